@@ -1,0 +1,45 @@
+"""Finds and reads the configuration file."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from ctxdbg.config.binding import bind
+from ctxdbg.config.schema import Config
+from ctxdbg.errors import UsageError
+from ctxdbg.jsonish import dig
+
+_PYPROJECT = "pyproject.toml"
+
+
+def load_config(path: str | Path | None = None) -> Config:
+    """Read the given file, or else the nearest configuration from this folder up to the project's root."""
+    if path is not None:
+        return _bound(Path(path), _settings(Path(path)) or {})
+    for folder in (Path.cwd(), *Path.cwd().parents):
+        for candidate in (folder / "ctxdbg.toml", folder / _PYPROJECT):
+            if candidate.is_file() and (settings := _settings(candidate)) is not None:
+                return _bound(candidate, settings)
+        if (folder / ".git").exists():
+            break
+    return Config()
+
+
+def _settings(path: Path) -> Any:
+    try:
+        data = path.read_bytes()
+        utf16 = data[:2] in (b"\xff\xfe", b"\xfe\xff")
+        document = tomllib.loads(data.decode("utf-16" if utf16 else "utf-8-sig"))
+    except OSError as error:
+        raise UsageError(f"{path}: {error.strerror}") from None
+    except ValueError as error:
+        raise UsageError(f"{path} is not valid TOML: {error}") from None
+    section = dig(document, "tool", "ctxdbg")
+    return section if section is not None or path.name == _PYPROJECT else document
+
+
+def _bound(path: Path, settings: Any) -> Config:
+    try:
+        return bind(Config, settings)
+    except UsageError as error:
+        raise UsageError(f"{path}: {error.message}", error.hint) from None

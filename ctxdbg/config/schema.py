@@ -1,0 +1,135 @@
+"""Every setting, with its type and default."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from fnmatch import fnmatch
+from pathlib import PurePath
+from typing import Any, Self
+
+from ctxdbg.config.agents import AgentLimits, StateTools
+from ctxdbg.config.policy import PolicySettings
+from ctxdbg.errors import did_you_mean
+from ctxdbg.model import Partition, Severity
+
+VERSION = 1
+_SHARE = re.compile(r"(\d+(?:\.\d+)?) ?%")
+
+
+def matches_file(path: str, globs: Sequence[str]) -> bool:
+    """Say whether a glob fits the path or its end. No globs at all fit every file."""
+    posix = PurePath(path).as_posix()
+    return not globs or any(fnmatch(posix, glob) or fnmatch(posix, f"*/{glob}") for glob in globs)
+
+
+@dataclass(frozen=True)
+class Pin:
+    """A string that must stay in the context once it has appeared."""
+
+    text: str
+    spellings: tuple[str, ...] = ()
+    pattern: re.Pattern[str] | None = None
+    files: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if not self.text.strip():
+            raise ValueError("a pin needs some text")
+
+    @classmethod
+    def from_scalar(cls, value: object) -> Self:
+        return cls(str(value))
+
+    def applies_to(self, path: str) -> bool:
+        return matches_file(path, self.files)
+
+
+@dataclass(frozen=True)
+class Cap:
+    """A partition's budget, in tokens or as a share of the usable window."""
+
+    tokens: int | None = None
+    share: float | None = None
+
+    @classmethod
+    def from_scalar(cls, value: object) -> Self:
+        if type(value) is int and value >= 0:
+            return cls(tokens=value)
+        if type(value) is float and 0 <= value <= 1:
+            return cls(share=value)
+        if isinstance(value, str) and (percent := _SHARE.fullmatch(value)) and float(percent[1]) <= 100:
+            return cls(share=float(percent[1]) / 100)
+        raise ValueError(f'a budget is a number of tokens or a share such as "15%", not {value!r}')
+
+
+@dataclass(frozen=True)
+class Price:
+    """US dollars per million tokens. Cache prices default to the input price."""
+
+    input: float
+    output: float
+    cache_read: float | None = None
+    cache_write: float | None = None
+
+
+@dataclass(frozen=True)
+class Silence:
+    """Hides a rule's findings for a tool or a file."""
+
+    rule: str
+    reason: str
+    tool: str = ""
+    file: str = ""
+
+    def covers(self, rule: str, tool: str, path: str) -> bool:
+        return (
+            rule == self.rule
+            and fnmatch(tool, self.tool or "*")
+            and matches_file(path, [self.file] if self.file else [])
+        )
+
+
+@dataclass(frozen=True)
+class CheckSettings:
+    fail_on: Severity = Severity.ERROR
+    select: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    allow_skipped: bool = False
+    growth_percent: float = 10
+    growth_tokens: int = 100
+
+
+@dataclass(frozen=True)
+class RedactSettings:
+    patterns: tuple[re.Pattern[str], ...] = ()
+
+
+@dataclass(frozen=True)
+class Config:
+    version: int = VERSION
+    window: int | None = None
+    effective_window: int | None = None
+    output_reserve: int | None = None
+    encoding: str | None = None
+    windows: Mapping[str, int] = field(default_factory=dict)
+    prices: Mapping[str, Price] = field(default_factory=dict)
+    budgets: Mapping[str, Cap] = field(default_factory=dict)
+    partitions: Mapping[Partition, tuple[re.Pattern[str], ...]] = field(default_factory=dict)
+    pins: tuple[Pin, ...] = ()
+    rules: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """Each rule's table, which the rule engine checks against that rule's own settings."""
+    silence: tuple[Silence, ...] = ()
+    check: CheckSettings = CheckSettings()
+    agents: Mapping[str, AgentLimits] = field(default_factory=dict)
+    state: StateTools = field(default_factory=StateTools)
+    policy: PolicySettings = field(default_factory=PolicySettings)
+    redact: RedactSettings = RedactSettings()
+
+    def __post_init__(self) -> None:
+        if self.version > VERSION:
+            raise ValueError(f"this configuration has version {self.version}; upgrade ctxdbg to read it")
+        if 0 in (self.window, self.effective_window, *self.windows.values()):
+            raise ValueError("a window must be above 0")
+        names = [*Partition, "history"]
+        for name in self.budgets:
+            if name not in names:
+                raise ValueError(f"unknown partition budgets.{name}. {did_you_mean(name, names)}")

@@ -1,0 +1,19 @@
+"""Provider bodies → blocks, usage and stop reason. Any container may hold any dialect."""
+
+from ctxdbg.dialects.messages import read_message
+from ctxdbg.dialects.replies import read_error, read_reply
+from ctxdbg.dialects.requests import api_of_url, clean_url, is_request, read_request
+from ctxdbg.dialects.tools import read_tools
+from ctxdbg.dialects.usage import read_usage
+
+__all__ = [
+    "api_of_url",
+    "clean_url",
+    "is_request",
+    "read_error",
+    "read_message",
+    "read_reply",
+    "read_request",
+    "read_tools",
+    "read_usage",
+]

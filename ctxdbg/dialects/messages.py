@@ -1,0 +1,80 @@
+"""One entry of a history, in any API: a message, a Gemini content, or a Responses item."""
+
+from typing import Any
+
+from ctxdbg.dialects.blocks import call_block, reasoning_block, result_blocks, text_blocks
+from ctxdbg.dialects.content import read_content, read_result_content
+from ctxdbg.dialects.media import media_block
+from ctxdbg.dialects.responses import read_item
+from ctxdbg.errors import RecordError
+from ctxdbg.jsonish import Json, as_dict, as_list, as_text, dicts, dig, first
+from ctxdbg.model import Block, Message, Partition, Role
+
+_ROLES = {
+    **dict.fromkeys(("system", "developer"), Role.SYSTEM),
+    **dict.fromkeys(("user", "human"), Role.USER),
+    **dict.fromkeys(("assistant", "model", "ai", "agent", "bot"), Role.ASSISTANT),
+    **dict.fromkeys(("tool", "function", "ipython"), Role.TOOL),
+}
+_DECLARABLE = {partition.value: partition for partition in Partition if partition is not Partition.UNLOGGED}
+
+
+def read_role(name: Any, default: Role = Role.USER) -> Role:
+    return _ROLES.get(as_text(name).strip().lower(), default)
+
+
+def read_message(raw: Any, default_role: Role = Role.USER) -> Message:
+    if isinstance(raw, str):
+        return Message(default_role, tuple(text_blocks(default_role, raw)))
+    if not isinstance(raw, dict):
+        raise RecordError(f"a message is {as_text(raw)[:20] or 'null'}, not an object")
+    wire_type = as_text(raw.get("type"))
+    if wire_type not in ("", "message", *_ROLES) and not ("role" in raw and "content" in raw):
+        return read_item(raw)
+    role = read_role(raw.get("role") or wire_type, default_role)
+    content = first(raw, "content", "parts")
+    if role is Role.TOOL:
+        blocks = _tool_message(raw, content)
+    else:
+        blocks = [*_reasoning(raw), *read_content(content, role), *_extras(raw, role), *_calls(raw)]
+    if declared := _DECLARABLE.get(as_text(raw.get("partition")).lower()):
+        blocks = [block._replace(partition=declared) for block in blocks]
+    return Message(role, tuple(blocks), "" if role is Role.TOOL else as_text(raw.get("name")))
+
+
+def _tool_message(raw: Json, content: Any) -> list[Block]:
+    if "parts" in raw or dig(content, 0, "type") == "tool_result":
+        return read_content(content, Role.TOOL)
+    failed = raw.get("is_error") is True or raw.get("status") == "error"
+    name = first(raw, "name", "tool_name")
+    return result_blocks(read_result_content(content), raw.get("tool_call_id"), name, failed=failed)
+
+
+def _reasoning(raw: Json) -> list[Block]:
+    """Read the fields in which OpenAI-compatible servers keep reasoning."""
+    if signed := dicts(raw.get("thinking_blocks")):
+        return read_content(signed, Role.ASSISTANT)
+    details = dicts(raw.get("reasoning_details"))
+    signature = "".join(as_text(first(detail, "signature", "data")) for detail in details)
+    for field in ("reasoning_content", "reasoning", "thinking"):
+        if isinstance(text := raw.get(field), str) and text:
+            return [reasoning_block(field, text, signature)]
+    text = "".join(as_text(first(detail, "text", "summary")) for detail in details)
+    return [reasoning_block("reasoning_details", text, signature)] if text or signature else []
+
+
+def _extras(raw: Json, role: Role) -> list[Block]:
+    blocks = text_blocks(role, as_text(raw.get("refusal") or dig(raw, "audio", "transcript")))
+    return blocks + [media_block(role, "image", as_text(image)) for image in as_list(raw.get("images"))]
+
+
+def _calls(raw: Json) -> list[Block]:
+    blocks = []
+    for call in dicts(raw.get("tool_calls")) or dicts([raw.get("function_call") or None]):
+        function = as_dict(first(call, "function", "custom")) or call
+        block = call_block(
+            function.get("name"), first(function, "arguments", "args", "input"), call.get("id")
+        )
+        signature = as_text(dig(call, "extra_content", "google", "thought_signature"))
+        blocks.append(block._replace(signature=signature) if signature else block)
+    return blocks

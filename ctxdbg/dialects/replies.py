@@ -1,0 +1,95 @@
+"""Response bodies, streamed or not, and errors."""
+
+from typing import Any
+
+from ctxdbg.dialects.blocks import text_blocks
+from ctxdbg.dialects.messages import read_message
+from ctxdbg.dialects.streams import assemble, parse_events
+from ctxdbg.dialects.usage import read_usage
+from ctxdbg.jsonish import Json, as_count, as_dict, as_text, dicts, dig, first, unwrap
+from ctxdbg.model import Block, Failure, Reply, Role, Stop, Store
+
+_NORMAL = {"stop", "tool_calls", "function_call", "completed", "end_turn", "tool_use", "stop_sequence"}
+_NORMAL |= {"pause_turn", "compaction", "eos"}
+_LENGTH = {"length", "max_output_tokens", "max_tokens", "model_context_window_exceeded", "continuation"}
+_UNFINISHED = {"", "in_progress", "queued"}
+_DIAGNOSTICS = ("context_management", "diagnostics", "prompt_cache_diagnostics", "input_transformations")
+_STREAM_STARTS = ("data:", "event:", "id:", ":", '{"model"')
+
+
+def read_stop(reason: str) -> Stop:
+    reason = reason.lower().removeprefix("finishreason.")
+    if reason in _UNFINISHED:
+        return Stop.UNKNOWN
+    return Stop.NORMAL if reason in _NORMAL else Stop.LENGTH if reason in _LENGTH else Stop.OTHER
+
+
+def read_reply(raw: Any, store: Store, status: int | None = None) -> Reply:
+    """Read a body, a stream's text or list of events, a bare message, or the answer's plain text."""
+    body = _body(raw)
+    if status is not None and status >= 400:
+        return Reply(error=read_error(body or raw, status) or Failure(f"HTTP {status}", status=status))
+    blocks, reason = _answer(body)
+    error = read_error(body) if body.get("error") or body.get("type") == "error" else None
+    return Reply(
+        blocks=None if blocks is None or (error and not blocks) else store.blocks(blocks),
+        usage=read_usage(first(body, "usage", "usageMetadata", "usage_metadata") or body),
+        stop=read_stop(as_text(reason)),
+        stop_reason=as_text(reason),
+        error=error,
+        id=as_text(first(body, "id", "responseId", "response_id")),
+        model=as_text(first(body, "model", "modelVersion", "model_version")),
+        diagnostics={key: body[key] for key in _DIAGNOSTICS if body.get(key)},
+    )
+
+
+def read_error(raw: Any, status: int | None = None) -> Failure | None:
+    """Read an error in any provider's shape, or as the text of an exception."""
+    if not raw:
+        return None
+    outer = as_dict(unwrap(raw))
+    error = as_dict(first(outer, "error", "Error", "body")) or outer
+    error = as_dict(error.get("error")) or error
+    message = first(error, "message", "Message", "detail", "error") or error or raw
+    codes = (error.get("code"), error.get("type"), error.get("status"), error.get("Code"))
+    statuses = (status, outer.get("status"), outer.get("status_code"), error.get("code"))
+    return Failure(
+        message=as_text(message),
+        type=next((code for code in codes if isinstance(code, str) and code), ""),
+        status=next(filter(None, map(as_count, statuses)), None),
+    )
+
+
+def _body(raw: Any) -> Json:
+    raw = unwrap(raw)
+    if isinstance(raw, str):
+        if raw.lstrip().startswith(_STREAM_STARTS):
+            return assemble(parse_events(raw))
+        return {"role": "assistant", "content": raw}
+    if isinstance(raw, list):
+        return assemble(dicts(raw)) or {"output": raw}
+    return as_dict(raw)
+
+
+def _answer(body: Json) -> tuple[list[Block] | None, Any]:
+    """Return the blocks of the answer, or None if the body holds none, and the stop reason."""
+    if choice := as_dict(dig(body, "choices", 0)):
+        return _blocks(first(choice, "message", "delta", "text")), choice.get("finish_reason")
+    if candidate := as_dict(dig(body, "candidates", 0)):
+        return _blocks(candidate.get("content") or {}), first(candidate, "finishReason", "finish_reason")
+    if isinstance(items := body.get("output"), list):
+        reason = dig(body, "incomplete_details", "reason") or body.get("status")
+        return [block for item in items for block in _blocks(item) or ()], reason
+    if blocked := dig(body, "promptFeedback", "blockReason"):
+        return [], blocked
+    reason = first(body, "stop_reason", "stopReason", "done_reason", "finish_reason")
+    if message := as_dict(dig(body, "output", "message") or body.get("message")):
+        return _blocks(message), reason
+    if body.keys() & {"content", "tool_calls", "parts"}:
+        return _blocks(body | {"type": "message"}), reason
+    text = first(body, "output_text", "text")
+    return (text_blocks(Role.ASSISTANT, text) if isinstance(text, str) else None), reason
+
+
+def _blocks(message: Any) -> list[Block] | None:
+    return None if message is None else list(read_message(message, Role.ASSISTANT).blocks)

@@ -1,0 +1,60 @@
+"""Usage objects. The shape decides what a field means, never the model's name."""
+
+from typing import Any
+
+from ctxdbg.jsonish import Json, as_count, as_dict, dicts, dig, first
+from ctxdbg.model import Usage
+
+
+def read_usage(raw: Any) -> Usage:
+    usage = as_dict(raw)
+    if usage.get("prompt_tokens") is not None:
+        found = _inclusive(usage, "prompt_tokens", "completion_tokens")
+    elif "input_tokens_details" in usage or "cached_input_tokens" in usage:
+        found = _inclusive(usage, "input_tokens", "output_tokens")
+    elif "input_tokens" in usage:
+        found = _anthropic(usage)
+    elif "inputTokens" in usage:
+        found = _exclusive(
+            usage, "inputTokens", "outputTokens", "cacheReadInputTokens", "cacheWriteInputTokens"
+        )
+    elif "prompt_eval_count" in usage:
+        found = Usage(as_count(usage["prompt_eval_count"]), as_count(usage.get("eval_count")))
+    else:
+        found = _gemini(usage)
+    # No request is empty: zero is what clients and gateways write when they have no figure.
+    return found if found.input else Usage(output=found.output or None)
+
+
+def _inclusive(usage: Json, input_key: str, output_key: str) -> Usage:
+    read = dig(usage, f"{input_key}_details", "cached_tokens")
+    if read is None:
+        read = first(usage, "prompt_cache_hit_tokens", "cached_input_tokens", "cache_read_input_tokens")
+    write = dig(usage, f"{input_key}_details", "cache_write_tokens")
+    if write is None:
+        write = usage.get("cache_creation_input_tokens")
+    return Usage(*map(as_count, (usage.get(input_key), usage.get(output_key), read, write)))
+
+
+def _exclusive(usage: Json, *keys: str) -> Usage:
+    fresh, output, read, write = (as_count(usage.get(key)) for key in keys)
+    return Usage((fresh or 0) + (read or 0) + (write or 0), output, read, write)
+
+
+def _anthropic(usage: Json) -> Usage:
+    # With server-side tool loops the top level adds up several calls; the last one is the context.
+    passes = [entry for entry in dicts(usage.get("iterations")) if entry.get("type") == "message"]
+    if len(passes) > 1:
+        usage = {**passes[-1], "output_tokens": usage.get("output_tokens")}
+    keys = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+    return _exclusive(usage, *keys)
+
+
+def _gemini(usage: Json) -> Usage:
+    answer = as_count(first(usage, "candidatesTokenCount", "candidates_token_count"))
+    thoughts = as_count(first(usage, "thoughtsTokenCount", "thoughts_token_count"))
+    return Usage(
+        input=as_count(first(usage, "promptTokenCount", "prompt_token_count")),
+        output=answer if thoughts is None else (answer or 0) + thoughts,
+        cache_read=as_count(first(usage, "cachedContentTokenCount", "cached_content_token_count")),
+    )

@@ -1,0 +1,49 @@
+"""The errors that a user can cause, and the exit status of each."""
+
+from collections.abc import Iterable
+from enum import IntEnum
+
+
+class ExitStatus(IntEnum):
+    DONE = 0
+    FAULTS = 1
+    USAGE = 2
+    INPUT = 3
+
+
+class CtxdbgError(Exception):
+    """Something that the user can put right. The message says what; the hint says how."""
+
+    status = ExitStatus.USAGE
+
+    def __init__(self, message: str, hint: str = "") -> None:
+        super().__init__(message, hint)
+        self.message = message
+        self.hint = hint
+
+    def __str__(self) -> str:
+        return f"{self.message}\n{self.hint}" if self.hint else self.message
+
+
+class UsageError(CtxdbgError):
+    """Wrong arguments or configuration."""
+
+
+class InputError(CtxdbgError):
+    """A trace that cannot be read."""
+
+    status = ExitStatus.INPUT
+
+
+class RecordError(ValueError):
+    """One record cannot be used. It is skipped and reported, and reading goes on."""
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """Return a hint that names the nearest known word, or lists them all."""
+    from difflib import get_close_matches
+
+    choices = sorted(known)
+    if nearest := get_close_matches(word, choices, n=1):
+        return f"Did you mean {nearest[0]}?"
+    return f"Choose from: {', '.join(choices)}." if choices else ""

@@ -1,0 +1,64 @@
+"""What a reader is, and what it is given."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from enum import IntEnum
+from pathlib import Path
+
+from ctxdbg.errors import RecordError
+from ctxdbg.jsonish import TOO_DEEP, Json
+from ctxdbg.model import Call, Skipped, Store
+from ctxdbg.records import Record
+
+
+class Score(IntEnum):
+    """How sure a format is of a sample. Specific beats generic."""
+
+    NO = 0
+    POSSIBLE = 1
+    LIKELY = 2
+    CERTAIN = 3
+
+
+@dataclass
+class Source:
+    """One file being read. A top-level JSON array arrives as its elements."""
+
+    path: str
+    store: Store
+    records: Iterator[Record] = field(default_factory=lambda: iter(()))
+    skipped: list[Skipped] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """For the user. If the file has no calls, these are the reason given."""
+    companions: list[Path] = field(default_factory=list)
+    """Further files that belong to this one, such as sub-agent logs. They are read too."""
+
+    def skip(self, line: int, reason: str) -> None:
+        self.skipped.append(Skipped(self.path, line, reason))
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+    @contextmanager
+    def skipping_faults(self, line: int) -> Iterator[None]:
+        """Report a record that cannot be used, and go on with the next."""
+        try:
+            yield
+        except RecordError as error:
+            self.skip(line, str(error))
+        except RecursionError:
+            self.skip(line, TOO_DEEP)
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    """The value of `--input-format`."""
+    title: str
+    score: Callable[[Sequence[Json]], Score]
+    """Judges the first records of a file."""
+    read: Callable[[Source], Iterable[Call]]
+    join: Callable[[list[Call]], list[Call]] | None = None
+    """Combines the calls of all files in this format, where one call can span files."""

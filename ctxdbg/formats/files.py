@@ -1,0 +1,68 @@
+"""Reads the calls of one file."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import chain, islice
+from pathlib import Path
+
+from ctxdbg.errors import InputError
+from ctxdbg.formats.base import Format, Source
+from ctxdbg.formats.registry import detect
+from ctxdbg.model import Call, Skipped, Store
+from ctxdbg.records import Damage, Progress, Record, open_lines, split_records
+from ctxdbg.text import excerpt
+
+MOST_DAMAGED_LINES = 100_000
+_SAMPLE_SIZES = (20, 2_000)  # a second, longer look finds calls among an application's other log lines
+
+
+@dataclass
+class FileCalls:
+    path: str
+    format: str = ""
+    """Empty where no format knows the file."""
+    calls: list[Call] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    companions: list[Path] = field(default_factory=list)
+    looks_like: str = ""
+    """What the file seems to be, for when it has no calls."""
+
+
+def read_file(path: str, store: Store, forced: Format | None, progress: Progress | None) -> FileCalls:
+    source = Source(path, store)
+    records = _intact(split_records(open_lines(path, progress)), source)
+    sample: list[Record] = []
+    format_ = None
+    for size in _SAMPLE_SIZES:
+        sample += islice(records, size - len(sample))
+        if sample and (format_ := forced or detect([record.value for record in sample])):
+            break
+    if format_ is None:
+        return FileCalls(path, skipped=source.skipped, looks_like=_describe(sample, source.skipped))
+    source.records = chain(sample, records)
+    calls = list(format_.read(source))
+    source.skipped.sort(key=lambda skipped: skipped.line)
+    looks_like = f"it was read as {format_.title}"
+    return FileCalls(path, format_.name, calls, source.skipped, source.notes, source.companions, looks_like)
+
+
+def _intact(found: Iterator[Record | Damage], source: Source) -> Iterator[Record]:
+    for item in found:
+        if isinstance(item, Record):
+            yield item
+            continue
+        source.skip(item.line, item.reason)
+        if len(source.skipped) > MOST_DAMAGED_LINES:
+            earliest = source.skipped[0]
+            raise InputError(
+                f"{source.path} has more than {MOST_DAMAGED_LINES:,} damaged lines, which is the limit",
+                f"The first is line {earliest.line}: {earliest.reason}.",
+            )
+
+
+def _describe(sample: list[Record], skipped: list[Skipped]) -> str:
+    if sample:
+        keys = excerpt(", ".join(sample[0].value), 70)
+        return f"it looks like JSON of another kind (line {sample[0].line} has the keys: {keys or 'none'})"
+    return "it looks like plain text or broken JSON" if skipped else "it is empty"

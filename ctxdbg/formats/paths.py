@@ -1,0 +1,60 @@
+"""Turns the paths that a user names into the files to read."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from ctxdbg.errors import InputError
+from ctxdbg.records import STDIN
+
+_SUFFIXES = (".jsonl", ".ndjson", ".json", ".har", ".traj", ".log", ".txt", ".yaml", ".yml", ".gz")
+_NEVER_TRACES = ("node_modules", "__pycache__", "site-packages")
+_NUMBER = re.compile(r"(\d{1,18})")
+
+
+class Candidate(NamedTuple):
+    path: str
+    named: bool
+    """The user named this very file, so it must be a trace. A folder may hold other things too."""
+
+
+def expand(paths: Sequence[str]) -> list[Candidate]:
+    candidates = []
+    for path in paths:
+        if path != STDIN and os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises on an overlong name
+            candidates += [Candidate(str(file), named=False) for file in files_in(Path(path))]
+        elif path == STDIN or os.path.exists(path):  # noqa: PTH110
+            candidates.append(Candidate(path, named=True))
+        else:
+            raise InputError(f"{path}: no such file or folder")
+    return candidates
+
+
+def files_in(folder: Path, *, recurse: bool = True) -> Iterator[Path]:
+    """Yield the files that could be traces, with `call-9` before `call-10`."""
+    try:
+        entries = sorted(folder.iterdir(), key=lambda entry: _natural(entry.name))
+    except OSError as error:
+        raise InputError(f"{folder}: {error.strerror}") from None
+    for entry in entries:
+        if entry.name.startswith(".") or entry.name in _NEVER_TRACES:
+            continue
+        if entry.is_file() and _could_be_trace(entry):
+            yield entry
+        elif recurse and entry.is_dir() and not entry.is_symlink():
+            yield from files_in(entry)
+
+
+def _could_be_trace(file: Path) -> bool:
+    return not file.suffix or any(suffix.lower() in _SUFFIXES for suffix in file.suffixes)
+
+
+def _natural(name: str) -> list[str | int]:
+    return [int(piece) if position % 2 else piece for position, piece in enumerate(_NUMBER.split(name))]
+
+
+def size_of(paths: Sequence[str]) -> int:
+    """Return the bytes that reading these paths will take, as far as that is known."""
+    return sum(Path(found.path).stat().st_size for found in expand(paths) if found.path != STDIN)

@@ -1,0 +1,1 @@
+"""One module a format. Each defines `FORMAT`, which is all that it takes to be found."""

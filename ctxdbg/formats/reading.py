@@ -1,0 +1,87 @@
+"""Reads all files of a trace."""
+
+from collections import defaultdict, deque
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ctxdbg.errors import InputError
+from ctxdbg.formats.files import FileCalls, read_file
+from ctxdbg.formats.paths import Candidate, expand
+from ctxdbg.formats.registry import format_named
+from ctxdbg.model import Call, Skipped, Store, TraceFile
+from ctxdbg.records import Progress
+
+_JSON_LINES = (".jsonl", ".ndjson")
+
+
+@dataclass
+class Reading:
+    calls: list[Call] = field(default_factory=list)
+    files: list[TraceFile] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+
+
+def read_calls(
+    paths: Sequence[str], store: Store, input_format: str | None = None, progress: Progress | None = None
+) -> Reading:
+    """Read files and folders. Raises `InputError` if there is no call in them."""
+    forced = format_named(input_format) if input_format else None
+    waiting = deque(expand(paths))
+    seen: set[Path] = set()
+    found: list[tuple[FileCalls, bool]] = []
+    while waiting:
+        path, named = waiting.popleft()
+        if (real := Path(path).resolve()) in seen:
+            continue
+        seen.add(real)
+        try:
+            file = read_file(path, store, forced, progress)
+        except InputError as error:
+            if named:
+                raise
+            file = FileCalls(path, skipped=[Skipped(path, 1, error.message)], looks_like=error.message)
+        found.append((file, named))
+        waiting += (Candidate(str(companion), named=False) for companion in file.companions)
+    if not any(file.calls for file, _ in found):
+        raise _no_calls(paths, [file for file, _ in found])
+    return _combine(found)
+
+
+def _combine(found: list[tuple[FileCalls, bool]]) -> Reading:
+    reading = Reading()
+    by_format: defaultdict[str, list[Call]] = defaultdict(list)
+    for file, named in found:
+        if file.format:
+            by_format[file.format] += file.calls
+            reading.files.append(TraceFile(file.path, file.format, len(file.calls), tuple(file.notes)))
+            reading.skipped += file.skipped
+        elif named or _is_broken_trace(file):
+            line = file.skipped[0].line if file.skipped else 1
+            reading.skipped.append(Skipped(file.path, line, f"no model calls: {_reason(file)}"))
+    for name, calls in by_format.items():
+        join = format_named(name).join
+        reading.calls += join(calls) if join else calls
+    return reading
+
+
+def _is_broken_trace(file: FileCalls) -> bool:
+    """In a folder, notes and settings are passed over, but JSON that cannot be read may have been a trace."""
+    return bool(file.skipped) and not {".json", ".gz", *_JSON_LINES}.isdisjoint(Path(file.path).suffixes)
+
+
+def _reason(file: FileCalls) -> str:
+    if not file.skipped:
+        return file.looks_like
+    return f"{file.looks_like}; line {file.skipped[0].line}: {file.skipped[0].reason}"
+
+
+def _no_calls(paths: Sequence[str], files: list[FileCalls]) -> InputError:
+    notes = " ".join(dict.fromkeys(note for file in files for note in file.notes))
+    hint = (
+        notes or "ctxdbg reads logs of model requests. To make one: ctxdbg record -o trace.jsonl -- COMMAND"
+    )
+    if not files:
+        return InputError(f"no trace files in {', '.join(paths)}", hint)
+    others = f" or in {len(files) - 1} more files" if len(files) > 1 else ""
+    return InputError(f"no model calls in {files[0].path}{others}: {_reason(files[0])}", hint)

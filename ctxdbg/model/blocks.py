@@ -1,0 +1,96 @@
+"""Blocks and messages: immutable values, equal when they were sent alike.
+
+They are named tuples because they are hashed and compared millions of times.
+"""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Role(StrEnum):
+    SYSTEM = "system"
+    USER = "user"
+    ASSISTANT = "assistant"
+    TOOL = "tool"
+
+
+class Kind(StrEnum):
+    TEXT = "text"
+    TOOL_DEFINITION = "tool_definition"
+    TOOL_CALL = "tool_call"
+    TOOL_RESULT = "tool_result"
+    REASONING = "reasoning"
+    MEDIA = "media"
+    OTHER = "other"
+
+
+class Partition(StrEnum):
+    """What a block is there for, in the order in which reports list them."""
+
+    SYSTEM = "system"
+    TOOLS = "tools"
+    KEY_FACTS = "key_facts"
+    SUMMARY = "summary"
+    RETRIEVAL = "retrieval"
+    USER = "user"
+    ASSISTANT = "assistant"
+    REASONING = "reasoning"
+    TOOL_CALLS = "tool_calls"
+    TOOL_RESULTS = "tool_results"
+    CURRENT_INPUT = "current_input"
+    UNLOGGED = "unlogged"
+
+
+HISTORY = (
+    Partition.USER,
+    Partition.ASSISTANT,
+    Partition.REASONING,
+    Partition.TOOL_CALLS,
+    Partition.TOOL_RESULTS,
+)
+
+
+class Media(NamedTuple):
+    """An image, a document or a sound. Its bytes are not kept."""
+
+    type: str
+    digest: str
+    width: int | None = None
+    height: int | None = None
+    detail: str = ""
+
+
+class Block(NamedTuple):
+    """The unit of a snapshot."""
+
+    kind: Kind
+    role: Role
+    """Whose words these are. A tool result has `TOOL`, whichever message carried it."""
+    text: str
+    """As sent. For a tool call, its arguments; for a definition, JSON of name, description and parameters."""
+    name: str = ""
+    """The tool's name, where the API gives it. For reasoning and unknown kinds, the type on the wire."""
+    call_id: str = ""
+    failed: bool = False
+    """The API flagged this result as an error. Many tools say so only in their text."""
+    server_side: bool = False
+    """The provider runs this tool, so the client owes no result."""
+    signature: str = ""
+    """What only the provider can read: a signature, or encrypted reasoning or an encrypted summary."""
+    injected: bool = False
+    """An agent harness put this in a user message; the user did not type it."""
+    partition: Partition | None = None
+    """The partition that the trace itself declares."""
+    media: Media | None = None
+
+    @property
+    def encrypted(self) -> bool:
+        return bool(self.signature) and not self.text
+
+
+class Message(NamedTuple):
+    """One entry of a request's history. Its role is the one on the wire."""
+
+    role: Role
+    blocks: tuple[Block, ...]
+    name: str = ""

@@ -1,0 +1,142 @@
+"""One recorded model call, in terms that no provider owns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Flag, StrEnum, auto
+from typing import Any, NamedTuple
+
+from ctxdbg.model.blocks import Block
+from ctxdbg.model.snapshot import Snapshot
+
+
+class Api(StrEnum):
+    CHAT = "openai-chat"
+    RESPONSES = "openai-responses"
+    ANTHROPIC = "anthropic"
+    GEMINI = "gemini"
+    BEDROCK = "bedrock-converse"
+
+
+class Missing(Flag):
+    """What the model saw and the log does not hold."""
+
+    NOTHING = 0
+    INSTRUCTIONS = auto()
+    TOOLS = auto()
+    HISTORY = auto()
+    """The start of the conversation: the server holds it, or the log begins later."""
+
+
+class Stop(StrEnum):
+    NORMAL = "normal"
+    LENGTH = "length"
+    OTHER = "other"
+    UNKNOWN = "unknown"
+
+
+class Event(StrEnum):
+    """What happened on a turn, beyond the context growing."""
+
+    COMPACTED = "compacted"
+    """History was replaced by a summary."""
+    TRIMMED = "trimmed"
+    """History was dropped or shortened, with no summary in its place."""
+    RESTARTED = "restarted"
+    """Nothing of the history is left, and no summary stands for it."""
+    SHRANK = "shrank"
+    """The reported input fell, and the log does not show what was dropped."""
+    FAILED = "failed"
+    RETRIED = "retried"
+    """The request is the same as that of the turn before."""
+    BRANCHED = "branched"
+    """The turn continues an earlier turn than the one before it."""
+    REWOUND = "rewound"
+    """The conversation later went back to before this turn."""
+
+
+class CacheMark(NamedTuple):
+    """An explicit cache breakpoint."""
+
+    position: int
+    """The message that it closes; -1 for the instructions and -2 for the tools."""
+    ttl: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    snapshot: Snapshot
+    api: Api = Api.CHAT
+    model: str = ""
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    """The rest of the body, as sent: tool choice, response format, thinking and so on."""
+    output_limit: int | None = None
+    cache_marks: tuple[CacheMark, ...] = ()
+    continues: str = ""
+    """The id of a response whose context the server puts in front of this request."""
+    missing: Missing = Missing.NOTHING
+    rebuilt: bool = False
+    """The request was put together from an event log, not recorded as it was sent."""
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    """The provider's counts. None means not reported, which is not zero."""
+
+    input: int | None = None
+    """The whole input, cached tokens included."""
+    output: int | None = None
+    cache_read: int | None = None
+    cache_write: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    message: str
+    type: str = ""
+    status: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    blocks: tuple[Block, ...] | None = None
+    """None where the answer was not recorded; empty where the model said nothing."""
+    usage: Usage = Usage()
+    stop: Stop = Stop.UNKNOWN
+    stop_reason: str = ""
+    """The provider's own word for `stop`."""
+    error: Failure | None = None
+    id: str = ""
+    model: str = ""
+    diagnostics: Mapping[str, Any] = field(default_factory=dict)
+    """What the server says that it did with the input: context edits, cache verdicts."""
+
+
+@dataclass(frozen=True, slots=True)
+class Labels:
+    """What the log says about where a call belongs."""
+
+    session: str = ""
+    group: str = ""
+    """Stands in for a session id where only the file's layout groups calls: a row, a span tree."""
+    run: str = ""
+    user: str = ""
+    agent: str = ""
+    parent_agent: str = ""
+    turn: int | None = None
+    step: str = ""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Call:
+    path: str
+    line: int
+    request: Request
+    reply: Reply = Reply()
+    labels: Labels = Labels()
+    timestamp: float | None = None
+    """The request's start, in epoch seconds."""
+    latency_ms: float | None = None
+    url: str = ""
+    """Without credentials or query string."""
+    events: frozenset[Event] = frozenset()
+    """What the log itself records just before this call: `COMPACTED`, `TRIMMED`, or `BRANCHED` (a rewind)."""

@@ -1,0 +1,42 @@
+"""What a rule reports."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from ctxdbg.model.blocks import Block
+from ctxdbg.model.trace import Turn
+
+
+class Severity(StrEnum):
+    ERROR = "error"
+    WARNING = "warning"
+    NOTE = "note"
+
+    @property
+    def rank(self) -> int:
+        """0 for the worst."""
+        return list(Severity).index(self)
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """One cause, however many turns it lasts."""
+
+    rule: str
+    severity: Severity
+    turn: Turn
+    """The first turn on which it holds."""
+    message: str
+    """One sentence. Trace text in it stands between “ and ”, so that it can be left out."""
+    fix: str
+    subject: str = ""
+    """What it is about, in words that hold across recordings: a tool's name, a fact's value."""
+    tool: str = ""
+    tokens: int = 0
+    """The tokens at stake, by which findings of one severity are ranked."""
+    evidence: tuple[str, ...] = ()
+    """Further lines, with trace text quoted as in `message`."""
+    block: Block | None = None
+    """The block to look at: in this turn's snapshot or reply, or gone since the turn before."""
+    command: tuple[str, ...] = ()
+    """The arguments of the command that shows more, without trace, session and thread."""

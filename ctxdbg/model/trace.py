@@ -1,0 +1,119 @@
+"""Calls arranged into sessions, threads and turns."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from ctxdbg.model.calls import Call, Event
+from ctxdbg.model.snapshot import Snapshot
+
+MAIN = "main"
+
+
+class Identity(StrEnum):
+    """How we know that a session's calls belong together."""
+
+    RECORDED = "recorded"
+    LAYOUT = "layout"
+    INFERRED = "inferred"
+
+
+@dataclass(slots=True, eq=False)
+class Turn:
+    """One model call in its thread."""
+
+    number: int
+    call: Call = field(repr=False)
+    thread: Thread = field(repr=False)
+    order: int = 0
+    """Its place among all calls of the trace, by time."""
+    previous: Turn | None = field(default=None, repr=False)
+    """The turn that it continues, which after a rewind is not the one before it."""
+    events: frozenset[Event] = frozenset()
+    """What the log and the threading show. `Step.events` adds what a diff shows."""
+    doubtful: bool = False
+    """The link to `previous` is a guess."""
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return self.call.request.snapshot
+
+    @property
+    def model(self) -> str:
+        return self.call.request.model or self.call.reply.model
+
+    @property
+    def session(self) -> Session:
+        return self.thread.session
+
+    def lineage(self) -> list[Turn]:
+        """Return the turns that lead here, oldest first, ending with this one."""
+        turns = [self]
+        while (previous := turns[-1].previous) is not None:
+            turns.append(previous)
+        return turns[::-1]
+
+
+@dataclass(slots=True, eq=False)
+class Thread:
+    """One growing context: `main`, a sub-agent, or a side call."""
+
+    name: str
+    session: Session = field(repr=False)
+    parent: Thread | None = field(default=None, repr=False)
+    side: bool = False
+    """Not `main`, and no agent's name was recorded for it."""
+    turns: list[Turn] = field(default_factory=list, repr=False)
+
+
+@dataclass(slots=True, eq=False)
+class Session:
+    """One user's conversation, or one task."""
+
+    id: str
+    identity: Identity
+    threads: list[Thread] = field(default_factory=list, repr=False)
+
+    @property
+    def main(self) -> Thread:
+        """The thread named `main`, or else the first one that has no parent."""
+        return min(self.threads, key=lambda thread: (thread.name != MAIN, thread.parent is not None))
+
+    def turns(self) -> list[Turn]:
+        """Return the turns of all threads, by time."""
+        return sorted((turn for thread in self.threads for turn in thread.turns), key=lambda t: t.order)
+
+
+@dataclass(frozen=True, slots=True)
+class Skipped:
+    """A record that could not be used."""
+
+    path: str
+    line: int
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class TraceFile:
+    path: str
+    format: str
+    calls: int
+    notes: tuple[str, ...] = ()
+    """What a reader of the report should know about this file."""
+
+
+@dataclass(slots=True, eq=False)
+class Trace:
+    sessions: list[Session]
+    files: list[TraceFile] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+
+    def threads(self) -> Iterator[Thread]:
+        for session in self.sessions:
+            yield from session.threads
+
+    def turns(self) -> Iterator[Turn]:
+        for thread in self.threads():
+            yield from thread.turns
