@@ -1,0 +1,82 @@
+"""Finds the logs that coding agents keep of their work in a folder."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from ctxdbg.errors import InputError
+from ctxdbg.jsonish import Json, as_text, dig
+from ctxdbg.records import Record, open_lines, split_records
+
+_HEAD_RECORDS = 50
+_LONGEST_PROJECT_NAME = 200  # Claude Code cuts a longer name here, and adds a hash
+_NOT_ALPHANUMERIC = re.compile("[^a-zA-Z0-9]")
+
+
+def newest_claude_log(folder: Path) -> Path:
+    """Return the log of the Claude Code session that last got an answer in this working folder."""
+    projects = _home("CLAUDE_CONFIG_DIR", ".claude") / "projects"
+    names = [_NOT_ALPHANUMERIC.sub("-", spelling) for spelling in _spellings(folder)]
+    logs = _newest_first(
+        log
+        for name in names
+        for log in projects.glob(f"{_project_pattern(name)}/*.jsonl")
+        if not log.name.startswith("agent-")
+    )
+    # Folders such as my.app and my-app, or any two with Chinese names of one length, share a project.
+    ours = (log for log in logs if _claude_worked_in(log, folder))
+    if (found := next(ours, None)) is None:
+        raise InputError(
+            f"no Claude Code log for {folder}: looked in {projects / names[0]}",
+            "Run this in the folder where you started Claude Code, set CLAUDE_CONFIG_DIR, or name the log.",
+        )
+    return found
+
+
+def newest_codex_log(folder: Path) -> Path:
+    """Return the log of the Codex session that last ran in this working folder."""
+    sessions = _home("CODEX_HOME", ".codex") / "sessions"
+    for log in _newest_first(sessions.rglob("rollout-*.jsonl")):
+        header = next(first_records(log), None)
+        is_subagent = dig(header, "payload", "source", "subagent") is not None
+        if dig(header, "payload", "cwd") in _spellings(folder) and not is_subagent:
+            return log
+    raise InputError(
+        f"no Codex log for {folder}: looked in {sessions}",
+        "Run this in the folder where you started Codex, set CODEX_HOME, or name the log.",
+    )
+
+
+def first_records(file: Path) -> Iterator[Json]:
+    """Yield the records at the start of a file, and nothing if it cannot be read."""
+    with suppress(InputError):
+        for found in islice(split_records(open_lines(str(file), None)), _HEAD_RECORDS):
+            if isinstance(found, Record):
+                yield found.value
+
+
+def _claude_worked_in(log: Path, folder: Path) -> bool:
+    """Pass over files of titles alone, and sessions that were closed without an answer."""
+    head = list(first_records(log))
+    started_in = next((as_text(record["cwd"]) for record in head if record.get("cwd")), None)
+    answered = len(head) == _HEAD_RECORDS or any(record.get("type") == "assistant" for record in head)
+    return answered and (started_in is None or any(map(Path(started_in).is_relative_to, _spellings(folder))))
+
+
+def _home(variable: str, default: str) -> Path:
+    return Path(os.path.expanduser(os.environ.get(variable) or f"~/{default}"))  # noqa: PTH111 - never raises
+
+
+def _spellings(folder: Path) -> list[str]:
+    return list(dict.fromkeys((str(folder.resolve()), str(folder.absolute()))))
+
+
+def _project_pattern(name: str) -> str:
+    return name if len(name) <= _LONGEST_PROJECT_NAME else f"{name[:_LONGEST_PROJECT_NAME]}*"
+
+
+def _newest_first(logs: Iterable[Path]) -> list[Path]:
+    return sorted(filter(Path.is_file, logs), key=lambda log: (log.stat().st_mtime_ns, log), reverse=True)

@@ -1,0 +1,75 @@
+"""Tells what a user typed from what an agent harness wrote in the user's name."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from ctxdbg.model import Block, Kind, Message, Partition, Role
+
+
+class Harness:
+    """The marks by which one harness's own text is known."""
+
+    def __init__(self, tags: str, openings: Iterable[str] = (), typed_tags: Iterable[str] = ()) -> None:
+        """`tags` is a pattern for the names of its elements, and `openings` start its whole texts.
+
+        What stands inside one of `typed_tags` is the user's, although the tags are not.
+        """
+        self._typed_tags = frozenset(typed_tags)
+        self._opening_tag = re.compile(rf"<({'|'.join((tags, *self._typed_tags))})(?: [^<>\n]{{0,200}})?>")
+        self._openings = tuple(openings)
+
+    def mark(self, message: Message) -> Message:
+        """Return the message with the harness's text in blocks of its own."""
+        return message._replace(blocks=tuple(part for block in message.blocks for part in self._split(block)))
+
+    def _split(self, block: Block) -> list[Block]:
+        if not _is_user_text(block) or block.injected:
+            return [block]
+        if block.text.lstrip().startswith(self._openings):
+            return [block._replace(injected=True)]
+        runs: list[tuple[bool, list[str]]] = []
+        for piece, injected in self._pieces(block.text):
+            if runs and (runs[-1][0] == injected or not piece.strip()):
+                runs[-1][1].append(piece)
+            elif len(runs) == 1 and not "".join(runs[0][1]).strip():
+                runs[0] = (injected, [*runs[0][1], piece])
+            else:
+                runs.append((injected, [piece]))
+        return [block._replace(text="".join(pieces), injected=injected) for injected, pieces in runs]
+
+    def _pieces(self, text: str) -> Iterator[tuple[str, bool]]:
+        done = 0
+        unclosed: set[str] = set()  # so that no closing tag is searched for in vain twice
+        for opening in self._opening_tag.finditer(text):
+            tag = opening[1]
+            if opening.start() < done or tag in unclosed:
+                continue
+            closing = f"</{tag}>"
+            if (end := text.find(closing, opening.end())) < 0:
+                unclosed.add(tag)
+                continue
+            yield text[done : opening.start()], False
+            yield opening[0], True
+            yield text[opening.end() : end], tag not in self._typed_tags
+            yield closing, True
+            done = end + len(closing)
+        yield text[done:], False
+
+
+def as_injected(message: Message) -> Message:
+    """Mark all of a message's user text as the harness's."""
+    blocks = (block._replace(injected=True) if _is_user_text(block) else block for block in message.blocks)
+    return message._replace(blocks=tuple(blocks))
+
+
+def as_summary(message: Message) -> Message:
+    """Mark a message's text as what stands in for a compacted history."""
+    blocks = (
+        block._replace(partition=Partition.SUMMARY) if block.kind is Kind.TEXT else block
+        for block in as_injected(message).blocks
+    )
+    return message._replace(blocks=tuple(blocks))
+
+
+def _is_user_text(block: Block) -> bool:
+    return block.kind is Kind.TEXT and block.role is Role.USER

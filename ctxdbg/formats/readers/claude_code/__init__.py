@@ -1,0 +1,51 @@
+"""Claude Code's session logs: a tree of records, from which each call's input is rebuilt."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from ctxdbg.formats.base import Format, Score, Source
+from ctxdbg.formats.readers.claude_code.contexts import rebuild_calls
+from ctxdbg.formats.readers.claude_code.log import Log
+from ctxdbg.formats.readers.claude_code.subagents import is_subagent_file, subagent_files
+from ctxdbg.jsonish import Json
+from ctxdbg.model import Call
+from ctxdbg.text import excerpt
+
+_BOOKKEEPING = (
+    {"type", "leafUuid", "summary"},
+    {"type", "messageId", "snapshot"},
+    {"type", "sessionId", "operation"},
+    {"type", "sessionId", "permissionMode"},
+)
+
+
+def score(sample: Sequence[Json]) -> Score:
+    if any(record.keys() >= {"uuid", "parentUuid", "sessionId", "type"} for record in sample):
+        return Score.CERTAIN
+    bookkeeping = any(record.keys() >= keys for record in sample for keys in _BOOKKEEPING)
+    return Score.LIKELY if bookkeeping else Score.NO
+
+
+def read(source: Source) -> Iterator[Call]:
+    log = Log(source)
+    source.companions += subagent_files(Path(source.path), log.main_sessions())
+    if not log.responses:
+        source.note(
+            f"Every request in this Claude Code session failed, the first with: {excerpt(log.api_error, 90)}"
+            if log.api_error
+            else "This Claude Code session holds no answer from a model."
+        )
+    return rebuild_calls(log, source)
+
+
+def join(calls: list[Call]) -> list[Call]:
+    """Keep each call once. A sub-agent's own file is whole, where the main log has partial copies."""
+    kept: dict[tuple[str, str, str], Call] = {}
+    for call in calls:
+        key = (call.labels.session, call.labels.agent, call.reply.id)
+        if key not in kept or is_subagent_file(Path(call.path)):
+            kept[key] = call
+    return list(kept.values())
+
+
+FORMAT = Format("claude-code", "a Claude Code log", score, read, join)

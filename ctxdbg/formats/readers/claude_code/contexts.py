@@ -1,0 +1,157 @@
+"""Rebuilds each call's input by following the tree from its root, visiting every record once."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from ctxdbg.formats.base import Source
+from ctxdbg.formats.readers.claude_code.log import Entry, Log, Response, agent_name
+from ctxdbg.formats.transcript import PROMPT_AND_TOOLS
+from ctxdbg.model import (
+    EMPTY_HISTORY,
+    MAIN,
+    Api,
+    Block,
+    Call,
+    Event,
+    History,
+    Kind,
+    Labels,
+    Message,
+    Missing,
+    Request,
+    Role,
+    Snapshot,
+    Store,
+)
+
+CLEARED = "[Old tool result content cleared]"
+"""What Claude Code sends in place of a result that it has dropped."""
+
+
+class _Context(NamedTuple):
+    """What the model would see after a record."""
+
+    agent: str
+    missing: Missing
+    history: History = EMPTY_HISTORY
+    unsent: History = EMPTY_HISTORY
+    """User records since the last answer. They are sent as one message."""
+    answered: Response | None = None
+    events: frozenset[Event] = frozenset()
+    time: float = 0
+
+
+def rebuild_calls(log: Log, source: Source) -> Iterator[Call]:
+    contexts = _Contexts(source.store)
+    latest: dict[Labels, Response] = {}
+    for response in sorted(log.responses.values(), key=lambda found: found.first.time or 0):
+        first = response.first
+        context = contexts.before(first)
+        parent_agent = "" if context.agent == MAIN else MAIN
+        labels = Labels(log.session_of(first), agent=context.agent, parent_agent=parent_agent)
+        events = context.events
+        if context.answered is not latest.get(labels) and (context.answered or Event.COMPACTED not in events):
+            events |= {Event.BRANCHED}
+        latest[labels] = response
+        snapshot = Snapshot(history=contexts.sent(context))
+        request = Request(
+            snapshot, Api.ANTHROPIC, response.reply.model, missing=context.missing, rebuilt=True
+        )
+        reply = replace(response.reply, blocks=source.store.blocks(response.blocks))
+        # A request leaves when its last input is there; the response's own lines are written later.
+        started = min(filter(None, (context.time, first.time)), default=None)
+        latency = (response.ended - started) * 1000 if response.ended and started and context.time else None
+        yield Call(source.path, first.line, request, reply, labels, started, latency, events=events)
+
+
+class _Contexts:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._after: dict[Entry, _Context] = {}
+
+    def before(self, entry: Entry) -> _Context:
+        chain = {entry: None}  # an ordered set, because a broken log can hold a cycle
+        top = entry
+        while top.parent and top.parent not in self._after and top.parent not in chain:
+            top = top.parent
+            chain[top] = None
+        context = (top.parent and self._after.get(top.parent)) or _start(top)
+        for ancestor in reversed(list(chain)[1:]):
+            context = self._after[ancestor] = self._step(_in_own_thread(context, ancestor), ancestor)
+        return _in_own_thread(context, entry)
+
+    def sent(self, context: _Context) -> History:
+        blocks = tuple(block for message in context.unsent for block in message.blocks)
+        return self._store.extend(context.history, [Message(Role.USER, blocks)] if blocks else [])
+
+    def _step(self, context: _Context, entry: Entry) -> _Context:
+        context = context._replace(time=max(context.time, entry.time or 0))
+        if entry.compacts:
+            events = frozenset({Event.COMPACTED})
+            context = _Context(
+                context.agent, PROMPT_AND_TOOLS, answered=context.answered, events=events, time=context.time
+            )
+        if entry.cleared_results:
+            return self._clear(context, entry.cleared_results)
+        if entry.response and not entry.message:
+            return context if entry.response is context.answered else self._answer(context, entry.response)
+        if entry.message is None or (entry.response and entry.response is context.answered):
+            return context
+        if entry.response and context.answered and entry.response.first.line > context.answered.first.line:
+            return self._answer(context, entry.response)  # the line that asked for this result was lost
+        if entry.message.role is Role.ASSISTANT:
+            return self._with_answer(context, entry.message)
+        return context._replace(unsent=History(context.unsent, entry.message))
+
+    def _answer(self, context: _Context, response: Response) -> _Context:
+        context = self._with_answer(context, Message(Role.ASSISTANT, tuple(response.blocks)))
+        for result in response.results.values():
+            if result.message:
+                time = max(context.time, result.time or 0)
+                context = context._replace(unsent=History(context.unsent, result.message), time=time)
+        return context._replace(answered=response, events=frozenset())
+
+    def _with_answer(self, context: _Context, answer: Message) -> _Context:
+        return context._replace(
+            history=self._store.extend(self.sent(context), [answer]), unsent=EMPTY_HISTORY
+        )
+
+    def _clear(self, context: _Context, call_ids: frozenset[str]) -> _Context:
+        return context._replace(
+            history=self._without_results(context.history, call_ids),
+            unsent=self._without_results(context.unsent, call_ids),
+            events=context.events | {Event.TRIMMED},
+        )
+
+    def _without_results(self, history: History, call_ids: frozenset[str]) -> History:
+        kept, wanted = history, set(call_ids)
+        for prefix in history.prefixes():
+            if found := {block.call_id for block in prefix.last.blocks if block.role is Role.TOOL} & wanted:
+                kept, wanted = prefix.before, wanted - found
+            if not wanted:
+                break
+        later = history.since(len(kept))
+        return self._store.extend(kept, (m._replace(blocks=tuple(_cleared(m, call_ids))) for m in later))
+
+
+def _start(root: Entry) -> _Context:
+    missing = PROMPT_AND_TOOLS | Missing.HISTORY if root.cut_off else PROMPT_AND_TOOLS
+    return _Context(root.agent or agent_name(root.uuid), missing)
+
+
+def _in_own_thread(context: _Context, entry: Entry) -> _Context:
+    """A sub-agent that is forked from a conversation keeps its history, but is a thread of its own."""
+    if entry.agent in ("", context.agent):
+        return context
+    return context._replace(agent=entry.agent, answered=None)
+
+
+def _cleared(message: Message, call_ids: frozenset[str]) -> Iterator[Block]:
+    for block in message.blocks:
+        if block.role is not Role.TOOL or block.call_id not in call_ids:
+            yield block
+        elif block.kind is Kind.TOOL_RESULT:
+            yield block._replace(text=CLEARED)

@@ -1,0 +1,40 @@
+"""Finds the files in which a session's sub-agents are logged."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+
+from ctxdbg.formats.agent_logs import first_records
+from ctxdbg.jsonish import as_text
+
+_PATTERN = "agent-*.jsonl*"
+
+
+def is_subagent_file(path: Path) -> bool:
+    return path.match(_PATTERN)
+
+
+def subagent_files(main_log: Path, sessions: Collection[str]) -> list[Path]:
+    found: list[Path] = []
+    with suppress(OSError, ValueError):  # a session id need not be a name that the file system takes
+        if not sessions or not main_log.is_file():
+            return []
+        folder = main_log.parent
+        siblings = _siblings(folder, folder.resolve(), folder.stat().st_mtime_ns)
+        for session in sessions:
+            found += siblings.get(session, ())
+            if session == Path(session).name != "..":
+                found += sorted((folder / session / "subagents").rglob(_PATTERN))
+    return found
+
+
+@lru_cache(maxsize=1)
+def _siblings(folder: Path, *_identity: object) -> dict[str, list[Path]]:
+    """Older versions keep the sub-agents of all sessions in one folder, so it is looked through once."""
+    by_session = defaultdict(list)
+    for file in sorted(folder.glob(_PATTERN)):
+        session = next(filter(None, (record.get("sessionId") for record in first_records(file))), "")
+        by_session[as_text(session)].append(file)
+    return by_session
