@@ -1,50 +1,185 @@
 """Counts a request the way that its provider does."""
 
+import re
 from collections.abc import Iterable
-from functools import cache
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache, lru_cache
 
-import toktok
+from ctxdbg.errors import RecordError
+from ctxdbg.jsonish import Json, as_dict, dig, dumps, structure
+from ctxdbg.model import Api, Block, History, Kind, Message, Request, Role, Snapshot
+from ctxdbg.tokens import settings
+from ctxdbg.tokens.encoders import encoder_named
+from ctxdbg.tokens.spelling import Spelled
+from ctxdbg.tokens.table import CHAT, Profile, profile_of
 
-from ctxdbg.model import Api, Block, Message, Request
+_INLINE_REASONING = "think"
+_DIGIT_GROUPS = re.compile("[0-9]{2,3}")
+_ASKING = (Role.USER, Role.TOOL)
+_TOO_DEEP = (RecordError, RecursionError)
 
 
 class Meter:
     """A request costs `request` + `block` for each block + `message` for each message of its history."""
 
-    exact = True
-    """The counts are the provider's own, or nearly. Otherwise they are shown as estimates."""
-
-    def __init__(self) -> None:
-        self._counts: dict[str, int] = {}
+    def __init__(self, profile: Profile = CHAT) -> None:
+        self.exact = profile.exact
+        """The counts are the provider's own, or nearly. Otherwise they are shown as estimates."""
+        self._profile = profile
+        self._encoder = encoder_named(profile.encoding)
+        self._blocks: dict[Block, int] = {}
+        self._call_groups: dict[tuple[Block, ...], int] = {}
+        self._schemas: dict[str, int] = {}
+        self._system_first: dict[History, bool] = {}
 
     def prepare(self, blocks: Iterable[Block]) -> None:
         """Count many blocks at once, on all cores, ahead of being asked for them."""
-        texts = list({block.text for block in blocks} - self._counts.keys())
-        self._counts.update(zip(texts, toktok.batch_count(texts, "o200k_base"), strict=True))
+        new = {block: self._spell(block) for block in dict.fromkeys(blocks) if block not in self._blocks}
+        self._encoder.prepare(text for spelled in new.values() for text in spelled.texts)
+        self._blocks.update((block, self._cost(spelled)) for block, spelled in new.items())
 
     def text(self, text: str) -> int:
-        if text not in self._counts:
-            self._counts[text] = toktok.batch_count([text], "o200k_base", 1)[0]
-        return self._counts[text]
+        return round(self._estimate(text))
 
     def block(self, block: Block) -> int:
         """The block with the framing that it has wherever it stands."""
-        return self.text(block.text)
+        if (tokens := self._blocks.get(block)) is None:
+            tokens = self._blocks[block] = self._cost(self._spell(block))
+        return tokens
 
     def message(self, message: Message, previous: Message | None) -> int:
         """The framing of a message beyond its blocks. It may be negative, but never outweighs them."""
-        return 4
+        profile = self._profile
+        if message.role is Role.SYSTEM:
+            return profile.system
+        tokens = profile.same_role if previous and _same_side(message, previous) else profile.message
+        if message.name:
+            tokens += self.text(message.name) + 1
+        if message.role is not Role.ASSISTANT:
+            return tokens
+        kinds = {block.kind for block in message.blocks}
+        if kinds == {Kind.REASONING}:  # no frame may stay behind when old reasoning is left out
+            return 0
+        if Kind.TEXT in kinds:
+            tokens += profile.assistant_text
+        return tokens + self._calls_together(_calls(message)) if Kind.TOOL_CALL in kinds else tokens
 
     def request(self, request: Request) -> int:
         """What a request costs once: its frame, the tool preamble, a response schema."""
-        return 3
+        profile, snapshot = self._profile, request.snapshot
+        options = settings.flattened(request.settings)
+        tokens = profile.frame + self._schema(options) + self._reasoning(options)
+        if snapshot.instructions:
+            tokens += profile.system
+        return tokens + self._preamble(snapshot, options) if snapshot.tools else tokens
 
     def keeps_old_reasoning(self, block: Block) -> bool:
         """Whether the model still sees this reasoning once the user has spoken again."""
-        return True
+        inline = block.name == _INLINE_REASONING
+        return self._profile.keeps_inline_reasoning if inline else self._profile.keeps_reasoning
+
+    def _estimate(self, text: str) -> float:
+        profile = self._profile
+        tokens = self._encoder.count(text) * (profile.json_scale if text.startswith(("{", "[")) else profile.scale)
+        if profile.single_digits:
+            groups = _DIGIT_GROUPS.findall(text)
+            tokens += sum(map(len, groups)) - len(groups)
+        return tokens
+
+    def _cost(self, spelled: Spelled) -> int:
+        return round(sum(map(self._estimate, spelled.texts))) + spelled.markup
+
+    def _spell(self, block: Block) -> Spelled:
+        profile = self._profile
+        if block.media:
+            # The log does not say how long a document or a sound is: it counts as one page, an image.
+            return Spelled([], profile.image.cost(block.media))
+        try:
+            if block.kind is Kind.TOOL_CALL:
+                return _framed(profile.spelling.call(block), profile.call)
+            if block.kind is Kind.TOOL_RESULT:
+                return _framed(profile.spelling.result(block), profile.result)
+            defines_function = block.kind is Kind.TOOL_DEFINITION and not block.server_side
+            if defines_function and (tool := as_dict(structure(block.text))):
+                return _framed(profile.spelling.definition(tool), profile.tool)
+        except _TOO_DEEP:
+            pass  # counted as it was sent
+        return Spelled([block.text])
+
+    def _calls_together(self, calls: tuple[Block, ...]) -> int:
+        """What the calls of one message cost beyond their own blocks."""
+        if len(calls) < 2:
+            return 0
+        if calls not in self._call_groups:
+            profile = self._profile
+            tokens = profile.several_calls + profile.further_call * (len(calls) - 1)
+            with suppress(*_TOO_DEEP):
+                if together := profile.spelling.parallel_calls(calls):
+                    tokens += self._cost(together) + profile.call * len(calls) - sum(map(self.block, calls))
+            self._call_groups[calls] = tokens
+        return self._call_groups[calls]
+
+    def _preamble(self, snapshot: Snapshot, options: Json) -> int:
+        profile, choice = self._profile, settings.tool_choice(options)
+        tokens = profile.tools + (profile.serial_tools if choice.serial else 0)
+        if profile.tools_beside_system and (snapshot.instructions or self._opens_with_system(snapshot.history)):
+            tokens += profile.tools_beside_system
+        if choice.name and profile.named_tool:
+            return tokens + profile.named_tool + self.text(choice.name)
+        return tokens + (profile.required_tool if choice.required else 0)
+
+    def _opens_with_system(self, history: History) -> bool:
+        """Walks back only as far as a history that was asked about before."""
+        start = history
+        while start.length > 1 and start not in self._system_first:
+            start = start.before
+        opens = self._system_first.get(start, start.length == 1 and start.last.role is Role.SYSTEM)
+        self._system_first[history] = opens
+        return opens
+
+    def _schema(self, options: Json) -> int:
+        try:
+            if (response_format := settings.response_format(options)) is None:
+                return 0
+            if (key := dumps(response_format)) not in self._schemas:
+                self._schemas[key] = self._cost(self._profile.spelling.schema(response_format))
+        except _TOO_DEEP:
+            return self._profile.schema  # no provider takes such a schema
+        return self._profile.schema + self._schemas[key]
+
+    def _reasoning(self, options: Json) -> int:
+        profile, thinking = self._profile, dig(options, "thinking", "type")
+        return (
+            profile.thinking * (thinking == "enabled")
+            + profile.adaptive_thinking * (thinking == "adaptive")
+            + profile.task_budget * bool(dig(options, "output_config", "task_budget"))
+            + profile.pro_reasoning * (dig(options, "reasoning", "mode") == "pro")
+        )
+
+
+def _framed(spelled: Spelled, frame: int) -> Spelled:
+    return Spelled(spelled.texts, spelled.markup + frame)
+
+
+def _calls(message: Message) -> tuple[Block, ...]:
+    return tuple(block for block in message.blocks if block.kind is Kind.TOOL_CALL)
+
+
+def _same_side(message: Message, previous: Message) -> bool:
+    return message.role is previous.role or (message.role in _ASKING and previous.role in _ASKING)
+
+
+@lru_cache(maxsize=4096)
+def meter_for(model: str, api: Api, url: str = "", encoding: str | None = None) -> Meter:
+    """Return the meter of a model. Models that count alike get the same object."""
+    profile = profile_of(model, api, url)
+    if encoding and encoding != profile.encoding:
+        # The user names the model's own vocabulary, so nothing is scaled.
+        profile = replace(profile, encoding=encoding, exact=False, scale=1, json_scale=1, single_digits=False)
+    return _meter_of(profile)
 
 
 @cache
-def meter_for(model: str, api: Api, url: str = "", encoding: str | None = None) -> Meter:
-    """Return the meter of a model. Models that count alike get the same object."""
-    return Meter()
+def _meter_of(profile: Profile) -> Meter:
+    return Meter(profile)

@@ -1,0 +1,110 @@
+"""Vocabularies: the embedded ones of toktok, and any other that tiktoken knows."""
+
+import threading
+from collections.abc import Callable, Iterable
+from functools import cache, partial
+
+import toktok
+
+from ctxdbg.errors import UsageError, did_you_mean
+from ctxdbg.jsonish import without_surrogates
+
+DEFAULT = "o200k_base"
+EMBEDDED = (DEFAULT, "cl100k_base", "o200k_harmony", "qwen3.5")
+
+CountAll = Callable[[list[str]], list[int]]
+
+_LONGEST_RUN = 5_000
+_FEW_CHARACTERS = 20_000  # below this, starting threads costs more than it saves
+_loading = threading.Lock()
+
+
+class Encoder:
+    """Counts each distinct text once. Special tokens such as `<|endoftext|>` are ordinary text."""
+
+    def __init__(self, count_all: CountAll) -> None:
+        self._count_all = count_all
+        self._counts: dict[str, int] = {}
+
+    def prepare(self, texts: Iterable[str]) -> None:
+        """Count many texts at once, on all cores."""
+        new = [text for text in dict.fromkeys(texts) if text not in self._counts]
+        if not new:
+            return
+        try:
+            counts = self._count_all(new)
+        except UnicodeEncodeError:
+            counts = self._count_all([without_surrogates(text) for text in new])
+        self._counts.update(zip(new, counts, strict=True))
+
+    def count(self, text: str) -> int:
+        if text not in self._counts:
+            self.prepare([text])
+        return self._counts[text]
+
+
+@cache
+def encoder_named(name: str) -> Encoder:
+    """Return the one encoder of an encoding. Only one that is not embedded may need the network."""
+    return Encoder(partial(_count_embedded, name) if name in EMBEDDED else tiktoken_counter(name))
+
+
+def preload() -> None:
+    """Start loading the default vocabulary in the background.
+
+    toktok holds the GIL while it loads, so this overlaps only with waiting: for a disk or a pipe.
+    """
+    threading.Thread(target=_load, args=(DEFAULT,), name="ctxdbg-vocabulary", daemon=True).start()
+
+
+def _load(name: str) -> None:
+    with _loading:
+        toktok.batch_count([], name, 1)
+
+
+def _count_embedded(name: str, texts: list[str]) -> list[int]:
+    _load(name)
+    return toktok.batch_count(texts, name, 1 if _are_few(texts) else 0)
+
+
+def _are_few(texts: list[str]) -> bool:
+    return len(texts) == 1 or sum(map(len, texts)) < _FEW_CHARACTERS
+
+
+def tiktoken_counter(name: str) -> CountAll:
+    from concurrent.futures import ThreadPoolExecutor
+
+    import tiktoken
+
+    known = {*EMBEDDED, *tiktoken.list_encoding_names()}
+    if name not in known:
+        raise UsageError(f"There is no encoding {name!r}.", did_you_mean(name, known))
+    try:
+        encoding = tiktoken.get_encoding(name)
+    except (OSError, ValueError) as error:
+        raise UsageError(
+            f"The encoding {name!r} could not be downloaded or read ({type(error).__name__}).",
+            f"Set TIKTOKEN_CACHE_DIR to a folder that holds it, or use one of {', '.join(EMBEDDED)}.",
+        ) from error
+
+    def count(text: str) -> int:
+        return sum(len(encoding.encode_ordinary(piece)) for piece in _pieces(text))
+
+    def count_all(texts: list[str]) -> list[int]:
+        if _are_few(texts):
+            return list(map(count, texts))
+        with ThreadPoolExecutor() as pool:
+            return list(pool.map(count, texts))
+
+    return count_all
+
+
+def _pieces(text: str) -> Iterable[str]:
+    """Cut inside very long runs of spaces or of non-spaces, on which tiktoken panics or crawls."""
+    start = 0
+    for end in range(_LONGEST_RUN, len(text), _LONGEST_RUN):
+        stretch = text[end - _LONGEST_RUN : end]
+        if stretch.isspace() or stretch.split(maxsplit=1) == [stretch]:
+            yield text[start:end]
+            start = end
+    yield text[start:]
