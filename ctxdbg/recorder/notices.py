@@ -1,0 +1,42 @@
+"""What the recorder says on stderr. Its own failures end here, and never reach the recorded program."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+_COVERAGE = """\
+ctxdbg records the model calls that Python 3.9+ sends through httpx or httpx2:
+those of the openai, anthropic and google-genai packages, and of frameworks
+built on them. It does not see botocore, requests, aiohttp, gRPC, WebSockets,
+other languages, or Python run with -I, -E, -S or a PYTHONPATH of its own.
+docs/recording.md shows how to log such calls by hand."""
+
+_warned: set[str] = set()
+
+
+@contextmanager
+def shielded(action: str) -> Iterator[None]:
+    """Swallow an exception, and warn the first time that this action fails."""
+    try:
+        yield
+    except Exception as error:
+        if action not in _warned:
+            _warned.add(action)
+            tell(f"cannot {action}: {getattr(error, 'strerror', None) or error}")
+
+
+def has_failed(action: str) -> bool:
+    return action in _warned
+
+
+def explain_empty(path: str | os.PathLike[str]) -> None:
+    tell(f"no model calls were recorded in {path}.\n{_COVERAGE}")
+
+
+def tell(message: str) -> None:
+    # Not through `warnings`, which a program may turn into errors. Its stderr may be closed or None.
+    with suppress(Exception):
+        sys.stderr.write(f"ctxdbg: {message}\n")
