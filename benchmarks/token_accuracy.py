@@ -35,7 +35,9 @@ def counted(call: Call) -> int:
     tokens += sum(map(meter.message, messages, [None, *messages]))
     asked = [at for at, message in enumerate(messages) if any(b.role is Role.USER for b in message.blocks)]
     old = [block for message in messages[: max(asked, default=0)] for block in message.blocks]
-    return tokens - sum(meter.block(b) for b in old if b.kind is Kind.REASONING and not meter.keeps_old_reasoning(b))
+    return tokens - sum(
+        meter.block(b) for b in old if b.kind is Kind.REASONING and not meter.keeps_old_reasoning(b)
+    )
 
 
 def errors(path: Path) -> Iterator[float]:

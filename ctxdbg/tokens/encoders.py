@@ -54,7 +54,7 @@ def preload() -> None:
 
     toktok holds the GIL while it loads, so this overlaps only with waiting: for a disk or a pipe.
     """
-    threading.Thread(target=_load, args=(DEFAULT,), name="ctxdbg-vocabulary", daemon=True).start()
+    threading.Thread(target=_load, args=(DEFAULT,), name="ctxdbg-vocabulary").start()
 
 
 def _load(name: str) -> None:

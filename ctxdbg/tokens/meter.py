@@ -1,13 +1,12 @@
 """Counts a request the way that its provider does."""
 
-import re
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, lru_cache
 
 from ctxdbg.errors import RecordError
-from ctxdbg.jsonish import Json, as_dict, dig, dumps, structure
+from ctxdbg.jsonish import Json, as_dict, dig, dumps, first, structure
 from ctxdbg.model import Api, Block, History, Kind, Message, Request, Role, Snapshot
 from ctxdbg.tokens import settings
 from ctxdbg.tokens.encoders import encoder_named
@@ -15,7 +14,6 @@ from ctxdbg.tokens.spelling import Spelled
 from ctxdbg.tokens.table import CHAT, Profile, profile_of
 
 _INLINE_REASONING = "think"
-_DIGIT_GROUPS = re.compile("[0-9]{2,3}")
 _ASKING = (Role.USER, Role.TOOL)
 _TOO_DEEP = (RecordError, RecursionError)
 
@@ -28,6 +26,7 @@ class Meter:
         """The counts are the provider's own, or nearly. Otherwise they are shown as estimates."""
         self._profile = profile
         self._encoder = encoder_named(profile.encoding)
+        self._texts: dict[str, int] = {}
         self._blocks: dict[Block, int] = {}
         self._call_groups: dict[tuple[Block, ...], int] = {}
         self._schemas: dict[str, int] = {}
@@ -40,7 +39,9 @@ class Meter:
         self._blocks.update((block, self._cost(spelled)) for block, spelled in new.items())
 
     def text(self, text: str) -> int:
-        return round(self._estimate(text))
+        if (tokens := self._texts.get(text)) is None:
+            tokens = self._texts[text] = round(self._estimate(text))
+        return tokens
 
     def block(self, block: Block) -> int:
         """The block with the framing that it has wherever it stands."""
@@ -80,12 +81,8 @@ class Meter:
         return self._profile.keeps_inline_reasoning if inline else self._profile.keeps_reasoning
 
     def _estimate(self, text: str) -> float:
-        profile = self._profile
-        tokens = self._encoder.count(text) * (profile.json_scale if text.startswith(("{", "[")) else profile.scale)
-        if profile.single_digits:
-            groups = _DIGIT_GROUPS.findall(text)
-            tokens += sum(map(len, groups)) - len(groups)
-        return tokens
+        tokens, estimate = self._encoder.count(text), self._profile.estimate
+        return estimate.of(text, tokens) if estimate else tokens
 
     def _cost(self, spelled: Spelled) -> int:
         return round(sum(map(self._estimate, spelled.texts))) + spelled.markup
@@ -113,17 +110,19 @@ class Meter:
             return 0
         if calls not in self._call_groups:
             profile = self._profile
-            tokens = profile.several_calls + profile.further_call * (len(calls) - 1)
+            tokens = profile.several_calls
             with suppress(*_TOO_DEEP):
                 if together := profile.spelling.parallel_calls(calls):
-                    tokens += self._cost(together) + profile.call * len(calls) - sum(map(self.block, calls))
+                    tokens += self._cost(together) + profile.call - sum(map(self.block, calls))
             self._call_groups[calls] = tokens
         return self._call_groups[calls]
 
     def _preamble(self, snapshot: Snapshot, options: Json) -> int:
         profile, choice = self._profile, settings.tool_choice(options)
         tokens = profile.tools + (profile.serial_tools if choice.serial else 0)
-        if profile.tools_beside_system and (snapshot.instructions or self._opens_with_system(snapshot.history)):
+        if profile.tools_beside_system and (
+            snapshot.instructions or self._opens_with_system(snapshot.history)
+        ):
             tokens += profile.tools_beside_system
         if choice.name and profile.named_tool:
             return tokens + profile.named_tool + self.text(choice.name)
@@ -149,13 +148,14 @@ class Meter:
         return self._profile.schema + self._schemas[key]
 
     def _reasoning(self, options: Json) -> int:
-        profile, thinking = self._profile, dig(options, "thinking", "type")
-        return (
-            profile.thinking * (thinking == "enabled")
-            + profile.adaptive_thinking * (thinking == "adaptive")
-            + profile.task_budget * bool(dig(options, "output_config", "task_budget"))
-            + profile.pro_reasoning * (dig(options, "reasoning", "mode") == "pro")
+        profile, thinking = self._profile, dig(first(options, "thinking", "reasoning_config"), "type")
+        charges = (
+            (profile.thinking, thinking == "enabled"),
+            (profile.adaptive_thinking, thinking == "adaptive"),
+            (profile.task_budget, dig(options, "output_config", "task_budget")),
+            (profile.pro_reasoning, dig(options, "reasoning", "mode") == "pro"),
         )
+        return sum(tokens for tokens, applies in charges if applies)
 
 
 def _framed(spelled: Spelled, frame: int) -> Spelled:
@@ -176,7 +176,7 @@ def meter_for(model: str, api: Api, url: str = "", encoding: str | None = None) 
     profile = profile_of(model, api, url)
     if encoding and encoding != profile.encoding:
         # The user names the model's own vocabulary, so nothing is scaled.
-        profile = replace(profile, encoding=encoding, exact=False, scale=1, json_scale=1, single_digits=False)
+        profile = replace(profile, encoding=encoding, exact=False, estimate=None)
     return _meter_of(profile)
 
 

@@ -6,6 +6,8 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
+OPENAI_O = r"(^|[/:]|openai-|azure-)o"  # other makers' names hold "o1" too
+
 _LONGEST_NAME = 300
 _SEPARATORS = str.maketrans("._ @", "----")
 

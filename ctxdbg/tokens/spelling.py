@@ -72,7 +72,9 @@ class AsXml(AsJson):
         arguments = _arguments(call)
         if not isinstance(arguments, dict):
             return Spelled([call.name, call.text])
-        return Spelled([call.name, *arguments, *map(_spaced, arguments.values())], self.argument * len(arguments))
+        return Spelled(
+            [call.name, *arguments, *map(_spaced, arguments.values())], self.argument * len(arguments)
+        )
 
     def schema(self, response_format: Json) -> Spelled:
         return Spelled([json.dumps(response_format.get("schema"), ensure_ascii=False, indent=2)])
@@ -103,7 +105,9 @@ class AsStrings(AsJson):
 
     def schema(self, response_format: Json) -> Spelled:
         schema = response_format.get("schema")
-        return self._declared(schema) if self.schema_strings else Spelled([dumps(schema)] * self.schema_copies)
+        return (
+            self._declared(schema) if self.schema_strings else Spelled([dumps(schema)] * self.schema_copies)
+        )
 
     def _named_values(self, block: Block) -> Spelled:
         values = _arguments(block)

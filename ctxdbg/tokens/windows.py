@@ -1,8 +1,72 @@
 """Context windows."""
 
 from collections.abc import Mapping
+from fnmatch import fnmatchcase
+from functools import lru_cache
+
+from ctxdbg.tokens.names import OPENAI_O, look_up
+
+_SET_BY_HOST = 0
+"""An open model has the window that its server was started with, which no catalogue knows."""
+
+# As of 2026-12-25. The first match wins. Where a model takes less input than its whole window, as the
+# GPT-5 family does, the figure is that input limit.
+_WINDOWS: tuple[tuple[str, int | None], ...] = (
+    (r"\[1m\]", 1_000_000),
+    (r"^(ollama|hosted-vllm|vllm|lm-?studio|qwen|qwq|(meta-)?llama)|distill", _SET_BY_HOST),
+    (r"audio|realtime|transcribe|tts|-live|-image", None),  # unlike their families: ask genai-prices
+    (r"(^|/)deepseek-(chat|reasoner)$", 128_000),
+    (r"\bgpt-?5(-\d)?-chat", 128_000),
+    (r"\bgpt-?5-4-(mini|nano)", 272_000),
+    (r"\bgpt-?5-[456]\b", 922_000),
+    (r"\bgpt-?5(-[123])?\b(?!-\d\d?\b)", 272_000),
+    (r"\bgpt-?4-?1\b", 1_047_576),
+    (r"gpt-?4o|\bgpt-4-(5|turbo|vision|1106|0125)\b", 128_000),
+    (r"\bgpt-4-32k", 32_768),
+    (r"\bgpt-4(-0314|-0613)?$", 8_192),
+    (r"\bgpt-3-?5-turbo(-16k|-1106|-0125)?$", 16_385),
+    (rf"{OPENAI_O}1-(mini|preview)", 128_000),
+    (rf"{OPENAI_O}[134]\b", 200_000),
+    (r"claude-((opus|sonnet)-4-[678]|(opus|sonnet|fable)-5)\b", 1_000_000),
+    (r"claude-(3|4(-[015])?-[a-z]|(opus|sonnet|haiku)-4\b(?!-[6-9]\b))", 200_000),
+    (r"gemini-1-5-pro", 2_097_152),
+    (r"gemini-(1-5|[23]\b|(flash|flash-lite|pro)-latest)", 1_048_576),
+)
 
 
 def window_of(model: str, configured: Mapping[str, int]) -> int | None:
     """Return a model's context window, or None if it is unknown."""
-    return configured.get(model)
+    if model in configured:
+        return configured[model]
+    name = model.lower()
+    # Names come before globs, because a name such as `claude-opus-4-5[1m]` reads as a glob too.
+    for matches in (str.__eq__, fnmatchcase):
+        for pattern, window in configured.items():
+            if matches(name, pattern.lower()):
+                return window
+    return _published(name.strip())
+
+
+@lru_cache(maxsize=4096)
+def _published(name: str) -> int | None:
+    window = look_up(name, _WINDOWS)
+    if window is None and name:
+        return _in_genai_prices(name)
+    return window or None
+
+
+def _in_genai_prices(name: str) -> int | None:
+    """Ask the catalogue that comes with genai-prices. It takes about a second to load."""
+    from genai_prices.data_snapshot import get_snapshot
+
+    host, _, hosted = name.partition("/")
+    bare = name.rpartition("/")[2]
+    on_bedrock = "aws" if "." in bare and "-v" in bare else None
+    for reference, provider in ((hosted, host), (bare, None), (bare, on_bedrock)):
+        try:
+            _, found = get_snapshot().find_provider_model(reference, None, provider, None)
+        except LookupError:
+            continue
+        if found.context_window:
+            return found.context_window
+    return None

@@ -1,0 +1,49 @@
+"""Estimates for a vocabulary that is not at hand, from the count in one that is."""
+
+import re
+import string
+from typing import NamedTuple
+
+_DIGIT_GROUPS = re.compile("[0-9]{2,3}")
+_CLASSES = {
+    "a": string.ascii_lowercase,
+    "A": string.ascii_uppercase,
+    ".": string.punctuation,
+    "_": "_",
+    "'": "'",
+    "\n": "\n",
+    "C": "\xe4\xe5\xe6\xe7\xe8\xe9",  # the bytes with which Chinese characters begin in UTF-8
+}
+_CLASS_OF = {ord(member): ord(name) for name, members in _CLASSES.items() for member in members}
+_SHAPE = bytes(_CLASS_OF.get(byte, ord(" ")) for byte in range(256))
+
+
+class Estimate(NamedTuple):
+    """A scale, and a surcharge for each thing that the other vocabulary cuts finer."""
+
+    scale: float = 1.0
+    digit: float = 0.0
+    """A digit that shares its token with the one before."""
+    chinese: float = 0.0
+    capitals: float = 0.0
+    """Two capitals in a row."""
+    newline: float = 0.0
+    sign_at_line_end: float = 0.0
+    sign_before_word: float = 0.0
+    underscore: float = 0.0
+    contraction: float = 0.0
+
+    def of(self, text: str, tokens: int) -> float:
+        shape = text.encode(errors="replace").translate(_SHAPE)
+        surcharges = (
+            (b"C", self.chinese),
+            (b"AA", self.capitals),
+            (b"\n", self.newline),
+            (b".\n", self.sign_at_line_end),
+            (b".a", self.sign_before_word),
+            (b"_a", self.underscore),
+            (b"a'a", self.contraction),
+        )
+        extra = sum(weight * shape.count(pattern) for pattern, weight in surcharges if weight)
+        groups = _DIGIT_GROUPS.findall(text) if self.digit else []
+        return self.scale * tokens + extra + self.digit * (sum(map(len, groups)) - len(groups))
