@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import reduce
 from typing import NamedTuple
 
 from ctxdbg.formats.base import Source
@@ -80,16 +81,24 @@ class _Contexts:
             chain[top] = None
         context = (top.parent and self._after.get(top.parent)) or _start(top)
         for ancestor in reversed(list(chain)[1:]):
-            context = self._after[ancestor] = self._step(_in_own_thread(context, ancestor), ancestor)
+            context = self._step(_in_own_thread(context, ancestor), ancestor)
+            context = self._after[ancestor] = self._resend(context, ancestor.preserved)
         return _in_own_thread(context, entry)
 
     def sent(self, context: _Context) -> History:
         blocks = tuple(block for message in context.unsent for block in message.blocks)
         return self._store.extend(context.history, [Message(Role.USER, blocks)] if blocks else [])
 
+    def _resend(self, context: _Context, preserved: list[Entry]) -> _Context:
+        if not preserved:
+            return context
+        resent = reduce(self._step, preserved, context._replace(answered=None))
+        return resent._replace(answered=resent.answered or context.answered, events=context.events)
+
     def _step(self, context: _Context, entry: Entry) -> _Context:
         context = context._replace(time=max(context.time, entry.time or 0))
-        if entry.compacts:
+        # A summary restarts the context too, in case the boundary before it was lost.
+        if entry.compacts and not (entry.message and Event.COMPACTED in context.events):
             events = frozenset({Event.COMPACTED})
             context = _Context(
                 context.agent, PROMPT_AND_TOOLS, answered=context.answered, events=events, time=context.time

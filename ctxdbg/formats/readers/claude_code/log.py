@@ -55,6 +55,8 @@ class Entry:
     response: Response | None = None
     """The response that it is a line of, or whose tool call it answers."""
     compacts: bool = False
+    preserved: list[Entry] = field(default_factory=list)
+    """Earlier records that a compaction kept, and that are sent again after this one."""
     cleared_results: frozenset[str] = frozenset()
 
 
@@ -68,11 +70,13 @@ class Log:
         self._latest: dict[tuple[str, str], Entry] = {}
         self._callers: dict[str, Response] = {}
         self._unanswered: list[Entry] = []
+        self._segments: list[Json] = []
         self._resumed_as: dict[str, str] = {}
         for record in source.records:
             with source.skipping_faults(record.line):
                 self._add(record.value, record.line)
         self._link()
+        self._place_preserved()
 
     def main_sessions(self) -> list[str]:
         return [session for session, agent in self._latest if session and agent == MAIN]
@@ -109,6 +113,7 @@ class Log:
                 self._read_input(entry, record)
             case "system", "compact_boundary":
                 entry.compacts = True
+                self._segments.append(as_dict(dig(record, "compactMetadata", "preservedSegment")))
             case "system", "microcompact_boundary":
                 cleared = as_list(dig(record, "microcompactMetadata", "compactedToolIds"))
                 entry.cleared_results = frozenset(map(as_text, cleared))
@@ -167,6 +172,27 @@ class Log:
         for entry, _, _ in reversed(self._links):
             if entry.parent and entry.parent.session != entry.session:
                 self._resumed_as.setdefault(entry.parent.session, self.session_of(entry))
+
+    def _place_preserved(self) -> None:
+        """A compaction can keep the newest records. They stay where they are, with their old parents."""
+        anchors: dict[Entry, Entry] = {}
+        for segment in self._segments:
+            head, tail, anchor = (
+                self._entries.get(as_text(segment.get(f"{end}Uuid"))) for end in ("head", "tail", "anchor")
+            )
+            if head and tail and anchor and tail.line < anchor.line:
+                anchor.preserved = _chain(head, tail)
+                anchors[tail] = anchor
+        for entry, _, _ in self._links:
+            if entry.parent and (anchor := anchors.get(entry.parent)) and entry.line > anchor.line:
+                entry.parent = anchor
+
+
+def _chain(head: Entry, tail: Entry) -> list[Entry]:
+    chain = [tail]
+    while (parent := chain[-1].parent) and head.line <= parent.line < chain[-1].line:
+        chain.append(parent)
+    return [entry for entry in reversed(chain) if not entry.compacts]
 
 
 def agent_name(identity: str) -> str:
