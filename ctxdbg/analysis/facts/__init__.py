@@ -1,0 +1,27 @@
+"""What the user asked to be remembered, and whether the context still holds it.
+
+`Notebook` needs only the messages of a conversation. `ledger` follows its facts through a thread.
+"""
+
+from ctxdbg.analysis.facts.fact import Cause, Fact, Home, Mark, Standing, Status
+from ctxdbg.analysis.facts.ledger import FactChanges, Ledger, ledger
+from ctxdbg.analysis.facts.notebook import Note, Notebook
+from ctxdbg.analysis.facts.statement import Force, Statement
+from ctxdbg.analysis.facts.value import FactKind
+
+__all__ = [
+    "Cause",
+    "Fact",
+    "FactChanges",
+    "FactKind",
+    "Force",
+    "Home",
+    "Ledger",
+    "Mark",
+    "Note",
+    "Notebook",
+    "Standing",
+    "Statement",
+    "Status",
+    "ledger",
+]

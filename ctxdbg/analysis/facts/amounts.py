@@ -1,0 +1,111 @@
+"""Amounts and ranges, with their units."""
+
+import re
+from collections.abc import Iterator
+
+from ctxdbg.analysis.facts.numerals import NUMBER, read_number
+from ctxdbg.analysis.facts.value import FactKind, Value
+from ctxdbg.analysis.facts.words import concept, is_stop_word
+
+MONEY = "budget"
+"""The concept that all currencies measure."""
+
+_CURRENCIES = {
+    "$": "$ usd dollar dollars buck bucks 美元 美金 刀",
+    "€": "€ eur euro euros 欧元",
+    "£": "£ gbp pound pounds quid 英镑",
+    "¥": "¥ rmb cny yuan jpy yen 元 块 块钱 人民币 日元",
+    "₹": "₹ inr rupee rupees",
+}
+_MEASURES = {
+    "%": "% percent",
+    "hour": "h hr hrs hour hours 小时 钟头",
+    "minute": "min mins minute minutes 分钟",
+    "second": "s sec secs second seconds 秒",
+    "day": "day days night nights 天 晚 日",
+    "week": "week weeks 周 星期",
+    "month": "month months 月",
+    "year": "yr yrs year years 年 岁",
+    "kg": "kg kgs kilo kilos kilogram kilograms 公斤 千克",
+    "km": "km kilometer kilometers kilometre kilometres 公里 千米",
+    "inch": "inch inches 英寸 寸",
+    "gb": "g gb gig gigs gigabyte gigabytes",
+    "tb": "t tb terabyte terabytes",
+    "word": "word words 字",
+    "room": "room rooms 间",
+    "people": "人 位 名 张",
+    "rating": "分 星",
+}
+_UNITS = {word: unit for unit, words in (_CURRENCIES | _MEASURES).items() for word in words.split()}
+_COUNTERS = "台件条次份页行米斤倍层"
+_CHINESE_UNIT = "|".join(sorted((word for word in _UNITS if word[0] > "\u3400"), key=len, reverse=True))
+_UNIT = rf"(?: ?个?(?:{_CHINESE_UNIT}|[{_COUNTERS}个%€])|[ -]?[a-z]{{1,20}}\b)"
+_SIGN = r"(?:[$€£¥₹]|\b(?:usd|eur|gbp|rmb|cny)) ?"
+_AMOUNT = re.compile(
+    rf"(?P<between>\bbetween )?(?:(?P<sign>{_SIGN})|(?<![a-z_]))(?P<low>{NUMBER})"
+    rf"(?:(?:{_UNIT})??(?: ?[-–—~到至] ?| to |(?(between) and |(?!)))(?:{_SIGN})?(?P<high>{NUMBER}))?"
+    rf"\+?(?=(?P<unit>{_UNIT})?)",
+    re.IGNORECASE | re.ASCII,
+)
+_CHANGED = re.compile(
+    r"\b(?:chang|rais|increas|bump|updat|mov|went|up\b)\w*(?: \w+){0,4} from $", re.IGNORECASE
+)
+# "One" is mostly a pronoun, and 一 an article.
+_PRONOUN = re.compile(
+    r"\b(?:the|this|that|which|an?|another|other|any|no|each|every|some|good|new|different|find|is there) $",
+    re.IGNORECASE,
+)
+
+
+def find_amounts(text: str) -> Iterator[Value]:
+    for match in _AMOUNT.finditer(text):
+        unit = _unit(match["unit"] or "")
+        if _is_figure_of_speech(match, unit):
+            continue
+        end = match.end("unit") if unit else match.end()
+        if sign := match["sign"]:
+            unit, end = _UNITS[sign.strip().lower()], end if unit in _CURRENCIES else match.end()
+        low, high = read_number(match["low"]), read_number(match["high"] or "")
+        if match["high"] and (high <= low or _is_a_change(match)):
+            yield Value(FactKind.AMOUNT, match.start(), match.end("low"), _form(low), unit)
+            yield Value(FactKind.AMOUNT, match.start("high"), end, _form(high), unit)
+        else:
+            if high >= 1000 > low * 10 and not match["high"][-1].isdigit():  # 5-6k
+                low *= 10**4 if match["high"][-1] in "万w" else 1000
+            yield Value(FactKind.AMOUNT, match.start(), end, _form(low, high), unit)
+
+
+def dimension(unit: str) -> str:
+    """Return the concept that a unit measures, so that "$5000" is known to be about a budget."""
+    return MONEY if unit in _CURRENCIES else unit
+
+
+def is_measure(unit: str) -> bool:
+    """Say whether this is a unit proper, and not just the noun that a number counts."""
+    return unit in _CURRENCIES or unit in _MEASURES
+
+
+def _is_a_change(match: re.Match[str]) -> bool:
+    """Tell "raised from 5000 to 6000" from "priced from 5000 to 6000"."""
+    return bool(_CHANGED.search(match.string, max(0, match.start() - 50), match.start()))
+
+
+def _form(low: float, high: float = 0) -> frozenset[str]:
+    return frozenset({f"{low:.12g}~{high:.12g}" if high else f"{low:.12g}"})
+
+
+def _unit(written: str) -> str:
+    word = written.strip(" -").lower()
+    word = word.removeprefix("个") or word
+    return _UNITS.get(word) or ("" if not word or is_stop_word(word) else concept(word))
+
+
+def _is_figure_of_speech(match: re.Match[str], unit: str) -> bool:
+    low, start = match["low"].lower(), match.start()
+    if low == "one":
+        return unit in ("way", "moment") or bool(_PRONOUN.search(match.string, max(0, start - 10), start))
+    if low.isascii() or low[0].isdigit() or match["high"]:
+        return False
+    if match.string[start - 1 : start] == "第" or (low == "十" and unit == "rating"):
+        return True
+    return not is_measure(unit) if low == "一" else not unit and read_number(low) < 100

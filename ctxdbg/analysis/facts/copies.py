@@ -1,0 +1,46 @@
+"""Finds the copies of a fact among the parts of a context."""
+
+from collections.abc import Iterable
+from datetime import date
+
+from ctxdbg.analysis.core import Analysis, memoized
+from ctxdbg.analysis.facts.context import is_prose
+from ctxdbg.analysis.facts.dates import stated_today
+from ctxdbg.analysis.facts.pins import Sought
+from ctxdbg.analysis.facts.reading import Reading
+from ctxdbg.analysis.facts.statement import Statement
+from ctxdbg.analysis.parts import Part
+from ctxdbg.model import Partition
+
+
+@memoized
+def _prose(_: Analysis, text: str, system: bool, today: date | None) -> Reading:
+    # A prompt that gives today's date does not thereby recall a booking for today.
+    found = stated_today(text) if system else None
+    return Reading(text.replace(found[1], "") if found else text, today)
+
+
+class Finder:
+    def __init__(self, analysis: Analysis, today: date | None = None) -> None:
+        self._analysis = analysis
+        self._today = today
+        self._bulk: dict[str, Reading] = {}
+        """Kept only as long as this finder, for a reading is as large as its text."""
+
+    def reading(self, part: Part) -> Reading:
+        if is_prose(part):
+            return _prose(self._analysis, part.text, part.partition is Partition.SYSTEM, self._today)
+        if part.text not in self._bulk:
+            self._bulk[part.text] = Reading(part.text, self._today)
+        return self._bulk[part.text]
+
+    def holds(self, part: Part, statement: Statement) -> bool:
+        reading = self.reading(part)
+        return reading.holds(statement) if is_prose(part) else reading.quotes(statement)
+
+    def holds_pin(self, part: Part, sought: Sought) -> bool:
+        reading = self.reading(part)
+        return sought.is_spelled_in(reading) or (is_prose(part) and sought.is_reworded_in(reading))
+
+    def first(self, parts: Iterable[Part], statement: Statement) -> Part | None:
+        return next((part for part in parts if self.holds(part, statement)), None)

@@ -1,0 +1,102 @@
+"""Dates in English and Chinese. The form of a date is `month/day`; years are not compared."""
+
+import re
+from collections.abc import Iterator
+from datetime import date, timedelta
+
+from ctxdbg.analysis.facts.numerals import SMALL_CHINESE, read_number
+from ctxdbg.analysis.facts.value import FactKind, Value
+
+_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_WEEKDAYS = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
+_ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth", "eleventh", "twelfth", "thirteenth", "fourteenth", "fifteenth", "sixteenth", "seventeenth", "eighteenth", "nineteenth", "twentieth"]
+_DAYS_AHEAD = {"today": 0, "tonight": 0, "tomorrow": 1, "day after tomorrow": 2}
+_DAYS_AHEAD |= {"今天": 0, "今晚": 0, "明天": 1, "明晚": 1, "后天": 2, "大后天": 3}
+
+_MONTH = (
+    r"(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b"
+)
+_ORDINAL = rf"\d\d?(?:st|nd|rd|th)|(?:twenty[ -]|thirty[ -])?(?:{'|'.join(_ORDINALS)})|thirtieth"
+_DAY = rf"(?P<day>{_ORDINAL}|\d\d?)\b(?!:\d| ?[ap]\.?m\b)"
+_WEEKDAY = "(?:mon|tues|wednes|thurs|fri|satur|sun)day"
+_LEAD = rf"\b(?:(?:{_WEEKDAY}|{'|'.join(_WEEKDAYS)}),? (?:the )?)?"
+_YEAR = r"(?:,? (?P<year>(?:19|20)\d\d)\b)?"
+_PATTERNS = [
+    re.compile(pattern, re.IGNORECASE | re.ASCII)
+    for pattern in (
+        r"(?<![\w./-])(?P<year>(?:19|20)\d\d)[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)(?:T|(?![\w/-]))",
+        rf"{_LEAD}{_DAY}(?: of)? {_MONTH}(?! \d\d?\b(?!:| ?[ap]m)){_YEAR}",
+        rf"{_LEAD}{_MONTH}\.? (?:the )?{_DAY}(?: ?(?:-|–|to) ?(?P<until>\d\d?)(?:st|nd|rd|th)?\b(?!:))?{_YEAR}",
+        r"(?<![\w./])(?P<month>\d\d?)/(?P<day>\d\d?)(?P<either>)(?:/(?:\d\d){1,2})?(?![\w/])",
+        rf"(?:(?P<year>\d{{4}}) ?年 ?)?(?P<month>{SMALL_CHINESE}) ?月 ?(?P<day>{SMALL_CHINESE}) ?[日号]?",
+        rf"\b(?:the )?(?P<day>{_ORDINAL})(?: day)? of (?:this|the|next) month\b",
+        r"\b(?:the )?(?P<day>\d\d?(?:st|nd|rd|th))\b"
+        r"(?! (?!(?:at|in|on|and|or|to|for|from|is|if|please|instead|would|will|works|around|with|of|i)\b)[a-z])",
+        rf"(?:(?<=[月在于到是])|^)(?P<day>{SMALL_CHINESE}) ?[日号](?![线楼门店院房厅游])",
+        r"\b(?P<ahead>day after tomorrow|tomorrow|today|tonight)\b|(?P<soon>[今明][天晚]|大?后天)",
+        rf"\b(?:(?:this|next|coming) (?:week )?)?(?P<weekday>{_WEEKDAY})\b(?: (?:of )?(?:this|next) week)?",
+        r"[本这下]?个?(?:周|星期|礼拜)(?P<weekday>[一二三四五六日天])",
+    )
+]
+_TODAY = re.compile(
+    r"(?:today(?: is|'s date(?: is)?)|current date(?: is)?|date:|今天是|当前日期|当前时间)[^\n]{0,40}",
+    re.IGNORECASE,
+)
+
+
+def find_dates(text: str, today: date | None) -> Iterator[Value]:
+    """Yield each reading of a date, the fullest spellings first. They may overlap."""
+    for pattern in _PATTERNS:
+        for match in pattern.finditer(text):
+            if forms := _forms(match.groupdict(), today):
+                yield Value(FactKind.DATE, match.start(), match.end(), frozenset(forms))
+
+
+def stated_today(prompt: str) -> tuple[date, str] | None:
+    """Return the date that a system prompt gives as today's, and the words in which it does."""
+    for phrase in _TODAY.finditer(prompt):
+        for match in filter(None, (pattern.search(phrase[0]) for pattern in _PATTERNS)):
+            if year := match.groupdict().get("year"):
+                try:
+                    day = date(int(year), _month(match["month"]), _day(match["day"]))
+                except ValueError:
+                    continue
+                return day, phrase[0][: match.end()]
+    return None
+
+
+def _forms(found: dict[str, str | None], today: date | None) -> set[str]:
+    if word := found.get("ahead") or found.get("soon"):
+        ahead = _DAYS_AHEAD[word.lower()]
+        return {f"today+{ahead}", *_from_today(today, ahead)}
+    if word := found.get("weekday"):
+        weekday = (
+            _WEEKDAYS.index(word[:3].lower()) if word.isascii() else min("一二三四五六日天".index(word), 6)
+        )
+        ahead = (weekday - today.weekday()) % 7 if today else 0
+        # People disagree on which one "next Friday" is.
+        return {_WEEKDAYS[weekday], *_from_today(today, ahead, ahead + 7)}
+    day = _day(found["day"] or "")
+    months = [_month(month)] if (month := found.get("month")) else range(1, 13)
+    pairs = [(month, day) for month in months]
+    if "either" in found:
+        pairs.append((day, months[0]))
+    return {f"{month}/{day}" for month, day in pairs if 1 <= month <= 12 and 1 <= day <= 31}
+
+
+def _from_today(today: date | None, *offsets: int) -> list[str]:
+    days = [today + timedelta(offset) for offset in offsets] if today and today.year < 9999 else []
+    return [f"{day.month}/{day.day}" for day in days]
+
+
+def _month(written: str) -> int:
+    name = written[:3].lower()
+    return _MONTHS.index(name) + 1 if name in _MONTHS else int(read_number(written))
+
+
+def _day(written: str) -> int:
+    tens, _, last = written.lower().replace("-", " ").rpartition(" ")
+    if last in _ORDINALS:
+        return int(read_number(tens)) + _ORDINALS.index(last) + 1
+    return 30 if last == "thirtieth" else int(read_number(last))

@@ -1,0 +1,77 @@
+"""Reads a block of key facts: a list, bullets, JSON or a Python repr."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import date
+from itertools import islice
+from typing import Any, NamedTuple
+
+from ctxdbg.analysis.facts.finding import Setting, find_statements
+from ctxdbg.analysis.facts.scanning import plain
+from ctxdbg.analysis.facts.segments import concepts, mostly_chinese
+from ctxdbg.analysis.facts.statement import Statement
+from ctxdbg.analysis.facts.value import FactKind
+from ctxdbg.analysis.facts.words import NEGATION
+from ctxdbg.jsonish import as_text, structure, unescape
+from ctxdbg.markers import section_content
+
+_MOST_ENTRIES = 2_000
+_LONGEST_ENTRY = 500
+_BULLET = re.compile(r"^\s{0,12}(?:[-*•·]|\d{1,3}[.)、](?!\d))\s{0,4}")
+_SEPARATOR = re.compile(r"[\n;；|]")
+_LABELLED = re.compile(r"([^:=\d]{1,40}?) ?(?::(?!//)|=) ?(.+)")
+_CHANGE_NOTE = re.compile(
+    r" ?\((?:changed|was|previously|updated|raised|原|之前|由|从)[^()]{0,200}\)", re.IGNORECASE
+)
+_CONTENT_KEYS = ("fact", "text", "content", "value")
+_UNSET = ("", "none", "null", "unknown", "n/a", "tbd", "无", "未知")
+
+
+class Entry(NamedTuple):
+    label: str
+    """`budget` in `budget: 5000`. A later entry with the same label is an update."""
+    text: str
+
+
+def split_entries(section: str) -> list[Entry]:
+    content = section_content(section)
+    parsed = structure(content.removeprefix("```json").strip("`"))
+    lines = _flattened(parsed, "") if parsed is not None else _SEPARATOR.split(unescape(content))
+    entries = []
+    for line in islice(lines, _MOST_ENTRIES):
+        text = _BULLET.sub("", line[:_LONGEST_ENTRY]).strip()
+        labelled = _LABELLED.fullmatch(plain(text))
+        if (labelled[2] if labelled else text).lower() not in _UNSET and not text.endswith((":", "：")):
+            entries.append(Entry(labelled[1].lower() if labelled else "", text))
+    return entries
+
+
+def entry_statements(text: str, today: date | None = None) -> list[Statement]:
+    """Return the values of an entry or a pin; if it has none, the whole of it as a phrase."""
+    current = _CHANGE_NOTE.sub("", text)
+    labelled = _LABELLED.fullmatch(plain(current))
+    words = f"{labelled[1].replace('_', ' ').lower()}: {labelled[2]}" if labelled else current
+    found = find_statements(words, Setting(today))
+    if any(one.kind is not FactKind.NAME for one in found) or (found and labelled):
+        return [replace(one, text=text) for one in found]
+    flag = labelled and labelled[2].lower() in ("true", "false", "yes", "no")
+    content = labelled[1 if flag else 2] if labelled else words
+    negated = NEGATION.search(words.lower()) is not None
+    forms = frozenset(concepts(NEGATION.sub(" ", content.lower()), mostly_chinese(content)))
+    value = content if labelled and not flag else current
+    return [Statement(FactKind.PHRASE, value, text, forms, negated=negated)] if forms else []
+
+
+def _flattened(value: Any, label: str) -> Iterator[str]:
+    if isinstance(value, list):
+        for item in value:
+            yield from _flattened(item, "" if len(value) > 1 else label)
+    elif isinstance(value, dict):
+        if key := next((key for key in _CONTENT_KEYS if key in value), None):
+            yield from _flattened(value[key], as_text(value.get("key") or value.get("name")) or label)
+        else:
+            for key, item in value.items():
+                yield from _flattened(item, key)
+    else:
+        yield f"{label}: {as_text(value)}" if label else as_text(value)

@@ -1,0 +1,94 @@
+"""The facts of one thread, and where each lived on every turn."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from ctxdbg.analysis.core import Analysis, memoized
+from ctxdbg.analysis.facts.fact import Fact, Home, Mark, Status
+from ctxdbg.analysis.facts.tracking import Tracker
+from ctxdbg.model import Thread, Turn
+
+
+@dataclass(frozen=True)
+class FactChanges:
+    """What happened to the facts between two turns."""
+
+    lost: list[Fact] = field(default_factory=list)
+    """There before, and now gone or stale."""
+    changed: list[Fact] = field(default_factory=list)
+    """The new values. `Fact.replaces` gives the old."""
+    carried: list[Fact] = field(default_factory=list)
+    """In both, wherever they now live."""
+    added: list[Fact] = field(default_factory=list)
+    """Newly stated, or back after a loss."""
+    unknown: list[Fact] = field(default_factory=list)
+    """There before, and now behind an encrypted summary or on the server."""
+
+
+class Ledger:
+    def __init__(self, thread: Thread, facts: list[Fact]) -> None:
+        self.thread = thread
+        self.facts = facts
+        """In the order in which they were stated."""
+        self._spans = _spans(thread)
+        for fact in facts:
+            fact.last = self.mark(fact, thread.turns[-1]) or fact.marks[-1]
+
+    def mark(self, fact: Fact, turn: Turn) -> Mark | None:
+        """Return the fact's last move on the way to a turn; None if it had not been stated."""
+        place = self._spans[turn].start
+        return next((mark for mark in reversed(fact.marks) if place in self._spans[mark.turn]), None)
+
+    def home(self, fact: Fact, turn: Turn) -> Home | None:
+        """Return where a fact lives on a turn; None if it had not been stated on the way there."""
+        mark = self.mark(fact, turn)
+        return mark.home if mark else None
+
+    def changes(self, before: Turn | None, after: Turn) -> FactChanges:
+        changes = FactChanges()
+        for fact in self.facts:
+            old, new = self.home(fact, before) if before else None, self.home(fact, after)
+            if new is None or new is Home.SUPERSEDED:
+                continue
+            was_kept = old is not None and old.status is Status.KEPT
+            if old is None and fact.replaces:
+                changes.changed.append(fact)
+            if new.status is Status.KEPT:
+                if old or not fact.replaces:
+                    (changes.carried if was_kept else changes.added).append(fact)
+            elif was_kept or old is None:
+                (changes.unknown if new is Home.UNKNOWN else changes.lost).append(fact)
+        return changes
+
+
+@memoized
+def ledger(analysis: Analysis, thread: Thread) -> Ledger:
+    facts: list[Fact] = []
+    followers = Counter(turn.previous for turn in thread.turns)
+    trackers: dict[Turn | None, Tracker] = {}
+    for turn in thread.turns:
+        followers[turn.previous] -= 1
+        if turn.previous not in trackers:
+            tracker = Tracker(analysis, turn, facts)
+        elif followers[turn.previous]:  # a rewind will come back here
+            tracker = trackers[turn.previous].copy()
+        else:
+            tracker = trackers.pop(turn.previous)
+        tracker.advance(analysis.step(turn))
+        if followers[turn]:
+            trackers[turn] = tracker
+    return Ledger(thread, facts)
+
+
+def _spans(thread: Thread) -> dict[Turn, range]:
+    """Number the turns so that those that descend from a turn fall in its range."""
+    sizes: Counter[Turn | None] = Counter(thread.turns)
+    for turn in reversed(thread.turns):
+        sizes[turn.previous] += sizes[turn]
+    free: dict[Turn | None, int] = {None: 0}
+    spans = {}
+    for turn in thread.turns:
+        start = free[turn.previous]
+        spans[turn] = range(start, start + sizes[turn])
+        free[turn.previous], free[turn] = spans[turn].stop, start + 1
+    return spans

@@ -1,0 +1,79 @@
+"""Separates what a user wrote from what they pasted, and cuts it into clauses."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+_LONGEST_OWN = 2_000
+_EDGE = 600
+_MOST_READ = 20_000
+_FENCE = re.compile(r'```|"""|~~~')
+_TAGGED = re.compile(r"<([a-zA-Z][\w-]{0,40})[^<>\n]{0,200}>[^\0]{0,20000}?</\1>")
+_WRAPPERS = ("user", "query", "question", "task", "request", "message", "input")
+_PASTED_LINE = re.compile(
+    r"""
+    ^(?:\ {4}|\t)(?![ \t]{0,12}(?:[-*•]|\d+\.)\ )               # indented, and not a list item
+    | ^\s{0,8}(?:[>$|{}@❯⎿]\s | [{}\]] | \[[{"] | // | /\* | \#! | @@ | \+\+\+ | --- | "[\w -]{1,40}":)
+    | ^\s{0,8}\[?(?:\d{4}[-/]\d\d[-/]\d\d[T\ ])?\d\d:\d\d:\d\d
+    | ^.{0,40}\b(?:ERROR|WARN|WARNING|INFO|DEBUG|FATAL|FAIL|FAILED|TRACE)\b
+    | ^\s{0,8}(?:Traceback\ | File\ " | at\ [\w.$<>]{1,200}\ ?\( | [\w.]{0,60}(?:Error|Exception):|(?:error|warning|fatal|panic)[:\[])
+    | ^\s{0,8}(?:def|class|func|import|const|var|return|SELECT|INSERT)\ [^\n]{0,200}[(=:*]
+    | ^\S{1,200}:\d+(?::\d+)?:\ | [{}]\s{0,8}$ | \);\s{0,8}$ | \t.{0,200}\t | ^\s{0,8}[\w.]{1,60}\ :?=\ \S{1,200}$
+    """,
+    re.VERBOSE,
+)
+_SENTENCE_END = re.compile(r"[!?。！？\n]+|\.+(?=\s|$)")
+_CLAUSE_END = re.compile(
+    r"[,;，；]|\s[-–—]\s|\b(?:but|because|since)\b|\band(?= (?:i|we|it|please|never|always|do|don't|no)\b)",
+    re.IGNORECASE,
+)
+
+
+class Passage(NamedTuple):
+    text: str
+    own: bool
+    """False in the body of a long message, which is more often a pasted document than typed."""
+
+
+Span = tuple[int, int]
+
+
+def passages(message: str) -> list[Passage]:
+    """Return a message's prose, without code, logs and quotations."""
+    if len(message) > _MOST_READ:
+        message = f"{message[: _MOST_READ // 2]}\n{message[-_MOST_READ // 2 :]}"
+    unfenced = "\n".join(_FENCE.split(message)[::2])
+    untagged = _TAGGED.sub(_unwrapped, unfenced) if "</" in unfenced else unfenced
+    prose = "\n".join(line for line in untagged.splitlines() if not _PASTED_LINE.search(line[:1000])).strip()
+    if len(prose) <= _LONGEST_OWN:
+        return [Passage(prose, True)]
+    ends = [0, *(end.end() for end in _SENTENCE_END.finditer(prose))]
+    head = max(end for end in ends if end <= _EDGE)
+    tail = min((end for end in ends if end >= len(prose) - _EDGE), default=len(prose))
+    return [Passage(prose[:head], True), Passage(prose[head:tail], False), Passage(prose[tail:], True)]
+
+
+def _unwrapped(element: re.Match[str]) -> str:
+    is_wrapper = element[1].lower().startswith(_WRAPPERS)
+    return element[0].partition(">")[2].rpartition("</")[0] if is_wrapper else "\n"
+
+
+def sentences(text: str) -> Iterator[Span]:
+    """Yield each sentence with its closing mark."""
+    start = 0
+    for end in _SENTENCE_END.finditer(text):
+        yield start, end.end()
+        start = end.end()
+    yield start, len(text)
+
+
+def clauses(text: str, sentence: Span) -> Iterator[Span]:
+    start, stop = sentence
+    for end in _CLAUSE_END.finditer(text, start, stop):
+        yield start, end.start()
+        start = end.end()
+    yield start, stop
+
+
+def tidy(clause: str) -> str:
+    return " ".join(clause.split()).lstrip("-*•、 ").rstrip(".!?。！？:、 ")

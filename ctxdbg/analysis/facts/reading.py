@@ -1,0 +1,200 @@
+"""Decides whether a text still holds a statement, in the same words or in others."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import date
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
+
+from ctxdbg.analysis.facts.amounts import MONEY, dimension, is_measure
+from ctxdbg.analysis.facts.cues import bound_in
+from ctxdbg.analysis.facts.finding import squashed
+from ctxdbg.analysis.facts.names import capitalised
+from ctxdbg.analysis.facts.scanning import find_values, plain
+from ctxdbg.analysis.facts.statement import Statement
+from ctxdbg.analysis.facts.value import FactKind, Value
+from ctxdbg.analysis.facts.words import NEGATION, chinese_spellings, english_concepts
+from ctxdbg.jsonish import unescape
+
+_MOST_HITS = 20
+_WINDOW = 80
+_ENOUGH = 0.6
+_SENTENCE = re.compile(r"""(?:[^\n.;!?。；！？'"]|\.(?!\s)|['"](?!, ['"])){1,600}""")
+_FIELD_END = re.compile(r"[\n;；。,，]|\. ")
+
+
+class Sentence(NamedTuple):
+    text: str
+    """In lower case."""
+    concepts: frozenset[str]
+
+    @classmethod
+    def of(cls, text: str) -> "Sentence":
+        return cls(text.lower(), frozenset(english_concepts(text)))
+
+    def shows(self, idea: str) -> bool:
+        if idea in self.concepts:
+            return True
+        if not idea.isalpha():  # an identifier
+            return idea in self.text
+        return any(spelling in self.text for spelling in chinese_spellings(idea))
+
+    def share(self, statement: Statement) -> float:
+        return sum(map(self.shows, statement.forms)) / len(statement.forms)
+
+    @property
+    def negates(self) -> bool:
+        return NEGATION.search(self.text) is not None
+
+
+class Reading:
+    """A text, scanned at most once however many statements are looked for in it."""
+
+    def __init__(self, text: str, today: date | None = None) -> None:
+        self._raw = text
+        self._today = today
+
+    @cached_property
+    def text(self) -> str:
+        return plain(unescape(self._raw)).replace("\\n", "\n")
+
+    @cached_property
+    def lowered(self) -> str:
+        return self.text.lower()
+
+    @cached_property
+    def values(self) -> list[Value]:
+        return find_values(self.text, self._today)
+
+    @cached_property
+    def sentences(self) -> list[Sentence]:
+        return [Sentence.of(sentence) for sentence in _SENTENCE.findall(self.text)]
+
+    def holds(self, statement: Statement) -> bool:
+        """For what the user, the assistant or a summary says."""
+        if statement.kind is FactKind.PHRASE:
+            return any(_restates(sentence, statement) for sentence in self._sentences_about(statement))
+        if statement.kind is FactKind.NAME:
+            return self._holds_name(statement)
+        if statement.kind is FactKind.IDENTIFIER:
+            return self._holds_identifier(statement)
+        if statement.kind is FactKind.AMOUNT:
+            return any(self._is_same_amount(value, statement) for value in self._amounts(statement))
+        return any(form in self._by_form for form in statement.forms)
+
+    def quotes(self, statement: Statement) -> bool:
+        """For tool output and retrieved text, where the same digits turn up by chance.
+
+        Only the surroundings of a literal hit are read, and a number must stand beside its subject.
+        """
+        for window in self._windows(statement):
+            if statement.kind in (FactKind.PHRASE, FactKind.NAME, FactKind.IDENTIFIER):
+                if window.holds(statement):
+                    return True
+            elif any(window._is_beside_subject(value, statement) for value in window._copies(statement)):
+                return True
+        return False
+
+    def has_word(self, word: str) -> bool:
+        """Say whether a lower-case string is there, and not as a piece of a longer word or number."""
+        return next(self.positions(word), None) is not None
+
+    def positions(self, word: str) -> Iterator[int]:
+        if word in self.lowered:
+            lead = r"(?<![a-z0-9])(?<!\d[.,])" if word[0].isascii() and word[0].isalnum() else ""
+            tail = r"(?![a-z0-9]|[.,]\d*[1-9]|,000)" if word[-1].isascii() and word[-1].isalnum() else ""
+            yield from (hit.start() for hit in re.finditer(lead + re.escape(word) + tail, self.lowered))
+
+    @cached_property
+    def _by_form(self) -> dict[str, list[Value]]:
+        found = defaultdict(list)
+        for value in self.values:
+            for form in value.forms:
+                found[form].append(value)
+        return dict(found)
+
+    @cached_property
+    def _whole(self) -> Sentence:
+        return Sentence.of(self.text)
+
+    @cached_property
+    def _squashed(self) -> str:
+        return squashed(self.text)
+
+    @cached_property
+    def _initials(self) -> set[str]:
+        names = (self.text[start:end].split() for start, end in capitalised(f"_ {self.text}"))
+        return {"".join(word[0] for word in name).lower() for name in names if len(name) > 1}
+
+    def _copies(self, statement: Statement) -> list[Value]:
+        return [value for form in statement.forms for value in self._by_form.get(form, ())[:_MOST_HITS]]
+
+    def _amounts(self, statement: Statement) -> list[Value]:
+        """A range may come back as its two ends, and a limit as one end of a range."""
+        ends = next(iter(statement.forms)).split("~")
+        if len(ends) > 1 and all(end in self._by_form for end in ends):
+            return self._copies(statement) + self._by_form[ends[1]][:_MOST_HITS]
+        return self._copies(statement)
+
+    def _windows(self, statement: Statement) -> Iterator["Reading"]:
+        needles = {plain(statement.value).lower()}
+        if statement.kind in (FactKind.AMOUNT, FactKind.IDENTIFIER):
+            needles |= statement.forms
+        for needle in needles:
+            for at in islice(self.positions(needle), _MOST_HITS):
+                yield Reading(self.text[max(0, at - _WINDOW) : at + len(needle) + _WINDOW], self._today)
+
+    def _sentences_about(self, statement: Statement) -> list[Sentence]:
+        return self.sentences if self._whole.share(statement) >= _ENOUGH else []
+
+    def _holds_name(self, name: Statement) -> bool:
+        if not name.value.isascii() and any(
+            form in self._squashed for form in name.forms if not form.isascii()
+        ):
+            return True
+        if any(sentence.share(name) >= _ENOUGH for sentence in self._sentences_about(name)):
+            return True
+        words = name.value.split()
+        if len(words) > 1:
+            initials = "".join(word[0] for word in words).upper()
+            return initials in self.text and self.has_word(initials.lower())
+        return name.value.isupper() and not self._initials.isdisjoint(
+            {name.value.lower(), name.value[:2].lower()}
+        )
+
+    def _holds_identifier(self, identifier: Statement) -> bool:
+        """A path is as good as there while its last piece is."""
+        form = next(iter(identifier.forms))
+        last = re.split(r"[/\\]", form.rstrip("/\\"))[-1]
+        return self.has_word(last if len(last) > 3 else form)
+
+    def _around(self, value: Value) -> Sentence:
+        before = _FIELD_END.split(self.text[max(0, value.start - 60) : value.start])[-1]
+        after = _FIELD_END.split(self.text[value.end : value.end + 40])[0]
+        return Sentence.of(f"{before} {after}")
+
+    def _is_same_amount(self, value: Value, amount: Statement) -> bool:
+        ours, theirs = dimension(amount.unit), dimension(value.unit)
+        if ours and theirs and (ours == theirs or (is_measure(amount.unit) and is_measure(value.unit))):
+            return ours == theirs
+        around = self._around(value)
+        topic = amount.subject | {ours} - {""}
+        if theirs in topic or any(map(around.shows, topic)):
+            return not is_measure(value.unit) or theirs in topic or MONEY not in topic
+        if theirs not in ("", MONEY):
+            return bool(amount.bound) and not is_measure(value.unit) and bound_in(around.text) == amount.bound
+        form = next(iter(amount.forms))
+        return len(form) > 2 or not topic or (bool(amount.bound) and bound_in(around.text) == amount.bound)
+
+    def _is_beside_subject(self, value: Value, statement: Statement) -> bool:
+        around = self._around(value)
+        if statement.bound and bound_in(around.text) != statement.bound:
+            return False
+        topic = statement.subject | {dimension(statement.unit)} - {""}
+        return value.kind is not FactKind.AMOUNT or not topic or any(map(around.shows, topic))
+
+
+def _restates(sentence: Sentence, phrase: Statement) -> bool:
+    return sentence.share(phrase) >= _ENOUGH and (sentence.negates or not phrase.negated)

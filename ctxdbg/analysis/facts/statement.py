@@ -1,0 +1,40 @@
+"""One thing that was said and should be remembered."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+from ctxdbg.analysis.facts.value import FactKind
+
+
+class Force(IntEnum):
+    """How firmly a thing was said."""
+
+    PASSING = 0
+    WISH = 1
+    """Asked of the task in hand: "I need two bedrooms"."""
+    RULE = 2
+    """Meant to last: "never push to main"."""
+
+
+@dataclass(frozen=True, slots=True)
+class Statement:
+    kind: FactKind
+    value: str
+    """The short value, as written."""
+    text: str
+    """Its clause, as written."""
+    forms: frozenset[str]
+    """A value's normal forms, of which a copy needs one; for a name or a phrase, its concepts."""
+    force: Force = Force.PASSING
+    unit: str = ""
+    subject: frozenset[str] = frozenset()
+    """The concepts that say what a value is of: hotel, budget."""
+    about: frozenset[str] = frozenset()
+    """The identifiers and names in its sentence, as written. A limit for one order is not a limit for another."""
+    bound: str = ""
+    """`max` or `min`, for an amount that is a limit."""
+    negated: bool = False
+    corrects: bool = False
+    """It was worded as a change: "instead", "make it", 改成."""
+    given_up: frozenset[str] = frozenset()
+    """The forms of a value that it names as the old one: "6000, not 5000"."""

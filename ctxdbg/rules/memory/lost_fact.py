@@ -1,0 +1,101 @@
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ctxdbg.analysis import Analysis
+from ctxdbg.analysis.facts import Fact, Home, Ledger, Mark, Standing, Status, ledger
+from ctxdbg.config import Pin
+from ctxdbg.model import Event, Finding, Severity, Turn
+from ctxdbg.rules.base import NotRun, Rule, diff_command
+from ctxdbg.text import plural, quote
+
+_LISTED = 5
+_ORIGINS = {Standing.PIN: "pinned and seen", Standing.KEY_FACT: "a key fact, first seen"}
+
+
+@dataclass(frozen=True)
+class LostFact(Rule):
+    """Something that the user asked for is no longer anywhere in the context.
+
+    Losing a pin, an entry of the key facts or a stated constraint is an error, and so is a pin that
+    appears nowhere. Passing mentions are a note: one for each compaction, and one for all that a
+    sliding window drops. A fact is not lost while it survives in other words, or once the user has
+    replaced it.
+
+    Example: the user says "my budget is 5000" at turn 1, and the summary that replaces the history
+    at turn 13 says only that they are comparing laptops.
+    """
+
+    id = "lost-fact"
+    severity = Severity.ERROR
+    fix = "Keep the user's constraints in a key-facts block that is never summarised or trimmed."
+
+    def check(self, analysis: Analysis) -> Iterator[Finding | NotRun]:
+        ledgers = [ledger(analysis, thread) for thread in analysis.trace.threads()]
+        for book in ledgers:
+            yield from self._losses(analysis, book)
+        facts = [fact for book in ledgers for fact in book.facts]
+        seen = {fact.pin for fact in facts}
+        for pin in analysis.config.pins:
+            if pin not in seen:
+                yield from self._never_seen(analysis, pin)
+        if any(fact.status is Status.UNKNOWN for fact in facts):
+            yield NotRun("part of the history is encrypted or held by the server", partly=True)
+
+    def _losses(self, analysis: Analysis, book: Ledger) -> Iterator[Finding]:
+        mentions: defaultdict[Turn | None, list[tuple[Fact, Mark]]] = defaultdict(list)
+        for fact in book.facts:
+            loss = next((mark for mark in fact.marks if _is_loss(fact, mark)), None)
+            if loss and fact.binding:
+                yield self._lost(fact, loss)
+            elif loss:
+                compacted = Event.COMPACTED in analysis.step(loss.turn).events
+                mentions[loss.turn if compacted else None].append((fact, loss))
+        yield from map(self._folded, mentions.values())
+
+    def _lost(self, fact: Fact, loss: Mark) -> Finding:
+        origin = _ORIGINS.get(fact.standing, "said")
+        evidence = [f"it was {loss.cause}"]
+        if back := next(
+            (m for m in fact.marks if m.turn.order > loss.turn.order and m.home.status is Status.KEPT), None
+        ):
+            evidence.append(f"it is back at turn {back.turn.number}")
+        return self.finding(
+            loss.turn,
+            f"{quote(fact.wording, 80)}, {origin} at turn {fact.stated.number}, is in no block of turn {loss.turn.number}",
+            subject=fact.value,
+            evidence=evidence,
+            block=loss.part.block if loss.part else None,
+            command=diff_command(loss.turn),
+        )
+
+    def _folded(self, losses: list[tuple[Fact, Mark]]) -> Finding:
+        first = min((loss for _, loss in losses), key=lambda loss: loss.turn.order)
+        later = any(loss.turn is not first.turn for _, loss in losses)
+        values = ", ".join(quote(fact.value, 30) for fact, _ in losses[:_LISTED])
+        more = f" and {len(losses) - _LISTED:,} more" if len(losses) > _LISTED else ""
+        when = f"from turn {first.turn.number} on" if later else f"at turn {first.turn.number}"
+        return self.finding(
+            first.turn,
+            f"{plural(len(losses), 'passing mention')} left the context {when}: {values}{more}",
+            severity=Severity.NOTE,
+            subject="passing mentions",
+            block=first.part.block if first.part else None,
+            command=("facts",),
+            fix="If one of them matters, pin it, and carry it in the summary or the key facts.",
+        )
+
+    def _never_seen(self, analysis: Analysis, pin: Pin) -> Iterator[Finding]:
+        if turn := next((turn for turn in analysis.trace.turns() if pin.applies_to(turn.call.path)), None):
+            yield self.finding(
+                turn,
+                f"the pin {quote(pin.text, 80)} appears in no turn",
+                subject=pin.text,
+                command=("facts",),
+                fix="Put it into the context, or give the pin the spellings or the pattern that the trace uses.",
+            )
+
+
+def _is_loss(fact: Fact, mark: Mark) -> bool:
+    """A value that surely replaced one that is still there is for `stale-fact` to report."""
+    return mark.cause is not None and (mark.home is Home.GONE or (mark.home is Home.STALE and not fact.sure))
