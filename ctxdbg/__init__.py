@@ -1,3 +1,33 @@
-"""A debugger for LLM context."""
+"""A debugger for LLM context. The names in `__all__` are the public interface; each loads on first use."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ctxdbg.api import assert_clean, check, load
+    from ctxdbg.errors import CtxdbgError
+    from ctxdbg.policies import Policy
+    from ctxdbg.recorder import record, session
 
 __version__ = "0.1.0"
+__all__ = ["CtxdbgError", "Policy", "assert_clean", "check", "load", "record", "session"]
+
+_HOMES = {
+    "CtxdbgError": "errors",
+    "Policy": "policies",
+    "assert_clean": "api",
+    "check": "api",
+    "load": "api",
+    "record": "recorder",
+    "session": "recorder",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

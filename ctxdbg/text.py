@@ -1,12 +1,19 @@
 """Small text helpers that every layer may use."""
 
 import re
+from collections.abc import Sequence
 
 _CJK = "\u3400-\u9fff"
 _CHINESE = re.compile(f"[{_CJK}]")
 _TERM = re.compile(rf"[{_CJK}]+|[^\W{_CJK}]+")
 _QUOTATION = re.compile("“[^”]*”")
 _STRAIGHT_QUOTES = str.maketrans("“”", '""')
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def safe(text: str) -> str:
+    """Spell out the characters that would act on a terminal or reorder what it shows."""
+    return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
 def has_chinese(text: str) -> bool:
@@ -27,6 +34,15 @@ def terms(text: str) -> set[str]:
 def containment(ours: set[str], theirs: set[str]) -> float:
     """Return the share of the smaller set that the larger one holds."""
     return len(ours & theirs) / min(len(ours), len(theirs)) if ours and theirs else 0.0
+
+
+def common_start(ours: Sequence[object], theirs: Sequence[object]) -> int:
+    """Return how many characters or items both start with. Halving keeps the comparing in C."""
+    low, high = 0, min(len(ours), len(theirs))
+    while low < high:
+        middle = (low + high + 1) // 2
+        low, high = (middle, high) if ours[low:middle] == theirs[low:middle] else (low, middle - 1)
+    return low
 
 
 def excerpt(text: str, limit: int = 60) -> str:

@@ -1,4 +1,6 @@
+import json
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -39,3 +41,26 @@ def shared():
 @pytest.fixture(scope="session")
 def samples():
     return ROOT / "sample_traces"
+
+
+class Result(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run a command line in this process."""
+    from ctxdbg.cli import main
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as stopped:
+            main([str(argument) for argument in arguments])
+        return Result(int(stopped.value.code or 0), *capsys.readouterr())
+
+    return run

@@ -9,7 +9,7 @@ from ctxdbg.errors import InputError
 from ctxdbg.formats.base import Format, Source
 from ctxdbg.formats.registry import detect
 from ctxdbg.model import Call, Skipped, Store
-from ctxdbg.records import Damage, Progress, Record, open_lines, split_records
+from ctxdbg.records import Damage, Progress, Record, open_lines, peek_cassette, split_cassette, split_records
 from ctxdbg.text import excerpt
 
 MOST_DAMAGED_LINES = 100_000
@@ -31,7 +31,8 @@ class FileCalls:
 
 def read_file(path: str, store: Store, forced: Format | None, progress: Progress | None) -> FileCalls:
     source = Source(path, store)
-    records = _intact(split_records(open_lines(path, progress)), source)
+    is_cassette, lines = peek_cassette(open_lines(path, progress))
+    records = _intact(split_cassette(path, lines) if is_cassette else split_records(lines), source)
     sample: list[Record] = []
     format_ = None
     for size in _SAMPLE_SIZES:
@@ -66,3 +67,13 @@ def _describe(sample: list[Record], skipped: list[Skipped]) -> str:
         keys = excerpt(", ".join(sample[0].value), 70)
         return f"it looks like JSON of another kind (line {sample[0].line} has the keys: {keys or 'none'})"
     return "it looks like plain text or broken JSON" if skipped else "it is empty"
+
+
+def is_trace(path: str) -> bool:
+    """Say from a file's first records whether some format knows it."""
+    try:
+        head = islice(split_records(open_lines(path)), _SAMPLE_SIZES[0])
+        sample = [item.value for item in head if isinstance(item, Record)]
+    except InputError:
+        return False
+    return bool(sample) and detect(sample) is not None

@@ -1,0 +1,3 @@
+from ctxdbg.cli import main
+
+main()

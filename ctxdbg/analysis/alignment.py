@@ -1,0 +1,174 @@
+"""Aligns two snapshots, so that a sliding window reads as "2 dropped, 2 added"."""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from enum import StrEnum
+from typing import NamedTuple
+
+from ctxdbg.analysis.fingerprints import Fingerprinter
+from ctxdbg.analysis.parts import INSTRUCTIONS, TOOLS, Placed, Splitter
+from ctxdbg.model import HISTORY, Kind, Message, Partition, Snapshot
+from ctxdbg.text import containment, terms
+
+_SHORTEST_ANCHOR = 4
+_EXACT_UP_TO = 2_000
+_SIMILAR = 0.6
+_SAMPLE = 2_000
+_NEAREST = 8
+_REWRITTEN_IN_PLACE = (Partition.SYSTEM, Partition.KEY_FACTS, Partition.SUMMARY)
+
+
+class Op(StrEnum):
+    ADDED = "added"
+    DROPPED = "dropped"
+    EDITED = "edited"
+    MOVED = "moved"
+
+
+class Change(NamedTuple):
+    op: Op
+    old: Placed | None
+    new: Placed | None
+    appended: bool = False
+    """It stands after all that the two snapshots share, which is where a conversation grows."""
+
+
+@dataclass
+class _Gap:
+    """What stands in each snapshot between two stretches that they share."""
+
+    old: list[Placed]
+    new: list[Placed]
+    last: bool = False
+
+
+class Aligner:
+    def __init__(self, splitter: Splitter, fingerprints: Fingerprinter) -> None:
+        self._splitter = splitter
+        self._fingerprints = fingerprints
+
+    def changes(self, old: Snapshot, new: Snapshot) -> list[Change]:
+        """Return what differs, in reading order. What is not listed is the same in both."""
+        gaps = list(self._gaps(old, new))
+        paired: dict[Placed, Change] = {}
+        if any(gap.old for gap in gaps):
+            paired = self._moves(gaps)
+            _add_edits(gaps, paired)
+        gone = {change.old for change in paired.values()}
+        changes: list[Change] = []
+        for gap in gaps:
+            changes += (Change(Op.DROPPED, placed, None) for placed in gap.old if placed not in gone)
+            changes += (paired.get(placed) or Change(Op.ADDED, None, placed, gap.last) for placed in gap.new)
+        return changes
+
+    def _gaps(self, old: Snapshot, new: Snapshot) -> Iterator[_Gap]:
+        place, place_messages = self._splitter.place, self._splitter.place_messages
+        if old.tools != new.tools:
+            yield from self._between(place(old.tools, TOOLS), place(new.tools, TOOLS))
+        before: list[Placed] = []
+        after: list[Placed] = []
+        if old.instructions != new.instructions:
+            before, after = place(old.instructions, INSTRUCTIONS), place(new.instructions, INSTRUCTIONS)
+        shared = old.history.shared_length(new.history)
+        if shared:
+            yield from self._between(before, after)
+            before, after = [], []
+        olds, news = old.history.since(shared), new.history.since(shared)
+        length, end = _surviving_tail(olds, news)
+        before += place_messages(olds[: len(olds) - length], shared)
+        after += place_messages(news[: end - length] if length else news, shared)
+        yield from self._between(before, after, last=not length)
+        if length:
+            yield _Gap([], place_messages(news[end:], shared + end), last=True)
+
+    def _between(self, old: list[Placed], new: list[Placed], *, last: bool = False) -> Iterator[_Gap]:
+        if not old or not new:
+            yield _Gap(old, new, last)
+            return
+        old_keys, new_keys = list(map(self._key, old)), list(map(self._key, new))
+        matcher = SequenceMatcher(None, old_keys, new_keys, autojunk=len(new) > _EXACT_UP_TO)
+        for tag, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+            if tag != "equal":
+                # Applications keep a reminder or fresh evidence behind the history; that is still its end.
+                at_end = all(placed.part.partition not in HISTORY for placed in new[new_end:])
+                yield _Gap(old[old_start:old_end], new[new_start:new_end], last and at_end)
+
+    def _key(self, placed: Placed) -> int:
+        return self._fingerprints.part(placed.part)
+
+    def _moves(self, gaps: list[_Gap]) -> dict[Placed, Change]:
+        unmatched: defaultdict[int, deque[Placed]] = defaultdict(deque)
+        for gap in gaps:
+            for placed in gap.old:
+                unmatched[self._key(placed)].append(placed)
+        moves = {}
+        for gap in gaps:
+            for placed in gap.new:
+                # A user who says "yes" again, as the first "yes" slides out, has moved nothing.
+                said_again = gap.last and placed.part.partition in HISTORY
+                if not said_again and (waiting := unmatched.get(self._key(placed))):
+                    moves[placed] = Change(Op.MOVED, waiting.popleft(), placed)
+        return moves
+
+
+def _surviving_tail(old: list[Message], new: list[Message]) -> tuple[int, int]:
+    """Find the old history's end in the new one: the length of that stretch, and where it ends there."""
+    ends = [end for end in range(len(new), max(len(new) - 64, 0), -1) if old and new[end - 1] == old[-1]]
+    best = (0, 0)
+    for end in ends[:_NEAREST]:
+        pairs = zip(reversed(old), reversed(new[:end]), strict=False)
+        length = next((n for n, (ours, theirs) in enumerate(pairs) if ours != theirs), min(len(old), end))
+        best = max(best, (length, end), key=lambda found: (found[0], -found[1]))
+    return best if best[0] >= _SHORTEST_ANCHOR else (0, 0)
+
+
+def _add_edits(gaps: list[_Gap], paired: dict[Placed, Change]) -> None:
+    gone = {change.old for change in paired.values()}
+
+    def pair(olds: list[Placed], news: list[Placed], slot: Callable[[Placed], object], alike: bool) -> None:
+        waiting: defaultdict[object, list[Placed]] = defaultdict(list)
+        for old in olds:
+            if old not in gone and (key := slot(old)) is not None:
+                waiting[key].append(old)
+        for new in news:
+            candidates = waiting.get(slot(new), []) if new not in paired else []
+            if old_one := next((c for c in candidates[:_NEAREST] if not alike or _alike(c, new)), None):
+                candidates.remove(old_one)
+                gone.add(old_one)
+                paired[new] = Change(Op.EDITED, old_one, new)
+
+    for gap in gaps:
+        newest = gap.new[-1].message if gap.last and gap.new else None
+        earlier = [new for new in gap.new if new.message != newest or new.part.partition not in HISTORY]
+        pair(gap.old, earlier, _call_slot, alike=False)
+        pair(gap.old, earlier, _content_slot, alike=True)
+    all_old = [placed for gap in gaps for placed in gap.old]
+    pair(all_old, [placed for gap in gaps for placed in gap.new], _named_slot, alike=False)
+
+
+def _call_slot(placed: Placed) -> object:
+    block = placed.part.block
+    return (block.kind, block.call_id) if block.call_id else None
+
+
+def _content_slot(placed: Placed) -> object:
+    block = placed.part.block
+    by_content = block.kind in (Kind.TEXT, Kind.TOOL_RESULT, Kind.REASONING) and not block.call_id
+    return (block.kind, placed.part.partition) if by_content else None
+
+
+def _named_slot(placed: Placed) -> object:
+    part = placed.part
+    if part.partition is Partition.TOOLS:
+        return part.partition, part.block.name
+    return part.partition if part.partition in _REWRITTEN_IN_PLACE else None
+
+
+def _alike(old: Placed, new: Placed) -> bool:
+    ours, theirs = old.part.text[:_SAMPLE], new.part.text[:_SAMPLE]
+    words = terms(ours), terms(theirs)
+    if min(map(len, words)) < 4:
+        return ours.startswith(theirs) or theirs.startswith(ours)
+    return containment(*words) >= _SIMILAR

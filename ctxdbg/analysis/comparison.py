@@ -1,0 +1,142 @@
+"""A step in the terms in which people read it: sizes by partition, runs of changes, edited words."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from itertools import groupby
+from typing import NamedTuple
+
+from ctxdbg.analysis.alignment import Change, Op
+from ctxdbg.analysis.core import Analysis
+from ctxdbg.analysis.diffs import Step
+from ctxdbg.analysis.layout import Entry, layout, partition_fingerprints, place_name
+from ctxdbg.analysis.parts import Placed
+from ctxdbg.analysis.stays import stay_of
+from ctxdbg.model import HISTORY, Partition, Turn
+from ctxdbg.text import common_start
+
+_TOKEN = re.compile(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+|\s+|.", re.DOTALL)
+_MOST_TOKENS = 4_000
+"""Past this, words are compared line by line: the matcher's time grows with the square."""
+
+
+class PartitionChange(NamedTuple):
+    partition: Partition
+    before: int
+    after: int
+    same: bool
+
+
+@dataclass(frozen=True)
+class Run:
+    """Neighbouring changes of one kind, such as the messages that slid out of a window."""
+
+    op: Op
+    changes: list[Change]
+    entries: list[Entry]
+    """One for each change: the new side, or for a drop the old one."""
+    messages: int
+    tokens: int
+    since: tuple[int, int]
+    """The first and last turn on which these entered the context."""
+
+
+@dataclass(frozen=True)
+class Comparison:
+    step: Step
+    partitions: list[PartitionChange]
+    runs: list[Run]
+    exact: bool
+    shared_prefix: int
+    """The tokens at the start that were sent alike."""
+    first_change: str | None
+    """Where the shared prefix ends, unless the later turn only adds to the earlier."""
+
+
+def compare(analysis: Analysis, before: Turn, after: Turn) -> Comparison:
+    step = analysis.step(after) if after.previous is before else analysis.diff(before, after)
+    # One model counts both sides, so that a change of model shows no change in size.
+    old = [entry._replace(tokens=analysis.tokens(entry.part, after)) for entry in layout(analysis, before)]
+    new = layout(analysis, after)
+    shared = common_start([entry.part for entry in old], [entry.part for entry in new])
+    first_change = None
+    if shared < len(old):
+        side, turn = (new, after) if shared < len(new) else (old, before)
+        first_change = place_name(side[shared].placed, turn)
+    return Comparison(
+        step=step,
+        partitions=_partition_changes(analysis, old, new),
+        runs=_runs(analysis, step, old, new),
+        exact=analysis.meter(after).exact,
+        shared_prefix=sum(entry.tokens for entry in new[:shared]),
+        first_change=first_change,
+    )
+
+
+def _partition_changes(analysis: Analysis, old: list[Entry], new: list[Entry]) -> list[PartitionChange]:
+    sizes: list[Counter[Partition]] = [Counter(), Counter()]
+    for size, entries in zip(sizes, (old, new), strict=True):
+        for entry in entries:
+            size[entry.partition] += entry.tokens
+    ours, theirs = partition_fingerprints(analysis, old), partition_fingerprints(analysis, new)
+    return [
+        PartitionChange(name, sizes[0][name], sizes[1][name], ours.get(name) == theirs.get(name))
+        for name in Partition
+        if name in ours or name in theirs
+    ]
+
+
+def _runs(analysis: Analysis, step: Step, old: list[Entry], new: list[Entry]) -> list[Run]:
+    old_at, new_at = ({entry.placed: entry for entry in entries} for entries in (old, new))
+
+    def entry_of(change: Change) -> Entry:
+        return new_at[change.new] if change.new else old_at[_side(change)]
+
+    def kind_of(change: Change) -> tuple[Op, Partition | None]:
+        partition = _side(change).part.partition
+        return change.op, None if partition in HISTORY else partition
+
+    runs = []
+    for (op, _), grouped in groupby(step.changes, kind_of):
+        changes = list(grouped)
+        entries = [entry_of(change) for change in changes]
+        holder = step.before if op is Op.DROPPED and step.before else step.after
+        entered = [stay_of(analysis, holder.thread, entry.part).first.number for entry in entries]
+        messages = len({entry.placed.message for entry in entries})
+        tokens = sum(entry.tokens for entry in entries)
+        runs.append(Run(op, changes, entries, messages, tokens, (min(entered), max(entered))))
+    return runs
+
+
+def _side(change: Change) -> Placed:
+    return next(side for side in (change.new, change.old) if side)
+
+
+class Span(NamedTuple):
+    op: Op | None
+    """`DROPPED`, `ADDED`, or None for text that both have."""
+    text: str
+
+
+def word_diff(old: str, new: str) -> list[Span]:
+    """Compare two texts by word, and by character where they are Chinese."""
+    ours, theirs = _TOKEN.findall(old), _TOKEN.findall(new)
+    head = common_start(ours, theirs)
+    tail = common_start(ours[head:][::-1], theirs[head:][::-1])
+    spans = [Span(None, "".join(ours[:head]))]
+    ending = Span(None, "".join(ours[len(ours) - tail :]))
+    ours, theirs = ours[head : len(ours) - tail], theirs[head : len(theirs) - tail]
+    if len(ours) + len(theirs) > _MOST_TOKENS:
+        ours, theirs = ("".join(side).splitlines(keepends=True) for side in (ours, theirs))
+    matcher = SequenceMatcher(None, ours, theirs, autojunk=len(theirs) > _MOST_TOKENS // 4)
+    removed = added = ""
+    for tag, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+        was, now = "".join(ours[old_start:old_end]), "".join(theirs[new_start:new_end])
+        if tag == "equal" and was.strip():  # a shared space between two changed words is no common ground
+            spans += [Span(Op.DROPPED, removed), Span(Op.ADDED, added), Span(None, was)]
+            removed = added = ""
+        else:
+            removed, added = removed + was, added + now
+    spans += [Span(Op.DROPPED, removed), Span(Op.ADDED, added), ending]
+    return [span for span in spans if span.text]

@@ -1,0 +1,114 @@
+"""The results that all rules and views share."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable
+from functools import cached_property, wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from ctxdbg.analysis.alignment import Aligner
+from ctxdbg.analysis.counting import Counting, part_tokens
+from ctxdbg.analysis.diffs import Step, describe
+from ctxdbg.analysis.fingerprints import Fingerprinter
+from ctxdbg.analysis.parts import Part, Splitter
+from ctxdbg.analysis.sizes import Counted, Size, is_partial, partial_sizes, whole_size
+from ctxdbg.analysis.windows import Window, Windows
+from ctxdbg.config import Config
+from ctxdbg.model import Block, Event, Snapshot, Thread, Trace, Turn
+from ctxdbg.tokens import Meter, meter_for
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+def memoized(compute: "Callable[Concatenate[Analysis, P], R]") -> "Callable[Concatenate[Analysis, P], R]":
+    """Keep a function's results for as long as the analysis that is its first argument."""
+
+    @wraps(compute)
+    def remembered(analysis: "Analysis", /, *args: P.args, **kwargs: P.kwargs) -> R:
+        results = analysis.results[compute]
+        key = (*args, *kwargs.items()) if kwargs else args
+        if key not in results:
+            results[key] = compute(analysis, *args, **kwargs)
+        result: R = results[key]
+        return result
+
+    return remembered
+
+
+class Analysis:
+    """A trace seen through a configuration. Nothing is computed until it is asked for."""
+
+    def __init__(self, trace: Trace, config: Config | None = None) -> None:
+        self.trace = trace
+        self.config = config or Config()
+        self.splitter = Splitter(self.config.partitions)
+        self.fingerprints = Fingerprinter()
+        self.results: defaultdict[Hashable, dict[Hashable, Any]] = defaultdict(dict)
+        self._aligner = Aligner(self.splitter, self.fingerprints)
+
+    def count_everything(self) -> None:
+        """Count all blocks in large batches, which is faster where every turn will be looked at."""
+        blocks: defaultdict[Meter, list[Block]] = defaultdict(list)
+        for turn in self.trace.turns():
+            blocks[self.meter(turn)] += (part.block for part in self.step(turn).arrived)
+        for meter, batch in blocks.items():
+            meter.prepare(batch)
+
+    def parts(self, block: Block) -> tuple[Part, ...]:
+        return self.splitter.parts(block)
+
+    @memoized
+    def meter(self, turn: Turn) -> Meter:
+        return meter_for(turn.model, turn.call.request.api, turn.call.url, self.config.encoding)
+
+    def tokens(self, part: Part, turn: Turn) -> int:
+        """Count a part as this turn's model does. `meter(turn).exact` says how well."""
+        return part_tokens(part, self.meter(turn))
+
+    @memoized
+    def counted(self, turn: Turn) -> Counted:
+        meter = self.meter(turn)
+        tally = self._counting(meter).request(turn.call.request)
+        return Counted(dict(tally.tokens), meter.exact and not tally.opaque)
+
+    @memoized
+    def size(self, turn: Turn) -> Size:
+        if is_partial(turn):
+            return self._partial_sizes(turn.thread)[turn]
+        return whole_size(turn, self.counted(turn))
+
+    def window(self, turn: Turn) -> Window | None:
+        """None where the window is unknown."""
+        return self._windows.of(turn)
+
+    @memoized
+    def fingerprint(self, turn: Turn) -> str:
+        return self.fingerprints.snapshot(turn.snapshot)
+
+    @memoized
+    def step(self, turn: Turn) -> Step:
+        """What changed since the turn that this one continues, at the cost of that alone."""
+        return self.diff(turn.previous, turn)
+
+    def diff(self, before: Turn | None, after: Turn) -> Step:
+        changes = self._aligner.changes(before.snapshot if before else Snapshot(), after.snapshot)
+        return describe(before, after, changes, self.splitter)
+
+    def events(self, turn: Turn) -> list[Event]:
+        """All that happened on a turn, in the order in which reports name it."""
+        events = self.step(turn).events
+        if self.size(turn).shrank:
+            events |= {Event.SHRANK}
+        return [event for event in Event if event in events] if events else []
+
+    @memoized
+    def _counting(self, meter: Meter) -> Counting:
+        return Counting(meter, self.splitter)
+
+    @memoized
+    def _partial_sizes(self, thread: Thread) -> dict[Turn, Size]:
+        return partial_sizes(thread, self.counted)
+
+    @cached_property
+    def _windows(self) -> Windows:
+        return Windows(self.trace, self.config)

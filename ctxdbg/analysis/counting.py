@@ -1,0 +1,98 @@
+"""Our own count of a request, per partition, at the cost of the messages that are new in it."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from ctxdbg.analysis.parts import BY_ROLE, Part, Splitter
+from ctxdbg.model import Block, History, Kind, Message, Partition, Request
+from ctxdbg.tokens import Meter
+
+
+def part_tokens(part: Part, meter: Meter) -> int:
+    """Count a part by itself, so that an unchanged part never shows a change."""
+    return meter.block(part.block) if len(part.text) == len(part.block.text) else meter.text(part.text)
+
+
+@dataclass(slots=True)
+class Tally:
+    tokens: Counter[Partition] = field(default_factory=Counter)
+    newest_input: int = 0
+    """The tokens of the newest user message, which `tokens` holds under `USER`."""
+    passing_reasoning: int = 0
+    """Reasoning that the server strips once the user speaks again."""
+    opaque: bool = False
+    """There is media or encrypted content, whose cost we can only guess."""
+
+    def copy(self) -> "Tally":
+        return Tally(self.tokens.copy(), self.newest_input, self.passing_reasoning, self.opaque)
+
+
+class Counting:
+    """Counts requests with one meter."""
+
+    def __init__(self, meter: Meter, splitter: Splitter) -> None:
+        self._meter = meter
+        self._splitter = splitter
+        self._heads: dict[tuple[Block, ...], Tally] = {}
+        self._histories: dict[History, Tally] = {}
+
+    def request(self, request: Request) -> Tally:
+        snapshot = request.snapshot
+        tally = self._history(snapshot.history).copy()
+        for head in map(self._head, (snapshot.tools, snapshot.instructions)):
+            for partition, count in head.tokens.items():
+                tally.tokens[partition] += count
+            tally.opaque |= head.opaque
+        tokens = tally.tokens
+        tokens[Partition.USER] -= tally.newest_input
+        tokens[Partition.CURRENT_INPUT] += tally.newest_input
+        # The request's own frame is mostly the preamble to its tools.
+        owners = (Partition.TOOLS, Partition.SYSTEM, Partition.CURRENT_INPUT, *Partition)
+        if owner := next((partition for partition in owners if tokens[partition] > 0), None):
+            tokens[owner] += self._meter.request(request)
+        tally.tokens = Counter(
+            {partition: tokens[partition] for partition in Partition if tokens[partition] > 0}
+        )
+        return tally
+
+    def _head(self, blocks: tuple[Block, ...]) -> Tally:
+        if (tally := self._heads.get(blocks)) is None:
+            tally = self._heads[blocks] = Tally()
+            self._add_blocks(tally, blocks)
+        return tally
+
+    def _history(self, history: History) -> Tally:
+        known = next((prefix for prefix in history.prefixes() if prefix in self._histories), None)
+        tally = self._histories[known].copy() if known else Tally()
+        previous = known.last if known else None
+        for message in history.since(len(known) if known else 0):
+            self._add_message(tally, message, previous)
+            previous = message
+        self._histories[history] = tally
+        return tally
+
+    def _add_message(self, tally: Tally, message: Message, previous: Message | None) -> None:
+        user_before = tally.tokens[Partition.USER]
+        parts = self._add_blocks(tally, message.blocks)
+        owner = parts[-1].partition if parts else BY_ROLE[message.role]
+        tally.tokens[owner] += self._meter.message(message, previous)
+        if any(part.typed for part in parts):
+            tally.newest_input = tally.tokens[Partition.USER] - user_before
+            tally.tokens[Partition.REASONING] -= tally.passing_reasoning
+            tally.passing_reasoning = 0
+
+    def _add_blocks(self, tally: Tally, blocks: Iterable[Block]) -> list[Part]:
+        added: list[Part] = []
+        for block in blocks:
+            parts, remaining = self._splitter.parts(block), self._meter.block(block)
+            if parts[0].partition is Partition.REASONING and not self._meter.keeps_old_reasoning(block):
+                tally.passing_reasoning += remaining
+            for part in parts[:-1]:
+                count = min(part_tokens(part, self._meter), remaining)
+                tally.tokens[part.partition] += count
+                remaining -= count
+            tally.tokens[parts[-1].partition] += remaining
+            tally.opaque |= block.kind is Kind.MEDIA or block.encrypted
+            added += parts
+        return added

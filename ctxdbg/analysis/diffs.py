@@ -1,0 +1,112 @@
+"""What changed from one turn to another, and what to call it."""
+
+from dataclasses import dataclass
+
+from ctxdbg.analysis.alignment import Change, Op
+from ctxdbg.analysis.parts import Part, Splitter
+from ctxdbg.markers import section_content
+from ctxdbg.model import HISTORY, Event, Kind, Partition, Role, Turn
+
+_SHORTENED_TO = 0.9
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    before: Turn | None
+    """None for a thread's first turn, in which everything is added."""
+    after: Turn
+    changes: tuple[Change, ...]
+    events: frozenset[Event]
+    replacement: tuple[Part, ...] = ()
+    """What now stands for dropped history: a new summary, whether it is marked as one or not."""
+
+    @property
+    def added(self) -> list[Part]:
+        return [change.new.part for change in self.changes if change.op is Op.ADDED and change.new]
+
+    @property
+    def dropped(self) -> list[Part]:
+        return [change.old.part for change in self.changes if change.op is Op.DROPPED and change.old]
+
+    @property
+    def edited(self) -> list[tuple[Part, Part]]:
+        return [(c.old.part, c.new.part) for c in self.changes if c.op is Op.EDITED and c.old and c.new]
+
+    @property
+    def arrived(self) -> list[Part]:
+        """The added parts and the new sides of edits, in reading order."""
+        return [c.new.part for c in self.changes if c.new and c.op is not Op.MOVED]
+
+    @property
+    def left(self) -> list[Part]:
+        """The dropped parts and the old sides of edits."""
+        return [c.old.part for c in self.changes if c.old and c.op is not Op.MOVED]
+
+
+def is_conversation(part: Part) -> bool:
+    """Old reasoning and a harness's reminders are dropped as a matter of course; the rest is history."""
+    return part.partition in HISTORY and part.partition is not Partition.REASONING and not part.block.injected
+
+
+def describe(before: Turn | None, after: Turn, changes: list[Change], splitter: Splitter) -> Step:
+    events = after.events if before is after.previous else after.events & {Event.FAILED}
+    if before is None or not any(map(_loses_history, changes)):
+        return Step(before, after, tuple(changes), events)
+    replacement = _replacement(before, changes)
+    if replacement:
+        events |= {Event.COMPACTED}
+    elif Event.COMPACTED not in events:
+        events |= {Event.RESTARTED if _starts_over(after, splitter, changes) else Event.TRIMMED}
+    return Step(before, after, tuple(changes), events, replacement)
+
+
+def _loses_history(change: Change) -> bool:
+    if change.old is None or change.op is Op.MOVED or not is_conversation(change.old.part):
+        return False
+    if change.new is None:
+        return True
+    # A question that loses the template around it, once it is history, has lost nothing of its own.
+    shortened = len(change.new.part.text) < _SHORTENED_TO * len(change.old.part.text)
+    return shortened and not change.old.part.typed
+
+
+def _replacement(before: Turn, changes: list[Change]) -> tuple[Part, ...]:
+    arrived = [(change, change.new) for change in changes if change.new and change.op is not Op.MOVED]
+    marked = tuple(
+        new.part
+        for _, new in arrived
+        if new.part.partition is Partition.SUMMARY
+        and (new.part.block.encrypted or section_content(new.part.text))
+    )
+    if marked:
+        return marked
+    # An unmarked summary is new text that is neither the model's last reply nor the user's newest input.
+    reply = {block.text for block in before.call.reply.blocks or ()}
+    turn_starts = (
+        new.message for change, new in arrived if change.appended and new.part.block.role is Role.ASSISTANT
+    )
+    newest = min(turn_starts, default=max((new.message for _, new in arrived), default=0))
+    return tuple(
+        new.part
+        for change, new in arrived
+        if change.op is Op.ADDED
+        and new.part.block.kind is Kind.TEXT
+        and new.part.partition in (Partition.SYSTEM, Partition.USER, Partition.ASSISTANT)
+        and (not change.appended or new.message < newest)
+        and new.part.text not in reply
+        and not new.part.block.injected
+    )
+
+
+def _starts_over(after: Turn, splitter: Splitter, changes: list[Change]) -> bool:
+    added = {change.new for change in changes if change.op is Op.ADDED}
+    for number, message in zip(
+        range(len(after.snapshot.history) - 1, -1, -1), reversed(after.snapshot.history), strict=True
+    ):
+        for placed in splitter.place(message.blocks, number):
+            part = placed.part
+            if part.block.role in (Role.ASSISTANT, Role.TOOL) or (part.typed and placed not in added):
+                return False
+            if part.partition is Partition.SUMMARY and section_content(part.text):
+                return False
+    return True

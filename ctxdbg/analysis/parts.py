@@ -1,0 +1,88 @@
+"""Assigns blocks to partitions. A text that holds several things is split into parts."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from ctxdbg.markers import Patterns, split_sections
+from ctxdbg.model import Block, Kind, Message, Partition, Role, Snapshot
+
+TOOLS = -2
+INSTRUCTIONS = -1
+
+_BY_KIND = {
+    Kind.TOOL_DEFINITION: Partition.TOOLS,
+    Kind.TOOL_CALL: Partition.TOOL_CALLS,
+    Kind.TOOL_RESULT: Partition.TOOL_RESULTS,
+    Kind.REASONING: Partition.REASONING,
+}
+BY_ROLE = {
+    Role.SYSTEM: Partition.SYSTEM,
+    Role.USER: Partition.USER,
+    Role.ASSISTANT: Partition.ASSISTANT,
+    Role.TOOL: Partition.TOOL_RESULTS,
+}
+
+
+class Part(NamedTuple):
+    """A block, or a section of one, that is in one partition."""
+
+    block: Block
+    partition: Partition
+    """Never `CURRENT_INPUT` unless the trace says so: that depends on the turn, and `layout` gives it."""
+    text: str
+
+    @property
+    def typed(self) -> bool:
+        """The user gave this, not the application or a harness."""
+        return self.partition in (Partition.USER, Partition.CURRENT_INPUT) and not self.block.injected
+
+
+class Placed(NamedTuple):
+    """A part at its place in a snapshot. Places sort in the order in which the model read them."""
+
+    message: int
+    """The position in the history, or `TOOLS` or `INSTRUCTIONS`."""
+    position: int
+    part: Part
+
+
+class Splitter:
+    def __init__(self, patterns: Patterns) -> None:
+        self._patterns = patterns
+        self._parts: dict[Block, tuple[Part, ...]] = {}
+
+    def parts(self, block: Block) -> tuple[Part, ...]:
+        if (parts := self._parts.get(block)) is None:
+            parts = self._parts[block] = self._split(block)
+        return parts
+
+    def place(self, blocks: Iterable[Block], message: int) -> list[Placed]:
+        parts = (part for block in blocks for part in self.parts(block))
+        return [Placed(message, position, part) for position, part in enumerate(parts)]
+
+    def place_messages(self, messages: Iterable[Message], start: int) -> list[Placed]:
+        return [
+            placed
+            for number, message in enumerate(messages, start)
+            for placed in self.place(message.blocks, number)
+        ]
+
+    def place_all(self, snapshot: Snapshot) -> list[Placed]:
+        head = self.place(snapshot.tools, TOOLS) + self.place(snapshot.instructions, INSTRUCTIONS)
+        return head + self.place_messages(snapshot.history, 0)
+
+    def _split(self, block: Block) -> tuple[Part, ...]:
+        default = _BY_KIND.get(block.kind) or BY_ROLE[block.role]
+        if block.partition:
+            return (Part(block, block.partition, block.text),)
+        if block.kind is Kind.TOOL_RESULT:  # never split, but a user's pattern may claim it whole
+            claims = (
+                name for name, patterns in self._patterns.items() for p in patterns if p.match(block.text)
+            )
+            return (Part(block, next(claims, default), block.text),)
+        if block.kind is not Kind.TEXT:
+            return (Part(block, default, block.text),)
+        sections = split_sections(block.text, block.role, self._patterns)
+        if len(sections) == 1:
+            return (Part(block, sections[0].partition or default, block.text),)
+        return tuple(Part(block, partition or default, text) for partition, text in sections)

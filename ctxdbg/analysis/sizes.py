@@ -1,0 +1,125 @@
+"""Reconciles our count with the provider's, so that a turn's partitions always add up to its total."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from ctxdbg.model import Event, Missing, Partition, Thread, Turn
+
+_PLAUSIBLE_SCALES = (0.6, 2.2)
+_LEAST_GROWTH_TO_FIT = 500
+_LEAST_SILENT_DROP = 2_000
+_SILENT_DROP_SHARE = 0.05
+_NEARLY = 0.03
+
+
+@dataclass(frozen=True, slots=True)
+class Counted:
+    """Our count of one request."""
+
+    partitions: Mapping[Partition, int]
+    exact: bool
+    """The logged blocks are counted as the provider counts them, or nearly."""
+
+    @property
+    def tokens(self) -> int:
+        return sum(self.partitions.values())
+
+
+@dataclass(frozen=True, slots=True)
+class Size:
+    counted: int
+    reported: int | None
+    total: int
+    partitions: Mapping[Partition, int]
+    """The partitions that hold anything, in order. They add up to `total`."""
+    exact: bool
+    """`total` is the provider's figure, or ours where that is exact. Otherwise it is shown with `~`."""
+    exact_partitions: bool
+    shrank: bool = False
+    """The client dropped content here without logging it."""
+
+
+def whole_size(turn: Turn, counted: Counted) -> Size:
+    """Size a turn that needs no other: its request is logged whole, or has no reported count."""
+    reported, tokens = turn.call.reply.usage.input, counted.tokens
+    if reported is None:
+        exact = counted.exact and not turn.call.request.missing
+        return Size(tokens, None, tokens, counted.partitions, exact, counted.exact)
+    partitions = _scaled(counted.partitions, reported) if tokens else {Partition.UNLOGGED: reported}
+    agrees = abs(reported - tokens) <= _NEARLY * reported
+    return Size(tokens, reported, reported, partitions, True, counted.exact and agrees)
+
+
+def is_partial(turn: Turn) -> bool:
+    return turn.call.request.missing is not Missing.NOTHING and turn.call.reply.usage.input is not None
+
+
+def partial_sizes(thread: Thread, count: Callable[[Turn], Counted]) -> dict[Turn, Size]:
+    """Size the turns whose log holds only part of the request; the rest is `unlogged`.
+
+    The visible blocks are scaled by how the thread's reported input grew with them. With a fixed
+    scale, the estimate's error would pile up in `unlogged`.
+    """
+    steps = _measured_steps(thread)
+    scale = _fitted_scale(steps, count)
+    sizes: dict[Turn, Size] = {}
+    vanished: dict[Turn, float] = {}
+    for turn, before in steps.items():
+        counted, reported = count(turn), turn.call.reply.usage.input or 0
+        visible, gone, shrank = scale * counted.tokens, 0.0, False
+        if before and Event.COMPACTED not in turn.events:
+            earlier = sizes[before]
+            expected = scale * (counted.tokens - earlier.counted)
+            shortfall = expected - (reported - earlier.total)
+            shrank = reported < earlier.total and shortfall > _silent_drop_threshold(earlier.total)
+            gone = vanished[before]
+            if shrank or (gone and expected < 0):  # keep `unlogged` at its level
+                gone = max(0, visible - (reported - earlier.partitions.get(Partition.UNLOGGED, 0)))
+        vanished[turn] = gone
+        logged = min(reported, max(0, round(visible - gone))) if counted.tokens else 0
+        partitions = _scaled(counted.partitions, logged)
+        if logged < reported:
+            partitions[Partition.UNLOGGED] = reported - logged
+        sizes[turn] = Size(
+            counted.tokens, reported, reported, partitions, True, False, shrank and not turn.call.events
+        )
+    return sizes
+
+
+def _silent_drop_threshold(total: int) -> float:
+    return max(_LEAST_SILENT_DROP, _SILENT_DROP_SHARE * total)
+
+
+def _measured_steps(thread: Thread) -> dict[Turn, Turn | None]:
+    """Map each partial turn to the nearest earlier one that it can be compared with."""
+    nearest: dict[Turn | None, Turn | None] = {None: None}
+    steps = {}
+    for turn in thread.turns:
+        before = None if Event.COMPACTED in turn.events else nearest[turn.previous]
+        nearest[turn] = turn if is_partial(turn) else before
+        if is_partial(turn):
+            steps[turn] = before if before and before.model == turn.model else None
+    return steps
+
+
+def _fitted_scale(steps: dict[Turn, Turn | None], count: Callable[[Turn], Counted]) -> float:
+    ours = theirs = 0
+    for turn, before in steps.items():
+        if before and not turn.call.events:
+            counted = count(turn).tokens - count(before).tokens
+            reported = (turn.call.reply.usage.input or 0) - (before.call.reply.usage.input or 0)
+            # A step that is far off holds something that the log lacks, in either direction.
+            if counted > 0 and reported > 0 and reported < 3 * counted + _LEAST_SILENT_DROP:
+                ours, theirs = ours + counted, theirs + reported
+    low, high = _PLAUSIBLE_SCALES
+    return min(high, max(low, theirs / ours)) if ours >= _LEAST_GROWTH_TO_FIT else 1.0
+
+
+def _scaled(partitions: Mapping[Partition, int], total: int) -> dict[Partition, int]:
+    """Spread a total in proportion, giving what rounding leaves to the largest remainders."""
+    counted = sum(partitions.values())
+    shares = {partition: divmod(tokens * total, counted) for partition, tokens in partitions.items()}
+    leftover = total - sum(whole for whole, _ in shares.values())
+    rounded_up = set(sorted(shares, key=lambda partition: -shares[partition][1])[:leftover])
+    scaled = {partition: whole + (partition in rounded_up) for partition, (whole, _) in shares.items()}
+    return {partition: tokens for partition, tokens in scaled.items() if tokens}

@@ -1,0 +1,91 @@
+"""Puts the commands together, and makes every way of ending tidy."""
+
+import importlib
+import importlib.util
+import os
+import sys
+from collections.abc import Sequence
+from typing import Annotated, NoReturn
+
+import typer
+
+from ctxdbg import __version__
+from ctxdbg.cli.streams import prepare_streams, say
+from ctxdbg.errors import CtxdbgError, ExitStatus
+
+COMMANDS = (
+    "inspect",
+    "diff",
+    "show",
+    "facts",
+    "why",
+    "replay",
+    "check",
+    "explain",
+    "agents",
+    "simulate",
+    "record",
+    "export",
+)
+_ALIASES = {"replay": "tui"}
+_INTERRUPTED = 130
+_PIPE_CLOSED = 141
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"ctxdbg {__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """A debugger for LLM context: what the model saw on each turn, what changed, and what went wrong.
+
+    Start with: ctxdbg inspect trace.jsonl
+    """
+
+
+def build_app(names: Sequence[str] = COMMANDS) -> typer.Typer:
+    app = typer.Typer(
+        callback=_root,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for name in names:
+        if importlib.util.find_spec(f"ctxdbg.cli.commands.{name}") is None:
+            continue
+        module = importlib.import_module(f"ctxdbg.cli.commands.{name}")
+        app.command(name, context_settings=getattr(module, "CONTEXT_SETTINGS", None))(module.command)
+        if name in _ALIASES:
+            app.command(_ALIASES[name], hidden=True)(module.command)
+    return app
+
+
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    prepare_streams()
+    try:
+        try:
+            named = [name for name in arguments[:1] if name in COMMANDS]
+            build_app(named or COMMANDS)(arguments, prog_name="ctxdbg")
+        finally:
+            sys.stdout.flush()
+    except CtxdbgError as error:
+        say(f"ctxdbg: {error}")
+        sys.exit(error.status)
+    except KeyboardInterrupt:
+        sys.exit(_INTERRUPTED)
+    except OSError as error:
+        # Python flushes once more as it exits; with nowhere to write, that would print a traceback.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            sys.exit(_PIPE_CLOSED)
+        say(f"ctxdbg: {error.filename or 'cannot write the output'}: {error.strerror}")
+        sys.exit(ExitStatus.USAGE)
+    sys.exit(ExitStatus.DONE)

@@ -1,0 +1,46 @@
+from ctxdbg.cli import options
+
+
+def command(
+    traces: options.Traces = None,
+    turn: options.Turn = None,
+    unfold: options.Unfold = False,
+    session: options.Session = None,
+    thread: options.Thread = None,
+    claude: options.Claude = False,
+    codex: options.Codex = False,
+    pins: options.Pins = None,
+    window: options.Window = None,
+    encoding: options.Encoding = None,
+    trace: options.TraceFlag = None,
+    input_format: options.InputFormat = None,
+    config_file: options.ConfigFile = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Show tokens per turn, the largest blocks, and the findings."""
+    from ctxdbg.cli.opening import agent_log, configuration, open_analysis
+    from ctxdbg.cli.targets import split_targets
+    from ctxdbg.report.documents import inspection_json, print_json
+    from ctxdbg.report.overview import print_overview
+    from ctxdbg.report.page import Page
+    from ctxdbg.report.turn import print_turn
+    from ctxdbg.rules import run_rules
+    from ctxdbg.threads.selection import select_threads, select_turns
+
+    paths, targets = split_targets(traces or [])
+    paths += [target.path for target in targets if target.path] + (trace or [])
+    paths += agent_log(claude=claude, codex=codex) if claude or codex else []
+    turn = turn or next((target.turn for target in targets), None)
+    config = configuration(config_file, window=window, encoding=encoding, pins=pins)
+    analysis = open_analysis(paths, config, input_format)
+    threads = select_threads(analysis.trace, session, thread)
+    turns = [one for chosen in threads for one in chosen.turns]
+    if turn:
+        turns = select_turns(analysis.trace, [turn], session, thread)
+    verdict = run_rules(analysis).on(turns)
+    if as_json:
+        print_json(inspection_json(analysis, turns, verdict, with_blocks=bool(turn)))
+    elif turn:
+        print_turn(Page(), analysis, turns[0], verdict.findings, unfold=unfold)
+    else:
+        print_overview(Page(), analysis, threads, verdict, unfold=unfold)

@@ -1,0 +1,55 @@
+from typing import Annotated
+
+import typer
+
+from ctxdbg.cli import options
+
+
+def command(
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[TRACE] [TURN]", help="turn12, 12, last or FILE@12. By default the last turn."
+        ),
+    ] = None,
+    partitions: Annotated[
+        list[str] | None,
+        typer.Option("--partition", metavar="NAME", help="Only this partition, or `history`. Repeatable."),
+    ] = None,
+    full: options.Full = False,
+    turn: options.Turn = None,
+    session: options.Session = None,
+    thread: options.Thread = None,
+    window: options.Window = None,
+    encoding: options.Encoding = None,
+    trace: options.TraceFlag = None,
+    input_format: options.InputFormat = None,
+    config_file: options.ConfigFile = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Print a turn's snapshot as the model saw it."""
+    from ctxdbg.analysis.layout import layout, partitions_named
+    from ctxdbg.cli.opening import configuration, open_analysis
+    from ctxdbg.cli.targets import split_targets
+    from ctxdbg.errors import UsageError
+    from ctxdbg.report.documents import print_json, snapshot_json
+    from ctxdbg.report.page import Page
+    from ctxdbg.report.snapshot import print_snapshot
+    from ctxdbg.threads.selection import select_turns
+
+    paths, targets = split_targets(words or [])
+    if len(targets) + bool(turn) > 1:
+        raise UsageError("show takes one turn", "To compare two, use ctxdbg diff.")
+    wanted = partitions_named(partitions or [])
+    paths += [target.path for target in targets if target.path] + (trace or [])
+    analysis = open_analysis(
+        paths, configuration(config_file, window=window, encoding=encoding), input_format
+    )
+    (chosen,) = select_turns(
+        analysis.trace, [targets[0].turn if targets else turn or "last"], session, thread
+    )
+    entries = [entry for entry in layout(analysis, chosen) if not wanted or entry.partition in wanted]
+    if as_json:
+        print_json(snapshot_json(analysis, chosen, entries))
+    else:
+        print_snapshot(Page(), analysis, chosen, entries, full=full, with_reply=not wanted)

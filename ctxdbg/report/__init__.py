@@ -1,0 +1,1 @@
+"""Results → text and JSON. Nothing is computed here."""

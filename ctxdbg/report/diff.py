@@ -1,0 +1,149 @@
+"""`diff`: what changed between two turns."""
+
+from rich.text import Text
+
+from ctxdbg.analysis import Analysis, Change, Op
+from ctxdbg.analysis.comparison import Comparison, PartitionChange, Run, word_diff
+from ctxdbg.analysis.layout import Entry
+from ctxdbg.jsonish import unescape
+from ctxdbg.model import HISTORY, Event, Partition, Turn
+from ctxdbg.report.page import Page, Piece, styled
+from ctxdbg.report.palette import OP_SIGNS, OP_STYLES, partition_name
+from ctxdbg.report.wording import preview, signed
+from ctxdbg.text import amount, plural
+
+_MOST_LISTED = 4
+_MOST_RUNS = 12
+_CONTEXT = 30
+_LONGEST_CHANGE = 160
+_MOST_EDIT_LINES = 8
+
+
+def print_comparison(
+    page: Page, analysis: Analysis, before: Turn, comparison: Comparison, *, full: bool
+) -> None:
+    _print_headline(page, analysis, before, comparison)
+    page.table((), [_partition_row(row, comparison.exact) for row in comparison.partitions], "<>>><")
+    page.line()
+    runs = comparison.runs
+    for run in runs if full else runs[:_MOST_RUNS]:
+        _print_run(page, run, comparison, full=full)
+    if len(runs) > _MOST_RUNS and not full:
+        rest = sum(len(run.changes) for run in runs[_MOST_RUNS:])
+        page.line((f"  ⋮ {plural(rest, 'more change')}; --full lists them", "dim"))
+    if not runs:
+        page.line("  No block changed.")
+
+
+def print_prefix(page: Page, comparison: Comparison) -> None:
+    place = (
+        f"first change at {comparison.first_change}" if comparison.first_change else "nothing in it changed"
+    )
+    page.paragraph(
+        (f"shared prefix {amount(comparison.shared_prefix, comparison.exact)} tokens; {place}", "dim"),
+        lead="  ",
+    )
+
+
+def _print_headline(page: Page, analysis: Analysis, before: Turn, comparison: Comparison) -> None:
+    after = comparison.step.after
+    old, new = analysis.size(before), analysis.size(after)
+    events = (
+        analysis.events(after)
+        if after.previous is before
+        else [e for e in Event if e in comparison.step.events]
+    )
+    change = ("" if old.exact and new.exact else "~") + signed(new.total - old.total)
+    page.paragraph(
+        (f"turn {before.number} → {after.number}", "bold"),
+        f"   {amount(old.total, old.exact)} → {amount(new.total, new.exact)} tokens ({change})   ",
+        (", ".join(events), "bold yellow"),
+    )
+    if before.model != after.model:
+        page.paragraph(f"model {before.model or '?'} → {after.model or '?'}", lead="  ")
+    if before.call.request.missing or after.call.request.missing:
+        page.paragraph(
+            ("The log holds only part of these requests; the rows count that part.", "dim"), lead="  "
+        )
+    if Event.SHRANK in events:
+        page.paragraph("The client dropped content here, and the log does not say which.", lead="  ")
+
+
+def _partition_row(row: PartitionChange, exact: bool) -> list[Piece]:
+    if row.same:
+        verdict = ("same", "dim")
+    elif not row.before and row.after:
+        verdict = ("new", "green")
+    else:
+        verdict = (signed(row.after - row.before) if row.after != row.before else "changed", "")
+    return [partition_name(row.partition), amount(row.before, exact), "→", amount(row.after, exact), verdict]
+
+
+def _print_run(page: Page, run: Run, comparison: Comparison, *, full: bool) -> None:
+    lead = (f"{OP_SIGNS[run.op]} ", f"bold {OP_STYLES[run.op]}")
+    listed = list(zip(run.changes, run.entries, strict=True))
+    many = len(listed) > (1 if run.op is Op.DROPPED else _MOST_LISTED)
+    if many:
+        page.paragraph(_run_title(run, comparison), lead=lead)
+        lead = ("    ", "")
+    if len(listed) > _MOST_LISTED and not full:
+        # What the user said is what is missed most.
+        listed = ([pair for pair in listed if pair[1].part.typed] or listed)[: _MOST_LISTED - 1]
+    for change, entry in listed:
+        label = styled(
+            partition_name(entry.partition), (f" {entry.tool}" if entry.tool else "", "bold"), "  "
+        )
+        if run.op is Op.EDITED:
+            edit = edit_text(change, colour=page.colour, full=full)
+            page.paragraph(label, edit, lead=lead, most_lines=None if full else _MOST_EDIT_LINES)
+        elif full or entry.part in comparison.step.replacement:
+            text = unescape(entry.part.text).strip() if full else preview(entry.part, 4 * page.width)
+            page.paragraph(label, text or preview(entry.part), lead=lead)
+        else:
+            page.row(lead, label, _moved(change), _size(entry, comparison.exact), preview(entry.part))
+    if len(listed) < len(run.changes):
+        page.line((f"    ⋮ {len(run.changes) - len(listed):,} more; --full lists them", "dim"))
+
+
+def _run_title(run: Run, comparison: Comparison) -> str:
+    partition = run.entries[0].part.partition
+    what = (
+        plural(run.messages, "message")
+        if partition in HISTORY
+        else plural(len(run.entries), f"{partition} block")
+    )
+    if partition is Partition.TOOLS:
+        what = plural(len(run.entries), "tool")
+    first, last = run.since
+    when = f"turn {first}" if first == last else f"turns {first}–{last}"
+    title = f"{what} {run.op} ({when}, {amount(run.tokens, comparison.exact)} tokens)"
+    replaced = run.op is Op.DROPPED and partition in HISTORY and comparison.step.replacement
+    return f"{title}, replaced by a summary" if replaced else title
+
+
+def _moved(change: Change) -> Piece:
+    return ("(moved) ", "cyan") if change.op is Op.MOVED else ""
+
+
+def _size(entry: Entry, exact: bool) -> Piece:
+    return (f"({amount(entry.tokens, exact)} tokens) " if entry.tokens >= 100 else "", "dim")
+
+
+def edit_text(change: Change, *, colour: bool, full: bool) -> Text:
+    """Show an edit as `[-old-]{+new+}`, with long unchanged stretches left out."""
+    old, new = (unescape(side.part.text) if side else "" for side in (change.old, change.new))
+    text = Text()
+    for op, words in word_diff(old, new):
+        keep = _CONTEXT if op is None else _LONGEST_CHANGE // 2
+        if not full:
+            words = f"{words[:keep]} … {words[-keep:]}" if len(words) > 2 * keep + 3 else words
+            words = words.replace("\n", "↵")
+        if op is None:
+            text.append_text(styled(words))
+            continue
+        opening, closing = ("[-", "-]") if op is Op.DROPPED else ("{+", "+}")
+        style = OP_STYLES[op] + (" strike" if op is Op.DROPPED and colour else "")
+        text.append_text(styled((opening + words + closing, style)))
+        if len(text) > 2_000 and not full:
+            break
+    return text

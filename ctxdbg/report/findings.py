@@ -1,0 +1,64 @@
+"""Findings for a reader: worst first, each with its evidence, its fix and the next command."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+
+from ctxdbg.model import Finding, Severity, Trace
+from ctxdbg.report.page import Page
+from ctxdbg.report.palette import SEVERITY_SIGNS, SEVERITY_STYLES
+from ctxdbg.report.wording import next_command, origin, turn_title
+from ctxdbg.rules import NotRun
+from ctxdbg.text import plural
+
+_MOST_OF_ONE_RULE = 2
+_MOST_EVIDENCE = 3
+
+
+def tally(findings: Sequence[Finding]) -> str:
+    counts = Counter(finding.severity for finding in findings)
+    return (
+        ", ".join(plural(counts[severity], severity) for severity in Severity if counts[severity]) or "none"
+    )
+
+
+def print_findings(
+    page: Page, findings: Sequence[Finding], trace: Trace, most: int | None = None, trace_path: str = ""
+) -> None:
+    """Print all findings, or the worst few with a count of the rest."""
+    shown: Counter[str] = Counter()
+    folded: Counter[str] = Counter()
+    for finding in findings:
+        if most is not None and (shown.total() >= most or shown[finding.rule] >= _MOST_OF_ONE_RULE):
+            folded[finding.rule] += 1
+            continue
+        # One rule's findings mostly share their fix, and a short report keeps its room for the errors.
+        brief = most is not None and (finding.severity is Severity.NOTE or shown[finding.rule] > 0)
+        print_finding(page, finding, trace, brief=brief, trace_path=trace_path)
+        shown[finding.rule] += 1
+    if folded:
+        rest = ", ".join(f"{count:,} {rule}" for rule, count in folded.items())
+        page.paragraph((f"and {rest}; --all shows them", "dim"), lead="  ")
+
+
+def print_finding(
+    page: Page, finding: Finding, trace: Trace, *, brief: bool = False, trace_path: str = ""
+) -> None:
+    style = SEVERITY_STYLES[finding.severity]
+    where = f"  {turn_title(finding.turn, trace)} · {origin(finding.turn)}"
+    lead = (f"{SEVERITY_SIGNS[finding.severity]} ", style)
+    page.paragraph((finding.rule, style), (f" {finding.severity}", style), (where, "dim"), lead=lead)
+    page.paragraph(finding.message, lead="    ")
+    if not brief:
+        for line in finding.evidence[:_MOST_EVIDENCE]:
+            page.paragraph((line, "dim"), lead="    ")
+        page.paragraph(finding.fix, lead=("    fix: ", "dim"))
+    page.line(("    $ ", "dim"), (next_command(finding, trace, trace_path), "cyan"))
+
+
+def print_not_run(page: Page, not_run: Mapping[str, NotRun]) -> None:
+    by_lack: defaultdict[NotRun, list[str]] = defaultdict(list)
+    for rule, lack in not_run.items():
+        by_lack[lack].append(rule)
+    for lack, rules in by_lack.items():
+        state = "partly run" if lack.partly else "not run"
+        page.paragraph((f"{', '.join(rules)} ({lack.reason})", "dim"), lead=(f"  {state}: ", "dim"))

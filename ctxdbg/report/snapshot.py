@@ -1,0 +1,65 @@
+"""`show`: a snapshot in the order in which the model read it."""
+
+from ctxdbg.analysis import Analysis
+from ctxdbg.analysis.layout import Entry, place_name
+from ctxdbg.jsonish import unescape
+from ctxdbg.model import Block, Kind, Turn
+from ctxdbg.report.page import Page
+from ctxdbg.report.palette import PARTITION_COLOURS
+from ctxdbg.report.turn import print_turn_heading
+from ctxdbg.text import amount
+
+_MOST_LINES = 6
+_MOST_LINES_OF_A_TOOL = 1
+
+
+def print_snapshot(
+    page: Page, analysis: Analysis, turn: Turn, entries: list[Entry], *, full: bool, with_reply: bool
+) -> None:
+    print_turn_heading(page, analysis, turn)
+    exact = analysis.meter(turn).exact
+    page.line()
+    shortened = False
+    for entry in entries:
+        block, colour = entry.part.block, PARTITION_COLOURS[entry.partition]
+        about = [place_name(entry.placed, turn), f"{amount(entry.tokens, exact)} tokens"]
+        about += ["failed"] * block.failed + ["not typed by the user"] * block.injected
+        name = entry.tool or (block.name if block.kind is Kind.OTHER else "")
+        page.row(
+            (entry.partition, f"bold {colour}"), f" {name}" if name else "", ("  " + " · ".join(about), "dim")
+        )
+        shortened |= _print_text(page, block, entry.part.text, full=full)
+    if not entries:
+        page.line("The log has no such block on this turn.")
+    if with_reply:
+        shortened |= _print_reply(page, turn, full=full)
+    if shortened:
+        page.line()
+        page.line(("Long blocks are shortened; --full prints them whole.", "dim"))
+
+
+def _print_reply(page: Page, turn: Turn, *, full: bool) -> bool:
+    reply = turn.call.reply
+    state = "not recorded" if reply.blocks is None else reply.stop_reason if reply.blocks else "empty"
+    page.heading("reply", ("failed" if reply.error else state, "dim"))
+    if reply.error:
+        page.paragraph((f"{reply.error.status or ''} {reply.error.message[:2000]}".strip(), "red"), lead="  ")
+    shortened = False
+    for block in reply.blocks or ():
+        label = {Kind.TOOL_CALL: f"{block.name} ", Kind.REASONING: "(reasoning) "}.get(block.kind, "")
+        shortened |= _print_text(page, block, label + block.text, full=full)
+    return shortened
+
+
+def _print_text(page: Page, block: Block, text: str, *, full: bool) -> bool:
+    """Print a block's text, and say whether it was shortened."""
+    if block.encrypted or not text.strip():
+        page.line(("  (encrypted)" if block.encrypted else "  (empty)", "dim"))
+        return False
+    if full:
+        page.line(text)
+        page.line()
+        return False
+    most = _MOST_LINES_OF_A_TOOL if block.kind is Kind.TOOL_DEFINITION else _MOST_LINES
+    head = unescape(text.strip()[: 2 * most * page.width])
+    return page.paragraph(head, lead="  ", most_lines=most) or len(text.strip()) > 2 * most * page.width

@@ -1,0 +1,64 @@
+"""How reports name turns, blocks and numbers."""
+
+import shlex
+from pathlib import Path
+
+from ctxdbg.analysis import Part
+from ctxdbg.jsonish import unescape
+from ctxdbg.model import MAIN, Finding, Identity, Thread, Trace, Turn
+from ctxdbg.text import excerpt
+
+
+def signed(change: int) -> str:
+    return f"{change:+,}".replace("-", "−") if change else "0"
+
+
+def percent(part: float, whole: float, *, exact: bool = True) -> str:
+    share = 100 * part / whole if whole else 0
+    return "<1%" if 0 < share < 0.5 else f"{'' if exact else '~'}{share:.0f}%"
+
+
+def short_path(path: str) -> str:
+    """Drop the working folder from the front of a path."""
+    here = Path.cwd()
+    return str(Path(path).relative_to(here)) if Path(path).is_relative_to(here) else path
+
+
+def origin(turn: Turn) -> str:
+    return f"{Path(turn.call.path).name}:{turn.call.line}"
+
+
+def thread_title(thread: Thread) -> str:
+    session = thread.session
+    guessed = " (no ids in the log)" if session.identity is Identity.INFERRED else ""
+    return f"session {session.id}{guessed}" + ("" if thread.name == MAIN else f" · thread {thread.name}")
+
+
+def turn_title(turn: Turn, trace: Trace) -> str:
+    """Name a turn with as much of its address as this trace needs."""
+    session = [excerpt(turn.session.id, 24)] if len(trace.sessions) > 1 else []
+    thread = [] if turn.thread is turn.session.main else [excerpt(turn.thread.name, 24)]
+    return " ".join([*session, *thread, f"turn {turn.number}"])
+
+
+def preview(part: Part, limit: int = 200) -> str:
+    if part.block.encrypted:
+        return "(encrypted)"
+    return excerpt(unescape(part.text[: limit * 8]), limit) or "(empty)"
+
+
+def selectors(thread: Thread, trace: Trace) -> list[str]:
+    """The flags that pick this thread out of the trace."""
+    session = [("--session", thread.session.id)] if len(trace.sessions) > 1 else []
+    flags = session + ([] if thread is thread.session.main else [("--thread", thread.name)])
+    return [word for flag in flags for word in flag]
+
+
+def command_line(*arguments: str) -> str:
+    """Write a command that is safe to paste, whatever trace text is in it."""
+    return " ".join(["ctxdbg", *(shlex.quote(" ".join(argument.splitlines())) for argument in arguments)])
+
+
+def next_command(finding: Finding, trace: Trace, trace_path: str = "") -> str:
+    source = ["--trace", trace_path] if trace_path else []
+    return command_line(*finding.command, *selectors(finding.turn.thread, trace), *source)

@@ -1,0 +1,1 @@
+"""Rules about several agents that work together."""

@@ -1,0 +1,1 @@
+"""Rules about the window and what fills it."""

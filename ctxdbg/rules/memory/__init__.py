@@ -1,0 +1,1 @@
+"""Rules about what the context keeps and forgets."""

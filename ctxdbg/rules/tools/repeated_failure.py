@@ -1,0 +1,99 @@
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ctxdbg.analysis import Analysis
+from ctxdbg.analysis.tool_runs import ToolRun, tool_runs
+from ctxdbg.jsonish import as_dict, structure
+from ctxdbg.model import Event, Finding, Severity
+from ctxdbg.rules.base import Rule, setting
+from ctxdbg.text import plural, quote
+
+_WORD = re.compile(r"[A-Za-z0-9][\w.:-]*+", re.ASCII)
+_COMPARED_LENGTH = 4_000
+_SHORTEST_ECHO = 3
+
+
+@dataclass(frozen=True)
+class RepeatedFailure(Rule):
+    """A tool keeps failing in the same way, and the model keeps trying.
+
+    It is an error when one tool gives the same error three times, ids and numbers aside and
+    whatever the arguments, with no success in between. It is a warning when an identical call
+    fails twice. Errors that differ are progress, and a good result may mention the word "error".
+
+    Example: `check_stock` answers "503 upstream timeout (request 8f2a)" on turns 8, 9 and 10, and
+    each copy stays in the context.
+    """
+
+    id = "repeated-failure"
+    severity = Severity.ERROR
+    fix = "Stop after two tries, keep one line for all of them, and make the error say what to do instead."
+
+    failures: int = setting(3, "this many failures with the same error are an error")
+    identical_failures: int = setting(2, "this many failures of an identical call are a warning")
+
+    def check(self, analysis: Analysis) -> Iterator[Finding]:
+        for thread in analysis.trace.threads():
+            worst: dict[tuple[str, str], Finding] = {}
+            for key, runs in _streaks(tool_runs(analysis, thread)):
+                finding = self._judge(analysis, runs)
+                if finding and (key not in worst or finding.severity.rank < worst[key].severity.rank):
+                    worst[key] = finding
+            yield from worst.values()
+
+    def _judge(self, analysis: Analysis, runs: list[ToolRun]) -> Finding | None:
+        if len(runs) >= self.failures:
+            severity, what, decisive = Severity.ERROR, "with the same error", runs[max(self.failures, 1) - 1]
+        elif repeated := self._identical_repeat(analysis, runs):
+            severity, what, decisive = Severity.WARNING, "on an identical call", repeated
+        else:
+            return None
+        first, last = runs[0].turn.number, runs[-1].turn.number
+        when = f"turn {first}" if first == last else f"turns {first}–{last}"
+        return self.finding(
+            decisive.turn,
+            f"{decisive.tool} failed {plural(len(runs), 'time')} {what} ({when})",
+            severity=severity,
+            tool=decisive.tool,
+            tokens=sum(analysis.tokens(run.result, run.turn) for run in runs),
+            evidence=[quote(decisive.error or "", 140)],
+            block=decisive.result.block,
+            command=("show", f"turn{last}", "--partition", "tool_results"),
+        )
+
+    def _identical_repeat(self, analysis: Analysis, runs: list[ToolRun]) -> ToolRun | None:
+        seen: Counter[int] = Counter()
+        for run in runs:
+            if run.call:
+                seen[call := analysis.fingerprints.block(run.call)] += 1
+                if seen[call] >= self.identical_failures:
+                    return run
+        return None
+
+
+def _streaks(runs: list[ToolRun]) -> Iterator[tuple[tuple[str, str], list[ToolRun]]]:
+    """Yield the failures of each tool and error that no success of that tool parts."""
+    open_streaks: defaultdict[str, defaultdict[str, list[ToolRun]]] = defaultdict(lambda: defaultdict(list))
+    for run in runs:
+        if Event.REWOUND in run.turn.events:
+            continue
+        if run.error is not None:
+            open_streaks[run.tool][_gist(run)].append(run)
+        elif run.tool in open_streaks:
+            yield from (((run.tool, gist), streak) for gist, streak in open_streaks.pop(run.tool).items())
+    for tool, streaks in open_streaks.items():
+        yield from (((tool, gist), streak) for gist, streak in streaks.items())
+
+
+def _gist(run: ToolRun) -> str:
+    """Reduce an error to what stays the same between tries: no ids, numbers or echoed arguments."""
+    error = run.error or ""
+    if len(error) > _COMPARED_LENGTH:
+        error = error[: _COMPARED_LENGTH // 2] + error[-_COMPARED_LENGTH // 2 :]
+    for value in as_dict(structure(run.call.text) if run.call else None).values():
+        if isinstance(value, str) and len(value) >= _SHORTEST_ECHO - (not value.isascii()):
+            error = error.replace(value, "0")
+    masked = _WORD.sub(lambda word: "0" if any(map(str.isdigit, word[0])) else word[0].lower(), error)
+    return " ".join(masked.split())

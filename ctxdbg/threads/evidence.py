@@ -1,0 +1,84 @@
+"""What in a request shows whose conversation it is."""
+
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+
+from ctxdbg.markers import Section, section_content, split_sections
+from ctxdbg.model import Block, History, Kind, Message, Partition, Role, Snapshot
+from ctxdbg.text import containment, terms
+
+_PROMPT_SAMPLE = 4_000
+_SAME_PROMPT = 0.7
+_MEMORY = (Partition.SUMMARY, Partition.KEY_FACTS)
+
+
+@lru_cache(maxsize=4096)
+def _sections(block: Block) -> tuple[Section, ...]:
+    if block.partition or block.kind is not Kind.TEXT:
+        return (Section(block.partition, block.text),)
+    return tuple(split_sections(block.text, block.role))
+
+
+def clues(blocks: Iterable[Block]) -> Iterator[str]:
+    """Yield the texts that belong to one conversation. Prompts, retrieved text and empty markers don't."""
+    for block in blocks:
+        if block.role in (Role.ASSISTANT, Role.TOOL):
+            # A reply is often re-serialised before it is resent, but it keeps its call ids.
+            if len(block.call_id) > 12 and block.kind is Kind.TOOL_CALL:
+                yield block.call_id
+            elif text := block.text.strip():
+                yield text
+        elif not block.injected or block.partition:
+            for partition, text in _sections(block):
+                personal = partition in _MEMORY or (partition is None and block.role is Role.USER)
+                if personal and (content := section_content(text)):
+                    yield content
+
+
+def blocks_of(messages: Iterable[Message]) -> Iterator[Block]:
+    return (block for message in messages for block in message.blocks)
+
+
+def newest_input(history: History) -> History:
+    """Return the history up to its last message that is not a system message."""
+    return next((prefix for prefix in history.prefixes() if prefix.last.role is not Role.SYSTEM), history)
+
+
+def has_answers(history: History) -> bool:
+    return any(message.role in (Role.ASSISTANT, Role.TOOL) for message in reversed(history))
+
+
+def summary_in(blocks: Iterable[Block]) -> str | None:
+    """Return the summary among these blocks, if there is one with content."""
+    for block in blocks:
+        for partition, text in _sections(block):
+            if partition is Partition.SUMMARY and (block.encrypted or section_content(text)):
+                return text
+    return None
+
+
+def opening_blocks(snapshot: Snapshot) -> Iterator[Block]:
+    """Yield the instructions and the first few messages, where prompts and summaries stand."""
+    yield from snapshot.instructions
+    start = next((prefix for prefix in snapshot.history.prefixes() if len(prefix) <= 6), ())
+    yield from blocks_of(start)
+
+
+class Setup:
+    """A request's system prompt and tools: what makes it one agent's rather than another's."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        system = (block for block in opening_blocks(snapshot) if block.role is Role.SYSTEM)
+        prompt = "\n".join(text for block in system for part, text in _sections(block) if part is None)
+        self._words = _prompt_words(prompt[:_PROMPT_SAMPLE])
+        self._tools = {tool.name for tool in snapshot.tools}
+
+    def resembles(self, other: "Setup") -> bool:
+        if self._tools and self._tools == other._tools:
+            return True
+        if not self._words and not other._words:
+            return self._tools == other._tools or not self._tools.isdisjoint(other._tools)
+        return self._words is other._words or containment(self._words, other._words) > _SAME_PROMPT
+
+
+_prompt_words = lru_cache(maxsize=256)(terms)

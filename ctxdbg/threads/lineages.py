@@ -1,0 +1,223 @@
+"""Chains calls by their content: each continues the call whose snapshot and reply it builds on."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from itertools import islice
+
+from ctxdbg.model import Call, Event, History, Role
+from ctxdbg.text import terms
+from ctxdbg.threads.evidence import (
+    Setup,
+    blocks_of,
+    clues,
+    has_answers,
+    newest_input,
+    opening_blocks,
+    summary_in,
+)
+
+_MOST_HOLDERS = 50
+"""A text that more conversations than this hold says nothing about any of them."""
+_RECENT = 64
+"""How many conversations are tried where no index can help."""
+_FULL_WEIGHT_LENGTH = 120
+_SURE_WEIGHT = 16
+_LONGEST_UNRECORDED_REWIND = 2
+"""User messages. A longer jump back is more likely a trim that kept the opening exchange."""
+
+
+@dataclass(slots=True, eq=False)
+class Link:
+    call: Call
+    order: int
+    lineage: Lineage
+    previous: Link | None = None
+    doubtful: bool = False
+    latest_clues: frozenset[str] = frozenset()
+    """What this call and its reply added."""
+
+    @property
+    def history(self) -> History:
+        return self.call.request.snapshot.history
+
+
+@dataclass(slots=True, eq=False)
+class Lineage:
+    """Calls that build on each other."""
+
+    setup: Setup
+    links: list[Link] = field(default_factory=list)
+
+    @property
+    def tip(self) -> Link:
+        return self.links[-1]
+
+
+class Linker:
+    """Takes calls in time order. `one_session` says that they are known to belong together."""
+
+    def __init__(self, *, one_session: bool) -> None:
+        self.lineages: list[Lineage] = []
+        self._one_session = one_session
+        self._ending_at: defaultdict[History, list[Link]] = defaultdict(list)
+        self._holders: defaultdict[str, dict[Lineage, None]] = defaultdict(dict)
+        self._recent: dict[Lineage, None] = {}
+
+    def add(self, call: Call, order: int) -> None:
+        previous, doubtful = self._predecessor(call)
+        lineage = previous.lineage if previous else Lineage(Setup(call.request.snapshot))
+        if previous is None:
+            self.lineages.append(lineage)
+        link = Link(call, order, lineage, previous, doubtful)
+        link.latest_clues = self._new_clues(link)
+        lineage.links.append(link)
+        self._ending_at[link.history].append(link)
+        for clue in link.latest_clues:
+            self._holders[clue][lineage] = None
+        self._recent.pop(lineage, None)
+        self._recent[lineage] = None
+
+    def _new_clues(self, link: Link) -> frozenset[str]:
+        history, before = link.history, link.previous
+        if before is None:  # what stands ahead of the first input may be examples that everyone is shown
+            own = clues(newest_input(history).last.blocks)
+        else:
+            added = blocks_of(history.since(history.shared_length(before.history)))
+            own = (clue for clue in clues(added) if link.lineage not in self._holders.get(clue, ()))
+        found = frozenset([*own, *clues(link.call.reply.blocks or ())])
+        return found or (before.latest_clues if before else found)
+
+    def _predecessor(self, call: Call) -> tuple[Link | None, bool]:
+        history = call.request.snapshot.history
+        if (same := self._ending_at.get(history)) and self._is_retry(call, same[-1]):
+            return same[-1], False
+        if same and not has_answers(history):
+            return None, False
+        base, following = self._longest_prefix(history)
+        if base and base is base.lineage.tip:
+            return base, False
+        if base and following and self._is_branch(call, base):
+            return base, False
+        if Event.BRANCHED in call.events:
+            return base, False
+        return self._by_overlap(call) or (self._by_summary(call), True)
+
+    def _is_retry(self, call: Call, earlier: Link) -> bool:
+        if earlier is not earlier.lineage.tip:
+            return False
+        if self._one_session:
+            return earlier.lineage.setup.resembles(Setup(call.request.snapshot))
+        # Without ids, the same request may be another user or another run that went the same way.
+        waiting = (link for link in self._ending_at_prefix(earlier) if link is link.lineage.tip)
+        return bool(earlier.call.reply.error) or (earlier.previous is not None and not any(waiting))
+
+    def _ending_at_prefix(self, link: Link) -> list[Link]:
+        return self._ending_at[link.previous.history][-_RECENT:] if link.previous else []
+
+    def _longest_prefix(self, history: History) -> tuple[Link | None, bool]:
+        """Find the call whose history this one extends, and say whether its reply follows."""
+        following = history.last
+        for prefix in history.before.prefixes():
+            if links := self._ending_at.get(prefix):
+                answer = set(clues(following.blocks))
+                best = max(links[-_RECENT:], key=lambda link: _fit(link, answer))
+                contradicted = best.call.reply.blocks and answer.isdisjoint(best.latest_clues)
+                if contradicted and not self._one_session and not _added_answers(history, prefix, best):
+                    return None, False
+                return best, following.role is not Role.SYSTEM
+            following = prefix.last
+        return None, False
+
+    def _is_branch(self, call: Call, base: Link) -> bool:
+        """Tell going back to an earlier turn from dropping what came after it."""
+        history, tip = call.request.snapshot.history, base.lineage.tip
+        if Event.BRANCHED in call.events:
+            return True
+        shared = history.shared_length(tip.history)
+        added, abandoned = history.since(shared), tip.history.since(shared)
+        if (
+            call.events
+            or summary_in(blocks_of(added))
+            or not tip.latest_clues.isdisjoint(clues(blocks_of(added)))
+        ):
+            return False
+        if base.previous is None and not self._one_session and not base.call.reply.blocks:
+            return False  # two users who opened with the same words
+        if len(history) > len(base.history) + len(abandoned) + 4 or shared < len(base.history):
+            return False
+        return sum(message.role is Role.USER for message in abandoned) <= _LONGEST_UNRECORDED_REWIND
+
+    def _by_overlap(self, call: Call) -> tuple[Link, bool] | None:
+        snapshot = call.request.snapshot
+        earlier = newest_input(snapshot.history).before
+        seen = set(clues([*snapshot.instructions, *blocks_of(earlier)]))
+        if snapshot.history.last.role is Role.SYSTEM or self._one_session:
+            seen.update(clues(blocks_of(snapshot.history.since(len(earlier)))))
+        weights: defaultdict[Lineage, float] = defaultdict(float)
+        for clue in seen:
+            holders = self._holders.get(clue, ())
+            for lineage in holders if len(holders) <= _MOST_HOLDERS else ():
+                current = 4 if clue in lineage.tip.latest_clues else 1
+                weights[lineage] += current * min(len(clue.encode()), _FULL_WEIGHT_LENGTH) / len(holders)
+        if not weights:
+            return self._by_wrapped_input(seen)
+        ranked = sorted(weights, key=lambda lineage: (-round(weights[lineage], 6), lineage.tip.order))
+        best, rival = ranked[0], weights[ranked[1]] if len(ranked) > 1 else 0.0
+        if self._one_session:
+            return best.tip, False
+        current = not seen.isdisjoint(best.tip.latest_clues)
+        if not current and not (summary_in(opening_blocks(snapshot)) or weights[best] > 4 * _SURE_WEIGHT):
+            return None
+        return best.tip, weights[best] < _SURE_WEIGHT or weights[best] - rival < 1
+
+    def _by_wrapped_input(self, seen: set[str]) -> tuple[Link, bool] | None:
+        """An application may wrap the newest question in a template, and keep only the bare one."""
+        distinctive = [clue for clue in seen if 8 <= len(clue) <= 2_000][:_RECENT]
+        for lineage in islice(reversed(self._recent), _RECENT) if distinctive else ():
+            asked = newest_input(lineage.tip.history).last
+            if asked.role is Role.USER and any(c in b.text for b in asked.blocks for c in distinctive):
+                return lineage.tip, not self._one_session
+        return None
+
+    def _by_summary(self, call: Call) -> Link | None:
+        """Find the one conversation that a summary with no other history could stand for."""
+        snapshot = call.request.snapshot
+        if (summary := summary_in(opening_blocks(snapshot))) is None:
+            return None
+        setup = Setup(snapshot)
+        sources = [
+            lineage
+            for lineage in islice(reversed(self._recent), _RECENT)
+            if lineage.setup.resembles(setup) and has_answers(lineage.tip.history)
+        ]
+        if len(sources) > 1:
+            sources = _named_by(summary, sources)
+        return sources[0].tip if len(sources) == 1 else None
+
+
+def _fit(link: Link, answer: set[str]) -> tuple[bool, bool, int]:
+    """Prefer the call that gave this answer, then the one that has waited longest to be continued."""
+    is_tip = link is link.lineage.tip
+    return not answer.isdisjoint(link.latest_clues), is_tip, -link.order if is_tip else link.order
+
+
+def _added_answers(history: History, prefix: History, link: Link) -> bool:
+    """Say whether a join holds although the reply was reworded: it is further on, or much else is shared."""
+    later = set(clues(blocks_of(history.since(len(prefix)))))
+    asked = sum(len(clue) for clue in clues(prefix.last.blocks))
+    return not later.isdisjoint(link.latest_clues) or link.previous is not None or asked >= 2 * _SURE_WEIGHT
+
+
+def _named_by(summary: str, sources: list[Lineage]) -> list[Lineage]:
+    """Keep the conversation whose own words the summary uses, if it clearly is one."""
+    wanted = terms(summary)
+    used = {
+        lineage: wanted & terms(" ".join(clue[:500] for clue in clues(blocks_of(lineage.tip.history))))
+        for lineage in sources
+    }
+    holders = Counter(word for words in used.values() for word in words)
+    own = {lineage: sum(holders[word] == 1 for word in words) for lineage, words in used.items()}
+    best, rival = sorted(sources, key=own.__getitem__, reverse=True)[:2]
+    return [best] if own[best] >= 2 * own[rival] + 2 else sources

@@ -1,0 +1,101 @@
+"""Sorts calls into sessions, by their ids where they have some and by their content where not."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from ctxdbg.formats import read_calls
+from ctxdbg.model import Call, Identity, Session, Store, Trace
+from ctxdbg.records import Progress
+from ctxdbg.threads.evidence import has_answers
+from ctxdbg.threads.lineages import Lineage, Linker
+from ctxdbg.threads.ordering import in_time_order, with_server_history
+from ctxdbg.threads.turns import add_threads
+
+
+class _Key(NamedTuple):
+    identity: Identity
+    name: str
+    run: str
+    scope: str = ""
+    """What else keeps calls of one name apart: a file, or for inferred sessions a user."""
+
+
+def load_trace(
+    paths: Sequence[str], input_format: str | None = None, progress: Progress | None = None
+) -> Trace:
+    store = Store()
+    reading = read_calls(paths, store, input_format, progress)
+    return Trace(arrange(reading.calls, store), reading.files, reading.skipped)
+
+
+def arrange(calls: list[Call], store: Store) -> list[Session]:
+    calls = with_server_history(in_time_order(calls), store)
+    linkers: defaultdict[_Key, dict[str, Linker]] = defaultdict(dict)
+    for order, (call, key) in enumerate(zip(calls, _keys(calls), strict=True)):
+        by_agent = linkers[key]
+        if call.labels.agent not in by_agent:
+            by_agent[call.labels.agent] = Linker(one_session=key.identity is not Identity.INFERRED)
+        by_agent[call.labels.agent].add(call, order)
+    groups = [(key, group) for key, by_agent in linkers.items() for group in _groups(key, by_agent)]
+    groups.sort(key=lambda pair: pair[1][0].links[0].order)
+    sessions = []
+    for (key, lineages), name in zip(groups, _names([key for key, _ in groups]), strict=True):
+        sessions.append(Session(name, key.identity))
+        add_threads(sessions[-1], lineages)
+    return sessions
+
+
+def _keys(calls: list[Call]) -> Iterator[_Key]:
+    calls_in = Counter(call.path for call in calls)
+    keys: dict[tuple[str, str, str], _Key] = {}
+    started: set[tuple[_Key, str]] = set()
+    for call in calls:
+        labels = call.labels
+        if not labels.session:
+            named = _Key(Identity.LAYOUT, labels.group, labels.run, call.path)
+            yield named if labels.group else _Key(Identity.INFERRED, "", labels.run, labels.user)
+            continue
+        if (key := keys.get((labels.session, labels.run, call.path))) is None:
+            key = _Key(Identity.RECORDED, labels.session, labels.run)
+            # A rotated log goes on where the last one stopped. One that starts afresh is another recording.
+            afresh = calls_in[call.path] > 1 and not has_answers(call.request.snapshot.history)
+            if afresh and (key, labels.agent) in started:
+                key = key._replace(scope=call.path)
+            keys[labels.session, labels.run, call.path] = key
+        started.add((key, labels.agent))
+        yield key
+
+
+def _groups(key: _Key, by_agent: dict[str, Linker]) -> list[list[Lineage]]:
+    """Return the lineages of each session under one key, in the order in which they began."""
+    lineages = [lineage for linker in by_agent.values() for lineage in linker.lineages]
+    lineages.sort(key=lambda lineage: lineage.links[0].order)
+    if key.identity is not Identity.INFERRED:
+        return [lineages]
+    if len(by_agent) == 1:
+        return [[lineage] for lineage in lineages]
+    # Named agents without a session id work together, until the first of them starts over.
+    groups: list[list[Lineage]] = []
+    for lineage in lineages:
+        if lineage.links[0].call.labels.agent == lineages[0].links[0].call.labels.agent:
+            groups.append([])
+        groups[-1].append(lineage)
+    return groups
+
+
+def _names(keys: list[_Key]) -> Iterator[str]:
+    """Name each session by its id, made unique."""
+    taken: Counter[str] = Counter()
+    layouts = Counter(key.name for key in keys if key.identity is Identity.LAYOUT)
+    inferred = 0
+    for key in keys:
+        name = key.name
+        if key.identity is Identity.INFERRED:
+            inferred += 1
+            name = f"inferred-{inferred}"
+        elif layouts[name] > 1:
+            name = f"{Path(key.scope).stem}/{name}"
+        taken[name] += 1
+        yield name if taken[name] == 1 else f"{name}#{taken[name]}"

@@ -1,0 +1,102 @@
+"""Makes a session's threads and turns out of its lineages."""
+
+from collections import defaultdict
+from itertools import pairwise
+
+from ctxdbg.model import MAIN, Event, Identity, Session, Thread, Turn
+from ctxdbg.threads.lineages import Lineage, Link
+
+
+def add_threads(session: Session, lineages: list[Lineage]) -> None:
+    by_agent: defaultdict[str, list[Lineage]] = defaultdict(list)
+    for lineage in lineages:
+        by_agent[lineage.links[0].call.labels.agent].append(lineage)
+    main, sides = _main_and_sides(by_agent.pop("", []))
+    if main:
+        by_agent[MAIN] += main
+    for name, members in by_agent.items():
+        session.threads.append(_thread(name, session, members))
+    for number, lineage in enumerate(sides, 1):
+        session.threads.append(_thread(f"side-{number}", session, [lineage], side=True))
+    session.threads.sort(key=lambda thread: (thread.name != MAIN, thread.turns[0].order))
+    _set_parents(session)
+
+
+def _main_and_sides(lineages: list[Lineage]) -> tuple[list[Lineage], list[Lineage]]:
+    """A call that shares no history stays in `main` if it is the same agent's: that may be the bug."""
+    if not lineages:
+        return [], []
+    anchor = max(lineages, key=lambda lineage: (len(lineage.links), len(lineage.tip.history)))
+    main, sides = [], []
+    busy_until = -1
+    for lineage in lineages:
+        start, end = lineage.links[0].order, lineage.tip.order
+        around_anchor = start < anchor.tip.order and end > anchor.links[0].order
+        side_by_side = len(lineage.links) > 1 and (start < busy_until or around_anchor)
+        if lineage is anchor or (lineage.setup.resembles(anchor.setup) and not side_by_side):
+            main.append(lineage)
+            busy_until = max(busy_until, end)
+        else:
+            sides.append(lineage)
+    return main, sides
+
+
+def _thread(name: str, session: Session, lineages: list[Lineage], *, side: bool = False) -> Thread:
+    thread = Thread(name, session, side=side)
+    links = sorted((link for lineage in lineages for link in lineage.links), key=lambda link: link.order)
+    turn_of: dict[Link, Turn] = {}
+    for link, number in zip(links, _numbers(links), strict=True):
+        latest = thread.turns[-1] if thread.turns else None
+        fresh = None if Event.BRANCHED in link.call.events else latest
+        previous = turn_of[link.previous] if link.previous else fresh
+        doubtful = link.doubtful and link.previous is not None and session.identity is Identity.INFERRED
+        turn = turn_of[link] = Turn(number, link.call, thread, link.order, previous, doubtful=doubtful)
+        turn.events = _events(turn, latest)
+        thread.turns.append(turn)
+    _mark_rewound(thread, turn_of)
+    return thread
+
+
+def _numbers(links: list[Link]) -> list[int]:
+    given = [link.call.labels.turn or 0 for link in links]
+    rising = all(earlier < later for earlier, later in pairwise([0, *given]))
+    return given if rising else list(range(1, len(links) + 1))
+
+
+def _events(turn: Turn, latest: Turn | None) -> frozenset[Event]:
+    events = set(turn.call.events)
+    if turn.call.reply.error:
+        events.add(Event.FAILED)
+    if turn.previous and turn.previous.snapshot == turn.snapshot and turn.snapshot.history:
+        events.add(Event.RETRIED)
+    if turn.previous is not latest:
+        events.add(Event.BRANCHED)
+    return frozenset(events)
+
+
+def _mark_rewound(thread: Thread, turn_of: dict[Link, Turn]) -> None:
+    """Mark the dead ends. A history that an agent was still working on beside another is none."""
+    if not any(Event.BRANCHED in turn.events for turn in thread.turns):
+        return
+    alive: set[Turn] = set()
+    recorded = any(Event.BRANCHED in turn.call.events for turn in thread.turns)
+    tips = [thread.turns[-1]] if recorded else [turn_of[link.lineage.tip] for link in turn_of]
+    for tip in tips:
+        turn: Turn | None = tip
+        while turn and turn not in alive:
+            alive.add(turn)
+            turn = turn.previous
+    for turn in thread.turns:
+        if turn not in alive:
+            turn.events |= {Event.REWOUND}
+
+
+def _set_parents(session: Session) -> None:
+    named = {thread.name: thread for thread in session.threads}
+    for thread in session.threads:
+        wanted = thread.turns[0].call.labels.parent_agent or (MAIN if thread.side else "")
+        ancestor = parent = named.get(wanted)
+        while ancestor and ancestor is not thread:
+            ancestor = ancestor.parent
+        if ancestor is None:  # a log may name parents in a circle
+            thread.parent = parent
