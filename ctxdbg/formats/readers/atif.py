@@ -33,7 +33,9 @@ def read(source: Source) -> Iterator[Call]:
                 raise RecordError("no steps in it")
             session = _CONTINUED_SESSION.sub("", as_text(run.value.get("session_id")))
             labels = Labels(session) if session else names.next()
-            yield from _trajectory(source, run, replace(labels, agent=MAIN))
+            # Session ids are often reused from one agent's trial to the next, but these are separate runs.
+            agent = as_text(dig(run.value, "agent", "name"))
+            yield from _trajectory(source, run, replace(labels, run=agent, agent=MAIN))
 
 
 def join(calls: list[Call]) -> list[Call]:

@@ -33,7 +33,7 @@ _HARNESS = Harness(
         "This is the Gemini CLI. We are setting up",
         "Here is the user's editor context",
         "Here is a summary of changes in the user's editor",
-        "System: ",
+        "System: Please continue.",
     ),
 )
 _REFERENCED_FILES = "--- Content from referenced files ---"
