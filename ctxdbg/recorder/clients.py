@@ -141,8 +141,9 @@ class _Copy:
     def _reading(self) -> Iterator[None]:
         try:
             yield
-        except Exception as error:
-            self._exchange.finish(error)
+        except BaseException as error:
+            # Being cancelled, interrupted or closed is the program's choice, and no failure of the call.
+            self._exchange.finish(error if isinstance(error, Exception) else None)
             raise
         self._exchange.finish(whole=True)
 

@@ -99,12 +99,14 @@ def _langgraph_labels() -> Labels:
     # The namespace reads "subgraph:task|inner:task|node:task", with a bare number for a repeated call.
     levels = known.get("langgraph_checkpoint_ns", "").split("|")
     subgraphs = [level.partition(":")[0] for level in levels if ":" in level][:-1]
+    # Agents that are called as tools all run under the node "tools"; their own names tell them apart.
+    if subgraphs[-1:] == ["tools"]:
+        subgraphs[-1] = known.get("lc_agent_name") or "tools"
     return _present(
         session_id=known.get("thread_id"),
         user_id=known.get("user_id"),
-        # Agents that are called as tools all run under the node "tools"; their own names tell them apart.
-        agent=(known.get("lc_agent_name") or subgraphs[-1]) if subgraphs else None,
-        parent_agent=subgraphs[-2] if len(subgraphs) > 1 else None,
+        agent=subgraphs[-1] if subgraphs else None,
+        parent_agent=["main", *subgraphs][-2] if subgraphs else None,
         step=known.get("langgraph_node"),
     )
 

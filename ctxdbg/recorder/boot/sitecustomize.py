@@ -3,7 +3,7 @@
 This folder is put first on PYTHONPATH. Any Python may find it there, so the syntax suits them all.
 """
 
-# ruff: noqa: PTH, UP036
+# ruff: noqa: PTH100, PTH118, PTH120, UP036
 
 import os
 import sys

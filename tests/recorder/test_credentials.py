@@ -1,0 +1,44 @@
+import json
+
+from ctxdbg.recorder.credentials import SafeRequest
+from tests.recorder.provider import KEY, question
+
+URL = "http://127.0.0.1/v1/responses"
+
+
+def test_keys_in_a_body_are_masked_and_function_definitions_are_not():
+    function = {
+        "type": "function",
+        "parameters": {"properties": {"api_key": {}, "headers": {"type": "object"}}},
+    }
+    remote = {
+        "type": "mcp",
+        "server_url": f"{URL}?t=secret-1",
+        "headers": {"Authorization": "Bearer secret-2"},
+    }
+    body = question(
+        api_key="secret-3",
+        tools=[function, remote],
+        mcp_servers=[{"name": "files", "authorization_token": "secret-4"}],
+        data_sources=[{"parameters": {"authentication": {"type": "api_key", "key": "secret-5"}}}],
+    )
+    request = SafeRequest(URL, [], body)
+    assert "secret" not in json.dumps(request.body)
+    assert list(request.body) == list(body)
+    assert request.body["tools"][0] == function
+    assert request.body["mcp_servers"][0]["name"] == "files"
+    assert "secret" not in request.mask_error("bad: secret-2, secret-3, secret-4, secret-5")
+
+
+def test_a_real_key_is_masked_even_in_a_message():
+    request = SafeRequest(URL, [("x-goog-api-key", KEY)], question())
+    assert request.mask_line(f'"API_KEY={KEY}"'.encode()) == b'"API_KEY=[redacted]"'
+
+
+def test_placeholder_keys_and_request_ids_garble_nothing():
+    thread = "0b9f6c0e-5f0e-4c55-9a52-3f1d2f6c7a11"
+    request = SafeRequest(
+        URL, [("authorization", "Bearer not-needed"), ("idempotency-key", thread)], question()
+    )
+    line = f'"a visa is not-needed in {thread}"'.encode()
+    assert request.mask_line(line) == line

@@ -1,0 +1,49 @@
+"""The examples in docs/recording.md."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+from ctxdbg.formats import read_calls
+from ctxdbg.model import Store
+from tests.recorder.provider import CTXDBG, question, recorded
+
+DOCS = Path(__file__).parents[2] / "docs"
+USERS = DOCS / "examples" / "chat_users.py"
+
+
+def findings_by_rule():
+    subprocess.run([*CTXDBG, "record", "--", sys.executable, USERS], check=True, capture_output=True)
+    result = subprocess.run([*CTXDBG, "check", "trace.jsonl", "--json"], capture_output=True, text=True)
+    assert result.returncode == 1, result.stderr
+    found = {}
+    for finding in json.loads(result.stdout)["findings"]:
+        found.setdefault(finding["rule"], []).append(finding)
+    return found
+
+
+def test_trimming_loses_the_budget_and_nothing_leaks():
+    found = findings_by_rule()
+    assert sorted((call["session_id"], call["user_id"], call["step"]) for call in recorded()) == [
+        *[("chat-u1", "u1", "answer")] * 5,
+        *[("chat-u2", "u2", "answer")] * 5,
+    ]
+    # Five messages hold three questions, so the first one is gone from the fourth call.
+    [budget] = [finding for finding in found["lost-fact"] if "3,200" in finding["message"]]
+    assert (budget["session"], budget["turn"], budget["severity"]) == ("chat-u1", 4, "error")
+    assert "session-leak" not in found
+
+
+def test_a_shared_thread_id_is_a_leak(monkeypatch):
+    monkeypatch.setenv("SHARE_THREAD", "1")
+    assert {finding["session"] for finding in findings_by_rule()["session-leak"]} == {"lobby"}
+
+
+def test_a_call_logged_by_hand_can_be_read():
+    section = (DOCS / "recording.md").read_text().partition("### Logging a call by hand")[2]
+    snippet = {}
+    exec(section.partition("```python")[2].partition("```")[0], snippet)
+    snippet["log_call"](question(), {"usage": {"inputTokens": 9}}, "s1")
+    [call] = read_calls(["trace.jsonl"], Store()).calls
+    assert (call.labels.session, call.reply.usage.input) == ("s1", 9)
