@@ -12,7 +12,7 @@ CONTEXT_SETTINGS = {"allow_interspersed_args": False}
 
 
 def command(
-    program: Annotated[list[str], typer.Argument(metavar="-- COMMAND...", help="The program to run.")],
+    program: Annotated[list[str], typer.Argument(metavar="COMMAND", help="The program and its arguments.")],
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="FILE", help="The trace to append to.")
     ] = Path("trace.jsonl"),
