@@ -37,24 +37,27 @@ _MEASURES = {
     "rating": "分 星",
 }
 _UNITS = {word: unit for unit, words in (_CURRENCIES | _MEASURES).items() for word in words.split()}
+_DURATIONS = {"second", "minute", "hour", "day", "week", "month"}
 _COUNTERS = "台件条次份页行米斤倍层"
 _CHINESE_UNIT = "|".join(sorted((word for word in _UNITS if word[0] > "\u3400"), key=len, reverse=True))
-_UNIT = rf"(?: ?个?(?:{_CHINESE_UNIT}|[{_COUNTERS}个%€])|[ -]?[a-z]{{1,20}}\b)"
+_UNIT = rf"(?: ?个?(?:(?!人均)(?:{_CHINESE_UNIT})|[{_COUNTERS}个%€])|[ -]?[a-z]{{1,20}}\b)"
 _SIGN = r"(?:[$€£¥₹]|\b(?:usd|eur|gbp|rmb|cny)) ?"
 _AMOUNT = re.compile(
     rf"(?P<between>\bbetween )?(?:(?P<sign>{_SIGN})|(?<![a-z_]))(?P<low>{NUMBER})"
-    rf"(?:(?:{_UNIT})??(?: ?[-–—~到至] ?| to |(?(between) and |(?!)))(?:{_SIGN})?(?P<high>{NUMBER}))?"
+    rf"(?:(?:{_UNIT})??(?: ?[-–—~到至] ?|(?<=\d)、(?=\d\D)| to |(?(between) and |(?!)))(?:{_SIGN})?(?P<high>{NUMBER}))?"
     rf"\+?(?=(?P<unit>{_UNIT})?)",
     re.IGNORECASE | re.ASCII,
 )
+_NO_UNIT = re.compile(f"max|maximum|minimum|tops|total|limit|cap|个|{NUMBER}")
+_COMPARED = re.compile("个|以[上下内]")
 _CHANGED = re.compile(
     r"\b(?:chang|rais|increas|bump|updat|mov|went|up\b)\w*(?: \w+){0,4} from $", re.IGNORECASE
 )
 # "One" is mostly a pronoun, and 一 an article.
 _PRONOUN = re.compile(
-    r"\b(?:the|this|that|which|an?|another|other|any|no|each|every|some|good|new|different|find|is there) $",
-    re.IGNORECASE,
+    r"\b(?:the|this|that|which|an?|another|other|any|no|each|every|some) (?:\w+ )?$", re.IGNORECASE
 )
+_COUNTING = re.compile(r"(?:^\W*|\b(?:just|only|for|it|to|at most|at least) )$", re.IGNORECASE)
 
 
 def find_amounts(text: str) -> Iterator[Value]:
@@ -80,6 +83,11 @@ def dimension(unit: str) -> str:
     return MONEY if unit in _CURRENCIES else unit
 
 
+def are_comparable(unit: str, other: str) -> bool:
+    """Say whether an amount in one unit could replace an amount in the other."""
+    return dimension(unit) == dimension(other) or {unit, other} <= _DURATIONS or {unit, other} <= {"gb", "tb"}
+
+
 def is_measure(unit: str) -> bool:
     """Say whether this is a unit proper, and not just the noun that a number counts."""
     return unit in _CURRENCIES or unit in _MEASURES
@@ -97,15 +105,28 @@ def _form(low: float, high: float = 0) -> frozenset[str]:
 def _unit(written: str) -> str:
     word = written.strip(" -").lower()
     word = word.removeprefix("个") or word
-    return _UNITS.get(word) or ("" if not word or is_stop_word(word) else concept(word))
+    if word in _UNITS:
+        return _UNITS[word]
+    return "" if not word or is_stop_word(word) or _NO_UNIT.fullmatch(word) else concept(word)
 
 
 def _is_figure_of_speech(match: re.Match[str], unit: str) -> bool:
     low, start = match["low"].lower(), match.start()
     if low == "one":
-        return unit in ("way", "moment") or bool(_PRONOUN.search(match.string, max(0, start - 10), start))
+        before = match.string[max(0, start - 24) : start]
+        if unit:
+            return (
+                unit in ("way", "moment", "question")
+                or (bool(_PRONOUN.search(before))
+                and not is_measure(unit))
+            )
+        return not _COUNTING.search(before) or match.string.startswith(
+            (" for", " of", " in", " that", " more"), match.end()
+        )
     if low.isascii() or low[0].isdigit() or match["high"]:
         return False
     if match.string[start - 1 : start] == "第" or (low == "十" and unit == "rating"):
         return True
-    return not is_measure(unit) if low == "一" else not unit and read_number(low) < 100
+    if low == "一":
+        return not is_measure(unit)
+    return not unit and read_number(low) < 100 and not _COMPARED.match(match.string, match.end())

@@ -7,9 +7,10 @@ from datetime import date
 from itertools import islice
 from typing import Any, NamedTuple
 
-from ctxdbg.analysis.facts.finding import Setting, find_statements
+from ctxdbg.analysis.facts.extraction import find_statements
 from ctxdbg.analysis.facts.scanning import plain
 from ctxdbg.analysis.facts.segments import concepts, mostly_chinese
+from ctxdbg.analysis.facts.setting import Setting
 from ctxdbg.analysis.facts.statement import Statement
 from ctxdbg.analysis.facts.value import FactKind
 from ctxdbg.analysis.facts.words import NEGATION
@@ -19,7 +20,7 @@ from ctxdbg.markers import section_content
 _MOST_ENTRIES = 2_000
 _LONGEST_ENTRY = 500
 _BULLET = re.compile(r"^\s{0,12}(?:[-*•·]|\d{1,3}[.)、](?!\d))\s{0,4}")
-_SEPARATOR = re.compile(r"[\n;；|]")
+_SEPARATOR = re.compile(r"[\n;；|。]|(?<=[a-z\d)]{2})\. ")
 _LABELLED = re.compile(r"([^:=\d]{1,40}?) ?(?::(?!//)|=) ?(.+)")
 _CHANGE_NOTE = re.compile(
     r" ?\((?:changed|was|previously|updated|raised|原|之前|由|从)[^()]{0,200}\)", re.IGNORECASE
@@ -37,7 +38,7 @@ class Entry(NamedTuple):
 def split_entries(section: str) -> list[Entry]:
     content = section_content(section)
     parsed = structure(content.removeprefix("```json").strip("`"))
-    lines = _flattened(parsed, "") if parsed is not None else _SEPARATOR.split(unescape(content))
+    lines = _flattened(parsed, "") if parsed is not None else _listed(unescape(content))
     entries = []
     for line in islice(lines, _MOST_ENTRIES):
         text = _BULLET.sub("", line[:_LONGEST_ENTRY]).strip()
@@ -61,6 +62,11 @@ def entry_statements(text: str, today: date | None = None) -> list[Statement]:
     forms = frozenset(concepts(NEGATION.sub(" ", content.lower()), mostly_chinese(content)))
     value = content if labelled and not flag else current
     return [Statement(FactKind.PHRASE, value, text, forms, negated=negated)] if forms else []
+
+
+def _listed(content: str) -> list[str]:
+    """Where there are bullets, the lines around them are comment."""
+    return [line for line in content.splitlines() if _BULLET.match(line)] or _SEPARATOR.split(content)
 
 
 def _flattened(value: Any, label: str) -> Iterator[str]:

@@ -1,47 +1,57 @@
-"""Names of people, places and things in English text."""
+"""Names of people, places and kinds of thing in English text."""
 
 import re
 from collections.abc import Iterator
 
-from ctxdbg.analysis.facts.prose import Span
+from ctxdbg.analysis.facts.prose import WORD, Span, capitalised, trimmed
+from ctxdbg.analysis.facts.setting import Setting
 from ctxdbg.analysis.facts.words import is_stop_word
 
-_CAPITALISED = r"[A-ZÀ-Þ][\w'-]{0,40}"
-_RUN = re.compile(rf"(?<![\w'-]){_CAPITALISED}(?:(?: (?:of|the|de|la|del|&|of the))? {_CAPITALISED}){{0,7}}")
-_WORD = re.compile(r"[\w'&-]+")
-_PLEASANTRIES = frozenset(
-    ["good", "great", "perfect", "awesome", "cool", "nice", "excellent", "wonderful", "right", "correct", "bye", "goodbye"]
+_SHORT_ANSWER = 5
+_LONGEST_KNOWN = 4
+_REGION = re.compile(r", ?[A-Z][A-Za-z]\b(?<!OK)(?<![A-Z][seofnty])")
+_ASKS_FOR_NAME = re.compile(
+    r"\b(?:which|what|where|who|whom|city|name|type|kind)\b[^.?!]{0,200}\?", re.IGNORECASE
 )
-_PLACE = re.compile(r"\b(?:in|near|from|around|called|named) ((?:[a-z][\w'-]+ ?){1,3})")
-_ASKS_FOR_NAME = re.compile(r"\b(?:which|what|where|who)\b[^.?!]*\?", re.IGNORECASE)
-_SHORT_ANSWER = 4
+_SPEAKS = re.compile(r"\b(?:i|you|it|that|the|my|is|yes|no|thanks?|please \w)\b|\?", re.IGNORECASE)
+_LOWER_CASE = re.compile(
+    r"\b(?:called|named|titled|craving(?: some)?) (?P<name>[a-z][\w'-]+(?: [a-z][\w'-]+){0,2})"
+    r"|\b(?:in|near|from) (?P<place>[a-z]{3,}(?: [a-z]{3,})?)(?= ?(?:[.,!?]|$|please|area|on \0|to [a-z]+\W*$))"
+    r"|\b(?P<kind>[a-z-]{3,})(?= (?:food|cuisine|restaurant|music|songs?|concert|movie|film|game|match|class|brand|style)\b)"
+    r"|\ban? (?:\w+ )?(?P<trade>[a-z]{4,}(?:ist|ician))\b"
+    r"|\b(?P<price>cheap|inexpensive|affordable|moderate|economical|luxury|economy)(?:ly)?\b"
+)
+_NO_PLACE = frozenset(
+    ["town", "total", "general", "advance", "particular", "mind", "time", "person", "case", "fact", "order", "detail", "full", "place", "home", "stock", "parallel", "scratch", "short", "future", "common", "touch", "charge", "production", "code", "memory", "front"]
+)
+_PRAISE = frozenset(["good", "great", "nice", "best", "favorite", "favourite", "new", "local", "interesting", "fun"])
 
 
-def capitalised(sentence: str) -> Iterator[Span]:
-    """Yield the runs of capitalised words, without an opening word that only grammar capitalises."""
-    if sentence.isupper() and len(sentence.split()) > 2:
-        return
-    opening = _WORD.search(sentence)
-    for run in _RUN.finditer(sentence):
-        words = list(_WORD.finditer(sentence, *run.span()))
-        if opening and run.start() == opening.start() and len(words) == 1:
-            continue
-        if span := _trimmed(words):
-            yield span
-
-
-def english_names(sentence: str, known: set[str], question: str) -> Iterator[Span]:
-    """Yield the names of a sentence. `known` holds those that the assistant has used, in lower case."""
-    yield from capitalised(sentence)
-    words = list(_WORD.finditer(sentence))
-    for length in (4, 3, 2, 1):
+def english_names(sentence: str, setting: Setting) -> Iterator[Span]:
+    """Yield the names of a sentence, the surest first. They may overlap."""
+    for start, end in capitalised(sentence):
+        region = _REGION.match(sentence, end)
+        yield start, region.end() if region else end
+    words = list(WORD.finditer(sentence))
+    known = setting.names()
+    for length in range(_LONGEST_KNOWN, 0, -1):
         for first, last in zip(words, words[length - 1 :], strict=False):
             if sentence[first.start() : last.end()].lower() in known:
                 yield first.start(), last.end()
-    if len(words) <= _SHORT_ANSWER and _ASKS_FOR_NAME.search(question) and (span := _trimmed(words)):
+    for match in _LOWER_CASE.finditer(sentence):
+        yield from _opening_name(list(WORD.finditer(sentence, *match.span(match.lastgroup or 0))))
+    if (
+        len(words) <= _SHORT_ANSWER
+        and not _SPEAKS.search(sentence)
+        and _ASKS_FOR_NAME.search(setting.question)
+    ):
+        yield from _opening_name(words)
+
+
+def _opening_name(words: list[re.Match[str]]) -> Iterator[Span]:
+    """Yield the words up to the first that cannot be part of a name."""
+    ends = (
+        at for at, word in enumerate(words) if is_stop_word(word[0]) or word[0].lower() in _NO_PLACE | _PRAISE
+    )
+    if span := trimmed(words[: next(ends, len(words))]):
         yield span
-
-
-def _trimmed(words: list[re.Match[str]]) -> Span | None:
-    meant = [word for word in words if not is_stop_word(word[0]) and word[0].lower() not in _PLEASANTRIES]
-    return (meant[0].start(), meant[-1].end()) if meant and meant[-1].end() - meant[0].start() > 1 else None

@@ -8,8 +8,9 @@ from datetime import date
 from itertools import islice
 
 from ctxdbg.analysis.facts.dates import stated_today
-from ctxdbg.analysis.facts.finding import Setting, find_statements
+from ctxdbg.analysis.facts.extraction import find_statements
 from ctxdbg.analysis.facts.replacing import Rivalry, repeats, rivalry
+from ctxdbg.analysis.facts.setting import Setting
 from ctxdbg.analysis.facts.statement import Statement
 
 _RIVALS = 100
@@ -34,16 +35,16 @@ class Notebook:
 
     def copy(self) -> Notebook:
         twin = Notebook()
-        twin.setting, twin._messages = replace(self.setting), self._messages
+        twin.setting, twin._messages = self.setting, self._messages
         twin._last_said = self._last_said.copy()
         return twin
 
     def hear_system(self, prompt: str) -> None:
         if found := stated_today(prompt):
-            self.setting.today = found[0]
+            self.setting = replace(self.setting, today=found[0])
 
     def hear_assistant(self, reply: str) -> None:
-        self.setting.hear(reply)
+        self.setting = self.setting.after(reply)
 
     def hear_user(self, message: str) -> list[tuple[Note, Statement]]:
         """Return each statement of the message with its note, which is an earlier one if it is a repeat."""
@@ -91,6 +92,8 @@ def _inheriting(new: Statement, old: Statement) -> Statement:
         force=max(new.force, old.force),
         unit=new.unit or old.unit,
         subject=old.subject or new.subject,
+        topic=new.topic or old.topic,
+        role=new.role or old.role,
         about=new.about or old.about,
         bound=new.bound or old.bound,
     )

@@ -103,7 +103,7 @@ _FRAMES = (
     ),
     _frame(rf"(?!(?:i|that|this|there) ){_THING}(?:must|has to|needs to(?= be)) (?!\0){_REST}", Force.WISH),
     _frame(
-        rf"(?:^|\b(?=[a-z])){_THING}(?:(?:is|are) (?:a must|essential|required|mandatory|(?:very |really |most )?important|(?:a|my|the)(?: top)? priority)|matters?\b(?! how))(?P<what>)",
+        rf"(?:^|\b(?=[a-z])){_THING}(?:(?:is|are) (?:a must|essential|required|mandatory|(?:very |really |most )?important|(?:a|my|the)(?: top)? priority)|(?<!not )(?<!n't )matters?\b(?! how))(?P<what>)",
         Force.WISH,
     ),
     _frame(
@@ -128,8 +128,7 @@ _FRAMES = (
         r"(?P<cue>把)(?P<what>.{1,20}?)(?:剔除|排除|去掉|去除|扣除|过滤|除外)掉?", Force.WISH, negated=True
     ),
     _frame(
-        r"(?P<cue>(?<!想)不想|不喜欢|不考虑|不接受|不含|不包[括含]|不算|不坐|剔除|排除|去掉|避开)(?!了)"
-        + _REST,
+        r"(?P<cue>(?<!想)不想|不喜欢|不考虑|不接受|不含|不包[括含]|不坐|剔除|排除|去掉|避开)(?!了)" + _REST,
         Force.WISH,
         negated=True,
     ),

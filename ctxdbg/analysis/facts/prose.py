@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ctxdbg.analysis.facts.words import is_stop_word
+
 _LONGEST_OWN = 2_000
 _EDGE = 600
 _MOST_READ = 20_000
@@ -22,11 +24,15 @@ _PASTED_LINE = re.compile(
     """,
     re.VERBOSE,
 )
-_SENTENCE_END = re.compile(r"[!?。！？\n]+|\.+(?=\s|$)")
+_SENTENCE_END = re.compile(r"[!?。！？\n]+|(?<!\b(?:Dr|Mr|Ms|St|vs))(?<!\bMrs|e\.g|i\.e)\.(?=\s|$)")
 _CLAUSE_END = re.compile(
     r"[,;，；]|\s[-–—]\s|\b(?:but|because|since)\b|\band(?= (?:i|we|it|please|never|always|do|don't|no)\b)",
     re.IGNORECASE,
 )
+
+_CAPITALISED = r"[A-ZÀ-Þ][\w'-]{0,40}"
+_RUN = re.compile(rf"(?<![\w'-]){_CAPITALISED}(?:(?: (?:of|the|de|la|del|&|of the))? {_CAPITALISED}){{0,7}}")
+WORD = re.compile(r"[\w'&-]+")
 
 
 class Passage(NamedTuple):
@@ -77,3 +83,26 @@ def clauses(text: str, sentence: Span) -> Iterator[Span]:
 
 def tidy(clause: str) -> str:
     return " ".join(clause.split()).lstrip("-*•、 ").rstrip(".!?。！？:、 ")
+
+
+def capitalised(sentence: str) -> Iterator[Span]:
+    """Yield the runs of capitalised words, without an opening word that only grammar capitalises."""
+    if sentence.isupper() and len(sentence.split()) > 2:
+        return
+    opening = WORD.search(sentence)
+    for run in _RUN.finditer(sentence):
+        words = list(WORD.finditer(sentence, *run.span()))
+        if opening and run.start() == opening.start() and (len(words) == 1 or _is_verb(words)):
+            words = words[1:]
+        if span := trimmed(words):
+            yield span
+
+
+def _is_verb(words: list[re.Match[str]]) -> bool:
+    return words[0][0].endswith("ing") or words[1][0] == "the"
+
+
+def trimmed(words: list[re.Match[str]]) -> Span | None:
+    """Return the stretch from the first word that carries meaning to the last."""
+    meant = [word for word in words if not is_stop_word(word[0])]
+    return (meant[0].start(), meant[-1].end()) if meant and meant[-1].end() - meant[0].start() > 1 else None

@@ -10,9 +10,7 @@ from typing import NamedTuple
 
 from ctxdbg.analysis.facts.amounts import MONEY, dimension, is_measure
 from ctxdbg.analysis.facts.cues import bound_in
-from ctxdbg.analysis.facts.finding import squashed
-from ctxdbg.analysis.facts.names import capitalised
-from ctxdbg.analysis.facts.scanning import find_values, plain
+from ctxdbg.analysis.facts.scanning import find_values, plain, squashed
 from ctxdbg.analysis.facts.statement import Statement
 from ctxdbg.analysis.facts.value import FactKind, Value
 from ctxdbg.analysis.facts.words import NEGATION, chinese_spellings, english_concepts
@@ -22,6 +20,8 @@ _MOST_HITS = 20
 _WINDOW = 80
 _ENOUGH = 0.6
 _SENTENCE = re.compile(r"""(?:[^\n.;!?。；！？'"]|\.(?!\s)|['"](?!, ['"])){1,600}""")
+_TWO_CAPITALS = re.compile(r"\b([A-Z])[a-z]{1,30} (?=([A-Z]))")
+_NAME_START = re.compile(r"(?<=[a-z,:] )[A-Z][a-z]{3}(?=[a-z]{4})")
 _FIELD_END = re.compile(r"[\n;；。,，]|\. ")
 
 
@@ -124,9 +124,10 @@ class Reading:
         return squashed(self.text)
 
     @cached_property
-    def _initials(self) -> set[str]:
-        names = (self.text[start:end].split() for start, end in capitalised(f"_ {self.text}"))
-        return {"".join(word[0] for word in name).lower() for name in names if len(name) > 1}
+    def _nicknames(self) -> set[str]:
+        """How the names in this text might be shortened: NY for New York, Phil… for Philadelphia."""
+        initials = {first + second for first, second in _TWO_CAPITALS.findall(self.text)}
+        return initials | set(_NAME_START.findall(self.text))
 
     def _copies(self, statement: Statement) -> list[Value]:
         return [value for form in statement.forms for value in self._by_form.get(form, ())[:_MOST_HITS]]
@@ -150,19 +151,19 @@ class Reading:
         return self.sentences if self._whole.share(statement) >= _ENOUGH else []
 
     def _holds_name(self, name: Statement) -> bool:
-        if not name.value.isascii() and any(
-            form in self._squashed for form in name.forms if not form.isascii()
-        ):
+        if any(form in self._squashed for form in name.forms if not form.isascii()):
             return True
         if any(sentence.share(name) >= _ENOUGH for sentence in self._sentences_about(name)):
             return True
+        if name.forms == {"free"}:
+            return any(dimension(zero.unit) == MONEY for zero in self._by_form.get("0", ()))
         words = name.value.split()
         if len(words) > 1:
             initials = "".join(word[0] for word in words).upper()
-            return initials in self.text and self.has_word(initials.lower())
-        return name.value.isupper() and not self._initials.isdisjoint(
-            {name.value.lower(), name.value[:2].lower()}
-        )
+            return initials.isascii() and initials in self.text and self.has_word(initials.lower())
+        if name.value.isupper():
+            return len(name.value) <= 3 and name.value[:2] in self._nicknames
+        return name.value.endswith("y") and name.value[:4].title() in self._nicknames
 
     def _holds_identifier(self, identifier: Statement) -> bool:
         """A path is as good as there while its last piece is."""

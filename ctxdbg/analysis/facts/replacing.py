@@ -2,12 +2,11 @@
 
 from enum import IntEnum
 
-from ctxdbg.analysis.facts.amounts import dimension, is_measure
-from ctxdbg.analysis.facts.statement import Statement
+from ctxdbg.analysis.facts.amounts import MONEY, are_comparable, dimension, is_measure
+from ctxdbg.analysis.facts.statement import Force, Statement
 from ctxdbg.analysis.facts.value import FactKind
 
-_NEAR = 2
-_ROLES = frozenset({"start", "end"})
+_NEAR = 3
 
 
 class Rivalry(IntEnum):
@@ -15,7 +14,7 @@ class Rivalry(IntEnum):
 
     NONE = 0
     NEARBY = 1
-    """The same sort of value, a message or two later."""
+    """The same sort of value, a few messages later."""
     CORRECTED = 2
     SAME_SUBJECT = 3
     NAMED = 4
@@ -29,7 +28,7 @@ def repeats(new: Statement, old: Statement) -> bool:
         return new.forms == old.forms
     if new.forms.isdisjoint(old.forms):
         return False
-    return new.kind is not FactKind.AMOUNT or (_same_unit(new, old) and not _about_others(new, old))
+    return new.kind is not FactKind.AMOUNT or (_measure_alike(new, old) and not _are_about_others(new, old))
 
 
 def rivalry(new: Statement, old: Statement, messages_apart: int) -> Rivalry:
@@ -38,52 +37,94 @@ def rivalry(new: Statement, old: Statement, messages_apart: int) -> Rivalry:
     if not new.given_up.isdisjoint(old.forms):
         return Rivalry.NAMED
     if new.kind is FactKind.PHRASE:
-        reverses = new.negated != old.negated and (new.forms <= old.forms or old.forms <= new.forms)
+        reverses = new.negated != old.negated and len(new.forms & old.forms) > len(new.forms | old.forms) / 2
         return Rivalry.SAME_SUBJECT if reverses else Rivalry.NONE
-    if new.given_up or _about_others(new, old):
+    if new.given_up or _are_about_others(new, old):
         return Rivalry.NONE
+    near = messages_apart <= _NEAR
     if new.kind is FactKind.AMOUNT:
-        return _between_amounts(new, old, messages_apart)
-    ours, theirs = new.subject & _ROLES, old.subject & _ROLES
-    if ours != theirs and ((ours and theirs) or ("end" in ours | theirs and not new.corrects)):
-        return Rivalry.NONE
-    if new.kind in (FactKind.DATE, FactKind.TIME):
-        if new.corrects:
-            return Rivalry.SAME_SUBJECT if new.subject & old.subject else Rivalry.CORRECTED
-        return Rivalry.NEARBY if messages_apart <= _NEAR else Rivalry.NONE
-    if new.corrects and new.subject & old.subject:
-        return Rivalry.SAME_SUBJECT
-    return Rivalry.NEARBY if new.corrects and messages_apart <= _NEAR else Rivalry.NONE
+        strength = _between_amounts(new, old, near)
+    elif new.kind in (FactKind.DATE, FactKind.TIME):
+        strength = _between_moments(new, old, near)
+    else:
+        strength = _between_labels(new, old, near)
+    return Rivalry.NONE if strength is Rivalry.NEARBY and old.force is Force.RULE else strength
 
 
-def _between_amounts(new: Statement, old: Statement, messages_apart: int) -> Rivalry:
-    if not _same_unit(new, old) or {new.bound, old.bound} == {"min", "max"}:
+def _between_amounts(new: Statement, old: Statement, near: bool) -> Rivalry:
+    if not _measure_alike(new, old) or {new.bound, old.bound} == {"min", "max"}:
         return Rivalry.NONE
-    ours, theirs = _topic(new), _topic(old)
-    if (
-        ours - theirs
-        and theirs - ours
-        and not (new.corrects and not (ours & theirs) - {dimension(new.unit)} and not new.subject)
-    ):
-        if not (new.corrects and ours & theirs and messages_apart <= _NEAR):
-            return Rivalry.NONE
-    if ours and ours == theirs and (new.subject or new.corrects):
-        return Rivalry.SAME_SUBJECT
+    ours, theirs = _measured(new), _measured(old)
+    if not _topical(new).issuperset(theirs) and not _topical(old).issuperset(ours):
+        # Each has a word of its own: "hotel budget", "flight budget".
+        same_topic = bool(new.topic) and new.topic == old.topic
+        if new.corrects and same_topic:
+            return Rivalry.CORRECTED
+        return Rivalry.NEARBY if near and new.unit == old.unit == "people" else Rivalry.NONE
     if new.corrects:
-        return Rivalry.SAME_SUBJECT if ours & theirs else Rivalry.CORRECTED
-    return Rivalry.NEARBY if ours & theirs and messages_apart <= _NEAR else Rivalry.NONE
+        return Rivalry.SAME_SUBJECT if ours & theirs and _topical(new) <= _topical(old) else Rivalry.CORRECTED
+    if new.topic and not old.topic == new.topic:
+        return Rivalry.NONE
+    if (
+        ours == theirs
+        and (new.subject or (new.bound and MONEY in ours and Force.RULE is new.force))
+        and not new.topic
+    ):
+        return Rivalry.SAME_SUBJECT
+    return Rivalry.NEARBY if near and (ours & theirs or ours == theirs) else Rivalry.NONE
 
 
-def _topic(amount: Statement) -> frozenset[str]:
-    return amount.subject | {dimension(amount.unit)} - {""}
+def _between_moments(new: Statement, old: Statement, near: bool) -> Rivalry:
+    if new.role != old.role and ((new.role and old.role) or "end" in (new.role, old.role)):
+        return Rivalry.NEARBY if new.corrects and not new.role else Rivalry.NONE
+    shared = new.subject & old.subject
+    if new.corrects:
+        return Rivalry.SAME_SUBJECT if shared or new.role else Rivalry.CORRECTED
+    return Rivalry.NEARBY if near and (not new.topic or new.topic == old.topic) else Rivalry.NONE
 
 
-def _same_unit(new: Statement, old: Statement) -> bool:
+def _between_labels(new: Statement, old: Statement, near: bool) -> Rivalry:
+    """Names and identifiers are seldom rivals: most of the time a second one is a second thing."""
+    same_role = bool(new.role) and new.role == old.role
+    if new.corrects and (same_role or (new.subject and new.subject == old.subject)):
+        return Rivalry.CORRECTED
+    if new.kind is FactKind.NAME and near and same_role and new.value.isascii():
+        return Rivalry.NEARBY
+    return Rivalry.NONE
+
+
+def _measured(amount: Statement) -> frozenset[str]:
+    return (amount.subject | {dimension(amount.unit)}) - {""}
+
+
+def _topical(amount: Statement) -> frozenset[str]:
+    return (_measured(amount) | {amount.topic}) - {""}
+
+
+def _measure_alike(new: Statement, old: Statement) -> bool:
     if new.unit and old.unit:
-        return dimension(new.unit) == dimension(old.unit)
+        return are_comparable(new.unit, old.unit)
     bare, other = (old, new) if new.unit else (new, old)
-    return not (is_measure(other.unit) and bare.subject) or new.corrects or bool(_topic(bare) & _topic(other))
+    if not is_measure(other.unit) or _measured(bare) & _measured(other):
+        return True
+    return (
+        (not bare.subject
+        and _magnitude(bare) == _magnitude(other))
+        or (new.corrects
+        and abs(_magnitude(bare) - _magnitude(other)) < 2)
+    )
 
 
-def _about_others(new: Statement, old: Statement) -> bool:
-    return bool(new.about and old.about) and new.about.isdisjoint(old.about)
+def _magnitude(amount: Statement) -> int:
+    return len(next(iter(amount.forms)).partition("~")[0].partition(".")[0])
+
+
+def _are_about_others(new: Statement, old: Statement) -> bool:
+    if new.about and old.about and new.about.isdisjoint(old.about):
+        return True
+    return (
+        bool(new.topic and old.topic)
+        and new.topic != old.topic
+        and new.kind is FactKind.AMOUNT
+        and is_measure(new.unit or old.unit or "%")
+    )

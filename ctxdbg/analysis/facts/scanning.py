@@ -1,5 +1,6 @@
 """Finds the dates, times, identifiers and amounts of a text, each character in at most one."""
 
+import re
 from datetime import date
 from itertools import chain
 
@@ -16,6 +17,11 @@ _PLAIN = {ord(char): ord(char) - 0xFEE0 for char in _WIDE} | str.maketrans("â€™ï
 def plain(text: str) -> str:
     """Replace full-width and typographic characters, one for one, so that positions hold."""
     return text if text.isascii() else text.translate(_PLAIN)
+
+
+def squashed(text: str) -> str:
+    """Drop case, spaces and punctuation, in which copies of a Chinese name differ."""
+    return re.sub(r"[\W_]+", "", text.lower())
 
 
 def find_values(text: str, today: date | None = None) -> list[Value]:

@@ -29,8 +29,12 @@ class Statement:
     unit: str = ""
     subject: frozenset[str] = frozenset()
     """The concepts that say what a value is of: hotel, budget."""
+    topic: str = ""
+    """The concept that its request is for: laptop, in "I need a laptop; my budget is 5000"."""
+    role: str = ""
+    """What a name, date or time is for: `start`, `end`, `place`, `class`."""
     about: frozenset[str] = frozenset()
-    """The identifiers and names in its sentence, as written. A limit for one order is not a limit for another."""
+    """The identifiers in its sentence, as written. A limit for one order is not a limit for another."""
     bound: str = ""
     """`max` or `min`, for an amount that is a limit."""
     negated: bool = False

@@ -16,12 +16,12 @@ nah near nearby neither never next no nobody none nope nor not nothing now of of
 onto or other others otherwise our ours out over own per perhaps please pls possibly probably quite rather really
 same several shall she should since so some somebody someone something sometime somewhere soon sorry still such
 sure than thank thanks that the their theirs them then there these they this those though through till to too
-toward towards under unless until up upon us very via was we well were what whatever when whenever where whether
+toward towards regarding under unless until up upon us very via was we well were what whatever when whenever where whether
 which while who whom whose why will with within without would yeah yep yes yet you your yours yup
 """
 # Verbs and nouns of asking and wishing, which any requirement may be wrapped in.
 _LIGHT_WORDS = """
-able ask asked asks assist assistance believe care change changed check come fine find finding get gets getting
+awesome bye cool correct goodbye perfect right wonderful able ask asked asks assist assistance believe care change changed check come fine find finding get gets getting
 give go goes going gonna got gotta guess help hope hoping idea ideally interested keep kind know like liked likes
 look looked looking looks love make makes making matter mean mind need needed needs option options possible prefer
 preferably preference preferred prefers put require required requirement requires said say search searching see
@@ -30,7 +30,113 @@ user uses using wanna want wanted wants way wish wondering work works
 """
 STOP_WORDS = frozenset((_FUNCTION_WORDS + _LIGHT_WORDS).split())
 CHINESE_STOP_WORDS = frozenset(
-    ["的", "了", "是", "要", "想", "有", "在", "和", "与", "或", "把", "被", "给", "帮", "请", "找", "都", "也", "还", "就", "再", "能", "会", "得", "去", "来", "到", "用", "做", "让", "对", "为", "买", "看", "说", "一点", "一些", "一下", "一个", "一家", "点", "些", "需要", "想要", "希望", "必须", "一定", "最好", "可以", "能够", "应该", "不要", "不能", "不想", "不用", "别", "不", "没有", "比较", "非常", "特别", "尽量", "记得", "记住", "注意", "务必", "千万", "永远", "始终", "以后", "所有", "全部", "任何", "东西", "时候", "用户", "要求", "喜欢", "推荐", "觉得", "知道", "告诉", "麻烦", "谢谢", "你好", "您好", "请问", "还是", "还有", "另外", "而且", "但是", "不过", "直接", "进行", "提供", "地方", "问题", "帮忙", "查询", "附近", "周边", "什么", "这个", "那个"]
+    [
+        "的",
+        "了",
+        "是",
+        "要",
+        "想",
+        "有",
+        "在",
+        "和",
+        "与",
+        "或",
+        "把",
+        "被",
+        "给",
+        "帮",
+        "请",
+        "找",
+        "都",
+        "也",
+        "还",
+        "就",
+        "再",
+        "能",
+        "会",
+        "得",
+        "去",
+        "来",
+        "到",
+        "用",
+        "做",
+        "让",
+        "对",
+        "为",
+        "买",
+        "看",
+        "说",
+        "一点",
+        "一些",
+        "一下",
+        "一个",
+        "一家",
+        "点",
+        "些",
+        "需要",
+        "想要",
+        "希望",
+        "必须",
+        "一定",
+        "最好",
+        "可以",
+        "能够",
+        "应该",
+        "不要",
+        "不能",
+        "不想",
+        "不用",
+        "别",
+        "不",
+        "没有",
+        "比较",
+        "非常",
+        "特别",
+        "尽量",
+        "记得",
+        "记住",
+        "注意",
+        "务必",
+        "千万",
+        "永远",
+        "始终",
+        "以后",
+        "所有",
+        "全部",
+        "任何",
+        "东西",
+        "时候",
+        "用户",
+        "要求",
+        "喜欢",
+        "推荐",
+        "觉得",
+        "知道",
+        "告诉",
+        "麻烦",
+        "谢谢",
+        "你好",
+        "您好",
+        "请问",
+        "还是",
+        "还有",
+        "另外",
+        "而且",
+        "但是",
+        "不过",
+        "直接",
+        "进行",
+        "提供",
+        "地方",
+        "问题",
+        "帮忙",
+        "查询",
+        "附近",
+        "周边",
+        "什么",
+        "这个",
+        "那个",
+    ]
 )
 
 # Everyday words that a summary swaps for each other. The first of a line names the concept.
@@ -71,7 +177,7 @@ deadline due 截止 期限
 approve approval confirm confirmation permission consent 确认 批准 同意
 vegetarian veggie meatless 素食 吃素
 spicy 辣 辛辣
-free 免费 免票 不花钱 不要钱 不收费
+free 免费 免票 不花钱 不要钱 不收费 不收门票
 """
 
 _WORD = re.compile(r"[a-z][a-z0-9]*(?:'[a-z]+)?")

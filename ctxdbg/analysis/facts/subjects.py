@@ -1,0 +1,86 @@
+"""What a value is of, and what it is for."""
+
+import re
+
+from ctxdbg.analysis.facts.segments import concepts, segment
+from ctxdbg.analysis.facts.words import concept, english_concepts
+
+_SUBJECT_WORDS = 3
+_CUE_WORDS = frozenset(
+    english_concepts(
+        "max maximum min minimum limit cap raise increase lower reduce bump stretch update new total exceed stay"
+    )
+    + ["改成", "改为", "换成", "改", "提高", "调整", "超过", "最多", "上限", "控制", "提到", "达到", "最低", "最高", "不好意思", "想了想"]
+)
+_NEW_THOUGHT = re.compile(r"\b(?:so|and|it|that|then)\b|[、且]|并|然后", re.IGNORECASE)
+_OF_WHAT = re.compile(r" ?(?:for|on|of) (?:the |my |our |an? |each )?[a-z]+", re.IGNORECASE)
+_SOUGHT = re.compile(
+    r"\b(?:need|want|like|for|find|book|buy|get|rent|reserve|recommend)(?: me| us)? (?:an?|some) "
+    r"((?:[\w\0'-]{1,30} ?){1,4})",
+    re.IGNORECASE,
+)
+_NOUN_PHRASE_END = re.compile(
+    r" (?:in|on|at|for|to|from|with|that|which|and|under|near|of|by|please|there)\b.*"
+)
+_CLASSIFIER = re.compile("[一这那哪][个家台部款间辆张]|的|型")
+_ATTRIBUTES = frozenset(map(concept, ["价格", "评分", "时间", "时长", "人均", "门票", "电话", "地址", "类型", "建议", "名字", "名称"]))
+_ROLES = {
+    "end": r"\b(?:to|until|till|through|return\w*|back|check\w*[ -]?out|arriv\w+|drop\w*[ -]?off|destination)",
+    "start": r"\b(?:from|leav\w+|depart\w*|start\w*|check\w*[ -]?in|pick\w*(?: it)?[ -]?up)",
+    "place": r"\b(?:in|near|around|at)",
+}
+_ROLE = re.compile(
+    "(?:{}) (?:(?:is|on|at|by|in|the|date|time) ){{0,3}}$|(?P<origin>从)$|(?P<goal>[到飞])$".format(
+        "|".join(f"(?P<{role}>{words})" for role, words in _ROLES.items())
+    ),
+    re.IGNORECASE,
+)
+_SAME_ROLE = {"origin": "start", "goal": "end"}
+
+
+def subject_of(before: str, after: str, chinese: bool) -> frozenset[str]:
+    """Return the concepts next to a value, given the blanked text on each side of it."""
+    lead = _NEW_THOUGHT.split(before.rstrip("\0 ").rpartition("\0")[2])[-1]
+    ideas = [idea for idea in concepts(lead, chinese) if idea not in _CUE_WORDS][-_SUBJECT_WORDS:]
+    if of_what := _OF_WHAT.match(after):
+        ideas += english_concepts(of_what[0])
+    return frozenset(ideas)
+
+
+def topic_of(message: str, position: int, chinese: bool) -> str:
+    """Return the thing that a message asks for around a position, if it names one."""
+    if chinese:
+        return _chinese_topic(message, position)
+    requests = [
+        match for match in _SOUGHT.finditer(message, max(0, position - 200)) if match.start() < position
+    ]
+    ideas = english_concepts(_NOUN_PHRASE_END.sub("", requests[-1][1])) if requests else []
+    return ideas[-1] if ideas and ideas[-1] not in _ATTRIBUTES else ""
+
+
+def _chinese_topic(message: str, position: int) -> str:
+    """Conditions stand before their noun (预算5000的笔记本), or after it as a comment (笔记本，预算5000)."""
+    start = max(0, position - 60)
+    window = message[start : position + 60]
+    nouns = [
+        word
+        for word in segment(window)
+        if word.tag == "n"
+        and word.meaningful
+        and len(word.text) > 1
+        and concept(word.text) not in _ATTRIBUTES
+    ]
+    heads = [word for word in nouns if _CLASSIFIER.search(window, max(0, word.start - 2), word.start)]
+    at = position - start
+    owner = [word for word in nouns if 0 < at - word.end <= 8 and window[word.end : at].isalpha()]
+    following = [word for word in heads if word.start > at and "，" not in window[at : word.start]]
+    earlier = [word for word in heads if word.start < at]
+    chosen = following[:1] or owner[:1] or earlier[-1:] or heads[:1]
+    return concept(chosen[0].text[-2:]) if chosen else ""
+
+
+def role_of(before: str) -> str:
+    """Say whether a name, date or time is where something starts, ends or takes place."""
+    match = _ROLE.search(before[-40:])
+    role = (match.lastgroup or "") if match else ""
+    return _SAME_ROLE.get(role, role)
