@@ -1,0 +1,67 @@
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ctxdbg.analysis import Analysis
+from ctxdbg.analysis.leaks import Leak, leaks, user_ids
+from ctxdbg.model import Finding, Identity, Session, Severity
+from ctxdbg.rules.base import NotRun, Rule
+from ctxdbg.text import plural, quote
+
+
+@dataclass(frozen=True)
+class SessionLeak(Rule):
+    """What one user said is in another user's context.
+
+    A message from one session, or an address or an order number out of it, turns up in the history,
+    summary or key facts of another; or one session serves two user ids. It needs recorded session
+    ids. It is no leak when both users typed it, when both sessions have the same user id, or when
+    it came from a shared prompt, an example, retrieved text or a tool. A coding agent's own log is
+    one person's, so its resumed and forked sessions are no leak either.
+
+    Example: the history is a list on the class and not on the instance, so Bob's first request
+    holds Alice's "ship order A-88231 to 12 Elm Street".
+    """
+
+    id = "session-leak"
+    severity = Severity.ERROR
+    fix = "Key history and memory by user and session; look for a global, a class attribute or a default id."
+    compares_turns = False
+
+    def check(self, analysis: Analysis) -> Iterator[Finding | NotRun]:
+        sessions = [one for one in analysis.trace.sessions if one.identity is Identity.RECORDED]
+        if len(sessions) < len(analysis.trace.sessions):
+            yield NotRun("no session ids", partly=bool(sessions))
+        if shared := [session for session in sessions if len(user_ids(session)) > 1]:
+            yield self._shared(shared)
+        served = [session for session in sessions if not session.main.turns[0].call.request.rebuilt]
+        if len(served) > 1 and (found := leaks(analysis, served)):
+            yield self._leaked(analysis, found)
+
+    def _shared(self, sessions: list[Session]) -> Finding:
+        users = user_ids(sessions[0])
+        (first, _), (second, turn), *_ = users.items()
+        return self.finding(
+            turn,
+            f"one session serves {len(users):,} users: {quote(second)} continues where {quote(first)} began",
+            subject="two users in one session",
+            evidence=_others(len(sessions)),
+            command=("show", f"turn{turn.number}"),
+            fix="Give each user's conversation an id of its own, and check its owner before loading it.",
+        )
+
+    def _leaked(self, analysis: Analysis, found: list[Leak]) -> Finding:
+        text, said, (turn, part) = found[0]
+        return self.finding(
+            turn,
+            f"{quote(text)}, said in session {quote(said.session.id, 40)} at turn {said.number},"
+            " is in this session's context",
+            subject="another session's words",
+            tokens=analysis.tokens(part, turn),
+            evidence=[f"it is in the {part.partition} partition", *_others(len(found))],
+            block=part.block,
+            command=("show", f"turn{turn.number}", "--partition", part.partition),
+        )
+
+
+def _others(sessions: int) -> list[str]:
+    return [f"the same happens in {plural(sessions - 1, 'more session')}"] if sessions > 1 else []
