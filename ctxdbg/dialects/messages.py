@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ctxdbg.dialects import langchain
 from ctxdbg.dialects.blocks import call_block, reasoning_block, result_blocks, text_blocks
 from ctxdbg.dialects.content import read_content, read_result_content
 from ctxdbg.dialects.media import media_block
@@ -28,6 +29,8 @@ def read_message(raw: Any, default_role: Role = Role.USER) -> Message:
         return Message(default_role, tuple(text_blocks(default_role, raw)))
     if not isinstance(raw, dict):
         raise RecordError(f"a message is {as_text(raw)[:20] or 'null'}, not an object")
+    if langchain.is_message(raw):
+        raw = langchain.plain_message(raw)
     wire_type = as_text(raw.get("type"))
     if wire_type not in ("", "message", *_ROLES) and not ("role" in raw and "content" in raw):
         return read_item(raw)

@@ -4,5 +4,16 @@ from ctxdbg.records.opening import STDIN, Progress, open_lines
 from ctxdbg.records.record import Damage, Record
 from ctxdbg.records.resent import Resent
 from ctxdbg.records.splitting import split_records
+from ctxdbg.records.yaml_documents import peek_cassette, split_cassette
 
-__all__ = ["STDIN", "Damage", "Progress", "Record", "Resent", "open_lines", "split_records"]
+__all__ = [
+    "STDIN",
+    "Damage",
+    "Progress",
+    "Record",
+    "Resent",
+    "open_lines",
+    "peek_cassette",
+    "split_cassette",
+    "split_records",
+]

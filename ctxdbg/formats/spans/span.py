@@ -1,0 +1,37 @@
+"""A span, in terms that no tracing tool owns."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+from ctxdbg.model import Call, Labels
+
+
+class Detail(IntEnum):
+    """How well a span holds a call's input."""
+
+    NONE = 0
+    TEXT = 1
+    MESSAGES = 2
+
+
+@dataclass(slots=True, eq=False)
+class Span:
+    line: int
+    trace: str = ""
+    id: str = ""
+    parent: str = ""
+    start: float | None = None
+    end: float | None = None
+    labels: Labels = Labels()  # noqa: RUF009 - immutable
+    """What this span itself says. The spans below it inherit that."""
+    delegates: bool = False
+    """A tool or an agent: model calls below it are not the same call as one above it."""
+    documents: tuple[str, ...] = ()
+    """What a retriever found."""
+    call: Call | None = None
+    """Set for a model call, even if its input was not recorded."""
+    detail: Detail = Detail.NONE
+    fault: str = ""
+    """Why the input that was recorded cannot be read."""
+    remedy: str = ""
+    """How to make this span's tool record message content."""
