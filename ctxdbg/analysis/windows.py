@@ -3,11 +3,13 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ctxdbg.config import Config
 from ctxdbg.jsonish import as_count
 from ctxdbg.model import Failure, Trace, Turn
-from ctxdbg.tokens import window_of
+from ctxdbg.tokens.catalogue import configured_for
+from ctxdbg.tokens.windows import output_room, window_of
 
 _OVERFLOW = re.compile(
     r"maximum context length|context_length_exceeded|prompt is too long|input is too long"
@@ -30,11 +32,16 @@ class Window:
     effective: int
     """Where quality is known to fall; `size` unless the configuration sets less."""
     reserve: int
-    """Kept free for the reply."""
+    """Kept free for the reply, out of `size`. Room that the model has beside its input limit is not in it."""
 
     @property
     def usable(self) -> int:
         return max(self.size - self.reserve, 0)
+
+
+class _Limit(NamedTuple):
+    size: int | None
+    output_room: int = 0
 
 
 def is_overflow(error: Failure | None) -> bool:
@@ -48,7 +55,7 @@ class Windows:
         self._config = config
         self._stated: dict[str, int] = {}
         self._largest_answered: defaultdict[str, int] = defaultdict(int)
-        self._sizes: dict[str, int | None] = {}
+        self._limits: dict[str, _Limit] = {}
         for turn in trace.turns():
             reply = turn.call.reply
             if reply.error and is_overflow(reply.error) and (limit := _stated_limit(reply.error)):
@@ -59,22 +66,29 @@ class Windows:
 
     def of(self, turn: Turn) -> Window | None:
         config = self._config
-        if turn.model not in self._sizes:
-            self._sizes[turn.model] = self._size_of(turn.model)
-        size = config.window or _requested(turn) or self._sizes[turn.model] or config.effective_window
+        given = config.window or _requested(turn)
+        if not given and turn.model not in self._limits:
+            self._limits[turn.model] = self._limit_of(turn.model)
+        size, beside = (given, 0) if given else self._limits[turn.model]
         if size is None:
-            return None
-        reserve = turn.call.request.output_limit if config.output_reserve is None else config.output_reserve
-        return Window(size, min(size, config.effective_window or size), reserve or 0)
+            # The effective window is then all that we know; the reply's room lies somewhere above it.
+            if config.effective_window is None:
+                return None
+            return Window(config.effective_window, config.effective_window, config.output_reserve or 0)
+        reserve = config.output_reserve
+        if reserve is None:
+            reserve = max((turn.call.request.output_limit or 0) - beside, 0)
+        return Window(size, min(size, config.effective_window or size), reserve)
 
-    def _size_of(self, model: str) -> int | None:
-        if self._config.window:
-            return self._config.window
-        size = window_of(model, self._config.windows)
-        if size in self._config.windows.values():
-            return size
+    def _limit_of(self, model: str) -> _Limit:
+        if size := configured_for(model, self._config.windows):
+            return _Limit(size)
+        if stated := self._stated.get(model):
+            beside = output_room(model)
+            return _Limit(stated, beside if beside and stated == window_of(model, {}) else 0)
+        size = window_of(model, {})
         # A model that answered more than its listed window ran with a larger one, of a size we don't know.
-        return self._stated.get(model) or (size if size and size >= self._largest_answered[model] else None)
+        return _Limit(size if size and size >= self._largest_answered[model] else None, output_room(model))
 
 
 def _requested(turn: Turn) -> int | None:

@@ -1,16 +1,15 @@
 """Context windows."""
 
 from collections.abc import Mapping
-from fnmatch import fnmatchcase
 from functools import lru_cache
 
+from ctxdbg.tokens.catalogue import catalogued, configured_for
 from ctxdbg.tokens.names import OPENAI_O, look_up
 
 _SET_BY_HOST = 0
 """An open model has the window that its server was started with, which no catalogue knows."""
 
-# As of 2026-12-25. The first match wins. Where a model takes less input than its whole window, as the
-# GPT-5 family does, the figure is that input limit.
+# As of 2026-12-25. The first match wins. For the models in `_OUTPUT_ROOM` the figure is the input limit.
 _WINDOWS: tuple[tuple[str, int | None], ...] = (
     (r"\[1m\]", 1_000_000),
     (r"^(ollama|hosted-vllm|vllm|lm-?studio|qwen|qwq|(meta-)?llama)|distill", _SET_BY_HOST),
@@ -32,41 +31,27 @@ _WINDOWS: tuple[tuple[str, int | None], ...] = (
     (r"gemini-1-5-pro", 2_097_152),
     (r"gemini-(1-5|[23]\b|(flash|flash-lite|pro)-latest)", 1_048_576),
 )
+_OUTPUT_ROOM = (
+    (r"\bgpt-?5(-\d)?-chat", 0),
+    (r"\bgpt-?5(-[1-6])?\b(?!-\d\d?\b)", 128_000),
+    (r"gemini-(1-5|2-0)", 8_192),
+    (r"gemini", 65_536),
+)
 
 
 def window_of(model: str, configured: Mapping[str, int]) -> int | None:
     """Return a model's context window, or None if it is unknown."""
-    if model in configured:
-        return configured[model]
-    name = model.lower()
-    # Names come before globs, because a name such as `claude-opus-4-5[1m]` reads as a glob too.
-    for matches in (str.__eq__, fnmatchcase):
-        for pattern, window in configured.items():
-            if matches(name, pattern.lower()):
-                return window
-    return _published(name.strip())
+    return configured_for(model, configured) or _published(model.strip().lower())
+
+
+def output_room(model: str) -> int:
+    """Return the room that a model has for its reply beside its published window. Most have none."""
+    return look_up(model, _OUTPUT_ROOM) or 0
 
 
 @lru_cache(maxsize=4096)
 def _published(name: str) -> int | None:
     window = look_up(name, _WINDOWS)
     if window is None and name:
-        return _in_genai_prices(name)
+        return next((entry.context_window for entry in catalogued(name) if entry.context_window), None)
     return window or None
-
-
-def _in_genai_prices(name: str) -> int | None:
-    """Ask the catalogue that comes with genai-prices. It takes about a second to load."""
-    from genai_prices.data_snapshot import get_snapshot
-
-    host, _, hosted = name.partition("/")
-    bare = name.rpartition("/")[2]
-    on_bedrock = "aws" if "." in bare and "-v" in bare else None
-    for reference, provider in ((hosted, host), (bare, None), (bare, on_bedrock)):
-        try:
-            _, found = get_snapshot().find_provider_model(reference, None, provider, None)
-        except LookupError:
-            continue
-        if found.context_window:
-            return found.context_window
-    return None
