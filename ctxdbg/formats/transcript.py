@@ -1,12 +1,13 @@
 """Rebuilds calls from a log that holds each message once: every answer saw all that came before it."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ctxdbg.errors import RecordError
 from ctxdbg.formats.base import Source
-from ctxdbg.jsonish import as_list, dig
+from ctxdbg.jsonish import Json, as_list, as_text, dig
 from ctxdbg.model import (
     EMPTY_HISTORY,
     Api,
@@ -24,6 +25,7 @@ from ctxdbg.model import (
     Snapshot,
 )
 from ctxdbg.records import Record
+from ctxdbg.text import quote
 
 PROMPT_AND_TOOLS = Missing.INSTRUCTIONS | Missing.TOOLS
 _NOTHING_KNOWN = Reply()
@@ -100,6 +102,14 @@ def members(source: Source, record: Record, *keys: str) -> Iterator[Record]:
         if not isinstance(item, dict):
             source.skip(record.line, f"{keys[-1]}[{position}] is not an object")
     return record.children(*keys)
+
+
+def keyword(record: Json, key: str, known: Collection[str]) -> str:
+    """Return which of the known words a field holds, in any letter case."""
+    word = as_text(record.get(key)).strip().lower()
+    if word not in known:
+        raise RecordError(f"its {key} is {quote(word, 20)}, not one of: {', '.join(known)}")
+    return word
 
 
 def as_tool_output(message: Message) -> Message:

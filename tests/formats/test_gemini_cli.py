@@ -86,3 +86,9 @@ def test_context_and_referenced_files_are_not_the_users_words():
     asked = user("u", "read @a", "\n--- Content from referenced files ---", "budget 5000")
     (call,) = read_lines(HEADER, context, asked, model("a", "ok")).calls
     assert (typed(call), len(seen(call)), call.events) == (["read @a"], 4, set())
+
+
+def test_a_type_is_read_in_any_letter_case_and_an_unknown_one_is_reported():
+    reading = read_lines(HEADER, user("u", "hi") | {"type": "usr"}, model("a", "ok") | {"type": "Gemini"})
+    assert [said(call) for call in reading.calls] == [["ok"]]
+    assert [(skipped.line, "“usr”" in skipped.reason) for skipped in reading.skipped] == [(2, True)]

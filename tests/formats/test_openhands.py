@@ -83,3 +83,9 @@ def test_in_a_log_without_responses_each_action_is_a_call():
     events = numbered(TASK, action("run", command="ls"), observation("run", "a.py") | {"cause": 1}, DONE)
     _, last = read_document(events).calls
     assert (seen(last), results(last)) == (["fix", '{"command":"ls"}', "a.py"], [("a.py", False)])
+
+
+def test_the_model_saw_the_editors_answer_and_not_the_diff():
+    edited = observation("edit", "--- a.py", formatted_output_and_error="File created")
+    _, last = read_document(numbered(TASK, of_call(action("edit"), "c1"), of_call(edited, "c1"), DONE)).calls
+    assert results(last) == [("File created", False)]

@@ -11,7 +11,7 @@ from ctxdbg.dialects import read_message, read_tools, read_usage
 from ctxdbg.errors import RecordError
 from ctxdbg.formats.base import Format, Score, Source
 from ctxdbg.formats.injected import as_summary
-from ctxdbg.formats.transcript import RunNames, Transcript, as_tool_output, members
+from ctxdbg.formats.transcript import RunNames, Transcript, as_tool_output, keyword, members
 from ctxdbg.jsonish import Json, as_count, as_dict, as_text, as_time, dicts, dig, first
 from ctxdbg.model import MAIN, Call, Event, Labels, Message, Missing, Reply, Role
 from ctxdbg.records import Record
@@ -102,8 +102,6 @@ def _is_handoff(transcript: Transcript, step: Json) -> bool:
 
 
 def _message(step: Json, results: list[Json]) -> Message:
-    if "source" not in step:
-        raise RecordError("the step has no source")
     # Where no output names its call, the calls were parsed from text, and their ids were never sent.
     paired = not results or any(result.get("source_call_id") for result in results)
     calls = [
@@ -116,7 +114,7 @@ def _message(step: Json, results: list[Json]) -> Message:
     ]
     return read_message(
         {
-            "role": step["source"],
+            "role": keyword(step, "source", ("system", "user", "agent")),
             "content": step.get("message"),
             "reasoning_content": step.get("reasoning_content"),
             "tool_calls": calls,

@@ -8,7 +8,15 @@ from ctxdbg.dialects import read_message, read_usage
 from ctxdbg.errors import RecordError
 from ctxdbg.formats.base import Format, Score, Source
 from ctxdbg.formats.injected import Harness, as_injected, as_summary
-from ctxdbg.formats.transcript import PROMPT_AND_TOOLS, RunNames, Transcript, as_failed, members, text_of
+from ctxdbg.formats.transcript import (
+    PROMPT_AND_TOOLS,
+    RunNames,
+    Transcript,
+    as_failed,
+    keyword,
+    members,
+    text_of,
+)
 from ctxdbg.jsonish import Json, as_dict, as_text, as_time, dicts, dig
 from ctxdbg.model import (
     EMPTY_HISTORY,
@@ -36,6 +44,7 @@ _HARNESS = Harness(
         "System: Please continue.",
     ),
 )
+_TYPES = ("user", "gemini", "info", "warning", "error")
 _REFERENCED_FILES = "--- Content from referenced files ---"
 _USAGE_KEYS = {
     "input": "promptTokenCount",
@@ -96,7 +105,7 @@ class _Chat:
         raw, transcript = record.value, self.transcript
         identity, messages = _identity(record), _messages(raw)
         later = self._drop_from(identity)[1:]
-        if raw["type"] == "gemini":
+        if keyword(raw, "type", _TYPES) == "gemini":
             time = as_time(raw.get("timestamp"))
             blocks = transcript.source.store.blocks(messages[0].blocks)
             reply = Reply(blocks, _usage(as_dict(raw.get("tokens"))), model=as_text(raw.get("model")))
@@ -133,7 +142,8 @@ class _Chat:
         transcript, old = self.transcript, self.transcript.history
         self._entries, transcript.history = {}, EMPTY_HISTORY
         for position, record in enumerate(records):
-            self._append(_identity(record, position), _messages(record.value))
+            with transcript.source.skipping_faults(record.line):
+                self._append(_identity(record, position), _messages(record.value))
         shared = transcript.history.shared_length(old)
         if _summaries(transcript.history) - _summaries(old):
             transcript.events |= {Event.COMPACTED}
@@ -147,10 +157,9 @@ def _identity(record: Record, position: int = 0) -> str:
 
 def _messages(raw: Json) -> list[Message]:
     """Return what an entry adds to the history. Thoughts are summaries for display, and are not sent back."""
-    if raw.get("type") == "user":
-        return [_user_message(raw)]
-    if raw.get("type") != "gemini":
-        return []
+    speaker = keyword(raw, "type", _TYPES)
+    if speaker != "gemini":
+        return [_user_message(raw)] if speaker == "user" else []
     said = read_message({"role": "model", "parts": raw.get("content")}).blocks
     tool_calls = dicts(raw.get("toolCalls"))
     asked = read_message({"role": "model", "parts": [{"functionCall": call} for call in tool_calls]}).blocks

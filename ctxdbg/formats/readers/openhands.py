@@ -12,6 +12,7 @@ from ctxdbg.formats.transcript import (
     Transcript,
     as_failed,
     as_tool_output,
+    keyword,
     members,
 )
 from ctxdbg.jsonish import Json, as_count, as_dict, as_list, as_number, as_text, as_time, dicts, dig, first
@@ -89,7 +90,7 @@ class _Run:
             transcript.tools = transcript.source.store.blocks(read_tools(args.get("tools")))
             transcript.missing = Missing.NOTHING if transcript.tools else Missing.TOOLS
             transcript.add(read_message({"role": "system", "content": args.get("content")}), time=time)
-        elif event.get("source") == "agent" and kind != "recall":
+        elif keyword(event, "source", ("agent", "user", "environment")) == "agent" and kind != "recall":
             self._agent_actions.add(as_count(event.get("id")))
             yield from self._acted(event, line, time)
         elif kind == "message":
@@ -125,10 +126,10 @@ class _Run:
             texts = [extras.get("repo_instructions"), extras.get("additional_agent_instructions")]
             texts += (entry.get("content") for entry in dicts(extras.get("microagent_knowledge")))
             return as_injected(read_message("\n\n".join(map(as_text, filter(None, texts)))))
+        # For an edit, some versions log a diff as the content, and send the editor's own answer.
+        output = extras.get("formatted_output_and_error") or event.get("content")
         shell = as_dict(extras.get("metadata"))
-        text = self._shortened(
-            "".join(map(as_text, (shell.get("prefix"), event.get("content"), shell.get("suffix"))))
-        )
+        text = self._shortened("".join(map(as_text, (shell.get("prefix"), output, shell.get("suffix")))))
         if call:
             ids = {"tool_call_id": call.get("tool_call_id"), "name": call.get("function_name")}
             message = read_message({"role": "tool", "content": text} | ids)

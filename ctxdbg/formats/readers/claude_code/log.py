@@ -9,6 +9,7 @@ from ctxdbg.dialects import read_message, read_reply
 from ctxdbg.errors import RecordError
 from ctxdbg.formats.base import Source
 from ctxdbg.formats.injected import Harness, as_injected, as_summary
+from ctxdbg.formats.transcript import keyword
 from ctxdbg.jsonish import Json, as_dict, as_list, as_text, as_time, dig
 from ctxdbg.model import MAIN, Block, Kind, Message, Reply, Role
 
@@ -23,6 +24,7 @@ _HARNESS = Harness(
     ),
     typed_tags=("command-args", "bash-input"),
 )
+_SPEAKERS = ("user", "assistant")
 _LONG_ID = re.compile(r"([0-9a-f]{8})[0-9a-f-]+")
 
 
@@ -87,7 +89,7 @@ class Log:
 
     def _add(self, record: Json, line: int) -> None:
         uuid = as_text(record.get("uuid"))
-        if not uuid and record.get("type") in ("user", "assistant"):
+        if not uuid and record.get("type") in _SPEAKERS:
             raise RecordError("the message has no uuid")
         if not uuid or uuid in self._entries:
             return
@@ -106,7 +108,8 @@ class Log:
             self._add(known | {"sessionId": session, "isSidechain": True, "agentId": agent_id}, line)
 
     def _read_content(self, entry: Entry, record: Json) -> None:
-        match record.get("type"), record.get("subtype") or dig(record, "attachment", "type"):
+        kind = keyword(record, "type", _SPEAKERS) if dig(record, "message", "role") else record.get("type")
+        match kind, record.get("subtype") or dig(record, "attachment", "type"):
             case "assistant", _:
                 self._read_answer(entry, record)
             case "user", _:
