@@ -1,12 +1,14 @@
 """The examples in docs/recording.md."""
 
 import json
+import runpy
 import subprocess
 import sys
 from pathlib import Path
 
 from ctxdbg.formats import read_calls
 from ctxdbg.model import Store
+from ctxdbg.recorder import record
 from tests.recorder.provider import CTXDBG, question, recorded
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -14,7 +16,6 @@ USERS = DOCS / "examples" / "chat_users.py"
 
 
 def findings_by_rule():
-    subprocess.run([*CTXDBG, "record", "--", sys.executable, USERS], check=True, capture_output=True)
     result = subprocess.run([*CTXDBG, "check", "trace.jsonl", "--json"], capture_output=True, text=True)
     assert result.returncode == 1, result.stderr
     found = {}
@@ -24,6 +25,7 @@ def findings_by_rule():
 
 
 def test_trimming_loses_the_budget_and_nothing_leaks():
+    subprocess.run([*CTXDBG, "record", "--", sys.executable, USERS], check=True, capture_output=True)
     found = findings_by_rule()
     assert sorted((call["session_id"], call["user_id"], call["step"]) for call in recorded()) == [
         *[("chat-u1", "u1", "answer")] * 5,
@@ -37,6 +39,10 @@ def test_trimming_loses_the_budget_and_nothing_leaks():
 
 def test_a_shared_thread_id_is_a_leak(monkeypatch):
     monkeypatch.setenv("SHARE_THREAD", "1")
+    monkeypatch.syspath_prepend(USERS.parent)
+    with record("trace.jsonl"):  # in this process, which spares importing LangChain once more
+        runpy.run_path(str(USERS), run_name="__main__")
+    del sys.modules["chat_app"]
     assert {finding["session"] for finding in findings_by_rule()["session-leak"]} == {"lobby"}
 
 
