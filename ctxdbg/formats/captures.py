@@ -17,6 +17,7 @@ from ctxdbg.model import Call, Labels
 _NO_GENERATION = re.compile(
     r"(count[-_]?tokens|input_tokens|tokenize|embeddings|moderations)/?$", re.IGNORECASE
 )
+_OTHER_METHODS = ("GET", "HEAD", "OPTIONS", "DELETE", "PUT", "PATCH", "CONNECT")
 _MODEL_IN_PATH = re.compile(r"/invoke(-with-response-stream)?$")
 _CLAUDE_CODE_SESSION = re.compile(r"_session_([0-9a-f-]{36})$")
 
@@ -57,7 +58,7 @@ def read_captures(source: Source, captures: Iterable[Capture]) -> Iterator[Call]
 
 def _model_request(capture: Capture, decoder: Decoder) -> Json | None:
     url = clean_url(capture.url)
-    if as_text(capture.method).upper() not in ("", "POST", "WEBSOCKET") or _NO_GENERATION.search(url):
+    if as_text(capture.method).upper() in _OTHER_METHODS or _NO_GENERATION.search(url):
         return None
     known = api_of_url(url) is not None
     try:

@@ -141,7 +141,7 @@ class _Builder:
         self._characters += characters
         if self._values > MOST_VALUES or self._characters > LARGEST_CASSETTE:
             limit = f"{MOST_VALUES:,} values or {LARGEST_CASSETTE >> 20} MB"
-            raise self._refusal(event, f"with its aliases written out, the YAML passes the limit of {limit}")
+            raise self._refusal(event, f"the YAML passes the limit of {limit}, counting what aliases repeat")
 
     def _refusal(self, event: Any, reason: str) -> InputError:
         return InputError(f"{self._path}:{event.start_mark.line + 1}: {reason}")

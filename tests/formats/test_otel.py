@@ -254,3 +254,18 @@ def test_a_failed_call_keeps_its_error_and_no_headers():
     (call,) = read(failed).calls
     assert (call.reply.error.message, call.request.output_limit) == ("too long", 5)
     assert "sk-secret" not in repr(call)
+
+
+def test_a_trace_id_in_base64_is_shown_in_hex():
+    (call,) = read(span("a", asks("Hello"), trace="AAECAwQFBgcICQoLDA0ODw==")).calls
+    assert call.labels.group == "000102030405060708090a0b0c0d0e0f"
+
+
+def test_an_output_that_was_cut_off_is_not_taken_for_the_answer():
+    (call,) = read(span("a", asks("Hello") | {"gen_ai.output.messages": '[{"role": "assistant", "pa'})).calls
+    assert (call.reply.blocks, call.reply.usage.input) == (None, 9)
+
+
+def test_a_response_id_tells_the_responses_api():
+    (call,) = read(span("a", asks("Hello") | {"gen_ai.response.id": "resp_1"})).calls
+    assert call.request.api is Api.RESPONSES

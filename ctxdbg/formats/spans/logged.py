@@ -1,5 +1,6 @@
 """Makes a call of the pieces that a tracing tool logs of it."""
 
+import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -10,8 +11,8 @@ from ctxdbg.errors import RecordError
 from ctxdbg.formats.base import Source
 from ctxdbg.formats.exchange import read_exchange
 from ctxdbg.formats.spans.span import Detail, Span
-from ctxdbg.jsonish import TOO_DEEP, Json, as_dict, as_text, dicts, dig, first, structure, unwrap
-from ctxdbg.model import Call, Kind, Labels, Missing, Reply, Request, Snapshot
+from ctxdbg.jsonish import TOO_DEEP, Json, as_dict, as_text, dig, first, unwrap
+from ctxdbg.model import Api, Call, Kind, Labels, Missing, Reply, Request, Snapshot
 
 _HIDDEN = ("__REDACTED__", "redacted-by-litellm")
 # Tools log a client's whole configuration, so only these pass: the rest can hold keys, or ids that change.
@@ -34,6 +35,7 @@ _BODY = (
     ),
     *("cache_control", "cachedContent", "cached_content", *_SETTINGS),
 )
+_JSON_OPENING = re.compile(r'(?:\[\s*+){1,2}\{\s*+"|\{\s*+"(?:messages|model|input|id|choices|generations)"')
 _STOP_SPELLINGS = {"tool_call": "tool_calls", "tool-calls": "tool_calls"}
 
 
@@ -74,12 +76,17 @@ def log_call(source: Source, span: Span, logged: Logged) -> None:
     except (RecordError, RecursionError) as error:
         span.fault = str(error) if isinstance(error, RecordError) else TOO_DEEP
         return
-    if not _has_content(call.request):
-        detail = Detail.NONE
+    reply = _reply(call.reply, logged)
+    # Tools log the input of the Responses API as if it were a chat; the reply gives it away.
+    from_responses = reply.id.startswith("resp_") or dig(response, "object") == "response"
     request = replace(
-        call.request, missing=call.request.missing | logged.missing, rebuilt=detail is Detail.TEXT
+        call.request,
+        api=Api.RESPONSES if from_responses else call.request.api,
+        missing=call.request.missing | logged.missing,
+        rebuilt=detail is Detail.TEXT,
     )
-    span.call, span.detail = replace(call, request=request, reply=_reply(call.reply, logged)), detail
+    span.call = replace(call, request=request, reply=reply)
+    span.detail = detail if _has_content(request) else Detail.NONE
 
 
 def labels_of(metadata: Any) -> Labels:
@@ -101,7 +108,7 @@ def _messages(logged: Any) -> tuple[Json, Detail]:
     if body := plain_request(logged):
         return body, Detail.MESSAGES
     value = unwrap(logged)
-    if isinstance(value, str) and value.lstrip().startswith(('[{"', '{"messages"', '{"model"', "[[{")):
+    if _is_cut_off(value):
         raise RecordError("the call's input is cut off; the tracing tool limits the length of a value")
     text = dig(value, "prompts", 0) or value
     if isinstance(text, str) and text.strip():
@@ -109,6 +116,11 @@ def _messages(logged: Any) -> tuple[Json, Detail]:
     if value and as_dict(value).keys().isdisjoint(_BODY):
         raise RecordError("the call's input holds no messages")
     return {"messages": []}, Detail.NONE
+
+
+def _is_cut_off(value: Any) -> bool:
+    """Say whether a value that did not parse began as a body or a list of messages."""
+    return isinstance(value, str) and _JSON_OPENING.match(value) is not None
 
 
 def _has_content(request: Request) -> bool:
@@ -119,7 +131,7 @@ def _has_content(request: Request) -> bool:
 
 def _answer(logged: Any) -> Json | None:
     """Take an output of no known shape as what the model said: tools log structured answers parsed."""
-    if not logged or logged in _HIDDEN or (isinstance(logged, str) and structure(logged) in ({}, [])):
+    if not unwrap(logged) or logged in _HIDDEN or _is_cut_off(unwrap(logged)):
         return None
     return {"role": "assistant", "content": as_text(logged)}
 
@@ -139,8 +151,6 @@ def _completed(body: Json, logged: Logged, response: Json | None) -> Json:
     if tools := next(filter(None, map(plain_tools, offered)), None):
         whole["tools"] = tools
     instructions = logged.instructions or first(logged.settings, "instructions", "system_instruction")
-    if echo and "messages" in whole and not any(each.get("tool_calls") for each in dicts(whole["messages"])):
-        whole["input"] = whole.pop("messages")  # until it holds a tool call, the input looks like a chat
     key = "messages" if "messages" in whole else "input"
     if (
         key in whole

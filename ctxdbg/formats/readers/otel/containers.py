@@ -1,5 +1,7 @@
 """Finds spans and log records in OTLP, Tempo and Jaeger exports, and in plain dumps."""
 
+import base64
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -15,6 +17,7 @@ _LISTS = (
 _SPAN_IDS = ("spanId", "span_id", "spanID")
 _SCALARS = ("stringValue", "intValue", "doubleValue", "boolValue", "bytesValue")
 _SCALARS_IN_SNAKE_CASE = ("string_value", "int_value", "double_value", "bool_value", "bytes_value")
+_BASE64_TRACE_ID = re.compile("[A-Za-z0-9+/]{22}==")
 _FAILED = ("2", "ERROR", "STATUS_CODE_ERROR", "StatusCode.ERROR")
 
 
@@ -87,8 +90,10 @@ def _span_id(value: Json) -> str:
 
 
 def _trace_id(value: Json) -> str:
+    """Return the id in hex, as tracing backends show it."""
     names = ("traceId", "trace_id", "traceID", "context.trace_id")
-    return as_text(first(value, *names) or first(as_dict(value.get("context")), *names)).removeprefix("0x")
+    logged = as_text(first(value, *names) or first(as_dict(value.get("context")), *names))
+    return base64.b64decode(logged).hex() if _BASE64_TRACE_ID.fullmatch(logged) else logged.removeprefix("0x")
 
 
 def _span(record: Record, scope: str) -> RawSpan:
