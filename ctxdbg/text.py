@@ -8,7 +8,9 @@ _CHINESE = re.compile(f"[{_CJK}]")
 _TERM = re.compile(rf"[{_CJK}]+|[^\W{_CJK}]+")
 _QUOTATION = re.compile("“[^”]*”")
 _STRAIGHT_QUOTES = str.maketrans("“”", '""')
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_CONTROLS = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
 
 
 def safe(text: str) -> str:

@@ -142,10 +142,16 @@ def _add_edits(gaps: list[_Gap], paired: dict[Placed, Change]) -> None:
     for gap in gaps:
         newest = gap.new[-1].message if gap.last and gap.new else None
         earlier = [new for new in gap.new if new.message != newest or new.part.partition not in HISTORY]
+        pair(gap.old[:1], gap.new[:1], _result_slot, alike=False)  # both answer the call before the gap
         pair(gap.old, earlier, _call_slot, alike=False)
         pair(gap.old, earlier, _content_slot, alike=True)
     all_old = [placed for gap in gaps for placed in gap.old]
     pair(all_old, [placed for gap in gaps for placed in gap.new], _named_slot, alike=False)
+
+
+def _result_slot(placed: Placed) -> object:
+    block = placed.part.block
+    return block.kind if block.kind is Kind.TOOL_RESULT and block.call_id else None
 
 
 def _call_slot(placed: Placed) -> object:

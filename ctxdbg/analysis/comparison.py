@@ -12,7 +12,6 @@ from ctxdbg.analysis.core import Analysis
 from ctxdbg.analysis.diffs import Step
 from ctxdbg.analysis.layout import Entry, layout, partition_fingerprints, place_name
 from ctxdbg.analysis.parts import Placed
-from ctxdbg.analysis.stays import stay_of
 from ctxdbg.model import HISTORY, Partition, Turn
 from ctxdbg.text import common_start
 
@@ -90,6 +89,8 @@ def _partition_changes(analysis: Analysis, old: list[Entry], new: list[Entry]) -
 def _runs(analysis: Analysis, step: Step, old: list[Entry], new: list[Entry]) -> list[Run]:
     old_at, new_at = ({entry.placed: entry for entry in entries} for entries in (old, new))
 
+    old_arrivals, new_arrivals = _arrivals(analysis, step.before), _arrivals(analysis, step.after)
+
     def entry_of(change: Change) -> Entry:
         return new_at[change.new] if change.new else old_at[_side(change)]
 
@@ -101,12 +102,21 @@ def _runs(analysis: Analysis, step: Step, old: list[Entry], new: list[Entry]) ->
     for (op, _), grouped in groupby(step.changes, kind_of):
         changes = list(grouped)
         entries = [entry_of(change) for change in changes]
-        holder = step.before if op is Op.DROPPED and step.before else step.after
-        entered = [stay_of(analysis, holder.thread, entry.part).first.number for entry in entries]
+        arrivals = old_arrivals if op is Op.DROPPED else new_arrivals
+        entered = [arrivals[analysis.fingerprints.part(entry.part)] for entry in entries]
         messages = len({entry.placed.message for entry in entries})
         tokens = sum(entry.tokens for entry in entries)
         runs.append(Run(op, changes, entries, messages, tokens, (min(entered), max(entered))))
     return runs
+
+
+def _arrivals(analysis: Analysis, turn: Turn | None) -> dict[int, int]:
+    """Map each part on the way to a turn to the number of the turn on which it last came in."""
+    return {
+        analysis.fingerprints.part(part): earlier.number
+        for earlier in (turn.lineage() if turn else ())
+        for part in analysis.step(earlier).arrived
+    }
 
 
 def _side(change: Change) -> Placed:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.comparison import compare
+from ctxdbg.analysis.facts import FactChanges, ledger
 from ctxdbg.analysis.recordings import compare_recordings
 from ctxdbg.cli.opening import choose_trace, open_analysis, read_trace
 from ctxdbg.cli.targets import Target
@@ -11,6 +12,7 @@ from ctxdbg.config import Config
 from ctxdbg.errors import UsageError
 from ctxdbg.model import Trace, Turn
 from ctxdbg.report.diff import print_comparison, print_prefix
+from ctxdbg.report.diff_facts import fact_changes_json, print_fact_changes
 from ctxdbg.report.documents import comparison_json, print_json
 from ctxdbg.report.page import Page
 from ctxdbg.report.recordings import partings_json, print_partings
@@ -27,11 +29,15 @@ class Scope(NamedTuple):
 def diff_turns(paths: list[str], targets: list[Target], scope: Scope, *, full: bool, as_json: bool) -> None:
     analysis, before, after = _two_turns(paths, targets, scope)
     comparison = compare(analysis, before, after)
+    same_thread = before.thread is after.thread
+    facts = ledger(analysis, after.thread).changes(before, after) if same_thread else FactChanges()
     if as_json:
-        print_json(comparison_json(analysis, before, comparison))
+        listed = fact_changes_json(facts) if same_thread else None
+        print_json(comparison_json(analysis, before, comparison) | {"facts": listed})
         return
     page = Page()
     print_comparison(page, analysis, before, comparison, full=full)
+    print_fact_changes(page, facts, after, full=full)
     print_prefix(page, comparison)
 
 

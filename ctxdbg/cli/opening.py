@@ -5,13 +5,13 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.cli import recent
 from ctxdbg.cli.streams import say
-from ctxdbg.config import Config, Pin, load_config
+from ctxdbg.config import Config
+from ctxdbg.config import configuration as configuration
 from ctxdbg.errors import UsageError
 from ctxdbg.formats.files import is_trace
 from ctxdbg.formats.paths import files_in, size_of
@@ -22,25 +22,6 @@ from ctxdbg.tokens import preload
 
 _PROGRESS_FROM_BYTES = 20 << 20
 _MOST_WARNINGS = 5
-
-
-def configuration(
-    config_file: str | None,
-    *,
-    window: int | None = None,
-    encoding: str | None = None,
-    pins: Sequence[str] | None = None,
-) -> Config:
-    """Read the configuration, and let the flags win over it."""
-    config = load_config(config_file)
-    if not all(pin.strip() for pin in pins or ()):
-        raise UsageError("--pin needs some text")
-    return replace(
-        config,
-        window=window or config.window,
-        encoding=encoding or config.encoding,
-        pins=(*config.pins, *map(Pin, pins or ())),
-    )
 
 
 def open_analysis(paths: Sequence[str], config: Config, input_format: str | None = None) -> Analysis:

@@ -1,15 +1,36 @@
 """Finds and reads the configuration file."""
 
+import os
 import tomllib
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ctxdbg.config.binding import bind
-from ctxdbg.config.schema import Config
+from ctxdbg.config.schema import Config, Pin
 from ctxdbg.errors import UsageError
 from ctxdbg.jsonish import dig
 
 _PYPROJECT = "pyproject.toml"
+
+
+def configuration(
+    path: str | os.PathLike[str] | None,
+    *,
+    window: int | None = None,
+    encoding: str | None = None,
+    pins: Sequence[str] | None = None,
+) -> Config:
+    """Read the configuration, and let the flags win over it."""
+    config = load_config(None if path is None else Path(path))
+    pins = [pins] if isinstance(pins, str) else pins or ()
+    return replace(
+        config,
+        window=window or config.window,
+        encoding=encoding or config.encoding,
+        pins=(*config.pins, *(bind(Pin, text, "--pin") for text in pins)),
+    )
 
 
 def load_config(path: str | Path | None = None) -> Config:

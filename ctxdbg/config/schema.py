@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatch
 from pathlib import PurePath
 from typing import Any, Self
 
 from ctxdbg.config.agents import AgentLimits, StateTools
+from ctxdbg.config.binding import bind
 from ctxdbg.config.policy import PolicySettings
 from ctxdbg.errors import did_you_mean
 from ctxdbg.model import Partition, Severity
@@ -90,7 +91,8 @@ class Silence:
 
 @dataclass(frozen=True)
 class CheckSettings:
-    fail_on: Severity = Severity.ERROR
+    fail_on: Severity | None = None
+    """By default an error fails, and against a baseline a warning too."""
     select: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     allow_skipped: bool = False
@@ -133,3 +135,14 @@ class Config:
         for name in self.budgets:
             if name not in names:
                 raise ValueError(f"unknown partition budgets.{name}. {did_you_mean(name, names)}")
+
+    def with_check(self, **flags: Any) -> Self:
+        """Lay the flags that were given over `[check]`. Lists of rules may be joined by commas."""
+        given = {name: value for name, value in flags.items() if value is not None}
+        for name in given.keys() & {"select", "ignore"}:
+            listed = given[name] if isinstance(given[name], str) else ",".join(given[name])
+            given[name] = listed.replace(",", " ").split()
+        if "fail_on" in given:
+            given["fail_on"] = str(given["fail_on"])
+        checked = bind(CheckSettings, given)
+        return replace(self, check=replace(self.check, **{name: getattr(checked, name) for name in given}))

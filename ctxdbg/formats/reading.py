@@ -56,7 +56,7 @@ def _combine(found: list[tuple[FileCalls, bool]]) -> Reading:
             by_format[file.format] += file.calls
             reading.files.append(TraceFile(file.path, file.format, len(file.calls), tuple(file.notes)))
             reading.skipped += file.skipped
-        elif named or _is_broken_trace(file):
+        if (named and not file.calls) or (not file.format and _is_broken_trace(file)):
             line = file.skipped[0].line if file.skipped else 1
             reading.skipped.append(Skipped(file.path, line, f"no model calls: {_reason(file)}"))
     for name, calls in by_format.items():

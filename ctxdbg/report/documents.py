@@ -1,5 +1,6 @@
 """The JSON that scripts rely on. Keys may be added; none is renamed or removed within a schema."""
 
+import re
 import sys
 from collections.abc import Iterable, Mapping
 
@@ -13,16 +14,23 @@ from ctxdbg.model import Finding, Identity, Skipped, Turn
 from ctxdbg.rules import NotRun, Verdict
 
 SCHEMA = 1
+_RAW_CONTROLS = re.compile("[\x7f-\x9f]")  # JSON allows them unescaped, and terminals obey them
 
 
 def print_json(document: Json) -> None:
-    """Write UTF-8 whatever the terminal's encoding, as JSON's readers expect."""
+    print_document(json_text({"schema": SCHEMA} | document))
+
+
+def json_text(document: Json) -> str:
     options = orjson.OPT_INDENT_2 | orjson.OPT_NON_STR_KEYS | orjson.OPT_APPEND_NEWLINE
-    data = orjson.dumps({"schema": SCHEMA} | document, option=options)
-    for control in range(0x80, 0xA0) if b"\xc2" in data else ():  # JSON allows these raw; terminals obey them
-        data = data.replace(chr(control).encode(), b"\\u%04x" % control)
+    text = orjson.dumps(document, option=options).decode()
+    return _RAW_CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
+def print_document(text: str) -> None:
+    """Write UTF-8 whatever the terminal's encoding, as the programs that read it expect."""
     sys.stdout.flush()
-    sys.stdout.buffer.write(data)
+    sys.stdout.buffer.write(text.encode())
     sys.stdout.buffer.flush()
 
 

@@ -10,7 +10,6 @@ from ctxdbg.report.wording import next_command, origin, turn_title
 from ctxdbg.rules import NotRun
 from ctxdbg.text import plural
 
-_MOST_OF_ONE_RULE = 2
 _MOST_EVIDENCE = 3
 
 
@@ -21,28 +20,35 @@ def tally(findings: Sequence[Finding]) -> str:
     )
 
 
-def print_findings(
-    page: Page, findings: Sequence[Finding], trace: Trace, most: int | None = None, trace_path: str = ""
-) -> None:
+def print_findings(page: Page, findings: Sequence[Finding], trace: Trace, most: int | None = None) -> None:
     """Print all findings, or the worst few with a count of the rest."""
-    shown: Counter[str] = Counter()
-    folded: Counter[str] = Counter()
-    for finding in findings:
-        if most is not None and (shown.total() >= most or shown[finding.rule] >= _MOST_OF_ONE_RULE):
-            folded[finding.rule] += 1
-            continue
+    chosen = set(range(len(findings))) if most is None else _worst_of_each_rule(findings, most)
+    explained: set[str] = set()
+    for position in sorted(chosen):
+        finding = findings[position]
         # One rule's findings mostly share their fix, and a short report keeps its room for the errors.
-        brief = most is not None and (finding.severity is Severity.NOTE or shown[finding.rule] > 0)
-        print_finding(page, finding, trace, brief=brief, trace_path=trace_path)
-        shown[finding.rule] += 1
+        brief = most is not None and (finding.severity is Severity.NOTE or finding.rule in explained)
+        print_finding(page, finding, trace, brief=brief)
+        explained.add(finding.rule)
+    folded = Counter(finding.rule for position, finding in enumerate(findings) if position not in chosen)
     if folded:
         rest = ", ".join(f"{count:,} {rule}" for rule, count in folded.items())
         page.paragraph((f"and {rest}; --all shows them", "dim"), lead="  ")
 
 
-def print_finding(
-    page: Page, finding: Finding, trace: Trace, *, brief: bool = False, trace_path: str = ""
-) -> None:
+def _worst_of_each_rule(findings: Sequence[Finding], most: int) -> set[int]:
+    """Within a severity the rules take turns, so that one fault in 500 sessions hides no other."""
+    seen: Counter[tuple[str, Severity]] = Counter()
+    ranked = []
+    for position, finding in enumerate(findings):
+        seen[finding.rule, finding.severity] += 1
+        repeat = seen[finding.rule, finding.severity]
+        if repeat <= most // 2 + 1 or len(findings) <= most:
+            ranked.append((finding.severity.rank, repeat, position))
+    return {position for *_, position in sorted(ranked)[:most]}
+
+
+def print_finding(page: Page, finding: Finding, trace: Trace, *, brief: bool = False) -> None:
     style = SEVERITY_STYLES[finding.severity]
     where = f"  {turn_title(finding.turn, trace)} · {origin(finding.turn)}"
     lead = (f"{SEVERITY_SIGNS[finding.severity]} ", style)
@@ -52,7 +58,7 @@ def print_finding(
         for line in finding.evidence[:_MOST_EVIDENCE]:
             page.paragraph((line, "dim"), lead="    ")
         page.paragraph(finding.fix, lead=("    fix: ", "dim"))
-    page.line(("    $ ", "dim"), (next_command(finding, trace, trace_path), "cyan"))
+    page.line(("    $ ", "dim"), (next_command(finding, trace), "cyan"))
 
 
 def print_not_run(page: Page, not_run: Mapping[str, NotRun]) -> None:

@@ -51,7 +51,7 @@ def selectors(thread: Thread, trace: Trace) -> list[str]:
     """The flags that pick this thread out of the trace."""
     session = [("--session", thread.session.id)] if len(trace.sessions) > 1 else []
     flags = session + ([] if thread is thread.session.main else [("--thread", thread.name)])
-    return [word for flag in flags for word in flag]
+    return [word for flag in flags for word in (["=".join(flag)] if flag[1].startswith("-") else flag)]
 
 
 def command_line(*arguments: str) -> str:
@@ -59,6 +59,6 @@ def command_line(*arguments: str) -> str:
     return " ".join(["ctxdbg", *(shlex.quote(" ".join(argument.splitlines())) for argument in arguments)])
 
 
-def next_command(finding: Finding, trace: Trace, trace_path: str = "") -> str:
-    source = ["--trace", trace_path] if trace_path else []
-    return command_line(*finding.command, *selectors(finding.turn.thread, trace), *source)
+def next_command(finding: Finding, trace: Trace) -> str:
+    """It names no trace, because a command that is given none takes the one last opened."""
+    return command_line(*finding.command, *selectors(finding.turn.thread, trace))

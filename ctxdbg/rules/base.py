@@ -40,6 +40,12 @@ class Rule(ABC):
     fix: ClassVar[str]
     compares_turns: ClassVar[bool] = True
     """Its findings rest on turns being joined rightly, so after a doubtful join they are only notes."""
+    needs_all_files: ClassVar[bool] = False
+    """`check` runs most rules on one recording at a time, and these on all of them together."""
+
+    @classmethod
+    def group(cls) -> str:
+        return cls.__module__.split(".")[-2]
 
     @abstractmethod
     def check(self, analysis: Analysis) -> Iterator[Finding | NotRun]: ...

@@ -13,6 +13,7 @@ from ctxdbg.model import Finding, Severity, Turn
 from ctxdbg.rules.base import NotRun, Rule
 
 GROUPS = ("memory", "tools", "budget", "isolation", "agents")
+_URGENCY = ("isolation", "memory", "agents", "budget", "tools")
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ def run_rules(analysis: Analysis, only: Iterable[str] | None = None) -> Verdict:
     """Run the configured rules, or those of them that are named."""
     wanted = set(all_rules() if only is None else only)
     rules = [pair for pair in configured_rules(analysis.config) if pair[0].id in wanted]
-    if only is None:
+    if len(rules) > 1:
         analysis.count_everything()
     findings: list[Finding] = []
     not_run: dict[str, NotRun] = {}
@@ -89,9 +90,12 @@ def run_rules(analysis: Analysis, only: Iterable[str] | None = None) -> Verdict:
 
 
 def worst_first(findings: Iterable[Finding]) -> list[Finding]:
-    """By severity; then what breaks an answer before what wastes tokens; then by the tokens at stake."""
-    breaking = {rule_id for rule_id, rule in all_rules().items() if rule.severity is Severity.ERROR}
-    return sorted(findings, key=lambda f: (f.severity.rank, f.rule not in breaking, -f.tokens, f.turn.order))
+    """By severity; then leaks, forgetting and other broken answers before waste; then by tokens at stake."""
+    urgency = {
+        rule_id: _URGENCY.index(rule.group()) if rule.severity is Severity.ERROR else len(_URGENCY)
+        for rule_id, rule in all_rules().items()
+    }
+    return sorted(findings, key=lambda f: (f.severity.rank, urgency.get(f.rule, 0), -f.tokens, f.turn.order))
 
 
 def _weighed(finding: Finding, rule: Rule, severity: Severity | None) -> Finding:

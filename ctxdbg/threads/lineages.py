@@ -101,7 +101,7 @@ class Linker:
         if base and following and self._is_branch(call, base):
             return base, False
         if Event.BRANCHED in call.events:
-            return base, False
+            return base or self._giver_of_last_answer(history), False
         return self._by_overlap(call) or (self._by_summary(call), True)
 
     def _is_retry(self, call: Call, earlier: Link) -> bool:
@@ -148,6 +148,13 @@ class Linker:
         if len(history) > len(base.history) + len(abandoned) + 4 or shared < len(base.history):
             return False
         return sum(message.role is Role.USER for message in abandoned) <= _LONGEST_UNRECORDED_REWIND
+
+    def _giver_of_last_answer(self, history: History) -> Link | None:
+        """A client that rewinds may also rewrite the start of its history."""
+        answer = next((message for message in reversed(history) if message.role is Role.ASSISTANT), None)
+        said = set(clues(answer.blocks if answer else ()))
+        links = (link for lineage in reversed(self._recent) for link in reversed(lineage.links))
+        return next((link for link in links if said.intersection(clues(link.call.reply.blocks or ()))), None)
 
     def _by_overlap(self, call: Call) -> tuple[Link, bool] | None:
         snapshot = call.request.snapshot

@@ -40,8 +40,9 @@ def arrange(calls: list[Call], store: Store) -> list[Session]:
         by_agent[call.labels.agent].add(call, order)
     groups = [(key, group) for key, by_agent in linkers.items() for group in _groups(key, by_agent)]
     groups.sort(key=lambda pair: pair[1][0].links[0].order)
+    starts = [(key, lineages[0].links[0].call.path) for key, lineages in groups]
     sessions = []
-    for (key, lineages), name in zip(groups, _names([key for key, _ in groups]), strict=True):
+    for (key, lineages), name in zip(groups, _names(starts), strict=True):
         sessions.append(Session(name, key.identity))
         add_threads(sessions[-1], lineages)
     return sessions
@@ -85,17 +86,19 @@ def _groups(key: _Key, by_agent: dict[str, Linker]) -> list[list[Lineage]]:
     return groups
 
 
-def _names(keys: list[_Key]) -> Iterator[str]:
-    """Name each session by its id, made unique."""
+def _names(starts: list[tuple[_Key, str]]) -> Iterator[str]:
+    """Name each session by its id, with the file in which it starts where that tells two apart."""
     taken: Counter[str] = Counter()
-    layouts = Counter(key.name for key in keys if key.identity is Identity.LAYOUT)
+    files = defaultdict(set)
+    for key, path in starts:
+        files[key.name].add(path)
     inferred = 0
-    for key in keys:
+    for key, path in starts:
         name = key.name
         if key.identity is Identity.INFERRED:
             inferred += 1
             name = f"inferred-{inferred}"
-        elif layouts[name] > 1:
-            name = f"{Path(key.scope).stem}/{name}"
+        elif len(files[name]) > 1:
+            name = f"{Path(path).stem}/{name}"
         taken[name] += 1
         yield name if taken[name] == 1 else f"{name}#{taken[name]}"

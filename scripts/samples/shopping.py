@@ -36,9 +36,11 @@ ENGLISH = {
     "in_stock": "Yes, the main warehouse has it.",
     "warranty": ("What about the warranty?", "All our laptops have a two-year warranty."),
     "weight": ("Is it heavy?", "No, it is light enough to carry every day."),
-    "summary": "Summary: The user is comparing laptops for work, and wants a good screen and long battery life. "
-    "They looked at the Aster 14, the Birch Air and the Aster 14 Pro, and asked about stock and warranty.",
-    "key_facts": "Key facts:\n- budget: 6000 at most (changed from 5000)\n- a good screen\n- long battery life",
+    "summary": "Summary: The user is comparing laptops for work, and wants a good screen and long "
+    "battery life. They looked at the Aster 14, the Birch Air and the Aster 14 Pro, "
+    "and asked about stock and warranty.",
+    "key_facts": "Key facts:\n- budget: 6000 at most (changed from 5000)\n"
+    "- a good screen\n- long battery life",
     "choose": "So which one do you recommend?",
     "wrong": "The Cedar Studio, at 8,499: it has the best screen and battery that we sell.",
     "protest": ("That is far too expensive.", "I'm sorry. How much would you like to spend?"),

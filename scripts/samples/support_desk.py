@@ -17,11 +17,11 @@ GOODS = (
     "coats",
 )
 HANDBOOK = "You answer for a mail-order shop's support desk. Follow this handbook.\n\n" + "\n\n".join(
-    f"Returns of {goods}: the customer may send {goods} back within {14 + 2 * number} days of delivery, if they "
-    f"are unused and in their packaging. Ask for the order number first, and check that the order holds {goods}. "
-    f"Offer an exchange before a refund. If the {goods} arrived damaged, apologise, ask for a photograph, and "
-    f"send a free return label. A refund for {goods} goes to the card that paid, once the warehouse has seen them. "
-    f"Hand over to a colleague if the customer disputes the state of the {goods}."
+    f"Returns of {goods}: the customer may send {goods} back within {14 + 2 * number} days of delivery, "
+    f"if they are unused and in their packaging. Ask for the order number first, and check that the order "
+    f"holds {goods}. Offer an exchange before a refund. If the {goods} arrived damaged, apologise, ask for "
+    f"a photograph, and send a free return label. A refund for {goods} goes to the card that paid, once the "
+    f"warehouse has seen them. Hand over to a colleague if the customer disputes the state of the {goods}."
     for number, goods in enumerate(GOODS)
 )
 

@@ -1,30 +1,94 @@
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
 from ctxdbg.cli import options
+
+
+class Level(StrEnum):
+    ERROR = "error"
+    WARNING = "warning"
+    NOTE = "note"
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+    SARIF = "sarif"
+    JUNIT = "junit"
+    GITHUB = "github"
+    MARKDOWN = "markdown"
 
 
 def command(
     traces: options.Traces = None,
+    fail_on: Annotated[
+        Level | None,
+        typer.Option(help="The least severity that fails. By default error; with a baseline, warning."),
+    ] = None,
+    select: Annotated[list[str] | None, typer.Option(metavar="RULES", help="Run only these rules.")] = None,
+    ignore: Annotated[list[str] | None, typer.Option(metavar="RULES", help="Leave these rules out.")] = None,
     pins: options.Pins = None,
+    output: Annotated[Format, typer.Option("--format", help="The report's format.")] = Format.TEXT,
+    no_excerpts: Annotated[
+        bool, typer.Option("--no-excerpts", help="Leave trace text out of the report.")
+    ] = False,
+    baseline: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="Pass what this baseline knows, and fail on regressions."),
+    ] = None,
+    write_baseline: Annotated[str | None, typer.Option(metavar="FILE", help="Store a baseline.")] = None,
+    growth_percent: Annotated[
+        float | None,
+        typer.Option(metavar="N", min=0, help="A partition may pass its baseline by this share (10)."),
+    ] = None,
+    growth_tokens: Annotated[
+        int | None, typer.Option(metavar="N", min=0, help="Or by this many tokens (100).")
+    ] = None,
+    allow_skipped: Annotated[
+        bool, typer.Option("--allow-skipped", help="Don't fail on damaged lines.")
+    ] = False,
+    unfold: options.Unfold = False,
     window: options.Window = None,
+    encoding: options.Encoding = None,
+    trace: options.TraceFlag = None,
     input_format: options.InputFormat = None,
     config_file: options.ConfigFile = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Print the findings, and exit with 1 if one is an error."""
-    from ctxdbg.cli.opening import configuration, open_analysis
-    from ctxdbg.errors import ExitStatus
-    from ctxdbg.model import Severity
-    from ctxdbg.report.documents import finding_json, print_json, skipped_json
-    from ctxdbg.report.findings import print_findings, print_not_run
-    from ctxdbg.report.page import Page
-    from ctxdbg.rules import run_rules
+    """Guard a pipeline: exit with 1 if a trace has faults."""
+    from importlib import import_module
 
-    analysis = open_analysis(traces or [], configuration(config_file, window=window, pins=pins), input_format)
-    verdict = run_rules(analysis)
-    if as_json:
-        findings = [finding_json(finding) for finding in verdict.findings]
-        print_json({"findings": findings, "skipped": skipped_json(analysis.trace.skipped)})
+    from ctxdbg import gate
+    from ctxdbg.cli.opening import open_analysis
+    from ctxdbg.cli.streams import say
+    from ctxdbg.config import configuration
+    from ctxdbg.report.check.text import print_outcome
+    from ctxdbg.report.documents import print_document
+    from ctxdbg.report.page import Page
+
+    config = configuration(config_file, window=window, encoding=encoding, pins=pins).with_check(
+        fail_on=fail_on,
+        select=select,
+        ignore=ignore,
+        allow_skipped=allow_skipped or None,
+        growth_percent=growth_percent,
+        growth_tokens=growth_tokens,
+    )
+    accepted = gate.read_baseline(baseline) if baseline else None
+    loaded = open_analysis([*(traces or ()), *(trace or ())], config, input_format).trace
+    checked = gate.check_recordings(loaded, config)
+    outcome = gate.judge(checked, accepted)
+    if write_baseline and not (outcome.damaged or outcome.missed):
+        outcome = gate.judge(checked, gate.write_baseline(write_baseline, checked))
+        say(f"Wrote the baseline to {write_baseline}.")
+    if no_excerpts:
+        outcome = outcome.without_excerpts()
+    if output is Format.TEXT and not as_json:
+        print_outcome(Page(), outcome, unfold=unfold)
     else:
-        print_findings(Page(), verdict.findings, analysis.trace)
-        print_not_run(Page(), verdict.not_run)
-    if any(finding.severity is Severity.ERROR for finding in verdict.findings):
-        raise SystemExit(ExitStatus.FAULTS)
+        print_document(
+            import_module(f"ctxdbg.report.check.{Format.JSON if as_json else output}").render(outcome)
+        )
+    raise typer.Exit(outcome.status)

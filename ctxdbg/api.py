@@ -1,0 +1,76 @@
+"""ctxdbg from Python: load a trace, check it, or fail a test with the report."""
+
+import io
+import os
+from collections.abc import Sequence
+from typing import TypedDict, Unpack
+
+from rich.console import Console
+
+from ctxdbg import gate
+from ctxdbg.config import configuration
+from ctxdbg.errors import ExitStatus, InputError, UsageError
+from ctxdbg.model import Finding, Trace
+from ctxdbg.report.check.summary import obstacles
+from ctxdbg.report.check.text import print_outcome
+from ctxdbg.report.page import Page
+from ctxdbg.threads import load_trace
+
+Path = str | os.PathLike[str]
+Source = Trace | Path | Sequence[Path]
+
+
+class CheckOptions(TypedDict, total=False):
+    """Each means what the flag of that name means to `ctxdbg check`."""
+
+    config: Path
+    pins: Sequence[str]
+    select: Sequence[str]
+    ignore: Sequence[str]
+    fail_on: str
+    window: int
+    baseline: Path
+    allow_skipped: bool
+
+
+def load(path: Path | Sequence[Path], *, input_format: str | None = None) -> Trace:
+    """Read files and folders into sessions, threads and turns. Raises `CtxdbgError` if they hold no calls."""
+    paths = [path] if isinstance(path, str | os.PathLike) else path
+    return load_trace([os.fspath(one) for one in paths], input_format)
+
+
+def check(trace: Source, **options: Unpack[CheckOptions]) -> list[Finding]:
+    """Return the findings, worst first.
+
+    An empty list never stands for missing evidence: damaged lines, and a selected rule that cannot
+    run, raise `CtxdbgError`.
+    """
+    outcome = _outcome(trace, options)
+    if reasons := obstacles(outcome):
+        raise (InputError if outcome.damaged else UsageError)(" ".join(reasons))
+    return outcome.findings
+
+
+def assert_clean(trace: Source, **options: Unpack[CheckOptions]) -> None:
+    """Raise `AssertionError`, with the readable report, where `ctxdbg check` would fail."""
+    __tracebackhide__ = True
+    outcome = _outcome(trace, options)
+    if outcome.status is not ExitStatus.DONE:
+        report = io.StringIO()
+        print_outcome(Page(Console(file=report, width=100, color_system=None)), outcome)
+        raise AssertionError(f"ctxdbg found faults in the context\n{report.getvalue()}")
+
+
+def _outcome(trace: Source, options: CheckOptions) -> gate.Outcome:
+    if unknown := options.keys() - CheckOptions.__annotations__.keys():
+        raise TypeError(f"unknown option {min(unknown)!r}")
+    config = configuration(options.get("config"), window=options.get("window"), pins=options.get("pins"))
+    config = config.with_check(
+        fail_on=options.get("fail_on"),
+        select=options.get("select"),
+        ignore=options.get("ignore"),
+        allow_skipped=options.get("allow_skipped"),
+    )
+    baseline = gate.read_baseline(os.fspath(options["baseline"])) if options.get("baseline") else None
+    loaded = trace if isinstance(trace, Trace) else load(trace)
+    return gate.judge(gate.check_recordings(loaded, config), baseline)

@@ -1,0 +1,26 @@
+from typing import Annotated
+
+import typer
+
+from ctxdbg.cli import options
+
+
+def command(
+    rule: Annotated[
+        str | None, typer.Argument(metavar="[RULE]", help="A rule's id, such as lost-fact.")
+    ] = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """List the rules, or print the manual of one."""
+    from ctxdbg.report.documents import print_json
+    from ctxdbg.report.manual import manual_json, manual_of, print_manual, print_rule_list
+    from ctxdbg.report.page import Page
+    from ctxdbg.rules import all_rules, rule_named
+
+    manuals = [manual_of(one) for one in ([rule_named(rule)] if rule else all_rules().values())]
+    if as_json:
+        print_json({"rules": [manual_json(manual) for manual in manuals]})
+    elif rule:
+        print_manual(Page(), manuals[0])
+    else:
+        print_rule_list(Page(), manuals)

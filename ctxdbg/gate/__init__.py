@@ -1,0 +1,7 @@
+"""Findings → pass or fail, with or without a baseline."""
+
+from ctxdbg.gate.baseline import read_baseline, write_baseline
+from ctxdbg.gate.outcome import Outcome, judge
+from ctxdbg.gate.recordings import check_recordings
+
+__all__ = ["Outcome", "check_recordings", "judge", "read_baseline", "write_baseline"]

@@ -1,0 +1,108 @@
+"""The baseline file: what a recording was like, with hashes in place of all its text."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+import xxhash
+
+from ctxdbg.analysis import Analysis
+from ctxdbg.analysis.facts import Status, ledger
+from ctxdbg.analysis.stays import stays
+from ctxdbg.config import bind
+from ctxdbg.errors import UsageError
+from ctxdbg.files import replacing
+from ctxdbg.gate.recordings import Checked, Recording
+from ctxdbg.jsonish import as_count, as_dict
+from ctxdbg.model import Finding, Partition, Severity, Thread
+
+VERSION = 1
+
+
+@dataclass(frozen=True, order=True)
+class KnownFinding:
+    rule: str
+    subject: str
+    severity: Severity
+
+
+@dataclass(frozen=True)
+class ThreadProfile:
+    session: int
+    """The session's place in its recording. Ids change from one recording to the next."""
+    name: str
+    system: str
+    tools: str
+    peaks: Mapping[Partition, int] = field(default_factory=dict)
+    surviving_facts: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Profile:
+    file: str
+    findings: tuple[KnownFinding, ...] = ()
+    threads: tuple[ThreadProfile, ...] = ()
+
+
+@dataclass(frozen=True)
+class Baseline:
+    version: int
+    recordings: tuple[Profile, ...]
+
+
+def digest(text: str) -> str:
+    return xxhash.xxh3_64_hexdigest(" ".join(text.lower().split()).encode())
+
+
+def known(finding: Finding) -> KnownFinding:
+    return KnownFinding(finding.rule, digest(finding.subject), finding.severity)
+
+
+def thread_profile(analysis: Analysis, thread: Thread, session: int) -> ThreadProfile:
+    peaks: dict[Partition, int] = {}
+    for turn in thread.turns:
+        for partition, tokens in analysis.counted(turn).partitions.items():
+            peaks[partition] = max(tokens, peaks.get(partition, 0))
+    first = [stay.part for stay in stays(analysis, thread).values() if stay.first is thread.turns[0]]
+    system, tools = (
+        analysis.fingerprints.parts(part for part in first if part.partition is partition)
+        for partition in (Partition.SYSTEM, Partition.TOOLS)
+    )
+    facts = {digest(fact.value) for fact in ledger(analysis, thread).facts if fact.status is Status.KEPT}
+    return ThreadProfile(session, digest(thread.name), system, tools, peaks, tuple(sorted(facts)))
+
+
+def _profile(analysis: Analysis, recording: Recording) -> Profile:
+    threads = (
+        thread_profile(analysis, thread, position)
+        for position, session in enumerate(recording.sessions)
+        for thread in session.threads
+    )
+    return Profile(recording.name, tuple(sorted(map(known, recording.findings))), tuple(threads))
+
+
+def write_baseline(path: str | Path, checked: Checked) -> Baseline:
+    profiles = [_profile(checked.analysis, recording) for recording in checked.recordings]
+    baseline = Baseline(VERSION, tuple(sorted(profiles, key=lambda profile: profile.file)))
+    with replacing(path, inputs=(file.path for file in checked.analysis.trace.files)) as output:
+        output.write(json.dumps(asdict(baseline), indent=2, sort_keys=True).encode() + b"\n")
+    return baseline
+
+
+def read_baseline(path: str | Path) -> Baseline:
+    again = "Write it with: ctxdbg check TRACE --write-baseline FILE"
+    try:
+        document = as_dict(json.loads(Path(path).read_bytes()))
+    except OSError as error:
+        raise UsageError(f"{path}: {error.strerror}", again) from None
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"{path} is not a baseline: {error}", again) from None
+    if (as_count(document.get("version")) or 0) > VERSION:
+        raise UsageError(
+            f"{path} is a baseline of version {document['version']}", "Upgrade ctxdbg to read it."
+        )
+    try:
+        return bind(Baseline, document, "baseline")
+    except UsageError as error:
+        raise UsageError(f"{path} is not a baseline: {error.message}", again) from None

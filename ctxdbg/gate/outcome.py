@@ -1,0 +1,70 @@
+"""Decides whether a check passes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from ctxdbg.errors import ExitStatus
+from ctxdbg.gate.baseline import Baseline
+from ctxdbg.gate.recordings import Checked
+from ctxdbg.gate.regressions import Comparison, compare_with
+from ctxdbg.model import Finding, Severity, Trace
+from ctxdbg.rules import NotRun
+from ctxdbg.rules.engine import worst_first
+from ctxdbg.text import without_quotes
+
+
+@dataclass(frozen=True)
+class Outcome:
+    trace: Trace
+    findings: list[Finding]
+    """Worst first, without those that the baseline knows."""
+    fail_on: Severity
+    ran: list[str]
+    not_run: Mapping[str, NotRun]
+    missed: list[str]
+    """The rules that were selected by name and could not run."""
+    damaged: bool
+    """Lines were skipped, and that was not allowed."""
+    silenced: int = 0
+    known: int = 0
+    unchecked: tuple[str, ...] = ()
+
+    def fails(self, finding: Finding) -> bool:
+        return finding.severity.rank <= self.fail_on.rank
+
+    @property
+    def status(self) -> ExitStatus:
+        if self.damaged:
+            return ExitStatus.INPUT
+        return ExitStatus.FAULTS if self.missed or any(map(self.fails, self.findings)) else ExitStatus.DONE
+
+    def without_excerpts(self) -> "Outcome":
+        return replace(self, findings=[_without_excerpts(finding) for finding in self.findings])
+
+
+def judge(checked: Checked, baseline: Baseline | None = None) -> Outcome:
+    verdict, trace, settings = checked.verdict, checked.analysis.trace, checked.analysis.config.check
+    comparison = compare_with(baseline, checked) if baseline else Comparison(new=verdict.findings)
+    return Outcome(
+        trace=trace,
+        findings=worst_first(comparison.new),
+        fail_on=settings.fail_on or (Severity.WARNING if baseline else Severity.ERROR),
+        ran=verdict.ran,
+        not_run=verdict.not_run,
+        missed=[rule for rule in settings.select if rule in verdict.not_run and rule not in verdict.ran],
+        damaged=bool(trace.skipped) and not settings.allow_skipped,
+        silenced=verdict.silenced,
+        known=len(comparison.known),
+        unchecked=tuple(comparison.unchecked),
+    )
+
+
+def _without_excerpts(finding: Finding) -> Finding:
+    searches = finding.command[:1] == ("why",)  # its argument is trace text
+    return replace(
+        finding,
+        message=without_quotes(finding.message),
+        fix=without_quotes(finding.fix),
+        evidence=tuple(map(without_quotes, finding.evidence)),
+        command=("inspect", "--turn", str(finding.turn.number)) if searches else finding.command,
+    )

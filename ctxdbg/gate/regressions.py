@@ -1,0 +1,146 @@
+"""Compares recordings with their baseline."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from ctxdbg.analysis import Analysis
+from ctxdbg.analysis.facts import Status, ledger
+from ctxdbg.gate.baseline import Baseline, Profile, ThreadProfile, digest, known, thread_profile
+from ctxdbg.gate.recordings import Checked, Recording
+from ctxdbg.model import Finding, Severity, Thread
+from ctxdbg.rules.base import diff_command
+from ctxdbg.text import amount, quote
+
+GROWTH, FACT, SETUP = "baseline-growth", "baseline-fact", "baseline-setup"
+MEANINGS = {
+    GROWTH: "A partition's peak grew past its baseline.",
+    FACT: "A fact that survived in the baseline no longer does.",
+    SETUP: "The system prompt or the tools differ from the baseline's.",
+}
+_ACCEPT = "If this is meant, write the baseline again with --write-baseline."
+
+Old = TypeVar("Old")
+New = TypeVar("New")
+
+
+@dataclass
+class Comparison:
+    known: list[Finding] = field(default_factory=list)
+    new: list[Finding] = field(default_factory=list)
+    """Findings that the baseline lacks, and the regressions against it."""
+    unchecked: list[str] = field(default_factory=list)
+    """The baseline's files that no recording matched."""
+
+
+def compare_with(baseline: Baseline, checked: Checked) -> Comparison:
+    comparison = Comparison()
+    recordings = sorted(checked.recordings, key=lambda recording: recording.name)
+    pairs = _match(baseline.recordings, recordings, lambda profile: profile.file, lambda one: one.name)
+    for profile, recording in pairs:
+        _sort_findings(profile or Profile(""), recording, comparison)
+        if profile:
+            comparison.new += _regressions(checked.analysis, profile, recording)
+    matched = {id(profile) for profile, _ in pairs}
+    comparison.unchecked = [profile.file for profile in baseline.recordings if id(profile) not in matched]
+    return comparison
+
+
+def _match(
+    olds: Sequence[Old],
+    news: Sequence[New],
+    old_name: Callable[[Old], Hashable],
+    new_name: Callable[[New], Hashable],
+) -> list[tuple[Old | None, New]]:
+    """Give each new item the old one of its name, or else the next old one that is left over."""
+    by_name: defaultdict[Hashable, list[int]] = defaultdict(list)
+    for position, old in enumerate(olds):
+        by_name[old_name(old)].append(position)
+    named = [by_name[name].pop(0) if by_name[name] else None for name in map(new_name, news)]
+    left_over = iter(sorted(position for positions in by_name.values() for position in positions))
+    positions = (next(left_over, None) if position is None else position for position in named)
+    return [(None if at is None else olds[at], new) for at, new in zip(positions, news, strict=True)]
+
+
+def _sort_findings(profile: Profile, recording: Recording, comparison: Comparison) -> None:
+    """Each known finding excuses one that is no worse."""
+    allowed: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
+    for entry in sorted(profile.findings, key=lambda entry: entry.severity.rank):
+        allowed[entry.rule, entry.subject].append(entry.severity.rank)
+    for finding in recording.findings:
+        ranks = allowed[finding.rule, known(finding).subject]
+        if ranks and ranks[0] <= finding.severity.rank:
+            ranks.pop(0)
+            comparison.known.append(finding)
+        else:
+            comparison.new.append(finding)
+
+
+def _regressions(analysis: Analysis, profile: Profile, recording: Recording) -> Iterator[Finding]:
+    by_session: defaultdict[int, list[ThreadProfile]] = defaultdict(list)
+    for entry in profile.threads:
+        by_session[entry.session].append(entry)
+    changed: dict[str, Finding] = {}
+    for position, session in enumerate(recording.sessions):
+        for old, thread in _match(
+            by_session[position], session.threads, lambda t: t.name, lambda t: digest(t.name)
+        ):
+            if old:
+                new = thread_profile(analysis, thread, position)
+                yield from _growth(analysis, thread, old, new)
+                yield from _lost_facts(analysis, thread, old)
+                changed = {finding.subject: finding for finding in _setup(thread, old, new)} | changed
+    yield from changed.values()
+
+
+def _growth(analysis: Analysis, thread: Thread, old: ThreadProfile, new: ThreadProfile) -> Iterator[Finding]:
+    limits = analysis.config.check
+    for partition, tokens in new.peaks.items():
+        before = old.peaks.get(partition, 0)
+        if tokens - before > max(limits.growth_tokens, before * limits.growth_percent / 100):
+            turn = next(t for t in thread.turns if analysis.counted(t).partitions.get(partition) == tokens)
+            exact = analysis.counted(turn).exact
+            now, then = amount(tokens, exact), amount(before, exact)
+            message = f"{partition} peaks at {now} tokens; the baseline has {then}"
+            command = ("show", f"turn{turn.number}", "--partition", partition)
+            yield Finding(
+                GROWTH,
+                Severity.ERROR,
+                turn,
+                message,
+                _ACCEPT,
+                partition,
+                tokens=tokens - before,
+                command=command,
+            )
+
+
+def _lost_facts(analysis: Analysis, thread: Thread, old: ThreadProfile) -> Iterator[Finding]:
+    facts = ledger(analysis, thread).facts
+    gone = set(old.surviving_facts) - {digest(fact.value) for fact in facts if fact.status is Status.KEPT}
+    for fact in facts:
+        if fact.status in (Status.LOST, Status.STALE) and digest(fact.value) in gone:
+            turn = fact.lost_turn or thread.turns[-1]
+            message = f"{quote(fact.text)} survived in the baseline, and is now {fact.status}"
+            fix = f"Keep it in the key facts or the summary. {_ACCEPT}"
+            yield Finding(FACT, Severity.ERROR, turn, message, fix, fact.value, command=diff_command(turn))
+
+
+def _setup(thread: Thread, old: ThreadProfile, new: ThreadProfile) -> Iterator[Finding]:
+    turn = thread.turns[0]
+    for partition, what, differs in (
+        ("system", "system prompt", old.system != new.system),
+        ("tools", "tool set", old.tools != new.tools),
+    ):
+        if differs:
+            command = ("show", f"turn{turn.number}", "--partition", partition)
+            yield Finding(
+                SETUP,
+                Severity.NOTE,
+                turn,
+                f"the {what} has changed since the baseline",
+                _ACCEPT,
+                partition,
+                command=command,
+            )

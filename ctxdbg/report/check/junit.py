@@ -1,0 +1,46 @@
+"""JUnit XML: one test case a rule."""
+
+from collections import defaultdict
+from xml.etree import ElementTree
+
+from ctxdbg.gate import Outcome
+from ctxdbg.model import Finding
+from ctxdbg.report.check.summary import description, obstacles
+from ctxdbg.text import safe
+
+_COUNTED = {"failures": "failure", "errors": "error", "skipped": "skipped"}
+
+
+def render(outcome: Outcome) -> str:
+    by_rule: defaultdict[str, list[Finding]] = defaultdict(list)
+    for finding in outcome.findings:
+        by_rule[finding.rule].append(finding)
+    root = ElementTree.Element("testsuites")
+    suite = ElementTree.SubElement(root, "testsuite", name="ctxdbg")
+    for rule in dict.fromkeys([*outcome.ran, *outcome.not_run, *by_rule]):
+        _add_rule(
+            ElementTree.SubElement(suite, "testcase", classname="ctxdbg", name=rule), by_rule[rule], outcome
+        )
+    if reasons := obstacles(outcome):
+        case = ElementTree.SubElement(suite, "testcase", classname="ctxdbg", name="evidence")
+        ElementTree.SubElement(case, "error", message=safe(" ".join(reasons)))
+    suite.set("tests", str(len(suite)))
+    for attribute, tag in _COUNTED.items():
+        suite.set(attribute, str(len(suite.findall(f"testcase/{tag}"))))
+    ElementTree.indent(root)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, encoding="unicode")}\n'
+
+
+def _add_rule(case: ElementTree.Element, findings: list[Finding], outcome: Outcome) -> None:
+    rule = case.attrib["name"]
+    text = "\n\n".join(
+        f"{f.severity} at {f.turn.call.path}:{f.turn.call.line}, {description(f, outcome)}" for f in findings
+    )
+    if findings and outcome.fails(findings[0]):
+        ElementTree.SubElement(case, "failure", message=safe(findings[0].message), type=rule).text = safe(
+            text
+        )
+    elif findings:
+        ElementTree.SubElement(case, "system-out").text = safe(text)
+    elif rule not in outcome.ran:
+        ElementTree.SubElement(case, "skipped", message=outcome.not_run[rule].reason)
