@@ -1,0 +1,75 @@
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from ctxdbg.cli import options
+from ctxdbg.errors import UsageError
+
+Follow = Annotated[bool, typer.Option("--follow", "-f", help="Keep reading as the trace grows.")]
+
+
+def command(
+    traces: options.Traces = None,
+    turn: options.Turn = None,
+    follow: Follow = False,
+    session: options.Session = None,
+    thread: options.Thread = None,
+    claude: options.Claude = False,
+    codex: options.Codex = False,
+    pins: options.Pins = None,
+    window: options.Window = None,
+    encoding: options.Encoding = None,
+    trace: options.TraceFlag = None,
+    input_format: options.InputFormat = None,
+    config_file: options.ConfigFile = None,
+) -> None:
+    """Step through a trace in the terminal, and see what the model saw."""
+    from ctxdbg.cli import recent
+    from ctxdbg.cli.opening import agent_log, choose_trace, configuration, warn_of_skipped
+    from ctxdbg.cli.targets import split_targets
+    from ctxdbg.formats.paths import expand
+    from ctxdbg.records import STDIN
+
+    paths, targets = split_targets(traces or [])
+    paths += [target.path for target in targets if target.path] + (trace or [])
+    paths += agent_log(claude=claude, codex=codex) if claude or codex else []
+    turn = turn or next((target.turn for target in targets), None)
+    config = configuration(config_file, window=window, encoding=encoding, pins=pins)
+    paths, input_format = choose_trace(paths, input_format)
+    paths = [STDIN if path == "/dev/stdin" else path for path in paths]
+    piped = any(not os.path.isfile(found.path) for found in expand(paths))  # noqa: PTH113 - never raises
+    if follow and piped:
+        raise UsageError("--follow needs a file or a folder, not a pipe")
+    _claim_terminal(trace_on_stdin=STDIN in paths)
+
+    from ctxdbg.tui.app import ReplayApp
+    from ctxdbg.tui.feed import Order
+
+    app = ReplayApp(Order(paths, config, input_format, session, thread, turn, follow))
+    if error := app.run():
+        raise error
+    if app.replay:
+        warn_of_skipped(app.replay.state.results.trace.skipped)
+        if not piped:
+            recent.remember(paths, input_format)
+    raise typer.Exit(app.return_code or 0)
+
+
+def _claim_terminal(*, trace_on_stdin: bool) -> None:
+    """Make sure of a screen and a keyboard. A piped trace moves aside, as keys are read from descriptor 0."""
+    refusal = UsageError("replay needs a terminal", "For a report that can be piped or saved: ctxdbg inspect")
+    if not (sys.stdout.isatty() and sys.stderr.isatty()) or os.environ.get("TERM") == "dumb":
+        raise refusal
+    if sys.stdin.isatty():
+        if trace_on_stdin:
+            raise UsageError("nothing is piped to standard input", "Name a file: ctxdbg replay trace.jsonl")
+        return
+    try:
+        keyboard = os.open(os.ttyname(sys.stdout.fileno()), os.O_RDWR | os.O_NOCTTY)
+    except (OSError, AttributeError):  # Windows has no `ttyname`
+        raise refusal from None
+    sys.stdin = os.fdopen(os.dup(0))
+    os.dup2(keyboard, 0)
+    os.close(keyboard)

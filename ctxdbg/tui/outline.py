@@ -1,0 +1,62 @@
+"""The rows of the block list: headings, blocks, and folds that keep what changed in sight."""
+
+from collections.abc import Callable, Collection, Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+from ctxdbg.analysis import Op, Size
+from ctxdbg.analysis.layout import Entry, by_partition
+from ctxdbg.model import Partition
+
+_SHORTEST_FOLD = 2
+
+
+class Heading(NamedTuple):
+    partition: Partition
+    entries: list[Entry]
+
+
+class Fold(NamedTuple):
+    partition: Partition
+    entries: list[Entry]
+    """Neighbours to which the same thing happened."""
+
+
+Row = Heading | Fold | Entry
+
+
+def outline(
+    entries: list[Entry],
+    size: Size,
+    unfolded: Collection[Partition],
+    keep: Callable[[Entry], bool],
+    room: int,
+) -> list[Row]:
+    """Group by partition, and fold as little as lets the rows fit the room."""
+    groups = by_partition(entries)
+    headings = [Heading(p, groups.get(p, [])) for p in Partition if p in groups or p in size.partitions]
+    stretches = [_stretches(heading.entries, keep) for heading in headings]
+    rows: list[Row] = []
+    for tail in (room, room // 4, room // 8, 2, 1, 0):
+        rows = []
+        for heading, group in zip(headings, stretches, strict=True):
+            rows.append(heading)
+            rows += heading.entries if heading.partition in unfolded else _folded(group, tail)
+        if len(rows) <= room + sum(len(groups.get(partition, ())) for partition in unfolded):
+            break
+    return rows
+
+
+def _stretches(entries: list[Entry], keep: Callable[[Entry], bool]) -> list[tuple[bool, list[Entry]]]:
+    runs = groupby(entries, lambda entry: (keep(entry), entry.change))
+    return [(kept, list(run)) for (kept, _), run in runs]
+
+
+def _folded(stretches: list[tuple[bool, list[Entry]]], tail: int) -> Iterator[Row]:
+    for kept, run in stretches:
+        shown = tail if run[0].change in (None, Op.MOVED) else max(tail, 2)
+        if kept or len(run) < shown + _SHORTEST_FOLD:
+            yield from run
+        else:
+            yield Fold(run[0].partition, run[: len(run) - shown])
+            yield from run[len(run) - shown :]

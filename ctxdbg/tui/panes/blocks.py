@@ -1,0 +1,178 @@
+"""The turn's snapshot as a list, with what is new, edited or gone since the turn before."""
+
+from collections import Counter
+from collections.abc import Callable
+
+from rich.text import Text
+from textual.message import Message
+
+from ctxdbg.analysis import Op, Part
+from ctxdbg.analysis.departures import departures
+from ctxdbg.analysis.layout import Entry, layout
+from ctxdbg.model import Block, Partition
+from ctxdbg.report.page import Piece, cell, styled
+from ctxdbg.report.palette import OP_SIGNS, OP_STYLES, PARTITION_COLOURS, swatch
+from ctxdbg.report.wording import percent, preview
+from ctxdbg.text import amount, plural
+from ctxdbg.tui.outline import Fold, Heading, Row, outline
+from ctxdbg.tui.state import State
+from ctxdbg.tui.widgets.canvas import ends
+from ctxdbg.tui.widgets.rows import Rows
+
+CHANGE_WORDS = {Op.ADDED: "new", Op.DROPPED: "gone", Op.EDITED: "edited", Op.MOVED: "moved"}
+
+
+class Blocks(Rows[Row]):
+    EMPTY = "The log has no block on this turn."
+
+    class Selected(Message):
+        """The cursor is on another row."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._state: State | None = None
+        self._entries: list[Entry] = []
+        self._unfolded: set[Partition] = set()
+        self._watched: Entry | None = None
+        """The block that the user picked. It stays selected from turn to turn, until it is gone."""
+
+    @property
+    def state(self) -> State:
+        assert self._state is not None
+        return self._state
+
+    def show(self, state: State) -> None:
+        old, self._state = self._state, state
+        if old and _drawn_from(old) == _drawn_from(state):
+            return
+        if not old or old.turn is not state.turn:
+            entries = departures(state.analysis, state.turn) + layout(state.analysis, state.turn)
+            if state.turn.previous is None:  # nothing is news on a first turn
+                entries = [entry._replace(change=None) for entry in entries]
+            self._entries = sorted(entries, key=lambda entry: entry.placed[:2])
+        if old and old.results is not state.results and self.selected:
+            self._arrange(self._again(self.selected), scroll=False)
+        else:
+            if old and (old.search is not state.search or old.evidence is not state.evidence):
+                self._watched = None if state.search or state.evidence else self._watched
+            self._arrange(self._opening_choice())
+        self.label(("Context", "bold"), self._summary())
+
+    def moved(self) -> None:
+        self._watched = self.selected if isinstance(self.selected, Entry) else None
+        self.post_message(self.Selected())
+
+    def clicked(self, *, again: bool) -> None:
+        if again or isinstance(self.selected, Fold):
+            self.choose()
+
+    def choose(self) -> None:
+        row = self.selected
+        if isinstance(row, Heading | Fold):
+            self._unfolded ^= {row.partition}
+            self._arrange(row if isinstance(row, Heading) else row.entries[-1])
+            self.moved()
+        else:
+            self.call_later(self.screen.run_action, "toggle('zoomed')")
+
+    def on_resize(self) -> None:
+        if self._state and self.size.height:
+            self._arrange(self.selected.entries[-1] if isinstance(self.selected, Fold) else self.selected)
+
+    def _arrange(self, wanted: Row | None, *, scroll: bool = True) -> None:
+        state = self.state
+        rows: list[Row] = [*self._entries]
+        if state.by_partition:
+
+            def keep(entry: Entry) -> bool:
+                return entry is wanted or self._is_hit(entry)
+
+            size = state.analysis.size(state.turn)
+            rows = outline(self._entries, size, self._unfolded, keep, self.size.height)
+        cursor = next((at for at, row in enumerate(rows) if _is_same(row, wanted)), 0)
+        self.fill(rows, cursor, scroll=scroll)
+
+    def _again(self, row: Row) -> Row | None:
+        """Find a row in a newer reading of the same turn."""
+        if not isinstance(row, Entry):
+            return row
+        return next((entry for entry in self._entries if entry.placed == row.placed), None)
+
+    def _opening_choice(self) -> Entry | None:
+        """The evidence, else the block being watched, else a search hit, else what is newest."""
+        evidence, watched = self.state.evidence, self._watched
+        tests: list[Callable[[Entry], object]] = [
+            lambda entry: evidence and _is_evidence(entry, evidence) and entry.change,
+            lambda entry: evidence and _is_evidence(entry, evidence),
+            lambda entry: watched and entry.placed == watched.placed,
+            lambda entry: watched and entry.part == watched.part,
+            self._is_hit,
+            lambda entry: entry.change not in (None, Op.DROPPED),
+            lambda entry: entry.change is not Op.DROPPED,
+        ]
+        edits = {c.old.part.block: c.new for c in self.state.analysis.step(self.state.turn).changes if c.old}
+        if evidence and (edited := edits.get(evidence.block if isinstance(evidence, Part) else evidence)):
+            tests.insert(2, lambda entry: entry.placed == edited)
+        return next((entry for test in tests for entry in reversed(self._entries) if test(entry)), None)
+
+    def _is_hit(self, entry: Entry) -> bool:
+        search = self.state.search
+        return bool(search and self.state.analysis.fingerprints.part(entry.part) in search.hits.fingerprints)
+
+    def _summary(self) -> Text:
+        held = sum(entry.change is not Op.DROPPED for entry in self._entries)
+        return styled(plural(held, "block"), _changes(self._entries))
+
+    def draw(self, row: Row, width: int) -> Text:
+        if isinstance(row, Heading):
+            return self._heading(row, width)
+        entries = row.entries if isinstance(row, Fold) else [row]
+        change = entries[0].change
+        exact = self.state.analysis.meter(self.state.turn).exact
+        tokens = styled((amount(sum(entry.tokens for entry in entries), exact), "dim"))
+        sign = (OP_SIGNS[change], f"bold {OP_STYLES[change]}") if change else " "
+        if isinstance(row, Fold):
+            words = styled((f"⋮ {len(entries):,} {CHANGE_WORDS[change] if change else 'unchanged'}", "dim"))
+        else:
+            words = self._words(row, width)
+        return ends(styled(("▎", PARTITION_COLOURS[row.partition]), sign, " ", words), tokens, width)
+
+    def _words(self, entry: Entry, width: int) -> Text:
+        name: Piece = "" if self.state.by_partition else cell(_name(entry.partition), 14)
+        words = styled((f"{entry.tool} " if entry.tool else "", "bold"), preview(entry.part, width))
+        if entry.change is Op.DROPPED:
+            words.stylize("dim strike")
+        hit = ("● ", "yellow") if self._is_hit(entry) else ""
+        return styled(name, hit, ("failed ", "red") if entry.part.block.failed else "", words)
+
+    def _heading(self, heading: Heading, width: int) -> Text:
+        size = self.state.analysis.size(self.state.turn)
+        tokens = size.partitions.get(heading.partition, 0)
+        name = styled(swatch(heading.partition), " ", _name(heading.partition), _changes(heading.entries))
+        share = (f"{percent(tokens, size.total)} ", "dim")
+        return ends(
+            name, styled(share, cell((amount(tokens, size.exact_partitions), "bold"), 8, right=True)), width
+        )
+
+
+def _name(partition: Partition) -> Piece:
+    return partition.value, f"bold {PARTITION_COLOURS[partition]}"
+
+
+def _changes(entries: list[Entry]) -> Text:
+    counts = Counter(entry.change for entry in entries)
+    return styled(*((f" {OP_SIGNS[op]}{counts[op]:,}", OP_STYLES[op]) for op in Op if counts[op]))
+
+
+def _drawn_from(state: State) -> tuple[object, ...]:
+    return state.turn, state.evidence, id(state.search), state.by_partition
+
+
+def _is_evidence(entry: Entry, evidence: Block | Part) -> bool:
+    return evidence in (entry.part, entry.part.block)
+
+
+def _is_same(row: Row, wanted: Row | None) -> bool:
+    if isinstance(wanted, Heading | Fold):
+        return type(row) is type(wanted) and row.partition is wanted.partition
+    return row is wanted

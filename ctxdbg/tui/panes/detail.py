@@ -1,0 +1,65 @@
+"""The selected block in full, with tabs for the reply, the findings and the raw record."""
+
+from rich.text import Text
+
+from ctxdbg.analysis.layout import Entry
+from ctxdbg.report.page import styled
+from ctxdbg.report.wording import origin
+from ctxdbg.tui.outline import Row
+from ctxdbg.tui.panes.blocks import Blocks
+from ctxdbg.tui.readings import block_reading, findings_reading, group_reading, raw_reading, reply_reading
+from ctxdbg.tui.state import State, Tab
+from ctxdbg.tui.widgets.canvas import clickable
+from ctxdbg.tui.widgets.reader import Reader, Reading
+
+_OF_THE_TURN = {Tab.REPLY: reply_reading, Tab.FINDINGS: findings_reading, Tab.RAW: raw_reading}
+
+
+class Detail(Reader):
+    def __init__(self, blocks: Blocks) -> None:
+        super().__init__()
+        self._blocks = blocks
+        self._drawn_from: tuple[object, ...] = ()
+
+    def show(self, state: State) -> None:
+        row = self._blocks.selected if state.tab is Tab.BLOCK else None
+        drawn_from = (state.turn, state.tab, row, state.verbatim, id(state.search), state.finding)
+        if drawn_from != self._drawn_from:
+            self._drawn_from = drawn_from
+            self.label(_tabs(state), ("as sent · " if state.verbatim else "") + origin(state.turn))
+            self.read(_reading(state, row))
+
+    def choose(self) -> None:
+        self.call_later(self.screen.run_action, "toggle('zoomed')")
+
+
+class SidePane(Reader):
+    """One of the tabs, always in sight where the screen is wide."""
+
+    def __init__(self, tab: Tab) -> None:
+        super().__init__()
+        self._tab = tab
+
+    def show(self, state: State) -> None:
+        self.label((self._tab.title(), "bold"))
+        self.read(_OF_THE_TURN[self._tab](state))
+
+
+def _reading(state: State, row: Row | None) -> Reading:
+    if state.tab is not Tab.BLOCK:
+        return _OF_THE_TURN[state.tab](state)
+    if row is None:
+        return Reading(None, lambda _: ())
+    return block_reading(state, row) if isinstance(row, Entry) else group_reading(state, row)
+
+
+def _tabs(state: State) -> Text:
+    tabs = (
+        clickable(
+            f"tab('{tab}')",
+            (f"{number} ", "dim"),
+            (tab.title(), "bold underline" if tab is state.tab else "dim"),
+        )
+        for number, tab in enumerate(Tab, 1)
+    )
+    return styled(" ").join(tabs)

@@ -1,0 +1,38 @@
+"""One line on the turn: its number, its size, and how full the window is."""
+
+from rich.text import Text
+
+from ctxdbg.analysis.highlights import growth
+from ctxdbg.report.page import cell, styled
+from ctxdbg.report.palette import bar
+from ctxdbg.report.wording import percent, signed
+from ctxdbg.text import amount, excerpt
+from ctxdbg.tui.state import State
+from ctxdbg.tui.widgets.canvas import Canvas, clickable, ends
+
+_ROOM_FOR_THE_MODEL = 110
+
+
+class Gauge(Canvas):
+    def draw(self, state: State) -> list[Text]:
+        analysis, turn, width = state.analysis, state.turn, self.size.width
+        size, window, change = analysis.size(turn), analysis.window(turn), growth(analysis, turn)
+        exact_change = size.exact and turn.previous and analysis.size(turn.previous).exact
+        left = styled(
+            clickable("go", (f"turn {turn.number}", "bold"), (f"/{state.thread.turns[-1].number}", "dim")),
+            "  ",
+            (amount(size.total, size.exact), "bold"),
+            " tokens",
+            (f" {'' if exact_change else '~'}{signed(change)}" if change else "", "dim"),
+            "  ",
+            (", ".join(analysis.events(turn)), "bold yellow"),
+        )
+        right = styled(("window unknown (--window)", "dim"))
+        if window:
+            cells = width // 7
+            track = styled(bar(size.partitions, window.size, cells), ("┈" * cells, "dim"))
+            track.truncate(cells)
+            share = cell(percent(size.total, window.size, exact=size.exact), 5, right=True)
+            right = clickable("toggle('rescaled')", track, share, (f" of {window.size:,}", "dim"))
+        model = excerpt(turn.model, 40) if width >= _ROOM_FOR_THE_MODEL else ""
+        return [ends(left, styled((f"{model}  ", "dim"), right), width)]

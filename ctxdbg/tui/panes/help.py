@@ -1,0 +1,35 @@
+"""The keys, and the signs on the screen."""
+
+from ctxdbg.model import Partition, Severity
+from ctxdbg.report.page import cell, styled
+from ctxdbg.report.palette import SEVERITY_SIGNS, SEVERITY_STYLES, legend
+from ctxdbg.tui.keys import KEYS
+from ctxdbg.tui.panes.timeline import EVENT_SIGNS
+from ctxdbg.tui.state import State
+from ctxdbg.tui.widgets.document import Run
+from ctxdbg.tui.widgets.reader import Reader, Reading
+from ctxdbg.tui.widgets.sheet import Sheet
+
+
+class Help(Reader):
+    def show(self, state: State) -> None:
+        self.label(("Keys", "bold"), "↑ ↓ scroll")
+        self.read(Reading("help", _write))
+
+
+def _write(width: int) -> list[Run]:
+    sheet = Sheet(width)
+    for title, keys in KEYS.items():
+        for key in keys:
+            group = cell((title if key is keys[0] else "", "bold"), 11)
+            sheet.paragraph(key.help, lead=styled(group, cell((key.label, "bold blue"), 11)))
+    notes = {
+        "Mouse": styled("Click a bar, a row, a tab or a key in the footer. The wheel steps and scrolls."),
+        "Findings": styled(*(styled((SEVERITY_SIGNS[s], SEVERITY_STYLES[s]), f" {s}  ") for s in Severity)),
+        "Events": styled(*(styled(sign, f" {event}  ") for event, sign in EVENT_SIGNS.items())),
+        "Colours": legend(Partition),
+    }
+    sheet.line()
+    for title, note in notes.items():
+        sheet.paragraph(note, lead=cell((title, "bold"), 11))
+    return sheet.runs

@@ -1,0 +1,106 @@
+"""Where the user is in a trace, and the moves from there. Nothing here knows of the screen."""
+
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import NamedTuple, Self
+
+from ctxdbg.analysis import Analysis, Part
+from ctxdbg.analysis.facts import Fact
+from ctxdbg.analysis.search import Hits
+from ctxdbg.model import Block, Finding, Thread, Turn
+from ctxdbg.tui.results import Results
+
+
+class View(StrEnum):
+    """What stands under the timeline."""
+
+    TURN = "turn"
+    DIFF = "diff"
+    FACTS = "facts"
+    THREADS = "threads"
+    HELP = "help"
+
+
+class Tab(StrEnum):
+    BLOCK = "block"
+    REPLY = "reply"
+    FINDINGS = "findings"
+    RAW = "raw"
+
+
+class Search(NamedTuple):
+    text: str
+    hits: Hits
+
+
+@dataclass(frozen=True)
+class State:
+    results: Results
+    turn: Turn
+    view: View = View.TURN
+    tab: Tab = Tab.BLOCK
+    marked: Turn | None = None
+    finding: Finding | None = None
+    """The one last jumped to, while the user stays on its turn."""
+    evidence: Block | Part | None = None
+    """What a jump wants selected."""
+    search: Search | None = None
+    playing: bool = False
+    following: bool = False
+    by_partition: bool = True
+    verbatim: bool = False
+    rescaled: bool = False
+    """The timeline has the scale that it would not choose itself."""
+    zoomed: bool = False
+    whole_diff: bool = False
+
+    @property
+    def analysis(self) -> Analysis:
+        return self.results.analysis
+
+    @property
+    def thread(self) -> Thread:
+        return self.turn.thread
+
+    def at(self, turn: Turn) -> Self:
+        return self if turn is self.turn else replace(self, turn=turn, finding=None, evidence=None)
+
+    def stepped(self, steps: int) -> Self:
+        turns = self.thread.turns
+        return self.at(turns[min(max(self.results.index(self.turn) + steps, 0), len(turns) - 1)])
+
+    def showing(self, turn: Turn, evidence: Block | Part | None) -> Self:
+        tab = Tab.BLOCK if self.tab is Tab.REPLY else self.tab
+        return replace(self.at(turn), evidence=evidence, view=View.TURN, tab=tab, playing=False)
+
+    def at_fact(self, fact: Fact) -> Self:
+        """Go to where it was lost, or else to where it last moved."""
+        mark = fact.loss or fact.last
+        return self.showing(mark.turn, mark.part)
+
+    def at_next_finding(self, direction: int) -> Self:
+        """From a turn that was stepped to, the next finding is that turn's own."""
+        findings, places = self.results.findings, self.results.places
+        if self.finding:
+            index = findings.index(self.finding) + direction
+        else:
+            index = sum(places[finding.turn] < places[self.turn] for finding in findings) - (direction < 0)
+        finding = findings[index % len(findings)]
+        there = self.showing(finding.turn, finding.block)
+        return replace(there, finding=finding, view=View.DIFF if self.view is View.DIFF else View.TURN)
+
+    def at_next_hit(self, direction: int, *, here_too: bool = False) -> Self:
+        """Go to the nearest turn that holds the search text, passing on into other threads and round."""
+        turns, start = self.results.turns, self.results.places[self.turn]
+        steps = range(0 if here_too else 1, len(turns) + 1)
+        around = (turns[(start + direction * step) % len(turns)] for step in steps)
+        hits = self.search.hits if self.search else ()
+        return self.at(next((turn for turn in around if turn in hits), self.turn))
+
+    def carried_to(self, results: Results) -> Self:
+        """The same place in a newer reading of the trace."""
+        turn = results.counterpart(self.turn) or results.turns[0]
+        marked = results.counterpart(self.marked) if self.marked else None
+        was = self.finding and (self.finding.rule, self.finding.subject)
+        finding = next((f for f in results.findings_on(turn) if (f.rule, f.subject) == was), None)
+        return replace(self, results=results, turn=turn, marked=marked, finding=finding)

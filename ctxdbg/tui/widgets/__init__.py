@@ -1,0 +1,1 @@
+"""What panes are made of. Each draws only the rows that are on the screen."""
