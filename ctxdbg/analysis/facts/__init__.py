@@ -4,7 +4,7 @@
 """
 
 from ctxdbg.analysis.facts.fact import Cause, Fact, Home, Mark, Standing, Status
-from ctxdbg.analysis.facts.ledger import FactChanges, Ledger, ledger
+from ctxdbg.analysis.facts.ledger import FactChanges, Ledger, ledger, unseen_pins
 from ctxdbg.analysis.facts.notebook import Note, Notebook
 from ctxdbg.analysis.facts.statement import Force, Statement
 from ctxdbg.analysis.facts.value import FactKind
@@ -24,4 +24,5 @@ __all__ = [
     "Statement",
     "Status",
     "ledger",
+    "unseen_pins",
 ]

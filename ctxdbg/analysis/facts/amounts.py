@@ -115,10 +115,8 @@ def _is_figure_of_speech(match: re.Match[str], unit: str) -> bool:
     if low == "one":
         before = match.string[max(0, start - 24) : start]
         if unit:
-            return (
-                unit in ("way", "moment", "question")
-                or (bool(_PRONOUN.search(before))
-                and not is_measure(unit))
+            return unit in ("way", "moment", "question") or (
+                bool(_PRONOUN.search(before)) and not is_measure(unit)
             )
         return not _COUNTING.search(before) or match.string.startswith(
             (" for", " of", " in", " that", " more"), match.end()

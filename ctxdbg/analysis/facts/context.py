@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from ctxdbg.analysis.diffs import Step
 from ctxdbg.analysis.facts.fact import Cause, Home
@@ -61,11 +61,6 @@ class Context:
         for home in homes or _PLACES:
             yield from reversed(self._parts[home])
 
-    def hides_history(self, turn: Turn) -> bool:
-        request = turn.call.request
-        on_server = Missing.HISTORY in request.missing and not request.rebuilt
-        return on_server or any(part.block.encrypted for part in self._parts[Home.SUMMARY])
-
     def __contains__(self, part: Part) -> bool:
         return part in self._parts[self.home(part)]
 
@@ -78,6 +73,13 @@ class Context:
             return None
         del parts[part]
         return part
+
+
+def hides_history(turn: Turn, parts: Iterable[Part]) -> bool:
+    """Say whether the model may have seen history that the log does not show."""
+    request = turn.call.request
+    on_server = Missing.HISTORY in request.missing and not request.rebuilt
+    return on_server or any(part.partition is Partition.SUMMARY and part.block.encrypted for part in parts)
 
 
 def cause_of_leaving(part: Part, step: Step) -> Cause:

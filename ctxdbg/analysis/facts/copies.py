@@ -1,6 +1,5 @@
 """Finds the copies of a fact among the parts of a context."""
 
-from collections.abc import Iterable
 from datetime import date
 
 from ctxdbg.analysis.core import Analysis, memoized
@@ -40,7 +39,4 @@ class Finder:
 
     def holds_pin(self, part: Part, sought: Sought) -> bool:
         reading = self.reading(part)
-        return sought.is_spelled_in(reading) or (is_prose(part) and sought.is_reworded_in(reading))
-
-    def first(self, parts: Iterable[Part], statement: Statement) -> Part | None:
-        return next((part for part in parts if self.holds(part, statement)), None)
+        return sought.offset_in(reading) is not None or (is_prose(part) and sought.is_reworded_in(reading))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from ctxdbg.analysis.core import Analysis, memoized
 from ctxdbg.analysis.facts.fact import Fact, Home, Mark, Status
 from ctxdbg.analysis.facts.tracking import Tracker
+from ctxdbg.config import Pin
 from ctxdbg.model import Thread, Turn
 
 
@@ -78,6 +79,18 @@ def ledger(analysis: Analysis, thread: Thread) -> Ledger:
         if followers[turn]:
             trackers[turn] = tracker
     return Ledger(thread, facts)
+
+
+def unseen_pins(analysis: Analysis) -> list[tuple[Pin, Turn]]:
+    """Return the pins that appear nowhere in the files they apply to, each with those files' first turn."""
+    unseen = []
+    for pin in dict.fromkeys(analysis.config.pins):
+        threads = [thread for thread in analysis.trace.threads() if pin.applies_to(thread.turns[0].call.path)]
+        if threads and not any(
+            fact.pin == pin for thread in threads for fact in ledger(analysis, thread).facts
+        ):
+            unseen.append((pin, threads[0].turns[0]))
+    return unseen
 
 
 def _spans(thread: Thread) -> dict[Turn, range]:

@@ -22,9 +22,39 @@ _LOWER_CASE = re.compile(
     r"|\b(?P<price>cheap|inexpensive|affordable|moderate|economical|luxury|economy)(?:ly)?\b"
 )
 _NO_PLACE = frozenset(
-    ["town", "total", "general", "advance", "particular", "mind", "time", "person", "case", "fact", "order", "detail", "full", "place", "home", "stock", "parallel", "scratch", "short", "future", "common", "touch", "charge", "production", "code", "memory", "front"]
+    [
+        "town",
+        "total",
+        "general",
+        "advance",
+        "particular",
+        "mind",
+        "time",
+        "person",
+        "case",
+        "fact",
+        "order",
+        "detail",
+        "full",
+        "place",
+        "home",
+        "stock",
+        "parallel",
+        "scratch",
+        "short",
+        "future",
+        "common",
+        "touch",
+        "charge",
+        "production",
+        "code",
+        "memory",
+        "front",
+    ]
 )
-_PRAISE = frozenset(["good", "great", "nice", "best", "favorite", "favourite", "new", "local", "interesting", "fun"])
+_PRAISE = frozenset(
+    ["good", "great", "nice", "best", "favorite", "favourite", "new", "local", "interesting", "fun"]
+)
 
 
 def english_names(sentence: str, setting: Setting) -> Iterator[Span]:

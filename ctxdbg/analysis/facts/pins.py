@@ -1,7 +1,9 @@
 """Looks for a string that the user named: a pin, or the argument of `why`."""
 
+import re
+
 from ctxdbg.analysis.facts.entries import entry_statements
-from ctxdbg.analysis.facts.reading import Reading
+from ctxdbg.analysis.facts.reading import Reading, bounded
 from ctxdbg.analysis.facts.scanning import plain
 from ctxdbg.analysis.facts.statement import Statement
 from ctxdbg.analysis.facts.value import FactKind
@@ -9,23 +11,39 @@ from ctxdbg.config import Pin
 
 
 class Sought:
-    def __init__(self, pin: Pin) -> None:
+    def __init__(self, pin: Pin, *, whole_words: bool = True) -> None:
         self.pin = pin
         self.statements = entry_statements(pin.text)
-        spellings = (plain(text).strip().lower() for text in (pin.text, *pin.spellings))
-        self.spellings = [spelling for spelling in spellings if spelling]
+        spellings = (plain(text).lower().split() for text in (pin.text, *pin.spellings))
+        self._spellings = [
+            (max(words, key=len), re.compile(bounded(" ".join(words), letters=whole_words)))
+            for words in spellings
+            if words
+        ]
 
     @property
     def statement(self) -> Statement:
-        """The pin as one statement, under its own text."""
+        """The pin as one statement."""
         text = self.pin.text
         if len(self.statements) == 1:
             return self.statements[0]
         return Statement(FactKind.PHRASE, text, text, frozenset({text.lower()}))
 
-    def is_spelled_in(self, reading: Reading) -> bool:
-        pattern = self.pin.pattern
-        return any(map(reading.has_word, self.spellings)) or bool(pattern and pattern.search(reading.text))
+    @property
+    def is_bare_number(self) -> bool:
+        return self.statement.kind is FactKind.AMOUNT and self.statement.value == self.pin.text.strip()
+
+    def offset_in(self, reading: Reading) -> int | None:
+        """Return where a text has one of its spellings, whatever the letter case and spacing."""
+        for longest_word, spelling in self._spellings:
+            if longest_word in reading.lowered and (hit := spelling.search(reading.lowered)):
+                return hit.start()
+        hit = self.pin.pattern.search(reading.text) if self.pin.pattern else None
+        return hit.start() if hit else None
 
     def is_reworded_in(self, reading: Reading) -> bool:
-        return bool(self.statements) and all(map(reading.holds, self.statements))
+        """The user chose these words, so none may be missing, and one word alone has no other wording."""
+        vague = any(
+            one.kind is FactKind.PHRASE and len(one.forms) + one.negated < 2 for one in self.statements
+        )
+        return bool(self.statements) and not vague and all(reading.holds(one, 1) for one in self.statements)

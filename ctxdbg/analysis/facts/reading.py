@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from datetime import date
 from functools import cached_property
 from itertools import islice
+from string import ascii_lowercase, digits
 from typing import NamedTuple
 
 from ctxdbg.analysis.facts.amounts import MONEY, dimension, is_measure
@@ -72,10 +73,10 @@ class Reading:
     def sentences(self) -> list[Sentence]:
         return [Sentence.of(sentence) for sentence in _SENTENCE.findall(self.text)]
 
-    def holds(self, statement: Statement) -> bool:
-        """For what the user, the assistant or a summary says."""
+    def holds(self, statement: Statement, share: float = _ENOUGH) -> bool:
+        """For what the user, the assistant or a summary says. `share` is of a phrase's concepts."""
         if statement.kind is FactKind.PHRASE:
-            return any(_restates(sentence, statement) for sentence in self._sentences_about(statement))
+            return any(_restates(sentence, statement, share) for sentence in self._sentences_about(statement))
         if statement.kind is FactKind.NAME:
             return self._holds_name(statement)
         if statement.kind is FactKind.IDENTIFIER:
@@ -99,13 +100,23 @@ class Reading:
 
     def has_word(self, word: str) -> bool:
         """Say whether a lower-case string is there, and not as a piece of a longer word or number."""
-        return next(self.positions(word), None) is not None
+        return next(self._positions(word), None) is not None
 
-    def positions(self, word: str) -> Iterator[int]:
+    def has_number(self, form: str) -> bool:
+        """Say whether a number is there in figures, with or without its commas and trailing zeros."""
+        spellings = {form, f"{float(form):,.12g}", f"{float(form):.2f}", f"{float(form):,.2f}"}
+        return any(map(self.has_word, spellings))
+
+    def offset_of(self, statement: Statement) -> int:
+        """Return about where a statement that this text holds stands in it."""
+        if copies := self._copies(statement):
+            return copies[0].start
+        best = max(self.sentences, key=lambda sentence: sentence.share(statement), default=None)
+        return self.lowered.find(best.text) if best else 0
+
+    def _positions(self, word: str) -> Iterator[int]:
         if word in self.lowered:
-            lead = r"(?<![a-z0-9])(?<!\d[.,])" if word[0].isascii() and word[0].isalnum() else ""
-            tail = r"(?![a-z0-9]|[.,]\d*[1-9]|,000)" if word[-1].isascii() and word[-1].isalnum() else ""
-            yield from (hit.start() for hit in re.finditer(lead + re.escape(word) + tail, self.lowered))
+            yield from (hit.start() for hit in re.finditer(bounded(word), self.lowered))
 
     @cached_property
     def _by_form(self) -> dict[str, list[Value]]:
@@ -144,7 +155,7 @@ class Reading:
         if statement.kind in (FactKind.AMOUNT, FactKind.IDENTIFIER):
             needles |= statement.forms
         for needle in needles:
-            for at in islice(self.positions(needle), _MOST_HITS):
+            for at in islice(self._positions(needle), _MOST_HITS):
                 yield Reading(self.text[max(0, at - _WINDOW) : at + len(needle) + _WINDOW], self._today)
 
     def _sentences_about(self, statement: Statement) -> list[Sentence]:
@@ -197,5 +208,19 @@ class Reading:
         return value.kind is not FactKind.AMOUNT or not topic or any(map(around.shows, topic))
 
 
-def _restates(sentence: Sentence, phrase: Statement) -> bool:
-    return sentence.share(phrase) >= _ENOUGH and (sentence.negates or not phrase.negated)
+def bounded(text: str, *, letters: bool = True) -> str:
+    """Return a pattern for a lower-case text that is no piece of a longer number or, if asked, word."""
+    lead = tail = ""
+    if text[0] in digits:
+        lead = r"(?<!\d)(?<!\d[.,])"
+    elif letters and text[0] in ascii_lowercase:
+        lead = "(?<![a-z0-9])"
+    if text[-1] in digits:
+        tail = r"(?!\d|\.0?[1-9]|,\d{3}\b)"
+    elif letters and text[-1] in ascii_lowercase:
+        tail = "(?![a-z0-9])"
+    return lead + r"\s{1,20}".join(map(re.escape, text.split())) + tail
+
+
+def _restates(sentence: Sentence, phrase: Statement, share: float) -> bool:
+    return sentence.share(phrase) >= share and (sentence.negates or not phrase.negated)

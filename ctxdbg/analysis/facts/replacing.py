@@ -107,11 +107,8 @@ def _measure_alike(new: Statement, old: Statement) -> bool:
     bare, other = (old, new) if new.unit else (new, old)
     if not is_measure(other.unit) or _measured(bare) & _measured(other):
         return True
-    return (
-        (not bare.subject
-        and _magnitude(bare) == _magnitude(other))
-        or (new.corrects
-        and abs(_magnitude(bare) - _magnitude(other)) < 2)
+    return (not bare.subject and _magnitude(bare) == _magnitude(other)) or (
+        new.corrects and abs(_magnitude(bare) - _magnitude(other)) < 2
     )
 
 

@@ -1,14 +1,18 @@
 """What was said before a message, and helps to read it."""
 
 from dataclasses import dataclass
-from datetime import date
+from datetime import UTC, date, datetime
 from functools import lru_cache
+from itertools import islice
 
+from ctxdbg.analysis.facts.dates import stated_today
 from ctxdbg.analysis.facts.prose import capitalised, sentences
 from ctxdbg.analysis.facts.scanning import plain
+from ctxdbg.model import Role, Turn
 
 _REPLY_READ = 1_500
 _REPLIES_KEPT = 8
+_OPENING_BLOCKS = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +34,15 @@ class Setting:
     def names(self) -> frozenset[str]:
         """Return the names that the assistant has used, in lower case."""
         return frozenset().union(*map(_names_in, self.replies))
+
+
+def today_at(turn: Turn) -> date | None:
+    """Return the date that the system prompt gives, or else that of the call."""
+    for block in islice(turn.snapshot.blocks(), len(turn.snapshot.tools) + _OPENING_BLOCKS):
+        if block.role is Role.SYSTEM and (stated := stated_today(block.text)):
+            return stated[0]
+    moment = turn.call.timestamp
+    return datetime.fromtimestamp(moment, UTC).date() if moment else None
 
 
 @lru_cache(maxsize=1024)

@@ -10,7 +10,24 @@ _CUE_WORDS = frozenset(
     english_concepts(
         "max maximum min minimum limit cap raise increase lower reduce bump stretch update new total exceed stay"
     )
-    + ["改成", "改为", "换成", "改", "提高", "调整", "超过", "最多", "上限", "控制", "提到", "达到", "最低", "最高", "不好意思", "想了想"]
+    + [
+        "改成",
+        "改为",
+        "换成",
+        "改",
+        "提高",
+        "调整",
+        "超过",
+        "最多",
+        "上限",
+        "控制",
+        "提到",
+        "达到",
+        "最低",
+        "最高",
+        "不好意思",
+        "想了想",
+    ]
 )
 _NEW_THOUGHT = re.compile(r"\b(?:so|and|it|that|then)\b|[、且]|并|然后", re.IGNORECASE)
 _OF_WHAT = re.compile(r" ?(?:for|on|of) (?:the |my |our |an? |each )?[a-z]+", re.IGNORECASE)
@@ -23,7 +40,12 @@ _NOUN_PHRASE_END = re.compile(
     r" (?:in|on|at|for|to|from|with|that|which|and|under|near|of|by|please|there)\b.*"
 )
 _CLASSIFIER = re.compile("[一这那哪][个家台部款间辆张]|的|型")
-_ATTRIBUTES = frozenset(map(concept, ["价格", "评分", "时间", "时长", "人均", "门票", "电话", "地址", "类型", "建议", "名字", "名称"]))
+_ATTRIBUTES = frozenset(
+    map(
+        concept,
+        ["价格", "评分", "时间", "时长", "人均", "门票", "电话", "地址", "类型", "建议", "名字", "名称"],
+    )
+)
 _ROLES = {
     "end": r"\b(?:to|until|till|through|return\w*|back|check\w*[ -]?out|arriv\w+|drop\w*[ -]?off|destination)",
     "start": r"\b(?:from|leav\w+|depart\w*|start\w*|check\w*[ -]?in|pick\w*(?: it)?[ -]?up)",

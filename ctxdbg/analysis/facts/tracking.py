@@ -5,19 +5,19 @@ from __future__ import annotations
 import copy
 import re
 from collections.abc import Iterable, Iterator
-from datetime import UTC, datetime
 from itertools import islice
 
 from ctxdbg.analysis.alignment import Op
 from ctxdbg.analysis.core import Analysis
 from ctxdbg.analysis.diffs import Step
-from ctxdbg.analysis.facts.context import Context, cause_of_leaving
+from ctxdbg.analysis.facts.context import Context, cause_of_leaving, hides_history, is_prose
 from ctxdbg.analysis.facts.copies import Finder
 from ctxdbg.analysis.facts.entries import Entry, entry_statements, split_entries
 from ctxdbg.analysis.facts.fact import Fact, Home, Mark, Standing, Status
 from ctxdbg.analysis.facts.notebook import Note, Notebook
 from ctxdbg.analysis.facts.pins import Sought
 from ctxdbg.analysis.facts.reading import Reading
+from ctxdbg.analysis.facts.setting import today_at
 from ctxdbg.analysis.facts.statement import Force
 from ctxdbg.analysis.parts import Part
 from ctxdbg.model import Kind, Partition, Turn
@@ -32,8 +32,7 @@ class Tracker:
     def __init__(self, analysis: Analysis, first: Turn, facts: list[Fact]) -> None:
         self._analysis = analysis
         self._found = facts
-        moment = first.call.timestamp
-        self._notebook = Notebook(datetime.fromtimestamp(moment, UTC).date() if moment else None)
+        self._notebook = Notebook(today_at(first))
         self._context = Context()
         self._awaited = [Sought(pin) for pin in analysis.config.pins if pin.applies_to(first.call.path)]
         self._pins: dict[Fact, Sought] = {}
@@ -164,7 +163,7 @@ class Tracker:
 
     def _pin(self, sought: Sought, part: Part) -> None:
         self._awaited.remove(sought)
-        reading = Reading("\n".join(sought.spellings), self._notebook.setting.today)
+        reading = Reading("\n".join((sought.pin.text, *sought.pin.spellings)), self._notebook.setting.today)
         same = (fact for fact in self._marks if fact not in self._pins and reading.holds(fact.statement))
         fact = next(same, None) or self._add(self._notebook.keep(Note(sought.statement)), Standing.PIN)
         fact.standing, fact.pin = Standing.PIN, sought.pin
@@ -175,7 +174,8 @@ class Tracker:
     # Where each fact lives
 
     def _holds(self, part: Part, fact: Fact) -> bool:
-        if sought := self._pins.get(fact):
+        sought = self._pins.get(fact)
+        if sought and (is_prose(part) or not sought.is_bare_number):
             return self._finder.holds_pin(part, sought)
         return self._finder.holds(part, fact.statement)
 
@@ -205,7 +205,7 @@ class Tracker:
                 self._move(fact, Mark(self._turn, home, mark.part))
 
     def _absence(self, fact: Fact) -> Home:
-        if self._context.hides_history(self._turn):
+        if hides_history(self._turn, self._context.parts(Home.SUMMARY)):
             return Home.UNKNOWN
         said = (Home.KEY_FACTS, Home.HISTORY, Home.SUMMARY, Home.SYSTEM, Home.ECHO)
         outdated = any(self._copy_among(self._context.parts(*said), old) for old in _predecessors(fact))

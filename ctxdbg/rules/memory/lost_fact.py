@@ -3,9 +3,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.analysis.facts import Fact, Home, Ledger, Mark, Standing, Status, ledger
+from ctxdbg.analysis.facts import Fact, Home, Ledger, Mark, Standing, Status, ledger, unseen_pins
 from ctxdbg.config import Pin
-from ctxdbg.model import Event, Finding, Severity, Turn
+from ctxdbg.model import Event, Finding, Missing, Severity, Turn
 from ctxdbg.rules.base import NotRun, Rule, diff_command
 from ctxdbg.text import plural, quote
 
@@ -34,12 +34,9 @@ class LostFact(Rule):
         ledgers = [ledger(analysis, thread) for thread in analysis.trace.threads()]
         for book in ledgers:
             yield from self._losses(analysis, book)
-        facts = [fact for book in ledgers for fact in book.facts]
-        seen = {fact.pin for fact in facts}
-        for pin in analysis.config.pins:
-            if pin not in seen:
-                yield from self._never_seen(analysis, pin)
-        if any(fact.status is Status.UNKNOWN for fact in facts):
+        for pin, turn in unseen_pins(analysis):
+            yield self._never_seen(pin, turn)
+        if any(fact.status is Status.UNKNOWN for book in ledgers for fact in book.facts):
             yield NotRun("part of the history is encrypted or held by the server", partly=True)
 
     def _losses(self, analysis: Analysis, book: Ledger) -> Iterator[Finding]:
@@ -85,15 +82,16 @@ class LostFact(Rule):
             fix="If one of them matters, pin it, and carry it in the summary or the key facts.",
         )
 
-    def _never_seen(self, analysis: Analysis, pin: Pin) -> Iterator[Finding]:
-        if turn := next((turn for turn in analysis.trace.turns() if pin.applies_to(turn.call.path)), None):
-            yield self.finding(
-                turn,
-                f"the pin {quote(pin.text, 80)} appears in no turn",
-                subject=pin.text,
-                command=("facts",),
-                fix="Put it into the context, or give the pin the spellings or the pattern that the trace uses.",
-            )
+    def _never_seen(self, pin: Pin, turn: Turn) -> Finding:
+        unlogged = Missing.INSTRUCTIONS in turn.call.request.missing
+        return self.finding(
+            turn,
+            f"the pin {quote(pin.text, 80)} appears in no turn",
+            subject=pin.text,
+            evidence=["the log lacks the system prompt, which may hold it"] if unlogged else [],
+            command=("facts",),
+            fix="Put it into the context, or give the pin the spellings or the pattern that the trace uses.",
+        )
 
 
 def _is_loss(fact: Fact, mark: Mark) -> bool:

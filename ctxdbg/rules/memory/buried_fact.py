@@ -1,0 +1,44 @@
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ctxdbg.analysis import Analysis
+from ctxdbg.analysis.facts import ledger
+from ctxdbg.analysis.facts.burial import LONG_CONTEXT, Burial, first_burials
+from ctxdbg.model import Finding, Severity, Turn
+from ctxdbg.rules.base import Rule, setting
+from ctxdbg.text import amount, quote
+
+
+@dataclass(frozen=True)
+class BuriedFact(Rule):
+    """A constraint's only copy lies in the middle half of a long context.
+
+    Models recall the start and the end of a context best. It does not fire when the key facts or
+    recent turns repeat the constraint. A thread gets one finding, at the first turn that buries one.
+
+    Example: "never push to main" was said once, and 20,000 tokens of tool results now stand on each
+    side of it.
+    """
+
+    id = "buried-fact"
+    severity = Severity.NOTE
+    fix = "Repeat the user's constraints in a key-facts block, at the start or the end of the context."
+
+    tokens: int = setting(LONG_CONTEXT, "a context of this size is long")
+
+    def check(self, analysis: Analysis) -> Iterator[Finding]:
+        for thread in analysis.trace.threads():
+            if found := first_burials(analysis, ledger(analysis, thread), self.tokens):
+                yield self._report(analysis, *found)
+
+    def _report(self, analysis: Analysis, turn: Turn, burials: list[Burial]) -> Finding:
+        (fact, copy), size = burials[0], analysis.size(turn)
+        return self.finding(
+            turn,
+            f"{quote(fact.wording, 80)}, said at turn {fact.stated.number}, is found only in the middle"
+            f" of {amount(size.total, size.exact)} tokens, {copy.depth():.0%} of the way in",
+            subject=fact.value,
+            evidence=[f"{quote(other.fact.wording, 80)} is buried too" for other in burials[1:]],
+            block=copy.entry.part.block,
+            command=("facts",),
+        )
