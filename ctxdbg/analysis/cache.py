@@ -11,6 +11,8 @@ from ctxdbg.analysis.reuse import Cause, Reuse, reuse
 from ctxdbg.model import Event, Missing, Partition, Thread, Turn
 
 _MOSTLY = 0.5
+_LEAST_LOSS = 64
+_LARGEST_FACTOR = 2.2  # past this, the provider counted documents or search results that we cannot see
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,13 +59,17 @@ def cache_use(analysis: Analysis, turn: Turn, *, modelled: bool = False) -> Cach
 def request_break(analysis: Analysis, turn: Turn, *, modelled: bool = False) -> Break | None:
     """Return the break that a change in the request caused, unless the provider's count rules it out."""
     found = reuse(analysis, turn)
-    if found is None or found.parting is None or found.cause is None or not found.stranded:
+    if found is None or found.parting is None or found.cause is None:
         return None
-    scale, minimum = _scale(analysis, turn, modelled), cache_terms(turn).minimum
+    scale, minimum = _shared_scale(analysis, turn, found.source, modelled), cache_terms(turn).minimum
     kept, possible = _prefix(analysis, turn, found, modelled), scale.at(found.parting.tokens + found.stranded)
     kept = kept if kept >= minimum else 0
     cached = None if modelled else turn.call.reply.usage.cache_read
-    if possible < minimum or possible <= kept or (cached and cached - kept > _MOSTLY * (possible - kept)):
+    if (
+        possible < minimum
+        or possible - kept < _LEAST_LOSS
+        or (cached and cached - kept > _MOSTLY * (possible - kept))
+    ):
         return None
     return Break(found.cause, found.source, possible - max(kept, cached or 0), found.parting)
 
@@ -94,16 +100,23 @@ def _scale(analysis: Analysis, turn: Turn, modelled: bool) -> _Scale:
         return _Scale(analysis.counted(turn).tokens)
     size = analysis.size(turn)
     unlogged = size.partitions.get(Partition.UNLOGGED, 0)
-    return _Scale(size.total, unlogged, (size.total - unlogged) / (size.counted or 1))
+    return _Scale(size.total, unlogged, min((size.total - unlogged) / (size.counted or 1), _LARGEST_FACTOR))
+
+
+def _shared_scale(analysis: Analysis, turn: Turn, source: Turn, modelled: bool) -> _Scale:
+    """Unlogged tokens that the earlier request did not have are no part of a shared prefix."""
+    scale = _scale(analysis, turn, modelled)
+    return scale._replace(unlogged=min(scale.unlogged, _scale(analysis, source, modelled).unlogged))
 
 
 def _prefix(analysis: Analysis, turn: Turn, found: Reuse, modelled: bool) -> int:
-    scale = _scale(analysis, turn, modelled)
+    scale = _shared_scale(analysis, turn, found.source, modelled)
     if found.parting is None:
         return min(_scale(analysis, found.source, modelled).total, scale.total)
-    if found.parting.message == TOOLS and (cache_terms(turn).needs_marks or not found.parting.tokens):
+    place, by_block = found.parting, cache_terms(turn).needs_marks
+    if place.message == TOOLS and (by_block or not place.tokens):
         return 0
-    return scale.at(found.parting.tokens)
+    return scale.at(place.whole_blocks if by_block else place.tokens)
 
 
 def _marks(turn: Turn) -> list[int]:

@@ -11,6 +11,8 @@ from ctxdbg.text import common_start
 from ctxdbg.tokens import Meter
 
 _ATTRIBUTION = "x-anthropic-billing-header:"
+_LEAD_IN = 24
+_EXCERPT = 80
 
 
 class Parting(NamedTuple):
@@ -20,10 +22,18 @@ class Parting(NamedTuple):
     """The position in the history, or `TOOLS` or `INSTRUCTIONS`."""
     old: Part | None
     new: Part | None
-    offset: int
+    offset: int = 0
     """How many characters the two parts start with alike."""
-    tokens: int
+    tokens: int = 0
     """All that stands before the first differing character."""
+    whole_blocks: int = 0
+    """The tokens of the blocks before the one that differs."""
+
+    def excerpts(self) -> tuple[str, str]:
+        """Return both texts from shortly before their first differing character."""
+        old, new = (part.text if part else "" for part in (self.old, self.new))
+        start = max(self.offset - _LEAD_IN, new.rfind("\n", 0, self.offset) + 1)
+        return old[start : start + _EXCERPT], new[start : start + _EXCERPT]
 
 
 def parting(analysis: Analysis, before: Turn, after: Turn) -> Parting | None:
@@ -34,12 +44,14 @@ def parting(analysis: Analysis, before: Turn, after: Turn) -> Parting | None:
         if same == len(old) and message == len(before.snapshot.history) - 1:
             return None
         ours, theirs = (parts[same] if same < len(parts) else None for parts in (old, new))
-        tokens = tokens_through(analysis, after, message - 1)
-        tokens += sum(analysis.tokens(part, after) for part in new[:same])
+        tokens = whole_blocks = tokens_through(analysis, after, message - 1)
+        for part in new[:same]:
+            tokens += analysis.tokens(part, after)
+            whole_blocks = whole_blocks if theirs and part.block is theirs.block else tokens
         offset = common_start(ours.text, theirs.text) if ours and theirs else 0
         if theirs and offset:
             tokens += analysis.tokens(theirs, after) * offset // len(theirs.text)
-        return Parting(message, ours, theirs, offset, tokens)
+        return Parting(message, ours, theirs, offset, tokens, whole_blocks)
     return None
 
 

@@ -78,13 +78,14 @@ def _forced_parting(analysis: Analysis, before: Turn, turn: Turn) -> Parting | N
     """Another model, or a setting that is part of the cache's key, parts requests of the same text."""
     terms, old, new = cache_terms(turn), before.call.request.settings, turn.call.request.settings
     if before.model != turn.model and before.model and turn.model:
-        return Parting(TOOLS, None, None, 0, 0)
+        return Parting(TOOLS, None, None)
     if not old and not new:
         return None
     if any(old.get(key) != new.get(key) for key in terms.settings):
-        return Parting(TOOLS, None, None, 0, 0)
+        return Parting(TOOLS, None, None)
     if any(old.get(key) != new.get(key) for key in terms.message_settings):
-        return Parting(0, None, None, 0, tokens_through(analysis, turn, INSTRUCTIONS))
+        head = tokens_through(analysis, turn, INSTRUCTIONS)
+        return Parting(0, None, None, tokens=head, whole_blocks=head)
     return None
 
 
@@ -142,6 +143,12 @@ def _across(analysis: Analysis, other: Turn, turn: Turn) -> Reuse:
     if place is None or share < _SAME_PROMPT:
         return Reuse(other, place)
     shared = tokens_through(analysis, turn, TOOLS) + round(share * sum(analysis.tokens(p, turn) for p in new))
+    if (
+        place.message >= 0
+        and not any(part in new for part in (place.old, place.new))
+        and shared <= place.tokens
+    ):
+        return Reuse(other, place)
     return Reuse(other, place, _cause(other, turn, place, frozenset()), max(shared - place.tokens, 0))
 
 

@@ -15,13 +15,14 @@ _OVERFLOW = re.compile(
     r"maximum context length|context_length_exceeded|prompt is too long|input is too long"
     r"|exceeds? (?:the )?(?:available )?context (?:window|limit|size)|input token count .{0,30}exceeds"
     r"|longer than the (?:maximum model|context) length|range of input length should be"
+    r"|maximum prompt length|exceeded model token limit|reduce the length of the messages"
     r"|超过.{0,12}(?:最大|上下文)长度",
     re.IGNORECASE,
 )
 _NUMBER = r"(\d[\d,]{2,12})"
 _STATED_LIMIT = re.compile(
-    rf"maximum (?:context|model) length (?:is|of) {_NUMBER}|> {_NUMBER}|tokens allowed \(?{_NUMBER}"
-    rf"|context size \({_NUMBER}|should be \[1, ?{_NUMBER}",
+    rf"maximum (?:context|model|prompt) length (?:is|of) {_NUMBER}|> {_NUMBER}|tokens allowed \(?{_NUMBER}"
+    rf"|context size \({_NUMBER}|should be \[1, ?{_NUMBER}|(?:token limit:|configured limit of) {_NUMBER}",
     re.IGNORECASE,
 )
 
@@ -77,7 +78,9 @@ class Windows:
             return Window(config.effective_window, config.effective_window, config.output_reserve or 0)
         reserve = config.output_reserve
         if reserve is None:
-            reserve = max((turn.call.request.output_limit or 0) - beside, 0)
+            asked = turn.call.request.output_limit or 0
+            # Clients that want no limit ask for the whole window, and servers then give what is left.
+            reserve = max(asked - beside, 0) if asked < size else 0
         return Window(size, min(size, config.effective_window or size), reserve)
 
     def _limit_of(self, model: str) -> _Limit:

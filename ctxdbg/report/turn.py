@@ -4,6 +4,7 @@ import heapq
 from collections.abc import Sequence
 
 from ctxdbg.analysis import Analysis
+from ctxdbg.analysis.budgets import CapUse, cap_uses
 from ctxdbg.analysis.layout import Entry, layout, partition_fingerprints, place_name
 from ctxdbg.model import Finding, Missing, Turn
 from ctxdbg.report.findings import print_findings, tally
@@ -49,6 +50,7 @@ def print_turn(
     print_turn_heading(page, analysis, turn)
     entries = layout(analysis, turn)
     _print_partitions(page, analysis, turn, entries)
+    _print_budgets(page, analysis, turn)
     _print_blocks(page, analysis, turn, entries, unfold=unfold)
     if findings:
         page.heading("Findings on this turn", tally(findings))
@@ -70,6 +72,39 @@ def _print_partitions(page: Page, analysis: Analysis, turn: Turn, entries: list[
     ]
     page.line()
     page.table(("partition", "tokens", "share", "", "fingerprint"), rows, "<>><<")
+
+
+def _print_budgets(page: Page, analysis: Analysis, turn: Turn) -> None:
+    size, window = analysis.size(turn), analysis.window(turn)
+    rows = []
+    if window and window.effective < window.size:
+        rows.append(_budget_row("effective window", size.total, window.effective, size.exact, ""))
+    if window and window.reserve:
+        basis = f"{window.reserve:,} reserved for the reply"
+        rows.append(_budget_row("usable window", size.total, window.usable, size.exact, basis))
+    for use in cap_uses(analysis, turn, analysis.config.budgets):
+        rows.append(_budget_row(use.name, use.tokens, use.limit, size.exact_partitions, _basis(use)))
+    if rows:
+        page.line()
+        page.table(("budget", "tokens", "cap", "used", "", ""), rows, "<>>><<")
+
+
+def _basis(use: CapUse) -> str:
+    if use.cap.share is None:
+        return ""
+    return f"{100 * use.cap.share:g}% of " + ("usable" if use.limit is not None else "an unknown window")
+
+
+def _budget_row(name: str, tokens: int, limit: int | None, exact: bool, basis: str) -> list[Piece]:
+    over = limit is not None and tokens > limit
+    return [
+        name,
+        amount(tokens, exact),
+        "?" if limit is None else f"{limit:,}",
+        percent(tokens, limit, exact=exact or not tokens) if limit else "",
+        ("over", "bold red") if over else "",
+        (basis, "dim"),
+    ]
 
 
 def _print_blocks(page: Page, analysis: Analysis, turn: Turn, entries: list[Entry], *, unfold: bool) -> None:

@@ -1,9 +1,18 @@
+from typing import Annotated
+
+import typer
+
 from ctxdbg.cli import options
+
+Cost = Annotated[
+    bool, typer.Option("--cost", help="Show cache use and cost, and what each cache break cost.")
+]
 
 
 def command(
     traces: options.Traces = None,
     turn: options.Turn = None,
+    cost: Cost = False,
     unfold: options.Unfold = False,
     session: options.Session = None,
     thread: options.Thread = None,
@@ -20,6 +29,7 @@ def command(
     """Show tokens per turn, the largest blocks, and the findings."""
     from ctxdbg.cli.opening import agent_log, configuration, open_analysis
     from ctxdbg.cli.targets import split_targets
+    from ctxdbg.report.cost import print_cost, with_cost
     from ctxdbg.report.documents import inspection_json, print_json
     from ctxdbg.report.overview import print_overview
     from ctxdbg.report.page import Page
@@ -37,9 +47,14 @@ def command(
     turns = [one for chosen in threads for one in chosen.turns]
     if turn:
         turns = select_turns(analysis.trace, [turn], session, thread)
+    if cost and not as_json:
+        analysis.count_everything()
+        print_cost(Page(), analysis, turns, unfold=unfold)
+        return
     verdict = run_rules(analysis).on(turns)
     if as_json:
-        print_json(inspection_json(analysis, turns, verdict, with_blocks=bool(turn)))
+        document = inspection_json(analysis, turns, verdict, with_blocks=bool(turn))
+        print_json(with_cost(document, analysis, turns) if cost else document)
     elif turn:
         print_turn(Page(), analysis, turns[0], verdict.findings, unfold=unfold)
     else:

@@ -1,0 +1,43 @@
+"""A turn's use of the caps that its partitions have."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from ctxdbg.analysis.core import Analysis
+from ctxdbg.config.schema import Cap
+from ctxdbg.model import HISTORY, Partition, Turn
+
+
+class CapUse(NamedTuple):
+    name: str
+    """A partition, or `history`."""
+    tokens: int
+    cap: Cap
+    limit: int | None
+    """The cap in tokens. None for a share of a window that is unknown."""
+
+    @property
+    def over(self) -> bool:
+        return self.limit is not None and self.tokens > self.limit
+
+
+def cap_uses(analysis: Analysis, turn: Turn, caps: Mapping[str, Cap]) -> list[CapUse]:
+    partitions = analysis.size(turn).partitions
+    return [
+        CapUse(
+            name, sum(partitions.get(member, 0) for member in members(name)), cap, _limit(analysis, turn, cap)
+        )
+        for name, cap in caps.items()
+    ]
+
+
+def members(name: str) -> tuple[Partition, ...]:
+    return HISTORY if name == "history" else (Partition(name),)
+
+
+def _limit(analysis: Analysis, turn: Turn, cap: Cap) -> int | None:
+    window = None if cap.share is None else analysis.window(turn)
+    limits = [] if cap.tokens is None else [cap.tokens]
+    if window and cap.share is not None:
+        limits.append(round(cap.share * window.usable))
+    return min(limits, default=None)

@@ -1,0 +1,138 @@
+"""Cuts retrieved text into its chunks, and reads where and when each comes from."""
+
+import re
+from typing import Any, NamedTuple
+
+from ctxdbg.analysis.core import Analysis, memoized
+from ctxdbg.jsonish import Json, as_dict, as_text, first, structure, unescape
+from ctxdbg.markers import section_content
+
+_TEXT_KEYS = ("text", "content", "page_content", "pageContent", "chunk", "snippet", "passage", "body", "内容")
+_SOURCE_KEYS = (
+    "source",
+    "url",
+    "uri",
+    "file",
+    "file_name",
+    "filename",
+    "path",
+    "doc_id",
+    "document_id",
+    "doc",
+)
+_NAME_KEYS = ("来源", "出处", "title", "标题", "id")
+_TIME_KEY = re.compile(
+    r"date|time|updated|modified|created|published|version|^(?:ts|year|rev)$|时间|日期|版本"
+)
+_FETCH_KEY = re.compile("retriev|fetch|access|检索")
+_HEAD = 300
+
+_CHUNK_STARTS = (
+    re.compile(r"<(?:document|doc|chunk|passage|result)(?: [^<>\n]{0,300})?>", re.IGNORECASE),
+    re.compile(
+        r"^ {0,4}(?:[\[【](?:[^\W\d]{1,10}[ _-]?)?\d{1,3}[\]】]"
+        r"|(?:#{1,4} )?(?:doc(?:ument)?|chunk|passage|source|result|文档|片段|资料) ?#?\d{1,3}\b)",
+        re.IGNORECASE | re.MULTILINE,
+    ),
+    re.compile(r"^[-*• ]{0,4}[\[(（【](?:source|来源|出处) ?[:：=]", re.IGNORECASE | re.MULTILINE),
+    re.compile(r"\A(?:source|来源) ?[:：]|(?<=\n\n)(?:source|来源) ?[:：]", re.IGNORECASE),
+    re.compile(r"^(?:-{3,80}|={3,80})\r?$", re.MULTILINE),
+    re.compile(r"^(?:[-*•] |\d{1,3}(?:\. |[、)]))", re.MULTILINE),
+    re.compile(r"(?<=\n\n)(?=\S)"),
+)
+_LIST_ITEM = _CHUNK_STARTS[-2]
+_SOURCE = re.compile(
+    r"(?:\b(?:source|src|url|file|doc_id)|来源|出处)(?:[\"']? ?[:：=]|>) ?[\"']?"
+    r"([^\n\"'<>\[\]()（）【】|,，;；]{1,200})"
+    r"|(https?://[^\s\"'<>)\]]{1,200})"
+    r"|(?<![\w./-])([\w./-]{1,100}\.(?:md|pdf|html?|txt|docx?|rst|csv|json|xlsx))\b"
+    r"|《([^》\n]{1,60})》|\A\W{0,4}\[(?!\d{1,3}\])([^\]\n,|]{2,80})",
+    re.IGNORECASE,
+)
+_DATE = r"(?<!\d)(?:19|20)\d\d(?:[-/.年]\d\d?(?:[-/.月]\d\d?)?|年)"
+_STAMP = re.compile(
+    rf"(?:date|time|updated|modified|published|as of|时间|日期|更新|发布)[^\d\n]{{0,8}}({_DATE}|(?:19|20)\d\d\b)"
+    rf"|(?:(?<![a-z])(?:v|version|rev)|版本)[\"':：= ]{{0,3}}(\d{{1,4}}(?:\.\d{{1,4}}){{0,3}})"
+    rf"|[\[(（【|,，] ?({_DATE}) ?[\])）】|]",
+    re.IGNORECASE,
+)
+_ANY_TIME = re.compile(
+    rf"{_DATE}|\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{{0,6}}[ \d,]{{1,5}}\d{{4}}", re.I
+)
+_AFTER_SOURCE = re.compile(r" (?:\w{1,12} ?[:：=]|v\d|(?:19|20)\d\d[-/年])")
+_FRAME = re.compile(
+    r"</?\w[^<>\n]{0,300}>|\A\s{0,4}(?:[-=]{3,80}|[\[【]\w{0,10} ?\d{1,3}[\]】]|[-*•] "
+    r"|\d{1,3}[.、)] )"
+)
+_NUMBER = re.compile(r"\d{1,18}")
+
+
+class Chunk(NamedTuple):
+    text: str
+    source: str = ""
+    stamp: str = ""
+    """The date or version that it is labelled with."""
+    dated: bool = False
+    """It has a stamp, or at least names a date."""
+
+    @property
+    def age(self) -> tuple[int, ...]:
+        """Sorts stamps of one kind from old to new."""
+        return tuple(map(int, _NUMBER.findall(self.stamp)))
+
+
+@memoized
+def chunks(_analysis: Analysis, section: str) -> tuple[Chunk, ...]:
+    content = section_content(section)
+    if (data := structure(content)) is not None:
+        found = list(map(_from_data, _entries(data)))
+    else:
+        found = list(map(_from_text, _pieces(unescape(content))))
+    return tuple(chunk for chunk in found if chunk.text)
+
+
+def _entries(data: Json | list[Any]) -> list[Any]:
+    if isinstance(data, list):
+        return data
+    listed = (
+        None if first(data, *_TEXT_KEYS) else next((v for v in data.values() if isinstance(v, list)), None)
+    )
+    return [data] if listed is None else listed
+
+
+def _from_data(entry: Any) -> Chunk:
+    if not isinstance(entry, dict):
+        return _from_text(as_text(entry))
+    fields = as_dict(first(entry, "metadata", "meta")) | entry
+    longest = max((value for value in entry.values() if isinstance(value, str)), key=len, default="")
+    inner = _from_text(as_text(first(entry, *_TEXT_KEYS) or longest))
+    times = [
+        (key, as_text(value)) for key, value in fields.items() if value and _TIME_KEY.search(key.lower())
+    ]
+    stamp = next((value for key, value in times if not _FETCH_KEY.search(key.lower())), inner.stamp)
+    source = as_text(first(fields, *_SOURCE_KEYS, *_NAME_KEYS)) or inner.source
+    return Chunk(inner.text, source, stamp[:_HEAD], bool(times) or inner.dated)
+
+
+def _pieces(content: str) -> list[str]:
+    for pattern in _CHUNK_STARTS:
+        starts = [found.start() for found in pattern.finditer(content)]
+        # A list further down belongs to a chunk; only one that opens the text is a list of chunks.
+        if starts and (pattern is not _LIST_ITEM or starts[0] == 0):
+            pieces = [content[a:b] for a, b in zip([0, *starts], [*starts, len(content)], strict=True)]
+            introduced = pieces[0].rstrip().endswith((":", "：")) or pattern in _CHUNK_STARTS[:3]
+            return pieces[1:] if introduced else pieces
+    return [content]
+
+
+def _from_text(piece: str) -> Chunk:
+    piece = piece.strip()
+    ends = piece if len(piece) <= 2 * _HEAD else f"{piece[:_HEAD]}\n{piece[-_HEAD:]}"
+    source = _AFTER_SOURCE.split(_captured(_SOURCE, ends), 1)[0].strip()
+    stamp = _captured(_STAMP, ends)
+    return Chunk(_FRAME.sub("", piece).strip(), source, stamp, bool(stamp or _ANY_TIME.search(ends)))
+
+
+def _captured(pattern: re.Pattern[str], text: str) -> str:
+    found = pattern.search(text)
+    return next(filter(None, found.groups())) if found else ""

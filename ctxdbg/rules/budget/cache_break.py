@@ -1,0 +1,123 @@
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ctxdbg.analysis import Analysis
+from ctxdbg.analysis.cache import Break, request_break
+from ctxdbg.analysis.prefixes import Parting, surviving_share
+from ctxdbg.analysis.reuse import Cause
+from ctxdbg.model import Event, Finding, Identity, Severity, Turn
+from ctxdbg.rules.base import NotRun, Rule, diff_command, setting
+from ctxdbg.rules.budget.common import REBUILT, earliest, lacking, spread
+from ctxdbg.text import amount, quote
+
+_SAME_PROMPT = 0.5
+_NEWEST_MESSAGES = 2
+_NEEDLESS = {
+    Cause.SYSTEM: (
+        "the system prompt changes",
+        "Keep the system prompt the same for every turn and user, and put what varies in the newest message.",
+    ),
+    Cause.TOOL_ORDER: ("the tools change order", "Send the tools in one fixed order, such as by name."),
+    Cause.TOOLS: ("a tool's definition changes", "Keep definitions fixed, down to the order of their keys."),
+    Cause.HISTORY: (
+        "an earlier message changes",
+        "Only append to the history, and send old messages exactly as they were first sent.",
+    ),
+    Cause.EVIDENCE: (
+        "fresh evidence stands ahead of the history",
+        "Put retrieved text after the history, next to the newest question.",
+    ),
+}
+
+
+@dataclass(frozen=True)
+class CacheBreak(Rule):
+    """A prefix that the provider could have cached changes without need.
+
+    A cache matches from the first token to the first difference, so a timestamp or a user id in the
+    system prompt, reordered tools or an edited message has all behind it paid in full again. Turns are
+    compared with the turn before, and first turns with those of other sessions. Fresh evidence ahead of
+    the history is a note. The rule passes over prefixes under the provider's minimum, moved cache
+    marks, and changes with a purpose: compacting, trimming, new key facts, another model or tool set.
+    `inspect --cost` lists those too, with their price.
+
+    Example: the system prompt opens with `Current time: 10:04:17`, so no turn ever hits the cache.
+    """
+
+    id = "cache-break"
+    severity = Severity.WARNING
+    fix = "Put what never changes first, and what varies last."
+
+    least_tokens: int = setting(200, "a cause that loses fewer tokens over all turns is passed over")
+
+    def check(self, analysis: Analysis) -> Iterator[Finding | NotRun]:
+        turns = list(analysis.trace.turns())
+        as_sent = [turn for turn in turns if not turn.call.request.rebuilt]
+        yield from lacking(REBUILT, len(as_sent), len(turns) - len(as_sent))
+        found: defaultdict[Cause, dict[Turn, Break]] = defaultdict(dict)
+        for turn in as_sent:
+            if (broken := request_break(analysis, turn)) and _is_needless(turn, broken):
+                found[broken.cause][turn] = broken
+        for cause, breaks in found.items():
+            if sum(broken.lost for broken in breaks.values()) >= self.least_tokens:
+                yield self._report(cause, breaks)
+
+    def _report(self, cause: Cause, breaks: dict[Turn, Break]) -> Finding:
+        turn = earliest(breaks)
+        broken, (what, fix) = breaks[turn], _NEEDLESS[cause]
+        lost, place = sum(other.lost for other in breaks.values()), broken.parting
+        between = "" if turn.previous else " between sessions"
+        evidence = _difference(place, cause) if place else []
+        evidence += (f"{line}, and loses {amount(lost, False)} tokens in all" for line in spread(breaks))
+        return self.finding(
+            turn,
+            f"{what}{between}, so {amount(broken.lost, False)} tokens miss the cache",
+            severity=Severity.NOTE if cause is Cause.EVIDENCE else Severity.WARNING,
+            subject=cause,
+            tokens=lost,
+            evidence=evidence,
+            block=place.new.block if place and place.new else None,
+            command=diff_command(turn) if turn.previous else ("inspect", "--cost"),
+            fix=fix,
+        )
+
+
+def _is_needless(turn: Turn, broken: Break) -> bool:
+    place, source = broken.parting, broken.source
+    if broken.cause not in _NEEDLESS or place is None or Event.BRANCHED in turn.events:
+        return False
+    if source.thread.name != turn.thread.name:  # two agents have their own prompts for a reason
+        return False
+    if broken.cause is Cause.TOOLS:
+        same = {tool.name for tool in source.snapshot.tools} == {tool.name for tool in turn.snapshot.tools}
+        return same and not (place.new and place.new.block.server_side)
+    if (
+        turn.session.identity is Identity.INFERRED
+        and place.old
+        and place.new
+        and place.old.text == place.new.text
+    ):
+        return False  # more likely a second run of the same script, with new call ids
+    if broken.cause is Cause.TOOL_ORDER or not turn.previous:
+        return broken.cause is not Cause.HISTORY
+    # What stands with the newest question is meant to change.
+    if place.message > 0 and place.message >= len(source.snapshot.history) - _NEWEST_MESSAGES:
+        return broken.cause is Cause.SYSTEM and place.message == 1 and _is_edit(place)
+    return broken.cause is not Cause.SYSTEM or _is_edit(place)
+
+
+def _is_edit(place: Parting) -> bool:
+    """Another prompt altogether is a hand-over, not a slip."""
+    if not (place.old and place.new) or place.old.partition is not place.new.partition:
+        return False
+    return surviving_share(place.old.text, place.new.text) >= _SAME_PROMPT
+
+
+def _difference(place: Parting, cause: Cause) -> list[str]:
+    if cause is Cause.TOOL_ORDER and place.old and place.new:
+        return [f"{place.new.block.name} stands where {place.old.block.name} stood"]
+    old, new = place.excerpts()
+    if old == new:
+        return [f"only an id, a role or the spacing differs, at {quote(new)}"]
+    return [f"was: {quote(old)}", f"now: {quote(new)}"]

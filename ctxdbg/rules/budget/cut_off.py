@@ -1,0 +1,96 @@
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ctxdbg.analysis import Analysis
+from ctxdbg.jsonish import structure
+from ctxdbg.model import Block, Finding, Kind, Severity, Stop, Turn
+from ctxdbg.rules.base import NotRun, Rule, setting
+from ctxdbg.rules.budget.common import (
+    NO_REPLIES,
+    SAFE_TRIMMING,
+    answered,
+    earliest,
+    lacking,
+    reply_is_missing,
+    spread,
+)
+from ctxdbg.text import quote
+
+_WINDOW_FULL = "model_context_window_exceeded"
+_TAIL = 50
+
+
+@dataclass(frozen=True)
+class CutOff(Rule):
+    """A reply or a tool call stopped at the output limit.
+
+    The text ends in mid-sentence, or the call's arguments are not whole. Some routers report a cut
+    call as a finished one, so arguments that break off count too. A limit of a few tokens is taken
+    as meant: applications use it for probes and one-word labels.
+
+    Example: with `max_tokens: 256`, a call to `write_file` stops inside its `content` argument.
+    """
+
+    id = "cut-off"
+    severity = Severity.WARNING
+    fix = "Raise the output limit, or ask for the result in pieces. Never run a tool call that was cut."
+    compares_turns = False
+
+    probe_tokens: int = setting(5, "an output limit up to this size is meant to be hit")
+
+    def check(self, analysis: Analysis) -> Iterator[Finding | NotRun]:
+        turns = answered(analysis)
+        known = [turn for turn in turns if turn.call.reply.stop is not Stop.UNKNOWN]
+        if not known:
+            replies = any(turn.call.reply.blocks is not None for turn in turns)
+            yield NotRun("no stop reasons recorded" if replies else NO_REPLIES)
+        else:
+            yield from lacking(NO_REPLIES, len(known), sum(map(reply_is_missing, turns)))
+        cut: defaultdict[str, list[Turn]] = defaultdict(list)
+        for turn in filter(self._was_cut, known):
+            last = _last_block(turn)
+            cut[last.name if last and last.kind is Kind.TOOL_CALL else ""].append(turn)
+        for tool, found in cut.items():
+            yield self._report(tool, found)
+
+    def _was_cut(self, turn: Turn) -> bool:
+        reply, limit = turn.call.reply, turn.call.request.output_limit
+        if limit is not None and limit <= self.probe_tokens:
+            return False
+        if reply.stop is Stop.LENGTH:
+            return True
+        last = _last_block(turn)
+        if last is None or last.kind is not Kind.TOOL_CALL or not last.text.startswith('{"'):
+            return False
+        used, closed = reply.usage.output, last.text.rstrip().endswith("}")
+        suspect = used >= limit if limit and used else not closed
+        return suspect and structure(last.text) is None
+
+    def _report(self, tool: str, turns: list[Turn]) -> Finding:
+        turn = earliest(turns)
+        reply, last = turn.call.reply, _last_block(turn)
+        limit = turn.call.request.output_limit or reply.usage.output
+        what = f"the call to {tool}" if tool else "the reply"
+        window_full = reply.stop_reason == _WINDOW_FULL
+        where = "the end of the window" if window_full else "the output limit"
+        if limit and not window_full:
+            where += f" of {limit:,} tokens"
+        if last is None or last.kind is Kind.REASONING:
+            where += ", before any answer"
+        ending = [f"it ends {quote(last.text[-_TAIL:])}"] if last and last.text.strip() else []
+        return self.finding(
+            turn,
+            f"{what} stopped at {where}",
+            subject=tool or "reply",
+            tool=tool,
+            tokens=sum(other.call.reply.usage.output or 0 for other in turns),
+            evidence=[*ending, *spread(turns)],
+            block=last,
+            command=("show", f"turn{turn.number}"),
+            fix=f"Shorten the input, so that the reply has room. {SAFE_TRIMMING}" if window_full else "",
+        )
+
+
+def _last_block(turn: Turn) -> Block | None:
+    return turn.call.reply.blocks[-1] if turn.call.reply.blocks else None

@@ -1,0 +1,69 @@
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ctxdbg.analysis import Analysis
+from ctxdbg.analysis.budgets import CapUse, cap_uses
+from ctxdbg.config.schema import Cap
+from ctxdbg.model import Finding, Partition, Severity, Turn
+from ctxdbg.rules.base import NotRun, Rule, setting
+from ctxdbg.rules.budget.common import NO_WINDOW, SAFE_TRIMMING, earliest, lacking, spread
+from ctxdbg.text import amount
+
+_OLDER_TURNS = f"Summarise the older turns, keeping the key facts. {SAFE_TRIMMING}"
+_FIXES = {
+    "retrieval": "Retrieve fewer and shorter chunks, and replace the last turn's instead of adding to them.",
+    "tools": "Offer only the tools that this step needs, and shorten their descriptions.",
+    "tool_results": "Return less from tools, and replace old results with one line each, keeping their ids.",
+    "reasoning": "Leave out the reasoning of earlier user turns, unless the provider needs it back.",
+    **dict.fromkeys(("history", "user", "assistant", "tool_calls"), _OLDER_TURNS),
+}
+
+
+@dataclass(frozen=True)
+class PartitionBudget(Rule):
+    """A partition takes more than its budget.
+
+    `[budgets]` in the configuration gives a partition, or `history` as a whole, a cap in tokens or as a
+    share of the usable window. Without one, only retrieval is capped. There is one finding for each cap.
+
+    Example: with `history = "55%"` and a usable window of 100,000, the history reaches 58,000
+    tokens on turn 30.
+    """
+
+    id = "partition-budget"
+    severity = Severity.WARNING
+    fix = "Shorten that partition before the call, or raise its cap under [budgets]."
+    compares_turns = False
+
+    retrieval_share: float = setting(0.2, "retrieval's share of the usable window, unless [budgets] sets one")
+
+    def check(self, analysis: Analysis) -> Iterator[Finding | NotRun]:
+        configured = analysis.config.budgets
+        with_default = {Partition.RETRIEVAL.value: Cap(share=self.retrieval_share), **configured}
+        over: defaultdict[str, dict[Turn, CapUse]] = defaultdict(dict)
+        judged = unjudged = 0
+        for turn in analysis.trace.turns():
+            caps = with_default if Partition.RETRIEVAL in analysis.size(turn).partitions else configured
+            for use in cap_uses(analysis, turn, caps) if caps else ():
+                judged += use.limit is not None
+                unjudged += use.limit is None
+                if use.over:
+                    over[use.name][turn] = use
+        yield from lacking(NO_WINDOW, judged, unjudged)
+        for uses in over.values():
+            yield self._report(analysis, uses)
+
+    def _report(self, analysis: Analysis, uses: dict[Turn, CapUse]) -> Finding:
+        turn, top = earliest(uses), max(uses, key=lambda other: uses[other].tokens)
+        use, exact = uses[turn], analysis.size(turn).exact_partitions
+        share = f" ({100 * use.cap.share:g}% of the usable window)" if use.cap.share is not None else ""
+        peak = amount(uses[top].tokens, analysis.size(top).exact_partitions)
+        return self.finding(
+            turn,
+            f"{use.name} holds {amount(use.tokens, exact)} tokens, over its cap of {use.limit:,}{share}",
+            subject=use.name,
+            tokens=uses[top].tokens - (uses[top].limit or 0),
+            evidence=[*([] if top is turn else [f"it peaks at {peak}"]), *spread(uses)],
+            fix=_FIXES.get(use.name, ""),
+        )

@@ -1,0 +1,114 @@
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from ctxdbg.analysis import Analysis, Part
+from ctxdbg.dialects.blocks import INLINE_REASONING
+from ctxdbg.jsonish import dig
+from ctxdbg.model import Api, Block, Finding, Kind, Severity, Thread, Turn
+from ctxdbg.rules.base import Rule, setting
+from ctxdbg.rules.budget.common import earliest, is_blank, show_command, spread
+from ctxdbg.text import amount, quote
+
+_FIELDS = ("reasoning_content", "reasoning")
+_NEEDS_ALL_THOUGHTS = re.compile("minimax", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class RetainedReasoning(Rule):
+    """The model's `<think>` text from earlier user turns is sent again as history.
+
+    It is often longer than the answers, and the model has no use for it. Where the server strips it,
+    this is a note: it still takes up the application's own trimming budget. Reasoning since the user
+    last spoke is left alone, and so is what a provider needs back: signed or encrypted blocks, and
+    `reasoning_content` in a request with tools.
+
+    Example: the application stores each reply whole, so turn 12 resends eleven `<think>` sections.
+    """
+
+    id = "retained-reasoning"
+    severity = Severity.WARNING
+    fix = (
+        "Cut the reasoning out of a reply once the user speaks again, and keep its answer and tool calls."
+        " Leave signed reasoning as it is."
+    )
+    compares_turns = False
+
+    least_tokens: int = setting(20, "less old reasoning than this is passed over")
+
+    def check(self, analysis: Analysis) -> Iterator[Finding]:
+        by_fate: defaultdict[bool, dict[Turn, int]] = defaultdict(dict)
+        for thread in analysis.trace.threads():
+            retained = {
+                turn: tokens
+                for turn, tokens in _old_reasoning(analysis, thread)
+                if tokens >= max(self.least_tokens, 1) and not _wanted(turn)
+            }
+            if retained and (block := _first_thought(first := earliest(retained))):
+                by_fate[not analysis.meter(first).keeps_old_reasoning(block)] |= retained
+        for stripped, retained in by_fate.items():
+            yield self._report(analysis, retained, stripped)
+
+    def _report(self, analysis: Analysis, retained: dict[Turn, int], stripped: bool) -> Finding:
+        turn = earliest(retained)
+        meter, block = analysis.meter(turn), _first_thought(turn)
+        evidence = [f"it starts {quote(block.text)}"] if block else []
+        if (most := max(retained.values())) > retained[turn]:
+            evidence.append(f"it grows to {amount(most, meter.exact)} tokens")
+        return self.finding(
+            turn,
+            f"{amount(retained[turn], meter.exact)} tokens of reasoning from earlier user turns are resent"
+            + ("; the server strips them, but they count when the application trims" if stripped else ""),
+            severity=Severity.NOTE if stripped else Severity.WARNING,
+            subject="reasoning",
+            tokens=sum(retained.values()),
+            evidence=[*evidence, *spread(retained)],
+            block=block,
+            command=show_command(turn, "reasoning"),
+        )
+
+
+def _first_thought(turn: Turn) -> Block | None:
+    return next((block for block in turn.snapshot.blocks() if _needless(block, turn)), None)
+
+
+def _old_reasoning(analysis: Analysis, thread: Thread) -> Iterator[tuple[Turn, int]]:
+    held: dict[Turn | None, int] = {None: 0}
+    old: dict[Turn | None, int] = {None: 0}
+    for turn in thread.turns:
+        step = analysis.step(turn)
+        arrived, left = step.arrived, step.left
+        held[turn] = held[turn.previous] + _tokens(analysis, turn, arrived) - _tokens(analysis, turn, left)
+        old[turn] = old[turn.previous] if held[turn] > 0 else 0
+        if held[turn] > 0 and (left or any(part.typed for part in arrived)):
+            old[turn] = held[turn] - _tokens(analysis, turn, _since_the_user_spoke(analysis, turn))
+        yield turn, old[turn]
+
+
+def _since_the_user_spoke(analysis: Analysis, turn: Turn) -> Iterator[Part]:
+    for message in reversed(turn.snapshot.history):
+        parts = [part for block in message.blocks for part in analysis.parts(block)]
+        if any(part.typed for part in parts):
+            return
+        yield from parts
+
+
+def _tokens(analysis: Analysis, turn: Turn, parts: Iterable[Part]) -> int:
+    return sum(analysis.tokens(part, turn) for part in parts if _needless(part.block, turn))
+
+
+def _needless(block: Block, turn: Turn) -> bool:
+    if block.kind is not Kind.REASONING or block.signature or is_blank(block.text):
+        return False
+    if block.name == INLINE_REASONING:
+        return True
+    request = turn.call.request
+    return block.name in _FIELDS and request.api is Api.CHAT and not (request.rebuilt or turn.snapshot.tools)
+
+
+def _wanted(turn: Turn) -> bool:
+    """The model is built to read its old thoughts, or the request asks the server to keep them."""
+    settings = turn.call.request.settings
+    asked = settings.get("preserve_thinking") or dig(settings, "chat_template_kwargs", "preserve_thinking")
+    return bool(asked or _NEEDS_ALL_THOUGHTS.search(turn.model))

@@ -1,0 +1,107 @@
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ctxdbg.analysis import Analysis, Part, memoized
+from ctxdbg.dialects.content import COMPACTION
+from ctxdbg.jsonish import dig
+from ctxdbg.model import Finding, Kind, Partition, Severity, Thread, Turn
+from ctxdbg.rules.base import NotRun, Rule, setting
+from ctxdbg.rules.budget.common import NO_USAGE, REBUILT, SAFE_TRIMMING, answered, earliest, lacking, spread
+from ctxdbg.text import amount
+
+_NEARLY = 0.15
+
+
+@dataclass(frozen=True)
+class SilentTruncation(Rule):
+    """The provider counted far fewer tokens than were sent, so it cut the input without saying so.
+
+    Ollama does this past its context length, and the Responses API with `truncation: "auto"`. It is an
+    error where our count is exact, and a warning where it is an estimate. Media, reasoning and blocks
+    that only the provider can read are left out of what was sent. The rule holds back where the rest
+    is cached tokens, where the server reports its own edits, and for requests rebuilt from an agent's
+    log.
+
+    Example: the request holds 9,000 tokens and the server reports 4,096, turn after turn.
+    """
+
+    id = "silent-truncation"
+    severity = Severity.ERROR
+    fix = (
+        "Raise the server's context length (for Ollama, num_ctx or OLLAMA_CONTEXT_LENGTH) or turn its"
+        f" truncation off, and choose what to drop yourself. {SAFE_TRIMMING}"
+    )
+    compares_turns = False
+
+    share: float = setting(0.7, "the provider reports less than this share of what was sent")
+    least_tokens: int = setting(500, "a smaller gap may be framing that we count differently")
+
+    def check(self, analysis: Analysis) -> Iterator[Finding | NotRun]:
+        turns = answered(analysis)
+        as_sent = [turn for turn in turns if not turn.call.request.rebuilt]
+        measured = [turn for turn in as_sent if turn.call.reply.usage.input]
+        yield from lacking(NO_USAGE, len(measured), len(as_sent) - len(measured) or not turns)
+        yield from lacking(REBUILT, len(measured), len(turns) - len(as_sent))
+        cut: defaultdict[str, dict[Turn, int]] = defaultdict(dict)
+        for turn in measured:
+            if self._falls_short(turn, analysis.counted(turn).tokens) and not _explained(analysis, turn):
+                sent = _surely_sent(analysis, turn)
+                if self._falls_short(turn, sent):
+                    cut[turn.model][turn] = sent
+        for found in cut.values():
+            yield self._report(analysis, found)
+
+    def _falls_short(self, turn: Turn, sent: int) -> bool:
+        reported = turn.call.reply.usage.input or 0
+        return reported < self.share * sent and sent - reported >= self.least_tokens
+
+    def _report(self, analysis: Analysis, cut: dict[Turn, int]) -> Finding:
+        turn = earliest(cut)
+        exact, reported = analysis.meter(turn).exact, turn.call.reply.usage.input or 0
+        return self.finding(
+            turn,
+            f"{amount(cut[turn], exact)} tokens were sent, but the provider counted only {reported:,}",
+            severity=Severity.ERROR if exact else Severity.WARNING,
+            subject=turn.model,
+            tokens=max(sent - (other.call.reply.usage.input or 0) for other, sent in cut.items()),
+            evidence=[f"the model did not see {amount(cut[turn] - reported, False)} tokens", *spread(cut)],
+        )
+
+
+def _explained(analysis: Analysis, turn: Turn) -> bool:
+    reply, counted = turn.call.reply, analysis.counted(turn).tokens
+    if dig(reply.diagnostics, "context_management", "applied_edits"):
+        return True
+    reported, cached = reply.usage.input or 0, (reply.usage.cache_read or 0) + (reply.usage.cache_write or 0)
+    # Some gateways leave the cached tokens out of the input count, and some servers don't even name them.
+    if reply.usage.cache_read is None and turn.previous:
+        new = counted - analysis.counted(turn.previous).tokens
+        answer = turn.previous.call.reply.usage.output or 0  # a local server still holds its own answer
+        return (1 - _NEARLY) * (new - answer) <= reported <= (1 + _NEARLY) * new
+    return cached > reported or (cached > 0 and abs(counted - cached - reported) <= _NEARLY * counted)
+
+
+def _surely_sent(analysis: Analysis, turn: Turn) -> int:
+    counted = analysis.counted(turn)
+    unsure, compactions = _unsure(analysis, turn.thread)[turn]
+    meter = analysis.meter(turn)
+    unsure += 0 if meter.exact else meter.request(turn.call.request)  # a hidden preamble that we assume
+    # The server ignores all that stands before a summary of its own.
+    return 0 if compactions else counted.tokens - unsure - counted.partitions.get(Partition.REASONING, 0)
+
+
+@memoized
+def _unsure(analysis: Analysis, thread: Thread) -> dict[Turn | None, tuple[int, int]]:
+    """For each turn, the tokens whose cost we can only guess, and how many summaries the server wrote."""
+
+    def tally(parts: list[Part], turn: Turn) -> tuple[int, int]:
+        guessed = (p for p in parts if p.block.kind in (Kind.MEDIA, Kind.OTHER) or p.block.server_side)
+        return sum(analysis.tokens(p, turn) for p in guessed), sum(p.block.name == COMPACTION for p in parts)
+
+    held: dict[Turn | None, tuple[int, int]] = {None: (0, 0)}
+    for turn in thread.turns:
+        step = analysis.step(turn)
+        before, came, went = held[turn.previous], tally(step.arrived, turn), tally(step.left, turn)
+        held[turn] = (max(before[0] + came[0] - went[0], 0), before[1] + came[1] - went[1])
+    return held
