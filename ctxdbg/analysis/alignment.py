@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ctxdbg.analysis.fingerprints import Fingerprinter
 from ctxdbg.analysis.parts import INSTRUCTIONS, TOOLS, Placed, Splitter
-from ctxdbg.model import HISTORY, Kind, Message, Partition, Snapshot
+from ctxdbg.model import HISTORY, Kind, Message, Partition, Role, Snapshot
 from ctxdbg.text import containment, terms
 
 _SHORTEST_ANCHOR = 4
@@ -121,7 +121,9 @@ def _surviving_tail(old: list[Message], new: list[Message]) -> tuple[int, int]:
         pairs = zip(reversed(old), reversed(new[:end]), strict=False)
         length = next((n for n, (ours, theirs) in enumerate(pairs) if ours != theirs), min(len(old), end))
         best = max(best, (length, end), key=lambda found: (found[0], -found[1]))
-    return best if best[0] >= _SHORTEST_ANCHOR else (0, 0)
+    length, end = best
+    answered = end < len(new) and new[end].role is Role.ASSISTANT
+    return best if length >= _SHORTEST_ANCHOR or answered else (0, 0)
 
 
 def _add_edits(gaps: list[_Gap], paired: dict[Placed, Change]) -> None:

@@ -68,24 +68,31 @@ def build_app(names: Sequence[str] = COMMANDS) -> typer.Typer:
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
-    arguments = sys.argv[1:] if arguments is None else arguments
     prepare_streams()
     try:
-        try:
-            named = [name for name in arguments[:1] if name in COMMANDS]
-            build_app(named or COMMANDS)(arguments, prog_name="ctxdbg")
-        finally:
-            sys.stdout.flush()
+        status = _run(sys.argv[1:] if arguments is None else arguments)
+        sys.stdout.flush()
     except CtxdbgError as error:
         say(f"ctxdbg: {error}")
-        sys.exit(error.status)
+        status = error.status
     except KeyboardInterrupt:
-        sys.exit(_INTERRUPTED)
+        status = _INTERRUPTED
     except OSError as error:
         # Python flushes once more as it exits; with nowhere to write, that would print a traceback.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if isinstance(error, BrokenPipeError):
-            sys.exit(_PIPE_CLOSED)
-        say(f"ctxdbg: {error.filename or 'cannot write the output'}: {error.strerror}")
-        sys.exit(ExitStatus.USAGE)
-    sys.exit(ExitStatus.DONE)
+        status = _PIPE_CLOSED if isinstance(error, BrokenPipeError) else ExitStatus.USAGE
+        if status != _PIPE_CLOSED:
+            say(f"ctxdbg: {error.filename or 'cannot write the output'}: {error.strerror}")
+    sys.exit(status)
+
+
+def _run(arguments: Sequence[str]) -> str | int | None:
+    named = [name for name in arguments[:1] if name in COMMANDS]
+    try:
+        build_app(named or COMMANDS)(arguments, prog_name="ctxdbg")
+    except SystemExit as stop:
+        # Typer and Rich answer a closed pipe with status 1, which for us means "faults found".
+        if isinstance(stop.__context__, BrokenPipeError):
+            raise stop.__context__ from None
+        return stop.code
+    return ExitStatus.DONE

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ctxdbg.dialects import langchain
 from ctxdbg.dialects.blocks import text_blocks
 from ctxdbg.dialects.messages import read_message
 from ctxdbg.dialects.streams import assemble, parse_events
@@ -68,7 +69,7 @@ def _body(raw: Any) -> Json:
         return {"role": "assistant", "content": raw}
     if isinstance(raw, list):
         return assemble(dicts(raw)) or {"output": raw}
-    return as_dict(raw)
+    return langchain.plain_reply(as_dict(raw)) or as_dict(raw)
 
 
 def _answer(body: Json) -> tuple[list[Block] | None, Any]:

@@ -12,7 +12,7 @@ from ctxdbg.errors import RecordError
 from ctxdbg.jsonish import Json, as_count, as_dict, as_list, as_text, dicts, dig, first, unwrap
 from ctxdbg.model import Api, Block, CacheMark, History, Missing, Request, Role, Snapshot, Store
 
-_HISTORY_KEYS = ("messages", "contents", "input")
+_HISTORY_KEYS = ("messages", "contents", "input", "prompt")
 _INSTRUCTION_KEYS = ("system", "instructions", "systemInstruction", "system_instruction")
 _TOOL_KEYS = ("tools", "functions")
 _OUTPUT_LIMITS = ("max_completion_tokens", "max_tokens", "max_output_tokens", "maxOutputTokens", "maxTokens")
@@ -47,6 +47,8 @@ def is_request(body: Any) -> bool:
         return isinstance(items[0], dict)
     if "embed" in as_text(body.get("model")):
         return False
+    if isinstance(body.get("prompt"), str) and body.get("model"):  # a plain completion
+        return True
     beside_input = {"model", "instructions", "previous_response_id", "tools"}
     return isinstance(items, str | list) and not beside_input.isdisjoint(body)
 
@@ -111,7 +113,7 @@ def _api_of_body(body: Json, entries: list[Any]) -> Api:
     if "contents" in body:
         return Api.GEMINI
     if "messages" not in body:
-        return Api.RESPONSES
+        return Api.RESPONSES if "input" in body else Api.CHAT
     recent = dicts(entries[:1] + entries[-3:])
     parts = [part for message in recent for part in dicts(message.get("content"))]
     if body.keys() & {"inferenceConfig", "toolConfig", "modelId"} or any("type" not in p for p in parts):

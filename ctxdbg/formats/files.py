@@ -12,6 +12,7 @@ from ctxdbg.model import Call, Skipped, Store
 from ctxdbg.records import Damage, Progress, Record, open_lines, peek_cassette, split_cassette, split_records
 from ctxdbg.text import excerpt
 
+EMPTY = "it is empty"
 MOST_DAMAGED_LINES = 100_000
 _SAMPLE_SIZES = (20, 2_000)  # a second, longer look finds calls among an application's other log lines
 
@@ -66,7 +67,7 @@ def _describe(sample: list[Record], skipped: list[Skipped]) -> str:
     if sample:
         keys = excerpt(", ".join(sample[0].value), 70)
         return f"it looks like JSON of another kind (line {sample[0].line} has the keys: {keys or 'none'})"
-    return "it looks like plain text or broken JSON" if skipped else "it is empty"
+    return "it looks like plain text or broken JSON" if skipped else EMPTY
 
 
 def is_trace(path: str) -> bool:

@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ctxdbg.errors import InputError
-from ctxdbg.formats.files import FileCalls, read_file
+from ctxdbg.formats.files import EMPTY, FileCalls, read_file
 from ctxdbg.formats.paths import Candidate, expand
 from ctxdbg.formats.registry import format_named
 from ctxdbg.model import Call, Skipped, Store, TraceFile
 from ctxdbg.records import Progress
 
-_JSON_LINES = (".jsonl", ".ndjson")
+_JSON_LINES = {".jsonl", ".ndjson"}
+_JSON = {".json", ".gz", *_JSON_LINES}
 
 
 @dataclass
@@ -67,7 +68,8 @@ def _combine(found: list[tuple[FileCalls, bool]]) -> Reading:
 
 def _is_broken_trace(file: FileCalls) -> bool:
     """In a folder, notes and settings are passed over, but JSON that cannot be read may have been a trace."""
-    return bool(file.skipped) and not {".json", ".gz", *_JSON_LINES}.isdisjoint(Path(file.path).suffixes)
+    suffixes = set(Path(file.path).suffixes)
+    return bool(suffixes & _JSON_LINES if file.looks_like == EMPTY else file.skipped and suffixes & _JSON)
 
 
 def _reason(file: FileCalls) -> str:

@@ -13,6 +13,7 @@ from ctxdbg.analysis.stays import stays
 from ctxdbg.config import bind
 from ctxdbg.errors import UsageError
 from ctxdbg.files import replacing
+from ctxdbg.formats.files import is_trace
 from ctxdbg.gate.recordings import Checked, Recording
 from ctxdbg.jsonish import as_count, as_dict
 from ctxdbg.model import Finding, Partition, Severity, Thread
@@ -83,6 +84,8 @@ def _profile(analysis: Analysis, recording: Recording) -> Profile:
 
 
 def write_baseline(path: str | Path, checked: Checked) -> Baseline:
+    if Path(path).is_file() and is_trace(str(path)):
+        raise UsageError(f"{path} is a trace, and ctxdbg never overwrites a trace", "Choose another name.")
     profiles = [_profile(checked.analysis, recording) for recording in checked.recordings]
     baseline = Baseline(VERSION, tuple(sorted(profiles, key=lambda profile: profile.file)))
     with replacing(path, inputs=(file.path for file in checked.analysis.trace.files)) as output:

@@ -46,9 +46,10 @@ def open_lines(path: str, progress: Progress | None = None) -> Iterator[bytes]:
     try:
         with nullcontext(sys.stdin.buffer) if path == STDIN else Path(path).open("rb", buffering=0) as file:
             stream = _plain_stream(path, _Counted(file, progress))
-            while line := stream.readline(LONGEST_RECORD):
+            for number, line in enumerate(iter(lambda: stream.readline(LONGEST_RECORD), b""), 1):
                 if len(line) == LONGEST_RECORD:
-                    raise InputError(f"{path}: a line is longer than the limit of {LONGEST_RECORD >> 20} MB")
+                    limit = f"{LONGEST_RECORD >> 20} MB"
+                    raise InputError(f"{path}: line {number} is longer than the limit of {limit}")
                 yield line
     except (EOFError, zlib.error, gzip.BadGzipFile):
         raise RecordError("the compressed data is damaged or breaks off here") from None

@@ -20,8 +20,9 @@ from ctxdbg.records.resent import LineParser
 
 # Between records: blanks, and the brackets and commas of an array that holds them.
 _GAP = re.compile(r"(?:[ \t\r,\]\ufeff\x1e\0]|\[(?=\s*(?:[{\[\]]|\Z)))*+")
-_AFTER_PREFIX = re.compile(r'\{\s*(?:"|$)')
-_PREFIXED_LINE = re.compile(rb'[^{"]*+(?=\{")')
+_OBJECT_START = re.compile(r'\{\s*+(?:["}]|$)')
+_PIECE_OF_JSON = re.compile(r'"[:,}\]]')
+_PREFIXED_LINE = re.compile(rb'[^"]{0,500}?(?=\{")')
 _HIGH_BYTES = re.compile(rb"[\x80-\xff]+")
 
 
@@ -82,13 +83,7 @@ class _Scanner:
         except RecordError as error:
             yield Damage(self._source.number, str(error))
             return
-        at = _skip_gap(text, 0)
-        if (
-            text[at : at + 1] != "{"
-            and '"' not in text[at : at + 1]
-            and (start := _AFTER_PREFIX.search(text))
-        ):
-            at = start.start() if "}" not in text[: start.start()] or text.endswith("{\n") else at
+        at = _after_prefix(text, _skip_gap(text, 0))
         while text[at : at + 1] not in ("", "\n"):
             number = self._source.number
             if text[at] != "{":
@@ -148,6 +143,12 @@ class _Scanner:
                 return
 
 
+def _after_prefix(text: str, at: int) -> int:
+    """Pass over what a logger wrote before an object, but not over the rest of a line that lost its start."""
+    start = _OBJECT_START.search(text, at)
+    return start.start() if start and not _PIECE_OF_JSON.search(text, at, start.start()) else at
+
+
 def _skip_gap(text: str, at: int) -> int:
     gap = _GAP.match(text, at)
     return gap.end() if gap else at
@@ -182,9 +183,8 @@ def _describe(error: ValueError, first_line: int) -> str:
     if not isinstance(error, json.JSONDecodeError):
         return str(error)
     rest = error.doc[error.pos :]
-    if not rest.strip() or error.msg.startswith("Unterminated") or rest.startswith(("\n", "\r\n")):
-        return "the record is cut off"
-    if error.lineno > 1 and error.colno == 1:
+    at_line_end = not rest.strip() or rest.startswith(("\n", "\r\n"))
+    if at_line_end or error.msg.startswith("Unterminated") or (error.lineno > 1 and error.colno == 1):
         return "the record is cut off"
     place = f"column {error.colno}"
     if error.lineno > 1:

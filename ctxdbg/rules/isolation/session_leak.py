@@ -5,7 +5,8 @@ from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.leaks import Leak, leaks, user_ids
 from ctxdbg.model import Finding, Identity, Session, Severity
 from ctxdbg.rules.base import NotRun, Rule
-from ctxdbg.text import plural, quote
+from ctxdbg.rules.folding import one_per_subject
+from ctxdbg.text import quote
 
 
 @dataclass(frozen=True)
@@ -24,44 +25,40 @@ class SessionLeak(Rule):
 
     id = "session-leak"
     severity = Severity.ERROR
+    needs_all_files = True
     fix = "Key history and memory by user and session; look for a global, a class attribute or a default id."
     compares_turns = False
+    needs_all_files = True
 
     def check(self, analysis: Analysis) -> Iterator[Finding | NotRun]:
         sessions = [one for one in analysis.trace.sessions if one.identity is Identity.RECORDED]
         if len(sessions) < len(analysis.trace.sessions):
             yield NotRun("no session ids", partly=bool(sessions))
-        if shared := [session for session in sessions if len(user_ids(session)) > 1]:
-            yield self._shared(shared)
+        yield from one_per_subject(self._shared(one) for one in sessions if len(user_ids(one)) > 1)
         served = [session for session in sessions if not session.main.turns[0].call.request.rebuilt]
-        if len(served) > 1 and (found := leaks(analysis, served)):
-            yield self._leaked(analysis, found)
+        if len(served) > 1:
+            yield from one_per_subject(self._leaked(analysis, leak) for leak in leaks(analysis, served))
 
-    def _shared(self, sessions: list[Session]) -> Finding:
-        users = user_ids(sessions[0])
+    def _shared(self, session: Session) -> Finding:
+        users = user_ids(session)
         (first, _), (second, turn), *_ = users.items()
         return self.finding(
             turn,
             f"one session serves {len(users):,} users: {quote(second)} continues where {quote(first)} began",
             subject="two users in one session",
-            evidence=_others(len(sessions)),
             command=("show", f"turn{turn.number}"),
             fix="Give each user's conversation an id of its own, and check its owner before loading it.",
         )
 
-    def _leaked(self, analysis: Analysis, found: list[Leak]) -> Finding:
-        text, said, (turn, part) = found[0]
+    def _leaked(self, analysis: Analysis, leak: Leak) -> Finding:
+        text, said, (turn, part) = leak
         return self.finding(
             turn,
             f"{quote(text)}, said in session {quote(said.session.id, 40)} at turn {said.number},"
             " is in this session's context",
             subject="another session's words",
             tokens=analysis.tokens(part, turn),
-            evidence=[f"it is in the {part.partition} partition", *_others(len(found))],
+            evidence=[f"it is in the {part.partition} partition"],
             block=part.block,
             command=("show", f"turn{turn.number}", "--partition", part.partition),
         )
-
-
-def _others(sessions: int) -> list[str]:
-    return [f"the same happens in {plural(sessions - 1, 'more session')}"] if sessions > 1 else []

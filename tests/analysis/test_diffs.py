@@ -1,0 +1,87 @@
+import pytest
+
+from ctxdbg.analysis.comparison import compare, word_diff
+from tests.builders import analyse, assistant, record, small_talk, system, tool_use, turns_of, user
+
+TALK = small_talk(6)
+
+
+def step(before, after, **options):
+    analysis = analyse([record(before, **options), record(after)])
+    return analysis.step(turns_of(analysis)[1])
+
+
+def texts(parts):
+    return [part.text for part in parts]
+
+
+def test_a_sliding_window_is_two_dropped_and_two_added():
+    found = step([system(), *TALK[:7]], [system(), *TALK[2:9]])
+    assert [change.op for change in found.changes] == ["dropped", "dropped", "added", "added"]
+    assert texts(found.dropped) == [message["content"] for message in TALK[:2]]
+    assert found.events == {"trimmed"}
+
+
+def test_saying_yes_again_as_the_first_yes_slides_out_moves_nothing():
+    found = step([user("yes"), *TALK[1:3]], [*TALK[2:4], user("yes")])
+    assert "moved" not in [change.op for change in found.changes]
+
+
+def test_swapped_exchanges_are_moves_and_no_loss():
+    found = step(TALK[:7], [*TALK[2:4], *TALK[:2], *TALK[4:9]])
+    assert [change.op for change in found.changes] == ["moved", "moved", "added", "added"]
+    assert found.events == set()
+
+
+@pytest.mark.parametrize(
+    "summary", [system("Summary: they talked."), user("Earlier we went through some goods.")]
+)
+@pytest.mark.parametrize("kept", [0, 2])
+def test_a_summary_is_found_whether_it_is_marked_or_not(summary, kept):
+    found = step([system(), *TALK[:9]], [system(), summary, *TALK[10 - kept : 11]])
+    assert (found.events, texts(found.replacement)) == ({"compacted"}, [summary["content"]])
+
+
+def test_a_history_that_vanishes_is_a_restart():
+    assert step([system(), *TALK[:5]], [system(), TALK[6]]).events == {"restarted"}
+
+
+def test_a_cleared_tool_result_is_an_edit():
+    call, result = tool_use("search", {}, "row " * 200)
+    found = step([TALK[0], call, result], [TALK[0], call, result | {"content": "[cleared]"}, *TALK[1:3]])
+    assert [(old.text[:3], new.text) for old, new in found.edited] == [("row", "[cleared]")]
+    assert found.events == {"trimmed"}
+
+
+def test_evidence_that_comes_and_goes_is_no_event():
+    assert step([system(), system("Evidence: ['a']"), TALK[0]], [system(), *TALK[:3]]).events == set()
+
+
+def test_dropping_old_reasoning_is_no_event():
+    before = [TALK[0], assistant("<think>hm</think>Yes"), TALK[2]]
+    assert step(before, [TALK[0], assistant("Yes"), *TALK[2:5]]).events == set()
+
+
+def test_an_unchanged_partition_shows_no_change_when_the_model_or_the_reported_count_does():
+    records = [
+        record([system(), *TALK[:1]], usage=900),
+        record([system(), *TALK[:3]], model="claude-opus-4-7", usage=50),
+    ]
+    analysis = analyse(records)
+    comparison = compare(analysis, *turns_of(analysis))
+    row = comparison.partitions[0]
+    assert (row.partition, row.same, row.before) == ("system", True, row.after)
+    assert comparison.first_change is None
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "spans"),
+    [
+        ("budget 5000 at most", "budget 6000 at most", ["budget ", "-5000", "+6000", " at most"]),
+        ("预算是五千元", "预算是六千元", ["预算是", "-五", "+六", "千元"]),
+        ("a b c d", "a x y d", ["a ", "-b c", "+x y", " d"]),
+    ],
+)
+def test_edits_are_by_word_and_for_chinese_by_character(old, new, spans):
+    signs = {None: "", "dropped": "-", "added": "+"}
+    assert [signs[op] + text for op, text in word_diff(old, new)] == spans
