@@ -1,6 +1,7 @@
 """Spells one story in each provider's API.
 
-A story is a list of ("system" | "user" | "assistant", text), ("call", tool, arguments) and ("result", tool, object).
+A story is a list of ("system" | "user" | "assistant", text), ("call", tool, arguments)
+and ("result", tool, object).
 """
 
 import json

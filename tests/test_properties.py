@@ -14,8 +14,9 @@ from ctxdbg.rules import run_rules
 from tests.builders import analyse, assistant, record, system, tool_use, turns_of, user
 from tests.dialect_builders import DIALECTS, spell
 
-KEYS = "request response messages role content input contents parts tools usage choices message type text name id"
-KEYS += " tool_calls function session_id turn timestamp error model system uuid parentUuid sessionId payload"
+KEYS = "request response messages role content input contents parts tools usage choices message type"
+KEYS += " text name id tool_calls function session_id turn timestamp error model system"
+KEYS += " uuid parentUuid sessionId payload"
 LEAVES = st.sampled_from(
     [None, True, -1, 2**70, 1.5, "", "user", "assistant", "tool", "text", "tool_use", "{}", "\ud800"]
 )

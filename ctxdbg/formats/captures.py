@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ctxdbg.dialects import api_of_url, clean_url, is_request
-from ctxdbg.dialects.blocks import without
 from ctxdbg.errors import RecordError
 from ctxdbg.formats.base import Source
 from ctxdbg.formats.bodies import Decoder
@@ -72,8 +71,6 @@ def _model_request(capture: Capture, decoder: Decoder) -> Json | None:
         body = body["request"] | {"model": body.get("model")}
     if known and not is_request(body):
         raise RecordError("the request to a model's endpoint has no readable body")
-    if url.endswith("/completions") and "prompt" in body and "messages" not in body:
-        return without(body, "prompt") | {"messages": [{"role": "user", "content": body["prompt"]}]}
     return body if is_request(body) and (known or "model" in body or _MODEL_IN_PATH.search(url)) else None
 
 

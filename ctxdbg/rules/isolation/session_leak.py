@@ -25,7 +25,6 @@ class SessionLeak(Rule):
 
     id = "session-leak"
     severity = Severity.ERROR
-    needs_all_files = True
     fix = "Key history and memory by user and session; look for a global, a class attribute or a default id."
     compares_turns = False
     needs_all_files = True
