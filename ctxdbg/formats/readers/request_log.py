@@ -11,12 +11,12 @@ from ctxdbg.dialects import is_request
 from ctxdbg.errors import InputError, RecordError
 from ctxdbg.formats.base import Format, Score, Source
 from ctxdbg.formats.exchange import read_exchange
+from ctxdbg.formats.writing import ORIGINAL, VERSION, restored
 from ctxdbg.jsonish import Json, as_count, as_dict, as_list, as_number, as_text, as_time, first, unwrap
 from ctxdbg.model import Call, Event, Labels, Missing
 from ctxdbg.records import Record
 from ctxdbg.text import excerpt
 
-VERSION = 1
 _REQUEST_KEYS = ("request", "body", "request_body", "input", "payload", "kwargs", "params", "req")
 _RESPONSE_KEYS = ("response", "response_sse", "output", "response_body", "completion", "resp")
 _SESSION_KEYS = ("session_id", "conversation_id", "thread_id", "sessionId", "conversationId", "threadId")
@@ -48,10 +48,11 @@ def _call(source: Source, record: Record) -> Call:
     if body is None:
         raise RecordError(f"no model request in it (its keys: {excerpt(', '.join(envelope)) or 'none'})")
     response, status = _response(envelope)
+    exported = "ctxdbg" in envelope and ORIGINAL in envelope
     call = read_exchange(
         source,
         record.line,
-        body,
+        body | {"messages": []} if exported else body,
         response,
         labels=_labels(envelope, body),
         url=envelope.get("url") or as_dict(envelope.get("request")).get("url"),
@@ -61,6 +62,8 @@ def _call(source: Source, record: Record) -> Call:
         timestamp=as_time(first(envelope, *_TIME_KEYS)),
         latency_ms=as_number(first(envelope, "latency_ms", "duration_ms")),
     )
+    if exported:
+        call = restored(call, envelope, as_list(body.get("messages")), source.store)
     return _with_provenance(call, envelope) if envelope.keys() & {"unlogged", "rebuilt", "events"} else call
 
 

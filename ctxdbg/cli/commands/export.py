@@ -1,0 +1,68 @@
+import re
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ctxdbg.cli import options
+from ctxdbg.errors import UsageError
+
+if TYPE_CHECKING:
+    from ctxdbg.model import Trace, Turn
+
+_RANGE = re.compile(r"\.\.|[-–:]")
+
+
+def command(
+    output: Annotated[
+        str, typer.Option("--output", "-o", metavar="FILE", help="The trace to write; .gz compresses it.")
+    ],
+    traces: options.Traces = None,
+    turns: Annotated[
+        str | None, typer.Option("--turns", metavar="A-B", help="Only these turns: 10-15, 10-last or 12.")
+    ] = None,
+    redacted: Annotated[
+        bool, typer.Option("--redact", help="Replace keys, addresses, numbers and user ids with stand-ins.")
+    ] = False,
+    session: options.Session = None,
+    thread: options.Thread = None,
+    trace: options.TraceFlag = None,
+    input_format: options.InputFormat = None,
+    config_file: options.ConfigFile = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Write a session or some turns as a trace to share."""
+    from ctxdbg.cli.opening import configuration, open_analysis
+    from ctxdbg.cli.saving import save_trace
+    from ctxdbg.formats.writing import addressed
+    from ctxdbg.redaction import redact
+    from ctxdbg.report.documents import print_json
+    from ctxdbg.report.export import export_json, print_export
+    from ctxdbg.report.page import Page
+
+    config = configuration(config_file)
+    source = open_analysis([*(traces or []), *(trace or [])], config, input_format).trace
+    chosen = _chosen_turns(source, turns, session, thread)
+    calls, replaced = list(map(addressed, chosen)), None
+    if redacted:
+        calls, replaced = redact(calls, config.redact.patterns)
+    save_trace(output, calls, source)
+    if as_json:
+        print_json(export_json(output, chosen, replaced))
+    else:
+        print_export(Page(), output, chosen, replaced)
+
+
+def _chosen_turns(trace: "Trace", span: str | None, session: str | None, thread: str | None) -> "list[Turn]":
+    from ctxdbg.threads.selection import is_turn, select_threads, select_turns
+
+    if span is None:
+        turns = (turn for one in select_threads(trace, session, thread) for turn in one.turns)
+        return sorted(turns, key=lambda turn: turn.order)
+    ends = [end.strip() for end in _RANGE.split(span)]
+    start, end = ends[0], ends[-1] or "last"
+    if len(ends) > 2 or not (is_turn(start) and is_turn(end)):
+        raise UsageError(f"--turns {span} is not a range of turns", "Write 10-15, 10-last or 12.")
+    first, last = select_turns(trace, [start, end], session, thread)
+    if first.number > last.number:
+        raise UsageError(f"--turns {span} ends before it starts")
+    return [turn for turn in first.thread.turns if first.number <= turn.number <= last.number]

@@ -1,0 +1,93 @@
+"""Takes every string of a call through the redactor."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+from ctxdbg.model import EMPTY_HISTORY, Block, Call, History, Labels, Message, Reply, Snapshot, Store
+from ctxdbg.redaction.finding import KEY_NAME, USER_NAME, Secret
+from ctxdbg.redaction.texts import TextRedactor
+
+_FIELDS = {
+    Secret.KEY: re.compile(rf"(?:{KEY_NAME})\Z", re.IGNORECASE),
+    Secret.USER_ID: re.compile(rf"(?:{USER_NAME}|\Auser)\Z", re.IGNORECASE),
+}
+_LONGEST_PLACEHOLDER = 64
+"""A signature up to this length holds no encrypted text, and may be a word that the provider knows."""
+
+
+def redact(calls: Sequence[Call], patterns: Sequence[re.Pattern[str]]) -> tuple[list[Call], Counter[Secret]]:
+    """Return the redacted calls, and how many different values of each kind were replaced."""
+    redactor = TextRedactor(patterns)
+    studying = _Rewriter(redactor.study)
+    for call in calls:
+        studying.call(call)
+    return list(map(_Rewriter(redactor.redact).call, calls)), redactor.stand_ins.replaced
+
+
+class _Rewriter:
+    def __init__(self, rewrite: Callable[[str, Secret | None], str]) -> None:
+        self._rewrite = rewrite
+        self._store = Store()
+        self._histories = {EMPTY_HISTORY: EMPTY_HISTORY}
+        self._blocks = cache(lambda blocks: tuple(map(self._block, blocks)))
+
+    def call(self, call: Call) -> Call:
+        request, snapshot = call.request, call.request.snapshot
+        labels = self._labels(call.labels)
+        head = self._blocks(snapshot.tools), self._blocks(snapshot.instructions)
+        request = replace(
+            request,
+            snapshot=Snapshot(*head, self._history(snapshot.history)),
+            model=self._text(request.model),
+            settings=self._json(dict(request.settings)),
+        )
+        reply = self._reply(call.reply)
+        return replace(call, request=request, reply=reply, labels=labels, url=self._text(call.url))
+
+    def _text(self, text: str) -> str:
+        return self._rewrite(text, None)
+
+    def _labels(self, labels: Labels) -> Labels:
+        names = ("session", "group", "run", "agent", "parent_agent", "step")
+        texts: dict[str, Any] = {name: self._text(getattr(labels, name)) for name in names}
+        return replace(labels, user=self._rewrite(labels.user, Secret.USER_ID), **texts)
+
+    def _reply(self, reply: Reply) -> Reply:
+        error = reply.error
+        return replace(
+            reply,
+            blocks=reply.blocks and self._blocks(reply.blocks),
+            error=error and replace(error, message=self._text(error.message), type=self._text(error.type)),
+            id=self._text(reply.id),
+            model=self._text(reply.model),
+            diagnostics=self._json(dict(reply.diagnostics)),
+        )
+
+    def _history(self, history: History) -> History:
+        known = next((prefix for prefix in history.prefixes() if prefix in self._histories), EMPTY_HISTORY)
+        added = (
+            Message(m.role, self._blocks(m.blocks), self._text(m.name)) for m in history.since(len(known))
+        )
+        self._histories[history] = self._store.extend(self._histories[known], added)
+        return self._histories[history]
+
+    def _block(self, block: Block) -> Block:
+        signature = block.signature
+        if len(signature) > _LONGEST_PLACEHOLDER:  # the provider could still read the secrets in it
+            signature = self._rewrite(signature, Secret.SIGNATURE)
+        text, name, call_id = map(self._text, (block.text, block.name, block.call_id))
+        return block._replace(text=text, name=name, call_id=call_id, signature=signature)
+
+    def _json(self, value: Any, field: str = "") -> Any:
+        if isinstance(value, dict):
+            return {self._text(key): self._json(inner, key) for key, inner in value.items()}
+        if isinstance(value, list):
+            return [self._json(item, field) for item in value]
+        kind = next((kind for kind, names in _FIELDS.items() if names.search(field)), None)
+        if type(value) is int:
+            return value if (new := self._rewrite(str(value), kind)) == str(value) else new
+        return self._rewrite(value, kind) if isinstance(value, str) else value
