@@ -1,0 +1,127 @@
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ctxdbg.cli import options
+from ctxdbg.errors import UsageError
+
+if TYPE_CHECKING:
+    from ctxdbg.config.policy import PolicySettings
+
+
+def _switch(name: str, meaning: str) -> Any:
+    return typer.Option(f"--{name}/--no-{name}", help=meaning, show_default=False)
+
+
+def _number(name: str, unit: str, meaning: str, least: int = 0) -> Any:
+    return typer.Option(f"--{name}", metavar=unit, min=least, help=meaning)
+
+
+def command(
+    traces: options.Traces = None,
+    recommended: Annotated[bool | None, _switch("recommended", "Turn on a sound set of steps.")] = None,
+    keep_fields: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--keep-fields", metavar="TOOL=A,B", help="Keep only these fields of a tool's result. Repeatable."
+        ),
+    ] = None,
+    strip_noise: Annotated[
+        bool | None, _switch("strip-noise", "Strip ids, headers and markup from results.")
+    ] = None,
+    cap_results: Annotated[
+        int | None, _number("cap-results", "TOKENS", "Shorten longer tool results.")
+    ] = None,
+    merge_failures: Annotated[
+        bool | None, _switch("merge-failures", "One line for repeated failures.")
+    ] = None,
+    drop_reasoning: Annotated[
+        bool | None, _switch("drop-reasoning", "Drop earlier turns' reasoning.")
+    ] = None,
+    drop_duplicates: Annotated[bool | None, _switch("drop-duplicates", "Send each text only once.")] = None,
+    cap_retrieval: Annotated[
+        int | None, _number("cap-retrieval", "TOKENS", "Cap a request's retrieved text.")
+    ] = None,
+    used_tools: Annotated[
+        bool | None, _switch("used-tools", "Send only the tools that have been used.")
+    ] = None,
+    stable_first: Annotated[bool | None, _switch("stable-first", "Put what never changes first.")] = None,
+    keep_turns: Annotated[
+        int | None, _number("keep-turns", "N", "Replace older turns with key facts and a summary.")
+    ] = None,
+    batch: Annotated[
+        int | None, _number("batch", "N", "Replace this many turns at a time (10).", least=1)
+    ] = None,
+    compact_at: Annotated[
+        str | None,
+        typer.Option("--compact-at", metavar="SHARE", help="Compact at this share of the window: 70%."),
+    ] = None,
+    reset_at: Annotated[
+        str | None,
+        typer.Option("--reset-at", metavar="SHARE", help="Reset to a checkpoint at this share: 80%."),
+    ] = None,
+    output: Annotated[
+        str | None, typer.Option("--output", "-o", metavar="FILE", help="Write the rewritten trace.")
+    ] = None,
+    session: options.Session = None,
+    thread: options.Thread = None,
+    pins: options.Pins = None,
+    window: options.Window = None,
+    encoding: options.Encoding = None,
+    trace: options.TraceFlag = None,
+    input_format: options.InputFormat = None,
+    config_file: options.ConfigFile = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Replay a trace under a context policy, and compare before and after.
+
+    Each step can also be set under [policy] in the configuration; 0 or --no-STEP turns one off.
+    """
+    from ctxdbg.cli.opening import configuration, open_analysis
+    from ctxdbg.cli.saving import save_trace
+    from ctxdbg.formats.writing import addressed
+    from ctxdbg.policies.simulation import simulate
+    from ctxdbg.report.documents import print_json
+    from ctxdbg.report.page import Page
+    from ctxdbg.report.simulation import print_simulation, simulation_json
+    from ctxdbg.rules import run_rules
+    from ctxdbg.threads.selection import select_threads
+
+    config = configuration(config_file, window=window, encoding=encoding, pins=pins)
+    policy = config.policy.overridden(
+        recommended=recommended,
+        keep_fields=_fields(config.policy, keep_fields) if keep_fields else None,
+        strip_noise=strip_noise,
+        cap_results=cap_results,
+        merge_failures=merge_failures,
+        drop_reasoning=drop_reasoning,
+        drop_duplicates=drop_duplicates,
+        cap_retrieval=cap_retrieval,
+        used_tools=used_tools,
+        stable_first=stable_first,
+        keep_turns=keep_turns,
+        batch=batch,
+        compact_at=compact_at,
+        reset_at=reset_at,
+    )
+    analysis = open_analysis([*(traces or []), *(trace or [])], replace(config, policy=policy), input_format)
+    simulation = simulate(analysis, select_threads(analysis.trace, session, thread))
+    if output:
+        turns = sorted(simulation.after.analysis.trace.turns(), key=lambda turn: turn.order)
+        save_trace(output, (addressed(turn, inferred_too=True) for turn in turns), analysis.trace)
+    verdicts = run_rules(simulation.before.analysis), run_rules(simulation.after.analysis)
+    if as_json:
+        print_json(simulation_json(simulation, *verdicts))
+    else:
+        print_simulation(Page(), simulation, *verdicts, output=output)
+
+
+def _fields(configured: "PolicySettings", flags: list[str]) -> dict[str, list[str]]:
+    fields = {tool: list(names) for tool, names in configured.keep_fields.items()}
+    for flag in flags:
+        tool, _, names = flag.partition("=")
+        fields[tool.strip()] = [name.strip() for name in names.split(",") if name.strip()]
+        if not tool.strip() or not fields[tool.strip()]:
+            raise UsageError(f"--keep-fields {flag} names no tool or no field", "Write search=name,price.")
+    return fields

@@ -1,0 +1,164 @@
+"""A conversation as the policy has rewritten it so far.
+
+It is built message by message and never looks ahead. So the draft of a longer conversation starts
+like that of a shorter one, until a step replaces history, and no caller has to keep any state.
+"""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import xxhash
+
+from ctxdbg.analysis.facts import Note
+from ctxdbg.analysis.facts.pins import Sought
+from ctxdbg.analysis.tool_runs import UNNAMED, error_in
+from ctxdbg.config.policy import PolicySettings
+from ctxdbg.model import Block, Kind, Message, Role
+from ctxdbg.policies.entries import Editor, Entry, size
+from ctxdbg.policies.memory import Memory, Summary
+from ctxdbg.policies.pins import pinned_in
+from ctxdbg.policies.steps import compaction, failures
+from ctxdbg.policies.steps.compaction import Limits
+from ctxdbg.policies.steps.duplicates import without_duplicates
+from ctxdbg.policies.steps.reasoning import without_reasoning
+from ctxdbg.policies.steps.results import shaped
+from ctxdbg.policies.steps.retrieval import trimmed_retrieval
+
+
+class Terms(NamedTuple):
+    """All that a draft depends on, beside the settings and its messages."""
+
+    model: str
+    limits: Limits
+
+
+class Compaction(NamedTuple):
+    summary: Summary
+    reset: bool
+    removed: list[Entry]
+    key: bytes
+    """Stands for all the turns that have been replaced so far."""
+    earlier_key: bytes
+    earlier_summary: str
+
+
+class Draft:
+    def __init__(self, settings: PolicySettings, pins: Sequence[Sought], terms: Terms) -> None:
+        self._settings, self._pins, self._terms = settings, pins, terms
+        self.entries: list[Entry] = []
+        """The turns that are still raw."""
+        self.compaction: Compaction | None = None
+        self.length = 0
+        self.turns = 0
+        self.called: frozenset[str] = frozenset()
+        self._memory = Memory()
+        self._listed: frozenset[Note] = frozenset()
+        self._calls: tuple[Block, ...] = ()
+        """Those of the last reply that have no result yet."""
+        self._streaks: dict[str, failures.Streak] = {}
+
+    def copy(self) -> Draft:
+        twin = copy.copy(self)
+        twin.entries, twin._streaks, twin._memory = (
+            self.entries.copy(),
+            self._streaks.copy(),
+            self._memory.copy(),
+        )
+        return twin
+
+    def add(self, message: Message, editor: Editor) -> None:
+        if message.role is Role.ASSISTANT and not (self.entries and self.entries[-1].is_reply):
+            self.settle(editor)  # as it was when the model was asked for this reply
+            self.turns += 1
+            self._calls = ()
+        blocks = tuple(self._arrived(block, editor) for block in message.blocks)
+        entry = editor.entry(message._replace(blocks=blocks), self.length)
+        if self._settings.drop_reasoning and entry.is_question:
+            self.entries = without_reasoning(self.entries, self._terms.model, editor)
+        if self._settings.replaces_history and not self._listed.isdisjoint(self._memory.hear(entry)):
+            self._refresh_key_facts()
+        self.entries.append(entry)
+        self.length += 1
+
+    def settle(self, editor: Editor) -> None:
+        """Replace older turns, if that is due before the next request."""
+        keep, limits = self._settings.keep_turns, self._terms.limits
+        tokens = 0
+        if limits != Limits():
+            tokens = size(self.stand_ins(editor)) + size(thinned(self.entries, self._settings, editor))
+        if limits.reset is not None and tokens >= limits.reset:
+            self._replace(compaction.cut_before(self.entries, 0), editor, reset=True)
+        elif limits.compact is not None and tokens >= limits.compact:
+            # Leave room to grow, or the next turn would be compacted again.
+            cut = compaction.cut_before(self.entries, keep or compaction.KEPT_TURNS, limits.compact // 2)
+            self._replace(cut, editor)
+        elif keep and len(compaction.reply_starts(self.entries)) >= keep + self._settings.batch:
+            self._replace(compaction.cut_before(self.entries, keep), editor)
+
+    def stand_ins(self, editor: Editor, written: str | None = None) -> list[Entry]:
+        """The messages that stand for the replaced turns. `written` is a model's summary of them."""
+        if self.compaction is None:
+            return []
+        memory, summary = self._memory, self.compaction.summary
+        if self.compaction.reset:
+            return [editor.written(memory.checkpoint_text(summary, written), Role.USER)]
+        facts = [memory.key_facts_text(summary)] if summary.constraints else []
+        return [editor.written(text) for text in (*facts, memory.summary_text(summary, written))]
+
+    def _arrived(self, block: Block, editor: Editor) -> Block:
+        if block.kind is Kind.TOOL_CALL:
+            self._calls += (block,)
+            self.called |= {block.name}
+        if block.kind is not Kind.TOOL_RESULT or block.server_side:
+            return block
+        tool, error = self._tool_of(block), editor.once(error_in, block)
+        result = shaped(block, tool, self._settings, self._pins, editor)
+        earlier = self._streaks.pop(tool, None)
+        if error is None:
+            return result
+        merging = earlier if self._settings.merge_failures else None
+        streak = self._streaks[tool] = failures.continued(merging, tool, result, error)
+        if merging and streak.times > 1:
+            self.entries = failures.without_result(self.entries, merging.result, editor)
+        return streak.result
+
+    def _tool_of(self, result: Block) -> str:
+        """Without ids, results answer the calls in their order."""
+        for at, call in enumerate(self._calls):
+            if result.call_id in ("", call.call_id) and result.name in ("", call.name):
+                self._calls = self._calls[:at] + self._calls[at + 1 :]
+                return call.name
+        return result.name or UNNAMED
+
+    def _replace(self, cut: int, editor: Editor, *, reset: bool = False) -> None:
+        removed, kept = self.entries[:cut], self.entries[cut:]
+        if not any(entry.is_reply for entry in removed):
+            return
+        texts = [block.text for entry in removed for block in entry.message.blocks]
+        earlier = self.compaction
+        earlier_key = earlier.key if earlier else b""
+        earlier_summary = self._memory.summary_text(earlier.summary, None) if earlier else ""
+        self._memory.retire(removed, (pin for text in texts for pin in pinned_in(text, self._pins)))
+        key = xxhash.xxh3_128_digest(earlier_key + "\0".join(texts).encode(errors="replace"))
+        summary = self._memory.summary(self.called, self._streaks)
+        self.compaction = Compaction(summary, reset, removed, key, earlier_key, earlier_summary)
+        self._listed = frozenset(self._memory.constraints())
+        self.entries = compaction.carried_over(removed, kept, editor) + kept
+
+    def _refresh_key_facts(self) -> None:
+        """A changed value may not wait for the next compaction, whatever the cache loses by it."""
+        if self.compaction:
+            summary = self.compaction.summary._replace(constraints=self._memory.key_facts())
+            self.compaction = self.compaction._replace(summary=summary)
+            self._listed = frozenset(self._memory.constraints())
+
+
+def thinned(entries: list[Entry], settings: PolicySettings, editor: Editor) -> list[Entry]:
+    """Apply the steps that look at a whole request, for a copy may go only while its twin is there."""
+    distinct = bool(settings.drop_duplicates)
+    if distinct or settings.cap_retrieval:
+        entries = trimmed_retrieval(entries, editor, cap=settings.cap_retrieval, distinct=distinct)
+    return without_duplicates(entries, editor) if distinct else entries

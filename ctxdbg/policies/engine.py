@@ -1,0 +1,97 @@
+"""Turns a request with its full history into the one to send."""
+
+from collections.abc import Callable, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from ctxdbg.analysis.facts.pins import Sought
+from ctxdbg.config import Pin
+from ctxdbg.config.policy import PolicySettings
+from ctxdbg.model import Block, Message, Request, Role
+from ctxdbg.policies.draft import Compaction, Draft, Terms, thinned
+from ctxdbg.policies.entries import Editor, Entry, is_history, size
+from ctxdbg.policies.recall import Recall
+from ctxdbg.policies.steps import ordering
+from ctxdbg.policies.steps.compaction import Limits
+from ctxdbg.policies.steps.tools import used_tools
+
+_MOST_DRAFTS = 256
+_STARTS_TRIED = 6
+_HEAD_STEPS = 100
+
+
+class Room(NamedTuple):
+    window: int | None
+    unlogged: int = 0
+    """What the request holds beyond that which the policy is given."""
+
+
+class Rewritten(NamedTuple):
+    tools: tuple[Block, ...]
+    entries: list[Entry]
+    head_length: int
+    """How many of the given messages stand ahead of the conversation, from which origins count."""
+    compaction: Compaction | None
+
+
+class Engine:
+    """The drafts that it keeps only save time: the result depends on the arguments alone."""
+
+    def __init__(self, settings: PolicySettings, pins: Sequence[Pin] = ()) -> None:
+        self._settings = settings.in_force()
+        self._pins = [Sought(pin) for pin in pins]
+        self._drafts: Recall[Draft] = Recall(_MOST_DRAFTS)
+
+    def rewrite(
+        self,
+        request: Request,
+        messages: Sequence[Message],
+        editor: Editor,
+        room: Room,
+        summarize: Callable[[Compaction], str] | None = None,
+    ) -> Rewritten:
+        """`messages` take the place of the request's own instructions and history."""
+        settings, tools = self._settings, request.snapshot.tools
+        opening = next((n for n, m in enumerate(messages) if _opens_conversation(m, editor)), len(messages))
+        head = [editor.entry(message, n - opening) for n, message in enumerate(messages[:opening])]
+        fixed = room.unlogged + size(thinned(head, settings, editor)) + sum(map(editor.meter.block, tools))
+        terms = Terms(request.model, self._limits(room.window, fixed))
+        draft = self._draft(tuple(messages[opening:]), terms, editor)
+        written = summarize(draft.compaction) if summarize and draft.compaction else None
+        body = draft.stand_ins(editor, written) + draft.entries
+        if settings.used_tools:
+            asked = next((entry.parts for entry in reversed(body) if entry.is_question), ())
+            tools = used_tools(request, draft.called, draft.turns, " ".join(part.text for part in asked))
+        if settings.stable_first:
+            head, moving = ordering.stable_head(head, editor)
+            tools, body = ordering.sorted_tools(tools), ordering.behind_history(body, moving)
+        return Rewritten(tools, thinned(head + body, settings, editor), opening, draft.compaction)
+
+    def _limits(self, window: int | None, fixed: int) -> Limits:
+        if window is None:
+            return Limits()
+        # Rounded up, so that a prompt that changes by a few tokens does not move the earlier cuts.
+        fixed += -fixed % max(window // _HEAD_STEPS, 1)
+        shares = (self._settings.compact_at, self._settings.reset_at)
+        return Limits(*(int(share.value * window) - fixed if share else None for share in shares))
+
+    def _draft(self, body: tuple[Message, ...], terms: Terms, editor: Editor) -> Draft:
+        """Go on from the draft of an earlier request. It may have ended in evidence that is gone by now."""
+        ends = list(islice((n for n in range(len(body), 0, -1) if _may_end_draft(body, n)), _STARTS_TRIED))
+        known = next(filter(None, (self._drafts.get((terms, body[:end])) for end in ends)), None)
+        draft = known.copy() if known else Draft(self._settings, self._pins, terms)
+        for message in body[draft.length :]:
+            draft.add(message, editor)
+            if draft.length in ends[:2]:
+                self._drafts.put((terms, body[: draft.length]), draft.copy())
+        if body and body[-1].role is not Role.ASSISTANT:
+            draft.settle(editor)
+        return draft
+
+
+def _opens_conversation(message: Message, editor: Editor) -> bool:
+    return any(is_history(part) and not part.block.injected for part in editor.entry(message, None).parts)
+
+
+def _may_end_draft(body: tuple[Message, ...], length: int) -> bool:
+    return length == len(body) or Role.ASSISTANT in (body[length - 1].role, body[length].role)

@@ -1,0 +1,77 @@
+"""The messages that a policy works on, split into partitions and counted."""
+
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any, NamedTuple, TypeVar
+
+from ctxdbg.analysis.parts import Part, Splitter
+from ctxdbg.model import HISTORY, Block, Kind, Message, Partition, Role
+from ctxdbg.tokens import Meter
+
+T = TypeVar("T")
+
+
+class Entry(NamedTuple):
+    message: Message
+    origin: int | None
+    """Its position in the conversation, counted back from 0 in the head. None if the policy wrote it."""
+    parts: tuple[Part, ...]
+    tokens: int
+
+    @property
+    def is_reply(self) -> bool:
+        return self.message.role is Role.ASSISTANT
+
+    @property
+    def is_question(self) -> bool:
+        """The user speaks, and so ends the model's run of tool calls."""
+        return any(part.typed for part in self.parts) and not self.blocks(Kind.TOOL_RESULT)
+
+    def blocks(self, kind: Kind) -> list[Block]:
+        return [block for block in self.message.blocks if block.kind is kind]
+
+
+def is_history(part: Part) -> bool:
+    return part.partition in HISTORY or part.partition is Partition.CURRENT_INPUT or bool(part.block.call_id)
+
+
+class Editor:
+    """Makes and changes entries for one model, and does no piece of work twice."""
+
+    def __init__(self, meter: Meter, splitter: Splitter) -> None:
+        self.meter = meter
+        self.splitter = splitter
+        self._results: dict[Hashable, Any] = {}
+
+    def once(self, compute: Callable[..., T], *arguments: Hashable) -> T:
+        key = (compute, arguments)
+        if key not in self._results:
+            self._results[key] = compute(*arguments)
+        result: T = self._results[key]
+        return result
+
+    def entry(self, message: Message, origin: int | None) -> Entry:
+        return Entry(message, origin, *self.once(self._examine, message))
+
+    def written(self, text: str, role: Role = Role.SYSTEM) -> Entry:
+        return self.entry(Message(role, (Block(Kind.TEXT, role, text),)), None)
+
+    def with_blocks(self, entry: Entry, blocks: Iterable[Block]) -> Entry:
+        return self.entry(entry.message._replace(blocks=tuple(blocks)), entry.origin)
+
+    def with_texts(self, entry: Entry, texts: Iterable[str]) -> Entry:
+        """Give each of an entry's parts a new text. A text block that is left blank goes."""
+        pieces = iter(texts)
+        blocks = []
+        for block in entry.message.blocks:
+            text = "".join(next(pieces) for _ in self.splitter.parts(block))
+            if text == block.text or text.strip() or block.kind is not Kind.TEXT:
+                blocks.append(block._replace(text=text))
+        return self.with_blocks(entry, blocks)
+
+    def _examine(self, message: Message) -> tuple[tuple[Part, ...], int]:
+        parts = tuple(part for block in message.blocks for part in self.splitter.parts(block))
+        return parts, sum(map(self.meter.block, message.blocks)) + self.meter.message(message, None)
+
+
+def size(entries: Iterable[Entry]) -> int:
+    return sum(entry.tokens for entry in entries)

@@ -1,0 +1,98 @@
+"""Sends the turns of a recorded thread through a policy. The model's replies are held as recorded."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cache, cached_property
+
+from ctxdbg.analysis import INSTRUCTIONS, Analysis
+from ctxdbg.config.policy import PolicySettings
+from ctxdbg.model import (
+    CacheMark,
+    Call,
+    Event,
+    History,
+    Message,
+    Request,
+    Role,
+    Snapshot,
+    Store,
+    Thread,
+    Turn,
+    Usage,
+)
+from ctxdbg.policies.engine import Engine, Rewritten, Room
+from ctxdbg.policies.entries import Editor
+from ctxdbg.policies.full_history import full_histories, recorded_messages
+from ctxdbg.policies.measures import unlogged_part
+from ctxdbg.text import common_start
+from ctxdbg.tokens import Meter
+
+
+def unreported(call: Call) -> Call:
+    """What the provider said of a request's size and cache does not hold for another request."""
+    reply = replace(call.reply, usage=Usage(output=call.reply.usage.output), diagnostics={})
+    return replace(call, reply=reply)
+
+
+class Replay:
+    """One thread. Several policies may be run on it, and share the work that they have in common."""
+
+    def __init__(self, analysis: Analysis, thread: Thread, store: Store) -> None:
+        self._analysis, self._thread, self._store = analysis, thread, store
+        self._editor: Callable[[Meter], Editor] = cache(lambda meter: Editor(meter, analysis.splitter))
+
+    @cached_property
+    def restored(self) -> Mapping[Turn, list[Message]]:
+        editor = self._editor(self._analysis.meter(self._thread.turns[0]))
+        return full_histories(self._analysis, self._thread, editor)
+
+    def calls(self, settings: PolicySettings, *, restoring: bool) -> Iterator[tuple[Turn, Call]]:
+        analysis, first = self._analysis, self._thread.turns[0]
+        engine = Engine(settings, [pin for pin in analysis.config.pins if pin.applies_to(first.call.path)])
+        unlogged = unlogged_part(analysis, first).tokens
+        compactions: dict[Turn | None, bytes | None] = {None: None}
+        histories = _Histories(self._store)
+        for turn in self._thread.turns:
+            messages = (restoring and self.restored.get(turn)) or recorded_messages(turn)
+            window = analysis.window(turn) if settings.compact_at or settings.reset_at else None
+            room = Room(window.effective if window else None, unlogged)
+            request = replace(turn.call.request, model=turn.model)
+            rewritten = engine.rewrite(request, messages, self._editor(analysis.meter(turn)), room)
+            compactions[turn] = rewritten.compaction and rewritten.compaction.key
+            events = turn.call.events & {Event.BRANCHED} if restoring else turn.call.events
+            if compactions[turn] and compactions[turn] != compactions[turn.previous]:
+                events |= {Event.COMPACTED}
+            request = _request(turn.call.request, rewritten, histories)
+            yield turn, replace(unreported(turn.call), request=request, events=events)
+
+
+class _Histories:
+    """Stores a list of messages at the cost of what differs from the last one."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._messages: Sequence[Message] = []
+        self._history = store.history([])
+
+    def of(self, messages: Sequence[Message]) -> History:
+        shared, history = common_start(self._messages, messages), self._history
+        while len(history) > shared:
+            history = history.before
+        self._messages, self._history = messages, self._store.extend(history, messages[shared:])
+        return self._history
+
+
+def _request(recorded: Request, rewritten: Rewritten, histories: _Histories) -> Request:
+    messages = [entry.message for entry in rewritten.entries]
+    beside = recorded.snapshot.instructions and messages and messages[0].role is Role.SYSTEM
+    instructions = messages.pop(0).blocks if beside else ()
+    snapshot = Snapshot(rewritten.tools, instructions, histories.of(messages))
+    marks = sorted({_moved(mark, recorded, len(messages)) for mark in recorded.cache_marks})
+    return replace(recorded, snapshot=snapshot, cache_marks=tuple(marks))
+
+
+def _moved(mark: CacheMark, recorded: Request, length: int) -> CacheMark:
+    """A mark on the opening message stays there; any later one keeps its distance from the end."""
+    if mark.position <= 0:
+        return mark
+    return mark._replace(position=max(mark.position + length - len(recorded.snapshot.history), INSTRUCTIONS))

@@ -1,0 +1,69 @@
+"""Decides when history is replaced, and where it is cut."""
+
+from typing import NamedTuple
+
+from ctxdbg.model import Kind, Partition
+from ctxdbg.policies.entries import Editor, Entry, is_history, size
+
+KEPT_TURNS = 4
+"""What a compaction by size keeps, unless `keep_turns` says otherwise."""
+
+_CARRIED_ONCE = (Partition.KEY_FACTS, Partition.SUMMARY)
+
+
+class Limits(NamedTuple):
+    """The tokens of history from which it is compacted, and from which it is reset."""
+
+    compact: int | None = None
+    reset: int | None = None
+
+
+def reply_starts(entries: list[Entry]) -> list[int]:
+    return [n for n, entry in enumerate(entries) if entry.is_reply and not (n and entries[n - 1].is_reply)]
+
+
+def cut_before(entries: list[Entry], turns: int, room: int | None = None) -> int:
+    """Return where the last turns start: fewer of them if they need more than `room`.
+
+    What the model has yet to answer always stays, and no result is parted from its call.
+    """
+    starts = reply_starts(entries)
+    answered = entries[starts[-1] :] if starts else []
+    fewest = int(any(entry.blocks(Kind.TOOL_RESULT) for entry in answered))
+    cuts = [_with_input(entries, start) for start in [*starts, len(entries)]][::-1]
+    wanted = max(min(turns, len(starts)), fewest)
+    while room is not None and wanted > fewest and size(entries[cuts[wanted] :]) > room:
+        wanted -= 1
+    return next((cut for cut in cuts[wanted:] if not _parts_a_pair(entries, cut)), 0)
+
+
+def carried_over(removed: list[Entry], kept: list[Entry], editor: Editor) -> list[Entry]:
+    """Return what outlives its turn: the application's instructions and memory, and the open question."""
+    standing: dict[object, Entry] = {}
+    for entry in removed:
+        kinds = {part.partition for part in entry.parts}
+        if kinds and not any(map(is_history, entry.parts)) and Partition.RETRIEVAL not in kinds:
+            standing[next((kind for kind in _CARRIED_ONCE if kind in kinds), entry.message)] = entry
+    opening = next((entry for entry in kept if entry.is_reply or entry.is_question), None)
+    question = next((entry for entry in reversed(removed) if any(part.typed for part in entry.parts)), None)
+    if question is None or (opening and opening.is_question):
+        return list(standing.values())
+    words = (
+        block for block in question.message.blocks if not block.call_id and block.kind is not Kind.TOOL_RESULT
+    )
+    return [*standing.values(), editor.with_blocks(question, words)]
+
+
+def _with_input(entries: list[Entry], start: int) -> int:
+    while start and not entries[start - 1].is_reply and not entries[start - 1].blocks(Kind.TOOL_RESULT):
+        start -= 1
+    return start
+
+
+def _parts_a_pair(entries: list[Entry], cut: int) -> bool:
+    earlier = {call.call_id for entry in entries[:cut] for call in entry.blocks(Kind.TOOL_CALL)}
+    for entry in entries[cut:]:
+        earlier -= {call.call_id for call in entry.blocks(Kind.TOOL_CALL)}
+        if any(result.call_id in earlier for result in entry.blocks(Kind.TOOL_RESULT)):
+            return True
+    return False

@@ -1,0 +1,56 @@
+"""Puts what never changes first, so that a provider's cache holds from one request to the next."""
+
+import re
+
+from ctxdbg.analysis.parts import Part
+from ctxdbg.model import Block, Kind, Partition, Role
+from ctxdbg.policies.entries import Editor, Entry
+
+_CHANGING = re.compile(
+    r"\d{4}[-/年]\d\d?[-/月]\d\d?(?:日 ?|[T ])\d\d?:\d\d"
+    r"|\b(?:current (?:date and )?(?:date)?time|time (?:now|is now)|timestamp"
+    r"|(?:user|session|request|trace)[ _-]?id)"
+    r"(?: ?[:=]| is) ?[^\n]{0,40}\d|(?:(?:当前|现在)的?时间|现在是|(?:用户|会话|请求) ?id)[^\n]{0,12}\d",
+    re.IGNORECASE,
+)
+_SENTENCE_END = re.compile(r"(?<=[\n。])|(?<=\. )")
+_LONGEST_SENTENCE = 200
+
+
+def sorted_tools(tools: tuple[Block, ...]) -> tuple[Block, ...]:
+    return tuple(sorted(tools, key=lambda tool: tool.name))
+
+
+def stable_head(head: list[Entry], editor: Editor) -> tuple[list[Entry], list[Entry]]:
+    """Part the opening messages into what stays, and the times, ids and retrieved text that go behind."""
+    staying, moving = [], []
+    for entry in head:
+        halves = [editor.once(_halves, part) for part in entry.parts]
+        if not (moved := "".join(changing for _, changing in halves).strip()):
+            staying.append(entry)
+            continue
+        rest = editor.with_texts(entry, (stable for stable, _ in halves))
+        staying += [rest] if rest.parts else []
+        moving.append(editor.written(moved, entry.message.role) if rest.parts else entry)
+    return staying, moving
+
+
+def behind_history(entries: list[Entry], moving: list[Entry]) -> list[Entry]:
+    """A new question stays last. In a run of tool calls, nothing may come between a call and its result."""
+    at = len(entries) - 1 if entries and entries[-1].is_question else len(entries)
+    return [*entries[:at], *moving, *entries[at:]]
+
+
+def _halves(part: Part) -> tuple[str, str]:
+    if part.partition is Partition.RETRIEVAL and part.block.kind is Kind.TEXT:
+        return "", part.text
+    if part.partition is not Partition.SYSTEM or part.block.role is not Role.SYSTEM:
+        return part.text, ""
+    stable, changing = [], []
+    for sentence in _SENTENCE_END.split(part.text):
+        if len(sentence) <= _LONGEST_SENTENCE and _CHANGING.search(sentence):
+            changing.append(sentence)
+            stable.append("\n" if sentence.endswith("\n") else "")
+        else:
+            stable.append(sentence)
+    return "".join(stable), "".join(changing)

@@ -1,0 +1,37 @@
+"""The steps that shape a tool result once, as it arrives."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from fnmatch import fnmatchcase
+
+from ctxdbg.analysis.facts.pins import Sought
+from ctxdbg.analysis.noise import clean
+from ctxdbg.analysis.tool_runs import error_in
+from ctxdbg.config.policy import PolicySettings
+from ctxdbg.errors import RecordError
+from ctxdbg.model import Block
+from ctxdbg.policies.entries import Editor
+from ctxdbg.policies.pins import pinned_in
+from ctxdbg.policies.steps.caps import capped
+from ctxdbg.policies.steps.fields import keep_fields
+
+
+def shaped(
+    result: Block, tool: str, settings: PolicySettings, pins: Sequence[Sought], editor: Editor
+) -> Block:
+    """A provider checks the results of its own tools, so they stay as they are."""
+    if result.server_side:
+        return result
+    text = result.text
+    fields = next((names for glob, names in settings.keep_fields.items() if fnmatchcase(tool, glob)), ())
+    with suppress(RecordError, RecursionError):  # JSON that is nested too deeply stays as it is
+        if fields and error_in(result) is None:
+            text = editor.once(keep_fields, text, fields)
+        if settings.strip_noise:
+            text = editor.once(clean, text)
+        if settings.cap_results:
+            text = editor.once(capped, text, settings.cap_results, editor.meter)
+    if text == result.text:
+        return result
+    cut = [pin for pin in pinned_in(result.text, pins) if pin not in pinned_in(text, pins)]
+    return result._replace(text="\n".join([text, *cut]))
