@@ -1,6 +1,7 @@
 """Cuts retrieved text into its chunks, and reads where and when each comes from."""
 
 import re
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from ctxdbg.analysis.core import Analysis, memoized
@@ -27,20 +28,24 @@ _TIME_KEY = re.compile(
 _FETCH_KEY = re.compile("retriev|fetch|access|检索")
 _HEAD = 300
 
-_CHUNK_STARTS = (
-    re.compile(r"<(?:document|doc|chunk|passage|result)(?: [^<>\n]{0,300})?>", re.IGNORECASE),
+_INTRODUCTION = re.compile(r"\A(?:[^\n]{1,200}[:：]\s{1,8}(?=\S)(?<=\n))?")
+# A chunk may hold lists and labels of its own, so these count only where the text opens with one.
+_OPENERS = (
     re.compile(
         r"^ {0,4}(?:[\[【](?:[^\W\d]{1,10}[ _-]?)?\d{1,3}[\]】]"
         r"|(?:#{1,4} )?(?:doc(?:ument)?|chunk|passage|source|result|文档|片段|资料) ?#?\d{1,3}\b)",
         re.IGNORECASE | re.MULTILINE,
     ),
-    re.compile(r"^[-*• ]{0,4}[\[(（【](?:source|来源|出处) ?[:：=]", re.IGNORECASE | re.MULTILINE),
-    re.compile(r"\A(?:source|来源) ?[:：]|(?<=\n\n)(?:source|来源) ?[:：]", re.IGNORECASE),
+    re.compile(r"^[-*• ]{0,4}[\[(（【]?(?:source|来源|出处) ?[:：=]", re.IGNORECASE | re.MULTILINE),
+    re.compile(r"^[\[【][^\]】\n]{1,200}[\]】]", re.MULTILINE),
+    re.compile(r"^[-*•] ", re.MULTILINE),
+    re.compile(r"^\d{1,3}(?:\. |[、)])", re.MULTILINE),
+)
+_DIVIDERS = (
+    re.compile(r"<(?:document|doc|chunk|passage|result)(?: [^<>\n]{0,300})?>", re.IGNORECASE),
     re.compile(r"^(?:-{3,80}|={3,80})\r?$", re.MULTILINE),
-    re.compile(r"^(?:[-*•] |\d{1,3}(?:\. |[、)]))", re.MULTILINE),
     re.compile(r"(?<=\n\n)(?=\S)"),
 )
-_LIST_ITEM = _CHUNK_STARTS[-2]
 _SOURCE = re.compile(
     r"(?:\b(?:source|src|url|file|doc_id)|来源|出处)(?:[\"']? ?[:：=]|>) ?[\"']?"
     r"([^\n\"'<>\[\]()（）【】|,，;；]{1,200})"
@@ -51,7 +56,8 @@ _SOURCE = re.compile(
 )
 _DATE = r"(?<!\d)(?:19|20)\d\d(?:[-/.年]\d\d?(?:[-/.月]\d\d?)?|年)"
 _STAMP = re.compile(
-    rf"(?:date|time|updated|modified|published|as of|时间|日期|更新|发布)[^\d\n]{{0,8}}({_DATE}|(?:19|20)\d\d\b)"
+    r"(?:date|time|updated|modified|published|as of|时间|日期|更新|发布)"
+    rf"[^\d\n]{{0,8}}({_DATE}|(?:19|20)\d\d\b)"
     rf"|(?:(?<![a-z])(?:v|version|rev)|版本)[\"':：= ]{{0,3}}(\d{{1,4}}(?:\.\d{{1,4}}){{0,3}})"
     rf"|[\[(（【|,，] ?({_DATE}) ?[\])）】|]",
     re.IGNORECASE,
@@ -115,13 +121,10 @@ def _from_data(entry: Any) -> Chunk:
 
 
 def _pieces(content: str) -> list[str]:
-    for pattern in _CHUNK_STARTS:
-        starts = [found.start() for found in pattern.finditer(content)]
-        # A list further down belongs to a chunk; only one that opens the text is a list of chunks.
-        if starts and (pattern is not _LIST_ITEM or starts[0] == 0):
-            pieces = [content[a:b] for a, b in zip([0, *starts], [*starts, len(content)], strict=True)]
-            introduced = pieces[0].rstrip().endswith((":", "：")) or pattern in _CHUNK_STARTS[:3]
-            return pieces[1:] if introduced else pieces
+    content = _INTRODUCTION.sub("", content, count=1)
+    for pattern in (*(opener for opener in _OPENERS if opener.match(content)), *_DIVIDERS):
+        if starts := [found.start() for found in pattern.finditer(content)]:
+            return [content[start:end] for start, end in pairwise([0, *starts, len(content)])]
     return [content]
 
 

@@ -1,0 +1,112 @@
+import pytest
+
+from tests.budget_builders import chat, claude, marked, prose
+from tests.builders import assistant, findings, record, small_talk, system, tool_definition, user, verdict
+
+RULE = "cache-break"
+PROMPT = prose(2_000)
+TALK = [m for n in range(6) for m in (user(f"question {n} {prose(20, n)}"), assistant(prose(400, 10 + n)))]
+
+
+def two_turns(before, after, **options):
+    return [record(before, TALK[7], **options), record(after, TALK[9], **options)]
+
+
+@pytest.mark.parametrize(
+    ("label", "prompt"), [("Time: ", PROMPT), ("当前时间：", prose(2_000, chinese=True))], ids=["en", "zh"]
+)
+def test_a_timestamp_in_the_system_prompt(label, prompt):
+    (finding,) = findings(RULE, chat([f"{label}10:0{n}\n{prompt}" for n in range(4)]))
+    assert (finding.severity, finding.turn.number, finding.subject) == ("warning", 2, "system-edited")
+    assert finding.evidence[0].startswith(f"was: “{label}10:00")
+    assert finding.evidence[1].startswith(f"now: “{label}10:01")
+    assert finding.tokens == pytest.approx(3 * 2_000, rel=0.1)
+    assert not findings(RULE, chat([prompt] * 4))
+
+
+def test_a_user_id_between_sessions_is_one_finding_and_harmless_at_the_end():
+    def sessions(template):
+        return [line for n in range(30) for line in chat([template.format(n)] * 2, session=f"s{n}")]
+
+    (finding,) = findings(RULE, sessions("User: u{}. " + PROMPT))
+    assert "between sessions" in finding.message
+    assert "29 sessions" in finding.evidence[-1]
+    assert not findings(RULE, sessions(PROMPT + " User: u{}."))
+
+
+def test_anthropic_loses_the_whole_block_unless_the_id_has_its_own():
+    def sessions(blocks):
+        return [claude([user(f"hi {n}")], session=f"s{n}", system=blocks(f"User: u{n}")) for n in range(3)]
+
+    assert findings(RULE, sessions(lambda who: marked(f"{PROMPT}\n{who}")))
+    assert not findings(RULE, sessions(lambda who: [*marked(PROMPT), {"type": "text", "text": who}]))
+
+
+def test_unrelated_prompts_and_hand_overs_are_no_slip():
+    other = prose(2_000, 7)
+    assert not findings(RULE, chat([PROMPT]) + chat([other], session="s2"))
+    assert not findings(RULE, chat([PROMPT, PROMPT, other], TALK))
+
+
+def test_reordered_tools_but_not_a_new_one():
+    tools = [tool_definition(name, prose(300, n)) for n, name in enumerate("abcde")]
+
+    def then(later):
+        return [chat([PROMPT], tools=tools[:4])[0], chat([PROMPT] * 2, tools=later)[1]]
+
+    assert findings(RULE, then(tools[3::-1]))[0].evidence[0] == "d stands where a stood"
+    assert not findings(RULE, then(tools))
+
+
+def test_edited_history():
+    edited = [system(PROMPT), user(TALK[0]["content"].replace("question", "Question")), *TALK[1:9]]
+    (finding,) = findings(RULE, two_turns([system(PROMPT), *TALK[:7]], edited))
+    assert finding.subject == "history-edited"
+
+
+def test_evidence_ahead_of_the_history_is_a_note_and_behind_it_nothing():
+    old, new = (system(f"Evidence: {prose(100, seed)}") for seed in (30, 31))
+    head = system(PROMPT)
+    assert [
+        f.severity for f in findings(RULE, two_turns([head, old, *TALK[:7]], [head, new, *TALK[:9]]))
+    ] == ["note"]
+    assert not findings(RULE, two_turns([head, *TALK[:6], old, TALK[6]], [head, *TALK[:8], new, TALK[8]]))
+
+
+@pytest.mark.parametrize(
+    "summary", [[system("Summary: they asked about family life.")], []], ids=["compacted", "trimmed"]
+)
+def test_shortened_history(summary):
+    assert not findings(RULE, two_turns([system(PROMPT), *TALK[:7]], [system(PROMPT), *summary, *TALK[4:9]]))
+
+
+def test_only_cache_marks_moved():
+    lines = [claude([*TALK[:n], user(marked(TALK[n]["content"]))], system=PROMPT) for n in (0, 2, 4, 6)]
+    assert not findings(RULE, lines)
+
+
+def test_a_prefix_under_the_minimum_was_never_cacheable():
+    assert not findings(RULE, chat([f"Time: 10:0{n}\n{prose(500)}" for n in range(6)]))
+
+
+def test_the_providers_own_count_overrules_us():
+    usage = {"prompt_tokens": 2_050, "prompt_tokens_details": {"cached_tokens": 1_920}}
+    assert not findings(RULE, chat([f"Time: 10:0{n}\n{PROMPT}" for n in range(3)], usage=usage))
+
+
+def test_claude_codes_attribution_block_breaks_only_other_hosts():
+    def lines(url):
+        blocks = (
+            [{"type": "text", "text": f"x-anthropic-billing-header: cch={n};"}, *marked(PROMPT)]
+            for n in (1, 2)
+        )
+        return [
+            claude(small_talk(2)[:n], system=s) | {"url": url} for n, s in zip((1, 3), blocks, strict=True)
+        ]
+
+    assert not findings(RULE, lines("https://api.anthropic.com/v1/messages"))
+    assert findings(RULE, lines("https://gateway.example.com/v1/messages"))
+
+
+def test_rebuilt_requests_are_not_a_pass():
+    assert verdict(RULE, chat([PROMPT] * 2, rebuilt=True)).ran == []

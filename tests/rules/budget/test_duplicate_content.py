@@ -1,0 +1,59 @@
+import json
+
+import pytest
+
+from tests.budget_builders import claude, prose
+from tests.builders import assistant, conversation, findings, record, small_talk, system, tool_use, user
+
+RULE = "duplicate-content"
+
+
+def evidence(*seeds, label="Evidence: ", chinese=False):
+    return system(
+        label + json.dumps([{"text": prose(260, seed, chinese), "source": "a.md"} for seed in seeds])
+    )
+
+
+def test_history_of_short_messages_appended_twice():
+    talk = small_talk(20)
+    lines = [record([*talk, user("and?")], "ok"), record([*talk, *talk, user("more?")], "ok")]
+    assert [(finding.subject, finding.turn.number) for finding in findings(RULE, lines)] == [("history", 2)]
+    assert not findings(RULE, conversation(talk))
+
+
+@pytest.mark.parametrize("style", [{}, {"label": "参考资料：", "chinese": True}])
+def test_a_chunk_retrieved_again_among_others(style):
+    first = [evidence(1, 2, **style), user("one")]
+    (finding,) = findings(RULE, conversation([*first, assistant("ok"), evidence(3, 1, **style), user("two")]))
+    assert (finding.subject, finding.turn.number) == ("retrieval", 2)
+    replaced = [user("one"), assistant("ok"), evidence(3, 1, **style), user("two")]
+    assert not findings(RULE, [record(first, "ok"), record(replaced)])
+
+
+def test_the_same_result_twice_from_200_tokens():
+    def twice(text):
+        return conversation(
+            [user("go"), *tool_use("read", {"n": 1}, text), *tool_use("read", {"n": 2}, text)]
+        )
+
+    assert [finding.tool for finding in findings(RULE, twice(prose(220)))] == ["read"]
+    assert not findings(RULE, twice(prose(150)))
+
+
+def test_a_document_in_both_the_prompt_and_the_question():
+    document = f"{prose(120, 1)}\n\n{prose(120, 2)}"
+    assert findings(RULE, [claude([user(f"{document}\n\nWhy?")], system=f"Be brief.\n\n{document}")])
+
+
+def test_a_call_that_the_model_repeats_is_not_the_applications_copy():
+    script = {"command": prose(400)}
+    assert not findings(
+        RULE, conversation([user("go"), *tool_use("sh", script, "1"), *tool_use("sh", script, "2")])
+    )
+
+
+def test_a_copy_on_a_rewound_branch_is_gone():
+    start, text = small_talk(3), prose(300)
+    tries = ([*start, user(text), assistant(answer), user("go on")] for answer in ("first", "second"))
+    lines = [*conversation(start), *(line for tried in tries for line in conversation(tried)[3:])]
+    assert not findings(RULE, lines)

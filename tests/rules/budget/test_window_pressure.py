@@ -1,0 +1,65 @@
+import pytest
+
+from tests.budget_builders import claude, prose, with_settings
+from tests.builders import findings, record, small_talk, user, verdict
+
+RULE = "window-pressure"
+
+
+def growing(*sizes, **options):
+    talk = small_talk(len(sizes))
+    return [record(talk[: 2 * n + 1], talk[2 * n + 1], usage=size, **options) for n, size in enumerate(sizes)]
+
+
+@pytest.mark.parametrize(
+    ("tokens", "severity"),
+    [(6_999, None), (7_000, "note"), (8_000, "warning"), (9_000, "warning"), (9_001, "error")],
+)
+def test_levels(tokens, severity):
+    found = findings(RULE, growing(tokens), window=10_000)
+    assert [finding.severity for finding in found] == ([severity] if severity else [])
+
+
+def test_one_finding_at_the_first_turn_of_the_worst_level_over_all_sessions():
+    (finding,) = findings(RULE, growing(7_100, 9_200, 9_500) + growing(8_500, session="s2"), window=10_000)
+    assert (finding.severity, finding.turn.number) == ("error", 2)
+    assert finding.evidence[-1] == "this holds on 4 turns in 2 sessions"
+
+
+def test_shares_are_of_the_effective_window():
+    assert not findings(RULE, growing(85_000))
+    (finding,) = findings(RULE, growing(85_000), effective_window=100_000)
+    assert "85% of the effective window of 100,000" in finding.message
+
+
+def test_an_output_limit_that_no_longer_fits_is_an_error_with_its_own_fix():
+    (finding,) = findings(RULE, [with_settings(growing(5_000)[0], max_tokens=6_000)], window=10_000)
+    assert finding.severity == "error"
+    assert "Lower the output limit" in finding.fix
+
+
+def test_gpt_5_has_its_output_room_beside_the_input_limit():
+    assert not findings(RULE, [with_settings(growing(180_000, model="gpt-5")[0], max_tokens=128_000)])
+
+
+def test_chinese_is_counted_by_tokens_not_characters():
+    assert findings(RULE, [record([user(prose(1_000, chinese=True))])], window=1_000)[0].severity == "error"
+
+
+def test_an_overflow_needs_no_known_window():
+    error = {"code": "context_length_exceeded", "message": "Your input exceeds the context window."}
+    (finding,) = findings(RULE, [record([user("hi")], model="qwen3", error=error)])
+    assert finding.severity == "error"
+    assert "refused" in finding.message
+
+
+def test_an_anthropic_overflow_is_quoted_and_other_errors_are_not_overflows():
+    line = claude([user("hi")])
+    (finding,) = findings(RULE, [line | {"error": "prompt is too long: 210000 tokens > 200000 maximum"}])
+    assert "“prompt is too long" in finding.evidence[1]
+    assert not findings(RULE, [line | {"error": "rate limit: 30000 tokens per minute"}])
+
+
+def test_an_unknown_window_is_not_a_pass():
+    result = verdict(RULE, growing(50_000, model="qwen3"))
+    assert (result.ran, result.not_run[RULE].reason) == ([], "window unknown; set --window")
