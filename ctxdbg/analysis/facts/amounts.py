@@ -49,6 +49,8 @@ _AMOUNT = re.compile(
     re.IGNORECASE | re.ASCII,
 )
 _NO_UNIT = re.compile(f"max|maximum|minimum|tops|total|limit|cap|个|{NUMBER}")
+_NEXT_WORD = re.compile(" [a-z]{2,20}")
+_THOSE = re.compile(r"\b(?:the|these|those|first|last|top|other) $", re.IGNORECASE)
 _COMPARED = re.compile("个|以[上下内]")
 _CHANGED = re.compile(
     r"\b(?:chang|rais|increas|bump|updat|mov|went|up\b)\w*(?: \w+){0,4} from $", re.IGNORECASE
@@ -63,6 +65,8 @@ _COUNTING = re.compile(r"(?:^\W*|\b(?:just|only|for|it|to|at most|at least) )$",
 def find_amounts(text: str) -> Iterator[Value]:
     for match in _AMOUNT.finditer(text):
         unit = _unit(match["unit"] or "")
+        if unit and not is_measure(unit) and (head := _NEXT_WORD.match(text, match.end("unit"))):
+            unit = _unit(head[0]) if is_measure(_unit(head[0])) else unit  # 3 hotel rooms
         if _is_figure_of_speech(match, unit):
             continue
         end = match.end("unit") if unit else match.end()
@@ -121,6 +125,8 @@ def _is_figure_of_speech(match: re.Match[str], unit: str) -> bool:
         return not _COUNTING.search(before) or match.string.startswith(
             (" for", " of", " in", " that", " more"), match.end()
         )
+    if low.isalpha() and low.isascii() and _THOSE.search(match.string, max(0, start - 7), start):
+        return not is_measure(unit)
     if low.isascii() or low[0].isdigit() or match["high"]:
         return False
     if match.string[start - 1 : start] == "第" or (low == "十" and unit == "rating"):

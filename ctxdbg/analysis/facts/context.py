@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from ctxdbg.analysis.diffs import Step
-from ctxdbg.analysis.facts.fact import Cause, Home
+from ctxdbg.analysis.facts.fact import Cause, Home, Status
 from ctxdbg.analysis.parts import Part
 from ctxdbg.model import Event, Kind, Missing, Partition, Turn
 
@@ -19,7 +19,8 @@ _HOMES = {
     Partition.TOOL_CALLS: Home.ECHO,
 }
 _PROSE = (Partition.KEY_FACTS, Partition.SUMMARY, Partition.SYSTEM, Partition.ASSISTANT)
-_PLACES = [home for home in Home if home.status == "kept"]
+MEMORY = (Home.KEY_FACTS, Home.SUMMARY)
+_PLACES = [home for home in Home if home.status is Status.KEPT]
 
 
 def is_prose(part: Part) -> bool:

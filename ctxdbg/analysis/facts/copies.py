@@ -8,8 +8,11 @@ from ctxdbg.analysis.facts.dates import stated_today
 from ctxdbg.analysis.facts.pins import Sought
 from ctxdbg.analysis.facts.reading import Reading
 from ctxdbg.analysis.facts.statement import Statement
+from ctxdbg.analysis.facts.value import FactKind
 from ctxdbg.analysis.parts import Part
 from ctxdbg.model import Partition
+
+_ECHOED = 0.75
 
 
 @memoized
@@ -35,7 +38,11 @@ class Finder:
 
     def holds(self, part: Part, statement: Statement) -> bool:
         reading = self.reading(part)
-        return reading.holds(statement) if is_prose(part) else reading.quotes(statement)
+        if not is_prose(part):
+            return reading.quotes(statement)
+        # An assistant that talks about battery life has not thereby said that it must be long.
+        echo = part.partition is Partition.ASSISTANT and statement.kind is FactKind.PHRASE
+        return reading.holds(statement, _ECHOED) if echo else reading.holds(statement)
 
     def holds_pin(self, part: Part, sought: Sought) -> bool:
         reading = self.reading(part)

@@ -12,29 +12,30 @@ def _cue(pattern: str) -> re.Pattern[str]:
 _AT_MOST = _cue(
     r"(?<![a-z])(?:at most|max(?:imum)?|up to|under|below|within|less than|fewer than|cheaper than|budget|tops"
     r"|or (?:less|fewer|lower)|limit(?:ed)?|cap(?:ped)?|ceiling|afford|deadline|no later than|at the latest"
-    r"|(?:no|not|never|n't|cannot|nothing)(?: \w+){0,3} (?:more than|over|above|exceed|beyond|longer than|past))(?![a-z])"
+    r"|(?:no|not|never|[a-z]{1,6}n't|cannot|nothing)(?: \w+){0,3} (?:more than|over|above|exceed|beyond|longer than|past))(?![a-z])"
     r"|[<≤]|以[内下]|之内|不[能要得可]?(?:超|高于|多于|大于)|别超|最多|至多|上限|预算|封顶|(?<!不)(?<!不能)[低少小]于|最[晚迟]|截止"
 )
 _AT_LEAST = _cue(
     r"(?<![a-z])(?:at least|min(?:imum)?|(?:no|not) (?:less|fewer|lower) than|more than|or (?:more|higher|better|above))"
     r"(?![a-z])|≥|>=|以上|至少|最少|起码|不[能得]?[低少小]于|下限"
 )
+REMEMBER = _cue(r"\b(?:remember|don't forget|do not forget|note down)\b|记住|记一下|别忘")
 _LASTING = _cue(
-    r"\b(?:always|never|budget|deadline|from now on|going forward|at all times|remember|keep|whatever you do"
-    r"|you must|must not|mustn't|(?<!i )do not|(?<!i )don't|hard (?:limit|requirement))\b"
-    r"|预算|永远|始终|一律|以后|今后|记住|每次|禁止|不要|截止"
+    r"\b(?:always|never|budget|deadline|from now on|going forward|at all times|keep(?! in mind)|whatever you do"
+    r"|you must|must (?:not|stay|remain)|mustn't|(?<!i )do not|(?<!i )don't|hard (?:limit|requirement))\b"
+    rf"|预算|永远|始终|一律|以后都|今后|每次|禁止|不要|截止|{REMEMBER.pattern}"
 )
 _WISH = _cue(
     r"\b(?:must|ha(?:s|ve) to|needs? to (?:be|have|arrive|leave)|should (?:be|have)|only|requires?d?|make sure"
     r"|(?:need|want|prefer)s?\b(?! to\b| you\b| help\b))|\b(?:by|before) \0|必须|一定|务必|只[能要用]|要求|需要|得在|\0之?前"
 )
 _QUESTION = _cue(
-    r"\s*(?:(?:and|but|so|ok|okay),? )?(?:why|what|which|who|where|when|how(?! about)|is(?! there)|was|does|did|are(?! there))\b"
+    r"(?:^\s*|[:,] )(?:(?:and|but|so|ok|okay),? )?(?:why|what|which|who|where|when|how(?! about)|is(?! there)|was|does|did|are(?! there))\b"
 )
 CHANGE = _cue(
-    r"\b(?:instead|actually|chang\w+|switch\w*|make (?:it|that)|rais\w+|increas\w+|bump\w*|lower(?:ed)?|reduc\w+|updat\w+"
+    r"\b(?:instead|(?<!to )actually|not (?:right|correct)|chang\w+|switch\w*|make (?:it|that)|rais\w+|increas\w+|bump\w*|lower(?:ed)?|reduc\w+|updat\w+"
     r"|correction|rather|second thoughts?|scratch that|i meant?|(?:how|what) about|reschedul\w+|mov(?:e|ed) (?:it|to)"
-    r"|stretch|is now|go up to|new (?:budget|limit|date|time|deadline))\b|(?:^|[.!?] )(?:no|nope|sorry|wait|oops)\b"
+    r"|stretch|from now on|is now|go up to|new (?:budget|limit|date|time|deadline))\b|(?:^|[.!?] )(?:no|nope|sorry|wait|oops)\b"
     r"|[改换][成为到]|改一下|更改|调[整到高低成]|提[高升]?到|[加涨降增减]到|放宽|还是(?:要|选|改|换|定|按|用)|算了|说错|不对|改主意|想了想"
 )
 GIVEN_UP = _cue(
@@ -53,7 +54,7 @@ def bound_in(words: str) -> str:
 
 def is_inquiry(sentence: str) -> bool:
     """Tell a question about something from a request that is politely worded as one."""
-    return bool(_QUESTION.match(sentence)) and sentence.rstrip().endswith("?")
+    return bool(_QUESTION.search(sentence)) and sentence.rstrip().endswith("?")
 
 
 def force_of(clause: str) -> Force:

@@ -6,31 +6,15 @@ from datetime import date, timedelta
 
 from ctxdbg.analysis.facts.numerals import SMALL_CHINESE, read_number
 from ctxdbg.analysis.facts.value import FactKind, Value
+from ctxdbg.analysis.facts.words import is_stop_word
 
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
-_WEEKDAYS = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
-_ORDINALS = [
-    "first",
-    "second",
-    "third",
-    "fourth",
-    "fifth",
-    "sixth",
-    "seventh",
-    "eighth",
-    "ninth",
-    "tenth",
-    "eleventh",
-    "twelfth",
-    "thirteenth",
-    "fourteenth",
-    "fifteenth",
-    "sixteenth",
-    "seventeenth",
-    "eighteenth",
-    "nineteenth",
-    "twentieth",
-]
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
+_ORDINAL_WORDS = (
+    "first|second|third|fourth|fifth|sixth|seventh|eighth|ninth|tenth|eleventh|twelfth|thirteenth"
+    "|fourteenth|fifteenth|sixteenth|seventeenth|eighteenth|nineteenth|twentieth"
+)
+_ORDINALS = _ORDINAL_WORDS.split("|")
 _DAYS_AHEAD = {"today": 0, "tonight": 0, "tomorrow": 1, "day after tomorrow": 2}
 _DAYS_AHEAD |= {"今天": 0, "今晚": 0, "明天": 1, "明晚": 1, "后天": 2, "大后天": 3}
 
@@ -38,7 +22,7 @@ _MONTH = (
     r"(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b"
 )
-_ORDINAL = rf"\d\d?(?:st|nd|rd|th)|(?:twenty[ -]|thirty[ -])?(?:{'|'.join(_ORDINALS)})|thirtieth"
+_ORDINAL = rf"\d\d?(?:st|nd|rd|th)|(?:twenty[ -]|thirty[ -])?(?:{_ORDINAL_WORDS})|thirtieth"
 _DAY = rf"(?P<day>{_ORDINAL}|\d\d?)\b(?!:\d| ?[ap]\.?m\b)"
 _WEEKDAY = "(?:mon|tues|wednes|thurs|fri|satur|sun)day"
 _LEAD = rf"\b(?:(?:{_WEEKDAY}|{'|'.join(_WEEKDAYS)}),? (?:the )?)?"
@@ -52,14 +36,16 @@ _PATTERNS = [
         r"(?<![\w./])(?P<month>\d\d?)/(?P<day>\d\d?)(?P<either>)(?:/(?:\d\d){1,2})?(?![\w/])",
         rf"(?:(?P<year>\d{{4}}) ?年 ?)?(?P<month>{SMALL_CHINESE}) ?月 ?(?P<day>{SMALL_CHINESE}) ?[日号]?",
         rf"\b(?:the )?(?P<day>{_ORDINAL})(?: day)? of (?:this|the|next) month\b",
-        r"\b(?:the )?(?P<day>\d\d?(?:st|nd|rd|th))\b"
-        r"(?! (?!(?:at|in|on|and|or|to|for|from|is|if|please|instead|would|will|works|around|with|of|i)\b)[a-z])",
+        r"\b(?:the )?(?P<day>\d\d?(?:st|nd|rd|th))\b(?=(?: (?P<next>[a-z]+))?)",
         rf"(?:(?<=[月在于到是])|^)(?P<day>{SMALL_CHINESE}) ?[日号](?![线楼门店院房厅游])",
         r"\b(?P<ahead>day after tomorrow|tomorrow|today|tonight)\b|(?P<soon>[今明][天晚]|大?后天)",
         rf"\b(?:(?:this|next|coming) (?:week )?)?(?P<weekday>{_WEEKDAY})\b(?: (?:of )?(?:this|next) week)?",
         r"[本这下]?个?(?:周|星期|礼拜)(?P<weekday>[一二三四五六日天])",
     )
 ]
+_MAY_HOLD_A_DATE = re.compile(
+    rf"\d[-/.snrt]|day|to(?:morrow|night)|month|\b{_MONTH}|[月日号天晚周期拜]", re.IGNORECASE | re.ASCII
+)
 _TODAY = re.compile(
     r"(?:today(?: is|'s date(?: is)?)|current date(?: is)?|date:|今天是|当前日期|当前时间)[^\n]{0,40}",
     re.IGNORECASE,
@@ -68,7 +54,7 @@ _TODAY = re.compile(
 
 def find_dates(text: str, today: date | None) -> Iterator[Value]:
     """Yield each reading of a date, the fullest spellings first. They may overlap."""
-    for pattern in _PATTERNS:
+    for pattern in _PATTERNS if _MAY_HOLD_A_DATE.search(text) else ():
         for match in pattern.finditer(text):
             if forms := _forms(match.groupdict(), today):
                 yield Value(FactKind.DATE, match.start(), match.end(), frozenset(forms))
@@ -98,6 +84,8 @@ def _forms(found: dict[str, str | None], today: date | None) -> set[str]:
         ahead = (weekday - today.weekday()) % 7 if today else 0
         # People disagree on which one "next Friday" is.
         return {_WEEKDAYS[weekday], *_from_today(today, ahead, ahead + 7)}
+    if not is_stop_word(found.get("next") or "and"):  # the 3rd floor
+        return set()
     day = _day(found["day"] or "")
     months = [_month(month)] if (month := found.get("month")) else range(1, 13)
     pairs = [(month, day) for month in months]

@@ -20,11 +20,15 @@ from ctxdbg.markers import section_content
 _MOST_ENTRIES = 2_000
 _LONGEST_ENTRY = 500
 _BULLET = re.compile(r"^\s{0,12}(?:[-*•·]|\d{1,3}[.)、](?!\d))\s{0,4}")
-_SEPARATOR = re.compile(r"[\n;；|。]|(?<=[a-z\d)]{2})\. ")
+_SEPARATOR = re.compile(r"[\n;；|]|(?<=。)|(?<=[a-z\d)]{2}\.) ")
 _LABELLED = re.compile(r"([^:=\d]{1,40}?) ?(?::(?!//)|=) ?(.+)")
 _CHANGE_NOTE = re.compile(
     r" ?\((?:changed|was|previously|updated|raised|原|之前|由|从)[^()]{0,200}\)", re.IGNORECASE
 )
+_STATING = re.compile(
+    r"[:：=是为要]|\b(?:is|are|has|wants?|needs?|prefers?|likes?|uses?|must)\b", re.IGNORECASE
+)
+_ABOUT_ASSISTANT = re.compile(r"(?:the )?assistant |助手", re.IGNORECASE)
 _CONTENT_KEYS = ("fact", "text", "content", "value")
 _UNSET = ("", "none", "null", "unknown", "n/a", "tbd", "无", "未知")
 
@@ -33,6 +37,11 @@ class Entry(NamedTuple):
     label: str
     """`budget` in `budget: 5000`. A later entry with the same label is an update."""
     text: str
+
+    @property
+    def current(self) -> str:
+        """The entry without its "(changed from 5000)"."""
+        return _CHANGE_NOTE.sub("", self.text)
 
 
 def split_entries(section: str) -> list[Entry]:
@@ -43,17 +52,18 @@ def split_entries(section: str) -> list[Entry]:
     for line in islice(lines, _MOST_ENTRIES):
         text = _BULLET.sub("", line[:_LONGEST_ENTRY]).strip()
         labelled = _LABELLED.fullmatch(plain(text))
-        if (labelled[2] if labelled else text).lower() not in _UNSET and not text.endswith((":", "：")):
+        empty = (labelled[2] if labelled else text).lower() in _UNSET or text.endswith((":", "："))
+        if not empty and not _ABOUT_ASSISTANT.match(text):
             entries.append(Entry(labelled[1].lower() if labelled else "", text))
     return entries
 
 
 def entry_statements(text: str, today: date | None = None) -> list[Statement]:
     """Return the values of an entry or a pin; if it has none, the whole of it as a phrase."""
-    current = _CHANGE_NOTE.sub("", text)
+    current = Entry("", text).current
     labelled = _LABELLED.fullmatch(plain(current))
     words = f"{labelled[1].replace('_', ' ').lower()}: {labelled[2]}" if labelled else current
-    found = find_statements(words, Setting(today))
+    found = [one for one in find_statements(words, Setting(today)) if not one.lifts]
     if any(one.kind is not FactKind.NAME for one in found) or (found and labelled):
         return [replace(one, text=text) for one in found]
     flag = labelled and labelled[2].lower() in ("true", "false", "yes", "no")
@@ -65,8 +75,15 @@ def entry_statements(text: str, today: date | None = None) -> list[Statement]:
 
 
 def _listed(content: str) -> list[str]:
-    """Where there are bullets, the lines around them are comment."""
-    return [line for line in content.splitlines() if _BULLET.match(line)] or _SEPARATOR.split(content)
+    """Where there are bullets, the lines around them are comment. So is a sentence that states nothing."""
+    if bullets := [line for line in content.splitlines() if _BULLET.match(line)]:
+        return bullets
+    lines = (line.strip() for line in islice(_SEPARATOR.split(content), _MOST_ENTRIES))
+    return [line for line in lines if not line.endswith((".", "。")) or _states_something(line)]
+
+
+def _states_something(sentence: str) -> bool:
+    return bool(_STATING.search(sentence) or find_statements(sentence, Setting()))
 
 
 def _flattened(value: Any, label: str) -> Iterator[str]:

@@ -8,20 +8,22 @@ from itertools import islice
 from ctxdbg.analysis.facts import cues
 from ctxdbg.analysis.facts.amounts import dimension
 from ctxdbg.analysis.facts.chinese_names import chinese_names
-from ctxdbg.analysis.facts.names import english_names
-from ctxdbg.analysis.facts.phrases import find_phrases
-from ctxdbg.analysis.facts.prose import Span, capitalised, clauses, passages, sentences, tidy
+from ctxdbg.analysis.facts.frames import Sense
+from ctxdbg.analysis.facts.names import english_names, latin_names
+from ctxdbg.analysis.facts.phrases import Phrase, find_phrases
+from ctxdbg.analysis.facts.prose import Span, clauses, passages, sentences, tidy
 from ctxdbg.analysis.facts.scanning import blank, find_values, plain, squashed
 from ctxdbg.analysis.facts.segments import concepts, mostly_chinese
 from ctxdbg.analysis.facts.setting import Setting
 from ctxdbg.analysis.facts.statement import Force, Statement
-from ctxdbg.analysis.facts.subjects import role_of, subject_of, topic_of
+from ctxdbg.analysis.facts.subjects import amount_role, role_of, subject_of, topic_of
 from ctxdbg.analysis.facts.value import FactKind, Value
 from ctxdbg.analysis.facts.words import concept, english_concepts
 from ctxdbg.text import has_chinese
 
 _MOST_STATEMENTS = 60
 _LONGEST_SENTENCE = 1_000
+_SHORT_ANSWER = 40
 _LABELS = (FactKind.NAME, FactKind.IDENTIFIER)
 _HOW_MANY = re.compile(r"\b(?:how many|number of) (\w+)", re.IGNORECASE)
 _NUMBERING = re.compile(
@@ -52,71 +54,78 @@ class _Message:
         self._corrects = bool(cues.CHANGE.search(self._blanked))
 
     def statements(self) -> Iterator[Statement]:
+        about: frozenset[str] = frozenset()
         for start, end in sentences(self._blanked):
-            yield from self._in_sentence((start, min(end, start + _LONGEST_SENTENCE)))
+            sentence = start, min(end, start + _LONGEST_SENTENCE)
+            values = sorted([*_within(sentence, self._values), *self._names(sentence)], key=lambda v: v.start)
+            about = frozenset(self._as_written(v) for v in values if v.kind is FactKind.IDENTIFIER) or about
+            given_up = [value for value in values if self._is_given_up(value, values)]
+            for found in self._in_sentence(sentence, [value for value in values if value not in given_up]):
+                old = frozenset().union(*(value.forms for value in given_up if value.kind is found.kind))
+                anchors = frozenset() if found.kind is FactKind.IDENTIFIER else about
+                yield replace(found, about=anchors, given_up=old, corrects=self._corrects)
 
-    def _in_sentence(self, sentence: Span) -> Iterator[Statement]:
-        values = sorted(
-            [*_within(sentence, self._values), *self._names(sentence)], key=lambda value: value.start
-        )
-        given_up = [value for value in values if self._is_given_up(value, values)]
-        about = frozenset(self._as_written(value) for value in values if value.kind is FactKind.IDENTIFIER)
+    def _in_sentence(self, sentence: Span, values: list[Value]) -> Iterator[Statement]:
         inquiry = cues.is_inquiry(self._blanked[slice(*sentence)])
-        for clause in clauses(self._blanked, sentence):
-            current = [value for value in _within(clause, values) if value not in given_up]
-            for statement in self._in_clause(clause, current, inquiry):
-                old = frozenset().union(*(value.forms for value in given_up if value.kind is statement.kind))
-                yield replace(
-                    statement, about=about - {statement.value}, given_up=old, corrects=self._corrects
-                )
+        spans = list(clauses(self._blanked, sentence))
+        phrases = [[] if inquiry else list(find_phrases(self._blanked, clause)) for clause in spans]
+        forces = [Force.PASSING if inquiry else cues.force_of(self._blanked[slice(*span)]) for span in spans]
+        wishes = sum(map(len, phrases)) + sum(
+            bool(f and _within(s, values)) for s, f in zip(spans, forces, strict=True)
+        )
+        for clause, found, force in zip(spans, phrases, forces, strict=True):
+            left = _within(clause, values)
+            for phrase in (one for one in found if one.sense is not Sense.LISTED or wishes > 1):
+                inside = _within(phrase.span, left)
+                if statement := self._phrased(phrase, clause, inside):
+                    left = [value for value in left if value not in inside or statement.lifts]
+                    yield statement
+            yield from (self._valued(value, clause, force) for value in left)
 
-    def _in_clause(self, clause: Span, values: list[Value], inquiry: bool) -> Iterator[Statement]:
-        text = tidy(self._written[slice(*clause)])
-        words = self._blanked[slice(*clause)]
-        for phrase in () if inquiry else find_phrases(words):
-            span = clause[0] + phrase.start, clause[0] + phrase.end
-            inside = _within(span, values)
-            forms = frozenset(concepts(phrase.content, self._chinese))
-            named = [value.forms for value in inside if value.kind is FactKind.IDENTIFIER]
-            # "No more than 500" is about its amount.
-            if (forms or named) and all(value.kind in _LABELS for value in inside):
-                values = [value for value in values if value not in inside]
-                written = tidy(self._written[slice(*span)])
-                yield Statement(
-                    FactKind.PHRASE, written, text, forms.union(*named), phrase.force, negated=phrase.negated
-                )
-        force = Force.PASSING if inquiry else cues.force_of(words)
-        for value in values:
-            yield self._described(
-                Statement(value.kind, self._as_written(value), text, value.forms, force), value, clause
-            )
+    def _phrased(self, phrase: Phrase, clause: Span, values: list[Value]) -> Statement | None:
+        if any(value.kind not in _LABELS for value in values):
+            return None  # "no more than 500" is about its amount
+        named = (value.forms for value in values if value.kind is FactKind.IDENTIFIER)
+        forms = frozenset(concepts(phrase.content, self._chinese)).union(*named)
+        lifts = phrase.sense in (Sense.LIFTS, Sense.ALLOWS)
+        negated = phrase.sense in (Sense.DO_NOT, Sense.ALLOWS)
+        text = self._quoted(clause)
+        value = text if lifts else self._quoted(phrase.span)
+        return (
+            Statement(FactKind.PHRASE, value, text, forms, phrase.force, negated=negated, lifts=lifts)
+            if forms
+            else None
+        )
 
-    def _described(self, bare: Statement, value: Value, clause: Span) -> Statement:
+    def _valued(self, value: Value, clause: Span, force: Force) -> Statement:
         before = self._blanked[max(clause[0], value.start - 80) : value.start]
         after = self._blanked[value.end : min(clause[1], value.end + 30)].partition("\0")[0]
-        subject = subject_of(before, after, self._chinese) - {dimension(value.unit)}
-        topic = topic_of(self._blanked, value.start, self._chinese)
+        statement = Statement(
+            value.kind,
+            self._as_written(value),
+            self._quoted(clause),
+            value.forms,
+            force if value.kind not in _LABELS or cues.REMEMBER.search(before) else Force.PASSING,
+            subject=subject_of(before, after, self._chinese) - {dimension(value.unit)},
+            topic=topic_of(self._blanked, value.start, self._chinese),
+        )
+        question = self._setting.question
         if value.kind is FactKind.AMOUNT:
-            bound = cues.bound_in(before.rstrip("\0 ").rpartition("\0")[2][-40:]) or cues.bound_in(after[:12])
-            asked = _HOW_MANY.search(self._setting.question)
-            unit = value.unit or next(iter(english_concepts(asked[1] if asked else "")), "")
-            return replace(bare, unit=unit, subject=subject, topic=topic, bound=bound)
-        role = "class" if bare.value.endswith("型") else role_of(before)
-        if value.kind is not FactKind.NAME and role == "place":
-            role = ""
-        if self._corrects and before.endswith(("to ", "到")):  # "change it to Friday" is no end date
-            role = ""
-        force = Force.PASSING if value.kind in _LABELS and bare.force is Force.WISH else bare.force
-        return replace(bare, force=force, subject=subject, topic=topic, role=role)
+            lead = before.rstrip("\0 ").rpartition("\0")[2]
+            bound = cues.bound_in(lead[-40:]) or cues.bound_in(after[:12])
+            unit = value.unit or _asked_unit(question)
+            return replace(statement, unit=unit, bound=bound, role="" if bound else amount_role(before))
+        role = role_of(statement.value, before, after, question if len(self._written) < _SHORT_ANSWER else "")
+        return (
+            replace(statement, role=role)
+            if value.kind is FactKind.NAME or role in ("start", "end")
+            else statement
+        )
 
     def _names(self, sentence: Span) -> Iterator[Value]:
         offset, words = sentence[0], self._blanked[slice(*sentence)]
         if self._chinese:
-            latin = re.sub(r"[^\x00-\x7f]", "\1", words)
-            spans = [
-                *chinese_names(words, self._setting),
-                *((a - 2, b - 2) for a, b in capitalised(f"a {latin}")),
-            ]
+            spans = [*chinese_names(words, self._setting), *latin_names(words)]
         else:
             spans = list(english_names(words, self._setting))
         taken: set[int] = set()
@@ -134,6 +143,14 @@ class _Message:
 
     def _as_written(self, value: Value) -> str:
         return self._written[value.start : value.end].strip()
+
+    def _quoted(self, span: Span) -> str:
+        return tidy(self._written[slice(*span)])
+
+
+def _asked_unit(question: str) -> str:
+    asked = _HOW_MANY.search(question)
+    return concept(asked[1].lower()) if asked else ""
 
 
 def _within(span: Span, values: list[Value]) -> list[Value]:

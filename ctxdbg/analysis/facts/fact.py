@@ -12,6 +12,8 @@ from ctxdbg.analysis.parts import Part
 from ctxdbg.config import Pin
 from ctxdbg.model import Turn
 
+_PREDECESSORS = 5
+
 
 class Standing(StrEnum):
     """Why a fact should be remembered, the strongest reason first."""
@@ -112,6 +114,15 @@ class Fact:
     @property
     def kind(self) -> FactKind:
         return self.statement.kind
+
+    def predecessors(self) -> list[Fact]:
+        """Return the last few values that it replaced, the latest first."""
+        older: list[Fact] = []
+        fact = self.replaces
+        while fact and len(older) < _PREDECESSORS:
+            older.append(fact)
+            fact = fact.replaces
+        return older
 
     @property
     def binding(self) -> bool:

@@ -20,7 +20,7 @@ _SHAPES = re.compile(
     | v?\d+\.\d+\.\d[\w.-]* | v\d+(?:\.\d+)?
     | [A-Za-z][A-Za-z_/-]*\d[\w-]*                           # A1234, ORD-4471, gpt-4o
     | \d+[A-Za-z]+\d[\w-]*
-    | \+?\d{2,4}(?:-\d{3,8}){2,3} | 0\d{2,3}-\d{7,8} | \+?(?!\d+000$)\d{8,}
+    | \+?\d{2,4}(?:-\d{3,8}){2,3} | 0\d{2,3}-\d{7,8} | 1[3-9]\d{9} | \+?(?!\d+000$)\d{8,}
     """,
     re.ASCII | re.VERBOSE,
 )
@@ -31,6 +31,9 @@ _LABELLED = re.compile(
     r"(?:\b(?:id|number|no\.|code|order|ticket|account|invoice|reference|issue|port|zip|room|flight)(?: is)?"
     r"|[单编账卡工]号[是为]?|订单|端口)[:：]? ?#?(\d{3,20})(?![\w-]|[.,]\d| ?[元块个件])",
     re.IGNORECASE | re.ASCII,
+)
+_ADDRESS = re.compile(
+    r"\b(\d{1,5} [A-Z\d]\w+)(?: [A-Z]\w+){0,2} (?:Street|St|Avenue|Ave|Road|Rd|Drive|Lane|Boulevard|Way)\b"
 )
 
 
@@ -44,6 +47,8 @@ def find_identifiers(text: str) -> Iterator[Value]:
         if _SHAPES.fullmatch(token) and not _NOT_ONE.fullmatch(token):
             start = match.start() + match[0].rindex(token)
             yield _identifier(token, start)
+    for match in _ADDRESS.finditer(text):
+        yield Value(FactKind.IDENTIFIER, *match.span(), frozenset({match[1].lower()}))
     for match in _LABELLED.finditer(text):
         yield _identifier(match[1], match.start(1))
 

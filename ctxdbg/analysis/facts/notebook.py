@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import date
 from itertools import islice
 
 from ctxdbg.analysis.facts.dates import stated_today
 from ctxdbg.analysis.facts.extraction import find_statements
-from ctxdbg.analysis.facts.replacing import Rivalry, repeats, rivalry
+from ctxdbg.analysis.facts.replacing import Rivalry, may_concern, repeats, rivalry
 from ctxdbg.analysis.facts.setting import Setting
 from ctxdbg.analysis.facts.statement import Statement
 
 _RIVALS = 100
+_UNSURE_KEPT = 5
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -30,13 +32,14 @@ class Notebook:
     def __init__(self, today: date | None = None) -> None:
         self.setting = Setting(today)
         self._messages = 0
+        self._heard: set[str] = set()
         self._last_said: dict[Note, int] = {}
         """The current notes, the most recently said last."""
 
     def copy(self) -> Notebook:
         twin = Notebook()
         twin.setting, twin._messages = self.setting, self._messages
-        twin._last_said = self._last_said.copy()
+        twin._last_said, twin._heard = self._last_said.copy(), self._heard.copy()
         return twin
 
     def hear_system(self, prompt: str) -> None:
@@ -49,31 +52,46 @@ class Notebook:
     def hear_user(self, message: str) -> list[tuple[Note, Statement]]:
         """Return each statement of the message with its note, which is an earlier one if it is a repeat."""
         self._messages += 1
-        return [(self.note(one), one) for one in find_statements(message, self.setting)]
+        self._heard.add(message)
+        noted = ((self._note(one), one) for one in find_statements(message, self.setting))
+        return [(self.keep(note), one) for note, one in noted if note.replaces or not one.lifts]
 
-    def note(self, statement: Statement) -> Note:
-        recent = list(islice(reversed(self._last_said), _RIVALS))
-        note = next((old for old in recent if repeats(statement, old.statement)), None)
-        return self.keep(note or self._new_note(statement, recent))
+    def has_heard(self, message: str) -> bool:
+        return message in self._heard
 
     def keep(self, note: Note) -> Note:
-        self._last_said.pop(note, None)
+        self.forget(note)
         if note.replaces:
-            self._last_said.pop(note.replaces, None)
+            self.forget(note.replaces)
         self._last_said[note] = self._messages
         return note
+
+    def forget(self, note: Note) -> None:
+        self._last_said.pop(note, None)
 
     def current(self) -> list[Note]:
         return list(self._last_said)
 
     def lines(self, notes: Iterable[Note] | None = None) -> list[str]:
-        """Write notes as entries of a key-facts block: "budget is 6000 (changed from 5000 to 6000)"."""
+        """Write notes as entries of a key-facts block: "budget is 6000 (changed from 5000 to 6000)".
+
+        Where a replacement is only inferred, the older clause is kept too, and no change is claimed.
+        """
         by_clause: dict[tuple[str, frozenset[str]], list[Note]] = {}
         for note in self.current() if notes is None else notes:
-            by_clause.setdefault((note.statement.text, note.statement.about), []).append(note)
-        return [_line(text, about, group) for (text, about), group in by_clause.items()]
+            for one in _with_unsure_predecessors(note):
+                by_clause.setdefault((one.statement.text, one.statement.about), []).append(one)
+        outdated: dict[str, list[str]] = {}
+        for old in (old for note in self._last_said for old in _surely_replaced(note)):
+            outdated.setdefault(old.text, []).append(old.value)
+        return [_line(text, about, group, outdated) for (text, about), group in by_clause.items()]
 
-    def _new_note(self, statement: Statement, recent: list[Note]) -> Note:
+    def _note(self, statement: Statement) -> Note:
+        recent = [
+            old for old in islice(reversed(self._last_said), _RIVALS) if may_concern(statement, old.statement)
+        ]
+        if repeated := next((old for old in recent if repeats(statement, old.statement)), None):
+            return repeated
         rivals = (
             (rivalry(statement, old.statement, apart), old)
             for old in recent
@@ -82,11 +100,12 @@ class Notebook:
         strength, old = max(rivals, key=lambda rival: rival[0], default=(Rivalry.NONE, None))
         if old is None or strength is Rivalry.NONE:
             return Note(statement)
-        return Note(_inheriting(statement, old.statement), old, strength > Rivalry.NEARBY)
+        heir = statement if statement.lifts else _inheriting(statement, old.statement)
+        return Note(heir, old, strength > Rivalry.NEARBY)
 
 
 def _inheriting(new: Statement, old: Statement) -> Statement:
-    """ "Make it 6000" is as much a budget, and as binding, as the 5000 that it replaces."""
+    """A bare "make it 6000" is as much a budget, and as binding, as the 5000 that it replaces."""
     return replace(
         new,
         force=max(new.force, old.force),
@@ -99,11 +118,26 @@ def _inheriting(new: Statement, old: Statement) -> Statement:
     )
 
 
-def _line(clause: str, about: frozenset[str], notes: list[Note]) -> str:
+def _with_unsure_predecessors(note: Note) -> list[Note]:
+    notes = [note]
+    while notes[0].replaces and not notes[0].sure and len(notes) < _UNSURE_KEPT:
+        notes.insert(0, notes[0].replaces)
+    return notes
+
+
+def _surely_replaced(note: Note) -> Iterator[Statement]:
+    while note.replaces:
+        if note.sure:
+            yield note.replaces.statement
+        note = note.replaces
+
+
+def _line(clause: str, about: frozenset[str], notes: list[Note], outdated: dict[str, list[str]]) -> str:
+    # The clause of a current value may also hold one that has since been replaced.
+    for value in outdated.get(clause, ()):
+        clause = re.sub(rf"(?<![0-9A-Za-z]){re.escape(value)}(?![0-9A-Za-z])", "…", clause, count=1)
+    for note in notes:
+        if note.replaces and note.sure and not note.statement.lifts:
+            clause += f" (changed from {note.replaces.statement.value} to {note.statement.value})"
     missing = ", ".join(sorted(name for name in about if name not in clause))
-    changes = "".join(
-        f" (changed from {note.replaces.statement.value} to {note.statement.value})"
-        for note in notes
-        if note.replaces
-    )
-    return f"{missing}: {clause}{changes}" if missing else clause + changes
+    return f"{missing}: {clause}" if missing else clause

@@ -20,13 +20,14 @@ _PASTED_LINE = re.compile(
     | ^.{0,40}\b(?:ERROR|WARN|WARNING|INFO|DEBUG|FATAL|FAIL|FAILED|TRACE)\b
     | ^\s{0,8}(?:Traceback\ | File\ " | at\ [\w.$<>]{1,200}\ ?\( | [\w.]{0,60}(?:Error|Exception):|(?:error|warning|fatal|panic)[:\[])
     | ^\s{0,8}(?:def|class|func|import|const|var|return|SELECT|INSERT)\ [^\n]{0,200}[(=:*]
+    | ^\s{0,8}</?[a-z]\w{0,20}[\ >] | (?:\d[\d.]{0,12}[\ ,A-Z]){8}
     | ^\S{1,200}:\d+(?::\d+)?:\ | [{}]\s{0,8}$ | \);\s{0,8}$ | \t.{0,200}\t | ^\s{0,8}[\w.]{1,60}\ :?=\ \S{1,200}$
     """,
     re.VERBOSE,
 )
 _SENTENCE_END = re.compile(r"[!?。！？\n]+|(?<!\b(?:Dr|Mr|Ms|St|vs))(?<!\bMrs|e\.g|i\.e)\.(?=\s|$)")
 _CLAUSE_END = re.compile(
-    r"[,;，；]|\s[-–—]\s|\b(?:but|because|since)\b|\band(?= (?:i|we|it|please|never|always|do|don't|no)\b)",
+    r",(?! not )|[;，；]|\s[-–—]\s|\b(?:but|because|since)\b|\band(?= (?:i|we|it|please|never|always|do|don't|no)\b)",
     re.IGNORECASE,
 )
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import date
 from functools import cached_property
 from itertools import islice
@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from ctxdbg.analysis.facts.amounts import MONEY, dimension, is_measure
 from ctxdbg.analysis.facts.cues import bound_in
+from ctxdbg.analysis.facts.fact import Fact
 from ctxdbg.analysis.facts.scanning import find_values, plain, squashed
 from ctxdbg.analysis.facts.statement import Statement
 from ctxdbg.analysis.facts.value import FactKind, Value
@@ -22,7 +23,9 @@ _WINDOW = 80
 _ENOUGH = 0.6
 _SENTENCE = re.compile(r"""(?:[^\n.;!?。；！？'"]|\.(?!\s)|['"](?!, ['"])){1,600}""")
 _TWO_CAPITALS = re.compile(r"\b([A-Z])[a-z]{1,30} (?=([A-Z]))")
-_NAME_START = re.compile(r"(?<=[a-z,:] )[A-Z][a-z]{3}(?=[a-z]{4})")
+_NAME_START = re.compile(r"(?<=[^.!?][ \"])[A-Z][a-z]{3}(?=[a-z]{4})")
+_FIELD_START = re.compile(r"""[:=] ?["']?$""")
+_PRICE_TAG = re.compile(r"(?:\b(?:costs|priced at|sells for)|售价[是为]?) ?$")
 _FIELD_END = re.compile(r"[\n;；。,，]|\. ")
 
 
@@ -84,6 +87,17 @@ class Reading:
         if statement.kind is FactKind.AMOUNT:
             return any(self._is_same_amount(value, statement) for value in self._amounts(statement))
         return any(form in self._by_form for form in statement.forms)
+
+    def held_among(self, facts: Iterable[Fact]) -> list[Fact]:
+        """Return the facts that this text holds. Most are ruled out by one look-up."""
+        keys = self._by_form.keys() | self._whole.concepts
+        exact = (FactKind.AMOUNT, FactKind.DATE, FactKind.TIME, FactKind.IDENTIFIER)
+        likely = (
+            fact
+            for fact in facts
+            if not keys.isdisjoint(fact.statement.forms) or fact.statement.kind not in exact
+        )
+        return [fact for fact in likely if self.holds(fact.statement)]
 
     def quotes(self, statement: Statement) -> bool:
         """For tool output and retrieved text, where the same digits turn up by chance.
@@ -191,20 +205,26 @@ class Reading:
         ours, theirs = dimension(amount.unit), dimension(value.unit)
         if ours and theirs and (ours == theirs or (is_measure(amount.unit) and is_measure(value.unit))):
             return ours == theirs
+        if amount.bound and _PRICE_TAG.search(self.text, max(0, value.start - 20), value.start):
+            return False
         around = self._around(value)
-        topic = amount.subject | {ours} - {""}
+        topic = amount.measured
         if theirs in topic or any(map(around.shows, topic)):
             return not is_measure(value.unit) or theirs in topic or MONEY not in topic
-        if theirs not in ("", MONEY):
-            return bool(amount.bound) and not is_measure(value.unit) and bound_in(around.text) == amount.bound
-        form = next(iter(amount.forms))
-        return len(form) > 2 or not topic or (bool(amount.bound) and bound_in(around.text) == amount.bound)
+        same_limit = bool(amount.bound) and bound_in(around.text) == amount.bound
+        distinctive = len(next(iter(amount.forms))) > 2
+        if theirs == MONEY:
+            return distinctive and (same_limit or not amount.subject or bool(amount.bound))
+        if theirs:
+            return not topic or (same_limit and not is_measure(value.unit))
+        is_field = _FIELD_START.search(self.text, max(0, value.start - 4), value.start)
+        return distinctive or same_limit or not topic or bool(is_field)
 
     def _is_beside_subject(self, value: Value, statement: Statement) -> bool:
         around = self._around(value)
         if statement.bound and bound_in(around.text) != statement.bound:
             return False
-        topic = statement.subject | {dimension(statement.unit)} - {""}
+        topic = statement.measured
         return value.kind is not FactKind.AMOUNT or not topic or any(map(around.shows, topic))
 
 

@@ -5,8 +5,10 @@ from enum import IntEnum
 from ctxdbg.analysis.facts.amounts import MONEY, are_comparable, dimension, is_measure
 from ctxdbg.analysis.facts.statement import Force, Statement
 from ctxdbg.analysis.facts.value import FactKind
+from ctxdbg.analysis.facts.words import GRADES
 
 _NEAR = 3
+_WITHIN_REACH = 8
 
 
 class Rivalry(IntEnum):
@@ -16,112 +18,124 @@ class Rivalry(IntEnum):
     NEARBY = 1
     """The same sort of value, a few messages later."""
     CORRECTED = 2
+    """The same sort of value, worded as a change."""
     SAME_SUBJECT = 3
     NAMED = 4
     """The new statement names the old value."""
 
 
+def may_concern(new: Statement, old: Statement) -> bool:
+    """The other functions here take only pairs that pass this test."""
+    return new.kind is old.kind or new.lifts
+
+
 def repeats(new: Statement, old: Statement) -> bool:
-    if new.kind is not old.kind or new.negated != old.negated:
+    if (new.negated, new.lifts) != (old.negated, old.lifts) or new.forms.isdisjoint(old.forms):
         return False
-    if new.kind in (FactKind.NAME, FactKind.PHRASE):
-        return new.forms == old.forms
-    if new.forms.isdisjoint(old.forms):
-        return False
-    return new.kind is not FactKind.AMOUNT or (_measure_alike(new, old) and not _are_about_others(new, old))
+    if new.kind is FactKind.AMOUNT:
+        return _measure_alike(new, old) and not _are_about_others(new, old)
+    return new.forms == old.forms or new.kind not in (FactKind.NAME, FactKind.PHRASE)
 
 
 def rivalry(new: Statement, old: Statement, messages_apart: int) -> Rivalry:
-    if new.kind is not old.kind:
-        return Rivalry.NONE
+    if new.kind is FactKind.PHRASE:
+        return Rivalry.SAME_SUBJECT if _overrules(new, old) else Rivalry.NONE
     if not new.given_up.isdisjoint(old.forms):
         return Rivalry.NAMED
-    if new.kind is FactKind.PHRASE:
-        reverses = new.negated != old.negated and len(new.forms & old.forms) > len(new.forms | old.forms) / 2
-        return Rivalry.SAME_SUBJECT if reverses else Rivalry.NONE
     if new.given_up or _are_about_others(new, old):
         return Rivalry.NONE
-    near = messages_apart <= _NEAR
     if new.kind is FactKind.AMOUNT:
-        strength = _between_amounts(new, old, near)
+        strength = _between_amounts(new, old)
     elif new.kind in (FactKind.DATE, FactKind.TIME):
-        strength = _between_moments(new, old, near)
+        strength = _between_moments(new, old, messages_apart)
     else:
-        strength = _between_labels(new, old, near)
-    return Rivalry.NONE if strength is Rivalry.NEARBY and old.force is Force.RULE else strength
+        strength = _between_labels(new, old)
+    if strength is Rivalry.NEARBY and (messages_apart > _NEAR or old.force is Force.RULE):
+        return Rivalry.NONE
+    if strength is Rivalry.CORRECTED and messages_apart > _WITHIN_REACH and not old.force:
+        return Rivalry.NONE
+    return strength
 
 
-def _between_amounts(new: Statement, old: Statement, near: bool) -> Rivalry:
-    if not _measure_alike(new, old) or {new.bound, old.bound} == {"min", "max"}:
+def _overrules(new: Statement, old: Statement) -> bool:
+    if old.lifts:
+        return not new.lifts and old.forms <= new.forms
+    theirs = old.forms if old.kind is FactKind.PHRASE else old.measured
+    shared = len((new.forms & theirs) - GRADES)
+    if not shared:
+        return False
+    if new.lifts and new.negated:  # "you can push to main" lifts only that prohibition
+        return old.negated and 2 * shared >= len(new.forms | theirs)
+    if new.lifts:
+        return bool(old.force) and 2 * shared >= len(new.forms)
+    if new.negated != old.negated:
+        return 2 * shared > len(new.forms | theirs)
+    # "Actually, a window seat" differs from "an aisle seat" in one word. Prohibitions add up instead.
+    return new.corrects and not new.negated and len(new.forms) == len(theirs) == shared + 1
+
+
+def _between_amounts(new: Statement, old: Statement) -> Rivalry:
+    if new.role != old.role or not _measure_alike(new, old) or {new.bound, old.bound} == {"min", "max"}:
         return Rivalry.NONE
-    ours, theirs = _measured(new), _measured(old)
-    if not _topical(new).issuperset(theirs) and not _topical(old).issuperset(ours):
-        # Each has a word of its own: "hotel budget", "flight budget".
-        same_topic = bool(new.topic) and new.topic == old.topic
-        if new.corrects and same_topic:
-            return Rivalry.CORRECTED
-        return Rivalry.NEARBY if near and new.unit == old.unit == "people" else Rivalry.NONE
-    if new.corrects:
-        return Rivalry.SAME_SUBJECT if ours & theirs and _topical(new) <= _topical(old) else Rivalry.CORRECTED
-    if new.topic and not old.topic == new.topic:
+    ours, theirs = new.measured, old.measured
+    if not theirs <= ours | {new.topic} and not ours <= theirs | {old.topic}:
+        return _between_rival_subjects(new, old)
+    if new.corrects and (theirs or old.bound or not new.subject):
+        narrower = (ours | {new.topic}) - theirs - {old.topic, ""}
+        return Rivalry.SAME_SUBJECT if ours & theirs and not narrower else Rivalry.CORRECTED
+    if new.topic and new.topic != old.topic and MONEY in ours:
         return Rivalry.NONE
-    if (
-        ours == theirs
-        and (new.subject or (new.bound and MONEY in ours and Force.RULE is new.force))
-        and not new.topic
-    ):
+    if ours == theirs and (new.force is Force.RULE or (new.subject and not new.topic)):
         return Rivalry.SAME_SUBJECT
-    return Rivalry.NEARBY if near and (ours & theirs or ours == theirs) else Rivalry.NONE
+    return Rivalry.NEARBY if ours & theirs or not (ours and theirs) else Rivalry.NONE
 
 
-def _between_moments(new: Statement, old: Statement, near: bool) -> Rivalry:
+def _between_rival_subjects(new: Statement, old: Statement) -> Rivalry:
+    """Each has a word of its own, as "hotel budget" and "flight budget" do."""
+    same_topic = new.topic and new.topic == old.topic
+    if new.corrects and (same_topic or (_magnitude(new) == 1 and new.subject & old.subject)):
+        return Rivalry.CORRECTED
+    counts_alike = new.unit and new.unit == old.unit and dimension(new.unit) != MONEY and new.value.isascii()
+    return Rivalry.NEARBY if counts_alike else Rivalry.NONE
+
+
+def _between_moments(new: Statement, old: Statement, messages_apart: int) -> Rivalry:
     if new.role != old.role and ((new.role and old.role) or "end" in (new.role, old.role)):
         return Rivalry.NEARBY if new.corrects and not new.role else Rivalry.NONE
-    shared = new.subject & old.subject
     if new.corrects:
-        return Rivalry.SAME_SUBJECT if shared or new.role else Rivalry.CORRECTED
-    return Rivalry.NEARBY if near and (not new.topic or new.topic == old.topic) else Rivalry.NONE
+        return Rivalry.SAME_SUBJECT if new.role or new.subject & old.subject else Rivalry.CORRECTED
+    if old.force and new.subject and new.subject == old.subject:
+        return Rivalry.SAME_SUBJECT
+    other_topic = new.topic and old.topic and new.topic != old.topic
+    other_step = new.role and not old.role and messages_apart > 1
+    return Rivalry.NONE if other_topic or other_step else Rivalry.NEARBY
 
 
-def _between_labels(new: Statement, old: Statement, near: bool) -> Rivalry:
+def _between_labels(new: Statement, old: Statement) -> Rivalry:
     """Names and identifiers are seldom rivals: most of the time a second one is a second thing."""
     same_role = bool(new.role) and new.role == old.role
     if new.corrects and (same_role or (new.subject and new.subject == old.subject)):
         return Rivalry.CORRECTED
-    if new.kind is FactKind.NAME and near and same_role and new.value.isascii():
-        return Rivalry.NEARBY
-    return Rivalry.NONE
-
-
-def _measured(amount: Statement) -> frozenset[str]:
-    return (amount.subject | {dimension(amount.unit)}) - {""}
-
-
-def _topical(amount: Statement) -> frozenset[str]:
-    return (_measured(amount) | {amount.topic}) - {""}
+    # Chinese names are found too loosely for nearness alone to count.
+    return Rivalry.NEARBY if same_role and new.value.isascii() else Rivalry.NONE
 
 
 def _measure_alike(new: Statement, old: Statement) -> bool:
     if new.unit and old.unit:
         return are_comparable(new.unit, old.unit)
-    bare, other = (old, new) if new.unit else (new, old)
-    if not is_measure(other.unit) or _measured(bare) & _measured(other):
+    if new.measured & old.measured:
         return True
-    return (not bare.subject and _magnitude(bare) == _magnitude(other)) or (
-        new.corrects and abs(_magnitude(bare) - _magnitude(other)) < 2
-    )
+    bare, gap = old if new.unit else new, abs(_magnitude(new) - _magnitude(old))
+    return gap < 2 if new.corrects or not is_measure(new.unit or old.unit) else gap == 0 and not bare.subject
 
 
 def _magnitude(amount: Statement) -> int:
-    return len(next(iter(amount.forms)).partition("~")[0].partition(".")[0])
+    return len(min(amount.forms).partition("~")[0].partition(".")[0])
 
 
 def _are_about_others(new: Statement, old: Statement) -> bool:
     if new.about and old.about and new.about.isdisjoint(old.about):
         return True
-    return (
-        bool(new.topic and old.topic)
-        and new.topic != old.topic
-        and new.kind is FactKind.AMOUNT
-        and is_measure(new.unit or old.unit or "%")
-    )
+    other_topic = bool(new.topic and old.topic) and new.topic != old.topic
+    unit = new.unit or old.unit
+    return other_topic and new.kind is FactKind.AMOUNT and (not unit or is_measure(unit))

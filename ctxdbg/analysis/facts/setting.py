@@ -47,5 +47,7 @@ def today_at(turn: Turn) -> date | None:
 
 @lru_cache(maxsize=1024)
 def _names_in(reply: str) -> frozenset[str]:
+    if "\n" in reply:  # headings and lists capitalise common words
+        return frozenset()
     said = (reply[start:end] for start, end in sentences(reply))
     return frozenset(one[start:end].lower() for one in said for start, end in capitalised(one))

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from enum import IntEnum
 
+from ctxdbg.analysis.facts.amounts import dimension
 from ctxdbg.analysis.facts.value import FactKind
 
 
@@ -32,13 +33,20 @@ class Statement:
     topic: str = ""
     """The concept that its request is for: laptop, in "I need a laptop; my budget is 5000"."""
     role: str = ""
-    """What a name, date or time is for: `start`, `end`, `place`, `class`."""
+    """What it is for, such as `start`, `end` or `place`. `price` marks an amount that is some item's own."""
     about: frozenset[str] = frozenset()
     """The identifiers in its sentence, as written. A limit for one order is not a limit for another."""
     bound: str = ""
     """`max` or `min`, for an amount that is a limit."""
     negated: bool = False
+    lifts: bool = False
+    """It takes an earlier requirement back. With `negated`, only a prohibition. If there is none, it is no fact."""
     corrects: bool = False
     """It was worded as a change: "instead", "make it", 改成."""
     given_up: frozenset[str] = frozenset()
     """The forms of a value that it names as the old one: "6000, not 5000"."""
+
+    @property
+    def measured(self) -> frozenset[str]:
+        """Its subject and what its unit measures: "hotel under $200" is about a hotel and a budget."""
+        return (self.subject | {dimension(self.unit)}) - {""}

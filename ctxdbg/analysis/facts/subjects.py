@@ -2,33 +2,16 @@
 
 import re
 
+from ctxdbg.analysis.facts.names import KIND_NOUN
 from ctxdbg.analysis.facts.segments import concepts, segment
-from ctxdbg.analysis.facts.words import concept, english_concepts
+from ctxdbg.analysis.facts.words import concept, english_concepts, word_set
 
 _SUBJECT_WORDS = 3
-_CUE_WORDS = frozenset(
-    english_concepts(
-        "max maximum min minimum limit cap raise increase lower reduce bump stretch update new total exceed stay"
-    )
-    + [
-        "改成",
-        "改为",
-        "换成",
-        "改",
-        "提高",
-        "调整",
-        "超过",
-        "最多",
-        "上限",
-        "控制",
-        "提到",
-        "达到",
-        "最低",
-        "最高",
-        "不好意思",
-        "想了想",
-    ]
-)
+_CHANGE_WORDS = """
+max maximum min minimum limit cap raise increase lower reduce bump stretch update new total exceed stay
+改成 改为 换成 改 提高 调整 超过 最多 上限 控制 提到 达到 最高 加到 放宽 不好意思 想了想
+"""
+_CUE_WORDS = frozenset(map(concept, word_set(_CHANGE_WORDS)))
 _NEW_THOUGHT = re.compile(r"\b(?:so|and|it|that|then)\b|[、且]|并|然后", re.IGNORECASE)
 _OF_WHAT = re.compile(r" ?(?:for|on|of) (?:the |my |our |an? |each )?[a-z]+", re.IGNORECASE)
 _SOUGHT = re.compile(
@@ -40,22 +23,30 @@ _NOUN_PHRASE_END = re.compile(
     r" (?:in|on|at|for|to|from|with|that|which|and|under|near|of|by|please|there)\b.*"
 )
 _CLASSIFIER = re.compile("[一这那哪][个家台部款间辆张]|的|型")
-_ATTRIBUTES = frozenset(
-    map(
-        concept,
-        ["价格", "评分", "时间", "时长", "人均", "门票", "电话", "地址", "类型", "建议", "名字", "名称"],
-    )
+_ATTRIBUTES = frozenset(map(concept, word_set("价格 评分 时间 时长 人均 门票 电话 地址 类型 建议 名字 名称")))
+_PRICE_OF_ITEM = re.compile(
+    r"(?:\b(?:the|that|this|one (?:for|at)|paid|costs)|[那这][台个款部件]) ?$", re.IGNORECASE
 )
 _ROLES = {
     "end": r"\b(?:to|until|till|through|return\w*|back|check\w*[ -]?out|arriv\w+|drop\w*[ -]?off|destination)",
     "start": r"\b(?:from|leav\w+|depart\w*|start\w*|check\w*[ -]?in|pick\w*(?: it)?[ -]?up)",
-    "place": r"\b(?:in|near|around|at)",
+    "place": r"\b(?:in|near|around)",
+    "venue": r"\bat",
+    "author": r"\bby",
 }
 _ROLE = re.compile(
     "(?:{}) (?:(?:is|on|at|by|in|the|date|time) ){{0,3}}$|(?P<origin>从)$|(?P<goal>[到飞])$".format(
         "|".join(f"(?P<{role}>{words})" for role, words in _ROLES.items())
     ),
     re.IGNORECASE,
+)
+_CLASS = re.compile("(?:型|ologist|iatrist|ician)$")
+_ASKS_WHERE = re.compile(
+    r"\b(?:(?P<start>from\?|where from|leaving from)|(?P<end>going|destination)|(?P<place>city|area|location|where))\b",
+    re.IGNORECASE,
+)
+_CHANGED_TO = re.compile(
+    r"\b(?:chang|mov|switch|reschedul|push|updat)\w*(?: \w+){0,3} to (?:the )?$|[改换调推]到$", re.IGNORECASE
 )
 _SAME_ROLE = {"origin": "start", "goal": "end"}
 
@@ -101,8 +92,17 @@ def _chinese_topic(message: str, position: int) -> str:
     return concept(chosen[0].text[-2:]) if chosen else ""
 
 
-def role_of(before: str) -> str:
-    """Say whether a name, date or time is where something starts, ends or takes place."""
-    match = _ROLE.search(before[-40:])
-    role = (match.lastgroup or "") if match else ""
+def amount_role(before: str) -> str:
+    """Tell "the $5,499 model" from an amount that the user sets."""
+    return "price" if _PRICE_OF_ITEM.search(before[-16:]) else ""
+
+
+def role_of(value: str, before: str, after: str, question: str) -> str:
+    """Say what a name, date or time is for. A bare answer takes its role from the question."""
+    if _CLASS.search(value):
+        return "class"
+    if kind := KIND_NOUN.match(after):
+        return kind[1]
+    match = _ROLE.search(before[-40:]) or (_ASKS_WHERE.search(question) if not before.strip() else None)
+    role = (match.lastgroup or "") if match and not _CHANGED_TO.search(before) else ""
     return _SAME_ROLE.get(role, role)

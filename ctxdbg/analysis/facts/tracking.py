@@ -4,79 +4,83 @@ from __future__ import annotations
 
 import copy
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import islice
 
 from ctxdbg.analysis.alignment import Op
 from ctxdbg.analysis.core import Analysis
 from ctxdbg.analysis.diffs import Step
-from ctxdbg.analysis.facts.context import Context, cause_of_leaving, hides_history, is_prose
+from ctxdbg.analysis.facts.context import MEMORY, Context, cause_of_leaving, hides_history, is_prose
 from ctxdbg.analysis.facts.copies import Finder
-from ctxdbg.analysis.facts.entries import Entry, entry_statements, split_entries
-from ctxdbg.analysis.facts.fact import Fact, Home, Mark, Standing, Status
+from ctxdbg.analysis.facts.fact import Fact, Home, Mark, Standing
+from ctxdbg.analysis.facts.key_facts import KeyFacts
 from ctxdbg.analysis.facts.notebook import Note, Notebook
+from ctxdbg.analysis.facts.paraphrase import is_in_other_language, paraphrases
 from ctxdbg.analysis.facts.pins import Sought
 from ctxdbg.analysis.facts.reading import Reading
+from ctxdbg.analysis.facts.register import Register
 from ctxdbg.analysis.facts.setting import today_at
 from ctxdbg.analysis.facts.statement import Force
+from ctxdbg.analysis.facts.value import FactKind
 from ctxdbg.analysis.parts import Part
 from ctxdbg.model import Kind, Partition, Turn
 
-_WATCHED = 50
-_WORKS_ON_FILES = re.compile(
-    r"edit|write_?file|^write$|patch|bash|shell|terminal|exec|run_?command", re.IGNORECASE
+_WATCHED = 30
+_EDITS_FILES = re.compile(
+    r"edit|^write$|(?:write|create)_?(?:to_)?file|patch|str_replace|bash|shell|terminal|(?:exec|run)\w*_command",
+    re.IGNORECASE,
 )
 
 
 class Tracker:
-    def __init__(self, analysis: Analysis, first: Turn, facts: list[Fact]) -> None:
+    def __init__(self, analysis: Analysis, first: Turn, found: list[Fact]) -> None:
         self._analysis = analysis
-        self._found = facts
-        self._notebook = Notebook(today_at(first))
         self._context = Context()
-        self._awaited = [Sought(pin) for pin in analysis.config.pins if pin.applies_to(first.call.path)]
+        self._notebook = Notebook(today_at(first))
+        self._register = Register(first, found)
+        self._key_facts = KeyFacts(self._register, self._notebook)
+        self._finder = Finder(analysis)
+        pins = (pin for pin in dict.fromkeys(analysis.config.pins) if pin.applies_to(first.call.path))
+        self._awaited = [Sought(pin) for pin in pins]
         self._pins: dict[Fact, Sought] = {}
-        self._facts: dict[Note, Fact] = {}
-        self._notes: dict[Fact, Note] = {}
-        self._marks: dict[Fact, Mark] = {}
-        """The facts that are not superseded."""
-        self._absent: dict[Fact, None] = {}
-        self._entries: dict[Entry, list[Fact]] = {}
         self._wishes: list[Fact] = []
 
     def copy(self) -> Tracker:
         twin = copy.copy(self)
-        for name, state in vars(self).items():
-            if state is not self._found and hasattr(state, "copy"):
-                setattr(twin, name, state.copy())
+        twin._context, twin._notebook = self._context.copy(), self._notebook.copy()
+        twin._register = self._register.copy()
+        twin._key_facts = self._key_facts.copy(twin._register, twin._notebook)
+        twin._awaited, twin._pins, twin._wishes = self._awaited.copy(), self._pins.copy(), self._wishes.copy()
         return twin
 
     def advance(self, step: Step) -> None:
-        self._step, self._turn = step, step.after
-        arrived = step.arrived
-        gone = set(self._context.advance(step))
-        self._listen(step)
+        self._register.turn = step.after
         self._finder = Finder(self._analysis, self._notebook.setting.today)
+        gone = self._context.advance(step)
+        user_spoke = self._listen(step)
+        arrived = step.arrived
         for part in arrived:
             if part.partition is Partition.KEY_FACTS:
-                self._read_key_facts(part, gone)
-            for sought in [one for one in self._awaited if self._finder.holds_pin(part, one)]:
-                self._pin(sought, part)
-        if gone:
-            self._relocate(gone)
-        self._look_for_absent(arrived, bool(gone))
-        self._check_key_facts()
+                self._key_facts.read(part)
+        for sought in self._awaited.copy():
+            if holder := next((part for part in arrived if self._finder.holds_pin(part, sought)), None):
+                self._pin(sought, holder)
+        self._look_for_absent(arrived, shrank=bool(gone))
+        for fact, part in self._register.evict(gone):
+            if not self._find(fact, self._context.parts()):
+                self._register.move(
+                    fact, Mark(step.after, self._absence(fact), part, cause_of_leaving(part, step))
+                )
+        if user_spoke:  # most applications write their key facts after the reply, so they may lag until now
+            self._check_key_facts()
 
-    # What the user says
-
-    def _listen(self, step: Step) -> None:
-        self._heard_user = False
-        replied = [
-            b.text for b in (step.before and step.before.call.reply.blocks) or () if b.kind is Kind.TEXT
-        ]
+    def _listen(self, step: Step) -> bool:
+        """Pass what is new to the notebook, and say whether the user spoke."""
+        reply = (step.before.call.reply.blocks or ()) if step.before else ()
+        replied = [block.text for block in reply if block.kind is Kind.TEXT]
         for text in replied:
             self._notebook.hear_assistant(text)
-        newest = len(step.after.snapshot.history) - 1
+        newest, user_spoke = len(step.after.snapshot.history) - 1, False
         for change in step.changes:
             if change.new is None or change.op is Op.MOVED:
                 continue
@@ -86,166 +90,109 @@ class Tracker:
             elif part.partition is Partition.ASSISTANT and not replied:
                 self._notebook.hear_assistant(part.text)
             elif (
-                part.block.kind is Kind.TOOL_CALL and self._wishes and _WORKS_ON_FILES.search(part.block.name)
+                part.partition is Partition.TOOL_CALLS
+                and self._wishes
+                and _EDITS_FILES.search(part.block.name)
             ):
                 self._count_wishes_as_done()
-            elif self._context.home(part) is Home.HISTORY and (
-                change.appended or change.new.message == newest
+            elif self._is_said(part) and self._is_news(
+                part, change.appended or change.new.message == newest, change.op
             ):
                 self._hear_user(part)
+                user_spoke = True
+        return user_spoke
+
+    def _is_said(self, part: Part) -> bool:
+        return part.typed and self._context.home(part) is Home.HISTORY
+
+    def _is_news(self, part: Part, at_end: bool, op: Op) -> bool:
+        """An old message that is edited, or put back in, must not override what was said after it."""
+        return at_end or (op is Op.ADDED and not self._notebook.has_heard(part.text))
 
     def _hear_user(self, part: Part) -> None:
-        self._heard_user = True
+        register = self._register
         for note, statement in self._notebook.hear_user(part.text):
-            fact = self._facts.get(note) or self._add(note, Standing.MENTION)
+            fact = register.facts.get(note) or register.add(note, Standing.MENTION)
             force = max(statement.force, note.statement.force)
-            if force and not fact.binding:
+            declared = fact.replaces and fact.replaces.standing in (Standing.PIN, Standing.KEY_FACT)
+            if not fact.binding and (force or (declared and fact.sure and not statement.lifts)):
                 fact.standing = Standing.CONSTRAINT
-                if force is Force.WISH:
-                    self._wishes.append(fact)
-            if (
-                fact in self._absent
-                or fact not in self._marks
-                or self._marks[fact].home is not Home.KEY_FACTS
-            ):
-                self._settle(fact, part)
+                self._wishes += [fact] * (force is Force.WISH)
+            if not self._find(fact, self._context.parts(Home.KEY_FACTS)):
+                register.settle([fact], part, Home.HISTORY)
 
     def _count_wishes_as_done(self) -> None:
         """What is asked of an agent that then edits files is in those files, and need not be remembered."""
         for fact in self._wishes:
-            if fact.standing is Standing.CONSTRAINT and fact not in self._absent:
+            if fact.standing is Standing.CONSTRAINT and fact not in self._register.absent:
                 fact.standing = Standing.MENTION
         self._wishes = []
 
-    def _add(self, note: Note, standing: Standing) -> Fact:
-        old = self._facts.get(note.replaces) if note.replaces else None
-        fact = Fact(note.statement, standing, self._turn, old, sure=note.sure)
-        self._facts[note], self._notes[fact] = fact, note
-        self._found.append(fact)
-        if old:
-            old.replaced_by = fact
-            self._move(old, Mark(self._turn, Home.SUPERSEDED))
-            if old.standing in (Standing.PIN, Standing.KEY_FACT) and not fact.binding:
-                fact.standing = Standing.CONSTRAINT
-        return fact
-
-    # What the application and the configuration declare
-
-    def _read_key_facts(self, part: Part, gone: set[Part]) -> None:
-        entries = split_entries(part.text)
-        labels = {entry.label: entry for entry in self._entries if entry.label and entry not in entries}
-        for entry in entries:
-            if entry not in self._entries:
-                outdated = self._entries.pop(labels.pop(entry.label)) if entry.label in labels else []
-                self._entries[entry] = self._declare(entry, outdated)
-            for fact in self._entries[entry]:
-                if fact in self._marks or not fact.marks:
-                    self._settle(fact, part)
-
-    def _declare(self, entry: Entry, outdated: list[Fact]) -> list[Fact]:
-        today = self._notebook.setting.today
-        reading = Reading(entry.text, today)
-        known = [fact for fact in self._notes if reading.holds(fact.statement)]
-        for fact in known:
-            if fact in self._marks and fact.standing is not Standing.PIN:
-                fact.standing = Standing.KEY_FACT
-        covered = Reading("\n".join(fact.text for fact in known), today)
-        old = next((fact for fact in outdated if fact in self._marks and fact not in known), None)
-        for statement in entry_statements(entry.text, today):
-            if not covered.holds(statement) and not (known and statement.kind == "phrase"):
-                note = self._notebook.keep(Note(statement, self._notes[old] if old else None, sure=True))
-                known.append(self._add(note, Standing.KEY_FACT))
-                old = None
-        if old and known:
-            old.replaced_by = known[0]
-            self._move(old, Mark(self._turn, Home.SUPERSEDED))
-        return known
-
-    def _pin(self, sought: Sought, part: Part) -> None:
+    def _pin(self, sought: Sought, holder: Part) -> None:
+        """A pin takes over the user's own statement of it, so that one loss is one finding."""
+        register, pin = self._register, sought.pin
         self._awaited.remove(sought)
-        reading = Reading("\n".join((sought.pin.text, *sought.pin.spellings)), self._notebook.setting.today)
-        same = (fact for fact in self._marks if fact not in self._pins and reading.holds(fact.statement))
-        fact = next(same, None) or self._add(self._notebook.keep(Note(sought.statement)), Standing.PIN)
-        fact.standing, fact.pin = Standing.PIN, sought.pin
+        reading = Reading("\n".join((pin.text, *pin.spellings)), self._notebook.setting.today)
+        same = (
+            fact
+            for fact in register.current
+            if not fact.pin
+            and (reading.holds(fact.statement, 1) or sought.offset_in(Reading(fact.value)) is not None)
+        )
+        fact = next(same, None) or register.add(self._notebook.keep(Note(sought.statement)), Standing.PIN)
+        fact.standing, fact.pin = Standing.PIN, pin
         self._pins[fact] = sought
-        if fact not in self._marks:
-            self._settle(fact, part)
+        self._find(fact, [*self._context.parts(Home.KEY_FACTS), holder], surely=holder)
 
-    # Where each fact lives
+    def _find(self, fact: Fact, parts: Iterable[Part], surely: Part | None = None) -> bool:
+        """Settle a fact in the first of these parts that holds it."""
+        part = next((part for part in parts if part is surely or self._holds(part, fact)), None)
+        if part:
+            self._register.settle([fact], part, self._context.home(part))
+        return part is not None
 
     def _holds(self, part: Part, fact: Fact) -> bool:
         sought = self._pins.get(fact)
         if sought and (is_prose(part) or not sought.is_bare_number):
             return self._finder.holds_pin(part, sought)
-        return self._finder.holds(part, fact.statement)
+        if self._finder.holds(part, fact.statement):
+            return True
+        if fact.kind is not FactKind.PHRASE or self._context.home(part) not in MEMORY:
+            return False
+        others = (other.statement for other in self._register.current if other is not fact)
+        return paraphrases(self._finder.reading(part), fact.statement, others)
 
-    def _copy_among(self, parts: Iterable[Part], fact: Fact) -> Part | None:
-        return next((part for part in parts if self._holds(part, fact)), None)
-
-    def _relocate(self, gone: set[Part]) -> None:
-        for fact, mark in list(self._marks.items()):
-            if mark.part in gone and fact not in self._absent:
-                if part := self._copy_among(self._context.parts(), fact):
-                    self._settle(fact, part)
-                else:
-                    cause = cause_of_leaving(mark.part, self._step)
-                    self._move(fact, Mark(self._turn, self._absence(fact), mark.part, cause))
-
-    def _look_for_absent(self, arrived: list[Part], shrank: bool) -> None:
-        """Any new summary or key facts may bring a fact back; other text is checked for the latest losses."""
-        memory = [part for part in arrived if self._context.home(part) in (Home.KEY_FACTS, Home.SUMMARY)]
-        latest = list(islice(reversed(self._absent), _WATCHED))
-        for fact in list(self._absent) if memory else latest:
-            mark = self._marks[fact]
-            if mark.turn is self._turn:
+    def _look_for_absent(self, arrived: list[Part], *, shrank: bool) -> None:
+        """A new summary or key facts may bring any fact back; other text is checked for the latest losses."""
+        register = self._register
+        memory = [part for part in arrived if self._context.home(part) in MEMORY] if register.absent else []
+        latest = list(islice(reversed(register.absent), _WATCHED))
+        for fact in list(register.absent) if memory else latest:
+            mark = register.current[fact]
+            if self._find(fact, arrived if fact.pin or fact in latest else memory):
                 continue
-            if part := self._copy_among(arrived if fact in latest else memory, fact):
-                self._settle(fact, part)
-            elif (shrank or memory) and (home := self._absence(fact)) is not mark.home:
-                self._move(fact, Mark(self._turn, home, mark.part))
+            if (shrank or memory) and fact.replaces and (home := self._absence(fact)) is not mark.home:
+                register.move(fact, Mark(register.turn, home, mark.part))
 
     def _absence(self, fact: Fact) -> Home:
-        if hides_history(self._turn, self._context.parts(Home.SUMMARY)):
+        summaries = list(self._context.parts(Home.SUMMARY))
+        if hides_history(self._register.turn, summaries):
             return Home.UNKNOWN
-        said = (Home.KEY_FACTS, Home.HISTORY, Home.SUMMARY, Home.SYSTEM, Home.ECHO)
-        outdated = any(self._copy_among(self._context.parts(*said), old) for old in _predecessors(fact))
-        return Home.STALE if outdated else Home.GONE
+        if not fact.pin and any(is_in_other_language(part.text, fact.statement) for part in summaries):
+            return Home.UNKNOWN
+        said = self._context.parts(*MEMORY, Home.HISTORY, Home.SYSTEM, Home.ECHO) if fact.replaces else ()
+        return Home.STALE if self._older_copy(fact, said) else Home.GONE
 
     def _check_key_facts(self) -> None:
-        """The key facts may lag until the user's next message, as most are written after the reply."""
-        if not self._heard_user:
-            return
-        for fact, mark in islice(reversed(self._marks.items()), _WATCHED):
-            if (
-                fact.sure
-                and not fact.contradicted
-                and fact.stated is not self._turn
-                and mark.home is not Home.KEY_FACTS
-            ):
-                for old in _predecessors(fact):
-                    if part := self._copy_among(self._context.parts(Home.KEY_FACTS), old):
-                        fact.contradicted = Mark(self._turn, Home.KEY_FACTS, part)
+        register = self._register
+        for fact in islice(reversed(register.current), _WATCHED):
+            overdue = (
+                fact.sure and fact.stated is not register.turn and register.home(fact) is not Home.KEY_FACTS
+            )
+            if overdue and not fact.contradicted and not fact.statement.lifts:
+                if part := self._older_copy(fact, self._context.parts(Home.KEY_FACTS)):
+                    fact.contradicted = Mark(register.turn, Home.KEY_FACTS, part)
 
-    def _settle(self, fact: Fact, part: Part) -> None:
-        self._move(fact, Mark(self._turn, self._context.home(part), part))
-
-    def _move(self, fact: Fact, mark: Mark) -> None:
-        before = self._marks.get(fact)
-        if before is None or before.home is not mark.home:
-            if fact.marks and fact.marks[-1].turn is mark.turn:
-                fact.marks.pop()
-            fact.marks.append(mark)
-        self._marks[fact] = mark
-        self._absent.pop(fact, None)
-        if mark.home is Home.SUPERSEDED:
-            del self._marks[fact]
-        elif mark.home.status is not Status.KEPT:
-            self._absent[fact] = None
-
-
-def _predecessors(fact: Fact) -> Iterator[Fact]:
-    for _ in range(5):
-        if fact.replaces is None:
-            return
-        fact = fact.replaces
-        yield fact
+    def _older_copy(self, fact: Fact, parts: Iterable[Part]) -> Part | None:
+        older = fact.predecessors()
+        return next((part for part in parts if any(self._holds(part, old) for old in older)), None)

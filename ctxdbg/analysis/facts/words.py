@@ -5,144 +5,49 @@ from functools import lru_cache
 
 from ctxdbg.text import has_chinese
 
+
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
 _FUNCTION_WORDS = """
-a about above actually after again ago ah ahead all almost alone along already alright also although always am
-among an and another any anybody anymore anyone anything anyway anywhere are around as at away back be because
-been before being below beside besides between both but by can cannot could definitely did directly do does doing
-done down during each either else enough etc even ever every everyone everything exactly except far few for from
-further had has have having he hello her here hers hey hi him his hmm how however i if in indeed inside instead
-into is it its itself just kindly least less let lot many may maybe me might mine more most much must my myself
-nah near nearby neither never next no nobody none nope nor not nothing now of off oh ok okay on once one ones only
-onto or other others otherwise our ours out over own per perhaps please pls possibly probably quite rather really
-same several shall she should since so some somebody someone something sometime somewhere soon sorry still such
-sure than thank thanks that the their theirs them then there these they this those though through till to too
-toward towards regarding under unless until up upon us very via was we well were what whatever when whenever where whether
-which while who whom whose why will with within without would yeah yep yes yet you your yours yup
+a about above actually after again ago ah ahead all almost alone along already alright also although always
+am among an and another any anybody anymore anyone anything anyway anywhere are around as at away back be
+because been before being below beside besides between both but by can cannot could definitely did directly
+do does doing done down during each either else enough etc even ever every everyone everything exactly
+except far few for from further had has have having he hello her here hers hey hi him his hmm how however i
+if in indeed inside instead into is it its itself just kindly least less let lot many may maybe me might
+mine more most much must my myself nah near nearby neither never next no nobody none nope nor not nothing
+now of off oh ok okay on once one ones only onto or other others otherwise our ours out over own per perhaps
+please pls possibly probably quite rather really regarding same several shall she should since so some
+somebody someone something sometime somewhere soon sorry still such sure than thank thanks that the their
+theirs them then there these they this those though through till to too toward towards under unless until up
+upon us very via was we well were what whatever when whenever where whether which while who whom whose why
+will with within without would yeah yep yes yet you your yours yup
 """
-# Verbs and nouns of asking and wishing, which any requirement may be wrapped in.
+# Words of asking, wishing and thanking, which any requirement may be wrapped in.
 _LIGHT_WORDS = """
-awesome bye cool correct goodbye perfect right wonderful able ask asked asks assist assistance believe care change changed check come fine find finding get gets getting
-give go goes going gonna got gotta guess help hope hoping idea ideally interested keep kind know like liked likes
-look looked looking looks love make makes making matter mean mind need needed needs option options possible prefer
-preferably preference preferred prefers put require required requirement requires said say search searching see
-seem seems set show sort sound sounds stuff suggest take tell thing things think thinking try trying type use used
-user uses using wanna want wanted wants way wish wondering work works
+able ask asked asks assist assistance awesome believe bye care change changed check come cool correct find
+finding fine get gets getting give go goes going gonna goodbye got gotta guess help hope hoping idea ideally
+interested keep kind know like liked likes look looked looking looks love make makes making matter mean mind
+need needed needs option options perfect possible prefer preferably preference preferred prefers put require
+required requirement requires right said say search searching see seem seems set show sort sound sounds
+stuff suggest take tell thing things think thinking try trying type use used user uses using wanna want
+wanted wants way wish wonderful wondering work works
 """
-STOP_WORDS = frozenset((_FUNCTION_WORDS + _LIGHT_WORDS).split())
-CHINESE_STOP_WORDS = frozenset(
-    [
-        "的",
-        "了",
-        "是",
-        "要",
-        "想",
-        "有",
-        "在",
-        "和",
-        "与",
-        "或",
-        "把",
-        "被",
-        "给",
-        "帮",
-        "请",
-        "找",
-        "都",
-        "也",
-        "还",
-        "就",
-        "再",
-        "能",
-        "会",
-        "得",
-        "去",
-        "来",
-        "到",
-        "用",
-        "做",
-        "让",
-        "对",
-        "为",
-        "买",
-        "看",
-        "说",
-        "一点",
-        "一些",
-        "一下",
-        "一个",
-        "一家",
-        "点",
-        "些",
-        "需要",
-        "想要",
-        "希望",
-        "必须",
-        "一定",
-        "最好",
-        "可以",
-        "能够",
-        "应该",
-        "不要",
-        "不能",
-        "不想",
-        "不用",
-        "别",
-        "不",
-        "没有",
-        "比较",
-        "非常",
-        "特别",
-        "尽量",
-        "记得",
-        "记住",
-        "注意",
-        "务必",
-        "千万",
-        "永远",
-        "始终",
-        "以后",
-        "所有",
-        "全部",
-        "任何",
-        "东西",
-        "时候",
-        "用户",
-        "要求",
-        "喜欢",
-        "推荐",
-        "觉得",
-        "知道",
-        "告诉",
-        "麻烦",
-        "谢谢",
-        "你好",
-        "您好",
-        "请问",
-        "还是",
-        "还有",
-        "另外",
-        "而且",
-        "但是",
-        "不过",
-        "直接",
-        "进行",
-        "提供",
-        "地方",
-        "问题",
-        "帮忙",
-        "查询",
-        "附近",
-        "周边",
-        "什么",
-        "这个",
-        "那个",
-    ]
-)
+STOP_WORDS = word_set(_FUNCTION_WORDS + _LIGHT_WORDS)
+CHINESE_STOP_WORDS = word_set("""
+不 与 为 也 买 了 些 会 做 再 别 到 去 和 在 对 就 帮 得 想 或 找 把 是 有 来 点 用 的 看
+给 能 被 要 让 说 请 还 都 一下 一个 一些 一定 一家 一点 不想 不用 不能 不要 不过 东西 什么 以后
+任何 但是 你好 全部 务必 千万 另外 可以 听说 告诉 周边 喜欢 地方 始终 尽量 希望 帮忙 应该 必须 您好
+想要 所有 据说 推荐 提供 时候 最低 最好 查询 比较 永远 没有 注意 特别 特色 用户 直接 知道 而且 能够
+要求 觉得 记住 记得 请问 谢谢 还是 还有 这个 进行 那个 问题 附近 需要 非常 麻烦
+""")
 
 # Everyday words that a summary swaps for each other. The first of a line names the concept.
 _SYNONYMS = """
 budget price cost spend pay fee fare afford 预算 价格 价位 价钱 花费 费用 消费 票价
-people person guest adult passenger traveler traveller seat ticket party attendee pax 人 位 人数
+people person guest adult passenger traveler traveller seat ticket party attendee rider diner pax 人 位 人数
 rating rated star score 评分 打分 星级 分 星
 cheap inexpensive affordable economical 便宜 实惠 低价
 expensive pricey costly 昂贵
@@ -177,12 +82,18 @@ deadline due 截止 期限
 approve approval confirm confirmation permission consent 确认 批准 同意
 vegetarian veggie meatless 素食 吃素
 spicy 辣 辛辣
+direct nonstop 直飞 直达
+daytime 白天 日间
+meat 肉
 free 免费 免票 不花钱 不要钱 不收费 不收门票
 """
 
 _WORD = re.compile(r"[a-z][a-z0-9]*(?:'[a-z]+)?")
-_JOINED = re.compile(r"\b(red|e|non|wi)[- ](?=eye|mail|stop|fi\b)")
-_ENDING = re.compile(r"(?<=...)(?:ies|ied|ing|ed|(?<![su])s|ly|ic)$")
+_IDIOMS = re.compile(
+    r"\b(?:(?P<overnight>red[- ]eyes?)|(?P<email>e-mails?)|(?P<nonstop>non-stop)|(?P<battery>battery life)"
+    r"|(?P<approve>(?:ask|check with)(?: me| the user)?(?: first)?(?= before)))\b"
+)
+_ENDING = re.compile(r"(?<=...)(?:ies|ied|ing|ed|(?<=t)ions?|(?<![su])s|ly|ic)$")
 _TAIL = re.compile(r"(?<=...)[ey]$|(?<=..([^aeiou]))\1$")
 
 NEGATION = re.compile(
@@ -202,6 +113,11 @@ def _stem(word: str) -> str:
 
 _GROUPS = [line.split() for line in _SYNONYMS.strip().splitlines()]
 _CONCEPTS = {_stem(word): group[0] for group in _GROUPS for word in group}
+_OPPOSITES = {"overnight": "daytime", "layover": "direct", "meat": "vegetarian", "expensive": "cheap"}
+OPPOSITES = _OPPOSITES | {second: first for first, second in _OPPOSITES.items()}
+"""To rule out one of a pair is to ask for the other."""
+GRADES = frozenset({"good", "long", "big", "high", "高", "强"})
+"""Concepts that only say "more of it", for which a summary has many words."""
 _IN_CHINESE = {group[0]: [word for word in group if has_chinese(word)] for group in _GROUPS}
 
 
@@ -219,7 +135,7 @@ def is_stop_word(word: str) -> bool:
 
 def english_concepts(text: str) -> list[str]:
     """Return the concepts of the words that carry meaning, in order."""
-    words = _WORD.findall(_JOINED.sub(r"\1", text.lower()))
+    words = _WORD.findall(_IDIOMS.sub(lambda idiom: idiom.lastgroup or "", text.lower()))
     return [concept(word.partition("'")[0]) for word in words if not is_stop_word(word)]
 
 

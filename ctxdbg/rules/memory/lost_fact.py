@@ -29,6 +29,7 @@ class LostFact(Rule):
     id = "lost-fact"
     severity = Severity.ERROR
     fix = "Keep the user's constraints in a key-facts block that is never summarised or trimmed."
+    needs_all_files = True
 
     def check(self, analysis: Analysis) -> Iterator[Finding | NotRun]:
         ledgers = [ledger(analysis, thread) for thread in analysis.trace.threads()]
