@@ -74,7 +74,7 @@ def user_ids(session: Session) -> dict[str, Turn]:
 
 
 def leaks(analysis: Analysis, sessions: list[Session]) -> list[Leak]:
-    """Return the first leak into each of these sessions, earliest first."""
+    """Return the first leak into each of these sessions."""
     contents = {session: _contents(analysis, session) for session in sessions}
     speakers: defaultdict[str, dict[Session, Turn]] = defaultdict(dict)
     inputs = (sighting for one in contents.values() for sighting in one.inputs)
@@ -82,7 +82,7 @@ def leaks(analysis: Analysis, sessions: list[Session]) -> list[Leak]:
         for clue in (part.text.strip(), *_private_identifiers(part.text)):
             speakers[clue].setdefault(turn.session, turn)
     found = (_first_leak(one, contents, speakers) for one in contents.values())
-    return sorted(filter(None, found), key=lambda leak: leak.seen.turn.order)
+    return [leak for leak in found if leak]
 
 
 def _recorded_id(session: Session) -> str:

@@ -35,8 +35,10 @@ _FIELDS = {
     Noise.HEADERS: re.compile(r"_*(?:(?:http|raw|re(?:quest|sponse)).?)?headers|response.?metadata"),
     Noise.DEBUG: re.compile(r"_*(?:debug.*|telemetry|timings?|(?:latency|elapsed).?ms)|_trace|_internal"),
 }
-_FIELD_STEMS = ("req", "trace", "span", "correlation", "logid", "log_id", "headers", "metadata", "debug")
-_FIELD_STEMS += ("telemetry", "timing", "latency", "elapsed", "_internal")
+_FIELD_STEMS = (
+    *(b"req", b"trace", b"span", b"correlation", b"logid", b"log_id", b"headers", b"metadata"),
+    *(b"debug", b"telemetry", b"timing", b"latency", b"elapsed", b"_internal"),
+)
 _SHORTEST_REQUEST_ID = 12
 """A shorter one is more likely the number of a customer's request."""
 _STATUS_KEY = re.compile(
@@ -185,7 +187,7 @@ def _worth_parsing(text: str) -> bool:
     if "\\" in text or "<" in text or "'{" in text or _may_hold_blob(text):
         return True
     lowered = text.encode(errors="ignore").lower()
-    return any(stem.encode() in lowered for stem in _FIELD_STEMS)
+    return any(stem in lowered for stem in _FIELD_STEMS)
 
 
 def _may_hold_blob(text: str) -> bool:

@@ -1,16 +1,22 @@
 """Each use of a tool in a thread: the call, its result, and whether it failed."""
 
 import re
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
 from ctxdbg.analysis.core import Analysis, memoized
 from ctxdbg.analysis.parts import Part
-from ctxdbg.jsonish import as_count, as_text, first, structure, unescape
-from ctxdbg.model import Block, Kind, Thread, Turn
+from ctxdbg.errors import RecordError
+from ctxdbg.jsonish import Json, as_count, as_dict, as_text, first, structure, unescape
+from ctxdbg.model import Block, Kind, Role, Thread, Turn
 
 UNNAMED = "(unnamed tool)"
 
+_SHORTEST_UNIQUE_ID = 13
+"""Servers that number their calls, as in `call_0`, use those ids again."""
+_RECENT_MESSAGES = 16
 _LONGEST_ERROR_OBJECT = 8_000
 _ERROR_OPENINGS = (
     r"(?:error|exception|fatal|failed|failure)\s{0,3}(?:[:\]>!(]|- |\Z)",
@@ -18,13 +24,16 @@ _ERROR_OPENINGS = (
     r"[\w.]{1,60}(?:error|exception)\b[:(]|traceback \(most recent|an error (?:has )?occurred",
     r"(?:http(?:/[\d.]+)? ?|status(?: code)?:? )[45]\d\d\b",
     r"[45]\d\d (?:bad|unauth|forbid|not found|too many|internal|service|gateway)",
-    r"(?:[a-z][\w'-]{0,30} ){1,3}(?:failed(?:[:.]| with| to|\Z)|timed out\b|error:)|timeout(?::| after)",
+    r"(?!no |zero |none )(?:[a-z][\w'-]{0,30} ){1,3}(?:failed(?:[:.]| with| to|\Z)|timed out\b|error:)",
+    r"timeout(?::| after)",
     r"(?:connection|permission|access) (?:refused|denied|reset)|rate limit (?:exceeded|reached)",
     r"(?:unable to|could not|couldn't|cannot) (?:connect|reach|open|read|access|parse)",
-    r"[\w ]{0,12}(?<![无有])(?:错误|失败|超时|出错|报错|异常)(?:[:：，,。！!(（\]】 ]|\Z)",
+    r"(?:(?!未发现|未检测到|未出现|没有|无任何|0 ?[个条])[\w ]){0,12}(?<!无)"
+    r"(?:错误|失败|超时|出错|报错|异常)(?:[:：，,。！!(（\]】 ]|\Z)",
 )
 _ERROR_OPENING = re.compile(
-    rf"[\s\[【<(❌⚠️]{{0,8}}(?:tool[ _](?:use[ _]|call |execution )?)?(?:{'|'.join(_ERROR_OPENINGS)})",
+    r"(?:observation:)?[\s\[【<(❌⚠️]{0,8}(?:tool[ _](?:use[ _]|call |execution )?)?"
+    rf"(?:{'|'.join(_ERROR_OPENINGS)})",
     re.IGNORECASE,
 )
 _FAILED_STATES = {"error", "failed", "failure", "fail", "timeout", "失败"}
@@ -41,44 +50,92 @@ class ToolRun:
     result: Part
     error: str | None
     """What went wrong, or None if it worked."""
+    media: tuple[Block, ...] = ()
+    """The images and documents that came with the result."""
 
 
 @memoized
 def tool_runs(analysis: Analysis, thread: Thread) -> list[ToolRun]:
-    runs = []
+    runs: list[ToolRun] = []
     # Ids can repeat, so a result answers the nearest earlier call.
     by_id: dict[str, Block] = {}
-    unanswered: list[Block] = []
+    answered: set[str] = set()
     for turn in thread.turns:
-        unanswered.clear()
-        for part in analysis.step(turn).added:
+        asked = calls_in_reply(turn.previous)
+        by_id.update((call.call_id, call) for call in asked)
+        # A result that comes back, as in a history that is appended twice, is no new run.
+        answered.difference_update(call.call_id for call in asked)
+        unanswered: list[Block] = []
+        for part in _new_parts(analysis, turn):
             block = part.block
             if block.kind is Kind.TOOL_CALL:
                 by_id[block.call_id] = block
                 unanswered.append(block)
-            elif block.kind is Kind.TOOL_RESULT:
-                call = by_id.get(block.call_id) if block.call_id else _take_call(unanswered, block, turn)
+            elif block.kind is Kind.TOOL_RESULT and block.call_id not in answered:
+                call = by_id.get(block.call_id) if block.call_id else _take_call(block, unanswered, asked)
                 tool = block.name or (call.name if call else "") or UNNAMED
                 runs.append(ToolRun(turn, tool, call, part, error_in(block)))
+                if len(block.call_id) >= _SHORTEST_UNIQUE_ID:
+                    answered.add(block.call_id)
+            elif block.kind is Kind.MEDIA and block.role is Role.TOOL and runs:
+                runs[-1] = replace(runs[-1], media=(*runs[-1].media, block))
     return runs
 
 
-def _take_call(unanswered: list[Block], result: Block, turn: Turn) -> Block | None:
-    """Pair by name and order. If the history leaves calls out, the last reply may still show it."""
-    reply = (turn.previous.call.reply.blocks or ()) if turn.previous else ()
-    for position, call in enumerate(unanswered):
-        if result.name in ("", call.name):
-            return unanswered.pop(position)
-    return next((b for b in reply if b.kind is Kind.TOOL_CALL and result.name in ("", b.name)), None)
+@memoized
+def distinct_results(analysis: Analysis) -> list[ToolRun]:
+    """Return the first run in which each of the application's own tools gave each text."""
+    runs = (run for thread in analysis.trace.threads() for run in tool_runs(analysis, thread))
+    found: dict[tuple[str, str], ToolRun] = {}
+    for run in sorted(runs, key=lambda run: run.turn.order):
+        if not run.result.block.server_side:
+            found.setdefault((run.tool, run.result.text), run)
+    return list(found.values())
+
+
+def calls_in_reply(turn: Turn | None) -> list[Block]:
+    blocks = turn.call.reply.blocks if turn else None
+    return [block for block in blocks or () if block.kind is Kind.TOOL_CALL]
+
+
+def _new_parts(analysis: Analysis, turn: Turn) -> list[Part]:
+    """A window that slides over identical runs shows no change; only the newest call's id tells."""
+    added = analysis.step(turn).added
+    newest = turn.snapshot.history.last.blocks[:1]
+    if not turn.previous or not newest or not newest[0].call_id or any(p.block == newest[0] for p in added):
+        return added
+    before = islice(reversed(turn.previous.snapshot.history), _RECENT_MESSAGES)
+    if any(block.call_id == newest[0].call_id for message in before for block in message.blocks):
+        return added
+    recent = turn.snapshot.history.since(max(len(turn.snapshot.history) - _RECENT_MESSAGES, 0))
+    run = (block for message in recent for block in message.blocks if block.call_id == newest[0].call_id)
+    return [*added, *(part for block in run for part in analysis.parts(block))]
+
+
+def _take_call(result: Block, unanswered: list[Block], asked: list[Block]) -> Block | None:
+    """Pair by name and order. If the history leaves calls out, the last reply may still show them."""
+    for calls in (unanswered, asked):
+        for position, call in enumerate(calls):
+            if result.name in ("", call.name):
+                return calls.pop(position)
+    return None
+
+
+def arguments_of(call: Block | None) -> Json:
+    try:
+        return as_dict(structure(call.text)) if call else {}
+    except RecordError:
+        return {}
 
 
 def error_in(result: Block) -> str | None:
     """Return the error that a result reports. A good result that merely mentions one gives None."""
     text = result.text
-    if result.failed or _ERROR_OPENING.match(text[:200]):
+    if result.failed or _ERROR_OPENING.match(unescape(text[:400])):
         return unescape(text)
     if text[:1] == "{" and len(text) <= _LONGEST_ERROR_OBJECT and _FAILURE_WORDS.search(text):
-        return _error_in_object(structure(text))
+        with suppress(RecordError):
+            return _error_in_object(structure(text))
     return None
 
 
@@ -95,7 +152,7 @@ def _error_in_object(value: Any) -> str | None:
         or as_text(value.get("status")).lower() in _FAILED_STATES
         or 400 <= (as_count(first(value, "status", "status_code", "code")) or 0) < 600
     )
-    if not (stated or flagged):
+    if not (stated or flagged) or first(value, "success", "ok") is True:
         return None
     detail = first(value, "message", "msg", "detail", "reason")
     described = [as_text(item) for item in (error, detail) if item and item is not True]

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.analysis.tool_runs import ToolRun, tool_runs
-from ctxdbg.jsonish import as_dict, structure
+from ctxdbg.analysis.tool_runs import ToolRun, arguments_of, tool_runs
 from ctxdbg.model import Event, Finding, Severity
 from ctxdbg.rules.base import Rule, setting
 from ctxdbg.text import plural, quote
@@ -92,7 +91,7 @@ def _gist(run: ToolRun) -> str:
     error = run.error or ""
     if len(error) > _COMPARED_LENGTH:
         error = error[: _COMPARED_LENGTH // 2] + error[-_COMPARED_LENGTH // 2 :]
-    for value in as_dict(structure(run.call.text) if run.call else None).values():
+    for value in arguments_of(run.call).values():
         if isinstance(value, str) and len(value) >= _SHORTEST_ECHO - (not value.isascii()):
             error = error.replace(value, "0")
     masked = _WORD.sub(lambda word: "0" if any(map(str.isdigit, word[0])) else word[0].lower(), error)

@@ -1,0 +1,127 @@
+"""Tool calls that were made again and brought nothing new."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from ctxdbg.analysis.core import Analysis, memoized
+from ctxdbg.analysis.tool_runs import ToolRun, tool_runs
+from ctxdbg.model import Event, Partition, Thread, Turn
+
+_LONGEST_CYCLE = 5
+_NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
+_ACTING = re.compile(
+    "add|apply|bash|book|cancel|click|cmd|command|computer|create|delete|edit|exec|execute|insert|install|move"
+    "|navigate|patch|post|press|put|python|remove|replace|run|save|scroll|send|set|shell|stdin|submit|terminal"
+    "|type|update|write"
+)
+_WAITING = re.compile("wait|sleep")
+
+
+class Try(NamedTuple):
+    run: ToolRun
+    call: int
+    outcome: tuple[int, ...]
+    """Fingerprints of the result and its media."""
+    request: int
+    """How many times the user had spoken."""
+
+
+@memoized
+def tries(analysis: Analysis, thread: Thread) -> list[Try]:
+    """Return the runs whose call is known, without dead ends and calls that only let time pass."""
+    spoken: dict[Turn | None, int] = {None: 0}
+    for turn in thread.turns:
+        spoken[turn] = spoken[turn.previous] + any(part.typed for part in analysis.step(turn).added)
+    fingerprint = analysis.fingerprints.block
+    return [
+        Try(
+            run,
+            fingerprint(run.call),
+            tuple(map(fingerprint, (run.result.block, *run.media))),
+            spoken[run.turn],
+        )
+        for run in tool_runs(analysis, thread)
+        if run.call and Event.REWOUND not in run.turn.events and not _named(run.tool, _WAITING)
+    ]
+
+
+def repeats(analysis: Analysis, thread: Thread) -> Iterator[list[ToolRun]]:
+    """Yield the runs of one call with one result, between which nothing could have changed that result."""
+    streaks: dict[int, tuple[tuple[int, ...], list[ToolRun]]] = {}
+    polled = _polled(tries(analysis, thread))
+    seen: set[tuple[int, tuple[int, ...]]] = set()
+    actions = 0
+    for run, call, outcome, request in tries(analysis, thread):
+        acts = _named(run.tool, _ACTING)
+        actions += acts and (call, outcome) not in seen
+        seen.add((call, outcome))
+        if run.error is not None or call in polled:
+            continue
+        # A test may be run again after any news. A query may, after something was done.
+        state = (len(seen), request) if acts else (actions,)
+        if call in streaks and streaks[call][0] != state:
+            yield streaks.pop(call)[1]
+        streaks.setdefault(call, (state, []))[1].append(run)
+    yield from (runs for _, runs in streaks.values())
+
+
+def cycles(analysis: Analysis, thread: Thread, rounds: int) -> Iterator[list[ToolRun]]:
+    """Yield the runs in which a few different calls go round so many times, with the same results."""
+    made = tries(analysis, thread)
+    keys = [one[1:] for one in made]
+    polled = _polled(made)
+    for length in range(2, _LONGEST_CYCLE + 1):
+        matched = 0
+        for end in range(length, len(keys)):
+            matched = matched + 1 if keys[end] == keys[end - length] else 0
+            if matched == length * (rounds - 1):
+                loop = made[end + 1 - length * rounds : end + 1]
+                calls = {one.call for one in loop}
+                if (
+                    len(calls) > length / 2
+                    and calls.isdisjoint(polled)
+                    and all(o.run.error is None for o in loop)
+                ):
+                    yield [one.run for one in loop]
+
+
+def refetches(analysis: Analysis, thread: Thread) -> Iterator[tuple[ToolRun, Turn, ToolRun]]:
+    """Yield a query's run, the turn that dropped its result, and the run that fetched the same again."""
+    drops: defaultdict[int, list[Turn]] = defaultdict(list)
+    for turn in thread.turns:
+        step = analysis.step(turn)
+        for part in step.left:
+            if part.partition is Partition.TOOL_RESULTS and Event.RESTARTED not in step.events:
+                drops[analysis.fingerprints.part(part)].append(turn)
+    latest: dict[tuple[int, tuple[int, ...]], ToolRun] = {}
+    for run, call, outcome, _ in tries(analysis, thread) if drops else ():
+        earlier, latest[call, outcome] = latest.get((call, outcome)), run
+        if earlier and run.error is None and not _named(run.tool, _ACTING):
+            between = (
+                t for t in reversed(drops[outcome[0]]) if earlier.turn.order < t.order < run.turn.order
+            )
+            if (drop := next(between, None)) and not _holds(run.turn.previous, earlier):
+                yield earlier, drop, run
+
+
+def _holds(turn: Turn | None, run: ToolRun) -> bool:
+    return turn is not None and any(block.text == run.result.text for block in turn.snapshot.blocks())
+
+
+def _polled(made: list[Try]) -> set[int]:
+    """Return the calls whose good results change."""
+    outcomes: defaultdict[int, set[tuple[int, ...]]] = defaultdict(set)
+    for one in made:
+        if one.run.error is None:
+            outcomes[one.call].add(one.outcome)
+    return {call for call, seen in outcomes.items() if len(seen) > 1}
+
+
+@lru_cache(maxsize=1024)
+def _named(tool: str, verbs: re.Pattern[str]) -> bool:
+    words = [word.lower() for word in _NAME_WORD.findall(tool)]
+    asks = not {"get", "list", "search", "read", "find", "query"}.isdisjoint(words[:1])
+    return not asks and any(map(verbs.fullmatch, words))

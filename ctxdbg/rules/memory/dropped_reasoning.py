@@ -1,0 +1,58 @@
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ctxdbg.analysis import Analysis
+from ctxdbg.analysis.owed_reasoning import NEEDS, missing_reasoning
+from ctxdbg.model import Finding, Severity, Turn
+from ctxdbg.rules.base import NotRun, Rule, diff_command
+from ctxdbg.rules.folding import one_per_subject
+from ctxdbg.text import quote
+
+
+@dataclass(frozen=True)
+class DroppedReasoning(Rule):
+    """Reasoning or a signature that the provider needs back is missing from the next call.
+
+    Within a loop of tool calls, Claude needs its thinking blocks, the Responses API its reasoning
+    items and Gemini 3 its thought signatures. DeepSeek needs the `reasoning_content` of every turn
+    that called a tool. Without them the model loses its train of thought, which is a warning, or
+    the provider refuses the request, which is an error. Other reasoning may be dropped freely.
+
+    Example: the application rebuilds the assistant's message from its text and tool calls, and
+    leaves out the `thinking` block that came with them.
+    """
+
+    id = "dropped-reasoning"
+    severity = Severity.WARNING
+    fix = "Append the provider's reply to the history as it came, without rebuilding it."
+
+    def check(self, analysis: Analysis) -> Iterator[Finding | NotRun]:
+        turns = list(analysis.trace.turns())
+        found = list(one_per_subject(finding for turn in turns for finding in self._on(analysis, turn)))
+        yield from found
+        if all(turn.call.reply.blocks is None for turn in turns):
+            yield NotRun("no replies recorded", partly=bool(found))
+        elif all(turn.call.request.rebuilt for turn in turns):
+            yield NotRun("requests rebuilt from an agent's log", partly=bool(found))
+
+    def _on(self, analysis: Analysis, turn: Turn) -> Iterator[Finding]:
+        reply = turn.call.reply
+        complaint = reply.error.message[:2_000] if reply.error else reply.stop_reason
+        plain = complaint.lower().replace("`", "").replace("'", "")
+        for need in NEEDS:
+            block = missing_reasoning(analysis, turn, need)
+            refused = re.search(need.refusal, plain) is not None
+            if not block and not refused:
+                continue
+            message = f"the provider refused the request over a missing or altered {need.what}"
+            yield self.finding(
+                turn,
+                message if refused else f"the {need.what} that came with a tool call is not sent back",
+                severity=Severity.ERROR if refused else None,
+                subject=need.what,
+                evidence=[quote(text, 140) for text in (refused and complaint, block and block.text) if text],
+                block=block,
+                command=diff_command(turn) if turn.previous else ("show", f"turn{turn.number}"),
+                fix=need.fix,
+            )

@@ -1,0 +1,138 @@
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from ctxdbg.analysis import Analysis, Step
+from ctxdbg.analysis.tool_runs import error_in
+from ctxdbg.model import Block, Event, Finding, Kind, Partition, Role, Severity, Thread, Turn
+from ctxdbg.rules.base import NotRun, Rule, setting
+from ctxdbg.rules.folding import one_per_subject
+from ctxdbg.text import quote, terms
+
+_REMEMBERED = 6
+"""Different texts. One that comes back after more than these is no loop."""
+_COMPARED_LENGTH = 4_000
+_PREAMBLE_FACTOR = 3
+_RELAYED = 0.8
+_NAMES = {Kind.TEXT: "answer", Kind.REASONING: "reasoning"}
+
+
+@dataclass
+class _Refrain:
+    block: Block
+    words: set[str]
+    calls: list[int]
+    turns: list[Turn] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class RepeatedText(Rule):
+    """The model says nearly the same thing again and again.
+
+    Its own earlier words are the strongest pattern in the context, so such a loop feeds itself. The
+    rule compares answers with answers and reasoning with reasoning. It holds back for a short
+    acknowledgement, a stock line ahead of different tool calls, a template that is filled with new
+    values, an answer that relays a fresh tool result, and a reply that was retried or regenerated.
+
+    Example: on turns 5, 6 and 7 the answer is "I'm sorry, I couldn't find that order. Could you
+    check the number and try again?", whatever the user says.
+    """
+
+    id = "repeated-text"
+    severity = Severity.WARNING
+    fix = "Keep one copy in the history, tell the model that it repeats itself, then stop or hand over."
+
+    times: int = setting(3, "this many nearly equal texts are a warning")
+    similarity: float = setting(0.85, "texts are nearly equal when they share this much of their words")
+    least_tokens: int = setting(14, "a shorter text is an acknowledgement")
+
+    def check(self, analysis: Analysis) -> Iterator[Finding | NotRun]:
+        spoken = [list(_spoken(analysis, thread)) for thread in analysis.trace.threads()]
+        if not any(blocks for thread in spoken for _, blocks in thread):
+            yield NotRun("no replies recorded")
+        refrains = (refrain for thread in spoken for refrain in self._refrains(analysis, thread))
+        times = max(self.times, 2)
+        yield from one_per_subject(
+            self._report(analysis, r, times) for r in refrains if len(r.turns) >= times
+        )
+
+    def _refrains(self, analysis: Analysis, spoken: list[tuple[Turn, list[Block]]]) -> Iterator[_Refrain]:
+        """Yield each text that was said, with the turns that said it."""
+        recent: deque[_Refrain] = deque()
+        for turn, blocks in spoken:
+            if Event.RESTARTED in analysis.step(turn).events:
+                yield from recent
+                recent.clear()
+            calls = [analysis.fingerprints.block(block) for block in blocks if block.kind is Kind.TOOL_CALL]
+            for block in blocks:
+                if (
+                    block.kind not in _NAMES
+                    or (size := analysis.meter(turn).text(block.text)) < self.least_tokens
+                ):
+                    continue
+                preamble = size < _PREAMBLE_FACTOR * self.least_tokens
+                said = _Refrain(block, _words([block]), calls if preamble else [])
+                if earlier := next((one for one in recent if self._repeats(analysis, turn, said, one)), None):
+                    recent.remove(earlier)
+                recent.append(earlier or said)
+                recent[-1].turns.append(turn)
+                if len(recent) > _REMEMBERED:
+                    yield recent.popleft()
+        yield from recent
+
+    def _repeats(self, analysis: Analysis, turn: Turn, new: _Refrain, old: _Refrain) -> bool:
+        if new.block.kind is not old.block.kind or new.calls != old.calls or not new.words:
+            return False
+        if 2 * len(new.words & old.words) < self.similarity * (len(new.words) + len(old.words)):
+            return False
+        if (
+            min(len(new.block.text), len(old.block.text)) > _COMPARED_LENGTH
+        ):  # a long draft, revised further down
+            return new.block.text == old.block.text
+        return not _has_news(analysis.step(turn), new.words, old.words)
+
+    def _report(self, analysis: Analysis, refrain: _Refrain, times: int) -> Finding:
+        block, turns = refrain.block, refrain.turns
+        return self.finding(
+            turns[times - 1],
+            f"the model gave nearly the same {_NAMES[block.kind]} {len(turns):,} times,"
+            f" from turn {turns[0].number} on",
+            subject=_NAMES[block.kind],
+            tokens=analysis.meter(turns[0]).text(block.text) * (len(turns) - 1),
+            evidence=[quote(block.text, 140)],
+            block=block,
+            command=("show", f"turn{turns[times - 1].number}", "--partition", _partition(block)),
+        )
+
+
+def _has_news(step: Step, words: set[str], before: set[str]) -> bool:
+    """Say whether a text relays a fresh result, or differs by values that the model was just given."""
+    given = [part.block for part in step.added if part.block.role is not Role.ASSISTANT]
+    results = (block for block in given if block.kind is Kind.TOOL_RESULT and error_in(block) is None)
+    if len(words & _words(results)) >= _RELAYED * len(words):
+        return True
+    values = {word for word in words - before if len(word) > 3 or not (word.isalpha() and word.isascii())}
+    return not values.isdisjoint(_words(given))
+
+
+def _words(blocks: Iterable[Block]) -> set[str]:
+    return terms(" ".join(block.text[:_COMPARED_LENGTH] for block in blocks))
+
+
+def _partition(block: Block) -> Partition:
+    return Partition.REASONING if block.kind is Kind.REASONING else Partition.ASSISTANT
+
+
+def _spoken(analysis: Analysis, thread: Thread) -> Iterator[tuple[Turn, list[Block]]]:
+    """Yield what the model said on each turn: its reply, or else what the next request shows of it."""
+    following = {turn.previous: turn for turn in thread.turns}
+    for turn in thread.turns:
+        after = following.get(turn)
+        if Event.REWOUND in turn.events or (after and Event.RETRIED in after.events):
+            continue
+        if (reply := turn.call.reply.blocks) is not None:
+            yield turn, list(reply)
+        elif after:
+            changes = analysis.step(after).changes
+            added = (change.new.part.block for change in changes if change.appended and change.new)
+            yield turn, [block for block in added if block.role is Role.ASSISTANT]

@@ -1,0 +1,68 @@
+from tests.builders import (
+    assistant,
+    conversation,
+    findings,
+    record,
+    tool_call,
+    tool_result,
+    tool_use,
+    user,
+    verdict,
+)
+
+RULE = "broken-tool-pair"
+CALL, RESULT = tool_use("stock", {"sku": "鼠标"}, "3 left")
+WHOLE = [user("in stock?"), CALL, RESULT, assistant("Yes.")]
+
+
+def test_a_checkpointer_that_filters_tool_messages_out():
+    filtered = [message for message in WHOLE if message is not RESULT]
+    later = conversation([*filtered, user("price?"), assistant("5."), user("thanks")])[2:]
+    (found,) = findings(RULE, [*conversation(WHOLE), *later])
+    assert (found.turn.number, found.severity, found.tool) == (3, "error", "stock")
+    assert "has no result" in found.message
+    assert "stub" in found.fix
+
+
+def test_a_window_that_cuts_a_call_from_its_result():
+    (found,) = findings(RULE, [*conversation(WHOLE), record([*WHOLE[2:], user("price?")])])
+    assert (found.turn.number, found.subject) == (3, "result without call")
+
+
+def test_whole_pairs_may_come_and_go():
+    result = verdict(RULE, [*conversation(WHOLE), record([WHOLE[3], user("price?")])])
+    assert (result.findings, result.not_run) == ([], {})
+
+
+def test_one_of_two_parallel_calls_in_anthropics_shape():
+    calls = [{"type": "tool_use", "id": name, "name": name, "input": {}} for name in ("price", "stock")]
+    messages = [user("go"), assistant(calls), user([{"type": "tool_result", "tool_use_id": "price"}])]
+    (found,) = findings(RULE, [{"model": "claude-sonnet-4-5", "max_tokens": 9, "messages": messages}])
+    assert found.tool == "stock"
+
+
+def test_not_when_ids_are_reused():
+    call = tool_call("stock", call_id="call_0")
+    assert not findings(
+        RULE, conversation([user("go"), call, tool_result(call, "1"), call, tool_result(call, "2")])
+    )
+
+
+def test_without_ids_it_does_not_run():
+    bare = {"role": "tool", "content": "3 left"}
+    for messages in ([user("go"), bare], [user("go"), CALL, bare]):
+        result = verdict(RULE, [record(messages)])
+        assert (result.findings, result.not_run[RULE].reason) == ([], "no tool call ids")
+
+
+def test_not_for_server_tools_or_calls_that_the_server_holds():
+    output = {"type": "function_call_output", "call_id": "c1", "output": "3"}
+    search = {"type": "web_search_call", "id": "ws_1", "action": {"query": "tea"}}
+    assert not findings(RULE, [{"model": "gpt-5", "previous_response_id": "resp_0", "input": [output]}])
+    assert not findings(RULE, [{"model": "gpt-5", "input": [user("go"), search, user("and?")]}])
+
+
+def test_the_providers_refusal_counts_even_where_all_ids_pair():
+    error = {"message": "An assistant message with 'tool_calls' must be followed by tool messages"}
+    (found,) = findings(RULE, [record([user("go"), CALL, user("hurry"), RESULT], error=error)])
+    assert "the provider refused" in found.message

@@ -1,0 +1,71 @@
+import pytest
+
+from tests.builders import assistant, conversation, findings, record, system, tool_use, user
+
+RULE = "repeated-call"
+SEARCH = ("search", {"q": "订单"}, "2 orders")
+READ = ("read", {"id": 7}, "shipped")
+TEST = ("bash", {"command": "pytest"}, "3 passed")
+
+
+def running(*runs, **options):
+    return conversation([user("go"), *(message for run in runs for message in tool_use(*run))], **options)
+
+
+def test_the_third_identical_call_is_the_finding():
+    (found,) = findings(RULE, running(*[SEARCH] * 5) + running(*[SEARCH] * 3, session="s2"))
+    assert (found.turn.number, found.subject) == (4, "search")
+    assert "5 times" in found.message
+
+
+def test_other_queries_in_between_change_nothing():
+    assert findings(RULE, running(SEARCH, READ, SEARCH, ("read", {"id": 8}, "lost"), SEARCH))
+
+
+def test_a_cycle_is_one_finding():
+    (found,) = findings(RULE, running(*[SEARCH, READ] * 4))
+    assert found.turn.number == 5
+    assert found.message.endswith("search → read")
+
+
+def test_a_query_that_is_run_again_after_its_result_was_dropped():
+    first = [user("my orders?"), *tool_use(*SEARCH), assistant("You have two.")]
+    kept = [system("Summary: they asked about orders."), first[-1], user("which ones?")]
+    again = conversation([*kept, *tool_use(*SEARCH)])[1:]
+    (found,) = findings(RULE, [*conversation(first), *again])
+    assert found.turn.number == 4
+    assert "dropped at turn 3" in found.message
+
+
+@pytest.mark.parametrize(
+    "runs",
+    [
+        [SEARCH, SEARCH],
+        [("job", {}, f"{n}% done") for n in range(4)],
+        [*[("job", {}, "running")] * 3, ("job", {}, "finished")],
+        [("search", {"q": n}, "nothing") for n in range(4)],
+        [run for n in range(3) for run in (("editFile", {"line": n}, "ok"), TEST, READ)],
+        [run for n in range(3) for run in (("click", {"on": "next"}, "ok"), ("page", {}, f"page {n}"))],
+        [("sleep", {"seconds": 5}, "ok")] * 3,
+        [("search", {}, "Error: down")] * 3,
+    ],
+    ids=["twice", "polling", "slow polling", "other arguments", "edits", "paging", "waiting", "failures"],
+)
+def test_healthy_runs(runs):
+    assert not findings(RULE, running(*runs))
+
+
+@pytest.mark.parametrize(("pictures", "count"), [("AAA", 1), ("ABC", 0)])
+def test_screenshots_are_compared_too(pictures, count):
+    messages = [user("go")]
+    for n, picture in enumerate(pictures):
+        image = {
+            "type": "image",
+            "source": {"type": "base64", "media_type": "image/png", "data": picture * 8},
+        }
+        call = {"type": "tool_use", "id": f"t{n}", "name": "screenshot", "input": {}}
+        messages += [
+            assistant([call]),
+            user([{"type": "tool_result", "tool_use_id": f"t{n}", "content": [image]}]),
+        ]
+    assert len(findings(RULE, [record(messages, model="claude-sonnet-4-5")])) == count

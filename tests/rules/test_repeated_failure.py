@@ -1,0 +1,63 @@
+import json
+
+import pytest
+
+from tests.builders import conversation, findings, tool_use, user
+
+RULE = "repeated-failure"
+
+
+def tries(*results, same_call=False):
+    runs = (tool_use("stock", {"sku": 0 if same_call else n}, result) for n, result in enumerate(results))
+    return conversation([user("is it in stock?"), *(message for run in runs for message in run)])
+
+
+@pytest.mark.parametrize(
+    "error", ["Error: timeout (request 8f{}a)", "查询失败：超时{}毫秒", '{{"error": "busy", "at": {}}}']
+)
+def test_the_third_failure_with_the_same_error_is_the_finding(error):
+    (found,) = findings(RULE, tries(*map(error.format, range(5))))
+    assert (found.severity, found.turn.number, found.subject) == ("error", 4, "stock")
+    assert "5 times" in found.message
+
+
+def test_arguments_that_the_error_echoes_do_not_count():
+    runs = (tool_use("open", {"name": name}, f"Error: no file {name}") for name in ("alpha", "beta", "gamma"))
+    assert findings(RULE, conversation([user("go"), *(message for run in runs for message in run)]))
+
+
+def test_an_identical_call_that_fails_twice_is_a_warning():
+    (found,) = findings(RULE, tries("Error: down", "Error: down", same_call=True))
+    assert (found.severity, found.turn.number) == ("warning", 3)
+
+
+def test_anthropics_error_flag_counts():
+    messages = [user("go")]
+    for n in range(3):
+        call = {"type": "tool_use", "id": f"t{n}", "name": "stock", "input": {"n": n}}
+        result = {"type": "tool_result", "tool_use_id": f"t{n}", "content": "no luck", "is_error": True}
+        messages += [{"role": "assistant", "content": [call]}, user([result])]
+    assert findings(RULE, [{"model": "claude-sonnet-4-5", "max_tokens": 9, "messages": messages}])
+
+
+@pytest.mark.parametrize(
+    "results",
+    [
+        ["Error: down", "Error: down"],
+        ["Error: down", "Error: down", "3 left", "Error: down"],
+        ["Error: sku is missing", "Error: sku must be text", "Error: unknown warehouse"],
+        ["The manual lists each error code"] * 3,
+    ],
+)
+def test_not_for_two_tries_a_success_progress_or_a_mention(results):
+    assert not findings(RULE, tries(*results))
+
+
+def test_it_marks_failed_runs_of_tau_bench_and_hardly_any_passed_one(shared):
+    path = shared / "traces/tau-bench/gpt-4o-airline.json"
+    passed = {
+        f"task{run['task_id']}-trial{run['trial']}" for run in json.loads(path.read_bytes()) if run["reward"]
+    }
+    marked = {found.turn.session.id for found in findings(RULE, path)}
+    assert 10 <= len(marked - passed) <= 12
+    assert len(marked & passed) == 1
