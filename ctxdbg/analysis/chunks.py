@@ -1,7 +1,7 @@
 """Cuts retrieved text into its chunks, and reads where and when each comes from."""
 
 import re
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
 from ctxdbg.analysis.core import Analysis, memoized
@@ -27,6 +27,7 @@ _TIME_KEY = re.compile(
 )
 _FETCH_KEY = re.compile("retriev|fetch|access|检索")
 _HEAD = 300
+_MOST_CHUNKS = 2_000  # of one section; the rest is not looked at
 
 _INTRODUCTION = re.compile(r"\A(?:[^\n]{1,200}[:：]\s{1,8}(?=\S)(?<=\n))?")
 # A chunk may hold lists and labels of its own, so these count only where the text opens with one.
@@ -91,9 +92,9 @@ class Chunk(NamedTuple):
 def chunks(_analysis: Analysis, section: str) -> tuple[Chunk, ...]:
     content = section_content(section)
     if (data := structure(content)) is not None:
-        found = list(map(_from_data, _entries(data)))
+        found = list(map(_from_data, _entries(data)[:_MOST_CHUNKS]))
     else:
-        found = list(map(_from_text, _pieces(unescape(content))))
+        found = list(map(_from_text, _pieces(unescape(content))[:_MOST_CHUNKS]))
     return tuple(chunk for chunk in found if chunk.text)
 
 
@@ -123,7 +124,7 @@ def _from_data(entry: Any) -> Chunk:
 def _pieces(content: str) -> list[str]:
     content = _INTRODUCTION.sub("", content, count=1)
     for pattern in (*(opener for opener in _OPENERS if opener.match(content)), *_DIVIDERS):
-        if starts := [found.start() for found in pattern.finditer(content)]:
+        if starts := [found.start() for found in islice(pattern.finditer(content), _MOST_CHUNKS + 1)]:
             return [content[start:end] for start, end in pairwise([0, *starts, len(content)])]
     return [content]
 

@@ -1,5 +1,6 @@
 """What a turn cost. The first price that is not in the configuration takes about a second to load."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ctxdbg.analysis.cache import CacheUse, cache_use
@@ -30,6 +31,8 @@ def turn_cost(analysis: Analysis, turn: Turn) -> Cost | None:
         return _expected(analysis, turn, use, output)
     # A provider that is silent about its cache is priced without one, which is then an upper bound.
     guessed = usage.output is None or (usage.cache_read is None and use.expected_read > 0)
+    # A write's price depends on its lifetime, which is in the cache marks that a rebuilt request lacks.
+    guessed |= bool(usage.cache_write) and turn.call.request.rebuilt
     dollars = _dollars(analysis, turn, usage.input, usage.cache_read or 0, usage.cache_write or 0, output)
     return None if dollars is None else Cost(dollars, guessed)
 
@@ -50,6 +53,12 @@ def break_cost(analysis: Analysis, turn: Turn) -> Cost | None:
     rewritten = cache_terms(turn).charges_writes and (use.expected_write if written is None else written)
     paid = rates.cache_write if rewritten else rates.input
     return Cost(use.broken.lost * (paid - rates.cache_read) / _MILLION, estimated=True)
+
+
+def total_cost(costs: Iterable[Cost | None]) -> Cost | None:
+    """Add up the costs that are known. None if none is."""
+    known = [cost for cost in costs if cost]
+    return sum(known[1:], known[0]) if known else None
 
 
 def output_tokens(analysis: Analysis, turn: Turn) -> int:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from ctxdbg.analysis.cache import cache_use
 from ctxdbg.analysis.core import Analysis
-from ctxdbg.analysis.cost import Cost, break_cost, output_tokens, turn_cost
+from ctxdbg.analysis.cost import Cost, break_cost, output_tokens, total_cost, turn_cost
 from ctxdbg.analysis.reuse import Cause
 from ctxdbg.model import Turn
 
@@ -53,7 +53,7 @@ def spending(analysis: Analysis, turns: Sequence[Turn]) -> Spending:
         static_share=sum(use.static or 0 for use in uses) / whole if whole else None,
         output=sum(output_tokens(analysis, turn) for turn in turns),
         exact_output=all(t.call.reply.usage.output is not None or t.call.reply.error for t in turns),
-        cost=_sum(costs),
+        cost=total_cost(costs),
         unpriced=costs.count(None),
     )
 
@@ -65,7 +65,9 @@ def losses(analysis: Analysis, turns: Iterable[Turn]) -> list[Loss]:
         if broken := cache_use(analysis, turn).broken:
             lost[broken.cause][turn] = broken.lost
     found = [
-        Loss(cause, list(by_turn), sum(by_turn.values()), _sum(break_cost(analysis, t) for t in by_turn))
+        Loss(
+            cause, list(by_turn), sum(by_turn.values()), total_cost(break_cost(analysis, t) for t in by_turn)
+        )
         for cause, by_turn in lost.items()
     ]
     return sorted(found, key=lambda loss: (-(loss.cost.dollars if loss.cost else 0), -loss.tokens))
@@ -82,8 +84,3 @@ def telling_turns(analysis: Analysis, turns: Sequence[Turn], most: int) -> set[T
     rest = (turn for turn in turns if turn not in chosen)
     dearest = heapq.nlargest(most - len(chosen), rest, key=lambda turn: weight(spending(analysis, [turn])))
     return chosen.union(dearest)
-
-
-def _sum(costs: Iterable[Cost | None]) -> Cost | None:
-    known = [cost for cost in costs if cost]
-    return sum(known[1:], known[0]) if known else None

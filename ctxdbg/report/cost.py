@@ -6,7 +6,7 @@ from itertools import groupby
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.cache import cache_use
-from ctxdbg.analysis.cost import Cost, break_cost, turn_cost
+from ctxdbg.analysis.cost import Cost, break_cost, total_cost, turn_cost
 from ctxdbg.analysis.spending import Loss, Spending, losses, spending, telling_turns, weight
 from ctxdbg.jsonish import Json
 from ctxdbg.model import Thread, Turn
@@ -104,30 +104,39 @@ def _print_turns(page: Page, analysis: Analysis, turns: list[Turn], *, unfold: b
     page.heading(thread_title(turns[0].thread), (plural(len(turns), "turn"), "dim"))
     page.table(("turn", "input", "cacheable", "cached", "static", "cost", "break", ""), rows, ">>>>>>><", 1)
     if folding:
-        page.line(("  A range shows its sums; --all lists each turn.", "dim"))
-
-
-def _figures(total: Spending) -> list[str]:
-    return [
-        amount(total.input, total.exact_input),
-        amount(total.cacheable, exact=False),
-        "?" if total.cached is None else f"{total.cached:,}",
-        "?" if total.static_share is None else percent(total.static_share, 1),
-        dollars(total.cost) if total.cost else "",
-    ]
+        page.line(("  A range shows its total cost; --all lists each turn.", "dim"))
 
 
 def _turn_row(analysis: Analysis, turn: Turn) -> list[Piece]:
-    broken, cost = cache_use(analysis, turn).broken, break_cost(analysis, turn)
-    lost = dollars(cost) if cost else ""
-    remark = (broken.cause.value, "yellow") if broken else ("failed" if turn.call.reply.error else "", "dim")
-    return [str(turn.number), *_figures(spending(analysis, [turn])), (lost, "yellow"), remark]
+    use, cost, lost = cache_use(analysis, turn), turn_cost(analysis, turn), break_cost(analysis, turn)
+    failed = ("failed" if turn.call.reply.error else "", "dim")
+    return [
+        str(turn.number),
+        amount(use.total, analysis.size(turn).exact),
+        amount(use.cacheable, exact=False),
+        _UNKNOWN if use.cached is None else f"{use.cached:,}",
+        _UNKNOWN if use.static is None else percent(use.static, use.total),
+        dollars(cost) if cost else "",
+        (dollars(lost) if lost else "", "yellow"),
+        (use.broken.cause.name.lower().replace("_", " "), "yellow") if use.broken else failed,
+    ]
 
 
 def _folded_row(analysis: Analysis, turns: list[Turn]) -> list[Piece]:
-    breaks = sum(len(loss.turns) for loss in losses(analysis, turns))
-    span, remark = f"{turns[0].number}–{turns[-1].number}", plural(breaks, "break") if breaks else ""
-    return [(text, "dim") for text in (span, *_figures(spending(analysis, turns)), "", remark)]
+    found = losses(analysis, turns)
+    breaks = sum(len(loss.turns) for loss in found)
+    costs = (spending(analysis, turns).cost, total_cost(loss.cost for loss in found))
+    sums = (dollars(cost) if cost else "" for cost in costs)
+    texts = (
+        f"{turns[0].number}–{turns[-1].number}",
+        "⋮",
+        "",
+        "",
+        "",
+        *sums,
+        plural(breaks, "break") if breaks else "",
+    )
+    return [(text, "dim") for text in texts]
 
 
 def _print_losses(page: Page, analysis: Analysis, found: list[Loss]) -> None:

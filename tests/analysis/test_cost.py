@@ -68,6 +68,12 @@ def test_a_break_costs_the_difference_to_a_hit():
     assert second.dollars == pytest.approx(2_000 * (10 - 1) / 1e6, rel=0.02)
 
 
+def test_a_write_of_unknown_lifetime_is_an_estimate():
+    usage = {"input_tokens": 5, "cache_creation_input_tokens": 2_000, "output_tokens": 9}
+    line = claude([user("hi")], "ok", usage=usage)
+    assert [costs([line | {"rebuilt": rebuilt}])[0].estimated for rebuilt in (False, True)] == [False, True]
+
+
 def test_a_refused_call_is_free():
     assert costs([record([user("hi")], error="overloaded")], prices=PRICES)[0].dollars == 0
 

@@ -12,6 +12,7 @@ from ctxdbg.rules.budget.common import show_command, steps_in_order, tool_of
 from ctxdbg.text import amount, plural, quote
 
 _BY_PARAGRAPH = (Partition.SYSTEM, Partition.USER, Partition.CURRENT_INPUT)
+_MOST_PARAGRAPHS = 2_000
 _FIXES = {
     "history": "Add each message to the history once: merge by id, or keep the history in one place only.",
     "retrieval": "Skip chunks that the context already holds, or replace the last turn's evidence.",
@@ -110,7 +111,7 @@ def _pieces(analysis: Analysis, part: Part, turn: Turn) -> list[_Piece]:
     if part.partition is Partition.RETRIEVAL:
         texts = [chunk.text for chunk in chunks(analysis, part.text)]
     elif block.kind is Kind.TEXT and part.partition in _BY_PARAGRAPH:
-        texts = list(filter(None, map(str.strip, part.text.split("\n\n"))))
+        texts = list(filter(None, map(str.strip, part.text.split("\n\n", _MOST_PARAGRAPHS))))
     else:
         return [_Piece(analysis.fingerprints.part(part), part.text, part)]
     return [_Piece(text, text, part) for text in texts]
