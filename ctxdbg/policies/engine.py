@@ -18,6 +18,8 @@ from ctxdbg.policies.steps.tools import used_tools
 _MOST_DRAFTS = 256
 _STARTS_TRIED = 6
 _HEAD_STEPS = 100
+_LEAST_HISTORY = 0.05
+"""Where the prompt and tools alone fill the share, compacting on every turn would gain nothing."""
 
 
 class Room(NamedTuple):
@@ -73,7 +75,8 @@ class Engine:
         # Rounded up, so that a prompt that changes by a few tokens does not move the earlier cuts.
         fixed += -fixed % max(window // _HEAD_STEPS, 1)
         shares = (self._settings.compact_at, self._settings.reset_at)
-        return Limits(*(int(share.value * window) - fixed if share else None for share in shares))
+        least = int(_LEAST_HISTORY * window)
+        return Limits(*(max(int(share.value * window) - fixed, least) if share else None for share in shares))
 
     def _draft(self, body: tuple[Message, ...], terms: Terms, editor: Editor) -> Draft:
         """Go on from the draft of an earlier request. It may have ended in evidence that is gone by now."""

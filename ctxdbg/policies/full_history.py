@@ -11,6 +11,7 @@ from ctxdbg.analysis import Analysis, Op, Part, Step
 from ctxdbg.markers import section_content
 from ctxdbg.model import Event, Kind, Message, Partition, Role, Thread, Turn
 from ctxdbg.policies.entries import Editor, is_history
+from ctxdbg.threads.evidence import has_answers
 
 
 class _Past(NamedTuple):
@@ -26,14 +27,16 @@ def recorded_messages(turn: Turn) -> list[Message]:
 
 
 def full_histories(analysis: Analysis, thread: Thread, editor: Editor) -> dict[Turn, list[Message]]:
-    """Return the messages of each turn that has lost some. A turn that starts over has lost none."""
+    """Return the messages of each turn that has lost some."""
     pasts: dict[Turn | None, _Past] = {}
     histories = {}
     for turn in thread.turns:
         step, past = analysis.step(turn), pasts.get(turn.previous)
-        lost = not step.events.isdisjoint({Event.COMPACTED, Event.TRIMMED})
-        if step.before is None or Event.RESTARTED in step.events or not (past or lost):
+        lost = not step.events.isdisjoint({Event.COMPACTED, Event.TRIMMED, Event.RESTARTED})
+        if step.before is None or not (past or lost):
             continue
+        if Event.RESTARTED in step.events and not (past or has_answers(step.before.snapshot.history)):
+            continue  # one call after another, each by itself, is no conversation
         past = pasts[turn] = _advanced(past or _Past([], frozenset()), step, step.before, editor, keep=lost)
         histories[turn] = list(_merged(past, turn, editor))
     return histories

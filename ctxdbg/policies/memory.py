@@ -79,7 +79,7 @@ class Memory:
 
     def hear(self, entry: Entry) -> list[Note]:
         """Return the notes that this message made out of date."""
-        outdated = []
+        outdated: list[Note] = []
         for part in entry.parts:
             if part.block.kind is Kind.TEXT and part.partition is Partition.ASSISTANT:
                 self._notebook.hear_assistant(part.text)

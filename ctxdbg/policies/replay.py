@@ -46,16 +46,21 @@ class Replay:
         editor = self._editor(self._analysis.meter(self._thread.turns[0]))
         return full_histories(self._analysis, self._thread, editor)
 
+    @cached_property
+    def _unlogged_prompt(self) -> int:
+        """The least that the log ever lacks is the prompt and the tools; the rest is history."""
+        sizes = (unlogged_part(self._analysis, turn).tokens for turn in self._thread.turns)
+        return min(filter(None, sizes), default=0)
+
     def calls(self, settings: PolicySettings, *, restoring: bool) -> Iterator[tuple[Turn, Call]]:
         analysis, first = self._analysis, self._thread.turns[0]
         engine = Engine(settings, [pin for pin in analysis.config.pins if pin.applies_to(first.call.path)])
-        unlogged = unlogged_part(analysis, first).tokens
         compactions: dict[Turn | None, bytes | None] = {None: None}
         histories = _Histories(self._store)
         for turn in self._thread.turns:
             messages = (restoring and self.restored.get(turn)) or recorded_messages(turn)
             window = analysis.window(turn) if settings.compact_at or settings.reset_at else None
-            room = Room(window.effective if window else None, unlogged)
+            room = Room(window.effective if window else None, self._unlogged_prompt)
             request = replace(turn.call.request, model=turn.model)
             rewritten = engine.rewrite(request, messages, self._editor(analysis.meter(turn)), room)
             compactions[turn] = rewritten.compaction and rewritten.compaction.key
