@@ -1,3 +1,27 @@
-from ctxdbg.cli import main
+"""The `ctxdbg` command."""
 
-main()
+import gc
+import sys
+
+from ctxdbg import counter
+
+_COUNTING_COMMANDS = {"inspect", "diff", "show", "why", "replay", "tui", "check", "agents", "simulate"}
+
+
+def run() -> None:
+    # A trace is millions of objects that all stay alive, so looking for cycles among them is mostly wasted.
+    gc.set_threshold(200_000, 50, 1_000)
+    if _COUNTING_COMMANDS.intersection(sys.argv[1:2]) and not {"--help", "-h"}.intersection(sys.argv):
+        counter.start("o200k_base")
+    try:
+        from ctxdbg.cli import main
+    except KeyboardInterrupt:
+        sys.exit(130)
+    try:
+        main()
+    finally:
+        gc.freeze()  # spares the collector a last walk through the whole trace
+
+
+if __name__ == "__main__":
+    run()

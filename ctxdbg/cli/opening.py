@@ -1,8 +1,8 @@
 """From a command's arguments to an analysis: which trace, and which configuration."""
 
-import gc
 import os
 import sys
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,13 +14,14 @@ from ctxdbg.config import Config
 from ctxdbg.config import configuration as configuration
 from ctxdbg.errors import UsageError
 from ctxdbg.formats.files import is_trace
+from ctxdbg.formats.parallel import usable_cores
 from ctxdbg.formats.paths import files_in, size_of
 from ctxdbg.model import Skipped, Trace
 from ctxdbg.records import STDIN, Progress
 from ctxdbg.threads import load_trace
-from ctxdbg.tokens import preload
 
 _PROGRESS_FROM_BYTES = 20 << 20
+_REDRAW_SECONDS = 0.1
 _MOST_WARNINGS = 5
 
 
@@ -63,11 +64,8 @@ def agent_log(*, claude: bool, codex: bool) -> list[str]:
 
 
 def read_trace(paths: Sequence[str], input_format: str | None) -> Trace:
-    preload()
-    # A trace is millions of objects that all stay alive, so looking for cycles among them is wasted.
-    gc.set_threshold(200_000, 50, 1_000)
     with _progress_bar(paths) as progress:
-        trace = load_trace(paths, input_format, progress)
+        trace = load_trace(paths, input_format, progress, usable_cores())
     warn_of_skipped(trace.skipped)
     return trace
 
@@ -88,6 +86,16 @@ def _progress_bar(paths: Sequence[str]) -> Iterator[Progress | None]:
     from rich.console import Console
 
     columns = ("Reading", progress.BarColumn(), progress.DownloadColumn(), progress.TimeRemainingColumn())
-    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+    # Drawn as bytes arrive, with no thread of its own: workers are forked while it shows.
+    with progress.Progress(*columns, console=Console(stderr=True), transient=True, auto_refresh=False) as bar:
         task = bar.add_task("", total=total)
-        yield lambda count: bar.advance(task, count)
+        drawn = time.monotonic()
+
+        def advance(count: int) -> None:
+            nonlocal drawn
+            bar.advance(task, count)
+            if time.monotonic() - drawn > _REDRAW_SECONDS:
+                bar.refresh()
+                drawn = time.monotonic()
+
+        yield advance

@@ -57,4 +57,8 @@ def _natural(name: str) -> list[str | int]:
 
 def size_of(paths: Sequence[str]) -> int:
     """Return the bytes that reading these paths will take, as far as that is known."""
-    return sum(Path(found.path).stat().st_size for found in expand(paths) if found.path != STDIN)
+    return sum(size_of_file(found.path) for found in expand(paths))
+
+
+def size_of_file(path: str) -> int:
+    return Path(path).stat().st_size if path != STDIN and Path(path).is_file() else 0

@@ -1,12 +1,13 @@
 """Reads all files of a trace."""
 
-from collections import defaultdict, deque
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from ctxdbg.errors import InputError
-from ctxdbg.formats.files import EMPTY, FileCalls, read_file
+from ctxdbg.formats.files import EMPTY, FileCalls
+from ctxdbg.formats.parallel import read_files
 from ctxdbg.formats.paths import Candidate, expand
 from ctxdbg.formats.registry import format_named
 from ctxdbg.model import Call, Skipped, Store, TraceFile
@@ -24,29 +25,30 @@ class Reading:
 
 
 def read_calls(
-    paths: Sequence[str], store: Store, input_format: str | None = None, progress: Progress | None = None
+    paths: Sequence[str],
+    store: Store,
+    input_format: str | None = None,
+    progress: Progress | None = None,
+    workers: int = 1,
 ) -> Reading:
     """Read files and folders. Raises `InputError` if there is no call in them."""
-    forced = format_named(input_format) if input_format else None
-    waiting = deque(expand(paths))
+    waiting = expand(paths)
     seen: set[Path] = set()
     found: list[tuple[FileCalls, bool]] = []
-    while waiting:
-        path, named = waiting.popleft()
-        if (real := Path(path).resolve()) in seen:
-            continue
-        seen.add(real)
-        try:
-            file = read_file(path, store, forced, progress)
-        except InputError as error:
-            if named:
-                raise
-            file = FileCalls(path, skipped=[Skipped(path, 1, error.message)], looks_like=error.message)
-        found.append((file, named))
-        waiting += (Candidate(str(companion), named=False) for companion in file.companions)
+    while batch := list(_unseen(waiting, seen)):
+        files = list(read_files(batch, store, input_format, progress, workers))
+        found += zip(files, (candidate.named for candidate in batch), strict=True)
+        waiting = [Candidate(str(path), named=False) for file in files for path in file.companions]
     if not any(file.calls for file, _ in found):
         raise _no_calls(paths, [file for file, _ in found])
     return _combine(found)
+
+
+def _unseen(candidates: list[Candidate], seen: set[Path]) -> Iterator[Candidate]:
+    for candidate in candidates:
+        if (real := Path(candidate.path).resolve()) not in seen:
+            seen.add(real)
+            yield candidate
 
 
 def _combine(found: list[tuple[FileCalls, bool]]) -> Reading:

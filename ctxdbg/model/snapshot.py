@@ -95,9 +95,6 @@ class Store:
         self.parsed: dict[int, tuple[Block, ...] | Message] = {}
         """What raw JSON with this hash was read as, so that resent JSON is read once."""
 
-    def texts(self) -> list[str]:
-        return list(self._texts)
-
     def blocks(self, blocks: Iterable[Block]) -> tuple[Block, ...]:
         wanted = tuple(blocks)
         if (stored := self._blocks.get(wanted)) is None:

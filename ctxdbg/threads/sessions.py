@@ -23,10 +23,10 @@ class _Key(NamedTuple):
 
 
 def load_trace(
-    paths: Sequence[str], input_format: str | None = None, progress: Progress | None = None
+    paths: Sequence[str], input_format: str | None = None, progress: Progress | None = None, workers: int = 1
 ) -> Trace:
     store = Store()
-    reading = read_calls(paths, store, input_format, progress)
+    reading = read_calls(paths, store, input_format, progress, workers)
     return Trace(arrange(reading.calls, store), reading.files, reading.skipped)
 
 

@@ -1,7 +1,6 @@
 """Token counts, from the request alone."""
 
-from ctxdbg.tokens.encoders import preload
 from ctxdbg.tokens.meter import Meter, meter_for
 from ctxdbg.tokens.windows import window_of
 
-__all__ = ["Meter", "meter_for", "preload", "window_of"]
+__all__ = ["Meter", "meter_for", "window_of"]

@@ -1,11 +1,9 @@
 """Vocabularies: the embedded ones of toktok, and any other that tiktoken knows."""
 
-import threading
 from collections.abc import Callable, Iterable
 from functools import cache, partial
 
-import toktok
-
+from ctxdbg import counter
 from ctxdbg.errors import UsageError, did_you_mean
 from ctxdbg.jsonish import without_surrogates
 
@@ -16,7 +14,6 @@ CountAll = Callable[[list[str]], list[int]]
 
 _LONGEST_RUN = 5_000
 _FEW_CHARACTERS = 20_000  # below this, starting threads costs more than it saves
-_loading = threading.Lock()
 
 
 class Encoder:
@@ -49,22 +46,8 @@ def encoder_named(name: str) -> Encoder:
     return Encoder(partial(_count_embedded, name) if name in EMBEDDED else tiktoken_counter(name))
 
 
-def preload() -> None:
-    """Start loading the default vocabulary in the background.
-
-    toktok holds the GIL while it loads, so this overlaps only with waiting: for a disk or a pipe.
-    """
-    threading.Thread(target=_load, args=(DEFAULT,), name="ctxdbg-vocabulary").start()
-
-
-def _load(name: str) -> None:
-    with _loading:
-        toktok.batch_count([], name, 1)
-
-
 def _count_embedded(name: str, texts: list[str]) -> list[int]:
-    _load(name)
-    return toktok.batch_count(texts, name, 1 if _are_few(texts) else 0)
+    return counter.count(texts, name, 1 if _are_few(texts) else 0)
 
 
 def _are_few(texts: list[str]) -> bool:

@@ -1,0 +1,122 @@
+"""Reads many files on all cores."""
+
+import os
+import signal
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from ctxdbg.errors import InputError
+from ctxdbg.formats.files import FileCalls, read_file
+from ctxdbg.formats.paths import Candidate, size_of_file
+from ctxdbg.formats.registry import all_formats, format_named
+from ctxdbg.model import EMPTY_HISTORY, Call, History, Message, Skipped, Snapshot, Store
+from ctxdbg.records import Progress
+
+WORTH_WORKERS_FROM_BYTES = 8 << 20
+_BATCHES_PER_WORKER = 6
+
+
+class _Packed(NamedTuple):
+    """Files on their way between processes. Histories go as a flat table, since pickle would recurse."""
+
+    files: list[FileCalls]
+    messages: list[tuple[int, Message]]
+    """Each history after the empty one: the row of the history before it, and its last message."""
+    rows: list[int]
+    """The row of each call's history."""
+
+
+def read_files(
+    files: Sequence[Candidate],
+    store: Store,
+    input_format: str | None,
+    progress: Progress | None,
+    workers: int,
+) -> Iterator[FileCalls]:
+    """Yield the files in order. The result is the same with any number of workers."""
+    sizes = [size_of_file(file.path) for file in files]
+    # What has no size may be a pipe, which only this process can read.
+    pipes = any(file.named and not size for file, size in zip(files, sizes, strict=True))
+    if min(workers, len(files)) < 2 or sum(sizes) < WORTH_WORKERS_FROM_BYTES or pipes:
+        yield from (_read(file, store, input_format, progress) for file in files)
+        return
+    from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    all_formats()  # imported once here, where workers are forked
+    batches = list(_batches(files, sizes, sum(sizes) // (workers * _BATCHES_PER_WORKER)))
+    context = get_context("fork" if sys.platform == "linux" else None)
+    pool = ProcessPoolExecutor(
+        min(workers, len(batches)), context, signal.signal, (signal.SIGINT, signal.SIG_DFL)
+    )
+    try:
+        futures = [(pool.submit(_read_batch, batch, input_format), size) for batch, size in batches]
+        while futures:
+            future, size = futures.pop(0)
+            yield from _unpack(future.result(), store)
+            if progress:
+                progress(size)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _read(file: Candidate, store: Store, input_format: str | None, progress: Progress | None) -> FileCalls:
+    try:
+        return read_file(file.path, store, format_named(input_format) if input_format else None, progress)
+    except InputError as error:
+        if file.named:
+            raise
+        return FileCalls(file.path, skipped=[Skipped(file.path, 1, error.message)], looks_like=error.message)
+
+
+def _batches(
+    files: Sequence[Candidate], sizes: list[int], wanted: int
+) -> Iterator[tuple[list[Candidate], int]]:
+    """Keep neighbours together: they are the files that resend each other's history."""
+    batch, total = [], 0
+    for file, size in zip(files, sizes, strict=True):
+        batch.append(file)
+        total += size
+        if total >= wanted or file is files[-1]:
+            yield batch, total
+            batch, total = [], 0
+
+
+def _read_batch(batch: list[Candidate], input_format: str | None) -> _Packed:
+    store = Store()
+    packed = _Packed([_read(file, store, input_format, None) for file in batch], [], [])
+    row_of = {EMPTY_HISTORY: 0}
+    for file in packed.files:
+        for call in file.calls:
+            history, new = call.request.snapshot.history, []
+            while history not in row_of:
+                new.append(history)
+                history = history.before
+            for history in reversed(new):
+                packed.messages.append((row_of[history.before], history.last))
+                row_of[history] = len(packed.messages)
+            packed.rows.append(row_of[call.request.snapshot.history])
+        file.calls = [_with_history(call, EMPTY_HISTORY, store) for call in file.calls]
+    return packed
+
+
+def _unpack(packed: _Packed, store: Store) -> list[FileCalls]:
+    histories = [EMPTY_HISTORY]
+    for before, message in packed.messages:
+        histories.append(store.extend(histories[before], [message]))
+    rows = iter(packed.rows)
+    for file in packed.files:
+        file.calls = [_with_history(call, histories[next(rows)], store) for call in file.calls]
+    return packed.files
+
+
+def _with_history(call: Call, history: History, store: Store) -> Call:
+    tools, instructions, _ = call.request.snapshot
+    snapshot = Snapshot(store.blocks(tools), store.blocks(instructions), history)
+    return replace(call, request=replace(call.request, snapshot=snapshot))
