@@ -48,9 +48,10 @@ _AMOUNT = re.compile(
     rf"\+?(?=(?P<unit>{_UNIT})?)",
     re.IGNORECASE | re.ASCII,
 )
-_NO_UNIT = re.compile(f"max|maximum|minimum|tops|total|limit|cap|个|{NUMBER}")
+_NO_UNIT = re.compile(f"max|maximum|minimum|tops|total|limit|cap|个|[a-z]{{3,}}ed|{NUMBER}")
 _NEXT_WORD = re.compile(" [a-z]{2,20}")
 _THOSE = re.compile(r"\b(?:the|these|those|first|last|top|other) $", re.IGNORECASE)
+_FREE = re.compile("免费|免票|不[花要收](?:钱|费|门票)")
 _COMPARED = re.compile("个|以[上下内]")
 _CHANGED = re.compile(
     r"\b(?:chang|rais|increas|bump|updat|mov|went|up\b)\w*(?: \w+){0,4} from $", re.IGNORECASE
@@ -63,6 +64,8 @@ _COUNTING = re.compile(r"(?:^\W*|\b(?:just|only|for|it|to|at most|at least) )$",
 
 
 def find_amounts(text: str) -> Iterator[Value]:
+    for free in () if text.isascii() else _FREE.finditer(text):
+        yield Value(FactKind.AMOUNT, *free.span(), _form(0), "¥")
     for match in _AMOUNT.finditer(text):
         unit = _unit(match["unit"] or "")
         if unit and not is_measure(unit) and (head := _NEXT_WORD.match(text, match.end("unit"))):
@@ -116,12 +119,12 @@ def _unit(written: str) -> str:
 
 def _is_figure_of_speech(match: re.Match[str], unit: str) -> bool:
     low, start = match["low"].lower(), match.start()
+    if low == "one" and match.string.startswith(("-way", " way", "-stop", "-off"), match.end()):
+        return True
     if low == "one":
         before = match.string[max(0, start - 24) : start]
         if unit:
-            return unit in ("way", "moment", "question") or (
-                bool(_PRONOUN.search(before)) and not is_measure(unit)
-            )
+            return unit in ("moment", "question") or (bool(_PRONOUN.search(before)) and not is_measure(unit))
         return not _COUNTING.search(before) or match.string.startswith(
             (" for", " of", " in", " that", " more"), match.end()
         )

@@ -7,76 +7,89 @@ from itertools import takewhile
 from ctxdbg.analysis.facts.prose import Span
 from ctxdbg.analysis.facts.segments import Word, segment
 from ctxdbg.analysis.facts.setting import Setting
-from ctxdbg.analysis.facts.words import CHINESE_STOP_WORDS
+from ctxdbg.analysis.facts.words import CHINESE_STOP_WORDS, word_set
 
 _LONGEST_NAME = 14  # in words
 _PROPER = ("ns", "nr", "nt", "nz")
-_LIST = r"([^,，。？?！!；;\s\0的]{2,40}?)"
+_LIST = r"([^,，。？?！!；;\s\0的吗么呢啥]{2,40}?)"
 _EDGE = r"(?=[,，。？?！!；;\s\0]|$|的|这|那|附近|周边|[吧吗了啊呢呀])"
 _FRAMES = [
     re.compile(pattern)
     for pattern in (
         r"[“《「]([^”》」\n]{2,20})[”》」]",
-        rf"(?:名叫|叫做|(?<=[我家个])叫(?![醒车])|名字是|名为|就去){_LIST}{_EDGE}",
+        rf"(?:叫做?(?![醒车个我他她])|名字是|名为|就去|菜是){_LIST}{_EDGE}",
         rf"从{_LIST}(?:出发|[打坐乘开][^到去]{{0,4}})?[到去飞]",
         rf"从[^，。到]{{2,30}}到{_LIST}(?:{_EDGE}|(?=[坐乘打怎]))",
-        rf"(?<![好小])(?:吃|喝|品尝|尝尝)(?![完过饭喝住的点个得了])(?:一下|到)?{_LIST}{_EDGE}",
-        rf"(?<![没还所只])有(?![没点些个名])(?:卖)?{_LIST}(?=的[^\0]|这[^,，。]?[道个样种款]|[,，、]?\0)",
+        rf"(?<![好小])(?:吃|喝|品尝|尝尝|馋)(?![完过饭喝住的点个得了])(?:一下|到)?{_LIST}{_EDGE}",
+        rf"(?<![没还所只边近])[有卖](?![没点些个名卖]){_LIST}(?=的[^\0吗么呢]|这[^,，。]?[道个样种款]|(?:[,，]|、\0)[^。？?]*的[^吗话])",
     )
 ]
 _ITEM = re.compile(r"(?:(?!还有|以及|[、和与及]).){2,}")
-_CLASS = re.compile(r"(?:(?![的是要找家个么])[\u3400-\u9fff]){2}(?<![类车机户房模典])型(?!号)|免费|免票")
+_CLASS = re.compile(r"(?:(?![的是要找家个么])[\u3400-\u9fff]){2}(?<![类车机户房模典])型(?!号)")
+# What is said of a named thing: its branch, "this one", its surroundings, its address.
+_AFTER_NAME = re.compile(
+    r"\((?=[^()]{1,20}店\))|这[个家](?!周|月)|的?(?:周边|附近|周围)|的(?:地址|电话|门票|位置)"
+)
 _BRANCH = re.compile(r"(?:\([^()]{1,20}\))+")
 _LEADS_TO_NAME = tuple("去到在从飞住给")
-_VENUE = tuple("店馆园院寺宫楼街厅场城村庄湖山塔府巷站")
+_VENUE = tuple("店馆园院寺宫楼街厅场城村庄湖山塔府巷站坛居")
+_COMMON_VENUES = word_set(
+    "酒店 饭店 餐馆 餐厅 饭馆 宾馆 旅馆 商店 商场 公园 医院 车站 地铁站 机场 景点 景区 目的地 出发地"
+)
 _SEPARATORS = ("、", ",", "，", "和", "。")
 
 
 def chinese_names(sentence: str, setting: Setting) -> Iterator[Span]:
     """Yield the names of a sentence, the surest first. They may overlap."""
     words = segment(sentence)
+    yield from (match.span() for match in _CLASS.finditer(sentence))
     copied = _copied(sentence, words, "\n".join(setting.replies))
-    classes = (match.span() for match in _CLASS.finditer(sentence))
     for start, end in (
-        *classes,
         *copied,
-        *_branches(sentence, words),
         *_framed(sentence, words),
+        *_spoken_of(sentence, words),
         *_tagged(sentence, words),
     ):
         branch = _BRANCH.match(sentence, end)
-        yield start, branch.end() if branch else end
+        if sentence[start:end] not in _COMMON_VENUES and not sentence.endswith(
+            ("(", "这个", "这家"), 0, start
+        ):
+            yield start, branch.end() if branch else end
 
 
 def _is_proper(word: Word) -> bool:
-    return word.tag.startswith(_PROPER) and len(word.text) > 1 and word.meaningful
+    return word.tag.startswith(_PROPER) and len(word.text) > 1 and word.meaningful and "了" not in word.text
 
 
-def _may_be_in_name(word: Word) -> bool:
-    is_grammar = word.tag in ("uj", "ul", "r", "y", "p", "c") or not word.text.isalnum()
-    return not is_grammar and word.text not in CHINESE_STOP_WORDS
+def _is_grammar(word: Word) -> bool:
+    return (
+        word.tag in ("uj", "ul", "r", "y", "p", "c", "f")
+        or not word.text.isalnum()
+        or word.text in CHINESE_STOP_WORDS
+    )
+
+
+def _is_in_name(word: Word) -> bool:
+    """Inside a long name, even 都 or 和 is just a character."""
+    return not _is_grammar(word) or word.text in ("都", "之", "来", "会", "得")
 
 
 def _copied(sentence: str, words: tuple[Word, ...], heard: str) -> Iterator[Span]:
     for at, first in enumerate(words):
-        run = takewhile(_may_be_in_name, words[at : at + _LONGEST_NAME])
+        run = takewhile(_is_in_name, words[at : at + _LONGEST_NAME])
         copied = [word for word in run if sentence[first.start : word.end] in heard]
-        name = sentence[first.start : copied[-1].end] if copied else ""
-        listed = any(f"{before}{name}{after}" in heard for before in ("、", " ") for after in _SEPARATORS)
+        while copied and _is_grammar(copied[-1]):
+            copied.pop()
+        name = sentence[first.start : copied[-1].end] if copied and not _is_grammar(first) else ""
+        listed = name and any(f"{before}{name}{after}" in heard for before in "、 " for after in _SEPARATORS)
         if len(name) > 1 and (listed or (len(name) > 2 and _sounds_like_name(copied))):
             yield first.start, copied[-1].end
 
 
 def _sounds_like_name(words: list[Word]) -> bool:
+    if words[0].text in _COMMON_VENUES:
+        return False
     return any(map(_is_proper, words)) or (words[-1].text.endswith(_VENUE) and len(words[0].text) > 1)
-
-
-def _branches(sentence: str, words: tuple[Word, ...]) -> Iterator[Span]:
-    """What stands before "(王府井店)" is a name."""
-    for branch in _BRANCH.finditer(sentence):
-        before = [word for word in words if word.end <= branch.start()][-_LONGEST_NAME:]
-        if branch[0][-2] in _VENUE and (name := list(takewhile(_may_be_in_name, reversed(before)))):
-            yield name[-1].start, branch.start()
 
 
 def _framed(sentence: str, words: tuple[Word, ...]) -> Iterator[Span]:
@@ -84,19 +97,40 @@ def _framed(sentence: str, words: tuple[Word, ...]) -> Iterator[Span]:
         for match in frame.finditer(sentence):
             for item in _ITEM.finditer(sentence, *match.span(1)):
                 inside = [word for word in words if word.end > item.start() and word.start < item.end()]
-                vague = any(word.tag == "r" or word.text in CHINESE_STOP_WORDS for word in inside)
-                if not vague and any(word.meaningful for word in inside):
+                vague = any(
+                    word.tag == "r" or (len(word.text) > 1 and word.text in CHINESE_STOP_WORDS)
+                    for word in inside
+                )
+                if not vague and any(word.tag[0] in "niljx" for word in inside):
                     yield item.span()
+
+
+def _spoken_of(sentence: str, words: tuple[Word, ...]) -> Iterator[Span]:
+    for mark in _AFTER_NAME.finditer(sentence):
+        before = [word for word in words if word.end <= mark.start()][-_LONGEST_NAME:]
+        name = list(takewhile(_is_in_name, reversed(before)))[::-1]
+        while name and (
+            _is_grammar(name[0]) or (name[0].tag[0] in "vmdt" and name[0].text[-1] in "下去看查说问家个我")
+        ):
+            name.pop(0)
+        introduced = (
+            bool(name) and name[-1].tag[0] == "n" and sentence.endswith(_LEADS_TO_NAME, 0, name[0].start)
+        )
+        if (
+            name
+            and name[-1].end - name[0].start > 1
+            and (mark[0] == "(" or introduced or _sounds_like_name(name))
+        ):
+            yield name[0].start, name[-1].end
 
 
 def _tagged(sentence: str, words: tuple[Word, ...]) -> Iterator[Span]:
     """The segmenter takes many short common words for names, so those need a word such as 去 before them."""
     for at, word in enumerate(words):
         if _is_proper(word) or (len(word.text) > 3 and word.text.endswith(_VENUE)):
-            nouns = list(
-                takewhile(lambda one: one.tag[0] in "njs" and one.meaningful, words[at : at + _LONGEST_NAME])
-            )
-            end = nouns[-1].end if nouns else word.end
-            introduced = sentence.endswith(_LEADS_TO_NAME, 0, word.start)
-            if introduced or len(word.text) > 2 or (len(nouns) > 1 and sentence.endswith(_VENUE, 0, end)):
-                yield word.start, end
+            run = list(takewhile(_is_in_name, words[at : at + _LONGEST_NAME]))
+            if venue := next((one for one in reversed(run[1:]) if one.text.endswith(_VENUE)), None):
+                yield word.start, venue.end
+            elif len(word.text) > 2 or sentence.endswith(_LEADS_TO_NAME, 0, word.start):
+                nouns = list(takewhile(lambda one: one.tag[0] in "njs", run))
+                yield word.start, (nouns[-1] if nouns else word).end

@@ -3,6 +3,7 @@
 import re
 
 from ctxdbg.analysis.facts.statement import Force
+from ctxdbg.analysis.facts.value import FactKind
 
 
 def _cue(pattern: str) -> re.Pattern[str]:
@@ -16,10 +17,12 @@ _AT_MOST = _cue(
     r"|[<≤]|以[内下]|之内|不[能要得可]?(?:超|高于|多于|大于)|别超|最多|至多|上限|预算|封顶|(?<!不)(?<!不能)[低少小]于|最[晚迟]|截止"
 )
 _AT_LEAST = _cue(
-    r"(?<![a-z])(?:at least|min(?:imum)?|(?:no|not) (?:less|fewer|lower) than|more than|or (?:more|higher|better|above))"
+    r"(?<![a-z])(?:at least(?! [a-z]{3,} (?:me|it|the)\b)|min(?:imum)?|(?:no|not) (?:less|fewer|lower) than|more than|or (?:more|higher|better|above))"
     r"(?![a-z])|≥|>=|以上|至少|最少|起码|不[能得]?[低少小]于|下限"
 )
-REMEMBER = _cue(r"\b(?:remember|don't forget|do not forget|note down)\b|记住|记一下|别忘")
+REMEMBER = _cue(
+    r"\b(?:(?<!n't )(?<!not )(?<!i )remember|don't forget|do not forget|note down)\b|记住|记一下|别忘"
+)
 _LASTING = _cue(
     r"\b(?:always|never|budget|deadline|from now on|going forward|at all times|keep(?! in mind)|whatever you do"
     r"|you must|must (?:not|stay|remain)|mustn't|(?<!i )do not|(?<!i )don't|hard (?:limit|requirement))\b"
@@ -35,8 +38,11 @@ _QUESTION = _cue(
 CHANGE = _cue(
     r"\b(?:instead|(?<!to )actually|not (?:right|correct)|chang\w+|switch\w*|make (?:it|that)|rais\w+|increas\w+|bump\w*|lower(?:ed)?|reduc\w+|updat\w+"
     r"|correction|rather|second thoughts?|scratch that|i meant?|(?:how|what) about|reschedul\w+|mov(?:e|ed) (?:it|to)"
-    r"|stretch|from now on|is now|go up to|new (?:budget|limit|date|time|deadline))\b|(?:^|[.!?] )(?:no|nope|sorry|wait|oops)\b"
+    r"|stretch|try (?:\w+ ){0,3}again|from now on|is now|go up to|new (?:budget|limit|date|time|deadline))\b|(?:^ ?)(?:no|nope|sorry|wait|oops)\b"
     r"|[改换][成为到]|改一下|更改|调[整到高低成]|提[高升]?到|[加涨降增减]到|放宽|还是(?:要|选|改|换|定|按|用)|算了|说错|不对|改主意|想了想"
+)
+_CHOICE = _cue(
+    r"\b(?:prefer|insist on|only|(?:must|has to|needs to) (?:be|have|support|use)(?: in| from)?) (?:an? )?$|(?:必须|只要|一定要)[是有在用]?$"
 )
 GIVEN_UP = _cue(
     r"(?:\b(?:instead of|rather than|not|was|previously|no longer)|不是|原来是?|原先是?|之前是) ?(?:the |on |at |in )?$"
@@ -55,6 +61,15 @@ def bound_in(words: str) -> str:
 def is_inquiry(sentence: str) -> bool:
     """Tell a question about something from a request that is politely worded as one."""
     return bool(_QUESTION.search(sentence)) and sentence.rstrip().endswith("?")
+
+
+def force_for(kind: FactKind, clause: Force, before: str, after: str) -> Force:
+    """Weigh one value of a clause. Names and identifiers bind only where they are the point of it."""
+    if kind in (FactKind.NAME, FactKind.IDENTIFIER):
+        if REMEMBER.search(before):
+            return Force.RULE
+        return Force.WISH if kind is FactKind.NAME and _CHOICE.search(before) else Force.PASSING
+    return Force.PASSING if after.startswith(" ago") else clause
 
 
 def force_of(clause: str) -> Force:

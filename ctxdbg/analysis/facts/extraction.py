@@ -51,14 +51,17 @@ class _Message:
         unnumbered = _NUMBERING.sub(lambda number: " " * len(number[0]), plain(text))
         self._values = find_values(unnumbered, setting.today)
         self._blanked = blank(unnumbered, self._values)
-        self._corrects = bool(cues.CHANGE.search(self._blanked))
+        self._corrects = False
 
     def statements(self) -> Iterator[Statement]:
         about: frozenset[str] = frozenset()
+        announced = False
         for start, end in sentences(self._blanked):
             sentence = start, min(end, start + _LONGEST_SENTENCE)
             values = sorted([*_within(sentence, self._values), *self._names(sentence)], key=lambda v: v.start)
             about = frozenset(self._as_written(v) for v in values if v.kind is FactKind.IDENTIFIER) or about
+            self._corrects = announced or bool(cues.CHANGE.search(self._blanked[slice(*sentence)]))
+            announced = self._corrects and not values  # "Change of plan. It is 6000 now."
             given_up = [value for value in values if self._is_given_up(value, values)]
             for found in self._in_sentence(sentence, [value for value in values if value not in given_up]):
                 old = frozenset().union(*(value.forms for value in given_up if value.kind is found.kind))
@@ -85,6 +88,12 @@ class _Message:
     def _phrased(self, phrase: Phrase, clause: Span, values: list[Value]) -> Statement | None:
         if any(value.kind not in _LABELS for value in values):
             return None  # "no more than 500" is about its amount
+        if (
+            phrase.force is Force.WISH
+            and phrase.sense is Sense.DO
+            and any(v.kind is FactKind.NAME for v in values)
+        ):
+            return None  # and "I prefer Delta" about its name
         named = (value.forms for value in values if value.kind is FactKind.IDENTIFIER)
         forms = frozenset(concepts(phrase.content, self._chinese)).union(*named)
         lifts = phrase.sense in (Sense.LIFTS, Sense.ALLOWS)
@@ -105,7 +114,7 @@ class _Message:
             self._as_written(value),
             self._quoted(clause),
             value.forms,
-            force if value.kind not in _LABELS or cues.REMEMBER.search(before) else Force.PASSING,
+            cues.force_for(value.kind, force, before, after),
             subject=subject_of(before, after, self._chinese) - {dimension(value.unit)},
             topic=topic_of(self._blanked, value.start, self._chinese),
         )
@@ -118,7 +127,7 @@ class _Message:
         role = role_of(statement.value, before, after, question if len(self._written) < _SHORT_ANSWER else "")
         return (
             replace(statement, role=role)
-            if value.kind is FactKind.NAME or role in ("start", "end")
+            if value.kind is FactKind.NAME or role in ("start", "end", "birth")
             else statement
         )
 
@@ -161,5 +170,5 @@ def _name_forms(name: str) -> frozenset[str]:
     """A Chinese name is one string and an English one is its words, both without a branch or region."""
     core = re.split("[(,]", name)[0] or name
     if has_chinese(core):
-        return frozenset({concept(squashed(core).removesuffix("型"))})
+        return frozenset({squashed(core).removesuffix("型") or core})
     return frozenset(english_concepts(core) or [core.lower()])

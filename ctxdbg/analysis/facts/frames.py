@@ -106,7 +106,7 @@ def english_frames() -> list[Frame]:
             rf"{_WHO}(?P<cue> (?:(?:don'?t|do not|doesn't|never) want|hate|refuse|(?:can't|cannot) (?=use|take|fly))"
             rf"|(?:'d| would) (?:rather|prefer) not| (?:want|need) (?:to avoid|no)) ?{_WHAT}",
             r"^(?!\W*(?:it|this|that|they|he|she|i (?:can|could|did|was|tried))\b).*?"
-            rf"(?P<cue>\b(?:with no|without|exclude|excluding|leave out|filter out) ){_WHAT}",
+            rf"(?P<cue>\b(?:with no|without(?! (?:the|my|your|a|it|you|having)\b)|exclude|excluding|leave out|filter out) ){_WHAT}",
             rf"{_THING}(?:should|must|ha(?:s|ve) to|needs? to) be (?:excluded|left out)(?P<what>)",
         ),
         *_frames(
@@ -125,10 +125,10 @@ def english_frames() -> list[Frame]:
             Force.WISH,
             Sense.DO,
             r"\b(?:must|should|needs? to(?! have (?:the|it|a \w+ (?:for|at|on))\b)|has to) (?:also )?"
-            rf"(?:have|include|support|come with|offer|allow) (?!\w+(?:ed|en)\b){_WHAT}",
+            rf"(?:have|include|support|come with|offer|allow) (?!(?:\w+(?:ed|en)|left|lost|got|made|done|gone|had|put|sent)\b){_WHAT}",
             rf"(?:{_WHO}(?:'d| would)? (?:prefer|require|insist on|(?:only|mostly) want|care(?: most)? about)"
             rf"|\bpreferably|\b(?:i|we) (?:also|really|definitely|absolutely) need|\b(?:must-haves?|requirements?):) "
-            rf"(?!to\b|help\b|an? \w+\W*$){_WHAT}",
+            rf"(?!(?:to|help|some|this|that|it)\b|an? \w+\W*$){_WHAT}",
             rf"\b(?:with|needs?|wants?|like|that has) {_FEATURE}",
             lists=True,
         ),
@@ -174,7 +174,7 @@ def chinese_frames() -> list[Frame]:
             rf"(?!客气|担心|紧|了|意思|忘|不|钱|.*了\W*$){_WHAT}",
             r"对?(?P<what>[^,，对]{1,12})过敏",
         ),
-        *_frames(Force.RULE, Sense.DO_NOT, rf"(?P<cue>不吃|不喝|忌口?){_WHAT}", lists=True),
+        *_frames(Force.RULE, Sense.DO_NOT, rf"(?P<cue>不爱?吃|不喝|忌口?){_WHAT}", lists=True),
         *_frames(
             Force.WISH,
             Sense.DO_NOT,

@@ -29,7 +29,7 @@ _NOT_ONE = re.compile(
 )
 _LABELLED = re.compile(
     r"(?:\b(?:id|number|no\.|code|order|ticket|account|invoice|reference|issue|port|zip|room|flight)(?: is)?"
-    r"|[单编账卡工]号[是为]?|订单|端口)[:：]? ?#?(\d{3,20})(?![\w-]|[.,]\d| ?[元块个件])",
+    r"|[单编账卡工]号[是为]?|订单|端口)[:：]? ?#?(\d{3,20}|(?<= )(?-i:[A-Z]{6}))(?![\w-]|[.,]\d| ?[元块个件])",
     re.IGNORECASE | re.ASCII,
 )
 _ADDRESS = re.compile(

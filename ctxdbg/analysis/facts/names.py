@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from itertools import dropwhile, takewhile
 
 from ctxdbg.analysis.facts.prose import WORD, Span, capitalised, trimmed
 from ctxdbg.analysis.facts.setting import Setting
 from ctxdbg.analysis.facts.words import is_stop_word, word_set
 
 KIND_NOUN = re.compile(
-    " (food|cuisine|restaurant|music|song|concert|movie|film|game|match|genre|class|brand|account)s?\\b"
+    r" (food|cuisine|restaurant|music|song|concert|movie|film|game|match|event|genre|class|brand|account)s?\b"
 )
 """A noun whose modifier names a kind: thai food, economy class."""
 
@@ -16,21 +17,27 @@ _SHORT_ANSWER = 5
 _LONGEST_KNOWN = 4
 _REGION = re.compile(r", ?(?!OK)[A-Z][A-Za]\b")
 _ASKS_FOR_NAME = re.compile(
-    r"\b(?:which|what|where|who|whom|city|name|type|kind)\b[^.?!]{0,200}\?", re.IGNORECASE
+    r"\b(?:which|where|whom?|city|area|name|type|kind|category)\b[^.?!]{0,200}\?", re.IGNORECASE
 )
-_SPEAKS = re.compile(r"\b(?:i|you|it|that|the|my|is|yes|no|thanks?|please \w)\b|\?", re.IGNORECASE)
+_SPEAKS = re.compile(
+    r"\b(?:i|you|he|she|her|the|my|yes|no|nope|not|thanks?|to|for)\b|n't|ing\b|\?", re.IGNORECASE
+)
+_WORDS = r"[a-z][\w'-]{2,30}(?: [a-z][\w'-]{1,30})?"
+_CLAUSE_ENDS = r"(?= ?(?:[.,!?]|$|please|area|(?:on|at|for|and|in|near) |\0))"
 _LOWER_CASE = re.compile(
-    r"\b(?:called|named|titled|directed by|sung by|starring|album|craving(?: some)?) (?P<name>[a-z][\w'-]+(?: [a-z][\w'-]+){0,2})"
-    r"|\b(?:in|near|from) (?P<place>[a-z]{3,}(?: [a-z]{3,})?)(?= ?(?:[.,!?]|$|please|area|on \0|to [a-z]+\W*$))"
-    rf"|\b(?P<kind>[a-z-]{{3,}})(?={KIND_NOUN.pattern})"
+    rf"\b(?:called|named|titled|directed by|sung by|starring|album|craving(?: some)?) (?P<name>{_WORDS})"
+    rf"|\bfrom (?P<origin>{_WORDS}?)(?= to [a-z])"
+    rf"|\b(?:in|near|from|around) (?P<place>{_WORDS}){_CLAUSE_ENDS}"
+    rf"|\b(?:[Ii] (?:really |do )?(?:like|love|enjoy)|fan of|mood for)(?: some)? (?P<taste>(?!\w+ing ){_WORDS}){_CLAUSE_ENDS}"
+    rf"|\b(?P<kind>[a-z-]{{3,30}})(?={KIND_NOUN.pattern})"
     r"|\ban? (?:\w+ )?(?P<trade>[a-z]{1,20}(?:ologist|iatrist|ician|entist))\b"
     r"|\b(?P<price>cheap|inexpensive|affordable|moderate|economical|luxury|economy)(?:ly)?\b"
 )
 # What follows "in", or comes before such a noun, without being a name.
 _NO_NAME = word_set("""
-advance best case charge code common detail fact favorite favourite front full fun future general good great
-home interesting local memory mind new nice order parallel particular person place production scratch short
-specific stock time total touch town
+advance available bank best case charge code common cool date detail different fact favorite favourite front full fun
+future general good great home id interesting live local memory mind new nice order parallel particular person
+place production scratch short specific stock time total touch town upcoming watch
 """)
 
 
@@ -38,9 +45,11 @@ def english_names(sentence: str, setting: Setting) -> Iterator[Span]:
     """Yield the names of a sentence, the surest first. They may overlap."""
     for start, end in capitalised(sentence):
         region = _REGION.match(sentence, end)
-        yield start, region.end() if region else end
+        is_region = sentence.endswith(", ", 0, start) and end - start == 2
+        if sentence[start:end].lower() not in _NO_NAME and not is_region:
+            yield start, region.end() if region else end
     words = list(WORD.finditer(sentence))
-    known = setting.names()
+    known = setting.names() - _NO_NAME
     for length in range(_LONGEST_KNOWN, 0, -1) if known else ():
         for first, last in zip(words, words[length - 1 :], strict=False):
             if sentence[first.start() : last.end()].lower() in known:
@@ -52,7 +61,8 @@ def english_names(sentence: str, setting: Setting) -> Iterator[Span]:
         and not _SPEAKS.search(sentence)
         and _ASKS_FOR_NAME.search(setting.question)
     ):
-        yield from _opening_name(words[:1] if words and words[0][0].istitle() else words)
+        answer = list(dropwhile(_is_no_name, words))
+        yield from _opening_name(answer[:1] if answer and answer[0][0].istitle() else answer[:2])
 
 
 def latin_names(sentence: str) -> Iterator[Span]:
@@ -62,8 +72,10 @@ def latin_names(sentence: str) -> Iterator[Span]:
         yield start - len(opening), end - len(opening)
 
 
+def _is_no_name(word: re.Match[str]) -> bool:
+    return is_stop_word(word[0]) or word[0].lower() in _NO_NAME
+
+
 def _opening_name(words: list[re.Match[str]]) -> Iterator[Span]:
-    """Yield the words up to the first that cannot be part of a name."""
-    ends = (at for at, word in enumerate(words) if is_stop_word(word[0]) or word[0].lower() in _NO_NAME)
-    if span := trimmed(words[: next(ends, len(words))]):
+    if span := trimmed(list(takewhile(lambda word: not _is_no_name(word), words))):
         yield span

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -13,6 +14,7 @@ from ctxdbg.analysis.facts.extraction import find_statements
 from ctxdbg.analysis.facts.replacing import Rivalry, may_concern, repeats, rivalry
 from ctxdbg.analysis.facts.setting import Setting
 from ctxdbg.analysis.facts.statement import Statement
+from ctxdbg.analysis.facts.subjects import requested_in
 
 _RIVALS = 100
 _UNSURE_KEPT = 5
@@ -32,13 +34,14 @@ class Notebook:
     def __init__(self, today: date | None = None) -> None:
         self.setting = Setting(today)
         self._messages = 0
+        self._topic, self._topic_since = "", 0
+        """What the user last asked for. Values from before it are not replaced just by being near."""
         self._heard: set[str] = set()
         self._last_said: dict[Note, int] = {}
         """The current notes, the most recently said last."""
 
     def copy(self) -> Notebook:
-        twin = Notebook()
-        twin.setting, twin._messages = self.setting, self._messages
+        twin = copy.copy(self)
         twin._last_said, twin._heard = self._last_said.copy(), self._heard.copy()
         return twin
 
@@ -53,6 +56,8 @@ class Notebook:
         """Return each statement of the message with its note, which is an earlier one if it is a repeat."""
         self._messages += 1
         self._heard.add(message)
+        if (topic := requested_in(message)) and topic != self._topic:
+            self._topic, self._topic_since = topic, self._messages if self._topic else 0
         noted = ((self._note(one), one) for one in find_statements(message, self.setting))
         return [(self.keep(note), one) for note, one in noted if note.replaces or not one.lifts]
 
@@ -86,6 +91,13 @@ class Notebook:
             outdated.setdefault(old.text, []).append(old.value)
         return [_line(text, about, group, outdated) for (text, about), group in by_clause.items()]
 
+    def _has_moved_on(self, strength: Rivalry, old: Note) -> bool:
+        earlier = (
+            self._last_said[old] < min(self._topic_since, self._messages - 1)
+            and old.statement.role != "class"
+        )
+        return earlier and strength is Rivalry.NEARBY
+
     def _note(self, statement: Statement) -> Note:
         recent = [
             old for old in islice(reversed(self._last_said), _RIVALS) if may_concern(statement, old.statement)
@@ -98,7 +110,7 @@ class Notebook:
             if (apart := self._messages - self._last_said[old])
         )
         strength, old = max(rivals, key=lambda rival: rival[0], default=(Rivalry.NONE, None))
-        if old is None or strength is Rivalry.NONE:
+        if old is None or strength is Rivalry.NONE or self._has_moved_on(strength, old):
             return Note(statement)
         heir = statement if statement.lifts else _inheriting(statement, old.statement)
         return Note(heir, old, strength > Rivalry.NEARBY)

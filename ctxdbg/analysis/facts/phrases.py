@@ -16,8 +16,10 @@ _TRAILER = re.compile(
     re.IGNORECASE,
 )
 _FOR_NOW = re.compile(
-    r"\b(?:yet|for now|this time|right now|for the moment)\b|^\W*(?:\S+ ){1,3}(?:it|that|this|them)\W*$|先[不别]|暂时|这次",
-    re.IGNORECASE,
+    r"\b(?:yet|for now|this time|right now|for the moment)\b|先[不别]|暂时|这次", re.IGNORECASE
+)
+_VAGUE = re.compile(
+    r"\W*(?:to )?\w+ (?:it|that|this|them)\W*|(?:an? |the )?\w+ (?:that|which)\b.*", re.IGNORECASE
 )
 _ASKS = re.compile(r"[吗么呢?？]\s*$")
 
@@ -38,7 +40,7 @@ def find_phrases(blanked: str, span: Span) -> Iterator[Phrase]:
     frames = chinese_frames() if has_chinese(clause) else english_frames()
     found = ((match, frame) for frame in frames if (match := frame.pattern.search(clause)))
     match, frame = next(found, (None, None))
-    if match and frame:
+    if match and frame and not _VAGUE.fullmatch(match["what"]):
         doubtful = _FOR_NOW.search(clause) or (_ASKS.search(clause) and frame.force is Force.RULE)
         for start, end, content in _items(match, frame):
             yield Phrase(

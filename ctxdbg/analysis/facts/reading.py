@@ -17,13 +17,14 @@ from ctxdbg.analysis.facts.statement import Statement
 from ctxdbg.analysis.facts.value import FactKind, Value
 from ctxdbg.analysis.facts.words import NEGATION, chinese_spellings, english_concepts
 from ctxdbg.jsonish import unescape
+from ctxdbg.text import has_chinese
 
 _MOST_HITS = 20
 _WINDOW = 80
 _ENOUGH = 0.6
 _SENTENCE = re.compile(r"""(?:[^\n.;!?。；！？'"]|\.(?!\s)|['"](?!, ['"])){1,600}""")
 _TWO_CAPITALS = re.compile(r"\b([A-Z])[a-z]{1,30} (?=([A-Z]))")
-_NAME_START = re.compile(r"(?<=[^.!?][ \"])[A-Z][a-z]{3}(?=[a-z]{4})")
+_NAME_START = re.compile(r"(?<=[^.!?][ \"])[A-Z][a-z]{2}(?=[a-z]{4})")
 _FIELD_START = re.compile(r"""[:=] ?["']?$""")
 _PRICE_TAG = re.compile(r"(?:\b(?:costs|priced at|sells for)|售价[是为]?) ?$")
 _FIELD_END = re.compile(r"[\n;；。,，]|\. ")
@@ -150,7 +151,7 @@ class Reading:
 
     @cached_property
     def _nicknames(self) -> set[str]:
-        """How the names in this text might be shortened: NY for New York, Phil… for Philadelphia."""
+        """How the names in this text might be shortened: NY for New York, Chi for Chicago."""
         initials = {first + second for first, second in _TWO_CAPITALS.findall(self.text)}
         return initials | set(_NAME_START.findall(self.text))
 
@@ -176,19 +177,21 @@ class Reading:
         return self.sentences if self._whole.share(statement) >= _ENOUGH else []
 
     def _holds_name(self, name: Statement) -> bool:
-        if any(form in self._squashed for form in name.forms if not form.isascii()):
+        if has_chinese(name.value):
+            return any(short in self._squashed for form in name.forms for short in _shortened(form))
+        if self._whole.share(name) == 1 or self.has_word(name.value.lower()):
             return True
         if any(sentence.share(name) >= _ENOUGH for sentence in self._sentences_about(name)):
             return True
-        if name.forms == {"free"}:
-            return any(dimension(zero.unit) == MONEY for zero in self._by_form.get("0", ()))
-        words = name.value.split()
-        if len(words) > 1:
-            initials = "".join(word[0] for word in words).upper()
-            return initials.isascii() and initials in self.text and self.has_word(initials.lower())
-        if name.value.isupper():
-            return len(name.value) <= 3 and name.value[:2] in self._nicknames
-        return name.value.endswith("y") and name.value[:4].title() in self._nicknames
+        return self._holds_nickname(name.value)
+
+    def _holds_nickname(self, name: str) -> bool:
+        if " " in name:
+            initials = "".join(word[0] for word in name.split()).upper()
+            return name.lower() in self.lowered or (initials in self.text and self.has_word(initials.lower()))
+        if name.isupper() and len(name) <= 3:
+            return not self._nicknames.isdisjoint({name[:2], name.title()})
+        return (name.endswith("y") or "-" in name) and name[:3].title() in self._nicknames
 
     def _holds_identifier(self, identifier: Statement) -> bool:
         """A path is as good as there while its last piece is."""
@@ -240,6 +243,15 @@ def bounded(text: str, *, letters: bool = True) -> str:
     elif letters and text[-1] in ascii_lowercase:
         tail = "(?![a-z0-9])"
     return lead + r"\s{1,20}".join(map(re.escape, text.split())) + tail
+
+
+def _shortened(name: str) -> Iterator[str]:
+    """A long Chinese name is often written without its city at the front, or its kind at the end."""
+    yield from chinese_spellings(name) or [name]
+    if len(name) > 5:
+        yield name[2:]
+    if len(name) > 3:
+        yield name[: max(len(name) - 2, 3)]
 
 
 def _restates(sentence: Sentence, phrase: Statement, share: float) -> bool:

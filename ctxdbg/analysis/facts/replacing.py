@@ -6,8 +6,9 @@ from ctxdbg.analysis.facts.amounts import MONEY, are_comparable, dimension, is_m
 from ctxdbg.analysis.facts.statement import Force, Statement
 from ctxdbg.analysis.facts.value import FactKind
 from ctxdbg.analysis.facts.words import GRADES
+from ctxdbg.text import has_chinese
 
-_NEAR = 3
+_NEAR = 4
 _WITHIN_REACH = 8
 
 
@@ -87,20 +88,22 @@ def _between_amounts(new: Statement, old: Statement) -> Rivalry:
         return Rivalry.NONE
     if ours == theirs and (new.force is Force.RULE or (new.subject and not new.topic)):
         return Rivalry.SAME_SUBJECT
+    if has_chinese(new.text + old.text) and (new.topic or old.topic or not ours & theirs):
+        return Rivalry.NONE
     return Rivalry.NEARBY if ours & theirs or not (ours and theirs) else Rivalry.NONE
 
 
 def _between_rival_subjects(new: Statement, old: Statement) -> Rivalry:
     """Each has a word of its own, as "hotel budget" and "flight budget" do."""
     same_topic = new.topic and new.topic == old.topic
-    if new.corrects and (same_topic or (_magnitude(new) == 1 and new.subject & old.subject)):
+    if new.corrects and (same_topic or (new.subject & old.subject and MONEY not in new.measured)):
         return Rivalry.CORRECTED
     counts_alike = new.unit and new.unit == old.unit and dimension(new.unit) != MONEY and new.value.isascii()
     return Rivalry.NEARBY if counts_alike else Rivalry.NONE
 
 
 def _between_moments(new: Statement, old: Statement, messages_apart: int) -> Rivalry:
-    if new.role != old.role and ((new.role and old.role) or "end" in (new.role, old.role)):
+    if new.role != old.role and ((new.role and old.role) or {new.role, old.role} & {"end", "birth"}):
         return Rivalry.NEARBY if new.corrects and not new.role else Rivalry.NONE
     if new.corrects:
         return Rivalry.SAME_SUBJECT if new.role or new.subject & old.subject else Rivalry.CORRECTED

@@ -50,4 +50,6 @@ def _names_in(reply: str) -> frozenset[str]:
     if "\n" in reply:  # headings and lists capitalise common words
         return frozenset()
     said = (reply[start:end] for start, end in sentences(reply))
-    return frozenset(one[start:end].lower() for one in said for start, end in capitalised(one))
+    return frozenset(
+        one[start:end].lower() for one in said for start, end in capitalised(one) if one[end : end + 1] != ":"
+    )

@@ -13,7 +13,7 @@ max maximum min minimum limit cap raise increase lower reduce bump stretch updat
 """
 _CUE_WORDS = frozenset(map(concept, word_set(_CHANGE_WORDS)))
 _NEW_THOUGHT = re.compile(r"\b(?:so|and|it|that|then)\b|[、且]|并|然后", re.IGNORECASE)
-_OF_WHAT = re.compile(r" ?(?:for|on|of) (?:the |my |our |an? |each )?[a-z]+", re.IGNORECASE)
+_OF_WHAT = re.compile(r" (?:(?:for|on|of) (?:the |my |our |an? |each )?)?[a-z]+", re.IGNORECASE)
 _SOUGHT = re.compile(
     r"\b(?:need|want|like|for|find|book|buy|get|rent|reserve|recommend)(?: me| us)? (?:an?|some) "
     r"((?:[\w\0'-]{1,30} ?){1,4})",
@@ -22,10 +22,10 @@ _SOUGHT = re.compile(
 _NOUN_PHRASE_END = re.compile(
     r" (?:in|on|at|for|to|from|with|that|which|and|under|near|of|by|please|there)\b.*"
 )
-_CLASSIFIER = re.compile("[一这那哪][个家台部款间辆张]|的|型")
+_CLASSIFIER = re.compile("[个家台部款间辆张的型\0]$")
 _ATTRIBUTES = frozenset(map(concept, word_set("价格 评分 时间 时长 人均 门票 电话 地址 类型 建议 名字 名称")))
 _PRICE_OF_ITEM = re.compile(
-    r"(?:\b(?:the|that|this|one (?:for|at)|paid|costs)|[那这][台个款部件]) ?$", re.IGNORECASE
+    r"(?:\b(?:the|(?<!make )that|this|one (?:for|at)|paid|costs)|[那这][台个款部件]) ?$", re.IGNORECASE
 )
 _ROLES = {
     "end": r"\b(?:to|until|till|through|return\w*|back|check\w*[ -]?out|arriv\w+|drop\w*[ -]?off|destination)",
@@ -33,6 +33,7 @@ _ROLES = {
     "place": r"\b(?:in|near|around)",
     "venue": r"\bat",
     "author": r"\bby",
+    "birth": r"\b(?:birth|birthday|born)",
 }
 _ROLE = re.compile(
     "(?:{}) (?:(?:is|on|at|by|in|the|date|time) ){{0,3}}$|(?P<origin>从)$|(?P<goal>[到飞])$".format(
@@ -69,6 +70,12 @@ def topic_of(message: str, position: int, chinese: bool) -> str:
     ]
     ideas = english_concepts(_NOUN_PHRASE_END.sub("", requests[-1][1])) if requests else []
     return ideas[-1] if ideas and ideas[-1] not in _ATTRIBUTES else ""
+
+
+def requested_in(message: str) -> str:
+    """Return the first thing that an English message asks for."""
+    request = _SOUGHT.search(message[:400])
+    return topic_of(message[:400], request.end(), chinese=False) if request else ""
 
 
 def _chinese_topic(message: str, position: int) -> str:

@@ -37,6 +37,7 @@ wanted wants way wish wonderful wondering work works
 """
 STOP_WORDS = word_set(_FUNCTION_WORDS + _LIGHT_WORDS)
 CHINESE_STOP_WORDS = word_set("""
+名叫 的话 啥 好点 查 查查 看看 打算 准备 介绍 合适
 不 与 为 也 买 了 些 会 做 再 别 到 去 和 在 对 就 帮 得 想 或 找 把 是 有 来 点 用 的 看
 给 能 被 要 让 说 请 还 都 一下 一个 一些 一定 一家 一点 不想 不用 不能 不要 不过 东西 什么 以后
 任何 但是 你好 全部 务必 千万 另外 可以 听说 告诉 周边 喜欢 地方 始终 尽量 希望 帮忙 应该 必须 您好
@@ -46,7 +47,8 @@ CHINESE_STOP_WORDS = word_set("""
 
 # Everyday words that a summary swaps for each other. The first of a line names the concept.
 _SYNONYMS = """
-budget price cost spend pay fee fare afford 预算 价格 价位 价钱 花费 费用 消费 票价
+budget price cost spend pay fee fare afford 预算 价格 价位 价钱 花费 费用 消费 票价 门票
+duration 时长 时间 用时
 people person guest adult passenger traveler traveller seat ticket party attendee rider diner pax 人 位 人数
 rating rated star score 评分 打分 星级 分 星
 cheap inexpensive affordable economical 便宜 实惠 低价
@@ -85,7 +87,6 @@ spicy 辣 辛辣
 direct nonstop 直飞 直达
 daytime 白天 日间
 meat 肉
-free 免费 免票 不花钱 不要钱 不收费 不收门票
 """
 
 _WORD = re.compile(r"[a-z][a-z0-9]*(?:'[a-z]+)?")
