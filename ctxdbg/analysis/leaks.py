@@ -76,6 +76,8 @@ def user_ids(session: Session) -> dict[str, Turn]:
 def leaks(analysis: Analysis, sessions: list[Session]) -> list[Leak]:
     """Return the first leak into each of these sessions."""
     contents = {session: _contents(analysis, session) for session in sessions}
+    if not any(one.handed or one.queued for one in contents.values()):
+        return []
     speakers: defaultdict[str, dict[Session, Turn]] = defaultdict(dict)
     inputs = (sighting for one in contents.values() for sighting in one.inputs)
     for turn, part in sorted(inputs, key=lambda sighting: sighting.turn.order):

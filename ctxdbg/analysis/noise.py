@@ -79,6 +79,7 @@ _BLOB_MASK = bytes(byte in _BLOB_ALPHABET for byte in range(256))
 _BLOB = re.compile(r"(?<![\w+/-])[\w+/-]{60,}+(?:\r?\n[\w+/-]{60,}+)*+={0,2}", re.ASCII)
 _BIOLOGICAL_SEQUENCE = re.compile(r"[AC-IK-NP-TVWY\r\n]+")
 
+_PREAMBLE = 500
 _TAGS = (
     "!doctype|html|head|body|meta|link|title|div|span|p|a|ul|ol|li|table|thead|tbody|tr|td|th|h[1-6]|br|hr|img"
     "|b|i|em|strong|small|nav|header|footer|main|section|article|aside|form|input|button|label|select|option"
@@ -153,7 +154,7 @@ class _Cleaner:
             text = _BLOB.sub(self._blob, text)
         if _NOISY_LINE.search(f"\n{text}"):
             text = self._lines(text)
-        if "<" in text and "</" in text and _PAGE_OPENING.search(text, 0, 500):
+        if _is_page(text):
             text = " ".join(html.unescape(_MARKUP.sub(self._markup, text)).split())
         return text
 
@@ -190,8 +191,17 @@ def _worth_parsing(text: str) -> bool:
     return any(stem in lowered for stem in _FIELD_STEMS)
 
 
+def _is_page(text: str) -> bool:
+    """Source code may hold markup too, but it neither starts nor ends with it."""
+    opening = "<" in text[:_PREAMBLE] and _PAGE_OPENING.search(text, 0, _PREAMBLE)
+    if not opening or "</" not in text:
+        return False
+    return not text[: opening.start()].strip() or text.rstrip().endswith(">")
+
+
 def _may_hold_blob(text: str) -> bool:
-    return b"\1" * _SHORTEST_BLOB in text.encode(errors="replace").translate(_BLOB_MASK)
+    """Every eighth character is enough to rule out a long run."""
+    return b"\1" * (_SHORTEST_BLOB // 8) in text[::8].encode(errors="replace").translate(_BLOB_MASK)
 
 
 def _kind_of_field(key: str, value: Any) -> Noise | None:

@@ -1,6 +1,8 @@
 """Finds the exchanges that were overwritten because two requests built on the same state."""
 
 import re
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
@@ -41,6 +43,9 @@ class Race(NamedTuple):
 def races(analysis: Analysis, thread: Thread, usual_seconds: float) -> Iterator[Race]:
     """`usual_seconds` stands in for the latency of a call that has none recorded."""
     asks = [ask for turn in thread.turns if (ask := _ask(analysis, turn))]
+    states: defaultdict[str, set[tuple[str, ...]]] = defaultdict(set)
+    for one in asks:
+        states[one.text].add(one.state)
     for position, second in enumerate(asks):
         for first in asks[max(position - _NEARBY, 0) : position]:
             if not _are_rivals(first, second):
@@ -48,7 +53,8 @@ def races(analysis: Analysis, thread: Thread, usual_seconds: float) -> Iterator[
             later = (ask for ask in asks[position + 1 : position + 1 + _NEARBY] if ask.state != second.state)
             after = next(later, None)
             if after and (race := _outcome(analysis, first, second, after, usual_seconds)):
-                template = sum(ask.text == race.lost.text and ask.state != race.lost.state for ask in asks)
+                # What an application asks on the side, such as a title, it asks again on other turns.
+                template = len(states[race.lost.text]) > 1
                 if not template and not _ABOUT_THE_CHAT.search(race.lost.text[:500]):
                     yield race
 
@@ -105,9 +111,10 @@ def _said_since(analysis: Analysis, turn: Turn, state: tuple[str, ...]) -> list[
 
 def _overlapped(first: Turn, second: Turn, usual_seconds: float) -> bool | None:
     """Say whether the second request began before the first one's exchange was over; None without times."""
-    last = first
-    for turn in first.thread.turns:
-        if turn.previous is last and turn.order < second.order:
+    last, turns = first, first.thread.turns
+    start, end = (bisect_left(turns, one.order, key=lambda turn: turn.order) for one in (first, second))
+    for turn in turns[start:end]:
+        if turn.previous is last:
             last = turn
     if last.call.timestamp is None or second.call.timestamp is None:
         return None

@@ -43,10 +43,11 @@ def test_each_kind_is_named_and_removed(text, expected, kind):
         "-" * 300,
         "def page():\n    return '<div><p>hi</p></div>'",
         "     1→<html>\n     2→<body></body>\n     3→</html>",
+        'PAGE = """\n<html><p>%s</p></html>\n"""\ndef serve(): ...',
         "<order><item>tea</item></order>",
         '{"debug":' + "[" * 5_000 + "]" * 5_000 + "}",
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_content_stays_as_it_was_sent(text):
     assert cleaned(text) == (text, {})

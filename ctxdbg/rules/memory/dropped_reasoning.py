@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.owed_reasoning import NEEDS, missing_reasoning
-from ctxdbg.model import Finding, Severity, Turn
+from ctxdbg.model import Finding, Kind, Severity, Stop, Turn
 from ctxdbg.rules.base import NotRun, Rule, diff_command
 from ctxdbg.rules.folding import one_per_subject
 from ctxdbg.text import quote
@@ -29,7 +29,8 @@ class DroppedReasoning(Rule):
 
     def check(self, analysis: Analysis) -> Iterator[Finding | NotRun]:
         turns = list(analysis.trace.turns())
-        found = list(one_per_subject(finding for turn in turns for finding in self._on(analysis, turn)))
+        suspects = (turn for turn in turns if _may_lack_reasoning(analysis, turn))
+        found = list(one_per_subject(finding for turn in suspects for finding in self._on(analysis, turn)))
         yield from found
         if all(turn.call.reply.blocks is None for turn in turns):
             yield NotRun("no replies recorded", partly=bool(found))
@@ -56,3 +57,10 @@ class DroppedReasoning(Rule):
                 command=diff_command(turn) if turn.previous else ("show", f"turn{turn.number}"),
                 fix=need.fix,
             )
+
+
+def _may_lack_reasoning(analysis: Analysis, turn: Turn) -> bool:
+    reply = turn.call.reply
+    answer = turn.previous.call.reply.blocks if turn.previous else None
+    reasoned = any(block.kind is Kind.REASONING or block.signature for block in answer or ())
+    return bool(reasoned or reply.error or reply.stop is Stop.OTHER or analysis.step(turn).dropped)
