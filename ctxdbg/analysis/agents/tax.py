@@ -1,0 +1,104 @@
+"""The context tax: background that several agents were each given a copy of."""
+
+import heapq
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import NamedTuple
+
+from ctxdbg.analysis.agents.background import Background, backgrounds
+from ctxdbg.analysis.agents.passages import Shingled
+from ctxdbg.analysis.agents.team import Team
+from ctxdbg.analysis.core import Analysis, memoized
+from ctxdbg.model import Thread
+
+_WIDTH = 16
+_LEAST_WORDS = 48
+"""Shorter matches are stock phrases, or rows that were made from one template."""
+_MOST_FRAGMENTS = 64
+
+
+@dataclass(frozen=True)
+class Broadcast:
+    copies: dict[Thread, Background]
+    """The agents that were given it, each with the text that holds its copy."""
+    tokens: int
+    exact: bool
+    text: str
+
+    @property
+    def tax(self) -> int:
+        return len(self.copies) * self.tokens
+
+
+class _Passage(NamedTuple):
+    agent: Thread
+    background: Background
+    shingled: Shingled
+    stretch: range
+
+
+@memoized
+def broadcasts(analysis: Analysis, team: Team, least_tokens: int) -> list[Broadcast]:
+    """Return what two agents or more were given, by its tax. No text is counted in two of them."""
+    found: list[Broadcast] = []
+    fragments: list[Broadcast] = []
+    for piece in sorted(_pieces(analysis, team), key=lambda piece: -len(piece.copies)):
+        # What more agents have, in a piece too small to report, these agents have too.
+        wider = [one for one in fragments if piece.copies.keys() <= one.copies.keys()]
+        tokens = piece.tokens + sum(one.tokens for one in wider)
+        if tokens >= least_tokens:
+            found.append(replace(piece, tokens=tokens))
+            fragments = [one for one in fragments if one not in wider]
+        else:
+            fragments = heapq.nlargest(_MOST_FRAGMENTS, [*fragments, piece], key=lambda one: one.tokens)
+    return sorted(found, key=lambda one: -one.tax)
+
+
+def _pieces(analysis: Analysis, team: Team) -> Iterator[Broadcast]:
+    """Yield the shared text, divided by exactly who has it."""
+    passages = _shared_passages(analysis, team)
+    bits = {agent: 1 << place for place, agent in enumerate(team.agents)}
+    holders: defaultdict[int, int] = defaultdict(int)
+    for agent, _, shingled, stretch in passages:
+        for place in stretch:
+            holders[shingled.hashes[place]] |= bits[agent]
+    copies: defaultdict[int, dict[Thread, Background]] = defaultdict(dict)
+    texts: defaultdict[tuple[int, Thread], list[str]] = defaultdict(list)
+    for agent, background, shingled, stretch in passages:
+        own = range(stretch.start, stretch.start)
+        for group, run in groupby(holders[shingled.hashes[place]] for place in stretch):
+            own = range(own.stop, own.stop + len(list(run)))
+            copies[group].setdefault(agent, background)
+            texts[group, agent].append(shingled.wording(own, whole=own.stop == stretch.stop))
+    for group, given in copies.items():
+        source, *others = given
+        if any(source in team.ancestors(other) for other in others):
+            del given[source]  # it had the text to pass on, so its copy is no tax
+        if len(given) > 1:
+            # Text that repeats itself matches at any length, so only the shortest copy is surely in all.
+            agent = min(given, key=lambda agent: sum(map(len, texts[group, agent])))
+            text, meter = "".join(texts[group, agent]), analysis.meter(given[agent].turn)
+            exact = all(analysis.meter(copy.turn).exact for copy in given.values())
+            yield Broadcast(given, meter.text(text), exact, text)
+
+
+def _shared_passages(analysis: Analysis, team: Team) -> list[_Passage]:
+    given = backgrounds(analysis, team)
+    shingles = {text: Shingled(text, _WIDTH) for text in {one.text for own in given.values() for one in own}}
+    agents_with: Counter[int] = Counter()
+    for own in given.values():
+        agents_with.update(set().union(*(shingles[one.text].hashes for one in own)))
+    passages = []
+    for agent, own in given.items():
+        counted: set[int] = set()  # a prompt that is edited on every turn brings its background again
+        for background in own:
+            shingled = shingles[background.text]
+            marks = (agents_with[one] > 1 and one not in counted for one in shingled.hashes)
+            passages += [
+                _Passage(agent, background, shingled, stretch)
+                for stretch in shingled.passages(marks, _LEAST_WORDS)
+            ]
+            counted.update(shingled.hashes)
+    return passages

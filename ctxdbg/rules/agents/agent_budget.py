@@ -1,0 +1,85 @@
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ctxdbg.analysis import Analysis
+from ctxdbg.analysis.agents.fields import fields_held
+from ctxdbg.analysis.agents.team import team_of, teams
+from ctxdbg.analysis.highlights import peak
+from ctxdbg.config.agents import AgentLimits, fits, limits_for
+from ctxdbg.model import Finding, Severity, Thread
+from ctxdbg.rules.agents.common import lasting, name
+from ctxdbg.rules.base import NotRun, Rule
+from ctxdbg.rules.budget.common import filling
+from ctxdbg.rules.folding import one_per_subject
+from ctxdbg.text import amount, quote
+
+_FIELD_FIX = "Filter the state by role before it goes into a prompt, and have the state tool refuse the key."
+
+
+@dataclass(frozen=True)
+class AgentBudget(Rule):
+    """A sub-agent passes its token limit, or holds a state field that its role may not see.
+
+    The limits are `max_tokens` and `hidden_fields` under `[agents.NAME]`, where NAME may be a glob;
+    without them the rule does not run. A glob leaves out the agent that the user talks to. A field
+    is held when the agent reads that key, or when its context spells the field out with a value.
+    The finding never shows the value.
+
+    Example: with `[agents."worker-*"]` and `hidden_fields = ["api_key"]`, a worker is handed the
+    whole state object, key included.
+    """
+
+    id = "agent-budget"
+    severity = Severity.WARNING
+    fix = "Hand this agent less, shorten its tool results, or split its task."
+    compares_turns = False
+
+    def check(self, analysis: Analysis) -> Iterator[Finding | NotRun]:
+        limited = dict(_limited(analysis))
+        if not limited and teams(analysis):
+            yield NotRun(
+                "no [agents] limits " + ("fit these agents" if analysis.config.agents else "configured")
+            )
+        found: list[Finding] = []
+        for agent, limits in limited.items():
+            if limits.max_tokens is not None:
+                found += self._too_large(analysis, agent, limits.max_tokens)
+            if limits.hidden_fields:
+                found += self._sees_too_much(analysis, agent, limits.hidden_fields)
+        yield from one_per_subject(found)
+
+    def _too_large(self, analysis: Analysis, agent: Thread, most: int) -> Iterator[Finding]:
+        if turn := next((turn for turn in agent.turns if analysis.size(turn).total > most), None):
+            size, top = analysis.size(turn), analysis.size(peak(analysis, agent))
+            later = [f"it peaks at {amount(top.total, top.exact)}"] if top.total > size.total else []
+            yield self.finding(
+                turn,
+                f"{name(agent)} holds {amount(size.total, size.exact)} tokens, over its limit of {most:,}",
+                subject=f"tokens of {lasting(agent.name)}",
+                tokens=top.total - most,
+                evidence=[filling(analysis, turn), *later],
+            )
+
+    def _sees_too_much(self, analysis: Analysis, agent: Thread, hidden: tuple[str, ...]) -> Iterator[Finding]:
+        for field, item in fields_held(analysis, agent):
+            if fits(field, hidden):
+                yield self.finding(
+                    item.turn,
+                    f"{name(agent)} holds {quote(field, 40)}, which its role may not see",
+                    subject=lasting(f"{field} in {agent.name}"),
+                    tool=item.tool,
+                    evidence=[f"it came in {f'the result of {item.tool}' if item.tool else 'its prompt'}"],
+                    block=item.part.block,
+                    command=("show", f"turn{item.turn.number}"),
+                    fix=_FIELD_FIX,
+                )
+
+
+def _limited(analysis: Analysis) -> Iterator[tuple[Thread, AgentLimits]]:
+    tables = analysis.config.agents
+    for session in analysis.trace.sessions if tables else ():
+        team = team_of(analysis, session)
+        leaders = team.leaders
+        for agent in team.agents:
+            if limits := limits_for(agent.name, tables, globs=agent not in leaders):
+                yield agent, limits

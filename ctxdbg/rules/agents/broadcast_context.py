@@ -1,0 +1,56 @@
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ctxdbg.analysis import Analysis
+from ctxdbg.analysis.agents.tax import Broadcast, broadcasts
+from ctxdbg.analysis.agents.team import teams
+from ctxdbg.model import Finding, Severity
+from ctxdbg.rules.agents.common import lasting, names
+from ctxdbg.rules.base import Rule, setting
+from ctxdbg.rules.folding import one_per_subject
+from ctxdbg.text import amount, quote
+
+
+@dataclass(frozen=True)
+class BroadcastContext(Rule):
+    """The same background is copied into the prompts of several agents.
+
+    Each agent pays for its copy: the context tax is copies × size. The text is found also inside
+    longer prompts that differ. A system prompt or tools that the agents have in common are no
+    background, nor is what each fetched with a tool, and the agent that handed the text out is
+    not counted.
+
+    Example: an orchestrator pastes a 5,000-token briefing into the task of each of eight workers,
+    who pay 40,000 tokens before they have done anything.
+    """
+
+    id = "broadcast-context"
+    severity = Severity.WARNING
+    fix = "Hand each agent its task and the few facts that it needs; put the rest behind a tool."
+    compares_turns = False
+
+    tokens: int = setting(1_000, "shared background of at least this many tokens")
+    agents: int = setting(3, "in the prompts of at least this many agents")
+
+    def check(self, analysis: Analysis) -> Iterator[Finding]:
+        yield from one_per_subject(
+            self._report(broadcast)
+            for team in teams(analysis)
+            if len(team.agents) >= self.agents
+            for broadcast in broadcasts(analysis, team, self.tokens)
+            if len(broadcast.copies) >= self.agents
+        )
+
+    def _report(self, broadcast: Broadcast) -> Finding:
+        copies = sorted(broadcast.copies.values(), key=lambda copy: copy.turn.order)
+        copy = copies[max(self.agents, 1) - 1]  # the one that makes it a broadcast
+        size, tax = amount(broadcast.tokens, broadcast.exact), amount(broadcast.tax, broadcast.exact)
+        return self.finding(
+            copy.turn,
+            f"{len(copies):,} agents are given the same {size} tokens of background: a tax of {tax} tokens",
+            subject=f"background of {min(lasting(agent.name) for agent in broadcast.copies)}",
+            tokens=broadcast.tax,
+            evidence=[f"it starts {quote(broadcast.text)}", f"it goes to {names(broadcast.copies)}"],
+            block=copy.block,
+            command=("show", f"turn{copy.turn.number}"),
+        )
