@@ -20,12 +20,14 @@ _LABELS = {
         "|(?:用户)?(?:关键|重要|已知|已确认)(?:事实|约束)|关键信息"
     ),
     "summary": (
-        f"summary of {_CONVERSATION}(?: (?:so far|to date|earlier))?|{_CONVERSATION}(?: history)? summary"
+        f"(?:(?:here|below|this) is (?:a |the )?)?summary of {_CONVERSATION}(?: (?:so far|to date|earlier))?"
+        f"|{_CONVERSATION}(?: history)? summary"
         "|(?:previous|running|context|session) summary|summary so far"
         "|context (?:reset|checkpoint)|state snapshot"
-        "|(?:(?:之前|此前|先前|历史)的?)?(?:对话|会话|历史|上下文|聊天)的?(?:摘要|总结|概要)|前情提要|上下文重置"
+        "|(?:以下是|下面是|这是)?(?:(?:之前|此前|先前|早前|历史)的?)?"
+        "(?:对话|会话|历史|上下文|聊天)(?:内容|记录|历史)?的?(?:摘要|总结|概要)|前情提要|上下文重置"
     ),
-    "bare_summary": "summary|摘要",
+    "bare_summary": "summary|(?:conversation )?memory|摘要|(?:对话)?记忆",
     "retrieval": (
         "(?:retrieved|relevant) (?:context|documents?|docs|passages?|chunks?|text|knowledge|excerpts)"
         "|evidence|search results|knowledge base|reference (?:material|documents)s?"

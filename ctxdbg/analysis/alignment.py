@@ -177,6 +177,7 @@ def _named_slot(placed: Placed) -> object:
 def _alike(old: Placed, new: Placed) -> bool:
     ours, theirs = old.part.text[:_SAMPLE], new.part.text[:_SAMPLE]
     words = terms(ours), terms(theirs)
-    if min(map(len, words)) < 4:
+    # A summary that takes up a short message holds all its words too, and is no edit of it.
+    if min(map(len, words)) < 4 or len(words[1]) > 2 * len(words[0]):
         return ours.startswith(theirs) or theirs.startswith(ours)
     return containment(*words) >= _SIMILAR

@@ -6,8 +6,11 @@ from ctxdbg.analysis.alignment import Change, Op
 from ctxdbg.analysis.parts import Part, Splitter
 from ctxdbg.markers import section_content
 from ctxdbg.model import HISTORY, Event, Kind, Partition, Role, Turn
+from ctxdbg.text import containment, terms
 
 _SHORTENED_TO = 0.9
+_SAME_WORDS = 0.9
+_FEWEST_NEW_WORDS = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,21 +84,35 @@ def _replacement(before: Turn, changes: list[Change]) -> tuple[Part, ...]:
     if marked:
         return marked
     # An unmarked summary is new text that is neither the model's last reply nor the user's newest input.
-    reply = {block.text for block in before.call.reply.blocks or ()}
-    turn_starts = (
-        new.message for change, new in arrived if change.appended and new.part.block.role is Role.ASSISTANT
+    answers = (
+        new.message for change, new in arrived if change.appended and _could_be_reply(new.part, before)
     )
-    newest = min(turn_starts, default=max((new.message for _, new in arrived), default=0))
+    newest = min(answers, default=max((new.message for _, new in arrived), default=0))
     return tuple(
         new.part
         for change, new in arrived
-        if change.op is Op.ADDED
-        and new.part.block.kind is Kind.TEXT
+        if new.part.block.kind is Kind.TEXT
         and new.part.partition in (Partition.SYSTEM, Partition.USER, Partition.ASSISTANT)
-        and (not change.appended or new.message < newest)
-        and new.part.text not in reply
         and not new.part.block.injected
+        and (
+            _says_more(change.old.part, new.part)
+            if change.old
+            else not change.appended or new.message < newest
+        )
     )
+
+
+def _could_be_reply(part: Part, before: Turn) -> bool:
+    reply = before.call.reply.blocks
+    if part.block.role is not Role.ASSISTANT or part.block.kind is not Kind.TEXT or not reply:
+        return part.block.role is Role.ASSISTANT
+    said = " ".join(block.text for block in reply)
+    return part.text.strip() in said or containment(terms(part.text), terms(said)) > _SAME_WORDS
+
+
+def _says_more(old: Part, new: Part) -> bool:
+    """Tell a memory that is kept up inside a prompt from a date that changes there."""
+    return sum(word.isalpha() for word in terms(new.text) - terms(old.text)) >= _FEWEST_NEW_WORDS
 
 
 def _starts_over(after: Turn, splitter: Splitter, changes: list[Change]) -> bool:

@@ -71,13 +71,15 @@ class Setup:
         system = (block for block in opening_blocks(snapshot) if block.role is Role.SYSTEM)
         prompt = "\n".join(text for block in system for part, text in _sections(block) if part is None)
         self._words = _prompt_words(prompt[:_PROMPT_SAMPLE])
+        self._first_line = prompt.lstrip()[:_PROMPT_SAMPLE].partition("\n")[0]
         self._tools = {tool.name for tool in snapshot.tools}
 
     def resembles(self, other: "Setup") -> bool:
-        if self._tools and self._tools == other._tools:
+        # What follows a prompt's first line may be an unmarked memory, which changes all the time.
+        if self._tools == other._tools and (self._tools or self._first_line == other._first_line):
             return True
         if not self._words and not other._words:
-            return self._tools == other._tools or not self._tools.isdisjoint(other._tools)
+            return not self._tools.isdisjoint(other._tools)
         return self._words is other._words or containment(self._words, other._words) > _SAME_PROMPT
 
 

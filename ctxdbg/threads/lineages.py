@@ -160,8 +160,7 @@ class Linker:
         snapshot = call.request.snapshot
         earlier = newest_input(snapshot.history).before
         seen = set(clues([*snapshot.instructions, *blocks_of(earlier)]))
-        if snapshot.history.last.role is Role.SYSTEM or self._one_session:
-            seen.update(clues(blocks_of(snapshot.history.since(len(earlier)))))
+        seen.update(clues(blocks_of(snapshot.history.since(len(earlier) + 1))))
         weights: defaultdict[Lineage, float] = defaultdict(float)
         for clue in seen:
             holders = self._holders.get(clue, ())
@@ -173,7 +172,9 @@ class Linker:
         ranked = sorted(weights, key=lambda lineage: (-round(weights[lineage], 6), lineage.tip.order))
         best, rival = ranked[0], weights[ranked[1]] if len(ranked) > 1 else 0.0
         if self._one_session:
-            return best.tip, False
+            # A stock phrase is no reason to pass over the session's latest calls.
+            latest = best is next(reversed(self._recent))
+            return (best.tip, False) if latest or weights[best] > 4 * _SURE_WEIGHT else None
         current = not seen.isdisjoint(best.tip.latest_clues)
         if not current and not (summary_in(opening_blocks(snapshot)) or weights[best] > 4 * _SURE_WEIGHT):
             return None

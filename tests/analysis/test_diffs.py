@@ -42,6 +42,20 @@ def test_a_summary_is_found_whether_it_is_marked_or_not(summary, kept):
     assert (found.events, texts(found.replacement)) == ({"compacted"}, [summary["content"]])
 
 
+@pytest.mark.parametrize(
+    ("addition", "event"), [("The user likes green apples.", "compacted"), ("10:42", "trimmed")]
+)
+def test_a_memory_inside_the_prompt_is_a_summary_and_a_clock_is_not(addition, event):
+    assert step([system("Be brief."), *TALK[:7]], [system(f"Be brief. {addition}"), *TALK[4:9]]).events == {
+        event
+    }
+
+
+def test_a_summary_in_the_assistants_name_is_not_its_reply():
+    summary = assistant("So far we went through several goods.")
+    assert step(TALK[:7], [summary, TALK[8]], reply=TALK[7]).events == {"compacted"}
+
+
 def test_a_history_that_vanishes_is_a_restart():
     assert step([system(), *TALK[:5]], [system(), TALK[6]]).events == {"restarted"}
 

@@ -95,6 +95,20 @@ def test_a_call_with_another_prompt_and_no_shared_history_is_a_side_thread(place
     assert arrangement(records)["s1", "side-1"] == [place + 1]
 
 
+def test_a_changing_unmarked_memory_and_a_stock_phrase_keep_one_thread():
+    memories = ["wants red wine", "asked for a table by the river", "is bringing four friends from school"]
+    first, second, third = ([system("Book tables."), system(memory)] for memory in memories)
+    records = [
+        record([*first, user("Yes please.")], "Which one?"),
+        record([*second, user("The small one")], "How many?"),
+        record([*second, user("The small one"), assistant("How many?"), user("Five")], "Shall I?"),
+        record([*third, user("Yes please.")], "Done."),
+    ]
+    assert [(turn.thread.name, turn.previous.number) for turn in turns(records)[1:]] == [
+        ("main", n) for n in (1, 2, 3)
+    ]
+
+
 def test_two_histories_side_by_side_under_one_id_are_two_threads():
     logs = [conversation([system(), *small_talk(3, topic)]) for topic in ("red", "blue")]
     assert arrangement(interleave(*logs)) == {("s1", "main"): [1, 3, 5], ("s1", "side-1"): [2, 4, 6]}
