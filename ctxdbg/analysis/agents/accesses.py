@@ -27,6 +27,7 @@ _CONSENT = re.compile(
     r"|acquired|accepted|committed|released)\b|成功|已(?:写入|保存|更新|认领|领取|释放)",
     re.IGNORECASE,
 )
+_OWNER = re.compile(r"""(?:(?:claimed|held|owned)[ _]by|owner|assignee|assigned[ _]to)["': =]{1,4}([\w-]+)""")
 _VERDICT_LENGTH = 200
 
 
@@ -72,7 +73,7 @@ def access_in(deed: Deed, tools: StateTools) -> Access | None:
     if (verb := verb_of(deed.tool, tools)) is None:
         return None
     arguments = arguments_of(deed.block)
-    key = as_text(first(arguments, *(tools.key if verb in (Verb.READ, Verb.WRITE) else tools.task)))
+    key = _spelled(first(arguments, *(tools.key if verb in (Verb.READ, Verb.WRITE) else tools.task)))
     if not key:
         return None
     result = _decoded(deed.run.result.text, tools) if deed.run else None
@@ -82,7 +83,7 @@ def access_in(deed: Deed, tools: StateTools) -> Access | None:
         deed,
         verb,
         key,
-        _outcome(deed.run, result),
+        Outcome.REFUSED if verb is Verb.CLAIM and _names_a_rival(deed) else _outcome(deed.run, result),
         _spelled(first(arguments, *tools.value)),
         _version(_pair(result)[1] if isinstance(result, list) else first(as_dict(result), *tools.version)),
         _version(first(arguments, *tools.expected_version)),
@@ -118,6 +119,13 @@ def _decoded(text: str, tools: StateTools) -> Any:
     return value if inner is None else inner
 
 
+def _names_a_rival(claim: Deed) -> bool:
+    """A store may refuse a claim just by saying who has the task."""
+    owner = _OWNER.search(claim.run.result.text[:_VERDICT_LENGTH]) if claim.run else None
+    others = (thread.name for thread in claim.agent.session.threads if thread is not claim.agent)
+    return owner is not None and owner[1] in others
+
+
 def _outcome(run: ToolRun | None, result: Any) -> Outcome:
     if run is None:
         return Outcome.UNKNOWN
@@ -126,7 +134,7 @@ def _outcome(run: ToolRun | None, result: Any) -> Outcome:
     verdict = _verdict(result) if isinstance(result, dict) else result
     if isinstance(verdict, list) and verdict:
         verdict = verdict[0]
-    words = as_text(verdict)[:_VERDICT_LENGTH].replace("_", " ")
+    words = _spelled(verdict)[:_VERDICT_LENGTH].replace("_", " ")
     if words == "0" or _REFUSAL.search(words):
         return Outcome.REFUSED
     return Outcome.SUCCEEDED if as_number(verdict) or _CONSENT.search(words) else Outcome.UNKNOWN

@@ -11,7 +11,8 @@ from ctxdbg.analysis.tool_runs import tool_runs
 from ctxdbg.model import Block, Kind, Partition, Role, Session, Thread, Turn
 
 _OBSERVATION = re.compile(
-    r"\s{0,8}(?:call id: \S{1,80}\s{1,4})?(?:observation ?:|<tool_(?:response|result)>|(?:观察|工具结果)[:：])",
+    r"\s{0,8}(?:call id: \S{1,80}\s{1,4})?"
+    r"(?:observation ?:|<tool_(?:response|result)>|(?:观察|工具结果)[:：])",
     re.IGNORECASE,
 )
 """How a result opens where tools are called in plain text, and answered in a user message."""

@@ -39,7 +39,7 @@ class Hop:
 
 
 def spreads(analysis: Analysis, sessions: Iterable[Session], text: str) -> list[list[Hop]]:
-    """For each of these sessions in which several agents work and any had the text, return its hops."""
+    """For each of these sessions in which several agents work and had the text, return its hops."""
     wanted = set(sessions)
     return [
         hops for team in teams(analysis) if team.session in wanted and (hops := _hops(analysis, team, text))
