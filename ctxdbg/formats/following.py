@@ -72,7 +72,7 @@ class Follower:
         known = self._files.get(path)
         if known and grown and known.format == _RESUMABLE and self._resume(known):
             return True
-        if not grown and known or (known and format_named(known.format).join):
+        if (not grown and known) or (known and format_named(known.format).join):
             return False
         if not any(Path(path).is_relative_to(named) for named in self._paths):
             return not any(format_named(file.format).join for file in self._files.values())

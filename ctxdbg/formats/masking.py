@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from ctxdbg.jsonish import Json, dumps, structure
+from ctxdbg.jsonish import Json, as_dict, dumps, structure
 
 MASK = "[hidden]"
 
@@ -45,17 +45,18 @@ class _Masker:
 
     def value(self, value: Any) -> Any:
         if isinstance(value, dict):
-            if label := _label(value):
-                return value | {"value": self._field(label, value["value"])}
-            return {name: self._field(name, inner) for name, inner in value.items()}
+            names = {"value": _label(value)}
+            return {name: self._field(names.get(name, name), inner) for name, inner in value.items()}
         if isinstance(value, list):
             return [self.value(item) for item in value]
         return self._text(value) if isinstance(value, str) else value
 
     def _field(self, name: str, value: Any) -> Any:
-        if _SECRET.search(name[-40:]) and not _is_schema(value):
+        if name == "properties" and _are_schemas(value):
+            return {parameter: self.value(schema) for parameter, schema in value.items()}
+        if _SECRET.search(name[-40:]):
             return self._hidden(value, note=True)
-        if not (found := _HEADERS.search(name)) or _is_schema(value):
+        if not (found := _HEADERS.search(name)):
             return self.value(value)
         header = name[found.end() :]
         return self._header(header, value) if header else self._headers(value)
@@ -108,6 +109,8 @@ def _label(pair: Json) -> str:
     return label if "value" in pair and isinstance(label, str) else ""
 
 
-def _is_schema(value: Any) -> bool:
+def _are_schemas(properties: Any) -> bool:
     """A tool's parameter that is called `password` or `headers` holds none."""
-    return isinstance(value, dict) and value.get("type") in ("string", "object", "array")
+    return isinstance(properties, dict) and all(
+        as_dict(schema).keys() & {"type", "description", "anyOf", "$ref"} for schema in properties.values()
+    )

@@ -1,6 +1,7 @@
 """The application: it waits for the trace, and hands each reading of it to the replay screen."""
 
 import gc
+from pathlib import Path
 from typing import ClassVar
 
 from textual.app import App, ComposeResult
@@ -21,7 +22,7 @@ from ctxdbg.tui.themes import DARK, LIGHT, ansi_colours, opening_theme
 class ReplayApp(App[CtxdbgError]):
     """Ends with the error that kept it from showing the trace, if there was one."""
 
-    CSS_PATH = "replay.tcss"
+    CSS_PATH = Path(__file__).with_name("replay.tcss")
     TITLE = "ctxdbg replay"
     ENABLE_COMMAND_PALETTE = False
     BINDINGS: ClassVar[list[BindingType]] = [Binding("q,ctrl+c", "quit")]

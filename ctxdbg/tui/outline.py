@@ -1,7 +1,8 @@
 """The rows of the block list: headings, blocks, and folds that keep what changed in sight."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 from ctxdbg.analysis import Op, Size
@@ -29,13 +30,14 @@ def outline(
     entries: list[Entry],
     size: Size,
     unfolded: Collection[Partition],
-    keep: Callable[[Entry], bool],
+    kept: list[Entry],
     room: int,
 ) -> list[Row]:
     """Group by partition, and fold as little as lets the rows fit the room."""
     groups = by_partition(entries)
     headings = [Heading(p, groups.get(p, [])) for p in Partition if p in groups or p in size.partitions]
-    stretches = [_stretches(heading.entries, keep) for heading in headings]
+    kept_ids = set(map(id, kept))
+    stretches = [list(_stretches(heading.entries, kept_ids)) for heading in headings]
     rows: list[Row] = []
     for tail in (room, room // 4, room // 8, 2, 1, 0):
         rows = []
@@ -47,9 +49,16 @@ def outline(
     return rows
 
 
-def _stretches(entries: list[Entry], keep: Callable[[Entry], bool]) -> list[tuple[bool, list[Entry]]]:
-    runs = groupby(entries, lambda entry: (keep(entry), entry.change))
-    return [(kept, list(run)) for (kept, _), run in runs]
+def _stretches(entries: list[Entry], kept_ids: set[int]) -> Iterator[tuple[bool, list[Entry]]]:
+    """Yield the runs that changed alike, and whether each must stay in sight."""
+    for _, alike in groupby(entries, attrgetter("change")):
+        run = list(alike)
+        if kept_ids.isdisjoint(map(id, run)):
+            yield False, run
+        else:
+            yield from (
+                (kept, list(part)) for kept, part in groupby(run, lambda entry: id(entry) in kept_ids)
+            )
 
 
 def _folded(stretches: list[tuple[bool, list[Entry]]], tail: int) -> Iterator[Row]:

@@ -1,6 +1,7 @@
 """The texts that the detail panes show: a block, a group of blocks, the reply, the findings, the record."""
 
 import heapq
+import re
 from collections.abc import Iterator
 
 from ctxdbg.analysis import Op
@@ -9,6 +10,7 @@ from ctxdbg.errors import InputError
 from ctxdbg.model import Block, Kind, Partition
 from ctxdbg.report.diff import edit_text
 from ctxdbg.report.findings import print_finding, print_not_run, tally
+from ctxdbg.report.page import Piece
 from ctxdbg.report.palette import OP_STYLES, PARTITION_COLOURS
 from ctxdbg.report.turn import print_turn_heading
 from ctxdbg.report.wording import preview, short_path
@@ -28,7 +30,7 @@ _MOST_LISTED = 30
 
 def block_reading(state: State, entry: Entry) -> Reading:
     block, text = entry.part.block, entry.part.text
-    changes = state.analysis.step(state.turn).changes
+    changes = state.analysis.step(state.turn).changes if entry.change is Op.EDITED else ()
     edit = next((c for c in changes if c.op is Op.EDITED and c.new == entry.placed), None)
 
     def write(width: int) -> Iterator[Run]:
@@ -41,7 +43,7 @@ def block_reading(state: State, entry: Entry) -> Reading:
         yield from _body(block, text, state)
 
     slow = len(text) > _LONGEST_QUICK_TEXT or edit is not None
-    return _searchable(Reading(entry.part, write, slow, copy=lambda: text), state)
+    return _marked(Reading(entry.part, write, slow, copy=lambda: text), state)
 
 
 def _print_block_heading(sheet: Sheet, state: State, entry: Entry) -> None:
@@ -89,7 +91,9 @@ def group_reading(state: State, group: Heading | Fold) -> Reading:
         sheet.line(("─" * width, "dim"))
         exact = state.analysis.meter(state.turn).exact
         largest = heapq.nlargest(_MOST_LISTED, entries, key=lambda entry: entry.tokens)
-        rows = [[(amount(e.tokens, exact), "dim"), (e.tool, "bold"), preview(e.part, width)] for e in largest]
+        rows: list[list[Piece]] = [
+            [(amount(e.tokens, exact), "dim"), (e.tool, "bold"), preview(e.part, width)] for e in largest
+        ]
         sheet.table((), rows, "><<", indent=0)
         return sheet.runs
 
@@ -122,7 +126,7 @@ def reply_reading(state: State) -> Reading:
         return "\n\n".join(block.text for block in blocks) or (reply.error.message if reply.error else "")
 
     slow = reply.error is not None or sum(len(block.text) for block in blocks) > _LONGEST_QUICK_TEXT
-    return _searchable(Reading(("reply", call.path, call.line), write, slow, copy=copy), state)
+    return _marked(Reading(("reply", call.path, call.line), write, slow, copy=copy), state)
 
 
 def findings_reading(state: State) -> Reading:
@@ -148,20 +152,20 @@ def raw_reading(state: State) -> Reading:
     fetched: list[str] = []
 
     def write(width: int) -> Iterator[Run]:
-        yield f"{short_path(call.path)}:{call.line}\n", "bold"
         try:
             record = records.of(call)
         except InputError as error:
             yield str(error), "yellow"
             return
+        yield f"{short_path(call.path)}:{call.line}\n", "bold"
         fetched[:] = [as_json(record.value)]
         yield "\n".join([*record.notes, "─" * width, ""]), "dim"
         yield from highlight_json(record.value)
 
-    return _searchable(
-        Reading(("raw", call.path, call.line), write, True, copy=lambda: "".join(fetched)), state
-    )
+    return _marked(Reading(("raw", call.path, call.line), write, True, copy=lambda: "".join(fetched)), state)
 
 
-def _searchable(reading: Reading, state: State) -> Reading:
+def _marked(reading: Reading, state: State) -> Reading:
+    if state.clue:
+        return reading._replace(marking=re.compile(re.escape(state.clue), re.IGNORECASE))
     return reading._replace(marking=state.search.hits.pattern) if state.search else reading

@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.facts import ledger
+from ctxdbg.analysis.listing import Lister
 from ctxdbg.formats.raw import RawRecords
 from ctxdbg.model import Finding, Thread, Turn
 from ctxdbg.rules import run_rules
@@ -14,6 +15,7 @@ class Results:
         self.analysis = analysis
         self.trace = analysis.trace
         self.records = records
+        self.lister = Lister(analysis)
         self.verdict = run_rules(analysis)
         self.turns = list(self.trace.turns())
         """Thread by thread: the order in which findings and search hits are visited."""

@@ -1,12 +1,12 @@
 """Lays out the panes, and turns each action into a new state."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from typing import Any, ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import BindingType
-from textual.containers import Horizontal, Vertical
+from textual.containers import Horizontal, Vertical, VerticalGroup
 from textual.screen import Screen
 from textual.widgets import ContentSwitcher
 
@@ -46,7 +46,10 @@ class ReplayScreen(Screen[None], inherit_bindings=False):
         super().__init__()
         self.state = state
         self._newest = state.results
-        self._above: list[Header | Gauge | Timeline | Notice] = [Header(), Gauge(), Timeline(), Notice()]
+        self._sought = ""
+        timeline, notice = Timeline(), Notice()
+        self._above: list[Header | Gauge | Timeline | Notice] = [Header(), Gauge(), timeline, notice]
+        self._overview = VerticalGroup(timeline, notice)
         self._footer, self._prompt, self._blocks = Footer(), Prompt(), Blocks()
         self._detail = Detail(self._blocks)
         self._views: dict[View, list[Pane]] = {
@@ -63,31 +66,38 @@ class ReplayScreen(Screen[None], inherit_bindings=False):
         )
 
     def compose(self) -> ComposeResult:
-        yield from (*self._above, self._switcher, self._footer, self._prompt)
+        yield from (*self._above[:2], self._overview, self._switcher, self._footer, self._prompt)
 
     def on_mount(self) -> None:
         self._player = self.set_interval(PLAY_SECONDS, self._play_on, pause=True)
         self.show(self.state)
         self._focus_view()
 
+    @property
+    def settled(self) -> bool:
+        """It is laid out, and no pane is still waiting for its text."""
+        readers = [pane for pane in self._views[self.state.view] if isinstance(pane, Reader)]
+        return bool(self._switcher.size) and not any(reader.waiting for reader in readers)
+
     def show(self, state: State) -> None:
         old, self.state = self.state, state
         self._switcher.current = state.view
         self._turn.set_class(state.zoomed, "-zoomed")
+        self._overview.display = state.view in (View.DIFF, View.FACTS) or (state.view, state.zoomed) == (
+            View.TURN,
+            False,
+        )
         for pane in (*self._above, *self._views[state.view], self._footer):
             pane.show(state)
         if (old.view, old.zoomed) != (state.view, state.zoomed):
             self._focus_view()
         if state.playing != old.playing:
-            self._player.reset() if state.playing else self._player.pause()
+            (self._player.reset if state.playing else self._player.pause)()
 
     def take(self, results: Results) -> None:
         """Move to a newer reading of the trace, once the search has been run on it too."""
         self._newest = results
-        if self.state.search:
-            self._search(self.state.search.text, jump=False)
-        else:
-            self.show(self.state.carried_to(results))
+        self._catch_up()
 
     def _change(self, **changes: Any) -> None:
         self.show(replace(self.state, **changes))
@@ -153,36 +163,37 @@ class ReplayScreen(Screen[None], inherit_bindings=False):
 
     def on_threads_chosen(self, message: Threads.Chosen) -> None:
         turn = self.state.turn if message.thread is self.state.thread else message.thread.turns[0]
-        self.show(self.state.showing(self.state.results.counterpart(turn) or self.state.turn, None))
+        self.show(self.state.showing(self.state.results.counterpart(turn) or self.state.turn))
 
     # Searching
 
     def action_search(self) -> None:
-        self._ask("Search", "text in any turn or reply", partial(self._search, jump=True))
+        self._ask("Search", "text in any turn or reply", self._seek)
 
-    def _search(self, text: str, *, jump: bool) -> None:
-        results = self._newest
+    def _seek(self, text: str) -> None:
+        self._sought = text
+        self._catch_up()
+
+    def _catch_up(self) -> None:
+        """Bring the state to the newest reading and the newest search text, in one move."""
+        results, text = self._newest, self._sought
 
         def work() -> None:
-            self.call_later(self._found, results, Search(text, search(results.analysis, text)), jump)
+            self.call_later(self._caught_up, results, Search(text, search(results.analysis, text)))
 
         if text:
-            self.run_worker(work, "search", description="search", thread=True)
-
-    def _found(self, results: Results, found: Search, jump: bool) -> None:
-        state = self.state
-        if results is not self._newest:  # the trace grew meanwhile
-            if jump:
-                self._search(found.text, jump=True)
-            return
-        if results is not state.results:
-            state = state.carried_to(results)
-        if jump:
-            self.show(replace(state, search=found, evidence=None).at_next_hit(1, here_too=True))
-        elif state.search and state.search.text != found.text:
-            self._search(state.search.text, jump=False)
+            self.run_worker(work, "search", description="search", thread=True, exclusive=True)
         else:
-            self.show(replace(state, search=found if state.search else None))
+            self._caught_up(results, None)
+
+    def _caught_up(self, results: Results, found: Search | None) -> None:
+        if results is not self._newest or (found.text if found else "") != self._sought:
+            return
+        old = self.state
+        state = replace(old if results is old.results else old.carried_to(results), search=found)
+        if found and not (old.search and old.search.text == found.text):
+            state = replace(state, evidence=None, clue="").at_next_hit(1, here_too=True)
+        self.show(state)
 
     def action_hit(self, direction: int) -> None:
         if self.state.search:
@@ -190,7 +201,7 @@ class ReplayScreen(Screen[None], inherit_bindings=False):
         else:
             self.action_search()
 
-    def _ask(self, question: str, hint: str, answer: Any) -> None:
+    def _ask(self, question: str, hint: str, answer: Callable[[str], None]) -> None:
         self._change(playing=False)
         self._footer.display = False
         self._prompt.ask(question, hint, answer)
@@ -208,8 +219,8 @@ class ReplayScreen(Screen[None], inherit_bindings=False):
     def action_tab(self, name: str) -> None:
         self._change(view=View.TURN, tab=Tab(name))
 
-    def action_toggle(self, attribute_name: str) -> None:
-        self._change(**{attribute_name: not getattr(self.state, attribute_name)})
+    def action_switch(self, option: str) -> None:
+        self._change(**{option: not getattr(self.state, option)})
 
     def action_mark(self) -> None:
         self._change(marked=None if self.state.marked is self.state.turn else self.state.turn)
@@ -226,7 +237,8 @@ class ReplayScreen(Screen[None], inherit_bindings=False):
         elif self.state.zoomed or self.state.tab is not Tab.BLOCK:
             self._change(zoomed=False, tab=self.state.tab if self.state.zoomed else Tab.BLOCK)
         else:
-            self._change(search=None, playing=False)
+            self._change(playing=False)
+            self._seek("")
 
     # Inside the pane that has the focus
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from typing import NamedTuple, Self
+from typing import Self
 
 from ctxdbg.analysis import Analysis, Part
 from ctxdbg.analysis.facts import Fact
@@ -28,7 +28,8 @@ class Tab(StrEnum):
     RAW = "raw"
 
 
-class Search(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Search:
     text: str
     hits: Hits
 
@@ -44,6 +45,8 @@ class State:
     """The one last jumped to, while the user stays on its turn."""
     evidence: Block | Part | None = None
     """What a jump wants selected."""
+    clue: str = ""
+    """The words to mark in the evidence."""
     search: Search | None = None
     playing: bool = False
     following: bool = False
@@ -63,20 +66,22 @@ class State:
         return self.turn.thread
 
     def at(self, turn: Turn) -> Self:
-        return self if turn is self.turn else replace(self, turn=turn, finding=None, evidence=None)
+        return self if turn is self.turn else replace(self, turn=turn, finding=None, evidence=None, clue="")
 
     def stepped(self, steps: int) -> Self:
         turns = self.thread.turns
         return self.at(turns[min(max(self.results.index(self.turn) + steps, 0), len(turns) - 1)])
 
-    def showing(self, turn: Turn, evidence: Block | Part | None) -> Self:
-        tab = Tab.BLOCK if self.tab is Tab.REPLY else self.tab
-        return replace(self.at(turn), evidence=evidence, view=View.TURN, tab=tab, playing=False)
+    def showing(self, turn: Turn, evidence: Block | Part | None = None, clue: str = "") -> Self:
+        tab = Tab.BLOCK if evidence and self.tab is not Tab.FINDINGS else self.tab
+        if evidence in (turn.call.reply.blocks or ()):
+            tab = Tab.REPLY
+        return replace(self.at(turn), evidence=evidence, clue=clue, view=View.TURN, tab=tab, playing=False)
 
     def at_fact(self, fact: Fact) -> Self:
         """Go to where it was lost, or else to where it last moved."""
         mark = fact.loss or fact.last
-        return self.showing(mark.turn, mark.part)
+        return self.showing(mark.turn, mark.part, fact.value)
 
     def at_next_finding(self, direction: int) -> Self:
         """From a turn that was stepped to, the next finding is that turn's own."""
@@ -86,7 +91,7 @@ class State:
         else:
             index = sum(places[finding.turn] < places[self.turn] for finding in findings) - (direction < 0)
         finding = findings[index % len(findings)]
-        there = self.showing(finding.turn, finding.block)
+        there = self.showing(finding.turn, finding.block, "" if finding.tool else finding.subject)
         return replace(there, finding=finding, view=View.DIFF if self.view is View.DIFF else View.TURN)
 
     def at_next_hit(self, direction: int, *, here_too: bool = False) -> Self:
@@ -94,8 +99,11 @@ class State:
         turns, start = self.results.turns, self.results.places[self.turn]
         steps = range(0 if here_too else 1, len(turns) + 1)
         around = (turns[(start + direction * step) % len(turns)] for step in steps)
-        hits = self.search.hits if self.search else ()
-        return self.at(next((turn for turn in around if turn in hits), self.turn))
+        hits = self.search.hits if self.search else None
+        if not hits or not (turn := next((turn for turn in around if turn in hits), None)):
+            return self
+        tab = Tab.BLOCK if turn in hits.blocks else Tab.REPLY
+        return replace(self.at(turn), tab=self.tab if self.tab is Tab.RAW else tab)
 
     def carried_to(self, results: Results) -> Self:
         """The same place in a newer reading of the trace."""

@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Callable
+from operator import attrgetter
 
 from rich.text import Text
 from textual.message import Message
 
-from ctxdbg.analysis import Op, Part
-from ctxdbg.analysis.departures import departures
-from ctxdbg.analysis.layout import Entry, layout
+from ctxdbg.analysis import Op, Part, Step
+from ctxdbg.analysis.layout import Entry
 from ctxdbg.model import Block, Partition
 from ctxdbg.report.page import Piece, cell, styled
 from ctxdbg.report.palette import OP_SIGNS, OP_STYLES, PARTITION_COLOURS, swatch
@@ -33,6 +33,7 @@ class Blocks(Rows[Row]):
         self._state: State | None = None
         self._entries: list[Entry] = []
         self._unfolded: set[Partition] = set()
+        self._room_arranged = 0
         self._watched: Entry | None = None
         """The block that the user picked. It stays selected from turn to turn, until it is gone."""
 
@@ -46,10 +47,7 @@ class Blocks(Rows[Row]):
         if old and _drawn_from(old) == _drawn_from(state):
             return
         if not old or old.turn is not state.turn:
-            entries = departures(state.analysis, state.turn) + layout(state.analysis, state.turn)
-            if state.turn.previous is None:  # nothing is news on a first turn
-                entries = [entry._replace(change=None) for entry in entries]
-            self._entries = sorted(entries, key=lambda entry: entry.placed[:2])
+            self._entries = state.results.lister.entries(state.turn)
         if old and old.results is not state.results and self.selected:
             self._arrange(self._again(self.selected), scroll=False)
         else:
@@ -73,22 +71,20 @@ class Blocks(Rows[Row]):
             self._arrange(row if isinstance(row, Heading) else row.entries[-1])
             self.moved()
         else:
-            self.call_later(self.screen.run_action, "toggle('zoomed')")
+            self.call_later(self.screen.run_action, "switch('zoomed')")
 
     def on_resize(self) -> None:
-        if self._state and self.size.height:
+        if self._state and self.size.height not in (0, self._room_arranged):
             self._arrange(self.selected.entries[-1] if isinstance(self.selected, Fold) else self.selected)
 
     def _arrange(self, wanted: Row | None, *, scroll: bool = True) -> None:
-        state = self.state
+        state, self._room_arranged = self.state, self.size.height
         rows: list[Row] = [*self._entries]
         if state.by_partition:
-
-            def keep(entry: Entry) -> bool:
-                return entry is wanted or self._is_hit(entry)
-
+            kept = [entry for entry in self._entries if self._is_hit(entry)] if state.search else []
+            kept += [wanted] if isinstance(wanted, Entry) else []
             size = state.analysis.size(state.turn)
-            rows = outline(self._entries, size, self._unfolded, keep, self.size.height)
+            rows = outline(self._entries, size, self._unfolded, kept, self.size.height)
         cursor = next((at for at, row in enumerate(rows) if _is_same(row, wanted)), 0)
         self.fill(rows, cursor, scroll=scroll)
 
@@ -100,19 +96,15 @@ class Blocks(Rows[Row]):
 
     def _opening_choice(self) -> Entry | None:
         """The evidence, else the block being watched, else a search hit, else what is newest."""
-        evidence, watched = self.state.evidence, self._watched
-        tests: list[Callable[[Entry], object]] = [
-            lambda entry: evidence and _is_evidence(entry, evidence) and entry.change,
-            lambda entry: evidence and _is_evidence(entry, evidence),
-            lambda entry: watched and entry.placed == watched.placed,
-            lambda entry: watched and entry.part == watched.part,
-            self._is_hit,
-            lambda entry: entry.change not in (None, Op.DROPPED),
-            lambda entry: entry.change is not Op.DROPPED,
-        ]
-        edits = {c.old.part.block: c.new for c in self.state.analysis.step(self.state.turn).changes if c.old}
-        if evidence and (edited := edits.get(evidence.block if isinstance(evidence, Part) else evidence)):
-            tests.insert(2, lambda entry: entry.placed == edited)
+        state, watched = self.state, self._watched
+        tests: list[Callable[[Entry], object]] = []
+        if state.evidence:
+            tests += _evidence_tests(state.evidence, state.analysis.step(state.turn))
+        if watched:
+            tests += [lambda entry: entry.placed == watched.placed, lambda entry: entry.part == watched.part]
+        if state.search:
+            tests.append(self._is_hit)
+        tests += [lambda entry: entry.change in (Op.ADDED, Op.EDITED), lambda e: e.change is not Op.DROPPED]
         return next((entry for test in tests for entry in reversed(self._entries) if test(entry)), None)
 
     def _is_hit(self, entry: Entry) -> bool:
@@ -120,8 +112,8 @@ class Blocks(Rows[Row]):
         return bool(search and self.state.analysis.fingerprints.part(entry.part) in search.hits.fingerprints)
 
     def _summary(self) -> Text:
-        held = sum(entry.change is not Op.DROPPED for entry in self._entries)
-        return styled(plural(held, "block"), _changes(self._entries))
+        counts = _count_changes(self._entries)
+        return styled(plural(len(self._entries) - counts[Op.DROPPED], "block"), _changes(counts))
 
     def draw(self, row: Row, width: int) -> Text:
         if isinstance(row, Heading):
@@ -129,7 +121,7 @@ class Blocks(Rows[Row]):
         entries = row.entries if isinstance(row, Fold) else [row]
         change = entries[0].change
         exact = self.state.analysis.meter(self.state.turn).exact
-        tokens = styled((amount(sum(entry.tokens for entry in entries), exact), "dim"))
+        tokens = styled((amount(sum(map(attrgetter("tokens"), entries)), exact), "dim"))
         sign = (OP_SIGNS[change], f"bold {OP_STYLES[change]}") if change else " "
         if isinstance(row, Fold):
             words = styled((f"⋮ {len(entries):,} {CHANGE_WORDS[change] if change else 'unchanged'}", "dim"))
@@ -141,14 +133,19 @@ class Blocks(Rows[Row]):
         name: Piece = "" if self.state.by_partition else cell(_name(entry.partition), 14)
         words = styled((f"{entry.tool} " if entry.tool else "", "bold"), preview(entry.part, width))
         if entry.change is Op.DROPPED:
-            words.stylize("dim strike")
+            words.stylize("dim")
         hit = ("● ", "yellow") if self._is_hit(entry) else ""
         return styled(name, hit, ("failed ", "red") if entry.part.block.failed else "", words)
 
     def _heading(self, heading: Heading, width: int) -> Text:
         size = self.state.analysis.size(self.state.turn)
         tokens = size.partitions.get(heading.partition, 0)
-        name = styled(swatch(heading.partition), " ", _name(heading.partition), _changes(heading.entries))
+        name = styled(
+            swatch(heading.partition),
+            " ",
+            _name(heading.partition),
+            _changes(_count_changes(heading.entries)),
+        )
         share = (f"{percent(tokens, size.total)} ", "dim")
         return ends(
             name, styled(share, cell((amount(tokens, size.exact_partitions), "bold"), 8, right=True)), width
@@ -159,17 +156,30 @@ def _name(partition: Partition) -> Piece:
     return partition.value, f"bold {PARTITION_COLOURS[partition]}"
 
 
-def _changes(entries: list[Entry]) -> Text:
-    counts = Counter(entry.change for entry in entries)
+def _count_changes(entries: list[Entry]) -> Counter[Op]:
+    return Counter(filter(None, map(attrgetter("change"), entries)))
+
+
+def _changes(counts: Counter[Op]) -> Text:
     return styled(*((f" {OP_SIGNS[op]}{counts[op]:,}", OP_STYLES[op]) for op in Op if counts[op]))
 
 
 def _drawn_from(state: State) -> tuple[object, ...]:
-    return state.turn, state.evidence, id(state.search), state.by_partition
+    return state.turn, state.evidence, state.search, state.by_partition
 
 
-def _is_evidence(entry: Entry, evidence: Block | Part) -> bool:
-    return evidence in (entry.part, entry.part.block)
+def _evidence_tests(evidence: Block | Part, step: Step) -> list[Callable[[Entry], object]]:
+    """Of equal blocks, prefer one that changed. Where the evidence was edited, take what it became."""
+
+    def is_it(part: Part) -> bool:
+        return evidence in (part, part.block)
+
+    successors = {change.new for change in step.changes if change.old and is_it(change.old.part)}
+    return [
+        lambda entry: entry.change and is_it(entry.part),
+        lambda entry: is_it(entry.part),
+        lambda entry: entry.placed in successors,
+    ]
 
 
 def _is_same(row: Row, wanted: Row | None) -> bool:

@@ -3,6 +3,7 @@
 from rich.text import Text
 
 from ctxdbg.analysis.layout import Entry
+from ctxdbg.records import STDIN
 from ctxdbg.report.page import styled
 from ctxdbg.report.wording import origin
 from ctxdbg.tui.outline import Row
@@ -23,14 +24,14 @@ class Detail(Reader):
 
     def show(self, state: State) -> None:
         row = self._blocks.selected if state.tab is Tab.BLOCK else None
-        drawn_from = (state.turn, state.tab, row, state.verbatim, id(state.search), state.finding)
+        drawn_from = (state.turn, state.tab, row, *_options(state))
         if drawn_from != self._drawn_from:
             self._drawn_from = drawn_from
-            self.label(_tabs(state), ("as sent · " if state.verbatim else "") + origin(state.turn))
+            self.label(_tabs(state), ("as sent · " if state.verbatim else "") + _place(state))
             self.read(_reading(state, row))
 
     def choose(self) -> None:
-        self.call_later(self.screen.run_action, "toggle('zoomed')")
+        self.call_later(self.screen.run_action, "switch('zoomed')")
 
 
 class SidePane(Reader):
@@ -39,10 +40,19 @@ class SidePane(Reader):
     def __init__(self, tab: Tab) -> None:
         super().__init__()
         self._tab = tab
+        self._drawn_from: tuple[object, ...] = ()
 
     def show(self, state: State) -> None:
-        self.label((self._tab.title(), "bold"))
-        self.read(_OF_THE_TURN[self._tab](state))
+        uneventful = self._tab is Tab.FINDINGS and not state.results.findings_on(state.turn)
+        drawn_from = (state.thread if uneventful else state.turn, *_options(state))
+        if drawn_from != self._drawn_from:
+            self._drawn_from = drawn_from
+            self.label((self._tab.title(), "bold"))
+            self.read(_OF_THE_TURN[self._tab](state))
+
+
+def _options(state: State) -> tuple[object, ...]:
+    return state.verbatim, state.search, state.finding, state.clue
 
 
 def _reading(state: State, row: Row | None) -> Reading:
@@ -51,6 +61,11 @@ def _reading(state: State, row: Row | None) -> Reading:
     if row is None:
         return Reading(None, lambda _: ())
     return block_reading(state, row) if isinstance(row, Entry) else group_reading(state, row)
+
+
+def _place(state: State) -> str:
+    call = state.turn.call
+    return f"stdin:{call.line}" if call.path == STDIN else origin(state.turn)
 
 
 def _tabs(state: State) -> Text:

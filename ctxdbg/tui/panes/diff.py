@@ -1,8 +1,10 @@
 """What changed since the turn before, or between this turn and the marked one."""
 
 from ctxdbg.analysis.comparison import compare
+from ctxdbg.analysis.facts import ledger
 from ctxdbg.model import Turn
 from ctxdbg.report.diff import print_comparison, print_prefix
+from ctxdbg.report.diff_facts import print_fact_changes
 from ctxdbg.report.wording import turn_title
 from ctxdbg.tui.state import State
 from ctxdbg.tui.widgets.document import Run
@@ -21,6 +23,9 @@ class Diff(Reader):
                 ]
             sheet, comparison = Sheet(width), compare(state.analysis, before, after)
             print_comparison(sheet, state.analysis, before, comparison, full=state.whole_diff)
+            if before.thread is after.thread:
+                facts = ledger(state.analysis, after.thread).changes(before, after)
+                print_fact_changes(sheet, facts, after, full=state.whole_diff)
             print_prefix(sheet, comparison)
             return sheet.runs
 
@@ -33,7 +38,7 @@ class Diff(Reader):
         self.read(Reading(subject, write, True, state.search.hits.pattern if state.search else None))
 
     def choose(self) -> None:
-        self.call_later(self.screen.run_action, "toggle('whole_diff')")
+        self.call_later(self.screen.run_action, "switch('whole_diff')")
 
 
 def _pair(state: State) -> tuple[Turn | None, Turn]:

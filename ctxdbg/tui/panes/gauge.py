@@ -33,6 +33,6 @@ class Gauge(Canvas):
             track = styled(bar(size.partitions, window.size, cells), ("┈" * cells, "dim"))
             track.truncate(cells)
             share = cell(percent(size.total, window.size, exact=size.exact), 5, right=True)
-            right = clickable("toggle('rescaled')", track, share, (f" of {window.size:,}", "dim"))
+            right = clickable("switch('rescaled')", track, share, (f" of {window.size:,}", "dim"))
         model = excerpt(turn.model, 40) if width >= _ROOM_FOR_THE_MODEL else ""
         return [ends(left, styled((f"{model}  ", "dim"), right), width)]

@@ -3,8 +3,8 @@
 from ctxdbg.model import Partition, Severity
 from ctxdbg.report.page import cell, styled
 from ctxdbg.report.palette import SEVERITY_SIGNS, SEVERITY_STYLES, legend
+from ctxdbg.tui.chart import EVENT_SIGNS
 from ctxdbg.tui.keys import KEYS
-from ctxdbg.tui.panes.timeline import EVENT_SIGNS
 from ctxdbg.tui.state import State
 from ctxdbg.tui.widgets.document import Run
 from ctxdbg.tui.widgets.reader import Reader, Reading

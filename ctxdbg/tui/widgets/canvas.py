@@ -1,5 +1,7 @@
 """Styled text as lines of the screen, and text that can be clicked."""
 
+from rich.console import Console
+from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
 from textual import events
@@ -26,9 +28,12 @@ def ends(left: Text, right: Text, width: int) -> Text:
     return styled(cell(left, width - right.cell_len - 1), " ", right) if right else left
 
 
-def strip_of(widget: Widget, text: Text, width: int, style: Style | None = None) -> Strip:
-    segments = cell(text, width).render(widget.app.console)
-    return Strip(segments, width).apply_style(widget.rich_style + style)
+def strip_of(text: Text, width: int, base: Style, console: Console) -> Strip:
+    """Fit a line to the width. This runs for every row of every frame, so it copies only what is too long."""
+    if (spare := width - text.cell_len) < 0 or "\n" in text.plain or "\t" in text.plain:
+        text, spare = cell(text, width), 0
+    segments = [Segment(words, base + style) for words, style, _ in text.render(console) if words]
+    return Strip([*segments, Segment(" " * spare, base)], width)
 
 
 class Canvas(Widget):
@@ -45,8 +50,10 @@ class Canvas(Widget):
         raise NotImplementedError
 
     def show(self, state: State) -> None:
-        self.state, self._lines = state, None
-        self.refresh()
+        self.state = state
+        if (lines := self.draw(state) if self.size else None) != self._lines or lines is None:
+            self._lines = lines
+            self.refresh()
 
     def on_resize(self) -> None:
         self._lines = None
@@ -55,7 +62,8 @@ class Canvas(Widget):
     def render_line(self, y: int) -> Strip:
         if self._lines is None:
             self._lines = self.draw(self.state) if self.state else []
-        return strip_of(self, self._lines[y] if y < len(self._lines) else Text(), self.size.width)
+        line = self._lines[y] if y < len(self._lines) else Text()
+        return strip_of(line, self.size.width, self.rich_style, self.app.console)
 
     async def on_click(self, event: events.Click) -> None:
         await run_clicked(self, event)

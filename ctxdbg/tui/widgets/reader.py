@@ -9,10 +9,8 @@ from typing import NamedTuple
 from rich.text import Text
 from textual.geometry import Size
 from textual.message import Message
-from textual.strip import Strip
 from textual.worker import get_current_worker
 
-from ctxdbg.tui.widgets.canvas import strip_of
 from ctxdbg.tui.widgets.document import Document, Run
 from ctxdbg.tui.widgets.pane import Pane
 
@@ -90,8 +88,5 @@ class Reader(Pane):
         self._shown = reading.subject, reading.marking
         self.refresh()
 
-    def render_line(self, y: int) -> Strip:
-        number = y + self.scroll_offset.y
-        return strip_of(
-            self, self._document.row(number) if number < len(self._document) else Text(), self.room
-        )
+    def line(self, number: int, width: int) -> tuple[Text, None]:
+        return self._document.row(number) if number < len(self._document) else Text(), None

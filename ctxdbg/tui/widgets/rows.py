@@ -7,10 +7,8 @@ from rich.style import Style
 from rich.text import Text
 from textual import events
 from textual.geometry import Size
-from textual.strip import Strip
 
 from ctxdbg.report.page import styled
-from ctxdbg.tui.widgets.canvas import strip_of
 from ctxdbg.tui.widgets.pane import Pane
 
 Row = TypeVar("Row")
@@ -24,6 +22,7 @@ class Rows(Pane, Generic[Row]):
         super().__init__(id=id)
         self.rows: Sequence[Row] = ()
         self.cursor = 0
+        self._height = 0
 
     def draw(self, row: Row, width: int) -> Text:
         raise NotImplementedError
@@ -57,7 +56,9 @@ class Rows(Pane, Generic[Row]):
         self.refresh()
 
     def on_resize(self) -> None:
-        self._place_cursor(self.cursor)
+        if self._height != self.size.height:
+            self._height = self.size.height
+            self._place_cursor(self.cursor)
 
     async def on_click(self, event: events.Click) -> None:
         offset = event.get_content_offset(self)
@@ -67,11 +68,9 @@ class Rows(Pane, Generic[Row]):
             self.moved()
             self.clicked(again=again)
 
-    def render_line(self, y: int) -> Strip:
-        index, width = y + self.scroll_offset.y, self.room
-        if index >= len(self.rows):
-            return strip_of(self, styled(("" if index else f" {self.EMPTY}", "dim")), width)
-        chosen = index == self.cursor
-        text = styled(("▌", "blue") if chosen else " ", self.draw(self.rows[index], width - 1))
-        style = Style(bgcolor=self.app.theme_variables["cursor"]) if chosen else None
-        return strip_of(self, text, width, style)
+    def line(self, number: int, width: int) -> tuple[Text, Style | None]:
+        if number >= len(self.rows):
+            return styled(("" if number else f" {self.EMPTY}", "dim")), None
+        chosen = number == self.cursor
+        text = styled(("▌", "blue") if chosen else " ", self.draw(self.rows[number], width - 2))
+        return text, Style(bgcolor=self.app.theme_variables["cursor"]) if chosen else None

@@ -23,9 +23,9 @@ class Columns:
         self._turns = turns
         self.count = max(min(turns, width), 1)
         self._width = min(max(width, 1), self.count * _WIDEST)
-        if self._width >= 2 * self.count:  # uneven bars look like data
-            self._width -= self._width % self.count
         self.gap = int(self._width >= 3 * self.count)
+        if self.gap:  # bars that stand apart must be of one width; those that touch may fill the room
+            self._width -= self._width % self.count
 
     def turns(self, column: int) -> slice:
         return slice(*(-(-edge * self._turns // self.count) for edge in (column, column + 1)))
@@ -34,14 +34,13 @@ class Columns:
         return index * self.count // self._turns
 
     def left(self, column: int) -> int:
-        return column * (self._width // self.count)
+        return column * self._width // self.count
 
-    @property
-    def bar_width(self) -> int:
-        return self._width // self.count - self.gap
+    def width(self, column: int) -> int:
+        return self.left(column + 1) - self.left(column) - self.gap
 
     def at(self, x: int) -> int:
-        return min(max(x, 0) // (self._width // self.count), self.count - 1)
+        return min(((max(x, 0) + 1) * self.count - 1) // self._width, self.count - 1)
 
 
 def stacked(partitions: Mapping[Partition, int], full: int, height: int) -> list[Cell]:

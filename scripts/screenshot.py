@@ -1,0 +1,60 @@
+"""Makes docs/replay.svg from a sample trace: python scripts/screenshot.py"""
+
+import asyncio
+import re
+from pathlib import Path
+
+from ctxdbg.config import Config
+from ctxdbg.tui.app import ReplayApp
+from ctxdbg.tui.feed import Order
+from ctxdbg.tui.themes import DARK
+
+ROOT = Path(__file__).parent.parent
+SIZE = (120, 36)
+FONTS = "ui-monospace, SFMono-Regular, Menlo, Consolas, DejaVu Sans Mono, monospace"
+
+# The cell of Rich's SVG, and how far under its top the text's baseline is.
+_WIDTH, _HEIGHT, _BASELINE = 12.2, 24.4, 18.5
+_EIGHTHS = "▁▂▃▄▅▆▇█"
+_UPRIGHTS = {"▌": (0, 0.5), "▎": (0, 0.25), "│": (0.45, 0.1)}
+_BLOCKS = re.compile(
+    rf'<text class="([^"]+)" x="([\d.]+)" y="([\d.]+)"[^>]*>([{_EIGHTHS}{"".join(_UPRIGHTS)}]+)</text>'
+)
+
+
+def self_contained(svg: str) -> str:
+    """Use the reader's own fonts, and draw bars as shapes, which no font leaves gaps in."""
+    svg = re.sub(r"@font-face \{[^}]*\}\s*|<!--.*?-->", "", svg).replace("Fira Code, monospace", FONTS)
+    return _BLOCKS.sub(_as_rectangles, svg).replace("<text ", '<text xml:space="preserve" ')
+
+
+def _as_rectangles(text: re.Match[str]) -> str:
+    shapes = []
+    for at, glyph in enumerate(text[4]):
+        left, width = _UPRIGHTS.get(glyph, (0, 1))
+        height = _HEIGHT * (_EIGHTHS.index(glyph) + 1) / 8 if glyph in _EIGHTHS else _HEIGHT
+        x, y = float(text[2]) + (at + left) * _WIDTH, float(text[3]) - _BASELINE + _HEIGHT - height
+        shapes.append(
+            f'<rect class="{text[1]}" x="{x:.1f}" y="{y:.1f}" width="{width * _WIDTH:.1f}" '
+            f'height="{height + 0.25:.1f}" shape-rendering="crispEdges"/>'
+        )
+    return "".join(shapes)
+
+
+async def capture() -> str:
+    """Show the sample's lost fact, as `n` finds it."""
+    trace = str(ROOT / "sample_traces" / "shopping-en.jsonl")
+    app = ReplayApp(Order([trace], Config(window=8_000), turn="13"))
+    app.theme = DARK.name
+    async with app.run_test(size=SIZE) as pilot:
+        while not (app.replay and app.replay.settled):
+            if app.return_value:
+                raise app.return_value
+            await pilot.pause(0.05)
+        await pilot.press("n")
+        await pilot.pause(0.5)
+        return app.export_screenshot(title="ctxdbg replay shopping-en.jsonl --window 8000")
+
+
+if __name__ == "__main__":
+    (ROOT / "docs" / "replay.svg").write_text(self_contained(asyncio.run(capture())), encoding="utf-8")
