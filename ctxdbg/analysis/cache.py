@@ -158,7 +158,8 @@ def _readable(analysis: Analysis, turn: Turn, found: Reuse, cacheable: int, scal
 
 
 def keeps_for_an_hour(turn: Turn) -> bool:
-    return any(mark.ttl == "1h" for mark in turn.call.request.cache_marks)
+    marks = turn.call.request.cache_marks
+    return bool(turn.call.reply.usage.cache_write_1h) or any(mark.ttl == "1h" for mark in marks)
 
 
 def _expired(source: Turn, turn: Turn) -> bool:

@@ -32,7 +32,7 @@ def turn_cost(analysis: Analysis, turn: Turn) -> Cost | None:
     # A provider that is silent about its cache is priced without one, which is then an upper bound.
     guessed = usage.output is None or (usage.cache_read is None and use.expected_read > 0)
     # A write's price depends on its lifetime, which is in the cache marks that a rebuilt request lacks.
-    guessed |= bool(usage.cache_write) and turn.call.request.rebuilt
+    guessed |= bool(usage.cache_write) and usage.cache_write_1h is None and turn.call.request.rebuilt
     dollars = _dollars(analysis, turn, usage.input, usage.cache_read or 0, usage.cache_write or 0, output)
     return None if dollars is None else Cost(dollars, guessed)
 

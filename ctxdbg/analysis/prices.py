@@ -40,8 +40,17 @@ def rates_of(analysis: Analysis, turn: Turn, input_tokens: int) -> Rates | None:
 
     if (plain := rate("input_mtok")) is None:
         return None
-    write = (keeps_for_an_hour(turn) and rate("cache_write_1h_mtok")) or rate("cache_write_mtok")
+    write, for_an_hour = rate("cache_write_mtok"), rate("cache_write_1h_mtok")
+    if write and for_an_hour:
+        write += (for_an_hour - write) * _share_kept_for_an_hour(turn)
     return _rates(plain, rate("output_mtok") or 0.0, rate("cache_read_mtok"), write)
+
+
+def _share_kept_for_an_hour(turn: Turn) -> float:
+    usage = turn.call.reply.usage
+    if usage.cache_write and usage.cache_write_1h is not None:
+        return min(usage.cache_write_1h / usage.cache_write, 1)
+    return keeps_for_an_hour(turn)
 
 
 def _rates(plain: float, output: float, read: float | None, write: float | None) -> Rates:

@@ -95,6 +95,11 @@ def _search_result(part: Json, role: Role) -> list[Block]:
     return [Block(Kind.TEXT, role, "\n".join(lines), partition=Partition.RETRIEVAL)]
 
 
+def _web_search_result(part: Json, role: Role) -> list[Block]:
+    """The page itself is encrypted, and its length says nothing about its tokens."""
+    return text_blocks(role, f"{as_text(part.get('title'))} ({as_text(part.get('url'))})")
+
+
 _READERS: dict[str, Callable[[Json, Role], list[Block]]] = {
     **dict.fromkeys(("text", "input_text", "output_text", "refusal"), _text),
     **dict.fromkeys(("thinking", "redacted_thinking", "reasoning"), _thinking),
@@ -103,5 +108,6 @@ _READERS: dict[str, Callable[[Json, Role], list[Block]]] = {
     **dict.fromkeys(("audio", "input_audio"), _media("audio")),
     "video_url": _media("video"),
     "search_result": _search_result,
+    "web_search_result": _web_search_result,
     COMPACTION: _compaction,
 }

@@ -33,12 +33,17 @@ def _inclusive(usage: Json, input_key: str, output_key: str) -> Usage:
     write = dig(usage, f"{input_key}_details", "cache_write_tokens")
     if write is None:
         write = usage.get("cache_creation_input_tokens")
-    return Usage(*map(as_count, (usage.get(input_key), usage.get(output_key), read, write)))
+    whole, output = as_count(usage.get(input_key)), as_count(usage.get(output_key))
+    return Usage(whole, output, as_count(read), as_count(write), _for_an_hour(usage))
 
 
 def _exclusive(usage: Json, *keys: str) -> Usage:
     fresh, output, read, write = (as_count(usage.get(key)) for key in keys)
-    return Usage((fresh or 0) + (read or 0) + (write or 0), output, read, write)
+    return Usage((fresh or 0) + (read or 0) + (write or 0), output, read, write, _for_an_hour(usage))
+
+
+def _for_an_hour(usage: Json) -> int | None:
+    return as_count(dig(usage, "cache_creation", "ephemeral_1h_input_tokens"))
 
 
 def _anthropic(usage: Json) -> Usage:

@@ -153,6 +153,7 @@ def _usage(usage: Usage) -> Json:
         "prompt_tokens": usage.input,
         "completion_tokens": usage.output,
         "prompt_tokens_details": details,
+        "cache_creation": _given({"ephemeral_1h_input_tokens": usage.cache_write_1h}),
     }
     # Zero is read as "no figure", and the key tells a reader which API's counts these are.
     return {"prompt_tokens": 0} | _given(counts) if usage.input or usage.output else {}

@@ -87,6 +87,8 @@ class Usage:
     output: int | None = None
     cache_read: int | None = None
     cache_write: int | None = None
+    cache_write_1h: int | None = None
+    """The part of `cache_write` that is kept for an hour, at a higher price."""
 
 
 @dataclass(frozen=True, slots=True)

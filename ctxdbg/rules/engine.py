@@ -9,7 +9,7 @@ from functools import cache
 from ctxdbg.analysis import Analysis
 from ctxdbg.config import Config, bind
 from ctxdbg.errors import UsageError, did_you_mean
-from ctxdbg.model import Finding, Severity, Turn
+from ctxdbg.model import Finding, Severity, Trace, Turn
 from ctxdbg.rules.base import NotRun, Rule
 
 GROUPS = ("memory", "tools", "budget", "isolation", "agents")
@@ -24,11 +24,6 @@ class Verdict:
     not_run: Mapping[str, NotRun] = field(default_factory=dict)
     """A rule that ran on only part of the trace is both here and in `ran`."""
     silenced: int = 0
-
-    def on(self, turns: Iterable[Turn]) -> "Verdict":
-        """Keep only the findings of these turns."""
-        wanted = set(turns)
-        return replace(self, findings=[finding for finding in self.findings if finding.turn in wanted])
 
 
 @dataclass(frozen=True)
@@ -87,6 +82,26 @@ def run_rules(analysis: Analysis, only: Iterable[str] | None = None) -> Verdict:
     shown = [finding for finding in findings if not _is_silenced(finding, analysis.config)]
     ran = [rule.id for rule, _ in rules if rule.id not in not_run or not_run[rule.id].partly]
     return Verdict(worst_first(shown), ran, not_run, len(findings) - len(shown))
+
+
+def verdict_on(analysis: Analysis, turns: Iterable[Turn], only: Iterable[str] | None = None) -> Verdict:
+    """Return the findings on some of the trace's turns.
+
+    A cause that many sessions share is reported once, perhaps in another session. So the chosen
+    sessions are also checked by themselves.
+    """
+    wanted = set(turns)
+    verdict = run_rules(analysis, only)
+    findings = [finding for finding in verdict.findings if finding.turn in wanted]
+    sessions = {turn.session for turn in wanted}
+    if len(sessions) < len(analysis.trace.sessions):
+        alone = Analysis(Trace([one for one in analysis.trace.sessions if one in sessions]), analysis.config)
+        found = {(finding.rule, finding.subject) for finding in findings}
+        own = run_rules(
+            alone, [rule for rule in verdict.ran if not all_rules()[rule].needs_all_files]
+        ).findings
+        findings += (f for f in own if f.turn in wanted and (f.rule, f.subject) not in found)
+    return replace(verdict, findings=worst_first(findings))
 
 
 def worst_first(findings: Iterable[Finding]) -> list[Finding]:

@@ -95,13 +95,16 @@ class Linker:
             return same[-1], False
         if same and not has_answers(history):
             return None, False
-        base, following = self._longest_prefix(history)
-        if base and base is base.lineage.tip:
-            return base, False
-        if base and following and self._is_branch(call, base):
-            return base, False
+        base, next_role = self._longest_prefix(history)
         if Event.BRANCHED in call.events:
             return base or self._giver_of_last_answer(history), False
+        if base and (
+            base is base.lineage.tip or (next_role is not Role.SYSTEM and self._is_branch(call, base))
+        ):
+            if not self._only_asked_alike(call, base):
+                return base, False
+            if sum(map(len, clues(base.history.last.blocks))) >= 2 * _SURE_WEIGHT:
+                return base, True
         return self._by_overlap(call) or (self._by_summary(call), True)
 
     def _is_retry(self, call: Call, earlier: Link) -> bool:
@@ -116,37 +119,37 @@ class Linker:
     def _ending_at_prefix(self, link: Link) -> list[Link]:
         return self._ending_at[link.previous.history][-_RECENT:] if link.previous else []
 
-    def _longest_prefix(self, history: History) -> tuple[Link | None, bool]:
-        """Find the call whose history this one extends, and say whether its reply follows."""
+    def _longest_prefix(self, history: History) -> tuple[Link | None, Role]:
+        """Find the call whose history this one extends, and who speaks next."""
         following = history.last
         for prefix in history.before.prefixes():
             if links := self._ending_at.get(prefix):
                 answer = set(clues(following.blocks))
-                best = max(links[-_RECENT:], key=lambda link: _fit(link, answer))
-                contradicted = best.call.reply.blocks and answer.isdisjoint(best.latest_clues)
-                if contradicted and not self._one_session and not _added_answers(history, prefix, best):
-                    return None, False
-                return best, following.role is not Role.SYSTEM
+                return max(links[-_RECENT:], key=lambda link: _fit(link, answer)), following.role
             following = prefix.last
-        return None, False
+        return None, following.role
+
+    def _only_asked_alike(self, call: Call, base: Link) -> bool:
+        """Without ids, two runs may share their opening question and nothing else."""
+        if self._one_session or base.previous:
+            return False
+        snapshot = call.request.snapshot
+        later = set(clues(blocks_of(snapshot.history.since(len(base.history)))))
+        if base.call.reply.blocks:
+            return later.isdisjoint(base.latest_clues)
+        return not base.lineage.setup.resembles(Setup(snapshot))
 
     def _is_branch(self, call: Call, base: Link) -> bool:
         """Tell going back to an earlier turn from dropping what came after it."""
         history, tip = call.request.snapshot.history, base.lineage.tip
-        if Event.BRANCHED in call.events:
-            return True
         shared = history.shared_length(tip.history)
-        added, abandoned = history.since(shared), tip.history.since(shared)
-        if (
-            call.events
-            or summary_in(blocks_of(added))
-            or not tip.latest_clues.isdisjoint(clues(blocks_of(added)))
-        ):
+        added, abandoned = history.since(max(shared, len(base.history))), tip.history.since(shared)
+        if call.events or summary_in(blocks_of(added)):
+            return False
+        if not tip.latest_clues.isdisjoint(clues(blocks_of(added))) or len(added) > len(abandoned) + 4:
             return False
         if base.previous is None and not self._one_session and not base.call.reply.blocks:
             return False  # two users who opened with the same words
-        if len(history) > len(base.history) + len(abandoned) + 4 or shared < len(base.history):
-            return False
         return sum(message.role is Role.USER for message in abandoned) <= _LONGEST_UNRECORDED_REWIND
 
     def _giver_of_last_answer(self, history: History) -> Link | None:
@@ -178,6 +181,8 @@ class Linker:
         current = not seen.isdisjoint(best.tip.latest_clues)
         if not current and not (summary_in(opening_blocks(snapshot)) or weights[best] > 4 * _SURE_WEIGHT):
             return None
+        if len(seen & best.tip.latest_clues) == 1 and not best.tip.previous and best.tip.call.reply.blocks:
+            return best.tip, True  # its question, or its answer, and nothing more
         return best.tip, weights[best] < _SURE_WEIGHT or weights[best] - rival < 1
 
     def _by_wrapped_input(self, seen: set[str]) -> tuple[Link, bool] | None:
@@ -209,13 +214,6 @@ def _fit(link: Link, answer: set[str]) -> tuple[bool, bool, int]:
     """Prefer the call that gave this answer, then the one that has waited longest to be continued."""
     is_tip = link is link.lineage.tip
     return not answer.isdisjoint(link.latest_clues), is_tip, -link.order if is_tip else link.order
-
-
-def _added_answers(history: History, prefix: History, link: Link) -> bool:
-    """Say whether a join holds although the reply was reworded: it is further on, or much else is shared."""
-    later = set(clues(blocks_of(history.since(len(prefix)))))
-    asked = sum(len(clue) for clue in clues(prefix.last.blocks))
-    return not later.isdisjoint(link.latest_clues) or link.previous is not None or asked >= 2 * _SURE_WEIGHT
 
 
 def _named_by(summary: str, sources: list[Lineage]) -> list[Lineage]:

@@ -74,6 +74,15 @@ def test_a_write_of_unknown_lifetime_is_an_estimate():
     assert [costs([line | {"rebuilt": rebuilt}])[0].estimated for rebuilt in (False, True)] == [False, True]
 
 
+def test_a_write_that_is_kept_for_an_hour_costs_twice_the_input_price():
+    lifetimes = {"ephemeral_1h_input_tokens": 100_000}
+    usage = {"input_tokens": 0, "cache_creation_input_tokens": 100_000, "cache_creation": lifetimes}
+    line = claude([user("hi")], "ok", usage=usage | {"output_tokens": 9}) | {"rebuilt": True}
+    line["request"]["model"] = "claude-opus-4-5"  # $5 a million tokens in, and $25 out
+    (cost,) = costs([line])
+    assert (cost.dollars, cost.estimated) == (pytest.approx(1 + 9 * 25e-6), False)
+
+
 def test_a_refused_call_is_free():
     assert costs([record([user("hi")], error="overloaded")], prices=PRICES)[0].dollars == 0
 

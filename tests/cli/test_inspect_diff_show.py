@@ -90,6 +90,14 @@ def test_a_turn_that_is_absent_or_ambiguous(cli):
     assert cli("show", trace, "3").status == cli("show", trace, "2", "--session", "b").status == 0
 
 
+def test_a_fault_that_sessions_share_shows_in_each_of_them(cli):
+    messages = [user("Go"), *tool_use("dump", {}, "row " * 5_000)]
+    trace = write([record(messages, session=name) for name in ("a", "b")])
+    for flags, session in (([], "a"), (["--session", "b"], "b")):
+        found = cli("inspect", trace, "--json", *flags).json["findings"]
+        assert [one["session"] for one in found if one["rule"] == "bloated-output"] == [session]
+
+
 def test_show_filters_and_shortens(cli):
     trace = write([record([system(), user("Go"), *tool_use("read", {}, "line\n" * 50 + "THE END")])])
     assert "THE END" not in cli("show", trace).out

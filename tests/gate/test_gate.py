@@ -67,6 +67,12 @@ def test_a_pin_must_appear_in_some_file_not_in_each(cli):
     assert cli("check", "runs", "--pin", "gift wrap").status == 1
 
 
+def test_a_leak_is_found_across_files(cli, samples):
+    for number, line in enumerate((samples / "shared-history.jsonl").read_text().splitlines()):
+        write([json.loads(line)], f"runs/{number}.jsonl")
+    assert rules(cli("check", "runs", "--json")) == ["session-leak"]
+
+
 def test_silencing_one_file_does_not_hide_the_other(cli):
     for name in "ab":
         write(scenario(rows=25_000), f"runs/{name}.jsonl")

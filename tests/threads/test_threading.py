@@ -136,6 +136,27 @@ def test_an_edited_message_continues_the_turn_before_it():
     assert (found[3].previous.number, found[3].events, found[2].events) == (2, {"branched"}, {"rewound"})
 
 
+def test_a_turn_continues_the_side_of_a_race_that_it_builds_on():
+    start = [system(), *small_talk(1)]
+    one, other = (
+        [user("Add a charger"), assistant("Charger added.")],
+        [user("Add a bag"), assistant("Bag added.")],
+    )
+    records = [record(start[:-1], start[-1]), *(record([*start, ask], reply) for ask, reply in (one, other))]
+    found = turns([*records, record([*start, *one, user("Total?")])])
+    assert [turn.previous.number for turn in found[1:]] == [1, 1, 2]
+    assert [turn.number for turn in found if "rewound" in turn.events] == [3]
+
+
+def test_runs_that_share_only_their_question_are_at_most_a_guess():
+    asked = user("What is the weather like in the capital of France?")
+    records = [
+        record([asked], "Sunny.", session=None),
+        record([asked, assistant("Wet."), user("Oh")], session=None),
+    ]
+    assert turns(records)[1].doubtful
+
+
 def test_keeping_only_the_opening_exchange_is_no_rewind():
     talk = [system(), *small_talk(6)]
     assert turns([*conversation(talk), record([*talk[:3], user("And now?")])])[-1].previous.number == 6

@@ -21,23 +21,22 @@ def command(
     from ctxdbg.report.agents_json import survey_json
     from ctxdbg.report.documents import finding_json, not_run_json, print_json, skipped_json
     from ctxdbg.report.page import Page
-    from ctxdbg.rules import all_rules, run_rules
+    from ctxdbg.rules import all_rules, verdict_on
     from ctxdbg.threads.selection import select_sessions, select_threads
 
     paths = (
         (traces or []) + (trace or []) + (agent_log(claude=claude, codex=codex) if claude or codex else [])
     )
     analysis = open_analysis(paths, configuration(config_file, encoding=encoding), input_format)
-    verdict = run_rules(
-        analysis, only=(name for name, rule in all_rules().items() if rule.group() == "agents")
-    )
     if thread is None:
         surveys = [survey(analysis, one) for one in select_sessions(analysis.trace, session)]
     else:
         surveys = [
             survey(analysis, one.session, one) for one in select_threads(analysis.trace, session, thread)
         ]
-    verdict = verdict.on(turn for one in surveys for node in one.nodes for turn in node.thread.turns)
+    turns = (turn for one in surveys for node in one.nodes for turn in node.thread.turns)
+    rules = [name for name, rule in all_rules().items() if rule.group() == "agents"]
+    verdict = verdict_on(analysis, turns, rules)
     if as_json:
         print_json(
             {

@@ -34,7 +34,7 @@ def command(
     from ctxdbg.report.overview import print_overview
     from ctxdbg.report.page import Page
     from ctxdbg.report.turn import print_turn
-    from ctxdbg.rules import run_rules
+    from ctxdbg.rules import verdict_on
     from ctxdbg.threads.selection import select_threads, select_turns
 
     paths, targets = split_targets(traces or [])
@@ -51,7 +51,7 @@ def command(
         analysis.count_everything()
         print_cost(Page(), analysis, turns, unfold=unfold)
         return
-    verdict = run_rules(analysis).on(turns)
+    verdict = verdict_on(analysis, turns)
     if as_json:
         document = inspection_json(analysis, turns, verdict, with_blocks=bool(turn))
         print_json(with_cost(document, analysis, turns) if cost else document)

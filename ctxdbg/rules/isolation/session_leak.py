@@ -27,6 +27,7 @@ class SessionLeak(Rule):
     severity = Severity.ERROR
     fix = "Key history and memory by user and session; look for a global, a class attribute or a default id."
     compares_turns = False
+    needs_all_files = True
 
     def check(self, analysis: Analysis) -> Iterator[Finding | NotRun]:
         sessions = [one for one in analysis.trace.sessions if one.identity is Identity.RECORDED]
