@@ -27,8 +27,8 @@ def hop_json(hop: Hop) -> Json:
 def print_spreads(page: Page, spreads: Sequence[Sequence[Hop]], *, unfold: bool) -> None:
     spreads = [hops for hops in spreads if len(hops) > 1]
     for hops in spreads if unfold else spreads[:_MOST_SESSIONS]:
-        session = excerpt(hops[0].turn.session.id, 40)
-        page.heading("Across agents", f"it reached {plural(len(hops), 'agent')} of session {session}")
+        session = excerpt(hops[0].turn.session.id, 36)
+        page.heading("Across agents", f"{len(hops):,} had it in session {session}")
         shown = hops if unfold else hops[:_MOST_HOPS]
         for hop in shown:
             who = (f"{name(hop.turn.thread)} turn {hop.turn.number}", "bold")

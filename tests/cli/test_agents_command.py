@@ -67,8 +67,8 @@ def test_why_follows_the_bad_value(cli, sample):
         ("copy", "state", "pricing"),
         ("orchestrator", "tool_result", "copy"),
         ("german", "hand_off", "orchestrator"),
-        ("newsletter", "state", "pricing"),
         ("audit", "state", "pricing"),
+        ("newsletter", "state", "pricing"),
     ]
     assert (
         "copy turn 2: read version 1 of “list_price”, from pricing turn 1"

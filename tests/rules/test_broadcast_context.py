@@ -73,6 +73,15 @@ def test_an_agent_with_half_of_it_does_not_hide_the_others():
     assert found.tokens == pytest.approx(3 * size(BACKGROUND), rel=0.02)
 
 
+def test_the_size_is_whole_where_the_lead_held_only_some_of_it():
+    crew = Crew()
+    crew.agent("lead", BACKGROUND).say()
+    whole = f"{BACKGROUND} {prose(20, 1)}"
+    for n in range(3):
+        crew.agent(f"worker-{n}", whole, parent="lead").say()
+    assert findings(RULE, crew.records)[0].tokens == pytest.approx(3 * size(whole), rel=0.01)
+
+
 def test_a_prompt_that_changes_on_every_turn_is_one_copy():
     crew = Crew()
     for n in range(3):

@@ -44,7 +44,7 @@ def broadcasts(analysis: Analysis, team: Team, least_tokens: int) -> list[Broadc
     """Return what two agents or more were given, by its tax. No text is counted in two of them."""
     found: list[Broadcast] = []
     fragments: list[Broadcast] = []
-    for piece in sorted(_pieces(analysis, team), key=lambda piece: -len(piece.copies)):
+    for piece in sorted(_joined(_pieces(analysis, team)), key=lambda piece: -len(piece.copies)):
         # What more agents have, in a piece too small to report, these agents have too.
         wider = [one for one in fragments if piece.copies.keys() <= one.copies.keys()]
         tokens = piece.tokens + sum(one.tokens for one in wider)
@@ -54,6 +54,16 @@ def broadcasts(analysis: Analysis, team: Team, least_tokens: int) -> list[Broadc
         else:
             fragments = heapq.nlargest(_MOST_FRAGMENTS, [*fragments, piece], key=lambda one: one.tokens)
     return sorted(found, key=lambda one: -one.tax)
+
+
+def _joined(pieces: Iterator[Broadcast]) -> list[Broadcast]:
+    """Two pieces have the same receivers where the agent that handed them out held only one."""
+    joined: dict[frozenset[Thread], Broadcast] = {}
+    for piece in pieces:
+        receivers = frozenset(piece.copies)
+        first = joined.get(receivers)
+        joined[receivers] = replace(first, tokens=first.tokens + piece.tokens) if first else piece
+    return list(joined.values())
 
 
 def _pieces(analysis: Analysis, team: Team) -> Iterator[Broadcast]:

@@ -43,7 +43,7 @@ class StaleState(Rule):
         sharing = [team for team in teams(analysis) if shared_state(analysis, team).keys]
         silent = [reply_is_missing(turn) for team in sharing for agent in team.agents for turn in agent.turns]
         yield from lacking(NO_REPLIES, len(sharing), sum(silent))  # the history still shows most calls
-        found = []
+        found: list[Finding] = []
         for team in sharing:
             by_key = defaultdict(list)
             for stale in stale_uses(analysis, team):
