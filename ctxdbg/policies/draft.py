@@ -86,9 +86,9 @@ class Draft:
     def settle(self, editor: Editor) -> None:
         """Replace older turns, if that is due before the next request."""
         keep, limits = self._settings.keep_turns, self._terms.limits
-        tokens = 0
-        if limits != Limits():
-            tokens = size(self.stand_ins(editor)) + size(thinned(self.entries, self._settings, editor))
+        tokens = size(self.stand_ins(editor) + self.entries)
+        if any(limit is not None and tokens >= limit for limit in limits):
+            tokens = size(thinned(self.stand_ins(editor) + self.entries, self._settings, editor))
         if limits.reset is not None and tokens >= limits.reset:
             self._replace(compaction.cut_before(self.entries, 0), editor, reset=True)
         elif limits.compact is not None and tokens >= limits.compact:

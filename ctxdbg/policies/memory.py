@@ -6,7 +6,8 @@ import copy
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ctxdbg.analysis.facts import Note, Notebook
+from ctxdbg.analysis.facts import FactKind, Note, Notebook, Statement
+from ctxdbg.analysis.facts.reading import Reading
 from ctxdbg.jsonish import dumps
 from ctxdbg.model import Kind, Partition
 from ctxdbg.policies.entries import Entry
@@ -140,7 +141,21 @@ class Memory:
         return _CHINESE if has_chinese(self._goal[:10]) else _ENGLISH
 
     def _lines(self, notes: list[Note]) -> list[str]:
-        return [" ".join(line.split()) for line in dict.fromkeys(self._notebook.lines(notes))]
+        """An answer such as "I want four" leaves with its question, so it is told what it counts."""
+        bare = {note.statement.text: note.statement for note in notes if _is_bare(note.statement)}
+        lines = (
+            f"{line} ({' '.join(sorted(bare[line].measured))})" if line in bare else line
+            for line in dict.fromkeys(self._notebook.lines(notes))
+        )
+        return [" ".join(line.split()) for line in lines]
+
+
+def _is_bare(statement: Statement) -> bool:
+    return (
+        statement.kind is FactKind.AMOUNT
+        and bool(statement.measured)
+        and not Reading(statement.text).holds(statement)
+    )
 
 
 def _field(label: str, items: list[str]) -> str:

@@ -44,8 +44,8 @@ USER_NAME = (
 )
 _IS = r"""["'*]{0,3}(?: {0,3}(?:[:=：]|=>|[是为][:：]?)| is:?)[ *]{0,4}["'`]?"""
 _START, _END = r"(?<![A-Za-z0-9])(?<!\d\.)", r"(?![A-Za-z0-9]|\.\d)"
-_NOT_A_VALUE = re.compile(r"[A-Za-z_.]+|[a-z_-]+|[$<{\[%*/].*|\d{1,5}|[\w.]+[(\[].*|https?:.*")
-_EVERYDAY_WORD = re.compile(r"[A-Za-z_.]+|.*[(\[].*")
+_NOT_A_VALUE = re.compile(r"[A-Za-z_.]+:?|[a-z_-]+|[$<{\[%*/].*|\d{1,5}(?:\.\d+)?|[\w.]+[(\[].*|https?:.*")
+_EVERYDAY_WORD = re.compile(r"[A-Za-z_.]+|[a-z]+(?:[A-Z][a-z]+)+\d?|.*[(\[].*")
 
 
 def digits_of(text: str) -> str:
@@ -97,7 +97,7 @@ _SHAPES = (
         rf"(?i:身份证号?码?|护照号?码?|passport(?:[ _]n\w{{1,5}})?)"
         rf"(?:{_IS}| ?)([A-Z]{{0,2}}\d{{7,17}}[\dXx]?)",
     ),
-    _shape(Secret.CARD, rf"{_START}[2-6]\d{{12,18}}{_END}", _is_card),
+    _shape(Secret.CARD, rf"{_START}(?!20)[2-6]\d{{12,18}}{_END}", _is_card),
     _shape(
         Secret.CARD, rf"{_START}(?<!\d-)[2-6]\d{{3}}(?: \d{{4}}){{3}}(?: \d{{3}}(?![/\d]))?{_END}", _is_card
     ),

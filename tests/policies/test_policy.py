@@ -82,6 +82,19 @@ def test_the_newest_value_wins_without_waiting_for_a_compaction():
     assert facts.count("5000") == facts.count("changed from 5000 to 6000") == 1
 
 
+def test_a_bare_answer_keeps_what_it_counts():
+    messages = [
+        user("Book a bus."),
+        assistant("For how many people?"),
+        user("I want four."),
+        assistant("Done."),
+    ]
+    request = Policy.from_config(keep_turns=1, batch=1).apply(
+        {"messages": [*messages, *small_talk(6), user("So?")]}
+    )
+    assert "I want four (people)" in text_of(request)
+
+
 def test_a_long_run_of_tool_calls_keeps_its_question_and_the_applications_instructions():
     calls = [m for n in range(9) for m in tool_use("search", {"page": n}, f"page {n}")]
     messages = [system(), *small_talk(1), system("Answer in French."), user("Find a lamp."), *calls]

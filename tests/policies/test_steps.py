@@ -56,6 +56,11 @@ def test_capped_text_keeps_whole_lines_from_both_ends():
     assert len(short) < 60
 
 
+def test_json_that_is_nested_too_deeply_is_capped_as_text():
+    deep = "[" * 900 + "1," * 3000 + "1" + "]" * 900
+    assert len(result_sent(deep, recommended=True, cap_results=100, keep_fields={"search": ["a"]})) < 1000
+
+
 def test_a_cap_does_not_cut_a_pin():
     policy = Policy(bind(Config, {"pins": ["lamp 150"], "policy": {"cap_results": 100}}))
     request = policy.apply({"messages": [user("Look."), *tool_use("search", {}, json.dumps(ROWS))]})

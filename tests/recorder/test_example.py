@@ -15,9 +15,9 @@ DOCS = Path(__file__).parents[2] / "docs"
 USERS = DOCS / "examples" / "chat_users.py"
 
 
-def findings_by_rule():
+def findings_by_rule(status=1):
     result = subprocess.run([*CTXDBG, "check", "trace.jsonl", "--json"], capture_output=True, text=True)
-    assert result.returncode == 1, result.stderr
+    assert result.returncode == status, result.stderr
     found = {}
     for finding in json.loads(result.stdout)["findings"]:
         found.setdefault(finding["rule"], []).append(finding)
@@ -37,12 +37,25 @@ def test_trimming_loses_the_budget_and_nothing_leaks():
     assert "session-leak" not in found
 
 
-def test_a_shared_thread_id_is_a_leak(monkeypatch):
-    monkeypatch.setenv("SHARE_THREAD", "1")
+def record_with(switch, monkeypatch):
+    monkeypatch.setenv(switch, "1")
     monkeypatch.syspath_prepend(USERS.parent)
     with record("trace.jsonl"):  # in this process, which spares importing LangChain once more
         runpy.run_path(str(USERS), run_name="__main__")
     del sys.modules["chat_app"]
+
+
+def test_a_policy_keeps_the_budget(monkeypatch):
+    record_with("USE_POLICY", monkeypatch)
+    assert "lost-fact" not in findings_by_rule(status=0)
+    last = [call["request"]["messages"] for call in recorded() if call["user_id"] == "u1"][-1]
+    assert not any("3,200" in message["content"] for message in last if message["role"] == "user")
+    assert last[1]["content"].startswith("Key facts:")
+    assert "3,200" in last[1]["content"]
+
+
+def test_a_shared_thread_id_is_a_leak(monkeypatch):
+    record_with("SHARE_THREAD", monkeypatch)
     assert {finding["session"] for finding in findings_by_rule()["session-leak"]} == {"lobby"}
 
 

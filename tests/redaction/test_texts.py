@@ -70,6 +70,7 @@ def test_a_secret_gives_way_to_one_of_its_shape(frame, secret):
         '{"created": 1757015025, "ms": 1757015025972, "ratio": 0.13812345678, "max_tokens": 100000}',
         "token = get_token(request); password = os.environ['PASSWORD']; user_id = request.user.id",
         "550e8400-e29b-41d4-a716-446655440000 at 192.168.100.200 needs sk-learn-compatible-model",
+        "if api_key is None: cost_per_token = 0.000003; createdByUserId: userId2; migrations/20230128042107",
         "Please give me your user ID and password.",
     ],
 )

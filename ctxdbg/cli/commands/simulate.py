@@ -4,10 +4,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ctxdbg.cli import options
+from ctxdbg.cli.streams import say
 from ctxdbg.errors import UsageError
 
 if TYPE_CHECKING:
     from ctxdbg.config.policy import PolicySettings
+
+_MANY_CALLS = 2_000
 
 
 def _switch(name: str, meaning: str) -> Any:
@@ -106,7 +109,10 @@ def command(
         reset_at=reset_at,
     )
     analysis = open_analysis([*(traces or []), *(trace or [])], replace(config, policy=policy), input_format)
-    simulation = simulate(analysis, select_threads(analysis.trace, session, thread))
+    threads = select_threads(analysis.trace, session, thread)
+    if (calls := sum(len(one.turns) for one in threads)) >= _MANY_CALLS:
+        say(f"Replaying {calls:,} calls once for each step; --session picks fewer.")
+    simulation = simulate(analysis, threads)
     if output:
         turns = sorted(simulation.after.analysis.trace.turns(), key=lambda turn: turn.order)
         save_trace(output, (addressed(turn, inferred_too=True) for turn in turns), analysis.trace)

@@ -1,9 +1,13 @@
 """Shortens a tool result, so that it keeps its structure and says what is missing."""
 
 from bisect import bisect_right
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from itertools import islice
 from typing import Any
 
+from ctxdbg.errors import RecordError
 from ctxdbg.jsonish import dumps, structure
 from ctxdbg.text import plural
 from ctxdbg.tokens import Meter
@@ -19,14 +23,24 @@ def capped(text: str, tokens: int, meter: Meter) -> str:
     """JSON keeps its totals and first rows. Other text keeps its start and its end, where errors stand."""
     if meter.text(text) <= tokens:
         return text
-    value = structure(text)
-    short, room = text, len(text)
-    while meter.text(short) > tokens and room > _SHORTEST:
-        room = int(_TIGHTER * min(room, len(short) * tokens / meter.text(short)))
-        short = _ends(text, room) if value is None else _fitted(value, room)
-    if value is not None and meter.text(short) > 2 * tokens + _SHORTEST_STRING:  # too wide for one row to fit
-        short = _ends(text, tokens)
+    short = text
+    if (value := structure(text)) is not None:
+        with suppress(RecordError, RecursionError):  # JSON that is nested too deeply is cut as text
+            short = _tightened(text, tokens, meter, partial(_fitted, value))
+    if (
+        short is text or meter.text(short) > 2 * tokens + _SHORTEST_STRING
+    ):  # so is one whose first row is too wide
+        short = _tightened(text, tokens, meter, partial(_ends, text))
     return short if len(short) < len(text) else text
+
+
+def _tightened(text: str, tokens: int, meter: Meter, shorten: Callable[[int], str]) -> str:
+    """Give `shorten` fewer characters until its result fits."""
+    room = len(text)
+    while meter.text(text) > tokens and room > _SHORTEST:
+        room = int(_TIGHTER * min(room, len(text) * tokens / meter.text(text)))
+        text = shorten(room)
+    return text
 
 
 def _fitted(value: Any, room: int) -> str:

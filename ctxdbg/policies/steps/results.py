@@ -24,13 +24,13 @@ def shaped(
         return result
     text = result.text
     fields = next((names for glob, names in settings.keep_fields.items() if fnmatchcase(tool, glob)), ())
-    with suppress(RecordError, RecursionError):  # JSON that is nested too deeply stays as it is
+    with suppress(RecordError, RecursionError):  # JSON that is nested too deeply is only capped
         if fields and error_in(result) is None:
             text = editor.once(keep_fields, text, fields)
         if settings.strip_noise:
             text = editor.once(clean, text)
-        if settings.cap_results:
-            text = editor.once(capped, text, settings.cap_results, editor.meter)
+    if settings.cap_results:
+        text = editor.once(capped, text, settings.cap_results, editor.meter)
     if text == result.text:
         return result
     cut = [pin for pin in pinned_in(result.text, pins) if pin not in pinned_in(text, pins)]

@@ -1,9 +1,11 @@
 """Drops older copies of retrieved text, and caps what is left."""
 
 import re
+from contextlib import suppress
 from typing import NamedTuple
 
 from ctxdbg.analysis.chunks import _pieces
+from ctxdbg.errors import RecordError
 from ctxdbg.jsonish import dumps, structure
 from ctxdbg.markers import section_content
 from ctxdbg.model import Kind, Partition
@@ -89,7 +91,8 @@ def _section(text: str) -> _Section:
     content = section_content(text)
     opening, _, closing = text.rpartition(content) if content else (text, "", "")
     if isinstance(items := structure(content), list):
-        return _Section(opening, list(map(dumps, items)), closing, is_list=True)
+        with suppress(RecordError):  # nested too deeply to be written again
+            return _Section(opening, list(map(dumps, items)), closing, is_list=True)
     chunks = _pieces(content)
     if len(chunks) == 1:
         chunks = content.splitlines(keepends=True)
