@@ -9,6 +9,7 @@ from textual.binding import Binding, BindingType
 
 from ctxdbg.errors import CtxdbgError
 from ctxdbg.model import Trace, Turn
+from ctxdbg.records import STDIN
 from ctxdbg.report.wording import short_path
 from ctxdbg.text import safe
 from ctxdbg.threads.selection import select_threads, select_turns
@@ -32,7 +33,9 @@ class ReplayApp(App[CtxdbgError]):
         self.replay: ReplayScreen | None = None
         self._order = order
         self._feed = Feed(order, self.post_message)
-        self._loading = Loading(", ".join(map(short_path, order.paths)))
+        self._loading = Loading(
+            ", ".join("stdin" if path == STDIN else short_path(path) for path in order.paths)
+        )
         self.register_theme(DARK)
         self.register_theme(LIGHT)
         self.ansi_theme_dark, self.ansi_theme_light = ansi_colours(DARK), ansi_colours(LIGHT)

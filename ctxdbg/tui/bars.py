@@ -1,6 +1,5 @@
 """The timeline's geometry: which turns a column stands for, and a stacked bar as cells."""
 
-from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -45,21 +44,20 @@ class Columns:
 
 def stacked(partitions: Mapping[Partition, int], full: int, height: int) -> list[Cell]:
     """Return a bar's cells from the top down. A cell holds two colours, which meet at an eighth."""
-    eighths: list[Partition | None] = []
-    below = 0
+    spans, below = {}, 0.0
+    scale = max(height / full, 1 / 8 / (sum(partitions.values()) or 1))  # no turn is too small to be seen
     for partition, tokens in partitions.items():
-        below += tokens
-        eighths += [partition] * (min(round(8 * height * below / full), 8 * height) - len(eighths))
-    if not eighths and below:
-        eighths = [max(partitions, key=partitions.__getitem__)]
-    eighths += [None] * (8 * height - len(eighths))
-    return [_cell(eighths[start : start + 8]) for start in reversed(range(0, 8 * height, 8))]
+        spans[partition] = below, (below := below + tokens * scale)
+    return [_cell(spans, row) for row in reversed(range(height))]
 
 
-def _cell(eighths: list[Partition | None]) -> Cell:
-    filled = [partition for partition in eighths if partition]
-    largest = [partition for partition, _ in Counter(filled).most_common(2)]
-    if len(filled) < 8 or len(largest) == 1:
-        return Cell(_EIGHTHS[len(filled)], largest[0] if largest else None, None)
-    lower, upper = sorted(largest, key=filled.index)
-    return Cell(_EIGHTHS[filled.index(upper)], lower, upper)
+def _cell(spans: dict[Partition, tuple[float, float]], row: int) -> Cell:
+    clipped = {name: (max(low - row, 0), min(high - row, 1)) for name, (low, high) in spans.items()}
+    inside = {name: (low, high) for name, (low, high) in clipped.items() if high > low}
+    filled = round(8 * max((high for _, high in inside.values()), default=0))
+    largest = sorted(inside, key=lambda name: inside[name][0] - inside[name][1])[:2]
+    if filled < 8 or len(largest) == 1:
+        return Cell(_EIGHTHS[filled], largest[0] if filled else None, None)
+    lower, upper = sorted(largest, key=inside.__getitem__)
+    meeting = round(4 * (inside[lower][1] + inside[upper][0]))
+    return Cell(_EIGHTHS[meeting], lower, upper) if 0 < meeting < 8 else Cell("█", largest[0], None)

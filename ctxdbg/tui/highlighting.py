@@ -21,10 +21,21 @@ _JSON_TOKEN = re.compile(r'("[^"\\]*+(?:\\.[^"\\]*+)*+")(:?)|(-?\d[\d.eE+-]*+)|t
 _ESCAPE = re.compile(r"\\.")
 _LABEL = re.compile(r"[^{\[]{1,200}+(?=[{\[])")
 _FENCE = re.compile(r"^ {0,8}```([\w+#-]{0,20})[ \t\r]*+$", re.MULTILINE)
+_LINE_STARTS = {
+    "diff": r"@@ -\d",
+    "go": r"package \w+$|func [\w(]",
+    "rust": r"use \w+::|(?:pub )?fn \w+[(<]",
+    "java": r"package [\w.]+;|public (?:final )?class ",
+    "cpp": r"#include [<\"]",
+    "python": r"def \w+\(|class \w+[(:]|from [\w.]+ import |import [\w.]+$",
+    "typescript": r"export (?:default|const|function|class|interface) |import .{1,80} from |const \w+ = ",
+    "bash": r"#!/.{0,20}sh$",
+    "html": r"<!DOCTYPE html|<\?xml ",
+}
+# Tools that read files put a number in front of each line.
 _SIGNS_OF_CODE = {
-    "diff": re.compile(r"^@@ -\d", re.MULTILINE),
-    "python": re.compile(r"^[ \t\d→]{0,20}(?:def \w+\(|class \w+[(:]|from [\w.]+ import )", re.MULTILINE),
-    "javascript": re.compile(r"^[ \t\d→]{0,20}(?:export |import .{1,80} from |const \w+ = )", re.MULTILINE),
+    language: re.compile(rf"^[ \t\d→:|]{{0,20}}+(?:{start})", re.MULTILINE)
+    for language, start in _LINE_STARTS.items()
 }
 _SAMPLE = 3_000
 _STYLES = {

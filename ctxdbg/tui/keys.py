@@ -112,7 +112,12 @@ def all_keys() -> list[Key]:
 
 
 def bindings() -> list[BindingType]:
-    return [Binding(keys, action, key.help) for key in all_keys() for keys, action in key.actions.items()]
+    """A prompt must open before the keys that were typed ahead for it are handed out."""
+    return [
+        Binding(keys, action, key.help, priority=action in ("go", "search"))
+        for key in all_keys()
+        for keys, action in key.actions.items()
+    ]
 
 
 def markdown() -> str:

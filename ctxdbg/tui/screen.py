@@ -206,6 +206,10 @@ class ReplayScreen(Screen[None], inherit_bindings=False):
         self._footer.display = False
         self._prompt.ask(question, hint, answer)
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        """While the prompt is open, the keys are its own."""
+        return not self._prompt.display or action == "back"
+
     def on_prompt_closed(self) -> None:
         if not self._prompt.display:
             self._footer.display = True

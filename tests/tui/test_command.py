@@ -59,6 +59,10 @@ def test_a_piped_trace_leaves_the_keyboard_working():
         assert in_terminal(["replay", "-"], dialogue, piped=trace) == 0
 
 
+def test_it_can_be_quit_while_a_pipe_is_silent():
+    assert in_terminal(["replay", "-"], [("Reading", "q")], piped=subprocess.PIPE) == 0
+
+
 def test_an_unreadable_trace_ends_with_the_usual_message_and_status():
     Path("notes.txt").write_text("hello\n")
     assert in_terminal(["replay", "notes.txt"], [("ctxdbg: no model calls in notes.txt", "")]) == 3

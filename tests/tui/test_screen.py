@@ -1,6 +1,7 @@
 import json
 
 from rich.cells import cell_len
+from textual import events
 
 from ctxdbg.model import Partition
 from ctxdbg.report.palette import PARTITION_COLOURS
@@ -31,6 +32,15 @@ async def test_g_goes_by_the_logs_own_numbers_and_names_the_range_for_a_wrong_on
         assert "there is no turn 7: thread main has turns 10–50" in ui.notifications
         await ui.press("g", "q", "d", "escape", "right")
         assert (ui.turn, ui.state.view) == (40, "turn")
+
+
+@asynchronous
+async def test_keys_typed_ahead_reach_the_prompt():
+    async with replaying(shopping()) as ui:
+        for key, character in (("g", "g"), ("4", "4"), ("enter", None)):
+            ui.app.post_message(events.Key(key, character))
+        await until(lambda: ui.turn == 4)
+        assert ui.state.tab == "block"
 
 
 @asynchronous
@@ -180,8 +190,8 @@ async def test_search_marks_the_turns_that_hold_the_text():
         assert ui.turn == 3
         await ui.enter("slash", "zephyr")
         assert (ui.turn, "Take the Zephyr." in ui.text) == (5, True)
-        await ui.enter("slash", "unicorn")
-        assert "is in no turn" in ui.text
+        await ui.enter("slash", "unicorn/g")
+        assert "“unicorn/g” is in no turn" in ui.text
         await ui.press("escape", "escape")
         assert "unicorn" not in ui.text
 

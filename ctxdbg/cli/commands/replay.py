@@ -1,3 +1,4 @@
+import io
 import os
 import sys
 from typing import Annotated
@@ -70,6 +71,7 @@ def _claim_terminal(*, trace_on_stdin: bool) -> None:
         keyboard = os.open(os.ttyname(sys.stdout.fileno()), os.O_RDWR | os.O_NOCTTY)
     except (OSError, AttributeError):  # Windows has no `ttyname`
         raise refusal from None
-    sys.stdin = os.fdopen(os.dup(0))
+    # Unbuffered: Python aborts if it exits while a thread waits in a buffered read.
+    sys.stdin = io.TextIOWrapper(io.FileIO(os.dup(0)))
     os.dup2(keyboard, 0)
     os.close(keyboard)

@@ -48,8 +48,9 @@ class Blocks(Rows[Row]):
             return
         if not old or old.turn is not state.turn:
             self._entries = state.results.lister.entries(state.turn)
-        if old and old.results is not state.results and self.selected:
-            self._arrange(self._again(self.selected), scroll=False)
+        stayed = old and (old.turn.number, old.evidence) == (state.turn.number, state.evidence)
+        if old and stayed and old.results is not state.results and self.selected:
+            self._arrange(self._again(self.selected) or self._opening_choice(), scroll=False)
         else:
             if old and (old.search is not state.search or old.evidence is not state.evidence):
                 self._watched = None if state.search or state.evidence else self._watched

@@ -45,7 +45,8 @@ class Facts(Rows[Fact]):
             self.post_message(self.Chosen(self.selected))
 
     def draw(self, row: Fact, width: int) -> Text:
-        wording = (excerpt(row.wording, width), "" if row.binding else "dim")
+        clause = "" if row.wording == row.value else f"  {excerpt(row.wording, width)}"
+        wording = styled((excerpt(row.value, width), "bold" if row.binding else ""), (clause, "dim"))
         return styled(
             cell(wording, min(width * 2 // 5 - 2, 60)),
             cell((f"turn {row.stated.number}", "dim"), 9, right=True),

@@ -18,6 +18,7 @@ from ctxdbg.tui.state import State
 from ctxdbg.tui.widgets.rows import Rows
 
 _DEEPEST_DRAWN = 24
+_ROOM_FOR_THE_MODEL = 100
 
 
 class Branch(NamedTuple):
@@ -74,7 +75,7 @@ class Threads(Rows[Branch]):
             bar(size.partitions, size.total, width // 10),
             " ",
             cell(severity_counts(state.results.findings_on(thread)), 12),
-            (excerpt(top.model), "dim"),
+            (excerpt(top.model) if width >= _ROOM_FOR_THE_MODEL else "", "dim"),
         )
 
 
