@@ -17,6 +17,7 @@ def test_the_samples_are_what_their_scripts_write(samples):
         ("context-manager", {"lost-fact", "broken-history", "truncated-output"}),
         ("think-only", {"empty-completion", "retained-reasoning", "window-pressure"}),
         ("cache-break", {"cache-break"}),
+        ("orchestrator", {"broadcast-context", "stale-state", "low-context-use"}),
         ("shared-history", {"session-leak"}),
     ],
 )

@@ -1,13 +1,15 @@
 """Reads the calls of one file."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
 
-from ctxdbg.errors import InputError
+from ctxdbg.errors import InputError, RecordError
 from ctxdbg.formats.base import Format, Source
 from ctxdbg.formats.registry import detect
+from ctxdbg.jsonish import TOO_DEEP, Json, dumps
 from ctxdbg.model import Call, Skipped, Store
 from ctxdbg.records import Damage, Progress, Record, open_lines, peek_cassette, split_cassette, split_records
 from ctxdbg.text import excerpt
@@ -38,15 +40,28 @@ def read_file(path: str, store: Store, forced: Format | None, progress: Progress
     format_ = None
     for size in _SAMPLE_SIZES:
         sample += islice(records, size - len(sample))
-        if sample and (format_ := forced or detect([record.value for record in sample])):
+        if sample and (format_ := forced or detect(_values(sample))):
             break
     if format_ is None:
         return FileCalls(path, skipped=source.skipped, looks_like=_describe(sample, source.skipped))
     source.records = chain(sample, records)
-    calls = list(format_.read(source))
+    try:
+        calls = list(format_.read(source))
+    except (RecordError, RecursionError) as error:  # met between records, so there is no one line to skip
+        raise InputError(f"{path}: {error if isinstance(error, RecordError) else TOO_DEEP}") from None
     source.skipped.sort(key=lambda skipped: skipped.line)
     looks_like = f"it was read as {format_.title}"
     return FileCalls(path, format_.name, calls, source.skipped, source.notes, source.companions, looks_like)
+
+
+def _values(records: Iterable[Record | Damage]) -> list[Json]:
+    """Keep a record that is nested too deeply from the formats' scorers. Their readers report it."""
+    values = []
+    for record in records:
+        with suppress(RecordError):
+            if isinstance(record, Record) and dumps(record.value):
+                values.append(record.value)
+    return values
 
 
 def _intact(found: Iterator[Record | Damage], source: Source) -> Iterator[Record]:
@@ -74,7 +89,7 @@ def is_trace(path: str) -> bool:
     """Say from a file's first records whether some format knows it."""
     try:
         head = islice(split_records(open_lines(path)), _SAMPLE_SIZES[0])
-        sample = [item.value for item in head if isinstance(item, Record)]
+        sample = _values(head)
     except InputError:
         return False
     return bool(sample) and detect(sample) is not None

@@ -16,9 +16,10 @@ def print_fact_changes(page: Page, changes: FactChanges, after: Turn, *, full: b
         if fact.binding:
             rule = "stale-fact" if fact.status is Status.STALE and fact.sure else "lost-fact"
             page.paragraph(
+                (f"{rule}  ", SEVERITY_STYLES[severity]),
                 f"{quote(fact.wording, 80)}, said at turn {fact.stated.number},",
                 f" is in no block of turn {after.number}",
-                lead=(f"{SEVERITY_SIGNS[severity]} {rule}  ", SEVERITY_STYLES[severity]),
+                lead=(f"{SEVERITY_SIGNS[severity]} ", SEVERITY_STYLES[severity]),
             )
     changed = [f"{quote(f.replaces.value)} → {quote(f.value)}" for f in changes.changed if f.replaces]
     for title, items in (

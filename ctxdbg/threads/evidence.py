@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
+from ctxdbg.jsonish import as_dict, structure
 from ctxdbg.markers import Section, section_content, split_sections
-from ctxdbg.model import Block, History, Kind, Message, Partition, Role, Snapshot
+from ctxdbg.model import Block, History, Kind, Message, Partition, Reply, Role, Snapshot
 from ctxdbg.text import containment, terms
 
 _PROMPT_SAMPLE = 4_000
 _SAME_PROMPT = 0.7
+_SHORTEST_TASK = 12
 _MEMORY = (Partition.SUMMARY, Partition.KEY_FACTS)
 
 
@@ -33,6 +35,17 @@ def clues(blocks: Iterable[Block]) -> Iterator[str]:
                 personal = partition in _MEMORY or (partition is None and block.role is Role.USER)
                 if personal and (content := section_content(text)):
                     yield content
+
+
+def argument_texts(reply: Reply) -> Iterator[str]:
+    """Yield the arguments of a reply's tool calls that are long enough to be a task."""
+    for block in reply.blocks or ():
+        arguments = as_dict(structure(block.text)) if block.kind is Kind.TOOL_CALL else {}
+        yield from (
+            text.strip()
+            for text in arguments.values()
+            if isinstance(text, str) and len(text) >= _SHORTEST_TASK
+        )
 
 
 def blocks_of(messages: Iterable[Message]) -> Iterator[Block]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ctxdbg.formats import read_calls
 from ctxdbg.model import Call, Identity, Session, Store, Trace
 from ctxdbg.records import Progress
-from ctxdbg.threads.evidence import has_answers
+from ctxdbg.threads.evidence import argument_texts, clues, has_answers, newest_input
 from ctxdbg.threads.lineages import Lineage, Linker
 from ctxdbg.threads.ordering import in_time_order, with_server_history
 from ctxdbg.threads.turns import add_threads
@@ -76,13 +76,30 @@ def _groups(key: _Key, by_agent: dict[str, Linker]) -> list[list[Lineage]]:
     if key.identity is not Identity.INFERRED:
         return [lineages]
     if len(by_agent) == 1:
-        return [[lineage] for lineage in lineages]
+        return _with_delegates(lineages)
     # Named agents without a session id work together, until the first of them starts over.
     groups: list[list[Lineage]] = []
     for lineage in lineages:
         if lineage.links[0].call.labels.agent == lineages[0].links[0].call.labels.agent:
             groups.append([])
         groups[-1].append(lineage)
+    return groups
+
+
+def _with_delegates(lineages: list[Lineage]) -> list[list[Lineage]]:
+    """Each lineage is a session, unless it is another agent that opens with what a tool call asked of it."""
+    groups: list[list[Lineage]] = []
+    asked: dict[str, tuple[int, list[Lineage]]] = {}
+    for lineage in lineages:
+        first = lineage.links[0]
+        openings = clues(newest_input(first.history).last.blocks)
+        order, group = next((asked[text] for text in openings if text in asked), (first.order, []))
+        if order >= first.order or group[0].setup.resembles(lineage.setup):
+            group = []
+            groups.append(group)
+        group.append(lineage)
+        for link in lineage.links if lineage is not lineages[-1] else ():
+            asked |= dict.fromkeys(argument_texts(link.call.reply), (link.order, group))
     return groups
 
 

@@ -11,7 +11,9 @@ def add_threads(session: Session, lineages: list[Lineage]) -> None:
     by_agent: defaultdict[str, list[Lineage]] = defaultdict(list)
     for lineage in lineages:
         by_agent[lineage.links[0].call.labels.agent].append(lineage)
-    main, sides = _main_and_sides(by_agent.pop("", []))
+    unnamed = by_agent.pop("", [])
+    delegated = session.identity is Identity.INFERRED and not by_agent
+    main, sides = (unnamed[:1], unnamed[1:]) if delegated else _main_and_sides(unnamed)
     if main:
         by_agent[MAIN] += main
     for name, members in by_agent.items():

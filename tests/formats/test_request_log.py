@@ -49,6 +49,14 @@ def test_a_line_without_a_request_is_reported():
     ]
 
 
+@pytest.mark.parametrize("key", ["model", "type", "role"])
+def test_a_record_that_is_nested_too_deeply_costs_only_itself(key):
+    deep = json.loads('{"a":' * 300 + "1" + "}" * 300)
+    trace = ctxdbg.load(write([{"input": "Hi", "messages": [{key: deep}], key: deep}, {"request": BODY}]))
+    assert [turn.call.line for turn in trace.turns()] == [2]
+    assert "nested too deeply" in trace.skipped[0].reason
+
+
 def test_a_folder_of_one_call_files_is_one_conversation_in_natural_order():
     for number, line in enumerate(conversation([system(), *small_talk(11)], session=None), 1):
         write([line], f"calls/call-{number}.json")

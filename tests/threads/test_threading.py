@@ -4,7 +4,7 @@ import pytest
 
 import ctxdbg
 from ctxdbg.model import Missing
-from tests.builders import assistant, conversation, record, small_talk, system, user, write
+from tests.builders import assistant, conversation, record, small_talk, system, tool_use, user, write
 
 
 def arrangement(records):
@@ -112,6 +112,26 @@ def test_a_changing_unmarked_memory_and_a_stock_phrase_keep_one_thread():
 def test_two_histories_side_by_side_under_one_id_are_two_threads():
     logs = [conversation([system(), *small_talk(3, topic)]) for topic in ("red", "blue")]
     assert arrangement(interleave(*logs)) == {("s1", "main"): [1, 3, 5], ("s1", "side-1"): [2, 4, 6]}
+
+
+def test_without_ids_an_agent_that_is_handed_a_task_joins_its_callers_session():
+    task = "Find the three cheapest laptops"
+    lead = conversation(
+        [system(), user("Help me shop"), *tool_use("delegate", {"task": task}, "Done")], session=None
+    )
+    worker = conversation(
+        [
+            system("Search catalogues."),
+            user(task),
+            *tool_use("search", {}, "a"),
+            *tool_use("search", {}, "b"),
+        ],
+        session=None,
+    )
+    assert arrangement([lead[0], *worker, lead[1]]) == {
+        ("inferred-1", "main"): [1, 5],
+        ("inferred-1", "side-1"): [2, 3, 4],
+    }
 
 
 def test_agents_name_threads_and_parents_may_not_form_a_circle():

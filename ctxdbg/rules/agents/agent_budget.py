@@ -9,7 +9,7 @@ from ctxdbg.config.agents import AgentLimits, fits, limits_for
 from ctxdbg.model import Finding, Severity, Thread
 from ctxdbg.rules.agents.common import lasting, name
 from ctxdbg.rules.base import NotRun, Rule
-from ctxdbg.rules.budget.common import filling
+from ctxdbg.rules.common import filling
 from ctxdbg.rules.folding import one_per_subject
 from ctxdbg.text import amount, quote
 

@@ -10,7 +10,7 @@ from ctxdbg.analysis.agents.team import Team, teams
 from ctxdbg.model import Finding, Severity, Thread
 from ctxdbg.rules.agents.common import lasting, name, names
 from ctxdbg.rules.base import NotRun, Rule, setting
-from ctxdbg.rules.budget.common import NO_REPLIES, lacking
+from ctxdbg.rules.common import NO_REPLIES, lacking
 from ctxdbg.rules.folding import one_per_subject
 from ctxdbg.text import amount, quote
 

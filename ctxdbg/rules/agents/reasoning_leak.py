@@ -8,7 +8,7 @@ from ctxdbg.analysis.agents.thoughts import LeakedThought, leaked_thoughts
 from ctxdbg.model import Finding, Severity
 from ctxdbg.rules.agents.common import lasting, name, names
 from ctxdbg.rules.base import NotRun, Rule
-from ctxdbg.rules.budget.common import NO_REPLIES, lacking, reply_is_missing, show_command
+from ctxdbg.rules.common import NO_REPLIES, lacking, reply_is_missing, show_command
 from ctxdbg.rules.folding import one_per_subject
 from ctxdbg.text import quote
 

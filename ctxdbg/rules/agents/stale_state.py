@@ -9,7 +9,7 @@ from ctxdbg.analysis.agents.team import teams
 from ctxdbg.model import Finding, Severity
 from ctxdbg.rules.agents.common import lasting, name, names, version_name
 from ctxdbg.rules.base import NotRun, Rule
-from ctxdbg.rules.budget.common import NO_REPLIES, lacking, reply_is_missing
+from ctxdbg.rules.common import NO_REPLIES, lacking, reply_is_missing
 from ctxdbg.rules.folding import one_per_subject
 from ctxdbg.text import quote
 

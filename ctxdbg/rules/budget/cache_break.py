@@ -8,7 +8,7 @@ from ctxdbg.analysis.prefixes import Parting, surviving_share
 from ctxdbg.analysis.reuse import Cause
 from ctxdbg.model import Event, Finding, Identity, Severity, Turn
 from ctxdbg.rules.base import NotRun, Rule, diff_command, setting
-from ctxdbg.rules.budget.common import REBUILT, earliest, lacking, spread
+from ctxdbg.rules.common import REBUILT, earliest, lacking, spread
 from ctxdbg.text import amount, quote
 
 _SAME_PROMPT = 0.5

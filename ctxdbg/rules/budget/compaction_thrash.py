@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from ctxdbg.analysis import Analysis
 from ctxdbg.model import Event, Finding, Severity, Thread, Turn
 from ctxdbg.rules.base import Rule, diff_command, setting
-from ctxdbg.rules.budget.common import filling, spread
+from ctxdbg.rules.common import filling, spread
 from ctxdbg.text import amount, plural
 
 

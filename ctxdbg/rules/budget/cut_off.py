@@ -6,7 +6,7 @@ from ctxdbg.analysis import Analysis
 from ctxdbg.jsonish import structure
 from ctxdbg.model import Block, Finding, Kind, Severity, Stop, Turn
 from ctxdbg.rules.base import NotRun, Rule, setting
-from ctxdbg.rules.budget.common import (
+from ctxdbg.rules.common import (
     NO_REPLIES,
     SAFE_TRIMMING,
     answered,

@@ -8,7 +8,7 @@ from ctxdbg.analysis import Analysis, Part
 from ctxdbg.analysis.chunks import chunks
 from ctxdbg.model import Finding, Kind, Partition, Role, Severity, Thread, Turn
 from ctxdbg.rules.base import Rule, setting
-from ctxdbg.rules.budget.common import show_command, steps_in_order, tool_of
+from ctxdbg.rules.common import show_command, steps_in_order, tool_of
 from ctxdbg.text import amount, plural, quote
 
 _BY_PARAGRAPH = (Partition.SYSTEM, Partition.USER, Partition.CURRENT_INPUT)

@@ -6,7 +6,7 @@ from ctxdbg.analysis import Analysis
 from ctxdbg.dialects.blocks import INLINE_REASONING
 from ctxdbg.model import Block, Finding, Kind, Severity, Stop, Turn
 from ctxdbg.rules.base import NotRun, Rule
-from ctxdbg.rules.budget.common import (
+from ctxdbg.rules.common import (
     NO_REPLIES,
     SAFE_TRIMMING,
     answered,

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ctxdbg.analysis import Analysis, Part
 from ctxdbg.model import Event, Finding, Partition, Severity, Thread, Turn
 from ctxdbg.rules.base import Rule, diff_command, setting
-from ctxdbg.rules.budget.common import spread, tool_of
+from ctxdbg.rules.common import spread, tool_of
 from ctxdbg.text import amount, quote
 
 

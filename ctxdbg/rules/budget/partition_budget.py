@@ -7,7 +7,7 @@ from ctxdbg.analysis.budgets import CapUse, cap_uses
 from ctxdbg.config.schema import Cap
 from ctxdbg.model import Finding, Partition, Severity, Turn
 from ctxdbg.rules.base import NotRun, Rule, setting
-from ctxdbg.rules.budget.common import NO_WINDOW, SAFE_TRIMMING, earliest, lacking, spread
+from ctxdbg.rules.common import NO_WINDOW, SAFE_TRIMMING, earliest, lacking, spread
 from ctxdbg.text import amount
 
 _OLDER_TURNS = f"Summarise the older turns, keeping the key facts. {SAFE_TRIMMING}"

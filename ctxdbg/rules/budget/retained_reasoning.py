@@ -8,7 +8,7 @@ from ctxdbg.dialects.blocks import INLINE_REASONING
 from ctxdbg.jsonish import dig
 from ctxdbg.model import Api, Block, Finding, Kind, Severity, Thread, Turn
 from ctxdbg.rules.base import Rule, setting
-from ctxdbg.rules.budget.common import earliest, is_blank, show_command, spread
+from ctxdbg.rules.common import earliest, is_blank, show_command, spread
 from ctxdbg.text import amount, quote
 
 _FIELDS = ("reasoning_content", "reasoning")

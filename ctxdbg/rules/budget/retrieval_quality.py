@@ -9,7 +9,7 @@ from ctxdbg.analysis import Analysis, Part
 from ctxdbg.analysis.chunks import Chunk, chunks
 from ctxdbg.model import Finding, Partition, Severity, Thread, Turn
 from ctxdbg.rules.base import Rule, setting
-from ctxdbg.rules.budget.common import show_command, spread, steps_in_order
+from ctxdbg.rules.common import show_command, spread, steps_in_order
 from ctxdbg.text import containment, quote, terms
 
 _VERSION_IN_NAME = re.compile(r"[ _@-]v\d{1,3}(?:\.\d{1,3})?(?=\.|\Z)")

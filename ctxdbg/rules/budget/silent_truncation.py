@@ -7,7 +7,7 @@ from ctxdbg.dialects.content import COMPACTION
 from ctxdbg.jsonish import dig
 from ctxdbg.model import Finding, Kind, Partition, Severity, Thread, Turn
 from ctxdbg.rules.base import NotRun, Rule, setting
-from ctxdbg.rules.budget.common import NO_USAGE, REBUILT, SAFE_TRIMMING, answered, earliest, lacking, spread
+from ctxdbg.rules.common import NO_USAGE, REBUILT, SAFE_TRIMMING, answered, earliest, lacking, spread
 from ctxdbg.text import amount
 
 _NEARLY = 0.15

@@ -5,6 +5,7 @@ from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.leaks import Leak, leaks, user_ids
 from ctxdbg.model import Finding, Identity, Session, Severity
 from ctxdbg.rules.base import NotRun, Rule
+from ctxdbg.rules.common import NO_SESSION_IDS
 from ctxdbg.rules.folding import one_per_subject
 from ctxdbg.text import quote
 
@@ -32,7 +33,7 @@ class SessionLeak(Rule):
     def check(self, analysis: Analysis) -> Iterator[Finding | NotRun]:
         sessions = [one for one in analysis.trace.sessions if one.identity is Identity.RECORDED]
         if len(sessions) < len(analysis.trace.sessions):
-            yield NotRun("no session ids", partly=bool(sessions))
+            yield NotRun(NO_SESSION_IDS, partly=bool(sessions))
         yield from one_per_subject(self._shared(one) for one in sessions if len(user_ids(one)) > 1)
         served = [session for session in sessions if not session.main.turns[0].call.request.rebuilt]
         if len(served) > 1:

@@ -5,6 +5,7 @@ from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.races import Race, races
 from ctxdbg.model import Finding, Identity, Severity
 from ctxdbg.rules.base import NotRun, Rule, setting
+from ctxdbg.rules.common import NO_SESSION_IDS
 from ctxdbg.rules.folding import one_per_subject
 from ctxdbg.text import quote
 
@@ -34,7 +35,7 @@ class StateRollback(Rule):
     def check(self, analysis: Analysis) -> Iterator[Finding | NotRun]:
         known = [session for session in analysis.trace.sessions if session.identity is not Identity.INFERRED]
         if len(known) < len(analysis.trace.sessions):
-            yield NotRun("no session ids", partly=bool(known))
+            yield NotRun(NO_SESSION_IDS, partly=bool(known))
         # An agent's own log has one writer, so each fork in it is a rewind.
         threads = (t for session in known for t in session.threads if not t.turns[0].call.request.rebuilt)
         found = (race for thread in threads for race in races(analysis, thread, self.usual_seconds))

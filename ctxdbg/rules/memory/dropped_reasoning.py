@@ -6,6 +6,7 @@ from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.owed_reasoning import NEEDS, missing_reasoning
 from ctxdbg.model import Finding, Kind, Severity, Stop, Turn
 from ctxdbg.rules.base import NotRun, Rule, diff_command
+from ctxdbg.rules.common import NO_REPLIES, REBUILT
 from ctxdbg.rules.folding import one_per_subject
 from ctxdbg.text import quote
 
@@ -33,9 +34,9 @@ class DroppedReasoning(Rule):
         found = list(one_per_subject(finding for turn in suspects for finding in self._on(analysis, turn)))
         yield from found
         if all(turn.call.reply.blocks is None for turn in turns):
-            yield NotRun("no replies recorded", partly=bool(found))
+            yield NotRun(NO_REPLIES, partly=bool(found))
         elif all(turn.call.request.rebuilt for turn in turns):
-            yield NotRun("requests rebuilt from an agent's log", partly=bool(found))
+            yield NotRun(REBUILT, partly=bool(found))
 
     def _on(self, analysis: Analysis, turn: Turn) -> Iterator[Finding]:
         reply = turn.call.reply

@@ -6,6 +6,7 @@ from ctxdbg.analysis import Analysis, Step
 from ctxdbg.analysis.tool_runs import error_in
 from ctxdbg.model import Block, Event, Finding, Kind, Partition, Role, Severity, Thread, Turn
 from ctxdbg.rules.base import NotRun, Rule, setting
+from ctxdbg.rules.common import NO_REPLIES
 from ctxdbg.rules.folding import one_per_subject
 from ctxdbg.text import quote, terms
 
@@ -49,7 +50,7 @@ class RepeatedText(Rule):
     def check(self, analysis: Analysis) -> Iterator[Finding | NotRun]:
         spoken = [list(_spoken(analysis, thread)) for thread in analysis.trace.threads()]
         if not any(blocks for thread in spoken for _, blocks in thread):
-            yield NotRun("no replies recorded")
+            yield NotRun(NO_REPLIES)
         refrains = (refrain for thread in spoken for refrain in self._refrains(analysis, thread))
         times = max(self.times, 2)
         yield from one_per_subject(

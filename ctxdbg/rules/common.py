@@ -1,4 +1,4 @@
-"""What the budget rules share: how they gather a cause, say what they lack, and describe a context."""
+"""What rules share: how they gather a cause, say what they lack, and describe a context."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -10,6 +10,7 @@ from ctxdbg.rules.base import NotRun
 from ctxdbg.text import amount, plural
 
 NO_REPLIES = "no replies recorded"
+NO_SESSION_IDS = "no session ids"
 NO_USAGE = "no usage recorded"
 NO_WINDOW = "window unknown; set --window"
 REBUILT = "requests rebuilt from an agent's log"
