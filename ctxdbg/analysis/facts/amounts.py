@@ -51,8 +51,8 @@ _AMOUNT = re.compile(
 _NO_UNIT = re.compile(f"max|maximum|minimum|tops|total|limit|cap|个|[a-z]{{3,}}ed|{NUMBER}")
 _NEXT_WORD = re.compile(" [a-z]{2,20}")
 _THOSE = re.compile(r"\b(?:the|these|those|first|last|top|other) $", re.IGNORECASE)
-_FREE = re.compile("免费|免票|不[花要收](?:钱|费|门票)")
-_COMPARED = re.compile("个|以[上下内]")
+_FREE = re.compile("免费|免票|不[花要收]取?(?:钱|费|门票)")
+_COMPARED = re.compile("个(?!都)|以[上下内]")
 _CHANGED = re.compile(
     r"\b(?:chang|rais|increas|bump|updat|mov|went|up\b)\w*(?: \w+){0,4} from $", re.IGNORECASE
 )
@@ -128,11 +128,15 @@ def _is_figure_of_speech(match: re.Match[str], unit: str) -> bool:
         return not _COUNTING.search(before) or match.string.startswith(
             (" for", " of", " in", " that", " more"), match.end()
         )
+    if match.string.startswith(("号", "楼"), match.end()) or match.string.startswith("过两天", start - 1):
+        return True
     if low.isalpha() and low.isascii() and _THOSE.search(match.string, max(0, start - 7), start):
         return not is_measure(unit)
     if low.isascii() or low[0].isdigit() or match["high"]:
         return False
     if match.string[start - 1 : start] == "第" or (low == "十" and unit == "rating"):
+        return True
+    if low == "二":  # a count of two is 两
         return True
     if low == "一":
         return not is_measure(unit)

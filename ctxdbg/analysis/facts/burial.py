@@ -8,6 +8,7 @@ from ctxdbg.analysis.facts.context import is_prose
 from ctxdbg.analysis.facts.copies import Finder
 from ctxdbg.analysis.facts.fact import Fact, Home, Status
 from ctxdbg.analysis.facts.ledger import Ledger
+from ctxdbg.analysis.facts.setting import today_at
 from ctxdbg.analysis.layout import Entry, layout
 from ctxdbg.model import Partition, Turn
 
@@ -75,7 +76,7 @@ def _burials(analysis: Analysis, book: Ledger, facts: list[Fact], turn: Turn) ->
         fact for fact, home in homes if home and home.status is Status.KEPT and home is not Home.KEY_FACTS
     ]
     prose = [one for one in locate(analysis, turn) if is_prose(one.entry.part)] if exposed else []
-    finder = Finder(analysis)
+    finder = Finder(analysis, today_at(turn))
     for fact in exposed:
         copies = [one for one in prose if finder.holds(one.entry.part, fact.statement)]
         if copies and in_the_middle(copy.depth() for copy in copies):

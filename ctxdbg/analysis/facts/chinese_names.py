@@ -11,8 +11,8 @@ from ctxdbg.analysis.facts.words import CHINESE_STOP_WORDS, word_set
 
 _LONGEST_NAME = 14  # in words
 _PROPER = ("ns", "nr", "nt", "nz")
-_LIST = r"([^,，。？?！!；;\s\0的吗么呢啥]{2,40}?)"
-_EDGE = r"(?=[,，。？?！!；;\s\0]|$|的|这|那|附近|周边|[吧吗了啊呢呀])"
+_LIST = r"([^,，。？?！!；;\s\0的吗么呢啥有且]{2,40}?)"
+_EDGE = r"(?=[,，。？?！!；;\s\0]|$|的|并|且|这|那|附近|周边|[吧吗了啊呢呀])"
 _FRAMES = [
     re.compile(pattern)
     for pattern in (
@@ -20,8 +20,8 @@ _FRAMES = [
         rf"(?:叫做?(?![醒车个我他她])|名字是|名为|就去|菜是){_LIST}{_EDGE}",
         rf"从{_LIST}(?:出发|[打坐乘开][^到去]{{0,4}})?[到去飞]",
         rf"从[^，。到]{{2,30}}到{_LIST}(?:{_EDGE}|(?=[坐乘打怎]))",
-        rf"(?<![好小])(?:吃|喝|品尝|尝尝|馋)(?![完过饭喝住的点个得了])(?:一下|到)?{_LIST}{_EDGE}",
-        rf"(?<![没还所只边近])[有卖](?![没点些个名卖]){_LIST}(?=的[^\0吗么呢]|这[^,，。]?[道个样种款]|(?:[,，]|、\0)[^。？?]*的[^吗话])",
+        rf"(?<![好小])(?:吃到(?!饭)|吃|喝|品尝|尝尝|馋)(?![完过饭喝住的点个得了在到])(?:一下)?{_LIST}{_EDGE}",
+        rf"(?:(?<![没还所只边近])[有卖]|[能会]做)(?![没点些个名卖]){_LIST}(?=的[^\0吗么呢]|这[^,，。]?[道个样种款]|(?:[,，]|、\0)[^。？?]*的[^吗话])",
     )
 ]
 _ITEM = re.compile(r"(?:(?!还有|以及|[、和与及]).){2,}")
@@ -32,7 +32,7 @@ _AFTER_NAME = re.compile(
 )
 _BRANCH = re.compile(r"(?:\([^()]{1,20}\))+")
 _LEADS_TO_NAME = tuple("去到在从飞住给")
-_VENUE = tuple("店馆园院寺宫楼街厅场城村庄湖山塔府巷站坛居")
+_VENUE = tuple("店馆园院寺宫楼街厅场城村庄湖山塔府巷站坛居殿堂桥门")
 _COMMON_VENUES = word_set(
     "酒店 饭店 餐馆 餐厅 饭馆 宾馆 旅馆 商店 商场 公园 医院 车站 地铁站 机场 景点 景区 目的地 出发地"
 )
@@ -51,10 +51,13 @@ def chinese_names(sentence: str, setting: Setting) -> Iterator[Span]:
         *_tagged(sentence, words),
     ):
         branch = _BRANCH.match(sentence, end)
-        if sentence[start:end] not in _COMMON_VENUES and not sentence.endswith(
-            ("(", "这个", "这家"), 0, start
-        ):
+        if not _is_no_name(sentence, start, end):
             yield start, branch.end() if branch else end
+
+
+def _is_no_name(sentence: str, start: int, end: int) -> bool:
+    pointed_at = end - start == 2 and sentence.endswith(("这个", "这家"), 0, start)
+    return pointed_at or sentence[start:end] in _COMMON_VENUES or sentence.endswith("(", 0, start)
 
 
 def _is_proper(word: Word) -> bool:
@@ -101,7 +104,7 @@ def _framed(sentence: str, words: tuple[Word, ...]) -> Iterator[Span]:
                     word.tag == "r" or (len(word.text) > 1 and word.text in CHINESE_STOP_WORDS)
                     for word in inside
                 )
-                if not vague and any(word.tag[0] in "niljx" for word in inside):
+                if not vague and (len(item[0]) > 2 or any(word.tag[0] in "nilj" for word in inside)):
                     yield item.span()
 
 
@@ -127,10 +130,12 @@ def _spoken_of(sentence: str, words: tuple[Word, ...]) -> Iterator[Span]:
 def _tagged(sentence: str, words: tuple[Word, ...]) -> Iterator[Span]:
     """The segmenter takes many short common words for names, so those need a word such as 去 before them."""
     for at, word in enumerate(words):
-        if _is_proper(word) or (len(word.text) > 3 and word.text.endswith(_VENUE)):
+        proper = _is_proper(word) or (len(word.text) > 3 and word.text.endswith(_VENUE))
+        introduced = sentence.endswith(_LEADS_TO_NAME, 0, word.start)
+        if proper or (introduced and word.tag[0] == "n" and word.text not in _COMMON_VENUES):
             run = list(takewhile(_is_in_name, words[at : at + _LONGEST_NAME]))
             if venue := next((one for one in reversed(run[1:]) if one.text.endswith(_VENUE)), None):
                 yield word.start, venue.end
-            elif len(word.text) > 2 or sentence.endswith(_LEADS_TO_NAME, 0, word.start):
+            elif proper and (introduced or len(word.text) > 2):
                 nouns = list(takewhile(lambda one: one.tag[0] in "njs", run))
                 yield word.start, (nouns[-1] if nouns else word).end

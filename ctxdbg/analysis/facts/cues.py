@@ -38,12 +38,16 @@ _QUESTION = _cue(
 CHANGE = _cue(
     r"\b(?:instead|(?<!to )actually|not (?:right|correct)|chang\w+|switch\w*|make (?:it|that)|rais\w+|increas\w+|bump\w*|lower(?:ed)?|reduc\w+|updat\w+"
     r"|correction|rather|second thoughts?|scratch that|i meant?|(?:how|what) about|reschedul\w+|mov(?:e|ed) (?:it|to)"
-    r"|stretch|try (?:\w+ ){0,3}again|from now on|is now|go up to|new (?:budget|limit|date|time|deadline))\b|(?:^ ?)(?:no|nope|sorry|wait|oops)\b"
+    r"|stretch|(?<=\0 )now|try (?:\w+ ){0,3}again|from now on|is now|go up to|new (?:budget|limit|date|time|deadline))\b|(?:^ ?)(?:no|nope|sorry|wait|oops)\b"
     r"|[改换][成为到]|改一下|更改|调[整到高低成]|提[高升]?到|[加涨降增减]到|放宽|还是(?:要|选|改|换|定|按|用)|算了|说错|不对|改主意|想了想"
 )
 _CHOICE = _cue(
     r"\b(?:prefer|insist on|only|(?:must|has to|needs to) (?:be|have|support|use)(?: in| from)?) (?:an? )?$|(?:必须|只要|一定要)[是有在用]?$"
 )
+_DONE = _cue(
+    r"\b(?:(?:anything|something|what) else|successful\w*|(?:is|are|been|was|were) (?:booked|confirmed|made|reserved|completed?))\b"
+)
+_FAILED = _cue(r"\b(?:sorry|unable|unfortunately|failed|not)\b|n't\b")
 GIVEN_UP = _cue(
     r"(?:\b(?:instead of|rather than|not|was|previously|no longer)|不是|原来是?|原先是?|之前是) ?(?:the |on |at |in )?$"
 )
@@ -56,6 +60,11 @@ def bound_in(words: str) -> str:
     if least and most:  # "no more than" holds "more than", and "no less than" holds "less than"
         return "min" if least.start() < most.start() < least.end() else "max"
     return "max" if most else "min" if least else ""
+
+
+def concludes(reply: str) -> bool:
+    """Say whether the assistant's reply closes a task."""
+    return _DONE.search(reply[-300:]) is not None and not _FAILED.search(reply[-300:])
 
 
 def is_inquiry(sentence: str) -> bool:

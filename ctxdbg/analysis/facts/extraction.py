@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from itertools import islice
 
 from ctxdbg.analysis.facts import cues
@@ -16,7 +17,7 @@ from ctxdbg.analysis.facts.scanning import blank, find_values, plain, squashed
 from ctxdbg.analysis.facts.segments import concepts, mostly_chinese
 from ctxdbg.analysis.facts.setting import Setting
 from ctxdbg.analysis.facts.statement import Force, Statement
-from ctxdbg.analysis.facts.subjects import amount_role, role_of, subject_of, topic_of
+from ctxdbg.analysis.facts.subjects import amount_role, role_of, subject_of, things_in, topic_of
 from ctxdbg.analysis.facts.value import FactKind, Value
 from ctxdbg.analysis.facts.words import concept, english_concepts
 from ctxdbg.text import has_chinese
@@ -24,6 +25,7 @@ from ctxdbg.text import has_chinese
 _MOST_STATEMENTS = 60
 _LONGEST_SENTENCE = 1_000
 _SHORT_ANSWER = 40
+_PARTY_OF = (" for ", "party of ", "group of ", "family of ")
 _LABELS = (FactKind.NAME, FactKind.IDENTIFIER)
 _HOW_MANY = re.compile(r"\b(?:how many|number of) (\w+)", re.IGNORECASE)
 _NUMBERING = re.compile(
@@ -52,6 +54,10 @@ class _Message:
         self._values = find_values(unnumbered, setting.today)
         self._blanked = blank(unnumbered, self._values)
         self._corrects = False
+
+    @cached_property
+    def _things(self) -> frozenset[str]:
+        return things_in(self._blanked, self._chinese)
 
     def statements(self) -> Iterator[Statement]:
         about: frozenset[str] = frozenset()
@@ -109,20 +115,24 @@ class _Message:
     def _valued(self, value: Value, clause: Span, force: Force) -> Statement:
         before = self._blanked[max(clause[0], value.start - 80) : value.start]
         after = self._blanked[value.end : min(clause[1], value.end + 30)].partition("\0")[0]
+        subject = subject_of(before, after, self._chinese) - {dimension(value.unit)}
+        topic = topic_of(self._blanked, value.start, self._chinese)
         statement = Statement(
             value.kind,
             self._as_written(value),
             self._quoted(clause),
             value.forms,
             cues.force_for(value.kind, force, before, after),
-            subject=subject_of(before, after, self._chinese) - {dimension(value.unit)},
-            topic=topic_of(self._blanked, value.start, self._chinese),
+            subject=subject,
+            nearby=self._things,
+            # In "I want a better screen, so make it 6000", the screen is the reason and not the matter.
+            topic=topic if topic in subject or not self._corrects else "",
         )
         question = self._setting.question
         if value.kind is FactKind.AMOUNT:
             lead = before.rstrip("\0 ").rpartition("\0")[2]
             bound = cues.bound_in(lead[-40:]) or cues.bound_in(after[:12])
-            unit = value.unit or _asked_unit(question)
+            unit = value.unit or _implied_unit(statement, before, question)
             return replace(statement, unit=unit, bound=bound, role="" if bound else amount_role(before))
         role = role_of(statement.value, before, after, question if len(self._written) < _SHORT_ANSWER else "")
         return (
@@ -157,9 +167,10 @@ class _Message:
         return tidy(self._written[slice(*span)])
 
 
-def _asked_unit(question: str) -> str:
-    asked = _HOW_MANY.search(question)
-    return concept(asked[1].lower()) if asked else ""
+def _implied_unit(amount: Statement, before: str, question: str) -> str:
+    if asked := _HOW_MANY.search(question):
+        return concept(asked[1].lower())
+    return "people" if len(min(amount.forms)) == 1 and before.endswith(_PARTY_OF) else ""
 
 
 def _within(span: Span, values: list[Value]) -> list[Value]:

@@ -33,7 +33,7 @@ _LABELLED = re.compile(
     re.IGNORECASE | re.ASCII,
 )
 _ADDRESS = re.compile(
-    r"\b(\d{1,5} [A-Z\d]\w+)(?: [A-Z]\w+){0,2} (?:Street|St|Avenue|Ave|Road|Rd|Drive|Lane|Boulevard|Way)\b"
+    r"\b(\d{1,5} [A-Z\d]\w+)(?: [A-Z]\w+){0,2} (?:Street|St|Avenue|Ave|Road|Rd|Drive|Lane|Boulevard|Way|Plaza|Court|Square|Highway)\b"
 )
 
 

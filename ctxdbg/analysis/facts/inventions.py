@@ -49,7 +49,8 @@ def inventions(analysis: Analysis, thread: Thread) -> Iterator[Invention]:
 
 def _unsourced(analysis: Analysis, turn: Turn, summary: Part, earlier: dict[Part, None]) -> list[str]:
     today = today_at(turn)
-    finder, reading = Finder(analysis, today), Reading(summary.text, today)
+    finder = Finder(analysis, today)
+    reading = finder.reading(summary)
     whole = not turn.call.request.missing
     claims = {value.forms: value for value in reading.values if _is_claim(value, reading.text, whole)}
     suspects = list(claims.values())[:_MOST_VALUES]

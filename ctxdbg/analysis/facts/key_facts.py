@@ -42,7 +42,9 @@ class KeyFacts:
     def _facts_of(self, entry: Entry, part: Part) -> list[Fact]:
         """An entry that gives only a value that the user has replaced has no facts: it is stale."""
         register, today = self._register, self._notebook.setting.today
-        known = Reading(entry.current, today).held_among(register.notes)
+        reading = Reading(entry.current, today)
+        candidates = (fact for fact in register.index.candidates(reading) if fact in register.notes)
+        known = [fact for fact in candidates if reading.holds(fact.statement)]
         facts = [fact for fact in known if fact in register.current]
         for fact in facts:
             if fact.standing is not Standing.PIN:

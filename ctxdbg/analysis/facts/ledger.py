@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from ctxdbg.analysis.core import Analysis, memoized
 from ctxdbg.analysis.facts.fact import Fact, Home, Mark, Status
+from ctxdbg.analysis.facts.index import FactIndex
 from ctxdbg.analysis.facts.tracking import Tracker
 from ctxdbg.config import Pin
 from ctxdbg.model import Thread, Turn
@@ -64,13 +65,13 @@ class Ledger:
 
 @memoized
 def ledger(analysis: Analysis, thread: Thread) -> Ledger:
-    facts: list[Fact] = []
+    index = FactIndex()
     followers = Counter(turn.previous for turn in thread.turns)
     trackers: dict[Turn | None, Tracker] = {}
     for turn in thread.turns:
         followers[turn.previous] -= 1
         if turn.previous not in trackers:
-            tracker = Tracker(analysis, turn, facts)
+            tracker = Tracker(analysis, turn, index)
         elif followers[turn.previous]:  # a rewind will come back here
             tracker = trackers[turn.previous].copy()
         else:
@@ -78,7 +79,7 @@ def ledger(analysis: Analysis, thread: Thread) -> Ledger:
         tracker.advance(analysis.step(turn))
         if followers[turn]:
             trackers[turn] = tracker
-    return Ledger(thread, facts)
+    return Ledger(thread, index.facts)
 
 
 def unseen_pins(analysis: Analysis) -> list[tuple[Pin, Turn]]:

@@ -15,7 +15,7 @@ KIND_NOUN = re.compile(
 
 _SHORT_ANSWER = 5
 _LONGEST_KNOWN = 4
-_REGION = re.compile(r", ?(?!OK)[A-Z][A-Za]\b")
+_REGION = re.compile(r", ?(?!OK)[A-Z](?:[A-Za]\b|[a-z]+(?=[.?!]|$))")
 _ASKS_FOR_NAME = re.compile(
     r"\b(?:which|where|whom?|city|area|name|type|kind|category)\b[^.?!]{0,200}\?", re.IGNORECASE
 )
@@ -23,13 +23,13 @@ _SPEAKS = re.compile(
     r"\b(?:i|you|he|she|her|the|my|yes|no|nope|not|thanks?|to|for)\b|n't|ing\b|\?", re.IGNORECASE
 )
 _WORDS = r"[a-z][\w'-]{2,30}(?: [a-z][\w'-]{1,30})?"
-_CLAUSE_ENDS = r"(?= ?(?:[.,!?]|$|please|area|(?:on|at|for|and|in|near) |\0))"
+_CLAUSE_ENDS = r"(?= ?(?:[.,!?]|$|please|area|right |today|(?:on|at|for|and|in|near) |\0))"
 _LOWER_CASE = re.compile(
     rf"\b(?:called|named|titled|directed by|sung by|starring|album|craving(?: some)?) (?P<name>{_WORDS})"
     rf"|\bfrom (?P<origin>{_WORDS}?)(?= to [a-z])"
-    rf"|\b(?:in|near|from|around) (?P<place>{_WORDS}){_CLAUSE_ENDS}"
+    rf"|\b(?<!interested )(?:in|near|from|around) (?P<place>{_WORDS}){_CLAUSE_ENDS}"
     rf"|\b(?:[Ii] (?:really |do )?(?:like|love|enjoy)|fan of|mood for)(?: some)? (?P<taste>(?!\w+ing ){_WORDS}){_CLAUSE_ENDS}"
-    rf"|\b(?P<kind>[a-z-]{{3,30}})(?={KIND_NOUN.pattern})"
+    rf"|\b(?P<kind>[a-z-]{{3,30}}(?<!ed))(?={KIND_NOUN.pattern})"
     r"|\ban? (?:\w+ )?(?P<trade>[a-z]{1,20}(?:ologist|iatrist|ician|entist))\b"
     r"|\b(?P<price>cheap|inexpensive|affordable|moderate|economical|luxury|economy)(?:ly)?\b"
 )
@@ -44,7 +44,7 @@ place production scratch short specific stock time total touch town upcoming wat
 def english_names(sentence: str, setting: Setting) -> Iterator[Span]:
     """Yield the names of a sentence, the surest first. They may overlap."""
     for start, end in capitalised(sentence):
-        region = _REGION.match(sentence, end)
+        region = _REGION.match(sentence, end) if sentence.count(",", 0, end) < 2 else None
         is_region = sentence.endswith(", ", 0, start) and end - start == 2
         if sentence[start:end].lower() not in _NO_NAME and not is_region:
             yield start, region.end() if region else end

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 from itertools import islice
 
+from ctxdbg.analysis.facts.cues import concludes
 from ctxdbg.analysis.facts.dates import stated_today
 from ctxdbg.analysis.facts.extraction import find_statements
 from ctxdbg.analysis.facts.replacing import Rivalry, may_concern, repeats, rivalry
@@ -34,8 +35,9 @@ class Notebook:
     def __init__(self, today: date | None = None) -> None:
         self.setting = Setting(today)
         self._messages = 0
-        self._topic, self._topic_since = "", 0
-        """What the user last asked for. Values from before it are not replaced just by being near."""
+        self._topic = ""
+        self._task_since = 0
+        """The message that began the task in hand. Earlier values are not replaced just by being near."""
         self._heard: set[str] = set()
         self._last_said: dict[Note, int] = {}
         """The current notes, the most recently said last."""
@@ -51,13 +53,17 @@ class Notebook:
 
     def hear_assistant(self, reply: str) -> None:
         self.setting = self.setting.after(reply)
+        if concludes(reply):
+            self._task_since = self._messages + 1
 
     def hear_user(self, message: str) -> list[tuple[Note, Statement]]:
         """Return each statement of the message with its note, which is an earlier one if it is a repeat."""
         self._messages += 1
         self._heard.add(message)
         if (topic := requested_in(message)) and topic != self._topic:
-            self._topic, self._topic_since = topic, self._messages if self._topic else 0
+            if self._topic:  # an answer to the last message may still name the thing anew
+                self._task_since = max(self._task_since, self._messages - 1)
+            self._topic = topic
         noted = ((self._note(one), one) for one in find_statements(message, self.setting))
         return [(self.keep(note), one) for note, one in noted if note.replaces or not one.lifts]
 
@@ -92,10 +98,7 @@ class Notebook:
         return [_line(text, about, group, outdated) for (text, about), group in by_clause.items()]
 
     def _has_moved_on(self, strength: Rivalry, old: Note) -> bool:
-        earlier = (
-            self._last_said[old] < min(self._topic_since, self._messages - 1)
-            and old.statement.role != "class"
-        )
+        earlier = self._last_said[old] < self._task_since and old.statement.role != "class"
         return earlier and strength is Rivalry.NEARBY
 
     def _note(self, statement: Statement) -> Note:

@@ -31,7 +31,7 @@ def paraphrases(summary: Reading, phrase: Statement, others: Iterable[Statement]
     """
     core = phrase.forms - GRADES or phrase.forms
     opposites = [OPPOSITES[idea] for idea in core if idea in OPPOSITES]
-    turned = (sentence for sentence in summary.sentences if any(map(sentence.shows, opposites)))
+    turned = (sentence for idea in opposites for sentence in summary.sentences if sentence.shows(idea))
     if any(sentence.negates != phrase.negated for sentence in turned):
         return True
     clauses = [

@@ -25,13 +25,15 @@ _PASTED_LINE = re.compile(
     """,
     re.VERBOSE,
 )
-_SENTENCE_END = re.compile(r"[!?。！？\n]+|(?<!\b(?:Dr|Mr|Ms|St|vs))(?<!\bMrs|e\.g|i\.e)\.(?=\s|$)")
+_SENTENCE_END = re.compile(
+    r"[!?。！？\n]+|(?<!\b(?:Dr|Mr|Ms|St|vs))(?<!\b[A-Z])(?<!\bMrs|e\.g|i\.e)\.(?=\s|$)"
+)
 _CLAUSE_END = re.compile(
     r",(?! not )|[;，；]|\s[-–—]\s|\b(?:but|because|since)\b|\band(?= (?:i|we|it|please|never|always|do|don't|no)\b)",
     re.IGNORECASE,
 )
 
-_CAPITALISED = r"[A-ZÀ-Þ][\w'-]{0,40}"
+_CAPITALISED = r"(?:[A-Z]\. ?){0,2}[A-ZÀ-Þ][\w'-]{0,40}"
 _RUN = re.compile(rf"(?<![\w'-]){_CAPITALISED}(?:(?: (?:of|the|de|la|del|&|of the))? {_CAPITALISED}){{0,7}}")
 WORD = re.compile(r"[\w'&-]+")
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from datetime import date
 from functools import cached_property
 from itertools import islice
@@ -11,13 +11,12 @@ from typing import NamedTuple
 
 from ctxdbg.analysis.facts.amounts import MONEY, dimension, is_measure
 from ctxdbg.analysis.facts.cues import bound_in
-from ctxdbg.analysis.facts.fact import Fact
 from ctxdbg.analysis.facts.scanning import find_values, plain, squashed
 from ctxdbg.analysis.facts.statement import Statement
 from ctxdbg.analysis.facts.value import FactKind, Value
-from ctxdbg.analysis.facts.words import NEGATION, chinese_spellings, english_concepts
+from ctxdbg.analysis.facts.words import NEGATION, chinese_spellings, concept, english_concepts
 from ctxdbg.jsonish import unescape
-from ctxdbg.text import has_chinese
+from ctxdbg.text import has_chinese, terms
 
 _MOST_HITS = 20
 _WINDOW = 80
@@ -77,6 +76,15 @@ class Reading:
     def sentences(self) -> list[Sentence]:
         return [Sentence.of(sentence) for sentence in _SENTENCE.findall(self.text)]
 
+    @cached_property
+    def keys(self) -> set[str]:
+        """Its values' forms and its concepts. A statement that it holds almost always has one of them."""
+        keys = {*self._by_form, *self._whole.concepts}
+        if has_chinese(self.text):
+            pieces = terms(self.text) | set(self.text)
+            keys |= pieces | set(map(concept, pieces))
+        return keys
+
     def holds(self, statement: Statement, share: float = _ENOUGH) -> bool:
         """For what the user, the assistant or a summary says. `share` is of a phrase's concepts."""
         if statement.kind is FactKind.PHRASE:
@@ -88,17 +96,6 @@ class Reading:
         if statement.kind is FactKind.AMOUNT:
             return any(self._is_same_amount(value, statement) for value in self._amounts(statement))
         return any(form in self._by_form for form in statement.forms)
-
-    def held_among(self, facts: Iterable[Fact]) -> list[Fact]:
-        """Return the facts that this text holds. Most are ruled out by one look-up."""
-        keys = self._by_form.keys() | self._whole.concepts
-        exact = (FactKind.AMOUNT, FactKind.DATE, FactKind.TIME, FactKind.IDENTIFIER)
-        likely = (
-            fact
-            for fact in facts
-            if not keys.isdisjoint(fact.statement.forms) or fact.statement.kind not in exact
-        )
-        return [fact for fact in likely if self.holds(fact.statement)]
 
     def quotes(self, statement: Statement) -> bool:
         """For tool output and retrieved text, where the same digits turn up by chance.

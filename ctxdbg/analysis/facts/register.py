@@ -6,16 +6,17 @@ import copy
 from collections.abc import Iterable
 
 from ctxdbg.analysis.facts.fact import Fact, Home, Mark, Standing, Status
+from ctxdbg.analysis.facts.index import FactIndex
 from ctxdbg.analysis.facts.notebook import Note
 from ctxdbg.analysis.parts import Part
 from ctxdbg.model import Turn
 
 
 class Register:
-    def __init__(self, turn: Turn, found: list[Fact]) -> None:
+    def __init__(self, turn: Turn, index: FactIndex) -> None:
         self.turn = turn
-        self.found = found
-        """The facts of all branches, which copies of this register share."""
+        self.index = index
+        """Copies of this register share it."""
         self.facts: dict[Note, Fact] = {}
         self.notes: dict[Fact, Note] = {}
         self.current: dict[Fact, Mark] = {}
@@ -34,7 +35,7 @@ class Register:
         old = self.facts.get(note.replaces) if note.replaces else None
         fact = Fact(note.statement, standing, self.turn, old, sure=note.sure)
         self.facts[note], self.notes[fact] = fact, note
-        self.found.append(fact)
+        self.index.add(fact)
         if old:
             self.supersede(old, fact)
         return fact

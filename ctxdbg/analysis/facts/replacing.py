@@ -95,7 +95,7 @@ def _between_amounts(new: Statement, old: Statement) -> Rivalry:
 
 def _between_rival_subjects(new: Statement, old: Statement) -> Rivalry:
     """Each has a word of its own, as "hotel budget" and "flight budget" do."""
-    same_topic = new.topic and new.topic == old.topic
+    same_topic = new.topic in old.nearby
     if new.corrects and (same_topic or (new.subject & old.subject and MONEY not in new.measured)):
         return Rivalry.CORRECTED
     counts_alike = new.unit and new.unit == old.unit and dimension(new.unit) != MONEY and new.value.isascii()
@@ -120,7 +120,8 @@ def _between_labels(new: Statement, old: Statement) -> Rivalry:
     if new.corrects and (same_role or (new.subject and new.subject == old.subject)):
         return Rivalry.CORRECTED
     # Chinese names are found too loosely for nearness alone to count.
-    return Rivalry.NEARBY if same_role and new.value.isascii() else Rivalry.NONE
+    another_choice = new.corrects and new.kind is FactKind.NAME and {new.role, old.role} <= {"", "venue"}
+    return Rivalry.NEARBY if (same_role or another_choice) and new.value.isascii() else Rivalry.NONE
 
 
 def _measure_alike(new: Statement, old: Statement) -> bool:
@@ -140,5 +141,7 @@ def _are_about_others(new: Statement, old: Statement) -> bool:
     if new.about and old.about and new.about.isdisjoint(old.about):
         return True
     other_topic = bool(new.topic and old.topic) and new.topic != old.topic
+    if new.corrects and new.topic in old.nearby:
+        return False
     unit = new.unit or old.unit
     return other_topic and new.kind is FactKind.AMOUNT and (not unit or is_measure(unit))

@@ -32,6 +32,8 @@ class Statement:
     """The concepts that say what a value is of: hotel, budget."""
     topic: str = ""
     """The concept that its request is for: laptop, in "I need a laptop; my budget is 5000"."""
+    nearby: frozenset[str] = frozenset()
+    """All the things that its message names, as `topic` is a guess among them."""
     role: str = ""
     """What it is for, such as `start`, `end` or `place`. `price` marks an amount that is some item's own."""
     about: frozenset[str] = frozenset()

@@ -3,10 +3,11 @@
 import re
 
 from ctxdbg.analysis.facts.names import KIND_NOUN
-from ctxdbg.analysis.facts.segments import concepts, segment
+from ctxdbg.analysis.facts.segments import Word, concepts, segment
 from ctxdbg.analysis.facts.words import concept, english_concepts, word_set
 
 _SUBJECT_WORDS = 3
+_SCENE = 400
 _CHANGE_WORDS = """
 max maximum min minimum limit cap raise increase lower reduce bump stretch update new total exceed stay
 改成 改为 换成 改 提高 调整 超过 最多 上限 控制 提到 达到 最高 加到 放宽 不好意思 想了想
@@ -36,7 +37,7 @@ _ROLES = {
     "birth": r"\b(?:birth|birthday|born)",
 }
 _ROLE = re.compile(
-    "(?:{}) (?:(?:is|on|at|by|in|the|date|time) ){{0,3}}$|(?P<origin>从)$|(?P<goal>[到飞])$".format(
+    "(?:{}) (?:(?:is|it|on|at|by|in|the|date|time) ){{0,3}}$|(?P<origin>从)$|(?P<goal>[到飞])$".format(
         "|".join(f"(?P<{role}>{words})" for role, words in _ROLES.items())
     ),
     re.IGNORECASE,
@@ -72,31 +73,38 @@ def topic_of(message: str, position: int, chinese: bool) -> str:
     return ideas[-1] if ideas and ideas[-1] not in _ATTRIBUTES else ""
 
 
+def things_in(message: str, chinese: bool) -> frozenset[str]:
+    if not chinese:
+        return frozenset(english_concepts(message[:_SCENE]))
+    return frozenset(concept(word.text[-2:]) for word in segment(message[:_SCENE]) if _is_thing(word))
+
+
 def requested_in(message: str) -> str:
     """Return the first thing that an English message asks for."""
-    request = _SOUGHT.search(message[:400])
-    return topic_of(message[:400], request.end(), chinese=False) if request else ""
+    request = _SOUGHT.search(message[:_SCENE])
+    return topic_of(message[:_SCENE], request.end(), chinese=False) if request else ""
 
 
 def _chinese_topic(message: str, position: int) -> str:
     """Conditions stand before their noun (预算5000的笔记本), or after it as a comment (笔记本，预算5000)."""
     start = max(0, position - 60)
     window = message[start : position + 60]
-    nouns = [
-        word
-        for word in segment(window)
-        if word.tag == "n"
-        and word.meaningful
-        and len(word.text) > 1
-        and concept(word.text) not in _ATTRIBUTES
-    ]
-    heads = [word for word in nouns if _CLASSIFIER.search(window, max(0, word.start - 2), word.start)]
+    nouns = [word for word in segment(window) if _is_thing(word) and not window.startswith("时", word.end)]
     at = position - start
-    owner = [word for word in nouns if 0 < at - word.end <= 8 and window[word.end : at].isalpha()]
-    following = [word for word in heads if word.start > at and "，" not in window[at : word.start]]
+    heads = [word for word in nouns if _CLASSIFIER.search(window, max(0, word.start - 1), word.start)]
+    owners = [word for word in nouns if 0 < at - word.end <= 8 and window[word.end : at].isalpha()]
     earlier = [word for word in heads if word.start < at]
-    chosen = following[:1] or owner[:1] or earlier[-1:] or heads[:1]
+    announced = [word for word in earlier if not window[word.end : word.end + 1].isalpha()]
+    following = [word for word in heads if word.start > at and "。" not in window[at : word.start]]
+    near = [word for word in following if "，" not in window[at : word.start]]
+    chosen = near[:1] or owners[:1] or announced[-1:] or following[:1] or earlier[-1:]
     return concept(chosen[0].text[-2:]) if chosen else ""
+
+
+def _is_thing(word: Word) -> bool:
+    return (
+        word.tag == "n" and word.meaningful and len(word.text) > 1 and concept(word.text) not in _ATTRIBUTES
+    )
 
 
 def amount_role(before: str) -> str:

@@ -14,7 +14,7 @@ _ENGLISH = re.compile(
     r"(?::(?P<minute>[0-5]\d)(?::\d\d)?(?!\d)|[. ](?P<spoken>[0-5]\d|fifteen|thirty|forty[ -]five)"
     r"(?= ?[ap]\.?m\b| in the))?"
     r"(?P<clock> ?o['\" ]?clock)?"
-    rf"(?: ?(?P<half>[ap])(?:\.m\.|\.?m\b)| (?:in the|at|this) (?P<part>{_DAYPART})\b|(?= (?P<late>tonight)))?",
+    rf"(?: ?(?P<half>[ap])(?:\.m\.|\.?m\b)| (?:in the|at(?= night)|this) (?P<part>{_DAYPART})\b|(?= (?P<late>tonight)))?",
     re.IGNORECASE | re.ASCII,
 )
 _CHINESE = re.compile(
@@ -22,6 +22,10 @@ _CHINESE = re.compile(
     rf"(?:[点时](?P<clock>钟|整)?(?:(?P<spoken>半|[一三]刻)|(?P<minute>\d\d|[零一二三四五十][一二三四五六七八九十]{{1,2}}|十)分?)?"
     r"|:(?P<figures>[0-5]\d))",
     re.ASCII,
+)
+_MAY_HOLD_A_TIME = re.compile(
+    rf"\d:\d|[ap]\.?m\b|clock|{_DAYPART}|\b(?:past|after|quarter|by|before|until|at(?! most| least)) ",
+    re.IGNORECASE,
 )
 _NAMED = re.compile(r"\b(?:12 )?(?:(noon|midday)|midnight)\b", re.IGNORECASE)
 _AFTER_PREPOSITION = re.compile(r"\b(?:at|by|before|after|until) $", re.IGNORECASE)
@@ -33,7 +37,8 @@ _BEFORE_NOON = ("a", "morning", "凌晨", "早上", "早晨", "上午", "早")
 def find_times(text: str) -> Iterator[Value]:
     if not text.isascii():
         yield from filter(None, map(_chinese, _CHINESE.finditer(text)))
-    yield from filter(None, map(_english, _ENGLISH.finditer(text)))
+    if _MAY_HOLD_A_TIME.search(text):
+        yield from filter(None, map(_english, _ENGLISH.finditer(text)))
     for match in _NAMED.finditer(text):
         yield Value(FactKind.TIME, *match.span(), frozenset({"12:00" if match[1] else "0:00"}))
 

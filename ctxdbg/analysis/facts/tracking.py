@@ -13,6 +13,7 @@ from ctxdbg.analysis.diffs import Step
 from ctxdbg.analysis.facts.context import MEMORY, Context, cause_of_leaving, hides_history, is_prose
 from ctxdbg.analysis.facts.copies import Finder
 from ctxdbg.analysis.facts.fact import Fact, Home, Mark, Standing
+from ctxdbg.analysis.facts.index import FactIndex
 from ctxdbg.analysis.facts.key_facts import KeyFacts
 from ctxdbg.analysis.facts.notebook import Note, Notebook
 from ctxdbg.analysis.facts.paraphrase import is_in_other_language, paraphrases
@@ -25,7 +26,8 @@ from ctxdbg.analysis.facts.value import FactKind
 from ctxdbg.analysis.parts import Part
 from ctxdbg.model import Kind, Partition, Turn
 
-_WATCHED = 30
+_WATCHED = 15
+_RIVALS = 100
 _EDITS_FILES = re.compile(
     r"edit|^write$|(?:write|create)_?(?:to_)?file|patch|str_replace|bash|shell|terminal|(?:exec|run)\w*_command",
     re.IGNORECASE,
@@ -33,11 +35,11 @@ _EDITS_FILES = re.compile(
 
 
 class Tracker:
-    def __init__(self, analysis: Analysis, first: Turn, found: list[Fact]) -> None:
+    def __init__(self, analysis: Analysis, first: Turn, index: FactIndex) -> None:
         self._analysis = analysis
         self._context = Context()
         self._notebook = Notebook(today_at(first))
-        self._register = Register(first, found)
+        self._register = Register(first, index)
         self._key_facts = KeyFacts(self._register, self._notebook)
         self._finder = Finder(analysis)
         pins = (pin for pin in dict.fromkeys(analysis.config.pins) if pin.applies_to(first.call.path))
@@ -65,7 +67,9 @@ class Tracker:
         for sought in self._awaited.copy():
             if holder := next((part for part in arrived if self._finder.holds_pin(part, sought)), None):
                 self._pin(sought, holder)
-        self._look_for_absent(arrived, shrank=bool(gone))
+        self._look_for_absent(arrived)
+        if gone or any(self._context.home(part) in MEMORY for part in arrived):
+            self._review_absent()
         for fact, part in self._register.evict(gone):
             if not self._find(fact, self._context.parts()):
                 self._register.move(
@@ -159,19 +163,27 @@ class Tracker:
             return True
         if fact.kind is not FactKind.PHRASE or self._context.home(part) not in MEMORY:
             return False
-        others = (other.statement for other in self._register.current if other is not fact)
-        return paraphrases(self._finder.reading(part), fact.statement, others)
+        reading = self._finder.reading(part)
+        latest = islice(reversed(self._register.current), _RIVALS)
+        return paraphrases(
+            reading, fact.statement, (other.statement for other in latest if other is not fact)
+        )
 
-    def _look_for_absent(self, arrived: list[Part], *, shrank: bool) -> None:
-        """A new summary or key facts may bring any fact back; other text is checked for the latest losses."""
+    def _look_for_absent(self, arrived: list[Part]) -> None:
+        """Prose may bring any fact back. Tool output is searched only for pins and the latest losses."""
         register = self._register
-        memory = [part for part in arrived if self._context.home(part) in MEMORY] if register.absent else []
-        latest = list(islice(reversed(register.absent), _WATCHED))
-        for fact in list(register.absent) if memory else latest:
+        for part in arrived if register.absent else ():
+            indexed = register.index.candidates(self._finder.reading(part)) if is_prose(part) else []
+            for fact in dict.fromkeys([*indexed, *self._pins, *islice(reversed(register.absent), _WATCHED)]):
+                if fact in register.absent:
+                    self._find(fact, [part])
+
+    def _review_absent(self) -> None:
+        """An older value that comes or goes turns a lost fact into a stale one, or back."""
+        register = self._register
+        for fact in list(islice(reversed(register.absent), _WATCHED)):
             mark = register.current[fact]
-            if self._find(fact, arrived if fact.pin or fact in latest else memory):
-                continue
-            if (shrank or memory) and fact.replaces and (home := self._absence(fact)) is not mark.home:
+            if fact.replaces and (home := self._absence(fact)) is not mark.home:
                 register.move(fact, Mark(register.turn, home, mark.part))
 
     def _absence(self, fact: Fact) -> Home:

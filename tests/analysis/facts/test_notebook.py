@@ -26,6 +26,13 @@ def changes(*messages):
         ("I need a laptop under 5000.", "I got a bonus so I can go up to 6000.", "5000", "6000"),
         ("I want to spend at most 5000 on a laptop.", "Let's increase the budget to 6000.", "5000", "6000"),
         ("Keep it under $5,000.", "Change of plan: my budget is now $6,000.", "$5,000", "$6,000"),
+        (
+            "I need a laptop, budget 5000.",
+            "I'd like a better GPU, so raise the budget to 6000.",
+            "5000",
+            "6000",
+        ),
+        ("想买台笔记本，预算5000", "看了这台的屏幕，预算改成6000吧", "5000", "6000"),
         ("Budget 5000 at most.", "I can stretch to 6k.", "5000", "6k"),
         ("The limit is 300 euros.", "It is 400 euros, not 300.", "300 euros", "400 euros"),
         ("A table for 4 people at 7 pm.", "Move it to 8 pm.", "7 pm", "8 pm"),
