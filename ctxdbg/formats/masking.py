@@ -20,7 +20,7 @@ _HARMLESS_HEADER = re.compile(
     r"|openai-(?:version|model|processing-ms)",
     re.IGNORECASE,
 )
-_MENTION = re.compile(rf"header|{_KEY_WORDS}", re.IGNORECASE)
+_MENTIONS = ("header", "auth", "key", "passw", "secret", "token", "credential", "cookie", "query")
 _HEADER_LINE = re.compile(r"""((?:authorization|api-key|cookie)["']?: ?["']?)[^\r\n"']++""", re.IGNORECASE)
 _USER_IN_URL = re.compile(r"(?<=://)[^\s/@?#'\"]++(?=@)")
 _QUERY = re.compile(r"""\?[\w.%&\[\]-]{1,100}+=[^\s"'<>\\]*+""")
@@ -45,8 +45,8 @@ class _Masker:
 
     def value(self, value: Any) -> Any:
         if isinstance(value, dict):
-            names = {"value": _label(value)}
-            return {name: self._field(names.get(name, name), inner) for name, inner in value.items()}
+            label = _label(value)
+            return {name: self._field(label if name == "value" else name, v) for name, v in value.items()}
         if isinstance(value, list):
             return [self.value(item) for item in value]
         return self._text(value) if isinstance(value, str) else value
@@ -93,7 +93,7 @@ class _Masker:
     def _text(self, text: str) -> str:
         for key in self._echoes:
             text = text.replace(key, MASK)
-        if _MENTION.search(text):
+        if any(map(text.lower().__contains__, _MENTIONS)):
             if (inner := structure(text)) is not None:
                 masked = self.value(inner)
                 return text if masked == inner else dumps(masked)

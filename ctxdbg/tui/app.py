@@ -45,6 +45,8 @@ class ReplayApp(App[CtxdbgError]):
         yield self._loading
 
     def on_mount(self) -> None:
+        # Reading and drawing make many containers and few cycles. Looking for those slows every step.
+        gc.set_threshold(50_000)
         self._feed.start()
 
     def on_unmount(self) -> None:

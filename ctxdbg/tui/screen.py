@@ -83,10 +83,7 @@ class ReplayScreen(Screen[None], inherit_bindings=False):
         old, self.state = self.state, state
         self._switcher.current = state.view
         self._turn.set_class(state.zoomed, "-zoomed")
-        self._overview.display = state.view in (View.DIFF, View.FACTS) or (state.view, state.zoomed) == (
-            View.TURN,
-            False,
-        )
+        self._overview.display = not state.enlarged and state.view not in (View.THREADS, View.HELP)
         for pane in (*self._above, *self._views[state.view], self._footer):
             pane.show(state)
         if (old.view, old.zoomed) != (state.view, state.zoomed):
@@ -107,8 +104,8 @@ class ReplayScreen(Screen[None], inherit_bindings=False):
         self.notify(safe(message), markup=False, timeout=3)
 
     def _focus_view(self) -> None:
-        zoomed = self.state.view is View.TURN and self.state.zoomed
-        self.set_focus(self._detail if zoomed else self._views[self.state.view][0], scroll_visible=False)
+        pane = self._detail if self.state.enlarged else self._views[self.state.view][0]
+        self.set_focus(pane, scroll_visible=False)
 
     # Moving through the turns
 

@@ -65,6 +65,10 @@ class State:
     def thread(self) -> Thread:
         return self.turn.thread
 
+    @property
+    def enlarged(self) -> bool:
+        return self.zoomed and self.view is View.TURN
+
     def at(self, turn: Turn) -> Self:
         return self if turn is self.turn else replace(self, turn=turn, finding=None, evidence=None, clue="")
 
