@@ -94,7 +94,7 @@ def chunks(_analysis: Analysis, section: str) -> tuple[Chunk, ...]:
     if (data := structure(content)) is not None:
         found = list(map(_from_data, _entries(data)[:_MOST_CHUNKS]))
     else:
-        found = list(map(_from_text, _pieces(unescape(content))[:_MOST_CHUNKS]))
+        found = list(map(_from_text, pieces_of(unescape(content))[:_MOST_CHUNKS]))
     return tuple(chunk for chunk in found if chunk.text)
 
 
@@ -121,7 +121,7 @@ def _from_data(entry: Any) -> Chunk:
     return Chunk(inner.text, source, stamp[:_HEAD], bool(times) or inner.dated)
 
 
-def _pieces(content: str) -> list[str]:
+def pieces_of(content: str) -> list[str]:
     content = _INTRODUCTION.sub("", content, count=1)
     for pattern in (*(opener for opener in _OPENERS if opener.match(content)), *_DIVIDERS):
         if starts := [found.start() for found in islice(pattern.finditer(content), _MOST_CHUNKS + 1)]:

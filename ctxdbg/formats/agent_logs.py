@@ -2,16 +2,13 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from itertools import islice
+from collections.abc import Iterable
 from pathlib import Path
 
 from ctxdbg.errors import InputError
-from ctxdbg.jsonish import Json, as_text, dig
-from ctxdbg.records import Record, open_lines, split_records
+from ctxdbg.formats.files import HEAD_RECORDS, first_records
+from ctxdbg.jsonish import as_text, dig
 
-_HEAD_RECORDS = 50
 _LONGEST_PROJECT_NAME = 200  # Claude Code cuts a longer name here, and adds a hash
 _NOT_ALPHANUMERIC = re.compile("[^a-zA-Z0-9]")
 
@@ -50,19 +47,11 @@ def newest_codex_log(folder: Path) -> Path:
     )
 
 
-def first_records(file: Path) -> Iterator[Json]:
-    """Yield the records at the start of a file, and nothing if it cannot be read."""
-    with suppress(InputError):
-        for found in islice(split_records(open_lines(str(file), None)), _HEAD_RECORDS):
-            if isinstance(found, Record):
-                yield found.value
-
-
 def _claude_worked_in(log: Path, folder: Path) -> bool:
     """Pass over files of titles alone, and sessions that were closed without an answer."""
     head = list(first_records(log))
     started_in = next((as_text(record["cwd"]) for record in head if record.get("cwd")), None)
-    answered = len(head) == _HEAD_RECORDS or any(record.get("type") == "assistant" for record in head)
+    answered = len(head) == HEAD_RECORDS or any(record.get("type") == "assistant" for record in head)
     return answered and (started_in is None or any(map(Path(started_in).is_relative_to, _spellings(folder))))
 
 

@@ -15,6 +15,7 @@ from ctxdbg.records import Damage, Progress, Record, open_lines, peek_cassette, 
 from ctxdbg.text import excerpt
 
 EMPTY = "it is empty"
+HEAD_RECORDS = 50
 MOST_DAMAGED_LINES = 100_000
 _SAMPLE_SIZES = (20, 2_000)  # a second, longer look finds calls among an application's other log lines
 
@@ -34,13 +35,12 @@ class FileCalls:
 
 def read_file(path: str, store: Store, forced: Format | None, progress: Progress | None) -> FileCalls:
     source = Source(path, store)
-    is_cassette, lines = peek_cassette(open_lines(path, progress))
-    records = _intact(split_cassette(path, lines) if is_cassette else split_records(lines), source)
+    records = _intact(_split(path, progress), source)
     sample: list[Record] = []
     format_ = None
     for size in _SAMPLE_SIZES:
         sample += islice(records, size - len(sample))
-        if sample and (format_ := forced or detect(_values(sample))):
+        if sample and (format_ := forced or detect(list(_values(sample)))):
             break
     if format_ is None:
         return FileCalls(path, skipped=source.skipped, looks_like=_describe(sample, source.skipped))
@@ -54,14 +54,17 @@ def read_file(path: str, store: Store, forced: Format | None, progress: Progress
     return FileCalls(path, format_.name, calls, source.skipped, source.notes, source.companions, looks_like)
 
 
-def _values(records: Iterable[Record | Damage]) -> list[Json]:
+def _split(path: str, progress: Progress | None) -> Iterator[Record | Damage]:
+    is_cassette, lines = peek_cassette(open_lines(path, progress))
+    return split_cassette(path, lines) if is_cassette else split_records(lines)
+
+
+def _values(records: Iterable[Record | Damage]) -> Iterator[Json]:
     """Keep a record that is nested too deeply from the formats' scorers. Their readers report it."""
-    values = []
     for record in records:
         with suppress(RecordError):
             if isinstance(record, Record) and dumps(record.value):
-                values.append(record.value)
-    return values
+                yield record.value
 
 
 def _intact(found: Iterator[Record | Damage], source: Source) -> Iterator[Record]:
@@ -85,11 +88,12 @@ def _describe(sample: list[Record], skipped: list[Skipped]) -> str:
     return "it looks like plain text or broken JSON" if skipped else EMPTY
 
 
-def is_trace(path: str) -> bool:
+def first_records(path: str | Path) -> Iterator[Json]:
+    """Yield the records at the start of a file, and nothing if it cannot be read."""
+    with suppress(InputError):
+        yield from _values(islice(_split(str(path), None), HEAD_RECORDS))
+
+
+def is_trace(path: str | Path) -> bool:
     """Say from a file's first records whether some format knows it."""
-    try:
-        head = islice(split_records(open_lines(path)), _SAMPLE_SIZES[0])
-        sample = _values(head)
-    except InputError:
-        return False
-    return bool(sample) and detect(sample) is not None
+    return bool(sample := list(first_records(path))) and detect(sample) is not None

@@ -18,9 +18,7 @@ from ctxdbg.policies.draft import Compaction
 from ctxdbg.policies.engine import Engine, Room
 from ctxdbg.policies.entries import Editor
 from ctxdbg.policies.recall import Recall
-from ctxdbg.tokens import Meter, window_of
-from ctxdbg.tokens.encoders import encoder_named
-from ctxdbg.tokens.table import profile_of
+from ctxdbg.tokens import fresh_meter, window_of
 
 Summarize = Callable[[list[Json]], str]
 
@@ -57,7 +55,7 @@ class Policy:
         rewritten = self._engine.rewrite(
             Request(Snapshot(tuple(definitions)), model=model, settings=request),
             messages,
-            Editor(self._meter(model), Splitter(self._config.partitions)),
+            Editor(fresh_meter(model, Api.CHAT, self._config.encoding), Splitter(self._config.partitions)),
             Room(self._window(model)),
             summarize and partial(self._summary, summarize),
         )
@@ -97,11 +95,3 @@ class Policy:
                 "Set window = N in ctxdbg.toml.",
             )
         return window
-
-    def _meter(self, model: str) -> Meter:
-        """The shared meters remember every text, which a server that runs for weeks cannot afford."""
-        encoder_named.cache_clear()
-        profile, encoding = profile_of(model, Api.CHAT, ""), self._config.encoding
-        if encoding and encoding != profile.encoding:
-            profile = replace(profile, encoding=encoding, estimate=None)
-        return Meter(profile)

@@ -40,10 +40,12 @@ class Encoder:
         return self._counts[text]
 
 
-@cache
-def encoder_named(name: str) -> Encoder:
-    """Return the one encoder of an encoding. Only one that is not embedded may need the network."""
+def new_encoder(name: str) -> Encoder:
+    """Only an encoding that is not embedded may need the network."""
     return Encoder(partial(_count_embedded, name) if name in EMBEDDED else tiktoken_counter(name))
+
+
+encoder_named = cache(new_encoder)
 
 
 def _count_embedded(name: str, texts: list[str]) -> list[int]:

@@ -9,9 +9,9 @@ from ctxdbg.errors import RecordError
 from ctxdbg.jsonish import Json, as_dict, dig, dumps, first, structure
 from ctxdbg.model import Api, Block, History, Kind, Message, Request, Role, Snapshot
 from ctxdbg.tokens import settings
-from ctxdbg.tokens.encoders import encoder_named
+from ctxdbg.tokens.encoders import Encoder, encoder_named, new_encoder
 from ctxdbg.tokens.spelling import Spelled
-from ctxdbg.tokens.table import CHAT, Profile, profile_of
+from ctxdbg.tokens.table import Profile, profile_of
 
 _INLINE_REASONING = "think"
 _ASKING = (Role.USER, Role.TOOL)
@@ -21,11 +21,11 @@ _TOO_DEEP = (RecordError, RecursionError)
 class Meter:
     """A request costs `request` + `block` for each block + `message` for each message of its history."""
 
-    def __init__(self, profile: Profile = CHAT) -> None:
+    def __init__(self, profile: Profile, encoder: Encoder) -> None:
         self.exact = profile.exact
         """The counts are the provider's own, or nearly. Otherwise they are shown as estimates."""
         self._profile = profile
-        self._encoder = encoder_named(profile.encoding)
+        self._encoder = encoder
         self._texts: dict[str, int] = {}
         self._blocks: dict[Block, int] = {}
         self._call_groups: dict[tuple[Block, ...], int] = {}
@@ -173,13 +173,23 @@ def _same_side(message: Message, previous: Message) -> bool:
 @lru_cache(maxsize=4096)
 def meter_for(model: str, api: Api, url: str = "", encoding: str | None = None) -> Meter:
     """Return the meter of a model. Models that count alike get the same object."""
+    return _meter_of(_profile(model, api, url, encoding))
+
+
+def fresh_meter(model: str, api: Api, encoding: str | None = None) -> Meter:
+    """Return a meter that shares no memory. The others keep every text, which a server cannot afford."""
+    profile = _profile(model, api, "", encoding)
+    return Meter(profile, new_encoder(profile.encoding))
+
+
+def _profile(model: str, api: Api, url: str, encoding: str | None) -> Profile:
     profile = profile_of(model, api, url)
     if encoding and encoding != profile.encoding:
         # The user names the model's own vocabulary, so nothing is scaled.
-        profile = replace(profile, encoding=encoding, exact=False, estimate=None)
-    return _meter_of(profile)
+        return replace(profile, encoding=encoding, exact=False, estimate=None)
+    return profile
 
 
 @cache
 def _meter_of(profile: Profile) -> Meter:
-    return Meter(profile)
+    return Meter(profile, encoder_named(profile.encoding))

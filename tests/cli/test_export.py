@@ -139,3 +139,11 @@ def test_redaction_keeps_the_findings(cli, samples, name):
 
     cli("export", samples / f"{name}.jsonl", "--redact", "-o", "out.jsonl")
     assert found("out.jsonl") == found(samples / f"{name}.jsonl") != []
+
+
+def test_an_earlier_export_may_be_replaced_and_a_recording_may_not(cli, samples):
+    source = samples / "shared-history.jsonl"
+    Path("recording.jsonl").write_bytes(source.read_bytes())
+    assert [cli("export", source, "-o", "out.jsonl").status for _ in range(2)] == [0, 0]
+    assert cli("export", source, "-o", "recording.jsonl").status == 2
+    assert Path("recording.jsonl").read_bytes() == source.read_bytes()

@@ -7,8 +7,7 @@ from hypothesis import strategies as st
 from benchmarks.token_accuracy import counted
 from ctxdbg.dialects import read_request
 from ctxdbg.model import Api, Block, Call, Kind, Media, Message, Request, Role, Snapshot, Store
-from ctxdbg.tokens import Meter, meter_for
-from ctxdbg.tokens.table import profile_of
+from ctxdbg.tokens import fresh_meter, meter_for
 
 MODELS = ["", "gpt-4o", "gpt-5", "claude-sonnet-4-5", "gemini-2.0-flash", "gemini-3-pro", "deepseek-chat"]
 HELLO = {"role": "user", "content": "hello world"}
@@ -129,7 +128,7 @@ def test_any_json_has_a_count_that_batching_does_not_change(model, value):
     calls = (Block(Kind.TOOL_CALL, Role.ASSISTANT, json.dumps(value), "f"),) * 2
     result = Block(Kind.TOOL_RESULT, Role.TOOL, json.dumps(value))
     blocks = [Block(Kind.TOOL_DEFINITION, Role.SYSTEM, definition, "f"), result, *calls]
-    batched, single = Meter(profile_of(model, Api.CHAT, "")), meter(model)
+    batched, single = fresh_meter(model, Api.CHAT), meter(model)
     batched.prepare(blocks)
     assert list(map(batched.block, blocks)) == list(map(single.block, blocks))
     assert min(map(single.block, blocks)) >= 0

@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from typing import NamedTuple
 
-from ctxdbg.analysis.chunks import _pieces
+from ctxdbg.analysis.chunks import pieces_of
 from ctxdbg.errors import RecordError
 from ctxdbg.jsonish import dumps, structure
 from ctxdbg.markers import section_content
@@ -93,7 +93,7 @@ def _section(text: str) -> _Section:
     if isinstance(items := structure(content), list):
         with suppress(RecordError):  # nested too deeply to be written again
             return _Section(opening, list(map(dumps, items)), closing, is_list=True)
-    chunks = _pieces(content)
+    chunks = pieces_of(content)
     if len(chunks) == 1:
         chunks = content.splitlines(keepends=True)
     introduction = content[: len(content) - sum(map(len, chunks))]

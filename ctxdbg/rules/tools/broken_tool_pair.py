@@ -6,6 +6,7 @@ from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.tool_runs import tool_runs
 from ctxdbg.model import Block, Finding, Kind, Missing, Severity, Thread, Turn
 from ctxdbg.rules.base import NotRun, Rule, diff_command
+from ctxdbg.rules.common import REBUILT
 from ctxdbg.rules.folding import one_per_subject
 from ctxdbg.text import quote
 
@@ -55,7 +56,7 @@ class BrokenToolPair(Rule):
         judged = [run for run in runs if run.result.block.call_id and _is_whole(run.turn)]
         if len(judged) < len(runs):
             rebuilt = not all(_is_whole(run.turn) for run in runs)
-            reason = "requests rebuilt from an agent's log" if rebuilt else "no tool call ids"
+            reason = REBUILT if rebuilt else "no tool call ids"
             yield NotRun(reason, partly=bool(judged or found))
 
     def _in_thread(self, analysis: Analysis, thread: Thread) -> Iterator[Finding]:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from ctxdbg.formats.agent_logs import first_records
+from ctxdbg.formats.files import first_records
 from ctxdbg.jsonish import as_text
 
 _PATTERN = "agent-*.jsonl*"
