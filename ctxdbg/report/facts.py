@@ -11,6 +11,7 @@ from ctxdbg.model import Partition, Severity, Trace, Turn
 from ctxdbg.report.page import Page, Piece, cell, styled
 from ctxdbg.report.palette import PARTITION_COLOURS, SEVERITY_SIGNS, SEVERITY_STYLES
 from ctxdbg.report.wording import command_line, selectors, thread_title
+from ctxdbg.rules.base import diff_command
 from ctxdbg.text import excerpt, plural, quote
 
 HOME_SIGNS = {
@@ -40,9 +41,11 @@ HOME_NAMES = {
 
 _MOST_THREADS = 4
 _MOST_ROWS = 30
+_MOST_LOSSES = 10
 _MOST_NAMED = 4
 _NARROWEST_LABEL = 28
 _OUTCOME = 16
+_LONGEST_ARGUMENT = 24
 
 
 def fact_json(fact: Fact) -> Json:
@@ -90,7 +93,7 @@ def print_ledgers(page: Page, ledgers: Sequence[Ledger], trace: Trace, *, unfold
     homes: set[Home] = set()
     for book in (book for book in filled if book in shown):
         homes |= _print_ledger(page, book, unfold)
-        _print_losses(page, book, trace)
+        _print_losses(page, book, trace, unfold)
     if len(shown) < len(filled):
         rest = plural(len(filled) - len(shown), "more thread")
         page.line()
@@ -165,7 +168,7 @@ def _sign(fact: Fact) -> Piece:
     return ("*", "bold") if fact.standing is Standing.PIN else " "
 
 
-def _print_losses(page: Page, book: Ledger, trace: Trace) -> None:
+def _print_losses(page: Page, book: Ledger, trace: Trace, unfold: bool) -> None:
     lost = sorted((fact for fact in book.facts if fact.loss), key=_urgency)
     by_cause: defaultdict[tuple[int, str], list[Fact]] = defaultdict(list)
     for fact in lost:
@@ -173,10 +176,13 @@ def _print_losses(page: Page, book: Ledger, trace: Trace) -> None:
             by_cause[fact.loss.turn.number, fact.cause or "gone"].append(fact)
     if lost:
         page.line()
-    for (number, cause), facts in sorted(list(by_cause.items())[: _MOST_ROWS // 3]):
+    for (number, cause), facts in sorted(list(by_cause.items())[: None if unfold else _MOST_LOSSES]):
         more = f" and {len(facts) - _MOST_NAMED:,} more" if len(facts) > _MOST_NAMED else ""
         named = ", ".join(quote(fact.value, 30) for fact in facts[:_MOST_NAMED])
         page.paragraph((cause, "bold"), f": {named}{more}", lead=f"  turn {number}  ")
-    if lost and not lost[0].value.startswith("-"):
-        command = command_line("why", lost[0].value, *selectors(book.thread, trace))
-        page.line(("  $ ", "dim"), (command, "cyan"))
+    if lost and (turn := lost[0].lost_turn):
+        value = lost[0].value
+        arguments = (
+            ("why", value) if len(value) <= _LONGEST_ARGUMENT and value[:1] != "-" else diff_command(turn)
+        )
+        page.line(("  $ ", "dim"), (command_line(*arguments, *selectors(book.thread, trace)), "cyan"))

@@ -137,12 +137,7 @@ class Tracker:
         register, pin = self._register, sought.pin
         self._awaited.remove(sought)
         reading = Reading("\n".join((pin.text, *pin.spellings)), self._notebook.setting.today)
-        same = (
-            fact
-            for fact in register.current
-            if not fact.pin
-            and (reading.holds(fact.statement, 1) or sought.offset_in(Reading(fact.value)) is not None)
-        )
+        same = (fact for fact in register.current if not fact.pin and reading.holds(fact.statement, 1))
         fact = next(same, None) or register.add(self._notebook.keep(Note(sought.statement)), Standing.PIN)
         fact.standing, fact.pin = Standing.PIN, pin
         self._pins[fact] = sought

@@ -42,8 +42,15 @@ class LostFact(Rule):
 
     def _losses(self, analysis: Analysis, book: Ledger) -> Iterator[Finding]:
         mentions: defaultdict[Turn | None, list[tuple[Fact, Mark]]] = defaultdict(list)
-        for fact in book.facts:
-            loss = next((mark for mark in fact.marks if _is_loss(fact, mark)), None)
+        losses = {fact: next((m for m in fact.marks if _is_loss(fact, m)), None) for fact in book.facts}
+        pinned = [(fact.pin.text.lower(), loss.turn) for fact, loss in losses.items() if fact.pin and loss]
+        for fact, loss in losses.items():
+            if (
+                loss
+                and not fact.pin
+                and any(turn is loss.turn and pin in fact.text.lower() for pin, turn in pinned)
+            ):
+                continue  # the pin's finding is about the same words
             if loss and fact.binding:
                 yield self._lost(fact, loss)
             elif loss:
