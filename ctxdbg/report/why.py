@@ -139,7 +139,8 @@ def _history(found: Whereabouts) -> list[str]:
         sentences.append(f"It first appears at turn {found.first.number}{branch}.")
     if found.presence is Presence.UNKNOWN and found.departure:
         sentences.append(
-            "Whether the model still saw it is unknown: the summary is encrypted, or the server holds the history."
+            "Whether the model still saw it is unknown: the summary is encrypted, or the server holds"
+            " the history."
         )
     elif found.presence is Presence.UNKNOWN:
         sentences.append(

@@ -44,7 +44,8 @@ _UNIT = rf"(?: ?个?(?:(?!人均)(?:{_CHINESE_UNIT})|[{_COUNTERS}个%€])|[ -]?
 _SIGN = r"(?:[$€£¥₹]|\b(?:usd|eur|gbp|rmb|cny)) ?"
 _AMOUNT = re.compile(
     rf"(?P<between>\bbetween )?(?:(?P<sign>{_SIGN})|(?<![a-z_]))(?P<low>{NUMBER})"
-    rf"(?:(?:{_UNIT})??(?: ?[-–—~到至] ?|(?<=\d)、(?=\d\D)| to |(?(between) and |(?!)))(?:{_SIGN})?(?P<high>{NUMBER}))?"
+    rf"(?:(?:{_UNIT})??(?: ?[-–—~到至] ?|(?<=\d)、(?=\d\D)| to "
+    rf"|(?(between) and |(?!)))(?:{_SIGN})?(?P<high>{NUMBER}))?"
     rf"\+?(?=(?P<unit>{_UNIT})?)",
     re.IGNORECASE | re.ASCII,
 )
@@ -52,6 +53,7 @@ _NO_UNIT = re.compile(f"max|maximum|minimum|tops|total|limit|cap|个|[a-z]{{3,}}
 _NEXT_WORD = re.compile(" [a-z]{2,20}")
 _THOSE = re.compile(r"\b(?:the|these|those|first|last|top|other) $", re.IGNORECASE)
 _FREE = re.compile("免费|免票|不[花要收]取?(?:钱|费|门票)")
+_ROUGHLY = re.compile("([一两三四五六七八])([二两三四五六七八九])([十百千万]?)")
 _COMPARED = re.compile("个(?!都)|以[上下内]")
 _CHANGED = re.compile(
     r"\b(?:chang|rais|increas|bump|updat|mov|went|up\b)\w*(?: \w+){0,4} from $", re.IGNORECASE
@@ -75,13 +77,11 @@ def find_amounts(text: str) -> Iterator[Value]:
         end = match.end("unit") if unit else match.end()
         if sign := match["sign"]:
             unit, end = _UNITS[sign.strip().lower()], end if unit in _CURRENCIES else match.end()
-        low, high = read_number(match["low"]), read_number(match["high"] or "")
+        low, high = _ends(match)
         if match["high"] and (high <= low or _is_a_change(match)):
             yield Value(FactKind.AMOUNT, match.start(), match.end("low"), _form(low), unit)
             yield Value(FactKind.AMOUNT, match.start("high"), end, _form(high), unit)
         else:
-            if high >= 1000 > low * 10 and not match["high"][-1].isdigit():  # 5-6k
-                low *= 10**4 if match["high"][-1] in "万w" else 1000
             yield Value(FactKind.AMOUNT, match.start(), end, _form(low, high), unit)
 
 
@@ -98,6 +98,16 @@ def are_comparable(unit: str, other: str) -> bool:
 def is_measure(unit: str) -> bool:
     """Say whether this is a unit proper, and not just the noun that a number counts."""
     return unit in _CURRENCIES or unit in _MEASURES
+
+
+def _ends(match: re.Match[str]) -> tuple[float, float]:
+    """Return an amount's low and high end. The high end is 0 unless it is a range."""
+    if rough := _ROUGHLY.fullmatch(match["low"]):
+        return read_number(rough[1] + rough[3]), read_number(rough[2] + rough[3])
+    low, high = read_number(match["low"]), read_number(match["high"] or "")
+    if high >= 1000 > low * 10 and not match["high"][-1].isdigit():  # 5-6k
+        low *= 10**4 if match["high"][-1] in "万w" else 1000
+    return low, high
 
 
 def _is_a_change(match: re.Match[str]) -> bool:

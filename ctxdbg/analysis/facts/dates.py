@@ -32,7 +32,8 @@ _PATTERNS = [
     for pattern in (
         r"(?<![\w./-])(?P<year>(?:19|20)\d\d)[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)(?:T|(?![\w/-]))",
         rf"{_LEAD}{_DAY}(?: of)? {_MONTH}(?! \d\d?\b(?!:| ?[ap]m)){_YEAR}",
-        rf"{_LEAD}{_MONTH}\.? (?:the )?{_DAY}(?: ?(?:-|–|to) ?(?P<until>\d\d?)(?:st|nd|rd|th)?\b(?!:))?{_YEAR}",
+        rf"{_LEAD}{_MONTH}\.? (?:the )?{_DAY}"
+        rf"(?: ?(?:-|–|to) ?(?P<until>\d\d?)(?:st|nd|rd|th)?\b(?!:))?{_YEAR}",
         r"(?<![\w./])(?P<month>\d\d?)/(?P<day>\d\d?)(?P<either>)(?:/(?:\d\d){1,2})?(?![\w/])",
         rf"(?:(?P<year>\d{{4}}) ?年 ?)?(?P<month>{SMALL_CHINESE}) ?月 ?(?P<day>{SMALL_CHINESE}) ?[日号]?",
         rf"\b(?:the )?(?P<day>{_ORDINAL})(?: day)? of (?:this|the|next) month\b",

@@ -29,7 +29,7 @@ _PARTY_OF = (" for ", "party of ", "group of ", "family of ")
 _LABELS = (FactKind.NAME, FactKind.IDENTIFIER)
 _HOW_MANY = re.compile(r"\b(?:how many|number of) (\w+)", re.IGNORECASE)
 _NUMBERING = re.compile(
-    r"(?m)^\s{0,8}\d{1,2}[.)、](?!\d)|\b(?:option|op|step|point|item|lines?|page) \d{1,4}\b"
+    r"(?m)^\s{0,8}\d{1,2}[.)、](?!\d)|\b(?:option|op|step|point|item|lines?|page) ~?\d{1,4}(?:-\d{1,4})?\b"
 )
 
 
@@ -133,7 +133,7 @@ class _Message:
             lead = before.rstrip("\0 ").rpartition("\0")[2]
             bound = cues.bound_in(lead[-40:]) or cues.bound_in(after[:12])
             unit = value.unit or _implied_unit(statement, before, question)
-            return replace(statement, unit=unit, bound=bound, role="" if bound else amount_role(before))
+            return replace(statement, unit=unit, bound=bound, role=amount_role(before))
         role = role_of(statement.value, before, after, question if len(self._written) < _SHORT_ANSWER else "")
         return (
             replace(statement, role=role)

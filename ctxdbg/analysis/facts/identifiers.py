@@ -29,11 +29,13 @@ _NOT_ONE = re.compile(
 )
 _LABELLED = re.compile(
     r"(?:\b(?:id|number|no\.|code|order|ticket|account|invoice|reference|issue|port|zip|room|flight)(?: is)?"
-    r"|[单编账卡工]号[是为]?|订单|端口)[:：]? ?#?(\d{3,20}|(?<= )(?-i:[A-Z]{6}))(?![\w-]|[.,]\d| ?[元块个件])",
+    r"|[单编账卡工]号[是为]?|订单|端口)[:：]? ?#?(\d{3,20}|(?<= )(?-i:[A-Z]{6}))(?![\w-]|[.,]\d"
+    r"| ?[元块个件])",
     re.IGNORECASE | re.ASCII,
 )
 _ADDRESS = re.compile(
-    r"\b(\d{1,5} [A-Z\d]\w+)(?: [A-Z]\w+){0,2} (?:Street|St|Avenue|Ave|Road|Rd|Drive|Lane|Boulevard|Way|Plaza|Court|Square|Highway)\b"
+    r"\b(\d{1,5} [A-Z\d]\w+)(?: [A-Z]\w+){0,2} (?:Street|St|Avenue|Ave|Road|Rd|Drive|Lane|Boulevard"
+    r"|Way|Plaza|Court|Square|Highway)\b"
 )
 
 

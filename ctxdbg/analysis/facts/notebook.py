@@ -121,6 +121,9 @@ class Notebook:
 
 def _inheriting(new: Statement, old: Statement) -> Statement:
     """A bare "make it 6000" is as much a budget, and as binding, as the 5000 that it replaces."""
+    if new.role == "increase":
+        total = max(map(float, old.forms)) + max(map(float, new.forms))
+        new = replace(new, role="", forms=new.forms | {f"{total:.12g}"})
     return replace(
         new,
         force=max(new.force, old.force),

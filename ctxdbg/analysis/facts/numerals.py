@@ -26,7 +26,10 @@ _IN_ENGLISH = (
     rf"\b(?:{_WORD}|a(?= (?:{_SCALE})))"
     rf"(?:(?<=ty)[ -](?:{_WORD})| (?:{_SCALE})(?:(?: and)? (?:{_WORD}))?){{0,6}}\b"
 )
-_IN_CHINESE = "[零一二两三四五六七八九十][零〇一二两三四五六七八九十百千万亿]{0,11}(?:点[一二三四五六七八九](?![十刻]))?"
+_IN_CHINESE = (
+    "[零一二两三四五六七八九十][零〇一二两三四五六七八九十百千万亿]{0,11}"
+    "(?:点[一二三四五六七八九](?![十刻]))?"
+)
 
 NUMBER = f"(?:{_IN_FIGURES}|{_IN_ENGLISH}|{_IN_CHINESE})"
 """A pattern for any number, to be compiled with `re.IGNORECASE | re.ASCII`."""

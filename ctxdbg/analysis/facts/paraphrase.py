@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 
 from ctxdbg.analysis.facts.reading import Reading, Sentence
 from ctxdbg.analysis.facts.segments import mostly_chinese
@@ -14,10 +15,15 @@ _LEAST_SUMMARY = 80
 _SAMPLE = 4_000
 _CLAUSE_END = re.compile(r"[,，、]| and | but ")
 _WANTS = re.compile(
-    r"\b(?:want|need|prefer|priorit|requir|cares?\b|values?\b|must|should|always|insist|important|asked for|only)"
+    r"\b(?:want|need|prefer|priorit|requir|cares?\b|values?\b|must|should|always|insist|important"
+    r"|asked for|only)"
     r"|^[^:：]{1,30}[:：]|要|需|看重|重视|注重|在意|希望|偏好|喜欢|优先|关注|必须|只"
 )
-_INSTEAD = re.compile(r"\b(?:only|prefer\w*|sticks? (?:to|with))\b|只|仅|偏好")
+_INSTEAD = re.compile(
+    r"\b(?:only|prefer\w*|sticks? (?:to|with)|stays?|remains?|keep|kept|preserv\w+|intact|private"
+    r"|confidential)\b"
+    r"|只|仅|偏好|保持|保密"
+)
 _PROGRESS = re.compile(
     r"\b(?:yet|so far|been|ha(?:s|ve)(?: not|n't)|did(?: not|n't)|was|were|found)\b|未|还没|没找到"
 )
@@ -43,6 +49,22 @@ def paraphrases(summary: Reading, phrase: Statement, others: Iterable[Statement]
     ]
     rivals = [one for one in others if one.kind is FactKind.PHRASE and one.forms & core] if clauses else []
     return any(all(clause.share(rival) < 1 for rival in rivals) for clause in clauses)
+
+
+def takes_for_update(summary: Reading, old: Statement, later: Statement) -> bool:
+    """Say whether a summary gives a later amount of the user's as the old one's subject.
+
+    Then the user did replace it, though in words that we did not recognise.
+    """
+    if (
+        later.kind is not old.kind
+        or old.kind is not FactKind.AMOUNT
+        or later.role
+        or later.about != old.about
+    ):
+        return False
+    fits = bool(old.measured) and later.measured <= old.measured | {old.topic}
+    return fits and summary.quotes(replace(old, value=later.value, forms=later.forms))
 
 
 def is_in_other_language(summary: str, statement: Statement) -> bool:

@@ -12,7 +12,8 @@ from ctxdbg.text import has_chinese
 _LONGEST_CLAUSE = 300
 _BETWEEN_ITEMS = re.compile(r" (?:and|or|plus) |[、和]|以及|并且|而且", re.IGNORECASE)
 _TRAILER = re.compile(
-    r" (?:please|thanks|if|when|unless|as|so|though|too|which|that|for (?:me|my|the))\b.*|[\s.!?。！？吧啊哦呀了]+$",
+    r" (?:please|thanks|if|when|unless|as|so|though|too|which|that|for (?:me|my|the))\b.*"
+    r"|[\s.!?。！？吧啊哦呀了]+$",
     re.IGNORECASE,
 )
 _FOR_NOW = re.compile(

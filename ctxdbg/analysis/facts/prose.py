@@ -29,7 +29,8 @@ _SENTENCE_END = re.compile(
     r"[!?。！？\n]+|(?<!\b(?:Dr|Mr|Ms|St|vs))(?<!\b[A-Z])(?<!\bMrs|e\.g|i\.e)\.(?=\s|$)"
 )
 _CLAUSE_END = re.compile(
-    r",(?! not )|[;，；]|\s[-–—]\s|\b(?:but|because|since)\b|\band(?= (?:i|we|it|please|never|always|do|don't|no)\b)",
+    r",(?! not )|[;，；]|\s[-–—]\s|\b(?:but|because|since)\b"
+    r"|\band(?= (?:i|we|it|please|never|always|do|don't|no)\b)",
     re.IGNORECASE,
 )
 

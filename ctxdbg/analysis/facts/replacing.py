@@ -76,6 +76,11 @@ def _overrules(new: Statement, old: Statement) -> bool:
 
 
 def _between_amounts(new: Statement, old: Statement) -> Rivalry:
+    if new.role == "increase":
+        adds_to_it = old.bound and "~" not in "".join(old.forms | new.forms) and new.measured <= old.measured
+        return (
+            Rivalry.CORRECTED if adds_to_it and _magnitude(old) - _magnitude(new) in (0, 1) else Rivalry.NONE
+        )
     if new.role != old.role or not _measure_alike(new, old) or {new.bound, old.bound} == {"min", "max"}:
         return Rivalry.NONE
     ours, theirs = new.measured, old.measured

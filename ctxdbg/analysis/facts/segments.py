@@ -54,4 +54,5 @@ def concepts(text: str, chinese: bool) -> list[str]:
 
 def _bare(word: str) -> str:
     """The segmenter glues modal verbs to short words: 要长, 别用."""
+    word = word.removesuffix("的") or word
     return word[1:] if len(word) == 2 and word[0] in "要别不太很" else word

@@ -35,7 +35,7 @@ class Statement:
     nearby: frozenset[str] = frozenset()
     """All the things that its message names, as `topic` is a guess among them."""
     role: str = ""
-    """What it is for, such as `start`, `end` or `place`. `price` marks an amount that is some item's own."""
+    """What it is for, such as `start` or `place`; for an amount, an item's `price` or an `increase`."""
     about: frozenset[str] = frozenset()
     """The identifiers in its sentence, as written. A limit for one order is not a limit for another."""
     bound: str = ""

@@ -9,11 +9,11 @@ from ctxdbg.analysis.facts.words import concept, english_concepts, word_set
 _SUBJECT_WORDS = 3
 _SCENE = 400
 _CHANGE_WORDS = """
-max maximum min minimum limit cap raise increase lower reduce bump stretch update new total exceed stay
+add extra 加 再加 增加 max maximum min minimum limit cap raise increase lower reduce bump stretch update new total exceed stay
 改成 改为 换成 改 提高 调整 超过 最多 上限 控制 提到 达到 最高 加到 放宽 不好意思 想了想
 """
 _CUE_WORDS = frozenset(map(concept, word_set(_CHANGE_WORDS)))
-_NEW_THOUGHT = re.compile(r"\b(?:so|and|it|that|then)\b|[、且]|并|然后", re.IGNORECASE)
+_NEW_THOUGHT = re.compile(r"\b(?:so|and|it|that|then)\b(?:'s)?|[、且]|并|然后", re.IGNORECASE)
 _OF_WHAT = re.compile(r" (?:(?:for|on|of) (?:the |my |our |an? |each )?)?[a-z]+", re.IGNORECASE)
 _SOUGHT = re.compile(
     r"\b(?:need|want|like|for|find|book|buy|get|rent|reserve|recommend)(?: me| us)? (?:an?|some) "
@@ -25,11 +25,15 @@ _NOUN_PHRASE_END = re.compile(
 )
 _CLASSIFIER = re.compile("[个家台部款间辆张的型\0]$")
 _ATTRIBUTES = frozenset(map(concept, word_set("价格 评分 时间 时长 人均 门票 电话 地址 类型 建议 名字 名称")))
+_MORE = re.compile(
+    r"(?:\b(?:add|another|an extra|(?:raise|increase|up)(?: \w+){0,2} by)|加|提高) ?$", re.IGNORECASE
+)
 _PRICE_OF_ITEM = re.compile(
     r"(?:\b(?:the|(?<!make )that|this|one (?:for|at)|paid|costs)|[那这][台个款部件]) ?$", re.IGNORECASE
 )
 _ROLES = {
-    "end": r"\b(?:to|until|till|through|return\w*|back|check\w*[ -]?out|arriv\w+|drop\w*[ -]?off|destination)",
+    "end": r"\b(?:to|until|till|through|return\w*|back|check\w*[ -]?out|arriv\w+|drop\w*[ -]?off"
+    r"|destination)",
     "start": r"\b(?:from|leav\w+|depart\w*|start\w*|check\w*[ -]?in|pick\w*(?: it)?[ -]?up)",
     "place": r"\b(?:in|near|around)",
     "venue": r"\bat",
@@ -44,7 +48,8 @@ _ROLE = re.compile(
 )
 _CLASS = re.compile("(?:型|ologist|iatrist|ician)$")
 _ASKS_WHERE = re.compile(
-    r"\b(?:(?P<start>from\?|where from|leaving from)|(?P<end>going|destination)|(?P<place>city|area|location|where))\b",
+    r"\b(?:(?P<start>from\?|where from|leaving from)|(?P<end>going|destination)"
+    r"|(?P<place>city|area|location|where))\b",
     re.IGNORECASE,
 )
 _CHANGED_TO = re.compile(
@@ -108,7 +113,9 @@ def _is_thing(word: Word) -> bool:
 
 
 def amount_role(before: str) -> str:
-    """Tell "the $5,499 model" from an amount that the user sets."""
+    """Tell "the $5,499 model" and "add 500" from an amount that the user sets."""
+    if _MORE.search(before[-24:]):
+        return "increase"
     return "price" if _PRICE_OF_ITEM.search(before[-16:]) else ""
 
 

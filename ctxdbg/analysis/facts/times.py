@@ -14,12 +14,14 @@ _ENGLISH = re.compile(
     r"(?::(?P<minute>[0-5]\d)(?::\d\d)?(?!\d)|[. ](?P<spoken>[0-5]\d|fifteen|thirty|forty[ -]five)"
     r"(?= ?[ap]\.?m\b| in the))?"
     r"(?P<clock> ?o['\" ]?clock)?"
-    rf"(?: ?(?P<half>[ap])(?:\.m\.|\.?m\b)| (?:in the|at(?= night)|this) (?P<part>{_DAYPART})\b|(?= (?P<late>tonight)))?",
+    rf"(?: ?(?P<half>[ap])(?:\.m\.|\.?m\b)| (?:in the|at(?= night)|this) (?P<part>{_DAYPART})\b"
+    r"|(?= (?P<late>tonight)))?",
     re.IGNORECASE | re.ASCII,
 )
 _CHINESE = re.compile(
     rf"(?P<part>凌晨|早上|早晨|上午|中午|下午|傍晚|晚上|夜里|[早晚])? ?(?P<hour>{SMALL_CHINESE}) ?"
-    rf"(?:[点时](?P<clock>钟|整)?(?:(?P<spoken>半|[一三]刻)|(?P<minute>\d\d|[零一二三四五十][一二三四五六七八九十]{{1,2}}|十)分?)?"
+    r"(?:[点时](?P<clock>钟|整)?(?:(?P<spoken>半|[一三]刻)"
+    r"|(?P<minute>\d\d|[零一二三四五十][一二三四五六七八九十]{1,2}|十)分?)?"
     r"|:(?P<figures>[0-5]\d))",
     re.ASCII,
 )

@@ -16,7 +16,7 @@ from ctxdbg.analysis.facts.fact import Fact, Home, Mark, Standing
 from ctxdbg.analysis.facts.index import FactIndex
 from ctxdbg.analysis.facts.key_facts import KeyFacts
 from ctxdbg.analysis.facts.notebook import Note, Notebook
-from ctxdbg.analysis.facts.paraphrase import is_in_other_language, paraphrases
+from ctxdbg.analysis.facts.paraphrase import is_in_other_language, paraphrases, takes_for_update
 from ctxdbg.analysis.facts.pins import Sought
 from ctxdbg.analysis.facts.reading import Reading
 from ctxdbg.analysis.facts.register import Register
@@ -71,7 +71,7 @@ class Tracker:
         if gone or any(self._context.home(part) in MEMORY for part in arrived):
             self._review_absent()
         for fact, part in self._register.evict(gone):
-            if not self._find(fact, self._context.parts()):
+            if not self._find(fact, self._context.parts()) and not self._was_updated(fact):
                 self._register.move(
                     fact, Mark(step.after, self._absence(fact), part, cause_of_leaving(part, step))
                 )
@@ -164,6 +164,16 @@ class Tracker:
             reading, fact.statement, (other.statement for other in latest if other is not fact)
         )
 
+    def _was_updated(self, fact: Fact) -> bool:
+        readings = [self._finder.reading(part) for part in self._context.parts(*MEMORY)]
+        for later in islice(reversed(self._register.current), _WATCHED if readings else 0):
+            said_since = later.stated.order > fact.stated.order and later.stated is not self._register.turn
+            if said_since and any(takes_for_update(one, fact.statement, later.statement) for one in readings):
+                later.replaces = later.replaces or fact
+                self._register.supersede(fact, later)
+                return True
+        return False
+
     def _look_for_absent(self, arrived: list[Part]) -> None:
         """Prose may bring any fact back. Tool output is searched only for pins and the latest losses."""
         register = self._register
@@ -193,12 +203,10 @@ class Tracker:
     def _check_key_facts(self) -> None:
         register = self._register
         for fact in islice(reversed(register.current), _WATCHED):
-            overdue = (
-                fact.sure and fact.stated is not register.turn and register.home(fact) is not Home.KEY_FACTS
-            )
-            if overdue and not fact.contradicted and not fact.statement.lifts:
-                if part := self._older_copy(fact, self._context.parts(Home.KEY_FACTS)):
-                    fact.contradicted = Mark(register.turn, Home.KEY_FACTS, part)
+            due = fact.sure and fact.stated is not register.turn and not fact.statement.lifts
+            missing = due and not fact.contradicted and register.home(fact) is not Home.KEY_FACTS
+            if missing and (part := self._older_copy(fact, self._context.parts(Home.KEY_FACTS))):
+                fact.contradicted = Mark(register.turn, Home.KEY_FACTS, part)
 
     def _older_copy(self, fact: Fact, parts: Iterable[Part]) -> Part | None:
         older = fact.predecessors()

@@ -31,7 +31,7 @@ able ask asked asks assist assistance awesome believe bye care change changed ch
 finding fine get gets getting give go goes going gonna goodbye got gotta guess help hope hoping idea ideally
 interested keep kind know like liked likes look looked looking looks love make makes making matter mean mind
 need needed needs option options perfect possible prefer preferably preference preferred prefers put require
-required requirement requires right said say search searching see seem seems set show sort sound sounds
+required requirement requires right said say search searching see seem seems set show shown sort sound sounds
 stuff suggest take tell thing things think thinking try trying type use used user uses using wanna want
 wanted wants way wish wonderful wondering work works
 """
@@ -87,21 +87,32 @@ spicy 辣 辛辣
 direct nonstop 直飞 直达
 daytime 白天 日间
 meat 肉
+euro eur 欧元
+dollar usd 美元
+yuan rmb cny 人民币
+heavy bulky 重 笨重
+refurbished secondhand 二手 翻新
+database db 数据库
+repository repo git 仓库
 """
 
 _WORD = re.compile(r"[a-z][a-z0-9]*(?:'[a-z]+)?")
 _IDIOMS = re.compile(
     r"\b(?:(?P<overnight>red[- ]eyes?)|(?P<email>e-mails?)|(?P<nonstop>non-stop)|(?P<battery>battery life)"
+    r"|(?P<repository>version control)"
     r"|(?P<approve>(?:ask|check with)(?: me| the user)?(?: first)?(?= before)))\b"
 )
 _ENDING = re.compile(r"(?<=...)(?:ies|ied|ing|ed|(?<=t)ions?|(?<![su])s|ly|ic)$")
 _TAIL = re.compile(r"(?<=...)[ey]$|(?<=..([^aeiou]))\1$")
 
 NEGATION = re.compile(
-    r"\b(?:no|not|never|none|nor|non|without|cannot|dont|avoid\w*|exclu\w+|forb[ia]d\w*|prohibit\w*|ban(?:s|ned)?"
-    r"|disallow\w*|refrain\w*|refus\w+|reject\w*|skip\w*|omit\w*|ignor\w+|dislikes?|hates?|allerg\w+|intoleran\w+"
+    r"\b(?:no|not|never|none|nor|non|without|cannot|dont|avoid\w*|exclu\w+|forb[ia]d\w*|prohibit\w*"
+    r"|ban(?:s|ned)?"
+    r"|disallow\w*|refrain\w*|refus\w+|reject\w*|skip\w*|omit\w*|ignor\w+|dislikes?|hates?|allerg\w+"
+    r"|intoleran\w+"
     r"|off[- ]limits|read[- ]only|untouched|unchanged|protected|instead of|rather than|against|except|false"
-    r"|(?:leave|leaving|left|filter\w*|rule[sd]?|stay\w*|keep\w*)(?: \w+){0,3} (?:out|off|away|alone)|net of)\b"
+    r"|(?:leave|leaving|left|filter\w*|rule[sd]?|stay\w*|keep\w*)(?: \w+){0,3} (?:out|off|away|alone)"
+    r"|net of)\b"
     r"|n't\b|-free\b|[不别勿禁无非忌免]|没有|剔除|排除|去掉|去除|除去|除外|扣除|过滤|拒绝|过敏|避开|讨厌",
     re.ASCII,
 )
@@ -115,6 +126,7 @@ def _stem(word: str) -> str:
 _GROUPS = [line.split() for line in _SYNONYMS.strip().splitlines()]
 _CONCEPTS = {_stem(word): group[0] for group in _GROUPS for word in group}
 _OPPOSITES = {"overnight": "daytime", "layover": "direct", "meat": "vegetarian", "expensive": "cheap"}
+_OPPOSITES |= {"heavy": "light", "refurbished": "new"}
 OPPOSITES = _OPPOSITES | {second: first for first, second in _OPPOSITES.items()}
 """To rule out one of a pair is to ask for the other."""
 GRADES = frozenset({"good", "long", "big", "high", "高", "强"})

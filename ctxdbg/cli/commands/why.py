@@ -25,7 +25,8 @@ def command(
     """Say whether the model saw a text, and if not, when and how it left the context."""
     from ctxdbg.analysis.agents.spread import spreads
     from ctxdbg.analysis.whereabouts import whereabouts
-    from ctxdbg.cli.opening import configuration, open_analysis
+    from ctxdbg.cli.opening import open_analysis
+    from ctxdbg.config import configuration
     from ctxdbg.report.documents import print_json
     from ctxdbg.report.page import Page
     from ctxdbg.report.spread import hop_json, print_spreads

@@ -67,7 +67,8 @@ class LostFact(Rule):
             evidence.append(f"it is back at turn {back.turn.number}")
         return self.finding(
             loss.turn,
-            f"{quote(fact.wording, 80)}, {origin} at turn {fact.stated.number}, is in no block of turn {loss.turn.number}",
+            f"{quote(fact.wording, 80)}, {origin} at turn {fact.stated.number}, is in no block of turn"
+            f" {loss.turn.number}",
             subject=fact.value,
             evidence=evidence,
             block=loss.part.block if loss.part else None,

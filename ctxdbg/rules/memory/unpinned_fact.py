@@ -41,7 +41,8 @@ class UnpinnedFact(Rule):
                 if mark and mark.home is Home.HISTORY:
                     yield self.finding(
                         turns[due],
-                        f"{quote(fact.wording, 80)}, said at turn {fact.stated.number}, is not in the key facts"
+                        f"{quote(fact.wording, 80)}, said at turn {fact.stated.number}, is not in the key"
+                        " facts"
                         f" {plural(due - places[fact.stated], 'turn')} later",
                         subject=fact.value,
                         block=mark.part.block if mark.part else None,

@@ -141,7 +141,8 @@ def test_a_name_is_known_from_the_assistant():
     [
         "```\n# never call this twice\nLIMIT = 500\n```",
         "2026-01-05 10:00:01 ERROR request 8812 must not be empty\n2026-01-05 10:00:02 INFO retry in 30s",
-        'Traceback (most recent call last):\n  File "app.py", line 12, in run\nValueError: size must be under 100',
+        'Traceback (most recent call last):\n  File "app.py", line 12, in run\nValueError: size must'
+        " be under 100",
         "> Do not reply to this email.",
         '{"budget": 5000, "note": "never refund"}',
         "<document>Refunds must not exceed 300 euros.</document>",
@@ -169,7 +170,10 @@ def test_english_loads_no_segmenter():
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "False\n"
 
 
-PIECES = "never| no |must have|budget|5,000|5k|-|to| |\n|.|,|May|6:30|pm|A17|/|$|İ|ß|٣|²|不要|把|剔除|万|点|月|五|(|)|型|从|到|\0"
+PIECES = (
+    "never| no |must have|budget|5,000|5k|-|to| |\n|.|,|May|6:30|pm|A17|/|$|İ|ß|٣|²|不要|把|剔除"
+    "|万|点|月|五|(|)|型|从|到|\0"
+)
 
 
 @given(st.lists(st.sampled_from(PIECES.split("|")) | st.text(max_size=3), max_size=25).map("".join))

@@ -50,6 +50,9 @@ def statuses(said, summary):
         ("Ask me before deleting anything.", "Get confirmation prior to any deletion."),
         ("Exclude refunds from the totals.", "Totals are net of refunds."),
         ("No new dependencies.", "Stick to the libraries already in the project, without adding any."),
+        ("Don't modify the database schema.", "The DB schema has to stay as it is."),
+        ("Never share my phone number.", "The phone number must be kept private."),
+        ("预算大概五六千", "预算5000-6000元"),
         ("屏幕好一点", "用户看重显示效果和屏幕素质。"),
         ("续航要长", "希望电池耐用。"),
         ("把退款剔除", "统计口径：不含退款订单。"),
@@ -137,6 +140,20 @@ def test_only_the_older_value_left_is_stale():
         Status.STALE,
         old,
     )
+
+
+@pytest.mark.parametrize(
+    "change", ["I can do 6000.", "I can add another 1000 to the budget.", "预算再加1000"]
+)
+def test_a_change_in_unusual_words_is_no_loss(change):
+    book = book_of(compacted(["My budget is 5000.", change], system("Summary: budget 6000")))
+    assert [fact.status for fact in book.facts] == [Status.SUPERSEDED, Status.KEPT]
+
+
+def test_another_budget_in_the_summary_is_no_change():
+    said = ["The hotel budget is 200.", "The flight budget is 500."]
+    book = book_of(compacted(said, system("Summary: flight budget 500")))
+    assert [fact.status for fact in book.facts] == [Status.LOST, Status.KEPT]
 
 
 def test_an_unmarked_summary_is_not_the_user_speaking():
