@@ -109,6 +109,21 @@ def test_a_pin_that_the_user_replaced_may_go():
     assert findings("lost-fact", records, pins=["5000"]) == []
 
 
+def test_a_pin_is_not_released_by_a_guess():
+    messages = [
+        system(),
+        user("I live in Paris."),
+        assistant("Oh."),
+        user("Find a hotel in Rome."),
+        assistant("Yes."),
+    ]
+    records = [
+        *conversation(messages),
+        record([system(), system("Summary: hotel in Rome"), user("and then?")]),
+    ]
+    assert [finding.severity for finding in findings("lost-fact", records, pins=["Paris"])] == ["error"]
+
+
 def test_a_pin_in_the_system_prompt_must_stay():
     talk = small_talk(2)
     records = [

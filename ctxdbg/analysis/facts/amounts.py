@@ -54,6 +54,7 @@ _NEXT_WORD = re.compile(" [a-z]{2,20}")
 _THOSE = re.compile(r"\b(?:the|these|those|first|last|top|other) $", re.IGNORECASE)
 _FREE = re.compile("免费|免票|不[花要收]取?(?:钱|费|门票)")
 _ROUGHLY = re.compile("([一两三四五六七八])([二两三四五六七八九])([十百千万]?)")
+_IDIOM = re.compile("第[一二三四五六七八九十]|十分(?!钟)|(?<!超)过两天")
 _COMPARED = re.compile("个(?!都)|以[上下内]")
 _CHANGED = re.compile(
     r"\b(?:chang|rais|increas|bump|updat|mov|went|up\b)\w*(?: \w+){0,4} from $", re.IGNORECASE
@@ -129,25 +130,25 @@ def _unit(written: str) -> str:
 
 def _is_figure_of_speech(match: re.Match[str], unit: str) -> bool:
     low, start = match["low"].lower(), match.start()
-    if low == "one" and match.string.startswith(("-way", " way", "-stop", "-off"), match.end()):
-        return True
+    text, end = match.string, match.end()
     if low == "one":
-        before = match.string[max(0, start - 24) : start]
-        if unit:
-            return unit in ("moment", "question") or (bool(_PRONOUN.search(before)) and not is_measure(unit))
-        return not _COUNTING.search(before) or match.string.startswith(
-            (" for", " of", " in", " that", " more"), match.end()
-        )
-    if match.string.startswith(("号", "楼"), match.end()) or match.string.startswith("过两天", start - 1):
+        return _is_pronoun(text[max(0, start - 24) : start], text[end : end + 8], unit)
+    if text.startswith(("号", "楼"), end):
         return True
-    if low.isalpha() and low.isascii() and _THOSE.search(match.string, max(0, start - 7), start):
-        return not is_measure(unit)
-    if low.isascii() or low[0].isdigit() or match["high"]:
+    if low.isascii() and low.isalpha():
+        return not is_measure(unit) and bool(_THOSE.search(text, max(0, start - 7), start))
+    if low[0].isdigit() or match["high"]:
         return False
-    if match.string[start - 1 : start] == "第" or (low == "十" and unit == "rating"):
-        return True
-    if low == "二":  # a count of two is 两
+    if low == "二" or _IDIOM.search(text, max(0, start - 1), end + 2):  # a count of two is 两
         return True
     if low == "一":
         return not is_measure(unit)
-    return not unit and read_number(low) < 100 and not _COMPARED.match(match.string, match.end())
+    return not unit and read_number(low) < 100 and not _COMPARED.match(text, end)
+
+
+def _is_pronoun(before: str, after: str, unit: str) -> bool:
+    if after.startswith(("-way", " way", "-stop", "-off", " moment", " questi")):
+        return True
+    if unit:
+        return not is_measure(unit) and bool(_PRONOUN.search(before))
+    return not _COUNTING.search(before) or after.startswith((" for", " of", " in", " that", " more"))

@@ -11,61 +11,57 @@ def _cue(pattern: str) -> re.Pattern[str]:
 
 
 _AT_MOST = _cue(
-    r"(?<![a-z])(?:at most|max(?:imum)?|up to|under|below|within|less than|fewer than|cheaper than"
-    r"|budget|tops|to spend"
-    r"|or (?:less|fewer|lower)|limit(?:ed)?|cap(?:ped)?|ceiling|afford|deadline|no later than|at the latest"
-    r"|(?:no|not|never|[a-z]{1,6}n't|cannot|nothing)(?: \w+){0,3} (?:more than|over|above|exceed"
-    r"|beyond|longer than|past))(?![a-z])"
+    r"(?<![a-z])(?:at most|max(?:imum)?|up to|under|below|within|(?:less|fewer|cheaper) than|tops|to spend"
+    r"|or (?:less|fewer|lower)|budget|limit(?:ed)?|cap(?:ped)?|ceiling|afford|deadline|no later than"
+    r"|at the latest|(?:no|not|never|[a-z]{1,6}n't|cannot|nothing)(?: \w+){0,3}"
+    r" (?:more than|over|above|exceed|beyond|longer than|past))(?![a-z])"
     r"|[<≤]|以[内下]|之内|不[能要得可]?(?:超|高于|多于|大于)|别超|最多|至多|上限|预算|封顶"
     r"|(?<!不)(?<!不能)[低少小]于|最[晚迟]|截止"
 )
 _AT_LEAST = _cue(
-    r"(?<![a-z])(?:at least(?! [a-z]{3,} (?:me|it|the)\b)|min(?:imum)?"
-    r"|(?:no|not) (?:less|fewer|lower) than|more than|or (?:more|higher|better|above))"
-    r"(?![a-z])|≥|>=|以上|至少|最少|起码|不[能得]?[低少小]于|下限"
+    r"(?<![a-z])(?:at least(?! [a-z]{3,} (?:me|it|the)\b)|min(?:imum)?|more than"
+    r"|(?:no|not) (?:less|fewer|lower) than|or (?:more|higher|better|above))(?![a-z])"
+    r"|≥|>=|以上|至少|最少|起码|不[能得]?[低少小]于|下限"
 )
-REMEMBER = _cue(
+_REMEMBER = _cue(
     r"\b(?:(?<!n't )(?<!not )(?<!i )remember|don't forget|do not forget|note down)\b|记住|记一下|别忘"
 )
 _LASTING = _cue(
-    r"\b(?:always|never|budget|deadline|from now on|going forward|at all times|keep(?! in mind)"
-    r"|whatever you do"
-    r"|you must|must (?:not|stay|remain)|mustn't|(?<!i )do not|(?<!i )don't|hard (?:limit|requirement))\b"
-    rf"|预算|永远|始终|一律|以后都|今后|每次|禁止|不要|截止|{REMEMBER.pattern}"
+    r"\b(?:always|never|budget|deadline|from now on|going forward|at all times|keep(?! in mind)|you must"
+    r"|must (?:not|stay|remain)|mustn't|(?<!i )do not|(?<!i )don't|hard (?:limit|requirement))\b"
+    rf"|预算|永远|始终|一律|以后都|今后|每次|禁止|不要|截止|{_REMEMBER.pattern}"
 )
 _WISH = _cue(
     r"\b(?:must|ha(?:s|ve) to|needs? to (?:be|have|arrive|leave)|should (?:be|have)|only|requires?d?"
-    r"|make sure"
-    r"|(?:need|want|prefer)s?\b(?! to\b| you\b| help\b))|\b(?:by|before|we are|we're) \0|必须|一定"
-    r"|务必|只[能要用]|要求|需要|得在|\0之?前"
-)
-_QUESTION = _cue(
-    r"(?:^\s*|[:,] )(?:(?:and|but|so|ok|okay),? )?(?:why|what|which|who|where|when|how(?! about)"
-    r"|is(?! there)|was|does|did|are(?! there))\b"
-)
-CHANGE = _cue(
-    r"\b(?:instead|(?<!to )actually|not (?:right|correct)|chang\w+|switch\w*|make (?:it|that)|rais\w+"
-    r"|increas\w+|bump\w*|lower(?:ed)?|reduc\w+|updat\w+"
-    r"|correction|rather|second thoughts?|scratch that|i meant?|(?:how|what) about|reschedul\w+"
-    r"|mov(?:e|ed) (?:it|to)"
-    r"|stretch|let's (?:say|do)|after all|went up|gone up|(?<=\0 )now|try (?:\w+ ){0,3}again"
-    r"|from now on|is now|go up to|new (?:budget|limit|date|time|deadline))\b"
-    r"|(?:^ ?)(?:no|nope|sorry|wait|oops)\b"
-    r"|[改换][成为到]|改一下|更改|调[整到高低成]|提[高升]?到|[加涨降增减]到|放宽"
-    r"|还是(?:要|选|改|换|定|按|用)|算了|说错|不对|改主意|想了想"
+    r"|make sure|(?:need|want|prefer)s?\b(?! to\b| you\b| help\b))|\b(?:by|before|we are|we're) \0"
+    r"|必须|一定|务必|只[能要用]|要求|需要|得在|\0之?前"
 )
 _CHOICE = _cue(
-    r"\b(?:prefer|insist on|only(?: \w+)?|(?:must|has to|needs to) (?:be|have|support|use)(?: in"
-    r"| from)?) (?:an? )?$|(?:必须|只要|一定要)[是有在用]?$"
+    r"\b(?:prefer|insist on|only(?: \w+)?|(?:must|has to|needs to) (?:be|have|support|use)(?: in| from)?)"
+    r" (?:an? )?$|(?:必须|只要|一定要)[是有在用]?$"
+)
+_QUESTION = _cue(
+    r"(?:^\s*|[:,] )(?:(?:and|but|so|ok|okay),? )?"
+    r"(?:why|what|which|who|where|when|how(?! about)|is(?! there)|are(?! there)|was|does|did)\b"
 )
 _DONE = _cue(
     r"\b(?:(?:anything|something|what) else|successful\w*"
     r"|(?:is|are|been|was|were) (?:booked|confirmed|made|reserved|completed?))\b"
 )
 _FAILED = _cue(r"\b(?:sorry|unable|unfortunately|failed|not)\b|n't\b")
+
+CHANGE = _cue(
+    r"\b(?:instead|rather|(?<!to )actually|not (?:right|correct)|correction|i meant?|scratch that|after all"
+    r"|second thoughts?|chang\w+|switch\w*|updat\w+|reschedul\w+|mov(?:e|ed) (?:it|to)|make (?:it|that)"
+    r"|rais\w+|increas\w+|bump\w*|lower(?:ed)?|reduc\w+|stretch|went up|gone up|go up to"
+    r"|(?:how|what) about|let's (?:say|do)|try (?:\w+ ){0,3}again|from now on|is now|(?<=\0 )now"
+    r"|new (?:budget|limit|date|time|deadline))\b|^ ?(?:no|nope|sorry|wait|oops)\b"
+    r"|[改换][成为到]|改一下|更改|调[整到高低成]|提[高升]?到|[加涨降增减]到|放宽"
+    r"|还是(?:要|选|改|换|定|按|用)|算了|说错|不对|改主意|想了想"
+)
 GIVEN_UP = _cue(
-    r"(?:\b(?:instead of|rather than|not|was|previously|no longer)|不是|原来是?|原先是?"
-    r"|之前是) ?(?:the |on |at |in )?$"
+    r"(?:\b(?:instead of|rather than|not|was|previously|no longer)|不是|原[来先]是?|之前是)"
+    r" ?(?:the |on |at |in )?$"
 )
 CHANGED_FROM = _cue(r"(?:\bfrom |从|由)$")
 
@@ -91,7 +87,7 @@ def is_inquiry(sentence: str) -> bool:
 def force_for(kind: FactKind, clause: Force, before: str, after: str) -> Force:
     """Weigh one value of a clause. Names and identifiers bind only where they are the point of it."""
     if kind in (FactKind.NAME, FactKind.IDENTIFIER):
-        if REMEMBER.search(before):
+        if _REMEMBER.search(before):
             return Force.RULE
         return Force.WISH if kind is FactKind.NAME and _CHOICE.search(before) else Force.PASSING
     return Force.PASSING if after.startswith(" ago") else clause

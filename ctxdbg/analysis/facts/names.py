@@ -36,9 +36,9 @@ _LOWER_CASE = re.compile(
 )
 # What follows "in", or comes before such a noun, without being a name.
 _NO_NAME = word_set("""
-advance available bank best case charge code common cool date detail different fact favorite favourite front full fun
-future general good great home id interesting live local memory mind new nice order parallel particular person
-place production scratch short specific stock time total touch town upcoming watch
+advance available bank best case charge code common cool date detail different fact favorite favourite
+front full fun future general good great home id interesting live local memory mind new nice order parallel
+particular person place production scratch short specific stock time total touch town upcoming watch
 """)
 
 

@@ -18,10 +18,12 @@ _PASTED_LINE = re.compile(
     | ^\s{0,8}(?:[>$|{}@❯⎿]\s | [{}\]] | \[[{"] | // | /\* | \#! | @@ | \+\+\+ | --- | "[\w -]{1,40}":)
     | ^\s{0,8}\[?(?:\d{4}[-/]\d\d[-/]\d\d[T\ ])?\d\d:\d\d:\d\d
     | ^.{0,40}\b(?:ERROR|WARN|WARNING|INFO|DEBUG|FATAL|FAIL|FAILED|TRACE)\b
-    | ^\s{0,8}(?:Traceback\ | File\ " | at\ [\w.$<>]{1,200}\ ?\( | [\w.]{0,60}(?:Error|Exception):|(?:error|warning|fatal|panic)[:\[])
+    | ^\s{0,8}(?:Traceback\ | File\ " | at\ [\w.$<>]{1,200}\ ?\()
+    | ^\s{0,8}(?:[\w.]{0,60}(?:Error|Exception): | (?:error|warning|fatal|panic)[:\[])
     | ^\s{0,8}(?:def|class|func|import|const|var|return|SELECT|INSERT)\ [^\n]{0,200}[(=:*]
     | ^\s{0,8}</?[a-z]\w{0,20}[\ >] | (?:\d[\d.]{0,12}[\ ,A-Z]){8}
-    | ^\S{1,200}:\d+(?::\d+)?:\ | [{}]\s{0,8}$ | \);\s{0,8}$ | \t.{0,200}\t | ^\s{0,8}[\w.]{1,60}\ :?=\ \S{1,200}$
+    | ^\S{1,200}:\d+(?::\d+)?:\ | [{}]\s{0,8}$ | \);\s{0,8}$ | \t.{0,200}\t
+    | ^\s{0,8}[\w.]{1,60}\ :?=\ \S{1,200}$
     """,
     re.VERBOSE,
 )

@@ -7,14 +7,14 @@ from datetime import date
 from functools import cached_property
 from itertools import islice
 from string import ascii_lowercase, digits
-from typing import NamedTuple
 
 from ctxdbg.analysis.facts.amounts import MONEY, dimension, is_measure
 from ctxdbg.analysis.facts.cues import bound_in
 from ctxdbg.analysis.facts.scanning import find_values, plain, squashed
+from ctxdbg.analysis.facts.sentence import Sentence
 from ctxdbg.analysis.facts.statement import Statement
 from ctxdbg.analysis.facts.value import FactKind, Value
-from ctxdbg.analysis.facts.words import NEGATION, chinese_spellings, concept, english_concepts
+from ctxdbg.analysis.facts.words import chinese_spellings, concept
 from ctxdbg.jsonish import unescape
 from ctxdbg.text import has_chinese, terms
 
@@ -27,30 +27,6 @@ _NAME_START = re.compile(r"(?<=[^.!?][ \"])[A-Z][a-z]{2}(?=[a-z]{4})")
 _FIELD_START = re.compile(r"""[:=] ?["']?$""")
 _PRICE_TAG = re.compile(r"(?:\b(?:costs|priced at|sells for)|售价[是为]?) ?$")
 _FIELD_END = re.compile(r"[\n;；。,，]|\. ")
-
-
-class Sentence(NamedTuple):
-    text: str
-    """In lower case."""
-    concepts: frozenset[str]
-
-    @classmethod
-    def of(cls, text: str) -> "Sentence":
-        return cls(text.lower(), frozenset(english_concepts(text)))
-
-    def shows(self, idea: str) -> bool:
-        if idea in self.concepts:
-            return True
-        if not idea.isalpha():  # an identifier
-            return idea in self.text
-        return any(spelling in self.text for spelling in chinese_spellings(idea))
-
-    def share(self, statement: Statement) -> float:
-        return sum(map(self.shows, statement.forms)) / len(statement.forms)
-
-    @property
-    def negates(self) -> bool:
-        return NEGATION.search(self.text) is not None
 
 
 class Reading:
@@ -156,8 +132,8 @@ class Reading:
         return [value for form in statement.forms for value in self._by_form.get(form, ())[:_MOST_HITS]]
 
     def _amounts(self, statement: Statement) -> list[Value]:
-        """A range may come back as its two ends, and a limit as one end of a range."""
-        ends = next(iter(statement.forms)).split("~")
+        """A range may come back as its two ends."""
+        ends = max(statement.forms).split("~")
         if len(ends) > 1 and all(end in self._by_form for end in ends):
             return self._copies(statement) + self._by_form[ends[1]][:_MOST_HITS]
         return self._copies(statement)
@@ -192,7 +168,7 @@ class Reading:
 
     def _holds_identifier(self, identifier: Statement) -> bool:
         """A path is as good as there while its last piece is."""
-        form = next(iter(identifier.forms))
+        form = max(identifier.forms)
         last = re.split(r"[/\\]", form.rstrip("/\\"))[-1]
         return self.has_word(last if len(last) > 3 else form)
 
@@ -212,7 +188,7 @@ class Reading:
         if theirs in topic or any(map(around.shows, topic)):
             return not is_measure(value.unit) or theirs in topic or MONEY not in topic
         same_limit = bool(amount.bound) and bound_in(around.text) == amount.bound
-        distinctive = len(next(iter(amount.forms))) > 2
+        distinctive = len(max(amount.forms)) > 2
         if theirs == MONEY:
             return distinctive and (same_limit or not amount.subject or bool(amount.bound))
         if theirs:

@@ -33,6 +33,8 @@ class Register:
 
     def add(self, note: Note, standing: Standing) -> Fact:
         old = self.facts.get(note.replaces) if note.replaces else None
+        if old and old.pin and not note.sure:  # only the user's own words release a pin
+            old = None
         fact = Fact(note.statement, standing, self.turn, old, sure=note.sure)
         self.facts[note], self.notes[fact] = fact, note
         self.index.add(fact)

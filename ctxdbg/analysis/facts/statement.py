@@ -42,7 +42,7 @@ class Statement:
     """`max` or `min`, for an amount that is a limit."""
     negated: bool = False
     lifts: bool = False
-    """It takes an earlier requirement back. With `negated`, only a prohibition. If there is none, it is no fact."""
+    """It takes back a requirement, or with `negated` a prohibition. If there was none, it is no fact."""
     corrects: bool = False
     """It was worded as a change: "instead", "make it", 改成."""
     given_up: frozenset[str] = frozenset()

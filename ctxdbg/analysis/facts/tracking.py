@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 from itertools import islice
 
-from ctxdbg.analysis.alignment import Op
+from ctxdbg.analysis.alignment import Change, Op
 from ctxdbg.analysis.core import Analysis
 from ctxdbg.analysis.diffs import Step
 from ctxdbg.analysis.facts.context import MEMORY, Context, cause_of_leaving, hides_history, is_prose
@@ -29,7 +29,8 @@ from ctxdbg.model import Kind, Partition, Turn
 _WATCHED = 15
 _RIVALS = 100
 _EDITS_FILES = re.compile(
-    r"edit|^write$|(?:write|create)_?(?:to_)?file|patch|str_replace|bash|shell|terminal|(?:exec|run)\w*_command",
+    r"^edit$|edit_?file|editor|multiedit|^write$|(?:write|create)_?(?:to_)?file|apply_?patch|str_replace"
+    r"|bash|shell|terminal|(?:exec|run)\w*_command",
     re.IGNORECASE,
 )
 
@@ -93,25 +94,18 @@ class Tracker:
                 self._notebook.hear_system(part.text)
             elif part.partition is Partition.ASSISTANT and not replied:
                 self._notebook.hear_assistant(part.text)
-            elif (
-                part.partition is Partition.TOOL_CALLS
-                and self._wishes
-                and _EDITS_FILES.search(part.block.name)
-            ):
+            elif part.partition is Partition.TOOL_CALLS and _EDITS_FILES.search(part.block.name):
                 self._count_wishes_as_done()
-            elif self._is_said(part) and self._is_news(
-                part, change.appended or change.new.message == newest, change.op
-            ):
+            elif part.typed and self._is_newly_said(part, change, newest):
                 self._hear_user(part)
                 user_spoke = True
         return user_spoke
 
-    def _is_said(self, part: Part) -> bool:
-        return part.typed and self._context.home(part) is Home.HISTORY
-
-    def _is_news(self, part: Part, at_end: bool, op: Op) -> bool:
+    def _is_newly_said(self, part: Part, change: Change, newest: int) -> bool:
         """An old message that is edited, or put back in, must not override what was said after it."""
-        return at_end or (op is Op.ADDED and not self._notebook.has_heard(part.text))
+        at_end = change.appended or (change.new is not None and change.new.message == newest)
+        unheard = change.op is Op.ADDED and not self._notebook.has_heard(part.text)
+        return self._context.home(part) is Home.HISTORY and (at_end or unheard)
 
     def _hear_user(self, part: Part) -> None:
         register = self._register
