@@ -6,11 +6,13 @@ import sys
 from ctxdbg import counter
 
 _COUNTING_COMMANDS = {"inspect", "diff", "show", "why", "replay", "tui", "check", "agents", "simulate"}
+_CHURNING_COMMANDS = {"replay", "tui", "simulate", "export"}
 
 
 def run() -> None:
-    # A trace is millions of objects that all stay alive, so looking for cycles among them is mostly wasted.
-    gc.set_threshold(200_000, 50, 1_000)
+    # A trace is millions of objects that all stay alive, so looking for cycles among them is wasted,
+    # except where traces are made and dropped again and again.
+    gc.set_threshold(200_000 if _CHURNING_COMMANDS.intersection(sys.argv[1:2]) else 0, 50, 1_000)
     if _COUNTING_COMMANDS.intersection(sys.argv[1:2]) and not {"--help", "-h"}.intersection(sys.argv):
         counter.start("o200k_base")
     try:

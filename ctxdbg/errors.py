@@ -35,6 +35,10 @@ class InputError(CtxdbgError):
     status = ExitStatus.INPUT
 
 
+class NoCallsError(InputError):
+    """The files could be opened, and hold no model call."""
+
+
 class RecordError(ValueError):
     """One record cannot be used. It is skipped and reported, and reading goes on."""
 

@@ -16,7 +16,10 @@ from ctxdbg.model import HISTORY, Partition, Turn
 from ctxdbg.text import common_start
 
 _TOKEN = re.compile(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+|\s+|.", re.DOTALL)
-_MOST_TOKENS = 4_000
+_WORD = re.compile(r"[^\W\u3400-\u9fff]*")
+_LONGEST_WORD = 200
+_EXACT_UP_TO = 1_000
+_MOST_CHARACTERS = 20_000
 """Past this, words are compared line by line: the matcher's time grows with the square."""
 
 
@@ -131,15 +134,17 @@ class Span(NamedTuple):
 
 def word_diff(old: str, new: str) -> list[Span]:
     """Compare two texts by word, and by character where they are Chinese."""
-    ours, theirs = _TOKEN.findall(old), _TOKEN.findall(new)
-    head = common_start(ours, theirs)
-    tail = common_start(ours[head:][::-1], theirs[head:][::-1])
-    spans = [Span(None, "".join(ours[:head]))]
-    ending = Span(None, "".join(ours[len(ours) - tail :]))
-    ours, theirs = ours[head : len(ours) - tail], theirs[head : len(theirs) - tail]
-    if len(ours) + len(theirs) > _MOST_TOKENS:
-        ours, theirs = ("".join(side).splitlines(keepends=True) for side in (ours, theirs))
-    matcher = SequenceMatcher(None, ours, theirs, autojunk=len(theirs) > _MOST_TOKENS // 4)
+    head = common_start(old, new)
+    head -= _word_length(old[max(head - _LONGEST_WORD, 0) : head][::-1])
+    tail = common_start(old[head:][::-1], new[head:][::-1])
+    tail -= _word_length(old[len(old) - tail :][:_LONGEST_WORD])
+    spans, ending = [Span(None, old[:head])], Span(None, old[len(old) - tail :])
+    old, new = old[head : len(old) - tail], new[head : len(new) - tail]
+    by_word = len(old) + len(new) <= _MOST_CHARACTERS
+    ours, theirs = (
+        _TOKEN.findall(text) if by_word else text.splitlines(keepends=True) for text in (old, new)
+    )
+    matcher = SequenceMatcher(None, ours, theirs, autojunk=len(theirs) > _EXACT_UP_TO)
     removed = added = ""
     for tag, old_start, old_end, new_start, new_end in matcher.get_opcodes():
         was, now = "".join(ours[old_start:old_end]), "".join(theirs[new_start:new_end])
@@ -150,3 +155,8 @@ def word_diff(old: str, new: str) -> list[Span]:
             removed, added = removed + was, added + now
     spans += [Span(Op.DROPPED, removed), Span(Op.ADDED, added), ending]
     return [span for span in spans if span.text]
+
+
+def _word_length(text: str) -> int:
+    """Measure the word that a text starts with, so that what is shared never ends inside one."""
+    return found.end() if (found := _WORD.match(text)) else 0

@@ -1,12 +1,16 @@
 """Our own count of a request, per partition, at the cost of the messages that are new in it."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from ctxdbg.analysis.parts import BY_ROLE, Part, Splitter
 from ctxdbg.model import Block, History, Kind, Message, Partition, Request
 from ctxdbg.tokens import Meter
+
+_IN_ORDER = tuple(Partition)
+# A request's own frame is mostly the preamble to its tools.
+_FRAME_OWNERS = (Partition.TOOLS, Partition.SYSTEM, Partition.CURRENT_INPUT, *Partition)
 
 
 def part_tokens(part: Part, meter: Meter) -> int:
@@ -16,7 +20,7 @@ def part_tokens(part: Part, meter: Meter) -> int:
 
 @dataclass(slots=True)
 class Tally:
-    tokens: Counter[Partition] = field(default_factory=Counter)
+    tokens: defaultdict[Partition, int] = field(default_factory=lambda: defaultdict(int))
     newest_input: int = 0
     """The tokens of the newest user message, which `tokens` holds under `USER`."""
     passing_reasoning: int = 0
@@ -47,13 +51,9 @@ class Counting:
         tokens = tally.tokens
         tokens[Partition.USER] -= tally.newest_input
         tokens[Partition.CURRENT_INPUT] += tally.newest_input
-        # The request's own frame is mostly the preamble to its tools.
-        owners = (Partition.TOOLS, Partition.SYSTEM, Partition.CURRENT_INPUT, *Partition)
-        if owner := next((partition for partition in owners if tokens[partition] > 0), None):
+        if owner := next((partition for partition in _FRAME_OWNERS if tokens.get(partition, 0) > 0), None):
             tokens[owner] += self._meter.request(request)
-        tally.tokens = Counter(
-            {partition: tokens[partition] for partition in Partition if tokens[partition] > 0}
-        )
+        tally.tokens = defaultdict(int, {name: tokens[name] for name in _IN_ORDER if tokens.get(name, 0) > 0})
         return tally
 
     def _head(self, blocks: tuple[Block, ...]) -> Tally:

@@ -1,6 +1,7 @@
 """What changed from one turn to another, and what to call it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from ctxdbg.analysis.alignment import Change, Op
 from ctxdbg.analysis.parts import Part, Splitter
@@ -13,7 +14,7 @@ _SAME_WORDS = 0.9
 _FEWEST_NEW_WORDS = 3
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Step:
     before: Turn | None
     """None for a thread's first turn, in which everything is added."""
@@ -23,24 +24,24 @@ class Step:
     replacement: tuple[Part, ...] = ()
     """What now stands for dropped history: a new summary, whether it is marked as one or not."""
 
-    @property
+    @cached_property
     def added(self) -> list[Part]:
         return [change.new.part for change in self.changes if change.op is Op.ADDED and change.new]
 
-    @property
+    @cached_property
     def dropped(self) -> list[Part]:
         return [change.old.part for change in self.changes if change.op is Op.DROPPED and change.old]
 
-    @property
+    @cached_property
     def edited(self) -> list[tuple[Part, Part]]:
         return [(c.old.part, c.new.part) for c in self.changes if c.op is Op.EDITED and c.old and c.new]
 
-    @property
+    @cached_property
     def arrived(self) -> list[Part]:
         """The added parts and the new sides of edits, in reading order."""
         return [c.new.part for c in self.changes if c.new and c.op is not Op.MOVED]
 
-    @property
+    @cached_property
     def left(self) -> list[Part]:
         """The dropped parts and the old sides of edits."""
         return [c.old.part for c in self.changes if c.old and c.op is not Op.MOVED]

@@ -1,7 +1,8 @@
 """One turn's whole snapshot, laid out for reading. Its cost is the snapshot's length."""
 
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ctxdbg.analysis.alignment import Op
@@ -10,6 +11,7 @@ from ctxdbg.analysis.parts import INSTRUCTIONS, TOOLS, Part, Placed
 from ctxdbg.errors import UsageError, did_you_mean
 from ctxdbg.model import HISTORY, Api, Kind, Partition, Turn
 
+_TOOL_KINDS = (Kind.TOOL_DEFINITION, Kind.TOOL_CALL, Kind.TOOL_RESULT)
 _HISTORY_FIELDS = {Api.RESPONSES: "input", Api.GEMINI: "contents"}
 _INSTRUCTION_FIELDS = {Api.RESPONSES: "instructions", Api.GEMINI: "systemInstruction"}
 
@@ -22,7 +24,7 @@ class Entry(NamedTuple):
     tool: str
     """The tool that it defines, calls or answers, where that is known."""
     change: Op | None
-    """What happened to it since the turn before."""
+    """What happened to it since the turn before. Nothing is news on a first turn."""
 
     @property
     def part(self) -> Part:
@@ -30,23 +32,78 @@ class Entry(NamedTuple):
 
 
 def layout(analysis: Analysis, turn: Turn) -> list[Entry]:
-    places = analysis.splitter.place_all(turn.snapshot)
-    analysis.meter(turn).prepare(placed.part.block for placed in places)
-    newest = next((placed.message for placed in reversed(places) if placed.part.typed), None)
-    changes = {change.new[:2]: change.op for change in analysis.step(turn).changes if change.new}
-    callers: dict[str, str] = {}
-    entries = []
-    for placed in places:
-        part, block = placed.part, placed.part.block
-        if block.kind is Kind.TOOL_CALL:
-            callers[block.call_id] = block.name
-        tool = ""
-        if block.kind in (Kind.TOOL_DEFINITION, Kind.TOOL_CALL, Kind.TOOL_RESULT):
-            tool = block.name or callers.get(block.call_id, "")
-        is_input = placed.message == newest and part.partition is Partition.USER
-        partition = Partition.CURRENT_INPUT if is_input else part.partition
-        entries.append(Entry(placed, partition, analysis.tokens(part, turn), tool, changes.get(placed[:2])))
-    return entries
+    return Lister(analysis).entries(turn)
+
+
+class Lister:
+    """Lays out turn after turn. What two snapshots start with is laid out once."""
+
+    def __init__(self, analysis: Analysis) -> None:
+        self._analysis = analysis
+        self._turn: Turn | None = None
+        self._plain: list[Entry] = []
+        """The last turn's entries, without what depends on the turn: changes and the current input."""
+
+    def entries(self, turn: Turn) -> list[Entry]:
+        self._move_to(turn)
+        entries = [*self._plain]
+        self._mark_input(entries)
+        for change in self._analysis.step(turn).changes if turn.previous else ():
+            if change.new:
+                at = bisect_left(entries, change.new[:2], key=_place)
+                entries[at] = entries[at]._replace(change=change.op)
+        return entries
+
+    def with_dropped(self, turn: Turn) -> list[Entry]:
+        """Return the turn's entries, and among them, at their old places, those that it dropped."""
+        changes = self._analysis.step(turn).changes
+        gone = (change.old for change in changes if change.old and change.op is Op.DROPPED)
+        dropped = [entry._replace(change=Op.DROPPED) for entry in self._listed(gone, turn, [])]
+        return sorted(dropped + self.entries(turn), key=_place) if dropped else self.entries(turn)
+
+    def _move_to(self, turn: Turn) -> None:
+        analysis, last, snapshot = self._analysis, self._turn, turn.snapshot
+        if last and last.snapshot[:2] == snapshot[:2] and analysis.meter(last) is analysis.meter(turn):
+            shared = snapshot.history.shared_length(last.snapshot.history)
+            del self._plain[bisect_left(self._plain, (shared, 0), key=_place) :]
+            places = analysis.splitter.place_messages(snapshot.history.since(shared), shared)
+        else:
+            self._plain, places = [], analysis.splitter.place_all(snapshot)
+        analysis.meter(turn).prepare(placed.part.block for placed in places)
+        self._plain += list(self._listed(places, turn, self._plain))
+        self._turn = turn
+
+    def _listed(self, places: Iterable[Placed], turn: Turn, earlier: list[Entry]) -> Iterator[Entry]:
+        callers: dict[str, str] = {}
+        unread = (entry.part.block for entry in reversed(earlier))
+        for placed in places:
+            part, block = placed.part, placed.part.block
+            if block.kind is Kind.TOOL_CALL:
+                callers[block.call_id] = block.name
+            while (
+                block.kind is Kind.TOOL_RESULT
+                and block.call_id not in callers
+                and (old := next(unread, None))
+            ):
+                if old.kind is Kind.TOOL_CALL:
+                    callers.setdefault(old.call_id, old.name)
+            tool = block.name or callers.get(block.call_id, "") if block.kind in _TOOL_KINDS else ""
+            yield Entry(placed, part.partition, self._analysis.tokens(part, turn), tool, None)
+
+    @staticmethod
+    def _mark_input(entries: list[Entry]) -> None:
+        users = (Partition.USER, Partition.CURRENT_INPUT)
+        newest = next(
+            (e.placed.message for e in reversed(entries) if e.partition in users and e.part.typed), None
+        )
+        if newest is not None:
+            for at in range(*(bisect_left(entries, (edge, 0), key=_place) for edge in (newest, newest + 1))):
+                if entries[at].partition is Partition.USER:
+                    entries[at] = entries[at]._replace(partition=Partition.CURRENT_INPUT)
+
+
+def _place(entry: Entry) -> tuple[int, int]:
+    return entry.placed[:2]
 
 
 def partitions_named(names: Iterable[str]) -> set[Partition]:

@@ -1,7 +1,6 @@
 """Puts the commands together, and makes every way of ending tidy."""
 
 import importlib
-import importlib.util
 import os
 import sys
 from collections.abc import Sequence
@@ -58,8 +57,6 @@ def build_app(names: Sequence[str] = COMMANDS) -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     for name in names:
-        if importlib.util.find_spec(f"ctxdbg.cli.commands.{name}") is None:
-            continue
         module = importlib.import_module(f"ctxdbg.cli.commands.{name}")
         app.command(name, context_settings=getattr(module, "CONTEXT_SETTINGS", None))(module.command)
         if name in _ALIASES:

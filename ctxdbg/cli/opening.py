@@ -11,8 +11,8 @@ from ctxdbg.analysis import Analysis
 from ctxdbg.cli import recent
 from ctxdbg.cli.streams import say
 from ctxdbg.config import Config
-from ctxdbg.config import configuration as configuration
 from ctxdbg.errors import UsageError
+from ctxdbg.formats.agent_logs import newest_claude_log, newest_codex_log
 from ctxdbg.formats.files import is_trace
 from ctxdbg.formats.parallel import usable_cores
 from ctxdbg.formats.paths import files_in, size_of
@@ -54,8 +54,6 @@ def choose_trace(paths: Sequence[str], input_format: str | None = None) -> tuple
 
 def agent_log(*, claude: bool, codex: bool) -> list[str]:
     """Return the newest log of each tool that was asked for."""
-    from ctxdbg.formats.agent_logs import newest_claude_log, newest_codex_log
-
     finders = [newest_claude_log] * claude + [newest_codex_log] * codex
     logs = [str(find(Path.cwd())) for find in finders]
     for log in logs:

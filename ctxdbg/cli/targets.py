@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ctxdbg.errors import UsageError
 from ctxdbg.threads.selection import is_turn
 
 
@@ -24,3 +25,11 @@ def split_targets(words: Sequence[str]) -> tuple[list[str], list[Target]]:
         else:
             paths.append(word)
     return paths, targets
+
+
+def traces_and_turn(words: Sequence[str], flag: str | None) -> tuple[list[str], str | None]:
+    """For a command that takes one turn at most, as an argument or with `--turn`."""
+    paths, targets = split_targets(words)
+    if len(targets) + bool(flag) > 1:
+        raise UsageError("this command takes one turn", "To compare two, use ctxdbg diff.")
+    return paths + [t.path for t in targets if t.path], targets[0].turn if targets else flag

@@ -16,8 +16,10 @@ _OPENING_TAG = re.compile(r"\s*<(think|thinking)>")
 
 def text_blocks(role: Role, text: str) -> list[Block]:
     """Return a text's block, with an assistant's leading `<think>` section as one of its own."""
-    end = _end_of_reasoning(text) if role is Role.ASSISTANT else 0
-    if end and not text[end:].strip():
+    end = _end_of_reasoning(text) if role is Role.ASSISTANT and "think" in text else 0
+    if not end:
+        return [Block(Kind.TEXT, role, text)] if text else []
+    if not text[end:].strip():
         end = len(text)
     blocks = [Block(Kind.REASONING, role, text[:end], INLINE_REASONING), Block(Kind.TEXT, role, text[end:])]
     return [block for block in blocks if block.text]

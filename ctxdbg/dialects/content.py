@@ -24,7 +24,11 @@ def read_content(content: Any, role: Role) -> list[Block]:
 def read_result_content(content: Any) -> list[Block]:
     """Read what a tool returned. Applications often log the data itself, which only looks like parts."""
     parts = content if isinstance(content, list) else [content]
-    if parts and all(isinstance(part, dict) and as_text(part.get("type")) in _READERS for part in parts):
+    if (
+        parts
+        and not isinstance(content, str)
+        and all(isinstance(part, dict) and as_text(part.get("type")) in _READERS for part in parts)
+    ):
         return read_content(parts, Role.TOOL)
     return text_blocks(Role.TOOL, as_text(content))
 

@@ -17,6 +17,8 @@ _ROLES = {
     **dict.fromkeys(("assistant", "model", "ai", "agent", "bot"), Role.ASSISTANT),
     **dict.fromkeys(("tool", "function", "ipython"), Role.TOOL),
 }
+_REASONING_FIELDS = ("reasoning_content", "reasoning", "thinking")
+_BESIDE_CONTENT = {*_REASONING_FIELDS, "thinking_blocks", "reasoning_details", "refusal", "audio", "images"}
 _DECLARABLE = {partition.value: partition for partition in Partition if partition is not Partition.UNLOGGED}
 
 
@@ -38,6 +40,8 @@ def read_message(raw: Any, default_role: Role = Role.USER) -> Message:
     content = first(raw, "content", "parts")
     if role is Role.TOOL:
         blocks = _tool_message(raw, content)
+    elif _BESIDE_CONTENT.isdisjoint(raw):
+        blocks = [*read_content(content, role), *_calls(raw)]
     else:
         blocks = [*_reasoning(raw), *read_content(content, role), *_extras(raw, role), *_calls(raw)]
     if declared := _DECLARABLE.get(as_text(raw.get("partition")).lower()):
@@ -59,7 +63,7 @@ def _reasoning(raw: Json) -> list[Block]:
         return read_content(signed, Role.ASSISTANT)
     details = dicts(raw.get("reasoning_details"))
     signature = "".join(as_text(first(detail, "signature", "data")) for detail in details)
-    for field in ("reasoning_content", "reasoning", "thinking"):
+    for field in _REASONING_FIELDS:
         if isinstance(text := raw.get(field), str) and text:
             return [reasoning_block(field, text, signature)]
     text = "".join(as_text(first(detail, "text", "summary")) for detail in details)

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from ctxdbg.errors import InputError
+from ctxdbg.errors import NoCallsError
 from ctxdbg.formats.base import Source
 from ctxdbg.formats.files import FileCalls, read_file
 from ctxdbg.formats.paths import expand
@@ -17,7 +17,6 @@ from ctxdbg.records.seeking import LineIndex, Stamp
 
 _RESUMABLE = "request-log"
 """Each of its records stands alone. The readers of other formats need a file from its start."""
-_NOTHING_YET = ("no model calls", "no trace files")
 
 
 class Follower:
@@ -106,10 +105,8 @@ class Follower:
         self.store, self._files = Store(), {}
         try:
             reading = read_calls(self._paths, self.store, self._input_format, progress)
-        except InputError as error:
-            if error.message.startswith(_NOTHING_YET):
-                return
-            raise
+        except NoCallsError:
+            return
         files = {file.path: FileCalls(file.path, file.format, notes=[*file.notes]) for file in reading.files}
         for call in reading.calls:
             files[call.path].calls.append(call)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ctxdbg.errors import InputError
+from ctxdbg.errors import NoCallsError
 from ctxdbg.formats.files import EMPTY, FileCalls
 from ctxdbg.formats.parallel import read_files
 from ctxdbg.formats.paths import Candidate, expand
@@ -31,7 +31,7 @@ def read_calls(
     progress: Progress | None = None,
     workers: int = 1,
 ) -> Reading:
-    """Read files and folders. Raises `InputError` if there is no call in them."""
+    """Read files and folders. Raises `NoCallsError` if there is no call in them."""
     waiting = expand(paths)
     seen: set[Path] = set()
     found: list[tuple[FileCalls, bool]] = []
@@ -80,12 +80,12 @@ def _reason(file: FileCalls) -> str:
     return f"{file.looks_like}; line {file.skipped[0].line}: {file.skipped[0].reason}"
 
 
-def _no_calls(paths: Sequence[str], files: list[FileCalls]) -> InputError:
+def _no_calls(paths: Sequence[str], files: list[FileCalls]) -> NoCallsError:
     notes = " ".join(dict.fromkeys(note for file in files for note in file.notes))
     hint = (
         notes or "ctxdbg reads logs of model requests. To make one: ctxdbg record -o trace.jsonl -- COMMAND"
     )
     if not files:
-        return InputError(f"no trace files in {', '.join(paths)}", hint)
+        return NoCallsError(f"no trace files in {', '.join(paths)}", hint)
     others = f" or in {len(files) - 1} more files" if len(files) > 1 else ""
-    return InputError(f"no model calls in {files[0].path}{others}: {_reason(files[0])}", hint)
+    return NoCallsError(f"no model calls in {files[0].path}{others}: {_reason(files[0])}", hint)

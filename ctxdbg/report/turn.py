@@ -122,7 +122,7 @@ def _print_blocks(page: Page, analysis: Analysis, turn: Turn, entries: list[Entr
     exact = analysis.meter(turn).exact
     rows: list[list[Piece]] = [
         [
-            (OP_SIGNS[entry.change], OP_STYLES[entry.change]) if entry.change and turn.previous else " ",
+            (OP_SIGNS[entry.change], OP_STYLES[entry.change]) if entry.change else " ",
             (place_name(entry.placed, turn), "dim"),
             partition_name(entry.partition),
             amount(entry.tokens, exact),

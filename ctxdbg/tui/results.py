@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.facts import ledger
-from ctxdbg.analysis.listing import Lister
+from ctxdbg.analysis.layout import Lister
 from ctxdbg.formats.raw import RawRecords
 from ctxdbg.model import Finding, Thread, Turn
 from ctxdbg.rules import run_rules

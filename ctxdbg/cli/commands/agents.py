@@ -16,7 +16,8 @@ def command(
 ) -> None:
     """Show a session's agents as a tree, their context tax, and who wrote and read shared state."""
     from ctxdbg.analysis.agents.survey import survey
-    from ctxdbg.cli.opening import agent_log, configuration, open_analysis
+    from ctxdbg.cli.opening import agent_log, open_analysis
+    from ctxdbg.config import configuration
     from ctxdbg.report.agents import print_agents
     from ctxdbg.report.agents_json import survey_json
     from ctxdbg.report.documents import finding_json, not_run_json, print_json, skipped_json
@@ -24,9 +25,7 @@ def command(
     from ctxdbg.rules import all_rules, verdict_on
     from ctxdbg.threads.selection import select_sessions, select_threads
 
-    paths = (
-        (traces or []) + (trace or []) + (agent_log(claude=claude, codex=codex) if claude or codex else [])
-    )
+    paths = (traces or []) + (trace or []) + agent_log(claude=claude, codex=codex)
     analysis = open_analysis(paths, configuration(config_file, encoding=encoding), input_format)
     if thread is None:
         surveys = [survey(analysis, one) for one in select_sessions(analysis.trace, session)]

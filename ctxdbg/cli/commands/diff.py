@@ -26,8 +26,8 @@ def command(
 ) -> None:
     """Show what changed between two turns, or two recordings."""
     from ctxdbg.cli.diffing import Scope, diff_recordings, diff_turns
-    from ctxdbg.cli.opening import configuration
     from ctxdbg.cli.targets import split_targets
+    from ctxdbg.config import configuration
     from ctxdbg.errors import UsageError
 
     paths, targets = split_targets(words)

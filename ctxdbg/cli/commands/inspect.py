@@ -27,8 +27,9 @@ def command(
     as_json: options.AsJson = False,
 ) -> None:
     """Show tokens per turn, the largest blocks, and the findings."""
-    from ctxdbg.cli.opening import agent_log, configuration, open_analysis
-    from ctxdbg.cli.targets import split_targets
+    from ctxdbg.cli.opening import agent_log, open_analysis
+    from ctxdbg.cli.targets import traces_and_turn
+    from ctxdbg.config import configuration
     from ctxdbg.report.cost import print_cost, with_cost
     from ctxdbg.report.documents import inspection_json, print_json
     from ctxdbg.report.overview import print_overview
@@ -37,10 +38,8 @@ def command(
     from ctxdbg.rules import verdict_on
     from ctxdbg.threads.selection import select_threads, select_turns
 
-    paths, targets = split_targets(traces or [])
-    paths += [target.path for target in targets if target.path] + (trace or [])
-    paths += agent_log(claude=claude, codex=codex) if claude or codex else []
-    turn = turn or next((target.turn for target in targets), None)
+    paths, turn = traces_and_turn(traces or [], turn)
+    paths += (trace or []) + agent_log(claude=claude, codex=codex)
     config = configuration(config_file, window=window, encoding=encoding, pins=pins)
     analysis = open_analysis(paths, config, input_format)
     threads = select_threads(analysis.trace, session, thread)

@@ -28,15 +28,14 @@ def command(
 ) -> None:
     """Step through a trace in the terminal, and see what the model saw."""
     from ctxdbg.cli import recent
-    from ctxdbg.cli.opening import agent_log, choose_trace, configuration, warn_of_skipped
-    from ctxdbg.cli.targets import split_targets
+    from ctxdbg.cli.opening import agent_log, choose_trace, warn_of_skipped
+    from ctxdbg.cli.targets import traces_and_turn
+    from ctxdbg.config import configuration
     from ctxdbg.formats.paths import expand
     from ctxdbg.records import STDIN
 
-    paths, targets = split_targets(traces or [])
-    paths += [target.path for target in targets if target.path] + (trace or [])
-    paths += agent_log(claude=claude, codex=codex) if claude or codex else []
-    turn = turn or next((target.turn for target in targets), None)
+    paths, turn = traces_and_turn(traces or [], turn)
+    paths += (trace or []) + agent_log(claude=claude, codex=codex)
     config = configuration(config_file, window=window, encoding=encoding, pins=pins)
     paths, input_format = choose_trace(paths, input_format)
     paths = [STDIN if path == "/dev/stdin" else path for path in paths]

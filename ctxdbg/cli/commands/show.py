@@ -29,25 +29,21 @@ def command(
 ) -> None:
     """Print a turn's snapshot as the model saw it."""
     from ctxdbg.analysis.layout import layout, partitions_named
-    from ctxdbg.cli.opening import configuration, open_analysis
-    from ctxdbg.cli.targets import split_targets
-    from ctxdbg.errors import UsageError
+    from ctxdbg.cli.opening import open_analysis
+    from ctxdbg.cli.targets import traces_and_turn
+    from ctxdbg.config import configuration
     from ctxdbg.report.documents import print_json, snapshot_json
     from ctxdbg.report.page import Page
     from ctxdbg.report.snapshot import print_snapshot
     from ctxdbg.threads.selection import select_turns
 
-    paths, targets = split_targets(words or [])
-    if len(targets) + bool(turn) > 1:
-        raise UsageError("show takes one turn", "To compare two, use ctxdbg diff.")
+    paths, turn = traces_and_turn(words or [], turn)
     wanted = partitions_named(partitions or [])
-    paths += [target.path for target in targets if target.path] + (trace or [])
+    paths += trace or []
     analysis = open_analysis(
         paths, configuration(config_file, window=window, encoding=encoding), input_format
     )
-    (chosen,) = select_turns(
-        analysis.trace, [targets[0].turn if targets else turn or "last"], session, thread
-    )
+    (chosen,) = select_turns(analysis.trace, [turn or "last"], session, thread)
     entries = [entry for entry in layout(analysis, chosen) if not wanted or entry.partition in wanted]
     if as_json:
         print_json(snapshot_json(analysis, chosen, entries))

@@ -81,8 +81,9 @@ def command(
 
     Each step can also be set under [policy] in the configuration; 0 or --no-STEP turns one off.
     """
-    from ctxdbg.cli.opening import configuration, open_analysis
+    from ctxdbg.cli.opening import open_analysis
     from ctxdbg.cli.saving import save_trace
+    from ctxdbg.config import configuration
     from ctxdbg.formats.writing import addressed
     from ctxdbg.policies.simulation import simulate
     from ctxdbg.report.documents import print_json

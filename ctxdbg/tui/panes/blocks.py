@@ -47,7 +47,7 @@ class Blocks(Rows[Row]):
         if old and _drawn_from(old) == _drawn_from(state):
             return
         if not old or old.turn is not state.turn:
-            self._entries = state.results.lister.entries(state.turn)
+            self._entries = state.results.lister.with_dropped(state.turn)
         stayed = old and (old.turn.number, old.evidence) == (state.turn.number, state.evidence)
         if old and stayed and old.results is not state.results and self.selected:
             self._arrange(self._again(self.selected) or self._opening_choice(), scroll=False)
