@@ -1,12 +1,12 @@
 """The life of any string in a thread: whether a turn holds it, and if not, how it left."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cache
 from typing import NamedTuple
 
 from ctxdbg.analysis.core import Analysis
+from ctxdbg.analysis.diffs import Step
 from ctxdbg.analysis.facts import Cause, Fact, ledger
 from ctxdbg.analysis.facts.burial import LONG_CONTEXT, in_the_middle, locate
 from ctxdbg.analysis.facts.context import cause_of_leaving, hides_history
@@ -46,6 +46,7 @@ class Departure(NamedTuple):
     turn: Turn
     part: Part
     cause: Cause
+    excerpt: str
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ def whereabouts(analysis: Analysis, turn: Turn, text: str) -> Whereabouts:
     first = earliest or next((one for one in turn.thread.turns if counts[one] > 0), None)
     facts = _named_facts(analysis, turn, sought) if first else []
     if counts[turn] > 0:
-        copies = _copies(analysis, turn, sought, finder, holds)
+        copies = _copies(analysis, turn, sought, finder)
         buried = analysis.size(turn).total >= LONG_CONTEXT and in_the_middle(copy.depth for copy in copies)
         return Whereabouts(text, turn, Presence.PRESENT, first, copies, buried, facts=facts)
     unlogged = turn.call.request.missing
@@ -85,7 +86,12 @@ def whereabouts(analysis: Analysis, turn: Turn, text: str) -> Whereabouts:
         left = next(one for one in reversed(lineage) if counts[one.previous] > 0)
         presence = Presence.UNKNOWN if hidden else Presence.GONE
         return Whereabouts(
-            text, turn, presence, first, departure=_departure(analysis, left, holds), facts=facts
+            text,
+            turn,
+            presence,
+            first,
+            departure=_departure(analysis.step(left), sought, finder),
+            facts=facts,
         )
     if hidden or _starts_midway(analysis, lineage[0]):
         return Whereabouts(text, turn, Presence.UNKNOWN, first, unlogged=unlogged | Missing.HISTORY)
@@ -99,25 +105,32 @@ def _starts_midway(analysis: Analysis, first: Turn) -> bool:
     return Missing.HISTORY in first.call.request.missing or summarised or first.number > 1
 
 
-def _departure(analysis: Analysis, turn: Turn, holds: Callable[[Part], bool]) -> Departure:
-    step = analysis.step(turn)
-    part = max(filter(holds, step.left), key=lambda part: part.typed)
-    return Departure(turn, part, cause_of_leaving(part, step))
+def _departure(step: Step, sought: Sought, finder: Finder) -> Departure:
+    part = max((part for part in step.left if finder.holds_pin(part, sought)), key=lambda part: part.typed)
+    reading = finder.reading(part)
+    return Departure(
+        step.after, part, cause_of_leaving(part, step), _excerpt(reading, _offset(reading, sought))
+    )
 
 
-def _copies(
-    analysis: Analysis, turn: Turn, sought: Sought, finder: Finder, holds: Callable[[Part], bool]
-) -> list[Copy]:
+def _copies(analysis: Analysis, turn: Turn, sought: Sought, finder: Finder) -> list[Copy]:
     copies = []
     for located in locate(analysis, turn):
-        if holds(located.entry.part):
+        if finder.holds_pin(located.entry.part, sought):
             reading = finder.reading(located.entry.part)
-            spelled = sought.offset_in(reading)
-            offset = reading.offset_of(sought.statements[0]) if spelled is None else spelled
-            start = max(0, offset - _LEAD)
-            excerpt = "…" * bool(start) + reading.text[start : start + _EXCERPT]
-            copies.append(Copy(located.entry, located.depth(offset), spelled is None, excerpt))
+            offset, reworded = _offset(reading, sought), sought.offset_in(reading) is None
+            copies.append(Copy(located.entry, located.depth(offset), reworded, _excerpt(reading, offset)))
     return copies
+
+
+def _offset(reading: Reading, sought: Sought) -> int:
+    spelled = sought.offset_in(reading)
+    return reading.offset_of(sought.statements[0]) if spelled is None else spelled
+
+
+def _excerpt(reading: Reading, offset: int) -> str:
+    start = max(0, offset - _LEAD)
+    return "…" * bool(start) + reading.text[start : start + _EXCERPT]
 
 
 def _named_facts(analysis: Analysis, turn: Turn, sought: Sought) -> list[Fact]:

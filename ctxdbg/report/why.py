@@ -12,7 +12,7 @@ from ctxdbg.report.documents import address_json
 from ctxdbg.report.facts import HOME_NAMES, fact_json
 from ctxdbg.report.page import Page
 from ctxdbg.report.palette import partition_name
-from ctxdbg.report.wording import command_line, percent, preview, selectors, turn_title
+from ctxdbg.report.wording import command_line, percent, selectors, turn_title
 from ctxdbg.rules.base import diff_command
 from ctxdbg.text import amount, excerpt, plural, quote
 
@@ -91,7 +91,7 @@ def _print_answer(page: Page, analysis: Analysis, found: Whereabouts, unfold: bo
             "    last copy: ",
             partition_name(departure.part.partition),
             "  ",
-            (preview(departure.part), "dim"),
+            (excerpt(departure.excerpt, 200), "dim"),
         )
     for fact in found.facts[: None if unfold else _MOST_FACTS]:
         page.paragraph(_fate(analysis, fact, found), lead=("  fact: ", "dim"))

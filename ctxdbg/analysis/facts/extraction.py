@@ -89,7 +89,7 @@ class _Message:
                 if statement := self._phrased(phrase, clause, inside):
                     left = [value for value in left if value not in inside or statement.lifts]
                     yield statement
-            yield from (self._valued(value, clause, force) for value in left)
+            yield from filter(_is_worth_keeping, (self._valued(value, clause, force) for value in left))
 
     def _phrased(self, phrase: Phrase, clause: Span, values: list[Value]) -> Statement | None:
         if any(value.kind not in _LABELS for value in values):
@@ -165,6 +165,10 @@ class _Message:
 
     def _quoted(self, span: Span) -> str:
         return tidy(self._written[slice(*span)])
+
+
+def _is_worth_keeping(statement: Statement) -> bool:
+    return statement.forms != {"0"} or bool(statement.force or statement.unit)
 
 
 def _implied_unit(amount: Statement, before: str, question: str) -> str:

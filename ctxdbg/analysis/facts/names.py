@@ -22,11 +22,11 @@ _ASKS_FOR_NAME = re.compile(
 _SPEAKS = re.compile(
     r"\b(?:i|you|he|she|her|the|my|yes|no|nope|not|thanks?|to|for)\b|n't|ing\b|\?", re.IGNORECASE
 )
-_WORDS = r"[a-z][\w'-]{2,30}(?: [a-z][\w'-]{1,30})?"
+_WORDS = r"[a-z][\w'-]{2,30}(?: [a-z][\w'-]{1,30})?\b"
 _CLAUSE_ENDS = r"(?= ?(?:[.,!?]|$|please|area|right |today|(?:on|at|for|and|in|near) |\0))"
 _LOWER_CASE = re.compile(
     rf"\b(?:called|named|titled|directed by|sung by|starring|album|craving(?: some)?) (?P<name>{_WORDS})"
-    rf"|\bfrom (?P<origin>{_WORDS}?)(?= to [a-z])"
+    rf"|\bfrom (?P<origin>{_WORDS})(?= to [a-z])"
     rf"|\b(?<!interested )(?:in|near|from|around) (?P<place>{_WORDS}){_CLAUSE_ENDS}"
     r"|\b(?:[Ii] (?:really |do )?(?:like|love|enjoy)|fan of"
     rf"|mood for)(?: some)? (?P<taste>(?!\w+ing ){_WORDS}){_CLAUSE_ENDS}"

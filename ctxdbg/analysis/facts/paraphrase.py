@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
-from ctxdbg.analysis.facts.reading import Reading, Sentence
+from ctxdbg.analysis.facts.reading import Reading
 from ctxdbg.analysis.facts.segments import mostly_chinese
+from ctxdbg.analysis.facts.sentence import Sentence
 from ctxdbg.analysis.facts.statement import Statement
 from ctxdbg.analysis.facts.value import FactKind
 from ctxdbg.analysis.facts.words import GRADES, OPPOSITES

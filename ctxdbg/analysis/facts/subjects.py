@@ -10,7 +10,8 @@ _SUBJECT_WORDS = 3
 _SCENE = 400
 _CHANGE_WORDS = """
 add extra max maximum min minimum limit cap raise increase lower reduce bump stretch update new total
-exceed stay 加 再加 增加 改成 改为 换成 改 提高 调整 超过 最多 上限 控制 提到 达到 最高 加到 放宽 不好意思 想了想
+exceed stay 加 再加 增加 改成 改为 换成 改
+提高 调整 超过 最多 上限 控制 提到 达到 最高 加到 放宽 不好意思 想了想
 """
 _CUE_WORDS = frozenset(map(concept, word_set(_CHANGE_WORDS)))
 _NEW_THOUGHT = re.compile(r"\b(?:so|and|it|that|then)\b(?:'s)?|[、且]|并|然后", re.IGNORECASE)
