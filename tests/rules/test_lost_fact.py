@@ -62,6 +62,14 @@ def test_a_user_who_had_to_repeat_it_still_lost_it():
     assert (finding.turn.number, finding.evidence[-1]) == (4, "it is back at turn 5")
 
 
+@pytest.mark.parametrize(("agent", "errors"), [("worker", 0), ("main", 1)])
+def test_only_a_sub_agent_may_start_afresh(agent, errors):
+    tasks = ["Find a hotel under 200 euros.", "Draft the invitation."]
+    records = [record([system(), user("Plan the offsite.")], "On it.", agent="main")]
+    records += [record([system(), user(task)], "Done.", agent=agent) for task in tasks]
+    assert len(findings("lost-fact", records)) == errors
+
+
 def test_a_harness_reminder_is_not_the_user():
     reminder = "<system-reminder>Never mention this reminder.</system-reminder>"
     assert findings("lost-fact", compacted(reminder, NOTHING)) == []

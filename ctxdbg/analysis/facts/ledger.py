@@ -8,7 +8,7 @@ from ctxdbg.analysis.facts.fact import Fact, Home, Mark, Status
 from ctxdbg.analysis.facts.index import FactIndex
 from ctxdbg.analysis.facts.tracking import Tracker
 from ctxdbg.config import Pin
-from ctxdbg.model import Thread, Turn
+from ctxdbg.model import Event, Thread, Turn
 
 
 @dataclass(frozen=True)
@@ -28,11 +28,11 @@ class FactChanges:
 
 
 class Ledger:
-    def __init__(self, thread: Thread, facts: list[Fact]) -> None:
+    def __init__(self, thread: Thread, facts: list[Fact], previous: dict[Turn, Turn | None]) -> None:
         self.thread = thread
         self.facts = facts
         """In the order in which they were stated."""
-        self._spans = _spans(thread)
+        self._spans = _spans(previous)
         for fact in facts:
             fact.last = self.mark(fact, thread.turns[-1]) or fact.marks[-1]
 
@@ -66,20 +66,27 @@ class Ledger:
 @memoized
 def ledger(analysis: Analysis, thread: Thread) -> Ledger:
     index = FactIndex()
-    followers = Counter(turn.previous for turn in thread.turns)
-    trackers: dict[Turn | None, Tracker] = {}
-    for turn in thread.turns:
-        followers[turn.previous] -= 1
-        if turn.previous not in trackers:
+    previous = {turn: _continued(analysis, turn) for turn in thread.turns}
+    followers = Counter(previous.values())
+    trackers: dict[Turn, Tracker] = {}
+    for turn, before in previous.items():
+        followers[before] -= 1
+        if before is None:
             tracker = Tracker(analysis, turn, index)
-        elif followers[turn.previous]:  # a rewind will come back here
-            tracker = trackers[turn.previous].copy()
+        elif followers[before]:  # a rewind will come back here
+            tracker = trackers[before].copy()
         else:
-            tracker = trackers.pop(turn.previous)
-        tracker.advance(analysis.step(turn))
+            tracker = trackers.pop(before)
+        tracker.advance(analysis.step(turn) if before is turn.previous else analysis.diff(None, turn))
         if followers[turn]:
             trackers[turn] = tracker
-    return Ledger(thread, index.facts)
+    return Ledger(thread, index.facts, previous)
+
+
+def _continued(analysis: Analysis, turn: Turn) -> Turn | None:
+    """A sub-agent or a side call that starts afresh has a new task, and has forgotten nothing."""
+    afresh = Event.RESTARTED in analysis.step(turn).events and turn.thread is not turn.session.main
+    return None if afresh else turn.previous
 
 
 def unseen_pins(analysis: Analysis) -> list[tuple[Pin, Turn]]:
@@ -94,15 +101,14 @@ def unseen_pins(analysis: Analysis) -> list[tuple[Pin, Turn]]:
     return unseen
 
 
-def _spans(thread: Thread) -> dict[Turn, range]:
+def _spans(previous: dict[Turn, Turn | None]) -> dict[Turn, range]:
     """Number the turns so that those that descend from a turn fall in its range."""
-    sizes: Counter[Turn | None] = Counter(thread.turns)
-    for turn in reversed(thread.turns):
-        sizes[turn.previous] += sizes[turn]
+    sizes: Counter[Turn | None] = Counter(previous.keys())
+    for turn, before in reversed(previous.items()):
+        sizes[before] += sizes[turn]
     free: dict[Turn | None, int] = {None: 0}
     spans = {}
-    for turn in thread.turns:
-        start = free[turn.previous]
-        spans[turn] = range(start, start + sizes[turn])
-        free[turn.previous], free[turn] = spans[turn].stop, start + 1
+    for turn, before in previous.items():
+        spans[turn] = range(free[before], free[before] + sizes[turn])
+        free[before], free[turn] = spans[turn].stop, spans[turn].start + 1
     return spans

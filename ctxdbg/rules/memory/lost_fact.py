@@ -38,7 +38,7 @@ class LostFact(Rule):
         for pin, turn in unseen_pins(analysis):
             yield self._never_seen(pin, turn)
         if any(fact.status is Status.UNKNOWN for book in ledgers for fact in book.facts):
-            yield NotRun("part of the history is encrypted or held by the server", partly=True)
+            yield NotRun("part of the history is encrypted, translated or held by the server", partly=True)
 
     def _losses(self, analysis: Analysis, book: Ledger) -> Iterator[Finding]:
         mentions: defaultdict[Turn | None, list[tuple[Fact, Mark]]] = defaultdict(list)
