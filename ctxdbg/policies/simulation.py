@@ -100,9 +100,8 @@ class _Counter:
         self._counting = cache(lambda meter: Counting(meter, analysis.splitter))
 
     def __call__(self, calls: Iterable[tuple[Turn, Call]]) -> int:
-        return sum(
-            self._counting(self._meter(turn)).request(call.request).tokens.total() for turn, call in calls
-        )
+        tallies = (self._counting(self._meter(turn)).request(call.request) for turn, call in calls)
+        return sum(sum(tally.tokens.values()) for tally in tallies)
 
 
 def _unknown_windows(analysis: Analysis, turns: list[Turn]) -> list[str]:
