@@ -1,6 +1,6 @@
 """Measures `ctxdbg inspect` on workloads that it makes, and prints ratios taken side by side.
 
-It needs about 1.5 GB of temporary space and a few minutes. POSIX only.
+It needs about 1.5 GB of temporary space and a few minutes. Linux only.
 """
 
 import argparse
@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,24 +41,31 @@ class Measure(NamedTuple):
     megabytes: float
 
 
-def run_once(command: list[str]) -> Measure:
-    started = time.perf_counter()
+def resident_megabytes(process: int) -> float:
+    """Add up a process and its children. Pages that they share count in each, so this errs high."""
+    with suppress(OSError):
+        pages = int(Path(f"/proc/{process}/statm").read_text().split()[1])
+        children = Path(f"/proc/{process}/task/{process}/children").read_text().split()
+        return pages * os.sysconf("SC_PAGE_SIZE") / 1e6 + sum(resident_megabytes(int(c)) for c in children)
+    return 0.0
+
+
+def run_once(command: list[str], *, watch_memory: bool = False) -> Measure:
+    started, peak = time.perf_counter(), 0.0
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    while watch_memory and process.poll() is None:
+        peak = max(peak, resident_megabytes(process.pid))
+        time.sleep(0.01)
+    if process.wait():
         sys.exit(f"failed: {shlex.join(command)}")
-    return Measure(
-        time.perf_counter() - started, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    )
+    return Measure(time.perf_counter() - started, peak)
 
 
 def side_by_side(commands: list[list[str]], runs: int) -> list[Measure]:
-    """Take turns, so that all meet the same machine. The first round only warms the disk cache."""
-    rounds = [[run_once(command) for command in commands] for _ in range(runs + 1)][1:]
-    return [
-        Measure(statistics.median(one.seconds for one in taken), max(one.megabytes for one in taken))
-        for taken in zip(*rounds, strict=True)
-    ]
+    """Take turns, so that all meet the same machine. An untimed round warms the disk cache."""
+    peaks = [run_once(command, watch_memory=True).megabytes for command in commands]
+    rounds = [[run_once(command).seconds for command in commands] for _ in range(runs)]
+    return list(map(Measure, map(statistics.median, zip(*rounds, strict=True)), peaks))
 
 
 def inspect(path: Path) -> list[str]:
@@ -82,14 +90,13 @@ def measure(folder: Path, options: argparse.Namespace) -> None:
     ):
         tenfold, single = (make(folder / f"{make.__name__}-{count}", count) for count in (10 * size, size))
         print_ratio(title, inspect(tenfold), inspect(single), runs)
-    if hasattr(os, "sched_setaffinity"):
-        many = inspect(folder / "folder_of_logs-400")
-        print_ratio("400 files on all cores / on one", many, ["taskset", "-c", "0", *many], runs)
+    many = inspect(folder / "folder_of_logs-400")
+    print_ratio("400 files on all cores / on one", many, ["taskset", "-c", "0", *many], runs)
     if options.against:
         log = options.log or workloads.agent_log(folder / "short.jsonl", turns=130)
         print_ratio(f"{log.name} / rival", inspect(log), [*shlex.split(options.against), str(log)], 5 * runs)
     for title, text in AWKWARD.items():
-        taken = run_once(inspect(workloads.one_message(folder / "awkward.jsonl", text)))
+        taken = run_once(inspect(workloads.one_message(folder / "awkward.jsonl", text)), watch_memory=True)
         print(f"{title:<44}{taken.seconds:6.2f} s{taken.megabytes:25.0f} MB")
 
 

@@ -33,11 +33,17 @@ def start(encoding: str) -> None:
         os.close(asked)
         os.close(answering)
         _connection = os.fdopen(asking, "wb"), os.fdopen(answers, "rb")
+        os.register_at_fork(after_in_child=_disconnect)
+
+
+def _disconnect() -> None:
+    """Two processes that asked through one pipe would get each other's answers."""
+    global _connection
+    _connection = None
 
 
 def count(texts: list[str], encoding: str, threads: int) -> list[int]:
     """Count with one of toktok's encodings, in the child if there is one. 0 threads means all cores."""
-    global _connection
     with _one_at_a_time:
         if _connection:
             asking, answers = _connection
@@ -45,7 +51,7 @@ def count(texts: list[str], encoding: str, threads: int) -> list[int]:
                 _send(asking, (texts, encoding, threads))
                 counts: list[int] = marshal.loads(_receive(answers))
             except (OSError, EOFError):
-                _connection = None
+                _disconnect()
             else:
                 return counts
         import toktok

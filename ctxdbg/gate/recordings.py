@@ -28,7 +28,7 @@ class Checked:
     verdict: Verdict
 
 
-def check_recordings(trace: Trace, config: Config) -> Checked:
+def check_recordings(trace: Trace, config: Config, workers: int = 1) -> Checked:
     rules = [rule for rule, _ in configured_rules(config)]
     if not rules:
         raise UsageError(
@@ -37,7 +37,7 @@ def check_recordings(trace: Trace, config: Config) -> Checked:
     analysis = Analysis(trace, config)
     recordings = _recordings(trace)
     if len(recordings) == 1:
-        verdict = run_rules(analysis)
+        verdict = run_rules(analysis, workers=workers)
     else:
         apart = [rule.id for rule in rules if not rule.needs_all_files]
         verdicts = [run_rules(Analysis(Trace(one.sessions), config), apart) for one in recordings]

@@ -11,6 +11,7 @@ from ctxdbg.config import Config, bind
 from ctxdbg.errors import UsageError, did_you_mean
 from ctxdbg.model import Finding, Severity, Trace, Turn
 from ctxdbg.rules.base import NotRun, Rule
+from ctxdbg.rules.parallel import check_all
 
 GROUPS = ("memory", "tools", "budget", "isolation", "agents")
 _URGENCY = ("isolation", "memory", "agents", "budget", "tools")
@@ -65,7 +66,7 @@ def configured_rules(config: Config) -> list[tuple[Rule, Severity | None]]:
     return rules
 
 
-def run_rules(analysis: Analysis, only: Iterable[str] | None = None) -> Verdict:
+def run_rules(analysis: Analysis, only: Iterable[str] | None = None, workers: int = 1) -> Verdict:
     """Run the configured rules, or those of them that are named."""
     wanted = set(all_rules() if only is None else only)
     rules = [pair for pair in configured_rules(analysis.config) if pair[0].id in wanted]
@@ -73,8 +74,9 @@ def run_rules(analysis: Analysis, only: Iterable[str] | None = None) -> Verdict:
         analysis.count_everything()
     findings: list[Finding] = []
     not_run: dict[str, NotRun] = {}
+    results = check_all(analysis, [rule for rule, _ in rules], workers)
     for rule, severity in rules:
-        for result in rule.check(analysis):
+        for result in results[rule.id]:
             if isinstance(result, NotRun):
                 not_run.setdefault(rule.id, result)
             else:
@@ -84,14 +86,16 @@ def run_rules(analysis: Analysis, only: Iterable[str] | None = None) -> Verdict:
     return Verdict(worst_first(shown), ran, not_run, len(findings) - len(shown))
 
 
-def verdict_on(analysis: Analysis, turns: Iterable[Turn], only: Iterable[str] | None = None) -> Verdict:
+def verdict_on(
+    analysis: Analysis, turns: Iterable[Turn], only: Iterable[str] | None = None, workers: int = 1
+) -> Verdict:
     """Return the findings on some of the trace's turns.
 
     A cause that many sessions share is reported once, perhaps in another session. So the chosen
     sessions are also checked by themselves.
     """
     wanted = set(turns)
-    verdict = run_rules(analysis, only)
+    verdict = run_rules(analysis, only, workers)
     findings = [finding for finding in verdict.findings if finding.turn in wanted]
     sessions = {turn.session for turn in wanted}
     if len(sessions) < len(analysis.trace.sessions):

@@ -64,6 +64,7 @@ def command(
     from ctxdbg.cli.opening import open_analysis
     from ctxdbg.cli.streams import say
     from ctxdbg.config import configuration
+    from ctxdbg.formats.parallel import usable_cores
     from ctxdbg.report.check.text import print_outcome
     from ctxdbg.report.documents import print_document
     from ctxdbg.report.page import Page
@@ -78,7 +79,8 @@ def command(
     )
     accepted = gate.read_baseline(baseline) if baseline else None
     loaded = open_analysis([*(traces or ()), *(trace or ())], config, input_format).trace
-    checked = gate.check_recordings(loaded, config)
+    # A baseline needs the fact ledger, which a worker would keep to itself.
+    checked = gate.check_recordings(loaded, config, 1 if baseline or write_baseline else usable_cores())
     outcome = gate.judge(checked, accepted)
     if write_baseline and not (outcome.damaged or outcome.missed):
         outcome = gate.judge(checked, gate.write_baseline(write_baseline, checked))

@@ -30,6 +30,7 @@ def command(
     from ctxdbg.cli.opening import agent_log, open_analysis
     from ctxdbg.cli.targets import traces_and_turn
     from ctxdbg.config import configuration
+    from ctxdbg.formats.parallel import usable_cores
     from ctxdbg.report.cost import print_cost, with_cost
     from ctxdbg.report.documents import inspection_json, print_json
     from ctxdbg.report.overview import print_overview
@@ -50,7 +51,7 @@ def command(
         analysis.count_everything()
         print_cost(Page(), analysis, turns, unfold=unfold)
         return
-    verdict = verdict_on(analysis, turns)
+    verdict = verdict_on(analysis, turns, workers=usable_cores())
     if as_json:
         document = inspection_json(analysis, turns, verdict, with_blocks=bool(turn))
         print_json(with_cost(document, analysis, turns) if cost else document)
