@@ -10,13 +10,16 @@ from ctxdbg.model import Partition, Role
 Patterns = Mapping[Partition, Sequence[re.Pattern[str]]]
 
 _MOST_MARKERS = 400
+_LONGEST_LABEL = 120
+_LONGEST_PREAMBLE = 2_000
 _CONVERSATION = (
     "(?:(?:the|our|this) )?(?:(?:previous|prior|earlier) )?"
     "(?:conversation|chat|dialog(?:ue)?|history|messages|turns)"
 )
 _LABELS = {
     "facts": (
-        "(?:key|important|known|pinned|confirmed|remembered|user) (?:facts?|constraints)|key info(?:rmation)?"
+        "(?:key|important|known|pinned|confirmed|remembered|user) (?:facts?|constraints)(?: about the user)?"
+        "|key info(?:rmation)?"
         "|(?:用户)?(?:关键|重要|已知|已确认)(?:事实|约束)|关键信息"
     ),
     "summary": (
@@ -55,6 +58,12 @@ _LINE_MARKER = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _TAG = re.compile(rf"<(?P<tag>{_ANY_LABEL})(?: [^<>\n]{{0,200}})?>", re.IGNORECASE)
+_AFTER_SENTENCE = re.compile(r"(?:[.!?] |[。！？] ?)(?=[^\n.:：。]{2,40}[:：])")
+_PLACEHOLDER = re.compile(r" ?<[\w ,-]{1,60}>[ .\r]{0,3}$", re.MULTILINE)
+_TEMPLATE = re.compile(
+    r"(?P<ruled>information(?: from multiple sources)? is below\.\n-{5,40}\n)"
+    r"|following pieces of (?:retrieved )?context to answer[^\n]{0,400}\n(?:-{5,40})?\n(?=\S)"
+)
 _HEADING = re.compile(r"^(#{1,6}) \S", re.MULTILINE)
 _PARAGRAPH_END = re.compile(r"\n[ \t\r]{0,8}\n(?![ \t]{0,8}(?:[-*•\n]|\d{1,3}[.、)]))")
 _BRACKETED_LINE = re.compile(r"\s{0,8}(?:\[['\"{(\]]|\{['\"}]).*[\]}][ \r]{0,3}$", re.MULTILINE)
@@ -142,7 +151,9 @@ def _built_in_markers(text: str, role: Role) -> list[_Marker]:
         )
         return [_marker(found, start=0, end=len(text))] if found and planted else []
     lines = islice(_LINE_MARKER.finditer(text), _MOST_MARKERS)
-    markers = sorted([*map(_marker, lines), *_tags(text)], key=lambda marker: marker.start)
+    labelled = (found for found in lines if not _PLACEHOLDER.match(text, found.end()))
+    markers = [*map(_marker, labelled), *_tags(text), *_inside_lines(text), *_in_templates(text)]
+    markers.sort(key=lambda marker: marker.start)
     return [marker for marker in markers if not marker.bare or _meant_as_marker(text, marker, markers, role)]
 
 
@@ -162,6 +173,24 @@ def _tags(text: str) -> Iterator[_Marker]:
             unclosed.add(closing)
         elif text[found.start() - 1 : found.start()] in ("", "\n", ">") or "\n" in text[found.end() : at]:
             yield _marker(found, end=at + len(closing))
+
+
+def _inside_lines(text: str) -> Iterator[_Marker]:
+    """Find a label that follows a sentence, as in `Be brief. Key facts: ['a']`."""
+    for found in islice(_AFTER_SENTENCE.finditer(text), _MOST_MARKERS):
+        line = text[found.end() : found.end() + _LONGEST_LABEL]
+        label = _LINE_MARKER.match(line)
+        if label and not label["question"] and not _PLACEHOLDER.match(line, label.end()):
+            marker = _marker(label, start=found.end())._replace(content=found.end() + label.end())
+            if not marker.bare or _BRACKETED_LINE.match(text, marker.content):
+                yield marker
+
+
+def _in_templates(text: str) -> Iterator[_Marker]:
+    """Find the retrieved text in the default prompts of LlamaIndex and LangChain."""
+    if found := _TEMPLATE.search(text, 0, _LONGEST_PREAMBLE):
+        rule = text.find("\n-----", found.end()) if found["ruled"] else -1
+        yield _Marker(found.end(), found.end(), Partition.RETRIEVAL, rule if rule > 0 else None)
 
 
 def _meant_as_marker(text: str, marker: _Marker, markers: list[_Marker], role: Role) -> bool:

@@ -39,6 +39,8 @@ def test_a_message_of_its_own(text, role, partition):
         ("Fix this issue.\n\n## Summary\nIt crashes.", Role.USER),
         ("Context: I run a bakery. Suggest a name.", Role.USER),
         ("Put your answer in <summary> tags.", Role.SYSTEM),
+        ("Answer in this format:\nSummary: <one line>\nEvidence: <quotes>", Role.SYSTEM),
+        ("It broke. Summary: nothing works.", Role.USER),
         ("Give a summary of the evidence: be brief.", Role.SYSTEM),
     ],
 )
@@ -67,6 +69,24 @@ def test_headings_and_tags_inside_a_system_prompt():
 )
 def test_text_wrapped_around_a_question(wrapping, question):
     assert sections(f"{wrapping}\n\n{question}", Role.USER) == [("retrieval", wrapping), (None, question)]
+
+
+@pytest.mark.parametrize(
+    ("before", "partition", "section", "after"),
+    [
+        ("You sell laptops. ", "key_facts", "Key facts: ['budget 5000']", ""),
+        ("你是导购。", "key_facts", "关键事实：预算5000", ""),
+        ("Context information is below.\n-----\n", "retrieval", "A page.", "\n-----\nQuery: why?"),
+        (
+            "Use the following pieces of retrieved context to answer the question.\n\n",
+            "retrieval",
+            "A page.",
+            "",
+        ),
+    ],
+)
+def test_markers_inside_a_line_and_in_well_known_templates(before, partition, section, after):
+    assert sections(before + section + after)[:2] == [(None, before.strip()), (partition, section)]
 
 
 def test_the_users_pattern_outranks_a_built_in_marker():

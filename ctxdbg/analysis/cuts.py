@@ -3,17 +3,20 @@
 import re
 
 _JSON_OPENING = re.compile(
-    r"""\s{0,40}+(?:[\w ]{1,40}[:：]\s{0,8})?"""
+    r"""\s{0,40}+(?:[\w ]{1,40}[:：]\s{0,8})?(?:```\w{0,8}\s{1,8})?"""
     r"""(?=(?:\[\s*+){0,8}\{\s*+["']|(?:\[\s*+){1,8}(?:["']|(?:-?[\d.]++,\s*+){4}))"""
 )
 _STRING = re.compile(r""""(?:[^"\\]++|\\.)*+"?|'(?:[^'\\]++|\\.)*+'?""", re.DOTALL)
 _BRACKET_OR_WORD = re.compile(r"[\[\]{}]|[^\s\[\]{},]++")
-_ROOT = re.compile(r"\s{0,40}+(?:<\?xml[^<>]*+>\s*+<(?P<name>[\w:.-]++)|<!doctype html|<html)", re.IGNORECASE)
+_ROOT = re.compile(
+    r"\s{0,40}+(?:<!doctype html|<html|(?:<\?xml[^<>]*+>\s*+|(?=<\w++>\s*+<\w))<(?P<name>[\w:.-]++))",
+    re.IGNORECASE,
+)
 _NOTICE = re.compile(
     r"(?:truncat|shorten|omitt|clipp|elid|abridg|abbreviat|trimm)\w*+(?![\"']?: ?false)"
     r"|cut (?:off|short|at|to)|too (?:long|large)|(?:showing|only the) first"
     r"|\bsnip|\d more\b|\bmore (?:rows|results|items|lines|char)"
-    r"|(?:\.\.\.|…)[\])]?\s{0,4}\Z|截断|省略|截取|已略|过长|仅显示|只显示|未显示|还有 ?\d",
+    r"|截断|省略|截取|已略|过长|仅显示|只显示|未显示|还有 ?\d",
     re.IGNORECASE,
 )
 _NOTICE_ROOM = 300

@@ -54,7 +54,7 @@ def is_conversation(part: Part) -> bool:
 
 def describe(before: Turn | None, after: Turn, changes: list[Change], splitter: Splitter) -> Step:
     events = after.events if before is after.previous else after.events & {Event.FAILED}
-    if before is None or not any(map(_loses_history, changes)):
+    if before is None or Event.ASIDE in events or not any(map(_loses_history, changes)):
         return Step(before, after, tuple(changes), events)
     replacement = _replacement(before, changes)
     if replacement:

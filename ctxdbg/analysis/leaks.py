@@ -16,6 +16,7 @@ from ctxdbg.model import Kind, Partition, Role, Session, Turn
 from ctxdbg.text import containment, terms
 
 _MEMORY = (Partition.SUMMARY, Partition.KEY_FACTS)
+_TOOL_USE = (Partition.TOOL_CALLS, Partition.TOOL_RESULTS)
 _SHORTEST = 16
 """Bytes, so that a Chinese character counts for three letters. Anybody may say something shorter."""
 _UNMISTAKABLE = 60
@@ -23,6 +24,9 @@ _SCANNED = 20_000
 _MOST_SUSPECTS = 200
 _SAME_ANSWER = 0.8
 _ENTRY = re.compile(r"[^\n'\"]{6,}")
+_QUOTED_LINE = re.compile(r"(?:\b(?:user|human|customer)|用户) ?[:：] ?([^\n]+)", re.IGNORECASE)
+_FLATTENED = re.compile(r"(?is).*\n(?:user|human|customer|question|用户|问题) ?[:：]")
+"""A history that is written into the newest message, up to the label of what the user now says."""
 _PRIVATE_SHAPE = re.compile(r"[\w.+-]+@.+|(?=(?:\D*+\d){4})[\w#+-]+")
 _PRIVATE_CUE = re.compile(
     r"@|\b(?:ord|acc|inv|id\b|card|phone|mobile|number|ticket|booking|reserv|passport|member|customer|track"
@@ -101,12 +105,16 @@ def _contents(analysis: Analysis, session: Session) -> _Contents:
         answer = _own_answer(step, arrived)
         for message, _, part in arrived:
             others_answer = part.partition is Partition.ASSISTANT and message != answer
+            others_answer |= part.partition in _TOOL_USE and _called_no_tool(step)
             if part.typed and message >= asked:
                 kind = contents.inputs if message == newest else contents.queued
             elif part.typed or part.partition in _MEMORY or others_answer:
                 kind = contents.handed
             else:
                 kind = contents.sources
+            if kind is contents.inputs and (flattened := _FLATTENED.match(part.text[:_SCANNED])):
+                contents.handed.append(Sighting(turn, part._replace(text=flattened[0])))
+                part = part._replace(text=part.text[flattened.end() :])
             kind.append(Sighting(turn, part))
     return contents
 
@@ -121,6 +129,12 @@ def _own_answer(step: Step, arrived: list[Placed]) -> int | None:
     """Return the message in which the model's answer to the turn before comes back."""
     answers = (placed.message for placed in arrived if placed.part.block.role is Role.ASSISTANT)
     return next(answers, None) if step.before else None
+
+
+def _called_no_tool(step: Step) -> bool:
+    """A tool use that arrives now is then not this session's own, as far as the log shows."""
+    reply = step.before.call.reply.blocks if step.before else ()
+    return reply is not None and not any(block.kind is Kind.TOOL_CALL for block in reply)
 
 
 def _private_identifiers(text: str) -> list[str]:
@@ -138,6 +152,8 @@ def _clues(part: Part) -> Iterator[str]:
     """Yield what in a text could be a user's words: all of it, an entry of a list, an identifier."""
     text = unescape(part.text[:_SCANNED])
     entries = _ENTRY.findall(text) if part.partition in _MEMORY else [part.text] if part.typed else []
+    if entries:
+        entries += _QUOTED_LINE.findall(text)
     yield from (clue for entry in entries if len((clue := entry.strip("-*• \t\r\n")).encode()) >= _SHORTEST)
     yield from _identifiers(text)
 

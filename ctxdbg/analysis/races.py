@@ -67,7 +67,9 @@ def _typed(analysis: Analysis, message: Message) -> str:
 def _ask(analysis: Analysis, turn: Turn) -> Ask | None:
     history = newest_input(turn.snapshot.history)
     text = _typed(analysis, history.last)
-    return Ask(turn, text, _state_of(history.before)) if text and not turn.call.reply.error else None
+    if not text or turn.call.reply.error or Event.ASIDE in turn.events:
+        return None
+    return Ask(turn, text, _state_of(history.before))
 
 
 def _state_of(history: History) -> tuple[str, ...]:

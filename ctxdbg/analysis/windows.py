@@ -16,12 +16,13 @@ _OVERFLOW = re.compile(
     r"|exceeds? (?:the )?(?:available )?context (?:window|limit|size)|input token count .{0,30}exceeds"
     r"|longer than the (?:maximum model|context) length|range of input length should be"
     r"|maximum prompt length|exceeded model token limit|reduce the length of the messages"
-    r"|超过.{0,12}(?:最大|上下文)长度",
+    r"|max_new_tokens` must be <=|超过.{0,12}(?:最大|上下文)长度",
     re.IGNORECASE,
 )
 _NUMBER = r"(\d[\d,]{2,12})"
 _STATED_LIMIT = re.compile(
-    rf"maximum (?:context|model|prompt) length (?:is|of) {_NUMBER}|> {_NUMBER}|tokens allowed \(?{_NUMBER}"
+    rf"maximum (?:context|model|prompt) length (?:is|of) {_NUMBER}|(?:>|must be <=) {_NUMBER}"
+    rf"|tokens allowed \(?{_NUMBER}"
     rf"|context size \({_NUMBER}|should be \[1, ?{_NUMBER}|(?:token limit:|configured limit of) {_NUMBER}",
     re.IGNORECASE,
 )

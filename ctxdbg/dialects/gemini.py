@@ -1,5 +1,7 @@
 """Gemini's parts: camelCase on the wire, snake_case in Python dumps."""
 
+from typing import Any
+
 from ctxdbg.dialects.blocks import call_block, reasoning_block, result_blocks, text_blocks
 from ctxdbg.dialects.media import media_block, standard_base64
 from ctxdbg.jsonish import Json, as_dict, as_text, dicts, first
@@ -37,7 +39,7 @@ def _unsigned(part: Json, role: Role) -> list[Block] | None:
 
 def _function_response(result: Json) -> list[Block]:
     response = result.get("response")
-    content = [Block(Kind.TEXT, Role.TOOL, as_text(response))]
+    content = [Block(Kind.TEXT, Role.TOOL, as_text(_unwrapped(response)))]
     for part in dicts(result.get("parts")):
         content += read_part(part, Role.TOOL) or []
     return result_blocks(
@@ -47,3 +49,9 @@ def _function_response(result: Json) -> list[Block]:
         failed=bool(as_dict(response).get("error")),
         server_side=first(result, "willContinue", "will_continue") is True,
     )
+
+
+def _unwrapped(response: Any) -> Any:
+    """Gemini takes only objects, so clients wrap a tool's text in one. The text is the result."""
+    wrapped = first(response, "result", "output", "content") if len(as_dict(response)) == 1 else None
+    return wrapped if isinstance(wrapped, str) else response

@@ -52,6 +52,8 @@ class Event(StrEnum):
     """The turn continues an earlier turn than the one before it."""
     REWOUND = "rewound"
     """The conversation later went back to before this turn."""
+    ASIDE = "aside"
+    """A call for something else, such as a title. The conversation goes on as if it had not been made."""
 
 
 class CacheMark(NamedTuple):

@@ -9,7 +9,7 @@ from functools import cache
 from ctxdbg.analysis import Analysis
 from ctxdbg.config import Config, bind
 from ctxdbg.errors import UsageError, did_you_mean
-from ctxdbg.model import Finding, Severity, Trace, Turn
+from ctxdbg.model import Event, Finding, Severity, Trace, Turn
 from ctxdbg.rules.base import NotRun, Rule
 from ctxdbg.rules.parallel import check_all
 
@@ -79,7 +79,7 @@ def run_rules(analysis: Analysis, only: Iterable[str] | None = None, workers: in
         for result in results[rule.id]:
             if isinstance(result, NotRun):
                 not_run.setdefault(rule.id, result)
-            else:
+            elif not (rule.compares_turns and Event.ASIDE in result.turn.events):
                 findings.append(_weighed(result, rule, severity))
     shown = [finding for finding in findings if not _is_silenced(finding, analysis.config)]
     ran = [rule.id for rule, _ in rules if rule.id not in not_run or not_run[rule.id].partly]

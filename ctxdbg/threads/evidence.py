@@ -87,6 +87,10 @@ class Setup:
         self._first_line = prompt.lstrip()[:_PROMPT_SAMPLE].partition("\n")[0]
         self._tools = {tool.name for tool in snapshot.tools}
 
+    @property
+    def is_bare(self) -> bool:
+        return not (self._words or self._tools)
+
     def resembles(self, other: "Setup") -> bool:
         # What follows a prompt's first line may be an unmarked memory, which changes all the time.
         if self._tools == other._tools and (self._tools or self._first_line == other._first_line):

@@ -54,6 +54,13 @@ class Lineage:
     def tip(self) -> Link:
         return self.links[-1]
 
+    @property
+    def converses(self) -> bool:
+        """Its own answers come back in its history, as a router's or a judge's do not."""
+        answer = next((m for m in reversed(self.tip.history) if m.role is Role.ASSISTANT), None)
+        said = (clue for link in self.links[:-1] for clue in clues(link.call.reply.blocks or ()))
+        return answer is not None and not set(clues(answer.blocks)).isdisjoint(said)
+
 
 class Linker:
     """Takes calls in time order. `one_session` says that they are known to belong together."""
@@ -67,6 +74,8 @@ class Linker:
 
     def add(self, call: Call, order: int) -> None:
         previous, doubtful = self._predecessor(call)
+        while previous and _passes_over(call, previous):
+            previous = previous.previous
         lineage = previous.lineage if previous else Lineage(Setup(call.request.snapshot))
         if previous is None:
             self.lineages.append(lineage)
@@ -208,6 +217,21 @@ class Linker:
         if len(sources) > 1:
             sources = _named_by(summary, sources)
         return sources[0].tip if len(sources) == 1 else None
+
+
+def _passes_over(call: Call, link: Link) -> bool:
+    """Say whether a call returns to its own prompt after one that only borrowed the history."""
+    snapshot, borrowed = call.request.snapshot, link.call.request.snapshot
+    extends = snapshot.history.shared_length(link.history) == len(link.history)
+    if link.previous is None or (extends and snapshot[:2] == borrowed[:2]):
+        return False
+    setup = Setup(snapshot)
+    if setup.resembles(Setup(borrowed)) or not setup.resembles(Setup(link.previous.call.request.snapshot)):
+        return False
+    earlier = list(blocks_of(newest_input(snapshot.history).before))
+    if reply := link.call.reply.blocks:  # a summariser's reply comes back too, but not as an answer
+        return set(clues(reply)).isdisjoint(clues(block for block in earlier if block.role is Role.ASSISTANT))
+    return set(clues(newest_input(link.history).last.blocks)).isdisjoint(clues(earlier))
 
 
 def _fit(link: Link, answer: set[str]) -> tuple[bool, bool, int]:

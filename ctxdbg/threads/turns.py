@@ -4,6 +4,7 @@ from collections import defaultdict
 from itertools import pairwise
 
 from ctxdbg.model import MAIN, Event, Identity, Session, Thread, Turn
+from ctxdbg.threads.evidence import Setup
 from ctxdbg.threads.lineages import Lineage, Link
 
 
@@ -28,7 +29,9 @@ def _main_and_sides(lineages: list[Lineage]) -> tuple[list[Lineage], list[Lineag
     """A call that shares no history stays in `main` if it is the same agent's: that may be the bug."""
     if not lineages:
         return [], []
-    anchor = max(lineages, key=lambda lineage: (len(lineage.links), len(lineage.tip.history)))
+    anchor = max(
+        lineages, key=lambda lineage: (lineage.converses, len(lineage.links), len(lineage.tip.history))
+    )
     main, sides = [], []
     busy_until = -1
     for lineage in lineages:
@@ -55,7 +58,7 @@ def _thread(name: str, session: Session, lineages: list[Lineage], *, side: bool 
         turn = turn_of[link] = Turn(number, link.call, thread, link.order, previous, doubtful=doubtful)
         turn.events = _events(turn, latest)
         thread.turns.append(turn)
-    _mark_rewound(thread, turn_of)
+    _mark_dead_ends(thread, turn_of)
     return thread
 
 
@@ -76,8 +79,8 @@ def _events(turn: Turn, latest: Turn | None) -> frozenset[Event]:
     return frozenset(events)
 
 
-def _mark_rewound(thread: Thread, turn_of: dict[Link, Turn]) -> None:
-    """Mark the dead ends. A history that an agent was still working on beside another is none."""
+def _mark_dead_ends(thread: Thread, turn_of: dict[Link, Turn]) -> None:
+    """A history that an agent was still working on beside another is no dead end."""
     if not any(Event.BRANCHED in turn.events for turn in thread.turns):
         return
     alive: set[Turn] = set()
@@ -88,9 +91,25 @@ def _mark_rewound(thread: Thread, turn_of: dict[Link, Turn]) -> None:
         while turn and turn not in alive:
             alive.add(turn)
             turn = turn.previous
-    for turn in thread.turns:
+    continued = {turn.previous for turn in thread.turns}
+    latest = None
+    for link, turn in turn_of.items():
+        if turn not in continued and turn is not thread.turns[-1] and _is_aside(link, turn):
+            turn.events |= {Event.ASIDE}
+            continue
         if turn not in alive:
             turn.events |= {Event.REWOUND}
+        if turn.previous is latest:  # passing over asides is no going back
+            turn.events -= {Event.BRANCHED} - turn.call.events
+        latest = turn
+
+
+def _is_aside(link: Link, turn: Turn) -> bool:
+    """A call that nothing continues is an aside if it has another prompt, or neither prompt nor history."""
+    if turn.previous is None or turn.call.request.rebuilt:
+        return False
+    setup = Setup(turn.snapshot)
+    return (setup.is_bare and link.previous is None) or not setup.resembles(Setup(turn.previous.snapshot))
 
 
 def _set_parents(session: Session) -> None:

@@ -101,6 +101,8 @@ class AsStrings(AsJson):
         return self._named_values(call)
 
     def result(self, result: Block) -> Spelled:
+        if not result.text.startswith("{"):  # the client wrapped it in an object
+            result = result._replace(text=dumps({"result": result.text}))
         return self._named_values(result)
 
     def schema(self, response_format: Json) -> Spelled:

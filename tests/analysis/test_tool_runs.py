@@ -62,6 +62,12 @@ def test_a_window_that_slides_over_identical_runs_holds_each():
         json.dumps({"success": False, "message": "库存不足"}),
         json.dumps({"result": "Error: down"}),
         "{'status': 500}",
+        "bash: foo: command not found",
+        "TimeoutError",
+        "服务暂时不可用，请稍后重试",
+        "❌ Could not find the order",
+        json.dumps({"errcode": 40001, "errmsg": "invalid credential"}),
+        json.dumps({"exit_code": 1, "stderr": "No such file"}),
     ],
 )
 def test_errors(text):
@@ -74,6 +80,7 @@ def test_errors(text):
         "Found 3 articles on error handling",
         "Error handling in Go: an overview",
         "No tests failed.",
+        json.dumps({"errcode": 0, "errmsg": "ok"}),
         "检查完成，没有错误。",
         "未发现异常。",
         "发现0个错误",
@@ -81,7 +88,7 @@ def test_errors(text):
         json.dumps({"success": True, "status": "failed", "job": 7}),
         '{"error":' + "[" * 3_000 + "]" * 3_000 + "}",
     ],
-    ids=range(9),
+    ids=lambda text: text[:24],
 )
 def test_good_results(text):
     assert error(text) is None

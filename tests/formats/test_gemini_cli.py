@@ -39,7 +39,7 @@ def test_a_result_is_input_only_to_the_next_call():
         model("b", "done", 0),
     ]
     first, second = read_document(HEADER | {"messages": messages}).calls
-    assert (seen(first), said(first), seen(second)) == (["hi"], ["{}"], ["hi", "{}", '{"output":"a"}'])
+    assert (seen(first), said(first), seen(second)) == (["hi"], ["{}"], ["hi", "{}", "a"])
     assert (first.reply.usage.input, first.reply.usage.cache_read, second.reply.usage.input) == (
         100,
         40,
@@ -59,7 +59,7 @@ def test_a_rewritten_message_and_a_repeated_result_count_once():
         {"$set": {"lastUpdated": "now"}},
         model("b", "done"),
     ).calls
-    assert (first.line, said(first), results(second)) == (3, ["{}"], [('{"output":"a"}', True)])
+    assert (first.line, said(first), results(second)) == (3, ["{}"], [("a", True)])
 
 
 def test_a_rewind_drops_that_message_and_all_after_it():

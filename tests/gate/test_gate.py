@@ -123,6 +123,14 @@ def test_a_known_finding_that_gets_worse_is_new(cli):
     assert (result.status, "bloated-output" in rules(result)) == (1, True)
 
 
+def test_another_error_of_the_same_tool_is_new(cli):
+    def failing(error):
+        return conversation([user("Go"), *(m for n in range(3) for m in tool_use("pay", {"n": n}, error))])
+
+    assert against_baseline(cli, failing("Error: down (req 1)"), failing("Error: down (req 2)")).status == 0
+    assert against_baseline(cli, failing("Error: down"), failing("Error: no such account")).status == 1
+
+
 def test_even_a_passing_mention_that_used_to_survive_must(cli):
     mention = user("We were in Lisbon on 12 March, by the way.")
     result = against_baseline(cli, scenario(mention=mention), scenario(mention=mention, forget=True))

@@ -17,7 +17,7 @@ def tries(*results, same_call=False):
 )
 def test_the_third_failure_with_the_same_error_is_the_finding(error):
     (found,) = findings(RULE, tries(*map(error.format, range(5))))
-    assert (found.severity, found.turn.number, found.subject) == ("error", 4, "stock")
+    assert (found.severity, found.turn.number, found.tool) == ("error", 4, "stock")
     assert "5 times" in found.message
 
 

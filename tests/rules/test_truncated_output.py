@@ -25,8 +25,11 @@ def returning(*results, arguments=None, **options):
         '{"a": 1}\n{"a": 2}\n{"a"',
         "<?xml version='1.0'?><rows><row>1</row><ro",
         "<!DOCTYPE html><html><p>Our prices are",
+        JSON[:4_000] + "...",
+        "```json\n" + JSON[:500],
+        "<rows><row>1</row><ro",
     ],
-    ids=range(8),
+    ids=range(11),
 )
 def test_a_structure_that_never_closes(result):
     (found,) = findings(RULE, returning(result))

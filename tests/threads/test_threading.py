@@ -109,6 +109,38 @@ def test_a_changing_unmarked_memory_and_a_stock_phrase_keep_one_thread():
     ]
 
 
+@pytest.mark.parametrize(
+    "aside",
+    [
+        lambda talk: [*talk[1:], user("Write a title for the above.")],
+        lambda talk: [system("Rewrite the last question as a search query."), *talk[-3:]],
+    ],
+)
+def test_a_call_that_borrows_the_history_is_an_aside_and_breaks_nothing(aside):
+    talk = [system(), user("My budget is 5000 at most."), assistant("Noted."), *small_talk(3)]
+    records = conversation(talk)
+    records.insert(3, record(aside(talk[:-1]), "goods and prices"))
+    assert [(turn.previous.number, turn.events) for turn in turns(records)[3:]] == [
+        (3, {"aside"}),
+        (3, set()),
+    ]
+    assert ctxdbg.check("trace.jsonl") == []
+
+
+def test_a_summariser_is_an_aside_and_its_summary_continues_the_conversation():
+    talk = [system(), *small_talk(3)]
+    summarising = record([*talk[1:], user("Sum up the above.")], "They looked at goods.")
+    after = record([system(), system("Summary: They looked at goods."), user("Go on")])
+    found = turns([*conversation(talk), summarising, after])
+    assert (found[3].events, found[4].previous.number) == ({"aside"}, 3)
+
+
+def test_a_router_that_sees_the_same_history_is_not_main():
+    talk = small_talk(3)
+    routed = [record([system("Route to: billing or travel."), *talk[:end]], "travel") for end in (1, 3, 5)]
+    assert arrangement(interleave(routed, conversation([system(), *talk])))["s1", "main"] == [2, 4, 6]
+
+
 def test_two_histories_side_by_side_under_one_id_are_two_threads():
     logs = [conversation([system(), *small_talk(3, topic)]) for topic in ("red", "blue")]
     assert arrangement(interleave(*logs)) == {("s1", "main"): [1, 3, 5], ("s1", "side-1"): [2, 4, 6]}

@@ -12,6 +12,7 @@ from ctxdbg.rules.common import show_command, steps_in_order, tool_of
 from ctxdbg.text import amount, plural, quote
 
 _BY_PARAGRAPH = (Partition.SYSTEM, Partition.USER, Partition.CURRENT_INPUT)
+_SHORTEST_HIT = 300
 _MOST_PARAGRAPHS = 2_000
 _FIXES = {
     "history": "Add each message to the history once: merge by id, or keep the history in one place only.",
@@ -112,9 +113,17 @@ def _pieces(analysis: Analysis, part: Part, turn: Turn) -> list[_Piece]:
         texts = [chunk.text for chunk in chunks(analysis, part.text)]
     elif block.kind is Kind.TEXT and part.partition in _BY_PARAGRAPH:
         texts = list(filter(None, map(str.strip, part.text.split("\n\n", _MOST_PARAGRAPHS))))
+    elif block.kind is Kind.TOOL_RESULT and (hits := _long_strings(part.text)):
+        texts = hits
     else:
         return [_Piece(analysis.fingerprints.part(part), part.text, part)]
     return [_Piece(text, text, part) for text in texts]
+
+
+def _long_strings(result: str) -> list[str]:
+    """Return the hits of a search tool, where they make up most of its result."""
+    texts = [text for text in result.split('"') if len(text) >= _SHORTEST_HIT] if result[:1] in "[{" else []
+    return texts if 2 * sum(map(len, texts)) > len(result) else []
 
 
 def _is_history(pieces: list[_Piece]) -> bool:

@@ -58,6 +58,8 @@ class EmptyCompletion(Rule):
                 spoken[turn.model].append(turn)
             elif _ended_normally(turn):
                 blank[turn.model].append(turn)
+            elif turn.call.reply.stop is Stop.UNKNOWN and not turn.call.request.rebuilt:
+                yield NotRun("a blank reply has no stop reason", partly=len(recorded) > 1)
         for model, found in blank.items():
             yield self._report(analysis, found, spoken[model])
 
@@ -99,4 +101,7 @@ def _ended_normally(turn: Turn) -> bool:
         return reply.stop is Stop.NORMAL
     # With no stop reason the stream may have broken off, unless the thought is whole.
     thoughts = [block.text.rstrip() for block in reply.blocks or () if block.name == INLINE_REASONING]
-    return not request.rebuilt and any(text.endswith(("<think>", "</think>")) for text in thoughts)
+    if request.rebuilt:
+        return False
+    streamed = request.settings.get("stream") or "stream" in turn.call.url.lower()
+    return not (streamed or reply.blocks) or any(text.endswith(("<think>", "</think>")) for text in thoughts)

@@ -10,6 +10,7 @@ from ctxdbg.rules.base import Rule, setting
 from ctxdbg.text import plural, quote
 
 _WORD = re.compile(r"[A-Za-z0-9][\w.:-]*+", re.ASCII)
+_LIKE_AN_ID = re.compile(r"\d|\A(?:req|call|trace|run|txn)_\w{6}|(?:[a-z]{1,2}[A-Z]){3}")
 _COMPARED_LENGTH = 4_000
 _SHORTEST_ECHO = 3
 
@@ -37,12 +38,12 @@ class RepeatedFailure(Rule):
         for thread in analysis.trace.threads():
             worst: dict[tuple[str, str], Finding] = {}
             for key, runs in _streaks(tool_runs(analysis, thread)):
-                finding = self._judge(analysis, runs)
+                finding = self._judge(analysis, runs, " ".join(key))
                 if finding and (key not in worst or finding.severity.rank < worst[key].severity.rank):
                     worst[key] = finding
             yield from worst.values()
 
-    def _judge(self, analysis: Analysis, runs: list[ToolRun]) -> Finding | None:
+    def _judge(self, analysis: Analysis, runs: list[ToolRun], subject: str) -> Finding | None:
         if len(runs) >= self.failures:
             severity, what, decisive = Severity.ERROR, "with the same error", runs[max(self.failures, 1) - 1]
         elif repeated := self._identical_repeat(analysis, runs):
@@ -55,6 +56,7 @@ class RepeatedFailure(Rule):
             decisive.turn,
             f"{decisive.tool} failed {plural(len(runs), 'time')} {what} ({when})",
             severity=severity,
+            subject=subject,
             tool=decisive.tool,
             tokens=sum(analysis.tokens(run.result, run.turn) for run in runs),
             evidence=[quote(decisive.error or "", 140)],
@@ -94,5 +96,5 @@ def _gist(run: ToolRun) -> str:
     for value in arguments_of(run.call).values():
         if isinstance(value, str) and len(value) >= _SHORTEST_ECHO - (not value.isascii()):
             error = error.replace(value, "0")
-    masked = _WORD.sub(lambda word: "0" if any(map(str.isdigit, word[0])) else word[0].lower(), error)
+    masked = _WORD.sub(lambda word: "0" if _LIKE_AN_ID.search(word[0]) else word[0].lower(), error)
     return " ".join(masked.split())
