@@ -16,7 +16,6 @@ from ctxdbg.model import Kind, Partition, Role, Session, Turn
 from ctxdbg.text import containment, terms
 
 _MEMORY = (Partition.SUMMARY, Partition.KEY_FACTS)
-_TOOL_USE = (Partition.TOOL_CALLS, Partition.TOOL_RESULTS)
 _SHORTEST = 16
 """Bytes, so that a Chinese character counts for three letters. Anybody may say something shorter."""
 _UNMISTAKABLE = 60
@@ -105,7 +104,6 @@ def _contents(analysis: Analysis, session: Session) -> _Contents:
         answer = _own_answer(step, arrived)
         for message, _, part in arrived:
             others_answer = part.partition is Partition.ASSISTANT and message != answer
-            others_answer |= part.partition in _TOOL_USE and _called_no_tool(step)
             if part.typed and message >= asked:
                 kind = contents.inputs if message == newest else contents.queued
             elif part.typed or part.partition in _MEMORY or others_answer:
@@ -129,12 +127,6 @@ def _own_answer(step: Step, arrived: list[Placed]) -> int | None:
     """Return the message in which the model's answer to the turn before comes back."""
     answers = (placed.message for placed in arrived if placed.part.block.role is Role.ASSISTANT)
     return next(answers, None) if step.before else None
-
-
-def _called_no_tool(step: Step) -> bool:
-    """A tool use that arrives now is then not this session's own, as far as the log shows."""
-    reply = step.before.call.reply.blocks if step.before else ()
-    return reply is not None and not any(block.kind is Kind.TOOL_CALL for block in reply)
 
 
 def _private_identifiers(text: str) -> list[str]:

@@ -12,6 +12,7 @@ EMBEDDED = (DEFAULT, "cl100k_base", "o200k_harmony", "qwen3.5")
 
 CountAll = Callable[[list[str]], list[int]]
 
+_BATCH = 2_000  # texts; the counting process holds a copy of each batch
 _LONGEST_RUN = 5_000
 _FEW_CHARACTERS = 20_000  # below this, starting threads costs more than it saves
 
@@ -49,7 +50,8 @@ encoder_named = cache(new_encoder)
 
 
 def _count_embedded(name: str, texts: list[str]) -> list[int]:
-    return counter.count(texts, name, 1 if _are_few(texts) else 0)
+    batches = (texts[start : start + _BATCH] for start in range(0, len(texts), _BATCH))
+    return [count for batch in batches for count in counter.count(batch, name, 1 if _are_few(batch) else 0)]
 
 
 def _are_few(texts: list[str]) -> bool:

@@ -126,14 +126,9 @@ def test_without_ids_it_does_not_run():
     [
         lambda said: [system(f"Summary: user: {said}"), user("Best tent?")],
         lambda said: [user(f"Chat history:\nUser: {said}\nAssistant: Sure.\n\nQuestion: Best tent?")],
-        lambda _: [
-            user("Hi"),
-            *tool_use("track", {"id": "ORD-88231"}, "ORD-88231 shipped"),
-            user("Best tent?"),
-        ],
     ],
 )
-def test_a_leak_in_a_summary_a_flattened_history_or_a_tool_call(leaked):
+def test_a_leak_in_a_summary_or_a_flattened_history(leaked):
     said = "Where is my order ORD-88231? It was for my sister."
     records = [record([user(said)], "Sure.", session="a"), record(leaked(said), "Alpine.", session="b")]
     assert [found.turn.session.id for found in findings("session-leak", records)] == ["b"]
