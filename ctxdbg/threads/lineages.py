@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from collections import OrderedDict, defaultdict
+from collections.abc import Iterator
 from itertools import islice
 
 from ctxdbg.model import Call, Event, History, Role
-from ctxdbg.text import terms
 from ctxdbg.threads.evidence import (
     Setup,
     blocks_of,
@@ -17,6 +16,8 @@ from ctxdbg.threads.evidence import (
     opening_blocks,
     summary_in,
 )
+from ctxdbg.threads.links import Lineage, Link, passes_over
+from ctxdbg.threads.summaries import summarised_by
 
 _MOST_HOLDERS = 50
 """A text that more conversations than this hold says nothing about any of them."""
@@ -28,40 +29,6 @@ _LONGEST_UNRECORDED_REWIND = 2
 """User messages. A longer jump back is more likely a trim that kept the opening exchange."""
 
 
-@dataclass(slots=True, eq=False)
-class Link:
-    call: Call
-    order: int
-    lineage: Lineage
-    previous: Link | None = None
-    doubtful: bool = False
-    latest_clues: frozenset[str] = frozenset()
-    """What this call and its reply added."""
-
-    @property
-    def history(self) -> History:
-        return self.call.request.snapshot.history
-
-
-@dataclass(slots=True, eq=False)
-class Lineage:
-    """Calls that build on each other."""
-
-    setup: Setup
-    links: list[Link] = field(default_factory=list)
-
-    @property
-    def tip(self) -> Link:
-        return self.links[-1]
-
-    @property
-    def converses(self) -> bool:
-        """Its own answers come back in its history, as a router's or a judge's do not."""
-        answer = next((m for m in reversed(self.tip.history) if m.role is Role.ASSISTANT), None)
-        said = (clue for link in self.links[:-1] for clue in clues(link.call.reply.blocks or ()))
-        return answer is not None and not set(clues(answer.blocks)).isdisjoint(said)
-
-
 class Linker:
     """Takes calls in time order. `one_session` says that they are known to belong together."""
 
@@ -69,19 +36,24 @@ class Linker:
         self.lineages: list[Lineage] = []
         self._one_session = one_session
         self._ending_at: defaultdict[History, list[Link]] = defaultdict(list)
+        self._waiting_at: defaultdict[History, OrderedDict[Link, None]] = defaultdict(OrderedDict)
+        """The newest call of each lineage, by its history."""
         self._holders: defaultdict[str, dict[Lineage, None]] = defaultdict(dict)
         self._recent: dict[Lineage, None] = {}
 
     def add(self, call: Call, order: int) -> None:
         previous, doubtful = self._predecessor(call)
-        while previous and _passes_over(call, previous):
+        while previous and passes_over(call, previous):
             previous = previous.previous
         lineage = previous.lineage if previous else Lineage(Setup(call.request.snapshot))
         if previous is None:
             self.lineages.append(lineage)
         link = Link(call, order, lineage, previous, doubtful)
         link.latest_clues = self._new_clues(link)
+        if lineage.links:
+            del self._waiting_at[lineage.tip.history][lineage.tip]
         lineage.links.append(link)
+        self._waiting_at[link.history][link] = None
         self._ending_at[link.history].append(link)
         for clue in link.latest_clues:
             self._holders[clue][lineage] = None
@@ -114,7 +86,7 @@ class Linker:
                 return base, False
             if sum(map(len, clues(base.history.last.blocks))) >= 2 * _SURE_WEIGHT:
                 return base, True
-        return self._by_overlap(call) or (self._by_summary(call), True)
+        return self._by_overlap(call) or (summarised_by(call, self._most_recent()), True)
 
     def _is_retry(self, call: Call, earlier: Link) -> bool:
         if earlier is not earlier.lineage.tip:
@@ -122,11 +94,9 @@ class Linker:
         if self._one_session:
             return earlier.lineage.setup.resembles(Setup(call.request.snapshot))
         # Without ids, the same request may be another user or another run that went the same way.
-        waiting = (link for link in self._ending_at_prefix(earlier) if link is link.lineage.tip)
-        return bool(earlier.call.reply.error) or (earlier.previous is not None and not any(waiting))
-
-    def _ending_at_prefix(self, link: Link) -> list[Link]:
-        return self._ending_at[link.previous.history][-_RECENT:] if link.previous else []
+        if earlier.call.reply.error:
+            return True
+        return earlier.previous is not None and not self._waiting_at[earlier.previous.history]
 
     def _longest_prefix(self, history: History) -> tuple[Link | None, Role]:
         """Find the call whose history this one extends, and who speaks next."""
@@ -134,9 +104,21 @@ class Linker:
         for prefix in history.before.prefixes():
             if links := self._ending_at.get(prefix):
                 answer = set(clues(following.blocks))
-                return max(links[-_RECENT:], key=lambda link: _fit(link, answer)), following.role
+                return max(
+                    self._candidates(links, answer), key=lambda link: _fit(link, answer)
+                ), following.role
             following = prefix.last
         return None, following.role
+
+    def _candidates(self, links: list[Link], answer: set[str]) -> Iterator[Link]:
+        """Thousands may open with "Hi". Try the latest, the longest waiting, and this answer's giver."""
+        yield from links[-_RECENT:]
+        if len(links) > _RECENT:
+            yield from islice(self._waiting_at[links[0].history], 1)
+            givers = (
+                one for clue in answer for one in islice(reversed(self._holders.get(clue, {})), _RECENT)
+            )
+            yield from (giver.tip for giver in givers if giver.tip.history is links[0].history)
 
     def _only_asked_alike(self, call: Call, base: Link) -> bool:
         """Without ids, two runs may share their opening question and nothing else."""
@@ -160,6 +142,9 @@ class Linker:
         if base.previous is None and not self._one_session and not base.call.reply.blocks:
             return False  # two users who opened with the same words
         return sum(message.role is Role.USER for message in abandoned) <= _LONGEST_UNRECORDED_REWIND
+
+    def _most_recent(self) -> Iterator[Lineage]:
+        return islice(reversed(self._recent), _RECENT)
 
     def _giver_of_last_answer(self, history: History) -> Link | None:
         """A client that rewinds may also rewrite the start of its history."""
@@ -197,57 +182,14 @@ class Linker:
     def _by_wrapped_input(self, seen: set[str]) -> tuple[Link, bool] | None:
         """An application may wrap the newest question in a template, and keep only the bare one."""
         distinctive = [clue for clue in seen if 8 <= len(clue) <= 2_000][:_RECENT]
-        for lineage in islice(reversed(self._recent), _RECENT) if distinctive else ():
+        for lineage in self._most_recent() if distinctive else ():
             asked = newest_input(lineage.tip.history).last
             if asked.role is Role.USER and any(c in b.text for b in asked.blocks for c in distinctive):
                 return lineage.tip, not self._one_session
         return None
-
-    def _by_summary(self, call: Call) -> Link | None:
-        """Find the one conversation that a summary with no other history could stand for."""
-        snapshot = call.request.snapshot
-        if (summary := summary_in(opening_blocks(snapshot))) is None:
-            return None
-        setup = Setup(snapshot)
-        sources = [
-            lineage
-            for lineage in islice(reversed(self._recent), _RECENT)
-            if lineage.setup.resembles(setup) and has_answers(lineage.tip.history)
-        ]
-        if len(sources) > 1:
-            sources = _named_by(summary, sources)
-        return sources[0].tip if len(sources) == 1 else None
-
-
-def _passes_over(call: Call, link: Link) -> bool:
-    """Say whether a call returns to its own prompt after one that only borrowed the history."""
-    snapshot, borrowed = call.request.snapshot, link.call.request.snapshot
-    extends = snapshot.history.shared_length(link.history) == len(link.history)
-    if link.previous is None or (extends and snapshot[:2] == borrowed[:2]):
-        return False
-    setup = Setup(snapshot)
-    if setup.resembles(Setup(borrowed)) or not setup.resembles(Setup(link.previous.call.request.snapshot)):
-        return False
-    earlier = list(blocks_of(newest_input(snapshot.history).before))
-    if reply := link.call.reply.blocks:  # a summariser's reply comes back too, but not as an answer
-        return set(clues(reply)).isdisjoint(clues(block for block in earlier if block.role is Role.ASSISTANT))
-    return set(clues(newest_input(link.history).last.blocks)).isdisjoint(clues(earlier))
 
 
 def _fit(link: Link, answer: set[str]) -> tuple[bool, bool, int]:
     """Prefer the call that gave this answer, then the one that has waited longest to be continued."""
     is_tip = link is link.lineage.tip
     return not answer.isdisjoint(link.latest_clues), is_tip, -link.order if is_tip else link.order
-
-
-def _named_by(summary: str, sources: list[Lineage]) -> list[Lineage]:
-    """Keep the conversation whose own words the summary uses, if it clearly is one."""
-    wanted = terms(summary)
-    used = {
-        lineage: wanted & terms(" ".join(clue[:500] for clue in clues(blocks_of(lineage.tip.history))))
-        for lineage in sources
-    }
-    holders = Counter(word for words in used.values() for word in words)
-    own = {lineage: sum(holders[word] == 1 for word in words) for lineage, words in used.items()}
-    best, rival = sorted(sources, key=own.__getitem__, reverse=True)[:2]
-    return [best] if own[best] >= 2 * own[rival] + 2 else sources

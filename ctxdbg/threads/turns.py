@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from ctxdbg.model import MAIN, Event, Identity, Session, Thread, Turn
 from ctxdbg.threads.evidence import Setup
-from ctxdbg.threads.lineages import Lineage, Link
+from ctxdbg.threads.links import Lineage, Link
 
 
 def add_threads(session: Session, lineages: list[Lineage]) -> None:

@@ -44,6 +44,13 @@ def test_users_who_open_with_the_same_words_get_a_session_each():
     assert list(arrangement(interleave(*logs)).values()) == [[1, 3, 5], [2, 4, 6]]
 
 
+@pytest.mark.parametrize("replies", [False, True])
+def test_so_do_hundreds_of_them(replies):
+    talks = [[user("Hi"), assistant(f"Hello, guest {n}!"), *small_talk(1, f"topic {n}")] for n in range(200)]
+    found = arrangement(interleave(*(windowed(talk, 99, replies=replies) for talk in talks)))
+    assert list(found.values()) == [[line, line + 200] for line in range(1, 201)]
+
+
 def test_the_same_conversation_run_twice_is_two_sessions():
     once = windowed(small_talk(3), 99, replies=True)
     assert list(arrangement(once + once).values()) == [[1, 2, 3], [4, 5, 6]]

@@ -1,0 +1,62 @@
+"""Calls that are chained to the calls that they continue."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from ctxdbg.model import Call, History, Role
+from ctxdbg.threads.evidence import (
+    Setup,
+    blocks_of,
+    clues,
+    newest_input,
+)
+
+
+@dataclass(slots=True, eq=False)
+class Link:
+    call: Call
+    order: int
+    lineage: Lineage
+    previous: Link | None = None
+    doubtful: bool = False
+    latest_clues: frozenset[str] = frozenset()
+    """What this call and its reply added."""
+
+    @property
+    def history(self) -> History:
+        return self.call.request.snapshot.history
+
+
+@dataclass(slots=True, eq=False)
+class Lineage:
+    """Calls that build on each other."""
+
+    setup: Setup
+    links: list[Link] = field(default_factory=list)
+
+    @property
+    def tip(self) -> Link:
+        return self.links[-1]
+
+    @property
+    def converses(self) -> bool:
+        """Its own answers come back in its history, as a router's or a judge's do not."""
+        answer = next((m for m in reversed(self.tip.history) if m.role is Role.ASSISTANT), None)
+        said = (clue for link in self.links[:-1] for clue in clues(link.call.reply.blocks or ()))
+        return answer is not None and not set(clues(answer.blocks)).isdisjoint(said)
+
+
+def passes_over(call: Call, link: Link) -> bool:
+    """Say whether a call returns to its own prompt after one that only borrowed the history."""
+    snapshot, borrowed = call.request.snapshot, link.call.request.snapshot
+    extends = snapshot.history.shared_length(link.history) == len(link.history)
+    if link.previous is None or (extends and snapshot[:2] == borrowed[:2]):
+        return False
+    setup = Setup(snapshot)
+    if setup.resembles(Setup(borrowed)) or not setup.resembles(Setup(link.previous.call.request.snapshot)):
+        return False
+    earlier = list(blocks_of(newest_input(snapshot.history).before))
+    if reply := link.call.reply.blocks:  # a summariser's reply comes back too, but not as an answer
+        return set(clues(reply)).isdisjoint(clues(block for block in earlier if block.role is Role.ASSISTANT))
+    return set(clues(newest_input(link.history).last.blocks)).isdisjoint(clues(earlier))
