@@ -61,6 +61,7 @@ def fact_json(fact: Fact) -> Json:
         "cause": fact.cause.name.lower() if fact.cause else None,
         "kind": fact.kind,
         "standing": fact.standing,
+        "doubt": fact.doubt or None,
         "replaces": fact.replaces.value if fact.replaces else None,
         "replaced_by": fact.replaced_by.value if fact.replaced_by else None,
         "moves": [{"turn": mark.turn.number, "to": mark.home} for mark in fact.marks],
@@ -133,7 +134,7 @@ def _print_ledger(page: Page, book: Ledger, unfold: bool) -> set[Home]:
     width = max(8, min(widest, page.width - len(columns) - _OUTCOME - 6))
     scale = f" · {per_column} turns a column" if per_column > 1 else ""
     page.heading(thread_title(book.thread), (plural(len(turns), "turn") + scale, "dim"))
-    page.row("  ", cell(("turn", "dim"), width, right=True), "  ", (_ruler(columns), "dim"))
+    page.row("  ", cell(("fact", "dim"), width), "  ", (f"{_ruler(columns):{len(columns)}}  ← turn", "dim"))
     seen: set[Home] = set()
     for fact in (fact for fact in book.facts if fact in chosen):
         homes = [_home_over(book, fact, column) for column in columns]

@@ -25,4 +25,9 @@ def test_an_application_without_key_facts():
 def test_the_key_facts_get_three_turns():
     records = session(system("Key facts: []"), later=2)
     assert findings("unpinned-fact", records) == []
-    assert len(findings("unpinned-fact", records, rules={"unpinned-fact": {"turns": 2}})) == 2
+    assert findings("unpinned-fact", records, rules={"unpinned-fact": {"turns": 2}})[0].turn.number == 3
+
+
+def test_all_that_the_key_facts_miss_is_one_finding():
+    (finding,) = findings("unpinned-fact", session(system("Key facts: []")))
+    assert (finding.subject, finding.evidence) == ("5000", ("also late or missing: “no red-eye flights”",))

@@ -7,6 +7,7 @@ from ctxdbg.analysis.facts.context import is_prose
 from ctxdbg.analysis.facts.dates import stated_today
 from ctxdbg.analysis.facts.pins import Sought
 from ctxdbg.analysis.facts.reading import Reading
+from ctxdbg.analysis.facts.scanning import plain
 from ctxdbg.analysis.facts.statement import Statement
 from ctxdbg.analysis.facts.value import FactKind
 from ctxdbg.analysis.parts import Part
@@ -40,6 +41,8 @@ class Finder:
         reading = self.reading(part)
         if not is_prose(part):
             return reading.quotes(statement)
+        if statement.text != statement.value and reading.has_word(plain(statement.text).lower()):
+            return True  # its clause is there word for word, however the value is read there
         # An assistant that talks about battery life has not thereby said that it must be long.
         echo = part.partition is Partition.ASSISTANT and statement.kind is FactKind.PHRASE
         return reading.holds(statement, _ECHOED) if echo else reading.holds(statement)

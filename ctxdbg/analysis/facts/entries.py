@@ -1,7 +1,7 @@
 """Reads a block of key facts: a list, bullets, JSON or a Python repr."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import date
 from itertools import islice
@@ -14,11 +14,13 @@ from ctxdbg.analysis.facts.setting import Setting
 from ctxdbg.analysis.facts.statement import Statement
 from ctxdbg.analysis.facts.value import FactKind
 from ctxdbg.analysis.facts.words import NEGATION
-from ctxdbg.jsonish import as_text, structure, unescape
+from ctxdbg.jsonish import as_dict, as_text, structure, unescape
 from ctxdbg.markers import section_content
 
 _MOST_ENTRIES = 2_000
 _LONGEST_ENTRY = 500
+_LONGEST_LEAD = 200
+_FACTS_KEY = re.compile(r"(?:key|pinned)[ _-]?facts|关键事实", re.IGNORECASE)
 _BULLET = re.compile(r"^\s{0,12}(?:[-*•·]|\d{1,3}[.)、](?!\d))\s{0,4}")
 _SEPARATOR = re.compile(r"[\n;；|]|(?<=。)|(?<=[a-z\d)]{2}\.) ")
 _LABELLED = re.compile(r"([^:=\d]{1,40}?) ?(?::(?!//)|=) ?(.+)")
@@ -47,7 +49,17 @@ class Entry(NamedTuple):
 def split_entries(section: str) -> list[Entry]:
     content = section_content(section)
     parsed = structure(content.removeprefix("```json").strip("`"))
-    lines = _flattened(parsed, "") if parsed is not None else _listed(unescape(content))
+    return _entries(_flattened(parsed, "") if parsed is not None else _listed(unescape(content)))
+
+
+def checkpoint_entries(summary: str) -> list[Entry]:
+    """Return the key facts of a summary that is a JSON checkpoint: `{"goal": …, "key_facts": […]}`."""
+    opening = summary.find("{", 0, _LONGEST_LEAD)
+    fields = as_dict(structure(summary[opening : summary.rfind("}") + 1])) if opening >= 0 else {}
+    return _entries(_flattened([fields[key] for key in fields if _FACTS_KEY.fullmatch(str(key))], ""))
+
+
+def _entries(lines: Iterable[str]) -> list[Entry]:
     entries = []
     for line in islice(lines, _MOST_ENTRIES):
         text = _BULLET.sub("", line[:_LONGEST_ENTRY]).strip()
@@ -63,10 +75,10 @@ def entry_statements(text: str, today: date | None = None) -> list[Statement]:
     current = Entry("", text).current
     labelled = _LABELLED.fullmatch(plain(current))
     words = f"{labelled[1].replace('_', ' ').lower()}: {labelled[2]}" if labelled else current
-    found = [one for one in find_statements(words, Setting(today)) if not one.lifts]
+    flag = labelled and labelled[2].lower() in ("true", "false", "yes", "no")
+    found = [] if flag else [one for one in find_statements(words, Setting(today)) if not one.lifts]
     if any(one.kind is not FactKind.NAME for one in found) or (found and labelled):
         return [replace(one, text=text) for one in found]
-    flag = labelled and labelled[2].lower() in ("true", "false", "yes", "no")
     content = labelled[1 if flag else 2] if labelled else words
     negated = NEGATION.search(words.lower()) is not None
     forms = frozenset(concepts(NEGATION.sub(" ", content.lower()), mostly_chinese(content)))

@@ -95,6 +95,8 @@ class Fact:
     """The move that holds at the thread's last turn, or at the end of the fact's own rewound branch."""
     contradicted: Mark | None = field(default=None, repr=False)
     """Where the key facts were first overdue, still giving the value that this one replaced."""
+    doubt: str = ""
+    """Why its loss is no sure fault: it may have been withdrawn, or live on in other words."""
 
     @property
     def value(self) -> str:
@@ -126,7 +128,7 @@ class Fact:
 
     @property
     def binding(self) -> bool:
-        return self.standing is not Standing.MENTION
+        return self.standing is Standing.PIN or (self.standing is not Standing.MENTION and not self.doubt)
 
     @property
     def status(self) -> Status:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ctxdbg.analysis.facts.entries import Entry, entry_statements, split_entries
+from ctxdbg.analysis.facts.entries import Entry, checkpoint_entries, entry_statements, split_entries
 from ctxdbg.analysis.facts.fact import Fact, Home, Standing
 from ctxdbg.analysis.facts.notebook import Note, Notebook
 from ctxdbg.analysis.facts.reading import Reading
@@ -11,6 +11,7 @@ from ctxdbg.analysis.facts.replacing import Rivalry, may_concern, rivalry
 from ctxdbg.analysis.facts.statement import Statement
 from ctxdbg.analysis.facts.value import FactKind
 from ctxdbg.analysis.parts import Part
+from ctxdbg.model import Partition
 
 _MOST_DROPPED = 50
 
@@ -29,7 +30,11 @@ class KeyFacts:
         return twin
 
     def read(self, part: Part) -> None:
-        register, entries = self._register, dict.fromkeys(split_entries(part.text))
+        """Read a block of key facts, or those that a summary carries if it is a checkpoint."""
+        split = split_entries if part.partition is Partition.KEY_FACTS else checkpoint_entries
+        register, entries = self._register, dict.fromkeys(split(part.text))
+        if not entries and part.partition is Partition.SUMMARY:
+            return
         dropped = [entry for entry in self._listed if entry not in entries]
         for entry in entries:
             if entry not in self._entries:
@@ -48,7 +53,7 @@ class KeyFacts:
         facts = [fact for fact in known if fact in register.current]
         for fact in facts:
             if fact.standing is not Standing.PIN:
-                fact.standing = Standing.KEY_FACT
+                fact.standing, fact.doubt = Standing.KEY_FACT, ""
         said = Reading("\n".join(fact.text for fact in known), today)
         for statement in entry_statements(entry.text, today):
             if not (known and (statement.kind is FactKind.PHRASE or said.holds(statement))):

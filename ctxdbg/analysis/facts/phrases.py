@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ctxdbg.analysis.facts.frames import Frame, Sense, chinese_frames, english_frames
+from ctxdbg.analysis.facts.chinese_frames import chinese_frames
+from ctxdbg.analysis.facts.english_frames import english_frames
+from ctxdbg.analysis.facts.frames import Frame, Sense
 from ctxdbg.analysis.facts.prose import Span
 from ctxdbg.analysis.facts.statement import Force
 from ctxdbg.text import has_chinese
@@ -12,7 +14,8 @@ from ctxdbg.text import has_chinese
 _LONGEST_CLAUSE = 300
 _BETWEEN_ITEMS = re.compile(r" (?:and|or|plus) |[、和]|以及|并且|而且", re.IGNORECASE)
 _TRAILER = re.compile(
-    r" (?:please|thanks|if|when|unless|as|so|though|too|which|that|for (?:me|my|the))\b.*"
+    r" (?:please|thanks|if|when|unless|as|so|though|too|from now on|going forward"
+    r"|which|that|for (?:me|my|the))\b.*"
     r"|[\s.!?。！？吧啊哦呀了]+$",
     re.IGNORECASE,
 )
@@ -22,7 +25,15 @@ _FOR_NOW = re.compile(
 _VAGUE = re.compile(
     r"\W*(?:to )?\w+ (?:it|that|this|them)\W*|(?:an? |the )?\w+ (?:that|which)\b.*", re.IGNORECASE
 )
-_ASKS = re.compile(r"[吗么呢?？]\s*$")
+_ASKS = re.compile(r"[吗么呢?？]\s*$|是不是|是否|为什么|为啥")
+_QUOTATION = re.compile(r'"[^"\n]{1,300}"|“[^”\n]{1,300}”|「[^」\n]{1,300}」')
+_JOKING = re.compile(r"[^.!?。！？\n]{0,100}?(?:\b(?:lol|haha+|jk)\b|哈哈)", re.IGNORECASE)
+_REQUESTS = re.compile(r"\b(?:can|could|would) you\b", re.IGNORECASE)
+_HEARSAY = re.compile(
+    r"\b(?:error|message|log|page|docs?|it) (?:says|said|reads)\b"
+    r"|听说|据说|(?:提示|报错)说?[:：]",
+    re.IGNORECASE,
+)
 
 
 class Phrase(NamedTuple):
@@ -42,7 +53,12 @@ def find_phrases(blanked: str, span: Span) -> Iterator[Phrase]:
     found = ((match, frame) for frame in frames if (match := frame.pattern.search(clause)))
     match, frame = next(found, (None, None))
     if match and frame and not _VAGUE.fullmatch(match["what"]):
-        doubtful = _FOR_NOW.search(clause) or (_ASKS.search(clause) and frame.force is Force.RULE)
+        asks = _ASKS.search(clause) and not _REQUESTS.search(clause)
+        if asks and frame.sense is Sense.ALLOWS:
+            return
+        reported = _HEARSAY.search(clause) or _is_quoted(blanked, offset + match.start("what"))
+        light = _FOR_NOW.search(clause) or (frame.force is Force.WISH and _JOKING.match(blanked, offset))
+        doubtful = reported or light or (asks and frame.force is Force.RULE)
         for start, end, content in _items(match, frame):
             yield Phrase(
                 (offset + start, offset + end),
@@ -52,6 +68,13 @@ def find_phrases(blanked: str, span: Span) -> Iterator[Phrase]:
             )
         if clause.startswith(("、", "和"), match.end()):
             yield from find_phrases(blanked, (offset + match.end(), span[1]))
+
+
+def _is_quoted(text: str, at: int) -> bool:
+    """Words in quotation marks are somebody else's, unless nothing but a label comes before them."""
+    quotations = _QUOTATION.finditer(text, text.rfind("\n", 0, at) + 1, at + _LONGEST_CLAUSE)
+    lead = next((text[: one.start()] for one in quotations if one.start() < at < one.end() - 1), "")
+    return not f":{lead}".rstrip().endswith((":", "："))
 
 
 def _items(match: re.Match[str], frame: Frame) -> Iterator[tuple[int, int, str]]:

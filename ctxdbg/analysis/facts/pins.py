@@ -9,12 +9,16 @@ from ctxdbg.analysis.facts.statement import Statement
 from ctxdbg.analysis.facts.value import FactKind
 from ctxdbg.config import Pin
 
+_BETWEEN_WORDS = re.compile(r"(?<=[a-z])[ -](?=[a-z])")
+
 
 class Sought:
     def __init__(self, pin: Pin, *, whole_words: bool = True) -> None:
         self.pin = pin
         self.statements = entry_statements(pin.text)
-        spellings = (plain(text).lower().split() for text in (pin.text, *pin.spellings))
+        given = [plain(text).lower() for text in (pin.text, *pin.spellings)]
+        joined = (_BETWEEN_WORDS.sub(joint, text) for text in given for joint in " -")
+        spellings = (text.split() for text in dict.fromkeys([*given, *joined]))
         self._spellings = [
             (max(words, key=len), re.compile(bounded(" ".join(words), letters=whole_words)))
             for words in spellings
@@ -34,7 +38,7 @@ class Sought:
         return self.statement.kind is FactKind.AMOUNT and self.statement.value == self.pin.text.strip()
 
     def offset_in(self, reading: Reading) -> int | None:
-        """Return where a text has one of its spellings, whatever the letter case and spacing."""
+        """Return where a text has one of its spellings, whatever the letter case, spacing and hyphens."""
         for longest_word, spelling in self._spellings:
             if longest_word in reading.lowered and (hit := spelling.search(reading.lowered)):
                 return hit.start()

@@ -31,7 +31,8 @@ _SENTENCE_END = re.compile(
     r"[!?。！？\n]+|(?<!\b(?:Dr|Mr|Ms|St|vs))(?<!\b[A-Z])(?<!\bMrs|e\.g|i\.e)\.(?=\s|$)"
 )
 _CLAUSE_END = re.compile(
-    r",(?! not )|[;，；]|\s[-–—]\s|\b(?:but|because|since)\b"
+    r",(?! not )|[;，；]|\s[-–—]\s|\b(?:(?<!thing )(?<!where )(?<!anyone )but|because|since)\b"
+    r"|\bso(?= (?:the|it|no|nothing|please|don't|everything)\b)"
     r"|\band(?= (?:i|we|it|please|never|always|do|don't|no)\b)",
     re.IGNORECASE,
 )

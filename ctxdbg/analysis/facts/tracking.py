@@ -12,6 +12,7 @@ from ctxdbg.analysis.core import Analysis
 from ctxdbg.analysis.diffs import Step
 from ctxdbg.analysis.facts.context import MEMORY, Context, cause_of_leaving, hides_history, is_prose
 from ctxdbg.analysis.facts.copies import Finder
+from ctxdbg.analysis.facts.doubts import doubt_reworded, doubt_withdrawn
 from ctxdbg.analysis.facts.fact import Fact, Home, Mark, Standing
 from ctxdbg.analysis.facts.index import FactIndex
 from ctxdbg.analysis.facts.key_facts import KeyFacts
@@ -47,6 +48,7 @@ class Tracker:
         self._awaited = [Sought(pin) for pin in pins]
         self._pins: dict[Fact, Sought] = {}
         self._wishes: list[Fact] = []
+        self._just_said: list[Fact] = []
 
     def copy(self) -> Tracker:
         twin = copy.copy(self)
@@ -63,7 +65,7 @@ class Tracker:
         user_spoke = self._listen(step)
         arrived = step.arrived
         for part in arrived:
-            if part.partition is Partition.KEY_FACTS:
+            if part.partition in (Partition.KEY_FACTS, Partition.SUMMARY):
                 self._key_facts.read(part)
         for sought in self._awaited.copy():
             if holder := next((part for part in arrived if self._finder.holds_pin(part, sought)), None):
@@ -71,11 +73,14 @@ class Tracker:
         self._look_for_absent(arrived)
         if gone or any(self._context.home(part) in MEMORY for part in arrived):
             self._review_absent()
+        lost = []
         for fact, part in self._register.evict(gone):
             if not self._find(fact, self._context.parts()) and not self._was_updated(fact):
                 self._register.move(
                     fact, Mark(step.after, self._absence(fact), part, cause_of_leaving(part, step))
                 )
+                lost.append(fact)
+        self._doubt(lost, arrived, gone)
         if user_spoke:  # most applications write their key facts after the reply, so they may lag until now
             self._check_key_facts()
 
@@ -109,8 +114,11 @@ class Tracker:
 
     def _hear_user(self, part: Part) -> None:
         register = self._register
+        heard = []
         for note, statement in self._notebook.hear_user(part.text):
             fact = register.facts.get(note) or register.add(note, Standing.MENTION)
+            fact.doubt = ""
+            heard.append(fact)
             force = max(statement.force, note.statement.force)
             declared = fact.replaces and fact.replaces.standing in (Standing.PIN, Standing.KEY_FACT)
             if not fact.binding and (force or (declared and fact.sure and not statement.lifts)):
@@ -118,6 +126,9 @@ class Tracker:
                 self._wishes += [fact] * (force is Force.WISH)
             if not self._find(fact, self._context.parts(Home.KEY_FACTS)):
                 register.settle([fact], part, Home.HISTORY)
+
+        doubt_withdrawn(register, part.text, heard, self._just_said)
+        self._just_said = heard or self._just_said
 
     def _count_wishes_as_done(self) -> None:
         """What is asked of an agent that then edits files is in those files, and need not be remembered."""
@@ -154,9 +165,14 @@ class Tracker:
             return False
         reading = self._finder.reading(part)
         latest = islice(reversed(self._register.current), _RIVALS)
-        return paraphrases(
-            reading, fact.statement, (other.statement for other in latest if other is not fact)
-        )
+        others = (other.statement for other in latest if other is not fact)
+        return paraphrases(reading, fact.statement, others, listed=part.partition is Partition.KEY_FACTS)
+
+    def _doubt(self, lost: list[Fact], arrived: list[Part], gone: list[Part]) -> None:
+        phrases = [fact for fact in lost if fact.kind is FactKind.PHRASE and fact.binding and not fact.pin]
+        if phrases and (memory := [part for part in arrived if self._context.home(part) in MEMORY]):
+            prose = list(filter(is_prose, (*gone, *self._context.parts(Home.HISTORY, Home.SYSTEM))))
+            doubt_reworded(self._register, self._finder, phrases, memory, prose)
 
     def _was_updated(self, fact: Fact) -> bool:
         readings = [self._finder.reading(part) for part in self._context.parts(*MEMORY)]

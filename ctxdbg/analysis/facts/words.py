@@ -83,6 +83,7 @@ production prod 生产 线上
 deadline due 截止 期限
 approve approval confirm confirmation permission consent 确认 批准 同意
 vegetarian veggie meatless 素食 吃素
+pregnant pregnancy 怀孕 孕妇 孕期
 spicy 辣 辛辣
 direct nonstop 直飞 直达
 daytime 白天 日间
@@ -110,7 +111,8 @@ NEGATION = re.compile(
     r"|ban(?:s|ned)?"
     r"|disallow\w*|refrain\w*|refus\w+|reject\w*|skip\w*|omit\w*|ignor\w+|dislikes?|hates?|allerg\w+"
     r"|intoleran\w+"
-    r"|off[- ]limits|read[- ]only|untouched|unchanged|protected|instead of|rather than|against|except|false"
+    r"|off[- ]limits|read[- ]only|untouched|unchanged|protected|instead of"
+    r"|(?:rather|other) than|against|except|false"
     r"|(?:leave|leaving|left|filter\w*|rule[sd]?|stay\w*|keep\w*)(?: \w+){0,3} (?:out|off|away|alone)"
     r"|net of)\b"
     r"|n't\b|-free\b|[不别勿禁无非忌免]|没有|剔除|排除|去掉|去除|除去|除外|扣除|过滤|拒绝|过敏|避开|讨厌",
@@ -139,6 +141,10 @@ def concept(word: str) -> str:
     """Return one form for a lower-case word, its inflections and its synonyms."""
     stem = _stem(word)
     return _CONCEPTS.get(stem, stem)
+
+
+def has_synonyms(idea: str) -> bool:
+    return idea in _IN_CHINESE
 
 
 def is_stop_word(word: str) -> bool:

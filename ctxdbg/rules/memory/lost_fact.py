@@ -20,7 +20,9 @@ class LostFact(Rule):
     Losing a pin, an entry of the key facts or a stated constraint is an error, and so is a pin that
     appears nowhere. Passing mentions are a note: one for each compaction, and one for all that a
     sliding window drops. A fact is not lost while it survives in other words, or once the user has
-    replaced it.
+    replaced it. Where the new summary states a requirement that nothing else accounts for, that may
+    be the lost one in other words, and the finding is a note. So it is where the user may have
+    taken the requirement back.
 
     Example: the user says "my budget is 5000" at turn 1, and the summary that replaces the history
     at turn 13 says only that they are comparing laptops.
@@ -51,7 +53,7 @@ class LostFact(Rule):
                 and any(turn is loss.turn and pin in fact.text.lower() for pin, turn in pinned)
             ):
                 continue  # the pin's finding is about the same words
-            if loss and fact.binding:
+            if loss and fact.standing is not Standing.MENTION:
                 yield self._lost(fact, loss)
             elif loss:
                 compacted = Event.COMPACTED in analysis.step(loss.turn).events
@@ -61,6 +63,8 @@ class LostFact(Rule):
     def _lost(self, fact: Fact, loss: Mark) -> Finding:
         origin = _ORIGINS.get(fact.standing, "said")
         evidence = [f"it was {loss.cause}"]
+        if not fact.binding:
+            evidence.append(fact.doubt)
         if back := next(
             (m for m in fact.marks if m.turn.order > loss.turn.order and m.home.status is Status.KEPT), None
         ):
@@ -69,6 +73,7 @@ class LostFact(Rule):
             loss.turn,
             f"{quote(fact.wording, 80)}, {origin} at turn {fact.stated.number}, is in no block of turn"
             f" {loss.turn.number}",
+            severity=None if fact.binding else Severity.NOTE,
             subject=fact.value,
             evidence=evidence,
             block=loss.part.block if loss.part else None,

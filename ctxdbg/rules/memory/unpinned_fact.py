@@ -1,11 +1,21 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.analysis.facts import Home, Ledger, ledger
+from ctxdbg.analysis.facts import Fact, Home, Ledger, Mark, ledger
 from ctxdbg.model import Finding, Partition, Severity, Turn
 from ctxdbg.rules.base import Rule, setting
 from ctxdbg.text import plural, quote
+
+_LISTED = 5
+
+
+class _Overdue(NamedTuple):
+    fact: Fact
+    turn: Turn
+    waited: int
+    mark: Mark
 
 
 @dataclass(frozen=True)
@@ -13,7 +23,7 @@ class UnpinnedFact(Rule):
     """The application keeps key facts, but a stated constraint has not reached them.
 
     The constraint lives only in history, and will go when that is trimmed. It does not fire where
-    there is no key-facts block.
+    there is no key-facts block. A thread has one finding, which names the others that are late.
 
     Example: the user asks for long battery life at turn 2, and at turn 5 the block still reads
     `Key facts: ['budget 5000']`.
@@ -29,25 +39,32 @@ class UnpinnedFact(Rule):
         for thread in analysis.trace.threads():
             arrivals = (turn for turn in thread.turns if _brings_key_facts(analysis, turn))
             if since := next(arrivals, None):
-                yield from self._overdue(ledger(analysis, thread), since)
+                yield from self._report(list(self._overdue(ledger(analysis, thread), since)))
 
-    def _overdue(self, book: Ledger, since: Turn) -> Iterator[Finding]:
+    def _overdue(self, book: Ledger, since: Turn) -> Iterator[_Overdue]:
         turns = book.thread.turns
         places = {turn: place for place, turn in enumerate(turns)}
         for fact in book.facts:
             due = max(places[fact.stated] + self.turns, places[since])
-            if fact.binding and due < len(turns):
-                mark = book.mark(fact, turns[due])
-                if mark and mark.home is Home.HISTORY:
-                    yield self.finding(
-                        turns[due],
-                        f"{quote(fact.wording, 80)}, said at turn {fact.stated.number}, is not in the key"
-                        " facts"
-                        f" {plural(due - places[fact.stated], 'turn')} later",
-                        subject=fact.value,
-                        block=mark.part.block if mark.part else None,
-                        command=("facts",),
-                    )
+            mark = book.mark(fact, turns[due]) if fact.binding and due < len(turns) else None
+            if mark and mark.home is Home.HISTORY:
+                yield _Overdue(fact, turns[due], due - places[fact.stated], mark)
+
+    def _report(self, overdue: list[_Overdue]) -> Iterator[Finding]:
+        if not overdue:
+            return
+        (fact, turn, waited, mark), *others = overdue
+        named = ", ".join(quote(other.fact.value, 30) for other in others[:_LISTED])
+        more = f" and {len(others) - _LISTED:,} more" if len(others) > _LISTED else ""
+        yield self.finding(
+            turn,
+            f"{quote(fact.wording, 80)}, said at turn {fact.stated.number}, is not in the key facts"
+            f" {plural(waited, 'turn')} later",
+            subject=fact.value,
+            evidence=[f"also late or missing: {named}{more}"] if others else [],
+            block=mark.part.block if mark.part else None,
+            command=("facts",),
+        )
 
 
 def _brings_key_facts(analysis: Analysis, turn: Turn) -> bool:
