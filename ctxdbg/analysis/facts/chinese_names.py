@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import takewhile
 
+from ctxdbg.analysis.facts.cues import asks
 from ctxdbg.analysis.facts.prose import Span
 from ctxdbg.analysis.facts.segments import Word, segment
 from ctxdbg.analysis.facts.setting import Setting
@@ -24,7 +25,16 @@ _FRAMES = [
         rf"(?:(?<![没还所只边近])[有卖]|[能会]做)(?![没点些个名卖]){_LIST}(?=的[^\0吗么呢]|这[^,，。]?[道个样种款]|(?:[,，]|、\0)[^。？?]*的[^吗话])",
     )
 ]
-_ITEM = re.compile(r"(?:(?!还有|以及|[、和与及]).){2,}")
+# What is ordered or chosen in a clause of its own (来份…, 还是看…吧, …就行), and where one goes.
+_CHOSEN = re.compile(
+    r"(?:(?:^|(?<=[,，\s\0]))(?:那|就|还是|要不|帮我|给我|我|想|要){0,3}"
+    r"(?P<verb>[买订点来租约叫挂放找换][个份束台双辆套杯张首部件点]?+|[看听住走坐送]|有没有|(?<=要))?"
+    r"|(?P<to>去|[寄送搬]到|[换改]成))"
+    r"(?P<what>(?:(?![寄送搬]到|[换改]成)[^,，。？?！!；;\s\0去]){2,12}?)"
+    r"(?P<end>吧|呢|的|就行|就好|那[边块]|附近|周边)?(?=[,，。！!\s\0给去]|$|(?(to)[住玩逛]|(?<=边)))"
+)
+_ITEM = re.compile(r"(?:(?!还有|以及|[、和与及跟]).){2,}")
+_OWNER_OR_THING = re.compile("[^的和跟加]{2,}")
 _CLASS = re.compile(r"(?:(?![的是要找家个么])[\u3400-\u9fff]){2}(?<![类车机户房模典])型(?!号)")
 # What is said of a named thing: its branch, "this one", its surroundings, its address.
 _AFTER_NAME = re.compile(
@@ -35,12 +45,16 @@ _LEADS_TO_NAME = tuple("去到在从飞住给")
 _VENUE = tuple("店馆园院寺宫楼街厅场城村庄湖山塔府巷站坛居殿堂桥门")
 _COMMON_VENUES = word_set(
     "酒店 饭店 餐馆 餐厅 饭馆 宾馆 旅馆 商店 商场 公园 医院 车站 地铁站 机场 景点 景区 目的地 出发地"
+    " 评分 价格 地址 电话 建议"
 )
 _SEPARATORS = ("、", ",", "，", "和", "。")
 
 
-def chinese_names(sentence: str, setting: Setting) -> Iterator[Span]:
-    """Yield the names of a sentence, the surest first. They may overlap."""
+def chinese_names(sentence: str, setting: Setting, *, brief: bool) -> Iterator[Span]:
+    """Yield the names of a sentence, the surest first. They may overlap.
+
+    In a `brief` message, less is needed to show that a noun is the user's choice.
+    """
     words = segment(sentence)
     yield from (match.span() for match in _CLASS.finditer(sentence))
     copied = _copied(sentence, words, "\n".join(setting.replies))
@@ -49,6 +63,7 @@ def chinese_names(sentence: str, setting: Setting) -> Iterator[Span]:
         *_framed(sentence, words),
         *_spoken_of(sentence, words),
         *_tagged(sentence, words),
+        *(_chosen(sentence, words, asked=asks(setting.question)) if brief else ()),
     ):
         branch = _BRANCH.match(sentence, end)
         if not _is_no_name(sentence, start, end):
@@ -67,6 +82,7 @@ def _is_proper(word: Word) -> bool:
 def _is_grammar(word: Word) -> bool:
     return (
         word.tag in ("uj", "ul", "r", "y", "p", "c", "f")
+        or word.text.endswith("个")
         or not word.text.isalnum()
         or word.text in CHINESE_STOP_WORDS
     )
@@ -99,13 +115,41 @@ def _framed(sentence: str, words: tuple[Word, ...]) -> Iterator[Span]:
     for frame in _FRAMES:
         for match in frame.finditer(sentence):
             for item in _ITEM.finditer(sentence, *match.span(1)):
-                inside = [word for word in words if word.end > item.start() and word.start < item.end()]
+                inside = _overlapping(words, item)
                 vague = any(
                     word.tag == "r" or (len(word.text) > 1 and word.text in CHINESE_STOP_WORDS)
                     for word in inside
                 )
+                vague = vague or any(word.text in ("来", "去", "玩") for word in inside[1:])  # a clause
                 if not vague and (len(item[0]) > 2 or any(word.tag[0] in "nilj" for word in inside)):
                     yield item.span()
+
+
+def _chosen(sentence: str, words: tuple[Word, ...], *, asked: bool) -> Iterator[Span]:
+    """A clause that is only nouns, after a verb of ordering or as an answer, names the user's choice."""
+    for clause in _CHOSEN.finditer(sentence):
+        for item in _OWNER_OR_THING.finditer(sentence, *clause.span("what")):
+            inside = _overlapping(words, item)
+            if any(_is_grammar(word) or word.tag[0] in "dt" for word in inside if word.start >= item.start()):
+                continue
+            if clause["verb"] or clause["to"]:
+                fits = _is_object(inside, may_be_action=clause["to"] == "去")
+            else:
+                proper = _is_proper(inside[0]) or inside[-1].text.endswith(_VENUE)
+                marked = clause["verb"] is not None or clause["end"] or asked or proper
+                fits = bool(marked) and all(word.tag[0] in "nijbsq" for word in inside)
+            if fits and len(set(item[0])) > 1:
+                yield item.span()
+
+
+def _is_object(words: list[Word], *, may_be_action: bool) -> bool:
+    """The segmenter takes a rare name for a verb, but a real verb comes first and has an object."""
+    acts = words[0].tag[0] in "va" and (len(words) > 1 or may_be_action)
+    return not acts and all(word.tag[0] not in "am" for word in words[1:])
+
+
+def _overlapping(words: tuple[Word, ...], item: re.Match[str]) -> list[Word]:
+    return [word for word in words if word.end > item.start() and word.start < item.end()]
 
 
 def _spoken_of(sentence: str, words: tuple[Word, ...]) -> Iterator[Span]:
@@ -113,7 +157,7 @@ def _spoken_of(sentence: str, words: tuple[Word, ...]) -> Iterator[Span]:
         before = [word for word in words if word.end <= mark.start()][-_LONGEST_NAME:]
         name = list(takewhile(_is_in_name, reversed(before)))[::-1]
         while name and (
-            _is_grammar(name[0]) or (name[0].tag[0] in "vmdt" and name[0].text[-1] in "下去看查说问家个我")
+            _is_grammar(name[0]) or (name[0].tag[0] in "vmdt" and name[0].text[-1] in "下去看查说问家个我订")
         ):
             name.pop(0)
         introduced = (
@@ -127,6 +171,13 @@ def _spoken_of(sentence: str, words: tuple[Word, ...]) -> Iterator[Span]:
             yield name[0].start, name[-1].end
 
 
+def _is_destination(sentence: str, word: Word, *, proper: bool) -> bool:
+    if not proper:
+        return len(word.text) > 2 and word.text[0] != "一" and sentence.endswith(("去", "飞"), 0, word.start)
+    travelled_from = word.tag == "ns" and sentence.startswith(("到", "去", "飞", "\0"), word.end)
+    return travelled_from or sentence.endswith(_LEADS_TO_NAME, 0, word.start)
+
+
 def _tagged(sentence: str, words: tuple[Word, ...]) -> Iterator[Span]:
     """The segmenter takes many short common words for names, so those need a word such as 去 before them."""
     for at, word in enumerate(words):
@@ -136,6 +187,6 @@ def _tagged(sentence: str, words: tuple[Word, ...]) -> Iterator[Span]:
             run = list(takewhile(_is_in_name, words[at : at + _LONGEST_NAME]))
             if venue := next((one for one in reversed(run[1:]) if one.text.endswith(_VENUE)), None):
                 yield word.start, venue.end
-            elif proper and (introduced or len(word.text) > 2):
+            elif (proper and len(word.text) > 2) or _is_destination(sentence, word, proper=proper):
                 nouns = list(takewhile(lambda one: one.tag[0] in "njs", run))
                 yield word.start, (nouns[-1] if nouns else word).end

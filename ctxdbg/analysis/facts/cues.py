@@ -32,7 +32,8 @@ _LASTING = _cue(
     rf"|预算|永远|始终|一律|以后都|今后|每次|禁止|不要|截止|{_REMEMBER.pattern}"
 )
 _WISH = _cue(
-    r"\b(?:must|ha(?:s|ve) to|needs? to (?:be|have|arrive|leave)|should (?:be|have)|only|requires?d?"
+    r"\b(?:must|ha(?:s|ve) to|needs? to (?:be|have|arrive|leave)"
+    r"|should (?:be|have)|only(?! \w+ed\b)|requires?d?"
     r"|make sure|(?:need|want|prefer)s?\b(?! to\b| you\b| help\b))|\b(?:by|before|we are|we're) \0"
     r"|必须|一定|务必|只[能要用]|要求|需要|得在|\0之?前"
 )
@@ -48,21 +49,24 @@ _DONE = _cue(
     r"\b(?:(?:anything|something|what) else|successful\w*"
     r"|(?:is|are|been|was|were) (?:booked|confirmed|made|reserved|completed?))\b"
 )
+_ASKS = _cue(r"\b(?:wh(?:at(?! else)|ich|ere|en|o)|how (?:many|much|long))\b|哪|几|多少|多久|什么时|谁")
 _FAILED = _cue(r"\b(?:sorry|unable|unfortunately|failed|not)\b|n't\b")
 
 CHANGE = _cue(
     r"\b(?:instead|rather|(?<!to )actually|not (?:right|correct)|correction|i meant?|scratch that|after all"
     r"|second thoughts?|chang\w+|switch\w*|updat\w+|reschedul\w+|mov(?:e|ed) (?:it|to)|make (?:it|that)"
     r"|rais\w+|increas\w+|bump\w*|lower(?:ed)?|reduc\w+|stretch|went up|gone up|go up to"
-    r"|(?:how|what) about|let's (?:say|do)|try (?:\w+ ){0,3}again|from now on|is now|(?<=\0 )now"
-    r"|new (?:budget|limit|date|time|deadline))\b|^ ?(?:no|nope|sorry|wait|oops)\b"
+    r"|(?:how|what) a?bout|let's (?:say|do)|try (?:\w+ ){0,3}again|from now on|is now|(?<=\0 )now"
+    r"|new (?:budget|limit|date|time|deadline))\b|^ ?(?:no|nope|nah|sorry|(?:oh )?wait|oops)\b"
     r"|[改换][成为到]|改一下|更改|调[整到高低成]|提[高升]?到|[加涨降增减]到|放宽"
-    r"|还是(?:要|选|改|换|定|按|用)|算了|说错|不对|改主意|想了想"
+    r"|还是(?:[要选改换定按用去\0]|[^,，？?]{1,10}(?:吧|好了))|算了|[说记搞]错|不对|改主意|想了想"
+    r"|[改换]\0|(?:^|[,，])(?:换(?![乘个一])|要不(?!要)|[哦啊]不)|推迟|提前到|\0(?:吧|也行)"
 )
 GIVEN_UP = _cue(
-    r"(?:\b(?:instead of|rather than|not|was|previously|no longer)|不是|原[来先]是?|之前是)"
+    r"(?:\b(?:instead of|rather than|not|was|previously|no longer)|can'?t do|不是|原[来先]是?|之前是)"
     r" ?(?:the |on |at |in )?$"
 )
+RULED_OUT = _cue(r" (?:doesn't|won't) work| is no good|不行|不了|有事|没空")
 CHANGED_FROM = _cue(r"(?:\bfrom |从|由)$")
 
 
@@ -77,6 +81,11 @@ def bound_in(words: str) -> str:
 def concludes(reply: str) -> bool:
     """Say whether the assistant's reply closes a task."""
     return _DONE.search(reply[-300:]) is not None and not _FAILED.search(reply[-300:])
+
+
+def asks(question: str) -> bool:
+    """Say whether the assistant's question is for a particular value, unlike "anything else?"."""
+    return bool(_ASKS.search(question[-100:]))
 
 
 def is_inquiry(sentence: str) -> bool:

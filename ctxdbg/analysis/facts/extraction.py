@@ -17,7 +17,15 @@ from ctxdbg.analysis.facts.scanning import blank, find_values, plain, squashed
 from ctxdbg.analysis.facts.segments import concepts, mostly_chinese
 from ctxdbg.analysis.facts.setting import Setting
 from ctxdbg.analysis.facts.statement import Force, Statement
-from ctxdbg.analysis.facts.subjects import amount_role, role_of, subject_of, things_in, topic_of
+from ctxdbg.analysis.facts.subjects import (
+    CUE_WORDS,
+    amount_role,
+    role_of,
+    subject_of,
+    things_in,
+    topic_of,
+    without_asides,
+)
 from ctxdbg.analysis.facts.value import FactKind, Value
 from ctxdbg.analysis.facts.words import concept, english_concepts
 from ctxdbg.text import has_chinese
@@ -25,6 +33,7 @@ from ctxdbg.text import has_chinese
 _MOST_STATEMENTS = 60
 _LONGEST_SENTENCE = 1_000
 _SHORT_ANSWER = 40
+_ASIDE = 1  # words
 _PARTY_OF = (" for ", "party of ", "group of ", "family of ")
 _LABELS = (FactKind.NAME, FactKind.IDENTIFIER)
 _HOW_MANY = re.compile(r"\b(?:how many|number of) (\w+)", re.IGNORECASE)
@@ -50,6 +59,7 @@ class _Message:
         self._written = text
         self._setting = setting
         self._chinese = mostly_chinese(text)
+        self._brief = len(text) < (_SHORT_ANSWER // 2 if self._chinese else _SHORT_ANSWER)
         unnumbered = _NUMBERING.sub(lambda number: " " * len(number[0]), plain(text))
         self._values = find_values(unnumbered, setting.today)
         self._blanked = blank(unnumbered, self._values)
@@ -69,15 +79,21 @@ class _Message:
             self._corrects = announced or bool(cues.CHANGE.search(self._blanked[slice(*sentence)]))
             announced = self._corrects and not values  # "Change of plan. It is 6000 now."
             given_up = [value for value in values if self._is_given_up(value, values)]
-            for found in self._in_sentence(sentence, [value for value in values if value not in given_up]):
+            meant = [value for value in values if value not in given_up]
+            terse = self._is_terse(sentence, meant)
+            for found in self._in_sentence(sentence, meant):
                 old = frozenset().union(*(value.forms for value in given_up if value.kind is found.kind))
                 anchors = frozenset() if found.kind is FactKind.IDENTIFIER else about
-                yield replace(found, about=anchors, given_up=old, corrects=self._corrects)
+                yield replace(found, about=anchors, given_up=old, corrects=self._corrects, terse=terse)
 
     def _in_sentence(self, sentence: Span, values: list[Value]) -> Iterator[Statement]:
         inquiry = cues.is_inquiry(self._blanked[slice(*sentence)])
         spans = list(clauses(self._blanked, sentence))
-        phrases = [[] if inquiry else list(find_phrases(self._blanked, clause)) for clause in spans]
+        # "I'm vegetarian, where should we eat?" states one thing before it asks another.
+        asked = [inquiry and cues.is_inquiry(f"{self._blanked[sentence[0] : end]}?") for _, end in spans]
+        phrases = [
+            [] if asks else list(find_phrases(self._blanked, s)) for s, asks in zip(spans, asked, strict=True)
+        ]
         forces = [Force.PASSING if inquiry else cues.force_of(self._blanked[slice(*span)]) for span in spans]
         wishes = sum(map(len, phrases)) + sum(
             bool(f and _within(s, values)) for s, f in zip(spans, forces, strict=True)
@@ -116,6 +132,8 @@ class _Message:
         before = self._blanked[max(clause[0], value.start - 80) : value.start]
         after = self._blanked[value.end : min(clause[1], value.end + 30)].partition("\0")[0]
         subject = subject_of(before, after, self._chinese) - {dimension(value.unit)}
+        if self._chinese and self._corrects:
+            subject = without_asides(subject, self._things)
         topic = topic_of(self._blanked, value.start, self._chinese)
         statement = Statement(
             value.kind,
@@ -134,7 +152,7 @@ class _Message:
             bound = cues.bound_in(lead[-40:]) or cues.bound_in(after[:12])
             unit = value.unit or _implied_unit(statement, before, question)
             return replace(statement, unit=unit, bound=bound, role=amount_role(before))
-        role = role_of(statement.value, before, after, question if len(self._written) < _SHORT_ANSWER else "")
+        role = role_of(statement.value, before, after, question if self._brief else "")
         return (
             replace(statement, role=role)
             if value.kind is FactKind.NAME or role in ("start", "end", "birth")
@@ -144,7 +162,7 @@ class _Message:
     def _names(self, sentence: Span) -> Iterator[Value]:
         offset, words = sentence[0], self._blanked[slice(*sentence)]
         if self._chinese:
-            spans = [*chinese_names(words, self._setting), *latin_names(words)]
+            spans = [*chinese_names(words, self._setting, brief=self._brief), *latin_names(words)]
         else:
             spans = list(english_names(words, self._setting))
         taken: set[int] = set()
@@ -153,10 +171,17 @@ class _Message:
                 taken.update(range(start, end))
                 yield Value(FactKind.NAME, offset + start, offset + end, _name_forms(words[start:end]))
 
+    def _is_terse(self, sentence: Span, values: list[Value]) -> bool:
+        if len(values) != 1 or not self._brief or cues.asks(self._setting.question):
+            return False
+        rest = blank(self._blanked, values)
+        own = (rest[slice(*clause)] for clause in clauses(rest, sentence) if _within(clause, values))
+        return len(set(concepts("".join(own), self._chinese)) - CUE_WORDS) <= _ASIDE
+
     def _is_given_up(self, value: Value, values: list[Value]) -> bool:
         before = self._blanked[max(0, value.start - 24) : value.start]
         changed = self._corrects and value.kind is not FactKind.NAME and cues.CHANGED_FROM.search(before)
-        if not (changed or cues.GIVEN_UP.search(before)):
+        if not (changed or cues.GIVEN_UP.search(before) or cues.RULED_OUT.match(self._blanked, value.end)):
             return False
         return any(other.kind is value.kind and other is not value for other in values)
 

@@ -16,6 +16,8 @@ from ctxdbg.analysis.facts.replacing import Rivalry, may_concern, repeats, rival
 from ctxdbg.analysis.facts.setting import Setting
 from ctxdbg.analysis.facts.statement import Statement
 from ctxdbg.analysis.facts.subjects import requested_in
+from ctxdbg.analysis.facts.times import find_times
+from ctxdbg.analysis.facts.value import FactKind
 
 _RIVALS = 100
 _UNSURE_KEPT = 5
@@ -64,7 +66,9 @@ class Notebook:
             if self._topic:  # an answer to the last message may still name the thing anew
                 self._task_since = max(self._task_since, self._messages - 1)
             self._topic = topic
-        noted = ((self._note(one), one) for one in find_statements(message, self.setting))
+        noted = (
+            (self._note(one), one) for one in map(self._as_meant, find_statements(message, self.setting))
+        )
         return [(self.keep(note), one) for note, one in noted if note.replaces or not one.lifts]
 
     def has_heard(self, message: str) -> bool:
@@ -97,9 +101,19 @@ class Notebook:
             outdated.setdefault(old.text, []).append(old.value)
         return [_line(text, about, group, outdated) for (text, about), group in by_clause.items()]
 
-    def _has_moved_on(self, strength: Rivalry, old: Note) -> bool:
+    def _has_moved_on(self, new: Statement, strength: Rivalry, old: Note) -> bool:
         earlier = self._last_said[old] < self._task_since and old.statement.role != "class"
-        return earlier and strength is Rivalry.NEARBY
+        goes_back = new.terse or (new.corrects and new.kind is FactKind.NAME and not new.role)
+        return earlier and strength is Rivalry.NEARBY and not goes_back
+
+    def _as_meant(self, statement: Statement) -> Statement:
+        """Right after a time of day, "make it 8" is one too."""
+        last = next(reversed(self._last_said), None)
+        bare = statement.kind is FactKind.AMOUNT and not (statement.unit or statement.subject)
+        if bare and statement.corrects and last and last.statement.kind is FactKind.TIME:
+            for time in find_times(f"at {statement.value}"):
+                return replace(statement, kind=time.kind, forms=time.forms)
+        return statement
 
     def _note(self, statement: Statement) -> Note:
         recent = [
@@ -113,7 +127,7 @@ class Notebook:
             if (apart := self._messages - self._last_said[old])
         )
         strength, old = max(rivals, key=lambda rival: rival[0], default=(Rivalry.NONE, None))
-        if old is None or strength is Rivalry.NONE or self._has_moved_on(strength, old):
+        if old is None or strength is Rivalry.NONE or self._has_moved_on(statement, strength, old):
             return Note(statement)
         heir = statement if statement.lifts else _inheriting(statement, old.statement)
         return Note(heir, old, strength > Rivalry.NEARBY)

@@ -10,25 +10,28 @@ _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _DIGITS = {word: n for n, word in enumerate(_SMALL.split())}
 _DIGITS |= {word: 20 + 10 * n for n, word in enumerate(_TENS.split())}
 _WORD = "|".join(sorted(_DIGITS, key=len, reverse=True))
-_DIGITS |= {char: n for n, char in enumerate("零一二三四五六七八九")} | {"两": 2, "〇": 0}
-_SCALES = {"十": 10, "百": 100, "hundred": 100}
+_DIGITS |= {char: n for n, char in enumerate("零一二三四五六七八九")} | {"两": 2, "俩": 2, "仨": 3, "〇": 0}
+_HALF = ("half", "半")
+_SCALES = {"十": 10, "百": 100, "hundred": 100, "dozen": 12}
 _SCALES |= dict.fromkeys(("千", "k", "thousand", "grand"), 1000)
 _SCALES |= dict.fromkeys(("万", "w"), 10**4) | dict.fromkeys(("m", "million"), 10**6)
 _SCALES |= {"亿": 10**8, "billion": 10**9}
 
-_SCALE = "hundred|thousand|grand|million|billion"
+_SCALE = "dozen|hundred|thousand|grand|million|billion"
 _FIGURES = r"(?:\d{1,3}(?:,\d{3}){1,5}|\d{1,15})(?:\.\d{1,6})?(?!\d)"
 _IN_FIGURES = (
     rf"(?<![\d.]){_FIGURES}"
     rf"(?:(?:k|w|(?-i:M)| (?:{_SCALE}))(?![a-z])| ?[百千万亿]{{1,2}}(?![克米瓦])(?:\d千?(?![\d.]))?)?"
 )
 _IN_ENGLISH = (
-    rf"\b(?:{_WORD}|a(?= (?:{_SCALE})))"
-    rf"(?:(?<=ty)[ -](?:{_WORD})| (?:{_SCALE})(?:(?: and)? (?:{_WORD}))?){{0,6}}\b"
+    rf"\b(?:{_WORD}|(?:half )?a(?= (?:{_SCALE}))|half an(?= hour)"
+    r"|(?:(?<=for )|(?<=staying ))an?(?= (?:week|hour)))"
+    rf"(?:(?<=ty)[ -](?:{_WORD})| and a half| point (?:{_WORD})"
+    rf"| (?:{_SCALE})(?:(?: and)? (?:{_WORD}))?){{0,6}}\b"
 )
 _IN_CHINESE = (
     "[零一二两三四五六七八九十][零〇一二两三四五六七八九十百千万亿]{0,11}"
-    "(?:点[一二三四五六七八九](?![十刻]))?"
+    "(?:点[一二三四五六七八九](?![十刻])|个半)?|[俩仨](?=[人位张间])|半(?=个?小时)"
 )
 
 NUMBER = f"(?:{_IN_FIGURES}|{_IN_ENGLISH}|{_IN_CHINESE})"
@@ -41,7 +44,9 @@ _PIECE = re.compile(r"\d[\d.]*|[a-z]+|[^\x00-\x7f]")
 
 def read_number(written: str) -> float:
     """Return the value of a text that one of the patterns above matched."""
-    whole, _, tenths = written.lower().replace(",", "").partition("点")
+    if written.lower() in ("a", "an"):
+        return 1
+    whole, _, tenths = written.lower().replace(",", "").replace(" point ", "点").partition("点")
     total = group = digit = 0.0
     scale = 0
     for piece in _PIECE.findall(whole):
@@ -54,6 +59,8 @@ def read_number(written: str) -> float:
             digit = 0
         elif piece in ("零", "〇"):
             scale = 0
+        elif piece in _HALF:
+            digit += 0.5
         else:
             digit += float(piece) if piece[0] in "0123456789" else _DIGITS.get(piece, 0)
     if scale >= 100 and digit < 10 and not whole.isascii():

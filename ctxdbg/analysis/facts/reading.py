@@ -8,8 +8,9 @@ from functools import cached_property
 from itertools import islice
 from string import ascii_lowercase, digits
 
-from ctxdbg.analysis.facts.amounts import MONEY, dimension, is_measure
+from ctxdbg.analysis.facts.amounts import MONEY, conversions, dimension, is_measure
 from ctxdbg.analysis.facts.cues import bound_in
+from ctxdbg.analysis.facts.nicknames import Nicknames
 from ctxdbg.analysis.facts.scanning import find_values, plain, squashed
 from ctxdbg.analysis.facts.sentence import Sentence
 from ctxdbg.analysis.facts.statement import Statement
@@ -22,9 +23,7 @@ _MOST_HITS = 20
 _WINDOW = 80
 _ENOUGH = 0.6
 _SENTENCE = re.compile(r"""(?:[^\n.;!?。；！？'"]|\.(?!\s)|['"](?!, ['"])){1,600}""")
-_TWO_CAPITALS = re.compile(r"\b([A-Z])[a-z]{1,30} (?=([A-Z]))")
-_NAME_START = re.compile(r"(?<=[^.!?][ \"])[A-Z][a-z]{2}(?=[a-z]{4})")
-_FIELD_START = re.compile(r"""[:=] ?["']?$""")
+_FIELD_START = re.compile(r"""(?:[:=是为]| is) ?["']?$""")
 _PRICE_TAG = re.compile(r"(?:\b(?:costs|priced at|sells for)|售价[是为]?) ?$")
 _FIELD_END = re.compile(r"[\n;；。,，]|\. ")
 
@@ -70,7 +69,7 @@ class Reading:
         if statement.kind is FactKind.IDENTIFIER:
             return self._holds_identifier(statement)
         if statement.kind is FactKind.AMOUNT:
-            return any(self._is_same_amount(value, statement) for value in self._amounts(statement))
+            return self._holds_amount(statement)
         return any(form in self._by_form for form in statement.forms)
 
     def quotes(self, statement: Statement) -> bool:
@@ -123,10 +122,8 @@ class Reading:
         return squashed(self.text)
 
     @cached_property
-    def _nicknames(self) -> set[str]:
-        """How the names in this text might be shortened: NY for New York, Chi for Chicago."""
-        initials = {first + second for first, second in _TWO_CAPITALS.findall(self.text)}
-        return initials | set(_NAME_START.findall(self.text))
+    def _nicknames(self) -> Nicknames:
+        return Nicknames(self.text)
 
     def _copies(self, statement: Statement) -> list[Value]:
         return [value for form in statement.forms for value in self._by_form.get(form, ())[:_MOST_HITS]]
@@ -151,20 +148,21 @@ class Reading:
 
     def _holds_name(self, name: Statement) -> bool:
         if has_chinese(name.value):
-            return any(short in self._squashed for form in name.forms for short in _shortened(form))
-        if self._whole.share(name) == 1 or self.has_word(name.value.lower()):
-            return True
-        if any(sentence.share(name) >= _ENOUGH for sentence in self._sentences_about(name)):
-            return True
-        return self._holds_nickname(name.value)
+            written = any(short in self._squashed for form in name.forms for short in _shortened(form))
+        else:
+            written = (
+                self._whole.share(name) == 1
+                or self.has_word(name.value.lower())
+                or any(sentence.share(name) >= _ENOUGH for sentence in self._sentences_about(name))
+            )
+        return written or self._nicknames.include(name.value)
 
-    def _holds_nickname(self, name: str) -> bool:
-        if " " in name:
-            initials = "".join(word[0] for word in name.split()).upper()
-            return name.lower() in self.lowered or (initials in self.text and self.has_word(initials.lower()))
-        if name.isupper() and len(name) <= 3:
-            return not self._nicknames.isdisjoint({name[:2], name.title()})
-        return (name.endswith("y") or "-" in name) and name[:3].title() in self._nicknames
+    def _holds_amount(self, amount: Statement) -> bool:
+        return any(self._is_same_amount(value, amount) for value in self._amounts(amount)) or any(
+            value.unit == unit
+            for form, unit in conversions(max(amount.forms), amount.unit)
+            for value in self._by_form.get(form, ())[:_MOST_HITS]
+        )
 
     def _holds_identifier(self, identifier: Statement) -> bool:
         """A path is as good as there while its last piece is."""
@@ -190,7 +188,7 @@ class Reading:
         same_limit = bool(amount.bound) and bound_in(around.text) == amount.bound
         distinctive = len(max(amount.forms)) > 2
         if theirs == MONEY:
-            return distinctive and (same_limit or not amount.subject or bool(amount.bound))
+            return distinctive
         if theirs:
             return not topic or (same_limit and not is_measure(value.unit))
         is_field = _FIELD_START.search(self.text, max(0, value.start - 4), value.start)

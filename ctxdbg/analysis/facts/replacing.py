@@ -10,6 +10,7 @@ from ctxdbg.text import has_chinese
 
 _NEAR = 4
 _WITHIN_REACH = 8
+_PLACES = {"place", "start", "end"}
 
 
 class Rivalry(IntEnum):
@@ -34,7 +35,10 @@ def repeats(new: Statement, old: Statement) -> bool:
     if (new.negated, new.lifts) != (old.negated, old.lifts) or new.forms.isdisjoint(old.forms):
         return False
     if new.kind is FactKind.AMOUNT:
-        return _measure_alike(new, old) and not _are_about_others(new, old)
+        other_span = (
+            is_measure(new.unit) and is_measure(old.unit) and dimension(new.unit) != dimension(old.unit)
+        )
+        return _measure_alike(new, old) and not other_span and not _are_about_others(new, old)
     return new.forms == old.forms or new.kind not in (FactKind.NAME, FactKind.PHRASE)
 
 
@@ -93,7 +97,11 @@ def _between_amounts(new: Statement, old: Statement) -> Rivalry:
         return Rivalry.NONE
     if ours == theirs and (new.force is Force.RULE or (new.subject and not new.topic)):
         return Rivalry.SAME_SUBJECT
-    if has_chinese(new.text + old.text) and (new.topic or old.topic or not ours & theirs):
+    if (
+        has_chinese(new.text + old.text)
+        and not (new.terse and ours == theirs)
+        and (new.topic or old.topic or not ours & theirs)
+    ):
         return Rivalry.NONE
     return Rivalry.NEARBY if ours & theirs or not (ours and theirs) else Rivalry.NONE
 
@@ -121,20 +129,34 @@ def _between_moments(new: Statement, old: Statement, messages_apart: int) -> Riv
 
 def _between_labels(new: Statement, old: Statement) -> Rivalry:
     """Names and identifiers are seldom rivals: most of the time a second one is a second thing."""
-    same_role = bool(new.role) and new.role == old.role
+    # Chinese names are found too loosely for a role to count in a long message.
+    same_role = new.role not in ("", "kind") and new.role == old.role
+    same_role &= new.value.isascii() or (new.corrects and (new.terse or new.role != "end"))
     if new.corrects and (same_role or (new.subject and new.subject == old.subject)):
         return Rivalry.CORRECTED
-    # Chinese names are found too loosely for nearness alone to count.
-    another_choice = new.corrects and new.kind is FactKind.NAME and {new.role, old.role} <= {"", "venue"}
-    return Rivalry.NEARBY if (same_role or another_choice) and new.value.isascii() else Rivalry.NONE
+    another_choice = same_role or (new.corrects and _are_of_a_sort(new, old))
+    return Rivalry.NEARBY if new.kind is FactKind.NAME and another_choice else Rivalry.NONE
+
+
+def _are_of_a_sort(new: Statement, old: Statement) -> bool:
+    """Say whether one name could stand in for another, though their roles do not show it."""
+    roles = {new.role, old.role}
+    if not new.value.isascii():
+        return new.terse and roles <= {"", "end"}
+    if roles & _PLACES:
+        return not new.role and not new.value.islower() and len(new.subject) <= 2
+    if roles <= {"", "venue", "kind"}:
+        return new.value.islower() == old.value.islower()
+    return new.terse and not roles.isdisjoint({"", "kind"})
 
 
 def _measure_alike(new: Statement, old: Statement) -> bool:
     if new.unit and old.unit:
         return are_comparable(new.unit, old.unit)
-    if new.measured & old.measured:
-        return True
     bare, gap = old if new.unit else new, abs(_magnitude(new) - _magnitude(old))
+    if shared := new.measured & old.measured:  # a hotel's 4 stars and its 400 share only the hotel
+        unit = dimension(new.unit or old.unit)
+        return gap < 2 or not unit or unit in shared
     return gap < 2 if new.corrects or not is_measure(new.unit or old.unit) else gap == 0 and not bare.subject
 
 

@@ -3,6 +3,7 @@
 import re
 from datetime import date
 from itertools import chain
+from string import ascii_letters
 
 from ctxdbg.analysis.facts.amounts import find_amounts
 from ctxdbg.analysis.facts.dates import find_dates
@@ -10,8 +11,11 @@ from ctxdbg.analysis.facts.identifiers import find_identifiers
 from ctxdbg.analysis.facts.times import find_times
 from ctxdbg.analysis.facts.value import Value
 
-_WIDE = "０１２３４５６７８９％＄：～－＋（）＝＃"
-_PLAIN = {ord(char): ord(char) - 0xFEE0 for char in _WIDE} | str.maketrans("’￥\u00a0\u3000", "'¥  ")
+_WIDE = "０１２３４５６７８９％＄：～－＋（）＝＃．／"
+_PLAIN = {ord(char): ord(char) - 0xFEE0 for char in _WIDE}
+_PLAIN |= {ord(char) + 0xFEE0: ord(char) for char in ascii_letters}
+_PLAIN |= str.maketrans("’￥\u00a0\u3000", "'¥  ")
+_DOTTED_DATE = re.compile(r"20\d\d\.[01]?\d\.[0-3]?\d|[0-3]\d\.[0-3]\d\.20\d\d")
 
 
 def plain(text: str) -> str:
@@ -28,7 +32,10 @@ def find_values(text: str, today: date | None = None) -> list[Value]:
     """Return the values of a `plain` text, in order."""
     taken = bytearray(len(text))
     values = []
-    for value in chain(find_identifiers(text), find_dates(text, today), find_times(text)):
+    identifiers = (
+        one for one in find_identifiers(text) if not _DOTTED_DATE.fullmatch(text, one.start, one.end)
+    )
+    for value in chain(identifiers, find_dates(text, today), find_times(text)):
         if not any(taken[value.start : value.end]):
             taken[value.start : value.end] = b"\1" * (value.end - value.start)
             values.append(value)

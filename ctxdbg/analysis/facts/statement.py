@@ -45,6 +45,8 @@ class Statement:
     """It takes back a requirement, or with `negated` a prohibition. If there was none, it is no fact."""
     corrects: bool = False
     """It was worded as a change: "instead", "make it", 改成."""
+    terse: bool = False
+    """It is about all that its message says, and answers no question: "8 pm then", 八点吧."""
     given_up: frozenset[str] = frozenset()
     """The forms of a value that it names as the old one: "6000, not 5000"."""
 

@@ -2,7 +2,7 @@
 
 import re
 
-from ctxdbg.analysis.facts.names import KIND_NOUN
+from ctxdbg.analysis.facts.names import KIND_NOUN, TRADE
 from ctxdbg.analysis.facts.segments import Word, concepts, segment
 from ctxdbg.analysis.facts.words import concept, english_concepts, word_set
 
@@ -10,10 +10,10 @@ _SUBJECT_WORDS = 3
 _SCENE = 400
 _CHANGE_WORDS = """
 add extra max maximum min minimum limit cap raise increase lower reduce bump stretch update new total
-exceed stay 加 再加 增加 改成 改为 换成 改
+exceed stay 加 再加 增加 改成 改为 换成 改 换
 提高 调整 超过 最多 上限 控制 提到 达到 最高 加到 放宽 不好意思 想了想
 """
-_CUE_WORDS = frozenset(map(concept, word_set(_CHANGE_WORDS)))
+CUE_WORDS = frozenset(map(concept, word_set(_CHANGE_WORDS)))
 _NEW_THOUGHT = re.compile(r"\b(?:so|and|it|that|then)\b(?:'s)?|[、且]|并|然后", re.IGNORECASE)
 _OF_WHAT = re.compile(r" (?:(?:for|on|of) (?:the |my |our |an? |each )?)?[a-z]+", re.IGNORECASE)
 _SOUGHT = re.compile(
@@ -42,19 +42,23 @@ _ROLES = {
     "birth": r"\b(?:birth|birthday|born)",
 }
 _ROLE = re.compile(
-    "(?:{}) (?:(?:is|it|on|at|by|in|the|date|time) ){{0,3}}$|(?P<origin>从)$|(?P<goal>[到飞])$".format(
+    "(?:{}) (?:(?:is|it|on|at|by|in|the|date|time) ){{0,3}}$|(?P<origin>从)$"
+    "|(?P<goal>[到飞去]|(?:[回返]程|退房|目的地)[改换是]?[成为]?)$".format(
         "|".join(f"(?P<{role}>{words})" for role, words in _ROLES.items())
     ),
     re.IGNORECASE,
 )
-_CLASS = re.compile("(?:型|ologist|iatrist|ician)$")
+_CLASS = re.compile(f"(?:型|{TRADE})$")
+_WITH_REGION = re.compile(", ?[A-Z]{2}$")
 _ASKS_WHERE = re.compile(
-    r"\b(?:(?P<start>from\?|where from|leaving from)|(?P<end>going|destination)"
-    r"|(?P<place>city|area|location|where))\b",
+    r"\b(?:(?P<start>from(?=\?)|where from|leaving from)"
+    r"|(?P<end>going|destination|return\w*|check\w*[ -]?out)"
+    r"|(?P<place>city|area|location|where))\b|(?P<origin>出发|从哪)|(?P<goal>去哪|到哪|回|退房)",
     re.IGNORECASE,
 )
 _CHANGED_TO = re.compile(
-    r"\b(?:chang|mov|switch|reschedul|push|updat)\w*(?: \w+){0,3} to (?:the )?$|[改换调推]到$", re.IGNORECASE
+    r"\b(?:chang|mov|switch|reschedul|push|updat)\w*((?: \w+){0,3} )to (?:the )?$|(?:[改换调推迟]|提前)到$",
+    re.IGNORECASE,
 )
 _SAME_ROLE = {"origin": "start", "goal": "end"}
 
@@ -62,7 +66,7 @@ _SAME_ROLE = {"origin": "start", "goal": "end"}
 def subject_of(before: str, after: str, chinese: bool) -> frozenset[str]:
     """Return the concepts next to a value, given the blanked text on each side of it."""
     lead = _NEW_THOUGHT.split(before.rstrip("\0 ").rpartition("\0")[2])[-1]
-    ideas = [idea for idea in concepts(lead, chinese) if idea not in _CUE_WORDS][-_SUBJECT_WORDS:]
+    ideas = [idea for idea in concepts(lead, chinese) if idea not in CUE_WORDS][-_SUBJECT_WORDS:]
     if of_what := _OF_WHAT.match(after):
         ideas += english_concepts(of_what[0])
     return frozenset(ideas)
@@ -83,6 +87,11 @@ def things_in(message: str, chinese: bool) -> frozenset[str]:
     if not chinese:
         return frozenset(english_concepts(message[:_SCENE]))
     return frozenset(concept(word.text[-2:]) for word in segment(message[:_SCENE]) if _is_thing(word))
+
+
+def without_asides(subject: frozenset[str], things: frozenset[str]) -> frozenset[str]:
+    """Keep the words of a Chinese subject that a value could be of: 机票 and 预算, but not 咬咬牙."""
+    return frozenset(idea for idea in subject if idea.isascii() or idea[-2:] in things | _ATTRIBUTES)
 
 
 def requested_in(message: str) -> str:
@@ -126,6 +135,10 @@ def role_of(value: str, before: str, after: str, question: str) -> str:
         return "class"
     if kind := KIND_NOUN.match(after):
         return kind[1]
+    if changed := _CHANGED_TO.search(before):  # the role is in "change the checkout to", not in its "to"
+        before, question = changed[1] or "", ""
     match = _ROLE.search(before[-40:]) or (_ASKS_WHERE.search(question) if not before.strip() else None)
-    role = (match.lastgroup or "") if match and not _CHANGED_TO.search(before) else ""
-    return _SAME_ROLE.get(role, role)
+    role = (match.lastgroup or "") if match else ""
+    if not role and before.endswith((" a ", " an ", " some ")):
+        return "kind"
+    return _SAME_ROLE.get(role, role) or ("place" if _WITH_REGION.search(value) else "")
