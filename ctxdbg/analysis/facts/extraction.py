@@ -8,7 +8,6 @@ from itertools import islice
 
 from ctxdbg.analysis.facts import cues
 from ctxdbg.analysis.facts.amounts import dimension
-from ctxdbg.analysis.facts.chinese_names import chinese_names
 from ctxdbg.analysis.facts.frames import Sense
 from ctxdbg.analysis.facts.names import english_names, latin_names
 from ctxdbg.analysis.facts.phrases import Phrase, find_phrases
@@ -162,6 +161,8 @@ class _Message:
     def _names(self, sentence: Span) -> Iterator[Value]:
         offset, words = sentence[0], self._blanked[slice(*sentence)]
         if self._chinese:
+            from ctxdbg.analysis.facts.chinese_names import chinese_names  # its patterns are slow to compile
+
             spans = [*chinese_names(words, self._setting, brief=self._brief), *latin_names(words)]
         else:
             spans = list(english_names(words, self._setting))
@@ -179,11 +180,11 @@ class _Message:
         return len(set(concepts("".join(own), self._chinese)) - CUE_WORDS) <= _ASIDE
 
     def _is_given_up(self, value: Value, values: list[Value]) -> bool:
+        if not any(other.kind is value.kind and other is not value for other in values):
+            return False
         before = self._blanked[max(0, value.start - 24) : value.start]
         changed = self._corrects and value.kind is not FactKind.NAME and cues.CHANGED_FROM.search(before)
-        if not (changed or cues.GIVEN_UP.search(before) or cues.RULED_OUT.match(self._blanked, value.end)):
-            return False
-        return any(other.kind is value.kind and other is not value for other in values)
+        return bool(changed or cues.GIVEN_UP.search(before) or cues.RULED_OUT.match(self._blanked, value.end))
 
     def _as_written(self, value: Value) -> str:
         return self._written[value.start : value.end].strip()
