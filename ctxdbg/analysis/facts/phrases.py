@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from ctxdbg.analysis.facts.chinese_frames import chinese_frames
@@ -49,9 +50,7 @@ def find_phrases(blanked: str, span: Span) -> Iterator[Phrase]:
     offset, clause = span[0], blanked[slice(*span)]
     if len(clause) > _LONGEST_CLAUSE:
         return
-    frames = chinese_frames() if has_chinese(clause) else english_frames()
-    found = ((match, frame) for frame in frames if (match := frame.pattern.search(clause)))
-    match, frame = next(found, (None, None))
+    match, frame = _first_fit(clause)
     if match and frame and not _VAGUE.fullmatch(match["what"]):
         asks = _ASKS.search(clause) and not _REQUESTS.search(clause)
         if asks and frame.sense is Sense.ALLOWS:
@@ -68,6 +67,13 @@ def find_phrases(blanked: str, span: Span) -> Iterator[Phrase]:
             )
         if clause.startswith(("、", "和"), match.end()):
             yield from find_phrases(blanked, (offset + match.end(), span[1]))
+
+
+@lru_cache(maxsize=1024)  # with their values blanked, an application's requests are much alike
+def _first_fit(clause: str) -> tuple[re.Match[str] | None, Frame | None]:
+    frames = chinese_frames() if has_chinese(clause) else english_frames()
+    found = ((match, frame) for frame in frames if (match := frame.pattern.search(clause)))
+    return next(found, (None, None))
 
 
 def _is_quoted(text: str, at: int) -> bool:

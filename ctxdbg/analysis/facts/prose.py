@@ -27,6 +27,16 @@ _PASTED_LINE = re.compile(
     """,
     re.VERBOSE,
 )
+# What follows such a line is a text to work on, up to the message's last paragraph.
+_HANDS_OVER = re.compile(
+    r"(?:\b(?:proofread|translate|summari[sz]e(?= this| the following)|rewrite)\b[^\n.:]{0,40}"
+    r"|\b(?:here(?:'s| is)|below is|got|received) (?:th\w+|an?|what)\b[^\n.:]{0,30}"
+    r"\b(?:e-?mail|letter|notice|article|policy|log|output|error|wrote|sent)"
+    r"|^(?:observation|(?:tool|function) (?:result|output|response))"
+    r"|(?:翻译|校对|润色|总结(?=.{0,2}[这以下][篇段封下面]))[^\n。:：]{0,15}"
+    r"|(?:邮件|通知|原文|日志|报错|条款)(?:内容)?如下)[:：]",
+    re.IGNORECASE,
+)
 _SENTENCE_END = re.compile(
     r"[!?。！？\n]+|(?<!\b(?:Dr|Mr|Ms|St|vs))(?<!\b[A-Z])(?<!\bMrs|e\.g|i\.e)\.(?=\s|$)"
 )
@@ -45,7 +55,7 @@ WORD = re.compile(r"[\w'&-]+")
 class Passage(NamedTuple):
     text: str
     own: bool
-    """False in the body of a long message, which is more often a pasted document than typed."""
+    """False in a text that was handed over, and in the body of a long message, which is seldom typed."""
 
 
 Span = tuple[int, int]
@@ -58,6 +68,15 @@ def passages(message: str) -> list[Passage]:
     unfenced = "\n".join(_FENCE.split(message)[::2])
     untagged = _TAGGED.sub(_unwrapped, unfenced) if "</" in unfenced else unfenced
     prose = "\n".join(line for line in untagged.splitlines() if not _PASTED_LINE.search(line[:1000])).strip()
+    lead = _HANDS_OVER.search(prose, 0, _EDGE)
+    if lead and prose == message.strip():  # where code or a log was taken out, that was the text
+        body, _, last = prose[lead.end() :].strip().rpartition("\n\n")
+        texts = (body, last) if body else (last, "")
+        return [
+            Passage(prose[: lead.end()], True),
+            Passage(texts[0], False),
+            Passage(texts[1], len(last) <= _EDGE),
+        ]
     if len(prose) <= _LONGEST_OWN:
         return [Passage(prose, True)]
     ends = [0, *(end.end() for end in _SENTENCE_END.finditer(prose))]

@@ -57,3 +57,19 @@ def test_a_requirement_without_a_value(message, word, forbids):
 )
 def test_quotations_guesses_and_chat_bind_nobody(message):
     assert constraints(message) == []
+
+
+@pytest.mark.parametrize(
+    ("message", "own"),
+    [
+        ("Proofread this notice:\nStaff must not park here. Always wear a badge.", []),
+        ("Here's the email:\n\nDo not reply after 5 pm.\n\nNever mention prices.", ["Never mention prices"]),
+        ("Here's the log:\n```\nboom\n```\nNever use sudo.", ["Never use sudo"]),
+        ("Here are my rules:\nNever use sudo.", ["Never use sudo"]),
+        ("帮我翻译这段话：禁止吸烟，必须佩戴工牌。", []),
+        ("总结一下：不要戴尔", ["不要戴尔"]),
+        ("Observation: passengers must not carry liquids", []),
+    ],
+)
+def test_a_text_that_is_handed_over_is_not_the_users(message, own):
+    assert [one.value for one in constraints(message)] == own
