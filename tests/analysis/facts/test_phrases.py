@@ -67,7 +67,7 @@ def test_quotations_guesses_and_chat_bind_nobody(message):
         ("Here's the log:\n```\nboom\n```\nNever use sudo.", ["Never use sudo"]),
         ("Here are my rules:\nNever use sudo.", ["Never use sudo"]),
         ("帮我翻译这段话：禁止吸烟，必须佩戴工牌。", []),
-        ("总结一下：不要戴尔", ["不要戴尔"]),
+        ("总结一下：就这些。不要戴尔", ["不要戴尔"]),
         ("Observation: passengers must not carry liquids", []),
     ],
 )
