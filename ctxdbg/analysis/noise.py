@@ -123,7 +123,10 @@ class _Cleaner:
         if isinstance(value, dict):
             return self._fields(value)
         if isinstance(value, list):
-            return [self._value(item) for item in value]
+            return [
+                self._fields(item, row=True) if isinstance(item, dict) else self._value(item)
+                for item in value
+            ]
         if not isinstance(value, str):
             return value
         if '"' in value and (inner := structure(value)):
@@ -131,10 +134,12 @@ class _Cleaner:
             return self._value(inner)
         return self._text(value)
 
-    def _fields(self, fields: Json) -> Json:
+    def _fields(self, fields: Json, *, row: bool = False) -> Json:
         kept = {}
+        ids = [key for key in fields if key.lower().endswith("id")] if row else []
         for key, value in fields.items():
-            if kind := _kind_of_field(key, value):
+            # A row's only id names the row, even if that is a request, as in a list of leave requests.
+            if ids != [key] and (kind := _kind_of_field(key, value)):
                 alarms = _alarms(key, value)
                 if alarms != value:
                     self.found[kind].append(dumps({key: _without(value, alarms)}))

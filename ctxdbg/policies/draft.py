@@ -114,24 +114,24 @@ class Draft:
             self.called |= {block.name}
         if block.kind is not Kind.TOOL_RESULT or block.server_side:
             return block
-        tool, error = self._tool_of(block), editor.once(error_in, block)
-        result = shaped(block, tool, self._settings, self._pins, editor)
+        (tool, arguments), error = self._call_of(block), editor.once(error_in, block)
+        result = shaped(block, tool, arguments, self._settings, self._pins, editor)
         earlier = self._streaks.pop(tool, None)
         if error is None:
             return result
         merging = earlier if self._settings.merge_failures else None
-        streak = self._streaks[tool] = failures.continued(merging, tool, result, error)
+        streak = self._streaks[tool] = failures.continued(merging, tool, arguments, result, error)
         if merging and streak.times > 1:
             self.entries = failures.without_result(self.entries, merging.result, editor)
         return streak.result
 
-    def _tool_of(self, result: Block) -> str:
-        """Without ids, results answer the calls in their order."""
+    def _call_of(self, result: Block) -> tuple[str, str]:
+        """Return the tool and its arguments. Without ids, results answer the calls in their order."""
         for at, call in enumerate(self._calls):
             if result.call_id in ("", call.call_id) and result.name in ("", call.name):
                 self._calls = self._calls[:at] + self._calls[at + 1 :]
-                return call.name
-        return result.name or UNNAMED
+                return call.name, call.text
+        return result.name or UNNAMED, ""
 
     def _replace(self, cut: int, editor: Editor, *, reset: bool = False) -> None:
         removed, kept = self.entries[:cut], self.entries[cut:]

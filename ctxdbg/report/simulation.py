@@ -42,6 +42,8 @@ def print_simulation(
         page.paragraph((note, "dim"))
     if output:
         page.line("Wrote the rewritten trace: ", (command_line("inspect", output), "cyan"))
+        if Partition.UNLOGGED in before.partitions:
+            page.paragraph(("It lacks the unlogged tokens, so its totals are lower than these.", "dim"))
 
 
 def simulation_json(simulation: Simulation, old: Verdict, new: Verdict) -> Json:

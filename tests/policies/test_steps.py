@@ -85,13 +85,43 @@ def test_noise_goes_and_the_status_stays():
     assert json.loads(short) == {"status": 503, "price": 4}
 
 
+def test_the_only_id_of_a_row_is_no_noise():
+    rows = [{"request_id": "req_8f2a91c4d7e6", "days": 3}, {"request_id": "req_17b0c5e9a2f4", "days": 1}]
+    assert json.loads(result_sent(rows, strip_noise=True)) == rows
+
+
+@pytest.mark.parametrize(
+    ("place", "kept"), [("site/index.html", True), ("https://shop.test/index.html", False)]
+)
+def test_markup_stays_in_a_file_and_goes_from_a_fetched_page(place, kept):
+    page = "<html><body>" + '<div class="row"><span class="name">lamp</span></div>' * 20 + "</body></html>"
+    result = sent([user("Look."), *tool_use("read", {"from": place}, page)], strip_noise=True)[-1]["content"]
+    assert "lamp" in result
+    assert ("<div" in result) is kept
+
+
 def test_repeated_failures_become_one_line():
-    tries = [m for n in range(4) for m in tool_use("search", {"try": n}, f"Error: timed out (request {n})")]
+    tries = [m for n in range(4) for m in tool_use("search", {}, f"Error: timed out (request {n})")]
     assert sent([user("Look."), *tries], merge_failures=True) == [
         user("Look."),
         tries[-2],
         tool_result(tries[-2], "search failed 4 times; last: Error: timed out (request 3)"),
     ]
+
+
+def test_merged_failures_say_what_else_was_tried():
+    tries = [
+        m for town in ("Oslo", "Oslo", "Bergen") for m in tool_use("search", {"in": town}, "Error: down")
+    ]
+    line = sent([user("Look."), *tries], merge_failures=True)[-1]["content"]
+    assert line.startswith("search failed 3 times; last: Error: down (also tried: ")
+    assert (line.count("Oslo"), line.count("Bergen")) == (1, 0)
+
+
+def test_failures_with_another_http_status_stay():
+    results = ("Error: request failed, HTTP 404", "Error: request failed, HTTP 503")
+    messages = [user("Look."), *(m for text in results for m in tool_use("search", {}, text))]
+    assert sent(messages, merge_failures=True) == messages
 
 
 @pytest.mark.parametrize("between", ["Error: that query has no valid syntax", "3 lamps"])
@@ -173,3 +203,17 @@ def test_what_changes_goes_behind_the_history():
         evidence(*PASSAGES),
         user("Now?"),
     ]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Current user: u-4821",
+        "Trace 123e4567-e89b-12d3-a456-426614174000",
+        "It is 10:30:15",
+        "当前用户：u4821",
+    ],
+)
+def test_a_line_that_names_the_user_or_the_moment_goes_behind_the_history(line):
+    messages = sent([system(f"{line}\nBe brief."), *small_talk(1), user("Now?")], stable_first=True)
+    assert (messages[0]["content"].strip(), messages[-2]) == ("Be brief.", system(line))

@@ -22,7 +22,7 @@ def returning(result, arguments=None, **options):
     [
         (json.dumps({"headers": HEADERS, "temp": 21}), "headers"),
         (json.dumps({"debug": HEADERS, "temp": 21}, indent=4), "debug fields"),
-        (json.dumps([{"request_id": value, "n": 1} for value in HEADERS.values()]), "request ids"),
+        (json.dumps([{"request_id": value, "id": 1} for value in HEADERS.values()]), "request ids"),
         (json.dumps({"chart": base64.b64encode(bytes(range(256)) * 4).decode()}), "base64"),
         ("\x1b[1;32mPASS\x1b[0m test\n" * 60, "terminal codes"),
         (PAGE, "HTML markup"),

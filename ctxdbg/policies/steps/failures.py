@@ -1,13 +1,18 @@
 """Merges a tool's repeated failures into one line: "search failed 4 times; last: …"."""
 
+import re
 from typing import NamedTuple
 
 from ctxdbg.model import Block, Kind
 from ctxdbg.policies.entries import Editor, Entry
-from ctxdbg.text import terms
+from ctxdbg.text import excerpt, terms
 
 _COMPARED_LENGTH = 4_000
 _SAME_ERROR = 0.7
+_MOST_LISTED = 5
+_HTTP_STATUS = re.compile(
+    r"(?:http|status|code|error)\W{0,3}([45]\d\d)\b|\A\W{0,3}([45]\d\d)\b", re.IGNORECASE
+)
 _SEE_LATER = "[the same error as a later call]"
 
 
@@ -18,15 +23,22 @@ class Streak(NamedTuple):
     error: str
     result: Block
     """The newest, as it is sent."""
+    tried: tuple[str, ...]
+    """The different arguments, the newest last."""
 
 
-def continued(streak: Streak | None, tool: str, result: Block, error: str) -> Streak:
+def continued(streak: Streak | None, tool: str, arguments: str, result: Block, error: str) -> Streak:
     """Errors that differ are progress, so only the same error adds to a streak."""
     if streak is None or not _alike(streak.error, error):
-        return Streak(1, error, result)
+        return Streak(1, error, result, (arguments,))
     times = streak.times + 1
     last = min(error, result.text, key=len)
-    return Streak(times, error, result._replace(text=f"{tool} failed {times} times; last: {last}"))
+    line = f"{tool} failed {times} times; last: {last}"
+    # The earlier calls go, and the model must still know what it has tried.
+    others = tuple(earlier for earlier in streak.tried if earlier != arguments)[-_MOST_LISTED:]
+    if others:
+        line += f" (also tried: {', '.join(map(excerpt, others))})"
+    return Streak(times, error, result._replace(text=line), (*others, arguments))
 
 
 def without_result(entries: list[Entry], result: Block, editor: Editor) -> list[Entry]:
@@ -55,4 +67,5 @@ def _alike(earlier: str, later: str) -> bool:
     ours, theirs = (
         {word for word in terms(error[-_COMPARED_LENGTH:]) if word.isalpha()} for error in (earlier, later)
     )
-    return len(ours & theirs) >= _SAME_ERROR * len(ours | theirs)
+    statuses = [_HTTP_STATUS.findall(error[:_COMPARED_LENGTH])[:1] for error in (earlier, later)]
+    return statuses[0] == statuses[1] and len(ours & theirs) >= _SAME_ERROR * len(ours | theirs)

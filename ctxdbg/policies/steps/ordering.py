@@ -7,7 +7,9 @@ from ctxdbg.model import Block, Kind, Partition, Role
 from ctxdbg.policies.entries import Editor, Entry
 
 _CHANGING = re.compile(
-    r"\d{4}[-/年]\d\d?[-/月]\d\d?(?:日 ?|[T ])\d\d?:\d\d"
+    r"\d{4}[-/年]\d\d?[-/月]\d\d?(?:日 ?|[T ])\d\d?:\d\d|\b\d\d:\d\d:\d\d\b"
+    r"|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b"
+    r"|(?:\b(?:user|customer|session)|当前用户) ?[:=：] ?\S{0,40}\d"
     r"|\b(?:current (?:date and )?(?:date)?time|time (?:now|is now)|timestamp"
     r"|(?:user|session|request|trace)[ _-]?id)"
     r"(?: ?[:=]| is) ?[^\n]{0,40}\d|(?:(?:当前|现在)的?时间|现在是|(?:用户|会话|请求) ?id)[^\n]{0,12}\d",
