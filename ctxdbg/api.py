@@ -71,6 +71,8 @@ def _outcome(trace: Source, options: CheckOptions) -> gate.Outcome:
         ignore=options.get("ignore"),
         allow_skipped=options.get("allow_skipped"),
     )
+    if options.get("pins"):
+        config = gate.guarding_pins(config)
     baseline = gate.read_baseline(os.fspath(options["baseline"])) if options.get("baseline") else None
     loaded = trace if isinstance(trace, Trace) else load(trace)
     return gate.judge(gate.check_recordings(loaded, config), baseline)

@@ -99,6 +99,9 @@ class CheckSettings:
     growth_percent: float = 10
     growth_tokens: int = 100
 
+    def selects(self, rule: str) -> bool:
+        return (not self.select or rule in self.select) and rule not in self.ignore
+
 
 @dataclass(frozen=True)
 class RedactSettings:

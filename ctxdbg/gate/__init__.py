@@ -2,6 +2,7 @@
 
 from ctxdbg.gate.baseline import read_baseline, write_baseline
 from ctxdbg.gate.outcome import Outcome, judge
+from ctxdbg.gate.pins import guarding_pins
 from ctxdbg.gate.recordings import check_recordings
 
-__all__ = ["Outcome", "check_recordings", "judge", "read_baseline", "write_baseline"]
+__all__ = ["Outcome", "check_recordings", "guarding_pins", "judge", "read_baseline", "write_baseline"]

@@ -61,7 +61,7 @@ def configured_rules(config: Config) -> list[tuple[Rule, Severity | None]]:
         table, where = dict(config.rules.get(rule_id, {})), f"rules.{rule_id}"
         override = bind(_Override, {"severity": table.pop("severity")} if "severity" in table else {}, where)
         rule = bind(shape, table, where) if table else shape()
-        if rule_id in (config.check.select or all_rules()) and rule_id not in config.check.ignore:
+        if config.check.selects(rule_id):
             rules.append((rule, override.severity))
     return rules
 

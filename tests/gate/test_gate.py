@@ -67,6 +67,13 @@ def test_a_pin_must_appear_in_some_file_not_in_each(cli):
     assert cli("check", "runs", "--pin", "gift wrap").status == 1
 
 
+@pytest.mark.parametrize("flags", [("--select", "bloated-output"), ("--ignore", "lost-fact,unpinned-fact")])
+def test_a_pin_is_checked_whichever_rules_are_chosen(cli, flags):
+    trace = write(scenario(forget=True, prompt="Be brief. Offer gift wrap."))
+    assert cli("check", trace, *flags, "--pin", "gift wrap").status == 0
+    assert rules(cli("check", trace, *flags, "--pin", "5000 euros", "--json")) == ["lost-fact"]
+
+
 def test_a_leak_is_found_across_files(cli, samples):
     for number, line in enumerate((samples / "shared-history.jsonl").read_text().splitlines()):
         write([json.loads(line)], f"runs/{number}.jsonl")

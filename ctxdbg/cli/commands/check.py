@@ -77,6 +77,8 @@ def command(
         growth_percent=growth_percent,
         growth_tokens=growth_tokens,
     )
+    if pins:
+        config = gate.guarding_pins(config)
     accepted = gate.read_baseline(baseline) if baseline else None
     loaded = open_analysis([*(traces or ()), *(trace or ())], config, input_format).trace
     # A baseline needs the fact ledger, which a worker would keep to itself.

@@ -6,7 +6,7 @@ from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.facts import Fact, Home, Ledger, Mark, Standing, Status, ledger, unseen_pins
 from ctxdbg.config import Pin
 from ctxdbg.model import Event, Finding, Missing, Severity, Turn
-from ctxdbg.rules.base import NotRun, Rule, diff_command
+from ctxdbg.rules.base import NotRun, Rule, diff_command, setting
 from ctxdbg.text import plural, quote
 
 _LISTED = 5
@@ -33,6 +33,8 @@ class LostFact(Rule):
     fix = "Keep the user's constraints in a key-facts block that is never summarised or trimmed."
     needs_all_files = True
 
+    only_pins: bool = setting(False, "Report lost pins, and no other fact.")
+
     def check(self, analysis: Analysis) -> Iterator[Finding | NotRun]:
         ledgers = [ledger(analysis, thread) for thread in analysis.trace.threads()]
         for book in ledgers:
@@ -44,7 +46,8 @@ class LostFact(Rule):
 
     def _losses(self, analysis: Analysis, book: Ledger) -> Iterator[Finding]:
         mentions: defaultdict[Turn | None, list[tuple[Fact, Mark]]] = defaultdict(list)
-        losses = {fact: next((m for m in fact.marks if _is_loss(fact, m)), None) for fact in book.facts}
+        facts = [fact for fact in book.facts if fact.pin or not self.only_pins]
+        losses = {fact: next((m for m in fact.marks if _is_loss(fact, m)), None) for fact in facts}
         pinned = [(fact.pin.text.lower(), loss.turn) for fact, loss in losses.items() if fact.pin and loss]
         for fact, loss in losses.items():
             if (
