@@ -16,6 +16,10 @@ _COMMONPLACE = re.compile(
     r"|password|secret|token|string|required",
     re.IGNORECASE,
 )
+_LABELLED_NUMBER = re.compile(
+    r"(?:user|customer|用户|chat|session|thread|conv(?:ersation)?)[ _:=：#-]{0,3}(\d{1,4})(?!\d)",
+    re.IGNORECASE,
+)
 
 
 class TextRedactor:
@@ -28,6 +32,7 @@ class TextRedactor:
         self._known: dict[str, Secret] = {}
         self._lengths: defaultdict[str, set[int]] = defaultdict(set)
         """The lengths of the known values that start with a word."""
+        self._short_ids: set[str] = set()
         self._redacted: dict[str, str] = {}
 
     def study(self, raw: str, kind: Secret | None = None) -> str:
@@ -57,6 +62,8 @@ class TextRedactor:
         return any(end - start == len(raw) for start, end, _ in self._found[raw])
 
     def _follow(self, value: str, kind: Secret) -> None:
+        if kind is Secret.USER_ID and value.isdecimal():
+            self._short_ids.add(value)
         if kind is Secret.PATTERN or len(value) > _LONGEST_FOLLOWED or _COMMONPLACE.fullmatch(value):
             return
         digits = digits_of(value) if kind in (Secret.PHONE, Secret.CARD) else ""
@@ -66,6 +73,9 @@ class TextRedactor:
                 self._lengths[word[0]].add(len(spelling))
 
     def _mentions(self, text: str) -> Iterator[Found]:
+        for labelled in _LABELLED_NUMBER.finditer(text) if self._short_ids else ():
+            if labelled[1] in self._short_ids:
+                yield Found(*labelled.span(1), Secret.USER_ID)
         if not self._known or self._lengths.keys().isdisjoint(_WORD.findall(text)):
             return
         for word in _WORD.finditer(text):

@@ -40,3 +40,14 @@ def test_a_user_id_that_is_an_everyday_word_leaves_the_text_alone(cli):
     written = json.loads(Path("out.jsonl").read_text())
     assert written["user_id"] != "user"
     assert written["request"]["messages"] == [user("The user is away.")]
+
+
+def test_a_short_user_id_is_replaced_only_after_a_label(cli):
+    asked = record([user("I am user 4821, and I want 4821 lamps.")], user_id="4821")
+    cli("export", write([asked]), "--redact", "-o", "out.jsonl")
+    written = json.loads(Path("out.jsonl").read_text())
+    assert written["user_id"] != "4821"
+    assert (
+        written["request"]["messages"][0]["content"]
+        == f"I am user {written['user_id']}, and I want 4821 lamps."
+    )
