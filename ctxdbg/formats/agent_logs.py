@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 
 from ctxdbg.errors import InputError
@@ -24,8 +25,9 @@ def newest_claude_log(folder: Path) -> Path:
         if not log.name.startswith("agent-")
     )
     # Folders such as my.app and my-app, or any two with Chinese names of one length, share a project.
-    ours = (log for log in logs if _claude_worked_in(log, folder))
-    if (found := next(ours, None)) is None:
+    ours = (log for log in logs if _was_answered(log) and _started_in(log, folder))
+    # A log that names another folder is still the best guess where none names this one: projects move.
+    if (found := next(chain(ours, filter(_was_answered, logs)), None)) is None:
         raise InputError(
             f"no Claude Code log for {folder}: looked in {projects / names[0]}",
             "Run this in the folder where you started Claude Code, set CLAUDE_CONFIG_DIR, or name the log.",
@@ -47,12 +49,15 @@ def newest_codex_log(folder: Path) -> Path:
     )
 
 
-def _claude_worked_in(log: Path, folder: Path) -> bool:
+def _was_answered(log: Path) -> bool:
     """Pass over files of titles alone, and sessions that were closed without an answer."""
     head = list(first_records(log))
-    started_in = next((as_text(record["cwd"]) for record in head if record.get("cwd")), None)
-    answered = len(head) == HEAD_RECORDS or any(record.get("type") == "assistant" for record in head)
-    return answered and (started_in is None or any(map(Path(started_in).is_relative_to, _spellings(folder))))
+    return len(head) == HEAD_RECORDS or any(record.get("type") == "assistant" for record in head)
+
+
+def _started_in(log: Path, folder: Path) -> bool:
+    started_in = next((as_text(record["cwd"]) for record in first_records(log) if record.get("cwd")), None)
+    return started_in is None or any(map(Path(started_in).is_relative_to, _spellings(folder)))
 
 
 def _home(variable: str, default: str) -> Path:

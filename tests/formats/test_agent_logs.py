@@ -31,6 +31,12 @@ def test_the_newest_claude_session_of_this_folder_is_found(tmp_path):
     assert newest_claude_log(work) == newest
 
 
+def test_a_project_that_moved_still_has_its_log(tmp_path):
+    project = tmp_path / "claude/projects" / re.sub(r"[\W_]", "-", str(tmp_path))
+    moved = log(project / "old.jsonl", 1, {"type": "assistant", "cwd": "/elsewhere"})
+    assert newest_claude_log(tmp_path) == moved
+
+
 def test_the_newest_codex_session_of_this_folder_is_found(tmp_path):
     day, here = tmp_path / "codex/sessions/2026/01/05", {"cwd": str(tmp_path)}
     log(day / "rollout-b.jsonl", 1, {"payload": here})
