@@ -1,5 +1,6 @@
 """What changed from one turn to another, and what to call it."""
 
+from bisect import bisect_left
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,6 +11,7 @@ from ctxdbg.model import HISTORY, Event, Kind, Partition, Role, Turn
 from ctxdbg.text import containment, terms
 
 _SHORTENED_TO = 0.9
+_OVERLAPPING_TURNS = 8
 _SAME_WORDS = 0.9
 _FEWEST_NEW_WORDS = 3
 
@@ -56,7 +58,7 @@ def describe(before: Turn | None, after: Turn, changes: list[Change], splitter: 
     events = after.events if before is after.previous else after.events & {Event.FAILED}
     if before is None or Event.ASIDE in events or not any(map(_loses_history, changes)):
         return Step(before, after, tuple(changes), events)
-    replacement = _replacement(before, changes)
+    replacement = _replacement(before, after, changes)
     if replacement:
         events |= {Event.COMPACTED}
     elif Event.COMPACTED not in events:
@@ -74,7 +76,7 @@ def _loses_history(change: Change) -> bool:
     return shortened and not change.old.part.typed
 
 
-def _replacement(before: Turn, changes: list[Change]) -> tuple[Part, ...]:
+def _replacement(before: Turn, after: Turn, changes: list[Change]) -> tuple[Part, ...]:
     arrived = [(change, change.new) for change in changes if change.new and change.op is not Op.MOVED]
     marked = tuple(
         new.part
@@ -85,6 +87,7 @@ def _replacement(before: Turn, changes: list[Change]) -> tuple[Part, ...]:
     if marked:
         return marked
     # An unmarked summary is new text that is neither the model's last reply nor the user's newest input.
+    said = _said_lately(after)
     answers = (
         new.message for change, new in arrived if change.appended and _could_be_reply(new.part, before)
     )
@@ -95,12 +98,23 @@ def _replacement(before: Turn, changes: list[Change]) -> tuple[Part, ...]:
         if new.part.block.kind is Kind.TEXT
         and new.part.partition in (Partition.SYSTEM, Partition.USER, Partition.ASSISTANT)
         and not new.part.block.injected
+        and new.part.text not in said
         and (
             _says_more(change.old.part, new.part)
             if change.old
             else not change.appended or new.message < newest
         )
     )
+
+
+def _said_lately(turn: Turn) -> set[str]:
+    """Where requests overlap, an exchange can leave the history and come back. It is no summary then."""
+    turns = turn.thread.turns
+    end = bisect_left(turns, turn.order, key=lambda other: other.order)
+    recent = turns[max(end - _OVERLAPPING_TURNS, 0) : end]
+    return {
+        b.text for one in recent for b in (*one.snapshot.history.last.blocks, *(one.call.reply.blocks or ()))
+    }
 
 
 def _could_be_reply(part: Part, before: Turn) -> bool:

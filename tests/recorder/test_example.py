@@ -56,7 +56,9 @@ def test_a_policy_keeps_the_budget(monkeypatch):
 
 def test_a_shared_thread_id_is_a_leak(monkeypatch):
     record_with("SHARE_THREAD", monkeypatch)
-    assert {finding["session"] for finding in findings_by_rule()["session-leak"]} == {"lobby"}
+    found = findings_by_rule()
+    assert {finding["session"] for finding in found["session-leak"]} == {"lobby"}
+    assert "compaction-thrash" not in found
 
 
 def test_a_call_logged_by_hand_can_be_read():

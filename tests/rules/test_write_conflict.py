@@ -15,6 +15,7 @@ ACCEPTED = [
     "(True, 5)",
     {"result": True},
     "写入成功",
+    "Saved, no conflicts",
 ]
 REFUSED = [
     False,
@@ -28,6 +29,8 @@ REFUSED = [
     "Already claimed by a",
     "Error: expected version 3",
     "版本冲突",
+    "Sorry, another worker claimed it",
+    "任务已由其他人认领",
 ]
 
 

@@ -19,7 +19,8 @@ _WRAPPERS = ("result", "output", "data", "content")
 _VERDICTS = ("success", "ok", "claimed", "written", "acquired", "granted", "updated", "applied", "accepted")
 _REFUSAL = re.compile(
     r"\b(?:false|no|not|cannot|can't|refused|rejected|denied|conflict|mismatch|stale|already|taken|locked"
-    r"|fail(?:ed|ure)?|error)\b|失败|冲突|拒绝|不匹配|已被|未能|无法",
+    r"|fail(?:ed|ure)?|error|another|someone else|sorry)\b"
+    r"|失败|冲突|拒绝|不匹配|已被|未能|无法|其他|他人|别人",
     re.IGNORECASE,
 )
 _CONSENT = re.compile(
@@ -27,7 +28,8 @@ _CONSENT = re.compile(
     r"|acquired|accepted|committed|released)\b|成功|已(?:写入|保存|更新|认领|领取|释放)",
     re.IGNORECASE,
 )
-_OWNER = re.compile(r"""(?:(?:claimed|held|owned)[ _]by|owner|assignee|assigned[ _]to)["': =]{1,4}([\w-]+)""")
+_ALL_CLEAR = re.compile(r"\b(?:no|without) (?:conflicts?|errors?)\b|(?:无|没有)冲突", re.IGNORECASE)
+_OWNER = re.compile(r"""(?:(?<![a-z])by|owner|assignee|assigned[ _]to)["': =]{1,4}([\w-]+)""")
 _VERDICT_LENGTH = 200
 
 
@@ -134,7 +136,7 @@ def _outcome(run: ToolRun | None, result: Any) -> Outcome:
     verdict = _verdict(result) if isinstance(result, dict) else result
     if isinstance(verdict, list) and verdict:
         verdict = verdict[0]
-    words = _spelled(verdict)[:_VERDICT_LENGTH].replace("_", " ")
+    words = _ALL_CLEAR.sub("", _spelled(verdict)[:_VERDICT_LENGTH].replace("_", " "))
     if words == "0" or _REFUSAL.search(words):
         return Outcome.REFUSED
     return Outcome.SUCCEEDED if as_number(verdict) or _CONSENT.search(words) else Outcome.UNKNOWN
