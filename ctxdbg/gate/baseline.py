@@ -26,6 +26,7 @@ class KnownFinding:
     rule: str
     subject: str
     severity: Severity
+    times: int = 1
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ class Profile:
     file: str
     findings: tuple[KnownFinding, ...] = ()
     threads: tuple[ThreadProfile, ...] = ()
+    calls: int = 0
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ def digest(text: str) -> str:
 
 
 def known(finding: Finding) -> KnownFinding:
-    return KnownFinding(finding.rule, digest(finding.subject), finding.severity)
+    return KnownFinding(finding.rule, digest(finding.subject), finding.severity, finding.times)
 
 
 def thread_profile(analysis: Analysis, thread: Thread, session: int) -> ThreadProfile:
@@ -80,7 +82,8 @@ def _profile(analysis: Analysis, recording: Recording) -> Profile:
         for position, session in enumerate(recording.sessions)
         for thread in session.threads
     )
-    return Profile(recording.name, tuple(sorted(map(known, recording.findings))), tuple(threads))
+    findings = tuple(sorted(map(known, recording.findings)))
+    return Profile(recording.name, findings, tuple(threads), len(recording.turns()))
 
 
 def write_baseline(path: str | Path, checked: Checked) -> Baseline:

@@ -7,7 +7,7 @@ from pathlib import Path
 from ctxdbg.analysis import Analysis
 from ctxdbg.config import Config
 from ctxdbg.errors import UsageError
-from ctxdbg.model import Finding, Session, Trace
+from ctxdbg.model import Finding, Session, Trace, Turn
 from ctxdbg.rules import NotRun, Verdict, run_rules
 from ctxdbg.rules.engine import configured_rules, worst_first
 
@@ -19,6 +19,9 @@ class Recording:
     name: str
     sessions: list[Session] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
+
+    def turns(self) -> list[Turn]:
+        return [turn for session in self.sessions for turn in session.turns()]
 
 
 @dataclass(frozen=True)

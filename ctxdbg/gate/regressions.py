@@ -2,24 +2,28 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.facts import Status, ledger
-from ctxdbg.gate.baseline import Baseline, Profile, ThreadProfile, digest, known, thread_profile
+from ctxdbg.gate.baseline import Baseline, KnownFinding, Profile, ThreadProfile, digest, known, thread_profile
 from ctxdbg.gate.recordings import Checked, Recording
 from ctxdbg.model import Finding, Severity, Thread
 from ctxdbg.rules.base import diff_command
-from ctxdbg.text import amount, quote
+from ctxdbg.text import amount, plural, quote
 
-GROWTH, FACT, SETUP = "baseline-growth", "baseline-fact", "baseline-setup"
+GROWTH, FACT, SETUP, SHORT = "baseline-growth", "baseline-fact", "baseline-setup", "baseline-short"
 MEANINGS = {
     GROWTH: "A partition's peak grew past its baseline.",
     FACT: "A fact that survived in the baseline no longer does.",
     SETUP: "The system prompt or the tools differ from the baseline's.",
+    SHORT: "A recording has far fewer calls than its baseline.",
 }
 _ACCEPT = "If this is meant, write the baseline again with --write-baseline."
+_MORE_TIMES, _MORE_SHARE = 2, 0.5
+"""A model does not act the same twice, so a known fault may happen this much more often."""
+_FEWEST_CALLS = 0.75
 
 Old = TypeVar("Old")
 New = TypeVar("New")
@@ -42,6 +46,7 @@ def compare_with(baseline: Baseline, checked: Checked) -> Comparison:
         _sort_findings(profile or Profile(""), recording, comparison)
         if profile:
             comparison.new += _regressions(checked.analysis, profile, recording)
+            comparison.new += _shortfall(profile, recording)
     matched = {id(profile) for profile, _ in pairs}
     comparison.unchecked = [profile.file for profile in baseline.recordings if id(profile) not in matched]
     return comparison
@@ -65,16 +70,36 @@ def _match(
 
 def _sort_findings(profile: Profile, recording: Recording, comparison: Comparison) -> None:
     """Each known finding excuses one that is no worse."""
-    allowed: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
-    for entry in sorted(profile.findings, key=lambda entry: entry.severity.rank):
-        allowed[entry.rule, entry.subject].append(entry.severity.rank)
-    for finding in recording.findings:
-        ranks = allowed[finding.rule, known(finding).subject]
-        if ranks and ranks[0] <= finding.severity.rank:
-            ranks.pop(0)
+    allowed: defaultdict[tuple[str, str], list[KnownFinding]] = defaultdict(list)
+    for entry in sorted(profile.findings, key=lambda entry: (-entry.severity.rank, entry.times)):
+        allowed[entry.rule, entry.subject].append(entry)
+    for finding in sorted(recording.findings, key=lambda finding: (finding.severity.rank, -finding.times)):
+        entries = allowed[finding.rule, known(finding).subject]
+        as_severe = [entry for entry in entries if entry.severity.rank <= finding.severity.rank]
+        if excuse := next((entry for entry in as_severe if finding.times <= _most_times(entry)), None):
+            entries.remove(excuse)
             comparison.known.append(finding)
+        elif as_severe:
+            before = max(entry.times for entry in as_severe)
+            worse = f"it happens {finding.times:,} times; the baseline has {before:,}"
+            comparison.new.append(replace(finding, evidence=(worse, *finding.evidence)))
         else:
             comparison.new.append(finding)
+
+
+def _most_times(entry: KnownFinding) -> float:
+    return entry.times + max(_MORE_TIMES, entry.times * _MORE_SHARE)
+
+
+def _shortfall(profile: Profile, recording: Recording) -> Iterator[Finding]:
+    """A scenario that broke off has none of the faults that would have come later."""
+    turns = recording.turns()
+    if len(turns) < _FEWEST_CALLS * profile.calls:
+        last = max(turns, key=lambda turn: turn.order)
+        message = f"the recording ends after {plural(len(turns), 'call')}; the baseline has {profile.calls:,}"
+        fix = f"See whether the scenario ran to its end. {_ACCEPT}"
+        command = ("inspect", "--turn", str(last.number))
+        yield Finding(SHORT, Severity.NOTE, last, message, fix, "calls", command=command)
 
 
 def _regressions(analysis: Analysis, profile: Profile, recording: Recording) -> Iterator[Finding]:

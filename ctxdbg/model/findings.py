@@ -40,3 +40,5 @@ class Finding:
     """The block to look at: in this turn's snapshot or reply, or gone since the turn before."""
     command: tuple[str, ...] = ()
     """The arguments of the command that shows more, without trace, session and thread."""
+    times: int = 1
+    """How often it happened. A state that merely lasts counts once."""

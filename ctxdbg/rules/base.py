@@ -59,6 +59,7 @@ class Rule(ABC):
         subject: str = "",
         tool: str = "",
         tokens: int = 0,
+        times: int = 1,
         evidence: Iterable[str] = (),
         block: Block | None = None,
         command: Iterable[Any] = (),
@@ -77,6 +78,7 @@ class Rule(ABC):
             tuple(evidence),
             block,
             arguments,
+            times,
         )
 
 

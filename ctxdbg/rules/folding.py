@@ -9,7 +9,7 @@ from ctxdbg.text import plural
 
 
 def one_per_subject(findings: Iterable[Finding]) -> Iterator[Finding]:
-    """Keep the earliest of each subject's worst findings, with the tokens of them all."""
+    """Keep the earliest of each subject's worst findings, with the tokens and times of them all."""
     by_subject: defaultdict[str, list[Finding]] = defaultdict(list)
     for finding in findings:
         by_subject[finding.subject].append(finding)
@@ -24,4 +24,5 @@ def one_per_subject(findings: Iterable[Finding]) -> Iterator[Finding]:
         else:
             spread = [f"the same happens on {plural(turns - 1, 'more turn')}"] if turns > 1 else []
         tokens = sum(finding.tokens for finding in group)
-        yield replace(first, tokens=tokens, evidence=(*first.evidence, *spread))
+        times = sum(finding.times for finding in group)
+        yield replace(first, tokens=tokens, times=times, evidence=(*first.evidence, *spread))

@@ -138,6 +138,38 @@ def test_another_error_of_the_same_tool_is_new(cli):
     assert against_baseline(cli, failing("Error: down"), failing("Error: no such account")).status == 1
 
 
+def blank_replies(count):
+    return [record([user(f"Question {n}?")], "" if n < count else f"Answer {n}.") for n in range(8)]
+
+
+def failed_payments(count):
+    tries = (m for _ in range(count) for m in tool_use("pay", {}, "Error: down"))
+    return conversation([user("Go"), *tries])
+
+
+@pytest.mark.parametrize(
+    ("fault", "before", "after", "fails"),
+    [
+        (blank_replies, 1, 3, False),
+        (blank_replies, 1, 6, True),
+        (blank_replies, 6, 1, False),
+        (failed_payments, 3, 5, False),
+        (failed_payments, 3, 9, True),
+        (failed_payments, 10, 15, False),
+    ],
+)
+def test_a_known_fault_may_not_become_much_more_frequent(cli, fault, before, after, fails):
+    result = against_baseline(cli, fault(before), fault(after), "--growth-tokens", "1000")
+    assert result.status == int(fails)
+    assert (f"it happens {after} times; the baseline has {before}" in result.out) is fails
+
+
+@pytest.mark.parametrize(("calls", "found"), [(1, ["baseline-short"]), (7, [])])
+def test_a_recording_that_stops_early_is_reported(cli, calls, found):
+    result = against_baseline(cli, blank_replies(0), blank_replies(0)[:calls])
+    assert (result.status, rules(result)) == (0, found)
+
+
 def test_even_a_passing_mention_that_used_to_survive_must(cli):
     mention = user("We were in Lisbon on 12 March, by the way.")
     result = against_baseline(cli, scenario(mention=mention), scenario(mention=mention, forget=True))

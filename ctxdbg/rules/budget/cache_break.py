@@ -76,6 +76,7 @@ class CacheBreak(Rule):
             severity=Severity.NOTE if cause is Cause.EVIDENCE else Severity.WARNING,
             subject=cause,
             tokens=lost,
+            times=len(breaks),
             evidence=evidence,
             block=place.new.block if place and place.new else None,
             command=diff_command(turn) if turn.previous else ("inspect", "--cost"),

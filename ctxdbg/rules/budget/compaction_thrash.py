@@ -39,6 +39,7 @@ class CompactionThrash(Rule):
             f"the history was compacted {plural(len(run), 'time')} in short order (turns {numbers})",
             subject="compaction",
             tokens=sum(analysis.size(run[-1]).total for run in runs),
+            times=len(runs),
             evidence=[
                 f"the last one left {amount(size.total, size.exact)} tokens, {filling(analysis, turn)}",
                 *spread(run[-1] for run in runs),

@@ -85,6 +85,7 @@ class CutOff(Rule):
             subject=tool or "reply",
             tool=tool,
             tokens=sum(other.call.reply.usage.output or 0 for other in turns),
+            times=len(turns),
             evidence=[*ending, *spread(turns)],
             block=last,
             command=("show", f"turn{turn.number}"),

@@ -82,6 +82,7 @@ class EmptyCompletion(Rule):
             message,
             subject=turn.model,
             tokens=size.total,
+            times=len(blank),
             evidence=[filling(analysis, turn), *spread(blank)],
             fix=_RETRY if roomy else "",
         )

@@ -72,6 +72,7 @@ class GrowthSpike(Rule):
             subject=part.partition,
             tool=tool,
             tokens=sum(spike.growth for spike in spikes),
+            times=len(spikes),
             evidence=[*evidence, *spread(spike.turn for spike in spikes)],
             block=part.block,
             command=diff_command(turn),

@@ -65,6 +65,7 @@ class SilentTruncation(Rule):
             severity=Severity.ERROR if exact else Severity.WARNING,
             subject=turn.model,
             tokens=max(sent - (other.call.reply.usage.input or 0) for other, sent in cut.items()),
+            times=len(cut),
             evidence=[f"the model did not see {amount(cut[turn] - reported, False)} tokens", *spread(cut)],
         )
 

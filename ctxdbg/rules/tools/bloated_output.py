@@ -65,6 +65,7 @@ class BloatedOutput(Rule):
             severity=severity,
             tool=tool,
             tokens=carried,
+            times=len(results),
             evidence=evidence,
             block=first.part.block,
             command=("show", f"turn{first.first.number}", "--partition", first.part.partition),
