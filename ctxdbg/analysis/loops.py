@@ -1,12 +1,16 @@
 """Tool calls that were made again and brought nothing new."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+import xxhash
+
 from ctxdbg.analysis.core import Analysis, memoized
+from ctxdbg.analysis.fingerprints import canonical
+from ctxdbg.analysis.stamps import without_stamps
 from ctxdbg.analysis.tool_runs import ToolRun, tool_runs
 from ctxdbg.model import Event, Partition, Thread, Turn
 
@@ -18,13 +22,14 @@ _ACTING = re.compile(
     "|type|update|write"
 )
 _WAITING = re.compile("wait|sleep")
+_CLOCK = re.compile("clock|date|datetime|latency|now|ping|time|timestamp")
 
 
 class Try(NamedTuple):
     run: ToolRun
     call: int
     outcome: tuple[int, ...]
-    """Fingerprints of the result and its media."""
+    """Fingerprints of the result, stamps aside, and of its media."""
     request: int
     """How many times the user had spoken."""
 
@@ -36,16 +41,24 @@ def tries(analysis: Analysis, thread: Thread) -> list[Try]:
     for turn in thread.turns:
         spoken[turn] = spoken[turn.previous] + any(part.typed for part in analysis.step(turn).added)
     fingerprint = analysis.fingerprints.block
-    return [
-        Try(
-            run,
-            fingerprint(run.call),
-            tuple(map(fingerprint, (run.result.block, *run.media))),
-            spoken[run.turn],
-        )
+    runs = [
+        (run, fingerprint(run.call))
         for run in tool_runs(analysis, thread)
         if run.call and Event.REWOUND not in run.turn.events and not _named(run.tool, _WAITING)
     ]
+    made = Counter(call for _, call in runs)
+    # Only the results of a call that was made again are ever compared.
+    return [
+        Try(run, call, (_said(run), *map(fingerprint, run.media)) if made[call] > 1 else (), spoken[run.turn])
+        for run, call in runs
+    ]
+
+
+def _said(run: ToolRun) -> int:
+    """To a tool that tells the time, a timestamp is the answer."""
+    text = canonical(run.result.block.text).decode()
+    tells_time = any(_CLOCK.fullmatch(word.lower()) for word in _NAME_WORD.findall(run.tool))
+    return xxhash.xxh3_64_intdigest((text if tells_time else without_stamps(text)).encode())
 
 
 def repeats(analysis: Analysis, thread: Thread) -> Iterator[list[ToolRun]]:
@@ -100,9 +113,8 @@ def refetches(analysis: Analysis, thread: Thread) -> Iterator[tuple[ToolRun, Tur
     for run, call, outcome, _ in tries(analysis, thread) if drops else ():
         earlier, latest[call, outcome] = latest.get((call, outcome)), run
         if earlier and run.error is None and not _named(run.tool, _ACTING):
-            between = (
-                t for t in reversed(drops[outcome[0]]) if earlier.turn.order < t.order < run.turn.order
-            )
+            dropped = drops[analysis.fingerprints.block(earlier.result.block)]
+            between = (t for t in reversed(dropped) if earlier.turn.order < t.order < run.turn.order)
             if (drop := next(between, None)) and not _holds(run.turn.previous, earlier):
                 yield earlier, drop, run
 

@@ -1,15 +1,13 @@
 """Each use of a tool in a thread: the call, its result, and whether it failed."""
 
-import re
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Any
 
 from ctxdbg.analysis.core import Analysis, memoized
+from ctxdbg.analysis.failures import error_in
 from ctxdbg.analysis.parts import Part
 from ctxdbg.errors import RecordError
-from ctxdbg.jsonish import Json, as_count, as_dict, as_text, first, structure, unescape
+from ctxdbg.jsonish import Json, as_dict, structure
 from ctxdbg.model import Block, Kind, Role, Thread, Turn
 
 UNNAMED = "(unnamed tool)"
@@ -17,31 +15,6 @@ UNNAMED = "(unnamed tool)"
 _SHORTEST_UNIQUE_ID = 13
 """Servers that number their calls, as in `call_0`, use those ids again."""
 _RECENT_MESSAGES = 16
-_LONGEST_ERROR_OBJECT = 8_000
-_ERROR_OPENINGS = (
-    r"(?:error|exception|fatal|failed|failure)\s{0,3}(?:[:\]>!(]|- |\Z)",
-    r"(?:error|exception|failed) (?:\d{3}|code|in|while|when|to|with|(?!handling|logging)\w+ing)\b",
-    r"[\w.]{1,60}(?:error|exception)(?:[:(]|\s{0,3}\Z)|❌|traceback \(most recent|an error (?:has )?occurred",
-    r"(?:http(?:/[\d.]+)? ?|status(?: code)?:? )[45]\d\d\b",
-    r"[45]\d\d (?:bad|unauth|forbid|not found|too many|internal|service|gateway)",
-    r"(?!no |zero |none )(?:[a-z][\w'-]{0,30} ){1,3}(?:failed(?:[:.]| with| to|\Z)|timed out\b|error:)",
-    r"timeout(?::| after)",
-    r"(?:[^\n:]{1,80}: ){1,3}(?:command not found|no such file or directory|permission denied)",
-    r"(?:[\w-]{1,30} ){0,3}(?:is )?(?:temporarily|currently) unavailable|service unavailable",
-    r"\w{0,10}(?:服务|系统|接口|网络)(?:暂时?|当前)?(?:不可用|繁忙|无响应)|无法(?:连接|访问)",
-    r"(?:connection|permission|access) (?:refused|denied|reset)|rate limit (?:exceeded|reached)",
-    r"(?:unable to|could not|couldn't|cannot) (?:connect|reach|open|read|access|parse)",
-    r"(?:(?!未发现|未检测到|未出现|没有|无任何|0 ?[个条])[\w ]){0,12}(?<!无)"
-    r"(?:错误|失败|超时|出错|报错|异常)(?:[:：，,。！!(（\]】 ]|\Z)",
-)
-_ERROR_OPENING = re.compile(
-    r"(?:observation:)?[\s\[【<(⚠️]{0,8}(?:tool[ _](?:use[ _]|call |execution )?)?"
-    rf"(?:{'|'.join(_ERROR_OPENINGS)})",
-    re.IGNORECASE,
-)
-_FAILED_STATES = {"error", "failed", "failure", "fail", "timeout", "失败"}
-_NO_ERROR = {"", "none", "null", "ok", "0", "false", "no error"}
-_FAILURE_WORDS = re.compile("err|fail|false|timeout|失败|code|status", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -129,35 +102,3 @@ def arguments_of(call: Block | None) -> Json:
         return as_dict(structure(call.text)) if call else {}
     except RecordError:
         return {}
-
-
-def error_in(result: Block) -> str | None:
-    """Return the error that a result reports. A good result that merely mentions one gives None."""
-    text = result.text
-    if result.failed or _ERROR_OPENING.match(unescape(text[:400])):
-        return unescape(text)
-    if text[:1] == "{" and len(text) <= _LONGEST_ERROR_OBJECT and _FAILURE_WORDS.search(text):
-        with suppress(RecordError):
-            return _error_in_object(structure(text))
-    return None
-
-
-def _error_in_object(value: Any) -> str | None:
-    if not isinstance(value, dict):
-        return None
-    if len(value) == 1 and isinstance(inner := first(value, "result", "output", "content"), str):
-        return inner if _ERROR_OPENING.match(inner[:200]) else None
-    error = first(value, "error", "err", "error_message", "errorMessage", "exception")
-    stated = bool(error) and as_text(error).lower() not in _NO_ERROR
-    flagged = (
-        first(value, "success", "ok") is False
-        or first(value, "is_error", "isError") is True
-        or as_text(value.get("status")).lower() in _FAILED_STATES
-        or as_text(first(value, "exit_code", "exitCode", "returncode", "errcode")) not in ("", "0")
-        or 400 <= (as_count(first(value, "status", "status_code", "code")) or 0) < 600
-    )
-    if not (stated or flagged) or first(value, "success", "ok") is True:
-        return None
-    detail = first(value, "message", "msg", "errmsg", "detail", "reason", "stderr")
-    described = [as_text(item) for item in (error, detail) if item and item is not True]
-    return ": ".join(described) or as_text(value)

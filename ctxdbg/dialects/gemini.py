@@ -46,7 +46,8 @@ def _function_response(result: Json) -> list[Block]:
         content,
         result.get("id"),
         result.get("name"),
-        failed=bool(as_dict(response).get("error")),
+        # Beside other fields, an error is part of the result, as it is in every other dialect.
+        failed=len(as_dict(response)) == 1 and bool(as_dict(response).get("error")),
         server_side=first(result, "willContinue", "will_continue") is True,
     )
 

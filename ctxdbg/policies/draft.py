@@ -14,7 +14,8 @@ import xxhash
 
 from ctxdbg.analysis.facts import Note
 from ctxdbg.analysis.facts.pins import Sought
-from ctxdbg.analysis.tool_runs import UNNAMED, error_in
+from ctxdbg.analysis.failures import error_in
+from ctxdbg.analysis.tool_runs import UNNAMED
 from ctxdbg.config.policy import PolicySettings
 from ctxdbg.model import Block, Kind, Message, Role
 from ctxdbg.policies.entries import Editor, Entry, size
@@ -120,7 +121,7 @@ class Draft:
         if error is None:
             return result
         merging = earlier if self._settings.merge_failures else None
-        streak = self._streaks[tool] = failures.continued(merging, tool, arguments, result, error)
+        streak = self._streaks[tool] = failures.continued(merging, tool, arguments, result)
         if merging and streak.times > 1:
             self.entries = failures.without_result(self.entries, merging.result, editor)
         return streak.result

@@ -18,6 +18,24 @@ def test_the_third_identical_call_is_the_finding():
     assert "5 times" in found.message
 
 
+@pytest.mark.parametrize(
+    ("tool", "result", "fires"),
+    [
+        ("search", '{"rooms": 2, "request_id": "a8f#"}', True),
+        ("search", '{"rooms": 2, "meta": {"timestamp": "2025-03-01T10:00:0#Z", "latencyMs": 4#}}', True),
+        ("search", "2 rooms (took 1# ms)", True),
+        ("search", "两间房（请求号：77#）", True),
+        ("search", '{"rooms": #, "request_id": "a8f#"}', False),
+        ("search", '{"order_id": "a8f#"}', False),
+        ("search", '{"departs_at": "2025-03-01T10:0#"}', False),
+        ("get_time", '{"timestamp": 170000000#}', False),
+    ],
+)
+def test_results_that_differ_only_in_a_stamp_are_the_same(tool, result, fires):
+    runs = ((tool, {}, result.replace("#", str(n))) for n in range(3))
+    assert bool(findings(RULE, running(*runs))) is fires
+
+
 def test_other_queries_in_between_change_nothing():
     assert findings(RULE, running(SEARCH, READ, SEARCH, ("read", {"id": 8}, "lost"), SEARCH))
 

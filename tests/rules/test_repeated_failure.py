@@ -40,6 +40,19 @@ def test_anthropics_error_flag_counts():
     assert findings(RULE, [{"model": "claude-sonnet-4-5", "max_tokens": 9, "messages": messages}])
 
 
+@pytest.mark.parametrize(("data", "fires"), [({}, True), ({"hotels": [{"name": "Sol"}]}, False)])
+def test_geminis_error_key_is_read_as_in_other_dialects(data, fires):
+    result = {**data, "error": "a supplier timed out"}
+    contents = [{"role": "user", "parts": [{"text": "go"}]}]
+    for n in range(3):
+        contents += [
+            {"role": "model", "parts": [{"functionCall": {"name": "stock", "args": {"n": n}}}]},
+            {"role": "user", "parts": [{"functionResponse": {"name": "stock", "response": result}}]},
+        ]
+    assert bool(findings(RULE, [{"model": "gemini-2.5-pro", "contents": contents}])) is fires
+    assert bool(findings(RULE, tries(*[json.dumps(result)] * 3))) is fires
+
+
 @pytest.mark.parametrize(
     "results",
     [

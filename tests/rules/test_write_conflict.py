@@ -16,6 +16,7 @@ ACCEPTED = [
     {"result": True},
     "写入成功",
     "Saved, no conflicts",
+    "写入成功，未发生冲突",
 ]
 REFUSED = [
     False,
@@ -29,6 +30,14 @@ REFUSED = [
     "Already claimed by a",
     "Error: expected version 3",
     "版本冲突",
+    "写入未成功",
+    "更新不成功",
+    "没有成功保存",
+    "The value wasn't saved",
+    "Nothing written",
+    "0 rows updated",
+    {"status": 409, "id": "colour", "version": 4},
+    {"error": "stale", "version": 4, "data": {"colour": "red"}},
     "Sorry, another worker claimed it",
     "任务已由其他人认领",
 ]

@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from ctxdbg.analysis.agents.deeds import Deed
+from ctxdbg.analysis.failures import error_field
 from ctxdbg.analysis.fingerprints import canonical
 from ctxdbg.analysis.tool_runs import ToolRun, arguments_of
 from ctxdbg.config.agents import StateTools, fits
@@ -19,7 +20,9 @@ _WRAPPERS = ("result", "output", "data", "content")
 _VERDICTS = ("success", "ok", "claimed", "written", "acquired", "granted", "updated", "applied", "accepted")
 _REFUSAL = re.compile(
     r"\b(?:false|no|not|cannot|can't|refused|rejected|denied|conflict|mismatch|stale|already|taken|locked"
-    r"|fail(?:ed|ure)?|error|another|someone else|sorry)\b"
+    r"|fail(?:ed|ure)?|error|another|someone else|sorry|never|nothing|unable|unsuccessful(?:ly)?|aborted"
+    r"|rolled back|\w+n['’]t)\b|\A0 (?:rows?|keys?|records?)\b"
+    r"|(?:[未不]|没有?)[能被予]?(?:成功|写入|保存|更新|认领|领取|释放|生效|提交|允许)|成功 ?0 ?[条个]|回滚"
     r"|失败|冲突|拒绝|不匹配|已被|未能|无法|其他|他人|别人",
     re.IGNORECASE,
 )
@@ -28,7 +31,10 @@ _CONSENT = re.compile(
     r"|acquired|accepted|committed|released)\b|成功|已(?:写入|保存|更新|认领|领取|释放)",
     re.IGNORECASE,
 )
-_ALL_CLEAR = re.compile(r"\b(?:no|without) (?:conflicts?|errors?)\b|(?:无|没有)冲突", re.IGNORECASE)
+_ALL_CLEAR = re.compile(
+    r"\b(?:no|without) (?:conflicts?|errors?)\b|(?:无|没有|未)(?:发[生现]|检测到)?冲突|失败 ?0 ?[条个]",
+    re.IGNORECASE,
+)
 _OWNER = re.compile(r"""(?:(?<![a-z])by|owner|assignee|assigned[ _]to)["': =]{1,4}([\w-]+)""")
 _VERDICT_LENGTH = 200
 
@@ -143,7 +149,9 @@ def _outcome(run: ToolRun | None, result: Any) -> Outcome:
 
 
 def _verdict(result: Json) -> Any:
-    if result.get("conflict") is True:
+    if result.get("conflict") is True or (as_number(result.get("status")) or 0) >= 400:
+        return False
+    if first(result, *_VERDICTS) is None and error_field(result):
         return False
     stated = first(result, *_VERDICTS, "status", "result", "message", "reason")
     return first(result, "new_version", "version") if stated is None else stated

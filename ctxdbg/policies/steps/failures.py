@@ -1,17 +1,21 @@
 """Merges a tool's repeated failures into one line: "search failed 4 times; last: …"."""
 
 import re
+from contextlib import suppress
 from typing import NamedTuple
 
+from ctxdbg.analysis.stamps import without_stamps
+from ctxdbg.errors import RecordError
+from ctxdbg.jsonish import as_dict, as_text, structure, unescape
 from ctxdbg.model import Block, Kind
 from ctxdbg.policies.entries import Editor, Entry
-from ctxdbg.text import excerpt, terms
+from ctxdbg.text import excerpt
 
-_COMPARED_LENGTH = 4_000
-_SAME_ERROR = 0.7
 _MOST_LISTED = 5
-_HTTP_STATUS = re.compile(
-    r"(?:http|status|code|error)\W{0,3}([45]\d\d)\b|\A\W{0,3}([45]\d\d)\b", re.IGNORECASE
+_OF_ONE_TRY = re.compile(
+    r"""(?:attempt|retry[ _-]after)["': #]{1,4}\d+|(?:after|in|超时) ?[\d.]+ ?(?:m?s\b|seconds?|毫?秒)"""
+    r"|第 ?\d+ ?次|\A\[?\d{4}-\d\d-\d\d[T ][\d:.,]+",
+    re.IGNORECASE,
 )
 _SEE_LATER = "[the same error as a later call]"
 
@@ -20,25 +24,29 @@ class Streak(NamedTuple):
     """The failures of one tool since it last worked or failed differently."""
 
     times: int
-    error: str
+    said: str
+    """The newest, without what belongs to that try alone."""
     result: Block
     """The newest, as it is sent."""
     tried: tuple[str, ...]
     """The different arguments, the newest last."""
 
 
-def continued(streak: Streak | None, tool: str, arguments: str, result: Block, error: str) -> Streak:
-    """Errors that differ are progress, so only the same error adds to a streak."""
-    if streak is None or not _alike(streak.error, error):
-        return Streak(1, error, result, (arguments,))
-    times = streak.times + 1
-    last = min(error, result.text, key=len)
-    line = f"{tool} failed {times} times; last: {last}"
+def continued(streak: Streak | None, tool: str, arguments: str, result: Block) -> Streak:
+    """A result adds to a streak only if the merged line says all that the earlier ones did.
+
+    So nothing is lost even where a result was wrongly taken for a failure.
+    """
+    said = without_stamps(_OF_ONE_TRY.sub("", unescape(result.text)))
     # The earlier calls go, and the model must still know what it has tried.
-    others = tuple(earlier for earlier in streak.tried if earlier != arguments)[-_MOST_LISTED:]
+    others = tuple(earlier for earlier in streak.tried if earlier != arguments) if streak else ()
+    if streak is None or len(others) > _MOST_LISTED or not _says_the_same(streak, said, arguments):
+        return Streak(1, said, result, (arguments,))
+    times = streak.times + 1
+    line = f"{tool} failed {times} times; last: {result.text}"
     if others:
         line += f" (also tried: {', '.join(map(excerpt, others))})"
-    return Streak(times, error, result._replace(text=line), (*others, arguments))
+    return Streak(times, said, result._replace(text=line), (*others, arguments))
 
 
 def without_result(entries: list[Entry], result: Block, editor: Editor) -> list[Entry]:
@@ -63,9 +71,15 @@ def _is_lone_call(entries: list[Entry], at: int) -> bool:
     return not any(block.signature or block.kind is Kind.REASONING for block in reply.message.blocks)
 
 
-def _alike(earlier: str, later: str) -> bool:
-    ours, theirs = (
-        {word for word in terms(error[-_COMPARED_LENGTH:]) if word.isalpha()} for error in (earlier, later)
-    )
-    statuses = [_HTTP_STATUS.findall(error[:_COMPARED_LENGTH])[:1] for error in (earlier, later)]
-    return statuses[0] == statuses[1] and len(ours & theirs) >= _SAME_ERROR * len(ours | theirs)
+def _says_the_same(streak: Streak, said: str, arguments: str) -> bool:
+    return streak.said == said or _unechoed(streak.said, streak.tried[-1]) == _unechoed(said, arguments)
+
+
+def _unechoed(said: str, arguments: str) -> str:
+    """Put an argument's name where a result echoes its value, if the merged line will show that value."""
+    shown = unescape(excerpt(arguments))
+    with suppress(RecordError):
+        for name, value in as_dict(structure(arguments)).items():
+            if (echo := as_text(value)) and echo in shown:
+                said = f"\0{name}\0".join(re.split(rf"(?a)(?<!\w){re.escape(echo)}(?!\w)", said))
+    return said

@@ -6,8 +6,8 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 
 from ctxdbg.analysis.facts.pins import Sought
+from ctxdbg.analysis.failures import error_in
 from ctxdbg.analysis.noise import clean
-from ctxdbg.analysis.tool_runs import error_in
 from ctxdbg.config.policy import PolicySettings
 from ctxdbg.errors import RecordError
 from ctxdbg.model import Block

@@ -15,9 +15,10 @@ class RepeatedCall(Rule):
     """The model calls a tool again for what it has had already.
 
     The same call gives the same result three times, a cycle of two to five calls goes round again,
-    or a query is run again because its result was dropped from the context. It holds back when the
-    results change, as in polling, and when something was done in between, as when tests are run
-    after each edit. Calls that fail are left to `repeated-failure`.
+    or a query is run again because its result was dropped from the context. Results that differ only
+    in a request id, a timestamp or a latency are the same. It holds back when the results change, as
+    in polling, and when something was done in between, as when tests are run after each edit.
+    Calls that fail are left to `repeated-failure`.
 
     Example: `search_orders({"user": "u7"})` returns the same two orders on turns 4, 5 and 6.
     """
@@ -54,6 +55,7 @@ class RepeatedCall(Rule):
             f" from turn {runs[0].turn.number} on",
             tool=decisive.tool,
             tokens=_tokens(analysis, runs[1:]),
+            times=len(runs),
             evidence=[_exchange(decisive)],
             block=decisive.result.block,
             command=("show", f"turn{decisive.turn.number}", "--partition", "tool_calls"),

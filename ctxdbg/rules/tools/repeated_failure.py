@@ -1,7 +1,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.tool_runs import ToolRun, arguments_of, tool_runs
@@ -22,6 +22,7 @@ class RepeatedFailure(Rule):
     It is an error when one tool gives the same error three times, ids and numbers aside and
     whatever the arguments, with no success in between. It is a warning when an identical call
     fails twice. Errors that differ are progress, and a good result may mention the word "error".
+    Partial results, a count such as "failed: 0", and a record whose own status is "failed" are good.
 
     Example: `check_stock` answers "503 upstream timeout (request 8f2a)" on turns 8, 9 and 10, and
     each copy stays in the context.
@@ -36,12 +37,13 @@ class RepeatedFailure(Rule):
 
     def check(self, analysis: Analysis) -> Iterator[Finding]:
         for thread in analysis.trace.threads():
-            worst: dict[tuple[str, str], Finding] = {}
+            found: defaultdict[tuple[str, str], list[Finding]] = defaultdict(list)
             for key, runs in _streaks(tool_runs(analysis, thread)):
-                finding = self._judge(analysis, runs, " ".join(key))
-                if finding and (key not in worst or finding.severity.rank < worst[key].severity.rank):
-                    worst[key] = finding
-            yield from worst.values()
+                if finding := self._judge(analysis, runs, " ".join(key)):
+                    found[key].append(finding)
+            for group in found.values():
+                worst = min(group, key=lambda finding: finding.severity.rank)
+                yield replace(worst, times=sum(finding.times for finding in group))
 
     def _judge(self, analysis: Analysis, runs: list[ToolRun], subject: str) -> Finding | None:
         if len(runs) >= self.failures:
@@ -59,6 +61,7 @@ class RepeatedFailure(Rule):
             subject=subject,
             tool=decisive.tool,
             tokens=sum(analysis.tokens(run.result, run.turn) for run in runs),
+            times=len(runs),
             evidence=[quote(decisive.error or "", 140)],
             block=decisive.result.block,
             command=("show", f"turn{last}", "--partition", "tool_results"),

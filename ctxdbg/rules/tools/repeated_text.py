@@ -3,7 +3,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from ctxdbg.analysis import Analysis, Step
-from ctxdbg.analysis.tool_runs import error_in
+from ctxdbg.analysis.failures import error_in
 from ctxdbg.model import Block, Event, Finding, Kind, Partition, Role, Severity, Thread, Turn
 from ctxdbg.rules.base import NotRun, Rule, setting
 from ctxdbg.rules.common import NO_REPLIES
@@ -100,6 +100,7 @@ class RepeatedText(Rule):
             f" from turn {turns[0].number} on",
             subject=_NAMES[block.kind],
             tokens=analysis.meter(turns[0]).text(block.text) * (len(turns) - 1),
+            times=len(turns),
             evidence=[quote(block.text, 140)],
             block=block,
             command=("show", f"turn{turns[times - 1].number}", "--partition", _partition(block)),

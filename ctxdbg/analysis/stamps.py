@@ -1,0 +1,21 @@
+"""What differs between two answers that say the same: request ids, timestamps and latencies."""
+
+import re
+
+_ID = r"(?:req(?:uest)?|trace|span|correlation)[ _-]?id|log_?id|rid|traceparent|请求(?:号|编号| ?id)"
+_TIME = (
+    r"timestamp|ts|(?:server|response|request|query|execution|wall)[ _-]?time(?:[_-]?ms)?|latency(?:[_-]?ms)?"
+    r"|(?:generated|fetched|retrieved|served|queried)[ _-]?at|(?:elapsed|duration|took|time)[_-]?ms"
+    r"""|took(?=\\?["']| [\d.]+ ?m?s\b)|时间戳|耗时|查询时间"""
+)
+_LABEL_END = r"""\\?["']?[ :=：]{1,3}\\?["']?"""
+_STAMP = re.compile(
+    rf"(?<![a-z0-9])(?:(?:{_ID}){_LABEL_END}[\w.:-]++|req_\w{{6,}}+|req(?:uest)? #?(?=[a-z-]*+\d)[\w-]++"
+    rf"|(?:{_TIME}){_LABEL_END}\d(?:[\d.:/+TZ-]| \d)*+)",
+    re.IGNORECASE | re.ASCII,
+)
+
+
+def without_stamps(text: str) -> str:
+    """Only labelled values go: a bare id or date may be the very thing that was asked for."""
+    return _STAMP.sub("", text)
