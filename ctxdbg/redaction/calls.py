@@ -4,11 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from ctxdbg.model import EMPTY_HISTORY, Block, Call, History, Labels, Message, Reply, Snapshot, Store
-from ctxdbg.redaction.finding import KEY_NAME, USER_NAME, Secret
+from ctxdbg.redaction.finding import KEY_NAME, USER_NAME, Found, Secret, find_secrets
 from ctxdbg.redaction.texts import TextRedactor
 
 _FIELDS = {
@@ -87,7 +87,17 @@ class _Rewriter:
             return {self._text(key): self._json(inner, key) for key, inner in value.items()}
         if isinstance(value, list):
             return [self._json(item, field) for item in value]
-        kind = next((kind for kind, names in _FIELDS.items() if names.search(field)), None)
-        if type(value) is int:
-            return value if (new := self._rewrite(str(value), kind)) == str(value) else new
-        return self._rewrite(value, kind) if isinstance(value, str) else value
+        if type(value) not in (int, str):
+            return value
+        text = str(value)
+        return value if (new := self._rewrite(text, _kind_of(field, text))) == text else new
+
+
+@lru_cache(maxsize=4096)
+def _kind_of(field: str, value: str) -> Secret | None:
+    """A field's name is a label, as it would be in a text."""
+    if named := next((kind for kind, names in _FIELDS.items() if names.search(field)), None):
+        return named
+    label = f'"{field}": "'
+    whole = Found(len(label), len(label) + len(value), Secret.KEY)
+    return Secret.KEY if whole in find_secrets(f'{label}{value}"', ()) else None

@@ -10,7 +10,7 @@ from collections import Counter
 from itertools import count
 from random import Random
 
-from ctxdbg.redaction.finding import KEY_PREFIX, Secret, digits_of
+from ctxdbg.redaction.finding import KEY_PREFIX, Secret, bare, digits_of
 
 _PREFIX = re.compile(KEY_PREFIX)
 _HEX = re.compile(r"(?=.*\d)[0-9a-f-]{8,}")
@@ -36,6 +36,8 @@ class StandIns:
             kept = max(len(digits) - _SUBSCRIBER_DIGITS, 0) if kind is Secret.PHONE else 1
             new = iter(digits[:kept] + self._alike(kind, digits[kept:]))
             return "".join(next(new) if character.isdecimal() else character for character in value)
+        if kind in (Secret.USER_ID, Secret.ID_NUMBER) and value.isascii() and bare(value):
+            return _spelled_like(value, self._alike(kind, bare(value)))
         prefix = found[0] if kind is Secret.KEY and (found := _PREFIX.match(value)) else ""
         return prefix + self._alike(kind, value[len(prefix) :])
 
@@ -62,6 +64,13 @@ class StandIns:
             self._chosen[value] = new
             self._taken.add(new)
         return self._chosen[value]
+
+
+def _spelled_like(value: str, characters: str) -> str:
+    """Give the characters a value's punctuation and letter case."""
+    new = iter(characters)
+    spelled = [next(new).upper() if old.isupper() else next(new) if old.isalnum() else old for old in value]
+    return "".join([*spelled, *new])
 
 
 def _alphabet(character: str, letters: str) -> str:

@@ -5,10 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from ctxdbg.redaction.escapes import Unescaped
-from ctxdbg.redaction.finding import Found, Secret, digits_of, find_secrets
+from ctxdbg.redaction.finding import Found, Secret, bare, digits_of, find_secrets
 from ctxdbg.redaction.stand_ins import StandIns
 
 _WORD = re.compile(r"[A-Za-z0-9]++|[^\x00-\x7f]")
+_IDENTIFIER = re.compile(r"[A-Za-z0-9]++(?:[_-][A-Za-z0-9]++)*+")
+_DISTINCT = re.compile(r"(?=.{6})(?:\D*+\d){4}")
+"""With so many digits, an identifier is the same one in any letter case and with any hyphens."""
 _LONGEST_FOLLOWED = 300
 # As an id or a password these say nothing about anyone, and as words they are everywhere.
 _COMMONPLACE = re.compile(
@@ -32,6 +35,7 @@ class TextRedactor:
         self._known: dict[str, Secret] = {}
         self._lengths: defaultdict[str, set[int]] = defaultdict(set)
         """The lengths of the known values that start with a word."""
+        self._bare: dict[str, Secret] = {}
         self._short_ids: set[str] = set()
         self._redacted: dict[str, str] = {}
 
@@ -66,6 +70,8 @@ class TextRedactor:
             self._short_ids.add(value)
         if kind is Secret.PATTERN or len(value) > _LONGEST_FOLLOWED or _COMMONPLACE.fullmatch(value):
             return
+        if kind is not Secret.KEY and kind is not Secret.EMAIL and _DISTINCT.match(bare(value)):
+            self._bare.setdefault(bare(value), kind)
         digits = digits_of(value) if kind in (Secret.PHONE, Secret.CARD) else ""
         for spelling in (value, digits, digits[-10:]):
             if word := _WORD.match(spelling):
@@ -76,6 +82,9 @@ class TextRedactor:
         for labelled in _LABELLED_NUMBER.finditer(text) if self._short_ids else ():
             if labelled[1] in self._short_ids:
                 yield Found(*labelled.span(1), Secret.USER_ID)
+        for identifier in _IDENTIFIER.finditer(text) if self._bare else ():
+            if not identifier[0].isalpha() and (respelled := self._bare.get(bare(identifier[0]))):
+                yield Found(*identifier.span(), respelled)
         if not self._known or self._lengths.keys().isdisjoint(_WORD.findall(text)):
             return
         for word in _WORD.finditer(text):

@@ -51,3 +51,12 @@ def test_a_short_user_id_is_replaced_only_after_a_label(cli):
         written["request"]["messages"][0]["content"]
         == f"I am user {written['user_id']}, and I want 4821 lamps."
     )
+
+
+def test_the_name_of_a_setting_is_a_label(cli):
+    line = record([user("Hi")])
+    line["request"]["metadata"] = {"stripe_key": "fake1234fake5678", "cvv": 100, "sort_key": "name", "n": 100}
+    cli("export", write([line]), "--redact", "-o", "out.jsonl")
+    text = Path("out.jsonl").read_text().replace(" ", "")
+    assert [secret for secret in ("fake1234", '"cvv":100') if secret in text] == []
+    assert '"sort_key":"name","n":100' in text

@@ -36,6 +36,24 @@ def shape(text):
             "MIIEow4b7Qk2Zp\nXy9Lm3Nq8Rs1Tu",
         ),
         ("密码是{}，别告诉别人", "Zhang2024"),
+        ("AZURE_OPENAI_KEY={}", "0a1b2c3d4e5f" * 2),
+        ('OPENAI_KEY="{}"', "fake1234fake5678"),
+        ("Ocp-Apim-Subscription-Key: {}", "0a1b2c3d4e5f" * 2),
+        ('{{"signingKey": "{}"}}', "fake1234fake5678"),
+        ('{{"pwd":"{}"}}', "fake words"),
+        ("Server=db;Uid=;Pwd={};", "Fake1pass"),
+        ("DB_PASS={}", "fakeword"),
+        ("smtp.pass: {}", "Fake1pass"),
+        ("The password for my account is {}.", "Fake1pass"),
+        ("I changed the password to {}", "Fake1pass"),
+        ("我的密码就是 {}", "Fake1pass!"),
+        ("密码改成了{}。", "Fake1pass"),
+        ("密码 {}", "Fake1pass"),
+        ("cvv {}, thanks", "123"),
+        ("my PIN is {}", "1234"),
+        ("postgres://app:{}@db.internal:5432/x", "Fake1pass"),
+        ("redis://:{}@cache.internal", "fa!ke@pass"),
+        ("https://{}@git.example.com/x.git", "fake1234fake5678"),
         ("ring {} today", "(415) 555-0132"),
         ("ring {} today", "415.555.0132"),
         ("ring {} today", "+44 20 7946 0958"),
@@ -72,6 +90,11 @@ def test_a_secret_gives_way_to_one_of_its_shape(frame, secret):
         "550e8400-e29b-41d4-a716-446655440000 at 192.168.100.200 needs sk-learn-compatible-model",
         "if api_key is None: cost_per_token = 0.000003; createdByUserId: userId2; migrations/20230128042107",
         "Please give me your user ID and password.",
+        '{"key": "budget", "pwd": "/home/x", "pass": true} sort_key=name SORT_KEY=customerName2024',
+        "PWD=/home/x OLDPWD=/home/y pwd: ~/work2 FIRST_PASS=lexer ALL_PASS=true bypass=route66",
+        "--- PASS: TestLogin2 prompt_cache_key=0a1b2c3d4e5f0a1b monkey=0a1b2c3d4e5f0a1b GPIO pin 13",
+        "The password for my account is wrong! 密码长度为12-20位。 One token 12345678 times.",
+        "ssh://git@git.example.com/x.git",
     ],
 )
 def test_other_text_stays(text):
@@ -84,6 +107,25 @@ def test_a_value_has_one_stand_in_however_it_is_spelled():
     same_address, same_phone, other = second.split(", ")
     assert address == same_address != other
     assert phone.replace(" ", "") == f"+86{same_phone}"
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        "http://shop.example:80?to={}",
+        "smtp://{}:fakeword@mail.example",
+        "send the password to {}",
+        "见https://shop.example，联系{}",
+        "['http://shop.example','{}']",
+    ],
+)
+def test_an_address_in_a_secrets_place_is_still_one(frame):
+    assert "person1@redacted.example" in redacted(frame.format("ann2@corp.io"))[0]
+
+
+def test_a_user_id_has_one_stand_in_however_it_is_spelled():
+    first, second = redacted("user_id: cu-48213", "CU48213")
+    assert second == first.removeprefix("user_id: ").replace("-", "").upper() != "CU48213"
 
 
 def test_a_value_that_is_labelled_later_goes_from_earlier_text_too():
