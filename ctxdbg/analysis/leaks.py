@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice, takewhile
 from typing import NamedTuple
@@ -27,6 +27,14 @@ _QUOTED_LINE = re.compile(r"(?:\b(?:user|human|customer)|用户) ?[:：] ?([^\n]
 _FLATTENED = re.compile(r"(?is).*\n(?:user|human|customer|question|用户|问题) ?[:：]")
 """A history that is written into the newest message, up to the label of what the user now says."""
 _PRIVATE_SHAPE = re.compile(r"[\w.+-]+@.+|(?=(?:\D*+\d){4})[\w#+-]+")
+_GROUPED_NUMBER = re.compile(
+    r"(?=[\d+(])(?<![\w+.-])(?:\+\d(?:[ ().-]{0,2}\d){9,13}|\d{4}(?: \d{4}){3}"
+    r"|(?:\(\d{3}\) ?|\d{3}[ .])\d{3,4}[ .-]?\d{4})(?![\w-])",
+    re.ASCII,
+)
+"""A phone or card number that is written in several words."""
+_SEPARATOR = re.compile(r"[ ()._-]")
+_PHONE = re.compile(r"(?:\+\d{0,4}|(?:(?:00)?86)?1(?=[2-9])|0)(\d{10})")
 _PRIVATE_CUE = re.compile(
     r"@|\b(?:ord|acc|inv|id\b|card|phone|mobile|number|ticket|booking|reserv|passport|member|customer|track"
     r"|ref|case|policy|patient|ssn|token|key|password|code)|[单号卡]|账户|手机|电话|身份证|护照|密码",
@@ -39,9 +47,25 @@ class Sighting(NamedTuple):
     part: Part
 
 
-class Leak(NamedTuple):
+class Clue(NamedTuple):
     text: str
-    """The message, or the identifier."""
+    """A message or an identifier, as it is spelled."""
+    key: str
+    """What all its spellings share."""
+    is_identifier: bool = False
+
+    def is_in(self, texts: Iterable[str]) -> bool:
+        texts = list(texts)
+        if any(self.text in text for text in texts):
+            return True
+        if not self.is_identifier:
+            return False
+        spellings = re.compile(f"{_SEPARATOR.pattern}{{0,2}}".join(map(re.escape, self.key)), re.IGNORECASE)
+        return any(map(spellings.search, texts))
+
+
+class Leak(NamedTuple):
+    clue: Clue
     said: Turn
     seen: Sighting
 
@@ -84,8 +108,8 @@ def leaks(analysis: Analysis, sessions: list[Session]) -> list[Leak]:
     speakers: defaultdict[str, dict[Session, Turn]] = defaultdict(dict)
     inputs = (sighting for one in contents.values() for sighting in one.inputs)
     for turn, part in sorted(inputs, key=lambda sighting: sighting.turn.order):
-        for clue in (part.text.strip(), *_private_identifiers(part.text)):
-            speakers[clue].setdefault(turn.session, turn)
+        for key in (part.text.strip(), *(clue.key for clue in _private_identifiers(part.text))):
+            speakers[key].setdefault(turn.session, turn)
     found = (_first_leak(one, contents, speakers) for one in contents.values())
     return [leak for leak in found if leak]
 
@@ -106,7 +130,7 @@ def _contents(analysis: Analysis, session: Session) -> _Contents:
             others_answer = part.partition is Partition.ASSISTANT and message != answer
             if part.typed and message >= asked:
                 kind = contents.inputs if message == newest else contents.queued
-            elif part.typed or part.partition in _MEMORY or others_answer:
+            elif part.typed or part.partition in _MEMORY or others_answer or _others_call(part, step):
                 kind = contents.handed
             else:
                 kind = contents.sources
@@ -129,24 +153,44 @@ def _own_answer(step: Step, arrived: list[Placed]) -> int | None:
     return next(answers, None) if step.before else None
 
 
-def _private_identifiers(text: str) -> list[str]:
+def _others_call(part: Part, step: Step) -> bool:
+    """Whether this is a tool call that the model is not known, or likely, to have just made."""
+    if part.partition is not Partition.TOOL_CALLS:
+        return False
+    if step.before is None:
+        return True
+    reply = step.before.call.reply.blocks
+    return reply is not None and all(block.text != part.text for block in reply)
+
+
+def _private_identifiers(text: str) -> list[Clue]:
     """Addresses, and the numbers of orders, accounts and the like. A product's name is nobody's."""
     text = text[:_SCANNED]
     return _identifiers(text) if _PRIVATE_CUE.search(text) else []
 
 
-def _identifiers(text: str) -> list[str]:
+def _identifiers(text: str) -> list[Clue]:
     spelled = (text[value.start : value.end].lstrip("#") for value in find_identifiers(text))
-    return [identifier for identifier in spelled if _PRIVATE_SHAPE.fullmatch(identifier)]
+    found = [*filter(_PRIVATE_SHAPE.fullmatch, spelled), *_GROUPED_NUMBER.findall(text)]
+    return [Clue(identifier, _key(identifier), is_identifier=True) for identifier in found]
 
 
-def _clues(part: Part) -> Iterator[str]:
+def _key(identifier: str) -> str:
+    """Leave out letter case, the grouping of a number, and a phone number's country code."""
+    if "@" in identifier:
+        return identifier.lower()
+    key = _SEPARATOR.sub("", identifier.lower())
+    return phone[1] if (phone := _PHONE.fullmatch(key)) else key
+
+
+def _clues(part: Part) -> Iterator[Clue]:
     """Yield what in a text could be a user's words: all of it, an entry of a list, an identifier."""
     text = unescape(part.text[:_SCANNED])
     entries = _ENTRY.findall(text) if part.partition in _MEMORY else [part.text] if part.typed else []
     if entries:
         entries += _QUOTED_LINE.findall(text)
-    yield from (clue for entry in entries if len((clue := entry.strip("-*• \t\r\n")).encode()) >= _SHORTEST)
+    stripped = (entry.strip("-*• \t\r\n") for entry in entries)
+    yield from (Clue(entry, entry) for entry in stripped if len(entry.encode()) >= _SHORTEST)
     yield from _identifiers(text)
 
 
@@ -156,32 +200,32 @@ def _first_leak(
     suspects: dict[str, Leak] = {}
     for seen in sorted([*ours.handed, *ours.queued], key=lambda sighting: sighting.turn.order):
         for clue in _clues(seen.part):
-            said = next(iter(speakers.get(clue, {}).values()), None)
+            said = next(iter(speakers.get(clue.key, {}).values()), None)
             if said and said.order < seen.turn.order and not ours.same_owner(contents[said.session]):
-                suspects.setdefault(clue, Leak(clue, said, seen))
+                suspects.setdefault(clue.key, Leak(clue, said, seen))
     for leak in islice(suspects.values(), _MOST_SUSPECTS):
         theirs = contents[leak.said.session]
-        shared = _holds(leak.text, [*theirs.sources, *theirs.handed], leak.said)
-        own = _holds(leak.text, [*ours.sources, *ours.inputs], leak.seen.turn) or _model_said(leak)
+        shared = _holds(leak.clue, [*theirs.sources, *theirs.handed], leak.said)
+        own = _holds(leak.clue, [*ours.sources, *ours.inputs], leak.seen.turn) or _model_said(leak)
         if not shared and not own and not _said_before_the_log(leak, ours, theirs, speakers):
             return leak
     return None
 
 
-def _holds(text: str, sightings: list[Sighting], until: Turn) -> bool:
-    return any(turn.order <= until.order and text in part.text for turn, part in sightings)
+def _holds(clue: Clue, sightings: list[Sighting], until: Turn) -> bool:
+    return clue.is_in(part.text for turn, part in sightings if turn.order <= until.order)
 
 
 def _model_said(leak: Leak) -> bool:
     earlier = (turn for turn in leak.seen.turn.session.turns() if turn.order < leak.seen.turn.order)
-    return any(leak.text in block.text for turn in earlier for block in turn.call.reply.blocks or ())
+    return leak.clue.is_in(block.text for turn in earlier for block in turn.call.reply.blocks or ())
 
 
 def _said_before_the_log(
     leak: Leak, ours: _Contents, theirs: _Contents, speakers: dict[str, dict[Session, Turn]]
 ) -> bool:
     """A log may lack some of a session's calls, on which its own user said the same."""
-    if not leak.seen.part.typed or leak.text != leak.seen.part.text.strip():
+    if not leak.seen.part.typed or leak.clue.text != leak.seen.part.text.strip():
         return False
     beside = [part for turn, part in ours.handed if turn is leak.seen.turn]
     given = terms(" ".join(b.text for b in leak.said.call.reply.blocks or () if b.kind is Kind.TEXT))
@@ -191,5 +235,5 @@ def _said_before_the_log(
         return True
     examples = {part.text for _, part in theirs.handed}
     unlogged = any(p.typed and p.text not in examples and p.text.strip() not in speakers for p in beside)
-    common = len(speakers[leak.text]) > 1 and not answered_alike
-    return common or (unlogged and len(leak.text.encode()) < _UNMISTAKABLE)
+    common = len(speakers[leak.clue.key]) > 1 and not answered_alike
+    return common or (unlogged and len(leak.clue.text.encode()) < _UNMISTAKABLE)

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.builders import assistant, conversation, findings, record, system, tool_use, user, verdict
+from tests.builders import assistant, conversation, findings, record, system, tool_use, user, verdict, write
 
 RULE = "session-leak"
 ALICE = [user("Please ship order ORD-88231 to 12 Elm Street"), assistant("It leaves for Elm Street today.")]
@@ -132,3 +132,47 @@ def test_a_leak_in_a_summary_or_a_flattened_history(leaked):
     said = "Where is my order ORD-88231? It was for my sister."
     records = [record([user(said)], "Sure.", session="a"), record(leaked(said), "Alpine.", session="b")]
     assert [found.turn.session.id for found in findings("session-leak", records)] == ["b"]
+
+
+RESPELLED = [
+    ("write to Ann.Lee@Example.org", "ann.lee@example.org"),
+    ("我的电话是 13900001234", "139-0000-1234"),
+    ("我的电话是 139 0000 1234", "+8613900001234"),
+    ("my phone is (415) 555-0132", "+1 415 555 0132"),
+    ("my card is 4111 1111 1111 1111", "4111111111111111"),
+    ("where is order ord-88231", "ORD88231"),
+    ("my customer id is cu-48213", "CU48213"),
+]
+
+
+@pytest.mark.parametrize(("said", "respelled"), RESPELLED)
+def test_a_respelled_identifier_leaks_with_and_without_redaction(cli, said, respelled):
+    records = [*alice([user(said), assistant("Noted.")]), *bob(system(f"Summary: they gave {respelled}."))]
+    (found,) = findings(RULE, records)
+    assert f"“{respelled}”" in found.message
+    cli("export", write(records), "--redact", "-o", "out.jsonl")
+    assert len(findings(RULE, "out.jsonl")) == 1
+
+
+@pytest.mark.parametrize(("said", "respelled"), RESPELLED)
+def test_not_when_its_own_source_spells_it_otherwise(said, respelled):
+    ours = bob(system(f"Summary: they gave {respelled}."), *tool_use("profile", {}, said))
+    assert not findings(RULE, [*alice([user(said), assistant("Noted.")]), *ours])
+
+
+def test_not_for_long_numbers_that_only_end_alike():
+    first = alice([user("where is order 20250101000123"), assistant("On its way.")])
+    assert not findings(RULE, [*first, *bob(system("Summary: they wait for 20260101000123."))])
+
+
+def test_a_tool_call_that_came_with_the_history_leaks():
+    (found,) = findings(RULE, [*alice(), *bob(*tool_use("track", {"order": "ORD-88231"}, "shipped"))])
+    assert found.evidence == ("it is in the tool_calls partition",)
+
+
+@pytest.mark.parametrize(("made", "leaks"), [("ORD-88231", 0), ("mine", 1), (None, 0)])
+def test_a_tool_call_leaks_unless_the_model_may_have_guessed_it(made, leaks):
+    reply = made and tool_use("track", {"order": made}, "")[0]
+    later = [QUESTION, *tool_use("track", {"order": "ORD-88231"}, "shipped")]
+    ours = [record([QUESTION], reply, session="bob"), record(later, session="bob")]
+    assert len(findings(RULE, [*alice(), *ours])) == leaks

@@ -51,10 +51,10 @@ class SessionLeak(Rule):
         )
 
     def _leaked(self, analysis: Analysis, leak: Leak) -> Finding:
-        text, said, (turn, part) = leak
+        clue, said, (turn, part) = leak
         return self.finding(
             turn,
-            f"{quote(text)}, said in session {quote(said.session.id, 40)} at turn {said.number},"
+            f"{quote(clue.text)}, said in session {quote(said.session.id, 40)} at turn {said.number},"
             " is in this session's context",
             subject="another session's words",
             tokens=analysis.tokens(part, turn),
