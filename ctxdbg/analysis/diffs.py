@@ -8,12 +8,17 @@ from ctxdbg.analysis.alignment import Change, Op
 from ctxdbg.analysis.parts import Part, Splitter
 from ctxdbg.markers import section_content
 from ctxdbg.model import HISTORY, Event, Kind, Partition, Role, Turn
-from ctxdbg.text import containment, terms
+from ctxdbg.text import containment, has_chinese, terms
 
 _SHORTENED_TO = 0.9
+_LONGEST_REWORDING = 8
+"""The characters that a text may lose by having one word for another."""
 _OVERLAPPING_TURNS = 8
 _SAME_WORDS = 0.9
 _FEWEST_NEW_WORDS = 3
+_PAIRS_IN_A_WORD = 2.5
+_SHORTEST_TOPIC = 5
+"""Bytes: two Chinese characters are enough, and `with` is not."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +61,9 @@ def is_conversation(part: Part) -> bool:
 
 def describe(before: Turn | None, after: Turn, changes: list[Change], splitter: Splitter) -> Step:
     events = after.events if before is after.previous else after.events & {Event.FAILED}
-    if before is None or Event.ASIDE in events or not any(map(_loses_history, changes)):
+    # What another thread or recording holds was never this turn's history.
+    related = before is not None and (before is after.previous or before.thread is after.thread)
+    if before is None or not related or Event.ASIDE in events or not any(map(_loses_history, changes)):
         return Step(before, after, tuple(changes), events)
     replacement = _replacement(before, after, changes)
     if replacement:
@@ -71,9 +78,11 @@ def _loses_history(change: Change) -> bool:
         return False
     if change.new is None:
         return True
+    old, new = change.old.part.text, change.new.part.text
     # A question that loses the template around it, once it is history, has lost nothing of its own.
-    shortened = len(change.new.part.text) < _SHORTENED_TO * len(change.old.part.text)
-    return shortened and not change.old.part.typed
+    if change.old.part.typed or len(new) >= _SHORTENED_TO * len(old):
+        return False
+    return len(old) - len(new) > _LONGEST_REWORDING or terms(new) <= terms(old)
 
 
 def _replacement(before: Turn, after: Turn, changes: list[Change]) -> tuple[Part, ...]:
@@ -100,7 +109,7 @@ def _replacement(before: Turn, after: Turn, changes: list[Change]) -> tuple[Part
         and not new.part.block.injected
         and new.part.text not in said
         and (
-            _says_more(change.old.part, new.part)
+            _says_more(change.old.part, new.part, changes)
             if change.old
             else not change.appended or new.message < newest
         )
@@ -125,9 +134,16 @@ def _could_be_reply(part: Part, before: Turn) -> bool:
     return part.text.strip() in said or containment(terms(part.text), terms(said)) > _SAME_WORDS
 
 
-def _says_more(old: Part, new: Part) -> bool:
-    """Tell a memory that is kept up inside a prompt from a date that changes there."""
-    return sum(word.isalpha() for word in terms(new.text) - terms(old.text)) >= _FEWEST_NEW_WORDS
+def _says_more(old: Part, new: Part, changes: list[Change]) -> bool:
+    """Tell a memory that is kept up inside a text from a date that changes there, or a small edit."""
+    gained = [word for word in terms(new.text) - terms(old.text) if word.isalpha()]
+    if sum(1 / _PAIRS_IN_A_WORD if has_chinese(word) else 1 for word in gained) < _FEWEST_NEW_WORDS:
+        return False
+    if new.partition is Partition.SYSTEM:
+        return True
+    # A message is an unlikely place for a summary, so it has to speak of what was dropped.
+    topics = {word for word in gained if len(word.encode()) >= _SHORTEST_TOPIC}
+    return any(topics & terms(change.old.part.text) for change in changes if change.old and not change.new)
 
 
 def _starts_over(after: Turn, splitter: Splitter, changes: list[Change]) -> bool:

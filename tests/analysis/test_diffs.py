@@ -51,6 +51,63 @@ def test_a_memory_inside_the_prompt_is_a_summary_and_a_clock_is_not(addition, ev
     }
 
 
+@pytest.mark.parametrize(
+    ("kept", "edited", "event"),
+    [
+        ("城堡旁边的村庄靠近森林和车站。", "城堡旁边的村庄靠新增文字近森林和车站。", "trimmed"),
+        (
+            "The castle is near the old station.",
+            "The castle is near the old station, a short walk off.",
+            "trimmed",
+        ),
+        (
+            "The castle is near the old station.",
+            "We covered apples before. The castle is near the old station.",
+            "compacted",
+        ),
+    ],
+)
+def test_an_edited_message_is_a_summary_only_if_it_tells_of_what_was_dropped(kept, edited, event):
+    before, after = [*TALK[:3], assistant(kept), TALK[4]], [TALK[2], assistant(edited), *TALK[4:7]]
+    found = step([system(), *before], [system(), *after])
+    assert (len(found.edited), found.events) == (1, {event})
+
+
+@pytest.mark.parametrize(
+    ("addition", "event"), [("用户喜欢青苹果，住在杭州。", "compacted"), ("周二下午", "trimmed")]
+)
+def test_a_chinese_prompt_is_measured_in_words_too(addition, event):
+    found = step([system("请简短回答。"), *TALK[:7]], [system(f"请简短回答。{addition}"), *TALK[4:9]])
+    assert found.events == {event}
+
+
+@pytest.mark.parametrize(("seen_before", "event"), [(True, "trimmed"), (False, "compacted")])
+def test_an_exchange_that_comes_back_is_no_summary(seen_before, event):
+    raced = [user("add a charger"), assistant("The charger is in your basket.")]
+    records = [
+        record([*TALK[:4], raced[0]], raced[1]) if seen_before else record(TALK[:3], TALK[3]),
+        record(TALK[:5], TALK[5]),
+        record([*TALK[2:4], *raced, *TALK[4:7]]),
+    ]
+    analysis = analyse(records)
+    assert analysis.diff(*turns_of(analysis)[1:]).events & {"trimmed", "compacted"} == {event}
+
+
+@pytest.mark.parametrize(("later", "events"), [("rain", set()), ("", {"trimmed"})])
+def test_a_shorter_word_is_no_loss(later, events):
+    call, result = tool_use("weather", {}, "sunny")
+    assert (
+        step([TALK[0], call, result], [TALK[0], call, result | {"content": later}, *TALK[1:3]]).events
+        == events
+    )
+
+
+def test_nothing_happened_between_the_turns_of_two_recordings():
+    analysis = analyse([record(TALK[:5], session="old"), record([TALK[6], *TALK[3:5]], session="new")])
+    found = analysis.diff(*turns_of(analysis))
+    assert (bool(found.dropped), found.events, found.replacement) == (True, set(), ())
+
+
 def test_a_summary_in_the_assistants_name_is_not_its_reply():
     summary = assistant("So far we went through several goods.")
     assert step(TALK[:7], [summary, TALK[8]], reply=TALK[7]).events == {"compacted"}
