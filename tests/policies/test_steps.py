@@ -217,3 +217,27 @@ def test_what_changes_goes_behind_the_history():
 def test_a_line_that_names_the_user_or_the_moment_goes_behind_the_history(line):
     messages = sent([system(f"{line}\nBe brief."), *small_talk(1), user("Now?")], stable_first=True)
     assert (messages[0]["content"].strip(), messages[-2]) == ("Be brief.", system(line))
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "The time is 10:00 on 5 January 2026, and you must be polite.",
+        "It's now 9:41 a.m. in Oslo.",
+        "Today is Jan. 5, 2026, 10:00.",
+        "今天是1月5日10点30分，请保持礼貌。",
+    ],
+)
+def test_a_sentence_that_tells_the_time_leaves_its_paragraph(sentence):
+    prompt = system(f"Welcome! {sentence}{' ' * sentence.isascii()}Be brief.")
+    messages = sent([prompt, *small_talk(1), user("Now?")], stable_first=True)
+    assert (messages[0], messages[-2]) == (system("Welcome! Be brief."), system(sentence))
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    ["The check-in time is 15:00.", "If the time is 18:00 or later, say so.", "When it is 9:00, open."],
+)
+def test_a_fixed_time_stays(sentence):
+    messages = [system(f"Be brief. {sentence}"), *small_talk(1), user("Now?")]
+    assert sent(messages, stable_first=True) == messages

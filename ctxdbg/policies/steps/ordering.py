@@ -12,10 +12,16 @@ _CHANGING = re.compile(
     r"|(?:\b(?:user|customer|session)|当前用户) ?[:=：] ?\S{0,40}\d"
     r"|\b(?:current (?:date and )?(?:date)?time|time (?:now|is now)|timestamp"
     r"|(?:user|session|request|trace)[ _-]?id)"
-    r"(?: ?[:=]| is) ?[^\n]{0,40}\d|(?:(?:当前|现在)的?时间|现在是|(?:用户|会话|请求) ?id)[^\n]{0,12}\d",
+    r"(?: ?[:=]| is) ?[^\n]{0,40}\d|(?:(?:当前|现在)的?时间|现在是|(?:用户|会话|请求) ?id)[^\n]{0,12}\d"
+    # A clock time counts only after words for the present: opening hours and conditions stay.
+    r"|(?:(?<!if )(?<!when )\b(?:(?:the (?:local |date and )?|(?<!the )local |server )time is"
+    r"|it(?: is|['’]s))(?: now| currently| \w{3,6}day,?)? "
+    r"|(?:^\W{0,4}(?:(?:date and )?time|date|now) ?:|\b(?:today is|today['’]s date is|now is|as of)|今天是)"
+    r"[^\n]{0,40}?|(?:现在|此刻) ?)\d\d?(?::\d\d|[点时]\d\d?分)",
     re.IGNORECASE,
 )
-_SENTENCE_END = re.compile(r"(?<=[\n。])|(?<=\. )")
+_SENTENCE_END = re.compile(r"(?<=[\n。！？])|(?<=[.!?] )(?!(?<=\.[a-z]\. )[^A-Z]|(?<=[A-Z][a-z]{2}\. )\d)")
+"""Not inside "a.m. on" or "Jan. 5"."""
 _LONGEST_SENTENCE = 200
 
 
