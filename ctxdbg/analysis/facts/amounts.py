@@ -159,7 +159,7 @@ def _is_figure_of_speech(match: re.Match[str], unit: str) -> bool:
 
 
 def _is_pronoun(before: str, after: str, unit: str) -> bool:
-    if after.startswith(("-way", " way", "-stop", "-off", " moment", " questi")):
+    if after.startswith(("-way", " way", "-stop", "-off", " moment", " questi", " rule", " availab")):
         return True
     if unit:
         return not is_measure(unit) and bool(_PRONOUN.search(before))

@@ -12,9 +12,10 @@ def _cue(pattern: str) -> re.Pattern[str]:
 
 _AT_MOST = _cue(
     r"(?<![a-z])(?:at most|max(?:imum)?|up to|under|below|within|(?:less|fewer|cheaper) than|tops|to spend"
-    r"|or (?:less|fewer|lower)|budget|limit(?:ed)?|cap(?:ped)?|ceiling|afford|deadline|no later than"
+    r"|or (?:less|fewer|lower)|budget|limit(?:ed)?|cap(?:ped|s)?|ceiling|afford|deadline|no later than"
     r"|at the latest|(?:no|not|never|[a-z]{1,6}n't|cannot|nothing)(?: \w+){0,3}"
-    r" (?:more than|over|above|exceed|beyond|longer than|past))(?![a-z])"
+    r" (?:over|above|exceed|beyond|past"
+    r"|(?:more|longer|wider|taller|bigger|larger|heavier|higher|later|older|f[au]rther) than))(?![a-z])"
     r"|[<≤]|以[内下]|之内|不[能要得可]?(?:超|高于|多于|大于)|别超|最多|至多|上限|预算|封顶"
     r"|(?<!不)(?<!不能)[低少小]于|最[晚迟]|截止"
 )
@@ -36,6 +37,16 @@ _WISH = _cue(
     r"|should (?:be|have)|only(?! \w+ed\b)|requires?d?"
     r"|make sure|(?:need|want|prefer)s?\b(?! to\b| you\b| help\b))|\b(?:by|before|we are|we're) \0"
     r"|必须|一定|务必|只[能要用]|要求|需要|得在|\0之?前"
+)
+_STANDING = _cue(
+    r"\b(?:when(?:ever)? (?:you|a|an|someone|anyone|possible|in doubt)|whenever|wherever|any ?time|everywhere"
+    r"|(?:every|each) time|(?:for|in|on|with|after|before|to) (?:every|each)"
+    r"|throughout|going forward|from now on|from here on|in (?:the )?future|by default|as a rule"
+    r"|if (?:you(?:'re not | are not | aren't |'re un| are un)sure|you (?:don't know|change|add|touch"
+    r"|need to)|in doubt|anything)"
+    r"|(?:for|in|on|to) all (?!of\b)|all (?:\w+ ){1,2}(?:on|in|as|to|with)\b"
+    r"|before (?:you|(?:\w+ing )?any\w*)|keep it that way)\b"
+    r"|[以今之往]后|每(?!天|年)|所有|全部|全程|凡是|任何|默认|记住|统统"
 )
 _CHOICE = _cue(
     r"\b(?:prefer|insist on|only(?: \w+)?|(?:must|has to|needs to) (?:be|have|support|use)(?: in| from)?)"
@@ -91,6 +102,11 @@ def asks(question: str) -> bool:
 def is_inquiry(sentence: str) -> bool:
     """Tell a question about something from a request that is politely worded as one."""
     return bool(_QUESTION.search(sentence)) and sentence.rstrip().endswith("?")
+
+
+def is_standing(sentence: str) -> bool:
+    """Say whether a sentence speaks of every time, and not of the next step."""
+    return bool(_STANDING.search(sentence))
 
 
 def force_for(kind: FactKind, clause: Force, before: str, after: str) -> Force:

@@ -2,16 +2,11 @@
 
 from functools import cache
 
+from ctxdbg.analysis.facts.english_grammar import OPENING, THING, duties, duties_not_to
 from ctxdbg.analysis.facts.frames import WHAT, Frame, Sense, frames
 from ctxdbg.analysis.facts.statement import Force
 
-_OPENING = (
-    r"(?:^|: )[\s*•-]*(?:(?:and|also|but|oh|ok|okay|please|pls|just|so|absolutely|definitely|remember(?: to)?"
-    r"|make sure(?: to| you| that you| there(?: is| are|'s))?|from now on|you (?:should|must)"
-    r"|we(?: should| must)?|(?:can|could|would) you|try to|let's|whatever you do|btw|i said) ){0,4}"
-)
 _WHO = r"\b(?:i|we|he|she|they|my \w+)(?: really| also| absolutely| just| definitely| strongly| do)?"
-_THING = r"(?<![^ ])(?P<about>(?:[\w'\0-]+ ){1,4})"
 _BE = "(?:is|are)"
 _CONSUME = r"(?:eat|drink|use|fly|buy|take|wear|pay|book|drive|travel|stay|accept)\b"
 _FOR_GOOD = "from now on|going forward|at all times|(?:before|after) (?:every|each)|(?:every|each) time you"
@@ -54,23 +49,23 @@ def english_frames() -> list[Frame]:
             r"(?: about)?|(?:don't|no longer) care about|(?:doesn't|no longer) (?:ha(?:ve|s)|needs?) to"
             rf"|no longer (?:need|want)|don't (?:need|worry about)|no need for) {WHAT}",
             rf"\b(?:drop|scrap|ignore|lift) {WHAT} (?:requirement|limit|constraint|rule|restriction)",
-            rf"{_THING}(?:(?:does|do)(?:n't| not) matter|no longer matters?|{_BE}(?: not|n't| no longer)"
+            rf"{THING}(?:(?:does|do)(?:n't| not) matter|no longer matters?|{_BE}(?: not|n't| no longer)"
             r" (?:important|needed|required|necessary|an issue|a (?:concern|must|requirement))"
             rf"|{_BE} optional)(?P<what>)",
         ),
         *frames(
             Force.RULE,
             Sense.DO_NOT,
-            rf"{_OPENING}(?P<cue>(?:never(?: ever)?|do not|don'?t(?: ever)?|avoid"
+            rf"{OPENING}(?P<cue>(?:never(?: ever)?|do not|don'?t(?: ever)?|avoid"
             r"|(?:stay|keep) (?:away from|off)"
             r"|stop(?= \w+ing\b)|refrain from|steer clear of|hands off|you(?:'re| are) not (?:allowed )?to"
             r"|you may not|(?<=ld you )not|(?<=can you )not|under no circumstances(?: \w+ you)?) )"
             rf"{_NOT_AN_ORDER}{WHAT}",
-            rf"{_THING}(?<!this )(?<!that )(?:(?:must|should|shall) (?:not|never)|mustn't|shouldn't|can never"
+            rf"{THING}(?<!this )(?<!that )(?:(?:must|should|shall) (?:not|never)|mustn't|shouldn't|can never"
             rf"|{_BE}(?: not|n't) allowed to) (?!have\b){WHAT}",
-            rf"{_THING}{_BE} (?:off[- ]limits|forbidden|prohibited|not allowed|banned|a no-go"
+            rf"{THING}{_BE} (?:off[- ]limits|forbidden|prohibited|not allowed|banned|a no-go"
             r"|a deal-? ?breaker|out of the question|not an option|read-only)(?P<what>)",
-            rf"{_OPENING}(?P<cue>leave |keep ){WHAT} (?:alone|untouched|unchanged|as (?:it )?is|out of)\b",
+            rf"{OPENING}(?P<cue>leave |keep ){WHAT} (?:alone|untouched|unchanged|as (?:it )?is|out of)\b",
             r"\b(?P<what>\w+) (?:allergy|intolerance)\b",
         ),
         *frames(
@@ -79,7 +74,7 @@ def english_frames() -> list[Frame]:
             r"(?P<cue>\b(?:allergic|intolerant) to "
             rf"|\b(?:can't|cannot|don't|do not|doesn't|never) (?:eat|drink|stand(?! th)|tolerate) "
             rf"|\b(?:can't|cannot) have (?!\w+(?:ed|en)\b|it\b)){WHAT}",
-            rf"{_OPENING}(?P<cue>no |nothing (?=with|that|spicy|from|made)){_NOT_A_BAN}"
+            rf"{OPENING}(?P<cue>no |nothing (?=with|that|spicy|from|made)){_NOT_A_BAN}"
             r"(?P<what>[\w'\0-]+(?: [\w'\0-]+){0,6})\W*$",
             lists=True,
         ),
@@ -91,32 +86,32 @@ def english_frames() -> list[Frame]:
             r"|(?:'d| would) (?:rather|prefer) (?:not|avoid)| don'?t like"
             rf"(?! (?:the|th\w+|it|how|what|any)\b)| (?:want|need) (?:to avoid|no))"
             rf"(?! to .*\byour?\b) ?{WHAT}",
-            r"^(?!\W*(?:it|this|that|they|he|she|i (?:can|could|did|was|tried))\b).*?"
+            r"^(?!\W*(?:it|this|that|they|he|she|i (?:can|could|did|was|tried))\b|.*\bcan't\b).*?"
             r"(?P<cue>\b(?:with no(?! (?:output|errors?|luck|success)\b)"
             r"|without(?! (?:the|my|your|a|it|you|having)\b)|exclude|excluding"
             rf"|leave out|filter out) ){WHAT}",
             r"(?P<cue>\bany(?:thing|where|one| \w+) (?:but|except(?: for)?|other than) "
             r"|^\W*just not |^\W*not (?=(?-i:[A-Z])))(?P<what>.+?)(?= (?:is|works|will|would)\b|$)",
-            rf"{_OPENING}(?P<cue>(?:skip|omit|ignore(?! the)) )(?!my |th[eo]se )"
+            rf"{OPENING}(?P<cue>(?:skip|omit|ignore(?! the)) )(?!my |th[eo]se )"
             r"(?P<what>(?:[\w-]+ ){0,3}\w+s\b.*)",
-            rf"{_OPENING}(?P<cue>(?:remove|drop|take) ){WHAT} (?:from|out of) (?:the|all|your) "
+            rf"{OPENING}(?P<cue>(?:remove|drop|take) ){WHAT} (?:from|out of) (?:the|all|your) "
             r"(?:totals?|numbers|figures|analysis|calculations?|counts?)\b",
             rf"^\W*(?P<cue>not interested in )(?!th|it\b){WHAT}",
-            rf"{_THING}(?:should|must|ha(?:s|ve) to|needs? to) be (?:excluded|left out)(?P<what>)",
+            rf"{THING}(?:should|must|ha(?:s|ve) to|needs? to) be (?:excluded|left out)(?P<what>)",
         ),
         *frames(
             Force.RULE,
             Sense.DO,
-            rf"{_OPENING}(?P<cue>always (?!happy|glad|good|nice)|only (?=use\b)"
+            rf"{OPENING}(?P<cue>always (?!happy|glad|good|nice|an? |the )|only (?=use\b)"
             r"|from now on |going forward |stick (?:to|with) "
             rf"|you (?:must|have to) (?!be\b|have\b|admit|know|think|understand)){WHAT}",
-            rf"{_OPENING}(?=.* (?:{_FOR_GOOD})\b)(?P<cue>(?:{_AN_ORDER}) ){WHAT}",
-            rf"\b(?:make sure|ensure|important)(?: that)? {_THING}(?:stays?|remains?) {WHAT}",
-            rf"{_THING}(?:must|should|ha(?:s|ve) to|needs? to) (?:always|only|stay|remain|keep) {WHAT}",
-            rf"{_OPENING}(?P<about>(?:all|every) (?:\w+ ){{1,3}})(?:should|must) (?:be|have) {WHAT}",
-            rf"{_OPENING}(?:write|show|give|report|format) (?:all"
+            rf"{OPENING}(?=.* (?:{_FOR_GOOD})\b)(?P<cue>(?:{_AN_ORDER}) ){WHAT}",
+            rf"\b(?:make sure|ensure|important)(?: that)? {THING}(?:stays?|remains?) {WHAT}",
+            rf"{THING}(?:must|should|ha(?:s|ve) to|needs? to) (?:always|only|stay|remain|keep) {WHAT}",
+            rf"{OPENING}(?P<about>(?:all|every) (?:\w+ ){{1,3}})(?:should|must) (?:be|have) {WHAT}",
+            rf"{OPENING}(?:write|show|give|report|format) (?:all"
             r"|every) (?P<what>(?:\w+ ){1,3}(?:in|as) .+)",
-            rf"{_OPENING}(?P<what>(?:answer|reply|respond|speak|talk)(?: \w+){{0,2}} in [a-z]+"
+            rf"{OPENING}(?P<what>(?:answer|reply|respond|speak|talk)(?: \w+){{0,2}} in [a-z]+"
             r"|write(?: \w+){0,2} in (?:\w+ )?(?:\w+(?:ish|ese)|french|german)\b"
             r"|keep (?:(?:your|the|all) )?(?:answers|replies|responses|tone|style|language) .+"
             r"|keep (?:it|things) (?:short|brief|simple|concise|formal|casual)\b|call me (?-i:[A-Z])\w+\W*$"
@@ -146,30 +141,32 @@ def english_frames() -> list[Frame]:
         *frames(
             Force.WISH,
             Sense.DO,
-            rf"(?!(?:i|that|this|there) ){_THING}{_A_FAULT}(?:must|has to"
+            rf"(?!(?:i|that|this|there) ){THING}{_A_FAULT}(?:must|has to"
             r"|(?<!i )(?<!we )needs? to(?= be))(?<!\bi must)(?<!that must)(?<!there must)"
-            rf" (?!have\b|\0|be {_A_GUESS}){WHAT}",
-            rf"{_THING}(?:{_BE} (?:a must|essential|mandatory|(?:very |really |most )?important"
+            rf" (?!have\b|\0|be {_A_GUESS}|.* time i\b){WHAT}",
+            rf"{THING}(?:{_BE} (?:a must|essential|mandatory|(?:very |really |most )?important"
             r"|(?:a|my|the)(?: top)? priority)|matters\b(?! how))(?P<what>)",
-            rf"{_OPENING}(?P<what>only (?:[a-z-]+ ){{1,3}}[a-z]+s|(?:[a-z-]+ ){{1,3}}only)(?: please)?\W*$",
-            rf"{_THING}(?<!this )(?<!that )should be (?P<what>(?:{_QUALITY})\b)(?! (?:to|enough|now)\b)"
+            rf"{OPENING}(?P<what>only (?:[a-z-]+ ){{1,3}}[a-z]+s|(?:[a-z-]+ ){{1,3}}only)(?: please)?\W*$",
+            rf"{THING}(?<!this )(?<!that )should be (?P<what>(?:{_QUALITY})\b)(?! (?:to|enough|now)\b)"
             r"(?<!it should be good)",
-            rf"{_OPENING}(?P<cue>use )(?!(?:an?|the|th\w+|it|my|your|wh\w+|option)\b){WHAT}",
+            rf"{OPENING}(?P<cue>use )(?!(?:an?|the|th\w+|it|my|your|wh\w+|option)\b){WHAT}",
             rf"\b(?:i|we) (?P<cue>(?:can )?only )(?={_CONSUME}){WHAT}",
             rf"\b(?:i|we) (?:need|want) (?:it|them|everything) to be {WHAT}",
-            rf"{_OPENING}(?P<about>the \w+ )needs (?=an? ){WHAT}",
+            rf"{OPENING}(?P<about>the \w+ )needs (?=an? ){WHAT}",
             r"\b(?:i|we)(?:'d| would)? (?:need|want|like) (?!to\b)(?P<what>[^,]+), not ",
             rf"{_WHO}(?:'d| would)? (?:need|want"
             r"|like) (?P<what>(?:an? )?[a-z-]+ (?:seat|access|view|floor|meals?))\b",
         ),
-        *frames(Force.WISH, Sense.LISTED, _OPENING + _FEATURE, lists=True),
+        *duties_not_to(),
+        *duties(),
+        *frames(Force.WISH, Sense.LISTED, OPENING + _FEATURE, lists=True),
         *frames(Force.PASSING, Sense.DO, r"\bmake (?:it|that) (?P<what>an? [a-z]+ [a-z]+) instead"),
         *frames(
             Force.PASSING,
             Sense.ALLOWS,
             r"\b(?:(?:you|we) (?:can|may)|include|allow|go ahead and|feel free to|(?:ok|okay|fine) to"
             rf"|i (?:do )?want to|don't mind) {WHAT}",
-            rf"^(?!.*\b(?:this|that) \w+ is\b).*?{_THING}(?:{_BE}|would be) (?:now |actually )?"
+            rf"^(?!.*\b(?:this|that) \w+ is\b).*?{THING}(?:{_BE}|would be) (?:now |actually )?"
             r"(?:fine|ok|okay|allowed|acceptable)(?P<what>)",
         ),
     ]

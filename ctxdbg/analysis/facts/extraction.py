@@ -36,6 +36,8 @@ _ASIDE = 1  # words
 _PARTY_OF = (" for ", "party of ", "group of ", "family of ")
 _LABELS = (FactKind.NAME, FactKind.IDENTIFIER)
 _HOW_MANY = re.compile(r"\b(?:how many|number of) (\w+)", re.IGNORECASE)
+# The segmenter can miss the only word that matters: it cuts 清真的 into 清 and 真的.
+_KIND = re.compile(r"^\s*((?![这那别其我你])[\u3400-\u9fff]{2})的$")
 _NUMBERING = re.compile(
     r"(?m)^\s{0,8}\d{1,2}[.)、](?!\d)|\b(?:option|op|step|point|item|lines?|page) ~?\d{1,4}(?:-\d{1,4})?\b"
 )
@@ -90,33 +92,39 @@ class _Message:
         spans = list(clauses(self._blanked, sentence))
         # "I'm vegetarian, where should we eat?" states one thing before it asks another.
         asked = [inquiry and cues.is_inquiry(f"{self._blanked[sentence[0] : end]}?") for _, end in spans]
+        standing = cues.is_standing(self._blanked[slice(*sentence)])
         phrases = [
-            [] if asks else list(find_phrases(self._blanked, s)) for s, asks in zip(spans, asked, strict=True)
+            [] if asks else list(find_phrases(self._blanked, span, standing=standing))
+            for span, asks in zip(spans, asked, strict=True)
         ]
         forces = [Force.PASSING if inquiry else cues.force_of(self._blanked[slice(*span)]) for span in spans]
         wishes = sum(map(len, phrases)) + sum(
             bool(f and _within(s, values)) for s, f in zip(spans, forces, strict=True)
         )
         for clause, found, force in zip(spans, phrases, forces, strict=True):
-            left = _within(clause, values)
-            for phrase in (one for one in found if one.sense is not Sense.LISTED or wishes > 1):
-                inside = _within(phrase.span, left)
-                if statement := self._phrased(phrase, clause, inside):
-                    left = [value for value in left if value not in inside or statement.lifts]
-                    yield statement
-            yield from filter(_is_worth_keeping, (self._valued(value, clause, force) for value in left))
+            meant = [one for one in found if one.sense is not Sense.LISTED or wishes > 1]
+            yield from self._in_clause(clause, meant, _within(clause, values), force)
+
+    def _in_clause(
+        self, clause: Span, phrases: list[Phrase], values: list[Value], force: Force
+    ) -> Iterator[Statement]:
+        demanded: dict[Value, Force] = {}
+        for phrase in phrases:
+            inside = _within(phrase.span, values)
+            if points := [value for value in inside if _is_the_point(value, phrase)]:
+                demanded |= dict.fromkeys(points, phrase.force)
+            elif statement := self._phrased(phrase, clause, inside):
+                values = [value for value in values if value not in inside or statement.lifts]
+                yield statement
+        for value in values:
+            statement = self._valued(value, clause, force)
+            if _is_worth_keeping(statement):
+                yield replace(statement, force=max(statement.force, demanded.get(value, Force.PASSING)))
 
     def _phrased(self, phrase: Phrase, clause: Span, values: list[Value]) -> Statement | None:
-        if any(value.kind not in _LABELS for value in values):
-            return None  # "no more than 500" is about its amount
-        if (
-            phrase.force is Force.WISH
-            and phrase.sense is Sense.DO
-            and any(v.kind is FactKind.NAME for v in values)
-        ):
-            return None  # and "I prefer Delta" about its name
         named = (value.forms for value in values if value.kind is FactKind.IDENTIFIER)
-        forms = frozenset(concepts(phrase.content, self._chinese)).union(*named)
+        ideas = concepts(phrase.content, self._chinese) or _KIND.findall(phrase.content)
+        forms = frozenset(ideas).union(*named)
         lifts = phrase.sense in (Sense.LIFTS, Sense.ALLOWS)
         negated = phrase.sense in (Sense.DO_NOT, Sense.ALLOWS)
         text = self._quoted(clause)
@@ -191,6 +199,12 @@ class _Message:
 
     def _quoted(self, span: Span) -> str:
         return tidy(self._written[slice(*span)])
+
+
+def _is_the_point(value: Value, phrase: Phrase) -> bool:
+    """The point of "no more than 500" is its amount, and that of "I prefer Delta" its name."""
+    chosen = phrase.force is Force.WISH and phrase.sense is Sense.DO and value.start >= phrase.demand
+    return value.kind not in _LABELS or (chosen and value.kind is FactKind.NAME)
 
 
 def _is_worth_keeping(statement: Statement) -> bool:

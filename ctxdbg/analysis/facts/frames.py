@@ -14,6 +14,8 @@ from ctxdbg.analysis.facts.statement import Force
 class Sense(Enum):
     DO = auto()
     DO_NOT = auto()
+    ORDER = auto()
+    """A bare "add a test", which binds only in a sentence that says when: "whenever you fix a bug"."""
     LISTED = auto()
     """A bare "long battery life", which is a wish only in a list of wishes."""
     LIFTS = auto()

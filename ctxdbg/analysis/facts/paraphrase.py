@@ -22,26 +22,34 @@ _CLAUSE_END = re.compile(r"[,，、]| and | but ")
 _WANTS = re.compile(r"\b(?:want|need|like|ask)(?:s|ed)?\b(?! (?:to|help|about)\b)|要|需|希望|喜欢")
 _REQUIRES = re.compile(
     r"\b(?:prefer|priorit|requir|cares?\b|values\b|must|should|always|insist|important|only|solely|constraint"
+    r"|favou?r(?!ite)|expects|(?:told|instructed|reminded) to|on condition|exclusively|strictly"
     r"|(?:has|have|needs?|is|are) to be)\w*"
     r"|须|需(?![要求])|要求|看重|重视|注重|在意|偏好|倾向|优先|关注"
-    r"|只|仅|限定|统一|一律|坚持|约束"
+    r"|只|仅|限定|统一|一律|坚持|约束|指定|限于|前提|应(?![用对聘急届])"
 )
 _FORBIDS = re.compile(
     r"\b(?:(?<!has )(?<!have )(?<!are )(?<!is )no \w|never|avoid|without|exclud|forbid|prohibit"
     r"|dislike|refus|allerg|off[- ]limits|ruled out|other than"
-    r"|not (?:want|allowed|permitted|to|be)\b|won't \w)|-free\b|^\W*(?:do not|don't) "
-    r"|无(?![法需论线])|禁|避|忌|勿|拒|排除|不[要得可许含吃]|不(?:希望|接受|考虑|喜欢|使用)"
+    r"|(?:not|\w+n't) (?:want|allowed|permitted|to|be)\b|(?:won't|can't|cannot) \w|rather than|instead of"
+    r"|(?:left|kept) (?:un\w+|out|alone|free|clear))|-free\b|^\W*(?:do not|don't|not) "
+    r"|无(?![法需论线])|禁|避|忌|勿|拒|排除|不[要得可许含吃能准带做坐去]|不(?:希望|接受|在?考虑|喜欢"
+    r"|使用|允许)|而非"
 )
-_RESTRICTS = re.compile(r"\b(?:must|only|stays?|stick)\b|须|只|仅|保持|保留|要求.{2,3}$")
+_RESTRICTS = re.compile(
+    r"\b(?:must|only|stays?|stick|exclusively|solely|(?:told|asked|instructed) (?:\w+ ){0,2}to (?:stop"
+    r"|quit|drop))\b"
+    r"|须|只|仅|保持|保留|要求.{2,3}$|限于|指定为|需(?![要求])"
+)
 _INSTEAD = re.compile(
     r"\b(?:only|prefer\w*|sticks? (?:to|with)|stays?|remains?|keep|kept|preserv\w+|intact|private"
     r"|confidential)\b"
     r"|只|仅|偏好|保持|保留|保密"
 )
 _PROGRESS = re.compile(
-    r"\b(?:yet|so far|been|ha(?:s|ve)(?: not|n't)|did(?: not|n't)|was|were|found"
+    r"\b(?:yet|so far|been|ha(?:s|ve)(?: not|n't)|did(?: not|n't)|(?:was|were)(?! (?:told|asked"
+    r"|instructed))|found"
     r"|no (?:other|further|specific|particular|special|decision|constraint|requirement|preference)s?)\b"
-    r"|\b(?:next step|continu|assistant should)|下一步|后续|继续"
+    r"|\b(?:next step|continu|assistant should)|下一步|^\W*后续|(?<![须需])继续"
     r"|未|还没|没找到|暂无|(?:无|没有)(?:其他|特殊|特别)"
 )
 _NARRATES = re.compile(
@@ -162,9 +170,8 @@ def _is_news(clause: Sentence, earlier: Sentence, lost: Sequence[Statement]) -> 
 def _could_stand_for(clause: Sentence, phrase: Statement) -> bool:
     """Words whose synonyms we know are no disguise: "cares about the price" is not "a good screen"."""
     worded = _FORBIDS.search(clause.text) or _RESTRICTS.search(clause.text)
-    return bool(worded or (_binds(clause) and not phrase.negated)) and not all(
-        map(has_synonyms, _ideas(clause))
-    )
+    binds = worded or (_binds(clause) and not phrase.negated)
+    return bool(binds) and not all(map(has_synonyms, _ideas(clause)))
 
 
 def _has_any(clause: Sentence, ideas: frozenset[str]) -> bool:

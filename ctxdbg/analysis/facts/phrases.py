@@ -10,6 +10,7 @@ from ctxdbg.analysis.facts.english_frames import english_frames
 from ctxdbg.analysis.facts.frames import Frame, Sense
 from ctxdbg.analysis.facts.prose import Span
 from ctxdbg.analysis.facts.statement import Force
+from ctxdbg.analysis.facts.words import english_concepts
 from ctxdbg.text import has_chinese
 
 _LONGEST_CLAUSE = 300
@@ -27,9 +28,17 @@ _VAGUE = re.compile(
     r"\W*(?:to )?\w+ (?:it|that|this|them)\W*|(?:an? |the )?\w+ (?:that|which)\b.*", re.IGNORECASE
 )
 _ASKS = re.compile(r"[吗么呢?？]\s*$|是不是|是否|为什么|为啥")
+_INQUIRES = re.compile(r"[哪啥](?!.*[都也])|(.)不\1|是否")
 _QUOTATION = re.compile(r'"[^"\n]{1,300}"|“[^”\n]{1,300}”|「[^」\n]{1,300}」')
 _JOKING = re.compile(r"[^.!?。！？\n]{0,100}?(?:\b(?:lol|haha+|jk)\b|哈哈)", re.IGNORECASE)
 _REQUESTS = re.compile(r"\b(?:can|could|would) you\b", re.IGNORECASE)
+# "Columns are snake_case here, stick with that" makes a requirement of the clause before it.
+_ENDORSES = re.compile(
+    r"[,;，]? ?(?:so |and |please )?(?:(?:keep|bear) that in mind|stick (?:with|to) that|keep it that way"
+    r"|that(?:'s| is) (?:non-negotiable|a must|the rule|a hard \w+)|这是(?:规矩|底线|原则|硬性)"
+    r"|记住这[点条个])",
+    re.IGNORECASE,
+)
 _HEARSAY = re.compile(
     r"\b(?:error|message|log|page|docs?|it) (?:says|said|reads)\b"
     r"|听说|据说|(?:提示|报错)说?[:：]",
@@ -41,19 +50,27 @@ class Phrase(NamedTuple):
     span: Span
     content: str
     """The words that a copy must have, without the cue."""
+    demand: int
+    """Where what is asked for begins, after the thing that it is asked of."""
     force: Force
     sense: Sense
 
 
-def find_phrases(blanked: str, span: Span) -> Iterator[Phrase]:
-    """Yield the requirements of one clause of a text whose values have been blanked."""
+def find_phrases(blanked: str, span: Span, *, standing: bool = False) -> Iterator[Phrase]:
+    """Yield the requirements of one clause of a text whose values have been blanked.
+
+    In a `standing` sentence, which speaks of every time, a plain order is one too.
+    """
     offset, clause = span[0], blanked[slice(*span)]
     if len(clause) > _LONGEST_CLAUSE:
         return
-    match, frame = _first_fit(clause)
+    match, frame = _first_fit(clause, standing)
+    if not match and _ENDORSES.match(blanked, span[1]):
+        yield Phrase(span, clause, offset, Force.RULE, Sense.DO)
     if match and frame and not _VAGUE.fullmatch(match["what"]):
         asks = _ASKS.search(clause) and not _REQUESTS.search(clause)
-        if asks and frame.sense is Sense.ALLOWS:
+        inquires = frame.force is Force.WISH and _INQUIRES.search(clause)
+        if inquires or (asks and frame.sense is Sense.ALLOWS):
             return
         reported = _HEARSAY.search(clause) or _is_quoted(blanked, offset + match.start("what"))
         light = _FOR_NOW.search(clause) or (frame.force is Force.WISH and _JOKING.match(blanked, offset))
@@ -62,6 +79,7 @@ def find_phrases(blanked: str, span: Span) -> Iterator[Phrase]:
             yield Phrase(
                 (offset + start, offset + end),
                 content,
+                offset + match.start("what" if match["what"] else 0),
                 Force.PASSING if doubtful else frame.force,
                 frame.sense,
             )
@@ -70,9 +88,10 @@ def find_phrases(blanked: str, span: Span) -> Iterator[Phrase]:
 
 
 @lru_cache(maxsize=1024)  # with their values blanked, an application's requests are much alike
-def _first_fit(clause: str) -> tuple[re.Match[str] | None, Frame | None]:
+def _first_fit(clause: str, standing: bool) -> tuple[re.Match[str] | None, Frame | None]:
     frames = chinese_frames() if has_chinese(clause) else english_frames()
-    found = ((match, frame) for frame in frames if (match := frame.pattern.search(clause)))
+    fitting = (frame for frame in frames if standing or frame.sense is not Sense.ORDER)
+    found = ((match, frame) for frame in fitting if (match := frame.pattern.search(clause)))
     return next(found, (None, None))
 
 
@@ -85,8 +104,13 @@ def _is_quoted(text: str, at: int) -> bool:
 
 def _items(match: re.Match[str], frame: Frame) -> Iterator[tuple[int, int, str]]:
     groups = match.groupdict()
-    start, about = min(map(match.start, groups)), groups.get("about") or ""
+    start, about = (
+        min(match.start(name) for name, text in groups.items() if text is not None),
+        groups.get("about") or "",
+    )
     what = _TRAILER.sub("", match["what"])
+    if what.isascii() and not english_concepts(what):  # "say so instead of guessing"
+        what = match["what"].rstrip(" .!?")
     ends_clause = bool(what) and match.end("what") == match.end()
     end = match.start("what") + len(what) if ends_clause else match.end()
     cuts = list(_BETWEEN_ITEMS.finditer(match.string, match.start("what"), end)) if frame.lists else []

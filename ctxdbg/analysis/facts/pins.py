@@ -45,6 +45,11 @@ class Sought:
         hit = self.pin.pattern.search(reading.text) if self.pin.pattern else None
         return hit.start() if hit else None
 
+    def is_respelled_in(self, reading: Reading) -> bool:
+        """Say whether a text has one of the other spellings that the pin lists, or its pattern."""
+        listed = any(reading.has_word(plain(text).lower()) for text in self.pin.spellings if text.strip())
+        return listed or bool(self.pin.pattern and self.pin.pattern.search(reading.text))
+
     def is_reworded_in(self, reading: Reading) -> bool:
         """The user chose these words, so none may be missing, and one word alone has no other wording."""
         vague = any(

@@ -157,10 +157,13 @@ class Tracker:
 
     def _holds(self, part: Part, fact: Fact) -> bool:
         sought = self._pins.get(fact)
-        if sought and (is_prose(part) or not sought.is_bare_number):
+        # The digits of a pinned budget in "6000 mAh" must not hide a loss that shows without the pin.
+        if sought and not (sought.is_bare_number and (fact.statement.measured or not is_prose(part))):
             return self._finder.holds_pin(part, sought)
         if self._finder.holds(part, fact.statement):
             return True
+        if sought and is_prose(part):
+            return sought.is_respelled_in(self._finder.reading(part))
         if fact.kind is not FactKind.PHRASE or self._context.home(part) not in MEMORY:
             return False
         reading = self._finder.reading(part)

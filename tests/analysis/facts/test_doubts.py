@@ -99,3 +99,15 @@ def test_a_key_fact_may_be_reworded(before, after):
 def test_a_clause_that_a_summary_has_word_for_word_is_not_lost():
     said = "Remove the vars (rows 29-32)"
     assert losses([said], f"{said}.") == []
+
+
+@pytest.mark.parametrize("summary", ["The laptop has a 6000 mAh battery.", "Looked at the Canon X6000."])
+def test_pinning_a_number_never_hides_its_loss(summary):
+    assert len(errors(losses(["Budget is 6000."], summary))) == 1
+    assert len(errors(losses(["Budget is 6000."], summary, pins=["6000"]))) == 1
+
+
+@pytest.mark.parametrize("summary", ["The budget is 6k.", "Can go to 6000.", "Has half a dozen grand."])
+def test_a_pinned_number_survives_in_other_words_and_in_its_spellings(summary):
+    pins = [{"text": "6000", "spellings": ["half a dozen grand"]}]
+    assert losses(["Budget is 6000."], summary, pins=pins) == []

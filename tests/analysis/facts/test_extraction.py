@@ -143,6 +143,7 @@ def test_a_name_is_known_from_the_assistant():
         "2026-01-05 10:00:01 ERROR request 8812 must not be empty\n2026-01-05 10:00:02 INFO retry in 30s",
         'Traceback (most recent call last):\n  File "app.py", line 12, in run\nValueError: size must'
         " be under 100",
+        "npm ERR! peer dependencies must be installed first",
         "> Do not reply to this email.",
         '{"budget": 5000, "note": "never refund"}',
         "<document>Refunds must not exceed 300 euros.</document>",
