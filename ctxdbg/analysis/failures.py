@@ -176,7 +176,7 @@ def _holds_data(own: Json, state: str) -> bool:
     """Say whether there are results, or the fields are those of a record that has a state of its own."""
     if state == "error":
         return False
-    is_record = bool(state) and len(own) > 1 and any(key.endswith("id") for key in own)
+    is_record = state.isalpha() and len(own) > 1 and any(key.endswith("id") for key in own)
     payloads = (own[key] for key in _PAYLOADS if key in own)
     filled = any(any(item.values()) if isinstance(item, dict) else item for item in payloads)
     return is_record or filled or any(map(dicts, own.values()))

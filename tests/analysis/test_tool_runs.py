@@ -70,6 +70,7 @@ def test_a_window_that_slides_over_identical_runs_holds_each():
         json.dumps({"errcode": 40001, "errmsg": "invalid credential"}),
         json.dumps({"exit_code": 1, "stderr": "No such file"}),
         json.dumps({"statusCode": 429, "body": "Slow down"}),
+        json.dumps({"status": 500, "error": "Internal Server Error", "order_id": "A1", "path": "/orders"}),
         json.dumps({"data": None, "errors": [{"message": "Not allowed"}]}),
         json.dumps({"data": {"room": None}, "errors": [{"message": "Not allowed"}]}),
         json.dumps({"Error": {"Code": "Throttling"}}),
