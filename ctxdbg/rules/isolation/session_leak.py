@@ -15,10 +15,11 @@ class SessionLeak(Rule):
     """What one user said is in another user's context.
 
     A message from one session, or an address or an order number out of it, turns up in the history,
-    summary or key facts of another; or one session serves two user ids. It needs recorded session
-    ids. It is no leak when both users typed it, when both sessions have the same user id, or when
-    it came from a shared prompt, an example, retrieved text or a tool. A coding agent's own log is
-    one person's, so its resumed and forked sessions are no leak either.
+    summary or key facts of another; or one session serves two user ids. An identifier counts in any
+    letter case or grouping, and in a tool call that this session's model did not make. It needs
+    recorded session ids. It is no leak when both users typed it, when both sessions have the same user
+    id, or when it came from a shared prompt, an example, retrieved text or a tool. A coding agent's
+    own log is one person's, so its resumed and forked sessions are no leak either.
 
     Example: the history is a list on the class and not on the instance, so Bob's first request
     holds Alice's "ship order A-88231 to 12 Elm Street".
