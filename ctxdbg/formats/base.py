@@ -62,3 +62,5 @@ class Format:
     read: Callable[[Source], Iterable[Call]]
     join: Callable[[list[Call]], list[Call]] | None = None
     """Combines the calls of all files in this format, where one call can span files."""
+    sliceable: bool = False
+    """Each record is read without regard to the others, so a large file can be read in slices."""

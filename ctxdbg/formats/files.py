@@ -33,9 +33,11 @@ class FileCalls:
     """What the file seems to be, for when it has no calls."""
 
 
-def read_file(path: str, store: Store, forced: Format | None, progress: Progress | None) -> FileCalls:
+def read_file(
+    path: str, store: Store, forced: Format | None, progress: Progress | None, only: range | None = None
+) -> FileCalls:
     source = Source(path, store)
-    records = _intact(_split(path, progress), source)
+    records = _intact(_split(path, progress, only), source)
     sample: list[Record] = []
     format_ = None
     for size in _SAMPLE_SIZES:
@@ -54,8 +56,18 @@ def read_file(path: str, store: Store, forced: Format | None, progress: Progress
     return FileCalls(path, format_.name, calls, source.skipped, source.notes, source.companions, looks_like)
 
 
-def _split(path: str, progress: Progress | None) -> Iterator[Record | Damage]:
-    is_cassette, lines = peek_cassette(open_lines(path, progress))
+def joined(pieces: list[FileCalls]) -> FileCalls:
+    """Put the slices of one file together again."""
+    whole, *rest = pieces
+    for piece in rest:
+        whole.calls += piece.calls
+        whole.skipped += piece.skipped
+    _refuse_if_too_damaged(whole.skipped)
+    return whole
+
+
+def _split(path: str, progress: Progress | None, only: range | None = None) -> Iterator[Record | Damage]:
+    is_cassette, lines = peek_cassette(open_lines(path, progress, only))
     return split_cassette(path, lines) if is_cassette else split_records(lines)
 
 
@@ -73,12 +85,16 @@ def _intact(found: Iterator[Record | Damage], source: Source) -> Iterator[Record
             yield item
             continue
         source.skip(item.line, item.reason)
-        if len(source.skipped) > MOST_DAMAGED_LINES:
-            earliest = source.skipped[0]
-            raise InputError(
-                f"{source.path} has more than {MOST_DAMAGED_LINES:,} damaged lines, which is the limit",
-                f"The first is line {earliest.line}: {earliest.reason}.",
-            )
+        _refuse_if_too_damaged(source.skipped)
+
+
+def _refuse_if_too_damaged(skipped: list[Skipped]) -> None:
+    if len(skipped) > MOST_DAMAGED_LINES:
+        earliest = skipped[0]
+        raise InputError(
+            f"{earliest.path} has more than {MOST_DAMAGED_LINES:,} damaged lines, which is the limit",
+            f"The first is line {earliest.line}: {earliest.reason}.",
+        )
 
 
 def _describe(sample: list[Record], skipped: list[Skipped]) -> str:
@@ -92,6 +108,12 @@ def first_records(path: str | Path) -> Iterator[Json]:
     """Yield the records at the start of a file, and nothing if it cannot be read."""
     with suppress(InputError):
         yield from _values(islice(_split(str(path), None), HEAD_RECORDS))
+
+
+def early_format(path: str) -> Format | None:
+    """Return the format that `read_file` would settle on at its first look."""
+    sample = list(islice(first_records(path), _SAMPLE_SIZES[0]))
+    return detect(sample) if sample else None
 
 
 def is_trace(path: str | Path) -> bool:

@@ -1,20 +1,25 @@
-"""Reads many files on all cores."""
+"""Reads many files, or one large log, on all cores."""
 
 import os
 import signal
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ctxdbg.errors import InputError
-from ctxdbg.formats.files import FileCalls, read_file
+from ctxdbg.formats.files import FileCalls, early_format, joined, read_file
 from ctxdbg.formats.paths import Candidate, size_of_file
 from ctxdbg.formats.registry import all_formats, format_named
 from ctxdbg.model import EMPTY_HISTORY, Call, History, Message, Skipped, Snapshot, Store
-from ctxdbg.records import Progress
+from ctxdbg.records import Progress, slices
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor, Future
 
 WORTH_WORKERS_FROM_BYTES = 8 << 20
+SMALLEST_SLICE_BYTES = 64 << 20
 _BATCHES_PER_WORKER = 6
 
 
@@ -39,27 +44,57 @@ def read_files(
     sizes = [size_of_file(file.path) for file in files]
     # What has no size may be a pipe, which only this process can read.
     pipes = any(file.named and not size for file, size in zip(files, sizes, strict=True))
-    if min(workers, len(files)) < 2 or sum(sizes) < WORTH_WORKERS_FROM_BYTES or pipes:
+    if workers < 2 or sum(sizes) < WORTH_WORKERS_FROM_BYTES or pipes:
         yield from (_read(file, store, input_format, progress) for file in files)
-        return
+    elif len(files) == 1:
+        yield _read_in_slices(files[0], store, input_format, progress, workers)
+    else:
+        batches = list(_batches(files, sizes, sum(sizes) // (workers * _BATCHES_PER_WORKER)))
+        with _pool(min(workers, len(batches))) as pool:
+            futures = [(pool.submit(_read_batch, batch, input_format), size) for batch, size in batches]
+            yield from _gathered(futures, store, progress)
+
+
+def _read_in_slices(
+    file: Candidate, store: Store, input_format: str | None, progress: Progress | None, workers: int
+) -> FileCalls:
+    """Each slice parses the histories of its first requests anew, so there is only one to a worker."""
+    size = size_of_file(file.path)
+    most = min(workers, size // SMALLEST_SLICE_BYTES)
+    format_ = None if most < 2 or not file.named else early_format(file.path)
+    if not format_ or not format_.sliceable or input_format not in (None, format_.name):
+        return _read(file, store, input_format, progress)
+    first, *rest = slices(file.path, size, most)
+    if not rest:
+        return _read(file, store, input_format, progress)
+    with _pool(len(rest)) as pool:
+        futures = [(pool.submit(_read_slice, file.path, format_.name, one), len(one)) for one in rest]
+        start = read_file(file.path, store, format_, progress, first)
+        return joined([start, *_gathered(futures, store, progress)])
+
+
+@contextmanager
+def _pool(workers: int) -> Iterator["Executor"]:
     from concurrent.futures import ProcessPoolExecutor
     from multiprocessing import get_context
 
     all_formats()  # imported once here, where workers are forked
-    batches = list(_batches(files, sizes, sum(sizes) // (workers * _BATCHES_PER_WORKER)))
     context = get_context("fork" if sys.platform == "linux" else None)
-    pool = ProcessPoolExecutor(
-        min(workers, len(batches)), context, signal.signal, (signal.SIGINT, signal.SIG_DFL)
-    )
+    pool = ProcessPoolExecutor(workers, context, signal.signal, (signal.SIGINT, signal.SIG_DFL))
     try:
-        futures = [(pool.submit(_read_batch, batch, input_format), size) for batch, size in batches]
-        while futures:
-            future, size = futures.pop(0)
-            yield from _unpack(future.result(), store)
-            if progress:
-                progress(size)
+        yield pool
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _gathered(
+    futures: list[tuple["Future[_Packed]", int]], store: Store, progress: Progress | None
+) -> Iterator[FileCalls]:
+    while futures:
+        future, size = futures.pop(0)
+        yield from _unpack(future.result(), store)
+        if progress:
+            progress(size)
 
 
 def usable_cores() -> int:
@@ -90,7 +125,16 @@ def _batches(
 
 def _read_batch(batch: list[Candidate], input_format: str | None) -> _Packed:
     store = Store()
-    packed = _Packed([_read(file, store, input_format, None) for file in batch], [], [])
+    return _pack([_read(file, store, input_format, None) for file in batch], store)
+
+
+def _read_slice(path: str, input_format: str, only: range) -> _Packed:
+    store = Store()
+    return _pack([read_file(path, store, format_named(input_format), None, only)], store)
+
+
+def _pack(files: list[FileCalls], store: Store) -> _Packed:
+    packed = _Packed(files, [], [])
     row_of = {EMPTY_HISTORY: 0}
     for file in packed.files:
         for call in file.calls:

@@ -1,5 +1,6 @@
 """Bytes → JSON records with their line numbers, from files as people really save them."""
 
+from ctxdbg.records.cutting import slices
 from ctxdbg.records.opening import STDIN, Progress, open_lines
 from ctxdbg.records.record import Damage, Record
 from ctxdbg.records.resent import Resent
@@ -14,6 +15,7 @@ __all__ = [
     "Resent",
     "open_lines",
     "peek_cassette",
+    "slices",
     "split_cassette",
     "split_records",
 ]

@@ -7,6 +7,7 @@ import sys
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
+from itertools import repeat
 from pathlib import Path
 from typing import IO, Any
 
@@ -41,12 +42,17 @@ _OTHER_FILES = {
 }
 
 
-def open_lines(path: str, progress: Progress | None = None) -> Iterator[bytes]:
-    """Yield a file's lines. If a compressed file breaks off, raise `RecordError` after its last good line."""
+def open_lines(path: str, progress: Progress | None = None, only: range | None = None) -> Iterator[bytes]:
+    """Yield a file's lines. If a compressed file breaks off, raise `RecordError` after its last good line.
+
+    With `only` a slice of its bytes, the lines before that come blank, so that all keep their numbers.
+    """
     try:
         with nullcontext(sys.stdin.buffer) if path == STDIN else Path(path).open("rb", buffering=0) as file:
-            stream = _plain_stream(path, _Counted(file, progress))
-            for number, line in enumerate(iter(lambda: stream.readline(LONGEST_RECORD), b""), 1):
+            passed = _pass_over(file, only.start) if only else 0
+            yield from repeat(b"\n", passed)
+            stream = _plain_stream(path, _Counted(file, progress, len(only) if only else sys.maxsize))
+            for number, line in enumerate(iter(lambda: stream.readline(LONGEST_RECORD), b""), passed + 1):
                 if len(line) == LONGEST_RECORD:
                     limit = f"{LONGEST_RECORD >> 20} MB"
                     raise InputError(f"{path}: line {number} is longer than the limit of {limit}")
@@ -55,6 +61,15 @@ def open_lines(path: str, progress: Progress | None = None) -> Iterator[bytes]:
         raise RecordError("the compressed data is damaged or breaks off here") from None
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or error}") from None
+
+
+def _pass_over(file: IO[bytes], size: int) -> int:
+    """Return how many lines there were."""
+    lines = 0
+    while chunk := file.read(min(_CHUNK, size)):
+        lines += len(chunk) - len(chunk.replace(b"\n", b""))  # several times as fast as `count`
+        size -= len(chunk)
+    return lines
 
 
 def _plain_stream(path: str, source: "_Counted") -> "io.BufferedReader[Any]":
@@ -102,8 +117,9 @@ def _buffered(chunks: Iterator[bytes]) -> "io.BufferedReader[Any]":
 class _Counted(io.RawIOBase):
     """A file that reports what is read from it, and knows its position even if it is a pipe."""
 
-    def __init__(self, file: IO[bytes], progress: Progress | None) -> None:
+    def __init__(self, file: IO[bytes], progress: Progress | None, most: int) -> None:
         self._file: Any = file
+        self._most = most
         self._progress = progress
         self._position = 0
 
@@ -114,7 +130,7 @@ class _Counted(io.RawIOBase):
         return self._position
 
     def readinto(self, buffer: Any) -> int:
-        count: int = self._file.readinto(buffer)
+        count: int = self._file.readinto(memoryview(buffer)[: self._most - self._position])
         self._position += count
         if self._progress:
             self._progress(count)

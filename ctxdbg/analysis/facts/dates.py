@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from datetime import date, timedelta
+from functools import lru_cache
 
 from ctxdbg.analysis.facts.numerals import SMALL_CHINESE, SMALL_NUMBER, read_number
 from ctxdbg.analysis.facts.value import FactKind, Value
@@ -75,6 +76,7 @@ def find_dates(text: str, today: date | None) -> Iterator[Value]:
                 yield Value(FactKind.DATE, match.start(), match.end(), frozenset(forms))
 
 
+@lru_cache(maxsize=64)  # a prompt is sent again on every turn
 def stated_today(prompt: str) -> tuple[date, str] | None:
     """Return the date that a system prompt gives as today's, and the words in which it does."""
     for phrase in _TODAY.finditer(prompt):

@@ -118,8 +118,10 @@ class _Message:
                 yield statement
         for value in values:
             statement = self._valued(value, clause, force)
-            if _is_worth_keeping(statement):
-                yield replace(statement, force=max(statement.force, demanded.get(value, Force.PASSING)))
+            if demanded.get(value, Force.PASSING) > statement.force:
+                yield replace(statement, force=demanded[value])
+            elif _is_worth_keeping(statement):
+                yield statement
 
     def _phrased(self, phrase: Phrase, clause: Span, values: list[Value]) -> Statement | None:
         named = (value.forms for value in values if value.kind is FactKind.IDENTIFIER)

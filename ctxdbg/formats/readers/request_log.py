@@ -126,4 +126,4 @@ def _with_provenance(call: Call, envelope: Json) -> Call:
     return replace(call, request=request, events=events)
 
 
-FORMAT = Format("request-log", "a request log", score, read)
+FORMAT = Format("request-log", "a request log", score, read, sliceable=True)
