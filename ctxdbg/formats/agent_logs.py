@@ -3,12 +3,11 @@
 import os
 import re
 from collections.abc import Iterable
-from itertools import chain
 from pathlib import Path
 
 from ctxdbg.errors import InputError
 from ctxdbg.formats.files import HEAD_RECORDS, first_records
-from ctxdbg.jsonish import as_text, dig
+from ctxdbg.jsonish import Json, as_text, dig
 
 _LONGEST_PROJECT_NAME = 200  # Claude Code cuts a longer name here, and adds a hash
 _NOT_ALPHANUMERIC = re.compile("[^a-zA-Z0-9]")
@@ -24,10 +23,7 @@ def newest_claude_log(folder: Path) -> Path:
         for log in projects.glob(f"{_project_pattern(name)}/*.jsonl")
         if not log.name.startswith("agent-")
     )
-    # Folders such as my.app and my-app, or any two with Chinese names of one length, share a project.
-    ours = (log for log in logs if _was_answered(log) and _started_in(log, folder))
-    # A log that names another folder is still the best guess where none names this one: projects move.
-    if (found := next(chain(ours, filter(_was_answered, logs)), None)) is None:
+    if (found := _best_for(folder, logs)) is None:
         raise InputError(
             f"no Claude Code log for {folder}: looked in {projects / names[0]}",
             "Run this in the folder where you started Claude Code, set CLAUDE_CONFIG_DIR, or name the log.",
@@ -49,14 +45,28 @@ def newest_codex_log(folder: Path) -> Path:
     )
 
 
-def _was_answered(log: Path) -> bool:
+def _best_for(folder: Path, logs: list[Path]) -> Path | None:
+    """Folders such as my.app and my-app, or any two with Chinese names of one length, share a project.
+
+    A log that names another folder is still the best guess where none names this one: projects move.
+    """
+    elsewhere = None
+    for log in logs:
+        head = list(first_records(log))
+        if _was_answered(head):
+            if _started_in(head, folder):
+                return log
+            elsewhere = elsewhere or log
+    return elsewhere
+
+
+def _was_answered(head: list[Json]) -> bool:
     """Pass over files of titles alone, and sessions that were closed without an answer."""
-    head = list(first_records(log))
     return len(head) == HEAD_RECORDS or any(record.get("type") == "assistant" for record in head)
 
 
-def _started_in(log: Path, folder: Path) -> bool:
-    started_in = next((as_text(record["cwd"]) for record in first_records(log) if record.get("cwd")), None)
+def _started_in(head: list[Json], folder: Path) -> bool:
+    started_in = next((as_text(record["cwd"]) for record in head if record.get("cwd")), None)
     return started_in is None or any(map(Path(started_in).is_relative_to, _spellings(folder)))
 
 
