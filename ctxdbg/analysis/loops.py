@@ -57,7 +57,7 @@ def tries(analysis: Analysis, thread: Thread) -> list[Try]:
 def _said(run: ToolRun) -> int:
     """To a tool that tells the time, a timestamp is the answer."""
     text = canonical(run.result.block.text).decode()
-    tells_time = any(_CLOCK.fullmatch(word.lower()) for word in _NAME_WORD.findall(run.tool))
+    tells_time = any(map(_CLOCK.fullmatch, _words_of(run.tool)))
     return xxhash.xxh3_64_intdigest((text if tells_time else without_stamps(text)).encode())
 
 
@@ -134,6 +134,10 @@ def _polled(made: list[Try]) -> set[int]:
 
 @lru_cache(maxsize=1024)
 def _named(tool: str, verbs: re.Pattern[str]) -> bool:
-    words = [word.lower() for word in _NAME_WORD.findall(tool)]
+    words = _words_of(tool)
     asks = not {"get", "list", "search", "read", "find", "query"}.isdisjoint(words[:1])
     return not asks and any(map(verbs.fullmatch, words))
+
+
+def _words_of(tool: str) -> list[str]:
+    return [word.lower() for word in _NAME_WORD.findall(tool)]

@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from ctxdbg.errors import InputError
+from ctxdbg.formats.base import Format
 from ctxdbg.formats.files import FileCalls, early_format, joined, read_file
 from ctxdbg.formats.paths import Candidate, size_of_file
 from ctxdbg.formats.registry import all_formats, format_named
@@ -61,16 +62,19 @@ def _read_in_slices(
     """Each slice parses the histories of its first requests anew, so there is only one to a worker."""
     size = size_of_file(file.path)
     most = min(workers, size // SMALLEST_SLICE_BYTES)
-    format_ = None if most < 2 or not file.named else early_format(file.path)
-    if not format_ or not format_.sliceable or input_format not in (None, format_.name):
+    format_ = _sliceable_format(file, input_format) if most > 1 else None
+    if not format_ or len(pieces := slices(file.path, size, most)) < 2:
         return _read(file, store, input_format, progress)
-    first, *rest = slices(file.path, size, most)
-    if not rest:
-        return _read(file, store, input_format, progress)
+    first, *rest = pieces
     with _pool(len(rest)) as pool:
         futures = [(pool.submit(_read_slice, file.path, format_.name, one), len(one)) for one in rest]
         start = read_file(file.path, store, format_, progress, first)
         return joined([start, *_gathered(futures, store, progress)])
+
+
+def _sliceable_format(file: Candidate, input_format: str | None) -> Format | None:
+    format_ = early_format(file.path) if file.named else None
+    return format_ if format_ and format_.sliceable and input_format in (None, format_.name) else None
 
 
 @contextmanager

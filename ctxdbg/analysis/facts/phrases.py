@@ -104,10 +104,8 @@ def _is_quoted(text: str, at: int) -> bool:
 
 def _items(match: re.Match[str], frame: Frame) -> Iterator[tuple[int, int, str]]:
     groups = match.groupdict()
-    start, about = (
-        min(match.start(name) for name, text in groups.items() if text is not None),
-        groups.get("about") or "",
-    )
+    start = min(match.start(name) for name, text in groups.items() if text is not None)
+    about = groups.get("about") or ""
     what = _TRAILER.sub("", match["what"])
     if what.isascii() and not english_concepts(what):  # "say so instead of guessing"
         what = match["what"].rstrip(" .!?")

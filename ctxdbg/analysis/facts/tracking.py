@@ -158,7 +158,8 @@ class Tracker:
     def _holds(self, part: Part, fact: Fact) -> bool:
         sought = self._pins.get(fact)
         # The digits of a pinned budget in "6000 mAh" must not hide a loss that shows without the pin.
-        if sought and not (sought.is_bare_number and (fact.statement.measured or not is_prose(part))):
+        by_meaning = sought and sought.is_bare_number and (fact.statement.measured or not is_prose(part))
+        if sought and not by_meaning:
             return self._finder.holds_pin(part, sought)
         if self._finder.holds(part, fact.statement):
             return True
