@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.analysis.facts import ledger
+from ctxdbg.facts import ledger
 from ctxdbg.report.facts import fact_json
 from ctxdbg.threads import load_trace
 

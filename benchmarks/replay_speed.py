@@ -17,7 +17,7 @@ from textual.screen import Screen
 
 from ctxdbg.config import Config
 from ctxdbg.tui.app import ReplayApp
-from ctxdbg.tui.feed import Order
+from ctxdbg.tui.feed import ReplayOptions
 
 TURNS = 1_000
 STEPS = 100
@@ -74,7 +74,7 @@ def write(path: Path, results: list[str]) -> str:
 
 
 async def time_steps(path: str, size: tuple[int, int]) -> None:
-    app = TimedApp(Order([path], Config(), turn=str(TURNS - STEPS)))
+    app = TimedApp(ReplayOptions([path], Config(), turn=str(TURNS - STEPS)))
     async with app.run_test(size=size):
         await app.quiet()
         started = time.process_time()
@@ -88,7 +88,7 @@ async def time_steps(path: str, size: tuple[int, int]) -> None:
 
 
 async def time_large_result(path: str, kind: str) -> None:
-    app = TimedApp(Order([path], Config()))
+    app = TimedApp(ReplayOptions([path], Config()))
     async with app.run_test(size=SIZES[-1]):
         await app.quiet()
         step, stall = asyncio.create_task(app.time_key("right")), 0.0

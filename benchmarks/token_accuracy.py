@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from ctxdbg.formats import read_calls
 from ctxdbg.model import Api, Call, Kind, Role, Store
-from ctxdbg.tokens import meter_for
+from ctxdbg.tokens.meter import meter_for
 
 
 class Accuracy(NamedTuple):

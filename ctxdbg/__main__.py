@@ -3,7 +3,7 @@
 import gc
 import sys
 
-from ctxdbg import counter
+from ctxdbg.tokens import worker
 
 _COUNTING_COMMANDS = {"inspect", "diff", "show", "why", "replay", "tui", "check", "agents", "simulate"}
 _CHURNING_COMMANDS = {"replay", "tui", "simulate", "export"}
@@ -14,7 +14,7 @@ def run() -> None:
     # except where traces are made and dropped again and again.
     gc.set_threshold(200_000 if _CHURNING_COMMANDS.intersection(sys.argv[1:2]) else 0, 50, 1_000)
     if _COUNTING_COMMANDS.intersection(sys.argv[1:2]) and not {"--help", "-h"}.intersection(sys.argv):
-        counter.start("o200k_base")
+        worker.start("o200k_base")
     try:
         from ctxdbg.cli import main
     except KeyboardInterrupt:

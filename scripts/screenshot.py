@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ctxdbg.config import Config
 from ctxdbg.tui.app import ReplayApp
-from ctxdbg.tui.feed import Order
+from ctxdbg.tui.feed import ReplayOptions
 from ctxdbg.tui.themes import DARK
 
 ROOT = Path(__file__).parent.parent
@@ -44,7 +44,7 @@ def _as_rectangles(text: re.Match[str]) -> str:
 async def capture() -> str:
     """Show the sample's lost fact, as `n` finds it."""
     trace = str(ROOT / "sample_traces" / "shopping-en.jsonl")
-    app = ReplayApp(Order([trace], Config(window=8_000), turn="13"))
+    app = ReplayApp(ReplayOptions([trace], Config(window=8_000), turn="13"))
     app.theme = DARK.name
     async with app.run_test(size=SIZE) as pilot:
         while not (app.replay and app.replay.settled):

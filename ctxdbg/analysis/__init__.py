@@ -2,9 +2,9 @@
 
 from ctxdbg.analysis.alignment import Change, Op
 from ctxdbg.analysis.core import Analysis, memoized
-from ctxdbg.analysis.diffs import Step
 from ctxdbg.analysis.parts import INSTRUCTIONS, TOOLS, Part, Placed
 from ctxdbg.analysis.sizes import Size
+from ctxdbg.analysis.steps import Step
 from ctxdbg.analysis.windows import Window
 
 __all__ = [

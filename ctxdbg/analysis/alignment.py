@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ctxdbg.analysis.fingerprints import Fingerprinter
 from ctxdbg.analysis.parts import INSTRUCTIONS, TOOLS, Placed, Splitter
 from ctxdbg.model import HISTORY, Kind, Message, Partition, Role, Snapshot
-from ctxdbg.text import containment, terms
+from ctxdbg.text.similarity import containment, terms
 
 _SHORTEST_ANCHOR = 4
 _EXACT_UP_TO = 2_000

@@ -7,14 +7,14 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from ctxdbg.analysis.alignment import Aligner
 from ctxdbg.analysis.counting import Counting, part_tokens
-from ctxdbg.analysis.diffs import Step, describe
 from ctxdbg.analysis.fingerprints import Fingerprinter
 from ctxdbg.analysis.parts import Part, Splitter
 from ctxdbg.analysis.sizes import Counted, Size, is_partial, partial_sizes, whole_size
+from ctxdbg.analysis.steps import Step, describe
 from ctxdbg.analysis.windows import Window, Windows
 from ctxdbg.config import Config
 from ctxdbg.model import Block, Event, Snapshot, Thread, Trace, Turn
-from ctxdbg.tokens import Meter, meter_for
+from ctxdbg.tokens.meter import Meter, meter_for
 
 P = ParamSpec("P")
 R = TypeVar("R")

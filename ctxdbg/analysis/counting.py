@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from ctxdbg.analysis.parts import BY_ROLE, Part, Splitter
 from ctxdbg.model import Block, History, Kind, Message, Partition, Request
-from ctxdbg.tokens import Meter
+from ctxdbg.tokens.meter import Meter
 
 _IN_ORDER = tuple(Partition)
 # A request's own frame is mostly the preamble to its tools.

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ctxdbg.markers import Patterns, split_sections
 from ctxdbg.model import Block, Kind, Message, Partition, Role, Snapshot
+from ctxdbg.text.sections import Patterns, split_sections
 
 TOOLS = -2
 INSTRUCTIONS = -1

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ctxdbg.config import Config
-from ctxdbg.jsonish import as_count
 from ctxdbg.model import Failure, Trace, Turn
-from ctxdbg.tokens.catalogue import configured_for
-from ctxdbg.tokens.windows import output_room, window_of
+from ctxdbg.text.json import as_count
+from ctxdbg.tokens.models import configured_for, output_room, window_of
 
 _OVERFLOW = re.compile(
     r"maximum context length|context_length_exceeded|prompt is too long|input is too long"

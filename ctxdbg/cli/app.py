@@ -9,7 +9,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from ctxdbg import __version__
-from ctxdbg.cli.streams import prepare_streams, say
+from ctxdbg.cli.output import prepare_streams, say
 from ctxdbg.errors import CtxdbgError, ExitStatus
 
 COMMANDS = (

@@ -3,13 +3,11 @@
 from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.analysis.comparison import compare
-from ctxdbg.analysis.facts import FactChanges, ledger
-from ctxdbg.analysis.recordings import compare_recordings
-from ctxdbg.cli.opening import choose_trace, open_analysis, read_trace
-from ctxdbg.cli.targets import Target
+from ctxdbg.analysis.compare import compare
+from ctxdbg.cli.inputs import Target, choose_trace, open_analysis, read_trace
 from ctxdbg.config import Config
 from ctxdbg.errors import UsageError
+from ctxdbg.facts import FactChanges, ledger
 from ctxdbg.model import Trace, Turn
 from ctxdbg.report.diff import print_comparison, print_prefix
 from ctxdbg.report.diff_facts import fact_changes_json, print_fact_changes
@@ -17,6 +15,7 @@ from ctxdbg.report.documents import comparison_json, print_json
 from ctxdbg.report.page import Page
 from ctxdbg.report.recordings import partings_json, print_partings
 from ctxdbg.threads.selection import select_threads, select_turns
+from ctxdbg.views.recordings import compare_recordings
 
 
 class Scope(NamedTuple):

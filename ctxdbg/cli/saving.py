@@ -6,8 +6,8 @@ from pathlib import Path
 
 from ctxdbg.errors import UsageError
 from ctxdbg.files import replacing
-from ctxdbg.formats.files import first_records, is_trace
-from ctxdbg.formats.writing import ORIGINAL, trace_lines
+from ctxdbg.formats.export import ORIGINAL, trace_lines
+from ctxdbg.formats.file import first_records, is_trace
 from ctxdbg.model import Call, Trace
 from ctxdbg.records import STDIN
 

@@ -10,7 +10,7 @@ from typing import Any
 from ctxdbg.config.binding import bind
 from ctxdbg.config.schema import Config, Pin
 from ctxdbg.errors import UsageError
-from ctxdbg.jsonish import dig
+from ctxdbg.text.json import dig
 
 _PYPROJECT = "pyproject.toml"
 

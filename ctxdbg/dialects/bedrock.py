@@ -2,8 +2,8 @@
 
 from ctxdbg.dialects.blocks import call_block, reasoning_block, result_blocks, text_blocks
 from ctxdbg.dialects.media import media_block
-from ctxdbg.jsonish import Json, as_dict, as_text, dicts, dig, first
 from ctxdbg.model import Block, Role
+from ctxdbg.text.json import Json, as_dict, as_text, dicts, dig, first
 
 
 def read_part(part: Json, role: Role) -> list[Block] | None:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from ctxdbg.jsonish import Json, as_text, dumps
 from ctxdbg.model import Block, Kind, Role
+from ctxdbg.text.json import Json, as_text, dumps
 
 INLINE_REASONING = "think"
 """The name of reasoning that stands in a message's text, between tags."""

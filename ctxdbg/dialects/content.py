@@ -6,8 +6,8 @@ from typing import Any
 from ctxdbg.dialects import bedrock, gemini
 from ctxdbg.dialects.blocks import call_block, reasoning_block, result_blocks, text_blocks, unknown_block
 from ctxdbg.dialects.media import media_block
-from ctxdbg.jsonish import Json, as_dict, as_text, first
 from ctxdbg.model import Block, Kind, Partition, Role
+from ctxdbg.text.json import Json, as_dict, as_text, first
 
 COMPACTION = "compaction"
 """The name of a summary that the provider wrote."""

@@ -4,8 +4,8 @@ from typing import Any
 
 from ctxdbg.dialects.blocks import call_block, reasoning_block, result_blocks, text_blocks
 from ctxdbg.dialects.media import media_block, standard_base64
-from ctxdbg.jsonish import Json, as_dict, as_text, dicts, first
 from ctxdbg.model import Block, Kind, Role
+from ctxdbg.text.json import Json, as_dict, as_text, dicts, first
 
 
 def read_part(part: Json, role: Role) -> list[Block] | None:

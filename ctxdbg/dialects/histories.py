@@ -8,9 +8,9 @@ import xxhash
 
 from ctxdbg.dialects.content import COMPACTION
 from ctxdbg.dialects.messages import read_message
-from ctxdbg.jsonish import as_dict, dumps
 from ctxdbg.model import EMPTY_HISTORY, Block, History, Message, Role, Store
 from ctxdbg.records import Resent
+from ctxdbg.text.json import as_dict, dumps
 
 
 def read_history(entries: list[Any], store: Store) -> History:

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ctxdbg.dialects.usage_counts import chat_usage
-from ctxdbg.jsonish import Json, as_dict, as_list, as_text, dicts, dig, first
+from ctxdbg.dialects.usage import chat_usage
+from ctxdbg.text.json import Json, as_dict, as_list, as_text, dicts, dig, first
 
 _ROLES = {
     "human": "user",

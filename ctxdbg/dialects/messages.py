@@ -8,8 +8,8 @@ from ctxdbg.dialects.content import read_content, read_result_content
 from ctxdbg.dialects.media import media_block
 from ctxdbg.dialects.responses import read_item
 from ctxdbg.errors import RecordError
-from ctxdbg.jsonish import Json, as_dict, as_list, as_text, dicts, dig, first
 from ctxdbg.model import Block, Message, Partition, Role
+from ctxdbg.text.json import Json, as_dict, as_list, as_text, dicts, dig, first
 
 _ROLES = {
     **dict.fromkeys(("system", "developer"), Role.SYSTEM),

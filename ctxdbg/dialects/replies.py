@@ -7,8 +7,8 @@ from ctxdbg.dialects.blocks import text_blocks
 from ctxdbg.dialects.messages import read_message
 from ctxdbg.dialects.streams import assemble, parse_events
 from ctxdbg.dialects.usage import read_usage
-from ctxdbg.jsonish import Json, as_count, as_dict, as_text, dicts, dig, first, unwrap
 from ctxdbg.model import Block, Failure, Reply, Role, Stop, Store
+from ctxdbg.text.json import Json, as_count, as_dict, as_text, dicts, dig, first, unwrap
 
 _NORMAL = {"stop", "tool_calls", "function_call", "completed", "end_turn", "tool_use", "stop_sequence"}
 _NORMAL |= {"pause_turn", "compaction", "eos"}

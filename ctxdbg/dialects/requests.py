@@ -9,8 +9,8 @@ from ctxdbg.dialects.content import read_content
 from ctxdbg.dialects.histories import read_history, read_once
 from ctxdbg.dialects.tools import read_tools
 from ctxdbg.errors import RecordError
-from ctxdbg.jsonish import Json, as_count, as_dict, as_list, as_text, dicts, dig, first, unwrap
 from ctxdbg.model import Api, Block, CacheMark, History, Missing, Request, Role, Snapshot, Store
+from ctxdbg.text.json import Json, as_count, as_dict, as_list, as_text, dicts, dig, first, unwrap
 
 _HISTORY_KEYS = ("messages", "contents", "input", "prompt")
 _INSTRUCTION_KEYS = ("system", "instructions", "systemInstruction", "system_instruction")

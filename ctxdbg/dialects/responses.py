@@ -4,8 +4,8 @@ from typing import Any
 
 from ctxdbg.dialects.blocks import call_block, reasoning_block, result_blocks, unknown_block, without
 from ctxdbg.dialects.content import COMPACTION, read_content, read_result_content
-from ctxdbg.jsonish import Json, as_text, dicts, first
 from ctxdbg.model import Message, Role
+from ctxdbg.text.json import Json, as_text, dicts, first
 
 _BOOKKEEPING = ("type", "id", "call_id", "status", "created_by")
 

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from typing import Any
 
-from ctxdbg.jsonish import Json, as_dict, as_list, as_text, dicts, dig, first, loads, structure
+from ctxdbg.text.json import Json, as_dict, as_list, as_text, dicts, dig, first, loads, structure
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
 _BEDROCK_EVENTS = {"messageStart", "contentBlockStart", "contentBlockDelta", "messageStop"}

@@ -3,8 +3,8 @@
 from typing import Any
 
 from ctxdbg.dialects.blocks import CACHE_KEYS, without
-from ctxdbg.jsonish import Json, as_dict, as_text, dicts, dig, dumps, first
 from ctxdbg.model import Block, Kind, Role
+from ctxdbg.text.json import Json, as_dict, as_text, dicts, dig, dumps, first
 
 _SCHEMA_KEYS = ("parameters", "input_schema", "parametersJsonSchema", "parameters_json_schema", "format")
 

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ctxdbg.jsonish import Json, as_count, as_dict, dicts, dig, first
 from ctxdbg.model import Usage
+from ctxdbg.text.json import Json, as_count, as_dict, dicts, dig, first
 
 
 def read_usage(raw: Any) -> Usage:
@@ -63,3 +63,17 @@ def _gemini(usage: Json) -> Usage:
         output=answer if thoughts is None else (answer or 0) + thoughts,
         cache_read=as_count(first(usage, "cachedContentTokenCount", "cached_content_token_count")),
     )
+
+
+def chat_usage(prompt: Any, completion: Any, cache_read: Any = None, cache_write: Any = None) -> Json | None:
+    """Return the counts as the usage of a chat completion, or None without an input count."""
+    whole, read, written = map(as_count, (prompt, cache_read, cache_write))
+    if whole is None:
+        return None
+    cached = (read or 0) + (written or 0)
+    return {
+        # Some tools copy Anthropic's figure, which leaves the cache out.
+        "prompt_tokens": whole + cached if cached > whole else whole,
+        "completion_tokens": completion,
+        "prompt_tokens_details": {"cached_tokens": read, "cache_write_tokens": written},
+    }

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ctxdbg.errors import InputError
-from ctxdbg.formats.files import HEAD_RECORDS, first_records
-from ctxdbg.jsonish import Json, as_text, dig
+from ctxdbg.formats.file import HEAD_RECORDS, first_records
+from ctxdbg.text.json import Json, as_text, dig
 
 _LONGEST_PROJECT_NAME = 200  # Claude Code cuts a longer name here, and adds a hash
 _NOT_ALPHANUMERIC = re.compile("[^a-zA-Z0-9]")

@@ -1,15 +1,19 @@
-"""What a reader is, and what it is given."""
+"""What a reader is, what it is given, and how it makes a call of a request and its response."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from pathlib import Path
+from typing import Any
 
+from ctxdbg.dialects import clean_url, read_error, read_reply, read_request, read_usage
 from ctxdbg.errors import RecordError
-from ctxdbg.jsonish import TOO_DEEP, Json
-from ctxdbg.model import Call, Skipped, Store
+from ctxdbg.model import Call, Labels, Skipped, Store
 from ctxdbg.records import Record
+from ctxdbg.text.json import TOO_DEEP, Json
+
+_UNLABELLED = Labels()
 
 
 class Score(IntEnum):
@@ -64,3 +68,29 @@ class Format:
     """Combines the calls of all files in this format, where one call can span files."""
     sliceable: bool = False
     """Each record is read without regard to the others, so a large file can be read in slices."""
+
+
+def read_exchange(
+    source: Source,
+    line: int,
+    request: Json,
+    response: Any = None,
+    *,
+    labels: Labels = _UNLABELLED,
+    url: Any = "",
+    status: int | None = None,
+    error: Any = None,
+    usage: Any = None,
+    timestamp: float | None = None,
+    latency_ms: float | None = None,
+) -> Call:
+    """`error` and `usage` are for logs that keep them beside the response; the response's own win."""
+    reply = read_reply(response, source.store, status)
+    if error and (reply.error is None or not response):
+        reply = replace(reply, error=read_error(error, status))
+    if usage and reply.usage.input is None:
+        reply = replace(reply, usage=read_usage(usage))
+    url = clean_url(url)
+    return Call(
+        source.path, line, read_request(request, source.store, url), reply, labels, timestamp, latency_ms, url
+    )

@@ -5,9 +5,9 @@ from itertools import groupby
 
 from ctxdbg.dialects import read_message
 from ctxdbg.formats.transcript import Transcript, as_tool_output, calls_tools, text_of
-from ctxdbg.jsonish import Json, as_text, as_time, dicts, first
 from ctxdbg.model import Api, Call, Message, Missing, Role
 from ctxdbg.records import Record
+from ctxdbg.text.json import Json, as_text, as_time, dicts, first
 
 _OUTPUT_OPENINGS = ("observation:", "<tool_response>", "<function_results>", "execution result of [")
 _TEXT_CALL_ENDINGS = ("</function>", "</tool_call>", "</function_calls>")

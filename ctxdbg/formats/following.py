@@ -7,13 +7,13 @@ from pathlib import Path
 
 from ctxdbg.errors import NoCallsError
 from ctxdbg.formats.base import Source
-from ctxdbg.formats.files import FileCalls, read_file
+from ctxdbg.formats.file import FileCalls, read_file
+from ctxdbg.formats.load import LoadedCalls, read_calls
 from ctxdbg.formats.paths import expand
-from ctxdbg.formats.reading import Reading, read_calls
 from ctxdbg.formats.registry import format_named
 from ctxdbg.model import Skipped, Store, TraceFile
 from ctxdbg.records import Progress, Record, split_records
-from ctxdbg.records.seeking import LineIndex, Stamp
+from ctxdbg.records.offsets import LineIndex, Stamp
 
 _RESUMABLE = "request-log"
 """Each of its records stands alone. The readers of other formats need a file from its start."""
@@ -33,7 +33,7 @@ class Follower:
         self._indexes: dict[str, LineIndex] = {}
         self._replacing: set[str] = set()
 
-    def poll(self, progress: Progress | None = None) -> Reading | None:
+    def poll(self, progress: Progress | None = None) -> LoadedCalls | None:
         """Return all that the trace now holds; None if nothing has changed, or it holds no call yet."""
         earlier, self._stamps = self._stamps, self._current_stamps()
         changed = [path for path, stamp in self._stamps.items() if stamp != earlier.get(path)]
@@ -115,8 +115,8 @@ class Follower:
                 files[skipped.path].skipped.append(skipped)
         self._files = files
 
-    def _reading(self) -> Reading:
-        reading = Reading()
+    def _reading(self) -> LoadedCalls:
+        reading = LoadedCalls()
         for file in self._files.values():
             reading.calls += file.calls
             reading.files.append(TraceFile(file.path, file.format, len(file.calls), tuple(file.notes)))

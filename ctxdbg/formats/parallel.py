@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ctxdbg.errors import InputError
 from ctxdbg.formats.base import Format
-from ctxdbg.formats.files import FileCalls, early_format, joined, read_file
+from ctxdbg.formats.file import FileCalls, early_format, joined, read_file
 from ctxdbg.formats.paths import Candidate, size_of_file
 from ctxdbg.formats.registry import all_formats, format_named
 from ctxdbg.model import EMPTY_HISTORY, Call, History, Message, Skipped, Snapshot, Store

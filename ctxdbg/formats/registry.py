@@ -8,7 +8,7 @@ from functools import cache
 from ctxdbg.errors import UsageError, did_you_mean
 from ctxdbg.formats import readers
 from ctxdbg.formats.base import Format, Score
-from ctxdbg.jsonish import Json
+from ctxdbg.text.json import Json
 
 
 @cache

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from ctxdbg.errors import RecordError
 from ctxdbg.formats.base import Source
-from ctxdbg.jsonish import Json, as_list, as_text, dig
 from ctxdbg.model import (
     EMPTY_HISTORY,
     Api,
@@ -25,7 +24,8 @@ from ctxdbg.model import (
     Snapshot,
 )
 from ctxdbg.records import Record
-from ctxdbg.text import quote
+from ctxdbg.text.display import quote
+from ctxdbg.text.json import Json, as_list, as_text, dig
 
 PROMPT_AND_TOOLS = Missing.INSTRUCTIONS | Missing.TOOLS
 _NOTHING_KNOWN = Reply()

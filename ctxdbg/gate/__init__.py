@@ -2,7 +2,6 @@
 
 from ctxdbg.gate.baseline import read_baseline, write_baseline
 from ctxdbg.gate.outcome import Outcome, judge
-from ctxdbg.gate.pins import guarding_pins
-from ctxdbg.gate.recordings import check_recordings
+from ctxdbg.gate.run import check_recordings, guarding_pins
 
 __all__ = ["Outcome", "check_recordings", "guarding_pins", "judge", "read_baseline", "write_baseline"]

@@ -8,15 +8,15 @@ from pathlib import Path
 import xxhash
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.analysis.facts import Status, ledger
-from ctxdbg.analysis.stays import stays
+from ctxdbg.analysis.lifetimes import lifetimes
 from ctxdbg.config import bind
 from ctxdbg.errors import UsageError
+from ctxdbg.facts import Status, ledger
 from ctxdbg.files import replacing
-from ctxdbg.formats.files import is_trace
-from ctxdbg.gate.recordings import Checked, Recording
-from ctxdbg.jsonish import as_count, as_dict
+from ctxdbg.formats.file import is_trace
+from ctxdbg.gate.run import Checked, Recording
 from ctxdbg.model import Finding, Partition, Severity, Thread
+from ctxdbg.text.json import as_count, as_dict
 
 VERSION = 1
 
@@ -41,7 +41,7 @@ class ThreadProfile:
 
 
 @dataclass(frozen=True)
-class Profile:
+class RecordingProfile:
     file: str
     findings: tuple[KnownFinding, ...] = ()
     threads: tuple[ThreadProfile, ...] = ()
@@ -51,7 +51,7 @@ class Profile:
 @dataclass(frozen=True)
 class Baseline:
     version: int
-    recordings: tuple[Profile, ...]
+    recordings: tuple[RecordingProfile, ...]
 
 
 def digest(text: str) -> str:
@@ -67,7 +67,11 @@ def thread_profile(analysis: Analysis, thread: Thread, session: int) -> ThreadPr
     for turn in thread.turns:
         for partition, tokens in analysis.counted(turn).partitions.items():
             peaks[partition] = max(tokens, peaks.get(partition, 0))
-    first = [stay.part for stay in stays(analysis, thread).values() if stay.first is thread.turns[0]]
+    first = [
+        lifetime.part
+        for lifetime in lifetimes(analysis, thread).values()
+        if lifetime.first is thread.turns[0]
+    ]
     system, tools = (
         analysis.fingerprints.parts(part for part in first if part.partition is partition)
         for partition in (Partition.SYSTEM, Partition.TOOLS)
@@ -76,14 +80,14 @@ def thread_profile(analysis: Analysis, thread: Thread, session: int) -> ThreadPr
     return ThreadProfile(session, digest(thread.name), system, tools, peaks, tuple(sorted(facts)))
 
 
-def _profile(analysis: Analysis, recording: Recording) -> Profile:
+def _profile(analysis: Analysis, recording: Recording) -> RecordingProfile:
     threads = (
         thread_profile(analysis, thread, position)
         for position, session in enumerate(recording.sessions)
         for thread in session.threads
     )
     findings = tuple(sorted(map(known, recording.findings)))
-    return Profile(recording.name, findings, tuple(threads), len(recording.turns()))
+    return RecordingProfile(recording.name, findings, tuple(threads), len(recording.turns()))
 
 
 def write_baseline(path: str | Path, checked: Checked) -> Baseline:

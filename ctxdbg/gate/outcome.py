@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 from ctxdbg.errors import ExitStatus
 from ctxdbg.gate.baseline import Baseline
-from ctxdbg.gate.recordings import Checked
-from ctxdbg.gate.regressions import Comparison, compare_with
+from ctxdbg.gate.regressions import BaselineComparison, compare_with
+from ctxdbg.gate.run import Checked
 from ctxdbg.model import Finding, Severity, Trace
 from ctxdbg.rules import NotRun
 from ctxdbg.rules.engine import worst_first
-from ctxdbg.text import without_quotes
+from ctxdbg.text.display import without_quotes
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Outcome:
 
 def judge(checked: Checked, baseline: Baseline | None = None) -> Outcome:
     verdict, trace, settings = checked.verdict, checked.analysis.trace, checked.analysis.config.check
-    comparison = compare_with(baseline, checked) if baseline else Comparison(new=verdict.findings)
+    comparison = compare_with(baseline, checked) if baseline else BaselineComparison(new=verdict.findings)
     return Outcome(
         trace=trace,
         findings=worst_first(comparison.new),

@@ -6,12 +6,20 @@ from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.analysis.facts import Status, ledger
-from ctxdbg.gate.baseline import Baseline, KnownFinding, Profile, ThreadProfile, digest, known, thread_profile
-from ctxdbg.gate.recordings import Checked, Recording
+from ctxdbg.facts import Status, ledger
+from ctxdbg.gate.baseline import (
+    Baseline,
+    KnownFinding,
+    RecordingProfile,
+    ThreadProfile,
+    digest,
+    known,
+    thread_profile,
+)
+from ctxdbg.gate.run import Checked, Recording
 from ctxdbg.model import Finding, Severity, Thread
 from ctxdbg.rules.base import diff_command
-from ctxdbg.text import amount, plural, quote
+from ctxdbg.text.display import amount, plural, quote
 
 GROWTH, FACT, SETUP, SHORT = "baseline-growth", "baseline-fact", "baseline-setup", "baseline-short"
 MEANINGS = {
@@ -30,7 +38,7 @@ New = TypeVar("New")
 
 
 @dataclass
-class Comparison:
+class BaselineComparison:
     known: list[Finding] = field(default_factory=list)
     new: list[Finding] = field(default_factory=list)
     """Findings that the baseline lacks, and the regressions against it."""
@@ -38,12 +46,12 @@ class Comparison:
     """The baseline's files that no recording matched."""
 
 
-def compare_with(baseline: Baseline, checked: Checked) -> Comparison:
-    comparison = Comparison()
+def compare_with(baseline: Baseline, checked: Checked) -> BaselineComparison:
+    comparison = BaselineComparison()
     recordings = sorted(checked.recordings, key=lambda recording: recording.name)
     pairs = _match(baseline.recordings, recordings, lambda profile: profile.file, lambda one: one.name)
     for profile, recording in pairs:
-        _sort_findings(profile or Profile(""), recording, comparison)
+        _sort_findings(profile or RecordingProfile(""), recording, comparison)
         if profile:
             comparison.new += _regressions(checked.analysis, profile, recording)
             comparison.new += _shortfall(profile, recording)
@@ -68,7 +76,7 @@ def _match(
     return [(None if at is None else olds[at], new) for at, new in zip(positions, news, strict=True)]
 
 
-def _sort_findings(profile: Profile, recording: Recording, comparison: Comparison) -> None:
+def _sort_findings(profile: RecordingProfile, recording: Recording, comparison: BaselineComparison) -> None:
     """Each known finding excuses one that is no worse."""
     allowed: defaultdict[tuple[str, str], list[KnownFinding]] = defaultdict(list)
     for entry in sorted(profile.findings, key=lambda entry: (-entry.severity.rank, entry.times)):
@@ -91,7 +99,7 @@ def _most_times(entry: KnownFinding) -> float:
     return entry.times + max(_MORE_TIMES, entry.times * _MORE_SHARE)
 
 
-def _shortfall(profile: Profile, recording: Recording) -> Iterator[Finding]:
+def _shortfall(profile: RecordingProfile, recording: Recording) -> Iterator[Finding]:
     """A scenario that broke off has none of the faults that would have come later."""
     turns = recording.turns()
     if len(turns) < _FEWEST_CALLS * profile.calls:
@@ -102,7 +110,7 @@ def _shortfall(profile: Profile, recording: Recording) -> Iterator[Finding]:
         yield Finding(SHORT, Severity.NOTE, last, message, fix, "calls", command=command)
 
 
-def _regressions(analysis: Analysis, profile: Profile, recording: Recording) -> Iterator[Finding]:
+def _regressions(analysis: Analysis, profile: RecordingProfile, recording: Recording) -> Iterator[Finding]:
     by_session: defaultdict[int, list[ThreadProfile]] = defaultdict(list)
     for entry in profile.threads:
         by_session[entry.session].append(entry)

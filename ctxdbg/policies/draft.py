@@ -12,21 +12,19 @@ from typing import NamedTuple
 
 import xxhash
 
-from ctxdbg.analysis.facts import Note
-from ctxdbg.analysis.facts.pins import Sought
-from ctxdbg.analysis.failures import error_in
-from ctxdbg.analysis.tool_runs import UNNAMED
 from ctxdbg.config.policy import PolicySettings
+from ctxdbg.facts import Note
+from ctxdbg.facts.match.pins import PinMatcher, pinned_in
 from ctxdbg.model import Block, Kind, Message, Role
-from ctxdbg.policies.entries import Editor, Entry, size
+from ctxdbg.policies.entries import DraftMessage, Editor, size
 from ctxdbg.policies.memory import Memory, Summary
-from ctxdbg.policies.pins import pinned_in
 from ctxdbg.policies.steps import compaction, failures
 from ctxdbg.policies.steps.compaction import Limits
-from ctxdbg.policies.steps.duplicates import without_duplicates
-from ctxdbg.policies.steps.reasoning import without_reasoning
+from ctxdbg.policies.steps.history import without_duplicates, without_reasoning
 from ctxdbg.policies.steps.results import shaped
 from ctxdbg.policies.steps.retrieval import trimmed_retrieval
+from ctxdbg.tools.errors import error_in
+from ctxdbg.tools.runs import UNNAMED
 
 
 class Terms(NamedTuple):
@@ -39,7 +37,7 @@ class Terms(NamedTuple):
 class Compaction(NamedTuple):
     summary: Summary
     reset: bool
-    removed: list[Entry]
+    removed: list[DraftMessage]
     key: bytes
     """Stands for all the turns that have been replaced so far."""
     earlier_key: bytes
@@ -47,9 +45,9 @@ class Compaction(NamedTuple):
 
 
 class Draft:
-    def __init__(self, settings: PolicySettings, pins: Sequence[Sought], terms: Terms) -> None:
+    def __init__(self, settings: PolicySettings, pins: Sequence[PinMatcher], terms: Terms) -> None:
         self._settings, self._pins, self._terms = settings, pins, terms
-        self.entries: list[Entry] = []
+        self.entries: list[DraftMessage] = []
         """The turns that are still raw."""
         self.compaction: Compaction | None = None
         self.length = 0
@@ -99,7 +97,7 @@ class Draft:
         elif keep and len(compaction.reply_starts(self.entries)) >= keep + self._settings.batch:
             self._replace(compaction.cut_before(self.entries, keep), editor)
 
-    def stand_ins(self, editor: Editor, written: str | None = None) -> list[Entry]:
+    def stand_ins(self, editor: Editor, written: str | None = None) -> list[DraftMessage]:
         """The messages that stand for the replaced turns. `written` is a model's summary of them."""
         if self.compaction is None:
             return []
@@ -157,7 +155,7 @@ class Draft:
             self._listed = frozenset(self._memory.constraints())
 
 
-def thinned(entries: list[Entry], settings: PolicySettings, editor: Editor) -> list[Entry]:
+def thinned(entries: list[DraftMessage], settings: PolicySettings, editor: Editor) -> list[DraftMessage]:
     """Apply the steps that look at a whole request, for a copy may go only while its twin is there."""
     distinct = bool(settings.drop_duplicates)
     if distinct or settings.cap_retrieval:

@@ -4,16 +4,16 @@ from collections.abc import Callable, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from ctxdbg.analysis.facts.pins import Sought
 from ctxdbg.config import Pin
 from ctxdbg.config.policy import PolicySettings
+from ctxdbg.facts.match.pins import PinMatcher
 from ctxdbg.model import Block, Message, Request, Role
 from ctxdbg.policies.draft import Compaction, Draft, Terms, thinned
-from ctxdbg.policies.entries import Editor, Entry, is_history, size
+from ctxdbg.policies.entries import DraftMessage, Editor, is_history, size
 from ctxdbg.policies.recall import Recall
 from ctxdbg.policies.steps import ordering
 from ctxdbg.policies.steps.compaction import Limits
-from ctxdbg.policies.steps.tools import used_tools
+from ctxdbg.policies.steps.history import used_tools
 
 _MOST_DRAFTS = 256
 _STARTS_TRIED = 6
@@ -30,7 +30,7 @@ class Room(NamedTuple):
 
 class Rewritten(NamedTuple):
     tools: tuple[Block, ...]
-    entries: list[Entry]
+    entries: list[DraftMessage]
     head_length: int
     """How many of the given messages stand ahead of the conversation, from which origins count."""
     compaction: Compaction | None
@@ -41,7 +41,7 @@ class Engine:
 
     def __init__(self, settings: PolicySettings, pins: Sequence[Pin] = ()) -> None:
         self._settings = settings.in_force()
-        self._pins = [Sought(pin) for pin in pins]
+        self._pins = [PinMatcher(pin) for pin in pins]
         self._drafts: Recall[Draft] = Recall(_MOST_DRAFTS)
 
     def rewrite(

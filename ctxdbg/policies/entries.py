@@ -5,12 +5,12 @@ from typing import Any, NamedTuple, TypeVar
 
 from ctxdbg.analysis.parts import Part, Splitter
 from ctxdbg.model import HISTORY, Block, Kind, Message, Partition, Role
-from ctxdbg.tokens import Meter
+from ctxdbg.tokens.meter import Meter
 
 T = TypeVar("T")
 
 
-class Entry(NamedTuple):
+class DraftMessage(NamedTuple):
     message: Message
     origin: int | None
     """Its position in the conversation, counted back from 0 in the head. None if the policy wrote it."""
@@ -49,16 +49,16 @@ class Editor:
         result: T = self._results[key]
         return result
 
-    def entry(self, message: Message, origin: int | None) -> Entry:
-        return Entry(message, origin, *self.once(self._examine, message))
+    def entry(self, message: Message, origin: int | None) -> DraftMessage:
+        return DraftMessage(message, origin, *self.once(self._examine, message))
 
-    def written(self, text: str, role: Role = Role.SYSTEM) -> Entry:
+    def written(self, text: str, role: Role = Role.SYSTEM) -> DraftMessage:
         return self.entry(Message(role, (Block(Kind.TEXT, role, text),)), None)
 
-    def with_blocks(self, entry: Entry, blocks: Iterable[Block]) -> Entry:
+    def with_blocks(self, entry: DraftMessage, blocks: Iterable[Block]) -> DraftMessage:
         return self.entry(entry.message._replace(blocks=tuple(blocks)), entry.origin)
 
-    def with_texts(self, entry: Entry, texts: Iterable[str]) -> Entry:
+    def with_texts(self, entry: DraftMessage, texts: Iterable[str]) -> DraftMessage:
         """Give each of an entry's parts a new text. A text block that is left blank goes."""
         pieces = iter(texts)
         blocks = []
@@ -73,5 +73,5 @@ class Editor:
         return parts, sum(map(self.meter.block, message.blocks)) + self.meter.message(message, None)
 
 
-def size(entries: Iterable[Entry]) -> int:
+def size(entries: Iterable[DraftMessage]) -> int:
     return sum(entry.tokens for entry in entries)

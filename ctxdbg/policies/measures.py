@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.analysis.cache import cache_use
-from ctxdbg.analysis.cache_terms import cache_terms
-from ctxdbg.analysis.cost import modelled_cost
-from ctxdbg.analysis.facts import Fact, Status, ledger
-from ctxdbg.analysis.prices import rates_of
-from ctxdbg.analysis.reuse import Cause
+from ctxdbg.cost.cache import cache_use
+from ctxdbg.cost.cache_terms import cache_terms
+from ctxdbg.cost.prefix import BreakCause
+from ctxdbg.cost.prices import modelled_cost, rates_of
+from ctxdbg.facts import Fact, Status, ledger
 from ctxdbg.model import Event, Partition, Turn
 
 _MILLION = 1_000_000
@@ -32,7 +31,7 @@ def unlogged_part(analysis: Analysis, turn: Turn) -> Unlogged:
     if known is None:
         return Unlogged()
     broken = cache_use(analysis, turn, modelled=True).broken
-    cold = turn.previous is None or (broken is not None and broken.cause is Cause.EXPIRED)
+    cold = turn.previous is None or (broken is not None and broken.cause is BreakCause.EXPIRED)
     return Unlogged(analysis.size(known).partitions.get(Partition.UNLOGGED, 0), not cold)
 
 

@@ -6,12 +6,13 @@ import copy
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ctxdbg.analysis.facts import FactKind, Note, Notebook, Statement
-from ctxdbg.analysis.facts.reading import Reading
-from ctxdbg.jsonish import dumps
+from ctxdbg.facts import CurrentFacts, FactKind, Note, Statement
+from ctxdbg.facts.match.text import Reading
 from ctxdbg.model import Kind, Partition
-from ctxdbg.policies.entries import Entry
-from ctxdbg.text import excerpt, has_chinese
+from ctxdbg.policies.entries import DraftMessage
+from ctxdbg.text.display import excerpt
+from ctxdbg.text.json import dumps
+from ctxdbg.text.similarity import has_chinese
 
 _GOAL_LENGTH = 600
 _LINE_LENGTH = 200
@@ -67,7 +68,7 @@ class Memory:
     """Hears every message as it arrives, so that the newest value of a fact wins."""
 
     def __init__(self) -> None:
-        self._notebook = Notebook()
+        self._current = CurrentFacts()
         self._binding: frozenset[Note] = frozenset()
         self._pins: tuple[str, ...] = ()
         self._goal = ""
@@ -75,23 +76,23 @@ class Memory:
 
     def copy(self) -> Memory:
         twin = copy.copy(self)
-        twin._notebook = self._notebook.copy()
+        twin._current = self._current.copy()
         return twin
 
-    def hear(self, entry: Entry) -> list[Note]:
+    def hear(self, entry: DraftMessage) -> list[Note]:
         """Return the notes that this message made out of date."""
         outdated: list[Note] = []
         for part in entry.parts:
             if part.block.kind is Kind.TEXT and part.partition is Partition.ASSISTANT:
-                self._notebook.hear_assistant(part.text)
+                self._current.hear_assistant(part.text)
             elif part.block.kind is Kind.TEXT and part.typed:
                 self._goal = self._goal or _clipped(part.text, _GOAL_LENGTH)
-                heard = self._notebook.hear_user(part.text)
+                heard = self._current.hear_user(part.text)
                 self._binding |= {note for note, said in heard if said.force or note.statement.force}
                 outdated += (note.replaces for note, _ in heard if note.replaces)
         return outdated
 
-    def retire(self, removed: list[Entry], pins: Iterable[str]) -> None:
+    def retire(self, removed: list[DraftMessage], pins: Iterable[str]) -> None:
         """Keep the last answers of the turns that leave, and the pins in them."""
         self._pins = tuple(dict.fromkeys([*self._pins, *pins]))
         replies = (entry for entry in removed if entry.is_reply and not entry.blocks(Kind.TOOL_CALL))
@@ -101,11 +102,11 @@ class Memory:
         self._answers = (*self._answers, *answers)[-_MOST_ANSWERS:]
 
     def constraints(self) -> list[Note]:
-        return [note for note in self._notebook.current() if note in self._binding]
+        return [note for note in self._current.current() if note in self._binding]
 
     def summary(self, tools: Iterable[str], failing: Iterable[str]) -> Summary:
         words = self._wording
-        mentions = [note for note in self._notebook.current() if note not in self._binding]
+        mentions = [note for note in self._current.current() if note not in self._binding]
         used = ", ".join(sorted(tools))
         return Summary(
             goal=self._goal,
@@ -145,7 +146,7 @@ class Memory:
         bare = {note.statement.text: note.statement for note in notes if _is_bare(note.statement)}
         lines = (
             f"{line} ({' '.join(sorted(bare[line].measured))})" if line in bare else line
-            for line in dict.fromkeys(self._notebook.lines(notes))
+            for line in dict.fromkeys(self._current.lines(notes))
         )
         return [" ".join(line.split()) for line in lines]
 

@@ -9,16 +9,16 @@ from typing import Any, Self
 from ctxdbg.analysis.parts import Splitter
 from ctxdbg.config import Config, load_config
 from ctxdbg.dialects import read_message, read_tools
-from ctxdbg.dialects.chat_writing import chat_message
+from ctxdbg.dialects.writers.chat import chat_message, edited_message, plain_messages
 from ctxdbg.errors import UsageError
-from ctxdbg.jsonish import Json, as_list, as_text
 from ctxdbg.model import Api, Request, Snapshot
-from ctxdbg.policies.bodies import edited_message, plain_messages
 from ctxdbg.policies.draft import Compaction
 from ctxdbg.policies.engine import Engine, Room
 from ctxdbg.policies.entries import Editor
 from ctxdbg.policies.recall import Recall
-from ctxdbg.tokens import fresh_meter, window_of
+from ctxdbg.text.json import Json, as_list, as_text
+from ctxdbg.tokens.meter import fresh_meter
+from ctxdbg.tokens.models import window_of
 
 Summarize = Callable[[list[Json]], str]
 

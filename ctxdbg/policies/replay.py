@@ -24,8 +24,8 @@ from ctxdbg.policies.engine import Engine, Rewritten, Room
 from ctxdbg.policies.entries import Editor
 from ctxdbg.policies.full_history import full_histories, recorded_messages
 from ctxdbg.policies.measures import unlogged_part
-from ctxdbg.text import common_start
-from ctxdbg.tokens import Meter
+from ctxdbg.text.similarity import common_start
+from ctxdbg.tokens.meter import Meter
 
 
 def unreported(call: Call) -> Call:

@@ -18,7 +18,7 @@ from .endpoints import is_model_call, is_model_path
 from .exchange import Exchange
 from .notices import shielded
 from .patching import when_imported, wrap_method
-from .tracefile import TraceFile
+from .tracefile import TraceWriter
 
 _LIBRARIES = ("httpx", "httpx2")
 
@@ -26,14 +26,14 @@ _LIBRARIES = ("httpx", "httpx2")
 _sending: ContextVar[bytes | None] = ContextVar("ctxdbg_sending", default=None)
 
 
-def tap_clients(traces: Callable[[], list[TraceFile]]) -> None:
+def tap_clients(traces: Callable[[], list[TraceWriter]]) -> None:
     """From now on, write each model call to the files that `traces` gives when the call starts."""
     for name in _LIBRARIES:
         when_imported(name, lambda library: _Tap(library, traces).install())
 
 
 class _Tap:
-    def __init__(self, library: Any, traces: Callable[[], list[TraceFile]]) -> None:
+    def __init__(self, library: Any, traces: Callable[[], list[TraceWriter]]) -> None:
         self._library = library
         self._traces = traces
         # The library checks a stream against its own base classes.

@@ -13,7 +13,7 @@ from . import eventstream
 from .credentials import SafeRequest
 from .labels import current_labels
 from .notices import shielded
-from .tracefile import TraceFile, to_json
+from .tracefile import TraceWriter, to_json
 
 Json = dict[str, Any]
 
@@ -28,7 +28,7 @@ unfinished: set[Exchange] = set()
 
 
 class Exchange:
-    def __init__(self, traces: Iterable[TraceFile], request: SafeRequest) -> None:
+    def __init__(self, traces: Iterable[TraceWriter], request: SafeRequest) -> None:
         self._traces = {trace.path: trace for trace in traces}
         self._request = request
         self._labels = current_labels()
@@ -56,7 +56,9 @@ class Exchange:
             for trace in list(self._traces.values()):
                 self.write_to(trace, error, whole=whole)
 
-    def write_to(self, trace: TraceFile, error: BaseException | None = None, *, whole: bool = False) -> None:
+    def write_to(
+        self, trace: TraceWriter, error: BaseException | None = None, *, whole: bool = False
+    ) -> None:
         # One atomic step decides who writes, whichever threads and finalizers get here together.
         if (own := self._traces.pop(trace.path, None)) is None:
             return

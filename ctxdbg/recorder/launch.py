@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from .notices import explain_empty, tell
-from .tracefile import TraceFile
+from .tracefile import TraceWriter
 
 _HERE = Path(__file__).resolve().parent
 _RELAYED = ("SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM", "SIGUSR1", "SIGUSR2", "SIGALRM", "SIGWINCH")
@@ -21,7 +21,7 @@ _RELAYED = ("SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM", "SIGUSR1", "SIGUSR2", "SIG
 
 def run_recorded(command: Sequence[str], path: Path) -> int:
     """Run a program and say what was recorded. Return its exit status, or minus the signal that ended it."""
-    trace = TraceFile(path)
+    trace = TraceWriter(path)
     if not trace.prepare():
         return _run(command, None)
     status = _run(command, _environment(trace))
@@ -46,7 +46,7 @@ def exit_as(status: int) -> NoReturn:
     sys.exit(status)
 
 
-def _environment(trace: TraceFile) -> dict[str, str]:
+def _environment(trace: TraceWriter) -> dict[str, str]:
     """Return the environment in which every Python records to this trace."""
     search_path = os.pathsep.join(filter(None, [str(_HERE / "boot"), os.environ.get("PYTHONPATH")]))
     return {

@@ -12,9 +12,9 @@ from .clients import tap_clients
 from .exchange import unfinished
 from .labels import carry_labels_into_threads
 from .notices import explain_empty
-from .tracefile import TraceFile
+from .tracefile import TraceWriter
 
-_active: list[TraceFile] = []
+_active: list[TraceWriter] = []
 
 
 @contextmanager
@@ -23,7 +23,7 @@ def record(path: str | os.PathLike[str]) -> Iterator[None]:
 
     A failure to record is reported once on stderr, and never raised.
     """
-    trace = TraceFile(path)
+    trace = TraceWriter(path)
     if not trace.prepare():
         yield
         return
@@ -41,16 +41,16 @@ def record(path: str | os.PathLike[str]) -> Iterator[None]:
 
 def start(path: str, run_id: str) -> None:
     """Join a run of `ctxdbg record`, until the process ends."""
-    _activate(TraceFile(path, run_id))
+    _activate(TraceWriter(path, run_id))
 
 
-def _activate(trace: TraceFile) -> None:
+def _activate(trace: TraceWriter) -> None:
     _active.append(trace)
     tap_clients(_traces)
     carry_labels_into_threads()
 
 
-def _traces() -> list[TraceFile]:
+def _traces() -> list[TraceWriter]:
     """Where two recordings share a file, the first one writes."""
     return list({trace.path: trace for trace in _active[::-1]}.values())
 

@@ -20,7 +20,7 @@ _OWNER_ONLY = 0o600
 _writing = threading.RLock()
 
 
-class TraceFile:
+class TraceWriter:
     def __init__(self, path: str | os.PathLike[str], run_id: str | None = None) -> None:
         self.path = Path(os.path.realpath(path))  # the program may change its folder
         self.run_id = run_id or os.urandom(8).hex()

@@ -1,11 +1,11 @@
 """Bytes → JSON records with their line numbers, from files as people really save them."""
 
-from ctxdbg.records.cutting import slices
-from ctxdbg.records.opening import STDIN, Progress, open_lines
+from ctxdbg.records.cassettes import peek_cassette, split_cassette
+from ctxdbg.records.jsonl import split_records
+from ctxdbg.records.offsets import slices
+from ctxdbg.records.prefix_cache import Resent
 from ctxdbg.records.record import Damage, Record
-from ctxdbg.records.resent import Resent
-from ctxdbg.records.splitting import split_records
-from ctxdbg.records.yaml_documents import peek_cassette, split_cassette
+from ctxdbg.records.streams import STDIN, Progress, open_lines
 
 __all__ = [
     "STDIN",

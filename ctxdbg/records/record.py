@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ctxdbg.jsonish import Json, as_list, dig, load_at
+from ctxdbg.text.json import Json, as_list, dig, load_at
 
 _BETWEEN_VALUES = re.compile(r"[\s,:]*")
 

@@ -5,12 +5,10 @@ from typing import TypeVar
 
 from rich.cells import cell_len
 
+from ctxdbg.agents.accesses import Access, AccessOutcome, Verb
+from ctxdbg.agents.shared_state import StateKey, Version
 from ctxdbg.analysis import Analysis
-from ctxdbg.analysis.agents.accesses import Access, Outcome, Verb
-from ctxdbg.analysis.agents.state import Key, Version
-from ctxdbg.analysis.agents.survey import Survey
-from ctxdbg.analysis.agents.tree import Node
-from ctxdbg.analysis.cost import Cost
+from ctxdbg.cost.prices import Cost
 from ctxdbg.model import Identity
 from ctxdbg.report.cost import dollars
 from ctxdbg.report.findings import print_findings, print_not_run, tally
@@ -19,7 +17,9 @@ from ctxdbg.report.page import Page, Piece, cell, styled
 from ctxdbg.report.wording import preview
 from ctxdbg.rules import Verdict
 from ctxdbg.rules.agents.common import name, names
-from ctxdbg.text import amount, excerpt, plural, quote
+from ctxdbg.text.display import amount, excerpt, plural, quote
+from ctxdbg.views.survey import Survey
+from ctxdbg.views.tree import Node
 
 T = TypeVar("T")
 
@@ -30,9 +30,9 @@ _MOST_FINDINGS = 5
 _MOST_TOOLS = 3
 _DEEPEST = 6
 _CLAIM_ENDINGS = {
-    Outcome.SUCCEEDED: "",
-    Outcome.REFUSED: " but refused",
-    Outcome.UNKNOWN: " with no clear result",
+    AccessOutcome.SUCCEEDED: "",
+    AccessOutcome.REFUSED: " but refused",
+    AccessOutcome.UNKNOWN: " with no clear result",
 }
 
 
@@ -44,7 +44,7 @@ def print_agents(
     shown = ranked if unfold else ranked[:_MOST_SESSIONS]
     for survey in shown:
         _print_tree(page, survey, unfold)
-        _print_intake(page, survey, unfold)
+        _print_handed(page, survey, unfold)
         _print_tax(page, survey, unfold)
         _print_state(page, survey, unfold)
     if len(shown) < len(ranked):
@@ -114,7 +114,7 @@ def _branches(nodes: Sequence[Node]) -> Iterator[str]:
             trunks.append("  " if node.last else "│ ")
 
 
-def _print_intake(page: Page, survey: Survey, unfold: bool) -> None:
+def _print_handed(page: Page, survey: Survey, unfold: bool) -> None:
     nodes = [node for node in survey.nodes[: None if unfold else _MOST_AGENTS] if node.task or node.fetches]
     if not nodes:
         return
@@ -171,7 +171,7 @@ def _print_state(page: Page, survey: Survey, unfold: bool) -> None:
         )
 
 
-def _print_key(page: Page, key: Key, unfold: bool) -> None:
+def _print_key(page: Page, key: StateKey, unfold: bool) -> None:
     page.row("  ", (excerpt(key.name), "bold"))
     for version in _some(page, key.versions, unfold, "later version", "    "):
         label = f"v{excerpt(version.number, 12)}" if version.number else "v?"
@@ -188,8 +188,8 @@ def _print_key(page: Page, key: Key, unfold: bool) -> None:
 
 
 def _readers(version: Version) -> str:
-    first_reads = {read.deed.agent: read for read in reversed(version.reads)}
-    ordered = [read for read in version.reads if first_reads[read.deed.agent] is read]
+    first_reads = {read.action.agent: read for read in reversed(version.reads)}
+    ordered = [read for read in version.reads if first_reads[read.action.agent] is read]
     return f"read by {', '.join(map(_who, ordered)) or 'nobody'}"
 
 
@@ -199,4 +199,4 @@ def _claim(claim: Access) -> str:
 
 
 def _who(access: Access) -> str:
-    return f"{name(access.deed.agent)} (turn {access.turn.number})"
+    return f"{name(access.action.agent)} (turn {access.turn.number})"

@@ -1,12 +1,12 @@
 """The JSON of `agents`."""
 
-from ctxdbg.analysis.agents.accesses import Access
-from ctxdbg.analysis.agents.state import Key
-from ctxdbg.analysis.agents.survey import Survey
-from ctxdbg.analysis.agents.tax import Broadcast
-from ctxdbg.analysis.agents.tree import Node
-from ctxdbg.jsonish import Json
-from ctxdbg.text import excerpt
+from ctxdbg.agents.accesses import Access
+from ctxdbg.agents.background import Broadcast
+from ctxdbg.agents.shared_state import StateKey
+from ctxdbg.text.display import excerpt
+from ctxdbg.text.json import Json
+from ctxdbg.views.survey import Survey
+from ctxdbg.views.tree import Node
 
 _EXCERPT = 200
 
@@ -60,7 +60,7 @@ def _broadcast(broadcast: Broadcast) -> Json:
     }
 
 
-def _key(key: Key) -> Json:
+def _key(key: StateKey) -> Json:
     versions = [
         {
             "version": version.number or None,
@@ -75,4 +75,4 @@ def _key(key: Key) -> Json:
 
 
 def _access(access: Access) -> Json:
-    return {"agent": access.deed.agent.name, "turn": access.turn.number, "outcome": access.outcome}
+    return {"agent": access.action.agent.name, "turn": access.turn.number, "outcome": access.outcome}

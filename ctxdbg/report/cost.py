@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.analysis.cache import cache_use
-from ctxdbg.analysis.cost import Cost, break_cost, total_cost, turn_cost
-from ctxdbg.analysis.spending import Loss, Spending, losses, spending, telling_turns, weight
-from ctxdbg.jsonish import Json
+from ctxdbg.cost.cache import cache_use
+from ctxdbg.cost.prices import Cost, break_cost, total_cost, turn_cost
 from ctxdbg.model import Thread, Turn
 from ctxdbg.report.overview import print_what_was_read
 from ctxdbg.report.page import Page, Piece
 from ctxdbg.report.wording import percent, thread_title, turn_title
-from ctxdbg.text import amount, excerpt, plural
+from ctxdbg.text.display import amount, excerpt, plural
+from ctxdbg.text.json import Json
+from ctxdbg.views.spending import Loss, Spending, losses, spending, telling_turns, weight
 
 _MOST_TABLES = 2
 _MOST_THREADS = 6

@@ -3,14 +3,14 @@
 from rich.text import Text
 
 from ctxdbg.analysis import Analysis, Change, Op
-from ctxdbg.analysis.comparison import Comparison, PartitionChange, Run, word_diff
+from ctxdbg.analysis.compare import Comparison, PartitionChange, Run, word_diff
 from ctxdbg.analysis.layout import Entry
-from ctxdbg.jsonish import unescape
 from ctxdbg.model import HISTORY, Event, Partition, Turn
 from ctxdbg.report.page import Page, Piece, styled
 from ctxdbg.report.palette import OP_SIGNS, OP_STYLES, partition_name
 from ctxdbg.report.wording import preview, signed
-from ctxdbg.text import amount, plural
+from ctxdbg.text.display import amount, plural
+from ctxdbg.text.json import unescape
 
 _MOST_LISTED = 4
 _MOST_RUNS = 12

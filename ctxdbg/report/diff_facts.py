@@ -1,11 +1,11 @@
 """The part of `diff` that lists the facts lost, changed and carried over."""
 
-from ctxdbg.analysis.facts import Fact, FactChanges, Status
-from ctxdbg.jsonish import Json
+from ctxdbg.facts import Fact, FactChanges, Status
 from ctxdbg.model import Severity, Turn
 from ctxdbg.report.page import Page
 from ctxdbg.report.palette import SEVERITY_SIGNS, SEVERITY_STYLES
-from ctxdbg.text import quote
+from ctxdbg.text.display import quote
+from ctxdbg.text.json import Json
 
 _MOST_LISTED = 6
 

@@ -7,11 +7,11 @@ from collections.abc import Iterable, Mapping
 import orjson
 
 from ctxdbg.analysis import Analysis, Op
-from ctxdbg.analysis.comparison import Comparison
+from ctxdbg.analysis.compare import Comparison
 from ctxdbg.analysis.layout import Entry, layout, place_name
-from ctxdbg.jsonish import Json
 from ctxdbg.model import Finding, Identity, Skipped, Turn
 from ctxdbg.rules import NotRun, Verdict
+from ctxdbg.text.json import Json
 
 SCHEMA = 1
 _RAW_CONTROLS = re.compile("[\x7f-\x9f]")  # JSON allows them unescaped, and terminals obey them

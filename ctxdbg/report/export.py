@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
-from ctxdbg.jsonish import Json
 from ctxdbg.model import Turn
 from ctxdbg.redaction import Secret
 from ctxdbg.report.page import Page
-from ctxdbg.text import plural
+from ctxdbg.text.display import plural
+from ctxdbg.text.json import Json
 
 _NOUNS = {
     Secret.KEY: ("key or password", "keys or passwords"),

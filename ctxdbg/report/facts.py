@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 from rich.text import Text
 
-from ctxdbg.analysis.facts import Fact, Home, Ledger, Standing, Status
-from ctxdbg.jsonish import Json
+from ctxdbg.facts import Fact, Home, Ledger, Standing, Status
 from ctxdbg.model import Partition, Severity, Trace, Turn
 from ctxdbg.report.page import Page, Piece, cell, styled
 from ctxdbg.report.palette import PARTITION_COLOURS, SEVERITY_SIGNS, SEVERITY_STYLES
 from ctxdbg.report.wording import command_line, selectors, thread_title
 from ctxdbg.rules.base import diff_command
-from ctxdbg.text import excerpt, plural, quote
+from ctxdbg.text.display import excerpt, plural, quote
+from ctxdbg.text.json import Json
 
 HOME_SIGNS = {
     Home.KEY_FACTS: ("K", PARTITION_COLOURS[Partition.KEY_FACTS]),
@@ -64,7 +64,7 @@ def fact_json(fact: Fact) -> Json:
         "doubt": fact.doubt or None,
         "replaces": fact.replaces.value if fact.replaces else None,
         "replaced_by": fact.replaced_by.value if fact.replaced_by else None,
-        "moves": [{"turn": mark.turn.number, "to": mark.home} for mark in fact.marks],
+        "moves": [{"turn": move.turn.number, "to": move.home} for move in fact.moves],
     }
 
 
@@ -157,7 +157,7 @@ def _ruler(columns: list[list[Turn]]) -> str:
 
 def _home_over(book: Ledger, fact: Fact, column: list[Turn]) -> Home | None:
     """A column shows its last turn, unless that would hide a loss or a short life."""
-    inside = [mark.home for mark in fact.marks if mark.turn in column]
+    inside = [move.home for move in fact.moves if move.turn in column]
     absent = [home for home in inside if home in (Home.GONE, Home.STALE)]
     return next(iter(absent), None) or book.home(fact, column[-1]) or next(iter(inside), None)
 

@@ -8,7 +8,7 @@ from ctxdbg.report.page import Page
 from ctxdbg.report.palette import SEVERITY_SIGNS, SEVERITY_STYLES
 from ctxdbg.report.wording import next_command, origin, turn_title
 from ctxdbg.rules import NotRun
-from ctxdbg.text import plural
+from ctxdbg.text.display import plural
 
 _MOST_EVIDENCE = 3
 

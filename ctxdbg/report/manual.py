@@ -7,11 +7,11 @@ import re
 from itertools import groupby
 from typing import NamedTuple
 
-from ctxdbg.jsonish import Json
 from ctxdbg.model import Severity
 from ctxdbg.report.page import Page
 from ctxdbg.report.palette import SEVERITY_STYLES
 from ctxdbg.rules import Rule
+from ctxdbg.text.json import Json
 
 _EXAMPLE = "Example:"
 _PARAGRAPH_BREAK = re.compile(r"\n\s*\n")

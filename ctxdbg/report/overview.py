@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.analysis.highlights import largest_blocks, peak, ranked_threads
+from ctxdbg.analysis.peaks import peak
 from ctxdbg.model import Finding, Severity, Thread, Trace
 from ctxdbg.report.findings import print_findings, print_not_run, tally
 from ctxdbg.report.page import Page, Piece, styled
@@ -13,7 +13,8 @@ from ctxdbg.report.palette import SEVERITY_SIGNS, SEVERITY_STYLES, bar, partitio
 from ctxdbg.report.timeline import print_timeline
 from ctxdbg.report.wording import preview, turn_title
 from ctxdbg.rules import Verdict
-from ctxdbg.text import amount, excerpt, plural
+from ctxdbg.text.display import amount, excerpt, plural
+from ctxdbg.views.highlights import largest_blocks, ranked_threads
 
 _MOST_TIMELINES = 2
 _MOST_THREADS = 6

@@ -6,7 +6,7 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from ctxdbg.text import safe
+from ctxdbg.text.display import safe
 
 Piece = str | tuple[str, str] | Text
 """A string, a string with a style, or text that `styled` made."""

@@ -1,22 +1,22 @@
 """`diff OLD NEW`: a context regression, or a model regression?"""
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.analysis.comparison import compare
-from ctxdbg.analysis.recordings import Outcome, Parting
-from ctxdbg.jsonish import Json
+from ctxdbg.analysis.compare import compare
 from ctxdbg.model import Kind, Turn
 from ctxdbg.report.diff import print_comparison, print_prefix
 from ctxdbg.report.page import Page
 from ctxdbg.report.wording import thread_title
-from ctxdbg.text import excerpt, plural
+from ctxdbg.text.display import excerpt, plural
+from ctxdbg.text.json import Json
+from ctxdbg.views.recordings import Difference, Divergence
 
 _MOST_THREADS = 10
-_WORST_FIRST = (Outcome.CONTEXT, Outcome.LENGTH, Outcome.ANSWERS, Outcome.SAME)
+_WORST_FIRST = (Difference.CONTEXT, Difference.LENGTH, Difference.ANSWERS, Difference.SAME)
 
 
-def print_partings(page: Page, analysis: Analysis, partings: list[Parting], *, full: bool) -> None:
+def print_partings(page: Page, analysis: Analysis, partings: list[Divergence], *, full: bool) -> None:
     differing = sorted(
-        (p for p in partings if p.outcome is not Outcome.SAME), key=lambda p: _WORST_FIRST.index(p.outcome)
+        (p for p in partings if p.outcome is not Difference.SAME), key=lambda p: _WORST_FIRST.index(p.outcome)
     )
     if not differing:
         answered = all(
@@ -39,14 +39,14 @@ def print_partings(page: Page, analysis: Analysis, partings: list[Parting], *, f
     _print_detail(page, analysis, differing[0], full=full)
 
 
-def _sentence(parting: Parting) -> str:
+def _sentence(parting: Divergence) -> str:
     old, new = parting.old, parting.new
     if old is None or new is None:
         side, turn = ("new", new) if new else ("old", old)
         return (
             f"Only the {side} recording has turn {turn.number if turn else 1}; up to there they are the same."
         )
-    if parting.outcome is Outcome.CONTEXT:
+    if parting.outcome is Difference.CONTEXT:
         partitions = ", ".join(parting.partitions)
         return f"The contexts first part at turn {new.number}, in {partitions}: a change of context."
     if parting.contexts_part_at is None:
@@ -57,11 +57,11 @@ def _sentence(parting: Parting) -> str:
     )
 
 
-def _print_detail(page: Page, analysis: Analysis, parting: Parting, *, full: bool) -> None:
+def _print_detail(page: Page, analysis: Analysis, parting: Divergence, *, full: bool) -> None:
     if parting.old is None or parting.new is None:
         return
     page.line()
-    if parting.outcome is Outcome.CONTEXT:
+    if parting.outcome is Difference.CONTEXT:
         comparison = compare(analysis, parting.old, parting.new)
         print_comparison(page, analysis, parting.old, comparison, full=full)
         print_prefix(page, comparison)
@@ -76,11 +76,11 @@ def _answer(turn: Turn) -> str:
     return excerpt(reply.error.message if reply.error else " ".join(said), 300) or "(empty)"
 
 
-def partings_json(partings: list[Parting]) -> Json:
+def partings_json(partings: list[Divergence]) -> Json:
     threads = []
     for parting in partings:
         turn = parting.new or parting.old
-        differs = parting.outcome is not Outcome.SAME
+        differs = parting.outcome is not Difference.SAME
         threads.append(
             {
                 "session": turn.session.id if turn else None,

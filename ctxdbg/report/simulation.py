@@ -2,7 +2,6 @@
 
 from collections import Counter
 
-from ctxdbg.jsonish import Json
 from ctxdbg.model import Finding, Partition, Severity
 from ctxdbg.policies.measures import Measures
 from ctxdbg.policies.simulation import FULL_HISTORY, Saving, Simulation
@@ -13,7 +12,8 @@ from ctxdbg.report.page import Page, Piece
 from ctxdbg.report.palette import SEVERITY_SIGNS, SEVERITY_STYLES, partition_name
 from ctxdbg.report.wording import command_line, percent, turn_title
 from ctxdbg.rules import Verdict
-from ctxdbg.text import amount, plural, quote
+from ctxdbg.text.display import amount, plural, quote
+from ctxdbg.text.json import Json
 
 _MOST_LISTED = 4
 

@@ -2,12 +2,12 @@
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.layout import Entry, place_name
-from ctxdbg.jsonish import unescape
 from ctxdbg.model import Block, Kind, Turn
 from ctxdbg.report.page import Page
 from ctxdbg.report.palette import PARTITION_COLOURS
 from ctxdbg.report.turn import print_turn_heading
-from ctxdbg.text import amount
+from ctxdbg.text.display import amount
+from ctxdbg.text.json import unescape
 
 _MOST_LINES = 6
 _MOST_LINES_OF_A_TOOL = 1

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from ctxdbg.analysis.agents.spread import Hop, Route
-from ctxdbg.jsonish import Json
+from ctxdbg.agents.propagation import Hop, Route
 from ctxdbg.report.documents import address_json
 from ctxdbg.report.page import Page
 from ctxdbg.rules.agents.common import name, version_name
-from ctxdbg.text import excerpt, plural, quote
+from ctxdbg.text.display import excerpt, plural, quote
+from ctxdbg.text.json import Json
 
 _MOST_SESSIONS = 2
 _MOST_HOPS = 12

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.analysis.highlights import growth, notable_turns, peak
+from ctxdbg.analysis.peaks import growth, peak
 from ctxdbg.model import Finding, Severity, Thread, Turn
 from ctxdbg.report.page import Page, Piece, cell
 from ctxdbg.report.palette import SEVERITY_SIGNS, SEVERITY_STYLES, bar, legend
 from ctxdbg.report.wording import percent, signed, thread_title
-from ctxdbg.text import amount, plural
+from ctxdbg.text.display import amount, plural
+from ctxdbg.views.highlights import notable_turns
 
 _BESIDE_THE_BAR = 43
 _LEAST_FOR_EVENTS = 9

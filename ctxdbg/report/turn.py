@@ -11,7 +11,7 @@ from ctxdbg.report.findings import print_findings, tally
 from ctxdbg.report.page import Page, Piece, styled
 from ctxdbg.report.palette import OP_SIGNS, OP_STYLES, bar, partition_name
 from ctxdbg.report.wording import origin, percent, preview, thread_title
-from ctxdbg.text import amount, plural
+from ctxdbg.text.display import amount, plural
 
 _MOST_BLOCKS = 24
 _MISSING = {

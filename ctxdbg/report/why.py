@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.analysis.facts import Fact, Status, ledger
 from ctxdbg.analysis.layout import place_name
-from ctxdbg.analysis.whereabouts import Presence, Whereabouts
-from ctxdbg.jsonish import Json
+from ctxdbg.facts import Fact, Status, ledger
+from ctxdbg.facts.locate import Location, Presence
 from ctxdbg.model import Missing
 from ctxdbg.report.documents import address_json
 from ctxdbg.report.facts import HOME_NAMES, fact_json
@@ -14,7 +13,8 @@ from ctxdbg.report.page import Page
 from ctxdbg.report.palette import partition_name
 from ctxdbg.report.wording import command_line, percent, selectors, turn_title
 from ctxdbg.rules.base import diff_command
-from ctxdbg.text import amount, excerpt, plural, quote
+from ctxdbg.text.display import amount, excerpt, plural, quote
+from ctxdbg.text.json import Json
 
 _MOST_ANSWERS = 6
 _MOST_COPIES = 4
@@ -22,7 +22,7 @@ _MOST_FACTS = 3
 _SIGNS = {Presence.PRESENT: ("✓ ", "bold green"), Presence.UNKNOWN: ("? ", "bold yellow")}
 
 
-def whereabouts_json(found: Whereabouts) -> Json:
+def location_json(found: Location) -> Json:
     departure = found.departure
     return address_json(found.turn) | {
         "status": found.presence,
@@ -45,7 +45,7 @@ def whereabouts_json(found: Whereabouts) -> Json:
     }
 
 
-def print_answers(page: Page, analysis: Analysis, answers: Sequence[Whereabouts], *, unfold: bool) -> None:
+def print_answers(page: Page, analysis: Analysis, answers: Sequence[Location], *, unfold: bool) -> None:
     """Print the threads that ever held the text, those that lost it first."""
     held = sorted((found for found in answers if found.first), key=lambda found: not found.departure)
     if not held and len(answers) > 1:
@@ -62,7 +62,7 @@ def print_answers(page: Page, analysis: Analysis, answers: Sequence[Whereabouts]
         page.paragraph((f"⋮ {rest} held it; --session ID picks one, and --all shows them", "dim"))
 
 
-def _print_nowhere(page: Page, answers: Sequence[Whereabouts]) -> None:
+def _print_nowhere(page: Page, answers: Sequence[Location]) -> None:
     unknown = sum(found.presence is Presence.UNKNOWN for found in answers)
     lead = _SIGNS[Presence.UNKNOWN] if unknown else ("✗ ", "bold red")
     page.paragraph(f"{quote(answers[0].text)} is in no logged turn of {len(answers):,} threads", lead=lead)
@@ -72,7 +72,7 @@ def _print_nowhere(page: Page, answers: Sequence[Whereabouts]) -> None:
         )
 
 
-def _print_answer(page: Page, analysis: Analysis, found: Whereabouts, unfold: bool) -> None:
+def _print_answer(page: Page, analysis: Analysis, found: Location, unfold: bool) -> None:
     title = turn_title(found.turn, analysis.trace)
     verdict = {
         Presence.PRESENT: f"is in {title}",
@@ -100,7 +100,7 @@ def _print_answer(page: Page, analysis: Analysis, found: Whereabouts, unfold: bo
         page.line(("  $ ", "dim"), (command, "cyan"))
 
 
-def _print_copies(page: Page, analysis: Analysis, found: Whereabouts, unfold: bool) -> None:
+def _print_copies(page: Page, analysis: Analysis, found: Location, unfold: bool) -> None:
     shown = found.copies[: None if unfold else _MOST_COPIES]
     for copy in shown:
         entry = copy.entry
@@ -127,7 +127,7 @@ def _print_copies(page: Page, analysis: Analysis, found: Whereabouts, unfold: bo
         page.paragraph(f"It is not buried in the middle of these {tokens}.", lead="  ")
 
 
-def _history(found: Whereabouts) -> list[str]:
+def _history(found: Location) -> list[str]:
     sentences = []
     if found.first and (departure := found.departure):
         left = f"was {departure.cause} at turn {departure.turn.number}"
@@ -151,12 +151,12 @@ def _history(found: Whereabouts) -> list[str]:
     return sentences
 
 
-def _fate(analysis: Analysis, fact: Fact, found: Whereabouts) -> str:
+def _fate(analysis: Analysis, fact: Fact, found: Location) -> str:
     said = f"{quote(fact.wording)}, said at turn {fact.stated.number},"
-    mark = ledger(analysis, found.turn.thread).mark(fact, found.turn) or fact.last
-    if mark.home.status is Status.SUPERSEDED and fact.replaced_by:
-        return f"{said} was replaced by {quote(fact.replaced_by.value)} at turn {mark.turn.number}"
-    if mark.home.status is Status.KEPT:
-        return f"{said} is kept ({HOME_NAMES[mark.home]})"
+    move = ledger(analysis, found.turn.thread).move(fact, found.turn) or fact.last
+    if move.home.status is Status.SUPERSEDED and fact.replaced_by:
+        return f"{said} was replaced by {quote(fact.replaced_by.value)} at turn {move.turn.number}"
+    if move.home.status is Status.KEPT:
+        return f"{said} is kept ({HOME_NAMES[move.home]})"
     chance = "; what is left does not restate it" if found.copies else ""
-    return f"{said} is {mark.home.status} since turn {mark.turn.number}{chance}"
+    return f"{said} is {move.home.status} since turn {move.turn.number}{chance}"

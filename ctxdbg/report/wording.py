@@ -4,9 +4,9 @@ import shlex
 from pathlib import Path
 
 from ctxdbg.analysis import Part
-from ctxdbg.jsonish import unescape
 from ctxdbg.model import MAIN, Finding, Identity, Thread, Trace, Turn
-from ctxdbg.text import excerpt
+from ctxdbg.text.display import excerpt
+from ctxdbg.text.json import unescape
 
 
 def signed(change: int) -> str:

@@ -1,13 +1,15 @@
 """What rules share: how they gather a cause, say what they lack, and describe a context."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from ctxdbg.analysis import Analysis, Part, Step, memoized
-from ctxdbg.analysis.tool_runs import UNNAMED, tool_runs
-from ctxdbg.model import Kind, Partition, Thread, Turn
+from ctxdbg.model import Finding, Kind, Partition, Thread, Turn
 from ctxdbg.rules.base import NotRun
-from ctxdbg.text import amount, plural
+from ctxdbg.text.display import amount, plural
+from ctxdbg.tools.runs import UNNAMED, tool_runs
 
 NO_REPLIES = "no replies recorded"
 NO_SESSION_IDS = "no session ids"
@@ -90,3 +92,23 @@ def _tools_by_result(analysis: Analysis, thread: Thread) -> dict[Part, str]:
 
 def show_command(turn: Turn, partition: Partition | str) -> tuple[str, ...]:
     return ("show", f"turn{turn.number}", "--partition", partition)
+
+
+def one_per_subject(findings: Iterable[Finding]) -> Iterator[Finding]:
+    """Keep the earliest of each subject's worst findings, with the tokens and times of them all."""
+    by_subject: defaultdict[str, list[Finding]] = defaultdict(list)
+    for finding in findings:
+        by_subject[finding.subject].append(finding)
+    for group in by_subject.values():
+        first = min(group, key=lambda f: (f.turn.doubtful, f.severity.rank, f.turn.order))
+        others = list(
+            dict.fromkeys(f.turn.session for f in group if f.turn.session is not first.turn.session)
+        )
+        turns = len({finding.turn for finding in group})
+        if others:
+            spread = [f"the same happens in {plural(len(others), 'more session')}"]
+        else:
+            spread = [f"the same happens on {plural(turns - 1, 'more turn')}"] if turns > 1 else []
+        tokens = sum(finding.tokens for finding in group)
+        times = sum(finding.times for finding in group)
+        yield replace(first, tokens=tokens, times=times, evidence=(*first.evidence, *spread))

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from ctxdbg.jsonish import as_dict, structure
-from ctxdbg.markers import Section, section_content, split_sections
 from ctxdbg.model import Block, History, Kind, Message, Partition, Reply, Role, Snapshot
-from ctxdbg.text import containment, terms
+from ctxdbg.text.json import as_dict, structure
+from ctxdbg.text.sections import Section, section_content, split_sections
+from ctxdbg.text.similarity import containment, terms
 
 _PROMPT_SAMPLE = 4_000
 _SAME_PROMPT = 0.7

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from ctxdbg.errors import UsageError
 from ctxdbg.model import Session, Thread, Trace, Turn
-from ctxdbg.text import excerpt
+from ctxdbg.text.display import excerpt
 
 _TURN = re.compile(r"(?:turn ?)?(\d{1,18}|last)", re.IGNORECASE | re.ASCII)
 _MOST_LISTED = 8

@@ -9,7 +9,7 @@ from ctxdbg.formats import read_calls
 from ctxdbg.model import Call, Identity, Session, Store, Trace
 from ctxdbg.records import Progress
 from ctxdbg.threads.evidence import argument_texts, clues, has_answers, newest_input
-from ctxdbg.threads.lineages import Linker
+from ctxdbg.threads.linker import Linker
 from ctxdbg.threads.links import Lineage
 from ctxdbg.threads.ordering import in_time_order, with_server_history
 from ctxdbg.threads.turns import add_threads

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable
 from functools import cache, partial
 
-from ctxdbg import counter
 from ctxdbg.errors import UsageError, did_you_mean
-from ctxdbg.jsonish import without_surrogates
+from ctxdbg.text.json import without_surrogates
+from ctxdbg.tokens import worker
 
 DEFAULT = "o200k_base"
 EMBEDDED = (DEFAULT, "cl100k_base", "o200k_harmony", "qwen3.5")
@@ -51,7 +51,7 @@ encoder_named = cache(new_encoder)
 
 def _count_embedded(name: str, texts: list[str]) -> list[int]:
     batches = (texts[start : start + _BATCH] for start in range(0, len(texts), _BATCH))
-    return [count for batch in batches for count in counter.count(batch, name, 1 if _are_few(batch) else 0)]
+    return [count for batch in batches for count in worker.count(batch, name, 1 if _are_few(batch) else 0)]
 
 
 def _are_few(texts: list[str]) -> bool:

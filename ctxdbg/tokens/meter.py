@@ -6,12 +6,12 @@ from dataclasses import replace
 from functools import cache, lru_cache
 
 from ctxdbg.errors import RecordError
-from ctxdbg.jsonish import Json, as_dict, dig, dumps, first, structure
 from ctxdbg.model import Api, Block, History, Kind, Message, Request, Role, Snapshot
+from ctxdbg.text.json import Json, as_dict, dig, dumps, first, structure
 from ctxdbg.tokens import settings
 from ctxdbg.tokens.encoders import Encoder, encoder_named, new_encoder
+from ctxdbg.tokens.profiles import Profile, profile_of
 from ctxdbg.tokens.spelling import Spelled
-from ctxdbg.tokens.table import Profile, profile_of
 
 _INLINE_REASONING = "think"
 _ASKING = (Role.USER, Role.TOOL)

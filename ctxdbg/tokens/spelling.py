@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ctxdbg.jsonish import Json, as_dict, as_list, as_text, dumps, loads
 from ctxdbg.model import Block
+from ctxdbg.text.json import Json, as_dict, as_list, as_text, dumps, loads
 from ctxdbg.tokens import typescript
 
 

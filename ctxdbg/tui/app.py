@@ -11,9 +11,9 @@ from ctxdbg.errors import CtxdbgError
 from ctxdbg.model import Trace, Turn
 from ctxdbg.records import STDIN
 from ctxdbg.report.wording import short_path
-from ctxdbg.text import safe
+from ctxdbg.text.display import safe
 from ctxdbg.threads.selection import select_threads, select_turns
-from ctxdbg.tui.feed import Failed, Feed, Loaded, Order, Progressed, Stalled
+from ctxdbg.tui.feed import Failed, Feed, Loaded, Progressed, ReplayOptions, Stalled
 from ctxdbg.tui.panes.loading import Loading
 from ctxdbg.tui.screen import ReplayScreen
 from ctxdbg.tui.state import State
@@ -28,7 +28,7 @@ class ReplayApp(App[CtxdbgError]):
     ENABLE_COMMAND_PALETTE = False
     BINDINGS: ClassVar[list[BindingType]] = [Binding("q,ctrl+c", "quit")]
 
-    def __init__(self, order: Order) -> None:
+    def __init__(self, order: ReplayOptions) -> None:
         super().__init__()
         self.replay: ReplayScreen | None = None
         self._order = order
@@ -82,7 +82,7 @@ class ReplayApp(App[CtxdbgError]):
         self.notify(safe(message), severity="warning", markup=False)
 
 
-def _opening_turn(trace: Trace, order: Order) -> Turn:
+def _opening_turn(trace: Trace, order: ReplayOptions) -> Turn:
     if order.turn:
         return select_turns(trace, [order.turn], order.session, order.thread)[0]
     thread = select_threads(trace, order.session, order.thread)[0]

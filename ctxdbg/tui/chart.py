@@ -11,7 +11,7 @@ from textual.geometry import Size
 from textual.strip import Strip
 from textual.theme import Theme
 
-from ctxdbg.analysis.highlights import peak
+from ctxdbg.analysis.peaks import peak
 from ctxdbg.model import Event, Partition, Turn
 from ctxdbg.report.palette import PARTITION_COLOURS, SEVERITY_SIGNS, SEVERITY_STYLES
 from ctxdbg.tui.bars import Cell, Columns, stacked

@@ -12,8 +12,8 @@ from ctxdbg.config import Config
 from ctxdbg.errors import InputError
 from ctxdbg.formats.following import Follower
 from ctxdbg.formats.paths import size_of
-from ctxdbg.formats.raw import RawRecords
 from ctxdbg.model import Trace
+from ctxdbg.redaction.raw_records import RawRecords
 from ctxdbg.threads import arrange, load_trace
 from ctxdbg.tui.results import Results
 
@@ -23,7 +23,7 @@ _REST_FACTOR = 2
 
 
 @dataclass(frozen=True)
-class Order:
+class ReplayOptions:
     """What the user asked to see."""
 
     paths: Sequence[str]
@@ -62,7 +62,7 @@ class Failed(Message):
 
 
 class Feed:
-    def __init__(self, order: Order, post: Callable[[Message], object]) -> None:
+    def __init__(self, order: ReplayOptions, post: Callable[[Message], object]) -> None:
         self._order = order
         self._post = post
         self._records = RawRecords()

@@ -9,7 +9,7 @@ from typing import Any
 from pygments.lexers import get_all_lexers, get_lexer_by_name
 from pygments.token import Token
 
-from ctxdbg.jsonish import structure, unescape
+from ctxdbg.text.json import structure, unescape
 from ctxdbg.tui.widgets.document import Run
 
 _MOST_JSON_COLOURED = 1_000_000

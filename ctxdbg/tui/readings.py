@@ -14,13 +14,13 @@ from ctxdbg.report.page import Piece
 from ctxdbg.report.palette import OP_STYLES, PARTITION_COLOURS
 from ctxdbg.report.turn import print_turn_heading
 from ctxdbg.report.wording import preview, short_path
-from ctxdbg.text import amount, plural
+from ctxdbg.text.display import amount, plural
 from ctxdbg.tui.highlighting import as_json, highlight, highlight_json
 from ctxdbg.tui.outline import Fold, Heading
 from ctxdbg.tui.panes.blocks import CHANGE_WORDS
 from ctxdbg.tui.state import State
 from ctxdbg.tui.widgets.document import Run
-from ctxdbg.tui.widgets.reader import Reading
+from ctxdbg.tui.widgets.reader import PaneText
 from ctxdbg.tui.widgets.sheet import Sheet
 
 _LONGEST_QUICK_TEXT = 3_000
@@ -28,7 +28,7 @@ _LONGEST_EDIT_SHOWN = 100_000
 _MOST_LISTED = 30
 
 
-def block_reading(state: State, entry: Entry) -> Reading:
+def block_reading(state: State, entry: Entry) -> PaneText:
     block, text = entry.part.block, entry.part.text
     changes = state.analysis.step(state.turn).changes if entry.change is Op.EDITED else ()
     edit = next((c for c in changes if c.op is Op.EDITED and c.new == entry.placed), None)
@@ -43,7 +43,7 @@ def block_reading(state: State, entry: Entry) -> Reading:
         yield from _body(block, text, state)
 
     slow = len(text) > _LONGEST_QUICK_TEXT or edit is not None
-    return _marked(Reading(entry.part, write, slow, copy=lambda: text), state)
+    return _marked(PaneText(entry.part, write, slow, copy=lambda: text), state)
 
 
 def _print_block_heading(sheet: Sheet, state: State, entry: Entry) -> None:
@@ -75,7 +75,7 @@ def _body(block: Block, text: str, state: State) -> Iterator[Run]:
         yield from highlight(text.strip("\n"), is_output=block.kind is Kind.TOOL_RESULT)
 
 
-def group_reading(state: State, group: Heading | Fold) -> Reading:
+def group_reading(state: State, group: Heading | Fold) -> PaneText:
     held = [entry for entry in group.entries if entry.change is not Op.DROPPED]
     entries = held if isinstance(group, Heading) else group.entries
 
@@ -97,10 +97,10 @@ def group_reading(state: State, group: Heading | Fold) -> Reading:
         sheet.table((), rows, "><<", indent=0)
         return sheet.runs
 
-    return Reading(group.partition, write, copy=lambda: "\n\n".join(entry.part.text for entry in entries))
+    return PaneText(group.partition, write, copy=lambda: "\n\n".join(entry.part.text for entry in entries))
 
 
-def reply_reading(state: State) -> Reading:
+def reply_reading(state: State) -> PaneText:
     call = state.turn.call
     reply, blocks = call.reply, call.reply.blocks or ()
 
@@ -126,10 +126,10 @@ def reply_reading(state: State) -> Reading:
         return "\n\n".join(block.text for block in blocks) or (reply.error.message if reply.error else "")
 
     slow = reply.error is not None or sum(len(block.text) for block in blocks) > _LONGEST_QUICK_TEXT
-    return _marked(Reading(("reply", call.path, call.line), write, slow, copy=copy), state)
+    return _marked(PaneText(("reply", call.path, call.line), write, slow, copy=copy), state)
 
 
-def findings_reading(state: State) -> Reading:
+def findings_reading(state: State) -> PaneText:
     results = state.results
     findings = sorted(results.findings_on(state.turn), key=lambda finding: finding is not state.finding)
 
@@ -144,10 +144,10 @@ def findings_reading(state: State) -> Reading:
         print_not_run(sheet, results.verdict.not_run)
         return sheet.runs
 
-    return Reading(("findings", state.turn.number), write, slow=len(findings) > 3)
+    return PaneText(("findings", state.turn.number), write, slow=len(findings) > 3)
 
 
-def raw_reading(state: State) -> Reading:
+def raw_reading(state: State) -> PaneText:
     call, records = state.turn.call, state.results.records
     fetched: list[str] = []
 
@@ -162,10 +162,10 @@ def raw_reading(state: State) -> Reading:
         yield "\n".join([*record.notes, "─" * width, ""]), "dim"
         yield from highlight_json(record.value)
 
-    return _marked(Reading(("raw", call.path, call.line), write, True, copy=lambda: "".join(fetched)), state)
+    return _marked(PaneText(("raw", call.path, call.line), write, True, copy=lambda: "".join(fetched)), state)
 
 
-def _marked(reading: Reading, state: State) -> Reading:
+def _marked(reading: PaneText, state: State) -> PaneText:
     if state.clue:
         return reading._replace(marking=re.compile(re.escape(state.clue), re.IGNORECASE))
     return reading._replace(marking=state.search.hits.pattern) if state.search else reading

@@ -3,10 +3,10 @@
 from collections import defaultdict
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.analysis.facts import ledger
 from ctxdbg.analysis.layout import Lister
-from ctxdbg.formats.raw import RawRecords
+from ctxdbg.facts import ledger
 from ctxdbg.model import Finding, Thread, Turn
+from ctxdbg.redaction.raw_records import RawRecords
 from ctxdbg.rules import run_rules
 
 

@@ -10,10 +10,10 @@ from textual.containers import Horizontal, Vertical, VerticalGroup
 from textual.screen import Screen
 from textual.widgets import ContentSwitcher
 
-from ctxdbg.analysis.search import search
+from ctxdbg.analysis.lifetimes import search
 from ctxdbg.errors import UsageError
 from ctxdbg.model import Trace
-from ctxdbg.text import plural, safe
+from ctxdbg.text.display import plural, safe
 from ctxdbg.threads.selection import select_turns
 from ctxdbg.tui import keys
 from ctxdbg.tui.panes.blocks import Blocks

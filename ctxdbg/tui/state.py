@@ -5,8 +5,8 @@ from enum import StrEnum
 from typing import Self
 
 from ctxdbg.analysis import Analysis, Part
-from ctxdbg.analysis.facts import Fact
-from ctxdbg.analysis.search import Hits
+from ctxdbg.analysis.lifetimes import Hits
+from ctxdbg.facts import Fact
 from ctxdbg.model import Block, Finding, Thread, Turn
 from ctxdbg.tui.results import Results
 
@@ -84,8 +84,8 @@ class State:
 
     def at_fact(self, fact: Fact) -> Self:
         """Go to where it was lost, or else to where it last moved."""
-        mark = fact.loss or fact.last
-        return self.showing(mark.turn, mark.part, fact.value)
+        move = fact.loss or fact.last
+        return self.showing(move.turn, move.part, fact.value)
 
     def at_next_finding(self, direction: int) -> Self:
         """From a turn that was stepped to, the next finding is that turn's own."""

@@ -1,7 +1,7 @@
 import pytest
 
 from ctxdbg.analysis.layout import layout
-from ctxdbg.analysis.stays import stays
+from ctxdbg.analysis.lifetimes import lifetimes
 from tests.builders import (
     analyse,
     assistant,
@@ -84,6 +84,7 @@ def test_a_part_is_carried_until_it_is_dropped():
     talk = small_talk(4)
     analysis = analyse([record(talk[:end][-5:]) for end in (1, 3, 5, 7)])
     carried = {
-        stay.part.text: stay.turns for stay in stays(analysis, analysis.trace.sessions[0].main).values()
+        lifetime.part.text: lifetime.turns
+        for lifetime in lifetimes(analysis, analysis.trace.sessions[0].main).values()
     }
     assert [carried[message["content"]] for message in talk[:7]] == [3, 2, 3, 2, 2, 1, 1]

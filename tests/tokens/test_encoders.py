@@ -73,7 +73,8 @@ def test_the_usual_path_loads_nothing_slow_or_networked(samples):
     program = """
 import sys
 from ctxdbg.model import Api
-from ctxdbg.tokens import meter_for, window_of
+from ctxdbg.tokens.meter import meter_for
+from ctxdbg.tokens.models import window_of
 print(meter_for("gpt-4o", Api.CHAT).text("hello world"), *(window_of(m, {}) for m in ("gpt-4o", "", "qwen3")))
 print({"tiktoken", "genai_prices", "socket"} & set(sys.modules))
 """

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from benchmarks.token_accuracy import counted
 from ctxdbg.dialects import read_request
 from ctxdbg.model import Api, Block, Call, Kind, Media, Message, Request, Role, Snapshot, Store
-from ctxdbg.tokens import fresh_meter, meter_for
+from ctxdbg.tokens.meter import fresh_meter, meter_for
 
 MODELS = ["", "gpt-4o", "gpt-5", "claude-sonnet-4-5", "gemini-2.0-flash", "gemini-3-pro", "deepseek-chat"]
 HELLO = {"role": "user", "content": "hello world"}

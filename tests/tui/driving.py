@@ -6,7 +6,7 @@ from functools import wraps
 
 from ctxdbg.config import Config, bind
 from ctxdbg.tui.app import ReplayApp
-from ctxdbg.tui.feed import Order
+from ctxdbg.tui.feed import ReplayOptions
 from tests.builders import assistant, conversation, record, system, tool_use, user, write
 
 RULES = {"select": ["lost-fact", "repeated-failure"]}
@@ -30,7 +30,7 @@ def shopping(budget="My budget is 5000 at most.", summary="Summary: The user is 
 
 def make_app(records, *, config=None, **order):
     path = records if isinstance(records, str) else write(records)
-    return ReplayApp(Order([path], bind(Config, {"check": RULES, **(config or {})}), **order))
+    return ReplayApp(ReplayOptions([path], bind(Config, {"check": RULES, **(config or {})}), **order))
 
 
 async def until(condition):

@@ -15,8 +15,7 @@ def command(
     as_json: options.AsJson = False,
 ) -> None:
     """Show a session's agents as a tree, their context tax, and who wrote and read shared state."""
-    from ctxdbg.analysis.agents.survey import survey
-    from ctxdbg.cli.opening import agent_log, open_analysis
+    from ctxdbg.cli.inputs import agent_log, open_analysis
     from ctxdbg.config import configuration
     from ctxdbg.report.agents import print_agents
     from ctxdbg.report.agents_json import survey_json
@@ -24,6 +23,7 @@ def command(
     from ctxdbg.report.page import Page
     from ctxdbg.rules import all_rules, verdict_on
     from ctxdbg.threads.selection import select_sessions, select_threads
+    from ctxdbg.views.survey import survey
 
     paths = (traces or []) + (trace or []) + agent_log(claude=claude, codex=codex)
     analysis = open_analysis(paths, configuration(config_file, encoding=encoding), input_format)

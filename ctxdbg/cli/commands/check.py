@@ -12,7 +12,7 @@ class Level(StrEnum):
     NOTE = "note"
 
 
-class Format(StrEnum):
+class OutputFormat(StrEnum):
     TEXT = "text"
     JSON = "json"
     SARIF = "sarif"
@@ -30,7 +30,9 @@ def command(
     select: Annotated[list[str] | None, typer.Option(metavar="RULES", help="Run only these rules.")] = None,
     ignore: Annotated[list[str] | None, typer.Option(metavar="RULES", help="Leave these rules out.")] = None,
     pins: options.Pins = None,
-    output: Annotated[Format, typer.Option("--format", help="The report's format.")] = Format.TEXT,
+    output: Annotated[
+        OutputFormat, typer.Option("--format", help="The report's format.")
+    ] = OutputFormat.TEXT,
     no_excerpts: Annotated[
         bool, typer.Option("--no-excerpts", help="Leave trace text out of the report.")
     ] = False,
@@ -61,8 +63,8 @@ def command(
     from importlib import import_module
 
     from ctxdbg import gate
-    from ctxdbg.cli.opening import open_analysis
-    from ctxdbg.cli.streams import say
+    from ctxdbg.cli.inputs import open_analysis
+    from ctxdbg.cli.output import say
     from ctxdbg.config import configuration
     from ctxdbg.formats.parallel import usable_cores
     from ctxdbg.report.check.text import print_outcome
@@ -89,10 +91,10 @@ def command(
         say(f"Wrote the baseline to {write_baseline}.")
     if no_excerpts:
         outcome = outcome.without_excerpts()
-    if output is Format.TEXT and not as_json:
+    if output is OutputFormat.TEXT and not as_json:
         print_outcome(Page(), outcome, unfold=unfold)
     else:
         print_document(
-            import_module(f"ctxdbg.report.check.{Format.JSON if as_json else output}").render(outcome)
+            import_module(f"ctxdbg.report.check.{OutputFormat.JSON if as_json else output}").render(outcome)
         )
     raise typer.Exit(outcome.status)

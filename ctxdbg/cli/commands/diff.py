@@ -26,7 +26,7 @@ def command(
 ) -> None:
     """Show what changed between two turns, or two recordings."""
     from ctxdbg.cli.diffing import Scope, diff_recordings, diff_turns
-    from ctxdbg.cli.targets import split_targets
+    from ctxdbg.cli.inputs import split_targets
     from ctxdbg.config import configuration
     from ctxdbg.errors import UsageError
 

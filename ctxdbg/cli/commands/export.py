@@ -31,10 +31,10 @@ def command(
     as_json: options.AsJson = False,
 ) -> None:
     """Write a session or some turns as a trace to share."""
-    from ctxdbg.cli.opening import open_analysis
+    from ctxdbg.cli.inputs import open_analysis
     from ctxdbg.cli.saving import save_trace
     from ctxdbg.config import configuration
-    from ctxdbg.formats.writing import addressed
+    from ctxdbg.formats.export import addressed
     from ctxdbg.redaction import redact
     from ctxdbg.report.documents import print_json
     from ctxdbg.report.export import export_json, print_export

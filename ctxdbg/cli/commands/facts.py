@@ -13,9 +13,9 @@ def command(
     as_json: options.AsJson = False,
 ) -> None:
     """Show where each of the user's facts lives on every turn, and which were lost."""
-    from ctxdbg.analysis.facts import ledger, unseen_pins
-    from ctxdbg.cli.opening import open_analysis
+    from ctxdbg.cli.inputs import open_analysis
     from ctxdbg.config import configuration
+    from ctxdbg.facts import ledger, unseen_pins
     from ctxdbg.report.documents import print_json, skipped_json
     from ctxdbg.report.facts import fact_json, print_ledgers, print_unseen_pins
     from ctxdbg.report.page import Page

@@ -27,8 +27,7 @@ def command(
     as_json: options.AsJson = False,
 ) -> None:
     """Show tokens per turn, the largest blocks, and the findings."""
-    from ctxdbg.cli.opening import agent_log, open_analysis
-    from ctxdbg.cli.targets import traces_and_turn
+    from ctxdbg.cli.inputs import agent_log, open_analysis, traces_and_turn
     from ctxdbg.config import configuration
     from ctxdbg.formats.parallel import usable_cores
     from ctxdbg.report.cost import print_cost, with_cost

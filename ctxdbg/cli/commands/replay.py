@@ -27,9 +27,7 @@ def command(
     config_file: options.ConfigFile = None,
 ) -> None:
     """Step through a trace in the terminal, and see what the model saw."""
-    from ctxdbg.cli import recent
-    from ctxdbg.cli.opening import agent_log, choose_trace, warn_of_skipped
-    from ctxdbg.cli.targets import traces_and_turn
+    from ctxdbg.cli.inputs import agent_log, choose_trace, remember, traces_and_turn, warn_of_skipped
     from ctxdbg.config import configuration
     from ctxdbg.formats.paths import expand
     from ctxdbg.records import STDIN
@@ -45,15 +43,15 @@ def command(
     _claim_terminal(trace_on_stdin=STDIN in paths)
 
     from ctxdbg.tui.app import ReplayApp
-    from ctxdbg.tui.feed import Order
+    from ctxdbg.tui.feed import ReplayOptions
 
-    app = ReplayApp(Order(paths, config, input_format, session, thread, turn, follow))
+    app = ReplayApp(ReplayOptions(paths, config, input_format, session, thread, turn, follow))
     if error := app.run():
         raise error
     if app.replay:
         warn_of_skipped(app.replay.state.results.trace.skipped)
         if not piped:
-            recent.remember(paths, input_format)
+            remember(paths, input_format)
     raise typer.Exit(app.return_code or 0)
 
 

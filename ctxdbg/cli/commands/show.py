@@ -29,8 +29,7 @@ def command(
 ) -> None:
     """Print a turn's snapshot as the model saw it."""
     from ctxdbg.analysis.layout import layout, partitions_named
-    from ctxdbg.cli.opening import open_analysis
-    from ctxdbg.cli.targets import traces_and_turn
+    from ctxdbg.cli.inputs import open_analysis, traces_and_turn
     from ctxdbg.config import configuration
     from ctxdbg.report.documents import print_json, snapshot_json
     from ctxdbg.report.page import Page

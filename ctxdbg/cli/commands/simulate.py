@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ctxdbg.cli import options
-from ctxdbg.cli.streams import say
+from ctxdbg.cli.output import say
 from ctxdbg.errors import UsageError
 
 if TYPE_CHECKING:
@@ -81,10 +81,10 @@ def command(
 
     Each step can also be set under [policy] in the configuration; 0 or --no-STEP turns one off.
     """
-    from ctxdbg.cli.opening import open_analysis
+    from ctxdbg.cli.inputs import open_analysis
     from ctxdbg.cli.saving import save_trace
     from ctxdbg.config import configuration
-    from ctxdbg.formats.writing import addressed
+    from ctxdbg.formats.export import addressed
     from ctxdbg.policies.simulation import simulate
     from ctxdbg.report.documents import print_json
     from ctxdbg.report.page import Page

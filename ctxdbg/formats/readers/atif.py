@@ -12,9 +12,9 @@ from ctxdbg.errors import RecordError
 from ctxdbg.formats.base import Format, Score, Source
 from ctxdbg.formats.injected import as_summary
 from ctxdbg.formats.transcript import RunNames, Transcript, as_tool_output, keyword, members
-from ctxdbg.jsonish import Json, as_count, as_dict, as_text, as_time, dicts, dig, first
 from ctxdbg.model import MAIN, Call, Event, Labels, Message, Missing, Reply, Role
 from ctxdbg.records import Record
+from ctxdbg.text.json import Json, as_count, as_dict, as_text, as_time, dicts, dig, first
 
 _CONTINUED_SESSION = re.compile(r"-cont-\d+$")
 _CONTINUED_FILE = re.compile(r"\.cont-(\d{1,9})\.")

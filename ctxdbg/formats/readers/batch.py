@@ -7,11 +7,10 @@ from pathlib import Path
 
 from ctxdbg.dialects import is_request
 from ctxdbg.errors import RecordError
-from ctxdbg.formats.base import Format, Score, Source
-from ctxdbg.formats.exchange import read_exchange
-from ctxdbg.jsonish import Json, as_count, as_dict, as_text, dig, first, unwrap
+from ctxdbg.formats.base import Format, Score, Source, read_exchange
 from ctxdbg.model import Call, Labels, Missing
 from ctxdbg.records import Record
+from ctxdbg.text.json import Json, as_count, as_dict, as_text, dig, first, unwrap
 
 _ALL_MISSING = ~Missing.NOTHING
 _PAYLOADS = frozenset({"body", "params", "response", "result", "error"})

@@ -10,8 +10,8 @@ from ctxdbg.errors import RecordError
 from ctxdbg.formats.base import Format, Score, Source
 from ctxdbg.formats.conversations import read_conversation
 from ctxdbg.formats.transcript import Transcript, members
-from ctxdbg.jsonish import Json, as_list, dig, first, unwrap
 from ctxdbg.model import Call, Labels, Role
+from ctxdbg.text.json import Json, as_list, dig, first, unwrap
 
 _LOG_KEYS = {
     *("ctxdbg", "model", "request", "response", "response_sse", "output", "completion", "choices", "usage"),

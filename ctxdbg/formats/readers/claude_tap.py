@@ -6,10 +6,10 @@ from itertools import zip_longest
 from typing import Any
 
 from ctxdbg.formats.base import Format, Score, Source
-from ctxdbg.formats.captures import Capture, read_captures
-from ctxdbg.jsonish import Json, as_count, as_dict, as_list, as_number, as_text, as_time, dicts, dig
+from ctxdbg.formats.http import Capture, read_captures
 from ctxdbg.model import Call
 from ctxdbg.records import Record
+from ctxdbg.text.json import Json, as_count, as_dict, as_list, as_number, as_text, as_time, dicts, dig
 
 _LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed", "error")
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from ctxdbg.formats.base import Format, Score, Source
-from ctxdbg.formats.captures import Capture, read_captures
-from ctxdbg.jsonish import Json, as_count, as_dict, as_time, dig, first
+from ctxdbg.formats.http import Capture, read_captures
 from ctxdbg.model import Call
+from ctxdbg.text.json import Json, as_count, as_dict, as_time, dig, first
 
 
 def score(sample: Sequence[Json]) -> Score:

@@ -17,7 +17,6 @@ from ctxdbg.formats.transcript import (
     members,
     text_of,
 )
-from ctxdbg.jsonish import Json, as_dict, as_text, as_time, dicts, dig
 from ctxdbg.model import (
     EMPTY_HISTORY,
     MAIN,
@@ -34,6 +33,7 @@ from ctxdbg.model import (
     Usage,
 )
 from ctxdbg.records import Record
+from ctxdbg.text.json import Json, as_dict, as_text, as_time, dicts, dig
 
 _HARNESS = Harness(
     tags="session_context|hook_context|loaded_context",

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ctxdbg.formats.base import Format, Score, Source
-from ctxdbg.formats.bodies import Base64
-from ctxdbg.formats.captures import Capture, read_captures
-from ctxdbg.jsonish import Json, as_count, as_dict, as_number, as_time, dig
+from ctxdbg.formats.http import Capture, read_captures
+from ctxdbg.formats.http_bodies import Base64
 from ctxdbg.model import Call
 from ctxdbg.records import Record
+from ctxdbg.text.json import Json, as_count, as_dict, as_number, as_time, dig
 
 
 def score(sample: Sequence[Json]) -> Score:

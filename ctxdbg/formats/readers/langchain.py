@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from ctxdbg.dialects.langchain import is_message
-from ctxdbg.dialects.usage_counts import chat_usage
+from ctxdbg.dialects.usage import chat_usage
 from ctxdbg.formats.base import Format, Score, Source
 from ctxdbg.formats.spans import Logged, Span, calls_of, labels_of, log_call
-from ctxdbg.jsonish import Json, as_dict, as_text, as_time, dig, first
 from ctxdbg.model import Call
 from ctxdbg.records import Record
+from ctxdbg.text.json import Json, as_dict, as_text, as_time, dig, first
 
 _COUNTS = ("prompt_tokens", "completion_tokens", "prompt_cached_tokens", "prompt_cache_creation_tokens")
 

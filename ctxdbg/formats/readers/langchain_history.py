@@ -6,9 +6,9 @@ from ctxdbg.dialects.langchain import is_message, plain_message
 from ctxdbg.formats.base import Format, Score, Source
 from ctxdbg.formats.conversations import read_conversation
 from ctxdbg.formats.transcript import PROMPT_AND_TOOLS, RunNames, Transcript
-from ctxdbg.jsonish import Json
 from ctxdbg.model import Call, Missing
 from ctxdbg.records import Record
+from ctxdbg.text.json import Json
 
 
 def score(sample: Sequence[Json]) -> Score:

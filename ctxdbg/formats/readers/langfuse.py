@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ctxdbg.dialects.usage_counts import chat_usage
+from ctxdbg.dialects.usage import chat_usage
 from ctxdbg.formats.base import Format, Score, Source
 from ctxdbg.formats.spans import Logged, Span, calls_of, labels_of, log_call
 from ctxdbg.formats.spans.attributes import labels_in, logged_in
 from ctxdbg.formats.spans.retrieval import documents_of
-from ctxdbg.jsonish import Json, as_count, as_dict, as_text, as_time, dig, first, unwrap
 from ctxdbg.model import Call
 from ctxdbg.records import Record
+from ctxdbg.text.json import Json, as_count, as_dict, as_text, as_time, dig, first, unwrap
 
 _TYPES = ("GENERATION", "SPAN", "EVENT", "AGENT", "TOOL", "CHAIN", "RETRIEVER", "EMBEDDING")
 _REMEDY = (

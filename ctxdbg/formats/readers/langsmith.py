@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from ctxdbg.dialects.langchain import plain_usage
-from ctxdbg.dialects.usage_counts import chat_usage
+from ctxdbg.dialects.usage import chat_usage
 from ctxdbg.formats.base import Format, Score, Source
 from ctxdbg.formats.spans import Logged, Span, calls_of, labels_of, log_call
 from ctxdbg.formats.spans.retrieval import documents_of
-from ctxdbg.jsonish import Json, as_dict, as_text, as_time, dig, unwrap
 from ctxdbg.model import Call
 from ctxdbg.records import Record
+from ctxdbg.text.json import Json, as_dict, as_text, as_time, dig, unwrap
 
 _REMEDY = "Unset LANGSMITH_HIDE_INPUTS and LANGSMITH_HIDE_OUTPUTS, and export the runs with their inputs."
 

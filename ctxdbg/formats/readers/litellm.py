@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ctxdbg.dialects.usage_counts import chat_usage
+from ctxdbg.dialects.usage import chat_usage
 from ctxdbg.formats.base import Format, Score, Source
 from ctxdbg.formats.spans import Logged, Span, calls_of, labels_of, log_call
-from ctxdbg.jsonish import Json, as_dict, as_text, as_time, dig, first, unwrap
 from ctxdbg.model import Call
 from ctxdbg.records import Record
+from ctxdbg.text.json import Json, as_dict, as_text, as_time, dig, first, unwrap
 
 _OTHER_CALLS = re.compile("embed|image|speech|transcription|moderation|rerank|mcp|file|batch|search")
 _REMEDY = (

@@ -3,13 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ctxdbg.dialects.usage_counts import chat_usage
+from ctxdbg.dialects.usage import chat_usage
 from ctxdbg.errors import RecordError
-from ctxdbg.formats.base import Format, Score, Source
-from ctxdbg.formats.exchange import read_exchange
-from ctxdbg.jsonish import Json, as_dict, as_number, as_text, as_time, dicts, first
+from ctxdbg.formats.base import Format, Score, Source, read_exchange
 from ctxdbg.model import Api, Call, Labels, Message, Role, Snapshot
 from ctxdbg.records import Record
+from ctxdbg.text.json import Json, as_dict, as_number, as_text, as_time, dicts, first
 
 _ROW_KEYS = frozenset({"prompt", "system", "response", "model", "conversation_id"})
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from ctxdbg.formats.base import Format, Score, Source
 from ctxdbg.formats.conversations import is_item, read_conversation
 from ctxdbg.formats.transcript import PROMPT_AND_TOOLS, RunNames, Transcript, members
-from ctxdbg.jsonish import Json, as_text, dicts, first
 from ctxdbg.model import Call, Labels, Missing
 from ctxdbg.records import Record
-from ctxdbg.text import excerpt
+from ctxdbg.text.display import excerpt
+from ctxdbg.text.json import Json, as_text, dicts, first
 
 
 def score(sample: Sequence[Json]) -> Score:

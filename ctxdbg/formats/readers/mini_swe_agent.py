@@ -16,9 +16,9 @@ from ctxdbg.formats.transcript import (
     members,
     text_of,
 )
-from ctxdbg.jsonish import Json, as_dict, as_number, as_text, as_time, dicts, dig
 from ctxdbg.model import Api, Call, Message, Missing, Reply, Role
 from ctxdbg.records import Record
+from ctxdbg.text.json import Json, as_dict, as_number, as_text, as_time, dicts, dig
 
 _RETURN_CODE = re.compile(r"<returncode>(-?\d{1,9})</returncode>")
 _TYPED_OPENINGS = ("Interrupted by user", "The user added a new task", "Command not executed. The user")

@@ -15,9 +15,9 @@ from ctxdbg.formats.transcript import (
     keyword,
     members,
 )
-from ctxdbg.jsonish import Json, as_count, as_dict, as_list, as_number, as_text, as_time, dicts, dig, first
 from ctxdbg.model import Call, Event, Message, Missing, Role
 from ctxdbg.records import Record
+from ctxdbg.text.json import Json, as_count, as_dict, as_list, as_number, as_text, as_time, dicts, dig, first
 
 _UNSENT = ("null", "agent_state_changed", "change_agent_state", "condensation_request")
 _CUT = "\n[... Observation truncated due to length ...]\n"

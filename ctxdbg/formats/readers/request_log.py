@@ -9,13 +9,12 @@ from typing import Any
 
 from ctxdbg.dialects import is_request
 from ctxdbg.errors import InputError, RecordError
-from ctxdbg.formats.base import Format, Score, Source
-from ctxdbg.formats.exchange import read_exchange
-from ctxdbg.formats.writing import ORIGINAL, VERSION, restored
-from ctxdbg.jsonish import Json, as_count, as_dict, as_list, as_number, as_text, as_time, first, unwrap
+from ctxdbg.formats.base import Format, Score, Source, read_exchange
+from ctxdbg.formats.export import ORIGINAL, VERSION, restored
 from ctxdbg.model import Call, Event, Labels, Missing
 from ctxdbg.records import Record
-from ctxdbg.text import excerpt
+from ctxdbg.text.display import excerpt
+from ctxdbg.text.json import Json, as_count, as_dict, as_list, as_number, as_text, as_time, first, unwrap
 
 _REQUEST_KEYS = ("request", "body", "request_body", "input", "payload", "kwargs", "params", "req")
 _RESPONSE_KEYS = ("response", "response_sse", "output", "response_body", "completion", "resp")

@@ -9,9 +9,9 @@ from ctxdbg.errors import RecordError
 from ctxdbg.formats.base import Format, Score, Source
 from ctxdbg.formats.injected import as_injected
 from ctxdbg.formats.transcript import RunNames, Transcript, as_tool_output, calls_tools, members
-from ctxdbg.jsonish import Json, as_text, dicts, dig, first, unwrap
 from ctxdbg.model import Call, History, Message, Missing, Role
 from ctxdbg.records import Record
+from ctxdbg.text.json import Json, as_text, dicts, dig, first, unwrap
 
 
 class _Answer(NamedTuple):

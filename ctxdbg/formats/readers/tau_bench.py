@@ -6,8 +6,8 @@ from ctxdbg.errors import RecordError
 from ctxdbg.formats.base import Format, Score, Source
 from ctxdbg.formats.conversations import read_conversation
 from ctxdbg.formats.transcript import RunNames, Transcript, members
-from ctxdbg.jsonish import Json, as_text
 from ctxdbg.model import Call, Missing
+from ctxdbg.text.json import Json, as_text
 
 
 def score(sample: Sequence[Json]) -> Score:

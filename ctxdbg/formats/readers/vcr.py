@@ -5,12 +5,12 @@ from dataclasses import replace
 from typing import Any
 
 from ctxdbg.formats.base import Format, Score, Source
-from ctxdbg.formats.bodies import Base64
-from ctxdbg.formats.captures import Capture, read_captures
-from ctxdbg.jsonish import Json, as_count, as_dict, dig, first
+from ctxdbg.formats.http import Capture, read_captures
+from ctxdbg.formats.http_bodies import Base64
 from ctxdbg.model import Call
 from ctxdbg.records import Record
-from ctxdbg.records.yaml_documents import BINARY_KEY, CASSETTE_KEYS
+from ctxdbg.records.cassettes import BINARY_KEY, CASSETTE_KEYS
+from ctxdbg.text.json import Json, as_count, as_dict, dig, first
 
 _WRAPPERS = frozenset({"string", "encoding", BINARY_KEY})
 

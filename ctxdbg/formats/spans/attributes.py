@@ -7,13 +7,12 @@ A span often mixes them, so each piece is looked for under all of its names.
 from dataclasses import replace
 from typing import Any
 
-from ctxdbg.dialects.frameworks import plain_reply, plain_request
-from ctxdbg.dialects.parts import plain_call
-from ctxdbg.dialects.usage_counts import chat_usage
+from ctxdbg.dialects.frameworks import plain_call, plain_reply, plain_request
+from ctxdbg.dialects.usage import chat_usage
 from ctxdbg.formats.spans import flattened
 from ctxdbg.formats.spans.logged import Logged, labels_of
-from ctxdbg.jsonish import Json, as_dict, as_list, as_text, dicts, dig, first, unwrap
 from ctxdbg.model import Labels, Missing
+from ctxdbg.text.json import Json, as_dict, as_list, as_text, dicts, dig, first, unwrap
 
 _CHAT_OPERATIONS = ("chat", "text_completion", "generate_content", "completion", "responses", "response")
 _INPUTS = ("gen_ai.input.messages", "ai.prompt.messages", "gcp.vertex.agent.llm_request", "gen_ai.prompt")

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import Any
 
-from ctxdbg.jsonish import Json, as_text, dicts, first, unwrap
+from ctxdbg.text.json import Json, as_text, dicts, first, unwrap
 
 _LONGEST_INDEX = 9
 _PART_TYPES = (

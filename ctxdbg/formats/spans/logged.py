@@ -4,15 +4,13 @@ import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ctxdbg.dialects.frameworks import plain_reply, plain_request, plain_tools
-from ctxdbg.dialects.printed import transcript_messages
+from ctxdbg.dialects.frameworks import plain_reply, plain_request, plain_tools, transcript_messages
 from ctxdbg.dialects.replies import read_stop
 from ctxdbg.errors import RecordError
-from ctxdbg.formats.base import Source
-from ctxdbg.formats.exchange import read_exchange
-from ctxdbg.formats.spans.span import Detail, Span
-from ctxdbg.jsonish import TOO_DEEP, Json, as_dict, as_text, dig, first, unwrap
+from ctxdbg.formats.base import Source, read_exchange
+from ctxdbg.formats.spans.span import Span, SpanDetail
 from ctxdbg.model import Api, Call, Kind, Labels, Missing, Reply, Request, Snapshot
+from ctxdbg.text.json import TOO_DEEP, Json, as_dict, as_text, dig, first, unwrap
 
 _HIDDEN = ("__REDACTED__", "redacted-by-litellm")
 # Tools log a client's whole configuration, so only these pass: the rest can hold keys, or ids that change.
@@ -83,10 +81,10 @@ def log_call(source: Source, span: Span, logged: Logged) -> None:
         call.request,
         api=Api.RESPONSES if from_responses else call.request.api,
         missing=call.request.missing | logged.missing,
-        rebuilt=detail is Detail.TEXT,
+        rebuilt=detail is SpanDetail.TEXT,
     )
     span.call = replace(call, request=request, reply=reply)
-    span.detail = detail if _has_content(request) else Detail.NONE
+    span.detail = detail if _has_content(request) else SpanDetail.NONE
 
 
 def labels_of(metadata: Any) -> Labels:
@@ -104,18 +102,18 @@ def labels_of(metadata: Any) -> Labels:
     )
 
 
-def _messages(logged: Any) -> tuple[Json, Detail]:
+def _messages(logged: Any) -> tuple[Json, SpanDetail]:
     if body := plain_request(logged):
-        return body, Detail.MESSAGES
+        return body, SpanDetail.MESSAGES
     value = unwrap(logged)
     if _is_cut_off(value):
         raise RecordError("the call's input is cut off; the tracing tool limits the length of a value")
     text = dig(value, "prompts", 0) or value
     if isinstance(text, str) and text.strip():
-        return {"messages": transcript_messages(text)}, Detail.TEXT
+        return {"messages": transcript_messages(text)}, SpanDetail.TEXT
     if value and as_dict(value).keys().isdisjoint(_BODY):
         raise RecordError("the call's input holds no messages")
-    return {"messages": []}, Detail.NONE
+    return {"messages": []}, SpanDetail.NONE
 
 
 def _is_cut_off(value: Any) -> bool:

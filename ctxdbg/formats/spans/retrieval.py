@@ -8,8 +8,8 @@ from dataclasses import replace
 from typing import Any
 
 from ctxdbg.formats.spans.span import Span
-from ctxdbg.jsonish import as_dict, as_list, dig, first, unwrap
 from ctxdbg.model import EMPTY_HISTORY, Block, Call, History, Kind, Partition, Role, Store
+from ctxdbg.text.json import as_dict, as_list, dig, first, unwrap
 
 _NEWEST_DOCUMENTS = 100
 _LABEL = re.compile(r"</?\w[^<>]{0,80}>|\b\w{1,12} ?\d{0,3}[:：]")

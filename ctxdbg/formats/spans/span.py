@@ -6,7 +6,7 @@ from enum import IntEnum
 from ctxdbg.model import Call, Labels
 
 
-class Detail(IntEnum):
+class SpanDetail(IntEnum):
     """How well a span holds a call's input."""
 
     NONE = 0
@@ -30,7 +30,7 @@ class Span:
     """What a retriever found."""
     call: Call | None = None
     """Set for a model call, even if its input was not recorded."""
-    detail: Detail = Detail.NONE
+    detail: SpanDetail = SpanDetail.NONE
     fault: str = ""
     """Why the input that was recorded cannot be read."""
     remedy: str = ""

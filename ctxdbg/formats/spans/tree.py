@@ -7,7 +7,7 @@ from dataclasses import replace
 from ctxdbg.formats.base import Source
 from ctxdbg.formats.spans.grouping import groups_of
 from ctxdbg.formats.spans.retrieval import with_retrieval
-from ctxdbg.formats.spans.span import Detail, Span
+from ctxdbg.formats.spans.span import Span, SpanDetail
 from ctxdbg.model import Call, Kind, Labels, Missing
 
 _Parents = dict[Span, Span | None]
@@ -107,11 +107,11 @@ def _complete(span: Span, outer: Span) -> None:
 
 def _usable(source: Source, spans: list[Span]) -> list[tuple[Span, Call]]:
     for span in spans:
-        if span.detail is Detail.NONE:
+        if span.detail is SpanDetail.NONE:
             source.skip(span.line, span.fault or "a model call was recorded without its messages")
             if not span.fault:
                 source.note(f"Message content was not recorded. {span.remedy}")
-    return [(span, span.call) for span in spans if span.call and span.detail is not Detail.NONE]
+    return [(span, span.call) for span in spans if span.call and span.detail is not SpanDetail.NONE]
 
 
 def _labels(parents: _Parents, callers: list[Span]) -> dict[Span, Labels]:

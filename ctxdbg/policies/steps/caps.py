@@ -8,9 +8,9 @@ from itertools import islice
 from typing import Any
 
 from ctxdbg.errors import RecordError
-from ctxdbg.jsonish import dumps, structure
-from ctxdbg.text import plural
-from ctxdbg.tokens import Meter
+from ctxdbg.text.display import plural
+from ctxdbg.text.json import dumps, structure
+from ctxdbg.tokens.meter import Meter
 
 _TIGHTER = 0.95
 _SHORTEST = 40

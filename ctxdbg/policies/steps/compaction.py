@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ctxdbg.model import Kind, Partition
-from ctxdbg.policies.entries import Editor, Entry, is_history, size
+from ctxdbg.policies.entries import DraftMessage, Editor, is_history, size
 
 KEPT_TURNS = 4
 """What a compaction by size keeps, unless `keep_turns` says otherwise."""
@@ -18,11 +18,11 @@ class Limits(NamedTuple):
     reset: int | None = None
 
 
-def reply_starts(entries: list[Entry]) -> list[int]:
+def reply_starts(entries: list[DraftMessage]) -> list[int]:
     return [n for n, entry in enumerate(entries) if entry.is_reply and not (n and entries[n - 1].is_reply)]
 
 
-def cut_before(entries: list[Entry], turns: int, room: int | None = None) -> int:
+def cut_before(entries: list[DraftMessage], turns: int, room: int | None = None) -> int:
     """Return where the last turns start: fewer of them if they need more than `room`.
 
     What the model has yet to answer always stays, and no result is parted from its call.
@@ -37,9 +37,9 @@ def cut_before(entries: list[Entry], turns: int, room: int | None = None) -> int
     return next((cut for cut in cuts[wanted:] if not _parts_a_pair(entries, cut)), 0)
 
 
-def carried_over(removed: list[Entry], kept: list[Entry], editor: Editor) -> list[Entry]:
+def carried_over(removed: list[DraftMessage], kept: list[DraftMessage], editor: Editor) -> list[DraftMessage]:
     """Return what outlives its turn: the application's instructions and memory, and the open question."""
-    standing: dict[object, Entry] = {}
+    standing: dict[object, DraftMessage] = {}
     for entry in removed:
         kinds = {part.partition for part in entry.parts}
         if kinds and not any(map(is_history, entry.parts)) and Partition.RETRIEVAL not in kinds:
@@ -54,13 +54,13 @@ def carried_over(removed: list[Entry], kept: list[Entry], editor: Editor) -> lis
     return [*standing.values(), editor.with_blocks(question, words)]
 
 
-def _with_input(entries: list[Entry], start: int) -> int:
+def _with_input(entries: list[DraftMessage], start: int) -> int:
     while start and not entries[start - 1].is_reply and not entries[start - 1].blocks(Kind.TOOL_RESULT):
         start -= 1
     return start
 
 
-def _parts_a_pair(entries: list[Entry], cut: int) -> bool:
+def _parts_a_pair(entries: list[DraftMessage], cut: int) -> bool:
     earlier = {call.call_id for entry in entries[:cut] for call in entry.blocks(Kind.TOOL_CALL)}
     for entry in entries[cut:]:
         earlier -= {call.call_id for call in entry.blocks(Kind.TOOL_CALL)}

@@ -4,12 +4,12 @@ import re
 from contextlib import suppress
 from typing import NamedTuple
 
-from ctxdbg.analysis.stamps import without_stamps
 from ctxdbg.errors import RecordError
-from ctxdbg.jsonish import as_dict, as_text, structure, unescape
 from ctxdbg.model import Block, Kind
-from ctxdbg.policies.entries import Editor, Entry
-from ctxdbg.text import excerpt
+from ctxdbg.policies.entries import DraftMessage, Editor
+from ctxdbg.text.display import excerpt
+from ctxdbg.text.json import as_dict, as_text, structure, unescape
+from ctxdbg.text.volatile import without_stamps
 
 _MOST_LISTED = 5
 _OF_ONE_TRY = re.compile(
@@ -49,7 +49,7 @@ def continued(streak: Streak | None, tool: str, arguments: str, result: Block) -
     return Streak(times, said, result._replace(text=line), (*others, arguments))
 
 
-def without_result(entries: list[Entry], result: Block, editor: Editor) -> list[Entry]:
+def without_result(entries: list[DraftMessage], result: Block, editor: Editor) -> list[DraftMessage]:
     """Remove a result together with its call. Where the call has to stay, leave a short result."""
     at = next((n for n in reversed(range(len(entries))) if result in entries[n].message.blocks), None)
     if at is None:
@@ -63,7 +63,7 @@ def without_result(entries: list[Entry], result: Block, editor: Editor) -> list[
     return [*entries[:at], editor.with_blocks(holder, blocks), *entries[at + 1 :]]
 
 
-def _is_lone_call(entries: list[Entry], at: int) -> bool:
+def _is_lone_call(entries: list[DraftMessage], at: int) -> bool:
     """Reasoning and signatures may be needed back, and other calls still have their results."""
     reply = entries[at]
     if (at and entries[at - 1].is_reply) or len(reply.blocks(Kind.TOOL_CALL)) != 1:

@@ -4,7 +4,7 @@ import re
 
 from ctxdbg.analysis.parts import Part
 from ctxdbg.model import Block, Kind, Partition, Role
-from ctxdbg.policies.entries import Editor, Entry
+from ctxdbg.policies.entries import DraftMessage, Editor
 
 _CHANGING = re.compile(
     r"\d{4}[-/年]\d\d?[-/月]\d\d?(?:日 ?|[T ])\d\d?:\d\d|\b\d\d:\d\d:\d\d\b"
@@ -29,7 +29,7 @@ def sorted_tools(tools: tuple[Block, ...]) -> tuple[Block, ...]:
     return tuple(sorted(tools, key=lambda tool: tool.name))
 
 
-def stable_head(head: list[Entry], editor: Editor) -> tuple[list[Entry], list[Entry]]:
+def stable_head(head: list[DraftMessage], editor: Editor) -> tuple[list[DraftMessage], list[DraftMessage]]:
     """Part the opening messages into what stays, and the times, ids and retrieved text that go behind."""
     staying, moving = [], []
     for entry in head:
@@ -43,7 +43,7 @@ def stable_head(head: list[Entry], editor: Editor) -> tuple[list[Entry], list[En
     return staying, moving
 
 
-def behind_history(entries: list[Entry], moving: list[Entry]) -> list[Entry]:
+def behind_history(entries: list[DraftMessage], moving: list[DraftMessage]) -> list[DraftMessage]:
     """A new question stays last. In a run of tool calls, nothing may come between a call and its result."""
     at = len(entries) - 1 if entries and entries[-1].is_question else len(entries)
     return [*entries[:at], *moving, *entries[at:]]

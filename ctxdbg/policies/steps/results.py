@@ -4,23 +4,61 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
+from typing import Any
 
-from ctxdbg.analysis.facts.pins import Sought
-from ctxdbg.analysis.failures import error_in
-from ctxdbg.analysis.noise import clean
 from ctxdbg.config.policy import PolicySettings
 from ctxdbg.errors import RecordError
+from ctxdbg.facts.match.pins import PinMatcher, pinned_in
 from ctxdbg.model import Block
 from ctxdbg.policies.entries import Editor
-from ctxdbg.policies.pins import pinned_in
 from ctxdbg.policies.steps.caps import capped
-from ctxdbg.policies.steps.fields import keep_fields
+from ctxdbg.text.json import dumps, structure
+from ctxdbg.tools.errors import error_in
+from ctxdbg.tools.noise import clean
+
+_ALWAYS_KEPT = frozenset({"error", "errors"})
+_KEPT_AT_THE_TOP = frozenset({"status", "status_code", "success", "ok", "total", "count"})
 
 _MARKUP_FILE = re.compile(r"\w\.(?:x?html?|xml|svg|vue|svelte|[jt]sx|php|erb|j2|jinja2?|hbs|ejs)\b")
 
 
+def keep_fields(text: str, fields: tuple[str, ...]) -> str:
+    """A field counts at any depth, and `a.b` means `b` inside `a`. A result with none of them stays whole."""
+    value = structure(text)
+    kept = _picked(value, "", tuple(f".{field}" for field in fields))
+    if not kept:
+        return text
+    if isinstance(value, dict):
+        kept = {key: kept.get(key, inner) for key, inner in value.items() if key in kept or _is_outcome(key)}
+    return dumps(kept)
+
+
+def _is_outcome(key: str) -> bool:
+    return key in _KEPT_AT_THE_TOP or key in _ALWAYS_KEPT
+
+
+def _picked(value: Any, path: str, fields: tuple[str, ...]) -> Any:
+    if isinstance(value, list):
+        rows = [_picked(row, path, fields) for row in value]
+        return [row or {} for row in rows] if any(rows) else None
+    if not isinstance(value, dict):
+        return None
+    kept = {}
+    for key, inner in value.items():
+        if f"{path}.{key}".endswith(fields) or (key in _ALWAYS_KEPT and inner):
+            kept[key] = inner
+        elif deeper := _picked(inner, f"{path}.{key}", fields):
+            kept[key] = deeper
+    return kept
+
+
 def shaped(
-    result: Block, tool: str, arguments: str, settings: PolicySettings, pins: Sequence[Sought], editor: Editor
+    result: Block,
+    tool: str,
+    arguments: str,
+    settings: PolicySettings,
+    pins: Sequence[PinMatcher],
+    editor: Editor,
 ) -> Block:
     """A provider checks the results of its own tools, so they stay as they are."""
     if result.server_side:

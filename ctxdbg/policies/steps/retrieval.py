@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from ctxdbg.analysis.chunks import pieces_of
 from ctxdbg.errors import RecordError
-from ctxdbg.jsonish import dumps, structure
-from ctxdbg.markers import section_content
 from ctxdbg.model import Kind, Partition
-from ctxdbg.policies.entries import Editor, Entry
+from ctxdbg.policies.entries import DraftMessage, Editor
 from ctxdbg.policies.steps.caps import capped
+from ctxdbg.text.json import dumps, structure
+from ctxdbg.text.sections import section_content
 
 _NUMBERING = re.compile(r"\[\d{1,3}\]|\d{1,3}[.、)] |[-*•] ")
 _SHORTEST_COPY = 30
@@ -29,8 +29,8 @@ class _Section(NamedTuple):
 
 
 def trimmed_retrieval(
-    entries: list[Entry], editor: Editor, *, cap: int | None, distinct: bool
-) -> list[Entry]:
+    entries: list[DraftMessage], editor: Editor, *, cap: int | None, distinct: bool
+) -> list[DraftMessage]:
     """The newest retrieval has the first claim on the cap, and in it the first chunks, which rank highest."""
     shelf = _Shelf(editor, cap, distinct)
     kept = []

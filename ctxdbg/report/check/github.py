@@ -4,7 +4,7 @@ from ctxdbg.gate import Outcome
 from ctxdbg.model import Severity
 from ctxdbg.report.check.summary import description, headline, lacks, obstacles, remarks
 from ctxdbg.report.wording import short_path
-from ctxdbg.text import safe
+from ctxdbg.text.display import safe
 
 _COMMANDS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.NOTE: "notice"}
 _IN_DATA = str.maketrans({"%": "%25", "\n": "%0A"})

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 from ctxdbg.gate import Outcome
 from ctxdbg.model import Finding
 from ctxdbg.report.check.summary import description, obstacles
-from ctxdbg.text import safe
+from ctxdbg.text.display import safe
 
 _COUNTED = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 

@@ -5,7 +5,7 @@ import re
 from ctxdbg.gate import Outcome
 from ctxdbg.report.check.summary import headline, lacks, obstacles, remarks
 from ctxdbg.report.wording import short_path, turn_title
-from ctxdbg.text import safe
+from ctxdbg.text.display import safe
 
 _VERBATIM = re.compile(r"(“[^”]*”|[^\s“]{0,200}(?:@|://|www\.)[^\s“]*)")
 _SYNTAX = re.compile(r"[\\`*_\[\]<>|~&#!$]")

@@ -7,12 +7,12 @@ from urllib.parse import quote
 from ctxdbg import __version__
 from ctxdbg.gate import Outcome
 from ctxdbg.gate.baseline import known
-from ctxdbg.jsonish import Json
 from ctxdbg.model import Finding
 from ctxdbg.report.check.summary import description, lacks, meaning, obstacles, remarks
 from ctxdbg.report.documents import json_text
 from ctxdbg.report.wording import short_path
-from ctxdbg.text import safe
+from ctxdbg.text.display import safe
+from ctxdbg.text.json import Json
 
 _LINK_SYNTAX = re.compile(r"[\\\[\]]")
 

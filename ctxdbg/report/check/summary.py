@@ -8,7 +8,7 @@ from ctxdbg.report.findings import tally
 from ctxdbg.report.manual import manual_of
 from ctxdbg.report.wording import turn_title
 from ctxdbg.rules import all_rules
-from ctxdbg.text import plural
+from ctxdbg.text.display import plural
 
 
 def headline(outcome: Outcome) -> str:

@@ -1,17 +1,30 @@
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from ctxdbg.agents.accesses import AccessOutcome, Verb
+from ctxdbg.agents.origins import Origin, Received, received
+from ctxdbg.agents.shared_state import shared_state
+from ctxdbg.agents.team import team_of, teams
 from ctxdbg.analysis import Analysis
-from ctxdbg.analysis.agents.fields import fields_held
-from ctxdbg.analysis.agents.team import team_of, teams
-from ctxdbg.analysis.highlights import peak
+from ctxdbg.analysis.peaks import peak
 from ctxdbg.config.agents import AgentLimits, fits, limits_for
-from ctxdbg.model import Finding, Severity, Thread
+from ctxdbg.model import Finding, Kind, Severity, Thread
 from ctxdbg.rules.agents.common import lasting, name
 from ctxdbg.rules.base import NotRun, Rule
-from ctxdbg.rules.common import filling
-from ctxdbg.rules.folding import one_per_subject
-from ctxdbg.text import amount, quote
+from ctxdbg.rules.common import filling, one_per_subject
+from ctxdbg.text.display import amount, quote
+from ctxdbg.text.json import unescape
+
+_NAME = r"(\w[\w./-]{0,63}+)"
+_FIELD = re.compile(
+    rf"""(?:["']{_NAME}\\{{0,3}}["'] ?:|^[ \t*-]{{0,12}}+{_NAME}\*{{0,2}} ?[:：=]"""
+    rf"|(?<![\w./-]){_NAME}=|<{_NAME}>)"
+    # An empty or masked value gives nothing away.
+    r"""(?![ \t\\"']{0,8}+(?:[,}]|\[\]|\{\}|null\b|none\b|"""
+    r"""\*\*\*|[\[<]?(?:redacted|hidden)|</|\s{0,8}\Z))""",
+    re.IGNORECASE | re.MULTILINE,
+)
 
 _FIELD_FIX = "Filter the state by role before it goes into a prompt, and have the state tool refuse the key."
 
@@ -73,6 +86,18 @@ class AgentBudget(Rule):
                     command=("show", f"turn{item.turn.number}"),
                     fix=_FIELD_FIX,
                 )
+
+
+def fields_held(analysis: Analysis, agent: Thread) -> Iterator[tuple[str, Received]]:
+    """Yield each key that it read and each field that its context spells out. A mere mention is neither."""
+    for action, access in shared_state(analysis, team_of(analysis, agent.session)).accesses.items():
+        read = access.verb is Verb.READ and access.outcome is AccessOutcome.SUCCEEDED and access.value
+        if read and action.agent is agent and action.run:
+            yield access.key, Received(action.run.turn, action.run.result, Origin.FETCHED, action.tool)
+    for item in received(analysis, agent, Origin.SETUP, Origin.HANDED, Origin.FETCHED):
+        if item.part.block.kind is not Kind.TOOL_DEFINITION:
+            spelled = _FIELD.findall(unescape(item.part.text))
+            yield from ((field, item) for field in dict.fromkeys(map("".join, spelled)))
 
 
 def _limited(analysis: Analysis) -> Iterator[tuple[Thread, AgentLimits]]:

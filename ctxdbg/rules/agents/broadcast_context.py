@@ -1,14 +1,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from ctxdbg.agents.background import Broadcast, broadcasts
+from ctxdbg.agents.team import teams
 from ctxdbg.analysis import Analysis
-from ctxdbg.analysis.agents.tax import Broadcast, broadcasts
-from ctxdbg.analysis.agents.team import teams
 from ctxdbg.model import Finding, Severity
 from ctxdbg.rules.agents.common import lasting, names
 from ctxdbg.rules.base import Rule, setting
-from ctxdbg.rules.folding import one_per_subject
-from ctxdbg.text import amount, quote
+from ctxdbg.rules.common import one_per_subject
+from ctxdbg.text.display import amount, quote
 
 
 @dataclass(frozen=True)

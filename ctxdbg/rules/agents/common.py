@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable
 
-from ctxdbg.analysis.agents.state import Version
+from ctxdbg.agents.shared_state import Version
 from ctxdbg.model import Thread
-from ctxdbg.text import excerpt, quote
+from ctxdbg.text.display import excerpt, quote
 
 _RANDOM_ID = re.compile(r"(?<![^\W_])[0-9a-f]{6,64}(?:-[0-9a-f]{4,12}){0,4}(?![^\W_])|\d{4,}")
 _MOST_NAMED = 3

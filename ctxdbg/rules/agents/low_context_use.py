@@ -1,18 +1,29 @@
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ctxdbg.agents.background import Background, backgrounds, sentences
+from ctxdbg.agents.origins import output
+from ctxdbg.agents.team import Team, teams
 from ctxdbg.analysis import Analysis
-from ctxdbg.analysis.agents.background import Background, backgrounds
-from ctxdbg.analysis.agents.echo import Echo, echo
-from ctxdbg.analysis.agents.team import Team, teams
 from ctxdbg.model import Finding, Severity, Thread
 from ctxdbg.rules.agents.common import lasting, name, names
 from ctxdbg.rules.base import NotRun, Rule, setting
-from ctxdbg.rules.common import NO_REPLIES, lacking
-from ctxdbg.rules.folding import one_per_subject
-from ctxdbg.text import amount, quote
+from ctxdbg.rules.common import NO_REPLIES, lacking, one_per_subject
+from ctxdbg.text.display import amount, quote
+from ctxdbg.text.json import unescape
+from ctxdbg.text.similarity import terms
+
+_ECHOED_FROM = 1 / 3
+_COMMON_FROM = 0.2
+_STEM = 6
+
+
+class Echo(NamedTuple):
+    share: float
+    unused: str
+    """The longest sentence of which the agent repeats too little."""
 
 
 class _Briefed(NamedTuple):
@@ -80,3 +91,22 @@ class LowContextUse(Rule):
             block=max(background, key=lambda one: len(one.text)).block,
             command=("show", f"turn{turn.number}"),
         )
+
+
+def echo(analysis: Analysis, agent: Thread, background: list[Background]) -> Echo:
+    """A sentence is echoed if a third of the words that set it apart recur in the agent's output."""
+    said: set[str] = set().union(*(_stems(part.text) for _, part in output(analysis, agent)))
+    stems = {sentence: _stems(sentence) for one in background for sentence in sentences(one.text)}
+    spread = Counter(stem for own in stems.values() for stem in own)
+    common = {stem for stem, count in spread.items() if count > max(2, _COMMON_FROM * len(stems))}
+    telling = {sentence: own - common or own for sentence, own in stems.items() if own}
+    unused = [sentence for sentence, own in telling.items() if len(own & said) < _ECHOED_FROM * len(own)]
+    share = 1 - sum(map(len, unused)) / sum(map(len, telling)) if telling else 1
+    return Echo(share, max(unused, key=len, default=""))
+
+
+def _stems(text: str) -> set[str]:
+    """Short English words are in every text, and endings change when a sentence is retold."""
+    words = terms(unescape(text).replace("\\n", " "))
+    plain = {word for word in words if word.isascii() and word.isalpha()}
+    return (words - plain) | {word.removesuffix("s")[:_STEM] for word in plain if len(word) > 3}

@@ -1,19 +1,140 @@
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from enum import Enum, auto
+from typing import NamedTuple
 
+from ctxdbg.agents.accesses import Access, AccessOutcome, Verb
+from ctxdbg.agents.actions import Action, actions
+from ctxdbg.agents.shared_state import SharedState, Version, shared_state
+from ctxdbg.agents.team import Team, teams
 from ctxdbg.analysis import Analysis
-from ctxdbg.analysis.agents.races import StaleUse, Use, stale_uses
-from ctxdbg.analysis.agents.state import shared_state
-from ctxdbg.analysis.agents.team import teams
-from ctxdbg.model import Finding, Severity
+from ctxdbg.model import Finding, Severity, Thread
 from ctxdbg.rules.agents.common import lasting, name, names, version_name
 from ctxdbg.rules.base import NotRun, Rule
-from ctxdbg.rules.common import NO_REPLIES, lacking, reply_is_missing
-from ctxdbg.rules.folding import one_per_subject
-from ctxdbg.text import quote
+from ctxdbg.rules.common import NO_REPLIES, lacking, one_per_subject, reply_is_missing
+from ctxdbg.text.display import quote
+from ctxdbg.text.json import as_count, unescape
+from ctxdbg.text.similarity import terms
+
+_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
+_NUMBER = re.compile(r"(?<![\d.])\d++(?:\.\d++)?")
+_FILLER = frozenset(
+    {"the", "and", "for", "with", "not", "are", "was", "this", "that", "from", "null", "none"}
+)
+
+
+class Use(Enum):
+    """How a action rests on an outdated version, from the plainest evidence to the weakest."""
+
+    WRITES_FROM = auto()
+    REPEATS = auto()
+    REFUSED = auto()
+    """The store refused its write, and it never read the key again."""
+    GOES_ON = auto()
+    """It calls a tool, and nothing shows whether the value mattered."""
+
+
+class StaleUse(NamedTuple):
+    action: Action
+    use: Use
+    held: Version
+    newer: Version
+    write: Access
+    """The other agent's write that made `newer`."""
+
+
+class _Watch:
+    def __init__(self, state: SharedState) -> None:
+        self.found: dict[tuple[Thread, Version], StaleUse] = {}
+        self._state = state
+        self._reading = {(a.action.turn, a.key) for a in state.accesses.values() if a.verb is Verb.READ}
+        self._latest: dict[str, tuple[Version, Access]] = {}
+        self._places: dict[Version, int] = {}
+        self._held: defaultdict[str, dict[Thread, Version]] = defaultdict(dict)
+        self._outdated: defaultdict[Thread, dict[str, Version]] = defaultdict(dict)
+        self._words: dict[Version, set[str]] = {}
+
+    def follow(self, action: Action) -> None:
+        access = self._state.accesses.get(action)
+        if access and access.verb is Verb.READ:
+            self._read(access)
+        elif access is None or access.verb is Verb.WRITE:
+            self._act(action, access)
+            if access:
+                self._write(access)
+
+    def _read(self, read: Access) -> None:
+        agent = read.action.agent
+        if (version := self._state.versions.get(read)) is None:
+            return
+        self._places.setdefault(version, len(self._places))
+        old = self._outdated[agent].pop(read.key, None)
+        if old and (earlier := self.found.get((agent, old))) and earlier.use in (Use.REFUSED, Use.GOES_ON):
+            del self.found[agent, old]  # it caught up before the old value did any harm
+        self._held[read.key][agent] = version
+        if self._is_outdated(version, agent):  # a cache or a replica served it
+            self._outdated[agent][read.key] = version
+
+    def _write(self, write: Access) -> None:
+        agent, base = write.action.agent, self._state.bases.get(write)
+        stale = base is not None and self._is_outdated(base, agent)
+        if base and stale:
+            self._outdated[agent][write.key] = base
+            self._note(
+                write.action, Use.REFUSED if write.outcome is AccessOutcome.REFUSED else Use.WRITES_FROM, base
+            )
+        version = self._state.versions.get(write)
+        if version is None or (stale and not version.confirmed):
+            return
+        self._places.setdefault(version, len(self._places))
+        self._latest[write.key] = version, write
+        self._outdated[agent].pop(write.key, None)
+        for reader, held in self._held.pop(write.key, {}).items():
+            if reader is not agent:
+                self._outdated[reader][write.key] = held
+
+    def _act(self, action: Action, write: Access | None) -> None:
+        outdated = self._outdated[action.agent]
+        said = _words(write.value if write else action.text) if outdated else set()
+        for key, held in outdated.items():
+            if (write and write.key == key) or (action.turn, key) in self._reading:
+                continue
+            if not self._is_outdated(held, action.agent):
+                continue
+            old, new = self._words_of(held), self._words_of(self._latest[key][0])
+            if said & (new - old):  # it has heard of the new value in some other way
+                continue
+            if _repeats(said, old - new):
+                self._note(action, Use.REPEATS, held)
+            elif action.tool:
+                self._note(action, Use.GOES_ON, held)
+
+    def _is_outdated(self, version: Version, agent: Thread) -> bool:
+        if version.key not in self._latest:
+            return False
+        latest, write = self._latest[version.key]
+        if write.action.agent is agent or latest.value == version.value:
+            return False
+        ours, theirs = as_count(version.number), as_count(latest.number)
+        if ours is not None and theirs is not None:
+            return ours < theirs
+        return self._places.get(version, len(self._places)) < self._places[latest]
+
+    def _note(self, action: Action, use: Use, held: Version) -> None:
+        earlier = self.found.get((action.agent, held))
+        if earlier is None or _strength(use) < _strength(earlier.use):
+            self.found[action.agent, held] = StaleUse(action, use, held, *self._latest[held.key])
+
+    def _words_of(self, version: Version) -> set[str]:
+        if version not in self._words:
+            self._words[version] = _words(version.value)
+        return self._words[version]
+
 
 _PLAIN = (Use.WRITES_FROM, Use.REPEATS)
+
 _VERBS = {
     Use.WRITES_FROM: "writes from",
     Use.REPEATS: "acts on",
@@ -53,22 +174,53 @@ class StaleState(Rule):
 
     def _report(self, uses: list[StaleUse]) -> Finding:
         plain = [stale for stale in uses if stale.use in _PLAIN]
-        deed, use, held, newer, write = min(plain or uses, key=lambda stale: stale.deed.turn.order)
+        action, use, held, newer, write = min(plain or uses, key=lambda stale: stale.action.turn.order)
         was = f"it was {quote(held.value, 40)} and is" if held.value else "it is"
         evidence = [
             f"{was} now {quote(newer.value, 40)}" + ("" if newer.confirmed else ", if that write succeeded"),
-            f"{f'it calls {deed.tool} with' if deed.tool else 'it says'} {quote(deed.text)}",
+            f"{f'it calls {action.tool} with' if action.tool else 'it says'} {quote(action.text)}",
         ]
-        if others := [stale.deed.agent for stale in plain if stale.deed.agent is not deed.agent]:
+        if others := [one.action.agent for one in plain if one.action.agent is not action.agent]:
             evidence.append(f"the same goes for {names(others)}")
         return self.finding(
-            deed.turn,
-            f"{name(deed.agent)} {_VERBS[use]} {version_name(held, 'an old value')} of {quote(held.key, 40)}"
-            f" after {name(write.deed.agent)} wrote {version_name(newer, 'a new one')}",
+            action.turn,
+            f"{name(action.agent)} {_VERBS[use]} {version_name(held, 'an old value')}"
+            f" of {quote(held.key, 40)} after {name(write.action.agent)}"
+            f" wrote {version_name(newer, 'a new one')}",
             severity=Severity.WARNING if plain else Severity.NOTE,
             subject=lasting(held.key),
-            tool=deed.tool,
+            tool=action.tool,
             evidence=evidence,
-            block=deed.block,
-            command=("show", f"turn{deed.turn.number}"),
+            block=action.block,
+            command=("show", f"turn{action.turn.number}"),
         )
+
+
+def stale_uses(analysis: Analysis, team: Team) -> list[StaleUse]:
+    """Return the plainest use that each agent made of each outdated version."""
+    state = shared_state(analysis, team)
+    if not state.keys:
+        return []
+    watch = _Watch(state)
+    for action in actions(analysis, team):
+        watch.follow(action)
+    return list(watch.found.values())
+
+
+def _strength(use: Use) -> int:
+    """Of two plain uses, the first is the one to report."""
+    return max(use.value, Use.REPEATS.value)
+
+
+def _words(text: str) -> set[str]:
+    text = _THOUSANDS.sub("", unescape(text))
+    numbers = {one.rstrip("0").rstrip(".") if "." in one else one for one in _NUMBER.findall(text)}
+    words = {word for word in terms(text) if not word.isdigit() and (len(word) > 2 or not word.isascii())}
+    return numbers | (words - _FILLER)
+
+
+def _repeats(said: set[str], only_old: set[str]) -> bool:
+    """One figure of the old value is enough; of its words it takes half."""
+    repeated = said & only_old
+    figure = any(len(word) > 1 and word[0].isdigit() for word in repeated)
+    return figure or 2 * len(repeated) >= len(only_old) > 0

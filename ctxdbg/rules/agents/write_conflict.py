@@ -1,16 +1,27 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
+from ctxdbg.agents.accesses import Access, AccessOutcome, Verb
+from ctxdbg.agents.shared_state import Version, shared_state
+from ctxdbg.agents.team import Team, teams
 from ctxdbg.analysis import Analysis
-from ctxdbg.analysis.agents.races import Collision, collisions
-from ctxdbg.analysis.agents.team import teams
 from ctxdbg.model import Finding, Severity
 from ctxdbg.rules.agents.common import lasting, name, names, version_name
 from ctxdbg.rules.base import Rule
-from ctxdbg.rules.folding import one_per_subject
-from ctxdbg.text import quote
+from ctxdbg.rules.common import one_per_subject
+from ctxdbg.text.display import quote
 
 _CLAIM_FIX = "Make the claim one atomic step that fails when the task already has an owner."
+
+
+class Collision(NamedTuple):
+    first: Access
+    second: Access
+    confirmed: bool
+    """Both are known to have succeeded."""
+    base: Version | None = None
+    """None for claims."""
 
 
 @dataclass(frozen=True)
@@ -40,21 +51,50 @@ class WriteConflict(Rule):
 
     def _report(self, collision: Collision) -> Finding:
         first, second, confirmed, base = collision
-        both, key = names([first.deed.agent, second.deed.agent]), quote(second.key, 40)
+        both, key = names([first.action.agent, second.action.agent]), quote(second.key, 40)
         act = f"write {key} from {version_name(base, 'the same value')}" if base else f"claim task {key}"
         ending = ", and both succeed" if confirmed else "; the trace does not show whether both succeed"
         return self.finding(
-            second.deed.turn,
+            second.action.turn,
             f"{both} both {act}{ending}",
             severity=Severity.ERROR if confirmed else Severity.NOTE,
             subject=lasting(second.key) if base else "a task claimed twice",
-            tool=second.deed.tool,
+            tool=second.action.tool,
             evidence=[
-                f"{name(one.deed.agent)} {f'writes {quote(one.value, 40)}' if base else 'claims it'}"
-                f" at turn {one.deed.turn.number}"
+                f"{name(one.action.agent)} {f'writes {quote(one.value, 40)}' if base else 'claims it'}"
+                f" at turn {one.action.turn.number}"
                 for one in (first, second)
             ],
-            block=second.deed.block,
-            command=("show", f"turn{second.deed.turn.number}"),
+            block=second.action.block,
+            command=("show", f"turn{second.action.turn.number}"),
             fix="" if base else _CLAIM_FIX,
         )
+
+
+def collisions(analysis: Analysis, team: Team) -> Iterator[Collision]:
+    state = shared_state(analysis, team)
+    for key in state.keys.values():
+        first_from: dict[Version, tuple[Version, Access]] = {}
+        for version in key.versions:
+            if version.write and version.base:
+                rival, write = first_from.setdefault(version.base, (version, version.write))
+                if write.action.agent is not version.write.action.agent and rival.value != version.value:
+                    yield Collision(write, version.write, rival.confirmed and version.confirmed, version.base)
+                if version.confirmed and not rival.confirmed:
+                    first_from[version.base] = version, version.write
+    for claims in state.claims.values():
+        yield from _double_claims(claims)
+
+
+def _double_claims(claims: list[Access]) -> Iterator[Collision]:
+    holder: Access | None = None
+    for claim in claims:
+        if claim.outcome is AccessOutcome.REFUSED:
+            continue
+        if claim.verb is Verb.RELEASE:
+            holder = None
+            continue
+        if holder and holder.action.agent is not claim.action.agent:
+            yield Collision(holder, claim, holder.outcome is claim.outcome is AccessOutcome.SUCCEEDED)
+        if holder is None or holder.outcome is not AccessOutcome.SUCCEEDED:
+            holder = claim

@@ -3,28 +3,30 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.analysis.cache import Break, request_break
-from ctxdbg.analysis.prefixes import Parting, surviving_share
-from ctxdbg.analysis.reuse import Cause
+from ctxdbg.cost.cache import Break, request_break
+from ctxdbg.cost.prefix import BreakCause, Parting, surviving_share
 from ctxdbg.model import Event, Finding, Identity, Severity, Turn
 from ctxdbg.rules.base import NotRun, Rule, diff_command, setting
 from ctxdbg.rules.common import REBUILT, earliest, lacking, spread
-from ctxdbg.text import amount, quote
+from ctxdbg.text.display import amount, quote
 
 _SAME_PROMPT = 0.5
 _NEWEST_MESSAGES = 2
 _NEEDLESS = {
-    Cause.SYSTEM: (
+    BreakCause.SYSTEM: (
         "the system prompt changes",
         "Keep the system prompt the same for every turn and user, and put what varies in the newest message.",
     ),
-    Cause.TOOL_ORDER: ("the tools change order", "Send the tools in one fixed order, such as by name."),
-    Cause.TOOLS: ("a tool's definition changes", "Keep definitions fixed, down to the order of their keys."),
-    Cause.HISTORY: (
+    BreakCause.TOOL_ORDER: ("the tools change order", "Send the tools in one fixed order, such as by name."),
+    BreakCause.TOOLS: (
+        "a tool's definition changes",
+        "Keep definitions fixed, down to the order of their keys.",
+    ),
+    BreakCause.HISTORY: (
         "an earlier message changes",
         "Only append to the history, and send old messages exactly as they were first sent.",
     ),
-    Cause.EVIDENCE: (
+    BreakCause.EVIDENCE: (
         "fresh evidence stands ahead of the history",
         "Put retrieved text after the history, next to the newest question.",
     ),
@@ -55,7 +57,7 @@ class CacheBreak(Rule):
         turns = list(analysis.trace.turns())
         as_sent = [turn for turn in turns if not turn.call.request.rebuilt]
         yield from lacking(REBUILT, len(as_sent), len(turns) - len(as_sent))
-        found: defaultdict[Cause, dict[Turn, Break]] = defaultdict(dict)
+        found: defaultdict[BreakCause, dict[Turn, Break]] = defaultdict(dict)
         for turn in as_sent:
             if (broken := request_break(analysis, turn)) and _is_needless(turn, broken):
                 found[broken.cause][turn] = broken
@@ -63,7 +65,7 @@ class CacheBreak(Rule):
             if sum(broken.lost for broken in breaks.values()) >= self.least_tokens:
                 yield self._report(cause, breaks)
 
-    def _report(self, cause: Cause, breaks: dict[Turn, Break]) -> Finding:
+    def _report(self, cause: BreakCause, breaks: dict[Turn, Break]) -> Finding:
         turn = earliest(breaks)
         broken, (what, fix) = breaks[turn], _NEEDLESS[cause]
         lost, place = sum(other.lost for other in breaks.values()), broken.parting
@@ -73,7 +75,7 @@ class CacheBreak(Rule):
         return self.finding(
             turn,
             f"{what}{between}, so {amount(broken.lost, False)} tokens miss the cache",
-            severity=Severity.NOTE if cause is Cause.EVIDENCE else Severity.WARNING,
+            severity=Severity.NOTE if cause is BreakCause.EVIDENCE else Severity.WARNING,
             subject=cause,
             tokens=lost,
             times=len(breaks),
@@ -90,7 +92,7 @@ def _is_needless(turn: Turn, broken: Break) -> bool:
         return False
     if source.thread.name != turn.thread.name:  # two agents have their own prompts for a reason
         return False
-    if broken.cause is Cause.TOOLS:
+    if broken.cause is BreakCause.TOOLS:
         same = {tool.name for tool in source.snapshot.tools} == {tool.name for tool in turn.snapshot.tools}
         return same and not (place.new and place.new.block.server_side)
     if (
@@ -100,12 +102,12 @@ def _is_needless(turn: Turn, broken: Break) -> bool:
         and place.old.text == place.new.text
     ):
         return False  # more likely a second run of the same script, with new call ids
-    if broken.cause is Cause.TOOL_ORDER or not turn.previous:
-        return broken.cause is not Cause.HISTORY
+    if broken.cause is BreakCause.TOOL_ORDER or not turn.previous:
+        return broken.cause is not BreakCause.HISTORY
     # What stands with the newest question is meant to change.
     if place.message > 0 and place.message >= len(source.snapshot.history) - _NEWEST_MESSAGES:
-        return broken.cause is Cause.SYSTEM and place.message == 1 and _is_edit(place)
-    return broken.cause is not Cause.SYSTEM or _is_edit(place)
+        return broken.cause is BreakCause.SYSTEM and place.message == 1 and _is_edit(place)
+    return broken.cause is not BreakCause.SYSTEM or _is_edit(place)
 
 
 def _is_edit(place: Parting) -> bool:
@@ -115,8 +117,8 @@ def _is_edit(place: Parting) -> bool:
     return surviving_share(place.old.text, place.new.text) >= _SAME_PROMPT
 
 
-def _difference(place: Parting, cause: Cause) -> list[str]:
-    if cause is Cause.TOOL_ORDER and place.old and place.new:
+def _difference(place: Parting, cause: BreakCause) -> list[str]:
+    if cause is BreakCause.TOOL_ORDER and place.old and place.new:
         return [f"{place.new.block.name} stands where {place.old.block.name} stood"]
     old, new = place.excerpts()
     if old == new:

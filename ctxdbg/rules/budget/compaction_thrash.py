@@ -5,7 +5,7 @@ from ctxdbg.analysis import Analysis
 from ctxdbg.model import Event, Finding, Severity, Thread, Turn
 from ctxdbg.rules.base import Rule, diff_command, setting
 from ctxdbg.rules.common import filling, spread
-from ctxdbg.text import amount, plural
+from ctxdbg.text.display import amount, plural
 
 
 @dataclass(frozen=True)

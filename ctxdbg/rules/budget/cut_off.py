@@ -3,7 +3,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.jsonish import structure
 from ctxdbg.model import Block, Finding, Kind, Severity, Stop, Turn
 from ctxdbg.rules.base import NotRun, Rule, setting
 from ctxdbg.rules.common import (
@@ -15,7 +14,8 @@ from ctxdbg.rules.common import (
     reply_is_missing,
     spread,
 )
-from ctxdbg.text import quote
+from ctxdbg.text.display import quote
+from ctxdbg.text.json import structure
 
 _WINDOW_FULL = "model_context_window_exceeded"
 _TAIL = 50

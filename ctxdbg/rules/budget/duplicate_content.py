@@ -9,7 +9,7 @@ from ctxdbg.analysis.chunks import chunks
 from ctxdbg.model import Finding, Kind, Partition, Role, Severity, Thread, Turn
 from ctxdbg.rules.base import Rule, setting
 from ctxdbg.rules.common import show_command, steps_in_order, tool_of
-from ctxdbg.text import amount, plural, quote
+from ctxdbg.text.display import amount, plural, quote
 
 _BY_PARAGRAPH = (Partition.SYSTEM, Partition.USER, Partition.CURRENT_INPUT)
 _SHORTEST_HIT = 300

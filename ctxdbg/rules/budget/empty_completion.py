@@ -18,7 +18,7 @@ from ctxdbg.rules.common import (
     share_of,
     spread,
 )
-from ctxdbg.text import amount
+from ctxdbg.text.display import amount
 
 _ANSWER_TO_FOLLOW = ("pause_turn", "compaction", "tool_calls", "tool_use", "function_call", "stop_sequence")
 _ROOMY = 0.5

@@ -8,7 +8,7 @@ from ctxdbg.analysis import Analysis, Part
 from ctxdbg.model import Event, Finding, Partition, Severity, Thread, Turn
 from ctxdbg.rules.base import Rule, diff_command, setting
 from ctxdbg.rules.common import spread, tool_of
-from ctxdbg.text import amount, quote
+from ctxdbg.text.display import amount, quote
 
 
 class _Spike(NamedTuple):

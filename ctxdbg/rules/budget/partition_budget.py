@@ -8,7 +8,7 @@ from ctxdbg.config.schema import Cap
 from ctxdbg.model import Finding, Partition, Severity, Turn
 from ctxdbg.rules.base import NotRun, Rule, setting
 from ctxdbg.rules.common import NO_WINDOW, SAFE_TRIMMING, earliest, lacking, spread
-from ctxdbg.text import amount
+from ctxdbg.text.display import amount
 
 _OLDER_TURNS = f"Summarise the older turns, keeping the key facts. {SAFE_TRIMMING}"
 _FIXES = {

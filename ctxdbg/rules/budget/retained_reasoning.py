@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from ctxdbg.analysis import Analysis, Part
 from ctxdbg.dialects.blocks import INLINE_REASONING
-from ctxdbg.jsonish import dig
 from ctxdbg.model import Api, Block, Finding, Kind, Severity, Thread, Turn
 from ctxdbg.rules.base import Rule, setting
 from ctxdbg.rules.common import earliest, is_blank, show_command, spread
-from ctxdbg.text import amount, quote
+from ctxdbg.text.display import amount, quote
+from ctxdbg.text.json import dig
 
 _FIELDS = ("reasoning_content", "reasoning")
 _NEEDS_ALL_THOUGHTS = re.compile("minimax", re.IGNORECASE)

@@ -10,7 +10,8 @@ from ctxdbg.analysis.chunks import Chunk, chunks
 from ctxdbg.model import Finding, Partition, Severity, Thread, Turn
 from ctxdbg.rules.base import Rule, setting
 from ctxdbg.rules.common import show_command, spread, steps_in_order
-from ctxdbg.text import containment, quote, terms
+from ctxdbg.text.display import quote
+from ctxdbg.text.similarity import containment, terms
 
 _VERSION_IN_NAME = re.compile(r"[ _@-]v\d{1,3}(?:\.\d{1,3})?(?=\.|\Z)")
 _COLLECTION = re.compile(

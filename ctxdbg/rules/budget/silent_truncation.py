@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from ctxdbg.analysis import Analysis, Part, memoized
 from ctxdbg.dialects.content import COMPACTION
-from ctxdbg.jsonish import dig
 from ctxdbg.model import Finding, Kind, Partition, Severity, Thread, Turn
 from ctxdbg.rules.base import NotRun, Rule, setting
 from ctxdbg.rules.common import NO_USAGE, REBUILT, SAFE_TRIMMING, answered, earliest, lacking, spread
-from ctxdbg.text import amount
+from ctxdbg.text.display import amount
+from ctxdbg.text.json import dig
 
 _NEARLY = 0.15
 

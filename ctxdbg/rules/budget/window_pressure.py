@@ -7,7 +7,7 @@ from ctxdbg.analysis.windows import is_overflow
 from ctxdbg.model import Finding, Severity, Turn
 from ctxdbg.rules.base import NotRun, Rule, setting
 from ctxdbg.rules.common import NO_WINDOW, SAFE_TRIMMING, earliest, filling, lacking, share_of, spread
-from ctxdbg.text import amount, quote
+from ctxdbg.text.display import amount, quote
 
 _RESET = "Start a fresh context from a checkpoint that holds the goal, the key facts and the open steps."
 

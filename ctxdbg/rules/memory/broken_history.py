@@ -2,18 +2,58 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from enum import StrEnum
 from itertools import pairwise
 
 from ctxdbg.analysis import Analysis, Op, Part, Step
-from ctxdbg.analysis.diffs import is_conversation
-from ctxdbg.analysis.placeholders import StandIn, stand_in
-from ctxdbg.analysis.stays import stay_of
+from ctxdbg.analysis.lifetimes import lifetime_of
+from ctxdbg.analysis.steps import is_conversation
 from ctxdbg.model import Event, Finding, Identity, Kind, Message, Missing, Partition, Role, Severity, Turn
 from ctxdbg.rules.base import Rule, diff_command
-from ctxdbg.rules.folding import one_per_subject
-from ctxdbg.text import quote
+from ctxdbg.rules.common import one_per_subject
+from ctxdbg.text.display import quote
+from ctxdbg.text.sections import section_content
+
+_LONGEST_PLACEHOLDER = 2_000
+_LEAD_IN = re.compile(r"here is a summary[^\n:]{0,60}:", re.IGNORECASE)
+_ERROR_OPENINGS = (
+    r"error(?: generating| code| while| during| summari|\"? ?[:\]])|exception ?:|traceback \(most",
+    r"[\w.]{1,60}(?:error|exception)[:(]|an error (?:has )?occurred (?:while|during|when) (?:gen|summ)",
+    r"previous conversation was too long|no previous conversation history",
+    r"(?:request|connection) (?:timed out|error)|rate limit (?:exceeded|reached)",
+    r"(?:summar\w+|compaction|compression)(?: generation)? (?:failed|error|unavailable|not avail|timed out)",
+    r"(?:failed|unable|could not|cannot|can't)(?: to)? (?:generate|create a summ|summari[sz]e|compact)",
+    r"(?:i'm )?sorry,? (?:but )?i (?:can't|cannot)",
+    r"(?:http )?[45]\d\d (?:bad|too many|internal|service|gateway)",
+    r"object object\]|coroutine object|undefined\Z|\$?\{?summary\}",
+    r"(?:生成|调用)?(?:摘要|总结|压缩|模型)(?:生成|调用)?时?(?:失败|出错|超时|异常|不可用)",
+    r"无法(?:生成摘要|总结)|请求超时|错误[:：]",
+)
+_ERROR = re.compile(rf"[\s\[<({{\"'【]{{0,8}}(?:{'|'.join(_ERROR_OPENINGS)})", re.IGNORECASE)
+_GONE = re.compile(
+    r"\b(?:compress|compact|summari[sz]|omit|truncat|trim"
+    r"|remov|drop|clear|delet|archiv|condens|prun|elid|hid)[a-z]*+"
+    r"|压缩|省略|截断|删除|移除|清除|清理|折叠|归档|总结|丢弃",
+    re.IGNORECASE,
+)
+_COUNTED = re.compile(r"\d ?(?:[a-z]+ )?(?:messages|turns|条|轮)", re.IGNORECASE)
+_FILLER = re.compile(
+    r"\b(?:messages?|turns?|rounds?|exchanges?|items?|entries|tokens?|earlier|previous|prior|old(?:er|est)?"
+    r"|past|conversation|chat|dialog(?:ue)?|history|historical|context|summary|content|the|of|a|to|for|from"
+    r"|in|into|and|so|far|were|was|ha(?:ve|s|d)|been|is|are|save|space|brevity|fit|window|limit|length|due"
+    r"|total|here|s|user|assistant|tool|contain(?:s|ed)|with|first|last)\b|[\W\d_]"
+    r"|[已经被了的共计条轮个次等旧]|历史|消息|对话|会话|记录|内容|上下文"
+    r"|[之此先以]?前|[较更]?早期?|摘要|进行|包含",
+    re.IGNORECASE,
+)
 
 _SOME_COUNT = re.compile("[1-9]")
+
+
+class StandIn(StrEnum):
+    ERROR = "an error message"
+    PLACEHOLDER = "a placeholder"
+    EMPTY = "an empty summary"
 
 
 @dataclass(frozen=True)
@@ -47,7 +87,7 @@ class BrokenHistory(Rule):
             return None
         left = [placed.part for placed in analysis.splitter.place_all(turn.snapshot)]
         system_text = sum(len(part.text) for part in left if part.partition is Partition.SYSTEM)
-        since = stay_of(analysis, turn.thread, prompt).first
+        since = lifetime_of(analysis, turn.thread, prompt).first
         passing = since.previous and not any(
             p.partition is Partition.SYSTEM for p in analysis.step(since).left
         )
@@ -111,6 +151,19 @@ class BrokenHistory(Rule):
             command=diff_command(turn),
             fix="Sum up the goal, the constraints and the results so far; if that fails, keep the history.",
         )
+
+
+def stand_in(text: str) -> StandIn | None:
+    """Return what a text is that should sum up a conversation; None if it says anything about it."""
+    lead_in = _LEAD_IN.match(text.lstrip())
+    content = section_content(text.lstrip()[lead_in.end() :] if lead_in else text)
+    if not content:
+        return StandIn.EMPTY
+    if _ERROR.match(content[:200]):
+        return StandIn.ERROR
+    if len(content) > _LONGEST_PLACEHOLDER or not (_GONE.search(content) or _COUNTED.search(content)):
+        return None
+    return None if _FILLER.sub("", _GONE.sub(" ", content)) else StandIn.PLACEHOLDER
 
 
 def _same_conversation(step: Step) -> bool:

@@ -2,11 +2,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.analysis.facts import ledger
-from ctxdbg.analysis.facts.burial import LONG_CONTEXT, Burial, first_burials
+from ctxdbg.facts import ledger
+from ctxdbg.facts.locate import LONG_CONTEXT, BuriedCopy, first_buried
 from ctxdbg.model import Finding, Severity, Turn
 from ctxdbg.rules.base import Rule, setting
-from ctxdbg.text import amount, quote
+from ctxdbg.text.display import amount, quote
 
 
 @dataclass(frozen=True)
@@ -28,10 +28,10 @@ class BuriedFact(Rule):
 
     def check(self, analysis: Analysis) -> Iterator[Finding]:
         for thread in analysis.trace.threads():
-            if found := first_burials(analysis, ledger(analysis, thread), self.tokens):
+            if found := first_buried(analysis, ledger(analysis, thread), self.tokens):
                 yield self._report(analysis, *found)
 
-    def _report(self, analysis: Analysis, turn: Turn, burials: list[Burial]) -> Finding:
+    def _report(self, analysis: Analysis, turn: Turn, burials: list[BuriedCopy]) -> Finding:
         (fact, copy), size = burials[0], analysis.size(turn)
         return self.finding(
             turn,

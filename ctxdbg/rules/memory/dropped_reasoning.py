@@ -3,12 +3,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.analysis.owed_reasoning import NEEDS, missing_reasoning
 from ctxdbg.model import Finding, Kind, Severity, Stop, Turn
 from ctxdbg.rules.base import NotRun, Rule, diff_command
-from ctxdbg.rules.common import NO_REPLIES, REBUILT
-from ctxdbg.rules.folding import one_per_subject
-from ctxdbg.text import quote
+from ctxdbg.rules.common import NO_REPLIES, REBUILT, one_per_subject
+from ctxdbg.text.display import quote
+from ctxdbg.tools.reasoning import REASONING_REQUIREMENTS, missing_reasoning
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ class DroppedReasoning(Rule):
         reply = turn.call.reply
         complaint = reply.error.message[:2_000] if reply.error else reply.stop_reason
         plain = complaint.lower().replace("`", "").replace("'", "")
-        for need in NEEDS:
+        for need in REASONING_REQUIREMENTS:
             block = missing_reasoning(analysis, turn, need)
             refused = re.search(need.refusal, plain) is not None
             if not block and not refused:

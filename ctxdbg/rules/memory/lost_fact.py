@@ -3,11 +3,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.analysis.facts import Fact, Home, Ledger, Mark, Standing, Status, ledger, unseen_pins
 from ctxdbg.config import Pin
+from ctxdbg.facts import Fact, Home, Ledger, Move, Standing, Status, ledger, unseen_pins
 from ctxdbg.model import Event, Finding, Missing, Severity, Turn
 from ctxdbg.rules.base import NotRun, Rule, diff_command, setting
-from ctxdbg.text import plural, quote
+from ctxdbg.text.display import plural, quote
 
 _LISTED = 5
 _ORIGINS = {Standing.PIN: "pinned and seen", Standing.KEY_FACT: "a key fact, first seen"}
@@ -45,9 +45,9 @@ class LostFact(Rule):
             yield NotRun("part of the history is encrypted, translated or held by the server", partly=True)
 
     def _losses(self, analysis: Analysis, book: Ledger) -> Iterator[Finding]:
-        mentions: defaultdict[Turn | None, list[tuple[Fact, Mark]]] = defaultdict(list)
+        mentions: defaultdict[Turn | None, list[tuple[Fact, Move]]] = defaultdict(list)
         facts = [fact for fact in book.facts if fact.pin or not self.only_pins]
-        losses = {fact: next((m for m in fact.marks if _is_loss(fact, m)), None) for fact in facts}
+        losses = {fact: next((m for m in fact.moves if _is_loss(fact, m)), None) for fact in facts}
         pinned = [(fact.pin.text.lower(), loss.turn) for fact, loss in losses.items() if fact.pin and loss]
         for fact, loss in losses.items():
             if (
@@ -63,13 +63,13 @@ class LostFact(Rule):
                 mentions[loss.turn if compacted else None].append((fact, loss))
         yield from map(self._folded, mentions.values())
 
-    def _lost(self, fact: Fact, loss: Mark) -> Finding:
+    def _lost(self, fact: Fact, loss: Move) -> Finding:
         origin = _ORIGINS.get(fact.standing, "said")
         evidence = [f"it was {loss.cause}"]
         if not fact.binding:
             evidence.append(fact.doubt)
         if back := next(
-            (m for m in fact.marks if m.turn.order > loss.turn.order and m.home.status is Status.KEPT), None
+            (m for m in fact.moves if m.turn.order > loss.turn.order and m.home.status is Status.KEPT), None
         ):
             evidence.append(f"it is back at turn {back.turn.number}")
         return self.finding(
@@ -83,7 +83,7 @@ class LostFact(Rule):
             command=diff_command(loss.turn),
         )
 
-    def _folded(self, losses: list[tuple[Fact, Mark]]) -> Finding:
+    def _folded(self, losses: list[tuple[Fact, Move]]) -> Finding:
         first = min((loss for _, loss in losses), key=lambda loss: loss.turn.order)
         later = any(loss.turn is not first.turn for _, loss in losses)
         values = ", ".join(quote(fact.value, 30) for fact, _ in losses[:_LISTED])
@@ -111,6 +111,6 @@ class LostFact(Rule):
         )
 
 
-def _is_loss(fact: Fact, mark: Mark) -> bool:
+def _is_loss(fact: Fact, move: Move) -> bool:
     """A value that surely replaced one that is still there is for `stale-fact` to report."""
-    return mark.cause is not None and (mark.home is Home.GONE or (mark.home is Home.STALE and not fact.sure))
+    return move.cause is not None and (move.home is Home.GONE or (move.home is Home.STALE and not fact.sure))

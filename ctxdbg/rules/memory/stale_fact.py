@@ -2,10 +2,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.analysis.facts import Fact, Home, Mark, ledger
+from ctxdbg.facts import Fact, Home, Move, ledger
 from ctxdbg.model import Finding, Severity
 from ctxdbg.rules.base import Rule, diff_command
-from ctxdbg.text import quote
+from ctxdbg.text.display import quote
 
 
 @dataclass(frozen=True)
@@ -28,23 +28,23 @@ class StaleFact(Rule):
     def check(self, analysis: Analysis) -> Iterator[Finding]:
         for thread in analysis.trace.threads():
             for fact in ledger(analysis, thread).facts:
-                stale = [mark for mark in fact.marks if mark.home is Home.STALE]
-                marks = [*stale[:1], *filter(None, [fact.contradicted])]
-                if fact.sure and fact.replaces and marks:
-                    yield self._report(fact, fact.replaces, min(marks, key=lambda mark: mark.turn.order))
+                stale = [move for move in fact.moves if move.home is Home.STALE]
+                moves = [*stale[:1], *filter(None, [fact.contradicted])]
+                if fact.sure and fact.replaces and moves:
+                    yield self._report(fact, fact.replaces, min(moves, key=lambda move: move.turn.order))
 
-    def _report(self, new: Fact, old: Fact, mark: Mark) -> Finding:
-        number = mark.turn.number
-        if mark is new.contradicted:
+    def _report(self, new: Fact, old: Fact, move: Move) -> Finding:
+        number = move.turn.number
+        if move is new.contradicted:
             fault = f"the key facts of turn {number} still give the old value"
             command: tuple[str, ...] = ("show", f"turn{number}", "--partition", "key_facts")
         else:
-            fault, command = f"turn {number} holds only the old value", diff_command(mark.turn)
+            fault, command = f"turn {number} holds only the old value", diff_command(move.turn)
         return self.finding(
-            mark.turn,
+            move.turn,
             f"{quote(old.value)} became {quote(new.value)} at turn {new.stated.number}, but {fault}",
             subject=new.value,
             evidence=[f"turn {fact.stated.number}: {quote(fact.text, 100)}" for fact in (old, new)],
-            block=mark.part.block if mark.part else None,
+            block=move.part.block if move.part else None,
             command=command,
         )

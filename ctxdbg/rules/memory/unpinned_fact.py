@@ -3,10 +3,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.analysis.facts import Fact, Home, Ledger, Mark, ledger
+from ctxdbg.facts import Fact, Home, Ledger, Move, ledger
 from ctxdbg.model import Finding, Partition, Severity, Turn
 from ctxdbg.rules.base import Rule, setting
-from ctxdbg.text import plural, quote
+from ctxdbg.text.display import plural, quote
 
 _LISTED = 5
 
@@ -15,7 +15,7 @@ class _Overdue(NamedTuple):
     fact: Fact
     turn: Turn
     waited: int
-    mark: Mark
+    move: Move
 
 
 @dataclass(frozen=True)
@@ -46,14 +46,14 @@ class UnpinnedFact(Rule):
         places = {turn: place for place, turn in enumerate(turns)}
         for fact in book.facts:
             due = max(places[fact.stated] + self.turns, places[since])
-            mark = book.mark(fact, turns[due]) if fact.binding and due < len(turns) else None
-            if mark and mark.home is Home.HISTORY:
-                yield _Overdue(fact, turns[due], due - places[fact.stated], mark)
+            move = book.move(fact, turns[due]) if fact.binding and due < len(turns) else None
+            if move and move.home is Home.HISTORY:
+                yield _Overdue(fact, turns[due], due - places[fact.stated], move)
 
     def _report(self, overdue: list[_Overdue]) -> Iterator[Finding]:
         if not overdue:
             return
-        (fact, turn, waited, mark), *others = overdue
+        (fact, turn, waited, move), *others = overdue
         named = ", ".join(quote(other.fact.value, 30) for other in others[:_LISTED])
         more = f" and {len(others) - _LISTED:,} more" if len(others) > _LISTED else ""
         yield self.finding(
@@ -62,7 +62,7 @@ class UnpinnedFact(Rule):
             f" {plural(waited, 'turn')} later",
             subject=fact.value,
             evidence=[f"also late or missing: {named}{more}"] if others else [],
-            block=mark.part.block if mark.part else None,
+            block=move.part.block if move.part else None,
             command=("facts",),
         )
 

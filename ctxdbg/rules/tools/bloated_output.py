@@ -3,11 +3,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.analysis.stays import Stay, stay_of
-from ctxdbg.analysis.tool_runs import tool_runs
+from ctxdbg.analysis.lifetimes import Lifetime, lifetime_of
 from ctxdbg.model import Finding, Severity
 from ctxdbg.rules.base import Rule, setting
-from ctxdbg.text import amount, plural, quote
+from ctxdbg.text.display import amount, plural, quote
+from ctxdbg.tools.runs import tool_runs
 
 
 @dataclass(frozen=True)
@@ -35,26 +35,29 @@ class BloatedOutput(Rule):
     error_share: float = setting(0.25, "so is one that takes this share of the window")
 
     def check(self, analysis: Analysis) -> Iterator[Finding]:
-        large: defaultdict[str, dict[int, Stay]] = defaultdict(dict)
+        large: defaultdict[str, dict[int, Lifetime]] = defaultdict(dict)
         smallest = min(self.note_tokens, self.warning_tokens, self.error_tokens)
         for thread in analysis.trace.threads():
             for run in tool_runs(analysis, thread):
                 if analysis.tokens(run.result, run.turn) >= smallest:
-                    stay = stay_of(analysis, thread, run.result)
-                    large[run.tool][id(stay)] = stay
+                    lifetime = lifetime_of(analysis, thread, run.result)
+                    large[run.tool][id(lifetime)] = lifetime
         for tool, results in large.items():
             yield self._report(analysis, tool, list(results.values()))
 
-    def _report(self, analysis: Analysis, tool: str, results: list[Stay]) -> Finding:
-        graded = [(self._severity(analysis, stay), stay) for stay in results]
+    def _report(self, analysis: Analysis, tool: str, results: list[Lifetime]) -> Finding:
+        graded = [(self._severity(analysis, lifetime), lifetime) for lifetime in results]
         severity = min((grade for grade, _ in graded), key=lambda grade: grade.rank)
-        first = min((stay for grade, stay in graded if grade is severity), key=lambda stay: stay.first.order)
+        first = min(
+            (lifetime for grade, lifetime in graded if grade is severity),
+            key=lambda lifetime: lifetime.first.order,
+        )
         exact = analysis.meter(first.first).exact
         size = amount(first.tokens, exact)
-        carried = sum(stay.carried for stay in results)
+        carried = sum(lifetime.carried for lifetime in results)
         evidence = [f"it starts {quote(first.part.text)}"]
         if len(results) > 1:
-            largest = max(results, key=lambda stay: stay.tokens)
+            largest = max(results, key=lambda lifetime: lifetime.tokens)
             evidence.append(
                 f"{len(results):,} large results cost {amount(carried, exact)} tokens over all turns;"
                 f" the largest has {amount(largest.tokens, exact)}"
@@ -71,8 +74,10 @@ class BloatedOutput(Rule):
             command=("show", f"turn{first.first.number}", "--partition", first.part.partition),
         )
 
-    def _severity(self, analysis: Analysis, stay: Stay) -> Severity:
-        window = analysis.window(stay.first)
-        if stay.tokens >= self.error_tokens or (window and stay.tokens >= self.error_share * window.size):
+    def _severity(self, analysis: Analysis, lifetime: Lifetime) -> Severity:
+        window = analysis.window(lifetime.first)
+        if lifetime.tokens >= self.error_tokens or (
+            window and lifetime.tokens >= self.error_share * window.size
+        ):
             return Severity.ERROR
-        return Severity.WARNING if stay.tokens >= self.warning_tokens else Severity.NOTE
+        return Severity.WARNING if lifetime.tokens >= self.warning_tokens else Severity.NOTE

@@ -3,12 +3,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.analysis.tool_runs import tool_runs
 from ctxdbg.model import Block, Finding, Kind, Missing, Severity, Thread, Turn
 from ctxdbg.rules.base import NotRun, Rule, diff_command
-from ctxdbg.rules.common import REBUILT
-from ctxdbg.rules.folding import one_per_subject
-from ctxdbg.text import quote
+from ctxdbg.rules.common import REBUILT, one_per_subject
+from ctxdbg.text.display import quote
+from ctxdbg.tools.runs import tool_runs
 
 _NO_RESULT = "call without result"
 _NO_CALL = "result without call"

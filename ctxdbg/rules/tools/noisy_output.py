@@ -3,13 +3,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.analysis.noise import Noise, cleaned
-from ctxdbg.analysis.stays import stay_of
-from ctxdbg.analysis.tool_runs import ToolRun, distinct_results
+from ctxdbg.analysis.lifetimes import lifetime_of
 from ctxdbg.model import Finding, Severity
 from ctxdbg.rules.base import Rule, setting
-from ctxdbg.rules.folding import one_per_subject
-from ctxdbg.text import amount
+from ctxdbg.rules.common import one_per_subject
+from ctxdbg.text.display import amount
+from ctxdbg.tools.noise import Noise, cleaned
+from ctxdbg.tools.runs import ToolRun, distinct_results
 
 _SOURCE_FILE = re.compile(r"\w\.(?:html?|[jt]sx?|vue|svelte|php|erb|j2|jinja2?|md|xml|svg)\b")
 _LEAST_SAVING = 0.1
@@ -61,7 +61,7 @@ class NoisyOutput(Rule):
             f"{run.tool} returned {amount(before, meter.exact)} tokens that would be"
             f" {amount(after, meter.exact)} once cleaned: {', '.join(reversed(kinds))}",
             tool=run.tool,
-            tokens=(before - after) * stay_of(analysis, run.turn.thread, run.result).turns,
+            tokens=(before - after) * lifetime_of(analysis, run.turn.thread, run.result).turns,
             block=run.result.block,
             command=("show", f"turn{run.turn.number}", "--partition", run.result.partition),
             fix=_FIXES.get(kinds[-1], ""),

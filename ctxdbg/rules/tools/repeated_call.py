@@ -1,13 +1,39 @@
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
 
-from ctxdbg.analysis import Analysis
-from ctxdbg.analysis.loops import cycles, refetches, repeats
-from ctxdbg.analysis.tool_runs import ToolRun
-from ctxdbg.model import Finding, Severity, Thread, Turn
+import xxhash
+
+from ctxdbg.analysis import Analysis, memoized
+from ctxdbg.analysis.fingerprints import canonical
+from ctxdbg.model import Event, Finding, Partition, Severity, Thread, Turn
 from ctxdbg.rules.base import Rule, diff_command, setting
-from ctxdbg.rules.folding import one_per_subject
-from ctxdbg.text import plural, quote
+from ctxdbg.rules.common import one_per_subject
+from ctxdbg.text.display import plural, quote
+from ctxdbg.text.volatile import without_stamps
+from ctxdbg.tools.runs import ToolRun, tool_runs
+
+_LONGEST_CYCLE = 5
+_NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
+_ACTING = re.compile(
+    "add|apply|bash|book|cancel|click|cmd|command|computer|create|delete|edit|exec|execute|insert|install|move"
+    "|navigate|patch|post|press|put|python|remove|replace|run|save|scroll|send|set|shell|stdin|submit|terminal"
+    "|type|update|write"
+)
+_WAITING = re.compile("wait|sleep")
+_CLOCK = re.compile("clock|date|datetime|latency|now|ping|time|timestamp")
+
+
+class Try(NamedTuple):
+    run: ToolRun
+    call: int
+    outcome: tuple[int, ...]
+    """Fingerprints of the result, stamps aside, and of its media."""
+    request: int
+    """How many times the user had spoken."""
 
 
 @dataclass(frozen=True)
@@ -88,6 +114,115 @@ class RepeatedCall(Rule):
             command=diff_command(drop),
             fix="When a result is dropped, keep what was learnt from it in the summary or the key facts.",
         )
+
+
+@memoized
+def tries(analysis: Analysis, thread: Thread) -> list[Try]:
+    """Return the runs whose call is known, without dead ends and calls that only let time pass."""
+    spoken: dict[Turn | None, int] = {None: 0}
+    for turn in thread.turns:
+        spoken[turn] = spoken[turn.previous] + any(part.typed for part in analysis.step(turn).added)
+    fingerprint = analysis.fingerprints.block
+    runs = [
+        (run, fingerprint(run.call))
+        for run in tool_runs(analysis, thread)
+        if run.call and Event.REWOUND not in run.turn.events and not _named(run.tool, _WAITING)
+    ]
+    made = Counter(call for _, call in runs)
+    # Only the results of a call that was made again are ever compared.
+    return [
+        Try(run, call, (_said(run), *map(fingerprint, run.media)) if made[call] > 1 else (), spoken[run.turn])
+        for run, call in runs
+    ]
+
+
+def _said(run: ToolRun) -> int:
+    """To a tool that tells the time, a timestamp is the answer."""
+    text = canonical(run.result.block.text).decode()
+    tells_time = any(map(_CLOCK.fullmatch, _words_of(run.tool)))
+    return xxhash.xxh3_64_intdigest((text if tells_time else without_stamps(text)).encode())
+
+
+def repeats(analysis: Analysis, thread: Thread) -> Iterator[list[ToolRun]]:
+    """Yield the runs of one call with one result, between which nothing could have changed that result."""
+    streaks: dict[int, tuple[tuple[int, ...], list[ToolRun]]] = {}
+    polled = _polled(tries(analysis, thread))
+    seen: set[tuple[int, tuple[int, ...]]] = set()
+    actions = 0
+    for run, call, outcome, request in tries(analysis, thread):
+        acts = _named(run.tool, _ACTING)
+        actions += acts and (call, outcome) not in seen
+        seen.add((call, outcome))
+        if run.error is not None or call in polled:
+            continue
+        # A test may be run again after any news. A query may, after something was done.
+        state = (len(seen), request) if acts else (actions,)
+        if call in streaks and streaks[call][0] != state:
+            yield streaks.pop(call)[1]
+        streaks.setdefault(call, (state, []))[1].append(run)
+    yield from (runs for _, runs in streaks.values())
+
+
+def cycles(analysis: Analysis, thread: Thread, rounds: int) -> Iterator[list[ToolRun]]:
+    """Yield the runs in which a few different calls go round so many times, with the same results."""
+    made = tries(analysis, thread)
+    keys = [one[1:] for one in made]
+    polled = _polled(made)
+    for length in range(2, _LONGEST_CYCLE + 1):
+        matched = 0
+        for end in range(length, len(keys)):
+            matched = matched + 1 if keys[end] == keys[end - length] else 0
+            if matched == length * (rounds - 1):
+                loop = made[end + 1 - length * rounds : end + 1]
+                calls = {one.call for one in loop}
+                if (
+                    len(calls) > length / 2
+                    and calls.isdisjoint(polled)
+                    and all(o.run.error is None for o in loop)
+                ):
+                    yield [one.run for one in loop]
+
+
+def refetches(analysis: Analysis, thread: Thread) -> Iterator[tuple[ToolRun, Turn, ToolRun]]:
+    """Yield a query's run, the turn that dropped its result, and the run that fetched the same again."""
+    drops: defaultdict[int, list[Turn]] = defaultdict(list)
+    for turn in thread.turns:
+        step = analysis.step(turn)
+        for part in step.left:
+            if part.partition is Partition.TOOL_RESULTS and Event.RESTARTED not in step.events:
+                drops[analysis.fingerprints.part(part)].append(turn)
+    latest: dict[tuple[int, tuple[int, ...]], ToolRun] = {}
+    for run, call, outcome, _ in tries(analysis, thread) if drops else ():
+        earlier, latest[call, outcome] = latest.get((call, outcome)), run
+        if earlier and run.error is None and not _named(run.tool, _ACTING):
+            dropped = drops[analysis.fingerprints.block(earlier.result.block)]
+            between = (t for t in reversed(dropped) if earlier.turn.order < t.order < run.turn.order)
+            if (drop := next(between, None)) and not _holds(run.turn.previous, earlier):
+                yield earlier, drop, run
+
+
+def _holds(turn: Turn | None, run: ToolRun) -> bool:
+    return turn is not None and any(block.text == run.result.text for block in turn.snapshot.blocks())
+
+
+def _polled(made: list[Try]) -> set[int]:
+    """Return the calls whose good results change."""
+    outcomes: defaultdict[int, set[tuple[int, ...]]] = defaultdict(set)
+    for one in made:
+        if one.run.error is None:
+            outcomes[one.call].add(one.outcome)
+    return {call for call, seen in outcomes.items() if len(seen) > 1}
+
+
+@lru_cache(maxsize=1024)
+def _named(tool: str, verbs: re.Pattern[str]) -> bool:
+    words = _words_of(tool)
+    asks = not {"get", "list", "search", "read", "find", "query"}.isdisjoint(words[:1])
+    return not asks and any(map(verbs.fullmatch, words))
+
+
+def _words_of(tool: str) -> list[str]:
+    return [word.lower() for word in _NAME_WORD.findall(tool)]
 
 
 def _tokens(analysis: Analysis, runs: list[ToolRun]) -> int:

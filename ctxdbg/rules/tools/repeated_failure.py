@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.analysis.tool_runs import ToolRun, arguments_of, tool_runs
 from ctxdbg.model import Event, Finding, Severity
 from ctxdbg.rules.base import Rule, setting
-from ctxdbg.text import plural, quote
+from ctxdbg.text.display import plural, quote
+from ctxdbg.tools.runs import ToolRun, arguments_of, tool_runs
 
 _WORD = re.compile(r"[A-Za-z0-9][\w.:-]*+", re.ASCII)
 _LIKE_AN_ID = re.compile(r"\d|\A(?:req|call|trace|run|txn)_\w{6}|(?:[a-z]{1,2}[A-Z]){3}")

@@ -3,12 +3,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from ctxdbg.analysis import Analysis, Step
-from ctxdbg.analysis.failures import error_in
 from ctxdbg.model import Block, Event, Finding, Kind, Partition, Role, Severity, Thread, Turn
 from ctxdbg.rules.base import NotRun, Rule, setting
-from ctxdbg.rules.common import NO_REPLIES
-from ctxdbg.rules.folding import one_per_subject
-from ctxdbg.text import quote, terms
+from ctxdbg.rules.common import NO_REPLIES, one_per_subject
+from ctxdbg.text.display import quote
+from ctxdbg.text.similarity import terms
+from ctxdbg.tools.errors import error_in
 
 _REMEMBERED = 6
 """Different texts. One that comes back after more than these is no loop."""

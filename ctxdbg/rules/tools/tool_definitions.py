@@ -3,10 +3,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.analysis.tool_runs import calls_in_reply, tool_runs
 from ctxdbg.model import MAIN, Block, Finding, Missing, Severity, Turn
 from ctxdbg.rules.base import NotRun, Rule, setting
-from ctxdbg.text import amount, plural
+from ctxdbg.text.display import amount, plural
+from ctxdbg.tools.runs import calls_in_reply, tool_runs
 
 _LARGEST = 3
 _LISTED = 6

@@ -13,7 +13,7 @@ from ctxdbg.model import Block, Partition
 from ctxdbg.report.page import Piece, cell, styled
 from ctxdbg.report.palette import OP_SIGNS, OP_STYLES, PARTITION_COLOURS, swatch
 from ctxdbg.report.wording import percent, preview
-from ctxdbg.text import amount, plural
+from ctxdbg.text.display import amount, plural
 from ctxdbg.tui.outline import Fold, Heading, Row, outline
 from ctxdbg.tui.state import State
 from ctxdbg.tui.widgets.canvas import ends

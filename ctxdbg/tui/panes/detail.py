@@ -11,7 +11,7 @@ from ctxdbg.tui.panes.blocks import Blocks
 from ctxdbg.tui.readings import block_reading, findings_reading, group_reading, raw_reading, reply_reading
 from ctxdbg.tui.state import State, Tab
 from ctxdbg.tui.widgets.canvas import clickable
-from ctxdbg.tui.widgets.reader import Reader, Reading
+from ctxdbg.tui.widgets.reader import PaneText, Reader
 
 _OF_THE_TURN = {Tab.REPLY: reply_reading, Tab.FINDINGS: findings_reading, Tab.RAW: raw_reading}
 
@@ -55,11 +55,11 @@ def _options(state: State) -> tuple[object, ...]:
     return state.verbatim, state.search, state.finding, state.clue
 
 
-def _reading(state: State, row: Row | None) -> Reading:
+def _reading(state: State, row: Row | None) -> PaneText:
     if state.tab is not Tab.BLOCK:
         return _OF_THE_TURN[state.tab](state)
     if row is None:
-        return Reading(None, lambda _: ())
+        return PaneText(None, lambda _: ())
     return block_reading(state, row) if isinstance(row, Entry) else group_reading(state, row)
 
 

@@ -1,14 +1,14 @@
 """What changed since the turn before, or between this turn and the marked one."""
 
-from ctxdbg.analysis.comparison import compare
-from ctxdbg.analysis.facts import ledger
+from ctxdbg.analysis.compare import compare
+from ctxdbg.facts import ledger
 from ctxdbg.model import Turn
 from ctxdbg.report.diff import print_comparison, print_prefix
 from ctxdbg.report.diff_facts import print_fact_changes
 from ctxdbg.report.wording import turn_title
 from ctxdbg.tui.state import State
 from ctxdbg.tui.widgets.document import Run
-from ctxdbg.tui.widgets.reader import Reader, Reading
+from ctxdbg.tui.widgets.reader import PaneText, Reader
 from ctxdbg.tui.widgets.sheet import Sheet
 
 
@@ -35,7 +35,7 @@ class Diff(Reader):
             (f"Diff with {other}", "bold"), "Enter: in brief" if state.whole_diff else "Enter: in full"
         )
         subject = (before and before.number, after.number, state.whole_diff)
-        self.read(Reading(subject, write, True, state.search.hits.pattern if state.search else None))
+        self.read(PaneText(subject, write, True, state.search.hits.pattern if state.search else None))
 
     def choose(self) -> None:
         self.call_later(self.screen.run_action, "switch('whole_diff')")

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from rich.text import Text
 from textual.message import Message
 
-from ctxdbg.analysis.facts import Fact, Home, Status, ledger
+from ctxdbg.facts import Fact, Home, Status, ledger
 from ctxdbg.report.facts import HOME_NAMES, HOME_SIGNS, outcome
 from ctxdbg.report.page import Piece, cell, styled
-from ctxdbg.text import excerpt
+from ctxdbg.text.display import excerpt
 from ctxdbg.tui.state import State
 from ctxdbg.tui.widgets.rows import Rows
 
@@ -33,7 +33,7 @@ class Facts(Rows[Fact]):
         self.fill(facts, next((at for at, fact in enumerate(facts) if fact.statement == chosen), 0))
         counts = Counter(fact.status for fact in facts)
         tally = ", ".join(f"{counts[status]:,} {status}" for status in _WORST_FIRST if counts[status])
-        homes = {mark.home for fact in facts for mark in fact.marks}
+        homes = {move.home for fact in facts for move in fact.moves}
         legend = styled("  ").join(styled(HOME_SIGNS[h], f" {HOME_NAMES[h]}") for h in Home if h in homes)
         self.label(styled(("Facts", "bold"), f"  {tally}" if tally else ""), legend)
 

@@ -2,11 +2,11 @@
 
 from rich.text import Text
 
-from ctxdbg.analysis.highlights import growth
+from ctxdbg.analysis.peaks import growth
 from ctxdbg.report.page import cell, styled
 from ctxdbg.report.palette import bar
 from ctxdbg.report.wording import percent, signed
-from ctxdbg.text import amount, excerpt
+from ctxdbg.text.display import amount, excerpt
 from ctxdbg.tui.state import State
 from ctxdbg.tui.widgets.canvas import Canvas, clickable, ends
 

@@ -9,7 +9,7 @@ from rich.text import Text
 from ctxdbg.model import Finding, Severity
 from ctxdbg.report.page import styled
 from ctxdbg.report.palette import SEVERITY_SIGNS, SEVERITY_STYLES
-from ctxdbg.text import excerpt, plural
+from ctxdbg.text.display import excerpt, plural
 from ctxdbg.tui.state import State
 from ctxdbg.tui.widgets.canvas import Canvas, clickable, ends
 

@@ -7,14 +7,14 @@ from ctxdbg.tui.chart import EVENT_SIGNS
 from ctxdbg.tui.keys import KEYS
 from ctxdbg.tui.state import State
 from ctxdbg.tui.widgets.document import Run
-from ctxdbg.tui.widgets.reader import Reader, Reading
+from ctxdbg.tui.widgets.reader import PaneText, Reader
 from ctxdbg.tui.widgets.sheet import Sheet
 
 
 class Help(Reader):
     def show(self, state: State) -> None:
         self.label(("Keys", "bold"), "↑ ↓ scroll")
-        self.read(Reading("help", _write))
+        self.read(PaneText("help", _write))
 
 
 def _write(width: int) -> list[Run]:

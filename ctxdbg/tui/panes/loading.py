@@ -4,7 +4,7 @@ from rich.text import Text
 from textual.widget import Widget
 
 from ctxdbg.report.page import styled
-from ctxdbg.text import excerpt
+from ctxdbg.text.display import excerpt
 from ctxdbg.tui.feed import Progressed
 
 _BAR = 40

@@ -5,7 +5,7 @@ from rich.text import Text
 from ctxdbg.model import Finding
 from ctxdbg.report.page import styled
 from ctxdbg.report.palette import SEVERITY_SIGNS, SEVERITY_STYLES, legend
-from ctxdbg.text import excerpt, plural, quote
+from ctxdbg.text.display import excerpt, plural, quote
 from ctxdbg.tui.state import Search, State
 from ctxdbg.tui.widgets.canvas import Canvas, clickable
 

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from rich.text import Text
 from textual.message import Message
 
-from ctxdbg.analysis.highlights import peak
+from ctxdbg.analysis.peaks import peak
 from ctxdbg.model import Identity, Session, Thread
 from ctxdbg.report.page import cell, styled
 from ctxdbg.report.palette import bar
-from ctxdbg.text import amount, excerpt, plural
+from ctxdbg.text.display import amount, excerpt, plural
 from ctxdbg.tui.panes.header import severity_counts
 from ctxdbg.tui.state import State
 from ctxdbg.tui.widgets.rows import Rows

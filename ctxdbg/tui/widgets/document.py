@@ -9,7 +9,7 @@ from rich.cells import cell_len
 from rich.style import StyleType
 from rich.text import Text
 
-from ctxdbg.text import safe
+from ctxdbg.text.display import safe
 
 Run = tuple[str, StyleType]
 

@@ -17,7 +17,7 @@ from ctxdbg.tui.widgets.pane import Pane
 _PATIENCE_SECONDS = 0.15
 
 
-class Reading(NamedTuple):
+class PaneText(NamedTuple):
     subject: Hashable
     """While it stays the same, so does the scroll position."""
     write: Callable[[int], Iterable[Run]]
@@ -30,20 +30,20 @@ class Reading(NamedTuple):
 
 class Reader(Pane):
     class Prepared(Message, bubble=False):
-        def __init__(self, reading: Reading, document: Document) -> None:
+        def __init__(self, reading: PaneText, document: Document) -> None:
             super().__init__()
             self.reading, self.document = reading, document
 
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id=id)
-        self.reading: Reading | None = None
+        self.reading: PaneText | None = None
         self.waiting = False
         self._document = Document((), 0)
         self._shown: Hashable = None
         self._width = 0
         self._one_at_a_time = threading.Lock()
 
-    def read(self, reading: Reading) -> None:
+    def read(self, reading: PaneText) -> None:
         self.reading, self._width = reading, self.room
         self.waiting = reading.slow and self._width > 0
         if self.waiting:
@@ -69,17 +69,17 @@ class Reader(Pane):
             self.waiting = False
             self._take(message.reading, message.document)
 
-    def _prepare(self, reading: Reading, width: int) -> None:
+    def _prepare(self, reading: PaneText, width: int) -> None:
         with self._one_at_a_time:
             if not get_current_worker().is_cancelled:
                 document = Document(reading.write(width), width, reading.marking)
                 self.post_message(self.Prepared(reading, document))
 
-    def _admit_delay(self, reading: Reading) -> None:
+    def _admit_delay(self, reading: PaneText) -> None:
         if self.waiting and reading is self.reading and self._shown != (reading.subject, reading.marking):
             self._take(reading._replace(subject=None), Document([("Preparing…", "dim")], self.room))
 
-    def _take(self, reading: Reading, document: Document) -> None:
+    def _take(self, reading: PaneText, document: Document) -> None:
         self._document = document
         self.virtual_size = Size(0, len(document))
         if self._shown != (reading.subject, reading.marking):

@@ -64,3 +64,11 @@ def test_anthropic_thinking_alone_counts_unless_the_turn_is_paused():
 def test_requests_alone_are_not_a_pass():
     result = verdict(RULE, [record([user("hi")])])
     assert (result.ran, result.not_run[RULE].reason) == ([], "no replies recorded")
+
+
+@pytest.mark.parametrize(("stream", "found", "not_run"), [(False, 1, False), (True, 0, True)])
+def test_a_blank_without_a_stop_reason_is_a_finding_unless_a_stream_may_have_broken(stream, found, not_run):
+    line = record([user("Hello")]) | {"response": {"content": ""}}
+    line["request"]["stream"] = stream
+    result = verdict("empty-completion", [line])
+    assert (len(result.findings), bool(result.not_run)) == (found, not_run)

@@ -7,9 +7,9 @@ from ctxdbg.formats.base import Format, Score, Source
 from ctxdbg.formats.readers.claude_code.contexts import rebuild_calls
 from ctxdbg.formats.readers.claude_code.log import Log
 from ctxdbg.formats.readers.claude_code.subagents import is_subagent_file, subagent_files
-from ctxdbg.jsonish import Json
 from ctxdbg.model import Call
-from ctxdbg.text import excerpt
+from ctxdbg.text.display import excerpt
+from ctxdbg.text.json import Json
 
 _BOOKKEEPING = (
     {"type", "leafUuid", "summary"},

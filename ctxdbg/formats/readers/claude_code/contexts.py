@@ -8,7 +8,7 @@ from functools import reduce
 from typing import NamedTuple
 
 from ctxdbg.formats.base import Source
-from ctxdbg.formats.readers.claude_code.log import Entry, Log, Response, agent_name
+from ctxdbg.formats.readers.claude_code.log import Log, LogEntry, Response, agent_name
 from ctxdbg.formats.transcript import PROMPT_AND_TOOLS
 from ctxdbg.model import (
     EMPTY_HISTORY,
@@ -71,9 +71,9 @@ def rebuild_calls(log: Log, source: Source) -> Iterator[Call]:
 class _Contexts:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._after: dict[Entry, _Context] = {}
+        self._after: dict[LogEntry, _Context] = {}
 
-    def before(self, entry: Entry) -> _Context:
+    def before(self, entry: LogEntry) -> _Context:
         chain = {entry: None}  # an ordered set, because a broken log can hold a cycle
         top = entry
         while top.parent and top.parent not in self._after and top.parent not in chain:
@@ -89,13 +89,13 @@ class _Contexts:
         blocks = tuple(block for message in context.unsent for block in message.blocks)
         return self._store.extend(context.history, [Message(Role.USER, blocks)] if blocks else [])
 
-    def _resend(self, context: _Context, preserved: list[Entry]) -> _Context:
+    def _resend(self, context: _Context, preserved: list[LogEntry]) -> _Context:
         if not preserved:
             return context
         resent = reduce(self._step, preserved, context._replace(answered=None))
         return resent._replace(answered=resent.answered or context.answered, events=context.events)
 
-    def _step(self, context: _Context, entry: Entry) -> _Context:
+    def _step(self, context: _Context, entry: LogEntry) -> _Context:
         context = context._replace(time=max(context.time, entry.time or 0))
         # A summary restarts the context too, in case the boundary before it was lost.
         if entry.compacts and not (entry.message and Event.COMPACTED in context.events):
@@ -146,12 +146,12 @@ class _Contexts:
         return self._store.extend(kept, (m._replace(blocks=tuple(_cleared(m, call_ids))) for m in later))
 
 
-def _start(root: Entry) -> _Context:
+def _start(root: LogEntry) -> _Context:
     missing = PROMPT_AND_TOOLS | Missing.HISTORY if root.cut_off else PROMPT_AND_TOOLS
     return _Context(root.agent or agent_name(root.uuid), missing)
 
 
-def _in_own_thread(context: _Context, entry: Entry) -> _Context:
+def _in_own_thread(context: _Context, entry: LogEntry) -> _Context:
     """A sub-agent that is forked from a conversation keeps its history, but is a thread of its own."""
     if entry.agent in ("", context.agent):
         return context

@@ -10,8 +10,8 @@ from ctxdbg.errors import RecordError
 from ctxdbg.formats.base import Source
 from ctxdbg.formats.injected import Harness, as_injected, as_summary
 from ctxdbg.formats.transcript import keyword
-from ctxdbg.jsonish import Json, as_dict, as_list, as_text, as_time, dig
 from ctxdbg.model import MAIN, Block, Kind, Message, Reply, Role
+from ctxdbg.text.json import Json, as_dict, as_list, as_text, as_time, dig
 
 _HARNESS = Harness(
     tags="system-reminder|command-(?:name|message|contents)|local-command-(?:stdout|stderr|caveat)"
@@ -32,16 +32,16 @@ _LONG_ID = re.compile(r"([0-9a-f]{8})[0-9a-f-]+")
 class Response:
     """One call's answer. The log has a line for each of its blocks."""
 
-    first: Entry
+    first: LogEntry
     reply: Reply
     blocks: list[Block] = field(default_factory=list)
     ended: float | None = None
-    results: dict[str, Entry] = field(default_factory=dict)
+    results: dict[str, LogEntry] = field(default_factory=dict)
     """The records that answer its tool calls, by call id. Parallel ones lie on different branches."""
 
 
 @dataclass(slots=True, eq=False)
-class Entry:
+class LogEntry:
     """One record of the tree. Most hold nothing that the model saw, but chains run through them."""
 
     line: int
@@ -50,14 +50,14 @@ class Entry:
     """Empty for a sub-agent that has no id, and is known only by the root of its chain."""
     uuid: str
     time: float | None
-    parent: Entry | None = None
+    parent: LogEntry | None = None
     cut_off: bool = False
     """What came before it is not in the file."""
     message: Message | None = None
     response: Response | None = None
     """The response that it is a line of, or whose tool call it answers."""
     compacts: bool = False
-    preserved: list[Entry] = field(default_factory=list)
+    preserved: list[LogEntry] = field(default_factory=list)
     """Earlier records that a compaction kept, and that are sent again after this one."""
     cleared_results: frozenset[str] = frozenset()
 
@@ -67,11 +67,11 @@ class Log:
         self.responses: dict[tuple[str, str, str], Response] = {}
         self.api_error = ""
         self._source = source
-        self._entries: dict[str, Entry] = {}
-        self._links: list[tuple[Entry, str, Entry | None]] = []
-        self._latest: dict[tuple[str, str], Entry] = {}
+        self._entries: dict[str, LogEntry] = {}
+        self._links: list[tuple[LogEntry, str, LogEntry | None]] = []
+        self._latest: dict[tuple[str, str], LogEntry] = {}
         self._callers: dict[str, Response] = {}
-        self._unanswered: list[Entry] = []
+        self._unanswered: list[LogEntry] = []
         self._segments: list[Json] = []
         self._resumed_as: dict[str, str] = {}
         for record in source.records:
@@ -83,7 +83,7 @@ class Log:
     def main_sessions(self) -> list[str]:
         return [session for session, agent in self._latest if session and agent == MAIN]
 
-    def session_of(self, entry: Entry) -> str:
+    def session_of(self, entry: LogEntry) -> str:
         """A resumed session starts with records that carry the id of the one before it."""
         return self._resumed_as.get(entry.session, entry.session)
 
@@ -95,7 +95,7 @@ class Log:
             return
         agent = agent_name(as_text(record.get("agentId"))) if record.get("isSidechain") is True else MAIN
         session = as_text(record.get("sessionId"))
-        entry = self._entries[uuid] = Entry(line, session, agent, uuid, as_time(record.get("timestamp")))
+        entry = self._entries[uuid] = LogEntry(line, session, agent, uuid, as_time(record.get("timestamp")))
         before = self._latest.get((session, agent))
         self._latest[session, agent] = entry
         parent = record.get("parentUuid", before and before.uuid) or record.get("logicalParentUuid")
@@ -107,7 +107,7 @@ class Log:
             known = {"uuid": f"copy-{uuid}", "timestamp": record.get("timestamp")} | as_dict(copy)
             self._add(known | {"sessionId": session, "isSidechain": True, "agentId": agent_id}, line)
 
-    def _read_content(self, entry: Entry, record: Json) -> None:
+    def _read_content(self, entry: LogEntry, record: Json) -> None:
         kind = keyword(record, "type", _SPEAKERS) if dig(record, "message", "role") else record.get("type")
         match kind, record.get("subtype") or dig(record, "attachment", "type"):
             case "assistant", _:
@@ -125,7 +125,7 @@ class Log:
             case "attachment", "queued_command":  # typed while the agent was at work
                 entry.message = _HARNESS.mark(read_message({"content": dig(record, "attachment", "prompt")}))
 
-    def _read_input(self, entry: Entry, record: Json) -> None:
+    def _read_input(self, entry: LogEntry, record: Json) -> None:
         message = read_message(_message_of(record))
         if record.get("isCompactSummary") is True:
             entry.message, entry.compacts = as_summary(message), True
@@ -134,7 +134,7 @@ class Log:
         if not self._pair(entry):
             self._unanswered.append(entry)
 
-    def _read_answer(self, entry: Entry, record: Json) -> None:
+    def _read_answer(self, entry: LogEntry, record: Json) -> None:
         body = _message_of(record)
         reply = read_reply(body, self._source.store)
         blocks = reply.blocks or ()
@@ -152,7 +152,7 @@ class Log:
         entry.response = response
         self._callers |= {block.call_id: response for block in blocks if block.kind is Kind.TOOL_CALL}
 
-    def _pair(self, entry: Entry) -> bool:
+    def _pair(self, entry: LogEntry) -> bool:
         """Give a tool result to the response that asked for it."""
         for block in entry.message.blocks if entry.message else ():
             if block.kind is Kind.TOOL_RESULT and (caller := self._callers.get(block.call_id)):
@@ -178,7 +178,7 @@ class Log:
 
     def _place_preserved(self) -> None:
         """A compaction can keep the newest records. They stay where they are, with their old parents."""
-        anchors: dict[Entry, Entry] = {}
+        anchors: dict[LogEntry, LogEntry] = {}
         for segment in self._segments:
             head, tail, anchor = (
                 self._entries.get(as_text(segment.get(f"{end}Uuid"))) for end in ("head", "tail", "anchor")
@@ -191,7 +191,7 @@ class Log:
                 entry.parent = anchor
 
 
-def _chain(head: Entry, tail: Entry) -> list[Entry]:
+def _chain(head: LogEntry, tail: LogEntry) -> list[LogEntry]:
     chain = [tail]
     while (parent := chain[-1].parent) and head.line <= parent.line < chain[-1].line:
         chain.append(parent)

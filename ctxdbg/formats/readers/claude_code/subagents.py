@@ -6,8 +6,8 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from ctxdbg.formats.files import first_records
-from ctxdbg.jsonish import as_text
+from ctxdbg.formats.file import first_records
+from ctxdbg.text.json import as_text
 
 _PATTERN = "agent-*.jsonl*"
 

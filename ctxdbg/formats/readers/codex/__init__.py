@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from ctxdbg.formats.base import Format, Score, Source
 from ctxdbg.formats.readers.codex.rollout import Rollout
-from ctxdbg.jsonish import Json, as_dict
 from ctxdbg.model import Call
+from ctxdbg.text.json import Json, as_dict
 
 _WRAPPERS = ("session_meta", "response_item", "turn_context")
 

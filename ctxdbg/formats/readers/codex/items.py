@@ -5,8 +5,8 @@ import re
 from ctxdbg.dialects import read_message
 from ctxdbg.formats.injected import Harness, as_summary
 from ctxdbg.formats.transcript import as_failed, text_of
-from ctxdbg.jsonish import Json, as_number, dig, structure
 from ctxdbg.model import Kind, Message, Role
+from ctxdbg.text.json import Json, as_number, dig, structure
 
 _HARNESS = Harness(
     tags="environment_context|user_instructions|turn_aborted|user_shell_command|user_action|skill"

@@ -8,9 +8,9 @@ from ctxdbg.formats.base import Source
 from ctxdbg.formats.injected import as_summary
 from ctxdbg.formats.readers.codex.items import is_typed, read_item
 from ctxdbg.formats.transcript import PROMPT_AND_TOOLS, RunNames, Transcript
-from ctxdbg.jsonish import Json, as_count, as_dict, as_text, as_time, dicts, dig
 from ctxdbg.model import MAIN, Api, Call, Event, Labels, Message, Missing, Reply, Role
 from ctxdbg.records import Record
+from ctxdbg.text.json import Json, as_count, as_dict, as_text, as_time, dicts, dig
 
 _NO_USAGE = Reply()
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 
 from ctxdbg.formats.base import Format, Score, Source
 from ctxdbg.formats.readers.otel import containers, events
-from ctxdbg.formats.readers.otel.containers import Event, RawSpan
+from ctxdbg.formats.readers.otel.containers import LogEvent, RawSpan
 from ctxdbg.formats.spans import Span, calls_of, log_call
 from ctxdbg.formats.spans.attributes import documents_in, kind_of, labels_in, logged_in, remedy_for
-from ctxdbg.formats.spans.span import Detail
-from ctxdbg.jsonish import Json
+from ctxdbg.formats.spans.span import SpanDetail
 from ctxdbg.model import Call
+from ctxdbg.text.json import Json
 
 
 def score(sample: Sequence[Json]) -> Score:
@@ -27,14 +27,14 @@ def read(source: Source) -> list[Call]:
 
 
 def _spans(source: Source) -> Iterator[Span]:
-    logs: defaultdict[tuple[str, str], list[Event]] = defaultdict(list)
+    logs: defaultdict[tuple[str, str], list[LogEvent]] = defaultdict(list)
     waiting: list[RawSpan] = []  # their messages may be in log records, anywhere in the file
     for record in source.records:
         with source.skipping_faults(record.line):
             for item in containers.contents(record):
-                if isinstance(item, Event):
+                if isinstance(item, LogEvent):
                     logs[item.trace, item.span].append(item)
-                elif (span := _span(source, item, [])).call and span.detail is Detail.NONE:
+                elif (span := _span(source, item, [])).call and span.detail is SpanDetail.NONE:
                     waiting.append(item)
                 else:
                     yield span
@@ -43,7 +43,7 @@ def _spans(source: Source) -> Iterator[Span]:
             yield _span(source, raw, logs[raw.trace, raw.id])
 
 
-def _span(source: Source, raw: RawSpan, logs: list[Event]) -> Span:
+def _span(source: Source, raw: RawSpan, logs: list[LogEvent]) -> Span:
     attributes, kind = raw.attributes, kind_of(raw.attributes)
     span = Span(raw.line, raw.trace, raw.id, raw.parent, raw.start, raw.end)
     span.labels = labels_in(attributes, raw.name if kind == "agent" else "")

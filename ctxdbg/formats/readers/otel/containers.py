@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ctxdbg.jsonish import Json, as_dict, as_list, as_number, as_text, as_time, dicts, dig, first, unwrap
 from ctxdbg.records import Record
+from ctxdbg.text.json import Json, as_dict, as_list, as_number, as_text, as_time, dicts, dig, first, unwrap
 
 _RESOURCES = ("resourceSpans", "resource_spans", "batches", "resourceLogs", "resource_logs")
 _LISTS = (
@@ -21,7 +21,7 @@ _BASE64_TRACE_ID = re.compile("[A-Za-z0-9+/]{22}==")
 _FAILED = ("2", "ERROR", "STATUS_CODE_ERROR", "StatusCode.ERROR")
 
 
-class Event(NamedTuple):
+class LogEvent(NamedTuple):
     """A span's event, or a log record that names a span."""
 
     name: str
@@ -39,7 +39,7 @@ class RawSpan(NamedTuple):
     start: float | None
     end: float | None
     attributes: Json
-    events: list[Event]
+    events: list[LogEvent]
     error: Json | None
     scope: str
 
@@ -61,7 +61,7 @@ def is_bare(value: Json) -> bool:
     return bool(_span_id(value)) and isinstance(unwrap(value.get("attributes")), dict | list)
 
 
-def contents(record: Record, scope: str = "") -> Iterator[RawSpan | Event]:
+def contents(record: Record, scope: str = "") -> Iterator[RawSpan | LogEvent]:
     value = record.value
     scope = (
         as_text(dig(first(value, "scope", "instrumentationLibrary", "instrumentation_scope"), "name"))
@@ -123,13 +123,13 @@ def _span(record: Record, scope: str) -> RawSpan:
     )
 
 
-def _event(value: Json) -> Event:
+def _event(value: Json) -> LogEvent:
     fields = _attributes(first(value, "attributes", "fields")) | as_dict(unwrap(_decoded(value.get("body"))))
     name = first(value, "name", "event_name", "eventName") or first(fields, "event.name", "event")
-    return Event(as_text(name), fields, _trace_id(value), _span_id(value))
+    return LogEvent(as_text(name), fields, _trace_id(value), _span_id(value))
 
 
-def _error(span: Json, attributes: Json, events: list[Event]) -> Json | None:
+def _error(span: Json, attributes: Json, events: list[LogEvent]) -> Json | None:
     status = as_dict(span.get("status"))
     code = (
         first(status, "code", "status_code") or span.get("status_code") or attributes.get("otel.status_code")

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ctxdbg.formats.readers.otel.containers import Event
-from ctxdbg.jsonish import Json, as_dict, dicts, first, unwrap
+from ctxdbg.formats.readers.otel.containers import LogEvent
+from ctxdbg.text.json import Json, as_dict, dicts, first, unwrap
 
 _ROLES = {f"gen_ai.{role}.message": role for role in ("system", "developer", "user", "assistant", "tool")}
 _WITH_ATTRIBUTES = (
@@ -14,7 +14,7 @@ _WITH_ATTRIBUTES = (
 _PART_KEYS = frozenset({"type", "text", "toolUse", "toolResult", "reasoningContent", "image"})
 
 
-def as_attributes(events: list[Event]) -> Json:
+def as_attributes(events: list[LogEvent]) -> Json:
     """Return the attributes that the span would have, had the content been put there."""
     attributes: Json = {}
     inputs = [_message(_ROLES[event.name], event.fields) for event in events if event.name in _ROLES]

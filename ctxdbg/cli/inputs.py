@@ -1,0 +1,156 @@
+"""From a command's arguments to an analysis: which trace, which turns, and which configuration."""
+
+import os
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import xxhash
+
+from ctxdbg.analysis import Analysis
+from ctxdbg.cli.output import say
+from ctxdbg.config import Config
+from ctxdbg.errors import UsageError
+from ctxdbg.files import replacing
+from ctxdbg.formats.agent_logs import newest_claude_log, newest_codex_log
+from ctxdbg.formats.file import is_trace
+from ctxdbg.formats.parallel import usable_cores
+from ctxdbg.formats.paths import files_in, size_of
+from ctxdbg.model import Skipped, Trace
+from ctxdbg.records import STDIN, Progress
+from ctxdbg.text.json import as_dict, as_list, as_text, dumps, loads
+from ctxdbg.threads import load_trace
+from ctxdbg.threads.selection import is_turn
+
+_VERSION = 1
+
+_PROGRESS_FROM_BYTES = 20 << 20
+_REDRAW_SECONDS = 0.1
+_MOST_WARNINGS = 5
+
+
+def remember(paths: list[str], input_format: str | None) -> None:
+    with suppress(OSError, RuntimeError, UsageError):
+        note = _note_of_this_folder()
+        note.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        with replacing(note, private=True) as file:
+            file.write(dumps({"version": _VERSION, "paths": paths, "input_format": input_format}).encode())
+
+
+def recall() -> tuple[list[str], str | None]:
+    """Return the paths, if they all still exist, and the format that they were read as."""
+    with suppress(OSError, RuntimeError, ValueError):
+        note = as_dict(loads(_note_of_this_folder().read_bytes()))
+        paths = [as_text(path) for path in as_list(note.get("paths"))]
+        if note.get("version") == _VERSION and all(Path(path).exists() for path in paths):
+            return paths, as_text(note.get("input_format")) or None
+    return [], None
+
+
+def _note_of_this_folder() -> Path:
+    state = os.environ.get("XDG_STATE_HOME") or os.environ.get("LOCALAPPDATA") or Path.home() / ".local/state"
+    return Path(state, "ctxdbg", f"{xxhash.xxh3_64_hexdigest(os.fsencode(Path.cwd()))}.json")
+
+
+class Target(NamedTuple):
+    path: str | None
+    turn: str
+
+
+def split_targets(words: Sequence[str]) -> tuple[list[str], list[Target]]:
+    """Return the traces, and the turns: `turn12`, `12`, `last` or `FILE@12`."""
+    paths, targets = [], []
+    for word in words:
+        path, at, turn = word.rpartition("@")
+        if is_turn(word):
+            targets.append(Target(None, word))
+        elif at and path and is_turn(turn) and not os.path.exists(word):  # noqa: PTH110 - never raises
+            targets.append(Target(path, turn))
+        else:
+            paths.append(word)
+    return paths, targets
+
+
+def traces_and_turn(words: Sequence[str], flag: str | None) -> tuple[list[str], str | None]:
+    """For a command that takes one turn at most, as an argument or with `--turn`."""
+    paths, targets = split_targets(words)
+    if len(targets) + bool(flag) > 1:
+        raise UsageError("this command takes one turn", "To compare two, use ctxdbg diff.")
+    return paths + [t.path for t in targets if t.path], targets[0].turn if targets else flag
+
+
+def open_analysis(paths: Sequence[str], config: Config, input_format: str | None = None) -> Analysis:
+    """Open the given trace, or the one that the user most likely means, and remember it."""
+    chosen, input_format = choose_trace(paths, input_format)
+    trace = read_trace(chosen, input_format)
+    if all(path != STDIN and not path.startswith("/dev/") for path in chosen):
+        remember(chosen, input_format)
+    return Analysis(trace, config)
+
+
+def choose_trace(paths: Sequence[str], input_format: str | None = None) -> tuple[list[str], str | None]:
+    if paths:
+        return list(paths), input_format
+    if named := os.environ.get("CTXDBG_TRACE"):
+        say(f"Using {named} (from CTXDBG_TRACE).")
+        return [named], input_format
+    last, last_format = recall()
+    if last:
+        say(f"Using {' '.join(last)} (last opened here).")
+        return last, input_format or last_format
+    here = [file.name for file in files_in(Path(), recurse=False) if is_trace(str(file))]
+    if len(here) == 1:
+        say(f"Using {here[0]} (the only trace in this folder).")
+        return here, input_format
+    found = f"this folder has several: {', '.join(here[:5])}" if here else "there is none in this folder"
+    raise UsageError(f"no trace was named, and {found}", "Name one with --trace FILE.")
+
+
+def agent_log(*, claude: bool, codex: bool) -> list[str]:
+    """Return the newest log of each tool that was asked for."""
+    finders = [newest_claude_log] * claude + [newest_codex_log] * codex
+    logs = [str(find(Path.cwd())) for find in finders]
+    for log in logs:
+        say(f"Using {log}.")
+    return logs
+
+
+def read_trace(paths: Sequence[str], input_format: str | None) -> Trace:
+    with _progress_bar(paths) as progress:
+        trace = load_trace(paths, input_format, progress, usable_cores())
+    warn_of_skipped(trace.skipped)
+    return trace
+
+
+def warn_of_skipped(skipped: Sequence[Skipped]) -> None:
+    for entry in skipped[:_MOST_WARNINGS]:
+        say(f"{entry.path}:{entry.line}: skipped: {entry.reason}")
+    if len(skipped) > _MOST_WARNINGS:
+        say(f"{len(skipped) - _MOST_WARNINGS:,} more lines were skipped; `inspect --json` lists them.")
+
+
+@contextmanager
+def _progress_bar(paths: Sequence[str]) -> Iterator[Progress | None]:
+    if not sys.stderr.isatty() or (total := size_of(paths)) < _PROGRESS_FROM_BYTES:
+        yield None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = ("Reading", progress.BarColumn(), progress.DownloadColumn(), progress.TimeRemainingColumn())
+    # Drawn as bytes arrive, with no thread of its own: workers are forked while it shows.
+    with progress.Progress(*columns, console=Console(stderr=True), transient=True, auto_refresh=False) as bar:
+        task = bar.add_task("", total=total)
+        drawn = time.monotonic()
+
+        def advance(count: int) -> None:
+            nonlocal drawn
+            bar.advance(task, count)
+            if time.monotonic() - drawn > _REDRAW_SECONDS:
+                bar.refresh()
+                drawn = time.monotonic()
+
+        yield advance

@@ -1,0 +1,230 @@
+"""Finds the statements in what a user wrote."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from itertools import islice
+
+from ctxdbg.facts.extract import cues
+from ctxdbg.facts.extract.dialogue import DialogueContext
+from ctxdbg.facts.extract.english_names import english_names, latin_names
+from ctxdbg.facts.extract.frames import Sense
+from ctxdbg.facts.extract.phrases import Phrase, find_phrases
+from ctxdbg.facts.extract.prose import Span, clauses, passages, sentences, tidy
+from ctxdbg.facts.extract.subjects import (
+    CUE_WORDS,
+    amount_role,
+    role_of,
+    subject_of,
+    things_in,
+    topic_of,
+    without_asides,
+)
+from ctxdbg.facts.lexicon import concept, concepts, english_concepts, mostly_chinese
+from ctxdbg.facts.statement import Force, Statement
+from ctxdbg.facts.values.amounts import dimension
+from ctxdbg.facts.values.scan import blank, find_values, plain, squashed
+from ctxdbg.facts.values.value import FactKind, Value
+from ctxdbg.text.similarity import has_chinese
+
+_MOST_STATEMENTS = 60
+_LONGEST_SENTENCE = 1_000
+_SHORT_ANSWER = 40
+_ASIDE = 1  # words
+_PARTY_OF = (" for ", "party of ", "group of ", "family of ")
+_LABELS = (FactKind.NAME, FactKind.IDENTIFIER)
+_HOW_MANY = re.compile(r"\b(?:how many|number of) (\w+)", re.IGNORECASE)
+# The segmenter can miss the only word that matters: it cuts 清真的 into 清 and 真的.
+_KIND = re.compile(r"^\s*((?![这那别其我你])[\u3400-\u9fff]{2})的$")
+_NUMBERING = re.compile(
+    r"(?m)^\s{0,8}\d{1,2}[.)、](?!\d)|\b(?:option|op|step|point|item|lines?|page) ~?\d{1,4}(?:-\d{1,4})?\b"
+)
+
+
+def find_statements(message: str, setting: DialogueContext) -> list[Statement]:
+    """Return what a user's message asks to be remembered, in order."""
+    found: list[Statement] = []
+    for passage in passages(message):
+        statements = _Message(passage.text, setting).statements()
+        if not passage.own:
+            rules = (one for one in statements if one.force is Force.RULE)
+            statements = (replace(one, force=Force.PASSING, corrects=False) for one in rules)
+        found += islice(statements, _MOST_STATEMENTS)
+    return found
+
+
+class _Message:
+    def __init__(self, text: str, setting: DialogueContext) -> None:
+        self._written = text
+        self._setting = setting
+        self._chinese = mostly_chinese(text)
+        self._brief = len(text) < (_SHORT_ANSWER // 2 if self._chinese else _SHORT_ANSWER)
+        unnumbered = _NUMBERING.sub(lambda number: " " * len(number[0]), plain(text))
+        self._values = find_values(unnumbered, setting.today)
+        self._blanked = blank(unnumbered, self._values)
+        self._corrects = False
+
+    @cached_property
+    def _things(self) -> frozenset[str]:
+        return things_in(self._blanked, self._chinese)
+
+    def statements(self) -> Iterator[Statement]:
+        about: frozenset[str] = frozenset()
+        announced = False
+        for start, end in sentences(self._blanked):
+            sentence = start, min(end, start + _LONGEST_SENTENCE)
+            values = sorted([*_within(sentence, self._values), *self._names(sentence)], key=lambda v: v.start)
+            about = frozenset(self._as_written(v) for v in values if v.kind is FactKind.IDENTIFIER) or about
+            self._corrects = announced or bool(cues.CHANGE.search(self._blanked[slice(*sentence)]))
+            announced = self._corrects and not values  # "Change of plan. It is 6000 now."
+            given_up = [value for value in values if self._is_given_up(value, values)]
+            meant = [value for value in values if value not in given_up]
+            terse = self._is_terse(sentence, meant)
+            for found in self._in_sentence(sentence, meant):
+                old = frozenset().union(*(value.forms for value in given_up if value.kind is found.kind))
+                anchors = frozenset() if found.kind is FactKind.IDENTIFIER else about
+                yield replace(found, about=anchors, given_up=old, corrects=self._corrects, terse=terse)
+
+    def _in_sentence(self, sentence: Span, values: list[Value]) -> Iterator[Statement]:
+        inquiry = cues.is_inquiry(self._blanked[slice(*sentence)])
+        spans = list(clauses(self._blanked, sentence))
+        # "I'm vegetarian, where should we eat?" states one thing before it asks another.
+        asked = [inquiry and cues.is_inquiry(f"{self._blanked[sentence[0] : end]}?") for _, end in spans]
+        standing = cues.is_standing(self._blanked[slice(*sentence)])
+        phrases = [
+            [] if asks else list(find_phrases(self._blanked, span, standing=standing))
+            for span, asks in zip(spans, asked, strict=True)
+        ]
+        forces = [Force.PASSING if inquiry else cues.force_of(self._blanked[slice(*span)]) for span in spans]
+        wishes = sum(map(len, phrases)) + sum(
+            bool(f and _within(s, values)) for s, f in zip(spans, forces, strict=True)
+        )
+        for clause, found, force in zip(spans, phrases, forces, strict=True):
+            meant = [one for one in found if one.sense is not Sense.LISTED or wishes > 1]
+            yield from self._in_clause(clause, meant, _within(clause, values), force)
+
+    def _in_clause(
+        self, clause: Span, phrases: list[Phrase], values: list[Value], force: Force
+    ) -> Iterator[Statement]:
+        demanded: dict[Value, Force] = {}
+        for phrase in phrases:
+            inside = _within(phrase.span, values)
+            if points := [value for value in inside if _is_the_point(value, phrase)]:
+                demanded |= dict.fromkeys(points, phrase.force)
+            elif statement := self._phrased(phrase, clause, inside):
+                values = [value for value in values if value not in inside or statement.lifts]
+                yield statement
+        for value in values:
+            statement = self._valued(value, clause, force)
+            if demanded.get(value, Force.PASSING) > statement.force:
+                yield replace(statement, force=demanded[value])
+            elif _is_worth_keeping(statement):
+                yield statement
+
+    def _phrased(self, phrase: Phrase, clause: Span, values: list[Value]) -> Statement | None:
+        named = (value.forms for value in values if value.kind is FactKind.IDENTIFIER)
+        ideas = concepts(phrase.content, self._chinese) or _KIND.findall(phrase.content)
+        forms = frozenset(ideas).union(*named)
+        lifts = phrase.sense in (Sense.LIFTS, Sense.ALLOWS)
+        negated = phrase.sense in (Sense.DO_NOT, Sense.ALLOWS)
+        text = self._quoted(clause)
+        value = text if lifts else self._quoted(phrase.span)
+        return (
+            Statement(FactKind.PHRASE, value, text, forms, phrase.force, negated=negated, lifts=lifts)
+            if forms
+            else None
+        )
+
+    def _valued(self, value: Value, clause: Span, force: Force) -> Statement:
+        before = self._blanked[max(clause[0], value.start - 80) : value.start]
+        after = self._blanked[value.end : min(clause[1], value.end + 30)].partition("\0")[0]
+        subject = subject_of(before, after, self._chinese) - {dimension(value.unit)}
+        if self._chinese and self._corrects:
+            subject = without_asides(subject, self._things)
+        topic = topic_of(self._blanked, value.start, self._chinese)
+        statement = Statement(
+            value.kind,
+            self._as_written(value),
+            self._quoted(clause),
+            value.forms,
+            cues.force_for(value.kind, force, before, after),
+            subject=subject,
+            nearby=self._things,
+            # In "I want a better screen, so make it 6000", the screen is the reason and not the matter.
+            topic=topic if topic in subject or not self._corrects else "",
+        )
+        question = self._setting.question
+        if value.kind is FactKind.AMOUNT:
+            lead = before.rstrip("\0 ").rpartition("\0")[2]
+            bound = cues.bound_in(lead[-40:]) or cues.bound_in(after[:12])
+            unit = value.unit or _implied_unit(statement, before, question)
+            return replace(statement, unit=unit, bound=bound, role=amount_role(before))
+        role = role_of(statement.value, before, after, question if self._brief else "")
+        return (
+            replace(statement, role=role)
+            if value.kind is FactKind.NAME or role in ("start", "end", "birth")
+            else statement
+        )
+
+    def _names(self, sentence: Span) -> Iterator[Value]:
+        offset, words = sentence[0], self._blanked[slice(*sentence)]
+        if self._chinese:
+            from ctxdbg.facts.extract.chinese_names import chinese_names
+
+            spans = [*chinese_names(words, self._setting, brief=self._brief), *latin_names(words)]
+        else:
+            spans = list(english_names(words, self._setting))
+        taken: set[int] = set()
+        for start, end in spans:
+            if taken.isdisjoint(range(start, end)) and "\0" not in words[start:end]:
+                taken.update(range(start, end))
+                yield Value(FactKind.NAME, offset + start, offset + end, _name_forms(words[start:end]))
+
+    def _is_terse(self, sentence: Span, values: list[Value]) -> bool:
+        if len(values) != 1 or not self._brief or cues.asks(self._setting.question):
+            return False
+        rest = blank(self._blanked, values)
+        own = (rest[slice(*clause)] for clause in clauses(rest, sentence) if _within(clause, values))
+        return len(set(concepts("".join(own), self._chinese)) - CUE_WORDS) <= _ASIDE
+
+    def _is_given_up(self, value: Value, values: list[Value]) -> bool:
+        if not any(other.kind is value.kind and other is not value for other in values):
+            return False
+        before = self._blanked[max(0, value.start - 24) : value.start]
+        changed = self._corrects and value.kind is not FactKind.NAME and cues.CHANGED_FROM.search(before)
+        return bool(changed or cues.GIVEN_UP.search(before) or cues.RULED_OUT.match(self._blanked, value.end))
+
+    def _as_written(self, value: Value) -> str:
+        return self._written[value.start : value.end].strip()
+
+    def _quoted(self, span: Span) -> str:
+        return tidy(self._written[slice(*span)])
+
+
+def _is_the_point(value: Value, phrase: Phrase) -> bool:
+    """The point of "no more than 500" is its amount, and that of "I prefer Delta" its name."""
+    chosen = phrase.force is Force.WISH and phrase.sense is Sense.DO and value.start >= phrase.demand
+    return value.kind not in _LABELS or (chosen and value.kind is FactKind.NAME)
+
+
+def _is_worth_keeping(statement: Statement) -> bool:
+    return statement.forms != {"0"} or bool(statement.force or statement.unit)
+
+
+def _implied_unit(amount: Statement, before: str, question: str) -> str:
+    if asked := _HOW_MANY.search(question):
+        return concept(asked[1].lower())
+    return "people" if len(min(amount.forms)) == 1 and before.endswith(_PARTY_OF) else ""
+
+
+def _within(span: Span, values: list[Value]) -> list[Value]:
+    return [value for value in values if span[0] <= value.start < span[1]]
+
+
+def _name_forms(name: str) -> frozenset[str]:
+    """A Chinese name is one string and an English one is its words, both without a branch or region."""
+    core = re.split("[(,]", name)[0] or name
+    if has_chinese(core):
+        return frozenset({squashed(core).removesuffix("型") or core})
+    return frozenset(english_concepts(core) or [core.lower()])

@@ -1,0 +1,114 @@
+"""The facts of one thread, and where each lived on every turn."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from ctxdbg.analysis.core import Analysis, memoized
+from ctxdbg.config import Pin
+from ctxdbg.facts.fact import Fact, Home, Move, Status
+from ctxdbg.facts.state import FactIndex
+from ctxdbg.facts.tracker import Tracker
+from ctxdbg.model import Event, Thread, Turn
+
+
+@dataclass(frozen=True)
+class FactChanges:
+    """What happened to the facts between two turns."""
+
+    lost: list[Fact] = field(default_factory=list)
+    """There before, and now gone or stale."""
+    changed: list[Fact] = field(default_factory=list)
+    """The new values. `Fact.replaces` gives the old."""
+    carried: list[Fact] = field(default_factory=list)
+    """In both, wherever they now live."""
+    added: list[Fact] = field(default_factory=list)
+    """Newly stated, or back after a loss."""
+    unknown: list[Fact] = field(default_factory=list)
+    """There before, and now behind an encrypted summary or on the server."""
+
+
+class Ledger:
+    def __init__(self, thread: Thread, facts: list[Fact], previous: dict[Turn, Turn | None]) -> None:
+        self.thread = thread
+        self.facts = facts
+        """In the order in which they were stated."""
+        self._spans = _spans(previous)
+        for fact in facts:
+            fact.last = self.move(fact, thread.turns[-1]) or fact.moves[-1]
+
+    def move(self, fact: Fact, turn: Turn) -> Move | None:
+        """Return the fact's last move on the way to a turn; None if it had not been stated."""
+        place = self._spans[turn].start
+        return next((move for move in reversed(fact.moves) if place in self._spans[move.turn]), None)
+
+    def home(self, fact: Fact, turn: Turn) -> Home | None:
+        """Return where a fact lives on a turn; None if it had not been stated on the way there."""
+        move = self.move(fact, turn)
+        return move.home if move else None
+
+    def changes(self, before: Turn | None, after: Turn) -> FactChanges:
+        changes = FactChanges()
+        for fact in self.facts:
+            old, new = self.home(fact, before) if before else None, self.home(fact, after)
+            if new is None or new is Home.SUPERSEDED:
+                continue
+            was_kept = old is not None and old.status is Status.KEPT
+            if old is None and fact.replaces:
+                changes.changed.append(fact)
+            if new.status is Status.KEPT:
+                if old or not fact.replaces:
+                    (changes.carried if was_kept else changes.added).append(fact)
+            elif was_kept or old is None:
+                (changes.unknown if new is Home.UNKNOWN else changes.lost).append(fact)
+        return changes
+
+
+@memoized
+def ledger(analysis: Analysis, thread: Thread) -> Ledger:
+    index = FactIndex()
+    previous = {turn: _continued(analysis, turn) for turn in thread.turns}
+    followers = Counter(previous.values())
+    trackers: dict[Turn, Tracker] = {}
+    for turn, before in previous.items():
+        followers[before] -= 1
+        if before is None:
+            tracker = Tracker(analysis, turn, index)
+        elif followers[before]:  # a rewind will come back here
+            tracker = trackers[before].copy()
+        else:
+            tracker = trackers.pop(before)
+        tracker.advance(analysis.step(turn) if before is turn.previous else analysis.diff(None, turn))
+        if followers[turn]:
+            trackers[turn] = tracker
+    return Ledger(thread, index.facts, previous)
+
+
+def _continued(analysis: Analysis, turn: Turn) -> Turn | None:
+    """A sub-agent or a side call that starts afresh has a new task, and has forgotten nothing."""
+    afresh = Event.RESTARTED in analysis.step(turn).events and turn.thread is not turn.session.main
+    return None if afresh else turn.previous
+
+
+def unseen_pins(analysis: Analysis) -> list[tuple[Pin, Turn]]:
+    """Return the pins that appear nowhere in the files they apply to, each with those files' first turn."""
+    unseen = []
+    for pin in dict.fromkeys(analysis.config.pins):
+        threads = [thread for thread in analysis.trace.threads() if pin.applies_to(thread.turns[0].call.path)]
+        if threads and not any(
+            fact.pin == pin for thread in threads for fact in ledger(analysis, thread).facts
+        ):
+            unseen.append((pin, threads[0].turns[0]))
+    return unseen
+
+
+def _spans(previous: dict[Turn, Turn | None]) -> dict[Turn, range]:
+    """Number the turns so that those that descend from a turn fall in its range."""
+    sizes: Counter[Turn | None] = Counter(previous.keys())
+    for turn, before in reversed(previous.items()):
+        sizes[before] += sizes[turn]
+    free: dict[Turn | None, int] = {None: 0}
+    spans = {}
+    for turn, before in previous.items():
+        spans[turn] = range(free[before], free[before] + sizes[turn])
+        free[before], free[turn] = spans[turn].stop, spans[turn].start + 1
+    return spans

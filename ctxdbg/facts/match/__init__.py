@@ -1,0 +1,1 @@
+"""Whether a text still holds a statement."""

@@ -1,0 +1,226 @@
+"""Follows the facts of one line of turns. A fact is looked for only when its known copy leaves."""
+
+from __future__ import annotations
+
+import copy
+import re
+from collections.abc import Iterable
+from itertools import islice
+
+from ctxdbg.analysis.alignment import Change, Op
+from ctxdbg.analysis.core import Analysis
+from ctxdbg.analysis.parts import Part
+from ctxdbg.analysis.steps import Step
+from ctxdbg.facts.context import MEMORY, Context, cause_of_leaving, hides_history, is_prose
+from ctxdbg.facts.doubts import doubt_reworded, doubt_withdrawn
+from ctxdbg.facts.extract.current import CurrentFacts, Note
+from ctxdbg.facts.extract.dialogue import today_at
+from ctxdbg.facts.fact import Fact, Home, Move, Standing
+from ctxdbg.facts.key_facts import KeyFacts
+from ctxdbg.facts.match.judge import Finder
+from ctxdbg.facts.match.paraphrase import is_in_other_language, paraphrases, takes_for_update
+from ctxdbg.facts.match.pins import PinMatcher
+from ctxdbg.facts.match.text import Reading
+from ctxdbg.facts.state import FactIndex, FactState
+from ctxdbg.facts.statement import Force
+from ctxdbg.facts.values.value import FactKind
+from ctxdbg.model import Kind, Partition, Turn
+
+_WATCHED = 15
+_RIVALS = 100
+_EDITS_FILES = re.compile(
+    r"^edit$|edit_?file|editor|multiedit|^write$|(?:write|create)_?(?:to_)?file|apply_?patch|str_replace"
+    r"|bash|shell|terminal|(?:exec|run)\w*_command",
+    re.IGNORECASE,
+)
+
+
+class Tracker:
+    def __init__(self, analysis: Analysis, first: Turn, index: FactIndex) -> None:
+        self._analysis = analysis
+        self._context = Context()
+        self._current = CurrentFacts(today_at(first))
+        self._register = FactState(first, index)
+        self._key_facts = KeyFacts(self._register, self._current)
+        self._finder = Finder(analysis)
+        pins = (pin for pin in dict.fromkeys(analysis.config.pins) if pin.applies_to(first.call.path))
+        self._awaited = [PinMatcher(pin) for pin in pins]
+        self._pins: dict[Fact, PinMatcher] = {}
+        self._wishes: list[Fact] = []
+        self._just_said: list[Fact] = []
+
+    def copy(self) -> Tracker:
+        twin = copy.copy(self)
+        twin._context, twin._current = self._context.copy(), self._current.copy()
+        twin._register = self._register.copy()
+        twin._key_facts = self._key_facts.copy(twin._register, twin._current)
+        twin._awaited, twin._pins, twin._wishes = self._awaited.copy(), self._pins.copy(), self._wishes.copy()
+        return twin
+
+    def advance(self, step: Step) -> None:
+        self._register.turn = step.after
+        self._finder = Finder(self._analysis, self._current.setting.today)
+        gone = self._context.advance(step)
+        user_spoke = self._listen(step)
+        arrived = step.arrived
+        for part in arrived:
+            if part.partition in (Partition.KEY_FACTS, Partition.SUMMARY):
+                self._key_facts.read(part)
+        for sought in self._awaited.copy():
+            if holder := next((part for part in arrived if self._finder.holds_pin(part, sought)), None):
+                self._pin(sought, holder)
+        self._look_for_absent(arrived)
+        if gone or any(self._context.home(part) in MEMORY for part in arrived):
+            self._review_absent()
+        lost = []
+        for fact, part in self._register.evict(gone):
+            if not self._find(fact, self._context.parts()) and not self._was_updated(fact):
+                self._register.move(
+                    fact, Move(step.after, self._absence(fact), part, cause_of_leaving(part, step))
+                )
+                lost.append(fact)
+        self._doubt(lost, arrived, gone)
+        if user_spoke:  # most applications write their key facts after the reply, so they may lag until now
+            self._check_key_facts()
+
+    def _listen(self, step: Step) -> bool:
+        """Pass what is new to the current facts, and say whether the user spoke."""
+        reply = (step.before.call.reply.blocks or ()) if step.before else ()
+        replied = [block.text for block in reply if block.kind is Kind.TEXT]
+        for text in replied:
+            self._current.hear_assistant(text)
+        newest, user_spoke = len(step.after.snapshot.history) - 1, False
+        for change in step.changes:
+            if change.new is None or change.op is Op.MOVED:
+                continue
+            part = change.new.part
+            if part.partition is Partition.SYSTEM:
+                self._current.hear_system(part.text)
+            elif part.partition is Partition.ASSISTANT and not replied:
+                self._current.hear_assistant(part.text)
+            elif part.partition is Partition.TOOL_CALLS and _EDITS_FILES.search(part.block.name):
+                self._count_wishes_as_done()
+            elif part.typed and self._is_newly_said(part, change, newest):
+                self._hear_user(part)
+                user_spoke = True
+        return user_spoke
+
+    def _is_newly_said(self, part: Part, change: Change, newest: int) -> bool:
+        """An old message that is edited, or put back in, must not override what was said after it."""
+        at_end = change.appended or (change.new is not None and change.new.message == newest)
+        unheard = change.op is Op.ADDED and not self._current.has_heard(part.text)
+        return self._context.home(part) is Home.HISTORY and (at_end or unheard)
+
+    def _hear_user(self, part: Part) -> None:
+        register = self._register
+        heard = []
+        for note, statement in self._current.hear_user(part.text):
+            fact = register.facts.get(note) or register.add(note, Standing.MENTION)
+            fact.doubt = ""
+            heard.append(fact)
+            force = max(statement.force, note.statement.force)
+            declared = fact.replaces and fact.replaces.standing in (Standing.PIN, Standing.KEY_FACT)
+            if not fact.binding and (force or (declared and fact.sure and not statement.lifts)):
+                fact.standing = Standing.CONSTRAINT
+                self._wishes += [fact] * (force is Force.WISH)
+            if not self._find(fact, self._context.parts(Home.KEY_FACTS)):
+                register.settle([fact], part, Home.HISTORY)
+
+        doubt_withdrawn(register, part.text, heard, self._just_said)
+        self._just_said = heard or self._just_said
+
+    def _count_wishes_as_done(self) -> None:
+        """What is asked of an agent that then edits files is in those files, and need not be remembered."""
+        for fact in self._wishes:
+            if fact.standing is Standing.CONSTRAINT and fact not in self._register.absent:
+                fact.standing = Standing.MENTION
+        self._wishes = []
+
+    def _pin(self, sought: PinMatcher, holder: Part) -> None:
+        """A pin takes over the user's own statement of it, so that one loss is one finding."""
+        register, pin = self._register, sought.pin
+        self._awaited.remove(sought)
+        reading = Reading("\n".join((pin.text, *pin.spellings)), self._current.setting.today)
+        same = (fact for fact in register.current if not fact.pin and reading.holds(fact.statement, 1))
+        fact = next(same, None) or register.add(self._current.keep(Note(sought.statement)), Standing.PIN)
+        fact.standing, fact.pin = Standing.PIN, pin
+        self._pins[fact] = sought
+        self._find(fact, [*self._context.parts(Home.KEY_FACTS), holder], surely=holder)
+
+    def _find(self, fact: Fact, parts: Iterable[Part], surely: Part | None = None) -> bool:
+        """Settle a fact in the first of these parts that holds it."""
+        part = next((part for part in parts if part is surely or self._holds(part, fact)), None)
+        if part:
+            self._register.settle([fact], part, self._context.home(part))
+        return part is not None
+
+    def _holds(self, part: Part, fact: Fact) -> bool:
+        sought = self._pins.get(fact)
+        # The digits of a pinned budget in "6000 mAh" must not hide a loss that shows without the pin.
+        by_meaning = sought and sought.is_bare_number and (fact.statement.measured or not is_prose(part))
+        if sought and not by_meaning:
+            return self._finder.holds_pin(part, sought)
+        if self._finder.holds(part, fact.statement):
+            return True
+        if sought and is_prose(part):
+            return sought.is_respelled_in(self._finder.reading(part))
+        if fact.kind is not FactKind.PHRASE or self._context.home(part) not in MEMORY:
+            return False
+        reading = self._finder.reading(part)
+        latest = islice(reversed(self._register.current), _RIVALS)
+        others = (other.statement for other in latest if other is not fact)
+        return paraphrases(reading, fact.statement, others, listed=part.partition is Partition.KEY_FACTS)
+
+    def _doubt(self, lost: list[Fact], arrived: list[Part], gone: list[Part]) -> None:
+        phrases = [fact for fact in lost if fact.kind is FactKind.PHRASE and fact.binding and not fact.pin]
+        if phrases and (memory := [part for part in arrived if self._context.home(part) in MEMORY]):
+            prose = list(filter(is_prose, (*gone, *self._context.parts(Home.HISTORY, Home.SYSTEM))))
+            doubt_reworded(self._register, self._finder, phrases, memory, prose)
+
+    def _was_updated(self, fact: Fact) -> bool:
+        readings = [self._finder.reading(part) for part in self._context.parts(*MEMORY)]
+        for later in islice(reversed(self._register.current), _WATCHED if readings else 0):
+            said_since = later.stated.order > fact.stated.order and later.stated is not self._register.turn
+            if said_since and any(takes_for_update(one, fact.statement, later.statement) for one in readings):
+                later.replaces = later.replaces or fact
+                self._register.supersede(fact, later)
+                return True
+        return False
+
+    def _look_for_absent(self, arrived: list[Part]) -> None:
+        """Prose may bring any fact back. Tool output is searched only for pins and the latest losses."""
+        register = self._register
+        for part in arrived if register.absent else ():
+            indexed = register.index.candidates(self._finder.reading(part)) if is_prose(part) else []
+            for fact in dict.fromkeys([*indexed, *self._pins, *islice(reversed(register.absent), _WATCHED)]):
+                if fact in register.absent:
+                    self._find(fact, [part])
+
+    def _review_absent(self) -> None:
+        """An older value that comes or goes turns a lost fact into a stale one, or back."""
+        register = self._register
+        for fact in list(islice(reversed(register.absent), _WATCHED)):
+            move = register.current[fact]
+            if fact.replaces and (home := self._absence(fact)) is not move.home:
+                register.move(fact, Move(register.turn, home, move.part))
+
+    def _absence(self, fact: Fact) -> Home:
+        summaries = list(self._context.parts(Home.SUMMARY))
+        if hides_history(self._register.turn, summaries):
+            return Home.UNKNOWN
+        if not fact.pin and any(is_in_other_language(part.text, fact.statement) for part in summaries):
+            return Home.UNKNOWN
+        said = self._context.parts(*MEMORY, Home.HISTORY, Home.SYSTEM, Home.ECHO) if fact.replaces else ()
+        return Home.STALE if self._older_copy(fact, said) else Home.GONE
+
+    def _check_key_facts(self) -> None:
+        register = self._register
+        for fact in islice(reversed(register.current), _WATCHED):
+            due = fact.sure and fact.stated is not register.turn and not fact.statement.lifts
+            missing = due and not fact.contradicted and register.home(fact) is not Home.KEY_FACTS
+            if missing and (part := self._older_copy(fact, self._context.parts(Home.KEY_FACTS))):
+                fact.contradicted = Move(register.turn, Home.KEY_FACTS, part)
+
+    def _older_copy(self, fact: Fact, parts: Iterable[Part]) -> Part | None:
+        older = fact.predecessors()
+        return next((part for part in parts if any(self._holds(part, old) for old in older)), None)

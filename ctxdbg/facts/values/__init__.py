@@ -1,0 +1,1 @@
+"""Amounts, dates, times and identifiers in a text."""

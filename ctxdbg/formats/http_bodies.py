@@ -1,0 +1,87 @@
+"""Turns the bytes of a captured HTTP body into text, by what they are: headers often say otherwise."""
+
+import base64
+import struct
+import zlib
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from ctxdbg.errors import InputError, RecordError
+from ctxdbg.text.json import as_dict, as_list, as_text, structure, unwrap
+
+LARGEST_BODY = 32 << 20
+ALL_BODIES = 256 << 20
+"""The limits on what one compressed body, and all in one file, may expand to."""
+
+_COMPRESSED = (b"\x1f\x8b", b"\x78\x9c", b"\x78\xda", b"\x78\x01", b"\x78\x5e")
+_GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
+_EVENT_TYPE = b":event-type\x07"
+_PRELUDE = struct.Struct(">III")
+_CHECKSUM_BYTES = 4
+
+
+class Base64(NamedTuple):
+    """A body that is decoded only if it turns out to matter."""
+
+    data: Any
+
+
+class Decoder:
+    """Decodes the bodies of one file, and keeps count of how far they expand."""
+
+    def __init__(self, path: str) -> None:
+        self._path = path
+        self._expanded = 0
+
+    def decode(self, body: Any) -> Any:
+        """Return a binary body's text, or its events if it is a stream of Bedrock's. Others pass."""
+        if not isinstance(body, Base64):
+            return body
+        data = _from_base64(body.data)
+        if data.startswith(_COMPRESSED):
+            data = self._expand(data)
+        if data.startswith(b"\0") and _EVENT_TYPE in data:
+            return list(_aws_events(data))
+        try:
+            return data.decode("utf-8-sig")
+        except UnicodeDecodeError:
+            raise RecordError("the body is neither text, gzip nor deflate") from None
+
+    def _expand(self, data: bytes) -> bytes:
+        try:
+            expanded = zlib.decompressobj(_GZIP_OR_ZLIB).decompress(data, LARGEST_BODY + 1)
+        except zlib.error:
+            raise RecordError("the compressed body is damaged") from None
+        self._expanded += len(expanded)
+        if len(expanded) > LARGEST_BODY or self._expanded > ALL_BODIES:
+            limit = f"{LARGEST_BODY >> 20} MB each or {ALL_BODIES >> 20} MB in all"
+            raise InputError(f"{self._path}: compressed bodies expand past the limit of {limit}")
+        return expanded
+
+
+def _from_base64(encoded: Any) -> bytes:
+    try:
+        # Polly.JS keeps a list of the chunks in which the body arrived.
+        return b"".join(base64.b64decode(as_text(chunk)) for chunk in as_list(unwrap(encoded)) or [encoded])
+    except ValueError:
+        raise RecordError("the body is not valid base64") from None
+
+
+def _aws_events(data: bytes) -> Iterator[Any]:
+    """A frame is its length, its headers' length, a checksum, the headers, JSON, and a checksum."""
+    at = 0
+    while at + _PRELUDE.size <= len(data):
+        length, header_length, _ = _PRELUDE.unpack_from(data, at)
+        if length < _PRELUDE.size + header_length:
+            return
+        headers = data[at + _PRELUDE.size : at + _PRELUDE.size + header_length]
+        payload = _object(data[at + _PRELUDE.size + header_length : at + length - _CHECKSUM_BYTES])
+        sized = headers.partition(_EVENT_TYPE)[2]
+        name = sized[2 : 2 + int.from_bytes(sized[:2])].decode(errors="replace")
+        # InvokeModel wraps the model's own events in chunks, and a frame with no event type is an error.
+        yield _object(_from_base64(payload.get("bytes"))) if name == "chunk" else {name or "error": payload}
+        at += length
+
+
+def _object(data: bytes) -> dict[str, Any]:
+    return as_dict(structure(data.decode(errors="replace")))

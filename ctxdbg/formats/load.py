@@ -1,0 +1,91 @@
+"""Reads all files of a trace."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ctxdbg.errors import NoCallsError
+from ctxdbg.formats.file import EMPTY, FileCalls
+from ctxdbg.formats.parallel import read_files
+from ctxdbg.formats.paths import Candidate, expand
+from ctxdbg.formats.registry import format_named
+from ctxdbg.model import Call, Skipped, Store, TraceFile
+from ctxdbg.records import Progress
+
+_JSON_LINES = {".jsonl", ".ndjson"}
+_JSON = {".json", ".gz", *_JSON_LINES}
+
+
+@dataclass
+class LoadedCalls:
+    calls: list[Call] = field(default_factory=list)
+    files: list[TraceFile] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+
+
+def read_calls(
+    paths: Sequence[str],
+    store: Store,
+    input_format: str | None = None,
+    progress: Progress | None = None,
+    workers: int = 1,
+) -> LoadedCalls:
+    """Read files and folders. Raises `NoCallsError` if there is no call in them."""
+    waiting = expand(paths)
+    seen: set[Path] = set()
+    found: list[tuple[FileCalls, bool]] = []
+    while batch := list(_unseen(waiting, seen)):
+        files = list(read_files(batch, store, input_format, progress, workers))
+        found += zip(files, (candidate.named for candidate in batch), strict=True)
+        waiting = [Candidate(str(path), named=False) for file in files for path in file.companions]
+    if not any(file.calls for file, _ in found):
+        raise _no_calls(paths, [file for file, _ in found])
+    return _combine(found)
+
+
+def _unseen(candidates: list[Candidate], seen: set[Path]) -> Iterator[Candidate]:
+    for candidate in candidates:
+        if (real := Path(candidate.path).resolve()) not in seen:
+            seen.add(real)
+            yield candidate
+
+
+def _combine(found: list[tuple[FileCalls, bool]]) -> LoadedCalls:
+    reading = LoadedCalls()
+    by_format: defaultdict[str, list[Call]] = defaultdict(list)
+    for file, named in found:
+        if file.format:
+            by_format[file.format] += file.calls
+            reading.files.append(TraceFile(file.path, file.format, len(file.calls), tuple(file.notes)))
+            reading.skipped += file.skipped
+        if (named and not file.calls) or (not file.format and _is_broken_trace(file)):
+            line = file.skipped[0].line if file.skipped else 1
+            reading.skipped.append(Skipped(file.path, line, f"no model calls: {_reason(file)}"))
+    for name, calls in by_format.items():
+        join = format_named(name).join
+        reading.calls += join(calls) if join else calls
+    return reading
+
+
+def _is_broken_trace(file: FileCalls) -> bool:
+    """In a folder, notes and settings are passed over, but JSON that cannot be read may have been a trace."""
+    suffixes = set(Path(file.path).suffixes)
+    return bool(suffixes & _JSON_LINES if file.looks_like == EMPTY else file.skipped and suffixes & _JSON)
+
+
+def _reason(file: FileCalls) -> str:
+    if not file.skipped:
+        return file.looks_like
+    return f"{file.looks_like}; line {file.skipped[0].line}: {file.skipped[0].reason}"
+
+
+def _no_calls(paths: Sequence[str], files: list[FileCalls]) -> NoCallsError:
+    notes = " ".join(dict.fromkeys(note for file in files for note in file.notes))
+    hint = (
+        notes or "ctxdbg reads logs of model requests. To make one: ctxdbg record -o trace.jsonl -- COMMAND"
+    )
+    if not files:
+        return NoCallsError(f"no trace files in {', '.join(paths)}", hint)
+    others = f" or in {len(files) - 1} more files" if len(files) > 1 else ""
+    return NoCallsError(f"no model calls in {files[0].path}{others}: {_reason(files[0])}", hint)

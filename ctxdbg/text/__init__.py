@@ -1,0 +1,1 @@
+"""Text and JSON, as every layer handles them."""

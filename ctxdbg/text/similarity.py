@@ -1,0 +1,70 @@
+"""How alike two texts are, and where they share their wording."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import groupby, islice
+
+# The letter of an escape such as \n is no part of the next word. Each Chinese character is a word.
+_WORD = re.compile(r"(?:(?<=\\)[nrt])?+([\u3400-\u9fff]|[^\W\u3400-\u9fff]+)")
+
+_CJK = "\u3400-\u9fff"
+_CHINESE = re.compile(f"[{_CJK}]")
+_TERM = re.compile(rf"[{_CJK}]+|[^\W{_CJK}]+")
+
+
+class Shingled:
+    """A text, and a hash for each run of `width` words in it."""
+
+    def __init__(self, text: str, width: int) -> None:
+        self.text = text
+        self.width = width
+        words = _WORD.findall(text)
+        self.hashes = list(map(hash, zip(*(islice(words, n, None) for n in range(width)), strict=False)))
+
+    def passages(self, marks: Iterable[bool], least_words: int) -> Iterator[range]:
+        """Yield the unbroken stretches of marked hashes that cover enough words."""
+        start = 0
+        for marked, group in groupby(marks):
+            end = start + sum(1 for _ in group)
+            if marked and end - start + self.width - 1 >= least_words:
+                yield range(start, end)
+            start = end
+
+    def wording(self, stretch: range, *, whole: bool = True) -> str:
+        """Return a stretch's text. Unless `whole`, it ends where the next stretch would begin."""
+        stop = stretch.stop + (self.width - 1 if whole else 0)
+        return self.text[self._starts[stretch.start] : self._starts[stop]]
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return [*(word.start(1) for word in _WORD.finditer(self.text)), len(self.text)]
+
+
+def has_chinese(text: str) -> bool:
+    return not text.isascii() and _CHINESE.search(text) is not None
+
+
+def terms(text: str) -> set[str]:
+    """Return the lower-case words of a text; for Chinese, each pair of neighbouring characters."""
+    found: set[str] = set()
+    for run in _TERM.findall(text.lower()):
+        if len(run) > 2 and has_chinese(run):
+            found.update(run[start : start + 2] for start in range(len(run) - 1))
+        else:
+            found.add(run)
+    return found
+
+
+def containment(ours: set[str], theirs: set[str]) -> float:
+    """Return the share of the smaller set that the larger one holds."""
+    return len(ours & theirs) / min(len(ours), len(theirs)) if ours and theirs else 0.0
+
+
+def common_start(ours: Sequence[object], theirs: Sequence[object]) -> int:
+    """Return how many characters or items both start with. Halving keeps the comparing in C."""
+    low, high = 0, min(len(ours), len(theirs))
+    while low < high:
+        middle = (low + high + 1) // 2
+        low, high = (middle, high) if ours[low:middle] == theirs[low:middle] else (low, middle - 1)
+    return low

@@ -1,0 +1,102 @@
+"""Finds a model by its name, however that is spelled, and its context window."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from fnmatch import fnmatchcase
+from functools import lru_cache
+from typing import TYPE_CHECKING, TypeVar
+
+if TYPE_CHECKING:
+    from genai_prices.types import ModelInfo
+
+
+T = TypeVar("T")
+
+OPENAI_O = r"(^|[/:]|openai-|azure-)o"  # other makers' names hold "o1" too
+
+_LONGEST_NAME = 300
+_SEPARATORS = str.maketrans("._ @", "----")
+
+_SET_BY_HOST = 0
+"""An open model has the window that its server was started with, which no catalogue knows."""
+
+# As of 2026-12-25. The first match wins. For the models in `_OUTPUT_ROOM` the figure is the input limit.
+_WINDOWS: tuple[tuple[str, int | None], ...] = (
+    (r"\[1m\]", 1_000_000),
+    (r"^(ollama|hosted-vllm|vllm|lm-?studio|qwen|qwq|(meta-)?llama)|distill", _SET_BY_HOST),
+    (r"audio|realtime|transcribe|tts|-live|-image", None),  # unlike their families: ask genai-prices
+    (r"(^|/)deepseek-(chat|reasoner)$", 128_000),
+    (r"\bgpt-?5(-\d)?-chat", 128_000),
+    (r"\bgpt-?5-4-(mini|nano)", 272_000),
+    (r"\bgpt-?5-[456]\b", 922_000),
+    (r"\bgpt-?5(-[123])?\b(?!-\d\d?\b)", 272_000),
+    (r"\bgpt-?4-?1\b", 1_047_576),
+    (r"gpt-?4o|\bgpt-4-(5|turbo|vision|1106|0125)\b", 128_000),
+    (r"\bgpt-4-32k", 32_768),
+    (r"\bgpt-4(-0314|-0613)?$", 8_192),
+    (r"\bgpt-3-?5-turbo(-16k|-1106|-0125)?$", 16_385),
+    (rf"{OPENAI_O}1-(mini|preview)", 128_000),
+    (rf"{OPENAI_O}[134]\b", 200_000),
+    (r"claude-((opus|sonnet)-4-[678]|(opus|sonnet|fable)-5)\b", 1_000_000),
+    (r"claude-(3|4(-[015])?-[a-z]|(opus|sonnet|haiku)-4\b(?!-[6-9]\b))", 200_000),
+    (r"gemini-1-5-pro", 2_097_152),
+    (r"gemini-(1-5|[23]\b|(flash|flash-lite|pro)-latest)", 1_048_576),
+)
+_OUTPUT_ROOM = (
+    (r"\bgpt-?5(-\d)?-chat", 0),
+    (r"\bgpt-?5(-[1-6])?\b(?!-\d\d?\b)", 128_000),
+    (r"gemini-(1-5|2-0)", 8_192),
+    (r"gemini", 65_536),
+)
+
+
+def look_up(model: str, table: Iterable[tuple[str, T]]) -> T | None:
+    """Return the first row whose pattern is in the name, spelled in lower case with `-` for `.` and `_`."""
+    name = model.strip()[-_LONGEST_NAME:].lower().translate(_SEPARATORS)
+    return next((value for pattern, value in table if re.search(pattern, name)), None)
+
+
+def configured_for(model: str, table: Mapping[str, T]) -> T | None:
+    """Return the entry whose key is the model's name, or else a glob that fits it."""
+    if model in table:
+        return table[model]
+    name = model.lower()
+    # Names come before globs, because a name such as `claude-opus-4-5[1m]` reads as a glob too.
+    for matches in (str.__eq__, fnmatchcase):
+        for pattern, entry in table.items():
+            if matches(name, pattern.lower()):
+                return entry
+    return None
+
+
+def catalogued(model: str) -> Iterator["ModelInfo"]:
+    """Yield the entries that fit, best first. The bundled catalogue takes about a second to load."""
+    from genai_prices.data_snapshot import get_snapshot
+
+    name = model.strip().lower()
+    host, _, hosted = name.partition("/")
+    bare = name.rpartition("/")[2]
+    on_bedrock = "aws" if "." in bare and "-v" in bare else None
+    for reference, provider in ((hosted, host), (bare, on_bedrock), (bare, None)):
+        try:
+            yield get_snapshot().find_provider_model(reference, None, provider, None)[1]
+        except LookupError:
+            continue
+
+
+def window_of(model: str, configured: Mapping[str, int]) -> int | None:
+    """Return a model's context window, or None if it is unknown."""
+    return configured_for(model, configured) or _published(model.strip().lower())
+
+
+def output_room(model: str) -> int:
+    """Return the room that a model has for its reply beside its published window. Most have none."""
+    return look_up(model, _OUTPUT_ROOM) or 0
+
+
+@lru_cache(maxsize=4096)
+def _published(name: str) -> int | None:
+    window = look_up(name, _WINDOWS)
+    if window is None and name:
+        return next((entry.context_window for entry in catalogued(name) if entry.context_window), None)
+    return window or None

@@ -1,0 +1,1 @@
+"""Tool calls and their results: what ran, what failed, and what is noise."""

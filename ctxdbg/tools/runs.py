@@ -1,0 +1,104 @@
+"""Each use of a tool in a thread: the call, its result, and whether it failed."""
+
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from ctxdbg.analysis.core import Analysis, memoized
+from ctxdbg.analysis.parts import Part
+from ctxdbg.errors import RecordError
+from ctxdbg.model import Block, Kind, Role, Thread, Turn
+from ctxdbg.text.json import Json, as_dict, structure
+from ctxdbg.tools.errors import error_in
+
+UNNAMED = "(unnamed tool)"
+
+_SHORTEST_UNIQUE_ID = 13
+"""Servers that number their calls, as in `call_0`, use those ids again."""
+_RECENT_MESSAGES = 16
+
+
+@dataclass(frozen=True, slots=True)
+class ToolRun:
+    turn: Turn
+    """The first turn that saw the result."""
+    tool: str
+    call: Block | None
+    result: Part
+    error: str | None
+    """What went wrong, or None if it worked."""
+    media: tuple[Block, ...] = ()
+    """The images and documents that came with the result."""
+
+
+@memoized
+def tool_runs(analysis: Analysis, thread: Thread) -> list[ToolRun]:
+    runs: list[ToolRun] = []
+    # Ids can repeat, so a result answers the nearest earlier call.
+    by_id: dict[str, Block] = {}
+    answered: set[str] = set()
+    for turn in thread.turns:
+        asked = calls_in_reply(turn.previous)
+        by_id.update((call.call_id, call) for call in asked)
+        # A result that comes back, as in a history that is appended twice, is no new run.
+        answered.difference_update(call.call_id for call in asked)
+        unanswered: list[Block] = []
+        for part in _new_parts(analysis, turn):
+            block = part.block
+            if block.kind is Kind.TOOL_CALL:
+                by_id[block.call_id] = block
+                unanswered.append(block)
+            elif block.kind is Kind.TOOL_RESULT and block.call_id not in answered:
+                call = by_id.get(block.call_id) if block.call_id else _take_call(block, unanswered, asked)
+                tool = block.name or (call.name if call else "") or UNNAMED
+                runs.append(ToolRun(turn, tool, call, part, error_in(block)))
+                if len(block.call_id) >= _SHORTEST_UNIQUE_ID:
+                    answered.add(block.call_id)
+            elif block.kind is Kind.MEDIA and block.role is Role.TOOL and runs:
+                runs[-1] = replace(runs[-1], media=(*runs[-1].media, block))
+    return runs
+
+
+@memoized
+def distinct_results(analysis: Analysis) -> list[ToolRun]:
+    """Return the first run in which each of the application's own tools gave each text."""
+    runs = (run for thread in analysis.trace.threads() for run in tool_runs(analysis, thread))
+    found: dict[tuple[str, str], ToolRun] = {}
+    for run in sorted(runs, key=lambda run: run.turn.order):
+        if not run.result.block.server_side:
+            found.setdefault((run.tool, run.result.text), run)
+    return list(found.values())
+
+
+def calls_in_reply(turn: Turn | None) -> list[Block]:
+    blocks = turn.call.reply.blocks if turn else None
+    return [block for block in blocks or () if block.kind is Kind.TOOL_CALL]
+
+
+def _new_parts(analysis: Analysis, turn: Turn) -> list[Part]:
+    """A window that slides over identical runs shows no change; only the newest call's id tells."""
+    added = analysis.step(turn).added
+    newest = turn.snapshot.history.last.blocks[:1]
+    if not turn.previous or not newest or not newest[0].call_id or any(p.block == newest[0] for p in added):
+        return added
+    before = islice(reversed(turn.previous.snapshot.history), _RECENT_MESSAGES)
+    if any(block.call_id == newest[0].call_id for message in before for block in message.blocks):
+        return added
+    recent = turn.snapshot.history.since(max(len(turn.snapshot.history) - _RECENT_MESSAGES, 0))
+    run = (block for message in recent for block in message.blocks if block.call_id == newest[0].call_id)
+    return [*added, *(part for block in run for part in analysis.parts(block))]
+
+
+def _take_call(result: Block, unanswered: list[Block], asked: list[Block]) -> Block | None:
+    """Pair by name and order. If the history leaves calls out, the last reply may still show them."""
+    for calls in (unanswered, asked):
+        for position, call in enumerate(calls):
+            if result.name in ("", call.name):
+                return calls.pop(position)
+    return None
+
+
+def arguments_of(call: Block | None) -> Json:
+    try:
+        return as_dict(structure(call.text)) if call else {}
+    except RecordError:
+        return {}

@@ -1,0 +1,1 @@
+"""What each command shows, as plain data. The terminal, JSON and the replay only draw it."""
