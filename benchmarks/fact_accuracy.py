@@ -14,9 +14,9 @@ from pathlib import Path
 from typing import Any
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.facts import ledger
-from ctxdbg.report.facts import fact_json
+from ctxdbg.report.json.facts import fact_json
 from ctxdbg.threads import load_trace
+from ctxdbg.views.facts import ledger_view
 
 MEASURES = {
     "lost_recall": "recall of lost facts",
@@ -33,7 +33,7 @@ MEASURES = {
 def scores(folder: Path, language: str) -> dict[str, Any]:
     analysis = Analysis(load_trace([str(folder / f"{language}.jsonl")]))
     facts = [
-        fact_json(fact) for thread in analysis.trace.threads() for fact in ledger(analysis, thread).facts
+        fact_json(fact) for thread in analysis.trace.threads() for fact in ledger_view(analysis, thread).facts
     ]
     command = [sys.executable, folder / "score.py", folder / f"{language}.labels.jsonl", "-", "--json"]
     scored = subprocess.run(

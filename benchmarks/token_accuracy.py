@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from ctxdbg.formats import read_calls
 from ctxdbg.model import Api, Call, Kind, Role, Store
-from ctxdbg.tokens.meter import meter_for
+from ctxdbg.tokens.meter import Meters
 
 
 class Accuracy(NamedTuple):
@@ -29,7 +29,7 @@ class Accuracy(NamedTuple):
 
 def counted(call: Call) -> int:
     request = call.request
-    meter = meter_for(request.model or call.reply.model, request.api, call.url)
+    meter = Meters().of(request.model or call.reply.model, request.api, call.url)
     messages = list(request.snapshot.history)
     tokens = meter.request(request) + sum(map(meter.block, request.snapshot.blocks()))
     tokens += sum(map(meter.message, messages, [None, *messages]))

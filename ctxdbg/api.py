@@ -3,6 +3,7 @@
 import io
 import os
 from collections.abc import Sequence
+from dataclasses import dataclass, fields
 from typing import TypedDict, Unpack
 
 from rich.console import Console
@@ -10,11 +11,12 @@ from rich.console import Console
 from ctxdbg import gate
 from ctxdbg.config import configuration
 from ctxdbg.errors import ExitStatus, InputError, UsageError
-from ctxdbg.model import Finding, Trace
+from ctxdbg.model import Finding, Trace, Turn
 from ctxdbg.report.check.summary import obstacles
-from ctxdbg.report.check.text import print_outcome
+from ctxdbg.report.check.text import print_check
 from ctxdbg.report.page import Page
 from ctxdbg.threads import load_trace
+from ctxdbg.views.check import check_view
 
 Path = str | os.PathLike[str]
 Source = Trace | Path | Sequence[Path]
@@ -33,22 +35,35 @@ class CheckOptions(TypedDict, total=False):
     allow_skipped: bool
 
 
+@dataclass(frozen=True, slots=True)
+class TraceFinding(Finding):
+    """A finding that holds its turn itself, and through it the trace, in place of the turn's address."""
+
+    turn: Turn  # type: ignore[assignment]
+
+
 def load(path: Path | Sequence[Path], *, input_format: str | None = None) -> Trace:
     """Read files and folders into sessions, threads and turns. Raises `CtxdbgError` if they hold no calls."""
     paths = [path] if isinstance(path, str | os.PathLike) else path
     return load_trace([os.fspath(one) for one in paths], input_format)
 
 
-def check(trace: Source, **options: Unpack[CheckOptions]) -> list[Finding]:
+def check(trace: Source, **options: Unpack[CheckOptions]) -> list[TraceFinding]:
     """Return the findings, worst first.
 
     An empty list never stands for missing evidence: damaged lines, and a selected rule that cannot
     run, raise `CtxdbgError`.
     """
     outcome = _outcome(trace, options)
-    if reasons := obstacles(outcome):
+    if reasons := obstacles(check_view(outcome)):
         raise (InputError if outcome.damaged else UsageError)(" ".join(reasons))
-    return outcome.findings
+    turns = {turn.order: turn for turn in outcome.trace.turns()}
+    return [_in_trace(finding, turns[finding.turn.order]) for finding in outcome.findings]
+
+
+def _in_trace(finding: Finding, turn: Turn) -> TraceFinding:
+    values = {field.name: getattr(finding, field.name) for field in fields(finding) if field.name != "turn"}
+    return TraceFinding(turn=turn, **values)
 
 
 def assert_clean(trace: Source, **options: Unpack[CheckOptions]) -> None:
@@ -57,7 +72,7 @@ def assert_clean(trace: Source, **options: Unpack[CheckOptions]) -> None:
     outcome = _outcome(trace, options)
     if outcome.status is not ExitStatus.DONE:
         report = io.StringIO()
-        print_outcome(Page(Console(file=report, width=100, color_system=None)), outcome)
+        print_check(Page(Console(file=report, width=100, color_system=None)), check_view(outcome))
         raise AssertionError(f"ctxdbg found faults in the context\n{report.getvalue()}")
 
 

@@ -39,6 +39,10 @@ class NoCallsError(InputError):
     """The files could be opened, and hold no model call."""
 
 
+class WorkerError(InputError):
+    """A process that did part of the work died, so the trace was not read whole."""
+
+
 class RecordError(ValueError):
     """One record cannot be used. It is skipped and reported, and reading goes on."""
 

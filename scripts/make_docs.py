@@ -10,8 +10,8 @@ from itertools import groupby
 from pathlib import Path
 
 from ctxdbg.cli.app import COMMANDS
-from ctxdbg.report.manual import Manual, manual_of
 from ctxdbg.rules import all_rules
+from ctxdbg.views.manual import Manual, manual_of
 
 ROOT = Path(__file__).parent.parent
 NOTICE = "<!-- Written by scripts/make_docs.py. Change the code, not this page. -->"

@@ -1,7 +1,10 @@
+import gc
+import tracemalloc
+
 import pytest
 
 import ctxdbg
-from tests.builders import conversation, small_talk, write
+from tests.builders import conversation, record, small_talk, tool_use, user, write
 
 
 def test_load_gives_the_model_and_check_takes_it(samples):
@@ -29,3 +32,20 @@ def test_a_misspelt_option_is_refused(samples):
 
 def test_every_public_name_loads():
     assert all(callable(getattr(ctxdbg, name)) for name in ctxdbg.__all__)
+
+
+def test_a_check_keeps_no_text_after_it_returns():
+    def check(run):
+        words = " ".join(f"word{run}x{n}" for n in range(20_000))
+        ctxdbg.check(write([record([user("Read this."), *tool_use("read", {}, words)])]))
+
+    check(0)
+    tracemalloc.start()
+    try:
+        for run in range(1, 11):
+            check(run)
+        gc.collect()
+        kept, _ = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert kept < 500_000  # the ten texts are 2.4 MB

@@ -1,18 +1,16 @@
 """Reads a tool call and its result as a read, a write or a claim of shared state."""
 
 import re
-from contextlib import suppress
 from dataclasses import dataclass
-from enum import StrEnum
 from functools import lru_cache
 from typing import Any
 
 from ctxdbg.agents.actions import Action
 from ctxdbg.analysis.fingerprints import canonical
 from ctxdbg.config.agents import StateTools, fits
-from ctxdbg.errors import RecordError
 from ctxdbg.model import Turn
-from ctxdbg.text.json import Json, as_dict, as_number, as_text, first, loads, structure
+from ctxdbg.model.agents import AccessOutcome, Verb
+from ctxdbg.text.json import Json, as_dict, as_number, as_text, first, spelled_value, structure
 from ctxdbg.tools.errors import error_field
 from ctxdbg.tools.runs import ToolRun, arguments_of
 
@@ -37,20 +35,6 @@ _ALL_CLEAR = re.compile(
 )
 _OWNER = re.compile(r"""(?:(?<![a-z])by|owner|assignee|assigned[ _]to)["': =]{1,4}([\w-]+)""")
 _VERDICT_LENGTH = 200
-
-
-class Verb(StrEnum):
-    READ = "read"
-    WRITE = "write"
-    CLAIM = "claim"
-    RELEASE = "release"
-
-
-class AccessOutcome(StrEnum):
-    SUCCEEDED = "succeeded"
-    REFUSED = "refused"
-    UNKNOWN = "unknown"
-    """No result was recorded, or it does not say."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -120,10 +104,8 @@ def _pair(result: Any) -> tuple[Any, Any]:
 def _decoded(text: str, tools: StateTools) -> Any:
     """Return what a result spells as JSON, as a Python repr or tuple, or inside a one-key wrapper."""
     text = text.strip()
-    value: Any = text
-    with suppress(ValueError, RecordError):
-        parsed = structure(f"[{text[1:-1]}]" if text[:1] + text[-1:] == "()" else text)
-        value = loads(text) if parsed is None else parsed
+    parsed = structure(f"[{text[1:-1]}]" if text[:1] + text[-1:] == "()" else text)
+    value: Any = spelled_value(text) if parsed is None else parsed
     wrapped = isinstance(value, dict) and len(value) == 1 and not value.keys() & set(tools.value)
     inner = first(value, *_WRAPPERS) if wrapped else None
     return value if inner is None else inner
@@ -162,10 +144,7 @@ def _verdict(result: Json) -> Any:
 def _spelled(value: Any) -> str:
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    try:
-        return canonical(as_text(value)).decode()
-    except RecordError:
-        return ""
+    return canonical(as_text(value)).decode()
 
 
 def _version(value: Any) -> str:

@@ -6,8 +6,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from ctxdbg.analysis.core import Analysis, memoized
-from ctxdbg.analysis.parts import Part
-from ctxdbg.model import Block, Kind, Partition, Role, Session, Thread, Turn
+from ctxdbg.model import Block, Kind, Part, Partition, Role, Session, Thread, Turn
 from ctxdbg.tools.runs import tool_runs
 
 _OBSERVATION = re.compile(

@@ -2,28 +2,18 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from enum import StrEnum
 from functools import cache
 
 from ctxdbg.agents.origins import Origin, Received, output, received
 from ctxdbg.agents.shared_state import Version, shared_state
-from ctxdbg.agents.team import Team, teams
+from ctxdbg.agents.team import Team, several_agents
 from ctxdbg.analysis.core import Analysis
-from ctxdbg.analysis.parts import Part
 from ctxdbg.config import Pin
 from ctxdbg.facts.extract.dialogue import today_at
 from ctxdbg.facts.match.judge import Finder
 from ctxdbg.facts.match.pins import PinMatcher
-from ctxdbg.model import Kind, Session, Thread, Turn
-
-
-class Route(StrEnum):
-    REPLY = "reply"
-    """The agent wrote it before anything in its context held it."""
-    PROMPT = "prompt"
-    HAND_OFF = "hand_off"
-    TOOL_RESULT = "tool_result"
-    STATE = "state"
+from ctxdbg.model import Kind, Part, Session, Thread, Turn
+from ctxdbg.model.agents import Route
 
 
 @dataclass(frozen=True)
@@ -40,10 +30,8 @@ class Hop:
 
 def spreads(analysis: Analysis, sessions: Iterable[Session], text: str) -> list[list[Hop]]:
     """For each of these sessions in which several agents work and had the text, return its hops."""
-    wanted = set(sessions)
-    return [
-        hops for team in teams(analysis) if team.session in wanted and (hops := _hops(analysis, team, text))
-    ]
+    teams = (several_agents(analysis, session) for session in dict.fromkeys(sessions))
+    return [hops for team in teams if team and (hops := _hops(analysis, team, text))]
 
 
 def _hops(analysis: Analysis, team: Team, text: str) -> list[Hop]:

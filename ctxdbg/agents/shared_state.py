@@ -3,11 +3,12 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from ctxdbg.agents.accesses import Access, AccessOutcome, Verb, access_in, verb_of
+from ctxdbg.agents.accesses import Access, access_in, verb_of
 from ctxdbg.agents.actions import Action, actions
 from ctxdbg.agents.team import Team
 from ctxdbg.analysis.core import Analysis, memoized
 from ctxdbg.model import Thread
+from ctxdbg.model.agents import AccessOutcome, Verb
 from ctxdbg.text.json import as_count
 from ctxdbg.tools.runs import calls_in_reply, tool_runs
 

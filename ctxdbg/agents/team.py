@@ -39,11 +39,10 @@ class Team:
         return heads - self.parents.keys()
 
 
-@memoized
-def teams(analysis: Analysis) -> list[Team]:
-    """Return the sessions in which several agents work. The others cost nothing."""
-    found = (team_of(analysis, session) for session in analysis.trace.sessions if len(session.threads) > 1)
-    return [team for team in found if len(team.agents) > 1]
+def several_agents(analysis: Analysis, session: Session) -> Team | None:
+    """Return the session's team, if more than one agent works in it. The others cost nothing."""
+    team = team_of(analysis, session) if len(session.threads) > 1 else None
+    return team if team and len(team.agents) > 1 else None
 
 
 @memoized

@@ -4,12 +4,22 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from enum import StrEnum
-from typing import NamedTuple
 
 from ctxdbg.analysis.fingerprints import Fingerprinter
-from ctxdbg.analysis.parts import INSTRUCTIONS, TOOLS, Placed, Splitter
-from ctxdbg.model import HISTORY, Kind, Message, Partition, Role, Snapshot
+from ctxdbg.analysis.parts import Splitter
+from ctxdbg.model import (
+    HISTORY,
+    INSTRUCTIONS,
+    TOOLS,
+    Change,
+    Kind,
+    Message,
+    Op,
+    Partition,
+    Placed,
+    Role,
+    Snapshot,
+)
 from ctxdbg.text.similarity import containment, terms
 
 _SHORTEST_ANCHOR = 4
@@ -18,21 +28,6 @@ _SIMILAR = 0.6
 _SAMPLE = 2_000
 _NEAREST = 8
 _REWRITTEN_IN_PLACE = (Partition.SYSTEM, Partition.KEY_FACTS, Partition.SUMMARY)
-
-
-class Op(StrEnum):
-    ADDED = "added"
-    DROPPED = "dropped"
-    EDITED = "edited"
-    MOVED = "moved"
-
-
-class Change(NamedTuple):
-    op: Op
-    old: Placed | None
-    new: Placed | None
-    appended: bool = False
-    """It stands after all that the two snapshots share, which is where a conversation grows."""
 
 
 @dataclass

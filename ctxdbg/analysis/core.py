@@ -8,13 +8,13 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 from ctxdbg.analysis.alignment import Aligner
 from ctxdbg.analysis.counting import Counting, part_tokens
 from ctxdbg.analysis.fingerprints import Fingerprinter
-from ctxdbg.analysis.parts import Part, Splitter
-from ctxdbg.analysis.sizes import Counted, Size, is_partial, partial_sizes, whole_size
+from ctxdbg.analysis.parts import Splitter
+from ctxdbg.analysis.sizes import Counted, is_partial, partial_sizes, whole_size
 from ctxdbg.analysis.steps import Step, describe
-from ctxdbg.analysis.windows import Window, Windows
+from ctxdbg.analysis.windows import TraceIndex, Windows
 from ctxdbg.config import Config
-from ctxdbg.model import Block, Event, Snapshot, Thread, Trace, Turn
-from ctxdbg.tokens.meter import Meter, meter_for
+from ctxdbg.model import Block, Event, Part, Size, Snapshot, Thread, Trace, Turn, Window
+from ctxdbg.tokens.meter import Meter, Meters
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -36,15 +36,23 @@ def memoized(compute: "Callable[Concatenate[Analysis, P], R]") -> "Callable[Conc
 
 
 class Analysis:
-    """A trace seen through a configuration. Nothing is computed until it is asked for."""
+    """A trace seen through a configuration. Nothing is computed until it is asked for.
 
-    def __init__(self, trace: Trace, config: Config | None = None) -> None:
+    It owns every cache, so all is freed with it. `meters` lends it the token counts of another.
+    """
+
+    def __init__(self, trace: Trace, config: Config | None = None, meters: Meters | None = None) -> None:
         self.trace = trace
         self.config = config or Config()
+        self.meters = meters or Meters(self.config.encoding)
         self.splitter = Splitter(self.config.partitions)
         self.fingerprints = Fingerprinter()
         self.results: defaultdict[Hashable, dict[Hashable, Any]] = defaultdict(dict)
         self._aligner = Aligner(self.splitter, self.fingerprints)
+
+    def of(self, trace: Trace) -> "Analysis":
+        """Analyse another trace that holds much the same texts."""
+        return Analysis(trace, self.config, self.meters)
 
     def count_everything(self) -> None:
         """Count all blocks in large batches, which is faster where every turn will be looked at."""
@@ -59,7 +67,7 @@ class Analysis:
 
     @memoized
     def meter(self, turn: Turn) -> Meter:
-        return meter_for(turn.model, turn.call.request.api, turn.call.url, self.config.encoding)
+        return self.meters.of(turn.model, turn.call.request.api, turn.call.url)
 
     def tokens(self, part: Part, turn: Turn) -> int:
         """Count a part as this turn's model does. `meter(turn).exact` says how well."""
@@ -76,6 +84,12 @@ class Analysis:
         if is_partial(turn):
             return self._partial_sizes(turn.thread)[turn]
         return whole_size(turn, self.counted(turn))
+
+    def peak(self, thread: Thread) -> Turn:
+        return max(thread.turns, key=lambda turn: self.size(turn).total)
+
+    def growth(self, turn: Turn) -> int | None:
+        return self.size(turn).total - self.size(turn.previous).total if turn.previous else None
 
     def window(self, turn: Turn) -> Window | None:
         """None where the window is unknown."""
@@ -94,6 +108,15 @@ class Analysis:
         changes = self._aligner.changes(before.snapshot if before else Snapshot(), after.snapshot)
         return describe(before, after, changes, self.splitter)
 
+    def held(self, thread: Thread, weigh: Callable[[Part, Turn], int]) -> dict[Turn | None, int]:
+        """Add up a weight over each turn's parts, at the cost of those that came and went."""
+        sums: dict[Turn | None, int] = {None: 0}
+        for turn in thread.turns:
+            step = self.step(turn)
+            came, went = (sum(weigh(part, turn) for part in parts) for parts in (step.arrived, step.left))
+            sums[turn] = sums[turn.previous] + came - went
+        return sums
+
     def events(self, turn: Turn) -> list[Event]:
         """All that happened on a turn, in the order in which reports name it."""
         events = self.step(turn).events
@@ -111,4 +134,4 @@ class Analysis:
 
     @cached_property
     def _windows(self) -> Windows:
-        return Windows(self.trace, self.config)
+        return Windows(TraceIndex(self.trace), self.config)

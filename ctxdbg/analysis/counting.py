@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from ctxdbg.analysis.parts import BY_ROLE, Part, Splitter
-from ctxdbg.model import Block, History, Kind, Message, Partition, Request
+from ctxdbg.analysis.parts import BY_ROLE, Splitter
+from ctxdbg.model import EMPTY_HISTORY, Block, History, Kind, Message, Part, Partition, Request
 from ctxdbg.tokens.meter import Meter
 
 _IN_ORDER = tuple(Partition)
@@ -39,11 +39,11 @@ class Counting:
         self._meter = meter
         self._splitter = splitter
         self._heads: dict[tuple[Block, ...], Tally] = {}
-        self._histories: dict[History, Tally] = {}
+        self._histories: dict[History, Tally] = {EMPTY_HISTORY: Tally()}
 
     def request(self, request: Request) -> Tally:
         snapshot = request.snapshot
-        tally = self._history(snapshot.history).copy()
+        tally = snapshot.history.fold(self._histories, self._extended).copy()
         for head in map(self._head, (snapshot.tools, snapshot.instructions)):
             for partition, count in head.tokens.items():
                 tally.tokens[partition] += count
@@ -62,14 +62,10 @@ class Counting:
             self._add_blocks(tally, blocks)
         return tally
 
-    def _history(self, history: History) -> Tally:
-        known = next((prefix for prefix in history.prefixes() if prefix in self._histories), None)
-        tally = self._histories[known].copy() if known else Tally()
-        previous = known.last if known else None
-        for message in history.since(len(known) if known else 0):
+    def _extended(self, tally: Tally, start: History, added: list[Message]) -> Tally:
+        tally = tally.copy()
+        for message, previous in zip(added, [start.last if start else None, *added], strict=False):
             self._add_message(tally, message, previous)
-            previous = message
-        self._histories[history] = tally
         return tally
 
     def _add_message(self, tally: Tally, message: Message, previous: Message | None) -> None:

@@ -6,8 +6,7 @@ from collections.abc import Iterable
 import orjson
 import xxhash
 
-from ctxdbg.analysis.parts import Part
-from ctxdbg.model import Block, History, Kind, Snapshot
+from ctxdbg.model import EMPTY_HISTORY, Block, History, Kind, Message, Part, Snapshot
 
 _JSON_START = re.compile(r"[^\[{]{0,80}+(?=[\[{])")
 _MODULUS = (1 << 127) - 1
@@ -35,7 +34,7 @@ class Fingerprinter:
         self._texts: dict[str, int] = {}
         self._blocks: dict[Block, int] = {}
         self._heads: dict[tuple[Block, ...], _Run] = {}
-        self._histories: dict[History, _Run] = {}
+        self._histories: dict[History, _Run] = {EMPTY_HISTORY: _EMPTY}
 
     def block(self, block: Block) -> int:
         if (found := self._blocks.get(block)) is None:
@@ -51,7 +50,7 @@ class Fingerprinter:
 
     def snapshot(self, snapshot: Snapshot) -> str:
         head = _join(self._head(snapshot.tools), self._head(snapshot.instructions))
-        return _written(_join(head, self._history(snapshot.history)))
+        return _written(_join(head, snapshot.history.fold(self._histories, self._extended)))
 
     def _hash(self, block: Block, text: str) -> int:
         if (content := self._texts.get(text)) is None:
@@ -66,12 +65,8 @@ class Fingerprinter:
             run = self._heads[blocks] = _run(map(self.block, blocks))
         return run
 
-    def _history(self, history: History) -> _Run:
-        known = next((prefix for prefix in history.prefixes() if prefix in self._histories), None)
-        added = history.since(len(known) if known else 0)
-        run = _run(self.block(block) for message in added for block in message.blocks)
-        self._histories[history] = _join(self._histories[known] if known else _EMPTY, run)
-        return self._histories[history]
+    def _extended(self, run: _Run, _start: History, added: list[Message]) -> _Run:
+        return _join(run, _run(self.block(block) for message in added for block in message.blocks))
 
 
 def _run(fingerprints: Iterable[int]) -> _Run:

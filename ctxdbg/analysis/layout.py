@@ -1,34 +1,15 @@
 """One turn's whole snapshot, laid out for reading. Its cost is the snapshot's length."""
 
 from bisect import bisect_left
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
-from ctxdbg.analysis.alignment import Op
 from ctxdbg.analysis.core import Analysis
-from ctxdbg.analysis.parts import INSTRUCTIONS, TOOLS, Part, Placed
+from ctxdbg.analysis.pairing import Pairing
 from ctxdbg.errors import UsageError, did_you_mean
-from ctxdbg.model import HISTORY, Api, Kind, Partition, Turn
+from ctxdbg.model import HISTORY, Entry, Kind, Op, Partition, Placed, Turn
+from ctxdbg.model.parts import by_partition
 
 _TOOL_KINDS = (Kind.TOOL_DEFINITION, Kind.TOOL_CALL, Kind.TOOL_RESULT)
-_HISTORY_FIELDS = {Api.RESPONSES: "input", Api.GEMINI: "contents"}
-_INSTRUCTION_FIELDS = {Api.RESPONSES: "instructions", Api.GEMINI: "systemInstruction"}
-
-
-class Entry(NamedTuple):
-    placed: Placed
-    partition: Partition
-    """As on this turn, so the newest user message is `CURRENT_INPUT`."""
-    tokens: int
-    tool: str
-    """The tool that it defines, calls or answers, where that is known."""
-    change: Op | None
-    """What happened to it since the turn before. Nothing is news on a first turn."""
-
-    @property
-    def part(self) -> Part:
-        return self.placed.part
 
 
 def layout(analysis: Analysis, turn: Turn) -> list[Entry]:
@@ -74,21 +55,16 @@ class Lister:
         self._turn = turn
 
     def _listed(self, places: Iterable[Placed], turn: Turn, earlier: list[Entry]) -> Iterator[Entry]:
-        callers: dict[str, str] = {}
-        unread = (entry.part.block for entry in reversed(earlier))
+        pairing, fingerprint = Pairing(), self._analysis.fingerprints.part
+        for entry in earlier:
+            pairing.see(entry.part.block)
         for placed in places:
             part, block = placed.part, placed.part.block
-            if block.kind is Kind.TOOL_CALL:
-                callers[block.call_id] = block.name
-            while (
-                block.kind is Kind.TOOL_RESULT
-                and block.call_id not in callers
-                and (old := next(unread, None))
-            ):
-                if old.kind is Kind.TOOL_CALL:
-                    callers.setdefault(old.call_id, old.name)
-            tool = block.name or callers.get(block.call_id, "") if block.kind in _TOOL_KINDS else ""
-            yield Entry(placed, part.partition, self._analysis.tokens(part, turn), tool, None)
+            call = pairing.see(block)
+            tool = (block.name or (call.name if call else "")) if block.kind in _TOOL_KINDS else ""
+            yield Entry(
+                placed, part.partition, self._analysis.tokens(part, turn), tool, None, fingerprint(part)
+            )
 
     @staticmethod
     def _mark_input(entries: list[Entry]) -> None:
@@ -117,25 +93,8 @@ def partitions_named(names: Iterable[str]) -> set[Partition]:
     return {partition for name in wanted for partition in groups[name]}
 
 
-def by_partition(entries: list[Entry]) -> dict[Partition, list[Entry]]:
-    groups = defaultdict(list)
-    for entry in entries:
-        groups[entry.partition].append(entry)
-    return {partition: groups[partition] for partition in Partition if partition in groups}
-
-
 def partition_fingerprints(analysis: Analysis, entries: list[Entry]) -> dict[Partition, str]:
     return {
         partition: analysis.fingerprints.parts(entry.part for entry in group)
         for partition, group in by_partition(entries).items()
     }
-
-
-def place_name(placed: Placed, turn: Turn) -> str:
-    """Name a place as the request's body does, such as `messages[3]`."""
-    api = turn.call.request.api
-    if placed.message == TOOLS:
-        return f"tools[{placed.position}]"
-    if placed.message == INSTRUCTIONS:
-        return _INSTRUCTION_FIELDS.get(api, "system")
-    return f"{_HISTORY_FIELDS.get(api, 'messages')}[{placed.message}]"

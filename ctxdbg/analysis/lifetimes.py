@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from ctxdbg.analysis.core import Analysis, memoized
-from ctxdbg.analysis.parts import Part
-from ctxdbg.model import Block, Thread, Turn
+from ctxdbg.model import Block, Part, Thread, Turn
 from ctxdbg.text.json import unescape
 
 
@@ -75,19 +74,18 @@ def search(analysis: Analysis, text: str) -> Hits:
     def found(block: Block, words: str) -> bool:
         return bool(pattern.search(unescape(words)) or pattern.search(block.name))
 
-    def holds(part: Part) -> bool:
+    def holds(part: Part, _turn: Turn) -> bool:
         key = analysis.fingerprints.part(part)
         if key not in verdicts:
             verdicts[key] = found(part.block, part.text)
         return verdicts[key]
 
     blocks: dict[Turn, int] = {}
-    replies = set()
-    for turn in analysis.trace.turns():
-        step = analysis.step(turn)
-        before = blocks.get(turn.previous, 0) if turn.previous else 0
-        if count := before + sum(map(holds, step.arrived)) - sum(map(holds, step.left)):
-            blocks[turn] = count
-        if any(found(block, block.text) for block in turn.call.reply.blocks or ()):
-            replies.add(turn)
+    for thread in analysis.trace.threads():
+        blocks |= {turn: count for turn, count in analysis.held(thread, holds).items() if turn and count}
+    replies = {
+        turn
+        for turn in analysis.trace.turns()
+        if any(found(block, block.text) for block in turn.call.reply.blocks or ())
+    }
     return Hits(pattern, blocks, replies, {key for key, held in verdicts.items() if held})

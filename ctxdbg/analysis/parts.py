@@ -1,13 +1,9 @@
 """Assigns blocks to partitions. A text that holds several things is split into parts."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
-from ctxdbg.model import Block, Kind, Message, Partition, Role, Snapshot
+from ctxdbg.model import INSTRUCTIONS, TOOLS, Block, Kind, Message, Part, Partition, Placed, Role, Snapshot
 from ctxdbg.text.sections import Patterns, split_sections
-
-TOOLS = -2
-INSTRUCTIONS = -1
 
 _BY_KIND = {
     Kind.TOOL_DEFINITION: Partition.TOOLS,
@@ -21,29 +17,6 @@ BY_ROLE = {
     Role.ASSISTANT: Partition.ASSISTANT,
     Role.TOOL: Partition.TOOL_RESULTS,
 }
-
-
-class Part(NamedTuple):
-    """A block, or a section of one, that is in one partition."""
-
-    block: Block
-    partition: Partition
-    """Never `CURRENT_INPUT` unless the trace says so: that depends on the turn, and `layout` gives it."""
-    text: str
-
-    @property
-    def typed(self) -> bool:
-        """The user gave this, not the application or a harness."""
-        return self.partition in (Partition.USER, Partition.CURRENT_INPUT) and not self.block.injected
-
-
-class Placed(NamedTuple):
-    """A part at its place in a snapshot. Places sort in the order in which the model read them."""
-
-    message: int
-    """The position in the history, or `TOOLS` or `INSTRUCTIONS`."""
-    position: int
-    part: Part
 
 
 class Splitter:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from ctxdbg.model import Event, Missing, Partition, Thread, Turn
+from ctxdbg.model import Event, Missing, Partition, Size, Thread, Turn
 
 _PLAUSIBLE_SCALES = (0.6, 2.2)
 _LEAST_GROWTH_TO_FIT = 500
@@ -23,20 +23,6 @@ class Counted:
     @property
     def tokens(self) -> int:
         return sum(self.partitions.values())
-
-
-@dataclass(frozen=True, slots=True)
-class Size:
-    counted: int
-    reported: int | None
-    total: int
-    partitions: Mapping[Partition, int]
-    """The partitions that hold anything, in order. They add up to `total`."""
-    exact: bool
-    """`total` is the provider's figure, or ours where that is exact. Otherwise it is shown with `~`."""
-    exact_partitions: bool
-    shrank: bool = False
-    """The client dropped content here without logging it."""
 
 
 def whole_size(turn: Turn, counted: Counted) -> Size:

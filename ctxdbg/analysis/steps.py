@@ -4,9 +4,8 @@ from bisect import bisect_left
 from dataclasses import dataclass
 from functools import cached_property
 
-from ctxdbg.analysis.alignment import Change, Op
-from ctxdbg.analysis.parts import Part, Splitter
-from ctxdbg.model import HISTORY, Event, Kind, Partition, Role, Turn
+from ctxdbg.analysis.parts import Splitter
+from ctxdbg.model import HISTORY, Change, Event, Kind, Op, Part, Partition, Role, Turn
 from ctxdbg.text.sections import section_content
 from ctxdbg.text.similarity import containment, has_chinese, terms
 

@@ -1,13 +1,13 @@
 """How much room a turn had."""
 
 import re
-from collections import defaultdict
-from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 from ctxdbg.config import Config
-from ctxdbg.model import Failure, Trace, Turn
+from ctxdbg.model import Failure, Session, Trace, Turn, Window
 from ctxdbg.text.json import as_count
+from ctxdbg.threads.recordings import recordings
 from ctxdbg.tokens.models import configured_for, output_room, window_of
 
 _OVERFLOW = re.compile(
@@ -27,19 +27,6 @@ _STATED_LIMIT = re.compile(
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Window:
-    size: int
-    effective: int
-    """Where quality is known to fall; `size` unless the configuration sets less."""
-    reserve: int
-    """Kept free for the reply, out of `size`. Room that the model has beside its input limit is not in it."""
-
-    @property
-    def usable(self) -> int:
-        return max(self.size - self.reserve, 0)
-
-
 class _Limit(NamedTuple):
     size: int | None
     output_room: int = 0
@@ -49,28 +36,50 @@ def is_overflow(error: Failure | None) -> bool:
     return error is not None and _OVERFLOW.search(f"{error.type} {error.message[:2000]}") is not None
 
 
-class Windows:
-    """The configuration comes first, then what an overflow error in the trace says, then the tables."""
+class WindowEvidence(NamedTuple):
+    """What a recording shows of a model's window."""
 
-    def __init__(self, trace: Trace, config: Config) -> None:
+    stated: int | None = None
+    largest_answered: int = 0
+
+
+class TraceIndex:
+    """What one session needs to know of the others in its recording.
+
+    Another recording may have run on another server, so it says nothing of this one's windows.
+    """
+
+    def __init__(self, trace: Trace) -> None:
+        self._windows: dict[Session, dict[str, WindowEvidence]] = {}
+        for recording in recordings(trace):
+            by_model: dict[str, WindowEvidence] = {}
+            for session in recording:
+                self._windows[session] = by_model
+                for turn in session.turns_by_thread():
+                    by_model[turn.model] = _with_reply(by_model.get(turn.model, WindowEvidence()), turn)
+
+    def window_evidence(self, turn: Turn) -> WindowEvidence:
+        return self._windows[turn.session].get(turn.model, WindowEvidence())
+
+
+def _with_reply(evidence: WindowEvidence, turn: Turn) -> WindowEvidence:
+    reply = turn.call.reply
+    stated = _stated_limit(reply.error) if reply.error and is_overflow(reply.error) else None
+    return WindowEvidence(stated or evidence.stated, max(evidence.largest_answered, reply.usage.input or 0))
+
+
+class Windows:
+    """The configuration comes first, then what an overflow error in the recording says, then the tables."""
+
+    def __init__(self, index: TraceIndex, config: Config) -> None:
+        self._index = index
         self._config = config
-        self._stated: dict[str, int] = {}
-        self._largest_answered: defaultdict[str, int] = defaultdict(int)
-        self._limits: dict[str, _Limit] = {}
-        for turn in trace.turns():
-            reply = turn.call.reply
-            if reply.error and is_overflow(reply.error) and (limit := _stated_limit(reply.error)):
-                self._stated[turn.model] = limit
-            self._largest_answered[turn.model] = max(
-                self._largest_answered[turn.model], reply.usage.input or 0
-            )
+        self._limit_of = cache(self._find_limit)
 
     def of(self, turn: Turn) -> Window | None:
         config = self._config
         given = config.window or _requested(turn)
-        if not given and turn.model not in self._limits:
-            self._limits[turn.model] = self._limit_of(turn.model)
-        size, beside = (given, 0) if given else self._limits[turn.model]
+        size, beside = (given, 0) if given else self._limit_of(turn.model, self._index.window_evidence(turn))
         if size is None:
             # The effective window is then all that we know; the reply's room lies somewhere above it.
             if config.effective_window is None:
@@ -83,15 +92,15 @@ class Windows:
             reserve = max(asked - beside, 0) if asked < size else 0
         return Window(size, min(size, config.effective_window or size), reserve)
 
-    def _limit_of(self, model: str) -> _Limit:
+    def _find_limit(self, model: str, evidence: WindowEvidence) -> _Limit:
         if size := configured_for(model, self._config.windows):
             return _Limit(size)
-        if stated := self._stated.get(model):
+        if stated := evidence.stated:
             beside = output_room(model)
             return _Limit(stated, beside if beside and stated == window_of(model, {}) else 0)
         size = window_of(model, {})
         # A model that answered more than its listed window ran with a larger one, of a size we don't know.
-        return _Limit(size if size and size >= self._largest_answered[model] else None, output_room(model))
+        return _Limit(size if size and size >= evidence.largest_answered else None, output_room(model))
 
 
 def _requested(turn: Turn) -> int | None:

@@ -3,19 +3,18 @@
 from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.analysis.compare import compare
 from ctxdbg.cli.inputs import Target, choose_trace, open_analysis, read_trace
 from ctxdbg.config import Config
 from ctxdbg.errors import UsageError
-from ctxdbg.facts import FactChanges, ledger
 from ctxdbg.model import Trace, Turn
-from ctxdbg.report.diff import print_comparison, print_prefix
-from ctxdbg.report.diff_facts import fact_changes_json, print_fact_changes
-from ctxdbg.report.documents import comparison_json, print_json
+from ctxdbg.report.diff import print_diff
+from ctxdbg.report.json.diff import diff_json, recordings_json
+from ctxdbg.report.json.document import print_json
 from ctxdbg.report.page import Page
-from ctxdbg.report.recordings import partings_json, print_partings
+from ctxdbg.report.recordings import print_recordings
 from ctxdbg.threads.selection import select_threads, select_turns
-from ctxdbg.views.recordings import compare_recordings
+from ctxdbg.views.diff import diff_view
+from ctxdbg.views.recordings import recordings_view
 
 
 class Scope(NamedTuple):
@@ -26,29 +25,22 @@ class Scope(NamedTuple):
 
 
 def diff_turns(paths: list[str], targets: list[Target], scope: Scope, *, full: bool, as_json: bool) -> None:
-    analysis, before, after = _two_turns(paths, targets, scope)
-    comparison = compare(analysis, before, after)
-    same_thread = before.thread is after.thread
-    facts = ledger(analysis, after.thread).changes(before, after) if same_thread else FactChanges()
+    view = diff_view(*_two_turns(paths, targets, scope))
     if as_json:
-        listed = fact_changes_json(facts) if same_thread else None
-        print_json(comparison_json(analysis, before, comparison) | {"facts": listed})
-        return
-    page = Page()
-    print_comparison(page, analysis, before, comparison, full=full)
-    print_fact_changes(page, facts, after, full=full)
-    print_prefix(page, comparison)
+        print_json(diff_json(view))
+    else:
+        print_diff(Page(), view, full=full)
 
 
 def diff_recordings(old: str, new: str, scope: Scope, *, full: bool, as_json: bool) -> None:
     traces = [read_trace([path], scope.input_format) for path in (old, new)]
     analysis = _side_by_side(traces, scope)
     ours, theirs = (select_threads(trace, scope.session, scope.thread) for trace in traces)
-    partings = compare_recordings(analysis, ours, theirs)
+    view = recordings_view(analysis, ours, theirs)
     if as_json:
-        print_json(partings_json(partings))
+        print_json(recordings_json(view))
     else:
-        print_partings(Page(), analysis, partings, full=full)
+        print_recordings(Page(), view, full=full)
 
 
 def _two_turns(paths: list[str], targets: list[Target], scope: Scope) -> tuple[Analysis, Turn, Turn]:

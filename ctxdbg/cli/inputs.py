@@ -17,13 +17,13 @@ from ctxdbg.errors import UsageError
 from ctxdbg.files import replacing
 from ctxdbg.formats.agent_logs import newest_claude_log, newest_codex_log
 from ctxdbg.formats.file import is_trace
-from ctxdbg.formats.parallel import usable_cores
 from ctxdbg.formats.paths import files_in, size_of
 from ctxdbg.model import Skipped, Trace
 from ctxdbg.records import STDIN, Progress
 from ctxdbg.text.json import as_dict, as_list, as_text, dumps, loads
 from ctxdbg.threads import load_trace
 from ctxdbg.threads.selection import is_turn
+from ctxdbg.workers import usable_cores
 
 _VERSION = 1
 

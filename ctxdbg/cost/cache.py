@@ -4,10 +4,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ctxdbg.analysis.core import Analysis, memoized
-from ctxdbg.analysis.parts import INSTRUCTIONS, TOOLS
 from ctxdbg.cost.cache_terms import HOUR, cache_terms
 from ctxdbg.cost.prefix import BreakCause, Parting, Reuse, reuse, tokens_through
-from ctxdbg.model import Event, Missing, Partition, Thread, Turn
+from ctxdbg.model import INSTRUCTIONS, TOOLS, Event, Missing, Partition, Thread, Turn
 
 _MOSTLY = 0.5
 _LEAST_LOSS = 64

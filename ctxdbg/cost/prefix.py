@@ -8,9 +8,20 @@ from itertools import islice
 from typing import NamedTuple
 
 from ctxdbg.analysis.core import Analysis, memoized
-from ctxdbg.analysis.parts import INSTRUCTIONS, TOOLS, Part
 from ctxdbg.cost.cache_terms import cache_terms
-from ctxdbg.model import Block, Event, History, Partition, Role, Turn
+from ctxdbg.model import (
+    EMPTY_HISTORY,
+    INSTRUCTIONS,
+    TOOLS,
+    Block,
+    Event,
+    History,
+    Message,
+    Part,
+    Partition,
+    Role,
+    Turn,
+)
 from ctxdbg.text.similarity import common_start
 from ctxdbg.tokens.meter import Meter
 
@@ -118,19 +129,18 @@ def _head_tokens(_analysis: Analysis, meter: Meter, blocks: tuple[Block, ...]) -
 
 
 def _history_tokens(analysis: Analysis, meter: Meter, history: History) -> int:
-    counts = _counted_histories(analysis, meter)
-    known = next((prefix for prefix in history.prefixes() if prefix in counts), None)
-    tokens, previous = (counts[known], known.last) if known else (0, None)
-    for message in history.since(len(known) if known else 0):
-        tokens += sum(map(meter.block, message.blocks)) + meter.message(message, previous)
-        previous = message
-    counts[history] = tokens
-    return tokens
+    def extended(tokens: int, start: History, added: list[Message]) -> int:
+        framing = map(meter.message, added, [start.last if start else None, *added])
+        return (
+            tokens + sum(framing) + sum(meter.block(block) for message in added for block in message.blocks)
+        )
+
+    return history.fold(_counted_histories(analysis, meter), extended)
 
 
 @memoized
 def _counted_histories(_analysis: Analysis, _meter: Meter) -> dict[History, int]:
-    return {}
+    return {EMPTY_HISTORY: 0}
 
 
 class BreakCause(StrEnum):
@@ -150,6 +160,11 @@ class BreakCause(StrEnum):
     EXPIRED = "expired"
     UNMARKED = "no-cache-mark"
     UNEXPLAINED = "unexplained"
+
+    @property
+    def label(self) -> str:
+        """Short enough for a column. It is never stored."""
+        return self.name.lower().replace("_", " ")
 
 
 _BY_PARTITION = {

@@ -1,14 +1,13 @@
 """What a turn cost. Prices come from the configuration, else from genai-prices, which is slow to load."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ctxdbg.analysis.core import Analysis, memoized
 from ctxdbg.cost.cache import CacheUse, cache_use, keeps_for_an_hour
 from ctxdbg.cost.cache_terms import cache_terms
-from ctxdbg.model import Turn
+from ctxdbg.model import Cost, Turn
 from ctxdbg.tokens.models import catalogued, configured_for
 
 if TYPE_CHECKING:
@@ -82,16 +81,6 @@ def _tiered(price: Any, input_tokens: int) -> float | None:
     return float(
         next((tier.price for tier in reversed(price.tiers) if input_tokens > tier.start), price.base)
     )
-
-
-@dataclass(frozen=True, slots=True)
-class Cost:
-    dollars: float
-    estimated: bool
-    """Some of the tokens behind it are our count or our model of the cache, not the provider's figures."""
-
-    def __add__(self, other: "Cost") -> "Cost":
-        return Cost(self.dollars + other.dollars, self.estimated or other.estimated)
 
 
 @memoized

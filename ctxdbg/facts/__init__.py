@@ -5,8 +5,8 @@ It rests on `values` (what a text holds), `extract` (what was stated) and `match
 """
 
 from ctxdbg.facts.extract.current import CurrentFacts, Note
-from ctxdbg.facts.fact import Fact, Home, LossCause, Move, Standing, Status
-from ctxdbg.facts.ledger import FactChanges, Ledger, ledger, unseen_pins
+from ctxdbg.facts.fact import Fact, Move
+from ctxdbg.facts.ledger import FactChanges, Ledger, ledger, pin_sightings
 from ctxdbg.facts.statement import Force, Statement
 from ctxdbg.facts.values.value import FactKind
 
@@ -16,14 +16,10 @@ __all__ = [
     "FactChanges",
     "FactKind",
     "Force",
-    "Home",
     "Ledger",
-    "LossCause",
     "Move",
     "Note",
-    "Standing",
     "Statement",
-    "Status",
     "ledger",
-    "unseen_pins",
+    "pin_sightings",
 ]

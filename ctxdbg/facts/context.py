@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from ctxdbg.analysis.parts import Part
 from ctxdbg.analysis.steps import Step
-from ctxdbg.facts.fact import Home, LossCause, Status
-from ctxdbg.model import Event, Kind, Missing, Partition, Turn
+from ctxdbg.model import Event, Kind, Missing, Part, Partition, Turn
+from ctxdbg.model.facts import Home, LossCause, Status
 
 _HOMES = {
     Partition.KEY_FACTS: Home.KEY_FACTS,

@@ -4,14 +4,14 @@ import re
 from collections.abc import Sequence
 from itertools import islice
 
-from ctxdbg.analysis.parts import Part
-from ctxdbg.facts.fact import Fact, Standing
+from ctxdbg.facts.fact import Fact
 from ctxdbg.facts.match.judge import Finder
 from ctxdbg.facts.match.paraphrase import lookalikes
 from ctxdbg.facts.match.text import Sentence
 from ctxdbg.facts.state import FactState
 from ctxdbg.facts.values.value import FactKind
-from ctxdbg.model import Partition
+from ctxdbg.model import Part, Partition
+from ctxdbg.model.facts import Standing
 from ctxdbg.text.display import quote
 
 _LATEST = 100

@@ -3,69 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from enum import StrEnum
 from typing import NamedTuple
 
-from ctxdbg.analysis.parts import Part
 from ctxdbg.config import Pin
 from ctxdbg.facts.statement import Statement
 from ctxdbg.facts.values.value import FactKind
-from ctxdbg.model import Turn
+from ctxdbg.model import Part, Turn
+from ctxdbg.model.facts import Home, LossCause, Standing, Status
 
 _PREDECESSORS = 5
-
-
-class Standing(StrEnum):
-    """Why a fact should be remembered, the strongest reason first."""
-
-    PIN = "pin"
-    KEY_FACT = "key_fact"
-    CONSTRAINT = "constraint"
-    MENTION = "mention"
-
-
-class Status(StrEnum):
-    KEPT = "kept"
-    LOST = "lost"
-    SUPERSEDED = "superseded"
-    STALE = "stale"
-    UNKNOWN = "unknown"
-
-
-class Home(StrEnum):
-    """Where a fact lives on a turn. Of several copies, the first in this order counts."""
-
-    KEY_FACTS = "key_facts"
-    HISTORY = "history"
-    SUMMARY = "summary"
-    SYSTEM = "system"
-    ECHO = "echo"
-    """Only in the assistant's own words or tool calls."""
-    TOOL = "tool"
-    """Only in a tool result or retrieved text."""
-    GONE = "gone"
-    STALE = "stale"
-    """Gone, while the value that it replaced is still there."""
-    UNKNOWN = "unknown"
-    SUPERSEDED = "superseded"
-
-    @property
-    def status(self) -> Status:
-        if self is Home.GONE:
-            return Status.LOST
-        return Status(self) if self in (Home.STALE, Home.UNKNOWN, Home.SUPERSEDED) else Status.KEPT
-
-
-class LossCause(StrEnum):
-    """How a text left the context. Each value ends the sentence "It was …"."""
-
-    SUMMARISED = "summarised away"
-    TRIMMED = "trimmed"
-    RESTARTED = "dropped with the whole history"
-    CUT = "cut from a tool result"
-    EDITED = "edited out"
-    UNPINNED = "dropped from the key facts"
-    RESUMMARISED = "dropped from the summary"
 
 
 class Move(NamedTuple):

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from ctxdbg.analysis.parts import Part
 from ctxdbg.facts.extract.current import CurrentFacts, Note
 from ctxdbg.facts.extract.key_facts import KeyFact, checkpoint_entries, entry_statements, split_entries
 from ctxdbg.facts.extract.replacing import Rivalry, may_concern, rivalry
-from ctxdbg.facts.fact import Fact, Home, Standing
+from ctxdbg.facts.fact import Fact
 from ctxdbg.facts.match.text import Reading
 from ctxdbg.facts.state import FactState
 from ctxdbg.facts.statement import Statement
 from ctxdbg.facts.values.value import FactKind
-from ctxdbg.model import Partition
+from ctxdbg.model import Part, Partition
+from ctxdbg.model.facts import Home, Standing
 
 _MOST_DROPPED = 50
 

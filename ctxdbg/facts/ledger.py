@@ -1,14 +1,17 @@
 """The facts of one thread, and where each lived on every turn."""
 
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from ctxdbg.analysis.core import Analysis, memoized
 from ctxdbg.config import Pin
-from ctxdbg.facts.fact import Fact, Home, Move, Status
+from ctxdbg.facts.fact import Fact, Move
 from ctxdbg.facts.state import FactIndex
 from ctxdbg.facts.tracker import Tracker
 from ctxdbg.model import Event, Thread, Turn
+from ctxdbg.model.facts import Home, Status
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,10 @@ class Ledger:
         """Return the fact's last move on the way to a turn; None if it had not been stated."""
         place = self._spans[turn].start
         return next((move for move in reversed(fact.moves) if place in self._spans[move.turn]), None)
+
+    def reach(self, turn: Turn) -> range:
+        """The places of the turns that descend from a turn. The first is its own."""
+        return self._spans[turn]
 
     def home(self, fact: Fact, turn: Turn) -> Home | None:
         """Return where a fact lives on a turn; None if it had not been stated on the way there."""
@@ -89,16 +96,19 @@ def _continued(analysis: Analysis, turn: Turn) -> Turn | None:
     return None if afresh else turn.previous
 
 
-def unseen_pins(analysis: Analysis) -> list[tuple[Pin, Turn]]:
-    """Return the pins that appear nowhere in the files they apply to, each with those files' first turn."""
-    unseen = []
+class PinSighting(NamedTuple):
+    pin: Pin
+    first: Turn
+    """The first turn of the files that the pin applies to."""
+    seen: bool
+
+
+def pin_sightings(analysis: Analysis, threads: Sequence[Thread]) -> Iterator[PinSighting]:
+    """Say of each pin that applies to any of these threads whether it appears in one."""
     for pin in dict.fromkeys(analysis.config.pins):
-        threads = [thread for thread in analysis.trace.threads() if pin.applies_to(thread.turns[0].call.path)]
-        if threads and not any(
-            fact.pin == pin for thread in threads for fact in ledger(analysis, thread).facts
-        ):
-            unseen.append((pin, threads[0].turns[0]))
-    return unseen
+        if own := [thread for thread in threads if pin.applies_to(thread.turns[0].call.path)]:
+            seen = any(fact.pin == pin for thread in own for fact in ledger(analysis, thread).facts)
+            yield PinSighting(pin, own[0].turns[0], seen)
 
 
 def _spans(previous: dict[Turn, Turn | None]) -> dict[Turn, range]:

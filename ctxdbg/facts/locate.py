@@ -2,23 +2,22 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from enum import StrEnum
 from functools import cache
 from typing import NamedTuple
 
 from ctxdbg.analysis.core import Analysis
-from ctxdbg.analysis.layout import Entry, layout
-from ctxdbg.analysis.parts import Part
+from ctxdbg.analysis.layout import layout
 from ctxdbg.analysis.steps import Step
 from ctxdbg.config import Pin
 from ctxdbg.facts.context import cause_of_leaving, hides_history, is_prose
 from ctxdbg.facts.extract.dialogue import today_at
-from ctxdbg.facts.fact import Fact, Home, LossCause, Status
+from ctxdbg.facts.fact import Fact
 from ctxdbg.facts.ledger import Ledger, ledger
 from ctxdbg.facts.match.judge import Finder
 from ctxdbg.facts.match.pins import PinMatcher
 from ctxdbg.facts.match.text import Reading
-from ctxdbg.model import Missing, Partition, Turn
+from ctxdbg.model import Entry, Missing, Part, Partition, Turn
+from ctxdbg.model.facts import Home, LossCause, Presence, Status
 from ctxdbg.text.sections import section_content
 
 LONG_CONTEXT = 16_000
@@ -95,16 +94,6 @@ def _buried(analysis: Analysis, book: Ledger, facts: list[Fact], turn: Turn) -> 
             yield BuriedCopy(fact, copies[0])
 
 
-class Presence(StrEnum):
-    PRESENT = "present"
-    GONE = "gone"
-    LATER = "later"
-    """It first appears after this turn, or on another branch."""
-    NEVER = "never"
-    UNKNOWN = "unknown"
-    """It is not in what the log shows, and the log hides part of the history."""
-
-
 class Copy(NamedTuple):
     entry: Entry
     depth: float
@@ -139,10 +128,7 @@ class Location:
 def location_of(analysis: Analysis, turn: Turn, text: str) -> Location:
     sought, finder = PinMatcher(Pin(text), whole_words=False), Finder(analysis, today_at(turn))
     holds = cache(lambda part: finder.holds_pin(part, sought))
-    counts: dict[Turn | None, int] = {None: 0}
-    for one in turn.thread.turns:
-        step = analysis.step(one)
-        counts[one] = counts[one.previous] + sum(map(holds, step.arrived)) - sum(map(holds, step.left))
+    counts = analysis.held(turn.thread, lambda part, _: holds(part))
     lineage = turn.lineage()
     earliest = next((one for one in lineage if counts[one] > 0), None)
     first = earliest or next((one for one in turn.thread.turns if counts[one] > 0), None)

@@ -6,11 +6,11 @@ import copy
 from collections import defaultdict
 from collections.abc import Iterable
 
-from ctxdbg.analysis.parts import Part
 from ctxdbg.facts.extract.current import Note
-from ctxdbg.facts.fact import Fact, Home, Move, Standing, Status
+from ctxdbg.facts.fact import Fact, Move
 from ctxdbg.facts.match.text import Reading
-from ctxdbg.model import Turn
+from ctxdbg.model import Part, Turn
+from ctxdbg.model.facts import Home, Standing, Status
 
 _PER_KEY = 12
 

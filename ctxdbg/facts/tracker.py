@@ -7,15 +7,13 @@ import re
 from collections.abc import Iterable
 from itertools import islice
 
-from ctxdbg.analysis.alignment import Change, Op
 from ctxdbg.analysis.core import Analysis
-from ctxdbg.analysis.parts import Part
 from ctxdbg.analysis.steps import Step
 from ctxdbg.facts.context import MEMORY, Context, cause_of_leaving, hides_history, is_prose
 from ctxdbg.facts.doubts import doubt_reworded, doubt_withdrawn
 from ctxdbg.facts.extract.current import CurrentFacts, Note
 from ctxdbg.facts.extract.dialogue import today_at
-from ctxdbg.facts.fact import Fact, Home, Move, Standing
+from ctxdbg.facts.fact import Fact, Move
 from ctxdbg.facts.key_facts import KeyFacts
 from ctxdbg.facts.match.judge import Finder
 from ctxdbg.facts.match.paraphrase import is_in_other_language, paraphrases, takes_for_update
@@ -24,7 +22,8 @@ from ctxdbg.facts.match.text import Reading
 from ctxdbg.facts.state import FactIndex, FactState
 from ctxdbg.facts.statement import Force
 from ctxdbg.facts.values.value import FactKind
-from ctxdbg.model import Kind, Partition, Turn
+from ctxdbg.model import Change, Kind, Op, Part, Partition, Turn
+from ctxdbg.model.facts import Home, Standing
 
 _WATCHED = 15
 _RIVALS = 100

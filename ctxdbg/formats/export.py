@@ -27,6 +27,7 @@ from ctxdbg.model import (
 from ctxdbg.text.json import Json, as_count, as_dict, as_text, dicts, dig, dumps
 
 VERSION = 1
+UNLOGGED = {"instructions": Missing.INSTRUCTIONS, "tools": Missing.TOOLS, "history": Missing.HISTORY}
 ORIGINAL = "original"
 """The envelope's key for what the chat body does not say about the request that it was written from."""
 
@@ -106,9 +107,7 @@ def _envelope(call: Call) -> Json:
             "timestamp": moment,
             "latency_ms": call.latency_ms,
             "url": call.url,
-            "unlogged": [
-                name.lower() for name, part in Missing.__members__.items() if part & request.missing
-            ],
+            "unlogged": [key for key, part in UNLOGGED.items() if part & request.missing],
             "rebuilt": request.rebuilt or None,
             "events": sorted(call.events),
         }
@@ -128,7 +127,7 @@ def _outcome(call: Call) -> Json:
         "instructions": bool(request.snapshot.instructions) or None,
         "settings": None if request.api is Api.CHAT else dict(request.settings),
         "output_limit": request.output_limit,
-        "cache_marks": [_given(mark._asdict()) for mark in request.cache_marks],
+        "cache_marks": [_given({"position": mark.position, "ttl": mark.ttl}) for mark in request.cache_marks],
         "stop": None if call.reply.stop is Stop.UNKNOWN else call.reply.stop,
     }
     failure = error and {"message": error.message, **_given({"type": error.type, "status": error.status})}

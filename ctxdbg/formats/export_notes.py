@@ -59,6 +59,28 @@ def read_noted_blocks(entry: Any) -> list[Block]:
     return [_amended(_BLANK if at is None else plain.get(at, _BLANK), note) for at, note in sources]
 
 
+def _stored(block: Block) -> Json:
+    """These keys are part of the trace format, whatever the fields are called."""
+    return {
+        "kind": block.kind,
+        "role": block.role,
+        "text": block.text,
+        "name": block.name,
+        "call_id": block.call_id,
+        "failed": block.failed,
+        "server_side": block.server_side,
+        "signature": block.signature,
+        "injected": block.injected,
+        "partition": block.partition,
+        "media": block.media,
+    }
+
+
+def _stored_media(media: Media) -> Json:
+    size = {"width": media.width, "height": media.height}
+    return {"type": media.type, "digest": media.digest, **size, "detail": media.detail}
+
+
 def _differences(wanted: tuple[Block, ...], plain: tuple[Block, ...]) -> list[Json]:
     places: defaultdict[str, deque[int]] = defaultdict(deque)
     for position, block in enumerate(plain):
@@ -67,13 +89,13 @@ def _differences(wanted: tuple[Block, ...], plain: tuple[Block, ...]) -> list[Js
     for block in wanted:
         note: Json = {"from": places[block.text].popleft()} if places[block.text] else {}
         source = plain[note["from"]] if note else _BLANK
-        note |= {name: value for name, value in block._asdict().items() if value != getattr(source, name)}
-        notes.append(note | {"media": block.media._asdict()} if block.media else note)
+        note |= {name: value for name, value in _stored(block).items() if value != _stored(source)[name]}
+        notes.append(note | {"media": _stored_media(block.media)} if block.media else note)
     return notes
 
 
 def _amended(block: Block, note: Json) -> Block:
-    fields = block._asdict() | note
+    fields = _stored(block) | note
     return Block(
         kind=member(Kind, fields["kind"]) or Kind.OTHER,
         role=read_role(fields["role"]),

@@ -1,13 +1,12 @@
 """Turns the bytes of a captured HTTP body into text, by what they are: headers often say otherwise."""
 
 import base64
-import struct
 import zlib
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ctxdbg.errors import InputError, RecordError
-from ctxdbg.text.json import as_dict, as_list, as_text, structure, unwrap
+from ctxdbg.recorder.eventstream import read_events
+from ctxdbg.text.json import as_list, as_text, unwrap
 
 LARGEST_BODY = 32 << 20
 ALL_BODIES = 256 << 20
@@ -16,8 +15,6 @@ ALL_BODIES = 256 << 20
 _COMPRESSED = (b"\x1f\x8b", b"\x78\x9c", b"\x78\xda", b"\x78\x01", b"\x78\x5e")
 _GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
 _EVENT_TYPE = b":event-type\x07"
-_PRELUDE = struct.Struct(">III")
-_CHECKSUM_BYTES = 4
 
 
 class Base64(NamedTuple):
@@ -41,7 +38,7 @@ class Decoder:
         if data.startswith(_COMPRESSED):
             data = self._expand(data)
         if data.startswith(b"\0") and _EVENT_TYPE in data:
-            return list(_aws_events(data))
+            return read_events(data)
         try:
             return data.decode("utf-8-sig")
         except UnicodeDecodeError:
@@ -65,23 +62,3 @@ def _from_base64(encoded: Any) -> bytes:
         return b"".join(base64.b64decode(as_text(chunk)) for chunk in as_list(unwrap(encoded)) or [encoded])
     except ValueError:
         raise RecordError("the body is not valid base64") from None
-
-
-def _aws_events(data: bytes) -> Iterator[Any]:
-    """A frame is its length, its headers' length, a checksum, the headers, JSON, and a checksum."""
-    at = 0
-    while at + _PRELUDE.size <= len(data):
-        length, header_length, _ = _PRELUDE.unpack_from(data, at)
-        if length < _PRELUDE.size + header_length:
-            return
-        headers = data[at + _PRELUDE.size : at + _PRELUDE.size + header_length]
-        payload = _object(data[at + _PRELUDE.size + header_length : at + length - _CHECKSUM_BYTES])
-        sized = headers.partition(_EVENT_TYPE)[2]
-        name = sized[2 : 2 + int.from_bytes(sized[:2])].decode(errors="replace")
-        # InvokeModel wraps the model's own events in chunks, and a frame with no event type is an error.
-        yield _object(_from_base64(payload.get("bytes"))) if name == "chunk" else {name or "error": payload}
-        at += length
-
-
-def _object(data: bytes) -> dict[str, Any]:
-    return as_dict(structure(data.decode(errors="replace")))

@@ -1,12 +1,9 @@
 """Reads many files, or one large log, on all cores."""
 
-import os
-import signal
-import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from functools import partial
+from typing import NamedTuple
 
 from ctxdbg.errors import InputError
 from ctxdbg.formats.base import Format
@@ -15,9 +12,7 @@ from ctxdbg.formats.paths import Candidate, size_of_file
 from ctxdbg.formats.registry import all_formats, format_named
 from ctxdbg.model import EMPTY_HISTORY, Call, History, Message, Skipped, Snapshot, Store
 from ctxdbg.records import Progress, slices
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor, Future
+from ctxdbg.workers import map_in_processes
 
 WORTH_WORKERS_FROM_BYTES = 8 << 20
 SMALLEST_SLICE_BYTES = 64 << 20
@@ -51,9 +46,10 @@ def read_files(
         yield _read_in_slices(files[0], store, input_format, progress, workers)
     else:
         batches = list(_batches(files, sizes, sum(sizes) // (workers * _BATCHES_PER_WORKER)))
-        with _pool(min(workers, len(batches))) as pool:
-            futures = [(pool.submit(_read_batch, batch, input_format), size) for batch, size in batches]
-            yield from _gathered(futures, store, progress)
+        all_formats()  # imported once, ahead of the fork
+        read = partial(_read_batch, input_format=input_format)
+        with map_in_processes(read, [batch for batch, _ in batches], workers) as results:
+            yield from _gathered(results, [size for _, size in batches], store, progress)
 
 
 def _read_in_slices(
@@ -66,43 +62,23 @@ def _read_in_slices(
     if not format_ or len(pieces := slices(file.path, size, most)) < 2:
         return _read(file, store, input_format, progress)
     first, *rest = pieces
-    with _pool(len(rest)) as pool:
-        futures = [(pool.submit(_read_slice, file.path, format_.name, one), len(one)) for one in rest]
+    with map_in_processes(partial(_read_slice, file.path, format_.name), rest, len(rest)) as results:
         start = read_file(file.path, store, format_, progress, first)
-        return joined([start, *_gathered(futures, store, progress)])
+        return joined([start, *_gathered(results, list(map(len, rest)), store, progress)])
+
+
+def _gathered(
+    results: Iterator[_Packed], sizes: list[int], store: Store, progress: Progress | None
+) -> Iterator[FileCalls]:
+    for packed, size in zip(results, sizes, strict=True):
+        yield from _unpack(packed, store)
+        if progress:
+            progress(size)
 
 
 def _sliceable_format(file: Candidate, input_format: str | None) -> Format | None:
     format_ = early_format(file.path) if file.named else None
     return format_ if format_ and format_.sliceable and input_format in (None, format_.name) else None
-
-
-@contextmanager
-def _pool(workers: int) -> Iterator["Executor"]:
-    from concurrent.futures import ProcessPoolExecutor
-    from multiprocessing import get_context
-
-    all_formats()  # imported once here, where workers are forked
-    context = get_context("fork" if sys.platform == "linux" else None)
-    pool = ProcessPoolExecutor(workers, context, signal.signal, (signal.SIGINT, signal.SIG_DFL))
-    try:
-        yield pool
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def _gathered(
-    futures: list[tuple["Future[_Packed]", int]], store: Store, progress: Progress | None
-) -> Iterator[FileCalls]:
-    while futures:
-        future, size = futures.pop(0)
-        yield from _unpack(future.result(), store)
-        if progress:
-            progress(size)
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _read(file: Candidate, store: Store, input_format: str | None, progress: Progress | None) -> FileCalls:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import xxhash
@@ -11,12 +11,13 @@ from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.lifetimes import lifetimes
 from ctxdbg.config import bind
 from ctxdbg.errors import UsageError
-from ctxdbg.facts import Status, ledger
+from ctxdbg.facts import ledger
 from ctxdbg.files import replacing
 from ctxdbg.formats.file import is_trace
 from ctxdbg.gate.run import Checked, Recording
 from ctxdbg.model import Finding, Partition, Severity, Thread
-from ctxdbg.text.json import as_count, as_dict
+from ctxdbg.model.facts import Status
+from ctxdbg.text.json import Json, as_count, as_dict
 
 VERSION = 1
 
@@ -90,13 +91,35 @@ def _profile(analysis: Analysis, recording: Recording) -> RecordingProfile:
     return RecordingProfile(recording.name, findings, tuple(threads), len(recording.turns()))
 
 
+def _stored(baseline: Baseline) -> Json:
+    """These keys are the format. `bind` reads them back by field name, which a frozen file holds in place."""
+
+    def thread(one: ThreadProfile) -> Json:
+        hashes = {"name": one.name, "system": one.system, "tools": one.tools}
+        return {"session": one.session, **hashes, "peaks": one.peaks, "surviving_facts": one.surviving_facts}
+
+    def finding(one: KnownFinding) -> Json:
+        return {"rule": one.rule, "subject": one.subject, "severity": one.severity, "times": one.times}
+
+    recordings = [
+        {
+            "file": one.file,
+            "calls": one.calls,
+            "findings": list(map(finding, one.findings)),
+            "threads": list(map(thread, one.threads)),
+        }
+        for one in baseline.recordings
+    ]
+    return {"version": baseline.version, "recordings": recordings}
+
+
 def write_baseline(path: str | Path, checked: Checked) -> Baseline:
     if Path(path).is_file() and is_trace(str(path)):
         raise UsageError(f"{path} is a trace, and ctxdbg never overwrites a trace", "Choose another name.")
     profiles = [_profile(checked.analysis, recording) for recording in checked.recordings]
     baseline = Baseline(VERSION, tuple(sorted(profiles, key=lambda profile: profile.file)))
     with replacing(path, inputs=(file.path for file in checked.analysis.trace.files)) as output:
-        output.write(json.dumps(asdict(baseline), indent=2, sort_keys=True).encode() + b"\n")
+        output.write(json.dumps(_stored(baseline), indent=2, sort_keys=True).encode() + b"\n")
     return baseline
 
 

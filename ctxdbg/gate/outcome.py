@@ -7,8 +7,7 @@ from ctxdbg.errors import ExitStatus
 from ctxdbg.gate.baseline import Baseline
 from ctxdbg.gate.regressions import BaselineComparison, compare_with
 from ctxdbg.gate.run import Checked
-from ctxdbg.model import Finding, Severity, Trace
-from ctxdbg.rules import NotRun
+from ctxdbg.model import Finding, NotRun, Severity, Trace
 from ctxdbg.rules.engine import worst_first
 from ctxdbg.text.display import without_quotes
 

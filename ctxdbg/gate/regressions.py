@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.facts import Status, ledger
+from ctxdbg.facts import ledger
 from ctxdbg.gate.baseline import (
     Baseline,
     KnownFinding,
@@ -18,6 +18,7 @@ from ctxdbg.gate.baseline import (
 )
 from ctxdbg.gate.run import Checked, Recording
 from ctxdbg.model import Finding, Severity, Thread
+from ctxdbg.model.facts import Status
 from ctxdbg.rules.base import diff_command
 from ctxdbg.text.display import amount, plural, quote
 
@@ -107,7 +108,7 @@ def _shortfall(profile: RecordingProfile, recording: Recording) -> Iterator[Find
         message = f"the recording ends after {plural(len(turns), 'call')}; the baseline has {profile.calls:,}"
         fix = f"See whether the scenario ran to its end. {_ACCEPT}"
         command = ("inspect", "--turn", str(last.number))
-        yield Finding(SHORT, Severity.NOTE, last, message, fix, "calls", command=command)
+        yield Finding(SHORT, Severity.NOTE, last.ref, message, fix, "calls", command=command)
 
 
 def _regressions(analysis: Analysis, profile: RecordingProfile, recording: Recording) -> Iterator[Finding]:
@@ -140,7 +141,7 @@ def _growth(analysis: Analysis, thread: Thread, old: ThreadProfile, new: ThreadP
             yield Finding(
                 GROWTH,
                 Severity.ERROR,
-                turn,
+                turn.ref,
                 message,
                 _ACCEPT,
                 partition,
@@ -157,7 +158,9 @@ def _lost_facts(analysis: Analysis, thread: Thread, old: ThreadProfile) -> Itera
             turn = fact.lost_turn or thread.turns[-1]
             message = f"{quote(fact.text)} survived in the baseline, and is now {fact.status}"
             fix = f"Keep it in the key facts or the summary. {_ACCEPT}"
-            yield Finding(FACT, Severity.ERROR, turn, message, fix, fact.value, command=diff_command(turn))
+            yield Finding(
+                FACT, Severity.ERROR, turn.ref, message, fix, fact.value, command=diff_command(turn)
+            )
 
 
 def _setup(thread: Thread, old: ThreadProfile, new: ThreadProfile) -> Iterator[Finding]:
@@ -171,7 +174,7 @@ def _setup(thread: Thread, old: ThreadProfile, new: ThreadProfile) -> Iterator[F
             yield Finding(
                 SETUP,
                 Severity.NOTE,
-                turn,
+                turn.ref,
                 f"the {what} has changed since the baseline",
                 _ACCEPT,
                 partition,

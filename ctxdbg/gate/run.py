@@ -7,10 +7,12 @@ from pathlib import Path
 from ctxdbg.analysis import Analysis
 from ctxdbg.config import Config
 from ctxdbg.errors import UsageError
-from ctxdbg.model import Finding, Session, Trace, Turn
-from ctxdbg.rules import NotRun, Verdict, run_rules
-from ctxdbg.rules.engine import configured_rules, worst_first
+from ctxdbg.model import Finding, NotRun, Session, Trace, Turn, Verdict
+from ctxdbg.rules import run_rules
+from ctxdbg.rules.engine import Configured, configured_rules, merge_scans, worst_first
 from ctxdbg.rules.memory.lost_fact import LostFact
+from ctxdbg.rules.scanning import scan_trace
+from ctxdbg.threads.recordings import recordings
 
 
 @dataclass
@@ -33,39 +35,26 @@ class Checked:
 
 
 def check_recordings(trace: Trace, config: Config, workers: int = 1) -> Checked:
-    rules = [rule for rule, _ in configured_rules(config)]
+    rules = configured_rules(config)
     if not rules:
         raise UsageError(
             "no rule is left to run", "Look at --select, --ignore and [check] in the configuration."
         )
     analysis = Analysis(trace, config)
-    recordings = _recordings(trace)
-    if len(recordings) == 1:
-        verdict = run_rules(analysis, workers=workers)
-    else:
-        apart = [rule.id for rule in rules if not rule.needs_all_files]
-        verdicts = [run_rules(Analysis(Trace(one.sessions), config), apart) for one in recordings]
-        verdict = _merged(
-            [*verdicts, run_rules(analysis, [rule.id for rule in rules if rule.needs_all_files])]
-        )
-    owners = {session: recording for recording in recordings for session in recording.sessions}
+    found = [Recording(Path(own[0].turns()[0].call.path).name, own) for own in recordings(trace)]
+    verdict = run_rules(analysis, workers=workers) if len(found) == 1 else _apart(analysis, found, rules)
+    owners = {session.ref: recording for recording in found for session in recording.sessions}
     for finding in verdict.findings:
         owners[finding.turn.session].findings.append(finding)
-    return Checked(analysis, recordings, verdict)
+    return Checked(analysis, found, verdict)
 
 
-def _recordings(trace: Trace) -> list[Recording]:
-    order = {file.path: position for position, file in enumerate(trace.files)}
-    by_path: dict[str, Recording] = {}
-    recordings: list[tuple[int, Recording]] = []
-    for session in trace.sessions:
-        paths = [turn.call.path for turn in session.turns()]
-        if (recording := next((by_path[path] for path in paths if path in by_path), None)) is None:
-            recording = Recording(Path(paths[0]).name)
-            recordings.append((order.get(paths[0], 0), recording))
-        recording.sessions.append(session)
-        by_path.update(dict.fromkeys(paths, recording))
-    return [recording for _, recording in sorted(recordings, key=lambda pair: pair[0])]
+def _apart(analysis: Analysis, found: list[Recording], rules: list[Configured]) -> Verdict:
+    config, scanning = analysis.config, [rule for rule, _ in rules]
+    scans = [scan_trace(analysis.of(Trace(one.sessions)), scanning) for one in found]
+    apart, together = ([pair for pair in rules if pair[0].needs_all_files is flag] for flag in (False, True))
+    verdicts = [merge_scans(own, apart, config) for own in scans]
+    return _merged([*verdicts, merge_scans([scan for own in scans for scan in own], together, config)])
 
 
 def _merged(verdicts: list[Verdict]) -> Verdict:

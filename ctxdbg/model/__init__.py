@@ -14,18 +14,26 @@ from ctxdbg.model.calls import (
     Stop,
     Usage,
 )
-from ctxdbg.model.findings import Finding, Severity
+from ctxdbg.model.findings import Finding, NotRun, Severity, Verdict
+from ctxdbg.model.measures import Cost, Size, Window
+from ctxdbg.model.parts import INSTRUCTIONS, TOOLS, Change, Entry, Op, Part, Placed
+from ctxdbg.model.refs import MAIN, Identity, SessionRef, ThreadRef, TurnRef
 from ctxdbg.model.snapshot import EMPTY_HISTORY, History, Snapshot, Store
-from ctxdbg.model.trace import MAIN, Identity, Session, Skipped, Thread, Trace, TraceFile, Turn
+from ctxdbg.model.trace import Session, Skipped, Thread, Trace, TraceFile, Turn
 
 __all__ = [
     "EMPTY_HISTORY",
     "HISTORY",
+    "INSTRUCTIONS",
     "MAIN",
+    "TOOLS",
     "Api",
     "Block",
     "CacheMark",
     "Call",
+    "Change",
+    "Cost",
+    "Entry",
     "Event",
     "Failure",
     "Finding",
@@ -36,19 +44,29 @@ __all__ = [
     "Media",
     "Message",
     "Missing",
+    "NotRun",
+    "Op",
+    "Part",
     "Partition",
+    "Placed",
     "Reply",
     "Request",
     "Role",
     "Session",
+    "SessionRef",
     "Severity",
+    "Size",
     "Skipped",
     "Snapshot",
     "Stop",
     "Store",
     "Thread",
+    "ThreadRef",
     "Trace",
     "TraceFile",
     "Turn",
+    "TurnRef",
     "Usage",
+    "Verdict",
+    "Window",
 ]

@@ -1,10 +1,11 @@
 """What a rule reports."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from ctxdbg.model.blocks import Block
-from ctxdbg.model.trace import Turn
+from ctxdbg.model.refs import TurnRef
 
 
 class Severity(StrEnum):
@@ -24,7 +25,7 @@ class Finding:
 
     rule: str
     severity: Severity
-    turn: Turn
+    turn: TurnRef
     """The first turn on which it holds."""
     message: str
     """One sentence. Trace text in it stands between “ and ”, so that it can be left out."""
@@ -42,3 +43,23 @@ class Finding:
     """The arguments of the command that shows more, without trace, session and thread."""
     times: int = 1
     """How often it happened. A state that merely lasts counts once."""
+
+
+@dataclass(frozen=True)
+class NotRun:
+    """A rule lacks its evidence. It is then listed as not run, never as passed."""
+
+    reason: str
+    """Short, and the same words for the same lack, so that reports can group rules by it."""
+    partly: bool = False
+    """It ran on some of the trace."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    findings: list[Finding] = field(default_factory=list)
+    """Worst first."""
+    ran: list[str] = field(default_factory=list)
+    not_run: Mapping[str, NotRun] = field(default_factory=dict)
+    """A rule that ran on only part of the trace is both here and in `ran`."""
+    silenced: int = 0

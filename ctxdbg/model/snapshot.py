@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple, TypeVar
 
 from ctxdbg.model.blocks import Block, Message, Role
+
+T = TypeVar("T")
 
 
 class History:
@@ -50,6 +52,16 @@ class History:
             prefix = prefix.before
         messages.reverse()
         return messages
+
+    def fold(self, known: dict[History, T], extend: Callable[[T, History, list[Message]], T]) -> T:
+        """Compute a value from that of the longest start in `known`, which holds the empty history's.
+
+        `extend` is given that value, that start, and the messages after it. The result joins `known`.
+        """
+        start = next((prefix for prefix in self.prefixes() if prefix in known), EMPTY_HISTORY)
+        if start is not self:
+            known[self] = extend(known[start], start, self.since(len(start)))
+        return known[self]
 
     def shared_length(self, other: History) -> int:
         """Return how many messages both start with, at the cost of those that differ."""

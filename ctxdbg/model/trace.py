@@ -4,20 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from enum import StrEnum
+from functools import cached_property
 
 from ctxdbg.model.calls import Call, Event
+from ctxdbg.model.refs import MAIN, Identity, SessionRef, ThreadRef, TurnRef
 from ctxdbg.model.snapshot import Snapshot
-
-MAIN = "main"
-
-
-class Identity(StrEnum):
-    """How we know that a session's calls belong together."""
-
-    RECORDED = "recorded"
-    LAYOUT = "layout"
-    INFERRED = "inferred"
 
 
 @dataclass(slots=True, eq=False)
@@ -48,6 +39,11 @@ class Turn:
     def session(self) -> Session:
         return self.thread.session
 
+    @property
+    def ref(self) -> TurnRef:
+        call, aside = self.call, Event.ASIDE in self.events
+        return TurnRef(self.thread.ref, self.number, self.order, call.path, call.line, self.doubtful, aside)
+
     def lineage(self) -> list[Turn]:
         """Return the turns that lead here, oldest first, ending with this one."""
         turns = [self]
@@ -56,7 +52,7 @@ class Turn:
         return turns[::-1]
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(eq=False)
 class Thread:
     """One growing context: `main`, a sub-agent, or a side call."""
 
@@ -66,6 +62,10 @@ class Thread:
     side: bool = False
     """Not `main`, and no agent's name was recorded for it."""
     turns: list[Turn] = field(default_factory=list, repr=False)
+
+    @cached_property
+    def ref(self) -> ThreadRef:
+        return ThreadRef(self.session.ref, self.name, self is self.session.main)
 
 
 @dataclass(slots=True, eq=False)
@@ -77,13 +77,20 @@ class Session:
     threads: list[Thread] = field(default_factory=list, repr=False)
 
     @property
+    def ref(self) -> SessionRef:
+        return SessionRef(self.id, self.identity)
+
+    @property
     def main(self) -> Thread:
         """The thread named `main`, or else the first one that has no parent."""
         return min(self.threads, key=lambda thread: (thread.name != MAIN, thread.parent is not None))
 
     def turns(self) -> list[Turn]:
         """Return the turns of all threads, by time."""
-        return sorted((turn for thread in self.threads for turn in thread.turns), key=lambda t: t.order)
+        return sorted(self.turns_by_thread(), key=lambda turn: turn.order)
+
+    def turns_by_thread(self) -> list[Turn]:
+        return [turn for thread in self.threads for turn in thread.turns]
 
 
 @dataclass(frozen=True, slots=True)

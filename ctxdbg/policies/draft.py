@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import xxhash
 
+from ctxdbg.analysis.pairing import Pairing
 from ctxdbg.config.policy import PolicySettings
 from ctxdbg.facts import Note
 from ctxdbg.facts.match.pins import PinMatcher, pinned_in
@@ -55,24 +56,20 @@ class Draft:
         self.called: frozenset[str] = frozenset()
         self._memory = Memory()
         self._listed: frozenset[Note] = frozenset()
-        self._calls: tuple[Block, ...] = ()
-        """Those of the last reply that have no result yet."""
+        self._pairing = Pairing()
         self._streaks: dict[str, failures.Streak] = {}
 
     def copy(self) -> Draft:
         twin = copy.copy(self)
-        twin.entries, twin._streaks, twin._memory = (
-            self.entries.copy(),
-            self._streaks.copy(),
-            self._memory.copy(),
-        )
+        twin.entries, twin._streaks = self.entries.copy(), self._streaks.copy()
+        twin._memory, twin._pairing = self._memory.copy(), self._pairing.copy()
         return twin
 
     def add(self, message: Message, editor: Editor) -> None:
         if message.role is Role.ASSISTANT and not (self.entries and self.entries[-1].is_reply):
             self.settle(editor)  # as it was when the model was asked for this reply
             self.turns += 1
-            self._calls = ()
+            self._pairing = Pairing()
         blocks = tuple(self._arrived(block, editor) for block in message.blocks)
         entry = editor.entry(message._replace(blocks=blocks), self.length)
         if self._settings.drop_reasoning and entry.is_question:
@@ -108,12 +105,13 @@ class Draft:
         return [editor.written(text) for text in (*facts, memory.summary_text(summary, written))]
 
     def _arrived(self, block: Block, editor: Editor) -> Block:
+        call = self._pairing.see(block)
         if block.kind is Kind.TOOL_CALL:
-            self._calls += (block,)
             self.called |= {block.name}
         if block.kind is not Kind.TOOL_RESULT or block.server_side:
             return block
-        (tool, arguments), error = self._call_of(block), editor.once(error_in, block)
+        tool, arguments = (call.name, call.text) if call else (block.name or UNNAMED, "")
+        error = editor.once(error_in, block)
         result = shaped(block, tool, arguments, self._settings, self._pins, editor)
         earlier = self._streaks.pop(tool, None)
         if error is None:
@@ -123,14 +121,6 @@ class Draft:
         if merging and streak.times > 1:
             self.entries = failures.without_result(self.entries, merging.result, editor)
         return streak.result
-
-    def _call_of(self, result: Block) -> tuple[str, str]:
-        """Return the tool and its arguments. Without ids, results answer the calls in their order."""
-        for at, call in enumerate(self._calls):
-            if result.call_id in ("", call.call_id) and result.name in ("", call.name):
-                self._calls = self._calls[:at] + self._calls[at + 1 :]
-                return call.name, call.text
-        return result.name or UNNAMED, ""
 
     def _replace(self, cut: int, editor: Editor, *, reset: bool = False) -> None:
         removed, kept = self.entries[:cut], self.entries[cut:]

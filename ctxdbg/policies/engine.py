@@ -10,7 +10,7 @@ from ctxdbg.facts.match.pins import PinMatcher
 from ctxdbg.model import Block, Message, Request, Role
 from ctxdbg.policies.draft import Compaction, Draft, Terms, thinned
 from ctxdbg.policies.entries import DraftMessage, Editor, is_history, size
-from ctxdbg.policies.recall import Recall
+from ctxdbg.policies.shared_cache import SharedCache
 from ctxdbg.policies.steps import ordering
 from ctxdbg.policies.steps.compaction import Limits
 from ctxdbg.policies.steps.history import used_tools
@@ -42,7 +42,7 @@ class Engine:
     def __init__(self, settings: PolicySettings, pins: Sequence[Pin] = ()) -> None:
         self._settings = settings.in_force()
         self._pins = [PinMatcher(pin) for pin in pins]
-        self._drafts: Recall[Draft] = Recall(_MOST_DRAFTS)
+        self._drafts: SharedCache[Draft] = SharedCache(_MOST_DRAFTS)
 
     def rewrite(
         self,

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any, NamedTuple, TypeVar
 
-from ctxdbg.analysis.parts import Part, Splitter
-from ctxdbg.model import HISTORY, Block, Kind, Message, Partition, Role
+from ctxdbg.analysis.parts import Splitter
+from ctxdbg.model import HISTORY, Block, Kind, Message, Part, Partition, Role
 from ctxdbg.tokens.meter import Meter
 
 T = TypeVar("T")

@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from ctxdbg.analysis import Analysis, Op, Part, Step
-from ctxdbg.model import Event, Kind, Message, Partition, Role, Thread, Turn
+from ctxdbg.analysis import Analysis, Step
+from ctxdbg.model import Event, Kind, Message, Op, Part, Partition, Role, Thread, Turn
 from ctxdbg.policies.entries import Editor, is_history
 from ctxdbg.text.sections import section_content
 from ctxdbg.threads.evidence import has_answers

@@ -10,8 +10,9 @@ from ctxdbg.cost.cache import cache_use
 from ctxdbg.cost.cache_terms import cache_terms
 from ctxdbg.cost.prefix import BreakCause
 from ctxdbg.cost.prices import modelled_cost, rates_of
-from ctxdbg.facts import Fact, Status, ledger
+from ctxdbg.facts import Fact, ledger
 from ctxdbg.model import Event, Partition, Turn
+from ctxdbg.model.facts import Status
 
 _MILLION = 1_000_000
 

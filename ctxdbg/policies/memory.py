@@ -134,7 +134,13 @@ class Memory:
         return "\n".join([words.summary, *lines])
 
     def checkpoint_text(self, summary: Summary, written: str | None) -> str:
-        fields = summary._asdict() | ({} if written is None else {"state": written})
+        fields = {
+            "goal": summary.goal,
+            "constraints": summary.constraints,
+            "confirmed": summary.confirmed,
+            "pending": summary.pending,
+            "state": summary.state if written is None else written,
+        }
         return f"{self._wording.reset} {dumps(fields)}"
 
     @property

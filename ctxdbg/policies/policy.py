@@ -15,9 +15,9 @@ from ctxdbg.model import Api, Request, Snapshot
 from ctxdbg.policies.draft import Compaction
 from ctxdbg.policies.engine import Engine, Room
 from ctxdbg.policies.entries import Editor
-from ctxdbg.policies.recall import Recall
+from ctxdbg.policies.shared_cache import SharedCache
 from ctxdbg.text.json import Json, as_list, as_text
-from ctxdbg.tokens.meter import fresh_meter
+from ctxdbg.tokens.meter import Meters
 from ctxdbg.tokens.models import window_of
 
 Summarize = Callable[[list[Json]], str]
@@ -32,7 +32,7 @@ class Policy:
         self._config = config
         self._summarize = summarize
         self._engine = Engine(config.policy, config.pins)
-        self._summaries: Recall[str] = Recall(_MOST_SUMMARIES)
+        self._summaries: SharedCache[str] = SharedCache(_MOST_SUMMARIES)
 
     @classmethod
     def from_config(
@@ -55,7 +55,7 @@ class Policy:
         rewritten = self._engine.rewrite(
             Request(Snapshot(tuple(definitions)), model=model, settings=request),
             messages,
-            Editor(fresh_meter(model, Api.CHAT, self._config.encoding), Splitter(self._config.partitions)),
+            Editor(Meters(self._config.encoding).of(model, Api.CHAT), Splitter(self._config.partitions)),
             Room(self._window(model)),
             summarize and partial(self._summary, summarize),
         )

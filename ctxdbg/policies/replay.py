@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 
-from ctxdbg.analysis import INSTRUCTIONS, Analysis
+from ctxdbg.analysis import Analysis
 from ctxdbg.config.policy import PolicySettings
 from ctxdbg.model import (
+    INSTRUCTIONS,
     CacheMark,
     Call,
     Event,

@@ -64,7 +64,7 @@ def simulate(analysis: Analysis, threads: Sequence[Thread]) -> Simulation:
     unlogged = {turn.order: unlogged_part(analysis, turn) for turn in turns}
     sides = []
     for side in ({turn: unreported(turn.call) for turn in turns}, calls):
-        rebuilt = Analysis(_with_calls(analysis.trace, threads, side), analysis.config)
+        rebuilt = analysis.of(_with_calls(analysis.trace, threads, side))
         sides.append(Side(rebuilt, measure(rebuilt, unlogged)))
     withheld = sum(_withheld_calls(turn.call, calls[turn]) for turn in turns)
     return Simulation(sides[0], sides[1], savings, unknown, withheld)

@@ -41,7 +41,7 @@ class _Rewriter:
         head = self._blocks(snapshot.tools), self._blocks(snapshot.instructions)
         request = replace(
             request,
-            snapshot=Snapshot(*head, self._history(snapshot.history)),
+            snapshot=Snapshot(*head, snapshot.history.fold(self._histories, self._extended)),
             model=self._text(request.model),
             settings=self._json(dict(request.settings)),
         )
@@ -67,13 +67,9 @@ class _Rewriter:
             diagnostics=self._json(dict(reply.diagnostics)),
         )
 
-    def _history(self, history: History) -> History:
-        known = next((prefix for prefix in history.prefixes() if prefix in self._histories), EMPTY_HISTORY)
-        added = (
-            Message(m.role, self._blocks(m.blocks), self._text(m.name)) for m in history.since(len(known))
-        )
-        self._histories[history] = self._store.extend(self._histories[known], added)
-        return self._histories[history]
+    def _extended(self, rewritten: History, _start: History, added: list[Message]) -> History:
+        messages = (Message(m.role, self._blocks(m.blocks), self._text(m.name)) for m in added)
+        return self._store.extend(rewritten, messages)
 
     def _block(self, block: Block) -> Block:
         signature = block.signature

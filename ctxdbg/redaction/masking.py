@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from ctxdbg.text.json import Json, as_dict, dumps, structure
+from ctxdbg.text.json import Json, any_structure, as_dict, dumps
 
 MASK = "[hidden]"
 
@@ -94,7 +94,7 @@ class _Masker:
         for key in self._echoes:
             text = text.replace(key, MASK)
         if any(map(text.lower().__contains__, _MENTIONS)):
-            if (inner := structure(text)) is not None:
+            if (inner := any_structure(text)) is not None:
                 masked = self.value(inner)
                 return text if masked == inner else dumps(masked)
             text = _HEADER_LINE.sub(rf"\1{MASK}", text)

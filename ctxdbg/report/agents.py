@@ -5,21 +5,14 @@ from typing import TypeVar
 
 from rich.cells import cell_len
 
-from ctxdbg.agents.accesses import Access, AccessOutcome, Verb
-from ctxdbg.agents.shared_state import StateKey, Version
-from ctxdbg.analysis import Analysis
-from ctxdbg.cost.prices import Cost
-from ctxdbg.model import Identity
-from ctxdbg.report.cost import dollars
+from ctxdbg.model import Cost, Identity
+from ctxdbg.model.agents import AccessOutcome, Verb
 from ctxdbg.report.findings import print_findings, print_not_run, tally
 from ctxdbg.report.overview import print_what_was_read
 from ctxdbg.report.page import Page, Piece, cell, styled
-from ctxdbg.report.wording import preview
-from ctxdbg.rules import Verdict
-from ctxdbg.rules.agents.common import name, names
-from ctxdbg.text.display import amount, excerpt, plural, quote
-from ctxdbg.views.survey import Survey
-from ctxdbg.views.tree import Node
+from ctxdbg.report.wording import agent_name, dollars, preview
+from ctxdbg.text.display import amount, enumerated, excerpt, plural, quote
+from ctxdbg.views.agents import AccessView, AgentsView, KeyView, Node, Survey, VersionView
 
 T = TypeVar("T")
 
@@ -28,6 +21,7 @@ _MOST_AGENTS = 16
 _MOST_ITEMS = 6
 _MOST_FINDINGS = 5
 _MOST_TOOLS = 3
+_MOST_NAMED = 3
 _DEEPEST = 6
 _CLAIM_ENDINGS = {
     AccessOutcome.SUCCEEDED: "",
@@ -36,10 +30,9 @@ _CLAIM_ENDINGS = {
 }
 
 
-def print_agents(
-    page: Page, analysis: Analysis, surveys: Sequence[Survey], verdict: Verdict, *, unfold: bool
-) -> None:
-    print_what_was_read(page, analysis.trace)
+def print_agents(page: Page, view: AgentsView, *, unfold: bool) -> None:
+    surveys, verdict = view.surveys, view.verdict
+    print_what_was_read(page, view.trace)
     ranked = sorted(surveys, key=lambda survey: len(survey.nodes) == 1)
     shown = ranked if unfold else ranked[:_MOST_SESSIONS]
     for survey in shown:
@@ -51,15 +44,15 @@ def print_agents(
         rest = plural(len(ranked) - len(shown), "more session")
         page.line()
         page.paragraph((f"⋮ {rest}; --session ID picks one, and --all shows them", "dim"))
-    if all(len(survey.team.session.threads) == 1 for survey in surveys):
+    if all(survey.threads == 1 for survey in surveys):
         _print_alone(page, surveys)
     page.heading("Findings", tally(verdict.findings), (" (rules about agents; inspect runs all)", "dim"))
-    print_findings(page, verdict.findings, analysis.trace, None if unfold else _MOST_FINDINGS)
+    print_findings(page, verdict.findings, view.trace, None if unfold else _MOST_FINDINGS)
     print_not_run(page, verdict.not_run)
 
 
 def _print_alone(page: Page, surveys: Sequence[Survey]) -> None:
-    inferred = sum(survey.team.session.identity is Identity.INFERRED for survey in surveys)
+    inferred = sum(survey.session.identity is Identity.INFERRED for survey in surveys)
     apart = " The log has no ids, so a sub-agent may show as a session of its own." * (inferred > 1)
     page.line()
     page.paragraph(f'No session has a second agent.{apart} A request log names agents with the key "agent".')
@@ -81,8 +74,8 @@ def _print_tree(page: Page, survey: Survey, unfold: bool) -> None:
     nodes = survey.nodes if unfold else survey.nodes[:_MOST_AGENTS]
     rows: list[list[Piece]] = [
         [
-            styled((branch, "dim"), (name(node.thread), "" if node.is_agent else "dim")),
-            f"{len(node.thread.turns):,}",
+            styled((branch, "dim"), (agent_name(node.thread.name), "" if node.is_agent else "dim")),
+            f"{node.calls:,}",
             amount(node.peak.total, node.peak.exact),
             amount(node.total, node.total_exact),
             _money(node.cost),
@@ -94,7 +87,7 @@ def _print_tree(page: Page, survey: Survey, unfold: bool) -> None:
     if len(survey.nodes) > 1:
         total = amount(survey.total, survey.total_exact)
         rows.append([("all", "bold"), f"{survey.calls:,}", "", total, _money(survey.cost), "", ""])
-    page.heading("Agents", f"session {excerpt(survey.team.session.id, 40)}")
+    page.heading("Agents", f"session {excerpt(survey.session.id, 40)}")
     page.table(("agent", "calls", "peak", "total", "cost", "handed", "fetched"), rows, "<>>>>>>")
     _print_rest(page, len(survey.nodes) - len(nodes), "more agent")
     if survey.cost is None:
@@ -119,11 +112,11 @@ def _print_handed(page: Page, survey: Survey, unfold: bool) -> None:
     if not nodes:
         return
     page.heading("Handed and fetched")
-    width = min(max(cell_len(name(node.thread)) for node in nodes), page.width // 4)
+    width = min(max(cell_len(agent_name(node.thread.name)) for node in nodes), page.width // 4)
     for node in nodes:
-        label = name(node.thread)
+        label = agent_name(node.thread.name)
         if node.task:
-            sender = f"{excerpt(node.hand_off.call.name, 24)}: " if node.hand_off else ""
+            sender = f"{excerpt(node.started_by.tool, 24)}: " if node.started_by else ""
             page.row("  ", cell(label, width), ("  handed  ", "dim"), sender, preview(node.task))
         if node.fetches:
             lead = styled("  ", cell("" if node.task else label, width), ("  fetched ", "dim"))
@@ -141,7 +134,7 @@ def _fetches(node: Node, unfold: bool) -> str:
 
 
 def _print_tax(page: Page, survey: Survey, unfold: bool) -> None:
-    if len(survey.team.agents) < 2:
+    if survey.agents < 2:
         return
     if not survey.broadcasts:
         page.heading("Context tax", "none: no two agents were handed the same background")
@@ -149,9 +142,10 @@ def _print_tax(page: Page, survey: Survey, unfold: bool) -> None:
     exact = all(one.exact for one in survey.broadcasts)
     page.heading("Context tax", f"{amount(survey.tax, exact)} tokens", (" (copies × size)", "dim"))
     for one in _some(page, survey.broadcasts, unfold, "more text"):
-        product = f"{len(one.copies):,} × {amount(one.tokens, one.exact)} = {amount(one.tax, one.exact)}"
+        product = f"{len(one.agents):,} × {amount(one.tokens, one.exact)} = {amount(one.tax, one.exact)}"
         page.row("  ", (product, "bold"), "  ", quote(one.text, max(page.width - len(product) - 6, 10)))
-        receivers = ", ".join(map(name, one.copies)) if unfold else names(one.copies)
+        names = map(agent_name, one.agents)
+        receivers = ", ".join(names) if unfold else enumerated(names, _MOST_NAMED)
         page.paragraph((f"to {receivers}", "dim"), lead="    ")
 
 
@@ -171,7 +165,7 @@ def _print_state(page: Page, survey: Survey, unfold: bool) -> None:
         )
 
 
-def _print_key(page: Page, key: StateKey, unfold: bool) -> None:
+def _print_key(page: Page, key: KeyView, unfold: bool) -> None:
     page.row("  ", (excerpt(key.name), "bold"))
     for version in _some(page, key.versions, unfold, "later version", "    "):
         label = f"v{excerpt(version.number, 12)}" if version.number else "v?"
@@ -187,16 +181,16 @@ def _print_key(page: Page, key: StateKey, unfold: bool) -> None:
         page.paragraph(f"{quote(write.value, 32)}  from {_who(write)}", lead=("    refused ", "yellow"))
 
 
-def _readers(version: Version) -> str:
-    first_reads = {read.action.agent: read for read in reversed(version.reads)}
-    ordered = [read for read in version.reads if first_reads[read.action.agent] is read]
+def _readers(version: VersionView) -> str:
+    first_reads = {read.agent: read for read in reversed(version.reads)}
+    ordered = [read for read in version.reads if first_reads[read.agent] is read]
     return f"read by {', '.join(map(_who, ordered)) or 'nobody'}"
 
 
-def _claim(claim: Access) -> str:
+def _claim(claim: AccessView) -> str:
     verb = "claimed" if claim.verb is Verb.CLAIM else "released"
     return f"{verb} by {_who(claim)}{_CLAIM_ENDINGS[claim.outcome]}"
 
 
-def _who(access: Access) -> str:
-    return f"{name(access.action.agent)} (turn {access.turn.number})"
+def _who(access: AccessView) -> str:
+    return f"{agent_name(access.agent)} (turn {access.turn})"

@@ -1,54 +1,27 @@
 """`inspect --cost`: cache use and cost for each turn, and what each cache break cost."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from itertools import groupby
-
-from ctxdbg.analysis import Analysis
-from ctxdbg.cost.cache import cache_use
-from ctxdbg.cost.prices import Cost, break_cost, total_cost, turn_cost
-from ctxdbg.model import Thread, Turn
 from ctxdbg.report.overview import print_what_was_read
 from ctxdbg.report.page import Page, Piece
-from ctxdbg.report.wording import percent, thread_title, turn_title
-from ctxdbg.text.display import amount, excerpt, plural
-from ctxdbg.text.json import Json
-from ctxdbg.views.spending import Loss, Spending, losses, spending, telling_turns, weight
+from ctxdbg.report.wording import dollars, percent, thread_title, turn_title
+from ctxdbg.text.display import amount, excerpt, listed, plural
+from ctxdbg.views.cost import CostRow, CostTable, CostView
 
-_MOST_TABLES = 2
-_MOST_THREADS = 6
-_MOST_TURNS = 9
 _MOST_MODELS = 3
 _UNKNOWN: Piece = ("?", "dim")
 
 
-def dollars(cost: Cost) -> str:
-    """Write cents, and for a small sum hundredths of a cent."""
-    if 0 < cost.dollars < 0.00005:
-        return "<$0.0001"
-    figure = f"{cost.dollars:,.2f}" if cost.dollars >= 1 or not cost.dollars else f"{cost.dollars:.4f}"
-    return f"{'~' if cost.estimated else ''}${figure}"
+def print_cost(page: Page, view: CostView) -> None:
+    print_what_was_read(page, view.trace)
+    _print_total(page, view)
+    if view.ranking:
+        _print_threads(page, view)
+    for table in view.tables:
+        _print_turns(page, table)
+    _print_losses(page, view)
 
 
-def print_cost(page: Page, analysis: Analysis, turns: Sequence[Turn], *, unfold: bool) -> None:
-    print_what_was_read(page, analysis.trace)
-    _print_total(page, analysis, turns)
-    threads: defaultdict[Thread, list[Turn]] = defaultdict(list)
-    for turn in turns:
-        threads[turn.thread].append(turn)
-    drawn = list(threads)
-    if len(threads) > _MOST_TABLES:
-        totals = {thread: spending(analysis, own) for thread, own in threads.items()}
-        ranked = sorted(threads, key=lambda thread: weight(totals[thread]), reverse=True)
-        _print_threads(page, {thread: totals[thread] for thread in ranked}, unfold=unfold)
-        drawn = drawn if unfold else ranked[:1]
-    for thread in drawn:
-        _print_turns(page, analysis, threads[thread], unfold=unfold)
-    _print_losses(page, analysis, losses(analysis, turns))
-
-
-def _print_total(page: Page, analysis: Analysis, turns: Sequence[Turn]) -> None:
-    total = spending(analysis, turns)
+def _print_total(page: Page, view: CostView) -> None:
+    total = view.total
     priced = plural(total.turns - total.unpriced, "call")
     page.heading("Cost", f"{dollars(total.cost)} for {priced}" if total.cost else "no price")
     cached = (
@@ -63,15 +36,12 @@ def _print_total(page: Page, analysis: Analysis, turns: Sequence[Turn]) -> None:
     ]
     page.paragraph(" · ".join(filter(None, facts)), lead="  ")
     if total.unpriced:
-        models = list(dict.fromkeys(t.model or "(unnamed)" for t in turns if turn_cost(analysis, t) is None))
-        names = ", ".join(excerpt(model, 40) for model in models[:_MOST_MODELS])
-        more = f" and {len(models) - _MOST_MODELS} more" if len(models) > _MOST_MODELS else ""
-        hint = f"No price for {plural(total.unpriced, 'call')} to {names}{more}; set one under [prices]."
+        names = listed((excerpt(model or "(unnamed)", 40) for model in view.unpriced_models), _MOST_MODELS)
+        hint = f"No price for {plural(total.unpriced, 'call')} to {names}; set one under [prices]."
         page.paragraph((hint, "dim"), lead="  ")
 
 
-def _print_threads(page: Page, totals: dict[Thread, Spending], *, unfold: bool) -> None:
-    listed = list(totals)[: None if unfold or len(totals) <= _MOST_THREADS + 1 else _MOST_THREADS]
+def _print_threads(page: Page, view: CostView) -> None:
     rows: list[list[Piece]] = [
         [
             excerpt(thread.session.id, 24),
@@ -82,53 +52,42 @@ def _print_threads(page: Page, totals: dict[Thread, Spending], *, unfold: bool) 
             _UNKNOWN if total.cached is None else percent(total.cached, total.input),
             dollars(total.cost) if total.cost else "",
         ]
-        for thread, total in zip(listed, totals.values(), strict=False)
+        for thread, total in view.ranking
     ]
-    order = "dearest" if any(total.cost for total in totals.values()) else "largest"
+    order = "dearest" if any(total.cost for _, total in view.ranking) else "largest"
     page.heading("Threads", (f"{order} first; open one with --session and --thread", "dim"))
     page.table(("session", "thread", "turns", "input", "cacheable", "cached", "cost"), rows, "<<>>>>>")
-    if len(totals) > len(listed):
-        page.line((f"  ⋮ {len(totals) - len(listed):,} more; --all shows them", "dim"))
+    if view.threads > len(view.ranking):
+        page.line((f"  ⋮ {view.threads - len(view.ranking):,} more; --all shows them", "dim"))
 
 
-def _print_turns(page: Page, analysis: Analysis, turns: list[Turn], *, unfold: bool) -> None:
-    folding = not unfold and len(turns) > 2 * _MOST_TURNS
-    shown = telling_turns(analysis, turns, _MOST_TURNS) if folding else set(turns)
-    rows: list[list[Piece]] = []
-    for visible, grouped in groupby(turns, shown.__contains__):
-        run = list(grouped)
-        if visible or len(run) == 1:
-            rows += (_turn_row(analysis, turn) for turn in run)
-        else:
-            rows.append(_folded_row(analysis, run))
-    page.heading(thread_title(turns[0].thread), (plural(len(turns), "turn"), "dim"))
+def _print_turns(page: Page, table: CostTable) -> None:
+    rows = [_turn_row(row) if row.spending.turns == 1 else _folded_row(row) for row in table.rows]
+    page.heading(thread_title(table.thread), (plural(table.turns, "turn"), "dim"))
     page.table(("turn", "input", "cacheable", "cached", "static", "cost", "break", ""), rows, ">>>>>>><", 1)
-    if folding:
+    if table.folded:
         page.line(("  A range shows its total cost; --all lists each turn.", "dim"))
 
 
-def _turn_row(analysis: Analysis, turn: Turn) -> list[Piece]:
-    use, cost, lost = cache_use(analysis, turn), turn_cost(analysis, turn), break_cost(analysis, turn)
-    failed = ("failed" if turn.call.reply.error else "", "dim")
+def _turn_row(row: CostRow) -> list[Piece]:
+    use, loss = row.spending, next(iter(row.losses), None)
     return [
-        str(turn.number),
-        amount(use.total, analysis.size(turn).exact),
+        str(row.first),
+        amount(use.input, use.exact_input),
         amount(use.cacheable, exact=False),
         _UNKNOWN if use.cached is None else f"{use.cached:,}",
-        _UNKNOWN if use.static is None else percent(use.static, use.total),
-        dollars(cost) if cost else "",
-        (dollars(lost) if lost else "", "yellow"),
-        (use.broken.cause.name.lower().replace("_", " "), "yellow") if use.broken else failed,
+        _UNKNOWN if use.static_share is None else percent(use.static_share, 1),
+        dollars(use.cost) if use.cost else "",
+        (dollars(loss.cost) if loss and loss.cost else "", "yellow"),
+        (loss.cause.label, "yellow") if loss else ("failed" if row.failed else "", "dim"),
     ]
 
 
-def _folded_row(analysis: Analysis, turns: list[Turn]) -> list[Piece]:
-    found = losses(analysis, turns)
-    breaks = sum(len(loss.turns) for loss in found)
-    costs = (spending(analysis, turns).cost, total_cost(loss.cost for loss in found))
-    sums = (dollars(cost) if cost else "" for cost in costs)
+def _folded_row(row: CostRow) -> list[Piece]:
+    breaks = sum(len(loss.turns) for loss in row.losses)
+    sums = (dollars(cost) if cost else "" for cost in (row.spending.cost, row.lost))
     texts = (
-        f"{turns[0].number}–{turns[-1].number}",
+        f"{row.first}–{row.last}",
         "⋮",
         "",
         "",
@@ -139,7 +98,8 @@ def _folded_row(analysis: Analysis, turns: list[Turn]) -> list[Piece]:
     return [(text, "dim") for text in texts]
 
 
-def _print_losses(page: Page, analysis: Analysis, found: list[Loss]) -> None:
+def _print_losses(page: Page, view: CostView) -> None:
+    found = view.losses
     page.heading("Cache breaks", ("cost: what was paid beyond a hit", "dim") if found else "none")
     rows: list[list[Piece]] = [
         [
@@ -147,37 +107,9 @@ def _print_losses(page: Page, analysis: Analysis, found: list[Loss]) -> None:
             f"{len(loss.turns):,}",
             amount(loss.tokens, exact=False),
             dollars(loss.cost) if loss.cost else "",
-            turn_title(loss.turns[0], analysis.trace),
+            turn_title(loss.turns[0], view.trace),
         ]
         for loss in found
     ]
     if rows:
         page.table(("cause", "turns", "tokens lost", "cost", "first"), rows, "<>>><")
-
-
-def with_cost(document: Json, analysis: Analysis, turns: Sequence[Turn]) -> Json:
-    """Add `cache` and `cost` to each turn of `inspect`'s JSON, and their totals to the whole."""
-    entries = [entry | _turn_json(analysis, t) for entry, t in zip(document["turns"], turns, strict=True)]
-    total = spending(analysis, turns)
-    breaks = [
-        {"cause": loss.cause, "turns": len(loss.turns), "lost": loss.tokens, "cost": _cost_json(loss.cost)}
-        for loss in losses(analysis, turns)
-    ]
-    totals = {"input": total.input, "unpriced": total.unpriced, **_spending_json(total, {"breaks": breaks})}
-    return document | {"turns": entries, "totals": totals}
-
-
-def _turn_json(analysis: Analysis, turn: Turn) -> Json:
-    broken, cost = cache_use(analysis, turn).broken, _cost_json(break_cost(analysis, turn))
-    described = {"cause": broken.cause, "lost": broken.lost, "cost": cost} if broken else None
-    return _spending_json(spending(analysis, [turn]), {"break": described})
-
-
-def _spending_json(total: Spending, breaks: Json) -> Json:
-    static = None if total.static_share is None else round(total.static_share, 4)
-    cache = {"cacheable": total.cacheable, "cached": total.cached, "static_share": static, **breaks}
-    return {"output": total.output, "cache": cache, "cost": _cost_json(total.cost)}
-
-
-def _cost_json(cost: Cost | None) -> Json | None:
-    return {"dollars": round(cost.dollars, 8), "estimated": cost.estimated} if cost else None

@@ -2,15 +2,15 @@
 
 from rich.text import Text
 
-from ctxdbg.analysis import Analysis, Change, Op
-from ctxdbg.analysis.compare import Comparison, PartitionChange, Run, word_diff
-from ctxdbg.analysis.layout import Entry
-from ctxdbg.model import HISTORY, Event, Partition, Turn
+from ctxdbg.model import HISTORY, Change, Entry, Event, Op, Partition
+from ctxdbg.report.diff_facts import print_fact_changes
 from ctxdbg.report.page import Page, Piece, styled
 from ctxdbg.report.palette import OP_SIGNS, OP_STYLES, partition_name
 from ctxdbg.report.wording import preview, signed
 from ctxdbg.text.display import amount, plural
 from ctxdbg.text.json import unescape
+from ctxdbg.text.word_diff import word_diff
+from ctxdbg.views.diff import DiffView, PartitionChange, Run
 
 _MOST_LISTED = 4
 _MOST_RUNS = 12
@@ -19,15 +19,20 @@ _LONGEST_CHANGE = 160
 _MOST_EDIT_LINES = 8
 
 
-def print_comparison(
-    page: Page, analysis: Analysis, before: Turn, comparison: Comparison, *, full: bool
-) -> None:
-    _print_headline(page, analysis, before, comparison)
-    page.table((), [_partition_row(row, comparison.exact) for row in comparison.partitions], "<>>><")
+def print_diff(page: Page, view: DiffView, *, full: bool) -> None:
+    _print_changes(page, view, full=full)
+    if view.facts:
+        print_fact_changes(page, view.facts, view.after.number, full=full)
+    _print_prefix(page, view)
+
+
+def _print_changes(page: Page, view: DiffView, *, full: bool) -> None:
+    _print_headline(page, view)
+    page.table((), [_partition_row(row, view.exact) for row in view.partitions], "<>>><")
     page.line()
-    runs = comparison.runs
+    runs = view.runs
     for run in runs if full else runs[:_MOST_RUNS]:
-        _print_run(page, run, comparison, full=full)
+        _print_run(page, run, view, full=full)
     if len(runs) > _MOST_RUNS and not full:
         rest = sum(len(run.changes) for run in runs[_MOST_RUNS:])
         page.line((f"  ⋮ {plural(rest, 'more change')}; --full lists them", "dim"))
@@ -35,24 +40,17 @@ def print_comparison(
         page.line("  No block changed.")
 
 
-def print_prefix(page: Page, comparison: Comparison) -> None:
-    place = (
-        f"first change at {comparison.first_change}" if comparison.first_change else "nothing in it changed"
-    )
+def _print_prefix(page: Page, view: DiffView) -> None:
+    place = f"first change at {view.first_change}" if view.first_change else "nothing in it changed"
     page.paragraph(
-        (f"shared prefix {amount(comparison.shared_prefix, comparison.exact)} tokens; {place}", "dim"),
+        (f"shared prefix {amount(view.shared_prefix, view.exact)} tokens; {place}", "dim"),
         lead="  ",
     )
 
 
-def _print_headline(page: Page, analysis: Analysis, before: Turn, comparison: Comparison) -> None:
-    after = comparison.step.after
-    old, new = analysis.size(before), analysis.size(after)
-    events = (
-        analysis.events(after)
-        if after.previous is before
-        else [e for e in Event if e in comparison.step.events]
-    )
+def _print_headline(page: Page, view: DiffView) -> None:
+    before, after, events = view.before, view.after, view.events
+    old, new = before.size, after.size
     change = ("" if old.exact and new.exact else "~") + signed(new.total - old.total)
     page.paragraph(
         (f"turn {before.number} → {after.number}", "bold"),
@@ -61,7 +59,7 @@ def _print_headline(page: Page, analysis: Analysis, before: Turn, comparison: Co
     )
     if before.model != after.model:
         page.paragraph(f"model {before.model or '?'} → {after.model or '?'}", lead="  ")
-    if before.call.request.missing or after.call.request.missing:
+    if before.missing or after.missing:
         page.paragraph(
             ("The log holds only part of these requests; the rows count that part.", "dim"), lead="  "
         )
@@ -79,12 +77,12 @@ def _partition_row(row: PartitionChange, exact: bool) -> list[Piece]:
     return [partition_name(row.partition), amount(row.before, exact), "→", amount(row.after, exact), verdict]
 
 
-def _print_run(page: Page, run: Run, comparison: Comparison, *, full: bool) -> None:
+def _print_run(page: Page, run: Run, view: DiffView, *, full: bool) -> None:
     lead = (f"{OP_SIGNS[run.op]} ", f"bold {OP_STYLES[run.op]}")
     listed = list(zip(run.changes, run.entries, strict=True))
     many = len(listed) > (1 if run.op is Op.DROPPED else _MOST_LISTED)
     if many:
-        page.paragraph(_run_title(run, comparison), lead=lead)
+        page.paragraph(_run_title(run, view), lead=lead)
         lead = ("    ", "")
     if len(listed) > _MOST_LISTED and not full:
         # What the user said is what is missed most.
@@ -96,16 +94,16 @@ def _print_run(page: Page, run: Run, comparison: Comparison, *, full: bool) -> N
         if run.op is Op.EDITED:
             edit = edit_text(change, colour=page.colour, full=full)
             page.paragraph(label, edit, lead=lead, most_lines=None if full else _MOST_EDIT_LINES)
-        elif full or entry.part in comparison.step.replacement:
+        elif full or entry.part in view.replacement:
             text = unescape(entry.part.text).strip() if full else preview(entry.part, 4 * page.width)
             page.paragraph(label, text or preview(entry.part), lead=lead)
         else:
-            page.row(lead, label, _moved(change), _size(entry, comparison.exact), preview(entry.part))
+            page.row(lead, label, _moved(change), _size(entry, view.exact), preview(entry.part))
     if len(listed) < len(run.changes):
         page.line((f"    ⋮ {len(run.changes) - len(listed):,} more; --full lists them", "dim"))
 
 
-def _run_title(run: Run, comparison: Comparison) -> str:
+def _run_title(run: Run, view: DiffView) -> str:
     partition = run.entries[0].part.partition
     what = (
         plural(run.messages, "message")
@@ -116,8 +114,8 @@ def _run_title(run: Run, comparison: Comparison) -> str:
         what = plural(len(run.entries), "tool")
     first, last = run.since
     when = f"turn {first}" if first == last else f"turns {first}–{last}"
-    title = f"{what} {run.op} ({when}, {amount(run.tokens, comparison.exact)} tokens)"
-    replaced = run.op is Op.DROPPED and partition in HISTORY and comparison.step.replacement
+    title = f"{what} {run.op} ({when}, {amount(run.tokens, view.exact)} tokens)"
+    replaced = run.op is Op.DROPPED and partition in HISTORY and view.replacement
     return f"{title}, replaced by a summary" if replaced else title
 
 

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 from rich.text import Text
 
-from ctxdbg.facts import Fact, Home, Ledger, Standing, Status
-from ctxdbg.model import Partition, Severity, Trace, Turn
+from ctxdbg.model import Partition, Severity
+from ctxdbg.model.facts import Home, Standing, Status
 from ctxdbg.report.page import Page, Piece, cell, styled
 from ctxdbg.report.palette import PARTITION_COLOURS, SEVERITY_SIGNS, SEVERITY_STYLES
 from ctxdbg.report.wording import command_line, selectors, thread_title
-from ctxdbg.rules.base import diff_command
-from ctxdbg.text.display import excerpt, plural, quote
-from ctxdbg.text.json import Json
+from ctxdbg.text.display import excerpt, listed, plural, quote
+from ctxdbg.views.facts import FactsView, FactView, LedgerTurn, LedgerView
+from ctxdbg.views.turns import TraceView
 
 HOME_SIGNS = {
     Home.KEY_FACTS: ("K", PARTITION_COLOURS[Partition.KEY_FACTS]),
@@ -48,36 +48,23 @@ _OUTCOME = 16
 _LONGEST_ARGUMENT = 24
 
 
-def fact_json(fact: Fact) -> Json:
-    thread = fact.stated.thread
-    return {
-        "session": thread.session.id,
-        "thread": thread.name,
-        "value": fact.value,
-        "text": fact.text,
-        "stated_turn": fact.stated.number,
-        "status": fact.status,
-        "lost_turn": fact.lost_turn.number if fact.lost_turn else None,
-        "cause": fact.cause.name.lower() if fact.cause else None,
-        "kind": fact.kind,
-        "standing": fact.standing,
-        "doubt": fact.doubt or None,
-        "replaces": fact.replaces.value if fact.replaces else None,
-        "replaced_by": fact.replaced_by.value if fact.replaced_by else None,
-        "moves": [{"turn": move.turn.number, "to": move.home} for move in fact.moves],
-    }
-
-
-def outcome(fact: Fact) -> tuple[str, str]:
+def outcome(fact: FactView) -> tuple[str, str]:
     """Say in a few words what became of a fact, with a style."""
-    if fact.lost_turn:
-        return f"{fact.status} at {fact.lost_turn.number}", "bold red" if fact.binding else ""
+    if fact.loss:
+        return f"{fact.status} at {fact.loss.turn.number}", "bold red" if fact.binding else ""
     if fact.status is Status.SUPERSEDED:
         return f"replaced at {fact.last.turn.number}", "dim"
     return fact.status.value, "green" if fact.status is Status.KEPT else "yellow"
 
 
-def print_ledgers(page: Page, ledgers: Sequence[Ledger], trace: Trace, *, unfold: bool) -> None:
+def print_facts(page: Page, view: FactsView, *, unfold: bool) -> None:
+    _print_ledgers(page, view.ledgers, view.trace, unfold)
+    for pin in view.unseen_pins:
+        lead = (f"{SEVERITY_SIGNS[Severity.ERROR]} ", SEVERITY_STYLES[Severity.ERROR])
+        page.paragraph(f"The pin {quote(pin)} appears in no turn.", lead=lead)
+
+
+def _print_ledgers(page: Page, ledgers: Sequence[LedgerView], trace: TraceView, unfold: bool) -> None:
     filled = [book for book in ledgers if book.facts]
     if not filled:
         page.paragraph(
@@ -108,23 +95,17 @@ def print_ledgers(page: Page, ledgers: Sequence[Ledger], trace: Trace, *, unfold
     page.paragraph(Text("  ").join(keys))
 
 
-def print_unseen_pins(page: Page, pins: Sequence[str]) -> None:
-    for pin in pins:
-        lead = (f"{SEVERITY_SIGNS[Severity.ERROR]} ", SEVERITY_STYLES[Severity.ERROR])
-        page.paragraph(f"The pin {quote(pin)} appears in no turn.", lead=lead)
-
-
-def _tally(facts: Sequence[Fact]) -> str:
+def _tally(facts: Sequence[FactView]) -> str:
     counts = Counter(fact.status for fact in facts)
     return ", ".join(f"{counts[status]:,} {status}" for status in Status if counts[status])
 
 
-def _urgency(fact: Fact) -> tuple[bool, bool, bool]:
+def _urgency(fact: FactView) -> tuple[bool, bool, bool]:
     return not (fact.binding and fact.loss), not fact.binding, fact.loss is None
 
 
-def _print_ledger(page: Page, book: Ledger, unfold: bool) -> set[Home]:
-    turns = book.thread.turns
+def _print_ledger(page: Page, book: LedgerView, unfold: bool) -> set[Home]:
+    turns = book.turns
     room = max(page.width - _NARROWEST_LABEL - _OUTCOME - 4, 8)
     per_column = -(-len(turns) // room)
     columns = [turns[at : at + per_column] for at in range(0, len(turns), per_column)]
@@ -137,7 +118,7 @@ def _print_ledger(page: Page, book: Ledger, unfold: bool) -> set[Home]:
     page.row("  ", cell(("fact", "dim"), width), "  ", (f"{_ruler(columns):{len(columns)}}  ← turn", "dim"))
     seen: set[Home] = set()
     for fact in (fact for fact in book.facts if fact in chosen):
-        homes = [_home_over(book, fact, column) for column in columns]
+        homes = [_home_over(fact, column) for column in columns]
         seen.update(filter(None, homes))
         cells = styled(*(HOME_SIGNS[home] if home else " " for home in homes))
         label = cell((labels[fact], "" if fact.binding else "dim"), width)
@@ -147,7 +128,7 @@ def _print_ledger(page: Page, book: Ledger, unfold: bool) -> set[Home]:
     return seen
 
 
-def _ruler(columns: list[list[Turn]]) -> str:
+def _ruler(columns: list[list[LedgerTurn]]) -> str:
     ruler = ""
     for place, column in enumerate(columns):
         if place == 0 or (place % 5 == 4 and len(ruler) < place):
@@ -155,35 +136,33 @@ def _ruler(columns: list[list[Turn]]) -> str:
     return ruler
 
 
-def _home_over(book: Ledger, fact: Fact, column: list[Turn]) -> Home | None:
+def _home_over(fact: FactView, column: list[LedgerTurn]) -> Home | None:
     """A column shows its last turn, unless that would hide a loss or a short life."""
-    inside = [move.home for move in fact.moves if move.turn in column]
+    numbers = range(column[0].number, column[-1].number + 1)
+    inside = [move.home for move in fact.moves if move.turn.number in numbers]
     absent = [home for home in inside if home in (Home.GONE, Home.STALE)]
-    return next(iter(absent), None) or book.home(fact, column[-1]) or next(iter(inside), None)
+    return next(iter(absent), None) or fact.home(column[-1].place) or next(iter(inside), None)
 
 
-def _sign(fact: Fact) -> Piece:
+def _sign(fact: FactView) -> Piece:
     if fact.loss:
         severity = Severity.ERROR if fact.binding else Severity.NOTE
         return SEVERITY_SIGNS[severity], SEVERITY_STYLES[severity]
     return ("*", "bold") if fact.standing is Standing.PIN else " "
 
 
-def _print_losses(page: Page, book: Ledger, trace: Trace, unfold: bool) -> None:
+def _print_losses(page: Page, book: LedgerView, trace: TraceView, unfold: bool) -> None:
     lost = sorted((fact for fact in book.facts if fact.loss), key=_urgency)
-    by_cause: defaultdict[tuple[int, str], list[Fact]] = defaultdict(list)
+    by_cause: defaultdict[tuple[int, str], list[FactView]] = defaultdict(list)
     for fact in lost:
         if fact.loss:
-            by_cause[fact.loss.turn.number, fact.cause or "gone"].append(fact)
+            by_cause[fact.loss.turn.number, fact.cause.phrase if fact.cause else "gone"].append(fact)
     if lost:
         page.line()
     for (number, cause), facts in sorted(list(by_cause.items())[: None if unfold else _MOST_LOSSES]):
-        more = f" and {len(facts) - _MOST_NAMED:,} more" if len(facts) > _MOST_NAMED else ""
-        named = ", ".join(quote(fact.value, 30) for fact in facts[:_MOST_NAMED])
-        page.paragraph((cause, "bold"), f": {named}{more}", lead=f"  turn {number}  ")
-    if lost and (turn := lost[0].lost_turn):
+        named = listed((quote(fact.value, 30) for fact in facts), _MOST_NAMED)
+        page.paragraph((cause, "bold"), f": {named}", lead=f"  turn {number}  ")
+    if lost and (loss := lost[0].loss):
         value = lost[0].value
-        arguments = (
-            ("why", value) if len(value) <= _LONGEST_ARGUMENT and value[:1] != "-" else diff_command(turn)
-        )
+        arguments = ("why", value) if len(value) <= _LONGEST_ARGUMENT and value[:1] != "-" else loss.command
         page.line(("  $ ", "dim"), (command_line(*arguments, *selectors(book.thread, trace)), "cyan"))

@@ -3,12 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
-from ctxdbg.model import Finding, Severity, Trace
+from ctxdbg.model import Finding, NotRun, Severity
 from ctxdbg.report.page import Page
 from ctxdbg.report.palette import SEVERITY_SIGNS, SEVERITY_STYLES
 from ctxdbg.report.wording import next_command, origin, turn_title
-from ctxdbg.rules import NotRun
 from ctxdbg.text.display import plural
+from ctxdbg.views.turns import TraceView
 
 _MOST_EVIDENCE = 3
 
@@ -20,7 +20,9 @@ def tally(findings: Sequence[Finding]) -> str:
     )
 
 
-def print_findings(page: Page, findings: Sequence[Finding], trace: Trace, most: int | None = None) -> None:
+def print_findings(
+    page: Page, findings: Sequence[Finding], trace: TraceView, most: int | None = None
+) -> None:
     """Print all findings, or the worst few with a count of the rest."""
     chosen = set(range(len(findings))) if most is None else _worst_of_each_rule(findings, most)
     explained: set[str] = set()
@@ -48,7 +50,7 @@ def _worst_of_each_rule(findings: Sequence[Finding], most: int) -> set[int]:
     return {position for *_, position in sorted(ranked)[:most]}
 
 
-def print_finding(page: Page, finding: Finding, trace: Trace, *, brief: bool = False) -> None:
+def print_finding(page: Page, finding: Finding, trace: TraceView, *, brief: bool = False) -> None:
     style = SEVERITY_STYLES[finding.severity]
     where = f"  {turn_title(finding.turn, trace)} · {origin(finding.turn)}"
     lead = (f"{SEVERITY_SIGNS[finding.severity]} ", style)

@@ -4,8 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from rich.text import Text
 
-from ctxdbg.analysis import Op
-from ctxdbg.model import Partition, Severity
+from ctxdbg.model import Op, Partition, Severity
 
 # Mid tones, which read on light and dark backgrounds. The letter stands in where there is no colour.
 _PARTITIONS = {

@@ -1,28 +1,18 @@
 """`diff OLD NEW`: a context regression, or a model regression?"""
 
-from ctxdbg.analysis import Analysis
-from ctxdbg.analysis.compare import compare
-from ctxdbg.model import Kind, Turn
-from ctxdbg.report.diff import print_comparison, print_prefix
+from ctxdbg.report.diff import print_diff
 from ctxdbg.report.page import Page
 from ctxdbg.report.wording import thread_title
 from ctxdbg.text.display import excerpt, plural
-from ctxdbg.text.json import Json
-from ctxdbg.views.recordings import Difference, Divergence
+from ctxdbg.views.recordings import Difference, Divergence, RecordingsView
 
 _MOST_THREADS = 10
-_WORST_FIRST = (Difference.CONTEXT, Difference.LENGTH, Difference.ANSWERS, Difference.SAME)
 
 
-def print_partings(page: Page, analysis: Analysis, partings: list[Divergence], *, full: bool) -> None:
-    differing = sorted(
-        (p for p in partings if p.outcome is not Difference.SAME), key=lambda p: _WORST_FIRST.index(p.outcome)
-    )
+def print_recordings(page: Page, view: RecordingsView, *, full: bool) -> None:
+    partings, differing = view.threads, view.differing
     if not differing:
-        answered = all(
-            p.old and p.new and None not in (p.old.call.reply.blocks, p.new.call.reply.blocks)
-            for p in partings
-        )
+        answered = all(parting.answered for parting in partings)
         answers = "and so are the answers" if answered else "and so are the answers that both recorded"
         page.paragraph(f"The contexts are the same on every turn, {answers}.")
         return
@@ -36,7 +26,13 @@ def print_partings(page: Page, analysis: Analysis, partings: list[Divergence], *
         )
     if len(differing) < len(partings):
         page.line((f"Alike in both: {plural(len(partings) - len(differing), 'other thread')}.", "dim"))
-    _print_detail(page, analysis, differing[0], full=full)
+    if view.diff or view.answers:
+        page.line()
+    if view.diff:
+        print_diff(page, view.diff, full=full)
+    for side, (model, text) in zip(("old", "new"), view.answers, strict=False):
+        said = excerpt(text, 300) or "(empty)"
+        page.paragraph((f"{model}: " if model else "", "dim"), said, lead=f"  {side}  ")
 
 
 def _sentence(parting: Divergence) -> str:
@@ -53,44 +49,5 @@ def _sentence(parting: Divergence) -> str:
         return f"The contexts are the same; only the answers differ, first at turn {new.number}."
     return (
         f"The contexts are the same up to turn {new.number}, where only the answers differ."
-        f" From turn {parting.contexts_part_at.number} the contexts part, because they carry those answers."
+        f" From turn {parting.contexts_part_at} the contexts part, because they carry those answers."
     )
-
-
-def _print_detail(page: Page, analysis: Analysis, parting: Divergence, *, full: bool) -> None:
-    if parting.old is None or parting.new is None:
-        return
-    page.line()
-    if parting.outcome is Difference.CONTEXT:
-        comparison = compare(analysis, parting.old, parting.new)
-        print_comparison(page, analysis, parting.old, comparison, full=full)
-        print_prefix(page, comparison)
-        return
-    for side, turn in (("old", parting.old), ("new", parting.new)):
-        page.paragraph((f"{turn.model}: " if turn.model else "", "dim"), _answer(turn), lead=f"  {side}  ")
-
-
-def _answer(turn: Turn) -> str:
-    reply = turn.call.reply
-    said = (f"{b.name} {b.text}" for b in reply.blocks or () if b.kind is not Kind.REASONING)
-    return excerpt(reply.error.message if reply.error else " ".join(said), 300) or "(empty)"
-
-
-def partings_json(partings: list[Divergence]) -> Json:
-    threads = []
-    for parting in partings:
-        turn = parting.new or parting.old
-        differs = parting.outcome is not Difference.SAME
-        threads.append(
-            {
-                "session": turn.session.id if turn else None,
-                "thread": turn.thread.name if turn else None,
-                "outcome": parting.outcome,
-                "turn": turn.number if turn and differs else None,
-                "partitions": parting.partitions,
-            }
-        )
-    return {
-        "outcome": min((parting.outcome for parting in partings), key=_WORST_FIRST.index),
-        "threads": threads,
-    }

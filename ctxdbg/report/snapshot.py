@@ -1,28 +1,25 @@
 """`show`: a snapshot in the order in which the model read it."""
 
-from ctxdbg.analysis import Analysis
-from ctxdbg.analysis.layout import Entry, place_name
-from ctxdbg.model import Block, Kind, Turn
+from ctxdbg.model import Block, Kind, Reply
 from ctxdbg.report.page import Page
 from ctxdbg.report.palette import PARTITION_COLOURS
 from ctxdbg.report.turn import print_turn_heading
 from ctxdbg.text.display import amount
 from ctxdbg.text.json import unescape
+from ctxdbg.views.snapshot import SnapshotView
 
 _MOST_LINES = 6
 _MOST_LINES_OF_A_TOOL = 1
 
 
-def print_snapshot(
-    page: Page, analysis: Analysis, turn: Turn, entries: list[Entry], *, full: bool, with_reply: bool
-) -> None:
-    print_turn_heading(page, analysis, turn)
-    exact = analysis.meter(turn).exact
+def print_snapshot(page: Page, view: SnapshotView, *, full: bool, with_reply: bool) -> None:
+    turn, entries, exact = view.turn, view.entries, view.turn.exact_blocks
+    print_turn_heading(page, turn)
     page.line()
     shortened = False
     for entry in entries:
         block, colour = entry.part.block, PARTITION_COLOURS[entry.partition]
-        about = [place_name(entry.placed, turn), f"{amount(entry.tokens, exact)} tokens"]
+        about = [entry.placed.address(turn.api), f"{amount(entry.tokens, exact)} tokens"]
         about += ["failed"] * block.failed + ["not typed by the user"] * block.injected
         name = entry.tool or (block.name if block.kind is Kind.OTHER else "")
         page.row(
@@ -32,14 +29,13 @@ def print_snapshot(
     if not entries:
         page.line("The log has no such block on this turn.")
     if with_reply:
-        shortened |= _print_reply(page, turn, full=full)
+        shortened |= _print_reply(page, view.reply, full=full)
     if shortened:
         page.line()
         page.line(("Long blocks are shortened; --full prints them whole.", "dim"))
 
 
-def _print_reply(page: Page, turn: Turn, *, full: bool) -> bool:
-    reply = turn.call.reply
+def _print_reply(page: Page, reply: Reply, *, full: bool) -> bool:
     state = "not recorded" if reply.blocks is None else reply.stop_reason if reply.blocks else "empty"
     page.heading("reply", ("failed" if reply.error else state, "dim"))
     if reply.error:

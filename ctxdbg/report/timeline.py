@@ -4,53 +4,45 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 
-from ctxdbg.analysis import Analysis
-from ctxdbg.analysis.peaks import growth, peak
-from ctxdbg.model import Finding, Severity, Thread, Turn
+from ctxdbg.model import Finding, Severity, TurnRef
 from ctxdbg.report.page import Page, Piece, cell
 from ctxdbg.report.palette import SEVERITY_SIGNS, SEVERITY_STYLES, bar, legend
 from ctxdbg.report.wording import percent, signed, thread_title
 from ctxdbg.text.display import amount, plural
-from ctxdbg.views.highlights import notable_turns
+from ctxdbg.views.overview import TimelineView
+from ctxdbg.views.turns import TurnView
 
 _BESIDE_THE_BAR = 43
 _LEAST_FOR_EVENTS = 9
 
 
-def print_timeline(
-    page: Page, analysis: Analysis, thread: Thread, findings: Sequence[Finding], most: int | None
-) -> None:
-    """Print a row for every turn, or for about `most` notable ones."""
-    top = peak(analysis, thread)
-    window = analysis.window(top)
+def print_timeline(page: Page, view: TimelineView, findings: Sequence[Finding]) -> None:
+    window, notable = view.peak.window, view.notable
     room = f"window {window.size:,}" if window else "window unknown (set --window)"
-    page.heading(thread_title(thread), (f"{plural(len(thread.turns), 'turn')} · {room}", "dim"))
-    rows = _Rows(page, analysis, thread, findings)
-    folding = most is not None and len(thread.turns) > most + most // 2
-    shown = notable_turns(analysis, thread, findings, most) if folding and most else set(thread.turns)
+    page.heading(thread_title(view.thread), (f"{plural(len(view.turns), 'turn')} · {room}", "dim"))
+    rows = _Rows(page, view, findings)
     rows.header()
-    for visible, run in groupby(thread.turns, shown.__contains__):
+    for visible, run in groupby(view.turns, lambda turn: notable is None or turn.number in notable):
         turns = list(run)
         if visible or len(turns) == 1:
             for turn in turns:
                 rows.turn(turn)
         else:
             rows.folded(turns)
-    present = {partition for turn in thread.turns for partition in analysis.size(turn).partitions}
+    present = {partition for turn in view.turns for partition in turn.size.partitions}
     page.paragraph(legend(present, colour=page.colour), lead="  ")
 
 
 class _Rows:
-    def __init__(self, page: Page, analysis: Analysis, thread: Thread, findings: Sequence[Finding]) -> None:
+    def __init__(self, page: Page, view: TimelineView, findings: Sequence[Finding]) -> None:
         self._page = page
-        self._analysis = analysis
-        self._full = analysis.size(peak(analysis, thread)).total
-        self._number_width = max(4, len(str(thread.turns[-1].number)))
+        self._full = view.peak.size.total
+        self._number_width = max(4, len(str(view.turns[-1].number)))
         self._count_width = max(7, len(f"~+{self._full:,}"))
-        events = max(len(", ".join(analysis.events(turn))) for turn in thread.turns)
+        events = max(len(", ".join(turn.events)) for turn in view.turns)
         beside = _BESIDE_THE_BAR + 2 * (self._count_width - 7) + max(events, _LEAST_FOR_EVENTS)
         self._bar_width = max(8, page.width - beside)
-        self._worst: dict[Turn, Severity] = {}
+        self._worst: dict[TurnRef, Severity] = {}
         for finding in findings:
             self._worst.setdefault(finding.turn, finding.severity)
 
@@ -58,11 +50,10 @@ class _Rows:
         titles = ("", "turn", "context", "tokens", "change", "window", "fingerprint", "events")
         self._print(*((title, "dim") for title in titles))
 
-    def turn(self, turn: Turn) -> None:
-        analysis = self._analysis
-        size, window, change = analysis.size(turn), analysis.window(turn), growth(analysis, turn)
-        estimated = change and not (size.exact and turn.previous and analysis.size(turn.previous).exact)
-        severity = self._worst.get(turn)
+    def turn(self, turn: TurnView) -> None:
+        size, window, change = turn.size, turn.window, turn.growth
+        estimated = change and not turn.exact_growth
+        severity = self._worst.get(turn.ref)
         self._print(
             (SEVERITY_SIGNS[severity], SEVERITY_STYLES[severity]) if severity else "",
             str(turn.number),
@@ -70,12 +61,12 @@ class _Rows:
             amount(size.total, size.exact),
             "" if change is None else ("~" if estimated else "") + signed(change),
             percent(size.total, window.size, exact=size.exact) if window else ("?", "dim"),
-            (analysis.fingerprint(turn)[:8], "dim"),
-            (", ".join(analysis.events(turn)), "bold"),
+            (turn.fingerprint[:8], "dim"),
+            (", ".join(turn.events), "bold"),
         )
 
-    def folded(self, turns: list[Turn]) -> None:
-        events = Counter(event for turn in turns for event in self._analysis.events(turn))
+    def folded(self, turns: list[TurnView]) -> None:
+        events = Counter(event for turn in turns for event in turn.events)
         happened = "".join(f", {count:,} {event}" for event, count in events.items())
         dots = cell("⋮", self._number_width + 1, right=True)
         self._page.row((f"{dots.plain} {plural(len(turns), 'turn')}{happened}", "dim"))

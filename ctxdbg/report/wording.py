@@ -3,10 +3,10 @@
 import shlex
 from pathlib import Path
 
-from ctxdbg.analysis import Part
-from ctxdbg.model import MAIN, Finding, Identity, Thread, Trace, Turn
+from ctxdbg.model import MAIN, Cost, Finding, Identity, Part, ThreadRef, TurnRef
 from ctxdbg.text.display import excerpt
 from ctxdbg.text.json import unescape
+from ctxdbg.views.turns import TraceView
 
 
 def signed(change: int) -> str:
@@ -18,26 +18,38 @@ def percent(part: float, whole: float, *, exact: bool = True) -> str:
     return "<1%" if 0 < share < 0.5 else f"{'' if exact else '~'}{share:.0f}%"
 
 
+def dollars(cost: Cost) -> str:
+    """Write cents, and for a small sum hundredths of a cent."""
+    if 0 < cost.dollars < 0.00005:
+        return "<$0.0001"
+    figure = f"{cost.dollars:,.2f}" if cost.dollars >= 1 or not cost.dollars else f"{cost.dollars:.4f}"
+    return f"{'~' if cost.estimated else ''}${figure}"
+
+
+def agent_name(name: str) -> str:
+    return excerpt(name, 40)
+
+
 def short_path(path: str) -> str:
     """Drop the working folder from the front of a path."""
     here = Path.cwd()
     return str(Path(path).relative_to(here)) if Path(path).is_relative_to(here) else path
 
 
-def origin(turn: Turn) -> str:
-    return f"{Path(turn.call.path).name}:{turn.call.line}"
+def origin(turn: TurnRef) -> str:
+    return f"{Path(turn.path).name}:{turn.line}"
 
 
-def thread_title(thread: Thread) -> str:
+def thread_title(thread: ThreadRef) -> str:
     session = thread.session
     guessed = " (no ids in the log)" if session.identity is Identity.INFERRED else ""
     return f"session {session.id}{guessed}" + ("" if thread.name == MAIN else f" · thread {thread.name}")
 
 
-def turn_title(turn: Turn, trace: Trace) -> str:
+def turn_title(turn: TurnRef, trace: TraceView) -> str:
     """Name a turn with as much of its address as this trace needs."""
-    session = [excerpt(turn.session.id, 24)] if len(trace.sessions) > 1 else []
-    thread = [] if turn.thread is turn.session.main else [excerpt(turn.thread.name, 24)]
+    session = [excerpt(turn.session.id, 24)] if trace.sessions > 1 else []
+    thread = [] if turn.thread.main else [excerpt(turn.thread.name, 24)]
     return " ".join([*session, *thread, f"turn {turn.number}"])
 
 
@@ -47,10 +59,10 @@ def preview(part: Part, limit: int = 200) -> str:
     return excerpt(unescape(part.text[: limit * 8]), limit) or "(empty)"
 
 
-def selectors(thread: Thread, trace: Trace) -> list[str]:
+def selectors(thread: ThreadRef, trace: TraceView) -> list[str]:
     """The flags that pick this thread out of the trace."""
-    session = [("--session", thread.session.id)] if len(trace.sessions) > 1 else []
-    flags = session + ([] if thread is thread.session.main else [("--thread", thread.name)])
+    session = [("--session", thread.session.id)] if trace.sessions > 1 else []
+    flags = session + ([] if thread.main else [("--thread", thread.name)])
     return [word for flag in flags for word in (["=".join(flag)] if flag[1].startswith("-") else flag)]
 
 
@@ -59,6 +71,6 @@ def command_line(*arguments: str) -> str:
     return " ".join(["ctxdbg", *(shlex.quote(" ".join(argument.splitlines())) for argument in arguments)])
 
 
-def next_command(finding: Finding, trace: Trace) -> str:
+def next_command(finding: Finding, trace: TraceView) -> str:
     """It names no trace, because a command that is given none takes the one last opened."""
     return command_line(*finding.command, *selectors(finding.turn.thread, trace))

@@ -1,24 +1,29 @@
 """What a rule is."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar, cast
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.model import Block, Finding, Severity, Turn
+from ctxdbg.model import Block, Finding, Session, Severity, Turn, TurnRef
 
 T = TypeVar("T")
+Hit = TypeVar("Hit")
 
 
-@dataclass(frozen=True)
-class NotRun:
-    """A rule lacks its evidence. It is then listed as not run, never as passed."""
+class Coverage(NamedTuple):
+    """How much of a session a rule could judge. What it could not is listed as not run, never as passed.
 
-    reason: str
-    """Short, and the same words for the same lack, so that reports can group rules by it."""
-    partly: bool = False
-    """It ran on some of the trace."""
+    A scan that yields none has judged its whole session.
+    """
+
+    judged: bool
+    """It judged something."""
+    lack: str = ""
+    """What it lacked for the rest. The same words for the same lack, so that reports can group by it."""
+    tolerable: bool = False
+    """The lack is worth a word only if no other session could be judged either."""
 
 
 def setting(default: T, meaning: str) -> T:
@@ -27,32 +32,36 @@ def setting(default: T, meaning: str) -> T:
 
 
 @dataclass(frozen=True)
-class Rule(ABC):
+class Rule(ABC, Generic[Hit]):
     """A rule is a frozen dataclass whose fields are its settings.
+
+    `scan` looks at one session and yields hits, which are small, plain data: a `Finding`, or a type of
+    the rule's own. `merge` makes findings of the hits of any number of sessions, perhaps in another process.
 
     Its docstring is its manual: a summary line, what it means and when it holds back, and last a
     paragraph that starts with "Example:".
     """
 
     id: ClassVar[str]
+    group: ClassVar[str]
     severity: ClassVar[Severity]
     """The usual severity of its findings."""
     fix: ClassVar[str]
     compares_turns: ClassVar[bool] = True
     """Its findings rest on turns being joined rightly, so after a doubtful join they are only notes."""
     needs_all_files: ClassVar[bool] = False
-    """`check` runs most rules on one recording at a time, and these on all of them together."""
-
-    @classmethod
-    def group(cls) -> str:
-        return cls.__module__.split(".")[-2]
+    """`check` merges the hits of most rules one recording at a time, and these over all of them."""
 
     @abstractmethod
-    def check(self, analysis: Analysis) -> Iterator[Finding | NotRun]: ...
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[Hit | Coverage]: ...
+
+    def merge(self, hits: Sequence[Hit]) -> Iterator[Finding]:
+        """By default a hit is a finding."""
+        return iter(cast(Sequence[Finding], hits))
 
     def finding(
         self,
-        turn: Turn,
+        turn: Turn | TurnRef,
         message: str,
         *,
         severity: Severity | None = None,
@@ -69,7 +78,7 @@ class Rule(ABC):
         return Finding(
             self.id,
             severity or self.severity,
-            turn,
+            turn.ref if isinstance(turn, Turn) else turn,
             message,
             fix or self.fix,
             subject or tool,

@@ -2,29 +2,23 @@
 
 import importlib
 import pkgutil
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
+from typing import Any
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.config import Config, bind
 from ctxdbg.errors import UsageError, did_you_mean
-from ctxdbg.model import Event, Finding, Severity, Trace, Turn
-from ctxdbg.rules.base import NotRun, Rule
-from ctxdbg.rules.parallel import check_all
+from ctxdbg.model import Finding, NotRun, Session, Severity, Turn, Verdict
+from ctxdbg.rules.base import Coverage, Rule
+from ctxdbg.rules.scanning import Scan, scan_session, scan_trace
+
+Configured = tuple[Rule[Any], Severity | None]
+"""A rule with its settings, and the severity that the user gave it."""
 
 GROUPS = ("memory", "tools", "budget", "isolation", "agents")
 _URGENCY = ("isolation", "memory", "agents", "budget", "tools")
-
-
-@dataclass(frozen=True)
-class Verdict:
-    findings: list[Finding] = field(default_factory=list)
-    """Worst first."""
-    ran: list[str] = field(default_factory=list)
-    not_run: Mapping[str, NotRun] = field(default_factory=dict)
-    """A rule that ran on only part of the trace is both here and in `ran`."""
-    silenced: int = 0
 
 
 @dataclass(frozen=True)
@@ -33,26 +27,27 @@ class _Override:
 
 
 @cache
-def all_rules() -> dict[str, type[Rule]]:
+def all_rules() -> dict[str, type[Rule[Any]]]:
     found = {}
     for group in GROUPS:
         package = importlib.import_module(f"{__package__}.{group}")
         for entry in pkgutil.iter_modules(package.__path__):
             module = importlib.import_module(f"{package.__name__}.{entry.name}")
             for member in vars(module).values():
-                if isinstance(member, type) and issubclass(member, Rule) and member is not Rule:
+                if isinstance(member, type) and issubclass(member, Rule) and hasattr(member, "id"):
                     found[member.id] = member
     return found
 
 
-def rule_named(rule_id: str) -> type[Rule]:
+def rule_named(rule_id: str) -> type[Rule[Any]]:
     if rule_id not in all_rules():
         raise UsageError(f"unknown rule {rule_id}", did_you_mean(rule_id, all_rules()))
     return all_rules()[rule_id]
 
 
-def configured_rules(config: Config) -> list[tuple[Rule, Severity | None]]:
-    """Return the selected rules with their settings, and the severity that the user gave each."""
+def configured_rules(config: Config, only: Iterable[str] | None = None) -> list[Configured]:
+    """Return the selected rules, or those of them that are named."""
+    wanted = set(all_rules() if only is None else only)
     silenced = (silence.rule for silence in config.silence)
     for rule_id in (*config.rules, *config.check.select, *config.check.ignore, *silenced):
         rule_named(rule_id)
@@ -61,29 +56,15 @@ def configured_rules(config: Config) -> list[tuple[Rule, Severity | None]]:
         table, where = dict(config.rules.get(rule_id, {})), f"rules.{rule_id}"
         override = bind(_Override, {"severity": table.pop("severity")} if "severity" in table else {}, where)
         rule = bind(shape, table, where) if table else shape()
-        if config.check.selects(rule_id):
+        if config.check.selects(rule_id) and rule_id in wanted:
             rules.append((rule, override.severity))
     return rules
 
 
 def run_rules(analysis: Analysis, only: Iterable[str] | None = None, workers: int = 1) -> Verdict:
     """Run the configured rules, or those of them that are named."""
-    wanted = set(all_rules() if only is None else only)
-    rules = [pair for pair in configured_rules(analysis.config) if pair[0].id in wanted]
-    if len(rules) > 1:
-        analysis.count_everything()
-    findings: list[Finding] = []
-    not_run: dict[str, NotRun] = {}
-    results = check_all(analysis, [rule for rule, _ in rules], workers)
-    for rule, severity in rules:
-        for result in results[rule.id]:
-            if isinstance(result, NotRun):
-                not_run.setdefault(rule.id, result)
-            elif not (rule.compares_turns and Event.ASIDE in result.turn.events):
-                findings.append(_weighed(result, rule, severity))
-    shown = [finding for finding in findings if not _is_silenced(finding, analysis.config)]
-    ran = [rule.id for rule, _ in rules if rule.id not in not_run or not_run[rule.id].partly]
-    return Verdict(worst_first(shown), ran, not_run, len(findings) - len(shown))
+    rules = configured_rules(analysis.config, only)
+    return merge_scans(scan_trace(analysis, [rule for rule, _ in rules], workers), rules, analysis.config)
 
 
 def verdict_on(
@@ -91,33 +72,66 @@ def verdict_on(
 ) -> Verdict:
     """Return the findings on some of the trace's turns.
 
-    A cause that many sessions share is reported once, perhaps in another session. So the chosen
-    sessions are also checked by themselves.
+    A cause that many sessions share is reported once, perhaps in another session. So the hits of the
+    chosen sessions are also merged by themselves.
     """
-    wanted = set(turns)
-    verdict = run_rules(analysis, only, workers)
-    findings = [finding for finding in verdict.findings if finding.turn in wanted]
-    sessions = {turn.session for turn in wanted}
-    if len(sessions) < len(analysis.trace.sessions):
-        alone = Analysis(Trace([one for one in analysis.trace.sessions if one in sessions]), analysis.config)
+    config, sessions, chosen = analysis.config, analysis.trace.sessions, list(turns)
+    rules = configured_rules(config, only)
+    scans = scan_trace(analysis, [rule for rule, _ in rules], workers)
+    verdict = merge_scans(scans, rules, config)
+    orders, wanted = {turn.order for turn in chosen}, {turn.session for turn in chosen}
+    findings = [finding for finding in verdict.findings if finding.turn.order in orders]
+    if len(wanted) < len(sessions):
+        own = [scan for scan, session in zip(scans, sessions, strict=True) if session in wanted]
         found = {(finding.rule, finding.subject) for finding in findings}
-        own = run_rules(
-            alone, [rule for rule in verdict.ran if not all_rules()[rule].needs_all_files]
-        ).findings
-        findings += (f for f in own if f.turn in wanted and (f.rule, f.subject) not in found)
+        alone = merge_scans(own, [pair for pair in rules if not pair[0].needs_all_files], config).findings
+        findings += (f for f in alone if f.turn.order in orders and (f.rule, f.subject) not in found)
     return replace(verdict, findings=worst_first(findings))
+
+
+def session_findings(analysis: Analysis, session: Session, only: Iterable[str]) -> list[Finding]:
+    """Run the named rules on one session, as if the trace held no other."""
+    rules = configured_rules(analysis.config, only)
+    scan = scan_session(analysis, session, [rule for rule, _ in rules])
+    return merge_scans([scan], rules, analysis.config).findings
+
+
+def merge_scans(scans: Sequence[Scan], rules: Sequence[Configured], config: Config) -> Verdict:
+    findings: list[Finding] = []
+    not_run: dict[str, NotRun] = {}
+    for rule, severity in rules:
+        yielded = [scan[rule.id] for scan in scans]
+        if lack := _lack(yielded):
+            not_run[rule.id] = lack
+        merged = rule.merge([hit for items in yielded for hit in items if not isinstance(hit, Coverage)])
+        findings += (
+            _weighed(f, rule, severity) for f in merged if not (rule.compares_turns and f.turn.aside)
+        )
+    shown = [finding for finding in findings if not _is_silenced(finding, config)]
+    ran = [rule.id for rule, _ in rules if rule.id not in not_run or not_run[rule.id].partly]
+    return Verdict(worst_first(shown), ran, not_run, len(findings) - len(shown))
+
+
+def _lack(sessions: list[list[Any]]) -> NotRun | None:
+    stated = (
+        [item for item in items if isinstance(item, Coverage)] or [Coverage(True)] for items in sessions
+    )
+    coverages = [coverage for own in stated for coverage in own]
+    judged = any(coverage.judged for coverage in coverages)
+    lacks = [one for one in coverages if one.lack and not (one.tolerable and judged)]
+    return NotRun(min(lacks, key=lambda one: one.tolerable).lack, partly=judged) if lacks else None
 
 
 def worst_first(findings: Iterable[Finding]) -> list[Finding]:
     """By severity; then leaks, forgetting and other broken answers before waste; then by tokens at stake."""
     urgency = {
-        rule_id: _URGENCY.index(rule.group()) if rule.severity is Severity.ERROR else len(_URGENCY)
+        rule_id: _URGENCY.index(rule.group) if rule.severity is Severity.ERROR else len(_URGENCY)
         for rule_id, rule in all_rules().items()
     }
     return sorted(findings, key=lambda f: (f.severity.rank, urgency.get(f.rule, 0), -f.tokens, f.turn.order))
 
 
-def _weighed(finding: Finding, rule: Rule, severity: Severity | None) -> Finding:
+def _weighed(finding: Finding, rule: Rule[Any], severity: Severity | None) -> Finding:
     if rule.compares_turns and finding.turn.doubtful:
         doubt = "The log has no session ids, and it is a guess that this turn continues the one before."
         return replace(finding, severity=Severity.NOTE, evidence=(*finding.evidence, doubt))
@@ -125,6 +139,4 @@ def _weighed(finding: Finding, rule: Rule, severity: Severity | None) -> Finding
 
 
 def _is_silenced(finding: Finding, config: Config) -> bool:
-    return any(
-        silence.covers(finding.rule, finding.tool, finding.turn.call.path) for silence in config.silence
-    )
+    return any(silence.covers(finding.rule, finding.tool, finding.turn.path) for silence in config.silence)

@@ -1,6 +1,7 @@
 """Small text helpers that every layer may use."""
 
 import re
+from collections.abc import Iterable
 
 _QUOTATION = re.compile("“[^”]*”")
 _STRAIGHT_QUOTES = str.maketrans("“”", '""')
@@ -33,6 +34,20 @@ def without_quotes(sentence: str) -> str:
 
 def plural(count: int, noun: str, nouns: str = "") -> str:
     return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"
+
+
+def listed(items: Iterable[str], most: int | None) -> str:
+    """Join the first few items, and count the rest: "a, b and 3 more"."""
+    items = list(items)
+    rest = len(items) - len(items[:most])
+    return ", ".join(items[:most]) + (f" and {rest:,} more" if rest else "")
+
+
+def enumerated(items: Iterable[str], most: int) -> str:
+    """Join distinct items as a sentence does: "a, b and c". One too many is named, not counted."""
+    items = list(dict.fromkeys(items))
+    shown = items if len(items) <= most + 1 else [*items[:most], f"{len(items) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
 
 
 def amount(tokens: int, exact: bool) -> str:

@@ -14,7 +14,8 @@ from ctxdbg.errors import RecordError
 
 Json = dict[str, Any]
 
-TOO_DEEP = "JSON is nested too deeply (the limit is 250 levels)"
+_DEEPEST = 250
+TOO_DEEP = f"JSON is nested too deeply (the limit is {_DEEPEST} levels)"
 _LONGEST_REPR = 1_000_000
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
@@ -63,7 +64,35 @@ def dumps(value: Any, *, sort_keys: bool = False) -> str:
 
 
 def structure(text: str) -> Json | list[Any] | None:
-    """Return the object or list that a text spells as JSON or as a Python repr, else None."""
+    """Return the object or list that a text spells as JSON or as a Python repr, else None.
+
+    One that is nested too deeply gives None too, so whatever this returns can be walked and written.
+    """
+    try:
+        value = any_structure(text)
+        _refuse_if_too_deep(value, text)
+    except RecordError:
+        return None
+    return value
+
+
+def spelled_value(text: str) -> Any:
+    """Return the JSON value that a text spells, or else the text, as also where it is nested too deeply."""
+    try:
+        value = loads(text)
+        _refuse_if_too_deep(value, text)
+    except (ValueError, RecordError):
+        return text
+    return value
+
+
+def _refuse_if_too_deep(value: Any, text: str) -> None:
+    if text.count("[") + text.count("{") > _DEEPEST:
+        dumps(value)
+
+
+def any_structure(text: str) -> Json | list[Any] | None:
+    """As `structure`, for a reader that must report what is too deep. Raises `RecordError` for that."""
     text = text.strip()
     if text[:1] + text[-1:] not in ("{}", "[]"):
         return None
@@ -94,7 +123,7 @@ def unescape(text: str) -> str:
 
 def unwrap(value: Any) -> Any:
     """Return what a JSON string holds, as loggers often store bodies; any other value as it is."""
-    if isinstance(value, str) and (inner := structure(value)) is not None:
+    if isinstance(value, str) and (inner := any_structure(value)) is not None:
         return inner
     return value
 

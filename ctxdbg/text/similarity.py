@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import groupby, islice
 
+import xxhash
+
 # The letter of an escape such as \n is no part of the next word. Each Chinese character is a word.
 _WORD = re.compile(r"(?:(?<=\\)[nrt])?+([\u3400-\u9fff]|[^\W\u3400-\u9fff]+)")
 
@@ -61,6 +63,11 @@ def containment(ours: set[str], theirs: set[str]) -> float:
     return len(ours & theirs) / min(len(ours), len(theirs)) if ours and theirs else 0.0
 
 
+def dice(ours: set[str], theirs: set[str]) -> float:
+    """Return how much two sets overlap, from 0 to 1. Two empty sets are alike."""
+    return 2 * len(ours & theirs) / (len(ours) + len(theirs)) if ours or theirs else 1.0
+
+
 def common_start(ours: Sequence[object], theirs: Sequence[object]) -> int:
     """Return how many characters or items both start with. Halving keeps the comparing in C."""
     low, high = 0, min(len(ours), len(theirs))
@@ -68,3 +75,8 @@ def common_start(ours: Sequence[object], theirs: Sequence[object]) -> int:
         middle = (low + high + 1) // 2
         low, high = (middle, high) if ours[low:middle] == theirs[low:middle] else (low, middle - 1)
     return low
+
+
+def digest(text: str) -> int:
+    """A hash of a text that is the same in every process."""
+    return xxhash.xxh3_64_intdigest(text.encode(errors="replace"))

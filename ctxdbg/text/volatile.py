@@ -15,7 +15,14 @@ _STAMP = re.compile(
     re.IGNORECASE | re.ASCII,
 )
 
+_RANDOM_ID = re.compile(r"(?<![^\W_])[0-9a-f]{6,64}(?:-[0-9a-f]{4,12}){0,4}(?![^\W_])|\d{4,}")
+
 
 def without_stamps(text: str) -> str:
     """Only labelled values go: a bare id or date may be the very thing that was asked for."""
     return _STAMP.sub("", text)
+
+
+def without_random_ids(text: str) -> str:
+    """Take out the ids that differ from one recording to the next, for a finding's subject."""
+    return _RANDOM_ID.sub("*", text)

@@ -14,11 +14,15 @@ _SHORTEST_TASK = 12
 _MEMORY = (Partition.SUMMARY, Partition.KEY_FACTS)
 
 
-@lru_cache(maxsize=4096)
 def _sections(block: Block) -> tuple[Section, ...]:
     if block.partition or block.kind is not Kind.TEXT:
         return (Section(block.partition, block.text),)
-    return tuple(split_sections(block.text, block.role))
+    return _split(block.text, block.role)
+
+
+@lru_cache(maxsize=1024)
+def _split(text: str, role: Role) -> tuple[Section, ...]:
+    return tuple(split_sections(text, role))
 
 
 def clues(blocks: Iterable[Block]) -> Iterator[str]:

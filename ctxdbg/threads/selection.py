@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from ctxdbg.errors import UsageError
 from ctxdbg.model import Session, Thread, Trace, Turn
-from ctxdbg.text.display import excerpt
+from ctxdbg.text.display import excerpt, listed
 
 _TURN = re.compile(r"(?:turn ?)?(\d{1,18}|last)", re.IGNORECASE | re.ASCII)
 _MOST_LISTED = 8
@@ -42,7 +42,7 @@ def select_turns(trace: Trace, words: Sequence[str], session: str | None, thread
     if len(whole) == 1:
         return whole[0]
     if whole:
-        sessions = _listing(turns[0].session.id for turns in whole)
+        sessions = _names(turns[0].session.id for turns in whole)
         raise UsageError(
             f"{len(whole):,} sessions have that turn: {sessions}", "Choose one with --session ID."
         )
@@ -68,11 +68,9 @@ def _unique(what: str, wanted: str, names: list[str]) -> str:
     if len(fitting) == 1:
         return fitting[0]
     if fitting:
-        raise UsageError(f"{len(fitting):,} {what}s start with {wanted}: {_listing(fitting)}")
-    raise UsageError(f"there is no {what} {wanted}", f"This trace has: {_listing(names)}.")
+        raise UsageError(f"{len(fitting):,} {what}s start with {wanted}: {_names(fitting)}")
+    raise UsageError(f"there is no {what} {wanted}", f"This trace has: {_names(names)}.")
 
 
-def _listing(names: Iterable[str]) -> str:
-    listed = [excerpt(name) for name in names]
-    more = f" and {len(listed) - _MOST_LISTED:,} more" if len(listed) > _MOST_LISTED else ""
-    return ", ".join(listed[:_MOST_LISTED]) + more
+def _names(names: Iterable[str]) -> str:
+    return listed(map(excerpt, names), _MOST_LISTED)

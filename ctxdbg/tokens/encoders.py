@@ -1,7 +1,7 @@
 """Vocabularies: the embedded ones of toktok, and any other that tiktoken knows."""
 
 from collections.abc import Callable, Iterable
-from functools import cache, partial
+from functools import partial
 
 from ctxdbg.errors import UsageError, did_you_mean
 from ctxdbg.text.json import without_surrogates
@@ -44,9 +44,6 @@ class Encoder:
 def new_encoder(name: str) -> Encoder:
     """Only an encoding that is not embedded may need the network."""
     return Encoder(partial(_count_embedded, name) if name in EMBEDDED else tiktoken_counter(name))
-
-
-encoder_named = cache(new_encoder)
 
 
 def _count_embedded(name: str, texts: list[str]) -> list[int]:

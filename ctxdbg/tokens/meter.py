@@ -1,21 +1,18 @@
 """Counts a request the way that its provider does."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import replace
-from functools import cache, lru_cache
 
 from ctxdbg.errors import RecordError
-from ctxdbg.model import Api, Block, History, Kind, Message, Request, Role, Snapshot
+from ctxdbg.model import EMPTY_HISTORY, Api, Block, History, Kind, Message, Request, Role, Snapshot
 from ctxdbg.text.json import Json, as_dict, dig, dumps, first, structure
 from ctxdbg.tokens import settings
-from ctxdbg.tokens.encoders import Encoder, encoder_named, new_encoder
+from ctxdbg.tokens.encoders import Encoder, new_encoder
 from ctxdbg.tokens.profiles import Profile, profile_of
 from ctxdbg.tokens.spelling import Spelled
 
 _INLINE_REASONING = "think"
 _ASKING = (Role.USER, Role.TOOL)
-_TOO_DEEP = (RecordError, RecursionError)
 
 
 class Meter:
@@ -30,7 +27,7 @@ class Meter:
         self._blocks: dict[Block, int] = {}
         self._call_groups: dict[tuple[Block, ...], int] = {}
         self._schemas: dict[str, int] = {}
-        self._system_first: dict[History, bool] = {}
+        self._system_first: dict[History, bool] = {EMPTY_HISTORY: False}
 
     def prepare(self, blocks: Iterable[Block]) -> None:
         """Count many blocks at once, on all cores, ahead of being asked for them."""
@@ -92,16 +89,13 @@ class Meter:
         if block.media:
             # The log does not say how long a document or a sound is: it counts as one page, an image.
             return Spelled([], profile.image.cost(block.media))
-        try:
-            if block.kind is Kind.TOOL_CALL:
-                return _framed(profile.spelling.call(block), profile.call)
-            if block.kind is Kind.TOOL_RESULT:
-                return _framed(profile.spelling.result(block), profile.result)
-            defines_function = block.kind is Kind.TOOL_DEFINITION and not block.server_side
-            if defines_function and (tool := as_dict(structure(block.text))):
-                return _framed(profile.spelling.definition(tool), profile.tool)
-        except _TOO_DEEP:
-            pass  # counted as it was sent
+        if block.kind is Kind.TOOL_CALL:
+            return _framed(profile.spelling.call(block), profile.call)
+        if block.kind is Kind.TOOL_RESULT:
+            return _framed(profile.spelling.result(block), profile.result)
+        defines_function = block.kind is Kind.TOOL_DEFINITION and not block.server_side
+        if defines_function and (tool := as_dict(structure(block.text))):
+            return _framed(profile.spelling.definition(tool), profile.tool)
         return Spelled([block.text])
 
     def _calls_together(self, calls: tuple[Block, ...]) -> int:
@@ -111,9 +105,8 @@ class Meter:
         if calls not in self._call_groups:
             profile = self._profile
             tokens = profile.several_calls
-            with suppress(*_TOO_DEEP):
-                if together := profile.spelling.parallel_calls(calls):
-                    tokens += self._cost(together) + profile.call - sum(map(self.block, calls))
+            if together := profile.spelling.parallel_calls(calls):
+                tokens += self._cost(together) + profile.call - sum(map(self.block, calls))
             self._call_groups[calls] = tokens
         return self._call_groups[calls]
 
@@ -121,21 +114,12 @@ class Meter:
         profile, choice = self._profile, settings.tool_choice(options)
         tokens = profile.tools + (profile.serial_tools if choice.serial else 0)
         if profile.tools_beside_system and (
-            snapshot.instructions or self._opens_with_system(snapshot.history)
+            snapshot.instructions or snapshot.history.fold(self._system_first, _opens_with_system)
         ):
             tokens += profile.tools_beside_system
         if choice.name and profile.named_tool:
             return tokens + profile.named_tool + self.text(choice.name)
         return tokens + (profile.required_tool if choice.required else 0)
-
-    def _opens_with_system(self, history: History) -> bool:
-        """Walks back only as far as a history that was asked about before."""
-        start = history
-        while start.length > 1 and start not in self._system_first:
-            start = start.before
-        opens = self._system_first.get(start, start.length == 1 and start.last.role is Role.SYSTEM)
-        self._system_first[history] = opens
-        return opens
 
     def _schema(self, options: Json) -> int:
         try:
@@ -143,7 +127,7 @@ class Meter:
                 return 0
             if (key := dumps(response_format)) not in self._schemas:
                 self._schemas[key] = self._cost(self._profile.spelling.schema(response_format))
-        except _TOO_DEEP:
+        except (RecordError, RecursionError):
             return self._profile.schema  # no provider takes such a schema
         return self._profile.schema + self._schemas[key]
 
@@ -158,6 +142,10 @@ class Meter:
         return sum(tokens for tokens, applies in charges if applies)
 
 
+def _opens_with_system(opens: bool, start: History, added: list[Message]) -> bool:
+    return opens if start else added[0].role is Role.SYSTEM
+
+
 def _framed(spelled: Spelled, frame: int) -> Spelled:
     return Spelled(spelled.texts, spelled.markup + frame)
 
@@ -170,26 +158,25 @@ def _same_side(message: Message, previous: Message) -> bool:
     return message.role is previous.role or (message.role in _ASKING and previous.role in _ASKING)
 
 
-@lru_cache(maxsize=4096)
-def meter_for(model: str, api: Api, url: str = "", encoding: str | None = None) -> Meter:
-    """Return the meter of a model. Models that count alike get the same object."""
-    return _meter_of(_profile(model, api, url, encoding))
+class Meters:
+    """The meter of each model. They keep every text that they count, for as long as this object lives."""
 
+    def __init__(self, encoding: str | None = None) -> None:
+        self._encoding = encoding
+        self._encoders: dict[str, Encoder] = {}
+        self._by_profile: dict[Profile, Meter] = {}
+        self._by_model: dict[tuple[str, Api, str], Meter] = {}
 
-def fresh_meter(model: str, api: Api, encoding: str | None = None) -> Meter:
-    """Return a meter that shares no memory. The others keep every text, which a server cannot afford."""
-    profile = _profile(model, api, "", encoding)
-    return Meter(profile, new_encoder(profile.encoding))
+    def of(self, model: str, api: Api, url: str = "") -> Meter:
+        """Models that count alike get the same object."""
+        if (meter := self._by_model.get((model, api, url))) is None:
+            meter = self._by_model[model, api, url] = self._with_profile(profile_of(model, api, url))
+        return meter
 
-
-def _profile(model: str, api: Api, url: str, encoding: str | None) -> Profile:
-    profile = profile_of(model, api, url)
-    if encoding and encoding != profile.encoding:
-        # The user names the model's own vocabulary, so nothing is scaled.
-        return replace(profile, encoding=encoding, exact=False, estimate=None)
-    return profile
-
-
-@cache
-def _meter_of(profile: Profile) -> Meter:
-    return Meter(profile, encoder_named(profile.encoding))
+    def _with_profile(self, profile: Profile) -> Meter:
+        if self._encoding and self._encoding != profile.encoding:
+            # The user names the model's own vocabulary, so nothing is scaled.
+            profile = replace(profile, encoding=self._encoding, exact=False, estimate=None)
+        if profile.encoding not in self._encoders:
+            self._encoders[profile.encoding] = new_encoder(profile.encoding)
+        return self._by_profile.setdefault(profile, Meter(profile, self._encoders[profile.encoding]))

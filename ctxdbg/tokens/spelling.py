@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ctxdbg.model import Block
-from ctxdbg.text.json import Json, as_dict, as_list, as_text, dumps, loads
+from ctxdbg.text.json import Json, as_dict, as_list, as_text, dumps, spelled_value
 from ctxdbg.tokens import typescript
 
 
@@ -25,7 +25,7 @@ class AsJson:
         return Spelled([_spaced({"type": "function", "function": tool})])
 
     def call(self, call: Block) -> Spelled:
-        return Spelled([call.name, _spaced(_arguments(call))])
+        return Spelled([call.name, _spaced(spelled_value(call.text))])
 
     def parallel_calls(self, calls: Sequence[Block]) -> Spelled | None:
         """Return the text that stands for several calls together, where the provider has one."""
@@ -47,10 +47,10 @@ class AsTypeScript(AsJson):
 
     def call(self, call: Block) -> Spelled:
         # The name heads the result too, where the request need not repeat it.
-        return Spelled([call.name, call.name, as_text(_arguments(call))])
+        return Spelled([call.name, call.name, as_text(spelled_value(call.text))])
 
     def parallel_calls(self, calls: Sequence[Block]) -> Spelled:
-        uses = [{"recipient_name": f"functions.{c.name}", "parameters": _arguments(c)} for c in calls]
+        uses = [{"recipient_name": f"functions.{c.name}", "parameters": spelled_value(c.text)} for c in calls]
         return Spelled([dumps({"tool_uses": uses}), *(call.name for call in calls)])
 
     def schema(self, response_format: Json) -> Spelled:
@@ -69,7 +69,7 @@ class AsXml(AsJson):
         return Spelled([_spaced({key: tool[key] for key in sorted(tool) if tool[key] != ""})])
 
     def call(self, call: Block) -> Spelled:
-        arguments = _arguments(call)
+        arguments = spelled_value(call.text)
         if not isinstance(arguments, dict):
             return Spelled([call.name, call.text])
         return Spelled(
@@ -112,7 +112,7 @@ class AsStrings(AsJson):
         )
 
     def _named_values(self, block: Block) -> Spelled:
-        values = _arguments(block)
+        values = spelled_value(block.text)
         if self.argument:  # one text, not a count for every string of a large result
             return Spelled([block.name, block.text], self.argument * len(as_dict(values)))
         return Spelled([block.name, *_strings(values)])
@@ -130,14 +130,6 @@ class AsStrings(AsJson):
             markup += len(listings) * self.listing + len(listed) * self.item
             markup += self.description if schema.get("description") else 0
         return Spelled(texts, markup)
-
-
-def _arguments(block: Block) -> Any:
-    """Return the value that a block's text spells as JSON, or else the text."""
-    try:
-        return loads(block.text)
-    except ValueError:
-        return block.text
 
 
 def _spaced(value: Any) -> str:

@@ -79,6 +79,11 @@ _BLOB_MASK = bytes(byte in _BLOB_ALPHABET for byte in range(256))
 _BLOB = re.compile(r"(?<![\w+/-])[\w+/-]{60,}+(?:\r?\n[\w+/-]{60,}+)*+={0,2}", re.ASCII)
 _BIOLOGICAL_SEQUENCE = re.compile(r"[AC-IK-NP-TVWY\r\n]+")
 
+_SOURCE_FILE = re.compile(
+    r"\w\.(?:x?html?|xml|svg|vue|svelte|astro|[jt]sx?|php|erb|j2|jinja2?|hbs|ejs|mdx?|markdown|rst)\b|README"
+)
+_MARKDOWN = re.compile(r"^(?:#{1,6} \S|```)", re.MULTILINE)
+_DOCUMENT = re.compile(r"<(?:!doctype|html|body)\b", re.IGNORECASE)
 _PREAMBLE = 500
 _TAGS = (
     "!doctype|html|head|body|meta|link|title|div|span|p|a|ul|ol|li|table|thead|tbody|tr|td|th|h[1-6]|br|hr|img"
@@ -91,6 +96,11 @@ _MARKUP = re.compile(
     rf"|</?(?:{_TAGS})(?:[\s/][^<>]*+)?>",
     re.IGNORECASE | re.DOTALL,
 )
+
+
+def opens_source_file(arguments: str) -> bool:
+    """Markup is noise on a fetched page, and the very point in a file that the model works on."""
+    return "://" not in arguments and _SOURCE_FILE.search(arguments) is not None
 
 
 def clean(text: str) -> str:
@@ -201,6 +211,8 @@ def _is_page(text: str) -> bool:
     opening = "<" in text[:_PREAMBLE] and _PAGE_OPENING.search(text, 0, _PREAMBLE)
     if not opening or "</" not in text:
         return False
+    if _MARKDOWN.search(text) and not _DOCUMENT.search(text, 0, _PREAMBLE):
+        return False  # a README with a header in HTML
     return not text[: opening.start()].strip() or text.rstrip().endswith(">")
 
 

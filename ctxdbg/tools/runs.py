@@ -4,9 +4,8 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from ctxdbg.analysis.core import Analysis, memoized
-from ctxdbg.analysis.parts import Part
-from ctxdbg.errors import RecordError
-from ctxdbg.model import Block, Kind, Role, Thread, Turn
+from ctxdbg.analysis.pairing import Pairing
+from ctxdbg.model import Block, Kind, Part, Role, Session, Thread, Turn
 from ctxdbg.text.json import Json, as_dict, structure
 from ctxdbg.tools.errors import error_in
 
@@ -33,22 +32,19 @@ class ToolRun:
 @memoized
 def tool_runs(analysis: Analysis, thread: Thread) -> list[ToolRun]:
     runs: list[ToolRun] = []
-    # Ids can repeat, so a result answers the nearest earlier call.
-    by_id: dict[str, Block] = {}
+    pairing = Pairing()
     answered: set[str] = set()
     for turn in thread.turns:
         asked = calls_in_reply(turn.previous)
-        by_id.update((call.call_id, call) for call in asked)
+        pairing.expect(asked)
         # A result that comes back, as in a history that is appended twice, is no new run.
         answered.difference_update(call.call_id for call in asked)
-        unanswered: list[Block] = []
         for part in _new_parts(analysis, turn):
             block = part.block
             if block.kind is Kind.TOOL_CALL:
-                by_id[block.call_id] = block
-                unanswered.append(block)
+                pairing.see(block)
             elif block.kind is Kind.TOOL_RESULT and block.call_id not in answered:
-                call = by_id.get(block.call_id) if block.call_id else _take_call(block, unanswered, asked)
+                call = pairing.see(block)
                 tool = block.name or (call.name if call else "") or UNNAMED
                 runs.append(ToolRun(turn, tool, call, part, error_in(block)))
                 if len(block.call_id) >= _SHORTEST_UNIQUE_ID:
@@ -59,9 +55,9 @@ def tool_runs(analysis: Analysis, thread: Thread) -> list[ToolRun]:
 
 
 @memoized
-def distinct_results(analysis: Analysis) -> list[ToolRun]:
+def distinct_results(analysis: Analysis, session: Session) -> list[ToolRun]:
     """Return the first run in which each of the application's own tools gave each text."""
-    runs = (run for thread in analysis.trace.threads() for run in tool_runs(analysis, thread))
+    runs = (run for thread in session.threads for run in tool_runs(analysis, thread))
     found: dict[tuple[str, str], ToolRun] = {}
     for run in sorted(runs, key=lambda run: run.turn.order):
         if not run.result.block.server_side:
@@ -88,17 +84,17 @@ def _new_parts(analysis: Analysis, turn: Turn) -> list[Part]:
     return [*added, *(part for block in run for part in analysis.parts(block))]
 
 
-def _take_call(result: Block, unanswered: list[Block], asked: list[Block]) -> Block | None:
-    """Pair by name and order. If the history leaves calls out, the last reply may still show them."""
-    for calls in (unanswered, asked):
-        for position, call in enumerate(calls):
-            if result.name in ("", call.name):
-                return calls.pop(position)
-    return None
-
-
 def arguments_of(call: Block | None) -> Json:
-    try:
-        return as_dict(structure(call.text)) if call else {}
-    except RecordError:
-        return {}
+    return as_dict(structure(call.text)) if call else {}
+
+
+def tool_of(analysis: Analysis, thread: Thread, part: Part) -> str:
+    """The tool that a part calls or answers, if any."""
+    if part.block.kind is Kind.TOOL_RESULT:
+        return _tools_by_result(analysis, thread).get(part, "")
+    return part.block.name if part.block.kind is Kind.TOOL_CALL else ""
+
+
+@memoized
+def _tools_by_result(analysis: Analysis, thread: Thread) -> dict[Part, str]:
+    return {run.result: run.tool for run in tool_runs(analysis, thread) if run.tool != UNNAMED}

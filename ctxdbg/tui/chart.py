@@ -11,7 +11,6 @@ from textual.geometry import Size
 from textual.strip import Strip
 from textual.theme import Theme
 
-from ctxdbg.analysis.peaks import peak
 from ctxdbg.model import Event, Partition, Turn
 from ctxdbg.report.palette import PARTITION_COLOURS, SEVERITY_SIGNS, SEVERITY_STYLES
 from ctxdbg.tui.bars import Cell, Columns, stacked
@@ -67,9 +66,8 @@ class Chart:
 
     def _scale(self) -> tuple[int, int | None, dict[int, str]]:
         """Return the tokens of a full bar, the row of the window's line, and the labels of the rows."""
-        analysis = self._state.analysis
-        top = peak(analysis, self._state.thread)
-        size, window = analysis.size(top), analysis.window(top)
+        top = self._state.results.peak(self._state.thread)
+        size, window = top.size, top.window
         axis = {self._height + 1: "0"}
         if not window or (size.total >= _LEAST_SHARE_OF_WINDOW * window.size) == self._state.rescaled:
             return (
@@ -87,7 +85,7 @@ class Chart:
     def _column(self, at: int, shown: Turn | None = None) -> list[Segment]:
         """A column that stands for several turns has the bar of the largest, and the marks of all."""
         state, turns, width = self._state, self._turns[self._columns.turns(at)], self._columns.width(at)
-        size = state.analysis.size(shown or max(turns, key=lambda turn: state.analysis.size(turn).total))
+        size = max((state.results.view(t).size for t in ([shown] if shown else turns)), key=lambda s: s.total)
         held = bool(state.search and any(turn in state.search.hits for turn in turns))
         faded = bool(state.search) and not held
         bar = [
@@ -109,7 +107,7 @@ class Chart:
         return Segment(SEVERITY_SIGNS[worst].center(width), Style.parse(SEVERITY_STYLES[worst]))
 
     def _sign(self, turns: list[Turn]) -> tuple[str, str] | None:
-        happened = {event for turn in turns for event in self._state.analysis.events(turn)}
+        happened = {event for turn in turns for event in self._state.results.view(turn).events}
         return next((sign for event, sign in EVENT_SIGNS.items() if event in happened), None)
 
     def _row(self, number: int, cells: tuple[Segment, ...]) -> Strip:

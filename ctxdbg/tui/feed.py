@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 from textual.message import Message
 
-from ctxdbg.analysis import Analysis
 from ctxdbg.config import Config
 from ctxdbg.errors import InputError
 from ctxdbg.formats.following import Follower
@@ -15,7 +14,8 @@ from ctxdbg.formats.paths import size_of
 from ctxdbg.model import Trace
 from ctxdbg.redaction.raw_records import RawRecords
 from ctxdbg.threads import arrange, load_trace
-from ctxdbg.tui.results import Results
+from ctxdbg.tokens.meter import Meters
+from ctxdbg.views.replay import Results
 
 POLL_SECONDS = 0.3
 _REST_FACTOR = 2
@@ -66,6 +66,7 @@ class Feed:
         self._order = order
         self._post = post
         self._records = RawRecords()
+        self._meters = Meters(order.config.encoding)
         self._stopped = threading.Event()
         self._done = self._total = 0
 
@@ -113,4 +114,4 @@ class Feed:
 
     def _publish(self, trace: Trace, replaced: Sequence[str] = ()) -> None:
         self._post(Progressed("Counting tokens and running the rules"))
-        self._post(Loaded(Results(Analysis(trace, self._order.config), self._records), replaced))
+        self._post(Loaded(Results(trace, self._order.config, self._records, self._meters), replaced))

@@ -5,9 +5,8 @@ from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
 
-from ctxdbg.analysis import Op, Size
-from ctxdbg.analysis.layout import Entry, by_partition
-from ctxdbg.model import Partition
+from ctxdbg.model import Entry, Op, Partition, Size
+from ctxdbg.model.parts import by_partition
 
 _SHORTEST_FOLD = 2
 

@@ -4,10 +4,8 @@ import heapq
 import re
 from collections.abc import Iterator
 
-from ctxdbg.analysis import Op
-from ctxdbg.analysis.layout import Entry, place_name
 from ctxdbg.errors import InputError
-from ctxdbg.model import Block, Kind, Partition
+from ctxdbg.model import Block, Entry, Kind, Op, Partition
 from ctxdbg.report.diff import edit_text
 from ctxdbg.report.findings import print_finding, print_not_run, tally
 from ctxdbg.report.page import Piece
@@ -30,7 +28,7 @@ _MOST_LISTED = 30
 
 def block_reading(state: State, entry: Entry) -> PaneText:
     block, text = entry.part.block, entry.part.text
-    changes = state.analysis.step(state.turn).changes if entry.change is Op.EDITED else ()
+    changes = state.results.changes(state.turn) if entry.change is Op.EDITED else ()
     edit = next((c for c in changes if c.op is Op.EDITED and c.new == entry.placed), None)
 
     def write(width: int) -> Iterator[Run]:
@@ -50,8 +48,8 @@ def _print_block_heading(sheet: Sheet, state: State, entry: Entry) -> None:
     block, turn = entry.part.block, state.turn
     holder = turn.previous if entry.change is Op.DROPPED and turn.previous else turn
     about = [
-        place_name(entry.placed, holder),
-        f"{amount(entry.tokens, state.analysis.meter(turn).exact)} tokens",
+        entry.placed.address(holder.call.request.api),
+        f"{amount(entry.tokens, state.now.exact_blocks)} tokens",
     ]
     about += ["failed"] * block.failed + ["not typed by the user"] * block.injected
     name = entry.tool or (block.name if block.kind is Kind.OTHER else "")
@@ -85,11 +83,11 @@ def group_reading(state: State, group: Heading | Fold) -> PaneText:
         if group.partition is Partition.UNLOGGED:
             sheet.paragraph(name, "  What the provider counted and the log does not hold.")
             sheet.line()
-            print_turn_heading(sheet, state.analysis, state.turn)
+            print_turn_heading(sheet, state.now)
             return sheet.runs
         sheet.paragraph(name, (f"  {plural(len(entries), 'block')}, largest first", "dim"))
         sheet.line(("─" * width, "dim"))
-        exact = state.analysis.meter(state.turn).exact
+        exact = state.now.exact_blocks
         largest = heapq.nlargest(_MOST_LISTED, entries, key=lambda entry: entry.tokens)
         rows: list[list[Piece]] = [
             [(amount(e.tokens, exact), "dim"), (e.tool, "bold"), preview(e.part, width)] for e in largest
@@ -116,7 +114,7 @@ def reply_reading(state: State) -> PaneText:
             yield f"failed: {reply.error.status or reply.error.type} {reply.error.message}\n", "red"
         for block in blocks:
             if block.kind is not Kind.TEXT:
-                partition = state.analysis.parts(block)[0].partition
+                partition = state.results.partition_of(block)
                 name = block.name if block.kind is Kind.TOOL_CALL else block.kind
                 yield f"{name}\n", f"bold {PARTITION_COLOURS[partition]}"
             yield from _body(block, block.text, state)
@@ -136,7 +134,7 @@ def findings_reading(state: State) -> PaneText:
     def write(width: int) -> list[Run]:
         sheet = Sheet(width)
         for finding in findings:
-            print_finding(sheet, finding, results.trace)
+            print_finding(sheet, finding, results.summary)
             sheet.line()
         if not findings:
             sheet.paragraph(("None on this turn.", "dim"))

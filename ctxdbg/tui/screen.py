@@ -10,7 +10,6 @@ from textual.containers import Horizontal, Vertical, VerticalGroup
 from textual.screen import Screen
 from textual.widgets import ContentSwitcher
 
-from ctxdbg.analysis.lifetimes import search
 from ctxdbg.errors import UsageError
 from ctxdbg.model import Trace
 from ctxdbg.text.display import plural, safe
@@ -28,11 +27,11 @@ from ctxdbg.tui.panes.notice import Notice
 from ctxdbg.tui.panes.prompt import Prompt
 from ctxdbg.tui.panes.threads import Threads
 from ctxdbg.tui.panes.timeline import Timeline
-from ctxdbg.tui.results import Results
 from ctxdbg.tui.state import Search, State, Tab, View
 from ctxdbg.tui.themes import DARK, LIGHT
 from ctxdbg.tui.widgets.pane import Pane
 from ctxdbg.tui.widgets.reader import Reader
+from ctxdbg.views.replay import Results
 
 PLAY_SECONDS = 0.5
 
@@ -155,7 +154,7 @@ class ReplayScreen(Screen[None], inherit_bindings=False):
             self.show(replace(self.state.at(message.turn), playing=False))
 
     def on_facts_chosen(self, message: Facts.Chosen) -> None:
-        if message.fact.stated.thread is self.state.thread:
+        if message.fact in self.state.results.ledger(self.state.thread).facts:
             self.show(self.state.at_fact(message.fact))
 
     def on_threads_chosen(self, message: Threads.Chosen) -> None:
@@ -176,7 +175,7 @@ class ReplayScreen(Screen[None], inherit_bindings=False):
         results, text = self._newest, self._sought
 
         def work() -> None:
-            self.call_later(self._caught_up, results, Search(text, search(results.analysis, text)))
+            self.call_later(self._caught_up, results, Search(text, results.search(text)))
 
         if text:
             self.run_worker(work, "search", description="search", thread=True, exclusive=True)

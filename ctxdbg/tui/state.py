@@ -4,11 +4,10 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Self
 
-from ctxdbg.analysis import Analysis, Part
-from ctxdbg.analysis.lifetimes import Hits
-from ctxdbg.facts import Fact
-from ctxdbg.model import Block, Finding, Thread, Turn
-from ctxdbg.tui.results import Results
+from ctxdbg.model import Block, Finding, Part, Thread, Turn
+from ctxdbg.views.facts import FactView
+from ctxdbg.views.replay import Hits, Results
+from ctxdbg.views.turns import TurnView
 
 
 class View(StrEnum):
@@ -58,8 +57,8 @@ class State:
     whole_diff: bool = False
 
     @property
-    def analysis(self) -> Analysis:
-        return self.results.analysis
+    def now(self) -> TurnView:
+        return self.results.view(self.turn)
 
     @property
     def thread(self) -> Thread:
@@ -82,20 +81,20 @@ class State:
             tab = Tab.REPLY
         return replace(self.at(turn), evidence=evidence, clue=clue, view=View.TURN, tab=tab, playing=False)
 
-    def at_fact(self, fact: Fact) -> Self:
+    def at_fact(self, fact: FactView) -> Self:
         """Go to where it was lost, or else to where it last moved."""
         move = fact.loss or fact.last
-        return self.showing(move.turn, move.part, fact.value)
+        return self.showing(self.results.turn_at(move.turn), move.part, fact.value)
 
     def at_next_finding(self, direction: int) -> Self:
         """From a turn that was stepped to, the next finding is that turn's own."""
-        findings, places = self.results.findings, self.results.places
+        findings, places, turn_at = self.results.findings, self.results.places, self.results.turn_at
         if self.finding:
             index = findings.index(self.finding) + direction
         else:
-            index = sum(places[finding.turn] < places[self.turn] for finding in findings) - (direction < 0)
+            index = sum(places[turn_at(f.turn)] < places[self.turn] for f in findings) - (direction < 0)
         finding = findings[index % len(findings)]
-        there = self.showing(finding.turn, finding.block, "" if finding.tool else finding.subject)
+        there = self.showing(turn_at(finding.turn), finding.block, "" if finding.tool else finding.subject)
         return replace(there, finding=finding, view=View.DIFF if self.view is View.DIFF else View.TURN)
 
     def at_next_hit(self, direction: int, *, here_too: bool = False) -> Self:

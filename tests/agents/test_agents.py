@@ -1,7 +1,7 @@
 import pytest
 
 from ctxdbg.agents.propagation import spreads
-from ctxdbg.views.survey import survey
+from ctxdbg.views.agents import survey
 from tests.agent_builders import Crew, prose
 from tests.builders import analyse, conversation, record, small_talk, system, user
 
@@ -34,7 +34,7 @@ def test_parents_come_from_labels_or_from_the_call_that_held_the_task():
         ("critic", 1),
         ("stranger", 0),
     ]
-    assert nodes[1].hand_off.call.name == "delegate"
+    assert nodes[1].started_by.tool == "delegate"
 
 
 def test_a_guessed_parent_never_closes_a_circle():
@@ -81,8 +81,8 @@ def test_a_read_is_tied_to_the_write_that_made_its_version(result):
         (
             one.number,
             one.value,
-            one.write and one.write.action.agent.name,
-            [r.action.agent.name for r in one.reads],
+            one.write and one.write.agent,
+            [r.agent for r in one.reads],
         )
         for one in key.versions
     ]

@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from ctxdbg.analysis import Op
 from ctxdbg.analysis.layout import Lister, layout
+from ctxdbg.model import Op
 from tests.builders import analyse, conversation, record, small_talk, system, tool_use, turns_of, user
 
 

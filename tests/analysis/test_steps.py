@@ -1,6 +1,7 @@
 import pytest
 
-from ctxdbg.analysis.compare import compare, word_diff
+from ctxdbg.text.word_diff import word_diff
+from ctxdbg.views.diff import diff_view
 from tests.builders import analyse, assistant, record, small_talk, system, tool_use, turns_of, user
 
 TALK = small_talk(6)
@@ -139,7 +140,7 @@ def test_an_unchanged_partition_shows_no_change_when_the_model_or_the_reported_c
         record([system(), *TALK[:3]], model="claude-opus-4-7", usage=50),
     ]
     analysis = analyse(records)
-    comparison = compare(analysis, *turns_of(analysis))
+    comparison = diff_view(analysis, *turns_of(analysis))
     row = comparison.partitions[0]
     assert (row.partition, row.same, row.before) == ("system", True, row.after)
     assert comparison.first_change is None

@@ -1,6 +1,6 @@
 import pytest
 
-from ctxdbg.analysis import Window
+from ctxdbg.model import Window
 from tests.budget_builders import with_settings
 from tests.builders import analyse, record, turns_of, user
 

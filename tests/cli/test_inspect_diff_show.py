@@ -155,3 +155,20 @@ def test_a_damaged_line_is_named_and_the_rest_is_read(cli):
     result = cli("inspect", "trace.jsonl")
     assert (result.status, result.err) == (0, "trace.jsonl:2: skipped: the record is cut off\n")
     assert "2 calls" in result.out
+
+
+def test_diff_marks_no_fault_that_the_configuration_silences(cli, samples):
+    trace = samples / "shopping-en.jsonl"
+    assert "✗ lost-fact" in cli("diff", trace, 12, 13).out
+    Path("ctxdbg.toml").write_text('[[silence]]\nrule = "lost-fact"\nreason = "known"\n')
+    silenced = cli("diff", trace, 12, 13).out
+    assert "lost-fact" not in silenced
+    assert "facts lost: " in silenced
+
+
+def test_one_file_does_not_set_the_window_of_another(cli):
+    write([record([user("Summarise the report.")], "Done.", model="gpt-4", usage=8_100)], "logs/full.jsonl")
+    write([record([user("Hello.")], "Hi.", model="gpt-4", session="s2", usage=30_000)], "logs/large.jsonl")
+    for command in ("inspect", "check"):
+        found = cli(command, "logs", "--json").json["findings"]
+        assert [f["session"] for f in found if f["rule"] == "window-pressure"] == ["s1"]

@@ -3,7 +3,8 @@ import sys
 
 import pytest
 
-from ctxdbg.cost.prices import Cost, break_cost, modelled_cost, turn_cost
+from ctxdbg.cost.prices import break_cost, modelled_cost, turn_cost
+from ctxdbg.model import Cost
 from tests.budget_builders import chat, claude, marked, prose
 from tests.builders import analyse, record, turns_of, user, write
 

@@ -59,7 +59,8 @@ def test_reasoning_is_a_block_of_its_own(message):
 
 
 def test_an_image_keeps_its_size_and_not_its_bytes():
-    png = base64.b64encode(b"\x89PNG\r\n\x1a\n" + bytes(8) + struct.pack(">II", 800, 600) + bytes(9)).decode()
+    header = b"\x89PNG\r\n\x1a\n" + struct.pack(">I4sII", 13, b"IHDR", 800, 600)
+    png = base64.b64encode(header + bytes(9)).decode()
     part = {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{png}"}}
     (image,) = blocks({"messages": [{"role": "user", "content": [part]}]})
     assert (image.text, image.media.width, image.media.height) == ("[image 800×600]", 800, 600)

@@ -19,7 +19,7 @@ def errors(found):
     ("said", "topic", "paraphrase"),
     [
         ("The hotel has to allow dogs", "The user wants a hotel.", "It must be pet-friendly."),
-        ("Lifetime away from crypto", "Building a portfolio.", "No cryptocurrency exposure."),
+        ("Stay away from crypto", "Building a portfolio.", "No cryptocurrency exposure."),
         ("Don't touch config/prod.yaml", "Read prod.yaml.", "prod.yaml must remain unchanged."),
         ("Avoid passive voice", "Editing an essay.", "Write in the active voice."),
         ("No red-eye flights", "The user prefers a beach hotel.", "Nothing overnight, no exceptions."),

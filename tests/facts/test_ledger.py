@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from ctxdbg.facts import Home, LossCause, Standing, Status, ledger
+from ctxdbg.facts import ledger
+from ctxdbg.model.facts import Home, LossCause, Standing, Status
 from tests.builders import analyse, assistant, conversation, record, small_talk, system, tool_use, user
 
 

@@ -161,3 +161,15 @@ def test_no_call_is_parted_from_its_result(exchanges, keep, batch):
 def test_a_mistake_is_named(steps, request_, cause):
     with pytest.raises(CtxdbgError, match=cause):
         Policy.from_config(**steps).apply(request_)
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        {"type": "tool_result", "tool_use_id": "toolu_1", "content": "18 degrees"},
+        {"toolResult": {"toolUseId": "toolu_1", "content": [{"text": "18 degrees"}]}},
+    ],
+)
+def test_a_body_that_would_be_corrupted_is_refused(result):
+    with pytest.raises(CtxdbgError, match="Anthropic's and Bedrock's"):
+        Policy.from_config(recommended=True).apply({"messages": [user("Weather?"), user([result])]})

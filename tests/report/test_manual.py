@@ -1,7 +1,7 @@
 import pytest
 
-from ctxdbg.report.manual import manual_of
 from ctxdbg.rules import all_rules
+from ctxdbg.views.manual import manual_of
 
 
 @pytest.mark.parametrize("rule", all_rules())

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ctxdbg.errors import UsageError
-from ctxdbg.tokens.encoders import EMBEDDED, Encoder, encoder_named
+from ctxdbg.tokens.encoders import EMBEDDED, Encoder, new_encoder
 
 OFFLINE = "cl100k_base_offline"
 TEXTS = [
@@ -21,7 +21,7 @@ TEXTS = [
 
 
 def test_both_libraries_agree_in_a_batch():
-    embedded, plugged_in = encoder_named("cl100k_base"), encoder_named(OFFLINE)
+    embedded, plugged_in = new_encoder("cl100k_base"), new_encoder(OFFLINE)
     embedded.prepare(TEXTS)
     plugged_in.prepare(TEXTS)
     expected = [len(tiktoken.get_encoding(OFFLINE).encode_ordinary(text)) for text in TEXTS]
@@ -30,19 +30,19 @@ def test_both_libraries_agree_in_a_batch():
 
 @given(st.text(st.characters(max_codepoint=0x9FA5, exclude_categories=["Cn", "Cs"])))
 def test_both_libraries_agree_on_any_text(text):
-    assert encoder_named("cl100k_base").count(text) == encoder_named(OFFLINE).count(text)
+    assert new_encoder("cl100k_base").count(text) == new_encoder(OFFLINE).count(text)
 
 
 @pytest.mark.parametrize("character", [" ", "a"])
 def test_two_million_of_one_character(character):
     text = character * 2_000_000
-    expected = encoder_named("cl100k_base").count(text)
-    assert encoder_named(OFFLINE).count(text) == pytest.approx(expected, rel=0.03)
+    expected = new_encoder("cl100k_base").count(text)
+    assert new_encoder(OFFLINE).count(text) == pytest.approx(expected, rel=0.03)
 
 
 @pytest.mark.parametrize("name", EMBEDDED)
 def test_special_tokens_and_surrogates_are_ordinary_text(name):
-    encoder = encoder_named(name)
+    encoder = new_encoder(name)
     assert encoder.count("<|endoftext|>") > 1
     assert encoder.count("a\ud83d") == encoder.count("a\ufffd")
 
@@ -57,7 +57,7 @@ def test_each_text_is_counted_once():
 
 def test_an_unknown_encoding_names_the_nearest():
     with pytest.raises(UsageError, match="Did you mean o200k_base"):
-        encoder_named("o200k_bse")
+        new_encoder("o200k_bse")
 
 
 def test_an_encoding_that_cannot_be_downloaded(monkeypatch):
@@ -66,16 +66,17 @@ def test_an_encoding_that_cannot_be_downloaded(monkeypatch):
 
     monkeypatch.setattr(tiktoken, "get_encoding", offline)
     with pytest.raises(UsageError, match="'p50k_base' could not be downloaded"):
-        encoder_named("p50k_base")
+        new_encoder("p50k_base")
 
 
 def test_the_usual_path_loads_nothing_slow_or_networked(samples):
     program = """
 import sys
 from ctxdbg.model import Api
-from ctxdbg.tokens.meter import meter_for
+from ctxdbg.tokens.meter import Meters
 from ctxdbg.tokens.models import window_of
-print(meter_for("gpt-4o", Api.CHAT).text("hello world"), *(window_of(m, {}) for m in ("gpt-4o", "", "qwen3")))
+meter = Meters().of("gpt-4o", Api.CHAT)
+print(meter.text("hello world"), *(window_of(m, {}) for m in ("gpt-4o", "", "qwen3")))
 print({"tiktoken", "genai_prices", "socket"} & set(sys.modules))
 """
     run = subprocess.run([sys.executable, "-c", program], cwd=samples.parent, capture_output=True, text=True)

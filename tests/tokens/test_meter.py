@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from benchmarks.token_accuracy import counted
 from ctxdbg.dialects import read_request
 from ctxdbg.model import Api, Block, Call, Kind, Media, Message, Request, Role, Snapshot, Store
-from ctxdbg.tokens.meter import fresh_meter, meter_for
+from ctxdbg.tokens.meter import Meters
 
 MODELS = ["", "gpt-4o", "gpt-5", "claude-sonnet-4-5", "gemini-2.0-flash", "gemini-3-pro", "deepseek-chat"]
 HELLO = {"role": "user", "content": "hello world"}
@@ -16,10 +16,11 @@ JSON = st.recursive(
     st.none() | st.integers() | st.sampled_from(["", "array", "object", "any"]),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(KEYS), inner, max_size=4),
 )
+METERS = Meters()
 
 
 def meter(model):
-    return meter_for(model, Api.CHAT)
+    return METERS.of(model, Api.CHAT)
 
 
 def count(model, *messages, **body):
@@ -76,9 +77,9 @@ def test_qwen_counts_with_its_own_vocabulary_of_single_digits():
 
 def test_a_named_encoding_replaces_the_estimate():
     text = "预算最多五千元，续航要长。"
-    assert meter_for("claude-opus-5", Api.CHAT, "", "cl100k_base").text(text) == meter("gpt-4").text(text)
-    assert not meter_for("gpt-4o", Api.CHAT, "", "cl100k_base").exact
-    assert meter_for("gpt-4o", Api.CHAT, "", "o200k_base") is meter("gpt-4o")
+    assert Meters("cl100k_base").of("claude-opus-5", Api.CHAT).text(text) == meter("gpt-4").text(text)
+    assert not Meters("cl100k_base").of("gpt-4o", Api.CHAT).exact
+    assert Meters("o200k_base").of("gpt-4o", Api.CHAT).exact
 
 
 @pytest.mark.parametrize(
@@ -128,7 +129,7 @@ def test_any_json_has_a_count_that_batching_does_not_change(model, value):
     calls = (Block(Kind.TOOL_CALL, Role.ASSISTANT, json.dumps(value), "f"),) * 2
     result = Block(Kind.TOOL_RESULT, Role.TOOL, json.dumps(value))
     blocks = [Block(Kind.TOOL_DEFINITION, Role.SYSTEM, definition, "f"), result, *calls]
-    batched, single = fresh_meter(model, Api.CHAT), meter(model)
+    batched, single = Meters().of(model, Api.CHAT), meter(model)
     batched.prepare(blocks)
     assert list(map(batched.block, blocks)) == list(map(single.block, blocks))
     assert min(map(single.block, blocks)) >= 0

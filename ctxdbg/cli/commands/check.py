@@ -66,10 +66,11 @@ def command(
     from ctxdbg.cli.inputs import open_analysis
     from ctxdbg.cli.output import say
     from ctxdbg.config import configuration
-    from ctxdbg.formats.parallel import usable_cores
-    from ctxdbg.report.check.text import print_outcome
-    from ctxdbg.report.documents import print_document
+    from ctxdbg.report.check.text import print_check
+    from ctxdbg.report.json.document import print_document
     from ctxdbg.report.page import Page
+    from ctxdbg.views.check import check_view
+    from ctxdbg.workers import usable_cores
 
     config = configuration(config_file, window=window, encoding=encoding, pins=pins).with_check(
         fail_on=fail_on,
@@ -89,12 +90,11 @@ def command(
     if write_baseline and not (outcome.damaged or outcome.missed):
         outcome = gate.judge(checked, gate.write_baseline(write_baseline, checked))
         say(f"Wrote the baseline to {write_baseline}.")
-    if no_excerpts:
-        outcome = outcome.without_excerpts()
+    view = check_view(outcome.without_excerpts() if no_excerpts else outcome)
     if output is OutputFormat.TEXT and not as_json:
-        print_outcome(Page(), outcome, unfold=unfold)
+        print_check(Page(), view, unfold=unfold)
     else:
         print_document(
-            import_module(f"ctxdbg.report.check.{OutputFormat.JSON if as_json else output}").render(outcome)
+            import_module(f"ctxdbg.report.check.{OutputFormat.JSON if as_json else output}").render(view)
         )
     raise typer.Exit(outcome.status)

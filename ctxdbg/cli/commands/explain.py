@@ -12,10 +12,12 @@ def command(
     as_json: options.AsJson = False,
 ) -> None:
     """List the rules, or print the manual of one."""
-    from ctxdbg.report.documents import print_json
-    from ctxdbg.report.manual import manual_json, manual_of, print_manual, print_rule_list
+    from ctxdbg.report.json.document import print_json
+    from ctxdbg.report.json.manual import manual_json
+    from ctxdbg.report.manual import print_manual, print_rule_list
     from ctxdbg.report.page import Page
     from ctxdbg.rules import all_rules, rule_named
+    from ctxdbg.views.manual import manual_of
 
     manuals = [manual_of(one) for one in ([rule_named(rule)] if rule else all_rules().values())]
     if as_json:

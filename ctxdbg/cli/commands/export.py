@@ -36,9 +36,11 @@ def command(
     from ctxdbg.config import configuration
     from ctxdbg.formats.export import addressed
     from ctxdbg.redaction import redact
-    from ctxdbg.report.documents import print_json
-    from ctxdbg.report.export import export_json, print_export
+    from ctxdbg.report.export import print_export
+    from ctxdbg.report.json.document import print_json
+    from ctxdbg.report.json.export import export_json
     from ctxdbg.report.page import Page
+    from ctxdbg.views.export import export_view
 
     config = configuration(config_file)
     source = open_analysis([*(traces or []), *(trace or [])], config, input_format).trace
@@ -47,10 +49,11 @@ def command(
     if redacted:
         calls, replaced = redact(calls, config.redact.patterns)
     save_trace(output, calls, source)
+    view = export_view(output, chosen, replaced)
     if as_json:
-        print_json(export_json(output, chosen, replaced))
+        print_json(export_json(view))
     else:
-        print_export(Page(), output, chosen, replaced)
+        print_export(Page(), view)
 
 
 def _chosen_turns(trace: "Trace", span: str | None, session: str | None, thread: str | None) -> "list[Turn]":

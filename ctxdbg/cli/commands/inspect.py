@@ -29,14 +29,18 @@ def command(
     """Show tokens per turn, the largest blocks, and the findings."""
     from ctxdbg.cli.inputs import agent_log, open_analysis, traces_and_turn
     from ctxdbg.config import configuration
-    from ctxdbg.formats.parallel import usable_cores
-    from ctxdbg.report.cost import print_cost, with_cost
-    from ctxdbg.report.documents import inspection_json, print_json
+    from ctxdbg.report.cost import print_cost
+    from ctxdbg.report.json.document import print_json
+    from ctxdbg.report.json.inspect import inspection_json, with_cost
     from ctxdbg.report.overview import print_overview
     from ctxdbg.report.page import Page
     from ctxdbg.report.turn import print_turn
     from ctxdbg.rules import verdict_on
     from ctxdbg.threads.selection import select_threads, select_turns
+    from ctxdbg.views.cost import cost_view
+    from ctxdbg.views.overview import overview_view
+    from ctxdbg.views.snapshot import turns_view
+    from ctxdbg.workers import usable_cores
 
     paths, turn = traces_and_turn(traces or [], turn)
     paths += (trace or []) + agent_log(claude=claude, codex=codex)
@@ -48,13 +52,15 @@ def command(
         turns = select_turns(analysis.trace, [turn], session, thread)
     if cost and not as_json:
         analysis.count_everything()
-        print_cost(Page(), analysis, turns, unfold=unfold)
+        print_cost(Page(), cost_view(analysis, turns, unfold=unfold))
         return
     verdict = verdict_on(analysis, turns, workers=usable_cores())
+    if not (as_json or turn):
+        print_overview(Page(), overview_view(analysis, threads, verdict, unfold=unfold), unfold=unfold)
+        return
+    view = turns_view(analysis, turns, verdict, opened=bool(turn))
     if as_json:
-        document = inspection_json(analysis, turns, verdict, with_blocks=bool(turn))
-        print_json(with_cost(document, analysis, turns) if cost else document)
-    elif turn:
-        print_turn(Page(), analysis, turns[0], verdict.findings, unfold=unfold)
-    else:
-        print_overview(Page(), analysis, threads, verdict, unfold=unfold)
+        document = inspection_json(view)
+        print_json(with_cost(document, cost_view(analysis, turns, unfold=True)) if cost else document)
+    elif view.snapshot:
+        print_turn(Page(), view.snapshot, verdict.findings, view.trace, unfold=unfold)

@@ -28,13 +28,15 @@ def command(
     as_json: options.AsJson = False,
 ) -> None:
     """Print a turn's snapshot as the model saw it."""
-    from ctxdbg.analysis.layout import layout, partitions_named
+    from ctxdbg.analysis.layout import partitions_named
     from ctxdbg.cli.inputs import open_analysis, traces_and_turn
     from ctxdbg.config import configuration
-    from ctxdbg.report.documents import print_json, snapshot_json
+    from ctxdbg.report.json.document import print_json
+    from ctxdbg.report.json.inspect import snapshot_json
     from ctxdbg.report.page import Page
     from ctxdbg.report.snapshot import print_snapshot
     from ctxdbg.threads.selection import select_turns
+    from ctxdbg.views.snapshot import snapshot_view
 
     paths, turn = traces_and_turn(words or [], turn)
     wanted = partitions_named(partitions or [])
@@ -43,8 +45,8 @@ def command(
         paths, configuration(config_file, window=window, encoding=encoding), input_format
     )
     (chosen,) = select_turns(analysis.trace, [turn or "last"], session, thread)
-    entries = [entry for entry in layout(analysis, chosen) if not wanted or entry.partition in wanted]
+    view = snapshot_view(analysis, chosen, wanted)
     if as_json:
-        print_json(snapshot_json(analysis, chosen, entries))
+        print_json(snapshot_json(view))
     else:
-        print_snapshot(Page(), analysis, chosen, entries, full=full, with_reply=not wanted)
+        print_snapshot(Page(), view, full=full, with_reply=not wanted)

@@ -86,11 +86,12 @@ def command(
     from ctxdbg.config import configuration
     from ctxdbg.formats.export import addressed
     from ctxdbg.policies.simulation import simulate
-    from ctxdbg.report.documents import print_json
+    from ctxdbg.report.json.document import print_json
+    from ctxdbg.report.json.simulation import simulation_json
     from ctxdbg.report.page import Page
-    from ctxdbg.report.simulation import print_simulation, simulation_json
-    from ctxdbg.rules import run_rules
+    from ctxdbg.report.simulation import print_simulation
     from ctxdbg.threads.selection import select_threads
+    from ctxdbg.views.simulation import simulation_view
 
     config = configuration(config_file, window=window, encoding=encoding, pins=pins)
     policy = config.policy.overridden(
@@ -117,11 +118,11 @@ def command(
     if output:
         turns = sorted(simulation.after.analysis.trace.turns(), key=lambda turn: turn.order)
         save_trace(output, (addressed(turn, inferred_too=True) for turn in turns), analysis.trace)
-    verdicts = run_rules(simulation.before.analysis), run_rules(simulation.after.analysis)
+    view = simulation_view(simulation)
     if as_json:
-        print_json(simulation_json(simulation, *verdicts))
+        print_json(simulation_json(view))
     else:
-        print_simulation(Page(), simulation, *verdicts, output=output)
+        print_simulation(Page(), view, output=output)
 
 
 def _fields(configured: "PolicySettings", flags: list[str]) -> dict[str, list[str]]:

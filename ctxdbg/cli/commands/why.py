@@ -23,27 +23,22 @@ def command(
     as_json: options.AsJson = False,
 ) -> None:
     """Say whether the model saw a text, and if not, when and how it left the context."""
-    from ctxdbg.agents.propagation import spreads
     from ctxdbg.cli.inputs import open_analysis
     from ctxdbg.config import configuration
-    from ctxdbg.facts.locate import location_of
-    from ctxdbg.report.documents import print_json
+    from ctxdbg.report.json.document import print_json
+    from ctxdbg.report.json.facts import why_json
     from ctxdbg.report.page import Page
-    from ctxdbg.report.spread import hop_json, print_spreads
-    from ctxdbg.report.why import location_json, print_answers
+    from ctxdbg.report.why import print_why
+    from ctxdbg.views.why import why_view
 
     if not text.strip():
         raise UsageError("why needs some text", 'For example: ctxdbg why "5000"')
     analysis = open_analysis((traces or []) + (trace or []), configuration(config_file), input_format)
-    answers = [location_of(analysis, one, text) for one in _turns(analysis.trace, turn, session, thread)]
-    across = spreads(analysis, (found.turn.session for found in answers), text)
+    view = why_view(analysis, _turns(analysis.trace, turn, session, thread), text)
     if as_json:
-        threads = [location_json(found) for found in answers]
-        hops = [hop_json(hop) for session_hops in across for hop in session_hops]
-        print_json({"text": text, "threads": threads, "across_agents": hops})
+        print_json(why_json(view))
     else:
-        print_answers(Page(), analysis, answers, unfold=unfold)
-        print_spreads(Page(), across, unfold=unfold)
+        print_why(Page(), view, unfold=unfold)
 
 
 def _turns(trace: "Trace", turn: str | None, session: str | None, thread: str | None) -> "list[Turn]":

@@ -8,9 +8,11 @@ from ctxdbg.dialects.blocks import INLINE_REASONING, without
 from ctxdbg.dialects.content import read_content
 from ctxdbg.errors import UsageError
 from ctxdbg.model import Block, Kind, Message, Role
-from ctxdbg.text.json import Json, as_dict, as_list, structure
+from ctxdbg.text.json import Json, as_dict, as_list, as_text, dicts, structure
 
 _REASONING_FIELDS = ("reasoning_content", "reasoning", "thinking", "thinking_blocks", "reasoning_details")
+_FOREIGN_FIELDS = ("system", "modelId", "toolConfig", "inferenceConfig", "anthropic_version")
+_FOREIGN_PARTS = ("", "tool_use", "tool_result")
 _HOW = "Policy.apply takes an OpenAI chat request: {'model': …, 'messages': [{'role': …, 'content': …}]}."
 
 
@@ -84,7 +86,17 @@ def plain_messages(request: Any) -> list[Json]:
     for position, message in enumerate(plain):
         if not isinstance(message, dict) or "role" not in message:
             raise UsageError(f"messages[{position}] has no role", _HOW)
+    if sign := _sign_of_another_api(request, plain):
+        raise UsageError(f"the request has {sign}, as Anthropic's and Bedrock's do", _HOW)
     return plain
+
+
+def _sign_of_another_api(request: Mapping[str, Any], messages: list[Json]) -> str:
+    signs = [f"a field {key}" for key in _FOREIGN_FIELDS if key in request]
+    signs += ("a tool with an input_schema" for tool in dicts(request.get("tools")) if "input_schema" in tool)
+    kinds = (as_text(part.get("type")) for message in messages for part in dicts(message.get("content")))
+    signs += (f"a part of type {kind or 'none'}" for kind in kinds if kind in _FOREIGN_PARTS)
+    return next(iter(signs), "")
 
 
 def edited_message(raw: Json, read: Message, wanted: Message) -> Json:

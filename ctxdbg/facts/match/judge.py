@@ -3,7 +3,6 @@
 from datetime import date
 
 from ctxdbg.analysis.core import Analysis, memoized
-from ctxdbg.analysis.parts import Part
 from ctxdbg.facts.context import is_prose
 from ctxdbg.facts.match.pins import PinMatcher
 from ctxdbg.facts.match.text import Reading
@@ -11,7 +10,7 @@ from ctxdbg.facts.statement import Statement
 from ctxdbg.facts.values.dates import stated_today
 from ctxdbg.facts.values.scan import plain
 from ctxdbg.facts.values.value import FactKind
-from ctxdbg.model import Partition
+from ctxdbg.model import Part, Partition
 
 _ECHOED = 0.75
 

@@ -10,7 +10,7 @@ from typing import Any
 from ctxdbg.dialects import is_request
 from ctxdbg.errors import InputError, RecordError
 from ctxdbg.formats.base import Format, Score, Source, read_exchange
-from ctxdbg.formats.export import ORIGINAL, VERSION, restored
+from ctxdbg.formats.export import ORIGINAL, UNLOGGED, VERSION, restored
 from ctxdbg.model import Call, Event, Labels, Missing
 from ctxdbg.records import Record
 from ctxdbg.text.display import excerpt
@@ -118,7 +118,7 @@ def _with_provenance(call: Call, envelope: Json) -> Call:
     """Restore what an exported call knew in its first format: what that log lacked, and what it recorded."""
     missing = call.request.missing
     for name in as_list(envelope.get("unlogged")):
-        missing |= Missing.__members__.get(as_text(name).upper(), Missing.NOTHING)
+        missing |= UNLOGGED.get(as_text(name).lower(), Missing.NOTHING)
     recordable = (Event.COMPACTED, Event.TRIMMED, Event.BRANCHED)
     events = frozenset(event for event in recordable if event in as_list(envelope.get("events")))
     request = replace(call.request, missing=missing, rebuilt=envelope.get("rebuilt") is True)

@@ -2,12 +2,10 @@
 
 from bisect import bisect_right
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from itertools import islice
 from typing import Any
 
-from ctxdbg.errors import RecordError
 from ctxdbg.text.display import plural
 from ctxdbg.text.json import dumps, structure
 from ctxdbg.tokens.meter import Meter
@@ -25,8 +23,7 @@ def capped(text: str, tokens: int, meter: Meter) -> str:
         return text
     short = text
     if (value := structure(text)) is not None:
-        with suppress(RecordError, RecursionError):  # JSON that is nested too deeply is cut as text
-            short = _tightened(text, tokens, meter, partial(_fitted, value))
+        short = _tightened(text, tokens, meter, partial(_fitted, value))
     if (
         short is text or meter.text(short) > 2 * tokens + _SHORTEST_STRING
     ):  # so is one whose first row is too wide

@@ -1,10 +1,8 @@
 """Merges a tool's repeated failures into one line: "search failed 4 times; last: …"."""
 
 import re
-from contextlib import suppress
 from typing import NamedTuple
 
-from ctxdbg.errors import RecordError
 from ctxdbg.model import Block, Kind
 from ctxdbg.policies.entries import DraftMessage, Editor
 from ctxdbg.text.display import excerpt
@@ -78,8 +76,7 @@ def _says_the_same(streak: Streak, said: str, arguments: str) -> bool:
 def _unechoed(said: str, arguments: str) -> str:
     """Put an argument's name where a result echoes its value, if the merged line will show that value."""
     shown = unescape(excerpt(arguments))
-    with suppress(RecordError):
-        for name, value in as_dict(structure(arguments)).items():
-            if (echo := as_text(value)) and echo in shown:
-                said = f"\0{name}\0".join(re.split(rf"(?a)(?<!\w){re.escape(echo)}(?!\w)", said))
+    for name, value in as_dict(structure(arguments)).items():
+        if (echo := as_text(value)) and echo in shown:
+            said = f"\0{name}\0".join(re.split(rf"(?a)(?<!\w){re.escape(echo)}(?!\w)", said))
     return said

@@ -2,8 +2,7 @@
 
 from collections.abc import Set
 
-from ctxdbg.analysis.parts import Part
-from ctxdbg.model import Block, Kind, Partition, Request
+from ctxdbg.model import Block, Kind, Part, Partition, Request
 from ctxdbg.policies.entries import DraftMessage, Editor
 from ctxdbg.text.display import excerpt
 from ctxdbg.text.json import dumps

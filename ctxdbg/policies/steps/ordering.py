@@ -2,8 +2,7 @@
 
 import re
 
-from ctxdbg.analysis.parts import Part
-from ctxdbg.model import Block, Kind, Partition, Role
+from ctxdbg.model import Block, Kind, Part, Partition, Role
 from ctxdbg.policies.entries import DraftMessage, Editor
 
 _CHANGING = re.compile(

@@ -1,11 +1,9 @@
 """Drops older copies of retrieved text, and caps what is left."""
 
 import re
-from contextlib import suppress
 from typing import NamedTuple
 
 from ctxdbg.analysis.chunks import pieces_of
-from ctxdbg.errors import RecordError
 from ctxdbg.model import Kind, Partition
 from ctxdbg.policies.entries import DraftMessage, Editor
 from ctxdbg.policies.steps.caps import capped
@@ -91,8 +89,7 @@ def _section(text: str) -> _Section:
     content = section_content(text)
     opening, _, closing = text.rpartition(content) if content else (text, "", "")
     if isinstance(items := structure(content), list):
-        with suppress(RecordError):  # nested too deeply to be written again
-            return _Section(opening, list(map(dumps, items)), closing, is_list=True)
+        return _Section(opening, list(map(dumps, items)), closing, is_list=True)
     chunks = pieces_of(content)
     if len(chunks) == 1:
         chunks = content.splitlines(keepends=True)

@@ -1,18 +1,17 @@
-from ctxdbg.errors import ExitStatus
-from ctxdbg.gate import Outcome
-from ctxdbg.report.documents import SCHEMA, finding_json, json_text, not_run_json, skipped_json
+from ctxdbg.report.json.document import SCHEMA, finding_json, json_text, not_run_json, skipped_json
+from ctxdbg.views.check import CheckView
 
 
-def render(outcome: Outcome) -> str:
+def render(view: CheckView) -> str:
     return json_text(
         {
             "schema": SCHEMA,
-            "passed": outcome.status is ExitStatus.DONE,
-            "findings": [finding_json(finding) for finding in outcome.findings],
-            "ran": outcome.ran,
-            "not_run": not_run_json(outcome.not_run),
-            "known": outcome.known,
-            "silenced": outcome.silenced,
-            "skipped": skipped_json(outcome.trace.skipped),
+            "passed": view.passed,
+            "findings": [finding_json(finding) for finding in view.findings],
+            "ran": view.ran,
+            "not_run": not_run_json(view.not_run),
+            "known": view.known,
+            "silenced": view.silenced,
+            "skipped": skipped_json(view.trace.skipped),
         }
     )

@@ -3,25 +3,25 @@
 from collections import defaultdict
 from xml.etree import ElementTree
 
-from ctxdbg.gate import Outcome
 from ctxdbg.model import Finding
 from ctxdbg.report.check.summary import description, obstacles
 from ctxdbg.text.display import safe
+from ctxdbg.views.check import CheckView
 
 _COUNTED = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
-def render(outcome: Outcome) -> str:
+def render(view: CheckView) -> str:
     by_rule: defaultdict[str, list[Finding]] = defaultdict(list)
-    for finding in outcome.findings:
+    for finding in view.findings:
         by_rule[finding.rule].append(finding)
     root = ElementTree.Element("testsuites")
     suite = ElementTree.SubElement(root, "testsuite", name="ctxdbg")
-    for rule in dict.fromkeys([*outcome.ran, *outcome.not_run, *by_rule]):
+    for rule in dict.fromkeys([*view.ran, *view.not_run, *by_rule]):
         _add_rule(
-            ElementTree.SubElement(suite, "testcase", classname="ctxdbg", name=rule), by_rule[rule], outcome
+            ElementTree.SubElement(suite, "testcase", classname="ctxdbg", name=rule), by_rule[rule], view
         )
-    if reasons := obstacles(outcome):
+    if reasons := obstacles(view):
         case = ElementTree.SubElement(suite, "testcase", classname="ctxdbg", name="evidence")
         ElementTree.SubElement(case, "error", message=safe(" ".join(reasons)))
     suite.set("tests", str(len(suite)))
@@ -31,16 +31,16 @@ def render(outcome: Outcome) -> str:
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, encoding="unicode")}\n'
 
 
-def _add_rule(case: ElementTree.Element, findings: list[Finding], outcome: Outcome) -> None:
+def _add_rule(case: ElementTree.Element, findings: list[Finding], view: CheckView) -> None:
     rule = case.attrib["name"]
     text = "\n\n".join(
-        f"{f.severity} at {f.turn.call.path}:{f.turn.call.line}, {description(f, outcome)}" for f in findings
+        f"{f.severity} at {f.turn.path}:{f.turn.line}, {description(f, view)}" for f in findings
     )
-    if findings and outcome.fails(findings[0]):
+    if rule in view.failing:
         ElementTree.SubElement(case, "failure", message=safe(findings[0].message), type=rule).text = safe(
             text
         )
     elif findings:
         ElementTree.SubElement(case, "system-out").text = safe(text)
-    elif rule not in outcome.ran:
-        ElementTree.SubElement(case, "skipped", message=outcome.not_run[rule].reason)
+    elif rule not in view.ran:
+        ElementTree.SubElement(case, "skipped", message=view.not_run[rule].reason)

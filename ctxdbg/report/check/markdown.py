@@ -2,24 +2,23 @@
 
 import re
 
-from ctxdbg.gate import Outcome
 from ctxdbg.report.check.summary import headline, lacks, obstacles, remarks
 from ctxdbg.report.wording import short_path, turn_title
 from ctxdbg.text.display import safe
+from ctxdbg.views.check import CheckView
 
 _VERBATIM = re.compile(r"(“[^”]*”|[^\s“]{0,200}(?:@|://|www\.)[^\s“]*)")
 _SYNTAX = re.compile(r"[\\`*_\[\]<>|~&#!$]")
 
 
-def render(outcome: Outcome) -> str:
-    lines = ["### ctxdbg", "", f"**{headline(outcome)}**", ""]
-    for finding in outcome.findings:
-        call = finding.turn.call
-        place = _code(f"{short_path(call.path)}:{call.line}")
-        where = f"{_prose(turn_title(finding.turn, outcome.trace))}, {place}"
+def render(view: CheckView) -> str:
+    lines = ["### ctxdbg", "", f"**{headline(view)}**", ""]
+    for finding in view.findings:
+        place = _code(f"{short_path(finding.turn.path)}:{finding.turn.line}")
+        where = f"{_prose(turn_title(finding.turn, view.trace))}, {place}"
         lines.append(f"- **{finding.severity}** `{finding.rule}` ({where}): {_prose(finding.message)}")
         lines += [f"  - {_prose(line)}" for line in (*finding.evidence, f"Fix: {finding.fix}")]
-    lines += [f"- {_prose(line)}" for line in (*obstacles(outcome), *remarks(outcome), *lacks(outcome))]
+    lines += [f"- {_prose(line)}" for line in (*obstacles(view), *remarks(view), *lacks(view))]
     return "\n".join(lines).rstrip() + "\n"
 
 

@@ -5,53 +5,56 @@ from pathlib import Path
 from urllib.parse import quote
 
 from ctxdbg import __version__
-from ctxdbg.gate import Outcome
-from ctxdbg.gate.baseline import known
 from ctxdbg.model import Finding
-from ctxdbg.report.check.summary import description, lacks, meaning, obstacles, remarks
-from ctxdbg.report.documents import json_text
+from ctxdbg.report.check.summary import description, lacks, obstacles, remarks
+from ctxdbg.report.json.document import json_text
 from ctxdbg.report.wording import short_path
 from ctxdbg.text.display import safe
 from ctxdbg.text.json import Json
+from ctxdbg.views.check import CheckView
 
 _LINK_SYNTAX = re.compile(r"[\\\[\]]")
 
 
-def render(outcome: Outcome) -> str:
-    rules = list(dict.fromkeys([*outcome.ran, *(finding.rule for finding in outcome.findings)]))
-    notices = [("error", text) for text in obstacles(outcome)]
-    notices += [("note", text) for text in (*remarks(outcome), *lacks(outcome))]
+def render(view: CheckView) -> str:
+    rules = list(view.meanings)
+    notices = [("error", text) for text in obstacles(view)]
+    notices += [("note", text) for text in (*remarks(view), *lacks(view))]
     driver = {
         "name": "ctxdbg",
         "version": __version__,
-        "rules": [{"id": rule, "shortDescription": {"text": meaning(rule)}} for rule in rules],
+        "rules": [{"id": rule, "shortDescription": {"text": view.meanings[rule]}} for rule in rules],
     }
     invocation = {
-        "executionSuccessful": not obstacles(outcome),
+        "executionSuccessful": not obstacles(view),
         "toolExecutionNotifications": [
             {"level": level, "message": _message(text)} for level, text in notices
         ],
     }
-    results = [_result(finding, rules.index(finding.rule), outcome) for finding in outcome.findings]
+    results = [_result(finding, rules.index(finding.rule), view) for finding in view.findings]
     run = {"tool": {"driver": driver}, "invocations": [invocation], "results": results}
     return json_text(
         {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
     )
 
 
-def _result(finding: Finding, rule_index: int, outcome: Outcome) -> Json:
-    call = finding.turn.call
-    path = Path(short_path(call.path))
+def _result(finding: Finding, rule_index: int, view: CheckView) -> Json:
+    path = Path(short_path(finding.turn.path))
     uri = path.as_uri() if path.is_absolute() else quote(path.as_posix())
     return {
         "ruleId": finding.rule,
         "ruleIndex": rule_index,
         "level": finding.severity,
-        "message": _message(description(finding, outcome)),
+        "message": _message(description(finding, view)),
         "locations": [
-            {"physicalLocation": {"artifactLocation": {"uri": uri}, "region": {"startLine": call.line}}}
+            {
+                "physicalLocation": {
+                    "artifactLocation": {"uri": uri},
+                    "region": {"startLine": finding.turn.line},
+                }
+            }
         ],
-        "partialFingerprints": {"subject/v1": known(finding).subject},
+        "partialFingerprints": {"subject/v1": view.digests[finding.subject]},
     }
 
 

@@ -2,19 +2,20 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ctxdbg.agents.accesses import AccessOutcome, Verb
 from ctxdbg.agents.origins import Origin, Received, received
 from ctxdbg.agents.shared_state import shared_state
-from ctxdbg.agents.team import team_of, teams
+from ctxdbg.agents.team import several_agents, team_of
 from ctxdbg.analysis import Analysis
-from ctxdbg.analysis.peaks import peak
 from ctxdbg.config.agents import AgentLimits, fits, limits_for
-from ctxdbg.model import Finding, Kind, Severity, Thread
-from ctxdbg.rules.agents.common import lasting, name
-from ctxdbg.rules.base import NotRun, Rule
-from ctxdbg.rules.common import filling, one_per_subject
+from ctxdbg.model import Finding, Kind, Session, Severity, Thread
+from ctxdbg.model.agents import AccessOutcome, Verb
+from ctxdbg.rules.agents.common import name
+from ctxdbg.rules.base import Coverage
+from ctxdbg.rules.common import filling
+from ctxdbg.rules.merging import SubjectRule
 from ctxdbg.text.display import amount, quote
 from ctxdbg.text.json import unescape
+from ctxdbg.text.volatile import without_random_ids
 
 _NAME = r"(\w[\w./-]{0,63}+)"
 _FIELD = re.compile(
@@ -30,7 +31,7 @@ _FIELD_FIX = "Filter the state by role before it goes into a prompt, and have th
 
 
 @dataclass(frozen=True)
-class AgentBudget(Rule):
+class AgentBudget(SubjectRule):
     """A sub-agent passes its token limit, or holds a state field that its role may not see.
 
     The limits are `max_tokens` and `hidden_fields` under `[agents.NAME]`, where NAME may be a glob;
@@ -43,32 +44,29 @@ class AgentBudget(Rule):
     """
 
     id = "agent-budget"
+    group = "agents"
     severity = Severity.WARNING
     fix = "Hand this agent less, shorten its tool results, or split its task."
     compares_turns = False
 
-    def check(self, analysis: Analysis) -> Iterator[Finding | NotRun]:
-        limited = dict(_limited(analysis))
-        if not limited and teams(analysis):
-            yield NotRun(
-                "no [agents] limits " + ("fit these agents" if analysis.config.agents else "configured")
-            )
-        found: list[Finding] = []
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | Coverage]:
+        limited = dict(_limited(analysis, session))
+        lack = "no [agents] limits " + ("fit these agents" if analysis.config.agents else "configured")
+        yield Coverage(bool(limited), lack if several_agents(analysis, session) else "", tolerable=True)
         for agent, limits in limited.items():
             if limits.max_tokens is not None:
-                found += self._too_large(analysis, agent, limits.max_tokens)
+                yield from self._too_large(analysis, agent, limits.max_tokens)
             if limits.hidden_fields:
-                found += self._sees_too_much(analysis, agent, limits.hidden_fields)
-        yield from one_per_subject(found)
+                yield from self._sees_too_much(analysis, agent, limits.hidden_fields)
 
     def _too_large(self, analysis: Analysis, agent: Thread, most: int) -> Iterator[Finding]:
         if turn := next((turn for turn in agent.turns if analysis.size(turn).total > most), None):
-            size, top = analysis.size(turn), analysis.size(peak(analysis, agent))
+            size, top = analysis.size(turn), analysis.size(analysis.peak(agent))
             later = [f"it peaks at {amount(top.total, top.exact)}"] if top.total > size.total else []
             yield self.finding(
                 turn,
                 f"{name(agent)} holds {amount(size.total, size.exact)} tokens, over its limit of {most:,}",
-                subject=f"tokens of {lasting(agent.name)}",
+                subject=f"tokens of {without_random_ids(agent.name)}",
                 tokens=top.total - most,
                 evidence=[filling(analysis, turn), *later],
             )
@@ -79,7 +77,7 @@ class AgentBudget(Rule):
                 yield self.finding(
                     item.turn,
                     f"{name(agent)} holds {quote(field, 40)}, which its role may not see",
-                    subject=lasting(f"{field} in {agent.name}"),
+                    subject=without_random_ids(f"{field} in {agent.name}"),
                     tool=item.tool,
                     evidence=[f"it came in {f'the result of {item.tool}' if item.tool else 'its prompt'}"],
                     block=item.part.block,
@@ -100,9 +98,8 @@ def fields_held(analysis: Analysis, agent: Thread) -> Iterator[tuple[str, Receiv
             yield from ((field, item) for field in dict.fromkeys(map("".join, spelled)))
 
 
-def _limited(analysis: Analysis) -> Iterator[tuple[Thread, AgentLimits]]:
-    tables = analysis.config.agents
-    for session in analysis.trace.sessions if tables else ():
+def _limited(analysis: Analysis, session: Session) -> Iterator[tuple[Thread, AgentLimits]]:
+    if tables := analysis.config.agents:
         team = team_of(analysis, session)
         leaders = team.leaders
         for agent in team.agents:

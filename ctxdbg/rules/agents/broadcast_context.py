@@ -2,17 +2,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ctxdbg.agents.background import Broadcast, broadcasts
-from ctxdbg.agents.team import teams
+from ctxdbg.agents.team import several_agents
 from ctxdbg.analysis import Analysis
-from ctxdbg.model import Finding, Severity
-from ctxdbg.rules.agents.common import lasting, names
-from ctxdbg.rules.base import Rule, setting
-from ctxdbg.rules.common import one_per_subject
+from ctxdbg.model import Finding, Session, Severity
+from ctxdbg.rules.agents.common import names
+from ctxdbg.rules.base import setting
+from ctxdbg.rules.merging import SubjectRule
 from ctxdbg.text.display import amount, quote
+from ctxdbg.text.volatile import without_random_ids
 
 
 @dataclass(frozen=True)
-class BroadcastContext(Rule):
+class BroadcastContext(SubjectRule):
     """The same background is copied into the prompts of several agents.
 
     Each agent pays for its copy: the context tax is copies × size. The text is found also inside
@@ -25,6 +26,7 @@ class BroadcastContext(Rule):
     """
 
     id = "broadcast-context"
+    group = "agents"
     severity = Severity.WARNING
     fix = "Hand each agent its task and the few facts that it needs; put the rest behind a tool."
     compares_turns = False
@@ -32,14 +34,11 @@ class BroadcastContext(Rule):
     tokens: int = setting(1_000, "shared background of at least this many tokens")
     agents: int = setting(3, "in the prompts of at least this many agents")
 
-    def check(self, analysis: Analysis) -> Iterator[Finding]:
-        yield from one_per_subject(
-            self._report(broadcast)
-            for team in teams(analysis)
-            if len(team.agents) >= self.agents
-            for broadcast in broadcasts(analysis, team, self.tokens)
-            if len(broadcast.copies) >= self.agents
-        )
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding]:
+        team = several_agents(analysis, session)
+        if team and len(team.agents) >= self.agents:
+            found = broadcasts(analysis, team, self.tokens)
+            yield from (self._report(one) for one in found if len(one.copies) >= self.agents)
 
     def _report(self, broadcast: Broadcast) -> Finding:
         copies = sorted(broadcast.copies.values(), key=lambda copy: copy.turn.order)
@@ -48,7 +47,7 @@ class BroadcastContext(Rule):
         return self.finding(
             copy.turn,
             f"{len(copies):,} agents are given the same {size} tokens of background: a tax of {tax} tokens",
-            subject=f"background of {min(lasting(agent.name) for agent in broadcast.copies)}",
+            subject=f"background of {min(without_random_ids(agent.name) for agent in broadcast.copies)}",
             tokens=broadcast.tax,
             evidence=[f"it starts {quote(broadcast.text)}", f"it goes to {names(broadcast.copies)}"],
             block=copy.block,

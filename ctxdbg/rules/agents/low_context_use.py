@@ -5,15 +5,17 @@ from typing import NamedTuple
 
 from ctxdbg.agents.background import Background, backgrounds, sentences
 from ctxdbg.agents.origins import output
-from ctxdbg.agents.team import Team, teams
+from ctxdbg.agents.team import Team, several_agents
 from ctxdbg.analysis import Analysis
-from ctxdbg.model import Finding, Severity, Thread
-from ctxdbg.rules.agents.common import lasting, name, names
-from ctxdbg.rules.base import NotRun, Rule, setting
-from ctxdbg.rules.common import NO_REPLIES, lacking, one_per_subject
+from ctxdbg.model import Finding, Session, Severity, Thread
+from ctxdbg.rules.agents.common import name, names
+from ctxdbg.rules.base import Coverage, setting
+from ctxdbg.rules.common import NO_REPLIES, coverage
+from ctxdbg.rules.merging import SubjectRule
 from ctxdbg.text.display import amount, quote
 from ctxdbg.text.json import unescape
 from ctxdbg.text.similarity import terms
+from ctxdbg.text.volatile import without_random_ids
 
 _ECHOED_FROM = 1 / 3
 _COMMON_FROM = 0.2
@@ -34,7 +36,7 @@ class _Briefed(NamedTuple):
 
 
 @dataclass(frozen=True)
-class LowContextUse(Rule):
+class LowContextUse(SubjectRule):
     """An agent seems to use little of the background that it was handed.
 
     This is an estimate: a sentence counts as used when a third of the words that set it apart recur
@@ -47,6 +49,7 @@ class LowContextUse(Rule):
     """
 
     id = "low-context-use"
+    group = "agents"
     severity = Severity.NOTE
     fix = "Hand over only what the task needs, and let the agent fetch more with a tool."
     compares_turns = False
@@ -54,15 +57,16 @@ class LowContextUse(Rule):
     share: float = setting(0.3, "less than this share of the background is echoed")
     tokens: int = setting(500, "less background than this is not judged")
 
-    def check(self, analysis: Analysis) -> Iterator[Finding | NotRun]:
-        briefed = [one for team in teams(analysis) for one in self._briefed(analysis, team)]
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | Coverage]:
+        team = several_agents(analysis, session)
+        briefed = list(self._briefed(analysis, team)) if team else []
         answered = [one for one in briefed if one.agent.turns[-1].call.reply.blocks]
-        yield from lacking(NO_REPLIES, len(answered), len(briefed) - len(answered))
+        yield coverage(NO_REPLIES, len(answered), len(briefed) - len(answered))
         idle = defaultdict(list)
         for one in answered:
             if (found := echo(analysis, one.agent, one.background)).share < self.share:
-                idle[one.agent.session, one.parent].append((one, found))
-        yield from one_per_subject(self._report(analysis, group) for group in idle.values())
+                idle[one.parent].append((one, found))
+        yield from (self._report(analysis, group) for group in idle.values())
 
     def _briefed(self, analysis: Analysis, team: Team) -> Iterator[_Briefed]:
         leaders = team.leaders
@@ -85,7 +89,7 @@ class LowContextUse(Rule):
             turn,
             f"{name(agent)} echoes an estimated {found.share:.0%} of the"
             f" {amount(tokens, analysis.meter(turn).exact)} tokens that it was handed",
-            subject=f"background from {lasting(parent.name) if parent else 'the application'}",
+            subject=f"background from {without_random_ids(parent.name) if parent else 'the application'}",
             tokens=round(sum(one.tokens * (1 - its.share) for one, its in group)),
             evidence=evidence,
             block=max(background, key=lambda one: len(one.text)).block,

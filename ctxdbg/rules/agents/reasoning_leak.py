@@ -1,19 +1,20 @@
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
 from ctxdbg.agents.origins import Origin, Received, output, received
-from ctxdbg.agents.team import Team, teams
+from ctxdbg.agents.team import Team, several_agents
 from ctxdbg.analysis import Analysis, memoized
-from ctxdbg.model import Finding, Partition, Severity, Thread, Turn
-from ctxdbg.rules.agents.common import lasting, name, names
-from ctxdbg.rules.base import NotRun, Rule
-from ctxdbg.rules.common import NO_REPLIES, lacking, one_per_subject, reply_is_missing, show_command
+from ctxdbg.model import Finding, Partition, Session, Severity, Thread, Turn
+from ctxdbg.rules.agents.common import name, names
+from ctxdbg.rules.base import Coverage
+from ctxdbg.rules.common import NO_REPLIES, coverage, reply_is_missing, show_command
+from ctxdbg.rules.merging import SubjectRule, grouped
 from ctxdbg.text.display import quote
 from ctxdbg.text.json import unescape
 from ctxdbg.text.similarity import Shingled
+from ctxdbg.text.volatile import without_random_ids
 
 _WIDTH = 8
 _LEAST_WORDS = 24
@@ -35,7 +36,7 @@ class LeakedThought(NamedTuple):
 
 
 @dataclass(frozen=True)
-class ReasoningLeak(Rule):
+class ReasoningLeak(SubjectRule):
     """One agent's private reasoning is in the context of another.
 
     Reasoning holds guesses and dead ends, which the next agent takes for findings. It is no leak
@@ -47,22 +48,19 @@ class ReasoningLeak(Rule):
     """
 
     id = "reasoning-leak"
+    group = "agents"
     severity = Severity.WARNING
     fix = "Pass on only an agent's final answer: strip reasoning blocks and <think> text at the hand-off."
     compares_turns = False
 
-    def check(self, analysis: Analysis) -> Iterator[Finding | NotRun]:
-        agents = [agent for team in teams(analysis) for agent in team.agents]
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | Coverage]:
+        team = several_agents(analysis, session)
+        agents = team.agents if team else []
         silent = sum(any(map(reply_is_missing, agent.turns)) for agent in agents)
-        found = []
-        for team in teams(analysis):
-            # One hand-off that passes reasoning on does so for every agent that goes through it.
-            by_route = defaultdict(list)
-            for leak in leaked_thoughts(analysis, team):
-                by_route[leak.seen.tool].append(leak)
-            found += [self._report(analysis, leaks) for leaks in by_route.values()]
-        yield from lacking(NO_REPLIES, len(agents) - silent + len(found), silent)
-        yield from one_per_subject(found)
+        # One hand-off that passes reasoning on does so for every agent that goes through it.
+        routes = list(grouped(leaked_thoughts(analysis, team) if team else (), lambda leak: leak.seen.tool))
+        yield coverage(NO_REPLIES, len(agents) - silent + len(routes), silent)
+        yield from (self._report(analysis, leaks) for leaks in routes)
 
     def _report(self, analysis: Analysis, leaks: list[LeakedThought]) -> Finding:
         thought_at, seen, text = min(leaks, key=lambda leak: leak.seen.turn.order)
@@ -76,7 +74,7 @@ class ReasoningLeak(Rule):
             seen.turn,
             f"what {name(thought_at.thread)} thought at turn {thought_at.number}"
             f" is in the context of {name(seen.turn.thread)}",
-            subject=lasting(route),
+            subject=without_random_ids(route),
             tool=seen.tool,
             tokens=sum(analysis.meter(leak.seen.turn).text(leak.text) for leak in leaks),
             evidence=evidence,

@@ -5,18 +5,21 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
 
-from ctxdbg.agents.accesses import Access, AccessOutcome, Verb
+from ctxdbg.agents.accesses import Access
 from ctxdbg.agents.actions import Action, actions
 from ctxdbg.agents.shared_state import SharedState, Version, shared_state
-from ctxdbg.agents.team import Team, teams
+from ctxdbg.agents.team import Team, several_agents
 from ctxdbg.analysis import Analysis
-from ctxdbg.model import Finding, Severity, Thread
-from ctxdbg.rules.agents.common import lasting, name, names, version_name
-from ctxdbg.rules.base import NotRun, Rule
-from ctxdbg.rules.common import NO_REPLIES, lacking, one_per_subject, reply_is_missing
+from ctxdbg.model import Finding, Session, Severity, Thread
+from ctxdbg.model.agents import AccessOutcome, Verb
+from ctxdbg.rules.agents.common import name, names, version_name
+from ctxdbg.rules.base import Coverage
+from ctxdbg.rules.common import NO_REPLIES, coverage, reply_is_missing
+from ctxdbg.rules.merging import SubjectRule, grouped
 from ctxdbg.text.display import quote
 from ctxdbg.text.json import as_count, unescape
 from ctxdbg.text.similarity import terms
+from ctxdbg.text.volatile import without_random_ids
 
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
 _NUMBER = re.compile(r"(?<![\d.])\d++(?:\.\d++)?")
@@ -26,7 +29,7 @@ _FILLER = frozenset(
 
 
 class Use(Enum):
-    """How a action rests on an outdated version, from the plainest evidence to the weakest."""
+    """How an action rests on an outdated version, from the plainest evidence to the weakest."""
 
     WRITES_FROM = auto()
     REPEATS = auto()
@@ -144,7 +147,7 @@ _VERBS = {
 
 
 @dataclass(frozen=True)
-class StaleState(Rule):
+class StaleState(SubjectRule):
     """An agent acts on a version of a key that another agent has since replaced.
 
     It writes from the old version, or repeats the old value in a call or an answer, without having
@@ -157,20 +160,17 @@ class StaleState(Rule):
     """
 
     id = "stale-state"
+    group = "agents"
     severity = Severity.WARNING
     fix = "Read the key again just before acting on it, or tell its readers when it changes."
 
-    def check(self, analysis: Analysis) -> Iterator[Finding | NotRun]:
-        sharing = [team for team in teams(analysis) if shared_state(analysis, team).keys]
-        silent = [reply_is_missing(turn) for team in sharing for agent in team.agents for turn in agent.turns]
-        yield from lacking(NO_REPLIES, len(sharing), sum(silent))  # the history still shows most calls
-        found: list[Finding] = []
-        for team in sharing:
-            by_key = defaultdict(list)
-            for stale in stale_uses(analysis, team):
-                by_key[stale.held.key].append(stale)
-            found += map(self._report, by_key.values())
-        yield from one_per_subject(found)
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | Coverage]:
+        team = several_agents(analysis, session)
+        if not team or not shared_state(analysis, team).keys:
+            return
+        silent = sum(reply_is_missing(turn) for agent in team.agents for turn in agent.turns)
+        yield coverage(NO_REPLIES, 1, silent)  # the history still shows most calls
+        yield from map(self._report, grouped(stale_uses(analysis, team), lambda stale: stale.held.key))
 
     def _report(self, uses: list[StaleUse]) -> Finding:
         plain = [stale for stale in uses if stale.use in _PLAIN]
@@ -188,7 +188,7 @@ class StaleState(Rule):
             f" of {quote(held.key, 40)} after {name(write.action.agent)}"
             f" wrote {version_name(newer, 'a new one')}",
             severity=Severity.WARNING if plain else Severity.NOTE,
-            subject=lasting(held.key),
+            subject=without_random_ids(held.key),
             tool=action.tool,
             evidence=evidence,
             block=action.block,

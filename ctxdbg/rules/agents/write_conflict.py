@@ -2,15 +2,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ctxdbg.agents.accesses import Access, AccessOutcome, Verb
+from ctxdbg.agents.accesses import Access
 from ctxdbg.agents.shared_state import Version, shared_state
-from ctxdbg.agents.team import Team, teams
+from ctxdbg.agents.team import Team, several_agents
 from ctxdbg.analysis import Analysis
-from ctxdbg.model import Finding, Severity
-from ctxdbg.rules.agents.common import lasting, name, names, version_name
-from ctxdbg.rules.base import Rule
-from ctxdbg.rules.common import one_per_subject
+from ctxdbg.model import Finding, Session, Severity
+from ctxdbg.model.agents import AccessOutcome, Verb
+from ctxdbg.rules.agents.common import name, names, version_name
+from ctxdbg.rules.merging import SubjectRule
 from ctxdbg.text.display import quote
+from ctxdbg.text.volatile import without_random_ids
 
 _CLAIM_FIX = "Make the claim one atomic step that fails when the task already has an owner."
 
@@ -25,7 +26,7 @@ class Collision(NamedTuple):
 
 
 @dataclass(frozen=True)
-class WriteConflict(Rule):
+class WriteConflict(SubjectRule):
     """Two agents write a key from the same version, or claim the same task, and both succeed.
 
     The second write silently undoes the first, and a task that is claimed twice is done twice. All
@@ -38,16 +39,16 @@ class WriteConflict(Rule):
     """
 
     id = "write-conflict"
+    group = "agents"
     severity = Severity.ERROR
     fix = (
         "Have the store refuse a write whose expected version is not the current one; then reread and retry."
     )
     compares_turns = False
 
-    def check(self, analysis: Analysis) -> Iterator[Finding]:
-        yield from one_per_subject(
-            self._report(collision) for team in teams(analysis) for collision in collisions(analysis, team)
-        )
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding]:
+        if team := several_agents(analysis, session):
+            yield from map(self._report, collisions(analysis, team))
 
     def _report(self, collision: Collision) -> Finding:
         first, second, confirmed, base = collision
@@ -58,7 +59,7 @@ class WriteConflict(Rule):
             second.action.turn,
             f"{both} both {act}{ending}",
             severity=Severity.ERROR if confirmed else Severity.NOTE,
-            subject=lasting(second.key) if base else "a task claimed twice",
+            subject=without_random_ids(second.key) if base else "a task claimed twice",
             tool=second.action.tool,
             evidence=[
                 f"{name(one.action.agent)} {f'writes {quote(one.value, 40)}' if base else 'claims it'}"

@@ -1,13 +1,14 @@
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.cost.cache import Break, request_break
 from ctxdbg.cost.prefix import BreakCause, Parting, surviving_share
-from ctxdbg.model import Event, Finding, Identity, Severity, Turn
-from ctxdbg.rules.base import NotRun, Rule, diff_command, setting
-from ctxdbg.rules.common import REBUILT, earliest, lacking, spread
+from ctxdbg.model import Event, Finding, Identity, Session, Severity, Turn
+from ctxdbg.rules.base import Coverage, Rule, diff_command, setting
+from ctxdbg.rules.common import REBUILT, coverage, earliest
+from ctxdbg.rules.merging import Case, first_case, grouped, joined, spread, times_of
 from ctxdbg.text.display import amount, quote
 
 _SAME_PROMPT = 0.5
@@ -34,7 +35,7 @@ _NEEDLESS = {
 
 
 @dataclass(frozen=True)
-class CacheBreak(Rule):
+class CacheBreak(Rule[Case]):
     """A prefix that the provider could have cached changes without need.
 
     A cache matches from the first token to the first difference, so a timestamp or a user id in the
@@ -48,31 +49,38 @@ class CacheBreak(Rule):
     """
 
     id = "cache-break"
+    group = "budget"
     severity = Severity.WARNING
     fix = "Put what never changes first, and what varies last."
 
     least_tokens: int = setting(200, "a cause that loses fewer tokens over all turns is passed over")
 
-    def check(self, analysis: Analysis) -> Iterator[Finding | NotRun]:
-        turns = list(analysis.trace.turns())
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[Case | Coverage]:
+        turns = session.turns_by_thread()
         as_sent = [turn for turn in turns if not turn.call.request.rebuilt]
-        yield from lacking(REBUILT, len(as_sent), len(turns) - len(as_sent))
+        yield coverage(REBUILT, len(as_sent), len(turns) - len(as_sent))
         found: defaultdict[BreakCause, dict[Turn, Break]] = defaultdict(dict)
         for turn in as_sent:
             if (broken := request_break(analysis, turn)) and _is_needless(turn, broken):
                 found[broken.cause][turn] = broken
         for cause, breaks in found.items():
-            if sum(broken.lost for broken in breaks.values()) >= self.least_tokens:
-                yield self._report(cause, breaks)
+            yield self._report(cause, breaks)
 
-    def _report(self, cause: BreakCause, breaks: dict[Turn, Break]) -> Finding:
+    def merge(self, hits: Sequence[Case]) -> Iterator[Finding]:
+        for cases in grouped(hits):
+            if (lost := sum(case.finding.tokens for case in cases)) >= self.least_tokens:
+                evidence = (
+                    f"{line}, and loses {amount(lost, False)} tokens in all" for line in spread(cases)
+                )
+                yield joined(first_case(cases), cases, evidence, times=times_of(cases))
+
+    def _report(self, cause: BreakCause, breaks: dict[Turn, Break]) -> Case:
         turn = earliest(breaks)
         broken, (what, fix) = breaks[turn], _NEEDLESS[cause]
         lost, place = sum(other.lost for other in breaks.values()), broken.parting
         between = "" if turn.previous else " between sessions"
         evidence = _difference(place, cause) if place else []
-        evidence += (f"{line}, and loses {amount(lost, False)} tokens in all" for line in spread(breaks))
-        return self.finding(
+        finding = self.finding(
             turn,
             f"{what}{between}, so {amount(broken.lost, False)} tokens miss the cache",
             severity=Severity.NOTE if cause is BreakCause.EVIDENCE else Severity.WARNING,
@@ -84,6 +92,7 @@ class CacheBreak(Rule):
             command=diff_command(turn) if turn.previous else ("inspect", "--cost"),
             fix=fix,
         )
+        return Case(finding, len(breaks))
 
 
 def _is_needless(turn: Turn, broken: Break) -> bool:

@@ -1,19 +1,12 @@
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.model import Block, Finding, Kind, Severity, Stop, Turn
-from ctxdbg.rules.base import NotRun, Rule, setting
-from ctxdbg.rules.common import (
-    NO_REPLIES,
-    SAFE_TRIMMING,
-    answered,
-    earliest,
-    lacking,
-    reply_is_missing,
-    spread,
-)
+from ctxdbg.model import Block, Finding, Kind, Session, Severity, Stop, Turn
+from ctxdbg.rules.base import Coverage, Rule, setting
+from ctxdbg.rules.common import NO_REPLIES, SAFE_TRIMMING, answered, coverage, earliest, reply_is_missing
+from ctxdbg.rules.merging import Case, first_case, grouped, joined, spread, times_of
 from ctxdbg.text.display import quote
 from ctxdbg.text.json import structure
 
@@ -22,7 +15,7 @@ _TAIL = 50
 
 
 @dataclass(frozen=True)
-class CutOff(Rule):
+class CutOff(Rule[Case]):
     """A reply or a tool call stopped at the output limit.
 
     The text ends in mid-sentence, or the call's arguments are not whole. Some routers report a cut
@@ -33,26 +26,30 @@ class CutOff(Rule):
     """
 
     id = "cut-off"
+    group = "budget"
     severity = Severity.WARNING
     fix = "Raise the output limit, or ask for the result in pieces. Never run a tool call that was cut."
     compares_turns = False
 
     probe_tokens: int = setting(5, "an output limit up to this size is meant to be hit")
 
-    def check(self, analysis: Analysis) -> Iterator[Finding | NotRun]:
-        turns = answered(analysis)
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[Case | Coverage]:
+        turns = answered(session)
         known = [turn for turn in turns if turn.call.reply.stop is not Stop.UNKNOWN]
+        yield coverage(NO_REPLIES, len(known), sum(map(reply_is_missing, turns)))
         if not known:
             replies = any(turn.call.reply.blocks is not None for turn in turns)
-            yield NotRun("no stop reasons recorded" if replies else NO_REPLIES)
-        else:
-            yield from lacking(NO_REPLIES, len(known), sum(map(reply_is_missing, turns)))
+            yield Coverage(False, "no stop reasons recorded" if replies else NO_REPLIES, tolerable=True)
         cut: defaultdict[str, list[Turn]] = defaultdict(list)
         for turn in filter(self._was_cut, known):
             last = _last_block(turn)
             cut[last.name if last and last.kind is Kind.TOOL_CALL else ""].append(turn)
         for tool, found in cut.items():
             yield self._report(tool, found)
+
+    def merge(self, hits: Sequence[Case]) -> Iterator[Finding]:
+        for cases in grouped(hits):
+            yield joined(first_case(cases), cases, spread(cases), times=times_of(cases))
 
     def _was_cut(self, turn: Turn) -> bool:
         reply, limit = turn.call.reply, turn.call.request.output_limit
@@ -67,7 +64,7 @@ class CutOff(Rule):
         suspect = used >= limit if limit and used else not closed
         return suspect and structure(last.text) is None
 
-    def _report(self, tool: str, turns: list[Turn]) -> Finding:
+    def _report(self, tool: str, turns: list[Turn]) -> Case:
         turn = earliest(turns)
         reply, last = turn.call.reply, _last_block(turn)
         limit = turn.call.request.output_limit or reply.usage.output
@@ -79,18 +76,19 @@ class CutOff(Rule):
         if last is None or last.kind is Kind.REASONING:
             where += ", before any answer"
         ending = [f"it ends {quote(last.text[-_TAIL:])}"] if last and last.text.strip() else []
-        return self.finding(
+        finding = self.finding(
             turn,
             f"{what} stopped at {where}",
             subject=tool or "reply",
             tool=tool,
             tokens=sum(other.call.reply.usage.output or 0 for other in turns),
             times=len(turns),
-            evidence=[*ending, *spread(turns)],
+            evidence=ending,
             block=last,
             command=("show", f"turn{turn.number}"),
             fix=f"Shorten the input, so that the reply has room. {SAFE_TRIMMING}" if window_full else "",
         )
+        return Case(finding, len(turns))
 
 
 def _last_block(turn: Turn) -> Block | None:

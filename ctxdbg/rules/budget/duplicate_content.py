@@ -1,15 +1,17 @@
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
 
-from ctxdbg.analysis import Analysis, Part
+from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.chunks import chunks
-from ctxdbg.model import Finding, Kind, Partition, Role, Severity, Thread, Turn
+from ctxdbg.model import Finding, Kind, Part, Partition, Role, Session, Severity, Thread, Turn
 from ctxdbg.rules.base import Rule, setting
-from ctxdbg.rules.common import show_command, steps_in_order, tool_of
-from ctxdbg.text.display import amount, plural, quote
+from ctxdbg.rules.common import show_command, steps_in_order
+from ctxdbg.rules.merging import Case, first_case, grouped, joined
+from ctxdbg.text.display import amount, quote
+from ctxdbg.tools.runs import tool_of
 
 _BY_PARAGRAPH = (Partition.SYSTEM, Partition.USER, Partition.CURRENT_INPUT)
 _SHORTEST_HIT = 300
@@ -34,7 +36,7 @@ class _Copy(NamedTuple):
 
 
 @dataclass(frozen=True)
-class DuplicateContent(Rule):
+class DuplicateContent(Rule[Case]):
     """One request holds the same text twice.
 
     The copy may be a block, a run of short messages, a retrieved chunk, or paragraphs of a prompt.
@@ -46,19 +48,26 @@ class DuplicateContent(Rule):
     """
 
     id = "duplicate-content"
+    group = "budget"
     severity = Severity.WARNING
     fix = "Send it once, and refer to that copy."
     compares_turns = False
 
     tokens: int = setting(200, "a copy of at least this many tokens")
 
-    def check(self, analysis: Analysis) -> Iterator[Finding]:
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[Case]:
         found: defaultdict[str, list[_Copy]] = defaultdict(list)
-        for thread in analysis.trace.threads():
+        for thread in session.threads:
             for copy in self._copies(analysis, thread):
                 found[_kind_of(copy)].append(copy)
         for kind, copies in found.items():
             yield self._report(analysis, kind, copies)
+
+    def merge(self, hits: Sequence[Case]) -> Iterator[Finding]:
+        for cases in grouped(hits):
+            first, copies = first_case(cases), sum(case.extent for case in cases)
+            total = amount(sum(case.finding.tokens for case in cases), first.exact)
+            yield joined(first, cases, [f"{copies:,} copies add {total} tokens"] * (copies > 1))
 
     def _copies(self, analysis: Analysis, thread: Thread) -> Iterator[_Copy]:
         held: Counter[Hashable] = Counter()
@@ -82,26 +91,24 @@ class DuplicateContent(Rule):
                     if pieces and tokens >= self.tokens:
                         yield _Copy(turn, pieces, tokens)
 
-    def _report(self, analysis: Analysis, kind: str, copies: list[_Copy]) -> Finding:
+    def _report(self, analysis: Analysis, kind: str, copies: list[_Copy]) -> Case:
         turn, pieces, tokens = min(copies, key=lambda copy: copy.turn.order)
         exact, largest = analysis.counted(turn).exact, max(pieces, key=lambda piece: len(piece.text))
         tool = tool_of(analysis, turn.thread, largest.part) if kind != "history" else ""
         where = f"{kind} ({tool})" if tool else kind
         total = sum(copy.tokens for copy in copies)
-        evidence = [f"the copy holds {quote(largest.text)}"]
-        if len(copies) > 1:
-            evidence.append(f"{plural(len(copies), 'copy', 'copies')} add {amount(total, exact)} tokens")
-        return self.finding(
+        finding = self.finding(
             turn,
             f"this request holds {amount(tokens, exact)} tokens twice, in {where}",
             subject=kind,
             tool=tool,
             tokens=total,
-            evidence=evidence,
+            evidence=[f"the copy holds {quote(largest.text)}"],
             block=largest.part.block,
             command=show_command(turn, kind),
             fix=_FIXES.get(kind, ""),
         )
+        return Case(finding, len(copies), exact=exact)
 
 
 def _pieces(analysis: Analysis, part: Part, turn: Turn) -> list[_Piece]:

@@ -1,23 +1,24 @@
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.dialects.blocks import INLINE_REASONING
-from ctxdbg.model import Block, Finding, Kind, Severity, Stop, Turn
-from ctxdbg.rules.base import NotRun, Rule
+from ctxdbg.model import Block, Finding, Kind, Session, Severity, Size, Stop, Turn, Window
+from ctxdbg.rules.base import Coverage, Rule
 from ctxdbg.rules.common import (
     NO_REPLIES,
     SAFE_TRIMMING,
     answered,
+    coverage,
     earliest,
     filling,
     is_blank,
-    lacking,
     reply_is_missing,
     share_of,
-    spread,
 )
+from ctxdbg.rules.merging import Case, grouped, joined, spread, times_of
 from ctxdbg.text.display import amount
 
 _ANSWER_TO_FOLLOW = ("pause_turn", "compaction", "tool_calls", "tool_use", "function_call", "stop_sequence")
@@ -26,8 +27,23 @@ _NEARLY_EMPTY = 0.05
 _RETRY = "Treat a blank reply as a failure and retry. The context had room, so look at its last message."
 
 
+class _Blank(NamedTuple):
+    """A session's first blank reply from one model."""
+
+    case: Case
+    size: Size
+    window: Window | None
+
+
+class _Answered(NamedTuple):
+    """A session's largest request that one model answered."""
+
+    model: str
+    size: Size
+
+
 @dataclass(frozen=True)
-class EmptyCompletion(Rule):
+class EmptyCompletion(Rule[_Blank | _Answered]):
     """The model stops normally, and has said nothing.
 
     The reply is empty, or holds only a `<think>` tag or reasoning. No error is raised, so the user
@@ -40,6 +56,7 @@ class EmptyCompletion(Rule):
     """
 
     id = "empty-completion"
+    group = "budget"
     severity = Severity.ERROR
     fix = (
         "Treat a blank reply as a failure, and retry with a smaller context: leave out old reasoning and"
@@ -47,10 +64,11 @@ class EmptyCompletion(Rule):
     )
     compares_turns = False
 
-    def check(self, analysis: Analysis) -> Iterator[Finding | NotRun]:
-        turns = answered(analysis)
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[_Blank | _Answered | Coverage]:
+        turns = answered(session)
         recorded = [turn for turn in turns if turn.call.reply.blocks is not None]
-        yield from lacking(NO_REPLIES, len(recorded), sum(map(reply_is_missing, turns)) or not recorded)
+        yield coverage(NO_REPLIES, len(recorded), sum(map(reply_is_missing, turns)))
+        yield Coverage(bool(recorded), NO_REPLIES, tolerable=True)
         blank: defaultdict[str, list[Turn]] = defaultdict(list)
         spoken: defaultdict[str, list[Turn]] = defaultdict(list)
         for turn in recorded:
@@ -59,33 +77,51 @@ class EmptyCompletion(Rule):
             elif _ended_normally(turn):
                 blank[turn.model].append(turn)
             elif turn.call.reply.stop is Stop.UNKNOWN and not turn.call.request.rebuilt:
-                yield NotRun("a blank reply has no stop reason", partly=len(recorded) > 1)
-        for model, found in blank.items():
-            yield self._report(analysis, found, spoken[model])
+                yield Coverage(len(recorded) > 1, "a blank reply has no stop reason")
+        yield from (self._report(analysis, found) for found in blank.values())
+        for model, found in spoken.items():
+            yield _Answered(model, max(map(analysis.size, found), key=lambda size: size.total))
 
-    def _report(self, analysis: Analysis, blank: list[Turn], spoken: list[Turn]) -> Finding:
+    def merge(self, hits: Sequence[_Blank | _Answered]) -> Iterator[Finding]:
+        answers = grouped((hit for hit in hits if isinstance(hit, _Answered)), lambda hit: hit.model)
+        largest = {
+            own[0].model: max((hit.size for hit in own), key=lambda size: size.total) for own in answers
+        }
+        blanks = (hit for hit in hits if isinstance(hit, _Blank))
+        for own in grouped(blanks, lambda hit: hit.case.finding.subject):
+            first = min(own, key=lambda hit: hit.case.finding.turn.order)
+            yield _compared(first, [hit.case for hit in own], largest.get(first.case.finding.subject))
+
+    def _report(self, analysis: Analysis, blank: list[Turn]) -> _Blank:
         turn = earliest(blank)
-        size, window = analysis.size(turn), analysis.window(turn)
+        size = analysis.size(turn)
         thought = any(block.kind is Kind.REASONING for block in turn.call.reply.blocks or ())
-        largest = max((analysis.size(other) for other in spoken), key=lambda s: s.total, default=None)
-        message = f"the reply {'holds only reasoning' if thought else 'is empty'}, at "
-        message += f"{amount(size.total, size.exact)} tokens"
-        roomy = bool(largest and size.total < _ROOMY * largest.total)
-        if window:
-            name = "effective window" if window.effective < window.size else "window"
-            message += f" ({share_of(size.total, window.effective, size.exact)} of the {name})"
-            roomy |= size.total < _NEARLY_EMPTY * window.effective
-        elif largest:
-            message += f"; the largest turn that was answered had {amount(largest.total, largest.exact)}"
-        return self.finding(
+        finding = self.finding(
             turn,
-            message,
+            f"the reply {'holds only reasoning' if thought else 'is empty'},"
+            f" at {amount(size.total, size.exact)} tokens",
             subject=turn.model,
             tokens=size.total,
             times=len(blank),
-            evidence=[filling(analysis, turn), *spread(blank)],
-            fix=_RETRY if roomy else "",
+            evidence=[filling(analysis, turn)],
         )
+        return _Blank(Case(finding, len(blank)), size, analysis.window(turn))
+
+
+def _compared(first: _Blank, cases: list[Case], largest: Size | None) -> Finding:
+    """Say how full the window was, or else how the turn compares with the largest that was answered."""
+    case, size, window = first
+    message, roomy = case.finding.message, bool(largest and size.total < _ROOMY * largest.total)
+    if window:
+        name = "effective window" if window.effective < window.size else "window"
+        message += f" ({share_of(size.total, window.effective, size.exact)} of the {name})"
+        roomy |= size.total < _NEARLY_EMPTY * window.effective
+    elif largest:
+        message += f"; the largest turn that was answered had {amount(largest.total, largest.exact)}"
+    fix = _RETRY if roomy else case.finding.fix
+    return joined(
+        case, cases, spread(cases), message=message, tokens=size.total, times=times_of(cases), fix=fix
+    )
 
 
 def _says_nothing(block: Block) -> bool:

@@ -1,14 +1,15 @@
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import median_low
 from typing import NamedTuple
 
-from ctxdbg.analysis import Analysis, Part
-from ctxdbg.model import Event, Finding, Partition, Severity, Thread, Turn
+from ctxdbg.analysis import Analysis
+from ctxdbg.model import Event, Finding, Part, Partition, Session, Severity, Thread, Turn
 from ctxdbg.rules.base import Rule, diff_command, setting
-from ctxdbg.rules.common import spread, tool_of
+from ctxdbg.rules.merging import Case, first_case, grouped, joined, spread, times_of
 from ctxdbg.text.display import amount, quote
+from ctxdbg.tools.runs import tool_of
 
 
 class _Spike(NamedTuple):
@@ -20,7 +21,7 @@ class _Spike(NamedTuple):
 
 
 @dataclass(frozen=True)
-class GrowthSpike(Rule):
+class GrowthSpike(Rule[Case]):
     """One turn adds far more than its thread usually does.
 
     The usual step is the median change from turn to turn, so a thread that always grows fast has no
@@ -31,19 +32,26 @@ class GrowthSpike(Rule):
     """
 
     id = "growth-spike"
+    group = "budget"
     severity = Severity.WARNING
     fix = "Cap what one turn may add: store large text elsewhere, and pass an excerpt and a handle."
 
     tokens: int = setting(4_000, "a turn adds at least this many tokens")
     factor: float = setting(5.0, "and at least this many times the thread's usual step")
 
-    def check(self, analysis: Analysis) -> Iterator[Finding]:
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[Case]:
         spikes: defaultdict[Partition, list[_Spike]] = defaultdict(list)
-        for thread in analysis.trace.threads():
+        for thread in session.threads:
             for spike in self._spikes(analysis, thread):
                 spikes[spike.part.partition].append(spike)
         for found in spikes.values():
             yield self._report(analysis, found)
+
+    def merge(self, hits: Sequence[Case]) -> Iterator[Finding]:
+        for cases in grouped(hits):
+            first, largest = first_case(cases), max(case.largest for case in cases)
+            larger = [f"the largest spike adds {amount(largest, first.exact)}"] * (largest > first.shown)
+            yield joined(first, cases, [*larger, *spread(cases)], times=times_of(cases))
 
     def _spikes(self, analysis: Analysis, thread: Thread) -> Iterator[_Spike]:
         growths = {
@@ -58,14 +66,12 @@ class GrowthSpike(Rule):
             if growth >= max(self.tokens, self.factor * usual) and (part := _culprit(analysis, turn)):
                 yield _Spike(turn, growth, usual, part)
 
-    def _report(self, analysis: Analysis, spikes: list[_Spike]) -> Finding:
+    def _report(self, analysis: Analysis, spikes: list[_Spike]) -> Case:
         turn, growth, usual, part = min(spikes, key=lambda spike: spike.turn.order)
         exact, tool = analysis.counted(turn).exact, tool_of(analysis, turn.thread, part)
         size = amount(analysis.tokens(part, turn), exact)
         evidence = [f"the largest new block has {size} tokens: {quote(part.text)}"]
-        if (largest := max(spike.growth for spike in spikes)) > growth:
-            evidence.append(f"the largest spike adds {amount(largest, exact)}")
-        return self.finding(
+        finding = self.finding(
             turn,
             f"the context grew by {amount(growth, exact)} tokens, most of all in {part.partition}"
             f"{f' ({tool})' if tool else ''}; its usual step is {amount(usual, exact)}",
@@ -73,10 +79,11 @@ class GrowthSpike(Rule):
             tool=tool,
             tokens=sum(spike.growth for spike in spikes),
             times=len(spikes),
-            evidence=[*evidence, *spread(spike.turn for spike in spikes)],
+            evidence=evidence,
             block=part.block,
             command=diff_command(turn),
         )
+        return Case(finding, len(spikes), max(spike.growth for spike in spikes), exact, growth)
 
 
 def _comparable(before: Turn, turn: Turn) -> bool:

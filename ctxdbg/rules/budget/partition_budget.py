@@ -1,13 +1,14 @@
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.budgets import CapUse, cap_uses
 from ctxdbg.config.schema import Cap
-from ctxdbg.model import Finding, Partition, Severity, Turn
-from ctxdbg.rules.base import NotRun, Rule, setting
-from ctxdbg.rules.common import NO_WINDOW, SAFE_TRIMMING, earliest, lacking, spread
+from ctxdbg.model import Finding, Partition, Session, Severity, Turn
+from ctxdbg.rules.base import Coverage, Rule, setting
+from ctxdbg.rules.common import NO_WINDOW, SAFE_TRIMMING, coverage, earliest
+from ctxdbg.rules.merging import Case, first_case, grouped, joined, spread
 from ctxdbg.text.display import amount
 
 _OLDER_TURNS = f"Summarise the older turns, keeping the key facts. {SAFE_TRIMMING}"
@@ -21,7 +22,7 @@ _FIXES = {
 
 
 @dataclass(frozen=True)
-class PartitionBudget(Rule):
+class PartitionBudget(Rule[Case]):
     """A partition takes more than its budget.
 
     `[budgets]` in the configuration gives a partition, or `history` as a whole, a cap in tokens or as a
@@ -32,38 +33,44 @@ class PartitionBudget(Rule):
     """
 
     id = "partition-budget"
+    group = "budget"
     severity = Severity.WARNING
     fix = "Shorten that partition before the call, or raise its cap under [budgets]."
     compares_turns = False
 
     retrieval_share: float = setting(0.2, "retrieval's share of the usable window, unless [budgets] sets one")
 
-    def check(self, analysis: Analysis) -> Iterator[Finding | NotRun]:
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[Case | Coverage]:
         configured = analysis.config.budgets
         with_default = {Partition.RETRIEVAL.value: Cap(share=self.retrieval_share), **configured}
         over: defaultdict[str, dict[Turn, CapUse]] = defaultdict(dict)
         judged = unjudged = 0
-        for turn in analysis.trace.turns():
+        for turn in session.turns_by_thread():
             caps = with_default if Partition.RETRIEVAL in analysis.size(turn).partitions else configured
             for use in cap_uses(analysis, turn, caps) if caps else ():
                 judged += use.limit is not None
                 unjudged += use.limit is None
                 if use.over:
                     over[use.name][turn] = use
-        yield from lacking(NO_WINDOW, judged, unjudged)
+        yield coverage(NO_WINDOW, judged, unjudged)
         for uses in over.values():
             yield self._report(analysis, uses)
 
-    def _report(self, analysis: Analysis, uses: dict[Turn, CapUse]) -> Finding:
+    def merge(self, hits: Sequence[Case]) -> Iterator[Finding]:
+        for cases in grouped(hits):
+            first, top = first_case(cases), max(cases, key=lambda case: case.largest)
+            peak = [f"it peaks at {amount(top.largest, top.exact)}"] * (top.largest > first.shown)
+            yield joined(first, cases, [*peak, *spread(cases)], tokens=top.finding.tokens)
+
+    def _report(self, analysis: Analysis, uses: dict[Turn, CapUse]) -> Case:
         turn, top = earliest(uses), max(uses, key=lambda other: uses[other].tokens)
         use, exact = uses[turn], analysis.size(turn).exact_partitions
         share = f" ({100 * use.cap.share:g}% of the usable window)" if use.cap.share is not None else ""
-        peak = amount(uses[top].tokens, analysis.size(top).exact_partitions)
-        return self.finding(
+        finding = self.finding(
             turn,
             f"{use.name} holds {amount(use.tokens, exact)} tokens, over its cap of {use.limit:,}{share}",
             subject=use.name,
             tokens=uses[top].tokens - (uses[top].limit or 0),
-            evidence=[*([] if top is turn else [f"it peaks at {peak}"]), *spread(uses)],
             fix=_FIXES.get(use.name, ""),
         )
+        return Case(finding, len(uses), uses[top].tokens, analysis.size(top).exact_partitions, use.tokens)

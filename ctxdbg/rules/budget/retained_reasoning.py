@@ -1,13 +1,14 @@
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from ctxdbg.analysis import Analysis, Part
+from ctxdbg.analysis import Analysis
 from ctxdbg.dialects.blocks import INLINE_REASONING
-from ctxdbg.model import Api, Block, Finding, Kind, Severity, Thread, Turn
+from ctxdbg.model import Api, Block, Finding, Kind, Part, Session, Severity, Thread, Turn
 from ctxdbg.rules.base import Rule, setting
-from ctxdbg.rules.common import earliest, is_blank, show_command, spread
+from ctxdbg.rules.common import earliest, is_blank, show_command
+from ctxdbg.rules.merging import Case, first_case, grouped, joined, spread
 from ctxdbg.text.display import amount, quote
 from ctxdbg.text.json import dig
 
@@ -16,7 +17,7 @@ _NEEDS_ALL_THOUGHTS = re.compile("minimax", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class RetainedReasoning(Rule):
+class RetainedReasoning(Rule[Case]):
     """The model's `<think>` text from earlier user turns is sent again as history.
 
     It is often longer than the answers, and the model has no use for it. Where the server strips it,
@@ -28,6 +29,7 @@ class RetainedReasoning(Rule):
     """
 
     id = "retained-reasoning"
+    group = "budget"
     severity = Severity.WARNING
     fix = (
         "Cut the reasoning out of a reply once the user speaks again, and keep its answer and tool calls."
@@ -37,9 +39,9 @@ class RetainedReasoning(Rule):
 
     least_tokens: int = setting(20, "less old reasoning than this is passed over")
 
-    def check(self, analysis: Analysis) -> Iterator[Finding]:
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[Case]:
         by_fate: defaultdict[bool, dict[Turn, int]] = defaultdict(dict)
-        for thread in analysis.trace.threads():
+        for thread in session.threads:
             retained = {
                 turn: tokens
                 for turn, tokens in _old_reasoning(analysis, thread)
@@ -50,23 +52,28 @@ class RetainedReasoning(Rule):
         for stripped, retained in by_fate.items():
             yield self._report(analysis, retained, stripped)
 
-    def _report(self, analysis: Analysis, retained: dict[Turn, int], stripped: bool) -> Finding:
+    def merge(self, hits: Sequence[Case]) -> Iterator[Finding]:
+        for cases in grouped(hits, lambda case: case.finding.severity):
+            first, most = first_case(cases), max(case.largest for case in cases)
+            growth = [f"it grows to {amount(most, first.exact)} tokens"] * (most > first.shown)
+            yield joined(first, cases, [*growth, *spread(cases)])
+
+    def _report(self, analysis: Analysis, retained: dict[Turn, int], stripped: bool) -> Case:
         turn = earliest(retained)
         meter, block = analysis.meter(turn), _first_thought(turn)
         evidence = [f"it starts {quote(block.text)}"] if block else []
-        if (most := max(retained.values())) > retained[turn]:
-            evidence.append(f"it grows to {amount(most, meter.exact)} tokens")
-        return self.finding(
+        finding = self.finding(
             turn,
             f"{amount(retained[turn], meter.exact)} tokens of reasoning from earlier user turns are resent"
             + ("; the server strips them, but they count when the application trims" if stripped else ""),
             severity=Severity.NOTE if stripped else Severity.WARNING,
             subject="reasoning",
             tokens=sum(retained.values()),
-            evidence=[*evidence, *spread(retained)],
+            evidence=evidence,
             block=block,
             command=show_command(turn, "reasoning"),
         )
+        return Case(finding, len(retained), max(retained.values()), meter.exact, retained[turn])
 
 
 def _first_thought(turn: Turn) -> Block | None:
@@ -74,12 +81,11 @@ def _first_thought(turn: Turn) -> Block | None:
 
 
 def _old_reasoning(analysis: Analysis, thread: Thread) -> Iterator[tuple[Turn, int]]:
-    held: dict[Turn | None, int] = {None: 0}
+    held = analysis.held(thread, lambda part, turn: _tokens(analysis, turn, [part]))
     old: dict[Turn | None, int] = {None: 0}
     for turn in thread.turns:
         step = analysis.step(turn)
         arrived, left = step.arrived, step.left
-        held[turn] = held[turn.previous] + _tokens(analysis, turn, arrived) - _tokens(analysis, turn, left)
         old[turn] = old[turn.previous] if held[turn] > 0 else 0
         if held[turn] > 0 and (left or any(part.typed for part in arrived)):
             old[turn] = held[turn] - _tokens(analysis, turn, _since_the_user_spoke(analysis, turn))

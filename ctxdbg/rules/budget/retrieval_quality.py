@@ -1,15 +1,16 @@
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
-from ctxdbg.analysis import Analysis, Part
+from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.chunks import Chunk, chunks
-from ctxdbg.model import Finding, Partition, Severity, Thread, Turn
+from ctxdbg.model import Finding, Part, Partition, Session, Severity, Thread, Turn
 from ctxdbg.rules.base import Rule, setting
-from ctxdbg.rules.common import show_command, spread, steps_in_order
+from ctxdbg.rules.common import show_command, steps_in_order
+from ctxdbg.rules.merging import Case, first_case, grouped, joined, spread
 from ctxdbg.text.display import quote
 from ctxdbg.text.similarity import containment, terms
 
@@ -35,7 +36,7 @@ class _Fault(NamedTuple):
 
 
 @dataclass(frozen=True)
-class RetrievalQuality(Rule):
+class RetrievalQuality(Rule[Case]):
     """Retrieved text is hard for the model to use or to trust.
 
     It is a note when a chunk is long, or does not say where or when it comes from. It is a warning
@@ -47,19 +48,25 @@ class RetrievalQuality(Rule):
     """
 
     id = "retrieval-quality"
+    group = "budget"
     severity = Severity.NOTE
     fix = "Give each chunk its source and its date, so that the model can cite it and prefer the newer one."
     compares_turns = False
 
     characters: int = setting(800, "a longer chunk is a note")
 
-    def check(self, analysis: Analysis) -> Iterator[Finding]:
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[Case]:
         faults: defaultdict[str, list[_Fault]] = defaultdict(list)
-        for thread in analysis.trace.threads():
+        for thread in session.threads:
             for kind, fault in self._faults(analysis, thread):
                 faults[kind].append(fault)
         for kind, found in faults.items():
             yield self._report(analysis, kind, found)
+
+    def merge(self, hits: Sequence[Case]) -> Iterator[Finding]:
+        for cases in grouped(hits):
+            first = first_case(cases)
+            yield joined(first, cases, spread(cases), tokens=first.finding.tokens)
 
     def _faults(self, analysis: Analysis, thread: Thread) -> Iterator[tuple[str, _Fault]]:
         held: defaultdict[str, Counter[Chunk]] = defaultdict(Counter)
@@ -79,7 +86,7 @@ class RetrievalQuality(Rule):
                     yield "outdated", _Fault(step.after, part, *sorted((chunk, other), key=lambda c: c.age))
                 beside[chunk] += 1
 
-    def _report(self, analysis: Analysis, kind: str, faults: list[_Fault]) -> Finding:
+    def _report(self, analysis: Analysis, kind: str, faults: list[_Fault]) -> Case:
         turn, part, chunk, newer = min(faults, key=lambda fault: fault.turn.order)
         evidence = [quote(chunk.text)]
         if newer:
@@ -91,17 +98,18 @@ class RetrievalQuality(Rule):
         else:
             lacks = (name for name, has in (("source", chunk.source), ("date", chunk.dated)) if not has)
             message = f"a retrieved chunk has no {' and no '.join(lacks)}"
-        return self.finding(
+        finding = self.finding(
             turn,
             message,
             severity=Severity.WARNING if newer else Severity.NOTE,
             subject=kind,
             tokens=analysis.meter(turn).text(chunk.text),
-            evidence=[*evidence, *spread(fault.turn for fault in faults)],
+            evidence=evidence,
             block=part.block,
             command=show_command(turn, Partition.RETRIEVAL),
             fix=_FIXES.get(kind, ""),
         )
+        return Case(finding, len({fault.turn for fault in faults}))
 
 
 def _retrieved(analysis: Analysis, parts: list[Part]) -> list[tuple[Part, Chunk]]:

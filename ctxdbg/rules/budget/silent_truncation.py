@@ -1,12 +1,13 @@
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from ctxdbg.analysis import Analysis, Part, memoized
+from ctxdbg.analysis import Analysis, memoized
 from ctxdbg.dialects.content import COMPACTION
-from ctxdbg.model import Finding, Kind, Partition, Severity, Thread, Turn
-from ctxdbg.rules.base import NotRun, Rule, setting
-from ctxdbg.rules.common import NO_USAGE, REBUILT, SAFE_TRIMMING, answered, earliest, lacking, spread
+from ctxdbg.model import Finding, Kind, Part, Partition, Session, Severity, Thread, Turn
+from ctxdbg.rules.base import Coverage, Rule, setting
+from ctxdbg.rules.common import NO_USAGE, REBUILT, SAFE_TRIMMING, answered, coverage, earliest
+from ctxdbg.rules.merging import Case, first_case, grouped, joined, spread, times_of
 from ctxdbg.text.display import amount
 from ctxdbg.text.json import dig
 
@@ -14,7 +15,7 @@ _NEARLY = 0.15
 
 
 @dataclass(frozen=True)
-class SilentTruncation(Rule):
+class SilentTruncation(Rule[Case]):
     """The provider counted far fewer tokens than were sent, so it cut the input without saying so.
 
     Ollama does this past its context length, and the Responses API with `truncation: "auto"`. It is an
@@ -27,6 +28,7 @@ class SilentTruncation(Rule):
     """
 
     id = "silent-truncation"
+    group = "budget"
     severity = Severity.ERROR
     fix = (
         "Raise the server's context length (for Ollama, num_ctx or OLLAMA_CONTEXT_LENGTH) or turn its"
@@ -37,12 +39,13 @@ class SilentTruncation(Rule):
     share: float = setting(0.7, "the provider reports less than this share of what was sent")
     least_tokens: int = setting(500, "a smaller gap may be framing that we count differently")
 
-    def check(self, analysis: Analysis) -> Iterator[Finding | NotRun]:
-        turns = answered(analysis)
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[Case | Coverage]:
+        turns = answered(session)
         as_sent = [turn for turn in turns if not turn.call.request.rebuilt]
         measured = [turn for turn in as_sent if turn.call.reply.usage.input]
-        yield from lacking(NO_USAGE, len(measured), len(as_sent) - len(measured) or not turns)
-        yield from lacking(REBUILT, len(measured), len(turns) - len(as_sent))
+        yield coverage(NO_USAGE, len(measured), len(as_sent) - len(measured))
+        yield coverage(REBUILT, len(measured), len(turns) - len(as_sent))
+        yield Coverage(bool(measured), NO_USAGE, tolerable=True)
         cut: defaultdict[str, dict[Turn, int]] = defaultdict(dict)
         for turn in measured:
             if self._falls_short(turn, analysis.counted(turn).tokens) and not _explained(analysis, turn):
@@ -52,22 +55,28 @@ class SilentTruncation(Rule):
         for found in cut.values():
             yield self._report(analysis, found)
 
+    def merge(self, hits: Sequence[Case]) -> Iterator[Finding]:
+        for cases in grouped(hits):
+            most = max(case.finding.tokens for case in cases)
+            yield joined(first_case(cases), cases, spread(cases), tokens=most, times=times_of(cases))
+
     def _falls_short(self, turn: Turn, sent: int) -> bool:
         reported = turn.call.reply.usage.input or 0
         return reported < self.share * sent and sent - reported >= self.least_tokens
 
-    def _report(self, analysis: Analysis, cut: dict[Turn, int]) -> Finding:
+    def _report(self, analysis: Analysis, cut: dict[Turn, int]) -> Case:
         turn = earliest(cut)
         exact, reported = analysis.meter(turn).exact, turn.call.reply.usage.input or 0
-        return self.finding(
+        finding = self.finding(
             turn,
             f"{amount(cut[turn], exact)} tokens were sent, but the provider counted only {reported:,}",
             severity=Severity.ERROR if exact else Severity.WARNING,
             subject=turn.model,
             tokens=max(sent - (other.call.reply.usage.input or 0) for other, sent in cut.items()),
             times=len(cut),
-            evidence=[f"the model did not see {amount(cut[turn] - reported, False)} tokens", *spread(cut)],
+            evidence=[f"the model did not see {amount(cut[turn] - reported, False)} tokens"],
         )
+        return Case(finding, len(cut))
 
 
 def _explained(analysis: Analysis, turn: Turn) -> bool:
@@ -85,7 +94,10 @@ def _explained(analysis: Analysis, turn: Turn) -> bool:
 
 def _surely_sent(analysis: Analysis, turn: Turn) -> int:
     counted = analysis.counted(turn)
-    unsure, compactions = _unsure(analysis, turn.thread)[turn]
+    unsure, compactions = (
+        max(_unsure(analysis, turn.thread)[turn], 0),
+        _compactions(analysis, turn.thread)[turn],
+    )
     meter = analysis.meter(turn)
     unsure += 0 if meter.exact else meter.request(turn.call.request)  # a hidden preamble that we assume
     # The server ignores all that stands before a summary of its own.
@@ -93,16 +105,17 @@ def _surely_sent(analysis: Analysis, turn: Turn) -> int:
 
 
 @memoized
-def _unsure(analysis: Analysis, thread: Thread) -> dict[Turn | None, tuple[int, int]]:
-    """For each turn, the tokens whose cost we can only guess, and how many summaries the server wrote."""
+def _unsure(analysis: Analysis, thread: Thread) -> dict[Turn | None, int]:
+    """For each turn, the tokens whose cost we can only guess."""
 
-    def tally(parts: list[Part], turn: Turn) -> tuple[int, int]:
-        guessed = (p for p in parts if p.block.kind in (Kind.MEDIA, Kind.OTHER) or p.block.server_side)
-        return sum(analysis.tokens(p, turn) for p in guessed), sum(p.block.name == COMPACTION for p in parts)
+    def guessed(part: Part, turn: Turn) -> int:
+        opaque = part.block.kind in (Kind.MEDIA, Kind.OTHER) or part.block.server_side
+        return analysis.tokens(part, turn) if opaque else 0
 
-    held: dict[Turn | None, tuple[int, int]] = {None: (0, 0)}
-    for turn in thread.turns:
-        step = analysis.step(turn)
-        before, came, went = held[turn.previous], tally(step.arrived, turn), tally(step.left, turn)
-        held[turn] = (max(before[0] + came[0] - went[0], 0), before[1] + came[1] - went[1])
-    return held
+    return analysis.held(thread, guessed)
+
+
+@memoized
+def _compactions(analysis: Analysis, thread: Thread) -> dict[Turn | None, int]:
+    """For each turn, how many of its summaries the server wrote."""
+    return analysis.held(thread, lambda part, _: part.block.name == COMPACTION)

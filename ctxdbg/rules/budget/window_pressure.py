@@ -1,19 +1,20 @@
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from ctxdbg.analysis import Analysis, Window
+from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.windows import is_overflow
-from ctxdbg.model import Finding, Severity, Turn
-from ctxdbg.rules.base import NotRun, Rule, setting
-from ctxdbg.rules.common import NO_WINDOW, SAFE_TRIMMING, earliest, filling, lacking, share_of, spread
+from ctxdbg.model import Finding, Session, Severity, Turn, Window
+from ctxdbg.rules.base import Coverage, Rule, setting
+from ctxdbg.rules.common import NO_WINDOW, SAFE_TRIMMING, coverage, earliest, filling, share_of
+from ctxdbg.rules.merging import Case, grouped, joined, spread, worst_case
 from ctxdbg.text.display import amount, quote
 
 _RESET = "Start a fresh context from a checkpoint that holds the goal, the key facts and the open steps."
 
 
 @dataclass(frozen=True)
-class WindowPressure(Rule):
+class WindowPressure(Rule[Case]):
     """The input nears the context window, or the provider refused it as too long.
 
     Answers get worse well before the limit, so shares are taken of `effective_window` where the
@@ -26,6 +27,7 @@ class WindowPressure(Rule):
     """
 
     id = "window-pressure"
+    group = "budget"
     severity = Severity.WARNING
     fix = f"Summarise the older turns and shorten old tool results, keeping the key facts. {SAFE_TRIMMING}"
     compares_turns = False
@@ -34,10 +36,10 @@ class WindowPressure(Rule):
     warning_share: float = setting(0.8, "from this share, a warning: reset")
     error_share: float = setting(0.9, "past this share, an error")
 
-    def check(self, analysis: Analysis) -> Iterator[Finding | NotRun]:
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[Case | Coverage]:
         pressed: defaultdict[str, dict[Turn, Severity]] = defaultdict(dict)
         judged = unjudged = 0
-        for turn in analysis.trace.turns():
+        for turn in session.turns_by_thread():
             if is_overflow(turn.call.reply.error):
                 pressed[turn.model][turn] = Severity.ERROR
             elif (window := analysis.window(turn)) is None:
@@ -46,9 +48,14 @@ class WindowPressure(Rule):
             elif severity := self._level(analysis.size(turn).total, window):
                 pressed[turn.model][turn] = severity
             judged += 1
-        yield from lacking(NO_WINDOW, judged, unjudged)
+        yield coverage(NO_WINDOW, judged, unjudged)
         for model, levels in pressed.items():
             yield self._report(analysis, model, levels)
+
+    def merge(self, hits: Sequence[Case]) -> Iterator[Finding]:
+        for cases in grouped(hits):
+            worst = worst_case(cases)
+            yield joined(worst, cases, spread(cases), tokens=worst.finding.tokens)
 
     def _level(self, tokens: int, window: Window) -> Severity | None:
         share = tokens / window.effective
@@ -58,7 +65,7 @@ class WindowPressure(Rule):
             return Severity.WARNING
         return Severity.NOTE if share >= self.note_share else None
 
-    def _report(self, analysis: Analysis, model: str, levels: dict[Turn, Severity]) -> Finding:
+    def _report(self, analysis: Analysis, model: str, levels: dict[Turn, Severity]) -> Case:
         severity = min(levels.values(), key=lambda level: level.rank)
         turn = earliest(turn for turn, level in levels.items() if level is severity)
         own = [other for other in levels if other.thread is turn.thread]
@@ -74,15 +81,16 @@ class WindowPressure(Rule):
             evidence.append(
                 f"it builds from turn {own[0].number} and peaks at {peak_size} on turn {top.number}"
             )
-        return self.finding(
+        finding = self.finding(
             turn,
             message,
             severity=severity,
             subject=model,
             tokens=peak.total,
-            evidence=[*evidence, *spread(levels)],
+            evidence=evidence,
             fix=self._fix(analysis, turn, severity),
         )
+        return Case(finding, len(levels))
 
     def _fix(self, analysis: Analysis, turn: Turn, severity: Severity) -> str:
         window, tokens = analysis.window(turn), analysis.size(turn).total

@@ -1,25 +1,44 @@
 import re
+from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from itertools import islice, takewhile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+from itertools import accumulate, islice, takewhile
 from typing import NamedTuple
 
-from ctxdbg.analysis import Analysis, Part, Placed, Step
+from ctxdbg.agents.origins import reply_parts
+from ctxdbg.analysis import Analysis, Step
 from ctxdbg.facts.values.identifiers import find_identifiers
-from ctxdbg.model import Finding, Identity, Kind, Partition, Role, Session, Severity, Turn
-from ctxdbg.rules.base import NotRun, Rule
-from ctxdbg.rules.common import NO_SESSION_IDS, one_per_subject
+from ctxdbg.model import (
+    Finding,
+    Identity,
+    Kind,
+    Part,
+    Partition,
+    Placed,
+    Role,
+    Session,
+    Severity,
+    Turn,
+    TurnRef,
+)
+from ctxdbg.rules.base import Coverage, Rule
+from ctxdbg.rules.common import NO_SESSION_IDS
+from ctxdbg.rules.merging import (
+    one_per_subject,
+)
 from ctxdbg.text.display import quote
 from ctxdbg.text.json import unescape
-from ctxdbg.text.similarity import containment, terms
+from ctxdbg.text.similarity import containment, digest, terms
 
 _MEMORY = (Partition.SUMMARY, Partition.KEY_FACTS)
 _SHORTEST = 16
 """Bytes, so that a Chinese character counts for three letters. Anybody may say something shorter."""
 _UNMISTAKABLE = 60
 _SCANNED = 20_000
-_MOST_SUSPECTS = 200
+_MOST_SUSPECTS = 2_000
+_ANSWER_COMPARED = 1_000
 _SAME_ANSWER = 0.8
 _ENTRY = re.compile(r"[^\n'\"]{6,}")
 _QUOTED_LINE = re.compile(r"(?:\b(?:user|human|customer)|用户) ?[:：] ?([^\n]+)", re.IGNORECASE)
@@ -32,7 +51,7 @@ _GROUPED_NUMBER = re.compile(
     re.ASCII,
 )
 """A phone or card number that is written in several words."""
-_SEPARATOR = re.compile(r"[ ()._-]")
+_GROUPING = b" ()._-"
 _PHONE = re.compile(r"(?:\+\d{0,4}|(?:(?:00)?86)?1(?=[2-9])|0)(\d{10})")
 _PRIVATE_CUE = re.compile(
     r"@|\b(?:ord|acc|inv|id\b|card|phone|mobile|number|ticket|booking|reserv|passport|member|customer|track"
@@ -53,28 +72,39 @@ class Clue(NamedTuple):
     """What all its spellings share."""
     is_identifier: bool = False
 
-    def is_in(self, texts: Iterable[str]) -> bool:
-        texts = list(texts)
-        if any(self.text in text for text in texts):
+
+class _Seen:
+    """A session's texts in the order in which they came, joined so that a search is one call."""
+
+    def __init__(self, sightings: list[Sighting]) -> None:
+        first: dict[str, int] = {}
+        for turn, part in sorted(sightings, key=lambda sighting: sighting.turn.order):
+            first.setdefault(part.text, turn.order)
+        self._texts = list(first)
+        self._text = "\0".join(first)
+        self._orders = list(first.values())
+        self._ends = _ends(self._texts)
+
+    def holds(self, clue: Clue, until: int) -> bool:
+        """Look in all that came up to the turn of this order. An identifier counts in any spelling."""
+        end = self._ends[bisect_right(self._orders, until)]
+        if self._text.find(clue.text, 0, end) >= 0:
             return True
-        if not self.is_identifier:
+        if not clue.is_identifier:
             return False
-        spellings = re.compile(f"{_SEPARATOR.pattern}{{0,2}}".join(map(re.escape, self.key)), re.IGNORECASE)
-        return any(map(spellings.search, texts))
+        text, ends = self._ungrouped
+        return text.find(_without_grouping(clue.key), 0, ends[bisect_right(self._orders, until)]) >= 0
 
-
-class Leak(NamedTuple):
-    clue: Clue
-    said: Turn
-    seen: Sighting
+    @cached_property
+    def _ungrouped(self) -> tuple[str, list[int]]:
+        texts = list(map(_without_grouping, self._texts))
+        return "\0".join(texts), _ends(texts)
 
 
 @dataclass
 class _Contents:
     """A session's texts, by how they came into it."""
 
-    session: Session
-    users: set[str]
     inputs: list[Sighting] = field(default_factory=list)
     """What we saw its user send."""
     queued: list[Sighting] = field(default_factory=list)
@@ -84,14 +114,52 @@ class _Contents:
     sources: list[Sighting] = field(default_factory=list)
     """Prompts, retrieved text, tool results and the model's own answers."""
 
-    def same_owner(self, other: "_Contents") -> bool:
+
+class _Said(NamedTuple):
+    """The first time that a session's user sent a message or an identifier."""
+
+    turn: TurnRef
+    shared: bool
+    """A prompt, a tool or its history had given it to the session before."""
+    answer: str
+
+
+class _Shown(NamedTuple):
+    """Something in a session's history or memory that it did not produce, and that a user could have said."""
+
+    key: int
+    finding: Finding
+    """Its message is only the quotation so far."""
+    whole_message: bool
+    short: bool
+    opening: bool
+    answers: tuple[str, ...]
+    """What the assistant says beside it."""
+    typed: tuple[tuple[int, int], ...]
+    """The digests of the user messages beside it: as they are, and stripped."""
+
+
+class _Exposure(NamedTuple):
+    """What one session's user said and was shown, by digest."""
+
+    recorded_id: str
+    users: frozenset[str]
+    said: dict[int, _Said]
+    handed: frozenset[int]
+    shown: list[_Shown]
+
+    def same_owner(self, other: "_Exposure") -> bool:
         if self.users and other.users:
             return not self.users.isdisjoint(other.users)
-        return _recorded_id(self.session) == _recorded_id(other.session)
+        return self.recorded_id == other.recorded_id
+
+
+_Speakers = dict[int, list[tuple[_Said, _Exposure]]]
+"""Who said each thing, the first speaker first."""
 
 
 @dataclass(frozen=True)
-class SessionLeak(Rule):
+class SessionLeak(Rule[Finding | _Exposure]):
     """What one user said is in another user's context.
 
     A message from one session, or an address or an order number out of it, turns up in the history,
@@ -106,19 +174,37 @@ class SessionLeak(Rule):
     """
 
     id = "session-leak"
+    group = "isolation"
     severity = Severity.ERROR
     fix = "Key history and memory by user and session; look for a global, a class attribute or a default id."
     compares_turns = False
     needs_all_files = True
 
-    def check(self, analysis: Analysis) -> Iterator[Finding | NotRun]:
-        sessions = [one for one in analysis.trace.sessions if one.identity is Identity.RECORDED]
-        if len(sessions) < len(analysis.trace.sessions):
-            yield NotRun(NO_SESSION_IDS, partly=bool(sessions))
-        yield from one_per_subject(self._shared(one) for one in sessions if len(user_ids(one)) > 1)
-        served = [session for session in sessions if not session.main.turns[0].call.request.rebuilt]
-        if len(served) > 1:
-            yield from one_per_subject(self._leaked(analysis, leak) for leak in leaks(analysis, served))
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | _Exposure | Coverage]:
+        if session.identity is not Identity.RECORDED:
+            yield Coverage(False, NO_SESSION_IDS)
+            return
+        users = user_ids(session)
+        if len(users) > 1:
+            yield self._shared(session)
+        if not session.main.turns[0].call.request.rebuilt:
+            contents = _contents(analysis, session)
+            yield _Exposure(
+                session.threads[0].turns[0].call.labels.session,
+                frozenset(users),
+                _said(contents),
+                frozenset(digest(part.text) for _, part in contents.handed),
+                list(self._shown(analysis, session, contents)),
+            )
+
+    def merge(self, hits: Sequence[Finding | _Exposure]) -> Iterator[Finding]:
+        yield from one_per_subject(hit for hit in hits if isinstance(hit, Finding))
+        exposures = [hit for hit in hits if isinstance(hit, _Exposure)]
+        said = ((key, one, exposure) for exposure in exposures for key, one in exposure.said.items())
+        speakers: _Speakers = defaultdict(list)
+        for key, one, exposure in sorted(said, key=lambda entry: entry[1].turn.order):
+            speakers[key].append((one, exposure))
+        yield from one_per_subject(filter(None, (_first_leak(one, speakers) for one in exposures)))
 
     def _shared(self, session: Session) -> Finding:
         users = user_ids(session)
@@ -131,18 +217,32 @@ class SessionLeak(Rule):
             fix="Give each user's conversation an id of its own, and check its owner before loading it.",
         )
 
-    def _leaked(self, analysis: Analysis, leak: Leak) -> Finding:
-        clue, said, (turn, part) = leak
-        return self.finding(
-            turn,
-            f"{quote(clue.text)}, said in session {quote(said.session.id, 40)} at turn {said.number},"
-            " is in this session's context",
-            subject="another session's words",
-            tokens=analysis.tokens(part, turn),
-            evidence=[f"it is in the {part.partition} partition"],
-            block=part.block,
-            command=("show", f"turn{turn.number}", "--partition", part.partition),
-        )
+    def _shown(self, analysis: Analysis, session: Session, contents: _Contents) -> Iterator[_Shown]:
+        sightings = sorted([*contents.handed, *contents.queued], key=lambda sighting: sighting.turn.order)
+        clues: dict[str, tuple[Clue, Sighting]] = {}
+        for sighting in sightings:
+            for clue in _clues(sighting.part):
+                clues.setdefault(clue.key, (clue, sighting))
+        own = _Seen([*contents.sources, *contents.inputs])
+        replies = _Seen([*_replies(analysis, session)] if clues else [])
+        beside = cache(lambda turn: _beside(contents, turn))
+        for clue, (turn, part) in islice(clues.values(), _MOST_SUSPECTS):
+            if own.holds(clue, turn.order) or replies.holds(clue, turn.order - 1):
+                continue
+            finding = self.finding(
+                turn,
+                quote(clue.text),
+                subject="another session's words",
+                tokens=analysis.tokens(part, turn),
+                evidence=[f"it is in the {part.partition} partition"],
+                block=part.block,
+                command=("show", f"turn{turn.number}", "--partition", part.partition),
+            )
+            whole, short = (
+                part.typed and clue.text == part.text.strip(),
+                len(clue.text.encode()) < _UNMISTAKABLE,
+            )
+            yield _Shown(digest(clue.key), finding, whole, short, turn.previous is None, *beside(turn))
 
 
 def user_ids(session: Session) -> dict[str, Turn]:
@@ -154,26 +254,8 @@ def user_ids(session: Session) -> dict[str, Turn]:
     return found
 
 
-def leaks(analysis: Analysis, sessions: list[Session]) -> list[Leak]:
-    """Return the first leak into each of these sessions."""
-    contents = {session: _contents(analysis, session) for session in sessions}
-    if not any(one.handed or one.queued for one in contents.values()):
-        return []
-    speakers: defaultdict[str, dict[Session, Turn]] = defaultdict(dict)
-    inputs = (sighting for one in contents.values() for sighting in one.inputs)
-    for turn, part in sorted(inputs, key=lambda sighting: sighting.turn.order):
-        for key in (part.text.strip(), *(clue.key for clue in _private_identifiers(part.text))):
-            speakers[key].setdefault(turn.session, turn)
-    found = (_first_leak(one, contents, speakers) for one in contents.values())
-    return [leak for leak in found if leak]
-
-
-def _recorded_id(session: Session) -> str:
-    return session.threads[0].turns[0].call.labels.session
-
-
 def _contents(analysis: Analysis, session: Session) -> _Contents:
-    contents = _Contents(session, set(user_ids(session)))
+    contents = _Contents()
     for turn in session.turns():
         step = analysis.step(turn)
         arrived = [change.new for change in step.changes if change.new]
@@ -233,7 +315,7 @@ def _key(identifier: str) -> str:
     """Leave out letter case, the grouping of a number, and a phone number's country code."""
     if "@" in identifier:
         return identifier.lower()
-    key = _SEPARATOR.sub("", identifier.lower())
+    key = _without_grouping(identifier)
     return phone[1] if (phone := _PHONE.fullmatch(key)) else key
 
 
@@ -248,46 +330,60 @@ def _clues(part: Part) -> Iterator[Clue]:
     yield from _identifiers(text)
 
 
-def _first_leak(
-    ours: _Contents, contents: dict[Session, _Contents], speakers: dict[str, dict[Session, Turn]]
-) -> Leak | None:
-    suspects: dict[str, Leak] = {}
-    for seen in sorted([*ours.handed, *ours.queued], key=lambda sighting: sighting.turn.order):
-        for clue in _clues(seen.part):
-            said = next(iter(speakers.get(clue.key, {}).values()), None)
-            if said and said.order < seen.turn.order and not ours.same_owner(contents[said.session]):
-                suspects.setdefault(clue.key, Leak(clue, said, seen))
-    for leak in islice(suspects.values(), _MOST_SUSPECTS):
-        theirs = contents[leak.said.session]
-        shared = _holds(leak.clue, [*theirs.sources, *theirs.handed], leak.said)
-        own = _holds(leak.clue, [*ours.sources, *ours.inputs], leak.seen.turn) or _model_said(leak)
-        if not shared and not own and not _said_before_the_log(leak, ours, theirs, speakers):
-            return leak
+def _without_grouping(text: str) -> str:
+    return text.lower().encode(errors="replace").translate(None, _GROUPING).decode()
+
+
+def _ends(texts: list[str]) -> list[int]:
+    return [0, *accumulate(len(text) + 1 for text in texts)]
+
+
+def _replies(analysis: Analysis, session: Session) -> Iterator[Sighting]:
+    for turn in session.turns_by_thread():
+        yield from (Sighting(turn, part) for part in reply_parts(analysis, turn))
+
+
+def _said(contents: _Contents) -> dict[int, _Said]:
+    given = _Seen([*contents.sources, *contents.handed])
+    said: dict[int, _Said] = {}
+    for turn, part in contents.inputs:
+        answer = " ".join(block.text for block in turn.call.reply.blocks or () if block.kind is Kind.TEXT)
+        for clue in (Clue(part.text.strip(), part.text.strip()), *_private_identifiers(part.text)):
+            if (key := digest(clue.key)) not in said:
+                said[key] = _Said(turn.ref, given.holds(clue, turn.order), answer[:_ANSWER_COMPARED])
+    return said
+
+
+def _beside(contents: _Contents, turn: Turn) -> tuple[tuple[str, ...], tuple[tuple[int, int], ...]]:
+    parts = [part for handed_at, part in contents.handed if handed_at is turn]
+    answers = (part.text[:_ANSWER_COMPARED] for part in parts if part.partition is Partition.ASSISTANT)
+    return tuple(answers), tuple(
+        (digest(part.text), digest(part.text.strip())) for part in parts if part.typed
+    )
+
+
+def _first_leak(ours: _Exposure, speakers: _Speakers) -> Finding | None:
+    for shown in ours.shown:
+        if shown.key not in speakers:
+            continue
+        said, theirs = speakers[shown.key][0]
+        foreign = said.turn.order < shown.finding.turn.order and not ours.same_owner(theirs)
+        if foreign and not said.shared and not _said_before_the_log(shown, speakers):
+            where = f"session {quote(said.turn.session.id, 40)} at turn {said.turn.number}"
+            message = f"{shown.finding.message}, said in {where}, is in this session's context"
+            return replace(shown.finding, message=message)
     return None
 
 
-def _holds(clue: Clue, sightings: list[Sighting], until: Turn) -> bool:
-    return clue.is_in(part.text for turn, part in sightings if turn.order <= until.order)
-
-
-def _model_said(leak: Leak) -> bool:
-    earlier = (turn for turn in leak.seen.turn.session.turns() if turn.order < leak.seen.turn.order)
-    return leak.clue.is_in(block.text for turn in earlier for block in turn.call.reply.blocks or ())
-
-
-def _said_before_the_log(
-    leak: Leak, ours: _Contents, theirs: _Contents, speakers: dict[str, dict[Session, Turn]]
-) -> bool:
+def _said_before_the_log(shown: _Shown, speakers: _Speakers) -> bool:
     """A log may lack some of a session's calls, on which its own user said the same."""
-    if not leak.seen.part.typed or leak.clue.text != leak.seen.part.text.strip():
+    if not shown.whole_message:
         return False
-    beside = [part for turn, part in ours.handed if turn is leak.seen.turn]
-    given = terms(" ".join(b.text for b in leak.said.call.reply.blocks or () if b.kind is Kind.TEXT))
-    answers = [terms(part.text) for part in beside if part.partition is Partition.ASSISTANT]
-    answered_alike = any(containment(given, answer) >= _SAME_ANSWER for answer in answers)
-    if given and answers and not answered_alike and leak.seen.turn.previous is None:
+    said, theirs = speakers[shown.key][0]
+    given = terms(said.answer)
+    answered_alike = any(containment(given, terms(answer)) >= _SAME_ANSWER for answer in shown.answers)
+    if given and shown.answers and not answered_alike and shown.opening:
         return True
-    examples = {part.text for _, part in theirs.handed}
-    unlogged = any(p.typed and p.text not in examples and p.text.strip() not in speakers for p in beside)
-    common = len(speakers[leak.clue.key]) > 1 and not answered_alike
-    return common or (unlogged and len(leak.clue.text.encode()) < _UNMISTAKABLE)
+    unlogged = any(text not in theirs.handed and stripped not in speakers for text, stripped in shown.typed)
+    common = len(speakers[shown.key]) > 1 and not answered_alike
+    return common or (unlogged and shown.short)

@@ -7,11 +7,24 @@ from itertools import islice
 from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.model import Event, Finding, History, Identity, Message, Partition, Role, Severity, Thread, Turn
-from ctxdbg.rules.base import NotRun, Rule, setting
-from ctxdbg.rules.common import NO_SESSION_IDS, one_per_subject
+from ctxdbg.model import (
+    Event,
+    Finding,
+    History,
+    Identity,
+    Message,
+    Partition,
+    Role,
+    Session,
+    Severity,
+    Thread,
+    Turn,
+)
+from ctxdbg.rules.base import Coverage, setting
+from ctxdbg.rules.common import NO_SESSION_IDS
+from ctxdbg.rules.merging import SubjectRule
 from ctxdbg.text.display import quote
-from ctxdbg.text.similarity import terms
+from ctxdbg.text.similarity import dice, terms
 from ctxdbg.threads.evidence import newest_input
 
 _NEARBY = 4
@@ -43,7 +56,7 @@ class Race(NamedTuple):
 
 
 @dataclass(frozen=True)
-class StateRollback(Rule):
+class StateRollback(SubjectRule):
     """Two requests built on the same state, and one overwrote the other's exchange.
 
     The exchange is then missing from the middle of every later turn. It is no rollback when history
@@ -57,6 +70,7 @@ class StateRollback(Rule):
     """
 
     id = "state-rollback"
+    group = "isolation"
     severity = Severity.ERROR
     fix = (
         "Handle one request at a time for each session, or save with a version check and retry on a conflict."
@@ -64,14 +78,14 @@ class StateRollback(Rule):
 
     usual_seconds: float = setting(5.0, "how long a call is taken to last where the log has no latency")
 
-    def check(self, analysis: Analysis) -> Iterator[Finding | NotRun]:
-        known = [session for session in analysis.trace.sessions if session.identity is not Identity.INFERRED]
-        if len(known) < len(analysis.trace.sessions):
-            yield NotRun(NO_SESSION_IDS, partly=bool(known))
-        # An agent's own log has one writer, so each fork in it is a rewind.
-        threads = (t for session in known for t in session.threads if not t.turns[0].call.request.rebuilt)
-        found = (race for thread in threads for race in races(analysis, thread, self.usual_seconds))
-        yield from one_per_subject(map(self._report, found))
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | Coverage]:
+        if session.identity is Identity.INFERRED:
+            yield Coverage(False, NO_SESSION_IDS)
+            return
+        for thread in session.threads:
+            # An agent's own log has one writer, so each fork in it is a rewind.
+            if not thread.turns[0].call.request.rebuilt:
+                yield from map(self._report, races(analysis, thread, self.usual_seconds))
 
     def _report(self, race: Race) -> Finding:
         lost, kept = race.lost.turn, race.kept.turn
@@ -175,5 +189,4 @@ def _overlapped(first: Turn, second: Turn, usual_seconds: float) -> bool | None:
 
 
 def _reworded(first: str, second: str) -> bool:
-    ours, theirs = terms(first), terms(second)
-    return 2 * len(ours & theirs) >= _REWORDED * (len(ours) + len(theirs))
+    return dice(terms(first), terms(second)) >= _REWORDED

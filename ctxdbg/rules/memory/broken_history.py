@@ -5,12 +5,26 @@ from dataclasses import dataclass
 from enum import StrEnum
 from itertools import pairwise
 
-from ctxdbg.analysis import Analysis, Op, Part, Step
+from ctxdbg.analysis import Analysis, Step
 from ctxdbg.analysis.lifetimes import lifetime_of
 from ctxdbg.analysis.steps import is_conversation
-from ctxdbg.model import Event, Finding, Identity, Kind, Message, Missing, Partition, Role, Severity, Turn
-from ctxdbg.rules.base import Rule, diff_command
-from ctxdbg.rules.common import one_per_subject
+from ctxdbg.model import (
+    Event,
+    Finding,
+    Identity,
+    Kind,
+    Message,
+    Missing,
+    Op,
+    Part,
+    Partition,
+    Role,
+    Session,
+    Severity,
+    Turn,
+)
+from ctxdbg.rules.base import diff_command
+from ctxdbg.rules.merging import SubjectRule
 from ctxdbg.text.display import quote
 from ctxdbg.text.sections import section_content
 
@@ -57,7 +71,7 @@ class StandIn(StrEnum):
 
 
 @dataclass(frozen=True)
-class BrokenHistory(Rule):
+class BrokenHistory(SubjectRule):
     """The context was damaged from one turn to the next.
 
     The system prompt vanishes, earlier messages change order, or what replaces the history is an
@@ -69,15 +83,14 @@ class BrokenHistory(Rule):
     """
 
     id = "broken-history"
+    group = "memory"
     severity = Severity.ERROR
     fix = "Keep the system prompt and the order of messages, and drop history only once its summary is good."
 
-    def check(self, analysis: Analysis) -> Iterator[Finding]:
-        steps = (analysis.step(turn) for turn in analysis.trace.turns())
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding]:
+        steps = (analysis.step(turn) for turn in session.turns_by_thread())
         checks = (self._vanished_prompt, self._reordered, self._no_summary)
-        return one_per_subject(
-            found for step in steps for check in checks if (found := check(analysis, step))
-        )
+        return (found for step in steps for check in checks if (found := check(analysis, step)))
 
     def _vanished_prompt(self, analysis: Analysis, step: Step) -> Finding | None:
         turn = step.after

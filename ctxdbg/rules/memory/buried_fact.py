@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from ctxdbg.analysis import Analysis
 from ctxdbg.facts import ledger
 from ctxdbg.facts.locate import LONG_CONTEXT, BuriedCopy, first_buried
-from ctxdbg.model import Finding, Severity, Turn
+from ctxdbg.model import Finding, Session, Severity, Turn
 from ctxdbg.rules.base import Rule, setting
 from ctxdbg.text.display import amount, quote
 
 
 @dataclass(frozen=True)
-class BuriedFact(Rule):
+class BuriedFact(Rule[Finding]):
     """A constraint's only copy lies in the middle half of a long context.
 
     Models recall the start and the end of a context best. It does not fire when the key facts or
@@ -21,13 +21,14 @@ class BuriedFact(Rule):
     """
 
     id = "buried-fact"
+    group = "memory"
     severity = Severity.NOTE
     fix = "Repeat the user's constraints in a key-facts block, at the start or the end of the context."
 
     tokens: int = setting(LONG_CONTEXT, "a context of this size is long")
 
-    def check(self, analysis: Analysis) -> Iterator[Finding]:
-        for thread in analysis.trace.threads():
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding]:
+        for thread in session.threads:
             if found := first_buried(analysis, ledger(analysis, thread), self.tokens):
                 yield self._report(analysis, *found)
 

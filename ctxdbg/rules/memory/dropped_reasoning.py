@@ -3,15 +3,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.model import Finding, Kind, Severity, Stop, Turn
-from ctxdbg.rules.base import NotRun, Rule, diff_command
-from ctxdbg.rules.common import NO_REPLIES, REBUILT, one_per_subject
+from ctxdbg.model import Finding, Kind, Session, Severity, Stop, Turn
+from ctxdbg.rules.base import Coverage, diff_command
+from ctxdbg.rules.common import NO_REPLIES, REBUILT
+from ctxdbg.rules.merging import SubjectRule
 from ctxdbg.text.display import quote
 from ctxdbg.tools.reasoning import REASONING_REQUIREMENTS, missing_reasoning
 
 
 @dataclass(frozen=True)
-class DroppedReasoning(Rule):
+class DroppedReasoning(SubjectRule):
     """Reasoning or a signature that the provider needs back is missing from the next call.
 
     Within a loop of tool calls, Claude needs its thinking blocks, the Responses API its reasoning
@@ -24,18 +25,19 @@ class DroppedReasoning(Rule):
     """
 
     id = "dropped-reasoning"
+    group = "memory"
     severity = Severity.WARNING
     fix = "Append the provider's reply to the history as it came, without rebuilding it."
 
-    def check(self, analysis: Analysis) -> Iterator[Finding | NotRun]:
-        turns = list(analysis.trace.turns())
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | Coverage]:
+        turns = session.turns_by_thread()
         suspects = (turn for turn in turns if _may_lack_reasoning(analysis, turn))
-        found = list(one_per_subject(finding for turn in suspects for finding in self._on(analysis, turn)))
+        found = [finding for turn in suspects for finding in self._on(analysis, turn)]
         yield from found
         if all(turn.call.reply.blocks is None for turn in turns):
-            yield NotRun(NO_REPLIES, partly=bool(found))
+            yield Coverage(bool(found), NO_REPLIES, tolerable=not found)
         elif all(turn.call.request.rebuilt for turn in turns):
-            yield NotRun(REBUILT, partly=bool(found))
+            yield Coverage(bool(found), REBUILT, tolerable=not found)
 
     def _on(self, analysis: Analysis, turn: Turn) -> Iterator[Finding]:
         reply = turn.call.reply

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ctxdbg.analysis import Analysis, Part
+from ctxdbg.analysis import Analysis
 from ctxdbg.facts.context import is_prose
 from ctxdbg.facts.extract.cues import bound_in
 from ctxdbg.facts.extract.dialogue import today_at
@@ -12,9 +12,9 @@ from ctxdbg.facts.match.text import Reading
 from ctxdbg.facts.values.amounts import MONEY, dimension
 from ctxdbg.facts.values.dates import find_dates
 from ctxdbg.facts.values.value import FactKind, Value
-from ctxdbg.model import Event, Finding, Missing, Partition, Severity, Thread, Turn
-from ctxdbg.rules.base import NotRun, Rule, diff_command
-from ctxdbg.text.display import quote
+from ctxdbg.model import Event, Finding, Missing, Part, Partition, Session, Severity, Thread, Turn
+from ctxdbg.rules.base import Coverage, Rule, diff_command
+from ctxdbg.text.display import listed, quote
 
 _MOST_VALUES = 300
 _MEASURES = ("%", "kg", "km", "gb", "tb", "inch")
@@ -31,7 +31,7 @@ class Invention(NamedTuple):
 
 
 @dataclass(frozen=True)
-class InventedFact(Rule):
+class InventedFact(Rule[Finding]):
     """A new summary holds an amount, a date or an identifier that nothing before it held.
 
     From then on the model takes it for something that was said. Another spelling of an earlier value
@@ -42,24 +42,24 @@ class InventedFact(Rule):
     """
 
     id = "invented-fact"
+    group = "memory"
     severity = Severity.WARNING
     fix = "Copy amounts, dates and identifiers into the summary by code, or check them against the history."
 
-    def check(self, analysis: Analysis) -> Iterator[Finding | NotRun]:
-        for thread in analysis.trace.threads():
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | Coverage]:
+        for thread in session.threads:
             for turn, summary, values in inventions(analysis, thread):
-                more = f" and {len(values) - _LISTED:,} more" if len(values) > _LISTED else ""
-                listed = ", ".join(quote(value, 40) for value in values[:_LISTED]) + more
+                named = listed((quote(value, 40) for value in values), _LISTED)
                 yield self.finding(
                     turn,
-                    f"the new summary holds {listed}, which nothing before it held",
+                    f"the new summary holds {named}, which nothing before it held",
                     subject=values[0],
                     block=summary.block,
                     command=diff_command(turn),
                 )
-        partial = (turn for turn in analysis.trace.turns() if Missing.HISTORY in turn.call.request.missing)
+        partial = (turn for turn in session.turns_by_thread() if Missing.HISTORY in turn.call.request.missing)
         if any(Event.COMPACTED in analysis.step(turn).events for turn in partial):
-            yield NotRun("the log lacks the start of the conversation", partly=True)
+            yield Coverage(True, "the log lacks the start of the conversation")
 
 
 def inventions(analysis: Analysis, thread: Thread) -> Iterator[Invention]:

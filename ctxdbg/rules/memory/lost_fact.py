@@ -1,20 +1,29 @@
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.config import Pin
-from ctxdbg.facts import Fact, Home, Ledger, Move, Standing, Status, ledger, unseen_pins
-from ctxdbg.model import Event, Finding, Missing, Severity, Turn
-from ctxdbg.rules.base import NotRun, Rule, diff_command, setting
-from ctxdbg.text.display import plural, quote
+from ctxdbg.facts import Fact, Ledger, Move, ledger, pin_sightings
+from ctxdbg.model import Event, Finding, Missing, Session, Severity, Turn
+from ctxdbg.model.facts import Home, Standing, Status
+from ctxdbg.rules.base import Coverage, Rule, diff_command, setting
+from ctxdbg.rules.merging import grouped
+from ctxdbg.text.display import listed, plural, quote
 
 _LISTED = 5
 _ORIGINS = {Standing.PIN: "pinned and seen", Standing.KEY_FACT: "a key fact, first seen"}
 
 
+class _PinCheck(NamedTuple):
+    pin: Pin
+    missing: Finding | None
+    """What to report if no other session has it either."""
+
+
 @dataclass(frozen=True)
-class LostFact(Rule):
+class LostFact(Rule[Finding | _PinCheck]):
     """Something that the user asked for is no longer anywhere in the context.
 
     Losing a pin, an entry of the key facts or a stated constraint is an error, and so is a pin that
@@ -29,20 +38,27 @@ class LostFact(Rule):
     """
 
     id = "lost-fact"
+    group = "memory"
     severity = Severity.ERROR
     fix = "Keep the user's constraints in a key-facts block that is never summarised or trimmed."
     needs_all_files = True
 
     only_pins: bool = setting(False, "Report lost pins, and no other fact.")
 
-    def check(self, analysis: Analysis) -> Iterator[Finding | NotRun]:
-        ledgers = [ledger(analysis, thread) for thread in analysis.trace.threads()]
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | _PinCheck | Coverage]:
+        ledgers = [ledger(analysis, thread) for thread in session.threads]
         for book in ledgers:
             yield from self._losses(analysis, book)
-        for pin, turn in unseen_pins(analysis):
-            yield self._never_seen(pin, turn)
+        for pin, turn, seen in pin_sightings(analysis, session.threads):
+            yield _PinCheck(pin, None if seen else self._never_seen(pin, turn))
         if any(fact.status is Status.UNKNOWN for book in ledgers for fact in book.facts):
-            yield NotRun("part of the history is encrypted, translated or held by the server", partly=True)
+            yield Coverage(True, "part of the history is encrypted, translated or held by the server")
+
+    def merge(self, hits: Sequence[Finding | _PinCheck]) -> Iterator[Finding]:
+        yield from (hit for hit in hits if isinstance(hit, Finding))
+        for checks in grouped((hit for hit in hits if isinstance(hit, _PinCheck)), lambda hit: hit.pin):
+            if (missing := checks[0].missing) and all(check.missing for check in checks):
+                yield missing
 
     def _losses(self, analysis: Analysis, book: Ledger) -> Iterator[Finding]:
         mentions: defaultdict[Turn | None, list[tuple[Fact, Move]]] = defaultdict(list)
@@ -65,7 +81,7 @@ class LostFact(Rule):
 
     def _lost(self, fact: Fact, loss: Move) -> Finding:
         origin = _ORIGINS.get(fact.standing, "said")
-        evidence = [f"it was {loss.cause}"]
+        evidence = [f"it was {loss.cause.phrase}"] if loss.cause else []
         if not fact.binding:
             evidence.append(fact.doubt)
         if back := next(
@@ -86,12 +102,11 @@ class LostFact(Rule):
     def _folded(self, losses: list[tuple[Fact, Move]]) -> Finding:
         first = min((loss for _, loss in losses), key=lambda loss: loss.turn.order)
         later = any(loss.turn is not first.turn for _, loss in losses)
-        values = ", ".join(quote(fact.value, 30) for fact, _ in losses[:_LISTED])
-        more = f" and {len(losses) - _LISTED:,} more" if len(losses) > _LISTED else ""
+        values = listed((quote(fact.value, 30) for fact, _ in losses), _LISTED)
         when = f"from turn {first.turn.number} on" if later else f"at turn {first.turn.number}"
         return self.finding(
             first.turn,
-            f"{plural(len(losses), 'passing mention')} left the context {when}: {values}{more}",
+            f"{plural(len(losses), 'passing mention')} left the context {when}: {values}",
             severity=Severity.NOTE,
             subject="passing mentions",
             block=first.part.block if first.part else None,

@@ -2,14 +2,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.facts import Fact, Home, Move, ledger
-from ctxdbg.model import Finding, Severity
+from ctxdbg.facts import Fact, Move, ledger
+from ctxdbg.model import Finding, Session, Severity
+from ctxdbg.model.facts import Home
 from ctxdbg.rules.base import Rule, diff_command
 from ctxdbg.text.display import quote
 
 
 @dataclass(frozen=True)
-class StaleFact(Rule):
+class StaleFact(Rule[Finding]):
     """The user changed a value, and the model is still given the old one.
 
     It fires when the new value has left the context while the old one stays, and when the key facts
@@ -22,11 +23,12 @@ class StaleFact(Rule):
     """
 
     id = "stale-fact"
+    group = "memory"
     severity = Severity.ERROR
     fix = "Let the newest value win when you write the summary or the key facts, and say what it replaced."
 
-    def check(self, analysis: Analysis) -> Iterator[Finding]:
-        for thread in analysis.trace.threads():
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding]:
+        for thread in session.threads:
             for fact in ledger(analysis, thread).facts:
                 stale = [move for move in fact.moves if move.home is Home.STALE]
                 moves = [*stale[:1], *filter(None, [fact.contradicted])]

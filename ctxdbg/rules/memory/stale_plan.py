@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from ctxdbg.analysis import Analysis, Part, memoized
-from ctxdbg.errors import RecordError
-from ctxdbg.model import Event, Finding, Kind, Partition, Role, Severity, Thread, Turn
-from ctxdbg.rules.base import Rule, setting
-from ctxdbg.rules.common import one_per_subject
+from ctxdbg.analysis import Analysis, memoized
+from ctxdbg.model import Event, Finding, Kind, Part, Partition, Role, Session, Severity, Thread, Turn
+from ctxdbg.rules.base import setting
+from ctxdbg.rules.merging import SubjectRule
 from ctxdbg.text.display import quote
 from ctxdbg.text.json import as_text, first, structure, unescape
 from ctxdbg.tools.runs import ToolRun, tool_runs
@@ -71,7 +70,7 @@ class _Sign(NamedTuple):
 
 
 @dataclass(frozen=True)
-class StalePlan(Rule):
+class StalePlan(SubjectRule):
     """A plan still lists a step as open, several turns after the context shows it done.
 
     The model trusts the plan, and does the step again or never finishes. A plan is a checklist or a
@@ -84,14 +83,14 @@ class StalePlan(Rule):
     """
 
     id = "stale-plan"
+    group = "memory"
     severity = Severity.WARNING
     fix = "Update the plan in code when a step's tool succeeds, and render it anew for each request."
 
     turns: int = setting(3, "a step may stay open for this many turns after it was done")
 
-    def check(self, analysis: Analysis) -> Iterator[Finding]:
-        threads = analysis.trace.threads()
-        return one_per_subject(finding for thread in threads for finding in self._in_thread(analysis, thread))
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding]:
+        return (finding for thread in session.threads for finding in self._in_thread(analysis, thread))
 
     def _in_thread(self, analysis: Analysis, thread: Thread) -> Iterator[Finding]:
         runs: defaultdict[Turn, list[ToolRun]] = defaultdict(list)
@@ -141,10 +140,7 @@ def plan_in(part: Part) -> Plan:
 
 
 def _structured(text: str) -> Plan:
-    try:
-        return dict(list(_steps(structure(text)))[:_MOST_STEPS])
-    except (RecordError, RecursionError):
-        return {}
+    return dict(list(_steps(structure(text)))[:_MOST_STEPS])
 
 
 def _steps(value: Any) -> Iterator[tuple[str, bool]]:

@@ -3,10 +3,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.facts import Fact, Home, Ledger, Move, ledger
-from ctxdbg.model import Finding, Partition, Severity, Turn
+from ctxdbg.facts import Fact, Ledger, Move, ledger
+from ctxdbg.model import Finding, Partition, Session, Severity, Turn
+from ctxdbg.model.facts import Home
 from ctxdbg.rules.base import Rule, setting
-from ctxdbg.text.display import plural, quote
+from ctxdbg.text.display import listed, plural, quote
 
 _LISTED = 5
 
@@ -19,7 +20,7 @@ class _Overdue(NamedTuple):
 
 
 @dataclass(frozen=True)
-class UnpinnedFact(Rule):
+class UnpinnedFact(Rule[Finding]):
     """The application keeps key facts, but a stated constraint has not reached them.
 
     The constraint lives only in history, and will go when that is trimmed. It does not fire where
@@ -30,13 +31,14 @@ class UnpinnedFact(Rule):
     """
 
     id = "unpinned-fact"
+    group = "memory"
     severity = Severity.NOTE
     fix = "Extract constraints into the key facts as they are said, also those with no number in them."
 
     turns: int = setting(3, "a constraint may take this many turns to reach the key facts")
 
-    def check(self, analysis: Analysis) -> Iterator[Finding]:
-        for thread in analysis.trace.threads():
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding]:
+        for thread in session.threads:
             arrivals = (turn for turn in thread.turns if _brings_key_facts(analysis, turn))
             if since := next(arrivals, None):
                 yield from self._report(list(self._overdue(ledger(analysis, thread), since)))
@@ -54,14 +56,13 @@ class UnpinnedFact(Rule):
         if not overdue:
             return
         (fact, turn, waited, move), *others = overdue
-        named = ", ".join(quote(other.fact.value, 30) for other in others[:_LISTED])
-        more = f" and {len(others) - _LISTED:,} more" if len(others) > _LISTED else ""
+        named = listed((quote(other.fact.value, 30) for other in others), _LISTED)
         yield self.finding(
             turn,
             f"{quote(fact.wording, 80)}, said at turn {fact.stated.number}, is not in the key facts"
             f" {plural(waited, 'turn')} later",
             subject=fact.value,
-            evidence=[f"also late or missing: {named}{more}"] if others else [],
+            evidence=[f"also late or missing: {named}"] if others else [],
             block=move.part.block if move.part else None,
             command=("facts",),
         )

@@ -1,17 +1,18 @@
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.lifetimes import Lifetime, lifetime_of
-from ctxdbg.model import Finding, Severity
+from ctxdbg.model import Finding, Session, Severity
 from ctxdbg.rules.base import Rule, setting
+from ctxdbg.rules.merging import Case, grouped, joined, times_of, worst_case
 from ctxdbg.text.display import amount, plural, quote
 from ctxdbg.tools.runs import tool_runs
 
 
 @dataclass(frozen=True)
-class BloatedOutput(Rule):
+class BloatedOutput(Rule[Case]):
     """A tool returns far more than the model needs.
 
     A result is paid for again on every later turn, and it pushes what matters towards the middle of
@@ -23,6 +24,7 @@ class BloatedOutput(Rule):
     """
 
     id = "bloated-output"
+    group = "tools"
     severity = Severity.WARNING
     fix = (
         "Return the totals and the first rows, with only the fields that the model uses; let it ask for more."
@@ -34,10 +36,10 @@ class BloatedOutput(Rule):
     error_tokens: int = setting(20_000, "a result of this size is an error")
     error_share: float = setting(0.25, "so is one that takes this share of the window")
 
-    def check(self, analysis: Analysis) -> Iterator[Finding]:
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[Case]:
         large: defaultdict[str, dict[int, Lifetime]] = defaultdict(dict)
         smallest = min(self.note_tokens, self.warning_tokens, self.error_tokens)
-        for thread in analysis.trace.threads():
+        for thread in session.threads:
             for run in tool_runs(analysis, thread):
                 if analysis.tokens(run.result, run.turn) >= smallest:
                     lifetime = lifetime_of(analysis, thread, run.result)
@@ -45,7 +47,17 @@ class BloatedOutput(Rule):
         for tool, results in large.items():
             yield self._report(analysis, tool, list(results.values()))
 
-    def _report(self, analysis: Analysis, tool: str, results: list[Lifetime]) -> Finding:
+    def merge(self, hits: Sequence[Case]) -> Iterator[Finding]:
+        for cases in grouped(hits):
+            worst, results = worst_case(cases), times_of(cases)
+            carried = amount(sum(case.finding.tokens for case in cases), worst.exact)
+            largest = amount(max(case.largest for case in cases), worst.exact)
+            total = (
+                f"{results:,} large results cost {carried} tokens over all turns; the largest has {largest}"
+            )
+            yield joined(worst, cases, [total] * (results > 1), times=results)
+
+    def _report(self, analysis: Analysis, tool: str, results: list[Lifetime]) -> Case:
         graded = [(self._severity(analysis, lifetime), lifetime) for lifetime in results]
         severity = min((grade for grade, _ in graded), key=lambda grade: grade.rank)
         first = min(
@@ -56,13 +68,7 @@ class BloatedOutput(Rule):
         size = amount(first.tokens, exact)
         carried = sum(lifetime.carried for lifetime in results)
         evidence = [f"it starts {quote(first.part.text)}"]
-        if len(results) > 1:
-            largest = max(results, key=lambda lifetime: lifetime.tokens)
-            evidence.append(
-                f"{len(results):,} large results cost {amount(carried, exact)} tokens over all turns;"
-                f" the largest has {amount(largest.tokens, exact)}"
-            )
-        return self.finding(
+        finding = self.finding(
             first.first,
             f"{tool} returned {size} tokens, carried for {plural(first.turns, 'turn')}",
             severity=severity,
@@ -73,6 +79,7 @@ class BloatedOutput(Rule):
             block=first.part.block,
             command=("show", f"turn{first.first.number}", "--partition", first.part.partition),
         )
+        return Case(finding, largest=max(lifetime.tokens for lifetime in results), exact=exact)
 
     def _severity(self, analysis: Analysis, lifetime: Lifetime) -> Severity:
         window = analysis.window(lifetime.first)

@@ -3,9 +3,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.model import Block, Finding, Kind, Missing, Severity, Thread, Turn
-from ctxdbg.rules.base import NotRun, Rule, diff_command
-from ctxdbg.rules.common import REBUILT, one_per_subject
+from ctxdbg.model import Block, Finding, Kind, Missing, Session, Severity, Thread, Turn
+from ctxdbg.rules.base import Coverage, diff_command
+from ctxdbg.rules.common import REBUILT, coverage
+from ctxdbg.rules.merging import SubjectRule
 from ctxdbg.text.display import quote
 from ctxdbg.tools.runs import tool_runs
 
@@ -29,7 +30,7 @@ _FIXES = {
 
 
 @dataclass(frozen=True)
-class BrokenToolPair(Rule):
+class BrokenToolPair(SubjectRule):
     """A tool call has no result, or a result has no call.
 
     Hosted APIs refuse such a request, and other servers let the model guess what happened. Calls and
@@ -41,22 +42,20 @@ class BrokenToolPair(Rule):
     """
 
     id = "broken-tool-pair"
+    group = "tools"
     severity = Severity.ERROR
     fix = (
         "Keep or drop a call and its result together. To save tokens, replace the result's text with a stub."
     )
     compares_turns = False
 
-    def check(self, analysis: Analysis) -> Iterator[Finding | NotRun]:
-        threads = list(analysis.trace.threads())
-        found = [finding for thread in threads for finding in self._in_thread(analysis, thread)]
-        yield from one_per_subject(found)
-        runs = [run for thread in threads for run in tool_runs(analysis, thread)]
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | Coverage]:
+        found = [finding for thread in session.threads for finding in self._in_thread(analysis, thread)]
+        yield from found
+        runs = [run for thread in session.threads for run in tool_runs(analysis, thread)]
         judged = [run for run in runs if run.result.block.call_id and _is_whole(run.turn)]
-        if len(judged) < len(runs):
-            rebuilt = not all(_is_whole(run.turn) for run in runs)
-            reason = REBUILT if rebuilt else "no tool call ids"
-            yield NotRun(reason, partly=bool(judged or found))
+        lack = "no tool call ids" if all(_is_whole(run.turn) for run in runs) else REBUILT
+        yield coverage(lack, len(judged) + len(found), len(runs) - len(judged))
 
     def _in_thread(self, analysis: Analysis, thread: Thread) -> Iterator[Finding]:
         reported: set[str] = set()

@@ -1,23 +1,25 @@
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from ctxdbg.analysis import Analysis
+from ctxdbg.analysis import Analysis, memoized
 from ctxdbg.analysis.lifetimes import lifetime_of
-from ctxdbg.model import Finding, Severity
+from ctxdbg.model import Finding, Session, Severity
 from ctxdbg.rules.base import Rule, setting
-from ctxdbg.rules.common import one_per_subject
+from ctxdbg.rules.merging import (
+    ResultHit,
+    one_per_tool,
+)
 from ctxdbg.text.display import amount
-from ctxdbg.tools.noise import Noise, cleaned
+from ctxdbg.text.similarity import digest
+from ctxdbg.tools.noise import Cleaned, Noise, cleaned, opens_source_file
 from ctxdbg.tools.runs import ToolRun, distinct_results
 
-_SOURCE_FILE = re.compile(r"\w\.(?:html?|[jt]sx?|vue|svelte|php|erb|j2|jinja2?|md|xml|svg)\b")
 _LEAST_SAVING = 0.1
 _LEAST_NAMED = 0.05
 
 
 @dataclass(frozen=True)
-class NoisyOutput(Rule):
+class NoisyOutput(Rule[ResultHit]):
     r"""Much of a tool's result is of no use to the model.
 
     Noise is request ids, headers, debug fields, base64, terminal codes, HTML markup,
@@ -29,6 +31,7 @@ class NoisyOutput(Rule):
     """
 
     id = "noisy-output"
+    group = "tools"
     severity = Severity.WARNING
     fix = "Clean the result before it enters the context, and keep its errors and status."
     compares_turns = False
@@ -36,15 +39,19 @@ class NoisyOutput(Rule):
     least_tokens: int = setting(200, "smaller results are not looked at")
     share: float = setting(0.33, "a result is noisy when this share of it is noise")
 
-    def check(self, analysis: Analysis) -> Iterator[Finding]:
-        judged = (self._judge(analysis, run) for run in distinct_results(analysis))
-        return one_per_subject(filter(None, judged))
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[ResultHit]:
+        for run in distinct_results(analysis, session):
+            if finding := self._judge(analysis, run):
+                yield ResultHit(finding, digest(run.result.text))
+
+    def merge(self, hits: Sequence[ResultHit]) -> Iterator[Finding]:
+        return one_per_tool(hits)
 
     def _judge(self, analysis: Analysis, run: ToolRun) -> Finding | None:
         if analysis.tokens(run.result, run.turn) < self.least_tokens:
             return None
-        text, noise = cleaned(run.result.text)
-        if not noise or (Noise.MARKUP in noise and _opens_source_file(run)):
+        text, noise = _cleaned(analysis, run.result.text)
+        if not noise or (Noise.MARKUP in noise and opens_source_file(run.call.text if run.call else "")):
             return None
         meter = analysis.meter(run.turn)
         before, after = meter.text(run.result.text), meter.text(text)
@@ -77,6 +84,6 @@ _FIXES = {
 }
 
 
-def _opens_source_file(run: ToolRun) -> bool:
-    arguments = run.call.text if run.call else ""
-    return "://" not in arguments and _SOURCE_FILE.search(arguments) is not None
+@memoized
+def _cleaned(_analysis: Analysis, text: str) -> Cleaned:
+    return cleaned(text)

@@ -9,9 +9,9 @@ import xxhash
 
 from ctxdbg.analysis import Analysis, memoized
 from ctxdbg.analysis.fingerprints import canonical
-from ctxdbg.model import Event, Finding, Partition, Severity, Thread, Turn
-from ctxdbg.rules.base import Rule, diff_command, setting
-from ctxdbg.rules.common import one_per_subject
+from ctxdbg.model import Event, Finding, Partition, Session, Severity, Thread, Turn
+from ctxdbg.rules.base import diff_command, setting
+from ctxdbg.rules.merging import SubjectRule
 from ctxdbg.text.display import plural, quote
 from ctxdbg.text.volatile import without_stamps
 from ctxdbg.tools.runs import ToolRun, tool_runs
@@ -37,7 +37,7 @@ class Try(NamedTuple):
 
 
 @dataclass(frozen=True)
-class RepeatedCall(Rule):
+class RepeatedCall(SubjectRule):
     """The model calls a tool again for what it has had already.
 
     The same call gives the same result three times, a cycle of two to five calls goes round again,
@@ -50,15 +50,15 @@ class RepeatedCall(Rule):
     """
 
     id = "repeated-call"
+    group = "tools"
     severity = Severity.WARNING
     fix = "Answer a repeated call with a line that points to the earlier result, and cap the steps of a turn."
 
     calls: int = setting(3, "this many identical calls with the same result are a warning")
     rounds: int = setting(2, "so is a cycle of calls that goes round this many times")
 
-    def check(self, analysis: Analysis) -> Iterator[Finding]:
-        threads = analysis.trace.threads()
-        return one_per_subject(finding for thread in threads for finding in self._in_thread(analysis, thread))
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding]:
+        return (finding for thread in session.threads for finding in self._in_thread(analysis, thread))
 
     def _in_thread(self, analysis: Analysis, thread: Thread) -> Iterator[Finding]:
         explained: set[int] = set()

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.model import Event, Finding, Severity
+from ctxdbg.model import Event, Finding, Session, Severity
 from ctxdbg.rules.base import Rule, setting
 from ctxdbg.text.display import plural, quote
 from ctxdbg.tools.runs import ToolRun, arguments_of, tool_runs
@@ -16,7 +16,7 @@ _SHORTEST_ECHO = 3
 
 
 @dataclass(frozen=True)
-class RepeatedFailure(Rule):
+class RepeatedFailure(Rule[Finding]):
     """A tool keeps failing in the same way, and the model keeps trying.
 
     It is an error when one tool gives the same error three times, ids and numbers aside and
@@ -29,14 +29,15 @@ class RepeatedFailure(Rule):
     """
 
     id = "repeated-failure"
+    group = "tools"
     severity = Severity.ERROR
     fix = "Stop after two tries, keep one line for all of them, and make the error say what to do instead."
 
     failures: int = setting(3, "this many failures with the same error are an error")
     identical_failures: int = setting(2, "this many failures of an identical call are a warning")
 
-    def check(self, analysis: Analysis) -> Iterator[Finding]:
-        for thread in analysis.trace.threads():
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding]:
+        for thread in session.threads:
             found: defaultdict[tuple[str, str], list[Finding]] = defaultdict(list)
             for key, runs in _streaks(tool_runs(analysis, thread)):
                 if finding := self._judge(analysis, runs, " ".join(key)):

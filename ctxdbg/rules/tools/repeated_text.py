@@ -3,11 +3,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from ctxdbg.analysis import Analysis, Step
-from ctxdbg.model import Block, Event, Finding, Kind, Partition, Role, Severity, Thread, Turn
-from ctxdbg.rules.base import NotRun, Rule, setting
-from ctxdbg.rules.common import NO_REPLIES, one_per_subject
+from ctxdbg.model import Block, Event, Finding, Kind, Partition, Role, Session, Severity, Thread, Turn
+from ctxdbg.rules.base import Coverage, setting
+from ctxdbg.rules.common import NO_REPLIES
+from ctxdbg.rules.merging import SubjectRule
 from ctxdbg.text.display import quote
-from ctxdbg.text.similarity import terms
+from ctxdbg.text.similarity import dice, terms
 from ctxdbg.tools.errors import error_in
 
 _REMEMBERED = 6
@@ -27,7 +28,7 @@ class _Refrain:
 
 
 @dataclass(frozen=True)
-class RepeatedText(Rule):
+class RepeatedText(SubjectRule):
     """The model says nearly the same thing again and again.
 
     Its own earlier words are the strongest pattern in the context, so such a loop feeds itself. The
@@ -40,6 +41,7 @@ class RepeatedText(Rule):
     """
 
     id = "repeated-text"
+    group = "tools"
     severity = Severity.WARNING
     fix = "Keep one copy in the history, tell the model that it repeats itself, then stop or hand over."
 
@@ -47,15 +49,13 @@ class RepeatedText(Rule):
     similarity: float = setting(0.85, "texts are nearly equal when they share this much of their words")
     least_tokens: int = setting(14, "a shorter text is an acknowledgement")
 
-    def check(self, analysis: Analysis) -> Iterator[Finding | NotRun]:
-        spoken = [list(_spoken(analysis, thread)) for thread in analysis.trace.threads()]
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | Coverage]:
+        spoken = [list(_spoken(analysis, thread)) for thread in session.threads]
         if not any(blocks for thread in spoken for _, blocks in thread):
-            yield NotRun(NO_REPLIES)
+            yield Coverage(False, NO_REPLIES, tolerable=True)
         refrains = (refrain for thread in spoken for refrain in self._refrains(analysis, thread))
         times = max(self.times, 2)
-        yield from one_per_subject(
-            self._report(analysis, r, times) for r in refrains if len(r.turns) >= times
-        )
+        yield from (self._report(analysis, r, times) for r in refrains if len(r.turns) >= times)
 
     def _refrains(self, analysis: Analysis, spoken: list[tuple[Turn, list[Block]]]) -> Iterator[_Refrain]:
         """Yield each text that was said, with the turns that said it."""
@@ -84,7 +84,7 @@ class RepeatedText(Rule):
     def _repeats(self, analysis: Analysis, turn: Turn, new: _Refrain, old: _Refrain) -> bool:
         if new.block.kind is not old.block.kind or new.calls != old.calls or not new.words:
             return False
-        if 2 * len(new.words & old.words) < self.similarity * (len(new.words) + len(old.words)):
+        if dice(new.words, old.words) < self.similarity:
             return False
         if (
             min(len(new.block.text), len(old.block.text)) > _COMPARED_LENGTH

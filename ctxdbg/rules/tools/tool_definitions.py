@@ -1,19 +1,33 @@
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.model import MAIN, Block, Finding, Missing, Severity, Turn
-from ctxdbg.rules.base import NotRun, Rule, setting
-from ctxdbg.text.display import amount, plural
+from ctxdbg.model import MAIN, Block, Finding, Missing, Session, Severity, Turn
+from ctxdbg.rules.base import Coverage, Rule, setting
+from ctxdbg.rules.merging import Case, grouped, joined
+from ctxdbg.text.display import amount, listed, plural
 from ctxdbg.tools.runs import calls_in_reply, tool_runs
 
 _LARGEST = 3
 _LISTED = 6
 
 
+class _Offer(NamedTuple):
+    """What one agent was offered in one session."""
+
+    case: Case
+    sizes: list[tuple[str, int]]
+    """The application's own tools, largest first."""
+
+
+class _Called(NamedTuple):
+    tools: frozenset[str]
+
+
 @dataclass(frozen=True)
-class ToolDefinitions(Rule):
+class ToolDefinitions(Rule[_Offer | _Called]):
     """The model is offered too many tools, or their definitions are too long.
 
     Definitions are paid for on every turn, and the more tools there are, the more often the model
@@ -24,6 +38,7 @@ class ToolDefinitions(Rule):
     """
 
     id = "tool-definitions"
+    group = "tools"
     severity = Severity.WARNING
     fix = "Offer only the tools that the task needs, chosen once a session so that the cache holds."
     compares_turns = False
@@ -31,11 +46,11 @@ class ToolDefinitions(Rule):
     most_tools: int = setting(20, "more tools than this are a warning")
     most_tokens: int = setting(10_000, "so are definitions of more tokens than this")
 
-    def check(self, analysis: Analysis) -> Iterator[Finding | NotRun]:
-        turns = sorted(analysis.trace.turns(), key=lambda turn: turn.order)
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[_Offer | _Called | Coverage]:
+        turns = session.turns()
         unlogged = [Missing.TOOLS in turn.call.request.missing and not turn.snapshot.tools for turn in turns]
         if any(unlogged):
-            yield NotRun("tool definitions not logged", partly=not all(unlogged))
+            yield Coverage(not all(unlogged), "tool definitions not logged")
         sizes: dict[int, int] = {}
         first: dict[str, Turn] = {}
         spent: Counter[str] = Counter()
@@ -47,11 +62,21 @@ class ToolDefinitions(Rule):
                 agent = MAIN if turn.thread.side else turn.thread.name
                 first.setdefault(agent, turn)
                 spent[agent] += sizes[id(tools)]
-        called = _called(analysis) if first else set()
+        yield _Called(_called(analysis, session))
         for agent, turn in first.items():
-            yield self._report(analysis, turn, agent, spent[agent], called)
+            yield self._report(analysis, turn, agent, spent[agent])
 
-    def _report(self, analysis: Analysis, turn: Turn, agent: str, spent: int, called: set[str]) -> Finding:
+    def merge(self, hits: Sequence[_Offer | _Called]) -> Iterator[Finding]:
+        called = {tool for hit in hits if isinstance(hit, _Called) for tool in hit.tools}
+        offers = (hit for hit in hits if isinstance(hit, _Offer))
+        for own in grouped(offers, lambda offer: offer.case.finding.subject):
+            first, sizes = min(own, key=lambda offer: offer.case.finding.turn.order)
+            unused = [(tool, tokens) for tool, tokens in sizes if tool not in called]
+            cost = amount(sum(tokens for _, tokens in unused), first.exact)
+            never = f"never called in this trace ({cost} tokens): {listed((t for t, _ in unused), _LISTED)}"
+            yield joined(first, [offer.case for offer in own], [never] * bool(unused))
+
+    def _report(self, analysis: Analysis, turn: Turn, agent: str, spent: int) -> _Offer:
         meter = analysis.meter(turn)
 
         def cost(tools: list[Block]) -> str:
@@ -59,11 +84,7 @@ class ToolDefinitions(Rule):
 
         tools = sorted(turn.snapshot.tools, key=meter.block, reverse=True)
         evidence = ["the largest: " + ", ".join(f"{tool.name} {cost([tool])}" for tool in tools[:_LARGEST])]
-        if unused := [tool for tool in tools if tool.name not in called and not tool.server_side]:
-            names = ", ".join(tool.name for tool in unused[:_LISTED])
-            more = f" and {len(unused) - _LISTED:,} more" if len(unused) > _LISTED else ""
-            evidence.append(f"never called in this trace ({cost(unused)} tokens): {names}{more}")
-        return self.finding(
+        finding = self.finding(
             turn,
             f"the request defines {plural(len(tools), 'tool')} in {cost(tools)} tokens",
             subject=f"tools of {agent}",
@@ -72,8 +93,12 @@ class ToolDefinitions(Rule):
             block=tools[0],
             command=("show", f"turn{turn.number}", "--partition", "tools"),
         )
+        sizes = [(tool.name, meter.block(tool)) for tool in tools if not tool.server_side]
+        return _Offer(Case(finding, exact=meter.exact), sizes)
 
 
-def _called(analysis: Analysis) -> set[str]:
-    answered = {run.tool for thread in analysis.trace.threads() for run in tool_runs(analysis, thread)}
-    return answered | {call.name for turn in analysis.trace.turns() for call in calls_in_reply(turn)}
+def _called(analysis: Analysis, session: Session) -> frozenset[str]:
+    answered = {run.tool for thread in session.threads for run in tool_runs(analysis, thread)}
+    return frozenset(
+        answered | {call.name for turn in session.turns_by_thread() for call in calls_in_reply(turn)}
+    )

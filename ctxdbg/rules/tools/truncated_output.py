@@ -1,13 +1,18 @@
 import re
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.model import Finding, Severity
+from ctxdbg.model import Finding, Session, Severity
 from ctxdbg.rules.base import Rule
-from ctxdbg.rules.common import one_per_subject
+from ctxdbg.rules.merging import (
+    ResultHit,
+    grouped,
+    one_per_tool,
+)
 from ctxdbg.text.display import quote
+from ctxdbg.text.similarity import digest
 from ctxdbg.tools.runs import ToolRun, distinct_results
 
 _JSON_OPENING = re.compile(
@@ -34,8 +39,17 @@ _ASKS_FOR_LINES = re.compile(r'"\w{0,12}(?:offset|range|lines?|limit)"|\b(?:head
 _SHOWN_END = 40
 
 
+class _Longest(NamedTuple):
+    """A tool's longest results in one session. Plain text shows a cut only by their length."""
+
+    tool: str
+    length: int
+    texts: frozenset[int]
+    suspects: list[ResultHit]
+
+
 @dataclass(frozen=True)
-class TruncatedOutput(Rule):
+class TruncatedOutput(Rule[ResultHit | _Longest]):
     """A tool's result was cut in mid-structure, and does not say so.
 
     The model takes what is left for the whole, or invents the rest. The rule finds JSON, a Python
@@ -47,33 +61,48 @@ class TruncatedOutput(Rule):
     """
 
     id = "truncated-output"
+    group = "tools"
     severity = Severity.WARNING
     fix = "Drop whole rows or fields before serialising, and say how many are left out and how to get them."
     compares_turns = False
 
-    def check(self, analysis: Analysis) -> Iterator[Finding]:
-        by_tool: defaultdict[str, list[ToolRun]] = defaultdict(list)
-        for run in distinct_results(analysis):
-            by_tool[run.tool].append(run)
-        for runs in by_tool.values():
-            yield from one_per_subject(self._cuts(analysis, runs))
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[ResultHit | _Longest]:
+        for runs in grouped(distinct_results(analysis, session), lambda run: run.tool):
+            length = max(len(run.result.text) for run in runs)
+            longest = [run for run in runs if len(run.result.text) == length and _is_round(length)]
+            suspects: list[ResultHit] = []
+            for run in runs:
+                if inside := cut_structure(run.result.text):
+                    yield from self._unannounced(analysis, run, inside)
+                elif run in longest:
+                    suspects += self._unannounced(analysis, run, "text")
+            yield _Longest(
+                runs[0].tool, length, frozenset(digest(run.result.text) for run in longest), suspects
+            )
 
-    def _cuts(self, analysis: Analysis, runs: list[ToolRun]) -> Iterator[Finding]:
-        limit = _length_limit(runs)
-        for run in runs:
-            text = run.result.text
-            inside = cut_structure(text) or ("text" if len(text) == limit else None)
-            if inside and not admits_cut(text) and not _asked_for_part(run):
-                yield self.finding(
-                    run.turn,
-                    f"{run.tool} returned {inside} that breaks off after {len(text):,} characters,"
-                    " with no notice",
-                    tool=run.tool,
-                    tokens=analysis.tokens(run.result, run.turn),
-                    evidence=[f"it ends {quote(text[-_SHOWN_END:])}"],
-                    block=run.result.block,
-                    command=("show", f"turn{run.turn.number}", "--partition", run.result.partition, "--full"),
-                )
+    def merge(self, hits: Sequence[ResultHit | _Longest]) -> Iterator[Finding]:
+        cuts = [hit for hit in hits if isinstance(hit, ResultHit)]
+        for own in grouped((hit for hit in hits if isinstance(hit, _Longest)), lambda hit: hit.tool):
+            limit = max(hit.length for hit in own)
+            at_limit = [hit for hit in own if hit.length == limit]
+            if len({text for hit in at_limit for text in hit.texts}) > 1:
+                cuts += (suspect for hit in at_limit for suspect in hit.suspects)
+        return one_per_tool(cuts)
+
+    def _unannounced(self, analysis: Analysis, run: ToolRun, inside: str) -> Iterator[ResultHit]:
+        text = run.result.text
+        if not admits_cut(text) and not _asked_for_part(run):
+            finding = self.finding(
+                run.turn,
+                f"{run.tool} returned {inside} that breaks off after {len(text):,} characters,"
+                " with no notice",
+                tool=run.tool,
+                tokens=analysis.tokens(run.result, run.turn),
+                evidence=[f"it ends {quote(text[-_SHOWN_END:])}"],
+                block=run.result.block,
+                command=("show", f"turn{run.turn.number}", "--partition", run.result.partition, "--full"),
+            )
+            yield ResultHit(finding, digest(text))
 
 
 def cut_structure(text: str) -> str | None:
@@ -106,12 +135,8 @@ def _ends_inside(text: str) -> bool:
     return depth > 0
 
 
-def _length_limit(runs: list[ToolRun]) -> int | None:
-    """Return the round length that several results have and none passes."""
-    lengths = [len(run.result.text) for run in runs]
-    longest = max(lengths)
-    is_round = longest >= 500 and (longest % 500 == 0 or longest.bit_count() == 1)
-    return longest if is_round and lengths.count(longest) > 1 else None
+def _is_round(length: int) -> bool:
+    return length >= 500 and (length % 500 == 0 or length.bit_count() == 1)
 
 
 def _asked_for_part(run: ToolRun) -> bool:

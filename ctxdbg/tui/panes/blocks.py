@@ -1,15 +1,13 @@
 """The turn's snapshot as a list, with what is new, edited or gone since the turn before."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from operator import attrgetter
 
 from rich.text import Text
 from textual.message import Message
 
-from ctxdbg.analysis import Op, Part, Step
-from ctxdbg.analysis.layout import Entry
-from ctxdbg.model import Block, Partition
+from ctxdbg.model import Block, Change, Entry, Op, Part, Partition
 from ctxdbg.report.page import Piece, cell, styled
 from ctxdbg.report.palette import OP_SIGNS, OP_STYLES, PARTITION_COLOURS, swatch
 from ctxdbg.report.wording import percent, preview
@@ -47,7 +45,7 @@ class Blocks(Rows[Row]):
         if old and _drawn_from(old) == _drawn_from(state):
             return
         if not old or old.turn is not state.turn:
-            self._entries = state.results.lister.with_dropped(state.turn)
+            self._entries = state.results.entries(state.turn)
         stayed = old and (old.turn.number, old.evidence) == (state.turn.number, state.evidence)
         if old and stayed and old.results is not state.results and self.selected:
             self._arrange(self._again(self.selected) or self._opening_choice(), scroll=False)
@@ -84,7 +82,7 @@ class Blocks(Rows[Row]):
         if state.by_partition:
             kept = [entry for entry in self._entries if self._is_hit(entry)] if state.search else []
             kept += [wanted] if isinstance(wanted, Entry) else []
-            size = state.analysis.size(state.turn)
+            size = state.now.size
             rows = outline(self._entries, size, self._unfolded, kept, self.size.height)
         cursor = next((at for at, row in enumerate(rows) if _is_same(row, wanted)), 0)
         self.fill(rows, cursor, scroll=scroll)
@@ -100,7 +98,7 @@ class Blocks(Rows[Row]):
         state, watched = self.state, self._watched
         tests: list[Callable[[Entry], object]] = []
         if state.evidence:
-            tests += _evidence_tests(state.evidence, state.analysis.step(state.turn))
+            tests += _evidence_tests(state.evidence, state.results.changes(state.turn))
         if watched:
             tests += [lambda entry: entry.placed == watched.placed, lambda entry: entry.part == watched.part]
         if state.search:
@@ -110,7 +108,7 @@ class Blocks(Rows[Row]):
 
     def _is_hit(self, entry: Entry) -> bool:
         search = self.state.search
-        return bool(search and self.state.analysis.fingerprints.part(entry.part) in search.hits.fingerprints)
+        return bool(search and entry.fingerprint in search.hits.fingerprints)
 
     def _summary(self) -> Text:
         counts = _count_changes(self._entries)
@@ -121,7 +119,7 @@ class Blocks(Rows[Row]):
             return self._heading(row, width)
         entries = row.entries if isinstance(row, Fold) else [row]
         change = entries[0].change
-        exact = self.state.analysis.meter(self.state.turn).exact
+        exact = self.state.now.exact_blocks
         tokens = styled((amount(sum(map(attrgetter("tokens"), entries)), exact), "dim"))
         sign = (OP_SIGNS[change], f"bold {OP_STYLES[change]}") if change else " "
         if isinstance(row, Fold):
@@ -139,7 +137,7 @@ class Blocks(Rows[Row]):
         return styled(name, hit, ("failed ", "red") if entry.part.block.failed else "", words)
 
     def _heading(self, heading: Heading, width: int) -> Text:
-        size = self.state.analysis.size(self.state.turn)
+        size = self.state.now.size
         tokens = size.partitions.get(heading.partition, 0)
         name = styled(
             swatch(heading.partition),
@@ -169,13 +167,13 @@ def _drawn_from(state: State) -> tuple[object, ...]:
     return state.turn, state.evidence, state.search, state.by_partition
 
 
-def _evidence_tests(evidence: Block | Part, step: Step) -> list[Callable[[Entry], object]]:
+def _evidence_tests(evidence: Block | Part, changes: Iterable[Change]) -> list[Callable[[Entry], object]]:
     """Of equal blocks, prefer one that changed. Where the evidence was edited, take what it became."""
 
     def is_it(part: Part) -> bool:
         return evidence in (part, part.block)
 
-    successors = {change.new for change in step.changes if change.old and is_it(change.old.part)}
+    successors = {change.new for change in changes if change.old and is_it(change.old.part)}
     return [
         lambda entry: entry.change and is_it(entry.part),
         lambda entry: is_it(entry.part),

@@ -2,7 +2,7 @@
 
 from rich.text import Text
 
-from ctxdbg.analysis.layout import Entry
+from ctxdbg.model import Entry
 from ctxdbg.records import STDIN
 from ctxdbg.report.page import styled
 from ctxdbg.report.wording import origin
@@ -65,7 +65,7 @@ def _reading(state: State, row: Row | None) -> PaneText:
 
 def _place(state: State) -> str:
     call = state.turn.call
-    return f"stdin:{call.line}" if call.path == STDIN else origin(state.turn)
+    return f"stdin:{call.line}" if call.path == STDIN else origin(state.turn.ref)
 
 
 def _tabs(state: State) -> Text:

@@ -1,10 +1,7 @@
 """What changed since the turn before, or between this turn and the marked one."""
 
-from ctxdbg.analysis.compare import compare
-from ctxdbg.facts import ledger
 from ctxdbg.model import Turn
-from ctxdbg.report.diff import print_comparison, print_prefix
-from ctxdbg.report.diff_facts import print_fact_changes
+from ctxdbg.report.diff import print_diff
 from ctxdbg.report.wording import turn_title
 from ctxdbg.tui.state import State
 from ctxdbg.tui.widgets.document import Run
@@ -21,16 +18,12 @@ class Diff(Reader):
                 return [
                     (f"Turn {after.number} continues no earlier turn. Step on, or mark one with m.", "dim")
                 ]
-            sheet, comparison = Sheet(width), compare(state.analysis, before, after)
-            print_comparison(sheet, state.analysis, before, comparison, full=state.whole_diff)
-            if before.thread is after.thread:
-                facts = ledger(state.analysis, after.thread).changes(before, after)
-                print_fact_changes(sheet, facts, after, full=state.whole_diff)
-            print_prefix(sheet, comparison)
+            sheet = Sheet(width)
+            print_diff(sheet, state.results.diff(before, after), full=state.whole_diff)
             return sheet.runs
 
         marked = state.marked if state.marked is not state.turn else None
-        other = f"the marked {turn_title(marked, state.results.trace)}" if marked else "the turn before"
+        other = f"the marked {turn_title(marked.ref, state.results.summary)}" if marked else "the turn before"
         self.label(
             (f"Diff with {other}", "bold"), "Enter: in brief" if state.whole_diff else "Enter: in full"
         )

@@ -6,31 +6,32 @@ from dataclasses import dataclass
 from rich.text import Text
 from textual.message import Message
 
-from ctxdbg.facts import Fact, Home, Status, ledger
+from ctxdbg.model.facts import Home, Status
 from ctxdbg.report.facts import HOME_NAMES, HOME_SIGNS, outcome
 from ctxdbg.report.page import Piece, cell, styled
 from ctxdbg.text.display import excerpt
 from ctxdbg.tui.state import State
 from ctxdbg.tui.widgets.rows import Rows
+from ctxdbg.views.facts import FactView
 
 _WORST_FIRST = (Status.LOST, Status.STALE, Status.UNKNOWN, Status.KEPT, Status.SUPERSEDED)
 
 
-class Facts(Rows[Fact]):
+class Facts(Rows[FactView]):
     EMPTY = "No facts were found in this thread. --pin TEXT follows any text."
 
     @dataclass
     class Chosen(Message):
-        fact: Fact
+        fact: FactView
 
     _state: State | None = None
 
     def show(self, state: State) -> None:
         old, self._state = self._state, state
-        facts = ledger(state.analysis, state.thread).facts
+        facts = state.results.ledger(state.thread).facts
         facts = sorted(facts, key=lambda fact: (not fact.binding, _WORST_FIRST.index(fact.status)))
-        chosen = self.selected.statement if self.selected and old else None
-        self.fill(facts, next((at for at, fact in enumerate(facts) if fact.statement == chosen), 0))
+        chosen = _identity(self.selected) if self.selected and old else None
+        self.fill(facts, next((at for at, fact in enumerate(facts) if _identity(fact) == chosen), 0))
         counts = Counter(fact.status for fact in facts)
         tally = ", ".join(f"{counts[status]:,} {status}" for status in _WORST_FIRST if counts[status])
         homes = {move.home for fact in facts for move in fact.moves}
@@ -44,7 +45,7 @@ class Facts(Rows[Fact]):
         if self.selected:
             self.post_message(self.Chosen(self.selected))
 
-    def draw(self, row: Fact, width: int) -> Text:
+    def draw(self, row: FactView, width: int) -> Text:
         clause = "" if row.wording == row.value else f"  {excerpt(row.wording, width)}"
         wording = styled((excerpt(row.value, width), "bold" if row.binding else ""), (clause, "dim"))
         return styled(
@@ -57,24 +58,29 @@ class Facts(Rows[Fact]):
             (_reason(row), "dim"),
         )
 
-    def _life(self, fact: Fact, width: int) -> Text:
+    def _life(self, fact: FactView, width: int) -> Text:
         """Where the fact lived from the first turn to the last, with the present turn set off."""
         assert self._state is not None
         state = self._state
-        book, turns = ledger(state.analysis, state.thread), state.thread.turns
+        turns, here = state.results.ledger(state.thread).turns, state.results.index(state.turn)
         cells = min(width, len(turns))
-        now = -(-(state.results.index(state.turn) + 1) * cells // len(turns)) - 1
+        now = -(-(here + 1) * cells // len(turns)) - 1
         pieces: list[Piece] = []
         for at in range(cells):
-            home = book.home(fact, state.turn if at == now else turns[(at + 1) * len(turns) // cells - 1])
+            home = fact.home(turns[here if at == now else (at + 1) * len(turns) // cells - 1].place)
             sign, style = HOME_SIGNS[home] if home else (" ", "dim")
             pieces.append((sign, f"{style} reverse" if at == now else style))
         return styled(*pieces)
 
 
-def _reason(fact: Fact) -> str:
+def _identity(fact: FactView) -> tuple[str, str]:
+    """Finds a fact again in a newer reading."""
+    return fact.value, fact.text
+
+
+def _reason(fact: FactView) -> str:
     if fact.cause:
-        return f": {fact.cause}"
+        return f": {fact.cause.phrase}"
     if fact.replaced_by:
-        return f" by {excerpt(fact.replaced_by.value, 30)}"
+        return f" by {excerpt(fact.replaced_by, 30)}"
     return f" in the {HOME_NAMES[fact.last.home]}" if fact.status is Status.KEPT else ""

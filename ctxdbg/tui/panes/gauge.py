@@ -2,7 +2,6 @@
 
 from rich.text import Text
 
-from ctxdbg.analysis.peaks import growth
 from ctxdbg.report.page import cell, styled
 from ctxdbg.report.palette import bar
 from ctxdbg.report.wording import percent, signed
@@ -15,17 +14,16 @@ _ROOM_FOR_THE_MODEL = 110
 
 class Gauge(Canvas):
     def draw(self, state: State) -> list[Text]:
-        analysis, turn, width = state.analysis, state.turn, self.size.width
-        size, window, change = analysis.size(turn), analysis.window(turn), growth(analysis, turn)
-        exact_change = size.exact and turn.previous and analysis.size(turn.previous).exact
+        turn, width = state.now, self.size.width
+        size, window, change = turn.size, turn.window, turn.growth
         left = styled(
             clickable("go", (f"turn {turn.number}", "bold"), (f"/{state.thread.turns[-1].number}", "dim")),
             "  ",
             (amount(size.total, size.exact), "bold"),
             " tokens",
-            (f" {'' if exact_change else '~'}{signed(change)}" if change else "", "dim"),
+            (f" {'' if turn.exact_growth else '~'}{signed(change)}" if change else "", "dim"),
             "  ",
-            (", ".join(analysis.events(turn)), "bold yellow"),
+            (", ".join(turn.events), "bold yellow"),
         )
         right = styled(("window unknown (--window)", "dim"))
         if window:

@@ -18,7 +18,7 @@ class Notice(Canvas):
         if findings := state.results.findings_on(state.turn):
             text = _finding_text(state.finding or findings[0], findings)
         else:
-            text = legend(state.analysis.size(state.turn).partitions)
+            text = legend(state.now.size.partitions)
         lines += text.wrap(self.app.console, max(self.size.width, 2), overflow="fold")
         if len(lines) > 2:
             lines[1:] = [styled(" ").join(lines[1:])]  # cut at the edge, with an ellipsis

@@ -8,7 +8,6 @@ from typing import NamedTuple
 from rich.text import Text
 from textual.message import Message
 
-from ctxdbg.analysis.peaks import peak
 from ctxdbg.model import Identity, Session, Thread
 from ctxdbg.report.page import cell, styled
 from ctxdbg.report.palette import bar
@@ -60,8 +59,8 @@ class Threads(Rows[Branch]):
             return styled(
                 (excerpt(thread.session.id, width), "bold"), ("  no ids in the log" * inferred, "dim")
             )
-        top = peak(state.analysis, thread)
-        size = state.analysis.size(top)
+        top = state.results.peak(thread)
+        size = top.size
         held = state.search and any(turn in state.search.hits for turn in thread.turns)
         name = (excerpt(thread.name), "bold blue" if thread is state.thread else "")
         return styled(

@@ -241,3 +241,10 @@ def test_a_sentence_that_tells_the_time_leaves_its_paragraph(sentence):
 def test_a_fixed_time_stays(sentence):
     messages = [system(f"Be brief. {sentence}"), *small_talk(1), user("Now?")]
     assert sent(messages, stable_first=True) == messages
+
+
+def test_a_readme_with_an_html_header_keeps_its_text():
+    header = '<div align="center"><img src="logo.png"><h1>lamp</h1></div>\n\n'
+    readme = header + "## Install\n\nRun `pip install lamp`, and then import it.\n\n" * 50
+    messages = [user("Look."), *tool_use("read", {"path": "README.md"}, readme)]
+    assert sent(messages, strip_noise=True)[-1]["content"] == readme

@@ -87,6 +87,6 @@ def test_without_limits_it_is_not_run(agents, reason):
 
 
 def test_one_agent_passes_every_rule_about_several():
-    rules = [name for name, rule in all_rules().items() if rule.group() == "agents"]
+    rules = [name for name, rule in all_rules().items() if rule.group == "agents"]
     result = run_rules(analyse(conversation(small_talk(3))), only=rules)
     assert (len(result.ran), result.findings, result.not_run) == (6, [], {})

@@ -1,19 +1,24 @@
 """The JSON of `agents`."""
 
-from ctxdbg.agents.accesses import Access
-from ctxdbg.agents.background import Broadcast
-from ctxdbg.agents.shared_state import StateKey
+from ctxdbg.report.json.document import skipped_json, verdict_json
 from ctxdbg.text.display import excerpt
 from ctxdbg.text.json import Json
-from ctxdbg.views.survey import Survey
-from ctxdbg.views.tree import Node
+from ctxdbg.views.agents import AccessView, AgentsView, BroadcastView, KeyView, Node, Survey
 
 _EXCERPT = 200
 
 
-def survey_json(survey: Survey) -> Json:
+def agents_json(view: AgentsView) -> Json:
     return {
-        "session": survey.team.session.id,
+        "sessions": [_survey(survey) for survey in view.surveys],
+        **verdict_json(view.verdict),
+        "skipped": skipped_json(view.trace.skipped),
+    }
+
+
+def _survey(survey: Survey) -> Json:
+    return {
+        "session": survey.session.id,
         "agents": [_agent(node) for node in survey.nodes],
         "context_tax": survey.tax,
         "broadcasts": [_broadcast(broadcast) for broadcast in survey.broadcasts],
@@ -27,14 +32,14 @@ def survey_json(survey: Survey) -> Json:
 
 
 def _agent(node: Node) -> Json:
-    hand_off = node.hand_off
+    start = node.started_by
     return {
         "name": node.thread.name,
-        "parent": node.parent.name if node.parent else None,
+        "parent": node.parent,
         "side_call": not node.is_agent,
-        "started_by": {"turn": hand_off.turn.number, "tool": hand_off.call.name} if hand_off else None,
+        "started_by": {"turn": start.turn, "tool": start.tool} if start else None,
         "task": excerpt(node.task.text, _EXCERPT) if node.task else None,
-        "calls": len(node.thread.turns),
+        "calls": node.calls,
         "peak": node.peak.total,
         "total": node.total,
         "estimated": not node.total_exact,
@@ -50,9 +55,9 @@ def _agent(node: Node) -> Json:
     }
 
 
-def _broadcast(broadcast: Broadcast) -> Json:
+def _broadcast(broadcast: BroadcastView) -> Json:
     return {
-        "agents": [agent.name for agent in broadcast.copies],
+        "agents": broadcast.agents,
         "tokens": broadcast.tokens,
         "tax": broadcast.tax,
         "estimated": not broadcast.exact,
@@ -60,7 +65,7 @@ def _broadcast(broadcast: Broadcast) -> Json:
     }
 
 
-def _key(key: StateKey) -> Json:
+def _key(key: KeyView) -> Json:
     versions = [
         {
             "version": version.number or None,
@@ -74,5 +79,5 @@ def _key(key: StateKey) -> Json:
     return {"key": key.name, "versions": versions, "refused": refused}
 
 
-def _access(access: Access) -> Json:
-    return {"agent": access.action.agent.name, "turn": access.turn.number, "outcome": access.outcome}
+def _access(access: AccessView) -> Json:
+    return {"agent": access.agent, "turn": access.turn, "outcome": access.outcome}

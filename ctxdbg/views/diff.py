@@ -1,26 +1,21 @@
-"""A step in the terms in which people read it: sizes by partition, runs of changes, edited words."""
+"""`diff`: a step as people read it, by sizes of partitions, runs of changes, and facts."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 from itertools import groupby
 from typing import NamedTuple
 
-from ctxdbg.analysis.alignment import Change, Op
 from ctxdbg.analysis.core import Analysis
-from ctxdbg.analysis.layout import Entry, layout, partition_fingerprints, place_name
-from ctxdbg.analysis.parts import Placed
+from ctxdbg.analysis.layout import layout, partition_fingerprints
 from ctxdbg.analysis.steps import Step
-from ctxdbg.model import HISTORY, Partition, Turn
+from ctxdbg.facts import ledger
+from ctxdbg.model import HISTORY, Change, Entry, Event, Finding, Op, Part, Partition, Placed, Turn
+from ctxdbg.rules.engine import session_findings
+from ctxdbg.rules.memory.lost_fact import LostFact
+from ctxdbg.rules.memory.stale_fact import StaleFact
 from ctxdbg.text.similarity import common_start
-
-_TOKEN = re.compile(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+|\s+|.", re.DOTALL)
-_WORD = re.compile(r"[^\W\u3400-\u9fff]*")
-_LONGEST_WORD = 200
-_EXACT_UP_TO = 1_000
-_MOST_CHARACTERS = 20_000
-"""Past this, words are compared line by line: the matcher's time grows with the square."""
+from ctxdbg.views.facts import FactView, fact_view
+from ctxdbg.views.turns import TurnView, turn_view
 
 
 class PartitionChange(NamedTuple):
@@ -45,8 +40,22 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Comparison:
-    step: Step
+class FactChangesView:
+    lost: list[FactView]
+    changed: list[FactView]
+    carried: list[FactView]
+    unknown: list[FactView]
+    findings: dict[str, Finding]
+    """What the rules report of the lost facts, by a fact's value."""
+
+
+@dataclass(frozen=True)
+class DiffView:
+    before: TurnView
+    after: TurnView
+    events: list[Event]
+    replacement: tuple[Part, ...]
+    """What now stands for dropped history."""
     partitions: list[PartitionChange]
     runs: list[Run]
     exact: bool
@@ -54,9 +63,11 @@ class Comparison:
     """The tokens at the start that were sent alike."""
     first_change: str | None
     """Where the shared prefix ends, unless the later turn only adds to the earlier."""
+    facts: FactChangesView | None
+    """None between two threads."""
 
 
-def compare(analysis: Analysis, before: Turn, after: Turn) -> Comparison:
+def diff_view(analysis: Analysis, before: Turn, after: Turn) -> DiffView:
     step = analysis.step(after) if after.previous is before else analysis.diff(before, after)
     # One model counts both sides, so that a change of model shows no change in size.
     old = [entry._replace(tokens=analysis.tokens(entry.part, after)) for entry in layout(analysis, before)]
@@ -65,15 +76,30 @@ def compare(analysis: Analysis, before: Turn, after: Turn) -> Comparison:
     first_change = None
     if shared < len(old):
         side, turn = (new, after) if shared < len(new) else (old, before)
-        first_change = place_name(side[shared].placed, turn)
-    return Comparison(
-        step=step,
+        first_change = side[shared].placed.address(turn.call.request.api)
+    return DiffView(
+        before=turn_view(analysis, before),
+        after=turn_view(analysis, after),
+        events=analysis.events(after) if after.previous is before else [e for e in Event if e in step.events],
+        replacement=step.replacement,
         partitions=_partition_changes(analysis, old, new),
         runs=_runs(analysis, step, old, new),
         exact=analysis.meter(after).exact,
         shared_prefix=sum(entry.tokens for entry in new[:shared]),
         first_change=first_change,
+        facts=_fact_changes(analysis, before, after) if before.thread is after.thread else None,
     )
+
+
+def _fact_changes(analysis: Analysis, before: Turn, after: Turn) -> FactChangesView:
+    changes = ledger(analysis, after.thread).changes(before, after)
+    lost, changed, carried, unknown = (
+        [fact_view(analysis, fact) for fact in facts]
+        for facts in (changes.lost, changes.changed, changes.carried, changes.unknown)
+    )
+    found = session_findings(analysis, after.session, (LostFact.id, StaleFact.id)) if lost else []
+    own = {finding.subject: finding for finding in found if finding.turn.thread == after.thread.ref}
+    return FactChangesView(lost, changed, carried, unknown, own)
 
 
 def _partition_changes(analysis: Analysis, old: list[Entry], new: list[Entry]) -> list[PartitionChange]:
@@ -124,39 +150,3 @@ def _arrivals(analysis: Analysis, turn: Turn | None) -> dict[int, int]:
 
 def _side(change: Change) -> Placed:
     return next(side for side in (change.new, change.old) if side)
-
-
-class WordSpan(NamedTuple):
-    op: Op | None
-    """`DROPPED`, `ADDED`, or None for text that both have."""
-    text: str
-
-
-def word_diff(old: str, new: str) -> list[WordSpan]:
-    """Compare two texts by word, and by character where they are Chinese."""
-    head = common_start(old, new)
-    head -= _word_length(old[max(head - _LONGEST_WORD, 0) : head][::-1])
-    tail = common_start(old[head:][::-1], new[head:][::-1])
-    tail -= _word_length(old[len(old) - tail :][:_LONGEST_WORD])
-    spans, ending = [WordSpan(None, old[:head])], WordSpan(None, old[len(old) - tail :])
-    old, new = old[head : len(old) - tail], new[head : len(new) - tail]
-    by_word = len(old) + len(new) <= _MOST_CHARACTERS
-    ours, theirs = (
-        _TOKEN.findall(text) if by_word else text.splitlines(keepends=True) for text in (old, new)
-    )
-    matcher = SequenceMatcher(None, ours, theirs, autojunk=len(theirs) > _EXACT_UP_TO)
-    removed = added = ""
-    for tag, old_start, old_end, new_start, new_end in matcher.get_opcodes():
-        was, now = "".join(ours[old_start:old_end]), "".join(theirs[new_start:new_end])
-        if tag == "equal" and was.strip():  # a shared space between two changed words is no common ground
-            spans += [WordSpan(Op.DROPPED, removed), WordSpan(Op.ADDED, added), WordSpan(None, was)]
-            removed = added = ""
-        else:
-            removed, added = removed + was, added + now
-    spans += [WordSpan(Op.DROPPED, removed), WordSpan(Op.ADDED, added), ending]
-    return [span for span in spans if span.text]
-
-
-def _word_length(text: str) -> int:
-    """Measure the word that a text starts with, so that what is shared never ends inside one."""
-    return found.end() if (found := _WORD.match(text)) else 0

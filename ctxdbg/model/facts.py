@@ -1,0 +1,84 @@
+"""The words for what became of a fact. Their values are part of the JSON output."""
+
+from __future__ import annotations
+
+from enum import StrEnum
+
+
+class Standing(StrEnum):
+    """Why a fact should be remembered, the strongest reason first."""
+
+    PIN = "pin"
+    KEY_FACT = "key_fact"
+    CONSTRAINT = "constraint"
+    MENTION = "mention"
+
+
+class Status(StrEnum):
+    KEPT = "kept"
+    LOST = "lost"
+    SUPERSEDED = "superseded"
+    STALE = "stale"
+    UNKNOWN = "unknown"
+
+
+class Home(StrEnum):
+    """Where a fact lives on a turn. Of several copies, the first in this order counts."""
+
+    KEY_FACTS = "key_facts"
+    HISTORY = "history"
+    SUMMARY = "summary"
+    SYSTEM = "system"
+    ECHO = "echo"
+    """Only in the assistant's own words or tool calls."""
+    TOOL = "tool"
+    """Only in a tool result or retrieved text."""
+    GONE = "gone"
+    STALE = "stale"
+    """Gone, while the value that it replaced is still there."""
+    UNKNOWN = "unknown"
+    SUPERSEDED = "superseded"
+
+    @property
+    def status(self) -> Status:
+        if self is Home.GONE:
+            return Status.LOST
+        return Status(self) if self in (Home.STALE, Home.UNKNOWN, Home.SUPERSEDED) else Status.KEPT
+
+
+class Presence(StrEnum):
+    PRESENT = "present"
+    GONE = "gone"
+    LATER = "later"
+    """It first appears after this turn, or on another branch."""
+    NEVER = "never"
+    UNKNOWN = "unknown"
+    """It is not in what the log shows, and the log hides part of the history."""
+
+
+class LossCause(StrEnum):
+    """How a text left the context."""
+
+    SUMMARISED = "summarised"
+    TRIMMED = "trimmed"
+    RESTARTED = "restarted"
+    CUT = "cut"
+    EDITED = "edited"
+    UNPINNED = "unpinned"
+    RESUMMARISED = "resummarised"
+
+    @property
+    def phrase(self) -> str:
+        """Ends the sentence "It was …"."""
+        return _PHRASES[self]
+
+
+_PHRASES = {
+    LossCause.SUMMARISED: "summarised away",
+    LossCause.TRIMMED: "trimmed",
+    LossCause.RESTARTED: "dropped with the whole history",
+    LossCause.CUT: "cut from a tool result",
+    LossCause.EDITED: "edited out",
+    LossCause.UNPINNED: "dropped from the key facts",
+    LossCause.RESUMMARISED: "dropped from the summary",
+}

@@ -1,0 +1,43 @@
+"""What is measured of a turn: its size, its room and its price."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from ctxdbg.model.blocks import Partition
+
+
+@dataclass(frozen=True, slots=True)
+class Size:
+    counted: int
+    reported: int | None
+    total: int
+    partitions: Mapping[Partition, int]
+    """The partitions that hold anything, in order. They add up to `total`."""
+    exact: bool
+    """`total` is the provider's figure, or ours where that is exact. Otherwise it is shown with `~`."""
+    exact_partitions: bool
+    shrank: bool = False
+    """The client dropped content here without logging it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Window:
+    size: int
+    effective: int
+    """Where quality is known to fall; `size` unless the configuration sets less."""
+    reserve: int
+    """Kept free for the reply, out of `size`. Room that the model has beside its input limit is not in it."""
+
+    @property
+    def usable(self) -> int:
+        return max(self.size - self.reserve, 0)
+
+
+@dataclass(frozen=True, slots=True)
+class Cost:
+    dollars: float
+    estimated: bool
+    """Some of the tokens behind it are our count or our model of the cache, not the provider's figures."""
+
+    def __add__(self, other: "Cost") -> "Cost":
+        return Cost(self.dollars + other.dollars, self.estimated or other.estimated)

@@ -1,0 +1,53 @@
+"""Runs each rule's scan on each session, on all cores where that pays."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from ctxdbg.analysis import Analysis
+from ctxdbg.model import Session
+from ctxdbg.rules.base import Rule
+from ctxdbg.rules.merging import grouped
+from ctxdbg.workers import CAN_FORK, map_in_processes
+
+Scan = dict[str, list[Any]]
+"""What each rule yielded for one session."""
+
+WORTH_WORKERS_FROM_TURNS = 1_000
+_BATCHES_PER_WORKER = 4
+
+
+def scan_session(analysis: Analysis, session: Session, rules: Sequence[Rule[Any]]) -> Scan:
+    return {rule.id: list(rule.scan(analysis, session)) for rule in rules}
+
+
+def scan_trace(analysis: Analysis, rules: Sequence[Rule[Any]], workers: int = 1) -> list[Scan]:
+    """Return a scan for each session. The result is the same with any number of workers."""
+    sessions, turns = analysis.trace.sessions, list(analysis.trace.turns())
+    if len(rules) > 1:
+        analysis.count_everything()
+    if workers < 2 or len(turns) < WORTH_WORKERS_FROM_TURNS or not CAN_FORK:
+        return [scan_session(analysis, session, rules) for session in sessions]
+    for turn in turns:  # ahead of the fork, so that it is done once
+        analysis.size(turn)
+    tasks = _tasks(len(sessions), rules, workers)
+
+    def work(task: int) -> list[Scan]:
+        places, chosen = tasks[task]
+        return [scan_session(analysis, sessions[place], chosen) for place in places]
+
+    scans: list[Scan] = [{} for _ in sessions]
+    with map_in_processes(work, range(len(tasks)), workers) as results:
+        for (places, _), found in zip(tasks, results, strict=True):
+            for place, scan in zip(places, found, strict=True):
+                scans[place] |= scan
+    return scans
+
+
+def _tasks(
+    sessions: int, rules: Sequence[Rule[Any]], workers: int
+) -> list[tuple[range, Sequence[Rule[Any]]]]:
+    """Share out the sessions. Where they are few, share out the groups, whose rules use the same analyses."""
+    batches = workers * _BATCHES_PER_WORKER
+    if sessions >= batches:
+        return [(range(start, sessions, batches), rules) for start in range(batches)]
+    return [(range(sessions), group) for group in grouped(rules, lambda rule: rule.group)]

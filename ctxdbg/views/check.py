@@ -1,0 +1,55 @@
+"""`check`: whether it passed, and why not."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from ctxdbg.errors import ExitStatus
+from ctxdbg.gate import Outcome
+from ctxdbg.gate.baseline import known
+from ctxdbg.gate.regressions import MEANINGS
+from ctxdbg.model import Finding, NotRun
+from ctxdbg.rules import all_rules
+from ctxdbg.views.manual import manual_of
+from ctxdbg.views.turns import TraceView, trace_view
+
+
+@dataclass(frozen=True)
+class CheckView:
+    trace: TraceView
+    passed: bool
+    findings: list[Finding]
+    """Worst first, without those that the baseline knows."""
+    failing: set[str]
+    """The rules with a finding that fails the check."""
+    ran: list[str]
+    not_run: Mapping[str, NotRun]
+    missed: list[str]
+    """The rules that were selected by name and could not run."""
+    damaged: bool
+    silenced: int
+    known: int
+    unchecked: tuple[str, ...]
+    meanings: dict[str, str]
+    """A line on each rule that ran or found something."""
+    digests: dict[str, str]
+    """For each finding's subject, a name that holds no trace text."""
+
+
+def check_view(outcome: Outcome) -> CheckView:
+    findings = outcome.findings
+    rules = dict.fromkeys([*outcome.ran, *(finding.rule for finding in findings)])
+    return CheckView(
+        trace=trace_view(outcome.trace),
+        passed=outcome.status is ExitStatus.DONE,
+        findings=findings,
+        failing={finding.rule for finding in findings if outcome.fails(finding)},
+        ran=outcome.ran,
+        not_run=outcome.not_run,
+        missed=outcome.missed,
+        damaged=outcome.damaged,
+        silenced=outcome.silenced,
+        known=outcome.known,
+        unchecked=outcome.unchecked,
+        meanings={rule: MEANINGS.get(rule) or manual_of(all_rules()[rule]).summary for rule in rules},
+        digests={finding.subject: known(finding).subject for finding in findings},
+    )

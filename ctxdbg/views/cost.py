@@ -1,0 +1,166 @@
+"""`inspect --cost`: cache use and cost, for each turn and added up."""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from ctxdbg.analysis.core import Analysis
+from ctxdbg.cost.cache import cache_use
+from ctxdbg.cost.prefix import BreakCause
+from ctxdbg.cost.prices import break_cost, output_tokens, total_cost, turn_cost
+from ctxdbg.model import Cost, ThreadRef, Turn, TurnRef
+from ctxdbg.rules.merging import grouped
+from ctxdbg.views.turns import TraceView, trace_view
+
+_MOST_TABLES = 2
+_MOST_THREADS = 6
+_MOST_TURNS = 9
+
+
+@dataclass(frozen=True, slots=True)
+class Spending:
+    turns: int
+    input: int
+    exact_input: bool
+    cacheable: int
+    cached: int | None
+    """None where no turn's provider said."""
+    static_share: float | None
+    """Of the turns whose system prompt and tools are in the log."""
+    output: int
+    exact_output: bool
+    cost: Cost | None
+    """Of the turns that have a price; None if none has."""
+    unpriced: int
+
+
+@dataclass(frozen=True, slots=True)
+class Loss:
+    """The cache breaks of one cause."""
+
+    cause: BreakCause
+    turns: list[TurnRef]
+    tokens: int
+    cost: Cost | None
+
+
+@dataclass(frozen=True, slots=True)
+class CostRow:
+    """One turn, or a stretch of turns that is folded."""
+
+    first: int
+    last: int
+    spending: Spending
+    losses: list[Loss]
+    failed: bool
+
+    @property
+    def lost(self) -> Cost | None:
+        return total_cost(loss.cost for loss in self.losses)
+
+
+@dataclass(frozen=True)
+class CostTable:
+    thread: ThreadRef
+    turns: int
+    rows: list[CostRow]
+    folded: bool
+
+
+@dataclass(frozen=True)
+class CostView:
+    trace: TraceView
+    total: Spending
+    unpriced_models: list[str]
+    threads: int
+    ranking: list[tuple[ThreadRef, Spending]]
+    """Where there are too many threads for a table each: the dearest."""
+    tables: list[CostTable]
+    losses: list[Loss]
+
+
+def cost_view(analysis: Analysis, turns: Sequence[Turn], *, unfold: bool = False) -> CostView:
+    drawn = threads = list(grouped(turns, lambda turn: turn.thread))
+    ranked = []
+    if len(threads) > _MOST_TABLES:
+        totals = ((own, spending(analysis, own)) for own in threads)
+        ranked = sorted(totals, key=lambda pair: _weight(pair[1]), reverse=True)
+        drawn = threads if unfold else [ranked[0][0]]
+    most = None if unfold or len(threads) <= _MOST_THREADS + 1 else _MOST_THREADS
+    return CostView(
+        trace=trace_view(analysis.trace),
+        total=spending(analysis, turns),
+        unpriced_models=list(dict.fromkeys(t.model for t in turns if turn_cost(analysis, t) is None)),
+        threads=len(threads),
+        ranking=[(own[0].thread.ref, total) for own, total in ranked[:most]],
+        tables=[_table(analysis, own, unfold) for own in drawn],
+        losses=losses(analysis, turns),
+    )
+
+
+def _table(analysis: Analysis, turns: list[Turn], unfold: bool) -> CostTable:
+    folding = not unfold and len(turns) > 2 * _MOST_TURNS
+    shown = _telling_turns(analysis, turns, _MOST_TURNS) if folding else set(turns)
+    rows: list[CostRow] = []
+    for visible, run in groupby(turns, shown.__contains__):
+        rows += (_row(analysis, some) for some in ([[turn] for turn in run] if visible else [list(run)]))
+    return CostTable(turns[0].thread.ref, len(turns), rows, folding)
+
+
+def _row(analysis: Analysis, turns: list[Turn]) -> CostRow:
+    failed = all(turn.call.reply.error for turn in turns)
+    total, lost = spending(analysis, turns), losses(analysis, turns)
+    return CostRow(turns[0].number, turns[-1].number, total, lost, failed)
+
+
+def spending(analysis: Analysis, turns: Sequence[Turn]) -> Spending:
+    uses = [cache_use(analysis, turn) for turn in turns]
+    costs = [turn_cost(analysis, turn) for turn in turns]
+    cached = [use.cached for use in uses if use.cached is not None]
+    whole = sum(use.total for use in uses if use.static is not None)
+    return Spending(
+        turns=len(turns),
+        input=sum(use.total for use in uses),
+        exact_input=all(analysis.size(turn).exact for turn in turns),
+        cacheable=sum(use.cacheable for use in uses),
+        cached=sum(cached) if cached else None,
+        static_share=sum(use.static or 0 for use in uses) / whole if whole else None,
+        output=sum(output_tokens(analysis, turn) for turn in turns),
+        exact_output=all(t.call.reply.usage.output is not None or t.call.reply.error for t in turns),
+        cost=total_cost(costs),
+        unpriced=costs.count(None),
+    )
+
+
+def losses(analysis: Analysis, turns: Iterable[Turn]) -> list[Loss]:
+    """Return the breaks by cause, dearest first."""
+    lost: defaultdict[BreakCause, dict[Turn, int]] = defaultdict(dict)
+    for turn in sorted(turns, key=lambda turn: turn.order):
+        if broken := cache_use(analysis, turn).broken:
+            lost[broken.cause][turn] = broken.lost
+    found = [
+        Loss(
+            cause,
+            [turn.ref for turn in by_turn],
+            sum(by_turn.values()),
+            total_cost(break_cost(analysis, t) for t in by_turn),
+        )
+        for cause, by_turn in lost.items()
+    ]
+    return sorted(found, key=lambda loss: (-(loss.cost.dollars if loss.cost else 0), -loss.tokens))
+
+
+def _weight(total: Spending) -> tuple[float, int]:
+    """Sorts by cost, and where there is no price by tokens."""
+    return total.cost.dollars if total.cost else 0.0, total.input
+
+
+def _telling_turns(analysis: Analysis, turns: Sequence[Turn], most: int) -> set[Turn]:
+    """Choose the first two turns, the last, the first break of each cause, and then the dearest."""
+    firsts = {loss.turns[0].order for loss in losses(analysis, turns)}
+    chosen = {*turns[:2], turns[-1], *(turn for turn in turns if turn.order in firsts)}
+    rest = (turn for turn in turns if turn not in chosen)
+    dearest = heapq.nlargest(most - len(chosen), rest, key=lambda turn: _weight(spending(analysis, [turn])))
+    return chosen.union(dearest)
