@@ -65,5 +65,6 @@ def _without_excerpts(finding: Finding) -> Finding:
         message=without_quotes(finding.message),
         fix=without_quotes(finding.fix),
         evidence=tuple(map(without_quotes, finding.evidence)),
+        sentences=(),
         command=("inspect", "--turn", str(finding.turn.number)) if searches else finding.command,
     )

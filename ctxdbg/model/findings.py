@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from ctxdbg.model.blocks import Block
+from ctxdbg.model.measures import Cost
 from ctxdbg.model.refs import TurnRef
 
 
@@ -43,6 +44,12 @@ class Finding:
     """The arguments of the command that shows more, without trace, session and thread."""
     times: int = 1
     """How often it happened. A state that merely lasts counts once."""
+    cost: Cost | None = None
+    """The dollars at stake, where they are known."""
+    sentences: tuple[str, ...] = ()
+    """The user's own words that it is about."""
+    revision: int = 1
+    """The first revision of its rule to report such a case. Under an older baseline it is only a note."""
 
 
 @dataclass(frozen=True)

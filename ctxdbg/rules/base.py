@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar, cast
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.model import Block, Finding, Session, Severity, Turn, TurnRef
+from ctxdbg.model import Block, Cost, Finding, Session, Severity, Turn, TurnRef
 
 T = TypeVar("T")
 Hit = TypeVar("Hit")
@@ -47,6 +47,8 @@ class Rule(ABC, Generic[Hit]):
     severity: ClassVar[Severity]
     """The usual severity of its findings."""
     fix: ClassVar[str]
+    revision: ClassVar[int] = 1
+    """Raised when the rule comes to fail what it passed. `Finding.revision` marks those cases."""
     compares_turns: ClassVar[bool] = True
     """Its findings rest on turns being joined rightly, so after a doubtful join they are only notes."""
     needs_all_files: ClassVar[bool] = False
@@ -73,6 +75,9 @@ class Rule(ABC, Generic[Hit]):
         block: Block | None = None,
         command: Iterable[Any] = (),
         fix: str = "",
+        cost: Cost | None = None,
+        sentences: Iterable[str] = (),
+        revision: int = 1,
     ) -> Finding:
         arguments = tuple(map(str, command)) or ("inspect", "--turn", str(turn.number))
         return Finding(
@@ -88,6 +93,9 @@ class Rule(ABC, Generic[Hit]):
             block,
             arguments,
             times,
+            cost,
+            tuple(sentences),
+            revision,
         )
 
 

@@ -65,6 +65,9 @@ def finding_json(finding: Finding) -> Json:
         "tokens": finding.tokens,
         "evidence": finding.evidence,
         "fix": finding.fix,
+        **({"cost": round(finding.cost.dollars, 6)} if finding.cost else {}),
+        **({"cost_estimated": finding.cost.estimated} if finding.cost else {}),
+        **({"sentences": finding.sentences} if finding.sentences else {}),
     }
 
 
