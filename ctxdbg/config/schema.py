@@ -115,6 +115,8 @@ class Config:
     effective_window: int | None = None
     output_reserve: int | None = None
     encoding: str | None = None
+    cache: bool = True
+    """Keep results on disk between runs."""
     windows: Mapping[str, int] = field(default_factory=dict)
     prices: Mapping[str, Price] = field(default_factory=dict)
     budgets: Mapping[str, Cap] = field(default_factory=dict)
