@@ -6,8 +6,8 @@ from itertools import takewhile
 
 from ctxdbg.facts.extract.cues import asks
 from ctxdbg.facts.extract.dialogue import DialogueContext
-from ctxdbg.facts.extract.prose import Span
 from ctxdbg.facts.lexicon import CHINESE_STOP_WORDS, Word, segment, word_set
+from ctxdbg.facts.sentences import Span
 
 _LONGEST_NAME = 14  # in words
 _PROPER = ("ns", "nr", "nt", "nz")

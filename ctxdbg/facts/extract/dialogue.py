@@ -5,7 +5,8 @@ from datetime import UTC, date, datetime
 from functools import lru_cache
 from itertools import islice
 
-from ctxdbg.facts.extract.prose import capitalised, sentences
+from ctxdbg.facts.extract.prose import capitalised
+from ctxdbg.facts.sentences import sentences
 from ctxdbg.facts.values.dates import stated_today
 from ctxdbg.facts.values.scan import plain
 from ctxdbg.model import Role, Turn

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from itertools import dropwhile, takewhile
 
 from ctxdbg.facts.extract.dialogue import DialogueContext
-from ctxdbg.facts.extract.prose import WORD, Span, capitalised, trimmed
+from ctxdbg.facts.extract.prose import WORD, capitalised, trimmed
 from ctxdbg.facts.lexicon import is_stop_word, word_set
+from ctxdbg.facts.sentences import Span
 
 KIND_NOUN = re.compile(
     r" (food|cuisine|restaurant|music|song|concert|movie|film|game|match|event|genre|class|brand|account"

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from ctxdbg.facts.extract.chinese_frames import chinese_frames
 from ctxdbg.facts.extract.english_frames import english_frames
 from ctxdbg.facts.extract.frames import Frame, Sense
-from ctxdbg.facts.extract.prose import Span
 from ctxdbg.facts.lexicon import english_concepts
+from ctxdbg.facts.sentences import Span
 from ctxdbg.facts.statement import Force
 from ctxdbg.text.similarity import has_chinese
 

@@ -11,7 +11,7 @@ from ctxdbg.facts.extract.dialogue import DialogueContext
 from ctxdbg.facts.extract.english_names import english_names, latin_names
 from ctxdbg.facts.extract.frames import Sense
 from ctxdbg.facts.extract.phrases import Phrase, find_phrases
-from ctxdbg.facts.extract.prose import Span, clauses, passages, sentences, tidy
+from ctxdbg.facts.extract.prose import clauses, tidy
 from ctxdbg.facts.extract.subjects import (
     CUE_WORDS,
     amount_role,
@@ -22,6 +22,7 @@ from ctxdbg.facts.extract.subjects import (
     without_asides,
 )
 from ctxdbg.facts.lexicon import concept, concepts, english_concepts, mostly_chinese
+from ctxdbg.facts.sentences import Span, passages, sentences
 from ctxdbg.facts.statement import Force, Statement
 from ctxdbg.facts.values.amounts import dimension
 from ctxdbg.facts.values.scan import blank, find_values, plain, squashed
