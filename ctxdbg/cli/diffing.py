@@ -19,7 +19,6 @@ from ctxdbg.views.recordings import recordings_view
 
 class Scope(NamedTuple):
     config: Config
-    input_format: str | None
     session: str | None
     thread: str | None
 
@@ -33,7 +32,7 @@ def diff_turns(paths: list[str], targets: list[Target], scope: Scope, *, full: b
 
 
 def diff_recordings(old: str, new: str, scope: Scope, *, full: bool, as_json: bool) -> None:
-    traces = [read_trace([path], scope.input_format) for path in (old, new)]
+    traces = [read_trace([path], scope.config) for path in (old, new)]
     analysis = _side_by_side(traces, scope)
     ours, theirs = (select_threads(trace, scope.session, scope.thread) for trace in traces)
     view = recordings_view(analysis, ours, theirs)
@@ -47,13 +46,13 @@ def _two_turns(paths: list[str], targets: list[Target], scope: Scope) -> tuple[A
     named = list(dict.fromkeys(target.path for target in targets if target.path))
     if len(named) == 2 or (named and paths and len(targets) == 2):
         sources = [choose_trace([target.path] if target.path else paths)[0] for target in targets]
-        traces = [read_trace(source, scope.input_format) for source in sources]
+        traces = [read_trace(source, scope.config) for source in sources]
         before, after = (
             select_turns(trace, [target.turn], scope.session, scope.thread)[0]
             for trace, target in zip(traces, targets, strict=True)
         )
         return _side_by_side(traces, scope), before, after
-    analysis = open_analysis(named or paths, scope.config, scope.input_format)
+    analysis = open_analysis(named or paths, scope.config)
     *earlier, after = select_turns(analysis.trace, [t.turn for t in targets], scope.session, scope.thread)
     if (first := earlier[0] if earlier else after.previous) is None:
         raise UsageError(

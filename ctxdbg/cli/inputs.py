@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -82,10 +83,10 @@ def traces_and_turn(words: Sequence[str], flag: str | None) -> tuple[list[str], 
     return paths + [t.path for t in targets if t.path], targets[0].turn if targets else flag
 
 
-def open_analysis(paths: Sequence[str], config: Config, input_format: str | None = None) -> Analysis:
+def open_analysis(paths: Sequence[str], config: Config) -> Analysis:
     """Open the given trace, or the one that the user most likely means, and remember it."""
-    chosen, input_format = choose_trace(paths, input_format)
-    trace = read_trace(chosen, input_format)
+    chosen, input_format = choose_trace(paths, config.input_format)
+    trace = read_trace(chosen, replace(config, input_format=input_format))
     if all(path != STDIN and not path.startswith("/dev/") for path in chosen):
         remember(chosen, input_format)
     return Analysis(trace, config)
@@ -118,9 +119,9 @@ def agent_log(*, claude: bool, codex: bool) -> list[str]:
     return logs
 
 
-def read_trace(paths: Sequence[str], input_format: str | None) -> Trace:
+def read_trace(paths: Sequence[str], config: Config) -> Trace:
     with _progress_bar(paths) as progress:
-        trace = load_trace(paths, input_format, progress, usable_cores())
+        trace = load_trace(paths, config.input_format, progress, usable_cores())
     warn_of_skipped(trace.skipped)
     return trace
 

@@ -1,6 +1,8 @@
 """The arguments and flags that several commands share."""
 
-from typing import Annotated
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any
 
 import typer
 
@@ -23,20 +25,6 @@ Thread = Annotated[
     str | None, typer.Option("--thread", metavar="NAME", help="A thread's name, or its unique start.")
 ]
 Turn = Annotated[str | None, typer.Option("--turn", metavar="N", help="A turn: 12, turn12 or last.")]
-InputFormat = Annotated[
-    str | None,
-    typer.Option("--input-format", metavar="NAME", help="Read as this format instead of detecting it."),
-]
-ConfigFile = Annotated[
-    str | None,
-    typer.Option("--config", metavar="FILE", help="Use this file instead of ctxdbg.toml or pyproject.toml."),
-]
-Window = Annotated[
-    int | None, typer.Option("--window", metavar="N", min=1, help="The context window, in tokens.")
-]
-Encoding = Annotated[
-    str | None, typer.Option("--encoding", metavar="NAME", help="Count with this tiktoken encoding.")
-]
 Pins = Annotated[
     list[str] | None,
     typer.Option("--pin", metavar="TEXT", help="Text that must stay in the context. Repeatable."),
@@ -46,3 +34,50 @@ Unfold = Annotated[bool, typer.Option("--all", help="Fold nothing away.")]
 Full = Annotated[bool, typer.Option("--full", help="Print every block whole.")]
 Claude = Annotated[bool, typer.Option("--claude", help="Open Claude Code's newest log for this folder.")]
 Codex = Annotated[bool, typer.Option("--codex", help="Open Codex's newest log for this folder.")]
+
+
+def _text(flag: str, metavar: str, meaning: str) -> Any:
+    return Annotated[str | None, typer.Option(flag, metavar=metavar, help=meaning)]
+
+
+_SETTINGS: dict[str, Any] = {
+    "pins": Pins,
+    "window": Annotated[
+        int | None, typer.Option("--window", metavar="N", min=1, help="The context window, in tokens.")
+    ],
+    "encoding": _text("--encoding", "NAME", "Count with this tiktoken encoding."),
+    "input_format": _text("--input-format", "NAME", "Read as this format instead of detecting it."),
+    "text_encoding": _text("--text-encoding", "NAME", "Read files in this text encoding, such as cp1252."),
+    "path": _text("--config", "FILE", "Use this file instead of ctxdbg.toml or pyproject.toml."),
+}
+_ALWAYS = ("input_format", "text_encoding", "path")
+
+Command = Callable[..., None]
+
+
+def configured(*settings: str) -> Callable[[Command], Command]:
+    """Turn a command's first parameter, `config`, into the flags that are laid over the configuration file.
+
+    Every command gets those that say how to read a trace. `settings` names the others that it takes.
+    """
+
+    def decorate(command: Command) -> Command:
+        _, *own = inspect.signature(command).parameters.values()
+        names, declared = (*settings, *_ALWAYS), {parameter.name for parameter in own}
+
+        def run(**arguments: Any) -> None:
+            from ctxdbg.config import configuration
+
+            config = configuration(**{name: arguments[name] for name in names})
+            command(config, **{name: arguments[name] for name in declared})
+
+        added = [
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=_SETTINGS[name])
+            for name in names
+            if name not in declared
+        ]
+        run.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
+        run.__doc__ = command.__doc__
+        return run
+
+    return decorate

@@ -21,6 +21,8 @@ def configuration(
     window: int | None = None,
     encoding: str | None = None,
     pins: Sequence[str] | None = None,
+    input_format: str | None = None,
+    text_encoding: str | None = None,
 ) -> Config:
     """Read the configuration, and let the flags win over it."""
     config = load_config(None if path is None else Path(path))
@@ -29,6 +31,8 @@ def configuration(
         config,
         window=window or config.window,
         encoding=encoding or config.encoding,
+        input_format=input_format or config.input_format,
+        text_encoding=text_encoding or config.text_encoding,
         pins=(*config.pins, *(bind(Pin, text, "--pin") for text in pins)),
     )
 

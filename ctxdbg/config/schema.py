@@ -115,6 +115,8 @@ class Config:
     effective_window: int | None = None
     output_reserve: int | None = None
     encoding: str | None = None
+    input_format: str | None = None
+    text_encoding: str | None = None
     cache: bool = True
     """Keep results on disk between runs."""
     windows: Mapping[str, int] = field(default_factory=dict)

@@ -1,22 +1,21 @@
 from ctxdbg.cli import options
+from ctxdbg.config import Config
 
 
+@options.configured("encoding")
 def command(
+    config: Config,
     traces: options.Traces = None,
     unfold: options.Unfold = False,
     session: options.Session = None,
     thread: options.Thread = None,
     claude: options.Claude = False,
     codex: options.Codex = False,
-    encoding: options.Encoding = None,
     trace: options.TraceFlag = None,
-    input_format: options.InputFormat = None,
-    config_file: options.ConfigFile = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Show a session's agents as a tree, their context tax, and who wrote and read shared state."""
     from ctxdbg.cli.inputs import agent_log, open_analysis
-    from ctxdbg.config import configuration
     from ctxdbg.report.agents import print_agents
     from ctxdbg.report.json.agents import agents_json
     from ctxdbg.report.json.document import print_json
@@ -25,7 +24,7 @@ def command(
     from ctxdbg.views.agents import agents_view
 
     paths = (traces or []) + (trace or []) + agent_log(claude=claude, codex=codex)
-    analysis = open_analysis(paths, configuration(config_file, encoding=encoding), input_format)
+    analysis = open_analysis(paths, config)
     if thread is None:
         view = agents_view(analysis, select_sessions(analysis.trace, session))
     else:

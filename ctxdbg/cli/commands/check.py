@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from ctxdbg.cli import options
+from ctxdbg.config import Config
 
 
 class Level(StrEnum):
@@ -21,7 +22,9 @@ class OutputFormat(StrEnum):
     MARKDOWN = "markdown"
 
 
+@options.configured("pins", "window", "encoding")
 def command(
+    config: Config,
     traces: options.Traces = None,
     fail_on: Annotated[
         Level | None,
@@ -52,11 +55,7 @@ def command(
         bool, typer.Option("--allow-skipped", help="Don't fail on damaged lines.")
     ] = False,
     unfold: options.Unfold = False,
-    window: options.Window = None,
-    encoding: options.Encoding = None,
     trace: options.TraceFlag = None,
-    input_format: options.InputFormat = None,
-    config_file: options.ConfigFile = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Guard a pipeline: exit with 1 if a trace has faults."""
@@ -65,14 +64,13 @@ def command(
     from ctxdbg import gate
     from ctxdbg.cli.inputs import open_analysis
     from ctxdbg.cli.output import say
-    from ctxdbg.config import configuration
     from ctxdbg.report.check.text import print_check
     from ctxdbg.report.json.document import print_document
     from ctxdbg.report.page import Page
     from ctxdbg.views.check import check_view
     from ctxdbg.workers import usable_cores
 
-    config = configuration(config_file, window=window, encoding=encoding, pins=pins).with_check(
+    config = config.with_check(
         fail_on=fail_on,
         select=select,
         ignore=ignore,
@@ -83,7 +81,7 @@ def command(
     if pins:
         config = gate.guarding_pins(config)
     accepted = gate.read_baseline(baseline) if baseline else None
-    loaded = open_analysis([*(traces or ()), *(trace or ())], config, input_format).trace
+    loaded = open_analysis([*(traces or ()), *(trace or ())], config).trace
     # A baseline needs the fact ledger, which a worker would keep to itself.
     checked = gate.check_recordings(loaded, config, 1 if baseline or write_baseline else usable_cores())
     outcome = gate.judge(checked, accepted)

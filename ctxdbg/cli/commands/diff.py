@@ -3,9 +3,12 @@ from typing import Annotated
 import typer
 
 from ctxdbg.cli import options
+from ctxdbg.config import Config
 
 
+@options.configured("pins", "window", "encoding")
 def command(
+    config: Config,
     words: Annotated[
         list[str],
         typer.Argument(
@@ -16,23 +19,16 @@ def command(
     full: options.Full = False,
     session: options.Session = None,
     thread: options.Thread = None,
-    pins: options.Pins = None,
-    window: options.Window = None,
-    encoding: options.Encoding = None,
     trace: options.TraceFlag = None,
-    input_format: options.InputFormat = None,
-    config_file: options.ConfigFile = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Show what changed between two turns, or two recordings."""
     from ctxdbg.cli.diffing import Scope, diff_recordings, diff_turns
     from ctxdbg.cli.inputs import split_targets
-    from ctxdbg.config import configuration
     from ctxdbg.errors import UsageError
 
     paths, targets = split_targets(words)
-    config = configuration(config_file, window=window, encoding=encoding, pins=pins)
-    scope = Scope(config, input_format, session, thread)
+    scope = Scope(config, session, thread)
     if len(targets) in (1, 2):
         diff_turns(paths + (trace or []), targets, scope, full=full, as_json=as_json)
     elif len(paths) == 2 and not targets:

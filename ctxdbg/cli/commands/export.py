@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ctxdbg.cli import options
+from ctxdbg.config import Config
 from ctxdbg.errors import UsageError
 
 if TYPE_CHECKING:
@@ -12,7 +13,9 @@ if TYPE_CHECKING:
 _RANGE = re.compile(r"\.\.|[-–:]")
 
 
+@options.configured()
 def command(
+    config: Config,
     output: Annotated[
         str, typer.Option("--output", "-o", metavar="FILE", help="The trace to write; .gz compresses it.")
     ],
@@ -26,14 +29,11 @@ def command(
     session: options.Session = None,
     thread: options.Thread = None,
     trace: options.TraceFlag = None,
-    input_format: options.InputFormat = None,
-    config_file: options.ConfigFile = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Write a session or some turns as a trace to share."""
     from ctxdbg.cli.inputs import open_analysis
     from ctxdbg.cli.saving import save_trace
-    from ctxdbg.config import configuration
     from ctxdbg.formats.export import addressed
     from ctxdbg.redaction import redact
     from ctxdbg.report.export import print_export
@@ -42,8 +42,7 @@ def command(
     from ctxdbg.report.page import Page
     from ctxdbg.views.export import export_view
 
-    config = configuration(config_file)
-    source = open_analysis([*(traces or []), *(trace or [])], config, input_format).trace
+    source = open_analysis([*(traces or []), *(trace or [])], config).trace
     chosen = _chosen_turns(source, turns, session, thread)
     calls, replaced = list(map(addressed, chosen)), None
     if redacted:

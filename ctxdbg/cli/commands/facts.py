@@ -1,20 +1,19 @@
 from ctxdbg.cli import options
+from ctxdbg.config import Config
 
 
+@options.configured("pins")
 def command(
+    config: Config,
     traces: options.Traces = None,
-    pins: options.Pins = None,
     session: options.Session = None,
     thread: options.Thread = None,
     unfold: options.Unfold = False,
     trace: options.TraceFlag = None,
-    input_format: options.InputFormat = None,
-    config_file: options.ConfigFile = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Show where each of the user's facts lives on every turn, and which were lost."""
     from ctxdbg.cli.inputs import open_analysis
-    from ctxdbg.config import configuration
     from ctxdbg.report.facts import print_facts
     from ctxdbg.report.json.document import print_json
     from ctxdbg.report.json.facts import facts_json
@@ -22,9 +21,7 @@ def command(
     from ctxdbg.threads.selection import select_threads
     from ctxdbg.views.facts import facts_view
 
-    analysis = open_analysis(
-        (traces or []) + (trace or []), configuration(config_file, pins=pins), input_format
-    )
+    analysis = open_analysis((traces or []) + (trace or []), config)
     view = facts_view(analysis, select_threads(analysis.trace, session, thread))
     if as_json:
         print_json(facts_json(view))

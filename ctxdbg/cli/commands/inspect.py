@@ -3,13 +3,16 @@ from typing import Annotated
 import typer
 
 from ctxdbg.cli import options
+from ctxdbg.config import Config
 
 Cost = Annotated[
     bool, typer.Option("--cost", help="Show cache use and cost, and what each cache break cost.")
 ]
 
 
+@options.configured("pins", "window", "encoding")
 def command(
+    config: Config,
     traces: options.Traces = None,
     turn: options.Turn = None,
     cost: Cost = False,
@@ -18,17 +21,11 @@ def command(
     thread: options.Thread = None,
     claude: options.Claude = False,
     codex: options.Codex = False,
-    pins: options.Pins = None,
-    window: options.Window = None,
-    encoding: options.Encoding = None,
     trace: options.TraceFlag = None,
-    input_format: options.InputFormat = None,
-    config_file: options.ConfigFile = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Show tokens per turn, the largest blocks, and the findings."""
     from ctxdbg.cli.inputs import agent_log, open_analysis, traces_and_turn
-    from ctxdbg.config import configuration
     from ctxdbg.report.cost import print_cost
     from ctxdbg.report.json.document import print_json
     from ctxdbg.report.json.inspect import inspection_json, with_cost
@@ -44,8 +41,7 @@ def command(
 
     paths, turn = traces_and_turn(traces or [], turn)
     paths += (trace or []) + agent_log(claude=claude, codex=codex)
-    config = configuration(config_file, window=window, encoding=encoding, pins=pins)
-    analysis = open_analysis(paths, config, input_format)
+    analysis = open_analysis(paths, config)
     threads = select_threads(analysis.trace, session, thread)
     turns = [one for chosen in threads for one in chosen.turns]
     if turn:

@@ -6,12 +6,15 @@ from typing import Annotated
 import typer
 
 from ctxdbg.cli import options
+from ctxdbg.config import Config
 from ctxdbg.errors import UsageError
 
 Follow = Annotated[bool, typer.Option("--follow", "-f", help="Keep reading as the trace grows.")]
 
 
+@options.configured("pins", "window", "encoding")
 def command(
+    config: Config,
     traces: options.Traces = None,
     turn: options.Turn = None,
     follow: Follow = False,
@@ -19,23 +22,16 @@ def command(
     thread: options.Thread = None,
     claude: options.Claude = False,
     codex: options.Codex = False,
-    pins: options.Pins = None,
-    window: options.Window = None,
-    encoding: options.Encoding = None,
     trace: options.TraceFlag = None,
-    input_format: options.InputFormat = None,
-    config_file: options.ConfigFile = None,
 ) -> None:
     """Step through a trace in the terminal, and see what the model saw."""
     from ctxdbg.cli.inputs import agent_log, choose_trace, remember, traces_and_turn, warn_of_skipped
-    from ctxdbg.config import configuration
     from ctxdbg.formats.paths import expand
     from ctxdbg.records import STDIN
 
     paths, turn = traces_and_turn(traces or [], turn)
     paths += (trace or []) + agent_log(claude=claude, codex=codex)
-    config = configuration(config_file, window=window, encoding=encoding, pins=pins)
-    paths, input_format = choose_trace(paths, input_format)
+    paths, input_format = choose_trace(paths, config.input_format)
     paths = [STDIN if path == "/dev/stdin" else path for path in paths]
     piped = any(not os.path.isfile(found.path) for found in expand(paths))  # noqa: PTH113 - never raises
     if follow and piped:

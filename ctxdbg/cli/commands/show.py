@@ -3,9 +3,12 @@ from typing import Annotated
 import typer
 
 from ctxdbg.cli import options
+from ctxdbg.config import Config
 
 
+@options.configured("window", "encoding")
 def command(
+    config: Config,
     words: Annotated[
         list[str] | None,
         typer.Argument(
@@ -20,17 +23,12 @@ def command(
     turn: options.Turn = None,
     session: options.Session = None,
     thread: options.Thread = None,
-    window: options.Window = None,
-    encoding: options.Encoding = None,
     trace: options.TraceFlag = None,
-    input_format: options.InputFormat = None,
-    config_file: options.ConfigFile = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Print a turn's snapshot as the model saw it."""
     from ctxdbg.analysis.layout import partitions_named
     from ctxdbg.cli.inputs import open_analysis, traces_and_turn
-    from ctxdbg.config import configuration
     from ctxdbg.report.json.document import print_json
     from ctxdbg.report.json.inspect import snapshot_json
     from ctxdbg.report.page import Page
@@ -41,9 +39,7 @@ def command(
     paths, turn = traces_and_turn(words or [], turn)
     wanted = partitions_named(partitions or [])
     paths += trace or []
-    analysis = open_analysis(
-        paths, configuration(config_file, window=window, encoding=encoding), input_format
-    )
+    analysis = open_analysis(paths, config)
     (chosen,) = select_turns(analysis.trace, [turn or "last"], session, thread)
     view = snapshot_view(analysis, chosen, wanted)
     if as_json:

@@ -5,6 +5,7 @@ import typer
 
 from ctxdbg.cli import options
 from ctxdbg.cli.output import say
+from ctxdbg.config import Config
 from ctxdbg.errors import UsageError
 
 if TYPE_CHECKING:
@@ -21,7 +22,9 @@ def _number(name: str, unit: str, meaning: str, least: int = 0) -> Any:
     return typer.Option(f"--{name}", metavar=unit, min=least, help=meaning)
 
 
+@options.configured("pins", "window", "encoding")
 def command(
+    config: Config,
     traces: options.Traces = None,
     recommended: Annotated[bool | None, _switch("recommended", "Turn on a sound set of steps.")] = None,
     keep_fields: Annotated[
@@ -69,12 +72,7 @@ def command(
     ] = None,
     session: options.Session = None,
     thread: options.Thread = None,
-    pins: options.Pins = None,
-    window: options.Window = None,
-    encoding: options.Encoding = None,
     trace: options.TraceFlag = None,
-    input_format: options.InputFormat = None,
-    config_file: options.ConfigFile = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Replay a trace under a context policy, and compare before and after.
@@ -83,7 +81,6 @@ def command(
     """
     from ctxdbg.cli.inputs import open_analysis
     from ctxdbg.cli.saving import save_trace
-    from ctxdbg.config import configuration
     from ctxdbg.formats.export import addressed
     from ctxdbg.policies.simulation import simulate
     from ctxdbg.report.json.document import print_json
@@ -93,7 +90,6 @@ def command(
     from ctxdbg.threads.selection import select_threads
     from ctxdbg.views.simulation import simulation_view
 
-    config = configuration(config_file, window=window, encoding=encoding, pins=pins)
     policy = config.policy.overridden(
         recommended=recommended,
         keep_fields=_fields(config.policy, keep_fields) if keep_fields else None,
@@ -110,7 +106,7 @@ def command(
         compact_at=compact_at,
         reset_at=reset_at,
     )
-    analysis = open_analysis([*(traces or []), *(trace or [])], replace(config, policy=policy), input_format)
+    analysis = open_analysis([*(traces or []), *(trace or [])], replace(config, policy=policy))
     threads = select_threads(analysis.trace, session, thread)
     if (calls := sum(len(one.turns) for one in threads)) >= _MANY_CALLS:
         say(f"Replaying {calls:,} calls once for each step; --session picks fewer.")

@@ -4,13 +4,16 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ctxdbg.cli import options
+from ctxdbg.config import Config
 from ctxdbg.errors import UsageError
 
 if TYPE_CHECKING:
     from ctxdbg.model import Trace, Turn
 
 
+@options.configured()
 def command(
+    config: Config,
     text: Annotated[str, typer.Argument(metavar="TEXT", help="Any string: a value, a phrase, an id.")],
     traces: options.Traces = None,
     turn: options.Turn = None,
@@ -18,13 +21,10 @@ def command(
     thread: options.Thread = None,
     unfold: options.Unfold = False,
     trace: options.TraceFlag = None,
-    input_format: options.InputFormat = None,
-    config_file: options.ConfigFile = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Say whether the model saw a text, and if not, when and how it left the context."""
     from ctxdbg.cli.inputs import open_analysis
-    from ctxdbg.config import configuration
     from ctxdbg.report.json.document import print_json
     from ctxdbg.report.json.facts import why_json
     from ctxdbg.report.page import Page
@@ -33,7 +33,7 @@ def command(
 
     if not text.strip():
         raise UsageError("why needs some text", 'For example: ctxdbg why "5000"')
-    analysis = open_analysis((traces or []) + (trace or []), configuration(config_file), input_format)
+    analysis = open_analysis((traces or []) + (trace or []), config)
     view = why_view(analysis, _turns(analysis.trace, turn, session, thread), text)
     if as_json:
         print_json(why_json(view))
