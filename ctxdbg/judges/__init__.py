@@ -1,0 +1,31 @@
+"""Judges of meaning: is a sentence kept in other words, lost, or contradicted?"""
+
+from ctxdbg.config.judge import LOCAL, OFF, JudgeSettings
+from ctxdbg.disk_cache import DiskCache
+from ctxdbg.errors import UsageError
+from ctxdbg.judges.base import Judge, JudgeError, Verdict
+from ctxdbg.judges.cached import CachedJudge
+
+__all__ = ["Judge", "JudgeError", "Verdict", "open_judge"]
+
+
+def open_judge(settings: JudgeSettings, *, cache: bool = True) -> Judge | None:
+    """Return the judge that the settings ask for. Nothing is loaded or sent before its first question."""
+    if settings.use == OFF:
+        return None
+    return CachedJudge(_uncached(settings), DiskCache("verdicts", cache, most_bytes=1 << 20))
+
+
+def _uncached(settings: JudgeSettings) -> Judge:
+    if settings.use == LOCAL:
+        from ctxdbg.judges.local import LocalJudge
+
+        return LocalJudge(settings.model, may_download=settings.may_connect)
+    if not (settings.may_connect and settings.model):
+        raise UsageError(
+            "the configuration names a judge at a URL, and a file alone cannot make ctxdbg send text",
+            "To send it the user's sentences and the summaries, pass --judge URL. Otherwise pass --judge off.",
+        )
+    from ctxdbg.judges.endpoint import EndpointJudge
+
+    return EndpointJudge(settings.use, settings.model)

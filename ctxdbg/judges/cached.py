@@ -1,0 +1,39 @@
+"""Asks a judge each question once."""
+
+from collections.abc import Sequence
+from hashlib import blake2b
+
+from ctxdbg.disk_cache import DiskCache
+from ctxdbg.judges.base import Judge, Verdict
+
+_BATCH = 25
+"""The most sentences in one question. Answers are stored after each, so a judge that fails midway is not paid twice."""
+
+
+class CachedJudge:
+    """Only hashes and verdicts reach the disk. Answers are also remembered when the disk cache is off."""
+
+    def __init__(self, judge: Judge, cache: DiskCache) -> None:
+        self.name = judge.name
+        self.identity = judge.identity
+        self._judge = judge
+        self._cache = cache
+        self._known: dict[str, Verdict] = {}
+        self._pruned = False
+
+    def judge(self, sentences: Sequence[str], summary: str) -> list[Verdict]:
+        digest = blake2b(summary.encode(errors="surrogatepass")).hexdigest()
+        keys = {sentence: f"{self.identity}\0{digest}\0{sentence}" for sentence in sentences}
+        for key in keys.values():
+            if key not in self._known and (stored := self._cache.get(key)):
+                self._known[key] = Verdict(stored.decode())
+        new = [sentence for sentence, key in keys.items() if key not in self._known]
+        for start in range(0, len(new), _BATCH):
+            batch = new[start : start + _BATCH]
+            for sentence, verdict in zip(batch, self._judge.judge(batch, summary), strict=True):
+                self._known[keys[sentence]] = verdict
+                self._cache.put(keys[sentence], verdict.encode())
+        if new and not self._pruned:
+            self._pruned = True
+            self._cache.prune()
+        return [self._known[keys[sentence]] for sentence in sentences]

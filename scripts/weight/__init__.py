@@ -1,0 +1,1 @@
+"""Trains the model in `ctxdbg.facts.weight`."""
