@@ -9,6 +9,7 @@ from typing import Any, Self
 
 from ctxdbg.config.agents import AgentLimits, StateTools
 from ctxdbg.config.binding import bind
+from ctxdbg.config.judge import JudgeSettings
 from ctxdbg.config.policy import PolicySettings
 from ctxdbg.errors import did_you_mean
 from ctxdbg.model import Partition, Severity
@@ -130,6 +131,7 @@ class Config:
     check: CheckSettings = CheckSettings()
     agents: Mapping[str, AgentLimits] = field(default_factory=dict)
     state: StateTools = field(default_factory=StateTools)
+    judge: JudgeSettings = field(default_factory=JudgeSettings)
     policy: PolicySettings = field(default_factory=PolicySettings)
     redact: RedactSettings = RedactSettings()
 

@@ -2,7 +2,6 @@
 
 from ctxdbg.config.judge import LOCAL, OFF, JudgeSettings
 from ctxdbg.disk_cache import DiskCache
-from ctxdbg.errors import UsageError
 from ctxdbg.judges.base import Judge, JudgeError, Verdict
 from ctxdbg.judges.cached import CachedJudge
 
@@ -21,11 +20,6 @@ def _uncached(settings: JudgeSettings) -> Judge:
         from ctxdbg.judges.local import LocalJudge
 
         return LocalJudge(settings.model, may_download=settings.may_connect)
-    if not (settings.may_connect and settings.model):
-        raise UsageError(
-            "the configuration names a judge at a URL, and a file alone cannot make ctxdbg send text",
-            "To send it the user's sentences and the summaries, pass --judge URL. Otherwise pass --judge off.",
-        )
     from ctxdbg.judges.endpoint import EndpointJudge
 
-    return EndpointJudge(settings.use, settings.model)
+    return EndpointJudge(settings.use, settings.model or "a model", may_send=settings.may_connect)

@@ -34,11 +34,12 @@ class _NoRedirects(HTTPRedirectHandler):
 
 
 class EndpointJudge:
-    def __init__(self, url: str, model: str) -> None:
+    def __init__(self, url: str, model: str, *, may_send: bool) -> None:
         address = urlsplit(url)
         path = address.path.rstrip("/").removesuffix("/chat/completions")
         self._address = address._replace(path=f"{path}/chat/completions")
         self._model = model
+        self._may_send = may_send
         self.name = f"{model} at {address.scheme}://{address.netloc}{path}"
         self.identity = f"{self._address.geturl()}\0{model}\0{_TASK}"
 
@@ -55,6 +56,11 @@ class EndpointJudge:
             ) from None
 
     def _post(self, question: str) -> bytes:
+        if not self._may_send:
+            raise JudgeError(
+                f"nothing was sent to the judge {self.name}, since only a configuration file names it",
+                "To send it the user's sentences and the summaries, pass --judge URL.",
+            )
         # No temperature and no response format: some models and servers refuse each.
         messages = [{"role": "system", "content": _TASK}, {"role": "user", "content": question}]
         body = json.dumps({"model": self._model, "messages": messages}).encode()
