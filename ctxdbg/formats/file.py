@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
 
+from ctxdbg.config.fields import ReadOptions
 from ctxdbg.errors import InputError, RecordError
 from ctxdbg.formats.base import Format, Source
-from ctxdbg.formats.registry import detect
+from ctxdbg.formats.registry import detect, format_named
 from ctxdbg.model import Call, Skipped, Store
 from ctxdbg.records import Damage, Progress, Record, open_lines, peek_cassette, split_cassette, split_records
 from ctxdbg.text.display import excerpt
@@ -34,10 +35,24 @@ class FileCalls:
 
 
 def read_file(
-    path: str, store: Store, forced: Format | None, progress: Progress | None, only: range | None = None
+    path: str, store: Store, options: ReadOptions, progress: Progress | None = None, only: range | None = None
 ) -> FileCalls:
-    source = Source(path, store)
-    records = _intact(_split(path, progress, only), source)
+    file = FileCalls(path)
+    file.calls = list(stream_calls(file, store, options, progress, only))
+    return file
+
+
+def stream_calls(
+    file: FileCalls,
+    store: Store,
+    options: ReadOptions,
+    progress: Progress | None = None,
+    only: range | None = None,
+) -> Iterator[Call]:
+    """Yield a file's calls without keeping them. All else that is learnt of it goes into `file`."""
+    source = Source(file.path, store, skipped=file.skipped, notes=file.notes, companions=file.companions)
+    forced = format_named(options.input_format) if options.input_format else None
+    records = _intact(_split(file.path, progress, only), source)
     sample: list[Record] = []
     format_ = None
     for size in _SAMPLE_SIZES:
@@ -45,15 +60,15 @@ def read_file(
         if sample and (format_ := forced or detect(list(_values(sample)))):
             break
     if format_ is None:
-        return FileCalls(path, skipped=source.skipped, looks_like=_describe(sample, source.skipped))
+        file.looks_like = _describe(sample, source.skipped)
+        return
+    file.format, file.looks_like = format_.name, f"it was read as {format_.title}"
     source.records = chain(sample, records)
     try:
-        calls = list(format_.read(source))
+        yield from format_.read(source)
     except (RecordError, RecursionError) as error:  # met between records, so there is no one line to skip
-        raise InputError(f"{path}: {error if isinstance(error, RecordError) else TOO_DEEP}") from None
-    source.skipped.sort(key=lambda skipped: skipped.line)
-    looks_like = f"it was read as {format_.title}"
-    return FileCalls(path, format_.name, calls, source.skipped, source.notes, source.companions, looks_like)
+        raise InputError(f"{file.path}: {error if isinstance(error, RecordError) else TOO_DEEP}") from None
+    file.skipped.sort(key=lambda skipped: skipped.line)
 
 
 def joined(pieces: list[FileCalls]) -> FileCalls:

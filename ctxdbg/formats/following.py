@@ -5,10 +5,11 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from ctxdbg.config.fields import ReadOptions
 from ctxdbg.errors import NoCallsError
 from ctxdbg.formats.base import Source
 from ctxdbg.formats.file import FileCalls, read_file
-from ctxdbg.formats.load import LoadedCalls, read_calls
+from ctxdbg.formats.load import LoadedCalls, as_options, read_calls
 from ctxdbg.formats.paths import expand
 from ctxdbg.formats.registry import format_named
 from ctxdbg.model import Skipped, Store, TraceFile
@@ -22,12 +23,12 @@ _RESUMABLE = "request-log"
 class Follower:
     """An idle poll reads nothing. A request log that grew is read from its last call on."""
 
-    def __init__(self, paths: Sequence[str], input_format: str | None = None) -> None:
+    def __init__(self, paths: Sequence[str], options: ReadOptions | str | None = None) -> None:
         self.store = Store()
         self.replaced: list[str] = []
         """The logs that the last poll found truncated, rewritten or rotated."""
         self._paths = paths
-        self._input_format = input_format
+        self._options = as_options(options)
         self._files: dict[str, FileCalls] = {}
         self._stamps: dict[str, Stamp] = {}
         self._indexes: dict[str, LineIndex] = {}
@@ -75,8 +76,7 @@ class Follower:
             return False
         if not any(Path(path).is_relative_to(named) for named in self._paths):
             return not any(format_named(file.format).join for file in self._files.values())
-        forced = format_named(self._input_format) if self._input_format else None
-        file = read_file(path, self.store, forced, None)
+        file = read_file(path, self.store, self._options)
         if file.format:
             self._files[path] = file
         return not file.format or not (file.companions or format_named(file.format).join)
@@ -104,7 +104,7 @@ class Follower:
     def _read_all(self, progress: Progress | None) -> None:
         self.store, self._files = Store(), {}
         try:
-            reading = read_calls(self._paths, self.store, self._input_format, progress)
+            reading = read_calls(self._paths, self.store, self._options, progress)
         except NoCallsError:
             return
         files = {file.path: FileCalls(file.path, file.format, notes=[*file.notes]) for file in reading.files}

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ctxdbg.config.fields import ReadOptions
 from ctxdbg.errors import NoCallsError
 from ctxdbg.formats.file import EMPTY, FileCalls
 from ctxdbg.formats.parallel import read_files
@@ -27,7 +28,7 @@ class LoadedCalls:
 def read_calls(
     paths: Sequence[str],
     store: Store,
-    input_format: str | None = None,
+    options: ReadOptions | str | None = None,
     progress: Progress | None = None,
     workers: int = 1,
 ) -> LoadedCalls:
@@ -36,12 +37,17 @@ def read_calls(
     seen: set[Path] = set()
     found: list[tuple[FileCalls, bool]] = []
     while batch := list(_unseen(waiting, seen)):
-        files = list(read_files(batch, store, input_format, progress, workers))
+        files = list(read_files(batch, store, as_options(options), progress, workers))
         found += zip(files, (candidate.named for candidate in batch), strict=True)
         waiting = [Candidate(str(path), named=False) for file in files for path in file.companions]
     if not any(file.calls for file, _ in found):
         raise _no_calls(paths, [file for file, _ in found])
     return _combine(found)
+
+
+def as_options(options: ReadOptions | str | None) -> ReadOptions:
+    """A format's name stands for the options that force it."""
+    return options if isinstance(options, ReadOptions) else ReadOptions(options)
 
 
 def _unseen(candidates: list[Candidate], seen: set[Path]) -> Iterator[Candidate]:

@@ -5,13 +5,15 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
+from ctxdbg.config.fields import ReadOptions
 from ctxdbg.errors import InputError
 from ctxdbg.formats.base import Format
 from ctxdbg.formats.file import FileCalls, early_format, joined, read_file
-from ctxdbg.formats.paths import Candidate, size_of_file
-from ctxdbg.formats.registry import all_formats, format_named
+from ctxdbg.formats.paths import Candidate
+from ctxdbg.formats.registry import all_formats
 from ctxdbg.model import EMPTY_HISTORY, Call, History, Message, Skipped, Snapshot, Store
 from ctxdbg.records import Progress, slices
+from ctxdbg.records.locations import is_url, size_of_file
 from ctxdbg.workers import map_in_processes
 
 WORTH_WORKERS_FROM_BYTES = 8 << 20
@@ -32,7 +34,7 @@ class _Packed(NamedTuple):
 def read_files(
     files: Sequence[Candidate],
     store: Store,
-    input_format: str | None,
+    options: ReadOptions,
     progress: Progress | None,
     workers: int,
 ) -> Iterator[FileCalls]:
@@ -41,29 +43,30 @@ def read_files(
     # What has no size may be a pipe, which only this process can read.
     pipes = any(file.named and not size for file, size in zip(files, sizes, strict=True))
     if workers < 2 or sum(sizes) < WORTH_WORKERS_FROM_BYTES or pipes:
-        yield from (_read(file, store, input_format, progress) for file in files)
+        yield from (_read(file, store, options, progress) for file in files)
     elif len(files) == 1:
-        yield _read_in_slices(files[0], store, input_format, progress, workers)
+        yield _read_in_slices(files[0], store, options, progress, workers)
     else:
         batches = list(_batches(files, sizes, sum(sizes) // (workers * _BATCHES_PER_WORKER)))
         all_formats()  # imported once, ahead of the fork
-        read = partial(_read_batch, input_format=input_format)
+        read = partial(_read_batch, options=options)
         with map_in_processes(read, [batch for batch, _ in batches], workers) as results:
             yield from _gathered(results, [size for _, size in batches], store, progress)
 
 
 def _read_in_slices(
-    file: Candidate, store: Store, input_format: str | None, progress: Progress | None, workers: int
+    file: Candidate, store: Store, options: ReadOptions, progress: Progress | None, workers: int
 ) -> FileCalls:
     """Each slice parses the histories of its first requests anew, so there is only one to a worker."""
     size = size_of_file(file.path)
     most = min(workers, size // SMALLEST_SLICE_BYTES)
-    format_ = _sliceable_format(file, input_format) if most > 1 else None
+    format_ = _sliceable_format(file, options) if most > 1 else None
     if not format_ or len(pieces := slices(file.path, size, most)) < 2:
-        return _read(file, store, input_format, progress)
+        return _read(file, store, options, progress)
     first, *rest = pieces
-    with map_in_processes(partial(_read_slice, file.path, format_.name), rest, len(rest)) as results:
-        start = read_file(file.path, store, format_, progress, first)
+    options = replace(options, input_format=format_.name)
+    with map_in_processes(partial(_read_slice, file.path, options), rest, len(rest)) as results:
+        start = read_file(file.path, store, options, progress, first)
         return joined([start, *_gathered(results, list(map(len, rest)), store, progress)])
 
 
@@ -76,14 +79,14 @@ def _gathered(
             progress(size)
 
 
-def _sliceable_format(file: Candidate, input_format: str | None) -> Format | None:
-    format_ = early_format(file.path) if file.named else None
-    return format_ if format_ and format_.sliceable and input_format in (None, format_.name) else None
+def _sliceable_format(file: Candidate, options: ReadOptions) -> Format | None:
+    format_ = early_format(file.path) if file.named and not is_url(file.path) else None
+    return format_ if format_ and format_.sliceable and options.input_format in (None, format_.name) else None
 
 
-def _read(file: Candidate, store: Store, input_format: str | None, progress: Progress | None) -> FileCalls:
+def _read(file: Candidate, store: Store, options: ReadOptions, progress: Progress | None) -> FileCalls:
     try:
-        return read_file(file.path, store, format_named(input_format) if input_format else None, progress)
+        return read_file(file.path, store, options, progress)
     except InputError as error:
         if file.named:
             raise
@@ -103,14 +106,14 @@ def _batches(
             batch, total = [], 0
 
 
-def _read_batch(batch: list[Candidate], input_format: str | None) -> _Packed:
+def _read_batch(batch: list[Candidate], options: ReadOptions) -> _Packed:
     store = Store()
-    return _pack([_read(file, store, input_format, None) for file in batch], store)
+    return _pack([_read(file, store, options, None) for file in batch], store)
 
 
-def _read_slice(path: str, input_format: str, only: range) -> _Packed:
+def _read_slice(path: str, options: ReadOptions, only: range) -> _Packed:
     store = Store()
-    return _pack([read_file(path, store, format_named(input_format), None, only)], store)
+    return _pack([read_file(path, store, options, None, only)], store)
 
 
 def _pack(files: list[FileCalls], store: Store) -> _Packed:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ctxdbg.errors import InputError
-from ctxdbg.records import STDIN
+from ctxdbg.records.locations import STDIN, is_url, size_of_file, urls_under
 
 _SUFFIXES = (".jsonl", ".ndjson", ".json", ".har", ".traj", ".log", ".txt", ".yaml", ".yml", ".gz")
 _NEVER_TRACES = ("node_modules", "__pycache__", "site-packages")
@@ -23,13 +23,22 @@ class Candidate(NamedTuple):
 def expand(paths: Sequence[str]) -> list[Candidate]:
     candidates = []
     for path in paths:
-        if path != STDIN and os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises on an overlong name
+        if is_url(path):
+            candidates += _at_url(path)
+        elif path != STDIN and os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises on an overlong name
             candidates += [Candidate(str(file), named=False) for file in files_in(Path(path))]
         elif path == STDIN or os.path.exists(path):  # noqa: PTH110
             candidates.append(Candidate(path, named=True))
         else:
             raise InputError(f"{path}: no such file or folder")
     return candidates
+
+
+def _at_url(url: str) -> list[Candidate]:
+    if (found := urls_under(url)) is None:
+        return [Candidate(url, named=True)]
+    wanted = (file for file in found if _could_be_trace(Path(file)) and not Path(file).name.startswith("."))
+    return [Candidate(file, named=False) for file in sorted(wanted, key=_natural)]
 
 
 def files_in(folder: Path, *, recurse: bool = True) -> Iterator[Path]:
@@ -58,7 +67,3 @@ def _natural(name: str) -> list[str | int]:
 def size_of(paths: Sequence[str]) -> int:
     """Return the bytes that reading these paths will take, as far as that is known."""
     return sum(size_of_file(found.path) for found in expand(paths))
-
-
-def size_of_file(path: str) -> int:
-    return Path(path).stat().st_size if path != STDIN and Path(path).is_file() else 0

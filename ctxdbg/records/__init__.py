@@ -2,10 +2,11 @@
 
 from ctxdbg.records.cassettes import peek_cassette, split_cassette
 from ctxdbg.records.jsonl import split_records
+from ctxdbg.records.locations import STDIN
 from ctxdbg.records.offsets import slices
 from ctxdbg.records.prefix_cache import Resent
 from ctxdbg.records.record import Damage, Record
-from ctxdbg.records.streams import STDIN, Progress, open_lines
+from ctxdbg.records.streams import Progress, open_lines
 
 __all__ = [
     "STDIN",

@@ -6,14 +6,12 @@ import io
 import sys
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext
 from itertools import repeat
-from pathlib import Path
 from typing import IO, Any
 
 from ctxdbg.errors import InputError, RecordError
+from ctxdbg.records.locations import open_bytes
 
-STDIN = "-"
 LONGEST_RECORD = 256 << 20
 HIGHEST_EXPANSION = 400
 """Real logs expand up to about 100-fold, and gzip bombs 1,000-fold."""
@@ -48,7 +46,7 @@ def open_lines(path: str, progress: Progress | None = None, only: range | None =
     With `only` a slice of its bytes, the lines before that come blank, so that all keep their numbers.
     """
     try:
-        with nullcontext(sys.stdin.buffer) if path == STDIN else Path(path).open("rb", buffering=0) as file:
+        with open_bytes(path) as file:
             passed = _pass_over(file, only.start) if only else 0
             yield from repeat(b"\n", passed)
             stream = _plain_stream(path, _Counted(file, progress, len(only) if only else sys.maxsize))

@@ -1,0 +1,35 @@
+"""How a trace is to be read, where its content cannot tell."""
+
+from dataclasses import dataclass, fields
+
+
+@dataclass(frozen=True)
+class FieldPaths:
+    """Where a record in a format of its own keeps each field, as in `llm.payload` or `calls.0.body`."""
+
+    request: str = ""
+    response: str = ""
+    session: str = ""
+    time: str = ""
+    user: str = ""
+    agent: str = ""
+    usage: str = ""
+    error: str = ""
+
+    def given(self) -> dict[str, str]:
+        return {field.name: path for field in fields(self) if (path := getattr(self, field.name))}
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    input_format: str | None = None
+    text_encoding: str | None = None
+    fields: FieldPaths = FieldPaths()
+
+    def __post_init__(self) -> None:
+        try:
+            "".encode(self.text_encoding or "utf-8")
+        except (LookupError, UnicodeError):
+            raise ValueError(
+                f"unknown text encoding {self.text_encoding}; use a name such as utf-8, gb18030 or cp1252"
+            ) from None

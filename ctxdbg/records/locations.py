@@ -1,0 +1,51 @@
+"""The one place where a trace's name becomes bytes: a file, standard input, or a URL that fsspec knows."""
+
+import re
+import sys
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import IO, Any
+
+from ctxdbg.errors import InputError
+
+STDIN = "-"
+
+
+def is_url(path: str) -> bool:
+    return "://" in path and re.match(r"[a-z][a-z0-9+]+(::[a-z0-9]+)*://", path) is not None
+
+
+def open_bytes(path: str) -> AbstractContextManager[IO[bytes]]:
+    if path == STDIN:
+        return nullcontext(sys.stdin.buffer)
+    if is_url(path):
+        store, name = _locate(path)
+        return store.open(name, "rb")  # type: ignore[no-any-return]
+    return Path(path).open("rb", buffering=0)
+
+
+def size_of_file(path: str) -> int:
+    """Return 0 for what has no size, such as a pipe."""
+    if is_url(path):
+        store, name = _locate(path)
+        return store.size(name) or 0
+    return Path(path).stat().st_size if path != STDIN and Path(path).is_file() else 0
+
+
+def urls_under(url: str) -> list[str] | None:
+    """Return the files in a folder, or None if the URL names a file."""
+    store, name = _locate(url)
+    try:
+        return None if store.isfile(name) else [store.unstrip_protocol(found) for found in store.find(name)]
+    except OSError as error:
+        raise InputError(f"{url}: {error.strerror or error}") from None
+
+
+def _locate(url: str) -> tuple[Any, str]:
+    try:
+        from fsspec import url_to_fs
+
+        return url_to_fs(url)  # type: ignore[no-any-return]
+    except (ImportError, ValueError) as error:
+        hint = "A URL needs fsspec and the package for its store, such as s3fs or gcsfs."
+        raise InputError(f"{url}: {error}", hint) from None
