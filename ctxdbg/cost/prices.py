@@ -91,7 +91,7 @@ def turn_cost(analysis: Analysis, turn: Turn) -> Cost | None:
     if usage.input is None:
         return _expected(analysis, turn, use, output)
     # A provider that is silent about its cache is priced without one, which is then an upper bound.
-    guessed = usage.output is None or (usage.cache_read is None and use.expected_read > 0)
+    guessed = not has_exact_output(turn) or (usage.cache_read is None and use.expected_read > 0)
     # A write's price depends on its lifetime, which is in the cache marks that a rebuilt request lacks.
     guessed |= bool(usage.cache_write) and usage.cache_write_1h is None and turn.call.request.rebuilt
     dollars = _dollars(analysis, turn, usage.input, usage.cache_read or 0, usage.cache_write or 0, output)
@@ -123,8 +123,13 @@ def total_cost(costs: Iterable[Cost | None]) -> Cost | None:
 
 
 def output_tokens(analysis: Analysis, turn: Turn) -> int:
-    reported = turn.call.reply.usage.output
-    return _counted_output(analysis, turn) if reported is None else reported
+    reported = turn.call.reply.usage.output or 0
+    return reported if has_exact_output(turn) else max(reported, _counted_output(analysis, turn))
+
+
+def has_exact_output(turn: Turn) -> bool:
+    usage = turn.call.reply.usage
+    return usage.output is not None and not usage.partial_output
 
 
 def _counted_output(analysis: Analysis, turn: Turn) -> int:

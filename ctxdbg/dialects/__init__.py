@@ -1,6 +1,6 @@
 """Provider bodies → blocks, usage and stop reason. Any container may hold any dialect."""
 
-from ctxdbg.dialects.messages import read_message
+from ctxdbg.dialects.messages import is_unread, read_message
 from ctxdbg.dialects.replies import read_error, read_reply
 from ctxdbg.dialects.requests import api_of_url, clean_url, is_request, read_request
 from ctxdbg.dialects.tools import read_tools
@@ -10,6 +10,7 @@ __all__ = [
     "api_of_url",
     "clean_url",
     "is_request",
+    "is_unread",
     "read_error",
     "read_message",
     "read_reply",

@@ -3,12 +3,12 @@
 from typing import Any
 
 from ctxdbg.dialects import langchain
-from ctxdbg.dialects.blocks import call_block, reasoning_block, result_blocks, text_blocks
+from ctxdbg.dialects.blocks import call_block, reasoning_block, result_blocks, text_blocks, unknown_block
 from ctxdbg.dialects.content import read_content, read_result_content
 from ctxdbg.dialects.media import media_block
 from ctxdbg.dialects.responses import read_item
 from ctxdbg.errors import RecordError
-from ctxdbg.model import Block, Message, Partition, Role
+from ctxdbg.model import Block, Kind, Message, Partition, Role
 from ctxdbg.text.json import Json, as_dict, as_list, as_text, dicts, dig, first
 
 _ROLES = {
@@ -19,6 +19,9 @@ _ROLES = {
 }
 _REASONING_FIELDS = ("reasoning_content", "reasoning", "thinking")
 _BESIDE_CONTENT = {*_REASONING_FIELDS, "thinking_blocks", "reasoning_details", "refusal", "audio", "images"}
+_CONTENT_FIELDS = ("content", "parts", "text")
+_NO_CONTENT = {"role", "type", "name", "id", "status", "phase", "partition", "timestamp", "created_at"}
+_UNREAD = "unread"
 _DECLARABLE = {partition.value: partition for partition in Partition if partition is not Partition.UNLOGGED}
 
 
@@ -37,16 +40,27 @@ def read_message(raw: Any, default_role: Role = Role.USER) -> Message:
     if wire_type not in ("", "message", *_ROLES) and not ("role" in raw and "content" in raw):
         return read_item(raw)
     role = read_role(raw.get("role") or wire_type, default_role)
-    content = first(raw, "content", "parts")
+    content = first(raw, *_CONTENT_FIELDS)
     if role is Role.TOOL:
         blocks = _tool_message(raw, content)
     elif _BESIDE_CONTENT.isdisjoint(raw):
         blocks = [*read_content(content, role), *_calls(raw)]
     else:
         blocks = [*_reasoning(raw), *read_content(content, role), *_extras(raw, role), *_calls(raw)]
+    if not blocks and content is None and _holds_more(raw):
+        blocks = [unknown_block(role, _UNREAD, raw)]
     if declared := _DECLARABLE.get(as_text(raw.get("partition")).lower()):
         blocks = [block._replace(partition=declared) for block in blocks]
     return Message(role, tuple(blocks), "" if role is Role.TOOL else as_text(raw.get("name")))
+
+
+def is_unread(block: Block) -> bool:
+    """Say whether this is the JSON of a message whose text is in no field that we know."""
+    return block.kind is Kind.OTHER and block.name == _UNREAD
+
+
+def _holds_more(raw: Json) -> bool:
+    return raw.keys().isdisjoint(_CONTENT_FIELDS) and any(raw[key] for key in raw.keys() - _NO_CONTENT)
 
 
 def _tool_message(raw: Json, content: Any) -> list[Block]:
@@ -54,6 +68,8 @@ def _tool_message(raw: Json, content: Any) -> list[Block]:
         return read_content(content, Role.TOOL)
     failed = raw.get("is_error") is True or raw.get("status") == "error"
     name = first(raw, "name", "tool_name")
+    if content is None:
+        content = first(raw, "output", "result")
     return result_blocks(read_result_content(content), raw.get("tool_call_id"), name, failed=failed)
 
 

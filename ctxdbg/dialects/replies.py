@@ -1,5 +1,6 @@
 """Response bodies, streamed or not, and errors."""
 
+from dataclasses import replace
 from typing import Any
 
 from ctxdbg.dialects import langchain
@@ -32,9 +33,12 @@ def read_reply(raw: Any, store: Store, status: int | None = None) -> Reply:
         return Reply(error=read_error(body or raw, status) or Failure(f"HTTP {status}", status=status))
     blocks, reason = _answer(body)
     error = read_error(body) if body.get("error") or body.get("type") == "error" else None
+    usage = read_usage(first(body, "usage", "usageMetadata", "usage_metadata") or body)
+    if body.get("stop_reason", "") is None:  # Anthropic's figure from the start of a stream
+        usage = replace(usage, partial_output=True)
     return Reply(
         blocks=None if blocks is None or (error and not blocks) else store.blocks(blocks),
-        usage=read_usage(first(body, "usage", "usageMetadata", "usage_metadata") or body),
+        usage=usage,
         stop=read_stop(as_text(reason)),
         stop_reason=as_text(reason),
         error=error,

@@ -5,6 +5,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from ctxdbg.dialects.blocks import CACHE_KEYS, without
+from ctxdbg.dialects.clients import client_of
 from ctxdbg.dialects.content import read_content
 from ctxdbg.dialects.histories import read_history, read_once
 from ctxdbg.dialects.tools import read_tools
@@ -80,6 +81,7 @@ def read_request(body: Json, store: Store, url: str = "", api: Api | None = None
         else (),
         continues=as_text(body.get("previous_response_id") or dig(body, "thread", "previous_message_id")),
         missing=_missing(body, entries),
+        client=client_of(snapshot, dig(entries, 0)),
     )
 
 
@@ -145,6 +147,8 @@ def _output_limit(body: Json) -> int | None:
 
 
 def _missing(body: Json, entries: list[Any]) -> Missing:
+    if body.get("messages") == []:  # no API takes that, so the log left them out
+        return ~Missing.NOTHING
     missing = Missing.INSTRUCTIONS if dig(body, "prompt", "id") else Missing.NOTHING
     by_reference = "input" in body and any(item.get("type") == "item_reference" for item in dicts(entries))
     return missing | Missing.HISTORY if by_reference or first(body, *_SERVER_STATE) else missing

@@ -10,19 +10,26 @@ from ctxdbg.formats.file import HEAD_RECORDS, first_records
 from ctxdbg.text.json import Json, as_text, dig
 
 _LONGEST_PROJECT_NAME = 200  # Claude Code cuts a longer name here, and adds a hash
+_ROLLOUTS = "rollout-*.jsonl*"
 _NOT_ALPHANUMERIC = re.compile("[^a-zA-Z0-9]")
+
+
+def all_claude_logs() -> list[Path]:
+    """Return the log of every Claude Code session, newest first. Each brings its sub-agents' when read."""
+    return _newest_first(_session_logs(_claude_projects(), "*"))
+
+
+def all_codex_logs() -> list[Path]:
+    """Return every Codex rollout, newest first: also those of sub-agents, and the archived ones."""
+    folders = (_codex_sessions(), _codex_sessions().with_name("archived_sessions"))
+    return _newest_first(log for folder in folders for log in folder.rglob(_ROLLOUTS))
 
 
 def newest_claude_log(folder: Path) -> Path:
     """Return the log of the Claude Code session that last got an answer in this working folder."""
-    projects = _home("CLAUDE_CONFIG_DIR", ".claude") / "projects"
+    projects = _claude_projects()
     names = [_NOT_ALPHANUMERIC.sub("-", spelling) for spelling in _spellings(folder)]
-    logs = _newest_first(
-        log
-        for name in names
-        for log in projects.glob(f"{_project_pattern(name)}/*.jsonl")
-        if not log.name.startswith("agent-")
-    )
+    logs = _newest_first(log for name in names for log in _session_logs(projects, _project_pattern(name)))
     if (found := _best_for(folder, logs)) is None:
         raise InputError(
             f"no Claude Code log for {folder}: looked in {projects / names[0]}",
@@ -33,8 +40,8 @@ def newest_claude_log(folder: Path) -> Path:
 
 def newest_codex_log(folder: Path) -> Path:
     """Return the log of the Codex session that last ran in this working folder."""
-    sessions = _home("CODEX_HOME", ".codex") / "sessions"
-    for log in _newest_first(sessions.rglob("rollout-*.jsonl")):
+    sessions = _codex_sessions()
+    for log in _newest_first(sessions.rglob(_ROLLOUTS)):
         header = next(first_records(log), None)
         is_subagent = dig(header, "payload", "source", "subagent") is not None
         if dig(header, "payload", "cwd") in _spellings(folder) and not is_subagent:
@@ -68,6 +75,18 @@ def _was_answered(head: list[Json]) -> bool:
 def _started_in(head: list[Json], folder: Path) -> bool:
     started_in = next((as_text(record["cwd"]) for record in head if record.get("cwd")), None)
     return started_in is None or any(map(Path(started_in).is_relative_to, _spellings(folder)))
+
+
+def _claude_projects() -> Path:
+    return _home("CLAUDE_CONFIG_DIR", ".claude") / "projects"
+
+
+def _codex_sessions() -> Path:
+    return _home("CODEX_HOME", ".codex") / "sessions"
+
+
+def _session_logs(projects: Path, project: str) -> Iterable[Path]:
+    return (log for log in projects.glob(f"{project}/*.jsonl") if not log.name.startswith("agent-"))
 
 
 def _home(variable: str, default: str) -> Path:

@@ -13,6 +13,8 @@ from ctxdbg.model import (
     Api,
     CacheMark,
     Call,
+    Client,
+    Compaction,
     Identity,
     Message,
     Missing,
@@ -78,16 +80,27 @@ def restored(call: Call, envelope: Json, messages: list[Any], store: Store) -> C
         api=member(Api, original.get("api")) or Api.CHAT,
         settings=as_dict(original.get("settings")) or call.request.settings,
         output_limit=as_count(original.get("output_limit")),
+        missing=Missing.NOTHING,  # the envelope lists what is
+        client=member(Client, original.get("client")),
+        window=as_count(original.get("window")),
         cache_marks=tuple(
             CacheMark(mark["position"], as_text(mark.get("ttl")))
             for mark in dicts(original.get("cache_marks"))
             if type(mark.get("position")) is int and -2 <= mark["position"] < len(snapshot.history)
         ),
     )
-    reply = replace(call.reply, stop=member(Stop, original.get("stop")) or call.reply.stop)
+    usage = replace(call.reply.usage, partial_output=original.get("partial_output") is True)
+    reply = replace(call.reply, usage=usage, stop=member(Stop, original.get("stop")) or call.reply.stop)
     if answer := dig(envelope, "response", "choices", 0, "message"):
         reply = replace(reply, blocks=read_once(answer, read_noted_blocks, store))
-    return replace(call, request=request, reply=reply)
+    labels = replace(call.labels, task=as_text(original.get("task")))
+    compaction = _compaction(as_dict(original.get("compaction")))
+    return replace(call, request=request, reply=reply, labels=labels, compaction=compaction)
+
+
+def _compaction(stored: Json) -> Compaction | None:
+    automatic = stored.get("automatic")
+    return Compaction(automatic, as_count(stored.get("tokens_before"))) if type(automatic) is bool else None
 
 
 def _envelope(call: Call) -> Json:
@@ -129,6 +142,12 @@ def _outcome(call: Call) -> Json:
         "output_limit": request.output_limit,
         "cache_marks": [_given({"position": mark.position, "ttl": mark.ttl}) for mark in request.cache_marks],
         "stop": None if call.reply.stop is Stop.UNKNOWN else call.reply.stop,
+        "client": request.client,
+        "window": request.window,
+        "task": call.labels.task,
+        "compaction": call.compaction
+        and _given({"automatic": call.compaction.automatic, "tokens_before": call.compaction.tokens_before}),
+        "partial_output": call.reply.usage.partial_output or None,
     }
     failure = error and {"message": error.message, **_given({"type": error.type, "status": error.status})}
     return _given({"response": _response(call.reply), "error": failure, ORIGINAL: _given(original)})

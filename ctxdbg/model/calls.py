@@ -17,6 +17,14 @@ class Api(StrEnum):
     BEDROCK = "bedrock-converse"
 
 
+class Client(StrEnum):
+    """A coding agent, whose user can change neither its code nor its tools."""
+
+    CLAUDE_CODE = "claude-code"
+    CODEX = "codex"
+    OTHER = "other"
+
+
 class Missing(Flag):
     """What the model saw and the log does not hold."""
 
@@ -64,6 +72,14 @@ class CacheMark(NamedTuple):
     ttl: str = ""
 
 
+class Compaction(NamedTuple):
+    """What a client logged of a compaction."""
+
+    automatic: bool
+    """The client began it by itself. Otherwise the user asked for it."""
+    tokens_before: int | None = None
+
+
 @dataclass(frozen=True, slots=True)
 class Request:
     snapshot: Snapshot
@@ -78,6 +94,10 @@ class Request:
     missing: Missing = Missing.NOTHING
     rebuilt: bool = False
     """The request was put together from an event log, not recorded as it was sent."""
+    client: Client | None = None
+    """None for an application's own request."""
+    window: int | None = None
+    """The context window that the client says it works with."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,6 +111,8 @@ class Usage:
     cache_write: int | None = None
     cache_write_1h: int | None = None
     """The part of `cache_write` that is kept for an hour, at a higher price."""
+    partial_output: bool = False
+    """`output` was logged before the answer was complete, so the true count may be far higher."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,6 +150,8 @@ class Labels:
     parent_agent: str = ""
     turn: int | None = None
     step: str = ""
+    task: str = ""
+    """What a sub-agent was asked to do, in a few words."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -144,3 +168,5 @@ class Call:
     """Without credentials or query string."""
     events: frozenset[Event] = frozenset()
     """What the log itself records just before this call: `COMPACTED`, `TRIMMED`, or `BRANCHED` (a rewind)."""
+    compaction: Compaction | None = None
+    """With `COMPACTED`, where the log says who began it."""

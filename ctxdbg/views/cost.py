@@ -9,7 +9,7 @@ from itertools import groupby
 from ctxdbg.analysis.core import Analysis
 from ctxdbg.cost.cache import cache_use
 from ctxdbg.cost.prefix import BreakCause
-from ctxdbg.cost.prices import break_cost, output_tokens, total_cost, turn_cost
+from ctxdbg.cost.prices import break_cost, has_exact_output, output_tokens, total_cost, turn_cost
 from ctxdbg.model import Cost, ThreadRef, Turn, TurnRef
 from ctxdbg.rules.merging import grouped
 from ctxdbg.views.turns import TraceView, trace_view
@@ -128,7 +128,7 @@ def spending(analysis: Analysis, turns: Sequence[Turn]) -> Spending:
         cached=sum(cached) if cached else None,
         static_share=sum(use.static or 0 for use in uses) / whole if whole else None,
         output=sum(output_tokens(analysis, turn) for turn in turns),
-        exact_output=all(t.call.reply.usage.output is not None or t.call.reply.error for t in turns),
+        exact_output=all(has_exact_output(t) or t.call.reply.error for t in turns),
         cost=total_cost(costs),
         unpriced=costs.count(None),
     )

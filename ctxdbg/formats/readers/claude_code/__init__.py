@@ -6,7 +6,7 @@ from pathlib import Path
 from ctxdbg.formats.base import Format, Score, Source
 from ctxdbg.formats.readers.claude_code.contexts import rebuild_calls
 from ctxdbg.formats.readers.claude_code.log import Log
-from ctxdbg.formats.readers.claude_code.subagents import is_subagent_file, subagent_files
+from ctxdbg.formats.readers.claude_code.subagents import is_subagent_file, subagent_files, with_tasks
 from ctxdbg.model import Call
 from ctxdbg.text.display import excerpt
 from ctxdbg.text.json import Json
@@ -45,7 +45,7 @@ def join(calls: list[Call]) -> list[Call]:
         key = (call.labels.session, call.labels.agent, call.reply.id)
         if key not in kept or is_subagent_file(Path(call.path)):
             kept[key] = call
-    return list(kept.values())
+    return with_tasks(list(kept.values()))
 
 
 FORMAT = Format("claude-code", "a Claude Code log", score, read, join)

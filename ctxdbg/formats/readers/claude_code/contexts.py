@@ -16,6 +16,8 @@ from ctxdbg.model import (
     Api,
     Block,
     Call,
+    Client,
+    Compaction,
     Event,
     History,
     Kind,
@@ -43,6 +45,9 @@ class _Context(NamedTuple):
     answered: Response | None = None
     events: frozenset[Event] = frozenset()
     time: float = 0
+    compaction: Compaction | None = None
+    broken: bool = False
+    """A record since the last answer has lost its parent."""
 
 
 def rebuild_calls(log: Log, source: Source) -> Iterator[Call]:
@@ -54,18 +59,28 @@ def rebuild_calls(log: Log, source: Source) -> Iterator[Call]:
         parent_agent = "" if context.agent == MAIN else MAIN
         labels = Labels(log.session_of(first), agent=context.agent, parent_agent=parent_agent)
         events = context.events
-        if context.answered is not latest.get(labels) and (context.answered or Event.COMPACTED not in events):
+        # Neither a summary nor a broken chain shows that the user went back.
+        if context.answered is not latest.get(labels) and not (
+            context.broken or first.orphaned or Event.COMPACTED in events
+        ):
             events |= {Event.BRANCHED}
         latest[labels] = response
         snapshot = Snapshot(history=contexts.sent(context))
         request = Request(
-            snapshot, Api.ANTHROPIC, response.reply.model, missing=context.missing, rebuilt=True
+            snapshot,
+            Api.ANTHROPIC,
+            response.reply.model,
+            missing=context.missing,
+            rebuilt=True,
+            client=Client.CLAUDE_CODE,
         )
         reply = replace(response.reply, blocks=source.store.blocks(response.blocks))
         # A request leaves when its last input is there; the response's own lines are written later.
         started = min(filter(None, (context.time, first.time)), default=None)
         latency = (response.ended - started) * 1000 if response.ended and started and context.time else None
-        yield Call(source.path, first.line, request, reply, labels, started, latency, events=events)
+        yield Call(
+            source.path, first.line, request, reply, labels, started, latency, "", events, context.compaction
+        )
 
 
 class _Contexts:
@@ -93,15 +108,24 @@ class _Contexts:
         if not preserved:
             return context
         resent = reduce(self._step, preserved, context._replace(answered=None))
-        return resent._replace(answered=resent.answered or context.answered, events=context.events)
+        answered = resent.answered or context.answered
+        return resent._replace(answered=answered, events=context.events, compaction=context.compaction)
 
     def _step(self, context: _Context, entry: LogEntry) -> _Context:
-        context = context._replace(time=max(context.time, entry.time or 0))
+        if entry.time and entry.time > context.time:
+            context = context._replace(time=entry.time)
+        if entry.orphaned:
+            context = context._replace(broken=True)
         # A summary restarts the context too, in case the boundary before it was lost.
         if entry.compacts and not (entry.message and Event.COMPACTED in context.events):
             events = frozenset({Event.COMPACTED})
             context = _Context(
-                context.agent, PROMPT_AND_TOOLS, answered=context.answered, events=events, time=context.time
+                context.agent,
+                PROMPT_AND_TOOLS,
+                answered=context.answered,
+                events=events,
+                time=context.time,
+                compaction=entry.compaction,
             )
         if entry.cleared_results:
             return self._clear(context, entry.cleared_results)
@@ -121,7 +145,7 @@ class _Contexts:
             if result.message:
                 time = max(context.time, result.time or 0)
                 context = context._replace(unsent=History(context.unsent, result.message), time=time)
-        return context._replace(answered=response, events=frozenset())
+        return context._replace(answered=response, events=frozenset(), compaction=None, broken=False)
 
     def _with_answer(self, context: _Context, answer: Message) -> _Context:
         return context._replace(

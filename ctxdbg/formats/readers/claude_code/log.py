@@ -10,8 +10,8 @@ from ctxdbg.errors import RecordError
 from ctxdbg.formats.base import Source
 from ctxdbg.formats.injected import Harness, as_injected, as_summary
 from ctxdbg.formats.transcript import keyword
-from ctxdbg.model import MAIN, Block, Kind, Message, Reply, Role
-from ctxdbg.text.json import Json, as_dict, as_list, as_text, as_time, dig
+from ctxdbg.model import MAIN, Block, Compaction, Kind, Message, Reply, Role
+from ctxdbg.text.json import Json, as_count, as_dict, as_list, as_text, as_time, dig
 
 _HARNESS = Harness(
     tags="system-reminder|command-(?:name|message|contents)|local-command-(?:stdout|stderr|caveat)"
@@ -53,10 +53,13 @@ class LogEntry:
     parent: LogEntry | None = None
     cut_off: bool = False
     """What came before it is not in the file."""
+    orphaned: bool = False
+    """Its parent is not in the file, so `parent` is only a stand-in."""
     message: Message | None = None
     response: Response | None = None
     """The response that it is a line of, or whose tool call it answers."""
     compacts: bool = False
+    compaction: Compaction | None = None
     preserved: list[LogEntry] = field(default_factory=list)
     """Earlier records that a compaction kept, and that are sent again after this one."""
     cleared_results: frozenset[str] = frozenset()
@@ -70,6 +73,7 @@ class Log:
         self._entries: dict[str, LogEntry] = {}
         self._links: list[tuple[LogEntry, str, LogEntry | None]] = []
         self._latest: dict[tuple[str, str], LogEntry] = {}
+        self._last_said: dict[tuple[str, str], LogEntry] = {}
         self._callers: dict[str, Response] = {}
         self._unanswered: list[LogEntry] = []
         self._segments: list[Json] = []
@@ -100,8 +104,10 @@ class Log:
         self._latest[session, agent] = entry
         parent = record.get("parentUuid", before and before.uuid) or record.get("logicalParentUuid")
         if parent:
-            self._links.append((entry, as_text(parent), before))
+            self._links.append((entry, as_text(parent), self._last_said.get((session, agent), before)))
         self._read_content(entry, record)
+        if entry.message or entry.response or entry.compacts or entry.cleared_results:
+            self._last_said[session, agent] = entry
         if dig(record, "data", "type") == "agent_progress" and (copy := dig(record, "data", "message")):
             agent_id = record["data"].get("agentId") or record.get("parentToolUseID")
             known = {"uuid": f"copy-{uuid}", "timestamp": record.get("timestamp")} | as_dict(copy)
@@ -115,8 +121,7 @@ class Log:
             case "user", _:
                 self._read_input(entry, record)
             case "system", "compact_boundary":
-                entry.compacts = True
-                self._segments.append(as_dict(dig(record, "compactMetadata", "preservedSegment")))
+                self._read_boundary(entry, as_dict(record.get("compactMetadata")))
             case "system", "microcompact_boundary":
                 cleared = as_list(dig(record, "microcompactMetadata", "compactedToolIds"))
                 entry.cleared_results = frozenset(map(as_text, cleared))
@@ -124,6 +129,12 @@ class Log:
                 entry.message = _HARNESS.mark(read_message({"content": record.get("content")}))
             case "attachment", "queued_command":  # typed while the agent was at work
                 entry.message = _HARNESS.mark(read_message({"content": dig(record, "attachment", "prompt")}))
+
+    def _read_boundary(self, entry: LogEntry, details: Json) -> None:
+        entry.compacts = True
+        if trigger := details.get("trigger"):
+            entry.compaction = Compaction(trigger != "manual", as_count(details.get("preTokens")))
+        self._segments.append(as_dict(details.get("preservedSegment")))
 
     def _read_input(self, entry: LogEntry, record: Json) -> None:
         message = read_message(_message_of(record))
@@ -165,10 +176,11 @@ class Log:
         for entry in self._unanswered:  # lines can be out of order
             self._pair(entry)
         for entry, parent, before in self._links:
-            # Where a damaged line was the parent, the record before it is the best stand-in.
+            # Where a damaged line was the parent, the last thing said before it is the best stand-in.
             entry.parent = self._entries.get(parent, before)
             entry.cut_off = entry.parent is None
-            if parent not in self._entries and before and not entry.compacts:
+            entry.orphaned = parent not in self._entries
+            if entry.orphaned and before and not entry.compacts:
                 self._source.note(
                     "A record's parent is not in the log, so the turns after it may lack a message."
                 )

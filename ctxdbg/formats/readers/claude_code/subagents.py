@@ -1,15 +1,18 @@
-"""Finds the files in which a session's sub-agents are logged."""
+"""Finds the files in which a session's sub-agents are logged, and what each was asked to do."""
 
 from collections import defaultdict
 from collections.abc import Collection
 from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
 from ctxdbg.formats.file import first_records
-from ctxdbg.text.json import as_text
+from ctxdbg.model import MAIN, Call, Labels
+from ctxdbg.text.json import as_dict, as_text, structure
 
 _PATTERN = "agent-*.jsonl*"
+_SPAWNING_TOOLS = ("Task", "Agent")
 
 
 def is_subagent_file(path: Path) -> bool:
@@ -38,3 +41,20 @@ def _siblings(folder: Path, *_identity: object) -> dict[str, list[Path]]:
         session = next(filter(None, (record.get("sessionId") for record in first_records(file))), "")
         by_session[as_text(session)].append(file)
     return by_session
+
+
+def with_tasks(calls: list[Call]) -> list[Call]:
+    """In every layout of the logs, a sub-agent opens with the prompt of the tool call that started it."""
+    spawns = (
+        as_dict(structure(block.text))
+        for call in calls
+        for block in call.reply.blocks or ()
+        if block.name in _SPAWNING_TOOLS
+    )
+    tasks = {as_text(spawn.get("prompt")).strip(): as_text(spawn.get("description")) for spawn in spawns}
+    named: dict[Labels, Labels] = {}
+    for call in calls:
+        if call.labels.agent != MAIN and call.labels not in named:
+            opening = (block.text.strip() for block in call.request.snapshot.blocks())
+            named[call.labels] = replace(call.labels, task=next(filter(None, map(tasks.get, opening)), ""))
+    return [call if call.labels.agent == MAIN else replace(call, labels=named[call.labels]) for call in calls]

@@ -8,7 +8,7 @@ from ctxdbg.formats.base import Source
 from ctxdbg.formats.injected import as_summary
 from ctxdbg.formats.readers.codex.items import is_typed, read_item
 from ctxdbg.formats.transcript import PROMPT_AND_TOOLS, RunNames, Transcript
-from ctxdbg.model import MAIN, Api, Call, Event, Labels, Message, Missing, Reply, Role
+from ctxdbg.model import MAIN, Api, Call, Client, Compaction, Event, Labels, Message, Missing, Reply, Role
 from ctxdbg.records import Record
 from ctxdbg.text.json import Json, as_count, as_dict, as_text, as_time, dicts, dig
 
@@ -34,6 +34,8 @@ class Rollout:
         self._totals: set[str] = set()
         self._awaits_usage = False
         self._early_usage = _NO_USAGE
+        self._window: int | None = None
+        self._compaction: Compaction | None = None
 
     def takes_in(self, header: Json) -> bool:
         """Say whether a further header is this session's own, or part of the history that it forked from."""
@@ -58,6 +60,10 @@ class Rollout:
                 self._compact(payload)
             case "event_msg", "token_count":
                 self._count(as_dict(payload.get("info")))
+            case "event_msg", "task_started":
+                self._window = as_count(payload.get("model_context_window")) or self._window
+            case "event_msg", "task_complete":
+                self._end_task()
             case "event_msg", "thread_rolled_back":
                 self._roll_back(as_count(payload.get("num_turns")) or 0)
             case str(), _ if "payload" not in record.value:  # the oldest layout has no wrapper
@@ -85,14 +91,22 @@ class Rollout:
 
     def _end_run(self) -> None:
         if self._run:
-            self._calls.append(
-                self._transcript.answer(self._run_line, self._run, self._early_usage, self._run_ended)
-            )
+            call = self._transcript.answer(self._run_line, self._run, self._early_usage, self._run_ended)
+            request = replace(call.request, client=Client.CODEX, window=self._window)
+            self._calls.append(replace(call, request=request, compaction=self._compaction))
+            self._compaction = None
             self._awaits_usage = self._early_usage is _NO_USAGE
             self._run, self._early_usage = [], _NO_USAGE
 
+    def _end_task(self) -> None:
+        """`/compact` is a task of its own, whereas Codex's own compaction is followed by an answer."""
+        self._end_run()
+        if self._compaction:
+            self._compaction = self._compaction._replace(automatic=False)
+
     def _count(self, info: Json) -> None:
         """By version, usage comes before a call's items, after them or after their outputs. It repeats."""
+        self._window = as_count(info.get("model_context_window")) or self._window
         usage = read_usage(info.get("last_token_usage"))
         total = as_dict(info.get("total_token_usage") or info.get("last_token_usage"))
         # The running total names a call, also where a fork replays it.
@@ -104,7 +118,8 @@ class Rollout:
         self._end_run()
         if self._awaits_usage:
             call = self._calls.pop()
-            self._calls.append(replace(call, reply=replace(call.reply, usage=usage, id=identity)))
+            reply = replace(call.reply, usage=usage, id=identity)
+            self._calls.append(replace(call, request=replace(call.request, window=self._window), reply=reply))
             self._awaits_usage = False
         else:
             self._early_usage = Reply(usage=usage, id=identity)
@@ -125,6 +140,7 @@ class Rollout:
             kept.append(as_summary(read_message(as_text(payload.get("message")))))
         self._transcript.restart(kept, Event.COMPACTED)
         self._transcript.missing &= ~Missing.HISTORY
+        self._compaction = Compaction(True, self._calls[-1].reply.usage.input if self._calls else None)
         self._awaits_usage, self._early_usage = False, _NO_USAGE
 
     def _roll_back(self, turns: int) -> None:
