@@ -1,10 +1,13 @@
 """Which turns hold a part or a text. Each distinct part is read once, however often it was resent."""
 
 import re
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from itertools import groupby
 
 from ctxdbg.analysis.core import Analysis, memoized
+from ctxdbg.analysis.steps import Step
 from ctxdbg.model import Block, Part, Thread, Turn
 from ctxdbg.text.json import unescape
 
@@ -14,33 +17,49 @@ class Lifetime:
     part: Part
     first: Turn
     tokens: int
-    turns: int = 0
-    """How many requests held it. A request with two copies counts twice."""
+    spans: list[range] = field(default_factory=list)
+    """The places in the thread's turns of the requests that held it."""
+    carried: int = 0
+    """The tokens that it cost over all turns, with those of further copies in one request."""
 
     @property
-    def carried(self) -> int:
-        """The tokens that it cost over all turns."""
-        return self.tokens * self.turns
+    def turns(self) -> int:
+        """How many requests held it."""
+        return sum(map(len, self.spans))
+
+
+def steps_in_order(analysis: Analysis, thread: Thread) -> Iterator[Step]:
+    """Yield what changed from each turn to the next, also across a rewind, to keep a running state."""
+    last = None
+    for turn in thread.turns:
+        yield analysis.step(turn) if turn.previous is last else _step_across(analysis, last, turn)
+        last = turn
+
+
+@memoized
+def _step_across(analysis: Analysis, last: Turn | None, turn: Turn) -> Step:
+    return analysis.diff(last, turn)
 
 
 @memoized
 def lifetimes(analysis: Analysis, thread: Thread) -> dict[int, Lifetime]:
-    """Return the stays by their part's fingerprint."""
-    # A part is in every turn that descends from the one that added it, less those that dropped it.
-    descendants = dict.fromkeys(thread.turns, 1)
-    for turn in reversed(thread.turns):
-        if turn.previous:
-            descendants[turn.previous] += descendants[turn]
+    """Return the lifetimes by their part's fingerprint."""
     found: dict[int, Lifetime] = {}
-    for turn in thread.turns:
-        step = analysis.step(turn)
+    copies: Counter[int] = Counter()
+    end = len(thread.turns)
+    for place, step in enumerate(steps_in_order(analysis, thread)):
         for part in step.arrived:
-            key = analysis.fingerprints.part(part)
-            if key not in found:
-                found[key] = Lifetime(part, turn, analysis.tokens(part, turn))
-            found[key].turns += descendants[turn]
-        for part in step.left:
-            found[analysis.fingerprints.part(part)].turns -= descendants[turn]
+            if (key := analysis.fingerprints.part(part)) not in found:
+                found[key] = Lifetime(part, step.after, analysis.tokens(part, step.after))
+            copies[key] += 1
+            found[key].carried += found[key].tokens * (end - place)
+            if copies[key] == 1:
+                found[key].spans.append(range(place, end))
+        for key in map(analysis.fingerprints.part, step.left):
+            copies[key] -= 1
+            found[key].carried -= found[key].tokens * (end - place)
+            if not copies[key]:
+                found[key].spans[-1] = range(found[key].spans[-1].start, place)
     return found
 
 

@@ -1,6 +1,6 @@
 """Per turn: what could have come from the provider's prompt cache, what did, and what broke it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ctxdbg.analysis.core import Analysis, memoized
@@ -9,6 +9,7 @@ from ctxdbg.cost.prefix import BreakCause, Parting, Reuse, reuse, tokens_through
 from ctxdbg.model import INSTRUCTIONS, TOOLS, Event, Missing, Partition, Thread, Turn
 
 _MOSTLY = 0.5
+_SOME = 0.1
 _LEAST_LOSS = 64
 _LARGEST_FACTOR = 2.2  # past this, the provider counted documents or search results that we cannot see
 
@@ -86,8 +87,8 @@ def _thread_uses(analysis: Analysis, thread: Thread, modelled: bool) -> dict[Tur
         stored = _stored(analysis, turn, scale) if terms.charges_writes else 0
         cached = None if modelled else turn.call.reply.usage.cache_read
         broken = request_break(analysis, turn, modelled=modelled)
-        if found and not broken and not turn.call.reply.error:
-            broken = _miss(analysis, turn, found.source, cacheable, read if cached is None else cached, read)
+        if found and not turn.call.reply.error:
+            broken = _larger(broken, _miss(analysis, turn, found.source, cacheable, cached, read))
         static = _static(analysis, turn, modelled)
         uses[turn] = CacheUse(scale.total, cacheable, cached, static, read, max(stored - read, 0), broken)
     return uses
@@ -160,33 +161,64 @@ def keeps_for_an_hour(turn: Turn) -> bool:
     return bool(turn.call.reply.usage.cache_write_1h) or any(mark.ttl == "1h" for mark in marks)
 
 
-def _expired(source: Turn, turn: Turn) -> bool:
-    lifetime = HOUR if keeps_for_an_hour(source) else cache_terms(turn).lifetime
+def lifetime(turn: Turn) -> int | None:
+    """The idle seconds for which the cache keeps what this turn sent. None where no figure is promised."""
+    return HOUR if keeps_for_an_hour(turn) else cache_terms(turn).lifetime
+
+
+def idle_seconds(source: Turn, turn: Turn) -> float | None:
     then, now = source.call.timestamp, turn.call.timestamp
-    return lifetime is not None and then is not None and now is not None and now - then > lifetime
+    return None if then is None or now is None else now - then
+
+
+def shown_cached(turn: Turn | None) -> int:
+    """Return how much of a turn's input the provider's usage shows to be in the cache after it."""
+    while turn and turn.call.reply.usage.input is None:
+        turn = turn.previous
+    if turn is None:
+        return 0
+    usage = turn.call.reply.usage
+    if usage.cache_write or cache_terms(turn).needs_marks:
+        return (usage.cache_read or 0) + (usage.cache_write or 0)
+    # A provider that reports no writes keeps all of a request, if it caches at all.
+    return usage.input or 0 if usage.cache_read else 0
+
+
+def _expired(source: Turn, turn: Turn) -> bool:
+    kept_for, idle = lifetime(source), idle_seconds(source, turn)
+    return kept_for is not None and idle is not None and idle > kept_for
 
 
 def _miss(
-    analysis: Analysis, turn: Turn, source: Turn, cacheable: int, read: int, expected: int
+    analysis: Analysis, turn: Turn, source: Turn, cacheable: int, cached: int | None, expected: int
 ) -> Break | None:
-    """Explain a prefix that was sent alike and still mostly not read."""
-    terms = cache_terms(turn)
-    if not turn.previous or read >= _MOSTLY * cacheable or cacheable - read < terms.minimum:
+    """Explain a prefix that was sent alike and still not read: most of it, or much of what was cached."""
+    terms, read = cache_terms(turn), expected if cached is None else cached
+    if not turn.previous or cacheable - read < terms.minimum:
         return None
+    if read >= _MOSTLY * cacheable:
+        held = 0 if cached is None else min(cacheable, shown_cached(source))
+        if held - read < max(terms.minimum, _SOME * held):
+            return None
     events = analysis.events(turn)
     if Event.COMPACTED in events:
         cause = BreakCause.COMPACTED
-    elif Event.SHRANK in events or Event.TRIMMED in events:
-        cause = BreakCause.TRIMMED
     elif _expired(source, turn):
         cause = BreakCause.EXPIRED
+    elif Event.SHRANK in events or Event.TRIMMED in events:
+        cause = BreakCause.TRIMMED
+    elif terms.needs_marks and expected < _MOSTLY * cacheable:
+        cause = BreakCause.UNMARKED
     else:
-        cause = (
-            BreakCause.UNMARKED
-            if terms.needs_marks and expected < _MOSTLY * cacheable
-            else BreakCause.UNEXPLAINED
-        )
+        cause = BreakCause.UNEXPLAINED
     return Break(cause, source, cacheable - read)
+
+
+def _larger(changed: Break | None, missed: Break | None) -> Break | None:
+    """A small edit near the end is not to blame when the prefix ahead of it had expired."""
+    if changed and missed and missed.cause is BreakCause.EXPIRED and missed.lost > changed.lost:
+        return replace(missed, lost=missed.lost + changed.lost)
+    return changed or missed
 
 
 def _static(analysis: Analysis, turn: Turn, modelled: bool) -> int | None:

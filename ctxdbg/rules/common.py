@@ -1,10 +1,11 @@
 """What rules share: how they gather a cause, say what they lack, and describe a context."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
-from ctxdbg.analysis import Analysis, Step
-from ctxdbg.model import Partition, Session, Thread, Turn
+from ctxdbg.analysis import Analysis
+from ctxdbg.analysis.lifetimes import steps_in_order as steps_in_order
+from ctxdbg.model import Partition, Session, Turn
 from ctxdbg.rules.base import Coverage
 from ctxdbg.text.display import amount
 
@@ -56,14 +57,6 @@ def filling(analysis: Analysis, turn: Turn) -> str:
 
 def share_of(tokens: int, whole: int, exact: bool) -> str:
     return "under 1%" if 100 * tokens < whole else f"{'' if exact else '~'}{tokens / whole:.0%}"
-
-
-def steps_in_order(analysis: Analysis, thread: Thread) -> Iterator[Step]:
-    """Yield what changed from each turn to the next, also across a rewind, to keep a running state."""
-    last = None
-    for turn in thread.turns:
-        yield analysis.step(turn) if turn.previous is last else analysis.diff(last, turn)
-        last = turn
 
 
 def show_command(turn: Turn, partition: Partition | str) -> tuple[str, ...]:
