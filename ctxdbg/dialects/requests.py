@@ -70,15 +70,16 @@ def read_request(body: Json, store: Store, url: str = "", api: Api | None = None
     )
     api = api or api_of_url(url) or _api_of_body(body, entries)
     marked = api in (Api.ANTHROPIC, Api.BEDROCK) or "gpt" not in as_text(body.get("model"))
+    marked |= "prompt_cache_options" in body
+    marks = _cache_marks(body, raw_tools, raw_instructions, entries) if marked else ()
     return Request(
         snapshot=snapshot,
         api=api,
         model=as_text(first(body, "model", "modelId")) or _model_in_url(url),
         settings=_settings(body),
         output_limit=_output_limit(body),
-        cache_marks=_cache_marks(body, raw_tools, raw_instructions, entries)
-        if marked or "prompt_cache_options" in body
-        else (),
+        cache_marks=marks,
+        plain_system=_plain_system(entries) if marks else (),
         continues=as_text(body.get("previous_response_id") or dig(body, "thread", "previous_message_id")),
         missing=_missing(body, entries),
         client=client_of(snapshot, dig(entries, 0)),
@@ -167,3 +168,11 @@ def _cache_marks(body: Json, tools: Any, instructions: Any, entries: list[Any]) 
         if part.get(key)
     }
     return tuple(sorted(marks))
+
+
+def _plain_system(entries: list[Any]) -> tuple[int, ...]:
+    return tuple(
+        position
+        for position, entry in enumerate(entries[1:], 1)
+        if isinstance(entry, dict) and entry.get("role") == "system" and isinstance(entry.get("content"), str)
+    )

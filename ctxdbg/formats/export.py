@@ -26,7 +26,7 @@ from ctxdbg.model import (
     Turn,
     Usage,
 )
-from ctxdbg.text.json import Json, as_count, as_dict, as_text, dicts, dig, dumps
+from ctxdbg.text.json import Json, as_count, as_dict, as_list, as_text, dicts, dig, dumps
 
 VERSION = 1
 UNLOGGED = {"instructions": Missing.INSTRUCTIONS, "tools": Missing.TOOLS, "history": Missing.HISTORY}
@@ -83,6 +83,7 @@ def restored(call: Call, envelope: Json, messages: list[Any], store: Store) -> C
         missing=Missing.NOTHING,  # the envelope lists what is
         client=member(Client, original.get("client")),
         window=as_count(original.get("window")),
+        plain_system=tuple(filter(None, map(as_count, as_list(original.get("plain_system"))))),
         cache_marks=tuple(
             CacheMark(mark["position"], as_text(mark.get("ttl")))
             for mark in dicts(original.get("cache_marks"))
@@ -93,7 +94,8 @@ def restored(call: Call, envelope: Json, messages: list[Any], store: Store) -> C
     reply = replace(call.reply, usage=usage, stop=member(Stop, original.get("stop")) or call.reply.stop)
     if answer := dig(envelope, "response", "choices", 0, "message"):
         reply = replace(reply, blocks=read_once(answer, read_noted_blocks, store))
-    labels = replace(call.labels, task=as_text(original.get("task")))
+    fields = tuple((name, as_text(value)) for name, value in as_dict(original.get("fields")).items())
+    labels = replace(call.labels, task=as_text(original.get("task")), fields=fields)
     compaction = _compaction(as_dict(original.get("compaction")))
     return replace(call, request=request, reply=reply, labels=labels, compaction=compaction)
 
@@ -144,6 +146,8 @@ def _outcome(call: Call) -> Json:
         "stop": None if call.reply.stop is Stop.UNKNOWN else call.reply.stop,
         "client": request.client,
         "window": request.window,
+        "plain_system": list(request.plain_system),
+        "fields": dict(call.labels.fields),
         "task": call.labels.task,
         "compaction": call.compaction
         and _given({"automatic": call.compaction.automatic, "tokens_before": call.compaction.tokens_before}),

@@ -12,6 +12,8 @@ from ctxdbg.model import (
     Api,
     Block,
     Call,
+    Client,
+    Compaction,
     Event,
     History,
     Kind,
@@ -48,6 +50,10 @@ class Transcript:
     """What the log has recorded since the last call."""
     time: float | None = None
     """When the newest message was there, which is when the next request could leave."""
+    client: Client | None = None
+    window: int | None = None
+    compaction: Compaction | None = None
+    """Goes with the next call, as `events` do."""
 
     def add(self, *messages: Message, time: float | None = None) -> None:
         self.history = self.source.store.extend(self.history, messages)
@@ -60,12 +66,22 @@ class Transcript:
     def call(self, line: int, reply: Reply = _NOTHING_KNOWN, time: float | None = None) -> Call:
         """Return the call that saw the conversation so far, and was answered at `time`."""
         snapshot = Snapshot(self.tools, self.instructions, self.history)
-        request = Request(snapshot, self.api, self.model or reply.model, missing=self.missing, rebuilt=True)
-        latency = (time - self.time) * 1000 if time and self.time and time >= self.time else None
-        events, self.events = self.events, frozenset()
-        return Call(
-            self.source.path, line, request, reply, self.labels, self.time or time, latency, events=events
+        model = self.model or reply.model
+        request = Request(
+            snapshot,
+            self.api,
+            model,
+            missing=self.missing,
+            rebuilt=True,
+            client=self.client,
+            window=self.window,
         )
+        latency = (time - self.time) * 1000 if time and self.time and time >= self.time else None
+        call = Call(self.source.path, line, request, reply, self.labels, self.time or time, latency)
+        if self.events:
+            call = replace(call, events=self.events, compaction=self.compaction)
+        self.events, self.compaction = frozenset(), None
+        return call
 
     def answer(
         self, line: int, messages: Sequence[Message], reply: Reply = _NOTHING_KNOWN, time: float | None = None

@@ -62,6 +62,10 @@ class Event(StrEnum):
     """The conversation later went back to before this turn."""
     ASIDE = "aside"
     """A call for something else, such as a title. The conversation goes on as if it had not been made."""
+    SUMMARISER = "summariser"
+    """A call that asks the model to summarise the conversation."""
+    HAND_OFF = "hand-off"
+    """Another agent has just passed the conversation to this one."""
 
 
 class CacheMark(NamedTuple):
@@ -98,6 +102,8 @@ class Request:
     """None for an application's own request."""
     window: int | None = None
     """The context window that the client says it works with."""
+    plain_system: tuple[int, ...] = ()
+    """Where there are cache marks: the later system messages whose content is a bare string, not blocks."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -152,6 +158,8 @@ class Labels:
     step: str = ""
     task: str = ""
     """What a sub-agent was asked to do, in a few words."""
+    fields: tuple[tuple[str, str], ...] = ()
+    """The log's other short values, such as a release or a tenant, by which `stats` can group calls."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)

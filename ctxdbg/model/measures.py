@@ -27,6 +27,8 @@ class Window:
     """Where quality is known to fall; `size` unless the configuration sets less."""
     reserve: int
     """Kept free for the reply, out of `size`. Room that the model has beside its input limit is not in it."""
+    compacts: bool = False
+    """`size` is where the client was seen to compact by itself, not the model's limit."""
 
     @property
     def usable(self) -> int:
