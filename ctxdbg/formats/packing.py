@@ -1,0 +1,44 @@
+"""Calls as bytes, on their way to another process."""
+
+import io
+import pickle
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+from ctxdbg.model import EMPTY_HISTORY, Block, History, Message, Snapshot, Store
+
+
+def pack(value: object) -> bytes:
+    """Pickle anything that holds calls. A history goes as what it adds to one that went before it."""
+    sent: set[History] = set()
+
+    def history(whole: History) -> tuple[Any, ...]:
+        start = next((prefix for prefix in whole.prefixes() if prefix in sent), None)
+        sent.add(whole)
+        return _history, (start, whole.since(len(start or ())))
+
+    packed = io.BytesIO()
+    pickler = pickle.Pickler(packed, pickle.HIGHEST_PROTOCOL)
+    pickler.dispatch_table = {History: history, Snapshot: lambda snapshot: (_snapshot, tuple(snapshot))}
+    pickler.dump(value)
+    return packed.getvalue()
+
+
+def unpack(packed: bytes, store: Store) -> Any:
+    """Return what was packed, with its snapshots in this store."""
+
+    class Unpickler(pickle.Unpickler):
+        def find_class(self, module: str, name: str) -> Any:
+            found = super().find_class(module, name)
+            return partial(found, store) if module == __name__ else found
+
+    return Unpickler(io.BytesIO(packed)).load()
+
+
+def _history(store: Store, start: History | None, added: Iterable[Message]) -> History:
+    return store.extend(start or EMPTY_HISTORY, added)
+
+
+def _snapshot(store: Store, tools: Iterable[Block], instructions: Iterable[Block], past: History) -> Snapshot:
+    return Snapshot(store.blocks(tools), store.blocks(instructions), past)
