@@ -8,6 +8,7 @@ from ctxdbg.analysis.parts import Splitter
 from ctxdbg.model import HISTORY, Change, Event, Kind, Op, Part, Partition, Role, Turn
 from ctxdbg.text.sections import section_content
 from ctxdbg.text.similarity import containment, has_chinese, terms
+from ctxdbg.threads.evidence import Setup
 
 _SHORTENED_TO = 0.9
 _LONGEST_REWORDING = 8
@@ -64,12 +65,28 @@ def describe(before: Turn | None, after: Turn, changes: list[Change], splitter: 
     related = before is not None and (before is after.previous or before.thread is after.thread)
     if before is None or not related or Event.ASIDE in events or not any(map(_loses_history, changes)):
         return Step(before, after, tuple(changes), events)
-    replacement = _replacement(before, after, changes)
+    if after.handed_from and after.handed_from is not before and not _keeps_answers(before, after):
+        return Step(before, after, tuple(changes), events | {Event.RESTARTED})  # it is given a new case
+    replacement = _summarisers_text(after, splitter) or _replacement(before, after, changes)
     if replacement:
         events |= {Event.COMPACTED}
     elif Event.COMPACTED not in events:
         events |= {Event.RESTARTED if _starts_over(after, splitter, changes) else Event.TRIMMED}
     return Step(before, after, tuple(changes), events, replacement)
+
+
+def _keeps_answers(before: Turn, after: Turn) -> bool:
+    answers = {message for message in before.snapshot.history if message.role is Role.ASSISTANT}
+    return not answers.isdisjoint(after.snapshot.history)
+
+
+def _summarisers_text(turn: Turn, splitter: Splitter) -> tuple[Part, ...]:
+    """What a summariser wrote is a summary, also without a marker, or in the same words as the last time."""
+    if turn.summarised_by is None:
+        return ()
+    written = [b.text.strip() for b in turn.summarised_by.call.reply.blocks or () if b.kind is Kind.TEXT]
+    parts = (placed.part for placed in splitter.place_all(turn.snapshot))
+    return tuple(part for part in parts if any(text and text in part.text for text in written))
 
 
 def _loses_history(change: Change) -> bool:
@@ -96,6 +113,7 @@ def _replacement(before: Turn, after: Turn, changes: list[Change]) -> tuple[Part
         return marked
     # An unmarked summary is new text that is neither the model's last reply nor the user's newest input.
     said = _said_lately(after)
+    same_agent = Setup(after.snapshot).resembles(Setup(before.snapshot))  # another's prompt is no summary
     answers = (
         new.message for change, new in arrived if change.appended and _could_be_reply(new.part, before)
     )
@@ -105,6 +123,7 @@ def _replacement(before: Turn, after: Turn, changes: list[Change]) -> tuple[Part
         for change, new in arrived
         if new.part.block.kind is Kind.TEXT
         and new.part.partition in (Partition.SYSTEM, Partition.USER, Partition.ASSISTANT)
+        and (same_agent or new.part.partition is not Partition.SYSTEM)
         and not new.part.block.injected
         and new.part.text not in said
         and (

@@ -26,6 +26,14 @@ class Turn:
     """What the log and the threading show. `Step.events` adds what a diff shows."""
     doubtful: bool = False
     """The link to `previous` is a guess."""
+    summariser: bool = False
+    """It asks the model to summarise the conversation, so its input is not the user's."""
+    compaction: Turn | None = field(default=None, repr=False)
+    """Of a summariser's call: the turn that its summary went into."""
+    summarised_by: Turn | None = field(default=None, repr=False)
+    """The other end of `compaction`."""
+    handed_from: Turn | None = field(default=None, repr=False)
+    """The turn on which another agent passed the conversation to this one. It may be in another thread."""
 
     @property
     def snapshot(self) -> Snapshot:
@@ -109,6 +117,8 @@ class TraceFile:
     calls: int
     notes: tuple[str, ...] = ()
     """What a reader of the report should know about this file."""
+    warnings: tuple[str, ...] = ()
+    """What was guessed in order to read it, such as its text encoding."""
 
 
 @dataclass(slots=True, eq=False)

@@ -73,6 +73,12 @@ _SUMMARY_OPENING = re.compile(
     r"|previous conversation was too long to summari|no previous conversation history)",
     re.IGNORECASE,
 )
+_FIELD = re.compile(
+    r"^[ \t]{0,4}(?:#{1,6} [^\n]{1,40}$|(?:\d\. ?|\*\*)?\w[\w /]{1,29}(?:\*\*)?[:：]|【\w{2,10}】)", re.M
+)
+_FORM_OPENING = re.compile(
+    r"\s{0,8}(?:#{1,6} |\*\*|【)?(?:用户目标|user(?:'s)? goals?|session intent)(?:\*\*)?[:：】\n]", re.I
+)
 _NOTHING = re.compile(r"(?:[\s\[\]{}()（）.。'\"-]|none|null|n/a|empty|yet|暂?无)*+", re.IGNORECASE)
 _CLOSING_TAG = re.compile(r"</[\w -]{1,40}>\Z")
 
@@ -154,7 +160,30 @@ def _built_in_markers(text: str, role: Role) -> list[_Marker]:
     labelled = (found for found in lines if not _PLACEHOLDER.match(text, found.end()))
     markers = [*map(_marker, labelled), *_tags(text), *_inside_lines(text), *_in_templates(text)]
     markers.sort(key=lambda marker: marker.start)
-    return [marker for marker in markers if not marker.bare or _meant_as_marker(text, marker, markers, role)]
+    if _FORM_OPENING.match(text) and len(_FIELD.findall(text)) > 2:  # a summary that has no label
+        markers.insert(0, _Marker(0, 0, Partition.SUMMARY))
+    meant = [marker for marker in markers if not marker.bare or _meant_as_marker(text, marker, markers, role)]
+    kept: list[_Marker] = []
+    for marker in meant:
+        if not (kept and _is_field_of(kept[-1], marker, text)):
+            kept.append(marker)
+    return kept
+
+
+def _is_field_of(summary: _Marker, marker: _Marker, text: str) -> bool:
+    """A summary may be a form: goal, key constraints, open questions. Its constraints are part of it."""
+    if summary.partition is not Partition.SUMMARY or marker.partition is not Partition.KEY_FACTS:
+        return False
+    if marker.end or _BRACKETED_LINE.match(text, marker.content) or 0 < marker.heading <= summary.heading:
+        return False
+    ahead = text[summary.content : marker.start].lstrip()
+    spaced = "\n\n" in ahead.rstrip()
+    if ahead.endswith("\n\n") and not spaced and not marker.heading:  # set off from a form that has no gaps
+        return False
+    gap = _PARAGRAPH_END.search(text, marker.content)
+    end = gap.start() if gap and not spaced and not marker.heading else len(text)
+    behind = (field for field in _FIELD.finditer(text, marker.content, end))
+    return bool(_FIELD.match(ahead)) and any(not _LINE_MARKER.match(text, f.start()) for f in behind)
 
 
 def _marker(found: re.Match[str], start: int | None = None, end: int | None = None) -> _Marker:

@@ -16,7 +16,8 @@ from ctxdbg.threads.evidence import (
     opening_blocks,
     summary_in,
 )
-from ctxdbg.threads.links import Lineage, Link, passes_over, summarised_by
+from ctxdbg.threads.links import HandOff, Lineage, Link, passes_over, summarised_by
+from ctxdbg.threads.summarisers import asks_for_summary, quoted_by
 
 _MOST_HOLDERS = 50
 """A text that more conversations than this hold says nothing about any of them."""
@@ -40,14 +41,18 @@ class Linker:
         self._holders: defaultdict[str, dict[Lineage, None]] = defaultdict(dict)
         self._recent: dict[Lineage, None] = {}
 
-    def add(self, call: Call, order: int) -> None:
-        previous, doubtful = self._predecessor(call)
-        while previous and passes_over(call, previous):
-            previous = previous.previous
+    def add(self, call: Call, order: int, hand_off: HandOff | None) -> Link:
+        if hand_off and hand_off.giver.lineage in self._recent:
+            previous, doubtful = hand_off.giver if _keeps_history(call, hand_off.giver) else None, False
+        else:
+            previous, doubtful = self._predecessor(call)
+            while previous and passes_over(call, previous):
+                previous = previous.previous
         lineage = previous.lineage if previous else Lineage(Setup(call.request.snapshot))
         if previous is None:
+            lineage.host = hand_off.giver.lineage if hand_off else self._summarised(call)
             self.lineages.append(lineage)
-        link = Link(call, order, lineage, previous, doubtful)
+        link = Link(call, order, lineage, previous, doubtful, hand_off=hand_off)
         link.latest_clues = self._new_clues(link)
         if lineage.links:
             del self._waiting_at[lineage.tip.history][lineage.tip]
@@ -58,6 +63,12 @@ class Linker:
             self._holders[clue][lineage] = None
         self._recent.pop(lineage, None)
         self._recent[lineage] = None
+        return link
+
+    def _summarised(self, call: Call) -> Lineage | None:
+        if self._one_session or not asks_for_summary(call):
+            return None
+        return quoted_by(call, (lineage for lineage in self._most_recent() if not lineage.host))
 
     def _new_clues(self, link: Link) -> frozenset[str]:
         history, before = link.history, link.previous
@@ -186,6 +197,13 @@ class Linker:
             if asked.role is Role.USER and any(c in b.text for b in asked.blocks for c in distinctive):
                 return lineage.tip, not self._one_session
         return None
+
+
+def _keeps_history(call: Call, giver: Link) -> bool:
+    """The agent that takes over gets some of the giver's own messages, and not just the question."""
+    answers = (block for block in blocks_of(giver.history) if block.role is Role.ASSISTANT)
+    said = set(clues([*answers, *(giver.call.reply.blocks or ())]))
+    return not said.isdisjoint(clues(blocks_of(call.request.snapshot.history)))
 
 
 def _fit(link: Link, answer: set[str]) -> tuple[bool, bool, int]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from ctxdbg.model import Call, History, Role
 from ctxdbg.text.similarity import terms
@@ -19,6 +20,12 @@ from ctxdbg.threads.evidence import (
 )
 
 
+class HandOff(NamedTuple):
+    giver: Link
+    agent: str
+    """The name by which the giver called for it."""
+
+
 @dataclass(slots=True, eq=False)
 class Link:
     call: Call
@@ -28,6 +35,7 @@ class Link:
     doubtful: bool = False
     latest_clues: frozenset[str] = frozenset()
     """What this call and its reply added."""
+    hand_off: HandOff | None = None
 
     @property
     def history(self) -> History:
@@ -40,6 +48,8 @@ class Lineage:
 
     setup: Setup
     links: list[Link] = field(default_factory=list)
+    host: Lineage | None = None
+    """The conversation that it works for, though it shares no history with it."""
 
     @property
     def tip(self) -> Link:

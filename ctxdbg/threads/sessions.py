@@ -5,13 +5,16 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from ctxdbg.config.fields import ReadOptions
 from ctxdbg.formats import read_calls
 from ctxdbg.model import Call, Identity, Session, Store, Trace
 from ctxdbg.records import Progress
 from ctxdbg.threads.evidence import argument_texts, clues, has_answers, newest_input
+from ctxdbg.threads.hand_offs import HandOffs
 from ctxdbg.threads.linker import Linker
 from ctxdbg.threads.links import Lineage
 from ctxdbg.threads.ordering import in_time_order, with_server_history
+from ctxdbg.threads.summarisers import mark_summarisers
 from ctxdbg.threads.turns import add_threads
 
 
@@ -24,21 +27,25 @@ class _Key(NamedTuple):
 
 
 def load_trace(
-    paths: Sequence[str], input_format: str | None = None, progress: Progress | None = None, workers: int = 1
+    paths: Sequence[str],
+    options: ReadOptions | str | None = None,
+    progress: Progress | None = None,
+    workers: int = 1,
 ) -> Trace:
     store = Store()
-    reading = read_calls(paths, store, input_format, progress, workers)
+    reading = read_calls(paths, store, options, progress, workers)
     return Trace(arrange(reading.calls, store), reading.files, reading.skipped)
 
 
 def arrange(calls: list[Call], store: Store) -> list[Session]:
     calls = with_server_history(in_time_order(calls), store)
     linkers: defaultdict[_Key, dict[str, Linker]] = defaultdict(dict)
+    hand_offs: defaultdict[_Key, HandOffs] = defaultdict(HandOffs)
     for order, (call, key) in enumerate(zip(calls, _keys(calls), strict=True)):
         by_agent = linkers[key]
         if call.labels.agent not in by_agent:
             by_agent[call.labels.agent] = Linker(one_session=key.identity is not Identity.INFERRED)
-        by_agent[call.labels.agent].add(call, order)
+        hand_offs[key].see(by_agent[call.labels.agent].add(call, order, hand_offs[key].taken_by(call)))
     groups = [(key, group) for key, by_agent in linkers.items() for group in _groups(key, by_agent)]
     groups.sort(key=lambda pair: pair[1][0].links[0].order)
     starts = [(key, lineages[0].links[0].call.path) for key, lineages in groups]
@@ -46,6 +53,7 @@ def arrange(calls: list[Call], store: Store) -> list[Session]:
     for (key, lineages), name in zip(groups, _names(starts), strict=True):
         sessions.append(Session(name, key.identity))
         add_threads(sessions[-1], lineages)
+        mark_summarisers(sessions[-1])
     return sessions
 
 
@@ -88,17 +96,21 @@ def _groups(key: _Key, by_agent: dict[str, Linker]) -> list[list[Lineage]]:
 
 
 def _with_delegates(lineages: list[Lineage]) -> list[list[Lineage]]:
-    """Each lineage is a session, unless it is another agent that opens with what a tool call asked of it."""
+    """Each lineage is a session, unless it has a host or opens with what another agent's tool call asked."""
     groups: list[list[Lineage]] = []
     asked: dict[str, tuple[int, list[Lineage]]] = {}
+    group_of: dict[Lineage, list[Lineage]] = {}
     for lineage in lineages:
         first = lineage.links[0]
         openings = clues(newest_input(first.history).last.blocks)
         order, group = next((asked[text] for text in openings if text in asked), (first.order, []))
-        if order >= first.order or group[0].setup.resembles(lineage.setup):
+        if lineage.host:
+            group = group_of[lineage.host]
+        elif order >= first.order or group[0].setup.resembles(lineage.setup):
             group = []
             groups.append(group)
         group.append(lineage)
+        group_of[lineage] = group
         for link in lineage.links if lineage is not lineages[-1] else ():
             asked |= dict.fromkeys(argument_texts(link.call.reply), (link.order, group))
     return groups

@@ -11,9 +11,11 @@ from ctxdbg.threads.links import Lineage, Link
 def add_threads(session: Session, lineages: list[Lineage]) -> None:
     by_agent: defaultdict[str, list[Lineage]] = defaultdict(list)
     for lineage in lineages:
-        by_agent[lineage.links[0].call.labels.agent].append(lineage)
+        first = lineage.links[0]
+        by_agent[first.call.labels.agent or (first.hand_off.agent if first.hand_off else "")].append(lineage)
     unnamed = by_agent.pop("", [])
-    delegated = session.identity is Identity.INFERRED and not by_agent
+    labelled = any(lineage.links[0].call.labels.agent for lineage in lineages)
+    delegated = session.identity is Identity.INFERRED and not labelled
     main, sides = (unnamed[:1], unnamed[1:]) if delegated else _main_and_sides(unnamed)
     if main:
         by_agent[MAIN] += main
@@ -22,6 +24,10 @@ def add_threads(session: Session, lineages: list[Lineage]) -> None:
     for number, lineage in enumerate(sides, 1):
         session.threads.append(_thread(f"side-{number}", session, [lineage], side=True))
     session.threads.sort(key=lambda thread: (thread.name != MAIN, thread.turns[0].order))
+    turns = {turn.order: turn for turn in session.turns_by_thread()}
+    for link in (link for lineage in lineages for link in lineage.links):
+        if link.hand_off:
+            turns[link.order].handed_from = turns.get(link.hand_off.giver.order)
     _set_parents(session)
 
 
@@ -106,7 +112,7 @@ def _mark_dead_ends(thread: Thread, turn_of: dict[Link, Turn]) -> None:
 
 def _is_aside(link: Link, turn: Turn) -> bool:
     """A call that nothing continues is an aside if it has another prompt, or neither prompt nor history."""
-    if turn.previous is None or turn.call.request.rebuilt:
+    if turn.previous is None or turn.call.request.rebuilt or link.hand_off:
         return False
     setup = Setup(turn.snapshot)
     return (setup.is_bare and link.previous is None) or not setup.resembles(Setup(turn.previous.snapshot))
@@ -116,7 +122,8 @@ def _set_parents(session: Session) -> None:
     named = {thread.name: thread for thread in session.threads}
     for thread in session.threads:
         wanted = thread.turns[0].call.labels.parent_agent or (MAIN if thread.side else "")
-        ancestor = parent = named.get(wanted)
+        giver = thread.turns[0].handed_from
+        ancestor = parent = named.get(wanted) or (giver.thread if giver else None)
         while ancestor and ancestor is not thread:
             ancestor = ancestor.parent
         if ancestor is None:  # a log may name parents in a circle

@@ -124,3 +124,20 @@ PIECES = [
 @given(st.lists(st.sampled_from(PIECES)).map("".join), st.sampled_from(Role))
 def test_sections_join_to_the_text(text, role):
     assert "".join(section.text for section in split_sections(text, role)) == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Summary: 用户目标：买相机\n关键约束：三千以内\n待确认信息：品牌",
+        "用户目标：买相机\n关键约束：三千以内\n已确认事实：要黑色\n当前状态：比较中",
+        "Conversation summary:\nGoal: buy a camera\nKey constraints: under $300\nOpen questions: brand",
+    ],
+)
+def test_a_summary_in_the_shape_of_a_form_is_one_summary(text):
+    assert split_sections(text, Role.SYSTEM) == [(Partition.SUMMARY, text)]
+
+
+def test_key_facts_behind_a_summary_stay_apart():
+    text = "Summary: 用户目标：买相机\n当前状态：比较中\n\nKey facts:\n预算：三千\n颜色：黑"
+    assert [part for part, _ in split_sections(text, Role.SYSTEM)] == [Partition.SUMMARY, Partition.KEY_FACTS]
