@@ -194,7 +194,7 @@ def _miss(
 ) -> Break | None:
     """Explain a prefix that was sent alike and still not read: most of it, or much of what was cached."""
     terms, read = cache_terms(turn), expected if cached is None else cached
-    if not turn.previous or cacheable - read < terms.minimum:
+    if turn is turn.thread.turns[0] or cacheable - read < terms.minimum:
         return None
     if read >= _MOSTLY * cacheable:
         held = 0 if cached is None else min(cacheable, shown_cached(source))

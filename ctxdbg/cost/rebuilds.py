@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 
 from ctxdbg.analysis.core import Analysis, memoized
 from ctxdbg.cost.cache import cache_use, idle_seconds, shown_cached
@@ -27,15 +28,16 @@ class Rebuild:
 def rebuilds(analysis: Analysis, session: Session) -> list[Rebuild]:
     """Return the rebuilds of all threads, by time. A compaction is none: its prefix is new."""
     found = []
-    for turn in session.turns():
-        read = turn.call.reply.usage.cache_read
-        if read is None or (unread := shown_cached(turn.previous) - read) <= 0:
-            continue
-        broken = cache_use(analysis, turn).broken
-        if broken and Event.COMPACTED not in analysis.step(turn).events:
-            idle, changed = idle_seconds(broken.source, turn), broken.parting is not None
-            found.append(Rebuild(turn, min(broken.lost, unread), broken.cause, idle, changed))
-    return found
+    for thread in session.threads:
+        for before, turn in pairwise(thread.turns):
+            read = turn.call.reply.usage.cache_read
+            if read is None or (unread := shown_cached(turn.previous or before) - read) <= 0:
+                continue
+            broken = cache_use(analysis, turn).broken
+            if broken and Event.COMPACTED not in analysis.step(turn).events:
+                idle, changed = idle_seconds(turn.previous or before, turn), broken.parting is not None
+                found.append(Rebuild(turn, min(broken.lost, unread), broken.cause, idle, changed))
+    return sorted(found, key=lambda rebuild: rebuild.turn.order)
 
 
 def rebuild_cost(analysis: Analysis, found: Iterable[Rebuild]) -> Cost | None:
