@@ -33,6 +33,8 @@ class CheckOptions(TypedDict, total=False):
     window: int
     baseline: Path
     allow_skipped: bool
+    judge: str
+    judge_model: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +81,13 @@ def assert_clean(trace: Source, **options: Unpack[CheckOptions]) -> None:
 def _outcome(trace: Source, options: CheckOptions) -> gate.Outcome:
     if unknown := options.keys() - CheckOptions.__annotations__.keys():
         raise TypeError(f"unknown option {min(unknown)!r}")
-    config = configuration(options.get("config"), window=options.get("window"), pins=options.get("pins"))
+    config = configuration(
+        options.get("config"),
+        window=options.get("window"),
+        pins=options.get("pins"),
+        judge=options.get("judge"),
+        judge_model=options.get("judge_model"),
+    )
     config = config.with_check(
         fail_on=options.get("fail_on"),
         select=options.get("select"),

@@ -46,11 +46,21 @@ _SETTINGS: dict[str, Any] = {
         int | None, typer.Option("--window", metavar="N", min=1, help="The context window, in tokens.")
     ],
     "encoding": _text("--encoding", "NAME", "Count with this tiktoken encoding."),
+    "judge": _text(
+        "--judge",
+        "local|off|URL",
+        "Judge by meaning whether a summary keeps what the user said. A URL is sent those sentences and"
+        " the summary.",
+    ),
+    "judge_model": _text(
+        "--judge-model", "NAME", "The endpoint's model; for local, an entailment model's name or folder."
+    ),
     "input_format": _text("--input-format", "NAME", "Read as this format instead of detecting it."),
     "text_encoding": _text("--text-encoding", "NAME", "Read files in this text encoding, such as cp1252."),
     "path": _text("--config", "FILE", "Use this file instead of ctxdbg.toml or pyproject.toml."),
 }
 _ALWAYS = ("input_format", "text_encoding", "path")
+JUDGE = ("judge", "judge_model")
 
 Command = Callable[..., None]
 

@@ -21,6 +21,8 @@ def configuration(
     window: int | None = None,
     encoding: str | None = None,
     pins: Sequence[str] | None = None,
+    judge: str | None = None,
+    judge_model: str | None = None,
     input_format: str | None = None,
     text_encoding: str | None = None,
 ) -> Config:
@@ -33,6 +35,7 @@ def configuration(
         encoding=encoding or config.encoding,
         input_format=input_format or config.input_format,
         text_encoding=text_encoding or config.text_encoding,
+        judge=config.judge.chosen(judge, judge_model),
         pins=(*config.pins, *(bind(Pin, text, "--pin") for text in pins)),
     )
 

@@ -27,9 +27,12 @@ class Outcome:
     silenced: int = 0
     known: int = 0
     unchecked: tuple[str, ...] = ()
+    newer: frozenset[tuple[str, int]] = frozenset()
+    """The rules and revisions with findings that the baseline predates. Those never fail."""
 
     def fails(self, finding: Finding) -> bool:
-        return finding.severity.rank <= self.fail_on.rank
+        excused = (finding.rule, finding.revision) in self.newer
+        return finding.severity.rank <= self.fail_on.rank and not excused
 
     @property
     def status(self) -> ExitStatus:
@@ -46,7 +49,7 @@ def judge(checked: Checked, baseline: Baseline | None = None) -> Outcome:
     comparison = compare_with(baseline, checked) if baseline else BaselineComparison(new=verdict.findings)
     return Outcome(
         trace=trace,
-        findings=worst_first(comparison.new),
+        findings=worst_first([*comparison.new, *map(_asking_for_refresh, comparison.newer)]),
         fail_on=settings.fail_on or (Severity.WARNING if baseline else Severity.ERROR),
         ran=verdict.ran,
         not_run=verdict.not_run,
@@ -55,7 +58,15 @@ def judge(checked: Checked, baseline: Baseline | None = None) -> Outcome:
         silenced=verdict.silenced,
         known=len(comparison.known),
         unchecked=tuple(comparison.unchecked),
+        newer=frozenset((finding.rule, finding.revision) for finding in comparison.newer),
     )
+
+
+def _asking_for_refresh(finding: Finding) -> Finding:
+    if finding.severity is Severity.NOTE:
+        return finding
+    reason = f"the baseline is older than this {finding.severity}; refresh it with --write-baseline"
+    return replace(finding, severity=Severity.NOTE, evidence=(reason, *finding.evidence))
 
 
 def _without_excerpts(finding: Finding) -> Finding:

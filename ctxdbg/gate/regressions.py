@@ -1,9 +1,8 @@
 """Compares recordings with their baseline."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.facts import ledger
@@ -11,11 +10,15 @@ from ctxdbg.gate.baseline import (
     Baseline,
     KnownFinding,
     RecordingProfile,
+    SessionProfile,
     ThreadProfile,
     digest,
     known,
+    opening,
+    session_profile,
     thread_profile,
 )
+from ctxdbg.gate.matching import Keys, match
 from ctxdbg.gate.run import Checked, Recording
 from ctxdbg.model import Finding, Severity, Thread
 from ctxdbg.model.facts import Status
@@ -24,18 +27,15 @@ from ctxdbg.text.display import amount, plural, quote
 
 GROWTH, FACT, SETUP, SHORT = "baseline-growth", "baseline-fact", "baseline-setup", "baseline-short"
 MEANINGS = {
-    GROWTH: "A partition's peak grew past its baseline.",
-    FACT: "A fact that survived in the baseline no longer does.",
-    SETUP: "The system prompt or the tools differ from the baseline's.",
-    SHORT: "A recording has far fewer calls than its baseline.",
+    GROWTH: (Severity.ERROR, "A partition's peak grew past its baseline."),
+    FACT: (Severity.ERROR, "A fact that survived in the baseline no longer does."),
+    SETUP: (Severity.NOTE, "The system prompt or the tools differ from the baseline's."),
+    SHORT: (Severity.NOTE, "A recording has far fewer calls than its baseline."),
 }
-_ACCEPT = "If this is meant, write the baseline again with --write-baseline."
+ACCEPT = "If this is meant, write the baseline again with --write-baseline."
 _MORE_TIMES, _MORE_SHARE = 2, 0.5
 """A model does not act the same twice, so a known fault may happen this much more often."""
 _FEWEST_CALLS = 0.75
-
-Old = TypeVar("Old")
-New = TypeVar("New")
 
 
 @dataclass
@@ -43,38 +43,53 @@ class BaselineComparison:
     known: list[Finding] = field(default_factory=list)
     new: list[Finding] = field(default_factory=list)
     """Findings that the baseline lacks, and the regressions against it."""
+    newer: list[Finding] = field(default_factory=list)
+    """Findings of a rule, or of a revision of one, that the baseline predates."""
     unchecked: list[str] = field(default_factory=list)
     """The baseline's files that no recording matched."""
 
 
 def compare_with(baseline: Baseline, checked: Checked) -> BaselineComparison:
-    comparison = BaselineComparison()
+    analysis, comparison = checked.analysis, BaselineComparison()
     recordings = sorted(checked.recordings, key=lambda recording: recording.name)
-    pairs = _match(baseline.recordings, recordings, lambda profile: profile.file, lambda one: one.name)
-    for profile, recording in pairs:
-        _sort_findings(profile or RecordingProfile(""), recording, comparison)
-        if profile:
-            comparison.new += _regressions(checked.analysis, profile, recording)
-            comparison.new += _shortfall(profile, recording)
-    matched = {id(profile) for profile, _ in pairs}
-    comparison.unchecked = [profile.file for profile in baseline.recordings if id(profile) not in matched]
+    sessions = [[session_profile(analysis, session) for session in one.sessions] for one in recordings]
+    places = match(
+        [_file_keys(profile.file, profile.sessions) for profile in baseline.recordings],
+        [_file_keys(one.name, own) for one, own in zip(recordings, sessions, strict=True)],
+    )
+    regressions: list[Finding] = []
+    for place, recording, own in zip(places, recordings, sessions, strict=True):
+        profile = RecordingProfile("") if place is None else baseline.recordings[place]
+        _sort_findings(profile, recording, comparison)
+        regressions += _regressions(analysis, _thread_pairs(analysis, profile, recording, own))
+        regressions += _shortfall(profile, recording)
+    comparison.newer = [finding for finding in comparison.new if baseline.predates(finding)]
+    comparison.new = [finding for finding in comparison.new if not baseline.predates(finding)] + regressions
+    matched = set(places)
+    comparison.unchecked = [old.file for place, old in enumerate(baseline.recordings) if place not in matched]
     return comparison
 
 
-def _match(
-    olds: Sequence[Old],
-    news: Sequence[New],
-    old_name: Callable[[Old], Hashable],
-    new_name: Callable[[New], Hashable],
-) -> list[tuple[Old | None, New]]:
-    """Give each new item the old one of its name, or else the next old one that is left over."""
-    by_name: defaultdict[Hashable, list[int]] = defaultdict(list)
-    for position, old in enumerate(olds):
-        by_name[old_name(old)].append(position)
-    named = [by_name[name].pop(0) if by_name[name] else None for name in map(new_name, news)]
-    left_over = iter(sorted(position for positions in by_name.values() for position in positions))
-    positions = (next(left_over, None) if position is None else position for position in named)
-    return [(None if at is None else olds[at], new) for at, new in zip(positions, news, strict=True)]
+def _file_keys(name: str, sessions: Sequence[SessionProfile]) -> Keys:
+    ids, openings = {one.id for one in sessions}, {one.opening for one in sessions}
+    return name, frozenset(ids - {""}), frozenset(openings - {""})
+
+
+def _thread_pairs(
+    analysis: Analysis, profile: RecordingProfile, recording: Recording, sessions: Sequence[SessionProfile]
+) -> Iterator[tuple[ThreadProfile, Thread]]:
+    by_session: defaultdict[int, list[ThreadProfile]] = defaultdict(list)
+    for entry in profile.threads:
+        by_session[entry.session].append(entry)
+    stored = profile.sessions or [SessionProfile()] * len(by_session)
+    places = match(*([(one.id, one.opening) for one in side] for side in (stored, sessions)))
+    for place, session in zip(places, recording.sessions, strict=True):
+        olds = [] if place is None else by_session[place]
+        found = match(
+            [(old.name, old.opening) for old in olds],
+            [(digest(thread.name), opening(analysis, thread)) for thread in session.threads],
+        )
+        yield from ((olds[at], new) for at, new in zip(found, session.threads, strict=True) if at is not None)
 
 
 def _sort_findings(profile: RecordingProfile, recording: Recording, comparison: BaselineComparison) -> None:
@@ -106,25 +121,18 @@ def _shortfall(profile: RecordingProfile, recording: Recording) -> Iterator[Find
     if len(turns) < _FEWEST_CALLS * profile.calls:
         last = max(turns, key=lambda turn: turn.order)
         message = f"the recording ends after {plural(len(turns), 'call')}; the baseline has {profile.calls:,}"
-        fix = f"See whether the scenario ran to its end. {_ACCEPT}"
+        fix = f"See whether the scenario ran to its end. {ACCEPT}"
         command = ("inspect", "--turn", str(last.number))
         yield Finding(SHORT, Severity.NOTE, last.ref, message, fix, "calls", command=command)
 
 
-def _regressions(analysis: Analysis, profile: RecordingProfile, recording: Recording) -> Iterator[Finding]:
-    by_session: defaultdict[int, list[ThreadProfile]] = defaultdict(list)
-    for entry in profile.threads:
-        by_session[entry.session].append(entry)
+def _regressions(analysis: Analysis, pairs: Iterable[tuple[ThreadProfile, Thread]]) -> Iterator[Finding]:
     changed: dict[str, Finding] = {}
-    for position, session in enumerate(recording.sessions):
-        for old, thread in _match(
-            by_session[position], session.threads, lambda t: t.name, lambda t: digest(t.name)
-        ):
-            if old:
-                new = thread_profile(analysis, thread, position)
-                yield from _growth(analysis, thread, old, new)
-                yield from _lost_facts(analysis, thread, old)
-                changed = {finding.subject: finding for finding in _setup(thread, old, new)} | changed
+    for old, thread in pairs:
+        new = thread_profile(analysis, thread, old.session)
+        yield from _growth(analysis, thread, old, new)
+        yield from _lost_facts(analysis, thread, old)
+        changed = {finding.subject: finding for finding in _setup(thread, old, new)} | changed
     yield from changed.values()
 
 
@@ -143,7 +151,7 @@ def _growth(analysis: Analysis, thread: Thread, old: ThreadProfile, new: ThreadP
                 Severity.ERROR,
                 turn.ref,
                 message,
-                _ACCEPT,
+                ACCEPT,
                 partition,
                 tokens=tokens - before,
                 command=command,
@@ -157,7 +165,7 @@ def _lost_facts(analysis: Analysis, thread: Thread, old: ThreadProfile) -> Itera
         if fact.status in (Status.LOST, Status.STALE) and digest(fact.value) in gone:
             turn = fact.lost_turn or thread.turns[-1]
             message = f"{quote(fact.text)} survived in the baseline, and is now {fact.status}"
-            fix = f"Keep it in the key facts or the summary. {_ACCEPT}"
+            fix = f"Keep it in the key facts or the summary. {ACCEPT}"
             yield Finding(
                 FACT, Severity.ERROR, turn.ref, message, fix, fact.value, command=diff_command(turn)
             )
@@ -176,7 +184,7 @@ def _setup(thread: Thread, old: ThreadProfile, new: ThreadProfile) -> Iterator[F
                 Severity.NOTE,
                 turn.ref,
                 f"the {what} has changed since the baseline",
-                _ACCEPT,
+                ACCEPT,
                 partition,
                 command=command,
             )

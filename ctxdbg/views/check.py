@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from ctxdbg.errors import ExitStatus
 from ctxdbg.gate import Outcome
 from ctxdbg.gate.baseline import known
-from ctxdbg.gate.regressions import MEANINGS
+from ctxdbg.gate.regressions import ACCEPT, MEANINGS
 from ctxdbg.model import Finding, NotRun
 from ctxdbg.rules import all_rules
-from ctxdbg.views.manual import manual_of
+from ctxdbg.views.manual import Manual, manual_of
 from ctxdbg.views.turns import TraceView, trace_view
 
 
@@ -29,8 +29,10 @@ class CheckView:
     silenced: int
     known: int
     unchecked: tuple[str, ...]
-    meanings: dict[str, str]
-    """A line on each rule that ran or found something."""
+    newer: list[str]
+    """The rules with findings that the baseline predates."""
+    manuals: dict[str, Manual]
+    """Of each rule that ran or found something."""
     digests: dict[str, str]
     """For each finding's subject, a name that holds no trace text."""
 
@@ -50,6 +52,14 @@ def check_view(outcome: Outcome) -> CheckView:
         silenced=outcome.silenced,
         known=outcome.known,
         unchecked=outcome.unchecked,
-        meanings={rule: MEANINGS.get(rule) or manual_of(all_rules()[rule]).summary for rule in rules},
+        newer=sorted({rule for rule, _ in outcome.newer}),
+        manuals={rule: _manual(rule) for rule in rules},
         digests={finding.subject: known(finding).subject for finding in findings},
     )
+
+
+def _manual(rule: str) -> Manual:
+    if rule not in MEANINGS:
+        return manual_of(all_rules()[rule])
+    severity, summary = MEANINGS[rule]
+    return Manual(rule, "baseline", severity, summary, [], "", ACCEPT, [])

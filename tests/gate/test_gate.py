@@ -207,7 +207,7 @@ def test_a_version_1_baseline_still_opens_and_matches(cli):
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [(json.dumps({"version": 2}), "Upgrade"), ("[]", "not a baseline"), ("{", "not a baseline")],
+    [(json.dumps({"version": 3}), "Upgrade"), ("[]", "not a baseline"), ("{", "not a baseline")],
 )
 def test_a_baseline_that_cannot_be_used_is_refused(cli, content, message):
     Path("baseline.json").write_text(content)

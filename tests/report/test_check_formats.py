@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 import pytest
 from markdown_it import MarkdownIt
 
-from tests.builders import conversation, tool_use, user, write
+from tests.builders import conversation, record, tool_use, user, write
 
 HOSTILE = (
     "Error: SECRET \x1b[2J [bold]x[/] <img src=x> `` [a](http://b.example) @team\n::stop-commands::x ]]>"
@@ -60,4 +60,22 @@ def test_github_gets_only_our_commands(cli, trace):
 
 def test_markdown_renders_trace_text_as_text(cli, trace):
     html = MarkdownIt("gfm-like").render(report(cli, trace, "markdown").out)
-    assert set(re.findall(r"<(\w+)", html)) == {"h3", "p", "strong", "ul", "li", "code"}
+    assert set(re.findall(r"<(\w+)", html)) == {"h3", "h4", "p", "strong", "ul", "li", "code"}
+
+
+def test_sarif_has_what_github_needs(cli, trace):
+    (run,) = report(cli, trace, "sarif").json["runs"]
+    for rule in run["tool"]["driver"]["rules"]:
+        assert 0 < len(rule["fullDescription"]["text"]) <= 1_024
+        assert "Fix: " in rule["help"]["text"]
+    hashes = [(r["ruleId"], r["partialFingerprints"]["primaryLocationLineHash"]) for r in run["results"]]
+    assert len(set(hashes)) == len(hashes) > 0
+
+
+def test_markdown_gives_a_rule_and_its_fix_once(cli):
+    for number in range(30):
+        write([record([user("Hi")], "", session=f"s{number}")], f"many/{number}.jsonl")
+    short = cli("check", "many", "--format", "markdown", "--select", "empty-completion").out
+    assert (short.count("empty-completion"), short.count("Fix:"), short.count("**error**")) == (1, 1, 5)
+    assert "and 25 more" in short
+    assert cli("check", "many", "--format", "markdown", "--all").out.count("**error**") == 30

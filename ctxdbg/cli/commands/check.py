@@ -22,7 +22,7 @@ class OutputFormat(StrEnum):
     MARKDOWN = "markdown"
 
 
-@options.configured("pins", "window", "encoding")
+@options.configured("pins", "window", "encoding", *options.JUDGE)
 def command(
     config: Config,
     traces: options.Traces = None,
@@ -64,6 +64,7 @@ def command(
     from ctxdbg import gate
     from ctxdbg.cli.inputs import open_analysis
     from ctxdbg.cli.output import say
+    from ctxdbg.report.check import markdown
     from ctxdbg.report.check.text import print_check
     from ctxdbg.report.json.document import print_document
     from ctxdbg.report.page import Page
@@ -91,6 +92,8 @@ def command(
     view = check_view(outcome.without_excerpts() if no_excerpts else outcome)
     if output is OutputFormat.TEXT and not as_json:
         print_check(Page(), view, unfold=unfold)
+    elif output is OutputFormat.MARKDOWN and not as_json:
+        print_document(markdown.render(view, unfold=unfold))
     else:
         print_document(
             import_module(f"ctxdbg.report.check.{OutputFormat.JSON if as_json else output}").render(view)

@@ -6,7 +6,7 @@ from ctxdbg.cli import options
 from ctxdbg.config import Config
 
 
-@options.configured("pins", "window", "encoding")
+@options.configured("pins", "window", "encoding", *options.JUDGE)
 def command(
     config: Config,
     words: Annotated[

@@ -2,7 +2,7 @@ from ctxdbg.cli import options
 from ctxdbg.config import Config
 
 
-@options.configured("pins")
+@options.configured("pins", *options.JUDGE)
 def command(
     config: Config,
     traces: options.Traces = None,

@@ -10,7 +10,7 @@ Cost = Annotated[
 ]
 
 
-@options.configured("pins", "window", "encoding")
+@options.configured("pins", "window", "encoding", *options.JUDGE)
 def command(
     config: Config,
     traces: options.Traces = None,

@@ -12,7 +12,7 @@ from ctxdbg.errors import UsageError
 Follow = Annotated[bool, typer.Option("--follow", "-f", help="Keep reading as the trace grows.")]
 
 
-@options.configured("pins", "window", "encoding")
+@options.configured("pins", "window", "encoding", *options.JUDGE)
 def command(
     config: Config,
     traces: options.Traces = None,

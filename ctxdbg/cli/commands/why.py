@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from ctxdbg.model import Trace, Turn
 
 
-@options.configured()
+@options.configured(*options.JUDGE)
 def command(
     config: Config,
     text: Annotated[str, typer.Argument(metavar="TEXT", help="Any string: a value, a phrase, an id.")],

@@ -1,6 +1,7 @@
 """SARIF 2.1.0, for code-scanning dashboards."""
 
 import re
+from collections import Counter
 from pathlib import Path
 from urllib.parse import quote
 
@@ -9,21 +10,24 @@ from ctxdbg.model import Finding
 from ctxdbg.report.check.summary import description, lacks, obstacles, remarks
 from ctxdbg.report.json.document import json_text
 from ctxdbg.report.wording import short_path
-from ctxdbg.text.display import safe
+from ctxdbg.text.display import excerpt, safe
 from ctxdbg.text.json import Json
 from ctxdbg.views.check import CheckView
+from ctxdbg.views.manual import Manual
 
 _LINK_SYNTAX = re.compile(r"[\\\[\]]")
+_LONGEST_DESCRIPTION = 1_024
+"""GitHub's limit."""
 
 
 def render(view: CheckView) -> str:
-    rules = list(view.meanings)
+    rules = list(view.manuals)
     notices = [("error", text) for text in obstacles(view)]
     notices += [("note", text) for text in (*remarks(view), *lacks(view))]
     driver = {
         "name": "ctxdbg",
         "version": __version__,
-        "rules": [{"id": rule, "shortDescription": {"text": view.meanings[rule]}} for rule in rules],
+        "rules": list(map(_rule, view.manuals.values())),
     }
     invocation = {
         "executionSuccessful": not obstacles(view),
@@ -31,14 +35,30 @@ def render(view: CheckView) -> str:
             {"level": level, "message": _message(text)} for level, text in notices
         ],
     }
-    results = [_result(finding, rules.index(finding.rule), view) for finding in view.findings]
+    seen: Counter[str] = Counter()
+    results = [_result(finding, rules.index(finding.rule), view, seen) for finding in view.findings]
     run = {"tool": {"driver": driver}, "invocations": [invocation], "results": results}
     return json_text(
         {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
     )
 
 
-def _result(finding: Finding, rule_index: int, view: CheckView) -> Json:
+def _rule(manual: Manual) -> Json:
+    meaning = " ".join([manual.summary, *manual.meaning])
+    return {
+        "id": manual.id,
+        "shortDescription": {"text": manual.summary},
+        "fullDescription": {"text": excerpt(meaning, _LONGEST_DESCRIPTION)},
+        "help": {"text": f"{meaning}\n\nFix: {manual.fix}"},
+        "defaultConfiguration": {"level": manual.severity},
+    }
+
+
+def _result(finding: Finding, rule_index: int, view: CheckView, seen: Counter[str]) -> Json:
+    # GitHub follows an alert by this hash alone. A new recording moves every line, and keeps the subject.
+    subject = view.digests[finding.subject]
+    alike = f"{finding.rule} {finding.turn.path} {subject}"
+    seen[alike] += 1
     path = Path(short_path(finding.turn.path))
     uri = path.as_uri() if path.is_absolute() else quote(path.as_posix())
     return {
@@ -54,7 +74,7 @@ def _result(finding: Finding, rule_index: int, view: CheckView) -> Json:
                 }
             }
         ],
-        "partialFingerprints": {"subject/v1": view.digests[finding.subject]},
+        "partialFingerprints": {"primaryLocationLineHash": f"{subject}:{seen[alike]}", "subject/v1": subject},
     }
 
 

@@ -3,7 +3,7 @@
 from ctxdbg.model import Finding
 from ctxdbg.report.findings import tally
 from ctxdbg.report.wording import turn_title
-from ctxdbg.text.display import plural
+from ctxdbg.text.display import listed, plural
 from ctxdbg.views.check import CheckView
 
 
@@ -31,6 +31,11 @@ def obstacles(view: CheckView) -> list[str]:
 def remarks(view: CheckView) -> list[str]:
     """What a reader should know although it fails nothing."""
     lines = [f"In the baseline, but not checked: {', '.join(view.unchecked)}."] if view.unchecked else []
+    if view.newer:
+        lines.append(
+            f"The baseline is older than {listed(view.newer, None)}, whose new findings are only notes."
+            " Read them, then refresh it with --write-baseline."
+        )
     if view.trace.skipped and not view.damaged:
         lines.append(f"{plural(len(view.trace.skipped), 'damaged line')} skipped.")
     return lines

@@ -1,0 +1,48 @@
+"""An upgrade never fails a build by itself."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from ctxdbg.rules import all_rules
+from tests.builders import record, user, write
+
+RULE = "empty-completion"
+
+
+@pytest.fixture
+def check(cli):
+    """Check an empty answer against the baseline of a full one, which knew these revisions."""
+
+    def run(revisions, *flags):
+        cli("check", write([record([user("Hi")], "Hello.")]), "--write-baseline", "baseline.json")
+        stored = json.loads(Path("baseline.json").read_text())
+        assert stored["version"] == 2
+        assert stored["rules"][RULE] >= 1
+        Path("baseline.json").write_text(json.dumps(stored | {"rules": revisions}))
+        return cli("check", write([record([user("Hi")], "")]), "--baseline", "baseline.json", *flags)
+
+    return run
+
+
+def test_a_rule_that_the_baseline_knew_fails(check):
+    assert check({RULE: 1}).status == 1
+
+
+@pytest.mark.parametrize("flags", [[], ["--fail-on", "note"]])
+def test_a_rule_that_it_did_not_know_only_asks_for_a_refresh(check, flags):
+    result = check({}, "--json", *flags)
+    (finding,) = result.json["findings"]
+    assert (result.status, finding["severity"]) == (0, "note")
+    assert "--write-baseline" in finding["evidence"][0]
+
+
+@pytest.mark.parametrize(("known", "status"), [(1, 0), (2, 1)])
+def test_so_does_the_added_part_of_a_widened_rule(check, monkeypatch, known, status):
+    rule = all_rules()[RULE]
+    merge = rule.merge
+    monkeypatch.setattr(rule, "merge", lambda *both: (replace(one, revision=2) for one in merge(*both)))
+    result = check({RULE: known})
+    assert (result.status, "refresh" in result.out) == (status, not status)
