@@ -19,6 +19,7 @@ from ctxdbg.files import replacing
 from ctxdbg.formats.agent_logs import newest_claude_log, newest_codex_log
 from ctxdbg.formats.file import is_trace
 from ctxdbg.formats.paths import files_in, size_of
+from ctxdbg.formats.registry import reader_plugins
 from ctxdbg.model import Skipped, Trace
 from ctxdbg.records import STDIN, Progress
 from ctxdbg.text.json import as_dict, as_list, as_text, dumps, loads
@@ -120,6 +121,8 @@ def agent_log(*, claude: bool, codex: bool) -> list[str]:
 
 
 def read_trace(paths: Sequence[str], config: Config) -> Trace:
+    for sentence in reader_plugins().broken:
+        say(sentence)
     with _progress_bar(paths) as progress:
         trace = load_trace(paths, config.input_format, progress, usable_cores())
     warn_of_skipped(trace.skipped)

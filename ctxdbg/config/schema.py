@@ -10,6 +10,7 @@ from typing import Any, Self
 from ctxdbg.config.agents import AgentLimits, StateTools
 from ctxdbg.config.binding import bind
 from ctxdbg.config.judge import JudgeSettings
+from ctxdbg.config.patterns import PatternSettings
 from ctxdbg.config.policy import PolicySettings
 from ctxdbg.errors import did_you_mean
 from ctxdbg.model import Partition, Severity
@@ -127,6 +128,7 @@ class Config:
     pins: tuple[Pin, ...] = ()
     rules: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """Each rule's table, which the rule engine checks against that rule's own settings."""
+    patterns: tuple[PatternSettings, ...] = ()
     silence: tuple[Silence, ...] = ()
     check: CheckSettings = CheckSettings()
     agents: Mapping[str, AgentLimits] = field(default_factory=dict)

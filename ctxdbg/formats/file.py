@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
@@ -57,7 +58,7 @@ def stream_calls(
     format_ = None
     for size in _SAMPLE_SIZES:
         sample += islice(records, size - len(sample))
-        if sample and (format_ := forced or detect(list(_values(sample)))):
+        if sample and (format_ := forced or detect(list(_values(sample)), partial(source.skip, 1))):
             break
     if format_ is None:
         file.looks_like = _describe(sample, source.skipped)

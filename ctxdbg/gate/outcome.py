@@ -4,10 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from ctxdbg.errors import ExitStatus
+from ctxdbg.formats.registry import reader_plugins
 from ctxdbg.gate.baseline import Baseline
 from ctxdbg.gate.regressions import BaselineComparison, compare_with
 from ctxdbg.gate.run import Checked
 from ctxdbg.model import Finding, NotRun, Severity, Trace
+from ctxdbg.rules.catalogue import rule_plugins
 from ctxdbg.rules.engine import worst_first
 from ctxdbg.text.display import without_quotes
 
@@ -29,6 +31,8 @@ class Outcome:
     unchecked: tuple[str, ...] = ()
     newer: frozenset[tuple[str, int]] = frozenset()
     """The rules and revisions with findings that the baseline predates. Those never fail."""
+    broken: tuple[str, ...] = ()
+    """A sentence on each plug-in that could not be used."""
 
     def fails(self, finding: Finding) -> bool:
         excused = (finding.rule, finding.revision) in self.newer
@@ -36,6 +40,8 @@ class Outcome:
 
     @property
     def status(self) -> ExitStatus:
+        if self.broken:
+            return ExitStatus.USAGE
         if self.damaged:
             return ExitStatus.INPUT
         return ExitStatus.FAULTS if self.missed or any(map(self.fails, self.findings)) else ExitStatus.DONE
@@ -47,6 +53,7 @@ class Outcome:
 def judge(checked: Checked, baseline: Baseline | None = None) -> Outcome:
     verdict, trace, settings = checked.verdict, checked.analysis.trace, checked.analysis.config.check
     comparison = compare_with(baseline, checked) if baseline else BaselineComparison(new=verdict.findings)
+    raised = [lack.reason for lack in verdict.not_run.values() if lack.broken]
     return Outcome(
         trace=trace,
         findings=worst_first([*comparison.new, *map(_asking_for_refresh, comparison.newer)]),
@@ -59,6 +66,7 @@ def judge(checked: Checked, baseline: Baseline | None = None) -> Outcome:
         known=len(comparison.known),
         unchecked=tuple(comparison.unchecked),
         newer=frozenset((finding.rule, finding.revision) for finding in comparison.newer),
+        broken=(*rule_plugins().broken, *reader_plugins().broken, *raised),
     )
 
 

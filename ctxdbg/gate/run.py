@@ -66,7 +66,10 @@ def _merged(verdicts: list[Verdict]) -> Verdict:
     return Verdict(
         findings=worst_first(finding for verdict in verdicts for finding in verdict.findings),
         ran=ran,
-        not_run={rule: replace(found[0], partly=rule in ran) for rule, found in lacks.items()},
+        not_run={
+            rule: replace(max(found, key=lambda lack: lack.broken), partly=rule in ran)
+            for rule, found in lacks.items()
+        },
         silenced=sum(verdict.silenced for verdict in verdicts),
     )
 

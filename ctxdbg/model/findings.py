@@ -60,6 +60,8 @@ class NotRun:
     """Short, and the same words for the same lack, so that reports can group rules by it."""
     partly: bool = False
     """It ran on some of the trace."""
+    broken: bool = False
+    """It is a plug-in's, and raised an error. That fails a check."""
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar, cast
 
 from ctxdbg.analysis import Analysis
+from ctxdbg.config import Config
 from ctxdbg.model import Block, Cost, Finding, Session, Severity, Turn, TurnRef
 
 T = TypeVar("T")
@@ -24,6 +25,8 @@ class Coverage(NamedTuple):
     """What it lacked for the rest. The same words for the same lack, so that reports can group by it."""
     tolerable: bool = False
     """The lack is worth a word only if no other session could be judged either."""
+    broken: bool = False
+    """The rule is a plug-in's, and raised an error."""
 
 
 def setting(default: T, meaning: str) -> T:
@@ -53,6 +56,11 @@ class Rule(ABC, Generic[Hit]):
     """Its findings rest on turns being joined rightly, so after a doubtful join they are only notes."""
     needs_all_files: ClassVar[bool] = False
     """`check` merges the hits of most rules one recording at a time, and these over all of them."""
+
+    @classmethod
+    def runs_unasked(cls, config: Config) -> bool:
+        """Where this is false, the rule is not even listed as not run, unless it is selected."""
+        return True
 
     @abstractmethod
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Hit | Coverage]: ...

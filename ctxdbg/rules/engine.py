@@ -1,48 +1,25 @@
 """Runs the rules, and applies the user's severities and silences in one place."""
 
-import importlib
-import pkgutil
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from typing import Any
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.config import Config, bind
-from ctxdbg.errors import UsageError, did_you_mean
 from ctxdbg.model import Finding, NotRun, Session, Severity, Turn, Verdict
 from ctxdbg.rules.base import Coverage, Rule
+from ctxdbg.rules.catalogue import all_rules, failure_of, rule_named
 from ctxdbg.rules.scanning import Scan, scan_session, scan_trace
 
 Configured = tuple[Rule[Any], Severity | None]
 """A rule with its settings, and the severity that the user gave it."""
 
-GROUPS = ("memory", "tools", "budget", "isolation", "agents")
-_URGENCY = ("isolation", "memory", "agents", "budget", "tools")
+_URGENCY = {"isolation": 0, "memory": 1, "agents": 2, "budget": 3, "tools": 4}
 
 
 @dataclass(frozen=True)
 class _Override:
     severity: Severity | None = None
-
-
-@cache
-def all_rules() -> dict[str, type[Rule[Any]]]:
-    found = {}
-    for group in GROUPS:
-        package = importlib.import_module(f"{__package__}.{group}")
-        for entry in pkgutil.iter_modules(package.__path__):
-            module = importlib.import_module(f"{package.__name__}.{entry.name}")
-            for member in vars(module).values():
-                if isinstance(member, type) and issubclass(member, Rule) and hasattr(member, "id"):
-                    found[member.id] = member
-    return found
-
-
-def rule_named(rule_id: str) -> type[Rule[Any]]:
-    if rule_id not in all_rules():
-        raise UsageError(f"unknown rule {rule_id}", did_you_mean(rule_id, all_rules()))
-    return all_rules()[rule_id]
 
 
 def configured_rules(config: Config, only: Iterable[str] | None = None) -> list[Configured]:
@@ -56,7 +33,8 @@ def configured_rules(config: Config, only: Iterable[str] | None = None) -> list[
         table, where = dict(config.rules.get(rule_id, {})), f"rules.{rule_id}"
         override = bind(_Override, {"severity": table.pop("severity")} if "severity" in table else {}, where)
         rule = bind(shape, table, where) if table else shape()
-        if config.check.selects(rule_id) and rule_id in wanted:
+        asked = shape.runs_unasked(config) or rule_id in (*config.check.select, *(only or ()))
+        if asked and config.check.selects(rule_id) and rule_id in wanted:
             rules.append((rule, override.severity))
     return rules
 
@@ -103,10 +81,13 @@ def merge_scans(scans: Sequence[Scan], rules: Sequence[Configured], config: Conf
         yielded = [scan[rule.id] for scan in scans]
         if lack := _lack(yielded):
             not_run[rule.id] = lack
-        merged = rule.merge([hit for items in yielded for hit in items if not isinstance(hit, Coverage)])
-        findings += (
-            _weighed(f, rule, severity) for f in merged if not (rule.compares_turns and f.turn.aside)
-        )
+        try:
+            merged = rule.merge([hit for items in yielded for hit in items if not isinstance(hit, Coverage)])
+            findings += [
+                _weighed(f, rule, severity) for f in merged if not (f.turn.aside and rule.compares_turns)
+            ]
+        except Exception as error:
+            not_run[rule.id] = NotRun(failure_of(rule, error), broken=True)
     shown = [finding for finding in findings if not _is_silenced(finding, config)]
     ran = [rule.id for rule, _ in rules if rule.id not in not_run or not_run[rule.id].partly]
     return Verdict(worst_first(shown), ran, not_run, len(findings) - len(shown))
@@ -117,6 +98,8 @@ def _lack(sessions: list[list[Any]]) -> NotRun | None:
         [item for item in items if isinstance(item, Coverage)] or [Coverage(True)] for items in sessions
     )
     coverages = [coverage for own in stated for coverage in own]
+    if failed := next((coverage for coverage in coverages if coverage.broken), None):
+        return NotRun(failed.lack, broken=True)
     judged = any(coverage.judged for coverage in coverages)
     lacks = [one for one in coverages if one.lack and not (one.tolerable and judged)]
     return NotRun(min(lacks, key=lambda one: one.tolerable).lack, partly=judged) if lacks else None
@@ -125,7 +108,7 @@ def _lack(sessions: list[list[Any]]) -> NotRun | None:
 def worst_first(findings: Iterable[Finding]) -> list[Finding]:
     """By severity; then leaks, forgetting and other broken answers before waste; then by tokens at stake."""
     urgency = {
-        rule_id: _URGENCY.index(rule.group) if rule.severity is Severity.ERROR else len(_URGENCY)
+        rule_id: _URGENCY.get(rule.group, 0) if rule.severity is Severity.ERROR else len(_URGENCY)
         for rule_id, rule in all_rules().items()
     }
     return sorted(findings, key=lambda f: (f.severity.rank, urgency.get(f.rule, 0), -f.tokens, f.turn.order))

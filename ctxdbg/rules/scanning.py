@@ -5,7 +5,8 @@ from typing import Any
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.model import Session
-from ctxdbg.rules.base import Rule
+from ctxdbg.rules.base import Coverage, Rule
+from ctxdbg.rules.catalogue import failure_of
 from ctxdbg.rules.merging import grouped
 from ctxdbg.workers import CAN_FORK, map_in_processes
 
@@ -17,7 +18,13 @@ _BATCHES_PER_WORKER = 4
 
 
 def scan_session(analysis: Analysis, session: Session, rules: Sequence[Rule[Any]]) -> Scan:
-    return {rule.id: list(rule.scan(analysis, session)) for rule in rules}
+    scan: Scan = {}
+    for rule in rules:
+        try:
+            scan[rule.id] = list(rule.scan(analysis, session))
+        except Exception as error:
+            scan[rule.id] = [Coverage(False, failure_of(rule, error), broken=True)]
+    return scan
 
 
 def scan_trace(analysis: Analysis, rules: Sequence[Rule[Any]], workers: int = 1) -> list[Scan]:

@@ -29,6 +29,7 @@ class CheckView:
     silenced: int
     known: int
     unchecked: tuple[str, ...]
+    broken: tuple[str, ...]
     newer: list[str]
     """The rules with findings that the baseline predates."""
     manuals: dict[str, Manual]
@@ -52,6 +53,7 @@ def check_view(outcome: Outcome) -> CheckView:
         silenced=outcome.silenced,
         known=outcome.known,
         unchecked=outcome.unchecked,
+        broken=outcome.broken,
         newer=sorted({rule for rule, _ in outcome.newer}),
         manuals={rule: _manual(rule) for rule in rules},
         digests={finding.subject: known(finding).subject for finding in findings},

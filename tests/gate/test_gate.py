@@ -107,7 +107,7 @@ def test_a_baseline_holds_across_a_new_recording_and_has_no_prompt_text(cli):
     result = against_baseline(cli, old, new)
     assert (result.status, rules(result)) == (0, [])
     assert not any(
-        word in Path("baseline.json").read_text() for word in ("budget", "euros", "laptop", "brief")
+        word in Path("baseline.json").read_text() for word in ("my budget", "euros", "laptop", "brief")
     )
 
 

@@ -12,13 +12,17 @@ def command(
     as_json: options.AsJson = False,
 ) -> None:
     """List the rules, or print the manual of one."""
+    from ctxdbg.cli.output import say
     from ctxdbg.report.json.document import print_json
     from ctxdbg.report.json.manual import manual_json
     from ctxdbg.report.manual import print_manual, print_rule_list
     from ctxdbg.report.page import Page
     from ctxdbg.rules import all_rules, rule_named
+    from ctxdbg.rules.catalogue import rule_plugins
     from ctxdbg.views.manual import manual_of
 
+    for sentence in rule_plugins().broken:
+        say(sentence)
     manuals = [manual_of(one) for one in ([rule_named(rule)] if rule else all_rules().values())]
     if as_json:
         print_json({"rules": [manual_json(manual) for manual in manuals]})

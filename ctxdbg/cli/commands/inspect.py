@@ -26,6 +26,7 @@ def command(
 ) -> None:
     """Show tokens per turn, the largest blocks, and the findings."""
     from ctxdbg.cli.inputs import agent_log, open_analysis, traces_and_turn
+    from ctxdbg.cli.output import say
     from ctxdbg.report.cost import print_cost
     from ctxdbg.report.json.document import print_json
     from ctxdbg.report.json.inspect import inspection_json, with_cost
@@ -33,6 +34,7 @@ def command(
     from ctxdbg.report.page import Page
     from ctxdbg.report.turn import print_turn
     from ctxdbg.rules import verdict_on
+    from ctxdbg.rules.catalogue import rule_plugins
     from ctxdbg.threads.selection import select_threads, select_turns
     from ctxdbg.views.cost import cost_view
     from ctxdbg.views.overview import overview_view
@@ -50,6 +52,8 @@ def command(
         analysis.count_everything()
         print_cost(Page(), cost_view(analysis, turns, unfold=unfold))
         return
+    for sentence in rule_plugins().broken:
+        say(sentence)
     verdict = verdict_on(analysis, turns, workers=usable_cores())
     if not (as_json or turn):
         print_overview(Page(), overview_view(analysis, threads, verdict, unfold=unfold), unfold=unfold)

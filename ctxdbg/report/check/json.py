@@ -1,3 +1,4 @@
+from ctxdbg.report.check.summary import obstacles
 from ctxdbg.report.json.document import SCHEMA, finding_json, json_text, not_run_json, skipped_json
 from ctxdbg.views.check import CheckView
 
@@ -10,6 +11,7 @@ def render(view: CheckView) -> str:
             "findings": [finding_json(finding) for finding in view.findings],
             "ran": view.ran,
             "not_run": not_run_json(view.not_run),
+            "obstacles": obstacles(view),
             "known": view.known,
             "silenced": view.silenced,
             "skipped": skipped_json(view.trace.skipped),

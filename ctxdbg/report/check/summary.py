@@ -19,6 +19,7 @@ def headline(view: CheckView) -> str:
 def obstacles(view: CheckView) -> list[str]:
     """Why the check fails, apart from its findings."""
     reasons = [f"{rule} was selected and could not run: {view.not_run[rule].reason}." for rule in view.missed]
+    reasons += [f"{sentence[0].upper()}{sentence[1:]}." for sentence in view.broken]
     if view.damaged:
         first, count = view.trace.skipped[0], len(view.trace.skipped)
         where = f"{first.path}:{first.line}: {first.reason}"

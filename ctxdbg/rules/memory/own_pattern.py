@@ -1,0 +1,95 @@
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatch
+
+from ctxdbg.analysis import Analysis
+from ctxdbg.analysis.layout import layout
+from ctxdbg.config import Config
+from ctxdbg.config.patterns import PatternSettings
+from ctxdbg.config.schema import matches_file
+from ctxdbg.model import Finding, Missing, Part, Partition, Session, Severity, Thread, Turn
+from ctxdbg.rules.base import Coverage, Rule
+from ctxdbg.rules.merging import one_per_subject
+
+_HIDDEN_BY = {Partition.SYSTEM: Missing.INSTRUCTIONS, Partition.TOOLS: Missing.TOOLS}
+
+
+@dataclass(frozen=True)
+class OwnPattern(Rule[Finding]):
+    """A pattern of your own is missing where it must be, or present where it must never be.
+
+    Each `[[patterns]]` table of the configuration names a regular expression and a partition, and is
+    checked on every turn. Side calls, such as those for a title, need not hold a `must` pattern. The
+    finding never quotes the match, which may be a secret.
+
+    Example: the system prompt must say "Never promise a refund", and from turn 9 on it does not.
+    """
+
+    id = "own-pattern"
+    group = "memory"
+    severity = Severity.ERROR
+    fix = "Change what the application puts there, or the pattern."
+    revision = 0  # the user wrote it, so no baseline excuses it as new
+    compares_turns = False
+
+    @classmethod
+    def runs_unasked(cls, config: Config) -> bool:
+        return bool(config.patterns)
+
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | Coverage]:
+        if not analysis.config.patterns:
+            yield Coverage(False, "nothing is configured")
+        for wanted in analysis.config.patterns:
+            for thread in session.threads:
+                if fnmatch(thread.name, wanted.thread) and not (wanted.must and thread.side):
+                    yield from self._breaches(analysis, thread, wanted)
+
+    def merge(self, hits: Sequence[Finding]) -> Iterator[Finding]:
+        return one_per_subject(hits)
+
+    def _breaches(
+        self, analysis: Analysis, thread: Thread, wanted: PatternSettings
+    ) -> Iterator[Finding | Coverage]:
+        turns = [turn for turn in thread.turns if matches_file(turn.call.path, wanted.files)]
+        holding = _turns_holding(analysis, thread, wanted)
+        unseen = {turn for turn in turns if turn not in holding and _is_hidden(wanted, turn)}
+        if unseen:
+            yield Coverage(len(unseen) < len(turns), "the log lacks a partition that a pattern is about")
+        elif turns:
+            yield Coverage(True)
+        breaches = [t for t in turns if t not in unseen and (t in holding) == (wanted.never is not None)]
+        if breaches:
+            place = "the context" if wanted.partition == "any" else wanted.partition
+            only = () if wanted.partition == "any" else ("--partition", wanted.partition)
+            yield self.finding(
+                breaches[0],
+                f"{wanted.name}: {place} {'lacks' if wanted.must else 'holds'} this pattern",
+                severity=wanted.severity,
+                subject=wanted.name,
+                evidence=[f"on {len(breaches):,} of {len(turns):,} turns"],
+                command=("show", f"turn{breaches[0].number}", *only),
+                fix=wanted.fix,
+                revision=self.revision,
+            )
+
+
+def _turns_holding(analysis: Analysis, thread: Thread, wanted: PatternSettings) -> set[Turn]:
+    pattern = wanted.must or wanted.never
+    assert pattern
+    if wanted.partition == Partition.CURRENT_INPUT:  # the one partition that depends on the turn
+        return {
+            turn
+            for turn in thread.turns
+            for entry in layout(analysis, turn)
+            if entry.partition is Partition.CURRENT_INPUT and pattern.search(entry.part.text)
+        }
+
+    def holds(part: Part, _: Turn) -> int:
+        return part.partition in wanted.partitions and bool(pattern.search(part.text))
+
+    return {turn for turn, matches in analysis.held(thread, holds).items() if turn and matches}
+
+
+def _is_hidden(wanted: PatternSettings, turn: Turn) -> bool:
+    missing = turn.call.request.missing
+    return any(missing & _HIDDEN_BY.get(partition, Missing.HISTORY) for partition in wanted.partitions)
