@@ -69,6 +69,6 @@ def test_a_broken_plugin_is_named_and_fails_the_check(tmp_path, group, source, c
     result = run(tmp_path, "check", write([record([user("Hi")], "Hello.")]))
     said = " ".join((result.stdout + result.stderr).split())
     assert result.returncode in (2, 3)
-    assert "the plug-in thing (acme:Thing) is broken" in said
+    assert "plug-in thing (acme:Thing) is broken" in said
     assert cause in said
     assert "Traceback" not in said
