@@ -35,6 +35,7 @@ _CLAUDE = CacheTerms(
     needs_marks=True,
     look_back=20,
     charges_writes=True,
+    settings=("speed",),
     message_settings=("tool_choice", "thinking"),
 )
 _OPENAI = CacheTerms(
@@ -44,13 +45,15 @@ _OPENAI = CacheTerms(
 
 # The first match wins. Where the sources disagree on a minimum, this has the commonest figure.
 _TERMS = (
-    (r"(opus|fable)-5", replace(_CLAUDE, minimum=512)),
-    (r"opus-4-7|3-5-haiku|claude-3-haiku", replace(_CLAUDE, minimum=2_048)),
+    (r"(opus|fable|mythos)-5|(sonnet|haiku)-5-5", replace(_CLAUDE, minimum=512)),
+    (r"opus-4-7|mythos-preview|3-5-haiku|claude-3-haiku", replace(_CLAUDE, minimum=2_048)),
     (r"opus-4-[56]\b|haiku-4-5", replace(_CLAUDE, minimum=4_096)),
     (r"claude|(^|/)(opus|sonnet|haiku|fable)\b", _CLAUDE),
     (r"\bgpt-?(5-[6-9]\b|[6-9]\b)", replace(_OPENAI, step=1, charges_writes=True)),
     (rf"gpt-?[45]|{OPENAI_O}[134]\b", _OPENAI),
-    (r"gemini-.*pro", CacheTerms(minimum=4_096)),
+    (r"gemini-2-5", CacheTerms(minimum=2_048)),
+    (r"gemini-3-flash", CacheTerms()),
+    (r"gemini", CacheTerms(minimum=4_096)),
 )
 _BEDROCK = replace(_CLAUDE, message_settings=())
 

@@ -1,21 +1,20 @@
-"""What a turn cost. Prices come from the configuration, else from genai-prices, which is slow to load."""
+"""What a turn cost. Prices come from the configuration, else from the catalogue."""
 
 from collections.abc import Iterable
-from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any, NamedTuple
+from dataclasses import replace
+from functools import partial
+from time import time
+from typing import NamedTuple
 
 from ctxdbg.analysis.core import Analysis, memoized
 from ctxdbg.cost.cache import CacheUse, cache_use, keeps_for_an_hour
 from ctxdbg.cost.cache_terms import cache_terms
-from ctxdbg.model import Cost, Turn
-from ctxdbg.tokens.models import catalogued, configured_for
+from ctxdbg.cost.catalogue import Terms, price_list, tiered
+from ctxdbg.model import Cost, Pass, Turn, Usage
+from ctxdbg.text.json import as_text, dig
+from ctxdbg.tokens.models import configured_for
 
-if TYPE_CHECKING:
-    from genai_prices.types import ModelInfo
-
-
-_LAST_SECOND = 32_503_680_000  # a later timestamp is a mistake, and may be no date at all
-
+_ORDINARY = ("", "auto", "default", "standard", "standard_only", "on_demand")
 _MILLION = 1_000_000
 
 
@@ -29,30 +28,43 @@ class Rates(NamedTuple):
 
 
 def rates_of(analysis: Analysis, turn: Turn, input_tokens: int) -> Rates | None:
-    """Return the rates on the day of the call, for an input of this size. None for an unknown model."""
-    names = (turn.model, turn.call.reply.model)  # a deployment's name says nothing; its reply names the model
-    for name in names:
+    """Return the rates at the time of the call, for an input of this size. None for an unknown model."""
+    priced = _priced(analysis, turn, Pass(turn.call.reply.usage), input_tokens)
+    return priced and priced[0]
+
+
+def _priced(analysis: Analysis, turn: Turn, billed: Pass, input_tokens: int) -> tuple[Rates, bool] | None:
+    """Return the rates, and whether they are known to hold for the call's tier and speed."""
+    call, terms = turn.call, _terms(turn)
+    # A deployment's name says nothing; its reply names the model.
+    names = [billed.model] if billed.model else [name for name in (turn.model, call.reply.model) if name]
+    for name in names or [""]:
         if price := configured_for(name, analysis.config.prices):
-            return _rates(price.input, price.output, price.cache_read, price.cache_write)
-    entry = next(filter(None, (_catalogue_entry(analysis, name) for name in names if name)), None)
-    if entry is None:
+            return _rates(price.input, price.output, price.cache_read, price.cache_write), not terms
+    lists = (price_list(name, call.url, terms, keep=analysis.config.cache) for name in names)
+    if (listed := next(filter(None, lists), None)) is None:
         return None
-    tier = turn.call.request.settings.get("service_tier")
-    prices = entry.get_prices(_time_of(turn), {"service_tier": tier} if isinstance(tier, str) else None)
-
-    def rate(key: str) -> float | None:
-        return _tiered(getattr(prices, key, None), input_tokens)
-
+    rate = partial(tiered, listed.at(max(call.timestamp or 0, 0) or time()), input_tokens=input_tokens)
     if (plain := rate("input_mtok")) is None:
         return None
     write, for_an_hour = rate("cache_write_mtok"), rate("cache_write_1h_mtok")
     if write and for_an_hour:
-        write += (for_an_hour - write) * _share_kept_for_an_hour(turn)
-    return _rates(plain, rate("output_mtok") or 0.0, rate("cache_read_mtok"), write)
+        write += (for_an_hour - write) * _share_kept_for_an_hour(turn, billed.usage)
+    return _rates(plain, rate("output_mtok") or 0.0, rate("cache_read_mtok"), write), listed.covers_terms
 
 
-def _share_kept_for_an_hour(turn: Turn) -> float:
-    usage = turn.call.reply.usage
+def _terms(turn: Turn) -> Terms:
+    """What the reply says was served counts before what the request asked for."""
+    usage, asked = turn.call.reply.usage, turn.call.request.settings
+    tier = usage.tier or as_text(asked.get("service_tier"))
+    terms = (
+        ("processing" if tier == "batch" else "service_tier", tier),
+        ("speed", usage.speed or as_text(asked.get("speed"))),
+    )
+    return tuple(term for term in terms if term[1] not in _ORDINARY)
+
+
+def _share_kept_for_an_hour(turn: Turn, usage: Usage) -> float:
     if usage.cache_write and usage.cache_write_1h is not None:
         return min(usage.cache_write_1h / usage.cache_write, 1)
     return keeps_for_an_hour(turn)
@@ -63,39 +75,28 @@ def _rates(plain: float, output: float, read: float | None, write: float | None)
 
 
 @memoized
-def _catalogue_entry(_analysis: Analysis, model: str) -> "ModelInfo | None":
-    return next(catalogued(model), None)
-
-
-def _time_of(turn: Turn) -> datetime:
-    seconds = turn.call.timestamp
-    return (
-        datetime.fromtimestamp(seconds, UTC) if seconds and 0 < seconds < _LAST_SECOND else datetime.now(UTC)
-    )
-
-
-def _tiered(price: Any, input_tokens: int) -> float | None:
-    """Past a tier's start, all tokens of the call are paid at that tier's price."""
-    if not hasattr(price, "tiers"):
-        return None if price is None else float(price)
-    return float(
-        next((tier.price for tier in reversed(price.tiers) if input_tokens > tier.start), price.base)
-    )
-
-
-@memoized
 def turn_cost(analysis: Analysis, turn: Turn) -> Cost | None:
     """Price the reported usage, or where there is none our counts. None for an unknown model."""
-    usage, use = turn.call.reply.usage, cache_use(analysis, turn)
-    output = output_tokens(analysis, turn)
-    if usage.input is None:
-        return _expected(analysis, turn, use, output)
+    usage, output = turn.call.reply.usage, output_tokens(analysis, turn)
+    if usage.input is None and not usage.passes:
+        return _expected(analysis, turn, cache_use(analysis, turn), output)
+    own = usage if output == usage.output else replace(usage, output=output)
+    costs = [_cost(analysis, turn, billed) for billed in (Pass(own), *usage.passes)]
+    if costs[0] is None:
+        return None
+    guessed = _rests_on_guesses(analysis, turn) or not all(cost and not cost.estimated for cost in costs)
+    return Cost(sum(cost.dollars for cost in costs if cost), guessed)
+
+
+def _rests_on_guesses(analysis: Analysis, turn: Turn) -> bool:
+    usage, request = turn.call.reply.usage, turn.call.request
+    if usage.surcharged or not has_exact_output(turn):
+        return True
+    # A write's price depends on its lifetime. A rebuilt request lacks it, and 12 hours have no listed price.
+    if usage.cache_write and usage.cache_write_1h is None:
+        return request.rebuilt or dig(request.settings, "prompt_cache_options", "ttl") == "12h"
     # A provider that is silent about its cache is priced without one, which is then an upper bound.
-    guessed = not has_exact_output(turn) or (usage.cache_read is None and use.expected_read > 0)
-    # A write's price depends on its lifetime, which is in the cache marks that a rebuilt request lacks.
-    guessed |= bool(usage.cache_write) and usage.cache_write_1h is None and turn.call.request.rebuilt
-    dollars = _dollars(analysis, turn, usage.input, usage.cache_read or 0, usage.cache_write or 0, output)
-    return None if dollars is None else Cost(dollars, guessed)
+    return usage.cache_read is None and cache_use(analysis, turn).expected_read > 0
 
 
 def modelled_cost(analysis: Analysis, turn: Turn) -> Cost | None:
@@ -137,18 +138,20 @@ def _counted_output(analysis: Analysis, turn: Turn) -> int:
 
 
 def _expected(analysis: Analysis, turn: Turn, use: CacheUse, output: int) -> Cost | None:
-    dollars = _dollars(analysis, turn, use.total, use.expected_read, use.expected_write, output)
-    if dollars is None:
+    lasting = use.expected_write * _share_kept_for_an_hour(turn, turn.call.reply.usage)
+    usage = Usage(use.total, output, use.expected_read, use.expected_write, round(lasting))
+    if (cost := _cost(analysis, turn, Pass(usage))) is None:
         return None
     refused = turn.call.reply.error is not None and not turn.call.reply.blocks
-    return Cost(0.0, estimated=False) if refused else Cost(dollars, estimated=True)
+    return Cost(0.0, estimated=False) if refused else Cost(cost.dollars, estimated=True)
 
 
-def _dollars(
-    analysis: Analysis, turn: Turn, total: int, read: int, written: int, output: int
-) -> float | None:
-    if (rates := rates_of(analysis, turn, total)) is None:
+def _cost(analysis: Analysis, turn: Turn, billed: Pass) -> Cost | None:
+    usage = billed.usage
+    total, read, written = usage.input or 0, usage.cache_read or 0, usage.cache_write or 0
+    if (priced := _priced(analysis, turn, billed, total)) is None:
         return None
+    rates, sure = priced
     plain = max(total - read - written, 0)
     cached = read * rates.cache_read + written * rates.cache_write
-    return (plain * rates.input + cached + output * rates.output) / _MILLION
+    return Cost((plain * rates.input + cached + (usage.output or 0) * rates.output) / _MILLION, not sure)

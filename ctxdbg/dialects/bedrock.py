@@ -2,7 +2,7 @@
 
 from ctxdbg.dialects.blocks import call_block, reasoning_block, result_blocks, text_blocks
 from ctxdbg.dialects.media import media_block
-from ctxdbg.model import Block, Role
+from ctxdbg.model import Block, Kind, Partition, Role
 from ctxdbg.text.json import Json, as_dict, as_text, dicts, dig, first
 
 
@@ -24,6 +24,11 @@ def read_part(part: Json, role: Role) -> list[Block] | None:
         return [reasoning_block("reasoningContent", readable.get("text"), signature)]
     if (guarded := dig(part, "guardContent", "text", "text")) is not None:
         return text_blocks(role, as_text(guarded))
+    if found := as_dict(part.get("searchResult")):
+        lines = [as_text(found.get("title")), f"source: {as_text(found.get('source'))}", *_texts(found)]
+        return [Block(Kind.TEXT, role, "\n".join(lines), partition=Partition.RETRIEVAL)]
+    if cited := as_dict(part.get("citationsContent")):
+        return text_blocks(role, "".join(_texts(cited)))
     for media_type in ("image", "document", "video", "audio"):
         if source := as_dict(dig(part, media_type, "source")):
             return [media_block(role, media_type, as_text(source.get("bytes") or source))]
@@ -31,4 +36,11 @@ def read_part(part: Json, role: Role) -> list[Block] | None:
 
 
 def _result_item(item: Json) -> list[Block]:
-    return read_part(item, Role.TOOL) or text_blocks(Role.TOOL, as_text(first(item, "text", "json")))
+    if (blocks := read_part(item, Role.TOOL)) is not None:
+        return blocks
+    known = first(item, "text", "json")
+    return text_blocks(Role.TOOL, as_text(item if known is None else known))
+
+
+def _texts(holder: Json) -> list[str]:
+    return [as_text(piece.get("text")) for piece in dicts(holder.get("content"))]

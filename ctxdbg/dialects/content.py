@@ -11,8 +11,19 @@ from ctxdbg.text.json import Json, as_dict, as_text, first
 
 COMPACTION = "compaction"
 """The name of a summary that the provider wrote."""
+FAILED = ("error", "failed")
 
-_MEDIA_SOURCES = ("data", "url", "file_data", "file_id", "file_url", "image_url", "document_url", "base64")
+_MEDIA_SOURCES = (
+    "data",
+    "url",
+    "uri",
+    "file_data",
+    "file_id",
+    "file_url",
+    "image_url",
+    "document_url",
+    "base64",
+)
 
 
 def read_content(content: Any, role: Role) -> list[Block]:
@@ -24,13 +35,13 @@ def read_content(content: Any, role: Role) -> list[Block]:
 def read_result_content(content: Any) -> list[Block]:
     """Read what a tool returned. Applications often log the data itself, which only looks like parts."""
     parts = content if isinstance(content, list) else [content]
-    if (
-        parts
-        and not isinstance(content, str)
-        and all(isinstance(part, dict) and as_text(part.get("type")) in _READERS for part in parts)
-    ):
+    if parts and all(map(is_part, parts)):
         return read_content(parts, Role.TOOL)
     return text_blocks(Role.TOOL, as_text(content))
+
+
+def is_part(raw: Any) -> bool:
+    return isinstance(raw, dict) and as_text(raw.get("type")) in _READERS
 
 
 def _read_part(part: Any, role: Role) -> list[Block]:
@@ -69,7 +80,7 @@ def _tool_result(part: Json, _role: Role) -> list[Block]:
     return result_blocks(
         read_result_content(part.get("content") or None),
         part.get("tool_use_id"),
-        failed=part.get("is_error") is True or part.get("status") == "error",
+        failed=part.get("is_error") is True or part.get("status") in FAILED,
         # A running tool may send further results under its id, so no strict pairing holds for it either.
         server_side=part["type"] != "tool_result" or part.get("status") == "running",
     )
@@ -79,6 +90,10 @@ def _compaction(part: Json, role: Role) -> list[Block]:
     text, signature = as_text(part.get("content")), as_text(part.get("encrypted_content"))
     summary = Block(Kind.TEXT, role, text, COMPACTION, signature=signature, partition=Partition.SUMMARY)
     return [summary] if text or signature else []
+
+
+def _encrypted(part: Json, role: Role) -> list[Block]:
+    return [Block(Kind.TEXT, role, "", signature=as_text(part.get("encrypted_content")))]
 
 
 def _media(media_type: str) -> Callable[[Json, Role], list[Block]]:
@@ -110,7 +125,8 @@ _READERS: dict[str, Callable[[Json, Role], list[Block]]] = {
     **dict.fromkeys(("image", "image_url", "input_image", "computer_screenshot"), _media("image")),
     **dict.fromkeys(("document", "document_url", "file", "file_url", "input_file"), _media("document")),
     **dict.fromkeys(("audio", "input_audio"), _media("audio")),
-    "video_url": _media("video"),
+    **dict.fromkeys(("video", "video_url"), _media("video")),
+    "encrypted_content": _encrypted,
     "search_result": _search_result,
     "web_search_result": _web_search_result,
     COMPACTION: _compaction,

@@ -4,7 +4,7 @@ from typing import Any
 
 from ctxdbg.dialects import langchain
 from ctxdbg.dialects.blocks import call_block, reasoning_block, result_blocks, text_blocks, unknown_block
-from ctxdbg.dialects.content import read_content, read_result_content
+from ctxdbg.dialects.content import FAILED, read_content, read_result_content
 from ctxdbg.dialects.media import media_block
 from ctxdbg.dialects.responses import read_item
 from ctxdbg.errors import RecordError
@@ -37,8 +37,9 @@ def read_message(raw: Any, default_role: Role = Role.USER) -> Message:
     if langchain.is_message(raw):
         raw = langchain.plain_message(raw)
     wire_type = as_text(raw.get("type"))
-    if wire_type not in ("", "message", *_ROLES) and not ("role" in raw and "content" in raw):
-        return read_item(raw)
+    is_item = wire_type not in ("", "message", *_ROLES) and not ("role" in raw and "content" in raw)
+    if is_item or (len(raw) == 1 and "id" in raw):  # a reference need not say that it is one
+        return read_item(raw, default_role)
     role = read_role(raw.get("role") or wire_type, default_role)
     content = first(raw, *_CONTENT_FIELDS)
     if role is Role.TOOL:
@@ -51,7 +52,12 @@ def read_message(raw: Any, default_role: Role = Role.USER) -> Message:
         blocks = [unknown_block(role, _UNREAD, raw)]
     if declared := _DECLARABLE.get(as_text(raw.get("partition")).lower()):
         blocks = [block._replace(partition=declared) for block in blocks]
-    return Message(role, tuple(blocks), "" if role is Role.TOOL else as_text(raw.get("name")))
+    name = "" if role is Role.TOOL else as_text(raw.get("name"))
+    return Message(role, tuple(blocks), name, _empty_parts(content) if isinstance(content, list) else ())
+
+
+def _empty_parts(parts: list[Any]) -> tuple[int, ...]:
+    return tuple(at for at, part in enumerate(parts) if isinstance(part, dict) and part.get("text") == "")
 
 
 def is_unread(block: Block) -> bool:
@@ -66,7 +72,7 @@ def _holds_more(raw: Json) -> bool:
 def _tool_message(raw: Json, content: Any) -> list[Block]:
     if "parts" in raw or dig(content, 0, "type") == "tool_result":
         return read_content(content, Role.TOOL)
-    failed = raw.get("is_error") is True or raw.get("status") == "error"
+    failed = raw.get("is_error") is True or raw.get("status") in FAILED
     name = first(raw, "name", "tool_name")
     if content is None:
         content = first(raw, "output", "result")

@@ -8,19 +8,20 @@ from ctxdbg.dialects.blocks import CACHE_KEYS, without
 from ctxdbg.dialects.clients import client_of
 from ctxdbg.dialects.content import read_content
 from ctxdbg.dialects.histories import read_history, read_once
-from ctxdbg.dialects.tools import read_tools
+from ctxdbg.dialects.tools import loaded_tools, read_tools
 from ctxdbg.errors import RecordError
-from ctxdbg.model import Api, Block, CacheMark, History, Missing, Request, Role, Snapshot, Store
+from ctxdbg.model import Api, Block, CacheMark, Missing, Request, Role, Snapshot, Store
 from ctxdbg.text.json import Json, as_count, as_dict, as_list, as_text, dicts, dig, first, unwrap
 
 _HISTORY_KEYS = ("messages", "contents", "input", "prompt")
 _INSTRUCTION_KEYS = ("system", "instructions", "systemInstruction", "system_instruction")
 _TOOL_KEYS = ("tools", "functions")
 _OUTPUT_LIMITS = ("max_completion_tokens", "max_tokens", "max_output_tokens", "maxOutputTokens", "maxTokens")
-_SERVER_STATE = ("conversation", "cachedContent", "cached_content")
+_SERVER_STATE = ("cachedContent", "cached_content")
+_CONTINUING = ("previous_response_id", "previous_interaction_id")
 _ENDPOINTS = (
     (re.compile(r"/chat/completions/?$|/api/chat$"), Api.CHAT),
-    (re.compile(r"/responses(/compact)?/?$"), Api.RESPONSES),
+    (re.compile(r"/responses(/compact)?/?$|/v1\w*/interactions/?$"), Api.RESPONSES),
     (re.compile(r"/v1/messages/?$|:(stream)?rawPredict$", re.IGNORECASE), Api.ANTHROPIC),
     (re.compile(r":(stream)?generateContent$", re.IGNORECASE), Api.GEMINI),
     (re.compile(r"/converse(-stream)?$"), Api.BEDROCK),
@@ -50,7 +51,7 @@ def is_request(body: Any) -> bool:
         return False
     if isinstance(body.get("prompt"), str) and body.get("model"):  # a plain completion
         return True
-    beside_input = {"model", "instructions", "previous_response_id", "tools"}
+    beside_input = {"model", "instructions", "tools", *_CONTINUING}
     return isinstance(items, str | list) and not beside_input.isdisjoint(body)
 
 
@@ -64,7 +65,7 @@ def read_request(body: Json, store: Store, url: str = "", api: Api | None = None
     raw_instructions = first(body, *_INSTRUCTION_KEYS)
     history = read_history(entries, store)
     snapshot = Snapshot(
-        tools=_visible_tools(raw_tools, history, store),
+        tools=read_once(loaded_tools(raw_tools, history), read_tools, store),
         instructions=read_once(raw_instructions, _instructions, store),
         history=history,
     )
@@ -80,8 +81,9 @@ def read_request(body: Json, store: Store, url: str = "", api: Api | None = None
         output_limit=_output_limit(body),
         cache_marks=marks,
         plain_system=_plain_system(entries) if marks else (),
-        continues=as_text(body.get("previous_response_id") or dig(body, "thread", "previous_message_id")),
-        missing=_missing(body, entries),
+        continues=as_text(first(body, *_CONTINUING) or dig(body, "thread", "previous_message_id")),
+        conversation=_conversation(body),
+        missing=_missing(body),
         client=client_of(snapshot, dig(entries, 0)),
     )
 
@@ -93,23 +95,6 @@ def _with_sdk_config(body: Json) -> Json:
 
 def _instructions(raw: Any) -> list[Block]:
     return read_content(as_dict(raw).get("parts", raw), Role.SYSTEM)
-
-
-def _visible_tools(raw: Any, history: History, store: Store) -> tuple[Block, ...]:
-    """Leave out deferred tools, which the model sees only once the history refers to them."""
-    if any(tool.get("defer_loading") for tool in dicts(raw)):
-        named = "".join(
-            block.name + block.text
-            for message in history
-            for block in message.blocks
-            if block.call_id or block.name == "tool_addition"
-        )
-        raw = [
-            tool
-            for tool in dicts(raw)
-            if not tool.get("defer_loading") or as_text(tool.get("name") or "\0") in named
-        ]
-    return read_once(raw, read_tools, store)
 
 
 def _api_of_body(body: Json, entries: list[Any]) -> Api:
@@ -147,12 +132,17 @@ def _output_limit(body: Json) -> int | None:
     return as_count(first(body, *_OUTPUT_LIMITS) or first(nested, *_OUTPUT_LIMITS, "num_predict"))
 
 
-def _missing(body: Json, entries: list[Any]) -> Missing:
+def _conversation(body: Json) -> str:
+    named = body.get("conversation")
+    return as_text(named if isinstance(named, str) else dig(named, "id"))
+
+
+def _missing(body: Json) -> Missing:
     if body.get("messages") == []:  # no API takes that, so the log left them out
         return ~Missing.NOTHING
     missing = Missing.INSTRUCTIONS if dig(body, "prompt", "id") else Missing.NOTHING
-    by_reference = "input" in body and any(item.get("type") == "item_reference" for item in dicts(entries))
-    return missing | Missing.HISTORY if by_reference or first(body, *_SERVER_STATE) else missing
+    as_tokens = "prompt" in body and body.get("context")  # Ollama's /api/generate
+    return missing | Missing.HISTORY if as_tokens or first(body, *_SERVER_STATE) else missing
 
 
 def _cache_marks(body: Json, tools: Any, instructions: Any, entries: list[Any]) -> tuple[CacheMark, ...]:

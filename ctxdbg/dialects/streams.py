@@ -24,7 +24,14 @@ def parse_events(text: str) -> list[Json]:
     return events
 
 
+def without_wrapper(body: Json) -> Json:
+    """Gemini Code Assist puts a response, and each of its events, under `response`."""
+    inner = as_dict(body.get("response"))
+    return inner if "candidates" in inner or "usageMetadata" in inner else body
+
+
 def assemble(events: list[Json]) -> Json:
+    events = list(map(without_wrapper, events))
     types = {as_text(event.get("type")) for event in events}
     keys = {key for event in events for key in event}
     if types & {"message_start", "content_block_start"}:
@@ -33,6 +40,8 @@ def assemble(events: list[Json]) -> Json:
         body = _responses(events)
     elif "candidates" in keys:
         body = _gemini(events)
+    elif "event_type" in keys and keys & {"interaction", "step"}:
+        body = _interaction(events)
     elif keys & _BEDROCK_EVENTS:
         body = _bedrock(events)
     elif keys & {"choices", "done"}:
@@ -75,7 +84,9 @@ def _chat(events: list[Json]) -> Json:
     for event in events:
         body |= _present(event)
         update = next((c for c in dicts(event.get("choices")) if not c.get("index")), event)
-        delta = as_dict(first(update, "delta", "message"))
+        # A plain completion has no message, in OpenAI's API or in Ollama's.
+        plain = {"content": first(update, "text", "response"), "thinking": update.get("thinking")}
+        delta = as_dict(first(update, "delta", "message")) or plain
         choice["finish_reason"] = first(update, "finish_reason", "done_reason") or choice.get("finish_reason")
         for field in _CHAT_TEXT_FIELDS:
             pieces.add(choice["message"], field, delta.get(field))
@@ -160,6 +171,32 @@ def _gemini(events: list[Json]) -> Json:
             pieces.add(parts[-1], "text", part.get("text"))
     pieces.join()
     return body | {"candidates": [candidate | {"content": {"role": "model", "parts": parts}}]}
+
+
+def _interaction(events: list[Json]) -> Json:
+    body: Json = {"status": "in_progress"}
+    steps: defaultdict[str, Json] = defaultdict(lambda: {"type": "model_output"})
+    pieces = _Pieces()
+    for event in events:
+        body |= _present(event.get("interaction"))
+        if "index" not in event:
+            continue
+        step, delta = steps[as_text(event["index"])], _present(event.get("delta"))
+        step |= _present(event.get("step"))
+        match delta.get("type"):
+            case "text":
+                pieces.add(step, "content", delta.get("text"))
+            case "thought_summary":
+                pieces.add(step, "summary", dig(delta, "content", "text"))
+            case "arguments_delta":
+                pieces.add(step, "arguments", delta.get("arguments"))
+            case _:
+                step |= delta | {"type": step["type"]}
+    pieces.join()
+    for step in steps.values():
+        if isinstance(step.get("arguments"), str):
+            step["arguments"] = _arguments(step["arguments"])
+    return body | {"steps": body.get("steps") or list(steps.values())}
 
 
 def _bedrock(events: list[Json]) -> Json:

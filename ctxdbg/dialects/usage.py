@@ -1,9 +1,27 @@
-"""Usage objects. The shape decides what a field means, never the model's name."""
+"""Usage objects. The shape decides what a field means, never the model's name.
 
+The extractors of genai-prices need the provider's name, take a second to load, and cannot tell a
+missing count from zero. So they don't run here; the tests hold this module to them.
+"""
+
+from dataclasses import replace
 from typing import Any
 
-from ctxdbg.model import Usage
-from ctxdbg.text.json import Json, as_count, as_dict, dicts, dig, first
+from ctxdbg.model import Pass, Usage
+from ctxdbg.text.json import Json, as_count, as_dict, as_text, dicts, dig, first
+
+_ANTHROPIC = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+_BEDROCK = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheWriteInputTokens")
+_CACHE_READS = ("prompt_cache_hit_tokens", "cached_input_tokens", "cache_read_input_tokens", "cached_tokens")
+_ANSWERING = ("message", "fallback_message")
+# On the wire, in a Python dump, and in the Interactions API.
+_GEMINI = (
+    ("promptTokenCount", "prompt_token_count", "total_input_tokens"),
+    ("candidatesTokenCount", "candidates_token_count", "total_output_tokens"),
+    ("thoughtsTokenCount", "thoughts_token_count", "total_thought_tokens"),
+    ("cachedContentTokenCount", "cached_content_token_count", "total_cached_tokens"),
+    ("toolUsePromptTokenCount", "tool_use_prompt_token_count", "total_tool_use_tokens"),
+)
 
 
 def read_usage(raw: Any) -> Usage:
@@ -15,53 +33,83 @@ def read_usage(raw: Any) -> Usage:
     elif "input_tokens" in usage:
         found = _anthropic(usage)
     elif "inputTokens" in usage:
-        found = _exclusive(
-            usage, "inputTokens", "outputTokens", "cacheReadInputTokens", "cacheWriteInputTokens"
-        )
+        found = _exclusive(usage, _BEDROCK)
     elif "prompt_eval_count" in usage:
         found = Usage(as_count(usage["prompt_eval_count"]), as_count(usage.get("eval_count")))
     else:
         found = _gemini(usage)
     # No request is empty: zero is what clients and gateways write when they have no figure.
-    return found if found.input else Usage(output=found.output or None)
+    return found if found.input else Usage(output=found.output or None, passes=found.passes)
 
 
 def _inclusive(usage: Json, input_key: str, output_key: str) -> Usage:
-    read = dig(usage, f"{input_key}_details", "cached_tokens")
-    if read is None:
-        read = first(usage, "prompt_cache_hit_tokens", "cached_input_tokens", "cache_read_input_tokens")
-    write = dig(usage, f"{input_key}_details", "cache_write_tokens")
-    if write is None:
-        write = usage.get("cache_creation_input_tokens")
+    inward, outward = as_dict(usage.get(f"{input_key}_details")), as_dict(usage.get(f"{output_key}_details"))
+    if (read := as_count(inward.get("cached_tokens"))) is None:
+        read = as_count(first(usage, *_CACHE_READS))
+    if (write := as_count(inward.get("cache_write_tokens"))) is None:
+        write = as_count(first(usage, "cache_creation_input_tokens", "cache_write_input_tokens"))
     whole, output = as_count(usage.get(input_key)), as_count(usage.get(output_key))
-    return Usage(whole, output, as_count(read), as_count(write), _for_an_hour(usage))
+    if whole and output is not None:
+        unnamed = (as_count(usage.get("total_tokens")) or 0) - whole - output
+        thoughts = as_count(outward.get("reasoning_tokens")) or 0
+        # xAI and Gemini's compatible endpoint leave reasoning out of the output, but not out of the total.
+        if thoughts > output or thoughts == unnamed:
+            output += thoughts
+        elif unnamed > 0 and not thoughts and unnamed not in (read, (read or 0) + (write or 0)):
+            output += unnamed
+    sound = bool(inward.get("audio_tokens") or outward.get("audio_tokens"))
+    return Usage(whole, output, read, write, _for_an_hour(usage), surcharged=sound)
 
 
-def _exclusive(usage: Json, *keys: str) -> Usage:
+def _exclusive(usage: Json, keys: tuple[str, ...], **terms: Any) -> Usage:
     fresh, output, read, write = (as_count(usage.get(key)) for key in keys)
-    return Usage((fresh or 0) + (read or 0) + (write or 0), output, read, write, _for_an_hour(usage))
+    return Usage((fresh or 0) + (read or 0) + (write or 0), output, read, write, _for_an_hour(usage), **terms)
 
 
 def _for_an_hour(usage: Json) -> int | None:
+    if lifetimes := usage.get("cacheDetails"):
+        return sum(
+            as_count(one.get("inputTokens")) or 0 for one in dicts(lifetimes) if one.get("ttl") == "1h"
+        )
     return as_count(dig(usage, "cache_creation", "ephemeral_1h_input_tokens"))
 
 
 def _anthropic(usage: Json) -> Usage:
-    # With server-side tool loops the top level adds up several calls; the last one is the context.
-    passes = [entry for entry in dicts(usage.get("iterations")) if entry.get("type") == "message"]
-    if len(passes) > 1:
-        usage = {**passes[-1], "output_tokens": usage.get("output_tokens")}
-    keys = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
-    return _exclusive(usage, *keys)
+    terms: Json = {
+        "tier": as_text(usage.get("service_tier")),
+        "speed": as_text(usage.get("speed")),
+        "surcharged": bool(dig(usage, "server_tool_use", "web_search_requests"))
+        or usage.get("inference_geo") == "us",
+    }
+    if not (passes := dicts(usage.get("iterations"))):
+        return _exclusive(usage, _ANTHROPIC, **terms)
+    # The top level adds up the passes that answer, and leaves out the others. The last one is the context.
+    answering = [one for one in passes if one.get("type") in _ANSWERING]
+    last = answering[-1] if answering else usage
+    output = as_count(usage.get("output_tokens")) or sum(
+        as_count(one.get("output_tokens")) or 0 for one in answering
+    )
+    others = tuple(_pass(one) for one in passes if one is not last)
+    return _exclusive(last | {"output_tokens": output}, _ANTHROPIC, passes=others, **terms)
+
+
+def _pass(usage: Json) -> Pass:
+    counts = _exclusive(usage, _ANTHROPIC)
+    return Pass(
+        replace(counts, output=0) if usage.get("type") in _ANSWERING else counts, as_text(usage.get("model"))
+    )
 
 
 def _gemini(usage: Json) -> Usage:
-    answer = as_count(first(usage, "candidatesTokenCount", "candidates_token_count"))
-    thoughts = as_count(first(usage, "thoughtsTokenCount", "thoughts_token_count"))
+    prompt, answer, thoughts, cached, fetched = (as_count(first(usage, *names)) for names in _GEMINI)
+    modalities = dicts(usage.get("promptTokensDetails")) + dicts(usage.get("candidatesTokensDetails"))
     return Usage(
-        input=as_count(first(usage, "promptTokenCount", "prompt_token_count")),
+        input=prompt,
         output=answer if thoughts is None else (answer or 0) + thoughts,
-        cache_read=as_count(first(usage, "cachedContentTokenCount", "cached_content_token_count")),
+        cache_read=cached,
+        passes=(Pass(Usage(fetched, 0)),) if fetched else (),
+        tier=as_text(usage.get("serviceTier")).lower(),
+        surcharged=any(one.get("modality") == "AUDIO" for one in modalities),
     )
 
 

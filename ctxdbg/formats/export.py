@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from functools import cache
 from typing import Any
 
+from ctxdbg.dialects import read_usage
 from ctxdbg.dialects.histories import read_once
 from ctxdbg.dialects.writers.chat import chat_tools
 from ctxdbg.formats.export_notes import member, noted_messages, read_noted_blocks, read_noted_history
@@ -18,6 +19,7 @@ from ctxdbg.model import (
     Identity,
     Message,
     Missing,
+    Pass,
     Reply,
     Request,
     Role,
@@ -80,6 +82,8 @@ def restored(call: Call, envelope: Json, messages: list[Any], store: Store) -> C
         api=member(Api, original.get("api")) or Api.CHAT,
         settings=as_dict(original.get("settings")) or call.request.settings,
         output_limit=as_count(original.get("output_limit")),
+        continues="",  # the messages hold what the server added
+        conversation="",
         missing=Missing.NOTHING,  # the envelope lists what is
         client=member(Client, original.get("client")),
         window=as_count(original.get("window")),
@@ -90,7 +94,17 @@ def restored(call: Call, envelope: Json, messages: list[Any], store: Store) -> C
             if type(mark.get("position")) is int and -2 <= mark["position"] < len(snapshot.history)
         ),
     )
-    usage = replace(call.reply.usage, partial_output=original.get("partial_output") is True)
+    usage = replace(
+        call.reply.usage,
+        partial_output=original.get("partial_output") is True,
+        passes=tuple(
+            Pass(read_usage(one.get("usage")), as_text(one.get("model")))
+            for one in dicts(original.get("passes"))
+        ),
+        tier=as_text(original.get("tier")),
+        speed=as_text(original.get("speed")),
+        surcharged=original.get("surcharged") is True,
+    )
     reply = replace(call.reply, usage=usage, stop=member(Stop, original.get("stop")) or call.reply.stop)
     if answer := dig(envelope, "response", "choices", 0, "message"):
         reply = replace(reply, blocks=read_once(answer, read_noted_blocks, store))
@@ -136,7 +150,7 @@ def _settings(request: Request) -> Json:
 
 
 def _outcome(call: Call) -> Json:
-    request, error = call.request, call.reply.error
+    request, error, usage = call.request, call.reply.error, call.reply.usage
     original = {
         "api": request.api,
         "instructions": bool(request.snapshot.instructions) or None,
@@ -151,7 +165,11 @@ def _outcome(call: Call) -> Json:
         "task": call.labels.task,
         "compaction": call.compaction
         and _given({"automatic": call.compaction.automatic, "tokens_before": call.compaction.tokens_before}),
-        "partial_output": call.reply.usage.partial_output or None,
+        "partial_output": usage.partial_output or None,
+        "passes": [_given({"usage": _usage(one.usage), "model": one.model}) for one in usage.passes],
+        "tier": usage.tier,
+        "speed": usage.speed,
+        "surcharged": usage.surcharged or None,
     }
     failure = error and {"message": error.message, **_given({"type": error.type, "status": error.status})}
     return _given({"response": _response(call.reply), "error": failure, ORIGINAL: _given(original)})

@@ -3,6 +3,7 @@
 A message that chat cannot express has a note under the key `ctxdbg`. Its `blocks` lists the message's
 blocks: each names the chat block that it comes `from`, if any, and the fields in which it differs.
 `continues` joins it to the message before, and `role` is the role that the whole had.
+`empty_parts` lists the places of its empty text parts.
 """
 
 from collections import defaultdict, deque
@@ -14,7 +15,7 @@ from ctxdbg.dialects.messages import read_message, read_role
 from ctxdbg.dialects.writers.chat import chat_message, split_for_chat
 from ctxdbg.model import EMPTY_HISTORY, Block, History, Kind, Media, Message, Partition, Role, Store
 from ctxdbg.records import Resent
-from ctxdbg.text.json import Json, as_count, as_dict, as_text, dicts, dig
+from ctxdbg.text.json import Json, as_count, as_dict, as_list, as_text, dicts, dig
 
 E = TypeVar("E", bound=StrEnum)
 
@@ -32,6 +33,8 @@ def noted_messages(message: Message) -> list[Json]:
             note["continues"] = True
         elif piece.role is not message.role:
             note["role"] = message.role
+        if message.empty_parts and not position:
+            note["empty_parts"] = message.empty_parts
         entries.append(entry | {_NOTE: note} if note else entry)
     return entries
 
@@ -44,7 +47,8 @@ def read_noted_history(entries: list[Any], store: Store) -> History:
             history, message = history.before, history.last._replace(blocks=history.last.blocks + blocks)
         else:
             role = read_role(dig(entry, _NOTE, "role") or fields.get("role"))
-            message = Message(role, blocks, as_text(fields.get("name")))
+            empty = tuple(at for at in as_list(dig(entry, _NOTE, "empty_parts")) if type(at) is int)
+            message = Message(role, blocks, as_text(fields.get("name")), empty)
         history = store.extend(history, [message])
     if isinstance(entries, Resent):
         entries.progress = (len(entries), history)

@@ -94,3 +94,5 @@ class Message(NamedTuple):
     role: Role
     blocks: tuple[Block, ...]
     name: str = ""
+    empty_parts: tuple[int, ...] = ()
+    """Where its content has text parts that hold nothing. They make no block; APIs may refuse them."""

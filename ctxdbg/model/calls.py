@@ -95,6 +95,8 @@ class Request:
     cache_marks: tuple[CacheMark, ...] = ()
     continues: str = ""
     """The id of a response whose context the server puts in front of this request."""
+    conversation: str = ""
+    """The id of a conversation whose items the server puts in front of this request."""
     missing: Missing = Missing.NOTHING
     rebuilt: bool = False
     """The request was put together from an event log, not recorded as it was sent."""
@@ -119,6 +121,19 @@ class Usage:
     """The part of `cache_write` that is kept for an hour, at a higher price."""
     partial_output: bool = False
     """`output` was logged before the answer was complete, so the true count may be far higher."""
+    passes: tuple["Pass", ...] = ()
+    """What else the call is billed for: the server's own tool loops, compactions and advisers."""
+    tier: str = ""
+    """The service tier that served the call."""
+    speed: str = ""
+    surcharged: bool = False
+    """The call is billed for more than text at list prices: searches, sound, or a region."""
+
+
+class Pass(NamedTuple):
+    usage: Usage
+    model: str = ""
+    """Empty for the call's own."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -141,6 +156,8 @@ class Reply:
     model: str = ""
     diagnostics: Mapping[str, Any] = field(default_factory=dict)
     """What the server says that it did with the input: context edits, cache verdicts."""
+    items: tuple[tuple[str, int], ...] = ()
+    """For the Responses API: the id of each output item, and how many of `blocks` it holds."""
 
 
 @dataclass(frozen=True, slots=True)

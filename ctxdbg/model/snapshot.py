@@ -116,7 +116,7 @@ class Store:
 
     def message(self, message: Message) -> Message:
         if (stored := self._messages.get(message)) is None:
-            stored = Message(message.role, self.blocks(message.blocks), message.name)
+            stored = Message(message.role, self.blocks(message.blocks), message.name, message.empty_parts)
             self._messages[stored] = stored
         return stored
 

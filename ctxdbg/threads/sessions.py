@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ctxdbg.config.fields import ReadOptions
+from ctxdbg.dialects.server import as_the_model_saw
 from ctxdbg.formats import read_calls
 from ctxdbg.model import Call, Identity, Session, Store, Trace
 from ctxdbg.records import Progress
@@ -13,7 +14,7 @@ from ctxdbg.threads.evidence import argument_texts, clues, has_answers, newest_i
 from ctxdbg.threads.hand_offs import HandOffs
 from ctxdbg.threads.linker import Linker
 from ctxdbg.threads.links import Lineage
-from ctxdbg.threads.ordering import in_time_order, with_server_history
+from ctxdbg.threads.ordering import in_time_order
 from ctxdbg.threads.summarisers import mark_summarisers
 from ctxdbg.threads.turns import add_threads
 
@@ -38,7 +39,7 @@ def load_trace(
 
 
 def arrange(calls: list[Call], store: Store) -> list[Session]:
-    calls = with_server_history(in_time_order(calls), store)
+    calls = as_the_model_saw(in_time_order(calls), store)
     linkers: defaultdict[_Key, dict[str, Linker]] = defaultdict(dict)
     hand_offs: defaultdict[_Key, HandOffs] = defaultdict(HandOffs)
     for order, (call, key) in enumerate(zip(calls, _keys(calls), strict=True)):

@@ -14,6 +14,7 @@ T = TypeVar("T")
 
 OPENAI_O = r"(^|[/:]|openai-|azure-)o"  # other makers' names hold "o1" too
 
+_BEDROCK_ID = r"[a-z-]+\.[a-z]"  # a region or a maker comes first
 _LONGEST_NAME = 300
 _SEPARATORS = str.maketrans("._ @", "----")
 
@@ -28,7 +29,7 @@ _WINDOWS: tuple[tuple[str, int | None], ...] = (
     (r"(^|/)deepseek-(chat|reasoner)$", 128_000),
     (r"\bgpt-?5(-\d)?-chat", 128_000),
     (r"\bgpt-?5-4-(mini|nano)", 272_000),
-    (r"\bgpt-?5-[456]\b", 922_000),
+    (r"\bgpt-?(5-[456]|6)\b", 922_000),
     (r"\bgpt-?5(-[123])?\b(?!-\d\d?\b)", 272_000),
     (r"\bgpt-?4-?1\b", 1_047_576),
     (r"gpt-?4o|\bgpt-4-(5|turbo|vision|1106|0125)\b", 128_000),
@@ -37,14 +38,14 @@ _WINDOWS: tuple[tuple[str, int | None], ...] = (
     (r"\bgpt-3-?5-turbo(-16k|-1106|-0125)?$", 16_385),
     (rf"{OPENAI_O}1-(mini|preview)", 128_000),
     (rf"{OPENAI_O}[134]\b", 200_000),
-    (r"claude-((opus|sonnet)-4-[678]|(opus|sonnet|fable)-5)\b", 1_000_000),
+    (r"claude-((opus|sonnet)-4-[678]|(opus|sonnet|haiku|fable)-5)\b", 1_000_000),
     (r"claude-(3|4(-[015])?-[a-z]|(opus|sonnet|haiku)-4\b(?!-[6-9]\b))", 200_000),
     (r"gemini-1-5-pro", 2_097_152),
-    (r"gemini-(1-5|[23]\b|(flash|flash-lite|pro)-latest)", 1_048_576),
+    (r"gemini-(1-5|[234]\b|(flash|flash-lite|pro)-latest)", 1_048_576),
 )
 _OUTPUT_ROOM = (
     (r"\bgpt-?5(-\d)?-chat", 0),
-    (r"\bgpt-?5(-[1-6])?\b(?!-\d\d?\b)", 128_000),
+    (r"\bgpt-?[56](-[1-6])?\b(?!-\d\d?\b)", 128_000),
     (r"gemini-(1-5|2-0)", 8_192),
     (r"gemini", 65_536),
 )
@@ -69,17 +70,22 @@ def configured_for(model: str, table: Mapping[str, T]) -> T | None:
     return None
 
 
-def catalogued(model: str) -> Iterator["ModelInfo"]:
+def catalogued(model: str, url: str = "") -> Iterator["ModelInfo"]:
     """Yield the entries that fit, best first. The bundled catalogue takes about a second to load."""
     from genai_prices.data_snapshot import get_snapshot
 
     name = model.strip().lower()
     host, _, hosted = name.partition("/")
     bare = name.rpartition("/")[2]
-    on_bedrock = "aws" if "." in bare and "-v" in bare else None
-    for reference, provider in ((hosted, host), (bare, on_bedrock), (bare, None)):
+    on_bedrock = "aws" if re.match(_BEDROCK_ID, bare) else None
+    for reference, provider, address in (
+        (name, None, url),
+        (hosted, host, None),
+        (bare, on_bedrock, None),
+        (bare, None, None),
+    ):
         try:
-            yield get_snapshot().find_provider_model(reference, None, provider, None)[1]
+            yield get_snapshot().find_provider_model(reference, None, provider, address)[1]
         except LookupError:
             continue
 

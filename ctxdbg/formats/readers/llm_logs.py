@@ -8,7 +8,7 @@ from ctxdbg.errors import RecordError
 from ctxdbg.formats.base import Format, Score, Source, read_exchange
 from ctxdbg.model import Api, Call, Labels, Message, Role, Snapshot
 from ctxdbg.records import Record
-from ctxdbg.text.json import Json, as_dict, as_number, as_text, as_time, dicts, first
+from ctxdbg.text.json import Json, as_dict, as_number, as_text, as_time, dicts, first, unwrap
 
 _ROW_KEYS = frozenset({"prompt", "system", "response", "model", "conversation_id"})
 
@@ -64,10 +64,21 @@ def _own_turn(source: Source, record: Record) -> Call:
         labels=Labels(
             session=session, group="" if session else as_text(row.get("id")) or f"line {record.line}"
         ),
-        usage=chat_usage(row.get("input_tokens"), row.get("output_tokens")),
+        usage=_usage(row),
         timestamp=as_time(row.get("datetime_utc")),
         latency_ms=as_number(row.get("duration_ms")),
     )
+
+
+def _usage(row: Json) -> Json | None:
+    """Each plug-in puts the rest of its provider's usage into `token_details`."""
+    details = as_dict(unwrap(row.get("token_details")))
+    counts = {key: row.get(key) for key in ("input_tokens", "output_tokens")}
+    if not details.keys().isdisjoint(("cache_read_input_tokens", "cache_creation_input_tokens")):
+        return details | counts
+    inward = as_dict(first(details, "prompt_tokens_details", "input_tokens_details"))
+    read = inward.get("cached_tokens", details.get("cachedContentTokenCount"))
+    return chat_usage(*counts.values(), read, inward.get("cache_write_tokens"))
 
 
 def _with_fragments(row: Json, key: str) -> str:

@@ -33,7 +33,7 @@ _CACHE_READS = (
 )
 _CACHE_WRITES = (
     *("gen_ai.usage.cache_creation.input_tokens", "gen_ai.usage.cache_creation_input_tokens"),
-    "llm.token_count.prompt_details.cache_write",
+    *("gen_ai.usage.cache_write.input_tokens", "llm.token_count.prompt_details.cache_write"),
 )
 _COUNTS = (_INPUT_TOKENS, _OUTPUT_TOKENS, _CACHE_READS, _CACHE_WRITES)
 
@@ -90,6 +90,8 @@ def logged_in(attributes: Json) -> Logged:
     settings = as_dict(unwrap(attributes.get("llm.invocation_parameters"))) | _under(
         attributes, "gen_ai.request."
     )
+    if continued := settings.get("previous_response.id"):
+        settings["previous_response_id"] = continued
     reason = unwrap(
         first(attributes, "gen_ai.response.finish_reasons", "llm.finish_reason", "ai.response.finishReason")
     )

@@ -18,6 +18,7 @@ _SETTINGS = (
     *("max_tokens", "max_completion_tokens", "max_output_tokens", "temperature", "top_p", "tool_choice"),
     *("parallel_tool_calls", "response_format", "text", "thinking", "reasoning", "reasoning_effort"),
     *("truncation", "previous_response_id", "conversation", "prompt_cache_key", "context_management"),
+    *("previous_interaction_id", "service_tier", "speed", "prompt_cache_options"),
 )
 _BODY = (
     *("messages", "input", "contents", "system", "instructions", "system_instruction", "systemInstruction"),

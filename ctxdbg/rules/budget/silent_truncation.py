@@ -21,8 +21,8 @@ class SilentTruncation(Rule[Case]):
     Ollama does this past its context length, and the Responses API with `truncation: "auto"`. It is an
     error where our count is exact, and a warning where it is an estimate. Media, reasoning and blocks
     that only the provider can read are left out of what was sent. The rule holds back where the rest
-    is cached tokens, where the server reports its own edits, and for requests rebuilt from an agent's
-    log.
+    is cached tokens, where the server reports its own edits or compaction, and for requests rebuilt
+    from an agent's log.
 
     Example: the request holds 9,000 tokens and the server reports 4,096, turn after turn.
     """
@@ -81,7 +81,8 @@ class SilentTruncation(Rule[Case]):
 
 def _explained(analysis: Analysis, turn: Turn) -> bool:
     reply, counted = turn.call.reply, analysis.counted(turn).tokens
-    if dig(reply.diagnostics, "context_management", "applied_edits"):
+    summarised = reply.usage.passes or any(block.name == COMPACTION for block in reply.blocks or ())
+    if summarised or dig(reply.diagnostics, "context_management", "applied_edits"):
         return True
     reported, cached = reply.usage.input or 0, (reply.usage.cache_read or 0) + (reply.usage.cache_write or 0)
     # Some gateways leave the cached tokens out of the input count, and some servers don't even name them.
