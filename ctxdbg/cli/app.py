@@ -20,6 +20,7 @@ COMMANDS = (
     "why",
     "replay",
     "check",
+    "stats",
     "explain",
     "agents",
     "simulate",

@@ -2,7 +2,10 @@
 
 import re
 import sys
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
+from io import BytesIO
 from pathlib import Path
 from typing import IO, Any
 
@@ -10,12 +13,26 @@ from ctxdbg.errors import InputError
 
 STDIN = "-"
 
+_stand_in: ContextVar[tuple[str, bytes] | None] = ContextVar("stand_in", default=None)
+
 
 def is_url(path: str) -> bool:
     return "://" in path and re.match(r"[a-z][a-z0-9+]+(::[a-z0-9]+)*://", path) is not None
 
 
+@contextmanager
+def standing_in(path: str, content: bytes | None) -> Iterator[None]:
+    """Let a slice of a file, or what a pipe gave, be read under that file's name."""
+    token = _stand_in.set(None if content is None else (path, content))
+    try:
+        yield
+    finally:
+        _stand_in.reset(token)
+
+
 def open_bytes(path: str) -> AbstractContextManager[IO[bytes]]:
+    if (held := _stand_in.get()) and held[0] == path:
+        return BytesIO(held[1])
     if path == STDIN:
         return nullcontext(sys.stdin.buffer)
     if is_url(path):

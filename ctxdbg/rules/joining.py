@@ -31,7 +31,7 @@ class JoinedRule(Rule[Hit]):
 
     @abstractmethod
     def join(self, hits: Sequence[Hit]) -> Iterator[Finding]:
-        """Yield each session's own findings."""
+        """Yield each session's own findings. A hit that already is a finding is passed on as it is."""
 
     def merge(self, hits: Sequence[Hit]) -> Iterator[Finding]:
         return one_per_subject(self.join(hits))

@@ -1,0 +1,75 @@
+from typing import Annotated
+
+import typer
+
+from ctxdbg.cli import options
+from ctxdbg.config import Config
+
+By = Annotated[
+    str | None,
+    typer.Option(
+        "--by",
+        metavar="KEY",
+        help="Compare by day, model, agent, user, prompt, session or a field of the log.",
+    ),
+]
+Since = Annotated[
+    str | None,
+    typer.Option("--since", metavar="TIME", help="From this day, time or age, such as 7d. In UTC."),
+]
+Until = Annotated[
+    str | None, typer.Option("--until", metavar="TIME", help="Up to this time, or to the end of this day.")
+]
+Output = Annotated[
+    str | None, typer.Option("--output", "-o", metavar="FOLDER", help="Also write Parquet tables there.")
+]
+Cluster = Annotated[
+    str | None,
+    typer.Option("--cluster", metavar="ADDRESS", help="Run on the Dask scheduler at this address."),
+]
+Workers = Annotated[
+    int | None,
+    typer.Option("--workers", metavar="N", min=1, help="Use this many processes. By default, one a core."),
+]
+Claude = Annotated[bool, typer.Option("--claude", help="Take all of Claude Code's logs.")]
+Codex = Annotated[bool, typer.Option("--codex", help="Take all of Codex's logs.")]
+NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither use nor keep results on disk.")]
+
+
+@options.configured("pins", "window", "encoding")
+def command(
+    config: Config,
+    traces: options.Traces = None,
+    by: By = None,
+    since: Since = None,
+    until: Until = None,
+    claude: Claude = False,
+    codex: Codex = False,
+    output: Output = None,
+    cluster: Cluster = None,
+    workers: Workers = None,
+    no_cache: NoCache = False,
+    unfold: options.Unfold = False,
+    trace: options.TraceFlag = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Show what goes wrong across many sessions, how often, and at what cost."""
+    from dataclasses import replace
+
+    from ctxdbg.cli.fleets import all_agent_logs, open_fleet, tables_in
+    from ctxdbg.fleet.selection import between, span
+    from ctxdbg.report.json.document import print_json
+    from ctxdbg.report.json.stats import stats_json
+    from ctxdbg.report.page import Page
+    from ctxdbg.report.stats import print_stats
+    from ctxdbg.views.stats import stats_view
+
+    start, end = span(since, until)
+    paths, logs = [*(traces or []), *(trace or [])], all_agent_logs(claude=claude, codex=codex)
+    config = replace(config, cache=config.cache and not no_cache)
+    with tables_in(output) as written, open_fleet(paths, logs, config, cluster, workers) as fleet:
+        view = stats_view(replace(fleet, sessions=written(between(fleet.sessions, start, end))), by)
+    if as_json:
+        print_json(stats_json(view))
+    else:
+        print_stats(Page(), view, unfold=unfold)

@@ -1,0 +1,81 @@
+"""From the arguments of `stats` to a scanned fleet."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from dataclasses import replace
+from importlib.util import find_spec
+from pathlib import Path
+
+from ctxdbg.cli.inputs import choose_trace, remember, warn_of_skipped
+from ctxdbg.config import Config
+from ctxdbg.errors import InputError, UsageError
+from ctxdbg.fleet.rows import SessionRow
+from ctxdbg.fleet.survey import Fleet, Progress, survey
+from ctxdbg.formats.agent_logs import all_claude_logs, all_codex_logs
+from ctxdbg.formats.paths import Candidate, expand
+from ctxdbg.records.locations import STDIN, is_url
+
+
+def all_agent_logs(*, claude: bool, codex: bool) -> list[Candidate]:
+    """Many of them hold no call, which is no fault, so they count as found and not as named."""
+    logs = [*(all_claude_logs() if claude else ()), *(all_codex_logs() if codex else ())]
+    if (claude or codex) and not logs:
+        tools = ["Claude Code"] * claude + ["Codex"] * codex
+        variables = ["CLAUDE_CONFIG_DIR"] * claude + ["CODEX_HOME"] * codex
+        raise InputError(f"no logs of {' or '.join(tools)}", f"Set {' or '.join(variables)}, or name their folder.")
+    return [Candidate(str(log), named=False) for log in sorted(logs)]
+
+
+@contextmanager
+def open_fleet(
+    paths: Sequence[str], found: Sequence[Candidate], config: Config, cluster: str | None, workers: int | None
+) -> Iterator[Fleet]:
+    if paths or not found:
+        paths, input_format = choose_trace(paths, config.input_format)
+        config = replace(config, input_format=input_format)
+    files = [*expand(paths), *found]
+    if cluster:
+        _need("distributed", "--cluster", "cluster")
+        if STDIN in paths:
+            raise UsageError("a cluster cannot read standard input", "Name files that its workers can open.")
+        # Its workers were started in another folder.
+        files = [one if is_url(one.path) else one._replace(path=str(Path(one.path).absolute())) for one in files]
+    if not files:
+        raise InputError(f"no trace files in {', '.join(paths)}")
+    with ExitStack() as stack:
+        with _progress_bar() as progress:
+            fleet = stack.enter_context(survey(files, config, cluster=cluster, workers=workers, progress=progress))
+        warn_of_skipped(fleet.skipped)
+        if paths and all(path != STDIN and not path.startswith("/dev/") for path in paths):
+            remember(list(paths), config.input_format)
+        yield fleet
+
+
+def tables_in(folder: str | None) -> AbstractContextManager[Callable[[Iterable[SessionRow]], Iterator[SessionRow]]]:
+    if folder is None:
+        return nullcontext(iter)
+    _need("pyarrow", "-o", "parquet")
+    from ctxdbg.fleet.tables import writing
+
+    return writing(folder)
+
+
+def _need(package: str, flag: str, extra: str) -> None:
+    if find_spec(package) is None:
+        raise UsageError(f"{flag} needs {package}", f"Install it with: pip install 'ctxdbg[{extra}]'")
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Progress | None]:
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = ("{task.description}", progress.BarColumn(), progress.TaskProgressColumn())
+    # Drawn as results arrive, with no thread of its own: workers are forked while it shows.
+    with progress.Progress(*columns, console=Console(stderr=True), transient=True, auto_refresh=False) as bar:
+        task = bar.add_task("Reading", total=None)
+        yield lambda step, done, total: bar.update(task, description=step, completed=done, total=total, refresh=True)

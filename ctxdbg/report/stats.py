@@ -1,0 +1,213 @@
+"""`stats`: what a fleet spends, what goes wrong in it, and what changed."""
+
+from collections import Counter
+from datetime import UTC, datetime
+from math import ceil
+from pathlib import Path
+
+from ctxdbg.model import Cost
+from ctxdbg.report.findings import print_not_run
+from ctxdbg.report.page import Page, Piece, styled
+from ctxdbg.report.palette import SEVERITY_SIGNS, SEVERITY_STYLES, partition_name
+from ctxdbg.report.wording import command_line, dollars, percent, selectors, short_path
+from ctxdbg.text.display import amount, excerpt, listed, plural
+from ctxdbg.views.changes import Measure, Shift
+from ctxdbg.views.figures import Example, Figures, RuleFigures
+from ctxdbg.views.stats import HOUR, Group, StatsView
+from ctxdbg.views.turns import TraceView
+
+_MOST_RULES = 6
+_MOST_GROUPS = 8
+_MOST_RULE_COLUMNS = 3
+_MOST_CHANGES = 2
+_MOST_PROMPTS = 3
+_MOST_SHARES = 4
+_MOST_FILES = 3
+_LEVELS = "▁▂▃▄▅▆▇█"
+
+
+def print_stats(page: Page, view: StatsView, *, unfold: bool = False) -> None:
+    _print_totals(page, view)
+    if not view.whole.calls:
+        return
+    _print_shares(page, view.whole, None if unfold else _MOST_SHARES)
+    _print_rules(page, view, None if unfold else _MOST_RULES)
+    if view.groups:
+        _print_groups(page, view, None if unfold else _MOST_GROUPS)
+    _print_changes(page, view, unfold=unfold)
+
+
+def example_command(example: Example) -> str:
+    """It names only the session's own files, so it opens at once. Without any it takes the whole trace."""
+    finding, paths = example.finding, example.paths if len(example.paths) <= _MOST_FILES else ()
+    traces = (word for path in paths for word in ("--trace", short_path(path)))
+    opened = TraceView([], 1 if example.alone and paths else 2, 0, Counter(), [])
+    return command_line(*finding.command, *selectors(finding.turn.thread, opened), *traces)
+
+
+def _print_totals(page: Page, view: StatsView) -> None:
+    whole, files = view.whole, view.files
+    days = dict.fromkeys(_when(time, "%Y-%m-%d") for time in (whole.first, whole.last) if time)
+    facts = [
+        plural(whole.calls, "call"),
+        excerpt(Path(files[0].path).name) if len(files) == 1 else plural(len(files), "file"),
+        " to ".join(days),
+        listed((excerpt(name or "no model named", 40) for name, _ in view.models.most_common()), 1),
+        f"{plural(len(view.skipped), 'line')} skipped" if view.skipped else "",
+    ]
+    page.paragraph((plural(whole.sessions, "session"), "bold"), "  ", " · ".join(filter(None, facts)))
+    if not whole.calls:
+        return
+    cached = "" if whole.cache_share is None else f", {percent(whole.cache_share, 1)} from the cache"
+    page.paragraph(
+        (dollars(whole.cost), "bold") if whole.cost else "no price",
+        f"  {_short(whole.input, whole.exact_input)} tokens in{cached}",
+        f" · {_short(whole.output, whole.exact_output)} out",
+    )
+    if whole.unpriced:
+        models = listed((excerpt(name or "no model named", 40) for name in view.unpriced_models), 2)
+        page.paragraph((f"{plural(whole.unpriced, 'call')} not priced: {models}; set [prices]", "dim"))
+
+
+def _print_shares(page: Page, whole: Figures, most: int | None) -> None:
+    def share(tokens: int) -> str:
+        return percent(tokens, whole.input, exact=whole.exact_partitions)
+
+    partitions = (
+        styled(partition_name(name), " ", share(n)) for name, n in whole.partitions.most_common(most)
+    )
+    page.paragraph(styled(" · ").join(partitions), lead=("input  ", "dim"))
+    if tools := whole.tools.most_common(most):
+        results = (
+            f"{excerpt(name, 30)} {_short(n, whole.exact_partitions)} ({share(n)})" for name, n in tools
+        )
+        page.paragraph(" · ".join(results), lead=("tools  ", "dim"), most_lines=1 if most else None)
+
+
+def _print_rules(page: Page, view: StatsView, most: int | None) -> None:
+    rules = view.whole.ranked_rules
+    shown = rules[:most]
+    silenced = f"{view.silenced:,} silenced" if view.silenced else ""
+    page.heading("Faults", *filter(None, ["" if rules else "none ", silenced]))
+    trend = f"per {_step(view.step)}" if len(view.trend) > 1 else ""
+    rows = (_rule_row(rule, view) for rule in shown)
+    page.table(("", "sessions", "", "tokens", "cost", trend) if shown else (), rows, "<>>>><")
+    if len(rules) > len(shown):
+        rest = ", ".join(f"{rule.rule} {rule.sessions:,}" for rule in rules[len(shown) :])
+        page.paragraph((f"and {rest}; --all shows them", "dim"), lead="  ")
+    if notes := view.whole.notes:
+        page.paragraph((_counts(notes, most and _MOST_SHARES), "dim"), lead=("  notes: ", "dim"))
+    print_not_run(page, view.not_run)
+    if shown:
+        page.heading("Worst of each")
+    for rule in shown:
+        page.row("  ", (rule.rule, SEVERITY_STYLES[rule.severity]), " ", rule.worst.finding.message)
+        page.line(("  $ ", "dim"), (example_command(rule.worst), "cyan"))
+
+
+def _rule_row(rule: RuleFigures, view: StatsView) -> list[Piece]:
+    return [
+        (f"{SEVERITY_SIGNS[rule.severity]} {rule.rule}", SEVERITY_STYLES[rule.severity]),
+        f"{rule.sessions:,}",
+        percent(rule.sessions, view.whole.sessions),
+        _short(rule.tokens, exact=False) if rule.tokens else "",
+        dollars(rule.cost) if rule.cost else "",
+        _sparkline(rule.rule, view) if len(view.trend) > 1 else "",
+    ]
+
+
+def _sparkline(rule: str, view: StatsView) -> Piece:
+    """A period without sessions is blank, and one without the fault a dot."""
+    shares = [one.sessions_with(rule) / one.sessions if one.sessions else None for _, one in view.trend]
+    top = max(filter(None, shares), default=1)
+    marks = (_LEVELS[ceil(len(_LEVELS) * s / top) - 1] if s else " " if s is None else "·" for s in shares)
+    return "".join(marks)
+
+
+def _print_groups(page: Page, view: StatsView, most: int | None) -> None:
+    groups = view.groups[-most:] if most and view.by == "day" else view.groups[:most]
+    rules = [rule.rule for rule in view.whole.ranked_rules[:_MOST_RULE_COLUMNS]]
+    header = ("", "sessions", "in/call", "cached", "cost")
+    rows = [_group_row(group, rules) for group in groups]
+    room = page.width - 42 - min(max(len(group.key) for group in groups), 24)
+    while rules and sum(len(rule) + 2 for rule in rules) > room:
+        rules.pop()
+    columns = len(header) + len(rules)
+    page.heading(f"By {view.by}")
+    page.table((*header, *rules), (row[:columns] for row in rows), "<".ljust(columns, ">"))
+    if len(view.groups) > len(groups):
+        page.line((f"  ⋮ {len(view.groups) - len(groups):,} more; --all shows them", "dim"))
+
+
+def _group_row(group: Group, rules: list[str]) -> list[Piece]:
+    key, figures = group
+    return [
+        key,
+        f"{figures.sessions:,}",
+        _short(round(figures.input / figures.calls), figures.exact_input),
+        "" if figures.cache_share is None else percent(figures.cache_share, 1),
+        dollars(figures.cost) if figures.cost else "",
+        *(
+            percent(figures.sessions_with(rule), figures.sessions) if figures.sessions else ""
+            for rule in rules
+        ),
+    ]
+
+
+def _print_changes(page: Page, view: StatsView, *, unfold: bool) -> None:
+    largest = sorted(view.changes, key=lambda change: -len(change.shifts))[
+        : None if unfold else _MOST_CHANGES
+    ]
+    later = [
+        prompt for prompt in view.prompts[1:] if prompt.sessions > 1 or len(view.prompts) <= _MOST_PROMPTS
+    ]
+    common = sorted(later, key=lambda prompt: -prompt.sessions)[: None if unfold else _MOST_PROMPTS]
+    if largest or common:
+        page.heading("Changes")
+    for change in (change for change in view.changes if change in largest):
+        lead = (f"  {excerpt(change.old, 16)} → {excerpt(change.new, 16)}  ", "bold")
+        page.paragraph(styled(", ").join(map(styled, map(_shift, change.shifts))), lead=lead)
+    for prompt in (prompt for prompt in later if prompt in common):
+        when = (
+            f"{_when(prompt.time, '%a %Y-%m-%d %H:%M')} UTC" if prompt.time else f"line {prompt.first.line}"
+        )
+        group = f" in {excerpt(prompt.group, 16)}" if view.by not in ("", "day", "prompt") else ""
+        page.paragraph(
+            (f"new prompt {prompt.fingerprint}", "bold"),
+            f"  {when}{group}, {plural(prompt.sessions, 'session')}",
+            lead="  ",
+        )
+    if left := len(view.changes) - len(largest) + len(later) - len(common):
+        page.line((f"  ⋮ {left:,} more; --all shows them", "dim"))
+
+
+def _shift(shift: Shift) -> Piece:
+    values = (shift.old, shift.new)
+    if shift.measure is Measure.COST:
+        name, shown = "cost a call", [dollars(Cost(value, not shift.exact)) for value in values]
+    elif shift.measure is Measure.INPUT:
+        name, shown = "tokens a call", [amount(round(value), shift.exact) for value in values]
+    else:
+        name, shown = shift.rule or "cached", [percent(value, 1) for value in values]
+    return styled(f"{name} ", ("→".join(shown), "red" if shift.worse else "green"))
+
+
+def _counts(counts: Counter[str], most: int | None) -> str:
+    return listed((f"{name} {count:,}" for name, count in counts.most_common()), most)
+
+
+def _short(tokens: int, exact: bool) -> str:
+    for size, letter in ((10**9, "B"), (10**6, "M")):
+        if tokens >= size:
+            return f"{'' if exact else '~'}{tokens / size:,.1f}{letter}"
+    return amount(tokens, exact)
+
+
+def _step(seconds: int) -> str:
+    hours = seconds // HOUR
+    unit, size = next(pair for pair in (("week", 168), ("day", 24), ("hour", 1)) if hours >= pair[1])
+    return unit if hours == size else plural(hours // size, unit)
+
+
+def _when(seconds: float, form: str) -> str:
+    return datetime.fromtimestamp(seconds, UTC).strftime(form)
