@@ -10,6 +10,7 @@ from rich.console import Console
 
 from ctxdbg import gate
 from ctxdbg.config import configuration
+from ctxdbg.config.fields import ReadOptions
 from ctxdbg.errors import ExitStatus, InputError, UsageError
 from ctxdbg.model import Finding, Trace, Turn
 from ctxdbg.report.check.summary import obstacles
@@ -44,10 +45,16 @@ class TraceFinding(Finding):
     turn: Turn  # type: ignore[assignment]
 
 
-def load(path: Path | Sequence[Path], *, input_format: str | None = None) -> Trace:
+def load(
+    path: Path | Sequence[Path], *, input_format: str | None = None, text_encoding: str | None = None
+) -> Trace:
     """Read files and folders into sessions, threads and turns. Raises `CtxdbgError` if they hold no calls."""
+    return _load(path, ReadOptions(input_format, text_encoding))
+
+
+def _load(path: Path | Sequence[Path], options: ReadOptions) -> Trace:
     paths = [path] if isinstance(path, str | os.PathLike) else path
-    return load_trace([os.fspath(one) for one in paths], input_format)
+    return load_trace([os.fspath(one) for one in paths], options)
 
 
 def check(trace: Source, **options: Unpack[CheckOptions]) -> list[TraceFinding]:
@@ -58,7 +65,7 @@ def check(trace: Source, **options: Unpack[CheckOptions]) -> list[TraceFinding]:
     """
     outcome = _outcome(trace, options)
     if reasons := obstacles(check_view(outcome)):
-        raise (InputError if outcome.damaged else UsageError)(" ".join(reasons))
+        raise (InputError if outcome.status is ExitStatus.INPUT else UsageError)(" ".join(reasons))
     turns = {turn.order: turn for turn in outcome.trace.turns()}
     return [_in_trace(finding, turns[finding.turn.order]) for finding in outcome.findings]
 
@@ -97,5 +104,5 @@ def _outcome(trace: Source, options: CheckOptions) -> gate.Outcome:
     if options.get("pins"):
         config = gate.guarding_pins(config)
     baseline = gate.read_baseline(os.fspath(options["baseline"])) if options.get("baseline") else None
-    loaded = trace if isinstance(trace, Trace) else load(trace)
+    loaded = trace if isinstance(trace, Trace) else _load(trace, config.reading)
     return gate.judge(gate.check_recordings(loaded, config), baseline)

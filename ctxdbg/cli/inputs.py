@@ -20,7 +20,7 @@ from ctxdbg.formats.agent_logs import newest_claude_log, newest_codex_log
 from ctxdbg.formats.file import is_trace
 from ctxdbg.formats.paths import files_in, size_of
 from ctxdbg.formats.registry import reader_plugins
-from ctxdbg.model import Skipped, Trace
+from ctxdbg.model import Skipped, Trace, TraceFile
 from ctxdbg.records import STDIN, Progress
 from ctxdbg.text.json import as_dict, as_list, as_text, dumps, loads
 from ctxdbg.threads import load_trace
@@ -124,9 +124,19 @@ def read_trace(paths: Sequence[str], config: Config) -> Trace:
     for sentence in reader_plugins().broken:
         say(sentence)
     with _progress_bar(paths) as progress:
-        trace = load_trace(paths, config.input_format, progress, usable_cores())
+        trace = load_trace(paths, config.reading, progress, usable_cores())
+    warn_of_files(trace.files)
     warn_of_skipped(trace.skipped)
     return trace
+
+
+def warn_of_files(files: Sequence[TraceFile]) -> None:
+    paths: dict[str, list[str]] = {}
+    for file in files:
+        for warning in file.warnings:
+            paths.setdefault(warning, []).append(file.path)
+    for warning, (path, *others) in paths.items():
+        say(f"{path}{f' and {len(others):,} more' if others else ''}: {warning}")
 
 
 def warn_of_skipped(skipped: Sequence[Skipped]) -> None:

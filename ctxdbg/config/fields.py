@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, fields
 
+from ctxdbg.errors import UsageError
+
 
 @dataclass(frozen=True)
 class FieldPaths:
@@ -11,6 +13,7 @@ class FieldPaths:
     response: str = ""
     session: str = ""
     time: str = ""
+    model: str = ""
     user: str = ""
     agent: str = ""
     usage: str = ""
@@ -29,7 +32,6 @@ class ReadOptions:
     def __post_init__(self) -> None:
         try:
             "".encode(self.text_encoding or "utf-8")
-        except (LookupError, UnicodeError):
-            raise ValueError(
-                f"unknown text encoding {self.text_encoding}; use a name such as utf-8, gb18030 or cp1252"
-            ) from None
+        except (LookupError, ValueError):
+            hint = "Use a name such as utf-8, gb18030 or cp1252."
+            raise UsageError(f"unknown text encoding {self.text_encoding}", hint) from None

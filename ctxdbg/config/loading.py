@@ -10,6 +10,7 @@ from typing import Any
 from ctxdbg.config.binding import bind
 from ctxdbg.config.schema import Config, Pin
 from ctxdbg.errors import UsageError
+from ctxdbg.text.encodings import unicode_text
 from ctxdbg.text.json import dig
 
 _PYPROJECT = "pyproject.toml"
@@ -55,9 +56,7 @@ def load_config(path: str | Path | None = None) -> Config:
 
 def _settings(path: Path) -> Any:
     try:
-        data = path.read_bytes()
-        utf16 = data[:2] in (b"\xff\xfe", b"\xfe\xff")
-        document = tomllib.loads(data.decode("utf-16" if utf16 else "utf-8-sig"))
+        document = tomllib.loads(unicode_text(path.read_bytes()))
     except OSError as error:
         raise UsageError(f"{path}: {error.strerror}") from None
     except ValueError as error:

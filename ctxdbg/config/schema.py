@@ -9,6 +9,7 @@ from typing import Any, Self
 
 from ctxdbg.config.agents import AgentLimits, StateTools
 from ctxdbg.config.binding import bind
+from ctxdbg.config.fields import FieldPaths, ReadOptions
 from ctxdbg.config.judge import JudgeSettings
 from ctxdbg.config.patterns import PatternSettings
 from ctxdbg.config.policy import PolicySettings
@@ -119,6 +120,7 @@ class Config:
     encoding: str | None = None
     input_format: str | None = None
     text_encoding: str | None = None
+    fields: FieldPaths = field(default_factory=FieldPaths)
     cache: bool = True
     """Keep results on disk between runs."""
     windows: Mapping[str, int] = field(default_factory=dict)
@@ -146,6 +148,10 @@ class Config:
         for name in self.budgets:
             if name not in names:
                 raise ValueError(f"unknown partition budgets.{name}. {did_you_mean(name, names)}")
+
+    @property
+    def reading(self) -> ReadOptions:
+        return ReadOptions(self.input_format, self.text_encoding, self.fields)
 
     def with_check(self, **flags: Any) -> Self:
         """Lay the flags that were given over `[check]`. Lists of rules may be joined by commas."""

@@ -10,7 +10,19 @@ from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.cost.prices import has_exact_output, output_tokens, turn_cost
-from ctxdbg.model import Block, Cost, Finding, Partition, Role, Session, SessionRef, Snapshot, Thread, Turn, TurnRef
+from ctxdbg.model import (
+    Block,
+    Cost,
+    Finding,
+    Partition,
+    Role,
+    Session,
+    SessionRef,
+    Snapshot,
+    Thread,
+    Turn,
+    TurnRef,
+)
 from ctxdbg.text.similarity import digest
 from ctxdbg.text.volatile import without_random_ids
 from ctxdbg.tools.runs import UNNAMED, tool_of

@@ -18,7 +18,7 @@ from ctxdbg.fleet.rows import SessionRow, without_blocks
 from ctxdbg.fleet.runner import Read, Runner, ScanOf, on_this_machine
 from ctxdbg.fleet.scans import Scanned
 from ctxdbg.fleet.tasks import Reading, read_logs, read_portion, real_name, scan_batch
-from ctxdbg.formats.load import _no_calls as no_calls
+from ctxdbg.formats.load import no_calls
 from ctxdbg.formats.paths import Candidate
 from ctxdbg.formats.readers.claude_code.subagents import is_subagent_file
 from ctxdbg.model import Call, Finding, Skipped, TraceFile, Verdict

@@ -11,7 +11,7 @@ from ctxdbg.fleet.pieces import AFTER_ALL, Ordered, Piece, cut, openings, ordere
 from ctxdbg.fleet.portions import Portion
 from ctxdbg.fleet.scans import Scanned, scan_sessions
 from ctxdbg.formats.file import FileCalls
-from ctxdbg.formats.load import _combine as combine
+from ctxdbg.formats.load import combine
 from ctxdbg.formats.packing import unpack
 from ctxdbg.formats.parallel import read_files
 from ctxdbg.formats.paths import Candidate
@@ -101,7 +101,7 @@ def scan_batch(
 def _read_slice(number: int, portion: Portion) -> Reading:
     content = portion.read() or b""
     file = _read(portion.file, portion, content, Store())
-    files = [TraceFile(file.path, file.format, len(file.calls), tuple(file.notes))] if file.format else []
+    files = [file.summary()] if file.format else []
     reading = Reading(number, files, file.skipped, [] if file.calls else [file], content.count(b"\n"))
     return _cut_up(reading, file.calls)
 

@@ -11,9 +11,14 @@ from ctxdbg.dialects import clean_url, read_error, read_reply, read_request, rea
 from ctxdbg.errors import RecordError
 from ctxdbg.model import Call, Labels, Skipped, Store
 from ctxdbg.records import Record
-from ctxdbg.text.json import TOO_DEEP, Json
+from ctxdbg.text.json import TOO_DEEP, Json, as_text
+
+REQUEST_LOG = "request-log"
+RESPONSE_KEYS = ("response", "response_sse", "output", "response_body", "completion", "resp")
+TIME_KEYS = ("timestamp", "ts", "time", "start_time", "created_at", "created")
 
 _UNLABELLED = Labels()
+_LONGEST_LABEL = 200
 
 
 class Score(IntEnum):
@@ -37,6 +42,8 @@ class Source:
     """For the user. If the file has no calls, these are the reason given."""
     companions: list[Path] = field(default_factory=list)
     """Further files that belong to this one, such as sub-agent logs. They are read too."""
+    warnings: list[str] = field(default_factory=list)
+    """What the user may want to put right, although the file could be read."""
 
     def skip(self, line: int, reason: str) -> None:
         self.skipped.append(Skipped(self.path, line, reason))
@@ -68,6 +75,17 @@ class Format:
     """Combines the calls of all files in this format, where one call can span files."""
     sliceable: bool = False
     """Each record is read without regard to the others, so a large file can be read in slices."""
+    generic: bool = False
+    """It goes by a plain shape, which the files of an unknown program may have too."""
+
+
+def short_values(values: Json) -> tuple[tuple[str, str], ...]:
+    """Return the strings, numbers and flags that could name a group of calls."""
+    return tuple(
+        (key, as_text(value))
+        for key, value in values.items()
+        if isinstance(value, int | float) or (isinstance(value, str) and len(value) <= _LONGEST_LABEL)
+    )
 
 
 def read_exchange(

@@ -1,25 +1,22 @@
 """Reads the calls of one file."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
 from ctxdbg.config.fields import ReadOptions
 from ctxdbg.errors import InputError, RecordError
+from ctxdbg.formats.audit import Audit
 from ctxdbg.formats.base import Format, Source
-from ctxdbg.formats.registry import detect, format_named
-from ctxdbg.model import Call, Skipped, Store
-from ctxdbg.records import Damage, Progress, Record, open_lines, peek_cassette, split_cassette, split_records
-from ctxdbg.text.display import excerpt
-from ctxdbg.text.json import TOO_DEEP, Json, dumps
+from ctxdbg.formats.recognition import SAMPLE_SIZES, Unknown, recognise, refuse_if_too_damaged, usable
+from ctxdbg.formats.registry import detect
+from ctxdbg.model import Call, Skipped, Store, TraceFile
+from ctxdbg.records import Charset, Progress, open_lines, records_in
+from ctxdbg.text.json import TOO_DEEP, Json
 
-EMPTY = "it is empty"
 HEAD_RECORDS = 50
-MOST_DAMAGED_LINES = 100_000
-_SAMPLE_SIZES = (20, 2_000)  # a second, longer look finds calls among an application's other log lines
 
 
 @dataclass
@@ -33,10 +30,20 @@ class FileCalls:
     companions: list[Path] = field(default_factory=list)
     looks_like: str = ""
     """What the file seems to be, for when it has no calls."""
+    unread_log: bool = False
+    """No format knows it, though it plainly holds model calls."""
+    warnings: list[str] = field(default_factory=list)
+
+    def summary(self) -> TraceFile:
+        return TraceFile(self.path, self.format, len(self.calls), tuple(self.notes), tuple(self.warnings))
 
 
 def read_file(
-    path: str, store: Store, options: ReadOptions, progress: Progress | None = None, only: range | None = None
+    path: str,
+    store: Store,
+    options: ReadOptions,
+    progress: Progress | None = None,
+    only: range | None = None,
 ) -> FileCalls:
     file = FileCalls(path)
     file.calls = list(stream_calls(file, store, options, progress, only))
@@ -52,24 +59,25 @@ def stream_calls(
 ) -> Iterator[Call]:
     """Yield a file's calls without keeping them. All else that is learnt of it goes into `file`."""
     source = Source(file.path, store, skipped=file.skipped, notes=file.notes, companions=file.companions)
-    forced = format_named(options.input_format) if options.input_format else None
-    records = _intact(_split(file.path, progress, only), source)
-    sample: list[Record] = []
-    format_ = None
-    for size in _SAMPLE_SIZES:
-        sample += islice(records, size - len(sample))
-        if sample and (format_ := forced or detect(list(_values(sample)), partial(source.skip, 1))):
-            break
-    if format_ is None:
-        file.looks_like = _describe(sample, source.skipped)
+    source.warnings = file.warnings
+    charset = Charset(options.text_encoding)
+    found = records_in(file.path, open_lines(file.path, progress, only, charset), charset)
+    known = recognise(found, source, options)
+    if isinstance(known, Unknown):
+        file.looks_like, file.unread_log = known
         return
-    file.format, file.looks_like = format_.name, f"it was read as {format_.title}"
-    source.records = chain(sample, records)
+    file.format, file.looks_like = known.format.name, f"it was read as {known.format.title}"
+    source.records = chain(known.sample, known.rest)
+    audit = Audit(source, known.format, known.sample[: SAMPLE_SIZES[0]])
     try:
-        yield from format_.read(source)
+        for call in known.format.read(source):
+            audit.see(call)
+            yield call
     except (RecordError, RecursionError) as error:  # met between records, so there is no one line to skip
         raise InputError(f"{file.path}: {error if isinstance(error, RecordError) else TOO_DEEP}") from None
+    audit.finish()
     file.skipped.sort(key=lambda skipped: skipped.line)
+    file.warnings += filter(None, [charset.warning])
 
 
 def joined(pieces: list[FileCalls]) -> FileCalls:
@@ -78,57 +86,22 @@ def joined(pieces: list[FileCalls]) -> FileCalls:
     for piece in rest:
         whole.calls += piece.calls
         whole.skipped += piece.skipped
-    _refuse_if_too_damaged(whole.skipped)
+        whole.warnings += [warning for warning in piece.warnings if warning not in whole.warnings]
+    refuse_if_too_damaged(whole.skipped)
     return whole
-
-
-def _split(path: str, progress: Progress | None, only: range | None = None) -> Iterator[Record | Damage]:
-    is_cassette, lines = peek_cassette(open_lines(path, progress, only))
-    return split_cassette(path, lines) if is_cassette else split_records(lines)
-
-
-def _values(records: Iterable[Record | Damage]) -> Iterator[Json]:
-    """Keep a record that is nested too deeply from the formats' scorers. Their readers report it."""
-    for record in records:
-        with suppress(RecordError):
-            if isinstance(record, Record) and dumps(record.value):
-                yield record.value
-
-
-def _intact(found: Iterator[Record | Damage], source: Source) -> Iterator[Record]:
-    for item in found:
-        if isinstance(item, Record):
-            yield item
-            continue
-        source.skip(item.line, item.reason)
-        _refuse_if_too_damaged(source.skipped)
-
-
-def _refuse_if_too_damaged(skipped: list[Skipped]) -> None:
-    if len(skipped) > MOST_DAMAGED_LINES:
-        earliest = skipped[0]
-        raise InputError(
-            f"{earliest.path} has more than {MOST_DAMAGED_LINES:,} damaged lines, which is the limit",
-            f"The first is line {earliest.line}: {earliest.reason}.",
-        )
-
-
-def _describe(sample: list[Record], skipped: list[Skipped]) -> str:
-    if sample:
-        keys = excerpt(", ".join(sample[0].value), 70)
-        return f"it looks like JSON of another kind (line {sample[0].line} has the keys: {keys or 'none'})"
-    return "it looks like plain text or broken JSON" if skipped else EMPTY
 
 
 def first_records(path: str | Path) -> Iterator[Json]:
     """Yield the records at the start of a file, and nothing if it cannot be read."""
+    charset = Charset()
     with suppress(InputError):
-        yield from _values(islice(_split(str(path), None), HEAD_RECORDS))
+        found = records_in(str(path), open_lines(str(path), charset=charset), charset)
+        yield from (record.value for record in usable(islice(found, HEAD_RECORDS)))
 
 
 def early_format(path: str) -> Format | None:
     """Return the format that `read_file` would settle on at its first look."""
-    sample = list(islice(first_records(path), _SAMPLE_SIZES[0]))
+    sample = list(islice(first_records(path), SAMPLE_SIZES[0]))
     return detect(sample) if sample else None
 
 

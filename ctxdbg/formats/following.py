@@ -7,17 +7,14 @@ from pathlib import Path
 
 from ctxdbg.config.fields import ReadOptions
 from ctxdbg.errors import NoCallsError
-from ctxdbg.formats.base import Source
+from ctxdbg.formats.base import REQUEST_LOG, Source
 from ctxdbg.formats.file import FileCalls, read_file
 from ctxdbg.formats.load import LoadedCalls, as_options, read_calls
 from ctxdbg.formats.paths import expand
 from ctxdbg.formats.registry import format_named
-from ctxdbg.model import Skipped, Store, TraceFile
+from ctxdbg.model import Skipped, Store
 from ctxdbg.records import Progress, Record, split_records
 from ctxdbg.records.offsets import LineIndex, Stamp
-
-_RESUMABLE = "request-log"
-"""Each of its records stands alone. The readers of other formats need a file from its start."""
 
 
 class Follower:
@@ -70,7 +67,7 @@ class Follower:
     def _update(self, path: str, grown: bool) -> bool:
         """Bring one file up to date. Say False if it cannot be read apart from the others."""
         known = self._files.get(path)
-        if known and grown and known.format == _RESUMABLE and self._resume(known):
+        if known and grown and self._resumable(known) and self._resume(known):
             return True
         if (not grown and known) or (known and format_named(known.format).join):
             return False
@@ -81,12 +78,19 @@ class Follower:
             self._files[path] = file
         return not file.format or not (file.companions or format_named(file.format).join)
 
+    def _resumable(self, file: FileCalls) -> bool:
+        """Its records stand alone, and are read as they are. Any other file is needed from its start."""
+        plain = not (
+            file.warnings or file.notes or self._options.text_encoding or self._options.fields.given()
+        )
+        return plain and file.format == REQUEST_LOG
+
     def _resume(self, file: FileCalls) -> bool:
         """Read again from the last call's line, which takes up a record that was half written."""
         start = file.calls[-1].line if file.calls else 1
         source = Source(file.path, self.store)
         source.records = self._records_from(source, start)
-        calls = list(format_named(_RESUMABLE).read(source))
+        calls = list(format_named(REQUEST_LOG).read(source))
         if not calls or calls[0].line != start:
             return False
         file.calls = [call for call in file.calls if call.line < start] + calls
@@ -107,7 +111,10 @@ class Follower:
             reading = read_calls(self._paths, self.store, self._options, progress)
         except NoCallsError:
             return
-        files = {file.path: FileCalls(file.path, file.format, notes=[*file.notes]) for file in reading.files}
+        files = {
+            file.path: FileCalls(file.path, file.format, notes=[*file.notes], warnings=[*file.warnings])
+            for file in reading.files
+        }
         for call in reading.calls:
             files[call.path].calls.append(call)
         for skipped in reading.skipped:
@@ -119,7 +126,7 @@ class Follower:
         reading = LoadedCalls()
         for file in self._files.values():
             reading.calls += file.calls
-            reading.files.append(TraceFile(file.path, file.format, len(file.calls), tuple(file.notes)))
+            reading.files.append(file.summary())
             reading.skipped += self._settled(file)
         return reading
 

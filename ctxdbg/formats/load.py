@@ -7,12 +7,18 @@ from pathlib import Path
 
 from ctxdbg.config.fields import ReadOptions
 from ctxdbg.errors import NoCallsError
-from ctxdbg.formats.file import EMPTY, FileCalls
+from ctxdbg.formats.file import FileCalls
 from ctxdbg.formats.parallel import read_files
 from ctxdbg.formats.paths import Candidate, expand
+from ctxdbg.formats.recognition import EMPTY
 from ctxdbg.formats.registry import format_named
 from ctxdbg.model import Call, Skipped, Store, TraceFile
 from ctxdbg.records import Progress
+
+ADVICE = (
+    "To record a program in any language: ctxdbg record --proxy -o trace.jsonl -- COMMAND\n"
+    'To read a log of your own, map its fields in ctxdbg.toml: under [fields], request = "path.to.body"'
+)
 
 _JSON_LINES = {".jsonl", ".ndjson"}
 _JSON = {".json", ".gz", *_JSON_LINES}
@@ -41,8 +47,8 @@ def read_calls(
         found += zip(files, (candidate.named for candidate in batch), strict=True)
         waiting = [Candidate(str(path), named=False) for file in files for path in file.companions]
     if not any(file.calls for file, _ in found):
-        raise _no_calls(paths, [file for file, _ in found])
-    return _combine(found)
+        raise no_calls(paths, [file for file, _ in found])
+    return combine(found)
 
 
 def as_options(options: ReadOptions | str | None) -> ReadOptions:
@@ -57,21 +63,27 @@ def _unseen(candidates: list[Candidate], seen: set[Path]) -> Iterator[Candidate]
             yield candidate
 
 
-def _combine(found: list[tuple[FileCalls, bool]]) -> LoadedCalls:
+def combine(found: list[tuple[FileCalls, bool]]) -> LoadedCalls:
     reading = LoadedCalls()
     by_format: defaultdict[str, list[Call]] = defaultdict(list)
     for file, named in found:
         if file.format:
             by_format[file.format] += file.calls
-            reading.files.append(TraceFile(file.path, file.format, len(file.calls), tuple(file.notes)))
-            reading.skipped += file.skipped
-        if (named and not file.calls) or (not file.format and _is_broken_trace(file)):
-            line = file.skipped[0].line if file.skipped else 1
-            reading.skipped.append(Skipped(file.path, line, f"no model calls: {_reason(file)}"))
+            reading.files.append(file.summary())
+        reading.skipped += faults_of(file, named)
     for name, calls in by_format.items():
         join = format_named(name).join
         reading.calls += join(calls) if join else calls
     return reading
+
+
+def faults_of(file: FileCalls, named: bool) -> list[Skipped]:
+    """Return what of a file went unread. A stray file in a folder is no loss."""
+    faults = file.skipped if file.format else []
+    if (named and not file.calls) or file.unread_log or (not file.format and _is_broken_trace(file)):
+        line = file.skipped[0].line if file.skipped else 1
+        return [*faults, Skipped(file.path, line, f"no model calls: {_reason(file)}")]
+    return faults
 
 
 def _is_broken_trace(file: FileCalls) -> bool:
@@ -81,16 +93,15 @@ def _is_broken_trace(file: FileCalls) -> bool:
 
 
 def _reason(file: FileCalls) -> str:
-    if not file.skipped:
+    if not file.skipped or file.unread_log:
         return file.looks_like
     return f"{file.looks_like}; line {file.skipped[0].line}: {file.skipped[0].reason}"
 
 
-def _no_calls(paths: Sequence[str], files: list[FileCalls]) -> NoCallsError:
+def no_calls(paths: Sequence[str], files: list[FileCalls]) -> NoCallsError:
     notes = " ".join(dict.fromkeys(note for file in files for note in file.notes))
-    hint = (
-        notes or "ctxdbg reads logs of model requests. To make one: ctxdbg record -o trace.jsonl -- COMMAND"
-    )
+    hint = notes or ADVICE
+    files = sorted(files, key=lambda file: not file.unread_log)
     if not files:
         return NoCallsError(f"no trace files in {', '.join(paths)}", hint)
     others = f" or in {len(files) - 1} more files" if len(files) > 1 else ""

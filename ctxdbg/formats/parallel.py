@@ -84,7 +84,12 @@ def _sliceable_format(file: Candidate, options: ReadOptions) -> Format | None:
     return format_ if format_ and format_.sliceable and options.input_format in (None, format_.name) else None
 
 
-def _read(file: Candidate, store: Store, options: ReadOptions, progress: Progress | None) -> FileCalls:
+def _read(
+    file: Candidate,
+    store: Store,
+    options: ReadOptions,
+    progress: Progress | None,
+) -> FileCalls:
     try:
         return read_file(file.path, store, options, progress)
     except InputError as error:

@@ -9,7 +9,10 @@ from typing import NamedTuple
 from ctxdbg.errors import InputError
 from ctxdbg.records.locations import STDIN, is_url, size_of_file, urls_under
 
-_SUFFIXES = (".jsonl", ".ndjson", ".json", ".har", ".traj", ".log", ".txt", ".yaml", ".yml", ".gz")
+_SUFFIXES = (
+    *(".jsonl", ".ndjson", ".json", ".har", ".traj", ".log", ".txt", ".yaml", ".yml", ".csv", ".tsv"),
+    *(".eval", ".db", ".sqlite", ".sqlite3", ".gz", ".zst", ".bz2", ".xz"),
+)
 _NEVER_TRACES = ("node_modules", "__pycache__", "site-packages")
 _NUMBER = re.compile(r"(\d{1,18})")
 
@@ -37,7 +40,7 @@ def expand(paths: Sequence[str]) -> list[Candidate]:
 def _at_url(url: str) -> list[Candidate]:
     if (found := urls_under(url)) is None:
         return [Candidate(url, named=True)]
-    wanted = (file for file in found if _could_be_trace(Path(file)) and not Path(file).name.startswith("."))
+    wanted = (file for file in found if could_be_trace(Path(file)) and not Path(file).name.startswith("."))
     return [Candidate(file, named=False) for file in sorted(wanted, key=_natural)]
 
 
@@ -50,13 +53,13 @@ def files_in(folder: Path, *, recurse: bool = True) -> Iterator[Path]:
     for entry in entries:
         if entry.name.startswith(".") or entry.name in _NEVER_TRACES:
             continue
-        if entry.is_file() and _could_be_trace(entry):
+        if entry.is_file() and could_be_trace(entry):
             yield entry
         elif recurse and entry.is_dir() and not entry.is_symlink():
             yield from files_in(entry)
 
 
-def _could_be_trace(file: Path) -> bool:
+def could_be_trace(file: Path) -> bool:
     return not file.suffix or any(suffix.lower() in _SUFFIXES for suffix in file.suffixes)
 
 

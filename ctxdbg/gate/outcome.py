@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from ctxdbg.errors import ExitStatus
+from ctxdbg.formats.audit import nothing_to_check
 from ctxdbg.formats.registry import reader_plugins
 from ctxdbg.gate.baseline import Baseline
 from ctxdbg.gate.regressions import BaselineComparison, compare_with
@@ -33,6 +34,9 @@ class Outcome:
     """The rules and revisions with findings that the baseline predates. Those never fail."""
     broken: tuple[str, ...] = ()
     """A sentence on each plug-in that could not be used."""
+    hollow: tuple[str, ...] = ()
+    """Each recording in which there was nothing to check, and why."""
+    all_hollow: bool = False
 
     def fails(self, finding: Finding) -> bool:
         excused = (finding.rule, finding.revision) in self.newer
@@ -42,9 +46,10 @@ class Outcome:
     def status(self) -> ExitStatus:
         if self.broken:
             return ExitStatus.USAGE
-        if self.damaged:
+        faulty = any(map(self.fails, self.findings))
+        if self.damaged or (self.all_hollow and not faulty):
             return ExitStatus.INPUT
-        return ExitStatus.FAULTS if self.missed or any(map(self.fails, self.findings)) else ExitStatus.DONE
+        return ExitStatus.FAULTS if self.missed or faulty else ExitStatus.DONE
 
     def without_excerpts(self) -> "Outcome":
         return replace(self, findings=[_without_excerpts(finding) for finding in self.findings])
@@ -54,6 +59,9 @@ def judge(checked: Checked, baseline: Baseline | None = None) -> Outcome:
     verdict, trace, settings = checked.verdict, checked.analysis.trace, checked.analysis.config.check
     comparison = compare_with(baseline, checked) if baseline else BaselineComparison(new=verdict.findings)
     raised = [lack.reason for lack in verdict.not_run.values() if lack.broken]
+    reasons = [
+        (one.name, nothing_to_check([turn.call for turn in one.turns()])) for one in checked.recordings
+    ]
     return Outcome(
         trace=trace,
         findings=worst_first([*comparison.new, *map(_asking_for_refresh, comparison.newer)]),
@@ -67,6 +75,8 @@ def judge(checked: Checked, baseline: Baseline | None = None) -> Outcome:
         unchecked=tuple(comparison.unchecked),
         newer=frozenset((finding.rule, finding.revision) for finding in comparison.newer),
         broken=(*rule_plugins().broken, *reader_plugins().broken, *raised),
+        hollow=tuple(f"{name}: {reason}" for name, reason in reasons if reason),
+        all_hollow=all(reason for _, reason in reasons),
     )
 
 

@@ -9,12 +9,12 @@ from __future__ import annotations
 import codecs
 import re
 from collections.abc import Iterator
-from itertools import chain
 from typing import Any
 
 from ctxdbg.errors import InputError, RecordError
-from ctxdbg.records.jsonl import decode
+from ctxdbg.records.charset import Charset
 from ctxdbg.records.record import Damage, Record
+from ctxdbg.records.streams import peek
 from ctxdbg.text.json import as_text, loads
 
 CASSETTE_KEYS = ("interactions", "http_interactions")
@@ -34,36 +34,28 @@ _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 
 def peek_cassette(lines: Iterator[bytes]) -> tuple[bool, Iterator[bytes]]:
     """Say whether these are the lines of a cassette, and give them all back."""
-    head: list[bytes] = []
-    line = b""
-    try:
-        for raw in lines:
-            head.append(raw)
-            line = raw.removeprefix(codecs.BOM_UTF8)
-            if not _PREAMBLE.match(line) or len(head) > _LONGEST_PREAMBLE:
-                break
-    except RecordError as error:
-        return False, _breaking_off(head, error)
-    return _OPENING.match(line) is not None, chain(head, lines)
+
+    def last(head: list[bytes]) -> bytes:
+        return head[-1].removeprefix(codecs.BOM_UTF8) if head else b""
+
+    head, lines = peek(lines, lambda head: not _PREAMBLE.match(last(head)) or len(head) > _LONGEST_PREAMBLE)
+    return _OPENING.match(last(head)) is not None, lines
 
 
-def _breaking_off(lines: list[bytes], error: RecordError) -> Iterator[bytes]:
-    yield from lines
-    raise error
-
-
-def split_cassette(path: str, lines: Iterator[bytes]) -> Iterator[Record | Damage]:
+def split_cassette(
+    path: str, lines: Iterator[bytes], charset: Charset | None = None
+) -> Iterator[Record | Damage]:
     import yaml
 
     texts: list[str] = []
-    size = 0
+    size, charset = 0, charset or Charset()
     try:
         for line in lines:
             if (size := size + len(line)) > LARGEST_CASSETTE:
                 raise InputError(
                     f"{path}: the cassette is larger than the limit of {LARGEST_CASSETTE >> 20} MB"
                 )
-            texts.append(decode(line))
+            texts.append(charset.decode(line))
     except RecordError as error:
         yield Damage(len(texts) + 1, str(error))
     text = "".join(texts)

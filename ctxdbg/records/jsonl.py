@@ -1,7 +1,7 @@
 """Finds the JSON objects in a stream of lines.
 
-One object a line is the fast path. Arrays, pretty-printed objects, a logger's prefixes and damage
-go through a scanner, which gives back the lines that it read too far.
+One object a line is the fast path. Arrays, pretty-printed objects, a logger's prefixes, Python reprs and
+damage go through a scanner, which gives back the lines that it read too far.
 """
 
 import codecs
@@ -13,8 +13,10 @@ from collections.abc import Iterator
 import orjson
 
 from ctxdbg.errors import RecordError
+from ctxdbg.records.charset import Charset
 from ctxdbg.records.prefix_cache import LineParser
 from ctxdbg.records.record import Damage, Record
+from ctxdbg.records.reprs import printed_objects
 from ctxdbg.records.streams import LONGEST_RECORD
 from ctxdbg.text.json import load_at
 
@@ -23,12 +25,12 @@ _GAP = re.compile(r"(?:[ \t\r,\]\ufeff\x1e\0]|\[(?=\s*(?:[{\[\]]|\Z)))*+")
 _OBJECT_START = re.compile(r'\{\s*+(?:["}]|$)')
 _PIECE_OF_JSON = re.compile(r'"[:,}\]]')
 _PREFIXED_LINE = re.compile(rb'[^"]{0,500}?(?=\{")')
-_HIGH_BYTES = re.compile(rb"[\x80-\xff]+")
+_KEPT_TEXT = 4_000
 
 
-def split_records(lines: Iterator[bytes]) -> Iterator[Record | Damage]:
+def split_records(lines: Iterator[bytes], charset: Charset | None = None) -> Iterator[Record | Damage]:
     source = _Lines(lines)
-    parser = LineParser()
+    parser, charset = LineParser(), charset or Charset()
     while (line := source.take()) is not None:
         if line.isspace():
             continue
@@ -40,7 +42,7 @@ def split_records(lines: Iterator[bytes]) -> Iterator[Record | Damage]:
         if isinstance(value, dict):
             yield Record(value, source.number)
         else:
-            yield from _Scanner(source, line).scan()
+            yield from _Scanner(source, line, charset).scan()
     if source.broken:
         yield Damage(source.number + 1, source.broken)
 
@@ -73,21 +75,26 @@ class _Lines:
 class _Scanner:
     """Reads the records that start on one line, however many lines they take."""
 
-    def __init__(self, source: _Lines, line: bytes) -> None:
+    def __init__(self, source: _Lines, line: bytes, charset: Charset) -> None:
+        self._decode = charset.decode
         self._source = source
         self._line = line
 
     def scan(self) -> Iterator[Record | Damage]:
         try:
-            text = decode(self._line)
+            text = self._decode(self._line)
         except RecordError as error:
             yield Damage(self._source.number, str(error))
             return
         at = _after_prefix(text, _skip_gap(text, 0))
+        start, printed = printed_objects(text)
+        if printed:
+            yield from (Record(value, self._source.number, embedded=start > 0) for value in printed)
+            return
         while text[at : at + 1] not in ("", "\n"):
             number = self._source.number
             if text[at] != "{":
-                yield Damage(number, "not a JSON object")
+                yield Damage(number, "not a JSON object", text[:_KEPT_TEXT])
                 return
             try:
                 record, text, at = self._read_object(text, at)
@@ -128,7 +135,7 @@ class _Scanner:
         before, wanted = len(further), min(3 * size, LONGEST_RECORD + 1 - size)
         while wanted > 0 and (line := self._source.take()) is not None:
             further.append(line)
-            pieces.append(decode(line))
+            pieces.append(self._decode(line))
             wanted -= len(line)
         return len(further) > before
 
@@ -152,31 +159,6 @@ def _after_prefix(text: str, at: int) -> int:
 def _skip_gap(text: str, at: int) -> int:
     gap = _GAP.match(text, at)
     return gap.end() if gap else at
-
-
-def decode(line: bytes) -> str:
-    """Decode UTF-8, or else the code page that Chinese or Western Windows saves in."""
-    try:
-        return line.decode()
-    except UnicodeDecodeError as error:
-        if error.reason == "unexpected end of data" or not line[error.end :].strip():
-            return line.decode(errors="replace")  # cut off inside a character; the JSON shows that
-        position = error.start
-    runs = _HIGH_BYTES.findall(line)
-    # Chinese takes two bytes a character; Western text has single accented letters among ASCII.
-    chinese = 2 * sum(len(run) for run in runs if len(run) > 1) > sum(map(len, runs))
-    damaged_utf8 = 4 * line.decode(errors="replace").count("\ufffd") < len(runs) or _mostly_utf8(runs)
-    try:
-        if not damaged_utf8:
-            return line.decode("gb18030" if chinese else "cp1252")
-    except UnicodeDecodeError:
-        pass
-    raise RecordError(f"byte {position + 1} is not UTF-8, and the line is not GB18030 or Windows-1252 either")
-
-
-def _mostly_utf8(runs: list[bytes]) -> bool:
-    text = b" ".join(runs).decode(errors="replace")
-    return 5 * text.count("\ufffd") < len(text) - len(runs)
 
 
 def _describe(error: ValueError, first_line: int) -> str:

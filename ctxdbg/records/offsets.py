@@ -10,6 +10,7 @@ from typing import NamedTuple, Self
 
 from ctxdbg.errors import InputError
 from ctxdbg.records.streams import LONGEST_RECORD, open_lines
+from ctxdbg.text.encodings import is_utf8
 
 _CHUNK = 1 << 18
 _SAMPLE = 1024
@@ -41,8 +42,8 @@ class Stamp(NamedTuple):
 
     @property
     def plain(self) -> bool:
-        """Its lines are in the file as they are: it is not compressed, UTF-16 or UTF-32."""
-        return not self.head.startswith((b"\x1f\x8b", b"\xff\xfe", b"\xfe\xff")) and b"\0" not in self.head
+        """Its lines are in the file as they are: it is not compressed, or in another encoding."""
+        return is_utf8(self.head)
 
     def holds(self) -> bool:
         """Say whether the file is unchanged, without opening it."""

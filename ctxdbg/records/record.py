@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ctxdbg.text.json import Json, as_list, dig, load_at
 
@@ -17,6 +17,8 @@ class Damage:
 
     line: int
     reason: str
+    text: str = field(default="", compare=False)
+    """The start of a line that is plain text."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +27,8 @@ class Record:
     line: int
     text: str = ""
     """The source, kept only where it spans several lines."""
+    embedded: bool = False
+    """It stood in another program's log, among lines about other things."""
 
     def children(self, *keys: str) -> Iterator[Record]:
         """Yield the objects in the list under these keys, each with its own line."""

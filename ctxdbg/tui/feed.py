@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from textual.message import Message
 
@@ -81,10 +81,11 @@ class Feed:
         order = self._order
         try:
             self._total = size_of(order.paths)
+            reading = replace(order.config.reading, input_format=order.input_format)
             if order.follow:
-                self._follow(Follower(order.paths, order.input_format))
+                self._follow(Follower(order.paths, reading))
             else:
-                self._publish(load_trace(order.paths, order.input_format, self._advance))
+                self._publish(load_trace(order.paths, reading, self._advance))
         except Exception as error:  # the app ends with it; left on this thread it would be lost
             self._post(Failed(error))
 

@@ -26,6 +26,9 @@ class CheckView:
     missed: list[str]
     """The rules that were selected by name and could not run."""
     damaged: bool
+    hollow: tuple[str, ...]
+    """Each recording in which there was nothing to check, and why."""
+    all_hollow: bool
     silenced: int
     known: int
     unchecked: tuple[str, ...]
@@ -50,6 +53,8 @@ def check_view(outcome: Outcome) -> CheckView:
         not_run=outcome.not_run,
         missed=outcome.missed,
         damaged=outcome.damaged,
+        hollow=outcome.hollow,
+        all_hollow=outcome.all_hollow and not any(map(outcome.fails, findings)),
         silenced=outcome.silenced,
         known=outcome.known,
         unchecked=outcome.unchecked,

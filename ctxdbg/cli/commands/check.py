@@ -64,6 +64,7 @@ def command(
     from ctxdbg import gate
     from ctxdbg.cli.inputs import open_analysis
     from ctxdbg.cli.output import say
+    from ctxdbg.errors import ExitStatus
     from ctxdbg.report.check import markdown
     from ctxdbg.report.check.text import print_check
     from ctxdbg.report.json.document import print_document
@@ -86,7 +87,7 @@ def command(
     # A baseline needs the fact ledger, which a worker would keep to itself.
     checked = gate.check_recordings(loaded, config, 1 if baseline or write_baseline else usable_cores())
     outcome = gate.judge(checked, accepted)
-    if write_baseline and not (outcome.damaged or outcome.missed or outcome.broken):
+    if write_baseline and not (outcome.status is ExitStatus.INPUT or outcome.missed or outcome.broken):
         outcome = gate.judge(checked, gate.write_baseline(write_baseline, checked))
         say(f"Wrote the baseline to {write_baseline}.")
     view = check_view(outcome.without_excerpts() if no_excerpts else outcome)

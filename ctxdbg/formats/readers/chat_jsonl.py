@@ -48,4 +48,4 @@ def read(source: Source) -> Iterator[Call]:
             yield from calls
 
 
-FORMAT = Format("chat-jsonl", "a fine-tuning file", score, read)
+FORMAT = Format("chat-jsonl", "a fine-tuning file", score, read, generic=True)

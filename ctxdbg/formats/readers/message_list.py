@@ -62,4 +62,4 @@ def _in_order(source: Source, listing: Record) -> list[Record]:
     return items[::-1] if newest_first else items
 
 
-FORMAT = Format("message-list", "a list of messages", score, read)
+FORMAT = Format("message-list", "a list of messages", score, read, generic=True)

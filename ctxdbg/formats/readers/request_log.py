@@ -7,27 +7,59 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ctxdbg.dialects import is_request
+from ctxdbg.dialects import is_request, read_usage
 from ctxdbg.errors import InputError, RecordError
-from ctxdbg.formats.base import Format, Score, Source, read_exchange
+from ctxdbg.formats.audit import mentions_messages
+from ctxdbg.formats.base import (
+    REQUEST_LOG,
+    RESPONSE_KEYS,
+    TIME_KEYS,
+    Format,
+    Score,
+    Source,
+    read_exchange,
+    short_values,
+)
 from ctxdbg.formats.export import ORIGINAL, UNLOGGED, VERSION, restored
 from ctxdbg.model import Call, Event, Labels, Missing
 from ctxdbg.records import Record
 from ctxdbg.text.display import excerpt
 from ctxdbg.text.json import Json, as_count, as_dict, as_list, as_number, as_text, as_time, first, unwrap
 
-_REQUEST_KEYS = ("request", "body", "request_body", "input", "payload", "kwargs", "params", "req")
-_RESPONSE_KEYS = ("response", "response_sse", "output", "response_body", "completion", "resp")
+_REQUEST_KEYS = (
+    "request",
+    "body",
+    "request_body",
+    "input",
+    "payload",
+    "kwargs",
+    "params",
+    "req",
+    "json_data",
+)
 _SESSION_KEYS = ("session_id", "conversation_id", "thread_id", "sessionId", "conversationId", "threadId")
-_TIME_KEYS = ("timestamp", "ts", "time", "start_time", "created_at", "created")
 # What a dump with the request's fields at its top level holds beside them.
-_NOT_SENT = {*_RESPONSE_KEYS, *_SESSION_KEYS, *_TIME_KEYS, "choices", "usage", "kwargs", "error", "turn"}
+_NOT_SENT = {*RESPONSE_KEYS, *_SESSION_KEYS, *TIME_KEYS, "choices", "usage", "kwargs", "error", "turn"}
+_NO_LABELS = {
+    *TIME_KEYS,
+    *_REQUEST_KEYS,
+    *RESPONSE_KEYS,
+    "url",
+    "system",
+    "prompt",
+    "instructions",
+    "api_key",
+}
 
 
 def score(sample: Sequence[Json]) -> Score:
     if any("ctxdbg" in record for record in sample):
         return Score.CERTAIN
-    return Score.POSSIBLE if any(_request_body(record) for record in sample) else Score.NO
+    return Score.POSSIBLE if any(map(_is_call, sample)) else Score.NO
+
+
+def _is_call(envelope: Json) -> bool:
+    return bool(_request_body(envelope) or ("request" in envelope and _unlogged_request(envelope)))
 
 
 def read(source: Source) -> Iterator[Call]:
@@ -38,14 +70,15 @@ def read(source: Source) -> Iterator[Call]:
                 "Upgrade ctxdbg to read it.",
             )
         with source.skipping_faults(record.line):
-            yield _call(source, record)
+            if body := _request_body(record.value) or _unlogged_request(record.value):
+                yield _call(source, record, body)
+            elif not record.embedded or mentions_messages(as_text(record.value)):
+                keys = excerpt(", ".join(record.value)) or "none"
+                raise RecordError(f"no model request in it (its keys: {keys})")
 
 
-def _call(source: Source, record: Record) -> Call:
+def _call(source: Source, record: Record, body: Json) -> Call:
     envelope = record.value
-    body = _request_body(envelope)
-    if body is None:
-        raise RecordError(f"no model request in it (its keys: {excerpt(', '.join(envelope)) or 'none'})")
     response, status = _response(envelope)
     exported = "ctxdbg" in envelope and ORIGINAL in envelope
     call = read_exchange(
@@ -58,7 +91,7 @@ def _call(source: Source, record: Record) -> Call:
         status=status,
         error=envelope.get("error"),
         usage=envelope.get("usage"),
-        timestamp=as_time(first(envelope, *_TIME_KEYS)),
+        timestamp=as_time(first(envelope, *TIME_KEYS)),
         latency_ms=as_number(first(envelope, "latency_ms", "duration_ms")),
     )
     if exported:
@@ -83,13 +116,22 @@ def _request_body(envelope: Json) -> Json | None:
     return body if is_request(body) else None
 
 
+def _unlogged_request(envelope: Json) -> Json | None:
+    """Some logs keep a call's usage and leave its messages out. An embedding has no output."""
+    request, response = as_dict(unwrap(envelope.get("request"))), as_dict(unwrap(_response(envelope)[0]))
+    usage = read_usage(first(response, "usage", "usageMetadata") or envelope.get("usage"))
+    if usage.input is None or usage.output is None:
+        return None
+    return request | {"model": first(response | envelope | request, "model"), "messages": []}
+
+
 def _is_chat(items: list[Any]) -> bool:
     return any(as_dict(item).keys() & {"tool_calls", "tool_call_id"} for item in items)
 
 
 def _response(envelope: Json) -> tuple[Any, int | None]:
     response = (
-        envelope if "choices" in envelope else next(filter(None, map(envelope.get, _RESPONSE_KEYS)), None)
+        envelope if "choices" in envelope else next(filter(None, map(envelope.get, RESPONSE_KEYS)), None)
     )
     if response is None and envelope.get("response") == "":
         response = ""
@@ -111,6 +153,7 @@ def _labels(envelope: Json, body: Json) -> Labels:
         parent_agent=as_text(first(known, "parent_agent", "parentAgent")),
         turn=as_count(known.get("turn")),
         step=as_text(known.get("step")),
+        fields=short_values({key: value for key, value in known.items() if key not in _NO_LABELS}),
     )
 
 
@@ -125,4 +168,4 @@ def _with_provenance(call: Call, envelope: Json) -> Call:
     return replace(call, request=request, events=events)
 
 
-FORMAT = Format("request-log", "a request log", score, read, sliceable=True)
+FORMAT = Format(REQUEST_LOG, "a request log", score, read, sliceable=True, generic=True)

@@ -26,7 +26,13 @@ def obstacles(view: CheckView) -> list[str]:
         reasons.append(
             f"{plural(count, 'line')} could not be read ({where}). To accept that: --allow-skipped."
         )
-    return reasons
+    return [*reasons, _nothing_checked(view)] if view.all_hollow else reasons
+
+
+def _nothing_checked(view: CheckView) -> str:
+    first, *others = view.hollow
+    besides = f" Nor in {plural(len(others), 'other file')}." if others else ""
+    return f"There was nothing to check in {first}.{besides}"
 
 
 def remarks(view: CheckView) -> list[str]:
@@ -37,6 +43,8 @@ def remarks(view: CheckView) -> list[str]:
             f"The baseline is older than {listed(view.newer, None)}, whose new findings are only notes."
             " Read them, then refresh it with --write-baseline."
         )
+    if view.hollow and view.passed:
+        lines.append(_nothing_checked(view))
     if view.trace.skipped and not view.damaged:
         lines.append(f"{plural(len(view.trace.skipped), 'damaged line')} skipped.")
     return lines

@@ -72,7 +72,7 @@ def test_a_folder_of_one_call_files_is_one_conversation_in_natural_order():
         (b"", "it is empty"),
         (b"name,age\nx,3\n", "plain text"),
         (b'{"name": "x", "version": 3}', "has the keys: name, version"),
-        (b"PK\x03\x04....", "a zip archive"),
+        (b"PK\x03\x04\0\0", "the archive cannot be read"),
     ],
 )
 def test_a_file_without_calls_says_what_it_looked_like(content, looks):
