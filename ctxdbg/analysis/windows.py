@@ -1,7 +1,9 @@
 """How much room a turn had."""
 
 import re
+from collections import Counter
 from functools import cache
+from http import HTTPStatus
 from typing import NamedTuple
 
 from ctxdbg.config import Config
@@ -18,11 +20,23 @@ _OVERFLOW = re.compile(
     r"|max_new_tokens` must be <=|超过.{0,12}(?:最大|上下文)长度",
     re.IGNORECASE,
 )
+_LATER_OVERFLOW = re.compile(
+    r"current length is \d+ while limit is|too many (?:input |prompt )?tokens(?!, please wait)"
+    r"|(?:input|prompt) too long|maximum input length|input tokens exceed|too large for model"
+    r"|exceeds? (?:the )?(?:model's )?(?:max(?:imum)? )?(?:context|input) (?:length|tokens)"
+    r"|context (?:window|length|size) (?:has been |was |is )?exceeded|exceed_context_size"
+    r"|ran out of room in the model's context",
+    re.IGNORECASE,
+)
+"""Wordings that the first revision of `window-pressure` did not know. Rate limits use some of them too."""
+_RATE_LIMIT = re.compile(r"rate.?limit|throttl|quota|per (?:min|hour|day)|\bTP[MD]\b", re.IGNORECASE)
+_SLIGHTLY_OVER = 1.1
 _NUMBER = r"(\d[\d,]{2,12})"
 _STATED_LIMIT = re.compile(
     rf"maximum (?:context|model|prompt) length (?:is|of) {_NUMBER}|(?:>|must be <=) {_NUMBER}"
     rf"|tokens allowed \(?{_NUMBER}"
-    rf"|context size \({_NUMBER}|should be \[1, ?{_NUMBER}|(?:token limit:|configured limit of) {_NUMBER}",
+    rf"|context size \({_NUMBER}|should be \[1, ?{_NUMBER}|(?:token limit:|configured limit of) {_NUMBER}"
+    rf"|(?:limit is|max input tokens:|maximum input length is) {_NUMBER}",
     re.IGNORECASE,
 )
 
@@ -33,7 +47,18 @@ class _Limit(NamedTuple):
 
 
 def is_overflow(error: Failure | None) -> bool:
-    return error is not None and _OVERFLOW.search(f"{error.type} {error.message[:2000]}") is not None
+    return overflow_revision(error) > 0
+
+
+def overflow_revision(error: Failure | None) -> int:
+    """Return the revision of `window-pressure` that reads an error as an overflow, or 0 if it is none."""
+    if error is None:
+        return 0
+    words = f"{error.type} {error.message[:2000]}"
+    if _OVERFLOW.search(words):
+        return 1
+    limited = error.status == HTTPStatus.TOO_MANY_REQUESTS or _RATE_LIMIT.search(words)
+    return 2 if _LATER_OVERFLOW.search(words) and not limited else 0
 
 
 class WindowEvidence(NamedTuple):
@@ -69,16 +94,19 @@ def _with_reply(evidence: WindowEvidence, turn: Turn) -> WindowEvidence:
 
 
 class Windows:
-    """The configuration comes first, then what an overflow error in the recording says, then the tables."""
+    """The configuration comes first, then what the client states or does, then overflow errors and tables."""
 
     def __init__(self, index: TraceIndex, config: Config) -> None:
         self._index = index
         self._config = config
         self._limit_of = cache(self._find_limit)
+        self._compacted_at = cache(_compacted_at)
 
     def of(self, turn: Turn) -> Window | None:
         config = self._config
         given = config.window or _requested(turn)
+        if not (given or configured_for(turn.model, config.windows)) and (own := self._of_client(turn)):
+            return own
         size, beside = (given, 0) if given else self._limit_of(turn.model, self._index.window_evidence(turn))
         if size is None:
             # The effective window is then all that we know; the reply's room lies somewhere above it.
@@ -92,6 +120,14 @@ class Windows:
             reserve = max(asked - beside, 0) if asked < size else 0
         return Window(size, min(size, config.effective_window or size), reserve)
 
+    def _of_client(self, turn: Turn) -> Window | None:
+        """A client's working window already leaves room for the reply."""
+        stated, config = turn.call.request.window, self._config
+        if not (size := stated or self._compacted_at(turn.session).get(turn.model)):
+            return None
+        effective = min(size, config.effective_window or size)
+        return Window(size, effective, config.output_reserve or 0, compacts=not stated)
+
     def _find_limit(self, model: str, evidence: WindowEvidence) -> _Limit:
         if size := configured_for(model, self._config.windows):
             return _Limit(size)
@@ -101,6 +137,23 @@ class Windows:
         size = window_of(model, {})
         # A model that answered more than its listed window ran with a larger one, of a size we don't know.
         return _Limit(size if size and size >= evidence.largest_answered else None, output_room(model))
+
+
+def _compacted_at(session: Session) -> dict[str, int]:
+    """Return, by model, the size at which the client compacted by itself, unless it also went past it."""
+    triggers: Counter[str] = Counter()
+    largest: Counter[str] = Counter()
+    for turn in session.turns_by_thread():
+        largest[turn.model] = max(largest[turn.model], turn.call.reply.usage.input or 0)
+        if (compaction := turn.call.compaction) and compaction.automatic:
+            before = turn.previous or turn
+            last = turn.previous and turn.previous.call.reply.usage.input
+            triggers[before.model] = max(triggers[before.model], last or 0, compaction.tokens_before or 0)
+    return {
+        model: max(tokens, largest[model])
+        for model, tokens in triggers.items()
+        if largest[model] <= _SLIGHTLY_OVER * tokens
+    }
 
 
 def _requested(turn: Turn) -> int | None:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ctxdbg.analysis.core import Analysis, memoized
 from ctxdbg.cost.cache_terms import HOUR, cache_terms
-from ctxdbg.cost.prefix import BreakCause, Parting, Reuse, reuse, tokens_through
+from ctxdbg.cost.prefix import BreakCause, Parting, Reuse, history_through, reuse, tokens_through
 from ctxdbg.model import INSTRUCTIONS, TOOLS, Event, Missing, Partition, Thread, Turn
 
 _MOSTLY = 0.5
@@ -58,8 +58,10 @@ def cache_use(analysis: Analysis, turn: Turn, *, modelled: bool = False) -> Cach
 def request_break(analysis: Analysis, turn: Turn, *, modelled: bool = False) -> Break | None:
     """Return the break that a change in the request caused, unless the provider's count rules it out."""
     found = reuse(analysis, turn)
-    if found is None or found.parting is None or found.cause is None:
+    if found is None:
         return None
+    if found.parting is None or found.cause is None:
+        return None if modelled else _reshaped(analysis, turn, found)
     scale, minimum = _shared_scale(analysis, turn, found.source, modelled), cache_terms(turn).minimum
     kept, possible = _prefix(analysis, turn, found, modelled), scale.at(found.parting.tokens + found.stranded)
     kept = kept if kept >= minimum else 0
@@ -71,6 +73,32 @@ def request_break(analysis: Analysis, turn: Turn, *, modelled: bool = False) -> 
     ):
         return None
     return Break(found.cause, found.source, possible - max(kept, cached or 0), found.parting)
+
+
+def _reshaped(analysis: Analysis, turn: Turn, found: Reuse) -> Break | None:
+    """A system message in the history was cached as blocks and is now a string, and reads stop at it."""
+    cached, source = turn.call.reply.usage.cache_read, found.source
+    if not turn.call.request.plain_system or cached is None or not turn.previous or _expired(source, turn):
+        return None
+    plain = set(turn.call.request.plain_system)
+    was_blocks = (
+        message
+        for earlier in source.lineage()
+        for message in plain.difference(earlier.call.request.plain_system)
+        if message < len(earlier.snapshot.history)
+    )
+    scale, cacheable = _scale(analysis, turn, False), _prefix(analysis, turn, found, False)
+    if cacheable - cached < max(_LEAST_LOSS, _SOME * cacheable) or not shown_cached(source):
+        return None
+    for message in sorted(set(was_blocks)):
+        ahead, through = (tokens_through(analysis, turn, at) for at in (message - 1, message))
+        if cached < scale.at(through):
+            blocks = history_through(turn.snapshot.history, message).last.blocks
+            part = next((part for block in blocks for part in analysis.parts(block)), None)
+            return Break(
+                BreakCause.RESHAPED, source, cacheable - cached, Parting(message, part, part, 0, ahead, ahead)
+            )
+    return None
 
 
 @memoized

@@ -155,6 +155,7 @@ class BreakCause(StrEnum):
     EVIDENCE = "evidence-replaced"
     REASONING = "reasoning-dropped"
     HISTORY = "history-edited"
+    RESHAPED = "history-reshaped"
     COMPACTED = "compacted"
     TRIMMED = "trimmed"
     EXPIRED = "expired"

@@ -8,8 +8,8 @@ from ctxdbg.analysis.core import Analysis, memoized
 from ctxdbg.cost.cache import cache_use, idle_seconds, shown_cached
 from ctxdbg.cost.prefix import BreakCause
 from ctxdbg.cost.prices import break_cost, total_cost
-from ctxdbg.cost.weights import input_weight, weights_of
-from ctxdbg.model import Cost, Event, Session, Turn
+from ctxdbg.cost.weights import input_weight, miss_weight
+from ctxdbg.model import Cost, Event, Session, Thread, Turn
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,11 +45,10 @@ def rebuild_cost(analysis: Analysis, found: Iterable[Rebuild]) -> Cost | None:
     return total_cost(_cost(analysis, rebuild) for rebuild in found)
 
 
-def rebuild_share(analysis: Analysis, found: Iterable[Rebuild], turns: Iterable[Turn]) -> float:
-    """Return that cost as a share of the input cost of these turns. It needs no prices."""
-    weights = ((rebuild.tokens, weights_of(rebuild.turn)) for rebuild in found)
-    extra = sum(tokens * (weight.cache_write - weight.cache_read) for tokens, weight in weights)
-    return extra / (sum(input_weight(analysis, turn) for turn in turns) or 1)
+def rebuild_share(analysis: Analysis, found: Iterable[Rebuild], threads: Iterable[Thread]) -> float:
+    """Return that cost as a share of the input cost of these threads. It needs no prices."""
+    extra = sum(miss_weight(rebuild.turn, rebuild.tokens) for rebuild in found)
+    return extra / (input_weight(analysis, threads) or 1)
 
 
 def _cost(analysis: Analysis, rebuild: Rebuild) -> Cost | None:

@@ -7,7 +7,9 @@ from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.lifetimes import steps_in_order as steps_in_order
 from ctxdbg.model import Partition, Session, Turn
 from ctxdbg.rules.base import Coverage
-from ctxdbg.text.display import amount
+from ctxdbg.text.display import amount, quote
+from ctxdbg.tools.names import target_of
+from ctxdbg.tools.runs import ToolRun
 
 NO_REPLIES = "no replies recorded"
 NO_SESSION_IDS = "no session ids"
@@ -17,6 +19,7 @@ REBUILT = "requests rebuilt from an agent's log"
 
 SAFE_TRIMMING = "Trim by tokens, not characters, and drop a tool call only together with its result."
 
+_LONGEST_TARGET = 32
 _BARE_TAGS = re.compile(r"(?:\s|</?think(?:ing)?>)*+")
 
 
@@ -57,6 +60,12 @@ def filling(analysis: Analysis, turn: Turn) -> str:
 
 def share_of(tokens: int, whole: int, exact: bool) -> str:
     return "under 1%" if 100 * tokens < whole else f"{'' if exact else '~'}{tokens / whole:.0%}"
+
+
+def run_name(run: ToolRun) -> str:
+    """Name a result by its tool, and by the file, command or query that it answers."""
+    target = target_of(run.call) if run.call else ""
+    return f"{run.tool} {quote(target, _LONGEST_TARGET)}" if target else run.tool
 
 
 def show_command(turn: Turn, partition: Partition | str) -> tuple[str, ...]:

@@ -17,6 +17,7 @@ class Noise(StrEnum):
     HEADERS = "headers"
     DEBUG = "debug fields"
     BASE64 = "base64"
+    BINARY = "binary data"
     TERMINAL_CODES = "terminal codes"
     MARKUP = "HTML markup"
     ESCAPES = r"\uXXXX-escaped text"
@@ -72,6 +73,10 @@ _LINES = {
 
 _ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4})++")
 _TERMINAL_CODE = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)|[(][A-Z]|[=>78])")
+
+_CONTROL = re.compile(r"[\x00-\x06\x0e-\x1a\x1c-\x1f]")
+_BINARY_RUN = re.compile(r"[\x00-\x06\x0e-\x1a\x1c-\x1f\ufffd](?s:.*)[\x00-\x06\x0e-\x1a\x1c-\x1f\ufffd]")
+_LEAST_UNPRINTABLE = 0.1
 
 _SHORTEST_BLOB = 200
 _BLOB_ALPHABET = (string.ascii_letters + string.digits + "+/_-\r\n").encode()
@@ -163,6 +168,8 @@ class _Cleaner:
     def _text(self, text: str) -> str:
         if "\\" in text:
             text = unescape(text)
+        if _CONTROL.search(text):
+            text = _BINARY_RUN.sub(self._binary, text)
         if "\x1b" in text:
             text = _TERMINAL_CODE.sub(lambda code: self._taken(Noise.TERMINAL_CODES, code[0]), text)
         if _may_hold_blob(text):
@@ -180,6 +187,14 @@ class _Cleaner:
         for kind in _LINES:
             text = _LINES[kind].sub(taken, text)
         return text
+
+    def _binary(self, run: re.Match[str]) -> str:
+        """Names that `find -print0` parts are text."""
+        data = run[0]
+        unprintable = len(_CONTROL.findall(data)) + data.count("\ufffd")
+        if len(data) < _SHORTEST_BLOB or unprintable < _LEAST_UNPRINTABLE * len(data) or _is_list(data):
+            return data
+        return self._taken(Noise.BINARY, data, f"[{len(data):,} characters of binary data]")
 
     def _blob(self, run: re.Match[str]) -> str:
         blob, start = run[0], run[0][:_SHORTEST_BLOB]
@@ -214,6 +229,11 @@ def _is_page(text: str) -> bool:
     if _MARKDOWN.search(text) and not _DOCUMENT.search(text, 0, _PREAMBLE):
         return False  # a README with a header in HTML
     return not text[: opening.start()].strip() or text.rstrip().endswith(">")
+
+
+def _is_list(data: str) -> bool:
+    """Its only control character parts words, one at a time."""
+    return "\0\0" not in data and "\ufffd" not in data and len(set(_CONTROL.findall(data))) == 1
 
 
 def _may_hold_blob(text: str) -> bool:

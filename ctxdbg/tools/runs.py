@@ -1,5 +1,6 @@
 """Each use of a tool in a thread: the call, its result, and whether it failed."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -25,6 +26,8 @@ class ToolRun:
     result: Part
     error: str | None
     """What went wrong, or None if it worked."""
+    batch: int
+    """Calls that the model made side by side, before it saw any of their results, have the same number."""
     media: tuple[Block, ...] = ()
     """The images and documents that came with the result."""
 
@@ -34,7 +37,9 @@ def tool_runs(analysis: Analysis, thread: Thread) -> list[ToolRun]:
     runs: list[ToolRun] = []
     pairing = Pairing()
     answered: set[str] = set()
+    batch = 0
     for turn in thread.turns:
+        batch += 1
         asked = calls_in_reply(turn.previous)
         pairing.expect(asked)
         # A result that comes back, as in a history that is appended twice, is no new run.
@@ -43,10 +48,12 @@ def tool_runs(analysis: Analysis, thread: Thread) -> list[ToolRun]:
             block = part.block
             if block.kind is Kind.TOOL_CALL:
                 pairing.see(block)
+                # One request may bring a whole conversation, in which a call after a result is a new try.
+                batch += bool(runs) and runs[-1].batch == batch and block not in asked
             elif block.kind is Kind.TOOL_RESULT and block.call_id not in answered:
                 call = pairing.see(block)
                 tool = block.name or (call.name if call else "") or UNNAMED
-                runs.append(ToolRun(turn, tool, call, part, error_in(block)))
+                runs.append(ToolRun(turn, tool, call, part, error_in(block), batch))
                 if len(block.call_id) >= _SHORTEST_UNIQUE_ID:
                     answered.add(block.call_id)
             elif block.kind is Kind.MEDIA and block.role is Role.TOOL and runs:
@@ -82,6 +89,10 @@ def _new_parts(analysis: Analysis, turn: Turn) -> list[Part]:
     recent = turn.snapshot.history.since(max(len(turn.snapshot.history) - _RECENT_MESSAGES, 0))
     run = (block for message in recent for block in message.blocks if block.call_id == newest[0].call_id)
     return [*added, *(part for block in run for part in analysis.parts(block))]
+
+
+def result_tokens(analysis: Analysis, runs: Iterable[ToolRun]) -> int:
+    return sum(analysis.tokens(run.result, run.turn) for run in runs)
 
 
 def arguments_of(call: Block | None) -> Json:

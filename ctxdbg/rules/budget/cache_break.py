@@ -3,16 +3,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.cost.cache import Break, request_break
+from ctxdbg.cost.cache import Break, cache_use, request_break
 from ctxdbg.cost.prefix import BreakCause, Parting, surviving_share
 from ctxdbg.model import Event, Finding, Identity, Session, Severity, Turn
 from ctxdbg.rules.base import Coverage, Rule, diff_command, setting
 from ctxdbg.rules.common import REBUILT, coverage, earliest
-from ctxdbg.rules.merging import Case, first_case, grouped, joined, spread, times_of
+from ctxdbg.rules.merging import Case, grouped, joined, largest_case, spread, times_of
+from ctxdbg.rules.stakes import Control, configured, control_over, missing_cache, uses_agent
 from ctxdbg.text.display import amount, quote
 
 _SAME_PROMPT = 0.5
 _NEWEST_MESSAGES = 2
+_AGENT_FIX = "Look for a hook, a setting or an MCP server that writes this text anew."
 _NEEDLESS = {
     BreakCause.SYSTEM: (
         "the system prompt changes",
@@ -27,6 +29,10 @@ _NEEDLESS = {
         "an earlier message changes",
         "Only append to the history, and send old messages exactly as they were first sent.",
     ),
+    BreakCause.RESHAPED: (
+        "an earlier message changes shape",
+        "Send a message in one shape on every turn, also after a resume: as blocks, if it was cached so.",
+    ),
     BreakCause.EVIDENCE: (
         "fresh evidence stands ahead of the history",
         "Put retrieved text after the history, next to the newest question.",
@@ -39,11 +45,11 @@ class CacheBreak(Rule[Case]):
     """A prefix that the provider could have cached changes without need.
 
     A cache matches from the first token to the first difference, so a timestamp or a user id in the
-    system prompt, reordered tools or an edited message has all behind it paid in full again. Turns are
-    compared with the turn before, and first turns with those of other sessions. Fresh evidence ahead of
-    the history is a note. The rule passes over prefixes under the provider's minimum, moved cache
-    marks, and changes with a purpose: compacting, trimming, new key facts, another model or tool set.
-    `inspect --cost` lists those too, with their price.
+    system prompt, reordered tools or an edited or reshaped message has all behind it paid in full again.
+    Turns are compared with the turn before, and first turns with those of other sessions. Fresh evidence
+    ahead of the history is a note, and so is a break that costs little. The rule passes over prefixes
+    under the provider's minimum, moved cache marks, and changes with a purpose: compacting, trimming, new
+    key facts, another model or tool set. `inspect --cost` lists those too, with their price.
 
     Example: the system prompt opens with `Current time: 10:04:17`, so no turn ever hits the cache.
     """
@@ -52,6 +58,7 @@ class CacheBreak(Rule[Case]):
     group = "budget"
     severity = Severity.WARNING
     fix = "Put what never changes first, and what varies last."
+    revision = 2
 
     least_tokens: int = setting(200, "a cause that loses fewer tokens over all turns is passed over")
 
@@ -64,7 +71,7 @@ class CacheBreak(Rule[Case]):
             if (broken := request_break(analysis, turn)) and _is_needless(turn, broken):
                 found[broken.cause][turn] = broken
         for cause, breaks in found.items():
-            yield self._report(cause, breaks)
+            yield self._report(analysis, cause, breaks)
 
     def merge(self, hits: Sequence[Case]) -> Iterator[Finding]:
         for cases in grouped(hits):
@@ -72,27 +79,32 @@ class CacheBreak(Rule[Case]):
                 evidence = (
                     f"{line}, and loses {amount(lost, False)} tokens in all" for line in spread(cases)
                 )
-                yield joined(first_case(cases), cases, evidence, times=times_of(cases))
+                yield joined(largest_case(cases), cases, evidence, times=times_of(cases))
 
-    def _report(self, cause: BreakCause, breaks: dict[Turn, Break]) -> Case:
+    def _report(self, analysis: Analysis, cause: BreakCause, breaks: dict[Turn, Break]) -> Case:
         turn = earliest(breaks)
         broken, (what, fix) = breaks[turn], _NEEDLESS[cause]
-        lost, place = sum(other.lost for other in breaks.values()), broken.parting
+        place, stake = broken.parting, missing_cache(analysis, {t: one.lost for t, one in breaks.items()})
+        severity = Severity.NOTE if cause is BreakCause.EVIDENCE else Severity.WARNING
+        if not configured(analysis, self, "least_tokens"):
+            severity = stake.severity(control_over(turn, Control.STEERED), severity)
         between = "" if turn.previous else " between sessions"
-        evidence = _difference(place, cause) if place else []
+        evidence = _difference(analysis, turn, place, cause) if place else []
         finding = self.finding(
             turn,
             f"{what}{between}, so {amount(broken.lost, False)} tokens miss the cache",
-            severity=Severity.NOTE if cause is BreakCause.EVIDENCE else Severity.WARNING,
+            severity=severity,
             subject=cause,
-            tokens=lost,
+            tokens=stake.tokens,
             times=len(breaks),
             evidence=evidence,
             block=place.new.block if place and place.new else None,
             command=diff_command(turn) if turn.previous else ("inspect", "--cost"),
-            fix=fix,
+            fix=_AGENT_FIX if uses_agent(turn) else fix,
+            cost=stake.cost(severity),
+            revision=2 if cause is BreakCause.RESHAPED else 1,
         )
-        return Case(finding, len(breaks))
+        return Case(finding, len(breaks), broken.lost)
 
 
 def _is_needless(turn: Turn, broken: Break) -> bool:
@@ -101,6 +113,8 @@ def _is_needless(turn: Turn, broken: Break) -> bool:
         return False
     if source.thread.name != turn.thread.name:  # two agents have their own prompts for a reason
         return False
+    if broken.cause is BreakCause.RESHAPED:
+        return True
     if broken.cause is BreakCause.TOOLS:
         same = {tool.name for tool in source.snapshot.tools} == {tool.name for tool in turn.snapshot.tools}
         return same and not (place.new and place.new.block.server_side)
@@ -126,7 +140,13 @@ def _is_edit(place: Parting) -> bool:
     return surviving_share(place.old.text, place.new.text) >= _SAME_PROMPT
 
 
-def _difference(place: Parting, cause: BreakCause) -> list[str]:
+def _difference(analysis: Analysis, turn: Turn, place: Parting, cause: BreakCause) -> list[str]:
+    if cause is BreakCause.RESHAPED:
+        use = cache_use(analysis, turn)
+        return [
+            f"messages[{place.message}] changed from blocks to a string",
+            f"the provider read {use.cached:,} of {amount(use.cacheable, False)} cacheable tokens",
+        ]
     if cause is BreakCause.TOOL_ORDER and place.old and place.new:
         return [f"{place.new.block.name} stands where {place.old.block.name} stood"]
     old, new = place.excerpts()

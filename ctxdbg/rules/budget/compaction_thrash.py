@@ -4,9 +4,16 @@ from dataclasses import dataclass
 from ctxdbg.analysis import Analysis
 from ctxdbg.model import Event, Finding, Session, Severity, Thread, Turn
 from ctxdbg.rules.base import Rule, diff_command, setting
-from ctxdbg.rules.common import filling
+from ctxdbg.rules.common import filling, run_name
 from ctxdbg.rules.merging import Case, first_case, joined, spread, times_of
-from ctxdbg.text.display import amount, plural
+from ctxdbg.rules.stakes import uses_agent
+from ctxdbg.text.display import amount, enumerated, plural
+from ctxdbg.tools.runs import ToolRun, result_tokens, tool_runs
+
+_MOSTLY = 0.5
+_MOST_NAMED = 2
+_REREAD_FIX = "Keep what was learnt from those results in the summary, or keep the newest of them whole."
+_AGENT_FIX = "Start afresh with a smaller task, and have the agent read parts of files, not whole ones."
 
 
 @dataclass(frozen=True)
@@ -14,7 +21,8 @@ class CompactionThrash(Rule[Case]):
     """The history is compacted again and again.
 
     Each compaction costs a model call, breaks the cache, and summarises the last summary, so details
-    wear away. It happens when a compaction frees too little. Turns are counted along one line of the
+    wear away. It happens when a compaction frees too little, or when the model fetches again what it
+    dropped; the finding says which. Turns are counted along one line of the
     conversation, without retries and rewound turns.
 
     Example: the summary is written at 8,000 tokens and leaves 7,400, so turns 12, 14 and 16 all
@@ -36,16 +44,21 @@ class CompactionThrash(Rule[Case]):
         run = min(runs, key=lambda run: run[-1].order)
         turn, size = run[-1], analysis.size(run[-1])
         numbers = ", ".join(str(member.number) for member in run)
+        message = f"the history was compacted {plural(len(run), 'time')} in short order (turns {numbers})"
+        cause = f"the last one left {amount(size.total, size.exact)} tokens, {filling(analysis, turn)}"
+        if refill := _refill(analysis, run):
+            message += ", refilled by re-reads"
+            tokens = amount(result_tokens(analysis, refill), analysis.meter(turn).exact)
+            cause = f"{tokens} tokens were read again: {enumerated(map(run_name, refill), _MOST_NAMED)}"
         finding = self.finding(
             turn,
-            f"the history was compacted {plural(len(run), 'time')} in short order (turns {numbers})",
+            message,
             subject="compaction",
             tokens=sum(analysis.size(run[-1]).total for run in runs),
             times=len(runs),
-            evidence=[
-                f"the last one left {amount(size.total, size.exact)} tokens, {filling(analysis, turn)}",
-            ],
+            evidence=[cause],
             command=diff_command(turn),
+            fix=_AGENT_FIX if uses_agent(turn) else _REREAD_FIX if refill else "",
         )
         yield Case(finding, len(runs))
 
@@ -63,3 +76,19 @@ class CompactionThrash(Rule[Case]):
                 run = latest[turn] = (*latest[turn], turn)[-max(self.compactions, 1) :]
                 if len(run) >= self.compactions and depth[turn] - depth[run[0]] < self.turns:
                     yield run
+
+
+def _refill(analysis: Analysis, compactions: tuple[Turn, ...]) -> list[ToolRun]:
+    """Return the calls made again between the compactions, if they are most of what grew back."""
+    first, last = compactions[0], compactions[-1]
+    made: set[int] = set()
+    again = []
+    for run in tool_runs(analysis, last.thread):
+        if run.call and run.turn.order < last.order:
+            call = analysis.fingerprints.block(run.call)
+            if call in made and run.turn.order > first.order:
+                again.append(run)
+            made.add(call)
+    between = (turn for turn in last.lineage() if first.order < turn.order < last.order)
+    grown = sum(analysis.tokens(part, turn) for turn in between for part in analysis.step(turn).arrived)
+    return again if result_tokens(analysis, again) >= _MOSTLY * grown else []

@@ -1,23 +1,42 @@
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import median_low
 from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.model import Event, Finding, Part, Partition, Session, Severity, Thread, Turn
+from ctxdbg.cost.weights import Load
+from ctxdbg.model import Event, Finding, Kind, Missing, Part, Partition, Role, Session, Severity, Thread, Turn
 from ctxdbg.rules.base import Rule, diff_command, setting
-from ctxdbg.rules.merging import Case, first_case, grouped, joined, spread, times_of
+from ctxdbg.rules.common import run_name
+from ctxdbg.rules.merging import Case, grouped, joined, largest_case, spread, times_of
+from ctxdbg.rules.stakes import (
+    Control,
+    carrying,
+    configured,
+    control_over,
+    load_of,
+    unlogged_load,
+    uses_agent,
+)
+from ctxdbg.rules.tools import bloated_output
 from ctxdbg.text.display import amount, quote
-from ctxdbg.tools.runs import tool_of
+from ctxdbg.tools.runs import tool_of, tool_runs
+
+_USUAL_START, _LARGE_START = 50_000, 80_000
+"""A coding agent's own prompt and tools stay under the first."""
 
 
 class _Spike(NamedTuple):
     turn: Turn
     growth: int
     usual: int
-    part: Part
-    """The largest new part of the partition that grew most."""
+    part: Part | None
+    """The largest new part of the partition that grew most. None where the log does not hold what came."""
+
+    @property
+    def partition(self) -> Partition:
+        return self.part.partition if self.part else Partition.UNLOGGED
 
 
 @dataclass(frozen=True)
@@ -25,8 +44,10 @@ class GrowthSpike(Rule[Case]):
     """One turn adds far more than its thread usually does.
 
     The usual step is the median change from turn to turn, so a thread that always grows fast has no
-    spike. The finding names the partition that grew most and its largest new block. There is one
-    finding for each partition, at its first spike.
+    spike. There is one finding for each partition, at its largest spike. Growth that only the usage
+    shows counts too, such as a PDF, or a coding agent's session that starts with 80,000 tokens or
+    more that its log does not hold. One large tool result is left to `bloated-output`. A coding
+    agent's ordinary reading and writing is a note.
 
     Example: a thread grows by about 300 tokens a turn, and on turn 9 a pasted log adds 12,000.
     """
@@ -35,23 +56,20 @@ class GrowthSpike(Rule[Case]):
     group = "budget"
     severity = Severity.WARNING
     fix = "Cap what one turn may add: store large text elsewhere, and pass an excerpt and a handle."
+    revision = 2
 
     tokens: int = setting(4_000, "a turn adds at least this many tokens")
     factor: float = setting(5.0, "and at least this many times the thread's usual step")
 
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Case]:
-        spikes: defaultdict[Partition, list[_Spike]] = defaultdict(list)
-        for thread in session.threads:
-            for spike in self._spikes(analysis, thread):
-                spikes[spike.part.partition].append(spike)
-        for found in spikes.values():
-            yield self._report(analysis, found)
+        spikes = [*_large_start(analysis, session.main)]
+        spikes += (spike for thread in session.threads for spike in self._spikes(analysis, thread))
+        for own in grouped(spikes, lambda spike: spike.partition):
+            yield self._report(analysis, own)
 
     def merge(self, hits: Sequence[Case]) -> Iterator[Finding]:
         for cases in grouped(hits):
-            first, largest = first_case(cases), max(case.largest for case in cases)
-            larger = [f"the largest spike adds {amount(largest, first.exact)}"] * (largest > first.shown)
-            yield joined(first, cases, [*larger, *spread(cases)], times=times_of(cases))
+            yield joined(largest_case(cases), cases, spread(cases), times=times_of(cases))
 
     def _spikes(self, analysis: Analysis, thread: Thread) -> Iterator[_Spike]:
         growths = {
@@ -62,28 +80,55 @@ class GrowthSpike(Rule[Case]):
         if len(growths) < 2:
             return
         usual = median_low(map(abs, growths.values()))
+        least = max(self.tokens, self.factor * usual)
         for turn, growth in growths.items():
-            if growth >= max(self.tokens, self.factor * usual) and (part := _culprit(analysis, turn)):
+            if (
+                growth >= least
+                and (part := _culprit(analysis, turn))
+                and not self._is_dump(analysis, turn, part)
+            ):
                 yield _Spike(turn, growth, usual, part)
+            if (unseen := _unlogged_growth(analysis, turn)) >= max(least, growth):
+                yield _Spike(turn, unseen, usual, None)
+
+    def _is_dump(self, analysis: Analysis, turn: Turn, part: Part) -> bool:
+        """It is one large tool result, and `bloated-output` is there to say so."""
+        other = bloated_output.BloatedOutput
+        return (
+            part.block.kind is Kind.TOOL_RESULT
+            and analysis.tokens(part, turn) >= other.warning_tokens
+            and analysis.config.check.selects(other.id)
+            and not configured(analysis, self, "tokens", "factor")
+        )
+
+    def _weigh(self, analysis: Analysis, spike: _Spike) -> Severity:
+        if configured(analysis, self, "tokens", "factor"):
+            return Severity.WARNING
+        return carrying(analysis, [_load(analysis, spike)]).severity(_control(spike))
 
     def _report(self, analysis: Analysis, spikes: list[_Spike]) -> Case:
-        turn, growth, usual, part = min(spikes, key=lambda spike: spike.turn.order)
-        exact, tool = analysis.counted(turn).exact, tool_of(analysis, turn.thread, part)
-        size = amount(analysis.tokens(part, turn), exact)
-        evidence = [f"the largest new block has {size} tokens: {quote(part.text)}"]
+        weighed = [(self._weigh(analysis, spike), spike) for spike in spikes]
+        severity, top = min(weighed, key=lambda pair: (pair[0].rank, -pair[1].growth))
+        stake = carrying(analysis, [_load(analysis, spike) for level, spike in weighed if level is severity])
+        turn, part = top.turn, top.part
+        exact = part is not None and analysis.counted(turn).exact
+        message, evidence = _describe(analysis, top, exact)
         finding = self.finding(
             turn,
-            f"the context grew by {amount(growth, exact)} tokens, most of all in {part.partition}"
-            f"{f' ({tool})' if tool else ''}; its usual step is {amount(usual, exact)}",
-            subject=part.partition,
-            tool=tool,
-            tokens=sum(spike.growth for spike in spikes),
+            message,
+            severity=severity,
+            subject=top.partition,
+            tool=tool_of(analysis, turn.thread, part) if part else "",
+            tokens=stake.tokens,
             times=len(spikes),
-            evidence=evidence,
-            block=part.block,
-            command=diff_command(turn),
+            evidence=[*evidence, *stake.evidence()],
+            block=part.block if part else None,
+            command=diff_command(turn) if turn.previous else (),
+            fix=_fix(top),
+            cost=stake.cost(severity),
+            revision=1 if part else 2,
         )
-        return Case(finding, len(spikes), max(spike.growth for spike in spikes), exact, growth)
+        return Case(finding, len(spikes), top.growth, exact)
 
 
 def _comparable(before: Turn, turn: Turn) -> bool:
@@ -97,3 +142,76 @@ def _culprit(analysis: Analysis, turn: Turn) -> Part | None:
         for part in parts:
             grown[part.partition] += sign * analysis.tokens(part, turn)
     return max(step.arrived, key=lambda p: (grown[p.partition], analysis.tokens(p, turn)), default=None)
+
+
+def _unlogged(analysis: Analysis, turn: Turn) -> int:
+    return analysis.size(turn).partitions.get(Partition.UNLOGGED, 0)
+
+
+def _unlogged_growth(analysis: Analysis, turn: Turn) -> int:
+    """What the usage grew by, beyond all that the log shows."""
+    before = turn.previous
+    if before is None or None in (before.call.reply.usage.input, turn.call.reply.usage.input):
+        return 0
+    unseen = _unlogged(analysis, turn) - _unlogged(analysis, before)
+    # The last reply may come back unlogged, as hidden reasoning or in a history that the server holds.
+    return min(unseen, (analysis.growth(turn) or 0) - (before.call.reply.usage.output or 0))
+
+
+def _large_start(analysis: Analysis, thread: Thread) -> Iterator[_Spike]:
+    turn = next((turn for turn in thread.turns if turn.call.reply.usage.input), None)
+    if turn and uses_agent(turn) and (tokens := _unlogged(analysis, turn)) >= _LARGE_START:
+        yield _Spike(turn, tokens, -1, None)
+
+
+def _is_start(spike: _Spike) -> bool:
+    return spike.usual < 0
+
+
+def _load(analysis: Analysis, spike: _Spike) -> Load:
+    if spike.part is None:
+        return unlogged_load(analysis, spike.turn, spike.growth - _USUAL_START * _is_start(spike))
+    # An application can cap the whole step. An agent's user can only do without one block of it.
+    return load_of(analysis, spike.turn, spike.part, None if uses_agent(spike.turn) else spike.growth)
+
+
+def _control(spike: _Spike) -> Control:
+    part = spike.part
+    if part and (part.block.role is Role.ASSISTANT or part.partition is Partition.SUMMARY):
+        return control_over(spike.turn, Control.NONE)
+    return control_over(spike.turn, Control.STEERED if part and part.block.injected else Control.NEEDED)
+
+
+def _describe(analysis: Analysis, spike: _Spike, exact: bool) -> tuple[str, list[str]]:
+    turn, part, growth = spike.turn, spike.part, amount(spike.growth, exact)
+    if _is_start(spike):
+        inherited = Missing.HISTORY in turn.call.request.missing
+        hint = ["it goes on from an earlier conversation"] * inherited
+        return f"the session starts with {growth} tokens that the log does not hold", hint
+    usual = f"the usual step is {amount(spike.usual, exact)}"
+    runs = [run for run in tool_runs(analysis, turn.thread) if run.turn is turn]
+    if part is None:
+        run = max(runs, key=lambda run: len(run.media), default=None)
+        after = [f"they came with {run_name(run)}"] if run else []
+        return f"the context grew by {growth} tokens that the log does not hold", [*after, usual]
+    run = next((run for run in runs if run.result == part), None)
+    block = run_name(run) if run else quote(part.text)
+    largest = f"the largest new block has {amount(analysis.tokens(part, turn), exact)} tokens: {block}"
+    return f"the context grew by {growth} tokens, most of all in {part.partition}", [largest, usual]
+
+
+def _fix(spike: _Spike) -> str:
+    part = spike.part
+    if _is_start(spike):
+        return "Start a new task in a fresh session, and switch off MCP servers that it does not need."
+    if part is None:
+        return (
+            "Look for a PDF, an image or an attachment on this turn, and pass only the pages or text needed."
+        )
+    if not uses_agent(spike.turn):
+        return ""
+    if part.block.injected:
+        return "Shorten the hook, skill or attachment that added this."
+    if part.typed:
+        return "Save a long paste to a file and name it, so that the agent reads only what it needs."
+    return "Hand wide reading to a sub-agent, or start afresh once this step is done."

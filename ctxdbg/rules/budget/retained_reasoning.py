@@ -9,6 +9,7 @@ from ctxdbg.model import Api, Block, Finding, Kind, Part, Session, Severity, Thr
 from ctxdbg.rules.base import Rule, setting
 from ctxdbg.rules.common import earliest, is_blank, show_command
 from ctxdbg.rules.merging import Case, first_case, grouped, joined, spread
+from ctxdbg.rules.stakes import Control, carrying, configured, control_over, resent_load
 from ctxdbg.text.display import amount, quote
 from ctxdbg.text.json import dig
 
@@ -62,16 +63,21 @@ class RetainedReasoning(Rule[Case]):
         turn = earliest(retained)
         meter, block = analysis.meter(turn), _first_thought(turn)
         evidence = [f"it starts {quote(block.text)}"] if block else []
+        stake = carrying(analysis, [resent_load(other, tokens) for other, tokens in retained.items()])
+        severity = Severity.NOTE if stripped else Severity.WARNING
+        if not configured(analysis, self, "least_tokens"):
+            severity = stake.severity(control_over(turn, Control.NONE), severity)
         finding = self.finding(
             turn,
             f"{amount(retained[turn], meter.exact)} tokens of reasoning from earlier user turns are resent"
             + ("; the server strips them, but they count when the application trims" if stripped else ""),
-            severity=Severity.NOTE if stripped else Severity.WARNING,
+            severity=severity,
             subject="reasoning",
-            tokens=sum(retained.values()),
+            tokens=stake.tokens,
             evidence=evidence,
             block=block,
             command=show_command(turn, "reasoning"),
+            cost=stake.cost(severity),
         )
         return Case(finding, len(retained), max(retained.values()), meter.exact, retained[turn])
 

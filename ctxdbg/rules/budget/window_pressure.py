@@ -3,14 +3,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.analysis.windows import is_overflow
-from ctxdbg.model import Finding, Session, Severity, Turn, Window
+from ctxdbg.analysis.windows import is_overflow, overflow_revision
+from ctxdbg.model import Client, Finding, Session, Severity, Turn, Window
 from ctxdbg.rules.base import Coverage, Rule, setting
 from ctxdbg.rules.common import NO_WINDOW, SAFE_TRIMMING, coverage, earliest, filling, share_of
 from ctxdbg.rules.merging import Case, grouped, joined, spread, worst_case
-from ctxdbg.text.display import amount, quote
+from ctxdbg.rules.stakes import configured, uses_agent
+from ctxdbg.text.display import amount, plural, quote
+from ctxdbg.tokens.models import window_of
 
 _RESET = "Start a fresh context from a checkpoint that holds the goal, the key facts and the open steps."
+_AGENT_FIX = "Compact or start afresh between tasks, and hand wide reading to sub-agents."
+_SUMMARY_FIX = "Cap the summariser's input, or summarise it in chunks; and compact before the window is full."
+_CODEX_COMPACTS_AT = 0.9 / 0.95
+"""Codex compacts at 90% of a model's window, and states 95% of it as its own."""
 
 
 @dataclass(frozen=True)
@@ -20,7 +26,9 @@ class WindowPressure(Rule[Case]):
     Answers get worse well before the limit, so shares are taken of `effective_window` where the
     configuration sets one. A note means that it is time to compact, and a warning that it is time to
     reset. It is an error past the last threshold, when the input leaves less than the output reserve
-    free, and on an overflow error. There is one finding for each model, at its worst level.
+    free, and on an overflow error. A coding agent's window is the one that its log states, or the size
+    at which it compacted by itself; nearing that size is never an error. There is one finding for each
+    model, at its worst level.
 
     Example: turn 41 sends 118,000 tokens to a model with a window of 128,000, and two thirds of
     them are old tool results.
@@ -30,6 +38,7 @@ class WindowPressure(Rule[Case]):
     group = "budget"
     severity = Severity.WARNING
     fix = f"Summarise the older turns and shorten old tool results, keeping the key facts. {SAFE_TRIMMING}"
+    revision = 2
     compares_turns = False
 
     note_share: float = setting(0.7, "from this share of the window, a note: compact")
@@ -45,7 +54,7 @@ class WindowPressure(Rule[Case]):
             elif (window := analysis.window(turn)) is None:
                 unjudged += 1
                 continue
-            elif severity := self._level(analysis.size(turn).total, window):
+            elif severity := self._weigh(analysis, turn, window):
                 pressed[turn.model][turn] = severity
             judged += 1
         yield coverage(NO_WINDOW, judged, unjudged)
@@ -57,6 +66,17 @@ class WindowPressure(Rule[Case]):
             worst = worst_case(cases)
             yield joined(worst, cases, spread(cases), tokens=worst.finding.tokens)
 
+    def _weigh(self, analysis: Analysis, turn: Turn, window: Window) -> Severity | None:
+        tokens = analysis.size(turn).total
+        level = self._level(tokens, window)
+        if level is None or not uses_agent(turn) or configured(analysis, self, f"{level}_share"):
+            return level
+        if level is Severity.ERROR and not _will_compact(analysis, turn, window):
+            return level
+        if turn.thread is not turn.session.main:
+            return Severity.NOTE
+        return Severity.WARNING if level is Severity.ERROR else level
+
     def _level(self, tokens: int, window: Window) -> Severity | None:
         share = tokens / window.effective
         if share > self.error_share or tokens > window.usable:
@@ -67,16 +87,20 @@ class WindowPressure(Rule[Case]):
 
     def _report(self, analysis: Analysis, model: str, levels: dict[Turn, Severity]) -> Case:
         severity = min(levels.values(), key=lambda level: level.rank)
-        turn = earliest(turn for turn, level in levels.items() if level is severity)
+        worst = [turn for turn, level in levels.items() if level is severity]
+        refusals = [turn for turn in worst if is_overflow(turn.call.reply.error)]
+        turn = earliest([turn for turn in refusals if turn.summariser] or worst)
         own = [other for other in levels if other.thread is turn.thread]
         top = max(own, key=lambda other: analysis.size(other).total)
-        peak = analysis.size(top)
+        peak, window = analysis.size(top), analysis.window(top)
+        if window and window.compacts and not refusals:
+            turn = top
         message, evidence = _describe(analysis, turn), [filling(analysis, turn)]
-        refused = next((other for other in own if is_overflow(other.call.reply.error)), None)
+        refused = next((other for other in [turn, *own] if other in refusals), None)
         if refused and refused.call.reply.error:
             message += "" if refused is turn else f"; the provider refused turn {refused.number} as too long"
             evidence.append(quote(refused.call.reply.error.message, 140))
-        elif len(own) > 1:
+        elif len(own) > 1 and turn is not top:
             peak_size = amount(peak.total, peak.exact)
             evidence.append(
                 f"it builds from turn {own[0].number} and peaks at {peak_size} on turn {top.number}"
@@ -89,22 +113,64 @@ class WindowPressure(Rule[Case]):
             tokens=peak.total,
             evidence=evidence,
             fix=self._fix(analysis, turn, severity),
+            revision=self._revision(analysis, worst, severity),
         )
         return Case(finding, len(levels))
 
+    def _revision(self, analysis: Analysis, turns: list[Turn], severity: Severity) -> int:
+        """Revision 2 added the windows of clients, and more wordings of an overflow."""
+        if overflows := {overflow_revision(turn.call.reply.error) for turn in turns} - {0}:
+            given = analysis.config.window and any(
+                (window := analysis.window(t)) and self._level(analysis.size(t).total, window) is severity
+                for t in turns
+            )
+            return 1 if given else min(overflows)
+        top = max(turns, key=lambda turn: analysis.size(turn).total)
+        window = analysis.window(top)
+        if not window or not (window.compacts or window.size == top.call.request.window):
+            return 1
+        listed = window_of(top.model, {}) or 0
+        effective = min(listed, analysis.config.effective_window or listed)
+        before = listed and self._level(analysis.size(top).total, Window(listed, effective, window.reserve))
+        return 1 if before and before.rank <= severity.rank else 2
+
     def _fix(self, analysis: Analysis, turn: Turn, severity: Severity) -> str:
         window, tokens = analysis.window(turn), analysis.size(turn).total
+        if uses_agent(turn):
+            return _AGENT_FIX
+        if turn.summariser and is_overflow(turn.call.reply.error):
+            return _SUMMARY_FIX
         if window and window.usable < tokens < self.note_share * window.effective:
             return "Lower the output limit or the reserve: it is taken from the same window as the input."
         return self.fix if severity is Severity.NOTE else f"{_RESET} {SAFE_TRIMMING}"
 
 
+def _will_compact(analysis: Analysis, turn: Turn, window: Window) -> bool:
+    """The client makes room by itself. A window that the user has set is theirs to keep."""
+    if analysis.config.window or analysis.config.effective_window:
+        return False
+    request = turn.call.request
+    if request.client is not Client.CODEX or _self_compactions(turn):
+        return True
+    return analysis.size(turn).total < _CODEX_COMPACTS_AT * window.size
+
+
+def _self_compactions(turn: Turn) -> int:
+    compactions = (other.call.compaction for other in turn.thread.turns)
+    return sum(1 for compaction in compactions if compaction and compaction.automatic)
+
+
 def _describe(analysis: Analysis, turn: Turn) -> str:
     size, window = analysis.size(turn), analysis.window(turn)
     tokens = amount(size.total, size.exact)
+    if is_overflow(turn.call.reply.error) and turn.summariser:
+        return f"the summary request ({tokens} tokens) was refused as too long, so compaction cannot succeed"
     if is_overflow(turn.call.reply.error) or window is None:
         limit = f" for a window of {window.size:,}" if window else ""
         return f"the provider refused this request as too long ({tokens} tokens in the log{limit})"
+    if window.compacts and window.effective == window.size and (times := _self_compactions(turn)):
+        again = f", {plural(times, 'time')}" * (times > 1)
+        return f"the context filled up, and the client compacted it at {window.size:,} tokens{again}"
     name = "effective window" if window.effective < window.size else "window"
     share = share_of(size.total, window.effective, size.exact)
     message = f"{tokens} tokens fill {share} of the {name} of {window.effective:,}"

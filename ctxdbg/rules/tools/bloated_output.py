@@ -1,14 +1,40 @@
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.analysis.lifetimes import Lifetime, lifetime_of
+from ctxdbg.cost.weights import Load
 from ctxdbg.model import Finding, Session, Severity
 from ctxdbg.rules.base import Rule, setting
-from ctxdbg.rules.merging import Case, grouped, joined, times_of, worst_case
-from ctxdbg.text.display import amount, plural, quote
-from ctxdbg.tools.runs import tool_runs
+from ctxdbg.rules.common import run_name, show_command
+from ctxdbg.rules.merging import Case, grouped, joined, largest_case, times_of
+from ctxdbg.rules.stakes import (
+    Control,
+    carrying,
+    configured,
+    control_over_result,
+    is_mcp,
+    load_of,
+    uses_agent,
+)
+from ctxdbg.rules.tools import noisy_output
+from ctxdbg.text.display import amount, listed, plural, quote
+from ctxdbg.tools.names import file_of, target_of
+from ctxdbg.tools.runs import ToolRun, tool_runs
+
+_MOST_NAMED = 2
+
+
+class _Result(NamedTuple):
+    run: ToolRun
+    load: Load
+
+
+class _Source(NamedTuple):
+    """The large results that one change would shrink, largest first."""
+
+    results: list[_Result]
+    severity: Severity
 
 
 @dataclass(frozen=True)
@@ -16,8 +42,10 @@ class BloatedOutput(Rule[Case]):
     """A tool returns far more than the model needs.
 
     A result is paid for again on every later turn, and it pushes what matters towards the middle of
-    the context. There is one finding for each tool, ranked by size × turns carried. It is a note,
-    a warning or an error by the size of the largest result.
+    the context. There is one finding for each tool, at its largest result, ranked by size × turns
+    carried. An application's own tool is a note, a warning or an error by that size. In a coding
+    agent's log it is a warning at most, and only where the main thread paid a real share of the
+    session's cost for it. A result that is nearly all noise is left to `noisy-output`.
 
     Example: `search_inventory` returns all 300 rows with every column, 7,000 tokens, and the
     model uses three of them.
@@ -37,54 +65,109 @@ class BloatedOutput(Rule[Case]):
     error_share: float = setting(0.25, "so is one that takes this share of the window")
 
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Case]:
-        large: defaultdict[str, dict[int, Lifetime]] = defaultdict(dict)
-        smallest = min(self.note_tokens, self.warning_tokens, self.error_tokens)
-        for thread in session.threads:
-            for run in tool_runs(analysis, thread):
-                if analysis.tokens(run.result, run.turn) >= smallest:
-                    lifetime = lifetime_of(analysis, thread, run.result)
-                    large[run.tool][id(lifetime)] = lifetime
-        for tool, results in large.items():
-            yield self._report(analysis, tool, list(results.values()))
+        for results in grouped(self._large_results(analysis, session), lambda result: result.run.tool):
+            results.sort(key=lambda result: -result.load.tokens)
+            sources = [_Source(own, self._weigh(analysis, own)) for own in grouped(results, _source_of)]
+            yield self._report(analysis, sources, len(results))
 
     def merge(self, hits: Sequence[Case]) -> Iterator[Finding]:
         for cases in grouped(hits):
-            worst, results = worst_case(cases), times_of(cases)
-            carried = amount(sum(case.finding.tokens for case in cases), worst.exact)
-            largest = amount(max(case.largest for case in cases), worst.exact)
-            total = (
-                f"{results:,} large results cost {carried} tokens over all turns; the largest has {largest}"
-            )
-            yield joined(worst, cases, [total] * (results > 1), times=results)
+            top, results = largest_case(cases), times_of(cases)
+            carried = amount(sum(case.finding.tokens for case in cases), top.exact)
+            where = f" in {len(cases):,} sessions" * (len(cases) > 1)
+            total = f"{results:,} large results{where} cost {carried} tokens over all turns"
+            yield joined(top, cases, [total] * (results > 1), times=results)
 
-    def _report(self, analysis: Analysis, tool: str, results: list[Lifetime]) -> Case:
-        graded = [(self._severity(analysis, lifetime), lifetime) for lifetime in results]
-        severity = min((grade for grade, _ in graded), key=lambda grade: grade.rank)
-        first = min(
-            (lifetime for grade, lifetime in graded if grade is severity),
-            key=lambda lifetime: lifetime.first.order,
-        )
-        exact = analysis.meter(first.first).exact
-        size = amount(first.tokens, exact)
-        carried = sum(lifetime.carried for lifetime in results)
-        evidence = [f"it starts {quote(first.part.text)}"]
-        finding = self.finding(
-            first.first,
-            f"{tool} returned {size} tokens, carried for {plural(first.turns, 'turn')}",
-            severity=severity,
-            tool=tool,
-            tokens=carried,
-            times=len(results),
-            evidence=evidence,
-            block=first.part.block,
-            command=("show", f"turn{first.first.number}", "--partition", first.part.partition),
-        )
-        return Case(finding, largest=max(lifetime.tokens for lifetime in results), exact=exact)
+    def _large_results(self, analysis: Analysis, session: Session) -> Iterator[_Result]:
+        smallest = min(self.note_tokens, self.warning_tokens, self.error_tokens)
+        for thread in session.threads:
+            seen = set()
+            for run in tool_runs(analysis, thread):
+                key = (run.tool, analysis.fingerprints.part(run.result))
+                if analysis.tokens(run.result, run.turn) >= smallest and key not in seen:
+                    seen.add(key)
+                    result = _Result(run, load_of(analysis, run.turn, run.result))
+                    if not self._is_noise(analysis, result):
+                        yield result
 
-    def _severity(self, analysis: Analysis, lifetime: Lifetime) -> Severity:
-        window = analysis.window(lifetime.first)
-        if lifetime.tokens >= self.error_tokens or (
-            window and lifetime.tokens >= self.error_share * window.size
-        ):
+    def _is_noise(self, analysis: Analysis, result: _Result) -> bool:
+        """Cleaning alone would make it small, and `noisy-output` is there to say so as loudly."""
+        other = noisy_output.NoisyOutput()
+        if result.load.tokens < self.warning_tokens or self._errors(analysis, result):
+            return False
+        as_built = analysis.config.rules.keys().isdisjoint({self.id, other.id})
+        noisy = as_built and analysis.config.check.selects(other.id) and other.noise_in(analysis, result.run)
+        return bool(noisy and noisy.after < self.note_tokens)
+
+    def _errors(self, analysis: Analysis, result: _Result) -> list[str]:
+        """Name the settings by which a result is an error."""
+        tokens, window = result.load.tokens, analysis.window(result.run.turn)
+        crowds = window is not None and tokens >= self.error_share * window.size
+        return ["error_tokens"] * (tokens >= self.error_tokens) + ["error_share"] * crowds
+
+    def _weigh(self, analysis: Analysis, results: list[_Result]) -> Severity:
+        (run, load), errors = results[0], self._errors(analysis, results[0])
+        if configured(analysis, self, *errors):
             return Severity.ERROR
-        return Severity.WARNING if lifetime.tokens >= self.warning_tokens else Severity.NOTE
+        if not errors and load.tokens < self.warning_tokens:
+            return Severity.NOTE
+        stake = carrying(analysis, [result.load for result in results])
+        severity = stake.severity(control_over_result(run), Severity.ERROR if errors else Severity.WARNING)
+        insisted = load.tokens >= self.warning_tokens and configured(analysis, self, "warning_tokens")
+        return Severity.WARNING if insisted and severity is Severity.NOTE else severity
+
+    def _report(self, analysis: Analysis, sources: list[_Source], times: int) -> Case:
+        severity = min((source.severity for source in sources), key=lambda level: level.rank)
+        worst = [source.results for source in sources if source.severity is severity]
+        run, load = worst[0][0]
+        exact = analysis.meter(run.turn).exact
+        loads = [result.load for source in sources for result in source.results]
+        evidence = [] if uses_agent(run.turn) else [f"it starts {quote(run.result.text)}"]
+        cost = None
+        if severity is not Severity.NOTE:
+            stake = carrying(analysis, [result.load for results in worst for result in results])
+            cost = stake.cost(severity)
+            evidence += stake.evidence(_company(worst, exact)) if uses_agent(run.turn) else []
+        finding = self.finding(
+            run.turn,
+            f"{run_name(run)} returned {amount(load.tokens, exact)} tokens,"
+            f" carried for {plural(load.turns, 'turn')}",
+            severity=severity,
+            tool=run.tool,
+            tokens=sum(one.tokens * one.turns for one in loads),
+            times=times,
+            evidence=evidence,
+            block=run.result.block,
+            command=show_command(run.turn, run.result.partition),
+            fix=_agent_fix(run) if uses_agent(run.turn) else "",
+            cost=cost,
+        )
+        return Case(finding, largest=load.tokens, exact=exact)
+
+
+def _source_of(result: _Result) -> tuple[object, ...]:
+    """An application mends its tool. A coding agent's user mends one file, or one kind of command."""
+    run = result.run
+    if not uses_agent(run.turn) or not run.call:
+        return ()
+    if control_over_result(run) is not Control.STEERED:
+        return run.turn.thread, file_of(run.call) or run.call.text
+    return run.turn.thread, is_mcp(run.tool) or tuple(target_of(run.call).split()[:2])
+
+
+def _company(sources: list[list[_Result]], exact: bool) -> str:
+    """Name what else is in the stake, beside the largest result."""
+    alike = [f"{len(sources[0]) - 1:,} more like it"] * (len(sources[0]) > 1)
+    others = (f"{run_name(run)} {amount(load.tokens, exact)}" for (run, load), *_ in sources[1:])
+    names = [*others] or alike
+    return f"with {listed(names, _MOST_NAMED)}, that is" if names else "that is"
+
+
+def _agent_fix(run: ToolRun) -> str:
+    if is_mcp(run.tool):
+        return "Ask that MCP tool for less, or have a sub-agent call it and report back."
+    if run.call and file_of(run.call):
+        return "Split the file, or point the agent to the function or lines that it needs."
+    if control_over_result(run) is Control.STEERED:
+        return "Put a narrower form in the agent's instructions: a quiet flag, a filter or a path."
+    return "Name the files or lines that matter, or have a sub-agent read and report back."

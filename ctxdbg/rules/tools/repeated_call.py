@@ -1,7 +1,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -12,11 +12,15 @@ from ctxdbg.analysis.fingerprints import canonical
 from ctxdbg.model import Event, Finding, Partition, Session, Severity, Thread, Turn
 from ctxdbg.rules.base import diff_command, setting
 from ctxdbg.rules.merging import SubjectRule
+from ctxdbg.rules.stakes import Control, carrying, configured, control_over, load_of, uses_agent
 from ctxdbg.text.display import plural, quote
 from ctxdbg.text.volatile import without_stamps
-from ctxdbg.tools.runs import ToolRun, tool_runs
+from ctxdbg.tools.names import file_of
+from ctxdbg.tools.runs import ToolRun, result_tokens, tool_runs
 
 _LONGEST_CYCLE = 5
+_STUCK = 4
+"""So many needless calls are a loop, however little they return."""
 _NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
 _ACTING = re.compile(
     "add|apply|bash|book|cancel|click|cmd|command|computer|create|delete|edit|exec|execute|insert|install|move"
@@ -24,6 +28,8 @@ _ACTING = re.compile(
     "|type|update|write"
 )
 _WAITING = re.compile("wait|sleep")
+_SWITCHING = re.compile("activate|deactivate|disable|enable|enter|exit|mode|switch|toggle")
+_AGENT_FIX = "Interrupt the agent when it goes round in circles, and say what to try instead."
 _CLOCK = re.compile("clock|date|datetime|latency|now|ping|time|timestamp")
 
 
@@ -34,6 +40,8 @@ class Try(NamedTuple):
     """Fingerprints of the result, stamps aside, and of its media."""
     request: int
     """How many times the user had spoken."""
+    compactions: int
+    """For a file that is read: how many compactions came before. After one, it is right to read it again."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +52,8 @@ class RepeatedCall(SubjectRule):
     or a query is run again because its result was dropped from the context. Results that differ only
     in a request id, a timestamp or a latency are the same. It holds back when the results change, as
     in polling, and when something was done in between, as when tests are run after each edit.
-    Calls that fail are left to `repeated-failure`.
+    A file may be read again after a compaction, and a mode switched any number of times. Calls that
+    fail are left to `repeated-failure`.
 
     Example: `search_orders({"user": "u7"})` returns the same two orders on turns 4, 5 and 6.
     """
@@ -58,36 +67,49 @@ class RepeatedCall(SubjectRule):
     rounds: int = setting(2, "so is a cycle of calls that goes round this many times")
 
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding]:
-        return (finding for thread in session.threads for finding in self._in_thread(analysis, thread))
+        for thread in session.threads:
+            for finding, needless in self._in_thread(analysis, thread):
+                yield self._weighed(analysis, finding, needless)
 
-    def _in_thread(self, analysis: Analysis, thread: Thread) -> Iterator[Finding]:
+    def _weighed(self, analysis: Analysis, finding: Finding, needless: list[ToolRun]) -> Finding:
+        """In an application a loop is a fault at any size. A coding agent's user minds only its cost."""
+        stake = carrying(analysis, [load_of(analysis, run.turn, run.result) for run in needless])
+        severity, turn = finding.severity, needless[0].turn
+        if uses_agent(turn):
+            finding = replace(finding, fix=_AGENT_FIX)
+            if len(needless) < _STUCK and not configured(analysis, self, "calls", "rounds"):
+                severity = stake.severity(control_over(turn, Control.STEERED))
+        tokens = result_tokens(analysis, needless)
+        return replace(finding, severity=severity, tokens=tokens, cost=stake.cost(severity))
+
+    def _in_thread(self, analysis: Analysis, thread: Thread) -> Iterator[tuple[Finding, list[ToolRun]]]:
+        """Yield each finding with its needless runs."""
         explained: set[int] = set()
         for earlier, drop, run in refetches(analysis, thread):
             explained.add(id(run))
-            yield self._refetched(analysis, earlier, drop, run)
+            yield self._refetched(earlier, drop, run), [run]
         for runs in cycles(analysis, thread, max(self.rounds, 2)):
             if explained.isdisjoint(map(id, runs)):
-                yield self._cycle(analysis, runs)
+                yield self._cycle(runs), runs[len(runs) // max(self.rounds, 2) :]
             explained.update(map(id, runs))
         for runs in repeats(analysis, thread):
             if len(runs) >= max(self.calls, 2) and explained.isdisjoint(map(id, runs)):
-                yield self._repeated(analysis, runs)
+                yield self._repeated(runs), runs[1:]
 
-    def _repeated(self, analysis: Analysis, runs: list[ToolRun]) -> Finding:
+    def _repeated(self, runs: list[ToolRun]) -> Finding:
         decisive = runs[max(self.calls, 2) - 1]
         return self.finding(
             decisive.turn,
             f"{decisive.tool} gave the same result to the same call {len(runs):,} times,"
             f" from turn {runs[0].turn.number} on",
             tool=decisive.tool,
-            tokens=_tokens(analysis, runs[1:]),
             times=len(runs),
             evidence=[_exchange(decisive)],
             block=decisive.result.block,
             command=("show", f"turn{decisive.turn.number}", "--partition", "tool_calls"),
         )
 
-    def _cycle(self, analysis: Analysis, runs: list[ToolRun]) -> Finding:
+    def _cycle(self, runs: list[ToolRun]) -> Finding:
         length = len(runs) // max(self.rounds, 2)
         tools = [run.tool for run in runs[:length]]
         return self.finding(
@@ -96,19 +118,17 @@ class RepeatedCall(SubjectRule):
             f" from turn {runs[0].turn.number} on: {' → '.join(tools)}",
             subject=f"cycle of {', '.join(sorted(set(tools)))}",
             tool=min(tools),
-            tokens=_tokens(analysis, runs[length:]),
             block=runs[-1].result.block,
             command=("show", f"turn{runs[-1].turn.number}", "--partition", "tool_calls"),
         )
 
-    def _refetched(self, analysis: Analysis, earlier: ToolRun, drop: Turn, run: ToolRun) -> Finding:
+    def _refetched(self, earlier: ToolRun, drop: Turn, run: ToolRun) -> Finding:
         return self.finding(
             run.turn,
             f"{run.tool} was called again for a result that it gave at turn {earlier.turn.number}"
             f" and that was dropped at turn {drop.number}",
             subject=f"{run.tool} after a drop",
             tool=run.tool,
-            tokens=_tokens(analysis, [run]),
             evidence=[_exchange(run)],
             block=run.result.block,
             command=diff_command(drop),
@@ -118,22 +138,38 @@ class RepeatedCall(SubjectRule):
 
 @memoized
 def tries(analysis: Analysis, thread: Thread) -> list[Try]:
-    """Return the runs whose call is known, without dead ends and calls that only let time pass."""
+    """Return the runs whose call is known, without dead ends and calls that only wait or switch a mode."""
     spoken: dict[Turn | None, int] = {None: 0}
+    compactions: dict[Turn | None, int] = {None: 0}
     for turn in thread.turns:
-        spoken[turn] = spoken[turn.previous] + any(part.typed for part in analysis.step(turn).added)
+        step = analysis.step(turn)
+        spoken[turn] = spoken[turn.previous] + any(part.typed for part in step.added)
+        compactions[turn] = compactions[turn.previous] + (Event.COMPACTED in step.events)
     fingerprint = analysis.fingerprints.block
     runs = [
         (run, fingerprint(run.call))
         for run in tool_runs(analysis, thread)
-        if run.call and Event.REWOUND not in run.turn.events and not _named(run.tool, _WAITING)
+        if run.call
+        and Event.REWOUND not in run.turn.events
+        and not _named(run.tool, _WAITING)
+        and not _named(run.tool, _SWITCHING)
     ]
     made = Counter(call for _, call in runs)
     # Only the results of a call that was made again are ever compared.
     return [
-        Try(run, call, (_said(run), *map(fingerprint, run.media)) if made[call] > 1 else (), spoken[run.turn])
+        Try(
+            run,
+            call,
+            (_said(run), *map(fingerprint, run.media)) if made[call] > 1 else (),
+            spoken[run.turn],
+            compactions[run.turn] if made[call] > 1 and _reads_file(run) else 0,
+        )
         for run, call in runs
     ]
+
+
+def _reads_file(run: ToolRun) -> bool:
+    return run.call is not None and bool(file_of(run.call))
 
 
 def _said(run: ToolRun) -> int:
@@ -149,14 +185,14 @@ def repeats(analysis: Analysis, thread: Thread) -> Iterator[list[ToolRun]]:
     polled = _polled(tries(analysis, thread))
     seen: set[tuple[int, tuple[int, ...]]] = set()
     actions = 0
-    for run, call, outcome, request in tries(analysis, thread):
+    for run, call, outcome, request, compactions in tries(analysis, thread):
         acts = _named(run.tool, _ACTING)
         actions += acts and (call, outcome) not in seen
         seen.add((call, outcome))
         if run.error is not None or call in polled:
             continue
         # A test may be run again after any news. A query may, after something was done.
-        state = (len(seen), request) if acts else (actions,)
+        state = (len(seen), request, compactions) if acts else (actions, compactions)
         if call in streaks and streaks[call][0] != state:
             yield streaks.pop(call)[1]
         streaks.setdefault(call, (state, []))[1].append(run)
@@ -191,10 +227,11 @@ def refetches(analysis: Analysis, thread: Thread) -> Iterator[tuple[ToolRun, Tur
         for part in step.left:
             if part.partition is Partition.TOOL_RESULTS and Event.RESTARTED not in step.events:
                 drops[analysis.fingerprints.part(part)].append(turn)
-    latest: dict[tuple[int, tuple[int, ...]], ToolRun] = {}
-    for run, call, outcome, _ in tries(analysis, thread) if drops else ():
-        earlier, latest[call, outcome] = latest.get((call, outcome)), run
-        if earlier and run.error is None and not _named(run.tool, _ACTING):
+    latest: dict[tuple[int, tuple[int, ...], int], ToolRun] = {}
+    for run, call, outcome, _, compactions in tries(analysis, thread) if drops else ():
+        key = (call, outcome, compactions)
+        earlier, latest[key] = latest.get(key), run
+        if earlier and run.error is None and not uses_agent(run.turn) and not _named(run.tool, _ACTING):
             dropped = drops[analysis.fingerprints.block(earlier.result.block)]
             between = (t for t in reversed(dropped) if earlier.turn.order < t.order < run.turn.order)
             if (drop := next(between, None)) and not _holds(run.turn.previous, earlier):
@@ -223,10 +260,6 @@ def _named(tool: str, verbs: re.Pattern[str]) -> bool:
 
 def _words_of(tool: str) -> list[str]:
     return [word.lower() for word in _NAME_WORD.findall(tool)]
-
-
-def _tokens(analysis: Analysis, runs: list[ToolRun]) -> int:
-    return sum(analysis.tokens(run.result, run.turn) for run in runs)
 
 
 def _exchange(run: ToolRun) -> str:

@@ -1,18 +1,20 @@
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.model import Event, Finding, Session, Severity
 from ctxdbg.rules.base import Rule, setting
+from ctxdbg.rules.stakes import configured, uses_agent
 from ctxdbg.text.display import plural, quote
-from ctxdbg.tools.runs import ToolRun, arguments_of, tool_runs
+from ctxdbg.tools.runs import ToolRun, arguments_of, result_tokens, tool_runs
 
 _WORD = re.compile(r"[A-Za-z0-9][\w.:-]*+", re.ASCII)
 _LIKE_AN_ID = re.compile(r"\d|\A(?:req|call|trace|run|txn)_\w{6}|(?:[a-z]{1,2}[A-Z]){3}")
 _COMPARED_LENGTH = 4_000
 _SHORTEST_ECHO = 3
+_AGENT_FIX = "Mend what the error names, or put the way round it in the agent's instructions."
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,8 @@ class RepeatedFailure(Rule[Finding]):
 
     It is an error when one tool gives the same error three times, ids and numbers aside and
     whatever the arguments, with no success in between. It is a warning when an identical call
-    fails twice. Errors that differ are progress, and a good result may mention the word "error".
+    fails twice. Calls made side by side in one turn are one try. Errors that differ are progress,
+    and a good result may mention the word "error".
     Partial results, a count such as "failed: 0", and a record whose own status is "failed" are good.
 
     Example: `check_stock` answers "503 upstream timeout (request 8f2a)" on turns 8, 9 and 10, and
@@ -47,12 +50,16 @@ class RepeatedFailure(Rule[Finding]):
                 yield replace(worst, times=sum(finding.times for finding in group))
 
     def _judge(self, analysis: Analysis, runs: list[ToolRun], subject: str) -> Finding | None:
-        if len(runs) >= self.failures:
-            severity, what, decisive = Severity.ERROR, "with the same error", runs[max(self.failures, 1) - 1]
+        tries = list({run.batch: run for run in runs}.values())
+        if len(tries) >= self.failures:
+            severity, what, decisive = Severity.ERROR, "with the same error", tries[max(self.failures, 1) - 1]
         elif repeated := self._identical_repeat(analysis, runs):
             severity, what, decisive = Severity.WARNING, "on an identical call", repeated
         else:
             return None
+        agent = uses_agent(decisive.turn)
+        if agent and severity is Severity.WARNING and not configured(analysis, self, "identical_failures"):
+            severity = Severity.NOTE  # a coding agent tries once more as a matter of course
         first, last = runs[0].turn.number, runs[-1].turn.number
         when = f"turn {first}" if first == last else f"turns {first}–{last}"
         return self.finding(
@@ -61,19 +68,20 @@ class RepeatedFailure(Rule[Finding]):
             severity=severity,
             subject=subject,
             tool=decisive.tool,
-            tokens=sum(analysis.tokens(run.result, run.turn) for run in runs),
+            tokens=result_tokens(analysis, runs),
             times=len(runs),
             evidence=[quote(decisive.error or "", 140)],
             block=decisive.result.block,
             command=("show", f"turn{last}", "--partition", "tool_results"),
+            fix=_AGENT_FIX if agent else "",
         )
 
     def _identical_repeat(self, analysis: Analysis, runs: list[ToolRun]) -> ToolRun | None:
-        seen: Counter[int] = Counter()
+        seen: defaultdict[int, set[int]] = defaultdict(set)
         for run in runs:
             if run.call:
-                seen[call := analysis.fingerprints.block(run.call)] += 1
-                if seen[call] >= self.identical_failures:
+                seen[call := analysis.fingerprints.block(run.call)].add(run.batch)
+                if len(seen[call]) >= self.identical_failures:
                     return run
         return None
 

@@ -1,17 +1,20 @@
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.model import MAIN, Block, Finding, Missing, Session, Severity, Turn
+from ctxdbg.cost.weights import Load
+from ctxdbg.model import MAIN, Block, Finding, Missing, Session, Severity
 from ctxdbg.rules.base import Coverage, Rule, setting
 from ctxdbg.rules.merging import Case, grouped, joined
+from ctxdbg.rules.stakes import Control, carrying, configured, control_over, is_mcp, resent_load, uses_agent
 from ctxdbg.text.display import amount, listed, plural
 from ctxdbg.tools.runs import calls_in_reply, tool_runs
 
 _LARGEST = 3
 _LISTED = 6
+_AGENT_FIX = "Switch off the MCP servers that this project does not need."
 
 
 class _Offer(NamedTuple):
@@ -32,7 +35,8 @@ class ToolDefinitions(Rule[_Offer | _Called]):
 
     Definitions are paid for on every turn, and the more tools there are, the more often the model
     picks the wrong one. The finding lists the largest and those that the trace never calls. There
-    is one for each agent.
+    is one for each agent. A coding agent's own tools are a note: its user can only remove those of MCP
+    servers.
 
     Example: three MCP servers add 47 tools and 14,000 tokens to every request, and four are used.
     """
@@ -52,32 +56,37 @@ class ToolDefinitions(Rule[_Offer | _Called]):
         if any(unlogged):
             yield Coverage(not all(unlogged), "tool definitions not logged")
         sizes: dict[int, int] = {}
-        first: dict[str, Turn] = {}
-        spent: Counter[str] = Counter()
+        loads: defaultdict[str, list[Load]] = defaultdict(list)
         for turn in turns:
             tools = turn.snapshot.tools
             if id(tools) not in sizes:  # equal sets are stored once
                 sizes[id(tools)] = sum(map(analysis.meter(turn).block, tools))
             if len(tools) > self.most_tools or sizes[id(tools)] > self.most_tokens:
                 agent = MAIN if turn.thread.side else turn.thread.name
-                first.setdefault(agent, turn)
-                spent[agent] += sizes[id(tools)]
+                loads[agent].append(resent_load(turn, sizes[id(tools)]))
         yield _Called(_called(analysis, session))
-        for agent, turn in first.items():
-            yield self._report(analysis, turn, agent, spent[agent])
+        for agent, own in loads.items():
+            yield self._report(analysis, agent, own)
 
     def merge(self, hits: Sequence[_Offer | _Called]) -> Iterator[Finding]:
         called = {tool for hit in hits if isinstance(hit, _Called) for tool in hit.tools}
         offers = (hit for hit in hits if isinstance(hit, _Offer))
         for own in grouped(offers, lambda offer: offer.case.finding.subject):
-            first, sizes = min(own, key=lambda offer: offer.case.finding.turn.order)
+            first, sizes = min(
+                own, key=lambda offer: (offer.case.finding.severity.rank, offer.case.finding.turn.order)
+            )
             unused = [(tool, tokens) for tool, tokens in sizes if tool not in called]
             cost = amount(sum(tokens for _, tokens in unused), first.exact)
             never = f"never called in this trace ({cost} tokens): {listed((t for t, _ in unused), _LISTED)}"
             yield joined(first, [offer.case for offer in own], [never] * bool(unused))
 
-    def _report(self, analysis: Analysis, turn: Turn, agent: str, spent: int) -> _Offer:
-        meter = analysis.meter(turn)
+    def _report(self, analysis: Analysis, agent: str, loads: list[Load]) -> _Offer:
+        turn = loads[0].turn
+        meter, stake, severity = analysis.meter(turn), carrying(analysis, loads), Severity.WARNING
+        if uses_agent(turn) and not configured(analysis, self, "most_tools", "most_tokens"):
+            added = sum(meter.block(tool) for tool in turn.snapshot.tools if is_mcp(tool.name))
+            stake = carrying(analysis, [load._replace(tokens=added) for load in loads])
+            severity = stake.severity(control_over(turn, Control.STEERED))
 
         def cost(tools: list[Block]) -> str:
             return amount(sum(map(meter.block, tools)), meter.exact)
@@ -88,10 +97,13 @@ class ToolDefinitions(Rule[_Offer | _Called]):
             turn,
             f"the request defines {plural(len(tools), 'tool')} in {cost(tools)} tokens",
             subject=f"tools of {agent}",
-            tokens=spent,
+            severity=severity,
+            tokens=stake.tokens,
             evidence=evidence,
             block=tools[0],
             command=("show", f"turn{turn.number}", "--partition", "tools"),
+            fix=_AGENT_FIX if uses_agent(turn) else "",
+            cost=stake.cost(severity),
         )
         sizes = [(tool.name, meter.block(tool)) for tool in tools if not tool.server_side]
         return _Offer(Case(finding, exact=meter.exact), sizes)

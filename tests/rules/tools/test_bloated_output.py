@@ -25,12 +25,12 @@ def test_chinese_is_measured_in_tokens_and_not_in_characters():
     assert findings(RULE, conversation(dump(300, word="鼠标垫缺货，")))
 
 
-def test_one_finding_a_tool_on_the_first_turn_with_its_severity():
+def test_one_finding_a_tool_at_its_largest_result():
     records = conversation([*dump(1_100), *dump(4_100), *dump(4_200)]) + conversation(
         dump(1_200), session="s2"
     )
     (found,) = findings(RULE, records)
-    assert (found.turn.number, found.subject) == (3, "inventory")
+    assert (found.turn.number, found.subject) == (4, "inventory")
     assert "4 large results" in found.evidence[1]
 
 

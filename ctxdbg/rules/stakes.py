@@ -1,0 +1,160 @@
+"""What is at stake in a finding about size or waste, and so how loud it is.
+
+A rule's thresholds say what it finds. Whether that is worth its reader's time goes by three things:
+its share of the session's input cost, its share of the window, and what the reader can do about it.
+"""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from enum import Enum
+from math import inf
+from typing import Any, NamedTuple
+
+from ctxdbg.analysis import Analysis
+from ctxdbg.analysis.lifetimes import lifetime_of
+from ctxdbg.cost.prices import break_cost, total_cost
+from ctxdbg.cost.weights import Load, cost_share, input_weight, load_cost, miss_weight, place_of
+from ctxdbg.model import Cost, Event, Part, Severity, Turn
+from ctxdbg.rules.base import Rule
+from ctxdbg.tools.names import file_of, target_of
+from ctxdbg.tools.runs import ToolRun
+
+_CROWDING = 0.25
+"""One block that takes this share of the window matters whatever it costs."""
+_ORDINARY_TOOL = re.compile(
+    r"read|grep|search_file|task|agent|plan|write_?file|edit|patch|skill", re.IGNORECASE
+)
+_ORDINARY_COMMAND = re.compile(
+    r"(?:cat|nl|sed|head|tail|rg|grep|Get-Content|git\b.*? (?:diff|show)|gh pr diff)\b"
+)
+
+
+class _Bar(NamedTuple):
+    """A stake is real from `tokens` in one block and `share` of the cost, or from `sure_tokens` alone."""
+
+    tokens: float
+    share: float
+    sure_tokens: float = inf
+
+
+class Control(Enum):
+    """What the reader can do about a cause. The less that is, the more has to be at stake."""
+
+    OWN = _Bar(0, 0.02, sure_tokens=4_000)
+    """It comes from their application, which will do the same in every session."""
+    WASTED = _Bar(0, 0.05, sure_tokens=4_000)
+    """A model fetched what is of no use to it: a copy, or noise."""
+    STEERED = _Bar(4_000, 0.01)
+    """A coding agent's user can narrow it: a command, a hook, an MCP server."""
+    NEEDED = _Bar(10_000, 0.03)
+    """It is a coding agent's ordinary work, such as reading a file."""
+    NONE = _Bar(inf, inf)
+    """It is how the coding agent is built, or it is in a sub-agent, which is there to absorb it."""
+
+
+@dataclass(frozen=True)
+class Stake:
+    largest: int
+    """The tokens of the largest block."""
+    tokens: int
+    """Over all turns."""
+    share: float
+    """Of the session's input cost."""
+    pressure: float
+    """The largest block's share of the window; 0 where that is unknown."""
+    price: Callable[[], Cost | None]
+
+    def severity(self, control: Control, found: Severity = Severity.WARNING) -> Severity:
+        """Weigh the severity that a rule found by size. Only an application's own waste can fail a build."""
+        bar = control.value
+        costly = self.largest >= bar.tokens and self.share >= bar.share
+        real = costly or self.largest >= bar.sure_tokens or self.pressure >= _CROWDING
+        if found is Severity.NOTE or control is Control.NONE or not real:
+            return Severity.NOTE
+        return found if control is Control.OWN else Severity.WARNING
+
+    def cost(self, severity: Severity) -> Cost | None:
+        """A note goes without, so that a healthy trace never waits for the prices."""
+        return None if severity is Severity.NOTE else self.price()
+
+    def evidence(self, what: str = "that is") -> list[str]:
+        return [f"{what} ~{self.share:.0%} of the session's input cost"] if self.share >= 0.01 else []
+
+
+def carrying(analysis: Analysis, loads: Sequence[Load]) -> Stake:
+    """The stake in holding these loads, all of one session, in the context."""
+    top = max(loads, key=lambda load: load.tokens)
+    window = analysis.window(top.turn)
+    return Stake(
+        largest=top.tokens,
+        tokens=sum(load.tokens * load.turns for load in loads),
+        share=cost_share(analysis, top.turn.session, loads),
+        pressure=top.tokens / window.effective if window else 0,
+        price=lambda: load_cost(analysis, loads),
+    )
+
+
+def missing_cache(analysis: Analysis, lost: Mapping[Turn, int]) -> Stake:
+    """The stake in the tokens that missed the cache on some turns of one session."""
+    whole = input_weight(analysis, next(iter(lost)).session.threads)
+    return Stake(
+        largest=max(lost.values()),
+        tokens=sum(lost.values()),
+        share=min(sum(miss_weight(turn, tokens) for turn, tokens in lost.items()) / (whole or 1), 1),
+        pressure=0,
+        price=lambda: total_cost(break_cost(analysis, turn) for turn in lost),
+    )
+
+
+def load_of(analysis: Analysis, turn: Turn, part: Part, tokens: int | None = None) -> Load:
+    """A part that arrived on this turn, or so many tokens of it, for as long as it then stayed."""
+    lifetime, start = lifetime_of(analysis, turn.thread, part), place_of(turn)
+    spans = [range(max(span.start, start), span.stop) for span in lifetime.spans if span.stop > start]
+    return Load(turn, lifetime.tokens if tokens is None else tokens, spans)
+
+
+def unlogged_load(analysis: Analysis, turn: Turn, tokens: int) -> Load:
+    """Tokens that the log does not hold are taken to stay until the context next loses something."""
+    turns, start = turn.thread.turns, place_of(turn)
+    losses = {Event.COMPACTED, Event.RESTARTED, Event.SHRANK}
+    ends = (at for at in range(start + 1, len(turns)) if losses.intersection(analysis.events(turns[at])))
+    return Load(turn, tokens, [range(start, next(ends, len(turns)))])
+
+
+def resent_load(turn: Turn, tokens: int) -> Load:
+    """Tokens that this one request held, as earlier ones did."""
+    place = place_of(turn)
+    return Load(turn, tokens, [range(place, place + 1)], fresh=False)
+
+
+def uses_agent(turn: Turn) -> bool:
+    """The reader uses a coding agent, and cannot change its code. Otherwise they write the application."""
+    return turn.call.request.client is not None
+
+
+def control_over(turn: Turn, in_agent: Control) -> Control:
+    """Return the reader's control over something on this turn, given what it is in a coding agent."""
+    if not uses_agent(turn):
+        return Control.OWN
+    return in_agent if turn.thread is turn.session.main else Control.NONE
+
+
+def control_over_result(run: ToolRun) -> Control:
+    return control_over(run.turn, Control.NEEDED if _is_ordinary(run) else Control.STEERED)
+
+
+def is_mcp(tool: str) -> bool:
+    return "__" in tool
+
+
+def _is_ordinary(run: ToolRun) -> bool:
+    if is_mcp(run.tool):
+        return False
+    reads = run.call and (file_of(run.call) or _ORDINARY_COMMAND.match(target_of(run.call)))
+    return bool(reads or _ORDINARY_TOOL.search(run.tool))
+
+
+def configured(analysis: Analysis, rule: Rule[Any], *settings: str) -> bool:
+    """The user has set one of these thresholds, so what passes it is as loud as the rule says."""
+    return any(key.replace("-", "_") in settings for key in analysis.config.rules.get(rule.id, {}))
