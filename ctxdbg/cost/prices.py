@@ -94,7 +94,8 @@ def _rests_on_guesses(analysis: Analysis, turn: Turn) -> bool:
         return True
     # A write's price depends on its lifetime. A rebuilt request lacks it, and 12 hours have no listed price.
     if usage.cache_write and usage.cache_write_1h is None:
-        return request.rebuilt or dig(request.settings, "prompt_cache_options", "ttl") == "12h"
+        unmarked = request.rebuilt and cache_terms(turn).needs_marks
+        return unmarked or dig(request.settings, "prompt_cache_options", "ttl") == "12h"
     # A provider that is silent about its cache is priced without one, which is then an upper bound.
     return usage.cache_read is None and cache_use(analysis, turn).expected_read > 0
 

@@ -52,6 +52,21 @@ def newest_codex_log(folder: Path) -> Path:
     )
 
 
+def codex_family(log: Path) -> list[Path]:
+    """Return a rollout with the others of its session: those before a rewind, and its sub-agents'."""
+    identity = as_text(dig(next(first_records(log), None), "payload", "id"))
+    rollouts = sorted(_codex_sessions().rglob(_ROLLOUTS), key=lambda file: file.name)  # by when they began
+    own = [file for file in rollouts if file == log or (identity and f"-{identity}" in file.name)]
+    family, threads = dict.fromkeys(own or [log]), {identity}
+    for later in rollouts[rollouts.index(own[0]) :] if own else ():
+        header = dig(next(first_records(later), None), "payload")
+        parent = as_text(dig(header, "source", "subagent", "thread_spawn", "parent_thread_id"))
+        if parent and parent in threads:
+            family[later] = None
+            threads.add(as_text(dig(header, "id")))
+    return list(family)
+
+
 def _best_for(folder: Path, logs: list[Path]) -> Path | None:
     """Folders such as my.app and my-app, or any two with Chinese names of one length, share a project.
 

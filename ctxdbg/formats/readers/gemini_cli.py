@@ -1,7 +1,9 @@
 """Gemini CLI's chats: one JSON document, or JSON Lines of changes to its list of messages."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 from ctxdbg.dialects import read_message, read_usage
@@ -22,6 +24,7 @@ from ctxdbg.model import (
     MAIN,
     Api,
     Call,
+    Client,
     Event,
     History,
     Kind,
@@ -51,6 +54,7 @@ _USAGE_KEYS = {
     "output": "candidatesTokenCount",
     "cached": "cachedContentTokenCount",
     "thoughts": "thoughtsTokenCount",
+    "tool": "toolUsePromptTokenCount",
 }
 
 
@@ -67,7 +71,9 @@ def read(source: Source) -> Iterator[Call]:
             if "projectHash" not in record.value:
                 chat.apply(record)
                 continue
-            labels = Labels(as_text(record.value.get("sessionId")), agent=MAIN)
+            labels = _labels(record.value, Path(source.path))
+            if labels.agent == MAIN:
+                source.companions += _subagent_files(Path(source.path), labels.session)
             if labels != chat.transcript.labels:
                 yield from chat.calls.values()
                 chat = _Chat(source, labels)
@@ -77,6 +83,21 @@ def read(source: Source) -> Iterator[Call]:
     yield from chat.calls.values()
 
 
+def _labels(header: Json, path: Path) -> Labels:
+    """A sub-agent's chat is kept in a folder that is named for its parent's session."""
+    session, folder = as_text(header.get("sessionId")), path.absolute().parent
+    if header.get("kind") == "subagent" and folder.parent.name == "chats":
+        return Labels(folder.name, agent=f"agent-{session[:8]}", parent_agent=MAIN)
+    return Labels(session, agent=MAIN)
+
+
+def _subagent_files(path: Path, session: str) -> list[Path]:
+    folder = path.absolute().parent
+    if folder.name != "chats" or not re.fullmatch(r"[\w-]{1,100}", session):
+        return []
+    return sorted((path.parent / session).glob("*.json*"))
+
+
 class _Entry(NamedTuple):
     messages: list[Message]
     before: History
@@ -84,7 +105,7 @@ class _Entry(NamedTuple):
 
 class _Chat:
     def __init__(self, source: Source, labels: Labels) -> None:
-        self.transcript = Transcript(source, labels, Api.GEMINI, PROMPT_AND_TOOLS)
+        self.transcript = Transcript(source, labels, Api.GEMINI, PROMPT_AND_TOOLS, client=Client.OTHER)
         self.calls: dict[str, Call] = {}
         self._entries: dict[str, _Entry] = {}
 

@@ -15,7 +15,7 @@ from ctxdbg.formats.transcript import (
     keyword,
     members,
 )
-from ctxdbg.model import Call, Event, Message, Missing, Role
+from ctxdbg.model import Call, Client, Event, Message, Missing, Role
 from ctxdbg.records import Record
 from ctxdbg.text.json import Json, as_count, as_dict, as_list, as_number, as_text, as_time, dicts, dig, first
 
@@ -55,7 +55,7 @@ class _Run:
     def __init__(
         self, transcript: Transcript, events: list[Record], longest_output: int | None = None
     ) -> None:
-        transcript.missing = PROMPT_AND_TOOLS
+        transcript.missing, transcript.client = PROMPT_AND_TOOLS, Client.OTHER
         self._transcript = transcript
         self._events = events
         self._longest_output = longest_output

@@ -1,5 +1,6 @@
 """Claude Code's session logs: a tree of records, from which each call's input is rebuilt."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -45,7 +46,18 @@ def join(calls: list[Call]) -> list[Call]:
         key = (call.labels.session, call.labels.agent, call.reply.id)
         if key not in kept or is_subagent_file(Path(call.path)):
             kept[key] = call
-    return with_tasks(list(kept.values()))
+    return with_tasks(_without_copies(list(kept.values())))
+
+
+def _without_copies(calls: list[Call]) -> list[Call]:
+    """A resumed or forked session copies the calls before it under its own id. The longest keeps them."""
+    lengths = Counter(call.labels.session for call in calls)
+    if len(lengths) < 2:
+        return calls
+    owners: dict[tuple[str, float | None], str] = {}
+    for call in sorted(calls, key=lambda call: (-lengths[call.labels.session], call.labels.session)):
+        owners.setdefault((call.reply.id, call.timestamp), call.labels.session)
+    return [call for call in calls if owners[call.reply.id, call.timestamp] == call.labels.session]
 
 
 FORMAT = Format("claude-code", "a Claude Code log", score, read, join)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import reduce
 from typing import NamedTuple
 
+from ctxdbg.dialects import read_reply
 from ctxdbg.formats.base import Source
 from ctxdbg.formats.readers.claude_code.log import Log, LogEntry, Response, agent_name
 from ctxdbg.formats.transcript import PROMPT_AND_TOOLS
@@ -52,29 +53,31 @@ class _Context(NamedTuple):
 
 def rebuild_calls(log: Log, source: Source) -> Iterator[Call]:
     contexts = _Contexts(source.store)
-    latest: dict[Labels, Response] = {}
+    latest: dict[tuple[str, str], Response] = {}
     for response in sorted(log.responses.values(), key=lambda found: found.first.time or 0):
         first = response.first
         context = contexts.before(first)
         parent_agent = "" if context.agent == MAIN else MAIN
-        labels = Labels(log.session_of(first), agent=context.agent, parent_agent=parent_agent)
+        session, agent = thread = log.session_of(first), context.agent
+        labels = Labels(session, agent=agent, parent_agent=parent_agent, fields=response.fields)
         events = context.events
         # Neither a summary nor a broken chain shows that the user went back.
-        if context.answered is not latest.get(labels) and not (
+        if context.answered is not latest.get(thread) and not (
             context.broken or first.orphaned or Event.COMPACTED in events
         ):
             events |= {Event.BRANCHED}
-        latest[labels] = response
-        snapshot = Snapshot(history=contexts.sent(context))
+        latest[thread] = response
+        reply = read_reply(response.body | {"id": response.id, "content": []}, source.store)
+        reply = replace(reply, blocks=source.store.blocks(response.blocks))
+        tools, instructions, logged = response.prompt
         request = Request(
-            snapshot,
+            Snapshot(tools, instructions, contexts.sent(context)),
             Api.ANTHROPIC,
-            response.reply.model,
-            missing=context.missing,
+            reply.model,
+            missing=context.missing & ~logged if logged else context.missing,
             rebuilt=True,
             client=Client.CLAUDE_CODE,
         )
-        reply = replace(response.reply, blocks=source.store.blocks(response.blocks))
         # A request leaves when its last input is there; the response's own lines are written later.
         started = min(filter(None, (context.time, first.time)), default=None)
         latency = (response.ended - started) * 1000 if response.ended and started and context.time else None

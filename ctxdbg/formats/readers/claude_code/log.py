@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
-from ctxdbg.dialects import read_message, read_reply
+from ctxdbg.dialects import read_message
+from ctxdbg.dialects.content import read_content
 from ctxdbg.errors import RecordError
 from ctxdbg.formats.base import Source
 from ctxdbg.formats.injected import Harness, as_injected, as_summary
+from ctxdbg.formats.readers.claude_code.attachments import read_attachment
+from ctxdbg.formats.readers.claude_code.prompts import Prompt, Prompts
 from ctxdbg.formats.transcript import keyword
-from ctxdbg.model import MAIN, Block, Compaction, Kind, Message, Reply, Role
+from ctxdbg.model import MAIN, Block, Compaction, Kind, Message, Role
 from ctxdbg.text.json import Json, as_count, as_dict, as_list, as_text, as_time, dig
 
 _HARNESS = Harness(
@@ -25,6 +28,7 @@ _HARNESS = Harness(
     typed_tags=("command-args", "bash-input"),
 )
 _SPEAKERS = ("user", "assistant")
+_FIELDS = {"project": "cwd", "version": "version", "branch": "gitBranch"}
 _LONG_ID = re.compile(r"([0-9a-f]{8})[0-9a-f-]+")
 
 
@@ -33,7 +37,11 @@ class Response:
     """One call's answer. The log has a line for each of its blocks."""
 
     first: LogEntry
-    reply: Reply
+    id: str
+    body: Json
+    """That of the line with the fullest usage."""
+    prompt: Prompt
+    fields: tuple[tuple[str, str], ...]
     blocks: list[Block] = field(default_factory=list)
     ended: float | None = None
     results: dict[str, LogEntry] = field(default_factory=dict)
@@ -78,14 +86,24 @@ class Log:
         self._unanswered: list[LogEntry] = []
         self._segments: list[Json] = []
         self._resumed_as: dict[str, str] = {}
+        self._prompts = Prompts(source.store)
+        self._fields: tuple[tuple[str, str], ...] = ()
         for record in source.records:
             with source.skipping_faults(record.line):
-                self._add(record.value, record.line)
+                if record.value.get("type") in ("api-request", "api-request-shape", "api-request-blob"):
+                    self._prompts.add_record(record.value)
+                else:
+                    self._add(record.value, record.line)
         self._link()
         self._place_preserved()
 
     def main_sessions(self) -> list[str]:
         return [session for session, agent in self._latest if session and agent == MAIN]
+
+    def newest(self) -> LogEntry | None:
+        """The last record of the main thread, which may come after the last call."""
+        main = (entry for (_, agent), entry in self._latest.items() if agent == MAIN)
+        return max(main, key=lambda entry: entry.line, default=None)
 
     def session_of(self, entry: LogEntry) -> str:
         """A resumed session starts with records that carry the id of the one before it."""
@@ -129,6 +147,10 @@ class Log:
                 entry.message = _HARNESS.mark(read_message({"content": record.get("content")}))
             case "attachment", "queued_command":  # typed while the agent was at work
                 entry.message = _HARNESS.mark(read_message({"content": dig(record, "attachment", "prompt")}))
+            case "attachment", "prompt_snapshot":
+                self._prompts.add_snapshot(entry.agent, record)
+            case "attachment", _:
+                entry.message = read_attachment(record)
 
     def _read_boundary(self, entry: LogEntry, details: Json) -> None:
         entry.compacts = True
@@ -147,21 +169,32 @@ class Log:
 
     def _read_answer(self, entry: LogEntry, record: Json) -> None:
         body = _message_of(record)
-        reply = read_reply(body, self._source.store)
-        blocks = reply.blocks or ()
+        blocks = read_content(body["content"], Role.ASSISTANT)
         if record.get("isApiErrorMessage") is True:  # shown to the user, never sent
             self.api_error = self.api_error or " ".join(block.text for block in blocks)
             return
-        if reply.model == "<synthetic>":
-            entry.message = Message(Role.ASSISTANT, blocks)
+        if body.get("model") == "<synthetic>":
+            entry.message = Message(Role.ASSISTANT, tuple(blocks))
             return
-        reply = replace(reply, id=reply.id or as_text(record.get("requestId")) or entry.uuid)
-        response = self.responses.setdefault((entry.session, entry.agent, reply.id), Response(entry, reply))
-        response.reply = max(reply, response.reply, key=_completeness)
+        identity = as_text(body.get("id")) or as_text(record.get("requestId")) or entry.uuid
+        if (response := self.responses.get(key := (entry.session, entry.agent, identity))) is None:
+            prompt = self._prompts.behind(entry.agent, record)
+            response = self.responses[key] = Response(entry, identity, body, prompt, self._fields_of(record))
+        else:
+            response.body = max(body, response.body, key=_completeness)
         response.blocks += blocks
         response.ended = entry.time
         entry.response = response
-        self._callers |= {block.call_id: response for block in blocks if block.kind is Kind.TOOL_CALL}
+        for block in blocks:
+            if block.kind is Kind.TOOL_CALL:
+                self._callers[block.call_id] = response
+
+    def _fields_of(self, record: Json) -> tuple[tuple[str, str], ...]:
+        """A sub-agent's copied records have none of their own."""
+        if "cwd" in record:
+            fields = tuple((name, as_text(record[key])) for name, key in _FIELDS.items() if record.get(key))
+            self._fields = self._fields if fields == self._fields else fields
+        return self._fields
 
     def _pair(self, entry: LogEntry) -> bool:
         """Give a tool result to the response that asked for it."""
@@ -222,6 +255,8 @@ def _message_of(record: Json) -> Json:
     return message
 
 
-def _completeness(reply: Reply) -> tuple[bool, int, bool]:
+def _completeness(body: Json) -> tuple[bool, int, bool]:
     """Each line repeats the usage so far, so the fullest one counts and none are added up."""
-    return reply.usage.input is not None, reply.usage.output or 0, bool(reply.stop_reason)
+    usage = as_dict(body.get("usage"))
+    has_input = any(map(usage.get, ("input_tokens", "cache_read_input_tokens", "iterations")))
+    return has_input, as_count(usage.get("output_tokens")) or 0, bool(body.get("stop_reason"))

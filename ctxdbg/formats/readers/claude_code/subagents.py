@@ -8,7 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from ctxdbg.formats.file import first_records
-from ctxdbg.model import MAIN, Call, Labels
+from ctxdbg.model import MAIN, Call
 from ctxdbg.text.json import as_dict, as_text, structure
 
 _PATTERN = "agent-*.jsonl*"
@@ -52,9 +52,14 @@ def with_tasks(calls: list[Call]) -> list[Call]:
         if block.name in _SPAWNING_TOOLS
     )
     tasks = {as_text(spawn.get("prompt")).strip(): as_text(spawn.get("description")) for spawn in spawns}
-    named: dict[Labels, Labels] = {}
+    task_of: dict[tuple[str, str], str] = {}
+    named = []
     for call in calls:
-        if call.labels.agent != MAIN and call.labels not in named:
-            opening = (block.text.strip() for block in call.request.snapshot.blocks())
-            named[call.labels] = replace(call.labels, task=next(filter(None, map(tasks.get, opening)), ""))
-    return [call if call.labels.agent == MAIN else replace(call, labels=named[call.labels]) for call in calls]
+        labels = call.labels
+        if labels.agent != MAIN:
+            if (thread := (labels.session, labels.agent)) not in task_of:
+                opening = (block.text.strip() for block in call.request.snapshot.blocks())
+                task_of[thread] = next(filter(None, map(tasks.get, opening)), "")
+            call = replace(call, labels=replace(labels, task=task_of[thread]))
+        named.append(call)
+    return named

@@ -1,12 +1,15 @@
 """Codex's rollouts: the items of the Responses API as they came about, and usage events between them."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from ctxdbg.formats.base import Format, Score, Source
+from ctxdbg.formats.readers.codex.headers import agent_suffix
 from ctxdbg.formats.readers.codex.rollout import Rollout
 from ctxdbg.model import Call
 from ctxdbg.text.json import Json, as_dict
 
+_DEEPEST = 20
 _WRAPPERS = ("session_meta", "response_item", "turn_context")
 
 
@@ -32,7 +35,21 @@ def join(calls: list[Call]) -> list[Call]:
         )
         if key not in kept or (call.timestamp or 0) < (kept[key].timestamp or 0):
             kept[key] = call
-    return list(kept.values())
+    return _under_their_roots(list(kept.values()))
+
+
+def _under_their_roots(calls: list[Call]) -> list[Call]:
+    """A sub-agent names only its parent, which may be a sub-agent too."""
+    subagents = {call.labels for call in calls if call.labels.parent_agent}
+    by_suffix = {labels.agent[labels.agent.rfind("-") :]: labels for labels in subagents}
+    parents = {child: parent for child in subagents if (parent := by_suffix.get(agent_suffix(child.session)))}
+    moved = {}
+    for child, parent in parents.items():
+        top = parent
+        for _ in range(_DEEPEST):  # bounded, because logs may name parents in a circle
+            top = parents.get(top, top)
+        moved[child] = replace(child, session=top.session, parent_agent=parent.agent)
+    return [replace(call, labels=moved[call.labels]) if call.labels in moved else call for call in calls]
 
 
 def _rollouts(source: Source) -> Iterator[Rollout]:
