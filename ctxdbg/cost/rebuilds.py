@@ -9,7 +9,7 @@ from ctxdbg.cost.cache import cache_use, idle_seconds, shown_cached
 from ctxdbg.cost.prefix import BreakCause
 from ctxdbg.cost.prices import break_cost, total_cost
 from ctxdbg.cost.weights import input_weight, miss_weight
-from ctxdbg.model import Cost, Event, Session, Thread, Turn
+from ctxdbg.model import Cost, Event, Session, Turn
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,10 +45,10 @@ def rebuild_cost(analysis: Analysis, found: Iterable[Rebuild]) -> Cost | None:
     return total_cost(_cost(analysis, rebuild) for rebuild in found)
 
 
-def rebuild_share(analysis: Analysis, found: Iterable[Rebuild], threads: Iterable[Thread]) -> float:
-    """Return that cost as a share of the input cost of these threads. It needs no prices."""
+def rebuild_share(analysis: Analysis, found: Iterable[Rebuild], turns: Iterable[Turn]) -> float:
+    """Return that cost as a share of the input cost of these turns. It needs no prices."""
     extra = sum(miss_weight(rebuild.turn, rebuild.tokens) for rebuild in found)
-    return extra / (input_weight(analysis, threads) or 1)
+    return extra / (input_weight(analysis, turns) or 1)
 
 
 def _cost(analysis: Analysis, rebuild: Rebuild) -> Cost | None:

@@ -51,7 +51,7 @@ def place_of(turn: Turn) -> int:
 
 def cost_share(analysis: Analysis, session: Session, loads: Iterable[Load]) -> float:
     """Return the share of the session's input cost that went on these loads."""
-    return min(_paid(analysis, loads, priced=False) / (input_weight(analysis, session.threads) or 1), 1)
+    return min(_paid(analysis, loads, priced=False) / (session_weight(analysis, session) or 1), 1)
 
 
 def load_cost(analysis: Analysis, loads: Iterable[Load]) -> Cost | None:
@@ -60,9 +60,14 @@ def load_cost(analysis: Analysis, loads: Iterable[Load]) -> Cost | None:
     return Cost(dollars, estimated=True) if dollars else None
 
 
-def input_weight(analysis: Analysis, threads: Iterable[Thread]) -> float:
-    """Return what the threads' input cost, in units of one uncached token."""
-    return sum(_thread_weight(analysis, thread) for thread in threads)
+def input_weight(analysis: Analysis, turns: Iterable[Turn]) -> float:
+    """Return what the turns' input cost, in units of one uncached token."""
+    return sum(_account(analysis, turn.thread, False).bills[place_of(turn)].total for turn in turns)
+
+
+@memoized
+def session_weight(analysis: Analysis, session: Session) -> float:
+    return input_weight(analysis, session.turns_by_thread())
 
 
 def miss_weight(turn: Turn, tokens: int) -> float:
@@ -85,11 +90,6 @@ def _paid(analysis: Analysis, loads: Iterable[Load], *, priced: bool) -> float:
         each = sum(resent[span.stop] - resent[span.start] for span in load.spans)
         paid += load.tokens * (each + load.fresh * (first.fresh - first.resent))
     return paid
-
-
-@memoized
-def _thread_weight(analysis: Analysis, thread: Thread) -> float:
-    return sum(bill.total for bill in _account(analysis, thread, False).bills)
 
 
 @memoized

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.lifetimes import lifetime_of
 from ctxdbg.cost.prices import break_cost, total_cost
-from ctxdbg.cost.weights import Load, cost_share, input_weight, load_cost, miss_weight, place_of
+from ctxdbg.cost.weights import Load, cost_share, load_cost, miss_weight, place_of, session_weight
 from ctxdbg.model import Cost, Event, Part, Severity, Turn
 from ctxdbg.rules.base import Rule
 from ctxdbg.tools.names import file_of, target_of
@@ -97,7 +97,7 @@ def carrying(analysis: Analysis, loads: Sequence[Load]) -> Stake:
 
 def missing_cache(analysis: Analysis, lost: Mapping[Turn, int]) -> Stake:
     """The stake in the tokens that missed the cache on some turns of one session."""
-    whole = input_weight(analysis, next(iter(lost)).session.threads)
+    whole = session_weight(analysis, next(iter(lost)).session)
     return Stake(
         largest=max(lost.values()),
         tokens=sum(lost.values()),

@@ -57,8 +57,10 @@ class CacheRebuild(Rule[Case]):
             yield joined(largest_case(cases), cases, others, times=times_of(cases))
 
     def _report(self, analysis: Analysis, session: Session, found: list[Rebuild]) -> Case:
-        share, whole = rebuild_share(analysis, found, session.threads), "the input cost"
-        in_main = rebuild_share(analysis, [r for r in found if r.turn.thread is session.main], [session.main])
+        share, whole = rebuild_share(analysis, found, session.turns_by_thread()), "the input cost"
+        in_main = rebuild_share(
+            analysis, [r for r in found if r.turn.thread is session.main], session.main.turns
+        )
         if share < self.share <= in_main:
             share, whole = in_main, "the main thread's input cost"
         causes = sorted(grouped(found, _cause), key=lambda own: -_tokens(own))
