@@ -10,7 +10,7 @@ from ctxdbg.agents.team import Team, several_agents
 from ctxdbg.analysis.core import Analysis
 from ctxdbg.config import Pin
 from ctxdbg.facts.extract.dialogue import today_at
-from ctxdbg.facts.match.judge import Finder
+from ctxdbg.facts.match.finder import Finder
 from ctxdbg.facts.match.pins import PinMatcher
 from ctxdbg.model import Kind, Part, Session, Thread, Turn
 from ctxdbg.model.agents import Route

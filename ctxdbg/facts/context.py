@@ -4,10 +4,16 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from ctxdbg.analysis.steps import Step
+from ctxdbg.facts.lexicon import mostly_chinese
+from ctxdbg.facts.statement import Statement
+from ctxdbg.facts.values.value import FactKind
 from ctxdbg.model import Event, Kind, Missing, Part, Partition, Turn
 from ctxdbg.model.facts import Home, LossCause, Status
+from ctxdbg.text.json import unescape
+from ctxdbg.text.similarity import has_chinese
 
 _HOMES = {
     Partition.KEY_FACTS: Home.KEY_FACTS,
@@ -19,6 +25,8 @@ _HOMES = {
 }
 _PROSE = (Partition.KEY_FACTS, Partition.SUMMARY, Partition.SYSTEM, Partition.ASSISTANT)
 MEMORY = (Home.KEY_FACTS, Home.SUMMARY)
+_LEAST_SUMMARY = 80
+_SAMPLE = 4_000
 _PLACES = [home for home in Home if home.status is Status.KEPT]
 
 
@@ -61,6 +69,12 @@ class Context:
         for home in homes or _PLACES:
             yield from reversed(self._parts[home])
 
+    def hides(self, statement: Statement, turn: Turn, *, by_language: bool = True) -> bool:
+        """Say whether a statement could be in the context unseen: encrypted, on the server, or translated."""
+        summaries = list(self.parts(Home.SUMMARY))
+        translated = (_is_in_other_language(part.text, statement) for part in summaries)
+        return hides_history(turn, summaries) or (by_language and any(translated))
+
     def __contains__(self, part: Part) -> bool:
         return part in self._parts[self.home(part)]
 
@@ -73,6 +87,28 @@ class Context:
             return None
         del parts[part]
         return part
+
+
+class Leaving(NamedTuple):
+    """What a turn no longer has."""
+
+    step: Step
+    gone: list[Part]
+    """The parts of which no copy is left."""
+
+    def cause(self, part: Part) -> LossCause:
+        handed_over = self.step.after.handed_from is not None
+        return LossCause.WITHHELD if handed_over else cause_of_leaving(part, self.step)
+
+
+def _is_in_other_language(summary: str, statement: Statement) -> bool:
+    """Numbers and identifiers survive translation. Whether words did, we cannot tell."""
+    if statement.kind not in (FactKind.PHRASE, FactKind.NAME) or len(summary) < _LEAST_SUMMARY:
+        return False
+    sample = unescape(summary[:_SAMPLE])
+    if has_chinese(statement.value):
+        return not has_chinese(sample)
+    return mostly_chinese(sample) and not has_chinese(statement.text)
 
 
 def hides_history(turn: Turn, parts: Iterable[Part]) -> bool:

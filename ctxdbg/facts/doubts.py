@@ -1,61 +1,55 @@
-"""Reasons not to call a loss an error: the user may have withdrawn the fact, or a summary reworded it."""
+"""Notices that the user may have withdrawn a constraint, whose loss is then no fault."""
 
 import re
-from collections.abc import Sequence
-from itertools import islice
+from collections.abc import Iterable, Sequence
 
 from ctxdbg.facts.fact import Fact
-from ctxdbg.facts.match.judge import Finder
-from ctxdbg.facts.match.paraphrase import lookalikes
-from ctxdbg.facts.match.text import Sentence
-from ctxdbg.facts.state import FactState
+from ctxdbg.facts.match.text import Reading, Sentence
+from ctxdbg.facts.match.words import words_of
 from ctxdbg.facts.values.value import FactKind
-from ctxdbg.model import Part, Partition
 from ctxdbg.model.facts import Standing
 from ctxdbg.text.display import quote
 
-_LATEST = 100
-_WORDED = (FactKind.PHRASE, FactKind.NAME)
 _LONGEST_RETRACTION = 300
+_NAMED = 0.4
 _TAKES_BACK = re.compile(
     r"\b(?:(?:scratch|(?<!n't )(?<!not )forget|ignore|disregard|cancel) (?:that|it)(?! [a-z]{4})"
     r"|never ?mind(?! \w)|changed my mind|take (?:that|it) back)\b|当我没说|改主意|收回|^算了|说的不算"
 )
-_RECONSIDERS = re.compile(
-    r"\b(?:actually|instead|second thoughts?|after all|no longer|any ?more)\b"
-    r"|[改换][成用]|想了想|其实|取消|没关系|无所谓|不要求"
+_RECONSIDERS = re.compile(r"\b(?:actually|instead|second thoughts?|after all)\b|[改换][成用]|想了想|其实")
+_LIFTS = re.compile(
+    r"\b(?:no longer|any ?more|never ?mind|(?<!n't )(?<!not )forget)\b|n[o']t (?:matter|care)"
+    r"|取消|没关系|无所谓|不要求|不重要|不限"
 )
 
 
-def doubt_withdrawn(register: FactState, message: str, heard: list[Fact], just_said: list[Fact]) -> None:
-    """Mark the constraints that a change of mind may concern, where its own facts replace none.
+def doubt_withdrawn(message: str, earlier: Iterable[Fact], just_said: Sequence[Fact]) -> None:
+    """Mark the constraints that a change of mind may concern.
 
     Those are the ones whose words it repeats, and for "scratch that" the ones that were just said.
     """
-    if len(message) > _LONGEST_RETRACTION or any(fact.replaces for fact in heard):
+    if len(message) > _LONGEST_RETRACTION:
         return
-    takes_back = _TAKES_BACK.search(message.lower())
-    if not takes_back and not _RECONSIDERS.search(message.lower()):
-        return
-    said, offers = Sentence.of(message), any(fact.kind in _WORDED for fact in heard)
-    for fact in islice(reversed(register.current), _LATEST):
-        if fact.kind in _WORDED and fact.standing is Standing.CONSTRAINT and fact not in heard:
-            old = fact.statement
-            named = 2 * sum(map(said.hints_at, old.forms)) > len(old.forms)
-            if named or (fact in just_said and (takes_back or (offers and not old.negated))):
-                fact.doubt = f"the user may have taken it back: {quote(message, 80)}"
+    lowered, reading = message.lower(), Reading(message)
+    takes_back, lifts = _TAKES_BACK.search(lowered), _LIFTS.search(lowered)
+    reconsiders = takes_back or lifts or _RECONSIDERS.search(lowered)
+    for fact in (fact for fact in earlier if fact.standing is Standing.CONSTRAINT):
+        if fact.kind is FactKind.PHRASE:
+            named = _is_named(fact, reading) if reconsiders else _is_allowed(fact, reading)
+        else:
+            named = bool(lifts or takes_back) and any(map(Sentence.of(message).shows, fact.statement.measured))
+        if named or (takes_back and fact in just_said):
+            fact.doubt = f"the user may have taken it back: {quote(message, 80)}"
 
 
-def doubt_reworded(
-    register: FactState, finder: Finder, lost: Sequence[Fact], memory: Sequence[Part], prose: Sequence[Part]
-) -> None:
-    """Mark the lost requirements that a new summary may hold. `prose` is what it was written from."""
-    earlier = Sentence.of("\n".join(finder.reading(part).text for part in prose))
-    older = (fact for fact in islice(reversed(register.current), _LATEST) if fact.stated is not register.turn)
-    kept = [fact.statement for fact in older if fact.kind is FactKind.PHRASE and fact not in register.absent]
-    facts = {fact.statement: fact for fact in lost[:_LATEST]}
-    for part in memory:
-        listed = part.partition is Partition.KEY_FACTS
-        found = lookalikes(finder.reading(part), earlier, list(facts), kept, listed=listed)
-        for statement, clause in found.items():
-            facts[statement].doubt = f"this may be the same in other words: {quote(clause, 80)}"
+def _is_named(sentence: Fact, message: Reading) -> bool:
+    old = words_of(sentence.text).weights
+    shared = old.keys() & words_of(message.text).weights.keys()
+    return bool(shared) and sum(old[word] for word in shared) >= _NAMED * sum(old.values())
+
+
+def _is_allowed(prohibition: Fact, message: Reading) -> bool:
+    """Say whether a message has all of a prohibition's words, and neither forbids nor asks."""
+    old, new = words_of(prohibition.text), words_of(message.text)
+    repeats = len(old.weights) > 1 and old.weights.keys() <= new.weights.keys()
+    return old.negated and not new.negated and repeats and not any(mark in message.text for mark in "?？")

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from ctxdbg.config import Pin
 from ctxdbg.facts.statement import Statement
 from ctxdbg.facts.values.value import FactKind
-from ctxdbg.model import Part, Turn
+from ctxdbg.facts.weight import is_firm
+from ctxdbg.model import Part, Severity, Turn
 from ctxdbg.model.facts import Home, LossCause, Standing, Status
 
 _PREDECESSORS = 5
@@ -30,6 +31,7 @@ class Fact:
     statement: Statement
     standing: Standing
     stated: Turn
+    """After a hand-off, this may be a turn of the agent that handed over."""
     replaces: Fact | None = field(default=None, repr=False)
     replaced_by: Fact | None = field(default=None, repr=False)
     sure: bool = False
@@ -43,6 +45,18 @@ class Fact:
     """Where the key facts were first overdue, still giving the value that this one replaced."""
     doubt: str = ""
     """Why its loss is no sure fault: it may have been withdrawn, or live on in other words."""
+    sentence: Fact | None = field(default=None, repr=False)
+    """Of a value: the sentence that it was typed in."""
+    weight: float = 0
+    """Of a sentence: how likely it is to still bind the agent."""
+    told_by_values: bool = False
+    """Of a sentence: all that binds in it is values, which stand for it among the facts."""
+    closest: str = ""
+    """The line of a summary that resembles it, but is not enough to keep it."""
+    may_be_reworded: bool = False
+    """Some line of the summary could be it, so that only a judge could make its loss an error."""
+    judged: bool = False
+    """A judge decided what became of it."""
 
     @property
     def value(self) -> str:
@@ -77,6 +91,19 @@ class Fact:
         return self.standing is Standing.PIN or (self.standing is not Standing.MENTION and not self.doubt)
 
     @property
+    def severity(self) -> Severity:
+        """Of its loss."""
+        if not self.binding:
+            return Severity.NOTE
+        if self.standing is not Standing.CONSTRAINT:
+            return Severity.ERROR
+        if self.kind is FactKind.PHRASE:
+            firm = not self.may_be_reworded and not self.told_by_values and is_firm(self.text)
+        else:
+            firm = bool(self.statement.force or (self.replaces and self.replaces.severity is Severity.ERROR))
+        return Severity.ERROR if firm else Severity.WARNING
+
+    @property
     def status(self) -> Status:
         return self.last.home.status
 
@@ -87,6 +114,12 @@ class Fact:
             return None
         earlier = reversed(self.moves[: self.moves.index(self.last) + 1])
         return next((move for move in earlier if move.cause), self.last)
+
+    @property
+    def first_loss(self) -> Move | None:
+        """A value that surely replaced one that is still there is stale, and not lost."""
+        absent = (Home.GONE,) if self.sure else (Home.GONE, Home.STALE)
+        return next((move for move in self.moves if move.cause and move.home in absent), None)
 
     @property
     def lost_turn(self) -> Turn | None:

@@ -1,17 +1,20 @@
 """The facts of one thread, and where each lived on every turn."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from ctxdbg.analysis.core import Analysis, memoized
 from ctxdbg.config import Pin
 from ctxdbg.facts.fact import Fact, Move
+from ctxdbg.facts.judging import Referee
+from ctxdbg.facts.said import Said
 from ctxdbg.facts.state import FactIndex
 from ctxdbg.facts.tracker import Tracker
-from ctxdbg.model import Event, Thread, Turn
-from ctxdbg.model.facts import Home, Status
+from ctxdbg.model import Event, Severity, Thread, Turn
+from ctxdbg.model.facts import Home, Standing, Status
 
 
 @dataclass(frozen=True)
@@ -31,13 +34,41 @@ class FactChanges:
 
 
 class Ledger:
-    def __init__(self, thread: Thread, facts: list[Fact], previous: dict[Turn, Turn | None]) -> None:
+    def __init__(
+        self,
+        thread: Thread,
+        values: list[Fact],
+        said: list[Fact],
+        previous: dict[Turn, Turn | None],
+        judge_failure: str,
+    ) -> None:
         self.thread = thread
-        self.facts = facts
-        """In the order in which they were stated."""
+        self.values = values
+        """With the pins and the entries of the key facts."""
+        self.said = said
+        """Every sentence that the user typed."""
+        heavy = (one for one in said if one.standing is Standing.CONSTRAINT and not one.told_by_values)
+        self.facts = sorted([*values, *heavy], key=lambda fact: fact.stated.order)
+        """The values and the likely instructions, in the order in which they were stated."""
+        self.judge_failure = judge_failure
         self._spans = _spans(previous)
-        for fact in facts:
+        for fact in (*values, *said):
             fact.last = self.move(fact, thread.turns[-1]) or fact.moves[-1]
+
+    @cached_property
+    def _values_by_sentence(self) -> dict[Fact | None, list[Fact]]:
+        found = defaultdict(list)
+        for value in self.values:
+            found[value.sentence].append(value)
+        return found
+
+    def severity(self, fact: Fact) -> Severity:
+        """How bad its loss is. A sentence is as bad as the worst of its values that is lost too."""
+        values = (one for one in self._values_by_sentence.get(fact, ()) if one.first_loss)
+        return min((one.severity for one in (fact, *values)), key=lambda severity: severity.rank)
+
+    def heaviest_first(self, sentences: Iterable[Fact]) -> list[Fact]:
+        return sorted(sentences, key=lambda one: (self.severity(one).rank, -one.weight))
 
     def move(self, fact: Fact, turn: Turn) -> Move | None:
         """Return the fact's last move on the way to a turn; None if it had not been stated."""
@@ -53,9 +84,9 @@ class Ledger:
         move = self.move(fact, turn)
         return move.home if move else None
 
-    def changes(self, before: Turn | None, after: Turn) -> FactChanges:
+    def changes(self, before: Turn | None, after: Turn, among: list[Fact] | None = None) -> FactChanges:
         changes = FactChanges()
-        for fact in self.facts:
+        for fact in self.facts if among is None else among:
             old, new = self.home(fact, before) if before else None, self.home(fact, after)
             if new is None or new is Home.SUPERSEDED:
                 continue
@@ -72,14 +103,14 @@ class Ledger:
 
 @memoized
 def ledger(analysis: Analysis, thread: Thread) -> Ledger:
-    index = FactIndex()
+    values, said, referee = FactIndex(), FactIndex(), Referee(analysis)
     previous = {turn: _continued(analysis, turn) for turn in thread.turns}
     followers = Counter(previous.values())
     trackers: dict[Turn, Tracker] = {}
     for turn, before in previous.items():
         followers[before] -= 1
         if before is None:
-            tracker = Tracker(analysis, turn, index)
+            tracker = Tracker(analysis, turn, values, Said(turn, said, referee))
         elif followers[before]:  # a rewind will come back here
             tracker = trackers[before].copy()
         else:
@@ -87,13 +118,13 @@ def ledger(analysis: Analysis, thread: Thread) -> Ledger:
         tracker.advance(analysis.step(turn) if before is turn.previous else analysis.diff(None, turn))
         if followers[turn]:
             trackers[turn] = tracker
-    return Ledger(thread, index.facts, previous)
+    return Ledger(thread, values.facts, said.facts, previous, referee.failure)
 
 
 def _continued(analysis: Analysis, turn: Turn) -> Turn | None:
     """A sub-agent or a side call that starts afresh has a new task, and has forgotten nothing."""
     afresh = Event.RESTARTED in analysis.step(turn).events and turn.thread is not turn.session.main
-    return None if afresh else turn.previous
+    return None if afresh and not turn.handed_from else turn.previous
 
 
 class PinSighting(NamedTuple):

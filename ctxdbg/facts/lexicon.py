@@ -1,4 +1,4 @@
-"""Which words carry meaning, and which of them mean the same."""
+"""Which words carry meaning, and the several names for what a value is of."""
 
 import re
 from functools import lru_cache
@@ -21,6 +21,9 @@ theirs them then there these they this those though through till to too toward t
 upon us very via was we well were what whatever when whenever where whether which while who whom whose why
 will with within without would yeah yep yes yet you your yours yup
 """
+_FUNCTION_CHARACTERS = (
+    "的了吗呢吧啊哦呀我你您他她它们这那是在有和与或就都也还要请把被给个一些不别没很太得地以为会能可到点"
+)
 # Words of asking, wishing and thanking, which any requirement may be wrapped in.
 _LIGHT_WORDS = """
 able ask asked asks assist assistance awesome believe bye care change changed check come cool correct find
@@ -31,27 +34,18 @@ required requirement requires right said say search searching see seem seems set
 stuff suggest take tell thing things think thinking try trying type use used user uses using wanna want
 wanted wants way wish wonderful wondering work works
 """
+_LIGHT_CHARACTERS = "用想看找帮做吃须必需"
 
-# Everyday words that a summary swaps for each other. The first of a line names the concept.
-_SYNONYMS = """
+# What values are of. The first of a line names the concept.
+_SUBJECTS = """
 budget price cost spend pay fee fare afford 预算 价格 价位 价钱 花费 费用 消费 票价 门票
 duration 时长 时间 用时
 people person guest adult passenger traveler traveller seat ticket party attendee rider diner pax 人 位 人数
 rating rated star score 评分 打分 星级 分 星
-cheap inexpensive affordable economical 便宜 实惠 低价
-expensive pricey costly 昂贵
-good great nice quality excellent decent better best 好 优质 出色 优秀 素质
-big large huge spacious 大
-small compact tiny 小
-short brief concise succinct terse 短 简短 简洁 精简
-long lengthy lasting 长 久 持久
-fast quick rapid 快 快速
-quiet silent noise noisy 安静 静音 噪音
 light lightweight portable weight weigh 轻 轻薄 轻便 便携 重量
 screen display monitor panel 屏幕 显示屏 显示器 屏
 battery 续航 电池
 memory ram 内存
-overnight redeye nighttime 红眼 夜间 夜航
 flight fly plane 航班 飞机 机票
 layover stopover connection connecting transfer 转机 中转 换乘
 hotel accommodation lodging 酒店 宾馆 住宿
@@ -59,37 +53,14 @@ bedroom bed
 bathroom bath
 child children kid 孩子 儿童 小孩
 refund refunded 退款 退货
-delete remove erase 删除 删掉 删
-edit modify touch alter 修改 改动 更改
-answer reply respond response 回答 回复
-email mail 邮件 邮箱
 phone call telephone 电话
-main master 主分支 主干
-dependency library package 依赖
-production prod 生产 线上
 deadline due 截止 期限
-approve approval confirm confirmation permission consent 确认 批准 同意
-vegetarian veggie meatless 素食 吃素
-pregnant pregnancy 怀孕 孕妇 孕期
-spicy 辣 辛辣
-direct nonstop 直飞 直达
-daytime 白天 日间
-meat 肉
 euro eur 欧元
 dollar usd 美元
 yuan rmb cny 人民币
-heavy bulky 重 笨重
-refurbished secondhand 二手 翻新
-database db 数据库
-repository repo git 仓库
 """
 
 _WORD = re.compile(r"[a-z][a-z0-9]*(?:'[a-z]+)?")
-_IDIOMS = re.compile(
-    r"\b(?:(?P<overnight>red[- ]eyes?)|(?P<email>e-mails?)|(?P<nonstop>non-stop)|(?P<battery>battery life)"
-    r"|(?P<repository>version control)"
-    r"|(?P<approve>(?:ask|check with)(?: me| the user)?(?: first)?(?= before)))\b"
-)
 _ENDING = re.compile(r"(?<=...)(?:ies|ied|ing|ed|(?<=t)ions?|(?<![su])s|ly|ic)$")
 _TAIL = re.compile(r"(?<=...)[ey]$|(?<=..([^aeiou]))\1$")
 
@@ -108,12 +79,7 @@ NEGATION = re.compile(
 """Any way to rule a thing out, in lower-case text."""
 
 
-_GROUPS = [line.split() for line in _SYNONYMS.strip().splitlines()]
-_OPPOSITES = {"overnight": "daytime", "layover": "direct", "meat": "vegetarian", "expensive": "cheap"}
-OPPOSITES = _OPPOSITES | {second: first for first, second in _OPPOSITES.items()}
-"""To rule out one of a pair is to ask for the other."""
-GRADES = frozenset({"good", "long", "big", "high", "高", "强"})
-"""Concepts that only say "more of it", for which a summary has many words."""
+_GROUPS = [line.split() for line in _SUBJECTS.strip().splitlines()]
 _IN_CHINESE = {group[0]: [word for word in group if has_chinese(word)] for group in _GROUPS}
 
 _LATIN_WORD = re.compile("[A-Za-z]+")
@@ -126,6 +92,8 @@ def word_set(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
+FUNCTION_WORDS = word_set(_FUNCTION_WORDS) | frozenset(_FUNCTION_CHARACTERS)
+LIGHT_WORDS = word_set(_LIGHT_WORDS) | frozenset(_LIGHT_CHARACTERS)
 STOP_WORDS = word_set(_FUNCTION_WORDS + _LIGHT_WORDS)
 
 CHINESE_STOP_WORDS = word_set("""
@@ -138,24 +106,18 @@ CHINESE_STOP_WORDS = word_set("""
 """)
 
 
-def _stem(word: str) -> str:
+def stem(word: str) -> str:
     return _TAIL.sub("", _ENDING.sub("", word))
 
 
-_CONCEPTS = {_stem(word): group[0] for group in _GROUPS for word in group}
-
-_OPPOSITES |= {"heavy": "light", "refurbished": "new"}
+_CONCEPTS = {stem(word): group[0] for group in _GROUPS for word in group}
 
 
 @lru_cache(maxsize=50_000)
 def concept(word: str) -> str:
     """Return one form for a lower-case word, its inflections and its synonyms."""
-    stem = _stem(word)
-    return _CONCEPTS.get(stem, stem)
-
-
-def has_synonyms(idea: str) -> bool:
-    return idea in _IN_CHINESE
+    root = stem(word)
+    return _CONCEPTS.get(root, root)
 
 
 def is_stop_word(word: str) -> bool:
@@ -165,7 +127,7 @@ def is_stop_word(word: str) -> bool:
 
 def english_concepts(text: str) -> list[str]:
     """Return the concepts of the words that carry meaning, in order."""
-    words = _WORD.findall(_IDIOMS.sub(lambda idiom: idiom.lastgroup or "", text.lower()))
+    words = _WORD.findall(text.lower())
     return [concept(word.partition("'")[0]) for word in words if not is_stop_word(word)]
 
 

@@ -13,9 +13,10 @@ from ctxdbg.facts.context import cause_of_leaving, hides_history, is_prose
 from ctxdbg.facts.extract.dialogue import today_at
 from ctxdbg.facts.fact import Fact
 from ctxdbg.facts.ledger import Ledger, ledger
-from ctxdbg.facts.match.judge import Finder
+from ctxdbg.facts.match.finder import Finder
 from ctxdbg.facts.match.pins import PinMatcher
 from ctxdbg.facts.match.text import Reading
+from ctxdbg.facts.match.words import ECHOED
 from ctxdbg.model import Entry, Missing, Part, Partition, Turn
 from ctxdbg.model.facts import Home, LossCause, Presence, Status
 from ctxdbg.text.sections import section_content
@@ -89,9 +90,15 @@ def _buried(analysis: Analysis, book: Ledger, facts: list[Fact], turn: Turn) -> 
     prose = [one for one in locate(analysis, turn) if is_prose(one.entry.part)] if exposed else []
     finder = Finder(analysis, today_at(turn))
     for fact in exposed:
-        copies = [one for one in prose if finder.holds(one.entry.part, fact.statement)]
+        copies = [one for one in prose if _holds(finder, one.entry.part, fact)]
         if copies and in_the_middle(copy.depth() for copy in copies):
             yield BuriedCopy(fact, copies[0])
+
+
+def _holds(finder: Finder, part: Part, fact: Fact) -> bool:
+    if fact.statement.forms:
+        return finder.holds(part, fact.statement)
+    return finder.reading(part).lines.closest(fact.text).share >= ECHOED
 
 
 class Copy(NamedTuple):
@@ -192,9 +199,12 @@ def _excerpt(reading: Reading, offset: int) -> str:
 
 def _named_facts(analysis: Analysis, turn: Turn, sought: PinMatcher) -> list[Fact]:
     book, asked = ledger(analysis, turn.thread), Reading(sought.pin.text)
-    stated = (fact for fact in book.facts if book.home(fact, turn))
-    return [
+    named = [
         fact
-        for fact in stated
+        for fact in book.values
         if asked.holds(fact.statement) or sought.offset_in(Reading(fact.value)) is not None
     ]
+    told = {fact.sentence for fact in named if fact.binding}
+    saying = (one for one in book.said if one not in told and sought.offset_in(Reading(one.text)) is not None)
+    facts = (fact for fact in (*named, *book.heaviest_first(saying)) if book.home(fact, turn))
+    return sorted(facts, key=lambda fact: not fact.binding)

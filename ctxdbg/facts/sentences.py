@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
+from ctxdbg.model import Kind, Part
 from ctxdbg.text.similarity import has_chinese
 
 _LONGEST_OWN = 2_000
@@ -44,24 +44,41 @@ _SENTENCE_END = re.compile(
     r"|(?<!\b(?:Dr|Mr|Ms|St|vs))(?<!\b[A-Z])(?<!\bMrs|e\.g|i\.e)(?<!\.)\.(?=\s|$)|\.{2,}(?=\s+[A-Z])"
 )
 _HEADING = re.compile(r"^#{1,4} ", re.MULTILINE)
-_WRAPPED = re.compile(r"^(.{59,}[\w,]) *\n *(?=[a-z]{2,}\b[^:=])", re.MULTILINE)
+_WRAPPED = re.compile(r"(?<=[^\n]{59}[\w,]) *\n *(?=[a-z]{2,}\b(?! ?[:=]))")
 _BULLET = re.compile(r"^(?:[-*•]|#{1,4}|\(?\w\)) |^\d{1,2}[.、](?!\d) ?")
 _PLAIN_WORD = re.compile(r"\W*[^\W\d_]+(?:[-'’.,:]+[^\W\d_]+){0,2}\W*")
+_REJECTED = "The user doesn't want to proceed with this tool use."
+_ANSWERED = "User has answered your questions: "
+_ANSWER = re.compile(r'"="(.*?)"(?=, "|\. You can now| user notes:| selected|$)', re.DOTALL)
+_ASKS_USER = re.compile(r"ask_?(?:the_?)?(?:user|human|followup)|(?:user|human)_?input|^human$", re.IGNORECASE)
 _HARNESS_LINES = ("[Request interrupted", "[Image", "Caveat: The messages below")
-
-
-class Passage(NamedTuple):
-    text: str
-    own: bool
-    """False in a text that was handed over, and in the body of a long message, which is seldom typed."""
 
 
 Span = tuple[int, int]
 
 
+def typed_in(part: Part, *, asked: bool = False) -> str:
+    """Return the user's words in a part: a message, or what they gave a tool as an answer or a refusal.
+
+    `asked` says that it answers a call of a tool that `asks_user`.
+    """
+    if part.block.kind is not Kind.TOOL_RESULT:
+        return part.text if part.typed else ""
+    if part.text.startswith(_REJECTED):
+        said = part.text.partition("the user said:\n")[2].partition("\n\nNote: The user's next")[0]
+        return "" if said.startswith("The user wants to clarify") else said
+    if part.text.startswith(_ANSWERED):
+        return "\n\n".join(_ANSWER.findall(part.text))
+    return part.text if (asked or asks_user(part.block.name)) and not part.block.failed else ""
+
+
+def asks_user(tool: str) -> bool:
+    return _ASKS_USER.search(tool) is not None
+
+
 def typed_sentences(text: str) -> list[str]:
     """Return the sentences that a person typed in one message, each once, on one line and as written."""
-    own = (_WRAPPED.sub(r"\1 ", passage.text) for passage in passages(text) if passage.own)
+    own = (_WRAPPED.sub(" ", passage) for passage in typed_passages(text))
     cut = (" ".join(prose[start:end].split()) for prose in own for start, end in sentences(prose))
     return list(dict.fromkeys(filter(_is_worded, (_BULLET.sub("", sentence) for sentence in cut))))
 
@@ -77,31 +94,25 @@ def _is_worded(sentence: str) -> bool:
     return words > 0 and 3 * words >= len(tokens)
 
 
-def passages(message: str) -> list[Passage]:
-    """Return a message's prose, without code, logs and quotations."""
+def typed_passages(message: str) -> list[str]:
+    """Return a message's prose, without code, logs, documents, and the body of a long message."""
     if len(message) > _MOST_READ:
         message = f"{message[: _MOST_READ // 2]}\n{message[-_MOST_READ // 2 :]}"
     unfenced = "\n".join(_FENCE.split(message)[::2])
     untagged = _TAGGED.sub(_unwrapped, unfenced) if "</" in unfenced else unfenced
     prose = "\n".join(line for line in untagged.splitlines() if not _PASTED_LINE.search(line[:1000])).strip()
     if len(message) > _LONGEST_OUTLINE and len(outline := _HEADING.split(prose, 2)) > 2:
-        lead_in = outline[0] if len(outline[0]) <= _EDGE else ""
-        return [Passage(lead_in, True), Passage(prose[len(lead_in) :], False)]
+        return [outline[0]] if len(outline[0]) <= _EDGE else []
     lead = _HANDS_OVER.search(prose, 0, _EDGE)
     if lead and prose == message.strip():  # where code or a log was taken out, that was the text
         body, _, last = prose[lead.end() :].strip().rpartition("\n\n")
-        texts = (body, last) if body else (last, "")
-        return [
-            Passage(prose[: lead.end()], True),
-            Passage(texts[0], False),
-            Passage(texts[1], len(last) <= _EDGE),
-        ]
+        return [prose[: lead.end()], last if body and len(last) <= _EDGE else ""]
     if len(prose) <= _LONGEST_OWN:
-        return [Passage(prose, True)]
+        return [prose]
     ends = [0, *(end.end() for end in _SENTENCE_END.finditer(prose))]
     head = max(end for end in ends if end <= _EDGE)
     tail = min((end for end in ends if end >= len(prose) - _EDGE), default=len(prose))
-    return [Passage(prose[:head], True), Passage(prose[head:tail], False), Passage(prose[tail:], True)]
+    return [prose[:head], prose[tail:]]
 
 
 def _unwrapped(element: re.Match[str]) -> str:

@@ -48,18 +48,20 @@ class FactState:
         self.absent: dict[Fact, None] = {}
         """Those of them that are not in the context, the latest loss last."""
         self._residents: dict[Part, tuple[Fact, ...]] = {}
+        self._holders: dict[Fact, tuple[Part, ...]] = {}
 
     def copy(self) -> FactState:
         twin = copy.copy(self)
         twin.facts, twin.notes, twin.current = self.facts.copy(), self.notes.copy(), self.current.copy()
         twin.absent, twin._residents = self.absent.copy(), self._residents.copy()
+        twin._holders = self._holders.copy()
         return twin
 
-    def add(self, note: Note, standing: Standing) -> Fact:
+    def add(self, note: Note, standing: Standing, stated: Turn | None = None) -> Fact:
         old = self.facts.get(note.replaces) if note.replaces else None
         if old and old.pin and not note.sure:  # only the user's own words release a pin
             old = None
-        fact = Fact(note.statement, standing, self.turn, old, sure=note.sure)
+        fact = Fact(note.statement, standing, stated or self.turn, old, sure=note.sure)
         self.facts[note], self.notes[fact] = fact, note
         self.index.add(fact)
         if old:
@@ -79,13 +81,16 @@ class FactState:
         return [
             (fact, part)
             for fact, part in listed
-            if fact in self.current and fact not in self.absent and self.current[fact].part == part
+            if fact in self.current and fact not in self.absent and part in self._holders[fact]
         ]
 
-    def settle(self, facts: Iterable[Fact], part: Part, home: Home) -> None:
-        settling = tuple(facts)
-        self._residents[part] = self._residents.get(part, ()) + settling
+    def settle(self, facts: Iterable[Fact], part: Part, home: Home, others: Iterable[Part] = ()) -> None:
+        """`others` hold the rest of a sentence whose clauses live apart."""
+        settling, holders = tuple(facts), (part, *others)
+        for holder in holders:
+            self._residents[holder] = self._residents.get(holder, ()) + settling
         for fact in settling:
+            self._holders[fact] = holders
             self.move(fact, Move(self.turn, home, part))
 
     def move(self, fact: Fact, move: Move) -> None:

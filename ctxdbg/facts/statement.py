@@ -41,8 +41,6 @@ class Statement:
     bound: str = ""
     """`max` or `min`, for an amount that is a limit."""
     negated: bool = False
-    lifts: bool = False
-    """It takes back a requirement, or with `negated` a prohibition. If there was none, it is no fact."""
     corrects: bool = False
     """It was worded as a change: "instead", "make it", 改成."""
     terse: bool = False

@@ -66,6 +66,8 @@ class LossCause(StrEnum):
     EDITED = "edited"
     UNPINNED = "unpinned"
     RESUMMARISED = "resummarised"
+    WITHHELD = "withheld"
+    CONTRADICTED = "contradicted"
 
     @property
     def phrase(self) -> str:
@@ -81,4 +83,6 @@ _PHRASES = {
     LossCause.EDITED: "edited out",
     LossCause.UNPINNED: "dropped from the key facts",
     LossCause.RESUMMARISED: "dropped from the summary",
+    LossCause.WITHHELD: "left out of the hand-off",
+    LossCause.CONTRADICTED: "contradicted by the summary",
 }

@@ -22,7 +22,7 @@ _MOST_EDIT_LINES = 8
 def print_diff(page: Page, view: DiffView, *, full: bool) -> None:
     _print_changes(page, view, full=full)
     if view.facts:
-        print_fact_changes(page, view.facts, view.after.number, full=full)
+        print_fact_changes(page, view.facts, full=full)
     _print_prefix(page, view)
 
 
@@ -79,7 +79,7 @@ def _partition_row(row: PartitionChange, exact: bool) -> list[Piece]:
 
 def _print_run(page: Page, run: Run, view: DiffView, *, full: bool) -> None:
     lead = (f"{OP_SIGNS[run.op]} ", f"bold {OP_STYLES[run.op]}")
-    listed = list(zip(run.changes, run.entries, strict=True))
+    listed = list(zip(run.changes, run.entries, run.tools, strict=True))
     many = len(listed) > (1 if run.op is Op.DROPPED else _MOST_LISTED)
     if many:
         page.paragraph(_run_title(run, view), lead=lead)
@@ -87,10 +87,8 @@ def _print_run(page: Page, run: Run, view: DiffView, *, full: bool) -> None:
     if len(listed) > _MOST_LISTED and not full:
         # What the user said is what is missed most.
         listed = ([pair for pair in listed if pair[1].part.typed] or listed)[: _MOST_LISTED - 1]
-    for change, entry in listed:
-        label = styled(
-            partition_name(entry.partition), (f" {entry.tool}" if entry.tool else "", "bold"), "  "
-        )
+    for change, entry, tool in listed:
+        label = styled(partition_name(entry.partition), (f" {tool}" if tool else "", "bold"), "  ")
         if run.op is Op.EDITED:
             edit = edit_text(change, colour=page.colour, full=full)
             page.paragraph(label, edit, lead=lead, most_lines=None if full else _MOST_EDIT_LINES)

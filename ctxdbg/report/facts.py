@@ -1,6 +1,6 @@
 """`facts`: the ledger, with a row for each fact and a column for each turn."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 
 from rich.text import Text
@@ -9,8 +9,9 @@ from ctxdbg.model import Partition, Severity
 from ctxdbg.model.facts import Home, Standing, Status
 from ctxdbg.report.page import Page, Piece, cell, styled
 from ctxdbg.report.palette import PARTITION_COLOURS, SEVERITY_SIGNS, SEVERITY_STYLES
+from ctxdbg.report.said import print_judge_failure, print_sentences
 from ctxdbg.report.wording import command_line, selectors, thread_title
-from ctxdbg.text.display import excerpt, listed, plural, quote
+from ctxdbg.text.display import excerpt, plural, quote
 from ctxdbg.views.facts import FactsView, FactView, LedgerTurn, LedgerView
 from ctxdbg.views.turns import TraceView
 
@@ -40,9 +41,8 @@ HOME_NAMES = {
 }
 
 _MOST_THREADS = 4
-_MOST_ROWS = 30
-_MOST_LOSSES = 10
-_MOST_NAMED = 4
+_MOST_ROWS = 20
+_MOST_LOSSES = 6
 _NARROWEST_LABEL = 28
 _OUTCOME = 16
 _LONGEST_ARGUMENT = 24
@@ -51,7 +51,9 @@ _LONGEST_ARGUMENT = 24
 def outcome(fact: FactView) -> tuple[str, str]:
     """Say in a few words what became of a fact, with a style."""
     if fact.loss:
-        return f"{fact.status} at {fact.loss.turn.number}", "bold red" if fact.binding else ""
+        return f"{fact.status} at {fact.loss.turn.number}", SEVERITY_STYLES[
+            fact.severity
+        ] if fact.binding else ""
     if fact.status is Status.SUPERSEDED:
         return f"replaced at {fact.last.turn.number}", "dim"
     return fact.status.value, "green" if fact.status is Status.KEPT else "yellow"
@@ -59,13 +61,14 @@ def outcome(fact: FactView) -> tuple[str, str]:
 
 def print_facts(page: Page, view: FactsView, *, unfold: bool) -> None:
     _print_ledgers(page, view.ledgers, view.trace, unfold)
+    print_judge_failure(page, view.judge_failure)
     for pin in view.unseen_pins:
         lead = (f"{SEVERITY_SIGNS[Severity.ERROR]} ", SEVERITY_STYLES[Severity.ERROR])
         page.paragraph(f"The pin {quote(pin)} appears in no turn.", lead=lead)
 
 
 def _print_ledgers(page: Page, ledgers: Sequence[LedgerView], trace: TraceView, unfold: bool) -> None:
-    filled = [book for book in ledgers if book.facts]
+    filled = [book for book in ledgers if book.facts or book.losses]
     if not filled:
         page.paragraph(
             "No facts were found: no amount, date, name, identifier or constraint, and no key facts."
@@ -74,9 +77,13 @@ def _print_ledgers(page: Page, ledgers: Sequence[LedgerView], trace: TraceView, 
         return
     threads = f" in {plural(len(filled), 'thread')}" if len(filled) > 1 else ""
     facts = [fact for book in filled for fact in book.facts]
-    page.paragraph((plural(len(facts), "fact") + threads, "bold"), f": {_tally(facts)}")
+    page.paragraph((plural(len(facts), "fact") + threads, "bold"), _tally(facts))
+    if said := [sentence for book in filled for sentence in book.said]:
+        page.paragraph((f"{plural(len(said), 'sentence')} typed", "bold"), _tally(said))
     shown = (
-        filled if unfold else sorted(filled, key=lambda book: min(map(_urgency, book.facts)))[:_MOST_THREADS]
+        filled
+        if unfold
+        else sorted(filled, key=lambda book: min(map(_urgency, book.facts + book.said)))[:_MOST_THREADS]
     )
     homes: set[Home] = set()
     for book in (book for book in filled if book in shown):
@@ -86,6 +93,8 @@ def _print_ledgers(page: Page, ledgers: Sequence[LedgerView], trace: TraceView, 
         rest = plural(len(filled) - len(shown), "more thread")
         page.line()
         page.paragraph((f"⋮ {rest}; --session ID picks one, and --all shows them", "dim"))
+    if not homes:
+        return
     page.line()
     keys = (
         styled(HOME_SIGNS[home], f" {HOME_NAMES[home]}".replace(" ", "\u00a0"))
@@ -97,11 +106,13 @@ def _print_ledgers(page: Page, ledgers: Sequence[LedgerView], trace: TraceView, 
 
 def _tally(facts: Sequence[FactView]) -> str:
     counts = Counter(fact.status for fact in facts)
-    return ", ".join(f"{counts[status]:,} {status}" for status in Status if counts[status])
+    return ": " * bool(facts) + ", ".join(
+        f"{counts[status]:,} {status}" for status in Status if counts[status]
+    )
 
 
-def _urgency(fact: FactView) -> tuple[bool, bool, bool]:
-    return not (fact.binding and fact.loss), not fact.binding, fact.loss is None
+def _urgency(fact: FactView) -> tuple[bool, int, bool, float]:
+    return not (fact.binding and fact.loss), fact.severity.rank, fact.loss is None, -fact.weight
 
 
 def _print_ledger(page: Page, book: LedgerView, unfold: bool) -> set[Home]:
@@ -109,13 +120,18 @@ def _print_ledger(page: Page, book: LedgerView, unfold: bool) -> set[Home]:
     room = max(page.width - _NARROWEST_LABEL - _OUTCOME - 4, 8)
     per_column = -(-len(turns) // room)
     columns = [turns[at : at + per_column] for at in range(0, len(turns), per_column)]
-    chosen = set(book.facts if unfold else sorted(book.facts, key=_urgency)[:_MOST_ROWS])
-    labels = {fact: excerpt(fact.wording if fact.binding else fact.value, 100) for fact in chosen}
-    widest = max(styled(label).cell_len for label in labels.values())
+    # Beside whole sentences, the numbers and names that came up in passing are noise.
+    rows = [fact for fact in book.facts if unfold or fact.standing is not Standing.MENTION or not book.said]
+    chosen = set(rows if unfold else sorted(rows, key=_urgency)[:_MOST_ROWS])
+    labels = {fact: excerpt(fact.wording, 100) for fact in chosen}
+    widest = max((styled(label).cell_len for label in labels.values()), default=0)
     width = max(8, min(widest, page.width - len(columns) - _OUTCOME - 6))
     scale = f" · {per_column} turns a column" if per_column > 1 else ""
     page.heading(thread_title(book.thread), (plural(len(turns), "turn") + scale, "dim"))
-    page.row("  ", cell(("fact", "dim"), width), "  ", (f"{_ruler(columns):{len(columns)}}  ← turn", "dim"))
+    if chosen:
+        page.row(
+            "  ", cell(("fact", "dim"), width), "  ", (f"{_ruler(columns):{len(columns)}}  ← turn", "dim")
+        )
     seen: set[Home] = set()
     for fact in (fact for fact in book.facts if fact in chosen):
         homes = [_home_over(fact, column) for column in columns]
@@ -146,23 +162,23 @@ def _home_over(fact: FactView, column: list[LedgerTurn]) -> Home | None:
 
 def _sign(fact: FactView) -> Piece:
     if fact.loss:
-        severity = Severity.ERROR if fact.binding else Severity.NOTE
-        return SEVERITY_SIGNS[severity], SEVERITY_STYLES[severity]
+        return SEVERITY_SIGNS[fact.severity], SEVERITY_STYLES[fact.severity]
     return ("*", "bold") if fact.standing is Standing.PIN else " "
 
 
 def _print_losses(page: Page, book: LedgerView, trace: TraceView, unfold: bool) -> None:
-    lost = sorted((fact for fact in book.facts if fact.loss), key=_urgency)
-    by_cause: defaultdict[tuple[int, str], list[FactView]] = defaultdict(list)
-    for fact in lost:
-        if fact.loss:
-            by_cause[fact.loss.turn.number, fact.cause.phrase if fact.cause else "gone"].append(fact)
-    if lost:
+    worst = sorted(book.losses, key=lambda loss: _urgency(loss.sentences[0]))[
+        : None if unfold else _MOST_LOSSES
+    ]
+    for loss in (loss for loss in book.losses if loss in worst):
+        what = f"{plural(len(loss.sentences), 'sentence')} {loss.cause.phrase}"
         page.line()
-    for (number, cause), facts in sorted(list(by_cause.items())[: None if unfold else _MOST_LOSSES]):
-        named = listed((quote(fact.value, 30) for fact in facts), _MOST_NAMED)
-        page.paragraph((cause, "bold"), f": {named}", lead=f"  turn {number}  ")
-    if lost and (loss := lost[0].loss):
-        value = lost[0].value
-        arguments = ("why", value) if len(value) <= _LONGEST_ARGUMENT and value[:1] != "-" else loss.command
+        page.paragraph((f"turn {loss.move.turn.number}", "bold"), f"  {what}", lead="  ")
+        print_sentences(page, loss.sentences, None if unfold else "--all")
+    if rest := len(book.losses) - len(worst):
+        page.line((f"  ⋮ losses on {plural(rest, 'more turn')}; --all lists them", "dim"))
+    first = min((fact for fact in book.facts if fact.loss and fact.binding), key=_urgency, default=None)
+    if first and first.loss:
+        short = len(first.value) <= _LONGEST_ARGUMENT and first.value[:1] != "-"
+        arguments = ("why", first.value) if short else first.loss.command
         page.line(("  $ ", "dim"), (command_line(*arguments, *selectors(book.thread, trace)), "cyan"))

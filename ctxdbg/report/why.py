@@ -7,6 +7,7 @@ from ctxdbg.model.facts import Presence, Status
 from ctxdbg.report.facts import HOME_NAMES
 from ctxdbg.report.page import Page
 from ctxdbg.report.palette import partition_name
+from ctxdbg.report.said import said_at
 from ctxdbg.report.spread import print_spreads
 from ctxdbg.report.wording import command_line, percent, selectors, turn_title
 from ctxdbg.text.display import amount, excerpt, plural, quote
@@ -134,7 +135,7 @@ def _history(found: LocationView) -> list[str]:
 
 
 def _fate(fact: FactView, move: MoveView, found: LocationView) -> str:
-    said = f"{quote(fact.wording)}, said at turn {fact.stated.number},"
+    said = f"{quote(fact.wording, 200)}, said at {said_at(fact)},"
     if move.home.status is Status.SUPERSEDED and fact.replaced_by:
         return f"{said} was replaced by {quote(fact.replaced_by)} at turn {move.turn.number}"
     if move.home.status is Status.KEPT:

@@ -154,7 +154,8 @@ class ReplayScreen(Screen[None], inherit_bindings=False):
             self.show(replace(self.state.at(message.turn), playing=False))
 
     def on_facts_chosen(self, message: Facts.Chosen) -> None:
-        if message.fact in self.state.results.ledger(self.state.thread).facts:
+        book = self.state.results.ledger(self.state.thread)
+        if message.fact in book.facts or message.fact in book.said:
             self.show(self.state.at_fact(message.fact))
 
     def on_threads_chosen(self, message: Threads.Chosen) -> None:

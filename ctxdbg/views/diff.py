@@ -14,7 +14,8 @@ from ctxdbg.rules.engine import session_findings
 from ctxdbg.rules.memory.lost_fact import LostFact
 from ctxdbg.rules.memory.stale_fact import StaleFact
 from ctxdbg.text.similarity import common_start
-from ctxdbg.views.facts import FactView, fact_view
+from ctxdbg.views.facts import FactView, fact_views
+from ctxdbg.views.tool_names import tool_label
 from ctxdbg.views.turns import TurnView, turn_view
 
 
@@ -33,6 +34,8 @@ class Run:
     changes: list[Change]
     entries: list[Entry]
     """One for each change: the new side, or for a drop the old one."""
+    tools: list[str]
+    """For each entry, its tool and what the call was about: `Read explain.go`."""
     messages: int
     tokens: int
     since: tuple[int, int]
@@ -47,6 +50,9 @@ class FactChangesView:
     unknown: list[FactView]
     findings: dict[str, Finding]
     """What the rules report of the lost facts, by a fact's value."""
+    sentences: list[FactView]
+    """What the user said that is gone, the heaviest first."""
+    judge_failure: str
 
 
 @dataclass(frozen=True)
@@ -64,7 +70,7 @@ class DiffView:
     first_change: str | None
     """Where the shared prefix ends, unless the later turn only adds to the earlier."""
     facts: FactChangesView | None
-    """None between two threads."""
+    """None between two threads, but for a hand-off."""
 
 
 def diff_view(analysis: Analysis, before: Turn, after: Turn) -> DiffView:
@@ -73,6 +79,7 @@ def diff_view(analysis: Analysis, before: Turn, after: Turn) -> DiffView:
     old = [entry._replace(tokens=analysis.tokens(entry.part, after)) for entry in layout(analysis, before)]
     new = layout(analysis, after)
     shared = common_start([entry.part for entry in old], [entry.part for entry in new])
+    follows = before.thread is after.thread or before is after.handed_from
     first_change = None
     if shared < len(old):
         side, turn = (new, after) if shared < len(new) else (old, before)
@@ -87,19 +94,23 @@ def diff_view(analysis: Analysis, before: Turn, after: Turn) -> DiffView:
         exact=analysis.meter(after).exact,
         shared_prefix=sum(entry.tokens for entry in new[:shared]),
         first_change=first_change,
-        facts=_fact_changes(analysis, before, after) if before.thread is after.thread else None,
+        facts=_fact_changes(analysis, before, after) if follows else None,
     )
 
 
 def _fact_changes(analysis: Analysis, before: Turn, after: Turn) -> FactChangesView:
-    changes = ledger(analysis, after.thread).changes(before, after)
+    book = ledger(analysis, after.thread)
+    start = before if before.thread is after.thread else after.previous
+    changes, gone = book.changes(start, after), book.changes(start, after, book.said).lost
     lost, changed, carried, unknown = (
-        [fact_view(analysis, fact) for fact in facts]
+        fact_views(analysis, facts)
         for facts in (changes.lost, changes.changed, changes.carried, changes.unknown)
     )
     found = session_findings(analysis, after.session, (LostFact.id, StaleFact.id)) if lost else []
-    own = {finding.subject: finding for finding in found if finding.turn.thread == after.thread.ref}
-    return FactChangesView(lost, changed, carried, unknown, own)
+    errors = (one for one in found if one.turn.thread == after.thread.ref and one.revision == 1)
+    own = {finding.subject: finding for finding in errors}
+    sentences = fact_views(analysis, book.heaviest_first(gone))
+    return FactChangesView(lost, changed, carried, unknown, own, sentences, book.judge_failure)
 
 
 def _partition_changes(analysis: Analysis, old: list[Entry], new: list[Entry]) -> list[PartitionChange]:
@@ -135,7 +146,9 @@ def _runs(analysis: Analysis, step: Step, old: list[Entry], new: list[Entry]) ->
         entered = [arrivals[analysis.fingerprints.part(entry.part)] for entry in entries]
         messages = len({entry.placed.message for entry in entries})
         tokens = sum(entry.tokens for entry in entries)
-        runs.append(Run(op, changes, entries, messages, tokens, (min(entered), max(entered))))
+        thread = (step.before if op is Op.DROPPED and step.before else step.after).thread
+        tools = [tool_label(analysis, thread, entry) for entry in entries]
+        runs.append(Run(op, changes, entries, tools, messages, tokens, (min(entered), max(entered))))
     return runs
 
 

@@ -1,12 +1,13 @@
 """`facts`: each thread's facts, and where they lived."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis, memoized
 from ctxdbg.facts import Fact, Move, ledger, pin_sightings
-from ctxdbg.model import Part, Thread, ThreadRef, TurnRef
+from ctxdbg.model import Part, Severity, Thread, ThreadRef, Turn, TurnRef
 from ctxdbg.model.facts import Home, LossCause, Standing, Status
 from ctxdbg.rules.base import diff_command
 from ctxdbg.views.turns import TraceView, trace_view
@@ -30,6 +31,10 @@ class FactView:
     kind: str
     standing: Standing
     binding: bool
+    severity: Severity
+    """Of its loss."""
+    weight: float
+    """Of a sentence: how likely it is to still bind the agent."""
     doubt: str
     stated: TurnRef
     replaces: str | None
@@ -55,11 +60,24 @@ class LedgerTurn(NamedTuple):
     """For `FactView.home`. It differs from the turn's position where the thread was rewound."""
 
 
+class LossView(NamedTuple):
+    """What the user said that one compaction, trim or hand-off took away."""
+
+    move: MoveView
+    cause: LossCause
+    sentences: list[FactView]
+    """The heaviest first."""
+
+
 @dataclass(frozen=True, eq=False)
 class LedgerView:
     thread: ThreadRef
     turns: list[LedgerTurn]
     facts: list[FactView]
+    said: list[FactView]
+    """Every sentence that the user typed. The likely instructions are among `facts` too."""
+    losses: list[LossView]
+    judge_failure: str
 
 
 @dataclass(frozen=True)
@@ -67,6 +85,10 @@ class FactsView:
     trace: TraceView
     ledgers: list[LedgerView]
     unseen_pins: list[str]
+
+    @property
+    def judge_failure(self) -> str:
+        return next(filter(None, (book.judge_failure for book in self.ledgers)), "")
 
 
 def facts_view(analysis: Analysis, threads: Sequence[Thread]) -> FactsView:
@@ -79,9 +101,24 @@ def facts_view(analysis: Analysis, threads: Sequence[Thread]) -> FactsView:
 def ledger_view(analysis: Analysis, thread: Thread) -> LedgerView:
     book = ledger(analysis, thread)
     turns = [LedgerTurn(turn.number, book.reach(turn).start) for turn in thread.turns]
-    return LedgerView(thread.ref, turns, [fact_view(analysis, fact) for fact in book.facts])
+    events: defaultdict[tuple[Turn, LossCause], dict[Fact, Move]] = defaultdict(dict)
+    for sentence in book.said:
+        for move in sentence.moves:
+            if move.cause and move.home is Home.GONE:
+                events[move.turn, move.cause][sentence] = move
+    losses = []
+    for (_, cause), moves in sorted(events.items(), key=lambda event: event[0][0].order):
+        lost = book.heaviest_first(moves)
+        losses.append(LossView(move_view(analysis, moves[lost[0]]), cause, fact_views(analysis, lost)))
+    facts, said = fact_views(analysis, book.facts), fact_views(analysis, book.said)
+    return LedgerView(thread.ref, turns, facts, said, losses, book.judge_failure)
 
 
+def fact_views(analysis: Analysis, facts: Iterable[Fact]) -> list[FactView]:
+    return [fact_view(analysis, fact) for fact in facts]
+
+
+@memoized
 def fact_view(analysis: Analysis, fact: Fact) -> FactView:
     return FactView(
         value=fact.value,
@@ -90,6 +127,8 @@ def fact_view(analysis: Analysis, fact: Fact) -> FactView:
         kind=fact.kind.value,
         standing=fact.standing,
         binding=fact.binding,
+        severity=ledger(analysis, fact.last.turn.thread).severity(fact),
+        weight=fact.weight,
         doubt=fact.doubt,
         stated=fact.stated.ref,
         replaces=fact.replaces.value if fact.replaces else None,

@@ -12,19 +12,19 @@ def trace(talk=1, said="My budget is 5000. No red-eye flights.", session="s1"):
         assistant("Done."),
         *small_talk(talk),
     ]
-    summary = [system(), system("Summary: avoids overnight flights"), user("and then?")]
+    summary = [system(), system("Summary: avoids red-eye flights"), user("and then?")]
     return [*conversation(messages, session=session), record(summary, session=session)]
 
 
 def test_the_ledger_has_a_row_for_each_fact(cli):
     result = cli("facts", write(trace()))
     assert result.status == 0
-    assert [" ".join(line.split()) for line in result.out.splitlines()[4:7]] == [
+    assert [" ".join(line.split()) for line in result.out.splitlines()[5:8]] == [
         "My budget is 5000 u--- replaced at 2",
         "No red-eye flights uuuM kept",
         "✗ Make it 6000 uu× lost at 4",
     ]
-    assert "turn 4  summarised away: “6000”" in result.out
+    assert "✗ turn 2  “Make it 6000.”" in result.out
     assert "$ ctxdbg why 6000" in result.out
 
 

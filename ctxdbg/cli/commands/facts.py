@@ -12,7 +12,7 @@ def command(
     trace: options.TraceFlag = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Show where each of the user's facts lives on every turn, and which were lost."""
+    """Show where each of the user's facts lives on every turn, and what they said that is gone."""
     from ctxdbg.cli.inputs import open_analysis
     from ctxdbg.report.facts import print_facts
     from ctxdbg.report.json.document import print_json
@@ -24,6 +24,6 @@ def command(
     analysis = open_analysis((traces or []) + (trace or []), config)
     view = facts_view(analysis, select_threads(analysis.trace, session, thread))
     if as_json:
-        print_json(facts_json(view))
+        print_json(facts_json(view, unfold=unfold))
     else:
         print_facts(Page(), view, unfold=unfold)

@@ -38,16 +38,6 @@ _WISH = _cue(
     r"|make sure|(?:need|want|prefer)s?\b(?! to\b| you\b| help\b))|\b(?:by|before|we are|we're) \0"
     r"|必须|一定|务必|只[能要用]|要求|需要|得在|\0之?前"
 )
-_STANDING = _cue(
-    r"\b(?:when(?:ever)? (?:you|a|an|someone|anyone|possible|in doubt)|whenever|wherever|any ?time|everywhere"
-    r"|(?:every|each) time|(?:for|in|on|with|after|before|to) (?:every|each)"
-    r"|throughout|going forward|from now on|from here on|in (?:the )?future|by default|as a rule"
-    r"|if (?:you(?:'re not | are not | aren't |'re un| are un)sure|you (?:don't know|change|add|touch"
-    r"|need to)|in doubt|anything)"
-    r"|(?:for|in|on|to) all (?!of\b)|all (?:\w+ ){1,2}(?:on|in|as|to|with)\b"
-    r"|before (?:you|(?:\w+ing )?any\w*)|keep it that way)\b"
-    r"|[以今之往]后|每(?!天|年)|所有|全部|全程|凡是|任何|默认|记住|统统"
-)
 _CHOICE = _cue(
     r"\b(?:prefer|insist on|only(?: \w+)?|(?:must|has to|needs to) (?:be|have|support|use)(?: in| from)?)"
     r" (?:an? )?$|(?:必须|只要|一定要)[是有在用]?$"
@@ -102,11 +92,6 @@ def asks(question: str) -> bool:
 def is_inquiry(sentence: str) -> bool:
     """Tell a question about something from a request that is politely worded as one."""
     return bool(_QUESTION.search(sentence)) and sentence.rstrip().endswith("?")
-
-
-def is_standing(sentence: str) -> bool:
-    """Say whether a sentence speaks of every time, and not of the next step."""
-    return bool(_STANDING.search(sentence))
 
 
 def force_for(kind: FactKind, clause: Force, before: str, after: str) -> Force:

@@ -1,4 +1,4 @@
-"""The facts that are current in a conversation, kept up message by message."""
+"""The values that are current in a conversation, kept up message by message."""
 
 from __future__ import annotations
 
@@ -69,7 +69,7 @@ class CurrentFacts:
         noted = (
             (self._note(one), one) for one in map(self._as_meant, find_statements(message, self.setting))
         )
-        return [(self.keep(note), one) for note, one in noted if note.replaces or not one.lifts]
+        return [(self.keep(note), one) for note, one in noted]
 
     def has_heard(self, message: str) -> bool:
         return message in self._heard
@@ -129,8 +129,7 @@ class CurrentFacts:
         strength, old = max(rivals, key=lambda rival: rival[0], default=(Rivalry.NONE, None))
         if old is None or strength is Rivalry.NONE or self._has_moved_on(statement, strength, old):
             return Note(statement)
-        heir = statement if statement.lifts else _inheriting(statement, old.statement)
-        return Note(heir, old, strength > Rivalry.NEARBY)
+        return Note(_inheriting(statement, old.statement), old, strength > Rivalry.NEARBY)
 
 
 def _inheriting(new: Statement, old: Statement) -> Statement:
@@ -169,7 +168,7 @@ def _line(clause: str, about: frozenset[str], notes: list[Note], outdated: dict[
     for value in outdated.get(clause, ()):
         clause = re.sub(rf"(?<![0-9A-Za-z]){re.escape(value)}(?![0-9A-Za-z])", "…", clause, count=1)
     for note in notes:
-        if note.replaces and note.sure and not note.statement.lifts:
+        if note.replaces and note.sure:
             clause += f" (changed from {note.replaces.statement.value} to {note.statement.value})"
     missing = ", ".join(sorted(name for name in about if name not in clause))
     return f"{missing}: {clause}" if missing else clause

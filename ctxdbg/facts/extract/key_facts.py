@@ -7,6 +7,7 @@ from datetime import date
 from itertools import islice
 from typing import Any, NamedTuple
 
+from ctxdbg.facts import weight
 from ctxdbg.facts.extract.dialogue import DialogueContext
 from ctxdbg.facts.extract.statements import find_statements
 from ctxdbg.facts.lexicon import NEGATION, concepts, mostly_chinese
@@ -75,11 +76,13 @@ def entry_statements(text: str, today: date | None = None) -> list[Statement]:
     labelled = _LABELLED.fullmatch(plain(current))
     words = f"{labelled[1].replace('_', ' ').lower()}: {labelled[2]}" if labelled else current
     flag = labelled and labelled[2].lower() in ("true", "false", "yes", "no")
-    found = [] if flag else [one for one in find_statements(words, DialogueContext(today)) if not one.lifts]
-    if any(one.kind is not FactKind.NAME for one in found) or (found and labelled):
+    found = [] if flag else find_statements(words, DialogueContext(today))
+    negated = NEGATION.search(words.lower()) is not None
+    # An entry that rules out a file or a brand says more than its name.
+    told = {one.kind for one in found} - {FactKind.NAME if negated or not labelled else None}
+    if told - {FactKind.IDENTIFIER if negated else None}:
         return [replace(one, text=text) for one in found]
     content = labelled[1 if flag else 2] if labelled else words
-    negated = NEGATION.search(words.lower()) is not None
     forms = frozenset(concepts(NEGATION.sub(" ", content.lower()), mostly_chinese(content)))
     value = content if labelled and not flag else current
     return [Statement(FactKind.PHRASE, value, text, forms, negated=negated)] if forms else []
@@ -94,7 +97,9 @@ def _listed(content: str) -> list[str]:
 
 
 def _states_something(sentence: str) -> bool:
-    return bool(_STATING.search(sentence) or find_statements(sentence, DialogueContext()))
+    if _STATING.search(sentence) or find_statements(sentence, DialogueContext()):
+        return True
+    return weight.weigh(sentence) >= weight.LIKELY
 
 
 def _flattened(value: Any, label: str) -> Iterator[str]:

@@ -7,7 +7,7 @@ from ctxdbg.facts.lexicon import is_stop_word
 from ctxdbg.facts.sentences import Span
 
 _CLAUSE_END = re.compile(
-    r",(?! not )|[;，；]|\s[-–—]\s|\b(?:(?<!thing )(?<!where )(?<!anyone )but|because|since)\b"
+    r",(?! not |\d{3})|[;，；]|\s[-–—]\s|\b(?:(?<!thing )(?<!where )(?<!anyone )but|because|since)\b"
     r"|\bso(?= (?:the|it|no|nothing|please|don't|everything)\b)"
     r"|\band(?= (?:i|we|it|please|never|always|do|don't|no)\b)",
     re.IGNORECASE,

@@ -2,7 +2,6 @@
 
 from enum import IntEnum
 
-from ctxdbg.facts.lexicon import GRADES
 from ctxdbg.facts.statement import Force, Statement
 from ctxdbg.facts.values.amounts import MONEY, are_comparable, dimension, is_measure
 from ctxdbg.facts.values.value import FactKind
@@ -28,11 +27,11 @@ class Rivalry(IntEnum):
 
 def may_concern(new: Statement, old: Statement) -> bool:
     """The other functions here take only pairs that pass this test."""
-    return new.kind is old.kind or new.lifts
+    return new.kind is old.kind
 
 
 def repeats(new: Statement, old: Statement) -> bool:
-    if (new.negated, new.lifts) != (old.negated, old.lifts) or new.forms.isdisjoint(old.forms):
+    if new.negated != old.negated or new.forms.isdisjoint(old.forms):
         return False
     if new.kind is FactKind.AMOUNT:
         other_span = (
@@ -63,20 +62,8 @@ def rivalry(new: Statement, old: Statement, messages_apart: int) -> Rivalry:
 
 
 def _overrules(new: Statement, old: Statement) -> bool:
-    if old.lifts:
-        return not new.lifts and old.forms <= new.forms
-    theirs = old.forms if old.kind is FactKind.PHRASE else old.measured
-    shared = len((new.forms & theirs) - GRADES)
-    if not shared:
-        return False
-    if new.lifts and new.negated:  # "you can push to main" lifts only that prohibition
-        return old.negated and 2 * shared >= len(new.forms | theirs)
-    if new.lifts:
-        return bool(old.force) and 2 * shared >= len(new.forms)
-    if new.negated != old.negated:
-        return 2 * shared > len(new.forms | theirs)
-    # "Actually, a window seat" differs from "an aisle seat" in one word. Prohibitions add up instead.
-    return new.corrects and not new.negated and len(new.forms) == len(theirs) == shared + 1
+    """Of two entries of the key facts."""
+    return new.negated != old.negated and 2 * len(new.forms & old.forms) > len(new.forms | old.forms)
 
 
 def _between_amounts(new: Statement, old: Statement) -> Rivalry:

@@ -1,4 +1,4 @@
-"""Finds the statements in what a user wrote."""
+"""Finds the values in what a user wrote."""
 
 import re
 from collections.abc import Iterator
@@ -9,8 +9,6 @@ from itertools import islice
 from ctxdbg.facts.extract import cues
 from ctxdbg.facts.extract.dialogue import DialogueContext
 from ctxdbg.facts.extract.english_names import english_names, latin_names
-from ctxdbg.facts.extract.frames import Sense
-from ctxdbg.facts.extract.phrases import Phrase, find_phrases
 from ctxdbg.facts.extract.prose import clauses, tidy
 from ctxdbg.facts.extract.subjects import (
     CUE_WORDS,
@@ -22,7 +20,7 @@ from ctxdbg.facts.extract.subjects import (
     without_asides,
 )
 from ctxdbg.facts.lexicon import concept, concepts, english_concepts, mostly_chinese
-from ctxdbg.facts.sentences import Span, passages, sentences
+from ctxdbg.facts.sentences import Span, sentences, typed_passages
 from ctxdbg.facts.statement import Force, Statement
 from ctxdbg.facts.values.amounts import dimension
 from ctxdbg.facts.values.scan import blank, find_values, plain, squashed
@@ -34,25 +32,16 @@ _LONGEST_SENTENCE = 1_000
 _SHORT_ANSWER = 40
 _ASIDE = 1  # words
 _PARTY_OF = (" for ", "party of ", "group of ", "family of ")
-_LABELS = (FactKind.NAME, FactKind.IDENTIFIER)
 _HOW_MANY = re.compile(r"\b(?:how many|number of) (\w+)", re.IGNORECASE)
-# The segmenter can miss the only word that matters: it cuts 清真的 into 清 and 真的.
-_KIND = re.compile(r"^\s*((?![这那别其我你])[\u3400-\u9fff]{2})的$")
 _NUMBERING = re.compile(
     r"(?m)^\s{0,8}\d{1,2}[.)、](?!\d)|\b(?:option|op|step|point|item|lines?|page) ~?\d{1,4}(?:-\d{1,4})?\b"
 )
 
 
 def find_statements(message: str, setting: DialogueContext) -> list[Statement]:
-    """Return what a user's message asks to be remembered, in order."""
-    found: list[Statement] = []
-    for passage in passages(message):
-        statements = _Message(passage.text, setting).statements()
-        if not passage.own:
-            rules = (one for one in statements if one.force is Force.RULE)
-            statements = (replace(one, force=Force.PASSING, corrects=False) for one in rules)
-        found += islice(statements, _MOST_STATEMENTS)
-    return found
+    """Return the values that a user typed, in order."""
+    own = (_Message(passage, setting) for passage in typed_passages(message))
+    return [one for passage in own for one in islice(passage.statements(), _MOST_STATEMENTS)]
 
 
 class _Message:
@@ -89,53 +78,10 @@ class _Message:
 
     def _in_sentence(self, sentence: Span, values: list[Value]) -> Iterator[Statement]:
         inquiry = cues.is_inquiry(self._blanked[slice(*sentence)])
-        spans = list(clauses(self._blanked, sentence))
-        # "I'm vegetarian, where should we eat?" states one thing before it asks another.
-        asked = [inquiry and cues.is_inquiry(f"{self._blanked[sentence[0] : end]}?") for _, end in spans]
-        standing = cues.is_standing(self._blanked[slice(*sentence)])
-        phrases = [
-            [] if asks else list(find_phrases(self._blanked, span, standing=standing))
-            for span, asks in zip(spans, asked, strict=True)
-        ]
-        forces = [Force.PASSING if inquiry else cues.force_of(self._blanked[slice(*span)]) for span in spans]
-        wishes = sum(map(len, phrases)) + sum(
-            bool(f and _within(s, values)) for s, f in zip(spans, forces, strict=True)
-        )
-        for clause, found, force in zip(spans, phrases, forces, strict=True):
-            meant = [one for one in found if one.sense is not Sense.LISTED or wishes > 1]
-            yield from self._in_clause(clause, meant, _within(clause, values), force)
-
-    def _in_clause(
-        self, clause: Span, phrases: list[Phrase], values: list[Value], force: Force
-    ) -> Iterator[Statement]:
-        demanded: dict[Value, Force] = {}
-        for phrase in phrases:
-            inside = _within(phrase.span, values)
-            if points := [value for value in inside if _is_the_point(value, phrase)]:
-                demanded |= dict.fromkeys(points, phrase.force)
-            elif statement := self._phrased(phrase, clause, inside):
-                values = [value for value in values if value not in inside or statement.lifts]
-                yield statement
-        for value in values:
-            statement = self._valued(value, clause, force)
-            if demanded.get(value, Force.PASSING) > statement.force:
-                yield replace(statement, force=demanded[value])
-            elif _is_worth_keeping(statement):
-                yield statement
-
-    def _phrased(self, phrase: Phrase, clause: Span, values: list[Value]) -> Statement | None:
-        named = (value.forms for value in values if value.kind is FactKind.IDENTIFIER)
-        ideas = concepts(phrase.content, self._chinese) or _KIND.findall(phrase.content)
-        forms = frozenset(ideas).union(*named)
-        lifts = phrase.sense in (Sense.LIFTS, Sense.ALLOWS)
-        negated = phrase.sense in (Sense.DO_NOT, Sense.ALLOWS)
-        text = self._quoted(clause)
-        value = text if lifts else self._quoted(phrase.span)
-        return (
-            Statement(FactKind.PHRASE, value, text, forms, phrase.force, negated=negated, lifts=lifts)
-            if forms
-            else None
-        )
+        for clause in clauses(self._blanked, sentence) if values else ():
+            force = Force.PASSING if inquiry else cues.force_of(self._blanked[slice(*clause)])
+            found = (self._valued(value, clause, force) for value in _within(clause, values))
+            yield from filter(_is_worth_keeping, found)
 
     def _valued(self, value: Value, clause: Span, force: Force) -> Statement:
         before = self._blanked[max(clause[0], value.start - 80) : value.start]
@@ -201,12 +147,6 @@ class _Message:
 
     def _quoted(self, span: Span) -> str:
         return tidy(self._written[slice(*span)])
-
-
-def _is_the_point(value: Value, phrase: Phrase) -> bool:
-    """The point of "no more than 500" is its amount, and that of "I prefer Delta" its name."""
-    chosen = phrase.force is Force.WISH and phrase.sense is Sense.DO and value.start >= phrase.demand
-    return value.kind not in _LABELS or (chosen and value.kind is FactKind.NAME)
 
 
 def _is_worth_keeping(statement: Statement) -> bool:

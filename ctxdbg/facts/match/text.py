@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
 from string import ascii_lowercase, digits
 from typing import NamedTuple
@@ -12,15 +12,13 @@ from typing import NamedTuple
 from ctxdbg.facts.extract.cues import bound_in
 from ctxdbg.facts.lexicon import NEGATION, chinese_spellings, concept, english_concepts
 from ctxdbg.facts.match.nicknames import Nicknames
+from ctxdbg.facts.match.words import Lines
 from ctxdbg.facts.statement import Statement
 from ctxdbg.facts.values.amounts import MONEY, conversions, dimension, is_measure
 from ctxdbg.facts.values.scan import find_values, plain, squashed
 from ctxdbg.facts.values.value import FactKind, Value
 from ctxdbg.text.json import unescape
 from ctxdbg.text.similarity import has_chinese, terms
-
-_ROOT = 5
-_LONGEST_ROOT = 20
 
 _MOST_HITS = 20
 _WINDOW = 80
@@ -47,24 +45,17 @@ class Sentence(NamedTuple):
             return idea in self.text
         return any(spelling in self.text for spelling in chinese_spellings(idea))
 
-    def hints_at(self, idea: str) -> bool:
-        """Looser than `shows`: crypto in cryptocurrency, 收费站 in 收费路段, a path by its last piece."""
-        if self.shows(idea):
-            return True
-        if not idea.isalpha():
-            return (idea.rstrip("/").rpartition("/")[2] or idea) in self.text
-        if idea.isascii():
-            roots = {idea[:end] for end in range(_ROOT, min(len(idea), _LONGEST_ROOT))}
-            longer = len(idea) >= _ROOT and any(one.startswith(idea) for one in self.concepts)
-            return longer or not roots.isdisjoint(self.concepts)
-        return any(idea[at : at + 2] in self.text for at in range(len(idea) - 1))
-
     def share(self, statement: Statement) -> float:
         return sum(map(self.shows, statement.forms)) / len(statement.forms)
 
     @property
     def negates(self) -> bool:
         return NEGATION.search(self.text) is not None
+
+
+# By paragraph, so that a prompt which differs from the last by a timestamp is not scanned whole.
+_sentence = lru_cache(maxsize=1 << 12)(Sentence.of)
+_values_in = lru_cache(maxsize=1 << 12)(find_values)
 
 
 class Reading:
@@ -84,11 +75,20 @@ class Reading:
 
     @cached_property
     def values(self) -> list[Value]:
-        return find_values(self.text, self._today)
+        values, offset = [], 0
+        for paragraph in self.text.split("\n"):
+            found = _values_in(paragraph, self._today)
+            values += (value._replace(start=value.start + offset, end=value.end + offset) for value in found)
+            offset += len(paragraph) + 1
+        return values
 
     @cached_property
     def sentences(self) -> list[Sentence]:
-        return [Sentence.of(sentence) for sentence in _SENTENCE.findall(self.text)]
+        return [_sentence(sentence) for sentence in _SENTENCE.findall(self.text)]
+
+    @cached_property
+    def lines(self) -> Lines:
+        return Lines(self.text)
 
     @cached_property
     def keys(self) -> set[str]:
@@ -128,6 +128,13 @@ class Reading:
         """Say whether a lower-case string is there, and not as a piece of a longer word or number."""
         return next(self._positions(word), None) is not None
 
+    def has_wording(self, words: str) -> bool:
+        """Say whether the text quotes some words, whatever their case and the marks around them."""
+        sought = plain(words).lower()
+        if " " in sought or not sought.isascii():
+            return sought in self.lowered
+        return self.has_word(sought)
+
     def has_number(self, form: str) -> bool:
         """Say whether a number is there in figures, with or without its commas and trailing zeros."""
         spellings = {form, f"{float(form):,.12g}", f"{float(form):.2f}", f"{float(form):,.2f}"}
@@ -154,7 +161,8 @@ class Reading:
 
     @cached_property
     def _whole(self) -> Sentence:
-        return Sentence.of(self.text)
+        lines = map(_sentence, self.text.split("\n"))
+        return Sentence(self.lowered, frozenset().union(*(line.concepts for line in lines)))
 
     @cached_property
     def _squashed(self) -> str:

@@ -30,6 +30,11 @@ def diff_json(view: DiffView) -> Json:
         "shared_prefix": view.shared_prefix,
         "first_change": view.first_change,
         "facts": _facts_json(view.facts) if view.facts else None,
+        "lost_sentences": [
+            {"text": one.text, "stated_turn": one.stated.number, "weight": round(one.weight, 3)}
+            for one in (view.facts.sentences if view.facts else ())
+        ],
+        "judge_failure": view.facts.judge_failure or None if view.facts else None,
     }
 
 

@@ -6,16 +6,25 @@ from ctxdbg.views.facts import FactsView, FactView
 from ctxdbg.views.why import HopView, LocationView, WhyView
 
 
-def facts_json(view: FactsView) -> Json:
+def facts_json(view: FactsView, *, unfold: bool = False) -> Json:
+    said = [_sentence_json(sentence) for ledger in view.ledgers for sentence in ledger.said if unfold]
     return {
         "facts": [fact_json(fact) for ledger in view.ledgers for fact in ledger.facts],
+        **({"said": said} if unfold else {}),
         "unseen_pins": view.unseen_pins,
+        "judge_failure": view.judge_failure or None,
         "skipped": skipped_json(view.trace.skipped),
     }
 
 
+def _sentence_json(sentence: FactView) -> Json:
+    keys = ("session", "thread", "text", "stated_turn", "status", "lost_turn", "cause")
+    whole = fact_json(sentence)
+    return {key: whole[key] for key in keys} | {"weight": round(sentence.weight, 3)}
+
+
 def fact_json(fact: FactView) -> Json:
-    thread = fact.stated.thread
+    thread = fact.last.turn.thread
     return {
         "session": thread.session.id,
         "thread": thread.name,

@@ -7,7 +7,7 @@ from ctxdbg.analysis import Analysis
 from ctxdbg.facts.context import is_prose
 from ctxdbg.facts.extract.cues import bound_in
 from ctxdbg.facts.extract.dialogue import today_at
-from ctxdbg.facts.match.judge import Finder
+from ctxdbg.facts.match.finder import Finder
 from ctxdbg.facts.match.text import Reading
 from ctxdbg.facts.values.amounts import MONEY, dimension
 from ctxdbg.facts.values.dates import find_dates

@@ -5,14 +5,17 @@ from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.config import Pin
-from ctxdbg.facts import Fact, Ledger, Move, ledger, pin_sightings
+from ctxdbg.facts import Fact, FactKind, Ledger, Move, ledger, pin_sightings
+from ctxdbg.facts.extract.prose import tidy
+from ctxdbg.facts.match.words import Lines
 from ctxdbg.model import Event, Finding, Missing, Session, Severity, Turn
-from ctxdbg.model.facts import Home, Standing, Status
+from ctxdbg.model.facts import LossCause, Standing, Status
 from ctxdbg.rules.base import Coverage, Rule, diff_command, setting
 from ctxdbg.rules.merging import grouped
-from ctxdbg.text.display import listed, plural, quote
+from ctxdbg.text.display import plural, quote
 
 _LISTED = 5
+_WHOLE = 240
 _ORIGINS = {Standing.PIN: "pinned and seen", Standing.KEY_FACT: "a key fact, first seen"}
 
 
@@ -26,12 +29,11 @@ class _PinCheck(NamedTuple):
 class LostFact(Rule[Finding | _PinCheck]):
     """Something that the user asked for is no longer anywhere in the context.
 
-    Losing a pin, an entry of the key facts or a stated constraint is an error, and so is a pin that
-    appears nowhere. Passing mentions are a note: one for each compaction, and one for all that a
-    sliding window drops. A fact is not lost while it survives in other words, or once the user has
-    replaced it. Where the new summary states a requirement that nothing else accounts for, that may
-    be the lost one in other words, and the finding is a note. So it is where the user may have
-    taken the requirement back.
+    Every sentence that the user typed is followed through each compaction, trim and hand-off. Losing
+    a pin, an entry of the key facts, or a limit or prohibition beyond doubt is an error, and so is a
+    pin that appears nowhere. The other likely instructions of one event are one warning, and the rest
+    is a count. A value may survive in any spelling, and a sentence in a line that has most of its
+    words; `--judge` goes by meaning instead. What the user replaced or took back is only counted.
 
     Example: the user says "my budget is 5000" at turn 1, and the summary that replaces the history
     at turn 13 says only that they are comparing laptops.
@@ -41,6 +43,7 @@ class LostFact(Rule[Finding | _PinCheck]):
     group = "memory"
     severity = Severity.ERROR
     fix = "Keep the user's constraints in a key-facts block that is never summarised or trimmed."
+    revision = 2
     needs_all_files = True
 
     only_pins: bool = setting(False, "Report lost pins, and no other fact.")
@@ -51,7 +54,9 @@ class LostFact(Rule[Finding | _PinCheck]):
             yield from self._losses(analysis, book)
         for pin, turn, seen in pin_sightings(analysis, session.threads):
             yield _PinCheck(pin, None if seen else self._never_seen(pin, turn))
-        if any(fact.status is Status.UNKNOWN for book in ledgers for fact in book.facts):
+        if failure := next(filter(None, (book.judge_failure for book in ledgers)), ""):
+            yield Coverage(True, failure)
+        elif any(fact.status is Status.UNKNOWN for book in ledgers for fact in book.facts):
             yield Coverage(True, "part of the history is encrypted, translated or held by the server")
 
     def merge(self, hits: Sequence[Finding | _PinCheck]) -> Iterator[Finding]:
@@ -61,52 +66,77 @@ class LostFact(Rule[Finding | _PinCheck]):
                 yield missing
 
     def _losses(self, analysis: Analysis, book: Ledger) -> Iterator[Finding]:
-        mentions: defaultdict[Turn | None, list[tuple[Fact, Move]]] = defaultdict(list)
-        facts = [fact for fact in book.facts if fact.pin or not self.only_pins]
-        losses = {fact: next((m for m in fact.moves if _is_loss(fact, m)), None) for fact in facts}
-        pinned = [(fact.pin.text.lower(), loss.turn) for fact, loss in losses.items() if fact.pin and loss]
-        for fact, loss in losses.items():
-            if (
-                loss
-                and not fact.pin
-                and any(turn is loss.turn and pin in fact.text.lower() for pin, turn in pinned)
-            ):
-                continue  # the pin's finding is about the same words
-            if loss and fact.standing is not Standing.MENTION:
-                yield self._lost(fact, loss)
-            elif loss:
-                compacted = Event.COMPACTED in analysis.step(loss.turn).events
-                mentions[loss.turn if compacted else None].append((fact, loss))
-        yield from map(self._folded, mentions.values())
+        events: defaultdict[Turn, dict[Fact, Move]] = defaultdict(dict)
+        for fact in (*book.values, *book.said):
+            if (fact.pin or not self.only_pins) and (loss := fact.first_loss):
+                events[loss.turn][fact] = loss
+        counted: defaultdict[Turn | None, list[Move]] = defaultdict(list)
+        said = set(book.said)
+        stale = {fact.sentence for fact in book.values if fact.sure and fact.status is Status.STALE}
+        for turn, losses in events.items():
+            errors = _errors([fact for fact in losses if fact not in said])
+            sentences = [f for f in losses if f in said and f not in stale and not _is_told_by(errors, f)]
+            errors += (fact for fact in sentences if fact.severity is Severity.ERROR)
+            yield from (self._error(fact, losses[fact], is_sentence=fact in said) for fact in errors)
+            likely = book.heaviest_first(fact for fact in sentences if fact.severity is Severity.WARNING)
+            rest = [losses[fact] for fact in sentences if fact.severity is Severity.NOTE]
+            if likely:
+                yield self._warning(likely, losses, len(rest))
+            elif rest and any(fact.doubt if fact in said else not fact.binding for fact in losses):
+                # Small talk alone is worth no note, and all that a sliding window drops is one.
+                counted[None if Event.TRIMMED in analysis.step(turn).events else turn] += rest
+        yield from map(self._count, counted.values())
 
-    def _lost(self, fact: Fact, loss: Move) -> Finding:
-        origin = _ORIGINS.get(fact.standing, "said")
-        evidence = [f"it was {loss.cause.phrase}"] if loss.cause else []
-        if not fact.binding:
-            evidence.append(fact.doubt)
-        if back := next(
-            (m for m in fact.moves if m.turn.order > loss.turn.order and m.home.status is Status.KEPT), None
-        ):
-            evidence.append(f"it is back at turn {back.turn.number}")
+    def _error(self, fact: Fact, loss: Move, *, is_sentence: bool) -> Finding:
+        origin, source = _ORIGINS.get(fact.standing, "said"), loss.turn.handed_from
+        whole = fact.pin.text if fact.pin else (fact.sentence or fact).text
         return self.finding(
             loss.turn,
-            f"{quote(fact.wording, 80)}, {origin} at turn {fact.stated.number}, is in no block of turn"
-            f" {loss.turn.number}",
-            severity=None if fact.binding else Severity.NOTE,
+            f"{quote(tidy(whole) or whole, _WHOLE)}, {origin} at {_said_at(fact, loss)}, {_fate(loss)}",
             subject=fact.value,
-            evidence=evidence,
+            evidence=_history(fact, loss),
             block=loss.part.block if loss.part else None,
-            command=diff_command(loss.turn),
+            command=_command(loss),
+            fix=_fix(loss),
+            sentences=[whole],
+            revision=2 if is_sentence or (source and source.thread is not loss.turn.thread) else 1,
         )
 
-    def _folded(self, losses: list[tuple[Fact, Move]]) -> Finding:
-        first = min((loss for _, loss in losses), key=lambda loss: loss.turn.order)
-        later = any(loss.turn is not first.turn for _, loss in losses)
-        values = listed((quote(fact.value, 30) for fact, _ in losses), _LISTED)
+    def _warning(self, likely: list[Fact], losses: dict[Fact, Move], lighter: int) -> Finding:
+        listed, first = likely[:_LISTED], likely[0]
+        loss = losses[first]
+        if len(likely) == 1:
+            message = f"{quote(first.value, _WHOLE)}, said at {_said_at(first, loss)}, {_fate(loss)}"
+            evidence = _history(first, loss)
+        else:
+            message = f"{len(likely):,} likely instructions of the user's are gone at turn {loss.turn.number}"
+            evidence = [
+                f"{_said_at(fact, loss)}: {quote(fact.text, _WHOLE)}"
+                + ", which the summary contradicts" * (losses[fact].cause is LossCause.CONTRADICTED)
+                for fact in listed
+            ]
+        if more := len(likely) - len(listed) + lighter:
+            evidence.append(f"also gone: {plural(more, 'lighter sentence')}")
+        return self.finding(
+            loss.turn,
+            message,
+            severity=Severity.WARNING,
+            subject=first.value,
+            evidence=evidence,
+            block=loss.part.block if loss.part else None,
+            command=_command(loss),
+            fix=_fix(loss),
+            sentences=[fact.text for fact in listed],
+            revision=2,
+        )
+
+    def _count(self, losses: list[Move]) -> Finding:
+        first = min(losses, key=lambda loss: loss.turn.order)
+        later = any(loss.turn is not first.turn for loss in losses)
         when = f"from turn {first.turn.number} on" if later else f"at turn {first.turn.number}"
         return self.finding(
             first.turn,
-            f"{plural(len(losses), 'passing mention')} left the context {when}: {values}",
+            f"{plural(len(losses), 'sentence')} of the user's left the context {when}, none likely to bind",
             severity=Severity.NOTE,
             subject="passing mentions",
             block=first.part.block if first.part else None,
@@ -126,6 +156,51 @@ class LostFact(Rule[Finding | _PinCheck]):
         )
 
 
-def _is_loss(fact: Fact, move: Move) -> bool:
-    """A value that surely replaced one that is still there is for `stale-fact` to report."""
-    return move.cause is not None and (move.home is Home.GONE or (move.home is Home.STALE and not fact.sure))
+def _errors(values: list[Fact]) -> list[Fact]:
+    """A pin's finding stands for the values in the same words."""
+    pins = [fact.pin.text.lower() for fact in values if fact.pin]
+    errors = (fact for fact in values if fact.severity is Severity.ERROR)
+    return [fact for fact in errors if fact.pin or not any(pin in fact.text.lower() for pin in pins)]
+
+
+def _is_told_by(errors: list[Fact], sentence: Fact) -> bool:
+    """Say whether the finding about a lost value, pin or key fact is about this sentence too."""
+    return any(
+        fact.sentence is sentence
+        or (fact.pin and fact.pin.text.lower() in sentence.text.lower())
+        or (fact.kind is FactKind.PHRASE and Lines(sentence.text).closest(fact.value).strength >= 1)
+        for fact in errors
+    )
+
+
+def _said_at(fact: Fact, loss: Move) -> str:
+    thread = fact.stated.thread
+    return f"turn {fact.stated.number}" + ("" if thread is loss.turn.thread else f" of {thread.name}")
+
+
+def _fate(loss: Move) -> str:
+    if loss.cause is LossCause.CONTRADICTED:
+        return f"is contradicted by the summary of turn {loss.turn.number}"
+    return f"is in no block of turn {loss.turn.number}"
+
+
+def _history(fact: Fact, loss: Move) -> list[str]:
+    lines = [f"it was {loss.cause.phrase}"] if loss.cause and loss.cause is not LossCause.CONTRADICTED else []
+    if fact.closest:
+        lines.append(f"the closest line is {quote(fact.closest, 100)}")
+    later = (move for move in fact.moves if move.turn.order > loss.turn.order)
+    if back := next((move for move in later if move.home.status is Status.KEPT), None):
+        lines.append(f"it is back at turn {back.turn.number}")
+    return lines
+
+
+def _command(loss: Move) -> tuple[str, ...]:
+    return ("facts",) if loss.cause is LossCause.WITHHELD else diff_command(loss.turn)
+
+
+def _fix(loss: Move) -> str:
+    if loss.cause is LossCause.WITHHELD:
+        return "Let the hand-off's filter pass the user's messages, or put their requirements in its input."
+    if loss.turn.call.request.client:
+        return "Say it again, or write it where the agent always reads it, such as CLAUDE.md or AGENTS.md."
+    return LostFact.fix

@@ -49,4 +49,5 @@ class StaleFact(Rule[Finding]):
             evidence=[f"turn {fact.stated.number}: {quote(fact.text, 100)}" for fact in (old, new)],
             block=move.part.block if move.part else None,
             command=command,
+            sentences=[(fact.sentence or fact).text for fact in (old, new)],
         )

@@ -47,10 +47,10 @@ class UnpinnedFact(Rule[Finding]):
         turns = book.thread.turns
         places = {turn: place for place, turn in enumerate(turns)}
         for fact in book.facts:
-            due = max(places[fact.stated] + self.turns, places[since])
+            due = max(places[fact.moves[0].turn] + self.turns, places[since])
             move = book.move(fact, turns[due]) if fact.binding and due < len(turns) else None
             if move and move.home is Home.HISTORY:
-                yield _Overdue(fact, turns[due], due - places[fact.stated], move)
+                yield _Overdue(fact, turns[due], due - places[fact.moves[0].turn], move)
 
     def _report(self, overdue: list[_Overdue]) -> Iterator[Finding]:
         if not overdue:

@@ -28,8 +28,12 @@ class Facts(Rows[FactView]):
 
     def show(self, state: State) -> None:
         old, self._state = self._state, state
-        facts = state.results.ledger(state.thread).facts
-        facts = sorted(facts, key=lambda fact: (not fact.binding, _WORST_FIRST.index(fact.status)))
+        book = state.results.ledger(state.thread)
+        gone = (sentence for loss in book.losses for sentence in loss.sentences)
+        facts = sorted(
+            dict.fromkeys([*book.facts, *gone]),
+            key=lambda fact: (fact.severity.rank, _WORST_FIRST.index(fact.status), -fact.weight),
+        )
         chosen = _identity(self.selected) if self.selected and old else None
         self.fill(facts, next((at for at, fact in enumerate(facts) if _identity(fact) == chosen), 0))
         counts = Counter(fact.status for fact in facts)

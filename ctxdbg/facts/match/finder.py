@@ -6,13 +6,12 @@ from ctxdbg.analysis.core import Analysis, memoized
 from ctxdbg.facts.context import is_prose
 from ctxdbg.facts.match.pins import PinMatcher
 from ctxdbg.facts.match.text import Reading
+from ctxdbg.facts.match.words import ECHOED
 from ctxdbg.facts.statement import Statement
 from ctxdbg.facts.values.dates import stated_today
 from ctxdbg.facts.values.scan import plain
 from ctxdbg.facts.values.value import FactKind
 from ctxdbg.model import Part, Partition
-
-_ECHOED = 0.75
 
 
 @memoized
@@ -44,7 +43,7 @@ class Finder:
             return True  # its clause is there word for word, however the value is read there
         # An assistant that talks about battery life has not thereby said that it must be long.
         echo = part.partition is Partition.ASSISTANT and statement.kind is FactKind.PHRASE
-        return reading.holds(statement, _ECHOED) if echo else reading.holds(statement)
+        return reading.holds(statement, ECHOED) if echo else reading.holds(statement)
 
     def holds_pin(self, part: Part, sought: PinMatcher) -> bool:
         reading = self.reading(part)

@@ -1,0 +1,79 @@
+"""Word coverage: how much of a sentence the closest line of another text has."""
+
+import re
+from collections import defaultdict
+from functools import lru_cache
+from math import log
+from typing import NamedTuple
+
+from ctxdbg.facts.lexicon import FUNCTION_WORDS, LIGHT_WORDS, NEGATION, stem
+from ctxdbg.facts.values.scan import plain
+
+# Chinese is compared by characters, which outlast rewording better than its words do.
+_WORD = re.compile(r"[a-z][a-z0-9]*(?:'[a-z]+)?|\d+|[^\W\da-z_]")
+_LINE = re.compile(r"""(?:[^\n.!?。！？'"]|[.!?](?!\s)|['"](?!, ['"])){1,600}""")
+ECHOED = 0.75
+"""The share that counts outside a summary, where a few shared words are chance."""
+_ROOT = 6
+_LIGHT = 0.5
+_COMMONNESS = 0.25
+_TURNED = 0.5
+"""What is left of a match between a prohibition and a line that rules nothing out."""
+_ENOUGH = 0.75
+_LENGTH_RELIEF = 0.35
+"""A long sentence needs a smaller share, as its words are less likely to meet by chance."""
+
+
+class Words(NamedTuple):
+    weights: dict[str, float]
+    negated: bool
+
+
+class Match(NamedTuple):
+    share: float = 0
+    """Of the sentence's words, the rare ones counting most."""
+    needed: float = _ENOUGH
+    line: str = ""
+
+    @property
+    def strength(self) -> float:
+        """From 1 on, the line says it again."""
+        return self.share / self.needed
+
+
+@lru_cache(maxsize=1 << 14)  # by line, so that a prompt which changes in one place is read once
+def words_of(line: str) -> Words:
+    lowered, weights = plain(line).lower(), {}
+    for token in _WORD.findall(lowered):
+        word = token.partition("'")[0]
+        if word not in FUNCTION_WORDS and not token.endswith("n't"):
+            weights[stem(word)[:_ROOT]] = _LIGHT if word in LIGHT_WORDS or word.isdigit() else 1
+    return Words(weights, NEGATION.search(lowered) is not None)
+
+
+class Lines:
+    """The lines and sentences of a text, by their words."""
+
+    def __init__(self, text: str) -> None:
+        self._by_word: defaultdict[str, list[str]] = defaultdict(list)
+        self.all = list(dict.fromkeys(map(str.strip, _LINE.findall(text))))
+        for line in self.all:
+            for word in words_of(line).weights:
+                self._by_word[word].append(line)
+
+    def closest(self, sentence: str) -> Match:
+        sought = words_of(sentence)
+        shared: defaultdict[str, float] = defaultdict(float)
+        whole = 0.0
+        for word, weight in sought.weights.items():
+            lines = self._by_word.get(word, ())
+            worth = weight / (1 + _COMMONNESS * log(len(lines) or 1))
+            whole += worth
+            for line in lines:
+                shared[line] += worth
+        for line in shared if sought.negated else ():
+            shared[line] *= 1 if words_of(line).negated else _TURNED
+        if not shared:
+            return Match()
+        line = max(shared, key=shared.__getitem__)
+        return Match(shared[line] / whole, _ENOUGH / max(whole, 1) ** _LENGTH_RELIEF, line)

@@ -1,0 +1,197 @@
+"""Follows every sentence that the user typed. A sentence is looked for only when its copy leaves."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Iterable, Sequence
+from itertools import islice
+
+from ctxdbg.facts import weight
+from ctxdbg.facts.context import MEMORY, Context, Leaving, is_prose
+from ctxdbg.facts.demands import Demand, demands_of
+from ctxdbg.facts.extract.prose import tidy
+from ctxdbg.facts.fact import Fact, Move
+from ctxdbg.facts.judging import Referee
+from ctxdbg.facts.match.finder import Finder
+from ctxdbg.facts.match.words import ECHOED, Match, words_of
+from ctxdbg.facts.sentences import typed_sentences
+from ctxdbg.facts.state import FactIndex, FactState
+from ctxdbg.facts.statement import Statement
+from ctxdbg.facts.values.value import FactKind
+from ctxdbg.judges import Verdict
+from ctxdbg.model import Part, Partition, Turn
+from ctxdbg.model.facts import Home, LossCause, Standing, Status
+from ctxdbg.text.display import quote
+from ctxdbg.text.sections import section_content
+
+_NEARLY = 0.85
+_RESEMBLES = 0.4
+_SHORTEST_QUOTATION = 3  # words
+_WATCHED = 50
+
+
+class Said:
+    def __init__(self, first: Turn, index: FactIndex, referee: Referee) -> None:
+        self.state = FactState(first, index)
+        self._referee = referee
+        self._by_text: dict[str, Fact] = {}
+        self._demands: dict[Fact, list[Demand]] = {}
+        """Copies share it."""
+
+    def copy(self) -> Said:
+        twin = copy.copy(self)
+        twin.state, twin._by_text = self.state.copy(), self._by_text.copy()
+        return twin
+
+    def hear(self, message: str, part: Part, stated: Turn, values: Sequence[Fact] = ()) -> list[Fact]:
+        """Return the sentences of a message. `values` are the facts that were found in it."""
+        heard = [self._fact(text, stated, values) for text in typed_sentences(message)]
+        self.state.settle(heard, part, Home.HISTORY)
+        return heard
+
+    def review(self, context: Context, finder: Finder, leaving: Leaving, values: FactState) -> None:
+        """Settle or give up the sentences whose copy has left, and those that new text may bring back."""
+        state = self.state
+        left = dict(state.evict(leaving.gone))
+        new = [part for part in leaving.step.arrived if _may_recall(part, context)] if state.absent else []
+        if not left and not new:
+            return
+        search = _Search(context, finder, values)
+        for fact in list(islice(reversed(state.absent), _WATCHED if new else 0)):
+            # Words cannot overrule a judge.
+            if fact.judged:
+                self._settle(fact, search.quoting(fact, new), context)
+            else:
+                self._settle(fact, search.holders(fact, self._demands[fact], new), context)
+        parts = list(context.parts()) if left else []
+        found = {fact: search.holders(fact, self._demands[fact], parts) for fact in left}
+        verdicts = self._verdicts(found, search)
+        for fact, holders in found.items():
+            fact.judged = verdicts.get(fact) is not None
+            cause = leaving.cause(left[fact])
+            if verdicts.get(fact) is Verdict.KEPT:
+                self._settle(fact, holders or search.memory, context)
+            elif verdicts.get(fact) is Verdict.CONTRADICTED:
+                self._give_up(fact, Move(state.turn, Home.GONE, left[fact], LossCause.CONTRADICTED), search)
+            elif holders and (fact not in verdicts or fact.told_by_values):
+                self._settle(fact, holders, context)
+            else:
+                unanswered = holders and not fact.judged
+                hidden = unanswered or context.hides(fact.statement, state.turn, by_language=not fact.judged)
+                home = Home.UNKNOWN if hidden else Home.GONE
+                self._give_up(fact, Move(state.turn, home, left[fact], cause), search)
+
+    def _fact(self, text: str, stated: Turn, values: Sequence[Fact]) -> Fact:
+        value = tidy(text) or text
+        if fact := self._by_text.get(value.lower()):
+            fact.doubt = ""
+            return fact
+        statement = Statement(FactKind.PHRASE, value, text, frozenset(), negated=words_of(text).negated)
+        fact = self._by_text[value.lower()] = Fact(statement, Standing.MENTION, stated)
+        fact.weight = weight.weigh(text)
+        self.state.index.add(fact)
+        own = [one for one in values if one.text in text]
+        for one in own:
+            one.sentence = fact
+        demands = self._demands[fact] = demands_of(fact, own)
+        fact.told_by_values = all(demand.values for demand in demands)
+        if fact.weight >= weight.LIKELY:
+            fact.standing = Standing.CONSTRAINT
+            for one in (one for demand in demands for one in demand.values):
+                one.standing = Standing.CONSTRAINT if one.standing is Standing.MENTION else one.standing
+        return fact
+
+    def _verdicts(self, found: dict[Fact, list[Part]], search: _Search) -> dict[Fact, Verdict | None]:
+        """Ask about the instructions that only a summary could hold, unless it quotes them."""
+        if not (self._referee.present and search.memory):
+            return {}
+        asked = [
+            fact
+            for fact, holders in found.items()
+            if fact.binding
+            and all(part in search.memory for part in holders)
+            and not search.quoting(fact, holders)
+        ]
+        summary = "\n".join(search.finder.reading(part).text for part in search.memory)
+        return dict(zip(asked, self._referee.verdicts([fact.text for fact in asked], summary), strict=True))
+
+    def _settle(self, fact: Fact, holders: Sequence[Part], context: Context) -> None:
+        if holders:
+            self.state.settle([fact], holders[0], context.home(holders[0]), holders[1:])
+
+    def _give_up(self, fact: Fact, move: Move, search: _Search) -> None:
+        self.state.move(fact, move)
+        if fact.standing is not Standing.CONSTRAINT:
+            return
+        demands = self._demands[fact]
+        if not any(map(search.still_stands, demands)):
+            fact.doubt = "the user has changed it since"
+        match = min(map(search.closest, demands), key=lambda match: match.strength)
+        fact.closest = match.line if match.strength >= _RESEMBLES else ""
+        fact.may_be_reworded = not fact.judged and bool(fact.closest or self._has_new_rule(fact, search))
+        if match.strength >= _NEARLY and not (fact.judged or fact.doubt or fact.told_by_values):
+            fact.doubt = f"this may be the same in other words: {quote(match.line, 80)}"
+
+    def _has_new_rule(self, fact: Fact, search: _Search) -> bool:
+        """Say whether the summary lays down something that no other sentence of the user's accounts for."""
+        if not weight.is_firm(fact.text):
+            return False
+        others = (one for one in islice(reversed(self.state.current), _WATCHED) if one is not fact)
+        matches = (search.closest(demand) for one in others for demand in self._demands[one])
+        known = {match.line for match in matches if match.strength >= _RESEMBLES}
+        lines = (line for part in search.memory for line in search.finder.reading(part).lines.all)
+        return any(
+            words_of(line).negated or weight.weigh(line) >= weight.LIKELY
+            for line in lines
+            if line not in known
+        )
+
+
+class _Search:
+    """Looks for sentences in one turn's context."""
+
+    def __init__(self, context: Context, finder: Finder, values: FactState) -> None:
+        self.finder = finder
+        self.memory = [part for part in context.parts(*MEMORY) if section_content(part.text)]
+        self._values = values
+
+    def holders(self, fact: Fact, demands: list[Demand], parts: Sequence[Part]) -> list[Part]:
+        """Return the parts that hold a sentence between them, or none."""
+        found: list[Part] = []
+        for demand in filter(self.still_stands, demands):
+            if not (holders := self._holders(demand, parts)):
+                return self.quoting(fact, parts)
+            found += holders
+        return list(dict.fromkeys(found)) or self.quoting(fact, parts)
+
+    def quoting(self, fact: Fact, parts: Iterable[Part]) -> list[Part]:
+        """A word or two stand in any tool's output, so only a summary can quote those."""
+        distinct = len(words_of(fact.text).weights) >= _SHORTEST_QUOTATION
+        able = (part for part in parts if distinct or part in self.memory)
+        return list(islice((part for part in able if self.finder.reading(part).has_wording(fact.value)), 1))
+
+    def closest(self, demand: Demand) -> Match:
+        matches = (self.finder.reading(part).lines.closest(demand.text) for part in self.memory)
+        return max(matches, key=lambda match: match.strength, default=Match())
+
+    def still_stands(self, demand: Demand) -> bool:
+        return not demand.values or any(value in self._values.current for value in demand.values)
+
+    def _holders(self, demand: Demand, parts: Sequence[Part]) -> list[Part]:
+        if demand.values:
+            moves = [self._values.current[one] for one in demand.values if one in self._values.current]
+            kept = all(move.home.status is Status.KEPT for move in moves)
+            return [move.part for move in moves if move.part] if kept else []
+        return list(islice((part for part in parts if is_prose(part) and self._restates(part, demand)), 1))
+
+    def _restates(self, part: Part, demand: Demand) -> bool:
+        if part in self.memory:
+            return self.finder.reading(part).lines.closest(demand.text).strength >= 1
+        return (
+            len(words_of(demand.text).weights) > 1
+            and self.finder.reading(part).lines.closest(demand.text).share >= ECHOED
+        )
+
+
+def _may_recall(part: Part, context: Context) -> bool:
+    return context.home(part) in MEMORY or part.partition in (Partition.SYSTEM, Partition.RETRIEVAL)
