@@ -8,6 +8,7 @@ from ctxdbg.analysis.pairing import Pairing
 from ctxdbg.errors import UsageError, did_you_mean
 from ctxdbg.model import HISTORY, Entry, Kind, Op, Partition, Placed, Turn
 from ctxdbg.model.parts import by_partition
+from ctxdbg.tools.names import target_of
 
 _TOOL_KINDS = (Kind.TOOL_DEFINITION, Kind.TOOL_CALL, Kind.TOOL_RESULT)
 
@@ -62,9 +63,9 @@ class Lister:
             part, block = placed.part, placed.part.block
             call = pairing.see(block)
             tool = (block.name or (call.name if call else "")) if block.kind in _TOOL_KINDS else ""
-            yield Entry(
-                placed, part.partition, self._analysis.tokens(part, turn), tool, None, fingerprint(part)
-            )
+            asked = block if block.kind is Kind.TOOL_CALL else call
+            tokens, target = self._analysis.tokens(part, turn), target_of(asked) if asked else ""
+            yield Entry(placed, part.partition, tokens, tool, None, fingerprint(part), target)
 
     @staticmethod
     def _mark_input(entries: list[Entry]) -> None:

@@ -118,6 +118,16 @@ def break_cost(analysis: Analysis, turn: Turn) -> Cost | None:
     return Cost(use.broken.lost * (paid - rates.cache_read) / _MILLION, estimated=True)
 
 
+def cache_saving(analysis: Analysis, turn: Turn) -> Cost | None:
+    """Return what the reported cache reads saved, less the surcharge on writes."""
+    usage = turn.call.reply.usage
+    if usage.cache_read is None or (rates := rates_of(analysis, turn, usage.input or 0)) is None:
+        return None
+    saved = usage.cache_read * (rates.input - rates.cache_read)
+    surcharge = (usage.cache_write or 0) * (rates.cache_write - rates.input)
+    return Cost((saved - surcharge) / _MILLION, estimated=True)
+
+
 def total_cost(costs: Iterable[Cost | None]) -> Cost | None:
     """Add up the costs that are known. None if none is."""
     known = [cost for cost in costs if cost]

@@ -41,5 +41,8 @@ class Cost:
     estimated: bool
     """Some of the tokens behind it are our count or our model of the cache, not the provider's figures."""
 
+    def __abs__(self) -> "Cost":
+        return Cost(abs(self.dollars), self.estimated)
+
     def __add__(self, other: "Cost") -> "Cost":
         return Cost(self.dollars + other.dollars, self.estimated or other.estimated)

@@ -69,6 +69,12 @@ class Entry(NamedTuple):
     change: Op | None
     """What happened to it since the turn before. Nothing is news on a first turn."""
     fingerprint: int
+    target: str = ""
+    """The file, command or query of the call that it is or answers."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.tool} {self.target}".strip()
 
     @property
     def part(self) -> Part:

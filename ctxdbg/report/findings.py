@@ -1,16 +1,18 @@
 """Findings for a reader: worst first, each with its evidence, its fix and the next command."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from ctxdbg.model import Finding, NotRun, Severity
 from ctxdbg.report.page import Page
 from ctxdbg.report.palette import SEVERITY_SIGNS, SEVERITY_STYLES
-from ctxdbg.report.wording import next_command, origin, turn_title
-from ctxdbg.text.display import plural
+from ctxdbg.report.wording import dollars, next_command, origin, turn_title
+from ctxdbg.text.display import amount, listed, plural
 from ctxdbg.views.turns import TraceView
 
-_MOST_EVIDENCE = 3
+_MOST_EVIDENCE = {Severity.ERROR: 3, Severity.WARNING: 1, Severity.NOTE: 1}
+_MOST_COUNTED = 3
+_LEAST_DOLLARS = 0.005
 
 
 def tally(findings: Sequence[Finding]) -> str:
@@ -21,21 +23,28 @@ def tally(findings: Sequence[Finding]) -> str:
 
 
 def print_findings(
-    page: Page, findings: Sequence[Finding], trace: TraceView, most: int | None = None
+    page: Page,
+    findings: Sequence[Finding],
+    trace: TraceView,
+    most: int | None = None,
+    *,
+    with_notes: Collection[str] = (),
 ) -> None:
-    """Print all findings, or the worst few with a count of the rest."""
-    chosen = set(range(len(findings))) if most is None else _worst_of_each_rule(findings, most)
+    """Print all findings, or the worst few with a count of the rest. Notes are then only counted.
+
+    `with_notes` names the rules whose notes are printed all the same.
+    """
+    loud = [one for one in findings if one.severity is not Severity.NOTE or one.rule in with_notes]
+    shown = findings if most is None else [loud[at] for at in sorted(_worst_of_each_rule(loud, most))]
     explained: set[str] = set()
-    for position in sorted(chosen):
-        finding = findings[position]
-        # One rule's findings mostly share their fix, and a short report keeps its room for the errors.
-        brief = most is not None and (finding.severity is Severity.NOTE or finding.rule in explained)
-        print_finding(page, finding, trace, brief=brief)
-        explained.add(finding.rule)
-    folded = Counter(finding.rule for position, finding in enumerate(findings) if position not in chosen)
-    if folded:
-        rest = ", ".join(f"{count:,} {rule}" for rule, count in folded.items())
-        page.paragraph((f"and {rest}; --all shows them", "dim"), lead="  ")
+    for finding in shown:
+        print_finding(
+            page, finding, trace, with_fix=most is None or finding.fix not in explained, whole=most is None
+        )
+        explained.add(finding.fix)
+    if folded := Counter(one.rule for one in findings) - Counter(one.rule for one in shown):
+        rest = listed((f"{count:,} {rule}" for rule, count in folded.items()), _MOST_COUNTED)
+        page.paragraph((f"{'and ' * bool(shown)}{rest}; --all shows them", "dim"), lead="  ")
 
 
 def _worst_of_each_rule(findings: Sequence[Finding], most: int) -> set[int]:
@@ -50,23 +59,42 @@ def _worst_of_each_rule(findings: Sequence[Finding], most: int) -> set[int]:
     return {position for *_, position in sorted(ranked)[:most]}
 
 
-def print_finding(page: Page, finding: Finding, trace: TraceView, *, brief: bool = False) -> None:
+def stake(finding: Finding) -> str:
+    """The dollars or else the tokens that a finding is about. Both are estimates."""
+    if finding.cost and finding.cost.dollars >= _LEAST_DOLLARS:
+        return dollars(finding.cost)
+    return f"{amount(finding.tokens, exact=False)} tokens" if finding.tokens else ""
+
+
+def print_finding(
+    page: Page, finding: Finding, trace: TraceView, *, with_fix: bool = True, whole: bool = True
+) -> None:
     style = SEVERITY_STYLES[finding.severity]
-    where = f"  {turn_title(finding.turn, trace)} · {origin(finding.turn)}"
+    place = origin(finding.turn) if whole or len(trace.files) > 1 else f"line {finding.turn.line}"
+    where = f"  {turn_title(finding.turn, trace)} · {place}"
+    at_stake = f"  {stake(finding)}".rstrip()
     lead = (f"{SEVERITY_SIGNS[finding.severity]} ", style)
-    page.paragraph((finding.rule, style), (f" {finding.severity}", style), (where, "dim"), lead=lead)
+    page.paragraph(
+        (f"{finding.rule} {finding.severity}", style), (at_stake, "bold"), (where, "dim"), lead=lead
+    )
     page.paragraph(finding.message, lead="    ")
-    if not brief:
-        for line in finding.evidence[:_MOST_EVIDENCE]:
-            page.paragraph((line, "dim"), lead="    ")
+    # The user's own sentences are the finding itself, so none of them is left out.
+    for line in finding.evidence[: None if whole or finding.sentences else _MOST_EVIDENCE[finding.severity]]:
+        page.paragraph((line, "dim"), lead="    ")
+    if with_fix:
         page.paragraph(finding.fix, lead=("    fix: ", "dim"))
     page.line(("    $ ", "dim"), (next_command(finding, trace), "cyan"))
 
 
-def print_not_run(page: Page, not_run: Mapping[str, NotRun]) -> None:
+def print_not_run(page: Page, not_run: Mapping[str, NotRun], *, brief: bool = False) -> None:
+    """If `brief`, only name the rules, unless one is broken."""
+    if brief and len(set(not_run.values())) > 1 and not any(lack.broken for lack in not_run.values()):
+        rules = ", ".join(f"{rule}{' (in part)' * lack.partly}" for rule, lack in not_run.items())
+        page.paragraph((f"{rules}; --all says why", "dim"), lead=("  not run: ", "dim"))
+        return
     by_lack: defaultdict[NotRun, list[str]] = defaultdict(list)
     for rule, lack in not_run.items():
         by_lack[lack].append(rule)
-    for lack, rules in by_lack.items():
+    for lack, named in by_lack.items():
         state = "partly run" if lack.partly else "not run"
-        page.paragraph((f"{', '.join(rules)} ({lack.reason})", "dim"), lead=(f"  {state}: ", "dim"))
+        page.paragraph((f"{', '.join(named)} ({lack.reason})", "dim"), lead=(f"  {state}: ", "dim"))

@@ -1,4 +1,4 @@
-"""`inspect`: what was read, the turns, the largest blocks, the findings."""
+"""`inspect`: what was read, what it cost, what filled it, what to do, and the turns."""
 
 from collections import Counter, defaultdict
 from pathlib import Path
@@ -6,32 +6,42 @@ from pathlib import Path
 from ctxdbg.model import Finding, Severity, ThreadRef
 from ctxdbg.report.findings import print_findings, print_not_run, tally
 from ctxdbg.report.page import Page, Piece, styled
-from ctxdbg.report.palette import SEVERITY_SIGNS, SEVERITY_STYLES, bar, partition_name
+from ctxdbg.report.palette import SEVERITY_SIGNS, SEVERITY_STYLES
+from ctxdbg.report.summary import print_contents, print_summary
 from ctxdbg.report.timeline import print_timeline
-from ctxdbg.report.wording import preview, turn_title
+from ctxdbg.report.wording import dollars
 from ctxdbg.text.display import amount, excerpt, listed, plural
 from ctxdbg.views.overview import OverviewView
 from ctxdbg.views.turns import TraceView
 
-_MOST_FINDINGS = 5
+_SCREEN_LINES = 40
+_MOST_FINDINGS = 3
 _MOST_NOTES = 3
+_FEWEST_TURNS, _MOST_TURNS, _SHORT_THREAD = 6, 14, 16
+_FLEET_FROM_SESSIONS = 5
 
 
 def print_overview(page: Page, view: OverviewView, *, unfold: bool) -> None:
     verdict = view.verdict
     print_what_was_read(page, view.trace)
+    print_summary(page, view.summary, view.trace)
+    print_contents(page, view.contents, view.trace, unfold=unfold)
+    silenced = f", {verdict.silenced:,} silenced" if verdict.silenced else ""
+    page.heading("Findings", tally(verdict.findings) + silenced)
+    print_findings(page, verdict.findings, view.trace, None if unfold else _MOST_FINDINGS)
+    print_not_run(page, verdict.not_run, brief=not unfold)
     by_thread: defaultdict[ThreadRef, list[Finding]] = defaultdict(list)
     for finding in verdict.findings:
         by_thread[finding.turn.thread].append(finding)
     if view.ranking:
         _print_threads(page, view, by_thread)
     for timeline in view.timelines:
-        print_timeline(page, timeline, by_thread[timeline.thread])
-    _print_largest(page, view)
-    silenced = f", {verdict.silenced:,} silenced" if verdict.silenced else ""
-    page.heading("Findings", tally(verdict.findings) + silenced)
-    print_findings(page, verdict.findings, view.trace, None if unfold else _MOST_FINDINGS)
-    print_not_run(page, verdict.not_run)
+        room = min(max(_SCREEN_LINES - page.lines - 3, _FEWEST_TURNS), _MOST_TURNS)
+        whole = unfold or (view.threads == 1 and len(timeline.turns) <= _SHORT_THREAD)
+        print_timeline(page, timeline, by_thread[timeline.thread], None if whole else room)
+    if view.sessions >= _FLEET_FROM_SESSIONS:
+        page.line()
+        page.paragraph(f"To rank the faults of all {view.sessions:,} sessions: ", ("ctxdbg stats", "cyan"))
 
 
 def print_what_was_read(page: Page, trace: TraceView) -> None:
@@ -40,7 +50,7 @@ def print_what_was_read(page: Page, trace: TraceView) -> None:
     facts = [
         _some(Counter(file.format for file in files)),
         plural(trace.calls, "call"),
-        plural(trace.sessions, "session"),
+        plural(trace.sessions, "session") if trace.sessions > 1 else "",
         plural(trace.threads, "thread") if trace.threads > trace.sessions else "",
         _some(trace.models),
         f"{plural(len(trace.skipped), 'line')} skipped" if trace.skipped else "",
@@ -51,44 +61,30 @@ def print_what_was_read(page: Page, trace: TraceView) -> None:
 
 
 def _some(counts: Counter[str]) -> str:
-    return listed((excerpt(name or "no model named", 40) for name, _ in counts.most_common()), 2)
+    return listed((excerpt(name or "no model named", 40) for name, _ in counts.most_common()), 1)
 
 
 def _print_threads(page: Page, view: OverviewView, findings: dict[ThreadRef, list[Finding]]) -> None:
-    full = max(row.peak.total for row in view.ranking)
+    several = view.sessions > 1
     rows: list[list[Piece]] = [
         [
-            excerpt(thread.session.id, 24),
+            excerpt(thread.session.id, 24) if several else "",
             excerpt(thread.name, 24),
             f"{turns:,}",
             amount(size.total, size.exact),
-            bar(size.partitions, full, 16, colour=page.colour),
+            dollars(cost) if cost else "",
             _marks(findings[thread]),
+            task,
         ]
-        for thread, turns, size in view.ranking
+        for thread, task, turns, size, cost in view.ranking
     ]
-    page.heading("Threads", ("open one with --session and --thread", "dim"))
-    page.table(("session", "thread", "turns", "peak", "", "findings"), rows, "<<>><<")
-    if view.threads > len(rows):
-        page.line((f"  ⋮ {view.threads - len(rows):,} more; --all shows them", "dim"))
+    some = f"{len(rows)} of {view.threads:,}; " if view.threads > len(rows) else ""
+    page.heading("Threads", (f"{some}open one with {'--session and ' * several}--thread", "dim"))
+    priced = any(row.cost for row in view.ranking)
+    page.table(("session" * several, "thread", "turns", "peak", "cost" * priced, "", ""), rows, "<<>>><<")
 
 
 def _marks(findings: list[Finding]) -> Piece:
     counts = Counter(finding.severity for finding in findings)
-    return styled(*((f"{counts[s]}{SEVERITY_SIGNS[s]} ", SEVERITY_STYLES[s]) for s in Severity if counts[s]))
-
-
-def _print_largest(page: Page, view: OverviewView) -> None:
-    rows: list[list[Piece]] = [
-        [
-            amount(block.tokens, block.exact),
-            f"{block.turns:,}",
-            turn_title(block.since, view.trace) if view.threads > 1 else f"turn {block.since.number}",
-            partition_name(block.part.partition),
-            styled((f"{block.tool} " if block.tool else "", "bold"), preview(block.part)),
-        ]
-        for block in view.largest
-    ]
-    if rows:
-        page.heading("Largest blocks")
-        page.table(("tokens", "turns", "since", "partition", ""), rows, ">><<<")
+    loud = (Severity.ERROR, Severity.WARNING)
+    return styled(*((f"{counts[s]}{SEVERITY_SIGNS[s]} ", SEVERITY_STYLES[s]) for s in loud if counts[s]))

@@ -42,11 +42,14 @@ class Page:
         self.console = console or Console(markup=False, emoji=False, highlight=False)
         self.width = max(40, min(self.console.width, _WIDEST))
         self.colour = self.console.color_system is not None and not self.console.no_color
+        self.lines = 0
+        """How many were printed."""
 
     def line(self, *pieces: Piece) -> None:
         """Print as it is, and leave any wrapping to the terminal: for commands and whole texts."""
         text = styled(*pieces)
         text.rstrip()
+        self.lines += 1
         self.console.print(text, soft_wrap=True)
 
     def row(self, *pieces: Piece) -> None:
@@ -71,6 +74,17 @@ class Page:
                 line.append("…")
             self.line(indent if number else opening, line)
         return most_lines is not None and len(lines) > most_lines
+
+    def flow(self, items: Iterable[Piece], indent: int = 2) -> None:
+        """Print items side by side, and break lines only between them."""
+        line = Text()
+        for item in map(styled, items):
+            if line and indent + line.cell_len + item.cell_len > self.width:
+                self.row(" " * indent, line)
+                line = Text()
+            line = styled(line, item, "  ")
+        if line:
+            self.row(" " * indent, line)
 
     def table(
         self, header: Sequence[str], rows: Iterable[Sequence[Piece]], align: str, indent: int = 2

@@ -4,7 +4,7 @@ from ctxdbg.model import Block, Kind, Reply
 from ctxdbg.report.page import Page
 from ctxdbg.report.palette import PARTITION_COLOURS
 from ctxdbg.report.turn import print_turn_heading
-from ctxdbg.text.display import amount
+from ctxdbg.text.display import amount, excerpt
 from ctxdbg.text.json import unescape
 from ctxdbg.views.snapshot import SnapshotView
 
@@ -21,10 +21,10 @@ def print_snapshot(page: Page, view: SnapshotView, *, full: bool, with_reply: bo
         block, colour = entry.part.block, PARTITION_COLOURS[entry.partition]
         about = [entry.placed.address(turn.api), f"{amount(entry.tokens, exact)} tokens"]
         about += ["failed"] * block.failed + ["not typed by the user"] * block.injected
-        name = entry.tool or (block.name if block.kind is Kind.OTHER else "")
-        page.row(
-            (entry.partition, f"bold {colour}"), f" {name}" if name else "", ("  " + " · ".join(about), "dim")
-        )
+        name = entry.name or (block.name if block.kind is Kind.OTHER else "")
+        details = "  " + " · ".join(about)
+        named = f" {excerpt(name, max(page.width - len(entry.partition) - len(details) - 1, 20))}".rstrip()
+        page.row((entry.partition, f"bold {colour}"), named, (details, "dim"))
         shortened |= _print_text(page, block, entry.part.text, full=full)
     if not entries:
         page.line("The log has no such block on this turn.")

@@ -1,87 +1,76 @@
-"""A thread's turns as stacked bars, with quiet stretches folded."""
+"""A thread's turns as stacked bars: all of them, or those that tell most."""
 
-from collections import Counter
 from collections.abc import Sequence
-from itertools import groupby
 
 from ctxdbg.model import Finding, Severity, TurnRef
-from ctxdbg.report.page import Page, Piece, cell
-from ctxdbg.report.palette import SEVERITY_SIGNS, SEVERITY_STYLES, bar, legend
+from ctxdbg.report.page import Page, Piece, cell, styled
+from ctxdbg.report.palette import SEVERITY_SIGNS, SEVERITY_STYLES, bar
 from ctxdbg.report.wording import percent, signed, thread_title
-from ctxdbg.text.display import amount, plural
-from ctxdbg.views.overview import TimelineView
+from ctxdbg.text.display import amount, excerpt, plural, quote
+from ctxdbg.views.timeline import TimelineView
 from ctxdbg.views.turns import TurnView
 
-_BESIDE_THE_BAR = 43
-_LEAST_FOR_EVENTS = 9
+_BAR_SHARE = 0.2
+_TELLING_USE = 0.25
+"""Below this share of the window at the peak, a column for it says nothing."""
 
 
-def print_timeline(page: Page, view: TimelineView, findings: Sequence[Finding]) -> None:
-    window, notable = view.peak.window, view.notable
-    room = f"window {window.size:,}" if window else "window unknown (set --window)"
-    page.heading(thread_title(view.thread), (f"{plural(len(view.turns), 'turn')} · {room}", "dim"))
-    rows = _Rows(page, view, findings)
-    rows.header()
-    for visible, run in groupby(view.turns, lambda turn: notable is None or turn.number in notable):
-        turns = list(run)
-        if visible or len(turns) == 1:
-            for turn in turns:
-                rows.turn(turn)
-        else:
-            rows.folded(turns)
-    present = {partition for turn in view.turns for partition in turn.size.partitions}
-    page.paragraph(legend(present, colour=page.colour), lead="  ")
+def print_timeline(page: Page, view: TimelineView, findings: Sequence[Finding], most: int | None) -> None:
+    shown = set(view.ranking[:most])
+    turns = [turn for turn in view.turns if turn.number in shown]
+    folded = len(turns) < len(view.turns)
+    count = plural(len(view.turns), "turn")
+    detail = [excerpt(view.task, 40), f"{len(turns)} of {count}; --all shows all" if folded else count]
+    page.heading(thread_title(view.thread), (" · ".join(filter(None, detail)), "dim"))
+    worst: dict[TurnRef, Severity] = {}
+    for finding in findings:
+        if finding.severity is not Severity.NOTE:
+            worst.setdefault(finding.turn, finding.severity)
+    full, window, width = view.peak.size.total, view.peak.window, round(page.width * _BAR_SHARE)
+    columns: dict[str, list[Piece]] = {
+        "turn": [styled(_mark(worst.get(turn.ref)), str(turn.number)) for turn in turns],
+        "context": [bar(turn.size.partitions, full, width, colour=page.colour) for turn in turns],
+        "tokens": [amount(turn.size.total, turn.size.exact) for turn in turns],
+    }
+    if not folded and len(turns) > 1:
+        columns["change"] = [_change(turn) for turn in turns]
+    if window and full >= _TELLING_USE * window.size:
+        columns["window"] = [_use(turn) for turn in turns]
+    columns["fingerprint"] = [(turn.fingerprint[:8], "dim") for turn in turns]
+    columns[""] = [_landmark(view, turn, with_change=folded) for turn in turns]
+    _print_columns(page, columns)
 
 
-class _Rows:
-    def __init__(self, page: Page, view: TimelineView, findings: Sequence[Finding]) -> None:
-        self._page = page
-        self._full = view.peak.size.total
-        self._number_width = max(4, len(str(view.turns[-1].number)))
-        self._count_width = max(7, len(f"~+{self._full:,}"))
-        events = max(len(", ".join(turn.events)) for turn in view.turns)
-        beside = _BESIDE_THE_BAR + 2 * (self._count_width - 7) + max(events, _LEAST_FOR_EVENTS)
-        self._bar_width = max(8, page.width - beside)
-        self._worst: dict[TurnRef, Severity] = {}
-        for finding in findings:
-            self._worst.setdefault(finding.turn, finding.severity)
-
-    def header(self) -> None:
-        titles = ("", "turn", "context", "tokens", "change", "window", "fingerprint", "events")
-        self._print(*((title, "dim") for title in titles))
-
-    def turn(self, turn: TurnView) -> None:
-        size, window, change = turn.size, turn.window, turn.growth
-        estimated = change and not turn.exact_growth
-        severity = self._worst.get(turn.ref)
-        self._print(
-            (SEVERITY_SIGNS[severity], SEVERITY_STYLES[severity]) if severity else "",
-            str(turn.number),
-            bar(size.partitions, self._full, self._bar_width, colour=self._page.colour),
-            amount(size.total, size.exact),
-            "" if change is None else ("~" if estimated else "") + signed(change),
-            percent(size.total, window.size, exact=size.exact) if window else ("?", "dim"),
-            (turn.fingerprint[:8], "dim"),
-            (", ".join(turn.events), "bold"),
+def _print_columns(page: Page, columns: dict[str, list[Piece]]) -> None:
+    """Only the last column gives way to a narrow page."""
+    *fixed, last = ([(title, "dim"), *pieces] for title, pieces in columns.items())
+    widths = [max(styled(piece).cell_len for piece in column[1:]) for column in fixed]
+    widths = [max(width, len(title)) for width, title in zip(widths, columns, strict=False)]
+    for row, ending in enumerate(last):
+        cells = (
+            styled(cell(column[row], width, right=title not in ("context", "fingerprint")), " ")
+            for column, width, title in zip(fixed, widths, columns, strict=False)
         )
+        page.row(" ", *cells, ending)
 
-    def folded(self, turns: list[TurnView]) -> None:
-        events = Counter(event for turn in turns for event in turn.events)
-        happened = "".join(f", {count:,} {event}" for event, count in events.items())
-        dots = cell("⋮", self._number_width + 1, right=True)
-        self._page.row((f"{dots.plain} {plural(len(turns), 'turn')}{happened}", "dim"))
 
-    def _print(self, *pieces: Piece) -> None:
-        mark, number, picture, tokens, change, window, fingerprint, events = pieces
-        self._page.row(
-            cell(mark, 1),
-            cell(number, self._number_width, right=True),
-            " ",
-            cell(picture, self._bar_width),
-            cell(tokens, self._count_width + 1, right=True),
-            cell(change, self._count_width + 1, right=True),
-            cell(window, 7, right=True),
-            "  ",
-            cell(fingerprint, 12),
-            events,
-        )
+def _mark(severity: Severity | None) -> Piece:
+    return (f"{SEVERITY_SIGNS[severity]} ", SEVERITY_STYLES[severity]) if severity else "  "
+
+
+def _change(turn: TurnView) -> str:
+    estimated = turn.growth and not turn.exact_growth
+    return "" if turn.growth is None else ("~" if estimated else "") + signed(turn.growth)
+
+
+def _use(turn: TurnView) -> str:
+    return percent(turn.size.total, turn.window.size, exact=turn.size.exact) if turn.window else "?"
+
+
+def _landmark(view: TimelineView, turn: TurnView, *, with_change: bool) -> Piece:
+    pieces: list[Piece] = [(f"{', '.join(turn.events)} ", "bold")] if turn.events else []
+    if cause := view.jumps.get(turn.number):
+        pieces.append(f"{_change(turn)} {cause} " if with_change else f"{cause} ")
+    if prompt := view.prompts.get(turn.number):
+        pieces.append((quote(prompt, 80), "italic"))
+    return styled(*pieces)

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from ctxdbg.model import Entry, Finding, Missing
 from ctxdbg.report.findings import print_findings, tally
-from ctxdbg.report.page import Page, Piece, styled
+from ctxdbg.report.page import Page, Piece
 from ctxdbg.report.palette import OP_SIGNS, OP_STYLES, bar, partition_name
-from ctxdbg.report.wording import origin, percent, preview, thread_title
+from ctxdbg.report.wording import block_title, origin, percent, thread_title
 from ctxdbg.text.display import amount, plural
 from ctxdbg.views.snapshot import BudgetUse, SnapshotView
 from ctxdbg.views.turns import TraceView, TurnView
@@ -117,7 +117,7 @@ def _print_blocks(page: Page, turn: TurnView, entries: list[Entry], *, unfold: b
             (entry.placed.address(turn.api), "dim"),
             partition_name(entry.partition),
             amount(entry.tokens, exact),
-            styled((f"{entry.tool} " if entry.tool else "", "bold"), preview(entry.part)),
+            block_title(entry),
         ]
         for entry in shown
     ]

@@ -1,12 +1,17 @@
 """How reports name turns, blocks and numbers."""
 
+import re
 import shlex
 from pathlib import Path
 
-from ctxdbg.model import MAIN, Cost, Finding, Identity, Part, ThreadRef, TurnRef
+from ctxdbg.model import MAIN, Cost, Entry, Finding, Identity, Part, ThreadRef, TurnRef
+from ctxdbg.report.page import Piece, styled
 from ctxdbg.text.display import excerpt
 from ctxdbg.text.json import unescape
 from ctxdbg.views.turns import TraceView
+
+_UUID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f-]{21}")
+"""A random one. Those that start with the time share their start."""
 
 
 def signed(change: int) -> str:
@@ -22,7 +27,8 @@ def dollars(cost: Cost) -> str:
     """Write cents, and for a small sum hundredths of a cent."""
     if 0 < cost.dollars < 0.00005:
         return "<$0.0001"
-    figure = f"{cost.dollars:,.2f}" if cost.dollars >= 1 or not cost.dollars else f"{cost.dollars:.4f}"
+    in_cents = cost.dollars >= (0.1 if cost.estimated else 1)
+    figure = f"{cost.dollars:,.2f}" if in_cents or not cost.dollars else f"{cost.dollars:.4f}"
     return f"{'~' if cost.estimated else ''}${figure}"
 
 
@@ -40,15 +46,22 @@ def origin(turn: TurnRef) -> str:
     return f"{Path(turn.path).name}:{turn.line}"
 
 
+def _short(session: str) -> str:
+    """The start of a UUID is enough for `--session`."""
+    return session[:8] if _UUID.fullmatch(session) else session
+
+
 def thread_title(thread: ThreadRef) -> str:
     session = thread.session
     guessed = " (no ids in the log)" if session.identity is Identity.INFERRED else ""
-    return f"session {session.id}{guessed}" + ("" if thread.name == MAIN else f" · thread {thread.name}")
+    return f"session {_short(session.id)}{guessed}" + (
+        "" if thread.name == MAIN else f" · thread {thread.name}"
+    )
 
 
 def turn_title(turn: TurnRef, trace: TraceView) -> str:
     """Name a turn with as much of its address as this trace needs."""
-    session = [excerpt(turn.session.id, 24)] if trace.sessions > 1 else []
+    session = [excerpt(_short(turn.session.id), 24)] if trace.sessions > 1 else []
     thread = [] if turn.thread.main else [excerpt(turn.thread.name, 24)]
     return " ".join([*session, *thread, f"turn {turn.number}"])
 
@@ -57,6 +70,13 @@ def preview(part: Part, limit: int = 200) -> str:
     if part.block.encrypted:
         return "(encrypted)"
     return excerpt(unescape(part.text[: limit * 8]), limit) or "(empty)"
+
+
+def block_title(entry: Entry, limit: int = 200) -> Piece:
+    """Name a block on one line: by its file, command or query where it has one, else by how it starts."""
+    if entry.target:
+        return styled((entry.tool, "bold"), f" {entry.target}")
+    return styled((f"{entry.tool} " if entry.tool else "", "bold"), preview(entry.part, limit))
 
 
 def selectors(thread: ThreadRef, trace: TraceView) -> list[str]:

@@ -56,7 +56,7 @@ def test_a_large_trace_fits_two_screens_until_it_is_unfolded(cli, sessions, turn
 
 def test_an_estimate_and_an_unknown_window_are_shown_as_such(cli):
     trace = write([record([user("Hello")], model="home-made")])
-    assert re.search(r"window unknown.*\n.*\n +1 >+ +~8 +\?", cli("inspect", trace).out)
+    assert re.search(r"(?s)window unknown.*\n +1 >+ +~8 ", cli("inspect", trace).out)
     assert "~8%" in cli("inspect", trace, "--window", "100").out
 
 

@@ -7,7 +7,9 @@ _MOST_FINDINGS = 12
 
 
 def print_check(page: Page, view: CheckView, *, unfold: bool = False) -> None:
-    print_findings(page, view.findings, view.trace, None if unfold else _MOST_FINDINGS)
+    changes = {rule for rule, manual in view.manuals.items() if manual.group == "baseline"}
+    most, with_notes = None if unfold else _MOST_FINDINGS, {*view.failing, *view.newer, *changes}
+    print_findings(page, view.findings, view.trace, most, with_notes=with_notes)
     if view.findings:
         page.line()
     page.paragraph((headline(view), "bold green" if view.passed else "bold red"))
