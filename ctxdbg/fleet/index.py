@@ -136,11 +136,11 @@ class Index:
 
     def add_sessions(self, sessions: Iterable[ScannedSession], log: int | None = None) -> None:
         execute, for_each = self._database.execute, self._database.executemany
-        for opening, row, joinables in sessions:
+        for opening, row, shared in sessions:
             number = execute(
                 "INSERT INTO sessions (log, opening, row) VALUES (?, ?, ?)", (log, _order(opening), row)
             ).lastrowid
-            for rule, hits, offered, sought in joinables:
+            for rule, hits, offered, sought in shared:
                 execute("INSERT INTO hits VALUES (?, ?, ?)", (number, rule, hits))
                 offers = ((rule, _digest(key), _order(turn), number) for key, turn in offered)
                 for_each("INSERT INTO offered VALUES (?, ?, ?, ?)", offers)
@@ -148,6 +148,10 @@ class Index:
 
     def drop_sessions(self, log: int) -> None:
         self._database.execute("DELETE FROM sessions WHERE log = ?", [log])
+
+    def hits_of(self, rule: str) -> list[Any]:
+        query = "SELECT hits FROM hits JOIN sessions ON id = session WHERE rule = ? ORDER BY opening"
+        return [hit for (hits,) in self._database.execute(query, [rule]) for hit in pickle.loads(hits)]
 
     def sessions(self) -> Iterator[tuple[SessionRow, dict[str, list[Any]]]]:
         """Yield each session by time. Where others offer what it seeks, its hits and theirs come with it."""

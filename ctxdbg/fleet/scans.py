@@ -4,23 +4,24 @@ import pickle
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.config import Config
 from ctxdbg.fleet.rows import SessionRow, turn_rows, without_blocks
-from ctxdbg.model import Session, Trace
+from ctxdbg.formats.readers.claude_code.subagents import is_subagent_file
+from ctxdbg.model import Finding, Session, Trace, Verdict
 from ctxdbg.rules.base import Coverage, Rule
 from ctxdbg.rules.engine import Configured, configured_rules, merge_scans
 from ctxdbg.rules.joining import JoinedRule
 from ctxdbg.rules.scanning import Scan, scan_session
 
 _WHOLE = Coverage(True)
-_WITHIN_SESSIONS = Coverage(True, "stats runs it on each session by itself")
 
 
-class Joinable(NamedTuple):
-    """The hits of one session that a `JoinedRule` may have to see beside those of another."""
+class SharedHits(NamedTuple):
+    """The hits of one session that a rule may have to see beside those of another."""
 
     rule: str
     hits: bytes
@@ -32,7 +33,7 @@ class ScannedSession(NamedTuple):
     opening: int
     row: bytes
     """Its `SessionRow`, which stays pickled until the very end."""
-    joinables: list[Joinable]
+    shared: list[SharedHits]
 
 
 @dataclass
@@ -46,45 +47,52 @@ class Scanned:
 
 def scan_sessions(groups: Sequence[list[Session]], lent: Iterable[Session], config: Config) -> Scanned:
     """Scan the sessions of each group, which were arranged together. Those `lent` are only compared with."""
-    own = [session for group in groups for session in group]
     rules = configured_rules(config)
-    analysis = Analysis(Trace([*own, *lent]), config)
+    analysis = Analysis(Trace([*(session for group in groups for session in group), *lent]), config)
     analysis.count_everything()
     scanned = Scanned()
     for group in groups:
-        paths = tuple(dict.fromkeys(turn.call.path for session in group for turn in session.turns()))
+        paths = _paths_of(group)
         for session in group:
             scan = scan_session(analysis, session, [rule for rule, _ in rules])
-            hits = _without_coverage(scan, rules, scanned.coverage)
-            verdict = merge_scans([hits], [pair for pair in rules if pair[0].id in hits], config)
-            turns, findings = turn_rows(analysis, session), without_blocks(verdict.findings)
+            verdict, shared = _judged(_without_coverage(scan, scanned.coverage), rules, config)
+            turns = turn_rows(analysis, session)
             alone = len(group) == 1 and session.main.turns[0].call.request.client is not None
-            row = pickle.dumps(SessionRow(session.ref, paths, alone, turns, findings))
-            joinables = [
-                _joinable(rule, hits[rule.id])
-                for rule, _ in rules
-                if rule.id in hits and isinstance(rule, JoinedRule)
-            ]
-            scanned.sessions.append(ScannedSession(turns[0].ref.order, row, joinables))
+            row = SessionRow(session.ref, paths, alone, turns, without_blocks(verdict.findings))
+            scanned.sessions.append(ScannedSession(turns[0].ref.order, pickle.dumps(row), shared))
             scanned.silenced += verdict.silenced
             scanned.calls += len(turns)
     return scanned
 
 
-def _without_coverage(scan: Scan, rules: Sequence[Configured], into: defaultdict[str, set[Coverage]]) -> Scan:
+def _paths_of(group: list[Session]) -> tuple[str, ...]:
+    """A sub-agent's log is opened with its session's."""
+    paths = dict.fromkeys(turn.call.path for session in group for turn in session.turns())
+    return tuple(path for path in paths if not is_subagent_file(Path(path))) or tuple(paths)
+
+
+def _without_coverage(scan: Scan, into: defaultdict[str, set[Coverage]]) -> Scan:
     hits = {}
-    for rule, _ in rules:
-        stated = [item for item in scan[rule.id] if isinstance(item, Coverage)]
-        into[rule.id].update(stated or [_WITHIN_SESSIONS if _needs_others(rule) else _WHOLE])
-        if len(stated) < len(scan[rule.id]):
-            hits[rule.id] = [item for item in scan[rule.id] if not isinstance(item, Coverage)]
+    for rule, items in scan.items():
+        into[rule].update([item for item in items if isinstance(item, Coverage)] or [_WHOLE])
+        if found := [item for item in items if not isinstance(item, Coverage)]:
+            hits[rule] = found
     return hits
 
 
-def _needs_others(rule: Rule[Any]) -> bool:
-    return rule.needs_all_files and not isinstance(rule, JoinedRule)
+def _judged(hits: Scan, rules: Sequence[Configured], config: Config) -> tuple[Verdict, list[SharedHits]]:
+    """Return a session's own findings, and the hits that can be judged only beside those of others."""
+    rules = [pair for pair in rules if pair[0].id in hits]
+    shared = []
+    for rule, _ in rules:
+        if rule.needs_all_files and (open_ := [hit for hit in hits[rule.id] if not isinstance(hit, Finding)]):
+            hits[rule.id] = [hit for hit in hits[rule.id] if isinstance(hit, Finding)]
+            shared.append(_shared(rule, open_))
+    return merge_scans([hits], rules, config), shared
 
 
-def _joinable(rule: JoinedRule[Any], hits: list[Any]) -> Joinable:
+def _shared(rule: Rule[Any], hits: list[Any]) -> SharedHits:
+    if not isinstance(rule, JoinedRule):
+        return SharedHits(rule.id, pickle.dumps(hits), [], set())
     offered = [offer for hit in hits for offer in rule.offered(hit)]
-    return Joinable(rule.id, pickle.dumps(hits), offered, {key for hit in hits for key in rule.sought(hit)})
+    return SharedHits(rule.id, pickle.dumps(hits), offered, {key for hit in hits for key in rule.sought(hit)})

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, date, datetime, timedelta
+from math import inf
 
 from ctxdbg.errors import UsageError
 from ctxdbg.fleet.rows import SessionRow, TurnRow
@@ -12,17 +13,32 @@ NO_VALUE = "(none)"
 _UNITS = {"h": "hours", "d": "days", "w": "weeks"}
 
 
-def span(since: str | None, until: str | None) -> tuple[float | None, float | None]:
-    start, end = _moment("--since", since), _moment("--until", until, end=True)
-    if start is not None and end is not None and start >= end:
-        raise UsageError(f"--since {since} is not before --until {until}")
-    return start, end
+class Span:
+    """The time between `--since` and `--until`."""
+
+    def __init__(self, since: str | None, until: str | None) -> None:
+        self._start = -inf if since is None else _moment("--since", since)
+        self._end = inf if until is None else _moment("--until", until, end=True)
+        if self._start >= self._end:
+            raise UsageError(f"--since {since} is not before --until {until}")
+        self._limited = since is not None or until is not None
+        self.undated = 0
+        """The calls that were left out because they have no time."""
+
+    def of(self, sessions: Iterable[SessionRow]) -> Iterator[SessionRow]:
+        """Keep the calls in it, and the findings that begin on them."""
+        return filter(None, map(self._part_of, sessions)) if self._limited else iter(sessions)
+
+    def _part_of(self, session: SessionRow) -> SessionRow | None:
+        self.undated += sum(turn.time is None for turn in session.turns)
+        turns = [t for t in session.turns if t.time is not None and self._start <= t.time < self._end]
+        kept = {turn.ref.order for turn in turns}
+        findings = [finding for finding in session.findings if finding.turn.order in kept]
+        return session._replace(turns=turns, findings=findings) if turns else None
 
 
-def _moment(flag: str, text: str | None, *, end: bool = False) -> float | None:
+def _moment(flag: str, text: str, *, end: bool = False) -> float:
     """Read a day, a time or an age such as `7d`. As an `end`, a day lasts until its midnight."""
-    if text is None:
-        return None
     try:
         if age := re.fullmatch(r"(\d{1,5})([hdw])", text):
             return (datetime.now(UTC) - timedelta(**{_UNITS[age[2]]: int(age[1])})).timestamp()
@@ -34,19 +50,6 @@ def _moment(flag: str, text: str | None, *, end: bool = False) -> float | None:
             "Write a day (2026-03-03), a time (2026-03-03T12:00, UTC unless it names a zone) or an age (7d)."
         )
         raise UsageError(f"{flag} {text} is not a time", hint) from None
-
-
-def between(sessions: Iterable[SessionRow], since: float | None, until: float | None) -> Iterator[SessionRow]:
-    """Keep the calls in a span, and the findings that begin on them. A call without a time is in no span."""
-    if since is None and until is None:
-        yield from sessions
-        return
-    start, end = since or 0, float("inf") if until is None else until
-    for session in sessions:
-        if turns := [turn for turn in session.turns if turn.time is not None and start <= turn.time < end]:
-            kept = {turn.ref.order for turn in turns}
-            findings = [finding for finding in session.findings if finding.turn.order in kept]
-            yield session._replace(turns=turns, findings=findings)
 
 
 def key_reader(by: str) -> Callable[[TurnRow], str]:

@@ -6,7 +6,6 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from ctxdbg.config import Config
 from ctxdbg.config.fields import ReadOptions
@@ -21,7 +20,7 @@ from ctxdbg.fleet.tasks import Reading, read_logs, read_portion, real_name, scan
 from ctxdbg.formats.load import no_calls
 from ctxdbg.formats.paths import Candidate
 from ctxdbg.formats.readers.claude_code.subagents import is_subagent_file
-from ctxdbg.model import Call, Finding, Skipped, TraceFile, Verdict
+from ctxdbg.model import Call, Finding, Skipped, TraceFile, TurnRef, Verdict
 from ctxdbg.records.locations import size_of_file
 from ctxdbg.rules.base import Coverage
 from ctxdbg.rules.engine import configured_rules, merge_scans
@@ -182,16 +181,21 @@ class _Survey:
         return needed, partial(scan_batch, batch, lines, calls, self.config)
 
     def _sessions(self) -> Iterator[SessionRow]:
-        rules = [pair for pair in configured_rules(self.config) if isinstance(pair[0], JoinedRule)]
+        """Add the findings that rest on several sessions."""
+        rules = [pair for pair in configured_rules(self.config) if pair[0].needs_all_files]
+        joined = [(rule, severity) for rule, severity in rules if isinstance(rule, JoinedRule)]
+        others = [pair for pair in rules if pair not in joined]
+        scan = {rule.id: self.index.hits_of(rule.id) for rule, _ in others}
+        overall: defaultdict[TurnRef, list[Finding]] = defaultdict(list)
+        for finding in merge_scans([scan], others, self.config).findings:
+            overall[finding.turn].append(finding)
         for session, hits in self.index.sessions():
-            if hits:
-                joined = {rule.id: _own(rule, hits[rule.id], session) for rule, _ in rules}
-                session.findings.extend(without_blocks(merge_scans([joined], rules, self.config).findings))
+            if hits or overall:
+                turns = dict.fromkeys(turn.ref for turn in session.turns)
+                own = {
+                    rule.id: [f for f in rule.join(hits[rule.id]) if f.turn in turns] for rule, _ in joined
+                }
+                found = merge_scans([own], joined, self.config).findings
+                found += (finding for turn in turns for finding in overall.pop(turn, ()))
+                session.findings.extend(without_blocks(found))
             yield session
-
-
-def _own(rule: Any, hits: list[Any], session: SessionRow) -> list[Finding]:
-    """What shows in a session only beside other sessions' hits."""
-    turns = {turn.ref for turn in session.turns}
-    known = {finding.subject for finding in session.findings if finding.rule == rule.id}
-    return [finding for finding in rule.join(hits) if finding.turn in turns and finding.subject not in known]

@@ -2,10 +2,13 @@
 
 from collections import Counter
 from datetime import UTC, datetime
+from itertools import accumulate
 from math import ceil
 from pathlib import Path
 
-from ctxdbg.model import Cost
+from rich.cells import cell_len
+
+from ctxdbg.model import Cost, Identity
 from ctxdbg.report.findings import print_not_run
 from ctxdbg.report.page import Page, Piece, styled
 from ctxdbg.report.palette import SEVERITY_SIGNS, SEVERITY_STYLES, partition_name
@@ -18,7 +21,7 @@ from ctxdbg.views.turns import TraceView
 
 _MOST_RULES = 6
 _MOST_GROUPS = 8
-_MOST_RULE_COLUMNS = 3
+_NARROW = 11
 _MOST_CHANGES = 2
 _MOST_PROMPTS = 3
 _MOST_SHARES = 4
@@ -31,28 +34,30 @@ def print_stats(page: Page, view: StatsView, *, unfold: bool = False) -> None:
     if not view.whole.calls:
         return
     _print_shares(page, view.whole, None if unfold else _MOST_SHARES)
-    _print_rules(page, view, None if unfold else _MOST_RULES)
+    _print_rules(page, view, unfold=unfold)
     if view.groups:
-        _print_groups(page, view, None if unfold else _MOST_GROUPS)
+        _print_groups(page, view, unfold=unfold)
     _print_changes(page, view, unfold=unfold)
 
 
 def example_command(example: Example) -> str:
-    """It names only the session's own files, so it opens at once. Without any it takes the whole trace."""
-    finding, paths = example.finding, example.paths if len(example.paths) <= _MOST_FILES else ()
+    """It names only the session's own files, so that it opens at once."""
+    finding, paths = example.finding, example.paths
+    if finding.turn.session.identity is Identity.INFERRED and len(paths) > _MOST_FILES:
+        paths = ()  # its name holds only among all the files, which are the trace last opened
     traces = (word for path in paths for word in ("--trace", short_path(path)))
-    opened = TraceView([], 1 if example.alone and paths else 2, 0, Counter(), [])
+    opened = TraceView([], 1 if example.alone else 2, 0, Counter(), [])
     return command_line(*finding.command, *selectors(finding.turn.thread, opened), *traces)
 
 
 def _print_totals(page: Page, view: StatsView) -> None:
-    whole, files = view.whole, view.files
+    whole, files, models = view.whole, view.files, view.models
     days = dict.fromkeys(_when(time, "%Y-%m-%d") for time in (whole.first, whole.last) if time)
     facts = [
         plural(whole.calls, "call"),
         excerpt(Path(files[0].path).name) if len(files) == 1 else plural(len(files), "file"),
         " to ".join(days),
-        listed((excerpt(name or "no model named", 40) for name, _ in view.models.most_common()), 1),
+        plural(len(models), "model") if len(models) > 1 else excerpt("".join(models), 40),
         f"{plural(len(view.skipped), 'line')} skipped" if view.skipped else "",
     ]
     page.paragraph((plural(whole.sessions, "session"), "bold"), "  ", " · ".join(filter(None, facts)))
@@ -65,8 +70,8 @@ def _print_totals(page: Page, view: StatsView) -> None:
         f" · {_short(whole.output, whole.exact_output)} out",
     )
     if whole.unpriced:
-        models = listed((excerpt(name or "no model named", 40) for name in view.unpriced_models), 2)
-        page.paragraph((f"{plural(whole.unpriced, 'call')} not priced: {models}; set [prices]", "dim"))
+        unknown = listed((excerpt(name or "no model named", 40) for name in view.unpriced_models), 2)
+        page.paragraph((f"{plural(whole.unpriced, 'call')} not priced: {unknown}; set [prices]", "dim"))
 
 
 def _print_shares(page: Page, whole: Figures, most: int | None) -> None:
@@ -77,32 +82,41 @@ def _print_shares(page: Page, whole: Figures, most: int | None) -> None:
         styled(partition_name(name), " ", share(n)) for name, n in whole.partitions.most_common(most)
     )
     page.paragraph(styled(" · ").join(partitions), lead=("input  ", "dim"))
-    if tools := whole.tools.most_common(most):
+    if tools := whole.tools.most_common(most and most - 1):
         results = (
             f"{excerpt(name, 30)} {_short(n, whole.exact_partitions)} ({share(n)})" for name, n in tools
         )
-        page.paragraph(" · ".join(results), lead=("tools  ", "dim"), most_lines=1 if most else None)
+        page.paragraph(" · ".join(results), lead=("tools  ", "dim"))
 
 
-def _print_rules(page: Page, view: StatsView, most: int | None) -> None:
+def _print_rules(page: Page, view: StatsView, *, unfold: bool) -> None:
     rules = view.whole.ranked_rules
-    shown = rules[:most]
-    silenced = f"{view.silenced:,} silenced" if view.silenced else ""
-    page.heading("Faults", *filter(None, ["" if rules else "none ", silenced]))
-    trend = f"per {_step(view.step)}" if len(view.trend) > 1 else ""
+    shown = rules if unfold else rules[:_MOST_RULES]
+    details = ["" if rules else "none", f"{view.silenced:,} silenced" if view.silenced else ""]
+    page.heading("Faults", ", ".join(filter(None, details)))
+    trend = f"share per {_step(view.step)}" if len(view.trend) > 1 else ""
     rows = (_rule_row(rule, view) for rule in shown)
-    page.table(("", "sessions", "", "tokens", "cost", trend) if shown else (), rows, "<>>>><")
+    priced = "cost" if any(rule.cost for rule in shown) else ""
+    page.table(("", "sessions", "", "tokens", priced, trend) if shown else (), rows, "<>>>><")
     if len(rules) > len(shown):
         rest = ", ".join(f"{rule.rule} {rule.sessions:,}" for rule in rules[len(shown) :])
         page.paragraph((f"and {rest}; --all shows them", "dim"), lead="  ")
     if notes := view.whole.notes:
-        page.paragraph((_counts(notes, most and _MOST_SHARES), "dim"), lead=("  notes: ", "dim"))
-    print_not_run(page, view.not_run)
+        page.paragraph((_counts(notes, None if unfold else 3), "dim"), lead=("  notes only: ", "dim"))
+    if unfold or len(set(view.not_run.values())) < 2:
+        print_not_run(page, view.not_run)
+    else:
+        text = f"{listed(view.not_run, 2)}; --all says why"
+        page.paragraph((text, "dim"), lead=("  not run in full: ", "dim"))
     if shown:
         page.heading("Worst of each")
     for rule in shown:
-        page.row("  ", (rule.rule, SEVERITY_STYLES[rule.severity]), " ", rule.worst.finding.message)
-        page.line(("  $ ", "dim"), (example_command(rule.worst), "cyan"))
+        name, command = (rule.rule, SEVERITY_STYLES[rule.severity]), (example_command(rule.worst), "cyan")
+        if view.groups and not unfold:
+            page.line("  ", name, (" $ ", "dim"), command)
+        else:
+            page.row("  ", name, " ", rule.worst.finding.message)
+            page.line(("  $ ", "dim"), command)
 
 
 def _rule_row(rule: RuleFigures, view: StatsView) -> list[Piece]:
@@ -124,25 +138,30 @@ def _sparkline(rule: str, view: StatsView) -> Piece:
     return "".join(marks)
 
 
-def _print_groups(page: Page, view: StatsView, most: int | None) -> None:
-    groups = view.groups[-most:] if most and view.by == "day" else view.groups[:most]
-    rules = [rule.rule for rule in view.whole.ranked_rules[:_MOST_RULE_COLUMNS]]
-    header = ("", "sessions", "in/call", "cached", "cost")
+def _print_groups(page: Page, view: StatsView, *, unfold: bool) -> None:
+    most = len(view.groups) if unfold else _MOST_GROUPS
+    groups = view.groups[-most:] if view.by == "day" else view.groups[:most]
+    rules = [rule.rule for rule in view.whole.ranked_rules[: None if unfold else _MOST_RULES]]
+    names = ["", "sessions", "in/call", "cached", "cost", *rules]
     rows = [_group_row(group, rules) for group in groups]
-    room = page.width - 42 - min(max(len(group.key) for group in groups), 24)
-    while rules and sum(len(rule) + 2 for rule in rules) > room:
-        rules.pop()
-    columns = len(header) + len(rules)
     page.heading(f"By {view.by}")
-    page.table((*header, *rules), (row[:columns] for row in rows), "<".ljust(columns, ">"))
+    # Groups stand side by side where they fit. Otherwise each gets a line, and the rules get what is left.
+    if sum(max(map(cell_len, row)) + 2 for row in (names, *rows)) <= page.width:
+        header, *lines = zip(names, *rows, strict=True)
+        page.table(header, lines, "<".ljust(len(header), ">"))
+    else:
+        names = [excerpt(name, _NARROW) for name in names]
+        widths = accumulate(max(map(cell_len, column)) + 2 for column in zip(names, *rows, strict=True))
+        fit = max(sum(width <= page.width for width in widths), len(names) - len(rules))
+        page.table(names[:fit], (row[:fit] for row in rows), "<".ljust(fit, ">"))
     if len(view.groups) > len(groups):
         page.line((f"  ⋮ {len(view.groups) - len(groups):,} more; --all shows them", "dim"))
 
 
-def _group_row(group: Group, rules: list[str]) -> list[Piece]:
+def _group_row(group: Group, rules: list[str]) -> list[str]:
     key, figures = group
     return [
-        key,
+        excerpt(key, 40),
         f"{figures.sessions:,}",
         _short(round(figures.input / figures.calls), figures.exact_input),
         "" if figures.cache_share is None else percent(figures.cache_share, 1),
@@ -165,7 +184,7 @@ def _print_changes(page: Page, view: StatsView, *, unfold: bool) -> None:
     if largest or common:
         page.heading("Changes")
     for change in (change for change in view.changes if change in largest):
-        lead = (f"  {excerpt(change.old, 16)} → {excerpt(change.new, 16)}  ", "bold")
+        lead = (f"  {_name(change.old, view)} → {_name(change.new, view)}  ", "bold")
         page.paragraph(styled(", ").join(map(styled, map(_shift, change.shifts))), lead=lead)
     for prompt in (prompt for prompt in later if prompt in common):
         when = (
@@ -179,6 +198,11 @@ def _print_changes(page: Page, view: StatsView, *, unfold: bool) -> None:
         )
     if left := len(view.changes) - len(largest) + len(later) - len(common):
         page.line((f"  ⋮ {left:,} more; --all shows them", "dim"))
+
+
+def _name(group: str, view: StatsView) -> str:
+    """A day needs no year here."""
+    return excerpt(group, 24) if view.by not in ("", "day") else group[-5:]
 
 
 def _shift(shift: Shift) -> Piece:

@@ -57,18 +57,22 @@ def command(
     from dataclasses import replace
 
     from ctxdbg.cli.fleets import all_agent_logs, open_fleet, tables_in
-    from ctxdbg.fleet.selection import between, span
+    from ctxdbg.cli.output import say
+    from ctxdbg.fleet.selection import Span
     from ctxdbg.report.json.document import print_json
     from ctxdbg.report.json.stats import stats_json
     from ctxdbg.report.page import Page
     from ctxdbg.report.stats import print_stats
+    from ctxdbg.text.display import plural
     from ctxdbg.views.stats import stats_view
 
-    start, end = span(since, until)
+    span = Span(since, until)
     paths, logs = [*(traces or []), *(trace or [])], all_agent_logs(claude=claude, codex=codex)
     config = replace(config, cache=config.cache and not no_cache)
     with tables_in(output) as written, open_fleet(paths, logs, config, cluster, workers) as fleet:
-        view = stats_view(replace(fleet, sessions=written(between(fleet.sessions, start, end))), by)
+        view = stats_view(replace(fleet, sessions=written(span.of(fleet.sessions))), by)
+    if span.undated:
+        say(f"Left out: {plural(span.undated, 'call')} without a time.")
     if as_json:
         print_json(stats_json(view))
     else:
