@@ -1,15 +1,16 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.windows import is_overflow, overflow_revision
-from ctxdbg.model import Client, Finding, Session, Severity, Turn, Window
+from ctxdbg.model import Client, Finding, Session, Severity, Thread, Turn, Window
 from ctxdbg.rules.base import Coverage, Rule, setting
 from ctxdbg.rules.common import NO_WINDOW, SAFE_TRIMMING, coverage, earliest, filling, share_of
 from ctxdbg.rules.merging import Case, grouped, joined, spread, worst_case
 from ctxdbg.rules.stakes import configured, uses_agent
-from ctxdbg.text.display import amount, plural, quote
+from ctxdbg.text.display import amount, quote
 from ctxdbg.tokens.models import window_of
 
 _RESET = "Start a fresh context from a checkpoint that holds the goal, the key facts and the open steps."
@@ -92,10 +93,17 @@ class WindowPressure(Rule[Case]):
         turn = earliest([turn for turn in refusals if turn.summariser] or worst)
         own = [other for other in levels if other.thread is turn.thread]
         top = max(own, key=lambda other: analysis.size(other).total)
-        peak, window = analysis.size(top), analysis.window(top)
-        if window and window.compacts and not refusals:
-            turn = top
-        message, evidence = _describe(analysis, turn), [filling(analysis, turn)]
+        peak = analysis.size(top)
+        message, extent = _describe(analysis, turn), len(levels)
+        filled = [full for full in _before_self_compactions(turn.thread) if full in worst]
+        if filled and severity is Severity.WARNING:
+            turn = top = max(filled, key=lambda full: analysis.size(full).total)
+            size, times = analysis.size(turn), f" {len(filled):,} times," * (len(filled) > 1)
+            message = (
+                f"the client had to compact the context{times} at {amount(size.total, size.exact)} tokens"
+            )
+            extent = 1
+        evidence = [filling(analysis, turn)]
         refused = next((other for other in [turn, *own] if other in refusals), None)
         if refused and refused.call.reply.error:
             message += "" if refused is turn else f"; the provider refused turn {refused.number} as too long"
@@ -115,7 +123,7 @@ class WindowPressure(Rule[Case]):
             fix=self._fix(analysis, turn, severity),
             revision=self._revision(analysis, worst, severity),
         )
-        return Case(finding, len(levels))
+        return Case(finding, extent)
 
     def _revision(self, analysis: Analysis, turns: list[Turn], severity: Severity) -> int:
         """Revision 2 added the windows of clients, and more wordings of an overflow."""
@@ -150,14 +158,15 @@ def _will_compact(analysis: Analysis, turn: Turn, window: Window) -> bool:
     if analysis.config.window or analysis.config.effective_window:
         return False
     request = turn.call.request
-    if request.client is not Client.CODEX or _self_compactions(turn):
+    if request.client is not Client.CODEX or _before_self_compactions(turn.thread):
         return True
     return analysis.size(turn).total < _CODEX_COMPACTS_AT * window.size
 
 
-def _self_compactions(turn: Turn) -> int:
-    compactions = (other.call.compaction for other in turn.thread.turns)
-    return sum(1 for compaction in compactions if compaction and compaction.automatic)
+def _before_self_compactions(thread: Thread) -> list[Turn]:
+    """Return the turns after which the client compacted by itself."""
+    pairs = pairwise(thread.turns)
+    return [before for before, turn in pairs if turn.call.compaction and turn.call.compaction.automatic]
 
 
 def _describe(analysis: Analysis, turn: Turn) -> str:
@@ -168,9 +177,6 @@ def _describe(analysis: Analysis, turn: Turn) -> str:
     if is_overflow(turn.call.reply.error) or window is None:
         limit = f" for a window of {window.size:,}" if window else ""
         return f"the provider refused this request as too long ({tokens} tokens in the log{limit})"
-    if window.compacts and window.effective == window.size and (times := _self_compactions(turn)):
-        again = f", {plural(times, 'time')}" * (times > 1)
-        return f"the context filled up, and the client compacted it at {window.size:,} tokens{again}"
     name = "effective window" if window.effective < window.size else "window"
     share = share_of(size.total, window.effective, size.exact)
     message = f"{tokens} tokens fill {share} of the {name} of {window.effective:,}"
