@@ -69,6 +69,16 @@ class Context:
         for home in homes or _PLACES:
             yield from reversed(self._parts[home])
 
+    def news(self, step: Step) -> dict[Part, Part]:
+        """Map each part that arrived to what is new in it: of an edited prompt, only the changed lines."""
+        news = {part: part for part in step.arrived}
+        for old, new in step.edited:
+            if self.home(new) is Home.SYSTEM:
+                known = set(old.text.split("\n"))
+                fresh = (line for line in new.text.split("\n") if line not in known)
+                news[new] = new._replace(text="\n".join(fresh))
+        return news
+
     def hides(self, statement: Statement, turn: Turn, *, by_language: bool = True) -> bool:
         """Say whether a statement could be in the context unseen: encrypted, on the server, or translated."""
         summaries = list(self.parts(Home.SUMMARY))

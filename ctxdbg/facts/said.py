@@ -49,20 +49,22 @@ class Said:
         self.state.settle(heard, part, Home.HISTORY)
         return heard
 
-    def review(self, context: Context, finder: Finder, leaving: Leaving, values: FactState) -> None:
+    def review(
+        self, context: Context, finder: Finder, leaving: Leaving, news: dict[Part, Part], values: FactState
+    ) -> None:
         """Settle or give up the sentences whose copy has left, and those that new text may bring back."""
         state = self.state
         left = dict(state.evict(leaving.gone))
-        new = [part for part in leaving.step.arrived if _may_recall(part, context)] if state.absent else []
+        new = {fresh: part for part, fresh in news.items() if state.absent and _may_recall(part, context)}
         if not left and not new:
             return
         search = _Search(context, finder, values)
         for fact in list(islice(reversed(state.absent), _WATCHED if new else 0)):
-            # Words cannot overrule a judge.
-            if fact.judged:
-                self._settle(fact, search.quoting(fact, new), context)
+            if fact.judged:  # words cannot overrule a judge
+                holders = search.quoting(fact, new)
             else:
-                self._settle(fact, search.holders(fact, self._demands[fact], new), context)
+                holders = search.holders(fact, self._demands[fact], list(new))
+            self._settle(fact, [new.get(holder, holder) for holder in holders], context)
         parts = list(context.parts()) if left else []
         found = {fact: search.holders(fact, self._demands[fact], parts) for fact in left}
         verdicts = self._verdicts(found, search)

@@ -1,7 +1,8 @@
 """The sentences that a person typed, as opposed to the logs, code and documents that they pasted."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from ctxdbg.model import Kind, Part
 from ctxdbg.text.similarity import has_chinese
@@ -50,7 +51,9 @@ _PLAIN_WORD = re.compile(r"\W*[^\W\d_]+(?:[-'’.,:]+[^\W\d_]+){0,2}\W*")
 _REJECTED = "The user doesn't want to proceed with this tool use."
 _ANSWERED = "User has answered your questions: "
 _ANSWER = re.compile(r'"="(.*?)"(?=, "|\. You can now| user notes:| selected|$)', re.DOTALL)
-_ASKS_USER = re.compile(r"ask_?(?:the_?)?(?:user|human|followup)|(?:user|human)_?input|^human$", re.IGNORECASE)
+_ASKS_USER = re.compile(
+    r"ask_?(?:the_?)?(?:user|human|followup)|(?:user|human)_?input|^human$", re.IGNORECASE
+)
 _HARNESS_LINES = ("[Request interrupted", "[Image", "Caveat: The messages below")
 
 
@@ -94,7 +97,8 @@ def _is_worded(sentence: str) -> bool:
     return words > 0 and 3 * words >= len(tokens)
 
 
-def typed_passages(message: str) -> list[str]:
+@lru_cache(maxsize=4)  # a message is read for its values, and then for its sentences
+def typed_passages(message: str) -> Sequence[str]:
     """Return a message's prose, without code, logs, documents, and the body of a long message."""
     if len(message) > _MOST_READ:
         message = f"{message[: _MOST_READ // 2]}\n{message[-_MOST_READ // 2 :]}"

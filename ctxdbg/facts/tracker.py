@@ -77,14 +77,15 @@ class Tracker:
         for sought in self._awaited.copy():
             if holder := next((part for part in arrived if self._finder.holds_pin(part, sought)), None):
                 self._pin(sought, holder)
-        self._look_for_absent(arrived)
+        news = self._context.news(step) if self._register.absent or self._said.state.absent else {}
+        self._look_for_absent(news)
         if gone or any(self._context.home(part) in MEMORY for part in arrived):
             self._review_absent()
         for fact, part in self._register.evict(leaving.gone):
             if not self._find(fact, self._context.parts()) and not self._was_updated(fact):
                 self._register.move(fact, Move(step.after, self._absence(fact), part, leaving.cause(part)))
                 self._doubt_reworded(fact, arrived)
-        self._said.review(self._context, self._finder, leaving, self._register)
+        self._said.review(self._context, self._finder, leaving, news, self._register)
         if user_spoke:  # most applications write their key facts after the reply, so they may lag until now
             self._check_key_facts()
 
@@ -224,14 +225,18 @@ class Tracker:
                 return True
         return False
 
-    def _look_for_absent(self, arrived: list[Part]) -> None:
-        """Prose may bring any fact back. Tool output is searched only for pins and the latest losses."""
+    def _look_for_absent(self, news: dict[Part, Part]) -> None:
+        """Prose may bring any fact back. Tool output is searched only for pins and the latest constraints."""
         register = self._register
-        for part in arrived if register.absent else ():
-            indexed = register.index.candidates(self._finder.reading(part)) if is_prose(part) else []
-            for fact in dict.fromkeys([*indexed, *self._pins, *islice(reversed(register.absent), _WATCHED)]):
-                if fact in register.absent:
-                    self._find(fact, [part])
+        latest = list(islice(reversed(register.absent), _WATCHED))
+        for part, new in news.items() if latest else ():
+            if is_prose(part):
+                sought = [*register.index.candidates(self._finder.reading(new)), *latest]
+            else:
+                sought = [fact for fact in latest if fact.binding]
+            for fact in dict.fromkeys([*sought, *self._pins]):
+                if fact in register.absent and self._holds(new, fact):
+                    register.settle([fact], part, self._context.home(part))
 
     def _review_absent(self) -> None:
         """An older value that comes or goes turns a lost fact into a stale one, or back."""

@@ -10,7 +10,7 @@ from ctxdbg.facts.lexicon import FUNCTION_WORDS, LIGHT_WORDS, NEGATION, stem
 from ctxdbg.facts.values.scan import plain
 
 # Chinese is compared by characters, which outlast rewording better than its words do.
-_WORD = re.compile(r"[a-z][a-z0-9]*(?:'[a-z]+)?|\d+|[^\W\da-z_]")
+_WORD = re.compile(r"[a-z][a-z0-9]*(?:'[a-z]+)?|\d+(?:,\d{3})*|[^\W\da-z_]")
 _LINE = re.compile(r"""(?:[^\n.!?。！？'"]|[.!?](?!\s)|['"](?!, ['"])){1,600}""")
 ECHOED = 0.75
 """The share that counts outside a summary, where a few shared words are chance."""
@@ -45,7 +45,7 @@ class Match(NamedTuple):
 def words_of(line: str) -> Words:
     lowered, weights = plain(line).lower(), {}
     for token in _WORD.findall(lowered):
-        word = token.partition("'")[0]
+        word = token.partition("'")[0].replace(",", "")
         if word not in FUNCTION_WORDS and not token.endswith("n't"):
             weights[stem(word)[:_ROOT]] = _LIGHT if word in LIGHT_WORDS or word.isdigit() else 1
     return Words(weights, NEGATION.search(lowered) is not None)

@@ -1,22 +1,40 @@
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.facts import Fact, Move, ledger
-from ctxdbg.model import Finding, Session, Severity
+from ctxdbg.facts.memories import confirms, content_words, is_change, memories_in, outdates
+from ctxdbg.model import Finding, Session, Severity, TurnRef
 from ctxdbg.model.facts import Home
-from ctxdbg.rules.base import Rule, diff_command
+from ctxdbg.rules.base import diff_command
+from ctxdbg.rules.joining import JoinedRule
 from ctxdbg.text.display import quote
+from ctxdbg.text.similarity import digest
+
+
+class _Line(NamedTuple):
+    """A user's change of mind, or a memory of that user which a session was given."""
+
+    user: str
+    turn: TurnRef
+    text: str
+    is_memory: bool
+
+    def keys(self) -> Iterator[int]:
+        return (digest(f"{self.user}\0{word}") for word in content_words(self.text))
 
 
 @dataclass(frozen=True)
-class StaleFact(Rule[Finding]):
+class StaleFact(JoinedRule[Finding | _Line]):
     """The user changed a value, and the model is still given the old one.
 
     It fires when the new value has left the context while the old one stays, and when the key facts
     still give the old one as current by the user's next message. A text that says "changed from 5000
     to 6000" holds the new value. Where the user's words do not show a change, and two values only
-    came close together, losing the newer one is left to `lost-fact`.
+    came close together, losing the newer one is left to `lost-fact`. With user ids in the trace, it
+    also fires when the memories or key facts of that user's later session give the old value.
 
     Example: the user raises the budget from 5000 to 6000 at turn 6, and the summary at turn 13 says
     "budget: 5000".
@@ -26,14 +44,52 @@ class StaleFact(Rule[Finding]):
     group = "memory"
     severity = Severity.ERROR
     fix = "Let the newest value win when you write the summary or the key facts, and say what it replaced."
+    revision = 2
 
-    def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding]:
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | _Line]:
+        yield from _lines(analysis, session)
         for thread in session.threads:
             for fact in ledger(analysis, thread).facts:
                 stale = [move for move in fact.moves if move.home is Home.STALE]
                 moves = [*stale[:1], *filter(None, [fact.contradicted])]
                 if fact.sure and fact.replaces and moves:
                     yield self._report(fact, fact.replaces, min(moves, key=lambda move: move.turn.order))
+
+    def offered(self, hit: Finding | _Line) -> Iterable[tuple[int, int]]:
+        if isinstance(hit, _Line) and not hit.is_memory:
+            yield from ((key, hit.turn.order) for key in hit.keys())
+
+    def sought(self, hit: Finding | _Line) -> Iterable[int]:
+        return hit.keys() if isinstance(hit, _Line) and hit.is_memory else ()
+
+    def join(self, hits: Sequence[Finding | _Line]) -> Iterator[Finding]:
+        lines = sorted((hit for hit in hits if isinstance(hit, _Line)), key=lambda line: line.turn.order)
+        changes: defaultdict[str, list[_Line]] = defaultdict(list)
+        reported = set()
+        for line in lines:
+            if not line.is_memory:
+                changes[line.user].append(line)
+            elif (line.user, line.text) not in reported and (change := _outdating(changes[line.user], line)):
+                reported.add((line.user, line.text))
+                yield self._remembered(line, change)
+
+    def merge(self, hits: Sequence[Finding | _Line]) -> Iterator[Finding]:
+        yield from (hit for hit in hits if isinstance(hit, Finding))
+        yield from self.join(hits)
+
+    def _remembered(self, memory: _Line, change: _Line) -> Finding:
+        return self.finding(
+            memory.turn,
+            f"the memories still say {quote(memory.text, 100)}, which this user changed in an earlier session",
+            subject=memory.text,
+            evidence=[
+                f"session {change.turn.session.id}, turn {change.turn.number}: {quote(change.text, 200)}"
+            ],
+            command=("show", f"turn{memory.turn.number}"),
+            fix="When you store a memory, update or delete the one that it replaces.",
+            sentences=[change.text],
+            revision=2,
+        )
 
     def _report(self, new: Fact, old: Fact, move: Move) -> Finding:
         number = move.turn.number
@@ -51,3 +107,28 @@ class StaleFact(Rule[Finding]):
             command=command,
             sentences=[(fact.sentence or fact).text for fact in (old, new)],
         )
+
+
+def _lines(analysis: Analysis, session: Session) -> Iterator[_Line]:
+    thread = session.main
+    users = {turn.call.labels.user for turn in thread.turns if turn.call.labels.user}
+    if len(users) != 1:
+        return
+    (user,) = users
+    said = (sentence for sentence in ledger(analysis, thread).said if is_change(sentence.text))
+    yield from (_Line(user, sentence.stated.ref, sentence.text, False) for sentence in said)
+    memories: dict[str, _Line] = {}
+    for turn in thread.turns:
+        for text in (text for part in analysis.step(turn).arrived for text in memories_in(part)):
+            memories.setdefault(text, _Line(user, turn.ref, text, True))
+    yield from memories.values()
+
+
+def _outdating(changes: list[_Line], memory: _Line) -> _Line | None:
+    """The user's last word on it decides. Within its own session, a memory may lag."""
+    for change in reversed(changes):
+        if confirms(change.text, memory.text):
+            return None
+        if change.turn.session != memory.turn.session and outdates(change.text, memory.text):
+            return change
+    return None

@@ -61,3 +61,38 @@ def test_a_user_who_goes_back_to_the_old_value():
     ]
     records = [record([system(), system("Key facts: ['budget 5000']"), *messages[:n]]) for n in (1, 3, 5, 7)]
     assert findings("stale-fact", records) == []
+
+
+def next_session(change, memory, user_id="u1"):
+    chats = [("u1", "", change), (user_id, f"- {memory}", "What do you suggest?")]
+    return [
+        record([system(f"Be brief.\nUser memories:\n{known}"), user(said)], session=f"s{n}", user_id=who)
+        for n, (who, known, said) in enumerate(chats)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("change", "old", "new"),
+    [
+        ("My favourite colour is now green.", "Favourite colour is blue", "Favourite colour is green"),
+        ("Make the budget 6,000 instead of 5000.", "Budget is 5000", "Budget is 6000"),
+        ("收货地址改成杭州", "收货地址是北京", "收货地址是杭州"),
+    ],
+)
+def test_a_memory_that_the_user_changed_in_an_earlier_session(change, old, new):
+    (finding,) = findings("stale-fact", next_session(change, old))
+    assert (finding.turn.session.id, finding.sentences, finding.revision) == ("s1", (change,), 2)
+    assert findings("stale-fact", next_session(change, new)) == []
+    assert findings("stale-fact", next_session(change, old, user_id="u2")) == []
+
+
+@pytest.mark.parametrize(
+    ("said", "memory"),
+    [
+        ("Actually my daughter loves sushi too.", "Daughter loves pizza"),
+        ("Change the hotel budget to 300.", "Flight budget is 500"),
+        ("My favourite colour is now green.", "Favourite colour was blue"),
+    ],
+)
+def test_a_memory_that_still_holds(said, memory):
+    assert findings("stale-fact", next_session(said, memory)) == []
