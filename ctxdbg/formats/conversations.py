@@ -1,13 +1,14 @@
 """Reads a plain list of messages, in any API's shape, into a transcript."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
 
-from ctxdbg.dialects import read_message
+from ctxdbg.dialects import read_message, read_usage
+from ctxdbg.formats.logged_messages import reply_of
 from ctxdbg.formats.transcript import Transcript, as_tool_output, calls_tools, text_of
-from ctxdbg.model import Api, Call, Message, Missing, Role
+from ctxdbg.model import Api, Call, Message, Missing, Reply, Role
 from ctxdbg.records import Record
-from ctxdbg.text.json import Json, as_text, as_time, dicts, first
+from ctxdbg.text.json import Json, as_text, as_time, dicts, dig, first
 
 _OUTPUT_OPENINGS = ("observation:", "<tool_response>", "<function_results>", "execution result of [")
 _TEXT_CALL_ENDINGS = ("</function>", "</tool_call>", "</function_calls>")
@@ -19,13 +20,25 @@ def is_item(entry: Json) -> bool:
     return wire_type == "reasoning" or wire_type.endswith(("_call", "_call_output"))
 
 
-def read_conversation(transcript: Transcript, records: Iterable[Record]) -> Iterator[Call]:
+def _own_reply(entry: Json) -> Reply:
+    """Programs often keep the provider's whole answer in their list of messages."""
+    stop = first(entry, "stop_reason", "finish_reason")
+    return reply_of(entry.get("model"), read_usage(entry.get("usage")), stop)
+
+
+def read_conversation(
+    transcript: Transcript,
+    records: Iterable[Record],
+    read: Callable[[Json], Message] = read_message,
+    reply: Callable[[Json], Reply] = _own_reply,
+) -> Iterator[Call]:
     """Yield a call for each assistant message or, in the Responses API, each run of the model's items."""
     entries: list[tuple[Record, Message]] = []
     for record in records:
         with transcript.source.skipping_faults(record.line):
-            entries.append((record, read_message(record.value)))
-    transcript.api = _api([record.value for record, _ in entries])
+            entries.append((record, read(record.value)))
+    if transcript.api is Api.CHAT:
+        transcript.api = _api([record.value for record, _ in entries])
     if not transcript.tools and any(calls_tools(message) for _, message in entries):
         transcript.missing |= Missing.TOOLS
     for by_model, group in groupby(entries, key=lambda entry: entry[1].role is Role.ASSISTANT):
@@ -37,7 +50,9 @@ def read_conversation(transcript: Transcript, records: Iterable[Record]) -> Iter
             continue
         for answer in [run] if transcript.api is Api.RESPONSES else [[entry] for entry in run]:
             messages = [message for _, message in answer]
-            yield transcript.answer(answer[0][0].line, messages, time=_time(answer[-1][0]))
+            yield transcript.answer(
+                answer[0][0].line, messages, reply(answer[-1][0].value), _time(answer[-1][0])
+            )
 
 
 def _api(entries: list[Json]) -> Api:
@@ -58,4 +73,6 @@ def _is_tool_output(before: Message, message: Message) -> bool:
 
 
 def _time(record: Record) -> float | None:
-    return as_time(first(record.value, "timestamp", "created_at"))
+    return as_time(
+        first(record.value, "timestamp", "created_at", "ts") or dig(record.value, "usage", "timestamp")
+    )

@@ -1,14 +1,17 @@
 """Rebuilds calls from a log that holds each message once: every answer saw all that came before it."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
+from ctxdbg.dialects.content import read_content
 from ctxdbg.errors import RecordError
 from ctxdbg.formats.base import Source
 from ctxdbg.model import (
     EMPTY_HISTORY,
+    MAIN,
     Api,
     Block,
     Call,
@@ -31,7 +34,8 @@ from ctxdbg.text.json import Json, as_list, as_text, dig
 
 PROMPT_AND_TOOLS = Missing.INSTRUCTIONS | Missing.TOOLS
 _NOTHING_KNOWN = Reply()
-_SUFFIXES = (".gz", ".jsonl", ".json", ".traj")
+_CLEARED = "[Old tool result content cleared]"
+_SUFFIXES = (".gz", ".zst", ".bz2", ".xz", ".jsonl", ".json", ".traj")
 
 
 @dataclass
@@ -58,6 +62,29 @@ class Transcript:
     def add(self, *messages: Message, time: float | None = None) -> None:
         self.history = self.source.store.extend(self.history, messages)
         self.time = max(filter(None, (self.time, time)), default=None)
+
+    def instruct(self, prompt: Any) -> None:
+        """Set the system prompt, if the log has one."""
+        if prompt:
+            self.instructions = self.source.store.blocks(read_content(prompt, Role.SYSTEM))
+            self.missing &= ~Missing.INSTRUCTIONS
+
+    def clear_results(self, chosen: Callable[[int, Block], bool]) -> None:
+        """Put a placeholder for some tool results. `chosen` is given each with its message's position."""
+
+        def cleared(at: int, block: Block) -> Block:
+            return (
+                block._replace(text=_CLEARED)
+                if block.kind is Kind.TOOL_RESULT and chosen(at, block)
+                else block
+            )
+
+        before = list(self.history)
+        after = [
+            one._replace(blocks=tuple(cleared(at, b) for b in one.blocks)) for at, one in enumerate(before)
+        ]
+        if after != before:
+            self.restart(after, Event.TRIMMED)
 
     def restart(self, messages: Iterable[Message], event: Event) -> None:
         self.history = self.source.store.history(messages)
@@ -91,6 +118,13 @@ class Transcript:
         call = self.call(line, replace(reply, blocks=blocks), time)
         self.add(*messages, time=time)
         return call
+
+
+def coding_agent(source: Source, session: Any, agent: Any = "", api: Api = Api.CHAT) -> Transcript:
+    """Begin the conversation of a coding agent, or of one of its sub-agents."""
+    labels = Labels(as_text(session)) if session else RunNames(source).next()
+    labels = replace(labels, agent=as_text(agent) or MAIN, parent_agent=MAIN if agent else "")
+    return Transcript(source, labels, api, PROMPT_AND_TOOLS, client=Client.OTHER)
 
 
 class RunNames:

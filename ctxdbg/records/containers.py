@@ -6,10 +6,11 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from ctxdbg.errors import InputError
+from ctxdbg.errors import InputError, RecordError
 from ctxdbg.records.locations import open_bytes
 from ctxdbg.records.record import Record
 from ctxdbg.records.streams import LONGEST_RECORD, BinaryError
+from ctxdbg.text.json import Json, loads
 
 TABLES = "sqlite_tables"
 MEMBERS = "zip_members"
@@ -22,6 +23,17 @@ def contents(binary: BinaryError, path: str) -> Record:
     if binary.media_type == "application/zip" and Path(path).is_file():
         return Record({MEMBERS: [name for name, _ in members(path, None)]}, 1)
     raise binary
+
+
+def json_in(cell: Any) -> Json:
+    """Parse a row's cell or a member's content."""
+    try:
+        value = loads(cell) if isinstance(cell, str | bytes) else None
+    except ValueError as error:
+        raise RecordError(f"invalid JSON: {error}") from None
+    if not isinstance(value, dict):
+        raise RecordError("not a JSON object")
+    return value
 
 
 def rows(path: str, query: str) -> Iterator[Any]:

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from itertools import permutations
 
 from ctxdbg.dialects import read_tools
-from ctxdbg.dialects.content import read_content
 from ctxdbg.dialects.messages import read_role
 from ctxdbg.errors import RecordError
 from ctxdbg.formats.base import Format, Score, Source
@@ -41,7 +40,7 @@ def read(source: Source) -> Iterator[Call]:
         with source.skipping_faults(row.line):
             transcript = Transcript(source, Labels(group=f"row{number}"))
             transcript.tools = source.store.blocks(read_tools(unwrap(first(row.value, "tools", "functions"))))
-            transcript.instructions = source.store.blocks(read_content(row.value.get("system"), Role.SYSTEM))
+            transcript.instruct(row.value.get("system"))
             calls = list(read_conversation(transcript, members(source, row, "messages")))
             if not calls:
                 raise RecordError("the conversation has no assistant message")
