@@ -53,4 +53,5 @@ def _items(clause: str) -> list[str]:
 def _is_measure(value: Statement) -> bool:
     if value.kind is FactKind.AMOUNT:
         return bool(value.force or value.unit)
-    return value.kind in (FactKind.DATE, FactKind.TIME)
+    # "As it works today" names no day.
+    return value.kind in (FactKind.DATE, FactKind.TIME) and "today+0" not in value.forms

@@ -47,7 +47,9 @@ class Ledger:
         """With the pins and the entries of the key facts."""
         self.said = said
         """Every sentence that the user typed."""
-        heavy = (one for one in said if one.standing is Standing.CONSTRAINT and not one.told_by_values)
+        told = {one.sentence for one in values if one.standing is not Standing.MENTION}
+        heavy = [one for one in said if one.standing is Standing.CONSTRAINT]
+        heavy = [one for one in heavy if not (one.told_by_values and one in told)]
         self.facts = sorted([*values, *heavy], key=lambda fact: fact.stated.order)
         """The values and the likely instructions, in the order in which they were stated."""
         self.judge_failure = judge_failure

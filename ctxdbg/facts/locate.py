@@ -15,7 +15,7 @@ from ctxdbg.facts.fact import Fact
 from ctxdbg.facts.ledger import Ledger, ledger
 from ctxdbg.facts.match.finder import Finder
 from ctxdbg.facts.match.pins import PinMatcher
-from ctxdbg.facts.match.text import Reading
+from ctxdbg.facts.match.text import Reading, is_acronym
 from ctxdbg.facts.match.words import ECHOED
 from ctxdbg.model import Entry, Missing, Part, Partition, Turn
 from ctxdbg.model.facts import Home, LossCause, Presence, Status
@@ -133,7 +133,10 @@ class Location:
 
 
 def location_of(analysis: Analysis, turn: Turn, text: str) -> Location:
-    sought, finder = PinMatcher(Pin(text), whole_words=False), Finder(analysis, today_at(turn))
+    parts = (part for one in turn.thread.turns for part in analysis.step(one).arrived)
+    in_capitals = is_acronym(text) and any(text in part.text for part in parts)
+    sought = PinMatcher(Pin(text), whole_words=False, match_case=in_capitals)
+    finder = Finder(analysis, today_at(turn))
     holds = cache(lambda part: finder.holds_pin(part, sought))
     counts = analysis.held(turn.thread, lambda part, _: holds(part))
     lineage = turn.lineage()

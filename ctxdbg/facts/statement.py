@@ -43,6 +43,8 @@ class Statement:
     negated: bool = False
     corrects: bool = False
     """It was worded as a change: "instead", "make it", 改成."""
+    aside: bool = False
+    """It is only asked about, or named beside others: "is Sintra worth it?", "in Porto too"."""
     terse: bool = False
     """It is about all that its message says, and answers no question: "8 pm then", 八点吧."""
     given_up: frozenset[str] = frozenset()

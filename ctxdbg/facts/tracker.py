@@ -152,7 +152,8 @@ class Tracker:
             declared = fact.replaces and fact.replaces.standing in (Standing.PIN, Standing.KEY_FACT)
             if not fact.binding and (force or (declared and fact.sure)):
                 fact.standing = Standing.CONSTRAINT
-                self._wishes += [fact] * (force is Force.WISH)
+                lasts = force is Force.RULE and (statement.bound or statement.kind is FactKind.IDENTIFIER)
+                self._wishes += [fact] * bool(force and not lasts)
             if not self._find(fact, self._context.parts(Home.KEY_FACTS)):
                 register.settle([fact], part, Home.HISTORY)
         changes_a_value = any(fact.replaces for fact in heard)

@@ -79,7 +79,7 @@ def _partition_row(row: PartitionChange, exact: bool) -> list[Piece]:
 
 def _print_run(page: Page, run: Run, view: DiffView, *, full: bool) -> None:
     lead = (f"{OP_SIGNS[run.op]} ", f"bold {OP_STYLES[run.op]}")
-    listed = list(zip(run.changes, run.entries, run.tools, strict=True))
+    listed = list(zip(run.changes, run.entries, strict=True))
     many = len(listed) > (1 if run.op is Op.DROPPED else _MOST_LISTED)
     if many:
         page.paragraph(_run_title(run, view), lead=lead)
@@ -87,8 +87,10 @@ def _print_run(page: Page, run: Run, view: DiffView, *, full: bool) -> None:
     if len(listed) > _MOST_LISTED and not full:
         # What the user said is what is missed most.
         listed = ([pair for pair in listed if pair[1].part.typed] or listed)[: _MOST_LISTED - 1]
-    for change, entry, tool in listed:
-        label = styled(partition_name(entry.partition), (f" {tool}" if tool else "", "bold"), "  ")
+    for change, entry in listed:
+        label = styled(
+            partition_name(entry.partition), (f" {entry.name}" if entry.tool else "", "bold"), "  "
+        )
         if run.op is Op.EDITED:
             edit = edit_text(change, colour=page.colour, full=full)
             page.paragraph(label, edit, lead=lead, most_lines=None if full else _MOST_EDIT_LINES)
@@ -96,7 +98,7 @@ def _print_run(page: Page, run: Run, view: DiffView, *, full: bool) -> None:
             text = unescape(entry.part.text).strip() if full else preview(entry.part, 4 * page.width)
             page.paragraph(label, text or preview(entry.part), lead=lead)
         else:
-            page.row(lead, label, _moved(change), _size(entry, view.exact), preview(entry.part))
+            page.row(lead, label, _moved(change), _size(entry, view.exact), _opening(entry))
     if len(listed) < len(run.changes):
         page.line((f"    ⋮ {len(run.changes) - len(listed):,} more; --full lists them", "dim"))
 
@@ -115,6 +117,11 @@ def _run_title(run: Run, view: DiffView) -> str:
     title = f"{what} {run.op} ({when}, {amount(run.tokens, view.exact)} tokens)"
     replaced = run.op is Op.DROPPED and partition in HISTORY and view.replacement
     return f"{title}, replaced by a summary" if replaced else title
+
+
+def _opening(entry: Entry) -> str:
+    """A call that is named by its target needs no arguments."""
+    return "" if entry.target and entry.partition is Partition.TOOL_CALLS else preview(entry.part)
 
 
 def _moved(change: Change) -> Piece:

@@ -123,7 +123,10 @@ def _print_ledger(page: Page, book: LedgerView, unfold: bool) -> set[Home]:
     # Beside whole sentences, the numbers and names that came up in passing are noise.
     rows = [fact for fact in book.facts if unfold or fact.standing is not Standing.MENTION or not book.said]
     chosen = set(rows if unfold else sorted(rows, key=_urgency)[:_MOST_ROWS])
-    labels = {fact: excerpt(fact.wording, 100) for fact in chosen}
+    labels = {
+        fact: excerpt(fact.value if fact.standing is Standing.MENTION else fact.wording, 100)
+        for fact in chosen
+    }
     widest = max((styled(label).cell_len for label in labels.values()), default=0)
     width = max(8, min(widest, page.width - len(columns) - _OUTCOME - 6))
     scale = f" · {per_column} turns a column" if per_column > 1 else ""

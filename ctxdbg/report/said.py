@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from ctxdbg.model import Severity
+from ctxdbg.model.facts import LossCause
 from ctxdbg.report.page import Page, styled
 from ctxdbg.report.palette import SEVERITY_SIGNS, SEVERITY_STYLES
 from ctxdbg.text.display import plural, quote
@@ -24,8 +25,9 @@ def print_sentences(page: Page, sentences: Sequence[FactView], flag: str | None)
         lead = styled("    ", sign, (f" {said_at(sentence):{width}}  ", "dim"))
         words = quote(sentence.text, _LONGEST), "dim" if sentence.severity is Severity.NOTE else ""
         page.paragraph(words, lead=lead, most_lines=_MOST_LINES if flag else None)
-        if sentence.doubt:
-            page.paragraph((sentence.doubt, "dim"), lead=" " * lead.cell_len)
+        contradicted = sentence.cause is LossCause.CONTRADICTED
+        if remark := "the summary says the opposite" if contradicted else sentence.doubt:
+            page.paragraph((remark, "dim"), lead=" " * lead.cell_len)
     if rest := len(sentences) - len(shown):
         page.line((f"    ⋮ {plural(rest, 'more sentence')}; {flag} lists them", "dim"))
 

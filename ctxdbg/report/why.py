@@ -86,7 +86,7 @@ def _print_copies(page: Page, found: LocationView, unfold: bool) -> None:
     for copy in shown:
         entry = copy.entry
         detail = f"  {percent(copy.depth, 1)} of the way in" + (", in other words" if copy.reworded else "")
-        tool = f" {entry.tool}" if entry.tool else ""
+        tool = f" {entry.name}" if entry.tool else ""
         page.row(
             "  ",
             entry.placed.address(found.turn.api),

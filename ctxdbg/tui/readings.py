@@ -11,7 +11,7 @@ from ctxdbg.report.findings import print_finding, print_not_run, tally
 from ctxdbg.report.page import Piece
 from ctxdbg.report.palette import OP_STYLES, PARTITION_COLOURS
 from ctxdbg.report.turn import print_turn_heading
-from ctxdbg.report.wording import preview, short_path
+from ctxdbg.report.wording import block_title, short_path
 from ctxdbg.text.display import amount, plural
 from ctxdbg.tui.highlighting import as_json, highlight, highlight_json
 from ctxdbg.tui.outline import Fold, Heading
@@ -52,7 +52,7 @@ def _print_block_heading(sheet: Sheet, state: State, entry: Entry) -> None:
         f"{amount(entry.tokens, state.now.exact_blocks)} tokens",
     ]
     about += ["failed"] * block.failed + ["not typed by the user"] * block.injected
-    name = entry.tool or (block.name if block.kind is Kind.OTHER else "")
+    name = entry.name or (block.name if block.kind is Kind.OTHER else "")
     sheet.paragraph(
         (entry.partition, f"bold {PARTITION_COLOURS[entry.partition]}"),
         (f" {name}" if name else "", "bold"),
@@ -89,10 +89,8 @@ def group_reading(state: State, group: Heading | Fold) -> PaneText:
         sheet.line(("─" * width, "dim"))
         exact = state.now.exact_blocks
         largest = heapq.nlargest(_MOST_LISTED, entries, key=lambda entry: entry.tokens)
-        rows: list[list[Piece]] = [
-            [(amount(e.tokens, exact), "dim"), (e.tool, "bold"), preview(e.part, width)] for e in largest
-        ]
-        sheet.table((), rows, "><<", indent=0)
+        rows: list[list[Piece]] = [[(amount(e.tokens, exact), "dim"), block_title(e, width)] for e in largest]
+        sheet.table((), rows, "><", indent=0)
         return sheet.runs
 
     return PaneText(group.partition, write, copy=lambda: "\n\n".join(entry.part.text for entry in entries))

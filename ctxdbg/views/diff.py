@@ -15,7 +15,6 @@ from ctxdbg.rules.memory.lost_fact import LostFact
 from ctxdbg.rules.memory.stale_fact import StaleFact
 from ctxdbg.text.similarity import common_start
 from ctxdbg.views.facts import FactView, fact_views
-from ctxdbg.views.tool_names import tool_label
 from ctxdbg.views.turns import TurnView, turn_view
 
 
@@ -34,8 +33,6 @@ class Run:
     changes: list[Change]
     entries: list[Entry]
     """One for each change: the new side, or for a drop the old one."""
-    tools: list[str]
-    """For each entry, its tool and what the call was about: `Read explain.go`."""
     messages: int
     tokens: int
     since: tuple[int, int]
@@ -146,9 +143,7 @@ def _runs(analysis: Analysis, step: Step, old: list[Entry], new: list[Entry]) ->
         entered = [arrivals[analysis.fingerprints.part(entry.part)] for entry in entries]
         messages = len({entry.placed.message for entry in entries})
         tokens = sum(entry.tokens for entry in entries)
-        thread = (step.before if op is Op.DROPPED and step.before else step.after).thread
-        tools = [tool_label(analysis, thread, entry) for entry in entries]
-        runs.append(Run(op, changes, entries, tools, messages, tokens, (min(entered), max(entered))))
+        runs.append(Run(op, changes, entries, messages, tokens, (min(entered), max(entered))))
     return runs
 
 

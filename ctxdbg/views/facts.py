@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from statistics import mode
 from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis, memoized
-from ctxdbg.facts import Fact, Move, ledger, pin_sightings
+from ctxdbg.facts import Fact, Ledger, Move, ledger, pin_sightings
 from ctxdbg.model import Part, Severity, Thread, ThreadRef, Turn, TurnRef
 from ctxdbg.model.facts import Home, LossCause, Standing, Status
 from ctxdbg.rules.base import diff_command
@@ -101,17 +102,20 @@ def facts_view(analysis: Analysis, threads: Sequence[Thread]) -> FactsView:
 def ledger_view(analysis: Analysis, thread: Thread) -> LedgerView:
     book = ledger(analysis, thread)
     turns = [LedgerTurn(turn.number, book.reach(turn).start) for turn in thread.turns]
-    events: defaultdict[tuple[Turn, LossCause], dict[Fact, Move]] = defaultdict(dict)
+    events: defaultdict[Turn, dict[Fact, Ledger, Move]] = defaultdict(dict)
     for sentence in book.said:
         for move in sentence.moves:
             if move.cause and move.home is Home.GONE:
-                events[move.turn, move.cause][sentence] = move
-    losses = []
-    for (_, cause), moves in sorted(events.items(), key=lambda event: event[0][0].order):
-        lost = book.heaviest_first(moves)
-        losses.append(LossView(move_view(analysis, moves[lost[0]]), cause, fact_views(analysis, lost)))
+                events[move.turn][sentence] = move
+    losses = [_loss_view(analysis, book, events[turn]) for turn in thread.turns if turn in events]
     facts, said = fact_views(analysis, book.facts), fact_views(analysis, book.said)
     return LedgerView(thread.ref, turns, facts, said, losses, book.judge_failure)
+
+
+def _loss_view(analysis: Analysis, book: Ledger, moves: dict[Fact, Ledger, Move]) -> LossView:
+    lost = book.heaviest_first(moves)
+    cause = mode(move.cause for move in moves.values() if move.cause)
+    return LossView(move_view(analysis, moves[lost[0]]), cause, fact_views(analysis, lost))
 
 
 def fact_views(analysis: Analysis, facts: Iterable[Fact]) -> list[FactView]:

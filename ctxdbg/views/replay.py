@@ -12,7 +12,6 @@ from ctxdbg.rules import run_rules
 from ctxdbg.tokens.meter import Meters
 from ctxdbg.views.diff import DiffView, diff_view
 from ctxdbg.views.facts import LedgerView, ledger_view
-from ctxdbg.views.tool_names import tool_label
 from ctxdbg.views.turns import TurnView, trace_view, turn_view
 
 __all__ = ["Hits", "Results"]
@@ -50,11 +49,8 @@ class Results:
         return self.view(self._analysis.peak(thread))
 
     def entries(self, turn: Turn) -> list[Entry]:
-        """The turn's blocks, and at their old places those that it dropped. Tools name their targets."""
-        return [
-            entry._replace(tool=tool_label(self._analysis, turn.thread, entry)) if entry.tool else entry
-            for entry in self._lister.with_dropped(turn)
-        ]
+        """The turn's blocks, and at their old places those that it dropped."""
+        return self._lister.with_dropped(turn)
 
     def changes(self, turn: Turn) -> tuple[Change, ...]:
         return self._analysis.step(turn).changes

@@ -94,6 +94,10 @@ def is_inquiry(sentence: str) -> bool:
     return bool(_QUESTION.search(sentence)) and sentence.rstrip().endswith("?")
 
 
+def adds(clause: str) -> bool:
+    return clause.rstrip(" .!?").endswith((" too", " as well"))
+
+
 def force_for(kind: FactKind, clause: Force, before: str, after: str) -> Force:
     """Weigh one value of a clause. Names and identifiers bind only where they are the point of it."""
     if kind in (FactKind.NAME, FactKind.IDENTIFIER):

@@ -116,6 +116,8 @@ def _between_moments(new: Statement, old: Statement, messages_apart: int) -> Riv
 
 def _between_labels(new: Statement, old: Statement) -> Rivalry:
     """Names and identifiers are seldom rivals: most of the time a second one is a second thing."""
+    if new.aside:
+        return Rivalry.NONE
     # Chinese names are found too loosely for a role to count in a long message.
     same_role = new.role not in ("", "kind") and new.role == old.role
     same_role &= new.value.isascii() or (new.corrects and (new.terse or new.role != "end"))

@@ -14,7 +14,8 @@ _BETWEEN_WORDS = re.compile(r"(?<=[a-z])[ -](?=[a-z])")
 
 
 class PinMatcher:
-    def __init__(self, pin: Pin, *, whole_words: bool = True) -> None:
+    def __init__(self, pin: Pin, *, whole_words: bool = True, match_case: bool = False) -> None:
+        self._match_case = match_case
         self.pin = pin
         self.statements = entry_statements(pin.text)
         given = [plain(text).lower() for text in (pin.text, *pin.spellings)]
@@ -40,6 +41,8 @@ class PinMatcher:
 
     def offset_in(self, reading: Reading) -> int | None:
         """Return where a text has one of its spellings, whatever the letter case, spacing and hyphens."""
+        if self._match_case:
+            return at if (at := reading.text.find(self.pin.text)) >= 0 else None
         for longest_word, spelling in self._spellings:
             if longest_word in reading.lowered and (hit := spelling.search(reading.lowered)):
                 return hit.start()
@@ -56,7 +59,8 @@ class PinMatcher:
         vague = any(
             one.kind is FactKind.PHRASE and len(one.forms) + one.negated < 2 for one in self.statements
         )
-        return bool(self.statements) and not vague and all(reading.holds(one, 1) for one in self.statements)
+        exact = vague or self._match_case
+        return bool(self.statements) and not exact and all(reading.holds(one, 1) for one in self.statements)
 
 
 def pinned_in(text: str, pins: Sequence[PinMatcher]) -> list[str]:

@@ -196,6 +196,8 @@ class Reading:
     def _holds_name(self, name: Statement) -> bool:
         if has_chinese(name.value):
             written = any(short in self._squashed for form in name.forms for short in _shortened(form))
+        elif is_acronym(name.value):
+            written = re.search(rf"(?<![A-Za-z]){name.value}(?![A-Z])", self.text) is not None
         else:
             written = (
                 self._whole.share(name) == 1
@@ -247,6 +249,11 @@ class Reading:
             return False
         topic = statement.measured
         return value.kind is not FactKind.AMOUNT or not topic or any(map(around.shows, topic))
+
+
+def is_acronym(text: str) -> bool:
+    """Only its capitals tell TAP from tap water."""
+    return len(text) in range(2, 5) and text.isascii() and text.isalpha() and text.isupper()
 
 
 def bounded(text: str, *, letters: bool = True) -> str:

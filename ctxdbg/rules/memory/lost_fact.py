@@ -12,6 +12,7 @@ from ctxdbg.model import Event, Finding, Missing, Session, Severity, Turn
 from ctxdbg.model.facts import LossCause, Standing, Status
 from ctxdbg.rules.base import Coverage, Rule, diff_command, setting
 from ctxdbg.rules.merging import grouped
+from ctxdbg.rules.stakes import uses_agent
 from ctxdbg.text.display import plural, quote
 
 _LISTED = 5
@@ -201,6 +202,6 @@ def _command(loss: Move) -> tuple[str, ...]:
 def _fix(loss: Move) -> str:
     if loss.cause is LossCause.WITHHELD:
         return "Let the hand-off's filter pass the user's messages, or put their requirements in its input."
-    if loss.turn.call.request.client:
+    if uses_agent(loss.turn):
         return "Say it again, or write it where the agent always reads it, such as CLAUDE.md or AGENTS.md."
     return LostFact.fix

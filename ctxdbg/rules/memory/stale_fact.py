@@ -22,7 +22,7 @@ class _Line(NamedTuple):
     text: str
     is_memory: bool
 
-    def keys(self) -> Iterator[int]:
+    def digests(self) -> Iterator[int]:
         return (digest(f"{self.user}\0{word}") for word in content_words(self.text))
 
 
@@ -57,10 +57,10 @@ class StaleFact(JoinedRule[Finding | _Line]):
 
     def offered(self, hit: Finding | _Line) -> Iterable[tuple[int, int]]:
         if isinstance(hit, _Line) and not hit.is_memory:
-            yield from ((key, hit.turn.order) for key in hit.keys())
+            yield from ((key, hit.turn.order) for key in hit.digests())
 
     def sought(self, hit: Finding | _Line) -> Iterable[int]:
-        return hit.keys() if isinstance(hit, _Line) and hit.is_memory else ()
+        return hit.digests() if isinstance(hit, _Line) and hit.is_memory else ()
 
     def join(self, hits: Sequence[Finding | _Line]) -> Iterator[Finding]:
         lines = sorted((hit for hit in hits if isinstance(hit, _Line)), key=lambda line: line.turn.order)
@@ -80,7 +80,7 @@ class StaleFact(JoinedRule[Finding | _Line]):
     def _remembered(self, memory: _Line, change: _Line) -> Finding:
         return self.finding(
             memory.turn,
-            f"the memories still say {quote(memory.text, 100)}, which this user changed in an earlier session",
+            f"the memories still say {quote(memory.text, 100)}, which this user has since changed",
             subject=memory.text,
             evidence=[
                 f"session {change.turn.session.id}, turn {change.turn.number}: {quote(change.text, 200)}"

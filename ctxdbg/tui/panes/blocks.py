@@ -10,7 +10,7 @@ from textual.message import Message
 from ctxdbg.model import Block, Change, Entry, Op, Part, Partition
 from ctxdbg.report.page import Piece, cell, styled
 from ctxdbg.report.palette import OP_SIGNS, OP_STYLES, PARTITION_COLOURS, swatch
-from ctxdbg.report.wording import percent, preview
+from ctxdbg.report.wording import block_title, percent
 from ctxdbg.text.display import amount, plural
 from ctxdbg.tui.outline import Fold, Heading, Row, outline
 from ctxdbg.tui.state import State
@@ -130,7 +130,7 @@ class Blocks(Rows[Row]):
 
     def _words(self, entry: Entry, width: int) -> Text:
         name: Piece = "" if self.state.by_partition else cell(_name(entry.partition), 14)
-        words = styled((f"{entry.tool} " if entry.tool else "", "bold"), preview(entry.part, width))
+        words = styled(block_title(entry, width))
         if entry.change is Op.DROPPED:
             words.stylize("dim")
         hit = ("● ", "yellow") if self._is_hit(entry) else ""
