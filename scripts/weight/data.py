@@ -2,13 +2,18 @@
 
 import json
 import re
+import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ctxdbg.facts.sentences import typed_sentences
 
 EXAMPLES = Path(__file__).with_name("examples")
+SHARED = Path(__file__).parents[3] / "shared"
+FOLDS = 5
+
+_CLAUSE_END = re.compile(r"[,;:，；(]\s*| - |\.\.\.|\b(?:but|so|because)\b")
 
 
 @dataclass(frozen=True)
@@ -17,13 +22,26 @@ class Example:
     binding: bool
     firm: bool | None
     """None where the source does not say."""
-    source: str
     group: str
-    """Examples of one group are held out together."""
+    """Examples of one group, such as a session, are held out together."""
+    importance: float = 1
+
+
+def fold_of(group: str) -> int:
+    return zlib.crc32(group.encode()) % FOLDS
 
 
 def rows(path: Path) -> list[dict]:
     return [json.loads(line) for line in path.read_text(encoding="utf-8").split("\n") if line]
+
+
+def messages(shared: Path) -> list[dict]:
+    return [row for row in rows(shared / "instruction-bench/messages.jsonl") if row["label"] != "unsure"]
+
+
+def overlaps(sentence: str, spans: list[str]) -> bool:
+    ours, *theirs = (re.sub(r"[\W_]+", "", text.lower()) for text in (sentence, *spans))
+    return bool(ours) and any(span in ours or ours in span for span in theirs)
 
 
 def written() -> Iterator[Example]:
@@ -34,20 +52,19 @@ def written() -> Iterator[Example]:
             if line in ("[firm]", "[binding]", "[none]"):
                 label = line
             elif line:
-                yield Example(line, label != "[none]", label == "[firm]", "written", line)
-
-
-def overlaps(sentence: str, spans: list[str]) -> bool:
-    ours, *theirs = (re.sub(r"[\W_]+", "", text.lower()) for text in (sentence, *spans))
-    return bool(ours) and any(span in ours or ours in span for span in theirs)
+                yield Example(line, label != "[none]", label == "[firm]", line)
 
 
 def instruction_bench(shared: Path) -> Iterator[Example]:
-    for row in rows(shared / "instruction-bench/messages.jsonl"):
-        if row["label"] != "unsure":
-            for sentence in typed_sentences(row["text"]):
-                binding = overlaps(sentence, row["spans"])
-                yield Example(sentence, binding, None if binding else False, "instruction-bench", row["session"])
+    """Real messages count double. What the assistant wrote before them stands in for pasted prose."""
+    for row in messages(shared):
+        for sentence in typed_sentences(row["text"]):
+            binding = overlaps(sentence, row["spans"])
+            yield Example(sentence, binding, None if binding else False, row["session"], 2)
+        for span in row["spans"]:
+            yield Example(span, True, None, row["session"], 2)
+        for sentence in typed_sentences(row["previous_assistant"])[1:]:  # the first is cut off
+            yield Example(sentence, False, False, row["session"], 0.3)
 
 
 def requirement_bench(shared: Path) -> Iterator[Example]:
@@ -56,8 +73,17 @@ def requirement_bench(shared: Path) -> Iterator[Example]:
         for case in rows(shared / "requirement-bench/cases.jsonl")
     }
     for text, binding in targets.items():
-        yield Example(text, binding, None if binding else False, "requirement-bench", text)
+        yield Example(text, binding, None if binding else False, text)
+
+
+def _clauses(example: Example) -> Iterator[Example]:
+    """No clause of a light sentence binds. Of a heavy one, it is not known which does."""
+    clauses = [clause for clause in _CLAUSE_END.split(example.text) if len(clause.split()) >= 3]
+    if len(clauses) > 1 and not example.binding:
+        for clause in clauses:
+            yield replace(example, text=clause, importance=min(example.importance, 0.5))
 
 
 def examples(shared: Path) -> list[Example]:
-    return [*written(), *instruction_bench(shared), *requirement_bench(shared)]
+    whole = [*written(), *instruction_bench(shared), *requirement_bench(shared)]
+    return [*whole, *(clause for example in whole for clause in _clauses(example))]
