@@ -41,7 +41,11 @@ class Placed(NamedTuple):
             return f"tools[{self.position}]"
         if self.message == INSTRUCTIONS:
             return _INSTRUCTION_FIELDS.get(api, "system")
-        return f"{_HISTORY_FIELDS.get(api, 'messages')}[{self.message}]"
+        return history_address(self.message, api)
+
+
+def history_address(message: int, api: Api) -> str:
+    return f"{_HISTORY_FIELDS.get(api, 'messages')}[{message}]"
 
 
 class Op(StrEnum):

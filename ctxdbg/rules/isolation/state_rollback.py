@@ -12,7 +12,6 @@ from ctxdbg.model import (
     Finding,
     History,
     Identity,
-    Message,
     Partition,
     Role,
     Session,
@@ -22,6 +21,7 @@ from ctxdbg.model import (
 )
 from ctxdbg.rules.base import Coverage, setting
 from ctxdbg.rules.common import NO_SESSION_IDS
+from ctxdbg.rules.memory.exchanges import is_bare_retry, typed_in
 from ctxdbg.rules.merging import SubjectRule
 from ctxdbg.text.display import quote
 from ctxdbg.text.similarity import dice, terms
@@ -122,15 +122,10 @@ def races(analysis: Analysis, thread: Thread, usual_seconds: float) -> Iterator[
                     yield race
 
 
-def _typed(analysis: Analysis, message: Message) -> str:
-    parts = (part for block in message.blocks for part in analysis.parts(block))
-    return "".join(part.text for part in parts if part.typed).strip()
-
-
 def _ask(analysis: Analysis, turn: Turn) -> Ask | None:
     history = newest_input(turn.snapshot.history)
-    text = _typed(analysis, history.last)
-    if not text or turn.call.reply.error or Event.ASIDE in turn.events:
+    text = typed_in(analysis, history.last)
+    if not text or turn.call.reply.error or Event.ASIDE in turn.events or is_bare_retry(analysis, turn):
         return None
     return Ask(turn, text, _state_of(history.before))
 
@@ -170,7 +165,7 @@ def _said_since(analysis: Analysis, turn: Turn, state: tuple[str, ...]) -> list[
     for prefix in turn.snapshot.history.before.prefixes():
         if state and _state_of(prefix) == state:
             return said
-        said.append(_typed(analysis, prefix.last))
+        said.append(typed_in(analysis, prefix.last))
     return [] if state else said
 
 

@@ -1,9 +1,6 @@
 import re
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from enum import StrEnum
-from itertools import pairwise
 
 from ctxdbg.analysis import Analysis, Step
 from ctxdbg.analysis.lifetimes import lifetime_of
@@ -12,71 +9,36 @@ from ctxdbg.model import (
     Event,
     Finding,
     Identity,
-    Kind,
-    Message,
     Missing,
-    Op,
-    Part,
     Partition,
     Role,
     Session,
     Severity,
+    Thread,
     Turn,
 )
 from ctxdbg.rules.base import diff_command
+from ctxdbg.rules.memory.exchanges import is_bare_retry, out_of_order, question_of, swapped, unsaved
+from ctxdbg.rules.memory.summaries import StandIn, covers_only_the_end, stand_in
 from ctxdbg.rules.merging import SubjectRule
-from ctxdbg.text.display import quote
-from ctxdbg.text.sections import section_content
+from ctxdbg.rules.refusals import displaced_prompt, is_refusal
+from ctxdbg.text.display import plural, quote
 
-_LONGEST_PLACEHOLDER = 2_000
-_LEAD_IN = re.compile(r"here is a summary[^\n:]{0,60}:", re.IGNORECASE)
-_ERROR_OPENINGS = (
-    r"error(?: generating| code| while| during| summari|\"? ?[:\]])|exception ?:|traceback \(most",
-    r"[\w.]{1,60}(?:error|exception)[:(]|an error (?:has )?occurred (?:while|during|when) (?:gen|summ)",
-    r"previous conversation was too long|no previous conversation history",
-    r"(?:request|connection) (?:timed out|error)|rate limit (?:exceeded|reached)",
-    r"(?:summar\w+|compaction|compression)(?: generation)? (?:failed|error|unavailable|not avail|timed out)",
-    r"(?:failed|unable|could not|cannot|can't)(?: to)? (?:generate|create a summ|summari[sz]e|compact)",
-    r"(?:i'm )?sorry,? (?:but )?i (?:can't|cannot)",
-    r"(?:http )?[45]\d\d (?:bad|too many|internal|service|gateway)",
-    r"object object\]|coroutine object|undefined\Z|\$?\{?summary\}",
-    r"(?:生成|调用)?(?:摘要|总结|压缩|模型)(?:生成|调用)?时?(?:失败|出错|超时|异常|不可用)",
-    r"无法(?:生成摘要|总结)|请求超时|错误[:：]",
-)
-_ERROR = re.compile(rf"[\s\[<({{\"'【]{{0,8}}(?:{'|'.join(_ERROR_OPENINGS)})", re.IGNORECASE)
-_GONE = re.compile(
-    r"\b(?:compress|compact|summari[sz]|omit|truncat|trim"
-    r"|remov|drop|clear|delet|archiv|condens|prun|elid|hid)[a-z]*+"
-    r"|压缩|省略|截断|删除|移除|清除|清理|折叠|归档|总结|丢弃",
-    re.IGNORECASE,
-)
-_COUNTED = re.compile(r"\d ?(?:[a-z]+ )?(?:messages|turns|条|轮)", re.IGNORECASE)
-_FILLER = re.compile(
-    r"\b(?:messages?|turns?|rounds?|exchanges?|items?|entries|tokens?|earlier|previous|prior|old(?:er|est)?"
-    r"|past|conversation|chat|dialog(?:ue)?|history|historical|context|summary|content|the|of|a|to|for|from"
-    r"|in|into|and|so|far|were|was|ha(?:ve|s|d)|been|is|are|save|space|brevity|fit|window|limit|length|due"
-    r"|total|here|s|user|assistant|tool|contain(?:s|ed)|with|first|last)\b|[\W\d_]"
-    r"|[已经被了的共计条轮个次等旧]|历史|消息|对话|会话|记录|内容|上下文"
-    r"|[之此先以]?前|[较更]?早期?|摘要|进行|包含",
-    re.IGNORECASE,
-)
-
+_ORDER = "order"
+_LEAST_SUMMARISED = 0.4
+"""Of the input of the turn before. A client that clears old results first still summarises more."""
 _SOME_COUNT = re.compile("[1-9]")
-
-
-class StandIn(StrEnum):
-    ERROR = "an error message"
-    PLACEHOLDER = "a placeholder"
-    EMPTY = "an empty summary"
 
 
 @dataclass(frozen=True)
 class BrokenHistory(SubjectRule):
-    """The context was damaged from one turn to the next.
+    """The history is not what was said, or what stands for it says nothing.
 
-    The system prompt vanishes, earlier messages change order, or what replaces the history is an
-    error message or a placeholder. It holds back when the call belongs to another thread, when a
-    summary is empty and nothing was dropped for it, and when evidence or reminders come, go or move.
+    The system prompt vanishes or slips behind the history. Messages change order, or differ from the
+    recorded questions and replies: they are reversed, one side is never saved, or a retry goes out
+    without them. What replaces the history is an error message, a placeholder, or a summary of only
+    the last exchange. It holds back when the call belongs to another thread, when a summary is empty
+    and nothing was dropped for it, and when evidence or reminders come, go or move.
 
     Example: after a compaction, all that is left of the first twelve messages is
     "Summary: 12 messages compressed".
@@ -86,11 +48,118 @@ class BrokenHistory(SubjectRule):
     group = "memory"
     severity = Severity.ERROR
     fix = "Keep the system prompt and the order of messages, and drop history only once its summary is good."
+    revision = 2
 
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding]:
-        steps = (analysis.step(turn) for turn in session.turns_by_thread())
-        checks = (self._vanished_prompt, self._reordered, self._no_summary)
-        return (found for step in steps for check in checks if (found := check(analysis, step)))
+        for thread in session.threads:
+            steps = [analysis.step(turn) for turn in thread.turns]
+            checks = (self._vanished_prompt, self._reordered, self._no_summary, self._forgetful_summary)
+            found = [finding for step in steps for check in checks if (finding := check(analysis, step))]
+            yield from found
+            # An agent's log is its own record, so it cannot differ from it.
+            if not thread.turns[0].call.request.rebuilt:
+                yield from filter(None, map(self._moved_prompt, steps))
+                yield from (self._bare_retry(analysis, t) for t in thread.turns if is_bare_retry(analysis, t))
+                yield from self._half_saved(analysis, thread)
+                yield from self._reversed(analysis, thread, known=any(f.subject == _ORDER for f in found))
+
+    def _moved_prompt(self, step: Step) -> Finding | None:
+        turn = step.after
+        if not (prompt := displaced_prompt(turn)):
+            return None
+        error = turn.call.reply.error if is_refusal(turn) else None
+        return self.finding(
+            turn,
+            "the system prompt moved from first place to behind the history"
+            + (", and the server refused the request" if error else ""),
+            severity=None if error else Severity.WARNING,
+            subject="place of the system prompt",
+            evidence=[quote(error.message, 140)] if error else [],
+            block=prompt,
+            command=diff_command(turn),
+            fix="Put the system prompt first, then the history, then the new message.",
+            revision=2,
+        )
+
+    def _bare_retry(self, analysis: Analysis, turn: Turn) -> Finding:
+        question, step = question_of(analysis, turn), analysis.step(turn)
+        message = f"the retry of turn {(step.before or turn).number} lacks the history"
+        later = next((other for other in turn.thread.turns if other.order > turn.order), None)
+        if later and not any(question in block.text for block in later.snapshot.blocks()):
+            message += f", and its user message, {quote(question)}, is missing afterwards"
+        return self.finding(
+            turn,
+            message,
+            subject="retry",
+            tokens=sum(analysis.tokens(part, turn) for part in step.dropped),
+            command=diff_command(turn),
+            fix="Retry with the very same request, and save the exchange as for a first try.",
+            revision=2,
+        )
+
+    def _half_saved(self, analysis: Analysis, thread: Thread) -> Iterator[Finding]:
+        cases = list(unsaved(analysis, thread))
+        for role, name in ((Role.ASSISTANT, "replies"), (Role.USER, "questions")):
+            own = [(turn, lost) for turn, lost in cases if lost.role is role]
+            # Once may be a user who interrupted, unless the log shows no turn that went better.
+            if len(own) > 1 or (own and len(thread.turns) == 2):
+                turn, lost = own[0]
+                yield self.finding(
+                    turn,
+                    f"{name} are not saved: the history lacks turn {lost.turn.number}'s, {quote(lost.text)}",
+                    severity=None if len(own) > 1 else Severity.WARNING,
+                    subject=f"unsaved {name}",
+                    times=len(own),
+                    evidence=[f"this happens on {len(own):,} turns"] * (len(own) > 1),
+                    command=diff_command(turn),
+                    fix="Append both the user's message and the reply to the history after every call.",
+                    revision=2,
+                )
+
+    def _reversed(self, analysis: Analysis, thread: Thread, *, known: bool) -> Iterator[Finding]:
+        if found := out_of_order(analysis, thread):
+            turn, first, second = found
+            wrong = (
+                "a reply stands before its question: the history is in reverse order"
+                if first.turn is second.turn
+                else f"turn {first.turn.number} stands before turn {second.turn.number} in the history"
+            )
+            yield self.finding(
+                turn,
+                wrong,
+                subject=_ORDER,
+                evidence=[f"{quote(first.text, 40)} comes before {quote(second.text, 40)}"],
+                command=diff_command(turn),
+                fix="Send the history oldest first. A query for the latest rows returns them newest first.",
+                revision=1 if known else 2,
+            )
+
+    def _forgetful_summary(self, analysis: Analysis, step: Step) -> Finding | None:
+        turn = step.after
+        if not step.before or not step.replacement or any(map(stand_in, step.replacement)):
+            return None
+        compaction, held = turn.call.compaction, step.before.call.reply.usage.input or 0
+        given = compaction.tokens_before if compaction else None
+        cut_short = given is not None and 0 < given < _LEAST_SUMMARISED * held
+        if not cut_short and not covers_only_the_end(analysis, step):
+            return None
+        asked = [part for part in step.dropped if part.typed]
+        evidence = [f"nothing is left of {quote(asked[0].text)}"] if asked and not cut_short else []
+        if cut_short:
+            evidence.append(f"the client summarised {given:,} tokens, and the turn before had {held:,}")
+        return self.finding(
+            turn,
+            f"the summary covers only the end of a conversation of {plural(step.before.number, 'turn')}",
+            subject="summary of the end",
+            tokens=sum(analysis.tokens(part, turn) for part in step.dropped),
+            evidence=evidence,
+            block=step.replacement[0].block,
+            command=diff_command(turn),
+            fix="Tell the agent again what it was doing; `ctxdbg remind` prints what you had said."
+            if turn.call.request.client
+            else "Give the summariser all that it replaces, the earlier summary included.",
+            revision=2,
+        )
 
     def _vanished_prompt(self, analysis: Analysis, step: Step) -> Finding | None:
         turn = step.after
@@ -120,34 +189,29 @@ class BrokenHistory(SubjectRule):
         )
 
     def _reordered(self, analysis: Analysis, step: Step) -> Finding | None:
-        if not step.before or not _may_reorder(step):
+        if not (pair := swapped(analysis, step)):
             return None
-        place = {text: at for at, text in enumerate(_said_once(analysis, _anchored(_talk(step.before))))}
-        kept = [text for text in _said_once(analysis, _settled(_talk(step.after))) if text in place]
-        for first, second in pairwise(kept):
-            if place[first] > place[second]:
-                return self.finding(
-                    step.after,
-                    f"messages changed order: {quote(first, 40)} now comes before {quote(second, 40)}",
-                    subject="order",
-                    command=diff_command(step.after),
-                    fix="Load the history by a sequence number: times can tie, and ids have no order.",
-                )
-        return None
+        return self.finding(
+            step.after,
+            f"messages changed order: {quote(pair[0], 40)} now comes before {quote(pair[1], 40)}",
+            subject=_ORDER,
+            command=diff_command(step.after),
+            fix="Load the history by a sequence number: times can tie, and ids have no order.",
+        )
 
     def _no_summary(self, analysis: Analysis, step: Step) -> Finding | None:
         turn = step.after
         dropped = [part for part in step.dropped if is_conversation(part)]
         summaries = step.replacement or [part for part in step.arrived if part.partition is Partition.SUMMARY]
         in_bulk = sum(part.typed for part in dropped) > 1
-        if not in_bulk and not any(map(_stands_in, summaries)):
+        if not in_bulk and not any(map(stand_in, summaries)):
             return None
         standing = [
             p.part
             for p in analysis.splitter.place_all(turn.snapshot)
             if p.part.partition is Partition.SUMMARY
         ]
-        kinds = {part: _stands_in(part) for part in (*summaries, *standing)}
+        kinds = {part: stand_in(part) for part in (*summaries, *standing)}
         if not kinds or not all(kinds.values()) or Event.RESTARTED in step.events:
             return None
         part, kind = next(iter(kinds.items()))
@@ -166,19 +230,6 @@ class BrokenHistory(SubjectRule):
         )
 
 
-def stand_in(text: str) -> StandIn | None:
-    """Return what a text is that should sum up a conversation; None if it says anything about it."""
-    lead_in = _LEAD_IN.match(text.lstrip())
-    content = section_content(text.lstrip()[lead_in.end() :] if lead_in else text)
-    if not content:
-        return StandIn.EMPTY
-    if _ERROR.match(content[:200]):
-        return StandIn.ERROR
-    if len(content) > _LONGEST_PLACEHOLDER or not (_GONE.search(content) or _COUNTED.search(content)):
-        return None
-    return None if _FILLER.sub("", _GONE.sub(" ", content)) else StandIn.PLACEHOLDER
-
-
 def _same_conversation(step: Step) -> bool:
     """Without ids, two agents that were asked the same may have been joined. The answer tells them apart."""
     if step.before and step.after.session.identity is Identity.INFERRED:
@@ -186,37 +237,3 @@ def _same_conversation(step: Step) -> bool:
         if answer and answer.isdisjoint(part.block.call_id or part.text.strip() for part in step.added):
             return False
     return Event.RESTARTED not in step.events
-
-
-def _stands_in(part: Part) -> StandIn | None:
-    return None if part.block.encrypted else stand_in(part.text)
-
-
-def _may_reorder(step: Step) -> bool:
-    if any(
-        change.op is Op.MOVED and change.old and is_conversation(change.old.part) for change in step.changes
-    ):
-        return True
-    dropped = {part.text for part in step.dropped if part.block.kind is Kind.TEXT}
-    return bool(dropped) and any(part.text in dropped for part in step.added)
-
-
-def _talk(turn: Turn) -> list[Message]:
-    return [message for message in turn.snapshot.history if message.role is not Role.SYSTEM]
-
-
-def _anchored(talk: list[Message]) -> list[Message]:
-    """Leave out user messages that stand side by side: one may be a reminder that floats along."""
-    paired = {id(m) for pair in pairwise(talk) if pair[0].role is pair[1].role is Role.USER for m in pair}
-    return [message for message in talk if id(message) not in paired]
-
-
-def _settled(talk: list[Message]) -> list[Message]:
-    """Leave out the newest exchange, which may repeat the words of one that was dropped."""
-    return talk[: max((at for at, message in enumerate(talk) if message.role is Role.ASSISTANT), default=0)]
-
-
-def _said_once(analysis: Analysis, talk: list[Message]) -> list[str]:
-    parts = (part for message in talk for block in message.blocks for part in analysis.parts(block))
-    copies = Counter(part.text for part in parts if part.block.kind is Kind.TEXT and is_conversation(part))
-    return [text for text, count in copies.items() if count == 1]

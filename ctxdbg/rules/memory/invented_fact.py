@@ -14,6 +14,8 @@ from ctxdbg.facts.values.dates import find_dates
 from ctxdbg.facts.values.value import FactKind, Value
 from ctxdbg.model import Event, Finding, Missing, Part, Partition, Session, Severity, Thread, Turn
 from ctxdbg.rules.base import Coverage, Rule, diff_command
+from ctxdbg.rules.memory.quotes import false_quotes
+from ctxdbg.rules.memory.summaries import stand_in
 from ctxdbg.text.display import listed, quote
 
 _MOST_VALUES = 300
@@ -21,6 +23,11 @@ _MEASURES = ("%", "kg", "km", "gb", "tb", "inch")
 _CODE = re.compile(r"#?[a-z-]*\d[a-z\d-]{3,}|[\w.+-]+@.+")
 _PATH = re.compile(r"[/\\]|\.[a-z]{1,5}$")
 
+_OWN_LABEL = re.compile(
+    r"([a-z]{1,2})\d{1,2}-\1?\d{1,2}|(?:step|phase|option|task|stage|round|case|item)-?\d{1,2}(?:-\d{1,2})?"
+    r"|.*(?:xxx|@example\.).*"
+)
+"""A summary's own numbering, or a placeholder."""
 _LISTED = 5
 
 
@@ -28,15 +35,17 @@ class Invention(NamedTuple):
     turn: Turn
     summary: Part
     values: list[str]
+    quotes: list[str]
 
 
 @dataclass(frozen=True)
 class InventedFact(Rule[Finding]):
     """A new summary holds an amount, a date or an identifier that nothing before it held.
 
-    From then on the model takes it for something that was said. Another spelling of an earlier value
-    is no invention, and neither is a count of things. Where the log lacks the system prompt, dates
-    and paths are not judged, as they may come from there.
+    Or it quotes the user on what they never said. From then on the model takes it for something that
+    was said. Another spelling of an earlier value is no invention, and neither is a count of things,
+    a placeholder or the summary's own label. Where the log lacks the system prompt, dates and paths
+    are not judged, as they may come from there.
 
     Example: the user's budget is 5000, and the summary says "budget: 5500".
     """
@@ -45,21 +54,39 @@ class InventedFact(Rule[Finding]):
     group = "memory"
     severity = Severity.WARNING
     fix = "Copy amounts, dates and identifiers into the summary by code, or check them against the history."
+    revision = 2
 
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | Coverage]:
         for thread in session.threads:
-            for turn, summary, values in inventions(analysis, thread):
-                named = listed((quote(value, 40) for value in values), _LISTED)
-                yield self.finding(
-                    turn,
-                    f"the new summary holds {named}, which nothing before it held",
-                    subject=values[0],
-                    block=summary.block,
-                    command=diff_command(turn),
-                )
+            yield from map(self._report, inventions(analysis, thread))
         partial = (turn for turn in session.turns_by_thread() if Missing.HISTORY in turn.call.request.missing)
         if any(Event.COMPACTED in analysis.step(turn).events for turn in partial):
             yield Coverage(True, "the log lacks the start of the conversation")
+
+    def _report(self, invention: Invention) -> Finding:
+        turn, summary, values, quotes = invention
+        claims = [
+            f"the new summary quotes the user on {quote(q, 100)}, which is in no user message" for q in quotes
+        ]
+        if values:
+            named = listed((quote(value, 40) for value in values), _LISTED)
+            claims.insert(0, f"the new summary holds {named}, which nothing before it held")
+        return self.finding(
+            turn,
+            claims[0],
+            subject=(values or quotes)[0],
+            evidence=claims[1:_LISTED],
+            block=summary.block,
+            command=diff_command(turn),
+            fix=_fix(invention),
+            revision=1 if values else 2,
+        )
+
+
+def _fix(invention: Invention) -> str:
+    if invention.turn.call.request.client:
+        return "Tell the agent that you never said so, and check what it has done since."
+    return "" if invention.values else "Copy the user's messages into the summary by code, not by the model."
 
 
 def inventions(analysis: Analysis, thread: Thread) -> Iterator[Invention]:
@@ -69,15 +96,17 @@ def inventions(analysis: Analysis, thread: Thread) -> Iterator[Invention]:
         summaries = [p for p in step.arrived if p.partition is Partition.SUMMARY or p in step.replacement]
         earlier |= dict.fromkeys(part for part in step.arrived if part not in summaries)
         if step.before and Missing.HISTORY not in turn.call.request.missing:
-            replied = step.before.call.reply.blocks or ()
+            replied = () if step.before.summariser else step.before.call.reply.blocks or ()
             # A reply that comes back as the summary is no source for itself.
             sources = [
                 b for b in replied if summaries and not any(b.text.strip() in s.text for s in summaries)
             ]
             earlier |= dict.fromkeys(part for block in sources for part in analysis.parts(block))
-            for summary in summaries:
-                if values := _unsourced(analysis, turn, summary, earlier):
-                    yield Invention(turn, summary, values)
+            # An error in a summary's place is broken-history's.
+            for summary in (part for part in summaries if not stand_in(part)):
+                values, quotes = _unsourced(analysis, turn, summary, earlier), false_quotes(summary, earlier)
+                if values or quotes:
+                    yield Invention(turn, summary, values, quotes)
         earlier |= dict.fromkeys(summaries)
 
 
@@ -110,7 +139,9 @@ def _is_claim(value: Value, text: str, whole: bool) -> bool:
             dimension(value.unit) == MONEY or (whole and value.unit in _MEASURES) or limit
         )
     if value.kind is FactKind.IDENTIFIER:
-        return bool(_CODE.fullmatch(form) or (whole and _PATH.search(form)))
+        return not _OWN_LABEL.fullmatch(form) and bool(
+            _CODE.fullmatch(form) or (whole and _PATH.search(form))
+        )
     return whole and value.kind is FactKind.DATE and all("/" in form for form in value.forms)
 
 

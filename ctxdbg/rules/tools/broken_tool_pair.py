@@ -1,31 +1,28 @@
-import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.model import Block, Finding, Kind, Missing, Session, Severity, Thread, Turn
+from ctxdbg.model import Api, Block, Finding, Kind, Missing, Role, Session, Severity, Thread, Turn
 from ctxdbg.rules.base import Coverage, diff_command
 from ctxdbg.rules.common import REBUILT, coverage
 from ctxdbg.rules.merging import SubjectRule
+from ctxdbg.rules.refusals import is_refusal, pairing_refusal
 from ctxdbg.text.display import quote
+from ctxdbg.tools.pairs import (
+    NO_CALL,
+    NO_RESULT,
+    faults,
+    faults_by_count,
+    misplaced_result,
+    split_results,
+    unpaired,
+)
 from ctxdbg.tools.runs import tool_runs
 
-_NO_RESULT = "call without result"
-_NO_CALL = "result without call"
-_REFUSALS = {
-    _NO_RESULT: re.compile(
-        "must be followed by tool messages|no tool output found for|ids were found without tool_result"
-        "|number of function response parts is equal|expected toolresult blocks at"
-    ),
-    _NO_CALL: re.compile(
-        "must be a response to a prece+ding message|no tool call found for|unexpected tool_use_id found"
-        "|must have a single result|function response turn comes immediately after"
-        "|exceeds the number of tooluse blocks"
-    ),
-}
+_TOOL_USE = (Kind.TOOL_CALL, Kind.TOOL_RESULT)
 _FIXES = {
-    _NO_RESULT: "Keep a result for every call: put a short stub in its place, or remove the call with it.",
-    _NO_CALL: "Keep the assistant message that made the call, and trim only at the start of a user's turn.",
+    NO_RESULT: "Keep a result for every call: put a short stub in its place, or remove the call with it.",
+    NO_CALL: "Keep the assistant message that made the call, and trim only at the start of a user's turn.",
 }
 
 
@@ -34,8 +31,9 @@ class BrokenToolPair(SubjectRule):
     """A tool call has no result, or a result has no call.
 
     Hosted APIs refuse such a request, and other servers let the model guess what happened. Calls and
-    results are paired by id; ids may be used again on later turns. An application that uses no ids,
-    and a request that is rebuilt from an agent's log, are judged only by the provider's refusal.
+    results are paired by id, which may be used again on later turns, or for Gemini by name and count.
+    Gemini and Bedrock also want the results of parallel calls in one message. Any other application
+    without ids, and a request rebuilt from an agent's log, are judged only by the provider's refusal.
 
     Example: a checkpointer saves space by filtering out the `tool` messages, and the next request
     still holds the assistant's `tool_calls`.
@@ -47,51 +45,86 @@ class BrokenToolPair(SubjectRule):
     fix = (
         "Keep or drop a call and its result together. To save tokens, replace the result's text with a stub."
     )
+    revision = 2
     compares_turns = False
 
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | Coverage]:
         found = [finding for thread in session.threads for finding in self._in_thread(analysis, thread)]
         yield from found
         runs = [run for thread in session.threads for run in tool_runs(analysis, thread)]
-        judged = [run for run in runs if run.result.block.call_id and _is_whole(run.turn)]
+        judged = [
+            run
+            for run in runs
+            if _is_whole(run.turn) and (run.result.block.call_id or run.turn.call.request.api is Api.GEMINI)
+        ]
         lack = "no tool call ids" if all(_is_whole(run.turn) for run in runs) else REBUILT
         yield coverage(lack, len(judged) + len(found), len(runs) - len(judged))
 
     def _in_thread(self, analysis: Analysis, thread: Thread) -> Iterator[Finding]:
         reported: set[str] = set()
         for turn in thread.turns:
-            refused = _refusal(turn)
-            faults = _faults(turn) if refused or (_is_whole(turn) and _may_break(analysis, turn)) else {}
-            for subject in sorted(faults.keys() - reported):
-                yield self._broken(turn, subject, faults[subject], refused=bool(refused))
-            reported.update(faults)
-            if refused and not faults and refused not in reported:
-                reported.add(refused)
+            for finding in self._on(analysis, turn):
+                if finding.subject not in reported:
+                    reported.add(finding.subject)
+                    yield finding
+
+    def _on(self, analysis: Analysis, turn: Turn) -> Iterator[Finding]:
+        refused, whole = pairing_refusal(turn), _is_whole(turn)
+        found = faults(turn) if refused or (whole and _may_break(analysis, turn)) else {}
+        if found:
+            yield from (self._broken(analysis, turn, fault, found[fault]) for fault in sorted(found))
+        elif refused or (whole and not _uses_ids(analysis, turn)) or turn.call.request.api is Api.BEDROCK:
+            start = 0 if refused else _newest_calls(turn)
+            # Gateways mend split results, so those count only where the request did not go through.
+            failed = turn.call.reply.blocks is None and (not turn.call.reply.error or is_refusal(turn))
+            if whole and (refused or failed) and (split := split_results(turn, start)):
+                yield self._split(turn, split, refused)
+            elif whole and (counted := _faults_without_ids(turn, start)):
+                for fault in [refused] if refused in counted else sorted(counted):
+                    finding = self._broken(analysis, turn, fault, counted[fault])
+                    yield replace(finding, subject=refused or fault, revision=1 if refused else 2)
+            elif refused:
                 yield self._refused(turn, refused)
 
-    def _broken(self, turn: Turn, subject: str, block: Block, *, refused: bool) -> Finding:
-        if subject == _NO_RESULT:
-            message = f"the call to {block.name} ({quote(block.call_id)}) has no result"
-        else:
+    def _broken(self, analysis: Analysis, turn: Turn, fault: str, block: Block) -> Finding:
+        if fault == NO_RESULT:
+            identity = f" ({quote(block.call_id)})" if block.call_id else ""
+            message = f"the call to {block.name}{identity} has no result"
+        elif block.call_id:
             message = (
                 f"the result {quote(block.text, 40)} answers {quote(block.call_id)}, but no call has that id"
             )
+        else:
+            message = f"the result {quote(block.text, 40)} follows no call to {block.name or 'a tool'}"
         return self.finding(
             turn,
             message,
-            subject=subject,
+            subject=fault,
             tool=block.name,
-            evidence=[f"the provider refused the request: {_error(turn)}"] if refused else [],
+            evidence=[*_cause(analysis, turn, fault, block), *_refusal(turn)],
             block=block,
             command=diff_command(turn) if turn.previous else ("show", f"turn{turn.number}"),
-            fix=_FIXES[subject],
+            fix=_FIXES[fault],
+        )
+
+    def _split(self, turn: Turn, results: list[Block], refused: str | None) -> Finding:
+        return self.finding(
+            turn,
+            f"the results of parallel calls are split over {len(results):,} user messages",
+            subject=refused or "split results",
+            evidence=_refusal(turn),
+            block=results[1],
+            command=("show", f"turn{turn.number}"),
+            fix="Put the results of all calls of one reply in one message.",
+            revision=1 if refused else 2,
         )
 
     def _refused(self, turn: Turn, subject: str) -> Finding:
         return self.finding(
             turn,
-            f"the provider refused the request for its pairing of calls and results: {_error(turn)}",
+            misplaced_result(turn) or "calls and results are not paired as the provider wants them",
             subject=subject,
+            evidence=_refusal(turn),
             command=("show", f"turn{turn.number}"),
             fix="Put exactly one result for each call straight after the message that made the calls.",
         )
@@ -102,44 +135,41 @@ def _is_whole(turn: Turn) -> bool:
     return not turn.call.request.rebuilt
 
 
-def _error(turn: Turn) -> str:
-    return quote(turn.call.reply.error.message if turn.call.reply.error else "", 140)
-
-
-def _refusal(turn: Turn) -> str | None:
-    if not (error := turn.call.reply.error):
-        return None
-    message = error.message[:2_000].lower().replace("`", "")
-    return next((subject for subject, words in _REFUSALS.items() if words.search(message)), None)
+def _refusal(turn: Turn) -> list[str]:
+    error = turn.call.reply.error if pairing_refusal(turn) or is_refusal(turn) else None
+    return [f"the provider refused the request: {quote(error.message, 140)}"] if error else []
 
 
 def _may_break(analysis: Analysis, turn: Turn) -> bool:
     """Whole pairs that come and go break nothing, which spares reading the history."""
     step = analysis.step(turn)
-    return any(_unpaired(part.block for part in parts) for parts in (step.arrived, step.left))
+    return any(unpaired(part.block for part in parts) for parts in (step.arrived, step.left))
 
 
-def _faults(turn: Turn) -> dict[str, Block]:
-    faults = _unpaired(block for message in turn.snapshot.history for block in message.blocks)
-    if Missing.HISTORY in turn.call.request.missing:
-        faults.pop(_NO_CALL, None)
-    return faults
+def _uses_ids(analysis: Analysis, turn: Turn) -> bool:
+    step = analysis.step(turn)
+    return all(p.block.call_id for p in (*step.arrived, *step.left) if p.block.kind in _TOOL_USE)
 
 
-def _unpaired(blocks: Iterable[Block]) -> dict[str, Block]:
-    """Return the first block with each kind of fault."""
-    faults: dict[str, Block] = {}
-    called: set[str] = set()
-    waiting: dict[str, Block] = {}
-    for block in blocks:
-        if block.kind is Kind.TOOL_CALL:
-            called.add(block.call_id)
-            if block.call_id and not block.server_side:
-                waiting[block.call_id] = block
-        elif block.kind is Kind.TOOL_RESULT:
-            waiting.pop(block.call_id or next(iter(waiting), ""), None)
-            if block.call_id and not block.server_side and called.isdisjoint((block.call_id, "")):
-                faults.setdefault(_NO_CALL, block)
-    if waiting:
-        faults[_NO_RESULT] = next(iter(waiting.values()))
-    return faults
+def _newest_calls(turn: Turn) -> int:
+    """Return where the messages begin that the turn before did not hold."""
+    history, old = turn.snapshot.history, turn.previous.snapshot.history if turn.previous else None
+    return len(old) if old and history.shared_length(old) == len(old) and old.last.role is Role.USER else 0
+
+
+def _faults_without_ids(turn: Turn, start: int) -> dict[str, Block]:
+    """Only Gemini pairs by name. Elsewhere, an application without ids may keep its calls as it likes."""
+    request = turn.call.request
+    if Missing.HISTORY in request.missing or not (request.api is Api.GEMINI or pairing_refusal(turn)):
+        return {}
+    return {fault: block for fault, block in faults_by_count(turn, start).items() if not block.call_id}
+
+
+def _cause(analysis: Analysis, turn: Turn, fault: str, block: Block) -> list[str]:
+    step = analysis.step(turn)
+    kind, half = (Kind.TOOL_RESULT, "result") if fault == NO_RESULT else (Kind.TOOL_CALL, "call")
+    if step.before and any(p.block.kind is kind and p.block.call_id == block.call_id for p in step.dropped):
+        return [f"turn {step.before.number} held the {half}, and it was dropped alone"]
+    if step.before and fault == NO_RESULT and block in (step.before.call.reply.blocks or ()):
+        return [f"turn {step.before.number} made the call, and no result was added for it"]
+    return []

@@ -1,0 +1,148 @@
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+from ctxdbg.analysis import Analysis
+from ctxdbg.model import Block, Finding, Kind, Part, Partition, Session, Severity, Turn
+from ctxdbg.rules.common import show_command
+from ctxdbg.rules.merging import SubjectRule
+from ctxdbg.text import garbling
+from ctxdbg.text.display import listed, plural, quote
+from ctxdbg.text.json import unescape
+from ctxdbg.tools.names import file_of
+from ctxdbg.tools.runs import arguments_of, distinct_results
+
+_PLACES = {
+    Partition.SYSTEM: "the system prompt",
+    Partition.KEY_FACTS: "the key facts block",
+    Partition.RETRIEVAL: "the retrieved text",
+    Partition.USER: "the prompt",
+}
+_CODE_ARGUMENTS = {"command", "cmd", "script", "pattern", "expression", "chars"}
+_CODE_TOOL = re.compile(
+    r"bash|shell|python|grep|terminal|console|(?<![a-z])(?:exec|code|diff|git|repl)(?![a-z])"
+)
+_SLOT = re.compile(
+    r"^(?:context|question|query|input|history|documents|data|profile|上下文|问题|资料)[:：]\s*(.{1,120})$",
+    re.IGNORECASE | re.MULTILINE,
+)
+"""A line of an application's template, in a user message."""
+
+
+class _Damage(NamedTuple):
+    subject: str
+    find: Callable[[str], list[str]]
+    noun: str
+    fix: str
+
+
+_OBJECT = _Damage(
+    "unserialised value",
+    garbling.unserialised,
+    "unserialised value",
+    "Serialise the value, as JSON for one, and await it first if it is a promise.",
+)
+_VARIABLE = _Damage(
+    "unfilled variable",
+    garbling.unfilled,
+    "unfilled placeholder",
+    "Fill in the template before sending it, and make a missing variable an error.",
+)
+_ENCODING = _Damage(
+    "wrong encoding",
+    garbling.misdecoded,
+    "wrongly decoded passage",
+    "Decode the bytes with the encoding that they were written in; name it when you open the file.",
+)
+_CHARACTER = _Damage(
+    "broken character",
+    garbling.broken_characters,
+    "broken character",
+    "Decode with the right encoding first and cut afterwards: cut characters, never bytes.",
+)
+_ALL = (_OBJECT, _VARIABLE, _ENCODING, _CHARACTER)
+
+
+@dataclass(frozen=True)
+class GarbledContent(SubjectRule):
+    """A prompt, retrieved text or a tool result was damaged on its way to the model.
+
+    It holds a value that was never serialised, a template variable that was never filled in, or text
+    that was decoded with the wrong encoding or cut inside a character. That is an error in a prompt,
+    and a warning elsewhere. It holds back for source code, for what files and commands show, for a
+    text that is about templates, and for the user's own words.
+
+    Example: the system prompt reads "Current stock: [object Object]".
+    """
+
+    id = "garbled-content"
+    group = "memory"
+    severity = Severity.ERROR
+    fix = "Look at the text where it is put together, and test that step with real values."
+    compares_turns = False
+
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding]:
+        seen: set[Part] = set()
+        for turn in session.turns_by_thread():
+            # A coding agent's prompts are its maker's, and hold the user's files.
+            for part in analysis.step(turn).arrived if not turn.call.request.client else ():
+                if part.partition in _PLACES and part.block.kind is Kind.TEXT and part not in seen:
+                    seen.add(part)
+                    if not turn.summariser and (found := _in_prompt(part.text, part.typed)):
+                        yield self._report(turn, part, _PLACES[part.partition], *found)
+        for run in distinct_results(analysis, session):
+            if not run.error and (found := _in_result(run.result.text, run.call, run.turn)):
+                yield self._report(run.turn, run.result, f"the result of {run.tool}", *found, tool=run.tool)
+
+    def _report(
+        self, turn: Turn, part: Part, place: str, damage: _Damage, marks: list[str], tool: str = ""
+    ) -> Finding:
+        shown = listed(map(quote, dict.fromkeys(marks)), 3)
+        in_prompt = part.partition not in (Partition.RETRIEVAL, Partition.TOOL_RESULTS)
+        return self.finding(
+            turn,
+            f"{place} holds {plural(len(marks), damage.noun)}: {shown}",
+            severity=None if in_prompt else Severity.WARNING,
+            subject=f"{damage.subject} in {tool or part.partition}",
+            tool=tool,
+            block=part.block,
+            command=show_command(turn, part.partition) if not part.typed else ("show", f"turn{turn.number}"),
+            fix=damage.fix,
+        )
+
+
+@lru_cache(maxsize=256)
+def _in_prompt(text: str, typed: bool) -> tuple[_Damage, list[str]] | None:
+    if not typed:
+        return _first(unescape(text), _ALL)
+    # People paste such things to ask about them. A program leaves them alone in a message or a slot.
+    values = [*(slot[1].strip() for slot in _SLOT.finditer(text)), text.strip()[:200]]
+    for damage in (_OBJECT, _VARIABLE):
+        if marks := [value for value in dict.fromkeys(values) if _is_only(value, damage)]:
+            return damage, marks
+    return None
+
+
+def _in_result(text: str, call: Block | None, turn: Turn) -> tuple[_Damage, list[str]] | None:
+    if len(text) < 1_000 and _is_only(text.strip(), _OBJECT):
+        return (_OBJECT, [text.strip()]) if not (call and _runs_code(call)) else None
+    if call is None or turn.call.request.client or _runs_code(call):
+        return None
+    # A file or a page may be source code, but it should still be decoded rightly.
+    source = bool(file_of(call)) or "</" in text
+    return _first(unescape(text), (_ENCODING, _CHARACTER) if source else _ALL)
+
+
+def _runs_code(call: Block) -> bool:
+    return bool(_CODE_TOOL.search(call.name.lower()) or _CODE_ARGUMENTS & arguments_of(call).keys())
+
+
+def _is_only(text: str, damage: _Damage) -> bool:
+    marks = damage.find(text)
+    return bool(marks) and not text.replace(marks[0], "").strip(', "')
+
+
+def _first(text: str, damages: tuple[_Damage, ...]) -> tuple[_Damage, list[str]] | None:
+    return next(((damage, marks) for damage in damages if (marks := damage.find(text))), None)

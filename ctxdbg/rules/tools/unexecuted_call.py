@@ -1,0 +1,126 @@
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ctxdbg.analysis import Analysis
+from ctxdbg.model import Block, Event, Finding, Kind, Missing, Role, Session, Severity, Thread, Turn
+from ctxdbg.rules.base import Coverage
+from ctxdbg.rules.common import NO_REPLIES
+from ctxdbg.rules.merging import SubjectRule
+from ctxdbg.text.display import quote
+from ctxdbg.tools.written_calls import WrittenCall, looks_like_result, written_call
+
+_ASKS_FOR_A_SAMPLE = re.compile(r"example|format|syntax|look like|示例|例子|举例|格式", re.IGNORECASE)
+_LONGEST_QUESTION = 300
+
+
+class _Written(NamedTuple):
+    turn: Turn
+    block: Block
+    call: WrittenCall
+    native: bool
+    """The API knows this tool, so the server should have parsed the call."""
+
+
+@dataclass(frozen=True)
+class UnexecutedCall(SubjectRule):
+    """A reply holds a tool call as text, and it never ran.
+
+    The server's parser did not recognise the model's markup, or the model went on and wrote the
+    tool's result itself. No error is raised, and the answer rests on nothing. It holds back when the
+    application parsed the text and sent a result, and when the reply only shows what a call looks like.
+
+    Example: vLLM runs without a tool parser, so `<tool_call>{"name": "get_weather", …}</tool_call>`
+    comes back as content, and `tool_calls` is empty.
+    """
+
+    id = "unexecuted-call"
+    group = "tools"
+    severity = Severity.ERROR
+    fix = "Check that the server's tool parser and chat template suit this model, and retry such a reply."
+    compares_turns = False
+
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | Coverage]:
+        for thread in session.threads:
+            yield from self._in_thread(analysis, thread)
+        if all(turn.call.reply.blocks is None for turn in session.turns_by_thread()):
+            yield Coverage(False, NO_REPLIES, tolerable=True)
+
+    def _in_thread(self, analysis: Analysis, thread: Thread) -> Iterator[Finding]:
+        written = list(_written(thread))
+        following = {turn.previous: turn for turn in thread.turns} if written else {}
+        ran = [_ran(analysis, one, following.get(one.turn)) for one in written]
+        for one, was_run in zip(written, ran, strict=True):
+            after = following.get(one.turn)
+            if was_run or (after and Event.RETRIED in after.events):
+                continue
+            if one.call.result:
+                yield self._made_up(one)
+            # Where the application parses calls itself, only a user's next question shows that it missed one.
+            elif (one.native and (after or not any(ran))) or (after and not any(ran) and _asks(after)):
+                yield self._left(one)
+
+    def _left(self, one: _Written) -> Finding:
+        return self.finding(
+            one.turn,
+            f"the reply holds a call to {one.call.tool} as text, and "
+            + ("tool_calls is empty, so it" if one.native else "it")
+            + " never ran",
+            subject="call as text",
+            tool=one.call.tool,
+            evidence=[quote(one.block.text[one.call.start :], 100)],
+            block=one.block,
+            command=("show", f"turn{one.turn.number}"),
+            fix="" if one.native else "Parse this form of call too, or use the API's own tool calling.",
+        )
+
+    def _made_up(self, one: _Written) -> Finding:
+        return self.finding(
+            one.turn,
+            f"the model wrote the result of {one.call.tool} itself, and the tool never ran",
+            subject="made-up result",
+            tool=one.call.tool,
+            evidence=[quote(one.call.result, 100)],
+            block=one.block,
+            command=("show", f"turn{one.turn.number}"),
+            fix="End the reply at the call with a stop sequence, or use the API's own tool calling.",
+        )
+
+
+def _written(thread: Thread) -> Iterator[_Written]:
+    called: set[str] = set()
+    for turn in thread.turns:
+        blocks, request = turn.call.reply.blocks or (), turn.call.request
+        if calls := {block.name for block in blocks if block.kind is Kind.TOOL_CALL}:
+            called |= calls
+            continue
+        tools = called if Missing.TOOLS in request.missing else {tool.name for tool in turn.snapshot.tools}
+        for block in blocks if not turn.summariser else ():
+            call = written_call(block.text, tools) if block.kind is Kind.TEXT else None
+            if call and not (call.in_prose and _wants_a_sample(turn)):
+                yield _Written(turn, block, call, call.tool in tools or (call.tagged and bool(tools)))
+                break
+
+
+def _wants_a_sample(turn: Turn) -> bool:
+    asked = turn.snapshot.history.last.blocks
+    return any(block.role is Role.USER and _ASKS_FOR_A_SAMPLE.search(block.text[-500:]) for block in asked)
+
+
+def _ran(analysis: Analysis, one: _Written, after: Turn | None) -> bool:
+    if after is None:
+        return False
+    for part in analysis.step(after).arrived:
+        if part.block.kind in (Kind.TOOL_CALL, Kind.TOOL_RESULT):
+            return True
+        # A result may be appended to the reply, or to a prompt that holds the reply.
+        _, reply, rest = part.text.rpartition(one.block.text.strip())
+        if (reply or part.text.strip() not in one.block.text) and looks_like_result(rest, one.call.tool):
+            return True
+    return False
+
+
+def _asks(turn: Turn) -> bool:
+    text = "".join(block.text for block in turn.snapshot.history.last.blocks)
+    return len(text) < _LONGEST_QUESTION and ("?" in text or "？" in text)
