@@ -26,8 +26,6 @@ class Turn:
     """What the log and the threading show. `Step.events` adds what a diff shows."""
     doubtful: bool = False
     """The link to `previous` is a guess."""
-    summariser: bool = False
-    """It asks the model to summarise the conversation, so its input is not the user's."""
     compaction: Turn | None = field(default=None, repr=False)
     """Of a summariser's call: the turn that its summary went into."""
     summarised_by: Turn | None = field(default=None, repr=False)
@@ -38,6 +36,11 @@ class Turn:
     @property
     def snapshot(self) -> Snapshot:
         return self.call.request.snapshot
+
+    @property
+    def summariser(self) -> bool:
+        """It asks the model to summarise the conversation, so its input is not the user's."""
+        return Event.SUMMARISER in self.events
 
     @property
     def model(self) -> str:

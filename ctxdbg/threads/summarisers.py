@@ -68,7 +68,8 @@ def mark_summarisers(session: Session) -> None:
         if asks and turn.previous:  # it may borrow the history under a prompt of its own
             apart |= not Setup(turn.snapshot).resembles(Setup(turn.previous.snapshot))
         compaction = _receiver(turn, later, asks=asks, apart=apart) if asks or apart else None
-        turn.summariser = compaction is not None or (asks and apart)
+        if compaction or (asks and apart):
+            turn.events |= {Event.SUMMARISER}
         if compaction:
             turn.compaction, compaction.summarised_by = compaction, turn
 

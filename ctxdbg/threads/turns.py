@@ -28,6 +28,7 @@ def add_threads(session: Session, lineages: list[Lineage]) -> None:
     for link in (link for lineage in lineages for link in lineage.links):
         if link.hand_off:
             turns[link.order].handed_from = turns.get(link.hand_off.giver.order)
+            turns[link.order].events |= {Event.HAND_OFF}
     _set_parents(session)
 
 

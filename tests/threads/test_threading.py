@@ -139,7 +139,7 @@ def test_a_summariser_is_an_aside_and_its_summary_continues_the_conversation():
     summarising = record([*talk[1:], user("Sum up the above.")], "They looked at goods.")
     after = record([system(), system("Summary: They looked at goods."), user("Go on")])
     found = turns([*conversation(talk), summarising, after])
-    assert (found[3].events, found[4].previous.number) == ({"aside"}, 3)
+    assert (found[3].events, found[4].previous.number) == ({"aside", "summariser"}, 3)
 
 
 def test_a_router_that_sees_the_same_history_is_not_main():

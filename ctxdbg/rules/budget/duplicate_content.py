@@ -1,23 +1,30 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from ctxdbg.analysis import Analysis
+from ctxdbg.analysis import Analysis, Step
 from ctxdbg.analysis.chunks import chunks
+from ctxdbg.analysis.lifetimes import steps_in_order
 from ctxdbg.model import Finding, Kind, Part, Partition, Role, Session, Severity, Thread, Turn
 from ctxdbg.rules.base import Rule, setting
-from ctxdbg.rules.common import show_command, steps_in_order
-from ctxdbg.rules.merging import Case, first_case, grouped, joined
+from ctxdbg.rules.common import run_name, show_command
+from ctxdbg.rules.merging import Case, grouped, joined, largest_case
+from ctxdbg.rules.stakes import Control, carrying, configured, control_over, load_of, uses_agent
 from ctxdbg.text.display import amount, quote
-from ctxdbg.tools.runs import tool_of
+from ctxdbg.text.repeats import escaped_copy
+from ctxdbg.tools.runs import ToolRun, distinct_results, tool_of, tool_runs
 
 _BY_PARAGRAPH = (Partition.SYSTEM, Partition.USER, Partition.CURRENT_INPUT)
 _SHORTEST_HIT = 300
 _MOST_PARAGRAPHS = 2_000
+_SHORTEST_EXCHANGE = 16
+_UNMISTAKABLE_EXCHANGE = 120
+"""Bytes."""
+_AGENT_FIX = "Tell the agent to use what it has read, and to give commands that echo text a quiet flag."
 _FIXES = {
-    "history": "Add each message to the history once: merge by id, or keep the history in one place only.",
+    "history": "Save only the new items of each run, and keep the history in one place.",
     "retrieval": "Skip chunks that the context already holds, or replace the last turn's evidence.",
     "tool_results": "Have the tool answer with one line that points to the earlier result.",
 }
@@ -39,9 +46,11 @@ class _Copy(NamedTuple):
 class DuplicateContent(Rule[Case]):
     """One request holds the same text twice.
 
-    The copy may be a block, a run of short messages, a retrieved chunk, or paragraphs of a prompt.
+    The copy may be a block, a run of short messages, a retrieved chunk, paragraphs of a prompt, or a
+    result's own output, repeated in its metadata. Exchanges that stand twice count at any size.
     It is paid for on every turn and tells the model nothing new. A text that comes back after its first
-    copy was dropped is no duplicate. There is one finding for each kind of content.
+    copy was dropped is no duplicate. There is one finding for each kind of content, at its largest
+    copy, and it is a note where the copies cost little.
 
     Example: the client sends the whole history while the server also appends its stored copy, so
     every message stands in the request twice.
@@ -51,6 +60,7 @@ class DuplicateContent(Rule[Case]):
     group = "budget"
     severity = Severity.WARNING
     fix = "Send it once, and refer to that copy."
+    revision = 2
     compares_turns = False
 
     tokens: int = setting(200, "a copy of at least this many tokens")
@@ -62,12 +72,21 @@ class DuplicateContent(Rule[Case]):
                 found[_kind_of(copy)].append(copy)
         for kind, copies in found.items():
             yield self._report(analysis, kind, copies)
+        doubled = (
+            (run, copy)
+            for run in distinct_results(analysis, session)
+            if (copy := self._within(analysis, run))
+        )
+        for own in grouped(doubled, lambda pair: pair[0].tool):
+            yield self._doubled_results(analysis, own)
 
     def merge(self, hits: Sequence[Case]) -> Iterator[Finding]:
         for cases in grouped(hits):
-            first, copies = first_case(cases), sum(case.extent for case in cases)
+            first, copies = largest_case(cases), sum(case.extent for case in cases)
             total = amount(sum(case.finding.tokens for case in cases), first.exact)
-            yield joined(first, cases, [f"{copies:,} copies add {total} tokens"] * (copies > 1))
+            yield joined(
+                first, cases, [f"{copies:,} copies cost {total} tokens over all turns"] * (copies > 1)
+            )
 
     def _copies(self, analysis: Analysis, thread: Thread) -> Iterator[_Copy]:
         held: Counter[Hashable] = Counter()
@@ -88,27 +107,118 @@ class DuplicateContent(Rule[Case]):
                 if copied:
                     pieces = _without_own_calls(list({piece.key: piece for piece in run}.values()))
                     tokens = sum(_tokens(analysis, piece, turn) for piece in pieces)
-                    if pieces and tokens >= self.tokens:
+                    if pieces and (tokens >= self.tokens or _is_saved_again(step, pieces)):
                         yield _Copy(turn, pieces, tokens)
 
+    def _within(self, analysis: Analysis, run: ToolRun) -> int:
+        """Return the tokens of the copy that a result holds of its own text."""
+        share = escaped_copy(run.result.text)
+        tokens = round(share * analysis.tokens(run.result, run.turn)) if share else 0
+        return tokens if tokens >= self.tokens else 0
+
+    def _doubled_results(self, analysis: Analysis, doubled: list[tuple[ToolRun, int]]) -> Case:
+        run, tokens = doubled[0]
+        stake = carrying(analysis, [load_of(analysis, one.turn, one.result, size) for one, size in doubled])
+        severity = stake.severity(control_over(run.turn, Control.STEERED))
+        if configured(analysis, self, "tokens"):
+            severity = Severity.WARNING
+        results = (
+            f"{len(doubled):,} results of {run.tool} each hold their"
+            if len(doubled) > 1
+            else f"a result of {run.tool} holds its"
+        )
+        finding = self.finding(
+            run.turn,
+            f"{results} text twice, once escaped",
+            severity=severity,
+            subject=f"within {run.tool}",
+            tool=run.tool,
+            tokens=stake.tokens,
+            evidence=[f"the first copy has {amount(tokens, False)} tokens", *stake.evidence()],
+            block=run.result.block,
+            command=show_command(run.turn, Partition.TOOL_RESULTS),
+            fix="Send the output once: drop the copy in the metadata before the result goes to the model.",
+            cost=stake.cost(severity),
+            revision=2,
+        )
+        return Case(finding, len(doubled), tokens, False)
+
     def _report(self, analysis: Analysis, kind: str, copies: list[_Copy]) -> Case:
-        turn, pieces, tokens = min(copies, key=lambda copy: copy.turn.order)
+        copies = [copy for copy in copies if _control(copy) is not Control.NONE] or copies
+        # A history that is saved again only grows, so its cause shows best where it began.
+        top = copies[0] if kind == "history" else max(copies, key=lambda copy: copy.tokens)
+        turn, pieces, tokens = top
+        stake = carrying(analysis, [load_of(analysis, c.turn, c.pieces[0].part, c.tokens) for c in copies])
+        severity = Severity.WARNING
+        if not configured(analysis, self, "tokens") and (kind != "history" or uses_agent(turn)):
+            severity = stake.severity(_control(top))
         exact, largest = analysis.counted(turn).exact, max(pieces, key=lambda piece: len(piece.text))
         tool = tool_of(analysis, turn.thread, largest.part) if kind != "history" else ""
-        where = f"{kind} ({tool})" if tool else kind
-        total = sum(copy.tokens for copy in copies)
+        runs = (run for run in tool_runs(analysis, turn.thread) if run.result == largest.part)
+        where = f"{kind} ({next(map(run_name, runs), tool)})" if tool else kind
+        message = f"this request holds {amount(tokens, exact)} tokens twice, in {where}"
         finding = self.finding(
             turn,
-            f"this request holds {amount(tokens, exact)} tokens twice, in {where}",
+            (_multiplying(copies) if kind == "history" else "") or message,
+            severity=severity,
             subject=kind,
             tool=tool,
-            tokens=total,
-            evidence=[f"the copy holds {quote(largest.text)}"],
+            tokens=stake.tokens,
+            evidence=[f"the copy holds {quote(largest.text)}", *stake.evidence()],
             block=largest.part.block,
             command=show_command(turn, kind),
-            fix=_FIXES.get(kind, ""),
+            fix=_fix(kind, turn),
+            cost=stake.cost(severity),
+            revision=1 if any(copy.tokens >= self.tokens for copy in copies) else 2,
         )
-        return Case(finding, len(copies), exact=exact)
+        return Case(finding, len(copies), tokens, exact)
+
+
+def _is_saved_again(step: Step, pieces: list[_Piece]) -> bool:
+    """A question comes with its answer. One that is merely asked again has no answer yet."""
+    texts = [piece for piece in pieces if piece.part.block.kind is Kind.TEXT]
+    exchanges = [
+        (asked, answer)
+        for asked, answer in pairwise(texts)
+        if asked.part.typed and answer.part.partition is Partition.ASSISTANT
+    ]
+    if not exchanges or step.after.call.request.rebuilt:
+        return False
+    # Where the log lacks calls, people may have said the same short thing twice.
+    recorded = step.before and step.before.call.reply.blocks and step.after.previous is step.before
+    words = sum(len(piece.text.encode()) for pair in exchanges for piece in pair)
+    return words >= (_SHORTEST_EXCHANGE if recorded else _UNMISTAKABLE_EXCHANGE)
+
+
+def _multiplying(copies: list[_Copy]) -> str:
+    """Say how often the first repeated exchange stands in the first and the last request with a copy."""
+    first, last = copies[0], copies[-1].turn
+    asked = next((piece for piece in first.pieces if piece.part.typed), None)
+    if asked is None:
+        return ""
+
+    def stands(turn: Turn) -> int:
+        return sum(block == asked.part.block for block in turn.snapshot.blocks())
+
+    counts = {turn: stands(turn) for turn in (first.turn, last)}
+    if counts[first.turn] < 2:
+        return ""
+    told = [(turn, n) for turn, n in counts.items() if turn is first.turn or n > counts[first.turn]]
+    times = (f"{'twice' if n == 2 else f'{n:,} times'} at turn {turn.number}" for turn, n in told)
+    return f"the exchange {quote(asked.text, 40)} stands {' and '.join(times)}"
+
+
+def _fix(kind: str, turn: Turn) -> str:
+    request = turn.call.request
+    if kind == "history" and (request.continues or request.conversation):
+        return "Send only the new items: the server already holds the conversation."
+    return _AGENT_FIX if uses_agent(turn) else _FIXES.get(kind, "")
+
+
+def _control(copy: _Copy) -> Control:
+    """It is the model that asks for a result again, in an application too."""
+    control = control_over(copy.turn, Control.WASTED)
+    return Control.WASTED if control is Control.OWN and _kind_of(copy) == Partition.TOOL_RESULTS else control
 
 
 def _pieces(analysis: Analysis, part: Part, turn: Turn) -> list[_Piece]:

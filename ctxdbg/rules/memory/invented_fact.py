@@ -1,6 +1,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import dropwhile, takewhile
 from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
@@ -59,7 +60,7 @@ class InventedFact(Rule[Finding]):
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | Coverage]:
         for thread in session.threads:
             yield from map(self._report, inventions(analysis, thread))
-        partial = (turn for turn in session.turns_by_thread() if Missing.HISTORY in turn.call.request.missing)
+        partial = (turn for thread in session.threads for turn in dropwhile(_is_whole, thread.turns))
         if any(Event.COMPACTED in analysis.step(turn).events for turn in partial):
             yield Coverage(True, "the log lacks the start of the conversation")
 
@@ -89,13 +90,18 @@ def _fix(invention: Invention) -> str:
     return "" if invention.values else "Copy the user's messages into the summary by code, not by the model."
 
 
+def _is_whole(turn: Turn) -> bool:
+    """Once the log has lacked some history, any later summary may draw on it."""
+    return Missing.HISTORY not in turn.call.request.missing
+
+
 def inventions(analysis: Analysis, thread: Thread) -> Iterator[Invention]:
     earlier: dict[Part, None] = {}
-    for turn in thread.turns:
+    for turn in takewhile(_is_whole, thread.turns):
         step = analysis.step(turn)
         summaries = [p for p in step.arrived if p.partition is Partition.SUMMARY or p in step.replacement]
         earlier |= dict.fromkeys(part for part in step.arrived if part not in summaries)
-        if step.before and Missing.HISTORY not in turn.call.request.missing:
+        if step.before:
             replied = () if step.before.summariser else step.before.call.reply.blocks or ()
             # A reply that comes back as the summary is no source for itself.
             sources = [

@@ -1,0 +1,28 @@
+"""Finds a text that holds itself a second time, as a JSON string."""
+
+import re
+
+from ctxdbg.text.json import unescape
+from ctxdbg.text.similarity import common_start
+
+_SPELLING = re.compile(r"\\+[ntr]|[\\\"\s]")
+_PROBE = 80
+_LEAST_SHARE = 0.3
+
+
+def escaped_copy(text: str) -> float:
+    """Return the share of a text that is an escaped copy of another part of it, or 0."""
+    middle = len(text) // 2
+    fewer, more = sorted((text.count("\\", 0, middle), text.count("\\", middle)))
+    if more <= 1.5 * fewer + 2:
+        return 0
+    bare = _SPELLING.sub("", unescape(text))
+    for start in (len(bare) // 8, len(bare) // 4, len(bare) // 3):
+        again = bare.rfind(bare[start : start + _PROBE], start + _PROBE)
+        if again > 0:
+            ahead = common_start(bare[start:], bare[again:])
+            behind = common_start(bare[:start][::-1], bare[:again][::-1])
+            share = min(ahead + behind, again - start) / len(bare)
+            if share >= _LEAST_SHARE:
+                return share
+    return 0
