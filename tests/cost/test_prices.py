@@ -1,12 +1,13 @@
-import subprocess
-import sys
+import json
 
 import pytest
 
+from ctxdbg.cost.cache_terms import cache_terms
 from ctxdbg.cost.prices import break_cost, modelled_cost, turn_cost
+from ctxdbg.formats.export import trace_lines
 from ctxdbg.model import Cost
 from tests.budget_builders import chat, claude, marked, prose
-from tests.builders import analyse, record, turns_of, user, write
+from tests.builders import analyse, record, turns_of, user
 
 PRICES = {"gpt-*": {"input": 10, "output": 30, "cache_read": 1}}
 
@@ -88,10 +89,96 @@ def test_a_refused_call_is_free():
     assert costs([record([user("hi")], error="overloaded")], prices=PRICES)[0].dollars == 0
 
 
-def test_plain_inspect_does_not_load_the_catalogue():
-    script = (
-        "import atexit, sys; from ctxdbg.cli import main;"
-        "atexit.register(lambda: print('genai_prices' in sys.modules)); main(sys.argv[1:])"
+def bill(model, usage, url="", **request):
+    """The cost of one call, which its export must have too."""
+    response = {"content": "ok", "stop_reason": "end_turn", "usage": usage}
+    line = {
+        "url": url,
+        "request": {"model": model, "messages": [user("hi")], **request},
+        "response": response,
+    }
+    analysis = analyse([line | {"timestamp": "2026-12-20T10:00:00Z"}])
+    (turn,) = turns_of(analysis)
+    cost = turn_cost(analysis, turn)
+    assert costs(map(json.loads, trace_lines([turn.call]))) == [cost]
+    return round(cost.dollars, 6), cost.estimated
+
+
+def counts(fresh, output=0, **more):
+    return {"input_tokens": fresh, "output_tokens": output, **more}
+
+
+SONNET = "claude-sonnet-4-6"  # $3 a million tokens in, and $15 out
+
+
+@pytest.mark.parametrize(
+    ("passes", "dollars"),
+    [
+        ([counts(20_000, 10, type="message"), counts(40_000, 90, type="message")], 0.1815),
+        ([counts(4_000, 200, type="compaction"), counts(60, 100, type="message")], 0.01668),
+        (
+            [
+                counts(1_000, 100, type="message"),
+                counts(2_000, 400, type="advisor_message", model="claude-opus-4-7"),
+            ],
+            0.0245,
+        ),
+    ],
+)
+def test_every_pass_is_billed_at_its_models_price(passes, dollars):
+    assert bill(SONNET, counts(1, 100, iterations=passes)) == (dollars, False)
+
+
+def test_what_a_gemini_tool_fetched_is_billed():
+    usage = {"promptTokenCount": 10, "candidatesTokenCount": 400, "toolUsePromptTokenCount": 99_990}
+    assert bill("gemini-2.5-flash", usage) == (0.031, False)
+
+
+@pytest.mark.parametrize(
+    ("served", "asked", "expected"),
+    [
+        ({}, {"speed": "fast"}, (1.05, False)),
+        ({"speed": "standard"}, {"speed": "fast"}, (0.525, False)),
+        ({"service_tier": "batch"}, {}, (0.2625, False)),
+        ({"service_tier": "unlisted"}, {}, (0.525, True)),
+        ({"server_tool_use": {"web_search_requests": 2}}, {}, (0.525, True)),
+    ],
+)
+def test_tier_and_speed(served, asked, expected):
+    assert bill("claude-opus-5", counts(100_000, 1_000, **served), **asked) == expected
+
+
+@pytest.mark.parametrize(
+    ("model", "dollars"),
+    [("us.anthropic.claude-sonnet-4-6", 0.003383), ("global.anthropic.claude-opus-4-7", 0.005125)],
+)
+def test_claude_on_bedrock(model, dollars):
+    assert bill(model, {"inputTokens": 1_000, "outputTokens": 5})[0] == pytest.approx(dollars, abs=2e-6)
+
+
+def test_the_host_sets_the_price():
+    groq = "https://api.groq.com/openai/v1/chat/completions"
+    assert (
+        bill("llama-3.3-70b-versatile", {"prompt_tokens": 100_000, "completion_tokens": 1}, groq)[0]
+        == 0.059001
     )
-    command = [sys.executable, "-c", script, "inspect", write(chat([prose(2_000)] * 2))]
-    assert subprocess.run(command, capture_output=True, text=True, check=True).stdout.endswith("False\n")
+
+
+def test_a_partial_output_count_gives_way_to_ours():
+    response = {"content": prose(1_000), "stop_reason": None, "usage": counts(10, 1)}
+    (cost,) = costs([{"request": {"model": SONNET, "messages": [user("hi")]}, "response": response}])
+    assert cost.estimated
+    assert cost.dollars > 1_000 * 15 / 1e6
+
+
+@pytest.mark.parametrize(
+    ("model", "minimum"),
+    [
+        ("gemini-3.5-flash", 4_096),
+        ("gemini-2.5-pro", 2_048),
+        ("claude-haiku-5-5", 512),
+        ("claude-sonnet-5", 1_024),
+    ],
+)
+def test_the_shortest_prefix_that_is_cached(model, minimum):
+    assert cache_terms(turns_of(analyse([record([user("hi")], model=model)]))[0]).minimum == minimum

@@ -4,7 +4,13 @@ import re
 import pytest
 
 from ctxdbg.errors import InputError
-from ctxdbg.formats.agent_logs import newest_claude_log, newest_codex_log
+from ctxdbg.formats.agent_logs import (
+    all_claude_logs,
+    all_codex_logs,
+    codex_family,
+    newest_claude_log,
+    newest_codex_log,
+)
 from tests.formats.event_logs import write_lines
 
 
@@ -53,3 +59,22 @@ def test_the_newest_codex_session_of_this_folder_is_found(tmp_path):
 def test_the_error_says_where_it_looked(tmp_path, find, place):
     with pytest.raises(InputError, match=re.escape(f"looked in {tmp_path / place}")):
         find(tmp_path)
+
+
+def test_all_logs_are_listed_newest_first(tmp_path):
+    assert all_claude_logs() == all_codex_logs() == []
+    claude = [log(tmp_path / f"claude/projects/{n}/s.jsonl", n, {}) for n in (2, 1)]
+    log(tmp_path / "claude/projects/1/agent-x.jsonl", 3, {})
+    folders = ("archived_sessions", "sessions/2026")
+    codex = [log(tmp_path / f"codex/{name}/rollout-a.jsonl", 9 - n, {}) for n, name in enumerate(folders)]
+    assert (all_claude_logs(), all_codex_logs()) == (claude, codex)
+
+
+def test_a_codex_session_brings_its_rewinds_and_subagents(tmp_path):
+    def rollout(name, identity, parent=None):
+        header = {"id": identity, "source": {"subagent": {"thread_spawn": {"parent_thread_id": parent}}}}
+        return log(tmp_path / f"codex/sessions/rollout-{name}.jsonl", 1, {"payload": header})
+
+    family = [rollout("1-a", "a"), rollout("2-b", "b", "a"), rollout("3-c", "c", "b"), rollout("6-a_r", "a")]
+    rollout("4-x", "x"), rollout("5-y", "y", "x")
+    assert sorted(codex_family(family[-1])) == family

@@ -14,6 +14,9 @@ from ctxdbg.formats.spans.logged import Logged, labels_of
 from ctxdbg.model import Labels, Missing
 from ctxdbg.text.json import Json, as_dict, as_list, as_text, dicts, dig, first, unwrap
 
+DEPLOYMENT = ("service.name", "service.version", "deployment.environment", "deployment.environment.name")
+"""The attributes of a resource by which calls can be grouped."""
+
 _CHAT_OPERATIONS = ("chat", "text_completion", "generate_content", "completion", "responses", "response")
 _INPUTS = ("gen_ai.input.messages", "ai.prompt.messages", "gcp.vertex.agent.llm_request", "gen_ai.prompt")
 _OUTPUTS = ("gen_ai.output.messages", "gcp.vertex.agent.llm_response", "gen_ai.completion")
@@ -65,7 +68,8 @@ def kind_of(attributes: Json) -> str:
 
 def labels_in(attributes: Json, agent_span: str = "") -> Labels:
     """`agent_span` is the span's name, if it is an agent's."""
-    metadata = dict(as_dict(unwrap(attributes.get("metadata"))))
+    metadata = {key: attributes[key] for key in DEPLOYMENT if key in attributes}
+    metadata |= as_dict(unwrap(attributes.get("metadata")))
     for prefix in _METADATA_PREFIXES:
         metadata |= _under(attributes, prefix)
     labels = labels_of(metadata)

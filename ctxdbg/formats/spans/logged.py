@@ -7,7 +7,7 @@ from typing import Any
 from ctxdbg.dialects.frameworks import plain_reply, plain_request, plain_tools, transcript_messages
 from ctxdbg.dialects.replies import read_stop
 from ctxdbg.errors import RecordError
-from ctxdbg.formats.base import Source, read_exchange
+from ctxdbg.formats.base import Source, read_exchange, short_values
 from ctxdbg.formats.spans.span import Span, SpanDetail
 from ctxdbg.model import Api, Call, Kind, Labels, Missing, Reply, Request, Snapshot
 from ctxdbg.text.json import TOO_DEEP, Json, as_dict, as_text, dig, first, unwrap
@@ -35,6 +35,7 @@ _BODY = (
     *("cache_control", "cachedContent", "cached_content", *_SETTINGS),
 )
 _JSON_OPENING = re.compile(r'(?:\[\s*+){1,2}\{\s*+"|\{\s*+"(?:messages|model|input|id|choices|generations)"')
+_FRAMEWORK_KEYS = ("langgraph_", "checkpoint_", "ls_", "lc_")
 _STOP_SPELLINGS = {"tool_call": "tool_calls", "tool-calls": "tool_calls"}
 
 
@@ -100,6 +101,9 @@ def labels_of(metadata: Any) -> Labels:
         agent=as_text(known.get("lc_agent_name")) or graphs[-1],
         parent_agent="" if known.get("lc_agent_name") else graphs[-2],
         step=as_text(known.get("langgraph_node")),
+        fields=short_values(
+            {key: value for key, value in known.items() if not key.startswith(_FRAMEWORK_KEYS)}
+        ),
     )
 
 

@@ -8,7 +8,7 @@ from ctxdbg.formats.base import Source
 from ctxdbg.formats.spans.grouping import groups_of
 from ctxdbg.formats.spans.retrieval import with_retrieval
 from ctxdbg.formats.spans.span import Span, SpanDetail
-from ctxdbg.model import Call, Kind, Labels, Missing
+from ctxdbg.model import Call, Kind, Labels, Missing, Snapshot
 
 _Parents = dict[Span, Span | None]
 _Index = dict[tuple[str, str | int], Span]
@@ -106,12 +106,24 @@ def _complete(span: Span, outer: Span) -> None:
 
 
 def _usable(source: Source, spans: list[Span]) -> list[tuple[Span, Call]]:
+    """A call without its messages still has a size and a cost, if it has usage."""
+    usable = []
     for span in spans:
-        if span.detail is SpanDetail.NONE:
+        if span.call and span.detail is not SpanDetail.NONE:
+            usable.append((span, span.call))
+            continue
+        if not span.fault:
+            source.note(f"Message content was not recorded. {span.remedy}")
+        if span.call and span.call.reply.usage.input:
+            request = replace(
+                span.call.request, snapshot=Snapshot(), missing=~Missing.NOTHING, cache_marks=()
+            )
+            usable.append(
+                (span, replace(span.call, request=request, reply=replace(span.call.reply, blocks=None)))
+            )
+        else:
             source.skip(span.line, span.fault or "a model call was recorded without its messages")
-            if not span.fault:
-                source.note(f"Message content was not recorded. {span.remedy}")
-    return [(span, span.call) for span in spans if span.call and span.detail is not SpanDetail.NONE]
+    return usable
 
 
 def _labels(parents: _Parents, callers: list[Span]) -> dict[Span, Labels]:
@@ -124,6 +136,7 @@ def _labels(parents: _Parents, callers: list[Span]) -> dict[Span, Labels]:
             user=own.user or above.user,
             agent=own.agent or above.agent,
             step=own.step or above.step,
+            fields=tuple(dict(above.fields + own.fields).items()) if own.fields else above.fields,
         )
         if own.session and span.trace:
             sessions[span.trace].add(own.session)

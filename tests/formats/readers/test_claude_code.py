@@ -2,6 +2,7 @@ import pytest
 
 from ctxdbg.errors import InputError
 from ctxdbg.model import Event, Missing
+from ctxdbg.threads import load_trace
 from tests.formats.event_logs import (
     blocks,
     read,
@@ -174,7 +175,7 @@ def test_only_what_the_user_typed_is_the_users():
     (call,) = read_lines(
         user("m", None, "A skill's text", isMeta=True),
         user("u", "m", [{"type": "text", "text": text} for text in texts]),
-        record("attachment", "l", "u", attachment={"type": "skill_listing", "content": "not as sent"}),
+        record("attachment", "l", "u", attachment={"type": "hook_system_message", "content": "not sent"}),
         record("attachment", "q", "l", attachment={"type": "queued_command", "prompt": "and hurry"}),
         answer("a", "q", "done"),
     ).calls
@@ -253,3 +254,99 @@ def test_a_long_session_shares_its_history():
     *_, before, last = (call.request.snapshot.history for call in read_lines(*records).calls)
     assert len(last) == 2999
     assert last.before.before is before
+
+
+SUMMARY = user("s", "b", "What happened so far", isCompactSummary=True)
+
+
+@pytest.mark.parametrize(("trigger", "automatic"), [("auto", True), ("manual", False)])
+def test_who_began_a_compaction(trigger, automatic):
+    calls = read_lines(
+        *OPENING,
+        boundary("b", "a1", trigger=trigger, preTokens=170_000),
+        SUMMARY,
+        answer("a2", "s", "second"),
+        user("u3", "a2", "three"),
+        answer("a3", "u3", "third"),
+    ).calls
+    assert [call.compaction for call in calls] == [None, (automatic, 170_000), None]
+    assert {call.request.client for call in calls} == {"claude-code"}
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        [record("progress", "p", None), user("u3", "lost", "three"), answer("a3", "u3", "third")],
+        [record("progress", "p", "a1"), user("u3", "lost", "three"), answer("a3", "u3", "third")],
+        [boundary("b", "a1"), SUMMARY, answer("a3", "s", "third")],
+        [record("progress", "p", "a1"), boundary("b", "lost"), SUMMARY, answer("a3", "s", "third")],
+    ],
+)
+def test_a_broken_chain_is_no_rewind(later):
+    log = write_lines("log.jsonl", [*OPENING, user("u2", "a1", "two"), answer("a2", "u2", "second"), *later])
+    turns = list(load_trace([str(log)]).turns())
+    assert [turn.previous for turn in turns] == [None, *turns[:2]]
+    assert not any(turn.events & {Event.REWOUND, Event.BRANCHED} for turn in turns)
+
+
+def test_a_subagent_has_the_task_of_the_call_that_started_it():
+    spawn = {
+        "type": "tool_use",
+        "id": "t",
+        "name": "Agent",
+        "input": {"prompt": "look", "description": "Find it"},
+    }
+    calls = read_lines(
+        user("u", None, "hi", cwd="/shop"), answer("a", "u", [spawn], cwd="/shop"), *subagent("x")
+    ).calls
+    assert [call.labels.task for call in calls] == ["", "Find it"]
+    assert calls[0].labels.fields == (("project", "/shop"),)
+
+
+@pytest.mark.parametrize(
+    ("fields", "expected"),
+    [
+        (
+            {"attachment": {"type": "skill_listing", "content": "raw"}, "rendered": [{"content": "sent"}]},
+            ["sent"],
+        ),
+        ({"attachment": {"type": "hook_additional_context", "content": ["one", "two"]}}, ["one\ntwo"]),
+        ({"attachment": {"type": "hook_success", "hookEvent": "SessionStart", "content": "hook"}}, ["hook"]),
+        ({"attachment": {"type": "hook_success", "hookEvent": "PreToolUse", "content": "shown"}}, []),
+    ],
+)
+def test_attachments_are_seen_once_and_are_not_the_users(fields, expected):
+    (call,) = read_lines(
+        user("u", None, "hi"), record("attachment", "x", "u", **fields), answer("a", "x", "ok")
+    ).calls
+    assert (seen(call), typed(call)) == (["hi", *expected], ["hi"])
+
+
+def test_the_prompt_and_tools_where_they_are_logged():
+    shape = {
+        "system": [{"type": "text", "text": "As sent."}],
+        "tools": [{"name": "Bash", "input_schema": {}}],
+    }
+    first, second = read_lines(
+        user("u", None, "hi"),
+        record("attachment", "p", "u", attachment={"type": "prompt_snapshot", "systemPrompt": ["Be brief."]}),
+        answer("a", "p", "ok"),
+        user("v", "a", "more"),
+        {"type": "api-request-shape", "shapeHash": "h", "shape": shape},
+        {"type": "api-request-blob", "hash": "b", "message": {"role": "user", "content": "more"}},
+        {"type": "api-request", "id": "r", "shapeHash": "h"},
+        answer("b", "v", "ok", requestRef="r"),
+    ).calls
+    assert [block.text for block in first.request.snapshot.blocks()] == ["Be brief.", "hi"]
+    tools, instructions, _ = second.request.snapshot
+    assert (tools[0].name, instructions[0].text, seen(second)) == ("Bash", "As sent.", ["hi", "ok", "more"])
+    assert (first.request.missing, second.request.missing) == (Missing.TOOLS, Missing.NOTHING)
+
+
+def test_a_resumed_session_is_counted_once():
+    opening = [line | {"timestamp": 1_000} for line in OPENING]
+    resumed = [*opening, user("u2", "a1", "two"), answer("a2", "u2", "second")]
+    write_lines("logs/old.jsonl", opening)
+    write_lines("logs/new.jsonl", [line | {"sessionId": "s2"} for line in resumed])
+    write_lines("logs/other.jsonl", [line | {"sessionId": "s3", "timestamp": 2_000} for line in OPENING])
+    assert [call.labels.session for call in read("logs").calls] == ["s2", "s2", "s3"]

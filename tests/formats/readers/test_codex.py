@@ -3,6 +3,7 @@ import json
 import pytest
 
 from ctxdbg.model import Event, Missing
+from ctxdbg.threads import load_trace
 from tests.formats.event_logs import (
     blocks,
     read,
@@ -163,3 +164,80 @@ def test_a_log_without_its_start_says_so_and_bad_items_are_reported():
     reading = read_lines(wrap("response_item", 5), *FIRST_TURN)
     assert Missing.HISTORY in reading.calls[0].request.missing
     assert [skipped.line for skipped in reading.skipped] == [1]
+
+
+def event(kind, **fields):
+    return wrap("event_msg", {"type": kind, **fields})
+
+
+def spawned(identity, parent, **more):
+    return meta(identity, source={"subagent": {"thread_spawn": {"parent_thread_id": parent}}}, **more)
+
+
+def numbered(records, start=0):
+    return [
+        line | {"ordinal": ordinal, "timestamp": 1 + ordinal} for ordinal, line in enumerate(records, start)
+    ]
+
+
+def test_the_stated_window_and_cache_writes():
+    usage = {"input_tokens": 90, "cached_input_tokens": 0, "cache_write_input_tokens": 80}
+    counted = event("token_count", info={"last_token_usage": usage, "model_context_window": 258_400})
+    (call,) = read_lines(meta(), ASK, DONE, counted).calls
+    assert (call.request.client, call.request.window, call.reply.usage.cache_write) == ("codex", 258_400, 80)
+
+
+@pytest.mark.parametrize(("after", "automatic"), [([], True), ([event("task_complete"), ASK], False)])
+def test_a_compaction_that_ends_its_task_was_asked_for(after, automatic):
+    calls = read_lines(meta(), *FIRST_TURN, wrap("compacted", {"message": "So far"}), *after, DONE).calls
+    assert [call.compaction for call in calls] == [None, (automatic, 10)]
+
+
+def rewound():
+    base = {"thread_id": "s1", "end_ordinal_exclusive": 4}
+    records = [
+        meta(history_base=base),
+        message("user", "instead"),
+        message("assistant", "so"),
+        tokens(21, 51),
+    ]
+    return write_lines("sessions/21/rollout-2-s1_r2.jsonl", numbered(records, 8))
+
+
+def test_a_rewind_goes_on_from_the_start_of_the_old_rollout():
+    abandoned = [message("user", "two"), message("assistant", "abandoned"), tokens(20, 30)]
+    write_lines("sessions/20/rollout-1-s1.jsonl", numbered([meta(), *FIRST_TURN, *abandoned]))
+    (alone,) = read(rewound()).calls
+    assert (seen(alone), alone.request.missing) == (["one", "done", "instead"], Missing.TOOLS)
+    first, second, third = load_trace(["sessions"]).turns()
+    assert (third.previous, second.events) == (first, {Event.REWOUND})
+
+
+def test_without_the_old_rollout_the_history_is_unknown():
+    reading = read(rewound())
+    assert Missing.HISTORY in reading.calls[0].request.missing
+    assert "not found" in reading.files[0].notes[0]
+
+
+def test_what_a_subagent_inherits_is_history_and_not_its_calls():
+    header = spawned("child1", "s1", subagent_history_start_ordinal=3)
+    (call,) = read_lines(*numbered([header, ASK, DONE, message("user", "Audit it.\nSoon."), DONE])).calls
+    assert (seen(call)[:2], call.labels.task) == (["one", "done"], "Audit it.")
+
+
+def test_a_subagents_subagent_belongs_to_the_session():
+    for position, header in enumerate([meta(), spawned("child1", "s1"), spawned("child2", "child1")]):
+        write_lines(f"logs/rollout-{position}.jsonl", [header, *FIRST_TURN])
+    (session,) = load_trace(["logs"]).sessions
+    assert [thread.parent and thread.parent.name for thread in session.threads] == [
+        None,
+        "main",
+        "agent-child1",
+    ]
+
+
+def test_an_applications_tools_are_seen_unless_deferred():
+    tools = [{"name": "open", "inputSchema": {"type": "object"}}, {"name": "later", "deferLoading": True}]
+    (call,) = read_lines(meta(dynamic_tools=[{"type": "namespace", "tools": tools}]), *FIRST_TURN).calls
+    assert [tool.name for tool in call.request.snapshot.tools] == ["open"]
+    assert Missing.TOOLS in call.request.missing

@@ -1,7 +1,17 @@
 from pathlib import Path
 
 from ctxdbg.model import Event
-from tests.formats.event_logs import read_document, read_lines, results, said, seen, summaries, typed
+from tests.formats.event_logs import (
+    read,
+    read_document,
+    read_lines,
+    results,
+    said,
+    seen,
+    summaries,
+    typed,
+    write_lines,
+)
 
 HEADER = {"sessionId": "s1", "projectHash": "abc"}
 RESPONSE = {"functionResponse": {"id": "c", "name": "ls", "response": {"output": "a"}}}
@@ -92,3 +102,13 @@ def test_a_type_is_read_in_any_letter_case_and_an_unknown_one_is_reported():
     reading = read_lines(HEADER, user("u", "hi") | {"type": "usr"}, model("a", "ok") | {"type": "Gemini"})
     assert [said(call) for call in reading.calls] == [["ok"]]
     assert [(skipped.line, "“usr”" in skipped.reason) for skipped in reading.skipped] == [(2, True)]
+
+
+def test_a_subagents_chat_comes_with_its_parents():
+    exchange = [user("u", "hi"), model("a", "done")]
+    write_lines("chats/s1/k1.jsonl", [HEADER | {"sessionId": "k1", "kind": "subagent"}, *exchange])
+    calls = read(write_lines("chats/session-1.jsonl", [HEADER, *exchange])).calls
+    assert [(call.labels.session, call.labels.agent) for call in calls] == [
+        ("s1", "main"),
+        ("s1", "agent-k1"),
+    ]

@@ -16,3 +16,12 @@ def test_each_conversation_is_rebuilt_from_its_rows():
     first, other, second = read(rows).calls
     assert (seen(first), seen(second), texts(other)) == (LOOP[:2], LOOP, ["A file\nSum up"])
     assert (second.labels.session, second.reply.usage.input, second.request.rebuilt) == ("s1", 9, True)
+
+
+def test_the_cache_counts_of_each_plug_in():
+    claude = row(
+        1, prompt="a", token_details={"cache_read_input_tokens": 2, "cache_creation_input_tokens": 3}
+    )
+    gpt = row(2, prompt="b", token_details={"prompt_tokens_details": {"cached_tokens": 4}})
+    usages = [call.reply.usage for call in read([claude, gpt]).calls]
+    assert [(usage.input, usage.cache_read) for usage in usages] == [(14, 2), (9, 4)]

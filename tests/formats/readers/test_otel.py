@@ -269,3 +269,27 @@ def test_an_output_that_was_cut_off_is_not_taken_for_the_answer():
 def test_a_response_id_tells_the_responses_api():
     (call,) = read(span("a", asks("Hello") | {"gen_ai.response.id": "resp_1"})).calls
     assert call.request.api is Api.RESPONSES
+
+
+def test_the_newer_names_for_cache_writes_and_a_previous_response():
+    newer = {"gen_ai.usage.cache_write.input_tokens": 5, "gen_ai.request.previous_response.id": "resp_1"}
+    (call,) = read(span("a", asks("Hello") | {"gen_ai.usage.input_tokens": 9} | newer)).calls
+    assert (call.reply.usage.cache_write, call.request.continues) == (5, "resp_1")
+
+
+def test_a_span_with_usage_and_no_messages_is_a_call():
+    attributes = {"gen_ai.operation.name": "chat", "gen_ai.usage.input_tokens": 900}
+    reading = read(span("a", attributes))
+    (call,) = reading.calls
+    assert (call.reply.usage.input, seen(call), call.request.missing) == (900, [], ~Missing.NOTHING)
+    assert "content was not recorded" in reading.files[0].notes[0]
+
+
+def test_the_deployment_labels_its_calls():
+    resource = {
+        "attributes": [{"key": key, "value": {"stringValue": "2"}} for key in ("service.version", "host")]
+    }
+    (call,) = read(
+        {"resourceSpans": [{"resource": resource, "scopeSpans": [{"spans": [otlp_span()]}]}]}
+    ).calls
+    assert call.labels.fields == (("service.version", "2"),)

@@ -60,3 +60,10 @@ def test_what_it_lacks():
     rebuilt = verdict(RULE, [record(LONG, "ok", usage=2_048, rebuilt=True)])
     assert (rebuilt.findings, rebuilt.ran) == ([], [])
     assert verdict(RULE, [record(LONG, "ok")]).not_run[RULE].reason == "no usage recorded"
+
+
+def test_the_server_compacted_during_the_call():
+    line = claude(LONG, "ok", usage={"input_tokens": 60, "output_tokens": 1})
+    assert findings(RULE, [line])
+    line["response"]["content"] = [{"type": "compaction", "content": "A list of words."}]
+    assert not findings(RULE, [line])

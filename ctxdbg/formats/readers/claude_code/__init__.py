@@ -10,7 +10,7 @@ from ctxdbg.formats.readers.claude_code.log import Log
 from ctxdbg.formats.readers.claude_code.subagents import is_subagent_file, subagent_files, with_tasks
 from ctxdbg.model import Call
 from ctxdbg.text.display import excerpt
-from ctxdbg.text.json import Json
+from ctxdbg.text.json import Json, dig
 
 _BOOKKEEPING = (
     {"type", "leafUuid", "summary"},
@@ -21,6 +21,8 @@ _BOOKKEEPING = (
 
 
 def score(sample: Sequence[Json]) -> Score:
+    if any(dig(record, "message", "parts") for record in sample):  # Qwen Code
+        return Score.NO
     if any(record.keys() >= {"uuid", "parentUuid", "sessionId", "type"} for record in sample):
         return Score.CERTAIN
     bookkeeping = any(record.keys() >= keys for record in sample for keys in _BOOKKEEPING)

@@ -4,7 +4,7 @@ from typing import Any
 
 from ctxdbg.dialects.content import read_content
 from ctxdbg.formats.injected import as_injected
-from ctxdbg.model import Message, Role
+from ctxdbg.model import Message, Partition, Role
 from ctxdbg.text.json import Json, as_dict, as_text, dicts, dig
 
 # Where an attachment holds the text that was sent. Those of other types are only for display, or hold none.
@@ -20,16 +20,20 @@ _TEXTS = {
     "skill_listing": ("content",),
     "total_tokens_reminder": ("text",),
 }
+_ABOUT_TOOLS = ("agent_listing_delta", "deferred_tools_delta", "mcp_instructions_delta", "skill_listing")
 _HOOKS_THAT_SPEAK = ("SessionStart", "UserPromptSubmit")
 
 
 def read_attachment(record: Json) -> Message | None:
     """Newer versions log the very text, as `rendered`. In older ones it lacks its wrapper."""
+    attachment = as_dict(record.get("attachment"))
     if "rendered" in record:
         contents = [piece.get("content") for piece in dicts(record["rendered"])]
     else:
-        contents = [_text(as_dict(record.get("attachment")))]
+        contents = [_text(attachment)]
     blocks = tuple(block for content in contents for block in read_content(content, Role.USER))
+    if attachment.get("type") in _ABOUT_TOOLS:
+        blocks = tuple(block._replace(partition=Partition.TOOLS) for block in blocks)
     return as_injected(Message(Role.USER, blocks)) if blocks else None
 
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from ctxdbg.formats.spans.attributes import DEPLOYMENT
 from ctxdbg.records import Record
 from ctxdbg.text.json import Json, as_dict, as_list, as_number, as_text, as_time, dicts, dig, first, unwrap
 
@@ -61,21 +62,23 @@ def is_bare(value: Json) -> bool:
     return bool(_span_id(value)) and isinstance(unwrap(value.get("attributes")), dict | list)
 
 
-def contents(record: Record, scope: str = "") -> Iterator[RawSpan | LogEvent]:
+def contents(record: Record, scope: str = "", deployment: Json | None = None) -> Iterator[RawSpan | LogEvent]:
     value = record.value
+    if resource := _attributes(dig(value, "resource", "attributes")):
+        deployment = {key: resource[key] for key in DEPLOYMENT if key in resource}
     scope = (
         as_text(dig(first(value, "scope", "instrumentationLibrary", "instrumentation_scope"), "name"))
         or scope
     )
     if _span_id(value):
         is_log = "body" in value or value.keys() & {"event_name", "eventName", "observedTimeUnixNano"}
-        yield _event(value) if is_log else _span(record, scope)
+        yield _event(value) if is_log else _span(record, scope, deployment or {})
         return
     inner = _unwrapped(value)
     path = () if inner is value else ("result" if "result" in value else "trace",)
     for key in _LISTS:
         for child in record.children(*path, key):
-            yield from contents(child, scope)
+            yield from contents(child, scope, deployment)
 
 
 def _unwrapped(value: Json) -> Json:
@@ -96,7 +99,7 @@ def _trace_id(value: Json) -> str:
     return base64.b64decode(logged).hex() if _BASE64_TRACE_ID.fullmatch(logged) else logged.removeprefix("0x")
 
 
-def _span(record: Record, scope: str) -> RawSpan:
+def _span(record: Record, scope: str, deployment: Json) -> RawSpan:
     value = record.value
     attributes = _attributes(first(value, "attributes", "tags"))
     events = [_event(event) for event in dicts(first(value, "events", "span_events", "logs"))]
@@ -116,7 +119,7 @@ def _span(record: Record, scope: str) -> RawSpan:
         name=as_text(first(value, "name", "operationName")),
         start=start,
         end=end,
-        attributes=attributes,
+        attributes=deployment | attributes,
         events=events,
         error=_error(value, attributes, events),
         scope=scope or as_text(attributes.get("otel.scope.name")),
