@@ -9,7 +9,7 @@ from ctxdbg.config.fields import ReadOptions
 from ctxdbg.errors import InputError, RecordError
 from ctxdbg.formats.file import early_format
 from ctxdbg.formats.paths import Candidate
-from ctxdbg.records import open_lines
+from ctxdbg.records import Charset, open_lines
 from ctxdbg.records.locations import is_url, open_bytes, standing_in
 
 SLICE_BYTES = 8 << 20
@@ -32,6 +32,8 @@ class Portion:
     """It holds the records that start in these bytes."""
     content: bytes | None = None
     """Of a stream, which only one process can read."""
+    warning: str = ""
+    """What was guessed in order to decode `content`."""
 
     def read(self) -> bytes | None:
         """Return its lines, or None for a whole file that is yet to be opened."""
@@ -58,7 +60,7 @@ def portions(file: Candidate, size: int, options: ReadOptions, *, streaming: boo
         for start, stop in pairwise(size * number // count for number in range(count + 1)):
             yield replace(sliced, span=range(start, stop), size=stop - start) if count > 1 else whole
     else:
-        yield from _streamed(sliced, _chunks(file.path, options)) if streaming else [whole]
+        yield from _streamed(sliced, _chunks(whole)) if streaming else [whole]
 
 
 def _as_sliced(whole: Portion, head: bytes | None = None) -> Portion | None:
@@ -70,36 +72,37 @@ def _as_sliced(whole: Portion, head: bytes | None = None) -> Portion | None:
 
 
 def _of_pipe(whole: Portion) -> Iterator[Portion]:
-    chunks = _chunks(whole.file.path, whole.options)
+    chunks = _chunks(whole)
     head = next(chunks)
-    if sliced := _as_sliced(whole, head):
+    if sliced := _as_sliced(whole, head.content):
         yield from _streamed(sliced, chain([head], chunks))
     else:
-        yield _decoded(whole, b"".join([head, *chunks]))
+        read = [head, *chunks]
+        yield replace(read[-1], content=b"".join(chunk.content or b"" for chunk in read))
 
 
-def _streamed(sliced: Portion, chunks: Iterator[bytes]) -> Iterator[Portion]:
+def _streamed(sliced: Portion, chunks: Iterator[Portion]) -> Iterator[Portion]:
+    options = replace(sliced.options, text_encoding=None)
     for number, chunk in enumerate(chunks):
-        yield replace(_decoded(sliced, chunk), size=0 if number else sliced.size)
+        yield replace(chunk, options=options, sliced=True, size=0 if number else sliced.size)
 
 
-def _decoded(portion: Portion, content: bytes) -> Portion:
-    return replace(portion, content=content, options=replace(portion.options, text_encoding=None))
-
-
-def _chunks(path: str, options: ReadOptions) -> Iterator[bytes]:
+def _chunks(whole: Portion) -> Iterator[Portion]:
+    """Read a stream here, and cut it between records."""
+    charset = Charset(whole.options.text_encoding)
+    decoded = replace(whole, options=replace(whole.options, text_encoding=None))
     lines: list[bytes] = []
     size = 0
     try:
-        for line in open_lines(path):
+        for line in open_lines(whole.file.path, charset=charset):
             if size > _slice_bytes(size // (len(lines) or 1)) and _is_between_records(lines[-1], line):
-                yield b"".join(lines)
+                yield replace(decoded, content=b"".join(lines))
                 lines, size = [], 0
             lines.append(line)
             size += len(line)
     except RecordError:
-        lines.append(b'\n{"')  # where an archive breaks off, the reader is to report a record that is cut off
-    yield b"".join(lines)
+        lines.append(b'{"')  # where an archive breaks off, the reader is to report a record that is cut off
+    yield replace(decoded, content=b"".join(lines), warning=charset.warning or "")
 
 
 def _slice_bytes(line: int) -> int:
