@@ -31,7 +31,7 @@ def chat(name, start, *, forgets=False, clock=False, calls=CALLS_EACH, prompt=PO
 
 
 def two_releases():
-    """24 sessions that overlap, from Monday 20:00. From Tuesday on, all have a clock and every other forgets."""
+    """24 overlapping sessions. From Tuesday on, all have a clock, and every other one forgets."""
     return [
         line
         for number in range(24)

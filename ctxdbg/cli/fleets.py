@@ -7,7 +7,7 @@ from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
-from ctxdbg.cli.inputs import choose_trace, remember, warn_of_skipped
+from ctxdbg.cli.inputs import choose_trace, remember, warn_of_files, warn_of_skipped
 from ctxdbg.config import Config
 from ctxdbg.errors import InputError, UsageError
 from ctxdbg.fleet.rows import SessionRow
@@ -23,7 +23,9 @@ def all_agent_logs(*, claude: bool, codex: bool) -> list[Candidate]:
     if (claude or codex) and not logs:
         tools = ["Claude Code"] * claude + ["Codex"] * codex
         variables = ["CLAUDE_CONFIG_DIR"] * claude + ["CODEX_HOME"] * codex
-        raise InputError(f"no logs of {' or '.join(tools)}", f"Set {' or '.join(variables)}, or name their folder.")
+        raise InputError(
+            f"no logs of {' or '.join(tools)}", f"Set {' or '.join(variables)}, or name their folder."
+        )
     return [Candidate(str(log), named=False) for log in sorted(logs)]
 
 
@@ -40,19 +42,26 @@ def open_fleet(
         if STDIN in paths:
             raise UsageError("a cluster cannot read standard input", "Name files that its workers can open.")
         # Its workers were started in another folder.
-        files = [one if is_url(one.path) else one._replace(path=str(Path(one.path).absolute())) for one in files]
+        files = [
+            one if is_url(one.path) else one._replace(path=str(Path(one.path).absolute())) for one in files
+        ]
     if not files:
         raise InputError(f"no trace files in {', '.join(paths)}")
     with ExitStack() as stack:
         with _progress_bar() as progress:
-            fleet = stack.enter_context(survey(files, config, cluster=cluster, workers=workers, progress=progress))
+            fleet = stack.enter_context(
+                survey(files, config, cluster=cluster, workers=workers, progress=progress)
+            )
+        warn_of_files(fleet.files)
         warn_of_skipped(fleet.skipped)
         if paths and all(path != STDIN and not path.startswith("/dev/") for path in paths):
             remember(list(paths), config.input_format)
         yield fleet
 
 
-def tables_in(folder: str | None) -> AbstractContextManager[Callable[[Iterable[SessionRow]], Iterator[SessionRow]]]:
+def tables_in(
+    folder: str | None,
+) -> AbstractContextManager[Callable[[Iterable[SessionRow]], Iterator[SessionRow]]]:
     if folder is None:
         return nullcontext(iter)
     _need("pyarrow", "-o", "parquet")
@@ -78,4 +87,6 @@ def _progress_bar() -> Iterator[Progress | None]:
     # Drawn as results arrive, with no thread of its own: workers are forked while it shows.
     with progress.Progress(*columns, console=Console(stderr=True), transient=True, auto_refresh=False) as bar:
         task = bar.add_task("Reading", total=None)
-        yield lambda step, done, total: bar.update(task, description=step, completed=done, total=total, refresh=True)
+        yield lambda step, done, total: bar.update(
+            task, description=step, completed=done, total=total, refresh=True
+        )

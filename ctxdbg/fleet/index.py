@@ -41,6 +41,9 @@ WITH groups AS (
 SELECT key, calls, size, setup, portion, place, lag(portion) OVER twins, lag(place) OVER twins
 FROM groups WINDOW twins AS (PARTITION BY prompt ORDER BY opening) ORDER BY opening
 """
+_SHARED_LINKS = """
+SELECT key, log FROM links WHERE key IN (SELECT key FROM links GROUP BY key HAVING count() > 1) ORDER BY key
+"""
 _OFFERS = f"""
 CREATE TABLE first_offers AS SELECT rule, key, session FROM (
     SELECT rule, key, session, row_number() OVER (PARTITION BY rule, key ORDER BY turn) AS rank
@@ -123,10 +126,8 @@ class Index:
 
     def linked_logs(self) -> list[list[int]]:
         """Return the logs that share a key, directly or through others."""
-        query = """SELECT key, log FROM links WHERE key IN (SELECT key FROM links GROUP BY key HAVING count() > 1)
-                   ORDER BY key"""
         circles: dict[int, set[int]] = {}
-        for _, rows in groupby(self._database.execute(query), itemgetter(0)):
+        for _, rows in groupby(self._database.execute(_SHARED_LINKS), itemgetter(0)):
             circle, *others = (circles.setdefault(log, {log}) for _, log in rows)
             for other in others:
                 if other is not circle:

@@ -90,9 +90,10 @@ def _bare(call: Call) -> Call:
 
 
 def _key(call: Call) -> int:
-    """Calls without any id can be told apart only by their content, so they all stay together."""
+    """Calls without a session id can be told apart only by their content, so a user's all stay together."""
     labels = call.labels
-    return digest(labels.session or (labels.group and f"{call.path}\0{labels.group}"))
+    scope = (call.path, labels.group) if labels.group else ("", labels.run, labels.user)
+    return digest(labels.session or "\0".join(scope))
 
 
 def _signatures(call: Call) -> tuple[int, int]:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache
-from itertools import takewhile
+from itertools import count, takewhile
 from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
@@ -14,6 +14,7 @@ from ctxdbg.model import (
     Block,
     Cost,
     Finding,
+    Identity,
     Partition,
     Role,
     Session,
@@ -30,7 +31,8 @@ from ctxdbg.tools.runs import UNNAMED, tool_of
 _LAST_SECOND = 32_503_680_000  # a later timestamp is a mistake, and may be no date at all
 _PROMPT = (Partition.SYSTEM, Partition.TOOLS)
 _CLOCK = (
-    r"\d+(?:[-/:年月]\d+)+(?:\.\d+)?(?: ?[AP]M)?|\b(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|(?:星期|周)[一二三四五六日天]"
+    r"\d+(?:[-/:年月]\d+)+(?:\.\d+)?(?: ?[AP]M)?"
+    r"|\b(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|(?:星期|周)[一二三四五六日天]"
     r"|\b(?:\d\d? )?(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]* (?:\d\d?, )?\d{4}"
 )
 
@@ -75,6 +77,26 @@ def turn_rows(analysis: Analysis, session: Session) -> list[TurnRow]:
 
 def without_blocks(findings: Iterable[Finding]) -> list[Finding]:
     return [replace(finding, block=None) if finding.block else finding for finding in findings]
+
+
+def numbered(sessions: Iterable[SessionRow], paths: tuple[str, ...]) -> Iterator[SessionRow]:
+    """Give the sessions without an id the numbers that they have when all these files are opened."""
+    numbers = count(1)
+    for session in sessions:
+        if session.ref.identity is Identity.INFERRED:
+            session = _renamed(session, f"inferred-{next(numbers)}")._replace(paths=paths, alone=False)
+        yield session
+
+
+def _renamed(session: SessionRow, name: str) -> SessionRow:
+    ref = session.ref._replace(id=name)
+
+    def moved(turn: TurnRef) -> TurnRef:
+        return turn._replace(thread=turn.thread._replace(session=ref))
+
+    turns = [turn._replace(ref=moved(turn.ref)) for turn in session.turns]
+    findings = [replace(finding, turn=moved(finding.turn)) for finding in session.findings]
+    return session._replace(ref=ref, turns=turns, findings=findings)
 
 
 def _rows_of(analysis: Analysis, thread: Thread) -> Iterator[TurnRow]:

@@ -8,12 +8,11 @@ from functools import partial
 from pathlib import Path
 
 from ctxdbg.config import Config
-from ctxdbg.config.fields import ReadOptions
 from ctxdbg.fleet import cache
 from ctxdbg.fleet.index import Batch, Index, scratch_database
 from ctxdbg.fleet.pieces import witnesses
 from ctxdbg.fleet.portions import Portion, portions
-from ctxdbg.fleet.rows import SessionRow, without_blocks
+from ctxdbg.fleet.rows import SessionRow, numbered, without_blocks
 from ctxdbg.fleet.runner import Read, Runner, ScanOf, on_this_machine
 from ctxdbg.fleet.scans import Scanned
 from ctxdbg.fleet.tasks import Reading, read_logs, read_portion, real_name, scan_batch
@@ -104,7 +103,7 @@ class _Survey:
                 done += self.portions[reading.number].size
                 self.progress("Reading", done, total)
         for reading in runner.read(map(self._read_together, self.index.linked_logs())):
-            self._take(reading)
+            self._take(replace(reading, links=set()))
 
     def scan(self, runner: Runner) -> None:
         first_lines = self._first_lines()
@@ -125,7 +124,8 @@ class _Survey:
         for file in (file for _, reading in readings for file in reading.files):
             if earlier := files.get(file.path):
                 notes = tuple(dict.fromkeys(earlier.notes + file.notes))
-                file = replace(earlier, calls=earlier.calls + file.calls, notes=notes)
+                warnings = tuple(dict.fromkeys(earlier.warnings + file.warnings))
+                file = replace(earlier, calls=earlier.calls + file.calls, notes=notes, warnings=warnings)
             files[file.path] = file
         skipped = [
             replace(entry, line=entry.line + first_lines[number])
@@ -135,12 +135,11 @@ class _Survey:
         accounts = {rule: sorted(stated) for rule, stated in self.coverage.items()}
         verdict = merge_scans([defaultdict(list, accounts)], configured_rules(self.config), self.config)
         verdict = replace(verdict, silenced=sum(self.silenced.values()))
-        return Fleet(list(files.values()), skipped, verdict, self._sessions())
+        return Fleet(list(files.values()), skipped, verdict, numbered(self._sessions(), tuple(files)))
 
     def _reads(self, sizes: dict[Candidate, int], *, streaming: bool) -> Iterator[Read]:
-        options = ReadOptions(self.config.input_format, self.config.text_encoding)
         for file, size in sizes.items():
-            for portion in portions(file, size, options, streaming=streaming):
+            for portion in portions(file, size, self.config.reading, streaming=streaming):
                 self.portions.append(replace(portion, content=None) if portion.sliced else portion)
                 yield partial(read_portion, len(self.portions) - 1, portion, self.config)
 

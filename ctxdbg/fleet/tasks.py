@@ -16,8 +16,9 @@ from ctxdbg.formats.packing import unpack
 from ctxdbg.formats.parallel import read_files
 from ctxdbg.formats.paths import Candidate
 from ctxdbg.formats.readers.claude_code.subagents import subagent_files
+from ctxdbg.formats.readers.codex.headers import agent_suffix
 from ctxdbg.formats.registry import format_named
-from ctxdbg.model import Call, Skipped, Store, TraceFile
+from ctxdbg.model import Call, Client, Skipped, Store, TraceFile
 from ctxdbg.records.locations import is_url, standing_in
 from ctxdbg.text.similarity import digest
 
@@ -116,7 +117,9 @@ def _cut_up(reading: Reading, calls: list[Call]) -> Reading:
 
 def _read(file: Candidate, portion: Portion, content: bytes | None, store: Store) -> FileCalls:
     with standing_in(file.path, content):
-        return next(read_files([file], store, portion.options, None, 1))
+        found = next(read_files([file], store, portion.options, None, 1))
+    found.warnings += filter(None, [portion.warning])
+    return found
 
 
 def _with_companions(logs: Sequence[Portion], store: Store) -> list[tuple[FileCalls, bool]]:
@@ -140,8 +143,11 @@ def _with_subagents(logs: Sequence[Portion]) -> list[str]:
 def _names_in(file: FileCalls) -> set[str]:
     names = {real_name(file.path)}
     for call in file.calls:
+        labels = call.labels
         # A batch's requests and its answers come in separate files, which only its format can pair.
-        names.update((call.labels.session, call.reply.id) if call.request.rebuilt else (file.format,))
+        names.update((labels.session, call.reply.id) if call.request.rebuilt else (file.format,))
+        if labels.parent_agent and call.request.client is Client.CODEX:  # its parent may be a sub-agent too
+            names.update((agent_suffix(labels.session), labels.agent[labels.agent.rfind("-") :]))
     return names - {""}
 
 

@@ -102,12 +102,14 @@ def _print_rules(page: Page, view: StatsView, *, unfold: bool) -> None:
         rest = ", ".join(f"{rule.rule} {rule.sessions:,}" for rule in rules[len(shown) :])
         page.paragraph((f"and {rest}; --all shows them", "dim"), lead="  ")
     if notes := view.whole.notes:
-        page.paragraph((_counts(notes, None if unfold else 3), "dim"), lead=("  notes only: ", "dim"))
+        page.paragraph(
+            (_counts(notes, None if unfold else 2), "dim"), lead=("  sessions with only notes: ", "dim")
+        )
     if unfold or len(set(view.not_run.values())) < 2:
         print_not_run(page, view.not_run)
     else:
-        text = f"{listed(view.not_run, 2)}; --all says why"
-        page.paragraph((text, "dim"), lead=("  not run in full: ", "dim"))
+        rules_left = plural(len(view.not_run), "rule")
+        page.line((f"  {rules_left} could not run, or only in part; --all says which and why", "dim"))
     if shown:
         page.heading("Worst of each")
     for rule in shown:
