@@ -7,7 +7,7 @@ from ctxdbg.model.facts import Presence, Status
 from ctxdbg.report.facts import HOME_NAMES
 from ctxdbg.report.page import Page
 from ctxdbg.report.palette import partition_name
-from ctxdbg.report.said import said_at
+from ctxdbg.report.said import print_judge_failure, said_at
 from ctxdbg.report.spread import print_spreads
 from ctxdbg.report.wording import command_line, percent, selectors, turn_title
 from ctxdbg.text.display import amount, excerpt, plural, quote
@@ -76,6 +76,7 @@ def _print_answer(page: Page, view: WhyView, found: LocationView, unfold: bool) 
         )
     for fact, move in found.facts[: None if unfold else _MOST_FACTS]:
         page.paragraph(_fate(fact, move, found), lead=("  fact: ", "dim"))
+    print_judge_failure(page, found.judge_failure)
     if departure:
         command = command_line(*departure.command, *selectors(found.turn.ref.thread, view.trace))
         page.line(("  $ ", "dim"), (command, "cyan"))

@@ -36,6 +36,7 @@ class LocationView:
     facts: list[tuple[FactView, MoveView]]
     """The facts that the text names, each with the move that holds on this turn."""
     unlogged: Missing
+    judge_failure: str
 
 
 class StateRead(NamedTuple):
@@ -79,6 +80,7 @@ def _location(analysis: Analysis, turn: Turn, text: str) -> LocationView:
         departure=_departure(found.departure) if found.departure else None,
         facts=[(fact_view(analysis, fact), move_view(analysis, move)) for fact, move in moves],
         unlogged=found.unlogged,
+        judge_failure=ledger(analysis, turn.thread).judge_failure if found.facts else "",
     )
 
 

@@ -81,7 +81,8 @@ class _Message:
         for clause in clauses(self._blanked, sentence) if values else ():
             force = Force.PASSING if inquiry else cues.force_of(self._blanked[slice(*clause)])
             found = (self._valued(value, clause, force) for value in _within(clause, values))
-            aside = inquiry or cues.adds(self._blanked[slice(*clause)])
+            words = self._blanked[slice(*clause)]
+            aside = cues.adds(words) or (inquiry and not cues.CHANGE.search(self._blanked[slice(*sentence)]))
             yield from (replace(one, aside=aside) for one in found if _is_worth_keeping(one))
 
     def _valued(self, value: Value, clause: Span, force: Force) -> Statement:

@@ -59,6 +59,7 @@ def _location_json(found: LocationView) -> Json:
         "left_turn": departure.turn if departure else None,
         "cause": departure.cause if departure else None,
         "buried": found.buried,
+        "judge_failure": found.judge_failure or None,
         "copies": [
             {
                 "place": copy.entry.placed.address(found.turn.api),
