@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ctxdbg.analysis.core import Analysis
 from ctxdbg.config.schema import Cap
-from ctxdbg.model import HISTORY, Partition, Turn
+from ctxdbg.model import HISTORY, Partition, Turn, Window
 
 
 class CapUse(NamedTuple):
@@ -20,12 +20,18 @@ class CapUse(NamedTuple):
     def over(self) -> bool:
         return self.limit is not None and self.tokens > self.limit
 
+    def within(self, window: Window | None) -> "CapUse":
+        return self._replace(limit=_limit(window, self.cap))
+
 
 def cap_uses(analysis: Analysis, turn: Turn, caps: Mapping[str, Cap]) -> list[CapUse]:
     partitions = analysis.size(turn).partitions
     return [
         CapUse(
-            name, sum(partitions.get(member, 0) for member in members(name)), cap, _limit(analysis, turn, cap)
+            name,
+            sum(partitions.get(member, 0) for member in members(name)),
+            cap,
+            _limit(None if cap.share is None else analysis.window(turn), cap),
         )
         for name, cap in caps.items()
     ]
@@ -35,8 +41,7 @@ def members(name: str) -> tuple[Partition, ...]:
     return HISTORY if name == "history" else (Partition(name),)
 
 
-def _limit(analysis: Analysis, turn: Turn, cap: Cap) -> int | None:
-    window = None if cap.share is None else analysis.window(turn)
+def _limit(window: Window | None, cap: Cap) -> int | None:
     limits = [] if cap.tokens is None else [cap.tokens]
     if window and cap.share is not None:
         limits.append(round(cap.share * window.usable))

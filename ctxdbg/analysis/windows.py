@@ -139,6 +139,14 @@ class Windows:
         return _Limit(size if size and size >= evidence.largest_answered else None, output_room(model))
 
 
+def listed_window(turn: Turn, window: Window, config: Config) -> Window | None:
+    """Return the window without what was learned from the client: what a rule's revision 1 went by."""
+    if not window.compacts and window.size != turn.call.request.window:
+        return window
+    size = config.window or window_of(turn.model, config.windows) or config.effective_window
+    return Window(size, min(size, config.effective_window or size), window.reserve) if size else None
+
+
 def _compacted_at(session: Session) -> dict[str, int]:
     """Return, by model, the size at which the client compacted by itself, unless it also went past it."""
     triggers: Counter[str] = Counter()

@@ -8,7 +8,7 @@ from ctxdbg.analysis.lifetimes import steps_in_order as steps_in_order
 from ctxdbg.model import Partition, Session, Turn
 from ctxdbg.rules.base import Coverage
 from ctxdbg.text.display import amount, quote
-from ctxdbg.tools.names import target_of
+from ctxdbg.tools.names import file_of, target_of
 from ctxdbg.tools.runs import ToolRun
 
 NO_REPLIES = "no replies recorded"
@@ -18,6 +18,7 @@ NO_WINDOW = "window unknown; set --window"
 REBUILT = "requests rebuilt from an agent's log"
 
 SAFE_TRIMMING = "Trim by tokens, not characters, and drop a tool call only together with its result."
+STUCK_AGENT = "Interrupt the agent when it goes round in circles, and say what to try instead."
 
 _LONGEST_TARGET = 32
 _BARE_TAGS = re.compile(r"(?:\s|</?think(?:ing)?>)*+")
@@ -64,8 +65,9 @@ def share_of(tokens: int, whole: int, exact: bool) -> str:
 
 def run_name(run: ToolRun) -> str:
     """Name a result by its tool, and by the file, command or query that it answers."""
-    target = target_of(run.call) if run.call else ""
-    return f"{run.tool} {quote(target, _LONGEST_TARGET)}" if target else run.tool
+    if not run.call or not (target := target_of(run.call)):
+        return run.tool
+    return f"{run.tool} {quote(target) if file_of(run.call) else quote(target, _LONGEST_TARGET)}"
 
 
 def show_command(turn: Turn, partition: Partition | str) -> tuple[str, ...]:

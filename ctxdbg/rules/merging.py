@@ -24,7 +24,7 @@ class Case(NamedTuple):
     exact: bool = True
     """Of `largest`."""
     shown: int = 0
-    """The size that its finding gives, to compare with `largest`."""
+    """A further figure of the rule's own, such as the size that its finding gives."""
 
 
 def grouped(

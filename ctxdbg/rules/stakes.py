@@ -22,6 +22,8 @@ from ctxdbg.tools.runs import ToolRun
 
 _CROWDING = 0.25
 """One block that takes this share of the window matters whatever it costs."""
+_LEAST_TURNS = 5
+"""A large block that is gone after a turn or two is not worth a change of habit."""
 _ORDINARY_TOOL = re.compile(
     r"read|grep|search_file|task|agent|plan|write_?file|edit|patch|skill", re.IGNORECASE
 )
@@ -68,7 +70,8 @@ class Stake:
     def severity(self, control: Control, found: Severity = Severity.WARNING) -> Severity:
         """Weigh the severity that a rule found by size. Only an application's own waste can fail a build."""
         bar = control.value
-        costly = self.largest >= bar.tokens and self.share >= bar.share
+        large = self.largest >= bar.tokens and self.tokens >= _LEAST_TURNS * bar.tokens
+        costly = large and self.share >= bar.share
         real = costly or self.largest >= bar.sure_tokens or self.pressure >= _CROWDING
         if found is Severity.NOTE or control is Control.NONE or not real:
             return Severity.NOTE
@@ -114,8 +117,8 @@ def load_of(analysis: Analysis, turn: Turn, part: Part, tokens: int | None = Non
     return Load(turn, lifetime.tokens if tokens is None else tokens, spans)
 
 
-def unlogged_load(analysis: Analysis, turn: Turn, tokens: int) -> Load:
-    """Tokens that the log does not hold are taken to stay until the context next loses something."""
+def lasting_load(analysis: Analysis, turn: Turn, tokens: int) -> Load:
+    """Tokens that are no part of their own are taken to stay until the context next loses something."""
     turns, start = turn.thread.turns, place_of(turn)
     losses = {Event.COMPACTED, Event.RESTARTED, Event.SHRANK}
     ends = (at for at in range(start + 1, len(turns)) if losses.intersection(analysis.events(turns[at])))

@@ -3,6 +3,7 @@ import pytest
 from ctxdbg.model import Window
 from tests.budget_builders import with_settings
 from tests.builders import analyse, record, turns_of, user
+from tests.session_builders import CodingSession
 
 
 def window(model, request=None, config=None, **envelope):
@@ -59,3 +60,14 @@ def test_ollama_names_its_own_and_the_configuration_wins():
 
 def test_a_model_that_answered_more_than_its_listed_window_has_an_unknown_one():
     assert window("claude-sonnet-4-5", usage=300_000) is None
+
+
+def test_the_working_window_is_where_the_client_compacts_unless_it_later_goes_far_past_that():
+    def first_window(session, **settings):
+        analysis = analyse(session.records, **settings)
+        return analysis.window(turns_of(analysis)[0])
+
+    session = CodingSession(167_000).work(1).compact().work(1)
+    assert first_window(session) == Window(167_080, 167_080, 0, compacts=True)
+    assert first_window(session, windows={"claude-*": 500_000}).size == 500_000
+    assert first_window(session.grow(300_000).work(1)).size == 1_000_000

@@ -8,6 +8,7 @@ from ctxdbg.model import Finding, Session, Severity
 from ctxdbg.rules.agents.common import names
 from ctxdbg.rules.base import setting
 from ctxdbg.rules.merging import SubjectRule
+from ctxdbg.rules.stakes import Control, carrying, configured, lasting_load, uses_agent
 from ctxdbg.text.display import amount, quote
 from ctxdbg.text.volatile import without_random_ids
 
@@ -38,18 +39,25 @@ class BroadcastContext(SubjectRule):
         team = several_agents(analysis, session)
         if team and len(team.agents) >= self.agents:
             found = broadcasts(analysis, team, self.tokens)
-            yield from (self._report(one) for one in found if len(one.copies) >= self.agents)
+            yield from (self._report(analysis, one) for one in found if len(one.copies) >= self.agents)
 
-    def _report(self, broadcast: Broadcast) -> Finding:
+    def _report(self, analysis: Analysis, broadcast: Broadcast) -> Finding:
         copies = sorted(broadcast.copies.values(), key=lambda copy: copy.turn.order)
         copy = copies[max(self.agents, 1) - 1]  # the one that makes it a broadcast
         size, tax = amount(broadcast.tokens, broadcast.exact), amount(broadcast.tax, broadcast.exact)
+        stake = carrying(analysis, [lasting_load(analysis, one.turn, broadcast.tokens) for one in copies])
+        agent, severity = uses_agent(copy.turn), Severity.WARNING
+        if not configured(analysis, self, "tokens", "agents"):
+            severity = stake.severity(Control.STEERED if agent else Control.OWN)
         return self.finding(
             copy.turn,
             f"{len(copies):,} agents are given the same {size} tokens of background: a tax of {tax} tokens",
+            severity=severity,
             subject=f"background of {min(without_random_ids(agent.name) for agent in broadcast.copies)}",
             tokens=broadcast.tax,
             evidence=[f"it starts {quote(broadcast.text)}", f"it goes to {names(broadcast.copies)}"],
             block=copy.block,
             command=("show", f"turn{copy.turn.number}"),
+            fix="Put the briefing in a file, and have each sub-agent read the part that it needs." * agent,
+            cost=stake.cost(severity),
         )

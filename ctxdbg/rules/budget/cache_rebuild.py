@@ -9,10 +9,12 @@ from ctxdbg.cost.rebuilds import Rebuild, rebuild_cost, rebuild_share, rebuilds
 from ctxdbg.model import Finding, Session, Severity
 from ctxdbg.rules.base import Coverage, Rule, setting
 from ctxdbg.rules.merging import Case, grouped, joined, largest_case, times_of
-from ctxdbg.rules.stakes import uses_agent
+from ctxdbg.rules.stakes import configured, uses_agent
 from ctxdbg.text.display import amount, listed, plural
 
 _MINUTE = 60
+_LEAST_IN_AN_AGENT = 20_000
+"""Fewer tokens are a few cents, and a coding agent's user has no code to mend."""
 _MOST_TURNS = 4
 _CAUSES = {
     BreakCause.UNEXPLAINED: "with no cause in the log",
@@ -66,11 +68,14 @@ class CacheRebuild(Rule[Case]):
         causes = sorted(grouped(found, _cause), key=lambda own: -_tokens(own))
         top, tokens = max(causes[0], key=lambda rebuild: rebuild.tokens), _tokens(found)
         times = "once" if len(found) == 1 else plural(len(found), "time")
+        slight = (
+            uses_agent(top.turn) and tokens < _LEAST_IN_AN_AGENT and not configured(analysis, self, "share")
+        )
         part = f"~{share:.0%}" if share >= 0.01 else "under 1%"
         finding = self.finding(
             top.turn,
             f"the cache was rebuilt {times}, for {part} of {whole}",
-            severity=Severity.WARNING if share >= self.share else Severity.NOTE,
+            severity=Severity.WARNING if share >= self.share and not slight else Severity.NOTE,
             subject="rebuilds",
             tokens=tokens,
             times=len(found),

@@ -7,6 +7,7 @@ from ctxdbg.model import Block, Finding, Kind, Session, Severity, Stop, Turn
 from ctxdbg.rules.base import Coverage, Rule, setting
 from ctxdbg.rules.common import NO_REPLIES, SAFE_TRIMMING, answered, coverage, earliest, reply_is_missing
 from ctxdbg.rules.merging import Case, first_case, grouped, joined, spread, times_of
+from ctxdbg.rules.stakes import uses_agent
 from ctxdbg.text.display import quote
 from ctxdbg.text.json import structure
 
@@ -76,6 +77,9 @@ class CutOff(Rule[Case]):
         if last is None or last.kind is Kind.REASONING:
             where += ", before any answer"
         ending = [f"it ends {quote(last.text[-_TAIL:])}"] if last and last.text.strip() else []
+        fix = f"Shorten the input, so that the reply has room. {SAFE_TRIMMING}" if window_full else ""
+        if uses_agent(turn):
+            fix = "Compact, then ask again." if window_full else "Ask for a long file or answer in pieces."
         finding = self.finding(
             turn,
             f"{what} stopped at {where}",
@@ -86,7 +90,7 @@ class CutOff(Rule[Case]):
             evidence=ending,
             block=last,
             command=("show", f"turn{turn.number}"),
-            fix=f"Shorten the input, so that the reply has room. {SAFE_TRIMMING}" if window_full else "",
+            fix=fix,
         )
         return Case(finding, len(turns))
 

@@ -15,8 +15,8 @@ from ctxdbg.rules.stakes import (
     carrying,
     configured,
     control_over,
+    lasting_load,
     load_of,
-    unlogged_load,
     uses_agent,
 )
 from ctxdbg.rules.tools import bloated_output
@@ -30,7 +30,8 @@ _USUAL_START, _LARGE_START = 50_000, 80_000
 class _Spike(NamedTuple):
     turn: Turn
     growth: int
-    usual: int
+    usual: int | None
+    """None for a session's start, which follows nothing."""
     part: Part | None
     """The largest new part of the partition that grew most. None where the log does not hold what came."""
 
@@ -161,16 +162,12 @@ def _unlogged_growth(analysis: Analysis, turn: Turn) -> int:
 def _large_start(analysis: Analysis, thread: Thread) -> Iterator[_Spike]:
     turn = next((turn for turn in thread.turns if turn.call.reply.usage.input), None)
     if turn and uses_agent(turn) and (tokens := _unlogged(analysis, turn)) >= _LARGE_START:
-        yield _Spike(turn, tokens, -1, None)
-
-
-def _is_start(spike: _Spike) -> bool:
-    return spike.usual < 0
+        yield _Spike(turn, tokens, None, None)
 
 
 def _load(analysis: Analysis, spike: _Spike) -> Load:
     if spike.part is None:
-        return unlogged_load(analysis, spike.turn, spike.growth - _USUAL_START * _is_start(spike))
+        return lasting_load(analysis, spike.turn, spike.growth - _USUAL_START * (spike.usual is None))
     # An application can cap the whole step. An agent's user can only do without one block of it.
     return load_of(analysis, spike.turn, spike.part, None if uses_agent(spike.turn) else spike.growth)
 
@@ -184,7 +181,7 @@ def _control(spike: _Spike) -> Control:
 
 def _describe(analysis: Analysis, spike: _Spike, exact: bool) -> tuple[str, list[str]]:
     turn, part, growth = spike.turn, spike.part, amount(spike.growth, exact)
-    if _is_start(spike):
+    if spike.usual is None:
         inherited = Missing.HISTORY in turn.call.request.missing
         hint = ["it goes on from an earlier conversation"] * inherited
         return f"the session starts with {growth} tokens that the log does not hold", hint
@@ -202,7 +199,7 @@ def _describe(analysis: Analysis, spike: _Spike, exact: bool) -> tuple[str, list
 
 def _fix(spike: _Spike) -> str:
     part = spike.part
-    if _is_start(spike):
+    if spike.usual is None:
         return "Start a new task in a fresh session, and switch off MCP servers that it does not need."
     if part is None:
         return (

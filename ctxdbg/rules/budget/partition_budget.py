@@ -4,14 +4,17 @@ from dataclasses import dataclass
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.budgets import CapUse, cap_uses
+from ctxdbg.analysis.windows import listed_window
 from ctxdbg.config.schema import Cap
 from ctxdbg.model import Finding, Partition, Session, Severity, Turn
 from ctxdbg.rules.base import Coverage, Rule, setting
 from ctxdbg.rules.common import NO_WINDOW, SAFE_TRIMMING, coverage, earliest
 from ctxdbg.rules.merging import Case, first_case, grouped, joined, spread
+from ctxdbg.rules.stakes import uses_agent
 from ctxdbg.text.display import amount
 
 _OLDER_TURNS = f"Summarise the older turns, keeping the key facts. {SAFE_TRIMMING}"
+_AGENT_FIX = "Compact or start afresh sooner, or raise the cap under [budgets]."
 _FIXES = {
     "retrieval": "Retrieve fewer and shorter chunks, and replace the last turn's instead of adding to them.",
     "tools": "Offer only the tools that this step needs, and shorten their descriptions.",
@@ -36,6 +39,7 @@ class PartitionBudget(Rule[Case]):
     group = "budget"
     severity = Severity.WARNING
     fix = "Shorten that partition before the call, or raise its cap under [budgets]."
+    revision = 2
     compares_turns = False
 
     retrieval_share: float = setting(0.2, "retrieval's share of the usable window, unless [budgets] sets one")
@@ -71,6 +75,13 @@ class PartitionBudget(Rule[Case]):
             f"{use.name} holds {amount(use.tokens, exact)} tokens, over its cap of {use.limit:,}{share}",
             subject=use.name,
             tokens=uses[top].tokens - (uses[top].limit or 0),
-            fix=_FIXES.get(use.name, ""),
+            fix=_AGENT_FIX if uses_agent(turn) else _FIXES.get(use.name, ""),
+            revision=_revision(analysis, top, uses[top]),
         )
         return Case(finding, len(uses), uses[top].tokens, analysis.size(top).exact_partitions, use.tokens)
+
+
+def _revision(analysis: Analysis, turn: Turn, use: CapUse) -> int:
+    """Revision 2 added shares of a window that is learned from the client."""
+    window = analysis.window(turn)
+    return 1 if use.within(window and listed_window(turn, window, analysis.config)).over else 2

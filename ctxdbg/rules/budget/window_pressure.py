@@ -4,14 +4,13 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.analysis.windows import is_overflow, overflow_revision
+from ctxdbg.analysis.windows import is_overflow, listed_window, overflow_revision
 from ctxdbg.model import Client, Finding, Session, Severity, Thread, Turn, Window
 from ctxdbg.rules.base import Coverage, Rule, setting
 from ctxdbg.rules.common import NO_WINDOW, SAFE_TRIMMING, coverage, earliest, filling, share_of
 from ctxdbg.rules.merging import Case, grouped, joined, spread, worst_case
 from ctxdbg.rules.stakes import configured, uses_agent
 from ctxdbg.text.display import amount, quote
-from ctxdbg.tokens.models import window_of
 
 _RESET = "Start a fresh context from a checkpoint that holds the goal, the key facts and the open steps."
 _AGENT_FIX = "Compact or start afresh between tasks, and hand wide reading to sub-agents."
@@ -135,11 +134,8 @@ class WindowPressure(Rule[Case]):
             return 1 if given else min(overflows)
         top = max(turns, key=lambda turn: analysis.size(turn).total)
         window = analysis.window(top)
-        if not window or not (window.compacts or window.size == top.call.request.window):
-            return 1
-        listed = window_of(top.model, {}) or 0
-        effective = min(listed, analysis.config.effective_window or listed)
-        before = listed and self._level(analysis.size(top).total, Window(listed, effective, window.reserve))
+        listed = window and listed_window(top, window, analysis.config)
+        before = listed and self._level(analysis.size(top).total, listed)
         return 1 if before and before.rank <= severity.rank else 2
 
     def _fix(self, analysis: Analysis, turn: Turn, severity: Severity) -> str:

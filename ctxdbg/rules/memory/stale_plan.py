@@ -9,6 +9,7 @@ from ctxdbg.analysis import Analysis, memoized
 from ctxdbg.model import Event, Finding, Kind, Part, Partition, Role, Session, Severity, Thread, Turn
 from ctxdbg.rules.base import setting
 from ctxdbg.rules.merging import SubjectRule
+from ctxdbg.rules.stakes import uses_agent
 from ctxdbg.text.display import quote
 from ctxdbg.text.json import as_text, first, structure, unescape
 from ctxdbg.tools.runs import ToolRun, tool_runs
@@ -76,7 +77,8 @@ class StalePlan(SubjectRule):
     The model trusts the plan, and does the step again or never finishes. A plan is a checklist or a
     JSON list with statuses, in the prompt, in a message of the application's, or in the arguments of
     a to-do tool; only the newest counts. A step is done when the model or a tool says so in the
-    step's own words, or when a tool of that very name has worked.
+    step's own words, or when a tool of that very name has worked. A coding agent's own to-do list is a
+    note.
 
     Example: the model says "I have booked the flight" at turn 3, and at turn 7 the system prompt
     still has "- [ ] Book the flight".
@@ -114,10 +116,12 @@ class StalePlan(SubjectRule):
         return self.finding(
             turn,
             f"the plan still lists {quote(step)} as open, though turn {sign.turn.number} shows it done",
+            severity=Severity.NOTE if uses_agent(turn) else None,
             subject=f"plan in {holder.block.name or holder.partition}",
             evidence=[sign.evidence],
             block=holder.block,
             command=("show", f"turn{turn.number}", "--partition", holder.partition),
+            fix="Ask the agent to bring its to-do list up to date." if uses_agent(turn) else "",
         )
 
 

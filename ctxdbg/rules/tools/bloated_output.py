@@ -73,7 +73,7 @@ class BloatedOutput(Rule[Case]):
     def merge(self, hits: Sequence[Case]) -> Iterator[Finding]:
         for cases in grouped(hits):
             top, results = largest_case(cases), times_of(cases)
-            carried = amount(sum(case.finding.tokens for case in cases), top.exact)
+            carried = amount(sum(case.shown for case in cases), top.exact)
             where = f" in {len(cases):,} sessions" * (len(cases) > 1)
             total = f"{results:,} large results{where} cost {carried} tokens over all turns"
             yield joined(top, cases, [total] * (results > 1), times=results)
@@ -121,20 +121,27 @@ class BloatedOutput(Rule[Case]):
         worst = [source.results for source in sources if source.severity is severity]
         run, load = worst[0][0]
         exact = analysis.meter(run.turn).exact
-        loads = [result.load for source in sources for result in source.results]
+        tokens = carried = sum(r.load.tokens * r.load.turns for source in sources for r in source.results)
         evidence = [] if uses_agent(run.turn) else [f"it starts {quote(run.result.text)}"]
         cost = None
         if severity is not Severity.NOTE:
-            stake = carrying(analysis, [result.load for results in worst for result in results])
-            cost = stake.cost(severity)
-            evidence += stake.evidence(_company(worst, exact)) if uses_agent(run.turn) else []
+            loads = [result.load for results in worst for result in results]
+            stake = carrying(analysis, loads)
+            tokens, cost = stake.tokens, stake.cost(severity)
+            if uses_agent(run.turn):
+                evidence += stake.evidence(
+                    f"{len(loads):,} such results are" if len(loads) > 1 else "that is"
+                )
+                others = [f"{run_name(other)} {amount(its.tokens, exact)}" for (other, its), *_ in worst[1:]]
+                evidence += [f"also {listed(others, _MOST_NAMED)}"] * bool(others)
+        at_most = "up to " * _may_be_cleared(analysis, load)
         finding = self.finding(
             run.turn,
             f"{run_name(run)} returned {amount(load.tokens, exact)} tokens,"
-            f" carried for {plural(load.turns, 'turn')}",
+            f" carried for {at_most}{plural(load.turns, 'turn')}",
             severity=severity,
             tool=run.tool,
-            tokens=sum(one.tokens * one.turns for one in loads),
+            tokens=tokens,
             times=times,
             evidence=evidence,
             block=run.result.block,
@@ -142,7 +149,7 @@ class BloatedOutput(Rule[Case]):
             fix=_agent_fix(run) if uses_agent(run.turn) else "",
             cost=cost,
         )
-        return Case(finding, largest=load.tokens, exact=exact)
+        return Case(finding, largest=load.tokens, exact=exact, shown=carried)
 
 
 def _source_of(result: _Result) -> tuple[object, ...]:
@@ -155,12 +162,10 @@ def _source_of(result: _Result) -> tuple[object, ...]:
     return run.turn.thread, is_mcp(run.tool) or tuple(target_of(run.call).split()[:2])
 
 
-def _company(sources: list[list[_Result]], exact: bool) -> str:
-    """Name what else is in the stake, beside the largest result."""
-    alike = [f"{len(sources[0]) - 1:,} more like it"] * (len(sources[0]) > 1)
-    others = (f"{run_name(run)} {amount(load.tokens, exact)}" for (run, load), *_ in sources[1:])
-    names = [*others] or alike
-    return f"with {listed(names, _MOST_NAMED)}, that is" if names else "that is"
+def _may_be_cleared(analysis: Analysis, load: Load) -> bool:
+    """While the log held it, the client dropped something and did not say what."""
+    turns = load.turn.thread.turns
+    return any(analysis.size(turns[place]).shrank for span in load.spans for place in span[1:])
 
 
 def _agent_fix(run: ToolRun) -> str:

@@ -11,6 +11,7 @@ from ctxdbg.analysis import Analysis, memoized
 from ctxdbg.analysis.fingerprints import canonical
 from ctxdbg.model import Event, Finding, Partition, Session, Severity, Thread, Turn
 from ctxdbg.rules.base import diff_command, setting
+from ctxdbg.rules.common import STUCK_AGENT
 from ctxdbg.rules.merging import SubjectRule
 from ctxdbg.rules.stakes import Control, carrying, configured, control_over, load_of, uses_agent
 from ctxdbg.text.display import plural, quote
@@ -29,7 +30,6 @@ _ACTING = re.compile(
 )
 _WAITING = re.compile("wait|sleep")
 _SWITCHING = re.compile("activate|deactivate|disable|enable|enter|exit|mode|switch|toggle")
-_AGENT_FIX = "Interrupt the agent when it goes round in circles, and say what to try instead."
 _CLOCK = re.compile("clock|date|datetime|latency|now|ping|time|timestamp")
 
 
@@ -76,7 +76,7 @@ class RepeatedCall(SubjectRule):
         stake = carrying(analysis, [load_of(analysis, run.turn, run.result) for run in needless])
         severity, turn = finding.severity, needless[0].turn
         if uses_agent(turn):
-            finding = replace(finding, fix=_AGENT_FIX)
+            finding = replace(finding, fix=STUCK_AGENT)
             if len(needless) < _STUCK and not configured(analysis, self, "calls", "rounds"):
                 severity = stake.severity(control_over(turn, Control.STEERED))
         tokens = result_tokens(analysis, needless)

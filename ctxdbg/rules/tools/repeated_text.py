@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from ctxdbg.analysis import Analysis, Step
 from ctxdbg.model import Block, Event, Finding, Kind, Partition, Role, Session, Severity, Thread, Turn
 from ctxdbg.rules.base import Coverage, setting
-from ctxdbg.rules.common import NO_REPLIES
+from ctxdbg.rules.common import NO_REPLIES, STUCK_AGENT
 from ctxdbg.rules.merging import SubjectRule
+from ctxdbg.rules.stakes import configured, uses_agent
 from ctxdbg.text.display import quote
 from ctxdbg.text.similarity import dice, terms
 from ctxdbg.tools.errors import error_in
@@ -94,16 +95,23 @@ class RepeatedText(SubjectRule):
 
     def _report(self, analysis: Analysis, refrain: _Refrain, times: int) -> Finding:
         block, turns = refrain.block, refrain.turns
+        agent = uses_agent(turns[0])
+        # What a coding agent logs as reasoning is a digest, whose headings recur.
+        digest = (
+            agent and block.kind is Kind.REASONING and not configured(analysis, self, "times", "similarity")
+        )
         return self.finding(
             turns[times - 1],
             f"the model gave nearly the same {_NAMES[block.kind]} {len(turns):,} times,"
             f" from turn {turns[0].number} on",
+            severity=Severity.NOTE if digest else None,
             subject=_NAMES[block.kind],
             tokens=analysis.meter(turns[0]).text(block.text) * (len(turns) - 1),
             times=len(turns),
             evidence=[quote(block.text, 140)],
             block=block,
             command=("show", f"turn{turns[times - 1].number}", "--partition", _partition(block)),
+            fix=STUCK_AGENT if agent else "",
         )
 
 

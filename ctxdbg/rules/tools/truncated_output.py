@@ -6,11 +6,13 @@ from typing import NamedTuple
 from ctxdbg.analysis import Analysis
 from ctxdbg.model import Finding, Session, Severity
 from ctxdbg.rules.base import Rule
+from ctxdbg.rules.common import run_name
 from ctxdbg.rules.merging import (
     ResultHit,
     grouped,
     one_per_tool,
 )
+from ctxdbg.rules.stakes import uses_agent
 from ctxdbg.text.display import quote
 from ctxdbg.text.similarity import digest
 from ctxdbg.tools.runs import ToolRun, distinct_results
@@ -94,13 +96,14 @@ class TruncatedOutput(Rule[ResultHit | _Longest]):
         if not admits_cut(text) and not _asked_for_part(run):
             finding = self.finding(
                 run.turn,
-                f"{run.tool} returned {inside} that breaks off after {len(text):,} characters,"
+                f"{run_name(run)} returned {inside} that breaks off after {len(text):,} characters,"
                 " with no notice",
                 tool=run.tool,
                 tokens=analysis.tokens(run.result, run.turn),
                 evidence=[f"it ends {quote(text[-_SHOWN_END:])}"],
                 block=run.result.block,
                 command=("show", f"turn{run.turn.number}", "--partition", run.result.partition, "--full"),
+                fix="Have the agent save such output to a file and query that." * uses_agent(run.turn),
             )
             yield ResultHit(finding, digest(text))
 

@@ -110,3 +110,25 @@ def test_claude_codes_attribution_block_breaks_only_other_hosts():
 
 def test_rebuilt_requests_are_not_a_pass():
     assert verdict(RULE, chat([PROMPT] * 2, rebuilt=True)).ran == []
+
+
+def resumed(shape, read):
+    hook = prose(2_000, 1)
+    first = [user("one"), system(marked(hook))]
+    second = [user("one"), system(shape(hook)), assistant("ok"), user(marked("two"))]
+    return [
+        claude(messages, "ok", system=marked(prose(2_000)), usage=usage)
+        for messages, usage in (
+            (first, {"input_tokens": 3, "cache_creation_input_tokens": 4_400, "cache_read_input_tokens": 0}),
+            (second, {"input_tokens": 4_420 - read, "cache_read_input_tokens": read}),
+        )
+    ]
+
+
+def test_a_system_message_that_turns_into_a_string_where_the_reads_stop():
+    (finding,) = findings(RULE, resumed(str, 2_200))
+    assert (finding.turn.number, finding.severity, finding.revision) == (2, "warning", 2)
+    assert finding.evidence[0] == "messages[1] changed from blocks to a string"
+    assert "read 2,200 of ~4,403" in finding.evidence[1]
+    assert not findings(RULE, resumed(str, 4_400))
+    assert not findings(RULE, resumed(marked, 2_200))

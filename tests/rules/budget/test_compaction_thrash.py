@@ -1,6 +1,8 @@
 import pytest
 
+from tests.budget_builders import prose
 from tests.builders import findings, record, small_talk, system
+from tests.session_builders import CodingSession
 
 RULE = "compaction-thrash"
 
@@ -34,3 +36,13 @@ def test_a_retry_of_a_compacted_turn_is_no_second_compaction():
 def test_a_sliding_window_is_no_compaction():
     talk = small_talk(12)
     assert not findings(RULE, [record(talk[max(0, n - 5) : n], talk[n]) for n in range(1, 24, 2)])
+
+
+@pytest.mark.parametrize("same_file", [True, False])
+def test_re_reads_are_blamed_where_they_refill_the_context(same_file):
+    session = CodingSession()
+    for n in range(4):
+        session.read("route.py" if same_file else f"part{n}.py", 900, prose(900, n * (not same_file)))
+        session.work(1).compact()
+    (finding,) = findings(RULE, session.work(1).records)
+    assert ("re-reads" in finding.message, "route.py" in finding.evidence[0]) == (same_file, same_file)

@@ -2,6 +2,7 @@ import pytest
 
 from tests.budget_builders import prose
 from tests.builders import assistant, conversation, findings, small_talk, tool_use, user
+from tests.session_builders import CodingSession
 
 RULE = "growth-spike"
 ALONE = {"check": {"select": [RULE]}}
@@ -33,3 +34,29 @@ def test_one_finding_for_all_sessions():
     assert [finding.evidence[-1] for finding in findings(RULE, lines, **ALONE)] == [
         "this holds on 2 turns in 2 sessions"
     ]
+
+
+def test_a_large_result_is_not_also_a_spike_but_a_paste_is_one_at_its_largest():
+    assert not findings(RULE, reading(100, 100, 5_000, 100))
+    pastes = (m for size in (5_000, 9_000) for m in (user(prose(size, size)), assistant("ok")))
+    (finding,) = findings(RULE, conversation([*small_talk(5), *pastes]))
+    assert (finding.turn.number, finding.severity, finding.revision) == (7, "warning", 1)
+
+
+def test_a_jump_that_only_the_usage_shows():
+    (finding,) = findings(RULE, CodingSession().work(4).read("spec.pdf", 30).grow(40_000).work(6).records)
+    assert (finding.turn.number, finding.subject, finding.severity) == (6, "unlogged", "warning")
+    assert (finding.revision, finding.evidence[0]) == (2, "they came with Read “spec.pdf”")
+    assert not findings(RULE, CodingSession().work(4).read("spec.txt", 30).work(6).records)
+
+
+def test_a_session_that_starts_large():
+    (finding,) = findings(RULE, CodingSession(286_000).work(3).records)
+    assert (finding.turn.number, finding.severity) == (1, "warning")
+    assert not findings(RULE, CodingSession(45_000).work(3).records)
+
+
+@pytest.mark.parametrize(("injected", "severity"), [(True, "warning"), (False, "note")])
+def test_a_hook_can_be_quietened_sooner_than_a_user_can_say_less(injected, severity):
+    (finding,) = findings(RULE, CodingSession().work(4).say(6_000, isMeta=injected).work(8).records)
+    assert (finding.severity, "hook" in finding.fix) == (severity, injected)

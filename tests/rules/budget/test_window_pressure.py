@@ -1,7 +1,8 @@
 import pytest
 
 from tests.budget_builders import claude, prose, with_settings
-from tests.builders import findings, record, small_talk, user, verdict
+from tests.builders import conversation, findings, record, small_talk, system, user, verdict
+from tests.session_builders import CodingSession
 
 RULE = "window-pressure"
 
@@ -63,3 +64,61 @@ def test_an_anthropic_overflow_is_quoted_and_other_errors_are_not_overflows():
 def test_an_unknown_window_is_not_a_pass():
     result = verdict(RULE, growing(50_000, model="qwen3"))
     assert (result.ran, result.not_run[RULE].reason) == ([], "window unknown; set --window")
+
+
+def test_a_client_that_compacts_by_itself_is_warned_about_once_and_never_fails():
+    (finding,) = findings(RULE, CodingSession(166_000).work(3).compact().work(2).records)
+    assert (finding.severity, finding.turn.number, finding.revision) == ("warning", 3, 2)
+    assert "had to compact the context at 166,160 tokens" in finding.message
+    assert not findings(RULE, CodingSession(166_000).work(3).compact("manual").work(2).records)
+
+
+def test_a_window_that_the_user_sets_for_a_coding_agent_is_obeyed():
+    records = CodingSession(190_000, model="claude-opus-4-5").work(2).records
+    (finding,) = findings(RULE, records)
+    assert (finding.severity, finding.revision) == ("warning", 1)
+    assert findings(RULE, records, window=200_000)[0].severity == "error"
+
+
+@pytest.mark.parametrize(("tokens", "expected"), [(245_000, ["error"]), (240_000, ["warning"]), (99_000, [])])
+def test_codex_states_its_window_and_should_have_compacted_before_the_end_of_it(tokens, expected):
+    usage = {"input_tokens": tokens}
+    info = {"last_token_usage": usage, "total_token_usage": usage, "model_context_window": 258_400}
+    items = [
+        ("session_meta", {"id": "t1"}),
+        ("turn_context", {"model": "gpt-5.6"}),
+        ("response_item", {"type": "message", "role": "user", "content": "Go on."}),
+        ("response_item", {"type": "message", "role": "assistant", "content": "Done."}),
+        ("event_msg", {"type": "token_count", "info": info}),
+    ]
+    found = findings(RULE, [{"timestamp": 1, "type": kind, "payload": payload} for kind, payload in items])
+    assert [(one.severity, one.revision) for one in found] == [(severity, 2) for severity in expected]
+
+
+@pytest.mark.parametrize(
+    ("error", "fires"),
+    [
+        ("Current length is 5100 while limit is 4096", True),
+        ("Too many input tokens. Max input tokens: 4096", True),
+        ("too many tokens: the prompt may hold 4096", True),
+        ("Input too long for this model", True),
+        ("The maximum input length is 4096 tokens", True),
+        ("Too many tokens, please wait before trying again.", False),
+        ("Rate limit: too many tokens per minute", False),
+    ],
+)
+def test_more_wordings_of_an_overflow(error, fires):
+    found = findings(RULE, [record([user("hi")], model="qwen3", error=error)])
+    assert [(one.severity, one.revision) for one in found] == [("error", 2)] * fires
+
+
+def test_a_summary_request_that_is_refused_is_named_as_the_cause():
+    talk = small_talk(3)
+    transcript = "\n".join(message["content"] for message in talk)
+    asking = [system("You summarise conversations."), user(f"Summarise this conversation:\n{transcript}")]
+    lines = conversation([system(), *talk])
+    refused = record(asking, error="This model's maximum context length is 4096 tokens.")
+    (finding,) = findings(RULE, [*lines, refused])
+    assert "compaction cannot succeed" in finding.message
+    assert "chunks" in finding.fix
+    assert not findings(RULE, [*lines, record(asking, "They asked about three items.")])

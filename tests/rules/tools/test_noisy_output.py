@@ -1,5 +1,6 @@
 import base64
 import json
+import random
 import re
 from hashlib import sha256
 
@@ -63,3 +64,18 @@ def test_a_tool_that_is_noisy_in_many_sessions_is_one_finding():
         RULE, [one for n, text in enumerate(results) for one in returning(text, session=f"s{n}")]
     )
     assert (found.subject, found.evidence) == ("fetch", ("the same happens in 3 more sessions",))
+
+
+def test_binary_data_is_noise_and_a_list_of_names_parted_by_nul_is_not():
+    program = b"\x7fELF" + random.Random(0).randbytes(600)
+    (found,) = findings(RULE, returning(program.decode(errors="replace")))
+    assert (found.message.endswith("binary data"), found.revision) == (True, 2)
+    assert "type and size" in found.fix
+    assert not findings(RULE, returning("\0".join(f"f{n}.py" for n in range(200))))
+
+
+def test_a_large_result_that_is_nearly_all_noise_is_one_finding():
+    records = returning(json.dumps({"chart": base64.b64encode(random.Random(0).randbytes(6_000)).decode()}))
+    assert findings(RULE, records)[0].severity == "warning"
+    assert not findings("bloated-output", records)
+    assert findings("bloated-output", records, check={"ignore": [RULE]})

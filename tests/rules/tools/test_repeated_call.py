@@ -1,6 +1,7 @@
 import pytest
 
 from tests.builders import assistant, conversation, findings, record, system, tool_use, user
+from tests.session_builders import CodingSession
 
 RULE = "repeated-call"
 SEARCH = ("search", {"q": "订单"}, "2 orders")
@@ -87,3 +88,23 @@ def test_screenshots_are_compared_too(pictures, count):
             user([{"type": "tool_result", "tool_use_id": f"t{n}", "content": [image]}]),
         ]
     assert len(findings(RULE, [record(messages, model="claude-sonnet-4-5")])) == count
+
+
+@pytest.mark.parametrize(("arguments", "fires"), [({"path": "route.py"}, False), ({"query": "route"}, True)])
+def test_after_a_compaction_a_file_may_be_read_again_but_not_a_query_run(arguments, fires):
+    lines = running(("look_up", arguments, "def route(): ..."))
+    after = [system("Summary: the routes were looked at."), user("go on")]
+    lines += conversation([*after, *tool_use("look_up", arguments, "def route(): ...")])
+    assert bool(findings(RULE, lines)) is fires
+
+
+def test_switching_a_mode_is_no_query():
+    assert not findings(RULE, running(*[("EnterPlanMode", {}, "Entered plan mode.")] * 3))
+
+
+@pytest.mark.parametrize(("calls", "severity"), [(3, "note"), (5, "warning")])
+def test_a_coding_agents_cheap_repeats_are_loud_only_as_a_loop(calls, severity):
+    session = CodingSession()
+    for _ in range(calls):
+        session.use("Glob", {"pattern": "*.go"}, 3, "main.go")
+    assert [found.severity for found in findings(RULE, session.work(1).records)] == [severity]

@@ -74,3 +74,10 @@ def test_it_marks_failed_runs_of_tau_bench_and_hardly_any_passed_one(shared):
     marked = {found.turn.session.id for found in findings(RULE, path)}
     assert 10 <= len(marked - passed) <= 12
     assert len(marked & passed) == 1
+
+
+def test_calls_made_side_by_side_are_one_try():
+    uses = [tool_use("edit", {"line": 1}, "Error: read the file first") for _ in range(4)]
+    together = uses[0][0] | {"tool_calls": [call["tool_calls"][0] for call, _ in uses]}
+    assert not findings(RULE, conversation([user("go"), together, *(result for _, result in uses)]))
+    assert findings(RULE, conversation([user("go"), *(message for use in uses for message in use)]))
