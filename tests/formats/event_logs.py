@@ -1,8 +1,11 @@
 """Writes small logs, and reads back what their calls saw."""
 
 import json
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
+from ctxdbg.config.fields import ReadOptions
 from ctxdbg.formats import read_calls
 from ctxdbg.model import Store
 
@@ -15,8 +18,8 @@ def write_lines(name, records):
     return path
 
 
-def read(*paths, input_format=None):
-    return read_calls([str(path) for path in paths], Store(), input_format)
+def read(*paths, **options):
+    return read_calls([str(path) for path in paths], Store(), ReadOptions(**options))
 
 
 def read_lines(*records):
@@ -57,3 +60,11 @@ def say(role, content, **more):
 
 def tool_call(identity, name="bash"):
     return {"id": identity, "type": "function", "function": {"name": name, "arguments": "{}"}}
+
+
+def write_database(name, **tables):
+    with closing(sqlite3.connect(name)) as database, database:
+        for table, rows in tables.items():
+            database.execute(f"create table {table} ({', '.join(rows[0])})")
+            marks = ", ".join("?" * len(rows[0]))
+            database.executemany(f"insert into {table} values ({marks})", [[*row.values()] for row in rows])
