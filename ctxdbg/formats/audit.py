@@ -21,6 +21,7 @@ _SPEAKER = (
 _OF_A_CALL = (
     r"""["'](?:model(?:_?(?:id|name))?|usage|request|response|(?:input|prompt)_?tokens)[\\"']++\s*+:"""
 )
+_SPOKEN = r"""["'](?:content|parts|text|messages?|assistant)\\*+["']"""
 _PROMPT = r"""["'](?:prompt|input|messages)[\\"']++\s*+:"""
 _INPUT_TOKENS = r'(?:input|prompt)_?token(?:s|_?count)\\*+":\s*+([1-9]\d{0,8})\b'
 _DESCRIBES_AN_API = {"openapi", "swagger", "$schema"}
@@ -37,9 +38,8 @@ def mentions_messages(text: str) -> int:
 
 def holds_calls(text: str) -> bool:
     """Say whether a text plainly holds model calls, and not only a prompt's template or an example."""
-    if mentions_messages(text):
-        return re.search(_OF_A_CALL, text, re.IGNORECASE) is not None
-    return all(re.search(pattern, text, re.IGNORECASE) for pattern in (_PROMPT, _INPUT_TOKENS))
+    signs = (_SPOKEN, _OF_A_CALL) if mentions_messages(text) else (_PROMPT, _INPUT_TOKENS)
+    return all(re.search(sign, text, re.IGNORECASE) for sign in signs)
 
 
 def text_of_records(records: Iterable[Record]) -> str:

@@ -7,7 +7,7 @@ from ctxdbg.errors import InputError, NoCallsError
 from tests.formats.event_logs import read, read_document, read_lines, say, write_lines
 
 BODY = {"model": "gpt-4o", "messages": [say("user", "Go")]}
-UNKNOWN = {"engine": {"model": "gpt-4o"}, "dialogue": [{"speaker": "user", "said": "Go"}]}
+UNKNOWN = {"engine": {"model": "gpt-4o"}, "dialogue": [{"speaker": "user", "text": "Go"}]}
 UNAUTHORISED = {"request": BODY, "status": 401, "response": {"error": {"message": "Incorrect key"}}}
 
 

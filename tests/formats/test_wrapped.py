@@ -60,8 +60,9 @@ def test_a_log_inside_another_reads_like_itself(form):
 def test_the_debug_log_of_an_sdk_has_objects_and_other_lines():
     Path("log").write_text(
         "DEBUG:httpx:load_ssl_context verify=True\n"
-        "DEBUG:openai._base_client:Request options: {'url': '/chat/completions', 'timeout': Timeout(read=5.0), "
-        f"'post_parser': <function a.<locals>.b at 0x1>, 'files': NOT_GIVEN, 'json_data': {CALLS[0]['request']}}}\n"
+        "DEBUG:openai._base_client:Request options: {'url': '/chat/completions', 'files': NOT_GIVEN, "
+        "'timeout': Timeout(read=5.0), 'post_parser': <function a.<locals>.b at 0x1>, "
+        f"'json_data': {CALLS[0]['request']}}}\n"
         "DEBUG:openai._base_client:HTTP Response: POST \"200 OK\" Headers({'date': 'today'})\n"
     )
     reading = read("log")
