@@ -58,6 +58,8 @@ class PolicySettings:
     reset_at: Share | None = None
     batch: int = 10
     """How many turns gather beyond `keep_turns` before they are compacted."""
+    words_budget: int | None = None
+    """The tokens of the user's own words that outlive their turns. None leaves it to the window."""
 
     def __post_init__(self) -> None:
         if self.batch < 1:

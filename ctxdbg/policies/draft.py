@@ -14,16 +14,17 @@ import xxhash
 
 from ctxdbg.analysis.pairing import Pairing
 from ctxdbg.config.policy import PolicySettings
-from ctxdbg.facts import Note
 from ctxdbg.facts.match.pins import PinMatcher, pinned_in
 from ctxdbg.model import Block, Kind, Message, Role
 from ctxdbg.policies.entries import DraftMessage, Editor, size
-from ctxdbg.policies.memory import Memory, Summary
+from ctxdbg.policies.memory import Memory
+from ctxdbg.policies.summaries import Summary, checkpoint_text, summary_text
 from ctxdbg.policies.steps import compaction, failures
 from ctxdbg.policies.steps.compaction import Limits
 from ctxdbg.policies.steps.history import without_duplicates, without_reasoning
 from ctxdbg.policies.steps.results import shaped
 from ctxdbg.policies.steps.retrieval import trimmed_retrieval
+from ctxdbg.policies.words import DroppedSentence
 from ctxdbg.tools.errors import error_in
 from ctxdbg.tools.runs import UNNAMED
 
@@ -32,7 +33,8 @@ class Terms(NamedTuple):
     """All that a draft depends on, beside the settings and its messages."""
 
     model: str
-    limits: Limits
+    limits: Limits | None
+    """None where the server holds or compacts the history, so that none of it may be replaced."""
 
 
 class Compaction(NamedTuple):
@@ -43,6 +45,8 @@ class Compaction(NamedTuple):
     """Stands for all the turns that have been replaced so far."""
     earlier_key: bytes
     earlier_summary: str
+    dropped: tuple[DroppedSentence, ...]
+    """The user's sentences for which the budget has had no room so far."""
 
 
 class Draft:
@@ -55,7 +59,6 @@ class Draft:
         self.turns = 0
         self.called: frozenset[str] = frozenset()
         self._memory = Memory()
-        self._listed: frozenset[Note] = frozenset()
         self._pairing = Pairing()
         self._streaks: dict[str, failures.Streak] = {}
 
@@ -70,39 +73,38 @@ class Draft:
             self.settle(editor)  # as it was when the model was asked for this reply
             self.turns += 1
             self._pairing = Pairing()
+        if self._settings.replaces_history and self._memory.hear(editor.entry(message, self.length), editor):
+            self._refresh_words()
         blocks = tuple(self._arrived(block, editor) for block in message.blocks)
         entry = editor.entry(message._replace(blocks=blocks), self.length)
         if self._settings.drop_reasoning and entry.is_question:
             self.entries = without_reasoning(self.entries, self._terms.model, editor)
-        if self._settings.replaces_history and not self._listed.isdisjoint(self._memory.hear(entry)):
-            self._refresh_key_facts()
         self.entries.append(entry)
         self.length += 1
 
     def settle(self, editor: Editor) -> None:
         """Replace older turns, if that is due before the next request."""
         keep, limits = self._settings.keep_turns, self._terms.limits
+        if limits is None:
+            return
         tokens = size(self.stand_ins(editor) + self.entries)
-        if any(limit is not None and tokens >= limit for limit in limits):
+        if any(limit is not None and tokens >= limit for limit in (limits.compact, limits.reset)):
             tokens = size(thinned(self.stand_ins(editor) + self.entries, self._settings, editor))
         if limits.reset is not None and tokens >= limits.reset:
-            self._replace(compaction.cut_before(self.entries, 0), editor, reset=True)
+            self._replace(compaction.cut_before(self.entries, 0), limits.words, editor, reset=True)
         elif limits.compact is not None and tokens >= limits.compact:
             # Leave room to grow, or the next turn would be compacted again.
             cut = compaction.cut_before(self.entries, keep or compaction.KEPT_TURNS, limits.compact // 2)
-            self._replace(cut, editor)
+            self._replace(cut, limits.words, editor)
         elif keep and len(compaction.reply_starts(self.entries)) >= keep + self._settings.batch:
-            self._replace(compaction.cut_before(self.entries, keep), editor)
+            self._replace(compaction.cut_before(self.entries, keep), limits.words, editor)
 
     def stand_ins(self, editor: Editor, written: str | None = None) -> list[DraftMessage]:
-        """The messages that stand for the replaced turns. `written` is a model's summary of them."""
+        """The message that stands for the replaced turns. `written` is a model's summary of them."""
         if self.compaction is None:
             return []
-        memory, summary = self._memory, self.compaction.summary
-        if self.compaction.reset:
-            return [editor.written(memory.checkpoint_text(summary, written), Role.USER)]
-        facts = [memory.key_facts_text(summary)] if summary.constraints else []
-        return [editor.written(text) for text in (*facts, memory.summary_text(summary, written))]
+        spell = checkpoint_text if self.compaction.reset else summary_text
+        return [editor.written(editor.once(spell, self.compaction.summary, written))]
 
     def _arrived(self, block: Block, editor: Editor) -> Block:
         call = self._pairing.see(block)
@@ -122,27 +124,33 @@ class Draft:
             self.entries = failures.without_result(self.entries, merging.result, editor)
         return streak.result
 
-    def _replace(self, cut: int, editor: Editor, *, reset: bool = False) -> None:
+    def _replace(self, cut: int, budget: int, editor: Editor, *, reset: bool = False) -> None:
         removed, kept = self.entries[:cut], self.entries[cut:]
-        if not any(entry.is_reply for entry in removed):
+        carried = compaction.carried_over(removed, kept, editor)
+        staying = {entry.origin for entry in carried + kept}
+        if not any(entry.is_reply and entry.origin not in staying for entry in removed):
             return
         texts = [block.text for entry in removed for block in entry.message.blocks]
+        pins = (pin for text in texts for pin in pinned_in(text, self._pins))
+        self.entries = carried + kept
+        dropped = self._memory.retire(removed, self.entries, pins, budget)
         earlier = self.compaction
         earlier_key = earlier.key if earlier else b""
-        earlier_summary = self._memory.summary_text(earlier.summary, None) if earlier else ""
-        self._memory.retire(removed, (pin for text in texts for pin in pinned_in(text, self._pins)))
-        key = xxhash.xxh3_128_digest(earlier_key + "\0".join(texts).encode(errors="replace"))
-        summary = self._memory.summary(self.called, self._streaks)
-        self.compaction = Compaction(summary, reset, removed, key, earlier_key, earlier_summary)
-        self._listed = frozenset(self._memory.constraints())
-        self.entries = compaction.carried_over(removed, kept, editor) + kept
+        self.compaction = Compaction(
+            summary=self._memory.summary(self.called, self._streaks),
+            reset=reset,
+            removed=removed,
+            key=xxhash.xxh3_128_digest(earlier_key + "\0".join(texts).encode(errors="replace")),
+            earlier_key=earlier_key,
+            earlier_summary=editor.once(summary_text, earlier.summary, None) if earlier else "",
+            dropped=(*(earlier.dropped if earlier else ()), *dropped),
+        )
 
-    def _refresh_key_facts(self) -> None:
+    def _refresh_words(self) -> None:
         """A changed value may not wait for the next compaction, whatever the cache loses by it."""
         if self.compaction:
-            summary = self.compaction.summary._replace(constraints=self._memory.key_facts())
+            summary = self.compaction.summary._replace(said=self._memory.said(), facts=self._memory.key_facts())
             self.compaction = self.compaction._replace(summary=summary)
-            self._listed = frozenset(self._memory.constraints())
 
 
 def thinned(entries: list[DraftMessage], settings: PolicySettings, editor: Editor) -> list[DraftMessage]:

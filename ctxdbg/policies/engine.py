@@ -1,19 +1,23 @@
 """Turns a request with its full history into the one to send."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
 from ctxdbg.config import Pin
 from ctxdbg.config.policy import PolicySettings
+from ctxdbg.dialects.writers.base import Outgoing, Rewrite
 from ctxdbg.facts.match.pins import PinMatcher
-from ctxdbg.model import Block, Message, Request, Role
+from ctxdbg.model import Message, Request, Role
 from ctxdbg.policies.draft import Compaction, Draft, Terms, thinned
 from ctxdbg.policies.entries import DraftMessage, Editor, is_history, size
 from ctxdbg.policies.shared_cache import SharedCache
 from ctxdbg.policies.steps import ordering
 from ctxdbg.policies.steps.compaction import Limits
 from ctxdbg.policies.steps.history import used_tools
+from ctxdbg.policies.steps.roles import taking_turns
+from ctxdbg.policies.words import default_budget
 
 _MOST_DRAFTS = 256
 _STARTS_TRIED = 6
@@ -26,14 +30,48 @@ class Room(NamedTuple):
     window: int | None
     unlogged: int = 0
     """What the request holds beyond that which the policy is given."""
+    server_held: bool = False
+    """The server holds the start of the history, or compacts it, and adds to it whatever is sent."""
 
 
-class Rewritten(NamedTuple):
-    tools: tuple[Block, ...]
-    entries: list[DraftMessage]
-    head_length: int
-    """How many of the given messages stand ahead of the conversation, from which origins count."""
-    compaction: Compaction | None
+@dataclass(frozen=True)
+class Plan:
+    """A request whose turns have been cut. It still lacks a model's summary of those that go."""
+
+    settings: PolicySettings
+    request: Request
+    head: list[DraftMessage]
+    """The given messages that stand ahead of the conversation."""
+    draft: Draft
+    editor: Editor
+    room: Room
+
+    @property
+    def compaction(self) -> Compaction | None:
+        return self.draft.compaction
+
+    def rewrite(self, written: str | None = None) -> Rewrite:
+        settings, request, draft, editor = self.settings, self.request, self.draft, self.editor
+        tools, head, body = request.snapshot.tools, self.head, draft.stand_ins(editor, written) + draft.entries
+        moved = None
+        if settings.used_tools:
+            asked = next((entry.parts for entry in reversed(body) if entry.is_question), ())
+            tools = used_tools(request, draft.called, draft.turns, " ".join(part.text for part in asked))
+        entries = thinned(head + body, settings, editor)
+        if settings.stable_first:
+            tools = ordering.sorted_tools(tools)
+        if settings.stable_first and not self.room.server_held:
+            opening = sum(entry.origin is not None and entry.origin < 0 for entry in entries)
+            head, moving = ordering.stable_head(entries[:opening], editor)
+            if moving:
+                body, moved = ordering.behind_history(entries[opening:], moving, request, editor)
+                entries = head + body
+        entries = taking_turns(entries, editor)
+        sent = [
+            Outgoing(e.message, None if e.origin is None else len(self.head) + e.origin, e.sources)
+            for e in entries
+        ]
+        return Rewrite(tools, sent, next((n for n, entry in enumerate(entries) if entry is moved), None))
 
 
 class Engine:
@@ -44,39 +82,26 @@ class Engine:
         self._pins = [PinMatcher(pin) for pin in pins]
         self._drafts: SharedCache[Draft] = SharedCache(_MOST_DRAFTS)
 
-    def rewrite(
-        self,
-        request: Request,
-        messages: Sequence[Message],
-        editor: Editor,
-        room: Room,
-        summarize: Callable[[Compaction], str] | None = None,
-    ) -> Rewritten:
+    def plan(self, request: Request, messages: Sequence[Message], editor: Editor, room: Room) -> Plan:
         """`messages` take the place of the request's own instructions and history."""
         settings, tools = self._settings, request.snapshot.tools
         opening = next((n for n, m in enumerate(messages) if _opens_conversation(m, editor)), len(messages))
         head = [editor.entry(message, n - opening) for n, message in enumerate(messages[:opening])]
         fixed = room.unlogged + size(thinned(head, settings, editor)) + sum(map(editor.meter.block, tools))
-        terms = Terms(request.model, self._limits(room.window, fixed))
+        terms = Terms(request.model, None if room.server_held else self._limits(room.window, fixed))
         draft = self._draft(tuple(messages[opening:]), terms, editor)
-        written = summarize(draft.compaction) if summarize and draft.compaction else None
-        body = draft.stand_ins(editor, written) + draft.entries
-        if settings.used_tools:
-            asked = next((entry.parts for entry in reversed(body) if entry.is_question), ())
-            tools = used_tools(request, draft.called, draft.turns, " ".join(part.text for part in asked))
-        if settings.stable_first:
-            head, moving = ordering.stable_head(head, editor)
-            tools, body = ordering.sorted_tools(tools), ordering.behind_history(body, moving)
-        return Rewritten(tools, thinned(head + body, settings, editor), opening, draft.compaction)
+        return Plan(settings, request, head, draft, editor, room)
 
     def _limits(self, window: int | None, fixed: int) -> Limits:
+        words = default_budget(window) if self._settings.words_budget is None else self._settings.words_budget
         if window is None:
-            return Limits()
+            return Limits(words)
         # Rounded up, so that a prompt that changes by a few tokens does not move the earlier cuts.
         fixed += -fixed % max(window // _HEAD_STEPS, 1)
         shares = (self._settings.compact_at, self._settings.reset_at)
-        least = int(_LEAST_HISTORY * window)
-        return Limits(*(max(int(share.value * window) - fixed, least) if share else None for share in shares))
+        least = int(_LEAST_HISTORY * window) + words
+        limits = (max(int(share.value * window) - fixed, least) if share else None for share in shares)
+        return Limits(words, *limits)
 
     def _draft(self, body: tuple[Message, ...], terms: Terms, editor: Editor) -> Draft:
         """Go on from the draft of an earlier request. It may have ended in evidence that is gone by now."""

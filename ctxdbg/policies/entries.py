@@ -1,6 +1,6 @@
 """The messages that a policy works on, split into partitions and counted."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from ctxdbg.analysis.parts import Splitter
@@ -14,6 +14,8 @@ class DraftMessage(NamedTuple):
     message: Message
     origin: int | None
     """Its position in the conversation, counted back from 0 in the head. None if the policy wrote it."""
+    sources: tuple[int, ...]
+    """For each block, its position in the message as that was given."""
     parts: tuple[Part, ...]
     tokens: int
 
@@ -22,9 +24,13 @@ class DraftMessage(NamedTuple):
         return self.message.role is Role.ASSISTANT
 
     @property
+    def is_input(self) -> bool:
+        return self.message.role is Role.USER and any(part.typed for part in self.parts)
+
+    @property
     def is_question(self) -> bool:
         """The user speaks, and so ends the model's run of tool calls."""
-        return any(part.typed for part in self.parts) and not self.blocks(Kind.TOOL_RESULT)
+        return self.is_input and not self.blocks(Kind.TOOL_RESULT)
 
     def blocks(self, kind: Kind) -> list[Block]:
         return [block for block in self.message.blocks if block.kind is kind]
@@ -52,11 +58,14 @@ class Editor:
     def entry(self, message: Message, origin: int | None) -> DraftMessage:
         return DraftMessage(message, origin, *self.once(self._examine, message))
 
-    def written(self, text: str, role: Role = Role.SYSTEM) -> DraftMessage:
+    def written(self, text: str, role: Role = Role.USER) -> DraftMessage:
         return self.entry(Message(role, (Block(Kind.TEXT, role, text),)), None)
 
-    def with_blocks(self, entry: DraftMessage, blocks: Iterable[Block]) -> DraftMessage:
-        return self.entry(entry.message._replace(blocks=tuple(blocks)), entry.origin)
+    def with_blocks(self, entry: DraftMessage, blocks: Iterable[Block | None]) -> DraftMessage:
+        """Give each of an entry's blocks a successor, or None to remove it."""
+        kept = {source: block for source, block in zip(entry.sources, blocks, strict=True) if block}
+        edited = self.entry(entry.message._replace(blocks=tuple(kept.values())), entry.origin)
+        return edited._replace(sources=tuple(kept))
 
     def with_texts(self, entry: DraftMessage, texts: Iterable[str]) -> DraftMessage:
         """Give each of an entry's parts a new text. A text block that is left blank goes."""
@@ -64,13 +73,19 @@ class Editor:
         blocks = []
         for block in entry.message.blocks:
             text = "".join(next(pieces) for _ in self.splitter.parts(block))
-            if text == block.text or text.strip() or block.kind is not Kind.TEXT:
-                blocks.append(block._replace(text=text))
+            stays = text == block.text or text.strip() or block.kind is not Kind.TEXT
+            blocks.append(block._replace(text=text) if stays else None)
         return self.with_blocks(entry, blocks)
 
-    def _examine(self, message: Message) -> tuple[tuple[Part, ...], int]:
+    def _examine(self, message: Message) -> tuple[tuple[int, ...], tuple[Part, ...], int]:
         parts = tuple(part for block in message.blocks for part in self.splitter.parts(block))
-        return parts, sum(map(self.meter.block, message.blocks)) + self.meter.message(message, None)
+        tokens = sum(map(self.meter.block, message.blocks)) + self.meter.message(message, None)
+        return tuple(range(len(message.blocks))), parts, tokens
+
+
+def newest_input(entries: Sequence[DraftMessage]) -> DraftMessage | None:
+    """The last message in which the user speaks. No step alters what they gave in it."""
+    return next((entry for entry in reversed(entries) if entry.is_input), None)
 
 
 def size(entries: Iterable[DraftMessage]) -> int:

@@ -1,67 +1,23 @@
-"""What stands for replaced turns: the key facts, and a summary that is extracted, not written."""
+"""What outlives replaced turns: the user's words, the pins, and the last answers."""
 
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
 
-from ctxdbg.facts import CurrentFacts, FactKind, Note, Statement
-from ctxdbg.facts.match.text import Reading
+from ctxdbg.facts import CurrentFacts, Note
+from ctxdbg.facts.sentences import typed_in, typed_sentences
 from ctxdbg.model import Kind, Partition
-from ctxdbg.policies.entries import DraftMessage
-from ctxdbg.text.display import excerpt
-from ctxdbg.text.json import dumps
+from ctxdbg.policies.entries import DraftMessage, Editor
+from ctxdbg.policies.summaries import CHINESE, ENGLISH, Summary, Wording
+from ctxdbg.policies.words import DroppedSentence, Utterance, aside, clipped, pieces_of, with_notes, within
 from ctxdbg.text.similarity import has_chinese
 
 _GOAL_LENGTH = 600
 _LINE_LENGTH = 200
-_MOST_MENTIONS = 100
+_LONGEST_BARE_ANSWER = 30
 _MOST_ANSWERS = 3
-
-
-class Summary(NamedTuple):
-    goal: str
-    constraints: list[str]
-    confirmed: list[str]
-    pending: list[str]
-    state: list[str]
-
-
-class _Wording(NamedTuple):
-    key_facts: str
-    summary: str
-    reset: str
-    fields: tuple[str, ...]
-    see_key_facts: str
-    nothing: str
-    answered: str
-    used: str
-    failing: str
-
-
-_ENGLISH = _Wording(
-    "Key facts:",
-    "Summary of the conversation so far:",
-    "[Context reset]",
-    ("Goal: ", "Constraints: ", "Confirmed: ", "Pending: ", "State: "),
-    "as in the key facts, which are newer than the goal",
-    "none",
-    "you answered: ",
-    "tools used: ",
-    "last failed: ",
-)
-_CHINESE = _Wording(
-    "关键事实：",
-    "对话摘要：",
-    "[上下文重置]",
-    ("目标：", "约束：", "已确认：", "待办：", "状态："),
-    "以关键事实为准",
-    "无",
-    "已回答：",
-    "已用工具：",
-    "上次失败：",
-)
+_MOST_KEY_FACTS = 20
 
 
 class Memory:
@@ -69,112 +25,103 @@ class Memory:
 
     def __init__(self) -> None:
         self._current = CurrentFacts()
-        self._binding: frozenset[Note] = frozenset()
+        self._successors: dict[Note, Note] = {}
+        self._raw: tuple[tuple[Utterance, str], ...] = ()
+        """What the user said in the turns that are still sent, each with the text that it was read from."""
+        self._carried: list[Utterance] = []
         self._pins: tuple[str, ...] = ()
         self._goal = ""
+        self._last_reply = ""
         self._answers: tuple[str, ...] = ()
 
     def copy(self) -> Memory:
         twin = copy.copy(self)
-        twin._current = self._current.copy()
+        twin._current, twin._successors = self._current.copy(), self._successors.copy()
         return twin
 
-    def hear(self, entry: DraftMessage) -> list[Note]:
-        """Return the notes that this message made out of date."""
-        outdated: list[Note] = []
+    def hear(self, entry: DraftMessage, editor: Editor) -> bool:
+        """Say whether the message changes a value that was stated before."""
+        changes = False
         for part in entry.parts:
             if part.block.kind is Kind.TEXT and part.partition is Partition.ASSISTANT:
                 self._current.hear_assistant(part.text)
-            elif part.block.kind is Kind.TEXT and part.typed:
-                self._goal = self._goal or _clipped(part.text, _GOAL_LENGTH)
-                heard = self._current.hear_user(part.text)
-                self._binding |= {note for note, said in heard if said.force or note.statement.force}
-                outdated += (note.replaces for note, _ in heard if note.replaces)
-        return outdated
+                self._last_reply = part.text
+            elif (text := editor.once(typed_in, part)).strip():
+                self._goal = self._goal or clipped(text, _GOAL_LENGTH)
+                heard = self._current.hear_user(text)
+                notes = [note for note, _ in heard]
+                self._successors |= {note.replaces: note for note in notes if note.replaces}
+                changes |= any(note.replaces for note in notes)
+                pieces = list(with_notes(editor.once(pieces_of, text), notes, [said.value for _, said in heard]))
+                if pieces and (question := self._question_before(text)):
+                    pieces.append(aside(self._wording.asked.format(question), pieces[0]))
+                counted = tuple(piece._replace(tokens=editor.meter.text(piece.text)) for piece in pieces)
+                self._raw += ((Utterance(entry.origin or 0, counted), part.block.text),)
+                self._last_reply = ""
+        return changes
 
-    def retire(self, removed: list[DraftMessage], pins: Iterable[str]) -> None:
-        """Keep the last answers of the turns that leave, and the pins in them."""
+    def retire(
+        self, removed: list[DraftMessage], staying: list[DraftMessage], pins: Iterable[str], budget: int
+    ) -> list[DroppedSentence]:
+        """Take over what the turns that leave hold. Return the sentences that there is no room for."""
         self._pins = tuple(dict.fromkeys([*self._pins, *pins]))
         replies = (entry for entry in removed if entry.is_reply and not entry.blocks(Kind.TOOL_CALL))
-        answers = [
-            _clipped(block.text, _LINE_LENGTH) for entry in replies for block in entry.blocks(Kind.TEXT)
-        ]
+        answers = [clipped(b.text, _LINE_LENGTH) for entry in replies for b in entry.blocks(Kind.TEXT)]
         self._answers = (*self._answers, *answers)[-_MOST_ANSWERS:]
-
-    def constraints(self) -> list[Note]:
-        return [note for note in self._current.current() if note in self._binding]
+        sent = {(entry.origin, block.text) for entry in staying for block in entry.message.blocks}
+        leaving = [one for one, text in self._raw if (one.origin, text) not in sent]
+        self._raw = tuple((one, text) for one, text in self._raw if (one.origin, text) in sent)
+        self._carried, dropped = within(sorted(self._carried + leaving, key=lambda one: one.origin), budget)
+        return dropped
 
     def summary(self, tools: Iterable[str], failing: Iterable[str]) -> Summary:
-        words = self._wording
-        mentions = [note for note in self._current.current() if note not in self._binding]
-        used = ", ".join(sorted(tools))
+        words, used = self._wording, ", ".join(sorted(tools))
         return Summary(
+            words,
             goal=self._goal,
-            constraints=self.key_facts(),
-            confirmed=self._lines(mentions)[-_MOST_MENTIONS:],
-            pending=[words.failing + tool for tool in failing],
-            state=[words.used + used] * bool(used) + [words.answered + answer for answer in self._answers],
+            said=self.said(),
+            facts=self.key_facts(),
+            pending=tuple(words.failing + tool for tool in failing),
+            state=(*[words.used + used] * bool(used), *(words.answered + answer for answer in self._answers)),
         )
 
-    def key_facts(self) -> list[str]:
-        return [*self._pins, *self._lines(self.constraints())]
+    def said(self) -> tuple[str, ...]:
+        return tuple(
+            "".join(piece.text for piece in one.pieces).strip() + "".join(dict.fromkeys(self._changes(one)))
+            for one in self._carried
+        )
 
-    def key_facts_text(self, summary: Summary) -> str:
-        return "\n- ".join([self._wording.key_facts, *summary.constraints])
-
-    def summary_text(self, summary: Summary, written: str | None) -> str:
-        """A model's own summary takes the place of all but what the user said in passing."""
-        words = self._wording
-        fields = [[summary.goal], [words.see_key_facts] if summary.constraints else [], *summary[2:]]
-        lines = [
-            _field(label, items or [words.nothing]) for label, items in zip(words.fields, fields, strict=True)
-        ]
-        if written is not None:
-            lines = [written, *lines[2:3] * bool(summary.confirmed)]
-        return "\n".join([words.summary, *lines])
-
-    def checkpoint_text(self, summary: Summary, written: str | None) -> str:
-        fields = {
-            "goal": summary.goal,
-            "constraints": summary.constraints,
-            "confirmed": summary.confirmed,
-            "pending": summary.pending,
-            "state": summary.state if written is None else written,
-        }
-        return f"{self._wording.reset} {dumps(fields)}"
+    def key_facts(self) -> tuple[str, ...]:
+        notes = dict.fromkeys(self._latest(note) for one in self._carried for note in _notes_in(one))
+        binding = [note for note in notes if note.statement.force][-_MOST_KEY_FACTS:]
+        lines = (" ".join(line.split()) for line in self._current.lines(binding))
+        return (*self._pins, *dict.fromkeys(lines))
 
     @property
-    def _wording(self) -> _Wording:
-        return _CHINESE if has_chinese(self._goal[:10]) else _ENGLISH
+    def _wording(self) -> Wording:
+        return CHINESE if has_chinese(self._goal[:10]) else ENGLISH
 
-    def _lines(self, notes: list[Note]) -> list[str]:
-        """An answer such as "I want four" leaves with its question, so it is told what it counts."""
-        bare = {note.statement.text: note.statement for note in notes if _is_bare(note.statement)}
-        lines = (
-            f"{line} ({' '.join(sorted(bare[line].measured))})" if line in bare else line
-            for line in dict.fromkeys(self._current.lines(notes))
-        )
-        return [" ".join(line.split()) for line in lines]
+    def _question_before(self, text: str) -> str:
+        """An answer such as "the second one" means nothing once its question has left."""
+        if len(text.encode(errors="replace")) > _LONGEST_BARE_ANSWER or text.rstrip().endswith(("?", "？")):
+            return ""
+        ending = typed_sentences(self._last_reply[-_LINE_LENGTH:])
+        return ending[-1] if ending and ending[-1].endswith(("?", "？")) else ""
+
+    def _changes(self, utterance: Utterance) -> Iterator[str]:
+        """Where a replacement is only inferred, both values stand and no change is claimed."""
+        for old in _notes_in(utterance):
+            new = old
+            while (successor := self._successors.get(new)) and successor.sure:
+                new = successor
+            if new.statement.value != old.statement.value and not new.statement.lifts:
+                yield self._wording.changed.format(old.statement.value, new.statement.value)
+
+    def _latest(self, note: Note) -> Note:
+        while note in self._successors:
+            note = self._successors[note]
+        return note
 
 
-def _is_bare(statement: Statement) -> bool:
-    return (
-        statement.kind is FactKind.AMOUNT
-        and bool(statement.measured)
-        and not Reading(statement.text).holds(statement)
-    )
-
-
-def _field(label: str, items: list[str]) -> str:
-    return label + items[0] if len(items) == 1 else "\n- ".join([label.rstrip(), *items])
-
-
-def _clipped(text: str, length: int) -> str:
-    """Cut between words: half of a number or an identifier would be one that nobody gave."""
-    line = excerpt(text, length)
-    if not line.endswith("…"):
-        return line
-    end = len(line) - 1
-    while end and line[end - 1].isascii() and line[end - 1] != " ":
-        end -= 1
-    return line[:end] + "…"
+def _notes_in(utterance: Utterance) -> Iterator[Note]:
+    return (note for piece in utterance.pieces for note in piece.notes)

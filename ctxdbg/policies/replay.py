@@ -3,9 +3,11 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
+from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.config.policy import PolicySettings
+from ctxdbg.dialects.writers.base import Rewrite
 from ctxdbg.model import (
     INSTRUCTIONS,
     CacheMark,
@@ -21,10 +23,11 @@ from ctxdbg.model import (
     Turn,
     Usage,
 )
-from ctxdbg.policies.engine import Engine, Rewritten, Room
+from ctxdbg.policies.engine import Engine, Room
 from ctxdbg.policies.entries import Editor
 from ctxdbg.policies.full_history import full_histories, recorded_messages
 from ctxdbg.policies.measures import unlogged_part
+from ctxdbg.policies.words import DroppedSentence
 from ctxdbg.text.similarity import common_start
 from ctxdbg.tokens.meter import Meter
 
@@ -33,6 +36,14 @@ def unreported(call: Call) -> Call:
     """What the provider said of a request's size and cache does not hold for another request."""
     reply = replace(call.reply, usage=Usage(output=call.reply.usage.output), diagnostics={})
     return replace(call, reply=reply)
+
+
+class Replayed(NamedTuple):
+    turn: Turn
+    call: Call
+    length: int
+    """The messages of its full conversation, by which a sentence's origin is counted."""
+    dropped: tuple[DroppedSentence, ...]
 
 
 class Replay:
@@ -53,23 +64,24 @@ class Replay:
         sizes = (unlogged_part(self._analysis, turn).tokens for turn in self._thread.turns)
         return min(filter(None, sizes), default=0)
 
-    def calls(self, settings: PolicySettings, *, restoring: bool) -> Iterator[tuple[Turn, Call]]:
+    def calls(self, settings: PolicySettings, *, restoring: bool) -> Iterator[Replayed]:
         analysis, first = self._analysis, self._thread.turns[0]
         engine = Engine(settings, [pin for pin in analysis.config.pins if pin.applies_to(first.call.path)])
         compactions: dict[Turn | None, bytes | None] = {None: None}
         histories = _Histories(self._store)
         for turn in self._thread.turns:
             messages = (restoring and self.restored.get(turn)) or recorded_messages(turn)
-            window = analysis.window(turn) if settings.compact_at or settings.reset_at else None
+            window = analysis.window(turn) if settings.replaces_history else None
             room = Room(window.effective if window else None, self._unlogged_prompt)
             request = replace(turn.call.request, model=turn.model)
-            rewritten = engine.rewrite(request, messages, self._editor(analysis.meter(turn)), room)
-            compactions[turn] = rewritten.compaction and rewritten.compaction.key
+            plan = engine.plan(request, messages, self._editor(analysis.meter(turn)), room)
+            compactions[turn] = plan.compaction and plan.compaction.key
             events = turn.call.events & {Event.BRANCHED} if restoring else turn.call.events
             if compactions[turn] and compactions[turn] != compactions[turn.previous]:
                 events |= {Event.COMPACTED}
-            request = _request(turn.call.request, rewritten, histories)
-            yield turn, replace(unreported(turn.call), request=request, events=events)
+            request = _request(turn.call.request, plan.rewrite(), histories)
+            call = replace(unreported(turn.call), request=request, events=events)
+            yield Replayed(turn, call, plan.draft.length, plan.compaction.dropped if plan.compaction else ())
 
 
 class _Histories:
@@ -88,12 +100,16 @@ class _Histories:
         return self._history
 
 
-def _request(recorded: Request, rewritten: Rewritten, histories: _Histories) -> Request:
-    messages = [entry.message for entry in rewritten.entries]
+def _request(recorded: Request, rewritten: Rewrite, histories: _Histories) -> Request:
+    messages = [entry.message for entry in rewritten.messages]
     beside = recorded.snapshot.instructions and messages and messages[0].role is Role.SYSTEM
     instructions = messages.pop(0).blocks if beside else ()
     snapshot = Snapshot(rewritten.tools, instructions, histories.of(messages))
-    marks = sorted({_moved(mark, recorded, len(messages)) for mark in recorded.cache_marks})
+    moved = {_moved(mark, recorded, len(messages)) for mark in recorded.cache_marks}
+    if rewritten.changing is not None:  # as a writer does, close the part that the next request repeats
+        end = rewritten.changing - bool(beside)
+        moved |= {mark._replace(position=end - 1) for mark in moved if mark.position >= end}
+    marks = sorted(moved)
     return replace(recorded, snapshot=snapshot, cache_marks=tuple(marks))
 
 

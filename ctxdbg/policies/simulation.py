@@ -78,7 +78,7 @@ def _replayed(analysis: Analysis, threads: Sequence[Thread]) -> tuple[dict[Turn,
     calls: dict[Turn, Call] = {}
     store, restored = Store(), False
     for thread in threads:
-        replay, stage = Replay(analysis, thread, store), PolicySettings(batch=settings.batch)
+        replay, stage = Replay(analysis, thread, store), PolicySettings(batch=settings.batch, words_budget=settings.words_budget)
         restoring = settings.replaces_history and bool(replay.restored)
         restored |= restoring
         count = _Counter(analysis)
@@ -86,7 +86,7 @@ def _replayed(analysis: Analysis, threads: Sequence[Thread]) -> tuple[dict[Turn,
         tokens = count(run.items())
         for name in [FULL_HISTORY] * restoring + list(steps):
             stage = replace(stage, **{name: steps[name]}) if name in steps else stage
-            run = dict(replay.calls(stage, restoring=restoring))
+            run = {one.turn: one.call for one in replay.calls(stage, restoring=restoring)}
             earlier, tokens = tokens, count(run.items())
             saved[name] += earlier - tokens
         calls |= run

@@ -1,1 +1,1 @@
-"""Blocks → provider bodies."""
+"""Blocks → provider bodies. A writer carries a rewritten conversation back into the request it came from."""

@@ -1,19 +1,55 @@
 """Blocks → OpenAI chat messages, written anew or carried back into the application's own."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from copy import deepcopy
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 
 from ctxdbg.dialects.blocks import INLINE_REASONING, without
-from ctxdbg.dialects.content import read_content
-from ctxdbg.errors import UsageError
+from ctxdbg.dialects.writers.base import Edits
+from ctxdbg.dialects.writers.body import BodyWriter
+from ctxdbg.dialects.writers.cache_marks import MarkStyle
+from ctxdbg.dialects.writers.parts import with_text
 from ctxdbg.model import Block, Kind, Message, Role
-from ctxdbg.text.json import Json, as_dict, as_list, as_text, dicts, structure
+from ctxdbg.text.json import Json, as_dict, structure
 
 _REASONING_FIELDS = ("reasoning_content", "reasoning", "thinking", "thinking_blocks", "reasoning_details")
-_FOREIGN_FIELDS = ("system", "modelId", "toolConfig", "inferenceConfig", "anthropic_version")
-_FOREIGN_PARTS = ("", "tool_use", "tool_result")
-_HOW = "Policy.apply takes an OpenAI chat request: {'model': …, 'messages': [{'role': …, 'content': …}]}."
+
+
+class ChatWriter(BodyWriter):
+    marks = MarkStyle()
+
+    def edited(self, entry: Json, given: Message, edits: Edits) -> Json:
+        if given.role is Role.TOOL and edits[0]:
+            return self.with_result(entry, edits[0].text)
+        if any(is_reasoning_field(old) and not new for old, new in zip(given.blocks, edits, strict=True)):
+            entry = without(entry, *_REASONING_FIELDS)
+        return super().edited(entry, given, edits) if entry.get("content") else entry
+
+    def with_result(self, holder: Json, text: str) -> Json:
+        return holder | {"content": with_text(holder.get("content"), text) or text}
+
+
+def chat_messages(messages: Iterable[Message]) -> list[Json]:
+    """Write any API's conversation as one that a chat model takes."""
+    joined: list[Message] = []
+    for replying, run in groupby(messages, lambda message: message.role is Role.ASSISTANT):
+        if replying:
+            joined.append(Message(Role.ASSISTANT, tuple(block for one in run for block in one.blocks)))
+        else:
+            joined += run
+    return [chat_message(one) for message in _with_call_ids(joined) for one in split_for_chat(message)]
+
+
+def _with_call_ids(messages: list[Message]) -> Iterator[Message]:
+    """Gemini pairs calls and results by their order alone."""
+    counts = {Kind.TOOL_CALL: 0, Kind.TOOL_RESULT: 0}
+    for message in messages:
+        blocks = []
+        for block in message.blocks:
+            if block.kind in counts and not (block.call_id or block.server_side):
+                counts[block.kind] += 1
+                block = block._replace(call_id=f"call{counts[block.kind]:05}")
+            blocks.append(block)
+        yield message._replace(blocks=tuple(blocks))
 
 
 def chat_tools(tools: Iterable[Block]) -> list[Json]:
@@ -75,48 +111,3 @@ def _call(block: Block) -> Json:
         "type": "function",
         "function": {"name": block.name, "arguments": block.text},
     }
-
-
-def plain_messages(request: Any) -> list[Json]:
-    """Applications often append the SDK's own reply object to their history."""
-    messages = request.get("messages") if isinstance(request, Mapping) else None
-    if not isinstance(messages, list | tuple):
-        raise UsageError("the request has no list of messages", _HOW)
-    plain = [m.model_dump(exclude_none=True) if hasattr(m, "model_dump") else m for m in messages]
-    for position, message in enumerate(plain):
-        if not isinstance(message, dict) or "role" not in message:
-            raise UsageError(f"messages[{position}] has no role", _HOW)
-    if sign := _sign_of_another_api(request, plain):
-        raise UsageError(f"the request has {sign}, as Anthropic's and Bedrock's do", _HOW)
-    return plain
-
-
-def _sign_of_another_api(request: Mapping[str, Any], messages: list[Json]) -> str:
-    signs = [f"a field {key}" for key in _FOREIGN_FIELDS if key in request]
-    signs += ("a tool with an input_schema" for tool in dicts(request.get("tools")) if "input_schema" in tool)
-    kinds = (as_text(part.get("type")) for message in messages for part in dicts(message.get("content")))
-    signs += (f"a part of type {kind or 'none'}" for kind in kinds if kind in _FOREIGN_PARTS)
-    return next(iter(signs), "")
-
-
-def edited_message(raw: Json, read: Message, wanted: Message) -> Json:
-    entry = deepcopy(without(raw, "partition"))  # that key is ours, and no provider knows it
-    if wanted == read:
-        return entry
-    if not any(map(is_reasoning_field, wanted.blocks)):
-        entry = without(entry, *_REASONING_FIELDS)
-    return entry | {"content": _content(entry.get("content"), wanted)}
-
-
-def _content(content: Any, wanted: Message) -> Any:
-    """A part that no step touched stays as it was given: an image, or a text with a cache mark."""
-    given = {block: part for part in as_list(content) for block in read_content([part], wanted.role)}
-    parts = []
-    for block in wanted.blocks:
-        if part := given.get(block._replace(partition=None) if block.media else block):
-            parts.append(part)
-        elif block.kind in (Kind.TEXT, Kind.TOOL_RESULT, Kind.REASONING) and not is_reasoning_field(block):
-            parts.append({"type": "text", "text": block.text})
-    if isinstance(content, list):
-        return parts or None
-    return "".join(part["text"] for part in parts) if parts else None

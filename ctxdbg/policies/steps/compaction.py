@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ctxdbg.model import Kind, Partition
-from ctxdbg.policies.entries import DraftMessage, Editor, is_history, size
+from ctxdbg.policies.entries import DraftMessage, Editor, is_history, newest_input, size
 
 KEPT_TURNS = 4
 """What a compaction by size keeps, unless `keep_turns` says otherwise."""
@@ -12,8 +12,9 @@ _CARRIED_ONCE = (Partition.KEY_FACTS, Partition.SUMMARY)
 
 
 class Limits(NamedTuple):
-    """The tokens of history from which it is compacted, and from which it is reset."""
+    """In tokens: the user's words that are carried over, and the history that is compacted, or reset."""
 
+    words: int
     compact: int | None = None
     reset: int | None = None
 
@@ -45,13 +46,23 @@ def carried_over(removed: list[DraftMessage], kept: list[DraftMessage], editor: 
         if kinds and not any(map(is_history, entry.parts)) and Partition.RETRIEVAL not in kinds:
             standing[next((kind for kind in _CARRIED_ONCE if kind in kinds), entry.message)] = entry
     opening = next((entry for entry in kept if entry.is_reply or entry.is_question), None)
-    question = next((entry for entry in reversed(removed) if any(part.typed for part in entry.parts)), None)
+    question = newest_input(removed)
     if question is None or (opening and opening.is_question):
         return list(standing.values())
-    words = (
-        block for block in question.message.blocks if not block.call_id and block.kind is not Kind.TOOL_RESULT
-    )
-    return [*standing.values(), editor.with_blocks(question, words)]
+    words = (None if b.call_id or b.kind is Kind.TOOL_RESULT else b for b in question.message.blocks)
+    run = removed[next(n for n, entry in enumerate(removed) if entry is question) + 1 :]
+    return [*standing.values(), editor.with_blocks(question, words), *_owed_opening(run, opening)]
+
+
+def _owed_opening(run: list[DraftMessage], successor: DraftMessage | None) -> list[DraftMessage]:
+    """Claude's run of tool calls must open with its thinking, which may stand in the first call alone."""
+    starts = [*reply_starts(run), len(run)]
+    first = [entry for entry in run[starts[0] : starts[:2][-1]] if any(map(is_history, entry.parts))]
+    return first if first and successor and _is_signed(first[0]) and not _is_signed(successor) else []
+
+
+def _is_signed(reply: DraftMessage) -> bool:
+    return any(block.signature for block in reply.message.blocks)
 
 
 def _with_input(entries: list[DraftMessage], start: int) -> int:

@@ -3,7 +3,7 @@
 from collections.abc import Set
 
 from ctxdbg.model import Block, Kind, Part, Partition, Request
-from ctxdbg.policies.entries import DraftMessage, Editor
+from ctxdbg.policies.entries import DraftMessage, Editor, newest_input
 from ctxdbg.text.display import excerpt
 from ctxdbg.text.json import dumps
 from ctxdbg.tools.reasoning import REASONING_REQUIREMENTS
@@ -12,6 +12,7 @@ _SHORTEST = 400
 _REPEATABLE = (Partition.SYSTEM, Partition.USER, Partition.ASSISTANT, Partition.TOOL_RESULTS)
 
 _RESPONSES_ITEM = "reasoning"
+_CHOICE_KEYS = ("tool_choice", "function_call", "toolConfig", "tool_config")
 
 TRIAL_TURNS = 5
 """The model sees every tool until it has had this many turns to show which it needs."""
@@ -19,12 +20,12 @@ TRIAL_TURNS = 5
 
 def without_duplicates(entries: list[DraftMessage], editor: Editor) -> list[DraftMessage]:
     seen: set[str] = set()
-    kept = []
+    kept, newest = [], newest_input(entries)
     for entry in entries:
         pointers = {}
         for position, part in enumerate(entry.parts):
             if len(part.text) >= _SHORTEST and _may_point(part):
-                if part.text in seen:
+                if part.text in seen and entry is not newest:
                     pointers[position] = _pointer(part)
                 seen.add(part.text)
         if pointers:
@@ -53,7 +54,7 @@ def without_reasoning(entries: list[DraftMessage], model: str, editor: Editor) -
         blocks = entry.message.blocks
         if not entry.is_reply or not entry.blocks(Kind.REASONING):
             kept.append(entry)
-        elif staying := [b for b in blocks if b.kind is not Kind.REASONING or _is_needed(b, model)]:
+        elif any(staying := [b if b.kind is not Kind.REASONING or _is_needed(b, model) else None for b in blocks]):
             kept.append(editor.with_blocks(entry, staying))
     return kept
 
@@ -71,5 +72,5 @@ def used_tools(request: Request, called: Set[str], turns: int, question: str) ->
     tools = request.snapshot.tools
     if turns < TRIAL_TURNS or not any(tool.name in called for tool in tools):
         return tools
-    named = question + dumps([request.settings.get(key) for key in ("tool_choice", "function_call")])
+    named = question + dumps([request.settings.get(key) for key in _CHOICE_KEYS])
     return tuple(tool for tool in tools if tool.name in called or tool.name in named or tool.server_side)

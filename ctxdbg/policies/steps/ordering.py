@@ -2,7 +2,7 @@
 
 import re
 
-from ctxdbg.model import Block, Kind, Part, Partition, Role
+from ctxdbg.model import Api, Block, Kind, Part, Partition, Request, Role
 from ctxdbg.policies.entries import DraftMessage, Editor
 
 _CHANGING = re.compile(
@@ -22,34 +22,47 @@ _CHANGING = re.compile(
 _SENTENCE_END = re.compile(r"(?<=[\n。！？])|(?<=[.!?] )(?!(?<=\.[a-z]\. )[^A-Z]|(?<=[A-Z][a-z]{2}\. )\d)")
 """Not inside "a.m. on" or "Jan. 5"."""
 _LONGEST_SENTENCE = 200
+_OPENAI = re.compile(r"(?:\w+/)?(?:gpt-\d|o\d)")
 
 
 def sorted_tools(tools: tuple[Block, ...]) -> tuple[Block, ...]:
     return tuple(sorted(tools, key=lambda tool: tool.name))
 
 
-def stable_head(head: list[DraftMessage], editor: Editor) -> tuple[list[DraftMessage], list[DraftMessage]]:
+def stable_head(head: list[DraftMessage], editor: Editor) -> tuple[list[DraftMessage], str]:
     """Part the opening messages into what stays, and the times, ids and retrieved text that go behind."""
     staying, moving = [], []
     for entry in head:
         halves = [editor.once(_halves, part) for part in entry.parts]
-        if not (moved := "".join(changing for _, changing in halves).strip()):
-            staying.append(entry)
-            continue
-        rest = editor.with_texts(entry, (stable for stable, _ in halves))
-        staying += [rest] if rest.parts else []
-        moving.append(editor.written(moved, entry.message.role) if rest.parts else entry)
-    return staying, moving
+        if moved := "".join(changing for _, changing in halves).strip():
+            entry = editor.with_texts(entry, (stable for stable, _ in halves))
+            moving.append(moved)
+        staying += [entry] if entry.parts or not moved else []
+    return staying, "\n\n".join(moving)
 
 
-def behind_history(entries: list[DraftMessage], moving: list[DraftMessage]) -> list[DraftMessage]:
-    """A new question stays last. In a run of tool calls, nothing may come between a call and its result."""
-    at = len(entries) - 1 if entries and entries[-1].is_question else len(entries)
-    return [*entries[:at], *moving, *entries[at:]]
+def behind_history(
+    entries: list[DraftMessage], moving: str, request: Request, editor: Editor
+) -> tuple[list[DraftMessage], DraftMessage]:
+    """Return the entries with the moved text among them, and that text.
+
+    It goes ahead of the newest question. Only OpenAI's models take it after a tool's result: others
+    refuse that, or lose the reasoning of their run. Only the Responses API takes it as a system message.
+    """
+    if request.api is Api.RESPONSES:
+        moved = editor.written(moving, Role.SYSTEM)
+    else:
+        moved = editor.written(f"<context>\n{moving}\n</context>")
+    anywhere = request.api is Api.RESPONSES or (request.api is Api.CHAT and _OPENAI.match(request.model))
+    at = next((n for n in reversed(range(len(entries))) if entries[n].is_question), 0)
+    if anywhere and any(entry.is_reply for entry in entries[at:]) and not entries[-1].is_reply:
+        at = len(entries)
+    return [*entries[:at], moved, *entries[at:]], moved
 
 
 def _halves(part: Part) -> tuple[str, str]:
-    if part.partition is Partition.RETRIEVAL and part.block.kind is Kind.TEXT:
+    is_document = part.block.partition and part.block.role is not Role.SYSTEM  # which citations point into
+    if part.partition is Partition.RETRIEVAL and part.block.kind is Kind.TEXT and not is_document:
         return "", part.text
     if part.partition is not Partition.SYSTEM or part.block.role is not Role.SYSTEM:
         return part.text, ""

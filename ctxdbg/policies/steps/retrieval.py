@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ctxdbg.analysis.chunks import pieces_of
 from ctxdbg.model import Kind, Partition
-from ctxdbg.policies.entries import DraftMessage, Editor
+from ctxdbg.policies.entries import DraftMessage, Editor, newest_input
 from ctxdbg.policies.steps.caps import capped
 from ctxdbg.text.json import dumps, structure
 from ctxdbg.text.sections import section_content
@@ -31,7 +31,8 @@ def trimmed_retrieval(
 ) -> list[DraftMessage]:
     """The newest retrieval has the first claim on the cap, and in it the first chunks, which rank highest."""
     shelf = _Shelf(editor, cap, distinct)
-    kept = []
+    kept: list[DraftMessage] = []
+    newest = newest_input(entries)
     for entry in reversed(entries):
         if any(part.partition is Partition.RETRIEVAL for part in entry.parts):
             texts = [
@@ -40,7 +41,8 @@ def trimmed_retrieval(
                 else part.text
                 for part in entry.parts
             ]
-            entry = editor.with_texts(entry, texts)
+            if entry is not newest:
+                entry = editor.with_texts(entry, texts)
             if not entry.parts:
                 continue
         kept.append(entry)

@@ -1,0 +1,139 @@
+"""The user's own words, as they are carried past a compaction: verbatim, in order, within a budget."""
+
+import re
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+from ctxdbg.facts import Note
+from ctxdbg.facts.sentences import typed_sentences
+from ctxdbg.facts.weight import LIKELY, weigh
+from ctxdbg.text.display import excerpt, plural
+
+_UNKNOWN_WINDOW_BUDGET = 4_000
+_SHARE_OF_WINDOW = 0.05
+_LONGEST_WHOLE_PASTE = 400
+_PASTE_END = 120
+_MOST_SEARCHED = 20_000
+_LONGEST_BULLET = 5
+_LINE_TOKENS = 2
+_SECOND_HAND = 0.5
+"""What the user did not type counts for this share of the sentence that it belongs to."""
+_WORD = re.compile(r"\S+")
+_CUT_WORD = re.compile(r"[!-~]+\Z")
+"""Half of a number or an identifier would be one that nobody gave."""
+
+
+class Piece(NamedTuple):
+    """A sentence, or what was pasted between two. A message's pieces, joined, are its text."""
+
+    text: str
+    weight: float
+    sentence: str = ""
+    """Empty for pasted material."""
+    notes: tuple[Note, ...] = ()
+    """The values that it states."""
+    tokens: int = 0
+
+
+class Utterance(NamedTuple):
+    origin: int
+    pieces: tuple[Piece, ...]
+
+
+class DroppedSentence(NamedTuple):
+    text: str
+    weight: float
+    origin: int
+
+
+def default_budget(window: int | None) -> int:
+    return int(_SHARE_OF_WINDOW * window) if window else _UNKNOWN_WINDOW_BUDGET
+
+
+def pieces_of(text: str) -> tuple[Piece, ...]:
+    pieces: list[Piece] = []
+    done, weight = 0, 0.0
+    for sentence, start, end in _located(typed_sentences(text), text):
+        if len(text[done:start].strip()) > _LONGEST_BULLET:
+            pieces += _pasted(text[done:start], weight)
+            done = start
+        weight = weigh(sentence)
+        pieces.append(Piece(text[done:end], weight, sentence))
+        done = end
+    return (*pieces, *_pasted(text[done:], weight)) if text[done:].strip() else tuple(pieces)
+
+
+def with_notes(pieces: Sequence[Piece], notes: Sequence[Note], values: Sequence[str]) -> Iterator[Piece]:
+    """A sentence that sets a binding value, or changes one, weighs at least as much as an instruction."""
+    for piece in pieces:
+        own = tuple(note for note, value in zip(notes, values, strict=True) if value in piece.text)
+        binds = piece.sentence and any(note.statement.force or note.replaces for note in own)
+        yield piece._replace(notes=own, weight=max(piece.weight, LIKELY) if binds else piece.weight)
+
+
+def clipped(text: str, length: int) -> str:
+    line = excerpt(text, length)
+    return _CUT_WORD.sub("", line[:-1]) + "…" if line.endswith("…") else line
+
+
+def aside(text: str, about: Piece) -> Piece:
+    return Piece(text, _SECOND_HAND * about.weight)
+
+
+def within(utterances: Sequence[Utterance], budget: int) -> tuple[list[Utterance], list[DroppedSentence]]:
+    """Return what fits, and the sentences that do not. Repeats go first, then the lightest and oldest."""
+    excess = sum(_LINE_TOKENS + sum(piece.tokens for piece in one.pieces) for one in utterances) - budget
+    if excess <= 0:
+        return list(utterances), []
+    pieces = {(n, m): piece for n, one in enumerate(utterances) for m, piece in enumerate(one.pieces)}
+    newest = {piece.sentence or piece.text: place for place, piece in pieces.items()}
+    last_copies = set(newest.values())
+    left = Counter(n for n, _ in pieces)
+    gone = set()
+    for place in sorted(pieces, key=lambda place: (place in last_copies, pieces[place].weight)):
+        if excess <= 0:
+            break
+        gone.add(place)
+        left[place[0]] -= 1
+        excess -= pieces[place].tokens + (0 if left[place[0]] else _LINE_TOKENS)
+    kept = [
+        one._replace(pieces=tuple(piece for m, piece in enumerate(one.pieces) if (n, m) not in gone))
+        for n, one in enumerate(utterances)
+        if left[n]
+    ]
+    lost = ((pieces[place], utterances[place[0]].origin) for place in sorted(gone & last_copies))
+    return kept, [DroppedSentence(p.sentence, p.weight, origin) for p, origin in lost if p.sentence]
+
+
+def _located(sentences: list[str], text: str) -> Iterator[tuple[str, int, int]]:
+    """Find sentences, whose spacing has been evened out, in their text. Each ends with the space after it."""
+    words = list(_WORD.finditer(text))
+    flat = " ".join(word[0] for word in words)
+    starts = [0, *accumulate(len(word[0]) + 1 for word in words)]
+
+    def in_text(offset: int) -> int:
+        n = bisect_right(starts, offset) - 1
+        return words[n].start() + offset - starts[n] if n < len(words) and offset < len(flat) else len(text)
+
+    done = 0
+    for sentence in sentences:
+        if (start := flat.find(sentence, done)) >= 0:
+            done = start + len(sentence)
+            yield sentence, in_text(start), in_text(done + flat.startswith(" ", done))
+
+
+def _pasted(text: str, lead_weight: float) -> Iterator[Piece]:
+    """A long text keeps its ends, and the lines that read like instructions: it may be a typed brief."""
+    if len(text) <= _LONGEST_WHOLE_PASTE:
+        yield Piece(text, _SECOND_HAND * lead_weight)
+        return
+    start, end = _CUT_WORD.sub("", text[:_PASTE_END]), _CUT_WORD.sub("", text[: -_PASTE_END - 1 : -1])[::-1]
+    yield Piece(f"{start} [… shortened from {plural(len(text), 'character')} …]\n", 0.0)
+    for line in text[:_MOST_SEARCHED].splitlines():
+        for sentence in typed_sentences(line):
+            if (weight := weigh(sentence)) >= LIKELY:
+                yield Piece(f"{sentence}\n", _SECOND_HAND * weight)
+    yield Piece(f"… {end}", 0.0)
