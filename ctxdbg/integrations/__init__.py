@@ -1,1 +1,38 @@
-"""A `Policy` in the place where each agent framework lets one rewrite what the model is sent."""
+"""A `Policy` in the place where each agent framework lets one rewrite what the model is sent.
+
+Each function imports its framework when it is called. The framework's own history stays whole.
+"""
+
+from typing import Any
+
+from ctxdbg.policies import Policy
+
+__all__ = ["agents_input_filter", "langchain_middleware", "langgraph_hook", "pydantic_ai_capability"]
+
+
+def langchain_middleware(policy: Policy) -> Any:
+    """For `create_agent(middleware=[...])`."""
+    from ctxdbg.integrations.langchain_agent import PolicyMiddleware
+
+    return PolicyMiddleware(policy)
+
+
+def langgraph_hook(policy: Policy, model: str = "") -> Any:
+    """For `create_react_agent(pre_model_hook=...)`. A hook is not told the model, so name it here."""
+    from ctxdbg.integrations.langchain_messages import pre_model_hook
+
+    return pre_model_hook(policy, model)
+
+
+def pydantic_ai_capability(policy: Policy) -> Any:
+    """For `Agent(capabilities=[...])`. It processes the history for each request, and leaves the run's own."""
+    from ctxdbg.integrations.pydantic_ai import PolicyCapability
+
+    return PolicyCapability(policy)
+
+
+def agents_input_filter(policy: Policy, model: str = "") -> Any:
+    """For `RunConfig(call_model_input_filter=...)`. `model` is for an agent that names none itself."""
+    from ctxdbg.integrations.openai_agents import input_filter
+
+    return input_filter(policy, model)

@@ -73,9 +73,12 @@ class Draft:
             self.settle(editor)  # as it was when the model was asked for this reply
             self.turns += 1
             self._pairing = Pairing()
-        if self._settings.replaces_history and self._memory.hear(editor.entry(message, self.length), editor):
-            self._refresh_words()
-        blocks = tuple(self._arrived(block, editor) for block in message.blocks)
+        calls = [(block, self._pairing.see(block)) for block in message.blocks]
+        if self._settings.replaces_history:
+            given = editor.entry(message, self.length)
+            if self._memory.hear(given, dict(calls), editor):
+                self._refresh_words()
+        blocks = tuple(self._arrived(block, call, editor) for block, call in calls)
         entry = editor.entry(message._replace(blocks=blocks), self.length)
         if self._settings.drop_reasoning and entry.is_question:
             self.entries = without_reasoning(self.entries, self._terms.model, editor)
@@ -106,8 +109,7 @@ class Draft:
         spell = checkpoint_text if self.compaction.reset else summary_text
         return [editor.written(editor.once(spell, self.compaction.summary, written))]
 
-    def _arrived(self, block: Block, editor: Editor) -> Block:
-        call = self._pairing.see(block)
+    def _arrived(self, block: Block, call: Block | None, editor: Editor) -> Block:
         if block.kind is Kind.TOOL_CALL:
             self.called |= {block.name}
         if block.kind is not Kind.TOOL_RESULT or block.server_side:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from ctxdbg.facts import CurrentFacts, Note
-from ctxdbg.facts.sentences import typed_in, typed_sentences
-from ctxdbg.model import Kind, Partition
+from ctxdbg.facts.sentences import asks_user, typed_in, typed_sentences
+from ctxdbg.model import Block, Kind, Part, Partition
 from ctxdbg.policies.entries import DraftMessage, Editor
 from ctxdbg.policies.summaries import CHINESE, ENGLISH, Summary, Wording
 from ctxdbg.policies.words import DroppedSentence, Utterance, aside, clipped, pieces_of, with_notes, within
@@ -39,14 +39,14 @@ class Memory:
         twin._current, twin._successors = self._current.copy(), self._successors.copy()
         return twin
 
-    def hear(self, entry: DraftMessage, editor: Editor) -> bool:
-        """Say whether the message changes a value that was stated before."""
+    def hear(self, entry: DraftMessage, calls: Mapping[Block, Block | None], editor: Editor) -> bool:
+        """Say whether the message changes an earlier value. `calls` has the call that each block answers."""
         changes = False
         for part in entry.parts:
             if part.block.kind is Kind.TEXT and part.partition is Partition.ASSISTANT:
                 self._current.hear_assistant(part.text)
                 self._last_reply = part.text
-            elif (text := editor.once(typed_in, part)).strip():
+            elif (text := _typed(part, calls[part.block])).strip():
                 self._goal = self._goal or clipped(text, _GOAL_LENGTH)
                 heard = self._current.hear_user(text)
                 notes = [note for note, _ in heard]
@@ -121,6 +121,11 @@ class Memory:
         while note in self._successors:
             note = self._successors[note]
         return note
+
+
+def _typed(part: Part, call: Block | None) -> str:
+    is_text = part.block.kind in (Kind.TEXT, Kind.TOOL_RESULT)
+    return typed_in(part, asked=call is not None and asks_user(call.name)) if is_text else ""
 
 
 def _notes_in(utterance: Utterance) -> Iterator[Note]:

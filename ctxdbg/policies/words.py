@@ -56,7 +56,9 @@ def default_budget(window: int | None) -> int:
 def pieces_of(text: str) -> tuple[Piece, ...]:
     pieces: list[Piece] = []
     done, weight = 0, 0.0
-    for sentence, start, end in _located(typed_sentences(text), text):
+    # A lone number or path is no sentence, but as a whole message it was typed.
+    sentences = typed_sentences(text) or [" ".join(text.split())] * (len(text) <= _PASTE_END)
+    for sentence, start, end in _located(sentences, text):
         if len(text[done:start].strip()) > _LONGEST_BULLET:
             pieces += _pasted(text[done:start], weight)
             done = start

@@ -1,0 +1,72 @@
+"""LangChain's messages, which LangGraph uses too."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage, convert_to_messages
+from langchain_core.runnables import Runnable, RunnableLambda
+from langchain_core.utils.function_calling import convert_to_openai_tool
+
+from ctxdbg.dialects import read_message, read_tools
+from ctxdbg.dialects.blocks import without
+from ctxdbg.dialects.langchain import plain_message
+from ctxdbg.dialects.writers.base import Outgoing, Rewrite
+from ctxdbg.dialects.writers.parts import edited_content, with_text
+from ctxdbg.model import Kind, Message, Request, Role, Snapshot
+from ctxdbg.policies import Policy
+from ctxdbg.text.json import Json, as_text, dicts
+
+
+class LangChainWriter:
+    """Writes the messages, and the tools, that are sent."""
+
+    def __init__(self, messages: Sequence[BaseMessage], tools: Sequence[Any], model: str) -> None:
+        self._given = messages
+        self._tools = {block: tool for tool in tools for block in read_tools(convert_to_openai_tool(tool))}
+        self.request = Request(Snapshot(tuple(self._tools)), model=model)
+        self.messages = [_read(message) for message in messages]
+
+    def write(self, rewrite: Rewrite) -> tuple[list[BaseMessage], list[Any]]:
+        tools = {id(self._tools[block]): self._tools[block] for block in rewrite.tools}
+        return [self._message(one) for one in rewrite.messages], list(tools.values())
+
+    def _message(self, outgoing: Outgoing) -> BaseMessage:
+        sent = outgoing.message
+        if outgoing.origin is None:
+            return (AIMessage if sent.role is Role.ASSISTANT else HumanMessage)(sent.blocks[0].text)
+        given = self._given[outgoing.origin]
+        if sent == self.messages[outgoing.origin]:
+            return given
+        if isinstance(given, ToolMessage):
+            text = sent.blocks[0].text
+            return given.model_copy(update={"content": with_text(given.content, text) or text})
+        extra = given.additional_kwargs
+        if not any(block.name == "reasoning_content" for block in sent.blocks):
+            extra = without(extra, "reasoning_content")
+        read = self.messages[outgoing.origin]
+        # Calls that also stood in the content are rebuilt from `tool_calls` when the message is sent.
+        parts = plain_message(dict(given))["content"]
+        content = edited_content(parts, read, outgoing.edits(read), lambda part, _: part)
+        return given.model_copy(update={"content": content or "", "additional_kwargs": extra})
+
+
+def pre_model_hook(policy: Policy, model: str) -> Runnable[Any, Json]:
+    def writer(state: Any) -> LangChainWriter:
+        messages = state["messages"] if isinstance(state, dict) else state.messages
+        return LangChainWriter(convert_to_messages(messages), (), model)
+
+    def apply_policy(state: Any) -> Json:
+        return {"llm_input_messages": policy.rewrite(writer(state))[0]}
+
+    async def apply_policy_async(state: Any) -> Json:
+        return {"llm_input_messages": (await policy.rewrite_async(writer(state)))[0]}
+
+    return RunnableLambda(apply_policy, apply_policy_async)
+
+
+def _read(message: BaseMessage) -> Message:
+    """A Responses reasoning item is bound to the item after it, and its id says that it is one."""
+    read = read_message(plain_message(dict(message)))
+    item = next((part["id"] for part in dicts(message.content) if as_text(part.get("id")).startswith("rs_")), "")
+    blocks = (block._replace(call_id=item) if block.kind is Kind.REASONING else block for block in read.blocks)
+    return read._replace(blocks=tuple(blocks)) if item else read

@@ -1,0 +1,24 @@
+"""The OpenAI Agents SDK, whose items are those of the Responses API."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from typing import Any
+
+from agents.run import CallModelData, ModelInputData
+
+from ctxdbg.dialects.writers.choice import writer_for
+from ctxdbg.model import Api
+from ctxdbg.policies import Policy
+
+
+def input_filter(policy: Policy, model: str) -> Callable[[CallModelData[Any]], Awaitable[ModelInputData]]:
+    async def apply_policy(data: CallModelData[Any]) -> ModelInputData:
+        given, own = data.model_data, getattr(data.agent.model, "model", data.agent.model)
+        name = own if isinstance(own, str) else model
+        writer = writer_for({"model": name, "instructions": given.instructions, "input": given.input})
+        # The SDK may yet turn the items into chat messages, whose rules are the stricter ones.
+        writer.request = replace(writer.request, api=Api.CHAT)
+        body = await policy.rewrite_async(writer)
+        return ModelInputData(input=body["input"], instructions=body.get("instructions"))
+
+    return apply_policy
