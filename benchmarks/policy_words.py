@@ -1,0 +1,61 @@
+"""Prints how many of the user's standing instructions are still in the request under `--recommended`.
+
+Usage: python -m benchmarks.policy_words MESSAGES.jsonl
+
+Each line has a message's `text`, its `kind`, the `previous_assistant` text, and the `spans` of its instructions.
+"""
+
+import json
+import sys
+from pathlib import Path
+
+from benchmarks.api_bodies import APIS, Json, Turn, text_of
+from ctxdbg import Policy
+from ctxdbg.config import Config
+from ctxdbg.config.policy import PolicySettings
+
+LATER_TURNS = 40
+REJECTED = (
+    "The user doesn't want to proceed with this tool use. The tool use was rejected (eg. if it was a file "
+    "edit, the new_string was NOT written to the file). To tell you how to proceed, the user said:\n"
+)
+
+
+def turns_of(row: Json) -> list[Turn]:
+    """Words typed at a rejection arrive in a tool result, as Claude Code sends them."""
+    if row["kind"] == "rejection":
+        return [Turn(results=[REJECTED + row["text"]])]
+    return [Turn(answer=row["previous_assistant"].strip() or "Done."), Turn(user=row["text"])]
+
+
+def work() -> list[Turn]:
+    turns = []
+    for n in range(LATER_TURNS // 2):
+        turns += [Turn(results=[f"{n} tests passed"]), Turn(answer=f"Part {n} is done."), Turn(user=f"On to {n + 1}.")]
+    return turns
+
+
+def kept(rows: list[Json], api: str, **steps: int) -> int:
+    """Send these messages as one conversation, and count those whose every instruction is there, verbatim."""
+    policy = Policy(Config(policy=PolicySettings(recommended=True).overridden(**steps)))
+    turns = [Turn(user="Hello."), *(turn for row in rows for turn in turns_of(row)), *work()]
+    sent = " ".join(text_of(policy.apply(APIS[api]("You write code.", turns, ["bash"]))).split())
+    standing = (row for row in rows if row["label"] == "standing")
+    return sum(all(" ".join(span.split()) in sent for span in row["spans"]) for row in standing)
+
+
+def read(path: Path) -> list[Json]:
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").split("\n") if line]
+
+
+def main(path: Path) -> None:
+    rows = read(path)
+    standing = [row for row in rows if row["label"] == "standing"]
+    print(f"| API | {LATER_TURNS} turns later | {len(rows)} messages in one conversation |\n|---|--:|--:|")
+    for api in APIS:
+        alone = sum(kept([row], api) for row in standing)
+        print(f"| {api} | {alone} of {len(standing)} | {kept(rows, api)} of {len(standing)} |")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]) if sys.argv[1:] else sys.exit(__doc__))
