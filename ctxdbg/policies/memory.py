@@ -5,10 +5,11 @@ from __future__ import annotations
 import copy
 from collections.abc import Iterable, Iterator, Mapping
 
-from ctxdbg.facts import CurrentFacts, Note
+from ctxdbg.facts import Note
 from ctxdbg.facts.sentences import asks_user, typed_in, typed_sentences
 from ctxdbg.model import Block, Kind, Part, Partition
 from ctxdbg.policies.entries import DraftMessage, Editor
+from ctxdbg.policies.revisions import Revisions
 from ctxdbg.policies.summaries import CHINESE, ENGLISH, Summary, Wording
 from ctxdbg.policies.words import DroppedSentence, Utterance, aside, clipped, pieces_of, with_notes, within
 from ctxdbg.text.similarity import has_chinese
@@ -24,8 +25,7 @@ class Memory:
     """Hears every message as it arrives, so that the newest value of a fact wins."""
 
     def __init__(self) -> None:
-        self._current = CurrentFacts()
-        self._successors: dict[Note, Note] = {}
+        self._revisions = Revisions()
         self._raw: tuple[tuple[Utterance, str], ...] = ()
         """What the user said in the turns that are still sent, each with the text that it was read from."""
         self._carried: list[Utterance] = []
@@ -36,7 +36,7 @@ class Memory:
 
     def copy(self) -> Memory:
         twin = copy.copy(self)
-        twin._current, twin._successors = self._current.copy(), self._successors.copy()
+        twin._revisions = self._revisions.copy()
         return twin
 
     def hear(self, entry: DraftMessage, calls: Mapping[Block, Block | None], editor: Editor) -> bool:
@@ -44,15 +44,13 @@ class Memory:
         changes = False
         for part in entry.parts:
             if part.block.kind is Kind.TEXT and part.partition is Partition.ASSISTANT:
-                self._current.hear_assistant(part.text)
+                self._revisions.current.hear_assistant(part.text)
                 self._last_reply = part.text
             elif (text := _typed(part, calls[part.block])).strip():
                 self._goal = self._goal or clipped(text, _GOAL_LENGTH)
-                heard = self._current.hear_user(text)
-                notes = [note for note, _ in heard]
-                self._successors |= {note.replaces: note for note in notes if note.replaces}
-                changes |= any(note.replaces for note in notes)
-                pieces = list(with_notes(editor.once(pieces_of, text), notes, [said.value for _, said in heard]))
+                stated = self._revisions.hear(text)
+                changes |= any(note.replaces for note, _ in stated)
+                pieces = list(with_notes(editor.once(pieces_of, text), stated))
                 if pieces and (question := self._question_before(text)):
                     pieces.append(aside(self._wording.asked.format(question), pieces[0]))
                 counted = tuple(piece._replace(tokens=editor.meter.text(piece.text)) for piece in pieces)
@@ -87,14 +85,16 @@ class Memory:
 
     def said(self) -> tuple[str, ...]:
         return tuple(
-            "".join(piece.text for piece in one.pieces).strip() + "".join(dict.fromkeys(self._changes(one)))
+            "".join(piece.text for piece in one.pieces).strip() + self._revisions.marks(_notes_in(one))
             for one in self._carried
         )
 
     def key_facts(self) -> tuple[str, ...]:
-        notes = dict.fromkeys(self._latest(note) for one in self._carried for note in _notes_in(one))
+        notes = dict.fromkeys(
+            self._revisions.latest(note) for one in self._carried for note in _notes_in(one)
+        )
         binding = [note for note in notes if note.statement.force][-_MOST_KEY_FACTS:]
-        lines = (" ".join(line.split()) for line in self._current.lines(binding))
+        lines = (" ".join(line.split()) for line in self._revisions.current.lines(binding))
         return (*self._pins, *dict.fromkeys(lines))
 
     @property
@@ -107,20 +107,6 @@ class Memory:
             return ""
         ending = typed_sentences(self._last_reply[-_LINE_LENGTH:])
         return ending[-1] if ending and ending[-1].endswith(("?", "？")) else ""
-
-    def _changes(self, utterance: Utterance) -> Iterator[str]:
-        """Where a replacement is only inferred, both values stand and no change is claimed."""
-        for old in _notes_in(utterance):
-            new = old
-            while (successor := self._successors.get(new)) and successor.sure:
-                new = successor
-            if new.statement.value != old.statement.value and not new.statement.lifts:
-                yield self._wording.changed.format(old.statement.value, new.statement.value)
-
-    def _latest(self, note: Note) -> Note:
-        while note in self._successors:
-            note = self._successors[note]
-        return note
 
 
 def _typed(part: Part, call: Block | None) -> str:

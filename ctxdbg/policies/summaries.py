@@ -13,7 +13,6 @@ class Wording(NamedTuple):
     state: str
     key_facts: str
     reset: str
-    changed: str
     asked: str
     answered: str
     used: str
@@ -28,7 +27,6 @@ ENGLISH = Wording(
     state="State:",
     key_facts="Key facts:",
     reset="[Context reset]",
-    changed=" (changed from {} to {})",
     asked=" (in answer to: {})",
     answered="you answered: ",
     used="tools used: ",
@@ -42,7 +40,6 @@ CHINESE = Wording(
     state="状态：",
     key_facts="关键事实：",
     reset="[上下文重置]",
-    changed=ENGLISH.changed,
     asked="（所答问题：{}）",
     answered="已回答：",
     used="已用工具：",
@@ -70,7 +67,9 @@ def summary_text(summary: Summary, written: str | None) -> str:
     has_goal = bool(summary.said) and summary.said[0].split()[: len(opening)] == opening
     lines = [words.summary, *_field(words.goal, () if has_goal else (summary.goal,))]
     lines += _field(words.said, summary.said)
-    lines += [written] if written else _field(words.pending, summary.pending) + _field(words.state, summary.state)
+    lines += (
+        [written] if written else _field(words.pending, summary.pending) + _field(words.state, summary.state)
+    )
     facts = _field(words.key_facts, summary.facts)
     return "\n".join(["<conversation_summary>", *lines, "</conversation_summary>", *facts])
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from ctxdbg.facts import Note
 from ctxdbg.facts.sentences import typed_sentences
 from ctxdbg.facts.weight import LIKELY, weigh
+from ctxdbg.policies.revisions import Stated, weight_with
 from ctxdbg.text.display import excerpt, plural
 
 _UNKNOWN_WINDOW_BUDGET = 4_000
@@ -68,12 +69,10 @@ def pieces_of(text: str) -> tuple[Piece, ...]:
     return (*pieces, *_pasted(text[done:], weight)) if text[done:].strip() else tuple(pieces)
 
 
-def with_notes(pieces: Sequence[Piece], notes: Sequence[Note], values: Sequence[str]) -> Iterator[Piece]:
-    """A sentence that sets a binding value, or changes one, weighs at least as much as an instruction."""
+def with_notes(pieces: Sequence[Piece], stated: Stated) -> Iterator[Piece]:
     for piece in pieces:
-        own = tuple(note for note, value in zip(notes, values, strict=True) if value in piece.text)
-        binds = piece.sentence and any(note.statement.force or note.replaces for note in own)
-        yield piece._replace(notes=own, weight=max(piece.weight, LIKELY) if binds else piece.weight)
+        notes = tuple(note for note, value in stated if piece.sentence and value in piece.text)
+        yield piece._replace(notes=notes, weight=weight_with(piece.weight, notes))
 
 
 def clipped(text: str, length: int) -> str:

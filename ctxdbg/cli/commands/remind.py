@@ -1,0 +1,88 @@
+import sys
+from functools import wraps
+from typing import Annotated, Any
+
+import typer
+
+from ctxdbg.cli import options
+from ctxdbg.cli.output import say
+from ctxdbg.config import Config
+from ctxdbg.text.display import plural
+
+_HOOK_LIMIT = 10_000
+"""Claude Code puts longer output into a file, and shows the model only its start."""
+
+
+@options.configured()
+def _remind(
+    config: Config,
+    traces: options.Traces = None,
+    budget: Annotated[
+        int, typer.Option("--budget", metavar="TOKENS", min=150, help="Print at most about this much.")
+    ] = 1_500,
+    hook: Annotated[
+        bool, typer.Option("--hook", help="Run as Claude Code's SessionStart hook, on its input.")
+    ] = False,
+    session: options.Session = None,
+    thread: options.Thread = None,
+    claude: options.Claude = False,
+    codex: options.Codex = False,
+    trace: options.TraceFlag = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Print the user's own words that a compaction dropped, heaviest first, ready to paste."""
+    from ctxdbg.cli.inputs import agent_log, open_analysis
+    from ctxdbg.policies.reminders import dropped_words
+    from ctxdbg.report.json.document import print_json
+    from ctxdbg.report.json.reminders import reminders_json
+    from ctxdbg.report.reminders import reminder_text
+    from ctxdbg.threads.selection import select_turns
+    from ctxdbg.views.reminders import reminders_view
+
+    analysis = open_analysis(
+        [*(traces or []), *(trace or []), *agent_log(claude=claude, codex=codex)], config
+    )
+    (last,) = select_turns(analysis.trace, ["last"], session, thread)
+    view = reminders_view(dropped_words(analysis, last.thread), budget)
+    if as_json:
+        print_json(reminders_json(view))
+        return
+    sys.stdout.write(reminder_text(view))
+    if view.left_out:
+        say(f"{plural(view.left_out, 'more sentence')} did not fit; --budget makes room.")
+    elif not view.sentences:
+        say(f"Turn {last.number} lacks nothing of substance that the user typed.")
+
+
+@wraps(_remind)
+def command(**arguments: Any) -> None:
+    if not arguments["hook"]:
+        _remind(**arguments)
+        return
+    # The hook reads no configuration, and always ends well: nothing may disturb the agent.
+    try:
+        _answer_hook(arguments["budget"])
+    except Exception as error:
+        say(f"ctxdbg remind --hook: {error}")
+
+
+def _answer_hook(budget: int) -> None:
+    from pathlib import Path
+
+    from ctxdbg.formats.readers.claude_code.inputs import user_messages
+    from ctxdbg.policies.reminders import all_words
+    from ctxdbg.report.json.document import json_text, print_document
+    from ctxdbg.report.json.reminders import hook_json
+    from ctxdbg.text.json import as_dict, as_text, structure
+    from ctxdbg.views.reminders import reminders_view
+
+    event = {} if sys.stdin.isatty() else as_dict(structure(sys.stdin.buffer.read().decode("utf-8-sig")))
+    if not (path := as_text(event.get("transcript_path"))):
+        raise ValueError("standard input must hold the hook's JSON, with a transcript_path")
+    if event.get("source", "compact") != "compact" or event.get("agent_id"):
+        return
+    if not (log := Path(path).expanduser()).is_file():
+        raise ValueError(f"{path} is not a file")
+    view = reminders_view(all_words(user_messages(str(log))), budget, _HOOK_LIMIT)
+    if view.sentences:
+        print_document(json_text(hook_json(view)))
