@@ -24,6 +24,7 @@ COMMANDS = (
     "explain",
     "agents",
     "simulate",
+    "remind",
     "record",
     "export",
 )

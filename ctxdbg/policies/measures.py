@@ -58,6 +58,7 @@ class Measures:
 def measure(analysis: Analysis, unlogged: Mapping[int, Unlogged]) -> Measures:
     """`unlogged` goes by a turn's order, which is the same before and after."""
     turns = list(analysis.trace.turns())
+    unlogged = {turn.order: unlogged[turn.order] for turn in turns}
     partitions = Counter({Partition.UNLOGGED: sum(part.tokens for part in unlogged.values())})
     for turn in turns:
         partitions.update(analysis.counted(turn).partitions)

@@ -30,6 +30,7 @@ def print_simulation(page: Page, view: SimulationView, *, output: str | None) ->
     page.table((), rows, "<>>>")
     _print_savings(page, view)
     _print_lost_facts(page, view)
+    _print_dropped(page, view)
     _print_findings(page, view)
     page.line()
     for note in notes(view):
@@ -50,23 +51,26 @@ def _totals(before: SideView, after: SideView) -> list[list[Piece]]:
             *(percent(side.cached, side.tokens, exact=False) for side in (before, after)),
             "",
         ],
-        ["cost with caching", _dollars(before), _dollars(after), _change(before.cost, after.cost)],
+        [
+            "cost with caching",
+            *(cost_text(s.cost, s.unpriced) for s in (before, after)),
+            change(before.cost, after.cost),
+        ],
         ["compactions", f"{before.compactions:,}", f"{after.compactions:,}", ""],
         ["facts lost", f"{len(before.lost):,}", f"{len(after.lost):,}", ""],
+        ["user's sentences lost", f"{len(before.lost_words):,}", f"{len(after.lost_words):,}", ""],
     ]
 
 
 def _tokens_row(name: Piece, before: int, after: int, exact: bool) -> list[Piece]:
-    return [name, amount(before, exact), amount(after, exact), _change(before, after)]
+    return [name, amount(before, exact), amount(after, exact), change(before, after)]
 
 
-def _dollars(side: SideView) -> str:
-    if side.unpriced and not side.cost:
-        return "unknown"
-    return f"~${side.cost:,.{2 if side.cost >= 1 else 4}f}"
+def cost_text(cost: float, unpriced: int) -> str:
+    return "unknown" if unpriced and not cost else f"~${cost:,.{2 if cost >= 1 else 4}f}"
 
 
-def _change(before: float, after: float) -> Piece:
+def change(before: float, after: float) -> Piece:
     if before == after:
         return ""
     share = percent(abs(after - before), before) if before else "new"
@@ -87,7 +91,8 @@ def _flag(step: StepView) -> str:
     if step.restores:
         return "without the application's own trimming"
     setting = ", ".join(step.setting) if isinstance(step.setting, dict) else step.setting
-    return f"--{step.name.replace('_', '-')}" + ("" if setting is True else f" {setting}")
+    flag = f"--{step.name.replace('_', '-')}" + ("" if setting is True else f" {setting}")
+    return f"{flag} (model calls)" if step.name == "keep_turns" else flag
 
 
 def _saved(tokens: int, exact: bool) -> Piece:
@@ -110,6 +115,15 @@ def _print_lost_facts(page: Page, view: SimulationView) -> None:
             page.paragraph(quote(fact.wording), (f"  from {where}", "dim"), lead=lead)
         if len(facts) > _MOST_LISTED:
             page.line(lead, (f"and {len(facts) - _MOST_LISTED:,} more", "dim"))
+
+
+def _print_dropped(page: Page, view: SimulationView) -> None:
+    if not (dropped := [one for one in view.after.lost_words if one.dropped]):
+        return
+    page.heading("Dropped from the user's words", ("heaviest first; --words-budget makes room", "dim"))
+    for one in dropped:
+        where = turn_title(one.stated, view.trace)
+        page.paragraph(one.text, (f"  from {where}", "dim"), lead=(f"  {one.weight:.2f}  ", "dim"))
 
 
 def _print_findings(page: Page, view: SimulationView) -> None:
@@ -135,7 +149,7 @@ def _kind(finding: Finding) -> tuple[Severity, str]:
 
 
 def notes(view: SimulationView) -> list[str]:
-    before = view.before
+    before, after = view.before, view.after
     lines = [
         "The model's replies are held as recorded, and the summary is extracted, not written by a model.",
         "Both sides use ctxdbg's own counts and cache model, not the reported usage.",
@@ -148,6 +162,10 @@ def notes(view: SimulationView) -> list[str]:
         )
     if models := view.unknown_windows:
         lines.append(f"--compact-at did not run for {', '.join(models)}: pass --window.")
+    if calls := view.spared_calls:
+        lines.append(f"The policy does without the application's {plural(calls, 'call')} for summaries.")
+    if after.cost > before.cost:
+        lines.append("This policy costs more than the recording; --search looks for a cheaper one.")
     if calls := view.withheld_calls:
         lines.append(
             f"The model could not have made {plural(calls, 'recorded call')}: --used-tools withheld the tool."

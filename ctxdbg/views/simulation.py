@@ -4,11 +4,19 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ctxdbg.model import Partition, Verdict
+from ctxdbg.model import Partition, TurnRef, Verdict
 from ctxdbg.policies.simulation import FULL_HISTORY, Side, Simulation
 from ctxdbg.rules import run_rules
 from ctxdbg.views.facts import FactView, fact_view
 from ctxdbg.views.turns import TraceView, trace_view
+
+
+class LostSentenceView(NamedTuple):
+    text: str
+    weight: float
+    stated: TurnRef
+    dropped: bool
+    """The policy's budget had no room for it."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +30,7 @@ class SideView:
     unpriced: int
     compactions: int
     lost: list[FactView]
+    lost_words: list[LostSentenceView]
     verdict: Verdict
 
 
@@ -41,6 +50,7 @@ class SimulationView:
     steps: list[StepView]
     unknown_windows: list[str]
     withheld_calls: int
+    spared_calls: int
 
 
 def simulation_view(simulation: Simulation) -> SimulationView:
@@ -51,6 +61,7 @@ def simulation_view(simulation: Simulation) -> SimulationView:
         steps=[StepView(*saving, restores=saving.step == FULL_HISTORY) for saving in simulation.savings],
         unknown_windows=simulation.unknown_windows,
         withheld_calls=simulation.withheld_calls,
+        spared_calls=simulation.spared_calls,
     )
 
 
@@ -66,5 +77,6 @@ def _side(side: Side) -> SideView:
         unpriced=measures.unpriced,
         compactions=measures.compactions,
         lost=[fact_view(side.analysis, fact) for fact in measures.lost],
+        lost_words=[LostSentenceView(s.text, s.weight, s.stated.ref, s.dropped) for s in side.lost_words],
         verdict=run_rules(side.analysis),
     )

@@ -9,7 +9,9 @@ from ctxdbg.config import Config
 from ctxdbg.errors import UsageError
 
 if TYPE_CHECKING:
+    from ctxdbg.analysis import Analysis
     from ctxdbg.config.policy import PolicySettings
+    from ctxdbg.model import Thread
 
 _MANY_CALLS = 2_000
 
@@ -54,10 +56,10 @@ def command(
     ] = None,
     stable_first: Annotated[bool | None, _switch("stable-first", "Put what never changes first.")] = None,
     keep_turns: Annotated[
-        int | None, _number("keep-turns", "N", "Replace older turns with key facts and a summary.")
+        int | None, _number("keep-turns", "N", "Keep the last N model calls raw. A tool call is one too.")
     ] = None,
     batch: Annotated[
-        int | None, _number("batch", "N", "Replace this many turns at a time (10).", least=1)
+        int | None, _number("batch", "N", "Replace this many model calls at a time (10).", least=1)
     ] = None,
     compact_at: Annotated[
         str | None,
@@ -67,6 +69,14 @@ def command(
         str | None,
         typer.Option("--reset-at", metavar="SHARE", help="Reset to a checkpoint at this share: 80%."),
     ] = None,
+    words_budget: Annotated[
+        int | None,
+        _number("words-budget", "TOKENS", "Room for the user's own words (5% of the window, else 4000)."),
+    ] = None,
+    search: Annotated[
+        bool,
+        typer.Option("--search", help="Try a grid of settings, and print the cheapest that loses nothing."),
+    ] = False,
     output: Annotated[
         str | None, typer.Option("--output", "-o", metavar="FILE", help="Write the rewritten trace.")
     ] = None,
@@ -105,11 +115,20 @@ def command(
         batch=batch,
         compact_at=compact_at,
         reset_at=reset_at,
+        words_budget=words_budget,
     )
+    if search and output:
+        raise UsageError("--search tries many policies, and -o writes one", "Run the one it picks with -o.")
     analysis = open_analysis([*(traces or []), *(trace or [])], replace(config, policy=policy))
     threads = select_threads(analysis.trace, session, thread)
     if (calls := sum(len(one.turns) for one in threads)) >= _MANY_CALLS:
-        say(f"Replaying {calls:,} calls once for each step; --session picks fewer.")
+        say(
+            f"Replaying {calls:,} calls once for each {'setting' if search else 'step'}; --session picks fewer."
+        )
+    if search:
+        flags = {"keep_turns": keep_turns, "batch": batch, "cap_results": cap_results}
+        _search(analysis, threads, {name for name, value in flags.items() if value is not None}, as_json)
+        return
     simulation = simulate(analysis, threads)
     if output:
         turns = sorted(simulation.after.analysis.trace.turns(), key=lambda turn: turn.order)
@@ -119,6 +138,21 @@ def command(
         print_json(simulation_json(view))
     else:
         print_simulation(Page(), view, output=output)
+
+
+def _search(analysis: "Analysis", threads: list["Thread"], fixed: set[str], as_json: bool) -> None:
+    from ctxdbg.policies.search import search
+    from ctxdbg.report.json.document import print_json
+    from ctxdbg.report.json.policy_search import search_json
+    from ctxdbg.report.page import Page
+    from ctxdbg.report.policy_search import print_search
+    from ctxdbg.views.policy_search import search_view
+
+    view = search_view(search(analysis, threads, fixed))
+    if as_json:
+        print_json(search_json(view))
+    else:
+        print_search(Page(), view)
 
 
 def _fields(configured: "PolicySettings", flags: list[str]) -> dict[str, list[str]]:

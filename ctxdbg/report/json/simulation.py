@@ -3,7 +3,7 @@
 from ctxdbg.report.json.document import address_json, skipped_json, verdict_json
 from ctxdbg.report.simulation import notes
 from ctxdbg.text.json import Json
-from ctxdbg.views.simulation import SideView, SimulationView
+from ctxdbg.views.simulation import LostSentenceView, SideView, SimulationView
 
 
 def simulation_json(view: SimulationView) -> Json:
@@ -14,10 +14,16 @@ def simulation_json(view: SimulationView) -> Json:
             {"step": step.name, "setting": getattr(step.setting, "value", step.setting), "saved": step.saved}
             for step in view.steps
         ],
+        "dropped": [_sentence_json(one) for one in view.after.lost_words if one.dropped],
         "withheld_calls": view.withheld_calls,
+        "spared_calls": view.spared_calls,
         "notes": notes(view),
         "skipped": skipped_json(view.trace.skipped),
     }
+
+
+def _sentence_json(sentence: LostSentenceView) -> Json:
+    return address_json(sentence.stated) | {"text": sentence.text, "weight": round(sentence.weight, 3)}
 
 
 def _side_json(side: SideView) -> Json:
@@ -26,6 +32,7 @@ def _side_json(side: SideView) -> Json:
         "peak": side.peak,
         "cost": round(side.cost, 6),
         "facts_lost": len(side.lost),
+        "sentences_lost": len(side.lost_words),
         "estimated": not side.exact,
         "cached": side.cached,
         "unpriced_calls": side.unpriced,
