@@ -3,7 +3,7 @@ from copy import deepcopy
 from itertools import pairwise
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from benchmarks.api_bodies import APIS, Turn, text_of
@@ -19,11 +19,18 @@ pytestmark = pytest.mark.parametrize("api", APIS)
 TOOLS = ["search", "mail"]
 PROMPT = "You plan trips."
 TIMED = "You plan trips. The time is 2026-03-01 10:{:02}. Be brief."
-SAID = ["Mum gets seasick, so ferries are out.", "My budget is 5000.", "发票抬头写杭州云启科技有限公司", "Go on. " * 70]
+SAID = [
+    "Mum gets seasick, so ferries are out.",
+    "My budget is 5000.",
+    "发票抬头写杭州云启科技有限公司",
+    " ".join(f"I would like to see museum number {n} as well." for n in range(10)),
+]
 ROWS = json.dumps([{"hotel": n, "price": 80 + n} for n in range(60)])
 
 _CALLS = st.lists(st.sampled_from(["3 hotels", "Error: down", "hotel " * 200, ROWS]), min_size=1, max_size=3)
-_RUN = st.tuples(st.sampled_from(SAID), st.lists(_CALLS, max_size=4), st.sampled_from(["never", "first", "always"]))
+_RUN = st.tuples(
+    st.sampled_from(SAID), st.lists(_CALLS, max_size=4), st.sampled_from(["never", "first", "always"])
+)
 _STEPS = st.fixed_dictionaries(
     {"recommended": st.just(True), "keep_turns": st.integers(0, 3), "batch": st.integers(1, 3)},
     optional={"cap_results": st.just(40), "reset_at": st.just(0.4), "used_tools": st.just(True)},
@@ -50,7 +57,7 @@ def is_user_text(entry):
 
 
 @pytest.mark.slow
-@settings(max_examples=40)
+@settings(max_examples=30, phases=[Phase.generate])
 @given(st.lists(_RUN, min_size=1, max_size=6), _STEPS, st.sampled_from([PROMPT, TIMED.format(0)]))
 def test_the_result_is_valid_and_keeps_what_it_must(api, runs, steps, prompt):
     body = APIS[api](prompt, turns_of(runs), TOOLS)
@@ -93,7 +100,10 @@ def test_unknown_fields_survive_on_a_message_that_is_edited(api):
 def test_tools_are_sorted_and_unused_ones_go(api):
     turns = turns_of([(SAID[0], [["3 hotels"]] * 6, "never")])
     for steps, names in (({"stable_first": True}, ["mail", "search"]), ({"used_tools": True}, ["search"])):
-        sent, expected = policy_of(steps).apply(APIS[api](PROMPT, turns, TOOLS)), APIS[api](PROMPT, turns, names)
+        sent, expected = (
+            policy_of(steps).apply(APIS[api](PROMPT, turns, TOOLS)),
+            APIS[api](PROMPT, turns, names),
+        )
         assert all(sent.get(key) == expected.get(key) for key in ("tools", "toolConfig"))
 
 

@@ -122,9 +122,7 @@ def command(
     analysis = open_analysis([*(traces or []), *(trace or [])], replace(config, policy=policy))
     threads = select_threads(analysis.trace, session, thread)
     if (calls := sum(len(one.turns) for one in threads)) >= _MANY_CALLS:
-        say(
-            f"Replaying {calls:,} calls once for each {'setting' if search else 'step'}; --session picks fewer."
-        )
+        say(f"Replaying {calls:,} calls many times; --session picks fewer.")
     if search:
         flags = {"keep_turns": keep_turns, "batch": batch, "cap_results": cap_results}
         _search(analysis, threads, {name for name, value in flags.items() if value is not None}, as_json)
