@@ -42,7 +42,7 @@ class Revisions:
             new = old
             while (successor := self._successors.get(new)) and successor.sure:
                 new = successor
-            if new.statement.value != old.statement.value and not new.statement.lifts:
+            if new.statement.value != old.statement.value:
                 yield old.statement.value, new.statement.value
 
 
