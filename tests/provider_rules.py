@@ -31,9 +31,10 @@ def _fits(shape, body):
     read(_adapter(shape).validate_python(body))
 
 
-def _alternate(roles):
+def _alternate(roles, *, joined=None):
+    """Some providers join neighbouring messages of the user's."""
     assert roles[0] == "user"
-    assert all(one != other for one, other in pairwise(roles))
+    assert all(one != other or one == joined for one, other in pairwise(roles))
 
 
 def _paired(messages, calls, results):
@@ -56,8 +57,9 @@ def _chat(body):
             owed = [call["id"] for call in message.get("tool_calls", ())]
     assert not owed
     roles = [message["role"] for message in messages if message["role"] != "system"]
-    assert roles[0] == "user"
-    assert all(one != other or one == "tool" for one, other in pairwise(roles))
+    if not body["model"].startswith("gpt"):  # Mistral's template is the strictest
+        _alternate(roles, joined="tool")
+        assert ("tool", "user") not in pairwise(roles)
 
 
 def _responses(body):
@@ -77,10 +79,12 @@ def _anthropic(body):
     from anthropic.types.message_create_params import MessageCreateParamsNonStreaming
 
     def ids(kind, key):
-        return lambda m: [part[key] for part in m["content"] if isinstance(part, dict) and part["type"] == kind]
+        return lambda m: [
+            part[key] for part in m["content"] if isinstance(part, dict) and part["type"] == kind
+        ]
 
     _fits(MessageCreateParamsNonStreaming, body)
-    _alternate([message["role"] for message in body["messages"]])
+    _alternate([message["role"] for message in body["messages"]], joined="user")
     _paired(body["messages"], ids("tool_use", "id"), ids("tool_result", "tool_use_id"))
     assert all(message["content"] for message in body["messages"])
     assert str(body).count("'cache_control'") <= 4
@@ -96,7 +100,7 @@ def _gemini(body):
         assert types.Content.model_validate(content).parts
     for tool in body["tools"]:
         types.Tool.model_validate(tool)
-    _alternate([content["role"] for content in body["contents"]])
+    _alternate([content["role"] for content in body["contents"]], joined="user")
     _paired(body["contents"], names("functionCall"), names("functionResponse"))
 
 

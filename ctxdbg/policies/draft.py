@@ -18,12 +18,13 @@ from ctxdbg.facts.match.pins import PinMatcher, pinned_in
 from ctxdbg.model import Block, Kind, Message, Role
 from ctxdbg.policies.entries import DraftMessage, Editor, size
 from ctxdbg.policies.memory import Memory
-from ctxdbg.policies.summaries import Summary, checkpoint_text, summary_text
 from ctxdbg.policies.steps import compaction, failures
 from ctxdbg.policies.steps.compaction import Limits
 from ctxdbg.policies.steps.history import without_duplicates, without_reasoning
 from ctxdbg.policies.steps.results import shaped
 from ctxdbg.policies.steps.retrieval import trimmed_retrieval
+from ctxdbg.policies.steps.roles import taking_turns
+from ctxdbg.policies.summaries import Summary, checkpoint_text, summary_text
 from ctxdbg.policies.words import DroppedSentence
 from ctxdbg.tools.errors import error_in
 from ctxdbg.tools.runs import UNNAMED
@@ -90,9 +91,10 @@ class Draft:
         keep, limits = self._settings.keep_turns, self._terms.limits
         if limits is None:
             return
-        tokens = size(self.stand_ins(editor) + self.entries)
+        sent = taking_turns(self.stand_ins(editor) + self.entries, editor)
+        tokens = size(sent)
         if any(limit is not None and tokens >= limit for limit in (limits.compact, limits.reset)):
-            tokens = size(thinned(self.stand_ins(editor) + self.entries, self._settings, editor))
+            tokens = size(thinned(sent, self._settings, editor))
         if limits.reset is not None and tokens >= limits.reset:
             self._replace(compaction.cut_before(self.entries, 0), limits.words, editor, reset=True)
         elif limits.compact is not None and tokens >= limits.compact:
@@ -151,7 +153,9 @@ class Draft:
     def _refresh_words(self) -> None:
         """A changed value may not wait for the next compaction, whatever the cache loses by it."""
         if self.compaction:
-            summary = self.compaction.summary._replace(said=self._memory.said(), facts=self._memory.key_facts())
+            summary = self.compaction.summary._replace(
+                said=self._memory.said(), facts=self._memory.key_facts()
+            )
             self.compaction = self.compaction._replace(summary=summary)
 
 

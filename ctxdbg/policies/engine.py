@@ -52,21 +52,24 @@ class Plan:
 
     def rewrite(self, written: str | None = None) -> Rewrite:
         settings, request, draft, editor = self.settings, self.request, self.draft, self.editor
-        tools, head, body = request.snapshot.tools, self.head, draft.stand_ins(editor, written) + draft.entries
+        tools, head, body = (
+            request.snapshot.tools,
+            self.head,
+            draft.stand_ins(editor, written) + draft.entries,
+        )
         moved = None
         if settings.used_tools:
             asked = next((entry.parts for entry in reversed(body) if entry.is_question), ())
             tools = used_tools(request, draft.called, draft.turns, " ".join(part.text for part in asked))
-        entries = thinned(head + body, settings, editor)
+        entries = taking_turns(thinned(head + body, settings, editor), editor)
         if settings.stable_first:
             tools = ordering.sorted_tools(tools)
-        if settings.stable_first and not self.room.server_held:
-            opening = sum(entry.origin is not None and entry.origin < 0 for entry in entries)
+        if settings.stable_first and ordering.has_room_behind(request) and not self.room.server_held:
+            opening = max((n + 1 for n, entry in enumerate(entries) if (entry.origin or 0) < 0), default=0)
             head, moving = ordering.stable_head(entries[:opening], editor)
             if moving:
                 body, moved = ordering.behind_history(entries[opening:], moving, request, editor)
                 entries = head + body
-        entries = taking_turns(entries, editor)
         sent = [
             Outgoing(e.message, None if e.origin is None else len(self.head) + e.origin, e.sources)
             for e in entries

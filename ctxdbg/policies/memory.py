@@ -9,7 +9,7 @@ from ctxdbg.facts import Note
 from ctxdbg.facts.sentences import asks_user, typed_in, typed_sentences
 from ctxdbg.model import Block, Kind, Part, Partition
 from ctxdbg.policies.entries import DraftMessage, Editor
-from ctxdbg.policies.revisions import Revisions
+from ctxdbg.policies.revisions import Revisions, is_change
 from ctxdbg.policies.summaries import CHINESE, ENGLISH, Summary, Wording
 from ctxdbg.policies.words import DroppedSentence, Utterance, aside, clipped, pieces_of, with_notes, within
 from ctxdbg.text.similarity import has_chinese
@@ -49,7 +49,7 @@ class Memory:
             elif (text := _typed(part, calls[part.block])).strip():
                 self._goal = self._goal or clipped(text, _GOAL_LENGTH)
                 stated = self._revisions.hear(text)
-                changes |= any(note.replaces for note, _ in stated)
+                changes |= any(is_change(note) for note, _ in stated)
                 pieces = list(with_notes(editor.once(pieces_of, text), stated))
                 if pieces and (question := self._question_before(text)):
                     pieces.append(aside(self._wording.asked.format(question), pieces[0]))

@@ -37,15 +37,19 @@ class Revisions:
         return "".join(dict.fromkeys(f" (changed from {old} to {new})" for old, new in self._changes(notes)))
 
     def _changes(self, notes: Iterable[Note]) -> Iterator[tuple[str, str]]:
-        """Where a replacement is only inferred, both values stand and no change is claimed."""
         for old in notes:
             new = old
-            while (successor := self._successors.get(new)) and successor.sure:
+            while (successor := self._successors.get(new)) and is_change(successor):
                 new = successor
             if new.statement.value != old.statement.value:
                 yield old.statement.value, new.statement.value
 
 
+def is_change(note: Note) -> bool:
+    """Where one number merely follows another, as days or pages do, no change is claimed."""
+    return note.replaces is not None and note.sure and bool(note.statement.force or note.statement.corrects)
+
+
 def weight_with(weight: float, notes: Iterable[Note]) -> float:
     """A sentence that sets a binding value, or changes one, weighs at least as much as an instruction."""
-    return max(weight, LIKELY) if any(note.statement.force or note.replaces for note in notes) else weight
+    return max(weight, LIKELY) if any(note.statement.force or is_change(note) for note in notes) else weight

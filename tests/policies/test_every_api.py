@@ -61,6 +61,8 @@ def is_user_text(entry):
 @given(st.lists(_RUN, min_size=1, max_size=6), _STEPS, st.sampled_from([PROMPT, TIMED.format(0)]))
 def test_the_result_is_valid_and_keeps_what_it_must(api, runs, steps, prompt):
     body = APIS[api](prompt, turns_of(runs), TOOLS)
+    if api == "chat" and len(runs) % 2:
+        body["model"] = "mistral-large"
     original = deepcopy(body)
     sent = policy_of(steps | {"words_budget": 2000}).apply(body)
     assert body == original
@@ -132,7 +134,7 @@ def test_between_compactions_a_request_starts_with_the_one_before(api):
 
 def test_a_summariser_is_given_valid_chat_messages(api):
     def summarize(messages):
-        assert_valid("chat", {"model": "gpt-4o", "messages": messages})
+        assert_valid("chat", {"model": "mistral-large", "messages": messages})
         return "They talked."
 
     body = APIS[api](PROMPT, turns_of([(SAID[0], [["3 hotels", "4 inns"]], "always")] * 3), TOOLS)

@@ -65,7 +65,7 @@ def test_the_prefix_changes_and_a_summary_is_written_once_for_each_batch():
         "Written 1.",
         "Written 2.",
     ]
-    assert "Written 3." in sent[-1][2]["content"]
+    assert "Written 3." in sent[-1][1]["content"]
 
 
 def test_a_fresh_policy_gives_what_one_that_saw_every_turn_gives():
@@ -78,8 +78,8 @@ def test_a_fresh_policy_gives_what_one_that_saw_every_turn_gives():
 def test_the_newest_value_wins_without_waiting_for_a_compaction():
     messages = [*BUDGET, *small_talk(7), user("Raise my budget to 6000.")]
     facts = Policy.from_config(keep_turns=1, batch=5).apply({"messages": messages})["messages"][1]["content"]
-    assert facts.startswith("Key facts:")
-    assert facts.count("5000") == facts.count("changed from 5000 to 6000") == 1
+    assert "- My budget is 5000. (changed from 5000 to 6000)\n" in facts
+    assert facts.endswith("Key facts:\n- Raise my budget to 6000 (changed from 5000 to 6000)")
 
 
 def test_a_bare_answer_keeps_what_it_counts():
@@ -92,14 +92,14 @@ def test_a_bare_answer_keeps_what_it_counts():
     request = Policy.from_config(keep_turns=1, batch=1).apply(
         {"messages": [*messages, *small_talk(6), user("So?")]}
     )
-    assert "I want four (people)" in text_of(request)
+    assert "I want four. (in answer to: For how many people?)" in text_of(request)
 
 
 def test_a_long_run_of_tool_calls_keeps_its_question_and_the_applications_instructions():
     calls = [m for n in range(9) for m in tool_use("search", {"page": n}, f"page {n}")]
     messages = [system(), *small_talk(1), system("Answer in French."), user("Find a lamp."), *calls]
     sent = Policy.from_config(keep_turns=2, batch=1).apply({"messages": messages})["messages"]
-    assert sent[-6:] == [system("Answer in French."), user("Find a lamp."), *calls[-4:]]
+    assert sent[-7:] == [system("Answer in French."), assistant("OK."), user("Find a lamp."), *calls[-4:]]
 
 
 @pytest.mark.parametrize(("step", "marker"), [("compact_at", "Key facts:"), ("reset_at", "[Context reset]")])
@@ -146,7 +146,7 @@ def test_no_call_is_parted_from_its_result(exchanges, keep, batch):
 @pytest.mark.parametrize(
     ("steps", "request_", "cause"),
     [
-        ({}, {"input": "Hi"}, "no list of messages"),
+        ({}, {"prompt": "Hi"}, "no list of messages"),
         ({}, {"messages": ["Hi"]}, r"messages\[0\] has no role"),
         ({"keep_turn": 3}, {}, "Did you mean keep_turns"),
         ({"compact_at": "most"}, {}, "70%"),
@@ -161,15 +161,3 @@ def test_no_call_is_parted_from_its_result(exchanges, keep, batch):
 def test_a_mistake_is_named(steps, request_, cause):
     with pytest.raises(CtxdbgError, match=cause):
         Policy.from_config(**steps).apply(request_)
-
-
-@pytest.mark.parametrize(
-    "result",
-    [
-        {"type": "tool_result", "tool_use_id": "toolu_1", "content": "18 degrees"},
-        {"toolResult": {"toolUseId": "toolu_1", "content": [{"text": "18 degrees"}]}},
-    ],
-)
-def test_a_body_that_would_be_corrupted_is_refused(result):
-    with pytest.raises(CtxdbgError, match="Anthropic's and Bedrock's"):
-        Policy.from_config(recommended=True).apply({"messages": [user("Weather?"), user([result])]})

@@ -23,10 +23,18 @@ _SENTENCE_END = re.compile(r"(?<=[\n。！？])|(?<=[.!?] )(?!(?<=\.[a-z]\. )[^A
 """Not inside "a.m. on" or "Jan. 5"."""
 _LONGEST_SENTENCE = 200
 _OPENAI = re.compile(r"(?:\w+/)?(?:gpt-\d|o\d)")
+_TAKES_TWO_USER_MESSAGES = re.compile(r"gpt-|\bo\d|claude|gemini|qwen|deepseek", re.IGNORECASE)
 
 
 def sorted_tools(tools: tuple[Block, ...]) -> tuple[Block, ...]:
     return tuple(sorted(tools, key=lambda tool: tool.name))
+
+
+def has_room_behind(request: Request) -> bool:
+    """Where roles must alternate, text could only go behind the history by altering the user's message."""
+    if request.api is Api.CHAT:
+        return _TAKES_TWO_USER_MESSAGES.search(request.model) is not None
+    return request.api is not Api.BEDROCK
 
 
 def stable_head(head: list[DraftMessage], editor: Editor) -> tuple[list[DraftMessage], str]:
@@ -53,8 +61,8 @@ def behind_history(
         moved = editor.written(moving, Role.SYSTEM)
     else:
         moved = editor.written(f"<context>\n{moving}\n</context>")
-    anywhere = request.api is Api.RESPONSES or (request.api is Api.CHAT and _OPENAI.match(request.model))
     at = next((n for n in reversed(range(len(entries))) if entries[n].is_question), 0)
+    anywhere = request.api is Api.RESPONSES or (request.api is Api.CHAT and _OPENAI.match(request.model))
     if anywhere and any(entry.is_reply for entry in entries[at:]) and not entries[-1].is_reply:
         at = len(entries)
     return [*entries[:at], moved, *entries[at:]], moved

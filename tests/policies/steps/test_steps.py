@@ -35,6 +35,10 @@ def evidence(*passages):
     return system("Evidence:\n" + "\n".join(f"[{n}] {text}" for n, text in enumerate(passages, 1)))
 
 
+def moved(text):
+    return user(f"<context>\n{text}\n</context>")
+
+
 def test_a_capped_list_keeps_its_total_and_first_rows():
     short = json.loads(result_sent(ROWS, cap_results=200))
     assert short["total"] == 300
@@ -164,6 +168,19 @@ def test_a_copy_points_to_the_first_only_while_that_is_there():
     assert sent(messages, drop_duplicates=True, keep_turns=1, batch=1)[-1]["content"] == page
 
 
+def test_the_newest_user_message_is_never_a_pointer():
+    page = user("The lamp is bright and warm. " * 30)
+    messages = [page, assistant("Yes."), page, *tool_use("read", {}, "3")]
+    assert sent(messages, drop_duplicates=True) == messages
+    assert sent([*messages, assistant("Yes."), user("So?")], drop_duplicates=True)[2] != page
+
+
+@pytest.mark.parametrize(("model", "place"), [("gpt-4o", -1), ("qwen3", 1), ("mistral-large", 0)])
+def test_in_a_run_of_calls_the_time_goes_where_the_model_takes_it(model, place):
+    messages = [system("Be brief. It is 10:30:15"), user("Look."), *tool_use("read", {}, "3")]
+    assert "10:30:15" in sent(messages, model, stable_first=True)[place]["content"]
+
+
 def test_older_copies_of_retrieved_text_go():
     refund, postage, warranty = PASSAGES
     rest = [user("One?"), assistant("Yes."), evidence(warranty, postage), user("Two?")]
@@ -199,8 +216,7 @@ def test_what_changes_goes_behind_the_history():
     assert messages == [
         system("Be brief. \nWe open at 09:00."),
         *small_talk(1),
-        system("The time is 2026-03-01 10:30."),
-        evidence(*PASSAGES),
+        moved(f"The time is 2026-03-01 10:30.\n\n{evidence(*PASSAGES)['content']}"),
         user("Now?"),
     ]
 
@@ -216,7 +232,7 @@ def test_what_changes_goes_behind_the_history():
 )
 def test_a_line_that_names_the_user_or_the_moment_goes_behind_the_history(line):
     messages = sent([system(f"{line}\nBe brief."), *small_talk(1), user("Now?")], stable_first=True)
-    assert (messages[0]["content"].strip(), messages[-2]) == ("Be brief.", system(line))
+    assert (messages[0]["content"].strip(), messages[-2]) == ("Be brief.", moved(line))
 
 
 @pytest.mark.parametrize(
@@ -231,7 +247,7 @@ def test_a_line_that_names_the_user_or_the_moment_goes_behind_the_history(line):
 def test_a_sentence_that_tells_the_time_leaves_its_paragraph(sentence):
     prompt = system(f"Welcome! {sentence}{' ' * sentence.isascii()}Be brief.")
     messages = sent([prompt, *small_talk(1), user("Now?")], stable_first=True)
-    assert (messages[0], messages[-2]) == (system("Welcome! Be brief."), system(sentence))
+    assert (messages[0], messages[-2]) == (system("Welcome! Be brief."), moved(sentence))
 
 
 @pytest.mark.parametrize(
