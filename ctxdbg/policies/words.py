@@ -8,7 +8,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from ctxdbg.facts import Note
-from ctxdbg.facts.sentences import typed_sentences
+from ctxdbg.facts.sentences import sentences, typed_sentences
 from ctxdbg.facts.weight import LIKELY, weigh
 from ctxdbg.policies.revisions import Stated, weight_with
 from ctxdbg.text.display import excerpt, plural
@@ -58,8 +58,8 @@ def pieces_of(text: str) -> tuple[Piece, ...]:
     pieces: list[Piece] = []
     done, weight = 0, 0.0
     # A lone number or path is no sentence, but as a whole message it was typed.
-    sentences = typed_sentences(text) or [" ".join(text.split())] * (len(text) <= _PASTE_END)
-    for sentence, start, end in _located(sentences, text):
+    typed = typed_sentences(text) or [" ".join(text.split())] * (len(text) <= _PASTE_END)
+    for sentence, start, end in _located(typed, text):
         if len(text[done:start].strip()) > _LONGEST_BULLET:
             pieces += _pasted(text[done:start], weight)
             done = start
@@ -109,7 +109,7 @@ def within(utterances: Sequence[Utterance], budget: int) -> tuple[list[Utterance
     return kept, [DroppedSentence(p.sentence, p.weight, origin) for p, origin in lost if p.sentence]
 
 
-def _located(sentences: list[str], text: str) -> Iterator[tuple[str, int, int]]:
+def _located(typed: list[str], text: str) -> Iterator[tuple[str, int, int]]:
     """Find sentences, whose spacing has been evened out, in their text. Each ends with the space after it."""
     words = list(_WORD.finditer(text))
     flat = " ".join(word[0] for word in words)
@@ -120,7 +120,7 @@ def _located(sentences: list[str], text: str) -> Iterator[tuple[str, int, int]]:
         return words[n].start() + offset - starts[n] if n < len(words) and offset < len(flat) else len(text)
 
     done = 0
-    for sentence in sentences:
+    for sentence in typed:
         if (start := flat.find(sentence, done)) >= 0:
             done = start + len(sentence)
             yield sentence, in_text(start), in_text(done + flat.startswith(" ", done))
@@ -133,8 +133,8 @@ def _pasted(text: str, lead_weight: float) -> Iterator[Piece]:
         return
     start, end = _CUT_WORD.sub("", text[:_PASTE_END]), _CUT_WORD.sub("", text[: -_PASTE_END - 1 : -1])[::-1]
     yield Piece(f"{start} [… shortened from {plural(len(text), 'character')} …]\n", 0.0)
-    for line in text[:_MOST_SEARCHED].splitlines():
-        for sentence in typed_sentences(line):
+    for begin, stop in sentences(text[:_MOST_SEARCHED]):
+        for sentence in typed_sentences(text[begin:stop]):
             if (weight := weigh(sentence)) >= LIKELY:
                 yield Piece(f"{sentence}\n", _SECOND_HAND * weight)
     yield Piece(f"… {end}", 0.0)
