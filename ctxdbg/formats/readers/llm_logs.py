@@ -78,7 +78,7 @@ def _usage(row: Json) -> Json | None:
         return details | counts
     inward = as_dict(first(details, "prompt_tokens_details", "input_tokens_details"))
     read = inward.get("cached_tokens", details.get("cachedContentTokenCount"))
-    return chat_usage(*counts.values(), read, inward.get("cache_write_tokens"))
+    return chat_usage(counts["input_tokens"], counts["output_tokens"], read, inward.get("cache_write_tokens"))
 
 
 def _with_fragments(row: Json, key: str) -> str:
