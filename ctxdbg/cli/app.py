@@ -26,6 +26,7 @@ COMMANDS = (
     "simulate",
     "remind",
     "record",
+    "proxy",
     "export",
 )
 _ALIASES = {"replay": "tui"}

@@ -2,9 +2,12 @@
 
 import inspect
 from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+
+from ctxdbg.errors import UsageError
 
 Traces = Annotated[
     list[str] | None,
@@ -34,6 +37,17 @@ Unfold = Annotated[bool, typer.Option("--all", help="Fold nothing away.")]
 Full = Annotated[bool, typer.Option("--full", help="Print every block whole.")]
 Claude = Annotated[bool, typer.Option("--claude", help="Open Claude Code's newest log for this folder.")]
 Codex = Annotated[bool, typer.Option("--codex", help="Open Codex's newest log for this folder.")]
+
+
+def _a_file(path: Path) -> Path:
+    if str(path) == "-":
+        raise UsageError("standard output belongs to the program", "Give -o the name of a file.")
+    return path
+
+
+Recording = Annotated[
+    Path, typer.Option("--output", "-o", metavar="FILE", callback=_a_file, help="The trace to append to.")
+]
 
 
 def _text(flag: str, metavar: str, meaning: str) -> Any:

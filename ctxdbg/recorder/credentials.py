@@ -7,16 +7,24 @@ from collections.abc import Iterable
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
+from .secret_names import holds_secrets, is_secret_header
 from .tracefile import to_json
 
 _MASK = "[redacted]"
-_SECRET_NAME = re.compile(
-    r"auth|(?<!cache.)(?<!idempotency.)key|token|secret|password|signature|credential|cookie", re.IGNORECASE
-)
-_SECRET_FIELDS = {"api_key", "headers", "extra_headers", "authorization", "authorization_token"}
-_SECRET_FIELDS |= {"authentication", "aws_secret_access_key", "aws_session_token", "vertex_credentials"}
+# What the model reads stays as it is, so a tool's parameter may be called `password`.
+_READ_BY_THE_MODEL = {
+    "messages",
+    "contents",
+    "content",
+    "parts",
+    "arguments",
+    "output",
+    "result",
+    "variables",
+}
+_READ_BY_THE_MODEL |= {"properties", "$defs", "definitions", "input_examples"}
 # The parts of a body that tell the provider how to reach another service.
-_CONNECTIONS = {"mcp_servers", "data_sources"}
+_CONNECTIONS = {"mcp_servers", "mcpServers", "data_sources"}
 _URL = re.compile(r"""(https?://)(?:[^\s/@?#'"]*@)?([^\s?#'"\\]*)[^\s'"\\]*""")
 # Local servers take any word for a key, and masking "ollama" or "not-needed" would garble a conversation.
 _SHORTEST_IN_ERROR = 8
@@ -30,11 +38,10 @@ class SafeRequest:
         self._keys: set[str] = set()
         parts = urlsplit(url)
         self._note(parts.password)
-        self._note(
-            [value for name, value in [*headers, *parse_qsl(parts.query)] if _SECRET_NAME.search(name)]
-        )
+        self._note([value for name, value in [*headers, *parse_qsl(parts.query)] if is_secret_header(name)])
         self.url = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
-        self.body = {name: self._mask_field(name, value) for name, value in body.items()}
+        self.sent = body
+        self.body = self._masked(body)
 
     def mask_error(self, text: str) -> str:
         """Servers quote the key that they refuse, and exceptions quote URLs and malformed headers."""
@@ -50,36 +57,30 @@ class SafeRequest:
     def _keys_from(self, length: int) -> list[str]:
         return sorted((key for key in self._keys if len(key) >= length), key=len, reverse=True)
 
-    def _mask_field(self, name: str, value: Any, in_connection: bool = False) -> Any:
-        """Mask the fields in which APIs take keys. Messages and function definitions stay as they are."""
-        if name in _SECRET_FIELDS and value:
+    def _masked(self, value: Any, in_connection: bool = False) -> Any:
+        if isinstance(value, dict):
+            in_connection |= value.get("type") in ("mcp", "mcp_server")
+            return {name: self._mask_field(name, inner, in_connection) for name, inner in value.items()}
+        if isinstance(value, list):
+            return [self._masked(item, in_connection) for item in value]
+        return _bare_urls(value) if in_connection and isinstance(value, str) else value
+
+    def _mask_field(self, name: str, value: Any, in_connection: bool) -> Any:
+        if name in _READ_BY_THE_MODEL:
+            return value
+        if value and isinstance(value, (str, dict, list)) and holds_secrets(name):
             self._note(value)
             return _MASK
-        if in_connection or name in _CONNECTIONS:
-            return self._mask_connection(value)
-        if name == "tools" and isinstance(value, list):
-            return [self._mask_connection(tool) if _is_remote(tool) else tool for tool in value]
-        return value
-
-    def _mask_connection(self, value: Any) -> Any:
-        if isinstance(value, dict):
-            return {name: self._mask_field(name, inner, in_connection=True) for name, inner in value.items()}
-        if isinstance(value, list):
-            return [self._mask_connection(item) for item in value]
-        return _bare_urls(value) if isinstance(value, str) else value
+        return self._masked(value, in_connection or name in _CONNECTIONS)
 
     def _note(self, secret: Any) -> None:
         if isinstance(secret, str):
             self._keys.update(secret.split())  # "Bearer KEY"
         elif isinstance(secret, dict):
-            self._note([value for name, value in secret.items() if _SECRET_NAME.search(name)])
+            self._note([value for name, value in secret.items() if is_secret_header(name) or name == "value"])
         elif isinstance(secret, list):
             for item in secret:
                 self._note(item)
-
-
-def _is_remote(tool: Any) -> bool:
-    return isinstance(tool, dict) and (tool.get("type") in ("mcp", "mcp_server") or "mcpServers" in tool)
 
 
 def _bare_urls(text: str) -> str:

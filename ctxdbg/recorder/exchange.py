@@ -11,7 +11,7 @@ from typing import Any
 
 from . import eventstream
 from .credentials import SafeRequest
-from .labels import current_labels
+from .labels import Labels
 from .notices import shielded
 from .tracefile import TraceWriter, to_json
 
@@ -28,10 +28,10 @@ unfinished: set[Exchange] = set()
 
 
 class Exchange:
-    def __init__(self, traces: Iterable[TraceWriter], request: SafeRequest) -> None:
+    def __init__(self, traces: Iterable[TraceWriter], request: SafeRequest, labels: Labels) -> None:
         self._traces = {trace.path: trace for trace in traces}
         self._request = request
-        self._labels = current_labels()
+        self._labels = labels
         self._started_at = time.time()
         self._clock_at_start = self._clock_at_last_byte = time.perf_counter()
         self._status: int | None = None
@@ -39,6 +39,9 @@ class Exchange:
         self._chunks: list[bytes] = []
         self._decode: Callable[[bytes], bytes] = bytes
         unfinished.add(self)
+
+    def is_for(self, body: Any) -> bool:
+        return bool(body == self._request.sent)
 
     def answered(self, status: int, content_type: str, decode: Callable[[bytes], bytes] = bytes) -> None:
         """Note the head of the response. `decode` undoes the compression of the chunks to come."""

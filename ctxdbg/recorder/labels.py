@@ -1,20 +1,28 @@
-"""Whose call it is: what `session` blocks say, and what LangGraph knows."""
+"""Whose call it is: what `session` blocks say, what the frameworks know, and what the headers say."""
 
 from __future__ import annotations
 
-import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
 from typing import Any
 
+from .frameworks import Labels, framework_labels, present
 from .notices import shielded
 from .patching import when_imported, wrap_method
 
-Labels = dict[str, str]
-
 _KEYS = ("session_id", "user_id", "agent", "parent_agent", "step")
+_HEADERS = {
+    "session_id": (
+        *("x-ctxdbg-session", "x-claude-code-session-id", "x-opencode-session", "helicone-session-id"),
+        *("x-litellm-session-id", "x-session-id", "session-id", "session_id", "conversation_id"),
+    ),
+    "user_id": ("x-ctxdbg-user", "helicone-user-id"),
+    "agent": ("x-ctxdbg-agent", "x-claude-code-agent-id", "thread-id"),
+    "parent_agent": ("x-claude-code-parent-agent-id",),
+}
+"""Ours, and those that clients already send. The first that is there counts."""
 _given: ContextVar[Labels | None] = ContextVar("ctxdbg_labels", default=None)
 
 
@@ -26,7 +34,7 @@ def session(id: object = None, *, user: object = None, agent: object = None) -> 
     outer one. While nothing is being recorded, this has no effect.
     """
     outer = _given.get() or {}
-    labels = outer | _present(session_id=id, user_id=user, agent=agent)
+    labels = outer | present(session_id=id, user_id=user, agent=agent)
     if "session_id" in outer and labels["session_id"] != outer["session_id"]:
         labels.pop("parent_agent", None)
     elif "agent" in outer and labels["agent"] != outer["agent"]:
@@ -38,12 +46,22 @@ def session(id: object = None, *, user: object = None, agent: object = None) -> 
 def current_labels() -> Labels:
     given = _given.get() or {}
     found: Labels = {}
-    with shielded("read LangGraph's labels"):
-        found = _langgraph_labels()
+    with shielded("read a framework's labels"):
+        found = framework_labels()
     if "agent" in given:
         found.pop("parent_agent", None)
     found |= given
     return {key: found[key] for key in _KEYS if key in found}
+
+
+def labels_in_headers(headers: Iterable[tuple[str, str]]) -> Labels:
+    sent = {name.lower(): value for name, value in headers}
+    found = present(
+        **{key: next(filter(None, map(sent.get, names)), None) for key, names in _HEADERS.items()}
+    )
+    if found.get("agent") == sent.get("session-id"):  # Codex gives its main thread the session's id
+        found.pop("agent", None)
+    return found
 
 
 def carry_labels_into_threads() -> None:
@@ -89,27 +107,3 @@ def _using(labels: Labels | None) -> Iterator[None]:
         # A block in a generator may end in another context. `reset` would raise there.
         if _given.get() is labels:
             _given.set(before)
-
-
-def _langgraph_labels() -> Labels:
-    """Read the configuration of the running node, where `langgraph.config.get_config` finds it."""
-    variable = getattr(sys.modules.get("langchain_core.runnables.config"), "var_child_runnable_config", None)
-    config = (variable and variable.get()) or {}
-    known = {**(config.get("metadata") or {}), **(config.get("configurable") or {})}
-    # The namespace reads "subgraph:task|inner:task|node:task", with a bare number for a repeated call.
-    levels = known.get("langgraph_checkpoint_ns", "").split("|")
-    subgraphs = [level.partition(":")[0] for level in levels if ":" in level][:-1]
-    # Agents that are called as tools all run under the node "tools"; their own names tell them apart.
-    if subgraphs[-1:] == ["tools"]:
-        subgraphs[-1] = known.get("lc_agent_name") or "tools"
-    return _present(
-        session_id=known.get("thread_id"),
-        user_id=known.get("user_id"),
-        agent=subgraphs[-1] if subgraphs else None,
-        parent_agent=["main", *subgraphs][-2] if subgraphs else None,
-        step=known.get("langgraph_node"),
-    )
-
-
-def _present(**labels: object) -> Labels:
-    return {key: str(value) for key, value in labels.items() if value is not None}

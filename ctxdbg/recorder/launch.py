@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NoReturn
 
-from .notices import explain_empty, tell
+from .notices import IN_PYTHON, explain_empty, tell
 from .tracefile import TraceWriter
 
 _HERE = Path(__file__).resolve().parent
@@ -23,14 +23,18 @@ def run_recorded(command: Sequence[str], path: Path) -> int:
     """Run a program and say what was recorded. Return its exit status, or minus the signal that ended it."""
     trace = TraceWriter(path)
     if not trace.prepare():
-        return _run(command, None)
-    status = _run(command, _environment(trace))
+        return run_program(command, None)
+    status = run_program(command, _environment(trace))
+    sum_up(trace, path)
+    return status
+
+
+def sum_up(trace: TraceWriter, path: Path, coverage: str = IN_PYTHON) -> None:
     if count := trace.count_calls():
         calls = "1 call" if count == 1 else f"{count:,} calls"
         tell(f"recorded {calls}. Next: ctxdbg inspect {shlex.quote(str(path))}")
     else:
-        explain_empty(path)
-    return status
+        explain_empty(path, coverage)
 
 
 def exit_as(status: int) -> NoReturn:
@@ -57,7 +61,7 @@ def _environment(trace: TraceWriter) -> dict[str, str]:
     }
 
 
-def _run(command: Sequence[str], environment: dict[str, str] | None) -> int:
+def run_program(command: Sequence[str], environment: dict[str, str] | None) -> int:
     if sys.platform == "win32":  # the console sends Ctrl-C to the program itself
         with _handling([signal.SIGINT], lambda _: None):
             return subprocess.call(command, env=environment)

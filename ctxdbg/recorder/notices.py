@@ -7,12 +7,11 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-_COVERAGE = """\
-ctxdbg records the model calls that Python 3.9+ sends through httpx or httpx2:
-those of the openai, anthropic and google-genai packages, and of frameworks
-built on them. It does not see botocore, requests, aiohttp, gRPC, WebSockets,
-other languages, or Python run with -I, -E, -S or a PYTHONPATH of its own.
-docs/recording.md shows how to log such calls by hand."""
+IN_PYTHON = """\
+ctxdbg records the model calls that Python 3.9+ sends through httpx, httpx2,
+requests, urllib3, botocore or aiohttp. It does not see gRPC, WebSockets, other
+languages, or Python run with -I, -E, -S or a PYTHONPATH of its own.
+For a program in any language: ctxdbg record --proxy -- COMMAND"""
 
 _warned: set[str] = set()
 
@@ -32,8 +31,8 @@ def has_failed(action: str) -> bool:
     return action in _warned
 
 
-def explain_empty(path: str | os.PathLike[str]) -> None:
-    tell(f"no model calls were recorded in {path}.\n{_COVERAGE}")
+def explain_empty(path: str | os.PathLike[str], coverage: str = IN_PYTHON) -> None:
+    tell(f"no model calls were recorded in {path}.\n{coverage}")
 
 
 def tell(message: str) -> None:

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 
 from .clients import tap_clients
 from .exchange import unfinished
+from .frameworks import follow_agents_sdk
 from .labels import carry_labels_into_threads
 from .notices import explain_empty
 from .tracefile import TraceWriter
@@ -47,6 +48,7 @@ def start(path: str, run_id: str) -> None:
 def _activate(trace: TraceWriter) -> None:
     _active.append(trace)
     tap_clients(_traces)
+    follow_agents_sdk()
     carry_labels_into_threads()
 
 

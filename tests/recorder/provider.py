@@ -68,6 +68,12 @@ def _gemini():
     return chunk(ANSWER, finishReason="STOP"), [chunk(PIECES[0]), chunk(PIECES[1], finishReason="STOP")]
 
 
+def _converse():
+    message = {"role": "assistant", "content": [{"text": ANSWER}]}
+    usage = {"inputTokens": 80, "outputTokens": 2, "totalTokens": 82}
+    return {"output": {"message": message}, "stopReason": "end_turn", "usage": usage}, []
+
+
 def _sse(event):
     if isinstance(event, str):
         return f"data: {event}\n\n".encode()
@@ -84,10 +90,13 @@ class _Handler(BaseHTTPRequestHandler):
             super().handle()
 
     def do_POST(self):
-        request = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        data = self.rfile.read(int(self.headers["content-length"]))
+        request = {} if "content-encoding" in self.headers else json.loads(data)
         self.server.requests.append(request)
+        self.server.heads.append((self.path, self.headers))
         model = request.get("model")
         dialects = {"/responses": _responses, "/messages": _anthropic, "enerateContent": _gemini}
+        dialects["/converse"] = _converse
         body, events = next((make for part, make in dialects.items() if part in self.path), _chat)()
         if model == "hang-up":
             self.close_connection = True
@@ -128,11 +137,12 @@ def _gzipped(chunks):
 
 
 class Provider(ThreadingHTTPServer):
-    request_queue_size = 64
+    request_queue_size = 256
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.chat_url = f"{self.url}/v1/chat/completions"
         self.requests = []
+        self.heads = []
         self.release = threading.Event()

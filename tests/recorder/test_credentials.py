@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from ctxdbg.recorder.credentials import SafeRequest
 from tests.recorder.provider import KEY, question
 
@@ -42,3 +44,40 @@ def test_placeholder_keys_and_request_ids_garble_nothing():
     )
     line = f'"a visa is not-needed in {thread}"'.encode()
     assert request.mask_line(line) == line
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [
+        {
+            "tools": [
+                {
+                    "type": "shell",
+                    "environment": {"network_policy": {"domain_secrets": [{"value": "s3cr3t"}]}},
+                }
+            ]
+        },
+        {"tools": [{"exaAiSearch": {"apiKey": "s3cr3t"}}]},
+        {"tools": [{"type": "retrieval", "parallel_ai_search_config": {"api_key": "s3cr3t"}}]},
+        {
+            "tools": [
+                {"retrieval": {"externalApi": {"authConfig": {"apiKeyConfig": {"apiKeyString": "s3cr3t"}}}}}
+            ]
+        },
+        {"azure_ad_token": "s3cr3t"},
+        {"extra_body": {"account": {"private_key": "s3cr3t"}}},
+    ],
+)
+def test_a_key_is_masked_wherever_a_body_holds_it(extra):
+    assert "s3cr3t" not in str(SafeRequest("http://a/v1/responses", [], {"model": "m", **extra}).body)
+
+
+def test_what_only_sounds_like_a_key_stays():
+    schema = {"type": "object", "properties": {"password": {"type": "string"}}}
+    body = {
+        "max_tokens": 5,
+        "eos_token": "</s>",
+        "prompt_cache_key": "k",
+        "tools": [{"input_schema": schema}],
+    }
+    assert SafeRequest("http://a/v1/messages", [], body).body == body

@@ -115,7 +115,7 @@ def test_httpx_aliased_to_httpx2_is_recorded_once(start):
 def test_nothing_recorded_says_what_is_covered(start):
     out, err = start("print('done')").communicate()
     assert out == "done\n"
-    assert all(word in err for word in ("no model calls", "httpx2", "botocore", "requests", "aiohttp"))
+    assert all(word in err for word in ("no model calls", "httpx2", "botocore", "aiohttp", "--proxy"))
 
 
 def test_an_unwritable_trace_warns_once_and_the_program_runs(start):

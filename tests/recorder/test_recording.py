@@ -96,7 +96,7 @@ def test_a_failure_in_mid_run_warns_once_and_recording_resumes(ask, capsys):
 def test_an_empty_recording_says_what_is_covered(capsys):
     with record("trace.jsonl"):
         pass
-    assert "botocore" in capsys.readouterr().err
+    assert "--proxy" in capsys.readouterr().err
 
 
 def test_the_programs_own_exception_passes_through(ask):

@@ -34,11 +34,9 @@ def anthropic_messages(url, asynchronous, stream):
 
 
 def gemini(url, asynchronous, stream):
-    import httpx2
     from google import genai
 
-    # Where aiohttp is installed, only a transport of our own keeps async calls on httpx2.
-    options = {"base_url": url, "async_client_args": {"transport": httpx2.AsyncHTTPTransport()}}
+    options = {"base_url": url}
     gemini.client = client = genai.Client(http_options=options)  # it closes its connections when collected
     models = client.aio.models if asynchronous else client.models
     call = models.generate_content_stream if stream else models.generate_content

@@ -8,7 +8,8 @@ import pytest
 
 import ctxdbg.recorder
 
-SOURCES = sorted(Path(ctxdbg.recorder.__file__).parent.rglob("*.py"))
+HOME = Path(ctxdbg.recorder.__file__).parent
+SOURCES = sorted(HOME.rglob("*.py"))
 
 
 @pytest.mark.parametrize("source", SOURCES, ids=lambda path: path.name)
@@ -17,4 +18,7 @@ def test_it_has_python_3_9_syntax_and_imports_only_the_standard_library(source):
         if isinstance(node, ast.Import):
             assert {alias.name.partition(".")[0] for alias in node.names} <= sys.stdlib_module_names
         elif isinstance(node, ast.ImportFrom):
-            assert node.level == 1 or node.module.partition(".")[0] in sys.stdlib_module_names
+            assert (
+                0 < node.level <= len(source.relative_to(HOME).parts)
+                or node.module.partition(".")[0] in sys.stdlib_module_names
+            )

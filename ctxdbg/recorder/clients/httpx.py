@@ -1,39 +1,28 @@
-"""Listens in on httpx and httpx2, which have the same interface.
+"""Taps httpx and httpx2, which have the same interface.
 
 The hook is `send`, which every request passes once, whatever its transport, redirects and authentication.
 """
 
 from __future__ import annotations
 
-import json
 import weakref
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import contextmanager, suppress
-from contextvars import ContextVar
 from functools import partial
 from typing import Any
 
-from .credentials import SafeRequest
-from .endpoints import is_model_call, is_model_path
-from .exchange import Exchange
-from .notices import shielded
-from .patching import when_imported, wrap_method
-from .tracefile import TraceWriter
-
-_LIBRARIES = ("httpx", "httpx2")
-
-# A transport may hand its request on to a second client. That is still one call.
-_sending: ContextVar[bytes | None] = ContextVar("ctxdbg_sending", default=None)
+from ..exchange import Exchange
+from ..notices import shielded
+from ..patching import wrap_method
+from .sending import Traces, awaiting_response, begin, reading
 
 
-def tap_clients(traces: Callable[[], list[TraceWriter]]) -> None:
-    """From now on, write each model call to the files that `traces` gives when the call starts."""
-    for name in _LIBRARIES:
-        when_imported(name, lambda library: _Tap(library, traces).install())
+def install(traces: Traces, library: Any) -> None:
+    _Tap(library, traces).install()
 
 
 class _Tap:
-    def __init__(self, library: Any, traces: Callable[[], list[TraceWriter]]) -> None:
+    def __init__(self, library: Any, traces: Traces) -> None:
         self._library = library
         self._traces = traces
         # The library checks a stream against its own base classes.
@@ -48,7 +37,7 @@ class _Tap:
         def wrapper(client: Any, request: Any, *args: Any, **kwargs: Any) -> Any:
             if (exchange := self._begin(request)) is None:
                 return send(client, request, *args, **kwargs)
-            with _awaiting_response(exchange, request):
+            with _awaiting_response(exchange):
                 response = send(client, request, *args, **kwargs)
             self._follow(exchange, response, self._sync_copy)
             return response
@@ -59,7 +48,7 @@ class _Tap:
         async def wrapper(client: Any, request: Any, *args: Any, **kwargs: Any) -> Any:
             if (exchange := self._begin(request)) is None:
                 return await send(client, request, *args, **kwargs)
-            with _awaiting_response(exchange, request):
+            with _awaiting_response(exchange):
                 response = await send(client, request, *args, **kwargs)
             self._follow(exchange, response, self._async_copy)
             return response
@@ -68,19 +57,14 @@ class _Tap:
 
     def _begin(self, request: Any) -> Exchange | None:
         with shielded("record a call"):
-            traces = self._traces()
-            if not (traces and request.method == "POST" and is_model_path(request.url.path)):
-                return None
-            body = self._json_body(request)
-            if is_model_call(request.url.path, body) and request.content != _sending.get():
-                return Exchange(traces, SafeRequest(str(request.url), request.headers.items(), body))
+            content = partial(self._content, request)
+            return begin(self._traces(), request.method, str(request.url), request.headers.items(), content)
         return None
 
-    def _json_body(self, request: Any) -> Any:
-        # An upload that is streamed cannot be read without taking it from the program.
-        with suppress(self._library.RequestNotRead, ValueError):
-            return json.loads(self._decompress(request.headers.get("content-encoding"), request.content))
-        return None
+    def _content(self, request: Any) -> bytes:
+        with suppress(self._library.RequestNotRead):
+            return self._decompress(request.headers.get("content-encoding"), request.content)
+        return b""
 
     def _follow(self, exchange: Exchange, response: Any, copy: type) -> None:
         with shielded("record a call"):
@@ -105,19 +89,15 @@ class _Tap:
 
 
 @contextmanager
-def _awaiting_response(exchange: Exchange, request: Any) -> Iterator[None]:
-    outer = _sending.get()
-    _sending.set(request.content)
-    try:
-        yield
-    except BaseException as error:
-        if (response := getattr(error, "response", None)) is not None:  # a hook called `raise_for_status`
-            with shielded("record a call"):
-                _take_response(exchange, response)
-        exchange.finish(error)
-        raise
-    finally:
-        _sending.set(outer)
+def _awaiting_response(exchange: Exchange) -> Iterator[None]:
+    with awaiting_response(exchange):
+        try:
+            yield
+        except Exception as error:
+            if (response := getattr(error, "response", None)) is not None:  # a hook called `raise_for_status`
+                with shielded("record a call"):
+                    _take_response(exchange, response)
+            raise
 
 
 def _take_response(exchange: Exchange, response: Any) -> None:
@@ -139,12 +119,8 @@ class _Copy:
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
-        try:
+        with reading(self._exchange):
             yield
-        except BaseException as error:
-            # Being cancelled, interrupted or closed is the program's choice, and no failure of the call.
-            self._exchange.finish(error if isinstance(error, Exception) else None)
-            raise
         self._exchange.finish(whole=True)
 
 

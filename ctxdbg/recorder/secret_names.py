@@ -1,0 +1,32 @@
+"""The one list of names that secrets travel under. It is here, as the recorder can import nothing else."""
+
+from __future__ import annotations
+
+import re
+
+_NO_TOKENIZER = "".join(rf"(?<!{use}.)(?<!{use})" for use in ("eos", "bos", "pad", "unk", "stop"))
+SECRET_NAME = (
+    r"(?:api|access|secret|private|account|license|subscription|signing|encryption|master)[ _-]?key"
+    r"(?:[_-]?(?:id|string|base))?|secrets?|passw(?:or)?d|passphrase|credentials?|cookies?"
+    rf"|{_NO_TOKENIZER}token|authorization|authentication|密码|密钥|秘钥|口令|令牌"
+)
+"""How such a name ends, in any letter case."""
+HEADERS_NAME = r"headers?"
+
+_LONGEST_ENDING = 40
+
+
+def is_secret_name(name: str) -> bool:
+    return bool(re.search(rf"(?i:{SECRET_NAME})\Z", name[-_LONGEST_ENDING:]))
+
+
+def holds_secrets(name: str) -> bool:
+    """A field with a secret, or with headers, any of which may be one."""
+    return is_secret_name(name) or bool(re.search(rf"(?i:{HEADERS_NAME})\Z", name[-_LONGEST_ENDING:]))
+
+
+def is_secret_header(name: str) -> bool:
+    """Among headers and query parameters, even a bare `key` or `auth` names a secret."""
+    return is_secret_name(name) or bool(
+        re.search(r"(?i)auth|(?<!cache.)(?<!idempotency.)key|signature", name)
+    )
