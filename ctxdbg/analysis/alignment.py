@@ -118,7 +118,10 @@ def _surviving_tail(old: list[Message], new: list[Message]) -> tuple[int, int]:
         best = max(best, (length, end), key=lambda found: (found[0], -found[1]))
     length, end = best
     answered = end < len(new) and new[end].role is Role.ASSISTANT
-    return best if length >= _SHORTEST_ANCHOR or answered else (0, 0)
+    # In a history that is sent newest first, what stood before the old end now follows it.
+    ahead = old[: len(old) - length]
+    turned = end > length and len(ahead) > 1 and new[end : end + len(ahead)] == ahead
+    return best if length >= _SHORTEST_ANCHOR or (answered and not turned) else (0, 0)
 
 
 def _add_edits(gaps: list[_Gap], paired: dict[Placed, Change]) -> None:

@@ -17,16 +17,22 @@ _VARIABLE = (
     r"|\$\{[a-z][\w.]{0,60}\}|%\(\w{1,40}\)s"
     r"|(?<!\{)\{(?:[a-z]+[_.]){0,3}(?:context|question|query|input|history|documents|docs|tools|tool_names"
     r"|scratchpad|date|time|today|language|memory|memories|profile|instructions|persona|role|topic"
-    r"|(?:user|customer|company|agent|bot|product)[_.]?(?:name|Name|id|info))(?:_str|_text)?\}"
+    r"|[a-z]+[_.]?(?:name|Name)|[a-z]+_(?:id|info|number|email|data|list|details))(?:_str|_text)?\}"
 )
 _SPEAKS_OF_TEMPLATES = (
     r"(?i)placeholder|templat|\bvariables?\b|syntax|jinja|handlebars|mustache|interpolat|substitut"
     r"|merge (?:tag|field)|占位|模板|变量"
 )
-_SHOWS_A_FORM = r"(?i)\bformat\b|\bexample|e\.g\.|such as|\bform\b|pattern|replac|\bfill|格式|例如|示例|替换"
-_SPEAKS_OF_FAULTS = (
-    r"(?i)\b(?:never|avoid|instead|if you|bug|prints?|shows?|displays?|serializ|stringif|repr)|不要|如果"
+_INPUT = r"#|context|history|documents|scratchpad|\btools\b"
+_SHOWS_A_FORM = (
+    r"(?i)\bformat|\boutput\b|\bstructure|\bexample|e\.g\.|such as|\bform\b"
+    r"|pattern|replac|\bfill|格式|例如|示例|替换"
 )
+_SPEAKS_OF_FAULTS = (
+    r"(?i)\b(?:never|avoid|not|bugs?|see|prints?|shows?|displays?)\b[^.:\n]*\x00"
+    r"|(?:不要|看到|出现)[^。：]*\x00"
+)
+"""On a line in which a NUL stands for the mark."""
 _CODE = r"(?s)```.*?(?:```|\Z)|`[^`\n]+`"
 _CODE_LINE = r"[;{]\s*$|=>|==|\w\(.*\)|^\s*(?:\d+[→:\t]|[#/]/? ?\w+:|File \")|Error\b"
 _CONTINUATION = "[\x80-\xbf€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]"
@@ -48,7 +54,7 @@ def unserialised(text: str) -> list[str]:
     return [
         found[0].strip(":： ")
         for found, line in _outside_code(_OBJECT, text)
-        if not re.search(f"{_SPEAKS_OF_FAULTS}|{_CODE_LINE}", line.replace(found[0], ""))
+        if not re.search(f"{_SPEAKS_OF_FAULTS}|{_CODE_LINE}", line.replace(found[0], "\0"))
     ]
 
 
@@ -61,8 +67,7 @@ def unfilled(text: str) -> list[str]:
     return [
         found[0]
         for found, _ in _outside_code(_VARIABLE, text)
-        if not _is_shown(text, found.start())
-        and text[found.start() - 1 : found.start()] not in ("/", "=", "\\")
+        if not _is_shown(text, found) and text[found.start() - 1 : found.start()] not in ("/", "=", "\\")
     ]
 
 
@@ -92,10 +97,13 @@ def _outside_code(pattern: str, text: str) -> Iterator[tuple[re.Match[str], str]
         yield found, before + found[0] + prose[found.end() : found.end() + _LEAD].partition("\n")[0]
 
 
-def _is_shown(text: str, at: int) -> bool:
-    """It stands in a sample of what to write."""
-    lead = text[max(at - _LEAD, 0) : at]
-    return re.search(_SHOWS_A_FORM, lead.rpartition("\n\n")[2]) is not None
+def _is_shown(text: str, variable: re.Match[str]) -> bool:
+    """It stands in a sample of what to write. What only a program can fill in never does."""
+    if re.search(_INPUT, variable[0]):
+        return False
+    lead = text[max(variable.start() - _LEAD, 0) : variable.start()].rpartition("\n\n")[2]
+    line = lead.rpartition("\n")[2]
+    return bool(re.search(_SHOWS_A_FORM, lead) or line.count('"') % 2 or line.count("“") > line.count("”"))
 
 
 def _is_utf8_read_as_gbk(sample: str) -> bool:

@@ -12,9 +12,9 @@ _LEAST_SHARE = 0.3
 
 def escaped_copy(text: str) -> float:
     """Return the share of a text that is an escaped copy of another part of it, or 0."""
-    middle = len(text) // 2
-    fewer, more = sorted((text.count("\\", 0, middle), text.count("\\", middle)))
-    if more <= 1.5 * fewer + 2:
+    eighth = len(text) // 8 + 1
+    escapes = [text.count("\\", start, start + eighth) for start in range(0, 8 * eighth, eighth)]
+    if max(escapes) <= 1.5 * min(escapes):  # all of it is spelled alike
         return 0
     bare = _SPELLING.sub("", unescape(text))
     for start in (len(bare) // 8, len(bare) // 4, len(bare) // 3):

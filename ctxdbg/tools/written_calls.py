@@ -16,7 +16,8 @@ _TAGGED = (
     rf"(?m)^\**(?:Action|行动|动作)\**[:：]\** ?{_NAME}\s*(?:\[|\n\**(?:Action Input|行动输入|动作输入))",
 )
 _PLAIN = (
-    rf"(?m)^[ \t]*\[?\s*\{{[^\n{{}}]{{0,80}}?\s*(?:\"function\"\s*:\s*\{{\s*)?{_NAMED_IN_JSON}",
+    r"(?ms)^(?=[ \t]*\[?\s*\{)(?=.{0,400}?[\"'](?:arguments|args|parameters|params|(?:\w+_)?input)[\"']\s*:)"
+    rf".{{0,400}}?{_NAMED_IN_JSON}(?=[\"'])(?![\"'],\s*[\"']description)",
     rf"(?m)^\[?(?:print\()?(?:default_api\.)?{_NAME}\((?:\w+ ?=|\{{|\))",
     rf"(?m)^<{_NAME}>\s*[<{{]",
 )
@@ -46,9 +47,8 @@ class WrittenCall(NamedTuple):
 
 def written_call(text: str, tools: Collection[str]) -> WrittenCall | None:
     for pattern in _TAGGED:
-        found = re.search(pattern, text)
-        if found and not _is_code(text, found.start()):
-            return _call(text, found, tagged=True)
+        if found := re.search(pattern, text):
+            return None if _is_code(text, found.start()) else _call(text, found, tagged=True)
     for pattern in _PLAIN if any(tool in text for tool in tools) else ():
         found = re.search(pattern, text)
         if found and found["tool"] in tools and found.start() < _LEAD_IN:

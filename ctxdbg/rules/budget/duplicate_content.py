@@ -75,7 +75,7 @@ class DuplicateContent(Rule[Case]):
         doubled = (
             (run, copy)
             for run in distinct_results(analysis, session)
-            if (copy := self._within(analysis, run))
+            if (size := self._within(analysis, run))
         )
         for own in grouped(doubled, lambda pair: pair[0].tool):
             yield self._doubled_results(analysis, own)

@@ -70,3 +70,42 @@ def test_a_hit_that_a_search_tool_returns_again():
     ]
     (found,) = findings("duplicate-content", conversation(messages))
     assert (found.turn.number, found.tool) == (3, "search")
+
+
+def test_a_short_exchange_that_is_saved_again():
+    talk = small_talk(2)
+    lines = [*conversation(talk), record([*talk[:2], *talk, user("and?")], "ok")]
+    (found,) = findings(RULE, lines)
+    assert (found.severity, found.revision) == ("warning", 2)
+    assert "stands twice at turn 3" in found.message
+
+
+def test_a_question_that_is_asked_and_answered_again_is_no_copy():
+    exchange = small_talk(1)
+    assert not findings(RULE, conversation([*exchange * 3, user("and?")]))
+
+
+def test_history_sent_beside_previous_response_id():
+    def second(items):
+        first = {"request": {"input": [user("Name a river in Spain")]}, "session_id": "s"}
+        first["response"] = {"id": "r1", "output": [assistant("The Ebro is one.")]}
+        return [first, {"request": {"input": items, "previous_response_id": "r1"}, "session_id": "s"}]
+
+    (found,) = findings(
+        RULE, second([user("Name a river in Spain"), assistant("The Ebro is one."), user("More")])
+    )
+    assert "server already holds" in found.fix
+    assert not findings(RULE, second([user("More")]))
+
+
+@pytest.mark.parametrize("chinese", [False, True])
+def test_a_result_that_repeats_its_output_in_escaped_form(chinese):
+    output = "\n".join(prose(30, seed, chinese) for seed in range(12))
+
+    def run(metadata):
+        return conversation(
+            [user("go"), *tool_use("sh", {}, f"{output}\n<meta>{json.dumps(metadata)}</meta>")]
+        )
+
+    assert [found.subject for found in findings(RULE, run({"output": output}))] == ["within sh"]
+    assert not findings(RULE, run({"log": "\n".join(prose(30, seed, chinese) for seed in range(20, 32))}))

@@ -176,3 +176,16 @@ def test_a_tool_call_leaks_unless_the_model_may_have_guessed_it(made, leaks):
     later = [QUESTION, *tool_use("track", {"order": "ORD-88231"}, "shipped")]
     ours = [record([QUESTION], reply, session="bob"), record(later, session="bob")]
     assert len(findings(RULE, [*alice(), *ours])) == leaks
+
+
+def test_another_applications_prompt_over_the_same_history_is_a_note():
+    talk = [user("Move my appointment to Monday"), assistant("It is moved to Monday.")]
+
+    def under(prompt):
+        return findings(
+            RULE, [*conversation([system(), *talk]), record([prompt, *talk, user("And a JOIN?")])]
+        )
+
+    (found,) = under(system("Teach SQL to beginners, with short examples."))
+    assert (found.severity, found.turn.number) == ("note", 2)
+    assert not under(system(f"{system()['content']} Today is Monday."))

@@ -108,3 +108,73 @@ def test_not_when_two_agents_without_ids_were_asked_the_same():
     asked = user("What is the capital of France, and how large is it?")
     other = record([asked, assistant("It is Paris, of two million."), NEXT], session=None)
     assert not findings(RULE, [record([system(), asked], "Paris.", session=None), other])
+
+
+TRIP = [
+    ("Which ferry goes to Hydra from Athens?", "The fast one leaves Piraeus every morning."),
+    ("My mother needs a wheelchair ramp at the hotel.", "Two hotels by the harbour have ramps."),
+    ("Are vegetarian restaurants easy to find?", "Most taverns serve several meatless dishes."),
+    ("Could we hire donkeys for the luggage?", "Drivers wait at the quay all day."),
+    ("Should I bring cash or cards?", "Cards work nearly everywhere on the island."),
+    ("What sunscreen factor suits August beaches?", "Take factor fifty for the August beaches."),
+]
+
+
+def chat(history_of, exchanges=4):
+    """An application that builds each request's history from the exchanges so far."""
+    pairs = [(user(question), assistant(answer)) for question, answer in TRIP]
+    return [record([system(), *history_of(pairs[:n]), pairs[n][0]], pairs[n][1]) for n in range(exchanges)]
+
+
+def in_order(pairs):
+    return [message for pair in pairs for message in pair]
+
+
+@pytest.mark.parametrize(
+    ("history_of", "turn", "subject"),
+    [
+        (lambda pairs: in_order(pairs)[::-1], 2, "order"),
+        (lambda pairs: in_order(pairs[::-1]), 3, "order"),
+        (lambda pairs: [q for q, _ in pairs] + [a for _, a in pairs], 3, "order"),
+        (lambda pairs: [q for q, _ in pairs], 2, "unsaved replies"),
+        (lambda pairs: [a for _, a in pairs], 3, "unsaved questions"),
+    ],
+)
+def test_a_history_that_differs_from_the_recorded_exchanges(history_of, turn, subject):
+    (found,) = findings(RULE, chat(history_of))
+    assert (found.turn.number, found.subject, found.severity) == (turn, subject, "error")
+
+
+@pytest.mark.parametrize("kept", [99, 3, 2, 1])
+def test_a_history_in_order_is_sound_however_it_is_trimmed(kept):
+    assert not findings(RULE, chat(lambda pairs: in_order(pairs)[-kept:]))
+
+
+def test_a_prompt_that_slips_behind_the_history():
+    first, second = chat(in_order, 2)
+    messages = second["request"]["messages"]
+    messages.insert(2, messages.pop(0))
+    (found,) = findings(RULE, [first, second])
+    assert (found.subject, found.severity, found.revision) == ("place of the system prompt", "warning", 2)
+
+
+@pytest.mark.parametrize(("error", "expected"), [("Bad gateway", ["retry"]), ("prompt is too long", [])])
+def test_a_retry_without_the_history(error, expected):
+    *earlier, last = chat(in_order, 3)
+    failed = record(last["request"]["messages"], error={"message": error})
+    retry = record([system(), user(TRIP[2][0])], "Where are you going?")
+    assert [found.subject for found in findings(RULE, [*earlier, failed, retry])] == expected
+    assert not findings(RULE, [*earlier, failed, last])
+
+
+@pytest.mark.parametrize(
+    ("summary", "expected"),
+    [
+        ("The user asked which sunscreen suits beaches in August; factor fifty.", ["summary of the end"]),
+        ("A trip to Hydra with a wheelchair. Sunscreen for August beaches: factor fifty.", []),
+        ("用户在计划一次海岛旅行。", []),
+    ],
+)
+def test_a_summary_of_only_the_last_exchange(summary, expected):
+    after = record([system(), system(f"Summary: {summary}"), user("Go on")])
+    assert [found.subject for found in findings(RULE, [*chat(in_order, 6), after])] == expected

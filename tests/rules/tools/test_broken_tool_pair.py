@@ -67,3 +67,39 @@ def test_the_providers_refusal_counts_even_where_all_ids_pair():
     (found,) = findings(RULE, [record([user("go"), CALL, user("hurry"), RESULT], error=error)])
     assert "message 2 stands between a call and its result" in found.message
     assert "the provider refused" in found.evidence[0]
+
+
+def gemini(*contents, **envelope):
+    opening = {"role": "user", "parts": [{"text": "Compare Oslo and Bergen"}]}
+    return {"request": {"model": "gemini-2.5-pro", "contents": [opening, *contents]}, **envelope}
+
+
+TWO_CALLS = {"role": "model", "parts": [{"functionCall": {"name": "sky", "args": {"n": n}}} for n in (1, 2)]}
+
+
+def responses(*numbers):
+    return {
+        "role": "user",
+        "parts": [{"functionResponse": {"name": "sky", "response": {"n": n}}} for n in numbers],
+    }
+
+
+def test_without_ids_gemini_is_paired_by_name_and_count():
+    assert not findings(RULE, [gemini(TWO_CALLS, responses(1, 2))])
+    for contents, subject in [
+        ((TWO_CALLS, responses(1)), "call without result"),
+        ((responses(1),), "result without call"),
+    ]:
+        assert [(f.subject, f.revision) for f in findings(RULE, [gemini(*contents)])] == [(subject, 2)]
+
+
+def test_parallel_results_in_two_messages():
+    error = {"message": "Please ensure that the number of function response parts is equal to the calls."}
+    (found,) = findings(RULE, [gemini(TWO_CALLS, responses(1), responses(2), error=error)])
+    assert "split over 2 user messages" in found.message
+
+
+def test_it_says_that_a_trim_took_one_half():
+    whole = [user("go"), CALL, RESULT]
+    (found,) = findings(RULE, [record(whole, "ok"), record([RESULT, assistant("ok"), user("more")])])
+    assert found.evidence == ("turn 1 held the call, and it was dropped alone",)
