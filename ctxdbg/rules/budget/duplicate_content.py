@@ -73,7 +73,7 @@ class DuplicateContent(Rule[Case]):
         for kind, copies in found.items():
             yield self._report(analysis, kind, copies)
         doubled = (
-            (run, copy)
+            (run, size)
             for run in distinct_results(analysis, session)
             if (size := self._within(analysis, run))
         )
