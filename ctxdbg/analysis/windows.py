@@ -4,10 +4,11 @@ import re
 from collections import Counter
 from functools import cache
 from http import HTTPStatus
+from itertools import pairwise
 from typing import NamedTuple
 
 from ctxdbg.config import Config
-from ctxdbg.model import Failure, Session, Trace, Turn, Window
+from ctxdbg.model import Client, Failure, Session, Thread, Trace, Turn, Window
 from ctxdbg.text.json import as_count
 from ctxdbg.threads.recordings import recordings
 from ctxdbg.tokens.models import configured_for, output_room, window_of
@@ -31,6 +32,8 @@ _LATER_OVERFLOW = re.compile(
 """Wordings that the first revision of `window-pressure` did not know. Rate limits use some of them too."""
 _RATE_LIMIT = re.compile(r"rate.?limit|throttl|quota|per (?:min|hour|day)|\bTP[MD]\b", re.IGNORECASE)
 _SLIGHTLY_OVER = 1.1
+_CODEX_COMPACTS_AT = 0.9 / 0.95
+"""Codex compacts at 90% of a model's window, and states 95% of it as its own."""
 _NUMBER = r"(\d[\d,]{2,12})"
 _STATED_LIMIT = re.compile(
     rf"maximum (?:context|model|prompt) length (?:is|of) {_NUMBER}|(?:>|must be <=) {_NUMBER}"
@@ -145,6 +148,21 @@ def listed_window(turn: Turn, window: Window, config: Config) -> Window | None:
         return window
     size = config.window or window_of(turn.model, config.windows) or config.effective_window
     return Window(size, min(size, config.effective_window or size), window.reserve) if size else None
+
+
+def will_compact(turn: Turn, tokens: int, window: Window, config: Config) -> bool:
+    """A coding agent of this size makes room by itself. A window that the user has set is theirs to keep."""
+    if config.window or config.effective_window:
+        return False
+    if turn.call.request.client is not Client.CODEX or tokens < _CODEX_COMPACTS_AT * window.size:
+        return True
+    return bool(before_self_compactions(turn.thread))
+
+
+def before_self_compactions(thread: Thread) -> list[Turn]:
+    """Return the turns after which the client compacted by itself."""
+    pairs = pairwise(thread.turns)
+    return [before for before, turn in pairs if turn.call.compaction and turn.call.compaction.automatic]
 
 
 def _compacted_at(session: Session) -> dict[str, int]:

@@ -22,8 +22,6 @@ from ctxdbg.tools.runs import ToolRun
 
 _CROWDING = 0.25
 """One block that takes this share of the window matters whatever it costs."""
-_LEAST_TURNS = 5
-"""A large block that is gone after a turn or two is not worth a change of habit."""
 _ORDINARY_TOOL = re.compile(
     r"read|grep|search_file|task|agent|plan|write_?file|edit|patch|skill", re.IGNORECASE
 )
@@ -33,25 +31,26 @@ _ORDINARY_COMMAND = re.compile(
 
 
 class _Bar(NamedTuple):
-    """A stake is real from `tokens` in one block and `share` of the cost, or from `sure_tokens` alone."""
+    """A stake is real once it passes the first three, or `sure_tokens` in one block alone."""
 
-    tokens: float
     share: float
+    largest: float = 0
+    tokens: float = 0
     sure_tokens: float = inf
 
 
 class Control(Enum):
     """What the reader can do about a cause. The less that is, the more has to be at stake."""
 
-    OWN = _Bar(0, 0.02, sure_tokens=4_000)
+    OWN = _Bar(0.02, sure_tokens=4_000)
     """It comes from their application, which will do the same in every session."""
-    WASTED = _Bar(0, 0.05, sure_tokens=4_000)
+    WASTED = _Bar(0.05, sure_tokens=4_000)
     """A model fetched what is of no use to it: a copy, or noise."""
-    STEERED = _Bar(4_000, 0.01)
+    STEERED = _Bar(0.01, largest=4_000, tokens=20_000)
     """A coding agent's user can narrow it: a command, a hook, an MCP server."""
-    NEEDED = _Bar(10_000, 0.03)
+    NEEDED = _Bar(0.03, largest=10_000, tokens=150_000)
     """It is a coding agent's ordinary work, such as reading a file."""
-    NONE = _Bar(inf, inf)
+    NONE = _Bar(inf)
     """It is how the coding agent is built, or it is in a sub-agent, which is there to absorb it."""
 
 
@@ -70,8 +69,7 @@ class Stake:
     def severity(self, control: Control, found: Severity = Severity.WARNING) -> Severity:
         """Weigh the severity that a rule found by size. Only an application's own waste can fail a build."""
         bar = control.value
-        large = self.largest >= bar.tokens and self.tokens >= _LEAST_TURNS * bar.tokens
-        costly = large and self.share >= bar.share
+        costly = self.share >= bar.share and self.largest >= bar.largest and self.tokens >= bar.tokens
         real = costly or self.largest >= bar.sure_tokens or self.pressure >= _CROWDING
         if found is Severity.NOTE or control is Control.NONE or not real:
             return Severity.NOTE

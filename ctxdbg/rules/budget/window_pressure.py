@@ -1,22 +1,28 @@
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.analysis.windows import is_overflow, listed_window, overflow_revision
-from ctxdbg.model import Client, Finding, Session, Severity, Thread, Turn, Window
+from ctxdbg.analysis.lifetimes import lifetime_of
+from ctxdbg.analysis.windows import (
+    before_self_compactions,
+    is_overflow,
+    listed_window,
+    overflow_revision,
+    will_compact,
+)
+from ctxdbg.cost.weights import place_of
+from ctxdbg.model import Finding, Partition, Session, Severity, Turn, Window
 from ctxdbg.rules.base import Coverage, Rule, setting
 from ctxdbg.rules.common import NO_WINDOW, SAFE_TRIMMING, coverage, earliest, filling, share_of
 from ctxdbg.rules.merging import Case, grouped, joined, spread, worst_case
 from ctxdbg.rules.stakes import configured, uses_agent
 from ctxdbg.text.display import amount, quote
+from ctxdbg.tools.runs import tool_runs
 
 _RESET = "Start a fresh context from a checkpoint that holds the goal, the key facts and the open steps."
-_AGENT_FIX = "Compact or start afresh between tasks, and hand wide reading to sub-agents."
+_MUCH = 0.3
 _SUMMARY_FIX = "Cap the summariser's input, or summarise it in chunks; and compact before the window is full."
-_CODEX_COMPACTS_AT = 0.9 / 0.95
-"""Codex compacts at 90% of a model's window, and states 95% of it as its own."""
 
 
 @dataclass(frozen=True)
@@ -71,7 +77,7 @@ class WindowPressure(Rule[Case]):
         level = self._level(tokens, window)
         if level is None or not uses_agent(turn) or configured(analysis, self, f"{level}_share"):
             return level
-        if level is Severity.ERROR and not _will_compact(analysis, turn, window):
+        if level is Severity.ERROR and not will_compact(turn, tokens, window, analysis.config):
             return level
         if turn.thread is not turn.session.main:
             return Severity.NOTE
@@ -94,7 +100,7 @@ class WindowPressure(Rule[Case]):
         top = max(own, key=lambda other: analysis.size(other).total)
         peak = analysis.size(top)
         message, extent = _describe(analysis, turn), len(levels)
-        filled = [full for full in _before_self_compactions(turn.thread) if full in worst]
+        filled = [full for full in before_self_compactions(turn.thread) if full in worst]
         if filled and severity is Severity.WARNING:
             turn = top = max(filled, key=lambda full: analysis.size(full).total)
             size, times = analysis.size(turn), f" {len(filled):,} times," * (len(filled) > 1)
@@ -141,7 +147,7 @@ class WindowPressure(Rule[Case]):
     def _fix(self, analysis: Analysis, turn: Turn, severity: Severity) -> str:
         window, tokens = analysis.window(turn), analysis.size(turn).total
         if uses_agent(turn):
-            return _AGENT_FIX
+            return _agent_fix(analysis, turn)
         if turn.summariser and is_overflow(turn.call.reply.error):
             return _SUMMARY_FIX
         if window and window.usable < tokens < self.note_share * window.effective:
@@ -149,20 +155,19 @@ class WindowPressure(Rule[Case]):
         return self.fix if severity is Severity.NOTE else f"{_RESET} {SAFE_TRIMMING}"
 
 
-def _will_compact(analysis: Analysis, turn: Turn, window: Window) -> bool:
-    """The client makes room by itself. A window that the user has set is theirs to keep."""
-    if analysis.config.window or analysis.config.effective_window:
-        return False
-    request = turn.call.request
-    if request.client is not Client.CODEX or _before_self_compactions(turn.thread):
-        return True
-    return analysis.size(turn).total < _CODEX_COMPACTS_AT * window.size
-
-
-def _before_self_compactions(thread: Thread) -> list[Turn]:
-    """Return the turns after which the client compacted by itself."""
-    pairs = pairwise(thread.turns)
-    return [before for before, turn in pairs if turn.call.compaction and turn.call.compaction.automatic]
+def _agent_fix(analysis: Analysis, turn: Turn) -> str:
+    """Name the tool whose results fill much of the context, if one does."""
+    size, by_tool = analysis.size(turn), Counter[str]()
+    for run in tool_runs(analysis, turn.thread):
+        lifetime = lifetime_of(analysis, turn.thread, run.result)
+        if any(place_of(turn) in span for span in lifetime.spans):
+            by_tool[run.tool] += lifetime.tokens
+    tool, tokens = next(iter(by_tool.most_common(1)), ("", 0))
+    results = size.partitions.get(Partition.TOOL_RESULTS, 0) / (size.total or 1)
+    share = results * tokens / (by_tool.total() or 1)
+    if share >= _MUCH:
+        return f"{tool} results are ~{share:.0%} of it. Hand exploring to sub-agents, or start afresh sooner."
+    return "Start afresh between tasks, or compact at a pause of your choosing and say what to keep."
 
 
 def _describe(analysis: Analysis, turn: Turn) -> str:

@@ -120,6 +120,8 @@ class BloatedOutput(Rule[Case]):
         severity = min((source.severity for source in sources), key=lambda level: level.rank)
         worst = [source.results for source in sources if source.severity is severity]
         run, load = worst[0][0]
+        if uses_agent(run.turn):  # one that came as the log ends would not show the cost
+            run, load = next((result for result in worst[0] if result.load.turns > 1), worst[0][0])
         exact = analysis.meter(run.turn).exact
         tokens = carried = sum(r.load.tokens * r.load.turns for source in sources for r in source.results)
         evidence = [] if uses_agent(run.turn) else [f"it starts {quote(run.result.text)}"]
