@@ -21,6 +21,8 @@ _REASONING_FIELDS = ("reasoning_content", "reasoning", "thinking")
 _BESIDE_CONTENT = {*_REASONING_FIELDS, "thinking_blocks", "reasoning_details", "refusal", "audio", "images"}
 _CONTENT_FIELDS = ("content", "parts", "text")
 _NO_CONTENT = {"role", "type", "name", "id", "status", "phase", "partition", "timestamp", "created_at"}
+_NO_CONTENT |= {"tool_call_id", "tool_use_id", "tool_name", "is_error", "cache_control", "refusal"}
+_TEXT_PARTS = ("text", "input_text", "output_text", "tool_result")
 _UNREAD = "unread"
 _DECLARABLE = {partition.value: partition for partition in Partition if partition is not Partition.UNLOGGED}
 
@@ -48,8 +50,12 @@ def read_message(raw: Any, default_role: Role = Role.USER) -> Message:
         blocks = [*read_content(content, role), *_calls(raw)]
     else:
         blocks = [*_reasoning(raw), *read_content(content, role), *_extras(raw, role), *_calls(raw)]
-    if not blocks and content is None and _holds_more(raw):
-        blocks = [unknown_block(role, _UNREAD, raw)]
+    if content is None:
+        if (role is Role.TOOL or not blocks) and _holds_more(raw):
+            blocks.append(unknown_block(role, _UNREAD, raw))
+    elif isinstance(content, list):
+        unread = (part for part in dicts(content) if part.get("type") in _TEXT_PARTS and _holds_more(part))
+        blocks += [unknown_block(role, _UNREAD, part) for part in unread]
     if declared := _DECLARABLE.get(as_text(raw.get("partition")).lower()):
         blocks = [block._replace(partition=declared) for block in blocks]
     name = "" if role is Role.TOOL else as_text(raw.get("name"))
@@ -61,7 +67,7 @@ def _empty_parts(parts: list[Any]) -> tuple[int, ...]:
 
 
 def is_unread(block: Block) -> bool:
-    """Say whether this is the JSON of a message whose text is in no field that we know."""
+    """Say whether this is the JSON of a message or a part whose text is in no field that we know."""
     return block.kind is Kind.OTHER and block.name == _UNREAD
 
 
@@ -74,8 +80,6 @@ def _tool_message(raw: Json, content: Any) -> list[Block]:
         return read_content(content, Role.TOOL)
     failed = raw.get("is_error") is True or raw.get("status") in FAILED
     name = first(raw, "name", "tool_name")
-    if content is None:
-        content = first(raw, "output", "result")
     return result_blocks(read_result_content(content), raw.get("tool_call_id"), name, failed=failed)
 
 

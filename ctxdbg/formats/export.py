@@ -34,6 +34,8 @@ VERSION = 1
 UNLOGGED = {"instructions": Missing.INSTRUCTIONS, "tools": Missing.TOOLS, "history": Missing.HISTORY}
 ORIGINAL = "original"
 """The envelope's key for what the chat body does not say about the request that it was written from."""
+_SHARED_FIELDS = ("version", "service.name", "service.version", "deployment.environment")
+"""A log's other values stay out of an export: they may hold anything, and are no part of a context."""
 
 
 def addressed(turn: Turn, *, inferred_too: bool = False) -> Call:
@@ -161,7 +163,7 @@ def _outcome(call: Call) -> Json:
         "client": request.client,
         "window": request.window,
         "plain_system": list(request.plain_system),
-        "fields": dict(call.labels.fields),
+        "fields": {name: value for name, value in call.labels.fields if name in _SHARED_FIELDS},
         "task": call.labels.task,
         "compaction": call.compaction
         and _given({"automatic": call.compaction.automatic, "tokens_before": call.compaction.tokens_before}),

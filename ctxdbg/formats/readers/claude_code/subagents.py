@@ -44,7 +44,7 @@ def _siblings(folder: Path, *_identity: object) -> dict[str, list[Path]]:
 
 
 def with_tasks(calls: list[Call]) -> list[Call]:
-    """In every layout of the logs, a sub-agent opens with the prompt of the tool call that started it."""
+    """A sub-agent opens with the prompt of the tool call that started it."""
     spawns = (
         as_dict(structure(block.text))
         for call in calls
