@@ -35,3 +35,6 @@ class ReadOptions:
         except (LookupError, ValueError):
             hint = "Use a name such as utf-8, gb18030 or cp1252."
             raise UsageError(f"unknown text encoding {self.text_encoding}", hint) from None
+
+
+BY_CONTENT = ReadOptions()

@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
 
-from ctxdbg.config.fields import ReadOptions
+from ctxdbg.config.fields import BY_CONTENT, ReadOptions
 from ctxdbg.errors import InputError, RecordError
 from ctxdbg.formats.audit import Audit
 from ctxdbg.formats.base import Format, Source
 from ctxdbg.formats.recognition import SAMPLE_SIZES, Unknown, recognise, refuse_if_too_damaged, usable
 from ctxdbg.formats.registry import detect
 from ctxdbg.model import Call, Skipped, Store, TraceFile
-from ctxdbg.records import Charset, Progress, open_lines, records_in
+from ctxdbg.records import Charset, Damage, Progress, Record, open_lines, records_in
 from ctxdbg.text.json import TOO_DEEP, Json
 
 HEAD_RECORDS = 50
@@ -91,12 +91,15 @@ def joined(pieces: list[FileCalls]) -> FileCalls:
     return whole
 
 
-def first_records(path: str | Path) -> Iterator[Json]:
-    """Yield the records at the start of a file, and nothing if it cannot be read."""
+def _head(path: str) -> Iterator[Record | Damage]:
     charset = Charset()
     with suppress(InputError):
-        found = records_in(str(path), open_lines(str(path), charset=charset), charset)
-        yield from (record.value for record in usable(islice(found, HEAD_RECORDS)))
+        yield from islice(records_in(path, open_lines(path, charset=charset), charset), HEAD_RECORDS)
+
+
+def first_records(path: str | Path) -> Iterator[Json]:
+    """Yield the records at the start of a file, and nothing if it cannot be read."""
+    return (record.value for item in _head(str(path)) for record in usable([item]))
 
 
 def early_format(path: str) -> Format | None:
@@ -107,4 +110,4 @@ def early_format(path: str) -> Format | None:
 
 def is_trace(path: str | Path) -> bool:
     """Say from a file's first records whether some format knows it."""
-    return bool(sample := list(first_records(path))) and detect(sample) is not None
+    return not isinstance(recognise(_head(str(path)), Source(str(path), Store()), BY_CONTENT), Unknown)

@@ -5,11 +5,11 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from ctxdbg.config.fields import ReadOptions
+from ctxdbg.config.fields import BY_CONTENT, ReadOptions
 from ctxdbg.errors import NoCallsError
 from ctxdbg.formats.base import REQUEST_LOG, Source
 from ctxdbg.formats.file import FileCalls, read_file
-from ctxdbg.formats.load import LoadedCalls, as_options, read_calls
+from ctxdbg.formats.load import LoadedCalls, read_calls
 from ctxdbg.formats.paths import expand
 from ctxdbg.formats.registry import format_named
 from ctxdbg.model import Skipped, Store
@@ -20,12 +20,12 @@ from ctxdbg.records.offsets import LineIndex, Stamp
 class Follower:
     """An idle poll reads nothing. A request log that grew is read from its last call on."""
 
-    def __init__(self, paths: Sequence[str], options: ReadOptions | str | None = None) -> None:
+    def __init__(self, paths: Sequence[str], options: ReadOptions = BY_CONTENT) -> None:
         self.store = Store()
         self.replaced: list[str] = []
         """The logs that the last poll found truncated, rewritten or rotated."""
         self._paths = paths
-        self._options = as_options(options)
+        self._options = options
         self._files: dict[str, FileCalls] = {}
         self._stamps: dict[str, Stamp] = {}
         self._indexes: dict[str, LineIndex] = {}

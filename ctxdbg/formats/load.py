@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ctxdbg.config.fields import ReadOptions
+from ctxdbg.config.fields import BY_CONTENT, ReadOptions
 from ctxdbg.errors import NoCallsError
 from ctxdbg.formats.file import FileCalls
 from ctxdbg.formats.parallel import read_files
@@ -21,7 +21,7 @@ ADVICE = (
 )
 
 _JSON_LINES = {".jsonl", ".ndjson"}
-_JSON = {".json", ".gz", *_JSON_LINES}
+_JSON = {".json", ".gz", ".eval", *_JSON_LINES}
 
 
 @dataclass
@@ -34,7 +34,7 @@ class LoadedCalls:
 def read_calls(
     paths: Sequence[str],
     store: Store,
-    options: ReadOptions | str | None = None,
+    options: ReadOptions = BY_CONTENT,
     progress: Progress | None = None,
     workers: int = 1,
 ) -> LoadedCalls:
@@ -43,17 +43,12 @@ def read_calls(
     seen: set[Path] = set()
     found: list[tuple[FileCalls, bool]] = []
     while batch := list(_unseen(waiting, seen)):
-        files = list(read_files(batch, store, as_options(options), progress, workers))
+        files = list(read_files(batch, store, options, progress, workers))
         found += zip(files, (candidate.named for candidate in batch), strict=True)
         waiting = [Candidate(str(path), named=False) for file in files for path in file.companions]
     if not any(file.calls for file, _ in found):
         raise no_calls(paths, [file for file, _ in found])
     return combine(found)
-
-
-def as_options(options: ReadOptions | str | None) -> ReadOptions:
-    """A format's name stands for the options that force it."""
-    return options if isinstance(options, ReadOptions) else ReadOptions(options)
 
 
 def _unseen(candidates: list[Candidate], seen: set[Path]) -> Iterator[Candidate]:

@@ -3,15 +3,15 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
 
 from ctxdbg.config.fields import ReadOptions
 from ctxdbg.errors import InputError
 from ctxdbg.formats.base import Format
-from ctxdbg.formats.file import FileCalls, early_format, joined, read_file
+from ctxdbg.formats.file import FileCalls, early_format, joined, read_file, stream_calls
+from ctxdbg.formats.packing import pack, unpack
 from ctxdbg.formats.paths import Candidate
 from ctxdbg.formats.registry import all_formats
-from ctxdbg.model import EMPTY_HISTORY, Call, History, Message, Skipped, Snapshot, Store
+from ctxdbg.model import Skipped, Store
 from ctxdbg.records import Progress, slices
 from ctxdbg.records.locations import is_url, size_of_file
 from ctxdbg.workers import map_in_processes
@@ -19,16 +19,6 @@ from ctxdbg.workers import map_in_processes
 WORTH_WORKERS_FROM_BYTES = 8 << 20
 SMALLEST_SLICE_BYTES = 64 << 20
 _BATCHES_PER_WORKER = 6
-
-
-class _Packed(NamedTuple):
-    """Files on their way between processes. Histories go as a flat table, since pickle would recurse."""
-
-    files: list[FileCalls]
-    messages: list[tuple[int, Message]]
-    """Each history after the empty one: the row of the history before it, and its last message."""
-    rows: list[int]
-    """The row of each call's history."""
 
 
 def read_files(
@@ -71,10 +61,10 @@ def _read_in_slices(
 
 
 def _gathered(
-    results: Iterator[_Packed], sizes: list[int], store: Store, progress: Progress | None
+    results: Iterator[bytes], sizes: list[int], store: Store, progress: Progress | None
 ) -> Iterator[FileCalls]:
     for packed, size in zip(results, sizes, strict=True):
-        yield from _unpack(packed, store)
+        yield from unpack(packed, store)
         if progress:
             progress(size)
 
@@ -84,18 +74,16 @@ def _sliceable_format(file: Candidate, options: ReadOptions) -> Format | None:
     return format_ if format_ and format_.sliceable and options.input_format in (None, format_.name) else None
 
 
-def _read(
-    file: Candidate,
-    store: Store,
-    options: ReadOptions,
-    progress: Progress | None,
-) -> FileCalls:
+def _read(file: Candidate, store: Store, options: ReadOptions, progress: Progress | None) -> FileCalls:
+    found = FileCalls(file.path)
     try:
-        return read_file(file.path, store, options, progress)
+        found.calls = list(stream_calls(found, store, options, progress))
     except InputError as error:
         if file.named:
             raise
-        return FileCalls(file.path, skipped=[Skipped(file.path, 1, error.message)], looks_like=error.message)
+        skipped = [Skipped(file.path, 1, error.message)]
+        return FileCalls(file.path, skipped=skipped, looks_like=error.message, unread_log=bool(found.format))
+    return found
 
 
 def _batches(
@@ -111,44 +99,10 @@ def _batches(
             batch, total = [], 0
 
 
-def _read_batch(batch: list[Candidate], options: ReadOptions) -> _Packed:
+def _read_batch(batch: list[Candidate], options: ReadOptions) -> bytes:
     store = Store()
-    return _pack([_read(file, store, options, None) for file in batch], store)
+    return pack([_read(file, store, options, None) for file in batch])
 
 
-def _read_slice(path: str, options: ReadOptions, only: range) -> _Packed:
-    store = Store()
-    return _pack([read_file(path, store, options, None, only)], store)
-
-
-def _pack(files: list[FileCalls], store: Store) -> _Packed:
-    packed = _Packed(files, [], [])
-    row_of = {EMPTY_HISTORY: 0}
-    for file in packed.files:
-        for call in file.calls:
-            history, new = call.request.snapshot.history, []
-            while history not in row_of:
-                new.append(history)
-                history = history.before
-            for history in reversed(new):
-                packed.messages.append((row_of[history.before], history.last))
-                row_of[history] = len(packed.messages)
-            packed.rows.append(row_of[call.request.snapshot.history])
-        file.calls = [_with_history(call, EMPTY_HISTORY, store) for call in file.calls]
-    return packed
-
-
-def _unpack(packed: _Packed, store: Store) -> list[FileCalls]:
-    histories = [EMPTY_HISTORY]
-    for before, message in packed.messages:
-        histories.append(store.extend(histories[before], [message]))
-    rows = iter(packed.rows)
-    for file in packed.files:
-        file.calls = [_with_history(call, histories[next(rows)], store) for call in file.calls]
-    return packed.files
-
-
-def _with_history(call: Call, history: History, store: Store) -> Call:
-    tools, instructions, _ = call.request.snapshot
-    snapshot = Snapshot(store.blocks(tools), store.blocks(instructions), history)
-    return replace(call, request=replace(call.request, snapshot=snapshot))
+def _read_slice(path: str, options: ReadOptions, only: range) -> bytes:
+    return pack([read_file(path, Store(), options, None, only)])

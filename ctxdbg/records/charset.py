@@ -9,7 +9,7 @@ from ctxdbg.text.encodings import detect, is_utf8
 
 # What cannot be decoded becomes a byte that UTF-8 never has, so that its line is reported.
 _MARK_DAMAGE = "ctxdbg.mark-damage"
-codecs.register_error(_MARK_DAMAGE, lambda error: ("\udcff", error.end))  # type: ignore[attr-defined]
+codecs.register_error(_MARK_DAMAGE, lambda error: ("\udcff", error.end))
 
 
 @dataclass

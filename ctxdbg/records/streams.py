@@ -92,7 +92,7 @@ def _unpacked(path: str, stream: "io.BufferedReader[Any]") -> "io.BufferedReader
         return stream
     from xopen import xopen
 
-    archive = xopen(stream, "rb", threads=0)  # type: ignore[call-overload]
+    archive: Any = xopen(stream, "rb", threads=0)
     limit = HIGHEST_GZIP_EXPANSION if head.startswith(b"\x1f\x8b") else HIGHEST_EXPANSION
     return stream if archive is stream else _buffered(_expand(path, archive, stream, limit))
 

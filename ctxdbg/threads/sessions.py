@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ctxdbg.config.fields import ReadOptions
+from ctxdbg.config.fields import BY_CONTENT, ReadOptions
 from ctxdbg.dialects.server import as_the_model_saw
 from ctxdbg.formats import read_calls
 from ctxdbg.model import Call, Identity, Session, Store, Trace
@@ -29,7 +29,7 @@ class _Key(NamedTuple):
 
 def load_trace(
     paths: Sequence[str],
-    options: ReadOptions | str | None = None,
+    options: ReadOptions = BY_CONTENT,
     progress: Progress | None = None,
     workers: int = 1,
 ) -> Trace:

@@ -11,16 +11,18 @@ from ctxdbg.analysis import Analysis
 from ctxdbg.errors import InputError
 from tests.conftest import ROOT
 
-TABLE = ROOT.parent / "shared/traces/EXPECTED.tsv"
-ROWS = (
-    list(csv.DictReader(TABLE.read_text().splitlines(), delimiter="\t")) if TABLE.exists() else [{"file": ""}]
-)
+REFUSED = ("cursor/agent-transcript.jsonl", "kimi-cli/long/wire.jsonl")
+ROWS = [
+    row | {"folder": table.parent.name}
+    for table in sorted(ROOT.parent.glob("shared/*traces/EXPECTED.tsv"))
+    for row in csv.DictReader(table.read_text().splitlines(), delimiter="\t")
+] or [{"file": ""}]
 
 
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: row["file"])
 def test_calls_peak_and_partitions(shared, row):
-    alone = shutil.copy(shared / "traces" / row["file"], Path("trace"))
-    if row["model_calls"] == "0":
+    alone = shutil.copy(shared / row["folder"] / row["file"], Path("trace"))
+    if row["model_calls"] == "0" or row["file"] in REFUSED:
         with pytest.raises(InputError, match="no model calls"):
             ctxdbg.load(alone)
         return

@@ -9,7 +9,7 @@ from ctxdbg.formats.logged_messages import reply_of, usage_of
 from ctxdbg.formats.readers.kimi_code import message_of
 from ctxdbg.formats.transcript import coding_agent
 from ctxdbg.model import Call
-from ctxdbg.text.json import Json, dig
+from ctxdbg.text.json import Json, as_text, dig
 
 _BOOKKEEPING = ("_system_prompt", "_checkpoint", "_usage")
 _HARNESS = Harness("system|system-reminder")
@@ -42,7 +42,7 @@ def read(source: Source) -> Iterator[Call]:
 
 
 def _is_displayed(record: Json) -> bool:
-    return dig(record, "message", "type") == "TurnBegin"
+    return as_text(dig(record, "message", "type")) == "TurnBegin"
 
 
 def _refuse(source: Source, line: int) -> None:
