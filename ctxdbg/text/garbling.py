@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 _OBJECT = (
     r"\[object (?:Object|Promise|Map|Set|Response|ReadableStream|AsyncGenerator)\]"
@@ -45,6 +46,7 @@ _AS_GBK = "[鐨锛銆鏄涓浣鎴鍦浜鏈璇鍙]"
 _BINARY = "[\x00-\x08\x0e-\x1a]"
 _LEAD = 200
 _SAMPLE = 12
+_MOST_SAMPLES = 200
 
 
 def unserialised(text: str) -> list[str]:
@@ -76,7 +78,10 @@ def misdecoded(text: str) -> list[str]:
     if text.isascii() or re.search(_BINARY, text):
         return []
     found = re.findall(f"{_AS_WESTERN}|(?:锟斤拷)+", text)
-    samples = (text[sign.start() : sign.start() + _SAMPLE] for sign in re.finditer(_AS_GBK, text))
+    samples = (
+        text[sign.start() : sign.start() + _SAMPLE]
+        for sign in islice(re.finditer(_AS_GBK, text), _MOST_SAMPLES)
+    )
     return found or [sample for sample in samples if _is_utf8_read_as_gbk(sample)]
 
 

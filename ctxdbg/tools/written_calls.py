@@ -16,7 +16,7 @@ _TAGGED = (
     rf"(?m)^\**(?:Action|行动|动作)\**[:：]\** ?{_NAME}\s*(?:\[|\n\**(?:Action Input|行动输入|动作输入))",
 )
 _PLAIN = (
-    r"(?ms)^(?=[ \t]*\[?\s*\{)(?=.{0,400}?[\"'](?:arguments|args|parameters|params|(?:\w+_)?input)[\"']\s*:)"
+    r"(?ms)^(?=[ \t]{0,8}\[?\s{0,8}\{)(?=.{0,400}?[\"'](?:arguments|args|parameters|params|(?:\w+_)?input)[\"']\s*:)"
     rf".{{0,400}}?{_NAMED_IN_JSON}(?=[\"'])(?![\"'],\s*[\"']description)",
     rf"(?m)^\[?(?:print\()?(?:default_api\.)?{_NAME}\((?:\w+ ?=|\{{|\))",
     rf"(?m)^<{_NAME}>\s*[<{{]",
@@ -33,6 +33,7 @@ _RESULT_OPENING = (
     r"|.{0,60}?(?:result|output|response|returned|error|observation|结果|返回|输出)[^\n?？]{0,60}[:：])"
 )
 _LEAD_IN = 300
+_PLAIN_REACH = 800
 _AFTERWORD = 80
 
 
@@ -50,7 +51,7 @@ def written_call(text: str, tools: Collection[str]) -> WrittenCall | None:
         if found := re.search(pattern, text):
             return None if _is_code(text, found.start()) else _call(text, found, tagged=True)
     for pattern in _PLAIN if any(tool in text for tool in tools) else ():
-        found = re.search(pattern, text)
+        found = re.search(pattern, text[:_PLAIN_REACH])
         if found and found["tool"] in tools and found.start() < _LEAD_IN:
             call = _call(text, found, tagged=False)
             # A call ends a reply. An explanation goes on after its sample.

@@ -49,6 +49,11 @@ def false_quotes(summary: Part, earlier: Collection[Part]) -> list[str]:
     ]
 
 
+def listed_messages(summary: str) -> int | None:
+    """Count the entries in a summary's list of the user's messages, if it has one."""
+    return max((len(found[1].splitlines()) for found in _LIST.finditer(summary)), default=None)
+
+
 def _quotes(text: str) -> Iterator[str]:
     items = (item for found in _LIST.finditer(text) for item in _ITEM.finditer(found[1]))
     return (next(filter(None, found.groups())) for found in (*items, *_ATTRIBUTED.finditer(text)))

@@ -7,6 +7,7 @@ from ctxdbg.analysis import Analysis, Step
 from ctxdbg.analysis.steps import is_conversation
 from ctxdbg.facts.lexicon import is_stop_word
 from ctxdbg.model import Kind, Part, Partition
+from ctxdbg.rules.memory.quotes import listed_messages
 from ctxdbg.text.sections import section_content
 from ctxdbg.text.similarity import terms
 
@@ -47,6 +48,7 @@ _MEMORY = (Partition.SUMMARY, Partition.KEY_FACTS)
 _LONG_IN_QUESTIONS = 4
 _LONG_IN_BLOCKS = 40
 _FEWEST_TOPICS = 12
+_MOSTLY = 0.4
 _BY_CHANCE = 0.1
 """The share of its words that a text has in common with any other."""
 
@@ -87,11 +89,14 @@ def covers_only_the_end(analysis: Analysis, step: Step) -> bool:
     end = _topics([part for part in (*gone[asked[-1] :], *kept) if part.block.kind is Kind.TEXT])
     earlier = _topics([p for p in gone[: asked[-1]] if p.typed or p.partition is Partition.SUMMARY]) - end
     recalled = len(memory & earlier)
-    return (
-        len(earlier) >= _FEWEST_TOPICS
-        and recalled <= _BY_CHANCE * min(len(earlier), len(memory))
-        and len(memory & end) > 2 * recalled + 2
-    )
+    if len(earlier) < _FEWEST_TOPICS:
+        return False
+    # A long form shares many words with anything, but it may say itself how few messages it saw.
+    if 1 in (listed_messages(part.text) for part in step.replacement) and len(asked) > _LONG_IN_QUESTIONS:
+        return recalled <= 2 * _BY_CHANCE * len(earlier)
+    recalled = len((memory - end) & _topics([p for p in gone[: asked[-1]] if p.block.kind is Kind.TEXT]))
+    on_the_end = len(memory & end) > max(2 * recalled + 2, _MOSTLY * len(memory))
+    return on_the_end and recalled <= _BY_CHANCE * min(len(earlier), len(memory))
 
 
 def _topics(parts: list[Part]) -> set[str]:

@@ -172,9 +172,33 @@ def test_a_retry_without_the_history(error, expected):
     [
         ("The user asked which sunscreen suits beaches in August; factor fifty.", ["summary of the end"]),
         ("A trip to Hydra with a wheelchair. Sunscreen for August beaches: factor fifty.", []),
+        ('One question, about cash.\nAll user messages:\n- "What sunscreen?"', ["summary of the end"]),
         ("用户在计划一次海岛旅行。", []),
     ],
 )
 def test_a_summary_of_only_the_last_exchange(summary, expected):
     after = record([system(), system(f"Summary: {summary}"), user("Go on")])
     assert [found.subject for found in findings(RULE, [*chat(in_order, 6), after])] == expected
+
+
+@pytest.mark.parametrize(("summarised", "expected"), [(20_000, 1), (150_500, 0)])
+def test_a_client_that_summarised_far_less_than_the_context_held(summarised, expected):
+    def entry(kind, uuid, parent, **more):
+        return {"type": kind, "uuid": uuid, "parentUuid": parent, "sessionId": "s1", **more}
+
+    def answer(uuid, parent):
+        message = assistant("Done.") | {"id": uuid, "model": "claude", "usage": {"input_tokens": 150_000}}
+        return entry("assistant", uuid, parent, message=message)
+
+    boundary = {
+        "subtype": "compact_boundary",
+        "compactMetadata": {"trigger": "manual", "preTokens": summarised},
+    }
+    log = [
+        entry("user", "u", None, message=user("Port the parser.")),
+        answer("a", "u"),
+        entry("system", "b", None, logicalParentUuid="a", **boundary),
+        entry("user", "s", "b", message=user("The user asked one question."), isCompactSummary=True),
+        answer("c", "s"),
+    ]
+    assert len(findings(RULE, log)) == expected
