@@ -12,14 +12,15 @@ class ExitStatus(IntEnum):
 
 
 class CtxdbgError(Exception):
-    """Something that the user can put right. The message says what; the hint says how."""
+    """Something that the user can put right. The message says what; the hints, a line each, say how."""
 
     status = ExitStatus.USAGE
 
-    def __init__(self, message: str, hint: str = "") -> None:
-        super().__init__(message, hint)
+    def __init__(self, message: str, *hints: str) -> None:
+        super().__init__(message, *hints)
         self.message = message
-        self.hint = hint
+        self.hints = hints
+        self.hint = "\n".join(filter(None, hints))
 
     def __str__(self) -> str:
         return f"{self.message}\n{self.hint}" if self.hint else self.message

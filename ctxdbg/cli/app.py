@@ -73,7 +73,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         status = _run(sys.argv[1:] if arguments is None else arguments)
         sys.stdout.flush()
     except CtxdbgError as error:
-        say(f"ctxdbg: {error}")
+        say(f"ctxdbg: {error.message}", *error.hints)
         status = error.status
     except KeyboardInterrupt:
         status = _INTERRUPTED

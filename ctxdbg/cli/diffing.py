@@ -54,7 +54,7 @@ def _two_turns(paths: list[str], targets: list[Target], scope: Scope) -> tuple[A
         return _side_by_side(traces, scope), before, after
     analysis = open_analysis(named or paths, scope.config)
     *earlier, after = select_turns(analysis.trace, [t.turn for t in targets], scope.session, scope.thread)
-    if (first := earlier[0] if earlier else after.previous) is None:
+    if (first := earlier[0] if earlier else after.handed_from or after.previous) is None:
         raise UsageError(
             f"turn {after.number} continues no earlier turn", f"To read it: ctxdbg show {after.number}"
         )

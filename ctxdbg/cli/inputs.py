@@ -16,7 +16,7 @@ from ctxdbg.cli.output import say
 from ctxdbg.config import Config
 from ctxdbg.errors import UsageError
 from ctxdbg.files import replacing
-from ctxdbg.formats.agent_logs import newest_claude_log, newest_codex_log
+from ctxdbg.formats.agent_logs import codex_family, newest_claude_log, newest_codex_log
 from ctxdbg.formats.file import is_trace
 from ctxdbg.formats.paths import files_in, size_of
 from ctxdbg.formats.registry import reader_plugins
@@ -114,10 +114,12 @@ def choose_trace(paths: Sequence[str], input_format: str | None = None) -> tuple
 def agent_log(*, claude: bool, codex: bool) -> list[str]:
     """Return the newest log of each tool that was asked for."""
     finders = [newest_claude_log] * claude + [newest_codex_log] * codex
-    logs = [str(find(Path.cwd())) for find in finders]
+    logs = [find(Path.cwd()) for find in finders]
     for log in logs:
         say(f"Using {log}.")
-    return logs
+    if codex:
+        logs[-1:] = codex_family(logs[-1])
+    return list(map(str, logs))
 
 
 def read_trace(paths: Sequence[str], config: Config) -> Trace:

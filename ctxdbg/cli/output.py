@@ -4,7 +4,7 @@ import codecs
 import io
 import sys
 
-from ctxdbg.text.display import safe
+from ctxdbg.text.display import one_line, without_commands
 
 _FALLBACK = "ctxdbg-ascii"
 # One character for one, so that columns stay aligned.
@@ -29,6 +29,6 @@ def prepare_streams() -> None:
             stream.reconfigure(errors=_FALLBACK)
 
 
-def say(message: str) -> None:
+def say(*lines: str) -> None:
     """Tell the user something that is not a result."""
-    print(safe(message), file=sys.stderr)
+    print(without_commands("\n".join(map(one_line, filter(None, lines)))), file=sys.stderr)

@@ -69,4 +69,4 @@ def _bound(path: Path, settings: Any) -> Config:
     try:
         return bind(Config, settings)
     except UsageError as error:
-        raise UsageError(f"{path}: {error.message}", error.hint) from None
+        raise UsageError(f"{path}: {error.message}", *error.hints) from None

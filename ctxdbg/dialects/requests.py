@@ -11,6 +11,7 @@ from ctxdbg.dialects.histories import read_history, read_once
 from ctxdbg.dialects.tools import loaded_tools, read_tools
 from ctxdbg.errors import RecordError
 from ctxdbg.model import Api, Block, CacheMark, Missing, Request, Role, Snapshot, Store
+from ctxdbg.recorder.secret_names import holds_secrets
 from ctxdbg.text.json import Json, as_count, as_dict, as_list, as_text, dicts, dig, first, unwrap
 
 _HISTORY_KEYS = ("messages", "contents", "input", "prompt")
@@ -121,7 +122,7 @@ def _model_in_url(url: str) -> str:
 
 def _settings(body: Json) -> Json:
     settings = without(body, *_HISTORY_KEYS, *_INSTRUCTION_KEYS, *_TOOL_KEYS, "model")
-    settings = without(settings, "api_key", "headers", "extra_headers", "http_options")
+    settings = without(settings, "http_options", *filter(holds_secrets, settings))
     if isinstance(tool_config := settings.get("toolConfig"), dict):
         settings["toolConfig"] = without(tool_config, "tools")
     return settings

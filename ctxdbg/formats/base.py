@@ -10,6 +10,7 @@ from typing import Any
 from ctxdbg.dialects import clean_url, read_error, read_reply, read_request, read_usage
 from ctxdbg.errors import RecordError
 from ctxdbg.model import Call, Labels, Skipped, Store
+from ctxdbg.recorder.secret_names import holds_secrets
 from ctxdbg.records import Record
 from ctxdbg.text.json import TOO_DEEP, Json, as_text
 
@@ -85,6 +86,7 @@ def short_values(values: Json) -> tuple[tuple[str, str], ...]:
         (key, as_text(value))
         for key, value in values.items()
         if isinstance(value, int | float) or (isinstance(value, str) and len(value) <= _LONGEST_LABEL)
+        if not holds_secrets(key)
     )
 
 

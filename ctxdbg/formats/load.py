@@ -16,8 +16,8 @@ from ctxdbg.model import Call, Skipped, Store, TraceFile
 from ctxdbg.records import Progress
 
 ADVICE = (
-    "To record a program in any language: ctxdbg record --proxy -o trace.jsonl -- COMMAND\n"
-    'To read a log of your own, map its fields in ctxdbg.toml: under [fields], request = "path.to.body"'
+    "To record a program in any language: ctxdbg record --proxy -o trace.jsonl -- COMMAND",
+    'To read a log of your own, map its fields in ctxdbg.toml: under [fields], request = "path.to.body"',
 )
 
 _JSON_LINES = {".jsonl", ".ndjson"}
@@ -95,9 +95,9 @@ def _reason(file: FileCalls) -> str:
 
 def no_calls(paths: Sequence[str], files: list[FileCalls]) -> NoCallsError:
     notes = " ".join(dict.fromkeys(note for file in files for note in file.notes))
-    hint = notes or ADVICE
+    hints = [notes] if notes else ADVICE
     files = sorted(files, key=lambda file: not file.unread_log)
     if not files:
-        return NoCallsError(f"no trace files in {', '.join(paths)}", hint)
+        return NoCallsError(f"no trace files in {', '.join(paths)}", *hints)
     others = f" or in {len(files) - 1} more files" if len(files) > 1 else ""
-    return NoCallsError(f"no model calls in {files[0].path}{others}: {_reason(files[0])}", hint)
+    return NoCallsError(f"no model calls in {files[0].path}{others}: {_reason(files[0])}", *hints)

@@ -24,7 +24,7 @@ def all_formats() -> dict[str, Format]:
 def format_named(name: str) -> Format:
     if name not in all_formats():
         hints = [did_you_mean(name, all_formats()), *reader_plugins().broken]
-        raise UsageError(f"unknown input format {name}", "\n".join(hints))
+        raise UsageError(f"unknown input format {name}", *hints)
     return all_formats()[name]
 
 

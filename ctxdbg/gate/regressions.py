@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.facts import ledger
+from ctxdbg.facts.values.value import FactKind
 from ctxdbg.gate.baseline import (
     Baseline,
     KnownFinding,
@@ -159,7 +160,8 @@ def _growth(analysis: Analysis, thread: Thread, old: ThreadProfile, new: ThreadP
 
 
 def _lost_facts(analysis: Analysis, thread: Thread, old: ThreadProfile) -> Iterator[Finding]:
-    facts = ledger(analysis, thread).facts
+    """Of values and pins. Whether a sentence survives is a judgement, which `lost-fact` makes."""
+    facts = [fact for fact in ledger(analysis, thread).facts if fact.pin or fact.kind is not FactKind.PHRASE]
     gone = set(old.surviving_facts) - {digest(fact.value) for fact in facts if fact.status is Status.KEPT}
     for fact in facts:
         if fact.status in (Status.LOST, Status.STALE) and digest(fact.value) in gone:

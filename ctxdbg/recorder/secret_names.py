@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 _NO_TOKENIZER = "".join(rf"(?<!{use}.)(?<!{use})" for use in ("eos", "bos", "pad", "unk", "stop"))
 SECRET_NAME = (
@@ -20,6 +21,7 @@ def is_secret_name(name: str) -> bool:
     return bool(re.search(rf"(?i:{SECRET_NAME})\Z", name[-_LONGEST_ENDING:]))
 
 
+@lru_cache(maxsize=1024)
 def holds_secrets(name: str) -> bool:
     """A field with a secret, or with headers, any of which may be one."""
     return is_secret_name(name) or bool(re.search(rf"(?i:{HEADERS_NAME})\Z", name[-_LONGEST_ENDING:]))

@@ -8,11 +8,14 @@ from functools import cache, lru_cache
 from typing import Any
 
 from ctxdbg.model import EMPTY_HISTORY, Block, Call, History, Labels, Message, Reply, Snapshot, Store
-from ctxdbg.redaction.finding import KEY_NAME, USER_NAME, Found, Secret, find_secrets
+from ctxdbg.recorder.secret_names import SECRET_NAME
+from ctxdbg.redaction.finding import find_secrets
+from ctxdbg.redaction.personal import USER_NAME
+from ctxdbg.redaction.shapes import Found, Secret
 from ctxdbg.redaction.texts import TextRedactor
 
 _FIELDS = {
-    Secret.KEY: re.compile(rf"(?:{KEY_NAME})\Z", re.IGNORECASE),
+    Secret.KEY: re.compile(rf"(?:{SECRET_NAME})\Z", re.IGNORECASE),
     Secret.USER_ID: re.compile(rf"(?:{USER_NAME}|\Auser)\Z", re.IGNORECASE),
 }
 _LONGEST_PLACEHOLDER = 64
@@ -52,8 +55,9 @@ class _Rewriter:
         return self._rewrite(text, None)
 
     def _labels(self, labels: Labels) -> Labels:
-        names = ("session", "group", "run", "agent", "parent_agent", "step")
+        names = ("session", "group", "run", "agent", "parent_agent", "step", "task")
         texts: dict[str, Any] = {name: self._text(getattr(labels, name)) for name in names}
+        texts["fields"] = tuple(self._json(dict(labels.fields)).items())
         return replace(labels, user=self._rewrite(labels.user, Secret.USER_ID), **texts)
 
     def _reply(self, reply: Reply) -> Reply:
@@ -68,7 +72,7 @@ class _Rewriter:
         )
 
     def _extended(self, rewritten: History, _start: History, added: list[Message]) -> History:
-        messages = (Message(m.role, self._blocks(m.blocks), self._text(m.name)) for m in added)
+        messages = (m._replace(blocks=self._blocks(m.blocks), name=self._text(m.name)) for m in added)
         return self._store.extend(rewritten, messages)
 
     def _block(self, block: Block) -> Block:

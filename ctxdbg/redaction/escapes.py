@@ -4,7 +4,11 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterable
 
-_ESCAPE = re.compile(r"""(?<!\\)\\++(?:u([0-9a-fA-F]{4})|([nrt"'/]))|%(40|2[0Bb]|3[ADad])|(&#64;)""")
+_COLOUR = r"(?:\x1b|(?<!\\)\\++(?:u001[bB]|x1[bB]|033|e))\[[\d;]{0,30}[mK]"
+_ESCAPE = re.compile(
+    rf"""(?P<colour>(?:{_COLOUR})++[^\\%&]?)|(?<!\\)\\++(?:u([0-9a-fA-F]{{4}})|([nrt"'/]))|%(40|2[0Bb]|3[ADad])|(&#64;)"""
+)
+_ENDS_IN_COLOUR = re.compile(rf"{_COLOUR}\Z")
 _CONTROLS = {"n": "\n", "r": "\r", "t": "\t"}
 _NARROW = str.maketrans("０１２３４５６７８９＠＋－", "0123456789@+-")
 
@@ -36,9 +40,11 @@ class Unescaped:
     def _decode(self, escape: re.Match[str]) -> str:
         self._places.append(escape.start() - self._saved[-1])
         self._saved.append(self._saved[-1] + len(escape[0]) - 1)
-        if code := escape[1] or escape[3]:
+        if code := escape[2] or escape[4]:
             return chr(int(code, 16))
-        return "@" if escape[4] else _CONTROLS.get(escape[2], escape[2])
+        if coloured := escape["colour"]:  # it shows as the character after it
+            return " " if _ENDS_IN_COLOUR.search(coloured) else coloured[-1]
+        return "@" if escape[5] else _CONTROLS.get(escape[3], escape[3])
 
     def _spelling(self, start: int, end: int) -> str:
         raw_start, raw_end = (at + self._saved[bisect_left(self._places, at)] for at in (start, end))
@@ -48,4 +54,6 @@ class Unescaped:
         old = self._spelling(at, at + 1)
         if character == self.text[at]:
             return old
+        if "[" in old[:-1]:
+            return old[:-1] + character
         return f"{old[:-4]}{ord(character):04x}" if old[-5:-4] == "u" else character

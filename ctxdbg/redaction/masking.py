@@ -3,16 +3,13 @@
 import re
 from typing import Any
 
+from ctxdbg.recorder.secret_names import HEADERS_NAME, SECRET_NAME
 from ctxdbg.text.json import Json, any_structure, as_dict, dumps
 
 MASK = "[hidden]"
 
-_KEY_WORDS = (
-    r"authorization|authentication|api[-_]?key|subscription[-_]key|access[-_]?key|password|passwd|secret"
-    r"|(?:access|auth|authorization|bearer|id|refresh|security|session)[-_]?token|credentials?|cookies?"
-)
-_SECRET = re.compile(rf"(?:{_KEY_WORDS}|secret_?key|query_?string|query_?params|url\.query)$", re.IGNORECASE)
-_HEADERS = re.compile(r"headers?(?:$|\.)", re.IGNORECASE)
+_SECRET = re.compile(rf"(?:{SECRET_NAME}|query_?string|query_?params|url\.query)$", re.IGNORECASE)
+_HEADERS = re.compile(rf"{HEADERS_NAME}(?:$|\.)", re.IGNORECASE)
 # Any header may carry a key, so only those that are known not to are shown.
 _HARMLESS_HEADER = re.compile(
     r"accept(?:-\w+)?|content-\w+|cache-control|connection|date|host|server|user-agent|transfer-encoding|vary"
@@ -44,6 +41,8 @@ class _Masker:
         self._echoes = echoes or []
 
     def value(self, value: Any) -> Any:
+        if isinstance(value, dict) and "logprob" in value:  # its `token` is a piece of the reply
+            return value
         if isinstance(value, dict):
             label = _label(value)
             return {name: self._field(label if name == "value" else name, v) for name, v in value.items()}

@@ -10,7 +10,9 @@ from collections import Counter
 from itertools import count
 from random import Random
 
-from ctxdbg.redaction.finding import KEY_PREFIX, Secret, bare, digits_of
+from ctxdbg.redaction.keys import KEY_PREFIX
+from ctxdbg.redaction.personal import bare, digits_of
+from ctxdbg.redaction.shapes import Secret
 
 _PREFIX = re.compile(KEY_PREFIX)
 _HEX = re.compile(r"(?=.*\d)[0-9a-f-]{8,}")
@@ -38,6 +40,8 @@ class StandIns:
             return "".join(next(new) if character.isdecimal() else character for character in value)
         if kind in (Secret.USER_ID, Secret.ID_NUMBER) and value.isascii() and bare(value):
             return _spelled_like(value, self._alike(kind, bare(value)))
+        if kind is Secret.IBAN:
+            return value[:2] + _spelled_like(value[2:], self._alike(kind, bare(value[2:])))
         prefix = found[0] if kind is Secret.KEY and (found := _PREFIX.match(value)) else ""
         return prefix + self._alike(kind, value[len(prefix) :])
 

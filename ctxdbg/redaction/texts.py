@@ -5,7 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from ctxdbg.redaction.escapes import Unescaped
-from ctxdbg.redaction.finding import Found, Secret, bare, digits_of, find_secrets
+from ctxdbg.redaction.finding import find_secrets
+from ctxdbg.redaction.personal import bare, digits_of
+from ctxdbg.redaction.shapes import Found, Secret
 from ctxdbg.redaction.stand_ins import StandIns
 
 _WORD = re.compile(r"[A-Za-z0-9]++|[^\x00-\x7f]")

@@ -96,7 +96,7 @@ def _print_run(page: Page, run: Run, view: DiffView, *, full: bool) -> None:
             page.paragraph(label, edit, lead=lead, most_lines=None if full else _MOST_EDIT_LINES)
         elif full or entry.part in view.replacement:
             text = unescape(entry.part.text).strip() if full else preview(entry.part, 4 * page.width)
-            page.paragraph(label, text or preview(entry.part), lead=lead)
+            page.paragraph(label, text or preview(entry.part), lead=lead, keep_lines=True)
         else:
             page.row(lead, label, _moved(change), _size(entry, view.exact), _opening(entry))
     if len(listed) < len(run.changes):

@@ -2,7 +2,7 @@
 
 from ctxdbg.redaction import Secret
 from ctxdbg.report.page import Page
-from ctxdbg.text.display import plural
+from ctxdbg.text.display import listed, plural
 from ctxdbg.views.export import ExportView
 
 _NOUNS = {
@@ -10,6 +10,7 @@ _NOUNS = {
     Secret.EMAIL: ("e-mail address", "e-mail addresses"),
     Secret.ID_NUMBER: ("identity number", ""),
     Secret.CARD: ("card number", ""),
+    Secret.IBAN: ("IBAN", ""),
     Secret.PHONE: ("phone number", ""),
     Secret.USER_ID: ("user id", ""),
     Secret.PATTERN: ("match of your patterns", "matches of your patterns"),
@@ -21,10 +22,26 @@ WHAT_REMAINS = (
 )
 
 
+def caveats(view: ExportView) -> list[str]:
+    if not (view.lacking or view.added):
+        return []
+    changes = [
+        f"{verb} {listed((f'{rule} at turn {turn}' for rule, turn in found), 3)}"
+        for verb, found in (("lacks", view.lacking), ("gains", view.added))
+        if found
+    ]
+    return [
+        f"These turns do not keep their diagnosis: the export {', and '.join(changes)}."
+        " The cause lies outside them, so widen --turns or leave it out."
+    ]
+
+
 def print_export(page: Page, view: ExportView) -> None:
     replaced = view.replaced
     written = f"{plural(view.calls, 'call')} of {plural(view.sessions, 'session')}"
     page.paragraph(f"Wrote {written} to ", (view.path, "bold"))
+    for sentence in caveats(view):
+        page.paragraph((sentence, "yellow"))
     if replaced is None:
         page.paragraph(("It holds every prompt and reply as recorded; --redact replaces secrets.", "dim"))
         return

@@ -9,7 +9,7 @@ from ctxdbg.report.page import Page, Piece, styled
 from ctxdbg.report.palette import SEVERITY_SIGNS, SEVERITY_STYLES
 from ctxdbg.report.summary import print_contents, print_summary
 from ctxdbg.report.timeline import print_timeline
-from ctxdbg.report.wording import dollars
+from ctxdbg.report.wording import dollars, late_start
 from ctxdbg.text.display import amount, excerpt, listed, plural
 from ctxdbg.views.overview import OverviewView
 from ctxdbg.views.turns import TraceView
@@ -56,7 +56,8 @@ def print_what_was_read(page: Page, trace: TraceView) -> None:
         f"{plural(len(trace.skipped), 'line')} skipped" if trace.skipped else "",
     ]
     page.paragraph((name, "bold"), "  ", " · ".join(filter(None, facts)))
-    for note in list(dict.fromkeys(note for file in files for note in file.notes))[:_MOST_NOTES]:
+    notes = dict.fromkeys(note for file in files for note in file.notes)
+    for note in [*late_start(trace), *notes][:_MOST_NOTES]:
         page.paragraph((note, "dim"))
 
 

@@ -6,7 +6,7 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from ctxdbg.text.display import safe
+from ctxdbg.text.display import safe, without_commands
 
 Piece = str | tuple[str, str] | Text
 """A string, a string with a style, or text that `styled` made."""
@@ -37,6 +37,10 @@ def cell(piece: Piece, width: int, *, right: bool = False) -> Text:
     return styled(padding, text) if right else styled(text, padding)
 
 
+def _on_one_line(text: Text) -> Text:
+    return Text("\\n").join(text.split("\n")) if "\n" in text.plain else text
+
+
 class Page:
     def __init__(self, console: Console | None = None) -> None:
         self.console = console or Console(markup=False, emoji=False, highlight=False)
@@ -45,10 +49,12 @@ class Page:
         self.lines = 0
         """How many were printed."""
 
-    def line(self, *pieces: Piece) -> None:
+    def line(self, *pieces: Piece, keep_lines: bool = False) -> None:
         """Print as it is, and leave any wrapping to the terminal: for commands and whole texts."""
-        text = styled(*pieces)
+        text = styled(*pieces) if keep_lines else _on_one_line(styled(*pieces))
         text.rstrip()
+        if (harmless := without_commands(text.plain)) != text.plain:
+            text = Text(harmless)
         self.lines += 1
         self.console.print(text, soft_wrap=True)
 
@@ -62,11 +68,14 @@ class Page:
         self.line()
         self.paragraph((title, "bold"), "  " if detail else "", *detail)
 
-    def paragraph(self, *pieces: Piece, lead: Piece = "", most_lines: int | None = None) -> bool:
+    def paragraph(
+        self, *pieces: Piece, lead: Piece = "", most_lines: int | None = None, keep_lines: bool = False
+    ) -> bool:
         """Print wrapped text, with its later lines hanging under the first. Say whether it was cut."""
         opening = styled(lead)
         indent = " " * opening.cell_len
-        lines = list(styled(*pieces).wrap(self.console, max(self.width - len(indent), 10), overflow="fold"))
+        text = styled(*pieces) if keep_lines else _on_one_line(styled(*pieces))
+        lines = list(text.wrap(self.console, max(self.width - len(indent), 10), overflow="fold"))
         for number, line in enumerate(lines[:most_lines]):
             if number + 1 == most_lines and len(lines) > most_lines:
                 line.rstrip()

@@ -39,7 +39,11 @@ def _print_reply(page: Page, reply: Reply, *, full: bool) -> bool:
     state = "not recorded" if reply.blocks is None else reply.stop_reason if reply.blocks else "empty"
     page.heading("reply", ("failed" if reply.error else state, "dim"))
     if reply.error:
-        page.paragraph((f"{reply.error.status or ''} {reply.error.message[:2000]}".strip(), "red"), lead="  ")
+        page.paragraph(
+            (f"{reply.error.status or ''} {reply.error.message[:2000]}".strip(), "red"),
+            lead="  ",
+            keep_lines=True,
+        )
     shortened = False
     for block in reply.blocks or ():
         label = {Kind.TOOL_CALL: f"{block.name} ", Kind.REASONING: "(reasoning) "}.get(block.kind, "")
@@ -53,9 +57,12 @@ def _print_text(page: Page, block: Block, text: str, *, full: bool) -> bool:
         page.line(("  (encrypted)" if block.encrypted else "  (empty)", "dim"))
         return False
     if full:
-        page.line(text)
+        page.line(text, keep_lines=True)
         page.line()
         return False
     most = _MOST_LINES_OF_A_TOOL if block.kind is Kind.TOOL_DEFINITION else _MOST_LINES
     head = unescape(text.strip()[: 2 * most * page.width])
-    return page.paragraph(head, lead="  ", most_lines=most) or len(text.strip()) > 2 * most * page.width
+    return (
+        page.paragraph(head, lead="  ", most_lines=most, keep_lines=True)
+        or len(text.strip()) > 2 * most * page.width
+    )

@@ -66,6 +66,14 @@ def turn_title(turn: TurnRef, trace: TraceView) -> str:
     return " ".join([*session, *thread, f"turn {turn.number}"])
 
 
+def late_start(trace: TraceView) -> list[str]:
+    first = trace.late_start
+    caveat = (
+        f"The trace starts at turn {first}. What was said earlier is dated then, and findings may differ."
+    )
+    return [caveat] if first else []
+
+
 def preview(part: Part, limit: int = 200) -> str:
     if part.block.encrypted:
         return "(encrypted)"

@@ -22,7 +22,7 @@ def all_rules() -> dict[str, type[Rule[Any]]]:
 def rule_named(rule_id: str) -> type[Rule[Any]]:
     if rule_id not in all_rules():
         hints = [did_you_mean(rule_id, all_rules()), *rule_plugins().broken]
-        raise UsageError(f"unknown rule {rule_id}", "\n".join(hints))
+        raise UsageError(f"unknown rule {rule_id}", *hints)
     return all_rules()[rule_id]
 
 

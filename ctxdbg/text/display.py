@@ -4,6 +4,9 @@ import re
 from collections.abc import Iterable
 
 _QUOTATION = re.compile("“[^”]*”")
+_RUNNER_COMMAND = re.compile(
+    r"^[^\S\n]*+:(?=:[\w-]++(?: [^\n]*?)?::)|#(?=#(?:vso|teamcity)?\[)", re.MULTILINE
+)
 _STRAIGHT_QUOTES = str.maketrans("“”", '""')
 _CONTROLS = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
@@ -13,6 +16,16 @@ _CONTROLS = re.compile(
 def safe(text: str) -> str:
     """Spell out the characters that would act on a terminal or reorder what it shows."""
     return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def one_line(text: str) -> str:
+    """As `safe`, and a line break is spelled out too, so that no id or name can start a line."""
+    return safe(text).replace("\n", "\\n")
+
+
+def without_commands(output: str) -> str:
+    """Break up what a CI runner would obey: `::error::` first on a line, and `##[error]` anywhere."""
+    return _RUNNER_COMMAND.sub(r"\g<0>\\", output)
 
 
 def excerpt(text: str, limit: int = 60) -> str:

@@ -1,10 +1,18 @@
 """`export`: what was written, and what was replaced in it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from ctxdbg.model import Turn
+from ctxdbg.analysis import Analysis
+from ctxdbg.model import Severity, Turn
 from ctxdbg.redaction import Secret
+from ctxdbg.rules import verdict_on
+
+
+class Fault(NamedTuple):
+    rule: str
+    turn: int
 
 
 @dataclass(frozen=True)
@@ -14,8 +22,28 @@ class ExportView:
     sessions: int
     replaced: dict[Secret, int] | None
     """None where nothing was redacted."""
+    lacking: list[Fault]
+    added: list[Fault]
+    """What a range of turns loses and gains by standing alone."""
 
 
-def export_view(path: str, turns: Sequence[Turn], replaced: Mapping[Secret, int] | None) -> ExportView:
+def export_view(
+    path: str,
+    turns: Sequence[Turn],
+    replaced: Mapping[Secret, int] | None,
+    before: Collection[Fault] = (),
+    after: Collection[Fault] = (),
+) -> ExportView:
+    """`before` and `after` are the faults of these turns in the whole trace, and in the export."""
     counts = None if replaced is None else {kind: replaced.get(kind, 0) for kind in Secret}
-    return ExportView(path, len(turns), len({turn.session for turn in turns}), counts)
+    lacking, added = (
+        [one for one in ours if one not in theirs] for ours, theirs in ((before, after), (after, before))
+    )
+    return ExportView(path, len(turns), len({turn.session for turn in turns}), counts, lacking, added)
+
+
+def faults_on(analysis: Analysis, turns: Iterable[Turn]) -> list[Fault]:
+    findings = verdict_on(analysis, turns).findings
+    return list(
+        dict.fromkeys(Fault(f.rule, f.turn.number) for f in findings if f.severity is not Severity.NOTE)
+    )

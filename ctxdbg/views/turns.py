@@ -15,6 +15,8 @@ class TraceView:
     models: Counter[str]
     """The calls to each. A call that names no model counts under the empty name."""
     skipped: list[Skipped]
+    late_start: int | None = None
+    """The number of its first turn, where the trace is an excerpt of one thread."""
 
     @property
     def calls(self) -> int:
@@ -48,12 +50,14 @@ class TurnView:
 
 
 def trace_view(trace: Trace) -> TraceView:
+    threads = list(trace.threads())
     return TraceView(
         files=trace.files,
         sessions=len(trace.sessions),
-        threads=sum(len(session.threads) for session in trace.sessions),
+        threads=len(threads),
         models=Counter(turn.model for turn in trace.turns()),
         skipped=trace.skipped,
+        late_start=first if len(threads) == 1 and (first := threads[0].turns[0].number) > 1 else None,
     )
 
 

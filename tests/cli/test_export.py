@@ -147,3 +147,15 @@ def test_an_earlier_export_may_be_replaced_and_a_recording_may_not(cli, samples)
     assert [cli("export", source, "-o", "out.jsonl").status for _ in range(2)] == [0, 0]
     assert cli("export", source, "-o", "recording.jsonl").status == 2
     assert Path("recording.jsonl").read_bytes() == source.read_bytes()
+
+
+def test_a_range_says_when_it_cannot_keep_its_diagnosis(cli, samples):
+    trace = samples / "shopping-en.jsonl"
+    (note,) = cli("export", trace, "--turns", "13-14", "-o", "late.jsonl", "--json").json["notes"]
+    assert "lacks lost-fact at turn 13" in note
+    assert "starts at turn 13" in cli("check", "late.jsonl").out
+    assert cli("export", trace, "--turns", "1-14", "-o", "whole.jsonl", "--json").json["notes"] == []
+
+
+def test_a_name_that_promises_a_page_gets_a_warning(cli, samples):
+    assert "ctxdbg report" in cli("export", samples / "shopping-en.jsonl", "-o", "bug.html").err

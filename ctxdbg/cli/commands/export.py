@@ -33,6 +33,7 @@ def command(
 ) -> None:
     """Write a session or some turns as a trace to share."""
     from ctxdbg.cli.inputs import open_analysis
+    from ctxdbg.cli.output import say
     from ctxdbg.cli.saving import save_trace
     from ctxdbg.formats.export import addressed
     from ctxdbg.redaction import redact
@@ -40,15 +41,23 @@ def command(
     from ctxdbg.report.json.document import print_json
     from ctxdbg.report.json.export import export_json
     from ctxdbg.report.page import Page
-    from ctxdbg.views.export import export_view
+    from ctxdbg.threads import load_trace
+    from ctxdbg.views.export import export_view, faults_on
 
-    source = open_analysis([*(traces or []), *(trace or [])], config).trace
+    analysis = open_analysis([*(traces or []), *(trace or [])], config)
+    source = analysis.trace
     chosen = _chosen_turns(source, turns, session, thread)
     calls, replaced = list(map(addressed, chosen)), None
     if redacted:
         calls, replaced = redact(calls, config.redact.patterns)
     save_trace(output, calls, source)
-    view = export_view(output, chosen, replaced)
+    if output.lower().endswith((".html", ".htm")):
+        say(f"{output} holds JSON Lines, not a web page. For a page: ctxdbg report -o {output}")
+    before, after = [], []
+    if turns:
+        alone = analysis.of(load_trace([output]))
+        before, after = faults_on(analysis, chosen), faults_on(alone, alone.trace.turns())
+    view = export_view(output, chosen, replaced, before, after)
     if as_json:
         print_json(export_json(view))
     else:

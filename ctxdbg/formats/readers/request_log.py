@@ -48,7 +48,6 @@ _NO_LABELS = {
     "system",
     "prompt",
     "instructions",
-    "api_key",
 }
 
 

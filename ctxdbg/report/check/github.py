@@ -3,7 +3,7 @@
 from ctxdbg.model import Severity
 from ctxdbg.report.check.summary import description, headline, lacks, obstacles, remarks
 from ctxdbg.report.wording import short_path
-from ctxdbg.text.display import safe
+from ctxdbg.text.display import one_line, safe
 from ctxdbg.views.check import CheckView
 
 _COMMANDS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.NOTE: "notice"}
@@ -24,7 +24,7 @@ def render(view: CheckView) -> str:
     ]
     lines += [_command("error", reason, title="ctxdbg") for reason in obstacles(view)]
     lines += [_command("notice", remark, title="ctxdbg") for remark in remarks(view)]
-    return "".join(f"{line}\n" for line in (*lines, headline(view), *lacks(view)))
+    return "".join(f"{line}\n" for line in (*lines, *map(one_line, (headline(view), *lacks(view)))))
 
 
 def _command(name: str, text: str, **properties: str) -> str:

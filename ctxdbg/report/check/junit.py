@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 from ctxdbg.model import Finding
 from ctxdbg.report.check.summary import description, obstacles
-from ctxdbg.text.display import safe
+from ctxdbg.text.display import one_line, safe, without_commands
 from ctxdbg.views.check import CheckView
 
 _COUNTED = {"failures": "failure", "errors": "error", "skipped": "skipped"}
@@ -28,13 +28,14 @@ def render(view: CheckView) -> str:
     for attribute, tag in _COUNTED.items():
         suite.set(attribute, str(len(suite.findall(f"testcase/{tag}"))))
     ElementTree.indent(root)
-    return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, encoding="unicode")}\n'
+    document = without_commands(ElementTree.tostring(root, encoding="unicode"))
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{document}\n'
 
 
 def _add_rule(case: ElementTree.Element, findings: list[Finding], view: CheckView) -> None:
     rule = case.attrib["name"]
     text = "\n\n".join(
-        f"{f.severity} at {f.turn.path}:{f.turn.line}, {description(f, view)}" for f in findings
+        f"{f.severity} at {one_line(f.turn.path)}:{f.turn.line}, {description(f, view)}" for f in findings
     )
     if rule in view.failing:
         ElementTree.SubElement(case, "failure", message=safe(findings[0].message), type=rule).text = safe(

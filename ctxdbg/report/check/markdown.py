@@ -8,7 +8,7 @@ from ctxdbg.model import Finding, Severity
 from ctxdbg.report.check.summary import headline, lacks, obstacles, remarks
 from ctxdbg.report.findings import tally
 from ctxdbg.report.wording import short_path, turn_title
-from ctxdbg.text.display import safe
+from ctxdbg.text.display import safe, without_commands
 from ctxdbg.views.check import CheckView
 
 _MOST_OF_A_RULE = 5
@@ -31,7 +31,7 @@ def render(view: CheckView, *, unfold: bool = False) -> str:
         counts = ", ".join(f"{count:,} `{rule}`" for rule, count in notes.items())
         lines += [f"Notes: {counts}. `--all` shows them.", ""]
     lines += [f"- {_prose(line)}" for line in (*obstacles(view), *remarks(view), *lacks(view))]
-    return "\n".join(lines).rstrip() + "\n"
+    return without_commands("\n".join(lines).rstrip() + "\n")
 
 
 def _cases(findings: list[Finding], view: CheckView, *, unfold: bool) -> Iterator[str]:

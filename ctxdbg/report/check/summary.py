@@ -2,8 +2,8 @@
 
 from ctxdbg.model import Finding
 from ctxdbg.report.findings import tally
-from ctxdbg.report.wording import turn_title
-from ctxdbg.text.display import listed, plural
+from ctxdbg.report.wording import late_start, turn_title
+from ctxdbg.text.display import listed, one_line, plural
 from ctxdbg.views.check import CheckView
 
 
@@ -38,6 +38,7 @@ def _nothing_checked(view: CheckView) -> str:
 def remarks(view: CheckView) -> list[str]:
     """What a reader should know although it fails nothing."""
     lines = [f"In the baseline, but not checked: {', '.join(view.unchecked)}."] if view.unchecked else []
+    lines += late_start(view.trace)
     if view.newer:
         lines.append(
             f"The baseline is older than {listed(view.newer, None)}, whose new findings are only notes."
@@ -59,4 +60,4 @@ def lacks(view: CheckView) -> list[str]:
 
 def description(finding: Finding, view: CheckView) -> str:
     lines = [f"{turn_title(finding.turn, view.trace)}: {finding.message}", *finding.evidence]
-    return "\n".join([*lines, f"Fix: {finding.fix}"])
+    return "\n".join(map(one_line, [*lines, f"Fix: {finding.fix}"]))

@@ -21,7 +21,9 @@ def print_json(document: Json) -> None:
 def json_text(document: Json) -> str:
     options = orjson.OPT_INDENT_2 | orjson.OPT_NON_STR_KEYS | orjson.OPT_APPEND_NEWLINE
     text = orjson.dumps(document, option=options).decode()
-    return _RAW_CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+    return _RAW_CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", text).replace(
+        "##[", "#\\u0023["
+    )  # a CI runner's command
 
 
 def print_document(text: str) -> None:

@@ -1,6 +1,6 @@
 """The JSON of `export`."""
 
-from ctxdbg.report.export import WHAT_REMAINS
+from ctxdbg.report.export import WHAT_REMAINS, caveats
 from ctxdbg.text.json import Json
 from ctxdbg.views.export import ExportView
 
@@ -11,5 +11,5 @@ def export_json(view: ExportView) -> Json:
         "calls": view.calls,
         "sessions": view.sessions,
         "replaced": view.replaced,
-        "notes": [] if view.replaced is None else [WHAT_REMAINS],
+        "notes": caveats(view) + ([] if view.replaced is None else [WHAT_REMAINS]),
     }
