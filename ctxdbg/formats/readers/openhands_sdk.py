@@ -4,11 +4,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from ctxdbg.dialects import read_message, read_tools
+from ctxdbg.errors import RecordError
 from ctxdbg.formats.base import Format, Score, Source
 from ctxdbg.formats.injected import as_injected, as_summary
 from ctxdbg.formats.transcript import PROMPT_AND_TOOLS, RunNames, Transcript, members
 from ctxdbg.model import Call, Client, Event, Message, Missing, Reply, Role
 from ctxdbg.records import Record
+from ctxdbg.text.display import quote
 from ctxdbg.text.json import Json, as_count, as_dict, as_list, as_text, as_time, dicts, dig, first
 
 _RESULTS = ("ObservationEvent", "AgentErrorEvent", "UserRejectObservation")
@@ -49,6 +51,10 @@ class _Run:
         if event.get("kind") == "Condensation":
             self._condense(event)
         if event.get("kind") not in _KINDS:
+            if event.keys() & {"system_prompt", "llm_message", "tool_call", "observation"}:
+                raise RecordError(
+                    f"a message in an event of the unknown kind {quote(as_text(event.get('kind')), 30)}"
+                )
             return
         if event["kind"] == "SystemPromptEvent":
             transcript.tools = transcript.source.store.blocks(read_tools(event.get("tools")))

@@ -43,3 +43,8 @@ def test_a_condensation_in_an_evaluations_run():
     _, last = read_lines({"instance_id": "bug-1", "history": [*RUN, forget, DONE]}).calls
     assert (seen(last), summaries(last)) == (["You fix bugs.", "Fix it.", "Ran two."], ["Ran two."])
     assert (last.labels.group, last.events) == ("bug-1", {Event.COMPACTED})
+
+
+def test_a_message_of_an_unknown_kind_is_reported():
+    (skipped,) = read_lines(RUN[0], RUN[1] | {"kind": "NoteEvent"}, DONE).skipped
+    assert (skipped.line, "NoteEvent" in skipped.reason) == (2, True)
