@@ -44,6 +44,11 @@ class Scanned:
     silenced: int = 0
     calls: int = 0
 
+    @property
+    def sound(self) -> bool:
+        """No rule broke down, which it might not do the next time."""
+        return not any(one.broken for stated in self.coverage.values() for one in stated)
+
 
 def scan_sessions(groups: Sequence[list[Session]], lent: Iterable[Session], config: Config) -> Scanned:
     """Scan the sessions of each group, which were arranged together. Those `lent` are only compared with."""
@@ -56,6 +61,8 @@ def scan_sessions(groups: Sequence[list[Session]], lent: Iterable[Session], conf
         for session in group:
             scan = scan_session(analysis, session, [rule for rule, _ in rules])
             verdict, shared = _judged(_without_coverage(scan, scanned.coverage), rules, config)
+            for rule, lack in verdict.not_run.items():
+                scanned.coverage[rule].add(Coverage(False, lack.reason, broken=lack.broken))
             turns = turn_rows(analysis, session)
             alone = len(group) == 1 and session.main.turns[0].call.request.client is not None
             row = SessionRow(session.ref, paths, alone, turns, without_blocks(verdict.findings))

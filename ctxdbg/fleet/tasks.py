@@ -64,7 +64,7 @@ def read_logs(number: int, logs: Sequence[Portion], config: Config) -> Reading:
     sessions = sessions_of(ordered(loaded.calls, 0), store)
     reading.scanned = scan_sessions([sessions], [], config)
     reading.links = {digest(name) for file, _ in found for name in _names_in(file)}
-    if {file.path for file, _ in found} <= set(paths):
+    if reading.scanned.sound and {file.path for file, _ in found} <= set(paths):
         cache.keep(config, key, reading)
     return reading
 
@@ -95,7 +95,8 @@ def scan_batch(
     lent = [one for address in batch.lent for one in sessions_of(openings(calls_of(address)), store)]
     lent += sessions_of(enumerate(evidence, AFTER_ALL), store)
     scanned = scan_sessions(groups, lent, config)
-    cache.keep(config, key, scanned)
+    if scanned.sound:
+        cache.keep(config, key, scanned)
     return scanned
 
 

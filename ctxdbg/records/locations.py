@@ -38,7 +38,7 @@ def open_bytes(path: str) -> AbstractContextManager[IO[bytes]]:
     if is_url(path):
         store, name = _locate(path)
         return store.open(name, "rb")  # type: ignore[no-any-return]
-    return Path(path).open("rb", buffering=0)
+    return Path(path).open("rb")
 
 
 def size_of_file(path: str) -> int:

@@ -36,7 +36,7 @@ Codex = Annotated[bool, typer.Option("--codex", help="Take all of Codex's logs."
 NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither use nor keep results on disk.")]
 
 
-@options.configured("pins", "window", "encoding")
+@options.configured("pins", "window", "encoding", *options.JUDGE)
 def command(
     config: Config,
     traces: options.Traces = None,
