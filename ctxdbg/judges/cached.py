@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from hashlib import blake2b
 
 from ctxdbg.disk_cache import DiskCache
-from ctxdbg.judges.base import Judge, Verdict
+from ctxdbg.judges.base import Judge, JudgeError, Verdict
 
 _BATCH = 25
-"""The most sentences in one question. Answers are stored after each, so a judge that fails midway is not paid twice."""
+"""The most sentences in one question. Answers are stored after each, so a late failure loses few."""
 
 
 class CachedJudge:
@@ -20,6 +20,7 @@ class CachedJudge:
         self._cache = cache
         self._known: dict[str, Verdict] = {}
         self._pruned = False
+        self._failure: JudgeError | None = None
 
     def judge(self, sentences: Sequence[str], summary: str) -> list[Verdict]:
         digest = blake2b(summary.encode(errors="surrogatepass")).hexdigest()
@@ -30,10 +31,19 @@ class CachedJudge:
         new = [sentence for sentence, key in keys.items() if key not in self._known]
         for start in range(0, len(new), _BATCH):
             batch = new[start : start + _BATCH]
-            for sentence, verdict in zip(batch, self._judge.judge(batch, summary), strict=True):
+            for sentence, verdict in zip(batch, self._ask(batch, summary), strict=True):
                 self._known[keys[sentence]] = verdict
                 self._cache.put(keys[sentence], verdict.encode())
         if new and not self._pruned:
             self._pruned = True
             self._cache.prune()
         return [self._known[keys[sentence]] for sentence in sentences]
+
+    def _ask(self, sentences: list[str], summary: str) -> list[Verdict]:
+        """A judge that has failed is not asked again: each event would wait for the same timeout."""
+        if self._failure is None:
+            try:
+                return self._judge.judge(sentences, summary)
+            except JudgeError as error:
+                self._failure = error
+        raise self._failure.with_traceback(None)

@@ -1,7 +1,7 @@
 """Runs an entailment model. The only module that needs the `judge` extra."""
 
 from collections.abc import Sequence
-from pathlib import Path
+from functools import lru_cache
 from typing import NamedTuple
 
 from ctxdbg.judges.base import JudgeError
@@ -23,14 +23,13 @@ class EntailmentModel:
 
         logging.set_verbosity_error()
         logging.disable_progress_bar()
-        source = str(Path(name).expanduser()) if name.startswith("~") else name
         # A model is data: neither its own code nor a pickle is run.
         options = {"local_files_only": not may_download, "trust_remote_code": False}
         try:
-            self._tokenizer = AutoTokenizer.from_pretrained(source, **options)
+            self._tokenizer = AutoTokenizer.from_pretrained(name, **options)
             # Half precision, which many checkpoints ask for, is very slow on a CPU.
             self._network = AutoModelForSequenceClassification.from_pretrained(
-                source, use_safetensors=True, dtype="float32", **options
+                name, use_safetensors=True, dtype="float32", **options
             )
         except Exception as error:  # The hub, the tokenizer and safetensors each have errors of their own.
             hint = "Name a model on the hub, or a folder that holds one with safetensors weights."
@@ -40,7 +39,9 @@ class EntailmentModel:
             raise JudgeError(f"the judge {name} could not be loaded: {reason}", hint) from None
         labels = {label.lower(): index for index, label in self._network.config.id2label.items()}
         if not labels.keys() >= set(Scores._fields):
-            raise JudgeError(f"{name} is no entailment model: it lacks the labels entailment and contradiction")
+            raise JudgeError(
+                f"{name} is no entailment model: it lacks the labels entailment and contradiction"
+            )
         self._columns = [labels[label] for label in Scores._fields]
 
     def score(self, pairs: Sequence[tuple[str, str]]) -> list[Scores]:
@@ -58,3 +59,8 @@ class EntailmentModel:
         with torch.inference_mode():
             rows = self._network(**batch).logits.softmax(-1)[:, self._columns].tolist()
         return [Scores(*row) for row in rows]
+
+
+@lru_cache(maxsize=1)
+def load(name: str, *, may_download: bool) -> EntailmentModel:
+    return EntailmentModel(name, may_download=may_download)

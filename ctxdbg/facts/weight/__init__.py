@@ -8,6 +8,7 @@ from ctxdbg.facts.weight.model import Model, Weight
 LIKELY = 0.6
 """From here a sentence counts as an instruction, and its loss is worth a warning."""
 SURE = 0.9
+"""From here there is little doubt of it."""
 MODEL_FILE = Path(__file__).with_name("model.json")
 
 

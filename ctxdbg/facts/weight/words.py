@@ -3,9 +3,8 @@
 They decide nothing: what a class counts for, beside which neighbours, is learned.
 """
 
-FILLERS = frozenset(
-    "ok okay yeah yes yep yup hmm oh ah well also just please pls actually really btw 请 請 那 也".split()
-)
+_FILLERS = "ok okay yeah yes yep yup hmm oh ah well also just please pls actually really btw 请 請 那 也"
+FILLERS = frozenset(_FILLERS.split())
 CLAUSE_BREAKS = frozenset([",", ":", ";", "(", "...", " - ", "but", "and", "so", "because", "then"])
 
 _GRAMMAR = {
