@@ -8,7 +8,7 @@ from ctxdbg.records.containers import contents
 from ctxdbg.records.jsonl import split_records
 from ctxdbg.records.record import Damage, Record
 from ctxdbg.records.streams import BinaryError, peek
-from ctxdbg.records.tables import delimiter_of, split_table
+from ctxdbg.records.tables import header_in, split_table
 
 _ROWS_LOOKED_AT = 50
 
@@ -20,7 +20,7 @@ def records_in(path: str, lines: Iterator[bytes], charset: Charset) -> Iterator[
         return iter([contents(binary, path)])
     if is_cassette:
         return split_cassette(path, lines, charset)
-    head, lines = peek(lines, lambda head: len(head) > _ROWS_LOOKED_AT or head[0].startswith((b"{", b"[")))
-    if len(head) > 1 and (delimiter := delimiter_of(head[0], head[1:])):
-        return split_table(lines, delimiter, charset)
+    head, lines = peek(lines, lambda head: len(head) > _ROWS_LOOKED_AT or head[-1].startswith((b"{", b"[")))
+    if header := header_in(head):
+        return split_table(lines, header, charset)
     return split_records(lines, charset)

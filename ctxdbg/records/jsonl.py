@@ -166,7 +166,8 @@ def _describe(error: ValueError, first_line: int) -> str:
         return str(error)
     rest = error.doc[error.pos :]
     at_line_end = not rest.strip() or rest.startswith(("\n", "\r\n"))
-    if at_line_end or error.msg.startswith("Unterminated") or (error.lineno > 1 and error.colno == 1):
+    next_record = error.lineno > 1 and error.colno == 1 and not rest.startswith(("}", "]"))
+    if at_line_end or next_record or error.msg.startswith("Unterminated"):
         return "the record is cut off"
     place = f"column {error.colno}"
     if error.lineno > 1:

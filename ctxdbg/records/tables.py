@@ -2,42 +2,61 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
 
 from ctxdbg.errors import RecordError
 from ctxdbg.records.charset import Charset
 from ctxdbg.records.record import Damage, Record
 from ctxdbg.records.streams import LONGEST_RECORD
 
-_NAME = r'"?[^\W\d][\w .()/-]{0,60}"?|"?@[\w.]{1,60}"?'
-_HEADER = rf"(?:{_NAME})?([,;\t])(?:{_NAME})(?:\1(?:{_NAME}))*+\s*"
-_JSON_CELL = rb"""(?:^|[,;\t])"[\[{]++\s*+(?:""\w|'|$)|\t\[?\{"""
+_NAME = r'(?: *+"?+(?:@|[^\W\d])[\w .()/-]{0,60}+"?+)?+'
+_HEADER = rf"{_NAME}([,;\t]){_NAME}(?:\1{_NAME})*+\s*"
+_JSON_CELL = rb"""(?:^|[,;\t]) ?"[\[{]++\s*+(?:""\w|'|$)"""
 
 
-def delimiter_of(header: bytes, rows: list[bytes]) -> str:
-    """Return what parts the cells, if this is a row of names, and JSON stands in a cell below it."""
-    found = re.fullmatch(_HEADER, header[:10_000].decode("utf-8-sig", "replace"))
-    return found[1] if found and any(re.search(_JSON_CELL, row) for row in rows) else ""
+class Header(NamedTuple):
+    lines_above: int
+    delimiter: str
 
 
-def split_table(lines: Iterator[bytes], delimiter: str, charset: Charset) -> Iterator[Record | Damage]:
+def header_in(head: list[bytes]) -> Header | None:
+    """Find the widest row of names above the first row that has JSON in a cell."""
+    cells = (at for at, line in enumerate(head) if at and re.search(_JSON_CELL, line))
+    first_row = next(cells, 0)
+    if head and head[first_row].lstrip().startswith((b"{", b"[")):  # JSON itself, after a line of prose
+        return None
+    texts = (line[:10_000].decode("utf-8-sig", "replace") for line in head[:first_row])
+    rows = {at: found for at, text in enumerate(texts) if (found := re.fullmatch(_HEADER, text))}
+    at = max(rows, key=lambda at: len(list(filter(str.strip, rows[at][0].split(rows[at][1])))), default=None)
+    return None if at is None else Header(at, rows[at][1])
+
+
+def split_table(lines: Iterator[bytes], header: Header, charset: Charset) -> Iterator[Record | Damage]:
     import csv
 
     csv.field_size_limit(LONGEST_RECORD)
-    rows = csv.reader(map(charset.decode, lines), delimiter=delimiter, strict=True)
+    texts = map(charset.decode, islice(lines, header.lines_above, None))
+    rows = csv.reader(texts, delimiter=header.delimiter, skipinitialspace=True, strict=True)
     names: list[str] = []
-    line = 1
     while True:
+        line = header.lines_above + rows.line_num + 1
         try:
             row = next(rows)
         except StopIteration:
             return
         except (csv.Error, RecordError) as error:
             yield Damage(line, f"invalid CSV: {error}")
-        else:
-            if not names:
-                names = [name.strip('\ufeff" ') for name in row]
-            elif len(row) == len(names):
-                yield Record({name: cell for name, cell in zip(names, row, strict=True) if cell}, line)
-            elif row:
-                yield Damage(line, f"the row has {len(row)} cells, and the header {len(names)}")
-        line = rows.line_num + 1
+            continue
+        if not names:
+            names = list(map(_key, row))
+        elif any(row[len(names) :]):
+            yield Damage(line, f"the row has {len(row)} cells, and the header {len(names)}")
+        elif cells := {name: cell for name, cell in zip(names, row, strict=False) if cell.strip()}:
+            yield Record(cells, line)
+
+
+def _key(name: str) -> str:
+    """`Session ID` and `SESSION_ID` are `session_id`. A name in camel case stays as it is."""
+    name = name.strip('\ufeff" ')
+    return name if name[:1].islower() and " " not in name else name.lower().replace(" ", "_")

@@ -43,6 +43,7 @@ WRAPPED = {
     + "".join('1,"{}"\n'.format(x.replace('"', '""')) for x in LINES),
     "CSV": table(","),
     "CSV with semicolons": "\ufeff" + table(";"),
+    "CSV from a spreadsheet": "sep=,\nCalls, May\n" + table(",").replace("session_id", "Session ID") + ",,\n",
     "reprs": "".join(f"{call}\n" for call in CALLS),
 }
 

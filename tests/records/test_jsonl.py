@@ -86,6 +86,15 @@ def test_a_damaged_pretty_object_is_one_fault():
     assert "line 7" in found[1].reason
 
 
+def test_a_trailing_comma_is_not_called_a_cut():
+    (damage,) = read('{\n "n": 1,\n}\n')
+    assert damage.reason.startswith("invalid JSON at line")
+
+
+def test_json_after_a_line_of_prose_is_no_table():
+    assert read('Starting, please wait\n{"a": 1,"{\'b": 2}\n')[-1].value == {"a": 1, "{'b": 2}
+
+
 def test_a_cut_off_archive_keeps_its_whole_lines():
     lines = "".join(json.dumps({"n": n, "pad": str(n**9)}) + "\n" for n in range(500))
     found = read(gzip.compress(lines.encode())[:-200])
