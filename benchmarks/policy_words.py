@@ -1,8 +1,9 @@
 """Prints how many of the user's standing instructions are still in the request under `--recommended`.
 
-Usage: python -m benchmarks.policy_words MESSAGES.jsonl
+Usage: python -m benchmarks.policy_words MESSAGES.jsonl [--held-out]
 
 Each line has a message's `text`, its `kind`, the `previous_assistant` text, and the `spans` of its instructions.
+`--held-out` weighs each sentence with a model that was not trained on its session.
 """
 
 import json
@@ -31,7 +32,11 @@ def turns_of(row: Json) -> list[Turn]:
 def work() -> list[Turn]:
     turns = []
     for n in range(LATER_TURNS // 2):
-        turns += [Turn(results=[f"{n} tests passed"]), Turn(answer=f"Part {n} is done."), Turn(user=f"On to {n + 1}.")]
+        turns += [
+            Turn(results=[f"{n} tests passed"]),
+            Turn(answer=f"Part {n} is done."),
+            Turn(user=f"On to {n + 1}."),
+        ]
     return turns
 
 
@@ -58,4 +63,8 @@ def main(path: Path) -> None:
 
 
 if __name__ == "__main__":
+    if "--held-out" in sys.argv:
+        from scripts.weight import held_out
+
+        held_out.install()
     main(Path(sys.argv[1]) if sys.argv[1:] else sys.exit(__doc__))

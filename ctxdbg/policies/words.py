@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, groupby
 from typing import NamedTuple
 
 from ctxdbg.facts import Note
@@ -15,7 +15,10 @@ from ctxdbg.text.display import excerpt, plural
 
 _UNKNOWN_WINDOW_BUDGET = 4_000
 _SHARE_OF_WINDOW = 0.05
-_LONGEST_WHOLE_PASTE = 400
+_LONGEST_ATTACHED = 400
+"""Up to here, what is pasted belongs to the sentence before it: a path, a link, a command."""
+_LONGEST_WHOLE = 1_500
+_MOST_RESCUED = 20
 _PASTE_END = 120
 _MOST_SEARCHED = 20_000
 _LONGEST_BULLET = 5
@@ -127,14 +130,23 @@ def _located(typed: list[str], text: str) -> Iterator[tuple[str, int, int]]:
 
 
 def _pasted(text: str, lead_weight: float) -> Iterator[Piece]:
-    """A long text keeps its ends, and the lines that read like instructions: it may be a typed brief."""
-    if len(text) <= _LONGEST_WHOLE_PASTE:
+    """A long text keeps its ends, and whatever reads like an instruction: it may be a typed brief."""
+    if len(text) <= _LONGEST_ATTACHED:
         yield Piece(text, _SECOND_HAND * lead_weight)
         return
-    start, end = _CUT_WORD.sub("", text[:_PASTE_END]), _CUT_WORD.sub("", text[: -_PASTE_END - 1 : -1])[::-1]
-    yield Piece(f"{start} [… shortened from {plural(len(text), 'character')} …]\n", 0.0)
-    for begin, stop in sentences(text[:_MOST_SEARCHED]):
-        for sentence in typed_sentences(text[begin:stop]):
-            if (weight := weigh(sentence)) >= LIKELY:
-                yield Piece(f"{sentence}\n", _SECOND_HAND * weight)
-    yield Piece(f"… {end}", 0.0)
+    stretches = (text[start:end] for start, end in sentences(text[:_MOST_SEARCHED]))
+    pieces = (Piece(stretch, _weight_of_pasted(stretch)) for stretch in stretches)
+    if len(text) <= _LONGEST_WHOLE:
+        for weight, run in groupby(pieces, lambda piece: piece.weight):
+            yield Piece("".join(piece.text for piece in run), weight)
+        return
+    head, tail = _CUT_WORD.sub("", text[:_PASTE_END]), _CUT_WORD.sub("", text[::-1][:_PASTE_END])[::-1]
+    yield Piece(f"{head} [… shortened from {plural(len(text), 'character')} …]\n", 0.0)
+    heavy = dict.fromkeys(piece._replace(text=f"{piece.text.strip()}\n") for piece in pieces if piece.weight)
+    yield from list(heavy)[:_MOST_RESCUED]
+    yield Piece(f"… {tail}", 0.0)
+
+
+def _weight_of_pasted(text: str) -> float:
+    weight = max(map(weigh, typed_sentences(text)), default=0.0)
+    return _SECOND_HAND * weight if weight >= LIKELY else 0.0

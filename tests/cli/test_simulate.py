@@ -153,3 +153,52 @@ def test_recommended_halves_a_long_session_and_each_order_keeps_its_limit(cli, s
     assert len(asked) == 20
     for words in asked:
         assert any(words[2] in line and f"{words[-2]} euros" in line for line in kept.splitlines())
+
+
+def test_each_dropped_sentence_is_listed_and_is_really_gone(cli):
+    talk = [user("Never book a ferry."), assistant("Noted."), *small_talk(30)]
+    source = write(conversation(talk))
+    flags = ["--recommended", "--words-budget", 60]
+    dropped = cli("simulate", source, *flags, "-o", "out.jsonl", "--json").json["dropped"]
+    sent = json.dumps(requests_in("out.jsonl")[-1])
+    gone = {m["content"]: turn for turn, m in enumerate(talk[::2], 1) if m["content"] not in sent}
+    assert {one["text"]: one["turn"] for one in dropped} == gone
+    assert 10 < len(gone) < 20
+    assert "Never book a ferry." in sent
+    said = " ".join(cli("simulate", source, *flags).out.split())
+    assert all(text in said for text in gone)
+
+
+def test_requirements_that_no_rule_knows_are_kept(cli, shared):
+    cli("simulate", shared / "cases/apps/policy-drops-requirements.jsonl", "--recommended", "-o", "out.jsonl")
+    summary = requests_in("out.jsonl")[-1]["messages"][1]["content"]
+    assert all(
+        words in summary for words in ("ferries are out", "Stairs are a problem", "发票抬头写杭州云启")
+    )
+
+
+def test_the_search_prints_a_configuration_that_gives_its_figures(cli):
+    source = write(conversation(long_task(24), model="gpt-4.1"))
+    found = cli("simulate", source, "--search", "--json").json
+    scores = [(one["cost"], one["peak"], one["lost"]) for one in found["unbeaten"]]
+    assert not any(a != b and all(x <= y for x, y in zip(a, b, strict=True)) for a in scores for b in scores)
+    assert found["best"]["cost"] < found["recorded"]["cost"]
+    assert found["configuration"] in cli("simulate", source, "--search").out
+    Path("ctxdbg.toml").write_text(found["configuration"])
+    after = cli("simulate", source, "--json").json["after"]
+    assert (after["cost"], after["peak"], after["sentences_lost"]) == scores[0]
+
+
+def test_the_search_leaves_a_flag_alone_and_says_when_nothing_pays(cli):
+    found = cli("simulate", write(conversation(long_task(12))), "--search", "--keep-turns", 3, "--json").json
+    assert {one["policy"]["keep_turns"] for one in found["unbeaten"] if one["policy"]} == {3}
+    assert (
+        "no setting that was tried is cheaper"
+        in cli("simulate", write(conversation(small_talk(2))), "--search").out
+    )
+
+
+def test_the_search_beats_an_applications_own_summaries(cli, shared):
+    found = cli("simulate", shared / "cases/apps/langchain-summarisation.jsonl", "--search", "--json").json
+    assert found["best"]["cost"] < found["recorded"]["cost"]
+    assert found["recorded"]["lost"] > found["best"]["lost"] == 0
