@@ -2,7 +2,7 @@
 
 Usage: python -m benchmarks.policy_words MESSAGES.jsonl [--held-out]
 
-Each line has a message's `text`, its `kind`, the `previous_assistant` text, and the `spans` of its instructions.
+Each line has a message's `text`, `kind`, `previous_assistant`, `label`, and the `spans` of its instructions.
 `--held-out` weighs each sentence with a model that was not trained on its session.
 """
 
