@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from ctxdbg.api import assert_clean, check, load
     from ctxdbg.errors import CtxdbgError
-    from ctxdbg.policies import Policy
+    from ctxdbg.policies.policy import Policy
     from ctxdbg.recorder import record, session
 
 __version__ = "0.1.0"
@@ -14,7 +14,7 @@ __all__ = ["CtxdbgError", "Policy", "assert_clean", "check", "load", "record", "
 
 _HOMES = {
     "CtxdbgError": "errors",
-    "Policy": "policies",
+    "Policy": "policies.policy",
     "assert_clean": "api",
     "check": "api",
     "load": "api",

@@ -13,7 +13,7 @@ from ctxdbg.dialects.langchain import plain_message
 from ctxdbg.dialects.writers.base import Outgoing, Rewrite
 from ctxdbg.dialects.writers.parts import edited_content, with_text
 from ctxdbg.model import Kind, Message, Request, Role, Snapshot
-from ctxdbg.policies import Policy
+from ctxdbg.policies.policy import Policy
 from ctxdbg.text.json import Json, as_text, dicts
 
 
@@ -67,6 +67,10 @@ def pre_model_hook(policy: Policy, model: str) -> Runnable[Any, Json]:
 def _read(message: BaseMessage) -> Message:
     """A Responses reasoning item is bound to the item after it, and its id says that it is one."""
     read = read_message(plain_message(dict(message)))
-    item = next((part["id"] for part in dicts(message.content) if as_text(part.get("id")).startswith("rs_")), "")
-    blocks = (block._replace(call_id=item) if block.kind is Kind.REASONING else block for block in read.blocks)
+    item = next(
+        (part["id"] for part in dicts(message.content) if as_text(part.get("id")).startswith("rs_")), ""
+    )
+    blocks = (
+        block._replace(call_id=item) if block.kind is Kind.REASONING else block for block in read.blocks
+    )
     return read._replace(blocks=tuple(blocks)) if item else read

@@ -8,7 +8,7 @@ from agents.run import CallModelData, ModelInputData
 
 from ctxdbg.dialects.writers.choice import writer_for
 from ctxdbg.model import Api
-from ctxdbg.policies import Policy
+from ctxdbg.policies.policy import Policy
 
 
 def input_filter(policy: Policy, model: str) -> Callable[[CallModelData[Any]], Awaitable[ModelInputData]]:

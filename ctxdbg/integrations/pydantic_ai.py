@@ -13,7 +13,7 @@ from ctxdbg.dialects import read_tools
 from ctxdbg.dialects.blocks import call_block, reasoning_block
 from ctxdbg.dialects.writers.base import Outgoing, Rewrite
 from ctxdbg.model import Block, Kind, Message, Request, Role, Snapshot
-from ctxdbg.policies import Policy
+from ctxdbg.policies.policy import Policy
 
 
 @dataclass
@@ -39,7 +39,9 @@ class PydanticWriter:
         self._context = context
         parameters = context.model_request_parameters
         self._tools = {
-            read_tools({"name": t.name, "description": t.description, "parameters": t.parameters_json_schema})[0]: t
+            read_tools(
+                {"name": t.name, "description": t.description, "parameters": t.parameters_json_schema}
+            )[0]: t
             for t in parameters.function_tools
         }
         self.request = Request(Snapshot(tuple(self._tools)), model=context.model.model_name)
@@ -94,9 +96,18 @@ def _block(part: Any, message: wire.ModelMessage) -> Block:
             return call_block(part.tool_name, part.args_as_json_str(), part.tool_call_id, server_side=native)
         case wire.ToolReturnPart():
             failed = part.outcome == "failed"
-            return Block(Kind.TOOL_RESULT, Role.TOOL, part.model_response_str(), part.tool_name, part.tool_call_id, failed)
+            return Block(
+                Kind.TOOL_RESULT,
+                Role.TOOL,
+                part.model_response_str(),
+                part.tool_name,
+                part.tool_call_id,
+                failed,
+            )
         case wire.RetryPromptPart() if part.tool_name:
-            return Block(Kind.TOOL_RESULT, Role.TOOL, part.model_response(), part.tool_name, part.tool_call_id, True)
+            return Block(
+                Kind.TOOL_RESULT, Role.TOOL, part.model_response(), part.tool_name, part.tool_call_id, True
+            )
         case wire.RetryPromptPart() | wire.RetryFeedbackPart():
             return Block(Kind.TEXT, Role.USER, str(part.content), injected=True)
     # What else a request holds is the framework's own, and as a system message it outlives its turn.
