@@ -47,6 +47,8 @@ class Fact:
     """Why its loss is no sure fault: it may have been withdrawn, or live on in other words."""
     sentence: Fact | None = field(default=None, repr=False)
     """Of a value: the sentence that it was typed in."""
+    carried_out: bool = False
+    """Of a value: the agent has edited files since, so it may be in those."""
     weight: float = 0
     """Of a sentence: how likely it is to still bind the agent."""
     told_by_values: bool = False
@@ -100,7 +102,8 @@ class Fact:
         if self.kind is FactKind.PHRASE:
             firm = not self.may_be_reworded and not self.told_by_values and is_firm(self.text)
         else:
-            firm = bool(self.statement.force or (self.replaces and self.replaces.severity is Severity.ERROR))
+            inherited = self.replaces and self.replaces.severity is Severity.ERROR
+            firm = bool(self.statement.force or inherited) and not self.carried_out
         return Severity.ERROR if firm else Severity.WARNING
 
     @property

@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import NamedTuple
 
 from ctxdbg.analysis.core import Analysis, memoized
@@ -47,22 +46,26 @@ class Ledger:
         """With the pins and the entries of the key facts."""
         self.said = said
         """Every sentence that the user typed."""
-        told = {one.sentence for one in values if one.standing is not Standing.MENTION}
-        heavy = [one for one in said if one.standing is Standing.CONSTRAINT]
-        heavy = [one for one in heavy if not (one.told_by_values and one in told)]
-        self.facts = sorted([*values, *heavy], key=lambda fact: fact.stated.order)
-        """The values and the likely instructions, in the order in which they were stated."""
         self.judge_failure = judge_failure
         self._spans = _spans(previous)
         for fact in (*values, *said):
             fact.last = self.move(fact, thread.turns[-1]) or fact.moves[-1]
+        self._values_by_sentence: defaultdict[Fact | None, list[Fact]] = defaultdict(list)
+        for value in values:
+            self._values_by_sentence[value.sentence].append(value)
+        heavy = [one for one in said if one.standing is Standing.CONSTRAINT and not self._fold(one)]
+        self.facts = sorted([*values, *heavy], key=lambda fact: fact.stated.order)
+        """The values and the likely instructions, in the order in which they were stated."""
 
-    @cached_property
-    def _values_by_sentence(self) -> dict[Fact | None, list[Fact]]:
-        found = defaultdict(list)
-        for value in self.values:
-            found[value.sentence].append(value)
-        return found
+    def _fold(self, sentence: Fact) -> bool:
+        """Let a sentence's values stand for it where they are its point, or left with it. Say whether they do."""
+        own = self._values_by_sentence[sentence]
+        if sentence.told_by_values and any(one.standing is not Standing.MENTION for one in own):
+            return True
+        lost = [one for one in own if one.loss and sentence.loss and not sentence.statement.negated]
+        for one in (one for one in lost if one.standing is Standing.MENTION):
+            one.standing, one.doubt = Standing.CONSTRAINT, sentence.doubt
+        return bool(lost)
 
     def severity(self, fact: Fact) -> Severity:
         """How bad its loss is. A sentence is as bad as the worst of its values that is lost too."""

@@ -7,7 +7,7 @@ from ctxdbg.facts.extract.cues import CHANGE
 from ctxdbg.facts.extract.key_facts import split_entries
 from ctxdbg.facts.extract.prose import clauses
 from ctxdbg.facts.lexicon import NEGATION
-from ctxdbg.facts.match.words import words_of
+from ctxdbg.facts.match.words import content_words, words_of
 from ctxdbg.model import Part, Partition
 
 _MEMORIES = re.compile(
@@ -30,10 +30,6 @@ def memories_in(part: Part) -> list[str]:
 
 def is_change(sentence: str) -> bool:
     return bool(CHANGE.search(sentence)) and not sentence.endswith(("?", "？"))
-
-
-def content_words(text: str) -> set[str]:
-    return {word for word, weight in words_of(text).weights.items() if weight == 1 or word.isdigit()}
 
 
 def outdates(change: str, memory: str) -> bool:

@@ -151,7 +151,7 @@ class Tracker:
             force = max(statement.force, note.statement.force)
             declared = fact.replaces and fact.replaces.standing in (Standing.PIN, Standing.KEY_FACT)
             if not fact.binding and (force or (declared and fact.sure)):
-                fact.standing = Standing.CONSTRAINT
+                fact.standing, fact.carried_out = Standing.CONSTRAINT, False
                 lasts = force is Force.RULE and (statement.bound or statement.kind is FactKind.IDENTIFIER)
                 self._wishes += [fact] * bool(force and not lasts)
             if not self._find(fact, self._context.parts(Home.KEY_FACTS)):
@@ -170,7 +170,7 @@ class Tracker:
         """What is asked of an agent that then edits files is in those files, and need not be remembered."""
         for fact in self._wishes:
             if fact.standing is Standing.CONSTRAINT and fact not in self._register.absent:
-                fact.standing = Standing.MENTION
+                fact.standing, fact.carried_out = Standing.MENTION, True
         self._wishes = []
 
     def _pin(self, sought: PinMatcher, holder: Part) -> None:

@@ -10,13 +10,16 @@ from ctxdbg.facts.lexicon import FUNCTION_WORDS, LIGHT_WORDS, NEGATION, stem
 from ctxdbg.facts.values.scan import plain
 
 # Chinese is compared by characters, which outlast rewording better than its words do.
-_WORD = re.compile(r"[a-z][a-z0-9]*(?:'[a-z]+)?|\d+(?:,\d{3})*|[^\W\da-z_]")
+_WORD = re.compile(
+    r"[A-Za-z][^\W_\u3040-\u9fff]*(?:'[A-Za-z]+)?|\d+(?:,\d{3})*|[\u3040-\u9fff]|[^\W\d_\u3040-\u9fff]+"
+)
 _LINE = re.compile(r"""(?:[^\n.!?。！？'"]|[.!?](?!\s)|['"](?!, ['"])){1,600}""")
 ECHOED = 0.75
 """The share that counts outside a summary, where a few shared words are chance."""
 _ROOT = 6
-_LIGHT = 0.5
-_COMMONNESS = 0.25
+_LIGHT, _SHORT, _ACRONYM = 0.5, 0.6, 2.5
+_COMMONNESS = 0.05
+"""How much less a word tells for being on many lines of the text."""
 _TURNED = 0.5
 """What is left of a match between a prohibition and a line that rules nothing out."""
 _ENOUGH = 0.75
@@ -43,12 +46,26 @@ class Match(NamedTuple):
 
 @lru_cache(maxsize=1 << 14)  # by line, so that a prompt which changes in one place is read once
 def words_of(line: str) -> Words:
-    lowered, weights = plain(line).lower(), {}
-    for token in _WORD.findall(lowered):
+    text, weights = plain(line), {}
+    for token in _WORD.findall(text.lower() if text.isupper() else text):
         word = token.partition("'")[0].replace(",", "")
-        if word not in FUNCTION_WORDS and not token.endswith("n't"):
-            weights[stem(word)[:_ROOT]] = _LIGHT if word in LIGHT_WORDS or word.isdigit() else 1
-    return Words(weights, NEGATION.search(lowered) is not None)
+        if word.lower() not in FUNCTION_WORDS and not token.lower().endswith("n't"):
+            weights[word if word.isdigit() else stem(word.lower())[:_ROOT]] = _rarity(word)
+    return Words(weights, NEGATION.search(text.lower()) is not None)
+
+
+def _rarity(word: str) -> float:
+    """Guess how much a word tells: short ones are common, and an acronym outlasts any rewording."""
+    if word.lower() in LIGHT_WORDS or word.isdigit():
+        return _LIGHT
+    if not (word.isascii() and word.isalpha()) or len(word) > 4:
+        return 1
+    return _ACRONYM if word.isupper() and len(word) > 2 else _SHORT
+
+
+def content_words(line: str) -> set[str]:
+    """Return the numbers of a line, and the words that do more than ask or wish."""
+    return {word for word, weight in words_of(line).weights.items() if weight > _LIGHT or word.isdigit()}
 
 
 class Lines:

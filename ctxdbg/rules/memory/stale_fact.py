@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.facts import Fact, Move, ledger
-from ctxdbg.facts.memories import confirms, content_words, is_change, memories_in, outdates
+from ctxdbg.facts.match.words import content_words
+from ctxdbg.facts.memories import confirms, is_change, memories_in, outdates
 from ctxdbg.model import Finding, Session, Severity, TurnRef
 from ctxdbg.model.facts import Home
 from ctxdbg.rules.base import diff_command
