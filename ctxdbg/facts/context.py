@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ctxdbg.analysis.steps import Step
+from ctxdbg.dialects.context_edits import CLEARED
 from ctxdbg.facts.lexicon import mostly_chinese
 from ctxdbg.facts.statement import Statement
 from ctxdbg.facts.values.value import FactKind
@@ -135,7 +136,8 @@ def cause_of_leaving(part: Part, step: Step) -> LossCause:
     if part.partition is Partition.SUMMARY and (edited or step.replacement):
         return LossCause.RESUMMARISED
     if edited and part.block.kind is Kind.TOOL_RESULT:
-        return LossCause.CUT
+        cleared = any(old == part and new.text == CLEARED for old, new in step.edited)
+        return LossCause.CLEARED if cleared else LossCause.CUT
     if Event.COMPACTED in step.events and part.partition is not Partition.SYSTEM:
         return LossCause.SUMMARISED
     if edited:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ctxdbg.facts import weight
 from ctxdbg.facts.extract.prose import clauses
 from ctxdbg.facts.fact import Fact
-from ctxdbg.facts.match.words import words_of
+from ctxdbg.facts.match.words import content_words, words_of
 from ctxdbg.facts.statement import Statement
 from ctxdbg.facts.values.value import FactKind
 
@@ -20,7 +20,7 @@ _AS_HEAVY = 0.7
 class Demand(NamedTuple):
     text: str
     values: tuple[Fact, ...] = ()
-    """The limits, dates and times that are its point. It lives as long as they do."""
+    """The limits, dates, times or names that are its point. It lives as long as they do."""
 
 
 def demands_of(sentence: Fact, values: Sequence[Fact]) -> list[Demand]:
@@ -33,7 +33,7 @@ def demands_of(sentence: Fact, values: Sequence[Fact]) -> list[Demand]:
     binding = [piece for piece in pieces if piece in heavy or any(limit in piece for limit in limits)]
     demands = []
     for piece in binding or [text]:
-        own = tuple(one for one in measures if one.text in piece)
+        own = tuple(one for one in measures if one.text in piece) or _chosen_names(piece, values)
         demands += map(Demand, _items(piece)) if piece in heavy and not own else [Demand(piece, own)]
     return demands
 
@@ -48,6 +48,13 @@ def _items(clause: str) -> list[str]:
     """Cut a list such as "a good screen and long battery life", but no longer thought."""
     items = _BETWEEN_ITEMS.split(clause)
     return items if all(len(words_of(item).weights) in _WORDS_IN_AN_ITEM for item in items) else [clause]
+
+
+def _chosen_names(clause: str, values: Sequence[Fact]) -> tuple[Fact, ...]:
+    """Return the names of a clause that says nothing else, such as "I want to go to Toronto"."""
+    names = tuple(one for one in values if one.kind is FactKind.NAME and one.value in clause)
+    rest = content_words(clause).difference(*(content_words(one.value) for one in names))
+    return () if rest or words_of(clause).negated else names
 
 
 def _is_measure(value: Statement) -> bool:

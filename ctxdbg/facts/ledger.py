@@ -58,7 +58,7 @@ class Ledger:
         """The values and the likely instructions, in the order in which they were stated."""
 
     def _fold(self, sentence: Fact) -> bool:
-        """Let a sentence's values stand for it where they are its point, or left with it. Say whether they do."""
+        """Say whether a sentence's values stand for it: they are its point, or they left with it."""
         own = self._values_by_sentence[sentence]
         if sentence.told_by_values and any(one.standing is not Standing.MENTION for one in own):
             return True

@@ -207,7 +207,7 @@ def _named_facts(analysis: Analysis, turn: Turn, sought: PinMatcher) -> list[Fac
         for fact in book.values
         if asked.holds(fact.statement) or sought.offset_in(Reading(fact.value)) is not None
     ]
-    told = {fact.sentence for fact in named if fact.binding}
+    told = {fact.sentence for fact in named if fact.sentence and fact.sentence.status is fact.status}
     saying = (one for one in book.said if one not in told and sought.offset_in(Reading(one.text)) is not None)
     facts = (fact for fact in (*named, *book.heaviest_first(saying)) if book.home(fact, turn))
     return sorted(facts, key=lambda fact: not fact.binding)

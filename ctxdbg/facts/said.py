@@ -56,7 +56,8 @@ class Said:
         state = self.state
         left = dict(state.evict(leaving.gone))
         new = {fresh: part for part, fresh in news.items() if state.absent and _may_recall(part, context)}
-        if not left and not new:
+        listed = list(context.parts(Home.KEY_FACTS))
+        if not (left or new or listed):
             return
         search = _Search(context, finder, values)
         for fact in list(islice(reversed(state.absent), _WATCHED if new else 0)):
@@ -65,6 +66,8 @@ class Said:
             else:
                 holders = search.holders(fact, self._demands[fact], list(new))
             self._settle(fact, [new.get(holder, holder) for holder in holders], context)
+        if listed and any(part.typed or part in listed for part in leaving.step.arrived):
+            self._find_in_key_facts(listed, context, search)
         parts = list(context.parts()) if left else []
         found = {fact: search.holders(fact, self._demands[fact], parts) for fact in left}
         verdicts = self._verdicts(found, search)
@@ -82,6 +85,12 @@ class Said:
                 hidden = unanswered or context.hides(fact.statement, state.turn, by_language=not fact.judged)
                 home = Home.UNKNOWN if hidden else Home.GONE
                 self._give_up(fact, Move(state.turn, home, left[fact], cause), search)
+
+    def _find_in_key_facts(self, listed: list[Part], context: Context, search: _Search) -> None:
+        for fact in list(islice(reversed(self.state.current), _WATCHED)):
+            if fact.binding and self.state.home(fact) is Home.HISTORY:
+                holders = search.holders(fact, self._demands[fact], listed)
+                self._settle(fact, holders if set(holders) <= set(listed) else [], context)
 
     def _fact(self, text: str, stated: Turn, values: Sequence[Fact]) -> Fact:
         value = tidy(text) or text

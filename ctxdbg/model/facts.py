@@ -63,6 +63,7 @@ class LossCause(StrEnum):
     TRIMMED = "trimmed"
     RESTARTED = "restarted"
     CUT = "cut"
+    CLEARED = "cleared"
     EDITED = "edited"
     UNPINNED = "unpinned"
     RESUMMARISED = "resummarised"
@@ -80,6 +81,7 @@ _PHRASES = {
     LossCause.TRIMMED: "trimmed",
     LossCause.RESTARTED: "dropped with the whole history",
     LossCause.CUT: "cut from a tool result",
+    LossCause.CLEARED: "cleared by the server",
     LossCause.EDITED: "edited out",
     LossCause.UNPINNED: "dropped from the key facts",
     LossCause.RESUMMARISED: "dropped from the summary",

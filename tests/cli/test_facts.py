@@ -34,7 +34,7 @@ def test_json(cli):
     assert document["schema"] == 1
     assert [tuple(fact[key] for key in keys) for fact in document["facts"]] == [
         ("s1", "main", "5000", "My budget is 5000", 1, "superseded", None),
-        ("s1", "main", "No red-eye flights", "No red-eye flights", 1, "kept", None),
+        ("s1", "main", "No red-eye flights", "No red-eye flights.", 1, "kept", None),
         ("s1", "main", "6000", "Make it 6000", 2, "lost", 4),
     ]
 

@@ -89,8 +89,13 @@ class Lines:
             for line in lines:
                 shared[line] += worth
         for line in shared if sought.negated else ():
-            shared[line] *= 1 if words_of(line).negated else _TURNED
+            shared[line] *= 1 if words_of(line).negated or _is_free_of(sentence, line) else _TURNED
         if not shared:
             return Match()
         line = max(shared, key=shared.__getitem__)
         return Match(shared[line] / whole, _ENOUGH / max(whole, 1) ** _LENGTH_RELIEF, line)
+
+
+def _is_free_of(sentence: str, line: str) -> bool:
+    """Without its hyphen, "gluten free" still rules something out."""
+    return "-free" in sentence and " free" in line

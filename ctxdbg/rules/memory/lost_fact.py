@@ -83,7 +83,7 @@ class LostFact(Rule[Finding | _PinCheck]):
             rest = [losses[fact] for fact in sentences if fact.severity is Severity.NOTE]
             if likely:
                 yield self._warning(likely, losses, len(rest))
-            elif rest and any(fact.doubt if fact in said else not fact.binding for fact in losses):
+            elif rest and any(_is_worth_a_note(fact, fact in said) for fact in losses):
                 # Small talk alone is worth no note, and all that a sliding window drops is one.
                 counted[None if Event.TRIMMED in analysis.step(turn).events else turn] += rest
         yield from map(self._count, counted.values())
@@ -172,6 +172,10 @@ def _is_told_by(errors: list[Fact], sentence: Fact) -> bool:
         or (fact.kind is FactKind.PHRASE and Lines(sentence.text).closest(fact.value).strength >= 1)
         for fact in errors
     )
+
+
+def _is_worth_a_note(fact: Fact, is_sentence: bool) -> bool:
+    return bool(fact.doubt) and not fact.told_by_values if is_sentence else not fact.binding
 
 
 def _said_at(fact: Fact, loss: Move) -> str:
