@@ -16,7 +16,8 @@ _TAGGED = (
     rf"(?m)^\**(?:Action|行动|动作)\**[:：]\** ?{_NAME}\s*(?:\[|\n\**(?:Action Input|行动输入|动作输入))",
 )
 _PLAIN = (
-    r"(?ms)^(?=[ \t]{0,8}\[?\s{0,8}\{)(?=.{0,400}?[\"'](?:arguments|args|parameters|params|(?:\w+_)?input)[\"']\s*:)"
+    r"(?ms)^(?=[ \t]{0,8}\[?\s{0,8}\{)"
+    r"(?=.{0,400}?[\"'](?:arguments|args|parameters|params|(?:\w+_)?input)[\"']\s*:)"
     rf".{{0,400}}?{_NAMED_IN_JSON}(?=[\"'])(?![\"'],\s*[\"']description)",
     rf"(?m)^\[?(?:print\()?(?:default_api\.)?{_NAME}\((?:\w+ ?=|\{{|\))",
     rf"(?m)^<{_NAME}>\s*[<{{]",

@@ -46,7 +46,7 @@ class InventedFact(Rule[Finding]):
     Or it quotes the user on what they never said. From then on the model takes it for something that
     was said. Another spelling of an earlier value is no invention, and neither is a count of things,
     a placeholder or the summary's own label. Where the log lacks the system prompt, dates and paths
-    are not judged, as they may come from there.
+    are not judged, as they may come from there. Nor are quotations in a coding agent's own log.
 
     Example: the user's budget is 5000, and the summary says "budget: 5500".
     """
@@ -110,7 +110,9 @@ def inventions(analysis: Analysis, thread: Thread) -> Iterator[Invention]:
             earlier |= dict.fromkeys(part for block in sources for part in analysis.parts(block))
             # An error in a summary's place is broken-history's.
             for summary in (part for part in summaries if not stand_in(part)):
-                values, quotes = _unsourced(analysis, turn, summary, earlier), false_quotes(summary, earlier)
+                values = _unsourced(analysis, turn, summary, earlier)
+                # An agent's log lacks what the user typed while it was busy.
+                quotes = [] if turn.call.request.rebuilt else false_quotes(summary, earlier)
                 if values or quotes:
                     yield Invention(turn, summary, values, quotes)
         earlier |= dict.fromkeys(summaries)
