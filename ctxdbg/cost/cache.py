@@ -80,6 +80,9 @@ def _reshaped(analysis: Analysis, turn: Turn, found: Reuse) -> Break | None:
     cached, source = turn.call.reply.usage.cache_read, found.source
     if not turn.call.request.plain_system or cached is None or not turn.previous or _expired(source, turn):
         return None
+    scale, cacheable = _scale(analysis, turn, False), _prefix(analysis, turn, found, False)
+    if cacheable - cached < max(_LEAST_LOSS, _SOME * cacheable) or not shown_cached(source):
+        return None
     plain = set(turn.call.request.plain_system)
     was_blocks = (
         message
@@ -87,9 +90,6 @@ def _reshaped(analysis: Analysis, turn: Turn, found: Reuse) -> Break | None:
         for message in plain.difference(earlier.call.request.plain_system)
         if message < len(earlier.snapshot.history)
     )
-    scale, cacheable = _scale(analysis, turn, False), _prefix(analysis, turn, found, False)
-    if cacheable - cached < max(_LEAST_LOSS, _SOME * cacheable) or not shown_cached(source):
-        return None
     for message in sorted(set(was_blocks)):
         ahead, through = (tokens_through(analysis, turn, at) for at in (message - 1, message))
         if cached < scale.at(through):

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.analysis.lifetimes import steps_in_order as steps_in_order
 from ctxdbg.model import Partition, Session, Turn
 from ctxdbg.rules.base import Coverage
 from ctxdbg.text.display import amount, quote

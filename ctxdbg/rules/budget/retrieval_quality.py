@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.chunks import Chunk, chunks
+from ctxdbg.analysis.lifetimes import steps_in_order
 from ctxdbg.model import Finding, Part, Partition, Session, Severity, Thread, Turn
 from ctxdbg.rules.base import Rule, setting
-from ctxdbg.rules.common import show_command, steps_in_order
+from ctxdbg.rules.common import show_command
 from ctxdbg.rules.merging import Case, first_case, grouped, joined, spread
 from ctxdbg.text.display import quote
 from ctxdbg.text.similarity import containment, terms
