@@ -55,6 +55,7 @@ def cache_use(analysis: Analysis, turn: Turn, *, modelled: bool = False) -> Cach
     return _thread_uses(analysis, turn.thread, modelled)[turn]
 
 
+@memoized
 def request_break(analysis: Analysis, turn: Turn, *, modelled: bool = False) -> Break | None:
     """Return the break that a change in the request caused, unless the provider's count rules it out."""
     found = reuse(analysis, turn)
@@ -114,7 +115,7 @@ def _thread_uses(analysis: Analysis, thread: Thread, modelled: bool) -> dict[Tur
         read = _readable(analysis, turn, found, cacheable, scale) if found and cacheable else 0
         stored = _stored(analysis, turn, scale) if terms.charges_writes else 0
         cached = None if modelled else turn.call.reply.usage.cache_read
-        broken = request_break(analysis, turn, modelled=modelled)
+        broken = request_break(analysis, turn, modelled=True) if modelled else request_break(analysis, turn)
         if found and not turn.call.reply.error:
             broken = _larger(broken, _miss(analysis, turn, found.source, cacheable, cached, read))
         static = _static(analysis, turn, modelled)
