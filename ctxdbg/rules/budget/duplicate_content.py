@@ -1,6 +1,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
@@ -151,7 +151,8 @@ class DuplicateContent(Rule[Case]):
         stake = carrying(analysis, [load_of(analysis, c.turn, c.pieces[0].part, c.tokens) for c in copies])
         severity = Severity.WARNING
         if not configured(analysis, self, "tokens") and (kind != "history" or uses_agent(turn)):
-            severity = stake.severity(_control(top))
+            # Many small copies waste as much as one large one.
+            severity = replace(stake, largest=sum(copy.tokens for copy in copies)).severity(_control(top))
         exact, largest = analysis.counted(turn).exact, max(pieces, key=lambda piece: len(piece.text))
         tool = tool_of(analysis, turn.thread, largest.part) if kind != "history" else ""
         runs = (run for run in tool_runs(analysis, turn.thread) if run.result == largest.part)
