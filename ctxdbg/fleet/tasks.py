@@ -80,7 +80,7 @@ def scan_batch(
     inputs = [batch, sorted(first_lines.items()), *(packed[address] for address in sorted(packed))]
     shown = [(call.path, call.request.model, call.reply.usage.input, call.reply.error) for call in evidence]
     key = cache.key_of(config, [*inputs, shown]) if config.cache else ""
-    if known := cache.recall(config, key):
+    if key and (known := cache.recall(config, key)):
         return known  # type: ignore[no-any-return]
     store = Store()
 

@@ -27,13 +27,17 @@ def pack(value: object) -> bytes:
 
 def unpack(packed: bytes, store: Store) -> Any:
     """Return what was packed, with its snapshots in this store."""
+    return _Unpickler(packed, store).load()
 
-    class Unpickler(pickle.Unpickler):
-        def find_class(self, module: str, name: str) -> Any:
-            found = super().find_class(module, name)
-            return partial(found, store) if module == __name__ else found
 
-    return Unpickler(io.BytesIO(packed)).load()
+class _Unpickler(pickle.Unpickler):
+    def __init__(self, packed: bytes, store: Store) -> None:
+        super().__init__(io.BytesIO(packed))
+        self._store = store
+
+    def find_class(self, module: str, name: str) -> Any:
+        found = super().find_class(module, name)
+        return partial(found, self._store) if module == __name__ else found
 
 
 def _history(store: Store, start: History | None, added: Iterable[Message]) -> History:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.model import Session
+from ctxdbg.model import Session, Trace
 from ctxdbg.rules.base import Coverage, Rule
 from ctxdbg.rules.catalogue import failure_of
 from ctxdbg.rules.merging import grouped
@@ -48,6 +48,21 @@ def scan_trace(analysis: Analysis, rules: Sequence[Rule[Any]], workers: int = 1)
             for place, scan in zip(places, found, strict=True):
                 scans[place] |= scan
     return scans
+
+
+def scan_apart(
+    analysis: Analysis, traces: Sequence[Trace], rules: Sequence[Rule[Any]], workers: int
+) -> list[list[Scan]]:
+    """Scan parts of a trace that are to know nothing of each other, each in one process."""
+
+    def work(place: int) -> list[Scan]:
+        return scan_trace(analysis.of(traces[place]), rules)
+
+    places, turns = range(len(traces)), sum(len(thread.turns) for thread in analysis.trace.threads())
+    if workers < 2 or turns < WORTH_WORKERS_FROM_TURNS or not CAN_FORK:
+        return list(map(work, places))
+    with map_in_processes(work, places, workers) as results:
+        return list(results)
 
 
 def _tasks(
