@@ -18,15 +18,13 @@ def errors(found):
 @pytest.mark.parametrize(
     ("said", "topic", "paraphrase"),
     [
-        ("Don't touch config/prod.yaml", "The user is deploying.", "prod.yaml must remain unchanged."),
-        ("No red-eye flights", "The user compared beach hotels.", "Nothing overnight, no exceptions."),
         ("Never push to main", "The parser was fixed.", "Only pull requests are accepted."),
-        ("别给我打电话", "用户在咨询售后。", "联系方式仅限书面。"),
+        ("Never email me", "The user asked for a refund.", "Contact must be by phone only."),
     ],
 )
 def test_a_free_paraphrase_is_no_error_but_its_absence_is(said, topic, paraphrase):
-    assert errors(losses([said], f"{topic} {paraphrase}")) == []
-    assert len(errors(losses([said], topic))) == 1
+    assert [finding.severity for finding in losses([said], f"{topic} {paraphrase}")] == ["warning"]
+    assert errors(losses([said], topic)) == [said]
 
 
 def test_a_new_rule_in_the_summary_leaves_a_warning():

@@ -148,8 +148,13 @@ class Reading:
         return self.lowered.find(best.text) if best else 0
 
     def _positions(self, word: str) -> Iterator[int]:
-        if word in self.lowered:
-            yield from (hit.start() for hit in re.finditer(bounded(word), self.lowered))
+        """No pattern is compiled for the word itself, since thousands may be sought."""
+        text = self.lowered
+        at = text.find(word) if word else -1
+        while at >= 0:
+            if _lead(word[0]).match(text, at) and _tail(word[-1]).match(text, at + len(word)):
+                yield at
+            at = text.find(word, at + 1)
 
     @cached_property
     def _by_form(self) -> dict[str, list[Value]]:
@@ -258,16 +263,20 @@ def is_acronym(text: str) -> bool:
 
 def bounded(text: str, *, letters: bool = True) -> str:
     """Return a pattern for a lower-case text that is no piece of a longer number or, if asked, word."""
-    lead = tail = ""
-    if text[0] in digits:
-        lead = r"(?<!\d)(?<!\d[.,])"
-    elif letters and text[0] in ascii_lowercase:
-        lead = "(?<![a-z0-9])"
-    if text[-1] in digits:
-        tail = r"(?!\d|\.0?[1-9]|,\d{3}\b)"
-    elif letters and text[-1] in ascii_lowercase:
-        tail = "(?![a-z0-9])"
-    return lead + r"\s{1,20}".join(map(re.escape, text.split())) + tail
+    words = r"\s{1,20}".join(map(re.escape, text.split()))
+    return _lead(text[0], letters).pattern + words + _tail(text[-1], letters).pattern
+
+
+def _lead(first: str, letters: bool = True) -> re.Pattern[str]:
+    if first in digits:
+        return re.compile(r"(?<!\d)(?<!\d[.,])")
+    return re.compile("(?<![a-z0-9])" if letters and first in ascii_lowercase else "")
+
+
+def _tail(last: str, letters: bool = True) -> re.Pattern[str]:
+    if last in digits:
+        return re.compile(r"(?!\d|\.0?[1-9]|,\d{3}\b)")
+    return re.compile("(?![a-z0-9])" if letters and last in ascii_lowercase else "")
 
 
 def _shortened(name: str) -> Iterator[str]:
