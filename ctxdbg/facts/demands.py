@@ -31,7 +31,7 @@ def demands_of(sentence: Fact, values: Sequence[Fact]) -> list[Demand]:
     heavy = _heaviest(pieces) if sentence.weight >= weight.LIKELY else []
     limits = [one.text for one in measures if one.statement.force]
     binding = [piece for piece in pieces if piece in heavy or any(limit in piece for limit in limits)]
-    demands = []
+    demands: list[Demand] = []
     for piece in binding or [text]:
         own = tuple(one for one in measures if one.text in piece) or _chosen_names(piece, values)
         demands += map(Demand, _items(piece)) if piece in heavy and not own else [Demand(piece, own)]

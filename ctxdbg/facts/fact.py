@@ -73,7 +73,9 @@ class Fact:
         """What to call it in a report: the clause where that adds to the value, and is short."""
         if self.pin:
             return self.pin.text
-        return self.text if self.kind is not FactKind.PHRASE and len(self.text) <= 80 else self.value
+        if self.kind is FactKind.PHRASE:
+            return self.value
+        return self.text if len(self.text) <= 80 or self.sentence else self.value
 
     @property
     def kind(self) -> FactKind:

@@ -63,8 +63,8 @@ class Ledger:
         if sentence.told_by_values and any(one.standing is not Standing.MENTION for one in own):
             return True
         lost = [one for one in own if one.loss and sentence.loss and not sentence.statement.negated]
-        for one in (one for one in lost if one.standing is Standing.MENTION):
-            one.standing, one.doubt = Standing.CONSTRAINT, sentence.doubt
+        if lost and all(one.standing is Standing.MENTION for one in lost):
+            lost[-1].standing, lost[-1].doubt = Standing.CONSTRAINT, sentence.doubt
         return bool(lost)
 
     def severity(self, fact: Fact) -> Severity:

@@ -17,6 +17,8 @@ _MOST_RUNS = 12
 _CONTEXT = 30
 _LONGEST_CHANGE = 160
 _MOST_EDIT_LINES = 8
+_LONGEST_EDITED_SUMMARY = 2_000
+"""A longer summary is written anew each time, so its changes word by word say nothing."""
 
 
 def print_diff(page: Page, view: DiffView, *, full: bool) -> None:
@@ -91,7 +93,8 @@ def _print_run(page: Page, run: Run, view: DiffView, *, full: bool) -> None:
         label = styled(
             partition_name(entry.partition), (f" {entry.name}" if entry.tool else "", "bold"), "  "
         )
-        if run.op is Op.EDITED:
+        rewritten = entry.part in view.replacement and len(entry.part.text) > _LONGEST_EDITED_SUMMARY
+        if run.op is Op.EDITED and (full or not rewritten):
             edit = edit_text(change, colour=page.colour, full=full)
             page.paragraph(label, edit, lead=lead, most_lines=None if full else _MOST_EDIT_LINES)
         elif full or entry.part in view.replacement:

@@ -23,9 +23,11 @@ def print_fact_changes(page: Page, changes: FactChangesView, *, full: bool) -> N
         )
         print_sentences(page, changes.sentences, None if full else "--full")
     print_judge_failure(page, changes.judge_failure)
+    unreported = (fact for fact in binding if fact.value not in changes.findings)
+    gone = {sentence.text for sentence in changes.sentences}
     changed = [f"{quote(fact.replaces)} → {quote(fact.value)}" for fact in changes.changed if fact.replaces]
     for title, items in (
-        ("facts lost", _values([fact for fact in binding if fact.value not in changes.findings])),
+        ("facts lost", _values([fact for fact in unreported if fact.sentence not in gone])),
         ("mentions lost", _values([fact for fact in values if full and not fact.binding])),
         ("facts changed", changed),
         (

@@ -29,6 +29,8 @@ class FactView:
     value: str
     text: str
     wording: str
+    sentence: str
+    """Of a value: the sentence that it was typed in, if it was."""
     kind: str
     standing: Standing
     binding: bool
@@ -102,7 +104,7 @@ def facts_view(analysis: Analysis, threads: Sequence[Thread]) -> FactsView:
 def ledger_view(analysis: Analysis, thread: Thread) -> LedgerView:
     book = ledger(analysis, thread)
     turns = [LedgerTurn(turn.number, book.reach(turn).start) for turn in thread.turns]
-    events: defaultdict[Turn, dict[Fact, Ledger, Move]] = defaultdict(dict)
+    events: defaultdict[Turn, dict[Fact, Move]] = defaultdict(dict)
     for sentence in book.said:
         for move in sentence.moves:
             if move.cause and move.home is Home.GONE:
@@ -112,7 +114,7 @@ def ledger_view(analysis: Analysis, thread: Thread) -> LedgerView:
     return LedgerView(thread.ref, turns, facts, said, losses, book.judge_failure)
 
 
-def _loss_view(analysis: Analysis, book: Ledger, moves: dict[Fact, Ledger, Move]) -> LossView:
+def _loss_view(analysis: Analysis, book: Ledger, moves: dict[Fact, Move]) -> LossView:
     lost = book.heaviest_first(moves)
     cause = mode(move.cause for move in moves.values() if move.cause)
     return LossView(move_view(analysis, moves[lost[0]]), cause, fact_views(analysis, lost))
@@ -128,6 +130,7 @@ def fact_view(analysis: Analysis, fact: Fact) -> FactView:
         value=fact.value,
         text=fact.text,
         wording=fact.wording,
+        sentence=fact.sentence.text if fact.sentence else "",
         kind=fact.kind.value,
         standing=fact.standing,
         binding=fact.binding,

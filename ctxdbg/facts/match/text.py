@@ -75,7 +75,8 @@ class Reading:
 
     @cached_property
     def values(self) -> list[Value]:
-        values, offset = [], 0
+        values: list[Value] = []
+        offset = 0
         for paragraph in self.text.split("\n"):
             found = _values_in(paragraph, self._today)
             values += (value._replace(start=value.start + offset, end=value.end + offset) for value in found)
