@@ -28,6 +28,7 @@ COMMANDS = (
     "record",
     "proxy",
     "export",
+    "report",
 )
 _ALIASES = {"replay": "tui"}
 _INTERRUPTED = 130

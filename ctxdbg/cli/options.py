@@ -35,6 +35,18 @@ Pins = Annotated[
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Unfold = Annotated[bool, typer.Option("--all", help="Fold nothing away.")]
 Full = Annotated[bool, typer.Option("--full", help="Print every block whole.")]
+By = Annotated[
+    str | None,
+    typer.Option(
+        "--by",
+        metavar="KEY",
+        help="Compare by day, model, agent, user, prompt, session or a field of the log.",
+    ),
+]
+Redact = Annotated[
+    bool, typer.Option("--redact", help="Replace keys, addresses, numbers and user ids with stand-ins.")
+]
+NoExcerpts = Annotated[bool, typer.Option("--no-excerpts", help="Leave trace text out of the report.")]
 Claude = Annotated[bool, typer.Option("--claude", help="Open Claude Code's newest log for this folder.")]
 Codex = Annotated[bool, typer.Option("--codex", help="Open Codex's newest log for this folder.")]
 

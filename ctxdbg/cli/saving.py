@@ -1,7 +1,7 @@
-"""Writes a trace to the file that `-o` names."""
+"""Writes a trace or a page to the file that `-o` names."""
 
 import gzip
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from ctxdbg.errors import UsageError
@@ -13,11 +13,8 @@ from ctxdbg.records import STDIN
 
 
 def save_trace(path: str, calls: Iterable[Call], source: Trace) -> None:
-    if path == STDIN:
-        raise UsageError("-o needs the name of a file", "The report goes to standard output.")
     # What an earlier `-o` wrote can be made again. A recording cannot.
-    if Path(path).is_file() and is_trace(path) and ORIGINAL not in next(first_records(path)):
-        raise UsageError(f"{path} is a trace, and ctxdbg never overwrites a trace", "Choose another name.")
+    _refuse_to_overwrite(path, spared=lambda: ORIGINAL not in next(first_records(path)))
     inputs = {entry.path for entries in (source.files, source.skipped) for entry in entries}
     with replacing(path, inputs=inputs, private=True) as file:
         if path.endswith(".gz"):
@@ -25,3 +22,17 @@ def save_trace(path: str, calls: Iterable[Call], source: Trace) -> None:
                 packed.writelines(trace_lines(calls))
         else:
             file.writelines(trace_lines(calls))
+
+
+def save_page(path: str, page: str, inputs: Iterable[str]) -> int:
+    """Return its bytes."""
+    _refuse_to_overwrite(path)
+    with replacing(path, inputs=inputs, private=True) as file:
+        return file.write(page.encode())
+
+
+def _refuse_to_overwrite(path: str, spared: Callable[[], bool] = lambda: True) -> None:
+    if path == STDIN:
+        raise UsageError("-o needs the name of a file", "Standard output is for what the command says.")
+    if Path(path).is_file() and is_trace(path) and spared():
+        raise UsageError(f"{path} is a trace, and ctxdbg never overwrites a trace", "Choose another name.")

@@ -1,7 +1,6 @@
 """Takes every string of a call through the redactor."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache
@@ -22,13 +21,35 @@ _LONGEST_PLACEHOLDER = 64
 """A signature up to this length holds no encrypted text, and may be a word that the provider knows."""
 
 
-def redact(calls: Sequence[Call], patterns: Sequence[re.Pattern[str]]) -> tuple[list[Call], Counter[Secret]]:
-    """Return the redacted calls, and how many different values of each kind were replaced."""
-    redactor = TextRedactor(patterns)
-    studying = _Rewriter(redactor.study)
-    for call in calls:
-        studying.call(call)
-    return list(map(_Rewriter(redactor.redact).call, calls)), redactor.stand_ins.replaced
+class Redactor:
+    """A secret gets the same stand-in in all that passes through one of these."""
+
+    def __init__(self, patterns: Sequence[re.Pattern[str]]) -> None:
+        self._texts = TextRedactor(patterns)
+        self.replaced = self._texts.stand_ins.replaced
+        """How many different values of each kind."""
+
+    def calls(self, calls: Sequence[Call]) -> list[Call]:
+        studying = _Rewriter(self._texts.study)
+        for call in calls:
+            studying.call(call)
+        return list(map(_Rewriter(self._texts.redact).call, calls))
+
+    def values(self, value: Any) -> Any:
+        """Redact the strings in plain data."""
+        _each_string(value, self._texts.study)
+        return _each_string(value, self._texts.redact)
+
+    def note(self, secret: str, kind: Secret) -> None:
+        self._texts.study(secret, kind)
+
+
+def _each_string(value: Any, rewrite: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _each_string(inner, rewrite) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_each_string(item, rewrite) for item in value]
+    return rewrite(value) if isinstance(value, str) else value
 
 
 class _Rewriter:

@@ -4,8 +4,10 @@ from ctxdbg.report.overview import print_what_was_read
 from ctxdbg.report.page import Page, Piece
 from ctxdbg.report.wording import dollars, percent, thread_title, turn_title
 from ctxdbg.text.display import amount, excerpt, listed, plural
-from ctxdbg.views.cost import CostRow, CostTable, CostView
+from ctxdbg.views.cost import CostRow, CostTable, CostView, Loss
+from ctxdbg.views.turns import TraceView
 
+LOSS_TITLES = ("cause", "turns", "tokens lost", "cost", "first")
 _MOST_MODELS = 3
 _UNKNOWN: Piece = ("?", "dim")
 
@@ -101,15 +103,10 @@ def _folded_row(row: CostRow) -> list[Piece]:
 def _print_losses(page: Page, view: CostView) -> None:
     found = view.losses
     page.heading("Cache breaks", ("cost: what was paid beyond a hit", "dim") if found else "none")
-    rows: list[list[Piece]] = [
-        [
-            loss.cause.value,
-            f"{len(loss.turns):,}",
-            amount(loss.tokens, exact=False),
-            dollars(loss.cost) if loss.cost else "",
-            turn_title(loss.turns[0], view.trace),
-        ]
-        for loss in found
-    ]
-    if rows:
-        page.table(("cause", "turns", "tokens lost", "cost", "first"), rows, "<>>><")
+    if found:
+        page.table(LOSS_TITLES, (loss_cells(loss, view.trace) for loss in found), "<>>><")
+
+
+def loss_cells(loss: Loss, trace: TraceView) -> list[str]:
+    tokens, cost = amount(loss.tokens, exact=False), dollars(loss.cost) if loss.cost else ""
+    return [loss.cause.value, f"{len(loss.turns):,}", tokens, cost, turn_title(loss.turns[0], trace)]

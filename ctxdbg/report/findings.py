@@ -92,9 +92,16 @@ def print_not_run(page: Page, not_run: Mapping[str, NotRun], *, brief: bool = Fa
         rules = ", ".join(f"{rule}{' (in part)' * lack.partly}" for rule, lack in not_run.items())
         page.paragraph((f"{rules}; --all says why", "dim"), lead=("  not run: ", "dim"))
         return
+    for sentence in lack_sentences(not_run):
+        state, rest = sentence.split(": ", 1)
+        page.paragraph((rest, "dim"), lead=(f"  {state}: ", "dim"))
+
+
+def lack_sentences(not_run: Mapping[str, NotRun]) -> list[str]:
     by_lack: defaultdict[NotRun, list[str]] = defaultdict(list)
     for rule, lack in not_run.items():
         by_lack[lack].append(rule)
-    for lack, named in by_lack.items():
-        state = "partly run" if lack.partly else "not run"
-        page.paragraph((f"{', '.join(named)} ({lack.reason})", "dim"), lead=(f"  {state}: ", "dim"))
+    return [
+        f"{'partly' if lack.partly else 'not'} run: {', '.join(rules)} ({lack.reason})"
+        for lack, rules in by_lack.items()
+    ]

@@ -45,6 +45,14 @@ def print_overview(page: Page, view: OverviewView, *, unfold: bool) -> None:
 
 
 def print_what_was_read(page: Page, trace: TraceView) -> None:
+    name, about, notes = what_was_read(trace)
+    page.paragraph((name, "bold"), "  ", about)
+    for note in notes:
+        page.paragraph((note, "dim"))
+
+
+def what_was_read(trace: TraceView) -> tuple[str, str, list[str]]:
+    """Its name, a line on it, and what its reader should know."""
     files = trace.files
     name = Path(files[0].path).name if len(files) == 1 else plural(len(files), "file")
     facts = [
@@ -55,10 +63,8 @@ def print_what_was_read(page: Page, trace: TraceView) -> None:
         _some(trace.models),
         f"{plural(len(trace.skipped), 'line')} skipped" if trace.skipped else "",
     ]
-    page.paragraph((name, "bold"), "  ", " · ".join(filter(None, facts)))
     notes = dict.fromkeys(note for file in files for note in file.notes)
-    for note in [*late_start(trace), *notes][:_MOST_NOTES]:
-        page.paragraph((note, "dim"))
+    return name, " · ".join(filter(None, facts)), [*late_start(trace), *notes][:_MOST_NOTES]
 
 
 def _some(counts: Counter[str]) -> str:

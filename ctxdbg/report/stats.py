@@ -50,9 +50,9 @@ def example_command(example: Example) -> str:
     return command_line(*finding.command, *selectors(finding.turn.thread, opened), *traces)
 
 
-def _print_totals(page: Page, view: StatsView) -> None:
+def fleet_facts(view: StatsView) -> str:
     whole, files, models = view.whole, view.files, view.models
-    days = dict.fromkeys(_when(time, "%Y-%m-%d") for time in (whole.first, whole.last) if time)
+    days = dict.fromkeys(when(time, "%Y-%m-%d") for time in (whole.first, whole.last) if time)
     facts = [
         plural(whole.calls, "call"),
         excerpt(Path(files[0].path).name) if len(files) == 1 else plural(len(files), "file"),
@@ -60,14 +60,19 @@ def _print_totals(page: Page, view: StatsView) -> None:
         plural(len(models), "model") if len(models) > 1 else excerpt("".join(models), 40),
         f"{plural(len(view.skipped), 'line')} skipped" if view.skipped else "",
     ]
-    page.paragraph((plural(whole.sessions, "session"), "bold"), "  ", " · ".join(filter(None, facts)))
+    return " · ".join(filter(None, facts))
+
+
+def _print_totals(page: Page, view: StatsView) -> None:
+    whole = view.whole
+    page.paragraph((plural(whole.sessions, "session"), "bold"), "  ", fleet_facts(view))
     if not whole.calls:
         return
     cached = "" if whole.cache_share is None else f", {percent(whole.cache_share, 1)} from the cache"
     page.paragraph(
         (dollars(whole.cost), "bold") if whole.cost else "no price",
-        f"  {_short(whole.input, whole.exact_input)} tokens in{cached}",
-        f" · {_short(whole.output, whole.exact_output)} out",
+        f"  {short_amount(whole.input, whole.exact_input)} tokens in{cached}",
+        f" · {short_amount(whole.output, whole.exact_output)} out",
     )
     if whole.unpriced:
         unknown = listed((excerpt(name or "no model named", 40) for name in view.unpriced_models), 2)
@@ -84,7 +89,7 @@ def _print_shares(page: Page, whole: Figures, most: int | None) -> None:
     page.paragraph(styled(" · ").join(partitions), lead=("input  ", "dim"))
     if tools := whole.tools.most_common(most and most - 1):
         results = (
-            f"{excerpt(name, 30)} {_short(n, whole.exact_partitions)} ({share(n)})" for name, n in tools
+            f"{excerpt(name, 30)} {short_amount(n, whole.exact_partitions)} ({share(n)})" for name, n in tools
         )
         page.paragraph(" · ".join(results), lead=("tools  ", "dim"))
 
@@ -94,7 +99,7 @@ def _print_rules(page: Page, view: StatsView, *, unfold: bool) -> None:
     shown = rules if unfold else rules[:_MOST_RULES]
     details = ["" if rules else "none", f"{view.silenced:,} silenced" if view.silenced else ""]
     page.heading("Faults", ", ".join(filter(None, details)))
-    trend = f"share per {_step(view.step)}" if len(view.trend) > 1 else ""
+    trend = f"share per {step_name(view.step)}" if len(view.trend) > 1 else ""
     rows = (_rule_row(rule, view) for rule in shown)
     priced = "cost" if any(rule.cost for rule in shown) else ""
     page.table(("", "sessions", "", "tokens", priced, trend) if shown else (), rows, "<>>>><")
@@ -126,7 +131,7 @@ def _rule_row(rule: RuleFigures, view: StatsView) -> list[Piece]:
         (f"{SEVERITY_SIGNS[rule.severity]} {rule.rule}", SEVERITY_STYLES[rule.severity]),
         f"{rule.sessions:,}",
         percent(rule.sessions, view.whole.sessions),
-        _short(rule.tokens, exact=False) if rule.tokens else "",
+        short_amount(rule.tokens, exact=False) if rule.tokens else "",
         dollars(rule.cost) if rule.cost else "",
         _sparkline(rule.rule, view) if len(view.trend) > 1 else "",
     ]
@@ -165,7 +170,7 @@ def _group_row(group: Group, rules: list[str]) -> list[str]:
     return [
         excerpt(key, 40),
         f"{figures.sessions:,}",
-        _short(round(figures.input / figures.calls), figures.exact_input),
+        short_amount(round(figures.input / figures.calls), figures.exact_input),
         "" if figures.cache_share is None else percent(figures.cache_share, 1),
         dollars(figures.cost) if figures.cost else "",
         *(
@@ -187,15 +192,15 @@ def _print_changes(page: Page, view: StatsView, *, unfold: bool) -> None:
         page.heading("Changes")
     for change in (change for change in view.changes if change in largest):
         lead = (f"  {_name(change.old, view)} → {_name(change.new, view)}  ", "bold")
-        page.paragraph(styled(", ").join(map(styled, map(_shift, change.shifts))), lead=lead)
+        page.paragraph(styled(", ").join(map(styled, map(shift_words, change.shifts))), lead=lead)
     for prompt in (prompt for prompt in later if prompt in common):
-        when = (
-            f"{_when(prompt.time, '%a %Y-%m-%d %H:%M')} UTC" if prompt.time else f"line {prompt.first.line}"
+        since = (
+            f"{when(prompt.time, '%a %Y-%m-%d %H:%M')} UTC" if prompt.time else f"line {prompt.first.line}"
         )
         group = f" in {excerpt(prompt.group, 16)}" if view.by not in ("", "day", "prompt") else ""
         page.paragraph(
             (f"new prompt {prompt.fingerprint}", "bold"),
-            f"  {when}{group}, {plural(prompt.sessions, 'session')}",
+            f"  {since}{group}, {plural(prompt.sessions, 'session')}",
             lead="  ",
         )
     if left := len(view.changes) - len(largest) + len(later) - len(common):
@@ -207,7 +212,7 @@ def _name(group: str, view: StatsView) -> str:
     return excerpt(group, 24) if view.by not in ("", "day") else group[-5:]
 
 
-def _shift(shift: Shift) -> Piece:
+def shift_words(shift: Shift) -> Piece:
     values = (shift.old, shift.new)
     if shift.measure is Measure.COST:
         name, shown = "cost a call", [dollars(Cost(value, not shift.exact)) for value in values]
@@ -222,18 +227,18 @@ def _counts(counts: Counter[str], most: int | None) -> str:
     return listed((f"{name} {count:,}" for name, count in counts.most_common()), most)
 
 
-def _short(tokens: int, exact: bool) -> str:
+def short_amount(tokens: int, exact: bool) -> str:
     for size, letter in ((10**9, "B"), (10**6, "M")):
         if tokens >= size:
             return f"{'' if exact else '~'}{tokens / size:,.1f}{letter}"
     return amount(tokens, exact)
 
 
-def _step(seconds: int) -> str:
+def step_name(seconds: int) -> str:
     hours = seconds // HOUR
     unit, size = next(pair for pair in (("week", 168), ("day", 24), ("hour", 1)) if hours >= pair[1])
     return unit if hours == size else plural(hours // size, unit)
 
 
-def _when(seconds: float, form: str) -> str:
+def when(seconds: float, form: str) -> str:
     return datetime.fromtimestamp(seconds, UTC).strftime(form)

@@ -21,9 +21,15 @@ _MISSING = {
 
 
 def print_turn_heading(page: Page, turn: TurnView) -> None:
-    size, window = turn.size, turn.window
     about = [thread_title(turn.ref.thread), turn.model, turn.step, origin(turn.ref), *turn.events]
     page.paragraph((f"turn {turn.number}", "bold"), "  ", " · ".join(filter(None, about)))
+    page.paragraph(size_sentence(turn))
+    if turn.missing:
+        page.paragraph((unlogged_sentence(turn), "dim"))
+
+
+def size_sentence(turn: TurnView) -> str:
+    size, window = turn.size, turn.window
     counted = amount(size.counted, turn.exact_count)
     source = "counted" if size.reported is None else f"reported ({counted} counted)"
     use = (
@@ -31,10 +37,12 @@ def print_turn_heading(page: Page, turn: TurnView) -> None:
         if window
         else "window unknown"
     )
-    page.paragraph(f"{amount(size.total, size.exact)} tokens {source} · {use} · {turn.fingerprint}")
-    if turn.missing:
-        lacking = ", ".join(words for flag, words in _MISSING.items() if flag in turn.missing)
-        page.paragraph((f"Not in the log: {lacking}.", "dim"))
+    return f"{amount(size.total, size.exact)} tokens {source} · {use} · {turn.fingerprint}"
+
+
+def unlogged_sentence(turn: TurnView) -> str:
+    lacking = ", ".join(words for flag, words in _MISSING.items() if flag in turn.missing)
+    return f"Not in the log: {lacking}." if lacking else ""
 
 
 def print_turn(

@@ -106,12 +106,17 @@ def _lack(sessions: list[list[Any]]) -> NotRun | None:
 
 
 def worst_first(findings: Iterable[Finding]) -> list[Finding]:
-    """By severity; then leaks, forgetting and other broken answers before waste; then by tokens at stake."""
+    """By severity; then leaks, forgetting and other broken answers before waste; then by what is at stake."""
     urgency = {
         rule_id: _URGENCY.get(rule.group, 0) if rule.severity is Severity.ERROR else len(_URGENCY)
         for rule_id, rule in all_rules().items()
     }
-    return sorted(findings, key=lambda f: (f.severity.rank, urgency.get(f.rule, 0), -f.tokens, f.turn.order))
+
+    def rank(finding: Finding) -> tuple[float, ...]:
+        stake = -(finding.cost.dollars if finding.cost else 0), -finding.tokens
+        return finding.severity.rank, urgency.get(finding.rule, 0), *stake, finding.turn.order
+
+    return sorted(findings, key=rank)
 
 
 def _weighed(finding: Finding, rule: Rule[Any], severity: Severity | None) -> Finding:

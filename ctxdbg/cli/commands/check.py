@@ -36,9 +36,7 @@ def command(
     output: Annotated[
         OutputFormat, typer.Option("--format", help="The report's format.")
     ] = OutputFormat.TEXT,
-    no_excerpts: Annotated[
-        bool, typer.Option("--no-excerpts", help="Leave trace text out of the report.")
-    ] = False,
+    no_excerpts: options.NoExcerpts = False,
     baseline: Annotated[
         str | None,
         typer.Option(metavar="FILE", help="Pass what this baseline knows, and fail on regressions."),

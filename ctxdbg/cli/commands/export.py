@@ -23,9 +23,7 @@ def command(
     turns: Annotated[
         str | None, typer.Option("--turns", metavar="A-B", help="Only these turns: 10-15, 10-last or 12.")
     ] = None,
-    redacted: Annotated[
-        bool, typer.Option("--redact", help="Replace keys, addresses, numbers and user ids with stand-ins.")
-    ] = False,
+    redacted: options.Redact = False,
     session: options.Session = None,
     thread: options.Thread = None,
     trace: options.TraceFlag = None,
@@ -36,7 +34,7 @@ def command(
     from ctxdbg.cli.output import say
     from ctxdbg.cli.saving import save_trace
     from ctxdbg.formats.export import addressed
-    from ctxdbg.redaction import redact
+    from ctxdbg.redaction import Redactor
     from ctxdbg.report.export import print_export
     from ctxdbg.report.json.document import print_json
     from ctxdbg.report.json.export import export_json
@@ -49,7 +47,8 @@ def command(
     chosen = _chosen_turns(source, turns, session, thread)
     calls, replaced = list(map(addressed, chosen)), None
     if redacted:
-        calls, replaced = redact(calls, config.redact.patterns)
+        redactor = Redactor(config.redact.patterns)
+        calls, replaced = redactor.calls(calls), redactor.replaced
     save_trace(output, calls, source)
     if output.lower().endswith((".html", ".htm")):
         say(f"{output} holds JSON Lines, not a web page. For a page: ctxdbg report -o {output}")

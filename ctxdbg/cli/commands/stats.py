@@ -5,14 +5,6 @@ import typer
 from ctxdbg.cli import options
 from ctxdbg.config import Config
 
-By = Annotated[
-    str | None,
-    typer.Option(
-        "--by",
-        metavar="KEY",
-        help="Compare by day, model, agent, user, prompt, session or a field of the log.",
-    ),
-]
 Since = Annotated[
     str | None,
     typer.Option("--since", metavar="TIME", help="From this day, time or age, such as 7d. In UTC."),
@@ -40,7 +32,7 @@ NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither use nor keep 
 def command(
     config: Config,
     traces: options.Traces = None,
-    by: By = None,
+    by: options.By = None,
     since: Since = None,
     until: Until = None,
     claude: Claude = False,

@@ -1,0 +1,47 @@
+from typing import Annotated
+
+import typer
+
+from ctxdbg.cli import options
+from ctxdbg.config import Config
+
+
+@options.configured("pins", "window", "encoding", *options.JUDGE)
+def command(
+    config: Config,
+    output: Annotated[str, typer.Option("--output", "-o", metavar="FILE", help="The page to write.")],
+    traces: options.Traces = None,
+    redacted: options.Redact = False,
+    no_excerpts: options.NoExcerpts = False,
+    by: options.By = None,
+    session: options.Session = None,
+    thread: options.Thread = None,
+    claude: options.Claude = False,
+    codex: options.Codex = False,
+    trace: options.TraceFlag = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Write one web page about a session or a fleet, to share."""
+    from ctxdbg.cli.inputs import agent_log
+    from ctxdbg.cli.reporting import Scope, gather
+    from ctxdbg.cli.saving import save_page
+    from ctxdbg.report.export import WHAT_REMAINS
+    from ctxdbg.report.html.document import page_data, render
+    from ctxdbg.report.json.document import print_json
+    from ctxdbg.report.page import Page
+
+    paths = [*(traces or []), *(trace or []), *agent_log(claude=claude, codex=codex)]
+    found = gather(paths, Scope(config, session, thread, by, redacted))
+    data = page_data(found.sessions, found.fleet, excerpts=not no_excerpts, redacted=redacted)
+    data["fleet"] = found.conceal(data["fleet"])
+    size = save_page(output, render(data), found.inputs)
+    if no_excerpts:
+        holds = "It holds no prompt text. Ids and the names of files, models, tools and agents remain."
+    else:
+        holds = WHAT_REMAINS if redacted else "It holds prompts; --redact or --no-excerpts takes more out."
+    if as_json:
+        print_json({"path": output, "bytes": size, "holds_prompts": not no_excerpts, "notes": [holds]})
+    else:
+        page = Page()
+        page.paragraph("Wrote ", (output, "bold"), f" ({-(-size // 1000):,} kB)")
+        page.paragraph((holds, "dim"))
