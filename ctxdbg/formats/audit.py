@@ -22,8 +22,11 @@ _OF_A_CALL = (
     r"""["'](?:model(?:_?(?:id|name))?|usage|request|response|(?:input|prompt)_?tokens)[\\"']++\s*+:"""
 )
 _SPOKEN = r"""["'](?:content|parts|text|messages?|assistant)\\*+["']"""
-_PROMPT = r"""["'](?:prompt|input|messages)[\\"']++\s*+:"""
-_INPUT_TOKENS = r'(?:input|prompt)_?token(?:s|_?count)\\*+":\s*+([1-9]\d{0,8})\b'
+_PROMPT = r"""["'](?:prompt|input|messages|parts)[\\"']++\s*+:"""
+_INPUT_TOKENS = (
+    r'"(?:(?:total_?)?(?:input|prompt)_?token(?:s|_?count)|(?:tokens|usage)":\{(?:"\w++":\d++,)*?"input)'
+    r'\\*+":\s*+([1-9]\d{0,8})\b'
+)
 _DESCRIBES_AN_API = {"openapi", "swagger", "$schema"}
 
 _BYTES_A_TOKEN = 3
@@ -70,8 +73,8 @@ class Audit:
     sample: Sequence[Record]
     _unread: dict[Block, int] = field(default_factory=dict)
     _seen: set[History] = field(default_factory=set)
-    _unmeasured: list[Call] | None = field(default_factory=list)
-    """The sample's calls, until one comes with usage."""
+    _of_sample: list[Call] = field(default_factory=list)
+    _has_usage: bool = False
     _last: dict[str, Call] = field(default_factory=dict)
     _steps: list[tuple[int, int, int]] = field(default_factory=list)
     """From one rebuilt call to the next: the line, the tokens reported as new, and the bytes read."""
@@ -85,18 +88,21 @@ class Audit:
                     self._unread.setdefault(block, call.line)
             history = history.before
         if call.reply.usage.input is not None:
-            self._unmeasured = None
+            self._has_usage = True
             if call.request.rebuilt:
                 self._measure(call)
-        elif self._unmeasured is not None and call.line <= self.sample[-1].line:
-            self._unmeasured.append(call)
+        if call.line <= self.sample[-1].line:
+            self._of_sample.append(call)
 
     def finish(self) -> None:
         for block, line in {line: (block, line) for block, line in self._unread.items()}.values():
             keys = excerpt(", ".join(as_dict(structure(block.text))))
             self.source.skip(line, f"a message's text was not found (its keys: {keys})")
-        if self.format.generic and self._unmeasured:
-            self._compare_with_own_usage(self._unmeasured)
+        guessed = any(record.embedded for record in self.sample)
+        if self.format.generic and self._of_sample and (guessed or not self._has_usage):
+            self._compare_with_own_usage(self._of_sample)
+        if guessed and not self._seen and not self._has_usage:
+            self._misread(self.sample[0].line, "it holds messages, and no call was found")
         self._compare_growth()
 
     def _measure(self, call: Call) -> None:
@@ -116,9 +122,9 @@ class Audit:
     def _compare_growth(self) -> None:
         """No text has more tokens than bytes. If it seems to on most steps, their text was not read."""
         short = [(line, tokens, size) for line, tokens, size in self._steps if tokens > size]
-        if len(short) < max(_LEAST_STEPS, len(self._steps) * 3 / 4):
+        tokens, size = sum(step[1] for step in self._steps), sum(step[2] for step in self._steps)
+        if len(short) < max(_LEAST_STEPS, len(self._steps) / 2) or tokens <= size:
             return
-        tokens, size = sum(step[1] for step in short), sum(step[2] for step in short)
         if size_of_file(self.source.path) > tokens * _BYTES_A_TOKEN:  # else the log itself lacks the text
             reason = f"its usage grows by {tokens:,} tokens where only {size:,} bytes of messages were found"
             self._misread(short[0][0], reason)
@@ -133,7 +139,7 @@ class Audit:
         if len(figures) > 2 * len(calls) and all("messages" in record.value for record in self.sample):
             found = plural(len(calls), "call")
             self._misread(calls[0].line, f"it has {len(figures)} counts of input tokens for {found}")
-        elif max(figures) > 4 * read + 10 * _SMALL_TOKENS:
+        elif not self._has_usage and max(figures) > 4 * read + 10 * _SMALL_TOKENS:
             reason = f"it records an input of {max(figures):,} tokens, and about {read:,} were found"
             self._misread(calls[0].line, reason)
 

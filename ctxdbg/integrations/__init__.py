@@ -25,7 +25,7 @@ def langgraph_hook(policy: Policy, model: str = "") -> Any:
 
 
 def pydantic_ai_capability(policy: Policy) -> Any:
-    """For `Agent(capabilities=[...])`. It processes the history for each request, and leaves the run's own."""
+    """For `Agent(capabilities=[...])`. It processes each request, and leaves the history whole."""
     from ctxdbg.integrations.pydantic_ai import PolicyCapability
 
     return PolicyCapability(policy)

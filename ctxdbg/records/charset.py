@@ -21,8 +21,11 @@ class Charset:
 
     def to_utf8(self, chunks: Iterator[bytes], name: str) -> Iterator[bytes]:
         self.guessed, self.name, self._settled = self.name is None, name, True
-        texts = codecs.iterdecode(chunks, name, _MARK_DAMAGE)
-        return (text.encode(errors="surrogateescape") for text in texts)
+        try:
+            for text in codecs.iterdecode(chunks, name, _MARK_DAMAGE):
+                yield text.encode(errors="surrogateescape")
+        except UnicodeError:  # such as UTF-16 without its byte-order mark
+            raise RecordError(f"the text is not {name}; see --text-encoding") from None
 
     def decode(self, line: bytes) -> str:
         """A file that starts in ASCII may show its encoding only on a late line."""

@@ -7,7 +7,7 @@ import pytest
 from xopen import xopen
 
 from ctxdbg.config.fields import ReadOptions
-from ctxdbg.errors import UsageError
+from ctxdbg.errors import InputError, UsageError
 from tests.formats.event_logs import read, say, seen
 
 
@@ -50,6 +50,11 @@ def test_a_stray_byte_costs_its_line_and_does_not_change_the_encoding():
 def test_a_given_encoding_is_used_and_what_does_not_fit_it_is_reported():
     data = line("?").encode().replace(b"?", b"\x81") + line("złoty").encode("cp1250")
     assert reading_of(data, text_encoding="cp1250") == (["złoty"], "", [1])
+
+
+def test_a_given_encoding_that_cannot_be_right_is_named():
+    with pytest.raises(InputError, match="the text is not utf-16"):
+        reading_of(line("Go").encode(), text_encoding="utf-16")
 
 
 def test_an_unknown_encoding_is_a_usage_error():

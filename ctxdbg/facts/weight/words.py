@@ -24,7 +24,7 @@ _GRAMMAR = {
 _MEANING = {
     "KEEP": "keep keeping stay stays remain stick leave preserve retain maintain consistent consistently same"
     " match follow mirror existing unchanged untouched reuse respect 保 遵 统",
-    "DEFER": "defer later skip ignore postpone park drop scope punt bother worry overkill rid",
+    "DEFER": "defer later skip ignore postpone park scope punt bother worry overkill rid",
     "PREFER": "prefer prefers rather preference ideally preferably favour favor instead dislike hate avoid"
     " priority important matters 尽 避",
     "HABIT": "always never whenever everywhere anywhere ever throughout future forward generally usually"
