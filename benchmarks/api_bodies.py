@@ -32,10 +32,16 @@ def chat(prompt: str, turns: Sequence[Turn], tools: Sequence[str]) -> Json:
     for number, turn in enumerate(turns):
         calls = _calls(number, turn)
         if not calls:
-            messages.append({"role": "user" if turn.user else "assistant", "content": turn.user or turn.answer})
+            messages.append(
+                {"role": "user" if turn.user else "assistant", "content": turn.user or turn.answer}
+            )
             continue
         made = [
-            {"id": id_, "type": "function", "function": {"name": tools[0], "arguments": json.dumps(arguments)}}
+            {
+                "id": id_,
+                "type": "function",
+                "function": {"name": tools[0], "arguments": json.dumps(arguments)},
+            }
             for id_, arguments, _ in calls
         ]
         messages.append({"role": "assistant", "content": None, "tool_calls": made})
@@ -54,7 +60,14 @@ def responses(prompt: str, turns: Sequence[Turn], tools: Sequence[str]) -> Json:
         if not calls:
             items.append({"role": "user" if turn.user else "assistant", "content": turn.user or turn.answer})
         for id_, arguments, _ in calls:
-            items.append({"type": "function_call", "call_id": id_, "name": tools[0], "arguments": json.dumps(arguments)})
+            items.append(
+                {
+                    "type": "function_call",
+                    "call_id": id_,
+                    "name": tools[0],
+                    "arguments": json.dumps(arguments),
+                }
+            )
         items += ({"type": "function_call_output", "call_id": id_, "output": text} for id_, _, text in calls)
     defined = [{"type": "function", "name": name, "parameters": SCHEMA, "strict": False} for name in tools]
     return {"model": "gpt-5", "instructions": prompt, "input": items, "tools": defined}
@@ -64,15 +77,25 @@ def anthropic(prompt: str, turns: Sequence[Turn], tools: Sequence[str]) -> Json:
     messages: list[Json] = []
     for number, turn in enumerate(turns):
         calls = _calls(number, turn)
-        parts: list[Json] = [{"type": "thinking", "thinking": "Hm.", "signature": _signature(number)}] * turn.thinks
+        parts: list[Json] = [
+            {"type": "thinking", "thinking": "Hm.", "signature": _signature(number)}
+        ] * turn.thinks
         parts += [{"type": "tool_use", "id": id_, "name": tools[0], "input": args} for id_, args, _ in calls]
         parts += [] if calls else [{"type": "text", "text": turn.user or turn.answer}]
         messages.append({"role": "user" if turn.user else "assistant", "content": parts})
-        if results := [{"type": "tool_result", "tool_use_id": id_, "content": text} for id_, _, text in calls]:
+        if results := [
+            {"type": "tool_result", "tool_use_id": id_, "content": text} for id_, _, text in calls
+        ]:
             messages.append({"role": "user", "content": results})
     defined = [{"name": name, "input_schema": SCHEMA} for name in tools]
     system = [{"type": "text", "text": prompt}]
-    return {"model": "claude-sonnet-4-5", "max_tokens": 999, "system": system, "messages": messages, "tools": defined}
+    return {
+        "model": "claude-sonnet-4-5",
+        "max_tokens": 999,
+        "system": system,
+        "messages": messages,
+        "tools": defined,
+    }
 
 
 def gemini(prompt: str, turns: Sequence[Turn], tools: Sequence[str]) -> Json:
@@ -99,7 +122,9 @@ def bedrock(prompt: str, turns: Sequence[Turn], tools: Sequence[str]) -> Json:
         parts += [{"toolUse": {"toolUseId": id_, "name": tools[0], "input": args}} for id_, args, _ in calls]
         parts += [] if calls else [{"text": turn.user or turn.answer}]
         messages.append({"role": "user" if turn.user else "assistant", "content": parts})
-        if results := [{"toolResult": {"toolUseId": id_, "content": [{"text": text}]}} for id_, _, text in calls]:
+        if results := [
+            {"toolResult": {"toolUseId": id_, "content": [{"text": text}]}} for id_, _, text in calls
+        ]:
             messages.append({"role": "user", "content": results})
     defined = [{"toolSpec": {"name": name, "inputSchema": {"json": SCHEMA}}} for name in tools]
     return {

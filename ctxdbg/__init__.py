@@ -3,13 +3,14 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from ctxdbg.version import __version__ as __version__
+
 if TYPE_CHECKING:
     from ctxdbg.api import assert_clean, check, load
     from ctxdbg.errors import CtxdbgError
     from ctxdbg.policies.policy import Policy
     from ctxdbg.recorder import record, session
 
-__version__ = "0.1.0"
 __all__ = ["CtxdbgError", "Policy", "assert_clean", "check", "load", "record", "session"]
 
 _HOMES = {

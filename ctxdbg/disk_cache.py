@@ -8,9 +8,9 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from ctxdbg import __version__
 from ctxdbg.errors import UsageError
 from ctxdbg.files import replacing
+from ctxdbg.version import __version__
 
 _DIGEST_BYTES = 16
 

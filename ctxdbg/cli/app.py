@@ -8,9 +8,9 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from ctxdbg import __version__
 from ctxdbg.cli.output import prepare_streams, say
 from ctxdbg.errors import CtxdbgError, ExitStatus
+from ctxdbg.version import __version__
 
 COMMANDS = (
     "inspect",

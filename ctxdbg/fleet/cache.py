@@ -51,7 +51,7 @@ def content_of(path: str) -> tuple[str, str]:
 @cache
 def _installation() -> bytes:
     """Changes when any package is installed, such as newer prices, and when ours or a rule's is edited."""
-    from ctxdbg.rules.engine import all_rules
+    from ctxdbg.rules.catalogue import all_rules
 
     rules = (getattr(sys.modules[rule.__module__], "__file__", None) or "" for rule in all_rules().values())
     ours = sorted(Path(__file__).parents[1].rglob("*.py"))

@@ -9,12 +9,12 @@ from typing import Any
 
 from distributed import Client, KilledWorker, as_completed
 
-from ctxdbg import __version__
 from ctxdbg.errors import UsageError, WorkerError
 from ctxdbg.fleet.index import Address
 from ctxdbg.fleet.runner import Read, Runner, ScanOf
 from ctxdbg.fleet.scans import Scanned
 from ctxdbg.fleet.tasks import Reading
+from ctxdbg.version import __version__
 
 _CONNECT_SECONDS = 10
 _WAIT_FOR_WORKERS_SECONDS = 60
@@ -51,7 +51,9 @@ def _insist_on_our_version(client: Any) -> None:
     for worker, theirs in client.run(version, "ctxdbg", on_error="return").items():
         if theirs != __version__:
             has = f"ctxdbg {theirs}" if isinstance(theirs, str) else "no ctxdbg"
-            raise UsageError(f"the worker {worker} has {has}", f"Install ctxdbg {__version__} on all of them.")
+            raise UsageError(
+                f"the worker {worker} has {has}", f"Install ctxdbg {__version__} on all of them."
+            )
 
 
 class _Cluster:

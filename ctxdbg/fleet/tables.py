@@ -1,4 +1,4 @@
-"""Writes a fleet as Parquet tables. They hold ids, names and numbers, and no text of a prompt or an answer."""
+"""Writes a fleet as Parquet tables. They hold ids, names and numbers, and no text of a conversation."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -8,13 +8,13 @@ from typing import IO, Any
 import pyarrow as pa
 from pyarrow import parquet
 
-from ctxdbg import __version__
 from ctxdbg.cost.prices import total_cost
 from ctxdbg.errors import UsageError
 from ctxdbg.files import replacing
 from ctxdbg.fleet.rows import SessionRow, TurnRow
 from ctxdbg.model import Cost, Finding, Partition, Severity, TurnRef
 from ctxdbg.text.json import without_surrogates
+from ctxdbg.version import __version__
 
 VERSION = 1
 _ROWS_AT_ONCE = 10_000

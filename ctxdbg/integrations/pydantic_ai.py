@@ -65,8 +65,8 @@ class PydanticWriter:
                 before = None
             elif run := self._runs[outgoing.origin]:
                 parts = self._parts(run[1], outgoing, self.messages[outgoing.origin])
-                earlier = sent.pop().parts if run[0] is before else []
-                sent.append(replace(run[0], parts=[*earlier, *parts]))
+                whole: Any = [*sent.pop().parts, *parts] if run[0] is before else parts
+                sent.append(replace(run[0], parts=whole))
                 before = run[0]
         if self._context.messages and not self._context.messages[-1].parts:
             sent.append(self._context.messages[-1])  # a run without a prompt ends in an empty request

@@ -53,7 +53,9 @@ class Policy:
         """
         return self.rewrite(writer_for(request), summarize)
 
-    async def apply_async(self, request: Mapping[str, Any], summarize: Summarize | None = None) -> dict[str, Any]:
+    async def apply_async(
+        self, request: Mapping[str, Any], summarize: Summarize | None = None
+    ) -> dict[str, Any]:
         """As `apply`, for a `summarize` that is awaited in the running event loop."""
         return await self.rewrite_async(writer_for(request), summarize)
 
@@ -109,7 +111,9 @@ class Policy:
 
 
 def _compacts_on_server(message: Message) -> bool:
-    return message.role is Role.ASSISTANT and any(block.name == COMPACTION and block.partition for block in message.blocks)
+    return message.role is Role.ASSISTANT and any(
+        block.name == COMPACTION and block.partition for block in message.blocks
+    )
 
 
 def _completed(summary: Awaitable[str]) -> str:
@@ -124,4 +128,6 @@ def _completed(summary: Awaitable[str]) -> str:
         return asyncio.run(awaited())
     if inspect.iscoroutine(summary):
         summary.close()
-    raise UsageError("summarize is async, and an event loop is running", "Use await policy.apply_async(request).")
+    raise UsageError(
+        "summarize is async, and an event loop is running", "Use await policy.apply_async(request)."
+    )

@@ -74,7 +74,7 @@ def _grid(base: PolicySettings, fixed: Set[str]) -> Iterator[PolicySettings]:
     seen = []
     for cap in _CAPS:
         for history in histories:
-            varied = {
+            varied: dict[str, Any] = {
                 name: value for name, value in (history | {"cap_results": cap}).items() if name not in fixed
             }
             if (settings := replace(base, **varied)) not in seen:

@@ -94,7 +94,8 @@ class Simulator:
         return any(replay.restored for replay in self._replays.values())
 
     def run(self, settings: PolicySettings, *, restoring: bool) -> Run:
-        calls, dropped = {}, []
+        calls: dict[Turn, Call] = {}
+        dropped = []
         for replay in self._replays.values():
             replayed = list(replay.calls(settings, restoring=restoring and bool(replay.restored)))
             calls |= {one.turn: one.call for one in replayed if not (restoring and self._is_spared(one.turn))}
@@ -128,7 +129,7 @@ def simulate(analysis: Analysis, threads: Sequence[Thread]) -> Simulation:
         _Counter(analysis),
     )
     restoring = settings.replaces_history and simulator.restores
-    steps = {FULL_HISTORY: restoring} | {name: getattr(settings, name) for name in STEPS}
+    steps: dict[str, Any] = {FULL_HISTORY: restoring} | {name: getattr(settings, name) for name in STEPS}
     stage = PolicySettings(batch=settings.batch, words_budget=settings.words_budget)
     run, savings = simulator.recorded, []
     tokens = count(run.calls.items())

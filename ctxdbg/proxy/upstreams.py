@@ -44,7 +44,7 @@ class Upstream(NamedTuple):
 
 def base_urls(environment: Mapping[str, str]) -> dict[str, URL]:
     """Return what each variable names now, or what its provider's SDK would use without it."""
-    found = {}
+    found: dict[str, URL] = {}
     for default, names in _PROVIDERS.items():
         given = {name: _address(text, name) for name in names if (text := environment.get(name, "").strip())}
         found |= {names[0]: next(iter(given.values()), URL(default))} | given

@@ -11,7 +11,7 @@ from typing import Any
 
 from . import eventstream
 from .credentials import SafeRequest
-from .labels import Labels
+from .frameworks import Labels
 from .notices import shielded
 from .tracefile import TraceWriter, to_json
 

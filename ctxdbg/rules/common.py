@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from ctxdbg.analysis import Analysis
 from ctxdbg.model import Partition, Session, Turn
 from ctxdbg.rules.base import Coverage
+from ctxdbg.text.call_names import file_of, target_of
 from ctxdbg.text.display import amount, quote
-from ctxdbg.tools.names import file_of, target_of
 from ctxdbg.tools.runs import ToolRun
 
 NO_REPLIES = "no replies recorded"

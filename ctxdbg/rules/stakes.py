@@ -17,7 +17,7 @@ from ctxdbg.cost.prices import break_cost, total_cost
 from ctxdbg.cost.weights import Load, cost_share, load_cost, miss_weight, place_of, session_weight
 from ctxdbg.model import Cost, Event, Part, Severity, Turn
 from ctxdbg.rules.base import Rule
-from ctxdbg.tools.names import file_of, target_of
+from ctxdbg.text.call_names import file_of, target_of
 from ctxdbg.tools.runs import ToolRun
 
 _CROWDING = 0.25

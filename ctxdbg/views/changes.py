@@ -48,9 +48,16 @@ def shifts(old: Figures, new: Figures) -> Iterator[Shift]:
     was, now = old.cache_share, new.cache_share
     if was is not None and now is not None and abs(now - was) >= _LEAST_CACHE_SHIFT:
         yield Shift(Measure.CACHE, was, now)
-    means = [Shift(Measure.INPUT, old.input / old.calls, new.input / new.calls, old.exact_input and new.exact_input)]
+    means = [
+        Shift(
+            Measure.INPUT, old.input / old.calls, new.input / new.calls, old.exact_input and new.exact_input
+        )
+    ]
     if old.cost and new.cost:
-        was, now = old.cost.dollars / (old.calls - old.unpriced), new.cost.dollars / (new.calls - new.unpriced)
+        was, now = (
+            old.cost.dollars / (old.calls - old.unpriced),
+            new.cost.dollars / (new.calls - new.unpriced),
+        )
         means.append(Shift(Measure.COST, was, now, not (old.cost + new.cost).estimated))
     # Sessions differ in size about as much as their mean, so a small group needs a larger factor.
     factor = max(_LEAST_FACTOR, 1 + _STANDARD_ERRORS / sqrt(min(old.sessions, new.sessions)))

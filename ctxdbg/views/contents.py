@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.lifetimes import Lifetime, lifetimes
 from ctxdbg.model import Block, Kind, Part, Partition, Thread, TurnRef
-from ctxdbg.tools.names import call_name, file_of
+from ctxdbg.text.call_names import call_name, file_of
 from ctxdbg.tools.runs import tool_runs
 
 

@@ -127,7 +127,12 @@ class Figures:
 
 def mildness(finding: Finding) -> tuple[int, float, int, int]:
     """Sorts the worst first."""
-    return finding.severity.rank, -(finding.cost.dollars if finding.cost else 0), -finding.tokens, finding.turn.order
+    return (
+        finding.severity.rank,
+        -(finding.cost.dollars if finding.cost else 0),
+        -finding.tokens,
+        finding.turn.order,
+    )
 
 
 def _add_rule(rules: dict[str, RuleFigures], more: RuleFigures) -> None:

@@ -40,7 +40,7 @@ def search_view(search: Search) -> SearchView:
 
 
 def _trial(trial: Trial) -> TrialView:
-    return TrialView(trial.settings and _spelled(trial.settings), *trial[1:])
+    return TrialView(_spelled(trial.settings) if trial.settings else None, *trial[1:])
 
 
 def _spelled(settings: PolicySettings) -> dict[str, Any]:

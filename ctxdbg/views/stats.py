@@ -164,7 +164,9 @@ class _Tally:
             cost = total_cost(turn.cost for turn in session.turns)
             worst = Example(min(session.findings, key=mildness), session.paths, session.alone)
             self.worst.append(WorstSession(session.ref, len(session.turns), cost, errors, warnings, worst))
-            self.worst.sort(key=lambda one: (-one.errors, -one.warnings, -(one.cost.dollars if one.cost else 0)))
+            self.worst.sort(
+                key=lambda one: (-one.errors, -one.warnings, -(one.cost.dollars if one.cost else 0))
+            )
             del self.worst[_MOST_SESSIONS:]
 
 
@@ -188,7 +190,9 @@ def _in_order(figures: Mapping[str, Figures], by: str) -> list[Group]:
     groups = [Group(*pair) for pair in figures.items()]
     if by == DAY or len(groups) <= _MOST_COMPARED:
         return sorted(groups, key=lambda group: (group.key == NO_VALUE, group.figures.first or 0, group.key))
-    return sorted(groups, key=lambda g: (-(g.figures.cost.dollars if g.figures.cost else 0), -g.figures.input, g.key))
+    return sorted(
+        groups, key=lambda g: (-(g.figures.cost.dollars if g.figures.cost else 0), -g.figures.input, g.key)
+    )
 
 
 def _changes(groups: list[Group], by: str) -> list[Change]:

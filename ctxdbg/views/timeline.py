@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from ctxdbg.analysis import Analysis
 from ctxdbg.facts.sentences import typed_sentences
 from ctxdbg.model import Event, Finding, Part, Partition, Severity, Thread, ThreadRef, Turn
-from ctxdbg.tools.names import call_name
+from ctxdbg.text.call_names import call_name
 from ctxdbg.tools.runs import tool_runs
 from ctxdbg.views.turns import TurnView, turn_view
 

@@ -67,7 +67,9 @@ def _lives_long(mark: Json) -> bool:
 def _marked(entry: Any, mark: Json, style: MarkStyle) -> Any:
     content = as_dict(entry).get("content")
     if isinstance(content, str) and content:
-        typed = "output_text" if entry["role"] == "assistant" and style.text_type != "text" else style.text_type
+        typed = (
+            "output_text" if entry["role"] == "assistant" and style.text_type != "text" else style.text_type
+        )
         content = [{"type": typed, "text": content}]
     parts = as_list(content)
     if not parts or not isinstance(parts[-1], dict) or parts[-1].get("type") in _UNMARKABLE:

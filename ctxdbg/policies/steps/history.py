@@ -54,7 +54,9 @@ def without_reasoning(entries: list[DraftMessage], model: str, editor: Editor) -
         blocks = entry.message.blocks
         if not entry.is_reply or not entry.blocks(Kind.REASONING):
             kept.append(entry)
-        elif any(staying := [b if b.kind is not Kind.REASONING or _is_needed(b, model) else None for b in blocks]):
+        elif any(
+            staying := [b if b.kind is not Kind.REASONING or _is_needed(b, model) else None for b in blocks]
+        ):
             kept.append(editor.with_blocks(entry, staying))
     return kept
 

@@ -29,7 +29,7 @@ def begin(
     path = urlsplit(url).path
     if not (traces and method.upper() == "POST" and is_model_path(path)):
         return None
-    body = None
+    body: Any = None
     with suppress(ValueError, RecursionError):
         body = json.loads(content())
     outer = _sending.get()

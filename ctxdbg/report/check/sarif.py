@@ -5,13 +5,13 @@ from collections import Counter
 from pathlib import Path
 from urllib.parse import quote
 
-from ctxdbg import __version__
 from ctxdbg.model import Finding
 from ctxdbg.report.check.summary import description, lacks, obstacles, remarks
 from ctxdbg.report.json.document import json_text
 from ctxdbg.report.wording import short_path
 from ctxdbg.text.display import excerpt, safe
 from ctxdbg.text.json import Json
+from ctxdbg.version import __version__
 from ctxdbg.views.check import CheckView
 from ctxdbg.views.manual import Manual
 

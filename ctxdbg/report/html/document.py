@@ -8,12 +8,12 @@ from string import Template
 
 import orjson
 
-from ctxdbg import __version__
 from ctxdbg.report.html.excerpts import Excerpts
 from ctxdbg.report.html.fleet import fleet_data
 from ctxdbg.report.html.session import session_data
 from ctxdbg.report.palette import PARTITION_COLOURS, SEVERITY_SIGNS
 from ctxdbg.text.json import Json
+from ctxdbg.version import __version__
 from ctxdbg.views.session import SessionView
 from ctxdbg.views.stats import StatsView
 

@@ -42,9 +42,9 @@ class Excerpts:
             for text in self._places
         ]
 
-        def bytes_at(limit: int) -> float:
+        def bytes_at(limit: int) -> int:
             pairs = zip(sizes, self._factors, strict=True)
-            return sum(min(length, limit * factor) * width for (length, width), factor in pairs)
+            return round(sum(min(length, limit * factor) * width for (length, width), factor in pairs))
 
         limits = range(_SHORTEST, _LONGEST + 1, 20)
         limit = limits[max(bisect_right(limits, most_bytes, key=bytes_at) - 1, 0)]

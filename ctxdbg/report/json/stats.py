@@ -51,7 +51,13 @@ def _figures(figures: Figures) -> Json:
 
 def _rule(rule: RuleFigures) -> Json:
     counts = {"sessions": rule.sessions, "findings": rule.findings, "tokens": rule.tokens}
-    return {"rule": rule.rule, "severity": rule.severity, **counts, **_cost(rule.cost), "worst": _example(rule.worst)}
+    return {
+        "rule": rule.rule,
+        "severity": rule.severity,
+        **counts,
+        **_cost(rule.cost),
+        "worst": _example(rule.worst),
+    }
 
 
 def _example(example: Example) -> Json:
@@ -81,12 +87,22 @@ def _change(change: Change) -> list[Json]:
 
 def _prompt(prompt: Prompt) -> Json:
     first = address_json(prompt.first) | {"path": prompt.first.path, "line": prompt.first.line}
-    return {"fingerprint": prompt.fingerprint, "sessions": prompt.sessions, "first_seen": _time(prompt.time), **first}
+    return {
+        "fingerprint": prompt.fingerprint,
+        "sessions": prompt.sessions,
+        "first_seen": _time(prompt.time),
+        **first,
+    }
 
 
 def _session(session: WorstSession) -> Json:
     counts = {"calls": session.calls, "errors": session.errors, "warnings": session.warnings}
-    return {"session": session.ref.id, **counts, **_cost(session.cost), "command": example_command(session.worst)}
+    return {
+        "session": session.ref.id,
+        **counts,
+        **_cost(session.cost),
+        "command": example_command(session.worst),
+    }
 
 
 def _cost(cost: Cost | None) -> Json:

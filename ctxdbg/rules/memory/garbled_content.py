@@ -9,9 +9,9 @@ from ctxdbg.model import Block, Finding, Kind, Part, Partition, Session, Severit
 from ctxdbg.rules.common import show_command
 from ctxdbg.rules.merging import SubjectRule
 from ctxdbg.text import garbling
+from ctxdbg.text.call_names import file_of
 from ctxdbg.text.display import listed, plural, quote
 from ctxdbg.text.json import unescape
-from ctxdbg.tools.names import file_of
 from ctxdbg.tools.runs import arguments_of, distinct_results
 
 _PLACES = {

@@ -18,8 +18,8 @@ from ctxdbg.rules.stakes import (
     uses_agent,
 )
 from ctxdbg.rules.tools import noisy_output
+from ctxdbg.text.call_names import file_of, target_of
 from ctxdbg.text.display import amount, listed, plural, quote
-from ctxdbg.tools.names import file_of, target_of
 from ctxdbg.tools.runs import ToolRun, tool_runs
 
 _MOST_NAMED = 2

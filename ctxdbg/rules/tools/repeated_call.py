@@ -14,9 +14,9 @@ from ctxdbg.rules.base import diff_command, setting
 from ctxdbg.rules.common import STUCK_AGENT
 from ctxdbg.rules.merging import SubjectRule
 from ctxdbg.rules.stakes import Control, carrying, configured, control_over, load_of, uses_agent
+from ctxdbg.text.call_names import file_of
 from ctxdbg.text.display import plural, quote
 from ctxdbg.text.volatile import without_stamps
-from ctxdbg.tools.names import file_of
 from ctxdbg.tools.runs import ToolRun, result_tokens, tool_runs
 
 _LONGEST_CYCLE = 5

@@ -14,17 +14,19 @@ class Sheet(Page):
         self.width, self.colour = width, True
         self.runs: list[Run] = []
 
-    def line(self, *pieces: Piece) -> None:
+    def line(self, *pieces: Piece, keep_lines: bool = False) -> None:
         text = styled(*map(_with_keys_for_flags, pieces))
         text.rstrip()
         if text or self.runs:
             self.runs += [(part.text, part.style or "") for part in text.render(self.console, end="\n")]
 
-    def paragraph(self, *pieces: Piece, lead: Piece = "", most_lines: int | None = None) -> bool:
+    def paragraph(
+        self, *pieces: Piece, lead: Piece = "", most_lines: int | None = None, keep_lines: bool = False
+    ) -> bool:
         if most_lines is None and len(styled(*pieces)) > _LONGEST_PARAGRAPH:
             self.line(lead, *pieces)  # a `Document` wraps it many times as fast
             return False
-        return super().paragraph(*pieces, lead=lead, most_lines=most_lines)
+        return super().paragraph(*pieces, lead=lead, most_lines=most_lines, keep_lines=keep_lines)
 
 
 def _with_keys_for_flags(piece: Piece) -> Piece:

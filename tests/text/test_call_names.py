@@ -3,7 +3,7 @@ import json
 import pytest
 
 from ctxdbg.model import Block, Kind, Role
-from ctxdbg.tools.names import call_name, file_of
+from ctxdbg.text.call_names import call_name, file_of
 
 
 def call(name, arguments):
