@@ -12,7 +12,7 @@ from pathlib import Path
 from benchmarks.weight_accuracy import share
 from ctxdbg.config.judge import LOCAL, JudgeSettings
 from ctxdbg.facts.weight import LIKELY, weigh
-from ctxdbg.judges import Verdict, open_judge
+from ctxdbg.judges import Judgement, open_judge
 from scripts.weight import held_out
 from scripts.weight.data import SHARED, rows
 
@@ -30,15 +30,15 @@ def main(shared: Path) -> None:
         if likely or case["requirement"]:
             [verdict] = judge.judge([target], case["summary"])
             verdicts[case["label"], verdict] += 1
-            if likely and verdict != Verdict.KEPT:
+            if likely and verdict != Judgement.KEPT:
                 flagged.add(case["id"])
     for language in ("en", "zh"):
         for name, labels in LABELS.items():
             chosen = [case for case in cases if case["lang"] == language and case["label"] in labels]
             print(language, name, share([case["id"] in flagged for case in chosen]))
-    for label in Verdict:
+    for label in Judgement:
         print(
-            f"{label} was judged", ", ".join(f"{verdict} {verdicts[label, verdict]}" for verdict in Verdict)
+            f"{label} was judged", ", ".join(f"{verdict} {verdicts[label, verdict]}" for verdict in Judgement)
         )
 
 

@@ -26,6 +26,7 @@ def test_every_link_leads_somewhere():
 
 def test_every_shown_configuration_is_valid():
     blocks = [block for text in PAGES.values() for block in re.findall(r"```toml\n(.*?)```", text, re.DOTALL)]
+    blocks = [block for block in blocks if not block.startswith("[project")]  # a plug-in's own
     assert len(blocks) > 3
     assert all(configured_rules(bind(Config, tomllib.loads(block))) for block in blocks)
 

@@ -70,7 +70,7 @@ def never_ending(*_, **__):
         pass
 
 os.sched_getaffinity = lambda _: {0, 1}
-parallel.read_file = never_ending
+parallel.stream_calls = never_ending
 run()
 """
 

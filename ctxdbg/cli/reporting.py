@@ -26,7 +26,7 @@ _MOST_SESSIONS = 3
 _MOST_BYTES_READ_WHOLE = 32 << 20
 
 
-class Scope(NamedTuple):
+class PageScope(NamedTuple):
     config: Config
     session: str | None
     thread: str | None
@@ -42,7 +42,7 @@ class Gathered(NamedTuple):
     """Redacts the fleet's data, if that was asked for, with the same stand-ins as the sessions have."""
 
 
-def gather(paths: Sequence[str], scope: Scope) -> Gathered:
+def gather(paths: Sequence[str], scope: PageScope) -> Gathered:
     paths, input_format = choose_trace(paths, scope.config.input_format)
     config, narrowed = replace(scope.config, input_format=input_format), scope.session or scope.thread
     redactor = Redactor(config.redact.patterns) if scope.redacted else None

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ctxdbg.analysis.core import Analysis, memoized
-from ctxdbg.judges import Judge, JudgeError, Verdict, open_judge
+from ctxdbg.judges import Judge, JudgeError, Judgement, open_judge
 
 
 @memoized
@@ -17,7 +17,7 @@ class Referee:
         self.present = self._judge is not None
         self.failure = ""
 
-    def verdicts(self, sentences: Sequence[str], summary: str) -> Sequence[Verdict | None]:
+    def verdicts(self, sentences: Sequence[str], summary: str) -> Sequence[Judgement | None]:
         """None stands for a question that was not answered."""
         try:
             return self._judge.judge(sentences, summary) if self._judge and sentences else []

@@ -18,7 +18,7 @@ from ctxdbg.facts.sentences import typed_sentences
 from ctxdbg.facts.state import FactIndex, FactState
 from ctxdbg.facts.statement import Statement
 from ctxdbg.facts.values.value import FactKind
-from ctxdbg.judges import Verdict
+from ctxdbg.judges import Judgement
 from ctxdbg.model import Part, Partition, Turn
 from ctxdbg.model.facts import Home, LossCause, Standing, Status
 from ctxdbg.text.display import quote
@@ -74,9 +74,9 @@ class Said:
         for fact, holders in found.items():
             fact.judged = verdicts.get(fact) is not None
             cause = leaving.cause(left[fact])
-            if verdicts.get(fact) is Verdict.KEPT:
+            if verdicts.get(fact) is Judgement.KEPT:
                 self._settle(fact, holders or search.memory, context)
-            elif verdicts.get(fact) is Verdict.CONTRADICTED:
+            elif verdicts.get(fact) is Judgement.CONTRADICTED:
                 self._give_up(fact, Move(state.turn, Home.GONE, left[fact], LossCause.CONTRADICTED), search)
             elif holders and (fact not in verdicts or fact.told_by_values):
                 self._settle(fact, holders, context)
@@ -112,7 +112,7 @@ class Said:
                 one.standing = Standing.CONSTRAINT if one.standing is Standing.MENTION else one.standing
         return fact
 
-    def _verdicts(self, found: dict[Fact, list[Part]], search: _Search) -> dict[Fact, Verdict | None]:
+    def _verdicts(self, found: dict[Fact, list[Part]], search: _Search) -> dict[Fact, Judgement | None]:
         """Ask about the instructions that only a summary could hold, unless it quotes them."""
         if not (self._referee.present and search.memory):
             return {}

@@ -13,7 +13,7 @@ from ctxdbg.errors import UsageError, WorkerError
 from ctxdbg.fleet.index import Address
 from ctxdbg.fleet.runner import Read, Runner, ScanOf
 from ctxdbg.fleet.scans import Scanned
-from ctxdbg.fleet.tasks import Reading
+from ctxdbg.fleet.tasks import PortionRead
 from ctxdbg.version import __version__
 
 _CONNECT_SECONDS = 10
@@ -63,7 +63,7 @@ class _Cluster:
         self._client = client
         self._readings: dict[int, Any] = {}
 
-    def read(self, tasks: Iterable[Read]) -> Iterator[Reading]:
+    def read(self, tasks: Iterable[Read]) -> Iterator[PortionRead]:
         whole = {}
 
         def start(task: Read) -> Any:
@@ -102,15 +102,15 @@ class _Cluster:
             yield future
 
 
-def _read(task: Read) -> Reading:
+def _read(task: Read) -> PortionRead:
     return task()
 
 
-def _without_calls(reading: Reading) -> Reading:
+def _without_calls(reading: PortionRead) -> PortionRead:
     return replace(reading, packed=[])
 
 
-def _pick(reading: Reading, places: list[int]) -> dict[Address, bytes]:
+def _pick(reading: PortionRead, places: list[int]) -> dict[Address, bytes]:
     return {(reading.number, place): reading.packed[place] for place in places}
 
 

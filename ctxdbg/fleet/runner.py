@@ -9,10 +9,10 @@ from typing import Any, Protocol
 
 from ctxdbg.fleet.index import Address, scratch_database
 from ctxdbg.fleet.scans import Scanned
-from ctxdbg.fleet.tasks import Reading
+from ctxdbg.fleet.tasks import PortionRead
 from ctxdbg.workers import Pool, pool_of
 
-Read = Callable[[], Reading]
+Read = Callable[[], PortionRead]
 ScanOf = tuple[list[Address], Callable[[Mapping[Address, bytes]], Scanned]]
 """The pieces that a scan needs, and the scan."""
 
@@ -22,7 +22,7 @@ class Runner(Protocol):
 
     is_local: bool
 
-    def read(self, tasks: Iterable[Read]) -> Iterator[Reading]:
+    def read(self, tasks: Iterable[Read]) -> Iterator[PortionRead]:
         """It keeps the calls of each piece, and gives the rest."""
 
     def scan(self, tasks: Iterable[ScanOf]) -> Iterator[Scanned]: ...
@@ -43,7 +43,7 @@ class _Local:
         self._shelf = shelf
         shelf.execute("CREATE TABLE calls (portion, place, packed, PRIMARY KEY (portion, place))")
 
-    def read(self, tasks: Iterable[Read]) -> Iterator[Reading]:
+    def read(self, tasks: Iterable[Read]) -> Iterator[PortionRead]:
         for reading in self._map(tasks):
             rows = ((reading.number, place, packed) for place, packed in enumerate(reading.packed))
             self._shelf.executemany("INSERT INTO calls VALUES (?, ?, ?)", rows)

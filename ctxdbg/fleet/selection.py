@@ -13,7 +13,7 @@ NO_VALUE = "(none)"
 _UNITS = {"h": "hours", "d": "days", "w": "weeks"}
 
 
-class Span:
+class TimeSpan:
     """The time between `--since` and `--until`."""
 
     def __init__(self, since: str | None, until: str | None) -> None:

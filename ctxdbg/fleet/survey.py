@@ -15,7 +15,7 @@ from ctxdbg.fleet.portions import Portion, portions
 from ctxdbg.fleet.rows import SessionRow, numbered, without_blocks
 from ctxdbg.fleet.runner import Read, Runner, ScanOf, on_this_machine
 from ctxdbg.fleet.scans import Scanned
-from ctxdbg.fleet.tasks import Reading, read_logs, read_portion, real_name, scan_batch
+from ctxdbg.fleet.tasks import PortionRead, read_logs, read_portion, real_name, scan_batch
 from ctxdbg.formats.load import no_calls
 from ctxdbg.formats.paths import Candidate
 from ctxdbg.formats.readers.claude_code.subagents import is_subagent_file
@@ -85,7 +85,7 @@ class _Survey:
     index: Index
     progress: Progress
     portions: list[Portion] = field(default_factory=list)
-    readings: dict[int, Reading] = field(default_factory=dict)
+    readings: dict[int, PortionRead] = field(default_factory=dict)
     """By portion, without what went into the index."""
     coverage: defaultdict[str, set[Coverage]] = field(default_factory=lambda: defaultdict(set))
     silenced: dict[int | None, int] = field(default_factory=dict)
@@ -149,7 +149,7 @@ class _Survey:
             del self.readings[log], self.silenced[log]
         return partial(read_logs, logs[0], [self.portions[log] for log in logs], self.config)
 
-    def _take(self, reading: Reading) -> None:
+    def _take(self, reading: PortionRead) -> None:
         self.index.add_pieces(reading.number, reading.pieces)
         self.index.add_links(reading.number, reading.links)
         self.calls_waiting += sum(piece.calls for piece in reading.pieces)

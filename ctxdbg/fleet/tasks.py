@@ -24,7 +24,7 @@ from ctxdbg.text.similarity import digest
 
 
 @dataclass
-class Reading:
+class PortionRead:
     """What came of a portion. A log that holds whole sessions is scanned at once; others are cut up."""
 
     number: int = 0
@@ -42,13 +42,13 @@ class Reading:
     """Logs that share one of these hold the same session or call, and must be scanned again, together."""
 
 
-def read_portion(number: int, portion: Portion, config: Config) -> Reading:
+def read_portion(number: int, portion: Portion, config: Config) -> PortionRead:
     if portion.sliced:
         return _read_slice(number, portion)
     return read_logs(number, [portion], config)
 
 
-def read_logs(number: int, logs: Sequence[Portion], config: Config) -> Reading:
+def read_logs(number: int, logs: Sequence[Portion], config: Config) -> PortionRead:
     """Read whole files, with those that belong to them."""
     on_disk = config.cache and not any(log.content is not None or is_url(log.file.path) for log in logs)
     paths = _with_subagents(logs) if on_disk else []
@@ -58,7 +58,7 @@ def read_logs(number: int, logs: Sequence[Portion], config: Config) -> Reading:
     store = Store()
     found = _with_companions(logs, store)
     loaded = combine(found)
-    reading = Reading(number, loaded.files, loaded.skipped, [file for file, _ in found if not file.calls])
+    reading = PortionRead(number, loaded.files, loaded.skipped, [file for file, _ in found if not file.calls])
     if not any(format_named(file.format).join for file in loaded.files):
         return _cut_up(reading, loaded.calls)
     sessions = sessions_of(ordered(loaded.calls, 0), store)
@@ -100,15 +100,15 @@ def scan_batch(
     return scanned
 
 
-def _read_slice(number: int, portion: Portion) -> Reading:
+def _read_slice(number: int, portion: Portion) -> PortionRead:
     content = portion.read() or b""
     file = _read(portion.file, portion, content, Store())
     files = [file.summary()] if file.format else []
-    reading = Reading(number, files, file.skipped, [] if file.calls else [file], content.count(b"\n"))
+    reading = PortionRead(number, files, file.skipped, [] if file.calls else [file], content.count(b"\n"))
     return _cut_up(reading, file.calls)
 
 
-def _cut_up(reading: Reading, calls: list[Call]) -> Reading:
+def _cut_up(reading: PortionRead, calls: list[Call]) -> PortionRead:
     for piece, packed in cut(ordered(calls, reading.number)):
         reading.pieces.append(piece)
         reading.packed.append(packed)

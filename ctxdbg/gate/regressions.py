@@ -3,9 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import combinations
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.facts import ledger
+from ctxdbg.facts import Fact, ledger
 from ctxdbg.facts.values.value import FactKind
 from ctxdbg.gate.baseline import (
     Baseline,
@@ -22,7 +23,7 @@ from ctxdbg.gate.baseline import (
 from ctxdbg.gate.matching import Keys, match
 from ctxdbg.gate.run import Checked, Recording
 from ctxdbg.model import Finding, Severity, Thread
-from ctxdbg.model.facts import Status
+from ctxdbg.model.facts import Standing, Status
 from ctxdbg.rules.base import diff_command
 from ctxdbg.text.display import amount, plural, quote
 
@@ -37,6 +38,7 @@ ACCEPT = "If this is meant, write the baseline again with --write-baseline."
 _MORE_TIMES, _MORE_SHARE = 2, 0.5
 """A model does not act the same twice, so a known fault may happen this much more often."""
 _FEWEST_CALLS = 0.75
+_LONGEST_SENTENCE = 300
 
 
 @dataclass
@@ -160,17 +162,29 @@ def _growth(analysis: Analysis, thread: Thread, old: ThreadProfile, new: ThreadP
 
 
 def _lost_facts(analysis: Analysis, thread: Thread, old: ThreadProfile) -> Iterator[Finding]:
-    """Of values and pins. Whether a sentence survives is a judgement, which `lost-fact` makes."""
-    facts = [fact for fact in ledger(analysis, thread).facts if fact.pin or fact.kind is not FactKind.PHRASE]
+    """Of pins, values, and limits beyond doubt. Of any other sentence, `lost-fact` is the judge."""
+    facts = [
+        fact
+        for fact in ledger(analysis, thread).facts
+        if fact.kind is not FactKind.PHRASE or fact.severity is Severity.ERROR
+    ]
     gone = set(old.surviving_facts) - {digest(fact.value) for fact in facts if fact.status is Status.KEPT}
     for fact in facts:
-        if fact.status in (Status.LOST, Status.STALE) and digest(fact.value) in gone:
+        if fact.status in (Status.LOST, Status.STALE) and not gone.isdisjoint(map(digest, _wordings(fact))):
             turn = fact.lost_turn or thread.turns[-1]
             message = f"{quote(fact.text)} survived in the baseline, and is now {fact.status}"
             fix = f"Keep it in the key facts or the summary. {ACCEPT}"
             yield Finding(
                 FACT, Severity.ERROR, turn.ref, message, fix, fact.value, command=diff_command(turn)
             )
+
+
+def _wordings(fact: Fact) -> Iterator[str]:
+    """Version 1 stored an instruction by one of its phrases, so each stretch of a sentence is tried."""
+    yield fact.value
+    if fact.kind is FactKind.PHRASE and fact.standing is Standing.CONSTRAINT:
+        text = fact.value[:_LONGEST_SENTENCE]
+        yield from (text[start:end] for start, end in combinations(range(len(text) + 1), 2))
 
 
 def _setup(thread: Thread, old: ThreadProfile, new: ThreadProfile) -> Iterator[Finding]:

@@ -2,10 +2,10 @@
 
 from ctxdbg.config.judge import LOCAL, OFF, JudgeSettings
 from ctxdbg.disk_cache import DiskCache
-from ctxdbg.judges.base import Judge, JudgeError, Verdict
+from ctxdbg.judges.base import Judge, JudgeError, Judgement
 from ctxdbg.judges.cached import CachedJudge
 
-__all__ = ["Judge", "JudgeError", "Verdict", "open_judge"]
+__all__ = ["Judge", "JudgeError", "Judgement", "open_judge"]
 
 
 def open_judge(settings: JudgeSettings, *, cache: bool = True) -> Judge | None:

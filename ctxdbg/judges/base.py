@@ -7,7 +7,7 @@ from typing import Protocol
 from ctxdbg.errors import CtxdbgError
 
 
-class Verdict(StrEnum):
+class Judgement(StrEnum):
     KEPT = "kept"
     LOST = "lost"
     CONTRADICTED = "contradicted"
@@ -26,5 +26,5 @@ class Judge(Protocol):
     def identity(self) -> str:
         """All that an answer depends on, but for the question."""
 
-    def judge(self, sentences: Sequence[str], summary: str) -> list[Verdict]:
+    def judge(self, sentences: Sequence[str], summary: str) -> list[Judgement]:
         """Say of each sentence what became of it in the text that replaced it, or raise `JudgeError`."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from hashlib import blake2b
 
 from ctxdbg.disk_cache import DiskCache
-from ctxdbg.judges.base import Judge, JudgeError, Verdict
+from ctxdbg.judges.base import Judge, JudgeError, Judgement
 
 _BATCH = 25
 """The most sentences in one question. Answers are stored after each, so a late failure loses few."""
@@ -18,16 +18,16 @@ class CachedJudge:
         self.identity = judge.identity
         self._judge = judge
         self._cache = cache
-        self._known: dict[str, Verdict] = {}
+        self._known: dict[str, Judgement] = {}
         self._pruned = False
         self._failure: JudgeError | None = None
 
-    def judge(self, sentences: Sequence[str], summary: str) -> list[Verdict]:
+    def judge(self, sentences: Sequence[str], summary: str) -> list[Judgement]:
         digest = blake2b(summary.encode(errors="surrogatepass")).hexdigest()
         keys = {sentence: f"{self.identity}\0{digest}\0{sentence}" for sentence in sentences}
         for key in keys.values():
             if key not in self._known and (stored := self._cache.get(key)):
-                self._known[key] = Verdict(stored.decode())
+                self._known[key] = Judgement(stored.decode())
         new = [sentence for sentence, key in keys.items() if key not in self._known]
         for start in range(0, len(new), _BATCH):
             batch = new[start : start + _BATCH]
@@ -39,7 +39,7 @@ class CachedJudge:
             self._cache.prune()
         return [self._known[keys[sentence]] for sentence in sentences]
 
-    def _ask(self, sentences: list[str], summary: str) -> list[Verdict]:
+    def _ask(self, sentences: list[str], summary: str) -> list[Judgement]:
         """A judge that has failed is not asked again: each event would wait for the same timeout."""
         if self._failure is None:
             try:

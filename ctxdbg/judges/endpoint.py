@@ -9,7 +9,7 @@ from urllib.error import HTTPError
 from urllib.parse import urlsplit
 from urllib.request import HTTPRedirectHandler, Request, build_opener
 
-from ctxdbg.judges.base import JudgeError, Verdict
+from ctxdbg.judges.base import JudgeError, Judgement
 
 KEY_VARIABLE = "CTXDBG_JUDGE_API_KEY"
 TIMEOUT_SECONDS = 120
@@ -43,12 +43,12 @@ class EndpointJudge:
         self.name = f"{model} at {address.scheme}://{address.netloc}{path}"
         self.identity = f"{self._address.geturl()}\0{model}\0{_TASK}"
 
-    def judge(self, sentences: Sequence[str], summary: str) -> list[Verdict]:
+    def judge(self, sentences: Sequence[str], summary: str) -> list[Judgement]:
         numbered = {str(number): sentence for number, sentence in enumerate(sentences, 1)}
         reply = self._post(json.dumps({"summary": summary, "sentences": numbered}, ensure_ascii=False))
         try:
             answers = _last_object(json.loads(reply)["choices"][0]["message"]["content"])
-            return [Verdict(answers[number].strip().lower()) for number in numbered]
+            return [Judgement(answers[number].strip().lower()) for number in numbered]
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             raise JudgeError(
                 f"the judge {self.name} did not answer with a verdict for each sentence",

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ctxdbg.errors import UsageError
-from ctxdbg.judges.base import Verdict
+from ctxdbg.judges.base import Judgement
 from ctxdbg.judges.entailment import Scores, load
 from ctxdbg.text.similarity import dice, has_chinese, terms
 
@@ -53,7 +53,7 @@ class LocalJudge:
         saved = sorted(file.stat().st_mtime_ns for file in folder.glob("*.safetensors"))
         self.identity = f"{self._source}\0{saved}"
 
-    def judge(self, sentences: Sequence[str], summary: str) -> list[Verdict]:
+    def judge(self, sentences: Sequence[str], summary: str) -> list[Judgement]:
         statements = Statements(summary)
         return [verdict(self._compare(sentence, statements.nearest(sentence))) for sentence in sentences]
 
@@ -67,10 +67,10 @@ class LocalJudge:
         return list(map(Comparison, forward, backward, overlaps))
 
 
-def verdict(comparisons: Sequence[Comparison]) -> Verdict:
+def verdict(comparisons: Sequence[Comparison]) -> Judgement:
     if any(one.keeps > 0 and not one.contradicts for one in comparisons):
-        return Verdict.KEPT
-    return Verdict.CONTRADICTED if any(one.contradicts for one in comparisons) else Verdict.LOST
+        return Judgement.KEPT
+    return Judgement.CONTRADICTED if any(one.contradicts for one in comparisons) else Judgement.LOST
 
 
 class Statements:

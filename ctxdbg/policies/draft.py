@@ -38,7 +38,7 @@ class Terms(NamedTuple):
     """None where the server holds or compacts the history, so that none of it may be replaced."""
 
 
-class Compaction(NamedTuple):
+class Replacement(NamedTuple):
     summary: Summary
     reset: bool
     removed: list[DraftMessage]
@@ -55,7 +55,7 @@ class Draft:
         self._settings, self._pins, self._terms = settings, pins, terms
         self.entries: list[DraftMessage] = []
         """The turns that are still raw."""
-        self.compaction: Compaction | None = None
+        self.compaction: Replacement | None = None
         self.length = 0
         self.turns = 0
         self.called: frozenset[str] = frozenset()
@@ -140,7 +140,7 @@ class Draft:
         dropped = self._memory.retire(removed, self.entries, pins, budget)
         earlier = self.compaction
         earlier_key = earlier.key if earlier else b""
-        self.compaction = Compaction(
+        self.compaction = Replacement(
             summary=self._memory.summary(self.called, self._streaks),
             reset=reset,
             removed=removed,

@@ -10,7 +10,7 @@ from ctxdbg.config.policy import PolicySettings
 from ctxdbg.dialects.writers.base import Outgoing, Rewrite
 from ctxdbg.facts.match.pins import PinMatcher
 from ctxdbg.model import Message, Request, Role
-from ctxdbg.policies.draft import Compaction, Draft, Terms, thinned
+from ctxdbg.policies.draft import Draft, Replacement, Terms, thinned
 from ctxdbg.policies.entries import DraftMessage, Editor, is_history, size
 from ctxdbg.policies.shared_cache import SharedCache
 from ctxdbg.policies.steps import ordering
@@ -47,7 +47,7 @@ class Plan:
     room: Room
 
     @property
-    def compaction(self) -> Compaction | None:
+    def compaction(self) -> Replacement | None:
         return self.draft.compaction
 
     def rewrite(self, written: str | None = None) -> Rewrite:

@@ -14,7 +14,7 @@ from ctxdbg.dialects.writers.chat import chat_messages
 from ctxdbg.dialects.writers.choice import writer_for
 from ctxdbg.errors import UsageError
 from ctxdbg.model import Message, Role
-from ctxdbg.policies.draft import Compaction
+from ctxdbg.policies.draft import Replacement
 from ctxdbg.policies.engine import Engine, Plan, Room
 from ctxdbg.policies.entries import Editor
 from ctxdbg.policies.shared_cache import SharedCache
@@ -83,14 +83,14 @@ class Policy:
         room = Room(self._window(request.model), 0, bool(stateful) or any(map(_compacts_on_server, messages)))
         return self._engine.plan(request, messages, Editor(meter, Splitter(self._config.partitions)), room)
 
-    def _summary(self, summarize: Summarize, compaction: Compaction) -> str | Awaitable[str]:
+    def _summary(self, summarize: Summarize, compaction: Replacement) -> str | Awaitable[str]:
         if known := self._summaries.get(compaction.key):
             return known
         earlier = self._summaries.get(compaction.earlier_key) or compaction.earlier_summary
         opening = [{"role": "system", "content": earlier}] if earlier else []
         return summarize(opening + chat_messages(entry.message for entry in compaction.removed))
 
-    def _remembered(self, compaction: Compaction, summary: object) -> str:
+    def _remembered(self, compaction: Replacement, summary: object) -> str:
         if not isinstance(summary, str) or not summary.strip():
             raise UsageError(f"summarize must return the summary as text, not {summary!r:.40}")
         self._summaries.put(compaction.key, summary)

@@ -35,7 +35,7 @@ class Trial(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Search:
+class GridSearch:
     trace: Trace
     exact: bool
     tried: int
@@ -46,7 +46,7 @@ class Search:
     """The cheapest that loses nothing, which may be the recording."""
 
 
-def search(analysis: Analysis, threads: Sequence[Thread], fixed: Set[str]) -> Search:
+def search(analysis: Analysis, threads: Sequence[Thread], fixed: Set[str]) -> GridSearch:
     """Vary the recommended policy, with the configured steps on top. The `fixed` steps are not varied."""
     unknown_windows(analysis, threads)
     simulator = Simulator(analysis, threads)
@@ -63,7 +63,9 @@ def search(analysis: Analysis, threads: Sequence[Thread], fixed: Set[str]) -> Se
     unbeaten = [one for one in distinct if not any(_beats(other, one) for other in distinct)]
     unbeaten.sort(key=lambda trial: trial.scores)
     best = next((trial for trial in unbeaten if not trial.lost), None)
-    return Search(before.analysis.trace, before.measures.exact, len(trials) - 1, trials[0], unbeaten, best)
+    return GridSearch(
+        before.analysis.trace, before.measures.exact, len(trials) - 1, trials[0], unbeaten, best
+    )
 
 
 def _grid(base: PolicySettings, fixed: Set[str]) -> Iterator[PolicySettings]:

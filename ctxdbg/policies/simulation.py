@@ -73,7 +73,7 @@ class Simulation:
     """The application's calls for summaries that the policy does without."""
 
 
-class Run(NamedTuple):
+class Rerun(NamedTuple):
     calls: dict[Turn, Call]
     dropped: list[LostSentence]
 
@@ -87,22 +87,22 @@ class Simulator:
         store = Store()
         self._replays = {thread: Replay(analysis, thread, store) for thread in threads}
         self._unlogged = {turn.order: unlogged_part(analysis, turn) for turn in self._turns}
-        self.recorded = Run({turn: unreported(turn.call) for turn in self._turns}, [])
+        self.recorded = Rerun({turn: unreported(turn.call) for turn in self._turns}, [])
 
     @property
     def restores(self) -> bool:
         return any(replay.restored for replay in self._replays.values())
 
-    def run(self, settings: PolicySettings, *, restoring: bool) -> Run:
+    def run(self, settings: PolicySettings, *, restoring: bool) -> Rerun:
         calls: dict[Turn, Call] = {}
         dropped = []
         for replay in self._replays.values():
             replayed = list(replay.calls(settings, restoring=restoring and bool(replay.restored)))
             calls |= {one.turn: one.call for one in replayed if not (restoring and self._is_spared(one.turn))}
             dropped += _dropped(replayed)
-        return Run(calls, dropped)
+        return Rerun(calls, dropped)
 
-    def side(self, run: Run) -> Side:
+    def side(self, run: Rerun) -> Side:
         analysis = self._analysis.of(_with_calls(self._analysis.trace, self._threads, run.calls))
         lost = {
             (fact.stated.session.id, fact.text): LostSentence(fact.text, fact.weight, fact.stated, False)

@@ -30,7 +30,7 @@ _CUT_WORD = re.compile(r"[!-~]+\Z")
 """Half of a number or an identifier would be one that nobody gave."""
 
 
-class Piece(NamedTuple):
+class Passage(NamedTuple):
     """A sentence, or what was pasted between two. A message's pieces, joined, are its text."""
 
     text: str
@@ -44,7 +44,7 @@ class Piece(NamedTuple):
 
 class Utterance(NamedTuple):
     origin: int
-    pieces: tuple[Piece, ...]
+    pieces: tuple[Passage, ...]
 
 
 class DroppedSentence(NamedTuple):
@@ -57,8 +57,8 @@ def default_budget(window: int | None) -> int:
     return int(_SHARE_OF_WINDOW * window) if window else _UNKNOWN_WINDOW_BUDGET
 
 
-def pieces_of(text: str) -> tuple[Piece, ...]:
-    pieces: list[Piece] = []
+def pieces_of(text: str) -> tuple[Passage, ...]:
+    pieces: list[Passage] = []
     done, weight = 0, 0.0
     # A lone number or path is no sentence, but as a whole message it was typed.
     typed = typed_sentences(text) or [" ".join(text.split())] * (len(text) <= _PASTE_END)
@@ -67,12 +67,12 @@ def pieces_of(text: str) -> tuple[Piece, ...]:
             pieces += _pasted(text[done:start], weight)
             done = start
         weight = weigh(sentence)
-        pieces.append(Piece(text[done:end], weight, sentence))
+        pieces.append(Passage(text[done:end], weight, sentence))
         done = end
     return (*pieces, *_pasted(text[done:], weight)) if text[done:].strip() else tuple(pieces)
 
 
-def with_notes(pieces: Sequence[Piece], stated: Stated) -> Iterator[Piece]:
+def with_notes(pieces: Sequence[Passage], stated: Stated) -> Iterator[Passage]:
     for piece in pieces:
         notes = tuple(note for note, value in stated if piece.sentence and value in piece.text)
         yield piece._replace(notes=notes, weight=weight_with(piece.weight, notes))
@@ -83,8 +83,8 @@ def clipped(text: str, length: int) -> str:
     return _CUT_WORD.sub("", line[:-1]) + "…" if line.endswith("…") else line
 
 
-def aside(text: str, about: Piece) -> Piece:
-    return Piece(text, _SECOND_HAND * about.weight)
+def aside(text: str, about: Passage) -> Passage:
+    return Passage(text, _SECOND_HAND * about.weight)
 
 
 def within(utterances: Sequence[Utterance], budget: int) -> tuple[list[Utterance], list[DroppedSentence]]:
@@ -129,22 +129,22 @@ def _located(typed: list[str], text: str) -> Iterator[tuple[str, int, int]]:
             yield sentence, in_text(start), in_text(done + flat.startswith(" ", done))
 
 
-def _pasted(text: str, lead_weight: float) -> Iterator[Piece]:
+def _pasted(text: str, lead_weight: float) -> Iterator[Passage]:
     """A long text keeps its ends, and whatever reads like an instruction: it may be a typed brief."""
     if len(text) <= _LONGEST_ATTACHED:
-        yield Piece(text, _SECOND_HAND * lead_weight)
+        yield Passage(text, _SECOND_HAND * lead_weight)
         return
     stretches = (text[start:end] for start, end in sentences(text[:_MOST_SEARCHED]))
-    pieces = (Piece(stretch, _weight_of_pasted(stretch)) for stretch in stretches)
+    pieces = (Passage(stretch, _weight_of_pasted(stretch)) for stretch in stretches)
     if len(text) <= _LONGEST_WHOLE:
         for weight, run in groupby(pieces, lambda piece: piece.weight):
-            yield Piece("".join(piece.text for piece in run), weight)
+            yield Passage("".join(piece.text for piece in run), weight)
         return
     head, tail = _CUT_WORD.sub("", text[:_PASTE_END]), _CUT_WORD.sub("", text[::-1][:_PASTE_END])[::-1]
-    yield Piece(f"{head} [… shortened from {plural(len(text), 'character')} …]\n", 0.0)
+    yield Passage(f"{head} [… shortened from {plural(len(text), 'character')} …]\n", 0.0)
     heavy = dict.fromkeys(piece._replace(text=f"{piece.text.strip()}\n") for piece in pieces if piece.weight)
     yield from list(heavy)[:_MOST_RESCUED]
-    yield Piece(f"… {tail}", 0.0)
+    yield Passage(f"… {tail}", 0.0)
 
 
 def _weight_of_pasted(text: str) -> float:

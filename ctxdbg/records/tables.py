@@ -15,12 +15,12 @@ _HEADER = rf"{_NAME}([,;\t]){_NAME}(?:\1{_NAME})*+\s*"
 _JSON_CELL = rb"""(?:^|[,;\t]) ?"[\[{]++\s*+(?:""\w|'|$)"""
 
 
-class Header(NamedTuple):
+class ColumnNames(NamedTuple):
     lines_above: int
     delimiter: str
 
 
-def header_in(head: list[bytes]) -> Header | None:
+def header_in(head: list[bytes]) -> ColumnNames | None:
     """Find the widest row of names above the first row that has JSON in a cell."""
     cells = (at for at, line in enumerate(head) if at and re.search(_JSON_CELL, line))
     first_row = next(cells, 0)
@@ -29,10 +29,10 @@ def header_in(head: list[bytes]) -> Header | None:
     texts = (line[:10_000].decode("utf-8-sig", "replace") for line in head[:first_row])
     rows = {at: found for at, text in enumerate(texts) if (found := re.fullmatch(_HEADER, text))}
     at = max(rows, key=lambda at: len(list(filter(str.strip, rows[at][0].split(rows[at][1])))), default=None)
-    return None if at is None else Header(at, rows[at][1])
+    return None if at is None else ColumnNames(at, rows[at][1])
 
 
-def split_table(lines: Iterator[bytes], header: Header, charset: Charset) -> Iterator[Record | Damage]:
+def split_table(lines: Iterator[bytes], header: ColumnNames, charset: Charset) -> Iterator[Record | Damage]:
     import csv
 
     csv.field_size_limit(LONGEST_RECORD)

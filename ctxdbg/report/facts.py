@@ -51,9 +51,8 @@ _LONGEST_ARGUMENT = 24
 def outcome(fact: FactView) -> tuple[str, str]:
     """Say in a few words what became of a fact, with a style."""
     if fact.loss:
-        return f"{fact.status} at {fact.loss.turn.number}", SEVERITY_STYLES[
-            fact.severity
-        ] if fact.binding else ""
+        style = SEVERITY_STYLES[fact.severity] if fact.binding else ""
+        return f"{fact.status} at {fact.loss.turn.number}", style
     if fact.status is Status.SUPERSEDED:
         return f"replaced at {fact.last.turn.number}", "dim"
     return fact.status.value, "green" if fact.status is Status.KEPT else "yellow"
@@ -80,14 +79,14 @@ def _print_ledgers(page: Page, ledgers: Sequence[LedgerView], trace: TraceView, 
     page.paragraph((plural(len(facts), "fact") + threads, "bold"), _tally(facts))
     if said := [sentence for book in filled for sentence in book.said]:
         page.paragraph((f"{plural(len(said), 'sentence')} typed", "bold"), _tally(said))
-    shown = (
-        filled
-        if unfold
-        else sorted(filled, key=lambda book: min(map(_urgency, book.facts + book.said)))[:_MOST_THREADS]
-    )
+    # Beside whole sentences, the numbers and names that came up in passing are noise.
+    rows = {book: book.facts if unfold else _rows(book, with_mentions=not said) for book in filled}
+    telling = [book for book in filled if rows[book] or book.losses] or filled
+    by_urgency = sorted(telling, key=lambda book: min(map(_urgency, book.facts + book.said)))
+    shown = filled if unfold else by_urgency[:_MOST_THREADS]
     homes: set[Home] = set()
     for book in (book for book in filled if book in shown):
-        homes |= _print_ledger(page, book, unfold)
+        homes |= _print_ledger(page, book, rows[book])
         _print_losses(page, book, trace, unfold)
     if len(shown) < len(filled):
         rest = plural(len(filled) - len(shown), "more thread")
@@ -115,19 +114,26 @@ def _urgency(fact: FactView) -> tuple[bool, int, bool, float]:
     return not (fact.binding and fact.loss), fact.severity.rank, fact.loss is None, -fact.weight
 
 
-def _print_ledger(page: Page, book: LedgerView, unfold: bool) -> set[Home]:
+def _rows(book: LedgerView, *, with_mentions: bool) -> list[FactView]:
+    """The most urgent facts. Several values in one clause have one row."""
+    rows: dict[str, FactView] = {}
+    for fact in sorted(book.facts, key=_urgency):
+        if with_mentions or fact.standing is not Standing.MENTION:
+            rows.setdefault(_label(fact), fact)
+    return list(rows.values())[:_MOST_ROWS]
+
+
+def _label(fact: FactView) -> str:
+    return excerpt(fact.value if fact.standing is Standing.MENTION else fact.wording, 100)
+
+
+def _print_ledger(page: Page, book: LedgerView, rows: list[FactView]) -> set[Home]:
     turns = book.turns
     room = max(page.width - _NARROWEST_LABEL - _OUTCOME - 4, 8)
     per_column = -(-len(turns) // room)
     columns = [turns[at : at + per_column] for at in range(0, len(turns), per_column)]
-    # Beside whole sentences, the numbers and names that came up in passing are noise.
-    rows = [fact for fact in book.facts if unfold or fact.standing is not Standing.MENTION or not book.said]
-    chosen = set(rows if unfold else sorted(rows, key=_urgency)[:_MOST_ROWS])
-    labels = {
-        fact: excerpt(fact.value if fact.standing is Standing.MENTION else fact.wording, 100)
-        for fact in chosen
-    }
-    widest = max((styled(label).cell_len for label in labels.values()), default=0)
+    chosen = {fact: _label(fact) for fact in rows}
+    widest = max((styled(label).cell_len for label in chosen.values()), default=0)
     width = max(8, min(widest, page.width - len(columns) - _OUTCOME - 6))
     scale = f" · {per_column} turns a column" if per_column > 1 else ""
     page.heading(thread_title(book.thread), (plural(len(turns), "turn") + scale, "dim"))
@@ -140,7 +146,7 @@ def _print_ledger(page: Page, book: LedgerView, unfold: bool) -> set[Home]:
         homes = [_home_over(fact, column) for column in columns]
         seen.update(filter(None, homes))
         cells = styled(*(HOME_SIGNS[home] if home else " " for home in homes))
-        label = cell((labels[fact], "" if fact.binding else "dim"), width)
+        label = cell((chosen[fact], "" if fact.binding else "dim"), width)
         page.row(_sign(fact), " ", label, "  ", cells, "  ", outcome(fact))
     if len(chosen) < len(book.facts):
         page.line((f"  ⋮ {plural(len(book.facts) - len(chosen), 'more fact')}; --all shows them", "dim"))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ctxdbg.model import Block, Call, Kind, Role
 from ctxdbg.text.json import as_dict, structure
 from ctxdbg.threads.evidence import Setup, blocks_of, clues
-from ctxdbg.threads.links import HandOff, Link
+from ctxdbg.threads.links import Link, Transfer
 
 _MOST_OPEN = 64
 _TOOL = re.compile(
@@ -35,12 +35,12 @@ class HandOffs:
             if block.kind is Kind.TOOL_CALL and (agent := _addressee(block)):
                 self._open.append(_Offer(link, block, agent))
 
-    def taken_by(self, call: Call) -> HandOff | None:
+    def taken_by(self, call: Call) -> Transfer | None:
         offer = max(self._open, key=lambda offer: _evidence(offer, call), default=None)
         if offer is None or not _evidence(offer, call):
             return None
         self._open.remove(offer)
-        return HandOff(offer.giver, offer.agent)
+        return Transfer(offer.giver, offer.agent)
 
 
 def _addressee(call: Block) -> str:

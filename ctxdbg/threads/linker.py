@@ -16,7 +16,7 @@ from ctxdbg.threads.evidence import (
     opening_blocks,
     summary_in,
 )
-from ctxdbg.threads.links import HandOff, Lineage, Link, passes_over, summarised_by
+from ctxdbg.threads.links import Lineage, Link, Transfer, passes_over, summarised_by
 from ctxdbg.threads.summarisers import asks_for_summary, quoted_by
 
 _MOST_HOLDERS = 50
@@ -41,7 +41,7 @@ class Linker:
         self._holders: defaultdict[str, dict[Lineage, None]] = defaultdict(dict)
         self._recent: dict[Lineage, None] = {}
 
-    def add(self, call: Call, order: int, hand_off: HandOff | None) -> Link:
+    def add(self, call: Call, order: int, hand_off: Transfer | None) -> Link:
         if hand_off and hand_off.giver.lineage in self._recent:
             previous, doubtful = hand_off.giver if _keeps_history(call, hand_off.giver) else None, False
         else:

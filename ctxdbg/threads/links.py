@@ -20,7 +20,7 @@ from ctxdbg.threads.evidence import (
 )
 
 
-class HandOff(NamedTuple):
+class Transfer(NamedTuple):
     giver: Link
     agent: str
     """The name by which the giver called for it."""
@@ -35,7 +35,7 @@ class Link:
     doubtful: bool = False
     latest_clues: frozenset[str] = frozenset()
     """What this call and its reply added."""
-    hand_off: HandOff | None = None
+    hand_off: Transfer | None = None
 
     @property
     def history(self) -> History:

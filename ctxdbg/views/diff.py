@@ -104,8 +104,7 @@ def _fact_changes(analysis: Analysis, before: Turn, after: Turn) -> FactChangesV
         for facts in (changes.lost, changes.changed, changes.carried, changes.unknown)
     )
     found = session_findings(analysis, after.session, (LostFact.id, StaleFact.id)) if lost else []
-    errors = (one for one in found if one.turn.thread == after.thread.ref and one.revision == 1)
-    own = {finding.subject: finding for finding in errors}
+    own = {finding.subject: finding for finding in found if finding.turn.thread == after.thread.ref}
     sentences = fact_views(analysis, book.heaviest_first(gone))
     return FactChangesView(lost, changed, carried, unknown, own, sentences, book.judge_failure)
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields
 from typing import Any, NamedTuple
 
 from ctxdbg.config.policy import PolicySettings, Share
-from ctxdbg.policies.search import Search, Trial
+from ctxdbg.policies.search import GridSearch, Trial
 from ctxdbg.views.turns import TraceView, trace_view
 
 
@@ -28,7 +28,7 @@ class SearchView:
     best: TrialView | None
 
 
-def search_view(search: Search) -> SearchView:
+def search_view(search: GridSearch) -> SearchView:
     return SearchView(
         trace=trace_view(search.trace),
         exact=search.exact,

@@ -37,14 +37,14 @@ class Period(NamedTuple):
     """The calls made in it, and the sessions that began in it with all their findings."""
 
 
-class Change(NamedTuple):
+class GroupChange(NamedTuple):
     old: str
     new: str
     shifts: list[Shift]
 
 
 @dataclass(slots=True)
-class Prompt:
+class PromptUse:
     """A system prompt with its tools, whatever times and ids are in it."""
 
     fingerprint: str
@@ -77,8 +77,8 @@ class StatsView:
     by: str
     groups: list[Group]
     """Days, and groups that are few, as they first appeared. Many groups by cost."""
-    changes: list[Change]
-    prompts: list[Prompt]
+    changes: list[GroupChange]
+    prompts: list[PromptUse]
     """As they first appeared. Among thousands, those of a single session are left out."""
     worst_sessions: list[WorstSession]
     not_run: Mapping[str, NotRun]
@@ -123,7 +123,7 @@ class _Tally:
         self.models: Counter[str] = Counter()
         self.unpriced: set[str] = set()
         self.fields: set[str] = set()
-        self.prompts: dict[str, Prompt] = {}
+        self.prompts: dict[str, PromptUse] = {}
         self.worst: list[WorstSession] = []
 
     def add(self, session: SessionRow) -> None:
@@ -149,7 +149,7 @@ class _Tally:
 
     def _add_prompts(self, session: SessionRow, keys: Mapping[int, str]) -> None:
         for name, turn in {turn.prompt: turn for turn in reversed(session.turns) if turn.prompt}.items():
-            own = Prompt(name, turn.ref, turn.time, keys[turn.ref.order])
+            own = PromptUse(name, turn.ref, turn.time, keys[turn.ref.order])
             known = self.prompts.get(name, own)
             self.prompts[name] = min(known, own, key=lambda prompt: prompt.first.order)
             self.prompts[name].sessions = known.sessions + 1
@@ -195,11 +195,11 @@ def _in_order(figures: Mapping[str, Figures], by: str) -> list[Group]:
     )
 
 
-def _changes(groups: list[Group], by: str) -> list[Change]:
+def _changes(groups: list[Group], by: str) -> list[GroupChange]:
     """Compare each group with the one before it. Of many, compare the dearest few as they appeared."""
     compared: Iterable[Group] = [group for group in groups if group.figures.sessions]
     if by != DAY:
         compared = _in_order(dict(groups[:_MOST_COMPARED]), by)
     pairs = pairwise(group for group in compared if by != DAY or group.key != NO_VALUE)
-    changes = (Change(old.key, new.key, list(shifts(old.figures, new.figures))) for old, new in pairs)
+    changes = (GroupChange(old.key, new.key, list(shifts(old.figures, new.figures))) for old, new in pairs)
     return [change for change in changes if change.shifts]

@@ -163,7 +163,7 @@ def test_diff_marks_no_fault_that_the_configuration_silences(cli, samples):
     Path("ctxdbg.toml").write_text('[[silence]]\nrule = "lost-fact"\nreason = "known"\n')
     silenced = cli("diff", trace, 12, 13).out
     assert "lost-fact" not in silenced
-    assert "facts lost: " in silenced
+    assert "Actually, raise my budget to 6000" in silenced
 
 
 def test_one_file_does_not_set_the_window_of_another(cli):

@@ -1,7 +1,7 @@
 import pytest
 
 from ctxdbg.facts import judging, ledger
-from ctxdbg.judges import JudgeError, Verdict
+from ctxdbg.judges import JudgeError, Judgement
 from tests.builders import (
     analyse,
     assistant,
@@ -137,7 +137,7 @@ def judge(monkeypatch):
 
 
 def test_a_judge_is_asked_once_an_event_and_only_about_instructions(judge):
-    fixed = judge(Verdict.KEPT)
+    fixed = judge(Judgement.KEPT)
     assert (
         said(compacted([user(f"What time is it? {RULE}")], "Changes go in by pull request."))[RULE] == "kept"
     )
@@ -145,14 +145,14 @@ def test_a_judge_is_asked_once_an_event_and_only_about_instructions(judge):
 
 
 def test_a_quotation_needs_no_judge(judge):
-    fixed = judge(Verdict.LOST)
+    fixed = judge(Judgement.LOST)
     assert (said(compacted([user(RULE)], RULE))[RULE], fixed.asked) == ("kept", [])
 
 
 def test_a_contradiction_shares_its_words(judge):
     records = compacted([user("Always use Tailwind for styling.")], "Tailwind must not be used for styling.")
     assert findings("lost-fact", records) == []
-    judge(Verdict.CONTRADICTED)
+    judge(Judgement.CONTRADICTED)
     (finding,) = findings("lost-fact", records)
     assert "is contradicted by the summary" in finding.message
 

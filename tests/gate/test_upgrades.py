@@ -5,9 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+import xxhash
 
 from ctxdbg.rules import all_rules
-from tests.builders import record, user, write
+from tests.builders import record, system, user, write
 
 RULE = "empty-completion"
 
@@ -46,3 +47,18 @@ def test_so_does_the_added_part_of_a_widened_rule(check, monkeypatch, known, sta
     monkeypatch.setattr(rule, "merge", lambda *both: (replace(one, revision=2) for one in merge(*both)))
     result = check({RULE: known})
     assert (result.status, "refresh" in result.out) == (status, not status)
+
+
+@pytest.mark.parametrize(("survived", "status"), [("never push to main", 1), ("never touch the tests", 0)])
+def test_under_version_1_a_lost_prohibition_fails_only_if_it_had_survived(cli, survived, status):
+    said = user("Please never push to main, whatever happens.")
+    lossy = write(
+        [record([said], "Understood."), record([system("Summary: The parser was fixed."), user("Go on")])]
+    )
+    cli("check", lossy, "--write-baseline", "baseline.json")
+    (recording,) = json.loads(Path("baseline.json").read_text())["recordings"]
+    (thread,) = recording["threads"]
+    thread["surviving_facts"] = [xxhash.xxh3_64_hexdigest(survived.encode())]
+    old = {"file": recording["file"], "calls": 2, "findings": [], "threads": [thread]}
+    Path("baseline.json").write_text(json.dumps({"version": 1, "recordings": [old]}))
+    assert cli("check", lossy, "--baseline", "baseline.json").status == status

@@ -4,7 +4,7 @@ import pytest
 
 from ctxdbg.config.judge import JudgeSettings
 from ctxdbg.errors import UsageError
-from ctxdbg.judges import JudgeError, Verdict, local, open_judge
+from ctxdbg.judges import JudgeError, Judgement, local, open_judge
 from ctxdbg.judges.entailment import Scores
 from ctxdbg.judges.local import Comparison, Statements, verdict
 
@@ -15,12 +15,12 @@ IMPLIES, NEUTRAL, DENIES = Scores(0.95, 0.01), Scores(0.002, 0.01), Scores(0.002
 @pytest.mark.parametrize(
     ("comparisons", "expected"),
     [
-        ([], Verdict.LOST),
-        ([(NEUTRAL, NEUTRAL, 0.8)], Verdict.LOST),
-        ([(IMPLIES, IMPLIES, 0.0)], Verdict.KEPT),
-        ([(DENIES, DENIES, 0.6)], Verdict.CONTRADICTED),
-        ([(DENIES, DENIES, 0.0)], Verdict.LOST),
-        ([(DENIES, DENIES, 0.6), (IMPLIES, IMPLIES, 0.3)], Verdict.KEPT),
+        ([], Judgement.LOST),
+        ([(NEUTRAL, NEUTRAL, 0.8)], Judgement.LOST),
+        ([(IMPLIES, IMPLIES, 0.0)], Judgement.KEPT),
+        ([(DENIES, DENIES, 0.6)], Judgement.CONTRADICTED),
+        ([(DENIES, DENIES, 0.0)], Judgement.LOST),
+        ([(DENIES, DENIES, 0.6), (IMPLIES, IMPLIES, 0.3)], Judgement.KEPT),
     ],
 )
 def test_verdict(comparisons, expected):
@@ -58,5 +58,8 @@ def test_the_model_knows_meaning():
     judge = open_judge(JudgeSettings("local"), cache=False)
     sentences = ["Keep your answers short.", "Never book night flights.", "The hotel must have a pool."]
     summary = "Replies should be brief. Always book night flights."
-    assert judge.judge(sentences, summary) == [Verdict.KEPT, Verdict.CONTRADICTED, Verdict.LOST]
-    assert judge.judge(["回答要简短。", "我对花生过敏。"], "回复应当简洁。") == [Verdict.KEPT, Verdict.LOST]
+    assert judge.judge(sentences, summary) == [Judgement.KEPT, Judgement.CONTRADICTED, Judgement.LOST]
+    assert judge.judge(["回答要简短。", "我对花生过敏。"], "回复应当简洁。") == [
+        Judgement.KEPT,
+        Judgement.LOST,
+    ]

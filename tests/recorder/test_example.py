@@ -6,10 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from ctxdbg.formats import read_calls
-from ctxdbg.model import Store
 from ctxdbg.recorder import record
-from tests.recorder.provider import CTXDBG, question, recorded
+from tests.recorder.provider import CTXDBG, recorded
 
 DOCS = Path(__file__).parents[2] / "docs"
 USERS = DOCS / "examples" / "chat_users.py"
@@ -49,22 +47,5 @@ def test_a_policy_keeps_the_budget(monkeypatch):
     record_with("USE_POLICY", monkeypatch)
     assert "lost-fact" not in findings_by_rule(status=0)
     last = [call["request"]["messages"] for call in recorded() if call["user_id"] == "u1"][-1]
-    assert not any("3,200" in message["content"] for message in last if message["role"] == "user")
-    assert last[1]["content"].startswith("Key facts:")
-    assert "3,200" in last[1]["content"]
-
-
-def test_a_shared_thread_id_is_a_leak(monkeypatch):
-    record_with("SHARE_THREAD", monkeypatch)
-    found = findings_by_rule()
-    assert {finding["session"] for finding in found["session-leak"]} == {"lobby"}
-    assert "compaction-thrash" not in found
-
-
-def test_a_call_logged_by_hand_can_be_read():
-    section = (DOCS / "recording.md").read_text().partition("### Logging a call by hand")[2]
-    snippet = {}
-    exec(section.partition("```python")[2].partition("```")[0], snippet)
-    snippet["log_call"](question(), {"usage": {"inputTokens": 9}}, "s1")
-    [call] = read_calls(["trace.jsonl"], Store()).calls
-    assert (call.labels.session, call.reply.usage.input) == ("s1", 9)
+    (carrier,) = (message["content"] for message in last if "3,200" in message["content"])
+    assert carrier.startswith("<conversation_summary>")

@@ -27,7 +27,7 @@ async def test_it_opens_at_the_session_and_turn_that_were_named():
     ("content", "order", "status", "words"),
     [
         ("hello\n", {}, ExitStatus.INPUT, "no model calls in trace.jsonl"),
-        ("%PDF-1.4\n", {"follow": True}, ExitStatus.INPUT, "is a PDF"),
+        ("%PDF-1.4\n\0\1\2\0\0", {"follow": True}, ExitStatus.INPUT, "application/pdf"),
         (json.dumps(shopping()[0]), {"turn": "9"}, ExitStatus.USAGE, "there is no turn 9"),
     ],
     ids=["not a trace", "followed", "no such turn"],

@@ -60,7 +60,7 @@ async def test_space_plays_to_the_end_and_pauses(monkeypatch):
 @asynchronous
 async def test_the_list_marks_what_is_new_and_gone_and_the_block_is_laid_out():
     async with replaying(shopping(), turn="3") as ui:
-        assert "+ search_inventory [" in ui.selected
+        assert "+ search_inventory laptop" in ui.selected
         assert '    "in_stock": true' in ui.text
         await ui.press("c")
         assert ui.app.clipboard == '[{"model":"Aster","in_stock":true}]'

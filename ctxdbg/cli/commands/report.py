@@ -23,7 +23,7 @@ def command(
 ) -> None:
     """Write one web page about a session or a fleet, to share."""
     from ctxdbg.cli.inputs import agent_log
-    from ctxdbg.cli.reporting import Scope, gather
+    from ctxdbg.cli.reporting import PageScope, gather
     from ctxdbg.cli.saving import save_page
     from ctxdbg.report.export import WHAT_REMAINS
     from ctxdbg.report.html.document import page_data, render
@@ -31,7 +31,7 @@ def command(
     from ctxdbg.report.page import Page
 
     paths = [*(traces or []), *(trace or []), *agent_log(claude=claude, codex=codex)]
-    found = gather(paths, Scope(config, session, thread, by, redacted))
+    found = gather(paths, PageScope(config, session, thread, by, redacted))
     data = page_data(found.sessions, found.fleet, excerpts=not no_excerpts, redacted=redacted)
     data["fleet"] = found.conceal(data["fleet"])
     size = save_page(output, render(data), found.inputs)

@@ -50,7 +50,7 @@ def command(
 
     from ctxdbg.cli.fleets import all_agent_logs, open_fleet, tables_in
     from ctxdbg.cli.output import say
-    from ctxdbg.fleet.selection import Span
+    from ctxdbg.fleet.selection import TimeSpan
     from ctxdbg.report.json.document import print_json
     from ctxdbg.report.json.stats import stats_json
     from ctxdbg.report.page import Page
@@ -58,7 +58,7 @@ def command(
     from ctxdbg.text.display import plural
     from ctxdbg.views.stats import stats_view
 
-    span = Span(since, until)
+    span = TimeSpan(since, until)
     paths, logs = [*(traces or []), *(trace or [])], all_agent_logs(claude=claude, codex=codex)
     config = replace(config, cache=config.cache and not no_cache)
     with tables_in(output) as written, open_fleet(paths, logs, config, cluster, workers) as fleet:

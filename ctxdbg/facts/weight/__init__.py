@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ctxdbg.facts.weight.model import Model, Weight
 
-LIKELY = 0.6
+LIKELY = 0.53
 """From here a sentence counts as an instruction, and its loss is worth a warning."""
 SURE = 0.9
 """From here there is little doubt of it."""

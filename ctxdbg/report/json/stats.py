@@ -7,7 +7,7 @@ from ctxdbg.report.json.document import address_json, finding_json, not_run_json
 from ctxdbg.report.stats import example_command
 from ctxdbg.text.json import Json
 from ctxdbg.views.figures import Example, Figures, RuleFigures
-from ctxdbg.views.stats import Change, Period, Prompt, StatsView, WorstSession
+from ctxdbg.views.stats import GroupChange, Period, PromptUse, StatsView, WorstSession
 
 
 def stats_json(view: StatsView) -> Json:
@@ -77,7 +77,7 @@ def _period(period: Period, step: int) -> Json:
     }
 
 
-def _change(change: Change) -> list[Json]:
+def _change(change: GroupChange) -> list[Json]:
     return [
         {"from": change.old, "to": change.new, "measure": shift.measure, "rule": shift.rule or None}
         | {"old": round(shift.old, 6), "new": round(shift.new, 6), "worse": shift.worse}
@@ -85,7 +85,7 @@ def _change(change: Change) -> list[Json]:
     ]
 
 
-def _prompt(prompt: Prompt) -> Json:
+def _prompt(prompt: PromptUse) -> Json:
     first = address_json(prompt.first) | {"path": prompt.first.path, "line": prompt.first.line}
     return {
         "fingerprint": prompt.fingerprint,

@@ -35,5 +35,7 @@ def test_a_failure():
 
 
 def test_redacted_messages_name_the_setting():
+    redacted = PAYLOAD | {"messages": chat("redacted-by-litellm")}
+    assert "turn_off_message_logging" in read(redacted).files[0].notes[0]
     with pytest.raises(InputError, match="turn_off_message_logging"):
-        read(PAYLOAD | {"messages": chat("redacted-by-litellm")})
+        read(redacted | {"prompt_tokens": 0, "response": {}})

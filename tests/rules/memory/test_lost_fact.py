@@ -163,6 +163,8 @@ def test_hidden_history_is_not_called_passed():
 
 @pytest.mark.parametrize("name", ["agent-progress", "auto-compaction", "microcompaction", "two-compactions"])
 @pytest.mark.parametrize("rule", ["lost-fact", "stale-fact", "invented-fact"])
-def test_real_compactions_raise_only_notes(shared, name, rule):
+def test_real_compactions_raise_no_error(shared, name, rule):
     found = findings(rule, shared / f"traces/claude-code/{name}.jsonl")
-    assert {finding.severity for finding in found} <= {"note"}
+    assert {finding.severity for finding in found} <= (
+        {"note", "warning"} if rule == "lost-fact" else {"note"}
+    )

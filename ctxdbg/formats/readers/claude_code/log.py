@@ -11,7 +11,7 @@ from ctxdbg.errors import RecordError
 from ctxdbg.formats.base import Source
 from ctxdbg.formats.injected import Harness, as_injected, as_summary
 from ctxdbg.formats.readers.claude_code.attachments import read_attachment
-from ctxdbg.formats.readers.claude_code.prompts import Prompt, Prompts
+from ctxdbg.formats.readers.claude_code.prompts import LoggedPrompt, Prompts
 from ctxdbg.formats.transcript import keyword
 from ctxdbg.model import MAIN, Block, Compaction, Kind, Message, Role
 from ctxdbg.text.json import Json, as_count, as_dict, as_list, as_text, as_time, dig
@@ -40,7 +40,7 @@ class Response:
     id: str
     body: Json
     """That of the line with the fullest usage."""
-    prompt: Prompt
+    prompt: LoggedPrompt
     fields: tuple[tuple[str, str], ...]
     blocks: list[Block] = field(default_factory=list)
     ended: float | None = None

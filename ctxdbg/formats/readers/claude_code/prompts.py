@@ -10,22 +10,22 @@ from ctxdbg.text.json import Json, as_dict, as_text, dicts, dig
 _NOT_PROMPT = ("x-anthropic-billing-header:", "__SYSTEM_PROMPT_DYNAMIC_BOUNDARY__")
 
 
-class Prompt(NamedTuple):
+class LoggedPrompt(NamedTuple):
     tools: tuple[Block, ...] = ()
     instructions: tuple[Block, ...] = ()
     logged: Missing = Missing.NOTHING
     """The parts that the log holds after all."""
 
 
-_UNKNOWN = Prompt()
+_UNKNOWN = LoggedPrompt()
 
 
 class Prompts:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._shapes: dict[str, Prompt] = {}
-        self._requests: dict[str, Prompt] = {}
-        self._snapshots: dict[str, Prompt] = {}
+        self._shapes: dict[str, LoggedPrompt] = {}
+        self._requests: dict[str, LoggedPrompt] = {}
+        self._snapshots: dict[str, LoggedPrompt] = {}
 
     def add_record(self, record: Json) -> None:
         """A request names its shape, which is logged once."""
@@ -39,14 +39,14 @@ class Prompts:
         snapshot = as_dict(record.get("attachment"))
         self._snapshots[agent] = self._read(snapshot.get("systemPrompt"), snapshot.get("tools"))
 
-    def behind(self, agent: str, answer: Json) -> Prompt:
+    def behind(self, agent: str, answer: Json) -> LoggedPrompt:
         return self._requests.get(as_text(answer.get("requestRef"))) or self._snapshots.get(agent, _UNKNOWN)
 
-    def _read(self, system: Any, tools: Any) -> Prompt:
+    def _read(self, system: Any, tools: Any) -> LoggedPrompt:
         instructions = [b for b in read_content(system, Role.SYSTEM) if not b.text.startswith(_NOT_PROMPT)]
         # A deferred tool is seen only from where a search returns it.
         definitions = read_tools([tool for tool in dicts(tools) if not tool.get("defer_loading")])
         logged = Missing.INSTRUCTIONS if instructions else Missing.NOTHING
         if definitions and len(definitions) == len(tools):
             logged |= Missing.TOOLS
-        return Prompt(self._store.blocks(definitions), self._store.blocks(instructions), logged)
+        return LoggedPrompt(self._store.blocks(definitions), self._store.blocks(instructions), logged)
