@@ -22,7 +22,7 @@ from ctxdbg.model import (
     Role,
     Turn,
 )
-from ctxdbg.text.similarity import common_start
+from ctxdbg.text.similarity import common_end, common_start
 from ctxdbg.tokens.meter import Meter
 
 _ATTRIBUTION = "x-anthropic-billing-header:"
@@ -94,9 +94,9 @@ def history_through(history: History, message: int) -> History:
 def surviving_share(old: str, new: str) -> float:
     """Return roughly how much of a text an edit left standing: its two ends, or its unchanged lines."""
     start = common_start(old, new)
-    ends = start + common_start(old[start:][::-1], new[start:][::-1])
-    kept = set(new.splitlines(keepends=True))
-    lines = sum(len(line) for line in old.splitlines(keepends=True) if line in kept)
+    ends = start + common_end(old[start:], new[start:])
+    kept = set(new.split("\n"))
+    lines = min(sum(len(line) + 1 for line in old.split("\n") if line in kept), len(old))
     return max(ends, lines) / len(old) if old else 1.0
 
 
@@ -190,7 +190,7 @@ class Reuse:
 
 def reuse(analysis: Analysis, turn: Turn) -> Reuse | None:
     """None where no earlier request has anything to offer."""
-    return _continued(analysis, turn, turn.previous) if turn.previous else _openings(analysis).get(turn)
+    return _continued(analysis, turn, turn.previous) if turn.previous else _opening(analysis, turn)
 
 
 @memoized
@@ -242,23 +242,26 @@ def _cause(before: Turn, turn: Turn, place: Parting, events: frozenset[Event]) -
 
 
 @memoized
-def _openings(analysis: Analysis) -> dict[Turn, Reuse]:
-    """Compare each first turn with the last one that had its very prompt, else with a few recent ones."""
-    first_turns = sorted(
-        (turn for turn in analysis.trace.turns() if not turn.previous), key=lambda t: t.order
-    )
+def _opening(analysis: Analysis, turn: Turn) -> Reuse | None:
+    """Compare a first turn with the last one that had its very prompt, else with a few recent ones."""
+    twin, others = _earlier_openings(analysis)[turn]
+    if twin:
+        return Reuse(twin, parting(analysis, twin, turn))
+    return max((_across(analysis, other, turn) for other in reversed(others)), key=_closeness, default=None)
+
+
+@memoized
+def _earlier_openings(analysis: Analysis) -> dict[Turn, tuple[Turn | None, list[Turn]]]:
+    first_turns = (turn for turn in analysis.trace.turns() if not turn.previous)
     latest: dict[object, Turn] = {}
     recent: defaultdict[object, deque[Turn]] = defaultdict(lambda: deque(maxlen=_RECENT_OPENINGS))
     found = {}
-    for turn in first_turns:
+    for turn in sorted(first_turns, key=lambda turn: turn.order):
         tools = turn.snapshot.tools
         prompt = (turn.model, tools, _system_blocks(turn))
-        if twin := latest.get(prompt):
-            found[turn] = Reuse(twin, parting(analysis, twin, turn))
-        else:
-            others = recent[turn.model, frozenset(tool.name for tool in tools)]
-            if options := [_across(analysis, other, turn) for other in reversed(others)]:
-                found[turn] = max(options, key=_closeness)
+        others = recent[turn.model, frozenset(tool.name for tool in tools)]
+        found[turn] = latest.get(prompt), list(others)
+        if prompt not in latest:
             others.append(turn)
         latest[prompt] = turn
     return found

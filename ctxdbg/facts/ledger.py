@@ -12,8 +12,10 @@ from ctxdbg.facts.judging import Referee
 from ctxdbg.facts.said import Said
 from ctxdbg.facts.state import FactIndex
 from ctxdbg.facts.tracker import Tracker
-from ctxdbg.model import Event, Severity, Thread, Turn
+from ctxdbg.model import Event, Partition, Severity, Thread, Turn
 from ctxdbg.model.facts import Home, Standing, Status
+
+_SETUP = (Partition.SYSTEM, Partition.TOOLS)
 
 
 @dataclass(frozen=True)
@@ -124,6 +126,18 @@ def ledger(analysis: Analysis, thread: Thread) -> Ledger:
         if followers[turn]:
             trackers[turn] = tracker
     return Ledger(thread, values.facts, said.facts, previous, referee.failure)
+
+
+@memoized
+def may_lose(analysis: Analysis, thread: Thread) -> bool:
+    """Most threads only grow. Their ledgers can show no fault, so a rule need not have them worked out."""
+    for turn in thread.turns:
+        step = analysis.step(turn)
+        if turn.handed_from or any(part.partition not in _SETUP for part in step.left):
+            return True
+        if any(part.partition in (Partition.KEY_FACTS, Partition.SUMMARY) for part in step.arrived):
+            return True
+    return bool(analysis.config.pins)
 
 
 def _continued(analysis: Analysis, turn: Turn) -> Turn | None:

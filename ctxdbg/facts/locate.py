@@ -17,7 +17,7 @@ from ctxdbg.facts.match.finder import Finder
 from ctxdbg.facts.match.pins import PinMatcher
 from ctxdbg.facts.match.text import Reading, is_acronym
 from ctxdbg.facts.match.words import ECHOED
-from ctxdbg.model import Entry, Missing, Part, Partition, Turn
+from ctxdbg.model import Entry, Missing, Part, Partition, Thread, Turn
 from ctxdbg.model.facts import Home, LossCause, Presence, Status
 from ctxdbg.text.sections import section_content
 
@@ -61,14 +61,19 @@ def in_the_middle(depths: Iterable[float]) -> bool:
     return all(0.25 <= depth <= 0.75 for depth in depths)
 
 
-def first_buried(analysis: Analysis, book: Ledger, least_tokens: int) -> tuple[Turn, list[BuriedCopy]] | None:
+def first_buried(
+    analysis: Analysis, thread: Thread, least_tokens: int
+) -> tuple[Turn, list[BuriedCopy]] | None:
     """Find the first turn on which a constraint is buried.
 
     Laying a turn out costs its whole length, so only turns whose size has moved by a tenth are
     tried, and then those that were passed over just before a hit.
     """
+    long = [turn for turn in thread.turns if analysis.size(turn).total >= least_tokens]
+    if not long:
+        return None
+    book = ledger(analysis, thread)
     binding = [fact for fact in book.facts if fact.binding]
-    long = [turn for turn in book.thread.turns if binding and analysis.size(turn).total >= least_tokens]
     passed: list[Turn] = []
     tried = 0
     for turn in long:

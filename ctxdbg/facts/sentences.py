@@ -79,7 +79,8 @@ def asks_user(tool: str) -> bool:
     return _ASKS_USER.search(tool) is not None
 
 
-def typed_sentences(text: str) -> list[str]:
+@lru_cache(maxsize=256)
+def typed_sentences(text: str) -> Sequence[str]:
     """Return the sentences that a person typed in one message, each once, on one line and as written."""
     own = (_WRAPPED.sub(" ", passage) for passage in typed_passages(text))
     cut = (" ".join(prose[start:end].split()) for prose in own for start, end in sentences(prose))
@@ -97,7 +98,7 @@ def _is_worded(sentence: str) -> bool:
     return words > 0 and 3 * words >= len(tokens)
 
 
-@lru_cache(maxsize=4)  # a message is read for its values, and then for its sentences
+@lru_cache(maxsize=256)  # a message is read for its values, and then for its sentences
 def typed_passages(message: str) -> Sequence[str]:
     """Return a message's prose, without code, logs, documents, and the body of a long message."""
     if len(message) > _MOST_READ:

@@ -143,7 +143,7 @@ def prompt_blocks(snapshot: Snapshot) -> list[Block]:
 
 def _prompt(analysis: Analysis, turn: Turn) -> str:
     parts = (part for block in prompt_blocks(turn.snapshot) for part in analysis.parts(block))
-    lines = (line for part in parts if part.partition in _PROMPT for line in part.text.splitlines())
+    lines = (line for part in parts if part.partition in _PROMPT for line in part.text.split("\n"))
     steady = sorted(map(_steady, lines))
     return f"{digest(str(steady)):016x}"[:8] if steady and not turn.call.request.rebuilt else ""
 

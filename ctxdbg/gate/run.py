@@ -11,7 +11,7 @@ from ctxdbg.model import Finding, NotRun, Session, Trace, Turn, Verdict
 from ctxdbg.rules import run_rules
 from ctxdbg.rules.engine import Configured, configured_rules, merge_scans, worst_first
 from ctxdbg.rules.memory.lost_fact import LostFact
-from ctxdbg.rules.scanning import scan_trace
+from ctxdbg.rules.scanning import scan_apart
 from ctxdbg.threads.recordings import recordings
 
 
@@ -42,16 +42,18 @@ def check_recordings(trace: Trace, config: Config, workers: int = 1) -> Checked:
         )
     analysis = Analysis(trace, config)
     found = [Recording(Path(own[0].turns()[0].call.path).name, own) for own in recordings(trace)]
-    verdict = run_rules(analysis, workers=workers) if len(found) == 1 else _apart(analysis, found, rules)
+    verdict = (
+        run_rules(analysis, workers=workers) if len(found) == 1 else _apart(analysis, found, rules, workers)
+    )
     owners = {session.ref: recording for recording in found for session in recording.sessions}
     for finding in verdict.findings:
         owners[finding.turn.session].findings.append(finding)
     return Checked(analysis, found, verdict)
 
 
-def _apart(analysis: Analysis, found: list[Recording], rules: list[Configured]) -> Verdict:
+def _apart(analysis: Analysis, found: list[Recording], rules: list[Configured], workers: int) -> Verdict:
     config, scanning = analysis.config, [rule for rule, _ in rules]
-    scans = [scan_trace(analysis.of(Trace(one.sessions)), scanning) for one in found]
+    scans = scan_apart(analysis, [Trace(one.sessions) for one in found], scanning, workers)
     apart, together = ([pair for pair in rules if pair[0].needs_all_files is flag] for flag in (False, True))
     verdicts = [merge_scans(own, apart, config) for own in scans]
     return _merged([*verdicts, merge_scans([scan for own in scans for scan in own], together, config)])

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from contextlib import suppress
 from typing import NamedTuple
 
 # What editors and shells save in. Offered every encoding that it knows, the detector gets short texts wrong.
@@ -21,7 +22,10 @@ def is_utf8(sample: bytes) -> bool:
     """Stray bytes among well-formed characters are damage, and not another encoding."""
     if b"\0" in sample[:64]:
         return False
-    text = "" if sample.isascii() else codecs.utf_8_decode(sample, "replace")[0]
+    with suppress(UnicodeDecodeError):
+        codecs.utf_8_decode(sample)
+        return True
+    text = codecs.utf_8_decode(sample, "replace")[0]
     stray = text.count("\ufffd") - text.count("\ufffd\n") - sample.count("\ufffd".encode())
     return stray <= 0 or 2 * stray < len(text) - len(text.encode("ascii", "ignore"))
 

@@ -6,6 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from ctxdbg.model import Partition, Role
+from ctxdbg.text.lines import by_line
 
 Patterns = Mapping[Partition, Sequence[re.Pattern[str]]]
 
@@ -156,9 +157,7 @@ def _built_in_markers(text: str, role: Role) -> list[_Marker]:
             found["summary"] or (found["facts"] and _BRACKETED_LINE.match(opening, found.end()))
         )
         return [_marker(found, start=0, end=len(text))] if found and planted else []
-    lines = islice(_LINE_MARKER.finditer(text), _MOST_MARKERS)
-    labelled = (found for found in lines if not _PLACEHOLDER.match(text, found.end()))
-    markers = [*map(_marker, labelled), *_tags(text), *_inside_lines(text), *_in_templates(text)]
+    markers = [*_labelled(text, role), *_in_templates(text)]
     markers.sort(key=lambda marker: marker.start)
     if _FORM_OPENING.match(text) and len(_FIELD.findall(text)) > 2:  # a summary that has no label
         markers.insert(0, _Marker(0, 0, Partition.SUMMARY))
@@ -168,6 +167,21 @@ def _built_in_markers(text: str, role: Role) -> list[_Marker]:
         if not (kept and _is_field_of(kept[-1], marker, text)):
             kept.append(marker)
     return kept
+
+
+def _labelled(text: str, role: Role) -> Iterator[_Marker]:
+    if role is Role.SYSTEM and not any(_label_in_prompt(text)):
+        return
+    lines = islice(_LINE_MARKER.finditer(text), _MOST_MARKERS)
+    yield from (_marker(found) for found in lines if not _PLACEHOLDER.match(text, found.end()))
+    yield from _tags(text)
+    yield from _inside_lines(text)
+
+
+@by_line
+def _label_in_prompt(line: str) -> Iterator[re.Match[str]]:
+    yield from filter(None, (_LINE_MARKER.match(line), _TAG.search(line)))
+    yield from (label for _, label in _after_sentences(line))
 
 
 def _is_field_of(summary: _Marker, marker: _Marker, text: str) -> bool:
@@ -206,18 +220,24 @@ def _tags(text: str) -> Iterator[_Marker]:
 
 def _inside_lines(text: str) -> Iterator[_Marker]:
     """Find a label that follows a sentence, as in `Be brief. Key facts: ['a']`."""
+    for start, label in _after_sentences(text):
+        marker = _marker(label, start=start)._replace(content=start + label.end())
+        if not marker.bare or _BRACKETED_LINE.match(text, marker.content):
+            yield marker
+
+
+def _after_sentences(text: str) -> Iterator[tuple[int, re.Match[str]]]:
     for found in islice(_AFTER_SENTENCE.finditer(text), _MOST_MARKERS):
         line = text[found.end() : found.end() + _LONGEST_LABEL]
         label = _LINE_MARKER.match(line)
         if label and not label["question"] and not _PLACEHOLDER.match(line, label.end()):
-            marker = _marker(label, start=found.end())._replace(content=found.end() + label.end())
-            if not marker.bare or _BRACKETED_LINE.match(text, marker.content):
-                yield marker
+            yield found.end(), label
 
 
 def _in_templates(text: str) -> Iterator[_Marker]:
     """Find the retrieved text in the default prompts of LlamaIndex and LangChain."""
-    if found := _TEMPLATE.search(text, 0, _LONGEST_PREAMBLE):
+    head = text[:_LONGEST_PREAMBLE]
+    if ("is below." in head or "context to answer" in head) and (found := _TEMPLATE.search(head)):
         rule = text.find("\n-----", found.end()) if found["ruled"] else -1
         yield _Marker(found.end(), found.end(), Partition.RETRIEVAL, rule if rule > 0 else None)
 

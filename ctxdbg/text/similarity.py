@@ -13,6 +13,8 @@ _WORD = re.compile(r"(?:(?<=\\)[nrt])?+([\u3400-\u9fff]|[^\W\u3400-\u9fff]+)")
 _CJK = "\u3400-\u9fff"
 _CHINESE = re.compile(f"[{_CJK}]")
 _TERM = re.compile(rf"[{_CJK}]+|[^\W{_CJK}]+")
+_ASCII = bytes(range(128))
+_ONLY_WORDS = bytes(byte if chr(byte).isalnum() or chr(byte) == "_" else ord(" ") for byte in range(256))
 
 
 class Shingled:
@@ -21,7 +23,8 @@ class Shingled:
     def __init__(self, text: str, width: int) -> None:
         self.text = text
         self.width = width
-        words = _WORD.findall(text)
+        unescaped = text.replace("\\n", " ").replace("\\r", " ").replace("\\t", " ") if "\\" in text else text
+        words = _ascii_words(unescaped) or _WORD.findall(text)
         self.hashes = list(map(hash, zip(*(islice(words, n, None) for n in range(width)), strict=False)))
 
     def passages(self, marks: Iterable[bool], least_words: int) -> Iterator[range]:
@@ -49,13 +52,24 @@ def has_chinese(text: str) -> bool:
 
 def terms(text: str) -> set[str]:
     """Return the lower-case words of a text; for Chinese, each pair of neighbouring characters."""
+    lowered = text.lower()
+    if words := _ascii_words(lowered):
+        return set(words)
     found: set[str] = set()
-    for run in _TERM.findall(text.lower()):
+    for run in set(_TERM.findall(lowered)):
         if len(run) > 2 and has_chinese(run):
             found.update(run[start : start + 2] for start in range(len(run) - 1))
         else:
             found.add(run)
     return found
+
+
+def _ascii_words(text: str) -> list[str]:
+    """Return the words of a text in which all are ASCII, else none. A pattern is far slower."""
+    others = "" if text.isascii() else text.encode(errors="ignore").translate(None, _ASCII).decode()
+    if any(map(str.isalnum, others)):
+        return []
+    return text.encode("ascii", "replace").translate(_ONLY_WORDS).decode().split()
 
 
 def containment(ours: set[str], theirs: set[str]) -> float:
@@ -74,6 +88,16 @@ def common_start(ours: Sequence[object], theirs: Sequence[object]) -> int:
     while low < high:
         middle = (low + high + 1) // 2
         low, high = (middle, high) if ours[low:middle] == theirs[low:middle] else (low, middle - 1)
+    return low
+
+
+def common_end(ours: str, theirs: str) -> int:
+    """Return how many characters both end with."""
+    low, high = 0, min(len(ours), len(theirs))
+    while low < high:
+        middle = (low + high + 1) // 2
+        alike = ours[-middle : -low or None] == theirs[-middle : -low or None]
+        low, high = (middle, high) if alike else (low, middle - 1)
     return low
 
 

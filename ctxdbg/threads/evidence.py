@@ -1,7 +1,7 @@
 """What in a request shows whose conversation it is."""
 
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from ctxdbg.model import Block, History, Kind, Message, Partition, Reply, Role, Snapshot
 from ctxdbg.text.json import as_dict, structure
@@ -85,15 +85,25 @@ class Setup:
     """A request's system prompt and tools: what makes it one agent's rather than another's."""
 
     def __init__(self, snapshot: Snapshot) -> None:
-        system = (block for block in opening_blocks(snapshot) if block.role is Role.SYSTEM)
-        prompt = "\n".join(text for block in system for part, text in _sections(block) if part is None)
-        self._words = _prompt_words(prompt[:_PROMPT_SAMPLE])
-        self._first_line = prompt.lstrip()[:_PROMPT_SAMPLE].partition("\n")[0]
+        self._snapshot = snapshot
         self._tools = {tool.name for tool in snapshot.tools}
+
+    @cached_property
+    def _prompt(self) -> str:
+        system = (block for block in opening_blocks(self._snapshot) if block.role is Role.SYSTEM)
+        return "\n".join(text for block in system for part, text in _sections(block) if part is None)
+
+    @property
+    def _words(self) -> set[str]:
+        return _prompt_words(self._prompt[:_PROMPT_SAMPLE])
+
+    @property
+    def _first_line(self) -> str:
+        return self._prompt.lstrip()[:_PROMPT_SAMPLE].partition("\n")[0]
 
     @property
     def is_bare(self) -> bool:
-        return not (self._words or self._tools)
+        return not (self._tools or self._words)
 
     def resembles(self, other: "Setup") -> bool:
         # What follows a prompt's first line may be an unmarked memory, which changes all the time.

@@ -61,7 +61,7 @@ _OTHER_HEADER = (
     r"|accept-ranges|alt-svc|(?:cf|access-control|strict-transport|referrer)-[\w-]{1,40}"
 )
 _DEBUG_OPENING = r"\[debug\]|\[?\d[\d:.,TZ/ -]{6,30}\]? \[?debug\b"
-_NOISY_LINE = re.compile(rf"\n(?i:(?:< )?(?:{_SURE_HEADER}|{_ID_NAME})[:=]|{_DEBUG_OPENING})")
+_NOISY_LINE = re.compile(rf"\n(?=\S)(?i:(?:< )?(?:{_SURE_HEADER}|{_ID_NAME})[:=]|{_DEBUG_OPENING})")
 _LINES = {
     kind: re.compile(rf"^(?:{pattern})\n?", re.IGNORECASE | re.MULTILINE)
     for kind, pattern in {
@@ -75,6 +75,7 @@ _ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4})++")
 _TERMINAL_CODE = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)|[(][A-Z]|[=>78])")
 
 _CONTROL = re.compile(r"[\x00-\x06\x0e-\x1a\x1c-\x1f]")
+_NOT_CONTROL = bytes(byte for byte in range(256) if not _CONTROL.match(chr(byte)))
 _BINARY_RUN = re.compile(r"[\x00-\x06\x0e-\x1a\x1c-\x1f\ufffd](?s:.*)[\x00-\x06\x0e-\x1a\x1c-\x1f\ufffd]")
 _LEAST_UNPRINTABLE = 0.1
 
@@ -168,7 +169,7 @@ class _Cleaner:
     def _text(self, text: str) -> str:
         if "\\" in text:
             text = unescape(text)
-        if _CONTROL.search(text):
+        if text.encode(errors="ignore").translate(None, _NOT_CONTROL):
             text = _BINARY_RUN.sub(self._binary, text)
         if "\x1b" in text:
             text = _TERMINAL_CODE.sub(lambda code: self._taken(Noise.TERMINAL_CODES, code[0]), text)

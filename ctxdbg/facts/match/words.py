@@ -8,12 +8,14 @@ from typing import NamedTuple
 
 from ctxdbg.facts.lexicon import FUNCTION_WORDS, LIGHT_WORDS, NEGATION, stem
 from ctxdbg.facts.values.scan import plain
+from ctxdbg.text.lines import by_line
 
 # Chinese is compared by characters, which outlast rewording better than its words do.
 _WORD = re.compile(
     r"[A-Za-z][^\W_\u3040-\u9fff]*(?:'[A-Za-z]+)?|\d+(?:,\d{3})*|[\u3040-\u9fff]|[^\W\d_\u3040-\u9fff]+"
 )
 _LINE = re.compile(r"""(?:[^\n.!?。！？'"]|[.!?](?!\s)|['"](?!, ['"])){1,600}""")
+_cut = by_line(_LINE.findall)
 ECHOED = 0.75
 """The share that counts outside a summary, where a few shared words are chance."""
 _ROOT = 6
@@ -73,7 +75,7 @@ class Lines:
 
     def __init__(self, text: str) -> None:
         self._by_word: defaultdict[str, list[str]] = defaultdict(list)
-        self.all = list(dict.fromkeys(map(str.strip, _LINE.findall(text))))
+        self.all = list(dict.fromkeys(line.strip() for _, line in _cut(text)))
         for line in self.all:
             for word in words_of(line).weights:
                 self._by_word[word].append(line)

@@ -8,6 +8,7 @@ from functools import lru_cache
 from ctxdbg.facts.lexicon import is_stop_word
 from ctxdbg.facts.values.numerals import SMALL_CHINESE, SMALL_NUMBER, read_number
 from ctxdbg.facts.values.value import FactKind, Value
+from ctxdbg.text.lines import by_line
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
@@ -79,7 +80,12 @@ def find_dates(text: str, today: date | None) -> Iterator[Value]:
 @lru_cache(maxsize=64)  # a prompt is sent again on every turn
 def stated_today(prompt: str) -> tuple[date, str] | None:
     """Return the date that a system prompt gives as today's, and the words in which it does."""
-    for phrase in _TODAY.finditer(prompt):
+    return next((found for _, found in _todays(prompt)), None)
+
+
+@by_line
+def _todays(line: str) -> Iterator[tuple[date, str]]:
+    for phrase in _TODAY.finditer(line):
         for match in filter(None, (pattern.search(phrase[0]) for pattern in _PATTERNS)):
             if year := match.groupdict().get("year"):
                 try:
@@ -87,8 +93,7 @@ def stated_today(prompt: str) -> tuple[date, str] | None:
                 except ValueError:
                     continue
                 weekday = _ITS_WEEKDAY.match(phrase[0], match.end())
-                return day, phrase[0][: (weekday or match).end()]
-    return None
+                yield day, phrase[0][: (weekday or match).end()]
 
 
 def _forms(found: dict[str, str | None], today: date | None) -> set[str]:

@@ -2,10 +2,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.facts import ledger
 from ctxdbg.facts.locate import LONG_CONTEXT, BuriedCopy, first_buried
 from ctxdbg.model import Finding, Session, Severity, Turn
 from ctxdbg.rules.base import Rule, setting
+from ctxdbg.rules.stakes import Control, control_over
 from ctxdbg.text.display import amount, quote
 
 
@@ -15,6 +15,7 @@ class BuriedFact(Rule[Finding]):
 
     Models recall the start and the end of a context best. It does not fire when the key facts or
     recent turns repeat the constraint. A thread gets one finding, at the first turn that buries one.
+    A coding agent's sub-agents get none, since their tasks are not the user's to word.
 
     Example: "never push to main" was said once, and 20,000 tokens of tool results now stand on each
     side of it.
@@ -29,7 +30,9 @@ class BuriedFact(Rule[Finding]):
 
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding]:
         for thread in session.threads:
-            if found := first_buried(analysis, ledger(analysis, thread), self.tokens):
+            if control_over(thread.turns[0], Control.STEERED) is Control.NONE:
+                continue
+            if found := first_buried(analysis, thread, self.tokens):
                 yield self._report(analysis, *found)
 
     def _report(self, analysis: Analysis, turn: Turn, burials: list[BuriedCopy]) -> Finding:

@@ -7,6 +7,7 @@ from ctxdbg.analysis import Analysis
 from ctxdbg.config import Pin
 from ctxdbg.facts import Fact, FactKind, Ledger, Move, ledger, pin_sightings
 from ctxdbg.facts.extract.prose import tidy
+from ctxdbg.facts.ledger import may_lose
 from ctxdbg.facts.match.words import Lines
 from ctxdbg.model import Event, Finding, Missing, Session, Severity, Turn
 from ctxdbg.model.facts import LossCause, Standing, Status
@@ -50,7 +51,7 @@ class LostFact(Rule[Finding | _PinCheck]):
     only_pins: bool = setting(False, "Report lost pins, and no other fact.")
 
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | _PinCheck | Coverage]:
-        ledgers = [ledger(analysis, thread) for thread in session.threads]
+        ledgers = [ledger(analysis, thread) for thread in session.threads if may_lose(analysis, thread)]
         for book in ledgers:
             yield from self._losses(analysis, book)
         for pin, turn, seen in pin_sightings(analysis, session.threads):

@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.facts import Fact, Move, ledger
+from ctxdbg.facts.ledger import may_lose
 from ctxdbg.facts.match.words import content_words
 from ctxdbg.facts.memories import confirms, is_change, memories_in, outdates
+from ctxdbg.facts.sentences import typed_in, typed_sentences
 from ctxdbg.model import Finding, Session, Severity, TurnRef
 from ctxdbg.model.facts import Home
 from ctxdbg.rules.base import diff_command
@@ -50,7 +52,7 @@ class StaleFact(JoinedRule[Finding | _Line]):
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | _Line]:
         yield from _lines(analysis, session)
         for thread in session.threads:
-            for fact in ledger(analysis, thread).facts:
+            for fact in ledger(analysis, thread).facts if may_lose(analysis, thread) else ():
                 stale = [move for move in fact.moves if move.home is Home.STALE]
                 moves = [*stale[:1], *filter(None, [fact.contradicted])]
                 if fact.sure and fact.replaces and moves:
@@ -116,12 +118,15 @@ def _lines(analysis: Analysis, session: Session) -> Iterator[_Line]:
     if len(users) != 1:
         return
     (user,) = users
-    said = (sentence for sentence in ledger(analysis, thread).said if is_change(sentence.text))
-    yield from (_Line(user, sentence.stated.ref, sentence.text, False) for sentence in said)
+    changes: dict[str, _Line] = {}
     memories: dict[str, _Line] = {}
     for turn in thread.turns:
-        for text in (text for part in analysis.step(turn).arrived for text in memories_in(part)):
-            memories.setdefault(text, _Line(user, turn.ref, text, True))
+        for part in analysis.step(turn).arrived:
+            for text in () if turn.summariser else filter(is_change, typed_sentences(typed_in(part))):
+                changes.setdefault(text, _Line(user, turn.ref, text, False))
+            for text in memories_in(part):
+                memories.setdefault(text, _Line(user, turn.ref, text, True))
+    yield from changes.values()
     yield from memories.values()
 
 
