@@ -5,18 +5,8 @@ import sys
 
 from ctxdbg.tokens import worker
 
-_COUNTING_COMMANDS = {
-    "report",
-    "inspect",
-    "diff",
-    "show",
-    "why",
-    "replay",
-    "tui",
-    "check",
-    "agents",
-    "simulate",
-}
+_COUNTING_COMMANDS = {"inspect", "diff", "show", "why", "replay", "tui", "check", "agents", "simulate"}
+_COUNTING_COMMANDS |= {"report", "stats"}
 _CHURNING_COMMANDS = {"replay", "tui", "simulate", "export"}
 
 

@@ -1,8 +1,14 @@
-"""Makes docs/replay.svg from a sample trace: python scripts/screenshot.py"""
+"""Makes the pictures in docs/ from a sample trace: python scripts/screenshot.py. It needs Chromium."""
 
 import asyncio
 import re
+import shutil
+import subprocess
+import sys
+import tempfile
 from pathlib import Path
+
+from playwright.sync_api import sync_playwright
 
 from ctxdbg.config import Config
 from ctxdbg.tui.app import ReplayApp
@@ -56,5 +62,17 @@ async def capture() -> str:
         return app.export_screenshot(title="ctxdbg replay shopping-en.jsonl --window 8000")
 
 
+def photograph_the_page(picture: Path) -> None:
+    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+        report = Path(folder, "report.html")
+        command = ["report", "sample_traces/shopping-en.jsonl", "--window", "8000", "-o", str(report)]
+        subprocess.run([sys.executable, "-m", "ctxdbg", *command], cwd=ROOT, check=True)
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": 1100, "height": 1100})
+        page.goto(report.as_uri())
+        page.screenshot(path=picture)
+
+
 if __name__ == "__main__":
     (ROOT / "docs" / "replay.svg").write_text(self_contained(asyncio.run(capture())), encoding="utf-8")
+    photograph_the_page(ROOT / "docs" / "report.png")

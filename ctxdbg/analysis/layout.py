@@ -21,7 +21,7 @@ class Lister:
     """Lays out turn after turn. What two snapshots start with is laid out once."""
 
     def __init__(self, analysis: Analysis) -> None:
-        self._analysis = analysis
+        self.analysis = analysis
         self._turn: Turn | None = None
         self._plain: list[Entry] = []
         """The last turn's entries, without what depends on the turn: changes and the current input."""
@@ -30,7 +30,7 @@ class Lister:
         self._move_to(turn)
         entries = [*self._plain]
         self._mark_input(entries)
-        for change in self._analysis.step(turn).changes if turn.previous else ():
+        for change in self.analysis.step(turn).changes if turn.previous else ():
             if change.new:
                 at = bisect_left(entries, change.new[:2], key=_place)
                 entries[at] = entries[at]._replace(change=change.op)
@@ -38,13 +38,13 @@ class Lister:
 
     def with_dropped(self, turn: Turn) -> list[Entry]:
         """Return the turn's entries, and among them, at their old places, those that it dropped."""
-        changes = self._analysis.step(turn).changes
+        changes = self.analysis.step(turn).changes
         gone = (change.old for change in changes if change.old and change.op is Op.DROPPED)
         dropped = [entry._replace(change=Op.DROPPED) for entry in self._listed(gone, turn, [])]
         return sorted(dropped + self.entries(turn), key=_place) if dropped else self.entries(turn)
 
     def _move_to(self, turn: Turn) -> None:
-        analysis, last, snapshot = self._analysis, self._turn, turn.snapshot
+        analysis, last, snapshot = self.analysis, self._turn, turn.snapshot
         if last and last.snapshot[:2] == snapshot[:2] and analysis.meter(last) is analysis.meter(turn):
             shared = snapshot.history.shared_length(last.snapshot.history)
             del self._plain[bisect_left(self._plain, (shared, 0), key=_place) :]
@@ -56,7 +56,7 @@ class Lister:
         self._turn = turn
 
     def _listed(self, places: Iterable[Placed], turn: Turn, earlier: list[Entry]) -> Iterator[Entry]:
-        pairing, fingerprint = Pairing(), self._analysis.fingerprints.part
+        pairing, fingerprint = Pairing(), self.analysis.fingerprints.part
         for entry in earlier:
             pairing.see(entry.part.block)
         for placed in places:
@@ -64,7 +64,7 @@ class Lister:
             call = pairing.see(block)
             tool = (block.name or (call.name if call else "")) if block.kind in _TOOL_KINDS else ""
             asked = block if block.kind is Kind.TOOL_CALL else call
-            tokens, target = self._analysis.tokens(part, turn), target_of(asked) if asked else ""
+            tokens, target = self.analysis.tokens(part, turn), target_of(asked) if asked else ""
             yield Entry(placed, part.partition, tokens, tool, None, fingerprint(part), target)
 
     @staticmethod

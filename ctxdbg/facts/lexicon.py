@@ -106,6 +106,7 @@ CHINESE_STOP_WORDS = word_set("""
 """)
 
 
+@lru_cache(maxsize=50_000)
 def stem(word: str) -> str:
     return _TAIL.sub("", _ENDING.sub("", word))
 

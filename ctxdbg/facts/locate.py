@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 from ctxdbg.analysis.core import Analysis
-from ctxdbg.analysis.layout import layout
+from ctxdbg.analysis.layout import Lister
 from ctxdbg.analysis.steps import Step
 from ctxdbg.config import Pin
 from ctxdbg.facts.context import cause_of_leaving, hides_history, is_prose
@@ -45,9 +46,9 @@ class BuriedCopy(NamedTuple):
     copy: Located
 
 
-def locate(analysis: Analysis, turn: Turn) -> list[Located]:
+def locate(lister: Lister, turn: Turn) -> list[Located]:
     """What the log leaves out is the system prompt, the tools or older history, so it comes first."""
-    entries, size = layout(analysis, turn), analysis.size(turn)
+    entries, size = lister.entries(turn), lister.analysis.size(turn)
     position = size.partitions.get(Partition.UNLOGGED, 0) / max(size.total, 1)
     per_token = (1 - position) / max(sum(entry.tokens for entry in entries), 1)
     located = []
@@ -74,30 +75,36 @@ def first_buried(
         return None
     book = ledger(analysis, thread)
     binding = [fact for fact in book.facts if fact.binding]
+    lister = Lister(analysis)
     passed: list[Turn] = []
     tried = 0
     for turn in long:
         passed.append(turn)
         total = analysis.size(turn).total
         if abs(total - tried) >= _RECHECK_AT * tried or turn is long[-1]:
-            if any(_buried(analysis, book, binding, turn)):
-                found = ((one, list(_buried(analysis, book, binding, one))) for one in passed)
+            if any(_buried(lister, book, binding, turn)):
+                found = ((one, list(_buried(lister, book, binding, one))) for one in passed)
                 return next(pair for pair in found if pair[1])
             tried, passed = total, []
     return None
 
 
-def _buried(analysis: Analysis, book: Ledger, facts: list[Fact], turn: Turn) -> Iterator[BuriedCopy]:
+def _buried(lister: Lister, book: Ledger, facts: list[Fact], turn: Turn) -> Iterator[BuriedCopy]:
     homes = ((fact, book.home(fact, turn)) for fact in facts)
     exposed = [
         fact for fact, home in homes if home and home.status is Status.KEPT and home is not Home.KEY_FACTS
     ]
-    prose = [one for one in locate(analysis, turn) if is_prose(one.entry.part)] if exposed else []
-    finder = Finder(analysis, today_at(turn))
+    prose = [one for one in locate(lister, turn) if is_prose(one.entry.part)] if exposed else []
+    middle = [one for one in prose if in_the_middle([one.depth()])]
+    ends = [one for one in prose if not in_the_middle([one.depth()])]
+    finder = Finder(lister.analysis, today_at(turn))
     for fact in exposed:
-        copies = [one for one in prose if _holds(finder, one.entry.part, fact)]
-        if copies and in_the_middle(copy.depth() for copy in copies):
-            yield BuriedCopy(fact, copies[0])
+        # Most facts still stand where they were said, near one end, and then nothing else need be read.
+        holder = move.part if (move := book.move(fact, turn)) else None
+        at_an_end = sorted((one.entry.part for one in ends), key=lambda part: part != holder)
+        if not any(_holds(finder, part, fact) for part in at_an_end):
+            copies = (one for one in middle if _holds(finder, one.entry.part, fact))
+            yield from (BuriedCopy(fact, copy) for copy in islice(copies, 1))
 
 
 def _holds(finder: Finder, part: Part, fact: Fact) -> bool:
@@ -187,7 +194,7 @@ def _departure(step: Step, sought: PinMatcher, finder: Finder) -> Departure:
 
 def _copies(analysis: Analysis, turn: Turn, sought: PinMatcher, finder: Finder) -> list[Copy]:
     copies = []
-    for located in locate(analysis, turn):
+    for located in locate(Lister(analysis), turn):
         if finder.holds_pin(located.entry.part, sought):
             reading = finder.reading(located.entry.part)
             offset, reworded = _offset(reading, sought), sought.offset_in(reading) is None

@@ -1,7 +1,7 @@
 """Names a tool call as its user would: by the file, command or query that it is about."""
 
 import re
-from pathlib import PureWindowsPath
+from functools import lru_cache
 
 from ctxdbg.model import Block
 from ctxdbg.text.display import excerpt
@@ -20,10 +20,11 @@ def call_name(call: Block) -> str:
     return f"{call.name} {target_of(call)}".strip()
 
 
+@lru_cache(maxsize=1024)
 def target_of(call: Block) -> str:
     """The file's name, the command or the query, on one short line. Empty if the call has no arguments."""
     if path := file_of(call):
-        return excerpt(PureWindowsPath(path).name or path, _LONGEST)  # it splits on both kinds of slash
+        return excerpt(_last_piece(path), _LONGEST)
     arguments = structure(call.text)
     if not isinstance(arguments, dict):
         return excerpt(call.text, _LONGEST)
@@ -42,9 +43,13 @@ def file_of(call: Block) -> str:
     return next((path for key in keys if isinstance(path := arguments.get(key), str) and path), "")
 
 
+def _last_piece(path: str) -> str:
+    return path.replace("\\", "/").rstrip("/").rpartition("/")[2] or path
+
+
 def _as_line(value: object) -> str:
     if isinstance(value, list) and all(isinstance(word, str) for word in value):
-        through_shell = len(value) == 3 and PureWindowsPath(value[0]).stem in _SHELLS
+        through_shell = len(value) == 3 and _last_piece(value[0]).removesuffix(".exe") in _SHELLS
         value = value[2] if through_shell else " ".join(value)
     if not isinstance(value, str):
         return ""

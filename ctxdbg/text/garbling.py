@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
+from ctxdbg.text.similarity import beyond_ascii
+
 _OBJECT = (
     r"\[object (?:Object|Promise|Map|Set|Response|ReadableStream|AsyncGenerator)\]"
     r"|<(?:[\w.<>]{1,120} object|(?:coroutine|generator|async_generator) object [\w.<>]+|function [\w.<>]+)"
@@ -12,11 +14,11 @@ _OBJECT = (
     r"|%![a-z]\((?:MISSING|<nil>)\)|\bundefined undefined\b"
     r"|(?:[:：] ?|Hello,? |Dear )undefined(?=[.,!。，]?$)"
 )
-_OBJECT_SIGNS = ("[object ", " at 0x", "<bound ", "<Response ", "@", "System.", "%!", "undefined")
+_OBJECT_SIGNS = ("[object ", " at 0x", "<bound ", "<Response ", "System.", "%!", "undefined")
 _VARIABLE = (
     r"\{\{ ?[#$.]?[^\W\d][\w.$-]{0,80}(?: ?\| ?\w+)?#? ?\}\}|\{\{#\d[\w.]{0,80}#\}\}"
     r"|\$\{[a-z][\w.]{0,60}\}|%\(\w{1,40}\)s"
-    r"|(?<!\{)\{(?:[a-z]+[_.]){0,3}(?:context|question|query|input|history|documents|docs|tools|tool_names"
+    r"|\{(?<!\{\{)(?:[a-z]+[_.]){0,3}(?:context|question|query|input|history|documents|docs|tools|tool_names"
     r"|scratchpad|date|time|today|language|memory|memories|profile|instructions|persona|role|topic"
     r"|[a-z]+[_.]?(?:name|Name)|[a-z]+_(?:id|info|number|email|data|list|details))(?:_str|_text)?\}"
 )
@@ -43,6 +45,7 @@ _AS_WESTERN = (
     r"|(?:[°-×][¡-þ]){5,}"
 )
 _AS_GBK = "[鐨锛銆鏄涓浣鎴鍦浜鏈璇鍙]"
+_MISDECODED_SIGN = f"[Ã°-×â-éïð]{_CONTINUATION}|[°-×][¡-þ]|锟|{_AS_GBK}"
 _BINARY = "[\x00-\x08\x0e-\x1a]"
 _LEAD = 200
 _SAMPLE = 12
@@ -51,7 +54,7 @@ _MOST_SAMPLES = 200
 
 def unserialised(text: str) -> list[str]:
     """Return the default spellings of objects, such as `[object Object]`."""
-    if not any(sign in text for sign in _OBJECT_SIGNS):
+    if not (any(sign in text for sign in _OBJECT_SIGNS) or ("@" in text and re.search("@[0-9a-f]{6}", text))):
         return []
     return [
         found[0].strip(":： ")
@@ -75,7 +78,7 @@ def unfilled(text: str) -> list[str]:
 
 def misdecoded(text: str) -> list[str]:
     """Return stretches that were decoded with the wrong encoding."""
-    if text.isascii() or re.search(_BINARY, text):
+    if not re.search(_MISDECODED_SIGN, beyond_ascii(text)) or re.search(_BINARY, text):
         return []
     found = re.findall(f"{_AS_WESTERN}|(?:锟斤拷)+", text)
     samples = (

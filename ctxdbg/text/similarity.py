@@ -46,6 +46,11 @@ class Shingled:
         return [*(word.start(1) for word in _WORD.finditer(self.text)), len(self.text)]
 
 
+def beyond_ascii(text: str) -> str:
+    """Return the characters that are not ASCII. They are few in most texts, and so quick to search."""
+    return "" if text.isascii() else text.encode(errors="ignore").translate(None, _ASCII).decode()
+
+
 def has_chinese(text: str) -> bool:
     return not text.isascii() and _CHINESE.search(text) is not None
 
@@ -66,8 +71,7 @@ def terms(text: str) -> set[str]:
 
 def _ascii_words(text: str) -> list[str]:
     """Return the words of a text in which all are ASCII, else none. A pattern is far slower."""
-    others = "" if text.isascii() else text.encode(errors="ignore").translate(None, _ASCII).decode()
-    if any(map(str.isalnum, others)):
+    if any(map(str.isalnum, beyond_ascii(text))):
         return []
     return text.encode("ascii", "replace").translate(_ONLY_WORDS).decode().split()
 

@@ -8,7 +8,8 @@ import marshal
 import os
 import sys
 import threading
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
 _connection: tuple[BinaryIO, BinaryIO] | None = None
@@ -33,30 +34,38 @@ def start(encoding: str) -> None:
         os.close(asked)
         os.close(answering)
         _connection = os.fdopen(asking, "wb"), os.fdopen(answers, "rb")
-        os.register_at_fork(after_in_child=_disconnect)
-
-
-def _disconnect() -> None:
-    """Two processes that asked through one pipe would get each other's answers."""
-    global _connection
-    _connection = None
 
 
 def count(texts: list[str], encoding: str, threads: int) -> list[int]:
     """Count with one of toktok's encodings, in the child if there is one. 0 threads means all cores."""
+    global _connection
     with _one_at_a_time:
         if _connection:
             asking, answers = _connection
             try:
-                _send(asking, (texts, encoding, threads))
-                counts: list[int] = marshal.loads(_receive(answers))
+                with _turn_at(asking):
+                    _send(asking, (texts, encoding, threads))
+                    counts: list[int] = marshal.loads(_receive(answers))
             except (OSError, EOFError):
-                _disconnect()
+                _connection = None
             else:
                 return counts
         import toktok
 
         return toktok.batch_count(texts, encoding, threads)
+
+
+@contextmanager
+def _turn_at(pipe: BinaryIO) -> Iterator[None]:
+    """Workers that were forked from this process share the child, so none loads the vocabulary again."""
+    if sys.platform != "linux":
+        yield
+        return
+    os.lockf(pipe.fileno(), os.F_LOCK, 0)
+    try:
+        yield
+    finally:
+        os.lockf(pipe.fileno(), os.F_ULOCK, 0)
 
 
 def _serve(encoding: str, asked: BinaryIO, answering: BinaryIO) -> None:

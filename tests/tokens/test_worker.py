@@ -19,3 +19,17 @@ def test_the_child_counts_and_the_parent_loads_no_vocabulary():
 def test_counting_goes_on_when_the_child_has_died():
     program = "worker.start('no such encoding')\nprint(worker.count(['hello world'], 'o200k_base', 1))"
     assert printed(program) == "[2]\n"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="workers are forked only there")
+def test_forked_workers_share_the_child_and_each_gets_its_own_answers():
+    program = """
+from ctxdbg.workers import map_in_processes
+worker.start('o200k_base')
+def count(words):
+    counts = {worker.count([' hello' * words], 'o200k_base', 1)[0] for _ in range(200)}
+    return counts, 'toktok' in sys.modules
+with map_in_processes(count, [1, 2, 3], 3) as results:
+    print(list(results))
+"""
+    assert printed(program) == "[({1}, False), ({2}, False), ({3}, False)]\n"

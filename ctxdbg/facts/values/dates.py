@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from datetime import date, timedelta
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from ctxdbg.facts.lexicon import is_stop_word
 from ctxdbg.facts.values.numerals import SMALL_CHINESE, SMALL_NUMBER, read_number
@@ -33,45 +33,63 @@ _DAY = rf"(?P<day>{_ORDINAL}|\d\d?)(?!\d)(?!:\d| ?[ap]\.?m\b)"
 _WEEKDAY = "(?:mon|tues|wednes|thurs|fri|satur|sun)day"
 _LEAD = rf"\b(?:(?:{_WEEKDAY}|{'|'.join(_WEEKDAYS)}),? (?:the )?)?"
 _YEAR = r"(?:(?:,? |-)(?P<year>(?:19|20)\d\d)\b)?"
-_PATTERNS = [
-    re.compile(pattern, re.IGNORECASE | re.ASCII)
-    for pattern in (
+_SPELLINGS = (
+    # What a lower-case text must hold, which is quick to look for, and then the spelling itself.
+    (
+        r"\d[-/.]\d",
         r"(?<![\w./-])(?P<year>(?:19|20)\d\d)[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)(?:T|(?![\w/-]))",
-        rf"{_LEAD}{_DAY}(?: of |[ -])?{_MONTH}(?! \d\d?\b(?!:| ?[ap]m)){_YEAR}",
+    ),
+    (_MONTH, rf"{_LEAD}{_DAY}(?: of |[ -])?{_MONTH}(?! \d\d?\b(?!:| ?[ap]m)){_YEAR}"),
+    (
+        _MONTH,
         rf"{_LEAD}{_MONTH}\.? ?(?:the )?{_DAY}\b"
         rf"(?: ?(?:-|–|to) ?(?P<until>\d\d?)(?:st|nd|rd|th)?\b(?!:))?{_YEAR}",
-        r"(?<![\w./])(?P<month>\d\d?)/(?P<day>\d\d?)(?P<either>)(?:/(?:\d\d){1,2})?(?![\w/])",
-        r"(?<![\w.-])(?=0\d-|\d\d[.-]\d\d[.-]20)(?P<month>\d\d)[.-](?P<day>\d\d)(?P<either>)(?:[.-]20\d\d)?(?![\w:-]|\.\d)",
-        rf"(?:(?P<year>\d{{4}}) ?年 ?)?(?P<month>{SMALL_CHINESE}) ?月 ?(?P<day>{SMALL_CHINESE}) ?[日号]?",
-        rf"\b(?:the )?(?P<day>{_ORDINAL})(?: day)? of (?:this|the|next) month\b",
+    ),
+    (r"/\d", r"(?<![\w./])(?P<month>\d\d?)/(?P<day>\d\d?)(?P<either>)(?:/(?:\d\d){1,2})?(?![\w/])"),
+    (
+        r"\d[-/.]\d",
+        r"(?<![\w.-])(?=0\d-|\d\d[.-]\d\d[.-]20)(?P<month>\d\d)[.-](?P<day>\d\d)(?P<either>)"
+        r"(?:[.-]20\d\d)?(?![\w:-]|\.\d)",
+    ),
+    ("月", rf"(?:(?P<year>\d{{4}}) ?年 ?)?(?P<month>{SMALL_CHINESE}) ?月 ?(?P<day>{SMALL_CHINESE}) ?[日号]?"),
+    (" month", rf"\b(?:the )?(?P<day>{_ORDINAL})(?: day)? of (?:this|the|next) month\b"),
+    (
+        r"\d[snrt][tdh]|the \S{2,16}(?:th|st|nd|rd)\b",
         rf"\b(?:the )?(?P<day>\d\d?(?:st|nd|rd|th)|(?<=the )(?!first|second|third)(?:{_ORDINAL}))\b"
         r"(?=(?: (?P<next>[a-z]+))?)",
+    ),
+    (
+        "[号日]",
         rf"(?:[本这下]个?月|(?<![路街道巷弄里村院内第甲乙\w-]))(?P<day>{SMALL_CHINESE}) ?"
         r"(?:号|(?<![一两三])日)(?![线楼门店院房厅游馆位床桌内])",
-        rf"(?<![a-z])(?P<near>{'|'.join(_NEAR_DAYS)})(?![a-z])",
-        rf"\bin (?P<count>{SMALL_NUMBER}|a) (?P<span>day|week)s?\b",
-        rf"(?P<count>{SMALL_CHINESE})(?P<span>[天周])[以之]?后",
+    ),
+    ("today|tonight|tomor|tmr|天|晚|早", rf"(?<![a-z])(?P<near>{'|'.join(_NEAR_DAYS)})(?![a-z])"),
+    (" (?:day|week)", rf"\bin (?P<count>{SMALL_NUMBER}|a) (?P<span>day|week)s?\b"),
+    ("后", rf"(?P<count>{SMALL_CHINESE})(?P<span>[天周])[以之]?后"),
+    (
+        rf"day|(?:{'|'.join(_WEEKDAYS)})r?s?\b",
         rf"\b(?:(?:this|next|coming) (?:week )?)?(?P<weekday>{_WEEKDAY}|tues?|thu(?:rs?)?|fri"
         r"|(?:(?<=\bon )|(?<=this )|(?<=next )|(?<=: ))(?:mon|wed|sat|sun))\b"
         r"(?: (?:of )?(?:this|next) week)?",
-        r"[本这下]?个?(?:周|星期|礼拜)(?P<weekday>[一二三四五六日天])",
-    )
-]
+    ),
+    ("[周期拜]", r"[本这下]?个?(?:周|星期|礼拜)(?P<weekday>[一二三四五六日天])"),
+)
 _MAY_HOLD_A_DATE = re.compile(
     rf"\d[-/.a-z]|day|week|month|the \w+th\b|\b(?:tomor|tonight|tmr|(?:{'|'.join(_WEEKDAYS)})r?s?\b|{_MONTH})"
     "|[月日号天早晚周期拜]",
-    re.IGNORECASE | re.ASCII,
+    re.ASCII,
 )
 _TODAY = re.compile(
     r"(?:today(?: is|'s date(?: is)?)|current date(?: is)?|date:|今天是|当前日期|当前时间)[^\n]{0,40}",
     re.IGNORECASE,
 )
+_compiled = cache(re.compile)
 _ITS_WEEKDAY = re.compile(rf"\W{{0,3}}(?:{_WEEKDAY}|(?:周|星期|礼拜).)", re.IGNORECASE)
 
 
 def find_dates(text: str, today: date | None) -> Iterator[Value]:
     """Yield each reading of a date, the fullest spellings first. They may overlap."""
-    for pattern in _PATTERNS if _MAY_HOLD_A_DATE.search(text) else ():
+    for pattern in _patterns_for(text):
         for match in pattern.finditer(text):
             if forms := _forms(match.groupdict(), today):
                 yield Value(FactKind.DATE, match.start(), match.end(), frozenset(forms))
@@ -86,7 +104,7 @@ def stated_today(prompt: str) -> tuple[date, str] | None:
 @by_line
 def _todays(line: str) -> Iterator[tuple[date, str]]:
     for phrase in _TODAY.finditer(line):
-        for match in filter(None, (pattern.search(phrase[0]) for pattern in _PATTERNS)):
+        for match in filter(None, (pattern.search(phrase[0]) for pattern in _patterns_for(phrase[0]))):
             if year := match.groupdict().get("year"):
                 try:
                     day = date(int(year), _month(match["month"]), _day(match["day"]))
@@ -94,6 +112,13 @@ def _todays(line: str) -> Iterator[tuple[date, str]]:
                     continue
                 weekday = _ITS_WEEKDAY.match(phrase[0], match.end())
                 yield day, phrase[0][: (weekday or match).end()]
+
+
+def _patterns_for(text: str) -> Iterator[re.Pattern[str]]:
+    lowered = text.lower()
+    for sign, spelling in _SPELLINGS if _MAY_HOLD_A_DATE.search(lowered) else ():
+        if _compiled(sign, re.ASCII).search(lowered):
+            yield _compiled(spelling, re.IGNORECASE | re.ASCII)
 
 
 def _forms(found: dict[str, str | None], today: date | None) -> set[str]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from ctxdbg.facts.values.numerals import SMALL_CHINESE, SMALL_NUMBER, read_number
 from ctxdbg.facts.values.value import FactKind, Value
+from ctxdbg.text.similarity import has_chinese
 
 _DAYPART = "morning|afternoon|evening|night"
 _ENGLISH = re.compile(
@@ -28,8 +29,7 @@ _CHINESE = re.compile(
     re.ASCII,
 )
 _MAY_HOLD_A_TIME = re.compile(
-    rf"\d[:h]\d|[ap]\.?m\b|clock|{_DAYPART}|\b(?:past|after|quarter|by|before|until|at(?! most| least)) ",
-    re.IGNORECASE,
+    rf"\d[:h]\d|[ap]\.?m\b|clock|{_DAYPART}|\b(?:past|after|quarter|by|before|until|at(?! most| least)) "
 )
 _NAMED = re.compile(r"\b(?:12 )?(?:(noon|midday)|midnight)\b", re.IGNORECASE)
 _AFTER_PREPOSITION = re.compile(r"\b(?:at|by|before|after|until) $", re.IGNORECASE)
@@ -40,11 +40,12 @@ _BEFORE_NOON = ("a", "morning", "凌晨", "早上", "早晨", "上午", "早")
 
 
 def find_times(text: str) -> Iterator[Value]:
-    if not text.isascii():
+    if has_chinese(text):
         yield from filter(None, map(_chinese, _CHINESE.finditer(text)))
-    if _MAY_HOLD_A_TIME.search(text):
+    lowered = text.lower()
+    if _MAY_HOLD_A_TIME.search(lowered):
         yield from filter(None, map(_english, _ENGLISH.finditer(text)))
-    for match in _NAMED.finditer(text):
+    for match in _NAMED.finditer(text) if "noon" in lowered or "mid" in lowered else ():
         yield Value(FactKind.TIME, *match.span(), frozenset({"12:00" if match[1] else "0:00"}))
 
 
