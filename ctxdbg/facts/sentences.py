@@ -14,11 +14,13 @@ _EDGE = 600
 _MOST_READ = 20_000
 _FENCE = re.compile(r'```|"""|~~~')
 _TAGGED = re.compile(r"<([a-zA-Z][\w-]{0,40})[^<>\n]{0,200}>[^\0]{0,20000}?</\1>")
+_AGENTS_OUTPUT = re.compile(r"^[⏺●] .*(?:\n(?: .*|$))*", re.MULTILINE)
+"""Copied from a coding agent's terminal: a bullet, and all that is indented under it."""
 _WRAPPERS = ("user", "query", "question", "task", "request", "message", "input")
 _PASTED_LINE = re.compile(
     r"""
     ^(?:\ {4}|\t)(?![ \t]{0,12}(?:[-*•]|\d+\.)\ )               # indented, and not a list item
-    | ^\s{0,8}(?:[>$|{}@❯⎿⏺●]\s | [{}\]] | \[[{"] | // | /\* | \#! | @@ | \+\+\+ | --- | "[\w -]{1,40}":)
+    | ^\s{0,8}(?:[>$|{}@❯⎿]\s | [{}\]] | \[[{"] | // | /\* | \#! | @@ | \+\+\+ | --- | "[\w -]{1,40}":)
     | ^\s{0,8}\[?(?:\d{4}[-/]\d\d[-/]\d\d[T\ ])?\d\d:\d\d:\d\d
     | ^.{0,40}\b(?:ERR|ERROR|WARN|WARNING|INFO|DEBUG|FATAL|FAIL|FAILED|TRACE)\b
     | ^\s{0,8}(?:Traceback\ | File\ " | at\ [\w.$<>]{1,200}\ ?\()
@@ -103,7 +105,7 @@ def typed_passages(message: str) -> Sequence[str]:
     """Return a message's prose, without code, logs, documents, and the body of a long message."""
     if len(message) > _MOST_READ:
         message = f"{message[: _MOST_READ // 2]}\n{message[-_MOST_READ // 2 :]}"
-    unfenced = "\n".join(_FENCE.split(message)[::2])
+    unfenced = _AGENTS_OUTPUT.sub("", "\n".join(_FENCE.split(message)[::2]))
     untagged = _TAGGED.sub(_unwrapped, unfenced) if "</" in unfenced else unfenced
     prose = "\n".join(line for line in untagged.splitlines() if not _PASTED_LINE.search(line[:1000])).strip()
     if len(message) > _LONGEST_OUTLINE and len(outline := _HEADING.split(prose, 2)) > 2:

@@ -24,11 +24,12 @@ def percent(part: float, whole: float, *, exact: bool = True) -> str:
 
 
 def dollars(cost: Cost) -> str:
-    """Write cents, and for a small sum hundredths of a cent."""
+    """Write cents, and for a small sum its fractions."""
     if 0 < cost.dollars < 0.00005:
         return "<$0.0001"
-    in_cents = cost.dollars >= (0.1 if cost.estimated else 1)
-    figure = f"{cost.dollars:,.2f}" if in_cents or not cost.dollars else f"{cost.dollars:.4f}"
+    in_cents = not cost.dollars or cost.dollars >= (0.1 if cost.estimated else 1)
+    decimals = 2 if in_cents else 3 if cost.estimated and cost.dollars >= 0.01 else 4
+    figure = f"{cost.dollars:,.{decimals}f}"
     return f"{'~' if cost.estimated else ''}${figure}"
 
 
