@@ -21,6 +21,12 @@ class Demand(NamedTuple):
     text: str
     values: tuple[Fact, ...] = ()
     """The limits, dates, times or names that are its point. It lives as long as they do."""
+    consequence: str = ""
+    """In "he uses a wheelchair, so it must be step-free", either half keeps the other."""
+
+    @property
+    def wordings(self) -> tuple[str, ...]:
+        return (self.text, self.consequence) if self.consequence else (self.text,)
 
 
 def demands_of(sentence: Fact, values: Sequence[Fact]) -> list[Demand]:
@@ -34,8 +40,16 @@ def demands_of(sentence: Fact, values: Sequence[Fact]) -> list[Demand]:
     demands: list[Demand] = []
     for piece in binding or [text]:
         own = tuple(one for one in measures if one.text in piece) or _chosen_names(piece, values)
-        demands += map(Demand, _items(piece)) if piece in heavy and not own else [Demand(piece, own)]
+        if demands and not (own or demands[-1].values) and _is_a_reason(demands[-1], text):
+            demands[-1] = demands[-1]._replace(consequence=piece)
+        else:
+            demands += map(Demand, _items(piece)) if piece in heavy and not own else [Demand(piece, own)]
     return demands
+
+
+def _is_a_reason(demand: Demand, sentence: str) -> bool:
+    rest = sentence.partition(demand.text)[2].lstrip(" ,，")
+    return not demand.consequence and rest.startswith(("so ", "所以"))
 
 
 def _heaviest(pieces: list[str]) -> list[str]:

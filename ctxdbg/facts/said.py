@@ -182,7 +182,8 @@ class _Search:
         return list(islice((part for part in able if self.finder.reading(part).has_wording(fact.value)), 1))
 
     def closest(self, demand: Demand) -> Match:
-        matches = (self.finder.reading(part).lines.closest(demand.text) for part in self.memory)
+        readings = map(self.finder.reading, self.memory)
+        matches = (reading.lines.closest(text) for reading in readings for text in demand.wordings)
         return max(matches, key=lambda match: match.strength, default=Match())
 
     def still_stands(self, demand: Demand) -> bool:
@@ -193,15 +194,15 @@ class _Search:
             moves = [self._values.current[one] for one in demand.values if one in self._values.current]
             kept = all(move.home.status is Status.KEPT for move in moves)
             return [move.part for move in moves if move.part] if kept else []
-        return list(islice((part for part in parts if is_prose(part) and self._restates(part, demand)), 1))
+        prose = (part for part in parts if is_prose(part))
+        return list(islice((part for part in prose if self._restates(part, demand)), 1))
 
     def _restates(self, part: Part, demand: Demand) -> bool:
+        lines = self.finder.reading(part).lines
         if part in self.memory:
-            return self.finder.reading(part).lines.closest(demand.text).strength >= 1
-        return (
-            len(words_of(demand.text).weights) > 1
-            and self.finder.reading(part).lines.closest(demand.text).share >= ECHOED
-        )
+            return any(lines.closest(text).strength >= 1 for text in demand.wordings)
+        telling = (text for text in demand.wordings if len(words_of(text).weights) > 1)
+        return any(lines.closest(text).share >= ECHOED for text in telling)
 
 
 def _may_recall(part: Part, context: Context) -> bool:

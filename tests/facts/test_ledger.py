@@ -75,6 +75,13 @@ def test_a_fact_is_lost_though_something_like_it_is_left(said, summary):
     assert statuses(said, summary) == {Status.LOST}
 
 
+@pytest.mark.parametrize("summary", ["Husband is a wheelchair user.", "Everything must be step-free."])
+def test_a_reason_and_its_consequence_keep_each_other(summary):
+    said = "My husband uses a wheelchair, so everything has to be step-free."
+    assert statuses(said, summary) == {Status.KEPT}
+    assert statuses(said, "A trip to Porto is planned.") == {Status.LOST}
+
+
 def test_one_requirement_does_not_stand_in_for_another():
     records = compacted(
         ["No red-eye flights.", "No connecting flights."], system("Summary: No connecting flights.")
