@@ -22,8 +22,8 @@ from ctxdbg.gate.baseline import (
 )
 from ctxdbg.gate.matching import Keys, match
 from ctxdbg.gate.run import Checked, Recording
-from ctxdbg.model import Finding, Severity, Thread
-from ctxdbg.model.facts import Standing, Status
+from ctxdbg.model import Finding, Partition, Severity, Thread
+from ctxdbg.model.facts import LossCause, Standing, Status
 from ctxdbg.rules.base import diff_command
 from ctxdbg.text.display import amount, plural, quote
 
@@ -39,6 +39,7 @@ _MORE_TIMES, _MORE_SHARE = 2, 0.5
 """A model does not act the same twice, so a known fault may happen this much more often."""
 _FEWEST_CALLS = 0.75
 _LONGEST_SENTENCE = 300
+_SETUP = (Partition.SYSTEM, Partition.TOOLS)
 
 
 @dataclass
@@ -66,8 +67,13 @@ def compare_with(baseline: Baseline, checked: Checked) -> BaselineComparison:
         _sort_findings(profile, recording, comparison)
         regressions += _regressions(analysis, _thread_pairs(analysis, profile, recording, own))
         regressions += _shortfall(profile, recording)
-    comparison.newer = [finding for finding in comparison.new if baseline.predates(finding)]
-    comparison.new = [finding for finding in comparison.new if not baseline.predates(finding)] + regressions
+    found, comparison.new = [*comparison.new, *regressions], []
+    for finding in found:
+        # The comparisons have no revisions of their own: they change with the baseline's version.
+        newer = (
+            finding.revision > baseline.version if finding.rule in MEANINGS else baseline.predates(finding)
+        )
+        (comparison.newer if newer else comparison.new).append(finding)
     matched = set(places)
     comparison.unchecked = [old.file for place, old in enumerate(baseline.recordings) if place not in matched]
     return comparison
@@ -149,6 +155,7 @@ def _growth(analysis: Analysis, thread: Thread, old: ThreadProfile, new: ThreadP
             now, then = amount(tokens, exact), amount(before, exact)
             message = f"{partition} peaks at {now} tokens; the baseline has {then}"
             command = ("show", f"turn{turn.number}", "--partition", partition)
+            once_unread = not before and partition in _SETUP and turn.call.request.rebuilt
             yield Finding(
                 GROWTH,
                 Severity.ERROR,
@@ -158,6 +165,7 @@ def _growth(analysis: Analysis, thread: Thread, old: ThreadProfile, new: ThreadP
                 partition,
                 tokens=tokens - before,
                 command=command,
+                revision=2 if once_unread else 1,
             )
 
 
@@ -169,14 +177,23 @@ def _lost_facts(analysis: Analysis, thread: Thread, old: ThreadProfile) -> Itera
         if fact.kind is not FactKind.PHRASE or fact.severity is Severity.ERROR
     ]
     gone = set(old.surviving_facts) - {digest(fact.value) for fact in facts if fact.status is Status.KEPT}
-    for fact in facts:
-        if fact.status in (Status.LOST, Status.STALE) and not gone.isdisjoint(map(digest, _wordings(fact))):
-            turn = fact.lost_turn or thread.turns[-1]
-            message = f"{quote(fact.text)} survived in the baseline, and is now {fact.status}"
-            fix = f"Keep it in the key facts or the summary. {ACCEPT}"
-            yield Finding(
-                FACT, Severity.ERROR, turn.ref, message, fix, fact.value, command=diff_command(turn)
-            )
+    lost = (fact for fact in facts if fact.status in (Status.LOST, Status.STALE))
+    for fact in (fact for fact in lost if not gone.isdisjoint(map(digest, _wordings(fact)))):
+        turn = fact.lost_turn or thread.turns[-1]
+        message = f"{quote(fact.text)} survived in the baseline, and is now {fact.status}"
+        fix = f"Keep it in the key facts or the summary. {ACCEPT}"
+        # Version 1 followed nothing across a hand-off, and took a name's words anywhere for the name.
+        once_missed = fact.cause is LossCause.WITHHELD or (fact.kind is FactKind.NAME and not fact.binding)
+        yield Finding(
+            FACT,
+            Severity.ERROR,
+            turn.ref,
+            message,
+            fix,
+            fact.value,
+            command=diff_command(turn),
+            revision=2 if once_missed else 1,
+        )
 
 
 def _wordings(fact: Fact) -> Iterator[str]:

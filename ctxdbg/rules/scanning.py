@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ctxdbg.analysis import Analysis
+from ctxdbg.config.judge import LOCAL
 from ctxdbg.model import Session, Trace
 from ctxdbg.rules.base import Coverage, Rule
 from ctxdbg.rules.catalogue import failure_of
@@ -29,12 +30,12 @@ def scan_session(analysis: Analysis, session: Session, rules: Sequence[Rule[Any]
 
 def scan_trace(analysis: Analysis, rules: Sequence[Rule[Any]], workers: int = 1) -> list[Scan]:
     """Return a scan for each session. The result is the same with any number of workers."""
-    sessions, turns = analysis.trace.sessions, list(analysis.trace.turns())
+    sessions = analysis.trace.sessions
     if len(rules) > 1:
         analysis.count_everything()
-    if workers < 2 or len(turns) < WORTH_WORKERS_FROM_TURNS or not CAN_FORK:
+    if not _pays_to_fork(analysis, workers):
         return [scan_session(analysis, session, rules) for session in sessions]
-    for turn in turns:  # ahead of the fork, so that it is done once
+    for turn in analysis.trace.turns():  # ahead of the fork, so that it is done once
         analysis.size(turn)
     tasks = _tasks(len(sessions), rules, workers)
 
@@ -58,11 +59,19 @@ def scan_apart(
     def work(place: int) -> list[Scan]:
         return scan_trace(analysis.of(traces[place]), rules)
 
-    places, turns = range(len(traces)), sum(len(thread.turns) for thread in analysis.trace.threads())
-    if workers < 2 or turns < WORTH_WORKERS_FROM_TURNS or not CAN_FORK:
+    places = range(len(traces))
+    if not _pays_to_fork(analysis, workers):
         return list(map(work, places))
     with map_in_processes(work, places, workers) as results:
         return list(results)
+
+
+def _pays_to_fork(analysis: Analysis, workers: int) -> bool:
+    """A local judge uses all cores by itself, and each worker would load its model."""
+    turns = sum(len(thread.turns) for thread in analysis.trace.threads())
+    return (
+        CAN_FORK and workers > 1 and turns >= WORTH_WORKERS_FROM_TURNS and analysis.config.judge.use != LOCAL
+    )
 
 
 def _tasks(

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ctxdbg.analysis.core import Analysis
-from ctxdbg.cost.prefix import BreakCause
 from ctxdbg.cost.prices import cache_saving, total_cost, turn_cost
 from ctxdbg.cost.rebuilds import rebuild_cost, rebuild_share, rebuilds
 from ctxdbg.model import Cost, Event, Finding, Severity, Size, Thread, ThreadRef, Turn, Verdict
@@ -31,7 +30,6 @@ class Rebuilds(NamedTuple):
     """The times that a cached prefix was paid for anew."""
 
     times: int
-    after_idling: int
     cost: Cost | None
     share: float
     """Of the input's cost."""
@@ -89,12 +87,11 @@ def overview_view(
 def _summary(analysis: Analysis, turns: list[Turn]) -> SummaryView:
     chosen, sessions = set(turns), dict.fromkeys(turn.session for turn in turns)
     found = [one for session in sessions for one in rebuilds(analysis, session) if one.turn in chosen]
-    idle = sum(one.cause is BreakCause.EXPIRED for one in found)
     share = rebuild_share(analysis, found, turns) if found else 0
     return SummaryView(
         spending=spending(analysis, turns),
         saved=total_cost(cache_saving(analysis, turn) for turn in turns),
-        rebuilds=Rebuilds(len(found), idle, rebuild_cost(analysis, found), share),
+        rebuilds=Rebuilds(len(found), rebuild_cost(analysis, found), share),
         peak=turn_view(analysis, max(turns, key=lambda turn: analysis.size(turn).total)),
         events=Counter(event for turn in turns for event in analysis.events(turn)),
     )

@@ -62,3 +62,14 @@ def test_under_version_1_a_lost_prohibition_fails_only_if_it_had_survived(cli, s
     old = {"file": recording["file"], "calls": 2, "findings": [], "threads": [thread]}
     Path("baseline.json").write_text(json.dumps({"version": 1, "recordings": [old]}))
     assert cli("check", lossy, "--baseline", "baseline.json").status == status
+
+
+@pytest.mark.parametrize(("version", "status"), [(1, 0), (2, 1)])
+def test_what_a_hand_off_withholds_was_not_followed_in_version_1(cli, shared, version, status):
+    trace = shared / "cases/apps/agents-sdk-handoff-labelled.jsonl"
+    cli("check", trace, "--write-baseline", "baseline.json")
+    stored = json.loads(Path("baseline.json").read_text())
+    for thread in stored["recordings"][0]["threads"]:
+        thread["surviving_facts"] = [xxhash.xxh3_64_hexdigest(b"4412")]
+    Path("baseline.json").write_text(json.dumps(stored | {"version": version}))
+    assert cli("check", trace, "--baseline", "baseline.json").status == status
