@@ -16,6 +16,8 @@ from ctxdbg.config import Config
 from ctxdbg.config.policy import PolicySettings
 
 LATER_TURNS = 40
+BUDGET = 4_000
+"""The least default, which is that of a model with an unknown window."""
 REJECTED = (
     "The user doesn't want to proceed with this tool use. The tool use was rejected (eg. if it was a file "
     "edit, the new_string was NOT written to the file). To tell you how to proceed, the user said:\n"
@@ -56,10 +58,12 @@ def read(path: Path) -> list[Json]:
 def main(path: Path) -> None:
     rows = read(path)
     standing = [row for row in rows if row["label"] == "standing"]
-    print(f"| API | {LATER_TURNS} turns later | {len(rows)} messages in one conversation |\n|---|--:|--:|")
+    print(f"| API | {LATER_TURNS} turns later | All in one, in {BUDGET:,} tokens |\n|---|--:|--:|")
     for api in APIS:
         alone = sum(kept([row], api) for row in standing)
-        print(f"| {api} | {alone} of {len(standing)} | {kept(rows, api)} of {len(standing)} |")
+        print(
+            f"| {api} | {alone} of {len(standing)} | {kept(rows, api, words_budget=BUDGET)} of {len(standing)} |"
+        )
 
 
 if __name__ == "__main__":

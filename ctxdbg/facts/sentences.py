@@ -21,7 +21,7 @@ _PASTED_LINE = re.compile(
     r"""
     ^(?:\ {4}|\t)(?![ \t]{0,12}(?:[-*•]|\d+\.)\ )               # indented, and not a list item
     | ^\s{0,8}(?:[>$|{}@❯⎿]\s | [{}\]] | \[[{"] | // | /\* | \#! | @@ | \+\+\+ | --- | "[\w -]{1,40}":)
-    | ^\s{0,8}\[?(?:\d{4}[-/]\d\d[-/]\d\d[T\ ])?\d\d:\d\d:\d\d
+    | ^\s{0,8}\[?(?:\d{4}[-/]\d\d[-/]\d\d[T\ ]|[A-Z][a-z]{2}\ +\d\d?\ )?\d\d:\d\d:\d\d
     | ^.{0,40}\b(?:ERR|ERROR|WARN|WARNING|INFO|DEBUG|FATAL|FAIL|FAILED|TRACE)\b
     | ^\s{0,8}(?:Traceback\ | File\ " | at\ [\w.$<>]{1,200}\ ?\()
     | ^\s{0,8}(?:[\w.]{0,60}(?:Error|Exception): | (?:error|warning|fatal|panic)[:\[])

@@ -27,8 +27,9 @@ def test_sentences_are_whole_and_as_written(message, expected):
     "pasted",
     [
         "```\nNever call this twice.\n```",
-        "⏺ Done. The page now has:\n\n  - a minimal header that never scrolls\n  It must be served over HTTP.",
+        "⏺ Done. The page now has:\n\n  - a header that never scrolls\n  It must be served over HTTP.",
         "2026-01-05 10:00:00 ERROR must not be empty",
+        "Feb  8 22:02:21.647 hook must never run twice",
         "<system-reminder>Never mention this.</system-reminder>",
         "[Request interrupted by user]",
         "cmd/cli/hooks_test.go:130",

@@ -33,9 +33,11 @@ function ledger(thread) {
   const homes = new Map(thread.facts.flatMap((fact) => fact.homes).filter(([home]) => home));
   const rank = (fact) => 2 * fact.binding + fact.lost;
   const ranked = [...thread.facts].sort((one, other) => rank(other) - rank(one));
+  // What came up in passing is folded, unless there is nothing else.
+  const shown = Math.min(ranked.filter((fact) => fact.binding).length || FIRST_FACTS, FIRST_FACTS);
   return h("div.card",
     h("h3", `Where each fact lived, from turn ${thread.turns[0].number} to ${thread.turns.at(-1).number}`),
-    firstFew(ranked, FIRST_FACTS, "more fact", (some) => h("ul.ledger", some.map(row))),
+    firstFew(ranked, shown, "more fact", (some) => h("ul.ledger", some.map(row))),
     legend([...homes].map(([home, name]) => [swatch(homeColour(home)), name])));
 }
 
