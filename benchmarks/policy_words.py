@@ -61,9 +61,8 @@ def main(path: Path) -> None:
     print(f"| API | {LATER_TURNS} turns later | All in one, in {BUDGET:,} tokens |\n|---|--:|--:|")
     for api in APIS:
         alone = sum(kept([row], api) for row in standing)
-        print(
-            f"| {api} | {alone} of {len(standing)} | {kept(rows, api, words_budget=BUDGET)} of {len(standing)} |"
-        )
+        together = kept(rows, api, words_budget=BUDGET)
+        print(f"| {api} | {alone} of {len(standing)} | {together} of {len(standing)} |")
 
 
 if __name__ == "__main__":

@@ -33,7 +33,7 @@ class Outcome:
     newer: frozenset[tuple[str, int]] = frozenset()
     """The rules and revisions with findings that the baseline predates. Those never fail."""
     broken: tuple[str, ...] = ()
-    """A sentence on each plug-in that could not be used."""
+    """A sentence on each plug-in or judge that could not be used."""
     hollow: tuple[str, ...] = ()
     """Each recording in which there was nothing to check, and why."""
     all_hollow: bool = False

@@ -61,7 +61,7 @@ class NotRun:
     partly: bool = False
     """It ran on some of the trace."""
     broken: bool = False
-    """It is a plug-in's, and raised an error. That fails a check."""
+    """A plug-in's rule raised an error, or the judge failed. That fails a check."""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """The user's own words, to put back into an agent whose compaction we cannot replace."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -45,7 +45,7 @@ def all_words(messages: Iterable[Message]) -> list[Reminder]:
 
 
 def _reminders(
-    messages: Iterable[tuple[int, list[str]]], only: Container[str] | None = None
+    messages: Iterable[tuple[int, Sequence[str]]], only: Container[str] | None = None
 ) -> list[Reminder]:
     """Return each sentence once, the heaviest first, and of equals the newest."""
     revisions = Revisions()

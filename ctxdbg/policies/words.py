@@ -112,7 +112,7 @@ def within(utterances: Sequence[Utterance], budget: int) -> tuple[list[Utterance
     return kept, [DroppedSentence(p.sentence, p.weight, origin) for p, origin in lost if p.sentence]
 
 
-def _located(typed: list[str], text: str) -> Iterator[tuple[str, int, int]]:
+def _located(typed: Sequence[str], text: str) -> Iterator[tuple[str, int, int]]:
     """Find sentences, whose spacing has been evened out, in their text. Each ends with the space after it."""
     words = list(_WORD.finditer(text))
     flat = " ".join(word[0] for word in words)

@@ -26,7 +26,7 @@ class Coverage(NamedTuple):
     tolerable: bool = False
     """The lack is worth a word only if no other session could be judged either."""
     broken: bool = False
-    """The rule is a plug-in's, and raised an error."""
+    """A plug-in's rule raised an error, or the judge failed."""
 
 
 def setting(default: T, meaning: str) -> T:

@@ -169,6 +169,13 @@ def test_a_judge_that_fails_is_reported_and_keeps_nothing(judge, cli, summary, s
         assert "the endpoint is down" in " ".join(cli(*command, "--trace", write(records)).out.split())
 
 
+def test_a_check_does_not_pass_when_its_judge_fails(judge, cli):
+    judge(None)
+    checked = cli("check", write(compacted([user(RULE)])))
+    assert checked.status == 2
+    assert "the endpoint is down" in " ".join(checked.out.split())
+
+
 def test_facts_and_diff_list_what_is_gone_heaviest_first(cli):
     path = write(compacted([user(f"What time is it? {RULE}")]))
     for out in (cli("facts", path, "--all").out, cli("diff", path, "last", "--full").out):

@@ -57,7 +57,7 @@ class LostFact(Rule[Finding | _PinCheck]):
         for pin, turn, seen in pin_sightings(analysis, session.threads):
             yield _PinCheck(pin, None if seen else self._never_seen(pin, turn))
         if failure := next(filter(None, (book.judge_failure for book in ledgers)), ""):
-            yield Coverage(True, failure)
+            yield Coverage(False, failure, broken=True)
         elif any(fact.status is Status.UNKNOWN for book in ledgers for fact in book.facts):
             yield Coverage(True, "part of the history is encrypted, translated or held by the server")
 
