@@ -171,7 +171,7 @@ def test_a_judge_that_fails_is_reported_and_keeps_nothing(judge, cli, summary, s
 
 def test_a_check_does_not_pass_when_its_judge_fails(judge, cli):
     judge(None)
-    checked = cli("check", write(compacted([user(RULE)])))
+    checked = cli("check", write(compacted([user(RULE)], "No pushing to the main branch.")))
     assert checked.status == 2
     assert "the endpoint is down" in " ".join(checked.out.split())
 
