@@ -38,6 +38,12 @@ _SPEAKS_OF_FAULTS = (
 """On a line in which a NUL stands for the mark."""
 _CODE = r"(?s)```.*?(?:```|\Z)|`[^`\n]+`"
 _CODE_LINE = r"[;{]\s*$|=>|==|\w\(.*\)|^\s*(?:\d+[→:\t]|[#/]/? ?\w+:|File \")|Error\b"
+_STATEMENT = (
+    r"\n[ \t]{0,40}(?:(?:async )?(?:def|class|function|func|fn) \w|(?:import|return|raise|const|let|var) "
+    r"|(?:if|elif|else|for|while|try|except|with)\b[^\n]{0,200}[:{]\r?$"
+    r"|>>> |self\.|\w[\w.]{0,60} = |[})];?\r?$)"
+)
+_FEWEST_STATEMENTS = 3
 _CONTINUATION = "[\x80-\xbf€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]"
 _AS_WESTERN = (
     f"â€{_CONTINUATION}|ðŸ{_CONTINUATION}|â\x80[\x80-\xbf]|(?:[ã-éï]{_CONTINUATION}{{2}}){{2,}}"
@@ -47,9 +53,16 @@ _AS_WESTERN = (
 _AS_GBK = "[鐨锛銆鏄涓浣鎴鍦浜鏈璇鍙]"
 _MISDECODED_SIGN = f"[Ã°-×â-éïð]{_CONTINUATION}|[°-×][¡-þ]|锟|{_AS_GBK}"
 _BINARY = "[\x00-\x08\x0e-\x1a]"
+_SHORTEST_TABLE = 10
 _LEAD = 200
 _SAMPLE = 12
 _MOST_SAMPLES = 200
+
+
+def is_source_code(text: str) -> bool:
+    """Code holds such marks on purpose, in its strings and its examples."""
+    statements = islice(re.finditer(_STATEMENT, text, re.MULTILINE), _FEWEST_STATEMENTS)
+    return len(list(statements)) == _FEWEST_STATEMENTS
 
 
 def unserialised(text: str) -> list[str]:
@@ -65,7 +78,7 @@ def unserialised(text: str) -> list[str]:
 
 def unfilled(text: str) -> list[str]:
     """Return template variables, but not those that the text shows on purpose."""
-    if ("{" not in text and "%(" not in text) or not re.search(_VARIABLE, text):
+    if not ("%(" in text or re.search(r"\{[{a-z]", text)) or not re.search(_VARIABLE, text):
         return []
     if re.search(_SPEAKS_OF_TEMPLATES, re.sub(_VARIABLE, "", text)):
         return []
@@ -80,7 +93,8 @@ def misdecoded(text: str) -> list[str]:
     """Return stretches that were decoded with the wrong encoding."""
     if not re.search(_MISDECODED_SIGN, beyond_ascii(text)) or re.search(_BINARY, text):
         return []
-    found = re.findall(f"{_AS_WESTERN}|(?:锟斤拷)+", text)
+    # Characters in the order of their codes are a table.
+    found = [run for run in re.findall(f"{_AS_WESTERN}|(?:锟斤拷)+", text) if not _is_table(run)]
     samples = (
         text[sign.start() : sign.start() + _SAMPLE]
         for sign in islice(re.finditer(_AS_GBK, text), _MOST_SAMPLES)
@@ -112,6 +126,10 @@ def _is_shown(text: str, variable: re.Match[str]) -> bool:
     lead = text[max(variable.start() - _LEAD, 0) : variable.start()].rpartition("\n\n")[2]
     line = lead.rpartition("\n")[2]
     return bool(re.search(_SHOWS_A_FORM, lead) or line.count('"') % 2 or line.count("“") > line.count("”"))
+
+
+def _is_table(run: str) -> bool:
+    return len(run) >= _SHORTEST_TABLE and list(run) == sorted(set(run))
 
 
 def _is_utf8_read_as_gbk(sample: str) -> bool:

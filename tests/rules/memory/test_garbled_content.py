@@ -69,6 +69,26 @@ def test_what_files_and_commands_show_is_source_code():
     assert in_result("[object Object]", "read", {"path": "mail.txt"})
 
 
+@pytest.mark.parametrize(
+    "code",
+    [
+        'Found:\ndef usage(tool):\n    if tool:\n        return "Run {tool_name} again"\n',
+        "Usage:\n>>> shop = Shop()\n>>> shop.open()\n>>> shop\n<shop.Shop object at 0x7f3a2c1d9e50>\n",
+        'Found:\nfunction mail() {\n  const body = "Dear {{ name }}";\n  return body;\n}\n',
+    ],
+)
+def test_source_code_is_known_by_its_lines_whatever_the_tool(code):
+    assert not in_result(code, "search_docs")
+
+
+def test_a_letter_of_several_lines_is_no_source_code():
+    assert in_result("Dear {{ name }},\nif you wish, you may\nreturn the kettle\nfor a refund.\nRegards")
+
+
+def test_a_table_of_characters_is_not_wrongly_decoded():
+    assert not in_result("Upper case: ÀÁÂÃÄÅÆÇÈÉÊËÌÍÎÏ")
+
+
 def test_a_users_own_words_are_not_judged_but_a_template_around_them_is():
     assert not findings(RULE, [record([user("My page shows [object Object] and {{name}}. Why?")])])
     assert findings(RULE, [record([user("Answer briefly.\nQuestion: {question}")])])
