@@ -72,9 +72,9 @@ def test_what_files_and_commands_show_is_source_code():
 @pytest.mark.parametrize(
     "code",
     [
-        'Found:\ndef usage(tool):\n    if tool:\n        return "Run {tool_name} again"\n',
+        "Found:\ndef usage(tool):\n    if tool:\n        return f'Run {tool_name} again'\n",
         "Usage:\n>>> shop = Shop()\n>>> shop.open()\n>>> shop\n<shop.Shop object at 0x7f3a2c1d9e50>\n",
-        'Found:\nfunction mail() {\n  const body = "Dear {{ name }}";\n  return body;\n}\n',
+        "Found:\nfunction mail() {\n  const body = 'Dear {{ name }}';\n  return body;\n}\n",
     ],
 )
 def test_source_code_is_known_by_its_lines_whatever_the_tool(code):
