@@ -14,10 +14,10 @@ from benchmarks.api_bodies import APIS, Json, Turn, text_of
 from ctxdbg import Policy
 from ctxdbg.config import Config
 from ctxdbg.config.policy import PolicySettings
+from ctxdbg.policies.words import default_budget
 
 LATER_TURNS = 40
-BUDGET = 4_000
-"""The least default, which is that of a model with an unknown window."""
+BUDGET = default_budget(window=None)
 REJECTED = (
     "The user doesn't want to proceed with this tool use. The tool use was rejected (eg. if it was a file "
     "edit, the new_string was NOT written to the file). To tell you how to proceed, the user said:\n"

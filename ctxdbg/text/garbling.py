@@ -93,7 +93,6 @@ def misdecoded(text: str) -> list[str]:
     """Return stretches that were decoded with the wrong encoding."""
     if not re.search(_MISDECODED_SIGN, beyond_ascii(text)) or re.search(_BINARY, text):
         return []
-    # Characters in the order of their codes are a table.
     found = [run for run in re.findall(f"{_AS_WESTERN}|(?:锟斤拷)+", text) if not _is_table(run)]
     samples = (
         text[sign.start() : sign.start() + _SAMPLE]
@@ -129,6 +128,7 @@ def _is_shown(text: str, variable: re.Match[str]) -> bool:
 
 
 def _is_table(run: str) -> bool:
+    """Characters in the order of their codes are listed on purpose."""
     return len(run) >= _SHORTEST_TABLE and list(run) == sorted(set(run))
 
 

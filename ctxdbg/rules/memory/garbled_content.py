@@ -130,8 +130,8 @@ def _in_result(text: str, call: Block | None, turn: Turn) -> tuple[_Damage, list
         return (_OBJECT, [text.strip()]) if not (call and _runs_code(call)) else None
     if call is None or turn.call.request.client or _runs_code(call):
         return None
-    # A file or a page may be source code, but it should still be decoded rightly.
     text = unescape(text)
+    # A file or a page may be source code, but it should still be decoded rightly.
     source = bool(file_of(call)) or "</" in text or garbling.is_source_code(text)
     return _first(text, (_ENCODING, _CHARACTER) if source else _ALL)
 
