@@ -20,4 +20,9 @@ COMMANDS = {
     "simulate": f"simulate {SHOPPING} --recommended",
     "export": f"export {SHOPPING} --redact -o out.jsonl",
     "explain": "explain bloated-output",
+    "facts-all": f"facts {SHOPPING} --all",
+    "remind": f"remind {SHOPPING}",
+    "report": f"report {SHOPPING} -o page.html",
+    "simulate-search": f"simulate {SHOPPING} --search",
+    "stats": "stats sample_traces --by model",
 }
