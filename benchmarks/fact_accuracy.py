@@ -20,10 +20,10 @@ from pathlib import Path
 from typing import Any
 
 from ctxdbg.analysis import Analysis
+from ctxdbg.ingest.threads import load_trace
 from ctxdbg.model import Severity
-from ctxdbg.report.json.facts import facts_json
+from ctxdbg.output.json.facts import facts_json
 from ctxdbg.rules import run_rules
-from ctxdbg.threads import load_trace
 from ctxdbg.views.facts import facts_view
 
 ROOT = Path(__file__).parent.parent

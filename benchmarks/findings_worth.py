@@ -13,10 +13,10 @@ from collections import Counter
 from pathlib import Path
 
 from ctxdbg.analysis import Analysis
+from ctxdbg.analysis.tools.runs import tool_runs
+from ctxdbg.ingest.threads import load_trace
 from ctxdbg.model import Finding, Severity
 from ctxdbg.rules import run_rules
-from ctxdbg.threads import load_trace
-from ctxdbg.tools.runs import tool_runs
 
 Row = dict[str, str]
 

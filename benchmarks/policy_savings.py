@@ -10,8 +10,8 @@ from ctxdbg.analysis import Analysis
 from ctxdbg.config import Config
 from ctxdbg.config.policy import PolicySettings
 from ctxdbg.errors import InputError
-from ctxdbg.policies.simulation import simulate
-from ctxdbg.threads import load_trace
+from ctxdbg.ingest.threads import load_trace
+from ctxdbg.rewrite.policies.simulation import simulate
 
 LISTED_FROM_CALLS = 50
 

@@ -16,8 +16,8 @@ from textual import events
 from textual.screen import Screen
 
 from ctxdbg.config import Config
-from ctxdbg.tui.app import ReplayApp
-from ctxdbg.tui.feed import ReplayOptions
+from ctxdbg.output.tui.app import ReplayApp
+from ctxdbg.output.tui.feed import ReplayOptions
 
 TURNS = 1_000
 STEPS = 100

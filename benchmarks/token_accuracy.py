@@ -13,7 +13,7 @@ from pathlib import Path
 from statistics import median, quantiles
 from typing import NamedTuple
 
-from ctxdbg.formats import read_calls
+from ctxdbg.ingest.formats import read_calls
 from ctxdbg.model import Api, Call, Kind, Role, Store
 from ctxdbg.tokens.meter import Meters
 

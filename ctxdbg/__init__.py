@@ -7,20 +7,20 @@ from ctxdbg.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from ctxdbg.api import assert_clean, check, load
+    from ctxdbg.capture.recorder import record, session
     from ctxdbg.errors import CtxdbgError
-    from ctxdbg.policies.policy import Policy
-    from ctxdbg.recorder import record, session
+    from ctxdbg.rewrite.policies.policy import Policy
 
 __all__ = ["CtxdbgError", "Policy", "assert_clean", "check", "load", "record", "session"]
 
 _HOMES = {
     "CtxdbgError": "errors",
-    "Policy": "policies.policy",
+    "Policy": "rewrite.policies.policy",
     "assert_clean": "api",
     "check": "api",
     "load": "api",
-    "record": "recorder",
-    "session": "recorder",
+    "record": "capture.recorder",
+    "session": "capture.recorder",
 }
 
 

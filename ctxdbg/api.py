@@ -8,15 +8,15 @@ from typing import TypedDict, Unpack
 
 from rich.console import Console
 
-from ctxdbg import gate
 from ctxdbg.config import configuration
 from ctxdbg.config.fields import ReadOptions
 from ctxdbg.errors import ExitStatus, InputError, UsageError
+from ctxdbg.ingest.threads import load_trace
 from ctxdbg.model import Finding, Trace, Turn
-from ctxdbg.report.check.summary import obstacles
-from ctxdbg.report.check.text import print_check
-from ctxdbg.report.page import Page
-from ctxdbg.threads import load_trace
+from ctxdbg.output.check.summary import obstacles
+from ctxdbg.output.check.text import print_check
+from ctxdbg.output.terminal.page import Page
+from ctxdbg.pipeline import gate
 from ctxdbg.views.check import check_view
 
 Path = str | os.PathLike[str]

@@ -2,10 +2,10 @@
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.errors import RecordError
-from ctxdbg.formats.base import Format, Score, Source, read_exchange
+from ctxdbg.ingest.formats.base import Format, Score, Source, read_exchange
 from ctxdbg.model import Call, Finding, Labels, Partition, Session, Severity
 from ctxdbg.rules.base import Coverage, Rule, setting
-from ctxdbg.text.display import quote
+from ctxdbg.support.text.display import quote
 
 __all__ = [
     "Analysis",

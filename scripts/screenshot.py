@@ -11,9 +11,9 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from ctxdbg.config import Config
-from ctxdbg.tui.app import ReplayApp
-from ctxdbg.tui.feed import ReplayOptions
-from ctxdbg.tui.themes import DARK
+from ctxdbg.output.tui.app import ReplayApp
+from ctxdbg.output.tui.feed import ReplayOptions
+from ctxdbg.output.tui.themes import DARK
 
 ROOT = Path(__file__).parent.parent
 SIZE = (120, 36)

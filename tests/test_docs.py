@@ -2,7 +2,7 @@ import re
 import tomllib
 
 from ctxdbg.config import Config, bind
-from ctxdbg.formats import all_formats
+from ctxdbg.ingest.formats import all_formats
 from ctxdbg.rules.engine import configured_rules
 from scripts.make_docs import ROOT, pages
 

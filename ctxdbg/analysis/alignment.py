@@ -20,7 +20,7 @@ from ctxdbg.model import (
     Role,
     Snapshot,
 )
-from ctxdbg.text.similarity import containment, terms
+from ctxdbg.support.text.similarity import containment, terms
 
 _SHORTEST_ANCHOR = 4
 _EXACT_UP_TO = 2_000

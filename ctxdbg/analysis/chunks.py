@@ -5,8 +5,8 @@ from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
 from ctxdbg.analysis.core import Analysis, memoized
-from ctxdbg.text.json import Json, as_dict, as_text, first, structure, unescape
-from ctxdbg.text.sections import section_content
+from ctxdbg.support.text.json import Json, as_dict, as_text, first, structure, unescape
+from ctxdbg.support.text.sections import section_content
 
 _TEXT_KEYS = ("text", "content", "page_content", "pageContent", "chunk", "snippet", "passage", "body", "内容")
 _SOURCE_KEYS = (

@@ -8,7 +8,7 @@ from ctxdbg.analysis.pairing import Pairing
 from ctxdbg.errors import UsageError, did_you_mean
 from ctxdbg.model import HISTORY, Entry, Kind, Op, Partition, Placed, Turn
 from ctxdbg.model.parts import by_partition
-from ctxdbg.text.call_names import target_of
+from ctxdbg.support.text.call_names import target_of
 
 _TOOL_KINDS = (Kind.TOOL_DEFINITION, Kind.TOOL_CALL, Kind.TOOL_RESULT)
 

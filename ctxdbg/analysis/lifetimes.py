@@ -9,7 +9,7 @@ from itertools import groupby
 from ctxdbg.analysis.core import Analysis, memoized
 from ctxdbg.analysis.steps import Step
 from ctxdbg.model import Block, Part, Thread, Turn
-from ctxdbg.text.json import unescape
+from ctxdbg.support.text.json import unescape
 
 
 @dataclass(slots=True)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from ctxdbg.model import INSTRUCTIONS, TOOLS, Block, Kind, Message, Part, Partition, Placed, Role, Snapshot
-from ctxdbg.text.sections import Patterns, split_sections
+from ctxdbg.support.text.sections import Patterns, split_sections
 
 _BY_KIND = {
     Kind.TOOL_DEFINITION: Partition.TOOLS,

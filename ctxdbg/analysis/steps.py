@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ctxdbg.analysis.parts import Splitter
+from ctxdbg.ingest.threads.evidence import Setup
 from ctxdbg.model import HISTORY, Change, Event, Kind, Op, Part, Partition, Role, Turn
-from ctxdbg.text.sections import section_content
-from ctxdbg.text.similarity import containment, has_chinese, terms
-from ctxdbg.threads.evidence import Setup
+from ctxdbg.support.text.sections import section_content
+from ctxdbg.support.text.similarity import containment, has_chinese, terms
 
 _SHORTENED_TO = 0.9
 _LONGEST_REWORDING = 8

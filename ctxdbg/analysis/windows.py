@@ -8,9 +8,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ctxdbg.config import Config
+from ctxdbg.ingest.threads.recordings import recordings
 from ctxdbg.model import Client, Failure, Session, Thread, Trace, Turn, Window
-from ctxdbg.text.json import as_count
-from ctxdbg.threads.recordings import recordings
+from ctxdbg.support.text.json import as_count
 from ctxdbg.tokens.models import configured_for, output_room, window_of
 
 _OVERFLOW = re.compile(

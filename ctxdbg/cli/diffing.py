@@ -6,13 +6,13 @@ from ctxdbg.analysis import Analysis
 from ctxdbg.cli.inputs import Target, choose_trace, open_analysis, read_trace
 from ctxdbg.config import Config
 from ctxdbg.errors import UsageError
+from ctxdbg.ingest.threads.selection import select_threads, select_turns
 from ctxdbg.model import Trace, Turn
-from ctxdbg.report.diff import print_diff
-from ctxdbg.report.json.diff import diff_json, recordings_json
-from ctxdbg.report.json.document import print_json
-from ctxdbg.report.page import Page
-from ctxdbg.report.recordings import print_recordings
-from ctxdbg.threads.selection import select_threads, select_turns
+from ctxdbg.output.json.diff import diff_json, recordings_json
+from ctxdbg.output.json.document import print_json
+from ctxdbg.output.terminal.diff import print_diff
+from ctxdbg.output.terminal.page import Page
+from ctxdbg.output.terminal.recordings import print_recordings
 from ctxdbg.views.diff import diff_view
 from ctxdbg.views.recordings import recordings_view
 

@@ -10,11 +10,11 @@ from pathlib import Path
 from ctxdbg.cli.inputs import choose_trace, remember, warn_of_files, warn_of_skipped
 from ctxdbg.config import Config
 from ctxdbg.errors import InputError, UsageError
-from ctxdbg.fleet.rows import SessionRow
-from ctxdbg.fleet.survey import Fleet, Progress, survey
-from ctxdbg.formats.agent_logs import all_claude_logs, all_codex_logs
-from ctxdbg.formats.paths import Candidate, expand
-from ctxdbg.records.locations import STDIN, is_url
+from ctxdbg.ingest.formats.agent_logs import all_claude_logs, all_codex_logs
+from ctxdbg.ingest.formats.paths import Candidate, expand
+from ctxdbg.ingest.records.locations import STDIN, is_url
+from ctxdbg.pipeline.rows import SessionRow
+from ctxdbg.pipeline.survey import Fleet, Progress, survey
 
 
 def all_agent_logs(*, claude: bool, codex: bool) -> list[Candidate]:
@@ -65,7 +65,7 @@ def tables_in(
     if folder is None:
         return nullcontext(iter)
     _need("pyarrow", "-o", "parquet")
-    from ctxdbg.fleet.tables import writing
+    from ctxdbg.pipeline.tables import writing
 
     return writing(folder)
 

@@ -15,17 +15,17 @@ from ctxdbg.analysis import Analysis
 from ctxdbg.cli.output import say
 from ctxdbg.config import Config
 from ctxdbg.errors import UsageError
-from ctxdbg.files import replacing
-from ctxdbg.formats.agent_logs import codex_family, newest_claude_log, newest_codex_log
-from ctxdbg.formats.file import is_trace
-from ctxdbg.formats.paths import files_in, size_of
-from ctxdbg.formats.registry import reader_plugins
+from ctxdbg.ingest.formats.agent_logs import codex_family, newest_claude_log, newest_codex_log
+from ctxdbg.ingest.formats.file import is_trace
+from ctxdbg.ingest.formats.paths import files_in, size_of
+from ctxdbg.ingest.formats.registry import reader_plugins
+from ctxdbg.ingest.records import STDIN, Progress
+from ctxdbg.ingest.threads import load_trace
+from ctxdbg.ingest.threads.selection import is_turn
 from ctxdbg.model import Skipped, Trace, TraceFile
-from ctxdbg.records import STDIN, Progress
-from ctxdbg.text.json import as_dict, as_list, as_text, dumps, loads
-from ctxdbg.threads import load_trace
-from ctxdbg.threads.selection import is_turn
-from ctxdbg.workers import usable_cores
+from ctxdbg.support.files import replacing
+from ctxdbg.support.text.json import as_dict, as_list, as_text, dumps, loads
+from ctxdbg.support.workers import usable_cores
 
 _VERSION = 1
 

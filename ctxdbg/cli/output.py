@@ -4,7 +4,7 @@ import codecs
 import io
 import sys
 
-from ctxdbg.text.display import one_line, without_commands
+from ctxdbg.support.text.display import one_line, without_commands
 
 _FALLBACK = "ctxdbg-ascii"
 # One character for one, so that columns stay aligned.

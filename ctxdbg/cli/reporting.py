@@ -9,16 +9,16 @@ from ctxdbg.cli.fleets import open_fleet
 from ctxdbg.cli.inputs import choose_trace, open_analysis
 from ctxdbg.config import Config
 from ctxdbg.errors import UsageError
-from ctxdbg.fleet.survey import survey
-from ctxdbg.formats.export import addressed
-from ctxdbg.formats.paths import expand, size_of
+from ctxdbg.ingest.formats.export import addressed
+from ctxdbg.ingest.formats.paths import expand, size_of
+from ctxdbg.ingest.records import STDIN
+from ctxdbg.ingest.threads import load_trace
+from ctxdbg.ingest.threads.selection import select_threads
+from ctxdbg.ingest.threads.sessions import arrange
 from ctxdbg.model import Store, Thread, Trace
-from ctxdbg.records import STDIN
-from ctxdbg.redaction import Redactor, Secret
+from ctxdbg.pipeline.survey import survey
+from ctxdbg.rewrite.redaction import Redactor, Secret
 from ctxdbg.rules import verdict_on
-from ctxdbg.threads import load_trace
-from ctxdbg.threads.selection import select_threads
-from ctxdbg.threads.sessions import arrange
 from ctxdbg.views.session import SessionView, session_view
 from ctxdbg.views.stats import StatsView, stats_view
 

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from ctxdbg.errors import UsageError
-from ctxdbg.files import replacing
-from ctxdbg.formats.export import ORIGINAL, trace_lines
-from ctxdbg.formats.file import first_records, is_trace
+from ctxdbg.ingest.formats.export import ORIGINAL, trace_lines
+from ctxdbg.ingest.formats.file import first_records, is_trace
+from ctxdbg.ingest.records import STDIN
 from ctxdbg.model import Call, Trace
-from ctxdbg.records import STDIN
+from ctxdbg.support.files import replacing
 
 
 def save_trace(path: str, calls: Iterable[Call], source: Trace) -> None:

@@ -10,8 +10,8 @@ from typing import Any
 from ctxdbg.config.binding import bind
 from ctxdbg.config.schema import Config, Pin
 from ctxdbg.errors import UsageError
-from ctxdbg.text.encodings import unicode_text
-from ctxdbg.text.json import dig
+from ctxdbg.support.text.encodings import unicode_text
+from ctxdbg.support.text.json import dig
 
 _PYPROJECT = "pyproject.toml"
 

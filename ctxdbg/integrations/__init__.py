@@ -5,7 +5,7 @@ Each function imports its framework when it is called. The framework's own histo
 
 from typing import Any
 
-from ctxdbg.policies.policy import Policy
+from ctxdbg.rewrite.policies.policy import Policy
 
 __all__ = ["agents_input_filter", "langchain_middleware", "langgraph_hook", "pydantic_ai_capability"]
 

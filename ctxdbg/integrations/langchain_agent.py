@@ -7,7 +7,7 @@ from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResp
 from langchain_core.messages import SystemMessage
 
 from ctxdbg.integrations.langchain_messages import LangChainWriter
-from ctxdbg.policies.policy import Policy
+from ctxdbg.rewrite.policies.policy import Policy
 
 _NAME_FIELDS = ("model_name", "model_id", "model")
 

@@ -7,14 +7,14 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMe
 from langchain_core.runnables import Runnable, RunnableLambda
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
-from ctxdbg.dialects import read_message, read_tools
-from ctxdbg.dialects.blocks import without
-from ctxdbg.dialects.langchain import plain_message
-from ctxdbg.dialects.writers.base import Outgoing, Rewrite
-from ctxdbg.dialects.writers.parts import edited_content, with_text
+from ctxdbg.ingest.dialects import read_message, read_tools
+from ctxdbg.ingest.dialects.blocks import without
+from ctxdbg.ingest.dialects.langchain import plain_message
+from ctxdbg.ingest.dialects.writers.base import Outgoing, Rewrite
+from ctxdbg.ingest.dialects.writers.parts import edited_content, with_text
 from ctxdbg.model import Kind, Message, Request, Role, Snapshot
-from ctxdbg.policies.policy import Policy
-from ctxdbg.text.json import Json, as_text, dicts
+from ctxdbg.rewrite.policies.policy import Policy
+from ctxdbg.support.text.json import Json, as_text, dicts
 
 
 class LangChainWriter:

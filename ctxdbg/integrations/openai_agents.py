@@ -6,9 +6,9 @@ from typing import Any
 
 from agents.run import CallModelData, ModelInputData
 
-from ctxdbg.dialects.writers.choice import writer_for
+from ctxdbg.ingest.dialects.writers.choice import writer_for
 from ctxdbg.model import Api
-from ctxdbg.policies.policy import Policy
+from ctxdbg.rewrite.policies.policy import Policy
 
 
 def input_filter(policy: Policy, model: str) -> Callable[[CallModelData[Any]], Awaitable[ModelInputData]]:

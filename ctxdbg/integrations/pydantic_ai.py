@@ -9,11 +9,11 @@ from pydantic_ai import messages as wire
 from pydantic_ai.capabilities import AbstractCapability
 from pydantic_ai.models import ModelRequestContext
 
-from ctxdbg.dialects import read_tools
-from ctxdbg.dialects.blocks import call_block, reasoning_block
-from ctxdbg.dialects.writers.base import Outgoing, Rewrite
+from ctxdbg.ingest.dialects import read_tools
+from ctxdbg.ingest.dialects.blocks import call_block, reasoning_block
+from ctxdbg.ingest.dialects.writers.base import Outgoing, Rewrite
 from ctxdbg.model import Block, Kind, Message, Request, Role, Snapshot
-from ctxdbg.policies.policy import Policy
+from ctxdbg.rewrite.policies.policy import Policy
 
 
 @dataclass

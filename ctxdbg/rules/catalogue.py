@@ -6,10 +6,10 @@ import pkgutil
 from functools import cache
 from typing import Any
 
-from ctxdbg import entry_points
 from ctxdbg.errors import UsageError, did_you_mean
 from ctxdbg.model import Severity
 from ctxdbg.rules.base import Rule
+from ctxdbg.support import entry_points
 
 GROUPS = ("memory", "tools", "budget", "isolation", "agents")
 

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable
 
 from ctxdbg.analysis import Analysis
+from ctxdbg.analysis.tools.runs import ToolRun
 from ctxdbg.model import Partition, Session, Turn
 from ctxdbg.rules.base import Coverage
-from ctxdbg.text.call_names import file_of, target_of
-from ctxdbg.text.display import amount, quote
-from ctxdbg.tools.runs import ToolRun
+from ctxdbg.support.text.call_names import file_of, target_of
+from ctxdbg.support.text.display import amount, quote
 
 NO_REPLIES = "no replies recorded"
 NO_SESSION_IDS = "no session ids"

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar
 
-from ctxdbg.cost.prices import total_cost
+from ctxdbg.analysis.cost.prices import total_cost
 from ctxdbg.model import Finding
 from ctxdbg.rules.base import Rule
-from ctxdbg.text.display import plural
+from ctxdbg.support.text.display import plural
 
 T = TypeVar("T")
 

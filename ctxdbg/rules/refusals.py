@@ -2,8 +2,8 @@
 
 import re
 
+from ctxdbg.analysis.tools.pairs import NO_CALL, NO_RESULT
 from ctxdbg.model import Block, Role, Turn
-from ctxdbg.tools.pairs import NO_CALL, NO_RESULT
 
 _INVALID = (400, 413, 422)
 _INVALID_WORDS = re.compile(r"invalid[ _](?:request|argument)|bad ?request|validation|code: 4(?:00|13|22)\b")

@@ -9,7 +9,7 @@ from ctxdbg.model import Session, Trace
 from ctxdbg.rules.base import Coverage, Rule
 from ctxdbg.rules.catalogue import failure_of
 from ctxdbg.rules.merging import grouped
-from ctxdbg.workers import CAN_FORK, map_in_processes
+from ctxdbg.support.workers import CAN_FORK, map_in_processes
 
 Scan = dict[str, list[Any]]
 """What each rule yielded for one session."""

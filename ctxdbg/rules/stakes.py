@@ -12,13 +12,13 @@ from math import inf
 from typing import Any, NamedTuple
 
 from ctxdbg.analysis import Analysis
+from ctxdbg.analysis.cost.prices import break_cost, total_cost
+from ctxdbg.analysis.cost.weights import Load, cost_share, load_cost, miss_weight, place_of, session_weight
 from ctxdbg.analysis.lifetimes import lifetime_of
-from ctxdbg.cost.prices import break_cost, total_cost
-from ctxdbg.cost.weights import Load, cost_share, load_cost, miss_weight, place_of, session_weight
+from ctxdbg.analysis.tools.runs import ToolRun
 from ctxdbg.model import Cost, Event, Part, Severity, Turn
 from ctxdbg.rules.base import Rule
-from ctxdbg.text.call_names import file_of, target_of
-from ctxdbg.tools.runs import ToolRun
+from ctxdbg.support.text.call_names import file_of, target_of
 
 _CROWDING = 0.25
 """One block that takes this share of the window matters whatever it costs."""

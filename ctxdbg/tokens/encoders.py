@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 
 from ctxdbg.errors import UsageError, did_you_mean
-from ctxdbg.text.json import without_surrogates
+from ctxdbg.support.text.json import without_surrogates
 from ctxdbg.tokens import worker
 
 DEFAULT = "o200k_base"

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ctxdbg.errors import RecordError
 from ctxdbg.model import EMPTY_HISTORY, Api, Block, History, Kind, Message, Request, Role, Snapshot
-from ctxdbg.text.json import Json, as_dict, dig, dumps, first, structure
+from ctxdbg.support.text.json import Json, as_dict, dig, dumps, first, structure
 from ctxdbg.tokens import settings
 from ctxdbg.tokens.encoders import Encoder, new_encoder
 from ctxdbg.tokens.profiles import Profile, profile_of

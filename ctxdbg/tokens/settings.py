@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from ctxdbg.text.json import Json, as_dict, as_text, dig, first, unwrap
+from ctxdbg.support.text.json import Json, as_dict, as_text, dig, first, unwrap
 
 
 class ToolChoice(NamedTuple):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ctxdbg.model import Block
-from ctxdbg.text.json import Json, as_dict, as_list, as_text, dumps, spelled_value
+from ctxdbg.support.text.json import Json, as_dict, as_list, as_text, dumps, spelled_value
 from ctxdbg.tokens import typescript
 
 

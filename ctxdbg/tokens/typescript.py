@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ctxdbg.text.json import Json, as_dict, as_list, as_text, dumps, first
+from ctxdbg.support.text.json import Json, as_dict, as_list, as_text, dumps, first
 
 _DEEPEST = 30
 

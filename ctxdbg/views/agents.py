@@ -5,17 +5,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ctxdbg.agents.accesses import Access
-from ctxdbg.agents.background import broadcasts
-from ctxdbg.agents.origins import Origin, Received, received
-from ctxdbg.agents.shared_state import StateKey, shared_state
-from ctxdbg.agents.team import Team, team_of
+from ctxdbg.analysis.agents.accesses import Access
+from ctxdbg.analysis.agents.background import broadcasts
+from ctxdbg.analysis.agents.origins import Origin, Received, received
+from ctxdbg.analysis.agents.shared_state import StateKey, shared_state
+from ctxdbg.analysis.agents.team import Team, team_of
 from ctxdbg.analysis.core import Analysis
-from ctxdbg.cost.prices import output_tokens, total_cost, turn_cost
+from ctxdbg.analysis.cost.prices import output_tokens, total_cost, turn_cost
+from ctxdbg.analysis.tools.runs import UNNAMED
 from ctxdbg.model import Cost, Part, Session, SessionRef, Size, Thread, ThreadRef, Verdict
 from ctxdbg.model.agents import AccessOutcome, Verb
 from ctxdbg.rules import all_rules, verdict_on
-from ctxdbg.tools.runs import UNNAMED
 from ctxdbg.views.turns import TraceView, trace_view
 
 _LEAST_TAXED = 100

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from ctxdbg.errors import ExitStatus
-from ctxdbg.gate import Outcome
-from ctxdbg.gate.baseline import known
-from ctxdbg.gate.regressions import ACCEPT, MEANINGS
 from ctxdbg.model import Finding, NotRun
+from ctxdbg.pipeline.gate import Outcome
+from ctxdbg.pipeline.gate.baseline import known
+from ctxdbg.pipeline.gate.regressions import ACCEPT, MEANINGS
 from ctxdbg.rules import all_rules
 from ctxdbg.views.manual import Manual, manual_of
 from ctxdbg.views.turns import TraceView, trace_view

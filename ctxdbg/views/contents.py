@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.lifetimes import Lifetime, lifetimes
+from ctxdbg.analysis.tools.runs import tool_runs
 from ctxdbg.model import Block, Kind, Part, Partition, Thread, TurnRef
-from ctxdbg.text.call_names import call_name, file_of
-from ctxdbg.tools.runs import tool_runs
+from ctxdbg.support.text.call_names import call_name, file_of
 
 
 class ToolShare(NamedTuple):

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from ctxdbg.analysis.core import Analysis
-from ctxdbg.cost.cache import cache_use
-from ctxdbg.cost.prefix import BreakCause
-from ctxdbg.cost.prices import break_cost, has_exact_output, output_tokens, total_cost, turn_cost
+from ctxdbg.analysis.cost.cache import cache_use
+from ctxdbg.analysis.cost.prefix import BreakCause
+from ctxdbg.analysis.cost.prices import break_cost, has_exact_output, output_tokens, total_cost, turn_cost
 from ctxdbg.model import Cost, ThreadRef, Turn, TurnRef
 from ctxdbg.rules.merging import grouped
 from ctxdbg.views.turns import TraceView, trace_view

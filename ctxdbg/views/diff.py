@@ -6,14 +6,14 @@ from itertools import groupby
 from typing import NamedTuple
 
 from ctxdbg.analysis.core import Analysis
+from ctxdbg.analysis.facts import ledger
 from ctxdbg.analysis.layout import layout, partition_fingerprints
 from ctxdbg.analysis.steps import Step
-from ctxdbg.facts import ledger
 from ctxdbg.model import HISTORY, Change, Entry, Event, Finding, Op, Part, Partition, Placed, Turn
 from ctxdbg.rules.engine import session_findings
 from ctxdbg.rules.memory.lost_fact import LostFact
 from ctxdbg.rules.memory.stale_fact import StaleFact
-from ctxdbg.text.similarity import common_start
+from ctxdbg.support.text.similarity import common_start
 from ctxdbg.views.facts import FactView, fact_views
 from ctxdbg.views.turns import TurnView, turn_view
 

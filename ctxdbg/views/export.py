@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.model import Severity, Turn
-from ctxdbg.redaction import Secret
+from ctxdbg.rewrite.redaction import Secret
 from ctxdbg.rules import verdict_on
 
 

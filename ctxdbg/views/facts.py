@@ -7,7 +7,7 @@ from statistics import mode
 from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis, memoized
-from ctxdbg.facts import Fact, Ledger, Move, ledger, pin_sightings
+from ctxdbg.analysis.facts import Fact, Ledger, Move, ledger, pin_sightings
 from ctxdbg.model import Part, Severity, Thread, ThreadRef, Turn, TurnRef
 from ctxdbg.model.facts import Home, LossCause, Standing, Status
 from ctxdbg.rules.base import diff_command

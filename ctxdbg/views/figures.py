@@ -4,8 +4,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
-from ctxdbg.fleet.rows import SessionRow, TurnRow
 from ctxdbg.model import Cost, Finding, Partition, Severity
+from ctxdbg.pipeline.rows import SessionRow, TurnRow
 
 
 class Example(NamedTuple):

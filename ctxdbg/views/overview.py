@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ctxdbg.analysis.core import Analysis
-from ctxdbg.cost.prices import cache_saving, total_cost, turn_cost
-from ctxdbg.cost.rebuilds import rebuild_cost, rebuild_share, rebuilds
+from ctxdbg.analysis.cost.prices import cache_saving, total_cost, turn_cost
+from ctxdbg.analysis.cost.rebuilds import rebuild_cost, rebuild_share, rebuilds
 from ctxdbg.model import Cost, Event, Finding, Severity, Size, Thread, ThreadRef, Turn, Verdict
 from ctxdbg.views.contents import ContentsView, contents_view
 from ctxdbg.views.cost import Spending, spending

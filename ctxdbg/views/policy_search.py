@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields
 from typing import Any, NamedTuple
 
 from ctxdbg.config.policy import PolicySettings, Share
-from ctxdbg.policies.search import GridSearch, Trial
+from ctxdbg.rewrite.policies.search import GridSearch, Trial
 from ctxdbg.views.turns import TraceView, trace_view
 
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ctxdbg.facts.weight import LIKELY
-from ctxdbg.policies.reminders import Reminder
+from ctxdbg.analysis.facts.weight import LIKELY
+from ctxdbg.rewrite.policies.reminders import Reminder
 
 _BYTES_IN_A_TOKEN = 3
 """On the safe side for English and Chinese. Loading a vocabulary would take most of a hook's time."""

@@ -7,7 +7,7 @@ from ctxdbg.analysis.layout import Lister
 from ctxdbg.analysis.lifetimes import Hits, search
 from ctxdbg.config import Config
 from ctxdbg.model import Block, Change, Entry, Finding, Partition, Thread, ThreadRef, Trace, Turn, TurnRef
-from ctxdbg.redaction.raw_records import RawRecords
+from ctxdbg.rewrite.redaction.raw_records import RawRecords
 from ctxdbg.rules import run_rules
 from ctxdbg.tokens.meter import Meters
 from ctxdbg.views.diff import DiffView, diff_view

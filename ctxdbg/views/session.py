@@ -7,10 +7,10 @@ from typing import NamedTuple
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.layout import Lister
 from ctxdbg.model import Change, Entry, Finding, Kind, Op, Part, Partition, Thread, Turn, Verdict
-from ctxdbg.text.call_names import target_of
-from ctxdbg.text.json import unescape
-from ctxdbg.text.similarity import common_start
-from ctxdbg.text.word_diff import WordSpan, word_diff
+from ctxdbg.support.text.call_names import target_of
+from ctxdbg.support.text.json import unescape
+from ctxdbg.support.text.similarity import common_start
+from ctxdbg.support.text.word_diff import WordSpan, word_diff
 from ctxdbg.views.cost import CostView, Spending, cost_view, spending
 from ctxdbg.views.facts import LedgerView, ledger_view
 from ctxdbg.views.overview import OverviewView, overview_view

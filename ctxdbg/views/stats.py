@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from ctxdbg.cost.prices import total_cost
+from ctxdbg.analysis.cost.prices import total_cost
 from ctxdbg.errors import UsageError, did_you_mean
-from ctxdbg.fleet.rows import SessionRow
-from ctxdbg.fleet.selection import DAY, GROUPINGS, NO_VALUE, key_reader
-from ctxdbg.fleet.survey import Fleet
 from ctxdbg.model import Cost, NotRun, SessionRef, Severity, Skipped, TraceFile, TurnRef
+from ctxdbg.pipeline.rows import SessionRow
+from ctxdbg.pipeline.selection import DAY, GROUPINGS, NO_VALUE, key_reader
+from ctxdbg.pipeline.survey import Fleet
 from ctxdbg.views.changes import Shift, shifts
 from ctxdbg.views.figures import Example, Figures, mildness
 

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.facts.sentences import typed_sentences
+from ctxdbg.analysis.facts.sentences import typed_sentences
+from ctxdbg.analysis.tools.runs import tool_runs
 from ctxdbg.model import Event, Finding, Part, Partition, Severity, Thread, ThreadRef, Turn
-from ctxdbg.text.call_names import call_name
-from ctxdbg.tools.runs import tool_runs
+from ctxdbg.support.text.call_names import call_name
 from ctxdbg.views.turns import TurnView, turn_view
 
 _EVENT_WEIGHTS = {Event.COMPACTED: 8, Event.RESTARTED: 8, Event.SHRANK: 8, Event.FAILED: 6, Event.BRANCHED: 5}

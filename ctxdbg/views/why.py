@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ctxdbg.agents.propagation import Hop, spreads
 from ctxdbg.analysis import Analysis
-from ctxdbg.facts import ledger
-from ctxdbg.facts.locate import Copy, Departure, location_of
+from ctxdbg.analysis.agents.propagation import Hop, spreads
+from ctxdbg.analysis.facts import ledger
+from ctxdbg.analysis.facts.locate import Copy, Departure, location_of
 from ctxdbg.model import Missing, Partition, Turn, TurnRef
 from ctxdbg.model.agents import Route
 from ctxdbg.model.facts import LossCause, Presence

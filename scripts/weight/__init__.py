@@ -1,1 +1,1 @@
-"""Trains the model in `ctxdbg.facts.weight`."""
+"""Trains the model in `ctxdbg.analysis.facts.weight`."""

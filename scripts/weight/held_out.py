@@ -6,10 +6,10 @@ The shipped model has learned from both benchmarks, so its own scores on them me
 from functools import cache
 from pathlib import Path
 
-from ctxdbg.disk_cache import DiskCache
-from ctxdbg.facts import weight
-from ctxdbg.facts.weight.model import Model, Weight
-from ctxdbg.text.similarity import digest
+from ctxdbg.analysis.facts import weight
+from ctxdbg.analysis.facts.weight.model import Model, Weight
+from ctxdbg.support.disk_cache import DiskCache
+from ctxdbg.support.text.similarity import digest
 from scripts.weight.data import FOLDS, SHARED, examples, fold_of, requirement_bench, rows, written
 
 

@@ -12,9 +12,9 @@ import numpy as np
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from ctxdbg.facts.weight import MODEL_FILE
-from ctxdbg.facts.weight.features import features
-from ctxdbg.facts.weight.model import BIAS, SCALE, Model
+from ctxdbg.analysis.facts.weight import MODEL_FILE
+from ctxdbg.analysis.facts.weight.features import features
+from ctxdbg.analysis.facts.weight.model import BIAS, SCALE, Model
 from scripts.weight.data import SHARED, Example, examples
 
 INVERSE_PENALTY = 2

@@ -1,6 +1,6 @@
 import pytest
 
-from ctxdbg.text.word_diff import word_diff
+from ctxdbg.support.text.word_diff import word_diff
 from ctxdbg.views.diff import diff_view
 from tests.builders import analyse, assistant, record, small_talk, system, tool_use, turns_of, user
 

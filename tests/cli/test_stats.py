@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from ctxdbg.config import Config
-from ctxdbg.fleet.survey import survey
-from ctxdbg.formats.paths import expand
+from ctxdbg.ingest.formats.paths import expand
+from ctxdbg.pipeline.survey import survey
 from ctxdbg.views.stats import stats_view
 from tests.builders import conversation, record, tool_use, user, write
 from tests.fleet_builders import COST_EACH, MONDAY, PRICES, chat, sessions_by_rule, two_releases, write_by_day

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.recorder.conftest import provider  # noqa: F401 - points every SDK at the mock
+from tests.capture.recorder.conftest import provider  # noqa: F401 - points every SDK at the mock
 
 
 @pytest.fixture(autouse=True)

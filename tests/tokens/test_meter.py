@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.token_accuracy import counted
-from ctxdbg.dialects import read_request
+from ctxdbg.ingest.dialects import read_request
 from ctxdbg.model import Api, Block, Call, Kind, Media, Message, Request, Role, Snapshot, Store
 from ctxdbg.tokens.meter import Meters
 

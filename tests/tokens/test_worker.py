@@ -24,7 +24,7 @@ def test_counting_goes_on_when_the_child_has_died():
 @pytest.mark.skipif(sys.platform != "linux", reason="workers are forked only there")
 def test_forked_workers_share_the_child_and_each_gets_its_own_answers():
     program = """
-from ctxdbg.workers import map_in_processes
+from ctxdbg.support.workers import map_in_processes
 worker.start('o200k_base')
 def count(words):
     counts = {worker.count([' hello' * words], 'o200k_base', 1)[0] for _ in range(200)}

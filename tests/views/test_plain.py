@@ -2,8 +2,8 @@ import pickle
 
 import pytest
 
-from ctxdbg import gate
-from ctxdbg.policies.simulation import simulate
+from ctxdbg.pipeline import gate
+from ctxdbg.rewrite.policies.simulation import simulate
 from ctxdbg.rules import run_rules
 from ctxdbg.views.agents import agents_view
 from ctxdbg.views.check import check_view

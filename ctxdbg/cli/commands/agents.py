@@ -16,11 +16,11 @@ def command(
 ) -> None:
     """Show a session's agents as a tree, their context tax, and who wrote and read shared state."""
     from ctxdbg.cli.inputs import agent_log, open_analysis
-    from ctxdbg.report.agents import print_agents
-    from ctxdbg.report.json.agents import agents_json
-    from ctxdbg.report.json.document import print_json
-    from ctxdbg.report.page import Page
-    from ctxdbg.threads.selection import select_sessions, select_threads
+    from ctxdbg.ingest.threads.selection import select_sessions, select_threads
+    from ctxdbg.output.json.agents import agents_json
+    from ctxdbg.output.json.document import print_json
+    from ctxdbg.output.terminal.agents import print_agents
+    from ctxdbg.output.terminal.page import Page
     from ctxdbg.views.agents import agents_view
 
     paths = (traces or []) + (trace or []) + agent_log(claude=claude, codex=codex)

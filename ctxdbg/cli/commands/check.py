@@ -59,16 +59,16 @@ def command(
     """Guard a pipeline: exit with 1 if a trace has faults."""
     from importlib import import_module
 
-    from ctxdbg import gate
     from ctxdbg.cli.inputs import open_analysis
     from ctxdbg.cli.output import say
     from ctxdbg.errors import ExitStatus
-    from ctxdbg.report.check import markdown
-    from ctxdbg.report.check.text import print_check
-    from ctxdbg.report.json.document import print_document
-    from ctxdbg.report.page import Page
+    from ctxdbg.output.check import markdown
+    from ctxdbg.output.check.text import print_check
+    from ctxdbg.output.json.document import print_document
+    from ctxdbg.output.terminal.page import Page
+    from ctxdbg.pipeline import gate
+    from ctxdbg.support.workers import usable_cores
     from ctxdbg.views.check import check_view
-    from ctxdbg.workers import usable_cores
 
     config = config.with_check(
         fail_on=fail_on,
@@ -95,6 +95,6 @@ def command(
         print_document(markdown.render(view, unfold=unfold))
     else:
         print_document(
-            import_module(f"ctxdbg.report.check.{OutputFormat.JSON if as_json else output}").render(view)
+            import_module(f"ctxdbg.output.check.{OutputFormat.JSON if as_json else output}").render(view)
         )
     raise typer.Exit(outcome.status)

@@ -13,10 +13,10 @@ def command(
 ) -> None:
     """List the rules, or print the manual of one."""
     from ctxdbg.cli.output import say
-    from ctxdbg.report.json.document import print_json
-    from ctxdbg.report.json.manual import manual_json
-    from ctxdbg.report.manual import print_manual, print_rule_list
-    from ctxdbg.report.page import Page
+    from ctxdbg.output.json.document import print_json
+    from ctxdbg.output.json.manual import manual_json
+    from ctxdbg.output.terminal.manual import print_manual, print_rule_list
+    from ctxdbg.output.terminal.page import Page
     from ctxdbg.rules import all_rules, rule_named
     from ctxdbg.rules.catalogue import rule_plugins
     from ctxdbg.views.manual import manual_of

@@ -33,13 +33,13 @@ def command(
     from ctxdbg.cli.inputs import open_analysis
     from ctxdbg.cli.output import say
     from ctxdbg.cli.saving import save_trace
-    from ctxdbg.formats.export import addressed
-    from ctxdbg.redaction import Redactor
-    from ctxdbg.report.export import print_export
-    from ctxdbg.report.json.document import print_json
-    from ctxdbg.report.json.export import export_json
-    from ctxdbg.report.page import Page
-    from ctxdbg.threads import load_trace
+    from ctxdbg.ingest.formats.export import addressed
+    from ctxdbg.ingest.threads import load_trace
+    from ctxdbg.output.json.document import print_json
+    from ctxdbg.output.json.export import export_json
+    from ctxdbg.output.terminal.export import print_export
+    from ctxdbg.output.terminal.page import Page
+    from ctxdbg.rewrite.redaction import Redactor
     from ctxdbg.views.export import export_view, faults_on
 
     analysis = open_analysis([*(traces or []), *(trace or [])], config)
@@ -64,7 +64,7 @@ def command(
 
 
 def _chosen_turns(trace: "Trace", span: str | None, session: str | None, thread: str | None) -> "list[Turn]":
-    from ctxdbg.threads.selection import is_turn, select_threads, select_turns
+    from ctxdbg.ingest.threads.selection import is_turn, select_threads, select_turns
 
     if span is None:
         turns = (turn for one in select_threads(trace, session, thread) for turn in one.turns)

@@ -14,11 +14,11 @@ def command(
 ) -> None:
     """Show where each of the user's facts lives on every turn, and what they said that is gone."""
     from ctxdbg.cli.inputs import open_analysis
-    from ctxdbg.report.facts import print_facts
-    from ctxdbg.report.json.document import print_json
-    from ctxdbg.report.json.facts import facts_json
-    from ctxdbg.report.page import Page
-    from ctxdbg.threads.selection import select_threads
+    from ctxdbg.ingest.threads.selection import select_threads
+    from ctxdbg.output.json.document import print_json
+    from ctxdbg.output.json.facts import facts_json
+    from ctxdbg.output.terminal.facts import print_facts
+    from ctxdbg.output.terminal.page import Page
     from ctxdbg.views.facts import facts_view
 
     analysis = open_analysis((traces or []) + (trace or []), config)

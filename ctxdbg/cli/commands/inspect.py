@@ -27,19 +27,19 @@ def command(
     """Show tokens per turn, the largest blocks, and the findings."""
     from ctxdbg.cli.inputs import agent_log, open_analysis, traces_and_turn
     from ctxdbg.cli.output import say
-    from ctxdbg.report.cost import print_cost
-    from ctxdbg.report.json.document import print_json
-    from ctxdbg.report.json.inspect import inspection_json, with_cost
-    from ctxdbg.report.overview import print_overview
-    from ctxdbg.report.page import Page
-    from ctxdbg.report.turn import print_turn
+    from ctxdbg.ingest.threads.selection import select_threads, select_turns
+    from ctxdbg.output.json.document import print_json
+    from ctxdbg.output.json.inspect import inspection_json, with_cost
+    from ctxdbg.output.terminal.cost import print_cost
+    from ctxdbg.output.terminal.overview import print_overview
+    from ctxdbg.output.terminal.page import Page
+    from ctxdbg.output.terminal.turn import print_turn
     from ctxdbg.rules import verdict_on
     from ctxdbg.rules.catalogue import rule_plugins
-    from ctxdbg.threads.selection import select_threads, select_turns
+    from ctxdbg.support.workers import usable_cores
     from ctxdbg.views.cost import cost_view
     from ctxdbg.views.overview import overview_view
     from ctxdbg.views.snapshot import turns_view
-    from ctxdbg.workers import usable_cores
 
     paths, turn = traces_and_turn(traces or [], turn)
     paths += (trace or []) + agent_log(claude=claude, codex=codex)

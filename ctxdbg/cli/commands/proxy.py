@@ -21,7 +21,7 @@ def command(
 
     Then give the program http://127.0.0.1:8787 as its base URL.
     """
-    from ctxdbg.proxy.launch import run_proxy
-    from ctxdbg.proxy.upstreams import Upstream
+    from ctxdbg.capture.proxy.launch import run_proxy
+    from ctxdbg.capture.proxy.upstreams import Upstream
 
     run_proxy(Upstream.parse(upstream), port, output)

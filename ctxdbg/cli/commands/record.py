@@ -24,11 +24,11 @@ def command(
 
     Without --proxy it must be Python. Child processes are recorded too. The exit status is the program's own.
     """
-    from ctxdbg.recorder.launch import exit_as, run_recorded
+    from ctxdbg.capture.recorder.launch import exit_as, run_recorded
 
     run = run_recorded
     if proxy:
-        from ctxdbg.proxy.launch import run_proxied as run
+        from ctxdbg.capture.proxy.launch import run_proxied as run
     try:
         status = run(program, output)
     except OSError as error:

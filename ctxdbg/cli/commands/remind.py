@@ -7,7 +7,7 @@ import typer
 from ctxdbg.cli import options
 from ctxdbg.cli.output import say
 from ctxdbg.config import Config
-from ctxdbg.text.display import plural
+from ctxdbg.support.text.display import plural
 
 _HOOK_LIMIT = 10_000
 """Claude Code puts longer output into a file, and shows the model only its start."""
@@ -32,11 +32,11 @@ def _remind(
 ) -> None:
     """Print the user's own words that a compaction dropped, heaviest first, ready to paste."""
     from ctxdbg.cli.inputs import agent_log, open_analysis
-    from ctxdbg.policies.reminders import dropped_words
-    from ctxdbg.report.json.document import print_json
-    from ctxdbg.report.json.reminders import reminders_json
-    from ctxdbg.report.reminders import reminder_text
-    from ctxdbg.threads.selection import select_turns
+    from ctxdbg.ingest.threads.selection import select_turns
+    from ctxdbg.output.json.document import print_json
+    from ctxdbg.output.json.reminders import reminders_json
+    from ctxdbg.output.terminal.reminders import reminder_text
+    from ctxdbg.rewrite.policies.reminders import dropped_words
     from ctxdbg.views.reminders import reminders_view
 
     analysis = open_analysis(
@@ -69,11 +69,11 @@ def command(**arguments: Any) -> None:
 def _answer_hook(budget: int) -> None:
     from pathlib import Path
 
-    from ctxdbg.formats.readers.claude_code.inputs import user_messages
-    from ctxdbg.policies.reminders import all_words
-    from ctxdbg.report.json.document import json_text, print_document
-    from ctxdbg.report.json.reminders import hook_json
-    from ctxdbg.text.json import as_dict, as_text, structure
+    from ctxdbg.ingest.formats.readers.claude_code.inputs import user_messages
+    from ctxdbg.output.json.document import json_text, print_document
+    from ctxdbg.output.json.reminders import hook_json
+    from ctxdbg.rewrite.policies.reminders import all_words
+    from ctxdbg.support.text.json import as_dict, as_text, structure
     from ctxdbg.views.reminders import reminders_view
 
     event = {} if sys.stdin.isatty() else as_dict(structure(sys.stdin.buffer.read().decode("utf-8-sig")))

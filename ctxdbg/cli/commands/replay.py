@@ -26,8 +26,8 @@ def command(
 ) -> None:
     """Step through a trace in the terminal, and see what the model saw."""
     from ctxdbg.cli.inputs import agent_log, choose_trace, remember, traces_and_turn, warn_of_skipped
-    from ctxdbg.formats.paths import expand
-    from ctxdbg.records import STDIN
+    from ctxdbg.ingest.formats.paths import expand
+    from ctxdbg.ingest.records import STDIN
 
     paths, turn = traces_and_turn(traces or [], turn)
     paths += (trace or []) + agent_log(claude=claude, codex=codex)
@@ -38,8 +38,8 @@ def command(
         raise UsageError("--follow needs a file or a folder, not a pipe")
     _claim_terminal(trace_on_stdin=STDIN in paths)
 
-    from ctxdbg.tui.app import ReplayApp
-    from ctxdbg.tui.feed import ReplayOptions
+    from ctxdbg.output.tui.app import ReplayApp
+    from ctxdbg.output.tui.feed import ReplayOptions
 
     app = ReplayApp(ReplayOptions(paths, config, input_format, session, thread, turn, follow))
     if error := app.run():

@@ -25,10 +25,10 @@ def command(
     from ctxdbg.cli.inputs import agent_log
     from ctxdbg.cli.reporting import PageScope, gather
     from ctxdbg.cli.saving import save_page
-    from ctxdbg.report.export import WHAT_REMAINS
-    from ctxdbg.report.html.document import page_data, render
-    from ctxdbg.report.json.document import print_json
-    from ctxdbg.report.page import Page
+    from ctxdbg.output.html.document import page_data, render
+    from ctxdbg.output.json.document import print_json
+    from ctxdbg.output.terminal.export import WHAT_REMAINS
+    from ctxdbg.output.terminal.page import Page
 
     paths = [*(traces or []), *(trace or []), *agent_log(claude=claude, codex=codex)]
     found = gather(paths, PageScope(config, session, thread, by, redacted))

@@ -29,11 +29,11 @@ def command(
     """Print a turn's snapshot as the model saw it."""
     from ctxdbg.analysis.layout import partitions_named
     from ctxdbg.cli.inputs import open_analysis, traces_and_turn
-    from ctxdbg.report.json.document import print_json
-    from ctxdbg.report.json.inspect import snapshot_json
-    from ctxdbg.report.page import Page
-    from ctxdbg.report.snapshot import print_snapshot
-    from ctxdbg.threads.selection import select_turns
+    from ctxdbg.ingest.threads.selection import select_turns
+    from ctxdbg.output.json.document import print_json
+    from ctxdbg.output.json.inspect import snapshot_json
+    from ctxdbg.output.terminal.page import Page
+    from ctxdbg.output.terminal.snapshot import print_snapshot
     from ctxdbg.views.snapshot import snapshot_view
 
     paths, turn = traces_and_turn(words or [], turn)

@@ -91,13 +91,13 @@ def command(
     """
     from ctxdbg.cli.inputs import open_analysis
     from ctxdbg.cli.saving import save_trace
-    from ctxdbg.formats.export import addressed
-    from ctxdbg.policies.simulation import simulate
-    from ctxdbg.report.json.document import print_json
-    from ctxdbg.report.json.simulation import simulation_json
-    from ctxdbg.report.page import Page
-    from ctxdbg.report.simulation import print_simulation
-    from ctxdbg.threads.selection import select_threads
+    from ctxdbg.ingest.formats.export import addressed
+    from ctxdbg.ingest.threads.selection import select_threads
+    from ctxdbg.output.json.document import print_json
+    from ctxdbg.output.json.simulation import simulation_json
+    from ctxdbg.output.terminal.page import Page
+    from ctxdbg.output.terminal.simulation import print_simulation
+    from ctxdbg.rewrite.policies.simulation import simulate
     from ctxdbg.views.simulation import simulation_view
 
     policy = config.policy.overridden(
@@ -139,11 +139,11 @@ def command(
 
 
 def _search(analysis: "Analysis", threads: list["Thread"], fixed: set[str], as_json: bool) -> None:
-    from ctxdbg.policies.search import search
-    from ctxdbg.report.json.document import print_json
-    from ctxdbg.report.json.policy_search import search_json
-    from ctxdbg.report.page import Page
-    from ctxdbg.report.policy_search import print_search
+    from ctxdbg.output.json.document import print_json
+    from ctxdbg.output.json.policy_search import search_json
+    from ctxdbg.output.terminal.page import Page
+    from ctxdbg.output.terminal.policy_search import print_search
+    from ctxdbg.rewrite.policies.search import search
     from ctxdbg.views.policy_search import search_view
 
     view = search_view(search(analysis, threads, fixed))

@@ -50,12 +50,12 @@ def command(
 
     from ctxdbg.cli.fleets import all_agent_logs, open_fleet, tables_in
     from ctxdbg.cli.output import say
-    from ctxdbg.fleet.selection import TimeSpan
-    from ctxdbg.report.json.document import print_json
-    from ctxdbg.report.json.stats import stats_json
-    from ctxdbg.report.page import Page
-    from ctxdbg.report.stats import print_stats
-    from ctxdbg.text.display import plural
+    from ctxdbg.output.json.document import print_json
+    from ctxdbg.output.json.stats import stats_json
+    from ctxdbg.output.terminal.page import Page
+    from ctxdbg.output.terminal.stats import print_stats
+    from ctxdbg.pipeline.selection import TimeSpan
+    from ctxdbg.support.text.display import plural
     from ctxdbg.views.stats import stats_view
 
     span = TimeSpan(since, until)

@@ -25,10 +25,10 @@ def command(
 ) -> None:
     """Say whether the model saw a text, and if not, when and how it left the context."""
     from ctxdbg.cli.inputs import open_analysis
-    from ctxdbg.report.json.document import print_json
-    from ctxdbg.report.json.facts import why_json
-    from ctxdbg.report.page import Page
-    from ctxdbg.report.why import print_why
+    from ctxdbg.output.json.document import print_json
+    from ctxdbg.output.json.facts import why_json
+    from ctxdbg.output.terminal.page import Page
+    from ctxdbg.output.terminal.why import print_why
     from ctxdbg.views.why import why_view
 
     if not text.strip():
@@ -43,7 +43,7 @@ def command(
 
 def _turns(trace: "Trace", turn: str | None, session: str | None, thread: str | None) -> "list[Turn]":
     """Return the named turn of every session that has it, or else the last turn of every thread."""
-    from ctxdbg.threads.selection import select_sessions, select_threads, select_turns
+    from ctxdbg.ingest.threads.selection import select_sessions, select_threads, select_turns
 
     if turn is None:
         return [one.turns[-1] for one in select_threads(trace, session, thread)]

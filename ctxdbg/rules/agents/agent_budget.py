@@ -2,10 +2,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ctxdbg.agents.origins import Origin, Received, received
-from ctxdbg.agents.shared_state import shared_state
-from ctxdbg.agents.team import several_agents, team_of
 from ctxdbg.analysis import Analysis
+from ctxdbg.analysis.agents.origins import Origin, Received, received
+from ctxdbg.analysis.agents.shared_state import shared_state
+from ctxdbg.analysis.agents.team import several_agents, team_of
 from ctxdbg.config.agents import AgentLimits, fits, limits_for
 from ctxdbg.model import Finding, Kind, Session, Severity, Thread
 from ctxdbg.model.agents import AccessOutcome, Verb
@@ -13,9 +13,9 @@ from ctxdbg.rules.agents.common import name
 from ctxdbg.rules.base import Coverage
 from ctxdbg.rules.common import filling
 from ctxdbg.rules.merging import SubjectRule
-from ctxdbg.text.display import amount, quote
-from ctxdbg.text.json import unescape
-from ctxdbg.text.volatile import without_random_ids
+from ctxdbg.support.text.display import amount, quote
+from ctxdbg.support.text.json import unescape
+from ctxdbg.support.text.volatile import without_random_ids
 
 _NAME = r"(\w[\w./-]{0,63}+)"
 _FIELD = re.compile(

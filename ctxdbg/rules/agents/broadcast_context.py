@@ -1,16 +1,16 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ctxdbg.agents.background import Broadcast, broadcasts
-from ctxdbg.agents.team import several_agents
 from ctxdbg.analysis import Analysis
+from ctxdbg.analysis.agents.background import Broadcast, broadcasts
+from ctxdbg.analysis.agents.team import several_agents
 from ctxdbg.model import Finding, Session, Severity
 from ctxdbg.rules.agents.common import names
 from ctxdbg.rules.base import setting
 from ctxdbg.rules.merging import SubjectRule
 from ctxdbg.rules.stakes import Control, carrying, configured, lasting_load, uses_agent
-from ctxdbg.text.display import amount, quote
-from ctxdbg.text.volatile import without_random_ids
+from ctxdbg.support.text.display import amount, quote
+from ctxdbg.support.text.volatile import without_random_ids
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from ctxdbg.agents.shared_state import Version
+from ctxdbg.analysis.agents.shared_state import Version
 from ctxdbg.model import Thread
-from ctxdbg.text.display import enumerated, excerpt, quote
+from ctxdbg.support.text.display import enumerated, excerpt, quote
 
 _MOST_NAMED = 3
 

@@ -3,19 +3,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ctxdbg.agents.background import Background, backgrounds, sentences
-from ctxdbg.agents.origins import output
-from ctxdbg.agents.team import Team, several_agents
 from ctxdbg.analysis import Analysis
+from ctxdbg.analysis.agents.background import Background, backgrounds, sentences
+from ctxdbg.analysis.agents.origins import output
+from ctxdbg.analysis.agents.team import Team, several_agents
 from ctxdbg.model import Finding, Session, Severity, Thread
 from ctxdbg.rules.agents.common import name, names
 from ctxdbg.rules.base import Coverage, setting
 from ctxdbg.rules.common import NO_REPLIES, coverage
 from ctxdbg.rules.merging import SubjectRule
-from ctxdbg.text.display import amount, quote
-from ctxdbg.text.json import unescape
-from ctxdbg.text.similarity import terms
-from ctxdbg.text.volatile import without_random_ids
+from ctxdbg.support.text.display import amount, quote
+from ctxdbg.support.text.json import unescape
+from ctxdbg.support.text.similarity import terms
+from ctxdbg.support.text.volatile import without_random_ids
 
 _ECHOED_FROM = 1 / 3
 _COMMON_FROM = 0.2

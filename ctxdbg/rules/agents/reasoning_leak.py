@@ -3,18 +3,18 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
-from ctxdbg.agents.origins import Origin, Received, output, received
-from ctxdbg.agents.team import Team, several_agents
 from ctxdbg.analysis import Analysis, memoized
+from ctxdbg.analysis.agents.origins import Origin, Received, output, received
+from ctxdbg.analysis.agents.team import Team, several_agents
 from ctxdbg.model import Finding, Partition, Session, Severity, Thread, Turn
 from ctxdbg.rules.agents.common import name, names
 from ctxdbg.rules.base import Coverage
 from ctxdbg.rules.common import NO_REPLIES, coverage, reply_is_missing, show_command
 from ctxdbg.rules.merging import SubjectRule, grouped
-from ctxdbg.text.display import quote
-from ctxdbg.text.json import unescape
-from ctxdbg.text.similarity import Shingled
-from ctxdbg.text.volatile import without_random_ids
+from ctxdbg.support.text.display import quote
+from ctxdbg.support.text.json import unescape
+from ctxdbg.support.text.similarity import Shingled
+from ctxdbg.support.text.volatile import without_random_ids
 
 _WIDTH = 8
 _LEAST_WORDS = 24

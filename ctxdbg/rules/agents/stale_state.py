@@ -5,21 +5,21 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
 
-from ctxdbg.agents.accesses import Access
-from ctxdbg.agents.actions import Action, actions
-from ctxdbg.agents.shared_state import SharedState, Version, shared_state
-from ctxdbg.agents.team import Team, several_agents
 from ctxdbg.analysis import Analysis
+from ctxdbg.analysis.agents.accesses import Access
+from ctxdbg.analysis.agents.actions import Action, actions
+from ctxdbg.analysis.agents.shared_state import SharedState, Version, shared_state
+from ctxdbg.analysis.agents.team import Team, several_agents
 from ctxdbg.model import Finding, Session, Severity, Thread
 from ctxdbg.model.agents import AccessOutcome, Verb
 from ctxdbg.rules.agents.common import name, names, version_name
 from ctxdbg.rules.base import Coverage
 from ctxdbg.rules.common import NO_REPLIES, coverage, reply_is_missing
 from ctxdbg.rules.merging import SubjectRule, grouped
-from ctxdbg.text.display import quote
-from ctxdbg.text.json import as_count, unescape
-from ctxdbg.text.similarity import terms
-from ctxdbg.text.volatile import without_random_ids
+from ctxdbg.support.text.display import quote
+from ctxdbg.support.text.json import as_count, unescape
+from ctxdbg.support.text.similarity import terms
+from ctxdbg.support.text.volatile import without_random_ids
 
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
 _NUMBER = re.compile(r"(?<![\d.])\d++(?:\.\d++)?")

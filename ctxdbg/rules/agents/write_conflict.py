@@ -2,16 +2,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ctxdbg.agents.accesses import Access
-from ctxdbg.agents.shared_state import Version, shared_state
-from ctxdbg.agents.team import Team, several_agents
 from ctxdbg.analysis import Analysis
+from ctxdbg.analysis.agents.accesses import Access
+from ctxdbg.analysis.agents.shared_state import Version, shared_state
+from ctxdbg.analysis.agents.team import Team, several_agents
 from ctxdbg.model import Finding, Session, Severity
 from ctxdbg.model.agents import AccessOutcome, Verb
 from ctxdbg.rules.agents.common import name, names, version_name
 from ctxdbg.rules.merging import SubjectRule
-from ctxdbg.text.display import quote
-from ctxdbg.text.volatile import without_random_ids
+from ctxdbg.support.text.display import quote
+from ctxdbg.support.text.volatile import without_random_ids
 
 _CLAIM_FIX = "Make the claim one atomic step that fails when the task already has an owner."
 

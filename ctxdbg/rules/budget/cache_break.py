@@ -3,14 +3,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.cost.cache import Break, cache_use, request_break
-from ctxdbg.cost.prefix import BreakCause, Parting, surviving_share
+from ctxdbg.analysis.cost.cache import Break, cache_use, request_break
+from ctxdbg.analysis.cost.prefix import BreakCause, Parting, surviving_share
 from ctxdbg.model import Event, Finding, Identity, Session, Severity, Turn
 from ctxdbg.rules.base import Coverage, Rule, diff_command, setting
 from ctxdbg.rules.common import REBUILT, coverage, earliest
 from ctxdbg.rules.merging import Case, grouped, joined, largest_case, spread, times_of
 from ctxdbg.rules.stakes import Control, configured, control_over, missing_cache, uses_agent
-from ctxdbg.text.display import amount, quote
+from ctxdbg.support.text.display import amount, quote
 
 _SAME_PROMPT = 0.5
 _NEWEST_MESSAGES = 2

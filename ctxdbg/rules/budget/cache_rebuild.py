@@ -2,15 +2,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.cost.cache import lifetime
-from ctxdbg.cost.cache_terms import HOUR
-from ctxdbg.cost.prefix import BreakCause
-from ctxdbg.cost.rebuilds import Rebuild, rebuild_cost, rebuild_share, rebuilds
+from ctxdbg.analysis.cost.cache import lifetime
+from ctxdbg.analysis.cost.cache_terms import HOUR
+from ctxdbg.analysis.cost.prefix import BreakCause
+from ctxdbg.analysis.cost.rebuilds import Rebuild, rebuild_cost, rebuild_share, rebuilds
 from ctxdbg.model import Finding, Session, Severity
 from ctxdbg.rules.base import Coverage, Rule, setting
 from ctxdbg.rules.merging import Case, grouped, joined, largest_case, times_of
 from ctxdbg.rules.stakes import configured, uses_agent
-from ctxdbg.text.display import amount, listed, plural
+from ctxdbg.support.text.display import amount, listed, plural
 
 _MINUTE = 60
 _LEAST_IN_AN_AGENT = 20_000

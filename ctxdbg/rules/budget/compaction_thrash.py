@@ -2,13 +2,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ctxdbg.analysis import Analysis
+from ctxdbg.analysis.tools.runs import ToolRun, result_tokens, tool_runs
 from ctxdbg.model import Event, Finding, Session, Severity, Thread, Turn
 from ctxdbg.rules.base import Rule, diff_command, setting
 from ctxdbg.rules.common import filling, run_name
 from ctxdbg.rules.merging import Case, first_case, joined, spread, times_of
 from ctxdbg.rules.stakes import uses_agent
-from ctxdbg.text.display import amount, enumerated, plural
-from ctxdbg.tools.runs import ToolRun, result_tokens, tool_runs
+from ctxdbg.support.text.display import amount, enumerated, plural
 
 _MOSTLY = 0.5
 _MOST_NAMED = 2

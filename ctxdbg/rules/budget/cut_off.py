@@ -8,8 +8,8 @@ from ctxdbg.rules.base import Coverage, Rule, setting
 from ctxdbg.rules.common import NO_REPLIES, SAFE_TRIMMING, answered, coverage, earliest, reply_is_missing
 from ctxdbg.rules.merging import Case, first_case, grouped, joined, spread, times_of
 from ctxdbg.rules.stakes import uses_agent
-from ctxdbg.text.display import quote
-from ctxdbg.text.json import structure
+from ctxdbg.support.text.display import quote
+from ctxdbg.support.text.json import structure
 
 _WINDOW_FULL = "model_context_window_exceeded"
 _TAIL = 50

@@ -7,14 +7,14 @@ from typing import NamedTuple
 from ctxdbg.analysis import Analysis, Step
 from ctxdbg.analysis.chunks import chunks
 from ctxdbg.analysis.lifetimes import steps_in_order
+from ctxdbg.analysis.tools.runs import ToolRun, distinct_results, tool_of, tool_runs
 from ctxdbg.model import Finding, Kind, Part, Partition, Role, Session, Severity, Thread, Turn
 from ctxdbg.rules.base import Rule, setting
 from ctxdbg.rules.common import run_name, show_command
 from ctxdbg.rules.merging import Case, grouped, joined, largest_case
 from ctxdbg.rules.stakes import Control, carrying, configured, control_over, load_of, uses_agent
-from ctxdbg.text.display import amount, quote
-from ctxdbg.text.repeats import escaped_copy
-from ctxdbg.tools.runs import ToolRun, distinct_results, tool_of, tool_runs
+from ctxdbg.support.text.display import amount, quote
+from ctxdbg.support.text.repeats import escaped_copy
 
 _BY_PARAGRAPH = (Partition.SYSTEM, Partition.USER, Partition.CURRENT_INPUT)
 _SHORTEST_HIT = 300

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.dialects.blocks import INLINE_REASONING
+from ctxdbg.ingest.dialects.blocks import INLINE_REASONING
 from ctxdbg.model import Block, Finding, Kind, Session, Severity, Size, Stop, Turn, Window
 from ctxdbg.rules.base import Coverage, Rule
 from ctxdbg.rules.common import (
@@ -19,7 +19,7 @@ from ctxdbg.rules.common import (
     share_of,
 )
 from ctxdbg.rules.merging import Case, grouped, joined, spread, times_of
-from ctxdbg.text.display import amount
+from ctxdbg.support.text.display import amount
 
 _ANSWER_TO_FOLLOW = ("pause_turn", "compaction", "tool_calls", "tool_use", "function_call", "stop_sequence")
 _ROOMY = 0.5

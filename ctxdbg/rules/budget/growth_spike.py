@@ -5,7 +5,8 @@ from statistics import median_low
 from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.cost.weights import Load
+from ctxdbg.analysis.cost.weights import Load
+from ctxdbg.analysis.tools.runs import tool_of, tool_runs
 from ctxdbg.model import Event, Finding, Kind, Missing, Part, Partition, Role, Session, Severity, Thread, Turn
 from ctxdbg.rules.base import Rule, diff_command, setting
 from ctxdbg.rules.common import run_name
@@ -20,8 +21,7 @@ from ctxdbg.rules.stakes import (
     uses_agent,
 )
 from ctxdbg.rules.tools import bloated_output
-from ctxdbg.text.display import amount, quote
-from ctxdbg.tools.runs import tool_of, tool_runs
+from ctxdbg.support.text.display import amount, quote
 
 _USUAL_START, _LARGE_START = 50_000, 80_000
 """A coding agent's own prompt and tools stay under the first."""

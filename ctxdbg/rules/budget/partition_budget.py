@@ -11,7 +11,7 @@ from ctxdbg.rules.base import Coverage, Rule, setting
 from ctxdbg.rules.common import NO_WINDOW, SAFE_TRIMMING, coverage, earliest
 from ctxdbg.rules.merging import Case, first_case, grouped, joined, spread
 from ctxdbg.rules.stakes import uses_agent
-from ctxdbg.text.display import amount
+from ctxdbg.support.text.display import amount
 
 _OLDER_TURNS = f"Summarise the older turns, keeping the key facts. {SAFE_TRIMMING}"
 _AGENT_FIX = "Compact or start afresh sooner, or raise the cap under [budgets]."

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
+from ctxdbg.analysis.tools.pairs import faults
+from ctxdbg.analysis.tools.reasoning import REASONING_REQUIREMENTS
 from ctxdbg.analysis.windows import is_overflow
 from ctxdbg.model import Api, Block, Event, Finding, Kind, Message, Session, Severity, Thread, Turn
 from ctxdbg.model.parts import history_address
@@ -11,10 +13,8 @@ from ctxdbg.rules.base import Coverage
 from ctxdbg.rules.common import NO_REPLIES
 from ctxdbg.rules.merging import SubjectRule, grouped
 from ctxdbg.rules.refusals import complaint, displaced_prompt, is_refusal, pairing_refusal
-from ctxdbg.text.display import plural, quote
-from ctxdbg.text.json import loads
-from ctxdbg.tools.pairs import faults
-from ctxdbg.tools.reasoning import REASONING_REQUIREMENTS
+from ctxdbg.support.text.display import plural, quote
+from ctxdbg.support.text.json import loads
 
 _ADDRESS = re.compile(r"\b(?P<field>messages|input|contents|tools)(?:\[|\.\[?|, )(?P<index>\d{1,6})\b")
 _VARYING = re.compile(r"[\w-]*\d[\w-]*")

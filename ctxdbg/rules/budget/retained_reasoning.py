@@ -4,14 +4,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.dialects.blocks import INLINE_REASONING
+from ctxdbg.ingest.dialects.blocks import INLINE_REASONING
 from ctxdbg.model import Api, Block, Finding, Kind, Part, Session, Severity, Thread, Turn
 from ctxdbg.rules.base import Rule, setting
 from ctxdbg.rules.common import earliest, is_blank, show_command
 from ctxdbg.rules.merging import Case, first_case, grouped, joined, spread
 from ctxdbg.rules.stakes import Control, carrying, configured, control_over, resent_load
-from ctxdbg.text.display import amount, quote
-from ctxdbg.text.json import dig
+from ctxdbg.support.text.display import amount, quote
+from ctxdbg.support.text.json import dig
 
 _FIELDS = ("reasoning_content", "reasoning")
 _NEEDS_ALL_THOUGHTS = re.compile("minimax", re.IGNORECASE)

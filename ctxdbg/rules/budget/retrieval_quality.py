@@ -12,8 +12,8 @@ from ctxdbg.model import Finding, Part, Partition, Session, Severity, Thread, Tu
 from ctxdbg.rules.base import Rule, setting
 from ctxdbg.rules.common import show_command
 from ctxdbg.rules.merging import Case, first_case, grouped, joined, spread
-from ctxdbg.text.display import quote
-from ctxdbg.text.similarity import containment, terms
+from ctxdbg.support.text.display import quote
+from ctxdbg.support.text.similarity import containment, terms
 
 _VERSION_IN_NAME = re.compile(r"[ _@-]v\d{1,3}(?:\.\d{1,3})?(?=\.|\Z)")
 _COLLECTION = re.compile(

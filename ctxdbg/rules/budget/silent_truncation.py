@@ -3,13 +3,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ctxdbg.analysis import Analysis, memoized
-from ctxdbg.dialects.content import COMPACTION
+from ctxdbg.ingest.dialects.content import COMPACTION
 from ctxdbg.model import Finding, Kind, Part, Partition, Session, Severity, Thread, Turn
 from ctxdbg.rules.base import Coverage, Rule, setting
 from ctxdbg.rules.common import NO_USAGE, REBUILT, SAFE_TRIMMING, answered, coverage, earliest
 from ctxdbg.rules.merging import Case, first_case, grouped, joined, spread, times_of
-from ctxdbg.text.display import amount
-from ctxdbg.text.json import dig
+from ctxdbg.support.text.display import amount
+from ctxdbg.support.text.json import dig
 
 _NEARLY = 0.15
 

@@ -3,7 +3,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ctxdbg.analysis import Analysis
+from ctxdbg.analysis.cost.weights import place_of
 from ctxdbg.analysis.lifetimes import lifetime_of
+from ctxdbg.analysis.tools.runs import tool_runs
 from ctxdbg.analysis.windows import (
     before_self_compactions,
     is_overflow,
@@ -11,14 +13,12 @@ from ctxdbg.analysis.windows import (
     overflow_revision,
     will_compact,
 )
-from ctxdbg.cost.weights import place_of
 from ctxdbg.model import Finding, Partition, Session, Severity, Turn, Window
 from ctxdbg.rules.base import Coverage, Rule, setting
 from ctxdbg.rules.common import NO_WINDOW, SAFE_TRIMMING, coverage, earliest, filling, share_of
 from ctxdbg.rules.merging import Case, grouped, joined, spread, worst_case
 from ctxdbg.rules.stakes import configured, uses_agent
-from ctxdbg.text.display import amount, quote
-from ctxdbg.tools.runs import tool_runs
+from ctxdbg.support.text.display import amount, quote
 
 _RESET = "Start a fresh context from a checkpoint that holds the goal, the key facts and the open steps."
 _MUCH = 0.3

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ctxdbg.facts.values.identifiers import find_identifiers
+from ctxdbg.analysis.facts.values.identifiers import find_identifiers
 from ctxdbg.model import (
     Part,
     Partition,
 )
-from ctxdbg.text.json import unescape
+from ctxdbg.support.text.json import unescape
 
 MEMORY = (Partition.SUMMARY, Partition.KEY_FACTS)
 _SHORTEST = 16

@@ -5,8 +5,9 @@ from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
-from ctxdbg.agents.origins import reply_parts
 from ctxdbg.analysis import Analysis
+from ctxdbg.analysis.agents.origins import reply_parts
+from ctxdbg.ingest.threads.evidence import Setup, has_answers
 from ctxdbg.model import (
     Event,
     Finding,
@@ -23,9 +24,8 @@ from ctxdbg.rules.common import NO_SESSION_IDS
 from ctxdbg.rules.isolation.clues import Clue, clues_in, private_identifiers
 from ctxdbg.rules.isolation.contents import Contents, Seen, Sighting, contents_of
 from ctxdbg.rules.joining import JoinedRule
-from ctxdbg.text.display import quote
-from ctxdbg.text.similarity import containment, digest, terms
-from ctxdbg.threads.evidence import Setup, has_answers
+from ctxdbg.support.text.display import quote
+from ctxdbg.support.text.similarity import containment, digest, terms
 
 _UNMISTAKABLE = 60
 _MOST_SUSPECTS = 2_000

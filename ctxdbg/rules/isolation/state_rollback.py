@@ -7,6 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
+from ctxdbg.ingest.threads.evidence import newest_input
 from ctxdbg.model import (
     Event,
     Finding,
@@ -23,9 +24,8 @@ from ctxdbg.rules.base import Coverage, setting
 from ctxdbg.rules.common import NO_SESSION_IDS
 from ctxdbg.rules.memory.exchanges import is_bare_retry, typed_in
 from ctxdbg.rules.merging import SubjectRule
-from ctxdbg.text.display import quote
-from ctxdbg.text.similarity import dice, terms
-from ctxdbg.threads.evidence import newest_input
+from ctxdbg.support.text.display import quote
+from ctxdbg.support.text.similarity import dice, terms
 
 _NEARBY = 4
 """How many requests apart two may be that ran side by side."""

@@ -22,7 +22,7 @@ from ctxdbg.rules.memory.exchanges import is_bare_retry, out_of_order, question_
 from ctxdbg.rules.memory.summaries import StandIn, covers_only_the_end, stand_in
 from ctxdbg.rules.merging import SubjectRule
 from ctxdbg.rules.refusals import displaced_prompt, is_refusal
-from ctxdbg.text.display import plural, quote
+from ctxdbg.support.text.display import plural, quote
 
 _ORDER = "order"
 _LEAST_SUMMARISED = 0.4

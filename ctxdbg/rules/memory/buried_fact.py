@@ -2,11 +2,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.facts.locate import LONG_CONTEXT, BuriedCopy, first_buried
+from ctxdbg.analysis.facts.locate import LONG_CONTEXT, BuriedCopy, first_buried
 from ctxdbg.model import Finding, Session, Severity, Turn
 from ctxdbg.rules.base import Rule, setting
 from ctxdbg.rules.stakes import Control, control_over
-from ctxdbg.text.display import amount, quote
+from ctxdbg.support.text.display import amount, quote
 
 
 @dataclass(frozen=True)

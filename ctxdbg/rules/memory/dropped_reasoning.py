@@ -3,12 +3,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ctxdbg.analysis import Analysis
+from ctxdbg.analysis.tools.reasoning import REASONING_REQUIREMENTS, missing_reasoning
 from ctxdbg.model import Finding, Kind, Session, Severity, Stop, Turn
 from ctxdbg.rules.base import Coverage, diff_command
 from ctxdbg.rules.common import NO_REPLIES, REBUILT
 from ctxdbg.rules.merging import SubjectRule
-from ctxdbg.text.display import quote
-from ctxdbg.tools.reasoning import REASONING_REQUIREMENTS, missing_reasoning
+from ctxdbg.support.text.display import quote
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from ctxdbg.analysis import Analysis, Step
 from ctxdbg.analysis.steps import is_conversation
 from ctxdbg.analysis.windows import is_overflow
+from ctxdbg.ingest.threads.evidence import Setup, has_answers, newest_input
 from ctxdbg.model import Event, Kind, Message, Missing, Op, Role, Thread, Turn
-from ctxdbg.text.json import structure
-from ctxdbg.text.similarity import terms
-from ctxdbg.threads.evidence import Setup, has_answers, newest_input
+from ctxdbg.support.text.json import structure
+from ctxdbg.support.text.similarity import terms
 
 _FEWEST_WORDS = 4
 """Of a reply to a person. A classifier's label is not meant to come back."""

@@ -5,14 +5,14 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
+from ctxdbg.analysis.tools.runs import arguments_of, distinct_results
 from ctxdbg.model import Block, Finding, Kind, Part, Partition, Session, Severity, Turn
 from ctxdbg.rules.common import show_command
 from ctxdbg.rules.merging import SubjectRule
-from ctxdbg.text import garbling
-from ctxdbg.text.call_names import file_of
-from ctxdbg.text.display import listed, plural, quote
-from ctxdbg.text.json import unescape
-from ctxdbg.tools.runs import arguments_of, distinct_results
+from ctxdbg.support.text import garbling
+from ctxdbg.support.text.call_names import file_of
+from ctxdbg.support.text.display import listed, plural, quote
+from ctxdbg.support.text.json import unescape
 
 _PLACES = {
     Partition.SYSTEM: "the system prompt",

@@ -5,19 +5,19 @@ from itertools import dropwhile, takewhile
 from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.facts.context import is_prose
-from ctxdbg.facts.extract.cues import bound_in
-from ctxdbg.facts.extract.dialogue import today_at
-from ctxdbg.facts.match.finder import Finder
-from ctxdbg.facts.match.text import Reading
-from ctxdbg.facts.values.amounts import MONEY, dimension
-from ctxdbg.facts.values.dates import find_dates
-from ctxdbg.facts.values.value import FactKind, Value
+from ctxdbg.analysis.facts.context import is_prose
+from ctxdbg.analysis.facts.extract.cues import bound_in
+from ctxdbg.analysis.facts.extract.dialogue import today_at
+from ctxdbg.analysis.facts.match.finder import Finder
+from ctxdbg.analysis.facts.match.text import Reading
+from ctxdbg.analysis.facts.values.amounts import MONEY, dimension
+from ctxdbg.analysis.facts.values.dates import find_dates
+from ctxdbg.analysis.facts.values.value import FactKind, Value
 from ctxdbg.model import Event, Finding, Missing, Part, Partition, Session, Severity, Thread, Turn
 from ctxdbg.rules.base import Coverage, Rule, diff_command
 from ctxdbg.rules.memory.quotes import false_quotes
 from ctxdbg.rules.memory.summaries import stand_in
-from ctxdbg.text.display import listed, quote
+from ctxdbg.support.text.display import listed, quote
 
 _MOST_VALUES = 300
 _MEASURES = ("%", "kg", "km", "gb", "tb", "inch")

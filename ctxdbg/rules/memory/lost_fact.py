@@ -4,17 +4,17 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
+from ctxdbg.analysis.facts import Fact, FactKind, Ledger, Move, ledger, pin_sightings
+from ctxdbg.analysis.facts.extract.prose import tidy
+from ctxdbg.analysis.facts.ledger import may_lose
+from ctxdbg.analysis.facts.match.words import Lines
 from ctxdbg.config import Pin
-from ctxdbg.facts import Fact, FactKind, Ledger, Move, ledger, pin_sightings
-from ctxdbg.facts.extract.prose import tidy
-from ctxdbg.facts.ledger import may_lose
-from ctxdbg.facts.match.words import Lines
 from ctxdbg.model import Event, Finding, Missing, Session, Severity, Turn
 from ctxdbg.model.facts import LossCause, Standing, Status
 from ctxdbg.rules.base import Coverage, Rule, diff_command, setting
 from ctxdbg.rules.merging import grouped
 from ctxdbg.rules.stakes import uses_agent
-from ctxdbg.text.display import plural, quote
+from ctxdbg.support.text.display import plural, quote
 
 _LISTED = 5
 _WHOLE = 240

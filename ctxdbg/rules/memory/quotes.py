@@ -3,9 +3,9 @@
 import re
 from collections.abc import Collection, Iterator
 
-from ctxdbg.facts.lexicon import is_stop_word
+from ctxdbg.analysis.facts.lexicon import is_stop_word
 from ctxdbg.model import Part, Partition, Role
-from ctxdbg.text.similarity import has_chinese, terms
+from ctxdbg.support.text.similarity import has_chinese, terms
 
 _QUOTATION = (
     r"(?:\"([^\"\n]{8,600})\"|“([^”\n]{4,600})”|「([^」\n]{4,600})」|'((?:[^'\n]|'(?=\w)){8,600})'(?!\w))"

@@ -4,17 +4,17 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.facts import Fact, Move, ledger
-from ctxdbg.facts.ledger import may_lose
-from ctxdbg.facts.match.words import content_words
-from ctxdbg.facts.memories import confirms, is_change, memories_in, outdates
-from ctxdbg.facts.sentences import typed_in, typed_sentences
+from ctxdbg.analysis.facts import Fact, Move, ledger
+from ctxdbg.analysis.facts.ledger import may_lose
+from ctxdbg.analysis.facts.match.words import content_words
+from ctxdbg.analysis.facts.memories import confirms, is_change, memories_in, outdates
+from ctxdbg.analysis.facts.sentences import typed_in, typed_sentences
 from ctxdbg.model import Finding, Session, Severity, TurnRef
 from ctxdbg.model.facts import Home
 from ctxdbg.rules.base import diff_command
 from ctxdbg.rules.joining import JoinedRule
-from ctxdbg.text.display import quote
-from ctxdbg.text.similarity import digest
+from ctxdbg.support.text.display import quote
+from ctxdbg.support.text.similarity import digest
 
 
 class _Line(NamedTuple):

@@ -6,13 +6,13 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from ctxdbg.analysis import Analysis, memoized
+from ctxdbg.analysis.tools.runs import ToolRun, tool_runs
 from ctxdbg.model import Event, Finding, Kind, Part, Partition, Role, Session, Severity, Thread, Turn
 from ctxdbg.rules.base import setting
 from ctxdbg.rules.merging import SubjectRule
 from ctxdbg.rules.stakes import uses_agent
-from ctxdbg.text.display import quote
-from ctxdbg.text.json import as_text, first, structure, unescape
-from ctxdbg.tools.runs import ToolRun, tool_runs
+from ctxdbg.support.text.display import quote
+from ctxdbg.support.text.json import as_text, first, structure, unescape
 
 Plan = dict[str, bool]
 """Each step, and whether it is open."""

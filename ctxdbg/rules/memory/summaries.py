@@ -4,12 +4,12 @@ import re
 from enum import StrEnum
 
 from ctxdbg.analysis import Analysis, Step
+from ctxdbg.analysis.facts.lexicon import is_stop_word
 from ctxdbg.analysis.steps import is_conversation
-from ctxdbg.facts.lexicon import is_stop_word
 from ctxdbg.model import Kind, Part, Partition
 from ctxdbg.rules.memory.quotes import listed_messages
-from ctxdbg.text.sections import section_content
-from ctxdbg.text.similarity import terms
+from ctxdbg.support.text.sections import section_content
+from ctxdbg.support.text.similarity import terms
 
 _LONGEST_PLACEHOLDER = 2_000
 _LEAD_IN = re.compile(r"here is a summary[^\n:]{0,60}:", re.IGNORECASE)

@@ -3,11 +3,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.facts import Fact, Ledger, Move, ledger
+from ctxdbg.analysis.facts import Fact, Ledger, Move, ledger
 from ctxdbg.model import Finding, Partition, Session, Severity, Turn
 from ctxdbg.model.facts import Home
 from ctxdbg.rules.base import Rule, setting
-from ctxdbg.text.display import listed, plural, quote
+from ctxdbg.support.text.display import listed, plural, quote
 
 _LISTED = 5
 

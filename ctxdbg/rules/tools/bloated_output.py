@@ -3,7 +3,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.cost.weights import Load
+from ctxdbg.analysis.cost.weights import Load
+from ctxdbg.analysis.tools.runs import ToolRun, tool_runs
 from ctxdbg.model import Finding, Session, Severity
 from ctxdbg.rules.base import Rule, setting
 from ctxdbg.rules.common import run_name, show_command
@@ -18,9 +19,8 @@ from ctxdbg.rules.stakes import (
     uses_agent,
 )
 from ctxdbg.rules.tools import noisy_output
-from ctxdbg.text.call_names import file_of, target_of
-from ctxdbg.text.display import amount, listed, plural, quote
-from ctxdbg.tools.runs import ToolRun, tool_runs
+from ctxdbg.support.text.call_names import file_of, target_of
+from ctxdbg.support.text.display import amount, listed, plural, quote
 
 _MOST_NAMED = 2
 

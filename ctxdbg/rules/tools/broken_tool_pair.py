@@ -2,13 +2,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.model import Api, Block, Finding, Kind, Missing, Role, Session, Severity, Thread, Turn
-from ctxdbg.rules.base import Coverage, diff_command
-from ctxdbg.rules.common import REBUILT, coverage
-from ctxdbg.rules.merging import SubjectRule
-from ctxdbg.rules.refusals import is_refusal, pairing_refusal
-from ctxdbg.text.display import quote
-from ctxdbg.tools.pairs import (
+from ctxdbg.analysis.tools.pairs import (
     NO_CALL,
     NO_RESULT,
     faults,
@@ -17,7 +11,13 @@ from ctxdbg.tools.pairs import (
     split_results,
     unpaired,
 )
-from ctxdbg.tools.runs import tool_runs
+from ctxdbg.analysis.tools.runs import tool_runs
+from ctxdbg.model import Api, Block, Finding, Kind, Missing, Role, Session, Severity, Thread, Turn
+from ctxdbg.rules.base import Coverage, diff_command
+from ctxdbg.rules.common import REBUILT, coverage
+from ctxdbg.rules.merging import SubjectRule
+from ctxdbg.rules.refusals import is_refusal, pairing_refusal
+from ctxdbg.support.text.display import quote
 
 _TOOL_USE = (Kind.TOOL_CALL, Kind.TOOL_RESULT)
 _FIXES = {

@@ -3,16 +3,16 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis, memoized
-from ctxdbg.cost.weights import Load
+from ctxdbg.analysis.cost.weights import Load
+from ctxdbg.analysis.tools.noise import Cleaned, Noise, cleaned, opens_source_file
+from ctxdbg.analysis.tools.runs import ToolRun, distinct_results
 from ctxdbg.model import Finding, Session, Severity
 from ctxdbg.rules.base import Rule, setting
 from ctxdbg.rules.common import run_name, show_command
 from ctxdbg.rules.merging import ResultHit, grouped, one_per_tool
 from ctxdbg.rules.stakes import Control, carrying, configured, control_over, load_of, uses_agent
-from ctxdbg.text.display import amount
-from ctxdbg.text.similarity import digest
-from ctxdbg.tools.noise import Cleaned, Noise, cleaned, opens_source_file
-from ctxdbg.tools.runs import ToolRun, distinct_results
+from ctxdbg.support.text.display import amount
+from ctxdbg.support.text.similarity import digest
 
 _LEAST_SAVING = 0.1
 _LEAST_NAMED = 0.05

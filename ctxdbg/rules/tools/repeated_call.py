@@ -9,15 +9,15 @@ import xxhash
 
 from ctxdbg.analysis import Analysis, memoized
 from ctxdbg.analysis.fingerprints import canonical
+from ctxdbg.analysis.tools.runs import ToolRun, result_tokens, tool_runs
 from ctxdbg.model import Event, Finding, Partition, Session, Severity, Thread, Turn
 from ctxdbg.rules.base import diff_command, setting
 from ctxdbg.rules.common import STUCK_AGENT
 from ctxdbg.rules.merging import SubjectRule
 from ctxdbg.rules.stakes import Control, carrying, configured, control_over, load_of, uses_agent
-from ctxdbg.text.call_names import file_of
-from ctxdbg.text.display import plural, quote
-from ctxdbg.text.volatile import without_stamps
-from ctxdbg.tools.runs import ToolRun, result_tokens, tool_runs
+from ctxdbg.support.text.call_names import file_of
+from ctxdbg.support.text.display import plural, quote
+from ctxdbg.support.text.volatile import without_stamps
 
 _LONGEST_CYCLE = 5
 _STUCK = 4

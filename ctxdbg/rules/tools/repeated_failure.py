@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from ctxdbg.analysis import Analysis
+from ctxdbg.analysis.tools.runs import ToolRun, arguments_of, result_tokens, tool_runs
 from ctxdbg.model import Event, Finding, Session, Severity
 from ctxdbg.rules.base import Rule, setting
 from ctxdbg.rules.stakes import configured, uses_agent
-from ctxdbg.text.display import plural, quote
-from ctxdbg.tools.runs import ToolRun, arguments_of, result_tokens, tool_runs
+from ctxdbg.support.text.display import plural, quote
 
 _WORD = re.compile(r"[A-Za-z0-9][\w.:-]*+", re.ASCII)
 _LIKE_AN_ID = re.compile(r"\d|\A(?:req|call|trace|run|txn)_\w{6}|(?:[a-z]{1,2}[A-Z]){3}")

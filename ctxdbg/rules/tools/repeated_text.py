@@ -3,14 +3,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from ctxdbg.analysis import Analysis, Step
+from ctxdbg.analysis.tools.errors import error_in
 from ctxdbg.model import Block, Event, Finding, Kind, Partition, Role, Session, Severity, Thread, Turn
 from ctxdbg.rules.base import Coverage, setting
 from ctxdbg.rules.common import NO_REPLIES, STUCK_AGENT
 from ctxdbg.rules.merging import SubjectRule
 from ctxdbg.rules.stakes import configured, uses_agent
-from ctxdbg.text.display import quote
-from ctxdbg.text.similarity import dice, terms
-from ctxdbg.tools.errors import error_in
+from ctxdbg.support.text.display import quote
+from ctxdbg.support.text.similarity import dice, terms
 
 _REMEMBERED = 6
 """Different texts. One that comes back after more than these is no loop."""

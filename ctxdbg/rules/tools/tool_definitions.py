@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.cost.weights import Load
+from ctxdbg.analysis.cost.weights import Load
+from ctxdbg.analysis.tools.runs import calls_in_reply, tool_runs
 from ctxdbg.model import MAIN, Block, Finding, Missing, Session, Severity
 from ctxdbg.rules.base import Coverage, Rule, setting
 from ctxdbg.rules.merging import Case, grouped, joined
 from ctxdbg.rules.stakes import Control, carrying, configured, control_over, is_mcp, resent_load, uses_agent
-from ctxdbg.text.display import amount, listed, plural
-from ctxdbg.tools.runs import calls_in_reply, tool_runs
+from ctxdbg.support.text.display import amount, listed, plural
 
 _LARGEST = 3
 _LISTED = 6

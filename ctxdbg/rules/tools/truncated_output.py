@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
+from ctxdbg.analysis.tools.runs import ToolRun, distinct_results
 from ctxdbg.model import Finding, Session, Severity
 from ctxdbg.rules.base import Rule
 from ctxdbg.rules.common import run_name
@@ -13,9 +14,8 @@ from ctxdbg.rules.merging import (
     one_per_tool,
 )
 from ctxdbg.rules.stakes import uses_agent
-from ctxdbg.text.display import quote
-from ctxdbg.text.similarity import digest
-from ctxdbg.tools.runs import ToolRun, distinct_results
+from ctxdbg.support.text.display import quote
+from ctxdbg.support.text.similarity import digest
 
 _JSON_OPENING = re.compile(
     r"""\s{0,40}+(?:[\w ]{1,40}[:：]\s{0,8})?(?:```\w{0,8}\s{1,8})?"""

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
+from ctxdbg.analysis.tools.written_calls import WrittenCall, looks_like_result, written_call
 from ctxdbg.model import Block, Event, Finding, Kind, Missing, Role, Session, Severity, Thread, Turn
 from ctxdbg.rules.base import Coverage
 from ctxdbg.rules.common import NO_REPLIES
 from ctxdbg.rules.merging import SubjectRule
-from ctxdbg.text.display import quote
-from ctxdbg.tools.written_calls import WrittenCall, looks_like_result, written_call
+from ctxdbg.support.text.display import quote
 
 _ASKS_FOR_A_SAMPLE = re.compile(r"example|format|syntax|look like|示例|例子|举例|格式", re.IGNORECASE)
 _LONGEST_QUESTION = 300

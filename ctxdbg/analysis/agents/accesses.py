@@ -1,0 +1,153 @@
+"""Reads a tool call and its result as a read, a write or a claim of shared state."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from ctxdbg.analysis.agents.actions import Action
+from ctxdbg.analysis.fingerprints import canonical
+from ctxdbg.analysis.tools.errors import error_field
+from ctxdbg.analysis.tools.runs import ToolRun, arguments_of
+from ctxdbg.config.agents import StateTools, fits
+from ctxdbg.model import Turn
+from ctxdbg.model.agents import AccessOutcome, Verb
+from ctxdbg.support.text.json import Json, as_dict, as_number, as_text, first, spelled_value, structure
+
+_WRAPPERS = ("result", "output", "data", "content")
+_VERDICTS = ("success", "ok", "claimed", "written", "acquired", "granted", "updated", "applied", "accepted")
+_REFUSAL = re.compile(
+    r"\b(?:false|no|not|cannot|can't|refused|rejected|denied|conflict|mismatch|stale|already|taken|locked"
+    r"|fail(?:ed|ure)?|error|another|someone else|sorry|never|nothing|unable|unsuccessful(?:ly)?|aborted"
+    r"|rolled back|\w+n['’]t)\b|\A0 (?:rows?|keys?|records?)\b"
+    r"|(?:[未不]|没有?)[能被予]?(?:成功|写入|保存|更新|认领|领取|释放|生效|提交|允许)|成功 ?0 ?[条个]|回滚"
+    r"|失败|冲突|拒绝|不匹配|已被|未能|无法|其他|他人|别人",
+    re.IGNORECASE,
+)
+_CONSENT = re.compile(
+    r"\b(?:true|ok|yes|success(?:ful(?:ly)?)?|succeeded|done|claimed|written|wrote|saved|stored|updated|granted"
+    r"|acquired|accepted|committed|released)\b|成功|已(?:写入|保存|更新|认领|领取|释放)",
+    re.IGNORECASE,
+)
+_ALL_CLEAR = re.compile(
+    r"\b(?:no|without) (?:conflicts?|errors?)\b|(?:无|没有|未)(?:发[生现]|检测到)?冲突|失败 ?0 ?[条个]",
+    re.IGNORECASE,
+)
+_OWNER = re.compile(r"""(?:(?<![a-z])by|owner|assignee|assigned[ _]to)["': =]{1,4}([\w-]+)""")
+_VERDICT_LENGTH = 200
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Access:
+    action: Action
+    verb: Verb
+    key: str
+    """For a claim or a release, the task."""
+    outcome: AccessOutcome
+    value: str = ""
+    """Structures are spelled in one way, so that equal values are equal texts."""
+    version: str = ""
+    """The version that was read, or that the store says a write made."""
+    expected: str = ""
+
+    @property
+    def turn(self) -> Turn:
+        """The turn that made the call, or for a read the first that saw the value."""
+        return self.action.run.turn if self.verb is Verb.READ and self.action.run else self.action.turn
+
+
+@lru_cache(maxsize=1024)
+def verb_of(tool: str, tools: StateTools) -> Verb | None:
+    return next((verb for verb in Verb if tool and fits(tool, getattr(tools, verb))), None)
+
+
+def access_in(action: Action, tools: StateTools) -> Access | None:
+    if (verb := verb_of(action.tool, tools)) is None:
+        return None
+    arguments = arguments_of(action.block)
+    key = _spelled(first(arguments, *(tools.key if verb in (Verb.READ, Verb.WRITE) else tools.task)))
+    if not key:
+        return None
+    result = _decoded(action.run.result.text, tools) if action.run else None
+    if verb is Verb.READ:
+        return _read(action, key, result, tools)
+    return Access(
+        action,
+        verb,
+        key,
+        AccessOutcome.REFUSED
+        if verb is Verb.CLAIM and _names_a_rival(action)
+        else _outcome(action.run, result),
+        _spelled(first(arguments, *tools.value)),
+        _version(_pair(result)[1] if isinstance(result, list) else first(as_dict(result), *tools.version)),
+        _version(first(arguments, *tools.expected_version)),
+    )
+
+
+def _read(action: Action, key: str, result: Any, tools: StateTools) -> Access:
+    if action.run is None:
+        return Access(action, Verb.READ, key, AccessOutcome.UNKNOWN)
+    if isinstance(result, dict) and result.keys() & set(tools.value):
+        value, version = first(result, *tools.value), first(result, *tools.version)
+    elif action.run.error is not None:
+        return Access(action, Verb.READ, key, AccessOutcome.REFUSED)
+    else:
+        value, version = _pair(result)
+    return Access(action, Verb.READ, key, AccessOutcome.SUCCEEDED, _spelled(value), _version(version))
+
+
+def _pair(result: Any) -> tuple[Any, Any]:
+    is_pair = isinstance(result, list) and len(result) == 2 and type(result[1]) is int
+    return (result[0], result[1]) if is_pair else (result, None)
+
+
+def _decoded(text: str, tools: StateTools) -> Any:
+    """Return what a result spells as JSON, as a Python repr or tuple, or inside a one-key wrapper."""
+    text = text.strip()
+    parsed = structure(f"[{text[1:-1]}]" if text[:1] + text[-1:] == "()" else text)
+    value: Any = spelled_value(text) if parsed is None else parsed
+    wrapped = isinstance(value, dict) and len(value) == 1 and not value.keys() & set(tools.value)
+    inner = first(value, *_WRAPPERS) if wrapped else None
+    return value if inner is None else inner
+
+
+def _names_a_rival(claim: Action) -> bool:
+    """A store may refuse a claim just by saying who has the task."""
+    owner = _OWNER.search(claim.run.result.text[:_VERDICT_LENGTH]) if claim.run else None
+    others = (thread.name for thread in claim.agent.session.threads if thread is not claim.agent)
+    return owner is not None and owner[1] in others
+
+
+def _outcome(run: ToolRun | None, result: Any) -> AccessOutcome:
+    if run is None:
+        return AccessOutcome.UNKNOWN
+    if run.error is not None:
+        return AccessOutcome.REFUSED
+    verdict = _verdict(result) if isinstance(result, dict) else result
+    if isinstance(verdict, list) and verdict:
+        verdict = verdict[0]
+    words = _ALL_CLEAR.sub("", _spelled(verdict)[:_VERDICT_LENGTH].replace("_", " "))
+    if words == "0" or _REFUSAL.search(words):
+        return AccessOutcome.REFUSED
+    return AccessOutcome.SUCCEEDED if as_number(verdict) or _CONSENT.search(words) else AccessOutcome.UNKNOWN
+
+
+def _verdict(result: Json) -> Any:
+    if result.get("conflict") is True or (as_number(result.get("status")) or 0) >= 400:
+        return False
+    if first(result, *_VERDICTS) is None and error_field(result):
+        return False
+    stated = first(result, *_VERDICTS, "status", "result", "message", "reason")
+    return first(result, "new_version", "version") if stated is None else stated
+
+
+def _spelled(value: Any) -> str:
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return canonical(as_text(value)).decode()
+
+
+def _version(value: Any) -> str:
+    """A negative version is how stores say "any"."""
+    number = as_number(value)
+    return "" if number is not None and number < 0 else _spelled(value)

@@ -1,0 +1,70 @@
+"""What the agents of a session called and answered, in the order in which it took effect."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ctxdbg.analysis.agents.origins import is_inherited, reply_parts
+from ctxdbg.analysis.agents.team import Team
+from ctxdbg.analysis.core import Analysis, memoized
+from ctxdbg.analysis.tools.runs import ToolRun, calls_in_reply, tool_runs
+from ctxdbg.model import Block, Event, Kind, Partition, Thread, Turn
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Action:
+    turn: Turn
+    """The turn whose reply it is; for a call that no recorded turn made, the first that shows it."""
+    block: Block
+    """A tool call or an answer."""
+    text: str
+    run: ToolRun | None = None
+    """None where no result was recorded, as for a call in an agent's last reply."""
+    in_reply: bool = True
+
+    @property
+    def agent(self) -> Thread:
+        return self.turn.thread
+
+    @property
+    def tool(self) -> str:
+        return self.block.name if self.block.kind is Kind.TOOL_CALL else ""
+
+
+@memoized
+def actions(analysis: Analysis, team: Team) -> list[Action]:
+    """A reply takes effect when it ends, which for calls that overlap is not the order of their starts."""
+    calls = [turn.call for agent in team.agents for turn in agent.turns]
+    timed = all(call.timestamp is not None and call.latency_ms is not None for call in calls)
+
+    def moment(action: Action) -> tuple[float, int, bool]:
+        call = action.turn.call
+        seconds = (call.timestamp or 0) + action.in_reply * (call.latency_ms or 0) / 1000
+        return seconds if timed else 0, action.turn.order, action.in_reply
+
+    return sorted((action for agent in team.agents for action in _actions_of(analysis, agent)), key=moment)
+
+
+def _actions_of(analysis: Analysis, agent: Thread) -> Iterator[Action]:
+    answered: dict[tuple[Turn, Block], ToolRun] = {}
+    for run in tool_runs(analysis, agent):
+        if run.call is None or is_inherited(analysis, run.turn, run.call):
+            continue
+        before = run.turn.previous
+        if before and (asked := _as_replied(analysis, before, run.call)):
+            answered[before, asked] = run
+        elif before and before.call.reply.blocks is None:
+            yield Action(before, run.call, run.call.text, run)
+        else:
+            yield Action(run.turn, run.call, run.call.text, run, in_reply=False)
+    discarded = {turn.previous for turn in agent.turns if Event.RETRIED in turn.events}
+    for turn in agent.turns:
+        for part in reply_parts(analysis, turn) if turn not in discarded else ():
+            if part.partition in (Partition.ASSISTANT, Partition.TOOL_CALLS):
+                yield Action(turn, part.block, part.text, answered.get((turn, part.block)))
+
+
+def _as_replied(analysis: Analysis, turn: Turn, call: Block) -> Block | None:
+    """The history may spell a call's arguments in another way than the reply did."""
+    asked, fingerprint = calls_in_reply(turn), analysis.fingerprints.block
+    alike = [one for one in asked if fingerprint(one) == fingerprint(call)]
+    return next((one for one in alike if one.call_id == call.call_id), alike[0] if alike else None)

@@ -1,0 +1,102 @@
+"""How each part of an agent's context got there."""
+
+import re
+from collections.abc import Hashable, Iterator
+from enum import Enum, auto
+from typing import NamedTuple
+
+from ctxdbg.analysis.core import Analysis, memoized
+from ctxdbg.analysis.tools.runs import tool_runs
+from ctxdbg.model import Block, Kind, Part, Partition, Role, Session, Thread, Turn
+
+_OBSERVATION = re.compile(
+    r"\s{0,8}(?:call id: \S{1,80}\s{1,4})?"
+    r"(?:observation ?:|<tool_(?:response|result)>|(?:观察|工具结果)[:：])",
+    re.IGNORECASE,
+)
+"""How a result opens where tools are called in plain text, and answered in a user message."""
+
+
+class Origin(Enum):
+    SETUP = auto()
+    """The system prompt, the tools, and what a harness adds by itself."""
+    HANDED = auto()
+    """Put there for it: its task, background, and history that it inherited from another agent."""
+    FETCHED = auto()
+    """The result of a call of its own."""
+    OWN = auto()
+
+
+class Received(NamedTuple):
+    turn: Turn
+    """The first turn that held it."""
+    part: Part
+    origin: Origin
+    tool: str = ""
+
+
+@memoized
+def origins_of(analysis: Analysis, thread: Thread) -> list[Received]:
+    """Return each distinct part of a thread once, in the order of arrival."""
+    runs = {run.result: run for run in tool_runs(analysis, thread)}
+    found: dict[int, Received] = {}
+    for turn in thread.turns:
+        for part in analysis.step(turn).arrived:
+            if (key := analysis.fingerprints.part(part)) not in found:
+                run = runs.get(part)
+                origin = _origin(analysis, turn, part, run.call if run else None)
+                found[key] = Received(turn, part, origin, run.tool if run else "")
+    return list(found.values())
+
+
+def received(analysis: Analysis, thread: Thread, *origins: Origin) -> list[Received]:
+    return [item for item in origins_of(analysis, thread) if item.origin in origins]
+
+
+def reply_parts(analysis: Analysis, turn: Turn) -> Iterator[Part]:
+    return (part for block in turn.call.reply.blocks or () for part in analysis.parts(block))
+
+
+def output(analysis: Analysis, thread: Thread) -> list[tuple[Turn, Part]]:
+    """Return all that an agent thought, said or called, from its replies and from its own history."""
+    replied = [(turn, part) for turn in thread.turns for part in reply_parts(analysis, turn)]
+    known = {part.text for _, part in replied}
+    resent = (item for item in received(analysis, thread, Origin.OWN) if item.part.text not in known)
+    return replied + [(item.turn.previous or item.turn, item.part) for item in resent]
+
+
+def is_inherited(analysis: Analysis, turn: Turn, block: Block) -> bool:
+    """Say whether an assistant's block in this turn's history is another agent's work."""
+    if len(turn.session.threads) == 1 or (turn.previous and turn.previous.call.reply.blocks is None):
+        return False
+    authors = _authors(analysis, turn.session).get(_identity(analysis, block), {})
+    earlier = {thread for thread, order in authors.items() if order < turn.order}
+    return bool(earlier) and turn.thread not in earlier
+
+
+def _origin(analysis: Analysis, turn: Turn, part: Part, call: Block | None) -> Origin:
+    block = part.block
+    if block.role is Role.TOOL:
+        return Origin.HANDED if call and is_inherited(analysis, turn, call) else Origin.FETCHED
+    if block.role is Role.ASSISTANT:
+        return Origin.HANDED if is_inherited(analysis, turn, block) else Origin.OWN
+    if block.role is Role.USER and _OBSERVATION.match(block.text):
+        return Origin.FETCHED
+    if block.injected or part.partition in (Partition.SYSTEM, Partition.TOOLS):
+        return Origin.SETUP
+    # A summary that arrives later stands for the agent's own history.
+    return Origin.OWN if part.partition is Partition.SUMMARY and turn.previous else Origin.HANDED
+
+
+@memoized
+def _authors(analysis: Analysis, session: Session) -> dict[Hashable, dict[Thread, int]]:
+    """Map each block of a reply to the threads that wrote it, and when each first did."""
+    authors: dict[Hashable, dict[Thread, int]] = {}
+    for turn in session.turns():
+        for block in turn.call.reply.blocks or ():
+            authors.setdefault(_identity(analysis, block), {}).setdefault(turn.thread, turn.order)
+    return authors
+
+
+def _identity(analysis: Analysis, block: Block) -> Hashable:
+    return analysis.fingerprints.block(block), block.call_id if block.kind is Kind.TOOL_CALL else ""

@@ -1,0 +1,84 @@
+"""List prices from genai-prices. It takes over a second to load, so each model's are kept on disk."""
+
+from bisect import bisect_right
+from datetime import UTC, datetime, time
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import orjson
+
+from ctxdbg.support.disk_cache import DiskCache
+from ctxdbg.tokens.models import catalogued
+
+if TYPE_CHECKING:
+    from genai_prices.types import ModelInfo
+
+Terms = tuple[tuple[str, str], ...]
+"""What selects a variant of a price, such as `("speed", "fast")`."""
+
+Prices = dict[str, list[tuple[int, float]]]
+"""By genai-prices' name of a price: its tiers, each with the input size past which it holds."""
+
+_DAY = 86_400
+_KEYS = ("input_mtok", "output_mtok", "cache_read_mtok", "cache_write_mtok", "cache_write_1h_mtok")
+
+
+class PriceList(NamedTuple):
+    """A model's prices from each date on which they changed, and from each time of day at which they do."""
+
+    dates: list[float]
+    times: list[int]
+    prices: list[list[Prices]]
+    covers_terms: bool
+
+    def at(self, seconds: float) -> Prices:
+        return self.prices[bisect_right(self.dates, seconds) - 1][
+            bisect_right(self.times, seconds % _DAY) - 1
+        ]
+
+
+@lru_cache(maxsize=1024)
+def price_list(model: str, url: str, terms: Terms, *, keep: bool) -> PriceList | None:
+    """`url` says who hosts the model. None for an unknown one."""
+    from importlib.metadata import version
+
+    cache, key = DiskCache("prices", keep, 8 << 20), repr((version("genai-prices"), model, url, terms))
+    if (stored := cache.get(key)) is None:
+        entry = next(catalogued(model, url), None)
+        stored = orjson.dumps(entry and list(_listed(entry, terms)))
+        cache.put(key, stored)
+        cache.prune()
+    fields = orjson.loads(stored)
+    return PriceList(*fields) if fields else None
+
+
+def tiered(prices: Prices, key: str, input_tokens: int) -> float | None:
+    """Past a tier's start, all tokens of the call are paid at that tier's price."""
+    return next((price for start, price in reversed(prices.get(key, ())) if input_tokens > start), None)
+
+
+def _listed(entry: "ModelInfo", terms: Terms) -> PriceList:
+    variants = entry.price_variants or []
+    dates, times = {0.0}, {0}
+    for conditional in (*(entry.prices if isinstance(entry.prices, list) else ()), *variants):
+        for edge in vars(conditional.constraint).values() if conditional.constraint else ():
+            if isinstance(edge, time):
+                times.add(int(datetime.combine(datetime.fromtimestamp(_DAY, UTC), edge).timestamp()) % _DAY)
+            else:
+                dates.add(datetime.combine(edge, time(tzinfo=UTC)).timestamp())
+    prices = [
+        [_plain(entry.get_prices(datetime.fromtimestamp(day + at, UTC), dict(terms))) for at in sorted(times)]
+        for day in sorted(dates)
+    ]
+    covered = all(any(term in variant.when.items() for variant in variants) for term in terms)
+    return PriceList(sorted(dates), sorted(times), prices, covered)
+
+
+def _plain(prices: Any) -> Prices:
+    return {key: _tiers(price) for key in _KEYS if (price := getattr(prices, key)) is not None}
+
+
+def _tiers(price: Any) -> list[tuple[int, float]]:
+    if not hasattr(price, "tiers"):
+        return [(-1, float(price))]
+    return [(-1, float(price.base)), *((tier.start, float(tier.price)) for tier in price.tiers)]

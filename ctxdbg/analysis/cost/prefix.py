@@ -1,0 +1,304 @@
+"""What a request shares with an earlier one, where they part, and why. All counts here are ours."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from itertools import islice
+from typing import NamedTuple
+
+from ctxdbg.analysis.core import Analysis, memoized
+from ctxdbg.analysis.cost.cache_terms import cache_terms
+from ctxdbg.model import (
+    EMPTY_HISTORY,
+    INSTRUCTIONS,
+    TOOLS,
+    Block,
+    Event,
+    History,
+    Message,
+    Part,
+    Partition,
+    Role,
+    Turn,
+)
+from ctxdbg.support.text.similarity import common_end, common_start
+from ctxdbg.tokens.meter import Meter
+
+_ATTRIBUTION = "x-anthropic-billing-header:"
+_LEAD_IN = 24
+_EXCERPT = 80
+
+_RECENT_OPENINGS = 4
+_SAME_PROMPT = 0.8
+_MOST_SYSTEM_MESSAGES = 8
+
+
+class Parting(NamedTuple):
+    """The first place at which the later request no longer holds what the earlier one held."""
+
+    message: int
+    """The position in the history, or `TOOLS` or `INSTRUCTIONS`."""
+    old: Part | None
+    new: Part | None
+    offset: int = 0
+    """How many characters the two parts start with alike."""
+    tokens: int = 0
+    """All that stands before the first differing character."""
+    whole_blocks: int = 0
+    """The tokens of the blocks before the one that differs."""
+
+    def excerpts(self) -> tuple[str, str]:
+        """Return both texts from shortly before their first differing character."""
+        old, new = (part.text if part else "" for part in (self.old, self.new))
+        start = max(self.offset - _LEAD_IN, new.rfind("\n", 0, self.offset) + 1)
+        return old[start : start + _EXCERPT], new[start : start + _EXCERPT]
+
+
+def parting(analysis: Analysis, before: Turn, after: Turn) -> Parting | None:
+    """Return None where the later request only adds to the earlier one."""
+    for message, olds, news in _differing(before, after):
+        old, new = ([part for block in blocks for part in analysis.parts(block)] for blocks in (olds, news))
+        same = common_start(list(map(_as_sent, old)), list(map(_as_sent, new)))
+        if same == len(old) and message == len(before.snapshot.history) - 1:
+            return None
+        ours, theirs = (parts[same] if same < len(parts) else None for parts in (old, new))
+        tokens = whole_blocks = tokens_through(analysis, after, message - 1)
+        for part in new[:same]:
+            tokens += analysis.tokens(part, after)
+            whole_blocks = whole_blocks if theirs and part.block is theirs.block else tokens
+        offset = common_start(ours.text, theirs.text) if ours and theirs else 0
+        if theirs and offset:
+            tokens += analysis.tokens(theirs, after) * offset // len(theirs.text)
+        return Parting(message, ours, theirs, offset, tokens, whole_blocks)
+    return None
+
+
+def tokens_through(analysis: Analysis, turn: Turn, message: int) -> int:
+    """Count a request from its start to the end of a message, or of `TOOLS` or `INSTRUCTIONS`."""
+    snapshot, meter = turn.snapshot, analysis.meter(turn)
+    if message >= len(snapshot.history) - 1 and message >= INSTRUCTIONS:
+        return analysis.counted(turn).tokens
+    tokens = _head_tokens(analysis, meter, snapshot.tools) if message >= TOOLS else 0
+    if message >= INSTRUCTIONS:
+        tokens += _head_tokens(analysis, meter, snapshot.instructions)
+    if message >= 0:
+        tokens += _history_tokens(analysis, meter, history_through(snapshot.history, message))
+    return min(tokens, analysis.counted(turn).tokens)
+
+
+def history_through(history: History, message: int) -> History:
+    return next(islice(history.prefixes(), len(history) - 1 - message, None))
+
+
+def surviving_share(old: str, new: str) -> float:
+    """Return roughly how much of a text an edit left standing: its two ends, or its unchanged lines."""
+    start = common_start(old, new)
+    ends = start + common_end(old[start:], new[start:])
+    kept = set(new.split("\n"))
+    lines = min(sum(len(line) + 1 for line in old.split("\n") if line in kept), len(old))
+    return max(ends, lines) / len(old) if old else 1.0
+
+
+def instructions_of(turn: Turn) -> tuple[Block, ...]:
+    """Leave out Claude Code's attribution block where Anthropic's own API does."""
+    blocks, url = turn.snapshot.instructions, turn.call.url
+    removed = blocks and blocks[0].text.startswith(_ATTRIBUTION) and (not url or "api.anthropic.com" in url)
+    return blocks[1:] if removed else blocks
+
+
+def _differing(before: Turn, after: Turn) -> Iterator[tuple[int, Sequence[Block], Sequence[Block]]]:
+    old, new = before.snapshot, after.snapshot
+    if old.tools != new.tools:
+        yield TOOLS, old.tools, new.tools
+    if old.instructions is not new.instructions and instructions_of(before) != instructions_of(after):
+        yield INSTRUCTIONS, instructions_of(before), instructions_of(after)
+    if (shared := old.history.shared_length(new.history)) < len(old.history):
+        news = history_through(new.history, shared).last.blocks if shared < len(new.history) else ()
+        yield shared, history_through(old.history, shared).last.blocks, news
+
+
+def _as_sent(part: Part) -> tuple[str, ...]:
+    block = part.block
+    return block.role, block.name, block.call_id, block.media.digest if block.media else "", part.text
+
+
+@memoized
+def _head_tokens(_analysis: Analysis, meter: Meter, blocks: tuple[Block, ...]) -> int:
+    return sum(map(meter.block, blocks))
+
+
+def _history_tokens(analysis: Analysis, meter: Meter, history: History) -> int:
+    def extended(tokens: int, start: History, added: list[Message]) -> int:
+        framing = map(meter.message, added, [start.last if start else None, *added])
+        return (
+            tokens + sum(framing) + sum(meter.block(block) for message in added for block in message.blocks)
+        )
+
+    return history.fold(_counted_histories(analysis, meter), extended)
+
+
+@memoized
+def _counted_histories(_analysis: Analysis, _meter: Meter) -> dict[History, int]:
+    return {EMPTY_HISTORY: 0}
+
+
+class BreakCause(StrEnum):
+    """Why a prefix was not reused. The values are part of the JSON output."""
+
+    MODEL = "model-changed"
+    SETTINGS = "settings-changed"
+    TOOL_ORDER = "tools-reordered"
+    TOOLS = "tools-changed"
+    SYSTEM = "system-edited"
+    KEY_FACTS = "key-facts-updated"
+    EVIDENCE = "evidence-replaced"
+    REASONING = "reasoning-dropped"
+    HISTORY = "history-edited"
+    RESHAPED = "history-reshaped"
+    COMPACTED = "compacted"
+    TRIMMED = "trimmed"
+    EXPIRED = "expired"
+    UNMARKED = "no-cache-mark"
+    UNEXPLAINED = "unexplained"
+
+    @property
+    def label(self) -> str:
+        """Short enough for a column. It is never stored."""
+        return self.name.lower().replace("_", " ")
+
+
+_BY_PARTITION = {
+    Partition.SUMMARY: BreakCause.COMPACTED,
+    Partition.RETRIEVAL: BreakCause.EVIDENCE,
+    Partition.KEY_FACTS: BreakCause.KEY_FACTS,
+    Partition.SYSTEM: BreakCause.SYSTEM,
+    Partition.REASONING: BreakCause.REASONING,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Reuse:
+    source: Turn
+    """The turn that this one continues; for a thread's first turn, the opening of another thread."""
+    parting: Parting | None = None
+    """None where the request only adds to that of `source`."""
+    cause: BreakCause | None = None
+    stranded: int = 0
+    """Tokens that both requests hold, but behind the place where they part."""
+
+
+def reuse(analysis: Analysis, turn: Turn) -> Reuse | None:
+    """None where no earlier request has anything to offer."""
+    return _continued(analysis, turn, turn.previous) if turn.previous else _opening(analysis, turn)
+
+
+@memoized
+def _continued(analysis: Analysis, turn: Turn, before: Turn) -> Reuse:
+    place, cause = parting(analysis, before, turn), None
+    if (forced := _forced_parting(analysis, before, turn)) and (not place or forced.tokens <= place.tokens):
+        place, cause = forced, BreakCause.SETTINGS if before.model == turn.model else BreakCause.MODEL
+    if place is None:
+        return Reuse(before)
+    step = analysis.step(turn)
+    gone = sum(analysis.tokens(part, turn) for part in step.dropped)
+    gone += sum(_edited_away(analysis, turn, old, new) for old, new in step.edited)
+    shared = min(analysis.counted(before).tokens - gone, analysis.counted(turn).tokens)
+    cause = cause or _cause(before, turn, place, step.events)
+    return Reuse(before, place, cause, max(shared - place.tokens, 0))
+
+
+def _forced_parting(analysis: Analysis, before: Turn, turn: Turn) -> Parting | None:
+    """Another model, or a setting that is part of the cache's key, parts requests of the same text."""
+    terms, old, new = cache_terms(turn), before.call.request.settings, turn.call.request.settings
+    if before.model != turn.model and before.model and turn.model:
+        return Parting(TOOLS, None, None)
+    if not old and not new:
+        return None
+    if any(old.get(key) != new.get(key) for key in terms.settings):
+        return Parting(TOOLS, None, None)
+    if any(old.get(key) != new.get(key) for key in terms.message_settings):
+        head = tokens_through(analysis, turn, INSTRUCTIONS)
+        return Parting(0, None, None, tokens=head, whole_blocks=head)
+    return None
+
+
+def _edited_away(analysis: Analysis, turn: Turn, old: Part, new: Part) -> int:
+    return round(analysis.tokens(old, turn) * (1 - surviving_share(old.text, new.text)))
+
+
+def _cause(before: Turn, turn: Turn, place: Parting, events: frozenset[Event]) -> BreakCause:
+    if place.message == TOOLS:
+        reordered = set(before.snapshot.tools) == set(turn.snapshot.tools)
+        return BreakCause.TOOL_ORDER if reordered else BreakCause.TOOLS
+    if Event.COMPACTED in events:
+        return BreakCause.COMPACTED
+    partitions = [part.partition for part in (place.old, place.new) if part]
+    if Event.RESTARTED in events or Event.TRIMMED in events:
+        # Only a part that both requests hold in this place can have broken the cache ahead of the trim.
+        in_place = len(partitions) == 2 and partitions[0] is partitions[1] is not Partition.REASONING
+        return _BY_PARTITION.get(partitions[0], BreakCause.TRIMMED) if in_place else BreakCause.TRIMMED
+    return next((cause for name, cause in _BY_PARTITION.items() if name in partitions), BreakCause.HISTORY)
+
+
+@memoized
+def _opening(analysis: Analysis, turn: Turn) -> Reuse | None:
+    """Compare a first turn with the last one that had its very prompt, else with a few recent ones."""
+    twin, others = _earlier_openings(analysis)[turn]
+    if twin:
+        return Reuse(twin, parting(analysis, twin, turn))
+    return max((_across(analysis, other, turn) for other in reversed(others)), key=_closeness, default=None)
+
+
+@memoized
+def _earlier_openings(analysis: Analysis) -> dict[Turn, tuple[Turn | None, list[Turn]]]:
+    first_turns = (turn for turn in analysis.trace.turns() if not turn.previous)
+    latest: dict[object, Turn] = {}
+    recent: defaultdict[object, deque[Turn]] = defaultdict(lambda: deque(maxlen=_RECENT_OPENINGS))
+    found = {}
+    for turn in sorted(first_turns, key=lambda turn: turn.order):
+        tools = turn.snapshot.tools
+        prompt = (turn.model, tools, _system_blocks(turn))
+        others = recent[turn.model, frozenset(tool.name for tool in tools)]
+        found[turn] = latest.get(prompt), list(others)
+        if prompt not in latest:
+            others.append(turn)
+        latest[prompt] = turn
+    return found
+
+
+def _closeness(option: Reuse) -> tuple[float, float]:
+    prefix = option.parting.tokens if option.parting else float("inf")
+    return prefix + option.stranded, prefix
+
+
+def _across(analysis: Analysis, other: Turn, turn: Turn) -> Reuse:
+    """Between threads only the tools and the system prompt could have been shared."""
+    place = parting(analysis, other, turn)
+    old, new = _system_parts(analysis, other), _system_parts(analysis, turn)
+    share = surviving_share(*("\n".join(part.text for part in parts) for parts in (new, old)))
+    if place is None or share < _SAME_PROMPT:
+        return Reuse(other, place)
+    shared = tokens_through(analysis, turn, TOOLS) + round(share * sum(analysis.tokens(p, turn) for p in new))
+    if (
+        place.message >= 0
+        and not any(part in new for part in (place.old, place.new))
+        and shared <= place.tokens
+    ):
+        return Reuse(other, place)
+    return Reuse(other, place, _cause(other, turn, place, frozenset()), max(shared - place.tokens, 0))
+
+
+def _system_blocks(turn: Turn) -> tuple[Block, ...]:
+    blocks = instructions_of(turn)
+    for message in turn.snapshot.history.since(0)[:_MOST_SYSTEM_MESSAGES]:
+        if message.role is not Role.SYSTEM:
+            break
+        blocks += message.blocks
+    return blocks
+
+
+@memoized
+def _system_parts(analysis: Analysis, turn: Turn) -> list[Part]:
+    parts = (part for block in _system_blocks(turn) for part in analysis.parts(block))
+    return [part for part in parts if part.partition is Partition.SYSTEM]

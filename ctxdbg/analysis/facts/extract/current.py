@@ -1,0 +1,174 @@
+"""The values that are current in a conversation, kept up message by message."""
+
+from __future__ import annotations
+
+import copy
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from datetime import date
+from itertools import islice
+
+from ctxdbg.analysis.facts.extract.cues import concludes
+from ctxdbg.analysis.facts.extract.dialogue import DialogueContext
+from ctxdbg.analysis.facts.extract.replacing import Rivalry, may_concern, repeats, rivalry
+from ctxdbg.analysis.facts.extract.statements import find_statements
+from ctxdbg.analysis.facts.extract.subjects import requested_in
+from ctxdbg.analysis.facts.statement import Statement
+from ctxdbg.analysis.facts.values.dates import stated_today
+from ctxdbg.analysis.facts.values.times import find_times
+from ctxdbg.analysis.facts.values.value import FactKind
+
+_RIVALS = 100
+_UNSURE_KEPT = 5
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Note:
+    statement: Statement
+    replaces: Note | None = None
+    sure: bool = False
+    """The user's words show the replacement. Otherwise it is inferred from the two being close together."""
+
+
+class CurrentFacts:
+    """Reads a conversation in order. The newest value wins; nothing but the messages is needed."""
+
+    def __init__(self, today: date | None = None) -> None:
+        self.setting = DialogueContext(today)
+        self._messages = 0
+        self._topic = ""
+        self._task_since = 0
+        """The message that began the task in hand. Earlier values are not replaced just by being near."""
+        self._heard: set[str] = set()
+        self._last_said: dict[Note, int] = {}
+        """The current notes, the most recently said last."""
+
+    def copy(self) -> CurrentFacts:
+        twin = copy.copy(self)
+        twin._last_said, twin._heard = self._last_said.copy(), self._heard.copy()
+        return twin
+
+    def hear_system(self, prompt: str) -> None:
+        if found := stated_today(prompt):
+            self.setting = replace(self.setting, today=found[0])
+
+    def hear_assistant(self, reply: str) -> None:
+        self.setting = self.setting.after(reply)
+        if concludes(reply):
+            self._task_since = self._messages + 1
+
+    def hear_user(self, message: str) -> list[tuple[Note, Statement]]:
+        """Return each statement of the message with its note, which is an earlier one if it is a repeat."""
+        self._messages += 1
+        self._heard.add(message)
+        if (topic := requested_in(message)) and topic != self._topic:
+            if self._topic:  # an answer to the last message may still name the thing anew
+                self._task_since = max(self._task_since, self._messages - 1)
+            self._topic = topic
+        noted = (
+            (self._note(one), one) for one in map(self._as_meant, find_statements(message, self.setting))
+        )
+        return [(self.keep(note), one) for note, one in noted]
+
+    def has_heard(self, message: str) -> bool:
+        return message in self._heard
+
+    def keep(self, note: Note) -> Note:
+        self.forget(note)
+        if note.replaces:
+            self.forget(note.replaces)
+        self._last_said[note] = self._messages
+        return note
+
+    def forget(self, note: Note) -> None:
+        self._last_said.pop(note, None)
+
+    def current(self) -> list[Note]:
+        return list(self._last_said)
+
+    def lines(self, notes: Iterable[Note] | None = None) -> list[str]:
+        """Write notes as entries of a key-facts block: "budget is 6000 (changed from 5000 to 6000)".
+
+        Where a replacement is only inferred, the older clause is kept too, and no change is claimed.
+        """
+        by_clause: dict[tuple[str, frozenset[str]], list[Note]] = {}
+        for note in self.current() if notes is None else notes:
+            for one in _with_unsure_predecessors(note):
+                by_clause.setdefault((one.statement.text, one.statement.about), []).append(one)
+        outdated: dict[str, list[str]] = {}
+        for old in (old for note in self._last_said for old in _surely_replaced(note)):
+            outdated.setdefault(old.text, []).append(old.value)
+        return [_line(text, about, group, outdated) for (text, about), group in by_clause.items()]
+
+    def _has_moved_on(self, new: Statement, strength: Rivalry, old: Note) -> bool:
+        earlier = self._last_said[old] < self._task_since and old.statement.role != "class"
+        goes_back = new.terse or (new.corrects and new.kind is FactKind.NAME and not new.role)
+        return earlier and strength is Rivalry.NEARBY and not goes_back
+
+    def _as_meant(self, statement: Statement) -> Statement:
+        """Right after a time of day, "make it 8" is one too."""
+        last = next(reversed(self._last_said), None)
+        bare = statement.kind is FactKind.AMOUNT and not (statement.unit or statement.subject)
+        if bare and statement.corrects and last and last.statement.kind is FactKind.TIME:
+            for time in find_times(f"at {statement.value}"):
+                return replace(statement, kind=time.kind, forms=time.forms)
+        return statement
+
+    def _note(self, statement: Statement) -> Note:
+        recent = [
+            old for old in islice(reversed(self._last_said), _RIVALS) if may_concern(statement, old.statement)
+        ]
+        if repeated := next((old for old in recent if repeats(statement, old.statement)), None):
+            return repeated
+        rivals = (
+            (rivalry(statement, old.statement, apart), old)
+            for old in recent
+            if (apart := self._messages - self._last_said[old])
+        )
+        strength, old = max(rivals, key=lambda rival: rival[0], default=(Rivalry.NONE, None))
+        if old is None or strength is Rivalry.NONE or self._has_moved_on(statement, strength, old):
+            return Note(statement)
+        return Note(_inheriting(statement, old.statement), old, strength > Rivalry.NEARBY)
+
+
+def _inheriting(new: Statement, old: Statement) -> Statement:
+    """A bare "make it 6000" is as much a budget, and as binding, as the 5000 that it replaces."""
+    if new.role == "increase":
+        total = max(map(float, old.forms)) + max(map(float, new.forms))
+        new = replace(new, role="", forms=new.forms | {f"{total:.12g}"})
+    return replace(
+        new,
+        force=max(new.force, old.force),
+        unit=new.unit or old.unit,
+        subject=old.subject or new.subject,
+        topic=new.topic or old.topic,
+        role=new.role or old.role,
+        about=new.about or old.about,
+        bound=new.bound or old.bound,
+    )
+
+
+def _with_unsure_predecessors(note: Note) -> list[Note]:
+    notes = [note]
+    while notes[0].replaces and not notes[0].sure and len(notes) < _UNSURE_KEPT:
+        notes.insert(0, notes[0].replaces)
+    return notes
+
+
+def _surely_replaced(note: Note) -> Iterator[Statement]:
+    while note.replaces:
+        if note.sure:
+            yield note.replaces.statement
+        note = note.replaces
+
+
+def _line(clause: str, about: frozenset[str], notes: list[Note], outdated: dict[str, list[str]]) -> str:
+    # The clause of a current value may also hold one that has since been replaced.
+    for value in outdated.get(clause, ()):
+        clause = re.sub(rf"(?<![0-9A-Za-z]){re.escape(value)}(?![0-9A-Za-z])", "…", clause, count=1)
+    for note in notes:
+        if note.replaces and note.sure:
+            clause += f" (changed from {note.replaces.statement.value} to {note.statement.value})"
+    missing = ", ".join(sorted(name for name in about if name not in clause))
+    return f"{missing}: {clause}" if missing else clause

@@ -1,0 +1,50 @@
+"""Finds the copies of a fact among the parts of a context."""
+
+from datetime import date
+
+from ctxdbg.analysis.core import Analysis, memoized
+from ctxdbg.analysis.facts.context import is_prose
+from ctxdbg.analysis.facts.match.pins import PinMatcher
+from ctxdbg.analysis.facts.match.text import Reading
+from ctxdbg.analysis.facts.match.words import ECHOED
+from ctxdbg.analysis.facts.statement import Statement
+from ctxdbg.analysis.facts.values.dates import stated_today
+from ctxdbg.analysis.facts.values.scan import plain
+from ctxdbg.analysis.facts.values.value import FactKind
+from ctxdbg.model import Part, Partition
+
+
+@memoized
+def _prose(_: Analysis, text: str, system: bool, today: date | None) -> Reading:
+    # A prompt that gives today's date does not thereby recall a booking for today.
+    found = stated_today(text) if system else None
+    return Reading(text.replace(found[1], "") if found else text, today)
+
+
+class Finder:
+    def __init__(self, analysis: Analysis, today: date | None = None) -> None:
+        self._analysis = analysis
+        self._today = today
+        self._bulk: dict[str, Reading] = {}
+        """Kept only as long as this finder, for a reading is as large as its text."""
+
+    def reading(self, part: Part) -> Reading:
+        if is_prose(part):
+            return _prose(self._analysis, part.text, part.partition is Partition.SYSTEM, self._today)
+        if part.text not in self._bulk:
+            self._bulk[part.text] = Reading(part.text, self._today)
+        return self._bulk[part.text]
+
+    def holds(self, part: Part, statement: Statement) -> bool:
+        reading = self.reading(part)
+        if not is_prose(part):
+            return reading.quotes(statement)
+        if statement.text != statement.value and reading.has_word(plain(statement.text).lower()):
+            return True  # its clause is there word for word, however the value is read there
+        # An assistant that talks about battery life has not thereby said that it must be long.
+        echo = part.partition is Partition.ASSISTANT and statement.kind is FactKind.PHRASE
+        return reading.holds(statement, ECHOED) if echo else reading.holds(statement)
+
+    def holds_pin(self, part: Part, sought: PinMatcher) -> bool:
+        reading = self.reading(part)
+        return sought.offset_in(reading) is not None or (is_prose(part) and sought.is_reworded_in(reading))

@@ -1,0 +1,103 @@
+"""Word coverage: how much of a sentence the closest line of another text has."""
+
+import re
+from collections import defaultdict
+from functools import lru_cache
+from math import log
+from typing import NamedTuple
+
+from ctxdbg.analysis.facts.lexicon import FUNCTION_WORDS, LIGHT_WORDS, NEGATION, stem
+from ctxdbg.analysis.facts.values.scan import plain
+from ctxdbg.support.text.lines import by_line
+
+# Chinese is compared by characters, which outlast rewording better than its words do.
+_WORD = re.compile(
+    r"[A-Za-z][^\W_\u3040-\u9fff]*(?:'[A-Za-z]+)?|\d+(?:,\d{3})*|[\u3040-\u9fff]|[^\W\d_\u3040-\u9fff]+"
+)
+_LINE = re.compile(r"""(?:[^\n.!?。！？'"]|[.!?](?!\s)|['"](?!, ['"])){1,600}""")
+_cut = by_line(_LINE.findall)
+ECHOED = 0.75
+"""The share that counts outside a summary, where a few shared words are chance."""
+_ROOT = 6
+_LIGHT, _SHORT, _ACRONYM = 0.5, 0.6, 2.5
+_COMMONNESS = 0.05
+"""How much less a word tells for being on many lines of the text."""
+_TURNED = 0.5
+"""What is left of a match between a prohibition and a line that rules nothing out."""
+_ENOUGH = 0.75
+_LENGTH_RELIEF = 0.35
+"""A long sentence needs a smaller share, as its words are less likely to meet by chance."""
+
+
+class Words(NamedTuple):
+    weights: dict[str, float]
+    negated: bool
+
+
+class Match(NamedTuple):
+    share: float = 0
+    """Of the sentence's words, the rare ones counting most."""
+    needed: float = _ENOUGH
+    line: str = ""
+
+    @property
+    def strength(self) -> float:
+        """From 1 on, the line says it again."""
+        return self.share / self.needed
+
+
+@lru_cache(maxsize=1 << 14)  # by line, so that a prompt which changes in one place is read once
+def words_of(line: str) -> Words:
+    text, weights = plain(line), {}
+    for token in _WORD.findall(text.lower() if text.isupper() else text):
+        word = token.partition("'")[0].replace(",", "")
+        if word.lower() not in FUNCTION_WORDS and not token.lower().endswith("n't"):
+            weights[word if word.isdigit() else stem(word.lower())[:_ROOT]] = _rarity(word)
+    return Words(weights, NEGATION.search(text.lower()) is not None)
+
+
+def _rarity(word: str) -> float:
+    """Guess how much a word tells: short ones are common, and an acronym outlasts any rewording."""
+    if word.lower() in LIGHT_WORDS or word.isdigit():
+        return _LIGHT
+    if not (word.isascii() and word.isalpha()) or len(word) > 4:
+        return 1
+    return _ACRONYM if word.isupper() and len(word) > 2 else _SHORT
+
+
+def content_words(line: str) -> set[str]:
+    """Return the numbers of a line, and the words that do more than ask or wish."""
+    return {word for word, weight in words_of(line).weights.items() if weight > _LIGHT or word.isdigit()}
+
+
+class Lines:
+    """The lines and sentences of a text, by their words."""
+
+    def __init__(self, text: str) -> None:
+        self._by_word: defaultdict[str, list[str]] = defaultdict(list)
+        self.all = list(dict.fromkeys(line.strip() for _, line in _cut(text)))
+        for line in self.all:
+            for word in words_of(line).weights:
+                self._by_word[word].append(line)
+
+    def closest(self, sentence: str) -> Match:
+        sought = words_of(sentence)
+        shared: defaultdict[str, float] = defaultdict(float)
+        whole = 0.0
+        for word, weight in sought.weights.items():
+            lines = self._by_word.get(word, ())
+            worth = weight / (1 + _COMMONNESS * log(len(lines) or 1))
+            whole += worth
+            for line in lines:
+                shared[line] += worth
+        for line in shared if sought.negated else ():
+            shared[line] *= 1 if words_of(line).negated or _is_free_of(sentence, line) else _TURNED
+        if not shared:
+            return Match()
+        line = max(shared, key=shared.__getitem__)
+        return Match(shared[line] / whole, _ENOUGH / max(whole, 1) ** _LENGTH_RELIEF, line)
+
+
+def _is_free_of(sentence: str, line: str) -> bool:
+    """Without its hyphen, "gluten free" still rules something out."""
+    return "-free" in sentence and " free" in line

@@ -1,0 +1,56 @@
+"""One thing that was said and should be remembered."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+from ctxdbg.analysis.facts.values.amounts import dimension
+from ctxdbg.analysis.facts.values.value import FactKind
+
+
+class Force(IntEnum):
+    """How firmly a thing was said."""
+
+    PASSING = 0
+    WISH = 1
+    """Asked of the task in hand: "I need two bedrooms"."""
+    RULE = 2
+    """Meant to last: "never push to main"."""
+
+
+@dataclass(frozen=True, slots=True)
+class Statement:
+    kind: FactKind
+    value: str
+    """The short value, as written."""
+    text: str
+    """Its clause, as written."""
+    forms: frozenset[str]
+    """A value's normal forms, of which a copy needs one; for a name or a phrase, its concepts."""
+    force: Force = Force.PASSING
+    unit: str = ""
+    subject: frozenset[str] = frozenset()
+    """The concepts that say what a value is of: hotel, budget."""
+    topic: str = ""
+    """The concept that its request is for: laptop, in "I need a laptop; my budget is 5000"."""
+    nearby: frozenset[str] = frozenset()
+    """All the things that its message names, as `topic` is a guess among them."""
+    role: str = ""
+    """What it is for, such as `start` or `place`; for an amount, an item's `price` or an `increase`."""
+    about: frozenset[str] = frozenset()
+    """The identifiers in its sentence, as written. A limit for one order is not a limit for another."""
+    bound: str = ""
+    """`max` or `min`, for an amount that is a limit."""
+    negated: bool = False
+    corrects: bool = False
+    """It was worded as a change: "instead", "make it", 改成."""
+    aside: bool = False
+    """It is only asked about, or named beside others: "is Sintra worth it?", "in Porto too"."""
+    terse: bool = False
+    """It is about all that its message says, and answers no question: "8 pm then", 八点吧."""
+    given_up: frozenset[str] = frozenset()
+    """The forms of a value that it names as the old one: "6000, not 5000"."""
+
+    @property
+    def measured(self) -> frozenset[str]:
+        """Its subject and what its unit measures: "hotel under $200" is about a hotel and a budget."""
+        return (self.subject | {dimension(self.unit)}) - {""}

@@ -1,0 +1,32 @@
+"""How likely a sentence that the user typed is to still bind the agent. `scripts/weight` trains the model."""
+
+from functools import cache, lru_cache
+from pathlib import Path
+
+from ctxdbg.analysis.facts.weight.model import Model, Weight
+
+LIKELY = 0.53
+"""From here a sentence counts as an instruction, and its loss is worth a warning."""
+SURE = 0.9
+"""From here there is little doubt of it."""
+MODEL_FILE = Path(__file__).with_name("model.json")
+
+
+def weigh(sentence: str) -> float:
+    """From 0, for a question or a one-off task, to 1, for a standing instruction."""
+    return _weight(sentence).binding
+
+
+def is_firm(sentence: str) -> bool:
+    """Whether the sentence sets a limit or a prohibition beyond doubt."""
+    return min(_weight(sentence)) >= SURE
+
+
+@lru_cache(maxsize=1 << 14)
+def _weight(sentence: str) -> Weight:
+    return _model().weigh(sentence)
+
+
+@cache
+def _model() -> Model:
+    return Model.loads(MODEL_FILE.read_bytes())

@@ -1,0 +1,50 @@
+"""Two logistic regressions over the features of a sentence, and their file."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import orjson
+
+from ctxdbg.analysis.facts.weight.features import features
+
+VERSION = 1
+"""Of the file, and of the features that its keys name."""
+BIAS = ""
+SCALE = 1000
+"""Coefficients are stored as whole thousandths."""
+
+
+class Weight(NamedTuple):
+    binding: float
+    firm: float
+    """How likely the sentence is to be a limit or a prohibition."""
+
+
+@dataclass(frozen=True)
+class Model:
+    coefficients: Mapping[str, Sequence[int]]
+    """For each feature, one for each field of `Weight`."""
+
+    @classmethod
+    def loads(cls, data: bytes) -> Self:
+        stored = orjson.loads(data)
+        if stored["version"] != VERSION:
+            raise ValueError(f"the weight model has version {stored['version']}, not {VERSION}")
+        return cls(stored["coefficients"])
+
+    def dumps(self) -> bytes:
+        return orjson.dumps({"version": VERSION, "coefficients": self.coefficients})
+
+    def weigh(self, sentence: str) -> Weight:
+        binding, firm = map(float, self.coefficients[BIAS])
+        for feature, value in features(sentence).items():
+            if found := self.coefficients.get(feature):
+                binding += found[0] * value
+                firm += found[1] * value
+        return Weight(_probability(binding), _probability(firm))
+
+
+def _probability(log_odds: float) -> float:
+    return round((1 + math.tanh(log_odds / SCALE / 2)) / 2, 3)

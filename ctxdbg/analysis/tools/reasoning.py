@@ -1,0 +1,114 @@
+"""Which reasoning each provider needs back, and whether a request has it."""
+
+import re
+from collections.abc import Callable
+from itertools import groupby, takewhile
+from typing import NamedTuple
+
+from ctxdbg.analysis.core import Analysis
+from ctxdbg.analysis.tools.runs import calls_in_reply
+from ctxdbg.model import Block, Kind, Message, Role, Turn
+
+_CLAUDE_BLOCKS = ("thinking", "redacted_thinking")
+_OLD_GEMINI = re.compile(r"gemini-[12]\b")
+
+
+class ReasoningRequirement(NamedTuple):
+    """What one provider wants back with the results of the tools that its model called."""
+
+    what: str
+    owed: Callable[[Block, str], bool]
+    """Takes a block of the reply, and the model's name in lower case."""
+    refusal: str
+    fix: str
+    outlasts_turn: bool = False
+    """It is still needed once the user has spoken again."""
+
+
+REASONING_REQUIREMENTS = (
+    ReasoningRequirement(
+        "reasoning item",
+        lambda block, _: block.kind is Kind.REASONING and block.call_id.startswith("rs_"),
+        "without its required (?:reasoning|following) item",
+        "Send back every output item in order, with encrypted_content, or use previous_response_id.",
+    ),
+    ReasoningRequirement(
+        "thinking block",
+        lambda block, model: (
+            block.kind is Kind.REASONING
+            and bool(block.signature)
+            and (block.name in _CLAUDE_BLOCKS or "claude" in model)
+        ),
+        "expected thinking or redacted_thinking|invalid signature in thinking"
+        "|thinking blocks.{0,60}cannot be modified",
+        "Send back the assistant's content blocks as they came, thinking and signatures included.",
+    ),
+    ReasoningRequirement(
+        "thought signature",
+        lambda block, model: (
+            block.kind is Kind.TOOL_CALL and bool(block.signature) and not _OLD_GEMINI.search(model)
+        ),
+        "missing a thought_signature|missing_thought_signature",
+        "Send back the model's parts as they came, with the signature on its function call.",
+    ),
+    ReasoningRequirement(
+        "reasoning_content",
+        lambda block, model: block.name == "reasoning_content" and "deepseek" in model and "r1" not in model,
+        "in the thinking mode must be passed back|missing reasoning_content|reasoning_content is missing",
+        "Keep reasoning_content on every assistant message that called a tool.",
+        outlasts_turn=True,
+    ),
+)
+
+
+def missing_reasoning(analysis: Analysis, turn: Turn, need: ReasoningRequirement) -> Block | None:
+    """Return what the last reply or the last request had, and this request owes but lacks."""
+    before = turn.previous
+    if before is None or turn.call.request.rebuilt or before.model != turn.model:
+        return None
+    model = turn.model.lower()
+    answers = [(before.call.reply.blocks or (), calls_in_reply(before))]
+    for change in analysis.step(turn).changes:
+        if change.old and not change.new and need.owed(change.old.part.block, model):
+            following = before.snapshot.history.since(change.old.message)
+            answers.append(((change.old.part.block,), _calls_with(following)))
+    for blocks, calls in answers:
+        owed = [block for block in blocks if need.owed(block, model)]
+        if owed and calls and (lacking := _lacking(analysis, turn, need, owed, calls[0])):
+            return lacking
+    return None
+
+
+def _calls_with(messages: list[Message]) -> list[Block]:
+    """Return the calls that belong to the answer with which these messages begin."""
+    answer = takewhile(lambda message: message.role is Role.ASSISTANT, messages)
+    return [block for message in answer for block in message.blocks if block.kind is Kind.TOOL_CALL]
+
+
+def _lacking(
+    analysis: Analysis, turn: Turn, need: ReasoningRequirement, owed: list[Block], call: Block
+) -> Block | None:
+    """Look at the answer that holds the call. If that is gone or its turn is over, nothing is owed."""
+    for from_model, run in groupby(reversed(turn.snapshot.history), lambda m: m.role is Role.ASSISTANT):
+        blocks = [block for message in run for block in message.blocks]
+        if from_model and any(_same_call(analysis, block, call) for block in blocks):
+            return next((one for one in owed if not any(_carries(block, one) for block in blocks)), None)
+        if not from_model and not need.outlasts_turn and blocks[:1] and blocks[0].role is Role.USER:
+            return None
+    return None
+
+
+def _same_call(analysis: Analysis, ours: Block, theirs: Block) -> bool:
+    if ours.kind is not Kind.TOOL_CALL:
+        return False
+    if ours.call_id and theirs.call_id:
+        return ours.call_id == theirs.call_id
+    return analysis.fingerprints.block(ours) == analysis.fingerprints.block(theirs)
+
+
+def _carries(block: Block, owed: Block) -> bool:
+    if owed.kind is Kind.REASONING and owed.call_id:
+        # The server may hold the item, and a stream encrypts the same item differently in each event.
+        reference = block.text if block.kind is Kind.OTHER else block.call_id
+        return owed.call_id in reference or (block.kind is Kind.REASONING and bool(block.signature))
+    return block.signature == owed.signature if owed.signature else block.text.strip() == owed.text.strip()

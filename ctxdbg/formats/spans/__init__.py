@@ -1,7 +1,0 @@
-"""What all tracing tools share: a tree of spans, a few of which are model calls."""
-
-from ctxdbg.formats.spans.logged import Logged, labels_of, log_call
-from ctxdbg.formats.spans.span import Span
-from ctxdbg.formats.spans.tree import calls_of
-
-__all__ = ["Logged", "Span", "calls_of", "labels_of", "log_call"]

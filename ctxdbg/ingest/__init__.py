@@ -1,0 +1,1 @@
+"""Reads files: bytes → JSON records → calls → sessions, threads and turns."""

@@ -1,0 +1,64 @@
+"""The blocks that every dialect builds in the same way."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from ctxdbg.model import Block, Kind, Role
+from ctxdbg.support.text.json import Json, as_text, dumps
+
+INLINE_REASONING = "think"
+"""The name of reasoning that stands in a message's text, between tags."""
+
+CACHE_KEYS = ("cache_control", "prompt_cache_breakpoint", "cachePoint")
+_OPENING_TAG = re.compile(r"\s*<(think|thinking)>")
+
+
+def text_blocks(role: Role, text: str) -> list[Block]:
+    """Return a text's block, with an assistant's leading `<think>` section as one of its own."""
+    end = _end_of_reasoning(text) if role is Role.ASSISTANT and "think" in text else 0
+    if not end:
+        return [Block(Kind.TEXT, role, text)] if text else []
+    if not text[end:].strip():
+        end = len(text)
+    blocks = [Block(Kind.REASONING, role, text[:end], INLINE_REASONING), Block(Kind.TEXT, role, text[end:])]
+    return [block for block in blocks if block.text]
+
+
+def _end_of_reasoning(text: str) -> int:
+    opening = _OPENING_TAG.match(text)
+    closing = f"</{opening[1]}>" if opening else "</think>"
+    at = text.find(closing)
+    if opening:
+        return len(text) if at < 0 else at + len(closing)
+    # Some chat templates put the opening tag in the prompt, so the reply has only the closing one.
+    return at + len(closing) if at >= 0 and "<think>" not in text[:at] and text[at - 1 : at] != "`" else 0
+
+
+def reasoning_block(wire_type: str, text: Any, signature: Any = None) -> Block:
+    return Block(Kind.REASONING, Role.ASSISTANT, as_text(text), wire_type, signature=as_text(signature))
+
+
+def call_block(name: Any, arguments: Any, call_id: Any, *, server_side: bool = False) -> Block:
+    text = as_text(arguments)
+    return Block(Kind.TOOL_CALL, Role.ASSISTANT, text, as_text(name), as_text(call_id), False, server_side)
+
+
+def result_blocks(
+    content: Iterable[Block], call_id: Any, name: Any = "", *, failed: bool = False, server_side: bool = False
+) -> list[Block]:
+    """Return one result that holds all of its content's text, followed by its media."""
+    blocks, identity = list(content), as_text(call_id)
+    text = "\n".join(block.text for block in blocks if block.kind is not Kind.MEDIA)
+    result = Block(Kind.TOOL_RESULT, Role.TOOL, text, as_text(name), identity, failed, server_side)
+    media = (block._replace(role=Role.TOOL, call_id=identity) for block in blocks if block.kind is Kind.MEDIA)
+    return [result, *media]
+
+
+def unknown_block(role: Role, wire_type: str, raw: Json) -> Block:
+    """Keep a block of a kind that we don't know, as its JSON."""
+    return Block(Kind.OTHER, role, dumps(without(raw, *CACHE_KEYS)), wire_type)
+
+
+def without(raw: Json, *keys: str) -> Json:
+    return {key: value for key, value in raw.items() if key not in keys}

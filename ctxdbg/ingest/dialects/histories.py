@@ -1,0 +1,72 @@
+"""Reads a request's list of messages at the cost of those that are new."""
+
+from collections.abc import Callable
+from typing import Any, cast
+
+import orjson
+import xxhash
+
+from ctxdbg.ingest.dialects.content import COMPACTION
+from ctxdbg.ingest.dialects.messages import read_message
+from ctxdbg.ingest.records import Resent
+from ctxdbg.model import EMPTY_HISTORY, Block, History, Message, Role, Store
+from ctxdbg.support.text.json import as_dict, dumps
+
+
+def read_history(entries: list[Any], store: Store) -> History:
+    done, history = entries.progress if isinstance(entries, Resent) else (0, EMPTY_HISTORY)
+    expiring = False
+    for entry in entries[done:]:
+        message = _message(entry, store)
+        if as_dict(entry).get("clear_at") == "next_user_message":
+            expiring = True
+            if _user_speaks_after(entry, entries):
+                continue
+        if (summary_at := _server_summary(message)) is not None:
+            history, message = EMPTY_HISTORY, message._replace(blocks=message.blocks[summary_at:])
+        history = store.extend(history, [message])
+    if isinstance(entries, Resent) and not expiring:
+        entries.progress = (len(entries), history)
+    return history
+
+
+def read_once(raw: Any, read: Callable[[Any], list[Block]], store: Store) -> tuple[Block, ...]:
+    """Read tools or instructions, unless the same JSON was read the same way before."""
+    if not raw:
+        return ()
+    key = _digest([read.__name__, raw])
+    if key not in store.parsed:
+        store.parsed[key] = store.blocks(read(raw))
+    return cast(tuple[Block, ...], store.parsed[key])
+
+
+def _message(entry: Any, store: Store) -> Message:
+    key = _digest(entry)
+    if key not in store.parsed:
+        store.parsed[key] = store.message(read_message(entry))
+    return cast(Message, store.parsed[key])
+
+
+def _digest(raw: Any) -> int:
+    try:
+        return xxhash.xxh3_128_intdigest(orjson.dumps(raw))
+    except orjson.JSONEncodeError:
+        return xxhash.xxh3_128_intdigest(dumps(raw).encode())
+
+
+def _server_summary(message: Message) -> int | None:
+    """Find Anthropic's compaction block, which stands in for all that the client sends before it."""
+    if message.role is Role.ASSISTANT:
+        for position, block in enumerate(message.blocks):
+            if block.name == COMPACTION and block.partition:
+                return position
+    return None
+
+
+def _user_speaks_after(entry: Any, entries: list[Any]) -> bool:
+    for later in reversed(entries):
+        if later is entry:
+            break
+        if as_dict(later).get("role") == "user":
+            return True
+    return False

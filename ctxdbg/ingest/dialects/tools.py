@@ -1,0 +1,56 @@
+"""Tool definitions, brought to one shape so that a tool is the same in every API."""
+
+import re
+from typing import Any
+
+from ctxdbg.ingest.dialects.blocks import CACHE_KEYS, without
+from ctxdbg.model import Block, History, Kind, Role
+from ctxdbg.support.text.json import Json, as_dict, as_text, dicts, dig, dumps, first
+
+_SCHEMA_KEYS = ("parameters", "input_schema", "parametersJsonSchema", "parameters_json_schema", "format")
+_NAME = re.compile(r'"(?:tool_)?name":"([^"]+)"')
+
+
+def read_tools(raw: Any) -> list[Block]:
+    blocks: list[Block] = []
+    for tool in dicts(raw if isinstance(raw, list) else [raw]):
+        if (group := first(tool, "functionDeclarations", "function_declarations")) is not None:
+            blocks += read_tools(group)
+        elif tool.get("type") == "namespace":
+            blocks += read_tools(tool.get("tools"))
+        elif definition := without(tool, *CACHE_KEYS):
+            blocks.append(_definition(definition))
+    return blocks
+
+
+def loaded_tools(raw: Any, history: History) -> Any:
+    """Leave out deferred tools, which the model sees only once the history refers to them."""
+    if not any(tool.get("defer_loading") for tool in dicts(raw)):
+        return raw
+    loaded = {name for message in history for block in message.blocks for name in _loaded_by(block)}
+    return [
+        tool for tool in dicts(raw) if not tool.get("defer_loading") or as_text(tool.get("name")) in loaded
+    ]
+
+
+def _loaded_by(block: Block) -> list[str]:
+    if block.kind is Kind.TOOL_CALL:
+        return [block.name]
+    # Anthropic's searches return references, and OpenAI's the definitions.
+    is_search = block.kind is Kind.TOOL_RESULT and (
+        '"type":"tool_reference"' in block.text or '"tools":[{' in block.text[:40]
+    )
+    return _NAME.findall(block.text) if is_search or block.name == "tool_addition" else []
+
+
+def _definition(tool: Json) -> Block:
+    function = as_dict(first(tool, "function", "toolSpec", "custom")) or tool
+    name = as_text(function.get("name"))
+    schema = first(function, *_SCHEMA_KEYS) or dig(function, "inputSchema", "json")
+    if schema is None and (not name or tool.get("type") not in (None, "function", "custom")):
+        name = name or as_text(tool.get("type")) or next(iter(tool))
+        return Block(Kind.TOOL_DEFINITION, Role.SYSTEM, dumps(tool), name, server_side=True)
+    shape = {"name": name, "description": as_text(function.get("description")), "parameters": schema or {}}
+    if examples := function.get("input_examples"):
+        shape["input_examples"] = examples
+    return Block(Kind.TOOL_DEFINITION, Role.SYSTEM, dumps(shape), name)

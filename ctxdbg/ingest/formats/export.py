@@ -1,0 +1,205 @@
+"""Writes calls as a trace of our own with OpenAI chat bodies, and restores such calls as they were."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import cache
+from typing import Any
+
+from ctxdbg.ingest.dialects import read_usage
+from ctxdbg.ingest.dialects.histories import read_once
+from ctxdbg.ingest.dialects.writers.chat import chat_tools
+from ctxdbg.ingest.formats.export_notes import member, noted_messages, read_noted_blocks, read_noted_history
+from ctxdbg.model import (
+    Api,
+    CacheMark,
+    Call,
+    Client,
+    Compaction,
+    Identity,
+    Message,
+    Missing,
+    Pass,
+    Reply,
+    Request,
+    Role,
+    Stop,
+    Store,
+    Turn,
+    Usage,
+)
+from ctxdbg.support.text.json import Json, as_count, as_dict, as_list, as_text, dicts, dig, dumps
+
+VERSION = 1
+UNLOGGED = {"instructions": Missing.INSTRUCTIONS, "tools": Missing.TOOLS, "history": Missing.HISTORY}
+ORIGINAL = "original"
+"""The envelope's key for what the chat body does not say about the request that it was written from."""
+_SHARED_FIELDS = ("version", "service.name", "service.version", "deployment.environment")
+"""A log's other values stay out of an export: they may hold anything, and are no part of a context."""
+
+
+def addressed(turn: Turn, *, inferred_too: bool = False) -> Call:
+    """Return a turn's call with labels that keep its session and number in a file of any other calls.
+
+    An inferred session is left to be inferred again, unless its requests no longer show it.
+    """
+    session, labels = turn.session, replace(turn.call.labels, turn=turn.number)
+    if session.identity is Identity.RECORDED:
+        labels = replace(labels, session=session.id)
+    elif session.identity is Identity.LAYOUT or inferred_too:
+        labels = replace(labels, group=session.id)
+    return replace(turn.call, labels=labels)
+
+
+def trace_lines(calls: Iterable[Call]) -> Iterator[bytes]:
+    """Yield a line for each call. A message is spelled once, however often it is resent."""
+    spelled = cache(lambda message: dumps(noted_messages(message))[1:-1].encode())
+    tools_of = cache(chat_tools)
+    for call in calls:
+        snapshot = call.request.snapshot
+        opening = [Message(Role.SYSTEM, snapshot.instructions)] if snapshot.instructions else []
+        messages = b",".join(map(spelled, [*opening, *snapshot.history]))
+        rest = _given({"model": call.request.model, "tools": tools_of(snapshot.tools)}) | _settings(
+            call.request
+        )
+        yield b'%s,"request":{"messages":[%s]%s,%s\n' % (
+            dumps(_envelope(call))[:-1].encode(),
+            messages,
+            b"," + dumps(rest)[1:].encode() if rest else b"}",
+            dumps(_outcome(call))[1:].encode(),
+        )
+
+
+def restored(call: Call, envelope: Json, messages: list[Any], store: Store) -> Call:
+    """Complete a call that was read from one of our lines without its messages."""
+    original = as_dict(envelope[ORIGINAL])
+    history = read_noted_history(messages, store)
+    snapshot = call.request.snapshot._replace(history=history)
+    if original.get("instructions") and history:
+        opening, *later = history
+        snapshot = snapshot._replace(instructions=opening.blocks, history=store.history(later))
+    request = replace(
+        call.request,
+        snapshot=snapshot,
+        api=member(Api, original.get("api")) or Api.CHAT,
+        settings=as_dict(original.get("settings")) or call.request.settings,
+        output_limit=as_count(original.get("output_limit")),
+        continues="",  # the messages hold what the server added
+        conversation="",
+        missing=Missing.NOTHING,  # the envelope lists what is
+        client=member(Client, original.get("client")),
+        window=as_count(original.get("window")),
+        plain_system=tuple(filter(None, map(as_count, as_list(original.get("plain_system"))))),
+        cache_marks=tuple(
+            CacheMark(mark["position"], as_text(mark.get("ttl")))
+            for mark in dicts(original.get("cache_marks"))
+            if type(mark.get("position")) is int and -2 <= mark["position"] < len(snapshot.history)
+        ),
+    )
+    usage = replace(
+        call.reply.usage,
+        partial_output=original.get("partial_output") is True,
+        passes=tuple(
+            Pass(read_usage(one.get("usage")), as_text(one.get("model")))
+            for one in dicts(original.get("passes"))
+        ),
+        tier=as_text(original.get("tier")),
+        speed=as_text(original.get("speed")),
+        surcharged=original.get("surcharged") is True,
+    )
+    reply = replace(call.reply, usage=usage, stop=member(Stop, original.get("stop")) or call.reply.stop)
+    if answer := dig(envelope, "response", "choices", 0, "message"):
+        reply = replace(reply, blocks=read_once(answer, read_noted_blocks, store))
+    fields = tuple((name, as_text(value)) for name, value in as_dict(original.get("fields")).items())
+    labels = replace(call.labels, task=as_text(original.get("task")), fields=fields)
+    compaction = _compaction(as_dict(original.get("compaction")))
+    return replace(call, request=request, reply=reply, labels=labels, compaction=compaction)
+
+
+def _compaction(stored: Json) -> Compaction | None:
+    automatic = stored.get("automatic")
+    return Compaction(automatic, as_count(stored.get("tokens_before"))) if type(automatic) is bool else None
+
+
+def _envelope(call: Call) -> Json:
+    labels, request = call.labels, call.request
+    moment = None if call.timestamp is None else datetime.fromtimestamp(call.timestamp, UTC).isoformat()
+    return _given(
+        {
+            "ctxdbg": VERSION,
+            "session_id": labels.session,
+            "group": labels.group,
+            "run_id": labels.run,
+            "user_id": labels.user,
+            "agent": labels.agent,
+            "parent_agent": labels.parent_agent,
+            "turn": labels.turn,
+            "step": labels.step,
+            "timestamp": moment,
+            "latency_ms": call.latency_ms,
+            "url": call.url,
+            "unlogged": [key for key, part in UNLOGGED.items() if part & request.missing],
+            "rebuilt": request.rebuilt or None,
+            "events": sorted(call.events),
+        }
+    )
+
+
+def _settings(request: Request) -> Json:
+    if request.api is Api.CHAT:
+        return dict(request.settings)
+    return _given({"max_completion_tokens": request.output_limit})
+
+
+def _outcome(call: Call) -> Json:
+    request, error, usage = call.request, call.reply.error, call.reply.usage
+    original = {
+        "api": request.api,
+        "instructions": bool(request.snapshot.instructions) or None,
+        "settings": None if request.api is Api.CHAT else dict(request.settings),
+        "output_limit": request.output_limit,
+        "cache_marks": [_given({"position": mark.position, "ttl": mark.ttl}) for mark in request.cache_marks],
+        "stop": None if call.reply.stop is Stop.UNKNOWN else call.reply.stop,
+        "client": request.client,
+        "window": request.window,
+        "plain_system": list(request.plain_system),
+        "fields": {name: value for name, value in call.labels.fields if name in _SHARED_FIELDS},
+        "task": call.labels.task,
+        "compaction": call.compaction
+        and _given({"automatic": call.compaction.automatic, "tokens_before": call.compaction.tokens_before}),
+        "partial_output": usage.partial_output or None,
+        "passes": [_given({"usage": _usage(one.usage), "model": one.model}) for one in usage.passes],
+        "tier": usage.tier,
+        "speed": usage.speed,
+        "surcharged": usage.surcharged or None,
+    }
+    failure = error and {"message": error.message, **_given({"type": error.type, "status": error.status})}
+    return _given({"response": _response(call.reply), "error": failure, ORIGINAL: _given(original)})
+
+
+def _response(reply: Reply) -> Json:
+    message = None if reply.blocks is None else noted_messages(Message(Role.ASSISTANT, reply.blocks))[0]
+    choice = _given({"message": message, "finish_reason": reply.stop_reason})
+    body = {
+        "id": reply.id,
+        "model": reply.model,
+        "choices": choice and [choice],
+        "usage": _usage(reply.usage),
+    }
+    return _given(body) | dict(reply.diagnostics)
+
+
+def _usage(usage: Usage) -> Json:
+    details = _given({"cached_tokens": usage.cache_read, "cache_write_tokens": usage.cache_write})
+    counts = {
+        "prompt_tokens": usage.input,
+        "completion_tokens": usage.output,
+        "prompt_tokens_details": details,
+        "cache_creation": _given({"ephemeral_1h_input_tokens": usage.cache_write_1h}),
+    }
+    # Zero is read as "no figure", and the key tells a reader which API's counts these are.
+    return {"prompt_tokens": 0} | _given(counts) if usage.input or usage.output else {}
+
+
+def _given(fields: Json) -> Json:
+    return {key: value for key, value in fields.items() if value not in (None, "", [], {})}

@@ -1,0 +1,113 @@
+"""Reads the calls of one file."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import chain, islice
+from pathlib import Path
+
+from ctxdbg.config.fields import BY_CONTENT, ReadOptions
+from ctxdbg.errors import InputError, RecordError
+from ctxdbg.ingest.formats.audit import Audit
+from ctxdbg.ingest.formats.base import Format, Source
+from ctxdbg.ingest.formats.recognition import SAMPLE_SIZES, Unknown, recognise, refuse_if_too_damaged, usable
+from ctxdbg.ingest.formats.registry import detect
+from ctxdbg.ingest.records import Charset, Damage, Progress, Record, open_lines, records_in
+from ctxdbg.model import Call, Skipped, Store, TraceFile
+from ctxdbg.support.text.json import TOO_DEEP, Json
+
+HEAD_RECORDS = 50
+
+
+@dataclass
+class FileCalls:
+    path: str
+    format: str = ""
+    """Empty where no format knows the file."""
+    calls: list[Call] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    companions: list[Path] = field(default_factory=list)
+    looks_like: str = ""
+    """What the file seems to be, for when it has no calls."""
+    unread_log: bool = False
+    """No format knows it, though it plainly holds model calls."""
+    warnings: list[str] = field(default_factory=list)
+
+    def summary(self) -> TraceFile:
+        return TraceFile(self.path, self.format, len(self.calls), tuple(self.notes), tuple(self.warnings))
+
+
+def read_file(
+    path: str,
+    store: Store,
+    options: ReadOptions,
+    progress: Progress | None = None,
+    only: range | None = None,
+) -> FileCalls:
+    file = FileCalls(path)
+    file.calls = list(stream_calls(file, store, options, progress, only))
+    return file
+
+
+def stream_calls(
+    file: FileCalls,
+    store: Store,
+    options: ReadOptions,
+    progress: Progress | None = None,
+    only: range | None = None,
+) -> Iterator[Call]:
+    """Yield a file's calls without keeping them. All else that is learnt of it goes into `file`."""
+    source = Source(file.path, store, skipped=file.skipped, notes=file.notes, companions=file.companions)
+    source.warnings = file.warnings
+    charset = Charset(options.text_encoding)
+    found = records_in(file.path, open_lines(file.path, progress, only, charset), charset)
+    known = recognise(found, source, options)
+    if isinstance(known, Unknown):
+        file.looks_like, file.unread_log = known
+        return
+    file.format, file.looks_like = known.format.name, f"it was read as {known.format.title}"
+    source.records = chain(known.sample, known.rest)
+    audit = Audit(source, known.format, known.sample[: SAMPLE_SIZES[0]])
+    try:
+        for call in known.format.read(source):
+            audit.see(call)
+            yield call
+    except (RecordError, RecursionError) as error:  # met between records, so there is no one line to skip
+        raise InputError(f"{file.path}: {error if isinstance(error, RecordError) else TOO_DEEP}") from None
+    audit.finish()
+    file.skipped.sort(key=lambda skipped: skipped.line)
+    file.warnings += filter(None, [charset.warning])
+
+
+def joined(pieces: list[FileCalls]) -> FileCalls:
+    """Put the slices of one file together again."""
+    whole, *rest = pieces
+    for piece in rest:
+        whole.calls += piece.calls
+        whole.skipped += piece.skipped
+        whole.warnings += [warning for warning in piece.warnings if warning not in whole.warnings]
+    refuse_if_too_damaged(whole.skipped)
+    return whole
+
+
+def _head(path: str) -> Iterator[Record | Damage]:
+    charset = Charset()
+    with suppress(InputError):
+        yield from islice(records_in(path, open_lines(path, charset=charset), charset), HEAD_RECORDS)
+
+
+def first_records(path: str | Path) -> Iterator[Json]:
+    """Yield the records at the start of a file, and nothing if it cannot be read."""
+    return (record.value for item in _head(str(path)) for record in usable([item]))
+
+
+def early_format(path: str) -> Format | None:
+    """Return the format that `read_file` would settle on at its first look."""
+    sample = list(islice(first_records(path), SAMPLE_SIZES[0]))
+    return detect(sample) if sample else None
+
+
+def is_trace(path: str | Path) -> bool:
+    """Say from a file's first records whether some format knows it."""
+    return not isinstance(recognise(_head(str(path)), Source(str(path), Store()), BY_CONTENT), Unknown)

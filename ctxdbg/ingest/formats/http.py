@@ -1,0 +1,98 @@
+"""Picks the model calls out of captured HTTP traffic. No header, cookie or query string is ever read."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ctxdbg.errors import RecordError
+from ctxdbg.ingest.dialects import api_of_url, clean_url, is_request
+from ctxdbg.ingest.formats.base import Source, read_exchange
+from ctxdbg.ingest.formats.http_bodies import Decoder
+from ctxdbg.model import Call, Labels
+from ctxdbg.support.text.json import Json, as_dict, as_text, dig, unwrap
+
+_NO_GENERATION = re.compile(
+    r"(count[-_]?tokens|input_tokens|tokenize|embeddings|moderations)/?$", re.IGNORECASE
+)
+_OTHER_METHODS = ("GET", "HEAD", "OPTIONS", "DELETE", "PUT", "PATCH", "CONNECT")
+_MODEL_IN_PATH = re.compile(r"/invoke(-with-response-stream)?$")
+_CLAUDE_CODE_SESSION = re.compile(r"_session_([0-9a-f-]{36})$")
+
+
+@dataclass
+class Capture:
+    line: int
+    url: Any
+    method: Any
+    request: Any
+    response: Any = None
+    status: int | None = None
+    timestamp: float | None = None
+    latency_ms: float | None = None
+    error: Any = None
+
+
+def read_captures(source: Source, captures: Iterable[Capture]) -> Iterator[Call]:
+    """Other traffic is passed over; a model call that cannot be read is reported."""
+    decoder = Decoder(source.path)
+    for capture in captures:
+        with source.skipping_faults(capture.line):
+            if body := _model_request(capture, decoder):
+                call = read_exchange(
+                    source,
+                    capture.line,
+                    body,
+                    _response(source, capture, decoder),
+                    labels=Labels(session=_session(body)),
+                    url=capture.url,
+                    status=capture.status or None,
+                    error=capture.error,
+                    timestamp=capture.timestamp,
+                    latency_ms=capture.latency_ms,
+                )
+                yield _without_query(call, capture)
+
+
+def _model_request(capture: Capture, decoder: Decoder) -> Json | None:
+    url = clean_url(capture.url)
+    if as_text(capture.method).upper() in _OTHER_METHODS or _NO_GENERATION.search(url):
+        return None
+    known = api_of_url(url) is not None
+    try:
+        body = unwrap(decoder.decode(capture.request))
+    except RecordError:
+        if known:
+            raise
+        return None
+    body = as_dict(body)
+    if "contents" in as_dict(body.get("request")):  # Gemini Code Assist wraps the request
+        body = body["request"] | {"model": body.get("model")}
+    if known and not is_request(body):
+        raise RecordError("the request to a model's endpoint has no readable body")
+    return body if is_request(body) and (known or "model" in body or _MODEL_IN_PATH.search(url)) else None
+
+
+def _response(source: Source, capture: Capture, decoder: Decoder) -> Any:
+    try:
+        return decoder.decode(capture.response) or None
+    except RecordError as error:
+        source.skip(capture.line, f"the call was read without its reply: {error}")
+        return None
+
+
+def _without_query(call: Call, capture: Capture) -> Call:
+    """A proxy's error page can repeat the address that was asked for, with the key in its query."""
+    error, query = call.reply.error, as_text(capture.url).partition("?")[2]
+    if not error or not query or query not in error.message:
+        return call
+    return replace(
+        call, reply=replace(call.reply, error=replace(error, message=error.message.replace(query, "")))
+    )
+
+
+def _session(body: Json) -> str:
+    """Claude Code names its session inside the user id: as JSON, or in older versions at its end."""
+    user = as_text(dig(body, "metadata", "user_id"))
+    found = _CLAUDE_CODE_SESSION.search(user)
+    return found[1] if found else as_text(dig(unwrap(user), "session_id"))

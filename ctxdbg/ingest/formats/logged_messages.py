@@ -1,0 +1,57 @@
+"""Builds messages and replies from the fields that a program's own log gives them."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from ctxdbg.ingest.dialects import read_error
+from ctxdbg.ingest.dialects.blocks import result_blocks
+from ctxdbg.ingest.dialects.content import read_content, read_result_content
+from ctxdbg.ingest.dialects.replies import read_stop
+from ctxdbg.model import Block, Message, Reply, Role, Usage
+from ctxdbg.support.text.json import as_count, as_text
+
+_NO_USAGE = Usage()
+_TOOL_STOPS = ("tool-calls", "toolUse", "tool_call")
+
+
+def said(role: Role, content: Any) -> Message:
+    return Message(role, tuple(read_content(content, role)))
+
+
+def answered(blocks: Iterable[Block]) -> Message:
+    return Message(Role.ASSISTANT, tuple(blocks))
+
+
+def returned(content: Any, call_id: Any, name: Any = "", *, failed: bool = False) -> Message:
+    return Message(
+        Role.TOOL, tuple(result_blocks(read_result_content(content), call_id, name, failed=failed))
+    )
+
+
+def usage_of(whole: Any, output: Any, read: Any = None, write: Any = None) -> Usage:
+    """For a log whose input count includes the cache. Zero is what it writes when it has no figure."""
+    if not as_count(whole):
+        return Usage(output=as_count(output) or None)
+    return Usage(*map(as_count, (whole, output, read, write)))  # type: ignore[arg-type]
+
+
+def usage_beside_cache(fresh: Any, output: Any, read: Any, write: Any) -> Usage:
+    return usage_of(total(fresh, read, write), output, read, write)
+
+
+def total(*counts: Any) -> int:
+    return sum(as_count(count) or 0 for count in counts)
+
+
+def reply_of(
+    model: Any, usage: Usage = _NO_USAGE, stop: Any = None, *, identity: Any = None, error: Any = None
+) -> Reply:
+    reason = as_text(stop)
+    return Reply(
+        usage=usage,
+        stop=read_stop("tool_calls" if reason in _TOOL_STOPS else reason.replace("unknown", "")),
+        stop_reason=reason,
+        error=read_error(error),
+        id=as_text(identity),
+        model=as_text(model),
+    )

@@ -1,0 +1,72 @@
+"""Turns the paths that a user names into the files to read."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from ctxdbg.errors import InputError
+from ctxdbg.ingest.records.locations import STDIN, is_url, size_of_file, urls_under
+
+_SUFFIXES = (
+    *(".jsonl", ".ndjson", ".json", ".har", ".traj", ".log", ".txt", ".yaml", ".yml", ".csv", ".tsv"),
+    *(".eval", ".db", ".sqlite", ".sqlite3", ".gz", ".zst", ".bz2", ".xz"),
+)
+_NEVER_TRACES = ("node_modules", "__pycache__", "site-packages")
+_NUMBER = re.compile(r"(\d{1,18})")
+
+
+class Candidate(NamedTuple):
+    path: str
+    named: bool
+    """The user named this very file, so it must be a trace. A folder may hold other things too."""
+
+
+def expand(paths: Sequence[str]) -> list[Candidate]:
+    candidates = []
+    for path in paths:
+        if is_url(path):
+            candidates += _at_url(path)
+        elif path != STDIN and os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises on an overlong name
+            candidates += [Candidate(str(file), named=False) for file in files_in(Path(path))]
+        elif path == STDIN or os.path.exists(path):  # noqa: PTH110
+            candidates.append(Candidate(path, named=True))
+        else:
+            raise InputError(f"{path}: no such file or folder")
+    return candidates
+
+
+def _at_url(url: str) -> list[Candidate]:
+    if (found := urls_under(url)) is None:
+        return [Candidate(url, named=True)]
+    wanted = (file for file in found if could_be_trace(Path(file)) and not Path(file).name.startswith("."))
+    return [Candidate(file, named=False) for file in sorted(wanted, key=_natural)]
+
+
+def files_in(folder: Path, *, recurse: bool = True) -> Iterator[Path]:
+    """Yield the files that could be traces, with `call-9` before `call-10`."""
+    try:
+        entries = sorted(folder.iterdir(), key=lambda entry: _natural(entry.name))
+    except OSError as error:
+        raise InputError(f"{folder}: {error.strerror}") from None
+    for entry in entries:
+        if entry.name.startswith(".") or entry.name in _NEVER_TRACES:
+            continue
+        if entry.is_file() and could_be_trace(entry):
+            yield entry
+        elif recurse and entry.is_dir() and not entry.is_symlink():
+            yield from files_in(entry)
+
+
+def could_be_trace(file: Path) -> bool:
+    return not file.suffix or any(suffix.lower() in _SUFFIXES for suffix in file.suffixes)
+
+
+def _natural(name: str) -> list[str | int]:
+    return [int(piece) if position % 2 else piece for position, piece in enumerate(_NUMBER.split(name))]
+
+
+def size_of(paths: Sequence[str]) -> int:
+    """Return the bytes that reading these paths will take, as far as that is known."""
+    return sum(size_of_file(found.path) for found in expand(paths))

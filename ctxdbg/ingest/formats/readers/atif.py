@@ -1,0 +1,142 @@
+"""The Agent Trajectory Interchange Format, which Harbor writes for the agents that it runs."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import takewhile
+from pathlib import Path
+
+from ctxdbg.errors import RecordError
+from ctxdbg.ingest.dialects import read_message, read_tools, read_usage
+from ctxdbg.ingest.formats.base import Format, Score, Source
+from ctxdbg.ingest.formats.injected import as_summary
+from ctxdbg.ingest.formats.transcript import RunNames, Transcript, as_tool_output, keyword, members
+from ctxdbg.ingest.records import Record
+from ctxdbg.model import MAIN, Call, Event, Labels, Message, Missing, Reply, Role
+from ctxdbg.support.text.json import Json, as_count, as_dict, as_text, as_time, dicts, dig, first
+
+_CONTINUED_SESSION = re.compile(r"-cont-\d+$")
+_CONTINUED_FILE = re.compile(r"\.cont-(\d{1,9})\.")
+
+
+def score(sample: Sequence[Json]) -> Score:
+    versions = (record.get("schema_version") for record in sample)
+    return Score.CERTAIN if any(str(version).startswith("ATIF-") for version in versions) else Score.NO
+
+
+def read(source: Source) -> Iterator[Call]:
+    names = RunNames(source)
+    for run in source.records:
+        with source.skipping_faults(run.line):
+            if "steps" not in run.value:
+                raise RecordError("no steps in it")
+            session = _CONTINUED_SESSION.sub("", as_text(run.value.get("session_id")))
+            labels = Labels(session) if session else names.next()
+            # Session ids are often reused from one agent's trial to the next, but these are separate runs.
+            agent = as_text(dig(run.value, "agent", "name"))
+            yield from _trajectory(source, run, replace(labels, run=agent, agent=MAIN))
+
+
+def join(calls: list[Call]) -> list[Call]:
+    """Put continuation files after the first one, which their names sort before."""
+    return sorted(
+        calls, key=lambda call: int(found[1]) if (found := _CONTINUED_FILE.search(call.path)) else 0
+    )
+
+
+def _trajectory(source: Source, run: Record, labels: Labels) -> Iterator[Call]:
+    agent = as_dict(run.value.get("agent"))
+    steps = list(members(source, run, "steps"))
+    transcript = Transcript(source, labels, model=as_text(agent.get("model_name")))
+    transcript.tools = source.store.blocks(read_tools(agent.get("tool_definitions")))
+    if not transcript.tools and any(step.value.get("tool_calls") for step in steps):
+        transcript.missing |= Missing.TOOLS
+    if steps and steps[0].value.get("source") != "system":
+        transcript.missing |= Missing.INSTRUCTIONS
+    if dig(agent, "extra", "continuation_index"):
+        transcript.events = frozenset({Event.COMPACTED})
+    for step in steps:
+        with source.skipping_faults(step.line):
+            yield from _step(transcript, step)
+    _follow(
+        source,
+        run.value.get("continued_trajectory_ref"),
+        "The run continues in a file that is not beside this one.",
+    )
+    for number, inner in enumerate(members(source, run, "subagent_trajectories"), start=1):
+        name = f"{as_text(dig(inner.value, 'agent', 'name')) or 'agent'}-{number}"
+        name = name if labels.agent == MAIN else f"{labels.agent}/{name}"
+        yield from _trajectory(source, inner, replace(labels, agent=name, parent_agent=labels.agent))
+
+
+def _step(transcript: Transcript, record: Record) -> Iterator[Call]:
+    step, time = record.value, as_time(record.value.get("timestamp"))
+    results = dicts(dig(step, "observation", "results"))
+    for result in results:
+        for reference in dicts(result.get("subagent_trajectory_ref")):
+            absent = "A sub-agent's trajectory is not beside this file, so its calls are not shown."
+            _follow(transcript.source, reference.get("trajectory_path"), absent)
+    if dig(step, "extra", "context_management", "boundary") == "replace":
+        prompt = takewhile(lambda message: message.role is Role.SYSTEM, transcript.history)
+        summaries = (as_summary(read_message({"content": r["content"]})) for r in results if r.get("content"))
+        transcript.restart([*prompt, *summaries], Event.COMPACTED)
+        return
+    message = _message(step, results)
+    if message.role is Role.ASSISTANT and not step.get("is_copied_context"):
+        usage = read_usage(step.get("metrics"))
+        usage = replace(usage, cache_read=as_count(dig(step, "metrics", "cached_tokens")))
+        transcript.model = as_text(step.get("model_name")) or transcript.model
+        yield transcript.answer(record.line, [message], Reply(usage=usage), time)
+    else:
+        transcript.add(as_summary(message) if _is_handoff(transcript, step) else message, time=time)
+    transcript.add(*(_result(result) for result in results if first(result, "content", "source_call_id")))
+
+
+def _is_handoff(transcript: Transcript, step: Json) -> bool:
+    """After a compaction, what follows the task's own statement tells of the work so far."""
+    if Event.COMPACTED not in transcript.events or step.get("source") != "user":
+        return False
+    spoken = next((message for message in reversed(transcript.history) if message.role is Role.USER), None)
+    return (spoken is not None) == bool(step.get("is_copied_context"))
+
+
+def _message(step: Json, results: list[Json]) -> Message:
+    # Where no output names its call, the calls were parsed from text, and their ids were never sent.
+    paired = not results or any(result.get("source_call_id") for result in results)
+    calls = [
+        {
+            "id": call.get("tool_call_id") if paired else "",
+            "name": call.get("function_name"),
+            "args": call.get("arguments"),
+        }
+        for call in dicts(step.get("tool_calls"))
+    ]
+    return read_message(
+        {
+            "role": keyword(step, "source", ("system", "user", "agent")),
+            "content": step.get("message"),
+            "reasoning_content": step.get("reasoning_content"),
+            "tool_calls": calls,
+        }
+    )
+
+
+def _result(result: Json) -> Message:
+    if call_id := result.get("source_call_id"):
+        return read_message({"role": "tool", "tool_call_id": call_id, "content": result.get("content")})
+    return as_tool_output(read_message({"content": result.get("content")}))
+
+
+def _follow(source: Source, reference: object, note_if_absent: str) -> None:
+    """Only a file in the same folder is opened, wherever the trace points."""
+    if not reference:
+        return
+    file = Path(source.path).parent / Path(as_text(reference)).name
+    if os.path.isfile(file):  # noqa: PTH113 - Path.is_file raises on an overlong name
+        source.companions.append(file)
+    else:
+        source.note(note_if_absent)
+
+
+FORMAT = Format("atif", "an ATIF trajectory", score, read, join)

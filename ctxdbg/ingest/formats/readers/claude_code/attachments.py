@@ -1,0 +1,47 @@
+"""Attachments: what Claude Code adds to the conversation by itself, such as a hook's output or a file."""
+
+from typing import Any
+
+from ctxdbg.ingest.dialects.content import read_content
+from ctxdbg.ingest.formats.injected import as_injected
+from ctxdbg.model import Message, Partition, Role
+from ctxdbg.support.text.json import Json, as_dict, as_text, dicts, dig
+
+# Where an attachment holds the text that was sent. Those of other types are only for display, or hold none.
+_TEXTS = {
+    "agent_listing_delta": ("addedLines",),
+    "deferred_tools_delta": ("addedLines",),
+    "edited_text_file": ("snippet",),
+    "file": ("content", "file", "content"),
+    "hook_additional_context": ("content",),
+    "hook_success": ("content",),
+    "mcp_instructions_delta": ("addedBlocks",),
+    "nested_memory": ("content", "content"),
+    "skill_listing": ("content",),
+    "total_tokens_reminder": ("text",),
+}
+_ABOUT_TOOLS = ("agent_listing_delta", "deferred_tools_delta", "mcp_instructions_delta", "skill_listing")
+_HOOKS_THAT_SPEAK = ("SessionStart", "UserPromptSubmit")
+
+
+def read_attachment(record: Json) -> Message | None:
+    """Newer versions log the very text, as `rendered`. In older ones it lacks its wrapper."""
+    attachment = as_dict(record.get("attachment"))
+    if "rendered" in record:
+        contents = [piece.get("content") for piece in dicts(record["rendered"])]
+    else:
+        contents = [_text(attachment)]
+    blocks = tuple(block for content in contents for block in read_content(content, Role.USER))
+    if attachment.get("type") in _ABOUT_TOOLS:
+        blocks = tuple(block._replace(partition=Partition.TOOLS) for block in blocks)
+    return as_injected(Message(Role.USER, blocks)) if blocks else None
+
+
+def _text(attachment: Json) -> str:
+    kind = as_text(attachment.get("type"))
+    if kind not in _TEXTS or (
+        kind == "hook_success" and attachment.get("hookEvent") not in _HOOKS_THAT_SPEAK
+    ):
+        return ""
+    text: Any = dig(attachment, *_TEXTS[kind])
+    return "\n".join(map(as_text, text)) if isinstance(text, list) else as_text(text)

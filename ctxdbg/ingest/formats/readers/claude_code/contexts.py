@@ -1,0 +1,193 @@
+"""Rebuilds each call's input by following the tree from its root, visiting every record once."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import reduce
+from typing import NamedTuple
+
+from ctxdbg.ingest.dialects import read_reply
+from ctxdbg.ingest.formats.base import Source
+from ctxdbg.ingest.formats.readers.claude_code.log import Log, LogEntry, Response, agent_name
+from ctxdbg.ingest.formats.transcript import PROMPT_AND_TOOLS
+from ctxdbg.model import (
+    EMPTY_HISTORY,
+    MAIN,
+    Api,
+    Block,
+    Call,
+    Client,
+    Compaction,
+    Event,
+    History,
+    Kind,
+    Labels,
+    Message,
+    Missing,
+    Request,
+    Role,
+    Snapshot,
+    Store,
+)
+
+CLEARED = "[Old tool result content cleared]"
+"""What Claude Code sends in place of a result that it has dropped."""
+
+
+class _Context(NamedTuple):
+    """What the model would see after a record."""
+
+    agent: str
+    missing: Missing
+    history: History = EMPTY_HISTORY
+    unsent: History = EMPTY_HISTORY
+    """User records since the last answer. They are sent as one message."""
+    answered: Response | None = None
+    events: frozenset[Event] = frozenset()
+    time: float = 0
+    compaction: Compaction | None = None
+    broken: bool = False
+    """A record since the last answer has lost its parent."""
+
+
+def rebuild_calls(log: Log, source: Source) -> Iterator[Call]:
+    contexts = _Contexts(source.store)
+    latest: dict[tuple[str, str], Response] = {}
+    for response in sorted(log.responses.values(), key=lambda found: found.first.time or 0):
+        first = response.first
+        context = contexts.before(first)
+        parent_agent = "" if context.agent == MAIN else MAIN
+        session, agent = thread = log.session_of(first), context.agent
+        labels = Labels(session, agent=agent, parent_agent=parent_agent, fields=response.fields)
+        events = context.events
+        # Neither a summary nor a broken chain shows that the user went back.
+        if context.answered is not latest.get(thread) and not (
+            context.broken or first.orphaned or Event.COMPACTED in events
+        ):
+            events |= {Event.BRANCHED}
+        latest[thread] = response
+        reply = read_reply(response.body | {"id": response.id, "content": []}, source.store)
+        reply = replace(reply, blocks=source.store.blocks(response.blocks))
+        tools, instructions, logged = response.prompt
+        request = Request(
+            Snapshot(tools, instructions, contexts.sent(context)),
+            Api.ANTHROPIC,
+            reply.model,
+            missing=context.missing & ~logged if logged else context.missing,
+            rebuilt=True,
+            client=Client.CLAUDE_CODE,
+        )
+        # A request leaves when its last input is there; the response's own lines are written later.
+        started = min(filter(None, (context.time, first.time)), default=None)
+        latency = (response.ended - started) * 1000 if response.ended and started and context.time else None
+        yield Call(
+            source.path, first.line, request, reply, labels, started, latency, "", events, context.compaction
+        )
+
+
+class _Contexts:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._after: dict[LogEntry, _Context] = {}
+
+    def before(self, entry: LogEntry) -> _Context:
+        chain = {entry: None}  # an ordered set, because a broken log can hold a cycle
+        top = entry
+        while top.parent and top.parent not in self._after and top.parent not in chain:
+            top = top.parent
+            chain[top] = None
+        context = (top.parent and self._after.get(top.parent)) or _start(top)
+        for ancestor in reversed(list(chain)[1:]):
+            context = self._step(_in_own_thread(context, ancestor), ancestor)
+            context = self._after[ancestor] = self._resend(context, ancestor.preserved)
+        return _in_own_thread(context, entry)
+
+    def sent(self, context: _Context) -> History:
+        blocks = tuple(block for message in context.unsent for block in message.blocks)
+        return self._store.extend(context.history, [Message(Role.USER, blocks)] if blocks else [])
+
+    def _resend(self, context: _Context, preserved: list[LogEntry]) -> _Context:
+        if not preserved:
+            return context
+        resent = reduce(self._step, preserved, context._replace(answered=None))
+        answered = resent.answered or context.answered
+        return resent._replace(answered=answered, events=context.events, compaction=context.compaction)
+
+    def _step(self, context: _Context, entry: LogEntry) -> _Context:
+        if entry.time and entry.time > context.time:
+            context = context._replace(time=entry.time)
+        if entry.orphaned:
+            context = context._replace(broken=True)
+        # A summary restarts the context too, in case the boundary before it was lost.
+        if entry.compacts and not (entry.message and Event.COMPACTED in context.events):
+            events = frozenset({Event.COMPACTED})
+            context = _Context(
+                context.agent,
+                PROMPT_AND_TOOLS,
+                answered=context.answered,
+                events=events,
+                time=context.time,
+                compaction=entry.compaction,
+            )
+        if entry.cleared_results:
+            return self._clear(context, entry.cleared_results)
+        if entry.response and not entry.message:
+            return context if entry.response is context.answered else self._answer(context, entry.response)
+        if entry.message is None or (entry.response and entry.response is context.answered):
+            return context
+        if entry.response and context.answered and entry.response.first.line > context.answered.first.line:
+            return self._answer(context, entry.response)  # the line that asked for this result was lost
+        if entry.message.role is Role.ASSISTANT:
+            return self._with_answer(context, entry.message)
+        return context._replace(unsent=History(context.unsent, entry.message))
+
+    def _answer(self, context: _Context, response: Response) -> _Context:
+        context = self._with_answer(context, Message(Role.ASSISTANT, tuple(response.blocks)))
+        for result in response.results.values():
+            if result.message:
+                time = max(context.time, result.time or 0)
+                context = context._replace(unsent=History(context.unsent, result.message), time=time)
+        return context._replace(answered=response, events=frozenset(), compaction=None, broken=False)
+
+    def _with_answer(self, context: _Context, answer: Message) -> _Context:
+        return context._replace(
+            history=self._store.extend(self.sent(context), [answer]), unsent=EMPTY_HISTORY
+        )
+
+    def _clear(self, context: _Context, call_ids: frozenset[str]) -> _Context:
+        return context._replace(
+            history=self._without_results(context.history, call_ids),
+            unsent=self._without_results(context.unsent, call_ids),
+            events=context.events | {Event.TRIMMED},
+        )
+
+    def _without_results(self, history: History, call_ids: frozenset[str]) -> History:
+        kept, wanted = history, set(call_ids)
+        for prefix in history.prefixes():
+            if found := {block.call_id for block in prefix.last.blocks if block.role is Role.TOOL} & wanted:
+                kept, wanted = prefix.before, wanted - found
+            if not wanted:
+                break
+        later = history.since(len(kept))
+        return self._store.extend(kept, (m._replace(blocks=tuple(_cleared(m, call_ids))) for m in later))
+
+
+def _start(root: LogEntry) -> _Context:
+    missing = PROMPT_AND_TOOLS | Missing.HISTORY if root.cut_off else PROMPT_AND_TOOLS
+    return _Context(root.agent or agent_name(root.uuid), missing)
+
+
+def _in_own_thread(context: _Context, entry: LogEntry) -> _Context:
+    """A sub-agent that is forked from a conversation keeps its history, but is a thread of its own."""
+    if entry.agent in ("", context.agent):
+        return context
+    return context._replace(agent=entry.agent, answered=None)
+
+
+def _cleared(message: Message, call_ids: frozenset[str]) -> Iterator[Block]:
+    for block in message.blocks:
+        if block.role is not Role.TOOL or block.call_id not in call_ids:
+            yield block
+        elif block.kind is Kind.TOOL_RESULT:
+            yield block._replace(text=CLEARED)

@@ -1,0 +1,48 @@
+"""Reads only the user's side of a log, up to its last line, in a fraction of the time that its calls take."""
+
+from collections.abc import Iterable, Iterator
+
+from ctxdbg.ingest.formats.base import Source
+from ctxdbg.ingest.formats.readers.claude_code.log import Log
+from ctxdbg.ingest.records import Record, open_lines, split_records
+from ctxdbg.model import Message, Store
+from ctxdbg.support.text.json import as_text, dig
+
+_READ = ("type", "uuid", "message", "attachment", "isMeta", "isCompactSummary")
+
+
+def user_messages(path: str) -> list[Message]:
+    """Return those of the main thread in order, across compactions, without what was rewound."""
+    records = (one for one in split_records(open_lines(path)) if isinstance(one, Record))
+    entry = Log(Source(path, Store(), _on_last_branch(records))).newest()
+    messages = []
+    while entry:
+        messages += [entry.message] if entry.message else []
+        entry = entry.parent
+    return messages[::-1]
+
+
+def _on_last_branch(records: Iterable[Record]) -> Iterator[Record]:
+    """They come without their parents, so `Log` chains them in the order of the file."""
+    parents: dict[str, str] = {}
+    inputs, last = [], ""
+    for record in records:
+        value, uuid = record.value, as_text(record.value.get("uuid"))
+        if not uuid or uuid in parents or value.get("isSidechain") is True:
+            continue
+        # A parent that is not there was compacted away or damaged: the line before stands in for it.
+        parent = as_text(value.get("parentUuid") or value.get("logicalParentUuid"))
+        parents[uuid] = parent if parent in parents or not (parent or value.get("subtype")) else last
+        last = uuid
+        if value.get("type") in ("user", "attachment"):
+            inputs.append(Record({key: value[key] for key in _READ if key in value}, record.line))
+    branch = set()
+    while last:
+        branch.add(last)
+        last = parents[last]
+    for record in inputs:
+        uuid = as_text(record.value["uuid"])
+        # The results of parallel calls hang beside the branch.
+        is_result = dig(record.value, "message", "content", 0, "type") == "tool_result"
+        if uuid in branch or (is_result and parents[uuid] in branch):
+            yield record

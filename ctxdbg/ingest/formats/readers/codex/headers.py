@@ -1,0 +1,78 @@
+"""What a rollout's header says: whose session it is, and in which other rollout its history begins."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import takewhile
+from pathlib import Path
+
+from ctxdbg.errors import InputError
+from ctxdbg.ingest.dialects import read_tools
+from ctxdbg.ingest.formats.base import Source
+from ctxdbg.ingest.formats.transcript import RunNames
+from ctxdbg.ingest.records import Record, open_lines, split_records
+from ctxdbg.model import MAIN, Block, Labels
+from ctxdbg.support.text.json import Json, as_count, as_dict, as_text, dicts, dig
+
+_FIELDS = {"project": ("cwd",), "version": ("cli_version",), "branch": ("git", "branch")}
+_FOLDERS = ("sessions", "archived_sessions")
+_MOST_BASES = 100
+
+
+def labels_of(source: Source, header: Json) -> Labels:
+    identity = as_text(header.get("id"))
+    fields = tuple((name, as_text(value)) for name, keys in _FIELDS.items() if (value := dig(header, *keys)))
+    spawn = as_dict(dig(header, "source", "subagent", "thread_spawn"))
+    if parent := as_text(spawn.get("parent_thread_id")):
+        name = as_text(spawn.get("agent_nickname") or spawn.get("agent_role")) or "agent"
+        task = as_text(spawn.get("agent_path")).rpartition("/")[2].replace("_", " ")
+        return Labels(
+            parent, agent=name + agent_suffix(identity), parent_agent=MAIN, task=task, fields=fields
+        )
+    return replace(Labels(identity) if identity else RunNames(source).next(), agent=MAIN, fields=fields)
+
+
+def agent_suffix(thread_id: str) -> str:
+    return f"-{thread_id[-6:]}"
+
+
+def application_tools(header: Json) -> list[Block]:
+    """Return the tools that the application around Codex adds. Codex's own are not logged."""
+    tools = (
+        tool for entry in dicts(header.get("dynamic_tools")) for tool in dicts(entry.get("tools", [entry]))
+    )
+    return read_tools([t | {"parameters": t.get("inputSchema")} for t in tools if not t.get("deferLoading")])
+
+
+def inherited_records(path: str, header: Json) -> list[Record] | None:
+    """After a rewind, a new rollout points to the start of the old one. None if that cannot be read."""
+    records: list[Record] = []
+    for _ in range(_MOST_BASES):
+        if not (base := as_dict(header.get("history_base"))):
+            return records
+        file = _rollout_named(as_text(base.get("thread_id")), Path(path).absolute())
+        try:
+            earlier = list(_start_of(file, as_count(base.get("end_ordinal_exclusive")) or 0)) if file else []
+        except InputError:
+            return None
+        if not earlier:
+            return None
+        records, header = earlier + records, as_dict(earlier[0].value.get("payload"))
+    return None
+
+
+def _start_of(file: Path, end: int) -> Iterator[Record]:
+    records = (
+        found for found in split_records(open_lines(str(file), None, None)) if isinstance(found, Record)
+    )
+    return takewhile(lambda record: (as_count(record.value.get("ordinal")) or 0) < end, records)
+
+
+def _rollout_named(identity: str, near: Path) -> Path | None:
+    """A file is named for its thread, and after a rewind for its thread and then itself."""
+    home = next((folder.parent for folder in near.parents if folder.name in _FOLDERS), None)
+    elsewhere = (file for name in _FOLDERS if home for file in (home / name).rglob("rollout-*"))
+    for files in (near.parent.glob("rollout-*"), elsewhere):
+        for file in files:
+            if file != near and file.name.partition(".")[0].endswith((f"-{identity}", f"_{identity}")):
+                return file
+    return None

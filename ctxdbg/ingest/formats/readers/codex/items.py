@@ -1,0 +1,57 @@
+"""Reads one item, with what only Codex's own wording tells: who wrote it, and whether a command failed."""
+
+import re
+
+from ctxdbg.ingest.dialects import read_message
+from ctxdbg.ingest.formats.injected import Harness, as_summary
+from ctxdbg.ingest.formats.transcript import as_failed, text_of
+from ctxdbg.model import Kind, Message, Role
+from ctxdbg.support.text.json import Json, as_number, dig, structure
+
+_HARNESS = Harness(
+    tags="environment_context|user_instructions|turn_aborted|user_shell_command|user_action|skill"
+    "|subagent_notification|hook_prompt|recommended_plugins|goal_context",
+    openings=("# AGENTS.md instructions", "<image name=", "<image>", "</image>"),
+)
+_IDE_CONTEXT = "# Context from my IDE setup:"
+_IDE_REQUEST = "## My request for Codex:"
+_SUMMARY_OPENING = "Another language model started to solve this problem"
+_EXIT_CODE = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d{1,9})$", re.MULTILINE)
+_FAILURE_OPENINGS = ("Script failed", "apply_patch verification failed", "failed to parse function arguments")
+
+
+def read_item(item: Json) -> Message:
+    if item.get("type") == "compaction_summary":  # its older name
+        item = item | {"type": "compaction"}
+    message = read_message(item)
+    text = text_of(message)
+    if message.role is Role.TOOL:
+        return as_failed(message) if _failed(text) else message
+    if message.role is not Role.USER:
+        return message
+    if item.get("type") == "compaction" or text.startswith(_SUMMARY_OPENING):
+        return as_summary(message)
+    return _HARNESS.mark(_split_ide_context(message))
+
+
+def is_typed(message: Message) -> bool:
+    return any(b.role is Role.USER and b.kind is Kind.TEXT and not b.injected for b in message.blocks)
+
+
+def _split_ide_context(message: Message) -> Message:
+    """The editor extension puts the open files in front of what the user typed."""
+    blocks = []
+    for block in message.blocks:
+        context, heading, typed = block.text.partition(_IDE_REQUEST)
+        if heading and context.lstrip().startswith(_IDE_CONTEXT):
+            blocks += [block._replace(text=context + heading, injected=True), block._replace(text=typed)]
+        else:
+            blocks.append(block)
+    return message._replace(blocks=tuple(blocks))
+
+
+def _failed(output: str) -> bool:
+    if output.startswith('{"output"'):
+        return bool(as_number(dig(structure(output), "metadata", "exit_code")))
+    stated = _EXIT_CODE.search(output.partition("\nOutput:")[0]) if "\nOutput:" in output else None
+    return int(stated[1]) != 0 if stated else output.startswith(_FAILURE_OPENINGS)

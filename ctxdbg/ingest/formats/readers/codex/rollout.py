@@ -1,0 +1,207 @@
+"""Replays one session's records. A call is an unbroken run of the model's items."""
+
+from contextlib import suppress
+from dataclasses import replace
+from textwrap import shorten
+
+from ctxdbg.errors import RecordError
+from ctxdbg.ingest.dialects import read_message, read_usage
+from ctxdbg.ingest.formats.base import Source
+from ctxdbg.ingest.formats.injected import as_summary
+from ctxdbg.ingest.formats.readers.codex.headers import application_tools, inherited_records, labels_of
+from ctxdbg.ingest.formats.readers.codex.items import is_typed, read_item
+from ctxdbg.ingest.formats.transcript import PROMPT_AND_TOOLS, Transcript, text_of
+from ctxdbg.ingest.records import Record
+from ctxdbg.model import Api, Call, Client, Compaction, Event, Message, Missing, Reply, Role
+from ctxdbg.support.text.json import Json, as_count, as_dict, as_text, as_time, dicts, dig
+
+_NO_USAGE = Reply()
+_TASK_LENGTH = 60
+_SUBAGENTS = "Sub-agents have rollouts of their own, which are read with --codex or with their folder."
+
+
+class Rollout:
+    def __init__(self, source: Source, header: Json) -> None:
+        self._transcript = transcript = Transcript(
+            source, labels_of(source, header), Api.RESPONSES, PROMPT_AND_TOOLS, client=Client.CODEX
+        )
+        transcript.tools = source.store.blocks(application_tools(header))
+        if prompt := dig(header, "base_instructions", "text"):
+            transcript.instructions = source.store.blocks(read_message(as_text(prompt), Role.SYSTEM).blocks)
+            transcript.missing = Missing.TOOLS
+        if not header:
+            transcript.missing |= Missing.HISTORY
+        self._lineage = [as_text(header.get("id"))]
+        self._forked_from = as_text(header.get("forked_from_id"))
+        self._calls: list[Call] = []
+        self._run: list[Message] = []
+        self._run_line = 0
+        self._run_ended: float | None = None
+        self._totals: set[str] = set()
+        self._awaits_usage = False
+        self._early_usage = _NO_USAGE
+        self._own_from = as_count(header.get("subagent_history_start_ordinal")) or 0
+        self._inherited = False
+        """The records are another rollout's: they make history, and no calls."""
+        self._replaying = bool(self._forked_from) and not self._own_from
+        self._task = transcript.labels.task
+        self._inherit(header)
+
+    def _inherit(self, header: Json) -> None:
+        transcript = self._transcript
+        records = inherited_records(transcript.source.path, header)
+        if records is None:
+            transcript.missing |= Missing.HISTORY
+            transcript.source.note("This session goes on from a rollout that was not found beside it.")
+        elif records:
+            self._inherited = True
+            for record in records:
+                with suppress(RecordError):  # that rollout's own to report
+                    self._apply(record)
+            self._end_run()
+            is_rewind = dig(records[0].value, "payload", "id") == header.get("id")
+            transcript.events = frozenset({Event.BRANCHED} if is_rewind else ())
+
+    def takes_in(self, header: Json) -> bool:
+        """Say whether a further header is this session's own, or part of the history that it forked from."""
+        identity = as_text(header.get("id"))
+        if identity and identity == self._forked_from:
+            self._lineage.append(identity)
+            self._forked_from = as_text(header.get("forked_from_id"))
+        return bool(identity) and identity in self._lineage
+
+    def apply(self, record: Record) -> None:
+        inherited = bool(self._own_from) and (as_count(record.value.get("ordinal")) or 0) < self._own_from
+        if self._inherited and not inherited:
+            self._end_run()
+        self._inherited = inherited
+        self._apply(record)
+
+    def _apply(self, record: Record) -> None:
+        wrapper, payload = record.value.get("type"), as_dict(record.value.get("payload"))
+        time = as_time(record.value.get("timestamp"))
+        match wrapper, payload.get("type"):
+            case "response_item", None:
+                raise RecordError("the response_item has no payload with a type")
+            case "response_item", _:
+                self._add(payload, record.line, time)
+            case "turn_context", _:
+                self._end_run()
+                self._transcript.model = as_text(payload.get("model")) or self._transcript.model
+            case "compacted", _:
+                self._compact(payload)
+            case "event_msg", "token_count":
+                self._count(as_dict(payload.get("info")))
+            case "event_msg", "task_started":
+                self._start_task(payload)
+            case "event_msg", "task_complete":
+                self._end_task()
+            case "event_msg", "collab_agent_spawn_end":
+                self._transcript.source.note(_SUBAGENTS)
+            case "event_msg", "thread_rolled_back":
+                self._roll_back(as_count(payload.get("num_turns")) or 0)
+            case str(), _ if "payload" not in record.value:  # the oldest layout has no wrapper
+                self._add(record.value, record.line, time)
+            case None, _ if "record_type" not in record.value:
+                raise RecordError("the record has no type")
+
+    def finish(self) -> list[Call]:
+        self._end_run()
+        if not self._transcript.labels.parent_agent:
+            return self._calls
+        labels = replace(self._transcript.labels, task=self._task)
+        return [replace(call, labels=labels) for call in self._calls]
+
+    def _add(self, item: Json, line: int, time: float | None) -> None:
+        if item.get("type") == "ghost_snapshot":
+            return
+        message = read_item(item)
+        if message.role is Role.ASSISTANT:
+            self._run_line = self._run_line if self._run else line
+            self._run_ended = time
+            self._run.append(message)
+            return
+        self._end_run()
+        self._transcript.add(message, time=time)
+        if is_typed(message):
+            self._awaits_usage, self._early_usage = False, _NO_USAGE
+            if not (self._task or self._replaying or self._inherited):
+                self._task = shorten(
+                    text_of(message).strip().partition("\n")[0], _TASK_LENGTH, placeholder="…"
+                )
+
+    def _end_run(self) -> None:
+        if self._inherited:
+            self._transcript.add(*self._run)
+            self._run = []
+        elif self._run:
+            call = self._transcript.answer(self._run_line, self._run, self._early_usage, self._run_ended)
+            self._calls.append(call)
+            self._awaits_usage = self._early_usage is _NO_USAGE
+            self._run, self._early_usage = [], _NO_USAGE
+
+    def _start_task(self, details: Json) -> None:
+        """Ids rise with time, so a fork's own tasks are those that sort after it."""
+        self._replaying &= as_text(details.get("turn_id")) < self._lineage[0]
+        self._note_window(details)
+
+    def _note_window(self, details: Json) -> None:
+        self._transcript.window = as_count(details.get("model_context_window")) or self._transcript.window
+
+    def _end_task(self) -> None:
+        """`/compact` is a task of its own, whereas Codex's own compaction is followed by an answer."""
+        self._end_run()
+        if compaction := self._transcript.compaction:
+            self._transcript.compaction = compaction._replace(automatic=False)
+
+    def _count(self, info: Json) -> None:
+        """By version, usage comes before a call's items, after them or after their outputs. It repeats."""
+        self._note_window(info)
+        usage = read_usage(info.get("last_token_usage"))
+        total = as_dict(info.get("total_token_usage") or info.get("last_token_usage"))
+        # The running total names a call, also where a fork replays it.
+        so_far = read_usage(total)
+        identity = f"{self._lineage[-1]}:{so_far.input}+{so_far.output}"
+        if not usage.input or identity in self._totals:
+            return
+        self._totals.add(identity)
+        self._end_run()
+        if self._inherited:
+            return
+        if self._awaits_usage:
+            call = self._calls.pop()
+            reply = replace(call.reply, usage=usage, id=identity)
+            request = replace(call.request, window=self._transcript.window)
+            self._calls.append(replace(call, request=request, reply=reply))
+            self._awaits_usage = False
+        else:
+            self._early_usage = Reply(usage=usage, id=identity)
+
+    def _compact(self, payload: Json) -> None:
+        self._end_run()
+        kept = [
+            read_item(item)
+            for item in dicts(payload.get("replacement_history"))
+            if item.get("type") != "ghost_snapshot"
+        ]
+        if not kept:  # older versions log only the summary, and send the user's messages before it
+            kept = [
+                m
+                for m in self._transcript.history
+                if m.role in (Role.SYSTEM, Role.USER) and not any(b.partition for b in m.blocks)
+            ]
+            kept.append(as_summary(read_message(as_text(payload.get("message")))))
+        self._transcript.restart(kept, Event.COMPACTED)
+        self._transcript.missing &= ~Missing.HISTORY
+        size = self._calls[-1].reply.usage.input if self._calls else None
+        self._transcript.compaction = Compaction(automatic=True, tokens_before=size)
+        self._awaits_usage, self._early_usage = False, _NO_USAGE
+
+    def _roll_back(self, turns: int) -> None:
+        self._end_run()
+        for prefix in self._transcript.history.prefixes():
+            if not turns:
+                break
+            if is_typed(prefix.last):
+                self._transcript.history, turns = prefix.before, turns - 1
+                self._transcript.events |= {Event.BRANCHED}

@@ -1,0 +1,221 @@
+"""Gemini CLI's chats: one JSON document, or JSON Lines of changes to its list of messages."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from ctxdbg.errors import RecordError
+from ctxdbg.ingest.dialects import read_message, read_usage
+from ctxdbg.ingest.formats.base import Format, Score, Source
+from ctxdbg.ingest.formats.injected import Harness, as_injected, as_summary
+from ctxdbg.ingest.formats.transcript import (
+    PROMPT_AND_TOOLS,
+    RunNames,
+    Transcript,
+    as_failed,
+    keyword,
+    members,
+    text_of,
+)
+from ctxdbg.ingest.records import Record
+from ctxdbg.model import (
+    EMPTY_HISTORY,
+    MAIN,
+    Api,
+    Call,
+    Client,
+    Event,
+    History,
+    Kind,
+    Labels,
+    Message,
+    Partition,
+    Reply,
+    Role,
+    Usage,
+)
+from ctxdbg.support.text.json import Json, as_dict, as_text, as_time, dicts, dig
+
+_HARNESS = Harness(
+    tags="session_context|hook_context|loaded_context",
+    openings=(
+        "This is the Gemini CLI. We are setting up",
+        "Here is the user's editor context",
+        "Here is a summary of changes in the user's editor",
+        "System: Please continue.",
+    ),
+)
+_TYPES = ("user", "gemini", "info", "warning", "error")
+_REFERENCED_FILES = "--- Content from referenced files ---"
+_USAGE_KEYS = {
+    "input": "promptTokenCount",
+    "output": "candidatesTokenCount",
+    "cached": "cachedContentTokenCount",
+    "thoughts": "thoughtsTokenCount",
+    "tool": "toolUsePromptTokenCount",
+}
+
+
+def score(sample: Sequence[Json]) -> Score:
+    if any(record.keys() >= {"sessionId", "projectHash"} for record in sample):
+        return Score.CERTAIN
+    return Score.LIKELY if any(r.get("type") == "gemini" and "tokens" in r for r in sample) else Score.NO
+
+
+def read(source: Source) -> Iterator[Call]:
+    chat = _Chat(source, RunNames(source).next())
+    for record in source.records:
+        with source.skipping_faults(record.line):
+            if "projectHash" not in record.value:
+                chat.apply(record)
+                continue
+            labels = _labels(record.value, Path(source.path))
+            if labels.agent == MAIN:
+                source.companions += _subagent_files(Path(source.path), labels.session)
+            if labels != chat.transcript.labels:
+                yield from chat.calls.values()
+                chat = _Chat(source, labels)
+            for entry in members(source, record, "messages"):
+                with source.skipping_faults(entry.line):
+                    chat.apply(entry)
+    yield from chat.calls.values()
+
+
+def _labels(header: Json, path: Path) -> Labels:
+    """A sub-agent's chat is kept in a folder that is named for its parent's session."""
+    session, folder = as_text(header.get("sessionId")), path.absolute().parent
+    if header.get("kind") == "subagent" and folder.parent.name == "chats":
+        return Labels(folder.name, agent=f"agent-{session[:8]}", parent_agent=MAIN)
+    return Labels(session, agent=MAIN)
+
+
+def _subagent_files(path: Path, session: str) -> list[Path]:
+    folder = path.absolute().parent
+    if folder.name != "chats" or not re.fullmatch(r"[\w-]{1,100}", session):
+        return []
+    return sorted((path.parent / session).glob("*.json*"))
+
+
+class _Entry(NamedTuple):
+    messages: list[Message]
+    before: History
+
+
+class _Chat:
+    def __init__(self, source: Source, labels: Labels) -> None:
+        self.transcript = Transcript(source, labels, Api.GEMINI, PROMPT_AND_TOOLS, client=Client.OTHER)
+        self.calls: dict[str, Call] = {}
+        self._entries: dict[str, _Entry] = {}
+
+    def apply(self, record: Record) -> None:
+        change = record.value
+        if "$rewindTo" in change:
+            if self._drop_from(as_text(change["$rewindTo"])):
+                self.transcript.events |= {Event.BRANCHED}
+        elif dig(change, "$set", "messages") is not None:
+            self._replace_all(members(self.transcript.source, record, "$set", "messages"))
+        elif "type" in change:
+            self._write(record)
+        elif "$set" not in change:
+            raise RecordError("neither a message nor a change to the chat")
+
+    def _write(self, record: Record) -> None:
+        """Add a message. One that is known is written again when its tokens or tool calls are in."""
+        raw, transcript = record.value, self.transcript
+        identity, messages = _identity(record), _messages(raw)
+        later = self._drop_from(identity)[1:]
+        if keyword(raw, "type", _TYPES) == "gemini":
+            time = as_time(raw.get("timestamp"))
+            blocks = transcript.source.store.blocks(messages[0].blocks)
+            reply = Reply(blocks, _usage(as_dict(raw.get("tokens"))), model=as_text(raw.get("model")))
+            known = self.calls.get(identity)
+            self.calls[identity] = (
+                replace(known, reply=reply) if known else transcript.call(record.line, reply, time)
+            )
+        self._append(identity, messages)
+        for part in (raw, *dicts(raw.get("toolCalls"))):
+            transcript.add(time=as_time(part.get("timestamp")))
+        for later_identity, entry in later:
+            self._append(later_identity, entry.messages)
+
+    def _append(self, identity: str, messages: list[Message]) -> None:
+        before = self.transcript.history
+        self._entries[identity] = _Entry(messages, before)
+        # JSON Lines repeat the results of tool calls in a user message of their own.
+        given = {block.call_id for block in before.last.blocks if block.role is Role.TOOL}
+        for message in messages:
+            if message is messages[0]:
+                fresh = (b for b in message.blocks if b.role is not Role.TOOL or b.call_id not in given)
+                message = message._replace(blocks=tuple(fresh))
+            if message.blocks:
+                self.transcript.add(message)
+
+    def _drop_from(self, identity: str) -> list[tuple[str, _Entry]]:
+        dropped = []
+        while identity in self._entries:
+            dropped.append(self._entries.popitem())
+            self.transcript.history = dropped[-1][1].before
+        return dropped[::-1]
+
+    def _replace_all(self, records: Iterable[Record]) -> None:
+        transcript, old = self.transcript, self.transcript.history
+        self._entries, transcript.history = {}, EMPTY_HISTORY
+        for position, record in enumerate(records):
+            with transcript.source.skipping_faults(record.line):
+                self._append(_identity(record, position), _messages(record.value))
+        shared = transcript.history.shared_length(old)
+        if _summaries(transcript.history) - _summaries(old):
+            transcript.events |= {Event.COMPACTED}
+        elif shared == len(transcript.history) < len(old):
+            transcript.events |= {Event.BRANCHED}
+
+
+def _identity(record: Record, position: int = 0) -> str:
+    return as_text(record.value.get("id")) or as_text([record.line, position, record.value])
+
+
+def _messages(raw: Json) -> list[Message]:
+    """Return what an entry adds to the history. Thoughts are summaries for display, and are not sent back."""
+    speaker = keyword(raw, "type", _TYPES)
+    if speaker != "gemini":
+        return [_user_message(raw)] if speaker == "user" else []
+    said = read_message({"role": "model", "parts": raw.get("content")}).blocks
+    tool_calls = dicts(raw.get("toolCalls"))
+    asked = read_message({"role": "model", "parts": [{"functionCall": call} for call in tool_calls]}).blocks
+    unsent = (Kind.TOOL_CALL,) if asked else ()
+    kept = tuple(block for block in said if block.kind not in unsent and block.name != "thought")
+    results = tuple(block for call in tool_calls for block in _result(call).blocks)
+    return [Message(Role.ASSISTANT, kept + asked), Message(Role.USER, results)]
+
+
+def _user_message(raw: Json) -> Message:
+    message = read_message({"parts": raw.get("content")})
+    if text_of(message).rstrip().endswith("</state_snapshot>"):
+        return as_summary(message)
+    blocks = list(_HARNESS.mark(message).blocks)
+    attached = next(
+        (at for at, block in enumerate(blocks) if block.text.strip() == _REFERENCED_FILES), len(blocks)
+    )
+    return message._replace(
+        blocks=(*blocks[:attached], *as_injected(Message(Role.USER, tuple(blocks[attached:]))).blocks)
+    )
+
+
+def _result(call: Json) -> Message:
+    message = read_message({"parts": call.get("result")})
+    return as_failed(message) if call.get("status") == "error" else message
+
+
+def _usage(tokens: Json) -> Usage:
+    return read_usage({wire: tokens.get(key) for key, wire in _USAGE_KEYS.items()})
+
+
+def _summaries(history: History) -> set[str]:
+    return {
+        block.text for message in history for block in message.blocks if block.partition is Partition.SUMMARY
+    }
+
+
+FORMAT = Format("gemini-cli", "a Gemini CLI chat", score, read)

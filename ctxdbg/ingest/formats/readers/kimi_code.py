@@ -1,0 +1,150 @@
+"""Kimi Code's wire log: each change to an agent's context, in order."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from ctxdbg.ingest.dialects import read_message, read_tools
+from ctxdbg.ingest.formats.base import Format, Score, Source
+from ctxdbg.ingest.formats.injected import as_injected, as_summary
+from ctxdbg.ingest.formats.logged_messages import reply_of, returned, said, usage_beside_cache
+from ctxdbg.ingest.formats.transcript import Transcript, coding_agent
+from ctxdbg.model import MAIN, Call, Compaction, Event, Message, Missing, Reply, Role, Usage
+from ctxdbg.support.text.json import Json, as_count, as_dict, as_text, as_time, dicts, dig, first
+
+_TYPES = ("context.append_message", "context.append_loop_event", "tools.set_active_tools")
+_COUNTS = ("inputOther", "output", "inputCacheRead", "inputCacheCreation")
+_SHORTEST_CLEARED = 400
+
+
+def score(sample: Sequence[Json]) -> Score:
+    return Score.CERTAIN if any(record.get("type") in _TYPES for record in sample) else Score.NO
+
+
+def read(source: Source) -> Iterator[Call]:
+    *_, session, folder, agent, _ = ("", "", "", *Path(source.path).absolute().parts)
+    names = (session, "" if agent == MAIN else agent) if folder == "agents" else ("",)
+    wire = _Wire(coding_agent(source, *names))
+    for record in source.records:
+        with source.skipping_faults(record.line):
+            yield from wire.follow(record.value, record.line)
+    yield from wire.end_step()
+
+
+def message_of(logged: Json) -> Message:
+    """Both of Kimi's programs spell reasoning in this way."""
+    parts = [
+        {"type": "thinking", "thinking": part.get("think"), "signature": part.get("encrypted")}
+        if part.get("type") == "think"
+        else part
+        for part in dicts(logged.get("content"))
+    ]
+    return read_message(
+        {"tool_calls": logged.get("toolCalls")} | logged | ({"content": parts} if parts else {})
+    )
+
+
+class _Wire:
+    def __init__(self, transcript: Transcript) -> None:
+        self._transcript = transcript
+        self._step: Json = {"role": "assistant", "content": [], "toolCalls": []}
+        self._after_step: list[Message] = []
+        self._ended: tuple[int, Reply, float | None] | None = None
+        self._summarising: bool | None = None
+        """Whether a compaction that has begun is automatic."""
+
+    def follow(self, record: Json, line: int) -> Iterator[Call]:
+        transcript, kind = self._transcript, as_text(record.get("type"))
+        if kind == "context.append_loop_event":
+            yield from self._loop(as_dict(record.get("event")), line, as_time(record.get("time")))
+        elif kind == "usage.record" and (self._ended or self._summarising is not None):
+            line, reply, time = self._ended or (line, Reply(), as_time(record.get("time")))
+            reply = reply_of(record.get("model"), _usage(record), reply.stop_reason, identity=reply.id)
+            self._ended = self._ended and (line, reply, time)
+            yield from self.end_step() if self._ended else [transcript.call(line, reply, time)]
+        elif kind == "context.append_message" and self._step["toolCalls"] and not self._ended:
+            self._after_step.append(_appended(record))
+        elif kind.startswith(("context.a", "context.undo", "context.clear", "micro_compaction.")):
+            yield from self.end_step()
+            self._change(kind.partition(".")[2], record)
+        else:
+            self._configure(kind, record)
+
+    def end_step(self) -> Iterator[Call]:
+        message = message_of(self._step)
+        if self._ended:
+            line, reply, time = self._ended
+            yield self._transcript.answer(line, [message], reply, time)
+        elif message.blocks:
+            self._transcript.add(message)
+        self._transcript.add(*sorted(self._after_step, key=lambda later: later.role is not Role.TOOL))
+        self._step, self._after_step, self._ended = self._step | {"content": [], "toolCalls": []}, [], None
+
+    def _loop(self, event: Json, line: int, time: float | None) -> Iterator[Call]:
+        match event.get("type"):
+            case "step.begin":
+                yield from self.end_step()
+                self._transcript.add(time=time)
+            case "content.part":
+                self._step["content"].append(event.get("part"))
+            case "tool.call":
+                self._step["toolCalls"].append(event | {"id": event.get("toolCallId")})
+            case "tool.result":
+                output, failed = dig(event, "result", "output"), dig(event, "result", "isError") is True
+                self._after_step.append(returned(output, event.get("toolCallId"), failed=failed))
+            case "step.end":
+                reply = reply_of(
+                    "", _usage(event), event.get("finishReason"), identity=event.get("messageId")
+                )
+                self._ended = line, reply, time
+
+    def _configure(self, kind: str, record: Json) -> None:
+        transcript = self._transcript
+        if kind == "config.update" and "systemPrompt" in record:
+            transcript.instruct(record["systemPrompt"])
+        elif kind == "llm.tools_snapshot" and (tools := read_tools(record.get("tools"))):
+            transcript.tools = transcript.source.store.blocks(tools)
+            transcript.missing &= ~Missing.TOOLS
+        elif kind.startswith("full_compaction."):
+            self._summarising = record.get("source") != "manual" if kind.endswith("begin") else None
+        elif kind == "llm.request":
+            transcript.model = as_text(record.get("model"))
+
+    def _change(self, change: str, record: Json) -> None:
+        transcript = self._transcript
+        if change == "append_message":
+            transcript.add(_appended(record), time=as_time(record.get("time")))
+            return
+        history = list(transcript.history)
+        prompts = [at for at, message in enumerate(history) if _is_prompt(message)]
+        if change == "apply_compaction":
+            summary = as_summary(said(Role.USER, first(record, "contextSummary", "summary")))
+            if (kept := as_count(record.get("keptUserMessageCount"))) is None:  # as early versions did it
+                after = [summary, *history[as_count(record.get("compactedCount")) or len(history) :]]
+            else:
+                after = [*(history[at] for at in prompts[max(len(prompts) - kept, 0) :]), summary]
+            transcript.restart(after, Event.COMPACTED)
+            transcript.compaction = Compaction(self._summarising is not False)
+        elif change == "apply":
+            cutoff = as_count(record.get("cutoff")) or 0
+            transcript.clear_results(lambda at, block: at < cutoff and len(block.text) >= _SHORTEST_CLEARED)
+        elif change == "clear":
+            transcript.restart([], Event.BRANCHED)
+        elif change == "undo" and prompts and (count := as_count(record.get("count"))):
+            transcript.restart(history[: prompts[-count:][0]], Event.BRANCHED)
+
+
+def _appended(record: Json) -> Message:
+    logged = as_dict(record.get("message"))
+    message = message_of(logged)
+    return message if dig(logged, "origin", "kind") in (None, "user") else as_injected(message)
+
+
+def _is_prompt(message: Message) -> bool:
+    return message.role is Role.USER and not all(block.injected for block in message.blocks)
+
+
+def _usage(record: Json) -> Usage:
+    return usage_beside_cache(*map(as_dict(record.get("usage")).get, _COUNTS))
+
+
+FORMAT = Format("kimi-code", "a Kimi Code log", score, read)

@@ -1,0 +1,73 @@
+"""LangChain's model calls as callbacks log them: in Braintrust spans, or as bare input and output."""
+
+from collections.abc import Iterator, Sequence
+
+from ctxdbg.ingest.dialects.langchain import is_message
+from ctxdbg.ingest.dialects.usage import chat_usage
+from ctxdbg.ingest.formats.base import Format, Score, Source
+from ctxdbg.ingest.formats.spans import Logged, Span, calls_of, labels_of, log_call
+from ctxdbg.ingest.records import Record
+from ctxdbg.model import Call
+from ctxdbg.support.text.json import Json, as_dict, as_text, as_time, dig, first
+
+_COUNTS = ("prompt_tokens", "completion_tokens", "prompt_cached_tokens", "prompt_cache_creation_tokens")
+
+
+def score(sample: Sequence[Json]) -> Score:
+    spans = (as_dict(dig(record, "events", 0)) | record for record in sample)
+    if any("span_attributes" in span and "span_id" in span for span in spans):
+        return Score.CERTAIN
+    return Score.LIKELY if any(map(_is_callback, sample)) else Score.NO
+
+
+def read(source: Source) -> list[Call]:
+    return calls_of(source, _spans(source))
+
+
+def _is_callback(record: Json) -> bool:
+    """A chat model's callback is given a list of lists of messages."""
+    return is_message(as_dict(dig(first(record, "input", "messages"), 0, 0)))
+
+
+def _spans(source: Source) -> Iterator[Span]:
+    for record in source.records:
+        for row in list(record.children("events")) or [record]:
+            with source.skipping_faults(row.line):
+                yield _span(source, row)
+
+
+def _span(source: Source, record: Record) -> Span:
+    row = record.value
+    metadata, metrics = as_dict(row.get("metadata")), as_dict(row.get("metrics"))
+    kind = dig(row, "span_attributes", "type")
+    span = Span(
+        line=record.line,
+        trace=as_text(row.get("root_span_id")),
+        id=as_text(row.get("span_id")),
+        parent=as_text(dig(row, "span_parents", 0)),
+        start=as_time(metrics.get("start") or first(row, "created", "timestamp")),
+        end=as_time(metrics.get("end")),
+        labels=labels_of(row | metadata | as_dict(metadata.get("metadata"))),
+        delegates=kind == "tool",
+        remedy="Export the spans with their input and output.",
+    )
+    if kind == "llm" or (kind is None and _is_callback(row)):
+        settings = metadata | as_dict(first(row | metadata, "invocation_params"))
+        logged = Logged(
+            input=first(row, "input", "messages"),
+            output=_output(row),
+            model=as_text(first(settings, "model", "model_name") or row.get("model")),
+            settings=settings,
+            usage=chat_usage(*map(metrics.get, _COUNTS)),
+            error=row.get("error"),
+        )
+        log_call(source, span, logged)
+    return span
+
+
+def _output(row: Json) -> object:
+    output = first(row, "output", "response")
+    return {"choices": output} if dig(output, 0, "message") else output  # Braintrust's wrapper for OpenAI
+
+
+FORMAT = Format("langchain", "LangChain calls", score, read)

@@ -1,0 +1,92 @@
+"""mini-swe-agent's trajectories. The oldest are a bare list of messages."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from ctxdbg.ingest.dialects import read_message, read_reply
+from ctxdbg.ingest.dialects.messages import read_role
+from ctxdbg.ingest.formats.base import Format, Score, Source
+from ctxdbg.ingest.formats.injected import as_injected
+from ctxdbg.ingest.formats.transcript import (
+    RunNames,
+    Transcript,
+    as_failed,
+    as_tool_output,
+    calls_tools,
+    members,
+    text_of,
+)
+from ctxdbg.ingest.records import Record
+from ctxdbg.model import Api, Call, Message, Missing, Reply, Role
+from ctxdbg.support.text.json import Json, as_dict, as_number, as_text, as_time, dicts, dig
+
+_RETURN_CODE = re.compile(r"<returncode>(-?\d{1,9})</returncode>")
+_TYPED_OPENINGS = ("Interrupted by user", "The user added a new task", "Command not executed. The user")
+
+
+def score(sample: Sequence[Json]) -> Score:
+    if any(as_text(record.get("trajectory_format")).startswith("mini-swe-agent") for record in sample):
+        return Score.CERTAIN
+    contents = (
+        dig(record, "content", 0, "text") or record.get("content") for record in sample if "role" in record
+    )
+    return (
+        Score.LIKELY
+        if any(isinstance(text, str) and _RETURN_CODE.match(text) for text in contents)
+        else Score.NO
+    )
+
+
+def read(source: Source) -> Iterator[Call]:
+    names = RunNames(source)
+    bare: list[Record] = []
+    for run in source.records:
+        if "messages" not in run.value:
+            bare.append(run)
+            continue
+        with source.skipping_faults(run.line):
+            transcript = Transcript(source, names.next(as_text(run.value.get("instance_id"))))
+            transcript.model = as_text(dig(run.value, "info", "config", "model", "model_name"))
+            yield from _calls(transcript, members(source, run, "messages"))
+    yield from _calls(Transcript(source, names.next()), bare)
+
+
+def _calls(transcript: Transcript, entries: Iterable[Record]) -> Iterator[Call]:
+    started = False
+    for entry in entries:
+        raw, extra = entry.value, as_dict(entry.value.get("extra"))
+        time = as_time(extra.get("timestamp") or raw.get("timestamp"))
+        with transcript.source.skipping_faults(entry.line):
+            if raw.get("object") == "response" or read_role(raw.get("role")) is Role.ASSISTANT:
+                started = True
+                yield _answer(transcript, entry, time)
+            elif raw.get("role") != "exit":
+                message = read_message(raw)
+                transcript.add(
+                    _feedback(message, extra, transcript.history.last) if started else message, time=time
+                )
+
+
+def _answer(transcript: Transcript, entry: Record, time: float | None) -> Call:
+    if entry.value.get("object") == "response":  # with the Responses API, the whole response is the entry
+        transcript.api, response, said = Api.RESPONSES, entry.value, dicts(entry.value.get("output"))
+    else:
+        response, said = dig(entry.value, "extra", "response"), [entry.value]
+    messages = [read_message(item) for item in said]
+    if any(map(calls_tools, messages)):
+        transcript.missing = Missing.TOOLS
+    reply = read_reply(response, transcript.source.store) if response else Reply()
+    transcript.model = reply.model or transcript.model
+    return transcript.answer(entry.line, messages, reply, time)
+
+
+def _feedback(message: Message, extra: Json, before: Message) -> Message:
+    """Once the agent runs, a user message is a command's output, a format complaint, or an interruption."""
+    text = text_of(message)
+    if message.role is Role.USER and not text.startswith(_TYPED_OPENINGS):
+        message = as_tool_output(message) if before.role is Role.ASSISTANT else as_injected(message)
+    stated = _RETURN_CODE.match(text)
+    return as_failed(message) if as_number(stated[1] if stated else extra.get("returncode")) else message
+
+
+FORMAT = Format("mini-swe-agent", "a mini-swe-agent trajectory", score, read)

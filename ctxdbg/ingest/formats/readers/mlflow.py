@@ -1,0 +1,66 @@
+"""MLflow's traces: spans in which every attribute is JSON in a string."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from ctxdbg.ingest.dialects.usage import chat_usage
+from ctxdbg.ingest.formats.base import Format, Score, Source
+from ctxdbg.ingest.formats.readers.otel.containers import RawSpan, contents
+from ctxdbg.ingest.formats.spans import Logged, Span, calls_of, labels_of, log_call
+from ctxdbg.model import Call
+from ctxdbg.support.text.json import Json, as_dict, as_text, dig, first, spelled_value
+
+_COUNTS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+
+
+def score(sample: Sequence[Json]) -> Score:
+    ours = any(dig(trace, "data", "spans", 0, "attributes", "mlflow.spanType") for trace in sample)
+    return Score.CERTAIN if ours else Score.NO
+
+
+def read(source: Source) -> list[Call]:
+    spans = list(_spans(source))
+    if not any(span.call for span in spans):
+        source.note("No span is a model call. Turn on MLflow's autolog for the model's client.")
+    return calls_of(source, spans)
+
+
+def _spans(source: Source) -> Iterator[Span]:
+    for trace in source.records:
+        about = as_dict(first(as_dict(trace.value.get("info")), "trace_metadata", "request_metadata"))
+        for record in trace.children("data", "spans"):
+            with source.skipping_faults(record.line):
+                yield from (_span(source, raw, about) for raw in contents(record) if isinstance(raw, RawSpan))
+
+
+def _span(source: Source, raw: RawSpan, about: Json) -> Span:
+    known = {
+        name.removeprefix("mlflow."): spelled_value(value) if isinstance(value, str) else value
+        for name, value in raw.attributes.items()
+    }
+    kind, labels = known.get("spanType"), labels_of(known.get("metadata"))
+    span = Span(
+        raw.line, raw.trace, raw.id, raw.parent, raw.start, raw.end, delegates=kind in ("AGENT", "TOOL")
+    )
+    span.labels = replace(
+        labels,
+        session=as_text(about.get("mlflow.trace.session")) or labels.session,
+        user=as_text(about.get("mlflow.trace.user")) or labels.user,
+        agent=raw.name if kind == "AGENT" and raw.parent else labels.agent,  # the root is named after the run
+    )
+    if kind in ("CHAT_MODEL", "LLM"):
+        inputs = known.get("spanInputs")
+        logged = Logged(
+            inputs,
+            known.get("spanOutputs"),
+            as_text(known.get("llm.model") or dig(known, "invocation_params", "model") or known.get("model")),
+            as_dict(known.get("invocation_params")),
+            known.get("chat.tools"),
+            usage=chat_usage(*map(as_dict(known.get("chat.tokenUsage")).get, _COUNTS)),
+            error=raw.error,
+        )
+        log_call(source, span, logged)
+    return span
+
+
+FORMAT = Format("mlflow", "an MLflow trace", score, read)

@@ -1,0 +1,44 @@
+"""The SQLite sessions of the OpenAI Agents SDK: one item of the Responses API in each row."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from ctxdbg.ingest.formats.base import Format, Score, Source
+from ctxdbg.ingest.formats.conversations import read_conversation
+from ctxdbg.ingest.formats.transcript import PROMPT_AND_TOOLS, Transcript
+from ctxdbg.ingest.records import Record
+from ctxdbg.ingest.records.containers import TABLES, json_in, rows
+from ctxdbg.model import Api, Call, Labels
+from ctxdbg.support.text.json import Json, as_list, as_text
+
+_QUERY = "select session_id, id, message_data, created_at from agent_messages order by session_id, id"
+
+
+def score(sample: Sequence[Json]) -> Score:
+    return Score.CERTAIN if any("agent_messages" in as_list(one.get(TABLES)) for one in sample) else Score.NO
+
+
+def read(source: Source) -> Iterator[Call]:
+    """A row's id stands in for its line."""
+    for session, own in groupby(rows(source.path, _QUERY), key=lambda row: row[0]):
+        records = []
+        for _, line, item, time in own:
+            with source.skipping_faults(line):
+                records.append(Record(json_in(item) | {"created_at": time}, line))
+        _pair_by_order([record.value for record in records])
+        transcript = Transcript(source, Labels(as_text(session)), Api.RESPONSES, PROMPT_AND_TOOLS)
+        yield from read_conversation(transcript, records)
+
+
+def _pair_by_order(items: list[Json]) -> None:
+    """Some providers give tool calls no id."""
+    waiting: list[str] = []
+    for number, item in enumerate(items):
+        if item.get("call_id") == "" and item.get("type") == "function_call":
+            item["call_id"] = f"call-{number}"
+            waiting.append(item["call_id"])
+        elif item.get("call_id") == "" and waiting:
+            item["call_id"] = waiting.pop(0)
+
+
+FORMAT = Format("openai-agents", "sessions of the OpenAI Agents SDK", score, read)

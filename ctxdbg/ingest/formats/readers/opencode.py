@@ -1,0 +1,191 @@
+"""OpenCode's sessions, from `opencode export` or from its database."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from ctxdbg.ingest.dialects.blocks import call_block, reasoning_block, text_blocks
+from ctxdbg.ingest.dialects.media import media_block
+from ctxdbg.ingest.formats.base import Format, Score, Source
+from ctxdbg.ingest.formats.injected import as_injected, as_summary
+from ctxdbg.ingest.formats.logged_messages import answered, reply_of, returned, total, usage_beside_cache
+from ctxdbg.ingest.formats.transcript import Transcript, coding_agent, members
+from ctxdbg.ingest.records import Record
+from ctxdbg.ingest.records.containers import TABLES, json_in, rows
+from ctxdbg.model import MAIN, Block, Call, Compaction, Event, Kind, Message, Reply, Role
+from ctxdbg.support.text.json import Json, as_dict, as_list, as_text, as_time, dicts, dig
+
+_SUMMARY_QUESTION = "What did we do so far?"
+
+
+def score(sample: Sequence[Json]) -> Score:
+    for record in sample:
+        if all(table in as_list(record.get(TABLES)) for table in ("session", "message", "part")):
+            return Score.CERTAIN
+        if dig(record, "messages", 0, "info", "role") and "info" in record:
+            return Score.CERTAIN
+    return Score.NO
+
+
+def read(source: Source) -> Iterator[Call]:
+    for record in source.records:
+        if TABLES in record.value:
+            yield from _from_database(source)
+        else:
+            transcript = coding_agent(source, dig(record.value, "info", "id"))
+            yield from _Session(transcript).read(members(source, record, "messages"))
+
+
+def _from_database(source: Source) -> Iterator[Call]:
+    """A message's row number stands in for its line."""
+    listed = rows(source.path, "select id, parent_id, title from session")
+    sessions = {identity: {"parent": parent, "title": title} for identity, parent, title in listed}
+    query = """select message.session_id, message.rowid, message.id, message.data, part.data
+               from message left join part on part.message_id = message.id
+               order by message.session_id, message.time_created, message.id, part.id"""
+    for session, own in groupby(rows(source.path, query), key=lambda row: row[0]):
+        records = []
+        for (line, identity, info), parts in groupby(own, key=lambda row: row[1:4]):
+            with source.skipping_faults(line):
+                known = [json_in(row[4]) for row in parts if row[4] is not None]
+                records.append(Record({"info": json_in(info) | {"id": identity}, "parts": known}, line))
+        yield from _Session(_transcript(source, session, sessions)).read(records)
+
+
+def _transcript(source: Source, session: str, sessions: dict[str, Json]) -> Transcript:
+    """A sub-agent is a session with a parent."""
+    descent = [session]
+    while (parent := dig(sessions, descent[-1], "parent")) in sessions and parent not in descent:
+        descent.append(parent)
+    if len(descent) == 1:
+        return coding_agent(source, session)
+    transcript = coding_agent(source, descent[-1], session)
+    above = as_text(descent[1]) if descent[2:] else MAIN
+    transcript.labels = replace(
+        transcript.labels, parent_agent=above, task=as_text(sessions[session]["title"])
+    )
+    return transcript
+
+
+class _Session:
+    def __init__(self, transcript: Transcript) -> None:
+        self._transcript = transcript
+        self._starts: dict[str, int] = {}
+        """Where in the history each message begins."""
+        self._clearings: defaultdict[float, set[str]] = defaultdict(set)
+        """The results that were replaced by a placeholder, by when."""
+        self._request: Json = {}
+        """The part that asked for a summary."""
+
+    def read(self, records: Iterable[Record]) -> Iterator[Call]:
+        for record in records:
+            info, parts = as_dict(record.value.get("info")), dicts(record.value.get("parts"))
+            with self._transcript.source.skipping_faults(record.line):
+                self._starts[as_text(info.get("id"))] = len(self._transcript.history)
+                self._transcript.add(time=as_time(dig(info, "time", "created")))
+                if info.get("role") == "assistant":
+                    yield from self._answer(record.line, info, parts)
+                elif blocks := [block for part in parts for block in _user_blocks(part)]:
+                    self._request = next((part for part in parts if part.get("type") == "compaction"), {})
+                    self._transcript.add(Message(Role.USER, tuple(blocks)))
+
+    def _answer(self, line: int, info: Json, parts: list[Json]) -> Iterator[Call]:
+        transcript = self._transcript
+        for time in [time for time in self._clearings if time <= (transcript.time or 0)]:
+            cleared = self._clearings.pop(time)
+            transcript.clear_results(lambda _, block: block.call_id in cleared)  # noqa: B023 - used at once
+        before = transcript.history
+        for step in _steps(parts):
+            reply, message = (
+                _reply(info, step),
+                answered(block for part in step for block in _model_blocks(part)),
+            )
+            if message.blocks or reply.usage.input:
+                yield transcript.answer(line, [message], reply, as_time(dig(info, "time", "completed")))
+                transcript.add(*(self._result(part) for part in step if part.get("type") == "tool"))
+        said = any(
+            block.kind is not Kind.REASONING
+            for one in transcript.history.since(len(before))
+            for block in one.blocks
+        )
+        if not said or dig(info, "error", "name") not in (None, "MessageAbortedError"):
+            transcript.history = before
+        elif info.get("summary") is True and not info.get("error"):
+            self._compact(list(before), transcript.history.since(len(before)))
+
+    def _result(self, part: Json) -> Message:
+        state, identity = as_dict(part.get("state")), as_text(part.get("callID"))
+        if cleared := as_time(dig(state, "time", "compacted")):
+            self._clearings[cleared].add(identity)
+        failed = state.get("status") != "completed"
+        output = state.get("error", "[Tool execution was interrupted]") if failed else state.get("output")
+        result = returned(output, identity, part.get("tool"), failed=failed)
+        media = [
+            _media(Role.TOOL, file)._replace(call_id=identity) for file in dicts(state.get("attachments"))
+        ]
+        return result._replace(blocks=(*result.blocks, *media))
+
+    def _compact(self, before: list[Message], summary: list[Message]) -> None:
+        """The context starts anew at the request for a summary. A tail of what came before may follow."""
+        start = self._starts.get(as_text(self._request.get("tail_start_id")), len(before))
+        kept = [*before[-1:], *map(as_summary, summary)]
+        self._transcript.restart([*kept, *before[start:-1]], Event.COMPACTED)
+        self._transcript.compaction = Compaction(self._request.get("auto") is True)
+        self._starts = {name: at - start + len(kept) for name, at in self._starts.items() if at >= start}
+
+
+def _steps(parts: list[Json]) -> list[list[Json]]:
+    """Early versions keep a whole tool loop in one message."""
+    steps: list[list[Json]] = [[]]
+    for part in parts:
+        if part.get("type") == "step-start" and any(one.get("type") == "step-finish" for one in steps[-1]):
+            steps.append([])
+        steps[-1].append(part)
+    return steps
+
+
+def _reply(info: Json, step: list[Json]) -> Reply:
+    end = next((part for part in step if part.get("type") == "step-finish"), info)
+    tokens, cache = as_dict(end.get("tokens")), as_dict(dig(end, "tokens", "cache"))
+    counts = (tokens.get("input"), cache.get("read"), cache.get("write"))
+    # Whether `output` includes the reasoning differs by version. The total tells.
+    output = max(total(tokens.get("output")), total(tokens.get("total")) - total(*counts))
+    usage = usage_beside_cache(counts[0], output, *counts[1:])
+    error = dig(info, "error", "data", "message") or dig(info, "error", "name")
+    return reply_of(info.get("modelID"), usage, end.get("reason") or info.get("finish"), error=error)
+
+
+def _user_blocks(part: Json) -> Sequence[Block]:
+    match part.get("type"):
+        case "text" if not part.get("ignored"):
+            message = Message(Role.USER, tuple(text_blocks(Role.USER, as_text(part.get("text")))))
+            return (as_injected(message) if part.get("synthetic") else message).blocks
+        case "file" if part.get("mime") not in ("text/plain", "application/x-directory"):
+            return [_media(Role.USER, part)]  # those two follow as synthetic text
+        case "compaction":
+            return [Block(Kind.TEXT, Role.USER, _SUMMARY_QUESTION, injected=True)]
+    return []
+
+
+def _model_blocks(part: Json) -> list[Block]:
+    match part.get("type"):
+        case "text":
+            return text_blocks(Role.ASSISTANT, as_text(part.get("text")))
+        case "reasoning":
+            return [
+                reasoning_block(
+                    "reasoning", part.get("text"), dig(part, "metadata", "anthropic", "signature")
+                )
+            ]
+        case "tool":
+            return [call_block(part.get("tool"), dig(part, "state", "input"), part.get("callID"))]
+    return []
+
+
+def _media(role: Role, file: Json) -> Block:
+    is_image = as_text(file.get("mime")).startswith("image/")
+    return media_block(role, "image" if is_image else "document", as_text(file.get("url")))
+
+
+FORMAT = Format("opencode", "an OpenCode session", score, read)

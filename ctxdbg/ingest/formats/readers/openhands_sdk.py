@@ -1,0 +1,114 @@
+"""The events of the OpenHands SDK: a list of them, or an evaluation's output with one run on each line."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+
+from ctxdbg.errors import RecordError
+from ctxdbg.ingest.dialects import read_message, read_tools
+from ctxdbg.ingest.formats.base import Format, Score, Source
+from ctxdbg.ingest.formats.injected import as_injected, as_summary
+from ctxdbg.ingest.formats.transcript import PROMPT_AND_TOOLS, RunNames, Transcript, members
+from ctxdbg.ingest.records import Record
+from ctxdbg.model import Call, Client, Event, Message, Missing, Reply, Role
+from ctxdbg.support.text.display import quote
+from ctxdbg.support.text.json import Json, as_count, as_dict, as_list, as_text, as_time, dicts, dig, first
+
+_RESULTS = ("ObservationEvent", "AgentErrorEvent", "UserRejectObservation")
+_KINDS = ("SystemPromptEvent", "MessageEvent", "ActionEvent", *_RESULTS)
+
+
+def score(sample: Sequence[Json]) -> Score:
+    events = (event for record in sample for event in dicts(record.get("history"))[:5] or [record])
+    return Score.CERTAIN if any(e.get("kind") in _KINDS and "source" in e for e in events) else Score.NO
+
+
+def read(source: Source) -> Iterator[Call]:
+    names = RunNames(source)
+    for whole_runs, records in groupby(source.records, lambda record: "history" in record.value):
+        if not whole_runs:
+            yield from _Run(source, names).calls(records)
+            continue
+        for run in records:
+            name = as_text(run.value.get("instance_id"))
+            yield from _Run(source, names, name).calls(members(source, run, "history"))
+
+
+class _Run:
+    def __init__(self, source: Source, names: RunNames, name: str = "") -> None:
+        self._transcript = Transcript(source, names.next(name), missing=PROMPT_AND_TOOLS, client=Client.OTHER)
+        self._kept: list[tuple[str, Message]] = []
+        """The history with the id of each message's event, by which a condenser names what to forget."""
+
+    def calls(self, events: Iterable[Record]) -> Iterator[Call]:
+        """Parallel tool calls are events of their own, with one response id."""
+        for _, group in groupby(events, _response_of):
+            run = list(group)
+            with self._transcript.source.skipping_faults(run[0].line):
+                yield from self._read([record.value for record in run], run[0].line)
+
+    def _read(self, events: list[Json], line: int) -> Iterator[Call]:
+        transcript, event = self._transcript, events[0]
+        if event.get("kind") == "Condensation":
+            self._condense(event)
+        if event.get("kind") not in _KINDS:
+            if event.keys() & {"system_prompt", "llm_message", "tool_call", "observation"}:
+                raise RecordError(
+                    f"a message in an event of the unknown kind {quote(as_text(event.get('kind')), 30)}"
+                )
+            return
+        if event["kind"] == "SystemPromptEvent":
+            transcript.tools = transcript.source.store.blocks(read_tools(event.get("tools")))
+            whole = all(
+                "function" in tool for tool in dicts(event.get("tools"))
+            )  # newer logs lack the schemas
+            transcript.missing = Missing.NOTHING if whole else Missing.TOOLS
+        message, time = _message(events), as_time(event.get("timestamp"))
+        self._kept.append((as_text(event.get("id")), message))
+        if message.role is Role.ASSISTANT:
+            yield transcript.answer(line, [message], Reply(id=as_text(event.get("llm_response_id"))), time)
+        else:
+            transcript.add(message, time=time)
+
+    def _condense(self, event: Json) -> None:
+        forgotten = {"", *map(as_text, as_list(event.get("forgotten_event_ids")))}  # a summary has no id
+        self._kept = [entry for entry in self._kept if entry[0] not in forgotten]
+        if summary := as_text(event.get("summary")):
+            self._kept.insert(
+                as_count(event.get("summary_offset")) or 0, ("", as_summary(read_message(summary)))
+            )
+        messages = (message for _, message in self._kept)
+        self._transcript.restart(messages, Event.COMPACTED if summary else Event.TRIMMED)
+
+
+def _response_of(record: Record) -> object:
+    return (record.value.get("kind") == "ActionEvent" and record.value.get("llm_response_id")) or object()
+
+
+def _message(events: list[Json]) -> Message:
+    event = events[0]
+    if event["kind"] == "SystemPromptEvent":
+        parts = [event.get("system_prompt"), event.get("dynamic_context")]
+        return read_message({"role": "system", "content": list(filter(None, parts))})
+    if event["kind"] == "ActionEvent":
+        calls = [as_dict(action.get("tool_call")) for action in events]
+        thoughts = {key: event.get(key) for key in ("reasoning_content", "thinking_blocks")}
+        return read_message(
+            {"role": "assistant", "content": event.get("thought"), "tool_calls": calls} | thoughts
+        )
+    message = read_message(_result(event) if event["kind"] in _RESULTS else event.get("llm_message"))
+    added = as_injected(read_message({"content": event.get("extended_content")}))
+    return message._replace(blocks=message.blocks + added.blocks)
+
+
+def _result(event: Json) -> Json:
+    observed = as_dict(event.get("observation"))
+    return {
+        "role": "tool",
+        "tool_call_id": event.get("tool_call_id"),
+        "name": event.get("tool_name"),
+        "content": first(observed, "content", "output") or first(event, "error", "rejection_reason"),
+        "is_error": event["kind"] != "ObservationEvent" or dig(observed, "is_error") is True,
+    }
+
+
+FORMAT = Format("openhands-sdk", "the events of the OpenHands SDK", score, read)

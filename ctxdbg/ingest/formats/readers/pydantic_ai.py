@@ -1,0 +1,91 @@
+"""What pydantic-ai's `all_messages_json()` gives: requests and responses, each a list of parts."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from ctxdbg.ingest.dialects.blocks import call_block, reasoning_block
+from ctxdbg.ingest.dialects.content import read_content
+from ctxdbg.ingest.formats.base import Format, Score, Source
+from ctxdbg.ingest.formats.injected import as_injected, as_summary
+from ctxdbg.ingest.formats.logged_messages import answered, reply_of, returned, said, usage_of
+from ctxdbg.ingest.formats.transcript import RunNames, Transcript
+from ctxdbg.model import Block, Call, Event, Message, Missing, Reply, Role
+from ctxdbg.support.text.json import Json, as_dict, as_list, as_text, as_time, dicts, dig, dumps, first
+
+
+def score(sample: Sequence[Json]) -> Score:
+    ours = any(one.get("kind") == "request" and dig(one, "parts", 0, "part_kind") for one in sample)
+    return Score.CERTAIN if ours else Score.NO
+
+
+def read(source: Source) -> Iterator[Call]:
+    transcript = Transcript(source, RunNames(source).next(), missing=Missing.TOOLS)
+    seen: set[str] = set()  # a program may save all messages again after each run
+    for record in source.records:
+        entry, parts = record.value, dicts(record.value.get("parts"))
+        with source.skipping_faults(record.line):
+            time = as_time(entry.get("timestamp") or dig(parts, -1, "timestamp"))
+            if time and (text := dumps(entry)) in seen:
+                continue
+            seen.add(text if time else "")
+            if entry.get("kind") != "response":
+                if entry.get("instructions"):
+                    transcript.instruct(entry["instructions"])
+                transcript.add(*map(_sent, parts), time=time)
+                continue
+            answer = answered(block for part in parts for block in _blocks(part))
+            yield transcript.answer(record.line, [answer], _reply(entry), time)
+            if any(part.get("part_kind") == "compaction" for part in parts):
+                transcript.restart([answer], Event.COMPACTED)
+
+
+def _sent(part: Json) -> Message:
+    kind, content = part.get("part_kind"), part.get("content")
+    if kind == "system-prompt":
+        return said(Role.SYSTEM, content)
+    if kind == "user-prompt":
+        return said(Role.USER, list(map(_user_content, as_list(content))) or content)
+    if not part.get("tool_name"):
+        return as_injected(said(Role.USER, as_text(content)))
+    failed = kind == "retry-prompt" or part.get("outcome") in ("failed", "denied")
+    return returned(content, part.get("tool_call_id"), part["tool_name"], failed=failed)
+
+
+def _user_content(item: Any) -> Any:
+    if not isinstance(item, dict):
+        return item
+    if location := first(item, "url", "data"):
+        is_image = as_text(item.get("media_type") or item.get("kind")).startswith("image")
+        return {"type": "image" if is_image else "file", "data": location}
+    return as_text(item.get("content"))
+
+
+def _blocks(part: Json) -> Sequence[Block]:
+    name, identity, content = part.get("tool_name"), part.get("tool_call_id"), part.get("content")
+    match part.get("part_kind"):
+        case "tool-call" | "builtin-tool-call" as kind:
+            return [call_block(name, part.get("args"), identity, server_side=kind != "tool-call")]
+        case "builtin-tool-return":
+            return [block._replace(server_side=True) for block in returned(content, identity, name).blocks]
+        case "thinking":
+            return [reasoning_block("thinking", content, part.get("signature"))]
+        case "compaction":
+            return as_summary(said(Role.ASSISTANT, content)).blocks
+    return read_content(_user_content(content), Role.ASSISTANT)
+
+
+def _reply(response: Json) -> Reply:
+    usage = as_dict(response.get("usage"))
+    counts = (
+        first(usage, "input_tokens", "request_tokens"),
+        first(usage, "output_tokens", "response_tokens"),
+    )
+    return reply_of(
+        response.get("model_name"),
+        usage_of(*counts, usage.get("cache_read_tokens"), usage.get("cache_write_tokens")),
+        response.get("finish_reason"),
+        identity=first(response, "provider_response_id", "vendor_id"),
+    )
+
+
+FORMAT = Format("pydantic-ai", "pydantic-ai's messages", score, read)

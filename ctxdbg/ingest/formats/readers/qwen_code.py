@@ -1,0 +1,58 @@
+"""Qwen Code's chats: Claude Code's tree of records around Gemini's messages."""
+
+from collections.abc import Iterator, Sequence
+
+from ctxdbg.ingest.dialects import read_message, read_usage
+from ctxdbg.ingest.formats.base import Format, Score, Source
+from ctxdbg.ingest.formats.branches import Branches
+from ctxdbg.ingest.formats.injected import Harness, as_injected, as_summary
+from ctxdbg.ingest.formats.logged_messages import reply_of
+from ctxdbg.ingest.formats.transcript import Transcript, coding_agent, text_of
+from ctxdbg.model import Api, Call, Event, Message
+from ctxdbg.support.text.json import Json, as_count, as_text, as_time, dicts, dig
+
+_HARNESS = Harness("system-reminder")
+_CHAIN = {"uuid", "parentUuid", "sessionId"}
+
+
+def score(sample: Sequence[Json]) -> Score:
+    ours = any(record.keys() >= _CHAIN and dig(record, "message", "parts") for record in sample)
+    return Score.CERTAIN if ours else Score.NO
+
+
+def read(source: Source) -> Iterator[Call]:
+    trees: dict[tuple[str, str], Branches] = {}
+    for record in source.records:
+        entry = record.value
+        with source.skipping_faults(record.line):
+            agent = as_text(entry.get("agentId") or "subagent") if entry.get("isSidechain") else ""
+            if (key := (as_text(entry.get("sessionId")), agent)) not in trees:
+                trees[key] = Branches(coding_agent(source, *key, api=Api.GEMINI))
+            tree = trees[key]
+            tree.go_to(entry, "parentUuid")
+            yield from _follow(tree.transcript, entry, record.line)
+            tree.mark(entry.get("uuid"))
+
+
+def _follow(transcript: Transcript, entry: Json, line: int) -> Iterator[Call]:
+    time = as_time(entry.get("timestamp"))
+    if compressed := dicts(dig(entry, "systemPayload", "compressedHistory")):
+        transcript.restart(_after_compression(list(map(read_message, compressed))), Event.COMPACTED)
+    elif entry.get("type") == "assistant":
+        transcript.window = as_count(entry.get("contextWindowSize"))
+        reply = reply_of(entry.get("model"), read_usage(entry.get("usageMetadata")))
+        yield transcript.answer(line, [read_message(entry.get("message") or {"role": "model"})], reply, time)
+    elif entry.get("type") != "system" and "message" in entry:
+        message = read_message(entry["message"])
+        by_harness = entry.get("subtype") in ("notification", "cron")
+        transcript.add(as_injected(message) if by_harness else _HARNESS.mark(message), time=time)
+
+
+def _after_compression(messages: list[Message]) -> list[Message]:
+    at = next((at for at, message in enumerate(messages) if "<state_snapshot>" in text_of(message)), 0)
+    return [
+        as_summary(one) if position == at else _HARNESS.mark(one) for position, one in enumerate(messages)
+    ]
+
+
+FORMAT = Format("qwen-code", "a Qwen Code chat", score, read)

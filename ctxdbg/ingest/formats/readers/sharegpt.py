@@ -1,0 +1,53 @@
+"""ShareGPT's training data, with the tool calls that LLaMA-Factory adds to it."""
+
+from collections.abc import Iterator, Sequence
+
+from ctxdbg.ingest.dialects import read_tools
+from ctxdbg.ingest.formats.base import Format, Score, Source
+from ctxdbg.ingest.formats.conversations import read_conversation
+from ctxdbg.ingest.formats.transcript import Transcript, keyword, members
+from ctxdbg.ingest.records import Record
+from ctxdbg.model import Call, Labels
+from ctxdbg.support.text.json import Json, as_dict, as_list, dicts, dig, unwrap
+
+_ROLES = {
+    "system": "system",
+    **dict.fromkeys(("human", "user"), "user"),
+    **dict.fromkeys(("gpt", "assistant", "chatgpt", "bing", "bard", "model", "function_call"), "assistant"),
+    **dict.fromkeys(("observation", "tool", "function_response"), "tool"),
+}
+
+
+def score(sample: Sequence[Json]) -> Score:
+    ours = any(as_dict(dig(row, "conversations", 0)).keys() >= {"from", "value"} for row in sample)
+    return Score.CERTAIN if ours else Score.NO
+
+
+def read(source: Source) -> Iterator[Call]:
+    for number, row in enumerate(source.records, start=1):
+        with source.skipping_faults(row.line):
+            transcript = Transcript(source, Labels(group=f"row{number}"))
+            transcript.tools = source.store.blocks(read_tools(unwrap(row.value.get("tools"))))
+            transcript.instruct(row.value.get("system"))
+            yield from read_conversation(transcript, list(_messages(members(source, row, "conversations"))))
+
+
+def _messages(entries: Iterator[Record]) -> Iterator[Record]:
+    """Calls have no ids. One observation answers all the calls before it, with a list if they are several."""
+    calls: list[Json] = []
+    for number, entry in enumerate(entries):
+        speaker, value = keyword(entry.value, "from", _ROLES), entry.value.get("value")
+        role, asked, calls = _ROLES[speaker], calls, []
+        if speaker == "function_call" and (wanted := dicts(unwrap(value)) or dicts([unwrap(value)])):
+            calls = [call | {"id": f"call-{number}-{at}"} for at, call in enumerate(wanted)]
+            yield Record({"role": role, "tool_calls": calls}, entry.line)
+        elif role == "tool" and asked:
+            outputs = as_list(unwrap(value))
+            outputs = outputs if len(outputs) == len(asked) > 1 else [value, *[""] * len(asked)]
+            for call, output in zip(asked, outputs, strict=False):
+                yield Record({"role": role, "tool_call_id": call["id"], "content": output}, entry.line)
+        else:  # where the call was written as text, so is its result
+            yield Record({"role": "user" if role == "tool" else role, "content": value}, entry.line)
+
+
+FORMAT = Format("sharegpt", "ShareGPT conversations", score, read)

@@ -1,0 +1,57 @@
+"""The cassettes of vcrpy, Ruby's VCR and go-vcr, in YAML or JSON."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from ctxdbg.ingest.formats.base import Format, Score, Source
+from ctxdbg.ingest.formats.http import Capture, read_captures
+from ctxdbg.ingest.formats.http_bodies import Base64
+from ctxdbg.ingest.records import Record
+from ctxdbg.ingest.records.cassettes import BINARY_KEY, CASSETTE_KEYS
+from ctxdbg.model import Call
+from ctxdbg.support.text.json import Json, as_count, as_dict, dig, first
+
+_WRAPPERS = frozenset({"string", "encoding", BINARY_KEY})
+
+
+def score(sample: Sequence[Json]) -> Score:
+    for record in sample:
+        listed = dig(first(record, *CASSETTE_KEYS), 0)
+        request = as_dict(dig(listed or record, "request"))
+        if "method" in request and (listed or "uri" in request or dig(record, "response", "code")):
+            return Score.LIKELY
+    return Score.NO
+
+
+def read(source: Source) -> Iterator[Call]:
+    interactions = (each for record in source.records for each in _interactions(record))
+    for call in read_captures(source, map(_capture, interactions)):
+        # Tests share prompts, so what looks like one conversation in two cassettes is not.
+        yield replace(call, labels=replace(call.labels, run=source.path))
+
+
+def _interactions(record: Record) -> list[Record]:
+    return [child for key in CASSETTE_KEYS for child in record.children(key)] or [record]
+
+
+def _capture(interaction: Record) -> Capture:
+    request, response = (as_dict(interaction.value.get(side)) for side in ("request", "response"))
+    return Capture(
+        line=interaction.line,
+        url=first(request, "uri", "url"),
+        method=request.get("method"),
+        request=_body(request),
+        response=_body(response),
+        status=as_count(dig(response, "status", "code") or first(response, "status_code", "code")),
+    )
+
+
+def _body(message: Json) -> Any:
+    body = first(message, "parsed_body", "body", "content")
+    while isinstance(body, dict) and body and body.keys() <= _WRAPPERS:
+        body = Base64(body[BINARY_KEY]) if BINARY_KEY in body else body.get("string")
+    return body
+
+
+FORMAT = Format("vcr", "a VCR cassette", score, read)

@@ -1,0 +1,146 @@
+"""The Vercel AI SDK: its DevTools file, a logged `generateText`, or a saved list of its messages."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from ctxdbg.ingest.dialects import is_request, read_message
+from ctxdbg.ingest.dialects.frameworks import plain_messages
+from ctxdbg.ingest.dialects.usage import chat_usage
+from ctxdbg.ingest.formats.base import Format, Score, Source
+from ctxdbg.ingest.formats.conversations import read_conversation
+from ctxdbg.ingest.formats.logged_messages import reply_of, usage_of
+from ctxdbg.ingest.formats.spans import Logged, Span, calls_of, log_call
+from ctxdbg.ingest.formats.transcript import PROMPT_AND_TOOLS, RunNames, Transcript, members
+from ctxdbg.ingest.records import Record
+from ctxdbg.model import Call, Missing, Reply
+from ctxdbg.support.text.json import Json, as_dict, as_number, as_text, as_time, dicts, dig, first, unwrap
+
+
+def score(sample: Sequence[Json]) -> Score:
+    if any(_is_devtools(record) or _is_generation(record) for record in sample):
+        return Score.CERTAIN
+    kinds = {as_text(part.get("type")) for one in sample if "role" in one for part in _parts(one)}
+    return Score.LIKELY if any(kind.startswith(("tool-", "step-start")) for kind in kinds) else Score.NO
+
+
+def read(source: Source) -> Iterator[Call]:
+    names, loose = RunNames(source), []
+    for record in source.records:
+        with source.skipping_faults(record.line):
+            if _is_devtools(record.value):
+                yield from calls_of(
+                    source, [_step(source, step) for step in members(source, record, "steps")]
+                )
+            elif _is_generation(record.value):
+                yield from _generation(Transcript(source, names.next(), missing=Missing.TOOLS), record)
+            elif "role" in record.value:
+                loose.append(record)
+            else:
+                source.skip(record.line, "neither a generation nor a message")
+    yield from read_conversation(Transcript(source, names.next(), missing=PROMPT_AND_TOOLS), _plain(loose))
+
+
+def _is_devtools(record: Json) -> bool:
+    return "runs" in record and "step_number" in as_dict(dig(record, "steps", 0))
+
+
+def _is_generation(record: Json) -> bool:
+    return "input" in record and bool(dicts(dig(record, "output", "response", "messages")))
+
+
+def _step(source: Source, record: Record) -> Span:
+    step = record.value
+    start, duration = as_time(step.get("started_at")), as_number(step.get("duration_ms"))
+    end = start + duration / 1000 if start and duration else None
+    span = Span(record.line, as_text(step.get("run_id")), as_text(step.get("id")), start=start, end=end)
+    sent, output = unwrap(step.get("raw_request")), as_dict(unwrap(step.get("output")))
+    parts = dicts(output.get("content")) or [
+        *(part | {"type": "reasoning"} for part in dicts(output.get("reasoningParts"))),
+        *(part | {"type": "text"} for part in dicts(output.get("textParts"))),
+        *dicts(output.get("toolCalls")),
+    ]
+    logged = Logged(
+        sent if is_request(sent) else step.get("input"),
+        [{"role": "assistant", "content": parts}] if output else None,
+        as_text(step.get("model_id")),
+        usage=chat_usage(*_counts(unwrap(step.get("usage")))),
+        error=step.get("error"),
+        stop_reason=_reason(output),
+    )
+    log_call(source, span, logged)
+    return span
+
+
+def _generation(transcript: Transcript, record: Record) -> Iterator[Call]:
+    asked, result = as_dict(record.value["input"]), record.value["output"]
+    prompt = first(asked, "messages", "prompt")
+    earlier = dicts(prompt) or [{"role": "user", "content": prompt}]
+    transcript.instruct(first(asked, "system", "instructions"))
+    transcript.add(*(read_message(one.value) for one in _plain(Record(one, record.line) for one in earlier)))
+    model = dig(result, "response", "modelId") or dig(asked, "model", "modelId")
+    steps = iter(dicts(result.get("steps")))
+
+    def reply(_: Json) -> Reply:
+        step = next(steps, {})
+        return reply_of(model, usage_of(*_counts(step.get("usage"))), _reason(step))
+
+    return read_conversation(
+        transcript, _plain(record.children("output", "response", "messages")), reply=reply
+    )
+
+
+def _plain(records: Iterable[Record]) -> list[Record]:
+    return [
+        Record(message, record.line)
+        for record in records
+        for step in _steps(record.value)
+        for message in (plain_messages(step) if _parts(step) else [step])
+    ]
+
+
+def _steps(message: Json) -> Iterator[Json]:
+    """A message for the screen holds a whole tool loop, and each tool's call and result in one part."""
+    if "parts" not in message:
+        yield message
+        return
+    said: list[Json] = []
+    results: list[Json] = []
+    for part in [*_parts(message), {"type": "step-start"}]:
+        kind = as_text(part.get("type"))
+        if kind == "step-start":
+            yield from (
+                {"role": role, "content": parts}
+                for role, parts in ((message.get("role"), said), ("tool", results))
+                if parts
+            )
+            said, results = [], []
+        elif kind.startswith(("tool-", "dynamic-tool")):
+            use = {"toolName": kind.removeprefix("tool-")} | (as_dict(part.get("toolInvocation")) or part)
+            said.append(use | {"type": "tool-call"})
+            if (output := first(use, "output", "result", "errorText")) is not None:
+                results.append(use | {"type": "tool-result", "result": output, "isError": "errorText" in use})
+        elif kind in ("text", "reasoning", "file"):
+            said.append({"data": part.get("url")} | part)
+
+
+def _parts(message: Json) -> list[Json]:
+    return dicts(first(message, "parts", "content"))
+
+
+def _counts(logged: Any) -> tuple[Any, ...]:
+    """Versions 4, 5 and 6 each spell usage differently."""
+    usage = as_dict(logged)
+    sent, output = (
+        first(usage, "inputTokens", "promptTokens"),
+        first(usage, "outputTokens", "completionTokens"),
+    )
+    if isinstance(sent, dict):
+        return sent.get("total"), dig(output, "total"), sent.get("cacheRead"), sent.get("cacheWrite")
+    return sent, output, usage.get("cachedInputTokens"), dig(usage, "inputTokenDetails", "cacheWriteTokens")
+
+
+def _reason(step: Json) -> str:
+    return as_text(dig(step, "finishReason", "unified") or step.get("finishReason"))
+
+
+FORMAT = Format("vercel-ai", "a log of the Vercel AI SDK", score, read)

@@ -1,0 +1,181 @@
+"""The vocabularies in which span attributes describe a model call.
+
+OpenTelemetry GenAI (current and older), OpenInference, Google ADK, Pydantic AI and the Vercel AI SDK.
+A span often mixes them, so each piece is looked for under all of its names.
+"""
+
+from dataclasses import replace
+from typing import Any
+
+from ctxdbg.ingest.dialects.frameworks import plain_call, plain_reply, plain_request
+from ctxdbg.ingest.dialects.usage import chat_usage
+from ctxdbg.ingest.formats.spans import flattened
+from ctxdbg.ingest.formats.spans.logged import Logged, labels_of
+from ctxdbg.model import Labels, Missing
+from ctxdbg.support.text.json import Json, as_dict, as_list, as_text, dicts, dig, first, unwrap
+
+DEPLOYMENT = ("service.name", "service.version", "deployment.environment", "deployment.environment.name")
+"""The attributes of a resource by which calls can be grouped."""
+
+_CHAT_OPERATIONS = ("chat", "text_completion", "generate_content", "completion", "responses", "response")
+_INPUTS = ("gen_ai.input.messages", "ai.prompt.messages", "gcp.vertex.agent.llm_request", "gen_ai.prompt")
+_OUTPUTS = ("gen_ai.output.messages", "gcp.vertex.agent.llm_response", "gen_ai.completion")
+_SESSIONS = ("gen_ai.conversation.id", "session.id", "langfuse.session.id", "gcp.vertex.agent.session_id")
+_METADATA_PREFIXES = ("traceloop.association.properties.", "ai.telemetry.metadata.", "langsmith.metadata.")
+_INPUT_TOKENS = (
+    *("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens", "llm.token_count.prompt"),
+    *("ai.usage.inputTokens", "ai.usage.promptTokens"),
+)
+_OUTPUT_TOKENS = (
+    *("gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens", "llm.token_count.completion"),
+    *("ai.usage.outputTokens", "ai.usage.completionTokens"),
+)
+_CACHE_READS = (
+    *("gen_ai.usage.cache_read.input_tokens", "gen_ai.usage.cache_read_input_tokens"),
+    *("llm.token_count.prompt_details.cache_read", "ai.usage.cachedInputTokens"),
+)
+_CACHE_WRITES = (
+    *("gen_ai.usage.cache_creation.input_tokens", "gen_ai.usage.cache_creation_input_tokens"),
+    *("gen_ai.usage.cache_write.input_tokens", "llm.token_count.prompt_details.cache_write"),
+)
+_COUNTS = (_INPUT_TOKENS, _OUTPUT_TOKENS, _CACHE_READS, _CACHE_WRITES)
+
+
+def kind_of(attributes: Json) -> str:
+    """Return `llm`, `agent`, `tool`, or something else for the many spans that are none of these."""
+    if kind := first(attributes, "openinference.span.kind", "langsmith.span.kind"):
+        return as_text(kind).lower()
+    if operation := as_text(attributes.get("ai.operationId")):
+        return (
+            "llm"
+            if operation.endswith((".doGenerate", ".doStream"))
+            else operation.replace("ai.toolCall", "tool")
+        )
+    if operation := as_text(first(attributes, "gen_ai.operation.name", "llm.request.type")).lower():
+        known = {"invoke_agent": "agent", "execute_tool": "tool"} | dict.fromkeys(_CHAT_OPERATIONS, "llm")
+        return known.get(operation, operation)
+    if kind := attributes.get("traceloop.span.kind"):
+        return as_text(kind)
+    if "gen_ai.agent.name" in attributes and "gen_ai.request.model" not in attributes:
+        return "agent"
+    model = as_text(attributes.get("gen_ai.request.model"))
+    return (
+        "llm"
+        if (model and "embed" not in model) or first(attributes, *_INPUTS, "gen_ai.prompt.0.role")
+        else ""
+    )
+
+
+def labels_in(attributes: Json, agent_span: str = "") -> Labels:
+    """`agent_span` is the span's name, if it is an agent's."""
+    metadata = {key: attributes[key] for key in DEPLOYMENT if key in attributes}
+    metadata |= as_dict(unwrap(attributes.get("metadata")))
+    for prefix in _METADATA_PREFIXES:
+        metadata |= _under(attributes, prefix)
+    labels = labels_of(metadata)
+    agent = first(attributes, "gen_ai.agent.name", "agent.name")
+    if agent_span and not agent:
+        agent = first(attributes, "graph.node.id", "traceloop.entity.name") or agent_span.removesuffix(".run")
+    return replace(
+        labels,
+        session=as_text(first(attributes, *_SESSIONS)) or labels.session,
+        user=as_text(first(attributes, "user.id", "enduser.id", "langfuse.user.id")) or labels.user,
+        # Under LangGraph, any node with "agent" in its name is logged as an agent.
+        agent=labels.agent if labels.step else as_text(agent),
+    )
+
+
+def documents_in(attributes: Json) -> tuple[str, ...]:
+    documents = flattened.numbered(attributes, "retrieval.documents.").values()
+    return tuple(as_text(document.get("document.content")) for document in documents)
+
+
+def logged_in(attributes: Json) -> Logged:
+    settings = as_dict(unwrap(attributes.get("llm.invocation_parameters"))) | _under(
+        attributes, "gen_ai.request."
+    )
+    if continued := settings.get("previous_response.id"):
+        settings["previous_response_id"] = continued
+    reason = unwrap(
+        first(attributes, "gen_ai.response.finish_reasons", "llm.finish_reason", "ai.response.finishReason")
+    )
+    logged_input, missing = _input(attributes)
+    system = flattened.system_text(attributes)
+    return Logged(
+        input=logged_input,
+        output=_output(attributes),
+        model=as_text(settings.get("model") or attributes.get("ai.model.id")),
+        settings=settings,
+        tools=_tools(attributes),
+        instructions=_instructions(attributes.get("gen_ai.system_instructions")) or system,
+        usage=chat_usage(*(first(attributes, *names) for names in _COUNTS)),
+        stop_reason=as_text(dig(reason, 0) if isinstance(reason, list) else reason),
+        response_id=as_text(first(attributes, "gen_ai.response.id", "ai.response.id")),
+        response_model=as_text(first(attributes, "gen_ai.response.model", "llm.model_name")),
+        missing=missing,
+    )
+
+
+def remedy_for(attributes: Json, scope: str) -> str:
+    """Say how to switch message content on in the instrumentation that wrote this span."""
+    if "openinference.span.kind" in attributes:
+        return "Unset OPENINFERENCE_HIDE_INPUTS and the other OPENINFERENCE_HIDE_* variables."
+    if "ai.operationId" in attributes:
+        return "Set recordInputs and recordOutputs to true in the AI SDK's telemetry settings."
+    if scope == "gcp.vertex.agent" or "gcp.vertex.agent.event_id" in attributes:
+        return "Set ADK_CAPTURE_MESSAGE_CONTENT_IN_SPANS=true."
+    if scope == "pydantic-ai":
+        return "Set include_content=True in Pydantic AI's InstrumentationSettings."
+    if attributes.keys() & {
+        "llm.request.type",
+        "llm.is_streaming",
+        "gen_ai.is_streaming",
+        "traceloop.workflow.name",
+    }:
+        return "Set TRACELOOP_TRACE_CONTENT=true."
+    return (
+        "Set OTEL_SEMCONV_STABILITY_OPT_IN=gen_ai_latest_experimental and "
+        "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=span_only."
+    )
+
+
+def _under(attributes: Json, prefix: str) -> Json:
+    return {key.removeprefix(prefix): value for key, value in attributes.items() if key.startswith(prefix)}
+
+
+def _input(attributes: Json) -> tuple[Any, Missing]:
+    """Prefer an input in one piece: SDKs drop attributes past a limit, by default the 128th."""
+    whole = [unwrap(attributes[key]) for key in (*_INPUTS, "input.value") if attributes.get(key)]
+    if structured := next(filter(plain_request, whole), None):
+        return structured, Missing.NOTHING
+    messages, complete = flattened.messages(attributes, "llm.input_messages.", "gen_ai.prompt.")
+    if messages:
+        return messages, Missing.NOTHING if complete else Missing.HISTORY
+    return next(iter(whole), None), Missing.NOTHING
+
+
+def _output(attributes: Json) -> Any:
+    whole = [attributes[key] for key in (*_OUTPUTS, "output.value") if attributes.get(key)]
+    if structured := next(filter(plain_reply, whole), None):
+        return structured
+    if messages := flattened.messages(attributes, "llm.output_messages.", "gen_ai.completion.")[0]:
+        return messages
+    text = first(attributes, "ai.response.text", "ai.response.object")
+    calls = [plain_call(call) for call in dicts(unwrap(attributes.get("ai.response.toolCalls")))]
+    if text or calls:
+        return {"role": "assistant", "content": text, "tool_calls": calls}
+    return next(iter(whole), None)
+
+
+def _tools(attributes: Json) -> Any:
+    pydantic = as_dict(unwrap(attributes.get("model_request_parameters")))
+    return (
+        first(attributes, "gen_ai.tool.definitions", "ai.prompt.tools")
+        or flattened.tools(attributes)
+        or as_list(pydantic.get("function_tools")) + as_list(pydantic.get("output_tools"))
+    )
+
+
+def _instructions(logged: Any) -> Any:
+    parts = unwrap(logged)
+    return parts if dig(parts, 0, "type") else logged

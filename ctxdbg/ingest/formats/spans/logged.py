@@ -1,0 +1,179 @@
+"""Makes a call of the pieces that a tracing tool logs of it."""
+
+import re
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ctxdbg.errors import RecordError
+from ctxdbg.ingest.dialects.frameworks import plain_reply, plain_request, plain_tools, transcript_messages
+from ctxdbg.ingest.dialects.replies import read_stop
+from ctxdbg.ingest.formats.base import Source, read_exchange, short_values
+from ctxdbg.ingest.formats.spans.span import Span, SpanDetail
+from ctxdbg.model import Api, Call, Kind, Labels, Missing, Reply, Request, Snapshot
+from ctxdbg.support.text.json import TOO_DEEP, Json, as_dict, as_text, dig, first, unwrap
+
+_HIDDEN = ("__REDACTED__", "redacted-by-litellm")
+# Tools log a client's whole configuration, so only these pass: the rest can hold keys, or ids that change.
+_SETTINGS = (
+    *("max_tokens", "max_completion_tokens", "max_output_tokens", "temperature", "top_p", "tool_choice"),
+    *("parallel_tool_calls", "response_format", "text", "thinking", "reasoning", "reasoning_effort"),
+    *("truncation", "previous_response_id", "conversation", "prompt_cache_key", "context_management"),
+    *("previous_interaction_id", "service_tier", "speed", "prompt_cache_options"),
+)
+_BODY = (
+    *("messages", "input", "contents", "system", "instructions", "system_instruction", "systemInstruction"),
+    *(
+        "model",
+        "modelId",
+        "tools",
+        "functions",
+        "toolConfig",
+        "inferenceConfig",
+        "generationConfig",
+        "options",
+    ),
+    *("cache_control", "cachedContent", "cached_content", *_SETTINGS),
+)
+_JSON_OPENING = re.compile(r'(?:\[\s*+){1,2}\{\s*+"|\{\s*+"(?:messages|model|input|id|choices|generations)"')
+_FRAMEWORK_KEYS = ("langgraph_", "checkpoint_", "ls_", "lc_")
+_STOP_SPELLINGS = {"tool_call": "tool_calls", "tool-calls": "tool_calls"}
+
+
+@dataclass
+class Logged:
+    """Input and output come in whatever shape the framework used. The rest fills in what they lack."""
+
+    input: Any = None
+    output: Any = None
+    model: str = ""
+    settings: Json = field(default_factory=dict)
+    tools: Any = None
+    instructions: Any = None
+    usage: Json | None = None
+    error: Any = None
+    stop_reason: str = ""
+    response_id: str = ""
+    response_model: str = ""
+    missing: Missing = Missing.NOTHING
+
+
+def log_call(source: Source, span: Span, logged: Logged) -> None:
+    """Make this span a model call. A fault is kept, not reported: a span around it may hold the input."""
+    span.call = Call(source.path, span.line, Request(Snapshot()))
+    try:
+        response = plain_reply(logged.output) or _answer(logged.output)
+        body, detail = _messages(logged.input)
+        call = read_exchange(
+            source,
+            span.line,
+            _completed(body, logged, response),
+            response,
+            error=logged.error,
+            usage=logged.usage,
+            timestamp=span.start,
+            latency_ms=round((span.end - span.start) * 1000, 1) if span.start and span.end else None,
+        )
+    except (RecordError, RecursionError) as error:
+        span.fault = str(error) if isinstance(error, RecordError) else TOO_DEEP
+        return
+    reply = _reply(call.reply, logged)
+    # Tools log the input of the Responses API as if it were a chat; the reply gives it away.
+    from_responses = reply.id.startswith("resp_") or dig(response, "object") == "response"
+    request = replace(
+        call.request,
+        api=Api.RESPONSES if from_responses else call.request.api,
+        missing=call.request.missing | logged.missing,
+        rebuilt=detail is SpanDetail.TEXT,
+    )
+    span.call = replace(call, request=request, reply=reply)
+    span.detail = detail if _has_content(request) else SpanDetail.NONE
+
+
+def labels_of(metadata: Any) -> Labels:
+    """Read the metadata that applications and LangGraph attach to a run."""
+    known = as_dict(unwrap(metadata))
+    # The namespace is `node:task id` for each graph on the way down; the last is the running node.
+    path = as_text(known.get("langgraph_checkpoint_ns")).split("|")[:-1]
+    graphs = ["", "", *(name for step in path if not (name := step.partition(":")[0]).isdigit())]
+    return Labels(
+        session=as_text(first(known, "session_id", "thread_id", "conversation_id", "sessionId")),
+        user=as_text(first(known, "user_id", "userId")),
+        agent=as_text(known.get("lc_agent_name")) or graphs[-1],
+        parent_agent="" if known.get("lc_agent_name") else graphs[-2],
+        step=as_text(known.get("langgraph_node")),
+        fields=short_values(
+            {key: value for key, value in known.items() if not key.startswith(_FRAMEWORK_KEYS)}
+        ),
+    )
+
+
+def _messages(logged: Any) -> tuple[Json, SpanDetail]:
+    if body := plain_request(logged):
+        return body, SpanDetail.MESSAGES
+    value = unwrap(logged)
+    if _is_cut_off(value):
+        raise RecordError("the call's input is cut off; the tracing tool limits the length of a value")
+    text = dig(value, "prompts", 0) or value
+    if isinstance(text, str) and text.strip():
+        return {"messages": transcript_messages(text)}, SpanDetail.TEXT
+    if value and as_dict(value).keys().isdisjoint(_BODY):
+        raise RecordError("the call's input holds no messages")
+    return {"messages": []}, SpanDetail.NONE
+
+
+def _is_cut_off(value: Any) -> bool:
+    """Say whether a value that did not parse began as a body or a list of messages."""
+    return isinstance(value, str) and _JSON_OPENING.match(value) is not None
+
+
+def _has_content(request: Request) -> bool:
+    """With content off, tools still log each message's role, with no text or a placeholder."""
+    said = (block for message in reversed(request.snapshot.history) for block in message.blocks)
+    return any(block.text and block.text not in _HIDDEN for block in said if block.kind is not Kind.TOOL_CALL)
+
+
+def _answer(logged: Any) -> Json | None:
+    """Take an output of no known shape as what the model said: tools log structured answers parsed."""
+    if not unwrap(logged) or logged in _HIDDEN or _is_cut_off(unwrap(logged)):
+        return None
+    return {"role": "assistant", "content": as_text(logged)}
+
+
+def _completed(body: Json, logged: Logged, response: Json | None) -> Json:
+    echo = response if response and response.get("object") == "response" else {}  # it repeats the request
+    body = (as_dict(body.get("config")) if "contents" in body else {}) | body
+    whole = {key: unwrap(value) for key in _SETTINGS if (value := logged.settings.get(key)) not in (None, "")}
+    whole |= {key: value for key in _BODY if (value := body.get(key)) is not None}
+    whole["model"] = whole.get("model") or logged.model or logged.response_model
+    offered = (
+        whole.get("tools"),
+        logged.tools,
+        first(logged.settings, "tools", "functions"),
+        echo.get("tools"),
+    )
+    if tools := next(filter(None, map(plain_tools, offered)), None):
+        whole["tools"] = tools
+    instructions = logged.instructions or first(logged.settings, "instructions", "system_instruction")
+    key = "messages" if "messages" in whole else "input"
+    if (
+        key in whole
+        and not _has_instructions(whole, key)
+        and (text := instructions or echo.get("instructions"))
+    ):
+        whole[key] = [{"role": "system", "content": text}, *whole[key]]
+    return whole
+
+
+def _has_instructions(body: Json, key: str) -> bool:
+    return bool(first(body, "system", "instructions")) or dig(body, key, 0, "role") == "system"
+
+
+def _reply(reply: Reply, logged: Logged) -> Reply:
+    reason = reply.stop_reason or logged.stop_reason
+    return replace(
+        reply,
+        stop=read_stop(_STOP_SPELLINGS.get(reason, reason)),
+        stop_reason=reason,
+        id=reply.id or logged.response_id,
+        model=reply.model or logged.response_model,
+    )

@@ -1,0 +1,80 @@
+"""Marks the messages that consist of what a retriever's span says it found."""
+
+import re
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from ctxdbg.ingest.formats.spans.span import Span
+from ctxdbg.model import EMPTY_HISTORY, Block, Call, History, Kind, Partition, Role, Store
+from ctxdbg.support.text.json import as_dict, as_list, dig, first, unwrap
+
+_NEWEST_DOCUMENTS = 100
+_LABEL = re.compile(r"</?\w[^<>]{0,80}>|\b\w{1,12} ?\d{0,3}[:：]")
+_LETTER = re.compile(r"[^\W\d_]")
+
+
+def documents_of(output: Any) -> tuple[str, ...]:
+    """Return the texts in a retriever's output, as LangChain and LlamaIndex log it."""
+    found = unwrap(output)
+    texts = []
+    for document in as_list(first(as_dict(found), "documents", "output") or found):
+        fields = as_dict(dig(document, "kwargs") or document)
+        texts.append(first(fields, "page_content", "pageContent", "content", "text") or document)
+    return tuple(text for text in texts if isinstance(text, str))
+
+
+def with_retrieval(calls: list[Call], traces: list[str], spans: Iterable[Span], store: Store) -> list[Call]:
+    found: defaultdict[str, list[tuple[float, str]]] = defaultdict(list)
+    for span in sorted(spans, key=lambda span: span.start or 0):
+        found[span.trace] += ((span.start or 0, text.strip()) for text in span.documents if text.strip())
+    if not any(found.values()):
+        return calls
+    marker = _Marker(store)
+    marked = []
+    for call, trace in zip(calls, traces, strict=True):
+        end = bisect_right(found[trace], call.timestamp or 0, key=lambda document: document[0])
+        documents = [text for _, text in found[trace][max(0, end - _NEWEST_DOCUMENTS) : end]]
+        snapshot = call.request.snapshot
+        snapshot = snapshot._replace(history=marker.history(snapshot.history, documents))
+        marked.append(replace(call, request=replace(call.request, snapshot=snapshot)))
+    return marked
+
+
+class _Marker:
+    """Judges a text once, where it first appears, so that it is the same block on every turn."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._histories = {EMPTY_HISTORY: EMPTY_HISTORY}
+        self._blocks: dict[Block, Block] = {}
+
+    def history(self, history: History, documents: list[str]) -> History:
+        new = []
+        while history not in self._histories:
+            new.append(history)
+            history = history.before
+        marked = self._histories[history]
+        for prefix in reversed(new):
+            blocks = tuple(self._block(block, documents) for block in prefix.last.blocks)
+            marked = self._histories[prefix] = self._store.extend(
+                marked, [prefix.last._replace(blocks=blocks)]
+            )
+        return marked
+
+    def _block(self, block: Block, documents: list[str]) -> Block:
+        if block not in self._blocks:
+            open_text = block.kind is Kind.TEXT and block.role is not Role.ASSISTANT and not block.partition
+            retrieved = open_text and _consists_of(block.text, documents)
+            self._blocks[block] = block._replace(partition=Partition.RETRIEVAL) if retrieved else block
+        return self._blocks[block]
+
+
+def _consists_of(text: str, documents: list[str]) -> bool:
+    """Tags, numbers and labels such as `Source 1:` may stand between documents; a question may not."""
+    rest = text
+    for document in sorted(documents, key=len, reverse=True):
+        rest = rest.replace(document, "\n")
+    return rest != text and not _LETTER.search(_LABEL.sub("", rest))

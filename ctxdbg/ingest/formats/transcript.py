@@ -1,0 +1,184 @@
+"""Rebuilds calls from a log that holds each message once: every answer saw all that came before it."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from ctxdbg.errors import RecordError
+from ctxdbg.ingest.dialects.content import read_content
+from ctxdbg.ingest.formats.base import Source
+from ctxdbg.ingest.records import Record
+from ctxdbg.model import (
+    EMPTY_HISTORY,
+    MAIN,
+    Api,
+    Block,
+    Call,
+    Client,
+    Compaction,
+    Event,
+    History,
+    Kind,
+    Labels,
+    Message,
+    Missing,
+    Reply,
+    Request,
+    Role,
+    Snapshot,
+)
+from ctxdbg.support.text.display import quote
+from ctxdbg.support.text.json import Json, as_list, as_text, dig
+
+PROMPT_AND_TOOLS = Missing.INSTRUCTIONS | Missing.TOOLS
+_NOTHING_KNOWN = Reply()
+_CLEARED = "[Old tool result content cleared]"
+_SUFFIXES = (".gz", ".zst", ".bz2", ".xz", ".jsonl", ".json", ".traj")
+
+
+@dataclass
+class Transcript:
+    """One conversation, as far as it has been read."""
+
+    source: Source
+    labels: Labels
+    api: Api = Api.CHAT
+    missing: Missing = Missing.NOTHING
+    model: str = ""
+    tools: tuple[Block, ...] = ()
+    instructions: tuple[Block, ...] = ()
+    history: History = EMPTY_HISTORY
+    events: frozenset[Event] = frozenset()
+    """What the log has recorded since the last call."""
+    time: float | None = None
+    """When the newest message was there, which is when the next request could leave."""
+    client: Client | None = None
+    window: int | None = None
+    compaction: Compaction | None = None
+    """Goes with the next call, as `events` do."""
+
+    def add(self, *messages: Message, time: float | None = None) -> None:
+        self.history = self.source.store.extend(self.history, messages)
+        self.time = max(filter(None, (self.time, time)), default=None)
+
+    def instruct(self, prompt: Any) -> None:
+        """Set the system prompt, if the log has one."""
+        if prompt:
+            self.instructions = self.source.store.blocks(read_content(prompt, Role.SYSTEM))
+            self.missing &= ~Missing.INSTRUCTIONS
+
+    def clear_results(self, chosen: Callable[[int, Block], bool]) -> None:
+        """Put a placeholder for some tool results. `chosen` is given each with its message's position."""
+
+        def cleared(at: int, block: Block) -> Block:
+            return (
+                block._replace(text=_CLEARED)
+                if block.kind is Kind.TOOL_RESULT and chosen(at, block)
+                else block
+            )
+
+        before = list(self.history)
+        after = [
+            one._replace(blocks=tuple(cleared(at, b) for b in one.blocks)) for at, one in enumerate(before)
+        ]
+        if after != before:
+            self.restart(after, Event.TRIMMED)
+
+    def restart(self, messages: Iterable[Message], event: Event) -> None:
+        self.history = self.source.store.history(messages)
+        self.events |= {event}
+
+    def call(self, line: int, reply: Reply = _NOTHING_KNOWN, time: float | None = None) -> Call:
+        """Return the call that saw the conversation so far, and was answered at `time`."""
+        snapshot = Snapshot(self.tools, self.instructions, self.history)
+        model = self.model or reply.model
+        request = Request(
+            snapshot,
+            self.api,
+            model,
+            missing=self.missing,
+            rebuilt=True,
+            client=self.client,
+            window=self.window,
+        )
+        latency = (time - self.time) * 1000 if time and self.time and time >= self.time else None
+        call = Call(self.source.path, line, request, reply, self.labels, self.time or time, latency)
+        if self.events:
+            call = replace(call, events=self.events, compaction=self.compaction)
+        self.events, self.compaction = frozenset(), None
+        return call
+
+    def answer(
+        self, line: int, messages: Sequence[Message], reply: Reply = _NOTHING_KNOWN, time: float | None = None
+    ) -> Call:
+        """Return the call that these messages answer, and add them to the conversation."""
+        blocks = self.source.store.blocks(block for message in messages for block in message.blocks)
+        call = self.call(line, replace(reply, blocks=blocks), time)
+        self.add(*messages, time=time)
+        return call
+
+
+def coding_agent(source: Source, session: Any, agent: Any = "", api: Api = Api.CHAT) -> Transcript:
+    """Begin the conversation of a coding agent, or of one of its sub-agents."""
+    labels = Labels(as_text(session)) if session else RunNames(source).next()
+    labels = replace(labels, agent=as_text(agent) or MAIN, parent_agent=MAIN if agent else "")
+    return Transcript(source, labels, api, PROMPT_AND_TOOLS, client=Client.OTHER)
+
+
+class RunNames:
+    """Names the runs in one file, so that no two have the same name."""
+
+    def __init__(self, source: Source) -> None:
+        self._file = Path(source.path).name
+        for suffix in _SUFFIXES:
+            self._file = self._file.removesuffix(suffix)
+        self._uses: Counter[str] = Counter()
+
+    def next(self, name: str = "") -> Labels:
+        """A run that has no name of its own takes the file's."""
+        name = name or self._file.strip("-") or "run"
+        self._uses[name] += 1
+        return Labels(group=name if self._uses[name] == 1 else f"{name}.{self._uses[name]}")
+
+
+def members(source: Source, record: Record, *keys: str) -> Iterator[Record]:
+    """Yield the objects in a record's list, and report whatever else stands there."""
+    items = dig(record.value, *keys)
+    if items is not None and not isinstance(items, list):
+        source.skip(record.line, f"{keys[-1]} is not a list")
+    for position, item in enumerate(as_list(items)):
+        if not isinstance(item, dict):
+            source.skip(record.line, f"{keys[-1]}[{position}] is not an object")
+    return record.children(*keys)
+
+
+def keyword(record: Json, key: str, known: Collection[str]) -> str:
+    """Return which of the known words a field holds, in any letter case."""
+    word = as_text(record.get(key)).strip().lower()
+    if word not in known:
+        raise RecordError(f"its {key} is {quote(word, 20)}, not one of: {', '.join(known)}")
+    return word
+
+
+def as_tool_output(message: Message) -> Message:
+    """Read a user message as the result of an action that the model wrote as text."""
+    blocks = (
+        block._replace(kind=Kind.TOOL_RESULT, role=Role.TOOL) if block.kind is Kind.TEXT else block
+        for block in message.blocks
+    )
+    return message._replace(blocks=tuple(blocks))
+
+
+def as_failed(message: Message) -> Message:
+    blocks = (b._replace(failed=True) if b.kind is Kind.TOOL_RESULT else b for b in message.blocks)
+    return message._replace(blocks=tuple(blocks))
+
+
+def text_of(message: Message) -> str:
+    return "".join(block.text for block in message.blocks)
+
+
+def calls_tools(message: Message) -> bool:
+    return any(block.kind is Kind.TOOL_CALL for block in message.blocks)

@@ -1,0 +1,152 @@
+"""Reads a VCR cassette in YAML as one record for each interaction.
+
+Values are built from the parser's events. That gives line numbers and a place for limits, and no
+tag ever constructs an object.
+"""
+
+from __future__ import annotations
+
+import codecs
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from ctxdbg.errors import InputError, RecordError
+from ctxdbg.ingest.records.charset import Charset
+from ctxdbg.ingest.records.record import Damage, Record
+from ctxdbg.ingest.records.streams import peek
+from ctxdbg.support.text.json import as_text, loads
+
+CASSETTE_KEYS = ("interactions", "http_interactions")
+BINARY_KEY = "base64_string"
+"""Binary data stays base64, in an object with this key, as Ruby's VCR writes it in JSON."""
+LARGEST_CASSETTE = 64 << 20
+"""In bytes, and again for all that aliases repeat."""
+MOST_VALUES = 1_000_000
+DEEPEST_NESTING = 100
+
+_OPENING = re.compile(rb"(?:http_)?interactions:")
+_PREAMBLE = re.compile(rb"\s*(?:#|$)|---|%YAML|version:|recorded_with:")
+_LONGEST_PREAMBLE = 100
+_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,30})(?:\.[0-9]{1,30}(?:[eE][-+][0-9]{1,2})?)?")
+_WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
+
+
+def peek_cassette(lines: Iterator[bytes]) -> tuple[bool, Iterator[bytes]]:
+    """Say whether these are the lines of a cassette, and give them all back."""
+
+    def last(head: list[bytes]) -> bytes:
+        return head[-1].removeprefix(codecs.BOM_UTF8) if head else b""
+
+    head, lines = peek(lines, lambda head: not _PREAMBLE.match(last(head)) or len(head) > _LONGEST_PREAMBLE)
+    return _OPENING.match(last(head)) is not None, lines
+
+
+def split_cassette(
+    path: str, lines: Iterator[bytes], charset: Charset | None = None
+) -> Iterator[Record | Damage]:
+    import yaml
+
+    texts: list[str] = []
+    size, charset = 0, charset or Charset()
+    try:
+        for line in lines:
+            if (size := size + len(line)) > LARGEST_CASSETTE:
+                raise InputError(
+                    f"{path}: the cassette is larger than the limit of {LARGEST_CASSETTE >> 20} MB"
+                )
+            texts.append(charset.decode(line))
+    except RecordError as error:
+        yield Damage(len(texts) + 1, str(error))
+    text = "".join(texts)
+    events = yaml.parse(text, Loader=getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+    try:
+        yield from _Builder(path, events).interactions()
+    except yaml.MarkedYAMLError as error:
+        # The error's own text quotes the file, where a key may stand.
+        yield Damage(
+            error.problem_mark.line + 1 if error.problem_mark else 1, f"invalid YAML: {error.problem}"
+        )
+    except yaml.reader.ReaderError as error:
+        number = text.encode().count(b"\n", 0, error.position) + 1
+        yield Damage(number, "invalid YAML: it holds a control character")
+
+
+class _Builder:
+    def __init__(self, path: str, events: Iterator[Any]) -> None:
+        self._path = path
+        self._events = events
+        self._anchors: dict[str, tuple[Any, int, int]] = {}
+        self._values = 0
+        self._characters = 0
+
+    def interactions(self) -> Iterator[Record | Damage]:
+        for event in self._events:
+            if _kind(event) != "MappingStart":
+                continue
+            for key in self._members():
+                wanted, start = self._value(key, 1) in CASSETTE_KEYS, next(self._events)
+                if wanted and _kind(start) == "SequenceStart":
+                    yield from map(self._record, self._members())
+                else:
+                    self._value(start, 1)
+
+    def _record(self, start: Any) -> Record | Damage:
+        value, line = self._value(start, 2), start.start_mark.line + 1
+        return Record(value, line) if isinstance(value, dict) else Damage(line, "not an interaction")
+
+    def _members(self) -> Iterator[Any]:
+        """Yield the first event of each member of the list or mapping that is open."""
+        while not _kind(event := next(self._events)).endswith("End"):
+            yield event
+
+    def _value(self, event: Any, depth: int) -> Any:
+        if depth > DEEPEST_NESTING:
+            raise self._refusal(event, f"YAML is nested deeper than the limit of {DEEPEST_NESTING} levels")
+        kind, values, characters = _kind(event), self._values, self._characters
+        if kind == "Alias":
+            if event.anchor not in self._anchors:
+                raise self._refusal(event, "a YAML alias refers to nothing before it")
+            value, values, characters = self._anchors[event.anchor]
+            self._spend(event, values, characters)
+            return value
+        self._spend(event, 1, len(event.value) if kind == "Scalar" else 0)
+        if kind == "Scalar":
+            value = _scalar(event)
+        elif kind == "SequenceStart":
+            value = [self._value(item, depth + 1) for item in self._members()]
+        else:
+            value = self._mapping(depth + 1)
+        if event.anchor:
+            self._anchors[event.anchor] = value, self._values - values, self._characters - characters
+        return value
+
+    def _mapping(self, depth: int) -> dict[str, Any]:
+        mapping = {
+            as_text(self._value(key, depth)): self._value(next(self._events), depth)
+            for key in self._members()
+        }
+        return mapping.pop("<<") | mapping if isinstance(mapping.get("<<"), dict) else mapping
+
+    def _spend(self, event: Any, values: int, characters: int) -> None:
+        self._values += values
+        self._characters += characters
+        if self._values > MOST_VALUES or self._characters > LARGEST_CASSETTE:
+            limit = f"{MOST_VALUES:,} values or {LARGEST_CASSETTE >> 20} MB"
+            raise self._refusal(event, f"the YAML passes the limit of {limit}, counting what aliases repeat")
+
+    def _refusal(self, event: Any, reason: str) -> InputError:
+        return InputError(f"{self._path}:{event.start_mark.line + 1}: {reason}")
+
+
+def _kind(event: Any) -> str:
+    return type(event).__name__.removesuffix("Event")
+
+
+def _scalar(event: Any) -> Any:
+    text: str = event.value
+    if event.tag and event.tag.endswith("binary"):
+        return {BINARY_KEY: text}
+    if not event.implicit[0] or event.style:
+        return text
+    return loads(text) if _NUMBER.fullmatch(text) else _WORDS.get(text.lower(), text)

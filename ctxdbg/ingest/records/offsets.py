@@ -1,0 +1,101 @@
+"""Reads a file from a given line on, and cuts one into slices that can be read side by side."""
+
+import os
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from itertools import islice, pairwise
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from ctxdbg.errors import InputError
+from ctxdbg.ingest.records.streams import LONGEST_RECORD, open_lines
+from ctxdbg.support.text.encodings import is_utf8
+
+_CHUNK = 1 << 18
+_SAMPLE = 1024
+
+# No JSON value has an object right after another, so this is always between two records.
+_BETWEEN_RECORDS = re.compile(rb'\}\r?\n(?=\{")')
+_SEARCHED_BYTES = 8 << 20
+_FIRST_SHARE = 0.9
+"""Whoever reads the first slice also has to gather the others, so it is smaller."""
+
+
+class Stamp(NamedTuple):
+    """A file as it stood at one moment."""
+
+    path: str
+    inode: int
+    size: int
+    modified: int
+    head: bytes
+    tail: bytes
+
+    @classmethod
+    def of(cls, path: str) -> Self:
+        with Path(path).open("rb", buffering=0) as file:
+            status = os.fstat(file.fileno())
+            head = file.read(min(_SAMPLE, status.st_size))
+            file.seek(status.st_size - len(head))
+            return cls(path, status.st_ino, status.st_size, status.st_mtime_ns, head, file.read(len(head)))
+
+    @property
+    def plain(self) -> bool:
+        """Its lines are in the file as they are: it is not compressed, or in another encoding."""
+        return is_utf8(self.head)
+
+    def holds(self) -> bool:
+        """Say whether the file is unchanged, without opening it."""
+        status = Path(self.path).stat()
+        return (status.st_ino, status.st_size, status.st_mtime_ns) == (self.inode, self.size, self.modified)
+
+    def grew_from(self, earlier: "Stamp") -> bool:
+        """Tell an append from a file that was truncated, rewritten or rotated."""
+        if self.inode != earlier.inode or self.size <= earlier.size or not self.head.startswith(earlier.head):
+            return False
+        with Path(self.path).open("rb", buffering=0) as file:
+            file.seek(earlier.size - len(earlier.tail))
+            return file.read(len(earlier.tail)) == earlier.tail
+
+
+class LineIndex:
+    """Remembers how many lines end before each chunk of a file, as far as it has been asked to go."""
+
+    def __init__(self, path: str) -> None:
+        self._path = path
+        self._stamp: Stamp | None = None
+        self._ended = [0]
+
+    def lines_from(self, number: int) -> Iterator[bytes]:
+        try:
+            earlier, self._stamp = self._stamp, Stamp.of(self._path)
+            if earlier and earlier != self._stamp and not self._stamp.grew_from(earlier):
+                self._ended = [0]
+            if self._stamp.plain:
+                yield from self._seek(number)
+            else:
+                yield from islice(open_lines(self._path), number - 1, None)
+        except OSError as error:
+            raise InputError(f"{self._path}: {error.strerror or error}") from None
+
+    def _seek(self, number: int) -> Iterator[bytes]:
+        with Path(self._path).open("rb") as file:
+            file.seek((len(self._ended) - 1) * _CHUNK)
+            while self._ended[-1] < number - 1 and len(chunk := file.read(_CHUNK)) == _CHUNK:
+                self._ended.append(self._ended[-1] + chunk.count(b"\n"))
+            start = max(bisect_left(self._ended, number - 1) - 1, 0)
+            file.seek(start * _CHUNK)
+            lines = iter(lambda: file.readline(LONGEST_RECORD), b"")
+            yield from islice(lines, number - 1 - self._ended[start], None)
+
+
+def slices(path: str, size: int, most: int) -> list[range]:
+    """Return ranges of bytes that cover the file. There is only one if it is not plain JSON Lines."""
+    cuts = {0, size}
+    with Path(path).open("rb") as file:
+        for number in range(most - 1) if file.read(2) == b'{"' else ():
+            near = file.seek(int(size * (number + _FIRST_SHARE) / most))
+            if gap := _BETWEEN_RECORDS.search(file.read(min(_SEARCHED_BYTES, size - near))):
+                cuts.add(near + gap.end())
+    return [range(start, stop) for start, stop in pairwise(sorted(cuts))]

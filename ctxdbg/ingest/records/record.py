@@ -1,0 +1,60 @@
+"""A JSON object, and where in its file it stands."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from ctxdbg.support.text.json import Json, as_list, dig, load_at
+
+_BETWEEN_VALUES = re.compile(r"[\s,:]*")
+
+
+@dataclass(frozen=True, slots=True)
+class Damage:
+    """A stretch of a file that is not a JSON object."""
+
+    line: int
+    reason: str
+    text: str = field(default="", compare=False)
+    """The start of a line that is plain text."""
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    value: Json
+    line: int
+    text: str = ""
+    """The source, kept only where it spans several lines."""
+    embedded: bool = False
+    """It stood in another program's log, among lines about other things."""
+
+    def children(self, *keys: str) -> Iterator[Record]:
+        """Yield the objects in the list under these keys, each with its own line."""
+        items = as_list(dig(self.value, *keys))
+        if not self.text or not items:
+            yield from (Record(item, self.line) for item in items if isinstance(item, dict))
+            return
+        at = 0
+        for key in keys:
+            at = self._start_of_value(at, key)
+        line, counted = self.line, 0
+        for item, (start, end) in zip(items, self._members(at), strict=False):
+            line += self.text.count("\n", counted, start)
+            counted = start
+            if isinstance(item, dict):
+                source = self.text[start:end]
+                yield Record(item, line, source if "\n" in source else "")
+
+    def _start_of_value(self, at: int, key: str) -> int:
+        spans = list(self._members(at))
+        pairs = zip(spans[::2], spans[1::2], strict=False)
+        return {load_at(self.text, name[0])[0]: value[0] for name, value in pairs}[key]
+
+    def _members(self, opening: int) -> Iterator[tuple[int, int]]:
+        """Yield the span of each item in a list, or of each key and each value in an object."""
+        end = opening + 1
+        while (gap := _BETWEEN_VALUES.match(self.text, end)) and self.text[gap.end()] not in "]}":
+            end = load_at(self.text, gap.end())[1]
+            yield gap.end(), end

@@ -1,0 +1,117 @@
+"""What in a request shows whose conversation it is."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property, lru_cache
+
+from ctxdbg.model import Block, History, Kind, Message, Partition, Reply, Role, Snapshot
+from ctxdbg.support.text.json import as_dict, structure
+from ctxdbg.support.text.sections import Section, section_content, split_sections
+from ctxdbg.support.text.similarity import containment, terms
+
+_PROMPT_SAMPLE = 4_000
+_SAME_PROMPT = 0.7
+_SHORTEST_TASK = 12
+_MEMORY = (Partition.SUMMARY, Partition.KEY_FACTS)
+
+
+def _sections(block: Block) -> tuple[Section, ...]:
+    if block.partition or block.kind is not Kind.TEXT:
+        return (Section(block.partition, block.text),)
+    return _split(block.text, block.role)
+
+
+@lru_cache(maxsize=1024)
+def _split(text: str, role: Role) -> tuple[Section, ...]:
+    return tuple(split_sections(text, role))
+
+
+def clues(blocks: Iterable[Block]) -> Iterator[str]:
+    """Yield the texts that belong to one conversation. Prompts, retrieved text and empty markers don't."""
+    for block in blocks:
+        if block.role in (Role.ASSISTANT, Role.TOOL):
+            # A reply is often re-serialised before it is resent, but it keeps its call ids.
+            if len(block.call_id) > 12 and block.kind is Kind.TOOL_CALL:
+                yield block.call_id
+            elif text := block.text.strip():
+                yield text
+        elif not block.injected or block.partition:
+            for partition, text in _sections(block):
+                personal = partition in _MEMORY or (partition is None and block.role is Role.USER)
+                if personal and (content := section_content(text)):
+                    yield content
+
+
+def argument_texts(reply: Reply) -> Iterator[str]:
+    """Yield the arguments of a reply's tool calls that are long enough to be a task."""
+    for block in reply.blocks or ():
+        arguments = as_dict(structure(block.text)) if block.kind is Kind.TOOL_CALL else {}
+        yield from (
+            text.strip()
+            for text in arguments.values()
+            if isinstance(text, str) and len(text) >= _SHORTEST_TASK
+        )
+
+
+def blocks_of(messages: Iterable[Message]) -> Iterator[Block]:
+    return (block for message in messages for block in message.blocks)
+
+
+def newest_input(history: History) -> History:
+    """Return the history up to its last message that is not a system message."""
+    return next((prefix for prefix in history.prefixes() if prefix.last.role is not Role.SYSTEM), history)
+
+
+def has_answers(history: History) -> bool:
+    return any(message.role in (Role.ASSISTANT, Role.TOOL) for message in reversed(history))
+
+
+def summary_in(blocks: Iterable[Block]) -> str | None:
+    """Return the summary among these blocks, if there is one with content."""
+    for block in blocks:
+        for partition, text in _sections(block):
+            if partition is Partition.SUMMARY and (block.encrypted or section_content(text)):
+                return text
+    return None
+
+
+def opening_blocks(snapshot: Snapshot) -> Iterator[Block]:
+    """Yield the instructions and the first few messages, where prompts and summaries stand."""
+    yield from snapshot.instructions
+    start = next((prefix for prefix in snapshot.history.prefixes() if len(prefix) <= 6), ())
+    yield from blocks_of(start)
+
+
+class Setup:
+    """A request's system prompt and tools: what makes it one agent's rather than another's."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+        self._tools = {tool.name for tool in snapshot.tools}
+
+    @cached_property
+    def _prompt(self) -> str:
+        system = (block for block in opening_blocks(self._snapshot) if block.role is Role.SYSTEM)
+        return "\n".join(text for block in system for part, text in _sections(block) if part is None)
+
+    @property
+    def _words(self) -> set[str]:
+        return _prompt_words(self._prompt[:_PROMPT_SAMPLE])
+
+    @property
+    def _first_line(self) -> str:
+        return self._prompt.lstrip()[:_PROMPT_SAMPLE].partition("\n")[0]
+
+    @property
+    def is_bare(self) -> bool:
+        return not (self._tools or self._words)
+
+    def resembles(self, other: "Setup") -> bool:
+        # What follows a prompt's first line may be an unmarked memory, which changes all the time.
+        if self._tools == other._tools and (self._tools or self._first_line == other._first_line):
+            return True
+        if not self._words and not other._words:
+            return not self._tools.isdisjoint(other._tools)
+        return self._words is other._words or containment(self._words, other._words) > _SAME_PROMPT
+
+
+_prompt_words = lru_cache(maxsize=256)(terms)

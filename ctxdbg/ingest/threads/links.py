@@ -1,0 +1,103 @@
+"""Calls that are chained to the calls that they continue."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ctxdbg.ingest.threads.evidence import (
+    Setup,
+    blocks_of,
+    clues,
+    has_answers,
+    newest_input,
+    opening_blocks,
+    summary_in,
+)
+from ctxdbg.model import Call, History, Role
+from ctxdbg.support.text.similarity import terms
+
+
+class Transfer(NamedTuple):
+    giver: Link
+    agent: str
+    """The name by which the giver called for it."""
+
+
+@dataclass(slots=True, eq=False)
+class Link:
+    call: Call
+    order: int
+    lineage: Lineage
+    previous: Link | None = None
+    doubtful: bool = False
+    latest_clues: frozenset[str] = frozenset()
+    """What this call and its reply added."""
+    hand_off: Transfer | None = None
+
+    @property
+    def history(self) -> History:
+        return self.call.request.snapshot.history
+
+
+@dataclass(slots=True, eq=False)
+class Lineage:
+    """Calls that build on each other."""
+
+    setup: Setup
+    links: list[Link] = field(default_factory=list)
+    host: Lineage | None = None
+    """The conversation that it works for, though it shares no history with it."""
+
+    @property
+    def tip(self) -> Link:
+        return self.links[-1]
+
+    @property
+    def converses(self) -> bool:
+        """Its own answers come back in its history, as a router's or a judge's do not."""
+        answer = next((m for m in reversed(self.tip.history) if m.role is Role.ASSISTANT), None)
+        said = (clue for link in self.links[:-1] for clue in clues(link.call.reply.blocks or ()))
+        return answer is not None and not set(clues(answer.blocks)).isdisjoint(said)
+
+
+def passes_over(call: Call, link: Link) -> bool:
+    """Say whether a call returns to its own prompt after one that only borrowed the history."""
+    snapshot, borrowed = call.request.snapshot, link.call.request.snapshot
+    extends = snapshot.history.shared_length(link.history) == len(link.history)
+    if link.previous is None or (extends and snapshot[:2] == borrowed[:2]):
+        return False
+    setup = Setup(snapshot)
+    if setup.resembles(Setup(borrowed)) or not setup.resembles(Setup(link.previous.call.request.snapshot)):
+        return False
+    earlier = list(blocks_of(newest_input(snapshot.history).before))
+    if reply := link.call.reply.blocks:  # a summariser's reply comes back too, but not as an answer
+        return set(clues(reply)).isdisjoint(clues(block for block in earlier if block.role is Role.ASSISTANT))
+    return set(clues(newest_input(link.history).last.blocks)).isdisjoint(clues(earlier))
+
+
+def summarised_by(call: Call, candidates: Iterable[Lineage]) -> Link | None:
+    """Return the end of the one conversation that could be the source of the call's summary."""
+    snapshot = call.request.snapshot
+    if (summary := summary_in(opening_blocks(snapshot))) is None:
+        return None
+    setup = Setup(snapshot)
+    sources = [one for one in candidates if one.setup.resembles(setup) and has_answers(one.tip.history)]
+    if len(sources) > 1:
+        sources = _named_by(summary, sources)
+    return sources[0].tip if len(sources) == 1 else None
+
+
+def _named_by(summary: str, sources: list[Lineage]) -> list[Lineage]:
+    """Keep the conversation whose own words the summary uses, if it clearly is one."""
+    wanted = terms(summary)
+    used = {
+        lineage: wanted & terms(" ".join(clue[:500] for clue in clues(blocks_of(lineage.tip.history))))
+        for lineage in sources
+    }
+    holders = Counter(word for words in used.values() for word in words)
+    own = {lineage: sum(holders[word] == 1 for word in words) for lineage, words in used.items()}
+    best, rival = sorted(sources, key=own.__getitem__, reverse=True)[:2]
+    return [best] if own[best] >= 2 * own[rival] + 2 else sources

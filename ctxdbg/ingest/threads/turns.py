@@ -1,0 +1,131 @@
+"""Makes a session's threads and turns out of its lineages."""
+
+from collections import defaultdict
+from itertools import pairwise
+
+from ctxdbg.ingest.threads.evidence import Setup
+from ctxdbg.ingest.threads.links import Lineage, Link
+from ctxdbg.model import MAIN, Event, Identity, Session, Thread, Turn
+
+
+def add_threads(session: Session, lineages: list[Lineage]) -> None:
+    by_agent: defaultdict[str, list[Lineage]] = defaultdict(list)
+    for lineage in lineages:
+        first = lineage.links[0]
+        by_agent[first.call.labels.agent or (first.hand_off.agent if first.hand_off else "")].append(lineage)
+    unnamed = by_agent.pop("", [])
+    labelled = any(lineage.links[0].call.labels.agent for lineage in lineages)
+    delegated = session.identity is Identity.INFERRED and not labelled
+    main, sides = (unnamed[:1], unnamed[1:]) if delegated else _main_and_sides(unnamed)
+    if main:
+        by_agent[MAIN] += main
+    for name, members in by_agent.items():
+        session.threads.append(_thread(name, session, members))
+    for number, lineage in enumerate(sides, 1):
+        session.threads.append(_thread(f"side-{number}", session, [lineage], side=True))
+    session.threads.sort(key=lambda thread: (thread.name != MAIN, thread.turns[0].order))
+    turns = {turn.order: turn for turn in session.turns_by_thread()}
+    for link in (link for lineage in lineages for link in lineage.links):
+        if link.hand_off:
+            turns[link.order].handed_from = turns.get(link.hand_off.giver.order)
+            turns[link.order].events |= {Event.HAND_OFF}
+    _set_parents(session)
+
+
+def _main_and_sides(lineages: list[Lineage]) -> tuple[list[Lineage], list[Lineage]]:
+    """A call that shares no history stays in `main` if it is the same agent's: that may be the bug."""
+    if not lineages:
+        return [], []
+    anchor = max(
+        lineages, key=lambda lineage: (lineage.converses, len(lineage.links), len(lineage.tip.history))
+    )
+    main, sides = [], []
+    busy_until = -1
+    for lineage in lineages:
+        start, end = lineage.links[0].order, lineage.tip.order
+        around_anchor = start < anchor.tip.order and end > anchor.links[0].order
+        side_by_side = len(lineage.links) > 1 and (start < busy_until or around_anchor)
+        if lineage is anchor or (lineage.setup.resembles(anchor.setup) and not side_by_side):
+            main.append(lineage)
+            busy_until = max(busy_until, end)
+        else:
+            sides.append(lineage)
+    return main, sides
+
+
+def _thread(name: str, session: Session, lineages: list[Lineage], *, side: bool = False) -> Thread:
+    thread = Thread(name, session, side=side)
+    links = sorted((link for lineage in lineages for link in lineage.links), key=lambda link: link.order)
+    turn_of: dict[Link, Turn] = {}
+    for link, number in zip(links, _numbers(links), strict=True):
+        latest = thread.turns[-1] if thread.turns else None
+        fresh = None if Event.BRANCHED in link.call.events else latest
+        previous = turn_of[link.previous] if link.previous else fresh
+        doubtful = link.doubtful and link.previous is not None and session.identity is Identity.INFERRED
+        turn = turn_of[link] = Turn(number, link.call, thread, link.order, previous, doubtful=doubtful)
+        turn.events = _events(turn, latest)
+        thread.turns.append(turn)
+    _mark_dead_ends(thread, turn_of)
+    return thread
+
+
+def _numbers(links: list[Link]) -> list[int]:
+    given = [link.call.labels.turn or 0 for link in links]
+    rising = all(earlier < later for earlier, later in pairwise([0, *given]))
+    return given if rising else list(range(1, len(links) + 1))
+
+
+def _events(turn: Turn, latest: Turn | None) -> frozenset[Event]:
+    events = set(turn.call.events)
+    if turn.call.reply.error:
+        events.add(Event.FAILED)
+    if turn.previous and turn.previous.snapshot == turn.snapshot and turn.snapshot.history:
+        events.add(Event.RETRIED)
+    if turn.previous is not latest:
+        events.add(Event.BRANCHED)
+    return frozenset(events)
+
+
+def _mark_dead_ends(thread: Thread, turn_of: dict[Link, Turn]) -> None:
+    """A history that an agent was still working on beside another is no dead end."""
+    if not any(Event.BRANCHED in turn.events for turn in thread.turns):
+        return
+    alive: set[Turn] = set()
+    recorded = any(Event.BRANCHED in turn.call.events for turn in thread.turns)
+    tips = [thread.turns[-1]] if recorded else [turn_of[link.lineage.tip] for link in turn_of]
+    for tip in tips:
+        turn: Turn | None = tip
+        while turn and turn not in alive:
+            alive.add(turn)
+            turn = turn.previous
+    continued = {turn.previous for turn in thread.turns}
+    latest = None
+    for link, turn in turn_of.items():
+        if turn not in continued and turn is not thread.turns[-1] and _is_aside(link, turn):
+            turn.events |= {Event.ASIDE}
+            continue
+        if turn not in alive:
+            turn.events |= {Event.REWOUND}
+        if turn.previous is latest:  # passing over asides is no going back
+            turn.events -= {Event.BRANCHED} - turn.call.events
+        latest = turn
+
+
+def _is_aside(link: Link, turn: Turn) -> bool:
+    """A call that nothing continues is an aside if it has another prompt, or neither prompt nor history."""
+    if turn.previous is None or turn.call.request.rebuilt or link.hand_off:
+        return False
+    setup = Setup(turn.snapshot)
+    return (setup.is_bare and link.previous is None) or not setup.resembles(Setup(turn.previous.snapshot))
+
+
+def _set_parents(session: Session) -> None:
+    named = {thread.name: thread for thread in session.threads}
+    for thread in session.threads:
+        wanted = thread.turns[0].call.labels.parent_agent or (MAIN if thread.side else "")
+        giver = thread.turns[0].handed_from
+        ancestor = parent = named.get(wanted) or (giver.thread if giver else None)
+        while ancestor and ancestor is not thread:
+            ancestor = ancestor.parent
+        if ancestor is None:  # a log may name parents in a circle
+            thread.parent = parent

@@ -1,0 +1,136 @@
+"""A fleet's view, worded for the page."""
+
+from collections import Counter
+
+from ctxdbg.model import Partition
+from ctxdbg.output.html.excerpts import Excerpts
+from ctxdbg.output.html.session import finding_data
+from ctxdbg.output.terminal.findings import lack_sentences
+from ctxdbg.output.terminal.page import styled
+from ctxdbg.output.terminal.stats import (
+    example_command,
+    fleet_facts,
+    shift_words,
+    short_amount,
+    step_name,
+    when,
+)
+from ctxdbg.output.terminal.wording import dollars, percent
+from ctxdbg.support.text.display import amount, plural, safe
+from ctxdbg.support.text.json import Json
+from ctxdbg.views.figures import Example, Figures
+from ctxdbg.views.stats import StatsView
+from ctxdbg.views.turns import TraceView
+
+_MOST_TOOLS, _MOST_GROUPS, _MOST_PROMPTS = 8, 40, 8
+_MANY_SESSIONS = TraceView([], 2, 2, Counter(), [])
+_DAY = 86_400
+
+
+def fleet_data(view: StatsView, texts: Excerpts) -> Json:
+    whole, rules = view.whole, [rule.rule for rule in view.whole.ranked_rules]
+    form = "%m-%d" if view.step >= _DAY else "%m-%d %H:%M"
+    return {
+        "title": plural(whole.sessions, "session"),
+        "about": safe(fleet_facts(view)),
+        "summary": _summary(whole),
+        "shares": _shares(whole),
+        "rules": [
+            {
+                "rule": rule.rule,
+                "severity": rule.severity,
+                "sessions": rule.sessions,
+                "share": rule.sessions / whole.sessions,
+                "tokens": amount(rule.tokens, exact=False) if rule.tokens else "",
+                "cost": dollars(rule.cost) if rule.cost else "",
+                "worst": _example(rule.worst, texts),
+            }
+            for rule in whole.ranked_rules
+        ],
+        "notRun": lack_sentences(view.not_run),
+        "step": step_name(view.step),
+        "trend": [_figures(when(start, form), figures, rules) for start, figures in view.trend],
+        "by": safe(view.by),
+        "groups": [_figures(safe(key), figures, rules) for key, figures in view.groups[:_MOST_GROUPS]],
+        "moreGroups": max(len(view.groups) - _MOST_GROUPS, 0),
+        "changes": _changes(view),
+        "worst": [
+            {
+                "id": one.ref.id,
+                "calls": one.calls,
+                "cost": dollars(one.cost) if one.cost else "",
+                "errors": one.errors,
+                "warnings": one.warnings,
+                "worst": _example(one.worst, texts),
+            }
+            for one in view.worst_sessions
+        ],
+    }
+
+
+def _summary(whole: Figures) -> dict[str, str]:
+    sent, written = (
+        short_amount(whole.input, whole.exact_input),
+        short_amount(whole.output, whole.exact_output),
+    )
+    tokens = f"{sent} tokens in and {written} out"
+    unpriced = f"; {plural(whole.unpriced, 'call')} without a price" if whole.unpriced else ""
+    lines = {
+        "Cost": f"{dollars(whole.cost)} for {tokens}{unpriced}"
+        if whole.cost
+        else f"{tokens}; no price is known"
+    }
+    if whole.cache_share is not None:
+        lines["Cache"] = f"{percent(whole.cache_share, 1)} of the input came from it"
+    return lines | {"Calls": f"{whole.calls:,} in {plural(whole.sessions, 'session')}"}
+
+
+def _shares(whole: Figures) -> Json:
+    def row(name: str, tokens: int, partition: Partition) -> list[object]:
+        return [
+            safe(name),
+            short_amount(tokens, whole.exact_partitions),
+            tokens / (whole.input or 1),
+            partition,
+        ]
+
+    return {
+        "By partition": [row(name, tokens, name) for name, tokens in whole.partitions.most_common()],
+        "By tool": [row(*pair, Partition.TOOL_RESULTS) for pair in whole.tools.most_common(_MOST_TOOLS)],
+    }
+
+
+def _figures(label: str, figures: Figures, rules: list[str]) -> Json:
+    """`shares` are in the order of the rules, and null where no session began."""
+    per_call = round(figures.input / figures.calls) if figures.calls else 0
+    return {
+        "label": label,
+        "sessions": figures.sessions,
+        "input": figures.input,
+        "perCall": [per_call, amount(per_call, figures.exact_input)],
+        "cached": figures.cache_share,
+        "cost": [figures.cost.dollars, dollars(figures.cost)] if figures.cost else None,
+        "shares": [
+            figures.sessions_with(rule) / figures.sessions if figures.sessions else None for rule in rules
+        ],
+    }
+
+
+def _changes(view: StatsView) -> list[list[str]]:
+    changes = [
+        [safe(f"{one.old} → {one.new}"), ", ".join(styled(shift_words(shift)).plain for shift in one.shifts)]
+        for one in view.changes
+    ]
+    common = sorted(view.prompts[1:], key=lambda prompt: -prompt.sessions)[:_MOST_PROMPTS]
+    for prompt in (prompt for prompt in view.prompts if prompt in common and prompt.sessions > 1):
+        since = f" since {when(prompt.time, '%a %Y-%m-%d %H:%M')} UTC" if prompt.time else ""
+        changes.append([f"new prompt {prompt.fingerprint}", f"{plural(prompt.sessions, 'session')}{since}"])
+    return changes
+
+
+def _example(example: Example, texts: Excerpts) -> Json:
+    command = example_command(example) if texts.shown else ""  # it may search for trace text
+    return finding_data(example.finding, _MANY_SESSIONS, texts) | {
+        "command": safe(command),
+        "session": example.finding.turn.session.id,
+    }

@@ -1,0 +1,1 @@
+"""Draws views as text in a terminal."""

@@ -1,0 +1,155 @@
+"""`diff`: what changed between two turns."""
+
+from rich.text import Text
+
+from ctxdbg.model import HISTORY, Change, Entry, Event, Op, Partition
+from ctxdbg.output.terminal.diff_facts import print_fact_changes
+from ctxdbg.output.terminal.page import Page, Piece, styled
+from ctxdbg.output.terminal.palette import OP_SIGNS, OP_STYLES, partition_name
+from ctxdbg.output.terminal.wording import preview, signed
+from ctxdbg.support.text.display import amount, plural
+from ctxdbg.support.text.json import unescape
+from ctxdbg.support.text.word_diff import word_diff
+from ctxdbg.views.diff import DiffView, PartitionChange, Run
+
+_MOST_LISTED = 4
+_MOST_RUNS = 12
+_CONTEXT = 30
+_LONGEST_CHANGE = 160
+_MOST_EDIT_LINES = 8
+_LONGEST_EDITED_SUMMARY = 2_000
+"""A longer summary is written anew each time, so its changes word by word say nothing."""
+
+
+def print_diff(page: Page, view: DiffView, *, full: bool) -> None:
+    _print_changes(page, view, full=full)
+    if view.facts:
+        print_fact_changes(page, view.facts, full=full)
+    _print_prefix(page, view)
+
+
+def _print_changes(page: Page, view: DiffView, *, full: bool) -> None:
+    _print_headline(page, view)
+    page.table((), [_partition_row(row, view.exact) for row in view.partitions], "<>>><")
+    page.line()
+    runs = view.runs
+    for run in runs if full else runs[:_MOST_RUNS]:
+        _print_run(page, run, view, full=full)
+    if len(runs) > _MOST_RUNS and not full:
+        rest = sum(len(run.changes) for run in runs[_MOST_RUNS:])
+        page.line((f"  ⋮ {plural(rest, 'more change')}; --full lists them", "dim"))
+    if not runs:
+        page.line("  No block changed.")
+
+
+def _print_prefix(page: Page, view: DiffView) -> None:
+    place = f"first change at {view.first_change}" if view.first_change else "nothing in it changed"
+    page.paragraph(
+        (f"shared prefix {amount(view.shared_prefix, view.exact)} tokens; {place}", "dim"),
+        lead="  ",
+    )
+
+
+def _print_headline(page: Page, view: DiffView) -> None:
+    before, after, events = view.before, view.after, view.events
+    old, new = before.size, after.size
+    change = ("" if old.exact and new.exact else "~") + signed(new.total - old.total)
+    page.paragraph(
+        (f"turn {before.number} → {after.number}", "bold"),
+        f"   {amount(old.total, old.exact)} → {amount(new.total, new.exact)} tokens ({change})   ",
+        (", ".join(events), "bold yellow"),
+    )
+    if before.model != after.model:
+        page.paragraph(f"model {before.model or '?'} → {after.model or '?'}", lead="  ")
+    if before.missing or after.missing:
+        page.paragraph(
+            ("The log holds only part of these requests; the rows count that part.", "dim"), lead="  "
+        )
+    if Event.SHRANK in events:
+        page.paragraph("The client dropped content here, and the log does not say which.", lead="  ")
+
+
+def _partition_row(row: PartitionChange, exact: bool) -> list[Piece]:
+    if row.same:
+        verdict = ("same", "dim")
+    elif not row.before and row.after:
+        verdict = ("new", "green")
+    else:
+        verdict = (signed(row.after - row.before) if row.after != row.before else "changed", "")
+    return [partition_name(row.partition), amount(row.before, exact), "→", amount(row.after, exact), verdict]
+
+
+def _print_run(page: Page, run: Run, view: DiffView, *, full: bool) -> None:
+    lead = (f"{OP_SIGNS[run.op]} ", f"bold {OP_STYLES[run.op]}")
+    listed = list(zip(run.changes, run.entries, strict=True))
+    many = len(listed) > (1 if run.op is Op.DROPPED else _MOST_LISTED)
+    if many:
+        page.paragraph(_run_title(run, view), lead=lead)
+        lead = ("    ", "")
+    if len(listed) > _MOST_LISTED and not full:
+        # What the user said is what is missed most.
+        listed = ([pair for pair in listed if pair[1].part.typed] or listed)[: _MOST_LISTED - 1]
+    for change, entry in listed:
+        label = styled(
+            partition_name(entry.partition), (f" {entry.name}" if entry.tool else "", "bold"), "  "
+        )
+        rewritten = entry.part in view.replacement and len(entry.part.text) > _LONGEST_EDITED_SUMMARY
+        if run.op is Op.EDITED and (full or not rewritten):
+            edit = edit_text(change, colour=page.colour, full=full)
+            page.paragraph(label, edit, lead=lead, most_lines=None if full else _MOST_EDIT_LINES)
+        elif full or entry.part in view.replacement:
+            text = unescape(entry.part.text).strip() if full else preview(entry.part, 4 * page.width)
+            page.paragraph(label, text or preview(entry.part), lead=lead, keep_lines=True)
+        else:
+            page.row(lead, label, _moved(change), _size(entry, view.exact), _opening(entry))
+    if len(listed) < len(run.changes):
+        page.line((f"    ⋮ {len(run.changes) - len(listed):,} more; --full lists them", "dim"))
+
+
+def _run_title(run: Run, view: DiffView) -> str:
+    partition = run.entries[0].part.partition
+    what = (
+        plural(run.messages, "message")
+        if partition in HISTORY
+        else plural(len(run.entries), f"{partition} block")
+    )
+    if partition is Partition.TOOLS:
+        what = plural(len(run.entries), "tool")
+    first, last = run.since
+    when = f"turn {first}" if first == last else f"turns {first}–{last}"
+    title = f"{what} {run.op} ({when}, {amount(run.tokens, view.exact)} tokens)"
+    replaced = run.op is Op.DROPPED and partition in HISTORY and view.replacement
+    return f"{title}, replaced by a summary" if replaced else title
+
+
+def _opening(entry: Entry) -> str:
+    """A call that is named by its target needs no arguments."""
+    return "" if entry.target and entry.partition is Partition.TOOL_CALLS else preview(entry.part)
+
+
+def _moved(change: Change) -> Piece:
+    return ("(moved) ", "cyan") if change.op is Op.MOVED else ""
+
+
+def _size(entry: Entry, exact: bool) -> Piece:
+    return (f"({amount(entry.tokens, exact)} tokens) " if entry.tokens >= 100 else "", "dim")
+
+
+def edit_text(change: Change, *, colour: bool, full: bool) -> Text:
+    """Show an edit as `[-old-]{+new+}`, with long unchanged stretches left out."""
+    old, new = (unescape(side.part.text) if side else "" for side in (change.old, change.new))
+    text = Text()
+    for op, words in word_diff(old, new):
+        keep = _CONTEXT if op is None else _LONGEST_CHANGE // 2
+        if not full:
+            words = f"{words[:keep]} … {words[-keep:]}" if len(words) > 2 * keep + 3 else words
+            words = words.replace("\n", "↵")
+        if op is None:
+            text.append_text(styled(words))
+            continue
+        opening, closing = ("[-", "-]") if op is Op.DROPPED else ("{+", "+}")
+        style = OP_STYLES[op] + (" strike" if op is Op.DROPPED and colour else "")
+        text.append_text(styled((opening + words + closing, style)))
+        if len(text) > 2_000 and not full:
+            break
+    return text

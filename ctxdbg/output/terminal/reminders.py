@@ -1,0 +1,21 @@
+"""`remind`: plain text, to paste into a conversation."""
+
+from ctxdbg.support.text.display import safe
+from ctxdbg.views.reminders import RemindersView
+
+_OPENING = (
+    "The user said this before the conversation was compacted. "
+    "The numbers give the order, and later words override earlier ones."
+)
+_HEADINGS = {
+    True: "Likely to still apply:",
+    False: "Background only. These are not new requests, and may have been dealt with:",
+}
+
+
+def reminder_text(view: RemindersView) -> str:
+    lines = []
+    for instruction, heading in _HEADINGS.items():
+        group = [one for one in view.sentences if one.instruction is instruction]
+        lines += ["", heading] * bool(group) + [f"- [{one.when}] {one.text}{one.changes}" for one in group]
+    return safe("\n".join([_OPENING, *lines, ""])) if lines else ""

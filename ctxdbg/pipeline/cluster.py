@@ -1,0 +1,118 @@
+"""Runs the tasks on Dask, which moves the pieces between its workers and redoes what a lost one held."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+from distributed import Client, KilledWorker, as_completed
+
+from ctxdbg.errors import UsageError, WorkerError
+from ctxdbg.pipeline.index import Address
+from ctxdbg.pipeline.runner import Read, Runner, ScanOf
+from ctxdbg.pipeline.scans import Scanned
+from ctxdbg.pipeline.tasks import PortionRead
+from ctxdbg.version import __version__
+
+_CONNECT_SECONDS = 10
+_WAIT_FOR_WORKERS_SECONDS = 60
+_TASKS_PER_THREAD = 4
+
+
+@contextmanager
+def on_cluster(address: str) -> Iterator[Runner]:
+    start = "Start one with `dask scheduler`, and its workers with `dask worker ADDRESS --nthreads 1`."
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError):
+        raise UsageError(f"no Dask scheduler answers at {address}", start) from None
+    with client:
+        try:
+            client.wait_for_workers(1, _WAIT_FOR_WORKERS_SECONDS)
+        except TimeoutError:
+            raise UsageError(f"the scheduler at {address} has no workers", start) from None
+        _insist_on_our_version(client)
+        try:
+            yield _Cluster(client)
+        except KilledWorker:
+            hint = "They may have run out of memory; see --memory-limit of `dask worker`."
+            raise WorkerError("several workers died on the same task", hint) from None
+        except Exception:
+            if client.status == "running":
+                raise
+            raise WorkerError(f"the scheduler at {address} went away") from None
+
+
+def _insist_on_our_version(client: Any) -> None:
+    from importlib.metadata import version
+
+    for worker, theirs in client.run(version, "ctxdbg", on_error="return").items():
+        if theirs != __version__:
+            has = f"ctxdbg {theirs}" if isinstance(theirs, str) else "no ctxdbg"
+            raise UsageError(
+                f"the worker {worker} has {has}", f"Install ctxdbg {__version__} on all of them."
+            )
+
+
+class _Cluster:
+    is_local = False
+
+    def __init__(self, client: Any) -> None:
+        self._client = client
+        self._readings: dict[int, Any] = {}
+
+    def read(self, tasks: Iterable[Read]) -> Iterator[PortionRead]:
+        whole = {}
+
+        def start(task: Read) -> Any:
+            reading = self._submit(_read, task)
+            outline = self._submit(_without_calls, reading)
+            whole[outline.key] = reading
+            return outline
+
+        for future in self._completed(map(start, tasks)):
+            outline, reading = future.result(), whole.pop(future.key)
+            if outline.pieces:
+                self._readings[outline.number] = reading
+            yield outline
+
+    def scan(self, tasks: Iterable[ScanOf]) -> Iterator[Scanned]:
+        def start(task: ScanOf) -> Any:
+            needed, scan = task
+            places = defaultdict(list)
+            for portion, place in needed:
+                places[portion].append(place)
+            # Picked where the reading is, so that only what is needed crosses the network.
+            picked = [self._submit(_pick, self._readings[one], own) for one, own in places.items()]
+            return self._submit(_scan, scan, *picked)
+
+        return (future.result() for future in self._completed(map(start, tasks)))
+
+    def _submit(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        return self._client.submit(function, *arguments, pure=False)
+
+    def _completed(self, futures: Iterator[Any]) -> Iterator[Any]:
+        """Keep the workers busy, and no more than that on its way."""
+        most = _TASKS_PER_THREAD * max(sum(self._client.nthreads().values()), 1)
+        running = as_completed(islice(futures, most), loop=self._client.loop)
+        for future in running:
+            running.update(list(islice(futures, 1)))
+            yield future
+
+
+def _read(task: Read) -> PortionRead:
+    return task()
+
+
+def _without_calls(reading: PortionRead) -> PortionRead:
+    return replace(reading, packed=[])
+
+
+def _pick(reading: PortionRead, places: list[int]) -> dict[Address, bytes]:
+    return {(reading.number, place): reading.packed[place] for place in places}
+
+
+def _scan(scan: Callable[[Mapping[Address, bytes]], Scanned], *picked: dict[Address, bytes]) -> Scanned:
+    return scan({address: packed for some in picked for address, packed in some.items()})

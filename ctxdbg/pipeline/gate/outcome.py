@@ -1,0 +1,99 @@
+"""Decides whether a check passes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from ctxdbg.errors import ExitStatus
+from ctxdbg.ingest.formats.audit import nothing_to_check
+from ctxdbg.ingest.formats.registry import reader_plugins
+from ctxdbg.model import Finding, NotRun, Severity, Trace
+from ctxdbg.pipeline.gate.baseline import Baseline
+from ctxdbg.pipeline.gate.regressions import BaselineComparison, compare_with
+from ctxdbg.pipeline.gate.run import Checked
+from ctxdbg.rules.catalogue import rule_plugins
+from ctxdbg.rules.engine import worst_first
+from ctxdbg.support.text.display import without_quotes
+
+
+@dataclass(frozen=True)
+class Outcome:
+    trace: Trace
+    findings: list[Finding]
+    """Worst first, without those that the baseline knows."""
+    fail_on: Severity
+    ran: list[str]
+    not_run: Mapping[str, NotRun]
+    missed: list[str]
+    """The rules that were selected by name and could not run."""
+    damaged: bool
+    """Lines were skipped, and that was not allowed."""
+    silenced: int = 0
+    known: int = 0
+    unchecked: tuple[str, ...] = ()
+    newer: frozenset[tuple[str, int]] = frozenset()
+    """The rules and revisions with findings that the baseline predates. Those never fail."""
+    broken: tuple[str, ...] = ()
+    """A sentence on each plug-in or judge that could not be used."""
+    hollow: tuple[str, ...] = ()
+    """Each recording in which there was nothing to check, and why."""
+    all_hollow: bool = False
+
+    def fails(self, finding: Finding) -> bool:
+        excused = (finding.rule, finding.revision) in self.newer
+        return finding.severity.rank <= self.fail_on.rank and not excused
+
+    @property
+    def status(self) -> ExitStatus:
+        if self.broken:
+            return ExitStatus.USAGE
+        faulty = any(map(self.fails, self.findings))
+        if self.damaged or (self.all_hollow and not faulty):
+            return ExitStatus.INPUT
+        return ExitStatus.FAULTS if self.missed or faulty else ExitStatus.DONE
+
+    def without_excerpts(self) -> "Outcome":
+        return replace(self, findings=[_without_excerpts(finding) for finding in self.findings])
+
+
+def judge(checked: Checked, baseline: Baseline | None = None) -> Outcome:
+    verdict, trace, settings = checked.verdict, checked.analysis.trace, checked.analysis.config.check
+    comparison = compare_with(baseline, checked) if baseline else BaselineComparison(new=verdict.findings)
+    raised = [lack.reason for lack in verdict.not_run.values() if lack.broken]
+    reasons = [
+        (one.name, nothing_to_check([turn.call for turn in one.turns()])) for one in checked.recordings
+    ]
+    return Outcome(
+        trace=trace,
+        findings=worst_first([*comparison.new, *map(_asking_for_refresh, comparison.newer)]),
+        fail_on=settings.fail_on or (Severity.WARNING if baseline else Severity.ERROR),
+        ran=verdict.ran,
+        not_run=verdict.not_run,
+        missed=[rule for rule in settings.select if rule in verdict.not_run and rule not in verdict.ran],
+        damaged=bool(trace.skipped) and not settings.allow_skipped,
+        silenced=verdict.silenced,
+        known=len(comparison.known),
+        unchecked=tuple(comparison.unchecked),
+        newer=frozenset((finding.rule, finding.revision) for finding in comparison.newer),
+        broken=(*rule_plugins().broken, *reader_plugins().broken, *raised),
+        hollow=tuple(f"{name}: {reason}" for name, reason in reasons if reason),
+        all_hollow=all(reason for _, reason in reasons),
+    )
+
+
+def _asking_for_refresh(finding: Finding) -> Finding:
+    if finding.severity is Severity.NOTE:
+        return finding
+    reason = f"the baseline is older than this {finding.severity}; refresh it with --write-baseline"
+    return replace(finding, severity=Severity.NOTE, evidence=(reason, *finding.evidence))
+
+
+def _without_excerpts(finding: Finding) -> Finding:
+    searches = finding.command[:1] == ("why",)  # its argument is trace text
+    return replace(
+        finding,
+        message=without_quotes(finding.message),
+        fix=without_quotes(finding.fix),
+        evidence=tuple(map(without_quotes, finding.evidence)),
+        sentences=(),
+        command=("inspect", "--turn", str(finding.turn.number)) if searches else finding.command,
+    )

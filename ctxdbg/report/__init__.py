@@ -1,1 +1,0 @@
-"""Results → text and JSON. Nothing is computed here."""

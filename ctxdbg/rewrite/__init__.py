@@ -1,0 +1,1 @@
+"""Changes requests: context policies, and redaction."""

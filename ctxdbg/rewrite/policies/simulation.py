@@ -1,0 +1,218 @@
+"""A trace before and after a policy, and what each step saved."""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+from ctxdbg.analysis import Analysis
+from ctxdbg.analysis.counting import Counting
+from ctxdbg.analysis.facts import ledger
+from ctxdbg.config.policy import PolicySettings
+from ctxdbg.errors import UsageError
+from ctxdbg.model import Call, Event, Kind, Role, Session, Store, Thread, Trace, Turn
+from ctxdbg.model.facts import Status
+from ctxdbg.rewrite.policies.measures import Measures, measure, unlogged_part
+from ctxdbg.rewrite.policies.replay import Replay, Replayed, unreported
+
+FULL_HISTORY = "full_history"
+"""Not a setting: it undoes the application's own trimming, ahead of the steps that take its place."""
+STEPS = (
+    "keep_fields",
+    "strip_noise",
+    "cap_results",
+    "merge_failures",
+    "drop_reasoning",
+    "drop_duplicates",
+    "cap_retrieval",
+    "used_tools",
+    "stable_first",
+    "keep_turns",
+    "compact_at",
+    "reset_at",
+)
+_RECORDED_EDITS = {Event.COMPACTED, Event.TRIMMED}
+_LINKS = ("previous", "compaction", "summarised_by", "handed_from")
+
+
+class Saving(NamedTuple):
+    step: str
+    setting: Any
+    tokens: int
+    """What it saves on top of the steps before it."""
+
+
+class LostSentence(NamedTuple):
+    text: str
+    weight: float
+    stated: Turn
+    dropped: bool
+    """The policy dropped it for want of room. Otherwise it went with the application's own trimming."""
+
+
+@dataclass(frozen=True)
+class Side:
+    analysis: Analysis
+    measures: Measures
+    lost_words: list[LostSentence]
+    """What the user typed and their thread's last turn lacks, the heaviest first."""
+
+
+@dataclass(frozen=True)
+class Simulation:
+    before: Side
+    after: Side
+    savings: list[Saving]
+    unknown_windows: list[str]
+    """The models for which no step could act on a share of the window."""
+    withheld_calls: int
+    """The recorded tool calls that the model could not have made, as the policy did not send their tool."""
+    spared_calls: int
+    """The application's calls for summaries that the policy does without."""
+
+
+class Rerun(NamedTuple):
+    calls: dict[Turn, Call]
+    dropped: list[LostSentence]
+
+
+class Simulator:
+    """Runs policies on some threads. They share the work that they have in common."""
+
+    def __init__(self, analysis: Analysis, threads: Sequence[Thread]) -> None:
+        self._analysis, self._threads = analysis, threads
+        self._turns = [turn for thread in threads for turn in thread.turns]
+        store = Store()
+        self._replays = {thread: Replay(analysis, thread, store) for thread in threads}
+        self._unlogged = {turn.order: unlogged_part(analysis, turn) for turn in self._turns}
+        self.recorded = Rerun({turn: unreported(turn.call) for turn in self._turns}, [])
+
+    @property
+    def restores(self) -> bool:
+        return any(replay.restored for replay in self._replays.values())
+
+    def run(self, settings: PolicySettings, *, restoring: bool) -> Rerun:
+        calls: dict[Turn, Call] = {}
+        dropped = []
+        for replay in self._replays.values():
+            replayed = list(replay.calls(settings, restoring=restoring and bool(replay.restored)))
+            calls |= {one.turn: one.call for one in replayed if not (restoring and self._is_spared(one.turn))}
+            dropped += _dropped(replayed)
+        return Rerun(calls, dropped)
+
+    def side(self, run: Rerun) -> Side:
+        analysis = self._analysis.of(_with_calls(self._analysis.trace, self._threads, run.calls))
+        lost = {
+            (fact.stated.session.id, fact.text): LostSentence(fact.text, fact.weight, fact.stated, False)
+            for thread in analysis.trace.threads()
+            for fact in ledger(analysis, thread).said
+            if fact.status is Status.LOST
+        }
+        lost |= {(one.stated.session.id, one.text): one for one in run.dropped}
+        by_weight = sorted(lost.values(), key=lambda one: -one.weight)
+        return Side(analysis, measure(analysis, self._unlogged), by_weight)
+
+    def _is_spared(self, turn: Turn) -> bool:
+        """It wrote a summary that is taken out again."""
+        replay = self._replays.get(turn.compaction.thread) if turn.compaction else None
+        return replay is not None and turn.compaction in replay.restored
+
+
+def simulate(analysis: Analysis, threads: Sequence[Thread]) -> Simulation:
+    """Turn the steps on one after the other. The last run is the policy."""
+    unknown = unknown_windows(analysis, threads)
+    settings, simulator, count = (
+        analysis.config.policy.in_force(),
+        Simulator(analysis, threads),
+        _Counter(analysis),
+    )
+    restoring = settings.replaces_history and simulator.restores
+    steps: dict[str, Any] = {FULL_HISTORY: restoring} | {name: getattr(settings, name) for name in STEPS}
+    stage = PolicySettings(batch=settings.batch, words_budget=settings.words_budget)
+    run, savings = simulator.recorded, []
+    tokens = count(run.calls.items())
+    for name, setting in steps.items():
+        if setting:
+            stage = replace(stage, **{name: setting}) if name in STEPS else stage
+            run = simulator.run(stage, restoring=restoring)
+            earlier, tokens = tokens, count(run.calls.items())
+            savings.append(Saving(name, setting, earlier - tokens))
+    return Simulation(
+        before=simulator.side(simulator.recorded),
+        after=simulator.side(run),
+        savings=savings,
+        unknown_windows=unknown,
+        withheld_calls=sum(_withheld_calls(turn.call, call) for turn, call in run.calls.items()),
+        spared_calls=len(simulator.recorded.calls) - len(run.calls),
+    )
+
+
+def _dropped(replayed: list[Replayed]) -> list[LostSentence]:
+    """Return what the last turn has dropped, each sentence with the turn that brought it."""
+    lineage = set(
+        next((one.turn for one in reversed(replayed) if not one.turn.summariser), replayed[-1].turn).lineage()
+    )
+    line = [one for one in replayed if one.turn in lineage]
+    lengths = list(accumulate((one.length for one in line), max))
+    sent = "\n".join(
+        block.text for block in line[-1].call.request.snapshot.blocks() if block.role is Role.USER
+    )
+    sent = " ".join(sent.split()) if line[-1].dropped else ""
+    return [
+        LostSentence(text, weight, line[bisect_right(lengths, origin)].turn, dropped=True)
+        for text, weight, origin in line[-1].dropped
+        if text not in sent  # it may have been said again
+    ]
+
+
+class _Counter:
+    def __init__(self, analysis: Analysis) -> None:
+        self._meter = analysis.meter
+        self._counting = cache(lambda meter: Counting(meter, analysis.splitter))
+
+    def __call__(self, calls: Iterable[tuple[Turn, Call]]) -> int:
+        tallies = (self._counting(self._meter(turn)).request(call.request) for turn, call in calls)
+        return sum(sum(tally.tokens.values()) for tally in tallies)
+
+
+def unknown_windows(analysis: Analysis, threads: Sequence[Thread]) -> list[str]:
+    """A step that the user named must run; one that is only recommended may be left out."""
+    policy = analysis.config.policy
+    if not (policy.in_force().compact_at or policy.reset_at):
+        return []
+    turns = (turn for thread in threads for turn in thread.turns)
+    models = sorted({turn.model or "an unnamed model" for turn in turns if analysis.window(turn) is None})
+    if models and (policy.compact_at or policy.reset_at):
+        raise UsageError(f"the window of {models[0]} is unknown, and the policy needs it", "Pass --window N.")
+    return models
+
+
+def _with_calls(trace: Trace, threads: Sequence[Thread], calls: Mapping[Turn, Call]) -> Trace:
+    """Copy these threads with other calls in their turns. A turn that is given none is left out."""
+    sessions: dict[Session, Session] = {}
+    twins: dict[Thread | None, Thread] = {}
+    turns: dict[Turn | None, Turn] = {}
+    for thread in (thread for thread in threads if any(turn in calls for turn in thread.turns)):
+        session = sessions.setdefault(thread.session, replace(thread.session, threads=[]))
+        twin = twins[thread] = replace(thread, session=session, turns=[])
+        session.threads.append(twin)
+        for turn in thread.turns:
+            if call := calls.get(turn):
+                events = (turn.events - _RECORDED_EDITS) | call.events
+                turns[turn] = replace(turn, call=call, thread=twin, events=events)
+                twin.turns.append(turns[turn])
+    for twin in twins.values():
+        twin.parent = twins.get(twin.parent)
+    for copy in turns.values():
+        while copy.previous and copy.previous not in turns:
+            copy.previous = copy.previous.previous
+        for link in _LINKS:
+            setattr(copy, link, turns.get(getattr(copy, link)))
+    return replace(trace, sessions=list(sessions.values()))
+
+
+def _withheld_calls(recorded: Call, rewritten: Call) -> int:
+    offered, sent = ({tool.name for tool in call.request.snapshot.tools} for call in (recorded, rewritten))
+    return sum(b.kind is Kind.TOOL_CALL and b.name in offered - sent for b in recorded.reply.blocks or ())

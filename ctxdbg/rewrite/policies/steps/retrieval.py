@@ -1,0 +1,99 @@
+"""Drops older copies of retrieved text, and caps what is left."""
+
+import re
+from typing import NamedTuple
+
+from ctxdbg.analysis.chunks import pieces_of
+from ctxdbg.model import Kind, Partition
+from ctxdbg.rewrite.policies.entries import DraftMessage, Editor, newest_input
+from ctxdbg.rewrite.policies.steps.caps import capped
+from ctxdbg.support.text.json import dumps, structure
+from ctxdbg.support.text.sections import section_content
+
+_NUMBERING = re.compile(r"\[\d{1,3}\]|\d{1,3}[.、)] |[-*•] ")
+_SHORTEST_COPY = 30
+_NOTHING_LEFT = "[retrieved text omitted]"
+
+
+class _Section(NamedTuple):
+    opening: str
+    chunks: list[str]
+    closing: str
+    is_list: bool
+
+    def spelled(self, chunks: list[str]) -> str:
+        content = f"[{','.join(chunks)}]" if self.is_list else "".join(chunks).rstrip()
+        return self.opening + content + self.closing
+
+
+def trimmed_retrieval(
+    entries: list[DraftMessage], editor: Editor, *, cap: int | None, distinct: bool
+) -> list[DraftMessage]:
+    """The newest retrieval has the first claim on the cap, and in it the first chunks, which rank highest."""
+    shelf = _Shelf(editor, cap, distinct)
+    kept: list[DraftMessage] = []
+    newest = newest_input(entries)
+    for entry in reversed(entries):
+        if any(part.partition is Partition.RETRIEVAL for part in entry.parts):
+            texts = [
+                shelf.take(part.text) or (_NOTHING_LEFT if part.block.kind is Kind.TOOL_RESULT else "")
+                if part.partition is Partition.RETRIEVAL
+                else part.text
+                for part in entry.parts
+            ]
+            if entry is not newest:
+                entry = editor.with_texts(entry, texts)
+            if not entry.parts:
+                continue
+        kept.append(entry)
+    return kept[::-1]
+
+
+class _Shelf:
+    """The retrieved text that one request has so far."""
+
+    def __init__(self, editor: Editor, cap: int | None, distinct: bool) -> None:
+        self._editor = editor
+        self._cap = cap
+        self._distinct = distinct
+        self._used = 0
+        self._seen: set[str] = set()
+
+    def take(self, text: str) -> str:
+        """Return what of a section is new and has room."""
+        section = self._editor.once(_section, text)
+        chunks = [chunk for chunk in section.chunks if self._is_new(chunk)]
+        if self._cap:
+            chunks = self._fitting(section, chunks, self._cap)
+        if chunks == section.chunks:
+            return text
+        return section.spelled(chunks) if chunks else ""
+
+    def _is_new(self, chunk: str) -> bool:
+        numbering = _NUMBERING.match(chunk)
+        content = chunk[numbering.end() if numbering else 0 :].strip()
+        copy = self._distinct and len(content) >= _SHORTEST_COPY and content in self._seen
+        self._seen.add(content)
+        return not copy
+
+    def _fitting(self, section: _Section, chunks: list[str], cap: int) -> list[str]:
+        meter, first = self._editor.meter, not self._used
+        self._used += meter.text(section.opening) if chunks else 0
+        for position, chunk in enumerate(chunks):
+            room = cap - self._used
+            self._used += meter.text(chunk)
+            if self._used > cap:
+                return [capped(chunk, max(room, 1), meter)] if first and not position else chunks[:position]
+        return chunks
+
+
+def _section(text: str) -> _Section:
+    content = section_content(text)
+    opening, _, closing = text.rpartition(content) if content else (text, "", "")
+    if isinstance(items := structure(content), list):
+        return _Section(opening, list(map(dumps, items)), closing, is_list=True)
+    chunks = pieces_of(content)
+    if len(chunks) == 1:
+        chunks = content.splitlines(keepends=True)
+    introduction = content[: len(content) - sum(map(len, chunks))]
+    return _Section(opening + introduction, chunks, closing, is_list=False)

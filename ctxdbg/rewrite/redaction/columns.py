@@ -1,0 +1,77 @@
+"""Secrets whose label is not beside them, but heads their column or row: in tables, CSV and SQL."""
+
+import re
+from collections.abc import Iterator
+
+from ctxdbg.capture.recorder.secret_names import is_secret_name
+
+Span = tuple[int, int]
+
+_LINE = re.compile(r"[^\n]++")
+_JSON_EDGE = re.compile(r'(?:", ?)?"[\w-]{1,40}": ?"?|"[}\]]')
+"""A table may be a string in JSON, and then starts and ends in mid-line."""
+_RULING = re.compile(r"[\s|:+=─┼├┤-]*+")
+_CELLS = {
+    separator: re.compile(rf"""(?:^|{separator})\s*?("[^"\n]*+"|'[^'\n]*+'|(?:(?!{separator}).)*+)""")
+    for separator in (r"[|│]", r"\t", ",", ";")
+}
+_HEADING = re.compile(r"[\w .()-]{0,40}")
+_INSERT = re.compile(r"(?i)\(([\w\s,`\"]{1,2000}+)\)\s{0,20}values\s{0,20}")
+_ROW = re.compile(r"[\s,]{0,20}\(((?:'[^']{0,2000}+'|[^'()]|\([^()]{0,200}\)){1,4000}+)\)")
+_SQL_VALUE = re.compile(r"(?:'[^']*+'|\([^()]*+\)|[^,])++")
+_PADDING = " \t\r\n`*\"'"
+_LONGEST_LINE = 4_000
+_SHORTEST = 4
+
+
+def secret_cells(text: str) -> Iterator[Span]:
+    spans = (*_in_tables(text), *_in_inserts(text))
+    return (span for span in spans if span[1] - span[0] >= _SHORTEST)
+
+
+def _in_tables(text: str) -> Iterator[Span]:
+    cells_of, width, columns = None, 0, set[int]()
+    for line in _LINE.finditer(_JSON_EDGE.sub(lambda edge: "\n" * len(edge[0]), text)):
+        if len(line[0]) > _LONGEST_LINE or _RULING.fullmatch(line[0]):
+            continue
+        if cells_of and len(cells := _split(cells_of, line)) == width and columns:
+            yield from (cells[column] for column in columns)
+        else:
+            cells_of = max(_CELLS.values(), key=lambda pattern: len(pattern.findall(line[0])))
+            cells = _split(cells_of, line)
+            names = [text[start:end] for start, end in cells]
+            width = len(cells)
+            is_header = width > 1 and all(map(_HEADING.fullmatch, names))
+            columns = {at for at, name in enumerate(names) if is_header and _is_label(name)}
+        yield from _beside_a_label(text, cells) if re.search(r"[|│\t]", line[0]) else ()
+
+
+def _beside_a_label(text: str, cells: list[Span]) -> Iterator[Span]:
+    """In a table of settings, each row starts with its name."""
+    filled = [(start, end) for start, end in cells if end > start]
+    if len(filled) > 1 and _is_label(text[slice(*filled[0])]) and " " not in text[slice(*filled[1])]:
+        yield filled[1]
+
+
+def _in_inserts(text: str) -> Iterator[Span]:
+    for insert in _INSERT.finditer(text):
+        columns = {at for at, name in enumerate(insert[1].split(",")) if _is_label(name.strip(_PADDING))}
+        position = insert.end()
+        while columns and (row := _ROW.match(text, position)):
+            values = list(_SQL_VALUE.finditer(text, *row.span(1)))
+            yield from (_trimmed(value[0], value.start()) for at, value in enumerate(values) if at in columns)
+            position = row.end()
+
+
+def _split(cells_of: re.Pattern[str], line: re.Match[str]) -> list[Span]:
+    return [_trimmed(cell[1], line.start() + cell.start(1)) for cell in cells_of.finditer(line[0])]
+
+
+def _trimmed(cell: str, start: int) -> Span:
+    start += len(cell) - len(cell.lstrip(_PADDING))
+    return start, start + len(cell.strip(_PADDING))
+
+
+def _is_label(name: str) -> bool:
+    short = len(name) <= 40 and name.count(" ") <= 2
+    return short and (is_secret_name(name) or name.lower() in ("pwd", "password_hash"))

@@ -1,0 +1,61 @@
+"""Names a tool call as its user would: by the file, command or query that it is about."""
+
+import re
+from functools import lru_cache
+
+from ctxdbg.model import Block
+from ctxdbg.support.text.display import excerpt
+from ctxdbg.support.text.json import structure
+
+_FILE_KEYS = ("file_path", "filePath", "absolute_path", "notebook_path", "target_file", "filename", "file")
+_SUBJECT_KEYS = ("command", "cmd", "query", "pattern", "url", "path", "description", "subject", "prompt")
+_SHELLS = ("bash", "sh", "zsh", "powershell", "pwsh")
+_PATCHED_FILE = re.compile(r"^\*\*\* \w+ File: (.+)$", re.MULTILINE)
+_CHANGE_OF_FOLDER = re.compile(r"""\s*cd\s+(?:"[^"]*"|'[^']*'|\S+)\s*(?:&&|;|\n)""")
+_LONGEST = 48
+
+
+def call_name(call: Block) -> str:
+    """Such as `Read explain.go` or `Bash go test ./...`. It is trace text, so quote it in a finding."""
+    return f"{call.name} {target_of(call)}".strip()
+
+
+@lru_cache(maxsize=1024)
+def target_of(call: Block) -> str:
+    """The file's name, the command or the query, on one short line. Empty if the call has no arguments."""
+    if path := file_of(call):
+        return excerpt(_last_piece(path), _LONGEST)
+    arguments = structure(call.text)
+    if not isinstance(arguments, dict):
+        return excerpt(call.text, _LONGEST)
+    named = (_as_line(arguments.get(key)) for key in _SUBJECT_KEYS)
+    return excerpt(next(filter(None, named), "") or _plain_values(arguments), _LONGEST)
+
+
+def file_of(call: Block) -> str:
+    """The path of the one file that a call reads or writes, if it is such a call."""
+    arguments = structure(call.text)
+    if not isinstance(arguments, dict):
+        patched = _PATCHED_FILE.search(call.text)
+        return patched[1].strip() if patched else ""
+    # Beside a pattern or a query, a path only says where to search.
+    keys = _FILE_KEYS if arguments.keys() & {"pattern", "query"} else (*_FILE_KEYS, "path")
+    return next((path for key in keys if isinstance(path := arguments.get(key), str) and path), "")
+
+
+def _last_piece(path: str) -> str:
+    return path.replace("\\", "/").rstrip("/").rpartition("/")[2] or path
+
+
+def _as_line(value: object) -> str:
+    if isinstance(value, list) and all(isinstance(word, str) for word in value):
+        through_shell = len(value) == 3 and _last_piece(value[0]).removesuffix(".exe") in _SHELLS
+        value = value[2] if through_shell else " ".join(value)
+    if not isinstance(value, str):
+        return ""
+    moved = _CHANGE_OF_FOLDER.match(value)
+    return value[moved.end() :] if moved else value
+
+
+def _plain_values(arguments: dict[str, object]) -> str:
+    return " ".join(str(value)[:_LONGEST] for value in arguments.values() if type(value) in (str, int, float))

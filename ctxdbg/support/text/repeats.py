@@ -1,0 +1,30 @@
+"""Finds a text that holds itself a second time, as a JSON string."""
+
+import re
+
+from ctxdbg.support.text.json import unescape
+from ctxdbg.support.text.similarity import common_end, common_start
+
+_SPELLING = re.compile(r"\\+[ntr]|[\\\"\s]")
+_PROBE = 80
+_LEAST_SHARE = 0.3
+
+
+def escaped_copy(text: str) -> float:
+    """Return the share of a text that is an escaped copy of another part of it, or 0."""
+    if 4 * text.count("\\") <= text.count("\n"):  # a copy would have an escape for each of its lines
+        return 0
+    eighth = len(text) // 8 + 1
+    escapes = [text.count("\\", start, start + eighth) for start in range(0, 8 * eighth, eighth)]
+    if max(escapes) <= 1.5 * min(escapes):  # all of it is spelled alike
+        return 0
+    bare = _SPELLING.sub("", unescape(text))
+    for start in (len(bare) // 8, len(bare) // 4, len(bare) // 3):
+        again = bare.rfind(bare[start : start + _PROBE], start + _PROBE)
+        if again > 0:
+            ahead = common_start(bare[start:], bare[again:])
+            behind = common_end(bare[:start], bare[:again])
+            share = min(ahead + behind, again - start) / len(bare)
+            if share >= _LEAST_SHARE:
+                return share
+    return 0

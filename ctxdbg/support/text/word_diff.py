@@ -1,0 +1,51 @@
+"""The words that an edit dropped and added."""
+
+import re
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+from ctxdbg.model import Op
+from ctxdbg.support.text.similarity import common_start
+
+_TOKEN = re.compile(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+|\s+|.", re.DOTALL)
+_WORD = re.compile(r"[^\W\u3400-\u9fff]*")
+_LONGEST_WORD = 200
+_EXACT_UP_TO = 1_000
+_MOST_CHARACTERS = 20_000
+"""Past this, words are compared line by line: the matcher's time grows with the square."""
+
+
+class WordSpan(NamedTuple):
+    op: Op | None
+    """`DROPPED`, `ADDED`, or None for text that both have."""
+    text: str
+
+
+def word_diff(old: str, new: str) -> list[WordSpan]:
+    """Compare two texts by word, and by character where they are Chinese."""
+    head = common_start(old, new)
+    head -= _word_length(old[max(head - _LONGEST_WORD, 0) : head][::-1])
+    tail = common_start(old[head:][::-1], new[head:][::-1])
+    tail -= _word_length(old[len(old) - tail :][:_LONGEST_WORD])
+    spans, ending = [WordSpan(None, old[:head])], WordSpan(None, old[len(old) - tail :])
+    old, new = old[head : len(old) - tail], new[head : len(new) - tail]
+    by_word = len(old) + len(new) <= _MOST_CHARACTERS
+    ours, theirs = (
+        _TOKEN.findall(text) if by_word else text.splitlines(keepends=True) for text in (old, new)
+    )
+    matcher = SequenceMatcher(None, ours, theirs, autojunk=len(theirs) > _EXACT_UP_TO)
+    removed = added = ""
+    for tag, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+        was, now = "".join(ours[old_start:old_end]), "".join(theirs[new_start:new_end])
+        if tag == "equal" and was.strip():  # a shared space between two changed words is no common ground
+            spans += [WordSpan(Op.DROPPED, removed), WordSpan(Op.ADDED, added), WordSpan(None, was)]
+            removed = added = ""
+        else:
+            removed, added = removed + was, added + now
+    spans += [WordSpan(Op.DROPPED, removed), WordSpan(Op.ADDED, added), ending]
+    return [span for span in spans if span.text]
+
+
+def _word_length(text: str) -> int:
+    """Measure the word that a text starts with, so that what is shared never ends inside one."""
+    return found.end() if (found := _WORD.match(text)) else 0

@@ -1,5 +1,0 @@
-"""Calls → sessions, threads and turns."""
-
-from ctxdbg.threads.sessions import arrange, load_trace
-
-__all__ = ["arrange", "load_trace"]

@@ -1,9 +1,0 @@
-import pytest
-
-from ctxdbg.errors import NoCallsError
-from tests.formats.event_logs import read_lines
-
-
-def test_it_is_refused_by_name_with_the_way_to_a_trace():
-    with pytest.raises(NoCallsError, match=r"Cursor logs too little.*record --proxy"):
-        read_lines({"role": "user", "message": {"content": [{"type": "text", "text": "Go"}]}})

@@ -1,0 +1,35 @@
+import json
+
+from ctxdbg.config.fields import FieldPaths, ReadOptions
+from ctxdbg.ingest.formats import read_calls
+from ctxdbg.model import Store
+from tests.ingest.formats.event_logs import said, say, seen, write_lines
+
+BODY = {"model": "m", "messages": [say("user", "Go")]}
+RECORD = {"at": 5, "app.conv": "c1", "llm": json.dumps({"sent": BODY, "results": ["ok"]})}
+
+
+def read(record, **paths):
+    return read_calls([str(write_lines("log", [record]))], Store(), ReadOptions(fields=FieldPaths(**paths)))
+
+
+def test_paths_go_through_text_lists_and_dotted_keys():
+    reading = read(RECORD, request="llm.sent", response="llm.results.0", session="app.conv", time="at")
+    (call,) = reading.calls
+    assert (seen(call), said(call), call.labels.session, call.timestamp) == (["Go"], ["ok"], "c1", 5)
+    assert reading.files[0].warnings == ()
+
+
+def test_a_path_that_leads_nowhere_is_named():
+    (warning,) = read(RECORD, request="llm.sent", session="conv").files[0].warnings
+    assert "no record has conv" in warning
+
+
+def test_other_logs_are_read_as_ever():
+    reading = read({"request": BODY}, request="llm.sent", session="conv")
+    assert (len(reading.calls), reading.files[0].warnings) == (1, ())
+
+
+def test_without_paths_the_requests_are_found_and_the_loss_is_named():
+    (warning,) = read(RECORD).files[0].warnings
+    assert "under llm.sent, but no replies" in warning
