@@ -23,7 +23,7 @@ from ctxdbg.analysis import Analysis
 from ctxdbg.ingest.threads import load_trace
 from ctxdbg.model import Severity
 from ctxdbg.output.json.facts import facts_json
-from ctxdbg.rules import run_rules
+from ctxdbg.pipeline.verdicts import run_rules
 from ctxdbg.views.facts import facts_view
 
 ROOT = Path(__file__).parent.parent

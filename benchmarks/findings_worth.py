@@ -16,7 +16,7 @@ from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.tools.runs import tool_runs
 from ctxdbg.ingest.threads import load_trace
 from ctxdbg.model import Finding, Severity
-from ctxdbg.rules import run_rules
+from ctxdbg.pipeline.verdicts import run_rules
 
 Row = dict[str, str]
 

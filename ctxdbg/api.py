@@ -8,15 +8,20 @@ from typing import TypedDict, Unpack
 
 from rich.console import Console
 
-from ctxdbg.config import configuration
+from ctxdbg.analysis import Analysis
+from ctxdbg.config import Config, configuration
 from ctxdbg.config.fields import ReadOptions
 from ctxdbg.errors import ExitStatus, InputError, UsageError
+from ctxdbg.ingest.formats.load import trace_files
 from ctxdbg.ingest.threads import load_trace
 from ctxdbg.model import Finding, Trace, Turn
 from ctxdbg.output.check.summary import obstacles
 from ctxdbg.output.check.text import print_check
 from ctxdbg.output.terminal.page import Page
 from ctxdbg.pipeline import gate
+from ctxdbg.pipeline.gate.baseline import Baseline
+from ctxdbg.pipeline.loading import load_input, results_of
+from ctxdbg.pipeline.survey import survey
 from ctxdbg.views.check import check_view
 
 Path = str | os.PathLike[str]
@@ -49,12 +54,11 @@ def load(
     path: Path | Sequence[Path], *, input_format: str | None = None, text_encoding: str | None = None
 ) -> Trace:
     """Read files and folders into sessions, threads and turns. Raises `CtxdbgError` if they hold no calls."""
-    return _load(path, ReadOptions(input_format, text_encoding))
+    return load_trace(_paths(path), ReadOptions(input_format, text_encoding))
 
 
-def _load(path: Path | Sequence[Path], options: ReadOptions) -> Trace:
-    paths = [path] if isinstance(path, str | os.PathLike) else path
-    return load_trace([os.fspath(one) for one in paths], options)
+def _paths(path: Path | Sequence[Path]) -> list[str]:
+    return [os.fspath(name) for name in ([path] if isinstance(path, str | os.PathLike) else path)]
 
 
 def check(trace: Source, **options: Unpack[CheckOptions]) -> list[TraceFinding]:
@@ -63,10 +67,16 @@ def check(trace: Source, **options: Unpack[CheckOptions]) -> list[TraceFinding]:
     An empty list never stands for missing evidence: damaged lines, and a selected rule that cannot
     run, raise `CtxdbgError`.
     """
-    outcome = _outcome(trace, options)
+    config, baseline = _configuration(options), _baseline(options)
+    if isinstance(trace, Trace):
+        results = results_of(Analysis(trace, config), for_baseline=bool(baseline))
+    else:
+        loaded = load_input(trace_files(_paths(trace)), config)
+        trace, results = loaded.analysis.trace, loaded.results(for_baseline=bool(baseline))
+    outcome = gate.judge(gate.by_recording(results, config), baseline)
     if reasons := obstacles(check_view(outcome)):
         raise (InputError if outcome.status is ExitStatus.INPUT else UsageError)(" ".join(reasons))
-    turns = {turn.order: turn for turn in outcome.trace.turns()}
+    turns = {turn.order: turn for turn in trace.turns()}
     return [_in_trace(finding, turns[finding.turn.order]) for finding in outcome.findings]
 
 
@@ -78,14 +88,21 @@ def _in_trace(finding: Finding, turn: Turn) -> TraceFinding:
 def assert_clean(trace: Source, **options: Unpack[CheckOptions]) -> None:
     """Raise `AssertionError`, with the readable report, where `ctxdbg check` would fail."""
     __tracebackhide__ = True
-    outcome = _outcome(trace, options)
+    config, baseline = _configuration(options), _baseline(options)
+    if isinstance(trace, Trace):
+        checked = gate.by_recording(results_of(Analysis(trace, config), for_baseline=bool(baseline)), config)
+    else:
+        # One worker: forking inside another program's test run is not safe.
+        with survey(trace_files(_paths(trace)), config, for_baseline=bool(baseline), workers=1) as results:
+            checked = gate.by_recording(results, config)
+    outcome = gate.judge(checked, baseline)
     if outcome.status is not ExitStatus.DONE:
         report = io.StringIO()
         print_check(Page(Console(file=report, width=100, color_system=None)), check_view(outcome))
         raise AssertionError(f"ctxdbg found faults in the context\n{report.getvalue()}")
 
 
-def _outcome(trace: Source, options: CheckOptions) -> gate.Outcome:
+def _configuration(options: CheckOptions) -> Config:
     if unknown := options.keys() - CheckOptions.__annotations__.keys():
         raise TypeError(f"unknown option {min(unknown)!r}")
     config = configuration(
@@ -103,6 +120,9 @@ def _outcome(trace: Source, options: CheckOptions) -> gate.Outcome:
     )
     if options.get("pins"):
         config = gate.guarding_pins(config)
-    baseline = gate.read_baseline(os.fspath(options["baseline"])) if options.get("baseline") else None
-    loaded = trace if isinstance(trace, Trace) else _load(trace, config.reading)
-    return gate.judge(gate.check_recordings(loaded, config), baseline)
+    gate.require_rules(config)
+    return config
+
+
+def _baseline(options: CheckOptions) -> Baseline | None:
+    return gate.read_baseline(os.fspath(options["baseline"])) if options.get("baseline") else None

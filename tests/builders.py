@@ -7,7 +7,7 @@ from pathlib import Path
 from ctxdbg.analysis import Analysis
 from ctxdbg.config import Config, bind
 from ctxdbg.ingest.threads import load_trace
-from ctxdbg.rules import run_rules
+from ctxdbg.pipeline.verdicts import run_rules
 
 PROMPT = "You are the assistant of an online shop. Be brief."
 _NOUNS = ["apples", "bridges", "candles", "drums", "engines", "forests", "gardens", "harbours"]

@@ -72,3 +72,17 @@ def test_a_broken_plugin_is_named_and_fails_the_check(tmp_path, group, source, c
     assert "plug-in thing (acme:Thing) is broken" in said
     assert cause in said
     assert "Traceback" not in said
+
+
+def test_an_edit_to_a_plugins_helper_module_renews_the_cache(tmp_path):
+    (site := tmp_path / "site").mkdir()
+    scan = "import acme_words; yield self.finding(session.main.turns[0], acme_words.WORD)"
+    (site / "acme.py").write_text(RULE.format(id="thing", scan=scan))
+    (metadata := site / "acme-1.dist-info").mkdir()
+    (metadata / "METADATA").write_text("Name: acme\nVersion: 1\n")
+    (metadata / "entry_points.txt").write_text("[ctxdbg.rules]\nthing = acme:Thing\n")
+    log = write([record([user("Hi")], "Hello.")])
+    for word in ("order", "zebras"):
+        (site / "acme_words.py").write_text(f"WORD = {word!r}")
+        (finding,) = json.loads(run(site, "check", log, "--json").stdout)["findings"]
+        assert finding["message"] == word

@@ -11,7 +11,7 @@ import ctxdbg
 from ctxdbg.analysis import Analysis
 from ctxdbg.errors import InputError
 from ctxdbg.model import Op
-from ctxdbg.rules import run_rules
+from ctxdbg.pipeline.verdicts import run_rules
 from tests.builders import analyse, assistant, record, system, tool_use, turns_of, user
 from tests.dialect_builders import DIALECTS, spell
 

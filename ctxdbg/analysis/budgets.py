@@ -20,9 +20,6 @@ class CapUse(NamedTuple):
     def over(self) -> bool:
         return self.limit is not None and self.tokens > self.limit
 
-    def within(self, window: Window | None) -> "CapUse":
-        return self._replace(limit=_limit(window, self.cap))
-
 
 def cap_uses(analysis: Analysis, turn: Turn, caps: Mapping[str, Cap]) -> list[CapUse]:
     partitions = analysis.size(turn).partitions

@@ -1,17 +1,18 @@
 """The results that all rules and views share."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property, wraps
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 from ctxdbg.analysis.alignment import Aligner
 from ctxdbg.analysis.counting import Counting, part_tokens
 from ctxdbg.analysis.fingerprints import Fingerprinter
 from ctxdbg.analysis.parts import Splitter
+from ctxdbg.analysis.references import References, references_between_groups, references_within_groups
 from ctxdbg.analysis.sizes import Counted, is_partial, partial_sizes, whole_size
 from ctxdbg.analysis.steps import Step, describe
-from ctxdbg.analysis.windows import TraceIndex, Windows
+from ctxdbg.analysis.windows import Windows, WindowSamples, window_samples
 from ctxdbg.config import Config
 from ctxdbg.model import Block, Event, Part, Size, Snapshot, Thread, Trace, Turn, Window
 from ctxdbg.tokens.meter import Meter, Meters
@@ -35,14 +36,32 @@ def memoized(compute: "Callable[Concatenate[Analysis, P], R]") -> "Callable[Conc
     return remembered
 
 
+class OtherSessions(NamedTuple):
+    """What a batch of sessions needs to know about the rest of its fleet."""
+
+    window_samples: WindowSamples
+    references: Mapping[int, References]
+    """By the order of each leading call in the batch."""
+    reference_turns: Sequence[Turn]
+    """The calls that `references` names and the batch does not hold."""
+
+
 class Analysis:
     """A trace seen through a configuration. Nothing is computed until it is asked for.
 
-    It owns every cache, so all is freed with it. `meters` lends it the token counts of another.
+    It owns every cache, so all is freed with it. `meters` shares the token counts of another analysis.
+    `others` is for a trace that is only one batch of a fleet.
     """
 
-    def __init__(self, trace: Trace, config: Config | None = None, meters: Meters | None = None) -> None:
+    def __init__(
+        self,
+        trace: Trace,
+        config: Config | None = None,
+        meters: Meters | None = None,
+        others: OtherSessions | None = None,
+    ) -> None:
         self.trace = trace
+        self._others = others
         self.config = config or Config()
         self.meters = meters or Meters(self.config.encoding)
         self.splitter = Splitter(self.config.partitions)
@@ -95,6 +114,13 @@ class Analysis:
         """None where the window is unknown."""
         return self._windows.of(turn)
 
+    def references(self, turn: Turn) -> References:
+        """Return the earlier calls whose cached prompt a thread's first turn could have reused."""
+        return self._references.get(turn.order, References())
+
+    def reference_turns(self, references: References) -> list[Turn]:
+        return [self._turns_by_order[order] for order in references.orders if order in self._turns_by_order]
+
     @memoized
     def fingerprint(self, turn: Turn) -> str:
         return self.fingerprints.snapshot(turn.snapshot)
@@ -134,4 +160,15 @@ class Analysis:
 
     @cached_property
     def _windows(self) -> Windows:
-        return Windows(TraceIndex(self.trace), self.config)
+        calls = (turn.call for turn in self.trace.turns())
+        return Windows(self._others.window_samples if self._others else window_samples(calls), self.config)
+
+    @cached_property
+    def _references(self) -> dict[int, References]:
+        between = self._others.references if self._others else references_between_groups(self.trace)
+        return {**references_within_groups(self.trace), **between}
+
+    @cached_property
+    def _turns_by_order(self) -> dict[int, Turn]:
+        outside = self._others.reference_turns if self._others else ()
+        return {turn.order: turn for turn in (*outside, *self.trace.turns())}

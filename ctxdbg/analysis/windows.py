@@ -2,14 +2,15 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from functools import cache
 from http import HTTPStatus
 from itertools import pairwise
 from typing import NamedTuple
 
 from ctxdbg.config import Config
-from ctxdbg.ingest.threads.recordings import recordings
-from ctxdbg.model import Client, Failure, Session, Thread, Trace, Turn, Window
+from ctxdbg.ingest.threads.membership import is_unique_id, session_label
+from ctxdbg.model import Call, Client, Failure, Session, Thread, Turn, Window
 from ctxdbg.support.text.json import as_count
 from ctxdbg.tokens.models import configured_for, output_room, window_of
 
@@ -21,7 +22,7 @@ _OVERFLOW = re.compile(
     r"|max_new_tokens` must be <=|超过.{0,12}(?:最大|上下文)长度",
     re.IGNORECASE,
 )
-_LATER_OVERFLOW = re.compile(
+_OVERFLOW_OR_RATE_LIMIT = re.compile(
     r"current length is \d+ while limit is|too many (?:input |prompt )?tokens(?!, please wait)"
     r"|(?:input|prompt) too long|maximum input length|input tokens exceed|too large for model"
     r"|exceeds? (?:the )?(?:model's )?(?:max(?:imum)? )?(?:context|input) (?:length|tokens)"
@@ -29,7 +30,6 @@ _LATER_OVERFLOW = re.compile(
     r"|ran out of room in the model's context",
     re.IGNORECASE,
 )
-"""Wordings that the first revision of `window-pressure` did not know. Rate limits use some of them too."""
 _RATE_LIMIT = re.compile(r"rate.?limit|throttl|quota|per (?:min|hour|day)|\bTP[MD]\b", re.IGNORECASE)
 _SLIGHTLY_OVER = 1.1
 _CODEX_COMPACTS_AT = 0.9 / 0.95
@@ -50,57 +50,68 @@ class _Limit(NamedTuple):
 
 
 def is_overflow(error: Failure | None) -> bool:
-    return overflow_revision(error) > 0
-
-
-def overflow_revision(error: Failure | None) -> int:
-    """Return the revision of `window-pressure` that reads an error as an overflow, or 0 if it is none."""
     if error is None:
-        return 0
+        return False
     words = f"{error.type} {error.message[:2000]}"
     if _OVERFLOW.search(words):
-        return 1
-    limited = error.status == HTTPStatus.TOO_MANY_REQUESTS or _RATE_LIMIT.search(words)
-    return 2 if _LATER_OVERFLOW.search(words) and not limited else 0
+        return True
+    rate_limited = error.status == HTTPStatus.TOO_MANY_REQUESTS or _RATE_LIMIT.search(words)
+    return bool(_OVERFLOW_OR_RATE_LIMIT.search(words)) and not rate_limited
 
 
 class WindowEvidence(NamedTuple):
-    """What a recording shows of a model's window."""
+    """What some calls show of a model's window."""
 
-    stated: int | None = None
+    stated: tuple[int, int] = (0, 0)
+    """The order of the last overflow error that names a limit, and that limit."""
     largest_answered: int = 0
 
+    def moved_by(self, calls: int) -> "WindowEvidence":
+        """Correct the order of a call that was numbered within a slice of its file."""
+        order, limit = self.stated
+        return self._replace(stated=(order + calls, limit)) if limit else self
 
-class TraceIndex:
-    """What one session needs to know of the others in its recording.
+    def combined(self, other: "WindowEvidence") -> "WindowEvidence":
+        largest = max(self.largest_answered, other.largest_answered)
+        return WindowEvidence(max(self.stated, other.stated), largest)
 
-    Another recording may have run on another server, so it says nothing of this one's windows.
+
+WindowSamples = dict[tuple[str, str], WindowEvidence]
+"""By server and model."""
+
+
+def server_of(call: Call) -> str:
+    """Name the calls that can be taken to have run on the same server, and so with the same windows.
+
+    Another file may come from another server. But sessions with unique ids may be spread over any files,
+    so those go by the address alone. A coding agent's log stands by itself.
     """
-
-    def __init__(self, trace: Trace) -> None:
-        self._windows: dict[Session, dict[str, WindowEvidence]] = {}
-        for recording in recordings(trace):
-            by_model: dict[str, WindowEvidence] = {}
-            for session in recording:
-                self._windows[session] = by_model
-                for turn in session.turns_by_thread():
-                    by_model[turn.model] = _with_reply(by_model.get(turn.model, WindowEvidence()), turn)
-
-    def window_evidence(self, turn: Turn) -> WindowEvidence:
-        return self._windows[turn.session].get(turn.model, WindowEvidence())
+    if call.request.rebuilt and call.request.client:
+        return call.labels.session or call.path
+    return "".join(call.url.split("/")[2:3]) if is_unique_id(session_label(call)) else call.path
 
 
-def _with_reply(evidence: WindowEvidence, turn: Turn) -> WindowEvidence:
-    reply = turn.call.reply
-    stated = _stated_limit(reply.error) if reply.error and is_overflow(reply.error) else None
-    return WindowEvidence(stated or evidence.stated, max(evidence.largest_answered, reply.usage.input or 0))
+def window_samples(calls: Iterable[Call]) -> WindowSamples:
+    samples: WindowSamples = {}
+    for call in calls:
+        reply = call.reply
+        limit = _stated_limit(reply.error) if reply.error and is_overflow(reply.error) else None
+        evidence = WindowEvidence((call.order, limit) if limit else (0, 0), reply.usage.input or 0)
+        add_samples(samples, {(server_of(call), call.request.model or reply.model): evidence})
+    return samples
+
+
+def add_samples(samples: WindowSamples, more: WindowSamples) -> None:
+    for key, evidence in more.items():
+        samples[key] = evidence.combined(samples.get(key, WindowEvidence()))
 
 
 class Windows:
     """The configuration comes first, then what the client states or does, then overflow errors and tables."""
 
-    def __init__(self, index: TraceIndex, config: Config) -> None:
-        self._index = index
+    def __init__(self, samples: WindowSamples, config: Config) -> None:
+        self._samples = samples
+        self._evidence_for = cache(self._gather_evidence)
         self._config = config
         self._limit_of = cache(self._find_limit)
         self._compacted_at = cache(_compacted_at)
@@ -110,7 +121,9 @@ class Windows:
         given = config.window or _requested(turn)
         if not (given or configured_for(turn.model, config.windows)) and (own := self._of_client(turn)):
             return own
-        size, beside = (given, 0) if given else self._limit_of(turn.model, self._index.window_evidence(turn))
+        size, beside = (
+            (given, 0) if given else self._limit_of(turn.model, self._evidence_for(turn.session, turn.model))
+        )
         if size is None:
             # The effective window is then all that we know; the reply's room lies somewhere above it.
             if config.effective_window is None:
@@ -123,6 +136,12 @@ class Windows:
             reserve = max(asked - beside, 0) if asked < size else 0
         return Window(size, min(size, config.effective_window or size), reserve)
 
+    def _gather_evidence(self, session: Session, model: str) -> WindowEvidence:
+        evidence = WindowEvidence()
+        for server in {server_of(turn.call) for turn in session.turns_by_thread()}:
+            evidence = evidence.combined(self._samples.get((server, model), WindowEvidence()))
+        return evidence
+
     def _of_client(self, turn: Turn) -> Window | None:
         """A client's working window already leaves room for the reply."""
         stated, config = turn.call.request.window, self._config
@@ -134,20 +153,12 @@ class Windows:
     def _find_limit(self, model: str, evidence: WindowEvidence) -> _Limit:
         if size := configured_for(model, self._config.windows):
             return _Limit(size)
-        if stated := evidence.stated:
+        if stated := evidence.stated[1]:
             beside = output_room(model)
             return _Limit(stated, beside if beside and stated == window_of(model, {}) else 0)
         size = window_of(model, {})
         # A model that answered more than its listed window ran with a larger one, of a size we don't know.
         return _Limit(size if size and size >= evidence.largest_answered else None, output_room(model))
-
-
-def listed_window(turn: Turn, window: Window, config: Config) -> Window | None:
-    """Return the window without what was learned from the client: what a rule's revision 1 went by."""
-    if not window.compacts and window.size != turn.call.request.window:
-        return window
-    size = config.window or window_of(turn.model, config.windows) or config.effective_window
-    return Window(size, min(size, config.effective_window or size), window.reserve) if size else None
 
 
 def will_compact(turn: Turn, tokens: int, window: Window, config: Config) -> bool:

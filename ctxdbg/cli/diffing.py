@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.cli.inputs import Target, choose_trace, open_analysis, read_trace
+from ctxdbg.cli.inputs import TurnArgument, choose_trace, open_analysis, read_trace
 from ctxdbg.config import Config
 from ctxdbg.errors import UsageError
 from ctxdbg.ingest.threads.selection import select_threads, select_turns
@@ -23,7 +23,9 @@ class Scope(NamedTuple):
     thread: str | None
 
 
-def diff_turns(paths: list[str], targets: list[Target], scope: Scope, *, full: bool, as_json: bool) -> None:
+def diff_turns(
+    paths: list[str], targets: list[TurnArgument], scope: Scope, *, full: bool, as_json: bool
+) -> None:
     view = diff_view(*_two_turns(paths, targets, scope))
     if as_json:
         print_json(diff_json(view))
@@ -42,7 +44,7 @@ def diff_recordings(old: str, new: str, scope: Scope, *, full: bool, as_json: bo
         print_recordings(Page(), view, full=full)
 
 
-def _two_turns(paths: list[str], targets: list[Target], scope: Scope) -> tuple[Analysis, Turn, Turn]:
+def _two_turns(paths: list[str], targets: list[TurnArgument], scope: Scope) -> tuple[Analysis, Turn, Turn]:
     named = list(dict.fromkeys(target.path for target in targets if target.path))
     if len(named) == 2 or (named and paths and len(targets) == 2):
         sources = [choose_trace([target.path] if target.path else paths)[0] for target in targets]

@@ -1,4 +1,4 @@
-"""From the arguments of `stats` to a scanned fleet."""
+"""From a command's arguments to the results of all sessions."""
 
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -7,14 +7,15 @@ from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
-from ctxdbg.cli.inputs import choose_trace, remember, warn_of_files, warn_of_skipped
+from ctxdbg.cli.inputs import choose_trace, remember, report_broken_readers, report_problems
 from ctxdbg.config import Config
 from ctxdbg.errors import InputError, UsageError
 from ctxdbg.ingest.formats.agent_logs import all_claude_logs, all_codex_logs
-from ctxdbg.ingest.formats.paths import Candidate, expand
+from ctxdbg.ingest.formats.load import trace_files
+from ctxdbg.ingest.formats.paths import Candidate, expand, ranked
 from ctxdbg.ingest.records.locations import STDIN, is_url
-from ctxdbg.pipeline.rows import SessionRow
-from ctxdbg.pipeline.survey import Fleet, Progress, survey
+from ctxdbg.pipeline.results import InputResults, SessionResult
+from ctxdbg.pipeline.survey import Progress, survey
 
 
 def all_agent_logs(*, claude: bool, codex: bool) -> list[Candidate]:
@@ -30,38 +31,44 @@ def all_agent_logs(*, claude: bool, codex: bool) -> list[Candidate]:
 
 
 @contextmanager
-def open_fleet(
-    paths: Sequence[str], found: Sequence[Candidate], config: Config, cluster: str | None, workers: int | None
-) -> Iterator[Fleet]:
+def open_results(
+    paths: Sequence[str],
+    config: Config,
+    found: Sequence[Candidate] = (),
+    *,
+    for_baseline: bool = False,
+    cluster: str | None = None,
+    workers: int | None = None,
+) -> Iterator[InputResults]:
+    """Scan the named traces and the logs that were `found`, without holding them all in memory."""
     if paths or not found:
         paths, input_format = choose_trace(paths, config.input_format)
         config = replace(config, input_format=input_format)
-    files = [*expand(paths), *found]
+    files = ranked([*expand(paths), *found]) if found else trace_files(paths)
     if cluster:
         _need("distributed", "--cluster", "cluster")
         if STDIN in paths:
             raise UsageError("a cluster cannot read standard input", "Name files that its workers can open.")
         # Its workers were started in another folder.
         files = [
-            one if is_url(one.path) else one._replace(path=str(Path(one.path).absolute())) for one in files
+            file if is_url(file.path) else file._replace(path=str(Path(file.path).absolute()))
+            for file in files
         ]
-    if not files:
-        raise InputError(f"no trace files in {', '.join(paths)}")
+    report_broken_readers()
     with ExitStack() as stack:
         with _progress_bar() as progress:
-            fleet = stack.enter_context(
-                survey(files, config, cluster=cluster, workers=workers, progress=progress)
+            scanning = survey(
+                files, config, for_baseline=for_baseline, cluster=cluster, workers=workers, progress=progress
             )
-        warn_of_files(fleet.files)
-        warn_of_skipped(fleet.skipped)
-        if paths and all(path != STDIN and not path.startswith("/dev/") for path in paths):
-            remember(list(paths), config.input_format)
-        yield fleet
+            results = stack.enter_context(scanning)
+        report_problems(results)
+        remember(list(paths), config.input_format)
+        yield results
 
 
 def tables_in(
     folder: str | None,
-) -> AbstractContextManager[Callable[[Iterable[SessionRow]], Iterator[SessionRow]]]:
+) -> AbstractContextManager[Callable[[Iterable[SessionResult]], Iterator[SessionResult]]]:
     if folder is None:
         return nullcontext(iter)
     _need("pyarrow", "-o", "parquet")

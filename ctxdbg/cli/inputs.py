@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import xxhash
 
@@ -17,15 +17,22 @@ from ctxdbg.config import Config
 from ctxdbg.errors import UsageError
 from ctxdbg.ingest.formats.agent_logs import codex_family, newest_claude_log, newest_codex_log
 from ctxdbg.ingest.formats.file import is_trace
-from ctxdbg.ingest.formats.paths import files_in, size_of
+from ctxdbg.ingest.formats.load import LoadedCalls, read_with_companions, trace_files
+from ctxdbg.ingest.formats.paths import Candidate, files_in
 from ctxdbg.ingest.formats.registry import reader_plugins
 from ctxdbg.ingest.records import STDIN, Progress
-from ctxdbg.ingest.threads import load_trace
+from ctxdbg.ingest.records.locations import size_of_file
 from ctxdbg.ingest.threads.selection import is_turn
-from ctxdbg.model import Skipped, Trace, TraceFile
+from ctxdbg.ingest.threads.sessions import trace_of
+from ctxdbg.model import Skipped, Store, Trace, TraceFile
 from ctxdbg.support.files import replacing
+from ctxdbg.support.text.display import plural
 from ctxdbg.support.text.json import as_dict, as_list, as_text, dumps, loads
 from ctxdbg.support.workers import usable_cores
+
+if TYPE_CHECKING:
+    from ctxdbg.pipeline.loading import LoadedInput
+    from ctxdbg.pipeline.results import InputResults
 
 _VERSION = 1
 
@@ -35,6 +42,8 @@ _MOST_WARNINGS = 5
 
 
 def remember(paths: list[str], input_format: str | None) -> None:
+    if not paths or any(path == STDIN or path.startswith("/dev/") for path in paths):
+        return
     with suppress(OSError, RuntimeError, UsageError):
         note = _note_of_this_folder()
         note.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
@@ -57,20 +66,20 @@ def _note_of_this_folder() -> Path:
     return Path(state, "ctxdbg", f"{xxhash.xxh3_64_hexdigest(os.fsencode(Path.cwd()))}.json")
 
 
-class Target(NamedTuple):
+class TurnArgument(NamedTuple):
     path: str | None
     turn: str
 
 
-def split_targets(words: Sequence[str]) -> tuple[list[str], list[Target]]:
+def split_targets(words: Sequence[str]) -> tuple[list[str], list[TurnArgument]]:
     """Return the traces, and the turns: `turn12`, `12`, `last` or `FILE@12`."""
     paths, targets = [], []
     for word in words:
         path, at, turn = word.rpartition("@")
         if is_turn(word):
-            targets.append(Target(None, word))
+            targets.append(TurnArgument(None, word))
         elif at and path and is_turn(turn) and not os.path.exists(word):  # noqa: PTH110 - never raises
-            targets.append(Target(path, turn))
+            targets.append(TurnArgument(path, turn))
         else:
             paths.append(word)
     return paths, targets
@@ -84,12 +93,24 @@ def traces_and_turn(words: Sequence[str], flag: str | None) -> tuple[list[str], 
     return paths + [t.path for t in targets if t.path], targets[0].turn if targets else flag
 
 
+def open_input(paths: Sequence[str], config: Config) -> "LoadedInput":
+    """Read the given trace, or the one that the user most likely means, and remember it."""
+    from ctxdbg.pipeline.loading import LoadedInput
+
+    chosen, input_format = choose_trace(paths, config.input_format)
+    config = replace(config, input_format=input_format)
+    files, store = trace_files(chosen), Store()
+    loaded = LoadedInput(files, _read(files, store, config), store, config)
+    report_problems(loaded.analysis.trace)
+    remember(chosen, input_format)
+    return loaded
+
+
 def open_analysis(paths: Sequence[str], config: Config) -> Analysis:
-    """Open the given trace, or the one that the user most likely means, and remember it."""
+    """Like `open_input`, for a command that runs no rules."""
     chosen, input_format = choose_trace(paths, config.input_format)
     trace = read_trace(chosen, replace(config, input_format=input_format))
-    if all(path != STDIN and not path.startswith("/dev/") for path in chosen):
-        remember(chosen, input_format)
+    remember(chosen, input_format)
     return Analysis(trace, config)
 
 
@@ -123,16 +144,32 @@ def agent_log(*, claude: bool, codex: bool) -> list[str]:
 
 
 def read_trace(paths: Sequence[str], config: Config) -> Trace:
-    for sentence in reader_plugins().broken:
-        say(sentence)
-    with _progress_bar(paths) as progress:
-        trace = load_trace(paths, config.reading, progress, usable_cores())
-    warn_of_files(trace.files)
-    warn_of_skipped(trace.skipped)
+    store = Store()
+    trace = trace_of(_read(trace_files(paths), store, config), store)
+    report_problems(trace)
     return trace
 
 
-def warn_of_files(files: Sequence[TraceFile]) -> None:
+def _read(files: Sequence[Candidate], store: Store, config: Config) -> LoadedCalls:
+    report_broken_readers()
+    with _progress_bar(files) as progress:
+        return read_with_companions(files, store, config.reading, progress, usable_cores())
+
+
+def report_broken_readers() -> None:
+    for sentence in reader_plugins().broken:
+        say(sentence)
+
+
+def report_problems(read: "Trace | InputResults") -> None:
+    """Say what was guessed, skipped or left out while the files were read."""
+    _warn_of_files(read.files)
+    warn_of_skipped(read.skipped)
+    if read.repeated_calls:
+        say(f"The logs overlap: {plural(read.repeated_calls, 'repeated call')} counted only once.")
+
+
+def _warn_of_files(files: Sequence[TraceFile]) -> None:
     paths: dict[str, list[str]] = {}
     for file in files:
         for warning in file.warnings:
@@ -149,8 +186,11 @@ def warn_of_skipped(skipped: Sequence[Skipped]) -> None:
 
 
 @contextmanager
-def _progress_bar(paths: Sequence[str]) -> Iterator[Progress | None]:
-    if not sys.stderr.isatty() or (total := size_of(paths)) < _PROGRESS_FROM_BYTES:
+def _progress_bar(files: Sequence[Candidate]) -> Iterator[Progress | None]:
+    if (
+        not sys.stderr.isatty()
+        or (total := sum(size_of_file(file.path) for file in files)) < _PROGRESS_FROM_BYTES
+    ):
         yield None
         return
     from rich import progress

@@ -81,6 +81,7 @@ _SETTINGS: dict[str, Any] = {
     "judge_model": _text(
         "--judge-model", "NAME", "The endpoint's model; for local, an entailment model's name or folder."
     ),
+    "no_cache": Annotated[bool, typer.Option("--no-cache", help="Neither use nor keep results on disk.")],
     "input_format": _text("--input-format", "NAME", "Read as this format instead of detecting it."),
     "text_encoding": _text("--text-encoding", "NAME", "Read files in this text encoding, such as cp1252."),
     "path": _text("--config", "FILE", "Use this file instead of ctxdbg.toml or pyproject.toml."),

@@ -26,6 +26,7 @@ def configuration(
     judge_model: str | None = None,
     input_format: str | None = None,
     text_encoding: str | None = None,
+    no_cache: bool = False,
 ) -> Config:
     """Read the configuration, and let the flags win over it."""
     config = load_config(None if path is None else Path(path))
@@ -36,6 +37,7 @@ def configuration(
         encoding=encoding or config.encoding,
         input_format=input_format or config.input_format,
         text_encoding=text_encoding or config.text_encoding,
+        cache=config.cache and not no_cache,
         judge=config.judge.chosen(judge, judge_model),
         pins=(*config.pins, *(bind(Pin, text, "--pin") for text in pins)),
     )

@@ -17,7 +17,7 @@ from ctxdbg.model.calls import (
     Stop,
     Usage,
 )
-from ctxdbg.model.findings import Finding, NotRun, Severity, Verdict
+from ctxdbg.model.findings import BlockRef, Extent, Finding, NotRun, Severity, Target, TargetKind, Verdict
 from ctxdbg.model.measures import Cost, Size, Window
 from ctxdbg.model.parts import INSTRUCTIONS, TOOLS, Change, Entry, Op, Part, Placed
 from ctxdbg.model.refs import MAIN, Identity, SessionRef, ThreadRef, TurnRef
@@ -32,6 +32,7 @@ __all__ = [
     "TOOLS",
     "Api",
     "Block",
+    "BlockRef",
     "CacheMark",
     "Call",
     "Change",
@@ -40,6 +41,7 @@ __all__ = [
     "Cost",
     "Entry",
     "Event",
+    "Extent",
     "Failure",
     "Finding",
     "History",
@@ -66,6 +68,8 @@ __all__ = [
     "Snapshot",
     "Stop",
     "Store",
+    "Target",
+    "TargetKind",
     "Thread",
     "ThreadRef",
     "Trace",

@@ -195,3 +195,5 @@ class Call:
     """What the log itself records just before this call: `COMPACTED`, `TRIMMED`, or `BRANCHED` (a rewind)."""
     compaction: Compaction | None = None
     """With `COMPACTED`, where the log says who began it."""
+    order: int = 0
+    """Sorts all calls by time, then by file, then by their position in it. See `formats.ordering`."""

@@ -1,10 +1,13 @@
 """What a rule reports."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import NamedTuple, Self
 
-from ctxdbg.model.blocks import Block
+import xxhash
+
+from ctxdbg.model.blocks import Block, Kind
 from ctxdbg.model.measures import Cost
 from ctxdbg.model.refs import TurnRef
 
@@ -18,6 +21,50 @@ class Severity(StrEnum):
     def rank(self) -> int:
         """0 for the worst."""
         return list(Severity).index(self)
+
+
+class TargetKind(StrEnum):
+    FILE = "file"
+    COMMAND = "command"
+    SERVER = "server"
+    TOOL = "tool"
+
+
+class Target(NamedTuple):
+    """What the reader would change to fix a finding. Its name is trace text."""
+
+    kind: TargetKind
+    name: str
+
+
+class BlockRef(NamedTuple):
+    """Identifies a block without holding its text, so that the findings of a whole fleet fit in memory."""
+
+    kind: Kind
+    call_id: str
+    length: int
+    digest: int
+
+    @classmethod
+    def of(cls, block: Block) -> Self:
+        digest = xxhash.xxh3_64_intdigest(block.text.encode(errors="replace"))
+        return cls(block.kind, block.call_id, len(block.text), digest)
+
+    def find_in(self, blocks: Iterable[Block]) -> Block | None:
+        return next((b for b in blocks if len(b.text) == self.length and self.of(b) == self), None)
+
+
+class Extent(NamedTuple):
+    """The figures that the engine adds up or compares when it groups findings."""
+
+    turns: int = 0
+    """The turns on which the finding holds, or the things that it holds for."""
+    largest: int = 0
+    """The largest size that it reached, in tokens."""
+    exact: bool = True
+    """True if `largest` is no estimate."""
+    shown: int = 0
+    """A second size, for the rule's own summary of a group."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +85,7 @@ class Finding:
     """The tokens at stake, by which findings of one severity are ranked."""
     evidence: tuple[str, ...] = ()
     """Further lines, with trace text quoted as in `message`."""
-    block: Block | None = None
+    block: BlockRef | None = None
     """The block to look at: in this turn's snapshot or reply, or gone since the turn before."""
     command: tuple[str, ...] = ()
     """The arguments of the command that shows more, without trace, session and thread."""
@@ -50,6 +97,8 @@ class Finding:
     """The user's own words that it is about."""
     revision: int = 1
     """The first revision of its rule to report such a case. Under an older baseline it is only a note."""
+    target: Target | None = None
+    extent: Extent = field(default=Extent())
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,8 @@ class Identity(StrEnum):
 class SessionRef(NamedTuple):
     id: str
     identity: Identity
+    opening: int = 0
+    """The order of its first call. It tells sessions apart before they have their final ids."""
 
 
 class ThreadRef(NamedTuple):

@@ -89,7 +89,7 @@ class Session:
 
     @property
     def ref(self) -> SessionRef:
-        return SessionRef(self.id, self.identity)
+        return SessionRef(self.id, self.identity, min(thread.turns[0].order for thread in self.threads))
 
     @property
     def main(self) -> Thread:
@@ -129,6 +129,8 @@ class Trace:
     sessions: list[Session]
     files: list[TraceFile] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
+    repeated_calls: int = 0
+    """The calls that were left out because overlapping logs hold them twice."""
 
     def threads(self) -> Iterator[Thread]:
         for session in self.sessions:

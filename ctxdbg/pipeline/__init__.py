@@ -1,6 +1,10 @@
-"""Any number of sessions, a few at a time.
+"""The one way from files to findings.
 
-`portions` cuts the input up. `tasks` reads each portion into `pieces`, one for each session in it.
-`index` sorts the pieces into batches of whole sessions, and `tasks` scans each batch into `rows`.
-`survey` runs those steps, on this machine (`runner`) or on Dask (`cluster`).
+Every session is scanned by `scanning.scan_sessions`, and gives one `SessionResult`. The commands differ
+only in how they group those results (`verdicts`).
+
+A small input is read whole, in one process (`loading`). A large one is never in memory at once (`survey`):
+its files are cut into `chunks`, the calls of each chunk into `fragments` of sessions, and the `index` sorts
+the fragments into batches of whole sessions. Both routes use the same code to decide who belongs to which
+session, both end in `results.finish`, and both keep their results in the `cache`.
 """

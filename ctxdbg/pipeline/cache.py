@@ -1,10 +1,10 @@
-"""Keeps the results of tasks between runs."""
+"""Keeps scanned sessions between runs."""
 
+import io
 import pickle
 import site
-import sys
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -12,48 +12,58 @@ from typing import Any
 import xxhash
 
 from ctxdbg.config import Config
+from ctxdbg.config.schema import CheckSettings
+from ctxdbg.ingest.formats.dependencies import Dependency
+from ctxdbg.ingest.formats.registry import reader_plugins
+from ctxdbg.rules.catalogue import rule_plugins
 from ctxdbg.support.disk_cache import DiskCache
 
-_CHUNK = 1 << 20
+
+class CacheEntry:
+    """The place of one result. `inputs` names it, together with the settings and the installed code."""
+
+    def __init__(self, config: Config, inputs: Iterable[object], *, usable: bool = True) -> None:
+        self._store = _store(config)
+        self._key = _key(config, inputs) if config.cache and usable else ""
+
+    def recall(self) -> Any:
+        """Return the result, or None if there is none or a file that it was read from has changed."""
+        if not (stored := self._key and self._store.get(self._key)):
+            return None
+        dependencies, result = pickle.loads(stored)
+        return result if all(dependency.is_current() for dependency in dependencies) else None
+
+    def keep(self, result: object, dependencies: Sequence[Dependency] = ()) -> None:
+        if self._key:
+            self._store.put(self._key, pickle.dumps((dependencies, result)))
 
 
-def results(config: Config) -> DiskCache:
+def prune(config: Config) -> None:
+    _store(config).prune()
+
+
+def _store(config: Config) -> DiskCache:
     return DiskCache("stats", config.cache)
 
 
-def key_of(config: Config, inputs: Iterable[object]) -> str:
-    """Name a result by the settings, the code and the inputs that it rests on."""
-    digest = xxhash.xxh3_128(pickle.dumps(config) + _installation())
+def _key(config: Config, inputs: Iterable[object]) -> str:
+    # Of the settings of `check`, only the choice of rules changes a scan.
+    settings = replace(config, check=CheckSettings(select=config.check.select, ignore=config.check.ignore))
+    pickled = io.BytesIO()
+    pickler = pickle.Pickler(pickled)
+    pickler.fast = True  # Equal settings then give equal bytes, whichever objects they share.
+    pickler.dump(settings)
+    digest = xxhash.xxh3_128(pickled.getvalue() + _installation())
     for part in inputs:
         digest.update(part if isinstance(part, bytes) else ascii(part).encode())
     return digest.hexdigest()
 
 
-def recall(config: Config, key: str) -> Any:
-    stored = results(config).get(key)
-    return stored and pickle.loads(stored)
-
-
-def keep(config: Config, key: str, result: object) -> None:
-    if config.cache:
-        results(config).put(key, pickle.dumps(result))
-
-
-def content_of(path: str) -> tuple[str, str]:
-    """Return a file's name and the digest of its bytes. One that cannot be read is its reader's to report."""
-    digest = xxhash.xxh3_128()
-    with suppress(OSError), Path(path).open("rb", buffering=0) as file:
-        while chunk := file.read(_CHUNK):
-            digest.update(chunk)
-    return path, digest.hexdigest()
-
-
 @cache
 def _installation() -> bytes:
-    """Changes when any package is installed, such as newer prices, and when ours or a rule's is edited."""
-    from ctxdbg.rules.catalogue import all_rules
-
-    rules = (getattr(sys.modules[rule.__module__], "__file__", None) or "" for rule in all_rules().values())
+    """This changes when any package is installed, and when our code or a plug-in's code is edited."""
+    folders = map(Path, [*site.getsitepackages(), site.getusersitepackages()])
     ours = sorted(Path(__file__).parents[1].rglob("*.py"))
-    paths = [*map(Path, [*site.getsitepackages(), site.getusersitepackages(), *filter(None, rules)]), *ours]
-    return str([path.stat().st_mtime_ns for path in paths if path.exists()]).encode()
+    paths = [*folders, *ours, *rule_plugins().files, *reader_plugins().files]
+    plugins = [*rule_plugins().loaded, *reader_plugins().loaded]
+    return str([plugins, [path.stat().st_mtime_ns for path in paths if path.exists()]]).encode()

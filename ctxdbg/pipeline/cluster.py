@@ -1,4 +1,4 @@
-"""Runs the tasks on Dask, which moves the pieces between its workers and redoes what a lost one held."""
+"""Runs the tasks on Dask, which moves the fragments between its workers and redoes what a lost one held."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -10,10 +10,10 @@ from typing import Any
 from distributed import Client, KilledWorker, as_completed
 
 from ctxdbg.errors import UsageError, WorkerError
-from ctxdbg.pipeline.index import Address
-from ctxdbg.pipeline.runner import Read, Runner, ScanOf
-from ctxdbg.pipeline.scans import Scanned
-from ctxdbg.pipeline.tasks import PortionRead
+from ctxdbg.pipeline.plan import Address
+from ctxdbg.pipeline.runner import ReadTask, Runner, ScanTask
+from ctxdbg.pipeline.stored import StoredSession
+from ctxdbg.pipeline.tasks import ChunkRead
 from ctxdbg.version import __version__
 
 _CONNECT_SECONDS = 10
@@ -63,10 +63,10 @@ class _Cluster:
         self._client = client
         self._readings: dict[int, Any] = {}
 
-    def read(self, tasks: Iterable[Read]) -> Iterator[PortionRead]:
+    def read(self, tasks: Iterable[ReadTask]) -> Iterator[ChunkRead]:
         whole = {}
 
-        def start(task: Read) -> Any:
+        def start(task: ReadTask) -> Any:
             reading = self._submit(_read, task)
             outline = self._submit(_without_calls, reading)
             whole[outline.key] = reading
@@ -74,18 +74,20 @@ class _Cluster:
 
         for future in self._completed(map(start, tasks)):
             outline, reading = future.result(), whole.pop(future.key)
-            if outline.pieces:
+            if outline.fragments:
                 self._readings[outline.number] = reading
             yield outline
 
-    def scan(self, tasks: Iterable[ScanOf]) -> Iterator[Scanned]:
-        def start(task: ScanOf) -> Any:
+    def scan(self, tasks: Iterable[ScanTask]) -> Iterator[list[StoredSession]]:
+        def start(task: ScanTask) -> Any:
             needed, scan = task
-            places = defaultdict(list)
-            for portion, place in needed:
-                places[portion].append(place)
+            positions = defaultdict(list)
+            for chunk, position in needed:
+                positions[chunk].append(position)
             # Picked where the reading is, so that only what is needed crosses the network.
-            picked = [self._submit(_pick, self._readings[one], own) for one, own in places.items()]
+            picked = [
+                self._submit(_pick, self._readings[chunk], wanted) for chunk, wanted in positions.items()
+            ]
             return self._submit(_scan, scan, *picked)
 
         return (future.result() for future in self._completed(map(start, tasks)))
@@ -102,17 +104,19 @@ class _Cluster:
             yield future
 
 
-def _read(task: Read) -> PortionRead:
+def _read(task: ReadTask) -> ChunkRead:
     return task()
 
 
-def _without_calls(reading: PortionRead) -> PortionRead:
+def _without_calls(reading: ChunkRead) -> ChunkRead:
     return replace(reading, packed=[])
 
 
-def _pick(reading: PortionRead, places: list[int]) -> dict[Address, bytes]:
-    return {(reading.number, place): reading.packed[place] for place in places}
+def _pick(reading: ChunkRead, positions: list[int]) -> dict[Address, bytes]:
+    return {Address(reading.number, position): reading.packed[position] for position in positions}
 
 
-def _scan(scan: Callable[[Mapping[Address, bytes]], Scanned], *picked: dict[Address, bytes]) -> Scanned:
+def _scan(
+    scan: Callable[[Mapping[Address, bytes]], list[StoredSession]], *picked: dict[Address, bytes]
+) -> list[StoredSession]:
     return scan({address: packed for some in picked for address, packed in some.items()})

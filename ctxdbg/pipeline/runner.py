@@ -7,14 +7,15 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any, Protocol
 
-from ctxdbg.pipeline.index import Address, scratch_database
-from ctxdbg.pipeline.scans import Scanned
-from ctxdbg.pipeline.tasks import PortionRead
+from ctxdbg.pipeline.database import scratch_database
+from ctxdbg.pipeline.plan import Address
+from ctxdbg.pipeline.stored import StoredSession
+from ctxdbg.pipeline.tasks import ChunkRead
 from ctxdbg.support.workers import Pool, pool_of
 
-Read = Callable[[], PortionRead]
-ScanOf = tuple[list[Address], Callable[[Mapping[Address, bytes]], Scanned]]
-"""The pieces that a scan needs, and the scan."""
+ReadTask = Callable[[], ChunkRead]
+ScanTask = tuple[list[Address], Callable[[Mapping[Address, bytes]], list[StoredSession]]]
+"""The fragments that a scan needs, and the scan."""
 
 
 class Runner(Protocol):
@@ -22,10 +23,10 @@ class Runner(Protocol):
 
     is_local: bool
 
-    def read(self, tasks: Iterable[Read]) -> Iterator[PortionRead]:
-        """It keeps the calls of each piece, and gives the rest."""
+    def read(self, tasks: Iterable[ReadTask]) -> Iterator[ChunkRead]:
+        """It keeps the calls of each fragment, and gives the rest."""
 
-    def scan(self, tasks: Iterable[ScanOf]) -> Iterator[Scanned]: ...
+    def scan(self, tasks: Iterable[ScanTask]) -> Iterator[list[StoredSession]]: ...
 
 
 @contextmanager
@@ -38,23 +39,23 @@ def on_this_machine(workers: int) -> Iterator[Runner]:
 class _Local:
     is_local = True
 
-    def __init__(self, pool: Pool[Callable[[], Any], Any] | None, shelf: sqlite3.Connection) -> None:
+    def __init__(self, pool: Pool[Callable[[], Any], Any] | None, database: sqlite3.Connection) -> None:
         self._pool = pool
-        self._shelf = shelf
-        shelf.execute("CREATE TABLE calls (portion, place, packed, PRIMARY KEY (portion, place))")
+        self._database = database
+        database.execute("CREATE TABLE calls (chunk, position, packed, PRIMARY KEY (chunk, position))")
 
-    def read(self, tasks: Iterable[Read]) -> Iterator[PortionRead]:
+    def read(self, tasks: Iterable[ReadTask]) -> Iterator[ChunkRead]:
         for reading in self._map(tasks):
-            rows = ((reading.number, place, packed) for place, packed in enumerate(reading.packed))
-            self._shelf.executemany("INSERT INTO calls VALUES (?, ?, ?)", rows)
+            rows = ((reading.number, position, packed) for position, packed in enumerate(reading.packed))
+            self._database.executemany("INSERT INTO calls VALUES (?, ?, ?)", rows)
             reading.packed = []
             yield reading
 
-    def scan(self, tasks: Iterable[ScanOf]) -> Iterator[Scanned]:
-        return self._map(partial(scan, {one: self._packed(one) for one in needed}) for needed, scan in tasks)
+    def scan(self, tasks: Iterable[ScanTask]) -> Iterator[list[StoredSession]]:
+        return self._map(partial(scan, {at: self._packed(at) for at in needed}) for needed, scan in tasks)
 
     def _packed(self, address: Address) -> bytes:
-        found = self._shelf.execute("SELECT packed FROM calls WHERE portion = ? AND place = ?", address)
+        found = self._database.execute("SELECT packed FROM calls WHERE chunk = ? AND position = ?", address)
         return found.fetchone()[0]  # type: ignore[no-any-return]
 
     def _map(self, tasks: Iterable[Callable[[], Any]]) -> Iterator[Any]:

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 from math import inf
 
 from ctxdbg.errors import UsageError
-from ctxdbg.pipeline.rows import SessionRow, TurnRow
+from ctxdbg.pipeline.results import SessionResult
+from ctxdbg.pipeline.turn_rows import TurnRow
 
 DAY = "day"
 NO_VALUE = "(none)"
@@ -25,16 +27,16 @@ class TimeSpan:
         self.undated = 0
         """The calls that were left out because they have no time."""
 
-    def of(self, sessions: Iterable[SessionRow]) -> Iterator[SessionRow]:
+    def of(self, sessions: Iterable[SessionResult]) -> Iterator[SessionResult]:
         """Keep the calls in it, and the findings that begin on them."""
         return filter(None, map(self._part_of, sessions)) if self._limited else iter(sessions)
 
-    def _part_of(self, session: SessionRow) -> SessionRow | None:
+    def _part_of(self, session: SessionResult) -> SessionResult | None:
         self.undated += sum(turn.time is None for turn in session.turns)
         turns = [t for t in session.turns if t.time is not None and self._start <= t.time < self._end]
         kept = {turn.ref.order for turn in turns}
         findings = [finding for finding in session.findings if finding.turn.order in kept]
-        return session._replace(turns=turns, findings=findings) if turns else None
+        return replace(session, turns=turns, findings=findings) if turns else None
 
 
 def _moment(flag: str, text: str, *, end: bool = False) -> float:

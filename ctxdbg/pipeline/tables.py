@@ -11,7 +11,8 @@ from pyarrow import parquet
 from ctxdbg.analysis.cost.prices import total_cost
 from ctxdbg.errors import UsageError
 from ctxdbg.model import Cost, Finding, Partition, Severity, TurnRef
-from ctxdbg.pipeline.rows import SessionRow, TurnRow
+from ctxdbg.pipeline.results import SessionResult
+from ctxdbg.pipeline.turn_rows import TurnRow
 from ctxdbg.support.files import replacing
 from ctxdbg.support.text.json import without_surrogates
 from ctxdbg.version import __version__
@@ -46,7 +47,7 @@ Row = dict[str, Any]
 
 
 @contextmanager
-def writing(folder: str) -> Iterator[Callable[[Iterable[SessionRow]], Iterator[SessionRow]]]:
+def writing(folder: str) -> Iterator[Callable[[Iterable[SessionResult]], Iterator[SessionResult]]]:
     """Yield a filter that writes the sessions that pass through it. The files appear once all are whole."""
     try:
         Path(folder).mkdir(parents=True, exist_ok=True)
@@ -56,7 +57,7 @@ def writing(folder: str) -> Iterator[Callable[[Iterable[SessionRow]], Iterator[S
         files = {name: stack.enter_context(replacing(_target(folder, name))) for name in _COLUMNS}
         tables = {name: stack.enter_context(_table(file, name)) for name, file in files.items()}
 
-        def written(sessions: Iterable[SessionRow]) -> Iterator[SessionRow]:
+        def written(sessions: Iterable[SessionResult]) -> Iterator[SessionResult]:
             for number, session in enumerate(sessions, 1):
                 common = {"session_number": number, "session": session.ref.id}
                 times = {turn.ref.order: turn.time for turn in session.turns}
@@ -113,7 +114,7 @@ def _encodable(value: Any) -> Any:
     return without_surrogates(value) if isinstance(value, str) else value
 
 
-def _session(session: SessionRow) -> Row:
+def _session(session: SessionResult) -> Row:
     turns, severities = session.turns, [finding.severity for finding in session.findings]
     return {
         "path": turns[0].ref.path,

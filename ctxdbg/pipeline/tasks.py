@@ -1,156 +1,118 @@
 """The work that is handed out. A task may run anywhere, and gives the same result if it is run again."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
+from typing import NamedTuple
 
+from ctxdbg.analysis import Analysis
+from ctxdbg.analysis.core import OtherSessions
+from ctxdbg.analysis.windows import WindowSamples, window_samples
 from ctxdbg.config import Config
 from ctxdbg.ingest.formats.file import FileCalls
-from ctxdbg.ingest.formats.load import combine
+from ctxdbg.ingest.formats.load import read_with_companions
 from ctxdbg.ingest.formats.packing import unpack
-from ctxdbg.ingest.formats.parallel import read_files
-from ctxdbg.ingest.formats.paths import Candidate
-from ctxdbg.ingest.formats.readers.claude_code.subagents import subagent_files
-from ctxdbg.ingest.formats.readers.codex.headers import agent_suffix
-from ctxdbg.ingest.formats.registry import format_named
-from ctxdbg.ingest.records.locations import is_url, standing_in
-from ctxdbg.model import Call, Client, Skipped, Store, TraceFile
-from ctxdbg.pipeline import cache
-from ctxdbg.pipeline.index import Address, Batch
-from ctxdbg.pipeline.pieces import AFTER_ALL, Ordered, Piece, cut, openings, ordered, sessions_of, witnesses
-from ctxdbg.pipeline.portions import Portion
-from ctxdbg.pipeline.scans import Scanned, scan_sessions
-from ctxdbg.support.text.similarity import digest
+from ctxdbg.ingest.records.locations import standing_in
+from ctxdbg.ingest.threads import arrange
+from ctxdbg.model import Call, Skipped, Store, Trace, TraceFile
+from ctxdbg.pipeline.cache import CacheEntry
+from ctxdbg.pipeline.chunks import FileChunk
+from ctxdbg.pipeline.fragments import SessionFragment, fragments_of
+from ctxdbg.pipeline.loading import LoadedInput, ScannedFiles, cache_entry
+from ctxdbg.pipeline.plan import Address, Batch, ChunkOffset
+from ctxdbg.pipeline.scanning import scan_sessions
+from ctxdbg.pipeline.stored import StoredSession, stored
+
+
+class Job(NamedTuple):
+    config: Config
+    for_baseline: bool
 
 
 @dataclass
-class PortionRead:
-    """What came of a portion. A log that holds whole sessions is scanned at once; others are cut up."""
+class ChunkRead:
+    """What came of reading a chunk. A log of whole sessions is scanned at once; any other is cut up."""
 
-    number: int = 0
-    files: list[TraceFile] = field(default_factory=list)
-    skipped: list[Skipped] = field(default_factory=list)
-    callless: list[FileCalls] = field(default_factory=list)
+    number: int
+    files: list[TraceFile]
+    skipped: list[Skipped]
+    without_calls: list[FileCalls] = field(default_factory=list)
     lines: int = 0
-    """Of a slice, whose own are numbered from 1."""
-    pieces: list[Piece] = field(default_factory=list)
+    """Set for a slice of a file, whose lines are numbered from 1."""
+    fragments: list[SessionFragment] = field(default_factory=list)
     packed: list[bytes] = field(default_factory=list)
-    """The calls of each piece."""
-    witnesses: list[Call] = field(default_factory=list)
-    scanned: Scanned | None = None
+    """The calls of each fragment."""
+    window_samples: WindowSamples = field(default_factory=dict)
+    sessions: list[StoredSession] = field(default_factory=list)
+    repeated_calls: int = 0
     links: set[int] = field(default_factory=set)
-    """Logs that share one of these hold the same session or call, and must be scanned again, together."""
 
 
-def read_portion(number: int, portion: Portion, config: Config) -> PortionRead:
-    if portion.sliced:
-        return _read_slice(number, portion)
-    return read_logs(number, [portion], config)
+class BatchContext(NamedTuple):
+    """What a batch needs to know about the files that its calls come from."""
+
+    offsets: Mapping[int, ChunkOffset]
+    window_samples: WindowSamples
+    single_call_files: list[str]
 
 
-def read_logs(number: int, logs: Sequence[Portion], config: Config) -> PortionRead:
-    """Read whole files, with those that belong to them."""
-    on_disk = config.cache and not any(log.content is not None or is_url(log.file.path) for log in logs)
-    paths = _with_subagents(logs) if on_disk else []
-    key = cache.key_of(config, [[log.file for log in logs], *map(cache.content_of, paths)]) if paths else ""
-    if key and (known := cache.recall(config, key)):
-        return replace(known, number=number)  # type: ignore[no-any-return]
-    store = Store()
-    found = _with_companions(logs, store)
-    loaded = combine(found)
-    reading = PortionRead(number, loaded.files, loaded.skipped, [file for file, _ in found if not file.calls])
-    if not any(format_named(file.format).join for file in loaded.files):
-        return _cut_up(reading, loaded.calls)
-    sessions = sessions_of(ordered(loaded.calls, 0), store)
-    reading.scanned = scan_sessions([sessions], [], config)
-    reading.links = {digest(name) for file, _ in found for name in _names_in(file)}
-    if reading.scanned.sound and {file.path for file, _ in found} <= set(paths):
-        cache.keep(config, key, reading)
+def read_chunks(number: int, chunks: Sequence[FileChunk], job: Job) -> ChunkRead:
+    """Read one chunk, or several whole files that belong together."""
+    first, files = chunks[0], [chunk.file for chunk in chunks]
+    entry = None if first.sliced else cache_entry(files, job.config, for_baseline=job.for_baseline)
+    if entry and (known := entry.recall()) and known.links is not None:
+        return _whole_sessions(number, known)
+    store, content = Store(), first.read()
+    # A slice may well hold no call. The survey complains if the whole file has none.
+    files = [file._replace(named=file.named and not first.sliced) for file in files]
+    with standing_in(first.file.path, content):
+        loaded = read_with_companions(files, store, first.options)
+    if first.warning:
+        loaded.files = [replace(file, warnings=(*file.warnings, first.warning)) for file in loaded.files]
+    if entry and loaded.links() is not None:
+        scanned = LoadedInput(files, loaded, store, job.config).scan(entry, for_baseline=job.for_baseline)
+        return _whole_sessions(number, scanned)
+    reading = ChunkRead(number, loaded.files, loaded.skipped, loaded.without_calls)
+    reading.lines = (content or b"").count(b"\n") if first.sliced else 0
+    reading.window_samples = window_samples(loaded.calls)
+    for fragment, packed in fragments_of(loaded.calls):
+        reading.fragments.append(fragment)
+        reading.packed.append(packed)
     return reading
+
+
+def _whole_sessions(number: int, scanned: ScannedFiles) -> ChunkRead:
+    reading = ChunkRead(number, scanned.files, scanned.skipped, sessions=scanned.sessions)
+    return replace(reading, repeated_calls=scanned.repeated_calls, links=scanned.links or set())
 
 
 def scan_batch(
-    batch: Batch,
-    first_lines: Mapping[int, int],
-    evidence: Sequence[Call],
-    config: Config,
-    packed: Mapping[Address, bytes],
-) -> Scanned:
-    """`first_lines` says how many lines of its file come before each portion."""
-    inputs = [batch, sorted(first_lines.items()), *(packed[address] for address in sorted(packed))]
-    shown = [(call.path, call.request.model, call.reply.usage.input, call.reply.error) for call in evidence]
-    key = cache.key_of(config, [*inputs, shown]) if config.cache else ""
-    if key and (known := cache.recall(config, key)):
+    batch: Batch, context: BatchContext, job: Job, packed: Mapping[Address, bytes]
+) -> list[StoredSession]:
+    inputs = [job.for_baseline, batch, context, *(packed[address] for address in sorted(packed))]
+    entry = CacheEntry(job.config, inputs)
+    if known := entry.recall():
         return known  # type: ignore[no-any-return]
     store = Store()
 
-    def calls_of(*addresses: Address) -> list[Ordered]:
-        return [
-            (order, replace(call, line=call.line + before) if (before := first_lines[address[0]]) else call)
-            for address in addresses
-            for order, call in unpack(packed[address], store)
-        ]
+    def calls_at(address: Address) -> Iterator[Call]:
+        offset = context.offsets[address.chunk]
+        for call in unpack(packed[address], store):
+            moved = any(offset)
+            yield (
+                replace(call, line=call.line + offset.lines, order=call.order + offset.calls)
+                if moved
+                else call
+            )
 
-    groups = [sessions_of(calls_of(*addresses), store) for addresses in batch.groups]
-    lent = [one for address in batch.lent for one in sessions_of(openings(calls_of(address)), store)]
-    lent += sessions_of(enumerate(evidence, AFTER_ALL), store)
-    scanned = scan_sessions(groups, lent, config)
-    if scanned.sound:
-        cache.keep(config, key, scanned)
-    return scanned
-
-
-def _read_slice(number: int, portion: Portion) -> PortionRead:
-    content = portion.read() or b""
-    file = _read(portion.file, portion, content, Store())
-    files = [file.summary()] if file.format else []
-    reading = PortionRead(number, files, file.skipped, [] if file.calls else [file], content.count(b"\n"))
-    return _cut_up(reading, file.calls)
-
-
-def _cut_up(reading: PortionRead, calls: list[Call]) -> PortionRead:
-    for piece, packed in cut(ordered(calls, reading.number)):
-        reading.pieces.append(piece)
-        reading.packed.append(packed)
-    reading.witnesses = witnesses(calls)
-    return reading
-
-
-def _read(file: Candidate, portion: Portion, content: bytes | None, store: Store) -> FileCalls:
-    with standing_in(file.path, content):
-        found = next(read_files([file], store, portion.options, None, 1))
-    found.warnings += filter(None, [portion.warning])
-    return found
-
-
-def _with_companions(logs: Sequence[Portion], store: Store) -> list[tuple[FileCalls, bool]]:
-    waiting = [(log.file, log, log.content) for log in logs]
-    found: dict[str, tuple[FileCalls, bool]] = {}
-    for candidate, log, content in waiting:
-        if (name := real_name(candidate.path)) not in found:
-            file = _read(candidate, log, content, store)
-            found[name] = file, candidate.named
-            waiting += [(Candidate(str(path), named=False), log, None) for path in file.companions]
-    return list(found.values())
-
-
-def _with_subagents(logs: Sequence[Portion]) -> list[str]:
-    """Guess a log's companions without reading it: Claude Code names it after its session."""
-    named = [log.file.path for log in logs]
-    guessed = (subagent_files(Path(path), [Path(path).name.split(".")[0]]) for path in named)
-    return [*named, *(str(file) for files in guessed for file in files)]
-
-
-def _names_in(file: FileCalls) -> set[str]:
-    names = {real_name(file.path)}
-    for call in file.calls:
-        labels = call.labels
-        # A batch's requests and its answers come in separate files, which only its format can pair.
-        names.update((labels.session, call.reply.id) if call.request.rebuilt else (file.format,))
-        if labels.parent_agent and call.request.client is Client.CODEX:  # its parent may be a sub-agent too
-            names.update((agent_suffix(labels.session), labels.agent[labels.agent.rfind("-") :]))
-    return names - {""}
-
-
-def real_name(path: str) -> str:
-    return path if is_url(path) else str(Path(path).resolve())
+    calls = [call for address in batch.fragments for call in calls_at(address)]
+    wanted = {order for references in batch.references.values() for order in references.orders}
+    earlier = (call for address in batch.reference_fragments for call in calls_at(address))
+    reference_sessions = (arrange([call], store)[0] for call in earlier if call.order in wanted)
+    reference_turns = [session.main.turns[0] for session in reference_sessions]
+    trace = Trace(arrange(calls, store, context.single_call_files))
+    others = OtherSessions(context.window_samples, batch.references, reference_turns)
+    sessions = scan_sessions(Analysis(trace, job.config, others=others), for_baseline=job.for_baseline)
+    result = stored(sessions)
+    if not any(session.scan.broken for session in sessions):
+        entry.keep(result)
+    return result

@@ -2,6 +2,5 @@
 
 from ctxdbg.rules.base import Rule
 from ctxdbg.rules.catalogue import all_rules, rule_named
-from ctxdbg.rules.engine import run_rules, verdict_on
 
-__all__ = ["Rule", "all_rules", "rule_named", "run_rules", "verdict_on"]
+__all__ = ["Rule", "all_rules", "rule_named"]

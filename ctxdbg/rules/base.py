@@ -6,11 +6,17 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar, cast
 
 from ctxdbg.analysis import Analysis
+from ctxdbg.analysis.tools.runs import ToolRun
 from ctxdbg.config import Config
-from ctxdbg.model import Block, Cost, Finding, Session, Severity, Turn, TurnRef
+from ctxdbg.model import Block, BlockRef, Cost, Extent, Finding, Session, Severity, Turn, TurnRef
+from ctxdbg.rules.grading import Waste, uses_agent
+from ctxdbg.rules.grouping import Grouping
+from ctxdbg.rules.targets import target_of_run, target_of_tool
 
 T = TypeVar("T")
 Hit = TypeVar("Hit")
+
+_NO_EXTENT = Extent()
 
 
 class Coverage(NamedTuple):
@@ -20,11 +26,11 @@ class Coverage(NamedTuple):
     """
 
     judged: bool
-    """It judged something."""
-    lack: str = ""
-    """What it lacked for the rest. The same words for the same lack, so that reports can group by it."""
+    """True if the rule judged some of the session."""
+    reason: str = ""
+    """What it lacked for the rest. Use the same words for the same cause: reports group rules by it."""
     tolerable: bool = False
-    """The lack is worth a word only if no other session could be judged either."""
+    """Report this only if the rule ran on no session."""
     broken: bool = False
     """A plug-in's rule raised an error, or the judge failed."""
 
@@ -38,8 +44,9 @@ def setting(default: T, meaning: str) -> T:
 class Rule(ABC, Generic[Hit]):
     """A rule is a frozen dataclass whose fields are its settings.
 
-    `scan` looks at one session and yields hits, which are small, plain data: a `Finding`, or a type of
-    the rule's own. `merge` makes findings of the hits of any number of sessions, perhaps in another process.
+    `scan` looks at one session and yields hits. A hit is usually a `Finding`, or `Waste` for the engine to
+    grade. The engine then groups the findings of any number of sessions, as `grouping` says. A rule that
+    yields hits of its own type turns them into findings in `merge`, perhaps in another process.
 
     Its docstring is its manual: a summary line, what it means and when it holds back, and last a
     paragraph that starts with "Example:".
@@ -54,8 +61,10 @@ class Rule(ABC, Generic[Hit]):
     """Raised when the rule comes to fail what it passed. `Finding.revision` marks those cases."""
     compares_turns: ClassVar[bool] = True
     """Its findings rest on turns being joined rightly, so after a doubtful join they are only notes."""
-    needs_all_files: ClassVar[bool] = False
-    """`check` merges the hits of most rules one recording at a time, and these over all of them."""
+    grouping: ClassVar[Grouping | None] = None
+    """Without one, each finding stands by itself."""
+    groups_across_files: ClassVar[bool] = False
+    """`check` groups the findings of most rules one recording at a time, and these over all recordings."""
 
     @classmethod
     def runs_unasked(cls, config: Config) -> bool:
@@ -63,11 +72,15 @@ class Rule(ABC, Generic[Hit]):
         return True
 
     @abstractmethod
-    def scan(self, analysis: Analysis, session: Session) -> Iterator[Hit | Coverage]: ...
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[Hit | Waste | Coverage]: ...
 
     def merge(self, hits: Sequence[Hit]) -> Iterator[Finding]:
-        """By default a hit is a finding."""
-        return iter(cast(Sequence[Finding], hits))
+        findings = cast(Sequence[Finding], hits)
+        return self.grouping.apply(findings) if self.grouping else iter(findings)
+
+    def explains(self, analysis: Analysis, run: ToolRun) -> bool:
+        """Say whether this rule reports a tool result. Only a rule that supersedes another is asked."""
+        return False
 
     def finding(
         self,
@@ -86,7 +99,15 @@ class Rule(ABC, Generic[Hit]):
         cost: Cost | None = None,
         sentences: Iterable[str] = (),
         revision: int = 1,
+        run: ToolRun | None = None,
+        agent_fix: str = "",
+        extent: Extent = _NO_EXTENT,
     ) -> Finding:
+        """`run` is the tool call that it is about. `agent_fix` is for the user of a coding agent."""
+        if run:
+            tool, block = run.tool, block or run.result.block
+        if agent_fix and isinstance(turn, Turn) and uses_agent(turn):
+            fix = agent_fix
         arguments = tuple(map(str, command)) or ("inspect", "--turn", str(turn.number))
         return Finding(
             self.id,
@@ -98,12 +119,14 @@ class Rule(ABC, Generic[Hit]):
             tool,
             tokens,
             tuple(evidence),
-            block,
+            BlockRef.of(block) if block else None,
             arguments,
             times,
             cost,
             tuple(sentences),
             revision,
+            target_of_run(run) if run else target_of_tool(tool) if tool else None,
+            extent,
         )
 
 

@@ -28,8 +28,8 @@ def is_blank(text: str) -> bool:
     return _BARE_TAGS.fullmatch(text) is not None
 
 
-def coverage(lack: str, judged: int, unjudged: int) -> Coverage:
-    return Coverage(judged > 0, lack if unjudged else "")
+def coverage(reason: str, judged: int, unjudged: int) -> Coverage:
+    return Coverage(judged > 0, reason if unjudged else "")
 
 
 def answered(session: Session) -> list[Turn]:

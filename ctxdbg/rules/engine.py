@@ -1,20 +1,52 @@
-"""Runs the rules, and applies the user's severities and silences in one place."""
+"""Runs the rules on a session, grades what they find, and groups it.
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+The user's severities and silences are applied here, and nowhere else.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.config import Config, bind
-from ctxdbg.model import Finding, NotRun, Session, Severity, Turn, Verdict
+from ctxdbg.model import Finding, Session, Severity
 from ctxdbg.rules.base import Coverage, Rule
 from ctxdbg.rules.catalogue import all_rules, failure_of, rule_named
-from ctxdbg.rules.scanning import Scan, scan_session, scan_trace
+from ctxdbg.rules.grading import Waste, graded
+from ctxdbg.rules.joining import JoinedRule
 
 Configured = tuple[Rule[Any], Severity | None]
 """A rule with its settings, and the severity that the user gave it."""
 
 _URGENCY = {"isolation": 0, "memory": 1, "agents": 2, "budget": 3, "tools": 4}
+_FULL_COVERAGE = Coverage(True)
+
+
+@dataclass
+class Scan:
+    """What the rules yielded for one session, by rule id. A rule that yielded nothing is left out."""
+
+    hits: dict[str, list[Any]] = field(default_factory=dict)
+    evidence: dict[str, list[Any]] = field(default_factory=dict)
+    """For `JoinedRule.join`. The pipeline turns it into further hits."""
+    coverage: dict[str, list[Coverage]] = field(default_factory=dict)
+
+    @property
+    def broken(self) -> bool:
+        return any(coverage.broken for stated in self.coverage.values() for coverage in stated)
+
+    def update(self, other: "Scan") -> None:
+        """Add what other rules yielded for the same session."""
+        self.hits |= other.hits
+        self.evidence |= other.evidence
+        self.coverage |= other.coverage
+
+
+class Merged(NamedTuple):
+    findings: list[Finding]
+    silenced: int
+    failures: dict[str, str]
+    """By rule id: why a plug-in's `merge` failed."""
 
 
 @dataclass(frozen=True)
@@ -39,87 +71,56 @@ def configured_rules(config: Config, only: Iterable[str] | None = None) -> list[
     return rules
 
 
-def run_rules(analysis: Analysis, only: Iterable[str] | None = None, workers: int = 1) -> Verdict:
-    """Run the configured rules, or those of them that are named."""
-    rules = configured_rules(analysis.config, only)
-    return merge_scans(scan_trace(analysis, [rule for rule, _ in rules], workers), rules, analysis.config)
-
-
-def verdict_on(
-    analysis: Analysis, turns: Iterable[Turn], only: Iterable[str] | None = None, workers: int = 1
-) -> Verdict:
-    """Return the findings on some of the trace's turns.
-
-    A cause that many sessions share is reported once, perhaps in another session. So the hits of the
-    chosen sessions are also merged by themselves.
-    """
-    config, sessions, chosen = analysis.config, analysis.trace.sessions, list(turns)
-    rules = configured_rules(config, only)
-    scans = scan_trace(analysis, [rule for rule, _ in rules], workers)
-    verdict = merge_scans(scans, rules, config)
-    orders, wanted = {turn.order for turn in chosen}, {turn.session for turn in chosen}
-    findings = [finding for finding in verdict.findings if finding.turn.order in orders]
-    if len(wanted) < len(sessions):
-        own = [scan for scan, session in zip(scans, sessions, strict=True) if session in wanted]
-        found = {(finding.rule, finding.subject) for finding in findings}
-        alone = merge_scans(own, [pair for pair in rules if not pair[0].needs_all_files], config).findings
-        findings += (f for f in alone if f.turn.order in orders and (f.rule, f.subject) not in found)
-    return replace(verdict, findings=worst_first(findings))
-
-
-def session_findings(analysis: Analysis, session: Session, only: Iterable[str]) -> list[Finding]:
-    """Run the named rules on one session, as if the trace held no other."""
-    rules = configured_rules(analysis.config, only)
-    scan = scan_session(analysis, session, [rule for rule, _ in rules])
-    return merge_scans([scan], rules, analysis.config).findings
-
-
-def merge_scans(scans: Sequence[Scan], rules: Sequence[Configured], config: Config) -> Verdict:
-    findings: list[Finding] = []
-    not_run: dict[str, NotRun] = {}
-    for rule, severity in rules:
-        yielded = [scan[rule.id] for scan in scans]
-        if lack := _lack(yielded):
-            not_run[rule.id] = lack
+def scan_session(analysis: Analysis, session: Session, rules: Iterable[Rule[Any]]) -> Scan:
+    scan = Scan()
+    for rule in rules:
         try:
-            merged = rule.merge([hit for items in yielded for hit in items if not isinstance(hit, Coverage)])
-            findings += [
-                _weighed(f, rule, severity) for f in merged if not (f.turn.aside and rule.compares_turns)
-            ]
+            items = list(rule.scan(analysis, session))
         except Exception as error:
-            not_run[rule.id] = NotRun(failure_of(rule, error), broken=True)
+            items = [Coverage(False, failure_of(rule, error), broken=True)]
+        stated = [item for item in items if isinstance(item, Coverage)]
+        if any(coverage != _FULL_COVERAGE for coverage in stated):
+            scan.coverage[rule.id] = stated
+        for item in items:
+            if not isinstance(item, Coverage):
+                hit = graded(item, analysis.config) if isinstance(item, Waste) else item
+                is_evidence = isinstance(rule, JoinedRule) and not isinstance(hit, Finding)
+                (scan.evidence if is_evidence else scan.hits).setdefault(rule.id, []).append(hit)
+    return scan
+
+
+def merge_hits(hits: Mapping[str, Sequence[Any]], rules: Iterable[Configured], config: Config) -> Merged:
+    """Make findings of the hits of one session, or of many."""
+    findings: list[Finding] = []
+    failures = {}
+    for rule, severity in rules:
+        try:
+            merged = list(rule.merge(hits[rule.id])) if rule.id in hits else []
+            counted = (finding for finding in merged if not (finding.turn.aside and rule.compares_turns))
+            findings += (_with_severity(finding, rule, severity) for finding in counted)
+        except Exception as error:
+            failures[rule.id] = failure_of(rule, error)
     shown = [finding for finding in findings if not _is_silenced(finding, config)]
-    ran = [rule.id for rule, _ in rules if rule.id not in not_run or not_run[rule.id].partly]
-    return Verdict(worst_first(shown), ran, not_run, len(findings) - len(shown))
-
-
-def _lack(sessions: list[list[Any]]) -> NotRun | None:
-    stated = (
-        [item for item in items if isinstance(item, Coverage)] or [Coverage(True)] for items in sessions
-    )
-    coverages = [coverage for own in stated for coverage in own]
-    if failed := next((coverage for coverage in coverages if coverage.broken), None):
-        return NotRun(failed.lack, broken=True)
-    judged = any(coverage.judged for coverage in coverages)
-    lacks = [one for one in coverages if one.lack and not (one.tolerable and judged)]
-    return NotRun(min(lacks, key=lambda one: one.tolerable).lack, partly=judged) if lacks else None
+    return Merged(worst_first(shown), len(findings) - len(shown), failures)
 
 
 def worst_first(findings: Iterable[Finding]) -> list[Finding]:
     """By severity; then leaks, forgetting and other broken answers before waste; then by what is at stake."""
-    urgency = {
-        rule_id: _URGENCY.get(rule.group, 0) if rule.severity is Severity.ERROR else len(_URGENCY)
-        for rule_id, rule in all_rules().items()
-    }
 
     def rank(finding: Finding) -> tuple[float, ...]:
         stake = -(finding.cost.dollars if finding.cost else 0), -finding.tokens
-        return finding.severity.rank, urgency.get(finding.rule, 0), *stake, finding.turn.order
+        return finding.severity.rank, _urgency(all_rules().get(finding.rule)), *stake, finding.turn.order
 
     return sorted(findings, key=rank)
 
 
-def _weighed(finding: Finding, rule: Rule[Any], severity: Severity | None) -> Finding:
+def _urgency(rule: type[Rule[Any]] | None) -> int:
+    if rule is None:
+        return 0
+    return _URGENCY.get(rule.group, 0) if rule.severity is Severity.ERROR else len(_URGENCY)
+
+
+def _with_severity(finding: Finding, rule: Rule[Any], severity: Severity | None) -> Finding:
     if rule.compares_turns and finding.turn.doubtful:
         doubt = "The log has no session ids, and it is a guess that this turn continues the one before."
         return replace(finding, severity=Severity.NOTE, evidence=(*finding.evidence, doubt))

@@ -1,37 +1,39 @@
-"""Rules whose fault shows only between two sessions."""
+"""Rules that can judge a session only beside the evidence of other sessions."""
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 from ctxdbg.model import Finding
-from ctxdbg.rules.base import Hit, Rule
-from ctxdbg.rules.merging import one_per_subject
+from ctxdbg.rules.base import Rule
 
-OFFERS_NEEDED = 2
-"""The first session to offer a key is its source, and a second shows that the key is common."""
+Evidence = TypeVar("Evidence")
+
+PUBLISHERS_NEEDED = 2
+"""The first session to publish a key is its source, and a second shows that the key is common."""
 
 
 @dataclass(frozen=True)
-class JoinedRule(Rule[Hit]):
-    """Its hits name what they offer to other sessions and what they seek there, by 64-bit digests.
+class JoinedRule(Rule[Finding | Evidence], Generic[Evidence]):
+    """Its scan yields findings, and evidence. The pipeline gives the evidence of all sessions to `join`."""
 
-    So a fleet's hits need not be in memory together: `join` is given a session's hits with those
-    of the earliest sessions that offer what it seeks.
+    @abstractmethod
+    def join(self, evidence: Sequence[Evidence]) -> Iterator[Finding]:
+        """Yield the findings that the evidence proves, each in the session where it holds."""
+
+
+@dataclass(frozen=True)
+class IndexedRule(JoinedRule[Evidence]):
+    """A rule with too much evidence to hold in memory for a whole fleet.
+
+    Each piece of evidence names the keys that it publishes and the keys that it looks up, as 64-bit digests.
+    `join` is then given a session's evidence with that of the earliest sessions that publish its keys.
     """
 
-    needs_all_files = True
+    @abstractmethod
+    def published_keys(self, evidence: Evidence) -> Iterable[tuple[int, int]]:
+        """Return each key, with the order of the turn that it comes from."""
 
     @abstractmethod
-    def offered(self, hit: Hit) -> Iterable[tuple[int, int]]:
-        """Each key, with the order of the turn that offers it."""
-
-    @abstractmethod
-    def sought(self, hit: Hit) -> Iterable[int]: ...
-
-    @abstractmethod
-    def join(self, hits: Sequence[Hit]) -> Iterator[Finding]:
-        """Yield each session's own findings. A hit that already is a finding is passed on as it is."""
-
-    def merge(self, hits: Sequence[Hit]) -> Iterator[Finding]:
-        return one_per_subject(self.join(hits))
+    def lookup_keys(self, evidence: Evidence) -> Iterable[int]: ...

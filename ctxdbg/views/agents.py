@@ -15,7 +15,8 @@ from ctxdbg.analysis.cost.prices import output_tokens, total_cost, turn_cost
 from ctxdbg.analysis.tools.runs import UNNAMED
 from ctxdbg.model import Cost, Part, Session, SessionRef, Size, Thread, ThreadRef, Verdict
 from ctxdbg.model.agents import AccessOutcome, Verb
-from ctxdbg.rules import all_rules, verdict_on
+from ctxdbg.pipeline.verdicts import only_on, run_rules
+from ctxdbg.rules import all_rules
 from ctxdbg.views.turns import TraceView, trace_view
 
 _LEAST_TAXED = 100
@@ -137,9 +138,14 @@ class AgentsView:
 def agents_view(analysis: Analysis, roots: Sequence[Session | Thread]) -> AgentsView:
     surveys = [survey(analysis, root) for root in roots]
     shown = {node.thread for one in surveys for node in one.nodes}
-    turns = (turn for thread in analysis.trace.threads() if thread.ref in shown for turn in thread.turns)
+    turns = [turn for thread in analysis.trace.threads() if thread.ref in shown for turn in thread.turns]
+    sessions = dict.fromkeys(turn.session for turn in turns)
     rules = [name for name, rule in all_rules().items() if rule.group == "agents"]
-    return AgentsView(trace_view(analysis.trace), surveys, verdict_on(analysis, turns, rules))
+    return AgentsView(
+        trace_view(analysis.trace),
+        surveys,
+        only_on(run_rules(analysis, rules, sessions), {turn.order for turn in turns}),
+    )
 
 
 def survey(analysis: Analysis, root: Session | Thread) -> Survey:

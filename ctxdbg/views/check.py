@@ -7,10 +7,11 @@ from ctxdbg.errors import ExitStatus
 from ctxdbg.model import Finding, NotRun
 from ctxdbg.pipeline.gate import Outcome
 from ctxdbg.pipeline.gate.baseline import known
+from ctxdbg.pipeline.gate.recordings import Checked
 from ctxdbg.pipeline.gate.regressions import ACCEPT, MEANINGS
 from ctxdbg.rules import all_rules
 from ctxdbg.views.manual import Manual, manual_of
-from ctxdbg.views.turns import TraceView, trace_view
+from ctxdbg.views.turns import TraceView
 
 
 @dataclass(frozen=True)
@@ -26,13 +27,14 @@ class CheckView:
     missed: list[str]
     """The rules that were selected by name and could not run."""
     damaged: bool
-    hollow: tuple[str, ...]
+    empty_recordings: tuple[str, ...]
     """Each recording in which there was nothing to check, and why."""
-    all_hollow: bool
+    all_empty: bool
     silenced: int
     known: int
     unchecked: tuple[str, ...]
     broken: tuple[str, ...]
+    old_baseline: bool
     newer: list[str]
     """The rules with findings that the baseline predates."""
     manuals: dict[str, Manual]
@@ -45,7 +47,7 @@ def check_view(outcome: Outcome) -> CheckView:
     findings = outcome.findings
     rules = dict.fromkeys([*outcome.ran, *(finding.rule for finding in findings)])
     return CheckView(
-        trace=trace_view(outcome.trace),
+        trace=_trace_view(outcome.checked),
         passed=outcome.status is ExitStatus.DONE,
         findings=findings,
         failing={finding.rule for finding in findings if outcome.fails(finding)},
@@ -53,16 +55,22 @@ def check_view(outcome: Outcome) -> CheckView:
         not_run=outcome.not_run,
         missed=outcome.missed,
         damaged=outcome.damaged,
-        hollow=outcome.hollow,
-        all_hollow=outcome.all_hollow and not any(map(outcome.fails, findings)),
+        empty_recordings=outcome.empty_recordings,
+        all_empty=outcome.all_empty and not any(map(outcome.fails, findings)),
         silenced=outcome.silenced,
         known=outcome.known,
         unchecked=outcome.unchecked,
         broken=outcome.broken,
+        old_baseline=outcome.old_baseline,
         newer=sorted({rule for rule, _ in outcome.newer}),
         manuals={rule: _manual(rule) for rule in rules},
         digests={finding.subject: known(finding).subject for finding in findings},
     )
+
+
+def _trace_view(checked: Checked) -> TraceView:
+    sessions = sum(len(recording.sessions) for recording in checked.recordings)
+    return TraceView.of(checked.files, checked.skipped, sessions, checked.models, checked.first_turn_numbers)
 
 
 def _manual(rule: str) -> Manual:

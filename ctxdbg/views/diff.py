@@ -10,7 +10,7 @@ from ctxdbg.analysis.facts import ledger
 from ctxdbg.analysis.layout import layout, partition_fingerprints
 from ctxdbg.analysis.steps import Step
 from ctxdbg.model import HISTORY, Change, Entry, Event, Finding, Op, Part, Partition, Placed, Turn
-from ctxdbg.rules.engine import session_findings
+from ctxdbg.pipeline.verdicts import run_rules
 from ctxdbg.rules.memory.lost_fact import LostFact
 from ctxdbg.rules.memory.stale_fact import StaleFact
 from ctxdbg.support.text.similarity import common_start
@@ -103,7 +103,7 @@ def _fact_changes(analysis: Analysis, before: Turn, after: Turn) -> FactChangesV
         fact_views(analysis, facts)
         for facts in (changes.lost, changes.changed, changes.carried, changes.unknown)
     )
-    found = session_findings(analysis, after.session, (LostFact.id, StaleFact.id)) if lost else []
+    found = run_rules(analysis, (LostFact.id, StaleFact.id), [after.session]).findings if lost else []
     own = {finding.subject: finding for finding in found if finding.turn.thread == after.thread.ref}
     sentences = fact_views(analysis, book.heaviest_first(gone))
     return FactChangesView(lost, changed, carried, unknown, own, sentences, book.judge_failure)

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.model import Severity, Turn
+from ctxdbg.pipeline.verdicts import only_on, run_rules
 from ctxdbg.rewrite.redaction import Secret
-from ctxdbg.rules import verdict_on
 
 
 class Fault(NamedTuple):
@@ -43,7 +43,7 @@ def export_view(
 
 
 def faults_on(analysis: Analysis, turns: Iterable[Turn]) -> list[Fault]:
-    findings = verdict_on(analysis, turns).findings
+    findings = only_on(run_rules(analysis), {turn.order for turn in turns}).findings
     return list(
         dict.fromkeys(Fault(f.rule, f.turn.number) for f in findings if f.severity is not Severity.NOTE)
     )

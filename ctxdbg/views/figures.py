@@ -5,15 +5,13 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
 from ctxdbg.model import Cost, Finding, Partition, Severity
-from ctxdbg.pipeline.rows import SessionRow, TurnRow
+from ctxdbg.pipeline.results import SessionLocation, SessionResult
+from ctxdbg.pipeline.turn_rows import TurnRow
 
 
 class Example(NamedTuple):
     finding: Finding
-    paths: tuple[str, ...]
-    """The files to open."""
-    alone: bool
-    """They hold no other session."""
+    location: SessionLocation
 
 
 @dataclass(slots=True)
@@ -32,7 +30,7 @@ class RuleFigures:
         return self.worst.finding.severity
 
     def add(self, other: Self) -> None:
-        self.worst = min(self.worst, other.worst, key=lambda example: mildness(example.finding))
+        self.worst = min(self.worst, other.worst, key=lambda example: severity_key(example.finding))
         self.sessions += other.sessions
         self.findings += other.findings
         self.tokens += other.tokens
@@ -93,12 +91,12 @@ class Figures:
         for tool, tokens in turn.tools.items():
             self.tools[tool] += tokens
 
-    def add_session(self, session: SessionRow, findings: list[Finding]) -> None:
+    def add_session(self, session: SessionResult, findings: list[Finding]) -> None:
         self.sessions += 1
         own: dict[str, RuleFigures] = {}
         for finding in findings:
             if finding.severity is not Severity.NOTE:
-                example = Example(finding, session.paths, session.alone)
+                example = Example(finding, session.location)
                 first = finding.rule not in own
                 _add_rule(own, RuleFigures(finding.rule, example, first, 1, finding.tokens, finding.cost))
         for figures in own.values():
@@ -125,7 +123,7 @@ class Figures:
             self.first, self.last = min(self.first or time, time), max(self.last or time, time)
 
 
-def mildness(finding: Finding) -> tuple[int, float, int, int]:
+def severity_key(finding: Finding) -> tuple[int, float, int, int]:
     """Sorts the worst first."""
     return (
         finding.severity.rank,

@@ -1,14 +1,15 @@
 """`replay`: hands out the view of any turn. What takes long is computed before the UI thread asks."""
 
 from collections import defaultdict
+from itertools import chain
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.layout import Lister
 from ctxdbg.analysis.lifetimes import Hits, search
 from ctxdbg.config import Config
 from ctxdbg.model import Block, Change, Entry, Finding, Partition, Thread, ThreadRef, Trace, Turn, TurnRef
+from ctxdbg.pipeline.verdicts import run_rules
 from ctxdbg.rewrite.redaction.raw_records import RawRecords
-from ctxdbg.rules import run_rules
 from ctxdbg.tokens.meter import Meters
 from ctxdbg.views.diff import DiffView, diff_view
 from ctxdbg.views.facts import LedgerView, ledger_view
@@ -41,6 +42,12 @@ class Results:
 
     def turn_at(self, ref: TurnRef) -> Turn:
         return self._by_order[ref.order]
+
+    def evidence_of(self, finding: Finding) -> Block | None:
+        turn = self.turn_at(finding.turn)
+        before = turn.previous.snapshot.blocks() if turn.previous else ()
+        blocks = chain(turn.call.reply.blocks or (), turn.snapshot.blocks(), before)
+        return finding.block.find_in(blocks) if finding.block else None
 
     def view(self, turn: Turn) -> TurnView:
         return turn_view(self._analysis, turn)

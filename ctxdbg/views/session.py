@@ -101,7 +101,8 @@ class _BlockTable:
         )
 
     def evidence(self, finding: Finding) -> int | None:
-        parts = self._analysis.parts(finding.block) if finding.block else ()
+        block = finding.block and finding.block.find_in(part.block for part in self._places)
+        parts = self._analysis.parts(block) if block else ()
         return next((self._places[part] for part in parts if part in self._places), None)
 
     def _place(self, part: Part, tool: str, target: str, turn: Turn) -> int:

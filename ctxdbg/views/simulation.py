@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ctxdbg.model import Partition, TurnRef, Verdict
+from ctxdbg.pipeline.verdicts import run_rules
 from ctxdbg.rewrite.policies.simulation import FULL_HISTORY, Side, Simulation
-from ctxdbg.rules import run_rules
 from ctxdbg.views.facts import FactView, fact_view
 from ctxdbg.views.turns import TraceView, trace_view
 

@@ -9,11 +9,12 @@ from typing import NamedTuple
 from ctxdbg.analysis.cost.prices import total_cost
 from ctxdbg.errors import UsageError, did_you_mean
 from ctxdbg.model import Cost, NotRun, SessionRef, Severity, Skipped, TraceFile, TurnRef
-from ctxdbg.pipeline.rows import SessionRow
+from ctxdbg.pipeline.results import InputResults, SessionResult
 from ctxdbg.pipeline.selection import DAY, GROUPINGS, NO_VALUE, key_reader
-from ctxdbg.pipeline.survey import Fleet
+from ctxdbg.rules import all_rules
+from ctxdbg.rules.coverage import CoverageTally
 from ctxdbg.views.changes import Shift, shifts
-from ctxdbg.views.figures import Example, Figures, mildness
+from ctxdbg.views.figures import Example, Figures, severity_key
 
 HOUR = 3_600
 _STEPS = (1, 3, 6, 12, 24, 7 * 24, 28 * 24, 364 * 24)
@@ -85,7 +86,7 @@ class StatsView:
     silenced: int
 
 
-def stats_view(fleet: Fleet, by: str | None = None) -> StatsView:
+def stats_view(fleet: InputResults, by: str | None = None) -> StatsView:
     tally = _Tally(by or DAY)
     for session in fleet.sessions:
         tally.add(session)
@@ -109,8 +110,8 @@ def stats_view(fleet: Fleet, by: str | None = None) -> StatsView:
         changes=_changes(groups, by or DAY),
         prompts=sorted(tally.prompts.values(), key=lambda prompt: prompt.first.order),
         worst_sessions=tally.worst,
-        not_run=fleet.coverage.not_run,
-        silenced=fleet.coverage.silenced,
+        not_run=tally.coverage.not_run(all_rules()),
+        silenced=tally.silenced,
     )
 
 
@@ -125,8 +126,12 @@ class _Tally:
         self.fields: set[str] = set()
         self.prompts: dict[str, PromptUse] = {}
         self.worst: list[WorstSession] = []
+        self.coverage = CoverageTally()
+        self.silenced = 0
 
-    def add(self, session: SessionRow) -> None:
+    def add(self, session: SessionResult) -> None:
+        self.coverage.add(session.coverage)
+        self.silenced += session.silenced
         keys = {turn.ref.order: self._key_of(turn) for turn in session.turns}
         for turn in session.turns:
             self.hours[_hour(turn.time)].add_call(turn)
@@ -147,7 +152,7 @@ class _Tally:
         self._add_prompts(session, keys)
         self._rank(session)
 
-    def _add_prompts(self, session: SessionRow, keys: Mapping[int, str]) -> None:
+    def _add_prompts(self, session: SessionResult, keys: Mapping[int, str]) -> None:
         for name, turn in {turn.prompt: turn for turn in reversed(session.turns) if turn.prompt}.items():
             own = PromptUse(name, turn.ref, turn.time, keys[turn.ref.order])
             known = self.prompts.get(name, own)
@@ -157,12 +162,12 @@ class _Tally:
             common = sorted(self.prompts.values(), key=lambda prompt: -prompt.sessions)[: _MOST_PROMPTS // 2]
             self.prompts = {prompt.fingerprint: prompt for prompt in common}
 
-    def _rank(self, session: SessionRow) -> None:
+    def _rank(self, session: SessionResult) -> None:
         counts = Counter(finding.severity for finding in session.findings)
         errors, warnings = counts[Severity.ERROR], counts[Severity.WARNING]
         if errors or warnings:
             cost = total_cost(turn.cost for turn in session.turns)
-            worst = Example(min(session.findings, key=mildness), session.paths, session.alone)
+            worst = Example(min(session.findings, key=severity_key), session.location)
             self.worst.append(WorstSession(session.ref, len(session.turns), cost, errors, warnings, worst))
             self.worst.sort(
                 key=lambda one: (-one.errors, -one.warnings, -(one.cost.dollars if one.cost else 0))

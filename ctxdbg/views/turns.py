@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from typing import Self
 
 from ctxdbg.analysis import Analysis, memoized
 from ctxdbg.model import Api, Event, Missing, Size, Skipped, Trace, TraceFile, Turn, TurnRef, Window
@@ -17,6 +18,20 @@ class TraceView:
     skipped: list[Skipped]
     late_start: int | None = None
     """The number of its first turn, where the trace is an excerpt of one thread."""
+
+    @classmethod
+    def of(
+        cls,
+        files: list[TraceFile],
+        skipped: list[Skipped],
+        sessions: int,
+        models: Counter[str],
+        first_turn_numbers: list[int],
+    ) -> Self:
+        """`first_turn_numbers` has one entry for each thread."""
+        first, *others = first_turn_numbers
+        late_start = first if first > 1 and not others else None
+        return cls(files, sessions, len(first_turn_numbers), models, skipped, late_start)
 
     @property
     def calls(self) -> int:
@@ -50,15 +65,9 @@ class TurnView:
 
 
 def trace_view(trace: Trace) -> TraceView:
-    threads = list(trace.threads())
-    return TraceView(
-        files=trace.files,
-        sessions=len(trace.sessions),
-        threads=len(threads),
-        models=Counter(turn.model for turn in trace.turns()),
-        skipped=trace.skipped,
-        late_start=first if len(threads) == 1 and (first := threads[0].turns[0].number) > 1 else None,
-    )
+    models = Counter(turn.model for turn in trace.turns())
+    first_turn_numbers = [thread.turns[0].number for thread in trace.threads()]
+    return TraceView.of(trace.files, trace.skipped, len(trace.sessions), models, first_turn_numbers)
 
 
 @memoized

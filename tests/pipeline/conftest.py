@@ -1,6 +1,6 @@
 import pytest
 
-from ctxdbg.pipeline import index, portions
+from ctxdbg.pipeline import chunks, plan, survey
 
 
 @pytest.fixture
@@ -8,8 +8,9 @@ def in_small_steps(monkeypatch):
     """Make a small fleet go the way of a large one: many slices to a file, and few sessions to a batch."""
 
     def shrink():
-        monkeypatch.setattr(portions, "SLICE_BYTES", 30_000)
-        monkeypatch.setattr(portions, "_LINES_WANTED", 1)
-        monkeypatch.setattr(index, "BATCH_CALLS", 7)
+        monkeypatch.setattr(survey, "SMALL_INPUT_BYTES", 0)
+        monkeypatch.setattr(chunks, "SLICE_BYTES", 30_000)
+        monkeypatch.setattr(chunks, "_LINES_WANTED", 1)
+        monkeypatch.setattr(plan, "BATCH_CALLS", 7)
 
     return shrink

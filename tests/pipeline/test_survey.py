@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from ctxdbg.pipeline import tasks
+import ctxdbg
+from ctxdbg.pipeline import scanning
 from tests.builders import record, user, write
 from tests.fleet_builders import (
     MONDAY,
@@ -37,13 +38,13 @@ def stats(cli):
 @pytest.fixture
 def scanned(monkeypatch):
     """The sessions of each scan that is really made."""
-    scans, scan = [], tasks.scan_sessions
+    scans, run_scans = [], scanning.run_scans
 
-    def noting(groups, lent, config):
-        scans.append([session.id for group in groups for session in group])
-        return scan(groups, lent, config)
+    def noting(analysis, *arguments):
+        scans.append([session.id for session in analysis.trace.sessions])
+        return run_scans(analysis, *arguments)
 
-    monkeypatch.setattr(tasks, "scan_sessions", noting)
+    monkeypatch.setattr(scanning, "run_scans", noting)
     return scans
 
 
@@ -155,7 +156,8 @@ def test_an_archive_that_breaks_off_is_reported(stats, in_small_steps):
 
 
 @pytest.fixture
-def claude_logs(tmp_path, monkeypatch):
+def claude_logs(tmp_path, monkeypatch, in_small_steps):
+    in_small_steps()
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path))
     write(claude_log("a", ["msg_01", "msg_02"]), "projects/shop/a.jsonl")
     write(claude_log("a", ["msg_03"], agent="helper"), "projects/shop/a/subagents/agent-helper.jsonl")
@@ -200,3 +202,17 @@ def test_a_further_day_of_request_logs_leaves_the_earlier_batches_alone(stats, i
     scanned.clear()
     assert stats(write_by_day(chat("new", MONDAY + timedelta(days=3))))["sessions"] == 7
     assert scanned == [["new"]]
+
+
+@pytest.mark.usefixtures("claude_logs")
+def test_the_commands_share_one_cache(cli, stats, scanned):
+    stats("projects")
+    scanned.clear()
+    log = "projects/shop/a.jsonl"
+    for command in (
+        ["inspect", log],
+        ["check", "projects", "--fail-on", "note"],
+        ["report", log, "-o", "a.html"],
+    ):
+        assert cli(*command).status == 0
+    assert (ctxdbg.check(log), scanned) == ([], [])

@@ -3,8 +3,9 @@ import pickle
 import pytest
 
 from ctxdbg.pipeline import gate
+from ctxdbg.pipeline.loading import results_of
+from ctxdbg.pipeline.verdicts import run_rules
 from ctxdbg.rewrite.policies.simulation import simulate
-from ctxdbg.rules import run_rules
 from ctxdbg.views.agents import agents_view
 from ctxdbg.views.check import check_view
 from ctxdbg.views.cost import cost_view
@@ -20,7 +21,7 @@ from tests.plain import live_objects
 
 VIEWS = {
     "agents": lambda a, threads, turns: agents_view(a, a.trace.sessions),
-    "check": lambda a, threads, turns: check_view(gate.judge(gate.check_recordings(a.trace, a.config))),
+    "check": lambda a, threads, turns: check_view(gate.judge(gate.by_recording(results_of(a), a.config))),
     "cost": lambda a, threads, turns: cost_view(a, turns),
     "diff": lambda a, threads, turns: diff_view(a, threads[0].turns[0], threads[0].turns[-1]),
     "facts": lambda a, threads, turns: facts_view(a, threads),

@@ -1,6 +1,5 @@
 """What a request shares with an earlier one, where they part, and why. All counts here are ours."""
 
-from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -9,6 +8,7 @@ from typing import NamedTuple
 
 from ctxdbg.analysis.core import Analysis, memoized
 from ctxdbg.analysis.cost.cache_terms import cache_terms
+from ctxdbg.analysis.references import instructions_of, system_blocks
 from ctxdbg.model import (
     EMPTY_HISTORY,
     INSTRUCTIONS,
@@ -19,19 +19,15 @@ from ctxdbg.model import (
     Message,
     Part,
     Partition,
-    Role,
     Turn,
 )
 from ctxdbg.support.text.similarity import common_end, common_start
 from ctxdbg.tokens.meter import Meter
 
-_ATTRIBUTION = "x-anthropic-billing-header:"
 _LEAD_IN = 24
 _EXCERPT = 80
 
-_RECENT_OPENINGS = 4
 _SAME_PROMPT = 0.8
-_MOST_SYSTEM_MESSAGES = 8
 
 
 class Parting(NamedTuple):
@@ -100,19 +96,14 @@ def surviving_share(old: str, new: str) -> float:
     return max(ends, lines) / len(old) if old else 1.0
 
 
-def instructions_of(turn: Turn) -> tuple[Block, ...]:
-    """Leave out Claude Code's attribution block where Anthropic's own API does."""
-    blocks, url = turn.snapshot.instructions, turn.call.url
-    removed = blocks and blocks[0].text.startswith(_ATTRIBUTION) and (not url or "api.anthropic.com" in url)
-    return blocks[1:] if removed else blocks
-
-
 def _differing(before: Turn, after: Turn) -> Iterator[tuple[int, Sequence[Block], Sequence[Block]]]:
     old, new = before.snapshot, after.snapshot
     if old.tools != new.tools:
         yield TOOLS, old.tools, new.tools
-    if old.instructions is not new.instructions and instructions_of(before) != instructions_of(after):
-        yield INSTRUCTIONS, instructions_of(before), instructions_of(after)
+    if old.instructions is not new.instructions and instructions_of(before.call) != instructions_of(
+        after.call
+    ):
+        yield INSTRUCTIONS, instructions_of(before.call), instructions_of(after.call)
     if (shared := old.history.shared_length(new.history)) < len(old.history):
         news = history_through(new.history, shared).last.blocks if shared < len(new.history) else ()
         yield shared, history_through(old.history, shared).last.blocks, news
@@ -244,27 +235,11 @@ def _cause(before: Turn, turn: Turn, place: Parting, events: frozenset[Event]) -
 @memoized
 def _opening(analysis: Analysis, turn: Turn) -> Reuse | None:
     """Compare a first turn with the last one that had its very prompt, else with a few recent ones."""
-    twin, others = _earlier_openings(analysis)[turn]
-    if twin:
-        return Reuse(twin, parting(analysis, twin, turn))
-    return max((_across(analysis, other, turn) for other in reversed(others)), key=_closeness, default=None)
-
-
-@memoized
-def _earlier_openings(analysis: Analysis) -> dict[Turn, tuple[Turn | None, list[Turn]]]:
-    first_turns = (turn for turn in analysis.trace.turns() if not turn.previous)
-    latest: dict[object, Turn] = {}
-    recent: defaultdict[object, deque[Turn]] = defaultdict(lambda: deque(maxlen=_RECENT_OPENINGS))
-    found = {}
-    for turn in sorted(first_turns, key=lambda turn: turn.order):
-        tools = turn.snapshot.tools
-        prompt = (turn.model, tools, _system_blocks(turn))
-        others = recent[turn.model, frozenset(tool.name for tool in tools)]
-        found[turn] = latest.get(prompt), list(others)
-        if prompt not in latest:
-            others.append(turn)
-        latest[prompt] = turn
-    return found
+    references = analysis.references(turn)
+    earlier = analysis.reference_turns(references)
+    if earlier and references.same_prompt is not None:
+        return Reuse(earlier[0], parting(analysis, earlier[0], turn))
+    return max((_across(analysis, other, turn) for other in reversed(earlier)), key=_closeness, default=None)
 
 
 def _closeness(option: Reuse) -> tuple[float, float]:
@@ -289,16 +264,7 @@ def _across(analysis: Analysis, other: Turn, turn: Turn) -> Reuse:
     return Reuse(other, place, _cause(other, turn, place, frozenset()), max(shared - place.tokens, 0))
 
 
-def _system_blocks(turn: Turn) -> tuple[Block, ...]:
-    blocks = instructions_of(turn)
-    for message in turn.snapshot.history.since(0)[:_MOST_SYSTEM_MESSAGES]:
-        if message.role is not Role.SYSTEM:
-            break
-        blocks += message.blocks
-    return blocks
-
-
 @memoized
 def _system_parts(analysis: Analysis, turn: Turn) -> list[Part]:
-    parts = (part for block in _system_blocks(turn) for part in analysis.parts(block))
+    parts = (part for block in system_blocks(turn.call) for part in analysis.parts(block))
     return [part for part in parts if part.partition is Partition.SYSTEM]

@@ -45,9 +45,7 @@ def _listen(port: int) -> socket.socket:
 
 
 async def _serve(sockets: Mapping[Upstream, socket.socket], trace: TraceWriter, stop: asyncio.Event) -> None:
-    silent = logging.Logger(
-        "ctxdbg.proxy", logging.CRITICAL
-    )  # aiohttp quotes a bad request, keys and all
+    silent = logging.Logger("ctxdbg.proxy", logging.CRITICAL)  # aiohttp quotes a bad request, keys and all
     async with AsyncExitStack() as stack:
         client = await stack.enter_async_context(open_client())
         for upstream, listener in sockets.items():

@@ -22,7 +22,7 @@ class OutputFormat(StrEnum):
     MARKDOWN = "markdown"
 
 
-@options.configured("pins", "window", "encoding", *options.JUDGE)
+@options.configured("pins", "window", "encoding", *options.JUDGE, "no_cache")
 def command(
     config: Config,
     traces: options.Traces = None,
@@ -59,7 +59,7 @@ def command(
     """Guard a pipeline: exit with 1 if a trace has faults."""
     from importlib import import_module
 
-    from ctxdbg.cli.inputs import open_analysis
+    from ctxdbg.cli.fleets import open_results
     from ctxdbg.cli.output import say
     from ctxdbg.errors import ExitStatus
     from ctxdbg.output.check import markdown
@@ -67,7 +67,6 @@ def command(
     from ctxdbg.output.json.document import print_document
     from ctxdbg.output.terminal.page import Page
     from ctxdbg.pipeline import gate
-    from ctxdbg.support.workers import usable_cores
     from ctxdbg.views.check import check_view
 
     config = config.with_check(
@@ -81,9 +80,10 @@ def command(
     if pins:
         config = gate.guarding_pins(config)
     accepted = gate.read_baseline(baseline) if baseline else None
-    loaded = open_analysis([*(traces or ()), *(trace or ())], config).trace
-    # A baseline needs the fact ledger, which a worker would keep to itself.
-    checked = gate.check_recordings(loaded, config, 1 if baseline or write_baseline else usable_cores())
+    gate.require_rules(config)
+    paths = [*(traces or ()), *(trace or ())]
+    with open_results(paths, config, for_baseline=bool(baseline or write_baseline)) as results:
+        checked = gate.by_recording(results, config)
     outcome = gate.judge(checked, accepted)
     if write_baseline and not (outcome.status is ExitStatus.INPUT or outcome.missed or outcome.broken):
         outcome = gate.judge(checked, gate.write_baseline(write_baseline, checked))

@@ -10,7 +10,7 @@ Cost = Annotated[
 ]
 
 
-@options.configured("pins", "window", "encoding", *options.JUDGE)
+@options.configured("pins", "window", "encoding", *options.JUDGE, "no_cache")
 def command(
     config: Config,
     traces: options.Traces = None,
@@ -25,7 +25,7 @@ def command(
     as_json: options.AsJson = False,
 ) -> None:
     """Show tokens per turn, the largest blocks, and the findings."""
-    from ctxdbg.cli.inputs import agent_log, open_analysis, traces_and_turn
+    from ctxdbg.cli.inputs import agent_log, open_input, traces_and_turn
     from ctxdbg.cli.output import say
     from ctxdbg.ingest.threads.selection import select_threads, select_turns
     from ctxdbg.output.json.document import print_json
@@ -34,7 +34,7 @@ def command(
     from ctxdbg.output.terminal.overview import print_overview
     from ctxdbg.output.terminal.page import Page
     from ctxdbg.output.terminal.turn import print_turn
-    from ctxdbg.rules import verdict_on
+    from ctxdbg.pipeline.verdicts import verdict_on
     from ctxdbg.rules.catalogue import rule_plugins
     from ctxdbg.support.workers import usable_cores
     from ctxdbg.views.cost import cost_view
@@ -43,7 +43,8 @@ def command(
 
     paths, turn = traces_and_turn(traces or [], turn)
     paths += (trace or []) + agent_log(claude=claude, codex=codex)
-    analysis = open_analysis(paths, config)
+    loaded = open_input(paths, config)
+    analysis = loaded.analysis
     threads = select_threads(analysis.trace, session, thread)
     turns = [one for chosen in threads for one in chosen.turns]
     if turn:
@@ -54,7 +55,7 @@ def command(
         return
     for sentence in rule_plugins().broken:
         say(sentence)
-    verdict = verdict_on(analysis, turns, workers=usable_cores())
+    verdict = verdict_on(loaded.results(workers=usable_cores()).sessions, turns, config)
     if not (as_json or turn):
         print_overview(Page(), overview_view(analysis, threads, verdict, unfold=unfold), unfold=unfold)
         return

@@ -6,7 +6,7 @@ from ctxdbg.cli import options
 from ctxdbg.config import Config
 
 
-@options.configured("pins", "window", "encoding", *options.JUDGE)
+@options.configured("pins", "window", "encoding", *options.JUDGE, "no_cache")
 def command(
     config: Config,
     output: Annotated[str, typer.Option("--output", "-o", metavar="FILE", help="The page to write.")],

@@ -25,10 +25,9 @@ Workers = Annotated[
 ]
 Claude = Annotated[bool, typer.Option("--claude", help="Take all of Claude Code's logs.")]
 Codex = Annotated[bool, typer.Option("--codex", help="Take all of Codex's logs.")]
-NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither use nor keep results on disk.")]
 
 
-@options.configured("pins", "window", "encoding", *options.JUDGE)
+@options.configured("pins", "window", "encoding", *options.JUDGE, "no_cache")
 def command(
     config: Config,
     traces: options.Traces = None,
@@ -40,7 +39,6 @@ def command(
     output: Output = None,
     cluster: Cluster = None,
     workers: Workers = None,
-    no_cache: NoCache = False,
     unfold: options.Unfold = False,
     trace: options.TraceFlag = None,
     as_json: options.AsJson = False,
@@ -48,7 +46,7 @@ def command(
     """Show what goes wrong across many sessions, how often, and at what cost."""
     from dataclasses import replace
 
-    from ctxdbg.cli.fleets import all_agent_logs, open_fleet, tables_in
+    from ctxdbg.cli.fleets import all_agent_logs, open_results, tables_in
     from ctxdbg.cli.output import say
     from ctxdbg.output.json.document import print_json
     from ctxdbg.output.json.stats import stats_json
@@ -60,8 +58,10 @@ def command(
 
     span = TimeSpan(since, until)
     paths, logs = [*(traces or []), *(trace or [])], all_agent_logs(claude=claude, codex=codex)
-    config = replace(config, cache=config.cache and not no_cache)
-    with tables_in(output) as written, open_fleet(paths, logs, config, cluster, workers) as fleet:
+    with (
+        tables_in(output) as written,
+        open_results(paths, config, logs, cluster=cluster, workers=workers) as fleet,
+    ):
         view = stats_view(replace(fleet, sessions=written(span.of(fleet.sessions))), by)
     if span.undated:
         say(f"Left out: {plural(span.undated, 'call')} without a time.")

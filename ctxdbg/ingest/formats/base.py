@@ -4,12 +4,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ctxdbg.capture.recorder.secret_names import holds_secrets
 from ctxdbg.errors import RecordError
 from ctxdbg.ingest.dialects import clean_url, read_error, read_reply, read_request, read_usage
+from ctxdbg.ingest.formats.dependencies import Dependency, FileFinder, existing_files
 from ctxdbg.ingest.records import Record
 from ctxdbg.model import Call, Labels, Skipped, Store
 from ctxdbg.support.text.json import TOO_DEEP, Json, as_text
@@ -45,6 +47,16 @@ class Source:
     """Further files that belong to this one, such as sub-agent logs. They are read too."""
     warnings: list[str] = field(default_factory=list)
     """What the user may want to put right, although the file could be read."""
+    dependencies: list[Dependency] = field(default_factory=list)
+
+    def find_files(self, finder: FileFinder) -> list[Path]:
+        """Look for other files that reading this one needs. A change in them then renews the cache."""
+        self.dependencies.append(Dependency.of(finder))
+        return self.dependencies[-1].paths
+
+    def file_beside(self, name: str) -> Path | None:
+        """Return the file of this name in the same folder, if there is one."""
+        return next(iter(self.find_files(partial(existing_files, Path(self.path).parent / name))), None)
 
     def skip(self, line: int, reason: str) -> None:
         self.skipped.append(Skipped(self.path, line, reason))
@@ -64,6 +76,10 @@ class Source:
             self.skip(line, TOO_DEEP)
 
 
+def session_and_reply_ids(call: Call) -> Iterable[str]:
+    return call.labels.session, call.reply.id
+
+
 @dataclass(frozen=True)
 class Format:
     name: str
@@ -78,6 +94,10 @@ class Format:
     """Each record is read without regard to the others, so a large file can be read in slices."""
     generic: bool = False
     """It goes by a plain shape, which the files of an unknown program may have too."""
+    links: Callable[[Call], Iterable[str]] = session_and_reply_ids
+    """With `join`: files whose calls share one of these names must be read together."""
+    is_companion: Callable[[Path], bool] | None = None
+    """Says from its name that a file is probably read with another one, so it need not be read by itself."""
 
 
 def short_values(values: Json) -> tuple[tuple[str, str], ...]:

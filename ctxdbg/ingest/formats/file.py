@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from ctxdbg.config.fields import BY_CONTENT, ReadOptions
 from ctxdbg.errors import InputError, RecordError
 from ctxdbg.ingest.formats.audit import Audit
 from ctxdbg.ingest.formats.base import Format, Source
+from ctxdbg.ingest.formats.dependencies import Dependency, existing_files
 from ctxdbg.ingest.formats.recognition import SAMPLE_SIZES, Unknown, recognise, refuse_if_too_damaged, usable
 from ctxdbg.ingest.formats.registry import detect
 from ctxdbg.ingest.records import Charset, Damage, Progress, Record, open_lines, records_in
@@ -33,6 +35,7 @@ class FileCalls:
     unread_log: bool = False
     """No format knows it, though it plainly holds model calls."""
     warnings: list[str] = field(default_factory=list)
+    dependencies: list[Dependency] = field(default_factory=list)
 
     def summary(self) -> TraceFile:
         return TraceFile(self.path, self.format, len(self.calls), tuple(self.notes), tuple(self.warnings))
@@ -59,7 +62,9 @@ def stream_calls(
 ) -> Iterator[Call]:
     """Yield a file's calls without keeping them. All else that is learnt of it goes into `file`."""
     source = Source(file.path, store, skipped=file.skipped, notes=file.notes, companions=file.companions)
-    source.warnings = file.warnings
+    source.warnings, source.dependencies = file.warnings, file.dependencies
+    # SQLite keeps its newest rows in a second file.
+    source.find_files(partial(existing_files, Path(file.path), Path(f"{file.path}-wal")))
     charset = Charset(options.text_encoding)
     found = records_in(file.path, open_lines(file.path, progress, only, charset), charset)
     known = recognise(found, source, options)

@@ -6,10 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from ctxdbg.config.fields import BY_CONTENT, ReadOptions
-from ctxdbg.errors import NoCallsError
 from ctxdbg.ingest.formats.base import REQUEST_LOG, Source
 from ctxdbg.ingest.formats.file import FileCalls, read_file
-from ctxdbg.ingest.formats.load import LoadedCalls, read_calls
+from ctxdbg.ingest.formats.load import LoadedCalls, read_with_companions
+from ctxdbg.ingest.formats.ordering import with_orders
 from ctxdbg.ingest.formats.paths import expand
 from ctxdbg.ingest.formats.registry import format_named
 from ctxdbg.ingest.records import Progress, Record, split_records
@@ -107,9 +107,8 @@ class Follower:
 
     def _read_all(self, progress: Progress | None) -> None:
         self.store, self._files = Store(), {}
-        try:
-            reading = read_calls(self._paths, self.store, self._options, progress)
-        except NoCallsError:
+        reading = read_with_companions(expand(self._paths), self.store, self._options, progress)
+        if not reading.calls:
             return
         files = {
             file.path: FileCalls(file.path, file.format, notes=[*file.notes], warnings=[*file.warnings])
@@ -124,8 +123,8 @@ class Follower:
 
     def _reading(self) -> LoadedCalls:
         reading = LoadedCalls()
-        for file in self._files.values():
-            reading.calls += file.calls
+        for rank, file in enumerate(self._files.values()):
+            reading.calls += with_orders(file.calls, rank)
             reading.files.append(file.summary())
             reading.skipped += self._settled(file)
         return reading

@@ -1,19 +1,22 @@
 """Reads all files of a trace."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from ctxdbg.config.fields import BY_CONTENT, ReadOptions
 from ctxdbg.errors import NoCallsError
+from ctxdbg.ingest.formats.dependencies import Dependency
 from ctxdbg.ingest.formats.file import FileCalls
+from ctxdbg.ingest.formats.ordering import with_orders, with_orders_by_session
 from ctxdbg.ingest.formats.parallel import read_files
-from ctxdbg.ingest.formats.paths import Candidate, expand
+from ctxdbg.ingest.formats.paths import Candidate, expand, real_name
 from ctxdbg.ingest.formats.recognition import EMPTY
 from ctxdbg.ingest.formats.registry import format_named
 from ctxdbg.ingest.records import Progress
 from ctxdbg.model import Call, Skipped, Store, TraceFile
+from ctxdbg.support.text.similarity import digest
 
 ADVICE = (
     "To record a program in any language: ctxdbg record --proxy -o trace.jsonl -- COMMAND",
@@ -24,11 +27,27 @@ _JSON_LINES = {".jsonl", ".ndjson"}
 _JSON = {".json", ".gz", ".eval", *_JSON_LINES}
 
 
+_COMPANION_RANK_STEP = 1 << 24
+"""A companion ranks after all the files that were listed."""
+
+FoundFile = tuple[Candidate, FileCalls]
+
+
 @dataclass
 class LoadedCalls:
     calls: list[Call] = field(default_factory=list)
     files: list[TraceFile] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
+    dependencies: list[Dependency] = field(default_factory=list)
+    without_calls: list[FileCalls] = field(default_factory=list)
+
+    def links(self) -> set[int] | None:
+        """Return the digests of the names that tie these files to others, if their formats join files."""
+        formats = {file.path: format_named(file.format) for file in self.files}
+        if not self.calls or not all(format_.join for format_ in formats.values()):
+            return None
+        names = {name for call in self.calls for name in formats[call.path].links(call)}
+        return {digest(name) for name in (*names, *map(real_name, formats)) if name}
 
 
 def read_calls(
@@ -39,40 +58,57 @@ def read_calls(
     workers: int = 1,
 ) -> LoadedCalls:
     """Read files and folders. Raises `NoCallsError` if there is no call in them."""
-    waiting = expand(paths)
-    seen: set[Path] = set()
-    found: list[tuple[FileCalls, bool]] = []
-    while batch := list(_unseen(waiting, seen)):
-        files = list(read_files(batch, store, options, progress, workers))
-        found += zip(files, (candidate.named for candidate in batch), strict=True)
-        waiting = [Candidate(str(path), named=False) for file in files for path in file.companions]
-    if not any(file.calls for file, _ in found):
-        raise no_calls(paths, [file for file, _ in found])
+    loaded = read_with_companions(trace_files(paths), store, options, progress, workers)
+    if not loaded.calls:
+        raise no_calls(loaded.without_calls)
+    return loaded
+
+
+def read_with_companions(
+    files: Sequence[Candidate],
+    store: Store,
+    options: ReadOptions = BY_CONTENT,
+    progress: Progress | None = None,
+    workers: int = 1,
+) -> LoadedCalls:
+    """Read files, and the companions that their readers name."""
+    waiting, seen = list(files), {real_name(file.path) for file in files}
+    found: list[FoundFile] = []
+    while waiting:
+        read = list(zip(waiting, read_files(waiting, store, options, progress, workers), strict=True))
+        found += read
+        waiting = list(_new_companions(read, seen))
     return combine(found)
 
 
-def _unseen(candidates: list[Candidate], seen: set[Path]) -> Iterator[Candidate]:
-    for candidate in candidates:
-        if (real := Path(candidate.path).resolve()) not in seen:
-            seen.add(real)
-            yield candidate
+def _new_companions(found: Iterable[FoundFile], seen: set[str]) -> Iterator[Candidate]:
+    for owner, file in found:
+        for number, path in enumerate(map(str, file.companions), 1):
+            if (name := real_name(path)) not in seen:
+                seen.add(name)
+                yield Candidate(path, named=False, rank=owner.rank + number * _COMPANION_RANK_STEP)
 
 
-def combine(found: list[tuple[FileCalls, bool]]) -> LoadedCalls:
-    reading = LoadedCalls()
-    by_format: defaultdict[str, list[Call]] = defaultdict(list)
-    for file, named in found:
+def combine(found: Iterable[FoundFile]) -> LoadedCalls:
+    loaded = LoadedCalls()
+    to_join: defaultdict[Callable[[list[Call]], list[Call]], list[Call]] = defaultdict(list)
+    for candidate, file in found:
         if file.format:
-            by_format[file.format] += file.calls
-            reading.files.append(file.summary())
-        reading.skipped += faults_of(file, named)
-    for name, calls in by_format.items():
-        join = format_named(name).join
-        reading.calls += join(calls) if join else calls
-    return reading
+            loaded.files.append(file.summary())
+            if join := format_named(file.format).join:
+                to_join[join] += file.calls
+            else:
+                loaded.calls += with_orders(file.calls, candidate.rank)
+        if not file.calls:
+            loaded.without_calls.append(file)
+        loaded.skipped += _unread(file, candidate.named)
+        loaded.dependencies += file.dependencies
+    for join, calls in to_join.items():
+        loaded.calls += with_orders_by_session(join(calls))
+    return loaded
 
 
-def faults_of(file: FileCalls, named: bool) -> list[Skipped]:
+def _unread(file: FileCalls, named: bool) -> list[Skipped]:
     """Return what of a file went unread. A stray file in a folder is no loss."""
     faults = file.skipped if file.format else []
     if (named and not file.calls) or file.unread_log or (not file.format and _is_broken_trace(file)):
@@ -93,11 +129,18 @@ def _reason(file: FileCalls) -> str:
     return f"{file.looks_like}; line {file.skipped[0].line}: {file.skipped[0].reason}"
 
 
-def no_calls(paths: Sequence[str], files: list[FileCalls]) -> NoCallsError:
+def no_calls(files: list[FileCalls]) -> NoCallsError:
     notes = " ".join(dict.fromkeys(note for file in files for note in file.notes))
     hints = [notes] if notes else ADVICE
     files = sorted(files, key=lambda file: not file.unread_log)
     if not files:
-        return NoCallsError(f"no trace files in {', '.join(paths)}", *hints)
+        return NoCallsError("no model calls were found", *hints)
     others = f" or in {len(files) - 1} more files" if len(files) > 1 else ""
     return NoCallsError(f"no model calls in {files[0].path}{others}: {_reason(files[0])}", *hints)
+
+
+def trace_files(paths: Sequence[str]) -> list[Candidate]:
+    """Return the files that these files and folders stand for. Raises `NoCallsError` if there is none."""
+    if files := expand(paths):
+        return files
+    raise NoCallsError(f"no trace files in {', '.join(paths)}", *ADVICE)

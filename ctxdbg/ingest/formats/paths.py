@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ _SUFFIXES = (
     *(".eval", ".db", ".sqlite", ".sqlite3", ".gz", ".zst", ".bz2", ".xz"),
 )
 _NEVER_TRACES = ("node_modules", "__pycache__", "site-packages")
+_ROTATED = re.compile(r"(.+\.[a-z]+)\.(\d{1,3})(?:\.[a-z]\w{1,2})?")
 _NUMBER = re.compile(r"(\d{1,18})")
 
 
@@ -21,9 +22,12 @@ class Candidate(NamedTuple):
     path: str
     named: bool
     """The user named this very file, so it must be a trace. A folder may hold other things too."""
+    rank: int = 0
+    """Its position among all files. It orders calls that have the same time, or none."""
 
 
 def expand(paths: Sequence[str]) -> list[Candidate]:
+    """Return each file once, sorted by name, so that the order on the command line changes nothing."""
     candidates = []
     for path in paths:
         if is_url(path):
@@ -34,7 +38,27 @@ def expand(paths: Sequence[str]) -> list[Candidate]:
             candidates.append(Candidate(path, named=True))
         else:
             raise InputError(f"{path}: no such file or folder")
-    return candidates
+    return ranked(candidates)
+
+
+def ranked(candidates: Iterable[Candidate]) -> list[Candidate]:
+    distinct: dict[str, Candidate] = {}
+    for candidate in sorted(
+        candidates, key=lambda candidate: (_sort_key(candidate.path), not candidate.named)
+    ):
+        distinct.setdefault(real_name(candidate.path), candidate)
+    return [candidate._replace(rank=rank) for rank, candidate in enumerate(distinct.values())]
+
+
+def real_name(path: str) -> str:
+    return path if is_url(path) else os.path.realpath(path)
+
+
+def _sort_key(path: str) -> tuple[list[list[str | int]], int]:
+    """Log rotation renames `app.log` to `app.log.1` and then to `app.log.2`, so the highest is the oldest."""
+    rotated = _ROTATED.fullmatch(path)
+    name, age = (rotated[1], int(rotated[2])) if rotated else (path, 0)
+    return [_natural(part) for part in Path(name).parts], -age
 
 
 def _at_url(url: str) -> list[Candidate]:

@@ -5,6 +5,7 @@ import pkgutil
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from ctxdbg.errors import CtxdbgError, InputError, RecordError, UsageError, did_you_mean
@@ -89,3 +90,7 @@ def _guarded(name: str, format_: Format) -> Format:
             raise InputError(f"{source.path}: {entry_points.failure(name, error)}") from error
 
     return replace(format_, score=score, read=read)
+
+
+def is_likely_companion(path: str) -> bool:
+    return any(format_.is_companion and format_.is_companion(Path(path)) for format_ in _built_in().values())

@@ -1,12 +1,11 @@
 """Reads a file from a given line on, and cuts one into slices that can be read side by side."""
 
 import os
-import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import islice, pairwise
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import IO, NamedTuple, Self
 
 from ctxdbg.errors import InputError
 from ctxdbg.ingest.records.streams import LONGEST_RECORD, open_lines
@@ -15,9 +14,6 @@ from ctxdbg.support.text.encodings import is_utf8
 _CHUNK = 1 << 18
 _SAMPLE = 1024
 
-# No JSON value has an object right after another, so this is always between two records.
-_BETWEEN_RECORDS = re.compile(rb'\}\r?\n(?=\{")')
-_SEARCHED_BYTES = 8 << 20
 _FIRST_SHARE = 0.9
 """Whoever reads the first slice also has to gather the others, so it is smaller."""
 
@@ -94,8 +90,27 @@ def slices(path: str, size: int, most: int) -> list[range]:
     """Return ranges of bytes that cover the file. There is only one if it is not plain JSON Lines."""
     cuts = {0, size}
     with Path(path).open("rb") as file:
-        for number in range(most - 1) if file.read(2) == b'{"' else ():
-            near = file.seek(int(size * (number + _FIRST_SHARE) / most))
-            if gap := _BETWEEN_RECORDS.search(file.read(min(_SEARCHED_BYTES, size - near))):
-                cuts.add(near + gap.end())
+        if starts_as_json_lines(file):
+            targets = (int(size * (number + _FIRST_SHARE) / most) for number in range(most - 1))
+            cuts.update(min(next_record(file, target), size) for target in targets)
     return [range(start, stop) for start, stop in pairwise(sorted(cuts))]
+
+
+def starts_as_json_lines(file: IO[bytes]) -> bool:
+    return file.read(2) == b'{"'
+
+
+def next_record(file: IO[bytes], offset: int) -> int:
+    """Return where the first record after this byte starts, or else the end of the file."""
+    if offset == 0:
+        return 0
+    file.seek(offset)
+    before = file.readline()
+    while (line := file.readline()) and not is_between_records(before, line):
+        before = line
+    return file.tell() - len(line)
+
+
+def is_between_records(before: bytes, line: bytes) -> bool:
+    """Inside a JSON value, an object never follows another without a comma."""
+    return line.startswith(b'{"') and before.endswith((b"}\n", b"}\r\n"))

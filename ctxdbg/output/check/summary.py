@@ -26,11 +26,11 @@ def obstacles(view: CheckView) -> list[str]:
         reasons.append(
             f"{plural(count, 'line')} could not be read ({where}). To accept that: --allow-skipped."
         )
-    return [*reasons, _nothing_checked(view)] if view.all_hollow else reasons
+    return [*reasons, _nothing_checked(view)] if view.all_empty else reasons
 
 
 def _nothing_checked(view: CheckView) -> str:
-    first, *others = view.hollow
+    first, *others = view.empty_recordings
     besides = f" Nor in {plural(len(others), 'other file')}." if others else ""
     return f"There was nothing to check in {first}.{besides}"
 
@@ -39,12 +39,17 @@ def remarks(view: CheckView) -> list[str]:
     """What a reader should know although it fails nothing."""
     lines = [f"In the baseline, but not checked: {', '.join(view.unchecked)}."] if view.unchecked else []
     lines += late_start(view.trace)
+    if view.old_baseline and view.failing:
+        lines.append(
+            "The baseline is old: it was written by ctxdbg 0.1.0, which found less. A new finding may have"
+            " been there all along. Read the findings, then write the baseline again with --write-baseline."
+        )
     if view.newer:
         lines.append(
             f"The baseline is older than {listed(view.newer, None)}, whose new findings are only notes."
             " Read them, then refresh it with --write-baseline."
         )
-    if view.hollow and view.passed:
+    if view.empty_recordings and view.passed:
         lines.append(_nothing_checked(view))
     if view.trace.skipped and not view.damaged:
         lines.append(f"{plural(len(view.trace.skipped), 'damaged line')} skipped.")

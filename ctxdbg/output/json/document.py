@@ -69,6 +69,7 @@ def finding_json(finding: Finding) -> Json:
         "fix": finding.fix,
         **({"cost": round(finding.cost.dollars, 6)} if finding.cost else {}),
         **({"cost_estimated": finding.cost.estimated} if finding.cost else {}),
+        **({"target": finding.target._asdict()} if finding.target else {}),
         **({"sentences": finding.sentences} if finding.sentences else {}),
     }
 

@@ -42,12 +42,13 @@ def print_stats(page: Page, view: StatsView, *, unfold: bool = False) -> None:
 
 def example_command(example: Example) -> str:
     """It names only the session's own files, so that it opens at once."""
-    finding, paths = example.finding, example.paths
+    finding, (paths, session_id, alone) = example
     if finding.turn.session.identity is Identity.INFERRED and len(paths) > _MOST_FILES:
         paths = ()  # its name holds only among all the files, which are the trace last opened
     traces = (word for path in paths for word in ("--trace", short_path(path)))
-    opened = TraceView([], 1 if example.alone else 2, 0, Counter(), [])
-    return command_line(*finding.command, *selectors(finding.turn.thread, opened), *traces)
+    opened = TraceView([], 1 if alone else 2, 0, Counter(), [])
+    thread = finding.turn.thread._replace(session=finding.turn.session._replace(id=session_id))
+    return command_line(*finding.command, *selectors(thread, opened), *traces)
 
 
 def fleet_facts(view: StatsView) -> str:

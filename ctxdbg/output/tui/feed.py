@@ -11,7 +11,8 @@ from ctxdbg.config import Config
 from ctxdbg.errors import InputError
 from ctxdbg.ingest.formats.following import Follower
 from ctxdbg.ingest.formats.paths import size_of
-from ctxdbg.ingest.threads import arrange, load_trace
+from ctxdbg.ingest.threads import load_trace
+from ctxdbg.ingest.threads.sessions import trace_of
 from ctxdbg.model import Trace
 from ctxdbg.rewrite.redaction.raw_records import RawRecords
 from ctxdbg.tokens.meter import Meters
@@ -105,8 +106,7 @@ class Feed:
 
     def _refresh(self, follower: Follower) -> bool:
         if reading := follower.poll(self._advance):
-            trace = Trace(arrange(reading.calls, follower.store), reading.files, reading.skipped)
-            self._publish(trace, follower.replaced)
+            self._publish(trace_of(reading, follower.store), follower.replaced)
         return reading is not None
 
     def _advance(self, count: int) -> None:

@@ -94,7 +94,8 @@ class State:
         else:
             index = sum(places[turn_at(f.turn)] < places[self.turn] for f in findings) - (direction < 0)
         finding = findings[index % len(findings)]
-        there = self.showing(turn_at(finding.turn), finding.block, "" if finding.tool else finding.subject)
+        clue = "" if finding.tool else finding.subject
+        there = self.showing(turn_at(finding.turn), self.results.evidence_of(finding), clue)
         return replace(there, finding=finding, view=View.DIFF if self.view is View.DIFF else View.TURN)
 
     def at_next_hit(self, direction: int, *, here_too: bool = False) -> Self:

@@ -2,6 +2,14 @@
 
 from ctxdbg.pipeline.gate.baseline import read_baseline, write_baseline
 from ctxdbg.pipeline.gate.outcome import Outcome, judge
-from ctxdbg.pipeline.gate.run import check_recordings, guarding_pins
+from ctxdbg.pipeline.gate.recordings import by_recording, guarding_pins, require_rules
 
-__all__ = ["Outcome", "check_recordings", "guarding_pins", "judge", "read_baseline", "write_baseline"]
+__all__ = [
+    "Outcome",
+    "by_recording",
+    "guarding_pins",
+    "judge",
+    "read_baseline",
+    "require_rules",
+    "write_baseline",
+]

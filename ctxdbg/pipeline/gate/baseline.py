@@ -2,24 +2,18 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-import xxhash
-
-from ctxdbg.analysis import Analysis
-from ctxdbg.analysis.facts import ledger
-from ctxdbg.analysis.lifetimes import lifetimes
 from ctxdbg.config import bind
 from ctxdbg.errors import UsageError
 from ctxdbg.ingest.formats.file import is_trace
-from ctxdbg.model import Finding, Identity, Partition, Session, Severity, Thread
-from ctxdbg.model.facts import Status
-from ctxdbg.pipeline.gate.run import Checked, Recording
+from ctxdbg.model import Finding, Severity
+from ctxdbg.pipeline.gate.recordings import Checked, Recording
+from ctxdbg.pipeline.profiles import SessionProfile, ThreadProfile, text_hash
 from ctxdbg.rules import all_rules
 from ctxdbg.support.files import replacing
 from ctxdbg.support.text.json import Json, as_count, as_dict
-from ctxdbg.support.text.volatile import without_random_ids
 
 VERSION = 2
 
@@ -39,26 +33,6 @@ class KnownFinding:
     subject: str
     severity: Severity
     times: int = 1
-
-
-@dataclass(frozen=True)
-class ThreadProfile:
-    session: int
-    """The session's place in its recording. Ids change from one recording to the next."""
-    name: str
-    system: str
-    tools: str
-    peaks: Mapping[Partition, int] = field(default_factory=dict)
-    surviving_facts: tuple[str, ...] = ()
-    opening: str = ""
-
-
-@dataclass(frozen=True)
-class SessionProfile:
-    """What a session is known by in another recording. Either may be empty."""
-
-    id: str = ""
-    opening: str = ""
 
 
 @dataclass(frozen=True)
@@ -83,74 +57,51 @@ class Baseline:
         return finding.revision > self.rules.get(finding.rule, 0)
 
 
-def digest(text: str) -> str:
-    return xxhash.xxh3_64_hexdigest(" ".join(text.lower().split()).encode())
-
-
 def known(finding: Finding) -> KnownFinding:
-    return KnownFinding(finding.rule, digest(finding.subject), finding.severity, finding.times)
+    return KnownFinding(finding.rule, text_hash(finding.subject), finding.severity, finding.times)
 
 
-def opening(analysis: Analysis, thread: Thread) -> str:
-    """A hash of the first thing that the thread was asked."""
-    asked = next((part.text for part in analysis.step(thread.turns[0]).arrived if part.typed), "")
-    return digest(without_random_ids(asked)) if asked else ""
-
-
-def session_profile(analysis: Analysis, session: Session) -> SessionProfile:
-    recorded = session.identity is Identity.RECORDED
-    return SessionProfile(digest(session.id) if recorded else "", opening(analysis, session.main))
-
-
-def thread_profile(analysis: Analysis, thread: Thread, session: int) -> ThreadProfile:
-    peaks: dict[Partition, int] = {}
-    for turn in thread.turns:
-        for partition, tokens in analysis.counted(turn).partitions.items():
-            peaks[partition] = max(tokens, peaks.get(partition, 0))
-    first = [
-        lifetime.part
-        for lifetime in lifetimes(analysis, thread).values()
-        if lifetime.first is thread.turns[0]
-    ]
-    system, tools = (
-        analysis.fingerprints.parts(part for part in first if part.partition is partition)
-        for partition in (Partition.SYSTEM, Partition.TOOLS)
-    )
-    facts = {digest(fact.value) for fact in ledger(analysis, thread).facts if fact.status is Status.KEPT}
-    name, survivors = digest(thread.name), tuple(sorted(facts))
-    return ThreadProfile(session, name, system, tools, peaks, survivors, opening(analysis, thread))
-
-
-def _profile(analysis: Analysis, recording: Recording) -> RecordingProfile:
+def _profile(recording: Recording) -> RecordingProfile:
+    records = recording.records.values()
     threads = (
-        thread_profile(analysis, thread, position)
-        for position, session in enumerate(recording.sessions)
-        for thread in session.threads
+        replace(thread.profile, session=position)
+        for position, record in enumerate(records)
+        for thread in record.threads
     )
     findings = tuple(sorted(map(known, recording.findings)))
-    sessions = tuple(session_profile(analysis, session) for session in recording.sessions)
-    return RecordingProfile(recording.name, findings, tuple(threads), len(recording.turns()), sessions)
+    sessions = tuple(record.profile for record in records)
+    return RecordingProfile(recording.name, findings, tuple(threads), recording.calls, sessions)
 
 
 def _stored(baseline: Baseline) -> Json:
     """These keys are the format. `bind` reads them back by field name, which a frozen file holds in place."""
 
-    def thread(one: ThreadProfile) -> Json:
-        hashes = {"name": one.name, "opening": one.opening, "system": one.system, "tools": one.tools}
-        return {"session": one.session, **hashes, "peaks": one.peaks, "surviving_facts": one.surviving_facts}
+    def thread(entry: ThreadProfile) -> Json:
+        hashes = {"name": entry.name, "opening": entry.opening, "system": entry.system, "tools": entry.tools}
+        return {
+            "session": entry.session,
+            **hashes,
+            "peaks": entry.peaks,
+            "surviving_facts": entry.surviving_facts,
+        }
 
-    def finding(one: KnownFinding) -> Json:
-        return {"rule": one.rule, "subject": one.subject, "severity": one.severity, "times": one.times}
+    def finding(entry: KnownFinding) -> Json:
+        return {
+            "rule": entry.rule,
+            "subject": entry.subject,
+            "severity": entry.severity,
+            "times": entry.times,
+        }
 
     recordings = [
         {
-            "file": one.file,
-            "calls": one.calls,
-            "findings": list(map(finding, one.findings)),
-            "sessions": [{"id": session.id, "opening": session.opening} for session in one.sessions],
-            "threads": list(map(thread, one.threads)),
+            "file": entry.file,
+            "calls": entry.calls,
+            "findings": list(map(finding, entry.findings)),
+            "sessions": [{"id": session.id, "opening": session.opening} for session in entry.sessions],
+            "threads": list(map(thread, entry.threads)),
         }
-        for one in baseline.recordings
+        for entry in baseline.recordings
     ]
     return {"version": baseline.version, "rules": baseline.rules, "recordings": recordings}
 
@@ -158,10 +109,10 @@ def _stored(baseline: Baseline) -> Json:
 def write_baseline(path: str | Path, checked: Checked) -> Baseline:
     if Path(path).is_file() and is_trace(str(path)):
         raise UsageError(f"{path} is a trace, and ctxdbg never overwrites a trace", "Choose another name.")
-    profiles = [_profile(checked.analysis, recording) for recording in checked.recordings]
+    profiles = [_profile(recording) for recording in checked.recordings]
     revisions = {rule.id: rule.revision for rule in all_rules().values()}
     baseline = Baseline(VERSION, tuple(sorted(profiles, key=lambda profile: profile.file)), revisions)
-    with replacing(path, inputs=(file.path for file in checked.analysis.trace.files)) as output:
+    with replacing(path, inputs=(file.path for file in checked.files)) as output:
         output.write(json.dumps(_stored(baseline), indent=2, sort_keys=True).encode() + b"\n")
     return baseline
 

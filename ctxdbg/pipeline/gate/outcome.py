@@ -4,12 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from ctxdbg.errors import ExitStatus
-from ctxdbg.ingest.formats.audit import nothing_to_check
 from ctxdbg.ingest.formats.registry import reader_plugins
-from ctxdbg.model import Finding, NotRun, Severity, Trace
-from ctxdbg.pipeline.gate.baseline import Baseline
+from ctxdbg.model import Finding, NotRun, Severity
+from ctxdbg.pipeline.gate.baseline import VERSION, Baseline
+from ctxdbg.pipeline.gate.recordings import Checked
 from ctxdbg.pipeline.gate.regressions import BaselineComparison, compare_with
-from ctxdbg.pipeline.gate.run import Checked
 from ctxdbg.rules.catalogue import rule_plugins
 from ctxdbg.rules.engine import worst_first
 from ctxdbg.support.text.display import without_quotes
@@ -17,7 +16,7 @@ from ctxdbg.support.text.display import without_quotes
 
 @dataclass(frozen=True)
 class Outcome:
-    trace: Trace
+    checked: Checked
     findings: list[Finding]
     """Worst first, without those that the baseline knows."""
     fail_on: Severity
@@ -34,9 +33,11 @@ class Outcome:
     """The rules and revisions with findings that the baseline predates. Those never fail."""
     broken: tuple[str, ...] = ()
     """A sentence on each plug-in or judge that could not be used."""
-    hollow: tuple[str, ...] = ()
+    empty_recordings: tuple[str, ...] = ()
     """Each recording in which there was nothing to check, and why."""
-    all_hollow: bool = False
+    all_empty: bool = False
+    old_baseline: bool = False
+    """The baseline has an older format, so a new finding may only be one that its release could not see."""
 
     def fails(self, finding: Finding) -> bool:
         excused = (finding.rule, finding.revision) in self.newer
@@ -47,7 +48,7 @@ class Outcome:
         if self.broken:
             return ExitStatus.USAGE
         faulty = any(map(self.fails, self.findings))
-        if self.damaged or (self.all_hollow and not faulty):
+        if self.damaged or (self.all_empty and not faulty):
             return ExitStatus.INPUT
         return ExitStatus.FAULTS if self.missed or faulty else ExitStatus.DONE
 
@@ -56,27 +57,26 @@ class Outcome:
 
 
 def judge(checked: Checked, baseline: Baseline | None = None) -> Outcome:
-    verdict, trace, settings = checked.verdict, checked.analysis.trace, checked.analysis.config.check
+    verdict, settings = checked.verdict, checked.config.check
     comparison = compare_with(baseline, checked) if baseline else BaselineComparison(new=verdict.findings)
     raised = [lack.reason for lack in verdict.not_run.values() if lack.broken]
-    reasons = [
-        (one.name, nothing_to_check([turn.call for turn in one.turns()])) for one in checked.recordings
-    ]
+    reasons = [(recording.name, recording.nothing_to_check) for recording in checked.recordings]
     return Outcome(
-        trace=trace,
+        checked=checked,
         findings=worst_first([*comparison.new, *map(_asking_for_refresh, comparison.newer)]),
         fail_on=settings.fail_on or (Severity.WARNING if baseline else Severity.ERROR),
         ran=verdict.ran,
         not_run=verdict.not_run,
         missed=[rule for rule in settings.select if rule in verdict.not_run and rule not in verdict.ran],
-        damaged=bool(trace.skipped) and not settings.allow_skipped,
+        damaged=bool(checked.skipped) and not settings.allow_skipped,
         silenced=verdict.silenced,
         known=len(comparison.known),
         unchecked=tuple(comparison.unchecked),
         newer=frozenset((finding.rule, finding.revision) for finding in comparison.newer),
         broken=(*rule_plugins().broken, *reader_plugins().broken, *raised),
-        hollow=tuple(f"{name}: {reason}" for name, reason in reasons if reason),
-        all_hollow=all(reason for _, reason in reasons),
+        empty_recordings=tuple(f"{name}: {reason}" for name, reason in reasons if reason),
+        all_empty=all(reason for _, reason in reasons),
+        old_baseline=baseline is not None and baseline.version < VERSION,
     )
 
 
@@ -95,5 +95,6 @@ def _without_excerpts(finding: Finding) -> Finding:
         fix=without_quotes(finding.fix),
         evidence=tuple(map(without_quotes, finding.evidence)),
         sentences=(),
+        target=None,
         command=("inspect", "--turn", str(finding.turn.number)) if searches else finding.command,
     )

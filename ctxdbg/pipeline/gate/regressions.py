@@ -3,28 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import combinations
+from typing import NamedTuple
 
-from ctxdbg.analysis import Analysis
-from ctxdbg.analysis.facts import Fact, ledger
-from ctxdbg.analysis.facts.values.value import FactKind
-from ctxdbg.model import Finding, Partition, Severity, Thread
-from ctxdbg.model.facts import LossCause, Standing, Status
-from ctxdbg.pipeline.gate.baseline import (
-    Baseline,
-    KnownFinding,
-    RecordingProfile,
-    SessionProfile,
-    ThreadProfile,
-    digest,
-    known,
-    opening,
-    session_profile,
-    thread_profile,
-)
+from ctxdbg.config.schema import CheckSettings
+from ctxdbg.model import Finding, Partition, SessionRef, Severity
+from ctxdbg.pipeline.gate.baseline import Baseline, KnownFinding, RecordingProfile, known
 from ctxdbg.pipeline.gate.matching import Keys, match
-from ctxdbg.pipeline.gate.run import Checked, Recording
-from ctxdbg.rules.base import diff_command
+from ctxdbg.pipeline.gate.recordings import Checked, Recording
+from ctxdbg.pipeline.profiles import SessionProfile, ThreadProfile, ThreadRecord, text_hash
+from ctxdbg.pipeline.results import in_session
 from ctxdbg.support.text.display import amount, plural, quote
 
 GROWTH, FACT, SETUP, SHORT = "baseline-growth", "baseline-fact", "baseline-setup", "baseline-short"
@@ -38,8 +25,13 @@ ACCEPT = "If this is meant, write the baseline again with --write-baseline."
 _MORE_TIMES, _MORE_SHARE = 2, 0.5
 """A model does not act the same twice, so a known fault may happen this much more often."""
 _FEWEST_CALLS = 0.75
-_LONGEST_SENTENCE = 300
 _SETUP = (Partition.SYSTEM, Partition.TOOLS)
+
+
+class _Pair(NamedTuple):
+    session: SessionRef
+    old: ThreadProfile
+    new: ThreadRecord
 
 
 @dataclass
@@ -54,51 +46,52 @@ class BaselineComparison:
 
 
 def compare_with(baseline: Baseline, checked: Checked) -> BaselineComparison:
-    analysis, comparison = checked.analysis, BaselineComparison()
+    comparison = BaselineComparison()
     recordings = sorted(checked.recordings, key=lambda recording: recording.name)
-    sessions = [[session_profile(analysis, session) for session in one.sessions] for one in recordings]
-    places = match(
+    positions = match(
         [_file_keys(profile.file, profile.sessions) for profile in baseline.recordings],
-        [_file_keys(one.name, own) for one, own in zip(recordings, sessions, strict=True)],
+        [_file_keys(recording.name, _session_profiles(recording)) for recording in recordings],
     )
     regressions: list[Finding] = []
-    for place, recording, own in zip(places, recordings, sessions, strict=True):
-        profile = RecordingProfile("") if place is None else baseline.recordings[place]
+    for position, recording in zip(positions, recordings, strict=True):
+        profile = RecordingProfile("") if position is None else baseline.recordings[position]
         _sort_findings(profile, recording, comparison)
-        regressions += _regressions(analysis, _thread_pairs(analysis, profile, recording, own))
+        regressions += _regressions(_thread_pairs(profile, recording), checked.config.check)
         regressions += _shortfall(profile, recording)
-    found, comparison.new = [*comparison.new, *regressions], []
-    for finding in found:
-        # The comparisons have no revisions of their own: they change with the baseline's version.
-        newer = (
-            finding.revision > baseline.version if finding.rule in MEANINGS else baseline.predates(finding)
-        )
-        (comparison.newer if newer else comparison.new).append(finding)
-    matched = set(places)
-    comparison.unchecked = [old.file for place, old in enumerate(baseline.recordings) if place not in matched]
+    comparison.newer = [finding for finding in comparison.new if baseline.predates(finding)]
+    comparison.new = [
+        *(finding for finding in comparison.new if not baseline.predates(finding)),
+        *regressions,
+    ]
+    matched = set(positions)
+    comparison.unchecked = [old.file for at, old in enumerate(baseline.recordings) if at not in matched]
     return comparison
 
 
+def _session_profiles(recording: Recording) -> list[SessionProfile]:
+    return [record.profile for record in recording.records.values()]
+
+
 def _file_keys(name: str, sessions: Sequence[SessionProfile]) -> Keys:
-    ids, openings = {one.id for one in sessions}, {one.opening for one in sessions}
+    ids, openings = {session.id for session in sessions}, {session.opening for session in sessions}
     return name, frozenset(ids - {""}), frozenset(openings - {""})
 
 
-def _thread_pairs(
-    analysis: Analysis, profile: RecordingProfile, recording: Recording, sessions: Sequence[SessionProfile]
-) -> Iterator[tuple[ThreadProfile, Thread]]:
+def _thread_pairs(profile: RecordingProfile, recording: Recording) -> Iterator[_Pair]:
     by_session: defaultdict[int, list[ThreadProfile]] = defaultdict(list)
     for entry in profile.threads:
         by_session[entry.session].append(entry)
-    stored = profile.sessions or [SessionProfile()] * len(by_session)
-    places = match(*([(one.id, one.opening) for one in side] for side in (stored, sessions)))
-    for place, session in zip(places, recording.sessions, strict=True):
-        olds = [] if place is None else by_session[place]
-        found = match(
+    sides = profile.sessions or [SessionProfile()] * len(by_session), _session_profiles(recording)
+    positions = match(*([(session.id, session.opening) for session in side] for side in sides))
+    for position, (ref, record) in zip(positions, recording.records.items(), strict=True):
+        olds = [] if position is None else by_session[position]
+        matched = match(
             [(old.name, old.opening) for old in olds],
-            [(digest(thread.name), opening(analysis, thread)) for thread in session.threads],
+            [(new.profile.name, new.profile.opening) for new in record.threads],
         )
-        yield from ((olds[at], new) for at, new in zip(found, session.threads, strict=True) if at is not None)
+        for at, new in zip(matched, record.threads, strict=True):
+            if at is not None:
+                yield _Pair(ref, olds[at], new)
 
 
 def _sort_findings(profile: RecordingProfile, recording: Recording, comparison: BaselineComparison) -> None:
@@ -126,98 +119,66 @@ def _most_times(entry: KnownFinding) -> float:
 
 def _shortfall(profile: RecordingProfile, recording: Recording) -> Iterator[Finding]:
     """A scenario that broke off has none of the faults that would have come later."""
-    turns = recording.turns()
-    if len(turns) < _FEWEST_CALLS * profile.calls:
-        last = max(turns, key=lambda turn: turn.order)
-        message = f"the recording ends after {plural(len(turns), 'call')}; the baseline has {profile.calls:,}"
+    if recording.calls < _FEWEST_CALLS * profile.calls:
+        last = recording.last_turn
+        message = (
+            f"the recording ends after {plural(recording.calls, 'call')}; the baseline has {profile.calls:,}"
+        )
         fix = f"See whether the scenario ran to its end. {ACCEPT}"
         command = ("inspect", "--turn", str(last.number))
-        yield Finding(SHORT, Severity.NOTE, last.ref, message, fix, "calls", command=command)
+        yield Finding(SHORT, Severity.NOTE, last, message, fix, "calls", command=command)
 
 
-def _regressions(analysis: Analysis, pairs: Iterable[tuple[ThreadProfile, Thread]]) -> Iterator[Finding]:
-    changed: dict[str, Finding] = {}
-    for old, thread in pairs:
-        new = thread_profile(analysis, thread, old.session)
-        yield from _growth(analysis, thread, old, new)
-        yield from _lost_facts(analysis, thread, old)
-        changed = {finding.subject: finding for finding in _setup(thread, old, new)} | changed
-    yield from changed.values()
+def _regressions(pairs: Iterable[_Pair], limits: CheckSettings) -> Iterator[Finding]:
+    changed_setup: set[str] = set()
+    for session, old, new in pairs:
+        findings = [*_growth(old, new, limits), *_lost_facts(old, new)]
+        findings += (finding for finding in _setup(old, new) if finding.subject not in changed_setup)
+        changed_setup.update(finding.subject for finding in findings if finding.rule == SETUP)
+        yield from (replace(finding, turn=in_session(finding.turn, session)) for finding in findings)
 
 
-def _growth(analysis: Analysis, thread: Thread, old: ThreadProfile, new: ThreadProfile) -> Iterator[Finding]:
-    limits = analysis.config.check
-    for partition, tokens in new.peaks.items():
+def _is_comparable(partition: Partition, old: ThreadProfile, new: ThreadRecord) -> bool:
+    """An agent's log need not hold its prompt or tools, so their absence from a baseline proves nothing."""
+    return not (new.rebuilt and partition in _SETUP and partition not in old.peaks)
+
+
+def _growth(old: ThreadProfile, new: ThreadRecord, limits: CheckSettings) -> Iterator[Finding]:
+    for partition, tokens in new.profile.peaks.items():
         before = old.peaks.get(partition, 0)
-        if tokens - before > max(limits.growth_tokens, before * limits.growth_percent / 100):
-            turn = next(t for t in thread.turns if analysis.counted(t).partitions.get(partition) == tokens)
-            exact = analysis.counted(turn).exact
+        allowed = max(limits.growth_tokens, before * limits.growth_percent / 100)
+        if tokens - before > allowed and _is_comparable(partition, old, new):
+            turn, exact = new.peaks[partition]
             now, then = amount(tokens, exact), amount(before, exact)
             message = f"{partition} peaks at {now} tokens; the baseline has {then}"
             command = ("show", f"turn{turn.number}", "--partition", partition)
-            once_unread = not before and partition in _SETUP and turn.call.request.rebuilt
             yield Finding(
                 GROWTH,
                 Severity.ERROR,
-                turn.ref,
+                turn,
                 message,
                 ACCEPT,
                 partition,
                 tokens=tokens - before,
                 command=command,
-                revision=2 if once_unread else 1,
             )
 
 
-def _lost_facts(analysis: Analysis, thread: Thread, old: ThreadProfile) -> Iterator[Finding]:
-    """Of pins, values, and limits beyond doubt. Of any other sentence, `lost-fact` is the judge."""
-    facts = [
-        fact
-        for fact in ledger(analysis, thread).facts
-        if fact.kind is not FactKind.PHRASE or fact.severity is Severity.ERROR
-    ]
-    gone = set(old.surviving_facts) - {digest(fact.value) for fact in facts if fact.status is Status.KEPT}
-    lost = (fact for fact in facts if fact.status in (Status.LOST, Status.STALE))
-    for fact in (fact for fact in lost if not gone.isdisjoint(map(digest, _wordings(fact)))):
-        turn = fact.lost_turn or thread.turns[-1]
-        message = f"{quote(fact.text)} survived in the baseline, and is now {fact.status}"
-        fix = f"Keep it in the key facts or the summary. {ACCEPT}"
-        # Version 1 followed nothing across a hand-off, and took a name's words anywhere for the name.
-        once_missed = fact.cause is LossCause.WITHHELD or (fact.kind is FactKind.NAME and not fact.binding)
-        yield Finding(
-            FACT,
-            Severity.ERROR,
-            turn.ref,
-            message,
-            fix,
-            fact.value,
-            command=diff_command(turn),
-            revision=2 if once_missed else 1,
-        )
+def _lost_facts(old: ThreadProfile, new: ThreadRecord) -> Iterator[Finding]:
+    fix = f"Keep it in the key facts or the summary. {ACCEPT}"
+    for fact in new.missing_facts:
+        if text_hash(fact.value) in old.surviving_facts:
+            message = f"{quote(fact.text)} survived in the baseline, and is now {fact.status}"
+            yield Finding(FACT, Severity.ERROR, fact.turn, message, fix, fact.value, command=fact.command)
 
 
-def _wordings(fact: Fact) -> Iterator[str]:
-    """Version 1 stored an instruction by one of its phrases, so each stretch of a sentence is tried."""
-    yield fact.value
-    if fact.kind is FactKind.PHRASE and fact.standing is Standing.CONSTRAINT:
-        text = fact.value[:_LONGEST_SENTENCE]
-        yield from (text[start:end] for start, end in combinations(range(len(text) + 1), 2))
-
-
-def _setup(thread: Thread, old: ThreadProfile, new: ThreadProfile) -> Iterator[Finding]:
-    turn = thread.turns[0]
-    for partition, what, differs in (
-        ("system", "system prompt", old.system != new.system),
-        ("tools", "tool set", old.tools != new.tools),
+def _setup(old: ThreadProfile, new: ThreadRecord) -> Iterator[Finding]:
+    turn = new.first_turn
+    for partition, name, differs in (
+        (Partition.SYSTEM, "system prompt", old.system != new.profile.system),
+        (Partition.TOOLS, "tool set", old.tools != new.profile.tools),
     ):
-        if differs:
+        if differs and _is_comparable(partition, old, new):
+            message = f"the {name} has changed since the baseline"
             command = ("show", f"turn{turn.number}", "--partition", partition)
-            yield Finding(
-                SETUP,
-                Severity.NOTE,
-                turn.ref,
-                f"the {what} has changed since the baseline",
-                ACCEPT,
-                partition,
-                command=command,
-            )
+            yield Finding(SETUP, Severity.NOTE, turn, message, ACCEPT, partition, command=command)

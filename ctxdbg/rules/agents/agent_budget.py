@@ -10,9 +10,11 @@ from ctxdbg.config.agents import AgentLimits, fits, limits_for
 from ctxdbg.model import Finding, Kind, Session, Severity, Thread
 from ctxdbg.model.agents import AccessOutcome, Verb
 from ctxdbg.rules.agents.common import name
-from ctxdbg.rules.base import Coverage
+from ctxdbg.rules.base import Coverage, Rule
 from ctxdbg.rules.common import filling
-from ctxdbg.rules.merging import SubjectRule
+from ctxdbg.rules.grouping import (
+    Grouping,
+)
 from ctxdbg.support.text.display import amount, quote
 from ctxdbg.support.text.json import unescape
 from ctxdbg.support.text.volatile import without_random_ids
@@ -31,7 +33,7 @@ _FIELD_FIX = "Filter the state by role before it goes into a prompt, and have th
 
 
 @dataclass(frozen=True)
-class AgentBudget(SubjectRule):
+class AgentBudget(Rule[Finding]):
     """A sub-agent passes its token limit, or holds a state field that its role may not see.
 
     The limits are `max_tokens` and `hidden_fields` under `[agents.NAME]`, where NAME may be a glob;
@@ -48,6 +50,7 @@ class AgentBudget(SubjectRule):
     severity = Severity.WARNING
     fix = "Hand this agent less, shorten its tool results, or split its task."
     compares_turns = False
+    grouping = Grouping()
 
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | Coverage]:
         limited = dict(_limited(analysis, session))

@@ -6,15 +6,17 @@ from ctxdbg.analysis.agents.background import Broadcast, broadcasts
 from ctxdbg.analysis.agents.team import several_agents
 from ctxdbg.model import Finding, Session, Severity
 from ctxdbg.rules.agents.common import names
-from ctxdbg.rules.base import setting
-from ctxdbg.rules.merging import SubjectRule
-from ctxdbg.rules.stakes import Control, carrying, configured, lasting_load, uses_agent
+from ctxdbg.rules.base import Rule, setting
+from ctxdbg.rules.grading import Control, Waste, carrying, lasting_load, uses_agent
+from ctxdbg.rules.grouping import (
+    Grouping,
+)
 from ctxdbg.support.text.display import amount, quote
 from ctxdbg.support.text.volatile import without_random_ids
 
 
 @dataclass(frozen=True)
-class BroadcastContext(SubjectRule):
+class BroadcastContext(Rule[Finding]):
     """The same background is copied into the prompts of several agents.
 
     Each agent pays for its copy: the context tax is copies × size. The text is found also inside
@@ -31,33 +33,31 @@ class BroadcastContext(SubjectRule):
     severity = Severity.WARNING
     fix = "Hand each agent its task and the few facts that it needs; put the rest behind a tool."
     compares_turns = False
+    grouping = Grouping()
 
     tokens: int = setting(1_000, "shared background of at least this many tokens")
     agents: int = setting(3, "in the prompts of at least this many agents")
 
-    def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding]:
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[Waste]:
         team = several_agents(analysis, session)
         if team and len(team.agents) >= self.agents:
             found = broadcasts(analysis, team, self.tokens)
             yield from (self._report(analysis, one) for one in found if len(one.copies) >= self.agents)
 
-    def _report(self, analysis: Analysis, broadcast: Broadcast) -> Finding:
+    def _report(self, analysis: Analysis, broadcast: Broadcast) -> Waste:
         copies = sorted(broadcast.copies.values(), key=lambda copy: copy.turn.order)
         copy = copies[max(self.agents, 1) - 1]  # the one that makes it a broadcast
         size, tax = amount(broadcast.tokens, broadcast.exact), amount(broadcast.tax, broadcast.exact)
-        stake = carrying(analysis, [lasting_load(analysis, one.turn, broadcast.tokens) for one in copies])
-        agent, severity = uses_agent(copy.turn), Severity.WARNING
-        if not configured(analysis, self, "tokens", "agents"):
-            severity = stake.severity(Control.STEERED if agent else Control.OWN)
-        return self.finding(
+        loads = [lasting_load(analysis, other.turn, broadcast.tokens) for other in copies]
+        finding = self.finding(
             copy.turn,
             f"{len(copies):,} agents are given the same {size} tokens of background: a tax of {tax} tokens",
-            severity=severity,
             subject=f"background of {min(without_random_ids(agent.name) for agent in broadcast.copies)}",
             tokens=broadcast.tax,
             evidence=[f"it starts {quote(broadcast.text)}", f"it goes to {names(broadcast.copies)}"],
             block=copy.block,
             command=("show", f"turn{copy.turn.number}"),
-            fix="Put the briefing in a file, and have each sub-agent read the part that it needs." * agent,
-            cost=stake.cost(severity),
+            agent_fix="Put the briefing in a file, and have each sub-agent read the part that it needs.",
         )
+        control = Control.STEERED if uses_agent(copy.turn) else Control.OWN
+        return Waste(finding, carrying(analysis, loads, control))

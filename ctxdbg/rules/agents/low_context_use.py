@@ -9,9 +9,11 @@ from ctxdbg.analysis.agents.origins import output
 from ctxdbg.analysis.agents.team import Team, several_agents
 from ctxdbg.model import Finding, Session, Severity, Thread
 from ctxdbg.rules.agents.common import name, names
-from ctxdbg.rules.base import Coverage, setting
+from ctxdbg.rules.base import Coverage, Rule, setting
 from ctxdbg.rules.common import NO_REPLIES, coverage
-from ctxdbg.rules.merging import SubjectRule
+from ctxdbg.rules.grouping import (
+    Grouping,
+)
 from ctxdbg.support.text.display import amount, quote
 from ctxdbg.support.text.json import unescape
 from ctxdbg.support.text.similarity import terms
@@ -36,7 +38,7 @@ class _Briefed(NamedTuple):
 
 
 @dataclass(frozen=True)
-class LowContextUse(SubjectRule):
+class LowContextUse(Rule[Finding]):
     """An agent seems to use little of the background that it was handed.
 
     This is an estimate: a sentence counts as used when a third of the words that set it apart recur
@@ -53,6 +55,7 @@ class LowContextUse(SubjectRule):
     severity = Severity.NOTE
     fix = "Hand over only what the task needs, and let the agent fetch more with a tool."
     compares_turns = False
+    grouping = Grouping()
 
     share: float = setting(0.3, "less than this share of the background is echoed")
     tokens: int = setting(500, "less background than this is not judged")

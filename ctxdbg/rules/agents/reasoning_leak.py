@@ -8,9 +8,12 @@ from ctxdbg.analysis.agents.origins import Origin, Received, output, received
 from ctxdbg.analysis.agents.team import Team, several_agents
 from ctxdbg.model import Finding, Partition, Session, Severity, Thread, Turn
 from ctxdbg.rules.agents.common import name, names
-from ctxdbg.rules.base import Coverage
+from ctxdbg.rules.base import Coverage, Rule
 from ctxdbg.rules.common import NO_REPLIES, coverage, reply_is_missing, show_command
-from ctxdbg.rules.merging import SubjectRule, grouped
+from ctxdbg.rules.grouping import (
+    Grouping,
+    grouped,
+)
 from ctxdbg.support.text.display import quote
 from ctxdbg.support.text.json import unescape
 from ctxdbg.support.text.similarity import Shingled
@@ -36,7 +39,7 @@ class LeakedThought(NamedTuple):
 
 
 @dataclass(frozen=True)
-class ReasoningLeak(SubjectRule):
+class ReasoningLeak(Rule[Finding]):
     """One agent's private reasoning is in the context of another.
 
     Reasoning holds guesses and dead ends, which the next agent takes for findings. It is no leak
@@ -52,6 +55,7 @@ class ReasoningLeak(SubjectRule):
     severity = Severity.WARNING
     fix = "Pass on only an agent's final answer: strip reasoning blocks and <think> text at the hand-off."
     compares_turns = False
+    grouping = Grouping()
 
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | Coverage]:
         team = several_agents(analysis, session)

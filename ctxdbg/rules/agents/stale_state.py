@@ -13,9 +13,12 @@ from ctxdbg.analysis.agents.team import Team, several_agents
 from ctxdbg.model import Finding, Session, Severity, Thread
 from ctxdbg.model.agents import AccessOutcome, Verb
 from ctxdbg.rules.agents.common import name, names, version_name
-from ctxdbg.rules.base import Coverage
+from ctxdbg.rules.base import Coverage, Rule
 from ctxdbg.rules.common import NO_REPLIES, coverage, reply_is_missing
-from ctxdbg.rules.merging import SubjectRule, grouped
+from ctxdbg.rules.grouping import (
+    Grouping,
+    grouped,
+)
 from ctxdbg.support.text.display import quote
 from ctxdbg.support.text.json import as_count, unescape
 from ctxdbg.support.text.similarity import terms
@@ -147,7 +150,7 @@ _VERBS = {
 
 
 @dataclass(frozen=True)
-class StaleState(SubjectRule):
+class StaleState(Rule[Finding]):
     """An agent acts on a version of a key that another agent has since replaced.
 
     It writes from the old version, or repeats the old value in a call or an answer, without having
@@ -163,6 +166,7 @@ class StaleState(SubjectRule):
     group = "agents"
     severity = Severity.WARNING
     fix = "Read the key again just before acting on it, or tell its readers when it changes."
+    grouping = Grouping()
 
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | Coverage]:
         team = several_agents(analysis, session)

@@ -9,7 +9,10 @@ from ctxdbg.analysis.agents.team import Team, several_agents
 from ctxdbg.model import Finding, Session, Severity
 from ctxdbg.model.agents import AccessOutcome, Verb
 from ctxdbg.rules.agents.common import name, names, version_name
-from ctxdbg.rules.merging import SubjectRule
+from ctxdbg.rules.base import Rule
+from ctxdbg.rules.grouping import (
+    Grouping,
+)
 from ctxdbg.support.text.display import quote
 from ctxdbg.support.text.volatile import without_random_ids
 
@@ -26,7 +29,7 @@ class Collision(NamedTuple):
 
 
 @dataclass(frozen=True)
-class WriteConflict(SubjectRule):
+class WriteConflict(Rule[Finding]):
     """Two agents write a key from the same version, or claim the same task, and both succeed.
 
     The second write silently undoes the first, and a task that is claimed twice is done twice. All
@@ -45,6 +48,7 @@ class WriteConflict(SubjectRule):
         "Have the store refuse a write whose expected version is not the current one; then reread and retry."
     )
     compares_turns = False
+    grouping = Grouping()
 
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding]:
         if team := several_agents(analysis, session):

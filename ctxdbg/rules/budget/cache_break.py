@@ -5,11 +5,21 @@ from dataclasses import dataclass
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.cost.cache import Break, cache_use, request_break
 from ctxdbg.analysis.cost.prefix import BreakCause, Parting, surviving_share
-from ctxdbg.model import Event, Finding, Identity, Session, Severity, Turn
+from ctxdbg.model import Event, Extent, Finding, Identity, Session, Severity, Turn
 from ctxdbg.rules.base import Coverage, Rule, diff_command, setting
 from ctxdbg.rules.common import REBUILT, coverage, earliest
-from ctxdbg.rules.merging import Case, grouped, joined, largest_case, spread, times_of
-from ctxdbg.rules.stakes import Control, configured, control_over, missing_cache, uses_agent
+from ctxdbg.rules.grading import (
+    Control,
+    Waste,
+    control_over,
+    missing_cache,
+)
+from ctxdbg.rules.grouping import (
+    Grouping,
+    largest_first,
+    total_tokens,
+    where_else,
+)
 from ctxdbg.support.text.display import amount, quote
 
 _SAME_PROMPT = 0.5
@@ -40,8 +50,13 @@ _NEEDLESS = {
 }
 
 
+def _total_loss(shown: Finding, findings: Sequence[Finding]) -> list[str]:
+    lost = amount(total_tokens(shown, findings), False)
+    return [f"{line}, and loses {lost} tokens in all" for line in where_else(shown, findings)]
+
+
 @dataclass(frozen=True)
-class CacheBreak(Rule[Case]):
+class CacheBreak(Rule[Finding]):
     """A prefix that the provider could have cached changes without need.
 
     A cache matches from the first token to the first difference, so a timestamp or a user id in the
@@ -59,10 +74,11 @@ class CacheBreak(Rule[Case]):
     severity = Severity.WARNING
     fix = "Put what never changes first, and what varies last."
     revision = 2
+    grouping = Grouping(largest_first, summary=_total_loss)
 
-    least_tokens: int = setting(200, "a cause that loses fewer tokens over all turns is passed over")
+    least_tokens: int = setting(200, "a cause that loses fewer tokens in a session is passed over")
 
-    def scan(self, analysis: Analysis, session: Session) -> Iterator[Case | Coverage]:
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[Waste | Coverage]:
         turns = session.turns_by_thread()
         as_sent = [turn for turn in turns if not turn.call.request.rebuilt]
         yield coverage(REBUILT, len(as_sent), len(turns) - len(as_sent))
@@ -71,48 +87,40 @@ class CacheBreak(Rule[Case]):
             if (broken := request_break(analysis, turn)) and _is_needless(turn, broken):
                 found[broken.cause][turn] = broken
         for cause, breaks in found.items():
-            yield self._report(analysis, cause, breaks)
+            if sum(broken.lost for broken in breaks.values()) >= self.least_tokens:
+                yield self._report(analysis, cause, breaks)
 
-    def merge(self, hits: Sequence[Case]) -> Iterator[Finding]:
-        for cases in grouped(hits):
-            if (lost := sum(case.finding.tokens for case in cases)) >= self.least_tokens:
-                evidence = (
-                    f"{line}, and loses {amount(lost, False)} tokens in all" for line in spread(cases)
-                )
-                yield joined(largest_case(cases), cases, evidence, times=times_of(cases))
-
-    def _report(self, analysis: Analysis, cause: BreakCause, breaks: dict[Turn, Break]) -> Case:
+    def _report(self, analysis: Analysis, cause: BreakCause, breaks: dict[Turn, Break]) -> Waste:
         turn = earliest(breaks)
         broken, (what, fix) = breaks[turn], _NEEDLESS[cause]
-        place, stake = broken.parting, missing_cache(analysis, {t: one.lost for t, one in breaks.items()})
-        severity = Severity.NOTE if cause is BreakCause.EVIDENCE else Severity.WARNING
-        if not configured(analysis, self, "least_tokens"):
-            severity = stake.severity(control_over(turn, Control.STEERED), severity)
+        place, lost = broken.parting, {other: its_break.lost for other, its_break in breaks.items()}
+        stake = missing_cache(analysis, lost, control_over(turn, Control.STEERED))
         between = "" if turn.previous else " between sessions"
         evidence = _difference(analysis, turn, place, cause) if place else []
         finding = self.finding(
             turn,
             f"{what}{between}, so {amount(broken.lost, False)} tokens miss the cache",
-            severity=severity,
+            severity=Severity.NOTE if cause is BreakCause.EVIDENCE else Severity.WARNING,
             subject=cause,
-            tokens=stake.tokens,
             times=len(breaks),
             evidence=evidence,
             block=place.new.block if place and place.new else None,
             command=diff_command(turn) if turn.previous else ("inspect", "--cost"),
-            fix=_AGENT_FIX if uses_agent(turn) else fix,
-            cost=stake.cost(severity),
-            revision=2 if cause is BreakCause.RESHAPED else 1,
+            fix=fix,
+            agent_fix=_AGENT_FIX,
+            extent=Extent(len(breaks), broken.lost),
         )
-        return Case(finding, len(breaks), broken.lost)
+        return Waste(finding, stake)
 
 
 def _is_needless(turn: Turn, broken: Break) -> bool:
     place, source = broken.parting, broken.source
     if broken.cause not in _NEEDLESS or place is None or Event.BRANCHED in turn.events:
         return False
-    if source.thread.name != turn.thread.name:  # two agents have their own prompts for a reason
-        return False
+    if source.call.labels.agent != turn.call.labels.agent or (
+        source.session is turn.session and source.thread is not turn.thread
+    ):
+        return False  # Two agents have their own prompts for a reason.
     if broken.cause is BreakCause.RESHAPED:
         return True
     if broken.cause is BreakCause.TOOLS:

@@ -1,4 +1,4 @@
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ctxdbg.analysis import Analysis
@@ -6,10 +6,14 @@ from ctxdbg.analysis.cost.cache import lifetime
 from ctxdbg.analysis.cost.cache_terms import HOUR
 from ctxdbg.analysis.cost.prefix import BreakCause
 from ctxdbg.analysis.cost.rebuilds import Rebuild, rebuild_cost, rebuild_share, rebuilds
-from ctxdbg.model import Finding, Session, Severity
+from ctxdbg.model import Extent, Finding, Session, Severity
 from ctxdbg.rules.base import Coverage, Rule, setting
-from ctxdbg.rules.merging import Case, grouped, joined, largest_case, times_of
-from ctxdbg.rules.stakes import configured, uses_agent
+from ctxdbg.rules.grading import has_configured_thresholds, uses_agent
+from ctxdbg.rules.grouping import (
+    Grouping,
+    grouped,
+    largest_first,
+)
 from ctxdbg.support.text.display import amount, listed, plural
 
 _MINUTE = 60
@@ -26,7 +30,7 @@ _OTHER_CAUSE = "after earlier content changed"
 
 
 @dataclass(frozen=True)
-class CacheRebuild(Rule[Case]):
+class CacheRebuild(Rule[Finding]):
     """The provider's usage shows that a cached prefix was paid for anew.
 
     A prefix that is read from the cache costs about a tenth of one that is written to it, so a few
@@ -42,10 +46,11 @@ class CacheRebuild(Rule[Case]):
     group = "budget"
     severity = Severity.WARNING
     fix = "Keep a session on one provider, region and cache key, and ask for a longer cache lifetime."
+    grouping = Grouping(largest_first)
 
     share: float = setting(0.2, "rebuilds that take this share of the input cost are a warning")
 
-    def scan(self, analysis: Analysis, session: Session) -> Iterator[Case | Coverage]:
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | Coverage]:
         if all(turn.call.reply.usage.cache_read is None for turn in session.turns_by_thread()):
             yield Coverage(False, "no cache usage recorded", tolerable=True)
         elif found := [
@@ -53,12 +58,7 @@ class CacheRebuild(Rule[Case]):
         ]:
             yield self._report(analysis, session, found)
 
-    def merge(self, hits: Sequence[Case]) -> Iterator[Finding]:
-        for cases in grouped(hits):
-            others = [f"the same happens in {plural(len(cases) - 1, 'more session')}"] * (len(cases) > 1)
-            yield joined(largest_case(cases), cases, others, times=times_of(cases))
-
-    def _report(self, analysis: Analysis, session: Session, found: list[Rebuild]) -> Case:
+    def _report(self, analysis: Analysis, session: Session, found: list[Rebuild]) -> Finding:
         share, whole = rebuild_share(analysis, found, session.turns_by_thread()), "the input cost"
         in_main = rebuild_share(
             analysis, [r for r in found if r.turn.thread is session.main], session.main.turns
@@ -69,10 +69,12 @@ class CacheRebuild(Rule[Case]):
         top, tokens = max(causes[0], key=lambda rebuild: rebuild.tokens), _tokens(found)
         times = "once" if len(found) == 1 else plural(len(found), "time")
         slight = (
-            uses_agent(top.turn) and tokens < _LEAST_IN_AN_AGENT and not configured(analysis, self, "share")
+            uses_agent(top.turn)
+            and tokens < _LEAST_IN_AN_AGENT
+            and not has_configured_thresholds(analysis.config, self.id)
         )
         part = f"~{share:.0%}" if share >= 0.01 else "under 1%"
-        finding = self.finding(
+        return self.finding(
             top.turn,
             f"the cache was rebuilt {times}, for {part} of {whole}",
             severity=Severity.WARNING if share >= self.share and not slight else Severity.NOTE,
@@ -83,8 +85,8 @@ class CacheRebuild(Rule[Case]):
             command=("inspect", "--cost"),
             fix=_fix(top),
             cost=rebuild_cost(analysis, found),
+            extent=Extent(largest=tokens),
         )
-        return Case(finding, len(found), tokens)
 
 
 def _tokens(found: list[Rebuild]) -> int:

@@ -1,13 +1,15 @@
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.tools.runs import ToolRun, result_tokens, tool_runs
-from ctxdbg.model import Event, Finding, Session, Severity, Thread, Turn
+from ctxdbg.model import Event, Extent, Finding, Session, Severity, Thread, Turn
 from ctxdbg.rules.base import Rule, diff_command, setting
 from ctxdbg.rules.common import filling, run_name
-from ctxdbg.rules.merging import Case, first_case, joined, spread, times_of
-from ctxdbg.rules.stakes import uses_agent
+from ctxdbg.rules.grouping import (
+    Grouping,
+    earliest_first,
+)
 from ctxdbg.support.text.display import amount, enumerated, plural
 
 _MOSTLY = 0.5
@@ -17,7 +19,7 @@ _AGENT_FIX = "Start afresh with a smaller task, and have the agent read parts of
 
 
 @dataclass(frozen=True)
-class CompactionThrash(Rule[Case]):
+class CompactionThrash(Rule[Finding]):
     """The history is compacted again and again.
 
     Each compaction costs a model call, breaks the cache, and summarises the last summary, so details
@@ -33,11 +35,12 @@ class CompactionThrash(Rule[Case]):
     group = "budget"
     severity = Severity.WARNING
     fix = "Compact down to well below the trigger, such as half of it, and cap what a single turn may add."
+    grouping = Grouping(earliest_first)
 
     compactions: int = setting(3, "this many compactions")
     turns: int = setting(10, "within this many turns")
 
-    def scan(self, analysis: Analysis, session: Session) -> Iterator[Case]:
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding]:
         runs = [run for thread in session.threads for run in self._runs(analysis, thread)]
         if not runs:
             return
@@ -50,7 +53,7 @@ class CompactionThrash(Rule[Case]):
             message += ", refilled by re-reads"
             tokens = amount(result_tokens(analysis, refill), analysis.meter(turn).exact)
             cause = f"{tokens} tokens were read again: {enumerated(map(run_name, refill), _MOST_NAMED)}"
-        finding = self.finding(
+        yield self.finding(
             turn,
             message,
             subject="compaction",
@@ -58,13 +61,10 @@ class CompactionThrash(Rule[Case]):
             times=len(runs),
             evidence=[cause],
             command=diff_command(turn),
-            fix=_AGENT_FIX if uses_agent(turn) else _REREAD_FIX if refill else "",
+            fix=_REREAD_FIX if refill else "",
+            agent_fix=_AGENT_FIX,
+            extent=Extent(len(runs)),
         )
-        yield Case(finding, len(runs))
-
-    def merge(self, hits: Sequence[Case]) -> Iterator[Finding]:
-        if hits:
-            yield joined(first_case(hits), hits, spread(hits), times=times_of(hits))
 
     def _runs(self, analysis: Analysis, thread: Thread) -> Iterator[tuple[Turn, ...]]:
         depth: dict[Turn | None, int] = {None: 0}

@@ -1,13 +1,15 @@
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.model import Block, Finding, Kind, Session, Severity, Stop, Turn
+from ctxdbg.model import Block, Extent, Finding, Kind, Session, Severity, Stop, Turn
 from ctxdbg.rules.base import Coverage, Rule, setting
 from ctxdbg.rules.common import NO_REPLIES, SAFE_TRIMMING, answered, coverage, earliest, reply_is_missing
-from ctxdbg.rules.merging import Case, first_case, grouped, joined, spread, times_of
-from ctxdbg.rules.stakes import uses_agent
+from ctxdbg.rules.grouping import (
+    Grouping,
+    earliest_first,
+)
 from ctxdbg.support.text.display import quote
 from ctxdbg.support.text.json import structure
 
@@ -16,7 +18,7 @@ _TAIL = 50
 
 
 @dataclass(frozen=True)
-class CutOff(Rule[Case]):
+class CutOff(Rule[Finding]):
     """A reply or a tool call stopped at the output limit.
 
     The text ends in mid-sentence, or the call's arguments are not whole. Some routers report a cut
@@ -31,10 +33,11 @@ class CutOff(Rule[Case]):
     severity = Severity.WARNING
     fix = "Raise the output limit, or ask for the result in pieces. Never run a tool call that was cut."
     compares_turns = False
+    grouping = Grouping(earliest_first)
 
     probe_tokens: int = setting(5, "an output limit up to this size is meant to be hit")
 
-    def scan(self, analysis: Analysis, session: Session) -> Iterator[Case | Coverage]:
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | Coverage]:
         turns = answered(session)
         known = [turn for turn in turns if turn.call.reply.stop is not Stop.UNKNOWN]
         yield coverage(NO_REPLIES, len(known), sum(map(reply_is_missing, turns)))
@@ -47,10 +50,6 @@ class CutOff(Rule[Case]):
             cut[last.name if last and last.kind is Kind.TOOL_CALL else ""].append(turn)
         for tool, found in cut.items():
             yield self._report(tool, found)
-
-    def merge(self, hits: Sequence[Case]) -> Iterator[Finding]:
-        for cases in grouped(hits):
-            yield joined(first_case(cases), cases, spread(cases), times=times_of(cases))
 
     def _was_cut(self, turn: Turn) -> bool:
         reply, limit = turn.call.reply, turn.call.request.output_limit
@@ -65,7 +64,7 @@ class CutOff(Rule[Case]):
         suspect = used >= limit if limit and used else not closed
         return suspect and structure(last.text) is None
 
-    def _report(self, tool: str, turns: list[Turn]) -> Case:
+    def _report(self, tool: str, turns: list[Turn]) -> Finding:
         turn = earliest(turns)
         reply, last = turn.call.reply, _last_block(turn)
         limit = turn.call.request.output_limit or reply.usage.output
@@ -78,9 +77,8 @@ class CutOff(Rule[Case]):
             where += ", before any answer"
         ending = [f"it ends {quote(last.text[-_TAIL:])}"] if last and last.text.strip() else []
         fix = f"Shorten the input, so that the reply has room. {SAFE_TRIMMING}" if window_full else ""
-        if uses_agent(turn):
-            fix = "Compact, then ask again." if window_full else "Ask for a long file or answer in pieces."
-        finding = self.finding(
+        agent_fix = "Compact, then ask again." if window_full else "Ask for a long file or answer in pieces."
+        return self.finding(
             turn,
             f"{what} stopped at {where}",
             subject=tool or "reply",
@@ -91,8 +89,9 @@ class CutOff(Rule[Case]):
             block=last,
             command=("show", f"turn{turn.number}"),
             fix=fix,
+            agent_fix=agent_fix,
+            extent=Extent(len(turns)),
         )
-        return Case(finding, len(turns))
 
 
 def _last_block(turn: Turn) -> Block | None:

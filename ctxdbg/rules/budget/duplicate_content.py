@@ -8,11 +8,23 @@ from ctxdbg.analysis import Analysis, Step
 from ctxdbg.analysis.chunks import chunks
 from ctxdbg.analysis.lifetimes import steps_in_order
 from ctxdbg.analysis.tools.runs import ToolRun, distinct_results, tool_of, tool_runs
-from ctxdbg.model import Finding, Kind, Part, Partition, Role, Session, Severity, Thread, Turn
+from ctxdbg.model import Extent, Finding, Kind, Part, Partition, Role, Session, Severity, Thread, Turn
 from ctxdbg.rules.base import Rule, setting
 from ctxdbg.rules.common import run_name, show_command
-from ctxdbg.rules.merging import Case, grouped, joined, largest_case
-from ctxdbg.rules.stakes import Control, carrying, configured, control_over, load_of, uses_agent
+from ctxdbg.rules.grading import (
+    Control,
+    Waste,
+    carrying,
+    control_over,
+    load_of,
+    uses_agent,
+)
+from ctxdbg.rules.grouping import (
+    Grouping,
+    grouped,
+    largest_first,
+    total_tokens,
+)
 from ctxdbg.support.text.display import amount, quote
 from ctxdbg.support.text.repeats import escaped_copy
 
@@ -42,8 +54,14 @@ class _Copy(NamedTuple):
     tokens: int
 
 
+def _total_cost_of_copies(shown: Finding, findings: Sequence[Finding]) -> list[str]:
+    copies = sum(finding.extent.turns for finding in findings)
+    total = amount(total_tokens(shown, findings), shown.extent.exact)
+    return [f"{copies:,} copies cost {total} tokens over all turns"] if copies > 1 else []
+
+
 @dataclass(frozen=True)
-class DuplicateContent(Rule[Case]):
+class DuplicateContent(Rule[Finding]):
     """One request holds the same text twice.
 
     The copy may be a block, a run of short messages, a retrieved chunk, paragraphs of a prompt, or a
@@ -62,10 +80,11 @@ class DuplicateContent(Rule[Case]):
     fix = "Send it once, and refer to that copy."
     revision = 2
     compares_turns = False
+    grouping = Grouping(largest_first, summary=_total_cost_of_copies, lasting=True)
 
     tokens: int = setting(200, "a copy of at least this many tokens")
 
-    def scan(self, analysis: Analysis, session: Session) -> Iterator[Case]:
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[Waste]:
         found: defaultdict[str, list[_Copy]] = defaultdict(list)
         for thread in session.threads:
             for copy in self._copies(analysis, thread):
@@ -79,14 +98,6 @@ class DuplicateContent(Rule[Case]):
         )
         for own in grouped(doubled, lambda pair: pair[0].tool):
             yield self._doubled_results(analysis, own)
-
-    def merge(self, hits: Sequence[Case]) -> Iterator[Finding]:
-        for cases in grouped(hits):
-            first, copies = largest_case(cases), sum(case.extent for case in cases)
-            total = amount(sum(case.finding.tokens for case in cases), first.exact)
-            yield joined(
-                first, cases, [f"{copies:,} copies cost {total} tokens over all turns"] * (copies > 1)
-            )
 
     def _copies(self, analysis: Analysis, thread: Thread) -> Iterator[_Copy]:
         held: Counter[Hashable] = Counter()
@@ -116,12 +127,10 @@ class DuplicateContent(Rule[Case]):
         tokens = round(share * analysis.tokens(run.result, run.turn)) if share else 0
         return tokens if tokens >= self.tokens else 0
 
-    def _doubled_results(self, analysis: Analysis, doubled: list[tuple[ToolRun, int]]) -> Case:
+    def _doubled_results(self, analysis: Analysis, doubled: list[tuple[ToolRun, int]]) -> Waste:
         run, tokens = doubled[0]
-        stake = carrying(analysis, [load_of(analysis, one.turn, one.result, size) for one, size in doubled])
-        severity = stake.severity(control_over(run.turn, Control.STEERED))
-        if configured(analysis, self, "tokens"):
-            severity = Severity.WARNING
+        loads = [load_of(analysis, other.turn, other.result, size) for other, size in doubled]
+        stake = carrying(analysis, loads, control_over(run.turn, Control.STEERED))
         results = (
             f"{len(doubled):,} results of {run.tool} each hold their"
             if len(doubled) > 1
@@ -130,29 +139,25 @@ class DuplicateContent(Rule[Case]):
         finding = self.finding(
             run.turn,
             f"{results} text twice, once escaped",
-            severity=severity,
             subject=f"within {run.tool}",
-            tool=run.tool,
-            tokens=stake.tokens,
+            run=run,
             evidence=[f"the first copy has {amount(tokens, False)} tokens", *stake.evidence()],
-            block=run.result.block,
             command=show_command(run.turn, Partition.TOOL_RESULTS),
             fix="Send the output once: drop the copy in the metadata before the result goes to the model.",
-            cost=stake.cost(severity),
-            revision=2,
+            extent=Extent(len(doubled), tokens, False),
         )
-        return Case(finding, len(doubled), tokens, False)
+        return Waste(finding, stake)
 
-    def _report(self, analysis: Analysis, kind: str, copies: list[_Copy]) -> Case:
+    def _report(self, analysis: Analysis, kind: str, copies: list[_Copy]) -> Waste:
         copies = [copy for copy in copies if _control(copy) is not Control.NONE] or copies
         # A history that is saved again only grows, so its cause shows best where it began.
         top = copies[0] if kind == "history" else max(copies, key=lambda copy: copy.tokens)
         turn, pieces, tokens = top
-        stake = carrying(analysis, [load_of(analysis, c.turn, c.pieces[0].part, c.tokens) for c in copies])
-        severity = Severity.WARNING
-        if not configured(analysis, self, "tokens") and (kind != "history" or uses_agent(turn)):
-            # Many small copies waste as much as one large one.
-            severity = replace(stake, largest=sum(copy.tokens for copy in copies)).severity(_control(top))
+        loads = [load_of(analysis, copy.turn, copy.pieces[0].part, copy.tokens) for copy in copies]
+        # An application that saves its history twice has a bug, whatever that costs so far.
+        stake = carrying(analysis, loads, _control(top) if kind != "history" or uses_agent(turn) else None)
+        # Many small copies waste as much as one large one.
+        stake = replace(stake, largest=sum(copy.tokens for copy in copies))
         exact, largest = analysis.counted(turn).exact, max(pieces, key=lambda piece: len(piece.text))
         tool = tool_of(analysis, turn.thread, largest.part) if kind != "history" else ""
         runs = (run for run in tool_runs(analysis, turn.thread) if run.result == largest.part)
@@ -161,18 +166,15 @@ class DuplicateContent(Rule[Case]):
         finding = self.finding(
             turn,
             (_multiplying(copies) if kind == "history" else "") or message,
-            severity=severity,
             subject=kind,
             tool=tool,
-            tokens=stake.tokens,
             evidence=[f"the copy holds {quote(largest.text)}", *stake.evidence()],
             block=largest.part.block,
             command=show_command(turn, kind),
             fix=_fix(kind, turn),
-            cost=stake.cost(severity),
-            revision=1 if any(copy.tokens >= self.tokens for copy in copies) else 2,
+            extent=Extent(len(copies), tokens, exact),
         )
-        return Case(finding, len(copies), tokens, exact)
+        return Waste(finding, stake)
 
 
 def _is_saved_again(step: Step, pieces: list[_Piece]) -> bool:

@@ -1,11 +1,11 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.ingest.dialects.blocks import INLINE_REASONING
-from ctxdbg.model import Block, Finding, Kind, Session, Severity, Size, Stop, Turn, Window
+from ctxdbg.model import Block, Extent, Finding, Kind, Session, Severity, Size, Stop, Turn, Window
 from ctxdbg.rules.base import Coverage, Rule
 from ctxdbg.rules.common import (
     NO_REPLIES,
@@ -18,7 +18,12 @@ from ctxdbg.rules.common import (
     reply_is_missing,
     share_of,
 )
-from ctxdbg.rules.merging import Case, grouped, joined, spread, times_of
+from ctxdbg.rules.grouping import (
+    Grouping,
+    earliest_first,
+    grouped,
+    shown_tokens,
+)
 from ctxdbg.support.text.display import amount
 
 _ANSWER_TO_FOLLOW = ("pause_turn", "compaction", "tool_calls", "tool_use", "function_call", "stop_sequence")
@@ -30,7 +35,7 @@ _RETRY = "Treat a blank reply as a failure and retry. The context had room, so l
 class _Blank(NamedTuple):
     """A session's first blank reply from one model."""
 
-    case: Case
+    finding: Finding
     size: Size
     window: Window | None
 
@@ -88,9 +93,9 @@ class EmptyCompletion(Rule[_Blank | _Answered]):
             own[0].model: max((hit.size for hit in own), key=lambda size: size.total) for own in answers
         }
         blanks = (hit for hit in hits if isinstance(hit, _Blank))
-        for own in grouped(blanks, lambda hit: hit.case.finding.subject):
-            first = min(own, key=lambda hit: hit.case.finding.turn.order)
-            yield _compared(first, [hit.case for hit in own], largest.get(first.case.finding.subject))
+        for own in grouped(blanks, lambda hit: hit.finding.subject):
+            first = min(own, key=lambda hit: hit.finding.turn.order)
+            yield _compared(first, [hit.finding for hit in own], largest.get(first.finding.subject))
 
     def _report(self, analysis: Analysis, blank: list[Turn]) -> _Blank:
         turn = earliest(blank)
@@ -104,24 +109,24 @@ class EmptyCompletion(Rule[_Blank | _Answered]):
             tokens=size.total,
             times=len(blank),
             evidence=[filling(analysis, turn)],
+            extent=Extent(len(blank)),
         )
-        return _Blank(Case(finding, len(blank)), size, analysis.window(turn))
+        return _Blank(finding, size, analysis.window(turn))
 
 
-def _compared(first: _Blank, cases: list[Case], largest: Size | None) -> Finding:
+def _compared(first: _Blank, findings: list[Finding], largest: Size | None) -> Finding:
     """Say how full the window was, or else how the turn compares with the largest that was answered."""
-    case, size, window = first
-    message, roomy = case.finding.message, bool(largest and size.total < _ROOMY * largest.total)
+    finding, size, window = first
+    message, roomy = finding.message, bool(largest and size.total < _ROOMY * largest.total)
     if window:
         name = "effective window" if window.effective < window.size else "window"
         message += f" ({share_of(size.total, window.effective, size.exact)} of the {name})"
         roomy |= size.total < _NEARLY_EMPTY * window.effective
     elif largest:
         message += f"; the largest turn that was answered had {amount(largest.total, largest.exact)}"
-    fix = _RETRY if roomy else case.finding.fix
-    return joined(
-        case, cases, spread(cases), message=message, tokens=size.total, times=times_of(cases), fix=fix
-    )
+    fix = _RETRY if roomy else finding.fix
+    (grouped_finding,) = Grouping(earliest_first, shown_tokens).apply(findings)
+    return replace(grouped_finding, message=message, fix=fix)
 
 
 def _says_nothing(block: Block) -> bool:

@@ -1,5 +1,5 @@
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import median_low
 from typing import NamedTuple
@@ -7,20 +7,37 @@ from typing import NamedTuple
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.cost.weights import Load
 from ctxdbg.analysis.tools.runs import tool_of, tool_runs
-from ctxdbg.model import Event, Finding, Kind, Missing, Part, Partition, Role, Session, Severity, Thread, Turn
+from ctxdbg.model import (
+    Event,
+    Extent,
+    Finding,
+    Missing,
+    Part,
+    Partition,
+    Role,
+    Session,
+    Severity,
+    Thread,
+    Turn,
+)
 from ctxdbg.rules.base import Rule, diff_command, setting
 from ctxdbg.rules.common import run_name
-from ctxdbg.rules.merging import Case, grouped, joined, largest_case, spread, times_of
-from ctxdbg.rules.stakes import (
+from ctxdbg.rules.grading import (
     Control,
+    Waste,
     carrying,
-    configured,
     control_over,
+    has_configured_thresholds,
     lasting_load,
     load_of,
     uses_agent,
 )
-from ctxdbg.rules.tools import bloated_output
+from ctxdbg.rules.grouping import (
+    Grouping,
+    grouped,
+    largest_first,
+)
+from ctxdbg.rules.supersession import is_superseded
 from ctxdbg.support.text.display import amount, quote
 
 _USUAL_START, _LARGE_START = 50_000, 80_000
@@ -41,7 +58,7 @@ class _Spike(NamedTuple):
 
 
 @dataclass(frozen=True)
-class GrowthSpike(Rule[Case]):
+class GrowthSpike(Rule[Finding]):
     """One turn adds far more than its thread usually does.
 
     The usual step is the median change from turn to turn, so a thread that always grows fast has no
@@ -58,19 +75,16 @@ class GrowthSpike(Rule[Case]):
     severity = Severity.WARNING
     fix = "Cap what one turn may add: store large text elsewhere, and pass an excerpt and a handle."
     revision = 2
+    grouping = Grouping(largest_first)
 
     tokens: int = setting(4_000, "a turn adds at least this many tokens")
     factor: float = setting(5.0, "and at least this many times the thread's usual step")
 
-    def scan(self, analysis: Analysis, session: Session) -> Iterator[Case]:
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[Waste]:
         spikes = [*_large_start(analysis, session.main)]
         spikes += (spike for thread in session.threads for spike in self._spikes(analysis, thread))
         for own in grouped(spikes, lambda spike: spike.partition):
             yield self._report(analysis, own)
-
-    def merge(self, hits: Sequence[Case]) -> Iterator[Finding]:
-        for cases in grouped(hits):
-            yield joined(largest_case(cases), cases, spread(cases), times=times_of(cases))
 
     def _spikes(self, analysis: Analysis, thread: Thread) -> Iterator[_Spike]:
         growths = {
@@ -86,31 +100,26 @@ class GrowthSpike(Rule[Case]):
             if (
                 growth >= least
                 and (part := _culprit(analysis, turn))
-                and not self._is_dump(analysis, turn, part)
+                and not self._is_superseded(analysis, turn, part)
             ):
                 yield _Spike(turn, growth, usual, part)
             if (unseen := _unlogged_growth(analysis, turn)) >= max(least, growth):
                 yield _Spike(turn, unseen, usual, None)
 
-    def _is_dump(self, analysis: Analysis, turn: Turn, part: Part) -> bool:
-        """It is one large tool result, and `bloated-output` is there to say so."""
-        other = bloated_output.BloatedOutput
-        return (
-            part.block.kind is Kind.TOOL_RESULT
-            and analysis.tokens(part, turn) >= other.warning_tokens
-            and analysis.config.check.selects(other.id)
-            and not configured(analysis, self, "tokens", "factor")
-        )
+    def _is_superseded(self, analysis: Analysis, turn: Turn, part: Part) -> bool:
+        runs = (run for run in tool_runs(analysis, turn.thread) if run.turn is turn and run.result == part)
+        return any(is_superseded(analysis, self, run) for run in runs)
 
-    def _weigh(self, analysis: Analysis, spike: _Spike) -> Severity:
-        if configured(analysis, self, "tokens", "factor"):
-            return Severity.WARNING
-        return carrying(analysis, [_load(analysis, spike)]).severity(_control(spike))
-
-    def _report(self, analysis: Analysis, spikes: list[_Spike]) -> Case:
-        weighed = [(self._weigh(analysis, spike), spike) for spike in spikes]
-        severity, top = min(weighed, key=lambda pair: (pair[0].rank, -pair[1].growth))
-        stake = carrying(analysis, [_load(analysis, spike) for level, spike in weighed if level is severity])
+    def _report(self, analysis: Analysis, spikes: list[_Spike]) -> Waste:
+        severities = [carrying(analysis, [_load(analysis, s)], _control(s)).severity() for s in spikes]
+        severity = min(severities, key=lambda level: level.rank)
+        if has_configured_thresholds(analysis.config, self.id):
+            worst, severity = spikes, Severity.WARNING
+        else:
+            worst = [spike for spike, level in zip(spikes, severities, strict=True) if level is severity]
+        top = max(worst, key=lambda spike: spike.growth)
+        # Each spike was graded by itself, so their sum is only priced.
+        stake = carrying(analysis, [_load(analysis, spike) for spike in worst], control=None)
         turn, part = top.turn, top.part
         exact = part is not None and analysis.counted(turn).exact
         message, evidence = _describe(analysis, top, exact)
@@ -120,16 +129,14 @@ class GrowthSpike(Rule[Case]):
             severity=severity,
             subject=top.partition,
             tool=tool_of(analysis, turn.thread, part) if part else "",
-            tokens=stake.tokens,
             times=len(spikes),
             evidence=[*evidence, *stake.evidence()],
             block=part.block if part else None,
             command=diff_command(turn) if turn.previous else (),
             fix=_fix(top),
-            cost=stake.cost(severity),
-            revision=1 if part else 2,
+            extent=Extent(len(spikes), top.growth, exact),
         )
-        return Case(finding, len(spikes), top.growth, exact)
+        return Waste(finding, stake)
 
 
 def _comparable(before: Turn, turn: Turn) -> bool:

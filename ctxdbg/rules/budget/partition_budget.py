@@ -4,13 +4,16 @@ from dataclasses import dataclass
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.budgets import CapUse, cap_uses
-from ctxdbg.analysis.windows import listed_window
 from ctxdbg.config.schema import Cap
-from ctxdbg.model import Finding, Partition, Session, Severity, Turn
+from ctxdbg.model import Extent, Finding, Partition, Session, Severity, Turn
 from ctxdbg.rules.base import Coverage, Rule, setting
 from ctxdbg.rules.common import NO_WINDOW, SAFE_TRIMMING, coverage, earliest
-from ctxdbg.rules.merging import Case, first_case, grouped, joined, spread
-from ctxdbg.rules.stakes import uses_agent
+from ctxdbg.rules.grouping import (
+    Grouping,
+    earliest_first,
+    most_tokens,
+    where_else,
+)
 from ctxdbg.support.text.display import amount
 
 _OLDER_TURNS = f"Summarise the older turns, keeping the key facts. {SAFE_TRIMMING}"
@@ -24,8 +27,14 @@ _FIXES = {
 }
 
 
+def _peak_and_spread(shown: Finding, findings: Sequence[Finding]) -> list[str]:
+    peak = max((finding.extent for finding in findings), key=lambda extent: extent.largest)
+    lines = [f"it peaks at {amount(peak.largest, peak.exact)}"] if peak.largest > shown.extent.shown else []
+    return [*lines, *where_else(shown, findings)]
+
+
 @dataclass(frozen=True)
-class PartitionBudget(Rule[Case]):
+class PartitionBudget(Rule[Finding]):
     """A partition takes more than its budget.
 
     `[budgets]` in the configuration gives a partition, or `history` as a whole, a cap in tokens or as a
@@ -41,10 +50,11 @@ class PartitionBudget(Rule[Case]):
     fix = "Shorten that partition before the call, or raise its cap under [budgets]."
     revision = 2
     compares_turns = False
+    grouping = Grouping(earliest_first, most_tokens, _peak_and_spread, lasting=True)
 
     retrieval_share: float = setting(0.2, "retrieval's share of the usable window, unless [budgets] sets one")
 
-    def scan(self, analysis: Analysis, session: Session) -> Iterator[Case | Coverage]:
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | Coverage]:
         configured = analysis.config.budgets
         with_default = {Partition.RETRIEVAL.value: Cap(share=self.retrieval_share), **configured}
         over: defaultdict[str, dict[Turn, CapUse]] = defaultdict(dict)
@@ -60,28 +70,16 @@ class PartitionBudget(Rule[Case]):
         for uses in over.values():
             yield self._report(analysis, uses)
 
-    def merge(self, hits: Sequence[Case]) -> Iterator[Finding]:
-        for cases in grouped(hits):
-            first, top = first_case(cases), max(cases, key=lambda case: case.largest)
-            peak = [f"it peaks at {amount(top.largest, top.exact)}"] * (top.largest > first.shown)
-            yield joined(first, cases, [*peak, *spread(cases)], tokens=top.finding.tokens)
-
-    def _report(self, analysis: Analysis, uses: dict[Turn, CapUse]) -> Case:
+    def _report(self, analysis: Analysis, uses: dict[Turn, CapUse]) -> Finding:
         turn, top = earliest(uses), max(uses, key=lambda other: uses[other].tokens)
         use, exact = uses[turn], analysis.size(turn).exact_partitions
         share = f" ({100 * use.cap.share:g}% of the usable window)" if use.cap.share is not None else ""
-        finding = self.finding(
+        return self.finding(
             turn,
             f"{use.name} holds {amount(use.tokens, exact)} tokens, over its cap of {use.limit:,}{share}",
             subject=use.name,
             tokens=uses[top].tokens - (uses[top].limit or 0),
-            fix=_AGENT_FIX if uses_agent(turn) else _FIXES.get(use.name, ""),
-            revision=_revision(analysis, top, uses[top]),
+            fix=_FIXES.get(use.name, ""),
+            agent_fix=_AGENT_FIX,
+            extent=Extent(len(uses), uses[top].tokens, analysis.size(top).exact_partitions, shown=use.tokens),
         )
-        return Case(finding, len(uses), uses[top].tokens, analysis.size(top).exact_partitions, use.tokens)
-
-
-def _revision(analysis: Analysis, turn: Turn, use: CapUse) -> int:
-    """Revision 2 added shares of a window that is learned from the client."""
-    window = analysis.window(turn)
-    return 1 if use.within(window and listed_window(turn, window, analysis.config)).over else 2

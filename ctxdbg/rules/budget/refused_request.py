@@ -9,9 +9,12 @@ from ctxdbg.analysis.tools.reasoning import REASONING_REQUIREMENTS
 from ctxdbg.analysis.windows import is_overflow
 from ctxdbg.model import Api, Block, Event, Finding, Kind, Message, Session, Severity, Thread, Turn
 from ctxdbg.model.parts import history_address
-from ctxdbg.rules.base import Coverage
+from ctxdbg.rules.base import Coverage, Rule
 from ctxdbg.rules.common import NO_REPLIES
-from ctxdbg.rules.merging import SubjectRule, grouped
+from ctxdbg.rules.grouping import (
+    Grouping,
+    grouped,
+)
 from ctxdbg.rules.refusals import complaint, displaced_prompt, is_refusal, pairing_refusal
 from ctxdbg.support.text.display import plural, quote
 from ctxdbg.support.text.json import loads
@@ -31,7 +34,7 @@ class _Cause(NamedTuple):
 
 
 @dataclass(frozen=True)
-class RefusedRequest(SubjectRule):
+class RefusedRequest(Rule[Finding]):
     """The provider refused a request for what it held.
 
     What it refused usually stays in the history, so every later request fails too. The finding quotes
@@ -48,6 +51,7 @@ class RefusedRequest(SubjectRule):
     severity = Severity.ERROR
     fix = "Mend or remove what the provider names before the next call; the same request will fail again."
     compares_turns = False
+    grouping = Grouping()
 
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | Coverage]:
         for thread in session.threads:

@@ -2,14 +2,25 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.ingest.dialects.blocks import INLINE_REASONING
-from ctxdbg.model import Api, Block, Finding, Kind, Part, Session, Severity, Thread, Turn
+from ctxdbg.model import Api, Block, Extent, Finding, Kind, Part, Session, Severity, Thread, Turn
 from ctxdbg.rules.base import Rule, setting
 from ctxdbg.rules.common import earliest, is_blank, show_command
-from ctxdbg.rules.merging import Case, first_case, grouped, joined, spread
-from ctxdbg.rules.stakes import Control, carrying, configured, control_over, resent_load
+from ctxdbg.rules.grading import (
+    Control,
+    Waste,
+    carrying,
+    control_over,
+    resent_load,
+)
+from ctxdbg.rules.grouping import (
+    Grouping,
+    earliest_first,
+    where_else,
+)
 from ctxdbg.support.text.display import amount, quote
 from ctxdbg.support.text.json import dig
 
@@ -17,8 +28,14 @@ _FIELDS = ("reasoning_content", "reasoning")
 _NEEDS_ALL_THOUGHTS = re.compile("minimax", re.IGNORECASE)
 
 
+def _growth_and_spread(shown: Finding, findings: Sequence[Finding]) -> list[str]:
+    most = max(finding.extent.largest for finding in findings)
+    lines = [f"it grows to {amount(most, shown.extent.exact)} tokens"] if most > shown.extent.shown else []
+    return [*lines, *where_else(shown, findings)]
+
+
 @dataclass(frozen=True)
-class RetainedReasoning(Rule[Case]):
+class RetainedReasoning(Rule[Finding]):
     """The model's `<think>` text from earlier user turns is sent again as history.
 
     It is often longer than the answers, and the model has no use for it. Where the server strips it,
@@ -37,10 +54,13 @@ class RetainedReasoning(Rule[Case]):
         " Leave signed reasoning as it is."
     )
     compares_turns = False
+    grouping = Grouping(
+        earliest_first, summary=_growth_and_spread, cause=attrgetter("severity"), lasting=True
+    )
 
     least_tokens: int = setting(20, "less old reasoning than this is passed over")
 
-    def scan(self, analysis: Analysis, session: Session) -> Iterator[Case]:
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[Waste]:
         by_fate: defaultdict[bool, dict[Turn, int]] = defaultdict(dict)
         for thread in session.threads:
             retained = {
@@ -53,33 +73,24 @@ class RetainedReasoning(Rule[Case]):
         for stripped, retained in by_fate.items():
             yield self._report(analysis, retained, stripped)
 
-    def merge(self, hits: Sequence[Case]) -> Iterator[Finding]:
-        for cases in grouped(hits, lambda case: case.finding.severity):
-            first, most = first_case(cases), max(case.largest for case in cases)
-            growth = [f"it grows to {amount(most, first.exact)} tokens"] * (most > first.shown)
-            yield joined(first, cases, [*growth, *spread(cases)])
-
-    def _report(self, analysis: Analysis, retained: dict[Turn, int], stripped: bool) -> Case:
+    def _report(self, analysis: Analysis, retained: dict[Turn, int], stripped: bool) -> Waste:
         turn = earliest(retained)
         meter, block = analysis.meter(turn), _first_thought(turn)
         evidence = [f"it starts {quote(block.text)}"] if block else []
-        stake = carrying(analysis, [resent_load(other, tokens) for other, tokens in retained.items()])
-        severity = Severity.NOTE if stripped else Severity.WARNING
-        if not configured(analysis, self, "least_tokens"):
-            severity = stake.severity(control_over(turn, Control.NONE), severity)
+        loads = [resent_load(other, tokens) for other, tokens in retained.items()]
+        stake = carrying(analysis, loads, control_over(turn, Control.NONE))
         finding = self.finding(
             turn,
             f"{amount(retained[turn], meter.exact)} tokens of reasoning from earlier user turns are resent"
             + ("; the server strips them, but they count when the application trims" if stripped else ""),
-            severity=severity,
+            severity=Severity.NOTE if stripped else Severity.WARNING,
             subject="reasoning",
-            tokens=stake.tokens,
             evidence=evidence,
             block=block,
             command=show_command(turn, "reasoning"),
-            cost=stake.cost(severity),
+            extent=Extent(len(retained), max(retained.values()), meter.exact, retained[turn]),
         )
-        return Case(finding, len(retained), max(retained.values()), meter.exact, retained[turn])
+        return Waste(finding, stake)
 
 
 def _first_thought(turn: Turn) -> Block | None:

@@ -1,6 +1,6 @@
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
@@ -8,10 +8,14 @@ from typing import NamedTuple
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.chunks import Chunk, chunks
 from ctxdbg.analysis.lifetimes import steps_in_order
-from ctxdbg.model import Finding, Part, Partition, Session, Severity, Thread, Turn
+from ctxdbg.model import Extent, Finding, Part, Partition, Session, Severity, Thread, Turn
 from ctxdbg.rules.base import Rule, setting
 from ctxdbg.rules.common import show_command
-from ctxdbg.rules.merging import Case, first_case, grouped, joined, spread
+from ctxdbg.rules.grouping import (
+    Grouping,
+    earliest_first,
+    shown_tokens,
+)
 from ctxdbg.support.text.display import quote
 from ctxdbg.support.text.similarity import containment, terms
 
@@ -37,7 +41,7 @@ class _Fault(NamedTuple):
 
 
 @dataclass(frozen=True)
-class RetrievalQuality(Rule[Case]):
+class RetrievalQuality(Rule[Finding]):
     """Retrieved text is hard for the model to use or to trust.
 
     It is a note when a chunk is long, or does not say where or when it comes from. It is a warning
@@ -53,21 +57,17 @@ class RetrievalQuality(Rule[Case]):
     severity = Severity.NOTE
     fix = "Give each chunk its source and its date, so that the model can cite it and prefer the newer one."
     compares_turns = False
+    grouping = Grouping(earliest_first, shown_tokens, lasting=True)
 
     characters: int = setting(800, "a longer chunk is a note")
 
-    def scan(self, analysis: Analysis, session: Session) -> Iterator[Case]:
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding]:
         faults: defaultdict[str, list[_Fault]] = defaultdict(list)
         for thread in session.threads:
             for kind, fault in self._faults(analysis, thread):
                 faults[kind].append(fault)
         for kind, found in faults.items():
             yield self._report(analysis, kind, found)
-
-    def merge(self, hits: Sequence[Case]) -> Iterator[Finding]:
-        for cases in grouped(hits):
-            first = first_case(cases)
-            yield joined(first, cases, spread(cases), tokens=first.finding.tokens)
 
     def _faults(self, analysis: Analysis, thread: Thread) -> Iterator[tuple[str, _Fault]]:
         held: defaultdict[str, Counter[Chunk]] = defaultdict(Counter)
@@ -87,7 +87,7 @@ class RetrievalQuality(Rule[Case]):
                     yield "outdated", _Fault(step.after, part, *sorted((chunk, other), key=lambda c: c.age))
                 beside[chunk] += 1
 
-    def _report(self, analysis: Analysis, kind: str, faults: list[_Fault]) -> Case:
+    def _report(self, analysis: Analysis, kind: str, faults: list[_Fault]) -> Finding:
         turn, part, chunk, newer = min(faults, key=lambda fault: fault.turn.order)
         evidence = [quote(chunk.text)]
         if newer:
@@ -99,7 +99,7 @@ class RetrievalQuality(Rule[Case]):
         else:
             lacks = (name for name, has in (("source", chunk.source), ("date", chunk.dated)) if not has)
             message = f"a retrieved chunk has no {' and no '.join(lacks)}"
-        finding = self.finding(
+        return self.finding(
             turn,
             message,
             severity=Severity.WARNING if newer else Severity.NOTE,
@@ -109,8 +109,8 @@ class RetrievalQuality(Rule[Case]):
             block=part.block,
             command=show_command(turn, Partition.RETRIEVAL),
             fix=_FIXES.get(kind, ""),
+            extent=Extent(len({fault.turn for fault in faults})),
         )
-        return Case(finding, len({fault.turn for fault in faults}))
 
 
 def _retrieved(analysis: Analysis, parts: list[Part]) -> list[tuple[Part, Chunk]]:

@@ -1,13 +1,17 @@
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ctxdbg.analysis import Analysis, memoized
 from ctxdbg.ingest.dialects.content import COMPACTION
-from ctxdbg.model import Finding, Kind, Part, Partition, Session, Severity, Thread, Turn
+from ctxdbg.model import Extent, Finding, Kind, Part, Partition, Session, Severity, Thread, Turn
 from ctxdbg.rules.base import Coverage, Rule, setting
 from ctxdbg.rules.common import NO_USAGE, REBUILT, SAFE_TRIMMING, answered, coverage, earliest
-from ctxdbg.rules.merging import Case, first_case, grouped, joined, spread, times_of
+from ctxdbg.rules.grouping import (
+    Grouping,
+    earliest_first,
+    most_tokens,
+)
 from ctxdbg.support.text.display import amount
 from ctxdbg.support.text.json import dig
 
@@ -15,7 +19,7 @@ _NEARLY = 0.15
 
 
 @dataclass(frozen=True)
-class SilentTruncation(Rule[Case]):
+class SilentTruncation(Rule[Finding]):
     """The provider counted far fewer tokens than were sent, so it cut the input without saying so.
 
     Ollama does this past its context length, and the Responses API with `truncation: "auto"`. It is an
@@ -35,11 +39,12 @@ class SilentTruncation(Rule[Case]):
         f" truncation off, and choose what to drop yourself. {SAFE_TRIMMING}"
     )
     compares_turns = False
+    grouping = Grouping(earliest_first, most_tokens)
 
     share: float = setting(0.7, "the provider reports less than this share of what was sent")
     least_tokens: int = setting(500, "a smaller gap may be framing that we count differently")
 
-    def scan(self, analysis: Analysis, session: Session) -> Iterator[Case | Coverage]:
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | Coverage]:
         turns = answered(session)
         as_sent = [turn for turn in turns if not turn.call.request.rebuilt]
         measured = [turn for turn in as_sent if turn.call.reply.usage.input]
@@ -55,19 +60,14 @@ class SilentTruncation(Rule[Case]):
         for found in cut.values():
             yield self._report(analysis, found)
 
-    def merge(self, hits: Sequence[Case]) -> Iterator[Finding]:
-        for cases in grouped(hits):
-            most = max(case.finding.tokens for case in cases)
-            yield joined(first_case(cases), cases, spread(cases), tokens=most, times=times_of(cases))
-
     def _falls_short(self, turn: Turn, sent: int) -> bool:
         reported = turn.call.reply.usage.input or 0
         return reported < self.share * sent and sent - reported >= self.least_tokens
 
-    def _report(self, analysis: Analysis, cut: dict[Turn, int]) -> Case:
+    def _report(self, analysis: Analysis, cut: dict[Turn, int]) -> Finding:
         turn = earliest(cut)
         exact, reported = analysis.meter(turn).exact, turn.call.reply.usage.input or 0
-        finding = self.finding(
+        return self.finding(
             turn,
             f"{amount(cut[turn], exact)} tokens were sent, but the provider counted only {reported:,}",
             severity=Severity.ERROR if exact else Severity.WARNING,
@@ -75,8 +75,8 @@ class SilentTruncation(Rule[Case]):
             tokens=max(sent - (other.call.reply.usage.input or 0) for other, sent in cut.items()),
             times=len(cut),
             evidence=[f"the model did not see {amount(cut[turn] - reported, False)} tokens"],
+            extent=Extent(len(cut)),
         )
-        return Case(finding, len(cut))
 
 
 def _explained(analysis: Analysis, turn: Turn) -> bool:

@@ -1,5 +1,5 @@
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ctxdbg.analysis import Analysis
@@ -9,15 +9,16 @@ from ctxdbg.analysis.tools.runs import tool_runs
 from ctxdbg.analysis.windows import (
     before_self_compactions,
     is_overflow,
-    listed_window,
-    overflow_revision,
     will_compact,
 )
-from ctxdbg.model import Finding, Partition, Session, Severity, Turn, Window
+from ctxdbg.model import Extent, Finding, Partition, Session, Severity, Turn, Window
 from ctxdbg.rules.base import Coverage, Rule, setting
 from ctxdbg.rules.common import NO_WINDOW, SAFE_TRIMMING, coverage, earliest, filling, share_of
-from ctxdbg.rules.merging import Case, grouped, joined, spread, worst_case
-from ctxdbg.rules.stakes import configured, uses_agent
+from ctxdbg.rules.grading import has_configured_thresholds, uses_agent
+from ctxdbg.rules.grouping import (
+    Grouping,
+    shown_tokens,
+)
 from ctxdbg.support.text.display import amount, quote
 
 _RESET = "Start a fresh context from a checkpoint that holds the goal, the key facts and the open steps."
@@ -26,7 +27,7 @@ _SUMMARY_FIX = "Cap the summariser's input, or summarise it in chunks; and compa
 
 
 @dataclass(frozen=True)
-class WindowPressure(Rule[Case]):
+class WindowPressure(Rule[Finding]):
     """The input nears the context window, or the provider refused it as too long.
 
     Answers get worse well before the limit, so shares are taken of `effective_window` where the
@@ -46,12 +47,13 @@ class WindowPressure(Rule[Case]):
     fix = f"Summarise the older turns and shorten old tool results, keeping the key facts. {SAFE_TRIMMING}"
     revision = 2
     compares_turns = False
+    grouping = Grouping(tokens=shown_tokens, lasting=True)
 
     note_share: float = setting(0.7, "from this share of the window, a note: compact")
     warning_share: float = setting(0.8, "from this share, a warning: reset")
     error_share: float = setting(0.9, "past this share, an error")
 
-    def scan(self, analysis: Analysis, session: Session) -> Iterator[Case | Coverage]:
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | Coverage]:
         pressed: defaultdict[str, dict[Turn, Severity]] = defaultdict(dict)
         judged = unjudged = 0
         for turn in session.turns_by_thread():
@@ -67,15 +69,11 @@ class WindowPressure(Rule[Case]):
         for model, levels in pressed.items():
             yield self._report(analysis, model, levels)
 
-    def merge(self, hits: Sequence[Case]) -> Iterator[Finding]:
-        for cases in grouped(hits):
-            worst = worst_case(cases)
-            yield joined(worst, cases, spread(cases), tokens=worst.finding.tokens)
-
     def _weigh(self, analysis: Analysis, turn: Turn, window: Window) -> Severity | None:
         tokens = analysis.size(turn).total
         level = self._level(tokens, window)
-        if level is None or not uses_agent(turn) or configured(analysis, self, f"{level}_share"):
+        obeyed = has_configured_thresholds(analysis.config, self.id, [f"{level}_share"])
+        if level is None or not uses_agent(turn) or obeyed:
             return level
         if level is Severity.ERROR and not will_compact(turn, tokens, window, analysis.config):
             return level
@@ -91,7 +89,7 @@ class WindowPressure(Rule[Case]):
             return Severity.WARNING
         return Severity.NOTE if share >= self.note_share else None
 
-    def _report(self, analysis: Analysis, model: str, levels: dict[Turn, Severity]) -> Case:
+    def _report(self, analysis: Analysis, model: str, levels: dict[Turn, Severity]) -> Finding:
         severity = min(levels.values(), key=lambda level: level.rank)
         worst = [turn for turn, level in levels.items() if level is severity]
         refusals = [turn for turn in worst if is_overflow(turn.call.reply.error)]
@@ -118,7 +116,7 @@ class WindowPressure(Rule[Case]):
             evidence.append(
                 f"it builds from turn {own[0].number} and peaks at {peak_size} on turn {top.number}"
             )
-        finding = self.finding(
+        return self.finding(
             turn,
             message,
             severity=severity,
@@ -126,23 +124,8 @@ class WindowPressure(Rule[Case]):
             tokens=peak.total,
             evidence=evidence,
             fix=self._fix(analysis, turn, severity),
-            revision=self._revision(analysis, worst, severity),
+            extent=Extent(extent),
         )
-        return Case(finding, extent)
-
-    def _revision(self, analysis: Analysis, turns: list[Turn], severity: Severity) -> int:
-        """Revision 2 added the windows of clients, and more wordings of an overflow."""
-        if overflows := {overflow_revision(turn.call.reply.error) for turn in turns} - {0}:
-            given = analysis.config.window and any(
-                (window := analysis.window(t)) and self._level(analysis.size(t).total, window) is severity
-                for t in turns
-            )
-            return 1 if given else min(overflows)
-        top = max(turns, key=lambda turn: analysis.size(turn).total)
-        window = analysis.window(top)
-        listed = window and listed_window(top, window, analysis.config)
-        before = listed and self._level(analysis.size(top).total, listed)
-        return 1 if before and before.rank <= severity.rank else 2
 
     def _fix(self, analysis: Analysis, turn: Turn, severity: Severity) -> str:
         window, tokens = analysis.window(turn), analysis.size(turn).total

@@ -21,9 +21,12 @@ from ctxdbg.model import (
 )
 from ctxdbg.rules.base import Coverage, diff_command
 from ctxdbg.rules.common import NO_SESSION_IDS
+from ctxdbg.rules.grouping import (
+    Grouping,
+)
 from ctxdbg.rules.isolation.clues import Clue, clues_in, private_identifiers
 from ctxdbg.rules.isolation.contents import Contents, Seen, Sighting, contents_of
-from ctxdbg.rules.joining import JoinedRule
+from ctxdbg.rules.joining import IndexedRule
 from ctxdbg.support.text.display import quote
 from ctxdbg.support.text.similarity import containment, digest, terms
 
@@ -77,7 +80,7 @@ _Speakers = dict[int, list[tuple[_Said, _Exposure]]]
 
 
 @dataclass(frozen=True)
-class SessionLeak(JoinedRule[Finding | _Exposure]):
+class SessionLeak(IndexedRule[_Exposure]):
     """What one user said is in another user's context.
 
     A message from one session, or an address or an order number out of it, turns up in the history,
@@ -98,6 +101,8 @@ class SessionLeak(JoinedRule[Finding | _Exposure]):
     fix = "Key history and memory by user and session; look for a global, a class attribute or a default id."
     revision = 2
     compares_turns = False
+    grouping = Grouping()
+    groups_across_files = True
 
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | _Exposure | Coverage]:
         if session.identity is not Identity.RECORDED:
@@ -118,22 +123,20 @@ class SessionLeak(JoinedRule[Finding | _Exposure]):
                 list(self._shown(analysis, session, contents)),
             )
 
-    def offered(self, hit: Finding | _Exposure) -> Iterable[tuple[int, int]]:
-        return () if isinstance(hit, Finding) else ((key, said.turn.order) for key, said in hit.said.items())
+    def published_keys(self, evidence: _Exposure) -> Iterable[tuple[int, int]]:
+        return ((key, said.turn.order) for key, said in evidence.said.items())
 
-    def sought(self, hit: Finding | _Exposure) -> Iterable[int]:
-        for shown in () if isinstance(hit, Finding) else hit.shown:
+    def lookup_keys(self, evidence: _Exposure) -> Iterable[int]:
+        for shown in evidence.shown:
             yield shown.key
             yield from (stripped for _, stripped in shown.typed)
 
-    def join(self, hits: Sequence[Finding | _Exposure]) -> Iterator[Finding]:
-        yield from (hit for hit in hits if isinstance(hit, Finding))
-        exposures = [hit for hit in hits if isinstance(hit, _Exposure)]
-        said = ((key, one, exposure) for exposure in exposures for key, one in exposure.said.items())
+    def join(self, evidence: Sequence[_Exposure]) -> Iterator[Finding]:
+        said = ((key, one, exposure) for exposure in evidence for key, one in exposure.said.items())
         speakers: _Speakers = defaultdict(list)
         for key, one, exposure in sorted(said, key=lambda entry: entry[1].turn.order):
             speakers[key].append((one, exposure))
-        yield from filter(None, (_first_leak(one, speakers) for one in exposures))
+        yield from filter(None, (_first_leak(one, speakers) for one in evidence))
 
     def _shared(self, session: Session) -> Finding:
         users = user_ids(session)
@@ -156,7 +159,6 @@ class SessionLeak(JoinedRule[Finding | _Exposure]):
             evidence=["a hand-off between agents looks alike, and is no leak"],
             command=diff_command(turn),
             fix="Give each application and each conversation a session id of its own, never a default.",
-            revision=2,
         )
 
     def _shown(self, analysis: Analysis, session: Session, contents: Contents) -> Iterator[_Shown]:

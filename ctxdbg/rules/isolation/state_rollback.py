@@ -20,10 +20,12 @@ from ctxdbg.model import (
     Thread,
     Turn,
 )
-from ctxdbg.rules.base import Coverage, setting
+from ctxdbg.rules.base import Coverage, Rule, setting
 from ctxdbg.rules.common import NO_SESSION_IDS
+from ctxdbg.rules.grouping import (
+    Grouping,
+)
 from ctxdbg.rules.memory.exchanges import is_bare_retry, typed_in
-from ctxdbg.rules.merging import SubjectRule
 from ctxdbg.support.text.display import quote
 from ctxdbg.support.text.similarity import dice, terms
 
@@ -56,7 +58,7 @@ class Race(NamedTuple):
 
 
 @dataclass(frozen=True)
-class StateRollback(SubjectRule):
+class StateRollback(Rule[Finding]):
     """Two requests built on the same state, and one overwrote the other's exchange.
 
     The exchange is then missing from the middle of every later turn. It is no rollback when history
@@ -75,6 +77,7 @@ class StateRollback(SubjectRule):
     fix = (
         "Handle one request at a time for each session, or save with a version check and retry on a conflict."
     )
+    grouping = Grouping()
 
     usual_seconds: float = setting(5.0, "how long a call is taken to last where the log has no latency")
 

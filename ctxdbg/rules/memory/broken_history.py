@@ -17,10 +17,12 @@ from ctxdbg.model import (
     Thread,
     Turn,
 )
-from ctxdbg.rules.base import diff_command
+from ctxdbg.rules.base import Rule, diff_command
+from ctxdbg.rules.grouping import (
+    Grouping,
+)
 from ctxdbg.rules.memory.exchanges import is_bare_retry, out_of_order, question_of, swapped, unsaved
 from ctxdbg.rules.memory.summaries import StandIn, covers_only_the_end, stand_in
-from ctxdbg.rules.merging import SubjectRule
 from ctxdbg.rules.refusals import displaced_prompt, is_refusal
 from ctxdbg.support.text.display import plural, quote
 
@@ -31,7 +33,7 @@ _SOME_COUNT = re.compile("[1-9]")
 
 
 @dataclass(frozen=True)
-class BrokenHistory(SubjectRule):
+class BrokenHistory(Rule[Finding]):
     """The history is not what was said, or what stands for it says nothing.
 
     The system prompt vanishes or slips behind the history. Messages change order, or differ from the
@@ -49,19 +51,19 @@ class BrokenHistory(SubjectRule):
     severity = Severity.ERROR
     fix = "Keep the system prompt and the order of messages, and drop history only once its summary is good."
     revision = 2
+    grouping = Grouping()
 
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding]:
         for thread in session.threads:
             steps = [analysis.step(turn) for turn in thread.turns]
             checks = (self._vanished_prompt, self._reordered, self._no_summary, self._forgetful_summary)
-            found = [finding for step in steps for check in checks if (finding := check(analysis, step))]
-            yield from found
+            yield from (finding for step in steps for check in checks if (finding := check(analysis, step)))
             # An agent's log is its own record, so it cannot differ from it.
             if not thread.turns[0].call.request.rebuilt:
                 yield from filter(None, map(self._moved_prompt, steps))
                 yield from (self._bare_retry(analysis, t) for t in thread.turns if is_bare_retry(analysis, t))
                 yield from self._half_saved(analysis, thread)
-                yield from self._reversed(analysis, thread, known=any(f.subject == _ORDER for f in found))
+                yield from self._reversed(analysis, thread)
 
     def _moved_prompt(self, step: Step) -> Finding | None:
         turn = step.after
@@ -78,7 +80,6 @@ class BrokenHistory(SubjectRule):
             block=prompt,
             command=diff_command(turn),
             fix="Put the system prompt first, then the history, then the new message.",
-            revision=2,
         )
 
     def _bare_retry(self, analysis: Analysis, turn: Turn) -> Finding:
@@ -94,7 +95,6 @@ class BrokenHistory(SubjectRule):
             tokens=sum(analysis.tokens(part, turn) for part in step.dropped),
             command=diff_command(turn),
             fix="Retry with the very same request, and save the exchange as for a first try.",
-            revision=2,
         )
 
     def _half_saved(self, analysis: Analysis, thread: Thread) -> Iterator[Finding]:
@@ -113,10 +113,9 @@ class BrokenHistory(SubjectRule):
                     evidence=[f"this happens on {len(own):,} turns"] * (len(own) > 1),
                     command=diff_command(turn),
                     fix="Append both the user's message and the reply to the history after every call.",
-                    revision=2,
                 )
 
-    def _reversed(self, analysis: Analysis, thread: Thread, *, known: bool) -> Iterator[Finding]:
+    def _reversed(self, analysis: Analysis, thread: Thread) -> Iterator[Finding]:
         if found := out_of_order(analysis, thread):
             turn, first, second = found
             wrong = (
@@ -131,7 +130,6 @@ class BrokenHistory(SubjectRule):
                 evidence=[f"{quote(first.text, 40)} comes before {quote(second.text, 40)}"],
                 command=diff_command(turn),
                 fix="Send the history oldest first. A query for the latest rows returns them newest first.",
-                revision=1 if known else 2,
             )
 
     def _forgetful_summary(self, analysis: Analysis, step: Step) -> Finding | None:
@@ -158,7 +156,6 @@ class BrokenHistory(SubjectRule):
             fix="Tell the agent again what it was doing; `ctxdbg remind` prints what you had said."
             if turn.call.request.client
             else "Give the summariser all that it replaces, the earlier summary included.",
-            revision=2,
         )
 
     def _vanished_prompt(self, analysis: Analysis, step: Step) -> Finding | None:

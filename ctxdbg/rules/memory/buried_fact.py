@@ -5,7 +5,7 @@ from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.facts.locate import LONG_CONTEXT, BuriedCopy, first_buried
 from ctxdbg.model import Finding, Session, Severity, Turn
 from ctxdbg.rules.base import Rule, setting
-from ctxdbg.rules.stakes import Control, control_over
+from ctxdbg.rules.grading import Control, control_over
 from ctxdbg.support.text.display import amount, quote
 
 

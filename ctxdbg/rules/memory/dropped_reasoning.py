@@ -5,14 +5,16 @@ from dataclasses import dataclass
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.tools.reasoning import REASONING_REQUIREMENTS, missing_reasoning
 from ctxdbg.model import Finding, Kind, Session, Severity, Stop, Turn
-from ctxdbg.rules.base import Coverage, diff_command
+from ctxdbg.rules.base import Coverage, Rule, diff_command
 from ctxdbg.rules.common import NO_REPLIES, REBUILT
-from ctxdbg.rules.merging import SubjectRule
+from ctxdbg.rules.grouping import (
+    Grouping,
+)
 from ctxdbg.support.text.display import quote
 
 
 @dataclass(frozen=True)
-class DroppedReasoning(SubjectRule):
+class DroppedReasoning(Rule[Finding]):
     """Reasoning or a signature that the provider needs back is missing from the next call.
 
     Within a loop of tool calls, Claude needs its thinking blocks, the Responses API its reasoning
@@ -28,6 +30,7 @@ class DroppedReasoning(SubjectRule):
     group = "memory"
     severity = Severity.WARNING
     fix = "Append the provider's reply to the history as it came, without rebuilding it."
+    grouping = Grouping()
 
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | Coverage]:
         turns = session.turns_by_thread()

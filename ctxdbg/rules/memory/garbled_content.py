@@ -7,8 +7,11 @@ from typing import NamedTuple
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.tools.runs import arguments_of, distinct_results
 from ctxdbg.model import Block, Finding, Kind, Part, Partition, Session, Severity, Turn
+from ctxdbg.rules.base import Rule
 from ctxdbg.rules.common import show_command
-from ctxdbg.rules.merging import SubjectRule
+from ctxdbg.rules.grouping import (
+    Grouping,
+)
 from ctxdbg.support.text import garbling
 from ctxdbg.support.text.call_names import file_of
 from ctxdbg.support.text.display import listed, plural, quote
@@ -66,7 +69,7 @@ _ALL = (_OBJECT, _VARIABLE, _ENCODING, _CHARACTER)
 
 
 @dataclass(frozen=True)
-class GarbledContent(SubjectRule):
+class GarbledContent(Rule[Finding]):
     """A prompt, retrieved text or a tool result was damaged on its way to the model.
 
     It holds a value that was never serialised, a template variable that was never filled in, or text
@@ -82,6 +85,7 @@ class GarbledContent(SubjectRule):
     severity = Severity.ERROR
     fix = "Look at the text where it is put together, and test that step with real values."
     compares_turns = False
+    grouping = Grouping()
 
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding]:
         seen: set[Part] = set()

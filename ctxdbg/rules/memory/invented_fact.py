@@ -80,7 +80,6 @@ class InventedFact(Rule[Finding]):
             block=summary.block,
             command=diff_command(turn),
             fix=_fix(invention),
-            revision=1 if values else 2,
         )
 
 

@@ -11,9 +11,12 @@ from ctxdbg.analysis.facts.match.words import Lines
 from ctxdbg.config import Pin
 from ctxdbg.model import Event, Finding, Missing, Session, Severity, Turn
 from ctxdbg.model.facts import LossCause, Standing, Status
-from ctxdbg.rules.base import Coverage, Rule, diff_command, setting
-from ctxdbg.rules.merging import grouped
-from ctxdbg.rules.stakes import uses_agent
+from ctxdbg.rules.base import Coverage, diff_command, setting
+from ctxdbg.rules.grading import uses_agent
+from ctxdbg.rules.grouping import (
+    grouped,
+)
+from ctxdbg.rules.joining import JoinedRule
 from ctxdbg.support.text.display import plural, quote
 
 _LISTED = 5
@@ -28,7 +31,7 @@ class _PinCheck(NamedTuple):
 
 
 @dataclass(frozen=True)
-class LostFact(Rule[Finding | _PinCheck]):
+class LostFact(JoinedRule[_PinCheck]):
     """Something that the user asked for is no longer anywhere in the context.
 
     Every sentence that the user typed is followed through each compaction, trim and hand-off. Losing
@@ -46,7 +49,6 @@ class LostFact(Rule[Finding | _PinCheck]):
     severity = Severity.ERROR
     fix = "Keep the user's constraints in a key-facts block that is never summarised or trimmed."
     revision = 2
-    needs_all_files = True
 
     only_pins: bool = setting(False, "Report lost pins, and no other fact.")
 
@@ -61,9 +63,8 @@ class LostFact(Rule[Finding | _PinCheck]):
         elif any(fact.status is Status.UNKNOWN for book in ledgers for fact in book.facts):
             yield Coverage(True, "part of the history is encrypted, translated or held by the server")
 
-    def merge(self, hits: Sequence[Finding | _PinCheck]) -> Iterator[Finding]:
-        yield from (hit for hit in hits if isinstance(hit, Finding))
-        for checks in grouped((hit for hit in hits if isinstance(hit, _PinCheck)), lambda hit: hit.pin):
+    def join(self, evidence: Sequence[_PinCheck]) -> Iterator[Finding]:
+        for checks in grouped(evidence, lambda check: check.pin):
             if (missing := checks[0].missing) and all(check.missing for check in checks):
                 yield missing
 
@@ -79,7 +80,9 @@ class LostFact(Rule[Finding | _PinCheck]):
             errors = _errors([fact for fact in losses if fact not in said])
             sentences = [f for f in losses if f in said and f not in stale and not _is_told_by(errors, f)]
             errors += (fact for fact in sentences if fact.severity is Severity.ERROR)
-            yield from (self._error(fact, losses[fact], is_sentence=fact in said) for fact in errors)
+            # A sentence with several values in it was lost only once.
+            for facts in grouped(errors, lambda fact: fact if fact.pin else fact.sentence or fact):
+                yield self._error(facts[0], losses[facts[0]])
             likely = book.heaviest_first(fact for fact in sentences if fact.severity is Severity.WARNING)
             rest = [losses[fact] for fact in sentences if fact.severity is Severity.NOTE]
             if likely:
@@ -89,8 +92,8 @@ class LostFact(Rule[Finding | _PinCheck]):
                 counted[None if Event.TRIMMED in analysis.step(turn).events else turn] += rest
         yield from map(self._count, counted.values())
 
-    def _error(self, fact: Fact, loss: Move, *, is_sentence: bool) -> Finding:
-        origin, source = _ORIGINS.get(fact.standing, "said"), loss.turn.handed_from
+    def _error(self, fact: Fact, loss: Move) -> Finding:
+        origin = _ORIGINS.get(fact.standing, "said")
         whole = fact.pin.text if fact.pin else (fact.sentence or fact).text
         return self.finding(
             loss.turn,
@@ -101,7 +104,6 @@ class LostFact(Rule[Finding | _PinCheck]):
             command=_command(loss),
             fix=_fix(loss),
             sentences=[whole],
-            revision=2 if is_sentence or (source and source.thread is not loss.turn.thread) else 1,
         )
 
     def _warning(self, likely: list[Fact], losses: dict[Fact, Move], lighter: int) -> Finding:
@@ -129,7 +131,6 @@ class LostFact(Rule[Finding | _PinCheck]):
             command=_command(loss),
             fix=_fix(loss),
             sentences=[fact.text for fact in listed],
-            revision=2,
         )
 
     def _count(self, losses: list[Move]) -> Finding:

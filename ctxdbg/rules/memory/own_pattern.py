@@ -1,4 +1,4 @@
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatch
 
@@ -9,7 +9,9 @@ from ctxdbg.config.patterns import PatternSettings
 from ctxdbg.config.schema import matches_file
 from ctxdbg.model import Finding, Missing, Part, Partition, Session, Severity, Thread, Turn
 from ctxdbg.rules.base import Coverage, Rule
-from ctxdbg.rules.merging import one_per_subject
+from ctxdbg.rules.grouping import (
+    Grouping,
+)
 
 _HIDDEN_BY = {Partition.SYSTEM: Missing.INSTRUCTIONS, Partition.TOOLS: Missing.TOOLS}
 
@@ -31,6 +33,7 @@ class OwnPattern(Rule[Finding]):
     fix = "Change what the application puts there, or the pattern."
     revision = 0  # the user wrote it, so no baseline excuses it as new
     compares_turns = False
+    grouping = Grouping()
 
     @classmethod
     def runs_unasked(cls, config: Config) -> bool:
@@ -43,9 +46,6 @@ class OwnPattern(Rule[Finding]):
             for thread in session.threads:
                 if fnmatch(thread.name, wanted.thread) and not (wanted.must and thread.side):
                     yield from self._breaches(analysis, thread, wanted)
-
-    def merge(self, hits: Sequence[Finding]) -> Iterator[Finding]:
-        return one_per_subject(hits)
 
     def _breaches(
         self, analysis: Analysis, thread: Thread, wanted: PatternSettings

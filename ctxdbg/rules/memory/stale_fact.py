@@ -12,7 +12,7 @@ from ctxdbg.analysis.facts.sentences import typed_in, typed_sentences
 from ctxdbg.model import Finding, Session, Severity, TurnRef
 from ctxdbg.model.facts import Home
 from ctxdbg.rules.base import diff_command
-from ctxdbg.rules.joining import JoinedRule
+from ctxdbg.rules.joining import IndexedRule
 from ctxdbg.support.text.display import quote
 from ctxdbg.support.text.similarity import digest
 
@@ -30,7 +30,7 @@ class _Line(NamedTuple):
 
 
 @dataclass(frozen=True)
-class StaleFact(JoinedRule[Finding | _Line]):
+class StaleFact(IndexedRule[_Line]):
     """The user changed a value, and the model is still given the old one.
 
     It fires when the new value has left the context while the old one stays, and when the key facts
@@ -58,15 +58,14 @@ class StaleFact(JoinedRule[Finding | _Line]):
                 if fact.sure and fact.replaces and moves:
                     yield self._report(fact, fact.replaces, min(moves, key=lambda move: move.turn.order))
 
-    def offered(self, hit: Finding | _Line) -> Iterable[tuple[int, int]]:
-        if isinstance(hit, _Line) and not hit.is_memory:
-            yield from ((key, hit.turn.order) for key in hit.digests())
+    def published_keys(self, evidence: _Line) -> Iterable[tuple[int, int]]:
+        return () if evidence.is_memory else ((key, evidence.turn.order) for key in evidence.digests())
 
-    def sought(self, hit: Finding | _Line) -> Iterable[int]:
-        return hit.digests() if isinstance(hit, _Line) and hit.is_memory else ()
+    def lookup_keys(self, evidence: _Line) -> Iterable[int]:
+        return evidence.digests() if evidence.is_memory else ()
 
-    def join(self, hits: Sequence[Finding | _Line]) -> Iterator[Finding]:
-        lines = sorted((hit for hit in hits if isinstance(hit, _Line)), key=lambda line: line.turn.order)
+    def join(self, evidence: Sequence[_Line]) -> Iterator[Finding]:
+        lines = sorted(evidence, key=lambda line: line.turn.order)
         changes: defaultdict[str, list[_Line]] = defaultdict(list)
         reported = set()
         for line in lines:
@@ -75,10 +74,6 @@ class StaleFact(JoinedRule[Finding | _Line]):
             elif (line.user, line.text) not in reported and (change := _outdating(changes[line.user], line)):
                 reported.add((line.user, line.text))
                 yield self._remembered(line, change)
-
-    def merge(self, hits: Sequence[Finding | _Line]) -> Iterator[Finding]:
-        yield from (hit for hit in hits if isinstance(hit, Finding))
-        yield from self.join(hits)
 
     def _remembered(self, memory: _Line, change: _Line) -> Finding:
         return self.finding(
@@ -91,7 +86,6 @@ class StaleFact(JoinedRule[Finding | _Line]):
             command=("show", f"turn{memory.turn.number}"),
             fix="When you store a memory, update or delete the one that it replaces.",
             sentences=[change.text],
-            revision=2,
         )
 
     def _report(self, new: Fact, old: Fact, move: Move) -> Finding:

@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 from ctxdbg.analysis import Analysis, memoized
 from ctxdbg.analysis.tools.runs import ToolRun, tool_runs
 from ctxdbg.model import Event, Finding, Kind, Part, Partition, Role, Session, Severity, Thread, Turn
-from ctxdbg.rules.base import setting
-from ctxdbg.rules.merging import SubjectRule
-from ctxdbg.rules.stakes import uses_agent
+from ctxdbg.rules.base import Rule, setting
+from ctxdbg.rules.grading import uses_agent
+from ctxdbg.rules.grouping import (
+    Grouping,
+)
 from ctxdbg.support.text.display import quote
 from ctxdbg.support.text.json import as_text, first, structure, unescape
 
@@ -71,7 +73,7 @@ class _Sign(NamedTuple):
 
 
 @dataclass(frozen=True)
-class StalePlan(SubjectRule):
+class StalePlan(Rule[Finding]):
     """A plan still lists a step as open, several turns after the context shows it done.
 
     The model trusts the plan, and does the step again or never finishes. A plan is a checklist or a
@@ -88,6 +90,7 @@ class StalePlan(SubjectRule):
     group = "memory"
     severity = Severity.WARNING
     fix = "Update the plan in code when a step's tool succeeds, and render it anew for each request."
+    grouping = Grouping()
 
     turns: int = setting(3, "a step may stay open for this many turns after it was done")
 

@@ -5,20 +5,24 @@ from typing import NamedTuple
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.cost.weights import Load
 from ctxdbg.analysis.tools.runs import ToolRun, tool_runs
-from ctxdbg.model import Finding, Session, Severity
+from ctxdbg.model import Extent, Finding, Session, Severity
 from ctxdbg.rules.base import Rule, setting
 from ctxdbg.rules.common import run_name, show_command
-from ctxdbg.rules.merging import Case, grouped, joined, largest_case, times_of
-from ctxdbg.rules.stakes import (
+from ctxdbg.rules.grading import (
     Control,
     carrying,
-    configured,
     control_over_result,
-    is_mcp,
+    has_configured_thresholds,
     load_of,
     uses_agent,
 )
-from ctxdbg.rules.tools import noisy_output
+from ctxdbg.rules.grouping import (
+    Grouping,
+    grouped,
+    largest_first,
+)
+from ctxdbg.rules.supersession import is_superseded
+from ctxdbg.rules.targets import is_mcp
 from ctxdbg.support.text.call_names import file_of, target_of
 from ctxdbg.support.text.display import amount, listed, plural, quote
 
@@ -37,8 +41,15 @@ class _Source(NamedTuple):
     severity: Severity
 
 
+def _total_carried(shown: Finding, findings: Sequence[Finding]) -> list[str]:
+    results = sum(finding.times for finding in findings)
+    carried = amount(sum(finding.extent.shown for finding in findings), shown.extent.exact)
+    where = f" in {len(findings):,} sessions" if len(findings) > 1 else ""
+    return [f"{results:,} large results{where} cost {carried} tokens over all turns"] if results > 1 else []
+
+
 @dataclass(frozen=True)
-class BloatedOutput(Rule[Case]):
+class BloatedOutput(Rule[Finding]):
     """A tool returns far more than the model needs.
 
     A result is paid for again on every later turn, and it pushes what matters towards the middle of
@@ -58,25 +69,18 @@ class BloatedOutput(Rule[Case]):
         "Return the totals and the first rows, with only the fields that the model uses; let it ask for more."
     )
     compares_turns = False
+    grouping = Grouping(largest_first, summary=_total_carried)
 
     note_tokens: int = setting(1_000, "a result of this size is a note")
     warning_tokens: int = setting(4_000, "a result of this size is a warning")
     error_tokens: int = setting(20_000, "a result of this size is an error")
     error_share: float = setting(0.25, "so is one that takes this share of the window")
 
-    def scan(self, analysis: Analysis, session: Session) -> Iterator[Case]:
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding]:
         for results in grouped(self._large_results(analysis, session), lambda result: result.run.tool):
             results.sort(key=lambda result: -result.load.tokens)
             sources = [_Source(own, self._weigh(analysis, own)) for own in grouped(results, _source_of)]
             yield self._report(analysis, sources, len(results))
-
-    def merge(self, hits: Sequence[Case]) -> Iterator[Finding]:
-        for cases in grouped(hits):
-            top, results = largest_case(cases), times_of(cases)
-            carried = amount(sum(case.shown for case in cases), top.exact)
-            where = f" in {len(cases):,} sessions" * (len(cases) > 1)
-            total = f"{results:,} large results{where} cost {carried} tokens over all turns"
-            yield joined(top, cases, [total] * (results > 1), times=results)
 
     def _large_results(self, analysis: Analysis, session: Session) -> Iterator[_Result]:
         smallest = min(self.note_tokens, self.warning_tokens, self.error_tokens)
@@ -90,33 +94,37 @@ class BloatedOutput(Rule[Case]):
                     if not self._is_noise(analysis, result):
                         yield result
 
+    def explains(self, analysis: Analysis, run: ToolRun) -> bool:
+        return analysis.tokens(run.result, run.turn) >= self.warning_tokens
+
     def _is_noise(self, analysis: Analysis, result: _Result) -> bool:
-        """Cleaning alone would make it small, and `noisy-output` is there to say so as loudly."""
-        other = noisy_output.NoisyOutput()
-        if result.load.tokens < self.warning_tokens or self._errors(analysis, result):
-            return False
-        as_built = analysis.config.rules.keys().isdisjoint({self.id, other.id})
-        noisy = as_built and analysis.config.check.selects(other.id) and other.noise_in(analysis, result.run)
-        return bool(noisy and noisy.after < self.note_tokens)
+        """An error stays ours, since `noisy-output` only warns."""
+        is_warning = result.load.tokens >= self.warning_tokens and not self._errors(analysis, result)
+        return is_warning and is_superseded(analysis, self, result.run)
 
     def _errors(self, analysis: Analysis, result: _Result) -> list[str]:
         """Name the settings by which a result is an error."""
         tokens, window = result.load.tokens, analysis.window(result.run.turn)
         crowds = window is not None and tokens >= self.error_share * window.size
-        return ["error_tokens"] * (tokens >= self.error_tokens) + ["error_share"] * crowds
+        return [
+            name
+            for name, passed in (("error_tokens", tokens >= self.error_tokens), ("error_share", crowds))
+            if passed
+        ]
 
     def _weigh(self, analysis: Analysis, results: list[_Result]) -> Severity:
         (run, load), errors = results[0], self._errors(analysis, results[0])
-        if configured(analysis, self, *errors):
+        if has_configured_thresholds(analysis.config, self.id, errors):
             return Severity.ERROR
         if not errors and load.tokens < self.warning_tokens:
             return Severity.NOTE
-        stake = carrying(analysis, [result.load for result in results])
-        severity = stake.severity(control_over_result(run), Severity.ERROR if errors else Severity.WARNING)
-        insisted = load.tokens >= self.warning_tokens and configured(analysis, self, "warning_tokens")
+        stake = carrying(analysis, [result.load for result in results], control_over_result(run))
+        severity = stake.severity(Severity.ERROR if errors else Severity.WARNING)
+        configured = has_configured_thresholds(analysis.config, self.id, ["warning_tokens"])
+        insisted = configured and load.tokens >= self.warning_tokens
         return Severity.WARNING if insisted and severity is Severity.NOTE else severity
 
-    def _report(self, analysis: Analysis, sources: list[_Source], times: int) -> Case:
+    def _report(self, analysis: Analysis, sources: list[_Source], times: int) -> Finding:
         severity = min((source.severity for source in sources), key=lambda level: level.rank)
         worst = [source.results for source in sources if source.severity is severity]
         run, load = worst[0][0]
@@ -128,30 +136,29 @@ class BloatedOutput(Rule[Case]):
         cost = None
         if severity is not Severity.NOTE:
             loads = [result.load for results in worst for result in results]
-            stake = carrying(analysis, loads)
-            tokens, cost = stake.tokens, stake.cost(severity)
+            stake = carrying(analysis, loads, control=None)
+            tokens, cost = stake.tokens, stake.price()
             if uses_agent(run.turn):
                 evidence += stake.evidence(
                     f"{len(loads):,} such results are" if len(loads) > 1 else "that is"
                 )
                 others = [f"{run_name(other)} {amount(its.tokens, exact)}" for (other, its), *_ in worst[1:]]
-                evidence += [f"also {listed(others, _MOST_NAMED)}"] * bool(others)
-        at_most = "up to " * _may_be_cleared(analysis, load)
-        finding = self.finding(
+                evidence += [f"also {listed(others, _MOST_NAMED)}"] if others else []
+        at_most = "up to " if _may_be_cleared(analysis, load) else ""
+        return self.finding(
             run.turn,
             f"{run_name(run)} returned {amount(load.tokens, exact)} tokens,"
             f" carried for {at_most}{plural(load.turns, 'turn')}",
             severity=severity,
-            tool=run.tool,
+            run=run,
             tokens=tokens,
             times=times,
             evidence=evidence,
-            block=run.result.block,
             command=show_command(run.turn, run.result.partition),
-            fix=_agent_fix(run) if uses_agent(run.turn) else "",
+            agent_fix=_agent_fix(run),
             cost=cost,
+            extent=Extent(largest=load.tokens, exact=exact, shown=carried),
         )
-        return Case(finding, largest=load.tokens, exact=exact, shown=carried)
 
 
 def _source_of(result: _Result) -> tuple[object, ...]:

@@ -13,9 +13,11 @@ from ctxdbg.analysis.tools.pairs import (
 )
 from ctxdbg.analysis.tools.runs import tool_runs
 from ctxdbg.model import Api, Block, Finding, Kind, Missing, Role, Session, Severity, Thread, Turn
-from ctxdbg.rules.base import Coverage, diff_command
+from ctxdbg.rules.base import Coverage, Rule, diff_command
 from ctxdbg.rules.common import REBUILT, coverage
-from ctxdbg.rules.merging import SubjectRule
+from ctxdbg.rules.grouping import (
+    Grouping,
+)
 from ctxdbg.rules.refusals import is_refusal, pairing_refusal
 from ctxdbg.support.text.display import quote
 
@@ -27,7 +29,7 @@ _FIXES = {
 
 
 @dataclass(frozen=True)
-class BrokenToolPair(SubjectRule):
+class BrokenToolPair(Rule[Finding]):
     """A tool call has no result, or a result has no call.
 
     Hosted APIs refuse such a request, and other servers let the model guess what happened. Calls and
@@ -47,6 +49,7 @@ class BrokenToolPair(SubjectRule):
     )
     revision = 2
     compares_turns = False
+    grouping = Grouping()
 
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | Coverage]:
         found = [finding for thread in session.threads for finding in self._in_thread(analysis, thread)]
@@ -82,7 +85,7 @@ class BrokenToolPair(SubjectRule):
             elif whole and (counted := _faults_without_ids(turn, start)):
                 for fault in [refused] if refused in counted else sorted(counted):
                     finding = self._broken(analysis, turn, fault, counted[fault])
-                    yield replace(finding, subject=refused or fault, revision=1 if refused else 2)
+                    yield replace(finding, subject=refused or fault)
             elif refused:
                 yield self._refused(turn, refused)
 
@@ -116,7 +119,6 @@ class BrokenToolPair(SubjectRule):
             block=results[1],
             command=("show", f"turn{turn.number}"),
             fix="Put the results of all calls of one reply in one message.",
-            revision=1 if refused else 2,
         )
 
     def _refused(self, turn: Turn, subject: str) -> Finding:

@@ -1,21 +1,25 @@
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis, memoized
 from ctxdbg.analysis.cost.weights import Load
 from ctxdbg.analysis.tools.noise import Cleaned, Noise, cleaned, opens_source_file
 from ctxdbg.analysis.tools.runs import ToolRun, distinct_results
-from ctxdbg.model import Finding, Session, Severity
+from ctxdbg.model import Extent, Finding, Session, Severity
 from ctxdbg.rules.base import Rule, setting
 from ctxdbg.rules.common import run_name, show_command
-from ctxdbg.rules.merging import ResultHit, grouped, one_per_tool
-from ctxdbg.rules.stakes import Control, carrying, configured, control_over, load_of, uses_agent
+from ctxdbg.rules.grading import Control, Waste, carrying, control_over, load_of
+from ctxdbg.rules.grouping import (
+    Grouping,
+    grouped,
+    largest_first,
+)
 from ctxdbg.support.text.display import amount
-from ctxdbg.support.text.similarity import digest
 
 _LEAST_SAVING = 0.1
 _LEAST_NAMED = 0.05
+_SMALL_ONCE_CLEANED = 1_000
 
 
 class _Noisy(NamedTuple):
@@ -28,7 +32,7 @@ class _Noisy(NamedTuple):
 
 
 @dataclass(frozen=True)
-class NoisyOutput(Rule[ResultHit]):
+class NoisyOutput(Rule[Finding]):
     r"""Much of a tool's result is of no use to the model.
 
     Noise is request ids, headers, debug fields, base64, binary data, terminal codes, HTML markup,
@@ -45,24 +49,26 @@ class NoisyOutput(Rule[ResultHit]):
     fix = "Clean the result before it enters the context, and keep its errors and status."
     revision = 2
     compares_turns = False
+    grouping = Grouping(largest_first, once_per_text=True)
 
     least_tokens: int = setting(200, "smaller results are not looked at")
     share: float = setting(0.33, "a result is noisy when this share of it is noise")
 
-    def scan(self, analysis: Analysis, session: Session) -> Iterator[ResultHit]:
-        noisy = filter(None, (self.noise_in(analysis, run) for run in distinct_results(analysis, session)))
-        for own in grouped(noisy, lambda one: (one.run.tool, control_over(one.run.turn, Control.WASTED))):
-            stake = carrying(analysis, [one.load for one in own])
-            severity = stake.severity(control_over(own[0].run.turn, Control.WASTED))
-            if configured(analysis, self, "least_tokens", "share"):
-                severity = Severity.WARNING
-            for one in own:
-                yield ResultHit(self._report(analysis, one, severity), digest(one.run.result.text))
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[Waste]:
+        found = filter(None, (self._noise_in(analysis, run) for run in distinct_results(analysis, session)))
+        for results in grouped(found, lambda noisy: (noisy.run.tool, _control(noisy))):
+            # A tool's noise is graded as a whole, and each result is priced by itself.
+            whole = carrying(analysis, [noisy.load for noisy in results], _control(results[0]))
+            for noisy in results:
+                single = carrying(analysis, [noisy.load], whole.control)
+                stake = replace(whole, tokens=single.tokens, price=single.price)
+                yield Waste(self._report(analysis, noisy, single.tokens), stake)
 
-    def merge(self, hits: Sequence[ResultHit]) -> Iterator[Finding]:
-        return one_per_tool(hits, largest=True)
+    def explains(self, analysis: Analysis, run: ToolRun) -> bool:
+        noisy = self._noise_in(analysis, run)
+        return noisy is not None and noisy.after < _SMALL_ONCE_CLEANED
 
-    def noise_in(self, analysis: Analysis, run: ToolRun) -> _Noisy | None:
+    def _noise_in(self, analysis: Analysis, run: ToolRun) -> _Noisy | None:
         if analysis.tokens(run.result, run.turn) < self.least_tokens:
             return None
         text, noise = _cleaned(analysis, run.result.text)
@@ -82,22 +88,17 @@ class NoisyOutput(Rule[ResultHit]):
             run, before, after, kinds[::-1], load_of(analysis, run.turn, run.result, before - after)
         )
 
-    def _report(self, analysis: Analysis, noisy: _Noisy, severity: Severity) -> Finding:
-        run, kinds = noisy.run, noisy.kinds
-        exact, stake = analysis.meter(run.turn).exact, carrying(analysis, [noisy.load])
-        agent_fix = _AGENT_FIXES.get(kinds[0], _AGENT_FIX) if uses_agent(run.turn) else ""
+    def _report(self, analysis: Analysis, noisy: _Noisy, carried: int) -> Finding:
+        run, kinds, exact = noisy.run, noisy.kinds, analysis.meter(noisy.run.turn).exact
         return self.finding(
             run.turn,
             f"{run_name(run)} returned {amount(noisy.before, exact)} tokens that would be"
             f" {amount(noisy.after, exact)} once cleaned: {', '.join(kinds)}",
-            severity=severity,
-            tool=run.tool,
-            tokens=stake.tokens,
-            block=run.result.block,
+            run=run,
             command=show_command(run.turn, run.result.partition),
-            fix=agent_fix or _FIXES.get(kinds[0], ""),
-            cost=stake.cost(severity),
-            revision=2 if kinds[0] is Noise.BINARY else 1,
+            fix=_FIXES.get(kinds[0], ""),
+            agent_fix=_AGENT_FIXES.get(kinds[0], _AGENT_FIX),
+            extent=Extent(largest=carried),
         )
 
 
@@ -114,6 +115,10 @@ _AGENT_FIXES = {
     Noise.BINARY: "Tell the agent to run `file` on such a file, not to print it; then compact.",
     Noise.TERMINAL_CODES: "Set NO_COLOR=1 in the agent's environment.",
 }
+
+
+def _control(noisy: _Noisy) -> Control:
+    return control_over(noisy.run.turn, Control.WASTED)
 
 
 @memoized

@@ -11,10 +11,20 @@ from ctxdbg.analysis import Analysis, memoized
 from ctxdbg.analysis.fingerprints import canonical
 from ctxdbg.analysis.tools.runs import ToolRun, result_tokens, tool_runs
 from ctxdbg.model import Event, Finding, Partition, Session, Severity, Thread, Turn
-from ctxdbg.rules.base import diff_command, setting
+from ctxdbg.rules.base import Rule, diff_command, setting
 from ctxdbg.rules.common import STUCK_AGENT
-from ctxdbg.rules.merging import SubjectRule
-from ctxdbg.rules.stakes import Control, carrying, configured, control_over, load_of, uses_agent
+from ctxdbg.rules.grading import (
+    Control,
+    Waste,
+    carrying,
+    control_over,
+    load_of,
+    uses_agent,
+)
+from ctxdbg.rules.grouping import (
+    Grouping,
+)
+from ctxdbg.rules.targets import target_of_run
 from ctxdbg.support.text.call_names import file_of
 from ctxdbg.support.text.display import plural, quote
 from ctxdbg.support.text.volatile import without_stamps
@@ -45,7 +55,7 @@ class Try(NamedTuple):
 
 
 @dataclass(frozen=True)
-class RepeatedCall(SubjectRule):
+class RepeatedCall(Rule[Finding]):
     """The model calls a tool again for what it has had already.
 
     The same call gives the same result three times, a cycle of two to five calls goes round again,
@@ -62,25 +72,27 @@ class RepeatedCall(SubjectRule):
     group = "tools"
     severity = Severity.WARNING
     fix = "Answer a repeated call with a line that points to the earlier result, and cap the steps of a turn."
+    grouping = Grouping()
 
     calls: int = setting(3, "this many identical calls with the same result are a warning")
     rounds: int = setting(2, "so is a cycle of calls that goes round this many times")
 
-    def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding]:
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[Waste]:
         for thread in session.threads:
             for finding, needless in self._in_thread(analysis, thread):
-                yield self._weighed(analysis, finding, needless)
+                yield self._waste(analysis, finding, needless)
 
-    def _weighed(self, analysis: Analysis, finding: Finding, needless: list[ToolRun]) -> Finding:
+    def _waste(self, analysis: Analysis, finding: Finding, needless: list[ToolRun]) -> Waste:
         """In an application a loop is a fault at any size. A coding agent's user minds only its cost."""
-        stake = carrying(analysis, [load_of(analysis, run.turn, run.result) for run in needless])
-        severity, turn = finding.severity, needless[0].turn
+        turn, control = needless[0].turn, None
         if uses_agent(turn):
             finding = replace(finding, fix=STUCK_AGENT)
-            if len(needless) < _STUCK and not configured(analysis, self, "calls", "rounds"):
-                severity = stake.severity(control_over(turn, Control.STEERED))
-        tokens = result_tokens(analysis, needless)
-        return replace(finding, severity=severity, tokens=tokens, cost=stake.cost(severity))
+            control = control_over(turn, Control.STEERED) if len(needless) < _STUCK else None
+        stake = carrying(analysis, [load_of(analysis, run.turn, run.result) for run in needless], control)
+        finding = replace(
+            finding, tokens=result_tokens(analysis, needless), target=target_of_run(needless[0])
+        )
+        return Waste(finding, stake)
 
     def _in_thread(self, analysis: Analysis, thread: Thread) -> Iterator[tuple[Finding, list[ToolRun]]]:
         """Yield each finding with its needless runs."""

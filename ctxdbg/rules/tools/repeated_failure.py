@@ -7,7 +7,7 @@ from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.tools.runs import ToolRun, arguments_of, result_tokens, tool_runs
 from ctxdbg.model import Event, Finding, Session, Severity
 from ctxdbg.rules.base import Rule, setting
-from ctxdbg.rules.stakes import configured, uses_agent
+from ctxdbg.rules.grading import has_configured_thresholds, uses_agent
 from ctxdbg.support.text.display import plural, quote
 
 _WORD = re.compile(r"[A-Za-z0-9][\w.:-]*+", re.ASCII)
@@ -57,8 +57,8 @@ class RepeatedFailure(Rule[Finding]):
             severity, what, decisive = Severity.WARNING, "on an identical call", repeated
         else:
             return None
-        agent = uses_agent(decisive.turn)
-        if agent and severity is Severity.WARNING and not configured(analysis, self, "identical_failures"):
+        obeyed = has_configured_thresholds(analysis.config, self.id, ["identical_failures"])
+        if uses_agent(decisive.turn) and severity is Severity.WARNING and not obeyed:
             severity = Severity.NOTE  # a coding agent tries once more as a matter of course
         first, last = runs[0].turn.number, runs[-1].turn.number
         when = f"turn {first}" if first == last else f"turns {first}–{last}"
@@ -67,13 +67,12 @@ class RepeatedFailure(Rule[Finding]):
             f"{decisive.tool} failed {plural(len(runs), 'time')} {what} ({when})",
             severity=severity,
             subject=subject,
-            tool=decisive.tool,
+            run=decisive,
             tokens=result_tokens(analysis, runs),
             times=len(runs),
             evidence=[quote(decisive.error or "", 140)],
-            block=decisive.result.block,
             command=("show", f"turn{last}", "--partition", "tool_results"),
-            fix=_AGENT_FIX if agent else "",
+            agent_fix=_AGENT_FIX,
         )
 
     def _identical_repeat(self, analysis: Analysis, runs: list[ToolRun]) -> ToolRun | None:

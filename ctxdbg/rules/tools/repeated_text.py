@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 from ctxdbg.analysis import Analysis, Step
 from ctxdbg.analysis.tools.errors import error_in
 from ctxdbg.model import Block, Event, Finding, Kind, Partition, Role, Session, Severity, Thread, Turn
-from ctxdbg.rules.base import Coverage, setting
+from ctxdbg.rules.base import Coverage, Rule, setting
 from ctxdbg.rules.common import NO_REPLIES, STUCK_AGENT
-from ctxdbg.rules.merging import SubjectRule
-from ctxdbg.rules.stakes import configured, uses_agent
+from ctxdbg.rules.grading import has_configured_thresholds, uses_agent
+from ctxdbg.rules.grouping import (
+    Grouping,
+)
 from ctxdbg.support.text.display import quote
 from ctxdbg.support.text.similarity import dice, terms
 
@@ -29,7 +31,7 @@ class _Refrain:
 
 
 @dataclass(frozen=True)
-class RepeatedText(SubjectRule):
+class RepeatedText(Rule[Finding]):
     """The model says nearly the same thing again and again.
 
     Its own earlier words are the strongest pattern in the context, so such a loop feeds itself. The
@@ -45,6 +47,7 @@ class RepeatedText(SubjectRule):
     group = "tools"
     severity = Severity.WARNING
     fix = "Keep one copy in the history, tell the model that it repeats itself, then stop or hand over."
+    grouping = Grouping()
 
     times: int = setting(3, "this many nearly equal texts are a warning")
     similarity: float = setting(0.85, "texts are nearly equal when they share this much of their words")
@@ -98,7 +101,7 @@ class RepeatedText(SubjectRule):
         agent = uses_agent(turns[0])
         # What a coding agent logs as reasoning is a digest, whose headings recur.
         digest = (
-            agent and block.kind is Kind.REASONING and not configured(analysis, self, "times", "similarity")
+            agent and block.kind is Kind.REASONING and not has_configured_thresholds(analysis.config, self.id)
         )
         return self.finding(
             turns[times - 1],
@@ -111,7 +114,7 @@ class RepeatedText(SubjectRule):
             evidence=[quote(block.text, 140)],
             block=block,
             command=("show", f"turn{turns[times - 1].number}", "--partition", _partition(block)),
-            fix=STUCK_AGENT if agent else "",
+            agent_fix=STUCK_AGENT,
         )
 
 

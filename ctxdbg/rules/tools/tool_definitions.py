@@ -6,10 +6,21 @@ from typing import NamedTuple
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.cost.weights import Load
 from ctxdbg.analysis.tools.runs import calls_in_reply, tool_runs
-from ctxdbg.model import MAIN, Block, Finding, Missing, Session, Severity
+from ctxdbg.model import MAIN, Block, Extent, Finding, Missing, Session, Severity, TurnRef
 from ctxdbg.rules.base import Coverage, Rule, setting
-from ctxdbg.rules.merging import Case, grouped, joined
-from ctxdbg.rules.stakes import Control, carrying, configured, control_over, is_mcp, resent_load, uses_agent
+from ctxdbg.rules.grading import (
+    Control,
+    Waste,
+    carrying,
+    control_over,
+    has_configured_thresholds,
+    resent_load,
+    uses_agent,
+)
+from ctxdbg.rules.grouping import (
+    Grouping,
+)
+from ctxdbg.rules.targets import is_mcp
 from ctxdbg.support.text.display import amount, listed, plural
 
 _LARGEST = 3
@@ -18,11 +29,10 @@ _AGENT_FIX = "Switch off the MCP servers that this project does not need."
 
 
 class _Offer(NamedTuple):
-    """What one agent was offered in one session."""
+    """The tools behind a finding, each with its tokens."""
 
-    case: Case
+    turn: TurnRef
     sizes: list[tuple[str, int]]
-    """The application's own tools, largest first."""
 
 
 class _Called(NamedTuple):
@@ -30,7 +40,7 @@ class _Called(NamedTuple):
 
 
 @dataclass(frozen=True)
-class ToolDefinitions(Rule[_Offer | _Called]):
+class ToolDefinitions(Rule[Finding | _Offer | _Called]):
     """The model is offered too many tools, or their definitions are too long.
 
     Definitions are paid for on every turn, and the more tools there are, the more often the model
@@ -50,7 +60,7 @@ class ToolDefinitions(Rule[_Offer | _Called]):
     most_tools: int = setting(20, "more tools than this are a warning")
     most_tokens: int = setting(10_000, "so are definitions of more tokens than this")
 
-    def scan(self, analysis: Analysis, session: Session) -> Iterator[_Offer | _Called | Coverage]:
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[Waste | _Offer | _Called | Coverage]:
         turns = session.turns()
         unlogged = [Missing.TOOLS in turn.call.request.missing and not turn.snapshot.tools for turn in turns]
         if any(unlogged):
@@ -66,27 +76,29 @@ class ToolDefinitions(Rule[_Offer | _Called]):
                 loads[agent].append(resent_load(turn, sizes[id(tools)]))
         yield _Called(_called(analysis, session))
         for agent, own in loads.items():
-            yield self._report(analysis, agent, own)
+            yield from self._report(analysis, agent, own)
 
-    def merge(self, hits: Sequence[_Offer | _Called]) -> Iterator[Finding]:
+    def merge(self, hits: Sequence[Finding | _Offer | _Called]) -> Iterator[Finding]:
         called = {tool for hit in hits if isinstance(hit, _Called) for tool in hit.tools}
-        offers = (hit for hit in hits if isinstance(hit, _Offer))
-        for own in grouped(offers, lambda offer: offer.case.finding.subject):
-            first, sizes = min(
-                own, key=lambda offer: (offer.case.finding.severity.rank, offer.case.finding.turn.order)
-            )
-            unused = [(tool, tokens) for tool, tokens in sizes if tool not in called]
-            cost = amount(sum(tokens for _, tokens in unused), first.exact)
-            never = f"never called in this trace ({cost} tokens): {listed((t for t, _ in unused), _LISTED)}"
-            yield joined(first, [offer.case for offer in own], [never] * bool(unused))
+        offers = {hit.turn: hit.sizes for hit in hits if isinstance(hit, _Offer)}
 
-    def _report(self, analysis: Analysis, agent: str, loads: list[Load]) -> _Offer:
+        def never_called(shown: Finding, _findings: Sequence[Finding]) -> list[str]:
+            unused = {tool: tokens for tool, tokens in offers[shown.turn] if tool not in called}
+            cost = amount(sum(unused.values()), shown.extent.exact)
+            return (
+                [f"never called in this trace ({cost} tokens): {listed(unused, _LISTED)}"] if unused else []
+            )
+
+        return Grouping(summary=never_called, lasting=True).apply(h for h in hits if isinstance(h, Finding))
+
+    def _report(self, analysis: Analysis, agent: str, loads: list[Load]) -> Iterator[Waste | _Offer]:
         turn = loads[0].turn
-        meter, stake, severity = analysis.meter(turn), carrying(analysis, loads), Severity.WARNING
-        if uses_agent(turn) and not configured(analysis, self, "most_tools", "most_tokens"):
+        meter, stake = analysis.meter(turn), carrying(analysis, loads, control=None)
+        if uses_agent(turn) and not has_configured_thresholds(analysis.config, self.id):
+            # A coding agent's user can switch off only the tools of MCP servers.
             added = sum(meter.block(tool) for tool in turn.snapshot.tools if is_mcp(tool.name))
-            stake = carrying(analysis, [load._replace(tokens=added) for load in loads])
-            severity = stake.severity(control_over(turn, Control.STEERED))
+            loads = [load._replace(tokens=added) for load in loads]
+            stake = carrying(analysis, loads, control_over(turn, Control.STEERED))
 
         def cost(tools: list[Block]) -> str:
             return amount(sum(map(meter.block, tools)), meter.exact)
@@ -97,16 +109,14 @@ class ToolDefinitions(Rule[_Offer | _Called]):
             turn,
             f"the request defines {plural(len(tools), 'tool')} in {cost(tools)} tokens",
             subject=f"tools of {agent}",
-            severity=severity,
-            tokens=stake.tokens,
             evidence=evidence,
             block=tools[0],
             command=("show", f"turn{turn.number}", "--partition", "tools"),
-            fix=_AGENT_FIX if uses_agent(turn) else "",
-            cost=stake.cost(severity),
+            agent_fix=_AGENT_FIX,
+            extent=Extent(exact=meter.exact),
         )
-        sizes = [(tool.name, meter.block(tool)) for tool in tools if not tool.server_side]
-        return _Offer(Case(finding, exact=meter.exact), sizes)
+        yield Waste(finding, stake)
+        yield _Offer(turn.ref, [(tool.name, meter.block(tool)) for tool in tools if not tool.server_side])
 
 
 def _called(analysis: Analysis, session: Session) -> frozenset[str]:

@@ -6,14 +6,12 @@ from typing import NamedTuple
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.tools.runs import ToolRun, distinct_results
 from ctxdbg.model import Finding, Session, Severity
-from ctxdbg.rules.base import Rule
 from ctxdbg.rules.common import run_name
-from ctxdbg.rules.merging import (
-    ResultHit,
+from ctxdbg.rules.grouping import (
+    Grouping,
     grouped,
-    one_per_tool,
 )
-from ctxdbg.rules.stakes import uses_agent
+from ctxdbg.rules.joining import JoinedRule
 from ctxdbg.support.text.display import quote
 from ctxdbg.support.text.similarity import digest
 
@@ -47,11 +45,11 @@ class _Longest(NamedTuple):
     tool: str
     length: int
     texts: frozenset[int]
-    suspects: list[ResultHit]
+    suspects: list[Finding]
 
 
 @dataclass(frozen=True)
-class TruncatedOutput(Rule[ResultHit | _Longest]):
+class TruncatedOutput(JoinedRule[_Longest]):
     """A tool's result was cut in mid-structure, and does not say so.
 
     The model takes what is left for the whole, or invents the rest. The rule finds JSON, a Python
@@ -67,12 +65,13 @@ class TruncatedOutput(Rule[ResultHit | _Longest]):
     severity = Severity.WARNING
     fix = "Drop whole rows or fields before serialising, and say how many are left out and how to get them."
     compares_turns = False
+    grouping = Grouping(once_per_text=True)
 
-    def scan(self, analysis: Analysis, session: Session) -> Iterator[ResultHit | _Longest]:
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | _Longest]:
         for runs in grouped(distinct_results(analysis, session), lambda run: run.tool):
             length = max(len(run.result.text) for run in runs)
             longest = [run for run in runs if len(run.result.text) == length and _is_round(length)]
-            suspects: list[ResultHit] = []
+            suspects: list[Finding] = []
             for run in runs:
                 if inside := cut_structure(run.result.text):
                     yield from self._unannounced(analysis, run, inside)
@@ -82,30 +81,26 @@ class TruncatedOutput(Rule[ResultHit | _Longest]):
                 runs[0].tool, length, frozenset(digest(run.result.text) for run in longest), suspects
             )
 
-    def merge(self, hits: Sequence[ResultHit | _Longest]) -> Iterator[Finding]:
-        cuts = [hit for hit in hits if isinstance(hit, ResultHit)]
-        for own in grouped((hit for hit in hits if isinstance(hit, _Longest)), lambda hit: hit.tool):
-            limit = max(hit.length for hit in own)
-            at_limit = [hit for hit in own if hit.length == limit]
-            if len({text for hit in at_limit for text in hit.texts}) > 1:
-                cuts += (suspect for hit in at_limit for suspect in hit.suspects)
-        return one_per_tool(cuts)
+    def join(self, evidence: Sequence[_Longest]) -> Iterator[Finding]:
+        for sessions in grouped(evidence, lambda longest: longest.tool):
+            limit = max(longest.length for longest in sessions)
+            at_limit = [longest for longest in sessions if longest.length == limit]
+            if len({text for longest in at_limit for text in longest.texts}) > 1:
+                yield from (suspect for longest in at_limit for suspect in longest.suspects)
 
-    def _unannounced(self, analysis: Analysis, run: ToolRun, inside: str) -> Iterator[ResultHit]:
+    def _unannounced(self, analysis: Analysis, run: ToolRun, inside: str) -> Iterator[Finding]:
         text = run.result.text
         if not admits_cut(text) and not _asked_for_part(run):
-            finding = self.finding(
+            yield self.finding(
                 run.turn,
                 f"{run_name(run)} returned {inside} that breaks off after {len(text):,} characters,"
                 " with no notice",
-                tool=run.tool,
+                run=run,
                 tokens=analysis.tokens(run.result, run.turn),
                 evidence=[f"it ends {quote(text[-_SHOWN_END:])}"],
-                block=run.result.block,
                 command=("show", f"turn{run.turn.number}", "--partition", run.result.partition, "--full"),
-                fix="Have the agent save such output to a file and query that." * uses_agent(run.turn),
+                agent_fix="Have the agent save such output to a file and query that.",
             )
-            yield ResultHit(finding, digest(text))
 
 
 def cut_structure(text: str) -> str | None:

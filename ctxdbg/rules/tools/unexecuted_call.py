@@ -6,9 +6,11 @@ from typing import NamedTuple
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.tools.written_calls import WrittenCall, looks_like_result, written_call
 from ctxdbg.model import Block, Event, Finding, Kind, Missing, Role, Session, Severity, Thread, Turn
-from ctxdbg.rules.base import Coverage
+from ctxdbg.rules.base import Coverage, Rule
 from ctxdbg.rules.common import NO_REPLIES
-from ctxdbg.rules.merging import SubjectRule
+from ctxdbg.rules.grouping import (
+    Grouping,
+)
 from ctxdbg.support.text.display import quote
 
 _ASKS_FOR_A_SAMPLE = re.compile(r"example|format|syntax|look like|示例|例子|举例|格式", re.IGNORECASE)
@@ -24,7 +26,7 @@ class _Written(NamedTuple):
 
 
 @dataclass(frozen=True)
-class UnexecutedCall(SubjectRule):
+class UnexecutedCall(Rule[Finding]):
     """A reply holds a tool call as text, and it never ran.
 
     The server's parser did not recognise the model's markup, or the model went on and wrote the
@@ -40,6 +42,7 @@ class UnexecutedCall(SubjectRule):
     severity = Severity.ERROR
     fix = "Check that the server's tool parser and chat template suit this model, and retry such a reply."
     compares_turns = False
+    grouping = Grouping()
 
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | Coverage]:
         for thread in session.threads:

@@ -43,6 +43,14 @@ def file_of(call: Block) -> str:
     return next((path for key in keys if isinstance(path := arguments.get(key), str) and path), "")
 
 
+def command_of(call: Block) -> str:
+    """The shell command that a call runs, without a leading `cd`, if it is such a call."""
+    arguments = structure(call.text)
+    if not isinstance(arguments, dict):
+        return ""
+    return _as_line(arguments.get("command") or arguments.get("cmd")).strip()
+
+
 def _last_piece(path: str) -> str:
     return path.replace("\\", "/").rstrip("/").rpartition("/")[2] or path
 

@@ -95,7 +95,7 @@ def test_one_warning_lists_at_most_five_sentences():
     things = ("pnpm", "tabs", "British spelling", "pytest", "metric units", "Postgres", "type hints")
     message = user(" ".join(f"From now on always use {thing}." for thing in things))
     (finding,) = findings("lost-fact", compacted([message], "Only squashed commits are allowed."))
-    assert (finding.severity, len(finding.sentences), finding.revision) == ("warning", 5, 2)
+    assert (finding.severity, len(finding.sentences)) == ("warning", 5)
 
 
 def handed_over(*passed):
@@ -110,7 +110,7 @@ def handed_over(*passed):
 
 def test_a_requirement_that_a_hand_off_withholds_is_lost():
     (finding,) = findings("lost-fact", handed_over())
-    assert (finding.turn.thread.name, finding.sentences, finding.revision) == ("shipper", (RULE,), 2)
+    assert (finding.turn.thread.name, finding.sentences) == ("shipper", (RULE,))
     assert "said at turn 1 of triage" in finding.message
     assert findings("lost-fact", handed_over(user(RULE))) == []
 

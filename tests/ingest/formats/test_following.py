@@ -28,7 +28,7 @@ def following_from(records):
 
 
 def forbid_whole_reads(monkeypatch):
-    for name in ("read_calls", "read_file"):
+    for name in ("read_with_companions", "read_file"):
         monkeypatch.setattr(following, name, lambda *_: pytest.fail("the file was read from its start"))
 
 
@@ -91,7 +91,7 @@ def test_a_new_file_in_a_folder_is_read_alone(monkeypatch):
     write(RECORDS[:2], "logs/a.jsonl")
     follower = Follower(["logs"])
     follower.poll()
-    monkeypatch.setattr(following, "read_calls", None)
+    monkeypatch.setattr(following, "read_with_companions", None)
     write(RECORDS[2:], "logs/b.jsonl")
     assert [Path(call.path).stem for call in follower.poll().calls] == ["a", "a", "b", "b"]
 

@@ -1,14 +1,13 @@
-"""An upgrade never fails a build by itself."""
+"""What a baseline excuses after an upgrade of ctxdbg."""
 
 import json
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
-import xxhash
 
 from ctxdbg.rules import all_rules
-from tests.builders import record, system, user, write
+from tests.builders import assistant, record, system, user, write
 
 RULE = "empty-completion"
 
@@ -49,27 +48,36 @@ def test_so_does_the_added_part_of_a_widened_rule(check, monkeypatch, known, sta
     assert (result.status, "refresh" in result.out) == (status, not status)
 
 
-@pytest.mark.parametrize(("survived", "status"), [("never push to main", 1), ("never touch the tests", 0)])
-def test_under_version_1_a_lost_prohibition_fails_only_if_it_had_survived(cli, survived, status):
-    said = user("Please never push to main, whatever happens.")
-    lossy = write(
-        [record([said], "Understood."), record([system("Summary: The parser was fixed."), user("Go on")])]
+def as_version_1(path, **thread_changes):
+    """Version 1 lists no rules and no sessions."""
+    (recording,) = json.loads(Path(path).read_text())["recordings"]
+    del recording["sessions"]
+    recording["threads"] = [thread | thread_changes for thread in recording["threads"]]
+    Path(path).write_text(json.dumps({"version": 1, "recordings": [recording]}))
+
+
+def test_under_version_1_a_new_fault_fails_and_the_report_says_that_the_baseline_is_old(cli):
+    said, go_on = user("Please never push to main, whatever happens."), user("Go on")
+    healthy = [record([said], "Understood."), record([said, assistant("Understood."), go_on])]
+    cli("check", write(healthy), "--write-baseline", "baseline.json")
+    as_version_1("baseline.json", surviving_facts=[])
+    passing = cli("check", "trace.jsonl", "--baseline", "baseline.json")
+    assert (passing.status, "is old" in passing.out) == (0, False)
+
+    write([healthy[0], record([system("Summary: The parser was fixed."), go_on])])
+    failing = cli("check", "trace.jsonl", "--baseline", "baseline.json")
+    assert (failing.status, "lost-fact error" in failing.out, "baseline is old" in failing.out) == (
+        1,
+        True,
+        True,
     )
-    cli("check", lossy, "--write-baseline", "baseline.json")
-    (recording,) = json.loads(Path("baseline.json").read_text())["recordings"]
-    (thread,) = recording["threads"]
-    thread["surviving_facts"] = [xxhash.xxh3_64_hexdigest(survived.encode())]
-    old = {"file": recording["file"], "calls": 2, "findings": [], "threads": [thread]}
-    Path("baseline.json").write_text(json.dumps({"version": 1, "recordings": [old]}))
-    assert cli("check", lossy, "--baseline", "baseline.json").status == status
 
 
-@pytest.mark.parametrize(("version", "status"), [(1, 0), (2, 1)])
-def test_what_a_hand_off_withholds_was_not_followed_in_version_1(cli, shared, version, status):
-    trace = shared / "cases/apps/agents-sdk-handoff-labelled.jsonl"
-    cli("check", trace, "--write-baseline", "baseline.json")
-    stored = json.loads(Path("baseline.json").read_text())
-    for thread in stored["recordings"][0]["threads"]:
-        thread["surviving_facts"] = [xxhash.xxh3_64_hexdigest(b"4412")]
-    Path("baseline.json").write_text(json.dumps(stored | {"version": version}))
-    assert cli("check", trace, "--baseline", "baseline.json").status == status
+def test_tools_that_a_baseline_never_read_from_an_agents_log_are_no_change(cli, shared):
+    log = shared / "traces/claude-code/manual-compaction.jsonl"
+    cli("check", log, "--write-baseline", "baseline.json")
+    (thread, *_) = json.loads(Path("baseline.json").read_text())["recordings"][0]["threads"]
+    peaks = {name: tokens for name, tokens in thread["peaks"].items() if name != "tools"}
+    assert peaks != thread["peaks"]
+    as_version_1("baseline.json", tools="0" * 16, peaks=peaks)
+    assert cli("check", log, "--baseline", "baseline.json", "--fail-on", "note").status == 0

@@ -10,7 +10,7 @@ from benchmarks.api_bodies import APIS, Turn, text_of
 from ctxdbg import Policy
 from ctxdbg.config import Config, bind
 from ctxdbg.model import Severity
-from ctxdbg.rules import run_rules
+from ctxdbg.pipeline.verdicts import run_rules
 from tests.builders import analyse
 from tests.provider_rules import assert_valid, history
 

@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from ctxdbg.rules import all_rules, run_rules
+from ctxdbg.pipeline.verdicts import run_rules
+from ctxdbg.rules import all_rules
 from tests.agent_builders import Crew
 from tests.builders import analyse, conversation, findings, small_talk, verdict
 

@@ -76,7 +76,7 @@ def test_a_short_exchange_that_is_saved_again():
     talk = small_talk(2)
     lines = [*conversation(talk), record([*talk[:2], *talk, user("and?")], "ok")]
     (found,) = findings(RULE, lines)
-    assert (found.severity, found.revision) == ("warning", 2)
+    assert found.severity == "warning"
     assert "stands twice at turn 3" in found.message
 
 

@@ -17,7 +17,7 @@ def reading(*sizes, chinese=False, **options):
 def test_it_names_the_partition_and_the_block(chinese):
     (finding,) = findings(RULE, reading(100, 100, 5_000, 100, chinese=chinese), **ALONE)
     assert (finding.turn.number, finding.subject, finding.tool) == (4, "tool_results", "read_log")
-    assert prose(5_000, 2, chinese) == finding.block.text
+    assert finding.block.length == len(prose(5_000, 2, chinese))
 
 
 @pytest.mark.parametrize("sizes", [(100, 100, 3_800, 100), (2_000, 2_000, 5_000, 2_000), (5_000,)])
@@ -40,13 +40,13 @@ def test_a_large_result_is_not_also_a_spike_but_a_paste_is_one_at_its_largest():
     assert not findings(RULE, reading(100, 100, 5_000, 100))
     pastes = (m for size in (5_000, 9_000) for m in (user(prose(size, size)), assistant("ok")))
     (finding,) = findings(RULE, conversation([*small_talk(5), *pastes]))
-    assert (finding.turn.number, finding.severity, finding.revision) == (7, "warning", 1)
+    assert (finding.turn.number, finding.severity) == (7, "warning")
 
 
 def test_a_jump_that_only_the_usage_shows():
     (finding,) = findings(RULE, CodingSession().work(4).read("spec.pdf", 30).grow(40_000).work(6).records)
     assert (finding.turn.number, finding.subject, finding.severity) == (6, "unlogged", "warning")
-    assert (finding.revision, finding.evidence[0]) == (2, "they came with Read “spec.pdf”")
+    assert finding.evidence[0] == "they came with Read “spec.pdf”"
     assert not findings(RULE, CodingSession().work(4).read("spec.txt", 30).work(6).records)
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from ctxdbg.rules import run_rules
+from ctxdbg.pipeline.verdicts import run_rules
 from tests.builders import analyse, assistant, findings, record, system, tool_call, tool_result, user
 
 RULE = "refused-request"

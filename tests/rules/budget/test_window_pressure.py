@@ -68,7 +68,7 @@ def test_an_unknown_window_is_not_a_pass():
 
 def test_a_client_that_compacts_by_itself_is_warned_about_once_and_never_fails():
     (finding,) = findings(RULE, CodingSession(166_000).work(3).compact().work(2).records)
-    assert (finding.severity, finding.turn.number, finding.revision) == ("warning", 3, 2)
+    assert (finding.severity, finding.turn.number) == ("warning", 3)
     assert "had to compact the context at 166,160 tokens" in finding.message
     assert not findings(RULE, CodingSession(166_000).work(3).compact("manual").work(2).records)
 
@@ -76,7 +76,7 @@ def test_a_client_that_compacts_by_itself_is_warned_about_once_and_never_fails()
 def test_a_window_that_the_user_sets_for_a_coding_agent_is_obeyed():
     records = CodingSession(190_000, model="claude-opus-4-5").work(2).records
     (finding,) = findings(RULE, records)
-    assert (finding.severity, finding.revision) == ("warning", 1)
+    assert finding.severity == "warning"
     assert findings(RULE, records, window=200_000)[0].severity == "error"
 
 
@@ -92,7 +92,7 @@ def test_codex_states_its_window_and_should_have_compacted_before_the_end_of_it(
         ("event_msg", {"type": "token_count", "info": info}),
     ]
     found = findings(RULE, [{"timestamp": 1, "type": kind, "payload": payload} for kind, payload in items])
-    assert [(one.severity, one.revision) for one in found] == [(severity, 2) for severity in expected]
+    assert [one.severity for one in found] == list(expected)
 
 
 @pytest.mark.parametrize(
@@ -109,7 +109,7 @@ def test_codex_states_its_window_and_should_have_compacted_before_the_end_of_it(
 )
 def test_more_wordings_of_an_overflow(error, fires):
     found = findings(RULE, [record([user("hi")], model="qwen3", error=error)])
-    assert [(one.severity, one.revision) for one in found] == [("error", 2)] * fires
+    assert [one.severity for one in found] == ["error"] * fires
 
 
 def test_a_summary_request_that_is_refused_is_named_as_the_cause():

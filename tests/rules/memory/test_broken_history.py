@@ -155,7 +155,7 @@ def test_a_prompt_that_slips_behind_the_history():
     messages = second["request"]["messages"]
     messages.insert(2, messages.pop(0))
     (found,) = findings(RULE, [first, second])
-    assert (found.subject, found.severity, found.revision) == ("place of the system prompt", "warning", 2)
+    assert (found.subject, found.severity) == ("place of the system prompt", "warning")
 
 
 @pytest.mark.parametrize(("error", "expected"), [("Bad gateway", ["retry"]), ("prompt is too long", [])])

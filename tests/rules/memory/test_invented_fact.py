@@ -73,7 +73,7 @@ def summed_up(summary, said="Please tidy the billing module, but keep its tests.
 )
 def test_a_quotation_that_the_user_never_said(summary):
     (found,) = summed_up(summary)
-    assert (found.subject, found.revision) == ("Delete every branch and deploy straight away", 2)
+    assert found.subject == "Delete every branch and deploy straight away"
 
 
 def test_a_quotation_in_chinese():

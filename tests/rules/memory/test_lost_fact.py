@@ -168,3 +168,9 @@ def test_real_compactions_raise_no_error(shared, name, rule):
     assert {finding.severity for finding in found} <= (
         {"note", "warning"} if rule == "lost-fact" else {"note"}
     )
+
+
+def test_a_lost_sentence_with_several_values_is_one_finding():
+    said = user("Pay with card 4111 1111 1111 1111, expiry 09/28, and spend 5000 dollars at most.")
+    records = [record([said], "Understood."), record([system("Summary: They want a laptop."), user("Go on")])]
+    assert [finding.severity for finding in findings("lost-fact", records)] == ["error"]

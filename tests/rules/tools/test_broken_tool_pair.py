@@ -90,7 +90,7 @@ def test_without_ids_gemini_is_paired_by_name_and_count():
         ((TWO_CALLS, responses(1)), "call without result"),
         ((responses(1),), "result without call"),
     ]:
-        assert [(f.subject, f.revision) for f in findings(RULE, [gemini(*contents)])] == [(subject, 2)]
+        assert [f.subject for f in findings(RULE, [gemini(*contents)])] == [subject]
 
 
 def test_parallel_results_in_two_messages():

@@ -69,7 +69,7 @@ def test_a_tool_that_is_noisy_in_many_sessions_is_one_finding():
 def test_binary_data_is_noise_and_a_list_of_names_parted_by_nul_is_not():
     program = b"\x7fELF" + random.Random(0).randbytes(600)
     (found,) = findings(RULE, returning(program.decode(errors="replace")))
-    assert (found.message.endswith("binary data"), found.revision) == (True, 2)
+    assert found.message.endswith("binary data")
     assert "type and size" in found.fix
     assert not findings(RULE, returning("\0".join(f"f{n}.py" for n in range(200))))
 

@@ -1,6 +1,5 @@
 """The Agent Trajectory Interchange Format, which Harbor writes for the agents that it runs."""
 
-import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -132,8 +131,7 @@ def _follow(source: Source, reference: object, note_if_absent: str) -> None:
     """Only a file in the same folder is opened, wherever the trace points."""
     if not reference:
         return
-    file = Path(source.path).parent / Path(as_text(reference)).name
-    if os.path.isfile(file):  # noqa: PTH113 - Path.is_file raises on an overlong name
+    if file := source.file_beside(Path(as_text(reference)).name):
         source.companions.append(file)
     else:
         source.note(note_if_absent)

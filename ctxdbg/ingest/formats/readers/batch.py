@@ -98,4 +98,9 @@ def _paired(calls: list[Call], by_folder: bool) -> list[Call]:
     return joined + [call for call in calls if call in alone]
 
 
-FORMAT = Format("batch", "a batch file", score, read, join)
+def _links(_call: Call) -> list[str]:
+    """Requests and their answers come in separate files, and any two files may be such a pair."""
+    return ["batch"]
+
+
+FORMAT = Format("batch", "a batch file", score, read, join, links=_links)

@@ -33,7 +33,7 @@ def read(source: Source) -> Iterator[Call]:
         transcript = coding_agent(source, record.value.get("sessionId"))
         transcript.instruct(record.value.get("system_prompt"))
         entries = list(members(source, record, "messages"))
-        compaction = _compaction_beside(source.path)
+        compaction = _compaction_beside(source)
         cut = as_count(compaction.get(_COMPACTED)) or len(entries)
         yield from read_conversation(transcript, entries[:cut], _message, _reply)
         if entries[cut:]:
@@ -41,10 +41,10 @@ def read(source: Source) -> Iterator[Call]:
             yield from read_conversation(transcript, entries[cut:], _message, _reply)
 
 
-def _compaction_beside(path: str) -> Json:
-    name, suffix, _ = path.rpartition(".messages.json")
-    beside = Path(f"{name}.compaction.json")
-    return next(first_records(beside), {}) if suffix and beside.is_file() else {}
+def _compaction_beside(source: Source) -> Json:
+    name, suffix, _ = Path(source.path).name.rpartition(".messages.json")
+    beside = source.file_beside(f"{name}.compaction.json") if suffix else None
+    return next(first_records(beside), {}) if beside else {}
 
 
 def _message(entry: Json) -> Message:

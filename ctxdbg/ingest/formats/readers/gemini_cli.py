@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -73,7 +74,9 @@ def read(source: Source) -> Iterator[Call]:
                 continue
             labels = _labels(record.value, Path(source.path))
             if labels.agent == MAIN:
-                source.companions += _subagent_files(Path(source.path), labels.session)
+                source.companions += source.find_files(
+                    partial(_subagent_files, Path(source.path), labels.session)
+                )
             if labels != chat.transcript.labels:
                 yield from chat.calls.values()
                 chat = _Chat(source, labels)

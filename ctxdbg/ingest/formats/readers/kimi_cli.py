@@ -1,7 +1,6 @@
 """The older Kimi CLI: its context file, and the display events that lie beside that."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 from ctxdbg.ingest.formats.base import Format, Score, Source
 from ctxdbg.ingest.formats.injected import Harness
@@ -47,7 +46,7 @@ def _is_displayed(record: Json) -> bool:
 
 def _refuse(source: Source, line: int) -> None:
     source.note("The Kimi CLI's wire.jsonl holds only what was displayed. Open the context.jsonl beside it.")
-    if not Path(source.path).with_name("context.jsonl").is_file():
+    if not source.file_beside("context.jsonl"):
         source.skip(line, "it holds only what was displayed")
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from ctxdbg.ingest.formats.base import Format, Score, Source
@@ -31,7 +32,9 @@ def score(sample: Sequence[Json]) -> Score:
 
 def read(source: Source) -> Iterator[Call]:
     log = Log(source)
-    source.companions += subagent_files(Path(source.path), log.main_sessions())
+    source.companions += source.find_files(
+        partial(subagent_files, Path(source.path), list(log.main_sessions()))
+    )
     if not log.responses:
         source.note(
             f"Every request in this Claude Code session failed, the first with: {excerpt(log.api_error, 90)}"
@@ -62,4 +65,4 @@ def _without_copies(calls: list[Call]) -> list[Call]:
     return [call for call in calls if owners[call.reply.id, call.timestamp] == call.labels.session]
 
 
-FORMAT = Format("claude-code", "a Claude Code log", score, read, join)
+FORMAT = Format("claude-code", "a Claude Code log", score, read, join, is_companion=is_subagent_file)

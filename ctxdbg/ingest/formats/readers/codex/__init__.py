@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ctxdbg.ingest.formats.base import Format, Score, Source
+from ctxdbg.ingest.formats.base import Format, Score, Source, session_and_reply_ids
 from ctxdbg.ingest.formats.readers.codex.headers import agent_suffix
 from ctxdbg.ingest.formats.readers.codex.rollout import Rollout
 from ctxdbg.model import Call
@@ -70,4 +70,11 @@ def _is_legacy_header(record: Json) -> bool:
     return record.keys() - {"git"} == {"id", "timestamp", "instructions"}
 
 
-FORMAT = Format("codex", "a Codex log", score, read, join)
+def _links(call: Call) -> Iterator[str]:
+    yield from session_and_reply_ids(call)
+    if call.labels.parent_agent:  # Its parent may be a sub-agent too.
+        yield agent_suffix(call.labels.session)
+        yield call.labels.agent[call.labels.agent.rfind("-") :]
+
+
+FORMAT = Format("codex", "a Codex log", score, read, join, links=_links)

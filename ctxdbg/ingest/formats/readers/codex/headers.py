@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import takewhile
 from pathlib import Path
 
@@ -43,13 +44,14 @@ def application_tools(header: Json) -> list[Block]:
     return read_tools([t | {"parameters": t.get("inputSchema")} for t in tools if not t.get("deferLoading")])
 
 
-def inherited_records(path: str, header: Json) -> list[Record] | None:
+def inherited_records(source: Source, header: Json) -> list[Record] | None:
     """After a rewind, a new rollout points to the start of the old one. None if that cannot be read."""
     records: list[Record] = []
     for _ in range(_MOST_BASES):
         if not (base := as_dict(header.get("history_base"))):
             return records
-        file = _rollout_named(as_text(base.get("thread_id")), Path(path).absolute())
+        finder = partial(_rollout_named, as_text(base.get("thread_id")), Path(source.path).absolute())
+        file = next(iter(source.find_files(finder)), None)
         try:
             earlier = list(_start_of(file, as_count(base.get("end_ordinal_exclusive")) or 0)) if file else []
         except InputError:
@@ -67,12 +69,12 @@ def _start_of(file: Path, end: int) -> Iterator[Record]:
     return takewhile(lambda record: (as_count(record.value.get("ordinal")) or 0) < end, records)
 
 
-def _rollout_named(identity: str, near: Path) -> Path | None:
+def _rollout_named(identity: str, near: Path) -> list[Path]:
     """A file is named for its thread, and after a rewind for its thread and then itself."""
     home = next((folder.parent for folder in near.parents if folder.name in _FOLDERS), None)
     elsewhere = (file for name in _FOLDERS if home for file in (home / name).rglob("rollout-*"))
     for files in (near.parent.glob("rollout-*"), elsewhere):
         for file in files:
             if file != near and file.name.partition(".")[0].endswith((f"-{identity}", f"_{identity}")):
-                return file
-    return None
+                return [file]
+    return []

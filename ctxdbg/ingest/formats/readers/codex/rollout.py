@@ -49,7 +49,7 @@ class Rollout:
 
     def _inherit(self, header: Json) -> None:
         transcript = self._transcript
-        records = inherited_records(transcript.source.path, header)
+        records = inherited_records(transcript.source, header)
         if records is None:
             transcript.missing |= Missing.HISTORY
             transcript.source.note("This session goes on from a rollout that was not found beside it.")

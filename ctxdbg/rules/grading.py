@@ -1,23 +1,24 @@
-"""What is at stake in a finding about size or waste, and so how loud it is.
+"""Decides how severe a finding about size or waste is.
 
-A rule's thresholds say what it finds. Whether that is worth its reader's time goes by three things:
-its share of the session's input cost, its share of the window, and what the reader can do about it.
+A rule's thresholds say what it finds. The rule yields that as `Waste`, and the engine grades it by three
+things: its share of the session's input cost, its share of the window, and what the reader can do about it.
 """
 
 import re
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from enum import Enum
 from math import inf
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.cost.prices import break_cost, total_cost
 from ctxdbg.analysis.cost.weights import Load, cost_share, load_cost, miss_weight, place_of, session_weight
 from ctxdbg.analysis.lifetimes import lifetime_of
 from ctxdbg.analysis.tools.runs import ToolRun
-from ctxdbg.model import Cost, Event, Part, Severity, Turn
-from ctxdbg.rules.base import Rule
+from ctxdbg.config import Config
+from ctxdbg.model import Cost, Event, Finding, Part, Severity, Turn
+from ctxdbg.rules.targets import is_mcp
 from ctxdbg.support.text.call_names import file_of, target_of
 
 _CROWDING = 0.25
@@ -65,25 +66,42 @@ class Stake:
     pressure: float
     """The largest block's share of the window; 0 where that is unknown."""
     price: Callable[[], Cost | None]
+    control: Control | None
+    """None for a fault that matters at any size."""
 
-    def severity(self, control: Control, found: Severity = Severity.WARNING) -> Severity:
-        """Weigh the severity that a rule found by size. Only an application's own waste can fail a build."""
-        bar = control.value
+    def severity(self, found: Severity = Severity.WARNING) -> Severity:
+        """Grade the severity that a rule found by size. Only an application's own waste can fail a build."""
+        if self.control is None:
+            return found
+        bar = self.control.value
         costly = self.share >= bar.share and self.largest >= bar.largest and self.tokens >= bar.tokens
-        real = costly or self.largest >= bar.sure_tokens or self.pressure >= _CROWDING
-        if found is Severity.NOTE or control is Control.NONE or not real:
+        matters = costly or self.largest >= bar.sure_tokens or self.pressure >= _CROWDING
+        if found is Severity.NOTE or self.control is Control.NONE or not matters:
             return Severity.NOTE
-        return found if control is Control.OWN else Severity.WARNING
-
-    def cost(self, severity: Severity) -> Cost | None:
-        """A note goes without, so that a healthy trace never waits for the prices."""
-        return None if severity is Severity.NOTE else self.price()
+        return found if self.control is Control.OWN else Severity.WARNING
 
     def evidence(self, what: str = "that is") -> list[str]:
         return [f"{what} ~{self.share:.0%} of the session's input cost"] if self.share >= 0.01 else []
 
 
-def carrying(analysis: Analysis, loads: Sequence[Load]) -> Stake:
+class Waste(NamedTuple):
+    """A finding that the engine has yet to grade and price."""
+
+    finding: Finding
+    stake: Stake
+
+
+def graded(waste: Waste, config: Config) -> Finding:
+    """A threshold that the user has configured is obeyed as it is."""
+    finding, stake = waste
+    obeyed = has_configured_thresholds(config, finding.rule)
+    severity = finding.severity if obeyed else stake.severity(finding.severity)
+    # Skip pricing for notes: loading prices is slow.
+    cost = None if severity is Severity.NOTE else stake.price()
+    return replace(finding, severity=severity, tokens=finding.tokens or stake.tokens, cost=cost)
+
+
+def carrying(analysis: Analysis, loads: Sequence[Load], control: Control | None) -> Stake:
     """The stake in holding these loads, all of one session, in the context."""
     top = max(loads, key=lambda load: load.tokens)
     window = analysis.window(top.turn)
@@ -93,10 +111,11 @@ def carrying(analysis: Analysis, loads: Sequence[Load]) -> Stake:
         share=cost_share(analysis, top.turn.session, loads),
         pressure=top.tokens / window.effective if window else 0,
         price=lambda: load_cost(analysis, loads),
+        control=control,
     )
 
 
-def missing_cache(analysis: Analysis, lost: Mapping[Turn, int]) -> Stake:
+def missing_cache(analysis: Analysis, lost: Mapping[Turn, int], control: Control) -> Stake:
     """The stake in the tokens that missed the cache on some turns of one session."""
     whole = session_weight(analysis, next(iter(lost)).session)
     return Stake(
@@ -105,6 +124,7 @@ def missing_cache(analysis: Analysis, lost: Mapping[Turn, int]) -> Stake:
         share=min(sum(miss_weight(turn, tokens) for turn, tokens in lost.items()) / (whole or 1), 1),
         pressure=0,
         price=lambda: total_cost(break_cost(analysis, turn) for turn in lost),
+        control=control,
     )
 
 
@@ -145,10 +165,6 @@ def control_over_result(run: ToolRun) -> Control:
     return control_over(run.turn, Control.NEEDED if _is_ordinary(run) else Control.STEERED)
 
 
-def is_mcp(tool: str) -> bool:
-    return "__" in tool
-
-
 def _is_ordinary(run: ToolRun) -> bool:
     if is_mcp(run.tool):
         return False
@@ -156,6 +172,7 @@ def _is_ordinary(run: ToolRun) -> bool:
     return bool(reads or _ORDINARY_TOOL.search(run.tool))
 
 
-def configured(analysis: Analysis, rule: Rule[Any], *settings: str) -> bool:
-    """The user has set one of these thresholds, so what passes it is as loud as the rule says."""
-    return any(key.replace("-", "_") in settings for key in analysis.config.rules.get(rule.id, {}))
+def has_configured_thresholds(config: Config, rule_id: str, among: Collection[str] | None = None) -> bool:
+    """Say whether the user has set any of a rule's thresholds, or any of those that are named."""
+    names = {key.replace("-", "_") for key in config.rules.get(rule_id, {})} - {"severity"}
+    return bool(names if among is None else names.intersection(among))

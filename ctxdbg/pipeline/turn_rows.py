@@ -1,26 +1,19 @@
-"""What is kept of a session once it is scanned: its figures and findings, and none of its context."""
+"""The figures that are kept of each turn once its session is scanned."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from itertools import count, takewhile
 from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.cost.prices import has_exact_output, output_tokens, turn_cost
+from ctxdbg.analysis.references import system_blocks
 from ctxdbg.analysis.tools.runs import UNNAMED, tool_of
 from ctxdbg.model import (
-    Block,
     Cost,
-    Finding,
-    Identity,
     Partition,
-    Role,
     Session,
-    SessionRef,
-    Snapshot,
     Thread,
     Turn,
     TurnRef,
@@ -58,45 +51,9 @@ class TurnRow(NamedTuple):
     """The same for system prompts and tools that differ only in times and ids. Empty if they are unlogged."""
 
 
-class SessionRow(NamedTuple):
-    ref: SessionRef
-    paths: tuple[str, ...]
-    """The files to open in order to find it under this name."""
-    alone: bool
-    """They hold no other session."""
-    turns: list[TurnRow]
-    """By time."""
-    findings: list[Finding]
-    """Its own: not yet merged with the same fault in other sessions."""
-
-
 def turn_rows(analysis: Analysis, session: Session) -> list[TurnRow]:
     rows = (row for thread in session.threads for row in _rows_of(analysis, thread))
     return sorted(rows, key=lambda row: row.ref.order)
-
-
-def without_blocks(findings: Iterable[Finding]) -> list[Finding]:
-    return [replace(finding, block=None) if finding.block else finding for finding in findings]
-
-
-def numbered(sessions: Iterable[SessionRow], paths: tuple[str, ...]) -> Iterator[SessionRow]:
-    """Give the sessions without an id the numbers that they have when all these files are opened."""
-    numbers = count(1)
-    for session in sessions:
-        if session.ref.identity is Identity.INFERRED:
-            session = _renamed(session, f"inferred-{next(numbers)}")._replace(paths=paths, alone=False)
-        yield session
-
-
-def _renamed(session: SessionRow, name: str) -> SessionRow:
-    ref = session.ref._replace(id=name)
-
-    def moved(turn: TurnRef) -> TurnRef:
-        return turn._replace(thread=turn.thread._replace(session=ref))
-
-    turns = [turn._replace(ref=moved(turn.ref)) for turn in session.turns]
-    findings = [replace(finding, turn=moved(finding.turn)) for finding in session.findings]
-    return session._replace(ref=ref, turns=turns, findings=findings)
 
 
 def _rows_of(analysis: Analysis, thread: Thread) -> Iterator[TurnRow]:
@@ -135,14 +92,9 @@ def _shared_out(total: int, weights: Mapping[str, int]) -> dict[str, int]:
     return {name: total * weight // whole for name, weight in weights.items() if weight > 0}
 
 
-def prompt_blocks(snapshot: Snapshot) -> list[Block]:
-    """The tools, and the system text that stands ahead of the conversation."""
-    leading = takewhile(lambda message: message.role is Role.SYSTEM, snapshot.history)
-    return [*snapshot.tools, *snapshot.instructions, *(b for message in leading for b in message.blocks)]
-
-
 def _prompt(analysis: Analysis, turn: Turn) -> str:
-    parts = (part for block in prompt_blocks(turn.snapshot) for part in analysis.parts(block))
+    blocks = (*turn.snapshot.tools, *system_blocks(turn.call))
+    parts = (part for block in blocks for part in analysis.parts(block))
     lines = (line for part in parts if part.partition in _PROMPT for line in part.text.split("\n"))
     steady = sorted(map(_steady, lines))
     return f"{digest(str(steady)):016x}"[:8] if steady and not turn.call.request.rebuilt else ""

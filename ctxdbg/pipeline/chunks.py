@@ -1,9 +1,8 @@
-"""Cuts the input into portions that can be read side by side, each in little memory."""
+"""Cuts the input into chunks that can be read side by side, each in little memory."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, pairwise
-from typing import IO
 
 from ctxdbg.config.fields import ReadOptions
 from ctxdbg.errors import InputError, RecordError
@@ -11,6 +10,7 @@ from ctxdbg.ingest.formats.file import early_format
 from ctxdbg.ingest.formats.paths import Candidate
 from ctxdbg.ingest.records import Charset, open_lines
 from ctxdbg.ingest.records.locations import is_url, open_bytes, standing_in
+from ctxdbg.ingest.records.offsets import is_between_records, next_record, starts_as_json_lines
 
 SLICE_BYTES = 8 << 20
 _LARGEST_SLICE = 128 << 20
@@ -20,7 +20,7 @@ _LIKELY_EXPANSION = 32
 
 
 @dataclass(frozen=True)
-class Portion:
+class FileChunk:
     """A file, or a slice of a log whose lines can be read without regard to each other."""
 
     file: Candidate
@@ -41,16 +41,16 @@ class Portion:
             return self.content
         try:
             with open_bytes(self.file.path) as file:
-                start, stop = (_next_record(file, at) for at in (self.span.start, self.span.stop))
+                start, stop = (next_record(file, at) for at in (self.span.start, self.span.stop))
                 file.seek(start)
                 return file.read(stop - start)
         except OSError as error:
             raise InputError(f"{self.file.path}: {error.strerror or error}") from None
 
 
-def portions(file: Candidate, size: int, options: ReadOptions, *, streaming: bool) -> Iterator[Portion]:
+def chunks_of(file: Candidate, size: int, options: ReadOptions, *, streaming: bool) -> Iterator[FileChunk]:
     """With `streaming`, a compressed log is unpacked here and handed out in slices. Otherwise it is whole."""
-    whole = Portion(file, options, size)
+    whole = FileChunk(file, options, size)
     if file.named and not size and not is_url(file.path):
         yield from _of_pipe(whole)
     elif size * _LIKELY_EXPANSION <= SLICE_BYTES or not (sliced := _as_sliced(whole)):
@@ -60,10 +60,10 @@ def portions(file: Candidate, size: int, options: ReadOptions, *, streaming: boo
         for start, stop in pairwise(size * number // count for number in range(count + 1)):
             yield replace(sliced, span=range(start, stop), size=stop - start) if count > 1 else whole
     else:
-        yield from _streamed(sliced, _chunks(whole)) if streaming else [whole]
+        yield from _streamed(sliced, _read_stream(whole)) if streaming else [whole]
 
 
-def _as_sliced(whole: Portion, head: bytes | None = None) -> Portion | None:
+def _as_sliced(whole: FileChunk, head: bytes | None = None) -> FileChunk | None:
     with standing_in(whole.file.path, head):
         format_ = early_format(whole.file.path)
     if format_ is None or not format_.sliceable or whole.options.input_format not in (None, format_.name):
@@ -71,8 +71,8 @@ def _as_sliced(whole: Portion, head: bytes | None = None) -> Portion | None:
     return replace(whole, sliced=True, options=replace(whole.options, input_format=format_.name))
 
 
-def _of_pipe(whole: Portion) -> Iterator[Portion]:
-    chunks = _chunks(whole)
+def _of_pipe(whole: FileChunk) -> Iterator[FileChunk]:
+    chunks = _read_stream(whole)
     head = next(chunks)
     if sliced := _as_sliced(whole, head.content):
         yield from _streamed(sliced, chain([head], chunks))
@@ -81,13 +81,13 @@ def _of_pipe(whole: Portion) -> Iterator[Portion]:
         yield replace(read[-1], content=b"".join(chunk.content or b"" for chunk in read))
 
 
-def _streamed(sliced: Portion, chunks: Iterator[Portion]) -> Iterator[Portion]:
+def _streamed(sliced: FileChunk, chunks: Iterator[FileChunk]) -> Iterator[FileChunk]:
     options = replace(sliced.options, text_encoding=None)
     for number, chunk in enumerate(chunks):
         yield replace(chunk, options=options, sliced=True, size=0 if number else sliced.size)
 
 
-def _chunks(whole: Portion) -> Iterator[Portion]:
+def _read_stream(whole: FileChunk) -> Iterator[FileChunk]:
     """Read a stream here, and cut it between records."""
     charset = Charset(whole.options.text_encoding)
     decoded = replace(whole, options=replace(whole.options, text_encoding=None))
@@ -95,7 +95,7 @@ def _chunks(whole: Portion) -> Iterator[Portion]:
     size = 0
     try:
         for line in open_lines(whole.file.path, charset=charset):
-            if size > _slice_bytes(size // (len(lines) or 1)) and _is_between_records(lines[-1], line):
+            if size > _slice_bytes(size // (len(lines) or 1)) and is_between_records(lines[-1], line):
                 yield replace(decoded, content=b"".join(lines))
                 lines, size = [], 0
             lines.append(line)
@@ -112,23 +112,7 @@ def _slice_bytes(line: int) -> int:
 def _typical_line(path: str, size: int) -> int:
     """Return the length of a line from the middle, or 0 if the file is not plain JSON Lines."""
     with open_bytes(path) as file:
-        if file.read(2) != b'{"':
+        if not starts_as_json_lines(file):
             return 0
-        file.seek(_next_record(file, size // 2))
+        file.seek(next_record(file, size // 2))
         return len(file.readline()) or size
-
-
-def _next_record(file: IO[bytes], at: int) -> int:
-    """Return where the first record that starts after this byte does, or else the file's end."""
-    if at == 0:
-        return 0
-    file.seek(at)
-    before = file.readline()
-    while (line := file.readline()) and not _is_between_records(before, line):
-        before = line
-    return file.tell() - len(line)
-
-
-def _is_between_records(before: bytes, line: bytes) -> bool:
-    """No JSON value has an object right after another."""
-    return line.startswith(b'{"') and before.endswith((b"}\n", b"}\r\n"))

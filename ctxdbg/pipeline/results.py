@@ -1,0 +1,120 @@
+"""The result of each session, once all sessions have been seen."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ctxdbg.config import Config
+from ctxdbg.ingest.formats.registry import is_likely_companion
+from ctxdbg.ingest.threads.membership import SessionStart, session_names
+from ctxdbg.model import Finding, Identity, SessionRef, Skipped, TraceFile, TurnRef
+from ctxdbg.pipeline.profiles import SessionRecord
+from ctxdbg.pipeline.scanning import ScannedSession
+from ctxdbg.pipeline.turn_rows import TurnRow
+from ctxdbg.rules.base import Coverage
+from ctxdbg.rules.engine import configured_rules, merge_hits
+from ctxdbg.support.components import connected_components
+
+
+class SessionLocation(NamedTuple):
+    """How to open a session with as few files as possible."""
+
+    paths: tuple[str, ...]
+    id: str
+    """Its id when only those files are opened."""
+    alone: bool
+    """True if those files hold no other session."""
+
+
+@dataclass(frozen=True)
+class SessionResult:
+    ref: SessionRef
+    location: SessionLocation
+    recording: str
+    """The first file of its recording. Files that a session runs through are one recording."""
+    turns: list[TurnRow]
+    """By time."""
+    findings: list[Finding]
+    """Not yet grouped with the same fault in other sessions."""
+    silenced: int
+    hits: Mapping[str, Sequence[Any]]
+    """What `findings` were made of, by rule id. `verdicts` groups these across sessions."""
+    coverage: Mapping[str, Sequence[Coverage]]
+    nothing_to_check: str
+    record: SessionRecord | None
+
+
+@dataclass
+class InputResults:
+    files: list[TraceFile]
+    skipped: list[Skipped]
+    repeated_calls: int
+    sessions: Iterable[SessionResult]
+    """By the time of their first calls. For a large input they can be gone through only once."""
+
+
+class SessionOutline(NamedTuple):
+    start: SessionStart
+    paths: tuple[str, ...]
+
+
+def finish(
+    sessions: Iterable[ScannedSession],
+    outlines: Sequence[SessionOutline],
+    files: Sequence[TraceFile],
+    config: Config,
+) -> Iterator[SessionResult]:
+    """Give each session its final id and its findings. `outlines` describes the same sessions, in order."""
+    rules = configured_rules(config)
+    names = session_names([outline.start for outline in outlines])
+    recordings = _recordings(outlines)
+    sessions_in = Counter(path for outline in outlines for path in outline.paths)
+    all_files = _to_open(file.path for file in files)
+    for session, name in zip(sessions, names, strict=True):
+        ref, scan = session.ref._replace(id=name), session.scan
+        label = session.start.label
+        if ref.identity is Identity.INFERRED or name not in (
+            label,
+            f"{Path(session.start.path).stem}/{label}",
+        ):
+            # It is numbered among other sessions, so only all the files give it this id.
+            location = SessionLocation(all_files, name, alone=len(outlines) == 1)
+        else:
+            alone = all(sessions_in[path] == 1 for path in session.paths)
+            location = SessionLocation(_to_open(session.paths), label, alone)
+        findings, silenced, failures = merge_hits(scan.hits, rules, config)
+        broken = {rule: [Coverage(False, reason, broken=True)] for rule, reason in failures.items()}
+        turns = session.turns
+        if ref != session.ref:
+            turns = [turn._replace(ref=in_session(turn.ref, ref)) for turn in turns]
+            findings = [replace(finding, turn=in_session(finding.turn, ref)) for finding in findings]
+        yield SessionResult(
+            ref=ref,
+            location=location,
+            recording=recordings[session.paths[0]],
+            turns=turns,
+            findings=findings,
+            silenced=silenced,
+            hits=scan.hits,
+            coverage=scan.coverage | broken,
+            nothing_to_check=session.nothing_to_check,
+            record=session.record,
+        )
+
+
+def in_session(turn: TurnRef, session: SessionRef) -> TurnRef:
+    return turn._replace(thread=turn.thread._replace(session=session))
+
+
+def _to_open(paths: Iterable[str]) -> tuple[str, ...]:
+    """A sub-agent's log is opened with the log of its session."""
+    listed = tuple(paths)
+    return tuple(path for path in listed if not is_likely_companion(path)) or listed
+
+
+def _recordings(outlines: Sequence[SessionOutline]) -> dict[str, str]:
+    """Map each file to the file in which its recording begins."""
+    components = connected_components(outline.paths for outline in outlines)
+    return {path: component[0] for component in components for path in component}

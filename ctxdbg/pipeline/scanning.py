@@ -1,0 +1,110 @@
+"""Runs the rules on the sessions of an analysis, and keeps only what is small."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ctxdbg.analysis import Analysis
+from ctxdbg.config.judge import LOCAL
+from ctxdbg.ingest.formats.audit import nothing_to_check
+from ctxdbg.ingest.threads.membership import SessionStart, start_of
+from ctxdbg.model import Session, SessionRef
+from ctxdbg.pipeline.profiles import SessionRecord, session_record
+from ctxdbg.pipeline.turn_rows import TurnRow, turn_rows
+from ctxdbg.rules.base import Rule
+from ctxdbg.rules.engine import Scan, configured_rules, scan_session
+from ctxdbg.rules.grouping import grouped
+from ctxdbg.rules.joining import JoinedRule
+from ctxdbg.support.workers import CAN_FORK, map_in_processes
+
+WORTH_WORKERS_FROM_TURNS = 1_000
+_BATCHES_PER_WORKER = 4
+
+
+@dataclass
+class ScannedSession:
+    """All that can be learned from one session without looking at the others. This is what is cached."""
+
+    ref: SessionRef
+    """Its id is provisional until `results.finish` has seen all sessions."""
+    start: SessionStart
+    paths: tuple[str, ...]
+    turns: list[TurnRow]
+    scan: Scan
+    nothing_to_check: str
+    """Why no rule could have found a fault in it, if that is so."""
+    record: SessionRecord | None
+    """What a baseline stores of it, if that was asked for."""
+
+
+def scan_sessions(
+    analysis: Analysis, *, for_baseline: bool = False, workers: int = 1
+) -> list[ScannedSession]:
+    rules = [rule for rule, _ in configured_rules(analysis.config)]
+    # A baseline needs the fact ledger, which a worker would keep to itself.
+    scans = run_scans(analysis, rules, 1 if for_baseline else workers)
+    sessions = zip(analysis.trace.sessions, scans, strict=True)
+    return [_scanned(analysis, session, scan, for_baseline) for session, scan in sessions]
+
+
+def _scanned(analysis: Analysis, session: Session, scan: Scan, for_baseline: bool) -> ScannedSession:
+    calls = [turn.call for turn in session.turns()]
+    return ScannedSession(
+        session.ref,
+        start_of(session),
+        tuple(dict.fromkeys(call.path for call in calls)),
+        turn_rows(analysis, session),
+        scan,
+        nothing_to_check(calls),
+        session_record(analysis, session) if for_baseline else None,
+    )
+
+
+def run_scans(analysis: Analysis, rules: Sequence[Rule[Any]], workers: int = 1) -> list[Scan]:
+    """Return a scan for each session. The result is the same with any number of workers."""
+    sessions = analysis.trace.sessions
+    if len(rules) > 1:
+        analysis.count_everything()
+    if not _pays_to_fork(analysis, workers):
+        return [scan_session(analysis, session, rules) for session in sessions]
+    for turn in analysis.trace.turns():  # Done ahead of the fork, so that it is done once.
+        analysis.size(turn)
+    tasks = _tasks(len(sessions), rules, workers)
+
+    def work(task: int) -> list[Scan]:
+        positions, chosen = tasks[task]
+        return [scan_session(analysis, sessions[position], chosen) for position in positions]
+
+    scans = [Scan() for _ in sessions]
+    with map_in_processes(work, range(len(tasks)), workers) as results:
+        for (positions, _), partial_scans in zip(tasks, results, strict=True):
+            for position, scan in zip(positions, partial_scans, strict=True):
+                scans[position].update(scan)
+    return scans
+
+
+def join_evidence(scans: dict[SessionRef, Scan], rules: Iterable[Rule[Any]]) -> None:
+    """Give each joined rule the evidence of all sessions, and add what it finds to their hits."""
+    for rule in rules:
+        if isinstance(rule, JoinedRule):
+            evidence = [item for scan in scans.values() for item in scan.evidence.pop(rule.id, ())]
+            for finding in rule.join(evidence):
+                scans[finding.turn.session].hits.setdefault(rule.id, []).append(finding)
+
+
+def _pays_to_fork(analysis: Analysis, workers: int) -> bool:
+    """A local judge uses all cores by itself, and each worker would load its model."""
+    turns = sum(len(thread.turns) for thread in analysis.trace.threads())
+    return (
+        CAN_FORK and workers > 1 and turns >= WORTH_WORKERS_FROM_TURNS and analysis.config.judge.use != LOCAL
+    )
+
+
+def _tasks(
+    sessions: int, rules: Sequence[Rule[Any]], workers: int
+) -> list[tuple[range, Sequence[Rule[Any]]]]:
+    """Share out the sessions. Where they are few, share out the groups, whose rules use the same analyses."""
+    batches = workers * _BATCHES_PER_WORKER
+    if sessions >= batches:
+        return [(range(start, sessions, batches), rules) for start in range(batches)]
+    return [(range(sessions), group) for group in grouped(rules, lambda rule: rule.group)]
