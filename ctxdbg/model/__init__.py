@@ -22,7 +22,7 @@ from ctxdbg.model.measures import Cost, Size, Window
 from ctxdbg.model.parts import INSTRUCTIONS, TOOLS, Change, Entry, Op, Part, Placed
 from ctxdbg.model.refs import MAIN, Identity, SessionRef, ThreadRef, TurnRef
 from ctxdbg.model.snapshot import EMPTY_HISTORY, History, Snapshot, Store
-from ctxdbg.model.trace import Session, Skipped, Thread, Trace, TraceFile, Turn
+from ctxdbg.model.trace import CallRole, Session, Skipped, Thread, Trace, TraceFile, Turn
 
 __all__ = [
     "EMPTY_HISTORY",
@@ -35,6 +35,7 @@ __all__ = [
     "BlockRef",
     "CacheMark",
     "Call",
+    "CallRole",
     "Change",
     "Client",
     "Compaction",

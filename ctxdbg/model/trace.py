@@ -4,11 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from enum import StrEnum
 from functools import cached_property
 
 from ctxdbg.model.calls import Call, Event
 from ctxdbg.model.refs import MAIN, Identity, SessionRef, ThreadRef, TurnRef
 from ctxdbg.model.snapshot import Snapshot
+
+
+class CallRole(StrEnum):
+    """What a call is made for. It is decided once, while the trace is read."""
+
+    CONVERSATION = "conversation"
+    """A step of the dialogue with the user, or of the task that the session began with."""
+    HELPER = "helper"
+    """A call about the conversation, such as a summary or a title. Its prompt is the program's."""
+    SUB_AGENT = "sub-agent"
+    """A step of an agent that was given its task by another agent."""
 
 
 @dataclass(slots=True, eq=False)
@@ -26,10 +38,11 @@ class Turn:
     """What the log and the threading show. `Step.events` adds what a diff shows."""
     doubtful: bool = False
     """The link to `previous` is a guess."""
-    compaction: Turn | None = field(default=None, repr=False)
-    """Of a summariser's call: the turn that its summary went into."""
+    role: CallRole = CallRole.CONVERSATION
+    used_in: Turn | None = field(default=None, repr=False)
+    """For a helper, or a sub-agent's last turn: the first turn elsewhere whose request holds its reply."""
     summarised_by: Turn | None = field(default=None, repr=False)
-    """The other end of `compaction`."""
+    """The helper whose reply replaces history on this turn."""
     handed_from: Turn | None = field(default=None, repr=False)
     """The turn on which another agent passed the conversation to this one. It may be in another thread."""
 
@@ -41,6 +54,11 @@ class Turn:
     def summariser(self) -> bool:
         """It asks the model to summarise the conversation, so its input is not the user's."""
         return Event.SUMMARISER in self.events
+
+    @property
+    def compaction(self) -> Turn | None:
+        """For a summariser: the turn that its summary went into."""
+        return self.used_in if self.summariser else None
 
     @property
     def model(self) -> str:

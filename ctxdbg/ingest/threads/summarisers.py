@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from ctxdbg.ingest.threads.evidence import Setup, blocks_of, clues, newest_input, opening_blocks, summary_in
 from ctxdbg.ingest.threads.links import Lineage
-from ctxdbg.model import Call, Event, Kind, Role, Session, Turn
+from ctxdbg.model import Call, CallRole, Event, Kind, Role, Session, Turn
 from ctxdbg.support.text.similarity import containment, terms
 
 _EDGE = 1_500
@@ -70,8 +70,9 @@ def mark_summarisers(session: Session) -> None:
         compaction = _receiver(turn, later, asks=asks, apart=apart) if asks or apart else None
         if compaction or (asks and apart):
             turn.events |= {Event.SUMMARISER}
+            turn.role = CallRole.HELPER
         if compaction:
-            turn.compaction, compaction.summarised_by = compaction, turn
+            turn.used_in, compaction.summarised_by = compaction, turn
 
 
 def _rewrites(turn: Turn) -> bool:

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from ctxdbg.ingest.threads.evidence import Setup
 from ctxdbg.ingest.threads.links import Lineage, Link
-from ctxdbg.model import MAIN, Event, Identity, Session, Thread, Turn
+from ctxdbg.model import MAIN, CallRole, Event, Identity, Session, Thread, Turn
 
 
 def add_threads(session: Session, lineages: list[Lineage]) -> None:
@@ -103,6 +103,7 @@ def _mark_dead_ends(thread: Thread, turn_of: dict[Link, Turn]) -> None:
     for link, turn in turn_of.items():
         if turn not in continued and turn is not thread.turns[-1] and _is_aside(link, turn):
             turn.events |= {Event.ASIDE}
+            turn.role = CallRole.HELPER
             continue
         if turn not in alive:
             turn.events |= {Event.REWOUND}

@@ -34,7 +34,7 @@ STEPS = (
     "reset_at",
 )
 _RECORDED_EDITS = {Event.COMPACTED, Event.TRIMMED}
-_LINKS = ("previous", "compaction", "summarised_by", "handed_from")
+_LINKS = ("previous", "used_in", "summarised_by", "handed_from")
 
 
 class Saving(NamedTuple):
