@@ -17,8 +17,10 @@ NO_WINDOW = "window unknown; set --window"
 REBUILT = "requests rebuilt from an agent's log"
 
 SAFE_TRIMMING = "Trim by tokens, not characters, and drop a tool call only together with its result."
+NO_KNOWN_FIX = "The log does not show the cause, so there is no fix to suggest."
 STUCK_AGENT = "Interrupt the agent when it goes round in circles, and say what to try instead."
 
+_DELEGATING_TOOLS = ("task", "agent", "taskoutput", "wait_agent")
 _LONGEST_TARGET = 32
 _BARE_TAGS = re.compile(r"(?:\s|</?think(?:ing)?>)*+")
 
@@ -60,6 +62,10 @@ def filling(analysis: Analysis, turn: Turn) -> str:
 
 def share_of(tokens: int, whole: int, exact: bool) -> str:
     return "under 1%" if 100 * tokens < whole else f"{'' if exact else '~'}{tokens / whole:.0%}"
+
+
+def is_subagent_report(run: ToolRun) -> bool:
+    return run.tool.lower() in _DELEGATING_TOOLS
 
 
 def run_name(run: ToolRun) -> str:

@@ -5,39 +5,53 @@ things: its share of the session's input cost, its share of the window, and what
 """
 
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
 from math import inf
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from ctxdbg.analysis import Analysis
-from ctxdbg.analysis.cost.prices import break_cost, total_cost
-from ctxdbg.analysis.cost.weights import Load, cost_share, load_cost, miss_weight, place_of, session_weight
+from ctxdbg.analysis import Analysis, memoized
+from ctxdbg.analysis.cost.prices import total_cost
+from ctxdbg.analysis.cost.weights import (
+    Load,
+    load_cost,
+    load_dollars,
+    miss_cost,
+    miss_dollars,
+    place_of,
+    session_input_dollars,
+)
 from ctxdbg.analysis.lifetimes import lifetime_of
-from ctxdbg.analysis.tools.runs import ToolRun
+from ctxdbg.analysis.tools.runs import ToolRun, tool_runs
 from ctxdbg.config import Config
-from ctxdbg.model import Cost, Event, Finding, Part, Severity, Turn
+from ctxdbg.model import Cost, Event, Finding, Part, Partition, Severity, Thread, Turn
 from ctxdbg.rules.targets import is_mcp
 from ctxdbg.support.text.call_names import file_of, target_of
 
+REAL_MONEY = 0.5
+"""US dollars. A coding agent's user would not change anything to save less than this once."""
 _CROWDING = 0.25
 """One block that takes this share of the window matters whatever it costs."""
 _ORDINARY_TOOL = re.compile(
     r"read|grep|search_file|task|agent|plan|write_?file|edit|patch|skill", re.IGNORECASE
 )
+_EDITING_TOOL = re.compile(r"edit|write|patch", re.IGNORECASE)
 _ORDINARY_COMMAND = re.compile(
     r"(?:cat|nl|sed|head|tail|rg|grep|Get-Content|git\b.*? (?:diff|show)|gh pr diff)\b"
 )
 
 
 class _Bar(NamedTuple):
-    """A stake is real once it passes the first three, or `sure_tokens` in one block alone."""
+    """A stake matters once it passes all the first three, or has `sure_tokens` in one block."""
 
     share: float
     largest: float = 0
     tokens: float = 0
     sure_tokens: float = inf
+    agent_dollars: float = 0
+    """In a coding agent's log, the session is over. Waste there must also have cost this much."""
 
 
 class Control(Enum):
@@ -45,14 +59,16 @@ class Control(Enum):
 
     OWN = _Bar(0.02, sure_tokens=4_000)
     """It comes from their application, which will do the same in every session."""
-    WASTED = _Bar(0.05, sure_tokens=4_000)
+    WASTED = _Bar(0.05, sure_tokens=4_000, agent_dollars=2 * REAL_MONEY)
     """A model fetched what is of no use to it: a copy, or noise."""
-    STEERED = _Bar(0.01, largest=4_000, tokens=20_000)
+    STEERED = _Bar(0.01, largest=4_000, tokens=20_000, agent_dollars=REAL_MONEY)
     """A coding agent's user can narrow it: a command, a hook, an MCP server."""
-    NEEDED = _Bar(0.03, largest=10_000, tokens=150_000)
+    NEEDED = _Bar(0.03, largest=10_000, tokens=150_000, agent_dollars=REAL_MONEY)
     """It is a coding agent's ordinary work, such as reading a file."""
+    EDITED = _Bar(0.03, largest=10_000, tokens=150_000, agent_dollars=2 * REAL_MONEY)
+    """It is a file that the coding agent had to read, because it then changed it."""
     NONE = _Bar(inf)
-    """It is how the coding agent is built, or it is in a sub-agent, which is there to absorb it."""
+    """The user asked for it, or the agent is built that way, or a sub-agent is there to absorb it."""
 
 
 @dataclass(frozen=True)
@@ -61,11 +77,15 @@ class Stake:
     """The tokens of the largest block."""
     tokens: int
     """Over all turns."""
+    dollars: float
+    """At an assumed price, where the model has none."""
+    cost: Cost | None
+    """The dollars that may be shown."""
     share: float
     """Of the session's input cost."""
     pressure: float
     """The largest block's share of the window; 0 where that is unknown."""
-    price: Callable[[], Cost | None]
+    in_agent: bool
     control: Control | None
     """None for a fault that matters at any size."""
 
@@ -73,15 +93,20 @@ class Stake:
         """Grade the severity that a rule found by size. Only an application's own waste can fail a build."""
         if self.control is None:
             return found
-        bar = self.control.value
-        costly = self.share >= bar.share and self.largest >= bar.largest and self.tokens >= bar.tokens
-        matters = costly or self.largest >= bar.sure_tokens or self.pressure >= _CROWDING
-        if found is Severity.NOTE or self.control is Control.NONE or not matters:
+        if found is Severity.NOTE or self.control is Control.NONE or not self._matters(self.control.value):
             return Severity.NOTE
         return found if self.control is Control.OWN else Severity.WARNING
 
     def evidence(self, what: str = "that is") -> list[str]:
         return [f"{what} ~{self.share:.0%} of the session's input cost"] if self.share >= 0.01 else []
+
+    def _matters(self, bar: _Bar) -> bool:
+        if self.pressure >= _CROWDING:
+            return True
+        if self.in_agent and self.dollars < bar.agent_dollars:
+            return False
+        costly = self.share >= bar.share and self.largest >= bar.largest and self.tokens >= bar.tokens
+        return costly or self.largest >= bar.sure_tokens
 
 
 class Waste(NamedTuple):
@@ -96,36 +121,44 @@ def graded(waste: Waste, config: Config) -> Finding:
     finding, stake = waste
     obeyed = has_configured_thresholds(config, finding.rule)
     severity = finding.severity if obeyed else stake.severity(finding.severity)
-    # Skip pricing for notes: loading prices is slow.
-    cost = None if severity is Severity.NOTE else stake.price()
+    cost = None if severity is Severity.NOTE else stake.cost
     return replace(finding, severity=severity, tokens=finding.tokens or stake.tokens, cost=cost)
 
 
 def carrying(analysis: Analysis, loads: Sequence[Load], control: Control | None) -> Stake:
     """The stake in holding these loads, all of one session, in the context."""
     top = max(loads, key=lambda load: load.tokens)
-    window = analysis.window(top.turn)
+    window, dollars = analysis.window(top.turn), load_dollars(analysis, loads)
     return Stake(
         largest=top.tokens,
         tokens=sum(load.tokens * load.turns for load in loads),
-        share=cost_share(analysis, top.turn.session, loads),
+        dollars=dollars,
+        cost=load_cost(analysis, loads),
+        share=_share(analysis, top.turn, dollars),
         pressure=top.tokens / window.effective if window else 0,
-        price=lambda: load_cost(analysis, loads),
+        in_agent=uses_agent(top.turn),
         control=control,
     )
 
 
 def missing_cache(analysis: Analysis, lost: Mapping[Turn, int], control: Control) -> Stake:
     """The stake in the tokens that missed the cache on some turns of one session."""
-    whole = session_weight(analysis, next(iter(lost)).session)
+    first = next(iter(lost))
+    dollars = sum(miss_dollars(analysis, turn, tokens) for turn, tokens in lost.items())
     return Stake(
         largest=max(lost.values()),
         tokens=sum(lost.values()),
-        share=min(sum(miss_weight(turn, tokens) for turn, tokens in lost.items()) / (whole or 1), 1),
+        dollars=dollars,
+        cost=total_cost(miss_cost(analysis, turn, tokens) for turn, tokens in lost.items()),
+        share=_share(analysis, first, dollars),
         pressure=0,
-        price=lambda: total_cost(break_cost(analysis, turn) for turn in lost),
+        in_agent=uses_agent(first),
         control=control,
     )
+
+
+def _share(analysis: Analysis, turn: Turn, dollars: float) -> float:
+    return min(dollars / (session_input_dollars(analysis, turn.session) or 1), 1)
 
 
 def load_of(analysis: Analysis, turn: Turn, part: Part, tokens: int | None = None) -> Load:
@@ -161,8 +194,36 @@ def control_over(turn: Turn, in_agent: Control) -> Control:
     return in_agent if turn.thread is turn.session.main else Control.NONE
 
 
-def control_over_result(run: ToolRun) -> Control:
+def control_over_result(analysis: Analysis, run: ToolRun) -> Control:
+    if uses_agent(run.turn) and _was_asked_for(analysis, run):
+        return Control.NONE
+    if run.call and file_of(run.call) in _edited_files(analysis, run.turn.thread):
+        return control_over(run.turn, Control.EDITED)
     return control_over(run.turn, Control.NEEDED if _is_ordinary(run) else Control.STEERED)
+
+
+def _was_asked_for(analysis: Analysis, run: ToolRun) -> bool:
+    """Say whether the user's latest message names the file that was read, or attaches it."""
+    if not (run.call and (name := PurePosixPath(file_of(run.call).replace("\\", "/")).name)):
+        return False
+    request = _latest_requests(analysis, run.turn.thread)[run.turn]
+    return any(name in part.text for part in request)
+
+
+@memoized
+def _edited_files(analysis: Analysis, thread: Thread) -> set[str]:
+    calls = (run.call for run in tool_runs(analysis, thread) if run.call and _EDITING_TOOL.search(run.tool))
+    return set(map(file_of, calls)) - {""}
+
+
+@memoized
+def _latest_requests(analysis: Analysis, thread: Thread) -> dict[Turn | None, list[Part]]:
+    """For each turn, the text that came with the user's latest message, without any summary."""
+    requests: dict[Turn | None, list[Part]] = {None: []}
+    for turn in thread.turns:
+        added = [part for part in analysis.step(turn).added if part.partition is Partition.USER]
+        requests[turn] = added if any(part.typed for part in added) else requests[turn.previous]
+    return requests
 
 
 def _is_ordinary(run: ToolRun) -> bool:

@@ -9,7 +9,8 @@ from itertools import groupby
 from ctxdbg.analysis.core import Analysis
 from ctxdbg.analysis.cost.cache import cache_use
 from ctxdbg.analysis.cost.prefix import BreakCause
-from ctxdbg.analysis.cost.prices import break_cost, has_exact_output, output_tokens, total_cost, turn_cost
+from ctxdbg.analysis.cost.prices import has_exact_output, output_tokens, total_cost, turn_cost
+from ctxdbg.analysis.cost.weights import break_cost
 from ctxdbg.model import Cost, ThreadRef, Turn, TurnRef
 from ctxdbg.rules.grouping import grouped
 from ctxdbg.views.turns import TraceView, trace_view

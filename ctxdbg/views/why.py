@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.agents.propagation import Hop, spreads
+from ctxdbg.analysis.cost.weights import place_of
 from ctxdbg.analysis.facts import ledger
 from ctxdbg.analysis.facts.locate import Copy, Departure, location_of
+from ctxdbg.analysis.lifetimes import lifetime_of
 from ctxdbg.model import Missing, Partition, Turn, TurnRef
 from ctxdbg.model.agents import Route
 from ctxdbg.model.facts import LossCause, Presence
@@ -25,12 +27,23 @@ class DepartureView(NamedTuple):
     command: tuple[str, ...]
 
 
+class Distance(NamedTuple):
+    """How far back in a request a text lies."""
+
+    turns: int
+    """Since its block entered the context."""
+    tokens: int
+    """Between it and the end of the request. This is an estimate."""
+
+
 @dataclass(frozen=True)
 class LocationView:
     turn: TurnView
     presence: Presence
     first: TurnRef | None
     copies: list[Copy]
+    distances: list[Distance]
+    """One for each copy."""
     buried: bool
     departure: DepartureView | None
     facts: list[tuple[FactView, MoveView]]
@@ -76,12 +89,20 @@ def _location(analysis: Analysis, turn: Turn, text: str) -> LocationView:
         presence=found.presence,
         first=found.first.ref if found.first else None,
         copies=found.copies,
+        distances=[_distance(analysis, turn, copy) for copy in found.copies],
         buried=found.buried,
         departure=_departure(found.departure) if found.departure else None,
         facts=[(fact_view(analysis, fact), move_view(analysis, move)) for fact, move in moves],
         unlogged=found.unlogged,
         judge_failure=ledger(analysis, turn.thread).judge_failure if found.facts else "",
     )
+
+
+def _distance(analysis: Analysis, turn: Turn, copy: Copy) -> Distance:
+    now = place_of(turn)
+    spans = lifetime_of(analysis, turn.thread, copy.entry.part).spans
+    entered = next((span.start for span in spans if now in span), now)
+    return Distance(now - entered, round((1 - copy.depth) * analysis.size(turn).total))
 
 
 def _departure(left: Departure) -> DepartureView:

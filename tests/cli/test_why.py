@@ -91,3 +91,11 @@ def test_wrong_usage(cli):
     result = cli("why", "5000", path, "--turn", "9")
     assert result.status == 2
     assert "turns 1–4" in result.err
+
+
+def test_it_says_how_far_back_a_text_lies(cli):
+    talk = [user("The code word is heron."), assistant("Noted."), *small_talk(3), user("word " * 1_000)]
+    (answer,) = cli("why", "heron", write(conversation(talk)), "--json").json["threads"]
+    (copy,) = answer["copies"]
+    assert copy["turns_back"] == 4
+    assert 1_000 < copy["tokens_back"] < 1_150

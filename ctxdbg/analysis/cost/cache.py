@@ -79,7 +79,7 @@ def request_break(analysis: Analysis, turn: Turn, *, modelled: bool = False) -> 
 def _reshaped(analysis: Analysis, turn: Turn, found: Reuse) -> Break | None:
     """A system message in the history was cached as blocks and is now a string, and reads stop at it."""
     cached, source = turn.call.reply.usage.cache_read, found.source
-    if not turn.call.request.plain_system or cached is None or not turn.previous or _expired(source, turn):
+    if not turn.call.request.plain_system or cached is None or not turn.previous or has_expired(source, turn):
         return None
     scale, cacheable = _scale(analysis, turn, False), _prefix(analysis, turn, found, False)
     if cacheable - cached < max(_LEAST_LOSS, _SOME * cacheable) or not shown_cached(source):
@@ -165,7 +165,7 @@ def _stored(analysis: Analysis, turn: Turn, scale: _Scale) -> int:
 
 def _readable(analysis: Analysis, turn: Turn, found: Reuse, cacheable: int, scale: _Scale) -> int:
     terms = cache_terms(turn)
-    if _expired(found.source, turn):
+    if has_expired(found.source, turn):
         return 0
     if not terms.needs_marks:
         return cacheable - cacheable % terms.step
@@ -213,7 +213,7 @@ def shown_cached(turn: Turn | None) -> int:
     return usage.input or 0 if usage.cache_read else 0
 
 
-def _expired(source: Turn, turn: Turn) -> bool:
+def has_expired(source: Turn, turn: Turn) -> bool:
     kept_for, idle = lifetime(source), idle_seconds(source, turn)
     return kept_for is not None and idle is not None and idle > kept_for
 
@@ -232,7 +232,7 @@ def _miss(
     events = analysis.events(turn)
     if Event.COMPACTED in events:
         cause = BreakCause.COMPACTED
-    elif _expired(source, turn):
+    elif has_expired(source, turn):
         cause = BreakCause.EXPIRED
     elif Event.SHRANK in events or Event.TRIMMED in events:
         cause = BreakCause.TRIMMED

@@ -107,17 +107,6 @@ def modelled_cost(analysis: Analysis, turn: Turn) -> Cost | None:
     )
 
 
-def break_cost(analysis: Analysis, turn: Turn) -> Cost | None:
-    """Return what the turn's cache break cost beyond a hit. None without a break or a price."""
-    use = cache_use(analysis, turn)
-    if use.broken is None or (rates := rates_of(analysis, turn, use.total)) is None:
-        return None
-    written = turn.call.reply.usage.cache_write
-    rewritten = cache_terms(turn).charges_writes and (use.expected_write if written is None else written)
-    paid = rates.cache_write if rewritten else rates.input
-    return Cost(use.broken.lost * (paid - rates.cache_read) / _MILLION, estimated=True)
-
-
 def cache_saving(analysis: Analysis, turn: Turn) -> Cost | None:
     """Return what the reported cache reads saved, less the surcharge on writes."""
     usage = turn.call.reply.usage

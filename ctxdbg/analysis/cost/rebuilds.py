@@ -1,15 +1,18 @@
 """The turns on which the provider's usage shows that a cached prefix was paid for anew."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
 from ctxdbg.analysis.core import Analysis, memoized
-from ctxdbg.analysis.cost.cache import cache_use, idle_seconds, shown_cached
+from ctxdbg.analysis.cost.cache import cache_use, has_expired, idle_seconds, shown_cached
 from ctxdbg.analysis.cost.prefix import BreakCause
-from ctxdbg.analysis.cost.prices import break_cost, total_cost
-from ctxdbg.analysis.cost.weights import input_weight, miss_weight
-from ctxdbg.model import Cost, Event, Session, Turn
+from ctxdbg.analysis.cost.prices import total_cost
+from ctxdbg.analysis.cost.weights import input_dollars, miss_cost, miss_dollars
+from ctxdbg.model import Cost, Event, Role, Session, Thread, Turn
+
+_SLASH_COMMAND = re.compile(r"<command-name>(/[\w:.-]{1,60})</command-name>")
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,35 +25,52 @@ class Rebuild:
     """The seconds since the call whose cache went unused."""
     changed: bool
     """The request differs from the one before, and `cause` says how."""
+    slash_command: str = ""
+    """The command that switched the model, such as `/commit`."""
 
 
 @memoized
 def rebuilds(analysis: Analysis, session: Session) -> list[Rebuild]:
     """Return the rebuilds of all threads, by time. A compaction is none: its prefix is new."""
-    found = []
-    for thread in session.threads:
-        for before, turn in pairwise(thread.turns):
-            read = turn.call.reply.usage.cache_read
-            if read is None or (unread := shown_cached(turn.previous or before) - read) <= 0:
-                continue
-            broken = cache_use(analysis, turn).broken
-            if broken and Event.COMPACTED not in analysis.step(turn).events:
-                idle, changed = idle_seconds(turn.previous or before, turn), broken.parting is not None
-                found.append(Rebuild(turn, min(broken.lost, unread), broken.cause, idle, changed))
+    found = [rebuild for thread in session.threads for rebuild in _rebuilds_in(analysis, thread)]
     return sorted(found, key=lambda rebuild: rebuild.turn.order)
+
+
+def _rebuilds_in(analysis: Analysis, thread: Thread) -> Iterator[Rebuild]:
+    switched_by = ""
+    for last, turn in pairwise(thread.turns):
+        before, read = turn.previous or last, turn.call.reply.usage.cache_read
+        command = ""
+        if turn.model != before.model:
+            # A command that names its own model switches twice: to that model, and back afterwards.
+            typed = _slash_command(analysis, turn)
+            command, switched_by = typed or switched_by, "" if typed == "/model" else typed
+        if read is None or (unread := shown_cached(before) - read) <= 0:
+            continue
+        broken = cache_use(analysis, turn).broken
+        if broken and Event.COMPACTED not in analysis.step(turn).events:
+            cause, changed = broken.cause, broken.parting is not None
+            if cause is BreakCause.MODEL and has_expired(before, turn):
+                cause = BreakCause.EXPIRED
+            command = command if cause is BreakCause.MODEL else ""
+            yield Rebuild(turn, min(broken.lost, unread), cause, idle_seconds(before, turn), changed, command)
+
+
+def _slash_command(analysis: Analysis, turn: Turn) -> str:
+    texts = (part.text for part in reversed(analysis.step(turn).added) if part.block.role is Role.USER)
+    return next((match[1] for match in map(_SLASH_COMMAND.search, texts) if match), "")
 
 
 def rebuild_cost(analysis: Analysis, found: Iterable[Rebuild]) -> Cost | None:
     """Return what the rebuilds cost beyond cache hits. None without a price."""
-    return total_cost(_cost(analysis, rebuild) for rebuild in found)
+    return total_cost(miss_cost(analysis, rebuild.turn, rebuild.tokens) for rebuild in found)
+
+
+def rebuild_dollars(analysis: Analysis, found: Iterable[Rebuild]) -> float:
+    """Like `rebuild_cost`, at an assumed price for a model without one."""
+    return sum(miss_dollars(analysis, rebuild.turn, rebuild.tokens) for rebuild in found)
 
 
 def rebuild_share(analysis: Analysis, found: Iterable[Rebuild], turns: Iterable[Turn]) -> float:
-    """Return that cost as a share of the input cost of these turns. It needs no prices."""
-    extra = sum(miss_weight(rebuild.turn, rebuild.tokens) for rebuild in found)
-    return extra / (input_weight(analysis, turns) or 1)
-
-
-def _cost(analysis: Analysis, rebuild: Rebuild) -> Cost | None:
-    broken, cost = cache_use(analysis, rebuild.turn).broken, break_cost(analysis, rebuild.turn)
-    return Cost(cost.dollars * rebuild.tokens / broken.lost, cost.estimated) if broken and cost else None
+    """Return that cost as a share of the input cost of these turns."""
+    return rebuild_dollars(analysis, found) / (input_dollars(analysis, turns) or 1)

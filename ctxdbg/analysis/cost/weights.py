@@ -1,4 +1,8 @@
-"""What some of a session's input tokens cost: in dollars, and as a share of it that needs no prices."""
+"""What some of a session's input tokens cost, in dollars and as a share of the session.
+
+Each turn is weighed by its own model's price. A model without a price is given an assumed one, so that
+shares can still be worked out. Dollars at an assumed price are never shown.
+"""
 
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
@@ -11,6 +15,7 @@ from ctxdbg.analysis.cost.cache_terms import cache_terms
 from ctxdbg.analysis.cost.prices import Rates, rates_of
 from ctxdbg.model import Cost, Session, Thread, Turn
 
+_ASSUMED_INPUT_PRICE = 3.0
 _READ, _WRITE, _WRITE_FOR_AN_HOUR = 0.1, 1.25, 2.0
 _MILLION = 1_000_000
 
@@ -22,9 +27,9 @@ class Load(NamedTuple):
     """The first of those requests."""
     tokens: int
     spans: Sequence[range]
-    """Their places in the thread's turns."""
+    """Their positions in the thread's turns."""
     fresh: bool = True
-    """The tokens were new on `turn`, so no cache had them."""
+    """True if the tokens were new on `turn`, so that no cache had them."""
 
     @property
     def turns(self) -> int:
@@ -49,62 +54,64 @@ def place_of(turn: Turn) -> int:
     return bisect_left(turn.thread.turns, turn.order, key=lambda other: other.order)
 
 
-def cost_share(analysis: Analysis, session: Session, loads: Iterable[Load]) -> float:
-    """Return the share of the session's input cost that went on these loads."""
-    return min(_paid(analysis, loads, priced=False) / (session_weight(analysis, session) or 1), 1)
+def has_price(analysis: Analysis, turn: Turn) -> bool:
+    return _listed_rates(analysis, turn) is not None
 
 
-def load_cost(analysis: Analysis, loads: Iterable[Load]) -> Cost | None:
-    """None where the model has no price."""
-    dollars = _paid(analysis, loads, priced=True) / _MILLION
-    return Cost(dollars, estimated=True) if dollars else None
-
-
-def input_weight(analysis: Analysis, turns: Iterable[Turn]) -> float:
-    """Return what the turns' input cost, in units of one uncached token."""
-    return sum(_account(analysis, turn.thread, False).bills[place_of(turn)].total for turn in turns)
-
-
-@memoized
-def session_weight(analysis: Analysis, session: Session) -> float:
-    return input_weight(analysis, session.turns_by_thread())
-
-
-def miss_weight(turn: Turn, tokens: int) -> float:
-    """Return what it cost, in the same units, that these tokens did not come from the cache."""
-    weights = _weights(turn)
-    return tokens * (weights.cache_write - weights.cache_read)
-
-
-def _weights(turn: Turn) -> Rates:
-    write = _WRITE_FOR_AN_HOUR if keeps_for_an_hour(turn) else _WRITE
-    charged = turn.call.reply.usage.cache_write or cache_terms(turn).charges_writes
-    return Rates(input=1.0, output=0.0, cache_read=_READ, cache_write=write if charged else 1.0)
-
-
-def _paid(analysis: Analysis, loads: Iterable[Load], *, priced: bool) -> float:
+def load_dollars(analysis: Analysis, loads: Iterable[Load]) -> float:
     paid = 0.0
     for load in loads:
-        bills, resent = _account(analysis, load.turn.thread, priced)
+        bills, resent = _account(analysis, load.turn.thread)
         first = bills[place_of(load.turn)]
         each = sum(resent[span.stop] - resent[span.start] for span in load.spans)
         paid += load.tokens * (each + load.fresh * (first.fresh - first.resent))
-    return paid
+    return paid / _MILLION
+
+
+def input_dollars(analysis: Analysis, turns: Iterable[Turn]) -> float:
+    return sum(_account(analysis, turn.thread).bills[place_of(turn)].total for turn in turns) / _MILLION
 
 
 @memoized
-def _account(analysis: Analysis, thread: Thread, priced: bool) -> _Account:
-    bills = []
-    for turn in thread.turns:
-        rates = rates_of(analysis, turn, analysis.size(turn).total) if priced else _weights(turn)
-        refused = priced and turn.call.reply.error and not turn.call.reply.blocks
-        bills.append(_bill(analysis, turn, rates) if rates and not refused else _Bill())
+def session_input_dollars(analysis: Analysis, session: Session) -> float:
+    return input_dollars(analysis, session.turns_by_thread())
+
+
+def miss_dollars(analysis: Analysis, turn: Turn, tokens: int) -> float:
+    """Return what it cost that these tokens did not come from the cache."""
+    rates, written = _rates(analysis, turn), turn.call.reply.usage.cache_write
+    if written is None and cache_terms(turn).charges_writes:
+        written = cache_use(analysis, turn).expected_write
+    return tokens * ((rates.cache_write if written else rates.input) - rates.cache_read) / _MILLION
+
+
+@memoized
+def _listed_rates(analysis: Analysis, turn: Turn) -> Rates | None:
+    """A model that costs nothing still has waste, so it is treated like one without a price."""
+    rates = rates_of(analysis, turn, analysis.size(turn).total)
+    return rates if rates and rates.input else None
+
+
+def _rates(analysis: Analysis, turn: Turn) -> Rates:
+    if listed := _listed_rates(analysis, turn):
+        return listed
+    charged = turn.call.reply.usage.cache_write or cache_terms(turn).charges_writes
+    write = (_WRITE_FOR_AN_HOUR if keeps_for_an_hour(turn) else _WRITE) if charged else 1.0
+    price = _ASSUMED_INPUT_PRICE
+    return Rates(input=price, output=0.0, cache_read=_READ * price, cache_write=write * price)
+
+
+@memoized
+def _account(analysis: Analysis, thread: Thread) -> _Account:
+    bills = [_bill(analysis, turn) for turn in thread.turns]
     return _Account(bills, list(accumulate((bill.resent for bill in bills), initial=0.0)))
 
 
-def _bill(analysis: Analysis, turn: Turn, rates: Rates) -> _Bill:
+def _bill(analysis: Analysis, turn: Turn) -> _Bill:
     """A cache holds the front of a request, so what is new is first in line for the full price."""
-    usage, tokens = turn.call.reply.usage, analysis.size(turn).total
+    if turn.call.reply.error and not turn.call.reply.blocks:
+        return _Bill()
+    usage, tokens, rates = turn.call.reply.usage, analysis.size(turn).total, _rates(analysis, turn)
     read, written = usage.cache_read or 0, usage.cache_write or 0
     if usage.input is None:
         use = cache_use(analysis, turn)
@@ -115,3 +122,19 @@ def _bill(analysis: Analysis, turn: Turn, rates: Rates) -> _Bill:
     new = min(max(analysis.growth(turn) or 0, 0), plain + written)
     total = uncached + read * rates.cache_read
     return _Bill(total, fresh, (total - new * fresh) / (tokens - new) if tokens > new else fresh)
+
+
+def miss_cost(analysis: Analysis, turn: Turn, tokens: int) -> Cost | None:
+    return Cost(miss_dollars(analysis, turn, tokens), estimated=True) if has_price(analysis, turn) else None
+
+
+def break_cost(analysis: Analysis, turn: Turn) -> Cost | None:
+    """Return what the turn's cache break cost beyond a hit. None without a break or a price."""
+    broken = cache_use(analysis, turn).broken
+    return miss_cost(analysis, turn, broken.lost) if broken else None
+
+
+def load_cost(analysis: Analysis, loads: Iterable[Load]) -> Cost | None:
+    """None where the model has no price."""
+    dollars = load_dollars(analysis, (load for load in loads if has_price(analysis, load.turn)))
+    return Cost(dollars, estimated=True) if dollars else None

@@ -66,10 +66,12 @@ def _location_json(found: LocationView) -> Json:
                 "partition": copy.entry.partition,
                 "tool": copy.entry.tool or None,
                 "depth": round(copy.depth, 3),
+                "turns_back": distance.turns,
+                "tokens_back": distance.tokens,
                 "reworded": copy.reworded,
                 "excerpt": copy.excerpt,
             }
-            for copy in found.copies
+            for copy, distance in zip(found.copies, found.distances, strict=True)
         ],
         "facts": [fact_json(fact) for fact, _ in found.facts],
     }

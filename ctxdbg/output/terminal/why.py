@@ -84,9 +84,8 @@ def _print_answer(page: Page, view: WhyView, found: LocationView, unfold: bool) 
 
 def _print_copies(page: Page, found: LocationView, unfold: bool) -> None:
     shown = found.copies[: None if unfold else _MOST_COPIES]
-    for copy in shown:
-        entry = copy.entry
-        detail = f"  {percent(copy.depth, 1)} of the way in" + (", in other words" if copy.reworded else "")
+    for copy, distance in zip(shown, found.distances, strict=False):
+        entry, detail = copy.entry, "  in other words" if copy.reworded else ""
         tool = f" {entry.name}" if entry.tool else ""
         page.row(
             "  ",
@@ -97,6 +96,8 @@ def _print_copies(page: Page, found: LocationView, unfold: bool) -> None:
             (detail, "dim"),
         )
         page.row("    ", excerpt(copy.excerpt, 200))
+        back = f"{plural(distance.turns, 'turn')} and {amount(distance.tokens, False)} tokens back"
+        page.row("    ", (f"{back}, {percent(copy.depth, 1)} of the way into the context", "dim"))
     if len(shown) < len(found.copies):
         page.line((f"  ⋮ {plural(len(found.copies) - len(shown), 'more block')}; --all lists them", "dim"))
     size = found.turn.size

@@ -5,26 +5,26 @@ from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.cost.cache import lifetime
 from ctxdbg.analysis.cost.cache_terms import HOUR
 from ctxdbg.analysis.cost.prefix import BreakCause
-from ctxdbg.analysis.cost.rebuilds import Rebuild, rebuild_cost, rebuild_share, rebuilds
+from ctxdbg.analysis.cost.rebuilds import Rebuild, rebuild_cost, rebuild_dollars, rebuild_share, rebuilds
 from ctxdbg.model import Extent, Finding, Session, Severity
 from ctxdbg.rules.base import Coverage, Rule, setting
-from ctxdbg.rules.grading import has_configured_thresholds, uses_agent
+from ctxdbg.rules.common import NO_KNOWN_FIX
+from ctxdbg.rules.grading import REAL_MONEY, has_configured_thresholds, uses_agent
 from ctxdbg.rules.grouping import (
     Grouping,
     grouped,
     largest_first,
 )
-from ctxdbg.support.text.display import amount, listed, plural
+from ctxdbg.support.text.display import amount, listed, plural, quote
 
 _MINUTE = 60
-_LEAST_IN_AN_AGENT = 20_000
-"""Fewer tokens are a few cents, and a coding agent's user has no code to mend."""
 _MOST_TURNS = 4
 _CAUSES = {
     BreakCause.UNEXPLAINED: "with no cause in the log",
+    BreakCause.EXPIRED: "after an idle gap",
     BreakCause.MODEL: "after a change of model",
     BreakCause.TRIMMED: "after old content was cleared",
-    BreakCause.UNMARKED: "for want of a cache mark",
+    BreakCause.UNMARKED: "because no cache breakpoint was set",
 }
 _OTHER_CAUSE = "after earlier content changed"
 
@@ -37,7 +37,8 @@ class CacheRebuild(Rule[Finding]):
     rebuilds of a long context can cost as much as all other turns. The finding tells an idle gap past
     the cache's lifetime from the rest. It needs only usage, so it runs on agents' logs. A compaction is
     no rebuild, and a recorded request that changed is left to `cache-break`. The share is of the
-    session's input cost, or of its main thread's where that is higher.
+    session's input cost, or of its main thread's where that is higher. In a coding agent's log it is a
+    note, unless an idle gap or a change of model explains it and it cost at least $0.50.
 
     Example: after a lunch break, turn 30 writes 100,000 tokens to the cache that turn 29 had read from it.
     """
@@ -59,34 +60,44 @@ class CacheRebuild(Rule[Finding]):
             yield self._report(analysis, session, found)
 
     def _report(self, analysis: Analysis, session: Session, found: list[Rebuild]) -> Finding:
-        share, whole = rebuild_share(analysis, found, session.turns_by_thread()), "the input cost"
-        in_main = rebuild_share(
-            analysis, [r for r in found if r.turn.thread is session.main], session.main.turns
-        )
-        if share < self.share <= in_main:
-            share, whole = in_main, "the main thread's input cost"
-        causes = sorted(grouped(found, _cause), key=lambda own: -_tokens(own))
+        causes = sorted(grouped(found, _cause), key=lambda same: -_tokens(same))
         top, tokens = max(causes[0], key=lambda rebuild: rebuild.tokens), _tokens(found)
+        share, whole = self._share(analysis, session, found)
         times = "once" if len(found) == 1 else plural(len(found), "time")
-        slight = (
-            uses_agent(top.turn)
-            and tokens < _LEAST_IN_AN_AGENT
-            and not has_configured_thresholds(analysis.config, self.id)
-        )
         part = f"~{share:.0%}" if share >= 0.01 else "under 1%"
         return self.finding(
             top.turn,
             f"the cache was rebuilt {times}, for {part} of {whole}",
-            severity=Severity.WARNING if share >= self.share and not slight else Severity.NOTE,
+            severity=Severity.WARNING if self._matters(analysis, session, found) else Severity.NOTE,
             subject="rebuilds",
             tokens=tokens,
             times=len(found),
-            evidence=[_line(own, top) for own in causes],
+            evidence=[_line(same, top) for same in causes],
             command=("inspect", "--cost"),
-            fix=_fix(top),
+            fix=_fix(next((same[0] for same in causes if _is_explained(same[0])), top)),
             cost=rebuild_cost(analysis, found),
             extent=Extent(largest=tokens),
         )
+
+    def _share(self, analysis: Analysis, session: Session, found: list[Rebuild]) -> tuple[float, str]:
+        """Return the rebuilds' share of the input cost, and what it is a share of."""
+        share = rebuild_share(analysis, found, session.turns_by_thread())
+        in_main = [rebuild for rebuild in found if rebuild.turn.thread is session.main]
+        if share < self.share <= (main_share := rebuild_share(analysis, in_main, session.main.turns)):
+            return main_share, "the main thread's input cost"
+        return share, "the input cost"
+
+    def _matters(self, analysis: Analysis, session: Session, found: list[Rebuild]) -> bool:
+        if uses_agent(found[0].turn) and not has_configured_thresholds(analysis.config, self.id):
+            # A coding agent's user can act only on a cause that the log shows.
+            found = list(filter(_is_explained, found))
+            if rebuild_dollars(analysis, found) < REAL_MONEY:
+                return False
+        return self._share(analysis, session, found)[0] >= self.share
+
+
+def _is_explained(rebuild: Rebuild) -> bool:
+    return rebuild.cause in (BreakCause.EXPIRED, BreakCause.MODEL)
 
 
 def _tokens(found: list[Rebuild]) -> int:
@@ -94,8 +105,8 @@ def _tokens(found: list[Rebuild]) -> int:
 
 
 def _cause(rebuild: Rebuild) -> str:
-    if rebuild.cause is BreakCause.EXPIRED:
-        return "after an idle gap"
+    if rebuild.slash_command:
+        return f"after {quote(rebuild.slash_command)} switched the model"
     return _CAUSES.get(rebuild.cause, _OTHER_CAUSE)
 
 
@@ -106,7 +117,8 @@ def _line(found: list[Rebuild], top: Rebuild) -> str:
         gaps = sorted(rebuild.idle or 0 for rebuild in found)
         cause = f"after {' to '.join(dict.fromkeys(map(_duration, (gaps[0], gaps[-1]))))} idle"
     numbers = [str(rebuild.turn.number) for rebuild in found if rebuild.turn.thread is top.turn.thread]
-    where = f"turn{'s' * (len(numbers) > 1)} {listed(numbers, _MOST_TURNS)}" if numbers else "other threads"
+    noun = "turns" if len(numbers) > 1 else "turn"
+    where = f"{noun} {listed(numbers, _MOST_TURNS)}" if numbers else "other threads"
     return f"{amount(_tokens(found), False)} tokens {cause}: {where}"
 
 
@@ -119,10 +131,10 @@ def _fix(rebuild: Rebuild) -> str:
     if rebuild.cause is BreakCause.EXPIRED:
         lasts = f"The cache lasts {_duration(lifetime(rebuild.turn.previous or rebuild.turn) or 0)}."
         if agent:
-            return f"{lasts} Compact before a longer pause, or start afresh after it."
+            return f"{lasts} Compact before a longer pause, or start a new session after it."
         return f"{lasts} Ask for a longer lifetime, or shorten the history after a pause."
-    if not agent:
-        return ""
+    if rebuild.slash_command not in ("", "/model"):
+        return f"Each model has its own cache. Remove the `model` line from {quote(rebuild.slash_command)}."
     if rebuild.cause is BreakCause.MODEL:
         return "Each model has its own cache. Switch at the start of a task, or after compacting."
-    return "Avoid changing mode, tools or MCP servers in mid-task, and start afresh between tasks."
+    return NO_KNOWN_FIX if agent else ""

@@ -1,6 +1,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from statistics import median_low
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from ctxdbg.model import (
     Event,
     Extent,
     Finding,
+    Kind,
     Missing,
     Part,
     Partition,
@@ -21,7 +23,7 @@ from ctxdbg.model import (
     Turn,
 )
 from ctxdbg.rules.base import Rule, diff_command, setting
-from ctxdbg.rules.common import run_name
+from ctxdbg.rules.common import NO_KNOWN_FIX, run_name
 from ctxdbg.rules.grading import (
     Control,
     Waste,
@@ -38,10 +40,18 @@ from ctxdbg.rules.grouping import (
     largest_first,
 )
 from ctxdbg.rules.supersession import is_superseded
-from ctxdbg.support.text.display import amount, quote
+from ctxdbg.support.text.display import amount, listed, plural, quote
 
 _USUAL_START, _LARGE_START = 50_000, 80_000
 """A coding agent's own prompt and tools stay under the first."""
+
+
+class _HiddenCause(NamedTuple):
+    """What the log shows of tokens that it does not hold."""
+
+    evidence: str
+    fix: str
+    control: Control
 
 
 class _Spike(NamedTuple):
@@ -51,6 +61,7 @@ class _Spike(NamedTuple):
     """None for a session's start, which follows nothing."""
     part: Part | None
     """The largest new part of the partition that grew most. None where the log does not hold what came."""
+    hidden_cause: "_HiddenCause | None" = None
 
     @property
     def partition(self) -> Partition:
@@ -83,8 +94,8 @@ class GrowthSpike(Rule[Finding]):
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Waste]:
         spikes = [*_large_start(analysis, session.main)]
         spikes += (spike for thread in session.threads for spike in self._spikes(analysis, thread))
-        for own in grouped(spikes, lambda spike: spike.partition):
-            yield self._report(analysis, own)
+        for in_partition in grouped(spikes, lambda spike: spike.partition):
+            yield self._report(analysis, in_partition)
 
     def _spikes(self, analysis: Analysis, thread: Thread) -> Iterator[_Spike]:
         growths = {
@@ -104,7 +115,7 @@ class GrowthSpike(Rule[Finding]):
             ):
                 yield _Spike(turn, growth, usual, part)
             if (unseen := _unlogged_growth(analysis, turn)) >= max(least, growth):
-                yield _Spike(turn, unseen, usual, None)
+                yield _Spike(turn, unseen, usual, None, _hidden_cause(analysis, turn))
 
     def _is_superseded(self, analysis: Analysis, turn: Turn, part: Part) -> bool:
         runs = (run for run in tool_runs(analysis, turn.thread) if run.turn is turn and run.result == part)
@@ -166,6 +177,24 @@ def _unlogged_growth(analysis: Analysis, turn: Turn) -> int:
     return min(unseen, (analysis.growth(turn) or 0) - (before.call.reply.usage.output or 0))
 
 
+def _hidden_cause(analysis: Analysis, turn: Turn) -> _HiddenCause | None:
+    """Logs leave out what the provider's own tools return, and the size of a document or an image."""
+    replies = (turn.previous or turn).call.reply.blocks or (), turn.call.reply.blocks or ()
+    hosted = [block.name for block in chain(*replies) if block.kind is Kind.TOOL_CALL and block.server_side]
+    if hosted:
+        calls = f"{plural(len(hosted), 'call')} to the provider's own {listed(dict.fromkeys(hosted), 2)}"
+        return _HiddenCause(
+            f"they came with {calls}", "Hand such searches to a sub-agent, which reports back.", Control.NONE
+        )
+    pages = "Pass only the pages or the text that is needed."
+    runs = (run for run in tool_runs(analysis, turn.thread) if run.turn is turn and run.media)
+    if run := max(runs, key=lambda run: len(run.media), default=None):
+        return _HiddenCause(f"they came with {run_name(run)}", pages, Control.STEERED)
+    if any(part.block.kind is Kind.MEDIA for part in analysis.step(turn).added):
+        return _HiddenCause("they came with an attachment", pages, Control.STEERED)
+    return None
+
+
 def _large_start(analysis: Analysis, thread: Thread) -> Iterator[_Spike]:
     turn = next((turn for turn in thread.turns if turn.call.reply.usage.input), None)
     if turn and uses_agent(turn) and (tokens := _unlogged(analysis, turn)) >= _LARGE_START:
@@ -181,6 +210,10 @@ def _load(analysis: Analysis, spike: _Spike) -> Load:
 
 def _control(spike: _Spike) -> Control:
     part = spike.part
+    if part is None and spike.usual is not None:
+        return control_over(spike.turn, spike.hidden_cause.control if spike.hidden_cause else Control.NONE)
+    if part is None:
+        return control_over(spike.turn, Control.STEERED)
     if part and (part.block.role is Role.ASSISTANT or part.partition is Partition.SUMMARY):
         return control_over(spike.turn, Control.NONE)
     return control_over(spike.turn, Control.STEERED if part and part.block.injected else Control.NEEDED)
@@ -190,14 +223,13 @@ def _describe(analysis: Analysis, spike: _Spike, exact: bool) -> tuple[str, list
     turn, part, growth = spike.turn, spike.part, amount(spike.growth, exact)
     if spike.usual is None:
         inherited = Missing.HISTORY in turn.call.request.missing
-        hint = ["it goes on from an earlier conversation"] * inherited
+        hint = ["it goes on from an earlier conversation"] if inherited else []
         return f"the session starts with {growth} tokens that the log does not hold", hint
     usual = f"the usual step is {amount(spike.usual, exact)}"
     runs = [run for run in tool_runs(analysis, turn.thread) if run.turn is turn]
     if part is None:
-        run = max(runs, key=lambda run: len(run.media), default=None)
-        after = [f"they came with {run_name(run)}"] if run else []
-        return f"the context grew by {growth} tokens that the log does not hold", [*after, usual]
+        cause = [spike.hidden_cause.evidence] if spike.hidden_cause else []
+        return f"the context grew by {growth} tokens that the log does not hold", [*cause, usual]
     run = next((run for run in runs if run.result == part), None)
     block = run_name(run) if run else quote(part.text)
     largest = f"the largest new block has {amount(analysis.tokens(part, turn), exact)} tokens: {block}"
@@ -209,9 +241,7 @@ def _fix(spike: _Spike) -> str:
     if spike.usual is None:
         return "Start a new task in a fresh session, and switch off MCP servers that it does not need."
     if part is None:
-        return (
-            "Look for a PDF, an image or an attachment on this turn, and pass only the pages or text needed."
-        )
+        return spike.hidden_cause.fix if spike.hidden_cause else NO_KNOWN_FIX
     if not uses_agent(spike.turn):
         return ""
     if part.block.injected:

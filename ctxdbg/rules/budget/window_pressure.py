@@ -34,7 +34,7 @@ class WindowPressure(Rule[Finding]):
     configuration sets one. A note means that it is time to compact, and a warning that it is time to
     reset. It is an error past the last threshold, when the input leaves less than the output reserve
     free, and on an overflow error. A coding agent's window is the one that its log states, or the size
-    at which it compacted by itself; nearing that size is never an error. There is one finding for each
+    at which it compacted by itself; nearing that size is a note. There is one finding for each
     model, at its worst level.
 
     Example: turn 41 sends 118,000 tokens to a model with a window of 128,000, and two thirds of
@@ -77,9 +77,7 @@ class WindowPressure(Rule[Finding]):
             return level
         if level is Severity.ERROR and not will_compact(turn, tokens, window, analysis.config):
             return level
-        if turn.thread is not turn.session.main:
-            return Severity.NOTE
-        return Severity.WARNING if level is Severity.ERROR else level
+        return level if analysis.config.window or analysis.config.effective_window else Severity.NOTE
 
     def _level(self, tokens: int, window: Window) -> Severity | None:
         share = tokens / window.effective
@@ -94,27 +92,27 @@ class WindowPressure(Rule[Finding]):
         worst = [turn for turn, level in levels.items() if level is severity]
         refusals = [turn for turn in worst if is_overflow(turn.call.reply.error)]
         turn = earliest([turn for turn in refusals if turn.summariser] or worst)
-        own = [other for other in levels if other.thread is turn.thread]
-        top = max(own, key=lambda other: analysis.size(other).total)
+        in_thread = [other for other in levels if other.thread is turn.thread]
+        top = max(in_thread, key=lambda other: analysis.size(other).total)
         peak = analysis.size(top)
         message, extent = _describe(analysis, turn), len(levels)
         filled = [full for full in before_self_compactions(turn.thread) if full in worst]
-        if filled and severity is Severity.WARNING:
+        if filled and severity is Severity.NOTE:
             turn = top = max(filled, key=lambda full: analysis.size(full).total)
-            size, times = analysis.size(turn), f" {len(filled):,} times," * (len(filled) > 1)
+            size, times = analysis.size(turn), f" {len(filled):,} times," if len(filled) > 1 else ""
             message = (
                 f"the client had to compact the context{times} at {amount(size.total, size.exact)} tokens"
             )
             extent = 1
         evidence = [filling(analysis, turn)]
-        refused = next((other for other in [turn, *own] if other in refusals), None)
+        refused = next((other for other in [turn, *in_thread] if other in refusals), None)
         if refused and refused.call.reply.error:
             message += "" if refused is turn else f"; the provider refused turn {refused.number} as too long"
             evidence.append(quote(refused.call.reply.error.message, 140))
-        elif len(own) > 1 and turn is not top:
+        elif len(in_thread) > 1 and turn is not top:
             peak_size = amount(peak.total, peak.exact)
             evidence.append(
-                f"it builds from turn {own[0].number} and peaks at {peak_size} on turn {top.number}"
+                f"it builds from turn {in_thread[0].number} and peaks at {peak_size} on turn {top.number}"
             )
         return self.finding(
             turn,

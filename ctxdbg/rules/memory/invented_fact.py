@@ -22,6 +22,13 @@ from ctxdbg.support.text.display import listed, quote
 _MOST_VALUES = 300
 _MEASURES = ("%", "kg", "km", "gb", "tb", "inch")
 _CODE = re.compile(r"#?[a-z-]*\d[a-z\d-]{3,}|[\w.+-]+@.+")
+_PUBLIC_NAME = re.compile(r"[a-z][a-z-]*(?:(?:19|20)\d\d|\d{1,3})(?:[a-z-]+\d{0,2})?|(?:iso|rfc|pep)-?\d+")
+"""Standards and products are named by a word and a year or a short number: ES2022, SHA-256, x86-64."""
+_ID_LABEL = re.compile(
+    r"(?:\b(?:id|no|number|code|ref|reference|order|ticket|booking|invoice|flight|account)\b"
+    r"|号|订单|编码)\W*(?:is|是|为)?\W*$",
+    re.IGNORECASE,
+)
 _PATH = re.compile(r"[/\\]|\.[a-z]{1,5}$")
 
 _OWN_LABEL = re.compile(
@@ -44,9 +51,10 @@ class InventedFact(Rule[Finding]):
     """A new summary holds an amount, a date or an identifier that nothing before it held.
 
     Or it quotes the user on what they never said. From then on the model takes it for something that
-    was said. Another spelling of an earlier value is no invention, and neither is a count of things,
-    a placeholder or the summary's own label. Where the log lacks the system prompt, dates and paths
-    are not judged, as they may come from there. Nor are quotations in a coding agent's own log.
+    was said. Another spelling of an earlier value is no invention, and neither is a count of things, a
+    placeholder, the summary's own label, or a public name such as ES2022. Where the log lacks the
+    system prompt, dates and paths are not judged, as they may come from there. Nor are quotations in a
+    coding agent's own log.
 
     Example: the user's budget is 5000, and the summary says "budget: 5500".
     """
@@ -146,9 +154,11 @@ def _is_claim(value: Value, text: str, whole: bool) -> bool:
             dimension(value.unit) == MONEY or (whole and value.unit in _MEASURES) or limit
         )
     if value.kind is FactKind.IDENTIFIER:
-        return not _OWN_LABEL.fullmatch(form) and bool(
-            _CODE.fullmatch(form) or (whole and _PATH.search(form))
-        )
+        if _OWN_LABEL.fullmatch(form):
+            return False
+        labelled = _ID_LABEL.search(text, max(0, value.start - 24), value.start)
+        is_code = _CODE.fullmatch(form) and (labelled or not _PUBLIC_NAME.fullmatch(form))
+        return bool(is_code or (whole and _PATH.search(form)))
     return whole and value.kind is FactKind.DATE and all("/" in form for form in value.forms)
 
 

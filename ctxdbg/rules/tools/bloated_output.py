@@ -1,5 +1,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
@@ -7,7 +8,7 @@ from ctxdbg.analysis.cost.weights import Load
 from ctxdbg.analysis.tools.runs import ToolRun, tool_runs
 from ctxdbg.model import Extent, Finding, Session, Severity
 from ctxdbg.rules.base import Rule, setting
-from ctxdbg.rules.common import run_name, show_command
+from ctxdbg.rules.common import is_subagent_report, run_name, show_command
 from ctxdbg.rules.grading import (
     Control,
     carrying,
@@ -55,8 +56,8 @@ class BloatedOutput(Rule[Finding]):
     A result is paid for again on every later turn, and it pushes what matters towards the middle of
     the context. There is one finding for each tool, at its largest result, ranked by size × turns
     carried. An application's own tool is a note, a warning or an error by that size. In a coding
-    agent's log it is a warning at most, and only where the main thread paid a real share of the
-    session's cost for it. A result that is nearly all noise is left to `noisy-output`.
+    agent's log it is a warning at most, and only where it cost the main thread real money and
+    the user did not ask for that file. A result that is nearly all noise is left to `noisy-output`.
 
     Example: `search_inventory` returns all 300 rows with every column, 7,000 tokens, and the
     model uses three of them.
@@ -79,7 +80,10 @@ class BloatedOutput(Rule[Finding]):
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding]:
         for results in grouped(self._large_results(analysis, session), lambda result: result.run.tool):
             results.sort(key=lambda result: -result.load.tokens)
-            sources = [_Source(own, self._weigh(analysis, own)) for own in grouped(results, _source_of)]
+            sources = [
+                _Source(own, self._weigh(analysis, own))
+                for own in grouped(results, partial(_source_of, analysis))
+            ]
             yield self._report(analysis, sources, len(results))
 
     def _large_results(self, analysis: Analysis, session: Session) -> Iterator[_Result]:
@@ -118,7 +122,7 @@ class BloatedOutput(Rule[Finding]):
             return Severity.ERROR
         if not errors and load.tokens < self.warning_tokens:
             return Severity.NOTE
-        stake = carrying(analysis, [result.load for result in results], control_over_result(run))
+        stake = carrying(analysis, [result.load for result in results], control_over_result(analysis, run))
         severity = stake.severity(Severity.ERROR if errors else Severity.WARNING)
         configured = has_configured_thresholds(analysis.config, self.id, ["warning_tokens"])
         insisted = configured and load.tokens >= self.warning_tokens
@@ -137,7 +141,7 @@ class BloatedOutput(Rule[Finding]):
         if severity is not Severity.NOTE:
             loads = [result.load for results in worst for result in results]
             stake = carrying(analysis, loads, control=None)
-            tokens, cost = stake.tokens, stake.price()
+            tokens, cost = stake.tokens, stake.cost
             if uses_agent(run.turn):
                 evidence += stake.evidence(
                     f"{len(loads):,} such results are" if len(loads) > 1 else "that is"
@@ -155,18 +159,18 @@ class BloatedOutput(Rule[Finding]):
             times=times,
             evidence=evidence,
             command=show_command(run.turn, run.result.partition),
-            agent_fix=_agent_fix(run),
+            agent_fix=_agent_fix(analysis, run),
             cost=cost,
             extent=Extent(largest=load.tokens, exact=exact, shown=carried),
         )
 
 
-def _source_of(result: _Result) -> tuple[object, ...]:
-    """An application mends its tool. A coding agent's user mends one file, or one kind of command."""
+def _source_of(analysis: Analysis, result: _Result) -> tuple[object, ...]:
+    """An application fixes its tool. A coding agent's user fixes one file, or one kind of command."""
     run = result.run
     if not uses_agent(run.turn) or not run.call:
         return ()
-    if control_over_result(run) is not Control.STEERED:
+    if control_over_result(analysis, run) is not Control.STEERED:
         return run.turn.thread, file_of(run.call) or run.call.text
     return run.turn.thread, is_mcp(run.tool) or tuple(target_of(run.call).split()[:2])
 
@@ -177,11 +181,13 @@ def _may_be_cleared(analysis: Analysis, load: Load) -> bool:
     return any(analysis.size(turns[place]).shrank for span in load.spans for place in span[1:])
 
 
-def _agent_fix(run: ToolRun) -> str:
+def _agent_fix(analysis: Analysis, run: ToolRun) -> str:
     if is_mcp(run.tool):
         return "Ask that MCP tool for less, or have a sub-agent call it and report back."
+    if is_subagent_report(run):
+        return "This is a sub-agent's report. Ask the sub-agent for a short one, with the details in a file."
     if run.call and file_of(run.call):
         return "Split the file, or point the agent to the function or lines that it needs."
-    if control_over_result(run) is Control.STEERED:
+    if control_over_result(analysis, run) is Control.STEERED:
         return "Put a narrower form in the agent's instructions: a quiet flag, a filter or a path."
     return "Name the files or lines that matter, or have a sub-agent read and report back."

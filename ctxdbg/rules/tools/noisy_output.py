@@ -61,7 +61,7 @@ class NoisyOutput(Rule[Finding]):
             whole = carrying(analysis, [noisy.load for noisy in results], _control(results[0]))
             for noisy in results:
                 single = carrying(analysis, [noisy.load], whole.control)
-                stake = replace(whole, tokens=single.tokens, price=single.price)
+                stake = replace(whole, tokens=single.tokens, cost=single.cost)
                 yield Waste(self._report(analysis, noisy, single.tokens), stake)
 
     def explains(self, analysis: Analysis, run: ToolRun) -> bool:

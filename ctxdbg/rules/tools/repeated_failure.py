@@ -14,7 +14,7 @@ _WORD = re.compile(r"[A-Za-z0-9][\w.:-]*+", re.ASCII)
 _LIKE_AN_ID = re.compile(r"\d|\A(?:req|call|trace|run|txn)_\w{6}|(?:[a-z]{1,2}[A-Z]){3}")
 _COMPARED_LENGTH = 4_000
 _SHORTEST_ECHO = 3
-_AGENT_FIX = "Mend what the error names, or put the way round it in the agent's instructions."
+_AGENT_FIX = "Fix the error, or add a workaround to the agent's instructions."
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,7 @@ class RepeatedFailure(Rule[Finding]):
     fails twice. Calls made side by side in one turn are one try. Errors that differ are progress,
     and a good result may mention the word "error".
     Partial results, a count such as "failed: 0", and a record whose own status is "failed" are good.
+    In a coding agent's log, a failure that the agent got past is a note.
 
     Example: `check_stock` answers "503 upstream timeout (request 8f2a)" on turns 8, 9 and 10, and
     each copy stays in the context.
@@ -57,9 +58,11 @@ class RepeatedFailure(Rule[Finding]):
             severity, what, decisive = Severity.WARNING, "on an identical call", repeated
         else:
             return None
-        obeyed = has_configured_thresholds(analysis.config, self.id, ["identical_failures"])
-        if uses_agent(decisive.turn) and severity is Severity.WARNING and not obeyed:
-            severity = Severity.NOTE  # a coding agent tries once more as a matter of course
+        threshold = "failures" if severity is Severity.ERROR else "identical_failures"
+        if uses_agent(decisive.turn) and not has_configured_thresholds(analysis.config, self.id, [threshold]):
+            # A coding agent tries once more as a matter of course.
+            stuck = severity is Severity.ERROR and not _got_past(analysis, runs[-1])
+            severity = Severity.ERROR if stuck else Severity.NOTE
         first, last = runs[0].turn.number, runs[-1].turn.number
         when = f"turn {first}" if first == last else f"turns {first}–{last}"
         return self.finding(
@@ -83,6 +86,14 @@ class RepeatedFailure(Rule[Finding]):
                 if len(seen[call]) >= self.identical_failures:
                     return run
         return None
+
+
+def _got_past(analysis: Analysis, failure: ToolRun) -> bool:
+    """Say whether any later tool call worked: the agent then fixed the call, or found another way."""
+    last_success = next(
+        (run for run in reversed(tool_runs(analysis, failure.turn.thread)) if run.error is None), None
+    )
+    return last_success is not None and last_success.batch > failure.batch
 
 
 def _streaks(runs: list[ToolRun]) -> Iterator[tuple[tuple[str, str], list[ToolRun]]]:

@@ -3,7 +3,8 @@ import json
 import pytest
 
 from ctxdbg.analysis.cost.cache_terms import cache_terms
-from ctxdbg.analysis.cost.prices import break_cost, modelled_cost, turn_cost
+from ctxdbg.analysis.cost.prices import modelled_cost, turn_cost
+from ctxdbg.analysis.cost.weights import break_cost
 from ctxdbg.ingest.formats.export import trace_lines
 from ctxdbg.model import Cost
 from tests.budget_builders import chat, claude, marked, prose

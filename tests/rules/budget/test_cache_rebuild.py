@@ -24,6 +24,18 @@ def test_an_idle_gap_is_named_with_its_share_and_its_dollars():
 def test_a_miss_within_the_lifetime_is_not_blamed_on_idling():
     (found,) = findings(RULE, interrupted(idle=60))
     assert "no cause in the log" in found.evidence[0]
+    assert (found.severity, "no fix to suggest" in found.fix) == ("note", True)
+
+
+@pytest.mark.parametrize(("idle", "cause"), [(0, "“/ship” switched the model: turns 5, 7"), (7_200, "idle")])
+def test_a_slash_command_that_switches_the_model_is_named_unless_the_cache_had_expired(idle, cause):
+    session = CodingSession(100_000).work(3).say(10)
+    session.records[-1]["message"]["content"] = "<command-name>/ship</command-name>"
+    session.model = "claude-haiku-4-5"
+    session.lose_cache(idle).work(1).say(10)
+    session.model = "claude-opus-4-6"
+    (found,) = findings(RULE, session.lose_cache(idle).work(1).records)
+    assert cause in found.evidence[0]
 
 
 def test_a_healthy_session_and_a_compaction_are_no_rebuilds():
@@ -39,7 +51,7 @@ def test_a_small_share_is_a_note_unless_the_configuration_says_otherwise():
 
 def test_the_share_needs_no_price():
     (found,) = findings(RULE, interrupted(model="claude-unheard-of"))
-    assert (found.severity, found.cost) == ("warning", None)
+    assert ("~37% of the input cost" in found.message, found.cost) == (True, None)
 
 
 def with_reads(prompts, reads):

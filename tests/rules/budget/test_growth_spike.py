@@ -43,11 +43,29 @@ def test_a_large_result_is_not_also_a_spike_but_a_paste_is_one_at_its_largest():
     assert (finding.turn.number, finding.severity) == (7, "warning")
 
 
-def test_a_jump_that_only_the_usage_shows():
-    (finding,) = findings(RULE, CodingSession().work(4).read("spec.pdf", 30).grow(40_000).work(6).records)
-    assert (finding.turn.number, finding.subject, finding.severity) == (6, "unlogged", "warning")
-    assert finding.evidence[0] == "they came with Read “spec.pdf”"
+def test_a_jump_that_only_the_usage_shows_is_blamed_on_nothing_without_evidence():
+    (finding,) = findings(RULE, CodingSession().work(4).read("notes.txt", 30).grow(40_000).work(30).records)
+    assert (finding.turn.number, finding.subject, finding.severity) == (6, "unlogged", "note")
+    assert not any("Read" in line for line in finding.evidence)
     assert not findings(RULE, CodingSession().work(4).read("spec.txt", 30).work(6).records)
+
+
+def test_a_document_that_came_with_the_jump_is_its_cause():
+    document = {
+        "type": "document",
+        "source": {"type": "base64", "media_type": "application/pdf", "data": "JVBE"},
+    }
+    session = CodingSession().work(4).read("spec.pdf", 30, [document]).grow(40_000).work(30)
+    (finding,) = findings(RULE, session.records)
+    assert (finding.severity, finding.evidence[0]) == ("warning", "they came with Read “spec.pdf”")
+
+
+def test_a_search_by_the_provider_is_its_cause():
+    session = CodingSession().work(5)
+    search = {"type": "server_tool_use", "id": "srvtoolu_01", "name": "web_search", "input": {"query": "npm"}}
+    session.records[-2]["message"]["content"].insert(0, search)
+    (finding,) = findings(RULE, session.grow(40_000).work(6).records)
+    assert finding.evidence[0] == "they came with 1 call to the provider's own web_search"
 
 
 def test_a_session_that_starts_large():
@@ -58,5 +76,5 @@ def test_a_session_that_starts_large():
 
 @pytest.mark.parametrize(("injected", "severity"), [(True, "warning"), (False, "note")])
 def test_a_hook_can_be_quietened_sooner_than_a_user_can_say_less(injected, severity):
-    (finding,) = findings(RULE, CodingSession().work(4).say(6_000, isMeta=injected).work(8).records)
+    (finding,) = findings(RULE, CodingSession().work(4).say(6_000, isMeta=injected).work(170).records)
     assert (finding.severity, "hook" in finding.fix) == (severity, injected)

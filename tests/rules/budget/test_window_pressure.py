@@ -66,9 +66,9 @@ def test_an_unknown_window_is_not_a_pass():
     assert (result.ran, result.not_run[RULE].reason) == ([], "window unknown; set --window")
 
 
-def test_a_client_that_compacts_by_itself_is_warned_about_once_and_never_fails():
+def test_a_client_that_compacts_by_itself_gets_one_note():
     (finding,) = findings(RULE, CodingSession(166_000).work(3).compact().work(2).records)
-    assert (finding.severity, finding.turn.number) == ("warning", 3)
+    assert (finding.severity, finding.turn.number) == ("note", 3)
     assert "had to compact the context at 166,160 tokens" in finding.message
     assert not findings(RULE, CodingSession(166_000).work(3).compact("manual").work(2).records)
 
@@ -76,11 +76,11 @@ def test_a_client_that_compacts_by_itself_is_warned_about_once_and_never_fails()
 def test_a_window_that_the_user_sets_for_a_coding_agent_is_obeyed():
     records = CodingSession(190_000, model="claude-opus-4-5").work(2).records
     (finding,) = findings(RULE, records)
-    assert finding.severity == "warning"
+    assert finding.severity == "note"
     assert findings(RULE, records, window=200_000)[0].severity == "error"
 
 
-@pytest.mark.parametrize(("tokens", "expected"), [(245_000, ["error"]), (240_000, ["warning"]), (99_000, [])])
+@pytest.mark.parametrize(("tokens", "expected"), [(245_000, ["error"]), (240_000, ["note"]), (99_000, [])])
 def test_codex_states_its_window_and_should_have_compacted_before_the_end_of_it(tokens, expected):
     usage = {"input_tokens": tokens}
     info = {"last_token_usage": usage, "total_token_usage": usage, "model_context_window": 258_400}

@@ -92,3 +92,13 @@ def test_a_quotation_in_chinese():
 )
 def test_a_loose_quotation_a_label_and_an_error_are_no_inventions(summary):
     assert not summed_up(summary)
+
+
+@pytest.mark.parametrize("name", ["ES2022", "SHA-256", "x86-64", "RFC3339"])
+def test_the_name_of_a_standard_is_general_knowledge(name):
+    assert not findings("invented-fact", summarised(f"The build should use {name}."))
+
+
+def test_a_labelled_code_is_no_general_knowledge_however_it_looks():
+    (finding,) = findings("invented-fact", summarised("They are on flight BA2024."))
+    assert finding.subject == "BA2024"

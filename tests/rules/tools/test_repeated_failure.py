@@ -3,6 +3,7 @@ import json
 import pytest
 
 from tests.builders import conversation, findings, tool_use, user
+from tests.session_builders import CodingSession
 
 RULE = "repeated-failure"
 
@@ -81,3 +82,12 @@ def test_calls_made_side_by_side_are_one_try():
     together = uses[0][0] | {"tool_calls": [call["tool_calls"][0] for call, _ in uses]}
     assert not findings(RULE, conversation([user("go"), together, *(result for _, result in uses)]))
     assert findings(RULE, conversation([user("go"), *(message for use in uses for message in use)]))
+
+
+@pytest.mark.parametrize(("later_steps", "severity"), [(0, "error"), (1, "note")])
+def test_a_coding_agents_failure_is_a_note_once_the_agent_gets_past_it(later_steps, severity):
+    session = CodingSession()
+    for _ in range(3):
+        session.use("Edit", {"file_path": "/src/a.go"}, 10, "String to replace not found.", failed=True)
+    (finding,) = findings(RULE, session.work(later_steps).say(5).records)
+    assert finding.severity == severity
