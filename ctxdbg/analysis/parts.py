@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from ctxdbg.analysis.origins.blocks import parts_of
 from ctxdbg.model import INSTRUCTIONS, TOOLS, Block, Kind, Message, Part, Partition, Placed, Role, Snapshot
 from ctxdbg.support.text.sections import Patterns, split_sections
 
@@ -26,7 +27,7 @@ class Splitter:
 
     def parts(self, block: Block) -> tuple[Part, ...]:
         if (parts := self._parts.get(block)) is None:
-            parts = self._parts[block] = self._split(block)
+            parts = self._parts[block] = parts_of(block, self._sections(block))
         return parts
 
     def place(self, blocks: Iterable[Block], message: int) -> list[Placed]:
@@ -44,18 +45,16 @@ class Splitter:
         head = self.place(snapshot.tools, TOOLS) + self.place(snapshot.instructions, INSTRUCTIONS)
         return head + self.place_messages(snapshot.history, 0)
 
-    def _split(self, block: Block) -> tuple[Part, ...]:
+    def _sections(self, block: Block) -> list[tuple[Partition, str]]:
         default = _BY_KIND.get(block.kind) or BY_ROLE[block.role]
         if block.partition:
-            return (Part(block, block.partition, block.text),)
+            return [(block.partition, block.text)]
         if block.kind is Kind.TOOL_RESULT:  # never split, but a user's pattern may claim it whole
             claims = (
                 name for name, patterns in self._patterns.items() for p in patterns if p.match(block.text)
             )
-            return (Part(block, next(claims, default), block.text),)
+            return [(next(claims, default), block.text)]
         if block.kind is not Kind.TEXT:
-            return (Part(block, default, block.text),)
+            return [(default, block.text)]
         sections = split_sections(block.text, block.role, self._patterns)
-        if len(sections) == 1:
-            return (Part(block, sections[0].partition or default, block.text),)
-        return tuple(Part(block, partition or default, text) for partition, text in sections)
+        return [(partition or default, text) for partition, text in sections]

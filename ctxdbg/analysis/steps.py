@@ -56,7 +56,7 @@ class Step:
 
 def is_conversation(part: Part) -> bool:
     """Old reasoning and a harness's reminders are dropped as a matter of course; the rest is history."""
-    return part.partition in HISTORY and part.partition is not Partition.REASONING and not part.block.injected
+    return part.partition in HISTORY and part.partition is not Partition.REASONING and not part.injected
 
 
 def describe(before: Turn | None, after: Turn, changes: list[Change], splitter: Splitter) -> Step:
@@ -124,7 +124,7 @@ def _replacement(before: Turn, after: Turn, changes: list[Change]) -> tuple[Part
         if new.part.block.kind is Kind.TEXT
         and new.part.partition in (Partition.SYSTEM, Partition.USER, Partition.ASSISTANT)
         and (same_agent or new.part.partition is not Partition.SYSTEM)
-        and not new.part.block.injected
+        and not new.part.injected
         and new.part.text not in said
         and (
             _says_more(change.old.part, new.part, changes)

@@ -12,7 +12,7 @@ from pydantic_ai.models import ModelRequestContext
 from ctxdbg.ingest.dialects import read_tools
 from ctxdbg.ingest.dialects.blocks import call_block, reasoning_block
 from ctxdbg.ingest.dialects.writers.base import Outgoing, Rewrite
-from ctxdbg.model import Block, Kind, Message, Request, Role, Snapshot
+from ctxdbg.model import Block, Kind, Message, Origin, Request, Role, Snapshot
 from ctxdbg.rewrite.policies.policy import Policy
 
 
@@ -109,7 +109,7 @@ def _block(part: Any, message: wire.ModelMessage) -> Block:
                 Kind.TOOL_RESULT, Role.TOOL, part.model_response(), part.tool_name, part.tool_call_id, True
             )
         case wire.RetryPromptPart() | wire.RetryFeedbackPart():
-            return Block(Kind.TEXT, Role.USER, str(part.content), injected=True)
+            return Block(Kind.TEXT, Role.USER, str(part.content), origin=Origin.PROGRAM)
     # What else a request holds is the framework's own, and as a system message it outlives its turn.
     role = Role.ASSISTANT if isinstance(message, wire.ModelResponse) else Role.SYSTEM
     return Block(Kind.OTHER, role, "", f"{part.part_kind} {getattr(part, 'record_id', '')}")

@@ -1,6 +1,17 @@
 """What a trace is made of. Every other layer speaks in these types."""
 
-from ctxdbg.model.blocks import HISTORY, Block, Kind, Media, Message, Partition, Role
+from ctxdbg.model.blocks import (
+    HISTORY,
+    Block,
+    Kind,
+    Media,
+    Message,
+    Origin,
+    Partition,
+    Role,
+    SourceKind,
+    TextSource,
+)
 from ctxdbg.model.calls import (
     Api,
     CacheMark,
@@ -54,6 +65,7 @@ __all__ = [
     "Missing",
     "NotRun",
     "Op",
+    "Origin",
     "Part",
     "Partition",
     "Pass",
@@ -67,10 +79,12 @@ __all__ = [
     "Size",
     "Skipped",
     "Snapshot",
+    "SourceKind",
     "Stop",
     "Store",
     "Target",
     "TargetKind",
+    "TextSource",
     "Thread",
     "ThreadRef",
     "Trace",

@@ -50,6 +50,35 @@ HISTORY = (
 )
 
 
+class Origin(StrEnum):
+    """Who wrote a text. A message in the user's role can hold all five."""
+
+    TYPED = "typed"
+    PASTED = "pasted"
+    PROGRAM = "program"
+    """A system prompt, a template, a reminder, an instruction file or a skill."""
+    TOOL = "tool"
+    MODEL = "model"
+
+    @property
+    def from_user(self) -> bool:
+        return self in (Origin.TYPED, Origin.PASTED)
+
+
+class SourceKind(StrEnum):
+    FILE = "file"
+    """An instruction file, such as `CLAUDE.md` or `AGENTS.md`."""
+    SKILL = "skill"
+    SERVER = "mcp_server"
+
+
+class TextSource(NamedTuple):
+    """What put a text into the context: something that the user can edit or switch off."""
+
+    kind: SourceKind
+    name: str
+
+
 class Media(NamedTuple):
     """An image, a document or a sound. Its bytes are not kept."""
 
@@ -77,11 +106,18 @@ class Block(NamedTuple):
     """The provider runs this tool, so the client owes no result."""
     signature: str = ""
     """What only the provider can read: a signature, or encrypted reasoning or an encrypted summary."""
-    injected: bool = False
-    """An agent harness put this in a user message; the user did not type it."""
+    origin: Origin | None = None
+    """Who wrote it, where the log says so. `Part.origin` has the answer for every text."""
     partition: Partition | None = None
     """The partition that the trace itself declares."""
     media: Media | None = None
+    source: TextSource | None = None
+    """Its source, where the log names it."""
+
+    @property
+    def injected(self) -> bool:
+        """True if the log says that the user did not write this, although it is in a user message."""
+        return self.origin is not None and not self.origin.from_user
 
     @property
     def encrypted(self) -> bool:

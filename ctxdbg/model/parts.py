@@ -4,7 +4,7 @@ from collections import defaultdict
 from enum import StrEnum
 from typing import NamedTuple
 
-from ctxdbg.model.blocks import Block, Partition
+from ctxdbg.model.blocks import Block, Origin, Partition, Role, TextSource
 from ctxdbg.model.calls import Api
 
 TOOLS = -2
@@ -14,17 +14,29 @@ _INSTRUCTION_FIELDS = {Api.RESPONSES: "instructions", Api.GEMINI: "systemInstruc
 
 
 class Part(NamedTuple):
-    """A block, or a section of one, that is in one partition."""
+    """A block, or a section of one, that has one partition, origin and source."""
 
     block: Block
     partition: Partition
     """Never `CURRENT_INPUT` unless the trace says so: that depends on the turn, and `layout` gives it."""
     text: str
+    origin: Origin
+    """Who wrote it, as far as its block shows. `Origins` also weighs the rest of the conversation."""
+    source: TextSource | None = None
 
     @property
     def typed(self) -> bool:
-        """The user gave this, not the application or a harness."""
-        return self.partition in (Partition.USER, Partition.CURRENT_INPUT) and not self.block.injected
+        """True if this is the user's message, with anything that they pasted into it."""
+        return self.origin is Origin.TYPED and self.partition in (Partition.USER, Partition.CURRENT_INPUT)
+
+    @property
+    def injected(self) -> bool:
+        """True if this is sent in the user's name, but the user did not write it."""
+        is_message = self.block.role is Role.USER and self.partition in (
+            Partition.USER,
+            Partition.CURRENT_INPUT,
+        )
+        return self.block.injected or (is_message and not self.origin.from_user)
 
 
 class Placed(NamedTuple):

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.analysis.facts.sentences import typed_sentences
+from ctxdbg.analysis.origins.pastes import typed_sentences
 from ctxdbg.analysis.tools.runs import tool_runs
 from ctxdbg.model import Event, Finding, Part, Partition, Severity, Thread, ThreadRef, Turn
 from ctxdbg.support.text.call_names import call_name

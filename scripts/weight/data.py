@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ctxdbg.analysis.facts.sentences import typed_sentences
+from ctxdbg.analysis.origins.pastes import typed_sentences
 
 EXAMPLES = Path(__file__).with_name("examples")
 SHARED = Path(__file__).parents[3] / "shared"

@@ -82,7 +82,7 @@ def _origin(analysis: Analysis, turn: Turn, part: Part, call: Block | None) -> O
         return Origin.HANDED if is_inherited(analysis, turn, block) else Origin.OWN
     if block.role is Role.USER and _OBSERVATION.match(block.text):
         return Origin.FETCHED
-    if block.injected or part.partition in (Partition.SYSTEM, Partition.TOOLS):
+    if part.injected or part.partition in (Partition.SYSTEM, Partition.TOOLS):
         return Origin.SETUP
     # A summary that arrives later stands for the agent's own history.
     return Origin.OWN if part.partition is Partition.SUMMARY and turn.previous else Origin.HANDED

@@ -14,11 +14,11 @@ from ctxdbg.analysis.facts.fact import Fact, Move
 from ctxdbg.analysis.facts.judging import Referee
 from ctxdbg.analysis.facts.match.finder import Finder
 from ctxdbg.analysis.facts.match.words import ECHOED, Match, words_of
-from ctxdbg.analysis.facts.sentences import typed_sentences
 from ctxdbg.analysis.facts.state import FactIndex, FactState
 from ctxdbg.analysis.facts.statement import Statement
 from ctxdbg.analysis.facts.values.value import FactKind
 from ctxdbg.analysis.judges import Judgement
+from ctxdbg.analysis.origins.pastes import typed_sentences
 from ctxdbg.model import Part, Partition, Turn
 from ctxdbg.model.facts import Home, LossCause, Standing, Status
 from ctxdbg.support.text.display import quote

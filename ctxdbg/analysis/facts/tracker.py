@@ -19,10 +19,10 @@ from ctxdbg.analysis.facts.match.finder import Finder
 from ctxdbg.analysis.facts.match.pins import PinMatcher
 from ctxdbg.analysis.facts.match.text import Reading
 from ctxdbg.analysis.facts.said import Said
-from ctxdbg.analysis.facts.sentences import asks_user, typed_in
 from ctxdbg.analysis.facts.state import FactIndex, FactState
 from ctxdbg.analysis.facts.statement import Force, Statement
 from ctxdbg.analysis.facts.values.value import FactKind
+from ctxdbg.analysis.origins.threads import origins_in
 from ctxdbg.analysis.steps import Step
 from ctxdbg.model import Change, Kind, Op, Part, Partition, Thread, Turn
 from ctxdbg.model.facts import Home, Standing
@@ -43,8 +43,7 @@ class Tracker:
         self._analysis = analysis
         self._said = said
         self._hears_sentences = _is_with_user(first.thread)
-        self._questions: set[str] = set()
-        """The ids of the tool calls that ask the user."""
+        self._origins = origins_in(analysis, first.thread)
         self._context = Context()
         self._current = CurrentFacts(today_at(first))
         self._register = FactState(first, index)
@@ -99,7 +98,7 @@ class Tracker:
         withheld = []
         for earlier in source.lineage():
             for part in self._analysis.step(earlier).arrived:
-                if part.typed and part in held and not self._current.has_heard(part.text):
+                if part.typed and part in held and not self._current.has_heard(self._origins.user_text(part)):
                     self._hear_user(given.get(part.text, part), earlier)
                     withheld += [part] * (part.text not in given)
         return withheld
@@ -124,27 +123,25 @@ class Tracker:
             elif part.typed and self._is_newly_said(part, change, newest):
                 self._hear_user(part, step.after)
                 user_spoke = True
-            elif part.partition is Partition.TOOL_CALLS and part.block.call_id and asks_user(part.block.name):
-                self._questions.add(part.block.call_id)
             elif self._hears_sentences and self._context.home(part) is not Home.SUMMARY:
                 self._hear_aside(part, step.after)
         return user_spoke
 
     def _hear_aside(self, part: Part, turn: Turn) -> None:
         """What the user told a tool, or an old message that is put back in."""
-        if message := typed_in(part, asked=part.block.call_id in self._questions):
+        if message := self._origins.user_text(part):
             self._said.hear(message, part, turn)
 
     def _is_newly_said(self, part: Part, change: Change, newest: int) -> bool:
         """An old message that is edited, or put back in, must not override what was said after it."""
         at_end = change.appended or (change.new is not None and change.new.message == newest)
-        unheard = change.op is Op.ADDED and not self._current.has_heard(part.text)
+        unheard = change.op is Op.ADDED and not self._current.has_heard(self._origins.user_text(part))
         return self._context.home(part) is Home.HISTORY and (at_end or unheard)
 
     def _hear_user(self, part: Part, stated: Turn) -> None:
         register = self._register
-        heard = []
-        for note, statement in self._current.hear_user(part.text):
+        heard, message = [], self._origins.user_text(part)
+        for note, statement in self._current.hear_user(message):
             fact = register.facts.get(note) or register.add(note, Standing.MENTION, stated)
             fact.doubt = ""
             heard.append(fact)
@@ -158,11 +155,11 @@ class Tracker:
                 register.settle([fact], part, Home.HISTORY)
         changes_a_value = any(fact.replaces for fact in heard)
         if self._hears_sentences:
-            heard += self._said.hear(part.text, part, stated, heard)
+            heard += self._said.hear(message, part, stated, heard)
         if not changes_a_value:
             latest = (islice(reversed(state.current), _LATEST) for state in (register, self._said.state))
             doubt_withdrawn(
-                part.text, (f for facts in latest for f in facts if f not in heard), self._just_said
+                message, (f for facts in latest for f in facts if f not in heard), self._just_said
             )
         self._just_said = [fact for fact in heard if fact.binding] or self._just_said
 

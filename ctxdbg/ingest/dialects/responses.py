@@ -5,7 +5,7 @@ from typing import Any
 from ctxdbg.ingest.dialects.blocks import call_block, reasoning_block, result_blocks, unknown_block, without
 from ctxdbg.ingest.dialects.content import COMPACTION, is_part, read_content, read_result_content
 from ctxdbg.ingest.dialects.tools import read_tools
-from ctxdbg.model import Message, Role
+from ctxdbg.model import Message, Origin, Role
 from ctxdbg.support.text.json import Json, as_text, dicts, first
 
 REFERENCE = "item_reference"
@@ -53,7 +53,9 @@ def _agent_message(item: Json) -> Message:
     """Agents are named by paths. What comes from above is a task, and binds as a user's words do."""
     is_task = as_text(item.get("recipient")).startswith(f"{as_text(item.get('author'))}/")
     blocks = read_content(item.get("content"), Role.USER)
-    return Message(Role.USER, tuple(block._replace(injected=not is_task) for block in blocks))
+    return Message(
+        Role.USER, tuple(block._replace(origin=None if is_task else Origin.MODEL) for block in blocks)
+    )
 
 
 def _call(item: Json, wire_type: str) -> Message:

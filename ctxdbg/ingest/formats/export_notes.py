@@ -14,7 +14,20 @@ from ctxdbg.ingest.dialects.histories import read_once
 from ctxdbg.ingest.dialects.messages import read_message, read_role
 from ctxdbg.ingest.dialects.writers.chat import chat_message, split_for_chat
 from ctxdbg.ingest.records import Resent
-from ctxdbg.model import EMPTY_HISTORY, Block, History, Kind, Media, Message, Partition, Role, Store
+from ctxdbg.model import (
+    EMPTY_HISTORY,
+    Block,
+    History,
+    Kind,
+    Media,
+    Message,
+    Origin,
+    Partition,
+    Role,
+    SourceKind,
+    Store,
+    TextSource,
+)
 from ctxdbg.support.text.json import Json, as_count, as_dict, as_list, as_text, dicts, dig
 
 E = TypeVar("E", bound=StrEnum)
@@ -75,6 +88,8 @@ def _stored(block: Block) -> Json:
         "server_side": block.server_side,
         "signature": block.signature,
         "injected": block.injected,
+        "origin": None if block.origin is Origin.PROGRAM else block.origin,  # `injected` implies that one
+        "source": block.source and block.source._asdict(),
         "partition": block.partition,
         "media": block.media,
     }
@@ -109,10 +124,16 @@ def _amended(block: Block, note: Json) -> Block:
         failed=fields["failed"] is True,
         server_side=fields["server_side"] is True,
         signature=as_text(fields["signature"]),
-        injected=fields["injected"] is True,
+        origin=member(Origin, fields["origin"]) or (Origin.PROGRAM if fields["injected"] is True else None),
+        source=_source(as_dict(fields["source"])),
         partition=member(Partition, fields["partition"]),
         media=_media(note["media"]) if isinstance(note.get("media"), dict) else block.media,
     )
+
+
+def _source(raw: Json) -> TextSource | None:
+    kind = member(SourceKind, raw.get("kind"))
+    return TextSource(kind, as_text(raw.get("name"))) if kind else None
 
 
 def _media(raw: Json) -> Media:

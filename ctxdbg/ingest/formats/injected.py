@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from ctxdbg.model import Block, Kind, Message, Partition, Role
+from ctxdbg.model import Block, Kind, Message, Origin, Partition, Role, TextSource
 
 
 class Harness:
@@ -26,7 +26,7 @@ class Harness:
         if not _is_user_text(block) or block.injected:
             return [block]
         if block.text.lstrip().startswith(self._openings):
-            return [block._replace(injected=True)]
+            return [block._replace(origin=Origin.PROGRAM)]
         runs: list[tuple[bool, list[str]]] = []
         for piece, injected in self._pieces(block.text):
             if runs and (runs[-1][0] == injected or not piece.strip()):
@@ -35,7 +35,10 @@ class Harness:
                 runs[0] = (injected, [*runs[0][1], piece])
             else:
                 runs.append((injected, [piece]))
-        return [block._replace(text="".join(pieces), injected=injected) for injected, pieces in runs]
+        return [
+            block._replace(text="".join(pieces), origin=Origin.PROGRAM if injected else None)
+            for injected, pieces in runs
+        ]
 
     def _pieces(self, text: str) -> Iterator[tuple[str, bool]]:
         done = 0
@@ -56,9 +59,20 @@ class Harness:
         yield text[done:], False
 
 
-def as_injected(message: Message) -> Message:
-    """Mark all of a message's user text as the harness's."""
-    blocks = (block._replace(injected=True) if _is_user_text(block) else block for block in message.blocks)
+def as_injected(
+    message: Message, origin: Origin = Origin.PROGRAM, source: TextSource | None = None
+) -> Message:
+    """Mark a message's text as not the user's. The harness wrote it, unless `origin` says otherwise."""
+    blocks = (
+        block._replace(origin=origin, source=source) if _is_user_text(block) else block
+        for block in message.blocks
+    )
+    return message._replace(blocks=tuple(blocks))
+
+
+def as_answer(message: Message) -> Message:
+    """Mark a message's tool results as the user's answers to a question."""
+    blocks = (b._replace(origin=Origin.TYPED) if b.kind is Kind.TOOL_RESULT else b for b in message.blocks)
     return message._replace(blocks=tuple(blocks))
 
 

@@ -77,7 +77,7 @@ class Draft:
         calls = [(block, self._pairing.see(block)) for block in message.blocks]
         if self._settings.replaces_history:
             given = editor.entry(message, self.length)
-            if self._memory.hear(given, dict(calls), editor):
+            if self._memory.hear(given, editor):
                 self._refresh_words()
         blocks = tuple(self._arrived(block, call, editor) for block, call in calls)
         entry = editor.entry(message._replace(blocks=blocks), self.length)

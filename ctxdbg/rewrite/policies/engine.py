@@ -121,7 +121,7 @@ class Engine:
 
 
 def _opens_conversation(message: Message, editor: Editor) -> bool:
-    return any(is_history(part) and not part.block.injected for part in editor.entry(message, None).parts)
+    return any(is_history(part) and not part.injected for part in editor.entry(message, None).parts)
 
 
 def _may_end_draft(body: tuple[Message, ...], length: int) -> bool:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 
 from ctxdbg.analysis.facts import Note
-from ctxdbg.analysis.facts.sentences import asks_user, typed_in, typed_sentences
-from ctxdbg.model import Block, Kind, Part, Partition
+from ctxdbg.analysis.origins import Origins
+from ctxdbg.analysis.origins.pastes import typed_sentences
+from ctxdbg.model import Kind, Partition
 from ctxdbg.rewrite.policies.entries import DraftMessage, Editor
 from ctxdbg.rewrite.policies.revisions import Revisions, is_change
 from ctxdbg.rewrite.policies.summaries import CHINESE, ENGLISH, Summary, Wording
@@ -33,6 +34,7 @@ class Memory:
     """Hears every message as it arrives, so that the newest value of a fact wins."""
 
     def __init__(self) -> None:
+        self._origins = Origins()
         self._revisions = Revisions()
         self._raw: tuple[tuple[Utterance, str], ...] = ()
         """What the user said in the turns that are still sent, each with the text that it was read from."""
@@ -44,17 +46,18 @@ class Memory:
 
     def copy(self) -> Memory:
         twin = copy.copy(self)
-        twin._revisions = self._revisions.copy()
+        twin._origins, twin._revisions = self._origins.copy(), self._revisions.copy()
         return twin
 
-    def hear(self, entry: DraftMessage, calls: Mapping[Block, Block | None], editor: Editor) -> bool:
-        """Say whether the message changes an earlier value. `calls` has the call that each block answers."""
+    def hear(self, entry: DraftMessage, editor: Editor) -> bool:
+        """Say whether the message changes an earlier value."""
         changes = False
+        self._origins.add(entry.parts)
         for part in entry.parts:
             if part.block.kind is Kind.TEXT and part.partition is Partition.ASSISTANT:
                 self._revisions.current.hear_assistant(part.text)
                 self._last_reply = part.text
-            elif (text := _typed(part, calls[part.block])).strip():
+            elif (text := self._origins.user_text(part)).strip():
                 self._goal = self._goal or clipped(text, _GOAL_LENGTH)
                 stated = self._revisions.hear(text)
                 changes |= any(is_change(note) for note, _ in stated)
@@ -115,11 +118,6 @@ class Memory:
             return ""
         ending = typed_sentences(self._last_reply[-_LINE_LENGTH:])
         return ending[-1] if ending and ending[-1].endswith(("?", "？")) else ""
-
-
-def _typed(part: Part, call: Block | None) -> str:
-    is_text = part.block.kind in (Kind.TEXT, Kind.TOOL_RESULT)
-    return typed_in(part, asked=call is not None and asks_user(call.name)) if is_text else ""
 
 
 def _notes_in(utterance: Utterance) -> Iterator[Note]:

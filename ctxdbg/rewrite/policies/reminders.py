@@ -6,14 +6,13 @@ from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.facts import Note, ledger
-from ctxdbg.analysis.facts.sentences import typed_in, typed_sentences
 from ctxdbg.analysis.facts.weight import LIKELY, weigh
+from ctxdbg.analysis.origins import Origins
 from ctxdbg.analysis.parts import Splitter
-from ctxdbg.model import Kind, Message, Thread
+from ctxdbg.model import Client, Message, Thread
 from ctxdbg.model.facts import Status
 from ctxdbg.rewrite.policies.revisions import Revisions, weight_with
 
-_WORDED = (Kind.TEXT, Kind.TOOL_RESULT)
 _SHORTEST_LIGHT = 16
 """Bytes. "Yes, go on" says nothing away from its place."""
 
@@ -39,9 +38,10 @@ def dropped_words(analysis: Analysis, thread: Thread) -> list[Reminder]:
 def all_words(messages: Iterable[Message]) -> list[Reminder]:
     """For when the summary is not known, so that any of them may be gone."""
     splitter = Splitter({})
-    blocks = (block for message in messages for block in message.blocks if block.kind in _WORDED)
-    texts = filter(None, (typed_in(part) for block in blocks for part in splitter.parts(block)))
-    return _reminders(enumerate(filter(None, map(typed_sentences, texts)), 1))
+    origins = Origins(Client.CLAUDE_CODE)
+    parts = [placed.part for placed in splitter.place_messages(messages, 0)]
+    origins.add(parts)
+    return _reminders(enumerate(filter(None, map(origins.typed_sentences, parts)), 1))
 
 
 def _reminders(

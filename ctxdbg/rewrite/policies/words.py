@@ -8,10 +8,11 @@ from itertools import accumulate, groupby
 from typing import NamedTuple
 
 from ctxdbg.analysis.facts import Note
-from ctxdbg.analysis.facts.sentences import sentences, typed_sentences
 from ctxdbg.analysis.facts.weight import LIKELY, weigh
+from ctxdbg.analysis.origins.pastes import typed_sentences
 from ctxdbg.rewrite.policies.revisions import Stated, weight_with
 from ctxdbg.support.text.display import excerpt, plural
+from ctxdbg.support.text.sentences import sentences
 
 _UNKNOWN_WINDOW_BUDGET = 4_000
 _SHARE_OF_WINDOW = 0.05

@@ -216,7 +216,7 @@ def _control(spike: _Spike) -> Control:
         return control_over(spike.turn, Control.STEERED)
     if part and (part.block.role is Role.ASSISTANT or part.partition is Partition.SUMMARY):
         return control_over(spike.turn, Control.NONE)
-    return control_over(spike.turn, Control.STEERED if part and part.block.injected else Control.NEEDED)
+    return control_over(spike.turn, Control.STEERED if part and part.injected else Control.NEEDED)
 
 
 def _describe(analysis: Analysis, spike: _Spike, exact: bool) -> tuple[str, list[str]]:
@@ -244,7 +244,7 @@ def _fix(spike: _Spike) -> str:
         return spike.hidden_cause.fix if spike.hidden_cause else NO_KNOWN_FIX
     if not uses_agent(spike.turn):
         return ""
-    if part.block.injected:
+    if part.injected:
         return "Shorten the hook, skill or attachment that added this."
     if part.typed:
         return "Save a long paste to a file and name it, so that the agent reads only what it needs."

@@ -8,7 +8,7 @@ from ctxdbg.analysis.facts import Fact, Move, ledger
 from ctxdbg.analysis.facts.ledger import may_lose
 from ctxdbg.analysis.facts.match.words import content_words
 from ctxdbg.analysis.facts.memories import confirms, is_change, memories_in, outdates
-from ctxdbg.analysis.facts.sentences import typed_in, typed_sentences
+from ctxdbg.analysis.origins.threads import origins_in
 from ctxdbg.model import Finding, Session, Severity, TurnRef
 from ctxdbg.model.facts import Home
 from ctxdbg.rules.base import diff_command
@@ -112,11 +112,12 @@ def _lines(analysis: Analysis, session: Session) -> Iterator[_Line]:
     if len(users) != 1:
         return
     (user,) = users
+    origins = origins_in(analysis, thread)
     changes: dict[str, _Line] = {}
     memories: dict[str, _Line] = {}
     for turn in thread.turns:
         for part in analysis.step(turn).arrived:
-            for text in () if turn.summariser else filter(is_change, typed_sentences(typed_in(part))):
+            for text in () if turn.summariser else filter(is_change, origins.typed_sentences(part)):
                 changes.setdefault(text, _Line(user, turn.ref, text, False))
             for text in memories_in(part):
                 memories.setdefault(text, _Line(user, turn.ref, text, True))

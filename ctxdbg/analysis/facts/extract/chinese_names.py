@@ -7,7 +7,7 @@ from itertools import takewhile
 from ctxdbg.analysis.facts.extract.cues import asks
 from ctxdbg.analysis.facts.extract.dialogue import DialogueContext
 from ctxdbg.analysis.facts.lexicon import CHINESE_STOP_WORDS, Word, segment, word_set
-from ctxdbg.analysis.facts.sentences import Span
+from ctxdbg.support.text.sentences import Span
 
 _LONGEST_NAME = 14  # in words
 _PROPER = ("ns", "nr", "nt", "nz")

@@ -6,10 +6,10 @@ from functools import lru_cache
 from itertools import islice
 
 from ctxdbg.analysis.facts.extract.prose import capitalised
-from ctxdbg.analysis.facts.sentences import sentences
 from ctxdbg.analysis.facts.values.dates import stated_today
 from ctxdbg.analysis.facts.values.scan import plain
 from ctxdbg.model import Role, Turn
+from ctxdbg.support.text.sentences import sentences
 
 _REPLY_READ = 1_500
 _REPLIES_KEPT = 8

@@ -7,7 +7,7 @@ from itertools import dropwhile, takewhile
 from ctxdbg.analysis.facts.extract.dialogue import DialogueContext
 from ctxdbg.analysis.facts.extract.prose import WORD, capitalised, trimmed
 from ctxdbg.analysis.facts.lexicon import is_stop_word, word_set
-from ctxdbg.analysis.facts.sentences import Span
+from ctxdbg.support.text.sentences import Span
 
 KIND_NOUN = re.compile(
     r" (food|cuisine|restaurant|music|song|concert|movie|film|game|match|event|genre|class|brand|account"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ctxdbg.analysis.facts.lexicon import is_stop_word
-from ctxdbg.analysis.facts.sentences import Span
+from ctxdbg.support.text.sentences import Span
 
 _CLAUSE_END = re.compile(
     r",(?! not |\d{3})|[;，；]|\s[-–—]\s|\b(?:(?<!thing )(?<!where )(?<!anyone )but|because|since)\b"

@@ -20,11 +20,12 @@ from ctxdbg.analysis.facts.extract.subjects import (
     without_asides,
 )
 from ctxdbg.analysis.facts.lexicon import concept, concepts, english_concepts, mostly_chinese
-from ctxdbg.analysis.facts.sentences import Span, sentences, typed_passages
 from ctxdbg.analysis.facts.statement import Force, Statement
 from ctxdbg.analysis.facts.values.amounts import dimension
 from ctxdbg.analysis.facts.values.scan import blank, find_values, plain, squashed
 from ctxdbg.analysis.facts.values.value import FactKind, Value
+from ctxdbg.analysis.origins.pastes import typed_passages
+from ctxdbg.support.text.sentences import Span, sentences
 from ctxdbg.support.text.similarity import has_chinese
 
 _MOST_STATEMENTS = 60

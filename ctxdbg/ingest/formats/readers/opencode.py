@@ -13,7 +13,7 @@ from ctxdbg.ingest.formats.logged_messages import answered, reply_of, returned, 
 from ctxdbg.ingest.formats.transcript import Transcript, coding_agent, members
 from ctxdbg.ingest.records import Record
 from ctxdbg.ingest.records.containers import TABLES, json_in, rows
-from ctxdbg.model import MAIN, Block, Call, Compaction, Event, Kind, Message, Reply, Role
+from ctxdbg.model import MAIN, Block, Call, Compaction, Event, Kind, Message, Origin, Reply, Role
 from ctxdbg.support.text.json import Json, as_dict, as_list, as_text, as_time, dicts, dig
 
 _SUMMARY_QUESTION = "What did we do so far?"
@@ -164,7 +164,7 @@ def _user_blocks(part: Json) -> Sequence[Block]:
         case "file" if part.get("mime") not in ("text/plain", "application/x-directory"):
             return [_media(Role.USER, part)]  # those two follow as synthetic text
         case "compaction":
-            return [Block(Kind.TEXT, Role.USER, _SUMMARY_QUESTION, injected=True)]
+            return [Block(Kind.TEXT, Role.USER, _SUMMARY_QUESTION, origin=Origin.PROGRAM)]
     return []
 
 

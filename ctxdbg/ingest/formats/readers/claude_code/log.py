@@ -9,7 +9,7 @@ from ctxdbg.errors import RecordError
 from ctxdbg.ingest.dialects import read_message
 from ctxdbg.ingest.dialects.content import read_content
 from ctxdbg.ingest.formats.base import Source
-from ctxdbg.ingest.formats.injected import Harness, as_injected, as_summary
+from ctxdbg.ingest.formats.injected import Harness, as_answer, as_injected, as_summary
 from ctxdbg.ingest.formats.readers.claude_code.attachments import read_attachment
 from ctxdbg.ingest.formats.readers.claude_code.prompts import LoggedPrompt, Prompts
 from ctxdbg.ingest.formats.transcript import keyword
@@ -162,6 +162,8 @@ class Log:
         message = read_message(_message_of(record))
         if record.get("isCompactSummary") is True:
             entry.message, entry.compacts = as_summary(message), True
+        elif dig(record, "toolUseResult", "answers"):
+            entry.message = as_answer(message)
         else:
             entry.message = as_injected(message) if record.get("isMeta") is True else _HARNESS.mark(message)
         if not self._pair(entry):

@@ -5,7 +5,7 @@ import re
 from ctxdbg.ingest.dialects import read_message
 from ctxdbg.ingest.formats.injected import Harness, as_summary
 from ctxdbg.ingest.formats.transcript import as_failed, text_of
-from ctxdbg.model import Kind, Message, Role
+from ctxdbg.model import Kind, Message, Origin, Role
 from ctxdbg.support.text.json import Json, as_number, dig, structure
 
 _HARNESS = Harness(
@@ -44,7 +44,10 @@ def _split_ide_context(message: Message) -> Message:
     for block in message.blocks:
         context, heading, typed = block.text.partition(_IDE_REQUEST)
         if heading and context.lstrip().startswith(_IDE_CONTEXT):
-            blocks += [block._replace(text=context + heading, injected=True), block._replace(text=typed)]
+            blocks += [
+                block._replace(text=context + heading, origin=Origin.PROGRAM),
+                block._replace(text=typed),
+            ]
         else:
             blocks.append(block)
     return message._replace(blocks=tuple(blocks))

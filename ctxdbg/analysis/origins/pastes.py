@@ -1,10 +1,10 @@
 """The sentences that a person typed, as opposed to the logs, code and documents that they pasted."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 
-from ctxdbg.model import Kind, Part
+from ctxdbg.support.text.sentences import sentences
 from ctxdbg.support.text.similarity import has_chinese
 
 _LONGEST_OWN = 2_000
@@ -42,43 +42,11 @@ _HANDS_OVER = re.compile(
     r"|(?:邮件|通知|原文|日志|报错|条款)(?:内容)?如下)[:：]",
     re.IGNORECASE,
 )
-_SENTENCE_END = re.compile(
-    r"[!?]+[\"')]?(?=\s|$|[^\0-\x7f])|[。！？]+[”」）]?|\n+|(?<=[\u3400-\u9fff])[!?]+"
-    r"|(?<!\b(?:Dr|Mr|Ms|St|vs))(?<!\b[A-Z])(?<!\bMrs|e\.g|i\.e)(?<!\.)\.(?=\s|$)|\.{2,}(?=\s+[A-Z])"
-)
 _HEADING = re.compile(r"^#{1,4} ", re.MULTILINE)
 _WRAPPED = re.compile(r"(?<=[^\n]{59}[\w,]) *\n *(?=[a-z]{2,}\b(?! ?[:=]))")
 _BULLET = re.compile(r"^(?:[-*•]|#{1,4}|\(?\w\)) |^\d{1,2}[.、](?!\d) ?")
 _PLAIN_WORD = re.compile(r"\W*[^\W\d_]+(?:[-'’.,:]+[^\W\d_]+){0,2}\W*")
-_REJECTED = "The user doesn't want to proceed with this tool use."
-_ANSWERED = "User has answered your questions: "
-_ANSWER = re.compile(r'"="(.*?)"(?=, "|\. You can now| user notes:| selected|$)', re.DOTALL)
-_ASKS_USER = re.compile(
-    r"ask_?(?:the_?)?(?:user|human|followup)|(?:user|human)_?input|^human$", re.IGNORECASE
-)
 _HARNESS_LINES = ("[Request interrupted", "[Image", "Caveat: The messages below")
-
-
-Span = tuple[int, int]
-
-
-def typed_in(part: Part, *, asked: bool = False) -> str:
-    """Return the user's words in a part: a message, or what they gave a tool as an answer or a refusal.
-
-    `asked` says that it answers a call of a tool that `asks_user`.
-    """
-    if part.block.kind is not Kind.TOOL_RESULT:
-        return part.text if part.typed else ""
-    if part.text.startswith(_REJECTED):
-        said = part.text.partition("the user said:\n")[2].partition("\n\nNote: The user's next")[0]
-        return "" if said.startswith("The user wants to clarify") else said
-    if part.text.startswith(_ANSWERED):
-        return "\n\n".join(_ANSWER.findall(part.text))
-    return part.text if (asked or asks_user(part.block.name)) and not part.block.failed else ""
-
-
-def asks_user(tool: str) -> bool:
-    return _ASKS_USER.search(tool) is not None
 
 
 @lru_cache(maxsize=256)
@@ -116,7 +84,7 @@ def typed_passages(message: str) -> Sequence[str]:
         return [prose[: lead.end()], last if body and len(last) <= _EDGE else ""]
     if len(prose) <= _LONGEST_OWN:
         return [prose]
-    ends = [0, *(end.end() for end in _SENTENCE_END.finditer(prose))]
+    ends = [0, *(end for _, end in sentences(prose))]
     head = max(end for end in ends if end <= _EDGE)
     tail = min((end for end in ends if end >= len(prose) - _EDGE), default=len(prose))
     return [prose[:head], prose[tail:]]
@@ -125,12 +93,3 @@ def typed_passages(message: str) -> Sequence[str]:
 def _unwrapped(element: re.Match[str]) -> str:
     is_wrapper = element[1].lower().startswith(_WRAPPERS)
     return element[0].partition(">")[2].rpartition("</")[0] if is_wrapper else "\n"
-
-
-def sentences(text: str) -> Iterator[Span]:
-    """Yield each sentence with its closing mark."""
-    start = 0
-    for end in _SENTENCE_END.finditer(text):
-        yield start, end.end()
-        start = end.end()
-    yield start, len(text)

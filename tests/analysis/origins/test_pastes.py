@@ -1,6 +1,6 @@
 import pytest
 
-from ctxdbg.analysis.facts.sentences import typed_sentences
+from ctxdbg.analysis.origins.pastes import typed_sentences
 
 PLAN = "# Plan\n\n## Context\n\n" + "The cache must never be shared. " * 40
 

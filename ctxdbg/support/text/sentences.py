@@ -1,0 +1,20 @@
+"""Cuts English and Chinese text into sentences."""
+
+import re
+from collections.abc import Iterator
+
+Span = tuple[int, int]
+
+_SENTENCE_END = re.compile(
+    r"[!?]+[\"')]?(?=\s|$|[^\0-\x7f])|[。！？]+[”」）]?|\n+|(?<=[\u3400-\u9fff])[!?]+"
+    r"|(?<!\b(?:Dr|Mr|Ms|St|vs))(?<!\b[A-Z])(?<!\bMrs|e\.g|i\.e)(?<!\.)\.(?=\s|$)|\.{2,}(?=\s+[A-Z])"
+)
+
+
+def sentences(text: str) -> Iterator[Span]:
+    """Yield each sentence with its closing mark."""
+    start = 0
+    for end in _SENTENCE_END.finditer(text):
+        yield start, end.end()
+        start = end.end()
+    yield start, len(text)
