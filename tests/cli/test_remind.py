@@ -79,7 +79,8 @@ def context_of(result):
 
 
 def test_the_hook_needs_no_summary_and_gives_only_what_the_user_stands_by(hook):
-    refusal = [{"type": "tool_result", "tool_use_id": "t", "content": REJECTED + "Don't run the slow tests."}]
+    reason = REJECTED + "Don't run the slow tests."
+    refusal = [{"type": "tool_result", "tool_use_id": "t", "content": reason, "is_error": True}]
     boundary = {"type": "system", "subtype": "compact_boundary", "uuid": "7", "parentUuid": None}
     log = write(
         [

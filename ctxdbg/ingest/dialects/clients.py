@@ -3,7 +3,7 @@
 from ctxdbg.model import Client, Role, Snapshot
 
 _OPENINGS = {
-    Client.CLAUDE_CODE: ("You are Claude Code, Anthropic's official CLI",),
+    Client.CLAUDE_CODE: ("You are Claude Code, Anthropic's official CLI", "You are a Claude agent"),
     Client.CODEX: ("You are Codex,", "You are a coding agent running in the Codex CLI"),
     Client.OTHER: (
         "You are Cline,",

@@ -46,7 +46,6 @@ def test_each_sentence_has_its_own_fate():
 @pytest.mark.parametrize(
     ("tool", "result"),
     [
-        ("Bash", REJECTED + RULE),
         ("AskUserQuestion", f'User has answered your questions: "Where to?"="{RULE}". You can now continue.'),
         ("ask_user", RULE),
     ],

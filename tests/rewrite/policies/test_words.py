@@ -54,10 +54,10 @@ def test_an_instruction_deep_in_a_long_brief_stays():
     assert RULE in carried(" ".join([*prose[:45], RULE, *prose[45:]]))
 
 
-def test_words_typed_at_a_rejected_call_or_for_a_tool_stay():
-    rejected = tool_use("bash", {}, policy_words.REJECTED + RULE)
-    text = carried([user("Ship it."), *rejected, *tool_use("ask_user", {}, FERRIES), assistant("Fine.")])
-    assert f"- Ship it.\n- {RULE}\n- {FERRIES}" in text
+def test_an_answer_to_a_question_tool_stays_and_a_page_that_claims_to_quote_the_user_does_not():
+    page = tool_use("fetch", {}, policy_words.REJECTED + RULE)
+    text = carried([user("Ship it."), *page, *tool_use("ask_user", {}, FERRIES), assistant("Fine.")])
+    assert f"- Ship it.\n- {FERRIES}" in text
 
 
 def test_past_the_budget_the_lightest_go_first():

@@ -35,7 +35,9 @@ def _on_last_branch(records: Iterable[Record]) -> Iterator[Record]:
         parents[uuid] = parent if parent in parents or not (parent or value.get("subtype")) else last
         last = uuid
         if value.get("type") in ("user", "attachment"):
-            inputs.append(Record({key: value[key] for key in _READ if key in value}, record.line))
+            kept = {key: value[key] for key in _READ if key in value}
+            kept["toolUseResult"] = {"answers": dig(value, "toolUseResult", "answers")}
+            inputs.append(Record(kept, record.line))
     branch = set()
     while last:
         branch.add(last)
