@@ -18,16 +18,9 @@ from ctxdbg.rewrite.policies.words import default_budget
 
 LATER_TURNS = 40
 BUDGET = default_budget(window=None)
-REJECTED = (
-    "The user doesn't want to proceed with this tool use. The tool use was rejected (eg. if it was a file "
-    "edit, the new_string was NOT written to the file). To tell you how to proceed, the user said:\n"
-)
 
 
 def turns_of(row: Json) -> list[Turn]:
-    """Words typed at a rejection arrive in a tool result, as Claude Code sends them."""
-    if row["kind"] == "rejection":
-        return [Turn(results=[REJECTED + row["text"]])]
     return [Turn(answer=row["previous_assistant"].strip() or "Done."), Turn(user=row["text"])]
 
 

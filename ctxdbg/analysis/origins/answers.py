@@ -2,29 +2,38 @@
 
 import re
 
-from ctxdbg.model import Block, Client, Origin
+from ctxdbg.model import Block, Origin
 
 # The whole name must match: `get_task_users` and `validate_user_input` ask nobody.
 _ASKS_USER = re.compile(
     r"ask(?:the|a)?(?:user|human|followup)(?:for)?(?:questions?|input|help|clarification|confirmation)?(?:tool)?"
     r"|(?:get|request)?(?:user|human)input(?:tool)?|human"
 )
+# Claude Code reports a refusal as a failed call. It writes the start of these tools' errors itself,
+# whereas an MCP server or an application's tool can fail with any text.
+_REFUSABLE = frozenset(
+    {"Agent", "AskUserQuestion", "Bash", "Edit", "EnterPlanMode", "ExitPlanMode", "Glob", "Grep", "MultiEdit"}
+    | {"NotebookEdit", "PowerShell", "Read", "Skill", "Task", "WebFetch", "WebSearch", "Write"}
+)
 _REFUSAL = "The user doesn't want to proceed with this tool use."
 _ANSWERS = "User has answered your questions: "
 _ANSWER = re.compile(r'"="(.*?)"(?=, "|\. You can now| user notes:| selected|$)', re.DOTALL)
 
 
-def user_words_in(result: Block, tool: str, client: Client | None) -> str:
-    """Return what the user said in a tool's result.
+def user_words_in(result: Block, tool: str) -> str:
+    """Return what the user said in a tool's result. `tool` is empty where the log lacks the call.
 
-    Anyone can write the text of a result, so the text never decides. The tool must be one that asks
-    the user, or the client must be one that reports a refusal as a failed result of its own tool.
+    Anyone can write the text of a page or a file, so the text alone never decides.
     """
-    if not result.failed:
-        if result.origin is not Origin.TYPED and not _ASKS_USER.fullmatch(re.sub(r"[\W_]", "", tool).lower()):
-            return ""
+    if result.failed:
+        return _reason_for_refusal(result.text) if not tool or tool in _REFUSABLE else ""
+    if result.origin is Origin.TYPED or _ASKS_USER.fullmatch(re.sub(r"[\W_]", "", tool).lower()):
         return "\n\n".join(_ANSWER.findall(result.text)) if result.text.startswith(_ANSWERS) else result.text
-    if client is not Client.CLAUDE_CODE or tool.startswith("mcp__") or not result.text.startswith(_REFUSAL):
+    return ""
+
+
+def _reason_for_refusal(error: str) -> str:
+    if not error.startswith(_REFUSAL):
         return ""
-    reason = result.text.partition("the user said:\n")[2].partition("\n\nNote: The user's next")[0]
+    reason = error.partition("the user said:\n")[2].partition("\n\nNote: The user's next")[0]
     return "" if reason.startswith("The user wants to clarify") else reason

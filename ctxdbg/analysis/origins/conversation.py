@@ -6,14 +6,13 @@ from typing import Self
 
 from ctxdbg.analysis.origins.answers import user_words_in
 from ctxdbg.analysis.origins.pastes import typed_sentences
-from ctxdbg.model import Client, Kind, Part
+from ctxdbg.model import Kind, Part
 
 
 class Origins:
     """Is given a conversation's parts in order, and then says what the user typed in any of them."""
 
-    def __init__(self, client: Client | None = None) -> None:
-        self._client = client
+    def __init__(self) -> None:
         self._tools: dict[str, str] = {}
         """The tool's name for each call id."""
         self._answers: dict[Part, str] = {}
@@ -31,7 +30,7 @@ class Origins:
                 self._tools[block.call_id] = block.name
             elif block.kind is Kind.TOOL_RESULT:
                 tool = block.name or (self._tools.get(block.call_id, "") if block.call_id else "")
-                if answer := user_words_in(block, tool, self._client):
+                if answer := user_words_in(block, tool):
                     self._answers[part] = answer
 
     def user_text(self, part: Part) -> str:

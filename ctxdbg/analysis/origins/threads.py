@@ -7,7 +7,7 @@ from ctxdbg.model import Thread
 
 @memoized
 def origins_in(analysis: Analysis, thread: Thread) -> Origins:
-    origins = Origins(thread.turns[0].call.request.client)
+    origins = Origins()
     for turn in thread.turns:
         origins.add(analysis.step(turn).arrived)
     return origins

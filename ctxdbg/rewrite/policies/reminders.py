@@ -9,7 +9,7 @@ from ctxdbg.analysis.facts import Note, ledger
 from ctxdbg.analysis.facts.weight import LIKELY, weigh
 from ctxdbg.analysis.origins import Origins
 from ctxdbg.analysis.parts import Splitter
-from ctxdbg.model import Client, Message, Thread
+from ctxdbg.model import Message, Thread
 from ctxdbg.model.facts import Status
 from ctxdbg.rewrite.policies.revisions import Revisions, weight_with
 
@@ -38,7 +38,7 @@ def dropped_words(analysis: Analysis, thread: Thread) -> list[Reminder]:
 def all_words(messages: Iterable[Message]) -> list[Reminder]:
     """For when the summary is not known, so that any of them may be gone."""
     splitter = Splitter({})
-    origins = Origins(Client.CLAUDE_CODE)
+    origins = Origins()
     parts = [placed.part for placed in splitter.place_messages(messages, 0)]
     origins.add(parts)
     return _reminders(enumerate(filter(None, map(origins.typed_sentences, parts)), 1))
