@@ -197,3 +197,5 @@ class Call:
     """With `COMPACTED`, where the log says who began it."""
     order: int = 0
     """Sorts all calls by time, then by file, then by their position in it. See `formats.ordering`."""
+    input_lines: Mapping[int, int] = field(default_factory=dict)
+    """Where its new input stands, if that is not on `line`. See `formats.input_lines`."""

@@ -72,7 +72,7 @@ _LINES = {
 }
 
 _ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4})++")
-_TERMINAL_CODE = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)|[(][A-Z]|[=>78])")
+TERMINAL_CODE = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)|[(][A-Z]|[=>78])")
 
 _CONTROL = re.compile(r"[\x00-\x06\x0e-\x1a\x1c-\x1f]")
 _NOT_CONTROL = bytes(byte for byte in range(256) if not _CONTROL.match(chr(byte)))
@@ -172,7 +172,7 @@ class _Cleaner:
         if text.encode(errors="ignore").translate(None, _NOT_CONTROL):
             text = _BINARY_RUN.sub(self._binary, text)
         if "\x1b" in text:
-            text = _TERMINAL_CODE.sub(lambda code: self._taken(Noise.TERMINAL_CODES, code[0]), text)
+            text = TERMINAL_CODE.sub(lambda code: self._taken(Noise.TERMINAL_CODES, code[0]), text)
         if _may_hold_blob(text):
             text = _BLOB.sub(self._blob, text)
         if _NOISY_LINE.search(f"\n{text}"):

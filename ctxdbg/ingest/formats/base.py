@@ -48,6 +48,8 @@ class Source:
     warnings: list[str] = field(default_factory=list)
     """What the user may want to put right, although the file could be read."""
     dependencies: list[Dependency] = field(default_factory=list)
+    line: int = 0
+    """The line of the record that is being read inside `skipping_faults`, or else 0."""
 
     def find_files(self, finder: FileFinder) -> list[Path]:
         """Look for other files that reading this one needs. A change in them then renews the cache."""
@@ -68,12 +70,15 @@ class Source:
     @contextmanager
     def skipping_faults(self, line: int) -> Iterator[None]:
         """Report a record that cannot be used, and go on with the next."""
+        outer, self.line = self.line, line
         try:
             yield
         except RecordError as error:
             self.skip(line, str(error))
         except RecursionError:
             self.skip(line, TOO_DEEP)
+        finally:
+            self.line = outer
 
 
 def session_and_reply_ids(call: Call) -> Iterable[str]:

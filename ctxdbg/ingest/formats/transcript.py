@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from ctxdbg.errors import RecordError
 from ctxdbg.ingest.dialects.content import read_content
 from ctxdbg.ingest.formats.base import Source
+from ctxdbg.ingest.formats.input_lines import lines_of
 from ctxdbg.ingest.records import Record
 from ctxdbg.model import (
     EMPTY_HISTORY,
@@ -58,9 +59,12 @@ class Transcript:
     window: int | None = None
     compaction: Compaction | None = None
     """Goes with the next call, as `events` do."""
+    input_lines: dict[int, int] = field(default_factory=dict)
 
     def add(self, *messages: Message, time: float | None = None) -> None:
         self.history = self.source.store.extend(self.history, messages)
+        if self.source.line:
+            self.input_lines.update(lines_of(messages, self.source.line))
         self.time = max(filter(None, (self.time, time)), default=None)
 
     def instruct(self, prompt: Any) -> None:
@@ -104,10 +108,11 @@ class Transcript:
             window=self.window,
         )
         latency = (time - self.time) * 1000 if time and self.time and time >= self.time else None
-        call = Call(self.source.path, line, request, reply, self.labels, self.time or time, latency)
+        started, lines = self.time or time, self.input_lines
+        call = Call(self.source.path, line, request, reply, self.labels, started, latency, input_lines=lines)
         if self.events:
             call = replace(call, events=self.events, compaction=self.compaction)
-        self.events, self.compaction = frozenset(), None
+        self.events, self.compaction, self.input_lines = frozenset(), None, {}
         return call
 
     def answer(

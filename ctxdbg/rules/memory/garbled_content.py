@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
+from ctxdbg.analysis.tools.kinds import ToolKind, kind_of
 from ctxdbg.analysis.tools.runs import arguments_of, distinct_results
 from ctxdbg.model import Block, Finding, Kind, Part, Partition, Session, Severity, Turn
 from ctxdbg.rules.base import Rule
@@ -24,9 +25,7 @@ _PLACES = {
     Partition.USER: "the prompt",
 }
 _CODE_ARGUMENTS = {"command", "cmd", "script", "pattern", "expression", "chars"}
-_CODE_TOOL = re.compile(
-    r"bash|shell|python|grep|terminal|console|(?<![a-z])(?:exec|code|diff|git|repl)(?![a-z])"
-)
+_CODE_TOOL = re.compile(r"python|console|(?<![a-z])(?:exec|code|diff|git|repl)(?![a-z])")
 _SLOT = re.compile(
     r"^(?:context|question|query|input|history|documents|data|profile|上下文|问题|资料)[:：]\s*(.{1,120})$",
     re.IGNORECASE | re.MULTILINE,
@@ -141,7 +140,10 @@ def _in_result(text: str, call: Block | None, turn: Turn) -> tuple[_Damage, list
 
 
 def _runs_code(call: Block) -> bool:
-    return bool(_CODE_TOOL.search(call.name.lower()) or _CODE_ARGUMENTS & arguments_of(call).keys())
+    takes_code = kind_of(call.name) in (ToolKind.SHELL, ToolKind.SEARCH) or _CODE_TOOL.search(
+        call.name.lower()
+    )
+    return bool(takes_code or _CODE_ARGUMENTS & arguments_of(call).keys())
 
 
 def _is_only(text: str, damage: _Damage) -> bool:

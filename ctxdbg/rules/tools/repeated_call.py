@@ -9,6 +9,7 @@ import xxhash
 
 from ctxdbg.analysis import Analysis, memoized
 from ctxdbg.analysis.fingerprints import canonical
+from ctxdbg.analysis.tools.kinds import ToolKind, kind_of
 from ctxdbg.analysis.tools.runs import ToolRun, result_tokens, tool_runs
 from ctxdbg.model import Event, Finding, Partition, Session, Severity, Thread, Turn
 from ctxdbg.rules.base import Rule, diff_command, setting
@@ -34,8 +35,8 @@ _STUCK = 4
 """So many needless calls are a loop, however little they return."""
 _NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
 _ACTING = re.compile(
-    "add|apply|bash|book|cancel|click|cmd|command|computer|create|delete|edit|exec|execute|insert|install|move"
-    "|navigate|patch|post|press|put|python|remove|replace|run|save|scroll|send|set|shell|stdin|submit|terminal"
+    "add|apply|book|cancel|click|cmd|command|computer|create|delete|edit|exec|execute|insert|install|move"
+    "|navigate|patch|post|press|put|python|remove|replace|run|save|scroll|send|set|submit"
     "|type|update|write"
 )
 _WAITING = re.compile("wait|sleep")
@@ -198,7 +199,7 @@ def repeats(analysis: Analysis, thread: Thread) -> Iterator[list[ToolRun]]:
     seen: set[tuple[int, tuple[int, ...]]] = set()
     actions = 0
     for run, call, outcome, request, compactions in tries(analysis, thread):
-        acts = _named(run.tool, _ACTING)
+        acts = _acts(run.tool)
         actions += acts and (call, outcome) not in seen
         seen.add((call, outcome))
         if run.error is not None or call in polled:
@@ -243,7 +244,7 @@ def refetches(analysis: Analysis, thread: Thread) -> Iterator[tuple[ToolRun, Tur
     for run, call, outcome, _, compactions in tries(analysis, thread) if drops else ():
         key = (call, outcome, compactions)
         earlier, latest[key] = latest.get(key), run
-        if earlier and run.error is None and not uses_agent(run.turn) and not _named(run.tool, _ACTING):
+        if earlier and run.error is None and not uses_agent(run.turn) and not _acts(run.tool):
             dropped = drops[analysis.fingerprints.block(earlier.result.block)]
             between = (t for t in reversed(dropped) if earlier.turn.order < t.order < run.turn.order)
             if (drop := next(between, None)) and not _holds(run.turn.previous, earlier):
@@ -264,6 +265,10 @@ def _polled(made: list[Try]) -> set[int]:
 
 
 @lru_cache(maxsize=1024)
+def _acts(tool: str) -> bool:
+    return kind_of(tool) in (ToolKind.SHELL, ToolKind.EDIT) or _named(tool, _ACTING)
+
+
 def _named(tool: str, verbs: re.Pattern[str]) -> bool:
     words = _words_of(tool)
     asks = not {"get", "list", "search", "read", "find", "query"}.isdisjoint(words[:1])

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ctxdbg.ingest.dialects import read_reply
 from ctxdbg.ingest.formats.base import Source
+from ctxdbg.ingest.formats.input_lines import lines_of
 from ctxdbg.ingest.formats.readers.claude_code.log import Log, LogEntry, Response, agent_name
 from ctxdbg.ingest.formats.transcript import PROMPT_AND_TOOLS
 from ctxdbg.model import (
@@ -82,7 +83,16 @@ def rebuild_calls(log: Log, source: Source) -> Iterator[Call]:
         started = min(filter(None, (context.time, first.time)), default=None)
         latency = (response.ended - started) * 1000 if response.ended and started and context.time else None
         yield Call(
-            source.path, first.line, request, reply, labels, started, latency, "", events, context.compaction
+            source.path,
+            first.line,
+            request,
+            reply,
+            labels,
+            started,
+            latency,
+            events=events,
+            compaction=context.compaction,
+            input_lines=contexts.input_lines(context),
         )
 
 
@@ -90,6 +100,7 @@ class _Contexts:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._after: dict[LogEntry, _Context] = {}
+        self._lines: dict[Message, int] = {}
 
     def before(self, entry: LogEntry) -> _Context:
         chain = {entry: None}  # an ordered set, because a broken log can hold a cycle
@@ -106,6 +117,10 @@ class _Contexts:
     def sent(self, context: _Context) -> History:
         blocks = tuple(block for message in context.unsent for block in message.blocks)
         return self._store.extend(context.history, [Message(Role.USER, blocks)] if blocks else [])
+
+    def input_lines(self, context: _Context) -> dict[int, int]:
+        logged = (message for message in context.unsent if message in self._lines)
+        return dict(pair for message in logged for pair in lines_of([message], self._lines[message]))
 
     def _resend(self, context: _Context, preserved: list[LogEntry]) -> _Context:
         if not preserved:
@@ -140,12 +155,14 @@ class _Contexts:
             return self._answer(context, entry.response)  # the line that asked for this result was lost
         if entry.message.role is Role.ASSISTANT:
             return self._with_answer(context, entry.message)
+        self._lines[entry.message] = entry.line
         return context._replace(unsent=History(context.unsent, entry.message))
 
     def _answer(self, context: _Context, response: Response) -> _Context:
         context = self._with_answer(context, Message(Role.ASSISTANT, tuple(response.blocks)))
         for result in response.results.values():
             if result.message:
+                self._lines[result.message] = result.line
                 time = max(context.time, result.time or 0)
                 context = context._replace(unsent=History(context.unsent, result.message), time=time)
         return context._replace(answered=response, events=frozenset(), compaction=None, broken=False)

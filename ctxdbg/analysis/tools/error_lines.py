@@ -1,0 +1,144 @@
+"""Finds the line of a tool's result that holds the error, and says what kind of cause it names."""
+
+import re
+from enum import Enum, auto
+from typing import NamedTuple
+
+from ctxdbg.analysis.tools.kinds import ToolKind, kind_of
+from ctxdbg.analysis.tools.noise import TERMINAL_CODE
+from ctxdbg.analysis.tools.runs import ToolRun
+from ctxdbg.support.text.call_names import command_of
+from ctxdbg.support.text.display import excerpt
+from ctxdbg.support.text.shell import only_looks, pipelines
+
+
+class Cause(Enum):
+    """Where a result names several causes, the first of these counts."""
+
+    CLIENT = auto()
+    """The coding agent's own guard, or the user's refusal."""
+    SHELL_SYNTAX = auto()
+    GLOB = auto()
+    MISSING_COMMAND = auto()
+    USAGE = auto()
+    """A flag, subcommand, script or skill that does not exist."""
+    FORMATTING = auto()
+    MISSING_MODULE = auto()
+    CODE = auto()
+    """A red test, a type error or a lint rule."""
+    GIT_STATE = auto()
+    MISSING_FILE = auto()
+    ENVIRONMENT = auto()
+    NETWORK = auto()
+    OTHER = auto()
+
+
+class ErrorLine(NamedTuple):
+    text: str
+    cause: Cause
+
+
+_SHELL = r"^(?:[\w/]{0,15}/)?(?:zsh|bash|sh|dash|fish|\(eval\)):"
+_WHAT = r"(?:option|flag|argument|(?:sub)?command|script|task|recipe|skill|tool|agent type|(?:\w+ )?field)s?"
+# The patterns run on lower-case text, which is several times as fast as ignoring case.
+_SIGNS = {
+    Cause.CLIENT: r"\A(?:the user (?:doesn't|rejected|denied)|permission (?:for|to use) "
+    r"|\[request interrupted"
+    r"|apply_patch verification|aborted by user|\w+ rejected by user|write_stdin failed|eisdir"
+    r"|this (?:bash )?command (?:requires approval|contains multiple)|claude requested permission"
+    r"|file content \(.{1,30}\) exceeds|no match found|file has (?:not )?been )",
+    Cause.SHELL_SYNTAX: rf"{_SHELL}.{{0,30}}(?:parse error|syntax error|unmatched|unexpected eof|bad subst)",
+    Cause.GLOB: rf"{_SHELL}.{{0,30}}no matches found",
+    Cause.MISSING_COMMAND: rf"command not found|{_SHELL}.{{1,60}}: not found$|is not recognized as (?:an|the)"
+    r"|executable file not found|未找到命令|不是内部或外部命令",
+    Cause.USAGE: rf"\b(?:unknown|unrecogni[sz]ed|unexpected|illegal|invalid|missing|no such) {_WHAT}\b"
+    r"(?: ?[:'\"`-]| available|$)|(?:script|command|task) (?:\S{1,60} )?not found|no task \S{1,60} found"
+    r"|no rule to make target|not a (?:valid|\w+) (?:sub)?command|flag provided but not|invalid choice"
+    r"|无效的?选项|未知的?(?:选项|命令)|无法识别的选项",
+    Cause.FORMATTING: r"formatter would have|would reformat|would be reformatted|code style issues"
+    r"|not (?:properly |correctly )?(?:formatted|sorted|\W?go\w+\W?-ed)|(?:could be |un-|incorrectly )sorted"
+    r"|^diff in \S+|files were modified by this hook|prettier/prettier",
+    Cause.MISSING_MODULE: r"(?:cannot|could not|can't|failed to) (?:find|resolve) "
+    r"(?:module|package|import|entry|['\"])"
+    r"|no module named|not found in module|does not provide an export|cannot import name"
+    r"|cannot load such file|missing go\.sum|updates to go\.mod|no required module",
+    Cause.CODE: r"^\W{0,8}(?:fail\b|\(fail\)|failed \S+::)|assertion ?error|\berror (?:ts|cs)\d|^error\[e\d"
+    r"|^(?:\[\S+\] )?\S+\.\w{1,5}:\d+(?::\d+)?:? \S|^error: expect\(|^ +\d+:\d+ +error ",
+    Cause.GIT_STATE: r"^conflict \(|automatic merge failed|\[rejected\]|would be overwritten"
+    r"|nothing to commit|cannot (?:pull|rebase)|divergent branches"
+    r"|not possible to fast-forward|no changes added",
+    Cause.MISSING_FILE: r"no such file or directory|(?:file|path|directory) (?:does not exist|not found)"
+    r"|did not match any file|cannot find (?:the )?path"
+    r"|没有那个文件|(?:文件|路径|目录)不存在|找不到(?:指定的)?(?:文件|路径)",
+    Cause.ENVIRONMENT: r"permission denied|operation not permitted|read-only file system"
+    r"|already in use|connection refused|econnrefused|not logged in|authentication (?:failed|required)"
+    r"|is not (?:set|installed)|(?:missing|required) environment variable|externally-managed"
+    r"|cannot connect to|no space left|权限不[够足]|拒绝连接|端口.{0,10}占用|未设置|未安装",
+    Cause.NETWORK: r"could not resolve host|econnreset|etimedout|socket hang up|rate limit|bad gateway"
+    r"|status code [45]\d\d|service unavailable|tls handshake|connection (?:reset|timed out)",
+    Cause.OTHER: r"^(?!.{0,80}(?:exited with|task failed|exit code|command failed))"
+    r".{0,60}?(?:(?:error|exception|fatal|panic|错误|失败)[:：]|\berror |^ *[×✖✘] )",
+}
+_PATTERNS = {cause: re.compile(sign, re.MULTILINE) for cause, sign in _SIGNS.items()}
+_HEADER = re.compile(r"\A(?:Exit code -?\d+\n?|(?:[A-Z][\w ]{1,40}(?::.{0,60})?\n){1,6}?Output:\n)")
+_GUARD = "<tool_use_error>"
+_NO_MESSAGE = re.compile(r"\s*$|[\s>]*\d+(?: +\d+)? [|│]|\s*(?:\(pass\)|✓|✔|ok\s)")
+"""A blank line, quoted source code, or the name of a test that passed."""
+_HIDES_STATUS = re.compile(r"[|;`\n]|\$\(")
+_CANNOT_RUN = re.compile(
+    rf"{_SHELL} ?\S|^[\w./-]{{1,60}}: (?:(?:illegal|invalid|unrecognized|unknown) option|no module named"
+    r"|.{1,200}: no such file)",
+    re.MULTILINE,
+)
+_COMPLAINT = re.compile(
+    r"^(?:error|fatal|[\w.]{1,40}error)(?:\[\w+\])?: |^npm err|^unknown \w|^would reformat|^make: \*"
+    r"|^\[warn\] code style",
+    re.MULTILINE,
+)
+_SEARCHED = 6_000
+"""Characters at each end of a failed result. A program reports its error first or last."""
+_SEARCHED_IF_PASSED = 500
+_LONGEST_LINE = 300
+
+
+def error_line(run: ToolRun) -> ErrorLine | None:
+    """Return the line that says why a run failed, or None if it worked.
+
+    A shell gives a pipe or a list the status of its last command, so such a run may fail with status 0.
+    """
+    if run.error is not None:
+        return _in_error(run.error)
+    if run.call is None or kind_of(run.tool) is not ToolKind.SHELL:
+        return None
+    text = _ends(run.result.text, _SEARCHED_IF_PASSED).lower()
+    cannot_run, complaint = _CANNOT_RUN.search(text), _COMPLAINT.search(text)
+    if not (cannot_run or complaint) or not _HIDES_STATUS.search(command := command_of(run.call)):
+        return None
+    if cannot_run:
+        return _in_error(run.result.text, _SEARCHED_IF_PASSED)
+    if all(map(only_looks, pipelines(command))):
+        return None  # It printed a log or a source file that holds such a line.
+    line = _in_error(run.result.text)
+    # Tests that pass print errors too, but not as their first words.
+    return line if line.cause is not Cause.OTHER or _COMPLAINT.match(text) else None
+
+
+def _in_error(error: str, searched: int = _SEARCHED) -> ErrorLine:
+    is_guard = error.startswith(_GUARD)
+    text = _ends(error.removeprefix(_GUARD).removesuffix("</tool_use_error>"), searched)
+    lines = [line[:_LONGEST_LINE] for line in text.split("\n") if not _NO_MESSAGE.match(line)] or [""]
+    # A guard goes on to quote the model's own input, which may hold any words.
+    lowered = "\n".join(lines[:1] if is_guard else lines).lower()
+    for cause, pattern in _PATTERNS.items():
+        if match := pattern.search(lowered):
+            return ErrorLine(excerpt(lines[lowered.count("\n", 0, match.start())], _LONGEST_LINE), cause)
+    return ErrorLine(excerpt(lines[0], _LONGEST_LINE), Cause.CLIENT if is_guard else Cause.OTHER)
+
+
+def _ends(text: str, length: int) -> str:
+    """Return the whole lines at both ends of a program's output, without the client's header."""
+    start = header.end() if (header := _HEADER.match(text)) else 0
+    if len(text) - start <= 2 * length:
+        return TERMINAL_CODE.sub("", text[start:])
+    last_lines = text[-length:].partition("\n")[2]
+    return TERMINAL_CODE.sub("", f"{text[start : start + length]}\n{last_lines}")

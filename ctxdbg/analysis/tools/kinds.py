@@ -1,0 +1,34 @@
+"""The one list of what kind each tool is. Every client names its tools differently."""
+
+import re
+from enum import StrEnum
+from functools import lru_cache
+
+
+class ToolKind(StrEnum):
+    SHELL = "shell"
+    EDIT = "edit"
+    READ = "read"
+    SEARCH = "search"
+    """It searches files. A search of the web or of an application's data is `OTHER`."""
+    AGENT = "agent"
+    """It starts a sub-agent, loads a skill or keeps the plan."""
+    OTHER = "other"
+
+
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
+_NAMES = {
+    ToolKind.SHELL: r"\b(?:bash|shell|powershell|terminal|stdin|(?:exec|run)\w* (?:command|cmd))\b|^exec$",
+    ToolKind.EDIT: r"^(?:write|create|replace|(?:multi |notebook )?edit|multiedit)$"
+    r"|\b(?:editor|(?:edit|write|create|replace) ?(?:to |in )?file|apply ?(?:patch|diff)|str replace)",
+    ToolKind.SEARCH: r"^(?:ls|rg)$|\b(?:grep|glob|(?:search|find|list) (?:file|dir)|codebase search)",
+    ToolKind.READ: r"^(?:read|view)$|\b(?:read|view|open) ?(?:many |text )?file",
+    ToolKind.AGENT: r"\b(?:task|agent|subagent|skill|plan|todo)",
+}
+_KINDS = {kind: re.compile(pattern) for kind, pattern in _NAMES.items()}
+
+
+@lru_cache(maxsize=1024)
+def kind_of(tool: str) -> ToolKind:
+    words = " ".join(_WORD.findall(tool)).lower()
+    return next((kind for kind, pattern in _KINDS.items() if pattern.search(words)), ToolKind.OTHER)

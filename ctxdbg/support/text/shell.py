@@ -1,0 +1,59 @@
+"""Takes a shell command apart, roughly. Agents write commands that `shlex` refuses."""
+
+import re
+from itertools import dropwhile, takewhile
+
+_QUOTED = r"""'[^']*+'|"(?:[^"\\]|\\.)*+"|\\."""
+_WORD = re.compile(rf"""(?:{_QUOTED}|\d?>&\d|&>|[^\s'"\\;&|])++|&&|\|\|?|[;&\n]""", re.DOTALL)
+_SEPARATORS = {"&&", "||", ";", "&", "\n"}
+_ASSIGNMENT = re.compile(r"\w+=")
+_NAME = re.compile(r"[a-z][a-z_:-]{0,30}\d?|-m")
+_PROGRAM = re.compile(r"[\w.~/-]+")
+_READERS = {"cat", "nl", "sed", "head", "tail", "bat", "less", "Get-Content"}
+_LOOKS = {
+    *_READERS,
+    *("rg", "grep", "find", "fd", "ls", "tree", "wc", "pwd", "which", "echo", "printf", "awk", "jq", "stat"),
+    *("cd", "set", "sleep", "true", "test", "command", "export", "diff", "od", "xxd", "hexdump", "file"),
+    *("for", "do", "done", "if", "then", "else", "fi", "while"),
+}
+_GIT_LOOKS = {"status", "diff", "log", "show", "branch", "grep", "ls-files", "rev-parse", "remote", "blame"}
+_LONGEST = 1_000
+_MOST_NAMES = 3
+
+Words = tuple[str, ...]
+
+
+def pipelines(command: str) -> list[Words]:
+    """Split a list such as `a && b | c` into the words of `a` and of `b | c`. Quotes stay on the words."""
+    lists: list[list[str]] = [[]]
+    for word in _WORD.findall(command[:_LONGEST].replace("\\\n", " ")):
+        if word.startswith("<<"):
+            break
+        if word in _SEPARATORS:
+            lists.append([])
+        else:
+            lists[-1].append(word)
+    return [tuple(words) for words in lists if words]
+
+
+def name_of(words: Words) -> Words:
+    """Return the program with its subcommands, such as `npm run lint`, without variables or arguments."""
+    program, *rest = list(dropwhile(_ASSIGNMENT.match, words)) or [""]
+    if not _PROGRAM.fullmatch(program):
+        return ()
+    if program in _LOOKS:
+        return (program,)
+    return (program, *takewhile(_NAME.fullmatch, rest[: _MOST_NAMES - 1]))
+
+
+def only_looks(words: Words) -> bool:
+    """Say whether a pipeline only shows files or the repository, or is the shell's own plumbing."""
+    name = name_of(words)
+    return not name or name[0] in _LOOKS or ("git" in name and not _GIT_LOOKS.isdisjoint(words[:5]))
+
+
+def file_shown(words: Words) -> str:
+    """Return the file that a pipeline such as `sed -n 1,90p app.py` prints, if it is such a pipeline."""
+    first = tuple(takewhile(lambda word: word != "|", words))
+    is_reader = len(first) > 1 and first[0] in _READERS and _PROGRAM.fullmatch(first[-1])
+    return first[-1] if is_reader and "." in first[-1] else ""
