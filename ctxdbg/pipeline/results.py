@@ -10,6 +10,7 @@ from ctxdbg.config import Config
 from ctxdbg.ingest.formats.registry import is_likely_companion
 from ctxdbg.ingest.threads.membership import SessionStart, session_names
 from ctxdbg.model import Finding, Identity, SessionRef, Skipped, TraceFile, TurnRef
+from ctxdbg.pipeline.advice.observations import Observations
 from ctxdbg.pipeline.profiles import SessionRecord
 from ctxdbg.pipeline.scanning import ScannedSession
 from ctxdbg.pipeline.turn_rows import TurnRow
@@ -44,6 +45,7 @@ class SessionResult:
     coverage: Mapping[str, Sequence[Coverage]]
     nothing_to_check: str
     record: SessionRecord | None
+    observations: Observations
 
 
 @dataclass
@@ -101,6 +103,7 @@ def finish(
             coverage=scan.coverage | broken,
             nothing_to_check=session.nothing_to_check,
             record=session.record,
+            observations=session.observations,
         )
 
 

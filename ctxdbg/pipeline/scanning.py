@@ -9,6 +9,8 @@ from ctxdbg.config.judge import LOCAL
 from ctxdbg.ingest.formats.audit import nothing_to_check
 from ctxdbg.ingest.threads.membership import SessionStart, start_of
 from ctxdbg.model import Session, SessionRef
+from ctxdbg.pipeline.advice.observations import Observations
+from ctxdbg.pipeline.advice.observing import observe
 from ctxdbg.pipeline.profiles import SessionRecord, session_record
 from ctxdbg.pipeline.turn_rows import TurnRow, turn_rows
 from ctxdbg.rules.base import Rule
@@ -35,6 +37,7 @@ class ScannedSession:
     """Why no rule could have found a fault in it, if that is so."""
     record: SessionRecord | None
     """What a baseline stores of it, if that was asked for."""
+    observations: Observations
 
 
 def scan_sessions(
@@ -57,6 +60,7 @@ def _scanned(analysis: Analysis, session: Session, scan: Scan, for_baseline: boo
         scan,
         nothing_to_check(calls),
         session_record(analysis, session) if for_baseline else None,
+        observe(analysis, session),
     )
 
 

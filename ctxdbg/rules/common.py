@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from ctxdbg.analysis import Analysis
+from ctxdbg.analysis.tools.kinds import ToolKind, kind_of
 from ctxdbg.analysis.tools.runs import ToolRun
 from ctxdbg.model import Partition, Session, Turn
 from ctxdbg.rules.base import Coverage
@@ -20,7 +21,6 @@ SAFE_TRIMMING = "Trim by tokens, not characters, and drop a tool call only toget
 NO_KNOWN_FIX = "The log does not show the cause, so there is no fix to suggest."
 STUCK_AGENT = "Interrupt the agent when it goes round in circles, and say what to try instead."
 
-_DELEGATING_TOOLS = ("task", "agent", "taskoutput", "wait_agent")
 _LONGEST_TARGET = 32
 _BARE_TAGS = re.compile(r"(?:\s|</?think(?:ing)?>)*+")
 
@@ -65,7 +65,7 @@ def share_of(tokens: int, whole: int, exact: bool) -> str:
 
 
 def is_subagent_report(run: ToolRun) -> bool:
-    return run.tool.lower() in _DELEGATING_TOOLS
+    return kind_of(run.tool) is ToolKind.AGENT
 
 
 def run_name(run: ToolRun) -> str:

@@ -24,6 +24,7 @@ from ctxdbg.analysis.cost.weights import (
     session_input_dollars,
 )
 from ctxdbg.analysis.lifetimes import lifetime_of
+from ctxdbg.analysis.tools.kinds import ToolKind, kind_of
 from ctxdbg.analysis.tools.runs import ToolRun, tool_runs
 from ctxdbg.config import Config
 from ctxdbg.model import Cost, Event, Finding, Part, Partition, Severity, Thread, Turn
@@ -34,10 +35,6 @@ REAL_MONEY = 0.5
 """US dollars. A coding agent's user would not change anything to save less than this once."""
 _CROWDING = 0.25
 """One block that takes this share of the window matters whatever it costs."""
-_ORDINARY_TOOL = re.compile(
-    r"read|grep|search_file|task|agent|plan|write_?file|edit|patch|skill", re.IGNORECASE
-)
-_EDITING_TOOL = re.compile(r"edit|write|patch", re.IGNORECASE)
 _ORDINARY_COMMAND = re.compile(
     r"(?:cat|nl|sed|head|tail|rg|grep|Get-Content|git\b.*? (?:diff|show)|gh pr diff)\b"
 )
@@ -212,7 +209,9 @@ def _was_asked_for(analysis: Analysis, run: ToolRun) -> bool:
 
 @memoized
 def _edited_files(analysis: Analysis, thread: Thread) -> set[str]:
-    calls = (run.call for run in tool_runs(analysis, thread) if run.call and _EDITING_TOOL.search(run.tool))
+    calls = (
+        run.call for run in tool_runs(analysis, thread) if run.call and kind_of(run.tool) is ToolKind.EDIT
+    )
     return set(map(file_of, calls)) - {""}
 
 
@@ -230,7 +229,7 @@ def _is_ordinary(run: ToolRun) -> bool:
     if is_mcp(run.tool):
         return False
     reads = run.call and (file_of(run.call) or _ORDINARY_COMMAND.match(target_of(run.call)))
-    return bool(reads or _ORDINARY_TOOL.search(run.tool))
+    return bool(reads) or kind_of(run.tool) not in (ToolKind.SHELL, ToolKind.OTHER)
 
 
 def has_configured_thresholds(config: Config, rule_id: str, among: Collection[str] | None = None) -> bool:

@@ -12,7 +12,9 @@ class ToolKind(StrEnum):
     SEARCH = "search"
     """It searches files. A search of the web or of an application's data is `OTHER`."""
     AGENT = "agent"
-    """It starts a sub-agent, loads a skill or keeps the plan."""
+    """It runs a sub-agent, and returns its report."""
+    PLAN = "plan"
+    """It keeps the plan or loads a skill."""
     OTHER = "other"
 
 
@@ -23,7 +25,8 @@ _NAMES = {
     r"|\b(?:editor|(?:edit|write|create|replace) ?(?:to |in )?file|apply ?(?:patch|diff)|str replace)",
     ToolKind.SEARCH: r"^(?:ls|rg)$|\b(?:grep|glob|(?:search|find|list) (?:file|dir)|codebase search)",
     ToolKind.READ: r"^(?:read|view)$|\b(?:read|view|open) ?(?:many |text )?file",
-    ToolKind.AGENT: r"\b(?:task|agent|subagent|skill|plan|todo)",
+    ToolKind.AGENT: r"^(?:task|task output|(?:wait |sub ?)?agent)$",
+    ToolKind.PLAN: r"\b(?:task|skill|plan|todo)",
 }
 _KINDS = {kind: re.compile(pattern) for kind, pattern in _NAMES.items()}
 

@@ -60,7 +60,8 @@ def test_a_guard_is_not_judged_by_the_input_that_it_quotes():
         (ToolKind.EDIT, "Edit MultiEdit Write apply_patch str_replace_editor write_to_file"),
         (ToolKind.READ, "Read view read_file"),
         (ToolKind.SEARCH, "Grep Glob search_file_content list_directory"),
-        (ToolKind.AGENT, "Task TodoWrite Skill update_plan"),
+        (ToolKind.AGENT, "Task Agent TaskOutput wait_agent"),
+        (ToolKind.PLAN, "TaskCreate TodoWrite Skill update_plan"),
         (ToolKind.OTHER, "create_order search_flights credit_card WebSearch get_thread"),
     ],
 )
