@@ -48,6 +48,8 @@ class Source:
     warnings: list[str] = field(default_factory=list)
     """What the user may want to put right, although the file could be read."""
     dependencies: list[Dependency] = field(default_factory=list)
+    on_body: Callable[[int, Json], None] | None = None
+    """It is shown each request body with its line, since a `Call` does not keep its body."""
     line: int = 0
     """The line of the record that is being read inside `skipping_faults`, or else 0."""
 
@@ -135,6 +137,8 @@ def read_exchange(
         reply = replace(reply, error=read_error(error, status))
     if usage and reply.usage.input is None:
         reply = replace(reply, usage=read_usage(usage))
+    if source.on_body:
+        source.on_body(line, request)
     url = clean_url(url)
     return Call(
         source.path, line, read_request(request, source.store, url), reply, labels, timestamp, latency_ms, url

@@ -1,6 +1,6 @@
 """Reads the calls of one file."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -59,10 +59,11 @@ def stream_calls(
     options: ReadOptions,
     progress: Progress | None = None,
     only: range | None = None,
+    on_body: Callable[[int, Json], None] | None = None,
 ) -> Iterator[Call]:
     """Yield a file's calls without keeping them. All else that is learnt of it goes into `file`."""
     source = Source(file.path, store, skipped=file.skipped, notes=file.notes, companions=file.companions)
-    source.warnings, source.dependencies = file.warnings, file.dependencies
+    source.warnings, source.dependencies, source.on_body = file.warnings, file.dependencies, on_body
     # SQLite keeps its newest rows in a second file.
     source.find_files(partial(existing_files, Path(file.path), Path(f"{file.path}-wal")))
     charset = Charset(options.text_encoding)
