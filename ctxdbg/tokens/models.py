@@ -38,7 +38,7 @@ _WINDOWS: tuple[tuple[str, int | None], ...] = (
     (r"\bgpt-3-?5-turbo(-16k|-1106|-0125)?$", 16_385),
     (rf"{OPENAI_O}1-(mini|preview)", 128_000),
     (rf"{OPENAI_O}[134]\b", 200_000),
-    (r"claude-((opus|sonnet)-4-[678]|(opus|sonnet|haiku|fable)-5)\b", 1_000_000),
+    (r"claude-((opus|sonnet)-4-[678]|(opus|sonnet|haiku|fable|mythos)-5)\b", 1_000_000),
     (r"claude-(3|4(-[015])?-[a-z]|(opus|sonnet|haiku)-4\b(?!-[6-9]\b))", 200_000),
     (r"gemini-1-5-pro", 2_097_152),
     (r"gemini-(1-5|[234]\b|(flash|flash-lite|pro)-latest)", 1_048_576),

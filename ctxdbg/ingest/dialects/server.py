@@ -33,7 +33,7 @@ class _Server:
         self._conversations: dict[str, Call] = {}
         self._items: dict[str, tuple[Block, ...]] = {}
         self._standalone: dict[str, bool] = {}
-        """For each encrypted summary: it came from /responses/compact."""
+        """For each encrypted summary: the client asked for it in a call of its own."""
         self._resolved = {EMPTY_HISTORY: _Resolved(EMPTY_HISTORY)}
 
     def take(self, call: Call) -> Call:
@@ -64,7 +64,8 @@ class _Server:
         for identity, length in reply.items:
             self._items[identity] = tuple(islice(blocks, length))
         for block in filter(_is_summary, reply.blocks or ()):
-            self._standalone[block.signature] = call.url.rstrip("/").endswith("/compact")
+            triggered = any(b.name == "compaction_trigger" for b in call.request.snapshot.history.last.blocks)
+            self._standalone[block.signature] = triggered or call.url.rstrip("/").endswith("/compact")
 
     def _behind(self, earlier: Call | None, request: Request) -> Request:
         if earlier is None:
@@ -94,7 +95,7 @@ class _Server:
         return request if unchanged else _with_history(request, resolved)
 
     def _replaces(self, summary: Block, before: History, request: Request) -> bool:
-        """/responses/compact returns what it keeps ahead of its summary. Any other replaces all before it."""
+        """A client that asked for a summary keeps messages ahead of it. Any other replaces all before it."""
         if (standalone := self._standalone.get(summary.signature)) is not None:
             return not standalone
         answered = any(message.role is Role.ASSISTANT for message in before)

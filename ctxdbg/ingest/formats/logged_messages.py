@@ -28,6 +28,11 @@ def returned(content: Any, call_id: Any, name: Any = "", *, failed: bool = False
     )
 
 
+def cut_middle(text: str, kept: int, marker: str) -> str:
+    """Shorten a text to its two ends, as agents do with a long output that they log whole."""
+    return text if len(text) <= kept else text[: kept // 2] + marker + text[len(text) - kept // 2 :]
+
+
 def usage_of(whole: Any, output: Any, read: Any = None, write: Any = None) -> Usage:
     """For a log whose input count includes the cache. Zero is what it writes when it has no figure."""
     if not as_count(whole):

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from ctxdbg.config.fields import FieldPaths
+from ctxdbg.ingest.dialects import is_request
 from ctxdbg.ingest.records import Record
 from ctxdbg.support.text.json import dig, structure
 
@@ -15,7 +16,15 @@ def mapped(record: Record, paths: FieldPaths) -> Record:
         _ENVELOPE_KEYS.get(name, name): at_path(record.value, path) for name, path in paths.given().items()
     }
     known = {key: value for key, value in found.items() if value is not None}
+    if isinstance(prompt := known.get("request"), str) and not _is_body(prompt):
+        known["request"] = [{"role": "user", "content": prompt}]
     return replace(record, value=record.value | known, text="")
+
+
+def _is_body(text: str) -> bool:
+    """Tell a request or a list of messages that is stored as JSON text from a prompt that is one string."""
+    value = structure(text)
+    return is_request(value) or isinstance(dig(value, 0), dict)
 
 
 def at_path(value: Any, path: str) -> Any:

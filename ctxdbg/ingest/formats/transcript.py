@@ -1,6 +1,7 @@
 """Rebuilds calls from a log that holds each message once: every answer saw all that came before it."""
 
-from collections import Counter
+from bisect import bisect
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -25,6 +26,7 @@ from ctxdbg.model import (
     Labels,
     Message,
     Missing,
+    Pass,
     Reply,
     Request,
     Role,
@@ -130,6 +132,23 @@ def coding_agent(source: Source, session: Any, agent: Any = "", api: Api = Api.C
     labels = Labels(as_text(session)) if session else RunNames(source).next()
     labels = replace(labels, agent=as_text(agent) or MAIN, parent_agent=MAIN if agent else "")
     return Transcript(source, labels, api, PROMPT_AND_TOOLS, client=Client.OTHER)
+
+
+def with_extra_usage(calls: list[Call], extra: Iterable[tuple[int, Pass]]) -> list[Call]:
+    """Bill the requests of which a log keeps only the line and the usage, such as those for a summary.
+
+    Each is added to the last call before its line.
+    """
+    lines = [call.line for call in calls]
+    passes: defaultdict[int, list[Pass]] = defaultdict(list)
+    for line, billed in extra:
+        passes[max(bisect(lines, line) - 1, 0)].append(billed)
+    return [
+        replace(call, reply=replace(call.reply, usage=replace(call.reply.usage, passes=tuple(passes[at]))))
+        if at in passes
+        else call
+        for at, call in enumerate(calls)
+    ]
 
 
 class RunNames:

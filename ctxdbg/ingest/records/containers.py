@@ -10,10 +10,12 @@ from ctxdbg.errors import InputError, RecordError
 from ctxdbg.ingest.records.locations import open_bytes
 from ctxdbg.ingest.records.record import Record
 from ctxdbg.ingest.records.streams import LONGEST_RECORD, BinaryError
-from ctxdbg.support.text.json import Json, loads
+from ctxdbg.support.text.json import Json, loads, spelled_value
 
 TABLES = "sqlite_tables"
 MEMBERS = "zip_members"
+
+_SAMPLED_ROWS = 200
 
 
 def contents(binary: BinaryError, path: str) -> Record:
@@ -47,6 +49,25 @@ def rows(path: str, query: str) -> Iterator[Any]:
             yield from database.execute(query)
     except (sqlite3.Error, UnicodeDecodeError) as error:
         raise InputError(f"{path}: the database cannot be read: {error}") from None
+
+
+def table_names(path: str) -> list[str]:
+    """Leave out SQLite's internal tables, and virtual ones, which may need an extension."""
+    query = "select name from sqlite_master where type = 'table' and rootpage and name not glob 'sqlite_*'"
+    return [name for (name,) in rows(path, query)]
+
+
+def sample_rows(path: str, table: str) -> list[Json]:
+    """Return a table's first rows, with the JSON in their cells parsed."""
+    name = '"' + table.replace('"', '""') + '"'
+    columns = [column[1] for column in rows(path, f"pragma table_xinfo({name})")]
+    sample = rows(path, f"select * from {name} limit {_SAMPLED_ROWS}")
+    return [dict(zip(columns, map(_parsed, row), strict=True)) for row in sample]
+
+
+def _parsed(cell: Any) -> Any:
+    text = cell.decode(errors="replace") if isinstance(cell, bytes) else cell
+    return spelled_value(text) if isinstance(text, str) else text
 
 
 def members(path: str, folder: str | None) -> Iterator[tuple[str, bytes]]:

@@ -1,14 +1,16 @@
 """Cline's sessions: Anthropic's messages, with each answer's usage beside it."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from ctxdbg.ingest.dialects import read_message
 from ctxdbg.ingest.formats.base import Format, Score, Source
 from ctxdbg.ingest.formats.conversations import read_conversation
 from ctxdbg.ingest.formats.file import first_records
 from ctxdbg.ingest.formats.injected import Harness, as_summary
-from ctxdbg.ingest.formats.logged_messages import reply_of, usage_of
+from ctxdbg.ingest.formats.logged_messages import cut_middle, reply_of, usage_of
 from ctxdbg.ingest.formats.transcript import coding_agent, members
 from ctxdbg.model import Call, Event, Message, Reply
 from ctxdbg.support.text.json import Json, as_count, as_dict, as_text, dicts, dig
@@ -16,6 +18,10 @@ from ctxdbg.support.text.json import Json, as_count, as_dict, as_text, dicts, di
 _HARNESS = Harness("file_content|environment_details", typed_tags=("user_input", "task"))
 _COUNTS = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens")
 _COMPACTED = "source_message_count"
+# Cline stores these texts whole, but sends only this many characters of their two ends.
+_LONGEST_RESULT = 8_000
+_LONGEST_FILE = 50_000
+_READ_TOOLS = ("read", "read_files")
 
 
 def score(sample: Sequence[Json]) -> Score:
@@ -32,13 +38,16 @@ def read(source: Source) -> Iterator[Call]:
             continue
         transcript = coding_agent(source, record.value.get("sessionId"))
         transcript.instruct(record.value.get("system_prompt"))
-        entries = list(members(source, record, "messages"))
+        stored = members(source, record, "messages")
+        entries = [entry for entry in stored if dig(entry.value, "metadata", "displayOnly") is not True]
         compaction = _compaction_beside(source)
         cut = as_count(compaction.get(_COMPACTED)) or len(entries)
-        yield from read_conversation(transcript, entries[:cut], _message, _reply)
+        parts = (part for entry in entries for part in dicts(entry.value.get("content")))
+        message = partial(_message, {as_text(part.get("id")): part.get("name") for part in parts})
+        yield from read_conversation(transcript, entries[:cut], message, _reply)
         if entries[cut:]:
-            transcript.restart(map(_message, dicts(compaction.get("messages"))), Event.COMPACTED)
-            yield from read_conversation(transcript, entries[cut:], _message, _reply)
+            transcript.restart(map(message, dicts(compaction.get("messages"))), Event.COMPACTED)
+            yield from read_conversation(transcript, entries[cut:], message, _reply)
 
 
 def _compaction_beside(source: Source) -> Json:
@@ -47,20 +56,34 @@ def _compaction_beside(source: Source) -> Json:
     return next(first_records(beside), {}) if beside else {}
 
 
-def _message(entry: Json) -> Message:
-    parts = [
-        _file_as_text(part) if part.get("type") == "file" else part for part in dicts(entry.get("content"))
-    ]
+def _message(tool_names: dict[str, Any], entry: Json) -> Message:
+    parts = [_as_sent(part, tool_names) for part in dicts(entry.get("content"))]
     message = read_message({"role": entry.get("role"), "content": parts or entry.get("content")})
     is_summary = dig(entry, "metadata", "kind") == "compaction_summary"
     return as_summary(message) if is_summary else _HARNESS.mark(message)
 
 
-def _file_as_text(part: Json) -> Json:
-    text = (
-        f'<file_content path="{as_text(part.get("path"))}">\n{as_text(part.get("content"))}\n</file_content>'
-    )
-    return {"type": "text", "text": text}
+def _as_sent(part: Json, tool_names: dict[str, Any]) -> Json:
+    if part.get("type") == "file":
+        path, content = as_text(part.get("path")), _shortened(as_text(part.get("content")), _LONGEST_FILE)
+        return {"type": "text", "text": f'<file_content path="{path}">\n{content}\n</file_content>'}
+    if part.get("type") == "tool_result":
+        is_read = tool_names.get(as_text(part.get("tool_use_id")), part.get("name")) in _READ_TOOLS
+        return part | {
+            "content": _shortened(part.get("content"), _LONGEST_FILE if is_read else _LONGEST_RESULT)
+        }
+    return part
+
+
+def _shortened(value: Any, limit: int) -> Any:
+    """The limit holds for each string in a structured result."""
+    if isinstance(value, str):
+        return cut_middle(value, limit, f"\n\n...[truncated {len(value) - limit} chars]...\n\n")
+    if isinstance(value, list):
+        return [_shortened(item, limit) for item in value]
+    if isinstance(value, dict) and value.get("type") != "image":
+        return {key: _shortened(item, limit) for key, item in value.items()}
+    return value
 
 
 def _reply(entry: Json) -> Reply:

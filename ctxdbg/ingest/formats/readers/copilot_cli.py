@@ -1,16 +1,27 @@
 """The event log of GitHub's Copilot CLI. A sub-agent's events stand among its parent's."""
 
 from collections.abc import Iterator, Sequence
+from itertools import dropwhile
 
 from ctxdbg.ingest.dialects.blocks import call_block, reasoning_block, text_blocks
 from ctxdbg.ingest.formats.base import Format, Score, Source
 from ctxdbg.ingest.formats.injected import Harness, as_injected, as_summary
 from ctxdbg.ingest.formats.logged_messages import answered, reply_of, returned, said, usage_of
+from ctxdbg.ingest.formats.record_types import KnownTypes
 from ctxdbg.ingest.formats.transcript import Transcript, coding_agent
-from ctxdbg.model import Call, Compaction, Event, Message, Role
+from ctxdbg.model import Call, Compaction, Event, Message, Missing, Role
 from ctxdbg.support.text.json import Json, as_count, as_dict, as_text, as_time, dicts, dig, first
 
 _HARNESS = Harness("current_datetime|system_reminder|reminder|tagged_files|tools_changed_notice")
+_IGNORED = KnownTypes(
+    "abort assistant.turn_* assistant.reasoning assistant.intent assistant.usage assistant.*_delta "
+    "tool.execution_* tool.user_requested tool_search.* external_tool.* subagent.* hook.* permission.* "
+    "mcp.* human_response.recorded session.start session.resume session.shutdown session.idle "
+    "session.error session.info session.warning session.*_changed session.model_* session.auto_* "
+    "session.usage_* session.schedule_* session.canvas.* session.compaction_* session.task_complete "
+    "session.completion_receipt session.permission_recovery session.binary_asset session.journal_link "
+    "session.mode_notice_delivered session.fusion_resolved session.fusion_route_failed"
+)
 
 
 def score(sample: Sequence[Json]) -> Score:
@@ -41,6 +52,10 @@ class _Agent:
         self._transcript = transcript
         self._summarised: int | None = None
         """A summary is written while the work goes on, and covers only this many messages."""
+        self._lasting: list[Message] = []
+        """The instructions that outlive a compaction."""
+        self._pending: dict[str, Message] = {}
+        """What goes into the next request, by the source or the text of a user message that may repeat it."""
 
     def follow(self, event: Json, data: Json, line: int) -> Iterator[Call]:
         transcript, time = self._transcript, as_time(event.get("timestamp"))
@@ -48,31 +63,83 @@ class _Agent:
             case "system.message":
                 transcript.instruct(data.get("content"))
             case "user.message":
-                typed = _HARNESS.mark(said(Role.USER, first(data, "transformedContent", "content")))
-                transcript.add(typed, time=time)
+                for key in ("source", "content"):
+                    self._pending.pop(as_text(data.get(key)), None)
+                message = said(Role.USER, first(data, "transformedContent", "content"))
+                transcript.add(
+                    _HARNESS.mark(message) if self._is_prompt(data) else as_injected(message), time=time
+                )
+            case "skill.invoked":
+                skill = as_injected(said(Role.USER, data.get("content")))
+                self._pending[f"skill-{as_text(data.get('name'))}"] = skill
+            case "instruction.update":
+                update = self._pending[f"line {line}"] = said(Role.SYSTEM, data.get("content"))
+                if data.get("lifetime") != "turn":
+                    self._lasting.append(update)
+            case "session.mode_notice_delivered" if data.get("content"):
+                if not data.get("instructionUpdatePersisted"):
+                    self._pending[f"line {line}"] = as_injected(said(Role.USER, data["content"]))
             case "system.notification":
                 transcript.add(as_injected(said(Role.USER, data.get("content"))), time=time)
             case "assistant.message" if data.get("chunkIndex"):  # more of the same answer
                 transcript.add(_answer(data), time=time)
             case "assistant.message":
+                transcript.add(*self._pending.values())
+                self._pending = {}
                 reply = reply_of(data.get("model"), usage_of(None, data.get("outputTokens")))
                 yield transcript.answer(line, [_answer(data)], reply, time)
-            case "tool.execution_complete":
+            case "tool.execution_complete" if not data.get("programToolCallId"):  # else a script gets it
                 output = dig(data, "result", "content") or dig(data, "error", "message") or data.get("error")
                 failed = data.get("success") is False
-                transcript.add(returned(output, data.get("toolCallId"), failed=failed), time=time)
+                if data.get("isUserRequested"):  # No call of the model's asked for it.
+                    transcript.add(as_injected(said(Role.USER, as_text(output))), time=time)
+                else:
+                    transcript.add(returned(output, data.get("toolCallId"), failed=failed), time=time)
             case "session.compaction_start":
                 self._summarised = len(transcript.history)
             case "session.compaction_complete" if data.get("summaryContent"):
                 self._compact(data)
+            case "session.truncation":
+                self._truncate(as_count(data.get("messagesRemovedDuringTruncation")) or 0)
+            case "session.context_cleared":
+                self._lasting, self._pending = [], {}
+                self._restart([], Event.BRANCHED)
+                if opening := as_text(data.get("initialMessage")):
+                    self._pending[opening] = as_injected(said(Role.USER, opening))
+            case kind if not event.get("ephemeral"):
+                _IGNORED.check(transcript.source, line, kind, event)
+
+    def _is_prompt(self, data: Json) -> bool:
+        """Say whether the user wrote a message, or for a sub-agent, the agent that gave it its task."""
+        source = as_text(data.get("source"))
+        is_task = source.startswith("agent-") and bool(self._transcript.labels.parent_agent)
+        return (source in ("", "user") or is_task) and not data.get("isAutopilotContinuation")
+
+    def _restart(self, messages: list[Message], event: Event) -> None:
+        kept = {*messages, *self._pending.values()}
+        self._transcript.restart(
+            [*(update for update in self._lasting if update not in kept), *messages], event
+        )
+        self._transcript.missing &= ~Missing.HISTORY
+        self._summarised = None
+
+    def _truncate(self, removed: int) -> None:
+        """The log says how many messages went, but not which. So the oldest count as unknown, not as lost."""
+        if not removed:
+            return
+        history, summarised = self._transcript.history, self._summarised
+        kept = list(dropwhile(lambda message: message.role is Role.TOOL, list(history)[removed:]))
+        self._restart(kept, Event.TRIMMED)
+        self._transcript.missing |= Missing.HISTORY
+        if summarised is not None:
+            self._summarised = max(summarised - len(history) + len(self._transcript.history), 0)
 
     def _compact(self, data: Json) -> None:
         transcript, summary = self._transcript, as_summary(said(Role.USER, data["summaryContent"]))
         later = [] if self._summarised is None else transcript.history.since(self._summarised)
-        transcript.restart([summary, *later], Event.COMPACTED)
+        self._restart([summary, *later], Event.COMPACTED)
         transcript.window = as_count(data.get("tokenLimit")) or transcript.window
         transcript.compaction = Compaction(data["trigger"] != "manual") if "trigger" in data else None
-        self._summarised = None
 
 
 def _answer(data: Json) -> Message:

@@ -37,7 +37,7 @@ from ctxdbg.model import (
     Role,
     Usage,
 )
-from ctxdbg.support.text.json import Json, as_dict, as_text, as_time, dicts, dig
+from ctxdbg.support.text.json import Json, as_dict, as_list, as_text, as_time, dicts, dig
 
 _HARNESS = Harness(
     tags="session_context|hook_context|loaded_context",
@@ -102,6 +102,7 @@ def _subagent_files(path: Path, session: str) -> list[Path]:
 
 
 class _Entry(NamedTuple):
+    logged: Json
     messages: list[Message]
     before: History
 
@@ -111,6 +112,7 @@ class _Chat:
         self.transcript = Transcript(source, labels, Api.GEMINI, PROMPT_AND_TOOLS, client=Client.OTHER)
         self.calls: dict[str, Call] = {}
         self._entries: dict[str, _Entry] = {}
+        self._last_sent = EMPTY_HISTORY
 
     def apply(self, record: Record) -> None:
         change = record.value
@@ -119,6 +121,8 @@ class _Chat:
                 self.transcript.events |= {Event.BRANCHED}
         elif dig(change, "$set", "messages") is not None:
             self._replace_all(members(self.transcript.source, record, "$set", "messages"))
+        elif "$patch" in change:
+            self._patch(as_dict(change["$patch"]))
         elif "type" in change:
             self._write(record)
         elif "$set" not in change:
@@ -129,7 +133,8 @@ class _Chat:
         raw, transcript = record.value, self.transcript
         identity, messages = _identity(record), _messages(raw)
         later = self._drop_from(identity)[1:]
-        if keyword(raw, "type", _TYPES) == "gemini":
+        if _is_answer(raw):
+            self._last_sent = transcript.history
             time = as_time(raw.get("timestamp"))
             blocks = transcript.source.store.blocks(messages[0].blocks)
             reply = Reply(blocks, _usage(as_dict(raw.get("tokens"))), model=as_text(raw.get("model")))
@@ -137,15 +142,37 @@ class _Chat:
             self.calls[identity] = (
                 replace(known, reply=reply) if known else transcript.call(record.line, reply, time)
             )
-        self._append(identity, messages)
+        self._append(identity, raw, messages)
         for part in (raw, *dicts(raw.get("toolCalls"))):
             transcript.add(time=as_time(part.get("timestamp")))
         for later_identity, entry in later:
-            self._append(later_identity, entry.messages)
+            self._append(later_identity, entry.logged, entry.messages)
 
-    def _append(self, identity: str, messages: list[Message]) -> None:
+    def _patch(self, patch: Json) -> None:
+        """Edit, remove and reorder messages. Only those from the first one that it names are laid out again."""
+        updates = {
+            as_text(update.get("id")): update for update in dicts([patch, *dicts(patch.get("updates"))])
+        }
+        removed = set(map(as_text, as_list(patch.get("removeIds")))) & self._entries.keys()
+        order = {as_text(identity): at for at, identity in enumerate(as_list(patch.get("orderIds")))}
+        edited = {
+            identity: _updated(self._entries[identity], update)
+            for identity, update in updates.items()
+            if identity in self._entries
+        }
+        tail: list[tuple[str, _Entry]] = []
+        for identity in (*edited, *removed, *order):
+            tail += reversed(self._drop_from(identity))
+        for identity, entry in sorted(reversed(tail), key=lambda item: order.get(item[0], -1)):
+            if identity not in removed:
+                logged, messages, _ = edited.get(identity, entry)
+                self._append(identity, logged, messages)
+        if removed and _summaries(self.transcript.history) - _summaries(self._last_sent):
+            self.transcript.events |= {Event.COMPACTED}
+
+    def _append(self, identity: str, logged: Json, messages: list[Message]) -> None:
         before = self.transcript.history
-        self._entries[identity] = _Entry(messages, before)
+        self._entries[identity] = _Entry(logged, messages, before)
         # JSON Lines repeat the results of tool calls in a user message of their own.
         given = {block.call_id for block in before.last.blocks if block.role is Role.TOOL}
         for message in messages:
@@ -167,12 +194,28 @@ class _Chat:
         self._entries, transcript.history = {}, EMPTY_HISTORY
         for position, record in enumerate(records):
             with transcript.source.skipping_faults(record.line):
-                self._append(_identity(record, position), _messages(record.value))
+                self._append(_identity(record, position), record.value, _messages(record.value))
         shared = transcript.history.shared_length(old)
         if _summaries(transcript.history) - _summaries(old):
             transcript.events |= {Event.COMPACTED}
         elif shared == len(transcript.history) < len(old):
             transcript.events |= {Event.BRANCHED}
+
+
+def _is_answer(raw: Json) -> bool:
+    """The CLI also writes messages in the model's name, as after a compression. Those name no model."""
+    made_by_cli = isinstance(raw.get("content"), list) and not (raw.get("model") or raw.get("tokens"))
+    return keyword(raw, "type", _TYPES) == "gemini" and not made_by_cli
+
+
+def _updated(entry: _Entry, update: Json) -> _Entry:
+    changes = {as_text(call.get("id")): call for call in dicts(update.get("toolCalls"))}
+    calls = [call | changes.get(as_text(call.get("id")), {}) for call in dicts(entry.logged.get("toolCalls"))]
+    logged = entry.logged | {
+        "content": update.get("content", entry.logged.get("content")),
+        "toolCalls": calls,
+    }
+    return entry._replace(logged=logged, messages=_messages(logged))
 
 
 def _identity(record: Record, position: int = 0) -> str:
@@ -208,6 +251,9 @@ def _user_message(raw: Json) -> Message:
 
 def _result(call: Json) -> Message:
     message = read_message({"parts": call.get("result")})
+    # A patch gives each of several parallel calls the results of them all.
+    if matching := tuple(block for block in message.blocks if block.call_id in ("", call.get("id"))):
+        message = message._replace(blocks=matching)
     return as_failed(message) if call.get("status") == "error" else message
 
 

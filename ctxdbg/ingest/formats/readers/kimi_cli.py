@@ -6,11 +6,13 @@ from ctxdbg.ingest.formats.base import Format, Score, Source
 from ctxdbg.ingest.formats.injected import Harness
 from ctxdbg.ingest.formats.logged_messages import reply_of, usage_of
 from ctxdbg.ingest.formats.readers.kimi_code import message_of
+from ctxdbg.ingest.formats.record_types import KnownTypes
 from ctxdbg.ingest.formats.transcript import coding_agent
 from ctxdbg.model import Call
 from ctxdbg.support.text.json import Json, as_text, dig
 
 _BOOKKEEPING = ("_system_prompt", "_checkpoint", "_usage")
+_IGNORED = KnownTypes("_checkpoint _usage")
 _HARNESS = Harness("system|system-reminder")
 
 
@@ -31,11 +33,13 @@ def read(source: Source) -> Iterator[Call]:
                     yield transcript.answer(
                         record.line, [message_of(entry)], reply_of("", usage_of(tokens, None))
                     )
-                case "user" | "tool":
+                case "user" | "tool" | "system":
                     transcript.add(_HARNESS.mark(message_of(entry)))
                 case None if _is_displayed(entry):
                     _refuse(source, record.line)
                     return
+                case role:
+                    _IGNORED.check(source, record.line, role or entry.get("type"), entry)
             # The count just before an answer is its input. The one after it adds its output.
             tokens = entry.get("token_count")
 

@@ -1,12 +1,14 @@
 """Kimi Code's wire log: each change to an agent's context, in order."""
 
 from collections.abc import Iterator, Sequence
+from itertools import dropwhile
 from pathlib import Path
 
 from ctxdbg.ingest.dialects import read_message, read_tools
 from ctxdbg.ingest.formats.base import Format, Score, Source
 from ctxdbg.ingest.formats.injected import as_injected, as_summary
 from ctxdbg.ingest.formats.logged_messages import reply_of, returned, said, usage_beside_cache
+from ctxdbg.ingest.formats.record_types import KnownTypes
 from ctxdbg.ingest.formats.transcript import Transcript, coding_agent
 from ctxdbg.model import MAIN, Call, Compaction, Event, Message, Missing, Reply, Role, Usage
 from ctxdbg.support.text.json import Json, as_count, as_dict, as_text, as_time, dicts, dig, first
@@ -14,6 +16,17 @@ from ctxdbg.support.text.json import Json, as_count, as_dict, as_text, as_time, 
 _TYPES = ("context.append_message", "context.append_loop_event", "tools.set_active_tools")
 _COUNTS = ("inputOther", "output", "inputCacheRead", "inputCacheCreation")
 _SHORTEST_CLEARED = 400
+_CHANGES = (
+    *("context.append_message", "context.apply_compaction", "context.undo", "context.clear"),
+    "micro_compaction.apply",
+)
+# Whatever these put before the model is logged again as a message.
+_IGNORED = KnownTypes(
+    "metadata forked config.update profile.bind usage.record llm.tools_snapshot context.update_token_count "
+    "context_size.* token_counting.* turn.* prompt.* task.* cron.* goal.* plan.* *_mode.* tools.* "
+    "tool_select.* mcp.* plugin.* skill.* subagent.* permission.* auto_review.* interaction.* file_history.* "
+    "interruptionReminder.* changeNotifier.* environment.*"
+)
 
 
 def score(sample: Sequence[Json]) -> Score:
@@ -63,11 +76,11 @@ class _Wire:
             yield from self.end_step() if self._ended else [transcript.call(line, reply, time)]
         elif kind == "context.append_message" and self._step["toolCalls"] and not self._ended:
             self._after_step.append(_appended(record))
-        elif kind.startswith(("context.a", "context.undo", "context.clear", "micro_compaction.")):
+        elif kind in _CHANGES:
             yield from self.end_step()
             self._change(kind.partition(".")[2], record)
         else:
-            self._configure(kind, record)
+            self._configure(kind, record, line)
 
     def end_step(self) -> Iterator[Call]:
         message = message_of(self._step)
@@ -96,10 +109,12 @@ class _Wire:
                     "", _usage(event), event.get("finishReason"), identity=event.get("messageId")
                 )
                 self._ended = line, reply, time
+            case kind:
+                _IGNORED.check(self._transcript.source, line, kind, event)
 
-    def _configure(self, kind: str, record: Json) -> None:
+    def _configure(self, kind: str, record: Json, line: int) -> None:
         transcript = self._transcript
-        if kind == "config.update" and "systemPrompt" in record:
+        if kind in ("config.update", "profile.bind") and "systemPrompt" in record:
             transcript.instruct(record["systemPrompt"])
         elif kind == "llm.tools_snapshot" and (tools := read_tools(record.get("tools"))):
             transcript.tools = transcript.source.store.blocks(tools)
@@ -108,6 +123,8 @@ class _Wire:
             self._summarising = record.get("source") != "manual" if kind.endswith("begin") else None
         elif kind == "llm.request":
             transcript.model = as_text(record.get("model"))
+        else:
+            _IGNORED.check(transcript.source, line, kind, record)
 
     def _change(self, change: str, record: Json) -> None:
         transcript = self._transcript
@@ -117,12 +134,7 @@ class _Wire:
         history = list(transcript.history)
         prompts = [at for at, message in enumerate(history) if _is_prompt(message)]
         if change == "apply_compaction":
-            summary = as_summary(said(Role.USER, first(record, "contextSummary", "summary")))
-            if (kept := as_count(record.get("keptUserMessageCount"))) is None:  # as early versions did it
-                after = [summary, *history[as_count(record.get("compactedCount")) or len(history) :]]
-            else:
-                after = [*(history[at] for at in prompts[max(len(prompts) - kept, 0) :]), summary]
-            transcript.restart(after, Event.COMPACTED)
+            transcript.restart(_compacted(history, record), Event.COMPACTED)
             transcript.compaction = Compaction(self._summarising is not False)
         elif change == "apply":
             cutoff = as_count(record.get("cutoff")) or 0
@@ -131,6 +143,21 @@ class _Wire:
             transcript.restart([], Event.BRANCHED)
         elif change == "undo" and prompts and (count := as_count(record.get("count"))):
             transcript.restart(history[: prompts[-count:][0]], Event.BRANCHED)
+
+
+def _compacted(history: list[Message], record: Json) -> list[Message]:
+    """The oldest and the newest prompts stay ahead of the summary. What it does not cover follows it."""
+    summary = as_summary(said(Role.USER, first(record, "contextSummary", "summary")))
+    covered = as_count(record.get("compactedCount")) or len(history)
+    if (kept := as_count(record.get("keptUserMessageCount"))) is None or record.get("legacyTail") is True:
+        return [summary, *history[covered:]]
+    if "retentionStrategy" not in record:
+        covered = as_count(record.get("protectedTailStart")) or len(history)
+    prompts = list(filter(_is_prompt, history[:covered]))
+    oldest = as_count(record.get("keptHeadUserMessageCount")) or 0
+    newest = prompts[max(len(prompts) - kept + oldest, oldest) :]
+    later = dropwhile(lambda message: message.role is Role.TOOL, history[covered:])
+    return [*prompts[:oldest], *newest, summary, *later]
 
 
 def _appended(record: Json) -> Message:

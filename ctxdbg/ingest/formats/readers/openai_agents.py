@@ -5,6 +5,7 @@ from itertools import groupby
 
 from ctxdbg.ingest.formats.base import Format, Score, Source
 from ctxdbg.ingest.formats.conversations import read_conversation
+from ctxdbg.ingest.formats.record_types import KnownTypes
 from ctxdbg.ingest.formats.transcript import PROMPT_AND_TOOLS, Transcript
 from ctxdbg.ingest.records import Record
 from ctxdbg.ingest.records.containers import TABLES, json_in, rows
@@ -12,6 +13,10 @@ from ctxdbg.model import Api, Call, Labels
 from ctxdbg.support.text.json import Json, as_list, as_text
 
 _QUERY = "select session_id, id, message_data, created_at from agent_messages order by session_id, id"
+_KNOWN_TABLES = KnownTypes(
+    "agent_messages agent_sessions message_structure branch_reservations session_clear_generations "
+    "turn_usage"  # It adds up a whole run, so it says nothing about one call.
+)
 
 
 def score(sample: Sequence[Json]) -> Score:
@@ -20,6 +25,7 @@ def score(sample: Sequence[Json]) -> Score:
 
 def read(source: Source) -> Iterator[Call]:
     """A row's id stands in for its line."""
+    _KNOWN_TABLES.check_tables(source)
     for session, own in groupby(rows(source.path, _QUERY), key=lambda row: row[0]):
         records = []
         for _, line, item, time in own:

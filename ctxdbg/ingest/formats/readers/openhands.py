@@ -6,6 +6,8 @@ from ctxdbg.errors import RecordError
 from ctxdbg.ingest.dialects import read_message, read_reply, read_tools
 from ctxdbg.ingest.formats.base import Format, Score, Source
 from ctxdbg.ingest.formats.injected import as_injected, as_summary
+from ctxdbg.ingest.formats.logged_messages import cut_middle
+from ctxdbg.ingest.formats.record_types import KnownTypes
 from ctxdbg.ingest.formats.transcript import (
     PROMPT_AND_TOOLS,
     RunNames,
@@ -31,6 +33,8 @@ from ctxdbg.support.text.json import (
 )
 
 _UNSENT = ("null", "agent_state_changed", "change_agent_state", "condensation_request")
+# The user or the harness takes these. The observation that follows each is read.
+_IGNORED_ACTIONS = KnownTypes("recall run run_ipython read write edit browse* loop_recovery")
 _CUT = "\n[... Observation truncated due to length ...]\n"
 
 
@@ -108,6 +112,8 @@ class _Run:
             transcript.add(
                 read_message({"content": args.get("content"), "images": args.get("image_urls")}), time=time
             )
+        else:
+            _IGNORED_ACTIONS.check(transcript.source, line, kind, event)
 
     def _acted(self, event: Json, line: int, time: float | None) -> Iterator[Call]:
         transcript, args = self._transcript, as_dict(event.get("args"))
@@ -140,7 +146,8 @@ class _Run:
         # For an edit, some versions log a diff as the content, and send the editor's own answer.
         output = extras.get("formatted_output_and_error") or event.get("content")
         shell = as_dict(extras.get("metadata"))
-        text = self._shortened("".join(map(as_text, (shell.get("prefix"), output, shell.get("suffix")))))
+        text = "".join(map(as_text, (shell.get("prefix"), output, shell.get("suffix"))))
+        text = cut_middle(text, self._longest_output or len(text), _CUT)
         if call:
             ids = {"tool_call_id": call.get("tool_call_id"), "name": call.get("function_name")}
             message = read_message({"role": "tool", "content": text} | ids)
@@ -150,13 +157,6 @@ class _Run:
             return as_injected(read_message(text))
         exit_code = as_number((shell | extras).get("exit_code")) or 0  # -1 is a command that still runs
         return as_failed(message) if event["observation"] == "error" or exit_code > 0 else message
-
-    def _shortened(self, text: str) -> str:
-        """The log keeps an output whole, but the model was sent only its two ends."""
-        if not self._longest_output or len(text) <= self._longest_output:
-            return text
-        half = self._longest_output // 2
-        return text[:half] + _CUT + text[len(text) - half :]
 
     def _condense(self, args: Json) -> None:
         named = set(map(as_count, as_list(args.get("forgotten_event_ids"))))

@@ -3,18 +3,21 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
-from ctxdbg.errors import RecordError
 from ctxdbg.ingest.dialects import read_message, read_tools
 from ctxdbg.ingest.formats.base import Format, Score, Source
 from ctxdbg.ingest.formats.injected import as_injected, as_summary
+from ctxdbg.ingest.formats.record_types import KnownTypes
 from ctxdbg.ingest.formats.transcript import PROMPT_AND_TOOLS, RunNames, Transcript, members
 from ctxdbg.ingest.records import Record
 from ctxdbg.model import Call, Client, Event, Message, Missing, Reply, Role
-from ctxdbg.support.text.display import quote
 from ctxdbg.support.text.json import Json, as_count, as_dict, as_list, as_text, as_time, dicts, dig, first
 
 _RESULTS = ("ObservationEvent", "AgentErrorEvent", "UserRejectObservation")
 _KINDS = ("SystemPromptEvent", "MessageEvent", "ActionEvent", *_RESULTS)
+_KNOWN = KnownTypes(
+    "Condensation* ConversationStateUpdateEvent ConversationErrorEvent ServerErrorEvent PauseEvent "
+    "InterruptEvent TokenEvent StreamingDeltaEvent LLMCompletionLogEvent HookExecutionEvent"
+)
 
 
 def score(sample: Sequence[Json]) -> Score:
@@ -51,10 +54,7 @@ class _Run:
         if event.get("kind") == "Condensation":
             self._condense(event)
         if event.get("kind") not in _KINDS:
-            if event.keys() & {"system_prompt", "llm_message", "tool_call", "observation"}:
-                raise RecordError(
-                    f"a message in an event of the unknown kind {quote(as_text(event.get('kind')), 30)}"
-                )
+            _KNOWN.check(transcript.source, line, event.get("kind"), event)
             return
         if event["kind"] == "SystemPromptEvent":
             transcript.tools = transcript.source.store.blocks(read_tools(event.get("tools")))

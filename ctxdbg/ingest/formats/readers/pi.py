@@ -1,18 +1,28 @@
-"""pi's sessions: a tree of entries."""
+"""pi's sessions, which OpenClaw writes too: a tree of entries."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
+from ctxdbg.ingest.dialects import read_tools
 from ctxdbg.ingest.dialects.blocks import call_block, reasoning_block
 from ctxdbg.ingest.dialects.content import read_content
 from ctxdbg.ingest.formats.base import Format, Score, Source
 from ctxdbg.ingest.formats.branches import Branches
 from ctxdbg.ingest.formats.injected import as_injected, as_summary
 from ctxdbg.ingest.formats.logged_messages import answered, reply_of, returned, said, usage_beside_cache
-from ctxdbg.ingest.formats.transcript import coding_agent
-from ctxdbg.model import Block, Call, Event, Message, Reply, Role
-from ctxdbg.support.text.json import Json, as_dict, as_text, as_time, dicts
+from ctxdbg.ingest.formats.record_types import KnownTypes
+from ctxdbg.ingest.formats.transcript import PROMPT_AND_TOOLS, coding_agent, with_extra_usage
+from ctxdbg.model import Block, Call, Event, Message, Missing, Pass, Reply, Role, Usage
+from ctxdbg.support.text.json import Json, as_count, as_dict, as_text, as_time, dicts, dig
 
+_KNOWN = KnownTypes(
+    "user assistant toolResult bashExecution custom custom_message hookMessage branch_summary "
+    "usage model_change thinking_level_change label session_info"
+)
 _NOT_RESENT = ("error", "aborted")
+_OPENCLAW_COPIES = ("delivery-mirror", "gateway-injected")
+"""OpenClaw logs what it delivered to a chat as an answer from one of these models."""
 
 
 def score(sample: Sequence[Json]) -> Score:
@@ -20,50 +30,137 @@ def score(sample: Sequence[Json]) -> Score:
     return Score.CERTAIN if header.get("type") == "session" and header.keys() >= {"id", "cwd"} else Score.NO
 
 
-def read(source: Source) -> Iterator[Call]:
-    tree = Branches(coding_agent(source, ""))
-    added: dict[str, tuple[str, list[Message]]] = {}
+def read(source: Source) -> list[Call]:
+    session = _Session(source, "")
+    calls: list[Call] = []
+    extra_usage = []
     for record in source.records:
-        entry, transcript = record.value, tree.transcript
+        entry = record.value
+        logged = as_dict(entry.get("message")) or entry
         with source.skipping_faults(record.line):
             if entry.get("type") == "session":
-                tree, added = Branches(coding_agent(source, entry.get("id"))), {}
+                session = _Session(source, as_text(entry.get("id")))
                 continue
-            tree.go_to(entry, "parentId")
-            message, time = as_dict(entry.get("message")), as_time(entry.get("timestamp"))
-            messages = _messages(message or entry)
-            if entry.get("type") == "compaction":
-                summary = as_summary(said(Role.USER, entry.get("summary")))
-                transcript.restart([summary, *_kept(entry, added)], Event.COMPACTED)
-            elif message.get("role") == "assistant":
-                reply, before = _reply(message), transcript.history
-                if reply.usage.input or reply.stop_reason not in _NOT_RESENT:
-                    yield transcript.answer(record.line, messages, reply, time)
-                if reply.stop_reason in _NOT_RESENT:
-                    transcript.history, messages = before, []
-            else:
-                transcript.add(*messages, time=time)
-            identity = as_text(entry.get("id") or len(added) + 1)  # version 1 has only positions
-            added[identity] = as_text(entry.get("parentId", len(added))), messages
-            tree.mark(entry.get("id"))
+            calls += session.add(entry, logged, record.line)
+            if logged.get("role") != "assistant" and logged.get("usage"):
+                extra_usage.append((record.line, Pass(_usage(logged), as_text(logged.get("model")))))
+    return with_extra_usage(calls, extra_usage)
 
 
-def _kept(compaction: Json, added: dict[str, tuple[str, list[Message]]]) -> list[Message]:
-    first_kept = as_text(compaction.get("firstKeptEntryId") or compaction.get("firstKeptEntryIndex"))
-    at = as_text(compaction.get("parentId", len(added)))
-    path: dict[str, list[Message]] = {}
-    while at in added and at not in path and first_kept not in path:
-        path[at], at = added[at][1], added[at][0]
-    return [message for step in reversed(path.values()) for message in step] if first_kept in path else []
+class _Prompt(NamedTuple):
+    """The system prompt and the tools. Each system message changes them."""
+
+    texts: tuple[str, ...] = ()
+    sections: Json = {}  # noqa: RUF012 - never changed in place
+    tools: tuple[Block, ...] = ()
+
+    def changed_by(self, message: Json) -> "_Prompt":
+        texts = (block.text for block in read_content(message.get("content"), Role.SYSTEM))
+        added = read_tools(message.get("toolsAdded"))
+        gone = {as_text(tool.get("name")) for tool in dicts(message.get("toolsRemoved"))}
+        gone |= {tool.name for tool in added}
+        return _Prompt(
+            (*self.texts, *texts),
+            self.sections | as_dict(message.get("sections")),
+            (*(tool for tool in self.tools if tool.name not in gone), *added),
+        )
+
+    def text(self) -> str:
+        return "\n\n".join(map(as_text, filter(None, (*self.texts, *self.sections.values()))))
+
+
+class _Node(NamedTuple):
+    parent: str
+    logged: Json
+    messages: list[Message]
+    prompt: _Prompt | None
+
+
+class _Session:
+    def __init__(self, source: Source, identity: str) -> None:
+        self._transcript = coding_agent(source, identity)
+        self._tree = Branches(self._transcript)
+        self._nodes: dict[str, _Node] = {}
+        self._prompt: _Prompt | None = None
+
+    def add(self, entry: Json, logged: Json, line: int) -> Iterator[Call]:
+        transcript, time = self._transcript, as_time(entry.get("timestamp"))
+        identity = as_text(entry.get("id") or len(self._nodes) + 1)  # version 1 has only positions
+        parent = as_text(entry.get("parentId", len(self._nodes)))
+        self._tree.go_to(entry, "parentId")
+        prompt = self._nodes[parent].prompt if parent in self._nodes else self._prompt
+        kind, messages = _kind(logged), _messages(logged)
+        if kind == "system":
+            prompt = (prompt or _Prompt()).changed_by(logged)
+        elif kind == "compaction" and logged.get("systemMessage"):
+            prompt = _Prompt().changed_by(as_dict(logged["systemMessage"]))
+        self._use(prompt)
+        if kind == "assistant" and logged.get("model") not in _OPENCLAW_COPIES:
+            reply, before = _reply(logged), transcript.history
+            # A request that the provider refused was still a call. One that the user cancelled was none.
+            refused = reply.error and reply.stop_reason == "error"
+            if messages or reply.usage.input or refused:
+                yield transcript.answer(line, [_answer(logged)], reply, time)
+            if not messages:
+                transcript.history = before
+        else:
+            transcript.add(*messages, time=time)
+        self._nodes[identity] = _Node(parent, logged, messages, prompt)
+        if kind in ("compaction", "context_edit"):
+            event = Event.COMPACTED if kind == "compaction" else Event.TRIMMED
+            transcript.restart(self._context_after(identity), event)
+        elif kind != "system":
+            _KNOWN.check(transcript.source, line, kind, entry)
+        self._tree.mark(entry.get("id"))
+
+    def _use(self, prompt: _Prompt | None) -> None:
+        if prompt is self._prompt:
+            return
+        transcript, self._prompt = self._transcript, prompt
+        transcript.instructions, transcript.missing = (), Missing.NOTHING if prompt else PROMPT_AND_TOOLS
+        transcript.tools = transcript.source.store.blocks(prompt.tools if prompt else ())
+        transcript.instruct(prompt and prompt.text())
+
+    def _context_after(self, identity: str) -> list[Message]:
+        """Walk back along the branch, as far as the first entry that its last compaction kept."""
+        path: dict[str, _Node] = {}
+        summary: list[Message] = []
+        first_kept, after_summary = None, 0
+        while identity in self._nodes and identity not in path and first_kept not in path:
+            node = path[identity] = self._nodes[identity]
+            if first_kept is None and _kind(node.logged) == "compaction":
+                summary = [as_summary(said(Role.USER, node.logged.get("summary")))]
+                first_kept = as_text(
+                    node.logged.get("firstKeptEntryId") or node.logged.get("firstKeptEntryIndex")
+                )
+                after_summary = len(path)
+            identity = node.parent
+        kept = list(path.items())[: None if first_kept is None or first_kept in path else after_summary][::-1]
+        edits = {
+            as_text(node.logged.get("targetId")): node.logged.get("replacement")
+            for _, node in kept
+            if _kind(node.logged) == "context_edit"
+        }
+        for identity, node in kept:
+            if identity not in edits:
+                summary += node.messages
+            elif edits[identity] is not None:
+                summary += _messages(node.logged | {"content": dig(edits[identity], "content")})
+        return summary
+
+
+def _kind(logged: Json) -> str:
+    return as_text(logged.get("role") or logged.get("type"))
 
 
 def _messages(logged: Json) -> list[Message]:
+    """Return what an entry adds to later requests."""
     content = logged.get("content")
-    match logged.get("role") or logged.get("type"):
+    match _kind(logged):
         case "user":
             return [said(Role.USER, content)]
-        case "assistant":
-            return [answered(block for part in dicts(content) for block in _blocks(part))]
+        case "assistant" if logged.get("stopReason") not in _NOT_RESENT:
+            return [] if logged.get("model") in _OPENCLAW_COPIES else [_answer(logged)]
         case "toolResult":
             failed = logged.get("isError") is True
             return [returned(content, logged.get("toolCallId"), logged.get("toolName"), failed=failed)]
@@ -75,6 +172,13 @@ def _messages(logged: Json) -> list[Message]:
     return []
 
 
+def _answer(message: Json) -> Message:
+    content = message.get("content")
+    if not isinstance(content, list):
+        return said(Role.ASSISTANT, content)
+    return answered(block for part in dicts(content) for block in _blocks(part))
+
+
 def _blocks(part: Json) -> list[Block]:
     if part.get("type") == "toolCall":
         return [call_block(part.get("name"), part.get("arguments"), part.get("id"))]
@@ -83,13 +187,16 @@ def _blocks(part: Json) -> list[Block]:
     return read_content(part, Role.ASSISTANT)
 
 
+def _usage(logged: Json) -> Usage:
+    counts = as_dict(logged.get("usage"))
+    usage = usage_beside_cache(*map(counts.get, ("input", "output", "cacheRead", "cacheWrite")))
+    return replace(usage, cache_write_1h=as_count(counts.get("cacheWrite1h")))
+
+
 def _reply(message: Json) -> Reply:
-    usage = usage_beside_cache(
-        *map(as_dict(message.get("usage")).get, ("input", "output", "cacheRead", "cacheWrite"))
-    )
     return reply_of(
         message.get("model"),
-        usage,
+        _usage(message),
         message.get("stopReason"),
         identity=message.get("responseId"),
         error=message.get("errorMessage"),

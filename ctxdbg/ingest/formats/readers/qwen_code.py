@@ -7,11 +7,13 @@ from ctxdbg.ingest.formats.base import Format, Score, Source
 from ctxdbg.ingest.formats.branches import Branches
 from ctxdbg.ingest.formats.injected import Harness, as_injected, as_summary
 from ctxdbg.ingest.formats.logged_messages import reply_of
+from ctxdbg.ingest.formats.record_types import KnownTypes
 from ctxdbg.ingest.formats.transcript import Transcript, coding_agent, text_of
 from ctxdbg.model import Api, Call, Event, Message
 from ctxdbg.support.text.json import Json, as_count, as_text, as_time, dicts, dig
 
 _HARNESS = Harness("system-reminder")
+_IGNORED = KnownTypes("system")  # Qwen Code sends none of these, but for the history after a compression.
 _CHAIN = {"uuid", "parentUuid", "sessionId"}
 
 
@@ -38,14 +40,19 @@ def _follow(transcript: Transcript, entry: Json, line: int) -> Iterator[Call]:
     time = as_time(entry.get("timestamp"))
     if compressed := dicts(dig(entry, "systemPayload", "compressedHistory")):
         transcript.restart(_after_compression(list(map(read_message, compressed))), Event.COMPACTED)
+    elif entry.get("subtype") == "realtime_message":  # a voice conversation, which the model does not see
+        return
     elif entry.get("type") == "assistant":
         transcript.window = as_count(entry.get("contextWindowSize"))
         reply = reply_of(entry.get("model"), read_usage(entry.get("usageMetadata")))
         yield transcript.answer(line, [read_message(entry.get("message") or {"role": "model"})], reply, time)
     elif entry.get("type") != "system" and "message" in entry:
         message = read_message(entry["message"])
-        by_harness = entry.get("subtype") in ("notification", "cron")
+        by_harness = entry.get("subtype") in ("notification", "cron", "goal_runtime")
+        by_harness |= entry.get("provenance") not in (None, "real_user", "tool_result")
         transcript.add(as_injected(message) if by_harness else _HARNESS.mark(message), time=time)
+    else:
+        _IGNORED.check(transcript.source, line, entry.get("type"), entry)
 
 
 def _after_compression(messages: list[Message]) -> list[Message]:

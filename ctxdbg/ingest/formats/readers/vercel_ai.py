@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from ctxdbg.errors import RecordError
 from ctxdbg.ingest.dialects import is_request, read_message
 from ctxdbg.ingest.dialects.frameworks import plain_messages
 from ctxdbg.ingest.dialects.usage import chat_usage
@@ -45,7 +46,20 @@ def _is_devtools(record: Json) -> bool:
 
 
 def _is_generation(record: Json) -> bool:
-    return "input" in record and bool(dicts(dig(record, "output", "response", "messages")))
+    return "input" in record and bool(_generated(Record(record, 0)))
+
+
+def _generated(record: Record) -> list[Record]:
+    """Return the messages of all steps. Since version 7, a `response` holds only those of one step."""
+    if messages := list(record.children("output", "responseMessages")):
+        return messages
+    for step in record.children("output", "steps"):
+        added = list(step.children("response", "messages"))
+        repeats = [old.value for old in messages] == [new.value for new in added[: len(messages)]]
+        messages = added if repeats else messages + added
+    if messages:
+        return [*record.children("output", "initialResponseMessages"), *messages]
+    return list(record.children("output", "response", "messages"))
 
 
 def _step(source: Source, record: Record) -> Span:
@@ -78,15 +92,22 @@ def _generation(transcript: Transcript, record: Record) -> Iterator[Call]:
     transcript.instruct(first(asked, "system", "instructions"))
     transcript.add(*(read_message(one.value) for one in _plain(Record(one, record.line) for one in earlier)))
     model = dig(result, "response", "modelId") or dig(asked, "model", "modelId")
-    steps = iter(dicts(result.get("steps")))
+    messages, logged_steps = _plain(_generated(record)), dicts(result.get("steps"))
+    answers = sum(message.value.get("role") == "assistant" for message in messages)
+    # A last step may have said nothing, and then it has no message.
+    if answers < sum(step.get("content") != [] for step in logged_steps):
+        raise RecordError(
+            f"it has {len(logged_steps)} steps and the messages of {answers}; log responseMessages"
+        )
+    steps = iter(logged_steps)
 
     def reply(_: Json) -> Reply:
         step = next(steps, {})
-        return reply_of(model, usage_of(*_counts(step.get("usage"))), _reason(step))
+        return reply_of(
+            dig(step, "response", "modelId") or model, usage_of(*_counts(step.get("usage"))), _reason(step)
+        )
 
-    return read_conversation(
-        transcript, _plain(record.children("output", "response", "messages")), reply=reply
-    )
+    return read_conversation(transcript, messages, reply=reply)
 
 
 def _plain(records: Iterable[Record]) -> list[Record]:
@@ -119,7 +140,7 @@ def _steps(message: Json) -> Iterator[Json]:
             said.append(use | {"type": "tool-call"})
             if (output := first(use, "output", "result", "errorText")) is not None:
                 results.append(use | {"type": "tool-result", "result": output, "isError": "errorText" in use})
-        elif kind in ("text", "reasoning", "file"):
+        elif not kind.startswith(("data-", "source")):  # These two are only for the screen.
             said.append({"data": part.get("url")} | part)
 
 

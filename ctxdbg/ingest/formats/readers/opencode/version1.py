@@ -1,74 +1,27 @@
-"""OpenCode's sessions, from `opencode export` or from its database."""
+"""The messages of OpenCode 1: each has a list of typed parts."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
-from itertools import groupby
 
 from ctxdbg.ingest.dialects.blocks import call_block, reasoning_block, text_blocks
 from ctxdbg.ingest.dialects.media import media_block
-from ctxdbg.ingest.formats.base import Format, Score, Source
 from ctxdbg.ingest.formats.injected import as_injected, as_summary
 from ctxdbg.ingest.formats.logged_messages import answered, reply_of, returned, total, usage_beside_cache
-from ctxdbg.ingest.formats.transcript import Transcript, coding_agent, members
+from ctxdbg.ingest.formats.record_types import KnownTypes
+from ctxdbg.ingest.formats.transcript import Transcript
 from ctxdbg.ingest.records import Record
-from ctxdbg.ingest.records.containers import TABLES, json_in, rows
-from ctxdbg.model import MAIN, Block, Call, Compaction, Event, Kind, Message, Origin, Reply, Role
-from ctxdbg.support.text.json import Json, as_dict, as_list, as_text, as_time, dicts, dig
+from ctxdbg.model import Block, Call, Compaction, Event, Kind, Message, Origin, Reply, Role
+from ctxdbg.support.text.json import Json, as_dict, as_text, as_time, dicts, dig
+
+TEXT_FILES = ("text/plain", "application/x-directory")
 
 _SUMMARY_QUESTION = "What did we do so far?"
+_KNOWN_PARTS = KnownTypes(
+    "text file compaction reasoning tool step-start step-finish snapshot patch agent subtask retry"
+)
 
 
-def score(sample: Sequence[Json]) -> Score:
-    for record in sample:
-        if all(table in as_list(record.get(TABLES)) for table in ("session", "message", "part")):
-            return Score.CERTAIN
-        if dig(record, "messages", 0, "info", "role") and "info" in record:
-            return Score.CERTAIN
-    return Score.NO
-
-
-def read(source: Source) -> Iterator[Call]:
-    for record in source.records:
-        if TABLES in record.value:
-            yield from _from_database(source)
-        else:
-            transcript = coding_agent(source, dig(record.value, "info", "id"))
-            yield from _Session(transcript).read(members(source, record, "messages"))
-
-
-def _from_database(source: Source) -> Iterator[Call]:
-    """A message's row number stands in for its line."""
-    listed = rows(source.path, "select id, parent_id, title from session")
-    sessions = {identity: {"parent": parent, "title": title} for identity, parent, title in listed}
-    query = """select message.session_id, message.rowid, message.id, message.data, part.data
-               from message left join part on part.message_id = message.id
-               order by message.session_id, message.time_created, message.id, part.id"""
-    for session, own in groupby(rows(source.path, query), key=lambda row: row[0]):
-        records = []
-        for (line, identity, info), parts in groupby(own, key=lambda row: row[1:4]):
-            with source.skipping_faults(line):
-                known = [json_in(row[4]) for row in parts if row[4] is not None]
-                records.append(Record({"info": json_in(info) | {"id": identity}, "parts": known}, line))
-        yield from _Session(_transcript(source, session, sessions)).read(records)
-
-
-def _transcript(source: Source, session: str, sessions: dict[str, Json]) -> Transcript:
-    """A sub-agent is a session with a parent."""
-    descent = [session]
-    while (parent := dig(sessions, descent[-1], "parent")) in sessions and parent not in descent:
-        descent.append(parent)
-    if len(descent) == 1:
-        return coding_agent(source, session)
-    transcript = coding_agent(source, descent[-1], session)
-    above = as_text(descent[1]) if descent[2:] else MAIN
-    transcript.labels = replace(
-        transcript.labels, parent_agent=above, task=as_text(sessions[session]["title"])
-    )
-    return transcript
-
-
-class _Session:
+class Session:
     def __init__(self, transcript: Transcript) -> None:
         self._transcript = transcript
         self._starts: dict[str, int] = {}
@@ -84,6 +37,8 @@ class _Session:
             with self._transcript.source.skipping_faults(record.line):
                 self._starts[as_text(info.get("id"))] = len(self._transcript.history)
                 self._transcript.add(time=as_time(dig(info, "time", "created")))
+                for part in parts:
+                    _KNOWN_PARTS.check(self._transcript.source, record.line, part.get("type"), part)
                 if info.get("role") == "assistant":
                     yield from self._answer(record.line, info, parts)
                 elif blocks := [block for part in parts for block in _user_blocks(part)]:
@@ -96,12 +51,13 @@ class _Session:
             cleared = self._clearings.pop(time)
             transcript.clear_results(lambda _, block: block.call_id in cleared)  # noqa: B023 - used at once
         before = transcript.history
+        failed = dig(info, "error", "name") not in (None, "MessageAbortedError")
         for step in _steps(parts):
             reply, message = (
                 _reply(info, step),
                 answered(block for part in step for block in _model_blocks(part)),
             )
-            if message.blocks or reply.usage.input:
+            if message.blocks or reply.usage.input or failed:
                 yield transcript.answer(line, [message], reply, as_time(dig(info, "time", "completed")))
                 transcript.add(*(self._result(part) for part in step if part.get("type") == "tool"))
         said = any(
@@ -109,7 +65,7 @@ class _Session:
             for one in transcript.history.since(len(before))
             for block in one.blocks
         )
-        if not said or dig(info, "error", "name") not in (None, "MessageAbortedError"):
+        if not said or failed:
             transcript.history = before
         elif info.get("summary") is True and not info.get("error"):
             self._compact(list(before), transcript.history.since(len(before)))
@@ -161,7 +117,7 @@ def _user_blocks(part: Json) -> Sequence[Block]:
         case "text" if not part.get("ignored"):
             message = Message(Role.USER, tuple(text_blocks(Role.USER, as_text(part.get("text")))))
             return (as_injected(message) if part.get("synthetic") else message).blocks
-        case "file" if part.get("mime") not in ("text/plain", "application/x-directory"):
+        case "file" if part.get("mime") not in TEXT_FILES:
             return [_media(Role.USER, part)]  # those two follow as synthetic text
         case "compaction":
             return [Block(Kind.TEXT, Role.USER, _SUMMARY_QUESTION, origin=Origin.PROGRAM)]
@@ -186,6 +142,3 @@ def _model_blocks(part: Json) -> list[Block]:
 def _media(role: Role, file: Json) -> Block:
     is_image = as_text(file.get("mime")).startswith("image/")
     return media_block(role, "image" if is_image else "document", as_text(file.get("url")))
-
-
-FORMAT = Format("opencode", "an OpenCode session", score, read)
