@@ -9,15 +9,17 @@ import xxhash
 from ctxdbg.ingest.dialects.content import COMPACTION
 from ctxdbg.ingest.dialects.messages import read_message
 from ctxdbg.ingest.records import Resent
-from ctxdbg.model import EMPTY_HISTORY, Block, History, Message, Role, Store
-from ctxdbg.support.text.json import as_dict, dumps
+from ctxdbg.model import EMPTY_HISTORY, Block, History, Kind, Message, Role, Store
+from ctxdbg.support.text.json import as_dict, as_text, dicts, dig, dumps, first
 
 
 def read_history(entries: list[Any], store: Store) -> History:
     done, history = entries.progress if isinstance(entries, Resent) else (0, EMPTY_HISTORY)
     expiring = False
-    for entry in entries[done:]:
+    for position, entry in enumerate(entries[done:], done):
         message = _message(entry, store)
+        if message.blocks and message.blocks[0].kind is Kind.TOOL_RESULT:
+            message = _without_script_results(message, entries, position)
         if as_dict(entry).get("clear_at") == "next_user_message":
             expiring = True
             if _user_speaks_after(entry, entries):
@@ -52,6 +54,29 @@ def _digest(raw: Any) -> int:
         return xxhash.xxh3_128_intdigest(orjson.dumps(raw))
     except orjson.JSONEncodeError:
         return xxhash.xxh3_128_intdigest(dumps(raw).encode())
+
+
+def _without_script_results(message: Message, entries: list[Any], position: int) -> Message:
+    """A script that the provider runs can call a tool. The result goes to that script, not to the model.
+
+    The Responses API names the caller on the result, and Anthropic's on the call in the message before.
+    """
+    items = [entries[position], *dicts(dig(entries, position - 1, "content"))]
+    scripted = {
+        as_text(first(item, "call_id", "id"))
+        for item in items
+        if "caller" in item and dig(item, "caller", "type") not in (None, "direct")
+    }
+    if not scripted:
+        return message
+    blocks = (
+        block._replace(text=f"[A script received this result of {len(block.text):,} characters]")
+        if block.call_id in scripted
+        else block
+        for block in message.blocks
+        if block.kind is not Kind.MEDIA or block.call_id not in scripted
+    )
+    return message._replace(blocks=tuple(blocks))
 
 
 def _server_summary(message: Message) -> int | None:

@@ -37,6 +37,10 @@ def read_role(name: Any, default: Role = Role.USER) -> Role:
     return _ROLES.get(as_text(name).strip().lower(), default)
 
 
+def is_role(name: Any) -> bool:
+    return as_text(name).strip().lower() in _ROLES
+
+
 def read_message(raw: Any, default_role: Role = Role.USER) -> Message:
     if isinstance(raw, str):
         return Message(default_role, tuple(text_blocks(default_role, raw)))

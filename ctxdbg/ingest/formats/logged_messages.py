@@ -1,5 +1,6 @@
 """Builds messages and replies from the fields that a program's own log gives them."""
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -11,6 +12,7 @@ from ctxdbg.model import Block, Message, Reply, Role, Usage
 from ctxdbg.support.text.json import as_count, as_text
 
 _NO_USAGE = Usage()
+_REFUSAL = re.compile(r"\b(?:400|413)\b|context|tokens|too long", re.IGNORECASE)
 _TOOL_STOPS = ("tool-calls", "toolUse", "tool_call")
 
 
@@ -46,6 +48,11 @@ def usage_beside_cache(fresh: Any, output: Any, read: Any, write: Any) -> Usage:
 
 def total(*counts: Any) -> int:
     return sum(as_count(count) or 0 for count in counts)
+
+
+def was_refused(reply: Reply) -> bool:
+    """Say whether the provider turned a request down. That was a call, unlike a dropped connection."""
+    return bool(reply.error and _REFUSAL.search(reply.error.message))
 
 
 def reply_of(

@@ -15,6 +15,8 @@ from ctxdbg.support.text.json import structure
 
 _WINDOW_FULL = "model_context_window_exceeded"
 _TAIL = 50
+_SLACK = 16
+"""A server keeps a few tokens of the window for its chat template."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ class CutOff(Rule[Finding]):
             last = _last_block(turn)
             cut[last.name if last and last.kind is Kind.TOOL_CALL else ""].append(turn)
         for tool, found in cut.items():
-            yield self._report(tool, found)
+            yield self._report(analysis, tool, found)
 
     def _was_cut(self, turn: Turn) -> bool:
         reply, limit = turn.call.reply, turn.call.request.output_limit
@@ -64,12 +66,12 @@ class CutOff(Rule[Finding]):
         suspect = used >= limit if limit and used else not closed
         return suspect and structure(last.text) is None
 
-    def _report(self, tool: str, turns: list[Turn]) -> Finding:
+    def _report(self, analysis: Analysis, tool: str, turns: list[Turn]) -> Finding:
         turn = earliest(turns)
         reply, last = turn.call.reply, _last_block(turn)
         limit = turn.call.request.output_limit or reply.usage.output
         what = f"the call to {tool}" if tool else "the reply"
-        window_full = reply.stop_reason == _WINDOW_FULL
+        window_full = _filled_window(analysis, turn)
         where = "the end of the window" if window_full else "the output limit"
         if limit and not window_full:
             where += f" of {limit:,} tokens"
@@ -92,6 +94,17 @@ class CutOff(Rule[Finding]):
             agent_fix=agent_fix,
             extent=Extent(len(turns)),
         )
+
+
+def _filled_window(analysis: Analysis, turn: Turn) -> bool:
+    """Most providers give one stop reason for both limits, so the counts must tell which was reached."""
+    reply, limit = turn.call.reply, turn.call.request.output_limit
+    if reply.stop_reason == _WINDOW_FULL:
+        return True
+    if not (reply.usage.input and reply.usage.output) or (limit and reply.usage.output >= limit):
+        return False
+    window = analysis.window(turn)
+    return window is not None and abs(window.size - reply.usage.input - reply.usage.output) <= _SLACK
 
 
 def _last_block(turn: Turn) -> Block | None:

@@ -9,7 +9,7 @@ from ctxdbg.ingest.formats.injected import Harness, as_injected, as_summary
 from ctxdbg.ingest.formats.logged_messages import answered, reply_of, returned, said, usage_of
 from ctxdbg.ingest.formats.record_types import KnownTypes
 from ctxdbg.ingest.formats.transcript import Transcript, coding_agent
-from ctxdbg.model import Call, Compaction, Event, Message, Missing, Role
+from ctxdbg.model import Call, Compaction, Event, Message, Missing, Role, SourceKind, TextSource
 from ctxdbg.support.text.json import Json, as_count, as_dict, as_text, as_time, dicts, dig, first
 
 _HARNESS = Harness("current_datetime|system_reminder|reminder|tagged_files|tools_changed_notice")
@@ -60,27 +60,6 @@ class _Agent:
     def follow(self, event: Json, data: Json, line: int) -> Iterator[Call]:
         transcript, time = self._transcript, as_time(event.get("timestamp"))
         match event.get("type"):
-            case "system.message":
-                transcript.instruct(data.get("content"))
-            case "user.message":
-                for key in ("source", "content"):
-                    self._pending.pop(as_text(data.get(key)), None)
-                message = said(Role.USER, first(data, "transformedContent", "content"))
-                transcript.add(
-                    _HARNESS.mark(message) if self._is_prompt(data) else as_injected(message), time=time
-                )
-            case "skill.invoked":
-                skill = as_injected(said(Role.USER, data.get("content")))
-                self._pending[f"skill-{as_text(data.get('name'))}"] = skill
-            case "instruction.update":
-                update = self._pending[f"line {line}"] = said(Role.SYSTEM, data.get("content"))
-                if data.get("lifetime") != "turn":
-                    self._lasting.append(update)
-            case "session.mode_notice_delivered" if data.get("content"):
-                if not data.get("instructionUpdatePersisted"):
-                    self._pending[f"line {line}"] = as_injected(said(Role.USER, data["content"]))
-            case "system.notification":
-                transcript.add(as_injected(said(Role.USER, data.get("content"))), time=time)
             case "assistant.message" if data.get("chunkIndex"):  # more of the same answer
                 transcript.add(_answer(data), time=time)
             case "assistant.message":
@@ -88,13 +67,6 @@ class _Agent:
                 self._pending = {}
                 reply = reply_of(data.get("model"), usage_of(None, data.get("outputTokens")))
                 yield transcript.answer(line, [_answer(data)], reply, time)
-            case "tool.execution_complete" if not data.get("programToolCallId"):  # else a script gets it
-                output = dig(data, "result", "content") or dig(data, "error", "message") or data.get("error")
-                failed = data.get("success") is False
-                if data.get("isUserRequested"):  # No call of the model's asked for it.
-                    transcript.add(as_injected(said(Role.USER, as_text(output))), time=time)
-                else:
-                    transcript.add(returned(output, data.get("toolCallId"), failed=failed), time=time)
             case "session.compaction_start":
                 self._summarised = len(transcript.history)
             case "session.compaction_complete" if data.get("summaryContent"):
@@ -103,10 +75,37 @@ class _Agent:
                 self._truncate(as_count(data.get("messagesRemovedDuringTruncation")) or 0)
             case "session.context_cleared":
                 self._lasting, self._pending = [], {}
-                self._restart([], Event.BRANCHED)
+                self._restart([], Event.TRIMMED)
                 if opening := as_text(data.get("initialMessage")):
                     self._pending[opening] = as_injected(said(Role.USER, opening))
-            case kind if not event.get("ephemeral"):
+            case _ if not event.get("ephemeral"):
+                self._add_input(event, data, line)
+
+    def _add_input(self, event: Json, data: Json, line: int) -> None:
+        transcript, time = self._transcript, as_time(event.get("timestamp"))
+        content = data.get("content")
+        match event.get("type"):
+            case "system.message":
+                transcript.instruct(content)
+            case "user.message":
+                self._pending.pop(as_text(data.get("source")), None)
+                self._pending.pop(as_text(content), None)
+                mark = _HARNESS.mark if self._is_prompt(data) else as_injected
+                transcript.add(mark(said(Role.USER, first(data, "transformedContent", "content"))), time=time)
+            case "system.notification":
+                transcript.add(as_injected(said(Role.USER, content)), time=time)
+            case "tool.execution_complete" if not data.get("programToolCallId"):  # else a script gets it
+                transcript.add(_result(data), time=time)
+            case "skill.invoked":
+                skill = TextSource(SourceKind.SKILL, as_text(data.get("name")))
+                self._pending[f"skill-{skill.name}"] = as_injected(said(Role.USER, content), source=skill)
+            case "instruction.update":
+                update = self._pending[f"line {line}"] = said(Role.SYSTEM, content)
+                if data.get("lifetime") != "turn":
+                    self._lasting.append(update)
+            case "session.mode_notice_delivered" if content and not data.get("instructionUpdatePersisted"):
+                self._pending[f"line {line}"] = as_injected(said(Role.USER, content))
+            case kind:
                 _IGNORED.check(transcript.source, line, kind, event)
 
     def _is_prompt(self, data: Json) -> bool:
@@ -117,9 +116,8 @@ class _Agent:
 
     def _restart(self, messages: list[Message], event: Event) -> None:
         kept = {*messages, *self._pending.values()}
-        self._transcript.restart(
-            [*(update for update in self._lasting if update not in kept), *messages], event
-        )
+        instructions = [update for update in self._lasting if update not in kept]
+        self._transcript.restart([*instructions, *messages], event)
         self._transcript.missing &= ~Missing.HISTORY
         self._summarised = None
 
@@ -140,6 +138,13 @@ class _Agent:
         self._restart([summary, *later], Event.COMPACTED)
         transcript.window = as_count(data.get("tokenLimit")) or transcript.window
         transcript.compaction = Compaction(data["trigger"] != "manual") if "trigger" in data else None
+
+
+def _result(data: Json) -> Message:
+    output = dig(data, "result", "content") or dig(data, "error", "message") or data.get("error")
+    if data.get("isUserRequested"):  # The model made no call that this could answer.
+        return as_injected(said(Role.USER, as_text(output)))
+    return returned(output, data.get("toolCallId"), failed=data.get("success") is False)
 
 
 def _answer(data: Json) -> Message:

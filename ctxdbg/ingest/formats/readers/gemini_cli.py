@@ -149,7 +149,7 @@ class _Chat:
             self._append(later_identity, entry.logged, entry.messages)
 
     def _patch(self, patch: Json) -> None:
-        """Edit, remove and reorder messages. Only those from the first one that it names are laid out again."""
+        """Edit, remove and reorder messages. The history ahead of the first one that it names stays."""
         updates = {
             as_text(update.get("id")): update for update in dicts([patch, *dicts(patch.get("updates"))])
         }
@@ -163,7 +163,8 @@ class _Chat:
         tail: list[tuple[str, _Entry]] = []
         for identity in (*edited, *removed, *order):
             tail += reversed(self._drop_from(identity))
-        for identity, entry in sorted(reversed(tail), key=lambda item: order.get(item[0], -1)):
+        tail.reverse()
+        for identity, entry in sorted(tail, key=lambda item: order.get(item[0], -1)):
             if identity not in removed:
                 logged, messages, _ = edited.get(identity, entry)
                 self._append(identity, logged, messages)

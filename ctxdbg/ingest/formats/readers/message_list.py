@@ -2,14 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
+from ctxdbg.ingest.dialects.messages import is_role, read_role
 from ctxdbg.ingest.formats.base import Format, Score, Source
 from ctxdbg.ingest.formats.conversations import is_item, read_conversation
 from ctxdbg.ingest.formats.transcript import PROMPT_AND_TOOLS, RunNames, Transcript, members
 from ctxdbg.ingest.records import Record
-from ctxdbg.model import Call, Labels, Missing
+from ctxdbg.model import Call, Labels, Missing, Role
 from ctxdbg.support.text.display import excerpt
 from ctxdbg.support.text.json import Json, as_text, dicts, first
+
+_ROO_CODE_MARKERS = ("isSummary", "isTruncationMarker")
+_RECORD = "record the requests with ctxdbg proxy"
 
 
 def score(sample: Sequence[Json]) -> Score:
@@ -32,10 +37,32 @@ def read(source: Source) -> Iterator[Call]:
         else:
             source.skip(record.line, f"not a message (its keys: {excerpt(', '.join(entry)) or 'none'})")
     names = RunNames(source)
-    for session, records in sessions.items():
+    for session, logged in sessions.items():
+        if not (records := _readable(source, logged)):
+            continue
         transcript = Transcript(source, Labels(session) if session else names.next(), missing=missing)
         # With no answer in it, the list is a request that was about to be sent.
         yield from list(read_conversation(transcript, records)) or [transcript.call(records[-1].line)]
+
+
+def _readable(source: Source, records: list[Record]) -> list[Record]:
+    """Return the messages from which calls can be rebuilt, and report the rest."""
+    unknown = [record for record in records if not is_role(record.value.get("role") or "user")]
+    if len(unknown) > sum(read_role(record.value.get("role")) is Role.ASSISTANT for record in records):
+        roles = excerpt(", ".join(dict.fromkeys(as_text(record.value["role"]) for record in unknown)), 60)
+        source.skip(unknown[0].line, f"its roles are unknown ({roles}), so its calls cannot be told apart")
+        return []
+    for position, record in enumerate(records):
+        if any(map(record.value.get, _ROO_CODE_MARKERS)):
+            source.skip(record.line, f"from here on, Roo Code's file does not show what was sent; {_RECORD}")
+            return records[:position]
+    # The older Cline notes what it left out in a file of its own, without saying which calls that applied to.
+    if Path(source.path).name == "api_conversation_history.json" and source.file_beside(
+        "context_history.json"
+    ):
+        source.skip(records[0].line, f"Cline shortened this history before it sent it; {_RECORD}")
+        return []
+    return records
 
 
 def _is_message(entry: Json) -> bool:

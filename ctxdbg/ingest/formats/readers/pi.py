@@ -10,7 +10,14 @@ from ctxdbg.ingest.dialects.content import read_content
 from ctxdbg.ingest.formats.base import Format, Score, Source
 from ctxdbg.ingest.formats.branches import Branches
 from ctxdbg.ingest.formats.injected import as_injected, as_summary
-from ctxdbg.ingest.formats.logged_messages import answered, reply_of, returned, said, usage_beside_cache
+from ctxdbg.ingest.formats.logged_messages import (
+    answered,
+    reply_of,
+    returned,
+    said,
+    usage_beside_cache,
+    was_refused,
+)
 from ctxdbg.ingest.formats.record_types import KnownTypes
 from ctxdbg.ingest.formats.transcript import PROMPT_AND_TOOLS, coding_agent, with_extra_usage
 from ctxdbg.model import Block, Call, Event, Message, Missing, Pass, Reply, Role, Usage
@@ -97,9 +104,7 @@ class _Session:
         self._use(prompt)
         if kind == "assistant" and logged.get("model") not in _OPENCLAW_COPIES:
             reply, before = _reply(logged), transcript.history
-            # A request that the provider refused was still a call. One that the user cancelled was none.
-            refused = reply.error and reply.stop_reason == "error"
-            if messages or reply.usage.input or refused:
+            if messages or reply.usage.input or was_refused(reply):
                 yield transcript.answer(line, [_answer(logged)], reply, time)
             if not messages:
                 transcript.history = before

@@ -18,6 +18,7 @@ DEPLOYMENT = ("service.name", "service.version", "deployment.environment", "depl
 """The attributes of a resource by which calls can be grouped."""
 
 _CHAT_OPERATIONS = ("chat", "text_completion", "generate_content", "completion", "responses", "response")
+_OTHER_OPERATIONS = ("embeddings", "embedding", "retrieval", "rerank", "create_agent", "invoke_workflow")
 _INPUTS = ("gen_ai.input.messages", "ai.prompt.messages", "gcp.vertex.agent.llm_request", "gen_ai.prompt")
 _OUTPUTS = ("gen_ai.output.messages", "gcp.vertex.agent.llm_response", "gen_ai.completion")
 _SESSIONS = ("gen_ai.conversation.id", "session.id", "langfuse.session.id", "gcp.vertex.agent.session_id")
@@ -53,7 +54,11 @@ def kind_of(attributes: Json) -> str:
         )
     if operation := as_text(first(attributes, "gen_ai.operation.name", "llm.request.type")).lower():
         known = {"invoke_agent": "agent", "execute_tool": "tool"} | dict.fromkeys(_CHAT_OPERATIONS, "llm")
-        return known.get(operation, operation)
+        # Some libraries have a name of their own for a chat. Its messages and its usage show what it is.
+        is_call = all(
+            first(attributes, *names) for names in (_INPUTS, _INPUT_TOKENS, ["gen_ai.request.model"])
+        )
+        return known.get(operation, "llm" if is_call and operation not in _OTHER_OPERATIONS else operation)
     if kind := attributes.get("traceloop.span.kind"):
         return as_text(kind)
     if "gen_ai.agent.name" in attributes and "gen_ai.request.model" not in attributes:
@@ -160,8 +165,14 @@ def _output(attributes: Json) -> Any:
         return structured
     if messages := flattened.messages(attributes, "llm.output_messages.", "gen_ai.completion.")[0]:
         return messages
-    text = first(attributes, "ai.response.text", "ai.response.object")
     calls = [plain_call(call) for call in dicts(unwrap(attributes.get("ai.response.toolCalls")))]
+    # any-agent logs either the tool calls or the text under one name.
+    calls += (
+        plain_call({"name": call["tool.name"], "arguments": call.get("tool.args")})
+        for call in dicts(unwrap(attributes.get("gen_ai.output")))
+        if "tool.name" in call
+    )
+    text = first(attributes, "ai.response.text", "ai.response.object", *([] if calls else ["gen_ai.output"]))
     if text or calls:
         return {"role": "assistant", "content": text, "tool_calls": calls}
     return next(iter(whole), None)

@@ -4,10 +4,11 @@ from typing import Any
 
 from ctxdbg.ingest.dialects.content import read_content
 from ctxdbg.ingest.formats.injected import as_injected
+from ctxdbg.ingest.formats.record_types import KnownTypes, texts_in
 from ctxdbg.model import Message, Partition, Role
 from ctxdbg.support.text.json import Json, as_dict, as_text, dicts, dig
 
-# Where an attachment holds the text that was sent. Those of other types are only for display, or hold none.
+# Where an attachment holds the text that was sent. Of any other type, all text is kept.
 _TEXTS = {
     "agent_listing_delta": ("addedLines",),
     "deferred_tools_delta": ("addedLines",),
@@ -20,6 +21,12 @@ _TEXTS = {
     "skill_listing": ("content",),
     "total_tokens_reminder": ("text",),
 }
+_NOT_SENT = KnownTypes(
+    "already_read_file command_permissions current_session_memory dynamic_skill edited_image_file "
+    "goal_status hook_cancelled hook_deferred_tool hook_error_during_execution hook_non_blocking_error "
+    "hook_permission_decision hook_system_message max_turns_reached structured_output "
+    "teammate_shutdown_batch *_record"
+)
 _ABOUT_TOOLS = ("agent_listing_delta", "deferred_tools_delta", "mcp_instructions_delta", "skill_listing")
 _HOOKS_THAT_SPEAK = ("SessionStart", "UserPromptSubmit")
 
@@ -39,9 +46,7 @@ def read_attachment(record: Json) -> Message | None:
 
 def _text(attachment: Json) -> str:
     kind = as_text(attachment.get("type"))
-    if kind not in _TEXTS or (
-        kind == "hook_success" and attachment.get("hookEvent") not in _HOOKS_THAT_SPEAK
-    ):
+    if kind in _NOT_SENT or (kind == "hook_success" and attachment.get("hookEvent") not in _HOOKS_THAT_SPEAK):
         return ""
-    text: Any = dig(attachment, *_TEXTS[kind])
+    text: Any = dig(attachment, *_TEXTS[kind]) if kind in _TEXTS else texts_in(attachment)
     return "\n".join(map(as_text, text)) if isinstance(text, list) else as_text(text)

@@ -8,7 +8,7 @@ from ctxdbg.ingest.records import Record, open_lines, split_records
 from ctxdbg.model import Message, Store
 from ctxdbg.support.text.json import as_text, dig
 
-_READ = ("type", "uuid", "message", "attachment", "isMeta", "isCompactSummary")
+_READ = ("type", "uuid", "message", "attachment", "isMeta", "origin", "isCompactSummary")
 
 
 def user_messages(path: str) -> list[Message]:

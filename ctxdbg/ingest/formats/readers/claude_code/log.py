@@ -12,9 +12,10 @@ from ctxdbg.ingest.formats.base import Source
 from ctxdbg.ingest.formats.injected import Harness, as_answer, as_injected, as_summary
 from ctxdbg.ingest.formats.readers.claude_code.attachments import read_attachment
 from ctxdbg.ingest.formats.readers.claude_code.prompts import LoggedPrompt, Prompts
+from ctxdbg.ingest.formats.record_types import KnownTypes
 from ctxdbg.ingest.formats.transcript import keyword
 from ctxdbg.model import MAIN, Block, Compaction, Kind, Message, Role
-from ctxdbg.support.text.json import Json, as_count, as_dict, as_list, as_text, as_time, dig
+from ctxdbg.support.text.json import Json, as_count, as_dict, as_list, as_text, as_time, dicts, dig
 
 _HARNESS = Harness(
     tags="system-reminder|command-(?:name|message|contents)|local-command-(?:stdout|stderr|caveat)"
@@ -26,6 +27,12 @@ _HARNESS = Harness(
         "Stop hook feedback:",
     ),
     typed_tags=("command-args", "bash-input"),
+)
+# Claude Code sends none of these. Of its `system` records it sends only a local command's output.
+_IGNORED = KnownTypes(
+    "system progress summary tag mode *-mode *-title last-prompt queue-operation file-history-* pr-link "
+    "agent-* attribution-snapshot task-summary *-state *-latch bridge-session speculation-accept fork-* "
+    "artifact-* data-flow-records ended-by-model"
 )
 _SPEAKERS = ("user", "assistant")
 _FIELDS = {"project": "cwd", "version": "version", "branch": "gitBranch"}
@@ -86,12 +93,16 @@ class Log:
         self._unanswered: list[LogEntry] = []
         self._segments: list[Json] = []
         self._resumed_as: dict[str, str] = {}
+        self._logs_rendered = False
+        """This version logs the text of each attachment that it sends."""
         self._prompts = Prompts(source.store)
         self._fields: tuple[tuple[str, str], ...] = ()
         for record in source.records:
             with source.skipping_faults(record.line):
                 if record.value.get("type") in ("api-request", "api-request-shape", "api-request-blob"):
                     self._prompts.add_record(record.value)
+                elif record.value.get("type") == "content-replacement":
+                    self._replace_results(dicts(record.value.get("replacements")))
                 else:
                     self._add(record.value, record.line)
         self._link()
@@ -113,6 +124,8 @@ class Log:
         uuid = as_text(record.get("uuid"))
         if not uuid and record.get("type") in _SPEAKERS:
             raise RecordError("the message has no uuid")
+        if not uuid:
+            _IGNORED.check(self._source, line, record.get("type"), record)
         if not uuid or uuid in self._entries:
             return
         agent = agent_name(as_text(record.get("agentId"))) if record.get("isSidechain") is True else MAIN
@@ -145,18 +158,23 @@ class Log:
                 entry.cleared_results = frozenset(map(as_text, cleared))
             case "system", "local_command":
                 entry.message = _HARNESS.mark(read_message({"content": record.get("content")}))
-            case "attachment", "queued_command":  # typed while the agent was at work
-                entry.message = _HARNESS.mark(read_message({"content": dig(record, "attachment", "prompt")}))
+            case "attachment", "queued_command":  # It arrived while the agent was at work.
+                queued = record["attachment"]
+                entry.message = _marked(read_message({"content": queued.get("prompt")}), queued)
             case "attachment", "prompt_snapshot":
                 self._prompts.add_snapshot(entry.agent, record)
             case "attachment", _:
-                entry.message = read_attachment(record)
+                self._logs_rendered |= "rendered" in record
+                if "rendered" in record or not self._logs_rendered:
+                    entry.message = read_attachment(record)
+            case _:
+                _IGNORED.check(self._source, entry.line, kind, record)
 
     def _read_boundary(self, entry: LogEntry, details: Json) -> None:
         entry.compacts = True
         if trigger := details.get("trigger"):
             entry.compaction = Compaction(trigger != "manual", as_count(details.get("preTokens")))
-        self._segments.append(as_dict(details.get("preservedSegment")))
+        self._segments.append(as_dict(details.get("preservedMessages") or details.get("preservedSegment")))
 
     def _read_input(self, entry: LogEntry, record: Json) -> None:
         message = read_message(_message_of(record))
@@ -165,7 +183,7 @@ class Log:
         elif dig(record, "toolUseResult", "answers"):
             entry.message = as_answer(message)
         else:
-            entry.message = as_injected(message) if record.get("isMeta") is True else _HARNESS.mark(message)
+            entry.message = _marked(message, record)
         if not self._pair(entry):
             self._unanswered.append(entry)
 
@@ -207,6 +225,20 @@ class Log:
                 return True
         return False
 
+    def _replace_results(self, replacements: list[Json]) -> None:
+        """Claude Code logs a large result whole, and then the preview that it sends instead."""
+        for replacement in replacements:
+            identity, preview = as_text(replacement.get("toolUseId")), as_text(replacement.get("replacement"))
+            caller = self._callers.get(identity)
+            if caller and (entry := caller.results.get(identity)) and entry.message:
+                blocks = (
+                    block._replace(text=preview)
+                    if block.kind is Kind.TOOL_RESULT and block.call_id == identity
+                    else block
+                    for block in entry.message.blocks
+                )
+                entry.message = entry.message._replace(blocks=tuple(blocks))
+
     def _link(self) -> None:
         for entry in self._unanswered:  # lines can be out of order
             self._pair(entry)
@@ -230,9 +262,11 @@ class Log:
             head, tail, anchor = (
                 self._entries.get(as_text(segment.get(f"{end}Uuid"))) for end in ("head", "tail", "anchor")
             )
-            if head and tail and anchor and tail.line < anchor.line:
-                anchor.preserved = _chain(head, tail)
-                anchors[tail] = anchor
+            named = (self._entries.get(as_text(uuid)) for uuid in as_list(segment.get("uuids")))
+            kept = _chain(head, tail) if head and tail else list(filter(None, named))
+            if kept and anchor and kept[-1].line < anchor.line:
+                anchor.preserved = [entry for entry in kept if not entry.compacts]
+                anchors[kept[-1]] = anchor
         for entry, _, _ in self._links:
             if entry.parent and (anchor := anchors.get(entry.parent)) and entry.line > anchor.line:
                 entry.parent = anchor
@@ -242,7 +276,14 @@ def _chain(head: LogEntry, tail: LogEntry) -> list[LogEntry]:
     chain = [tail]
     while (parent := chain[-1].parent) and head.line <= parent.line < chain[-1].line:
         chain.append(parent)
-    return [entry for entry in reversed(chain) if not entry.compacts]
+    return chain[::-1]
+
+
+def _marked(message: Message, record: Json) -> Message:
+    """A plug-in, a task or another agent can write in the user's name, and the log then says so."""
+    by_user = dig(record, "origin", "kind") in (None, "human", "unclassified")
+    by_user &= record.get("commandMode") != "task-notification" and record.get("isMeta") is not True
+    return _HARNESS.mark(message) if by_user else as_injected(message)
 
 
 def agent_name(identity: str) -> str:

@@ -2,7 +2,9 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from itertools import filterfalse
 from textwrap import shorten
+from typing import Any
 
 from ctxdbg.errors import RecordError
 from ctxdbg.ingest.dialects import read_message, read_usage
@@ -10,13 +12,16 @@ from ctxdbg.ingest.formats.base import Source
 from ctxdbg.ingest.formats.injected import as_summary
 from ctxdbg.ingest.formats.readers.codex.headers import application_tools, inherited_records, labels_of
 from ctxdbg.ingest.formats.readers.codex.items import is_typed, read_item
-from ctxdbg.ingest.formats.transcript import PROMPT_AND_TOOLS, Transcript, text_of
+from ctxdbg.ingest.formats.record_types import KnownTypes
+from ctxdbg.ingest.formats.transcript import PROMPT_AND_TOOLS, Transcript, text_of, with_extra_usage
 from ctxdbg.ingest.records import Record
-from ctxdbg.model import Api, Call, Client, Compaction, Event, Message, Missing, Reply, Role
+from ctxdbg.model import Api, Call, Client, Compaction, Event, Message, Missing, Pass, Reply, Role
 from ctxdbg.support.text.json import Json, as_count, as_dict, as_text, as_time, dicts, dig
 
 _NO_USAGE = Reply()
 _TASK_LENGTH = 60
+# Whatever the model is told of these is logged again as an item.
+_IGNORED = KnownTypes("world_state inter_agent_communication_metadata retained_context security_risk_score")
 _SUBAGENTS = "Sub-agents have rollouts of their own, which are read with --codex or with their folder."
 
 
@@ -40,6 +45,9 @@ class Rollout:
         self._totals: set[str] = set()
         self._awaits_usage = False
         self._early_usage = _NO_USAGE
+        self._has_usage_records = False
+        """Newer versions log each response's usage in a record, which the events then only repeat."""
+        self._extra_usage: list[tuple[int, Pass]] = []
         self._own_from = as_count(header.get("subagent_history_start_ordinal")) or 0
         self._inherited = False
         """The records are another rollout's: they make history, and no calls."""
@@ -89,33 +97,54 @@ class Rollout:
                 self._end_run()
                 self._transcript.model = as_text(payload.get("model")) or self._transcript.model
             case "compacted", _:
-                self._compact(payload)
-            case "event_msg", "token_count":
-                self._count(as_dict(payload.get("info")))
-            case "event_msg", "task_started":
-                self._start_task(payload)
-            case "event_msg", "task_complete":
-                self._end_task()
-            case "event_msg", "collab_agent_spawn_end":
-                self._transcript.source.note(_SUBAGENTS)
-            case "event_msg", "thread_rolled_back":
-                self._roll_back(as_count(payload.get("num_turns")) or 0)
+                self._compact(payload, record.line)
+            case "token_usage_record", _:
+                self._count(payload.get("usage"), payload.get("thread_token_usage"))
+                self._has_usage_records = True
+            case "event_msg", _:
+                self._follow_event(payload)
             case str(), _ if "payload" not in record.value:  # the oldest layout has no wrapper
                 self._add(record.value, record.line, time)
             case None, _ if "record_type" not in record.value:
                 raise RecordError("the record has no type")
+            case _:
+                _IGNORED.check(self._transcript.source, record.line, wrapper, record.value)
+
+    def _follow_event(self, event: Json) -> None:
+        """Events are for the screen, and are never sent. Only a few say something that the items don't."""
+        match event.get("type"):
+            case "token_count":
+                info = as_dict(event.get("info"))
+                self._note_window(info)
+                if not self._has_usage_records:
+                    self._count(info.get("last_token_usage"), info.get("total_token_usage"))
+            case "task_started":
+                self._start_task(event)
+            case "task_complete":
+                self._end_task()
+            case "collab_agent_spawn_end":
+                self._transcript.source.note(_SUBAGENTS)
+            case "thread_rolled_back":
+                self._roll_back(as_count(event.get("num_turns")) or 0)
 
     def finish(self) -> list[Call]:
         self._end_run()
+        calls = with_extra_usage(self._calls, self._extra_usage)
         if not self._transcript.labels.parent_agent:
-            return self._calls
+            return calls
         labels = replace(self._transcript.labels, task=self._task)
-        return [replace(call, labels=labels) for call in self._calls]
+        return [replace(call, labels=labels) for call in calls]
 
     def _add(self, item: Json, line: int, time: float | None) -> None:
         if item.get("type") == "ghost_snapshot":
             return
-        message = read_item(item)
+        message, transcript = read_item(item), self._transcript
+        if item.get("type") == "additional_tools" and Missing.TOOLS in transcript.missing and not self._calls:
+            tools = {tool.name: tool for tool in (*transcript.tools, *message.blocks)}
+            transcript.tools = transcript.source.store.blocks(tools.values())
+            transcript.missing &= ~Missing.TOOLS
+        if self._repeats_prompt(message):
+            return
         if message.role is Role.ASSISTANT:
             self._run_line = self._run_line if self._run else line
             self._run_ended = time
@@ -129,6 +158,12 @@ class Rollout:
                 self._task = shorten(
                     text_of(message).strip().partition("\n")[0], _TASK_LENGTH, placeholder="…"
                 )
+
+    def _repeats_prompt(self, message: Message) -> bool:
+        """Newer versions log the system prompt and the tools as items too, though they are sent only once."""
+        if message.role is not Role.SYSTEM:
+            return False
+        return set(message.blocks) <= {*self._transcript.instructions, *self._transcript.tools}
 
     def _end_run(self) -> None:
         if self._inherited:
@@ -154,13 +189,11 @@ class Rollout:
         if compaction := self._transcript.compaction:
             self._transcript.compaction = compaction._replace(automatic=False)
 
-    def _count(self, info: Json) -> None:
+    def _count(self, last: Any, total: Any) -> None:
         """By version, usage comes before a call's items, after them or after their outputs. It repeats."""
-        self._note_window(info)
-        usage = read_usage(info.get("last_token_usage"))
-        total = as_dict(info.get("total_token_usage") or info.get("last_token_usage"))
+        usage = read_usage(last)
         # The running total names a call, also where a fork replays it.
-        so_far = read_usage(total)
+        so_far = read_usage(total or last)
         identity = f"{self._lineage[-1]}:{so_far.input}+{so_far.output}"
         if not usage.input or identity in self._totals:
             return
@@ -177,8 +210,10 @@ class Rollout:
         else:
             self._early_usage = Reply(usage=usage, id=identity)
 
-    def _compact(self, payload: Json) -> None:
+    def _compact(self, payload: Json, line: int) -> None:
         self._end_run()
+        if self._early_usage is not _NO_USAGE:  # No items followed it, so it is that of the compaction.
+            self._extra_usage.append((line, Pass(self._early_usage.usage)))
         kept = [
             read_item(item)
             for item in dicts(payload.get("replacement_history"))
@@ -191,7 +226,7 @@ class Rollout:
                 if m.role in (Role.SYSTEM, Role.USER) and not any(b.partition for b in m.blocks)
             ]
             kept.append(as_summary(read_message(as_text(payload.get("message")))))
-        self._transcript.restart(kept, Event.COMPACTED)
+        self._transcript.restart(filterfalse(self._repeats_prompt, kept), Event.COMPACTED)
         self._transcript.missing &= ~Missing.HISTORY
         size = self._calls[-1].reply.usage.input if self._calls else None
         self._transcript.compaction = Compaction(automatic=True, tokens_before=size)

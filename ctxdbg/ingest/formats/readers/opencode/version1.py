@@ -6,7 +6,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from ctxdbg.ingest.dialects.blocks import call_block, reasoning_block, text_blocks
 from ctxdbg.ingest.dialects.media import media_block
 from ctxdbg.ingest.formats.injected import as_injected, as_summary
-from ctxdbg.ingest.formats.logged_messages import answered, reply_of, returned, total, usage_beside_cache
+from ctxdbg.ingest.formats.logged_messages import (
+    answered,
+    reply_of,
+    returned,
+    total,
+    usage_beside_cache,
+    was_refused,
+)
 from ctxdbg.ingest.formats.record_types import KnownTypes
 from ctxdbg.ingest.formats.transcript import Transcript
 from ctxdbg.ingest.records import Record
@@ -51,13 +58,12 @@ class Session:
             cleared = self._clearings.pop(time)
             transcript.clear_results(lambda _, block: block.call_id in cleared)  # noqa: B023 - used at once
         before = transcript.history
-        failed = dig(info, "error", "name") not in (None, "MessageAbortedError")
         for step in _steps(parts):
             reply, message = (
                 _reply(info, step),
                 answered(block for part in step for block in _model_blocks(part)),
             )
-            if message.blocks or reply.usage.input or failed:
+            if message.blocks or reply.usage.input or was_refused(reply):
                 yield transcript.answer(line, [message], reply, as_time(dig(info, "time", "completed")))
                 transcript.add(*(self._result(part) for part in step if part.get("type") == "tool"))
         said = any(
@@ -65,7 +71,7 @@ class Session:
             for one in transcript.history.since(len(before))
             for block in one.blocks
         )
-        if not said or failed:
+        if not said or dig(info, "error", "name") not in (None, "MessageAbortedError"):
             transcript.history = before
         elif info.get("summary") is True and not info.get("error"):
             self._compact(list(before), transcript.history.since(len(before)))

@@ -15,6 +15,7 @@ from ctxdbg.ingest.formats.logged_messages import (
     said,
     total,
     usage_beside_cache,
+    was_refused,
 )
 from ctxdbg.ingest.formats.readers.opencode.version1 import TEXT_FILES
 from ctxdbg.ingest.formats.record_types import KnownTypes
@@ -71,7 +72,7 @@ def _answer(transcript: Transcript, row: Json, line: int) -> Iterator[Call]:
     message, before = answered(block for part in parts for block in _blocks(part)), transcript.history
     error = None if dig(row, "error", "type") == "aborted" else row.get("error")
     reply = reply_of(dig(row, "model", "id"), _usage(row), row.get("finish"), error=error)
-    if message.blocks or reply.usage.input or error:
+    if message.blocks or reply.usage.input or was_refused(reply):
         ended = as_time(first(as_dict(row.get("time")), "streamed", "completed"))
         yield transcript.answer(line, [message], reply, ended)
     if not message.blocks:
