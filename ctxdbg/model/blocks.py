@@ -113,6 +113,8 @@ class Block(NamedTuple):
     media: Media | None = None
     source: TextSource | None = None
     """Its source, where the log names it."""
+    succeeded: bool = False
+    """The request says outright that this result is no error. Most requests say neither."""
 
     @property
     def injected(self) -> bool:

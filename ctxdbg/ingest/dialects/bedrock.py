@@ -17,7 +17,8 @@ def read_part(part: Json, role: Role) -> list[Block] | None:
         ]
     if result := as_dict(part.get("toolResult")):
         content = [block for item in dicts(result.get("content")) for block in _result_item(item)]
-        return result_blocks(content, result.get("toolUseId"), failed=result.get("status") == "error")
+        failed, succeeded = (result.get("status") == status for status in ("error", "success"))
+        return result_blocks(content, result.get("toolUseId"), failed=failed, succeeded=succeeded)
     if reasoning := as_dict(part.get("reasoningContent")):
         readable = as_dict(reasoning.get("reasoningText")) or reasoning
         signature = first(readable, "signature", "redactedContent")

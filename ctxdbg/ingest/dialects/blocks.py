@@ -45,12 +45,20 @@ def call_block(name: Any, arguments: Any, call_id: Any, *, server_side: bool = F
 
 
 def result_blocks(
-    content: Iterable[Block], call_id: Any, name: Any = "", *, failed: bool = False, server_side: bool = False
+    content: Iterable[Block],
+    call_id: Any,
+    name: Any = "",
+    *,
+    failed: bool = False,
+    succeeded: bool = False,
+    server_side: bool = False,
 ) -> list[Block]:
     """Return one result that holds all of its content's text, followed by its media."""
     blocks, identity = list(content), as_text(call_id)
     text = "\n".join(block.text for block in blocks if block.kind is not Kind.MEDIA)
-    result = Block(Kind.TOOL_RESULT, Role.TOOL, text, as_text(name), identity, failed, server_side)
+    result = Block(
+        Kind.TOOL_RESULT, Role.TOOL, text, as_text(name), identity, failed, server_side, succeeded=succeeded
+    )
     media = (block._replace(role=Role.TOOL, call_id=identity) for block in blocks if block.kind is Kind.MEDIA)
     return [result, *media]
 

@@ -87,6 +87,7 @@ def _tool_result(part: Json, _role: Role) -> list[Block]:
         read_result_content(part.get("content") or None),
         part.get("tool_use_id"),
         failed=part.get("is_error") is True or part.get("status") in FAILED,
+        succeeded=part.get("is_error") is False,
         # A running tool may send further results under its id, so no strict pairing holds for it either.
         server_side=part["type"] != "tool_result" or part.get("status") == "running",
     )
