@@ -86,7 +86,10 @@ class Analysis:
 
     @memoized
     def meter(self, turn: Turn) -> Meter:
-        return self.meters.of(turn.model, turn.call.request.api, turn.call.url)
+        call = turn.call
+        return self.meters.of(
+            turn.model, call.request.api, call.url, rough=self._is_sized_by_usage(turn.thread)
+        )
 
     def tokens(self, part: Part, turn: Turn) -> int:
         """Count a part as this turn's model does. `meter(turn).exact` says how well."""
@@ -94,7 +97,13 @@ class Analysis:
 
     @memoized
     def counted(self, turn: Turn) -> Counted:
-        meter = self.meter(turn)
+        return self._counted_with(self.meter(turn), turn)
+
+    def counted_closely(self, turn: Turn) -> Counted:
+        """Count with the vocabulary even where `meter` does without, for a figure that is stored."""
+        return self._counted_with(self.meters.of(turn.model, turn.call.request.api, turn.call.url), turn)
+
+    def _counted_with(self, meter: Meter, turn: Turn) -> Counted:
         tally = self._counting(meter).request(turn.call.request)
         return Counted(dict(tally.tokens), meter.exact and not tally.opaque)
 
@@ -149,6 +158,12 @@ class Analysis:
         if self.size(turn).shrank:
             events |= {Event.SHRANK}
         return [event for event in Event if event in events] if events else []
+
+    @memoized
+    def _is_sized_by_usage(self, thread: Thread) -> bool:
+        """In an agent's log with usage, our counts only share out the provider's totals."""
+        usages = (turn.call.reply.usage for turn in thread.turns)
+        return thread.turns[0].call.request.rebuilt and any(usage.input or usage.output for usage in usages)
 
     @memoized
     def _counting(self, meter: Meter) -> Counting:

@@ -1,21 +1,24 @@
 """From a command's arguments to the results of all sessions."""
 
 import sys
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
-from ctxdbg.cli.inputs import choose_trace, remember, report_broken_readers, report_problems
+from ctxdbg.cli.inputs import REDRAW_SECONDS, choose_trace, remember, report_broken_readers, report_problems
 from ctxdbg.config import Config
 from ctxdbg.errors import InputError, UsageError
 from ctxdbg.ingest.formats.agent_logs import all_claude_logs, all_codex_logs
 from ctxdbg.ingest.formats.load import trace_files
 from ctxdbg.ingest.formats.paths import Candidate, expand, ranked
 from ctxdbg.ingest.records.locations import STDIN, is_url
+from ctxdbg.pipeline.loading import Totals
 from ctxdbg.pipeline.results import InputResults, SessionResult
 from ctxdbg.pipeline.survey import Progress, survey
+from ctxdbg.support.text.display import plural
 
 
 def all_agent_logs(*, claude: bool, codex: bool) -> list[Candidate]:
@@ -90,10 +93,28 @@ def _progress_bar() -> Iterator[Progress | None]:
     from rich import progress
     from rich.console import Console
 
-    columns = ("{task.description}", progress.BarColumn(), progress.TaskProgressColumn())
+    columns = (
+        "{task.description}",
+        progress.BarColumn(20),
+        progress.TaskProgressColumn(),
+        "{task.fields[read]}",
+    )
     # Drawn as results arrive, with no thread of its own: workers are forked while it shows.
     with progress.Progress(*columns, console=Console(stderr=True), transient=True, auto_refresh=False) as bar:
-        task = bar.add_task("Reading", total=None)
-        yield lambda step, done, total: bar.update(
-            task, description=step, completed=done, total=total, refresh=True
-        )
+        task, drawn = bar.add_task("Reading", total=None, read=""), time.monotonic()
+
+        def update(step: str, done: int, total: int, totals: Totals) -> None:
+            nonlocal drawn
+            tokens = f", {totals.tokens:,} input tokens" if totals.tokens else ""
+            bar.update(
+                task,
+                description=step,
+                completed=done,
+                total=total,
+                read=plural(totals.calls, "call") + tokens,
+            )
+            if time.monotonic() - drawn > REDRAW_SECONDS:
+                bar.refresh()
+                drawn = time.monotonic()
+
+        yield update

@@ -37,7 +37,7 @@ if TYPE_CHECKING:
 _VERSION = 1
 
 _PROGRESS_FROM_BYTES = 20 << 20
-_REDRAW_SECONDS = 0.1
+REDRAW_SECONDS = 0.1
 _MOST_WARNINGS = 5
 
 
@@ -205,7 +205,7 @@ def _progress_bar(files: Sequence[Candidate]) -> Iterator[Progress | None]:
         def advance(count: int) -> None:
             nonlocal drawn
             bar.advance(task, count)
-            if time.monotonic() - drawn > _REDRAW_SECONDS:
+            if time.monotonic() - drawn > REDRAW_SECONDS:
                 bar.refresh()
                 drawn = time.monotonic()
 

@@ -1,9 +1,10 @@
 """Keeps scanned sessions between runs."""
 
 import io
+import os
 import pickle
 import site
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -15,7 +16,7 @@ from ctxdbg.config import Config
 from ctxdbg.config.schema import CheckSettings
 from ctxdbg.ingest.formats.dependencies import Dependency
 from ctxdbg.ingest.formats.registry import reader_plugins
-from ctxdbg.rules.catalogue import rule_plugins
+from ctxdbg.rules.catalogue import rule_named, rule_plugins
 from ctxdbg.support.disk_cache import DiskCache
 
 
@@ -24,18 +25,22 @@ class CacheEntry:
 
     def __init__(self, config: Config, inputs: Iterable[object], *, usable: bool = True) -> None:
         self._store = _store(config)
+        self._ignored = frozenset(config.check.ignore)
         self._key = _key(config, inputs) if config.cache and usable else ""
 
     def recall(self) -> Any:
         """Return the result, or None if there is none or a file that it was read from has changed."""
         if not (stored := self._key and self._store.get(self._key)):
             return None
-        dependencies, result = pickle.loads(stored)
-        return result if all(dependency.is_current() for dependency in dependencies) else None
+        ignored, dependencies, result = pickle.loads(stored)
+        has_every_rule = ignored <= self._ignored
+        return (
+            result if has_every_rule and all(dependency.is_current() for dependency in dependencies) else None
+        )
 
     def keep(self, result: object, dependencies: Sequence[Dependency] = ()) -> None:
         if self._key:
-            self._store.put(self._key, pickle.dumps((dependencies, result)))
+            self._store.put(self._key, pickle.dumps((self._ignored, dependencies, result)))
 
 
 def prune(config: Config) -> None:
@@ -47,8 +52,10 @@ def _store(config: Config) -> DiskCache:
 
 
 def _key(config: Config, inputs: Iterable[object]) -> str:
-    # Of the settings of `check`, only the choice of rules changes a scan.
-    settings = replace(config, check=CheckSettings(select=config.check.select, ignore=config.check.ignore))
+    # Of the settings of `check`, only the choice of rules changes a scan. A scan with the rules that only
+    # give notes serves a report without them too, so those are no part of the key.
+    ignored = tuple(rule for rule in config.check.ignore if not rule_named(rule).only_notes)
+    settings = replace(config, check=CheckSettings(select=config.check.select, ignore=ignored))
     pickled = io.BytesIO()
     pickler = pickle.Pickler(pickled)
     pickler.fast = True  # Equal settings then give equal bytes, whichever objects they share.
@@ -63,7 +70,16 @@ def _key(config: Config, inputs: Iterable[object]) -> str:
 def _installation() -> bytes:
     """This changes when any package is installed, and when our code or a plug-in's code is edited."""
     folders = map(Path, [*site.getsitepackages(), site.getusersitepackages()])
-    ours = sorted(Path(__file__).parents[1].rglob("*.py"))
-    paths = [*folders, *ours, *rule_plugins().files, *reader_plugins().files]
+    paths = [*folders, *rule_plugins().files, *reader_plugins().files]
+    changed = [path.stat().st_mtime_ns for path in paths if path.exists()]
     plugins = [*rule_plugins().loaded, *reader_plugins().loaded]
-    return str([plugins, [path.stat().st_mtime_ns for path in paths if path.exists()]]).encode()
+    return str([plugins, changed, sum(_source_times(str(Path(__file__).parents[1])))]).encode()
+
+
+def _source_times(folder: str) -> Iterator[int]:
+    """Every command pays for this walk, and pathlib would take five times as long over it."""
+    for entry in os.scandir(folder):
+        if entry.name.endswith(".py"):
+            yield entry.stat().st_mtime_ns
+        elif entry.name != "__pycache__" and entry.is_dir():
+            yield from _source_times(entry.path)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.config import Config
@@ -11,12 +12,24 @@ from ctxdbg.ingest.formats.load import LoadedCalls, read_with_companions
 from ctxdbg.ingest.formats.paths import Candidate
 from ctxdbg.ingest.records import Progress
 from ctxdbg.ingest.threads.sessions import trace_of
-from ctxdbg.model import Skipped, Store, TraceFile
+from ctxdbg.model import Call, Skipped, Store, TraceFile
 from ctxdbg.pipeline import cache
 from ctxdbg.pipeline.results import InputResults, SessionOutline, finish
 from ctxdbg.pipeline.scanning import ScannedSession, join_evidence, scan_sessions
 from ctxdbg.pipeline.stored import StoredSession, restore, stored
 from ctxdbg.rules.engine import configured_rules
+
+
+class Totals(NamedTuple):
+    """What the readers alone can tell, before any session is scanned."""
+
+    calls: int = 0
+    tokens: int = 0
+    """The input that the providers reported."""
+
+    @classmethod
+    def of(cls, calls: Sequence[Call]) -> "Totals":
+        return cls(len(calls), sum(call.reply.usage.input or 0 for call in calls))
 
 
 @dataclass
@@ -29,6 +42,7 @@ class ScannedFiles:
     sessions: list[StoredSession]
     links: set[int] | None
     """Files that share one of these must be scanned together. None if they can be only as fragments."""
+    totals: Totals
 
 
 def cache_entry(files: Sequence[Candidate], config: Config, *, for_baseline: bool) -> cache.CacheEntry:
@@ -59,7 +73,12 @@ class LoadedInput:
         trace, loaded = self.analysis.trace, self._loaded
         sessions = scan_sessions(self.analysis, for_baseline=for_baseline, workers=workers)
         scanned = ScannedFiles(
-            trace.files, trace.skipped, trace.repeated_calls, stored(sessions), loaded.links()
+            trace.files,
+            trace.skipped,
+            trace.repeated_calls,
+            stored(sessions),
+            loaded.links(),
+            Totals.of(loaded.calls),
         )
         # A judge that failed may answer the next time.
         if not any(session.scan.broken for session in sessions):

@@ -4,7 +4,8 @@ import gc
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from functools import partial
+from functools import cache, partial
+from itertools import chain, islice
 from typing import Any, Protocol
 
 from ctxdbg.pipeline.database import scratch_database
@@ -32,14 +33,17 @@ class Runner(Protocol):
 @contextmanager
 def on_this_machine(workers: int) -> Iterator[Runner]:
     with ExitStack() as stack:
-        pool = stack.enter_context(pool_of(_run, workers)) if workers > 1 else None
+        # The workers start when there are two tasks: a run that the cache answers needs none.
+        pool = cache(lambda: stack.enter_context(pool_of(_run, workers))) if workers > 1 else None
         yield _Local(pool, stack.enter_context(scratch_database()))
 
 
 class _Local:
     is_local = True
 
-    def __init__(self, pool: Pool[Callable[[], Any], Any] | None, database: sqlite3.Connection) -> None:
+    def __init__(
+        self, pool: Callable[[], Pool[Callable[[], Any], Any]] | None, database: sqlite3.Connection
+    ) -> None:
         self._pool = pool
         self._database = database
         database.execute("CREATE TABLE calls (chunk, position, packed, PRIMARY KEY (chunk, position))")
@@ -59,7 +63,11 @@ class _Local:
         return found.fetchone()[0]  # type: ignore[no-any-return]
 
     def _map(self, tasks: Iterable[Callable[[], Any]]) -> Iterator[Any]:
-        return (result for _, result in self._pool.map(tasks)) if self._pool else map(_run, tasks)
+        waiting = iter(tasks)
+        first_two = list(islice(waiting, 2))
+        if self._pool is None or len(first_two) < 2:
+            return map(_run, chain(first_two, waiting))
+        return (result for _, result in self._pool().map(chain(first_two, waiting)))
 
 
 def _run(task: Callable[[], Any]) -> Any:

@@ -20,11 +20,11 @@ from ctxdbg.pipeline import cache
 from ctxdbg.pipeline.chunks import FileChunk, chunks_of
 from ctxdbg.pipeline.database import scratch_database
 from ctxdbg.pipeline.index import SessionIndex
-from ctxdbg.pipeline.loading import cache_entry, load_input, results_from
+from ctxdbg.pipeline.loading import Totals, cache_entry, load_input, results_from
 from ctxdbg.pipeline.plan import BatchPlan, ChunkOffset
 from ctxdbg.pipeline.results import InputResults, finish
 from ctxdbg.pipeline.runner import ReadTask, Runner, ScanTask, on_this_machine
-from ctxdbg.pipeline.tasks import BatchContext, ChunkRead, Job, read_chunks, scan_batch
+from ctxdbg.pipeline.tasks import BatchContext, ChunkRead, Job, read_chunks, recall_logs, scan_batch
 from ctxdbg.rules.engine import configured_rules
 from ctxdbg.support.workers import usable_cores
 
@@ -32,8 +32,8 @@ BYTES_PER_WORKER = 2 << 20
 """With less to do, a worker costs more to start than it saves."""
 SMALL_INPUT_BYTES = 2 * BYTES_PER_WORKER
 
-Progress = Callable[[str, int, int], None]
-"""Is told the step, how much of it is done, and how much there is."""
+Progress = Callable[[str, int, int, Totals], None]
+"""Is told the step, how much of it is done, how much there is, and what has been read so far."""
 
 
 @contextmanager
@@ -88,10 +88,11 @@ class _BatchedRun:
         self._readings: dict[int, ChunkRead] = {}
         """By chunk, without what went into the database."""
         self._calls_to_scan: dict[int, int] = {}
-        self._calls_scanned = 0
+        self._calls_scanned = self._bytes = self._bytes_read = 0
+        self._totals = Totals()
 
     def read(self, runner: Runner, sizes: Mapping[Candidate, int]) -> None:
-        done, total = 0, sum(sizes.values())
+        self._bytes = sum(sizes.values())
         # A sub-agent's log is read with its session's, and by itself only if no session claims it.
         for companions in (False, True):
             claimed = self._companions()
@@ -99,8 +100,6 @@ class _BatchedRun:
             wanted = {file: sizes[file] for file in files if real_name(file.path) not in claimed}
             for reading in runner.read(self._read_tasks(wanted, streaming=runner.is_local)):
                 self._add(reading)
-                done += self._chunks[reading.number].size
-                self._progress("Reading", done, total)
         for reading in runner.read(map(self._read_together, self._plan.linked_logs())):
             self._add(reading)
         self._drop_claimed_companions()
@@ -112,7 +111,7 @@ class _BatchedRun:
         for sessions in runner.scan(self._scan_tasks()):
             self._index.add(sessions)
             self._calls_scanned += sum(session.calls for session in sessions)
-            self._progress("Scanning", self._calls_scanned, total)
+            self._progress("Scanning", self._calls_scanned, total, self._totals)
 
     def results(self) -> InputResults:
         config, files, offsets = self._job.config, self._files(), self._offsets()
@@ -128,6 +127,10 @@ class _BatchedRun:
 
     def _read_tasks(self, sizes: Mapping[Candidate, int], *, streaming: bool) -> Iterator[ReadTask]:
         for file, size in sizes.items():
+            if known := recall_logs(len(self._chunks), [file], self._job):
+                self._chunks.append(FileChunk(file, self._job.config.reading, size))
+                self._add(known)
+                continue
             for chunk in chunks_of(file, size, self._job.config.reading, streaming=streaming):
                 self._chunks.append(replace(chunk, content=None) if chunk.sliced else chunk)
                 yield partial(read_chunks, len(self._chunks) - 1, [chunk], self._job)
@@ -146,10 +149,17 @@ class _BatchedRun:
         self._index.add(reading.sessions, number)
         self._calls_to_scan[number] = sum(fragment.calls for fragment in reading.fragments)
         self._readings[number] = replace(reading, fragments=[], links=set(), sessions=[])
+        self._bytes_read += self._chunks[number].size
+        self._totals = Totals(
+            self._totals.calls + reading.totals.calls, self._totals.tokens + reading.totals.tokens
+        )
+        self._progress("Reading", self._bytes_read, self._bytes, self._totals)
 
     def _drop(self, number: int) -> None:
         self._plan.drop_chunk(number)
         self._index.drop_chunk(number)
+        dropped = self._readings[number].totals
+        self._totals = Totals(self._totals.calls - dropped.calls, self._totals.tokens - dropped.tokens)
         del self._readings[number], self._calls_to_scan[number]
 
     def _companions(self) -> set[str]:

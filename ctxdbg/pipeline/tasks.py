@@ -11,13 +11,14 @@ from ctxdbg.config import Config
 from ctxdbg.ingest.formats.file import FileCalls
 from ctxdbg.ingest.formats.load import read_with_companions
 from ctxdbg.ingest.formats.packing import unpack
+from ctxdbg.ingest.formats.paths import Candidate
 from ctxdbg.ingest.records.locations import standing_in
 from ctxdbg.ingest.threads import arrange
 from ctxdbg.model import Call, Skipped, Store, Trace, TraceFile
 from ctxdbg.pipeline.cache import CacheEntry
 from ctxdbg.pipeline.chunks import FileChunk
 from ctxdbg.pipeline.fragments import SessionFragment, fragments_of
-from ctxdbg.pipeline.loading import LoadedInput, ScannedFiles, cache_entry
+from ctxdbg.pipeline.loading import LoadedInput, ScannedFiles, Totals, cache_entry
 from ctxdbg.pipeline.plan import Address, Batch, ChunkOffset
 from ctxdbg.pipeline.scanning import scan_sessions
 from ctxdbg.pipeline.stored import StoredSession, stored
@@ -35,6 +36,7 @@ class ChunkRead:
     number: int
     files: list[TraceFile]
     skipped: list[Skipped]
+    totals: Totals
     without_calls: list[FileCalls] = field(default_factory=list)
     lines: int = 0
     """Set for a slice of a file, whose lines are numbered from 1."""
@@ -59,8 +61,8 @@ def read_chunks(number: int, chunks: Sequence[FileChunk], job: Job) -> ChunkRead
     """Read one chunk, or several whole files that belong together."""
     first, files = chunks[0], [chunk.file for chunk in chunks]
     entry = None if first.sliced else cache_entry(files, job.config, for_baseline=job.for_baseline)
-    if entry and (known := entry.recall()) and known.links is not None:
-        return _whole_sessions(number, known)
+    if entry and (known := recall_logs(number, files, job)):
+        return known
     store, content = Store(), first.read()
     # A slice may well hold no call. The survey complains if the whole file has none.
     files = [file._replace(named=file.named and not first.sliced) for file in files]
@@ -71,7 +73,7 @@ def read_chunks(number: int, chunks: Sequence[FileChunk], job: Job) -> ChunkRead
     if entry and loaded.links() is not None:
         scanned = LoadedInput(files, loaded, store, job.config).scan(entry, for_baseline=job.for_baseline)
         return _whole_sessions(number, scanned)
-    reading = ChunkRead(number, loaded.files, loaded.skipped, loaded.without_calls)
+    reading = ChunkRead(number, loaded.files, loaded.skipped, Totals.of(loaded.calls), loaded.without_calls)
     reading.lines = (content or b"").count(b"\n") if first.sliced else 0
     reading.window_samples = window_samples(loaded.calls)
     for fragment, packed in fragments_of(loaded.calls):
@@ -80,8 +82,13 @@ def read_chunks(number: int, chunks: Sequence[FileChunk], job: Job) -> ChunkRead
     return reading
 
 
+def recall_logs(number: int, files: Sequence[Candidate], job: Job) -> ChunkRead | None:
+    known = cache_entry(files, job.config, for_baseline=job.for_baseline).recall()
+    return _whole_sessions(number, known) if known and known.links is not None else None
+
+
 def _whole_sessions(number: int, scanned: ScannedFiles) -> ChunkRead:
-    reading = ChunkRead(number, scanned.files, scanned.skipped, sessions=scanned.sessions)
+    reading = ChunkRead(number, scanned.files, scanned.skipped, scanned.totals, sessions=scanned.sessions)
     return replace(reading, repeated_calls=scanned.repeated_calls, links=scanned.links or set())
 
 

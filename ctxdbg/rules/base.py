@@ -63,6 +63,8 @@ class Rule(ABC, Generic[Hit]):
     """Its findings rest on turns being joined rightly, so after a doubtful join they are only notes."""
     grouping: ClassVar[Grouping | None] = None
     """Without one, each finding stands by itself."""
+    only_notes: ClassVar[bool] = False
+    """It never gives more than a note, so it need not run for a report that lists no notes."""
     groups_across_files: ClassVar[bool] = False
     """`check` groups the findings of most rules one recording at a time, and these over all recordings."""
 

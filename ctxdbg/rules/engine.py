@@ -71,6 +71,16 @@ def configured_rules(config: Config, only: Iterable[str] | None = None) -> list[
     return rules
 
 
+def without_note_rules(config: Config) -> Config:
+    """Leave out the rules that only give notes, for a report that lists none. They take time."""
+    waiting = (
+        rule.id
+        for rule in all_rules().values()
+        if rule.only_notes and rule.id not in (*config.rules, *config.check.select)
+    )
+    return replace(config, check=replace(config.check, ignore=(*config.check.ignore, *waiting)))
+
+
 def scan_session(analysis: Analysis, session: Session, rules: Iterable[Rule[Any]]) -> Scan:
     scan = Scan()
     for rule in rules:

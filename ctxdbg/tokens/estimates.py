@@ -1,4 +1,4 @@
-"""Estimates for a vocabulary that is not at hand, from the count in one that is."""
+"""Estimates for a vocabulary that is not at hand: from the count in another one, or from the bytes alone."""
 
 import re
 import string
@@ -12,10 +12,36 @@ _CLASSES = {
     "_": "_",
     "'": "'",
     "\n": "\n",
+    "0": string.digits,
     "C": "\xe4\xe5\xe6\xe7\xe8\xe9",  # the bytes with which Chinese characters begin in UTF-8
 }
 _CLASS_OF = {ord(member): ord(name) for name, members in _CLASSES.items() for member in members}
 _SHAPE = bytes(_CLASS_OF.get(byte, ord(" ")) for byte in range(256))
+_COARSE_SHAPE = bytes(
+    ord("?") if shape == ord(" ") and byte >= 0x80 else ord(".") if chr(shape) in "_'" else shape
+    for byte, shape in enumerate(_SHAPE)
+)
+
+_TOKENS_PER_BYTE = 0.361
+_TOKENS_PER_SHAPE = (
+    (b"a", -0.212),
+    (b"A", 0.154),
+    (b"0", 0.571),
+    (b"\n", 1.306),
+    (b".a", 1.147),
+    (b"  ", -0.498),
+)
+_MOST_CHINESE = 0.01
+
+
+def tokens_by_bytes(text: str) -> float | None:
+    """Estimate Claude 4.5's count of English or code without a vocabulary. None for Chinese text."""
+    shape = text.encode(errors="replace").translate(_COARSE_SHAPE)
+    if not text.isascii() and shape.count(b"C") > _MOST_CHINESE * len(shape):
+        return None
+    return _TOKENS_PER_BYTE * len(shape) + sum(
+        weight * shape.count(part) for part, weight in _TOKENS_PER_SHAPE
+    )
 
 
 class Estimate(NamedTuple):

@@ -8,6 +8,7 @@ from ctxdbg.model import EMPTY_HISTORY, Api, Block, History, Kind, Message, Requ
 from ctxdbg.support.text.json import Json, as_dict, dig, dumps, first, structure
 from ctxdbg.tokens import settings
 from ctxdbg.tokens.encoders import Encoder, new_encoder
+from ctxdbg.tokens.estimates import tokens_by_bytes
 from ctxdbg.tokens.profiles import Profile, profile_of
 from ctxdbg.tokens.spelling import Spelled
 
@@ -18,7 +19,9 @@ _ASKING = (Role.USER, Role.TOOL)
 class Meter:
     """A request costs `request` + `block` for each block + `message` for each message of its history."""
 
-    def __init__(self, profile: Profile, encoder: Encoder) -> None:
+    def __init__(self, profile: Profile, encoder: Encoder, *, rough: bool = False) -> None:
+        """A `rough` meter estimates from bytes where it can, and so rarely has to load a vocabulary."""
+        self._bytes_scale = profile.bytes_scale if rough else None
         self.exact = profile.exact
         """The counts are the provider's own, or nearly. Otherwise they are shown as estimates."""
         self._profile = profile
@@ -31,6 +34,8 @@ class Meter:
 
     def prepare(self, blocks: Iterable[Block]) -> None:
         """Count many blocks at once, on all cores, ahead of being asked for them."""
+        if self._bytes_scale:
+            return
         new = {block: self._spell(block) for block in dict.fromkeys(blocks) if block not in self._blocks}
         self._encoder.prepare(text for spelled in new.values() for text in spelled.texts)
         self._blocks.update((block, self._cost(spelled)) for block, spelled in new.items())
@@ -78,6 +83,8 @@ class Meter:
         return self._profile.keeps_inline_reasoning if inline else self._profile.keeps_reasoning
 
     def _estimate(self, text: str) -> float:
+        if self._bytes_scale and (rough := tokens_by_bytes(text)) is not None:
+            return self._bytes_scale * rough
         tokens, estimate = self._encoder.count(text), self._profile.estimate
         return estimate.of(text, tokens) if estimate else tokens
 
@@ -164,19 +171,23 @@ class Meters:
     def __init__(self, encoding: str | None = None) -> None:
         self._encoding = encoding
         self._encoders: dict[str, Encoder] = {}
-        self._by_profile: dict[Profile, Meter] = {}
-        self._by_model: dict[tuple[str, Api, str], Meter] = {}
+        self._by_profile: dict[tuple[Profile, bool], Meter] = {}
+        self._by_model: dict[tuple[str, Api, str, bool], Meter] = {}
 
-    def of(self, model: str, api: Api, url: str = "") -> Meter:
+    def of(self, model: str, api: Api, url: str = "", *, rough: bool = False) -> Meter:
         """Models that count alike get the same object."""
-        if (meter := self._by_model.get((model, api, url))) is None:
-            meter = self._by_model[model, api, url] = self._with_profile(profile_of(model, api, url))
+        if (meter := self._by_model.get((model, api, url, rough))) is None:
+            meter = self._by_model[model, api, url, rough] = self._with_profile(
+                profile_of(model, api, url), rough
+            )
         return meter
 
-    def _with_profile(self, profile: Profile) -> Meter:
+    def _with_profile(self, profile: Profile, rough: bool) -> Meter:
         if self._encoding and self._encoding != profile.encoding:
             # The user names the model's own vocabulary, so nothing is scaled.
-            profile = replace(profile, encoding=self._encoding, exact=False, estimate=None)
+            profile = replace(profile, encoding=self._encoding, exact=False, estimate=None, bytes_scale=None)
         if profile.encoding not in self._encoders:
             self._encoders[profile.encoding] = new_encoder(profile.encoding)
-        return self._by_profile.setdefault(profile, Meter(profile, self._encoders[profile.encoding]))
+        rough = rough and profile.bytes_scale is not None
+        meter = Meter(profile, self._encoders[profile.encoding], rough=rough)
+        return self._by_profile.setdefault((profile, rough), meter)

@@ -35,6 +35,8 @@ class Profile:
     encoding: str = DEFAULT
     estimate: Estimate | None = None
     """From `encoding` to the model's own vocabulary."""
+    bytes_scale: float | None = None
+    """From `tokens_by_bytes` to the model's own vocabulary, where that estimate fits the model."""
     spelling: AsJson = _TYPESCRIPT
 
     frame: int = 3
@@ -96,6 +98,7 @@ CLAUDE_4_5 = Profile(
     estimate=Estimate(
         1.05, chinese=0.41, capitals=0.31, newline=0.57, sign_before_word=0.32, underscore=0.32
     ),
+    bytes_scale=1.0,
     spelling=AsXml(argument=13),
     frame=4,
     system=0,
@@ -119,6 +122,7 @@ CLAUDE_4_6 = replace(CLAUDE_4_5, keeps_reasoning=True)
 CLAUDE_4_7 = replace(
     CLAUDE_4_6,
     estimate=Estimate(1.44, capitals=0.34, newline=0.69, sign_before_word=0.33, underscore=0.33),
+    bytes_scale=1.38,
     frame=8,
     image=Patches(28, 4784, long_edge=2576),
 )

@@ -8,8 +8,7 @@ import marshal
 import os
 import sys
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import BinaryIO
 
 _connection: tuple[BinaryIO, BinaryIO] | None = None
@@ -34,6 +33,7 @@ def start(encoding: str) -> None:
         os.close(asked)
         os.close(answering)
         _connection = os.fdopen(asking, "wb"), os.fdopen(answers, "rb")
+        os.register_at_fork(after_in_child=_disconnect)
 
 
 def count(texts: list[str], encoding: str, threads: int) -> list[int]:
@@ -43,9 +43,8 @@ def count(texts: list[str], encoding: str, threads: int) -> list[int]:
         if _connection:
             asking, answers = _connection
             try:
-                with _turn_at(asking):
-                    _send(asking, (texts, encoding, threads))
-                    counts: list[int] = marshal.loads(_receive(answers))
+                _send(asking, (texts, encoding, threads))
+                counts: list[int] = marshal.loads(_receive(answers))
             except (OSError, EOFError):
                 _connection = None
             else:
@@ -55,17 +54,10 @@ def count(texts: list[str], encoding: str, threads: int) -> list[int]:
         return toktok.batch_count(texts, encoding, threads)
 
 
-@contextmanager
-def _turn_at(pipe: BinaryIO) -> Iterator[None]:
-    """Workers that were forked from this process share the child, so none loads the vocabulary again."""
-    if sys.platform != "linux":
-        yield
-        return
-    os.lockf(pipe.fileno(), os.F_LOCK, 0)
-    try:
-        yield
-    finally:
-        os.lockf(pipe.fileno(), os.F_ULOCK, 0)
+def _disconnect() -> None:
+    """A forked worker counts by itself. If all workers shared the child, they would wait for each other."""
+    global _connection
+    _connection = None
 
 
 def _serve(encoding: str, asked: BinaryIO, answering: BinaryIO) -> None:

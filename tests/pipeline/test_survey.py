@@ -216,3 +216,14 @@ def test_the_commands_share_one_cache(cli, stats, scanned):
     ):
         assert cli(*command).status == 0
     assert (ctxdbg.check(log), scanned) == ([], [])
+
+
+@pytest.mark.usefixtures("claude_logs")
+def test_a_result_without_the_rules_that_only_give_notes_does_not_serve_json(cli, stats, scanned):
+    for run in (
+        lambda: cli("stats", "projects"),
+        lambda: stats("projects"),
+        lambda: cli("stats", "projects"),
+    ):
+        run()
+    assert scanned == [["a"], ["b"], ["a"], ["b"]]

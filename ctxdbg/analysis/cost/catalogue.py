@@ -1,8 +1,14 @@
-"""List prices from genai-prices. It takes over a second to load, so each model's are kept on disk."""
+"""List prices from genai-prices.
 
+That package is slow to load. So the usual models' prices are shipped in a table that is generated from it,
+and any other model's are kept on disk.
+"""
+
+import re
 from bisect import bisect_right
 from datetime import UTC, datetime, time
-from functools import lru_cache
+from functools import cache, lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import orjson
@@ -19,6 +25,10 @@ Terms = tuple[tuple[str, str], ...]
 Prices = dict[str, list[tuple[int, float]]]
 """By genai-prices' name of a price: its tiers, each with the input size past which it holds."""
 
+TABLE = Path(__file__).with_name("prices.json")
+
+_SHIPPED_HOSTS = {"anthropic": "api.anthropic.com", "openai": "api.openai.com"}
+_CLAUDE_DATE = re.compile(r"^(claude-[a-z]+-\d-\d)-\d{8}$")
 _DAY = 86_400
 _KEYS = ("input_mtok", "output_mtok", "cache_read_mtok", "cache_write_mtok", "cache_write_1h_mtok")
 
@@ -40,16 +50,53 @@ class PriceList(NamedTuple):
 @lru_cache(maxsize=1024)
 def price_list(model: str, url: str, terms: Terms, *, keep: bool) -> PriceList | None:
     """`url` says who hosts the model. None for an unknown one."""
-    from importlib.metadata import version
-
-    cache, key = DiskCache("prices", keep, 8 << 20), repr((version("genai-prices"), model, url, terms))
-    if (stored := cache.get(key)) is None:
+    if not terms and (shipped := _shipped(model, url)):
+        return PriceList(*shipped)
+    store, key = DiskCache("prices", keep, 8 << 20), repr((_installed_version(), model, url, terms))
+    if (stored := store.get(key)) is None:
         entry = next(catalogued(model, url), None)
         stored = orjson.dumps(entry and list(_listed(entry, terms)))
-        cache.put(key, stored)
-        cache.prune()
+        store.put(key, stored)
+        store.prune()
     fields = orjson.loads(stored)
     return PriceList(*fields) if fields else None
+
+
+def _shipped(model: str, url: str) -> Any:
+    """The table holds only while the package that it was made from is the installed one."""
+    table = _table()
+    if table["version"] != _installed_version():
+        return None
+    at_its_maker = (models for host, models in table["prices"].items() if not url or f"//{host}/" in url)
+    undated = _CLAUDE_DATE.sub(r"\1", model)
+    return next(filter(None, (models.get(model) or models.get(undated) for models in at_its_maker)), None)
+
+
+@cache
+def _table() -> Any:
+    return orjson.loads(TABLE.read_bytes())
+
+
+@cache
+def _installed_version() -> str:
+    from importlib.metadata import version
+
+    return version("genai-prices")
+
+
+def generate_table() -> bytes:
+    from genai_prices.data_snapshot import get_snapshot
+
+    providers = (provider for provider in get_snapshot().providers if provider.id in _SHIPPED_HOSTS)
+    prices = {
+        _SHIPPED_HOSTS[provider.id]: {
+            model.id: list(_listed(model, ()))
+            for model in provider.models
+            if next(catalogued(model.id), None) is model
+        }
+        for provider in providers
+    }
+    return orjson.dumps({"version": _installed_version(), "prices": prices})
 
 
 def tiered(prices: Prices, key: str, input_tokens: int) -> float | None:

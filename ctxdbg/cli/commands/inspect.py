@@ -36,6 +36,7 @@ def command(
     from ctxdbg.output.terminal.turn import print_turn
     from ctxdbg.pipeline.verdicts import verdict_on
     from ctxdbg.rules.catalogue import rule_plugins
+    from ctxdbg.rules.engine import without_note_rules
     from ctxdbg.support.workers import usable_cores
     from ctxdbg.views.cost import cost_view
     from ctxdbg.views.overview import overview_view
@@ -43,10 +44,11 @@ def command(
 
     paths, turn = traces_and_turn(traces or [], turn)
     paths += (trace or []) + agent_log(claude=claude, codex=codex)
+    config = config if as_json or turn or unfold else without_note_rules(config)
     loaded = open_input(paths, config)
     analysis = loaded.analysis
     threads = select_threads(analysis.trace, session, thread)
-    turns = [one for chosen in threads for one in chosen.turns]
+    turns = [each for chosen in threads for each in chosen.turns]
     if turn:
         turns = select_turns(analysis.trace, [turn], session, thread)
     if cost and not as_json:

@@ -53,10 +53,12 @@ def command(
     from ctxdbg.output.terminal.page import Page
     from ctxdbg.output.terminal.stats import print_stats
     from ctxdbg.pipeline.selection import TimeSpan
+    from ctxdbg.rules.engine import without_note_rules
     from ctxdbg.support.text.display import plural
     from ctxdbg.views.stats import stats_view
 
     span = TimeSpan(since, until)
+    config = config if as_json or output or unfold else without_note_rules(config)
     paths, logs = [*(traces or []), *(trace or [])], all_agent_logs(claude=claude, codex=codex)
     with (
         tables_in(output) as written,

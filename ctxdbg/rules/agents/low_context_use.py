@@ -53,6 +53,7 @@ class LowContextUse(Rule[Finding]):
     id = "low-context-use"
     group = "agents"
     severity = Severity.NOTE
+    only_notes = True
     fix = "Hand over only what the task needs, and let the agent fetch more with a tool."
     compares_turns = False
     grouping = Grouping()

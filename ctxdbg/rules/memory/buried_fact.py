@@ -24,6 +24,7 @@ class BuriedFact(Rule[Finding]):
     id = "buried-fact"
     group = "memory"
     severity = Severity.NOTE
+    only_notes = True
     fix = "Repeat the user's constraints in a key-facts block, at the start or the end of the context."
 
     tokens: int = setting(LONG_CONTEXT, "a context of this size is long")

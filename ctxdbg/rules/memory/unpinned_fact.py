@@ -33,6 +33,7 @@ class UnpinnedFact(Rule[Finding]):
     id = "unpinned-fact"
     group = "memory"
     severity = Severity.NOTE
+    only_notes = True
     fix = "Extract constraints into the key facts as they are said, also those with no number in them."
 
     turns: int = setting(3, "a constraint may take this many turns to reach the key facts")

@@ -2,8 +2,11 @@ import subprocess
 import sys
 from datetime import UTC, datetime
 
+import orjson
 import pytest
+from genai_prices import Usage, calc_price
 
+from ctxdbg.analysis.cost import catalogue
 from ctxdbg.analysis.cost.catalogue import price_list, tiered
 
 pytestmark = pytest.mark.slow
@@ -31,3 +34,17 @@ def test_the_catalogue_is_loaded_once():
     )
     runs = [subprocess.check_output([sys.executable, "-c", script], text=True) for _ in range(2)]
     assert runs == ["2.5 True\n", "2.5 False\n"]
+
+
+def test_the_shipped_table_is_current():
+    assert orjson.loads(catalogue.TABLE.read_bytes()) == orjson.loads(catalogue.generate_table())
+
+
+@pytest.mark.parametrize("model", ["gpt-4o", "claude-opus-4-6", "claude-sonnet-4-5-20250929"])
+def test_a_usual_model_is_priced_as_the_package_prices_it_without_loading_it(model, monkeypatch):
+    when = datetime(2026, 3, 2, tzinfo=UTC)
+    expected = calc_price(Usage(input_tokens=1_000), model, genai_request_timestamp=when).input_price
+    monkeypatch.setattr(catalogue, "catalogued", None)
+    catalogue.price_list.cache_clear()
+    prices = catalogue.price_list(model, "", (), keep=False).at(when.timestamp())
+    assert catalogue.tiered(prices, "input_mtok", 1_000) / 1_000 == pytest.approx(float(expected))
