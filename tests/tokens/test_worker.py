@@ -22,7 +22,7 @@ def test_counting_goes_on_when_the_child_has_died():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="workers are forked only there")
-def test_forked_workers_share_the_child_and_each_gets_its_own_answers():
+def test_forked_workers_count_by_themselves_and_never_wait_for_each_other():
     program = """
 from ctxdbg.support.workers import map_in_processes
 worker.start('o200k_base')
@@ -32,4 +32,4 @@ def count(words):
 with map_in_processes(count, [1, 2, 3], 3) as results:
     print(list(results))
 """
-    assert printed(program) == "[({1}, False), ({2}, False), ({3}, False)]\n"
+    assert printed(program) == "[({1}, True), ({2}, True), ({3}, True)]\n"

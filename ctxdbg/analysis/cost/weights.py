@@ -82,7 +82,8 @@ def miss_dollars(analysis: Analysis, turn: Turn, tokens: int) -> float:
     rates, written = _rates(analysis, turn), turn.call.reply.usage.cache_write
     if written is None and cache_terms(turn).charges_writes:
         written = cache_use(analysis, turn).expected_write
-    return tokens * ((rates.cache_write if written else rates.input) - rates.cache_read) / _MILLION
+    hit = rates.cache_read if rates.cache_read < rates.input else _READ * rates.input
+    return tokens * ((rates.cache_write if written else rates.input) - hit) / _MILLION
 
 
 @memoized
@@ -125,7 +126,10 @@ def _bill(analysis: Analysis, turn: Turn) -> _Bill:
 
 
 def miss_cost(analysis: Analysis, turn: Turn, tokens: int) -> Cost | None:
-    return Cost(miss_dollars(analysis, turn, tokens), estimated=True) if has_price(analysis, turn) else None
+    """None where the model has no price for a cache hit."""
+    rates = _listed_rates(analysis, turn)
+    known = rates is not None and rates.cache_read < rates.input
+    return Cost(miss_dollars(analysis, turn, tokens), estimated=True) if known else None
 
 
 def break_cost(analysis: Analysis, turn: Turn) -> Cost | None:

@@ -29,7 +29,7 @@ def test_a_kept_price_is_that_of_genai_prices(model, moment, tokens):
 def test_the_catalogue_is_loaded_once():
     script = (
         "import sys; from ctxdbg.analysis.cost.catalogue import price_list;"
-        "prices = price_list('gpt-4o', '', (), keep=True).at(2e9);"
+        "prices = price_list('azure/gpt-4o', '', (), keep=True).at(2e9);"
         "print(prices['input_mtok'][0][1], 'genai_prices' in sys.modules)"
     )
     runs = [subprocess.check_output([sys.executable, "-c", script], text=True) for _ in range(2)]
