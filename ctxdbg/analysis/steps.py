@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ctxdbg.analysis.parts import Splitter
-from ctxdbg.ingest.threads.evidence import Setup
+from ctxdbg.ingest.threads.evidence import Setup, reply_text
 from ctxdbg.model import HISTORY, Change, Event, Kind, Op, Part, Partition, Role, Turn
+from ctxdbg.support.text.quoting import quoted_share
 from ctxdbg.support.text.sections import section_content
 from ctxdbg.support.text.similarity import containment, has_chinese, terms
 
@@ -84,9 +85,12 @@ def _summarisers_text(turn: Turn, splitter: Splitter) -> tuple[Part, ...]:
     """What a summariser wrote is a summary, also without a marker, or in the same words as the last time."""
     if turn.summarised_by is None:
         return ()
-    written = [b.text.strip() for b in turn.summarised_by.call.reply.blocks or () if b.kind is Kind.TEXT]
-    parts = (placed.part for placed in splitter.place_all(turn.snapshot))
-    return tuple(part for part in parts if any(text and text in part.text for text in written))
+    written = reply_text(turn.summarised_by.call.reply)
+    parts = [
+        placed.part for placed in splitter.place_all(turn.snapshot) if placed.part.block.kind is Kind.TEXT
+    ]
+    holder = max((part.block for part in parts), key=lambda b: quoted_share(written, b.text), default=None)
+    return tuple(part for part in parts if part.block == holder and quoted_share(written, part.text))
 
 
 def _loses_history(change: Change) -> bool:

@@ -2,15 +2,17 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
+from itertools import chain
 
 from ctxdbg.model import Block, History, Kind, Message, Partition, Reply, Role, Snapshot
 from ctxdbg.support.text.json import as_dict, structure
 from ctxdbg.support.text.sections import Section, section_content, split_sections
-from ctxdbg.support.text.similarity import containment, terms
+from ctxdbg.support.text.similarity import common_start, containment, terms
 
 _PROMPT_SAMPLE = 4_000
 _SAME_PROMPT = 0.7
 _SHORTEST_TASK = 12
+_SHORTEST_TEMPLATE = 30
 _MEMORY = (Partition.SUMMARY, Partition.KEY_FACTS)
 
 
@@ -41,6 +43,10 @@ def clues(blocks: Iterable[Block]) -> Iterator[str]:
                     yield content
 
 
+def reply_text(reply: Reply) -> str:
+    return "\n".join(block.text for block in reply.blocks or () if block.kind is Kind.TEXT).strip()
+
+
 def argument_texts(reply: Reply) -> Iterator[str]:
     """Yield the arguments of a reply's tool calls that are long enough to be a task."""
     for block in reply.blocks or ():
@@ -54,6 +60,17 @@ def argument_texts(reply: Reply) -> Iterator[str]:
 
 def blocks_of(messages: Iterable[Message]) -> Iterator[Block]:
     return (block for message in messages for block in message.blocks)
+
+
+def texts_of(snapshot: Snapshot) -> Iterator[Block]:
+    """Yield the system prompt and the text of each message, without tool calls and results."""
+    return (b for b in chain(snapshot.instructions, blocks_of(snapshot.history)) if b.kind is Kind.TEXT)
+
+
+def same_template(ours: Snapshot, theirs: Snapshot) -> bool:
+    """Say whether two requests open with the same words. It tells calls apart that have no system prompt."""
+    openings = (next((block.text for block in texts_of(snapshot)), "") for snapshot in (ours, theirs))
+    return common_start(*openings) >= _SHORTEST_TEMPLATE
 
 
 def newest_input(history: History) -> History:
@@ -104,6 +121,10 @@ class Setup:
     @property
     def is_bare(self) -> bool:
         return not (self._tools or self._words)
+
+    def matches(self, other: "Setup") -> bool:
+        """A stricter test than `resembles`, which a framework's boilerplate can make two agents pass."""
+        return self._tools == other._tools and self._first_line == other._first_line
 
     def resembles(self, other: "Setup") -> bool:
         # What follows a prompt's first line may be an unmarked memory, which changes all the time.

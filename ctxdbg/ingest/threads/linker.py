@@ -6,6 +6,7 @@ from collections import OrderedDict, defaultdict
 from collections.abc import Iterator
 from itertools import islice
 
+from ctxdbg.ingest.threads.borrowers import borrowers_at_end, borrowers_before, holds_reply_of
 from ctxdbg.ingest.threads.evidence import (
     Setup,
     blocks_of,
@@ -15,8 +16,9 @@ from ctxdbg.ingest.threads.evidence import (
     opening_blocks,
     summary_in,
 )
-from ctxdbg.ingest.threads.links import Lineage, Link, Transfer, passes_over, summarised_by
-from ctxdbg.ingest.threads.summarisers import asks_for_summary, quoted_by
+from ctxdbg.ingest.threads.links import Lineage, Link, Transfer, summarised_by
+from ctxdbg.ingest.threads.placement import Place, place_by_quotes, with_host
+from ctxdbg.ingest.threads.quotes import Quotes
 from ctxdbg.model import Call, Event, History, Role
 
 _MOST_HOLDERS = 50
@@ -40,19 +42,21 @@ class Linker:
         """The newest call of each lineage, by its history."""
         self._holders: defaultdict[str, dict[Lineage, None]] = defaultdict(dict)
         self._recent: dict[Lineage, None] = {}
+        self._quotes = Quotes()
 
     def add(self, call: Call, order: int, hand_off: Transfer | None) -> Link:
         if hand_off and hand_off.giver.lineage in self._recent:
-            previous, doubtful = hand_off.giver if _keeps_history(call, hand_off.giver) else None, False
+            place = Place(hand_off.giver if _keeps_history(call, hand_off.giver) else None)
         else:
-            previous, doubtful = self._predecessor(call)
-            while previous and passes_over(call, previous):
-                previous = previous.previous
-        lineage = previous.lineage if previous else Lineage(Setup(call.request.snapshot))
-        if previous is None:
-            lineage.host = hand_off.giver.lineage if hand_off else self._summarised(call)
+            place = self._place(call)
+        if previous := place.previous:
+            lineage = previous.lineage
+        else:
+            host = hand_off.giver.lineage if hand_off else place.host
+            lineage = Lineage(Setup(call.request.snapshot), host=host, source=place.source)
             self.lineages.append(lineage)
-        link = Link(call, order, lineage, previous, doubtful, hand_off=hand_off)
+        link = Link(call, order, lineage, previous, place.doubtful, hand_off=hand_off)
+        link.quotes_its_lineage = bool(previous and place.source)
         link.latest_clues = self._new_clues(link)
         if lineage.links:
             del self._waiting_at[lineage.tip.history][lineage.tip]
@@ -63,12 +67,39 @@ class Linker:
             self._holders[clue][lineage] = None
         self._recent.pop(lineage, None)
         self._recent[lineage] = None
+        if not call.request.rebuilt:  # an agent's own log says by itself which call belongs where
+            self._quotes.add(link)
         return link
 
-    def _summarised(self, call: Call) -> Lineage | None:
-        if self._one_session or not asks_for_summary(call):
-            return None
-        return quoted_by(call, (lineage for lineage in self._most_recent() if not lineage.host))
+    def finish(self) -> list[Lineage]:
+        for lineage in self.lineages:
+            self._set_aside(lineage, borrowers_at_end(lineage) if lineage.helpers else 0)
+        return self.lineages
+
+    def _place(self, call: Call) -> Place:
+        place = with_host(call, Place(*self._predecessor(call)))
+        if (place.doubtful or not place.previous) and (quoted := self._quotes.source_of(call)):
+            place = place_by_quotes(call, quoted, place, self._most_recent() if self._one_session else None)
+        if not place.previous and not place.host:
+            place = Place(summarised_by(call, self._most_recent()), doubtful=True)
+        if place.previous:
+            lineage, tip = place.previous.lineage, place.previous.lineage.tip
+            self._set_aside(lineage, borrowers_before(call, lineage))
+            # A summary may follow the opening messages, which makes the call look like a rewind.
+            if place.previous.is_helper or (tip.is_helper and holds_reply_of(tip, call)):
+                return place._replace(previous=lineage.tip)
+        return place
+
+    def _set_aside(self, lineage: Lineage, count: int) -> None:
+        """Take helpers off the end of a lineage. The conversation goes on from the call before them."""
+        if not count:
+            return
+        del self._waiting_at[lineage.tip.history][lineage.tip]
+        lineage.links[-count:], helpers = [], lineage.links[-count:]
+        for helper in helpers:
+            helper.is_helper, helper.previous = True, lineage.tip
+        lineage.helpers += helpers
+        self._waiting_at[lineage.tip.history][lineage.tip] = None
 
     def _new_clues(self, link: Link) -> frozenset[str]:
         history, before = link.history, link.previous
@@ -96,7 +127,7 @@ class Linker:
                 return base, False
             if sum(map(len, clues(base.history.last.blocks))) >= 2 * _SURE_WEIGHT:
                 return base, True
-        return self._by_overlap(call) or (summarised_by(call, self._most_recent()), True)
+        return self._by_overlap(call) or (None, False)
 
     def _is_retry(self, call: Call, earlier: Link) -> bool:
         if earlier is not earlier.lineage.tip:
@@ -175,7 +206,7 @@ class Linker:
                 current = 4 if clue in lineage.tip.latest_clues else 1
                 weights[lineage] += current * min(len(clue.encode()), _FULL_WEIGHT_LENGTH) / len(holders)
         if not weights:
-            return self._by_wrapped_input(seen)
+            return self._by_wrapped_input(seen, Setup(snapshot))
         ranked = sorted(weights, key=lambda lineage: (-round(weights[lineage], 6), lineage.tip.order))
         best, rival = ranked[0], weights[ranked[1]] if len(ranked) > 1 else 0.0
         if self._one_session:
@@ -189,11 +220,13 @@ class Linker:
             return best.tip, True  # its question, or its answer, and nothing more
         return best.tip, weights[best] < _SURE_WEIGHT or weights[best] - rival < 1
 
-    def _by_wrapped_input(self, seen: set[str]) -> tuple[Link, bool] | None:
+    def _by_wrapped_input(self, seen: set[str], setup: Setup) -> tuple[Link, bool] | None:
         """An application may wrap the newest question in a template, and keep only the bare one."""
         distinctive = [clue for clue in seen if 8 <= len(clue) <= 2_000][:_RECENT]
         for lineage in self._most_recent() if distinctive else ():
             asked = newest_input(lineage.tip.history).last
+            if lineage.source and (lineage.setup.is_bare or not lineage.setup.resembles(setup)):
+                continue  # a helper quotes the question too
             if asked.role is Role.USER and any(c in b.text for b in asked.blocks for c in distinctive):
                 return lineage.tip, not self._one_session
         return None

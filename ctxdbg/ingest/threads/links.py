@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import NamedTuple
 
 from ctxdbg.ingest.threads.evidence import (
@@ -12,7 +13,6 @@ from ctxdbg.ingest.threads.evidence import (
     blocks_of,
     clues,
     has_answers,
-    newest_input,
     opening_blocks,
     summary_in,
 )
@@ -26,6 +26,24 @@ class Transfer(NamedTuple):
     """The name by which the giver called for it."""
 
 
+class Said(Enum):
+    """What a quoted text was in the call that it comes from."""
+
+    INPUT = auto()
+    REPLY = auto()
+    TASK = auto()
+    """An argument of a tool call that is still waiting for its result."""
+
+
+class Quoted(NamedTuple):
+    """What a request quotes from one lineage."""
+
+    link: Link
+    """The latest call that it quotes."""
+    kinds: frozenset[Said]
+    texts: int
+
+
 @dataclass(slots=True, eq=False)
 class Link:
     call: Call
@@ -36,6 +54,13 @@ class Link:
     latest_clues: frozenset[str] = frozenset()
     """What this call and its reply added."""
     hand_off: Transfer | None = None
+    quotes_its_lineage: bool = False
+    """It holds earlier calls only as quotes inside its own text."""
+    is_helper: bool = False
+
+    @property
+    def setup(self) -> Setup:
+        return Setup(self.call.request.snapshot)
 
     @property
     def history(self) -> History:
@@ -50,6 +75,17 @@ class Lineage:
     links: list[Link] = field(default_factory=list)
     host: Lineage | None = None
     """The conversation that it works for, though it shares no history with it."""
+    source: Quoted | None = None
+    """What its first call quotes, if that is how its host is known."""
+    helpers: list[Link] = field(default_factory=list)
+    """The calls that borrowed its messages. They are not among `links`."""
+
+    @property
+    def has_task(self) -> bool:
+        """True if a tool call started it. A summariser may quote a waiting call too, among the replies."""
+        if self.source is None or Said.TASK not in self.source.kinds:
+            return False
+        return Said.REPLY not in self.source.kinds or bool(self.links[0].call.request.snapshot.tools)
 
     @property
     def tip(self) -> Link:
@@ -61,21 +97,6 @@ class Lineage:
         answer = next((m for m in reversed(self.tip.history) if m.role is Role.ASSISTANT), None)
         said = (clue for link in self.links[:-1] for clue in clues(link.call.reply.blocks or ()))
         return answer is not None and not set(clues(answer.blocks)).isdisjoint(said)
-
-
-def passes_over(call: Call, link: Link) -> bool:
-    """Say whether a call returns to its own prompt after one that only borrowed the history."""
-    snapshot, borrowed = call.request.snapshot, link.call.request.snapshot
-    extends = snapshot.history.shared_length(link.history) == len(link.history)
-    if link.previous is None or (extends and snapshot[:2] == borrowed[:2]):
-        return False
-    setup = Setup(snapshot)
-    if setup.resembles(Setup(borrowed)) or not setup.resembles(Setup(link.previous.call.request.snapshot)):
-        return False
-    earlier = list(blocks_of(newest_input(snapshot.history).before))
-    if reply := link.call.reply.blocks:  # a summariser's reply comes back too, but not as an answer
-        return set(clues(reply)).isdisjoint(clues(block for block in earlier if block.role is Role.ASSISTANT))
-    return set(clues(newest_input(link.history).last.blocks)).isdisjoint(clues(earlier))
 
 
 def summarised_by(call: Call, candidates: Iterable[Lineage]) -> Link | None:

@@ -8,7 +8,6 @@ from ctxdbg.ingest.dialects.server import as_the_model_saw
 from ctxdbg.ingest.formats import read_calls
 from ctxdbg.ingest.formats.load import LoadedCalls, no_calls
 from ctxdbg.ingest.records import Progress
-from ctxdbg.ingest.threads.evidence import argument_texts, clues, newest_input
 from ctxdbg.ingest.threads.hand_offs import HandOffs
 from ctxdbg.ingest.threads.linker import Linker
 from ctxdbg.ingest.threads.links import Lineage
@@ -19,7 +18,7 @@ from ctxdbg.ingest.threads.membership import (
     session_names,
 )
 from ctxdbg.ingest.threads.overlaps import without_repeats
-from ctxdbg.ingest.threads.summarisers import mark_summarisers
+from ctxdbg.ingest.threads.summaries import follow_replies
 from ctxdbg.ingest.threads.turns import add_threads
 from ctxdbg.model import Call, Identity, Session, Store, Trace, TraceFile
 
@@ -65,18 +64,18 @@ def arrange(calls: Iterable[Call], store: Store, single_call_files: Collection[s
     for (key, lineages), name in zip(groups, session_names(starts), strict=True):
         sessions.append(Session(name, key.identity))
         add_threads(sessions[-1], lineages)
-        mark_summarisers(sessions[-1])
+        follow_replies(sessions[-1])
     return sessions
 
 
 def _groups(key: SessionKey, by_agent: dict[str, Linker]) -> list[list[Lineage]]:
     """Return the lineages of each session under one key, in the order in which they began."""
-    lineages = [lineage for linker in by_agent.values() for lineage in linker.lineages]
+    lineages = [lineage for linker in by_agent.values() for lineage in linker.finish()]
     lineages.sort(key=lambda lineage: lineage.links[0].order)
     if key.identity is not Identity.INFERRED:
         return [lineages]
     if len(by_agent) == 1:
-        return _with_delegates(lineages)
+        return _by_host(lineages)
     # Named agents without a session id work together, until the first of them starts over.
     groups: list[list[Lineage]] = []
     for lineage in lineages:
@@ -86,22 +85,13 @@ def _groups(key: SessionKey, by_agent: dict[str, Linker]) -> list[list[Lineage]]
     return groups
 
 
-def _with_delegates(lineages: list[Lineage]) -> list[list[Lineage]]:
-    """Each lineage is a session, unless it has a host or opens with what another agent's tool call asked."""
+def _by_host(lineages: list[Lineage]) -> list[list[Lineage]]:
+    """Each lineage is a session, unless it works for another."""
     groups: list[list[Lineage]] = []
-    asked: dict[str, tuple[int, list[Lineage]]] = {}
     group_of: dict[Lineage, list[Lineage]] = {}
     for lineage in lineages:
-        first = lineage.links[0]
-        openings = clues(newest_input(first.history).last.blocks)
-        order, group = next((asked[text] for text in openings if text in asked), (first.order, []))
-        if lineage.host:
-            group = group_of[lineage.host]
-        elif order >= first.order or group[0].setup.resembles(lineage.setup):
-            group = []
-            groups.append(group)
-        group.append(lineage)
-        group_of[lineage] = group
-        for link in lineage.links if lineage is not lineages[-1] else ():
-            asked |= dict.fromkeys(argument_texts(link.call.reply), (link.order, group))
+        if lineage.host is None:
+            groups.append([])
+        group_of[lineage] = group_of[lineage.host] if lineage.host else groups[-1]
+        group_of[lineage].append(lineage)
     return groups

@@ -4,7 +4,7 @@ from collections import defaultdict
 from itertools import pairwise
 
 from ctxdbg.ingest.threads.evidence import Setup
-from ctxdbg.ingest.threads.links import Lineage, Link
+from ctxdbg.ingest.threads.links import Lineage, Link, Said
 from ctxdbg.model import MAIN, CallRole, Event, Identity, Session, Thread, Turn
 
 
@@ -14,9 +14,7 @@ def add_threads(session: Session, lineages: list[Lineage]) -> None:
         first = lineage.links[0]
         by_agent[first.call.labels.agent or (first.hand_off.agent if first.hand_off else "")].append(lineage)
     unnamed = by_agent.pop("", [])
-    labelled = any(lineage.links[0].call.labels.agent for lineage in lineages)
-    delegated = session.identity is Identity.INFERRED and not labelled
-    main, sides = (unnamed[:1], unnamed[1:]) if delegated else _main_and_sides(unnamed)
+    main, sides = _main_and_sides(unnamed)
     if main:
         by_agent[MAIN] += main
     for name, members in by_agent.items():
@@ -30,22 +28,28 @@ def add_threads(session: Session, lineages: list[Lineage]) -> None:
             turns[link.order].handed_from = turns.get(link.hand_off.giver.order)
             turns[link.order].events |= {Event.HAND_OFF}
     _set_parents(session)
+    for lineage in sides:
+        _set_side_role(lineage, turns, session)
+    for thread in session.threads:
+        if thread.parent and not thread.side and not thread.turns[0].handed_from:
+            _set_role(thread, CallRole.SUB_AGENT)
 
 
 def _main_and_sides(lineages: list[Lineage]) -> tuple[list[Lineage], list[Lineage]]:
     """A call that shares no history stays in `main` if it is the same agent's: that may be the bug."""
     if not lineages:
         return [], []
-    anchor = max(
-        lineages, key=lambda lineage: (lineage.converses, len(lineage.links), len(lineage.tip.history))
-    )
+    anchor = max(lineages, key=_claim_to_be_main)
     main, sides = [], []
     busy_until = -1
     for lineage in lineages:
         start, end = lineage.links[0].order, lineage.tip.order
         around_anchor = start < anchor.tip.order and end > anchor.links[0].order
         side_by_side = len(lineage.links) > 1 and (start < busy_until or around_anchor)
-        if lineage is anchor or (lineage.setup.resembles(anchor.setup) and not side_by_side):
+        works_for_host = _works_for_host(lineage, anchor)
+        if lineage is anchor or (
+            lineage.setup.resembles(anchor.setup) and not (side_by_side or works_for_host)
+        ):
             main.append(lineage)
             busy_until = max(busy_until, end)
         else:
@@ -53,19 +57,56 @@ def _main_and_sides(lineages: list[Lineage]) -> tuple[list[Lineage], list[Lineag
     return main, sides
 
 
+def _works_for_host(lineage: Lineage, anchor: Lineage) -> bool:
+    if lineage.source is None or lineage.has_task:
+        return lineage.has_task
+    return not lineage.converses and (lineage.setup.is_bare or not lineage.setup.matches(anchor.setup))
+
+
+def _claim_to_be_main(lineage: Lineage) -> tuple[int, ...]:
+    calls = len(lineage.links)
+    return not lineage.has_task, lineage.converses, calls, lineage.source is None, len(lineage.tip.history)
+
+
+def _set_side_role(lineage: Lineage, turns: dict[int, Turn], session: Session) -> None:
+    thread = turns[lineage.tip.order].thread
+    if lineage.has_task and lineage.host and (host := turns.get(lineage.host.tip.order)):
+        thread.parent = host.thread
+    is_agent = lineage.converses or any(link.call.request.snapshot.tools for link in lineage.links[1:])
+    # A stage of a pipeline is given what an earlier agent wrote. A helper is also shown what the user said.
+    is_stage = lineage.source is not None and Said.INPUT not in lineage.source.kinds
+    if lineage.has_task or is_stage:
+        _set_role(thread, CallRole.SUB_AGENT)
+    elif not is_agent:
+        _set_role(thread, CallRole.HELPER)
+    elif not lineage.setup.resembles(Setup(session.main.turns[0].snapshot)):
+        _set_role(thread, CallRole.SUB_AGENT)
+
+
+def _set_role(thread: Thread, role: CallRole) -> None:
+    for turn in thread.turns:
+        if turn.role is CallRole.CONVERSATION:
+            turn.role = role
+
+
 def _thread(name: str, session: Session, lineages: list[Lineage], *, side: bool = False) -> Thread:
     thread = Thread(name, session, side=side)
-    links = sorted((link for lineage in lineages for link in lineage.links), key=lambda link: link.order)
+    links = [link for lineage in lineages for link in (*lineage.links, *lineage.helpers)]
+    links.sort(key=lambda link: link.order)
+    latest = None
     turn_of: dict[Link, Turn] = {}
     for link, number in zip(links, _numbers(links), strict=True):
-        latest = thread.turns[-1] if thread.turns else None
         fresh = None if Event.BRANCHED in link.call.events else latest
         previous = turn_of[link.previous] if link.previous else fresh
         doubtful = link.doubtful and link.previous is not None and session.identity is Identity.INFERRED
         turn = turn_of[link] = Turn(number, link.call, thread, link.order, previous, doubtful=doubtful)
         turn.events = _events(turn, latest)
         thread.turns.append(turn)
-    _mark_dead_ends(thread, turn_of)
+        if link.is_helper:
+            _mark_aside(turn)
+        else:
+            latest = turn
+    _mark_dead_ends({link: turn for link, turn in turn_of.items() if not link.is_helper})
     return thread
 
 
@@ -86,24 +127,29 @@ def _events(turn: Turn, latest: Turn | None) -> frozenset[Event]:
     return frozenset(events)
 
 
-def _mark_dead_ends(thread: Thread, turn_of: dict[Link, Turn]) -> None:
+def _mark_aside(turn: Turn) -> None:
+    turn.role = CallRole.HELPER
+    turn.events |= {Event.ASIDE}
+
+
+def _mark_dead_ends(turn_of: dict[Link, Turn]) -> None:
     """A history that an agent was still working on beside another is no dead end."""
-    if not any(Event.BRANCHED in turn.events for turn in thread.turns):
+    turns = list(turn_of.values())
+    if not any(Event.BRANCHED in turn.events for turn in turns):
         return
     alive: set[Turn] = set()
-    recorded = any(Event.BRANCHED in turn.call.events for turn in thread.turns)
-    tips = [thread.turns[-1]] if recorded else [turn_of[link.lineage.tip] for link in turn_of]
+    recorded = any(Event.BRANCHED in turn.call.events for turn in turns)
+    tips = [turns[-1]] if recorded else [turn_of[link.lineage.tip] for link in turn_of]
     for tip in tips:
         turn: Turn | None = tip
         while turn and turn not in alive:
             alive.add(turn)
             turn = turn.previous
-    continued = {turn.previous for turn in thread.turns}
+    continued = {turn.previous for turn in turns}
     latest = None
     for link, turn in turn_of.items():
-        if turn not in continued and turn is not thread.turns[-1] and _is_aside(link, turn):
-            turn.events |= {Event.ASIDE}
-            turn.role = CallRole.HELPER
+        if turn not in continued and turn is not turns[-1] and _is_aside(link, turn):
+            _mark_aside(turn)
             continue
         if turn not in alive:
             turn.events |= {Event.REWOUND}

@@ -23,8 +23,7 @@ class Shingled:
     def __init__(self, text: str, width: int) -> None:
         self.text = text
         self.width = width
-        unescaped = text.replace("\\n", " ").replace("\\r", " ").replace("\\t", " ") if "\\" in text else text
-        words = _ascii_words(unescaped) or _WORD.findall(text)
+        words = words_of(text)
         self.hashes = list(map(hash, zip(*(islice(words, n, None) for n in range(width)), strict=False)))
 
     def passages(self, marks: Iterable[bool], least_words: int) -> Iterator[range]:
@@ -44,6 +43,12 @@ class Shingled:
     @cached_property
     def _starts(self) -> list[int]:
         return [*(word.start(1) for word in _WORD.finditer(self.text)), len(self.text)]
+
+
+def words_of(text: str) -> list[str]:
+    """Return a text's words in order. Each Chinese character is a word."""
+    unescaped = text.replace("\\n", " ").replace("\\r", " ").replace("\\t", " ") if "\\" in text else text
+    return _ascii_words(unescaped) or _WORD.findall(text)
 
 
 def beyond_ascii(text: str) -> str:

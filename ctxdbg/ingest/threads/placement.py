@@ -1,0 +1,80 @@
+"""Decides whether a call that draws on earlier calls continues their conversation, or works for it."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from ctxdbg.ingest.threads.evidence import Setup, has_answers, same_template
+from ctxdbg.ingest.threads.links import Lineage, Link, Quoted, Said
+from ctxdbg.model import Call
+
+_MOST_HOSTS = 4
+
+
+class Place(NamedTuple):
+    """Where a call belongs: after `previous`, or at the start of a new lineage, which may have a host."""
+
+    previous: Link | None = None
+    doubtful: bool = False
+    host: Lineage | None = None
+    source: Quoted | None = None
+
+
+def with_host(call: Call, place: Place) -> Place:
+    """A call that holds a helper's reply continues the conversation that the helper worked for."""
+    helper = place.previous
+    if helper is None or helper.lineage.source is None or helper.lineage.has_task:
+        return place
+    if call.request.snapshot.history.shared_length(helper.history) == len(helper.history):
+        return place
+    home = _home(call, helper.lineage)
+    return Place(home.tip) if home and home is not helper.lineage else place
+
+
+def place_by_quotes(call: Call, quoted: Quoted, guess: Place, session: Iterable[Lineage] | None) -> Place:
+    """Place a call that quotes another. `session` is the latest lineages of its session, if it has an id."""
+    lineage, setup = quoted.link.lineage, Setup(call.request.snapshot)
+    works_for_it = guess if guess.previous else Place(host=lineage, source=quoted)
+    if Said.TASK in quoted.kinds and (session is not None or not setup.resembles(lineage.setup)):
+        return works_for_it
+    home = _home(call, lineage)
+    if Said.REPLY not in quoted.kinds:
+        # Users ask alike, so an input counts only where a call of another kind wraps it in its own prompt.
+        is_other_kind = not setup.resembles(lineage.setup) or (setup.is_bare and quoted.texts > 1)
+        return works_for_it if is_other_kind and not home and not call.request.snapshot.tools else guess
+    if home is None:
+        return works_for_it
+    if home.source and len(home.links) == 1:  # one more call of the same helper
+        return guess if guess.previous else Place(host=home.host, source=quoted)
+    if session is not None and home is not next((o for o in session if _is_same_agent(call, o)), home):
+        return guess
+    # A chain of filled templates may be separate tasks, so only a conversation is joined for certain.
+    sure = home is not lineage or (guess.previous is not None and guess.previous.lineage is home)
+    return Place(home.tip, not (sure and has_answers(home.tip.history)), source=quoted)
+
+
+def _home(call: Call, lineage: Lineage) -> Lineage | None:
+    """Find the call's own agent: this lineage, or one that it works for."""
+    chain = list(islice(_with_hosts(lineage), _MOST_HOSTS))
+    if home := next((other for other in chain if _is_same_agent(call, other)), None):
+        return home
+    # Without a system prompt, a conversation is known only by taking the reply of its helper.
+    host = lineage.host
+    if host and lineage.source and host.setup.is_bare and Setup(call.request.snapshot).is_bare:
+        return host if Said.INPUT in lineage.source.kinds or has_answers(host.tip.history) else None
+    return None
+
+
+def _with_hosts(lineage: Lineage | None) -> Iterator[Lineage]:
+    while lineage:
+        yield lineage
+        lineage = lineage.host
+
+
+def _is_same_agent(call: Call, lineage: Lineage) -> bool:
+    snapshot = call.request.snapshot
+    setup = Setup(snapshot)
+    is_alike = setup.resembles if lineage.tip.previous else setup.matches
+    if not (is_alike(lineage.setup) or is_alike(lineage.tip.setup)):
+        return False
+    return not setup.is_bare or same_template(snapshot, lineage.tip.call.request.snapshot)

@@ -1,0 +1,128 @@
+"""Finds the earlier call whose words a request quotes inside its own text."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from ctxdbg.ingest.threads.evidence import argument_texts, newest_input, reply_text, texts_of
+from ctxdbg.ingest.threads.links import Lineage, Link, Quoted, Said
+from ctxdbg.model import Call, Kind, Role
+from ctxdbg.support.text.quoting import ENOUGH_OF_A_REPLY, phrases, plain_words, quoted_phrases
+
+_MOST_SPEAKERS = 8
+"""A stock phrase may have been said thousands of times. Only its latest speakers are kept."""
+_NEARLY_ALL = 0.9
+_SHORTEST_QUOTE = 20
+_SHORTEST_LONE_INPUT = 30
+_MOST_TRIED = 3
+
+
+class _Text(NamedTuple):
+    link: Link
+    kind: Said
+    text: str
+
+
+class Quotes:
+    """An index of what was said. It is filled only when it is asked, so most traces never pay for it."""
+
+    def __init__(self) -> None:
+        self._unindexed: list[Link] = []
+        self._speakers: defaultdict[str, list[_Text]] = defaultdict(list)
+        self._lengths: defaultdict[tuple[str, str], set[int]] = defaultdict(set)
+        """For the first two words of a phrase: the lengths of the phrases that start so."""
+        self._scanned: dict[str, set[str]] = {}
+        self._tasks: dict[str, _Text] = {}
+
+    def add(self, link: Link) -> None:
+        self._unindexed.append(link)
+
+    def source_of(self, call: Call) -> Quoted | None:
+        """Return the lineage that a request quotes most, unless the quotes could be there by chance."""
+        self._index()
+        quoted: defaultdict[Lineage, dict[_Text, float]] = defaultdict(dict)
+        for block in texts_of(call.request.snapshot) if self._speakers else ():
+            for said, weight in self._quoted_in(block.text, block.role):
+                quoted[said.link.lineage][said] = weight
+        ranked = sorted(quoted.values(), key=lambda texts: (sum(texts.values()), _latest(texts).order))
+        for texts in reversed(ranked[-_MOST_TRIED:]):
+            if any(_is_evidence(said) for said in texts) or sum(s.kind is Said.INPUT for s in texts) > 1:
+                return Quoted(_latest(texts), frozenset(said.kind for said in texts), len(texts))
+        return None
+
+    def _index(self) -> None:
+        for link in self._unindexed:
+            for said in _said_in(link):
+                if said.kind is Said.TASK:
+                    self._tasks[said.text] = said
+                for phrase in phrases(said.text):
+                    speakers = self._speakers[phrase]
+                    speakers.append(said)
+                    del speakers[:-_MOST_SPEAKERS]
+                    words = phrase.split(" ")
+                    self._lengths[words[0], words[1]].add(len(words))
+        self._unindexed.clear()
+
+    def _quoted_in(self, holder: str, role: Role) -> Iterator[tuple[_Text, float]]:
+        matched: Counter[_Text] = Counter()
+        weights: defaultdict[_Text, float] = defaultdict(float)
+        if task := self._tasks.get(
+            holder.strip()
+        ):  # it may pass on the user's words, which were scanned before
+            matched[task], weights[task] = 0, len(task.text)
+        for phrase in self._phrases_in(holder):
+            for said in (speakers := self._speakers[phrase]):
+                matched[said] += len(phrase)
+                weights[said] += len(phrase) / len(speakers)
+        for said, length in matched.items():
+            if said.kind is Said.TASK and said.link is not said.link.lineage.tip:
+                continue  # the tool has returned already
+            if said.text == holder.strip():
+                # Many users ask the same question, and an answer that is resent is history, not a quote.
+                is_quote = said.kind is not Said.INPUT and role is not Role.ASSISTANT
+            else:
+                share = ENOUGH_OF_A_REPLY if said.kind is Said.REPLY else _NEARLY_ALL
+                is_quote = length >= max(_SHORTEST_QUOTE, share * sum(map(len, phrases(said.text))))
+            if is_quote:
+                yield said, round(weights[said], 6)
+
+    def _phrases_in(self, text: str) -> set[str]:
+        """A text is scanned once, when it is first sent. It cannot quote what is said later."""
+        if (held := self._scanned.get(text)) is None:
+            words = plain_words(text)
+            stretches = (
+                " ".join(words[start : start + length])
+                for start, pair in enumerate(pairwise(words))
+                if pair in self._lengths
+                for length in self._lengths[pair]
+            )
+            held = self._scanned[text] = {stretch for stretch in stretches if stretch in self._speakers}
+        return held
+
+
+def _said_in(link: Link) -> Iterator[_Text]:
+    if link.history and (link.previous or not link.lineage.source):  # a helper's input is no user's
+        for block in newest_input(link.history).last.blocks:
+            if block.kind is Kind.TEXT and block.role is Role.USER and not block.injected:
+                yield _Text(link, Said.INPUT, block.text.strip())
+    yield _Text(link, Said.REPLY, reply_text(link.call.reply))
+    if link is link.lineage.tip:
+        yield from (_Text(link, Said.TASK, text) for text in argument_texts(link.call.reply))
+
+
+def _latest(texts: dict[_Text, float]) -> Link:
+    return max((said.link for said in texts), key=lambda link: link.order)
+
+
+def _is_evidence(said: _Text) -> bool:
+    """A reply that only repeats its prompt proves nothing: another user may be sent the same document."""
+    if said.kind is Said.INPUT:
+        return len(said.text.encode()) >= _SHORTEST_LONE_INPUT
+    if said.kind is Said.TASK or said.link.lineage.source:
+        return True
+    given = (block for block in said.link.call.request.snapshot.blocks() if block.role is not Role.ASSISTANT)
+    copied = {phrase for block in given for phrase in quoted_phrases(said.text, block.text)}
+    return 2 * sum(map(len, copied)) < sum(map(len, phrases(said.text)))

@@ -1,0 +1,174 @@
+"""Follows the replies of helpers and sub-agents to the turns that use them, and so finds the summarisers."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+
+from ctxdbg.ingest.threads.evidence import (
+    Setup,
+    blocks_of,
+    has_answers,
+    newest_input,
+    opening_blocks,
+    reply_text,
+    same_template,
+    summary_in,
+    texts_of,
+)
+from ctxdbg.model import Block, CallRole, Event, History, Kind, Message, Partition, Role, Session, Turn
+from ctxdbg.support.text.quoting import ENOUGH_OF_A_REPLY, quoted_share
+
+_SOON = 8
+"""Calls. A summary that is written in the background arrives a little later."""
+_MOST_COMPARED = 16
+_MOST_OF_A_MESSAGE = 0.5
+
+
+def follow_replies(session: Session) -> None:
+    """Set `used_in`, `summarised_by` and the summariser event."""
+    if len(session.threads) == 1 and all(t.role is CallRole.CONVERSATION for t in session.threads[0].turns):
+        return
+    turns = session.turns()
+    steps = [turn for turn in turns if turn.role is not CallRole.HELPER]
+    for turn in turns:
+        if turn.role is CallRole.HELPER or (turn.thread is not session.main and _ends_a_task(turn)):
+            _follow(turn, _later(turn, steps))
+    _mark_failed_summaries(turns)
+    _mark_unused_summaries(turns)
+
+
+def _ends_a_task(turn: Turn) -> bool:
+    return turn is turn.thread.turns[-1] or not has_answers(turn.snapshot.history)
+
+
+def _later(turn: Turn, steps: Sequence[Turn]) -> list[Turn]:
+    """Return the turns that may use a reply. Sub-agents may run in between, so the parent is tried too."""
+    later: set[Turn] = set()
+    for turns in (steps, turn.thread.parent.turns if turn.thread.parent else ()):
+        start = bisect_right(turns, turn.order, key=lambda other: other.order)
+        later.update(turns[start : start + _SOON])
+    is_aside = Event.ASIDE in turn.events
+    usable = (t for t in later if t.role is not CallRole.HELPER and (is_aside or t.thread is not turn.thread))
+    return sorted(usable, key=lambda other: other.order)
+
+
+def _follow(turn: Turn, later: list[Turn]) -> None:
+    reply = turn.call.reply
+    written = reply_text(reply) or "\n".join(b.text for b in reply.blocks or () if b.kind is Kind.TOOL_CALL)
+    if not written:
+        # Without a reply to follow, a helper is known by the summary that arrives right after it.
+        if turn.role is CallRole.HELPER and later and _gains_summary(later[0]):
+            _mark_summariser(turn, None if reply.error else later[0])
+        return
+    best: tuple[float, Turn, Block] | None = None
+    for receiver in later:
+        for block in _new_blocks(receiver):
+            share = quoted_share(written, block.text)
+            if share >= ENOUGH_OF_A_REPLY and (best is None or share > best[0]):
+                best = share, receiver, block
+    if best is None:
+        # A summariser may write the same words as the last time, so that nothing new arrives.
+        if later and any(written in block.text for block in _memory_of(later[0])):
+            _mark_summariser(turn, later[0])
+        return
+    _, turn.used_in, block = best
+    if _replaces_history(turn, turn.used_in, block):
+        _mark_summariser(turn, turn.used_in)
+
+
+def _mark_summariser(turn: Turn, receiver: Turn | None) -> None:
+    turn.role, turn.used_in = CallRole.HELPER, receiver
+    turn.events |= {Event.SUMMARISER}
+    if receiver:
+        receiver.summarised_by = turn
+
+
+def _mark_failed_summaries(turns: list[Turn]) -> None:
+    """A failed helper leaves no reply to follow. It is a summariser if it was sent most of the history."""
+    step = None
+    for turn in turns:
+        if turn.role is CallRole.CONVERSATION:
+            step = turn
+        elif turn.role is CallRole.HELPER and turn.call.reply.error and step:
+            history = step.snapshot.history
+            if has_answers(history) and 2 * _length(turn.snapshot.history) > _length(history):
+                turn.events |= {Event.SUMMARISER}
+
+
+def _length(history: History) -> int:
+    return sum(len(block.text) for block in blocks_of(history) if block.role is not Role.SYSTEM)
+
+
+def _mark_unused_summaries(turns: list[Turn]) -> None:
+    """A helper that is asked in the same way as a summariser is one too, even if its reply goes nowhere."""
+    summarisers = [turn for turn in turns if turn.summariser][-_MOST_COMPARED:]
+    for turn in turns:
+        if turn.role is CallRole.HELPER and any(_asked_alike(turn, other) for other in summarisers):
+            turn.events |= {Event.SUMMARISER}
+
+
+def _asked_alike(turn: Turn, other: Turn) -> bool:
+    ours, theirs = turn.snapshot, other.snapshot
+    if not Setup(ours).resembles(Setup(theirs)):
+        return False
+    if (
+        other.used_in
+        and not Setup(theirs).is_bare
+        and not Setup(theirs).resembles(Setup(other.used_in.snapshot))
+    ):
+        return True
+    same_request = ours.history.last.blocks[-1:] == theirs.history.last.blocks[-1:]
+    return same_request or (not has_answers(ours.history) and same_template(ours, theirs))
+
+
+def _changed(turn: Turn) -> tuple[list[Message], list[Message]]:
+    """Return the messages that a turn dropped, and those that it added."""
+    if turn.previous is None:
+        return [], list(turn.snapshot.history)
+    old, new = turn.previous.snapshot.history, turn.snapshot.history
+    shared = old.shared_length(new)
+    before, after = old.since(shared), new.since(shared)
+    kept = set(before).intersection(after)
+    return [m for m in before if m not in kept], [m for m in after if m not in kept]
+
+
+def _dropped(turn: Turn) -> list[Block]:
+    return [block for block in blocks_of(_changed(turn)[0]) if block.role is not Role.SYSTEM]
+
+
+def _new_blocks(turn: Turn) -> Iterator[Block]:
+    known = turn.previous.snapshot.instructions if turn.previous else ()
+    yield from (block for block in turn.snapshot.instructions if block not in known)
+    yield from blocks_of(_changed(turn)[1])
+
+
+def _memory_of(turn: Turn) -> Iterator[Block]:
+    """Yield the blocks in which a summary could stand, if the turn has dropped history."""
+    return opening_blocks(turn.snapshot) if _dropped(turn) else iter(())
+
+
+def _gains_summary(turn: Turn) -> bool:
+    return bool(_dropped(turn)) and summary_in(_new_blocks(turn)) is not None
+
+
+def _replaces_history(helper: Turn, receiver: Turn, holder: Block) -> bool:
+    """Tell a summary from a rewritten question, a route or a tool's result."""
+    if receiver.previous is None or holder.kind is not Kind.TEXT or not _dropped(receiver):
+        return False
+    if helper.role is CallRole.HELPER and (holder.partition is Partition.SUMMARY or summary_in([holder])):
+        return True
+    history = receiver.snapshot.history
+    is_all_that_is_left = has_answers(receiver.previous.snapshot.history) and not has_answers(history)
+    if holder.role is Role.USER and holder in newest_input(history).last.blocks and not is_all_that_is_left:
+        return False
+    # A helper that read what the receiver lacks stands in for it. Some programs drop first, and ask later.
+    read = "\n".join(block.text for block in helper.snapshot.blocks())
+    kept = {block.text for block in texts_of(receiver.snapshot)}
+    step: Turn | None = receiver
+    for _ in range(_SOON):
+        if step is None:
+            break
+        gone = (block.text for block in _dropped(step) if block.text not in kept)
+        if any(quoted_share(text, read) >= _MOST_OF_A_MESSAGE for text in gone):
+            return helper.role is CallRole.HELPER or not helper.snapshot.tools
+        step = step.previous
+    return False

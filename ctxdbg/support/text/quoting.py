@@ -1,0 +1,54 @@
+"""Says whether one text quotes another, whatever wrapper, escaping or punctuation stands round it."""
+
+import html
+import re
+from functools import lru_cache
+
+from ctxdbg.support.text.json import unescape
+from ctxdbg.support.text.similarity import words_of
+
+_BOUNDARY = re.compile(r'[.!?:;]\s|\\n|</?\w{1,40}>|[\n"{}。！？：；]')
+_SHORTEST_PHRASE = 12
+_MOST_WORDS = 24
+_PHRASES_AT_EACH_END = 12
+_CHARACTERS_AT_EACH_END = 2_000
+
+ENOUGH_OF_A_REPLY = 0.25
+"""A program often uses only part of a reply: it drops the model's notes, or cuts the end off."""
+
+
+def plain_words(text: str) -> list[str]:
+    """Return a text's words, with JSON and XML escapes undone."""
+    return words_of(html.unescape(unescape(text)))
+
+
+@lru_cache(maxsize=256)
+def phrases(text: str) -> tuple[str, ...]:
+    """Return the sentences by which a text is known. For a long text, they come from its two ends."""
+    if len(text) > 2 * _CHARACTERS_AT_EACH_END:
+        start, end = text[:_CHARACTERS_AT_EACH_END], text[-_CHARACTERS_AT_EACH_END:]
+        # The cut may fall inside a word, so the sentence next to it is left out.
+        sentences = _BOUNDARY.split(start)[:-1] + _BOUNDARY.split(end)[1:] or [start]
+    else:
+        sentences = _BOUNDARY.split(text)
+    joined = (" ".join(plain_words(s)[:_MOST_WORDS]) for s in sentences if s)
+    usable = list(dict.fromkeys(p for p in joined if len(p) >= _SHORTEST_PHRASE and " " in p))
+    del usable[_PHRASES_AT_EACH_END:-_PHRASES_AT_EACH_END]
+    return tuple(usable)
+
+
+def quoted_phrases(source: str, holder: str) -> list[str]:
+    """Return the phrases of `source` that stand in `holder`."""
+    return [phrase for phrase in phrases(source) if f" {phrase} " in _searchable(holder)]
+
+
+def quoted_share(source: str, holder: str) -> float:
+    """Return how much of `source` stands in `holder`, from 0 to 1."""
+    if not (known := phrases(source)):
+        return float(bool(source.strip()) and source.strip() == holder.strip())
+    return sum(map(len, quoted_phrases(source, holder))) / sum(map(len, known))
+
+
+@lru_cache(maxsize=64)
+def _searchable(text: str) -> str:
+    return f" {' '.join(plain_words(text))} "
