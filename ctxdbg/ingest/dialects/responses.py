@@ -13,7 +13,11 @@ REFERENCE = "item_reference"
 
 _BOOKKEEPING = ("type", "id", "call_id", "status", "created_by")
 _SPEAKERS = {"user_input": Role.USER, "model_output": Role.ASSISTANT, "system_input": Role.SYSTEM}
-_FROM_CLIENT = ("mcp_approval_response", "compaction_trigger")
+_FROM_CLIENT = {
+    "mcp_approval_response": Role.USER,
+    "compaction_trigger": Role.USER,
+    "configuration_update": Role.SYSTEM,
+}
 
 
 def read_item(item: Json, default_role: Role = Role.USER) -> Message:
@@ -34,7 +38,7 @@ def read_item(item: Json, default_role: Role = Role.USER) -> Message:
         return _result(item, wire_type)
     if wire_type.endswith("_call") or wire_type == "program":
         return _call(item, wire_type)
-    role = Role.USER if wire_type in _FROM_CLIENT else Role.ASSISTANT
+    role = _FROM_CLIENT.get(wire_type, Role.ASSISTANT)
     block = unknown_block(role, wire_type, item)
     return Message(
         role, (block._replace(call_id=as_text(item.get("id"))) if wire_type == REFERENCE else block,)

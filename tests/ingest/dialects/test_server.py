@@ -153,3 +153,21 @@ def test_thinking_that_the_server_cleared_is_not_seen():
     messages = [user("1"), thought("old"), user("2"), thought("new"), user("3")]
     found = edited(messages, {"type": "clear_thinking_20251015"}, {"cleared_thinking_turns": 1})
     assert found == ["1", "ok", "2", "new", "ok", "3"]
+
+
+def test_what_a_client_keeps_ahead_of_a_summary_that_it_asked_for_is_seen():
+    *_, last = turns(
+        responses([user("locker 4471"), said("Noted"), {"type": "compaction_trigger"}], SUMMARY),
+        responses([user("locker 4471"), SUMMARY, user("Which?")], id="resp_2"),
+    )
+    assert seen(last) == ["locker 4471", "AAAA", "Which?"]
+
+
+@pytest.mark.parametrize(("caller", "is_seen"), [("direct", True), ("code_execution_20260120", False)])
+def test_a_result_that_goes_to_a_script_is_not_seen(caller, is_seen):
+    called = {"caller": {"type": caller}}
+    asks = {"role": "assistant", "content": [{"type": "tool_use", "id": "c", "name": "rows"} | called]}
+    result = user([{"type": "tool_result", "tool_use_id": "c", "content": "600 rows"}])
+    output = {"type": "function_call_output", "call_id": "c", "output": "600 rows"} | called
+    for line in ({"model": "claude", "messages": [user("Go"), asks, result]}, responses([output])):
+        assert ("600 rows" in seen(turns(line)[0])) == is_seen

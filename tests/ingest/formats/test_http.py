@@ -2,7 +2,9 @@ import base64
 import gzip
 import json
 import struct
+import sys
 
+import brotli
 import pytest
 
 from ctxdbg.errors import InputError
@@ -11,6 +13,11 @@ from tests.ingest.formats.span_files import LOOP, chat, completion, outline, rea
 
 CHAT_URL = "https://api.example.com/v1/chat/completions"
 BODY = {"model": "gpt-4o", "messages": chat("Hello")}
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
 SECRETS = [{"name": "authorization", "value": "sk-secret"}, {"name": "content-encoding", "value": "gzip"}]
 
 
@@ -36,7 +43,12 @@ def har(*entries):
 ANSWER = json.dumps(completion())
 
 
-@pytest.mark.parametrize("content", [{"text": ANSWER}, ANSWER.encode(), gzip.compress(ANSWER.encode())])
+COMPRESSORS = (gzip.compress, brotli.compress, zstd.compress)
+
+
+@pytest.mark.parametrize(
+    "content", [{"text": ANSWER}, ANSWER.encode(), *(compress(ANSWER.encode()) for compress in COMPRESSORS)]
+)
 def test_a_body_is_decoded_by_what_it_is(content):
     (call,) = har(entry(content)).calls
     assert (texts(call), call.reply.blocks[0].text, call.timestamp, call.line) == (
@@ -93,11 +105,12 @@ def test_bedrocks_binary_stream():
 
 
 @pytest.mark.parametrize(("size", "count"), [(1001, 1), (900, 3)])
-def test_bodies_that_expand_too_far_are_refused(monkeypatch, size, count):
+@pytest.mark.parametrize("compress", COMPRESSORS)
+def test_bodies_that_expand_too_far_are_refused(monkeypatch, compress, size, count):
     monkeypatch.setattr(http_bodies, "LARGEST_BODY", 1000)
     monkeypatch.setattr(http_bodies, "ALL_BODIES", 2000)
     with pytest.raises(InputError, match="expand past the limit"):
-        har(*[entry(gzip.compress(b" " * size))] * count)
+        har(*[entry(compress(b" " * size))] * count)
 
 
 SESSION = "0b1e6c0e-5d0a-4c7e-9a55-1f2d3c4b5a69"

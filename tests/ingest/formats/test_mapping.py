@@ -33,3 +33,8 @@ def test_other_logs_are_read_as_ever():
 def test_without_paths_the_requests_are_found_and_the_loss_is_named():
     (warning,) = read(RECORD).files[0].warnings
     assert "under llm.sent, but no replies" in warning
+
+
+def test_a_prompt_may_be_one_string():
+    (call,) = read({"in": "[1] Go", "out": "ok"}, request="in", response="out").calls
+    assert (seen(call), said(call)) == (["[1] Go"], ["ok"])

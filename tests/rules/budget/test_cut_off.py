@@ -45,3 +45,10 @@ def test_what_it_lacks():
         verdict(RULE, [record([user("go")], "ok", finish=None)]).not_run[RULE].reason
         == "no stop reasons recorded"
     )
+
+
+def test_a_reply_that_fills_the_window_is_not_blamed_on_the_output_limit():
+    line = record([user("go")], "First,", finish="length")
+    line["request"]["model"] = "gpt-4o"
+    line["response"]["usage"] = {"prompt_tokens": 127_900, "completion_tokens": 100}
+    assert findings(RULE, [line])[0].message == "the reply stopped at the end of the window"

@@ -1,6 +1,7 @@
 """The SQLite sessions of the OpenAI Agents SDK: one item of the Responses API in each row."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 
 from ctxdbg.ingest.formats.base import Format, Score, Source
@@ -8,11 +9,15 @@ from ctxdbg.ingest.formats.conversations import read_conversation
 from ctxdbg.ingest.formats.record_types import KnownTypes
 from ctxdbg.ingest.formats.transcript import PROMPT_AND_TOOLS, Transcript
 from ctxdbg.ingest.records import Record
-from ctxdbg.ingest.records.containers import TABLES, json_in, rows
-from ctxdbg.model import Api, Call, Labels
+from ctxdbg.ingest.records.containers import TABLES, json_in, rows, table_names
+from ctxdbg.model import Api, Call, Event, Labels
 from ctxdbg.support.text.json import Json, as_list, as_text
 
-_QUERY = "select session_id, id, message_data, created_at from agent_messages order by session_id, id"
+_BY_SESSION = "select session_id, 'main', id, message_data, created_at from agent_messages order by 1, 3"
+_BY_BRANCH = """
+    select item.session_id, coalesce(branch_id, 'main') as branch, item.id, message_data, item.created_at
+    from agent_messages as item left join message_structure on message_id = item.id
+    order by 1, branch != 'main', branch, item.id"""
 _KNOWN_TABLES = KnownTypes(
     "agent_messages agent_sessions message_structure branch_reservations session_clear_generations "
     "turn_usage"  # It adds up a whole run, so it says nothing about one call.
@@ -26,14 +31,21 @@ def score(sample: Sequence[Json]) -> Score:
 def read(source: Source) -> Iterator[Call]:
     """A row's id stands in for its line."""
     _KNOWN_TABLES.check_tables(source)
-    for session, own in groupby(rows(source.path, _QUERY), key=lambda row: row[0]):
+    query = _BY_BRANCH if "message_structure" in table_names(source.path) else _BY_SESSION
+    answers: set[int] = set()
+    for (session, branch), branch_rows in groupby(rows(source.path, query), key=lambda row: row[:2]):
         records = []
-        for _, line, item, time in own:
+        for *_, line, item, time in branch_rows:
             with source.skipping_faults(line):
                 records.append(Record(json_in(item) | {"created_at": time}, line))
         _pair_by_order([record.value for record in records])
         transcript = Transcript(source, Labels(as_text(session)), Api.RESPONSES, PROMPT_AND_TOOLS)
-        yield from read_conversation(transcript, records)
+        # A branch shares its first rows with the one that it was made from.
+        calls = [call for call in read_conversation(transcript, records) if call.line not in answers]
+        answers.update(call.line for call in calls)
+        if calls and branch != "main":
+            calls[0] = replace(calls[0], events=frozenset({Event.BRANCHED}))
+        yield from calls
 
 
 def _pair_by_order(items: list[Json]) -> None:

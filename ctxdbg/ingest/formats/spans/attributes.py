@@ -18,7 +18,7 @@ DEPLOYMENT = ("service.name", "service.version", "deployment.environment", "depl
 """The attributes of a resource by which calls can be grouped."""
 
 _CHAT_OPERATIONS = ("chat", "text_completion", "generate_content", "completion", "responses", "response")
-_OTHER_OPERATIONS = ("embeddings", "embedding", "retrieval", "rerank", "create_agent", "invoke_workflow")
+_OTHER_OPERATIONS = ("embeddings", "create_agent", "invoke_workflow")
 _INPUTS = ("gen_ai.input.messages", "ai.prompt.messages", "gcp.vertex.agent.llm_request", "gen_ai.prompt")
 _OUTPUTS = ("gen_ai.output.messages", "gcp.vertex.agent.llm_response", "gen_ai.completion")
 _SESSIONS = ("gen_ai.conversation.id", "session.id", "langfuse.session.id", "gcp.vertex.agent.session_id")
@@ -54,10 +54,9 @@ def kind_of(attributes: Json) -> str:
         )
     if operation := as_text(first(attributes, "gen_ai.operation.name", "llm.request.type")).lower():
         known = {"invoke_agent": "agent", "execute_tool": "tool"} | dict.fromkeys(_CHAT_OPERATIONS, "llm")
-        # Some libraries have a name of their own for a chat. Its messages and its usage show what it is.
-        is_call = all(
-            first(attributes, *names) for names in (_INPUTS, _INPUT_TOKENS, ["gen_ai.request.model"])
-        )
+        # Some libraries have a name of their own for a chat. Its model and its usage show what it is.
+        signs = (["gen_ai.request.model"], _INPUT_TOKENS, _OUTPUT_TOKENS)
+        is_call = all(first(attributes, *names) for names in signs)
         return known.get(operation, "llm" if is_call and operation not in _OTHER_OPERATIONS else operation)
     if kind := attributes.get("traceloop.span.kind"):
         return as_text(kind)

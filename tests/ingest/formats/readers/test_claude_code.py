@@ -350,3 +350,45 @@ def test_a_resumed_session_is_counted_once():
     write_lines("logs/new.jsonl", [line | {"sessionId": "s2"} for line in resumed])
     write_lines("logs/other.jsonl", [line | {"sessionId": "s3", "timestamp": 2_000} for line in OPENING])
     assert [call.labels.session for call in read("logs").calls] == ["s2", "s2", "s3"]
+
+
+def attached(uuid, parent, kind, **fields):
+    return record("attachment", uuid, parent, attachment={"type": kind, **fields})
+
+
+def test_only_the_users_queued_prompts_are_typed():
+    (call,) = read_lines(
+        attached("a", None, "queued_command", prompt="Mine", origin={"kind": "human"}),
+        attached("b", "a", "queued_command", prompt="A plug-in's", origin={"kind": "plugin"}),
+        user("c", "b", "A peer's", origin={"kind": "peer"}),
+        answer("d", "c", "ok"),
+    ).calls
+    assert (seen(call), typed(call)) == (["Mine", "A plug-in's", "A peer's"], ["Mine"])
+
+
+def test_an_unknown_attachment_keeps_its_text_unless_the_log_shows_what_was_sent():
+    rendered = attached("c", "b", "date") | {"rendered": [{"content": "Today is Monday."}]}
+    (call,) = read_lines(
+        attached("a", None, "house_rules", rules=["Keep the tests green."], path="/my old files/rules.md"),
+        *(attached("b", "a", "hook_system_message", content="Only shown."), rendered),
+        *(attached("d", "c", "house_rules", text="Not sent."), answer("e", "d", "ok")),
+    ).calls
+    assert seen(call) == ["Keep the tests green.", "Today is Monday."]
+
+
+def test_a_compaction_keeps_the_messages_that_it_lists():
+    last = read_lines(
+        *(user("a", None, "one"), user("b", "a", "two"), answer("c", "b", "ok")),
+        boundary("d", "c", preservedMessages={"anchorUuid": "e", "uuids": ["a", "c"]}),
+        *(user("e", "d", "So far", isCompactSummary=True), user("f", "e", "More"), answer("g", "f", "ok")),
+    ).calls[-1]
+    assert seen(last) == ["So far", "one", "ok", "More"]
+
+
+def test_a_replaced_result_is_sent_as_its_preview():
+    replaced = {"type": "content-replacement", "replacements": [{"toolUseId": "t", "replacement": "preview"}]}
+    last = read_lines(
+        *(user("a", None, "Go"), answer("b", "a", use("t")), result("c", "b", "t", "whole")),
+        *(replaced, answer("d", "c", "ok")),
+    ).calls[-1]
+    assert results(last) == [("preview", False)]

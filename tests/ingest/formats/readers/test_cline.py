@@ -1,3 +1,5 @@
+import pytest
+
 from tests.ingest.formats.event_logs import read, read_document, say, seen, typed, write_lines
 
 ANSWER = say(
@@ -20,3 +22,18 @@ def test_a_compaction_beside_it_replaces_the_start():
     write_lines("s/s.messages.json", [session(say("user", "one"), ANSWER, say("user", "two"), ANSWER)])
     write_lines("s/s.compaction.json", [{"source_message_count": 2, "messages": [say("user", "So far")]}])
     assert [seen(call) for call in read("s").calls] == [["one"], ["So far", "two"]]
+
+
+@pytest.mark.parametrize(("tool", "is_sent"), [("run_commands", False), ("read_files", True)])
+def test_the_middle_of_a_long_result_is_not_sent(tool, is_sent):
+    asks = say("assistant", [{"type": "tool_use", "id": "c1", "name": tool, "input": {}}])
+    output = [{"query": "q", "result": f"start{'.' * 5000}middle{'.' * 5000}end"}]
+    result = say("user", [{"type": "tool_result", "tool_use_id": "c1", "content": output}])
+    text = seen(read_document(session(say("user", "Go"), asks, result, ANSWER)).calls[-1])[-1]
+    assert ("start" in text, "middle" in text, "end" in text) == (True, is_sent, True)
+
+
+def test_an_error_for_the_screen_is_no_call():
+    error = say("assistant", "Overloaded", metadata={"displayOnly": True})
+    (call,) = read_document(session(say("user", "Go"), error, ANSWER)).calls
+    assert seen(call) == ["Go"]

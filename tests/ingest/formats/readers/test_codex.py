@@ -241,3 +241,27 @@ def test_an_applications_tools_are_seen_unless_deferred():
     (call,) = read_lines(meta(dynamic_tools=[{"type": "namespace", "tools": tools}]), *FIRST_TURN).calls
     assert [tool.name for tool in call.request.snapshot.tools] == ["open"]
     assert Missing.TOOLS in call.request.missing
+
+
+def test_a_prompt_and_tools_that_are_logged_as_items_count_once():
+    tools = item("additional_tools", tools=[{"type": "function", "name": "shell"}])
+    settings = item("configuration_update", reasoning={"effort": "low"})
+    (call,) = read_lines(meta(), tools, message("developer", "Be brief."), ASK, settings, DONE).calls
+    snapshot = call.request.snapshot
+    assert [block.role for block in snapshot.blocks() if block.kind == "text"] == ["system", "user"]
+    assert ([tool.name for tool in snapshot.tools], call.request.missing) == (["shell"], Missing.NOTHING)
+    assert said(call) == ["done"]
+
+
+def test_usage_records_count_once_and_include_the_compaction():
+    def usage(last, total):
+        counts = {"usage": {"input_tokens": last}, "thread_token_usage": {"input_tokens": total}}
+        return wrap("token_usage_record", counts)
+
+    first, second = read_lines(
+        *(meta(), ASK, DONE, usage(10, 10), tokens(10, 10)),
+        *(usage(12, 22), wrap("compacted", {"message": "So far"})),
+        *(ASK, DONE, usage(5, 27), tokens(5, 15)),
+    ).calls
+    assert (first.reply.usage.input, second.reply.usage.input) == (10, 5)
+    assert [billed.usage.input for billed in first.reply.usage.passes] == [12]

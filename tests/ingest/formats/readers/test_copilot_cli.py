@@ -1,3 +1,4 @@
+from ctxdbg.model import Event, Missing
 from tests.ingest.formats.event_logs import read_lines, results, seen, summaries, typed
 
 
@@ -37,3 +38,39 @@ def test_what_is_said_while_a_summary_is_written_stays():
         event("assistant.message", content="Done"),
     ).calls
     assert (seen(call), summaries(call), call.compaction.automatic) == (["So far", "More"], ["So far"], False)
+
+
+DONE = event("assistant.message", content="Done")
+
+
+def test_a_cleared_context_is_gone():
+    last = read_lines(*OPENING, DONE, event("session.context_cleared", initialMessage="Anew"), DONE).calls[-1]
+    assert seen(last) == ["Anew"]
+
+
+def test_after_a_truncation_the_start_is_unknown():
+    truncation = event("session.truncation", messagesRemovedDuringTruncation=2)
+    last = read_lines(*OPENING, DONE, event("user.message", content="More"), truncation, DONE).calls[-1]
+    assert (seen(last), last.events) == (["More"], {Event.TRIMMED})
+    assert Missing.HISTORY in last.request.missing
+
+
+def test_a_skill_is_sent_once_and_injected_messages_are_not_typed():
+    (call,) = read_lines(
+        *OPENING,
+        event("user.message", content="Keep going", isAutopilotContinuation=True),
+        event("skill.invoked", name="pdf", content="Use pdftotext."),
+        event("skill.invoked", name="ship", content="Tag it."),
+        event("user.message", content="<skill>Use pdftotext.</skill>", source="skill-pdf"),
+        DONE,
+    ).calls
+    assert (seen(call)[2:], typed(call)) == (
+        ["Keep going", "<skill>Use pdftotext.</skill>", "Tag it."],
+        ["Go"],
+    )
+
+
+def test_a_persistent_instruction_outlives_a_compaction():
+    update = event("instruction.update", content="Be formal.", lifetime="persistent")
+    compaction = event("session.compaction_complete", summaryContent="So far")
+    assert seen(read_lines(*OPENING, update, DONE, compaction, DONE).calls[-1]) == ["Be formal.", "So far"]

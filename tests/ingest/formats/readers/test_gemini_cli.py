@@ -112,3 +112,26 @@ def test_a_subagents_chat_comes_with_its_parents():
         ("s1", "main"),
         ("s1", "agent-k1"),
     ]
+
+
+def test_a_patch_removes_and_reorders_and_the_clis_own_answer_is_no_call():
+    summary = "<state_snapshot>So far</state_snapshot>"
+    *_, last = calls = read_lines(
+        *(HEADER, user("a", "one"), model("b", "1"), user("c", "two"), model("d", "2")),
+        *(user("s", summary), user("t", "Got it") | {"type": "gemini"}),
+        {"$patch": {"removeIds": ["a", "b"], "orderIds": ["s", "t", "c", "d"]}},
+        model("e", "3"),
+    ).calls
+    assert (len(calls), seen(last), last.events) == (3, [summary, "Got it", "two", "2"], {Event.COMPACTED})
+
+
+def test_a_patch_changes_only_later_calls():
+    masked = [
+        {"functionResponse": {"id": name, "name": "ls", "response": {"output": "masked"}}} for name in "cd"
+    ]
+    updates = [{"id": "a", "content": "edited"}, {"id": "b", "toolCalls": [{"id": "c", "result": masked}]}]
+    _, before, after = read_lines(
+        *(HEADER, user("a", "one"), model("b", "", toolCalls=[TOOL]), model("c", "1")),
+        *({"$patch": {"updates": updates}}, model("d", "2")),
+    ).calls
+    assert (seen(before), seen(after)) == (["one", "{}", "a"], ["edited", "{}", "masked", "1"])

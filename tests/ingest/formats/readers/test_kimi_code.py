@@ -41,3 +41,17 @@ def test_an_undo_takes_back_the_last_prompt():
         prompt("one"), *answer("1"), prompt("two"), *answer("2"), undo, prompt("3"), *answer("")
     ).calls
     assert seen(calls[-1]) == ["one", "1", "3"]
+
+
+def test_a_compaction_keeps_the_oldest_prompts_and_what_it_did_not_cover():
+    applied = {"type": "context.apply_compaction", "summary": "So far", "retentionStrategy": "head-tail-v1"}
+    applied |= {"compactedCount": 4, "keptUserMessageCount": 2, "keptHeadUserMessageCount": 1}
+    last = read_lines(*map(prompt, "abcde"), *answer("late"), applied, *answer("ok")).calls[-1]
+    assert seen(last) == ["a", "d", "So far", "e", "late"]
+
+
+def test_a_profile_holds_the_system_prompt():
+    (call,) = read_lines(
+        {"type": "profile.bind", "systemPrompt": "Be brief."}, prompt("a"), *answer("ok")
+    ).calls
+    assert call.request.snapshot.instructions[0].text == "Be brief."

@@ -1,5 +1,6 @@
 import pytest
 
+from ctxdbg.errors import InputError
 from ctxdbg.model import Api, Missing
 from tests.ingest.formats.event_logs import (
     read,
@@ -97,3 +98,14 @@ def test_a_run_of_responses_items_is_one_call_in_either_order(items):
     calls = read_document({"object": "list", "data": items}).calls
     assert [said(call) for call in calls] == [["think", "{}"], ["done"]]
     assert calls[0].request.api is Api.RESPONSES
+
+
+def test_a_list_whose_roles_are_the_names_of_agents_is_refused():
+    with pytest.raises(InputError, match=r"roles are unknown \(Lead, Coder\)"):
+        read_document([say("user", "Go"), say("Lead", "Write it."), say("Coder", "Written.")])
+
+
+def test_roo_codes_file_is_read_only_up_to_its_first_summary():
+    exchange = [say("user", "Go"), say("assistant", "ok")]
+    reading = read_document([*exchange, say("user", "So far", isSummary=True), *exchange])
+    assert (len(reading.calls), len(reading.skipped)) == (1, 1)

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from ctxdbg.errors import NoCallsError
-from tests.ingest.formats.event_logs import blocks, read, say, write_database
+from tests.ingest.formats.event_logs import blocks, read, say, seen, write_database
 
 
 def test_a_run_of_the_models_items_is_one_call_and_results_pair_by_order():
@@ -25,3 +25,16 @@ def test_another_database_is_named_as_one():
     write_database("shop.db", orders=[{"id": 1}])
     with pytest.raises(NoCallsError, match="an SQLite database of another kind"):
         read("shop.db")
+
+
+def test_a_branch_does_not_see_the_messages_that_it_left():
+    texts = ("one", "1", "two", "2", "other", "3")
+    messages = [
+        {"id": at, "session_id": "s", "created_at": None}
+        | {"message_data": json.dumps({"role": ("user", "assistant")[at % 2], "content": text})}
+        for at, text in enumerate(texts)
+    ]
+    branches = {"main": (0, 1, 2, 3), "alternative": (0, 1, 4, 5)}
+    structure = [{"branch_id": name, "message_id": at} for name, ids in branches.items() for at in ids]
+    write_database("s.db", agent_messages=messages, message_structure=structure)
+    assert list(map(seen, read("s.db").calls)) == [["one"], ["one", "1", "two"], ["one", "1", "other"]]

@@ -101,3 +101,57 @@ def test_in_the_database_a_session_with_a_parent_is_a_subagent():
     assert (seen(top), top.labels.agent) == (["top 0"], "main")
     assert (child.labels.session, child.labels.parent_agent, child.labels.task) == ("top", "main", "Look")
     assert [file.name for file in Path().glob("opencode*")] == ["opencode.db"]
+
+
+def new_rows(session, *rows):
+    return [
+        {"session_id": session, "type": kind, "seq": at, "time_created": at, "data": json.dumps(data)}
+        for at, (kind, data) in enumerate(rows)
+    ]
+
+
+def listed(*sessions):
+    return [{"id": session, "parent_id": None, "title": ""} for session in sessions]
+
+
+ASKED, ANSWERED = ("user", {"text": "new"}), ("assistant", {"content": [text("ok")], "tokens": TOKENS})
+
+
+def test_version_2_with_a_tool_and_a_compaction():
+    state = {"status": "error", "input": {}, "error": {"message": "no"}}
+    rows = new_rows(
+        "s",
+        *(ASKED, ("synthetic", {"text": "A reminder"})),
+        *(
+            ("assistant", {"content": [{"type": "tool", "id": "c1", "name": "read", "state": state}]}),
+            ANSWERED,
+        ),
+        ("compaction", {"status": "failed", "summary": "Half"}),
+        *(("compaction", {"status": "completed", "summary": "So far", "recent": "Lately"}), ANSWERED),
+    )
+    write_database("opencode.db", session_v2=listed("s"), session_message=rows)
+    _, second, last = read("opencode.db").calls
+    assert (typed(second), results(second), second.reply.usage.input) == (["new"], [("no", True)], 111)
+    assert (summaries(last), last.events) == (["So far", "Lately"], {Event.COMPACTED})
+
+
+def test_an_upgraded_database_gives_each_session_once():
+    infos = (user()["info"], answer()["info"])
+    write_database(
+        "opencode.db",
+        session=listed("left", "moved"),
+        message=[
+            {"id": f"{name}{at}", "session_id": name, "time_created": at, "data": json.dumps(infos[at])}
+            for name in ("left", "moved")
+            for at in (0, 1)
+        ],
+        part=[{"id": "p", "message_id": "left0", "data": json.dumps(text("old"))}],
+        session_v2=listed("moved", "fresh"),
+        session_message=[
+            *new_rows("left", ASKED, ("model-switched", {})),
+            *new_rows("moved", ASKED, ANSWERED),
+            *new_rows("fresh", ASKED, ANSWERED),
+        ],
+    )
+    sessions = sorted((call.labels.session, *seen(call)) for call in read("opencode.db").calls)
+    assert sessions == [("fresh", "new"), ("left", "old"), ("moved", "new")]

@@ -305,3 +305,18 @@ def test_the_deployment_labels_its_calls():
         {"resourceSpans": [{"resource": resource, "scopeSpans": [{"spans": [otlp_span()]}]}]}
     ).calls
     assert call.labels.fields == (("service.version", "2"),)
+
+
+def test_a_call_under_an_unknown_operation_name_is_known_by_its_usage():
+    attributes = {
+        "gen_ai.operation.name": "call_llm",
+        "gen_ai.request.model": "m",
+        "gen_ai.input.messages": json.dumps([{"role": "user", "content": "Go"}]),
+        "gen_ai.output": json.dumps([{"tool.name": "find", "tool.args": "{}"}]),
+        "gen_ai.usage.input_tokens": 9,
+        "gen_ai.usage.output_tokens": 2,
+    }
+    (call,) = read(
+        span("a", attributes), span("b", attributes | {"gen_ai.operation.name": "embeddings"})
+    ).calls
+    assert (texts(call), [block.name for block in call.reply.blocks]) == (["Go"], ["find"])

@@ -54,3 +54,58 @@ def test_a_failed_answer_is_not_sent_again():
     failed = answer("half", usage={"input": 0}, stopReason="error")
     (call,) = read_lines(*OPENING[:2], entry("b", "a", failed), entry("c", "b", answer("1"))).calls
     assert seen(call) == ["one"]
+
+
+def test_system_messages_change_the_prompt_and_the_tools_of_their_branch():
+    tools = [{"name": "read"}, {"name": "write"}]
+    opening = say("system", "", sections={"role": "Be brief.", "cwd": "/work"}, toolsAdded=tools)
+    change = say("system", "", sections={"cwd": None}, toolsRemoved=tools[1:])
+    changed, branch = read_lines(
+        *(HEADER, entry("s", None, opening), entry("a", "s", say("user", "one"))),
+        *(entry("t", "a", change), entry("b", "t", answer("1")), entry("c", "a", answer("2"))),
+    ).calls
+    assert [block.text for block in changed.request.snapshot.instructions] == ["Be brief."]
+    assert [tool.name for tool in changed.request.snapshot.tools] == ["read"]
+    assert [block.text for block in branch.request.snapshot.instructions] == ["Be brief.\n\n/work"]
+    assert not branch.request.missing
+
+
+def test_an_edit_holds_on_its_branch_and_across_a_compaction():
+    edit = {
+        "type": "context_edit",
+        "id": "c",
+        "parentId": "b",
+        "targetId": "a",
+        "replacement": {"content": "cut"},
+    }
+    omit = {"type": "context_edit", "id": "d", "parentId": "c", "targetId": "b", "replacement": None}
+    compaction = {
+        "type": "compaction",
+        "id": "f",
+        "parentId": "e",
+        "summary": "So far",
+        "firstKeptEntryId": "a",
+    }
+    calls = read_lines(
+        *(*OPENING, edit, omit, entry("e", "d", answer("2"))),
+        *(compaction, entry("g", "f", answer("3")), entry("h", "b", answer("4"))),
+    ).calls
+    assert list(map(seen, calls[1:])) == [["cut"], ["So far", "cut", "2"], ["one", "1"]]
+
+
+def test_usage_outside_an_answer_is_billed_with_the_call_before():
+    warming = {"type": "usage", "id": "c", "parentId": "b", "model": "m", "usage": {"cacheRead": 900}}
+    compaction = {"type": "compaction", "id": "d", "parentId": "c", "summary": "So far", "usage": USAGE}
+    (call,) = read_lines(*OPENING, warming, compaction).calls
+    assert [(billed.usage.input, billed.model) for billed in call.reply.usage.passes] == [
+        (900, "m"),
+        (111, ""),
+    ]
+
+
+def test_a_refusal_is_a_call_and_openclaws_copy_of_an_answer_is_none():
+    refusal = answer("", usage={}, stopReason="error", errorMessage="400 prompt is too long")
+    _, refused = read_lines(
+        *OPENING, entry("c", "b", answer("1", model="delivery-mirror")), entry("d", "c", refusal)
+    ).calls
+    assert (refused.reply.error.message, seen(refused)) == ("400 prompt is too long", ["one", "1"])

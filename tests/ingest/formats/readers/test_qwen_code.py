@@ -1,5 +1,5 @@
 from ctxdbg.model import Event
-from tests.ingest.formats.event_logs import read_lines, seen, summaries
+from tests.ingest.formats.event_logs import read_lines, seen, summaries, typed
 
 
 def content(role, text):
@@ -30,3 +30,9 @@ def test_compression_replaces_the_history():
     last = read_lines(*exchange("a", None, "one"), compression, *exchange("b", "c", "two")).calls[-1]
     assert (seen(last), summaries(last)) == (["So far", "Got it", "two"], ["So far"])
     assert last.events == {Event.COMPACTED}
+
+
+def test_what_the_goal_runtime_writes_is_not_typed():
+    nudge = record("n", "a", "user", message=content("user", "Keep going"), provenance="goal_runtime")
+    last = read_lines(*exchange("a", None, "one"), nudge, *exchange("b", "n", "two")).calls[-1]
+    assert (seen(last), typed(last)) == (["one", "ok", "Keep going", "two"], ["one", "two"])

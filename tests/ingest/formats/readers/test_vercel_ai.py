@@ -1,5 +1,8 @@
 import json
 
+import pytest
+
+from ctxdbg.errors import InputError
 from tests.ingest.formats.event_logs import read_document, results, said, say, seen
 
 ASKS = say("assistant", [{"type": "tool-call", "toolCallId": "c1", "toolName": "find", "input": {}}])
@@ -36,3 +39,26 @@ def test_a_message_for_the_screen_is_split_at_its_steps():
     messages = [{"role": "user", "parts": [text]}, {"role": "assistant", "parts": [step, tool, step, text]}]
     _, last = read_document(messages).calls
     assert (seen(last), results(last)) == (["Go", "{}", "no"], [("no", True)])
+
+
+def steps_with(*messages):
+    return [{"response": {"messages": step}} for step in messages]
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        {"response": {"messages": [DONE]}, "responseMessages": [ASKS, RESULT, DONE]},
+        {"steps": steps_with([ASKS, RESULT], [DONE])},
+        {"steps": steps_with([ASKS, RESULT], [ASKS, RESULT, DONE])},
+    ],
+)
+def test_all_steps_are_read_wherever_a_version_keeps_them(output):
+    calls = read_document({"input": {"prompt": "Go"}, "output": output}).calls
+    assert list(map(seen, calls)) == [["Go"], ["Go", "{}", "data"]]
+
+
+def test_steps_without_their_messages_are_refused():
+    output = {"response": {"messages": [DONE]}, "steps": [{"usage": {}}, {"usage": {}}]}
+    with pytest.raises(InputError, match="log responseMessages"):
+        read_document({"input": {"prompt": "Go"}, "output": output})

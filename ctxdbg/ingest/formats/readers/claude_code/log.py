@@ -32,7 +32,7 @@ _HARNESS = Harness(
 _IGNORED = KnownTypes(
     "system progress summary tag mode *-mode *-title last-prompt queue-operation file-history-* pr-link "
     "agent-* attribution-snapshot task-summary *-state *-latch bridge-session speculation-accept fork-* "
-    "artifact-* data-flow-records ended-by-model"
+    "artifact-* data-flow-records ended-by-model api-request-route tools-used"
 )
 _SPEAKERS = ("user", "assistant")
 _FIELDS = {"project": "cwd", "version": "version", "branch": "gitBranch"}
