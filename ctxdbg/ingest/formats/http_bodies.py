@@ -90,7 +90,7 @@ def _from_zstd(data: bytes) -> bytes:
 
 
 def _from_brotli(data: bytes) -> bytes:
-    import brotli
+    import brotli  # type: ignore[import-untyped]
 
     try:
         expanded: bytes = brotli.Decompressor().process(data, output_buffer_limit=LARGEST_BODY + 1)
