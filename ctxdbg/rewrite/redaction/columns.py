@@ -4,13 +4,15 @@ import re
 from collections.abc import Iterator
 
 from ctxdbg.capture.recorder.secret_names import is_secret_name
-
-Span = tuple[int, int]
+from ctxdbg.rewrite.redaction.labelled import LABEL_HINT
+from ctxdbg.rewrite.redaction.shapes import Span
+from ctxdbg.rewrite.redaction.values import is_literal
 
 _LINE = re.compile(r"[^\n]++")
 _JSON_EDGE = re.compile(r'(?:", ?)?"[\w-]{1,40}": ?"?|"[}\]]')
 """A table may be a string in JSON, and then starts and ends in mid-line."""
 _RULING = re.compile(r"[\s|:+=─┼├┤-]*+")
+_SEPARATOR = re.compile(r"[|│\t,;]")
 _CELLS = {
     separator: re.compile(rf"""(?:^|{separator})\s*?("[^"\n]*+"|'[^'\n]*+'|(?:(?!{separator}).)*+)""")
     for separator in (r"[|│]", r"\t", ",", ";")
@@ -26,12 +28,14 @@ _SHORTEST = 4
 
 def secret_cells(text: str) -> Iterator[Span]:
     spans = (*_in_tables(text), *_in_inserts(text))
-    return (span for span in spans if span[1] - span[0] >= _SHORTEST)
+    return ((start, end) for start, end in spans if end - start >= _SHORTEST and is_literal(text[start:end]))
 
 
 def _in_tables(text: str) -> Iterator[Span]:
     cells_of, width, columns = None, 0, set[int]()
     for line in _LINE.finditer(_JSON_EDGE.sub(lambda edge: "\n" * len(edge[0]), text)):
+        if not columns and not (_SEPARATOR.search(line[0]) and LABEL_HINT.search(line[0].lower())):
+            continue
         if len(line[0]) > _LONGEST_LINE or _RULING.fullmatch(line[0]):
             continue
         if cells_of and len(cells := _split(cells_of, line)) == width and columns:
@@ -49,8 +53,10 @@ def _in_tables(text: str) -> Iterator[Span]:
 def _beside_a_label(text: str, cells: list[Span]) -> Iterator[Span]:
     """In a table of settings, each row starts with its name."""
     filled = [(start, end) for start, end in cells if end > start]
-    if len(filled) > 1 and _is_label(text[slice(*filled[0])]) and " " not in text[slice(*filled[1])]:
-        yield filled[1]
+    if len(filled) > 1 and _is_label(name := text[slice(*filled[0])]):
+        may_have_spaces = len(filled) == 2 and name.lower() in ("password", "passphrase", "密码")
+        if may_have_spaces or " " not in text[slice(*filled[1])]:
+            yield filled[1]
 
 
 def _in_inserts(text: str) -> Iterator[Span]:

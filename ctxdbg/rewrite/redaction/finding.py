@@ -4,27 +4,48 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ctxdbg.rewrite.redaction.columns import secret_cells
-from ctxdbg.rewrite.redaction.keys import KEY_SHAPES, NO_PORT, is_given
+from ctxdbg.rewrite.redaction.keys import KEY_SHAPES, NO_PORT
+from ctxdbg.rewrite.redaction.labelled import LABEL_HINT, labelled_secrets
 from ctxdbg.rewrite.redaction.personal import PERSONAL_SHAPES
-from ctxdbg.rewrite.redaction.shapes import Found, Secret
+from ctxdbg.rewrite.redaction.shapes import Found, Hint, Secret, Shape, Span
 from ctxdbg.rewrite.redaction.vendors import vendor_keys
 
 _BEFORE_HOST = re.compile(
     rf"://(?:[\w.~+-]{{1,300}}+|[\w.@+-]{{0,100}}+:{NO_PORT}[!#-.0-~]{{1,200}})@", re.ASCII
 )
 """A URL's user and password, which with the host look like an e-mail address."""
+_CONTACT_SHAPES = [shape for shape in PERSONAL_SHAPES if shape.kind in (Secret.EMAIL, Secret.PHONE)]
 
 
 def find_secrets(text: str, patterns: Sequence[re.Pattern[str]]) -> Iterator[Found]:
     """Yield what looks like a secret. The finds may overlap."""
-    hosts = {match.end() for match in _BEFORE_HOST.finditer(text)}
-    for kind, expression, confirms in (*KEY_SHAPES, *PERSONAL_SHAPES):
-        for match in expression.finditer(text):
-            start, end = match.span(match.lastindex or 0)
-            value = text[start:end].rstrip(".")
-            if confirms(value) and not (kind is Secret.EMAIL and start + value.index("@") + 1 in hosts):
-                yield Found(start, start + len(value), kind)
-    yield from (Found(*span, Secret.KEY) for span in vendor_keys(text))
-    yield from (Found(*span, Secret.KEY) for span in secret_cells(text) if is_given(text[slice(*span)]))
+    lowered = _lowered(text)
+    yield from _by_shape(text, lowered, (*KEY_SHAPES, *PERSONAL_SHAPES))
+    keys = [*vendor_keys(text)]
+    if LABEL_HINT.search(lowered):
+        keys += [*labelled_secrets(text, lowered), *secret_cells(text)]
+    yield from (Found(start, end, Secret.KEY) for start, end in keys if end > start)
     for pattern in patterns:
         yield from (Found(*match.span(), Secret.PATTERN) for match in pattern.finditer(text) if match[0])
+
+
+def find_contacts(text: str) -> Iterator[Found]:
+    """Yield only e-mail addresses and phone numbers."""
+    return _by_shape(text, _lowered(text), _CONTACT_SHAPES)
+
+
+def _by_shape(text: str, lowered: str, shapes: Sequence[Shape]) -> Iterator[Found]:
+    hosts = {match.end() for match in _BEFORE_HOST.finditer(text)}
+    windows: dict[Hint, list[Span]] = {}
+    for shape in shapes:
+        if shape.hint not in windows:
+            windows[shape.hint] = shape.hint.windows(lowered)
+        for window in windows[shape.hint]:
+            for find in shape.find(text, window):
+                if find.kind is not Secret.EMAIL or text.index("@", find.start) + 1 not in hosts:
+                    yield find
+
+
+def _lowered(text: str) -> str:
+    """Keep every position: "İ" is the only letter that is two characters in lower case."""
+    return text.replace("İ", "i").lower()

@@ -1,7 +1,7 @@
 """What a secret's shape is made of. Every repeat in one is bounded or possessive, so time is linear."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -24,24 +24,58 @@ class Found(NamedTuple):
     kind: Secret
 
 
+Span = tuple[int, int]
+
+
+class Hint(NamedTuple):
+    """A cheap pattern that every match of a shape is close to. Most text has none, and is not searched."""
+
+    expression: re.Pattern[str]
+    """It is matched against the text in lower case."""
+    reach: int
+
+    def windows(self, lowered: str) -> list[Span]:
+        windows: list[Span] = []
+        for match in self.expression.finditer(lowered):
+            start = max(match.start() - self.reach, 0)
+            if windows and start <= windows[-1][1]:
+                start = windows.pop()[0]
+            windows.append((start, match.end() + self.reach))
+        return windows
+
+
 class Shape(NamedTuple):
     kind: Secret
+    hint: Hint
     expression: re.Pattern[str]
-    """Its last matching group is the secret; without one, all of it is."""
-    confirms: Callable[[str], object] = bool
+    """The last group that matched is the secret. Without a group, the whole match is."""
+    confirms: Callable[[str], object]
+
+    def find(self, text: str, window: Span) -> Iterator[Found]:
+        for partial in self.expression.finditer(text, *window):
+            # The window may end in the middle of the secret.
+            if match := self.expression.match(text, partial.start()):
+                start, end = match.span(match.lastindex or 0)
+                if self.confirms(value := text[start:end].rstrip(".")):
+                    yield Found(start, start + len(value), self.kind)
 
 
-IS = r"""["'*\]]{0,3}(?: {0,3}(?:[:=：]|=>|[是为][:：]?)| is:?)[ *]{0,4}["'`]?"""
-IS_IN_PROSE = (
-    r"(?:(?: (?:for|of|to|on|at)(?: [\w@.'-]{1,40}+){1,5}?)?"
-    r"(?: is(?: now| still)?:?| was|(?<=password) to|:) "
-    r"|(?:[就还也]是|(?:应该|现在)是|(?:修?改|换|设置?|重置)[成为]了?)?"
-    r"[:：]? ?(?<![a-z])(?<![a-z] ))[\"'`“「]?"
+IS = (
+    r"""["'*\]]{0,3}(?: {0,3}(?:[:=：#]|=>|(?:就?是|为)[:：]?)| (?:is|was):?|\.:?)?[ \t*]{0,4}["'`“「]?"""
 )
-"""As in "the password for my account is" and "密码改成了"."""
-EMAIL = r"[\w.+-]{1,100}+@(?:[A-Za-z0-9-]{1,63}+\.){1,8}[A-Za-z]{2,24}"
+"""What may stand between a label and a number."""
+_LETTER = "A-Za-zÀ-ÖØ-ɏͰ-ӿ"
+"""Chinese is left out, because it puts no space before or after an address."""
+EMAIL = (
+    rf"(?<![{_LETTER}\d_.+-])(?:(?:[\w.]{{1,40}}[._])?[OoDd]')?[{_LETTER}\d_.+-]{{1,100}}+"
+    rf"@(?:[{_LETTER}\d-]{{1,63}}+\.){{1,8}}[{_LETTER}]{{2,24}}"
+)
 START, END = r"(?<![A-Za-z0-9])(?<!\d\.)", r"(?![A-Za-z0-9]|\.\d)"
 
 
-def shape(kind: Secret, source: str, confirms: Callable[[str], object] = bool) -> Shape:
-    return Shape(kind, re.compile(source, re.ASCII), confirms)
+def near(source: str, reach: int = 120) -> Hint:
+    return Hint(re.compile(source, re.ASCII), reach)
+
+
+def shape(kind: Secret, hint: Hint, source: str, confirms: Callable[[str], object] = bool) -> Shape:
+    return Shape(kind, hint, re.compile(source, re.ASCII), confirms)
