@@ -1,8 +1,10 @@
 """What goes on the page: one session, or a fleet with the first few sessions to open."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from functools import lru_cache
+from itertools import groupby
+from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.cli.fleets import open_results
@@ -16,9 +18,10 @@ from ctxdbg.ingest.threads.selection import select_threads
 from ctxdbg.ingest.threads.sessions import arrange
 from ctxdbg.model import Store, Thread, Trace
 from ctxdbg.pipeline.loading import LoadedInput, load_input, results_of
-from ctxdbg.pipeline.results import SessionResult
+from ctxdbg.pipeline.results import InputResults, SessionResult
+from ctxdbg.pipeline.selection import NO_VALUE
 from ctxdbg.pipeline.verdicts import verdict_on
-from ctxdbg.rewrite.redaction import Redactor, Secret
+from ctxdbg.rewrite.redaction import Redactor
 from ctxdbg.support.workers import usable_cores
 from ctxdbg.views.session import SessionView, session_view
 from ctxdbg.views.stats import StatsView, stats_view
@@ -32,95 +35,105 @@ class PageScope(NamedTuple):
     session: str | None
     thread: str | None
     by: str | None
-    redacted: bool
+    redactor: Redactor | None
+    redacts_calls: bool
+    """False if the page shows no text. Stand-ins would then only change its token counts."""
 
 
-class Gathered(NamedTuple):
+class PageViews(NamedTuple):
     sessions: list[SessionView]
     fleet: StatsView | None
     inputs: list[str]
-    conceal: Callable[[Any], Any]
-    """Redacts the fleet's data, if that was asked for, with the same stand-ins as the sessions have."""
 
 
 class _Chosen(NamedTuple):
-    analysis: Analysis
+    loaded: LoadedInput
     threads: list[Thread]
-    results: list[SessionResult]
 
 
-def gather(paths: Sequence[str], scope: PageScope) -> Gathered:
+def gather(paths: Sequence[str], scope: PageScope) -> PageViews:
     paths, input_format = choose_trace(paths, scope.config.input_format)
-    config, narrowed = replace(scope.config, input_format=input_format), scope.session or scope.thread
-    redactor = Redactor(config.redact.patterns) if scope.redacted else None
-    if narrowed or size_of(paths) <= _MOST_BYTES_READ_WHOLE:
-        whole = open_input(paths, config)
-        results = whole.results(workers=usable_cores())
-        is_fleet = not narrowed and len(whole.analysis.trace.sessions) > 1
-        fleet = stats_view(results, scope.by) if is_fleet else None
-        sessions, files = list(results.sessions), results.files
+    config, is_narrowed = replace(scope.config, input_format=input_format), scope.session or scope.thread
+    loaded: LoadedInput | None = None
+    if is_narrowed or size_of(paths) <= _MOST_BYTES_READ_WHOLE:
+        loaded = open_input(paths, config)
+        is_fleet = not is_narrowed and len(loaded.analysis.trace.sessions) > 1
+        fleet = _fleet_view(_results(loaded), scope) if is_fleet else None
+        files = loaded.analysis.trace.files
     else:
         with open_results(paths, config) as results:
-            whole, fleet, files = None, stats_view(results, scope.by), results.files
+            fleet, files = _fleet_view(results, scope), results.files
         if fleet.whole.sessions == 1:
-            whole, fleet = load_input(trace_files(paths), config, workers=usable_cores()), None
-        sessions = list(whole.results().sessions) if whole else []
-    if whole and not fleet:
-        threads = select_threads(whole.analysis.trace, scope.session, scope.thread)
-        if len({thread.session for thread in threads}) > 1:
-            raise UsageError(f"several sessions have the thread {scope.thread}", "Name one with --session.")
-        chosen = [_Chosen(whole.analysis, threads, sessions)]
+            loaded, fleet = load_input(trace_files(paths), config, workers=usable_cores()), None
+    if fleet:
+        chosen = list(_sessions_to_open(fleet, loaded, config))
     else:
-        chosen = _sessions_to_open(fleet, whole, sessions, config)
-    if redactor:
-        chosen = _redacted(chosen, redactor)
-        for group in fleet.groups if fleet and fleet.by in ("user", "user_id") else ():
-            redactor.note(group.key, Secret.USER_ID)
-    views = [
-        session_view(analysis, threads, verdict_on(sessions, (t for th in threads for t in th.turns), config))
-        for analysis, threads, sessions in chosen
-    ]
-    return Gathered(
-        views, fleet, [file.path for file in files], redactor.values if redactor else lambda data: data
+        chosen = [_named_session(loaded, scope)] if loaded else []
+    views = list(_session_views(chosen, scope.redactor if scope.redacts_calls else None))
+    return PageViews(
+        views, scope.redactor.redact(fleet) if scope.redactor else fleet, [f.path for f in files]
     )
 
 
-def _sessions_to_open(
-    fleet: StatsView | None, whole: LoadedInput | None, results: list[SessionResult], config: Config
-) -> list[_Chosen]:
+@lru_cache(maxsize=1)
+def _results(loaded: LoadedInput) -> InputResults:
+    return loaded.results(workers=usable_cores())
+
+
+def _fleet_view(results: InputResults, scope: PageScope) -> StatsView:
+    if not (redactor := scope.redactor):
+        return stats_view(results, scope.by)
+    fleet = stats_view(replace(results, sessions=_noting_ids(results.sessions, redactor)), scope.by)
+    label = fleet.by.removeprefix("metadata.")
+    redactor.note_ids((label, group.key) for group in fleet.groups if group.key != NO_VALUE)
+    return fleet
+
+
+def _noting_ids(sessions: Iterable[SessionResult], redactor: Redactor) -> Iterator[SessionResult]:
+    """Any session's user may be named on the page, so the redactor learns them all."""
+    for session in sessions:
+        redactor.note_ids([*session.turns[0].fields, *(("user", turn.user) for turn in session.turns)])
+        yield session
+
+
+def _named_session(loaded: LoadedInput, scope: PageScope) -> _Chosen:
+    threads = select_threads(loaded.analysis.trace, scope.session, scope.thread)
+    if len({thread.session for thread in threads}) > 1:
+        raise UsageError(f"several sessions have the thread {scope.thread}", "Name one with --session.")
+    return _Chosen(loaded, threads)
+
+
+def _sessions_to_open(fleet: StatsView, loaded: LoadedInput | None, config: Config) -> Iterator[_Chosen]:
     """Choose all of a few sessions. Of many, choose the worst whose files are small enough to read."""
-    if whole and len(results) <= _MOST_SESSIONS:
-        return [
-            _Chosen(whole.analysis, session.threads, results) for session in whole.analysis.trace.sessions
-        ]
-    chosen = []
-    for worst in fleet.worst_sessions[:_MOST_SESSIONS] if fleet else ():
+    if loaded and fleet.whole.sessions <= _MOST_SESSIONS:
+        yield from (_Chosen(loaded, session.threads) for session in loaded.analysis.trace.sessions)
+        return
+    for worst in fleet.worst_sessions[:_MOST_SESSIONS]:
         paths, local_id, _ = worst.worst.location
-        if whole or size_of(paths) <= _MOST_BYTES_READ_WHOLE:
-            loaded = whole or load_input(trace_files(paths), config)
-            its_results = results or list(loaded.results().sessions)
-            wanted = worst.ref.id if whole else local_id
-            same = (session for session in loaded.analysis.trace.sessions if session.id == wanted)
-            chosen += [_Chosen(loaded.analysis, session.threads, its_results) for session in same]
-    return chosen
+        if loaded or size_of(paths) <= _MOST_BYTES_READ_WHOLE:
+            source = loaded or load_input(trace_files(paths), config)
+            wanted = worst.ref.id if loaded else local_id
+            sessions = source.analysis.trace.sessions
+            yield from (_Chosen(source, session.threads) for session in sessions if session.id == wanted)
 
 
-def _redacted(chosen: list[_Chosen], redactor: Redactor) -> list[_Chosen]:
+def _session_views(chosen: list[_Chosen], redactor: Redactor | None) -> Iterator[SessionView]:
+    for loaded, group in groupby(chosen, key=lambda session: session.loaded):
+        analysis = _redacted(loaded.analysis, redactor) if redactor else loaded.analysis
+        results = list((results_of(analysis) if redactor else _results(loaded)).sessions)
+        for session in group:
+            orders = {turn.order for thread in session.threads for turn in thread.turns}
+            threads = [thread for thread in analysis.trace.threads() if thread.turns[0].order in orders]
+            turns = (turn for thread in threads for turn in thread.turns)
+            yield session_view(analysis, threads, verdict_on(results, turns, analysis.config))
+
+
+def _redacted(analysis: Analysis, redactor: Redactor) -> Analysis:
     """Redact before anything is analysed, so that no finding quotes half a secret."""
-    again: dict[Analysis, tuple[Analysis, list[SessionResult]]] = {}
-    result = []
-    for analysis, threads, _ in chosen:
-        if analysis not in again:
-            trace, config = analysis.trace, analysis.config
-            turns = sorted(trace.turns(), key=lambda turn: turn.order)
-            calls = redactor.calls([addressed(turn, inferred_too=True) for turn in turns])
-            files = [replace(file, notes=tuple(redactor.values(list(file.notes)))) for file in trace.files]
-            pins = tuple(replace(pin, text=redactor.values(pin.text), spellings=()) for pin in config.pins)
-            rebuilt = Trace(arrange(calls, Store()), files, trace.skipped)
-            redacted = Analysis(rebuilt, replace(config, pins=pins))
-            again[analysis] = redacted, list(results_of(redacted).sessions)
-        orders = {turn.order for thread in threads for turn in thread.turns}
-        redacted, results = again[analysis]
-        same = [thread for thread in redacted.trace.threads() if thread.turns[0].order in orders]
-        result.append(_Chosen(redacted, same, results))
-    return result
+    trace, config = analysis.trace, analysis.config
+    calls = [
+        addressed(turn, inferred_too=True) for turn in sorted(trace.turns(), key=lambda turn: turn.order)
+    ]
+    calls, files, skipped, pins = redactor.redact((calls, trace.files, trace.skipped, config.pins))
+    pins = tuple(replace(pin, spellings=()) for pin in pins)
+    return Analysis(Trace(arrange(calls, Store()), files, skipped), replace(config, pins=pins))

@@ -89,6 +89,10 @@ def command(
         outcome = gate.judge(checked, gate.write_baseline(write_baseline, checked))
         say(f"Wrote the baseline to {write_baseline}.")
     view = check_view(outcome.without_excerpts() if no_excerpts else outcome)
+    if no_excerpts:
+        from ctxdbg.rewrite.redaction import Redactor
+
+        view = Redactor.for_contacts().redact(view)
     if output is OutputFormat.TEXT and not as_json:
         print_check(Page(), view, unfold=unfold)
     elif output is OutputFormat.MARKDOWN and not as_json:

@@ -47,8 +47,8 @@ def command(
     chosen = _chosen_turns(source, turns, session, thread)
     calls, replaced = list(map(addressed, chosen)), None
     if redacted:
-        redactor = Redactor(config.redact.patterns)
-        calls, replaced = redactor.calls(calls), redactor.replaced
+        redactor = Redactor.for_secrets(config.redact.patterns)
+        calls, replaced = redactor.redact(calls), redactor.replaced
     save_trace(output, calls, source)
     if output.lower().endswith((".html", ".htm")):
         say(f"{output} holds JSON Lines, not a web page. For a page: ctxdbg report -o {output}")

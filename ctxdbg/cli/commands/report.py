@@ -29,14 +29,19 @@ def command(
     from ctxdbg.output.json.document import print_json
     from ctxdbg.output.terminal.export import WHAT_REMAINS
     from ctxdbg.output.terminal.page import Page
+    from ctxdbg.rewrite.redaction import Redactor
 
     paths = [*(traces or []), *(trace or []), *agent_log(claude=claude, codex=codex)]
-    found = gather(paths, PageScope(config, session, thread, by, redacted))
-    data = page_data(found.sessions, found.fleet, excerpts=not no_excerpts, redacted=redacted)
-    data["fleet"] = found.conceal(data["fleet"])
-    size = save_page(output, render(data), found.inputs)
+    redactor = Redactor.for_secrets(config.redact.patterns) if redacted else None
+    redactor = redactor or (Redactor.for_contacts() if no_excerpts else None)
+    views = gather(paths, PageScope(config, session, thread, by, redactor, redacts_calls=redacted))
+    data = page_data(views.sessions, views.fleet, excerpts=not no_excerpts, redacted=redacted)
+    size = save_page(output, render(data, redactor), views.inputs)
     if no_excerpts:
-        holds = "It holds no prompt text. Ids and the names of files, models, tools and agents remain."
+        holds = (
+            "It holds no prompt text, e-mail address or phone number."
+            " Other ids and the names of files, models, tools and agents remain."
+        )
     else:
         holds = WHAT_REMAINS if redacted else "It holds prompts; --redact or --no-excerpts takes more out."
     if as_json:

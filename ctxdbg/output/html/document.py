@@ -12,6 +12,7 @@ from ctxdbg.output.html.excerpts import Excerpts
 from ctxdbg.output.html.fleet import fleet_data
 from ctxdbg.output.html.session import session_data
 from ctxdbg.output.terminal.palette import PARTITION_COLOURS, SEVERITY_SIGNS
+from ctxdbg.rewrite.redaction import Redactor
 from ctxdbg.support.text.json import Json
 from ctxdbg.version import __version__
 from ctxdbg.views.session import SessionView
@@ -38,7 +39,9 @@ def page_data(
     }
 
 
-def render(data: Json) -> str:
+def render(data: Json, redactor: Redactor | None) -> str:
+    """All data reaches the page here, so no field can go round the redactor."""
+    data = redactor.redact_page(data) if redactor else data
     style, script = _asset("page.css"), "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
     policy = (
         f"default-src 'none'; script-src '{_hash(script)}'; style-src '{_hash(style)}'; img-src data:;"

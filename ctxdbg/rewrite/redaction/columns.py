@@ -13,6 +13,7 @@ _JSON_EDGE = re.compile(r'(?:", ?)?"[\w-]{1,40}": ?"?|"[}\]]')
 """A table may be a string in JSON, and then starts and ends in mid-line."""
 _RULING = re.compile(r"[\s|:+=─┼├┤-]*+")
 _SEPARATOR = re.compile(r"[|│\t,;]")
+_DRAWN = re.compile(r"[|│\t]")
 _CELLS = {
     separator: re.compile(rf"""(?:^|{separator})\s*?("[^"\n]*+"|'[^'\n]*+'|(?:(?!{separator}).)*+)""")
     for separator in (r"[|│]", r"\t", ",", ";")
@@ -27,7 +28,7 @@ _SHORTEST = 4
 
 
 def secret_cells(text: str) -> Iterator[Span]:
-    spans = (*_in_tables(text), *_in_inserts(text))
+    spans = (*_in_tables(text), *(_in_inserts(text) if "values" in text.lower() else ()))
     return ((start, end) for start, end in spans if end - start >= _SHORTEST and is_literal(text[start:end]))
 
 
@@ -45,9 +46,11 @@ def _in_tables(text: str) -> Iterator[Span]:
             cells = _split(cells_of, line)
             names = [text[start:end] for start, end in cells]
             width = len(cells)
-            is_header = width > 1 and all(map(_HEADING.fullmatch, names))
+            # A line of code that ends in a comma, or is indented, is no header of a CSV file.
+            is_code = not _DRAWN.search(line[0]) and (line[0].startswith(" ") or not names[-1])
+            is_header = width > 1 and not is_code and all(map(_HEADING.fullmatch, names))
             columns = {at for at, name in enumerate(names) if is_header and _is_label(name)}
-        yield from _beside_a_label(text, cells) if re.search(r"[|│\t]", line[0]) else ()
+        yield from _beside_a_label(text, cells) if _DRAWN.search(line[0]) else ()
 
 
 def _beside_a_label(text: str, cells: list[Span]) -> Iterator[Span]:
@@ -79,5 +82,5 @@ def _trimmed(cell: str, start: int) -> Span:
 
 
 def _is_label(name: str) -> bool:
-    short = len(name) <= 40 and name.count(" ") <= 2
+    short = len(name) <= 40 and name.count(" ") <= 2 and ":" not in name
     return short and (is_secret_name(name) or name.lower() in ("pwd", "password_hash"))

@@ -11,7 +11,8 @@ from ctxdbg.rewrite.redaction.shapes import Found, Hint, Secret, Shape, Span
 from ctxdbg.rewrite.redaction.vendors import vendor_keys
 
 _BEFORE_HOST = re.compile(
-    rf"://(?:[\w.~+-]{{1,300}}+|[\w.@+-]{{0,100}}+:{NO_PORT}[!#-.0-~]{{1,200}})@", re.ASCII
+    rf"://(?:[\w.~+-]{{1,300}}+|[\w.@+-]{{0,100}}+:{NO_PORT}(?:[!#-.0-~]{{1,200}}|[!#-?A-~]{{1,100}}))@",
+    re.ASCII,
 )
 """A URL's user and password, which with the host look like an e-mail address."""
 _CONTACT_SHAPES = [shape for shape in PERSONAL_SHAPES if shape.kind in (Secret.EMAIL, Secret.PHONE)]

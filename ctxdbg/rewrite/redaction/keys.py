@@ -24,6 +24,10 @@ def _is_random(text: str) -> bool:
     return not re.fullmatch(r"[a-z]{1,12}(?:[-_.][a-z]{1,12})++", text)
 
 
+def _is_no_variable(text: str) -> bool:
+    return not text.startswith(("${", "{", "<"))
+
+
 def _is_token(text: str) -> bool:
     """Tell "Bearer 9f8e7d6c" from "Bearer authentication"."""
     return is_literal(text) and (is_mixed(text) or is_generated(text))
@@ -42,24 +46,36 @@ KEY_SHAPES = (
     ),
     shape(
         Secret.KEY,
-        near(KEY_PREFIX.lower(), 40),
+        near(r"[-_.][\w-]{12}|a[iks][zi]a|ltai|eyj", 20),
         rf"(?<![\w-])(?:{KEY_PREFIX})[\w-]{{12,}}+(?:\.[\w-]{{10,}}+){{0,2}}",
         _is_random,
     ),
     shape(Secret.KEY, near(r"\$[1256ay]"), r"\$(?:[156y]|2[aby]|apr1|argon2i?d?)\$([\w./$=,+]{20,200}+)"),
     shape(Secret.KEY, _HEADER, r"(?:[Bb]earer|Basic) ([\w.~+/=-]{8,}+)", _is_token),
-    shape(Secret.KEY, _HEADER, r"""(?i:authorization)["']? ?[:=] ?["']?[\w-]{2,20} ([\w.~+/=:-]{6,}+)""", _is_token),
-    shape(Secret.KEY, _URL, rf'://[^\s/:"]{{0,100}}+:{NO_PORT}([^\s/"]{{1,200}}|[^\s"@]{{1,100}})@'),
+    shape(
+        Secret.KEY,
+        _HEADER,
+        r"""(?i:authorization)["']? ?[:=] ?["']?[\w-]{2,20} ([\w.~+/=:-]{6,}+)""",
+        _is_token,
+    ),
+    shape(
+        Secret.KEY,
+        _URL,
+        rf'://[^\s/:"]{{0,100}}+:{NO_PORT}([^\s/"]{{1,200}}|[^\s"@]{{1,100}})@',
+        _is_no_variable,
+    ),
     shape(Secret.KEY, _URL, r"://([\w.~+-]{12,300}+)@"),
     shape(
         Secret.KEY,
         near(r"=(?<=key=|sig=|ign=|ure=|mac=|ode=|uth=|sid=|nid=|ion=)", 40),
-        r"""(?i:[?&;](?:[\w-]{0,20}(?:key|sig|sign|signature|hmac)|code|auth)|sess(?:ion)?_?id|\bsid)=([\w%.~+/=:-]{12,}+)""",
+        r"""(?i:[?&;](?:[\w-]{0,20}(?:key|sig|sign|signature|hmac)|code|auth)|sess(?:ion)?_?id|\bsid)"""
+        r"""=([\w%.~+/=:-]{12,}+)""",
     ),
     shape(
         Secret.KEY,
         near("hook"),
-        r"(?:hooks\.(?:slack|zapier)\.com/\w{1,20}|/(?:web)?hook(?:s|b2)?(?=/[\w/@-]{0,60}\d))/([\w/@-]{12,400}+)",
+        r"(?:hooks\.(?:slack|zapier)\.com/\w{1,20}|/(?:web)?hook(?:s|b2)?(?=/[\w/@-]{0,60}\d))"
+        r"/([\w/@-]{12,400}+)",
         is_generated,
     ),
     shape(Secret.KEY, near("hook"), r"/hook/([0-9a-f-]{36})"),
@@ -70,7 +86,8 @@ KEY_SHAPES = (
         is_literal,
     ),
     _argument_of(
-        "curl|wget", r"""(?:-[a-zA-Z]{0,4}[uU] ?|--(?:proxy-)?user[ =])["']?[^\s:"']{0,100}+:([^\s"']{3,400}+)"""
+        "curl|wget",
+        r"""(?:-[a-zA-Z]{0,4}[uU] ?|--(?:proxy-)?user[ =])["']?[^\s:"']{0,100}+:([^\s"']{3,400}+)""",
     ),
     _argument_of("mysql|mariadb", f"-p{_ARGUMENT}"),
     _argument_of("sshpass|mongo|login", f"-p {_ARGUMENT}"),
@@ -94,9 +111,15 @@ KEY_SHAPES = (
     shape(
         Secret.KEY,
         near(r"(?:auth|login|credential)\w{0,10} ?=? ?[(\[]", 240),
-        r"""(?i:auth(?:enticate)?|login|credentials?) ?=? ?[(\[]["'][^"'\n]{1,100}["'], ?["']([^"'\n]{3,100}+)["']""",
+        r"""(?i:auth(?:enticate)?|login|credentials?) ?=? ?[(\[]"""
+        r"""["'][^"'\n]{1,100}["'], ?["']([^"'\n]{3,100}+)["']""",
         is_literal,
     ),
     # A line of PostgreSQL's password file.
-    shape(Secret.KEY, near(r":(?:\d{4,5}|\*):"), r"(?<!\S)[\w.*-]{1,100}:(?:[56]\d{3}|\*):[A-Za-z*][\w*-]{0,60}:[\w*-]{1,60}:(\S{4,100}+)"),
+    shape(
+        Secret.KEY,
+        near(r":(?:\d{4,5}|\*):"),
+        r"(?<!\S)[\w.*-]{1,100}:(?:[56]\d{3}|\*):[A-Za-z*][\w*-]{0,60}"
+        r":[\w*-]{1,60}:(\S{4,100}+)",
+    ),
 )

@@ -40,7 +40,10 @@ def _labelled(kind: Secret, labels: str, value: str) -> Shape:
 
 _NUMBER = near(r"\d[\d ().+-]{5,40}\d", 40)
 _USER = near(r"id(?<=[rtnu _-]id)(?:\b|entifier|(?=\d))|用户|会员|客户", 100)
-_DATE = r"\d{1,4}[-/.年] ?\d\d?[-/.月] ?\d{1,4}日?|(?:\d\d?\w{0,2} [A-Z][a-z]{2,8}|[A-Z][a-z]{2,8} \d\d?\w{0,2}),? \d{4}"
+_DATE = (
+    r"\d{1,4}[-/.年] ?\d\d?[-/.月] ?\d{1,4}日?"
+    r"|(?:\d\d?\w{0,2} [A-Z][a-z]{2,8}|[A-Z][a-z]{2,8} \d\d?\w{0,2}),? \d{4}"
+)
 _DOCUMENT = r"(?=(?:[A-Z -]{0,5}\d){6})[A-Z]{0,5}[ -]?\d(?:[ .-]?\d|[A-Z]){5,22}(?: ?[A-DXx])?"
 _TIMESTAMP = r"1[5-9]\d{8}(?:\d{3})?(?!\d)|20\d\d[01]\d[0-3]\d"
 
@@ -55,7 +58,11 @@ PERSONAL_SHAPES = (
         r"|身份证|护照|驾驶?证|驾照|社保卡?|税号|银行账[号户]",
         _DOCUMENT,
     ),
-    _labelled(Secret.ID_NUMBER, r"dob|date[ _]?of[ _]?birth|birth[ _]?da(?:te|y)|born(?: on)?|出生(?:日期|于)|生日", _DATE),
+    _labelled(
+        Secret.ID_NUMBER,
+        r"dob|date[ _]?of[ _]?birth|birth[ _]?da(?:te|y)|born(?: on)?|出生(?:日期|于)|生日",
+        _DATE,
+    ),
     _labelled(
         Secret.ID_NUMBER,
         r"ip(?:[ _]?addr(?:ess)?|地址)?",
@@ -72,10 +79,21 @@ PERSONAL_SHAPES = (
         for groups in range(2, 8)
         for tail in ("", " ?[A-Z0-9]{1,3}")
     ),
-    _labelled(Secret.IBAN, "iban", r"[A-Za-z]{2}\d\d(?: ?(?:[A-Z0-9]{4}|[a-z]{4}(?= ?\d))){2,7}(?: ?\d{1,3})?"),
+    _labelled(
+        Secret.IBAN, "iban", r"[A-Za-z]{2}\d\d(?: ?(?:[A-Z0-9]{4}|[a-z]{4}(?= ?\d))){2,7}(?: ?\d{1,3})?"
+    ),
     shape(Secret.CARD, _NUMBER, rf"{START}(?!20)[2-6]\d{{12,18}}{END}", _is_card),
-    shape(Secret.CARD, _NUMBER, rf"{START}(?<!\d-)[2-6]\d{{3}}(?: \d{{4}}){{3}}(?: \d{{3}}(?![/\d]))?{END}", _is_card),
-    shape(Secret.CARD, _NUMBER, rf"{START}(?<!\d-)[3-6]\d{{3}}(?:(?:[ -]\d{{4}}){{3}}|[ -]\d{{6}}[ -]\d{{4,5}}){END}"),
+    shape(
+        Secret.CARD,
+        _NUMBER,
+        rf"{START}(?<!\d-)[2-6]\d{{3}}(?: \d{{4}}){{3}}(?: \d{{3}}(?![/\d]))?{END}",
+        _is_card,
+    ),
+    shape(
+        Secret.CARD,
+        _NUMBER,
+        rf"{START}(?<!\d-)[3-6]\d{{3}}(?:(?:[ -]\d{{4}}){{3}}|[ -]\d{{6}}[ -]\d{{4,5}}){END}",
+    ),
     _labelled(Secret.CARD, "card|卡", r"\d(?:[ -]?\d){12,18}"),
     shape(
         Secret.PHONE,
@@ -103,8 +121,8 @@ PERSONAL_SHAPES = (
     ),
     _labelled(
         Secret.PHONE,
-        r"(?:tele)?phone|mobile|tel|cell|fax|whatsapp|my number|(?:call|ring|text|reach|contact) (?:me|us|him|her)"
-        r"(?: at| on)?|电话|手机|联系方式",
+        r"(?:tele)?phone|mobile|tel|cell|fax|whatsapp|my number"
+        r"|(?:call|ring|text|reach|contact) (?:me|us|him|her)(?: at| on)?|电话|手机|联系方式",
         r"\+?\(?\d(?:[ ()/.-]{0,2}\d){6,14}",
     ),
     _labelled(Secret.USER_ID, "微信号|qq号", r"[\w-]{5,40}"),
@@ -123,8 +141,8 @@ PERSONAL_SHAPES = (
     ),
     _labelled(
         Secret.KEY,
-        r"cv[vc]2?|pin(?:[ _]?code|码)?|otp|(?:security|verification|one[ _-]?time|2fa|sms|backup|recovery)"
-        r"[ _]?code|安全码|验证码|校验码",
+        r"cv[vc]2?|pin(?:[ _]?code|码)?|otp"
+        r"|(?:security|verification|one[ _-]?time|2fa|sms|backup|recovery)[ _]?code|安全码|验证码|校验码",
         r"\d{3,8}(?:[ -]\d{3,5})?",
     ),
 )

@@ -60,9 +60,7 @@ class Shape(NamedTuple):
                     yield Found(start, start + len(value), self.kind)
 
 
-IS = (
-    r"""["'*\]]{0,3}(?: {0,3}(?:[:=：#]|=>|(?:就?是|为)[:：]?)| (?:is|was):?|\.:?)?[ \t*]{0,4}["'`“「]?"""
-)
+IS = r"""["'*\]]{0,3}(?: {0,3}(?:[:=：#]|=>|(?:就?是|为)[:：]?)| (?:is|was):?|\.:?)?[ \t*]{0,4}["'`“「]?"""
 """What may stand between a label and a number."""
 _LETTER = "A-Za-zÀ-ÖØ-ɏͰ-ӿ"
 """Chinese is left out, because it puts no space before or after an address."""

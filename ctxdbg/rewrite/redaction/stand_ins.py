@@ -28,9 +28,15 @@ class StandIns:
         """How many different values of each kind."""
         self._chosen: dict[str, str] = {}
         self._taken: set[str] = set()
+        self.issued: set[str] = set()
+        """Every stand-in so far, as it was spelled."""
         self._random = Random(0)
 
     def of(self, kind: Secret, value: str) -> str:
+        self.issued.add(stand_in := self._spelled(kind, value))
+        return stand_in
+
+    def _spelled(self, kind: Secret, value: str) -> str:
         if kind is Secret.EMAIL:
             return self._email(value.lower())
         if kind in (Secret.PHONE, Secret.CARD):

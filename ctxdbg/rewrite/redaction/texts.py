@@ -1,11 +1,11 @@
 """Redacts texts. A value that is a secret in one place is replaced in every other place too."""
 
 import re
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator
 
 from ctxdbg.rewrite.redaction.escapes import Unescaped
-from ctxdbg.rewrite.redaction.finding import find_secrets
 from ctxdbg.rewrite.redaction.personal import bare, digits_of
 from ctxdbg.rewrite.redaction.shapes import Found, Secret
 from ctxdbg.rewrite.redaction.stand_ins import StandIns
@@ -15,6 +15,7 @@ _IDENTIFIER = re.compile(r"[A-Za-z0-9]++(?:[_-][A-Za-z0-9]++)*+")
 _DISTINCT = re.compile(r"(?=.{6})(?:\D*+\d){4}")
 """With so many digits, an identifier is the same one in any letter case and with any hyphens."""
 _LONGEST_FOLLOWED = 300
+_SHORTEST_FOLLOWED_WORD = 6
 # As an id or a password these say nothing about anyone, and as words they are everywhere.
 _COMMONPLACE = re.compile(
     r".|\d{2,4}|[a-z]{2}|user|default|anonymous|unknown|none|null|test|admin|guest|system|main|true|false"
@@ -25,43 +26,52 @@ _LABELLED_NUMBER = re.compile(
     r"(?:user|customer|用户|chat|session|thread|conv(?:ersation)?)[ _:=：#-]{0,3}(\d{1,4})(?!\d)",
     re.IGNORECASE,
 )
+_CUT_SHORT = re.compile(r"(?<![\w.+@-])[\w.+@-]{6,300}+(?=…)", re.ASCII)
 
 
 class TextRedactor:
     """Call `study` on every text first, then `redact`."""
 
-    def __init__(self, patterns: Sequence[re.Pattern[str]]) -> None:
+    def __init__(self, find: Callable[[str], Iterable[Found]]) -> None:
         self.stand_ins = StandIns()
-        self._patterns = patterns
+        self._find = find
         self._found: dict[str, list[Found]] = {}
         self._known: dict[str, Secret] = {}
         self._lengths: defaultdict[str, set[int]] = defaultdict(set)
         """The lengths of the known values that start with a word."""
         self._bare: dict[str, Secret] = {}
         self._short_ids: set[str] = set()
-        self._redacted: dict[str, str] = {}
+        self._sorted_known: list[str] = []
 
     def study(self, raw: str, kind: Secret | None = None) -> str:
         """Note a text's secrets, and return it as it is. With a `kind`, all of it is one."""
         if raw not in self._found:
             text = Unescaped(raw).text
-            self._found[raw] = list(find_secrets(text, self._patterns))
+            self._found[raw] = list(self._find(text))
             for start, end, found_kind in self._found[raw]:
                 self._follow(text[start:end], found_kind)
-        if kind and not self._found[raw]:
+        if kind and not self._is_one_secret(raw):
             self._follow(raw, kind)
         return raw
 
     def redact(self, raw: str, kind: Secret | None = None) -> str:
         if kind and raw and not self._is_one_secret(raw):
             return self.stand_ins.of(kind, raw)
-        if raw not in self._redacted:
-            view = Unescaped(raw)
-            found = _disjoint([*self._found[raw], *self._mentions(view.text)])
-            self._redacted[raw] = view.edited(
-                (start, end, self.stand_ins.of(one, view.text[start:end])) for start, end, one in found
-            )
-        return self._redacted[raw]
+        return self._replaced(raw, ())
+
+    def redact_again(self, raw: str) -> str:
+        """Redact a text that may already hold stand-ins, and leave those as they are."""
+        return self._replaced(raw, self.stand_ins.issued)
+
+    def _replaced(self, raw: str, spared: Container[str]) -> str:
+        view = Unescaped(raw)
+        finds = _disjoint([*self._found[raw], *self._mentions(view.text), *self._cut_short(view.text)])
+        values = ((find, view.text[find.start : find.end]) for find in finds)
+        return view.edited(
+            (start, end, self.stand_ins.of(kind, value))
+            for (start, end, kind), value in values
+            if value not in spared
+        )
 
     def _is_one_secret(self, raw: str) -> bool:
         """A user id may be an e-mail address or a phone number, and then has the stand-in of one."""
@@ -72,6 +82,13 @@ class TextRedactor:
             self._short_ids.add(value)
         if kind is Secret.PATTERN or len(value) > _LONGEST_FOLLOWED or _COMMONPLACE.fullmatch(value):
             return
+        if (
+            kind is Secret.KEY
+            and value.isascii()
+            and value.isalpha()
+            and len(value) < _SHORTEST_FOLLOWED_WORD
+        ):
+            return
         if kind is not Secret.KEY and kind is not Secret.EMAIL and _DISTINCT.match(bare(value)):
             self._bare.setdefault(bare(value), kind)
         digits = digits_of(value) if kind in (Secret.PHONE, Secret.CARD) else ""
@@ -79,6 +96,15 @@ class TextRedactor:
             if word := _WORD.match(spelling):
                 self._known.setdefault(spelling, kind)
                 self._lengths[word[0]].add(len(spelling))
+
+    def _cut_short(self, text: str) -> Iterator[Found]:
+        """Find the start of a known value in a message that shortened it, such as `alexandra.mont…`."""
+        for word in _CUT_SHORT.finditer(text) if "…" in text else ():
+            if len(self._sorted_known) != len(self._known):
+                self._sorted_known = sorted(self._known)
+            place = bisect_left(self._sorted_known, word[0])
+            if any(known.startswith(word[0]) for known in self._sorted_known[place : place + 1]):
+                yield Found(*word.span(), Secret.PATTERN)
 
     def _mentions(self, text: str) -> Iterator[Found]:
         for labelled in _LABELLED_NUMBER.finditer(text) if self._short_ids else ():
@@ -98,14 +124,14 @@ class TextRedactor:
                     yield Found(start, end, kind)
 
 
-def _disjoint(found: list[Found]) -> list[Found]:
+def _disjoint(finds: list[Found]) -> list[Found]:
     """Of two finds that overlap, the earlier and longer wins, and what sticks out is replaced as well."""
     order = list(Secret)
     kept: list[Found] = []
-    for one in sorted(found, key=lambda one: (one.start, -one.end, order.index(one.kind))):
+    for find in sorted(finds, key=lambda find: (find.start, -find.end, order.index(find.kind))):
         done = kept[-1].end if kept else 0
-        if one.start >= done:
-            kept.append(one)
-        elif one.end > done:
-            kept.append(Found(done, one.end, Secret.PATTERN))
+        if find.start >= done:
+            kept.append(find)
+        elif find.end > done:
+            kept.append(Found(done, find.end, Secret.PATTERN))
     return kept

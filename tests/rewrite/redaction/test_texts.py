@@ -3,17 +3,14 @@ import re
 
 import pytest
 
-from ctxdbg.rewrite.redaction.texts import TextRedactor
+from ctxdbg.rewrite.redaction import Redactor
 
 # Put together here, so that no scanner takes this file for a leak.
 KEY = "sk-" + "proj-Zx81mQp0Lw7Rt5Yb3Nc9Vd2Hk"
 
 
 def redacted(*texts, patterns=()):
-    redactor = TextRedactor([re.compile(pattern) for pattern in patterns])
-    for text in texts:
-        redactor.study(text)
-    return [redactor.redact(text) for text in texts]
+    return Redactor.for_secrets([re.compile(pattern) for pattern in patterns]).redact(list(texts))
 
 
 def shape(text):
