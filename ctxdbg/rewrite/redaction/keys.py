@@ -82,7 +82,8 @@ KEY_SHAPES = (
     shape(
         Secret.KEY,
         near(r"pass|pwd?\b|key|secret|token|cred|cookie|auth", 60),
-        rf"(?<![\w-])--?[\w-]{{0,30}}?(?i:{SECRET_NAME}|pwd?|pass(?:in|out)?)(?:=| {{1,4}})(?:pass:)?{_ARGUMENT}",
+        rf"(?<![\w-])--?[\w-]{{0,30}}?(?i:{SECRET_NAME}|pwd?|pass(?:in|out)?)"
+        rf"(?:=| {{1,4}})(?:pass:)?{_ARGUMENT}",
         is_literal,
     ),
     _argument_of(

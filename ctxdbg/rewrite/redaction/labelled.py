@@ -122,7 +122,7 @@ def _cookies(text: str, start: int) -> Iterator[Span]:
 
 
 def _assigned(text: str, start: int, kind: _Label, *, is_variable: bool) -> list[Span]:
-    """Read the value after `=` or `:`. `is_variable` is True for `NAME=`, as in a shell or a connection string."""
+    """Read the value after `=` or `:`. `is_variable` is True for a setting written as `NAME=value`."""
     enclosed = block_at(text, start) or quoted_at(text, start)
     if not (span := enclosed or word_at(text, start)):
         return []
