@@ -24,7 +24,7 @@ from ctxdbg.analysis.facts.statement import Force, Statement
 from ctxdbg.analysis.facts.values.amounts import dimension
 from ctxdbg.analysis.facts.values.scan import blank, find_values, plain, squashed
 from ctxdbg.analysis.facts.values.value import FactKind, Value
-from ctxdbg.analysis.origins.pastes import typed_passages
+from ctxdbg.analysis.origins.pastes import typed_text
 from ctxdbg.support.text.sentences import Span, sentences
 from ctxdbg.support.text.similarity import has_chinese
 
@@ -41,8 +41,7 @@ _NUMBERING = re.compile(
 
 def find_statements(message: str, setting: DialogueContext) -> list[Statement]:
     """Return the values that a user typed, in order."""
-    own = (_Message(passage, setting) for passage in typed_passages(message))
-    return [one for passage in own for one in islice(passage.statements(), _MOST_STATEMENTS)]
+    return list(islice(_Message(typed_text(message), setting).statements(), _MOST_STATEMENTS))
 
 
 class _Message:

@@ -4,6 +4,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 from ctxdbg.analysis.facts.weight.model import Model, Weight
+from ctxdbg.support.text.output_lines import is_sentence
 
 LIKELY = 0.53
 """From here a sentence counts as an instruction, and its loss is worth a warning."""
@@ -24,7 +25,7 @@ def is_firm(sentence: str) -> bool:
 
 @lru_cache(maxsize=1 << 14)
 def _weight(sentence: str) -> Weight:
-    return _model().weigh(sentence)
+    return _model().weigh(sentence) if is_sentence(sentence) else Weight(0.0, 0.0)
 
 
 @cache
