@@ -1,9 +1,21 @@
-"""Assigns blocks to partitions. A text that holds several things is split into parts."""
+"""Gives each block its partition and origin. A text that holds several things is split into parts."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
-from ctxdbg.analysis.origins.blocks import parts_of
-from ctxdbg.model import INSTRUCTIONS, TOOLS, Block, Kind, Message, Part, Partition, Placed, Role, Snapshot
+from ctxdbg.analysis.origins.blocks import Piece, origin_of, pieces_of
+from ctxdbg.model import (
+    INSTRUCTIONS,
+    TOOLS,
+    Block,
+    Kind,
+    Message,
+    Part,
+    Partition,
+    Placed,
+    Role,
+    Snapshot,
+    SourceKind,
+)
 from ctxdbg.support.text.sections import Patterns, split_sections
 
 _BY_KIND = {
@@ -27,7 +39,7 @@ class Splitter:
 
     def parts(self, block: Block) -> tuple[Part, ...]:
         if (parts := self._parts.get(block)) is None:
-            parts = self._parts[block] = parts_of(block, self._sections(block))
+            parts = self._parts[block] = tuple(self._split(block))
         return parts
 
     def place(self, blocks: Iterable[Block], message: int) -> list[Placed]:
@@ -45,16 +57,25 @@ class Splitter:
         head = self.place(snapshot.tools, TOOLS) + self.place(snapshot.instructions, INSTRUCTIONS)
         return head + self.place_messages(snapshot.history, 0)
 
-    def _sections(self, block: Block) -> list[tuple[Partition, str]]:
+    def _split(self, block: Block) -> Iterator[Part]:
+        for piece in pieces_of(block):
+            for partition, text in self._sections(block, piece):
+                yield Part(block, partition, text, origin_of(piece, block.role, partition), piece.source)
+
+    def _sections(self, block: Block, piece: Piece) -> list[tuple[Partition, str]]:
         default = _BY_KIND.get(block.kind) or BY_ROLE[block.role]
         if block.partition:
-            return [(block.partition, block.text)]
+            return [(block.partition, piece.text)]
         if block.kind is Kind.TOOL_RESULT:  # never split, but a user's pattern may claim it whole
             claims = (
-                name for name, patterns in self._patterns.items() for p in patterns if p.match(block.text)
+                name for name, patterns in self._patterns.items() for p in patterns if p.match(piece.text)
             )
-            return [(next(claims, default), block.text)]
-        if block.kind is not Kind.TEXT:
-            return [(default, block.text)]
-        sections = split_sections(block.text, block.role, self._patterns)
+            return [(next(claims, default), piece.text)]
+        if piece.source and piece.source.kind is SourceKind.FILE:  # these are instructions, in any role
+            return [(Partition.SYSTEM, piece.text)]
+        if block.kind is not Kind.TEXT or piece.source:  # a skill's headings mark no sections
+            return [(default, piece.text)]
+        sections = split_sections(piece.text, block.role, self._patterns)
+        if len(sections) == 1:
+            return [(sections[0].partition or default, piece.text)]
         return [(partition or default, text) for partition, text in sections]

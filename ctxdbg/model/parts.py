@@ -31,12 +31,9 @@ class Part(NamedTuple):
 
     @property
     def injected(self) -> bool:
-        """True if this is sent in the user's name, but the user did not write it."""
-        is_message = self.block.role is Role.USER and self.partition in (
-            Partition.USER,
-            Partition.CURRENT_INPUT,
-        )
-        return self.block.injected or (is_message and not self.origin.from_user)
+        """True if a program added this to a user message, like a reminder, a skill or an instruction file."""
+        in_message = self.block.role is Role.USER and self.partition is not Partition.KEY_FACTS
+        return self.block.injected or (in_message and self.origin is Origin.PROGRAM)
 
 
 class Placed(NamedTuple):

@@ -19,6 +19,7 @@ from ctxdbg.analysis.facts.statement import Statement
 from ctxdbg.analysis.facts.values.value import FactKind
 from ctxdbg.analysis.judges import Judgement
 from ctxdbg.analysis.origins.pastes import typed_sentences
+from ctxdbg.analysis.origins.summaries import summary_body
 from ctxdbg.model import Part, Partition, Turn
 from ctxdbg.model.facts import Home, LossCause, Standing, Status
 from ctxdbg.support.text.display import quote
@@ -150,7 +151,8 @@ class Said:
         others = (one for one in islice(reversed(self.state.current), _WATCHED) if one is not fact)
         matches = (search.closest(demand) for one in others for demand in self._demands[one])
         known = {match.line for match in matches if match.strength >= _RESEMBLES}
-        lines = (line for part in search.memory for line in search.finder.reading(part).lines.all)
+        bodies = (part._replace(text=summary_body(part, self.state.turn)) for part in search.memory)
+        lines = (line for body in bodies for line in search.finder.reading(body).lines.all)
         return any(
             words_of(line).negated or weight.weigh(line) >= weight.LIKELY
             for line in lines

@@ -1,6 +1,12 @@
 """The origin and the source that a block shows by itself."""
 
-from ctxdbg.model import Block, Origin, Part, Partition, Role
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ctxdbg.analysis.origins.elements import program_edges
+from ctxdbg.analysis.origins.sources import announced_source, quoted_files, server_source
+from ctxdbg.model import Block, Kind, Origin, Partition, Role, TextSource
 
 _BY_ROLE = {
     Role.SYSTEM: Origin.PROGRAM,
@@ -15,16 +21,51 @@ _BY_PARTITION = {
     Partition.RETRIEVAL: Origin.TOOL,
     Partition.TOOL_RESULTS: Origin.TOOL,
 }
+_OBSERVATION = re.compile(
+    r"\s{0,8}(?:call id: \S{1,80}\s{1,4})?"
+    r"(?:(?:observation|(?:tool|function) (?:result|output|response)) ?:|<tool_(?:response|result)>"
+    r"|(?:观察|工具结果)[:：])",
+    re.IGNORECASE,
+)
+"""How a result opens where tools are called in plain text, and answered in a user message."""
 
 
-def parts_of(block: Block, sections: list[tuple[Partition, str]]) -> tuple[Part, ...]:
-    """Make the parts of a block from its sections. The parts' texts, joined, are the block's text."""
-    return tuple(
-        Part(block, partition, text, _origin(block, partition), block.source) for partition, text in sections
-    )
+class Piece(NamedTuple):
+    """A stretch of a block with one author."""
+
+    text: str
+    origin: Origin | None = None
+    """None where nothing but the role and the partition tells."""
+    source: TextSource | None = None
 
 
-def _origin(block: Block, partition: Partition) -> Origin:
+def pieces_of(block: Block) -> Iterator[Piece]:
+    """Cut a block where its author changes. The pieces, joined, are its text."""
+    text = block.text
+    if block.kind is Kind.TOOL_DEFINITION:
+        yield Piece(text, source=server_source(block.name))
+    elif block.kind is not Kind.TEXT or block.role is not Role.USER or block.source or block.partition:
+        yield Piece(text, block.origin, block.source)
+    elif block.origin:
+        yield _program_piece(text) if block.origin is Origin.PROGRAM else Piece(text, block.origin)
+    elif source := announced_source(text):
+        yield Piece(text, Origin.PROGRAM, source)
+    elif _OBSERVATION.match(text):
+        yield Piece(text, Origin.TOOL)
+    else:
+        leading, rest, trailing = program_edges(text)
+        yield from map(_program_piece, leading)
+        if rest or not text:
+            yield Piece(rest)
+        yield from map(_program_piece, trailing)
+
+
+def origin_of(piece: Piece, role: Role, partition: Partition) -> Origin:
     if partition is Partition.SUMMARY:
         return Origin.MODEL
-    return block.origin or _BY_PARTITION.get(partition) or _BY_ROLE[block.role]
+    return piece.origin or _BY_PARTITION.get(partition) or _BY_ROLE[role]
+
+
+def _program_piece(text: str) -> Piece:
+    source = announced_source(text) or next((source for source, _ in quoted_files(text)), None)
+    return Piece(text, Origin.PROGRAM, source)

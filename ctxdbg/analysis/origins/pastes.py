@@ -144,7 +144,7 @@ def _look_of(line: str) -> _Look:
 
 
 def _typed_lines(lines: list[_Line], first: int, last: int) -> list[_Line]:
-    """Return the lines that the paste does not cover. `first` and `last` are the places of its outer output."""
+    """Return the lines that the paste does not cover. Its output runs from `first` to `last`."""
     start, end = _start_of_paste(lines, first), _end_of_paste(lines, first, last)
     typed, speaking = lines[:start], False
     for at, line in enumerate(lines[start:end], start):

@@ -2,12 +2,38 @@
 
 from ctxdbg.analysis.core import Analysis, memoized
 from ctxdbg.analysis.origins.conversation import Origins
-from ctxdbg.model import Thread
+from ctxdbg.analysis.origins.templates import share_templates
+from ctxdbg.model import CallRole, Missing, Origin, Partition, Role, Thread
+
+_MOST_MESSAGES = 2
+"""More user messages than a context and a task are a history, even without the replies."""
 
 
 @memoized
 def origins_in(analysis: Analysis, thread: Thread) -> Origins:
-    origins = Origins()
+    origins = Origins(has_user=not fills_template(analysis, thread))
     for turn in thread.turns:
-        origins.add(analysis.step(turn).arrived)
+        if turn.role is not CallRole.HELPER:
+            origins.add(analysis.step(turn).arrived)
     return origins
+
+
+@memoized
+def fills_template(analysis: Analysis, thread: Thread) -> bool:
+    """True if a program writes each prompt afresh from a template. It then has no history to lose."""
+    prompts = []
+    for turn in thread.turns:
+        parts = analysis.step(turn).arrived
+        remembers = any(
+            part.origin is Origin.MODEL
+            or part.block.role is Role.TOOL
+            or part.partition is Partition.KEY_FACTS
+            for part in parts
+        )
+        if remembers or Missing.HISTORY in turn.call.request.missing:
+            return False
+        messages = [message for message in turn.snapshot.history if message.role is Role.USER]
+        if len(messages) > _MOST_MESSAGES:
+            return False
+        prompts.append("\n".join(block.text for message in messages for block in message.blocks))
+    return share_templates(prompts)

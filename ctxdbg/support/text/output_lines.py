@@ -13,7 +13,8 @@ _OPENS_LINE = re.compile(
         [$|{{}}@%]\s | [➜❯⎿⏺●✓✔✗✘⨯×─-▟]                         # a prompt, a status mark or a frame
         | (?:\(\S+\)\ )?\S+@\S+(?:\ \S+)?\ ?[$#%]\  | (?:PS\ )?[A-Z]:\\[^>]*> | \w*>>?\ \w
         | [{{}}\]] | \[[{{"] | "[\w -]{{1,40}}": | </?[a-z]\w{{0,20}}[\ >]             # JSON or markup
-        | // | /\* | \#! | @@ | \+\+\+ | --- | === | [+-]\ {{3}} | \+\t | \^+\s*$ | \d+\ *[|→]  # code or a diff
+        | // | /\* | \#! | @@ | \+\+\+ | --- | === | [+-]\ {{3}} | \+\t  # a comment or a diff
+        | \^+\s*$ | \d+\ *[|→]                                   # a compiler's excerpt
         | \[?(?:\d{{4}}[-/]\d\d[-/]\d\d[T\ ]|[A-Z][a-z]{{2}}\ +\d\d?\ )\d\d:\d\d:\d\d  # a log's time
         | \[?\d\d:\d\d:\d\d(?!\ [a-z])
         | (?:\S+\ +)?{_LEVEL}(?:[:!]|\ {{2}}|\s*$) | {_LEVEL}\b(?!\ [a-z]+\ )
@@ -43,7 +44,7 @@ _SHAPE = re.compile(
     | [{}]\s*$ | \);\s*$                                          # the end of a statement
     | \t.*\t | \S\ {3,}\S+\ {3,}\S | (?:\d[\d.]{0,12}[\ ,A-Z]){8} | (?:\b\w+=\S+\ +){2}\w+=  # columns
     | ^\s*\[[\w .:/-]{2,40}\][ ]                                # a logger's name
-    | \bv\d+\.\d+\.\d | \b\d+\.\d+\ ?(?:[kKM]i?B|m?s)\b | \b(?=\d*[a-f])[0-9a-f]{32}  # a version, size or hash
+    | \bv\d+\.\d+\.\d | \b\d+\.\d+\ ?(?:[kKM]i?B|m?s)\b | \b(?=\d*[a-f])[0-9a-f]{32}  # version, size, hash
     """,
     re.VERBOSE,
 )

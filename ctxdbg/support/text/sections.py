@@ -81,6 +81,7 @@ _FORM_OPENING = re.compile(
     r"\s{0,8}(?:#{1,6} |\*\*|【)?(?:用户目标|user(?:'s)? goals?|session intent)(?:\*\*)?[:：】\n]", re.I
 )
 _NOTHING = re.compile(r"(?:[\s\[\]{}()（）.。'\"-]|none|null|n/a|empty|yet|暂?无)*+", re.IGNORECASE)
+_INSTRUCTS = re.compile(r"\s{0,8}[^\n.。]{0,80}?(?:\b[Yy]our?\b|你(?:可以|有|拥有|应))")
 _CLOSING_TAG = re.compile(r"</[\w -]{1,40}>\Z")
 
 
@@ -245,11 +246,9 @@ def _in_templates(text: str) -> Iterator[_Marker]:
 def _meant_as_marker(text: str, marker: _Marker, markers: list[_Marker], role: Role) -> bool:
     if marker.partition is Partition.SUMMARY:
         opens = not text[: markers[0].start].strip() and (marker is markers[0] or not markers[0].bare)
-        return (
-            role is Role.SYSTEM
-            or (opens and not marker.heading)
-            or any(not m.bare and m.partition for m in markers)
-        )
+        if role is Role.SYSTEM:  # a prompt may also explain to the model how its memory works
+            return not (marker.heading and _INSTRUCTS.match(text, marker.content))
+        return (opens and not marker.heading) or any(not m.bare and m.partition for m in markers)
     asks = any(other.partition is None and other.start > marker.start for other in markers)
     own_message = role is Role.SYSTEM and marker.start == 0
     return bool(marker.end or asks or own_message or _BRACKETED_LINE.match(text, marker.content))

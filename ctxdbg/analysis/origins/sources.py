@@ -1,0 +1,101 @@
+"""Finds the instruction files, skills and MCP servers that a program's text comes from."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from ctxdbg.model import SourceKind, TextSource
+
+_FILE_HEADING = re.compile(
+    r"^(?:(?:--- )?(?:Contents of|Context from:|Instructions from:) (?P<path>[^\n]{1,300}?(?:\.mdc?|rules))\b"
+    r"|# (?P<name>\w{1,40}\.md) instructions\b)",
+    re.MULTILINE,
+)
+_FILE_END = re.compile(r"^--- End of Context from", re.MULTILINE)
+_SKILL_BODY = re.compile(
+    r"\s{0,8}(?:Base directory for this skill: (?P<path>[^\n]{1,400})"
+    r"|<skill>\s{0,8}<name>(?P<name>[^<\n]{1,80})<)"
+)
+_SKILL_LIST = re.compile(
+    r"^[^\n]{0,40}(?:skills are available|[Aa]vailable [Ss]kills)[^\n]{0,60}\n+(?=- )", re.MULTILINE
+)
+_LISTED_SKILL = re.compile(r"- ([\w.-]+(?::[\w.-]+)*)(?:: [^\n]*(?:\n(?![-#<\n])[^\n]*)*)?(?:\n|\Z)")
+_SKILL_ELEMENT = re.compile(
+    r"<skill>(?:\s|\\n){0,12}<name>(?:\s|\\n){0,4}([\w:.-]{1,80}).{0,3000}?</skill>", re.S
+)
+_SERVERS_HEADING = "# MCP Server Instructions"
+_SERVER_HEADING = re.compile(r"^## ([^\n]{1,80})$", re.MULTILINE)
+_LISTED_TOOL = re.compile(r"^mcp__[\w-]{1,200}$", re.MULTILINE)
+
+Share = tuple[TextSource, str]
+"""A source, and the piece of a text that it supplied."""
+
+
+def file_source(path: str) -> TextSource:
+    """Name a file by its last piece. A dot folder stays, to tell `.claude/CLAUDE.md` from `CLAUDE.md`."""
+    *folders, name = re.split(r"[/\\]", path)
+    hidden = folders[-1:] if folders and re.fullmatch(r"\.\w+", folders[-1]) else []
+    return TextSource(SourceKind.FILE, "/".join([*hidden, name]))
+
+
+def skill_source(name: str) -> TextSource:
+    """A skill is called as `plugin:name` or `/name`, and stored in a folder `name`."""
+    return TextSource(SourceKind.SKILL, re.split(r"[/\\:]", name.strip().rstrip("/\\"))[-1])
+
+
+def server_source(tool: str) -> TextSource | None:
+    """Return the MCP server that a tool's name says it belongs to."""
+    server, separator, _ = tool.removeprefix("mcp__").partition("__")
+    return TextSource(SourceKind.SERVER, server) if server and separator else None
+
+
+def announced_source(text: str) -> TextSource | None:
+    """Return the skill or file that a whole text says it is, in its first line."""
+    if skill := _SKILL_BODY.match(text):
+        return skill_source(skill["path"] or skill["name"])
+    heading = _FILE_HEADING.match(text)
+    return file_source(heading["name"]) if heading and heading["name"] else None
+
+
+def quoted_files(text: str) -> Iterator[Share]:
+    """Yield the instruction files in a text. Each runs from its heading to the next."""
+    headings = list(_FILE_HEADING.finditer(text))
+    for heading, end in zip(headings, _ends(headings, text), strict=True):
+        closing = _FILE_END.search(text, heading.end(), end)
+        source = file_source(heading["path"] or heading["name"])
+        yield source, text[heading.start() : closing.start() if closing else end]
+
+
+def listed_skills(text: str) -> Iterator[Share]:
+    """Yield the entries of the list that tells the model which skills it may load."""
+    if "available_skills>" in text:
+        yield from ((skill_source(entry[1]), entry[0]) for entry in _SKILL_ELEMENT.finditer(text))
+    elif "kills" in text and (heading := _SKILL_LIST.search(text)):
+        yield from skill_entries(text, heading.end())
+
+
+def skill_entries(text: str, start: int = 0) -> Iterator[Share]:
+    while entry := _LISTED_SKILL.match(text, start):
+        yield skill_source(entry[1]), entry[0]
+        start = entry.end()
+
+
+def listed_servers(text: str) -> Iterator[Share]:
+    """Yield each server's instructions, and the names of its tools whose definitions are not loaded yet."""
+    if (start := text.find(_SERVERS_HEADING)) >= 0:
+        end = text.find("\n# ", start)
+        yield from server_sections(text[start:end] if end > 0 else text[start:])
+    for line in _LISTED_TOOL.findall(text) if "mcp__" in text else ():
+        if server := server_source(line):
+            yield server, line
+
+
+def server_sections(text: str) -> Iterator[Share]:
+    headings = list(_SERVER_HEADING.finditer(text))
+    for heading, end in zip(headings, _ends(headings, text), strict=True):
+        name = re.sub(r"[^\w-]", "_", heading[1].strip())  # as in the names of its tools
+        yield TextSource(SourceKind.SERVER, name), text[heading.start() : end]
+
+
+def _ends(headings: list[re.Match[str]], text: str) -> list[int]:
+    return [end for _, end in pairwise([*(heading.start() for heading in headings), len(text)])]

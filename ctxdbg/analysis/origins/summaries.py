@@ -1,0 +1,31 @@
+"""Tells a summary from the wrapper that a program puts round it."""
+
+import re
+
+from ctxdbg.model import Kind, Part, Turn
+
+_ADDRESSES_MODEL = re.compile(
+    r"\byour?\b|^\W*(?:please|continue|resume)\b|你|请(?:继续|根据|基于)", re.IGNORECASE
+)
+_MOST_WRAPPER_LINES = 6
+
+
+def summary_body(summary: Part, turn: Turn) -> str:
+    """Return the text that the summariser wrote, without the program's lines before and after it."""
+    reply = (turn.summarised_by.call.reply.blocks or ()) if turn.summarised_by else ()
+    written = "\n".join(block.text for block in reply if block.kind is Kind.TEXT)
+    if written.strip() and written.strip() in summary.text:
+        return written.strip()
+    # The log lacks the reply, or the program changed it. A summary reports, and a wrapper gives orders.
+    lines = [line for line in summary.text.split("\n") if line.strip()]
+    start, end = _wrapper_length(lines, written), len(lines) - _wrapper_length(lines[::-1], written)
+    return "\n".join(lines[start:end]) or summary.text
+
+
+def _wrapper_length(lines: list[str], written: str) -> int:
+    """Count the program's lines at the start. An item of a list is always the summary's."""
+    for count, line in enumerate(lines[:_MOST_WRAPPER_LINES]):
+        is_plain = line[0].isalpha()
+        if not is_plain or line in written or not _ADDRESSES_MODEL.search(line):
+            return count
+    return 0
