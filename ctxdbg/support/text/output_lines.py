@@ -19,7 +19,7 @@ _OPENS_LINE = re.compile(
         | \[?\d\d:\d\d:\d\d(?!\ [a-z])
         | (?:\S+\ +)?{_LEVEL}(?:[:!]|\ {{2}}|\s*$) | {_LEVEL}\b(?!\ [a-z]+\ )
         | Traceback\  | File\ " | Caused\ by: | Exception\ in\  | goroutine\ \d         # a stack trace
-        | at\ (?:async\ |new\ )?(?:[\w.$<>/]+\ ?\(|\S+:\d+) | \#\d+\ +(?:0x|/)
+        | at\ (?:async\ |new\ )?(?:[\w.$<>/]+\ ?\(|\S+\.\w+:\d+) | \#\d+\ +(?:0x|/)
         | (?:Uncaught\ )?[\w.]{{0,60}}(?:Error|Exception|\wWarning)(?:\ \[\w+\])?:
         | (?:error|warning|fatal|panic|hint|remote|stderr|stdout|usage|bash|zsh)[:\[]
         | For\ more\ (?:information|details) | See\ .{{1,80}}\ for\ (?:more\ )?(?:information|details)
