@@ -29,7 +29,7 @@ from ctxdbg.model.calls import (
     Usage,
 )
 from ctxdbg.model.findings import BlockRef, Extent, Finding, NotRun, Severity, Target, TargetKind, Verdict
-from ctxdbg.model.measures import Cost, Size, Window
+from ctxdbg.model.measures import Cost, Size, SourceTotal, Window
 from ctxdbg.model.parts import INSTRUCTIONS, TOOLS, Change, Entry, Op, Part, Placed
 from ctxdbg.model.refs import MAIN, Identity, SessionRef, ThreadRef, TurnRef
 from ctxdbg.model.snapshot import EMPTY_HISTORY, History, Snapshot, Store
@@ -80,6 +80,7 @@ __all__ = [
     "Skipped",
     "Snapshot",
     "SourceKind",
+    "SourceTotal",
     "Stop",
     "Store",
     "Target",

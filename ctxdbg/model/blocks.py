@@ -76,7 +76,23 @@ class TextSource(NamedTuple):
     """What put a text into the context: something that the user can edit or switch off."""
 
     kind: SourceKind
-    name: str
+    name: str = ""
+    """Empty for a list of several skills or servers."""
+
+    @classmethod
+    def of_file(cls, path: str) -> "TextSource":
+        """Name a file by its last piece. A dot folder stays, to tell `.claude/CLAUDE.md` from `CLAUDE.md`."""
+        *folders, name = path.replace("\\", "/").split("/")
+        hidden = [folder for folder in folders[-1:] if folder.startswith(".") and folder.strip(".")]
+        return cls(SourceKind.FILE, "/".join([*hidden, name]))
+
+    @property
+    def title(self) -> str:
+        """Such as `CLAUDE.md`, `skill deploy` or `MCP server github`. It holds trace text."""
+        if self.kind is SourceKind.FILE:
+            return self.name
+        kind = "skill" if self.kind is SourceKind.SKILL else "MCP server"
+        return f"{kind} {self.name}" if self.name else f"{kind} list"
 
 
 class Media(NamedTuple):

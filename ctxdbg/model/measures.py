@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from ctxdbg.model.blocks import Partition
+from ctxdbg.model.blocks import Partition, TextSource
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,3 +46,17 @@ class Cost:
 
     def __add__(self, other: "Cost") -> "Cost":
         return Cost(self.dollars + other.dollars, self.estimated or other.estimated)
+
+
+@dataclass(frozen=True, slots=True)
+class SourceTotal:
+    """What an instruction file, a skill or an MCP server cost."""
+
+    source: TextSource
+    tokens: int
+    """The most that one request held."""
+    total: int
+    """Summed over the requests, so what is resent counts each time."""
+    exact: bool
+    used: bool | None
+    """None where the log cannot show it. It never can for an instruction file."""

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.lifetimes import Lifetime, lifetimes
+from ctxdbg.analysis.origins.totals import source_totals
 from ctxdbg.analysis.tools.runs import tool_runs
-from ctxdbg.model import Block, Kind, Part, Partition, Thread, TurnRef
+from ctxdbg.model import Block, Kind, Part, Partition, SourceTotal, Thread, TurnRef
 from ctxdbg.support.text.call_names import call_name, file_of
 
 
@@ -43,10 +44,13 @@ class ContentsView:
     tools: list[ToolShare]
     occupants: list[Occupant]
     """Those that cost most, as for `tools`."""
+    sources: list[tuple[SourceTotal, float]]
+    """Each instruction file, skill and MCP server, with its share."""
 
 
 def contents_view(analysis: Analysis, threads: Sequence[Thread], most: int) -> ContentsView:
-    sizes = [analysis.size(turn) for thread in threads for turn in thread.turns]
+    turns = [turn for thread in threads for turn in thread.turns]
+    sizes = [analysis.size(turn) for turn in turns]
     partitions: Counter[Partition] = Counter()
     for size in sizes:
         partitions.update(size.partitions)
@@ -60,6 +64,7 @@ def contents_view(analysis: Analysis, threads: Sequence[Thread], most: int) -> C
         all(size.exact_partitions for size in sizes),
         _tool_shares(held, calls, scale),
         _occupants(analysis, held, calls, scale, most),
+        [(source, source.total * scale) for source in source_totals(analysis, turns)],
     )
 
 

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.budgets import cap_uses
 from ctxdbg.analysis.layout import layout, partition_fingerprints
-from ctxdbg.model import Entry, Partition, Reply, Turn, Verdict
+from ctxdbg.analysis.origins.totals import source_totals
+from ctxdbg.model import Entry, Partition, Reply, SourceTotal, Turn, Verdict
 from ctxdbg.views.turns import TraceView, TurnView, trace_view, turn_view
 
 
@@ -37,6 +38,7 @@ class TurnsView:
     turns: list[TurnView]
     verdict: Verdict
     snapshot: SnapshotView | None
+    sources: list[SourceTotal]
 
 
 def snapshot_view(analysis: Analysis, turn: Turn, only: Collection[Partition] = ()) -> SnapshotView:
@@ -53,4 +55,5 @@ def snapshot_view(analysis: Analysis, turn: Turn, only: Collection[Partition] = 
 
 def turns_view(analysis: Analysis, turns: Sequence[Turn], verdict: Verdict, *, opened: bool) -> TurnsView:
     snapshot = snapshot_view(analysis, turns[0]) if opened else None
-    return TurnsView(trace_view(analysis.trace), [turn_view(analysis, t) for t in turns], verdict, snapshot)
+    views = [turn_view(analysis, turn) for turn in turns]
+    return TurnsView(trace_view(analysis.trace), views, verdict, snapshot, source_totals(analysis, turns))

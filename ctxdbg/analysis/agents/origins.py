@@ -1,20 +1,13 @@
 """How each part of an agent's context got there."""
 
-import re
 from collections.abc import Hashable, Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
+from ctxdbg import model
 from ctxdbg.analysis.core import Analysis, memoized
 from ctxdbg.analysis.tools.runs import tool_runs
 from ctxdbg.model import Block, Kind, Part, Partition, Role, Session, Thread, Turn
-
-_OBSERVATION = re.compile(
-    r"\s{0,8}(?:call id: \S{1,80}\s{1,4})?"
-    r"(?:observation ?:|<tool_(?:response|result)>|(?:观察|工具结果)[:：])",
-    re.IGNORECASE,
-)
-"""How a result opens where tools are called in plain text, and answered in a user message."""
 
 
 class Origin(Enum):
@@ -80,7 +73,7 @@ def _origin(analysis: Analysis, turn: Turn, part: Part, call: Block | None) -> O
         return Origin.HANDED if call and is_inherited(analysis, turn, call) else Origin.FETCHED
     if block.role is Role.ASSISTANT:
         return Origin.HANDED if is_inherited(analysis, turn, block) else Origin.OWN
-    if block.role is Role.USER and _OBSERVATION.match(block.text):
+    if part.origin is model.Origin.TOOL and part.partition is Partition.USER:
         return Origin.FETCHED
     if part.injected or part.partition in (Partition.SYSTEM, Partition.TOOLS):
         return Origin.SETUP

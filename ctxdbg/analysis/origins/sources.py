@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from ctxdbg.model import SourceKind, TextSource
+from ctxdbg.model import Part, SourceKind, TextSource
 
 _FILE_HEADING = re.compile(
-    r"^(?:(?:--- )?(?:Contents of|Context from:|Instructions from:) (?P<path>[^\n]{1,300}?(?:\.mdc?|rules))\b"
+    r"^(?:(?:--- )?(?:Contents of|Context from:|Instructions from:) (?P<path>[^\n]{1,300}?\.mdc?)\b"
     r"|# (?P<name>\w{1,40}\.md) instructions\b)",
     re.MULTILINE,
 )
@@ -25,17 +25,12 @@ _SKILL_ELEMENT = re.compile(
 )
 _SERVERS_HEADING = "# MCP Server Instructions"
 _SERVER_HEADING = re.compile(r"^## ([^\n]{1,80})$", re.MULTILINE)
+_SERVER_TOOL = re.compile(r"mcp__([\w-]{1,100}?)__")
+SKILL_FILE = re.compile(r"[/\\]([\w.-]{1,80})[/\\]+SKILL\.md")
 _LISTED_TOOL = re.compile(r"^mcp__[\w-]{1,200}$", re.MULTILINE)
 
 Share = tuple[TextSource, str]
 """A source, and the piece of a text that it supplied."""
-
-
-def file_source(path: str) -> TextSource:
-    """Name a file by its last piece. A dot folder stays, to tell `.claude/CLAUDE.md` from `CLAUDE.md`."""
-    *folders, name = re.split(r"[/\\]", path)
-    hidden = folders[-1:] if folders and re.fullmatch(r"\.\w+", folders[-1]) else []
-    return TextSource(SourceKind.FILE, "/".join([*hidden, name]))
 
 
 def skill_source(name: str) -> TextSource:
@@ -45,8 +40,14 @@ def skill_source(name: str) -> TextSource:
 
 def server_source(tool: str) -> TextSource | None:
     """Return the MCP server that a tool's name says it belongs to."""
-    server, separator, _ = tool.removeprefix("mcp__").partition("__")
-    return TextSource(SourceKind.SERVER, server) if server and separator else None
+    server = _SERVER_TOOL.match(tool)
+    return TextSource(SourceKind.SERVER, server[1]) if server else None
+
+
+def mentioned_sources(call: str) -> Iterator[TextSource]:
+    """Yield the skills whose file a call names, and the servers whose tools a script in it calls."""
+    yield from map(skill_source, SKILL_FILE.findall(call))
+    yield from (TextSource(SourceKind.SERVER, server) for server in _SERVER_TOOL.findall(call))
 
 
 def announced_source(text: str) -> TextSource | None:
@@ -54,43 +55,60 @@ def announced_source(text: str) -> TextSource | None:
     if skill := _SKILL_BODY.match(text):
         return skill_source(skill["path"] or skill["name"])
     heading = _FILE_HEADING.match(text)
-    return file_source(heading["name"]) if heading and heading["name"] else None
+    return TextSource.of_file(heading["name"]) if heading and heading["name"] else None
+
+
+def shares_in(part: Part) -> list[Share]:
+    """Return the pieces of a program's text that come from named sources."""
+    text, source = part.text, part.source
+    if source and not source.name:
+        return list(
+            _skill_entries(text, max(text.find("- "), 0))
+            if source.kind is SourceKind.SKILL
+            else _server_sections(text)
+        )
+    if source and source.kind is not SourceKind.FILE:
+        return []
+    skills = list(_listed_skills(text))
+    if skills:  # a client may append the list to an instruction file
+        text = text.partition(skills[0][1])[0] + text.rpartition(skills[-1][1])[2]
+    return [*quoted_files(text), *skills, *_listed_servers(text)]
 
 
 def quoted_files(text: str) -> Iterator[Share]:
     """Yield the instruction files in a text. Each runs from its heading to the next."""
-    headings = list(_FILE_HEADING.finditer(text))
+    headings = list(_FILE_HEADING.finditer(text)) if ".md" in text else []
     for heading, end in zip(headings, _ends(headings, text), strict=True):
         closing = _FILE_END.search(text, heading.end(), end)
-        source = file_source(heading["path"] or heading["name"])
+        source = TextSource.of_file(heading["path"] or heading["name"])
         yield source, text[heading.start() : closing.start() if closing else end]
 
 
-def listed_skills(text: str) -> Iterator[Share]:
+def _listed_skills(text: str) -> Iterator[Share]:
     """Yield the entries of the list that tells the model which skills it may load."""
     if "available_skills>" in text:
         yield from ((skill_source(entry[1]), entry[0]) for entry in _SKILL_ELEMENT.finditer(text))
     elif "kills" in text and (heading := _SKILL_LIST.search(text)):
-        yield from skill_entries(text, heading.end())
+        yield from _skill_entries(text, heading.end())
 
 
-def skill_entries(text: str, start: int = 0) -> Iterator[Share]:
+def _skill_entries(text: str, start: int) -> Iterator[Share]:
     while entry := _LISTED_SKILL.match(text, start):
         yield skill_source(entry[1]), entry[0]
         start = entry.end()
 
 
-def listed_servers(text: str) -> Iterator[Share]:
+def _listed_servers(text: str) -> Iterator[Share]:
     """Yield each server's instructions, and the names of its tools whose definitions are not loaded yet."""
     if (start := text.find(_SERVERS_HEADING)) >= 0:
         end = text.find("\n# ", start)
-        yield from server_sections(text[start:end] if end > 0 else text[start:])
+        yield from _server_sections(text[start:end] if end > 0 else text[start:])
     for line in _LISTED_TOOL.findall(text) if "mcp__" in text else ():
         if server := server_source(line):
             yield server, line
 
 
-def server_sections(text: str) -> Iterator[Share]:
+def _server_sections(text: str) -> Iterator[Share]:
     headings = list(_SERVER_HEADING.finditer(text))
     for heading, end in zip(headings, _ends(headings, text), strict=True):
         name = re.sub(r"[^\w-]", "_", heading[1].strip())  # as in the names of its tools

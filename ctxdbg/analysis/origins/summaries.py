@@ -5,7 +5,7 @@ import re
 from ctxdbg.model import Kind, Part, Turn
 
 _ADDRESSES_MODEL = re.compile(
-    r"\byour?\b|^\W*(?:please|continue|resume)\b|你|请(?:继续|根据|基于)", re.IGNORECASE
+    r"\byour?\b|(?:^|, )(?:please|continue|resume|read|see|refer)\b|你|请(?:继续|根据|基于)", re.IGNORECASE
 )
 _MOST_WRAPPER_LINES = 6
 

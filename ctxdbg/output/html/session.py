@@ -9,7 +9,7 @@ from ctxdbg.output.terminal.cost import LOSS_TITLES, loss_cells
 from ctxdbg.output.terminal.facts import HOME_NAMES, outcome
 from ctxdbg.output.terminal.findings import lack_sentences, stake, tally
 from ctxdbg.output.terminal.overview import what_was_read
-from ctxdbg.output.terminal.summary import summary_lines
+from ctxdbg.output.terminal.summary import source_detail, summary_lines
 from ctxdbg.output.terminal.turn import size_sentence, unlogged_sentence
 from ctxdbg.output.terminal.wording import dollars, origin, percent, signed, turn_title
 from ctxdbg.support.text.display import amount, plural, safe
@@ -97,6 +97,15 @@ def _shares(view: ContentsView, trace: TraceView, texts: Excerpts) -> Json:
         ],
         "By tool": tools[:_MOST_ROWS],
         "By file, command or block": occupants,
+        "By instruction file, skill or MCP server": [
+            [
+                texts.line(total.source.title) or total.source.kind,
+                source_detail(total),
+                share,
+                Partition.SYSTEM,
+            ]
+            for total, share in view.sources
+        ],
     }
 
 
@@ -167,9 +176,9 @@ def _block(view: BlockView, texts: Excerpts) -> list[object]:
     remarks = (
         ["failed"] * block.failed
         + ["encrypted"] * block.encrypted
-        + ["not typed by the user"] * block.injected
+        + ["not typed by the user"] * part.injected
     )
-    text = texts.place_of(part.text, important=part.partition in _OWN_WORDS and not block.injected)
+    text = texts.place_of(part.text, important=part.partition in _OWN_WORDS and not part.injected)
     return [
         part.partition,
         safe(view.tool),

@@ -88,12 +88,14 @@ def verdict_json(verdict: Verdict) -> Json:
 
 
 def block_json(turn: TurnView, entry: Entry) -> Json:
-    block = entry.part.block
+    block, source = entry.part.block, entry.part.source
     return {
         "place": entry.placed.address(turn.api),
         "partition": entry.partition,
         "kind": block.kind,
         "role": block.role,
+        "origin": entry.part.origin,
+        "source": source and {"kind": source.kind, "name": source.name or None},
         "tool": entry.tool or None,
         "call_id": block.call_id or None,
         "tokens": entry.tokens,

@@ -1,6 +1,6 @@
 """The JSON of `inspect` and `show`."""
 
-from ctxdbg.model import Cost
+from ctxdbg.model import Cost, SourceTotal
 from ctxdbg.output.json.document import (
     block_json,
     skipped_json,
@@ -16,9 +16,15 @@ def inspection_json(view: TurnsView) -> Json:
     return {
         "turns": [turn_json(turn) for turn in view.turns],
         **(_blocks_json(view.snapshot) if view.snapshot else {}),
+        "sources": [_source_json(total) for total in view.sources],
         **verdict_json(view.verdict),
         "skipped": skipped_json(view.trace.skipped),
     }
+
+
+def _source_json(total: SourceTotal) -> Json:
+    sizes = {"tokens": total.tokens, "total": total.total, "estimated": not total.exact}
+    return {"kind": total.source.kind, "name": total.source.name, **sizes, "used": total.used}
 
 
 def snapshot_json(view: SnapshotView) -> Json:

@@ -4,6 +4,7 @@ from ctxdbg.model import Block, Kind, Reply
 from ctxdbg.output.terminal.page import Page
 from ctxdbg.output.terminal.palette import PARTITION_COLOURS
 from ctxdbg.output.terminal.turn import print_turn_heading
+from ctxdbg.output.terminal.wording import authorship
 from ctxdbg.support.text.display import amount, excerpt
 from ctxdbg.support.text.json import unescape
 from ctxdbg.views.snapshot import SnapshotView
@@ -20,7 +21,7 @@ def print_snapshot(page: Page, view: SnapshotView, *, full: bool, with_reply: bo
     for entry in entries:
         block, colour = entry.part.block, PARTITION_COLOURS[entry.partition]
         about = [entry.placed.address(turn.api), f"{amount(entry.tokens, exact)} tokens"]
-        about += ["failed"] * block.failed + ["not typed by the user"] * block.injected
+        about += ["failed"] * block.failed + authorship(entry.part)
         name = entry.name or (block.name if block.kind is Kind.OTHER else "")
         details = "  " + " · ".join(about)
         named = f" {excerpt(name, max(page.width - len(entry.partition) - len(details) - 1, 20))}".rstrip()

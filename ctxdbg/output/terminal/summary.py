@@ -1,15 +1,15 @@
 """The top of `inspect`: what it cost, what the cache did, and what filled the context."""
 
-from ctxdbg.model import Event, Partition
+from ctxdbg.model import Event, Partition, SourceTotal
 from ctxdbg.output.terminal.page import Page, Piece, styled
 from ctxdbg.output.terminal.palette import partition_name, swatch
 from ctxdbg.output.terminal.wording import dollars, percent, preview, turn_title
-from ctxdbg.support.text.display import amount, excerpt, plural
+from ctxdbg.support.text.display import amount, excerpt, listed, plural
 from ctxdbg.views.contents import ContentsView, Occupant
 from ctxdbg.views.overview import SummaryView
 from ctxdbg.views.turns import TraceView
 
-_MOST_TOOLS = 3
+_MOST_TOOLS = _MOST_SOURCES = 3
 _LEAST_SHARE, _LEAST_OCCUPANT = 0.01, 0.02
 _COUNTED_EVENTS = (Event.COMPACTED, Event.TRIMMED, Event.RESTARTED, Event.SHRANK, Event.FAILED)
 
@@ -105,6 +105,36 @@ def print_contents(page: Page, view: ContentsView, trace: TraceView, *, unfold: 
         for one in occupants
     ]
     page.table((), rows, ">><<")
+    _print_sources(page, view.sources, unfold=unfold)
+
+
+def source_detail(total: SourceTotal) -> str:
+    size = f"{amount(total.tokens, total.exact)} tokens"
+    return f"{size}, never used" if total.used is False else size
+
+
+def _print_sources(page: Page, sources: list[tuple[SourceTotal, float]], *, unfold: bool) -> None:
+    if not sources:
+        return
+    shown = sources if unfold else sources[:_MOST_SOURCES]
+    folded = (
+        f"the top {len(shown)} of {len(sources)}; --all lists them all" if len(shown) < len(sources) else ""
+    )
+    page.heading("Instruction files, skills and MCP servers", (folded, "dim"))
+    rows: list[list[Piece]] = [
+        [
+            percent(share, 1),
+            f"{amount(total.tokens, total.exact)} tokens",
+            (excerpt(total.source.title, 40), "bold"),
+            ("never used" if total.used is False else "", "yellow"),
+        ]
+        for total, share in shown
+    ]
+    page.table((), rows, ">><<")
+    if unused := [(total, share) for total, share in sources[len(shown) :] if total.used is False]:
+        names = listed((excerpt(total.source.title, 30) for total, _ in unused), _MOST_SOURCES)
+        together = percent(sum(share for _, share in unused), 1)
+        page.line(f"  Also never used ({together}): {names}")
 
 
 def _name(occupant: Occupant) -> Piece:

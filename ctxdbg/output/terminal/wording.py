@@ -85,7 +85,15 @@ def block_title(entry: Entry, limit: int = 200) -> Piece:
     """Name a block on one line: by its file, command or query where it has one, else by how it starts."""
     if entry.target:
         return styled((entry.tool, "bold"), f" {entry.target}")
-    return styled((f"{entry.tool} " if entry.tool else "", "bold"), preview(entry.part, limit))
+    name = entry.tool or (entry.part.source.title if entry.part.source else "")
+    return styled((f"{name} " if name else "", "bold"), preview(entry.part, limit))
+
+
+def authorship(part: Part) -> list[str]:
+    """Return the remark for a text in a user message that the user did not write."""
+    if not part.injected:
+        return []
+    return [f"from {excerpt(part.source.title, 40)}" if part.source else "not typed by the user"]
 
 
 def selectors(thread: ThreadRef, trace: TraceView) -> list[str]:

@@ -11,7 +11,7 @@ from ctxdbg.output.terminal.findings import print_finding, print_not_run, tally
 from ctxdbg.output.terminal.page import Piece
 from ctxdbg.output.terminal.palette import OP_STYLES, PARTITION_COLOURS
 from ctxdbg.output.terminal.turn import print_turn_heading
-from ctxdbg.output.terminal.wording import block_title, short_path
+from ctxdbg.output.terminal.wording import authorship, block_title, short_path
 from ctxdbg.output.tui.highlighting import as_json, highlight, highlight_json
 from ctxdbg.output.tui.outline import Fold, Heading
 from ctxdbg.output.tui.panes.blocks import CHANGE_WORDS
@@ -51,7 +51,7 @@ def _print_block_heading(sheet: Sheet, state: State, entry: Entry) -> None:
         entry.placed.address(holder.call.request.api),
         f"{amount(entry.tokens, state.now.exact_blocks)} tokens",
     ]
-    about += ["failed"] * block.failed + ["not typed by the user"] * block.injected
+    about += ["failed"] * block.failed + authorship(entry.part)
     name = entry.name or (block.name if block.kind is Kind.OTHER else "")
     sheet.paragraph(
         (entry.partition, f"bold {PARTITION_COLOURS[entry.partition]}"),

@@ -1,5 +1,6 @@
 import pytest
 
+from ctxdbg.analysis.facts.weight import weigh
 from ctxdbg.analysis.origins.pastes import typed_sentences
 
 PLAN = "# Plan\n\n## Context\n\n" + "The cache must never be shared. " * 40
@@ -38,3 +39,39 @@ def test_sentences_are_whole_and_as_written(message, expected):
 )
 def test_what_was_pasted_is_left_out(pasted):
     assert typed_sentences(f"look at this\n{pasted}") == ["look at this"]
+
+
+@pytest.mark.parametrize(
+    ("message", "expected"),
+    [
+        (
+            "the deploy broke\n$ ship --all\nUploading the bundle\nYou must log in first.\nerror: denied\n\nwhy?",
+            ["the deploy broke", "why?"],
+        ),
+        (
+            "部署失败了\n2026-03-01 10:22:01 [ERROR] 连接失败\n必须先初始化连接池\n"
+            "2026-03-01 10:22:02 [WARN] 请重试\n次数不得超过3次\n\n以后不要改生产库。",
+            ["部署失败了", "以后不要改生产库。"],
+        ),
+        ("$ make lint\n$ make test\nBoth have to pass.", ["Both have to pass."]),
+        ("$ make\nerror: no rule\n\nNever use sudo.\n\n$ sudo make\nerror: no rule", ["Never use sudo."]),
+        ("it hangs [10:00:01] pool must not be empty\n[10:00:02] retrying", ["it hangs"]),
+        ("> Tabs?\nYes, tabs.\n> Semicolons?\nNo.", ["Yes, tabs.", "No."]),
+        ("Never log at DEBUG level.", ["Never log at DEBUG level."]),
+        ("Move to v1.2.3.\nThe deadline is Friday.", ["Move to v1.2.3.", "The deadline is Friday."]),
+    ],
+)
+def test_a_paste_covers_its_plain_lines_and_ends_where_the_person_speaks(message, expected):
+    assert typed_sentences(message) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "at neverRetry (keep-only.js:10:4)",
+        "[10:00:01] must never be empty",
+        "always, never, must, only, keep, avoid",
+    ],
+)
+def test_text_that_is_no_sentence_is_no_instruction(text):
+    assert weigh(text) == 0

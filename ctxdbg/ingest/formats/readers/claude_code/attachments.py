@@ -5,7 +5,7 @@ from typing import Any
 from ctxdbg.ingest.dialects.content import read_content
 from ctxdbg.ingest.formats.injected import as_injected
 from ctxdbg.ingest.formats.record_types import KnownTypes, texts_in
-from ctxdbg.model import Message, Partition, Role
+from ctxdbg.model import Message, Partition, Role, SourceKind, TextSource
 from ctxdbg.support.text.json import Json, as_dict, as_text, dicts, dig
 
 # Where an attachment holds the text that was sent. Of any other type, all text is kept.
@@ -41,7 +41,18 @@ def read_attachment(record: Json) -> Message | None:
     blocks = tuple(block for content in contents for block in read_content(content, Role.USER))
     if attachment.get("type") in _ABOUT_TOOLS:
         blocks = tuple(block._replace(partition=Partition.TOOLS) for block in blocks)
-    return as_injected(Message(Role.USER, blocks)) if blocks else None
+    return as_injected(Message(Role.USER, blocks), source=_source(attachment)) if blocks else None
+
+
+def _source(attachment: Json) -> TextSource | None:
+    match attachment.get("type"):
+        case "skill_listing":
+            return TextSource(SourceKind.SKILL)
+        case "mcp_instructions_delta":
+            return TextSource(SourceKind.SERVER)
+        case "nested_memory" if path := as_text(attachment.get("path")):
+            return TextSource.of_file(path)
+    return None
 
 
 def _text(attachment: Json) -> str:
