@@ -1,4 +1,4 @@
-"""What the user said that is gone: whole sentences, the heaviest first."""
+"""What the user said that is gone: whole sentences, the most important first."""
 
 from collections.abc import Sequence
 

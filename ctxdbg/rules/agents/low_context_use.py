@@ -7,6 +7,7 @@ from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.agents.background import Background, backgrounds, sentences
 from ctxdbg.analysis.agents.origins import output
 from ctxdbg.analysis.agents.team import Team, several_agents
+from ctxdbg.analysis.facts.lexicon import stem
 from ctxdbg.model import Finding, Session, Severity, Thread
 from ctxdbg.rules.agents.common import name, names
 from ctxdbg.rules.base import Coverage, Rule, setting
@@ -21,7 +22,6 @@ from ctxdbg.support.text.volatile import without_random_ids
 
 _ECHOED_FROM = 1 / 3
 _COMMON_FROM = 0.2
-_STEM = 6
 
 
 class Echo(NamedTuple):
@@ -117,4 +117,4 @@ def _stems(text: str) -> set[str]:
     """Short English words are in every text, and endings change when a sentence is retold."""
     words = terms(unescape(text).replace("\\n", " "))
     plain = {word for word in words if word.isascii() and word.isalpha()}
-    return (words - plain) | {word.removesuffix("s")[:_STEM] for word in plain if len(word) > 3}
+    return (words - plain) | {stem(word) for word in plain if len(word) > 3}

@@ -15,7 +15,7 @@ class BuriedFact(Rule[Finding]):
 
     Models recall the start and the end of a context best. It does not fire when the key facts or
     recent turns repeat the constraint. A thread gets one finding, at the first turn that buries one.
-    A coding agent's sub-agents get none, since their tasks are not the user's to word.
+    A coding agent's sub-agents get none, because the user does not write their tasks.
 
     Example: "never push to main" was said once, and 20,000 tokens of tool results now stand on each
     side of it.
@@ -33,15 +33,15 @@ class BuriedFact(Rule[Finding]):
         for thread in session.threads:
             if control_over(thread.turns[0], Control.STEERED) is Control.NONE:
                 continue
-            if found := first_buried(analysis, thread, self.tokens):
-                yield self._report(analysis, *found)
+            if buried := first_buried(analysis, thread, self.tokens):
+                yield self._report(analysis, *buried)
 
     def _report(self, analysis: Analysis, turn: Turn, burials: list[BuriedCopy]) -> Finding:
         (fact, copy), size = burials[0], analysis.size(turn)
         return self.finding(
             turn,
-            f"{quote(fact.wording, 80)}, said at turn {fact.stated.number}, is found only in the middle"
-            f" of {amount(size.total, size.exact)} tokens, {copy.depth():.0%} of the way in",
+            f"{quote(fact.wording, 80)}, said at turn {fact.stated.number}, appears only in the middle"
+            f" of the context ({copy.depth():.0%} into {amount(size.total, size.exact)} tokens)",
             subject=fact.value,
             evidence=[f"{quote(other.fact.wording, 80)} is buried too" for other in burials[1:]],
             block=copy.entry.part.block,

@@ -13,15 +13,13 @@ from ctxdbg.model import Event, Finding, Missing, Session, Severity, Turn
 from ctxdbg.model.facts import LossCause, Standing, Status
 from ctxdbg.rules.base import Coverage, diff_command, setting
 from ctxdbg.rules.grading import uses_agent
-from ctxdbg.rules.grouping import (
-    grouped,
-)
+from ctxdbg.rules.grouping import grouped
 from ctxdbg.rules.joining import JoinedRule
 from ctxdbg.support.text.display import plural, quote
 
 _LISTED = 5
 _WHOLE = 240
-_ORIGINS = {Standing.PIN: "pinned and seen", Standing.KEY_FACT: "a key fact, first seen"}
+_HOW_STATED = {Standing.PIN: "pinned and seen", Standing.KEY_FACT: "a key fact, first seen"}
 
 
 class _PinCheck(NamedTuple):
@@ -34,11 +32,11 @@ class _PinCheck(NamedTuple):
 class LostFact(JoinedRule[_PinCheck]):
     """Something that the user asked for is no longer anywhere in the context.
 
-    Every sentence that the user typed is followed through each compaction, trim and hand-off. Losing
-    a pin, an entry of the key facts, or a limit or prohibition beyond doubt is an error, and so is a
-    pin that appears nowhere. The other likely instructions of one event are one warning, and the rest
-    is a count. A value may survive in any spelling, and a sentence in a line that has most of its
-    words; `--judge` goes by meaning instead. What the user replaced or took back is only counted.
+    Every sentence that the user typed is followed through each compaction, trim and hand-off. It is an
+    error to lose a pin, a key fact, or a clear limit or prohibition. A pin that appears nowhere is an
+    error too. Other likely instructions give one warning for each event, and the remaining sentences
+    are only counted. A value counts as kept in any spelling, and a sentence if one line has most of
+    its words. `--judge` compares by meaning instead. What the user replaced or withdrew is only counted.
 
     Example: the user says "my budget is 5000" at turn 1, and the summary that replaces the history
     at turn 13 says only that they are comparing laptops.
@@ -54,13 +52,13 @@ class LostFact(JoinedRule[_PinCheck]):
 
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | _PinCheck | Coverage]:
         ledgers = [ledger(analysis, thread) for thread in session.threads if may_lose(analysis, thread)]
-        for book in ledgers:
-            yield from self._losses(analysis, book)
+        for tracked in ledgers:
+            yield from self._losses(analysis, tracked)
         for pin, turn, seen in pin_sightings(analysis, session.threads):
             yield _PinCheck(pin, None if seen else self._never_seen(pin, turn))
-        if failure := next(filter(None, (book.judge_failure for book in ledgers)), ""):
+        if failure := next(filter(None, (tracked.judge_failure for tracked in ledgers)), ""):
             yield Coverage(False, failure, broken=True)
-        elif any(fact.status is Status.UNKNOWN for book in ledgers for fact in book.facts):
+        elif any(fact.status is Status.UNKNOWN for tracked in ledgers for fact in tracked.facts):
             yield Coverage(True, "part of the history is encrypted, translated or held by the server")
 
     def join(self, evidence: Sequence[_PinCheck]) -> Iterator[Finding]:
@@ -68,36 +66,36 @@ class LostFact(JoinedRule[_PinCheck]):
             if (missing := checks[0].missing) and all(check.missing for check in checks):
                 yield missing
 
-    def _losses(self, analysis: Analysis, book: Ledger) -> Iterator[Finding]:
+    def _losses(self, analysis: Analysis, tracked: Ledger) -> Iterator[Finding]:
         events: defaultdict[Turn, dict[Fact, Move]] = defaultdict(dict)
-        for fact in (*book.values, *book.said):
+        for fact in (*tracked.values, *tracked.said):
             if (fact.pin or not self.only_pins) and (loss := fact.first_loss):
                 events[loss.turn][fact] = loss
         counted: defaultdict[Turn | None, list[Move]] = defaultdict(list)
-        said = set(book.said)
-        stale = {fact.sentence for fact in book.values if fact.sure and fact.status is Status.STALE}
+        said = set(tracked.said)
+        stale = {fact.sentence for fact in tracked.values if fact.sure and fact.status is Status.STALE}
         for turn, losses in events.items():
             errors = _errors([fact for fact in losses if fact not in said])
-            sentences = [f for f in losses if f in said and f not in stale and not _is_told_by(errors, f)]
+            sentences = [f for f in losses if f in said and f not in stale and not _is_reported_by(errors, f)]
             errors += (fact for fact in sentences if fact.severity is Severity.ERROR)
             # A sentence with several values in it was lost only once.
             for facts in grouped(errors, lambda fact: fact if fact.pin else fact.sentence or fact):
                 yield self._error(facts[0], losses[facts[0]])
-            likely = book.heaviest_first(fact for fact in sentences if fact.severity is Severity.WARNING)
+            likely = tracked.heaviest_first(fact for fact in sentences if fact.severity is Severity.WARNING)
             rest = [losses[fact] for fact in sentences if fact.severity is Severity.NOTE]
             if likely:
                 yield self._warning(likely, losses, len(rest))
             elif rest and any(_is_worth_a_note(fact, fact in said) for fact in losses):
-                # Small talk alone is worth no note, and all that a sliding window drops is one.
+                # Small talk alone gets no note, and all losses to a sliding window share one note.
                 counted[None if Event.TRIMMED in analysis.step(turn).events else turn] += rest
         yield from map(self._count, counted.values())
 
     def _error(self, fact: Fact, loss: Move) -> Finding:
-        origin = _ORIGINS.get(fact.standing, "said")
+        stated = _HOW_STATED.get(fact.standing, "said")
         whole = fact.pin.text if fact.pin else (fact.sentence or fact).text
         return self.finding(
             loss.turn,
-            f"{quote(tidy(whole) or whole, _WHOLE)}, {origin} at {_said_at(fact, loss)}, {_fate(loss)}",
+            f"{quote(tidy(whole) or whole, _WHOLE)}, {stated} at {_said_at(fact, loss)}, {_fate(loss)}",
             subject=fact.value,
             evidence=_history(fact, loss),
             block=loss.part.block if loss.part else None,
@@ -106,21 +104,25 @@ class LostFact(JoinedRule[_PinCheck]):
             sentences=[whole],
         )
 
-    def _warning(self, likely: list[Fact], losses: dict[Fact, Move], lighter: int) -> Finding:
+    def _warning(self, likely: list[Fact], losses: dict[Fact, Move], minor: int) -> Finding:
         listed, first = likely[:_LISTED], likely[0]
         loss = losses[first]
         if len(likely) == 1:
             message = f"{quote(first.value, _WHOLE)}, said at {_said_at(first, loss)}, {_fate(loss)}"
             evidence = _history(first, loss)
         else:
-            message = f"{len(likely):,} likely instructions of the user's are gone at turn {loss.turn.number}"
+            message = (
+                f"{len(likely):,} likely instructions from the user were dropped at turn {loss.turn.number}"
+            )
             evidence = [
                 f"{_said_at(fact, loss)}: {quote(fact.text, _WHOLE)}"
-                + ", which the summary contradicts" * (losses[fact].cause is LossCause.CONTRADICTED)
+                + (", which the summary contradicts" if losses[fact].cause is LossCause.CONTRADICTED else "")
                 for fact in listed
             ]
-        if more := len(likely) - len(listed) + lighter:
-            evidence.append(f"also gone: {plural(more, 'lighter sentence')}")
+        if more := len(likely) - len(listed) + minor:
+            evidence.append(
+                f"{plural(more, 'less important sentence')} {'was' if more == 1 else 'were'} also dropped"
+            )
         return self.finding(
             loss.turn,
             message,
@@ -136,10 +138,11 @@ class LostFact(JoinedRule[_PinCheck]):
     def _count(self, losses: list[Move]) -> Finding:
         first = min(losses, key=lambda loss: loss.turn.order)
         later = any(loss.turn is not first.turn for loss in losses)
+        count = plural(len(losses), "sentence")
         when = f"from turn {first.turn.number} on" if later else f"at turn {first.turn.number}"
         return self.finding(
             first.turn,
-            f"{plural(len(losses), 'sentence')} of the user's left the context {when}, none likely to bind",
+            f"the context lost {count} from the user {when}, but no likely instruction",
             severity=Severity.NOTE,
             subject="passing mentions",
             block=first.part.block if first.part else None,
@@ -160,13 +163,13 @@ class LostFact(JoinedRule[_PinCheck]):
 
 
 def _errors(values: list[Fact]) -> list[Fact]:
-    """A pin's finding stands for the values in the same words."""
+    """Skip a value that a lost pin also names, so that one loss gives one finding."""
     pins = [fact.pin.text.lower() for fact in values if fact.pin]
     errors = (fact for fact in values if fact.severity is Severity.ERROR)
     return [fact for fact in errors if fact.pin or not any(pin in fact.text.lower() for pin in pins)]
 
 
-def _is_told_by(errors: list[Fact], sentence: Fact) -> bool:
+def _is_reported_by(errors: list[Fact], sentence: Fact) -> bool:
     """Say whether the finding about a lost value, pin or key fact is about this sentence too."""
     return any(
         fact.sentence is sentence
@@ -188,13 +191,13 @@ def _said_at(fact: Fact, loss: Move) -> str:
 def _fate(loss: Move) -> str:
     if loss.cause is LossCause.CONTRADICTED:
         return f"is contradicted by the summary of turn {loss.turn.number}"
-    return f"is in no block of turn {loss.turn.number}"
+    return f"is missing from the context at turn {loss.turn.number}"
 
 
 def _history(fact: Fact, loss: Move) -> list[str]:
     lines = [f"it was {loss.cause.phrase}"] if loss.cause and loss.cause is not LossCause.CONTRADICTED else []
     if fact.closest:
-        lines.append(f"the closest line is {quote(fact.closest, 100)}")
+        lines.append(f"the closest line in the summary is {quote(fact.closest, 100)}")
     later = (move for move in fact.moves if move.turn.order > loss.turn.order)
     if back := next((move for move in later if move.home.status is Status.KEPT), None):
         lines.append(f"it is back at turn {back.turn.number}")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 
-from ctxdbg.analysis.facts.lexicon import is_stop_word
+from ctxdbg.analysis.facts.lexicon import is_stop_word, stem
 from ctxdbg.model import Part, Partition, Role
 from ctxdbg.support.text.similarity import has_chinese, terms
 
@@ -60,4 +60,4 @@ def _quotes(text: str) -> Iterator[str]:
 
 
 def _stems(text: str) -> set[str]:
-    return {word[:4] for word in terms(text) if not is_stop_word(word)}
+    return {stem(word) for word in terms(text) if not is_stop_word(word)}

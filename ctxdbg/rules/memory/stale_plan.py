@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from ctxdbg.analysis import Analysis, memoized
+from ctxdbg.analysis.facts.lexicon import stem
 from ctxdbg.analysis.tools.runs import ToolRun, tool_runs
 from ctxdbg.model import Event, Finding, Kind, Part, Partition, Role, Session, Severity, Thread, Turn
 from ctxdbg.rules.base import Rule, setting
@@ -42,7 +43,6 @@ _BULLET = re.compile(r"\s{0,8}(?:[-*•]|(?:step )?\d{1,2}[.、):])?\s{0,4}", re
 _WORD = re.compile(r"[\u3400-\u9fff]|[a-z0-9]+")
 _STOP_WORD = re.compile("an?|the|to|for|of|in|on|and|with|all|my|y?our|their|its|s|[的了把给并和一个]")
 _IRREGULAR = {"sent": "send", "wrote": "write", "written": "write", "ran": "run", "built": "build"}
-_ENDING = re.compile(r"(?<=\w\w\w)(?:([b-df-hj-np-tv-z])\1(?:ing|ed)|ing|ed|es|e|s)\Z")
 _CLAUSE = re.compile(r"[^.!?;,\n。！？；，]{4,300}+[?？]?")
 _DONE = re.compile(r"\b(?:done|completed?|finished|success\w*)\b|已|完成|成功|完毕|好了|✅|✓")
 _NOT_YET = re.compile(
@@ -137,7 +137,7 @@ def plan_in(part: Part) -> Plan:
         return {}
     text = unescape(part.text[:_SCANNED])
     lowered = text.lower()
-    if not any(stem in lowered for stem in _LABEL_STEMS):
+    if not any(label in lowered for label in _LABEL_STEMS):
         return {}
     if not (label := _LABEL.search(text)):
         return _structured(text[max(text.find("{"), 0) :]) if not part.typed else {}
@@ -201,9 +201,8 @@ def _stems(step: str) -> tuple[str, ...]:
     return tuple(_stem(word) for word in _WORD.findall(step[:300].lower()) if not _STOP_WORD.fullmatch(word))
 
 
-@lru_cache(maxsize=4096)
 def _stem(word: str) -> str:
-    return _ENDING.sub(r"\1", _IRREGULAR.get(word, word))
+    return stem(_IRREGULAR.get(word, word))
 
 
 @memoized

@@ -24,7 +24,7 @@ class UnpinnedFact(Rule[Finding]):
     """The application keeps key facts, but a stated constraint has not reached them.
 
     The constraint lives only in history, and will go when that is trimmed. It does not fire where
-    there is no key-facts block. A thread has one finding, which names the others that are late.
+    there is no key-facts block. A thread has one finding, which also names the other missing constraints.
 
     Example: the user asks for long battery life at turn 2, and at turn 5 the block still reads
     `Key facts: ['budget 5000']`.
@@ -34,7 +34,7 @@ class UnpinnedFact(Rule[Finding]):
     group = "memory"
     severity = Severity.NOTE
     only_notes = True
-    fix = "Extract constraints into the key facts as they are said, also those with no number in them."
+    fix = "Add each constraint to the key facts when the user states it, even if it has no number."
 
     turns: int = setting(3, "a constraint may take this many turns to reach the key facts")
 
@@ -44,12 +44,12 @@ class UnpinnedFact(Rule[Finding]):
             if since := next(arrivals, None):
                 yield from self._report(list(self._overdue(ledger(analysis, thread), since)))
 
-    def _overdue(self, book: Ledger, since: Turn) -> Iterator[_Overdue]:
-        turns = book.thread.turns
+    def _overdue(self, tracked: Ledger, since: Turn) -> Iterator[_Overdue]:
+        turns = tracked.thread.turns
         places = {turn: place for place, turn in enumerate(turns)}
-        for fact in book.facts:
+        for fact in tracked.facts:
             due = max(places[fact.moves[0].turn] + self.turns, places[since])
-            move = book.move(fact, turns[due]) if fact.binding and due < len(turns) else None
+            move = tracked.move(fact, turns[due]) if fact.binding and due < len(turns) else None
             if move and move.home is Home.HISTORY:
                 yield _Overdue(fact, turns[due], due - places[fact.moves[0].turn], move)
 
@@ -63,7 +63,7 @@ class UnpinnedFact(Rule[Finding]):
             f"{quote(fact.wording, 80)}, said at turn {fact.stated.number}, is not in the key facts"
             f" {plural(waited, 'turn')} later",
             subject=fact.value,
-            evidence=[f"also late or missing: {named}"] if others else [],
+            evidence=[f"these are also missing from the key facts: {named}"] if others else [],
             block=move.part.block if move.part else None,
             command=("facts",),
         )

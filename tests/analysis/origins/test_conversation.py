@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import pytest
 
 from ctxdbg.analysis.origins.threads import fills_template, origins_in
@@ -104,10 +106,7 @@ def test_retrieved_text_is_not_typed():
         ),
         (["My budget is 200 dollars.", "Which tent is best?", "And a stove?"], False),
         (
-            [
-                f"I looked at some {a}.\nI looked at some {b}."
-                for a, b in zip(TOPICS, TOPICS[1:], strict=False)
-            ],
+            [f"I looked at some {a}.\nI looked at some {b}." for a, b in pairwise(TOPICS)],
             False,
         ),
     ],

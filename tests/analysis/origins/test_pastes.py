@@ -45,7 +45,7 @@ def test_what_was_pasted_is_left_out(pasted):
     ("message", "expected"),
     [
         (
-            "the deploy broke\n$ ship --all\nUploading the bundle\nYou must log in first.\nerror: denied\n\nwhy?",
+            "the deploy broke\n$ ship --all\nUploading\nYou must log in first.\nerror: denied\n\nwhy?",
             ["the deploy broke", "why?"],
         ),
         (

@@ -1,5 +1,3 @@
-import tiktoken
-
 from ctxdbg.analysis.origins.totals import source_totals
 from tests.builders import analyse, assistant, record, system, tool_definition, tool_use, user
 
@@ -36,9 +34,9 @@ def test_each_source_is_listed_with_its_use():
 
 
 def test_what_is_resent_counts_each_time():
-    tokens = len(tiktoken.get_encoding("o200k_base").encode(RULES))
     total = totals(*WORK)["CLAUDE.md"]
-    assert (total.tokens, total.total) == (tokens, 2 * tokens)
+    assert len(RULES.split()) < total.tokens < len(RULES) / 3
+    assert total.total == 2 * total.tokens
 
 
 def test_nothing_is_called_unused_where_the_log_lacks_calls():

@@ -24,7 +24,7 @@ NOTHING = system("Summary: The user is shopping.")
 def test_a_constraint_that_the_summary_drops_is_an_error():
     (finding,) = findings("lost-fact", compacted("Budget 5000 at most.", NOTHING))
     assert (finding.severity, finding.turn.number, finding.subject) == ("error", 4, "5000")
-    assert finding.message == "“Budget 5000 at most”, said at turn 1, is in no block of turn 4"
+    assert finding.message == "“Budget 5000 at most”, said at turn 1, is missing from the context at turn 4"
     assert finding.evidence == ("it was summarised away",)
     assert finding.command == ("diff", "turn3", "turn4")
 
@@ -36,7 +36,9 @@ def test_a_summary_that_keeps_it_is_healthy():
 def test_the_mentions_of_one_compaction_are_one_note():
     (finding,) = findings("lost-fact", compacted("I saw Ann Lee in Lisbon on March 3.", NOTHING))
     assert finding.severity == "note"
-    assert finding.message == "3 sentences of the user's left the context at turn 4, none likely to bind"
+    assert (
+        finding.message == "the context lost 3 sentences from the user at turn 4, but no likely instruction"
+    )
 
 
 def test_the_mentions_that_a_window_drops_are_one_note():

@@ -29,4 +29,7 @@ def test_the_key_facts_get_three_turns():
 
 def test_all_that_the_key_facts_miss_is_one_finding():
     (finding,) = findings("unpinned-fact", session(system("Key facts: []")))
-    assert (finding.subject, finding.evidence) == ("5000", ("also late or missing: “No red-eye flights”",))
+    assert (finding.subject, finding.evidence) == (
+        "5000",
+        ("these are also missing from the key facts: “No red-eye flights”",),
+    )

@@ -21,7 +21,7 @@ function lossCard(thread, loss) {
   const sentence = (said) => h("li", sign(said.severity), h("span", orHidden(said.text)), turnLink(said.turn));
   return h("article.card.loss",
     h("header", h("b", loss.title), " at ", turnLink(loss.turn, "changes"), h("span.dim", " · heaviest first")),
-    firstFew(loss.sentences, FIRST_SENTENCES, "lighter sentence", (some) => h("ul.said", some.map(sentence))));
+    firstFew(loss.sentences, FIRST_SENTENCES, "less important sentence", (some) => h("ul.said", some.map(sentence))));
 }
 
 function ledger(thread) {
