@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from ctxdbg.analysis.origins.blocks import Piece, origin_of, pieces_of
+from ctxdbg.analysis.origins.blocks import AuthoredText, origin_of, pieces_of
 from ctxdbg.model import (
     INSTRUCTIONS,
     TOOLS,
@@ -62,7 +62,7 @@ class Splitter:
             for partition, text in self._sections(block, piece):
                 yield Part(block, partition, text, origin_of(piece, block.role, partition), piece.source)
 
-    def _sections(self, block: Block, piece: Piece) -> list[tuple[Partition, str]]:
+    def _sections(self, block: Block, piece: AuthoredText) -> list[tuple[Partition, str]]:
         default = _BY_KIND.get(block.kind) or BY_ROLE[block.role]
         if block.partition:
             return [(block.partition, piece.text)]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ctxdbg.analysis.agents.accesses import Access
 from ctxdbg.analysis.agents.background import broadcasts
-from ctxdbg.analysis.agents.origins import Origin, Received, received
+from ctxdbg.analysis.agents.origins import Arrival, Received, received
 from ctxdbg.analysis.agents.shared_state import StateKey, shared_state
 from ctxdbg.analysis.agents.team import Team, team_of
 from ctxdbg.analysis.core import Analysis
@@ -213,7 +213,7 @@ def _last_first(siblings: list[Thread], depth: int) -> Iterator[tuple[Thread, in
 
 def _node(analysis: Analysis, team: Team, thread: Thread, depth: int, *, last: bool, is_agent: bool) -> Node:
     sizes = [analysis.size(turn) for turn in thread.turns]
-    handed = received(analysis, thread, Origin.HANDED)
+    handed = received(analysis, thread, Arrival.HANDED)
     opening = [item.part for item in handed if item.turn is thread.turns[0] and item.part.typed]
     unlogged = not handed and bool(thread.turns[0].call.request.missing)
     parent, hand_off = team.parents.get(thread), team.hand_offs.get(thread)
@@ -232,7 +232,7 @@ def _node(analysis: Analysis, team: Team, thread: Thread, depth: int, *, last: b
         output=sum(output_tokens(analysis, turn) for turn in thread.turns),
         cost=_whole_cost([turn_cost(analysis, turn) for turn in thread.turns]),
         handed=None if unlogged else sum(analysis.tokens(item.part, item.turn) for item in handed),
-        fetches=_fetches(analysis, received(analysis, thread, Origin.FETCHED)),
+        fetches=_fetches(analysis, received(analysis, thread, Arrival.FETCHED)),
         exact=all(analysis.meter(turn).exact for turn in thread.turns),
     )
 

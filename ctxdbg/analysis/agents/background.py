@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import NamedTuple
 
-from ctxdbg.analysis.agents.origins import Origin, origins_of
+from ctxdbg.analysis.agents.origins import Arrival, origins_of
 from ctxdbg.analysis.agents.team import Team
 from ctxdbg.analysis.core import Analysis, memoized
 from ctxdbg.model import Block, Kind, Role, Thread, Turn
@@ -72,7 +72,7 @@ def _given(
         in_prompt = block.role is Role.SYSTEM and block.kind is Kind.TEXT
         if in_prompt and common_prompt:
             continue
-        if origin is Origin.HANDED:
+        if origin is Arrival.HANDED:
             yield Background(turn, block, text)
         elif in_prompt and (label := _LABEL.search(text)):
             yield Background(turn, block, text[label.end() :])

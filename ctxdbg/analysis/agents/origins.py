@@ -4,13 +4,12 @@ from collections.abc import Hashable, Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
-from ctxdbg import model
 from ctxdbg.analysis.core import Analysis, memoized
 from ctxdbg.analysis.tools.runs import tool_runs
-from ctxdbg.model import Block, Kind, Part, Partition, Role, Session, Thread, Turn
+from ctxdbg.model import Block, Kind, Origin, Part, Partition, Role, Session, Thread, Turn
 
 
-class Origin(Enum):
+class Arrival(Enum):
     SETUP = auto()
     """The system prompt, the tools, and what a harness adds by itself."""
     HANDED = auto()
@@ -24,7 +23,7 @@ class Received(NamedTuple):
     turn: Turn
     """The first turn that held it."""
     part: Part
-    origin: Origin
+    origin: Arrival
     tool: str = ""
 
 
@@ -42,7 +41,7 @@ def origins_of(analysis: Analysis, thread: Thread) -> list[Received]:
     return list(found.values())
 
 
-def received(analysis: Analysis, thread: Thread, *origins: Origin) -> list[Received]:
+def received(analysis: Analysis, thread: Thread, *origins: Arrival) -> list[Received]:
     return [item for item in origins_of(analysis, thread) if item.origin in origins]
 
 
@@ -54,7 +53,7 @@ def output(analysis: Analysis, thread: Thread) -> list[tuple[Turn, Part]]:
     """Return all that an agent thought, said or called, from its replies and from its own history."""
     replied = [(turn, part) for turn in thread.turns for part in reply_parts(analysis, turn)]
     known = {part.text for _, part in replied}
-    resent = (item for item in received(analysis, thread, Origin.OWN) if item.part.text not in known)
+    resent = (item for item in received(analysis, thread, Arrival.OWN) if item.part.text not in known)
     return replied + [(item.turn.previous or item.turn, item.part) for item in resent]
 
 
@@ -67,18 +66,18 @@ def is_inherited(analysis: Analysis, turn: Turn, block: Block) -> bool:
     return bool(earlier) and turn.thread not in earlier
 
 
-def _origin(analysis: Analysis, turn: Turn, part: Part, call: Block | None) -> Origin:
+def _origin(analysis: Analysis, turn: Turn, part: Part, call: Block | None) -> Arrival:
     block = part.block
     if block.role is Role.TOOL:
-        return Origin.HANDED if call and is_inherited(analysis, turn, call) else Origin.FETCHED
+        return Arrival.HANDED if call and is_inherited(analysis, turn, call) else Arrival.FETCHED
     if block.role is Role.ASSISTANT:
-        return Origin.HANDED if is_inherited(analysis, turn, block) else Origin.OWN
-    if part.origin is model.Origin.TOOL and part.partition is Partition.USER:
-        return Origin.FETCHED
+        return Arrival.HANDED if is_inherited(analysis, turn, block) else Arrival.OWN
+    if part.origin is Origin.TOOL and part.partition is Partition.USER:
+        return Arrival.FETCHED
     if part.injected or part.partition in (Partition.SYSTEM, Partition.TOOLS):
-        return Origin.SETUP
+        return Arrival.SETUP
     # A summary that arrives later stands for the agent's own history.
-    return Origin.OWN if part.partition is Partition.SUMMARY and turn.previous else Origin.HANDED
+    return Arrival.OWN if part.partition is Partition.SUMMARY and turn.previous else Arrival.HANDED
 
 
 @memoized

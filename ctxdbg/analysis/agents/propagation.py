@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
 
-from ctxdbg.analysis.agents.origins import Origin, Received, output, received
+from ctxdbg.analysis.agents.origins import Arrival, Received, output, received
 from ctxdbg.analysis.agents.shared_state import Version, shared_state
 from ctxdbg.analysis.agents.team import Team, several_agents
 from ctxdbg.analysis.core import Analysis
@@ -50,7 +50,7 @@ class _Tracer:
         self._seen: dict[Thread, Received] = {}
         self._said: list[tuple[Turn, Part]] = []
         for agent in team.agents:
-            given = received(analysis, agent, Origin.SETUP, Origin.HANDED, Origin.FETCHED)
+            given = received(analysis, agent, Arrival.SETUP, Arrival.HANDED, Arrival.FETCHED)
             if first := next((item for item in given if holds(item.part)), None):
                 self._seen[agent] = first
             self._said += [(turn, part) for turn, part in output(analysis, agent) if holds(part)]
@@ -76,7 +76,7 @@ class _Tracer:
                 seen.tool,
                 version,
             )
-        return self._fetched(seen) if seen.origin is Origin.FETCHED else self._handed(seen)
+        return self._fetched(seen) if seen.origin is Arrival.FETCHED else self._handed(seen)
 
     def _made_it_up(self, agent: Thread) -> bool:
         said, seen = self._first_said.get(agent), self._seen.get(agent)
@@ -107,7 +107,7 @@ class _Tracer:
         if spoken := next((pair for pair in earlier if pair[0].thread is parent), None):
             return Hop(seen.turn, Route.HAND_OFF, spoken[0], _tool_called(spoken[1]))
         had = self._seen.get(parent) if parent else None
-        if had and had.turn.order < seen.turn.order and had.origin is not Origin.SETUP:
+        if had and had.turn.order < seen.turn.order and had.origin is not Arrival.SETUP:
             source, tool = (hand_off.turn, hand_off.call.name) if hand_off else (had.turn, "")
             return Hop(seen.turn, Route.HAND_OFF, source, tool)
         # A sibling that was given the same prompt, and repeated it, is not where it came from.
@@ -118,7 +118,7 @@ class _Tracer:
 
     def _was_prompted(self, agent: Thread) -> bool:
         seen = self._seen.get(agent)
-        return seen is not None and seen.origin is not Origin.FETCHED and seen.turn.previous is None
+        return seen is not None and seen.origin is not Arrival.FETCHED and seen.turn.previous is None
 
 
 def _tool_called(part: Part) -> str:

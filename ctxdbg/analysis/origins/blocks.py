@@ -30,7 +30,7 @@ _OBSERVATION = re.compile(
 """How a result opens where tools are called in plain text, and answered in a user message."""
 
 
-class Piece(NamedTuple):
+class AuthoredText(NamedTuple):
     """A stretch of a block with one author."""
 
     text: str
@@ -39,33 +39,33 @@ class Piece(NamedTuple):
     source: TextSource | None = None
 
 
-def pieces_of(block: Block) -> Iterator[Piece]:
+def pieces_of(block: Block) -> Iterator[AuthoredText]:
     """Cut a block where its author changes. The pieces, joined, are its text."""
     text = block.text
     if block.kind is Kind.TOOL_DEFINITION:
-        yield Piece(text, source=server_source(block.name))
+        yield AuthoredText(text, source=server_source(block.name))
     elif block.kind is not Kind.TEXT or block.role is not Role.USER or block.source or block.partition:
-        yield Piece(text, block.origin, block.source)
+        yield AuthoredText(text, block.origin, block.source)
     elif block.origin:
-        yield _program_piece(text) if block.origin is Origin.PROGRAM else Piece(text, block.origin)
+        yield _program_piece(text) if block.origin is Origin.PROGRAM else AuthoredText(text, block.origin)
     elif source := announced_source(text):
-        yield Piece(text, Origin.PROGRAM, source)
+        yield AuthoredText(text, Origin.PROGRAM, source)
     elif _OBSERVATION.match(text):
-        yield Piece(text, Origin.TOOL)
+        yield AuthoredText(text, Origin.TOOL)
     else:
         leading, rest, trailing = program_edges(text)
         yield from map(_program_piece, leading)
         if rest or not text:
-            yield Piece(rest)
+            yield AuthoredText(rest)
         yield from map(_program_piece, trailing)
 
 
-def origin_of(piece: Piece, role: Role, partition: Partition) -> Origin:
+def origin_of(piece: AuthoredText, role: Role, partition: Partition) -> Origin:
     if partition is Partition.SUMMARY:
         return Origin.MODEL
     return piece.origin or _BY_PARTITION.get(partition) or _BY_ROLE[role]
 
 
-def _program_piece(text: str) -> Piece:
+def _program_piece(text: str) -> AuthoredText:
     source = announced_source(text) or next((source for source, _ in quoted_files(text)), None)
-    return Piece(text, Origin.PROGRAM, source)
+    return AuthoredText(text, Origin.PROGRAM, source)

@@ -41,8 +41,8 @@ class Origins:
         self._tools: dict[str, str] = {}
         """The tool's name for each call id."""
         self._answers: dict[Part, str] = {}
-        self._expansions: set[Part] = set()
-        """What a client sent for a slash command or a skill."""
+        self._programs: set[Part] = set()
+        """Parts that look typed but are the program's, such as the text behind a slash command."""
         self._labelled: set[Part] = set()
         """Sections such as `Context: …` that a person seems to have typed."""
         self._frame = Frame()
@@ -56,7 +56,7 @@ class Origins:
             self._answers.copy(),
             self._earlier.copy(),
         )
-        twin._expansions, twin._labelled = self._expansions.copy(), self._labelled.copy()
+        twin._programs, twin._labelled = self._programs.copy(), self._labelled.copy()
         twin._frame = self._frame.copy()
         return twin
 
@@ -68,11 +68,15 @@ class Origins:
             else:
                 self._add_input(list(run))
 
+    def add_program_text(self, parts: Iterable[Part]) -> None:
+        """Take note that the program wrote these parts, unless the user has typed the same before."""
+        self._programs.update(part for part in parts if part not in self._earlier)
+
     def user_text(self, part: Part) -> str:
         """Return the text that the user gave in a part. It may still hold code or logs that they pasted."""
         if part.block.kind is Kind.TOOL_RESULT:
             return self._answers.get(part, "")
-        if not self._has_user or part.block.kind is not Kind.TEXT or part in self._expansions:
+        if not self._has_user or part.block.kind is not Kind.TEXT or part in self._programs:
             return ""
         if part in self._labelled:
             return "" if self._frame.opens(part.text) else section_content(part.text)
@@ -108,7 +112,7 @@ class Origins:
                 if _EXPANDED_COMMAND.match(block.text):
                     awaits_expansion = True
                 elif awaits_expansion and (part.typed or part.source):
-                    self._expansions.add(part)
+                    self._programs.add(part)
                     awaits_expansion = False
                 elif part.typed or (part.partition in _LABELLED and not block.partition):
                     texts.append(part)

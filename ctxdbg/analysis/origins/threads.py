@@ -1,9 +1,12 @@
 """The origins of the texts in a recorded thread."""
 
+from collections.abc import Iterator
+
 from ctxdbg.analysis.core import Analysis, memoized
 from ctxdbg.analysis.origins.conversation import Origins
 from ctxdbg.analysis.origins.templates import share_templates
-from ctxdbg.model import CallRole, Missing, Origin, Partition, Role, Thread
+from ctxdbg.analysis.steps import Step
+from ctxdbg.model import CallRole, Missing, Op, Origin, Part, Partition, Role, Thread
 
 _MOST_MESSAGES = 2
 """More user messages than a context and a task are a history, even without the replies."""
@@ -14,8 +17,21 @@ def origins_in(analysis: Analysis, thread: Thread) -> Origins:
     origins = Origins(has_user=not fills_template(analysis, thread))
     for turn in thread.turns:
         if turn.role is not CallRole.HELPER:
-            origins.add(analysis.step(turn).arrived)
+            step = analysis.step(turn)
+            origins.add_program_text(_inserted(step) if step.dropped else ())
+            origins.add(step.arrived)
     return origins
+
+
+def _inserted(step: Step) -> Iterator[Part]:
+    """Yield what a program left where it cut the history: a marker, or its request to the summariser."""
+    summariser = step.after.summarised_by
+    request = {block.text for block in summariser.snapshot.history.last.blocks} if summariser else set()
+    newest = len(step.after.snapshot.history) - 1
+    for change in step.changes:
+        new = change.new if change.op is Op.ADDED else None
+        if new and new.message < newest and (not change.appended or new.part.text in request):
+            yield new.part
 
 
 @memoized

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.analysis.agents.origins import Origin, Received, received
+from ctxdbg.analysis.agents.origins import Arrival, Received, received
 from ctxdbg.analysis.agents.shared_state import shared_state
 from ctxdbg.analysis.agents.team import several_agents, team_of
 from ctxdbg.config.agents import AgentLimits, fits, limits_for
@@ -94,8 +94,8 @@ def fields_held(analysis: Analysis, agent: Thread) -> Iterator[tuple[str, Receiv
     for action, access in shared_state(analysis, team_of(analysis, agent.session)).accesses.items():
         read = access.verb is Verb.READ and access.outcome is AccessOutcome.SUCCEEDED and access.value
         if read and action.agent is agent and action.run:
-            yield access.key, Received(action.run.turn, action.run.result, Origin.FETCHED, action.tool)
-    for item in received(analysis, agent, Origin.SETUP, Origin.HANDED, Origin.FETCHED):
+            yield access.key, Received(action.run.turn, action.run.result, Arrival.FETCHED, action.tool)
+    for item in received(analysis, agent, Arrival.SETUP, Arrival.HANDED, Arrival.FETCHED):
         if item.part.block.kind is not Kind.TOOL_DEFINITION:
             spelled = _FIELD.findall(unescape(item.part.text))
             yield from ((field, item) for field in dict.fromkeys(map("".join, spelled)))

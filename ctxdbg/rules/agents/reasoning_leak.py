@@ -4,7 +4,7 @@ from functools import cache
 from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis, memoized
-from ctxdbg.analysis.agents.origins import Origin, Received, output, received
+from ctxdbg.analysis.agents.origins import Arrival, Received, output, received
 from ctxdbg.analysis.agents.team import Team, several_agents
 from ctxdbg.model import Finding, Partition, Session, Severity, Thread, Turn
 from ctxdbg.rules.agents.common import name, names
@@ -101,7 +101,7 @@ def leaked_thoughts(analysis: Analysis, team: Team) -> Iterator[LeakedThought]:
     for agent in team.agents:
         if len(thinkers) <= (agent in thinkers):
             continue
-        for seen in received(analysis, agent, Origin.SETUP, Origin.HANDED, Origin.FETCHED):
+        for seen in received(analysis, agent, Arrival.SETUP, Arrival.HANDED, Arrival.FETCHED):
             if shingled := shared_with_thoughts(seen.part.text):
                 yield from _leaks_in(analysis, seen, shingled, thoughts)
 
@@ -129,7 +129,7 @@ def _quoted_or_said(analysis: Analysis, agent: Thread) -> set[int]:
     """Return the reasoning that is not private: the agent had read it before, or also said it aloud."""
     thought_at = {one: turn.order for turn, hashes in reversed(_reasoning(analysis, agent)) for one in hashes}
     public: set[int] = set()
-    for item in received(analysis, agent, Origin.SETUP, Origin.HANDED, Origin.FETCHED):
+    for item in received(analysis, agent, Arrival.SETUP, Arrival.HANDED, Arrival.FETCHED):
         read = thought_at.keys() & _shingled(item.part.text).hashes
         public.update(one for one in read if item.turn.order <= thought_at[one])
     for _, part in output(analysis, agent):

@@ -138,11 +138,11 @@ class LostFact(JoinedRule[_PinCheck]):
     def _count(self, losses: list[Move]) -> Finding:
         first = min(losses, key=lambda loss: loss.turn.order)
         later = any(loss.turn is not first.turn for loss in losses)
-        count = plural(len(losses), "sentence")
+        count = plural(len(losses), "typed sentence")
         when = f"from turn {first.turn.number} on" if later else f"at turn {first.turn.number}"
         return self.finding(
             first.turn,
-            f"the context lost {count} from the user {when}, but no likely instruction",
+            f"the context lost {count} {when}, but no likely instruction",
             severity=Severity.NOTE,
             subject="passing mentions",
             block=first.part.block if first.part else None,

@@ -36,9 +36,7 @@ def test_a_summary_that_keeps_it_is_healthy():
 def test_the_mentions_of_one_compaction_are_one_note():
     (finding,) = findings("lost-fact", compacted("I saw Ann Lee in Lisbon on March 3.", NOTHING))
     assert finding.severity == "note"
-    assert (
-        finding.message == "the context lost 3 sentences from the user at turn 4, but no likely instruction"
-    )
+    assert finding.message == "the context lost 3 typed sentences at turn 4, but no likely instruction"
 
 
 def test_the_mentions_that_a_window_drops_are_one_note():
@@ -52,7 +50,7 @@ def test_the_mentions_that_a_window_drops_are_one_note():
     (finding,) = findings(
         "lost-fact", [record([system(), *messages[max(0, n - 3) : n]]) for n in (1, 3, 5, 7)]
     )
-    assert finding.message.startswith("2 sentences of the user's left the context from turn 3 on")
+    assert finding.message.startswith("the context lost 2 typed sentences from turn 3 on")
 
 
 def test_a_user_who_had_to_repeat_it_still_lost_it():
