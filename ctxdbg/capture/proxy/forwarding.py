@@ -1,15 +1,16 @@
 """Passes one request to its upstream and the answer back, both unchanged, and records a model call."""
 
+import ssl
 from collections.abc import Mapping
 from functools import partial
-from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 import urllib3
 from aiohttp import web
 from yarl import URL
 
-from ctxdbg.capture.proxy.upstreams import LOOPBACK, Upstream
+from ctxdbg.capture.proxy.upstreams import LOCAL_HOSTS, Upstream
+from ctxdbg.capture.proxy.websockets import relay_socket
 from ctxdbg.capture.recorder.clients.sending import begin
 from ctxdbg.capture.recorder.clients.urllib3 import decompress
 from ctxdbg.capture.recorder.endpoints import is_model_path
@@ -19,31 +20,36 @@ from ctxdbg.capture.recorder.tracefile import TraceWriter
 
 LARGEST_CALL = 256 << 20
 """Bytes. A model call is held in memory to be recorded; any other request is streamed through."""
+LONGEST_HEADER = 1 << 20
 
-_LOCAL_NAMES = (LOOPBACK, "localhost", "[::1]")
 _OF_ONE_HOP = {"connection", "keep-alive", "te", "trailer", "transfer-encoding", "upgrade", "host", "expect"}
 _OURS = ("x-ctxdbg-", "proxy-")
 
 
-def open_client() -> aiohttp.ClientSession:
+def open_client(certificates: ssl.SSLContext) -> aiohttp.ClientSession:
     """A client that adds, decodes and remembers nothing, and waits as long as the program does."""
     return aiohttp.ClientSession(
-        connector=aiohttp.TCPConnector(limit=0),
+        connector=aiohttp.TCPConnector(limit=0, ssl=certificates),
         cookie_jar=aiohttp.DummyCookieJar(),
         timeout=aiohttp.ClientTimeout(sock_connect=30),
         skip_auto_headers=("Accept", "Accept-Encoding", "Content-Type", "User-Agent"),
         auto_decompress=False,
+        max_line_size=LONGEST_HEADER,
+        max_field_size=LONGEST_HEADER,
     )
 
 
 class Forwarder:
-    def __init__(self, client: aiohttp.ClientSession, upstream: Upstream, trace: TraceWriter) -> None:
-        self._client, self._upstream, self._trace = client, upstream, trace
-        self._company_proxy = _company_proxy(URL(upstream.origin))
+    def __init__(
+        self, client: aiohttp.ClientSession, upstream: Upstream, route: URL | None, trace: TraceWriter
+    ) -> None:
+        self._client, self._upstream, self._route, self._trace = client, upstream, route, trace
 
     async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
-        if refusal := _refusal(request):
+        if refusal := _refusal(request, self._upstream):
             return refusal
+        if _is_websocket(request):
+            return await self._forward_socket(request)
         if request.headers.get("expect", "").lower() == "100-continue" and request.transport:
             request.transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
         url, exchange = self._upstream.url_for(request.raw_path), None
@@ -69,14 +75,39 @@ class Forwarder:
                 headers=_passed_on(request.headers),
                 data=body,
                 allow_redirects=False,
-                proxy=self._company_proxy,
+                proxy=self._route,
             )
         except (aiohttp.ClientError, TimeoutError) as error:
             if exchange:
                 exchange.finish(error)
-            return _error(502, f"ctxdbg cannot reach {self._upstream.origin}: {type(error).__name__}")
+            return self._unreachable(error)
         async with answer:
             return await _relay(request, answer, exchange)
+
+    async def _forward_socket(self, request: web.BaseRequest) -> web.StreamResponse:
+        headers = [
+            pair for pair in _passed_on(request.headers) if not pair[0].lower().startswith("sec-websocket-")
+        ]
+        protocols = request.headers.get("sec-websocket-protocol", "").replace(",", " ").split()
+        url = self._upstream.url_for(request.raw_path)
+        try:
+            upstream = await self._client.ws_connect(
+                url, headers=headers, protocols=protocols, proxy=self._route, max_msg_size=0
+            )
+        except aiohttp.WSServerHandshakeError as error:
+            return _error(error.status, f"{self._upstream.origin} refused the WebSocket")
+        except (aiohttp.ClientError, TimeoutError) as error:
+            return self._unreachable(error)
+        return await relay_socket(request, upstream)
+
+    def _unreachable(self, error: Exception) -> web.Response:
+        is_untrusted = isinstance(error, aiohttp.ClientConnectorCertificateError)
+        reason = (
+            "its certificate is not trusted; name its issuer in SSL_CERT_FILE"
+            if is_untrusted
+            else type(error).__name__
+        )
+        return _error(502, f"ctxdbg cannot reach {self._upstream.origin}: {reason}")
 
 
 async def _relay(
@@ -107,15 +138,23 @@ async def _relay(
     return response
 
 
-def _refusal(request: web.BaseRequest) -> web.Response | None:
+def _refusal(request: web.BaseRequest, upstream: Upstream) -> web.Response | None:
     # A web page can make its own name point at loopback, but cannot change the Host that it sends.
     host = request.headers.get("host", "").lower()
     name, _, port = host.rpartition(":")
-    if (name if port.isdecimal() else host) not in _LOCAL_NAMES or not request.raw_path.startswith("/"):
+    if (name if port.isdecimal() else host).strip("[]") not in LOCAL_HOSTS or not request.raw_path.startswith(
+        "/"
+    ):
         return _error(
             403, "ctxdbg answers only to 127.0.0.1 and localhost, and forwards only to its upstream"
         )
-    if "websocket" in request.headers.get("upgrade", "").lower():
+    if upstream.is_wrong_for(request.headers, request.query):
+        return _error(
+            421,
+            f"ctxdbg did not forward this call to {upstream.origin}, as it is meant for another provider."
+            " Export that provider's base URL (for Azure, AZURE_OPENAI_ENDPOINT), and record again.",
+        )
+    if _is_websocket(request) and is_model_path(request.path):
         return _error(426, "ctxdbg cannot record a WebSocket; use HTTP")  # on this status Codex does so
     if (
         request.method == "POST"
@@ -124,6 +163,10 @@ def _refusal(request: web.BaseRequest) -> web.Response | None:
     ):
         return _error(413, f"ctxdbg records calls of up to {LARGEST_CALL >> 20} MB")
     return None
+
+
+def _is_websocket(request: web.BaseRequest) -> bool:
+    return "websocket" in request.headers.get("upgrade", "").lower()
 
 
 def _error(status: int, message: str) -> web.Response:
@@ -137,9 +180,3 @@ def _passed_on(headers: Mapping[str, str]) -> list[tuple[str, str]]:
         for name, value in headers.items()
         if name.lower() not in dropped and not name.lower().startswith(_OURS)
     ]
-
-
-def _company_proxy(origin: URL) -> str | None:
-    """The one that the program would have used. aiohttp's `trust_env` would also add keys from `.netrc`."""
-    host = origin.host or ""
-    return None if host in (*_LOCAL_NAMES, "::1") or proxy_bypass(host) else getproxies().get(origin.scheme)

@@ -3,29 +3,33 @@
 import asyncio
 import logging
 import socket
+import ssl
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import AsyncExitStack, ExitStack, contextmanager
 
 from aiohttp import web
+from yarl import URL
 
-from ctxdbg.capture.proxy.forwarding import Forwarder, open_client
+from ctxdbg.capture.proxy.forwarding import LONGEST_HEADER, Forwarder, open_client
+from ctxdbg.capture.proxy.network import route_to, trusted_certificates
 from ctxdbg.capture.proxy.upstreams import LOOPBACK, Upstream
 from ctxdbg.capture.recorder.tracefile import TraceWriter
 from ctxdbg.errors import UsageError
 
 _BACKLOG = 1_024
 _GRACE_SECONDS = 0.2
-_LONGEST_HEADER = 1 << 16
 
 
 @contextmanager
 def serving(ports: Mapping[Upstream, int], trace: TraceWriter) -> Iterator[dict[Upstream, int]]:
     """Forward and record while the block runs. Port 0 takes a free one; the block is given those in use."""
+    routes = {upstream: route_to(URL(upstream.origin)) for upstream in ports}
     with ExitStack() as stack:
         sockets = {upstream: stack.enter_context(_listen(port)) for upstream, port in ports.items()}
         loop, stop = asyncio.new_event_loop(), asyncio.Event()
-        thread = threading.Thread(target=loop.run_until_complete, args=(_serve(sockets, trace, stop),))
+        serve = _serve(sockets, routes, trusted_certificates(), trace, stop)
+        thread = threading.Thread(target=loop.run_until_complete, args=(serve,))
         in_use = {upstream: listener.getsockname()[1] for upstream, listener in sockets.items()}
         thread.start()
         try:
@@ -44,19 +48,25 @@ def _listen(port: int) -> socket.socket:
         raise UsageError(f"cannot listen on port {port}: {reason}", "Choose another with --port.") from None
 
 
-async def _serve(sockets: Mapping[Upstream, socket.socket], trace: TraceWriter, stop: asyncio.Event) -> None:
+async def _serve(
+    sockets: Mapping[Upstream, socket.socket],
+    routes: Mapping[Upstream, URL | None],
+    certificates: ssl.SSLContext,
+    trace: TraceWriter,
+    stop: asyncio.Event,
+) -> None:
     silent = logging.Logger("ctxdbg.proxy", logging.CRITICAL)  # aiohttp quotes a bad request, keys and all
     async with AsyncExitStack() as stack:
-        client = await stack.enter_async_context(open_client())
+        client = await stack.enter_async_context(open_client(certificates))
         for upstream, listener in sockets.items():
             server = web.Server(
-                Forwarder(client, upstream, trace).handle,
+                Forwarder(client, upstream, routes[upstream], trace).handle,
                 handler_cancellation=True,
                 auto_decompress=False,
                 access_log=None,
                 logger=silent,
-                max_line_size=_LONGEST_HEADER,
-                max_field_size=_LONGEST_HEADER,
+                max_line_size=LONGEST_HEADER,
+                max_field_size=LONGEST_HEADER,
             )
             runner = web.ServerRunner(server, shutdown_timeout=_GRACE_SECONDS)
             await runner.setup()

@@ -23,9 +23,14 @@ _READ_BY_THE_MODEL = {
     "variables",
 }
 _READ_BY_THE_MODEL |= {"properties", "$defs", "definitions", "input_examples"}
-# The parts of a body that tell the provider how to reach another service.
-_CONNECTIONS = {"mcp_servers", "mcpServers", "data_sources"}
-_URL = re.compile(r"""(https?://)(?:[^\s/@?#'"]*@)?([^\s?#'"\\]*)[^\s'"\\]*""")
+_PROSE = {"system", "instructions", "input", "prompt", "text", "description"}
+# The provider fetches the URL of an image or a file in a prompt, so the model never sees it.
+_MEDIA = {"image_url", "video_url", "audio_url", "file_url", "fileData", "file_data", "source"}
+_URL = re.compile(
+    r"""://(?:(?P<login>[^\s/?#'"]{0,400}|[^\s/:@'"]{0,200}:(?!\d+/)[^\s@'"]{1,200})@)?"""
+    r"""(?P<place>[^\s?#'"\\]*)(?P<query>\?[^\s'"\\]*)?"""
+)
+_PARAMETER = re.compile(r"(?<=[?&])([^=&]{1,100})=([^&#]+)")
 # Local servers take any word for a key, and masking "ollama" or "not-needed" would garble a conversation.
 _SHORTEST_IN_ERROR = 8
 _SHORTEST_ANYWHERE = 20
@@ -57,21 +62,32 @@ class SafeRequest:
     def _keys_from(self, length: int) -> list[str]:
         return sorted((key for key in self._keys if len(key) >= length), key=len, reverse=True)
 
-    def _masked(self, value: Any, in_connection: bool = False) -> Any:
+    def _masked(self, value: Any) -> Any:
         if isinstance(value, dict):
-            in_connection |= value.get("type") in ("mcp", "mcp_server")
-            return {name: self._mask_field(name, inner, in_connection) for name, inner in value.items()}
+            return {name: self._mask_field(name, inner) for name, inner in value.items()}
         if isinstance(value, list):
-            return [self._masked(item, in_connection) for item in value]
-        return _bare_urls(value) if in_connection and isinstance(value, str) else value
-
-    def _mask_field(self, name: str, value: Any, in_connection: bool) -> Any:
-        if name in _READ_BY_THE_MODEL:
+            return [self._masked(item) for item in value]
+        if not isinstance(value, str):
             return value
+        for url in _URL.finditer(value):
+            self._note((url["login"] or "").partition(":")[2])
+            self._note(
+                [key for name, key in _PARAMETER.findall(url["query"] or "") if is_secret_header(name)]
+            )
+        return _bare_urls(value)
+
+    def _mask_field(self, name: str, value: Any) -> Any:
+        if name in _READ_BY_THE_MODEL or name in _MEDIA or (name in _PROSE and isinstance(value, str)):
+            return _with_masked_media(value, is_media=name in _MEDIA)
+        if name == "input" and isinstance(value, list):  # the conversation of the Responses API
+            return [
+                self._masked(item) if isinstance(item, dict) and "tools" in item else _with_masked_media(item)
+                for item in value
+            ]
         if value and isinstance(value, (str, dict, list)) and holds_secrets(name):
             self._note(value)
             return _MASK
-        return self._masked(value, in_connection or name in _CONNECTIONS)
+        return self._masked(value)
 
     def _note(self, secret: Any) -> None:
         if isinstance(secret, str):
@@ -84,5 +100,22 @@ class SafeRequest:
 
 
 def _bare_urls(text: str) -> str:
-    """Drop the user, password, query and fragment of each URL in a text."""
-    return _URL.sub(r"\1\2", text)
+    """Drop the user, password and query of each URL in a text."""
+    return _URL.sub(r"://\g<place>", text)
+
+
+def _with_masked_media(value: Any, *, is_media: bool = False) -> Any:
+    """Mask the credentials in the URL of an image or a file. The rest of its query may name the file."""
+    if isinstance(value, dict):
+        return {
+            name: _with_masked_media(inner, is_media=is_media or name in _MEDIA)
+            for name, inner in value.items()
+        }
+    if isinstance(value, list):
+        return [_with_masked_media(item) for item in value]
+    if is_media and isinstance(value, str) and (url := _URL.fullmatch(value, value.find(":"))):
+        query = _PARAMETER.sub(
+            lambda pair: f"{pair[1]}={_MASK}" if is_secret_header(pair[1]) else pair[0], url["query"] or ""
+        )
+        return f"{value[: url.start()]}://{url['place']}{query}"
+    return value

@@ -15,14 +15,18 @@ from .patching import when_imported, wrap_method
 _KEYS = ("session_id", "user_id", "agent", "parent_agent", "step")
 _HEADERS = {
     "session_id": (
-        *("x-ctxdbg-session", "x-claude-code-session-id", "x-opencode-session", "helicone-session-id"),
-        *("x-litellm-session-id", "x-session-id", "session-id", "session_id", "conversation_id"),
+        *("x-ctxdbg-session", "x-claude-code-session-id", "x-opencode-session-id", "x-opencode-session"),
+        *("helicone-session-id", "x-litellm-session-id", "x-session-id", "x-session-affinity"),
+        *("session-id", "session_id", "conversation_id"),
     ),
     "user_id": ("x-ctxdbg-user", "helicone-user-id"),
     "agent": ("x-ctxdbg-agent", "x-claude-code-agent-id", "thread-id"),
     "parent_agent": ("x-claude-code-parent-agent-id",),
 }
 """Ours, and those that clients already send. The first that is there counts."""
+_PARENT_HEADERS = ("x-opencode-parent-session-id", "x-parent-session-id", "x-codex-parent-thread-id")
+_root_sessions: dict[str, str] = {}
+"""The session of each sub-agent seen so far. A header names only the parent, which may be a sub-agent too."""
 _given: ContextVar[Labels | None] = ContextVar("ctxdbg_labels", default=None)
 
 
@@ -56,12 +60,26 @@ def current_labels() -> Labels:
 
 def labels_in_headers(headers: Iterable[tuple[str, str]]) -> Labels:
     sent = {name.lower(): value for name, value in headers}
-    found = present(
-        **{key: next(filter(None, map(sent.get, names)), None) for key, names in _HEADERS.items()}
-    )
-    if found.get("agent") == sent.get("session-id"):  # Codex gives its main thread the session's id
-        found.pop("agent", None)
-    return found
+    labels = present(**{key: _first(sent, names) for key, names in _HEADERS.items()})
+    if parent := _first(sent, _PARENT_HEADERS):
+        return labels | _as_sub_agent(labels, parent) | present(session_id=sent.get("x-ctxdbg-session"))
+    if labels.get("agent") == sent.get("session-id"):  # Codex gives its main thread the session's id
+        labels.pop("agent", None)
+    return labels
+
+
+def _first(headers: dict[str, str], names: Iterable[str]) -> str | None:
+    return next(filter(None, map(headers.get, names)), None)
+
+
+def _as_sub_agent(labels: Labels, parent: str) -> Labels:
+    """A client that gives each sub-agent a session id of its own is recorded as one session with threads."""
+    root = _root_sessions.get(parent, parent)
+    agent = labels.get("agent") or labels.get("session_id")
+    if not agent or agent == parent:
+        return present(session_id=root)
+    _root_sessions[agent] = root
+    return present(session_id=root, agent=agent, parent_agent=None if parent == root else parent)
 
 
 def carry_labels_into_threads() -> None:

@@ -30,5 +30,5 @@ def holds_secrets(name: str) -> bool:
 def is_secret_header(name: str) -> bool:
     """Among headers and query parameters, even a bare `key` or `auth` names a secret."""
     return is_secret_name(name) or bool(
-        re.search(r"(?i)auth|(?<!cache.)(?<!idempotency.)key|signature", name)
+        re.search(r"(?i)auth|(?<!cache.)(?<!idempotency.)key|signature|^sig$", name)
     )

@@ -1,12 +1,9 @@
 """Turns the bytes of a captured HTTP body into text, by what they are: headers often say otherwise."""
 
 import base64
-import io
-import sys
-import zlib
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from ctxdbg.capture.recorder.clients.urllib3 import decompress
 from ctxdbg.capture.recorder.eventstream import read_events
 from ctxdbg.errors import InputError, RecordError
 from ctxdbg.support.text.json import as_list, as_text, unwrap
@@ -17,8 +14,8 @@ ALL_BODIES = 256 << 20
 
 _UNREADABLE = "the body is damaged, or is neither text, gzip, deflate, zstd nor brotli"
 _ZSTD_START = b"\x28\xb5\x2f\xfd"
-_GZIP_OR_ZLIB_STARTS = (b"\x1f\x8b", b"\x78\x9c", b"\x78\xda", b"\x78\x01", b"\x78\x5e")
-_GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
+_GZIP_START = b"\x1f\x8b"
+_ZLIB_STARTS = (b"\x78\x9c", b"\x78\xda", b"\x78\x01", b"\x78\x5e")
 _EVENT_TYPE = b":event-type\x07"
 
 
@@ -40,25 +37,31 @@ class Decoder:
         if not isinstance(body, Base64):
             return body
         data = _from_base64(body.data)
-        if data.startswith(_GZIP_OR_ZLIB_STARTS):
-            data = self._expand(_from_zlib, data)
-        elif data.startswith(_ZSTD_START):
-            data = self._expand(_from_zstd, data)
-        elif not _is_event_stream(data) and not _is_text(data):  # Brotli has no signature.
-            data = self._expand(_from_brotli, data)
+        if encoding := _encoding_of(data):
+            data = self._expand(encoding, data)
         if _is_event_stream(data):
             return read_events(data)
         if not _is_text(data):
             raise RecordError(_UNREADABLE)
         return data.decode("utf-8-sig")
 
-    def _expand(self, decompress: Callable[[bytes], bytes], data: bytes) -> bytes:
-        expanded = decompress(data)
+    def _expand(self, encoding: str, data: bytes) -> bytes:
+        import urllib3
+
+        if not (expanded := decompress(urllib3, encoding, data, LARGEST_BODY)):
+            raise RecordError(_UNREADABLE)
         self._expanded += len(expanded)
         if len(expanded) > LARGEST_BODY or self._expanded > ALL_BODIES:
             limit = f"{LARGEST_BODY >> 20} MB each or {ALL_BODIES >> 20} MB in all"
             raise InputError(f"{self._path}: compressed bodies expand past the limit of {limit}")
         return expanded
+
+
+def _encoding_of(data: bytes) -> str | None:
+    for encoding, starts in (("gzip", _GZIP_START), ("deflate", _ZLIB_STARTS), ("zstd", _ZSTD_START)):
+        if data.startswith(starts):
+            return encoding
+    return None if _is_event_stream(data) or _is_text(data) else "br"  # Brotli has no signature.
 
 
 def _is_event_stream(data: bytes) -> bool:
@@ -67,38 +70,6 @@ def _is_event_stream(data: bytes) -> bool:
 
 def _is_text(data: bytes) -> bool:
     return data.decode(errors="ignore").encode() == data
-
-
-def _from_zlib(data: bytes) -> bytes:
-    try:
-        return zlib.decompressobj(_GZIP_OR_ZLIB).decompress(data, LARGEST_BODY + 1)
-    except zlib.error:
-        raise RecordError(_UNREADABLE) from None
-
-
-def _from_zstd(data: bytes) -> bytes:
-    if sys.version_info >= (3, 14):
-        from compression import zstd
-    else:
-        from backports import zstd
-
-    try:
-        with zstd.open(io.BytesIO(data)) as frames:  # A stream may have a frame for each event.
-            return frames.read(LARGEST_BODY + 1)
-    except (zstd.ZstdError, EOFError):
-        raise RecordError(_UNREADABLE) from None
-
-
-def _from_brotli(data: bytes) -> bytes:
-    import brotli  # type: ignore[import-untyped]
-
-    try:
-        expanded: bytes = brotli.Decompressor().process(data, output_buffer_limit=LARGEST_BODY + 1)
-    except brotli.error:
-        raise RecordError(_UNREADABLE) from None
-    if not expanded:  # Other bytes can pass for the start of a stream.
-        raise RecordError(_UNREADABLE)
-    return expanded
 
 
 def _from_base64(encoded: Any) -> bytes:

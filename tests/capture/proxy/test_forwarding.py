@@ -74,11 +74,25 @@ def test_the_request_passes_unchanged_but_for_our_own_headers(provider, proxy):
         ({"session_id": "x1", "thread_id": "x1"}, "x1", None),
         ({"session_id": "x1", "thread_id": "x2"}, "x1", "x2"),
         ({"x_claude_code_session_id": "c1", "x_ctxdbg_session": "own"}, "own", None),
+        ({"x_opencode_session_id": "o1"}, "o1", None),
+        (
+            {"x_opencode_session_id": "o2", "x_opencode_parent_session_id": "o1", "x_session_id": "o1"},
+            "o1",
+            "o2",
+        ),
+        ({"x_session_affinity": "o3", "x_parent_session_id": "o1"}, "o1", "o3"),
     ],
 )
 def test_the_ids_that_clients_send_label_the_call(proxy, headers, session, agent):
     post(proxy, question(), **headers).read()
     assert (written()[0]["session_id"], written()[0].get("agent")) == (session, agent)
+
+
+def test_the_sub_agent_of_a_sub_agent_stays_in_the_first_session(proxy):
+    for child, parent in (("child", "root"), ("grandchild", "child")):
+        post(proxy, question(), x_opencode_session_id=child, x_opencode_parent_session_id=parent).read()
+    labels = {line["agent"]: (line["session_id"], line.get("parent_agent")) for line in written(2)}
+    assert labels == {"child": ("root", None), "grandchild": ("root", "child")}
 
 
 def test_the_upstreams_path_may_be_left_out(provider, proxy):
@@ -140,6 +154,24 @@ def test_a_hundred_calls_at_once(provider, proxy):
 )
 def test_what_is_refused_is_not_forwarded(provider, proxy, headers, status):
     assert (post(proxy, question(), **headers).status, provider.requests) == (status, [])
+
+
+@pytest.mark.parametrize(
+    ("path", "headers"),
+    [
+        ("/v1/deployments/gpt/chat/completions?api-version=2024-10-21", {}),
+        (CHAT, {"api_key": "made-up"}),
+        (CHAT, {"authorization": "Bearer sk-or-made-up"}),
+    ],
+)
+@pytest.mark.parametrize("is_assumed", [False, True])
+def test_another_providers_key_goes_only_to_an_upstream_that_the_user_named(
+    provider, path, headers, is_assumed
+):
+    upstream = Upstream(provider.url, is_assumed=is_assumed)
+    with serving({upstream: 0}, TraceWriter("trace.jsonl")) as ports:
+        status = post(ports[upstream], question(), path, **headers).status
+    assert (status, len(provider.requests)) == ((421, 0) if is_assumed else (200, 1))
 
 
 def test_a_request_cannot_choose_its_upstream(provider, proxy):

@@ -81,3 +81,35 @@ def test_what_only_sounds_like_a_key_stays():
         "tools": [{"input_schema": schema}],
     }
     assert SafeRequest("http://a/v1/messages", [], body).body == body
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [
+        {"api_base": "https://bob:s3cr3t-one@llm.example/v1?key=s3cr3t-two"},
+        {"metadata": {"note": "it uses postgres://app:a/s3cr3t-one@db/shop"}},
+        {"fallbacks": [{"base_url": "wss://llm.example/v1?t=s3cr3t"}]},
+        {"messages": [{"content": [{"image_url": {"url": "https://a.example/i.png?sig=s3cr3t"}}]}]},
+        {"input": [{"content": [{"file_url": "https://bob:s3cr3t@a.example/f.pdf"}]}]},
+    ],
+)
+def test_no_url_in_a_body_keeps_its_credentials(extra):
+    assert "s3cr3t" not in str(SafeRequest(URL, [], {"model": "m", **extra}).body)
+
+
+def test_a_password_from_a_url_is_masked_where_an_error_quotes_it():
+    request = SafeRequest(URL, [], {"api_base": "https://bob:s3cr3t-one@llm.example"})
+    assert request.mask_error("bad password s3cr3t-one") == "bad password [redacted]"
+
+
+def test_the_urls_that_the_model_reads_stay():
+    link = "https://shop.example/search?q=lamp#top"
+    image = {"image_url": {"url": "https://a.example/image?id=7"}}
+    tool = {"description": link, "input_schema": {"$schema": "http://json-schema.org/draft-07/schema#"}}
+    body = {
+        "system": [{"text": link}],
+        "messages": [{"content": link}, {"content": [image]}],
+        "tools": [tool],
+    }
+    body["input"] = [{"type": "web_search_call", "action": {"url": link}}]
+    assert SafeRequest(URL, [], body).body == body

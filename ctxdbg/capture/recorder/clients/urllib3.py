@@ -39,14 +39,17 @@ def install(traces: Traces, library: Any) -> None:
     wrap_method(library.HTTPConnectionPool, "urlopen", tapped)
 
 
-def decompress(library: Any, encoding: str | None, data: bytes) -> bytes:
-    """Use the library's decoders, which know brotli and zstd. Of cut-off data, return what they can."""
+def decompress(library: Any, encoding: str | None, data: bytes, limit: int = 1 << 30) -> bytes:
+    """Use the library's decoders, which know brotli and zstd. Of cut-off data, return what they can.
+
+    Decoding stops once more than `limit` bytes have come out.
+    """
     if not encoding:
         return data
     carrier = library.HTTPResponse(io.BytesIO(data), {"content-encoding": encoding}, preload_content=False)
     decoded = bytearray()
     with suppress(library.exceptions.DecodeError):
-        while piece := getattr(carrier, "read1", carrier.read)(_PIECE_BYTES):
+        while len(decoded) <= limit and (piece := getattr(carrier, "read1", carrier.read)(_PIECE_BYTES)):
             decoded += piece
     return bytes(decoded)
 
