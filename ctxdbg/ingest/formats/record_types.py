@@ -13,7 +13,9 @@ from ctxdbg.ingest.records.containers import sample_rows, table_names
 from ctxdbg.support.text.display import quote
 from ctxdbg.support.text.json import as_count, as_text
 
-_TEXT_KEY = re.compile(r"(?:content|text|prompt|summary|messages?|output|instructions)$", re.IGNORECASE)
+_TEXT_KEY = re.compile(
+    r"(?:content|(?<!con)text|prompt|summary|messages?|output|instructions)$", re.IGNORECASE
+)
 _USAGE_KEY = re.compile(r"usage|tokens|token_?count", re.IGNORECASE)
 _SENTENCE = re.compile(r"[^\W\d]\W? \S{1,40} [^\W\d]|[\u3040-\u9fff]{4}")
 _PATH = re.compile(r"(?:[/~]|[A-Za-z]:\\|file:)[^\n]*")

@@ -140,18 +140,21 @@ class _Session:
                 )
                 after_summary = len(path)
             identity = node.parent
-        kept = list(path.items())[: None if first_kept is None or first_kept in path else after_summary][::-1]
+        # If the first kept entry is not on the branch, the compaction kept nothing.
+        length = len(path) if first_kept is None or first_kept in path else after_summary
+        kept = list(path.items())[:length][::-1]
         edits = {
             as_text(node.logged.get("targetId")): node.logged.get("replacement")
             for _, node in kept
             if _kind(node.logged) == "context_edit"
         }
+        messages: list[Message] = []
         for identity, node in kept:
             if identity not in edits:
-                summary += node.messages
+                messages += node.messages
             elif edits[identity] is not None:
-                summary += _messages(node.logged | {"content": dig(edits[identity], "content")})
-        return summary
+                messages += _messages(node.logged | {"content": dig(edits[identity], "content")})
+        return summary + messages
 
 
 def _kind(logged: Json) -> str:

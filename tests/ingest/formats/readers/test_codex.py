@@ -209,6 +209,7 @@ def test_a_rewind_goes_on_from_the_start_of_the_old_rollout():
     write_lines("sessions/20/rollout-1-s1.jsonl", numbered([meta(), *FIRST_TURN, *abandoned]))
     (alone,) = read(rewound()).calls
     assert (seen(alone), alone.request.missing) == (["one", "done", "instead"], Missing.TOOLS)
+    assert read(rewound()).skipped == []
     first, second, third = load_trace(["sessions"]).turns()
     assert (third.previous, second.events) == (first, {Event.REWOUND})
 
@@ -265,3 +266,11 @@ def test_usage_records_count_once_and_include_the_compaction():
     ).calls
     assert (first.reply.usage.input, second.reply.usage.input) == (10, 5)
     assert [billed.usage.input for billed in first.reply.usage.passes] == [12]
+
+
+def test_another_agents_message_is_input():
+    sent = wrap(
+        "inter_agent_communication", {"author": "/root/a", "recipient": "/root", "content": "Found it"}
+    )
+    (call,) = read_lines(meta(), ASK, sent, DONE).calls
+    assert (seen(call), typed(call)) == (["one", "Found it"], ["one"])

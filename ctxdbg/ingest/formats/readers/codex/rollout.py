@@ -21,7 +21,10 @@ from ctxdbg.support.text.json import Json, as_count, as_dict, as_text, as_time, 
 _NO_USAGE = Reply()
 _TASK_LENGTH = 60
 # Whatever the model is told of these is logged again as an item.
-_IGNORED = KnownTypes("world_state inter_agent_communication_metadata retained_context security_risk_score")
+_IGNORED = KnownTypes(
+    "world_state inter_agent_communication_metadata dynamic_tools_updated realtime_item id_allocation "
+    "security_risk_score"
+)
 _SUBAGENTS = "Sub-agents have rollouts of their own, which are read with --codex or with their folder."
 
 
@@ -93,6 +96,8 @@ class Rollout:
                 raise RecordError("the response_item has no payload with a type")
             case "response_item", _:
                 self._add(payload, record.line, time)
+            case "inter_agent_communication", _:  # Later versions log it as an item.
+                self._add(payload | {"type": "agent_message"}, record.line, time)
             case "turn_context", _:
                 self._end_run()
                 self._transcript.model = as_text(payload.get("model")) or self._transcript.model
@@ -107,7 +112,7 @@ class Rollout:
                 self._add(record.value, record.line, time)
             case None, _ if "record_type" not in record.value:
                 raise RecordError("the record has no type")
-            case _:
+            case _ if not self._inherited:  # The rollout that it came from reports it.
                 _IGNORED.check(self._transcript.source, record.line, wrapper, record.value)
 
     def _follow_event(self, event: Json) -> None:

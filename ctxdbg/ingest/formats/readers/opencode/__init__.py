@@ -55,7 +55,7 @@ def _from_database(source: Source, tables: set[str]) -> Iterator[Call]:
     }
     old = _last_written(source, "message") if tables >= _VERSION_1 else {}
     new = _last_written(source, "session_message") if "session_message" in tables else {}
-    # Version 1 writes some rows to the new table too, but lists no session in `session_v2`.
+    # Version 1 has `session_message` too, but it lists no session in `session_v2`.
     in_version_2 = {
         session
         for session, time in new.items()
