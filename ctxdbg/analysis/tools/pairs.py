@@ -35,6 +35,12 @@ def unpaired(blocks: Iterable[Block]) -> dict[str, Block]:
     return found
 
 
+def precedes_its_call(turn: Turn, result: Block) -> bool:
+    """Say whether the call of a result that has none before it stands later in the request."""
+    calls = (block for block in turn.snapshot.blocks() if block.kind is Kind.TOOL_CALL)
+    return any(call.call_id == result.call_id != "" for call in calls)
+
+
 def faults_by_count(turn: Turn, start: int) -> dict[str, Block]:
     """Without ids, match the calls from message `start` on with the results that follow them, by name."""
     found: dict[str, Block] = {}

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from itertools import groupby, takewhile
+from itertools import groupby, takewhile, zip_longest
 from typing import NamedTuple
 
 from ctxdbg.analysis.core import Analysis
@@ -25,10 +25,14 @@ class ReasoningRequirement(NamedTuple):
     """It is still needed once the user has spoken again."""
 
 
+def _is_reasoning_item(block: Block) -> bool:
+    return block.kind is Kind.REASONING and block.call_id.startswith("rs_")
+
+
 REASONING_REQUIREMENTS = (
     ReasoningRequirement(
         "reasoning item",
-        lambda block, _: block.kind is Kind.REASONING and block.call_id.startswith("rs_"),
+        lambda block, _: _is_reasoning_item(block),
         "without its required (?:reasoning|following) item",
         "Send back every output item in order, with encrypted_content, or use previous_response_id.",
     ),
@@ -76,6 +80,15 @@ def missing_reasoning(analysis: Analysis, turn: Turn, need: ReasoningRequirement
         owed = [block for block in blocks if need.owed(block, model)]
         if owed and calls and (lacking := _lacking(analysis, turn, need, owed, calls[0])):
             return lacking
+    return None
+
+
+def orphaned_item(turn: Turn) -> Block | None:
+    """Return a reasoning item of the Responses API that lacks the message or call that followed it."""
+    blocks = [block for message in turn.snapshot.history for block in message.blocks]
+    for block, following in zip_longest(blocks, blocks[1:]):
+        if _is_reasoning_item(block) and (following is None or following.role is not Role.ASSISTANT):
+            return block
     return None
 
 

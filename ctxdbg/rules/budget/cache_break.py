@@ -1,11 +1,12 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.cost.cache import Break, cache_use, request_break
+from ctxdbg.analysis.cost.marks import MarkFault, unmarked_prefix
 from ctxdbg.analysis.cost.prefix import BreakCause, Parting, surviving_share
-from ctxdbg.model import Event, Extent, Finding, Identity, Session, Severity, Turn
+from ctxdbg.model import Api, Event, Extent, Finding, Identity, Session, Severity, Turn
 from ctxdbg.rules.base import Coverage, Rule, diff_command, setting
 from ctxdbg.rules.common import REBUILT, coverage, earliest
 from ctxdbg.rules.grading import (
@@ -48,6 +49,11 @@ _NEEDLESS = {
         "Put retrieved text after the history, next to the newest question.",
     ),
 }
+_UNMARKED = {
+    MarkFault.NONE: "the request has no cache marker",
+    MarkFault.TOO_LATE: "every cache marker stands behind text that changes",
+    MarkFault.TOO_EARLY: "the last cache marker stands too early",
+}
 
 
 def _total_loss(shown: Finding, findings: Sequence[Finding]) -> list[str]:
@@ -57,7 +63,7 @@ def _total_loss(shown: Finding, findings: Sequence[Finding]) -> list[str]:
 
 @dataclass(frozen=True)
 class CacheBreak(Rule[Finding]):
-    """A prefix that the provider could have cached changes without need.
+    """A long prefix that could have been cached is paid for in full.
 
     A cache matches from the first token to the first difference, so a timestamp or a user id in the
     system prompt, reordered tools or an edited or reshaped message has all behind it paid in full again.
@@ -66,6 +72,9 @@ class CacheBreak(Rule[Finding]):
     under the provider's minimum, moved cache marks, and changes with a purpose: compacting, trimming, new
     key facts, another model or tool set. `inspect --cost` lists those too, with their price.
 
+    Claude caches only up to a marker (`cache_control`, or `cachePoint` on Bedrock). So the rule also reports
+    a stable prefix that has no marker at its end, ahead of what changes. One such request alone is a note.
+
     Example: the system prompt opens with `Current time: 10:04:17`, so no turn ever hits the cache.
     """
 
@@ -73,7 +82,7 @@ class CacheBreak(Rule[Finding]):
     group = "budget"
     severity = Severity.WARNING
     fix = "Put what never changes first, and what varies last."
-    revision = 2
+    revision = 3
     grouping = Grouping(largest_first, summary=_total_loss)
 
     least_tokens: int = setting(200, "a cause that loses fewer tokens in a session is passed over")
@@ -89,6 +98,38 @@ class CacheBreak(Rule[Finding]):
         for cause, breaks in found.items():
             if sum(broken.lost for broken in breaks.values()) >= self.least_tokens:
                 yield self._report(analysis, cause, breaks)
+        unmarked = {turn: miss for turn in as_sent if (miss := unmarked_prefix(analysis, turn))}
+        if unmarked:
+            turn = earliest(unmarked)
+            yield self._unmarked(
+                analysis, turn, unmarked[turn].fault, {t: m.lost for t, m in unmarked.items()}
+            )
+
+    def merge(self, hits: Sequence[Finding]) -> Iterator[Finding]:
+        for finding in super().merge(hits):
+            # A prefix that is sent only twice barely earns back the higher price of writing it. A session
+            # of one call cannot know whether more such sessions follow, so that is decided here.
+            once = finding.subject == BreakCause.UNMARKED and finding.times == 1
+            yield replace(finding, severity=Severity.NOTE) if once else finding
+
+    def _unmarked(self, analysis: Analysis, turn: Turn, fault: MarkFault, lost: dict[Turn, int]) -> Waste:
+        marker = "cachePoint" if turn.call.request.api is Api.BEDROCK else "cache_control"
+        # Calls without ids or times may be unrelated runs, too far apart for any cache.
+        in_doubt = turn.session.identity is Identity.INFERRED and turn.call.timestamp is None
+        finding = self.finding(
+            turn,
+            f"a stable prefix of {amount(lost[turn], False)} tokens is paid in full again:"
+            f" {_UNMARKED[fault]}",
+            severity=Severity.NOTE if len(lost) == 1 and (turn.previous or in_doubt) else None,
+            subject=BreakCause.UNMARKED,
+            times=len(lost),
+            command=("inspect", "--cost"),
+            fix=f"Set {marker} on the last block that stays the same, and check that it reaches the request.",
+            agent_fix="Look for a setting or a gateway that switches prompt caching off.",
+            extent=Extent(len(lost), lost[turn]),
+            revision=3,
+        )
+        return Waste(finding, missing_cache(analysis, lost, control_over(turn, Control.STEERED)))
 
     def _report(self, analysis: Analysis, cause: BreakCause, breaks: dict[Turn, Break]) -> Waste:
         turn = earliest(breaks)

@@ -9,6 +9,7 @@ from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.agents.origins import reply_parts
 from ctxdbg.ingest.threads.evidence import Setup, has_answers
 from ctxdbg.model import (
+    BlockRef,
     Event,
     Finding,
     Identity,
@@ -21,11 +22,10 @@ from ctxdbg.model import (
 )
 from ctxdbg.rules.base import Coverage, diff_command
 from ctxdbg.rules.common import NO_SESSION_IDS
-from ctxdbg.rules.grouping import (
-    Grouping,
-)
+from ctxdbg.rules.grouping import Grouping
 from ctxdbg.rules.isolation.clues import Clue, clues_in, private_identifiers
 from ctxdbg.rules.isolation.contents import Contents, Seen, Sighting, contents_of
+from ctxdbg.rules.isolation.profiles import profile_entries, written_entries
 from ctxdbg.rules.joining import IndexedRule
 from ctxdbg.support.text.display import quote
 from ctxdbg.support.text.similarity import containment, digest, terms
@@ -34,6 +34,8 @@ _UNMISTAKABLE = 60
 _MOST_SUSPECTS = 2_000
 _ANSWER_COMPARED = 1_000
 _SAME_ANSWER = 0.8
+_DISTINCTIVE_PROFILE = 24
+"""Bytes. Two users may well share an entry that is shorter, such as `Prefers English`."""
 
 
 class _Said(NamedTuple):
@@ -60,6 +62,22 @@ class _Shown(NamedTuple):
     """The digests of the user messages beside it: as they are, and stripped."""
 
 
+class _Written(NamedTuple):
+    """The first time that a session gave an entry to a tool."""
+
+    turn: TurnRef
+    tool: str
+
+
+class _Remembered(NamedTuple):
+    """An entry of the profile or memory that a session was shown, and that it did not produce."""
+
+    key: int
+    entry: Clue
+    turn: TurnRef
+    block: BlockRef
+
+
 class _Exposure(NamedTuple):
     """What one session's user said and was shown, by digest."""
 
@@ -68,6 +86,12 @@ class _Exposure(NamedTuple):
     said: dict[int, _Said]
     handed: frozenset[int]
     shown: list[_Shown]
+    written: dict[int, _Written]
+    remembered: list[_Remembered]
+
+    def by_user(self, key: int) -> int:
+        """Return the key under which this user's sessions publish what they wrote."""
+        return digest(f"{key} {min(self.users)}")
 
     def same_owner(self, other: "_Exposure") -> bool:
         if self.users and other.users:
@@ -77,6 +101,8 @@ class _Exposure(NamedTuple):
 
 _Speakers = dict[int, list[tuple[_Said, _Exposure]]]
 """Who said each thing, the first speaker first."""
+_Writers = dict[int, tuple[_Written, _Exposure]]
+"""Who first wrote each entry, of all users and of each user."""
 
 
 @dataclass(frozen=True)
@@ -91,6 +117,10 @@ class SessionLeak(IndexedRule[_Exposure]):
     own log is one person's, so its resumed and forked sessions are no leak either. It is a note
     when the system prompt is wholly replaced and the history stays, as two applications may share an id.
 
+    It is also a leak when what one user's session saved through a tool turns up as another user's
+    profile or memory, in a prompt or from a memory tool. That needs recorded user ids. A shared wiki,
+    a ticket or a team's memory is no leak.
+
     Example: the history is a list on the class and not on the instance, so Bob's first request
     holds Alice's "ship order A-88231 to 12 Elm Street".
     """
@@ -99,7 +129,7 @@ class SessionLeak(IndexedRule[_Exposure]):
     group = "isolation"
     severity = Severity.ERROR
     fix = "Key history and memory by user and session; look for a global, a class attribute or a default id."
-    revision = 2
+    revision = 3
     compares_turns = False
     grouping = Grouping()
     groups_across_files = True
@@ -121,22 +151,62 @@ class SessionLeak(IndexedRule[_Exposure]):
                 _said(contents),
                 frozenset(digest(part.text) for _, part in contents.handed),
                 list(self._shown(analysis, session, contents)),
+                _written(session, contents) if len(users) == 1 else {},
+                list(_remembered(analysis, session, contents)) if len(users) == 1 else [],
             )
 
     def published_keys(self, evidence: _Exposure) -> Iterable[tuple[int, int]]:
-        return ((key, said.turn.order) for key, said in evidence.said.items())
+        yield from ((key, said.turn.order) for key, said in evidence.said.items())
+        for key, written in evidence.written.items():
+            yield from ((key, written.turn.order), (evidence.by_user(key), written.turn.order))
 
     def lookup_keys(self, evidence: _Exposure) -> Iterable[int]:
         for shown in evidence.shown:
             yield shown.key
             yield from (stripped for _, stripped in shown.typed)
+        for remembered in evidence.remembered:
+            yield from (remembered.key, evidence.by_user(remembered.key))
 
     def join(self, evidence: Sequence[_Exposure]) -> Iterator[Finding]:
-        said = ((key, one, exposure) for exposure in evidence for key, one in exposure.said.items())
         speakers: _Speakers = defaultdict(list)
-        for key, one, exposure in sorted(said, key=lambda entry: entry[1].turn.order):
-            speakers[key].append((one, exposure))
-        yield from filter(None, (_first_leak(one, speakers) for one in evidence))
+        sayings = ((key, said, exposure) for exposure in evidence for key, said in exposure.said.items())
+        for key, said, exposure in sorted(sayings, key=lambda entry: entry[1].turn.order):
+            speakers[key].append((said, exposure))
+        writers: _Writers = {}
+        writes = ((key, write, exposure) for exposure in evidence for key, write in exposure.written.items())
+        for key, write, exposure in sorted(writes, key=lambda entry: entry[1].turn.order):
+            writers.setdefault(key, (write, exposure))
+            writers.setdefault(exposure.by_user(key), (write, exposure))
+        for exposure in evidence:
+            if leak := _first_leak(exposure, speakers) or self._foreign_profile(exposure, writers):
+                yield leak
+
+    def _foreign_profile(self, ours: _Exposure, writers: _Writers) -> Finding | None:
+        def written_before(key: int, shown: _Remembered) -> bool:
+            return key in writers and writers[key][0].turn.order < shown.turn.order
+
+        foreign = [
+            shown
+            for shown in ours.remembered
+            if written_before(shown.key, shown) and not written_before(ours.by_user(shown.key), shown)
+        ]
+        size = sum(len(shown.entry.text.encode()) for shown in foreign)
+        if size < _DISTINCTIVE_PROFILE and not any(shown.entry.is_identifier for shown in foreign):
+            return None
+        shown = foreign[0]
+        write, theirs = writers[shown.key]
+        where = f"turn {write.turn.number} of session {quote(write.turn.session.id, 40)}"
+        finding = self.finding(
+            shown.turn,
+            f"the profile or memory of user {quote(min(ours.users), 40)} holds {quote(shown.entry.text)},"
+            f" which was saved for user {quote(min(theirs.users), 40)}",
+            subject="another user's profile",
+            evidence=[f"{write.tool} saved it at {where}"],
+            command=("show", f"turn{shown.turn.number}"),
+            fix="Key the memory store by user id, both where it is written and where it is read.",
+            revision=3,
+        )
+        return replace(finding, block=shown.block)
 
     def _shared(self, session: Session) -> Finding:
         users = user_ids(session)
@@ -230,6 +300,27 @@ def _said(contents: Contents) -> dict[int, _Said]:
             if (key := digest(clue.key)) not in said:
                 said[key] = _Said(turn.ref, given.holds(clue, turn.order), answer[:_ANSWER_COMPARED])
     return said
+
+
+def _written(session: Session, contents: Contents) -> dict[int, _Written]:
+    """Leave out what the session copied from its prompt or from a tool, which others may be given too."""
+    given = Seen(contents.sources)
+    written: dict[int, _Written] = {}
+    for turn, tool, entry in islice(written_entries(session), _MOST_SUSPECTS):
+        if not given.holds(entry, turn.order):
+            written.setdefault(digest(f"written {entry.key}"), _Written(turn.ref, tool))
+    return written
+
+
+def _remembered(analysis: Analysis, session: Session, contents: Contents) -> Iterator[_Remembered]:
+    typed = Seen(contents.inputs)
+    seen: set[str] = set()
+    for (turn, part), entry in profile_entries(analysis, session):
+        if entry.key not in seen and len(seen) < _MOST_SUSPECTS:
+            seen.add(entry.key)
+            # A profile may stand in the user's message, so only earlier messages show that they typed it.
+            if not typed.holds(entry, turn.order - part.typed):
+                yield _Remembered(digest(f"written {entry.key}"), entry, turn.ref, BlockRef.of(part.block))
 
 
 def _beside(contents: Contents, turn: Turn) -> tuple[tuple[str, ...], tuple[tuple[int, int], ...]]:

@@ -22,10 +22,8 @@ from ctxdbg.model import (
 )
 from ctxdbg.rules.base import Coverage, Rule, setting
 from ctxdbg.rules.common import NO_SESSION_IDS
-from ctxdbg.rules.grouping import (
-    Grouping,
-)
-from ctxdbg.rules.memory.exchanges import is_bare_retry, typed_in
+from ctxdbg.rules.grouping import Grouping
+from ctxdbg.rules.memory.history.exchanges import is_bare_retry, typed_in
 from ctxdbg.support.text.display import quote
 from ctxdbg.support.text.similarity import dice, terms
 
@@ -127,7 +125,7 @@ def races(analysis: Analysis, thread: Thread, usual_seconds: float) -> Iterator[
 
 def _ask(analysis: Analysis, turn: Turn) -> Ask | None:
     history = newest_input(turn.snapshot.history)
-    text = typed_in(analysis, history.last)
+    text = typed_in(analysis, history.last.blocks)
     if not text or turn.call.reply.error or Event.ASIDE in turn.events or is_bare_retry(analysis, turn):
         return None
     return Ask(turn, text, _state_of(history.before))
@@ -168,7 +166,7 @@ def _said_since(analysis: Analysis, turn: Turn, state: tuple[str, ...]) -> list[
     for prefix in turn.snapshot.history.before.prefixes():
         if state and _state_of(prefix) == state:
             return said
-        said.append(typed_in(analysis, prefix.last))
+        said.append(typed_in(analysis, prefix.last.blocks))
     return [] if state else said
 
 

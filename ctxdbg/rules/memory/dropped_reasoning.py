@@ -3,14 +3,22 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.analysis.tools.reasoning import REASONING_REQUIREMENTS, missing_reasoning
-from ctxdbg.model import Finding, Kind, Session, Severity, Stop, Turn
+from ctxdbg.analysis.cost.prefix import parting
+from ctxdbg.analysis.tools.reasoning import REASONING_REQUIREMENTS, missing_reasoning, orphaned_item
+from ctxdbg.model import INSTRUCTIONS, TOOLS, Finding, Kind, Session, Severity, Stop, Turn
+from ctxdbg.model.parts import history_address
 from ctxdbg.rules.base import Coverage, Rule, diff_command
 from ctxdbg.rules.common import NO_REPLIES, REBUILT
-from ctxdbg.rules.grouping import (
-    Grouping,
-)
+from ctxdbg.rules.grouping import Grouping
 from ctxdbg.support.text.display import quote
+
+_BOUND = "bound to a different conversation"
+_NOTHING_FOLLOWS = "required following item"
+_KEEP_THE_PREFIX = (
+    "Only append: keep the system prompt, the tools and earlier messages as they were. Or set"
+    ' thinking.block_binding.prefix_mismatch_behavior to "drop_block", with the beta header'
+    " thinking-binding-controls-2026-08-01."
+)
 
 
 @dataclass(frozen=True)
@@ -21,6 +29,9 @@ class DroppedReasoning(Rule[Finding]):
     items and Gemini 3 its thought signatures. DeepSeek needs the `reasoning_content` of every turn
     that called a tool. Without them the model loses its train of thought, which is a warning, or
     the provider refuses the request, which is an error. Other reasoning may be dropped freely.
+
+    The rule also explains two other refusals: a reasoning item that is sent without the item that
+    followed it, and a thinking block that is sent behind a changed prompt, tool set or history.
 
     Example: the application rebuilds the assistant's message from its text and tool calls, and
     leaves out the `thinking` block that came with them.
@@ -51,17 +62,37 @@ class DroppedReasoning(Rule[Finding]):
             refused = re.search(need.refusal, plain) is not None
             if not block and not refused:
                 continue
-            message = f"the provider refused the request over a missing or altered {need.what}"
+            if not refused:
+                message, fix = f"the {need.what} that came with a tool call is not sent back", need.fix
+            elif _BOUND in plain:
+                message, fix = f"{_what_changed(analysis, turn)} ahead of a {need.what}", _KEEP_THE_PREFIX
+            elif _NOTHING_FOLLOWS in plain and (orphan := orphaned_item(turn)):
+                message = f"input holds a {need.what} without the message or call that followed it"
+                block, fix = orphan, "Keep or drop a reasoning item together with the item that follows it."
+            else:
+                message, fix = f"a {need.what} is missing or altered", need.fix
             yield self.finding(
                 turn,
-                message if refused else f"the {need.what} that came with a tool call is not sent back",
+                f"{message}, and the provider refused the request" if refused else message,
                 severity=Severity.ERROR if refused else None,
                 subject=need.what,
                 evidence=[quote(text, 140) for text in (refused and complaint, block and block.text) if text],
                 block=block,
                 command=diff_command(turn) if turn.previous else ("show", f"turn{turn.number}"),
-                fix=need.fix,
+                fix=fix,
             )
+
+
+def _what_changed(analysis: Analysis, turn: Turn) -> str:
+    accepted = next((other for other in reversed(turn.lineage()) if not other.call.reply.error), None)
+    place = parting(analysis, accepted, turn) if accepted else None
+    if place is None:
+        return "the system prompt, the tools or an earlier message changed"
+    if place.message == TOOLS:
+        return "the tools changed"
+    if place.message == INSTRUCTIONS:
+        return "the system prompt changed"
+    return f"{history_address(place.message, turn.call.request.api)} changed"
 
 
 def _may_lack_reasoning(analysis: Analysis, turn: Turn) -> bool:

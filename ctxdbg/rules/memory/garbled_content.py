@@ -10,9 +10,8 @@ from ctxdbg.analysis.tools.runs import arguments_of, distinct_results
 from ctxdbg.model import Block, Finding, Kind, Part, Partition, Session, Severity, Turn
 from ctxdbg.rules.base import Rule
 from ctxdbg.rules.common import show_command
-from ctxdbg.rules.grouping import (
-    Grouping,
-)
+from ctxdbg.rules.grouping import Grouping
+from ctxdbg.rules.memory.blank_sections import BlankSection, blank_sections
 from ctxdbg.support.text import garbling
 from ctxdbg.support.text.call_names import file_of
 from ctxdbg.support.text.display import listed, plural, quote
@@ -65,6 +64,7 @@ _CHARACTER = _Damage(
     "Decode with the right encoding first and cut afterwards: cut characters, never bytes.",
 )
 _ALL = (_OBJECT, _VARIABLE, _ENCODING, _CHARACTER)
+_IN_SOURCE_CODE = (_ENCODING, _CHARACTER)
 
 
 @dataclass(frozen=True)
@@ -76,6 +76,10 @@ class GarbledContent(Rule[Finding]):
     and a warning elsewhere. It holds back for source code, for what files and commands show, for a
     text that is about templates, and for the user's own words.
 
+    The rule also reports a section that a prompt announces and leaves blank, such as a knowledge base or
+    an earlier agent's output. That is a warning, or a note if most turns of the session fill it, since a
+    search may find nothing. History and memory start out empty, so those sections are not judged.
+
     Example: the system prompt reads "Current stock: [object Object]".
     """
 
@@ -83,6 +87,7 @@ class GarbledContent(Rule[Finding]):
     group = "memory"
     severity = Severity.ERROR
     fix = "Look at the text where it is put together, and test that step with real values."
+    revision = 2
     compares_turns = False
     grouping = Grouping()
 
@@ -93,11 +98,25 @@ class GarbledContent(Rule[Finding]):
             for part in analysis.step(turn).arrived if not turn.call.request.client else ():
                 if part.partition in _PLACES and part.block.kind is Kind.TEXT and part not in seen:
                     seen.add(part)
-                    if not turn.summariser and (found := _in_prompt(part.text, part.typed)):
+                    if not turn.summariser and (found := _in_prompt(part.text, part.typed, part.partition)):
                         yield self._report(turn, part, _PLACES[part.partition], *found)
         for run in distinct_results(analysis, session):
             if not run.error and (found := _in_result(run.result.text, run.call, run.turn)):
                 yield self._report(run.turn, run.result, f"the result of {run.tool}", *found, tool=run.tool)
+        yield from map(self._blank, blank_sections(analysis, session))
+
+    def _blank(self, section: BlankSection) -> Finding:
+        return self.finding(
+            section.turn,
+            f"the prompt announces {quote(section.label)}, and that section is empty",
+            severity=Severity.WARNING if section.blank > section.filled else Severity.NOTE,
+            subject=f"empty section {section.label[:60]}",
+            evidence=section.evidence(),
+            block=section.block,
+            command=("show", f"turn{section.turn.number}"),
+            fix="Check that the step that fills it runs and sets this variable. If it finds nothing, say so.",
+            revision=2,
+        )
 
     def _report(
         self, turn: Turn, part: Part, place: str, damage: _Damage, marks: list[str], tool: str = ""
@@ -117,7 +136,9 @@ class GarbledContent(Rule[Finding]):
 
 
 @lru_cache(maxsize=256)
-def _in_prompt(text: str, typed: bool) -> tuple[_Damage, list[str]] | None:
+def _in_prompt(text: str, typed: bool, partition: Partition) -> tuple[_Damage, list[str]] | None:
+    if partition is Partition.RETRIEVAL and garbling.is_source_code(text):
+        return _first(unescape(text), _IN_SOURCE_CODE)
     if not typed:
         return _first(unescape(text), _ALL)
     # People paste such things to ask about them. A program leaves them alone in a message or a slot.
@@ -136,7 +157,7 @@ def _in_result(text: str, call: Block | None, turn: Turn) -> tuple[_Damage, list
     text = unescape(text)
     # A file or a page may be source code, but it should still be decoded rightly.
     source = bool(file_of(call)) or "</" in text or garbling.is_source_code(text)
-    return _first(text, (_ENCODING, _CHARACTER) if source else _ALL)
+    return _first(text, _IN_SOURCE_CODE if source else _ALL)
 
 
 def _runs_code(call: Block) -> bool:

@@ -15,8 +15,8 @@ from ctxdbg.analysis.facts.values.dates import find_dates
 from ctxdbg.analysis.facts.values.value import FactKind, Value
 from ctxdbg.model import Event, Finding, Missing, Part, Partition, Session, Severity, Thread, Turn
 from ctxdbg.rules.base import Coverage, Rule, diff_command
+from ctxdbg.rules.memory.history.summaries import stand_in
 from ctxdbg.rules.memory.quotes import false_quotes
-from ctxdbg.rules.memory.summaries import stand_in
 from ctxdbg.support.text.display import listed, quote
 
 _MOST_VALUES = 300

@@ -8,6 +8,7 @@ from ctxdbg.analysis.tools.pairs import (
     faults,
     faults_by_count,
     misplaced_result,
+    precedes_its_call,
     split_results,
     unpaired,
 )
@@ -15,9 +16,7 @@ from ctxdbg.analysis.tools.runs import tool_runs
 from ctxdbg.model import Api, Block, Finding, Kind, Missing, Role, Session, Severity, Thread, Turn
 from ctxdbg.rules.base import Coverage, Rule, diff_command
 from ctxdbg.rules.common import REBUILT, coverage
-from ctxdbg.rules.grouping import (
-    Grouping,
-)
+from ctxdbg.rules.grouping import Grouping
 from ctxdbg.rules.refusals import is_refusal, pairing_refusal
 from ctxdbg.support.text.display import quote
 
@@ -30,7 +29,7 @@ _FIXES = {
 
 @dataclass(frozen=True)
 class BrokenToolPair(Rule[Finding]):
-    """A tool call has no result, or a result has no call.
+    """A tool call has no result, or a result has no call before it.
 
     Hosted APIs refuse such a request, and other servers let the model guess what happened. Calls and
     results are paired by id, which may be used again on later turns, or for Gemini by name and count.
@@ -74,7 +73,9 @@ class BrokenToolPair(Rule[Finding]):
     def _on(self, analysis: Analysis, turn: Turn) -> Iterator[Finding]:
         refused, whole = pairing_refusal(turn), _is_whole(turn)
         found = faults(turn) if refused or (whole and _may_break(analysis, turn)) else {}
-        if found:
+        if NO_CALL in found and precedes_its_call(turn, found[NO_CALL]):
+            yield self._reversed(turn, found[NO_CALL])
+        elif found:
             yield from (self._broken(analysis, turn, fault, found[fault]) for fault in sorted(found))
         elif refused or (whole and not _uses_ids(analysis, turn)) or turn.call.request.api is Api.BEDROCK:
             start = 0 if refused else _newest_calls(turn)
@@ -108,6 +109,17 @@ class BrokenToolPair(Rule[Finding]):
             block=block,
             command=diff_command(turn) if turn.previous else ("show", f"turn{turn.number}"),
             fix=_FIXES[fault],
+        )
+
+    def _reversed(self, turn: Turn, result: Block) -> Finding:
+        return self.finding(
+            turn,
+            f"the tool result {quote(result.text, 40)} stands before its call ({quote(result.call_id)})",
+            subject=NO_CALL,
+            evidence=_refusal(turn),
+            block=result,
+            command=("show", f"turn{turn.number}"),
+            fix="Save the assistant's message when it makes the call, and its result after it.",
         )
 
     def _split(self, turn: Turn, results: list[Block], refused: str | None) -> Finding:

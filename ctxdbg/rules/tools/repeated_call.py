@@ -11,7 +11,7 @@ from ctxdbg.analysis import Analysis, memoized
 from ctxdbg.analysis.fingerprints import canonical
 from ctxdbg.analysis.tools.kinds import ToolKind, kind_of
 from ctxdbg.analysis.tools.runs import ToolRun, result_tokens, tool_runs
-from ctxdbg.model import Event, Finding, Partition, Session, Severity, Thread, Turn
+from ctxdbg.model import Event, Finding, Identity, Partition, Session, Severity, Thread, Turn
 from ctxdbg.rules.base import Rule, diff_command, setting
 from ctxdbg.rules.common import STUCK_AGENT
 from ctxdbg.rules.grading import (
@@ -22,9 +22,8 @@ from ctxdbg.rules.grading import (
     load_of,
     uses_agent,
 )
-from ctxdbg.rules.grouping import (
-    Grouping,
-)
+from ctxdbg.rules.grouping import Grouping
+from ctxdbg.rules.memory.history.exchanges import Gap, gaps, repeats_the_call
 from ctxdbg.rules.targets import target_of_run
 from ctxdbg.support.text.call_names import file_of
 from ctxdbg.support.text.display import plural, quote
@@ -60,7 +59,7 @@ class RepeatedCall(Rule[Finding]):
     """The model calls a tool again for what it has had already.
 
     The same call gives the same result three times, a cycle of two to five calls goes round again,
-    or a query is run again because its result was dropped from the context. Results that differ only
+    or a tool is called again because its result was dropped or never sent back. Results that differ only
     in a request id, a timestamp or a latency are the same. It holds back when the results change, as
     in polling, and when something was done in between, as when tests are run after each edit.
     A file may be read again after a compaction, and a mode switched any number of times. Calls that
@@ -73,13 +72,16 @@ class RepeatedCall(Rule[Finding]):
     group = "tools"
     severity = Severity.WARNING
     fix = "Answer a repeated call with a line that points to the earlier result, and cap the steps of a turn."
+    revision = 2
     grouping = Grouping()
 
     calls: int = setting(3, "this many identical calls with the same result are a warning")
     rounds: int = setting(2, "so is a cycle of calls that goes round this many times")
 
-    def scan(self, analysis: Analysis, session: Session) -> Iterator[Waste]:
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | Waste]:
         for thread in session.threads:
+            if forgotten := list(filter(repeats_the_call, gaps(analysis, thread))):
+                yield self._forgotten(forgotten)
             for finding, needless in self._in_thread(analysis, thread):
                 yield self._waste(analysis, finding, needless)
 
@@ -108,6 +110,25 @@ class RepeatedCall(Rule[Finding]):
         for runs in repeats(analysis, thread):
             if len(runs) >= max(self.calls, 2) and explained.isdisjoint(map(id, runs)):
                 yield self._repeated(runs), runs[1:]
+
+    def _forgotten(self, forgotten: list[Gap]) -> Finding:
+        gap = forgotten[0]
+        # An application may send one request twice, to discard a reply that it cannot use or to sample.
+        resent = all(Event.RETRIED in other.turn.events for other in forgotten)
+        sure = not resent or (len(forgotten) > 1 and gap.turn.session.identity is Identity.RECORDED)
+        return self.finding(
+            gap.turn,
+            f"the call of {gap.lost} on turn {gap.before.number} and its result are missing from this"
+            " request, so the model calls it again",
+            severity=None if sure else Severity.NOTE,
+            subject=f"{gap.lost} never sent back",
+            tool=gap.lost,
+            times=len(forgotten),
+            evidence=[f"this happens on {len(forgotten):,} turns"] if len(forgotten) > 1 else [],
+            command=diff_command(gap.turn),
+            fix="Never trim the run in progress. Shorten a result that is too large, and keep it.",
+            revision=2,
+        )
 
     def _repeated(self, runs: list[ToolRun]) -> Finding:
         decisive = runs[max(self.calls, 2) - 1]

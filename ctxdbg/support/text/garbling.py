@@ -41,8 +41,10 @@ _CODE_LINE = r"[;{]\s*$|=>|==|\w\(.*\)|^\s*(?:\d+[→:\t]|[#/]/? ?\w+:|File \")|
 _STATEMENT = (
     r"\n[ \t]{0,40}(?:(?:async )?(?:def|class|function|func|fn) \w|(?:import|return|raise|const|let|var) "
     r"|(?:if|elif|else|for|while|try|except|with)\b[^\n]{0,200}[:{]\r?$"
+    r'|"""|\w[\w.]{0,60}\([^\n]{0,200}[),]\r?$|# .*\n[ \t]+\w'
     r"|>>> |self\.|\w[\w.]{0,60} = |[})];?\r?$)"
 )
+_STRING_IN_CODE = r"""\bf['"]|\w ?= ?[rb]?['"]|\w\(['"]"""
 _FEWEST_STATEMENTS = 3
 _CONTINUATION = "[\x80-\xbf€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]"
 _AS_WESTERN = (
@@ -84,8 +86,10 @@ def unfilled(text: str) -> list[str]:
         return []
     return [
         found[0]
-        for found, _ in _outside_code(_VARIABLE, text)
-        if not _is_shown(text, found) and text[found.start() - 1 : found.start()] not in ("/", "=", "\\")
+        for found, line in _outside_code(_VARIABLE, text)
+        if not re.search(_STRING_IN_CODE, line)
+        and not _is_shown(text, found)
+        and text[found.start() - 1 : found.start()] not in ("/", "=", "\\")
     ]
 
 

@@ -8,7 +8,7 @@ from itertools import groupby, islice
 import xxhash
 
 # The letter of an escape such as \n is no part of the next word. Each Chinese character is a word.
-_WORD = re.compile(r"(?:(?<=\\)[nrt])?+([\u3400-\u9fff]|[^\W\u3400-\u9fff]+)")
+WORD = re.compile(r"(?:(?<=\\)[nrt])?+([\u3400-\u9fff]|[^\W\u3400-\u9fff]+)")
 
 _CJK = "\u3400-\u9fff"
 _CHINESE = re.compile(f"[{_CJK}]")
@@ -42,13 +42,13 @@ class Shingled:
 
     @cached_property
     def _starts(self) -> list[int]:
-        return [*(word.start(1) for word in _WORD.finditer(self.text)), len(self.text)]
+        return [*(word.start(1) for word in WORD.finditer(self.text)), len(self.text)]
 
 
 def words_of(text: str) -> list[str]:
     """Return a text's words in order. Each Chinese character is a word."""
     unescaped = text.replace("\\n", " ").replace("\\r", " ").replace("\\t", " ") if "\\" in text else text
-    return _ascii_words(unescaped) or _WORD.findall(text)
+    return _ascii_words(unescaped) or WORD.findall(text)
 
 
 def beyond_ascii(text: str) -> str:

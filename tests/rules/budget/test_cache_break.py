@@ -1,7 +1,8 @@
 import pytest
 
-from tests.budget_builders import chat, claude, marked, prose
+from tests.budget_builders import chat, claude, marked, prose, with_settings
 from tests.builders import assistant, findings, record, small_talk, system, tool_definition, user, verdict
+from tests.exchange_builders import exchange
 
 RULE = "cache-break"
 PROMPT = prose(2_000)
@@ -132,3 +133,51 @@ def test_a_system_message_that_turns_into_a_string_where_the_reads_stop():
     assert "read 2,200 of ~4,403" in finding.evidence[1]
     assert not findings(RULE, resumed(str, 4_400))
     assert not findings(RULE, resumed(marked, 2_200))
+
+
+def support_chat(turns, prompt=PROMPT, **options):
+    talk = small_talk(turns)
+    return [
+        claude(talk[: 2 * n + 1], talk[2 * n + 1]["content"], system=prompt, **options) for n in range(turns)
+    ]
+
+
+@pytest.mark.parametrize(("turns", "severity"), [(4, "warning"), (2, "note")])
+def test_a_stable_prefix_without_a_cache_marker(turns, severity):
+    (found,) = findings(RULE, support_chat(turns))
+    assert (found.severity, found.turn.number) == (severity, 2)
+    assert "no cache marker" in found.message
+    assert not findings(RULE, support_chat(turns, marked(PROMPT)))
+
+
+def test_sessions_of_one_call_share_an_unmarked_prompt():
+    lines = [claude([user(f"hi {n}")], "Hello.", session=f"s{n}", system=PROMPT) for n in range(3)]
+    assert [found.severity for found in findings(RULE, lines)] == ["warning"]
+
+
+def test_the_only_marker_stands_behind_what_changes():
+    usage = {"input_tokens": 3, "cache_creation_input_tokens": 2_000, "cache_read_input_tokens": 0}
+    lines = [
+        claude([user(marked(f"hi {n}"))], "Hello.", session=f"s{n}", system=PROMPT, usage=usage)
+        for n in range(3)
+    ]
+    (found,) = findings(RULE, lines)
+    assert "behind text that changes" in found.message
+
+
+def test_no_marker_is_owed_where_a_gateway_caches_or_the_entry_would_have_expired():
+    usage = {"input_tokens": 30, "cache_read_input_tokens": 2_000}
+    assert not findings(RULE, support_chat(4, usage=usage))
+    assert not findings(
+        RULE, [line | {"timestamp": 1_800_000_000 + 900 * n} for n, line in enumerate(support_chat(4))]
+    )
+
+
+@pytest.mark.parametrize(("model", "expected"), [("anthropic.claude-sonnet-4-5", 1), ("meta.llama3-70b", 0)])
+def test_bedrock_needs_a_cache_point_only_for_models_that_cache(model, expected):
+    stories = ([("system", PROMPT), ("user", f"hi {n}")] for n in range(3))
+    lines = [
+        exchange("bedrock-converse", story, "Hello.", session_id=f"s{n}") for n, story in enumerate(stories)
+    ]
+    found = findings(RULE, [with_settings(line, model=model) for line in lines])
+    assert ["cachePoint" in finding.fix for finding in found] == [True] * expected

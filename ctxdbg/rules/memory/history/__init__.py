@@ -1,0 +1,1 @@
+"""The checks of `broken-history`. Each module yields the faults of one kind."""

@@ -1,0 +1,219 @@
+"""Checks that a helper's or an earlier agent's output arrives whole where it is used."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+
+from ctxdbg.analysis import Analysis
+from ctxdbg.analysis.steps import is_conversation
+from ctxdbg.analysis.tools.runs import ToolRun, arguments_of, tool_runs
+from ctxdbg.model import CallRole, Event, Part, Partition, Role, Session, Severity, Thread, Turn
+from ctxdbg.rules.memory.history.fault import NEW_CHECK, HistoryFault
+from ctxdbg.rules.memory.history.wording import (
+    answer_of,
+    holds_opening,
+    plain,
+    split_at_cut,
+    starts_mid_sentence,
+    text_of,
+    topics,
+)
+from ctxdbg.support.text.display import quote
+from ctxdbg.support.text.json import as_dict, as_text, structure
+from ctxdbg.support.text.sections import section_content
+
+_CALLS_SEARCHED = 8
+_FEWEST_LOST_TOPICS = 4
+_LEAST_LOST = 0.25
+_ARRIVED = 0.5
+"""An output has arrived in some form if the request gained this share of its topics."""
+_SHORTEST_COPY = 24
+_SHORTEST_TASK = 12
+_LONGEST_TITLE = 80
+_ASKS_FOR_A_SUMMARY = re.compile("summar|摘要|总结", re.IGNORECASE)
+_MOST_STUB_TOPICS = 3
+_SAYS_WHERE_THE_REST_IS = re.compile(r"truncated|omitted|preview|saved (?:to|in|at)|已截断|省略|已保存", re.I)
+
+
+def delivery_faults(analysis: Analysis, session: Session) -> Iterator[HistoryFault]:
+    turns = [turn for turn in session.turns() if not turn.call.request.rebuilt]
+    if len(session.threads) == 1 and not any(map(_stands_apart, turns)):
+        return
+    returned = _returned_results(analysis, session, turns)
+    for position, writer in enumerate(turns):
+        if len(topics([answer_of(writer)])) < _FEWEST_LOST_TOPICS:
+            continue
+        if writer in returned:
+            fault = _as_tool_result(analysis, writer, returned[writer])
+        else:
+            fault = _in_prompt(analysis, writer, turns[position + 1 : position + 1 + _CALLS_SEARCHED])
+        if fault:
+            yield fault
+
+
+def has_arrived(analysis: Analysis, text: str, reader: Turn) -> bool:
+    """Say whether a request gained most of what a text is about, in whatever form."""
+    wanted = topics([text])
+    return len(wanted & topics(part.text for part in analysis.step(reader).arrived)) >= _ARRIVED * len(wanted)
+
+
+def _stands_apart(turn: Turn) -> bool:
+    return turn.role is CallRole.HELPER or turn.summariser or Event.ASIDE in turn.events
+
+
+def _returned_results(analysis: Analysis, session: Session, turns: list[Turn]) -> dict[Turn, ToolRun]:
+    """Map the last turn of each sub-agent that a tool call started to that call's run."""
+    if len(session.threads) == 1:
+        return {}
+    orders = [turn.order for turn in turns]
+    returned = {}
+    for run in (run for thread in session.threads for run in tool_runs(analysis, thread)):
+        caller = run.turn.previous
+        between = (
+            turns[bisect_right(orders, caller.order) : bisect_right(orders, run.turn.order - 1)]
+            if caller
+            else []
+        )
+        arguments = arguments_of(run.call).values() if between else ()
+        tasks = [text for text in arguments if isinstance(text, str) and len(text.encode()) >= _SHORTEST_TASK]
+        workers = {
+            turn.thread for turn in between if tasks and _is_given(analysis, turn, max(tasks, key=len))
+        }
+        if len(workers) == 1 and run.turn.thread not in workers:
+            last = next(turn for turn in reversed(between) if turn.thread in workers)
+            if last is last.thread.turns[-1] or _starts_anew(analysis, last.thread, last):
+                returned[last] = run
+    return returned
+
+
+def _is_given(analysis: Analysis, turn: Turn, task: str) -> bool:
+    arrived = analysis.step(turn).arrived if turn.role is not CallRole.HELPER else ()
+    return any(part.block.role is Role.USER and task.strip() in part.text for part in arrived)
+
+
+def _starts_anew(analysis: Analysis, thread: Thread, last: Turn) -> bool:
+    following = thread.turns[bisect_right(thread.turns, last.order, key=lambda turn: turn.order)]
+    return any(part.block.role is Role.USER for part in analysis.step(following).arrived)
+
+
+def _as_tool_result(analysis: Analysis, writer: Turn, run: ToolRun) -> HistoryFault | None:
+    output, result = answer_of(writer), run.result.text
+    # A framework may wrap the answer in an object.
+    result = max(map(as_text, as_dict(structure(result)).values()), key=len, default=result)
+    if run.error is not None or _SAYS_WHERE_THE_REST_IS.search(result[-300:]):
+        return None
+    if fault := _cut(analysis, writer, run.turn, run.result._replace(text=result), fills_slot=True):
+        return fault
+    earlier = (text_of(turn.call.reply.blocks or ()) for turn in writer.lineage()[:-1])
+    is_stub = len(topics([result])) <= _MOST_STUB_TOPICS and plain(result) not in plain(output)
+    is_empty = not section_content(result)
+    if not (is_empty or is_stub or result.strip() in earlier) or has_arrived(analysis, output, run.turn):
+        return None
+    # An agent that runs in the background returns a stub, and its answer follows later.
+    if writer.used_in and writer.used_in is not run.turn:
+        return None
+    returned = quote(result) if result.strip() else "nothing"
+    return HistoryFault(
+        run.turn,
+        f"missing output of {run.tool}",
+        f"{_name(writer)} answered {quote(output)}, but {run.tool} returned {returned}",
+        "Return the sub-agent's final reply as the tool's result.",
+        Severity.ERROR if is_empty else Severity.WARNING,
+        block=run.result.block,
+        revision=NEW_CHECK,
+    )
+
+
+def _in_prompt(analysis: Analysis, writer: Turn, later: list[Turn]) -> HistoryFault | None:
+    """Look at the next turn of each other thread. An output that arrives whole in one of them is sound."""
+    readers: dict[Thread, Turn] = {}
+    for turn in later:
+        if _works_on(turn, writer) and (turn.thread is not writer.thread or _stands_apart(writer)):
+            readers.setdefault(turn.thread, turn)
+    for reader in readers.values():
+        for part in analysis.step(reader).arrived:
+            is_summary = part.partition is Partition.SUMMARY and _stands_apart(writer)
+            if fault := _cut(analysis, writer, reader, part, fills_slot=is_summary):
+                return fault
+    return _unused_summary(analysis, writer, later) if _stands_apart(writer) and not writer.used_in else None
+
+
+def _works_on(reader: Turn, writer: Turn) -> bool:
+    """A helper, such as one for a title, may read only the start of a reply.
+
+    The next stage of a pipeline without agents' names looks like a helper, but it follows a task that has
+    ended, and it writes more than a title.
+    """
+    if not _stands_apart(reader):
+        return True
+    has_ended = writer is writer.thread.turns[-1] and not any(map(answer_of, writer.lineage()[:-1]))
+    return has_ended and not reader.summariser and _is_more_than_a_title(answer_of(reader))
+
+
+def _is_more_than_a_title(reply: str) -> bool:
+    return len(reply.encode()) > _LONGEST_TITLE and structure(reply) is None
+
+
+def _cut(
+    analysis: Analysis, writer: Turn, reader: Turn, part: Part, *, fills_slot: bool
+) -> HistoryFault | None:
+    """With `fills_slot`, the part is there to hold the output, so any cut is a loss.
+
+    Elsewhere a program may pick the first item or section on purpose, but not half a sentence.
+    """
+    output, copy = answer_of(writer), section_content(part.text) if fills_slot else part.text
+    kept, rest = split_at_cut(output, copy)
+    if not kept or len(rest) < _LEAST_LOST * len(output):
+        return None
+    if not fills_slot:
+        only_lead_in = rest.lstrip().startswith((":\n", "：\n"))
+        if len(kept.encode()) < _SHORTEST_COPY or not (starts_mid_sentence(rest) or only_lead_in):
+            return None
+        # A reply often opens with the words of its task, which the next agent is given too.
+        if any(plain(kept) in plain(block.text) for block in writer.snapshot.blocks()):
+            return None
+        if reader.previous and holds_opening(text_of(reader.previous.call.reply.blocks or ()), output):
+            return None
+    lost = topics([rest]) - topics([kept])
+    gained = topics(other.text for other in analysis.step(reader).arrived)
+    if len(lost) < _FEWEST_LOST_TOPICS or len(lost & gained) >= _ARRIVED * len(lost):
+        return None
+    is_summary = part.partition is Partition.SUMMARY
+    return HistoryFault(
+        reader,
+        "cut summary" if is_summary else f"cut output of {writer.thread.name}",
+        f"{'the summary call' if is_summary else _name(writer)} returned {len(output):,} characters,"
+        f" and only the first {len(kept):,} reached this request: {quote(kept)}",
+        "Pass on the whole reply: look for a split at the first line, a length limit, or an unread stream.",
+        Severity.ERROR if fills_slot else Severity.WARNING,
+        (f"the rest begins {quote(rest.lstrip('.!?:,。！？：， '))}",),
+        part.block,
+        revision=NEW_CHECK,
+    )
+
+
+def _unused_summary(analysis: Analysis, writer: Turn, later: list[Turn]) -> HistoryFault | None:
+    summary, readers = answer_of(writer), [turn for turn in later if not _stands_apart(turn)]
+    # A helper that files memories in a store reads the history too, and its reply need not come back.
+    asked = any(_ASKS_FOR_A_SUMMARY.search(block.text) for block in writer.snapshot.blocks())
+    if not writer.summariser and not (asked and _is_more_than_a_title(summary)):
+        return None
+    if not readers or any(has_arrived(analysis, summary, reader) for reader in readers):
+        return None
+    step = analysis.step(readers[0])
+    dropped = [part for part in step.dropped if is_conversation(part)]
+    if step.replacement or sum(part.typed for part in dropped) < 2:
+        return None
+    return HistoryFault(
+        readers[0],
+        "unused summary",
+        f"the history was dropped, but the summary that was written for it never arrived: {quote(summary)}",
+        "Put the summary into the request before you drop the messages that it replaces.",
+        Severity.WARNING,
+        tokens=sum(analysis.tokens(part, readers[0]) for part in dropped),
+        revision=NEW_CHECK,
+    )
+
+
+def _name(writer: Turn) -> str:
+    return f"turn {writer.number} of {writer.thread.name}"

@@ -1,0 +1,280 @@
+"""Checks that each request holds the last question and its recorded reply, or a summary of them."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from enum import StrEnum
+from functools import cached_property
+from itertools import islice, pairwise
+from typing import NamedTuple
+
+from ctxdbg.analysis import Analysis, memoized
+from ctxdbg.analysis.steps import is_conversation
+from ctxdbg.analysis.tools.runs import calls_in_reply
+from ctxdbg.analysis.windows import is_overflow
+from ctxdbg.ingest.threads.evidence import Setup, argument_texts, has_answers
+from ctxdbg.model import Block, CallRole, Event, Kind, Missing, Part, Partition, Role, Session, Thread, Turn
+from ctxdbg.rules.memory.history.wording import answer_of, holds_opening, plain
+from ctxdbg.support.text.json import structure
+from ctxdbg.support.text.sections import section_content
+from ctxdbg.support.text.similarity import containment, dice, terms
+
+_FEWEST_WORDS = 4
+"""A shorter reply may be a classifier's label, which is not meant to come back."""
+_SAME_TEXT = 0.6
+_LARGEST_CUT = 0.6
+"""A reply that keeps more than this share may only have lost its sources or its sign-off."""
+_PARTS_SEARCHED = 200
+
+
+class GapKind(StrEnum):
+    """What a request lacks of the exchange before it. The values are the subjects of findings."""
+
+    HISTORY = "no history"
+    RETRY = "retry"
+    EXCHANGE = "unsaved exchanges"
+    QUESTION = "unsaved questions"
+    REPLY = "unsaved replies"
+    REPLACED_REPLY = "replaced replies"
+    CUT_REPLY = "cut replies"
+    REPLY_AS_USER = "replies saved as the user's"
+    TASK = "question of the run in progress"
+    TOOL_CALL = "tool call of the run in progress"
+
+
+class Gap(NamedTuple):
+    kind: GapKind
+    before: Turn
+    turn: Turn
+    lost: str
+    """The question, the reply or the name of the tool."""
+    instead: str = ""
+    """What the history holds in its place."""
+
+
+@memoized
+def gaps(analysis: Analysis, thread: Thread) -> list[Gap]:
+    if thread.turns[0].call.request.rebuilt:
+        return []  # An agent's log is its own record, so it cannot differ from it.
+    turns = [t for t in thread.turns if t.role is not CallRole.HELPER and Event.ASIDE not in t.events]
+    continued = {turn.previous for turn in turns if Event.BRANCHED in turn.events}
+    # A turn that a later branch goes back to belongs to another history, which runs beside this one.
+    pairs = [
+        (before, turn)
+        for before, turn in pairwise(turns)
+        if turn.previous is before or before not in continued
+    ]
+    return [gap for before, turn in pairs if (gap := _Continuation(analysis, before, turn).gap())]
+
+
+def question_of(analysis: Analysis, turn: Turn) -> str:
+    """Return the user's message that a request ends with, if it ends with one."""
+    for message in reversed(turn.snapshot.history):
+        if spoken := [block for block in message.blocks if block.role is not Role.SYSTEM]:
+            answers = (at + 1 for at, block in enumerate(spoken) if block.role is Role.ASSISTANT)
+            return typed_in(analysis, spoken[max(answers, default=0) :])
+    return ""
+
+
+def typed_in(analysis: Analysis, blocks: Iterable[Block]) -> str:
+    return "".join(part.text for block in blocks for part in analysis.parts(block) if part.typed).strip()
+
+
+def is_bare_retry(analysis: Analysis, turn: Turn) -> bool:
+    """Say whether a failed request is sent again without its history. After an overflow, that is intended."""
+    failed = turn.previous
+    if failed is None or not failed.call.reply.error or is_overflow(failed.call.reply.error):
+        return False
+    return (
+        question_of(analysis, turn) == question_of(analysis, failed) != ""
+        and has_answers(failed.snapshot.history)
+        and not has_answers(turn.snapshot.history)
+        and not analysis.step(turn).replacement
+        and Missing.HISTORY not in turn.call.request.missing
+    )
+
+
+def only_appends(turn: Turn) -> bool:
+    old = turn.previous.snapshot.history if turn.previous else None
+    return old is not None and turn.snapshot.history.shared_length(old) == len(old)
+
+
+def repeats_the_call(gap: Gap) -> bool:
+    """Say whether the model answered a dropped tool call by calling that tool again."""
+    return gap.kind is GapKind.TOOL_CALL and any(call.name == gap.lost for call in calls_in_reply(gap.turn))
+
+
+def pause_between(before: Turn, turn: Turn) -> float | None:
+    """Return the seconds from one reply to the next request. They are negative for concurrent calls."""
+    start, end = before.call.timestamp, turn.call.timestamp
+    return None if start is None or end is None else end - start - (before.call.latency_ms or 0) / 1_000
+
+
+@memoized
+def _last_question(analysis: Analysis, thread: Thread) -> dict[Turn | None, str]:
+    """Map each turn to the question that it works on, which may lie many tool calls back."""
+    questions: dict[Turn | None, str] = {None: ""}
+    for turn in thread.turns:
+        questions[turn] = question_of(analysis, turn) or questions[turn.previous]
+    return questions
+
+
+@memoized
+def model_texts(_analysis: Analysis, session: Session) -> dict[str, set[Thread]]:
+    """Map each answer, and each long argument of a tool call, to the threads whose model wrote it."""
+    writers = defaultdict(set)
+    for turn in session.turns_by_thread():
+        for text in filter(None, (answer_of(turn), *argument_texts(turn.call.reply))):
+            writers[text].add(turn.thread)
+    return writers
+
+
+class _Continuation:
+    """Two turns in a row, of which the second should hold what was said on the first."""
+
+    def __init__(self, analysis: Analysis, before: Turn, turn: Turn) -> None:
+        self.analysis, self.before, self.turn = analysis, before, turn
+        self.step = analysis.step(turn) if turn.previous is before else analysis.diff(before, turn)
+        self.asked = _last_question(analysis, turn.thread)[before]
+        self.answer = answer_of(before)
+        self.question = question_of(analysis, turn)
+
+    def gap(self) -> Gap | None:
+        if self.before.call.reply.error:
+            return (
+                self._gap(GapKind.RETRY, self.question) if is_bare_retry(self.analysis, self.turn) else None
+            )
+        gap = self._after_reply()
+        if (
+            gap
+            and self.turn.previous is not self.before
+            and gap.kind not in (GapKind.HISTORY, GapKind.EXCHANGE)
+        ):
+            return None  # The turn continues an earlier one, as when a reply is generated again.
+        return gap if gap and self._should_continue() else None
+
+    def _should_continue(self) -> bool:
+        turn, request = self.turn, self.turn.call.request
+        summaries = (part for part in self.step.arrived if part.partition is Partition.SUMMARY)
+        return not (
+            Missing.HISTORY in request.missing
+            or turn.call.events
+            or turn.summarised_by
+            or (self.step.replacement and not self._answers)
+            or any(part.block.encrypted or section_content(part.text) for part in summaries)
+            or (pause_between(self.before, turn) or 0) < 0
+            or not Setup(turn.snapshot).resembles(Setup(self.before.snapshot))
+        )
+
+    def _gap(self, kind: GapKind, lost: str, instead: str = "") -> Gap:
+        return Gap(kind, self.before, self.turn, lost, instead)
+
+    def _after_reply(self) -> Gap | None:
+        if calls := [call for call in calls_in_reply(self.before) if not call.server_side]:
+            return self._within_run(calls[0])
+        if not self.asked or not self.question or self.question == self.asked or self._is_label():
+            return None
+        if self.answer and any(part.text.strip() == self.answer for part in self._answers):
+            return None if self._holds_question() else self._without_question()
+        if self._holds_question():
+            return self._without_reply()
+        if self.answer and self._holds_answer():
+            return None
+        if not has_answers(self.turn.snapshot.history):
+            return self._gap(GapKind.HISTORY, self.asked)
+        # Someone who edits their last message and sends it again says much the same.
+        edited = dice(terms(self.asked), terms(self.question)) >= _SAME_TEXT
+        return None if edited or not self.answer else self._gap(GapKind.EXCHANGE, self.asked)
+
+    def _within_run(self, call: Block) -> Gap | None:
+        arrived = self.step.arrived
+        unchanged = not any(is_conversation(part) or call.name in part.text for part in arrived)
+        if unchanged and not any(call.call_id == part.block.call_id != "" for part in self._recent):
+            return self._gap(GapKind.TOOL_CALL, call.name)
+        if self.asked and any(part.typed for part in self.step.dropped):
+            parts = [placed.part for placed in self.analysis.splitter.place_all(self.turn.snapshot)]
+            if not any(
+                part.typed or _is_memory(part) or holds_opening(part.text, self.asked) for part in parts
+            ):
+                return self._gap(GapKind.TASK, self.asked)
+        return None
+
+    def _without_question(self) -> Gap | None:
+        """A window may begin with the last reply. Two replies in a row show that questions are left out."""
+        roles = [part.block.role for part in self._earlier[:2] if part.block.kind is Kind.TEXT]
+        apart = len(roles) == 2 and not any(
+            self._earlier[0].block in message.blocks and self._earlier[1].block in message.blocks
+            for message in islice(reversed(self.turn.snapshot.history), 3)
+        )
+        return self._gap(GapKind.QUESTION, self.asked) if apart and set(roles) == {Role.ASSISTANT} else None
+
+    def _without_reply(self) -> Gap | None:
+        if len(terms(self.answer)) < _FEWEST_WORDS:
+            return None
+        stored = "\n".join(part.text for part in self._answers)
+        kept, whole = plain(stored), plain(self.answer)
+        if kept and whole.startswith(kept) and len(kept) < _LARGEST_CUT * len(whole):
+            return self._gap(GapKind.CUT_REPLY, self.answer, stored)
+        if not stored and any(part.typed and part.text.strip() == self.answer for part in self._recent):
+            return self._gap(GapKind.REPLY_AS_USER, self.answer)
+        if self._holds_answer():
+            return None
+        if not stored:
+            just_before = self._earlier[:1] and self._earlier[0].typed
+            return self._gap(GapKind.REPLY, self.answer) if just_before else None
+        # Another agent may have edited or translated the reply before the user saw it.
+        rewritten = model_texts(self.analysis, self.turn.session).get(stored.strip(), set())
+        return (
+            None if rewritten - {self.turn.thread} else self._gap(GapKind.REPLACED_REPLY, self.answer, stored)
+        )
+
+    def _is_label(self) -> bool:
+        """Say whether the reply is for a program, such as a route or a JSON object, and not for a person."""
+        if self.before.call.reply.blocks is None:
+            return False
+        is_sentence = len(terms(self.answer)) >= _FEWEST_WORDS or self.answer.endswith(tuple(".!?。！？"))
+        return not is_sentence or structure(self.answer) is not None
+
+    def _holds_question(self) -> bool:
+        # A question may lose the template that stood round it.
+        earlier = next((part for part in self._earlier if part.typed), None)
+        if earlier and containment(terms(earlier.text), terms(self.asked)) > _SAME_TEXT + 0.3:
+            return True
+        return any(holds_opening(part.text, self.asked) for part in (*self._recent, *self.step.arrived))
+
+    def _holds_answer(self) -> bool:
+        stored = terms(" ".join(part.text for part in self._answers))
+        return containment(stored, terms(self.answer)) >= _SAME_TEXT or any(
+            holds_opening(part.text, self.answer) for part in (*self._answers, *self.step.arrived)
+        )
+
+    @cached_property
+    def _recent(self) -> list[Part]:
+        """The request's last parts, newest first."""
+        blocks = (block for m in reversed(self.turn.snapshot.history) for block in reversed(m.blocks))
+        parts = (part for block in blocks for part in reversed(self.analysis.parts(block)))
+        return list(islice(filter(is_conversation, parts), _PARTS_SEARCHED))
+
+    @cached_property
+    def _earlier(self) -> list[Part]:
+        """The parts ahead of the newest question, newest first."""
+        asking = 0
+        for part in self._recent:
+            if not part.typed or part.text.strip() not in self.question or part.text.strip() == self.asked:
+                break
+            asking += 1
+        return self._recent[asking:]
+
+    @cached_property
+    def _answers(self) -> list[Part]:
+        """What the assistant says between the last two messages of the user, in reading order."""
+        answers: list[Part] = []
+        for part in self._earlier:
+            if part.typed and (answers or part.text.strip() in self.asked):
+                break
+            if part.partition is Partition.ASSISTANT:
+                answers.append(part)
+        return answers[::-1]
+
+
+def _is_memory(part: Part) -> bool:
+    return part.partition in (Partition.SUMMARY, Partition.KEY_FACTS) and bool(section_content(part.text))

@@ -1,0 +1,46 @@
+"""Tells a person's turn in a chat from a task that stands by itself."""
+
+import re
+
+_LONGEST_MESSAGE = 200
+_MATERIAL = re.compile(r"""[:：]\s*[^\s\d]|\n|["“「`]""")
+"""A task brings its material along: after a colon, on further lines or in quotes."""
+_FIRST_CLAUSE = re.compile(r"(?:[^,.;!?，。；！？]{0,10}[,.!，。！] ?)?[^,.;!?，。；！？]*")
+_POINTS_BACK = re.compile(
+    r"^(?:and|but|so|what about|how about|what else|anything else|which one|same|continue|go on|why$)\b"
+    r"|^(?:(?!\b(?:the|an?|my|our)\b).)*?"
+    r"\b(?:(?<!time is )it(?! going to| possible| true| raining)|its|them|they|those|he|she|him)\b"
+    r"|\b(?:is|was|does|did|will|would|do|make|for|after|before|of|about|with|to|than|explain) that\b"
+    r"|^that\b|\bthat$|\bthere$|\b(?:instead|again|tell me more)\b"
+    r"|\bthe (?:first|second|third|last|other|cheaper|cheapest|same) (?:ones?|option)\b"
+    r"|^(?:那|还有|然后|继续|再|[换改]成|接着|为什么$)|它|[这那][个些里本家种样]|第[一二三][个本条点种家项]|呢$",
+    re.IGNORECASE,
+)
+_RECALLS = re.compile(
+    r"\b(?:you|i|we) (?:just )?(?:said|told|asked|mentioned|suggested|recommended|discussed)\b"
+    r"|\bdid (?:i|you|we) (?:just )?(?:say|tell|ask|mention)|\bdo you remember\b|\bwho am i\b"
+    r"|\bwhat(?:'s| is| was) my name\b|\bmy (?:last|previous|first) (?:question|message)"
+    r"|刚才|刚刚|上面|前面|上一[个条句轮]|[你我](?:说|提到|问)[的过了]|还记得|我叫什么|我是谁",
+    re.IGNORECASE,
+)
+_ASKS = re.compile(r"[?？吗]\s*$")
+
+
+def is_chatty(message: str) -> bool:
+    """Say whether a message is as short and bare as what people type in a chat."""
+    return len(message) <= _LONGEST_MESSAGE and not _MATERIAL.search(message)
+
+
+def is_question(message: str) -> bool:
+    return _ASKS.search(message) is not None
+
+
+def refers_back(message: str) -> bool:
+    """Say whether a message needs an earlier exchange to be understood.
+
+    A pronoun counts only near the start, because a later one may refer to the message itself.
+    """
+    if not is_chatty(message):
+        return False
+    clause = _FIRST_CLAUSE.match(message)
+    return bool(_RECALLS.search(message) or (clause and _POINTS_BACK.search(clause[0].strip())))

@@ -1,0 +1,170 @@
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from ctxdbg.analysis import Analysis
+from ctxdbg.analysis.tools.errors import error_in
+from ctxdbg.analysis.tools.runs import ToolRun, calls_in_reply, distinct_results, tool_runs
+from ctxdbg.model import Api, Block, Finding, Kind, Missing, Session, Severity, Turn
+from ctxdbg.rules.base import Coverage, Rule
+from ctxdbg.rules.common import show_command
+from ctxdbg.rules.grouping import Grouping
+from ctxdbg.support.text.call_names import command_of, file_of
+from ctxdbg.support.text.display import listed, quote
+from ctxdbg.support.text.json import as_dict, as_text, dig, first, structure
+
+_TOOLS_ON_THE_SERVER = ("prompt", "cachedContent", "cached_content", "mcp_servers", "assistant_id")
+"""With one of these settings, the provider adds tools that the request does not show."""
+_FORCED_TOOL = (
+    ("tool_choice", "name"),
+    ("tool_choice", "function", "name"),
+    ("function_call", "name"),
+    ("toolConfig", "toolChoice", "tool", "name"),
+    ("toolConfig", "functionCallingConfig", "allowedFunctionNames", 0),
+)
+_PAYLOADS = ("result", "output", "content", "data", "response", "text")
+_LONGEST_ENVELOPE = 8_000
+
+
+@dataclass(frozen=True)
+class ToolMismatch(Rule[Finding]):
+    """A call disagrees with itself about its tools.
+
+    The reply calls a tool that its request does not offer, or `tool_choice` demands one. The call
+    then fails, and the finding says where the model may have seen the name. It is a note if the call
+    worked. Tools that are unlogged, deferred or kept on the server are not judged.
+
+    Or a result reads as an error but is marked as a success, with `is_error: false`, `status: success`
+    or a `success: true` round it. The model may then report that the work is done. It is a note where
+    the API has such a mark and the request leaves it out. What files and commands show is not judged.
+
+    Example: after a hand-back, the triage agent sees another agent's calls of `query_tasks` in its
+    history, and calls that tool although it does not have it.
+    """
+
+    id = "tool-mismatch"
+    group = "tools"
+    severity = Severity.WARNING
+    fix = "Offer the tool, or keep its name and its earlier calls out of this agent's context."
+    compares_turns = False
+    grouping = Grouping()
+
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | Coverage]:
+        yield from self._unoffered(analysis, session)
+        for run in distinct_results(analysis, session):
+            if not run.turn.call.request.client and not run.turn.call.request.rebuilt:
+                yield from self._marked_as_success(run)
+
+    def _unoffered(self, analysis: Analysis, session: Session) -> Iterator[Finding | Coverage]:
+        turns = session.turns_by_thread()
+        # A log in which no request has tools has left them out.
+        known = {tool.name for tools in {turn.snapshot.tools for turn in turns} for tool in tools}
+        judged = unjudged = 0
+        for turn in turns:
+            calls = [call for call in calls_in_reply(turn) if call.name and not call.server_side]
+            forced = _forced_tool(turn)
+            if not calls and not forced:
+                continue
+            if not known or not _shows_all_tools(turn):
+                unjudged += 1
+                continue
+            judged += 1
+            # A built-in tool, such as a tool search, may bring tools of other names with it.
+            open_ended = any(tool.server_side or not tool.name for tool in turn.snapshot.tools)
+            for call in calls:
+                if not _is_offered(call.name, turn) and not open_ended:
+                    yield self._called(analysis, turn, call)
+            if forced and not _is_offered(forced, turn) and not open_ended:
+                message = f"the request demands a call of {forced}, but does not offer that tool"
+                yield self.finding(turn, message, tool=forced, command=show_command(turn, "tools"))
+        if unjudged:
+            yield Coverage(judged > 0, "tool definitions not logged", tolerable=True)
+
+    def _called(self, analysis: Analysis, turn: Turn, call: Block) -> Finding:
+        offered = [tool.name for tool in turn.snapshot.tools]
+        seen = next(
+            (block for block in turn.snapshot.blocks() if call.name in (block.name or block.text)), None
+        )
+        message = f"the reply calls {call.name}, which this request does not offer"
+        if seen:
+            used = seen.kind in (Kind.TOOL_CALL, Kind.TOOL_RESULT)
+            message += "; the history shows it being used" if used else f"; {seen.role} text mentions it"
+        worked = any(
+            run.turn.previous is turn and run.tool == call.name and _is_real_result(run)
+            for run in tool_runs(analysis, turn.thread)
+        )
+        return self.finding(
+            turn,
+            message,
+            severity=Severity.NOTE if worked else None,
+            tool=call.name,
+            evidence=[f"it offers {listed(offered, 4) if offered else 'no tools'}"],
+            block=call,
+            command=show_command(turn, "tools"),
+        )
+
+    def _marked_as_success(self, run: ToolRun) -> Iterator[Finding]:
+        result = run.result.block
+        if result.failed or (run.call and file_of(run.call)):
+            return
+        error = run.error or _error_in_envelope(result)
+        marked = result.succeeded or not run.error
+        has_flag = run.turn.call.request.api in (Api.ANTHROPIC, Api.BEDROCK)
+        if error and (marked or has_flag):
+            # A command that ran to its end may print an error, as when it shows a log.
+            sure = marked and not (run.call and command_of(run.call).startswith(("cat ", "tail ", "grep ")))
+            yield self.finding(
+                run.turn,
+                f"the result of {run.tool} reads as an error but is"
+                f" {'marked as a success' if marked else 'not marked as one'}: {quote(error, 80)}",
+                severity=None if sure else Severity.NOTE,
+                subject=f"unmarked error of {run.tool}",
+                run=run,
+                command=show_command(run.turn, "tool_results"),
+                fix="Mark the result as an error whenever the tool raises or reports one.",
+            )
+
+
+def _shows_all_tools(turn: Turn) -> bool:
+    request = turn.call.request
+    on_server = any(request.settings.get(key) for key in _TOOLS_ON_THE_SERVER)
+    return not (request.rebuilt or on_server or Missing.TOOLS in request.missing)
+
+
+def _forced_tool(turn: Turn) -> str:
+    settings: Any = dict(turn.call.request.settings)
+    return (
+        next(filter(None, (as_text(dig(settings, *path)) for path in _FORCED_TOOL)), "") if settings else ""
+    )
+
+
+def _is_offered(name: str, turn: Turn) -> bool:
+    """A call may carry the namespace of its tool, as in `functions.search`."""
+    if any(tool.name in (name, name.rpartition(".")[2]) for tool in turn.snapshot.tools):
+        return True
+    # A deferred tool is defined later in the history, or named by the result of a tool search.
+    return any(
+        block.name == name if block.kind is Kind.TOOL_DEFINITION else f'"{name}"' in block.text
+        for block in turn.snapshot.blocks()
+        if block.kind is Kind.TOOL_DEFINITION or (block.kind is Kind.TOOL_RESULT and "{" in block.text[:2])
+    )
+
+
+def _is_real_result(run: ToolRun) -> bool:
+    """A refusal to run an unknown tool names that tool, whatever its wording."""
+    return run.error is None and run.tool not in run.result.text[:200]
+
+
+def _error_in_envelope(result: Block) -> str | None:
+    """Return the error inside a result such as `{"success": true, "output": "Error: …"}`."""
+    if len(result.text) > _LONGEST_ENVELOPE or not result.text.startswith("{"):
+        return None
+    fields = as_dict(structure(result.text))
+    claims_success = (
+        first(fields, "success", "ok") is True
+        or first(fields, "isError", "is_error") is False
+        or fields.get("status") in ("success", "ok")
+    )
+    payload = first(fields, *_PAYLOADS) if claims_success else None
+    text = dig(payload, 0, "text") if isinstance(payload, list) else payload
+    return error_in(result._replace(text=text)) if isinstance(text, str) else None

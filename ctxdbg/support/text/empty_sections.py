@@ -1,0 +1,127 @@
+"""Finds the sections that a prompt announces and then leaves blank."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+_LONGEST_LINE = 200
+_RETRIEVED = (
+    r"knowledge|context|documents?|docs|sources?|passages?|excerpts?|chunks?|references?|evidence|results?"
+    r"|知识|资料|文档|上下文|检索|搜索结果|已知信息|背景信息"
+)
+_SUPPLIED = (
+    r"findings|notes|research|outputs?|drafts?|reports?|articles?|texts?|content|data|transcript|schema|tools"
+    r"|skills|files?|information|plan|analysis|instructions|结果|输出|草稿|报告|文章|内容|数据|工具|信息|材料|正文"
+)
+_NAMES_RETRIEVED = re.compile(rf"(?<![a-z])(?:{_RETRIEVED})(?![a-z])", re.IGNORECASE)
+_NAMES_MATERIAL = re.compile(rf"(?<![a-z])(?:{_RETRIEVED}|{_SUPPLIED})(?![a-z])", re.IGNORECASE)
+_STARTS_EMPTY = re.compile(
+    r"histor|memor|summar|conversation|chat|previous messages|profile|scratch|facts|prefer"
+    r"|additional|optional|if any|历史|记忆|摘要|对话|画像|如有|补充",
+    re.IGNORECASE,
+)
+"""These sections are empty until there is something to remember."""
+_ANNOUNCES = re.compile(r"\b(?:following|below|here (?:is|are)|here's)\b|以下|如下|下面", re.IGNORECASE)
+_SHOWS_A_FORM = re.compile(
+    r"\b(?:format|template|structure|headings?|sections|example)\b|格式|模板|示例", re.I
+)
+_HEADING = re.compile(r"(#{1,6}) +\S.*")
+_OPENING_TAG = re.compile(r"<([^\W\d][\w-]{0,40})(?: [^<>]*)?>")
+_EMPTY_ELEMENT = re.compile(r"<([^\W\d][\w-]{0,40})> *</\1>")
+_LABEL = re.compile(r".*[:：](?:\*\*)?|\[[^\[\]]+\]|【[^【】]+】")
+_FENCE = re.compile(r"""-{3,}|={3,}|```\w*|"{3}|'{3}""")
+_CLOSES = re.compile(r"\W*(?:以上|end of\b|given the\b|based on the above\b)|(?:请?根据)以上", re.IGNORECASE)
+_NEXT_FIELD = re.compile(
+    r"\W{0,4}(?:(?:user |current |your )?(?:question|query|input|request|task)|user|human|instructions|rules"
+    r"|guidelines|answer|(?:用户)?问题|任务|用户|(?:回答)?要求|规则|回答)\W{0,2}[:：\]】]",
+    re.IGNORECASE,
+)
+_ANSWERED = re.compile(r"\W{0,4}(?:answer|a|assistant|ai|答案?|回答|助手)\W{0,2}[:：]\W*\w", re.IGNORECASE)
+_COMMAND = re.compile(r"(?:begin|answer|please|now|write|provide|respond|based on)\b|请|根据", re.IGNORECASE)
+_NO_VALUE = re.compile(r""".*[:：] *(?:null|""|'')""")
+_LABEL_SHAPES = (_HEADING, _OPENING_TAG, _EMPTY_ELEMENT, _LABEL, _NO_VALUE)
+
+
+class AnnouncedSection(NamedTuple):
+    label: str
+    blank: bool
+    at_end: bool
+    """Nothing follows the label in this text, so the next message may be its content."""
+
+    @property
+    def is_retrieved(self) -> bool:
+        return _NAMES_RETRIEVED.search(self.label) is not None
+
+    @property
+    def is_announced(self) -> bool:
+        """True for `Here are the notes:`, and false for `Notes:`, which may ask the model to write them."""
+        return _ANNOUNCES.search(self.label) is not None
+
+
+def announced_sections(text: str) -> Iterator[AnnouncedSection]:
+    """Yield the sections that a program should fill with material, such as documents or an agent's output."""
+    lines = [line.strip() for line in text.split("\n")]
+    filled = [number for number, line in enumerate(lines) if line]
+    in_form = False
+    for position, number in enumerate(filled):
+        line = lines[number][-_LONGEST_LINE:]
+        is_label = any(shape.fullmatch(line) for shape in _LABEL_SHAPES)
+        # A form for the answer has empty headings on purpose. It ends where a paragraph of prose begins.
+        if _SHOWS_A_FORM.search(line):
+            in_form = True
+        elif not is_label and not lines[number - 1]:
+            in_form = False
+        if in_form or not _names_material(line):
+            continue
+        following = [lines[later] for later in filled[position + 1 : position + 4]]
+        gap = filled[position + 1] - number - 1 if following else 0
+        if is_label:
+            at_end = not following and not line.endswith(">")
+            yield AnnouncedSection(line, _is_blank(line, following, gap), at_end)
+        elif _ANNOUNCES.search(line) and _NAMES_RETRIEVED.search(line):
+            yield AnnouncedSection(
+                line, _is_fenced_void(following) or (gap > 2 and _asks_next(following)), False
+            )
+
+
+def _names_material(line: str) -> bool:
+    name = line.replace("_", " ")
+    return bool(_NAMES_MATERIAL.search(name)) and not _STARTS_EMPTY.search(name)
+
+
+def _is_blank(label: str, following: list[str], gap: int) -> bool:
+    """`gap` is the number of empty lines after the label."""
+    first, second = [*following, "", ""][:2]
+    if _EMPTY_ELEMENT.fullmatch(label) or _NO_VALUE.fullmatch(label):
+        return True
+    if tag := _OPENING_TAG.fullmatch(label):
+        return first == f"</{tag[1]}>"
+    if tag := _OPENING_TAG.fullmatch(first):
+        return second == f"</{tag[1]}>" and not _names_material(first) and not _STARTS_EMPTY.search(first)
+    if not first or _CLOSES.match(first) or _is_fenced_void(following):
+        return True
+    if (heading := _HEADING.fullmatch(label)) and (next_heading := _HEADING.fullmatch(first)):
+        # Retrieved Markdown often opens with a heading of its own.
+        return len(next_heading[1]) <= len(heading[1]) and (gap > 1 or _is_prompt_heading(first))
+    if gap > 1 and _COMMAND.match(first):
+        return True
+    # `Answer the following from the context:` may introduce both the context and the question.
+    is_field = len(label.split()) <= 4 and len(label.encode()) <= 40
+    return _asks_next(following) and gap >= (0 if is_field else 2)
+
+
+def _is_prompt_heading(heading: str) -> bool:
+    return _NEXT_FIELD.match(heading.lstrip("# ") + ":") is not None
+
+
+def _is_fenced_void(following: list[str]) -> bool:
+    return (
+        len(following) > 1
+        and all(map(_FENCE.fullmatch, following[:2]))
+        and following[0][0] == following[1][0]
+    )
+
+
+def _asks_next(following: list[str]) -> bool:
+    """Say whether the prompt goes on with its question. An answered question is content, as in an FAQ."""
+    return bool(following and _NEXT_FIELD.match(following[0])) and not any(map(_ANSWERED.match, following))
