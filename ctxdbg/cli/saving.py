@@ -1,7 +1,7 @@
 """Writes a trace or a page to the file that `-o` names."""
 
 import gzip
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from ctxdbg.errors import UsageError
@@ -12,7 +12,7 @@ from ctxdbg.model import Call, Trace
 from ctxdbg.support.files import replacing
 
 
-def save_trace(path: str, calls: Iterable[Call], source: Trace) -> None:
+def save_trace(path: str, calls: Sequence[Call], source: Trace) -> None:
     # What an earlier `-o` wrote can be made again. A recording cannot.
     _refuse_to_overwrite(path, spared=lambda: ORIGINAL not in next(first_records(path)))
     inputs = {entry.path for entries in (source.files, source.skipped) for entry in entries}

@@ -1,6 +1,6 @@
 """Writes calls as a trace of our own with OpenAI chat bodies, and restores such calls as they were."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache
@@ -11,11 +11,13 @@ from ctxdbg.ingest.dialects.histories import read_once
 from ctxdbg.ingest.dialects.writers.chat import chat_tools
 from ctxdbg.ingest.formats.export_notes import member, noted_messages, read_noted_blocks, read_noted_history
 from ctxdbg.model import (
+    EMPTY_HISTORY,
     Api,
     CacheMark,
     Call,
     Client,
     Compaction,
+    History,
     Identity,
     Message,
     Missing,
@@ -31,6 +33,11 @@ from ctxdbg.model import (
 from ctxdbg.support.text.json import Json, as_count, as_dict, as_list, as_text, dicts, dig, dumps
 
 VERSION = 1
+COMPACT_VERSION = 2
+EARLIER = "earlier"
+"""In a compact export, this key says which earlier line holds a request's first messages."""
+MOST_BYTES_IN_FULL = 128 << 20
+"""Whole requests grow with the square of the turns. Past this size, the export is compact."""
 UNLOGGED = {"instructions": Missing.INSTRUCTIONS, "tools": Missing.TOOLS, "history": Missing.HISTORY}
 ORIGINAL = "original"
 """The envelope's key for what the chat body does not say about the request that it was written from."""
@@ -51,26 +58,48 @@ def addressed(turn: Turn, *, inferred_too: bool = False) -> Call:
     return replace(turn.call, labels=labels)
 
 
-def trace_lines(calls: Iterable[Call]) -> Iterator[bytes]:
+def trace_lines(calls: Sequence[Call]) -> Iterator[bytes]:
     """Yield a line for each call. A message is spelled once, however often it is resent."""
     spelled = cache(lambda message: dumps(noted_messages(message))[1:-1].encode())
     tools_of = cache(chat_tools)
-    for call in calls:
-        snapshot = call.request.snapshot
+    is_compact = _bytes_in_full(calls, spelled) > MOST_BYTES_IN_FULL
+    first_written: dict[History, int] = {}
+    for number, call in enumerate(calls, 1):
+        snapshot, envelope, shared = call.request.snapshot, _envelope(call), 0
+        if is_compact:
+            earlier = _earlier(snapshot.history, number, first_written)
+            envelope, shared = envelope | {"ctxdbg": COMPACT_VERSION, EARLIER: earlier}, earlier["messages"]
         opening = [Message(Role.SYSTEM, snapshot.instructions)] if snapshot.instructions else []
-        messages = b",".join(map(spelled, [*opening, *snapshot.history]))
+        messages = b",".join(map(spelled, [*opening, *snapshot.history.since(shared)]))
         rest = _given({"model": call.request.model, "tools": tools_of(snapshot.tools)}) | _settings(
             call.request
         )
         yield b'%s,"request":{"messages":[%s]%s,%s\n' % (
-            dumps(_envelope(call))[:-1].encode(),
+            dumps(envelope)[:-1].encode(),
             messages,
             b"," + dumps(rest)[1:].encode() if rest else b"}",
             dumps(_outcome(call))[1:].encode(),
         )
 
 
-def restored(call: Call, envelope: Json, messages: list[Any], store: Store) -> Call:
+def _bytes_in_full(calls: Sequence[Call], spelled: Callable[[Message], bytes]) -> int:
+    def extended(size: int, _start: History, added: list[Message]) -> int:
+        return size + sum(len(spelled(message)) for message in added)
+
+    sizes = {EMPTY_HISTORY: 0}
+    return sum(call.request.snapshot.history.fold(sizes, extended) for call in calls)
+
+
+def _earlier(history: History, number: int, first_written: dict[History, int]) -> dict[str, int]:
+    """Find the longest start of a history that an earlier line holds, and note the rest as this line's."""
+    for prefix in history.prefixes():
+        if prefix in first_written:
+            return {"id": number, "from": first_written[prefix], "messages": len(prefix)}
+        first_written[prefix] = number
+    return {"id": number, "messages": 0}
+
+
+def restored(call: Call, envelope: Json, messages: list[Any], store: Store, start: History) -> Call:
     """Complete a call that was read from one of our lines without its messages."""
     original = as_dict(envelope[ORIGINAL])
     history = read_noted_history(messages, store)
@@ -78,6 +107,8 @@ def restored(call: Call, envelope: Json, messages: list[Any], store: Store) -> C
     if original.get("instructions") and history:
         opening, *later = history
         snapshot = snapshot._replace(instructions=opening.blocks, history=store.history(later))
+    if start:
+        snapshot = snapshot._replace(history=store.extend(start, snapshot.history))
     request = replace(
         call.request,
         snapshot=snapshot,

@@ -3,6 +3,9 @@
 from dataclasses import replace
 from pathlib import Path
 
+import pytest
+
+from ctxdbg.ingest.formats import export
 from ctxdbg.ingest.formats.export import trace_lines
 from ctxdbg.model import (
     Api,
@@ -41,3 +44,35 @@ def test_what_chat_cannot_say_survives():
     assert list(again.request.snapshot.history) == [message]
     assert replace(again.request, snapshot=request.snapshot) == request
     assert (again.reply, again.labels, again.compaction) == (call.reply, labels, compaction)
+
+
+@pytest.fixture
+def compact(monkeypatch):
+    """Five calls, of which the third rewinds and the fourth starts afresh, and their compact lines."""
+    monkeypatch.setattr(export, "MOST_BYTES_IN_FULL", 0)
+    store, instructions = Store(), (Block(Kind.TEXT, Role.SYSTEM, "Be brief."),)
+    calls = []
+    for words in ("ant", "ant bee cat", "ant bee dog", "elk", "ant bee dog"):
+        history = store.history(Message(Role.USER, (Block(Kind.TEXT, Role.USER, w),)) for w in words.split())
+        calls.append(
+            Call("", 1, Request(Snapshot((), instructions, history), Api.ANTHROPIC, "claude-opus-5"))
+        )
+    return calls, list(trace_lines(calls))
+
+
+def test_a_large_export_writes_each_message_once_and_reads_back_whole(compact):
+    calls, lines = compact
+    Path("out.jsonl").write_bytes(b"".join(lines))
+    assert Path("out.jsonl").read_text().count('"bee"') == 1
+    snapshots = [call.request.snapshot for call in read("out.jsonl").calls]
+    assert [list(again.history) for again in snapshots] == [
+        list(call.request.snapshot.history) for call in calls
+    ]
+    assert {again.instructions[0].text for again in snapshots} == {"Be brief."}
+
+
+def test_a_call_whose_earlier_line_is_gone_is_reported_and_not_shortened(compact):
+    _, lines = compact
+    Path("out.jsonl").write_bytes(b"".join(lines[:1] + lines[2:]))
+    loaded = read("out.jsonl")
+    assert (len(loaded.calls), [skip.line for skip in loaded.skipped]) == (2, [2, 4])

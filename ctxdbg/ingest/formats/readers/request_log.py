@@ -20,9 +20,9 @@ from ctxdbg.ingest.formats.base import (
     read_exchange,
     short_values,
 )
-from ctxdbg.ingest.formats.export import ORIGINAL, UNLOGGED, VERSION, restored
+from ctxdbg.ingest.formats.export import EARLIER, ORIGINAL, UNLOGGED, VERSION, restored
 from ctxdbg.ingest.records import Record
-from ctxdbg.model import Call, Event, Labels, Missing
+from ctxdbg.model import EMPTY_HISTORY, Call, Event, History, Labels, Missing
 from ctxdbg.support.text.display import excerpt
 from ctxdbg.support.text.json import (
     Json,
@@ -63,7 +63,9 @@ _NO_LABELS = {
 
 def score(sample: Sequence[Json]) -> Score:
     if any("ctxdbg" in record for record in sample):
-        return Score.CERTAIN
+        return (
+            Score.NO if any("ctxdbg" in record and EARLIER in record for record in sample) else Score.CERTAIN
+        )
     return Score.POSSIBLE if any(map(_is_call, sample)) else Score.NO
 
 
@@ -73,20 +75,25 @@ def _is_call(envelope: Json) -> bool:
 
 def read(source: Source) -> Iterator[Call]:
     for record in source.records:
-        if (as_count(record.value.get("ctxdbg")) or 0) > VERSION:
-            raise InputError(
-                f"{source.path}:{record.line}: trace format {record.value['ctxdbg']} is too new",
-                "Upgrade ctxdbg to read it.",
-            )
+        refuse_if_newer(source, record, VERSION)
         with source.skipping_faults(record.line):
             if body := _request_body(record.value) or _unlogged_request(record.value):
-                yield _call(source, record, body)
+                yield read_call(source, record, body)
             elif not record.embedded or mentions_messages(as_text(record.value)):
                 keys = excerpt(", ".join(record.value)) or "none"
                 raise RecordError(f"no model request in it (its keys: {keys})")
 
 
-def _call(source: Source, record: Record, body: Json) -> Call:
+def refuse_if_newer(source: Source, record: Record, version: int) -> None:
+    if (as_count(record.value.get("ctxdbg")) or 0) > version:
+        raise InputError(
+            f"{source.path}:{record.line}: trace format {record.value['ctxdbg']} is too new",
+            "Upgrade ctxdbg to read it.",
+        )
+
+
+def read_call(source: Source, record: Record, body: Json, start: History = EMPTY_HISTORY) -> Call:
+    """`start` holds the messages that a compact export leaves to an earlier line."""
     envelope = record.value
     response, status = _response(envelope)
     exported = "ctxdbg" in envelope and ORIGINAL in envelope
@@ -104,7 +111,7 @@ def _call(source: Source, record: Record, body: Json) -> Call:
         latency_ms=as_number(first(envelope, "latency_ms", "duration_ms")),
     )
     if exported:
-        call = restored(call, envelope, as_list(body.get("messages")), source.store)
+        call = restored(call, envelope, as_list(body.get("messages")), source.store, start)
     return _with_provenance(call, envelope) if envelope.keys() & {"unlogged", "rebuilt", "events"} else call
 
 
