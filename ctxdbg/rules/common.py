@@ -19,6 +19,7 @@ REBUILT = "requests rebuilt from an agent's log"
 
 SAFE_TRIMMING = "Trim by tokens, not characters, and drop a tool call only together with its result."
 NO_KNOWN_FIX = "The log does not show the cause, so there is no fix to suggest."
+SUBAGENT_REPORT_FIX = "This is a sub-agent's report. Ask for a short one, with the details in a file."
 STUCK_AGENT = "Interrupt the agent when it goes round in circles, and say what to try instead."
 
 _LONGEST_TARGET = 32

@@ -8,7 +8,7 @@ from ctxdbg.analysis.cost.weights import Load
 from ctxdbg.analysis.tools.runs import ToolRun, tool_runs
 from ctxdbg.model import Extent, Finding, Session, Severity
 from ctxdbg.rules.base import Rule, setting
-from ctxdbg.rules.common import is_subagent_report, run_name, show_command
+from ctxdbg.rules.common import SUBAGENT_REPORT_FIX, is_subagent_report, run_name, show_command
 from ctxdbg.rules.grading import (
     Control,
     carrying,
@@ -185,7 +185,7 @@ def _agent_fix(analysis: Analysis, run: ToolRun) -> str:
     if is_mcp(run.tool):
         return "Ask that MCP tool for less, or have a sub-agent call it and report back."
     if is_subagent_report(run):
-        return "This is a sub-agent's report. Ask the sub-agent for a short one, with the details in a file."
+        return SUBAGENT_REPORT_FIX
     if run.call and file_of(run.call):
         return "Split the file, or point the agent to the function or lines that it needs."
     if control_over_result(analysis, run) is Control.STEERED:

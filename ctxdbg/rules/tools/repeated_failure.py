@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from ctxdbg.analysis import Analysis
+from ctxdbg.analysis.tools.error_lines import error_line
 from ctxdbg.analysis.tools.runs import ToolRun, arguments_of, result_tokens, tool_runs
 from ctxdbg.model import Event, Finding, Session, Severity
 from ctxdbg.rules.base import Rule, setting
@@ -73,7 +74,7 @@ class RepeatedFailure(Rule[Finding]):
             run=decisive,
             tokens=result_tokens(analysis, runs),
             times=len(runs),
-            evidence=[quote(decisive.error or "", 140)],
+            evidence=[quote(_error_text(decisive), 140)],
             command=("show", f"turn{last}", "--partition", "tool_results"),
             agent_fix=_AGENT_FIX,
         )
@@ -86,6 +87,12 @@ class RepeatedFailure(Rule[Finding]):
                 if len(seen[call]) >= self.identical_failures:
                     return run
         return None
+
+
+def _error_text(run: ToolRun) -> str:
+    """A command's output may run for pages before the line that says what failed."""
+    line = error_line(run)
+    return (line.text if line else "") or run.error or ""
 
 
 def _got_past(analysis: Analysis, failure: ToolRun) -> bool:

@@ -78,3 +78,10 @@ def test_a_session_that_starts_large():
 def test_a_hook_can_be_quietened_sooner_than_a_user_can_say_less(injected, severity):
     (finding,) = findings(RULE, CodingSession().work(4).say(6_000, isMeta=injected).work(170).records)
     assert (finding.severity, "hook" in finding.fix) == (severity, injected)
+
+
+def test_a_background_sub_agents_report_is_named_as_one():
+    session = CodingSession().work(4).say(6_000)
+    session.records[-1]["message"]["content"] = f"<task-notification>{prose(6_000)}</task-notification>"
+    (finding,) = findings(RULE, session.work(8).records)
+    assert "sub-agent's report" in finding.fix

@@ -91,3 +91,12 @@ def test_a_coding_agents_failure_is_a_note_once_the_agent_gets_past_it(later_ste
         session.use("Edit", {"file_path": "/src/a.go"}, 10, "String to replace not found.", failed=True)
     (finding,) = findings(RULE, session.work(later_steps).say(5).records)
     assert finding.severity == severity
+
+
+def test_it_quotes_the_line_that_holds_the_error():
+    session = CodingSession()
+    output = "Exit code 1\n" + "compiling a module\n" * 30 + "sh: 1: protoc: command not found"
+    for _ in range(3):
+        session.use("Bash", {"command": "make"}, 10, output, failed=True)
+    (finding,) = findings(RULE, session.say(5).records)
+    assert "protoc: command not found" in finding.evidence[0]
