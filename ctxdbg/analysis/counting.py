@@ -18,6 +18,11 @@ def part_tokens(part: Part, meter: Meter) -> int:
     return meter.block(part.block) if len(part.text) == len(part.block.text) else meter.text(part.text)
 
 
+def _after_last_answer(parts: list[Part]) -> int:
+    """One message may hold a whole dialogue. Only what follows the model's last line is the current input."""
+    return max((n + 1 for n, part in enumerate(parts) if part.partition is Partition.ASSISTANT), default=0)
+
+
 @dataclass(slots=True)
 class Tally:
     tokens: defaultdict[Partition, int] = field(default_factory=lambda: defaultdict(int))
@@ -74,7 +79,11 @@ class Counting:
         owner = parts[-1].partition if parts else BY_ROLE[message.role]
         tally.tokens[owner] += self._meter.message(message, previous)
         if any(part.typed for part in parts):
-            tally.newest_input = tally.tokens[Partition.USER] - user_before
+            answered = (
+                part for part in parts[: _after_last_answer(parts)] if part.partition is Partition.USER
+            )
+            user_before += sum(part_tokens(part, self._meter) for part in answered)
+            tally.newest_input = max(tally.tokens[Partition.USER] - user_before, 0)
             tally.tokens[Partition.REASONING] -= tally.passing_reasoning
             tally.passing_reasoning = 0
 

@@ -74,7 +74,10 @@ class Lister:
             (e.placed.message for e in reversed(entries) if e.partition in users and e.part.typed), None
         )
         if newest is not None:
-            for at in range(*(bisect_left(entries, (edge, 0), key=_place) for edge in (newest, newest + 1))):
+            start, end = (bisect_left(entries, (edge, 0), key=_place) for edge in (newest, newest + 1))
+            for at in reversed(range(start, end)):
+                if entries[at].partition is Partition.ASSISTANT:
+                    break  # the message holds a whole dialogue, and the rest of it is history
                 if entries[at].partition is Partition.USER:
                     entries[at] = entries[at]._replace(partition=Partition.CURRENT_INPUT)
 

@@ -17,6 +17,8 @@ _LONGEST_REWORDING = 8
 _OVERLAPPING_TURNS = 8
 _SAME_WORDS = 0.9
 _FEWEST_NEW_WORDS = 3
+_LONGEST_MARKER = 20
+"""Words."""
 _PAIRS_IN_A_WORD = 2.5
 _SHORTEST_TOPIC = 5
 """Bytes: two Chinese characters are enough, and `with` is not."""
@@ -133,9 +135,21 @@ def _replacement(before: Turn, after: Turn, changes: list[Change]) -> tuple[Part
         and (
             _says_more(change.old.part, new.part, changes)
             if change.old
-            else not change.appended or new.message < newest
+            else (not change.appended or new.message < newest) and not _is_marker(new.part, changes)
         )
     )
+
+
+def _is_marker(new: Part, changes: list[Change]) -> bool:
+    """A trimmer may leave a note such as "Skipped 4 messages". It is short, and says nothing of them."""
+    words = {word for word in terms(new.text) if word.isalpha()}
+    if len(words) > _LONGEST_MARKER:
+        return False
+    left = [terms(change.old.part.text) for change in changes if change.old and change.op is not Op.MOVED]
+    if any(words == set(filter(str.isalpha, old)) for old in left):
+        return True  # only its count has changed
+    topics = {word for word in words if len(word.encode()) >= _SHORTEST_TOPIC}
+    return topics.isdisjoint(word for old in left for word in old)
 
 
 def _said_lately(turn: Turn) -> set[str]:

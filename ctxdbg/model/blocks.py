@@ -131,6 +131,21 @@ class Block(NamedTuple):
     """Its source, where the log names it."""
     succeeded: bool = False
     """The request says outright that this result is no error. Most requests say neither."""
+    speakers: tuple[tuple[int, Role | None], ...] = ()
+    """For a dialogue that is sent as one string: where each stretch starts, and whose it is.
+
+    None stands for a speaker's label.
+    """
+
+    def lines(self) -> "list[Block]":
+        """Return a block for each stretch of a dialogue. Any other block is its own only line."""
+        if not self.speakers:
+            return [self]
+        ends = [*(start for start, _ in self.speakers[1:]), len(self.text)]
+        return [
+            Block(self.kind, role or self.role, self.text[start:end], origin=None if role else Origin.PROGRAM)
+            for (start, role), end in zip(self.speakers, ends, strict=True)
+        ]
 
     @property
     def injected(self) -> bool:

@@ -79,7 +79,13 @@ def newest_input(history: History) -> History:
 
 
 def has_answers(history: History) -> bool:
-    return any(message.role in (Role.ASSISTANT, Role.TOOL) for message in reversed(history))
+    return any(map(_holds_answer, reversed(history)))
+
+
+def _holds_answer(message: Message) -> bool:
+    if message.role in (Role.ASSISTANT, Role.TOOL):
+        return True
+    return any(role is Role.ASSISTANT for block in message.blocks for _, role in block.speakers)
 
 
 def summary_in(blocks: Iterable[Block]) -> str | None:

@@ -44,7 +44,7 @@ class Linker:
         self._recent: dict[Lineage, None] = {}
         self._quotes = Quotes()
 
-    def add(self, call: Call, order: int, hand_off: Transfer | None) -> Link:
+    def add(self, call: Call, sent: Call, hand_off: Transfer | None) -> Link:
         if hand_off and hand_off.giver.lineage in self._recent:
             place = Place(hand_off.giver if _keeps_history(call, hand_off.giver) else None)
         else:
@@ -55,7 +55,7 @@ class Linker:
             host = hand_off.giver.lineage if hand_off else place.host
             lineage = Lineage(Setup(call.request.snapshot), host=host, source=place.source)
             self.lineages.append(lineage)
-        link = Link(call, order, lineage, previous, place.doubtful, hand_off=hand_off)
+        link = Link(call, sent, lineage, previous, place.doubtful, hand_off=hand_off)
         link.quotes_its_lineage = bool(previous and place.source)
         link.latest_clues = self._new_clues(link)
         if lineage.links:

@@ -47,7 +47,8 @@ class Quoted(NamedTuple):
 @dataclass(slots=True, eq=False)
 class Link:
     call: Call
-    order: int
+    sent: Call
+    """The same call, unless `call` spells out as messages a dialogue that was sent as one string."""
     lineage: Lineage
     previous: Link | None = None
     doubtful: bool = False
@@ -57,6 +58,10 @@ class Link:
     quotes_its_lineage: bool = False
     """It holds earlier calls only as quotes inside its own text."""
     is_helper: bool = False
+
+    @property
+    def order(self) -> int:
+        return self.call.order
 
     @property
     def setup(self) -> Setup:

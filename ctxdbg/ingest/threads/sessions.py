@@ -8,6 +8,7 @@ from ctxdbg.ingest.dialects.server import as_the_model_saw
 from ctxdbg.ingest.formats import read_calls
 from ctxdbg.ingest.formats.load import LoadedCalls, no_calls
 from ctxdbg.ingest.records import Progress
+from ctxdbg.ingest.threads.dialogues import read_dialogues
 from ctxdbg.ingest.threads.hand_offs import HandOffs
 from ctxdbg.ingest.threads.linker import Linker
 from ctxdbg.ingest.threads.links import Lineage
@@ -50,14 +51,12 @@ def single_call_files(files: Iterable[TraceFile]) -> set[str]:
 def arrange(calls: Iterable[Call], store: Store, single_call_files: Collection[str] = ()) -> list[Session]:
     """Return the sessions in the order in which they began."""
     in_order = as_the_model_saw(without_repeats(sorted(calls, key=lambda call: call.order)), store)
-    linkers: defaultdict[SessionKey, dict[str, Linker]] = defaultdict(dict)
-    hand_offs: defaultdict[SessionKey, HandOffs] = defaultdict(HandOffs)
+    by_key: defaultdict[SessionKey, list[Call]] = defaultdict(list)
     for call, key in zip(in_order, session_keys(in_order, single_call_files), strict=True):
-        by_agent = linkers[key]
-        if call.labels.agent not in by_agent:
-            by_agent[call.labels.agent] = Linker(one_session=key.identity is not Identity.INFERRED)
-        hand_offs[key].see(by_agent[call.labels.agent].add(call, call.order, hand_offs[key].taken_by(call)))
-    groups = [(key, group) for key, by_agent in linkers.items() for group in _groups(key, by_agent)]
+        by_key[key].append(call)
+    groups = [
+        (key, group) for key, same in by_key.items() for group in _groups(key, _linked(key, same, store))
+    ]
     groups.sort(key=lambda pair: pair[1][0].links[0].order)
     starts = [SessionStart(key.identity, key.label, group[0].links[0].call.path) for key, group in groups]
     sessions = []
@@ -66,6 +65,17 @@ def arrange(calls: Iterable[Call], store: Store, single_call_files: Collection[s
         add_threads(sessions[-1], lineages)
         follow_replies(sessions[-1])
     return sessions
+
+
+def _linked(key: SessionKey, calls: list[Call], store: Store) -> dict[str, Linker]:
+    """Link the calls of each named agent, and those that name none."""
+    by_agent: dict[str, Linker] = {}
+    hand_offs = HandOffs()
+    for sent, call in read_dialogues(calls, store):
+        if call.labels.agent not in by_agent:
+            by_agent[call.labels.agent] = Linker(one_session=key.identity is not Identity.INFERRED)
+        hand_offs.see(by_agent[call.labels.agent].add(call, sent, hand_offs.taken_by(call)))
+    return by_agent
 
 
 def _groups(key: SessionKey, by_agent: dict[str, Linker]) -> list[list[Lineage]]:

@@ -14,7 +14,7 @@ from ctxdbg.ingest.threads.evidence import (
     summary_in,
     texts_of,
 )
-from ctxdbg.model import Block, CallRole, Event, History, Kind, Message, Partition, Role, Session, Turn
+from ctxdbg.model import Block, CallRole, Event, History, Kind, Partition, Role, Session, Snapshot, Turn
 from ctxdbg.support.text.quoting import ENOUGH_OF_A_REPLY, quoted_share
 
 _SOON = 8
@@ -102,7 +102,9 @@ def _mark_unused_summaries(turns: list[Turn]) -> None:
     """A helper that is asked in the same way as a summariser is one too, even if its reply goes nowhere."""
     summarisers = [turn for turn in turns if turn.summariser][-_MOST_COMPARED:]
     for turn in turns:
-        if turn.role is CallRole.HELPER and any(_asked_alike(turn, other) for other in summarisers):
+        is_apart = turn.role is CallRole.HELPER or (turn.thread.side and len(turn.thread.turns) == 1)
+        if is_apart and any(_asked_alike(turn, other) for other in summarisers):
+            turn.role = CallRole.HELPER
             turn.events |= {Event.SUMMARISER}
 
 
@@ -120,25 +122,24 @@ def _asked_alike(turn: Turn, other: Turn) -> bool:
     return same_request or (not has_answers(ours.history) and same_template(ours, theirs))
 
 
-def _changed(turn: Turn) -> tuple[list[Message], list[Message]]:
-    """Return the messages that a turn dropped, and those that it added."""
-    if turn.previous is None:
-        return [], list(turn.snapshot.history)
-    old, new = turn.previous.snapshot.history, turn.snapshot.history
-    shared = old.shared_length(new)
-    before, after = old.since(shared), new.since(shared)
+def _changed(turn: Turn) -> tuple[list[Block], list[Block]]:
+    """Return the blocks that a turn dropped, and those that it added."""
+    old, new = turn.previous.snapshot if turn.previous else Snapshot(), turn.snapshot
+    shared = old.history.shared_length(new.history)
+    before, after = (
+        [line for block in (*s.instructions, *blocks_of(s.history.since(shared))) for line in block.lines()]
+        for s in (old, new)
+    )
     kept = set(before).intersection(after)
-    return [m for m in before if m not in kept], [m for m in after if m not in kept]
+    return [block for block in before if block not in kept], [block for block in after if block not in kept]
 
 
 def _dropped(turn: Turn) -> list[Block]:
-    return [block for block in blocks_of(_changed(turn)[0]) if block.role is not Role.SYSTEM]
+    return [block for block in _changed(turn)[0] if block.role is not Role.SYSTEM]
 
 
-def _new_blocks(turn: Turn) -> Iterator[Block]:
-    known = turn.previous.snapshot.instructions if turn.previous else ()
-    yield from (block for block in turn.snapshot.instructions if block not in known)
-    yield from blocks_of(_changed(turn)[1])
+def _new_blocks(turn: Turn) -> list[Block]:
+    return _changed(turn)[1]
 
 
 def _memory_of(turn: Turn) -> Iterator[Block]:

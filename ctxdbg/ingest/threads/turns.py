@@ -73,14 +73,19 @@ def _set_side_role(lineage: Lineage, turns: dict[int, Turn], session: Session) -
     if lineage.has_task and lineage.host and (host := turns.get(lineage.host.tip.order)):
         thread.parent = host.thread
     is_agent = lineage.converses or any(link.call.request.snapshot.tools for link in lineage.links[1:])
-    # A stage of a pipeline is given what an earlier agent wrote. A helper is also shown what the user said.
-    is_stage = lineage.source is not None and Said.INPUT not in lineage.source.kinds
-    if lineage.has_task or is_stage:
+    if lineage.has_task or _is_next_stage(lineage):
         _set_role(thread, CallRole.SUB_AGENT)
     elif not is_agent:
         _set_role(thread, CallRole.HELPER)
     elif not lineage.setup.resembles(Setup(session.main.turns[0].snapshot)):
         _set_role(thread, CallRole.SUB_AGENT)
+
+
+def _is_next_stage(lineage: Lineage) -> bool:
+    """An agent in a pipeline is given the reply of one that has finished. A helper also reads the user."""
+    if lineage.source is None or lineage.host is None or Said.INPUT in lineage.source.kinds:
+        return False
+    return lineage.host.tip.order < lineage.links[0].order
 
 
 def _set_role(thread: Thread, role: CallRole) -> None:
@@ -99,7 +104,7 @@ def _thread(name: str, session: Session, lineages: list[Lineage], *, side: bool 
         fresh = None if Event.BRANCHED in link.call.events else latest
         previous = turn_of[link.previous] if link.previous else fresh
         doubtful = link.doubtful and link.previous is not None and session.identity is Identity.INFERRED
-        turn = turn_of[link] = Turn(number, link.call, thread, link.order, previous, doubtful=doubtful)
+        turn = turn_of[link] = Turn(number, link.sent, thread, link.order, previous, doubtful=doubtful)
         turn.events = _events(turn, latest)
         thread.turns.append(turn)
         if link.is_helper:

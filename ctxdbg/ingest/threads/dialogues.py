@@ -1,0 +1,158 @@
+"""Reads a dialogue that is sent as one string, with a speaker's label before each line.
+
+The labels are learned from the flow of data: the model's label is the one that its earlier reply stands
+behind. So a transcript that a user pastes, or that a summariser is shown, is not taken for the dialogue.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby, islice, pairwise
+from typing import NamedTuple
+
+from ctxdbg.ingest.threads.evidence import Setup, opening_blocks, reply_text, same_template, texts_of
+from ctxdbg.model import Block, Call, Message, Role, Snapshot, Store
+
+_LABELLED = re.compile(
+    r"^[ \t]{0,8}(?P<label>[\[*# ]{0,4}\w[\w .-]{0,23}[\]*]{0,2}[:：]\*{0,2})(?P<line>.*)", re.M
+)
+_CUE = re.compile(r"\n(AI|Assistant|助手)([:：]) ?\Z")
+"""A prompt that ends with the model's label asks it to write the next line."""
+_USER_LABEL = re.compile(r"^(?:Human|User|用户)[:：]", re.MULTILINE)
+_OPENING = 80
+_MOST_MESSAGES = 4
+"""Such a prompt is a request's first user message, or its system prompt."""
+_MOST_TEMPLATES = 8
+
+
+class _Template(NamedTuple):
+    example: Snapshot
+    user: str
+    model: str
+
+    def fits(self, snapshot: Snapshot) -> bool:
+        return _same_prompt(self.example, snapshot)
+
+
+class _Answer(NamedTuple):
+    call: Call
+    text: str
+
+
+def read_dialogues(calls: Sequence[Call], store: Store) -> list[tuple[Call, Call]]:
+    """Take the calls of one session key in time order. Return each as it was sent, and as messages.
+
+    In the first, a block that holds a dialogue has its `speakers` set. In the second, each line of it is a
+    message, so that the call can be linked as any other.
+    """
+    marked = _dialogue_blocks(calls)
+    if not marked:
+        return [(call, call) for call in calls]
+    return [(sent, _as_messages(sent, store)) for sent in (_with_blocks(c, marked, store) for c in calls)]
+
+
+def _dialogue_blocks(calls: Sequence[Call]) -> dict[Block, Block]:
+    prompts = [call for call in calls if _is_one_prompt(call)]
+    answers: dict[str, _Answer] = {}
+    templates: list[_Template] = []
+    seen: set[Block] = set()
+    for call in prompts:
+        snapshot = call.request.snapshot
+        unseen = [block for block in texts_of(snapshot) if block not in seen]
+        seen.update(unseen)
+        learned = next((t for block in unseen if (t := _template_of(block.text, snapshot, answers))), None)
+        if learned and len(templates) < _MOST_TEMPLATES and not any(t.fits(snapshot) for t in templates):
+            templates.append(learned)
+        answers.update(_answers_of(call) if len(prompts) > 1 else ())
+    marked: dict[Block, Block] = {}
+    for call in prompts if templates else ():
+        snapshot = call.request.snapshot
+        if template := next((template for template in templates if template.fits(snapshot)), None):
+            for block in texts_of(snapshot):
+                if block not in marked and (speakers := _speakers(block, template, answers)):
+                    marked[block] = block._replace(speakers=speakers)
+    return marked
+
+
+def _as_messages(call: Call, store: Store) -> Call:
+    snapshot = call.request.snapshot
+    if not any(block.speakers for block in opening_blocks(snapshot)):
+        return call
+    sent = [Message(Role.SYSTEM, snapshot.instructions), *snapshot.history]
+    messages = []
+    for message in sent:
+        lines = (line for block in message.blocks for line in block.lines() if not line.injected)
+        messages += [Message(role, tuple(same)) for role, same in groupby(lines, key=lambda line: line.role)]
+    unfolded = Snapshot(snapshot.tools, (), store.history(messages))
+    return replace(call, request=replace(call.request, snapshot=unfolded))
+
+
+def _is_one_prompt(call: Call) -> bool:
+    history = call.request.snapshot.history
+    if call.request.rebuilt or len(history) >= _MOST_MESSAGES:
+        return False
+    return all(message.role in (Role.SYSTEM, Role.USER) for message in history)
+
+
+def _same_prompt(ours: Snapshot, theirs: Snapshot) -> bool:
+    setup = Setup(ours)
+    return setup.matches(Setup(theirs)) and (not setup.is_bare or same_template(ours, theirs))
+
+
+def _answers_of(call: Call) -> Iterator[tuple[str, _Answer]]:
+    """Yield a reply by its opening. A program may keep only what follows a label such as `Final answer:`."""
+    reply = reply_text(call.reply)
+    for start in (0, *(match.start("line") for match in islice(_LABELLED.finditer(reply), _MOST_MESSAGES))):
+        if text := reply[start:].strip():
+            yield _opening(text), _Answer(call, text)
+
+
+def _opening(text: str) -> str:
+    return text.lstrip()[:_OPENING].partition("\n")[0].rstrip()
+
+
+def _template_of(text: str, snapshot: Snapshot, answers: dict[str, _Answer]) -> _Template | None:
+    """Learn the labels from an earlier call's question and reply, or else from a closing cue."""
+    for asked, answered in pairwise(_LABELLED.finditer(text)) if answers else ():
+        answer, question = answers.get(_opening(answered["line"])), asked["line"].strip()
+        if answer and question and asked["label"] != answered["label"]:
+            earlier = answer.call.request.snapshot
+            if _same_prompt(earlier, snapshot) and any(question in b.text for b in texts_of(earlier)):
+                return _Template(snapshot, asked["label"], answered["label"])
+    cue = _CUE.search(text, max(len(text) - _OPENING, 0))
+    if cue and (user := _USER_LABEL.search(text)):
+        return _Template(snapshot, user[0], cue[1] + cue[2])
+    return None
+
+
+def _speakers(
+    block: Block, template: _Template, answers: dict[str, _Answer]
+) -> tuple[tuple[int, Role | None], ...]:
+    text, roles = block.text, {template.user: Role.USER, template.model: Role.ASSISTANT}
+    either = "|".join(map(re.escape, roles))
+    labels = list(re.finditer(rf"^[ \t]{{0,8}}({either})", text, re.MULTILINE))
+    if not labels:
+        return ()
+    cuts: list[tuple[int, Role | None]] = [(0, Role.SYSTEM)]
+    for label in labels:
+        cuts += [(label.start(), None), (label.end(), roles[label[1]])]
+    # The template, or the new question, may go on after the model's last line.
+    last = text[labels[-1].end() :]
+    if cuts[-1][1] is Role.ASSISTANT and (answer := answers.get(_opening(last))) and answer.text in last:
+        cuts.append((labels[-1].end() + last.index(answer.text) + len(answer.text), block.role))
+    # White space stays with the text before it, so that every stretch has content.
+    stretches = zip(cuts, [*(start for start, _ in cuts[1:]), len(text)], strict=True)
+    kept = [cut for cut, end in stretches if text[cut[0] : end].strip()]
+    return ((0, kept[0][1]), *kept[1:])
+
+
+def _with_blocks(call: Call, marked: dict[Block, Block], store: Store) -> Call:
+    def swapped(blocks: tuple[Block, ...]) -> tuple[Block, ...]:
+        return tuple(marked.get(block, block) for block in blocks)
+
+    snapshot = call.request.snapshot
+    if call.request.rebuilt:
+        return call
+    history = store.history(message._replace(blocks=swapped(message.blocks)) for message in snapshot.history)
+    snapshot = Snapshot(snapshot.tools, store.blocks(swapped(snapshot.instructions)), history)
+    return replace(call, request=replace(call.request, snapshot=snapshot))
