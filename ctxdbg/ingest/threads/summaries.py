@@ -1,7 +1,8 @@
 """Follows the replies of helpers and sub-agents to the turns that use them, and so finds the summarisers."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from operator import itemgetter
 
 from ctxdbg.ingest.threads.evidence import (
     Setup,
@@ -15,7 +16,7 @@ from ctxdbg.ingest.threads.evidence import (
     texts_of,
 )
 from ctxdbg.model import Block, CallRole, Event, History, Kind, Partition, Role, Session, Snapshot, Turn
-from ctxdbg.support.text.quoting import ENOUGH_OF_A_REPLY, quoted_share
+from ctxdbg.support.text.quoting import ENOUGH_OF_A_REPLY, phrases, quoted_share
 
 _SOON = 8
 """Calls. A summary that is written in the background arrives a little later."""
@@ -59,20 +60,14 @@ def _follow(turn: Turn, later: list[Turn]) -> None:
         if turn.role is CallRole.HELPER and later and _gains_summary(later[0]):
             _mark_summariser(turn, None if reply.error else later[0])
         return
-    best: tuple[float, Turn, Block] | None = None
-    for receiver in later:
-        for block in _new_blocks(receiver):
-            share = quoted_share(written, block.text)
-            if share >= ENOUGH_OF_A_REPLY and (best is None or share > best[0]):
-                best = share, receiver, block
-    if best is None:
-        # A summariser may write the same words as the last time, so that nothing new arrives.
-        if later and any(written in block.text for block in _memory_of(later[0])):
-            _mark_summariser(turn, later[0])
-        return
-    _, turn.used_in, block = best
-    if _replaces_history(turn, turn.used_in, block):
-        _mark_summariser(turn, turn.used_in)
+    uses = ((quoted_share(written, b.text), receiver, b) for receiver in later for b in _new_blocks(receiver))
+    share, receiver, holder = max(uses, key=itemgetter(0), default=(0.0, None, None))
+    if turn.role is CallRole.HELPER and later and _keeps_summary(later[0], written):
+        _mark_summariser(turn, later[0])
+    elif receiver and holder and share >= ENOUGH_OF_A_REPLY:
+        turn.used_in = receiver
+        if _replaces_history(turn, receiver, holder):
+            _mark_summariser(turn, receiver)
 
 
 def _mark_summariser(turn: Turn, receiver: Turn | None) -> None:
@@ -142,9 +137,11 @@ def _new_blocks(turn: Turn) -> list[Block]:
     return _changed(turn)[1]
 
 
-def _memory_of(turn: Turn) -> Iterator[Block]:
-    """Yield the blocks in which a summary could stand, if the turn has dropped history."""
-    return opening_blocks(turn.snapshot) if _dropped(turn) else iter(())
+def _keeps_summary(turn: Turn, written: str) -> bool:
+    """A summariser may write the same words as the last time. History then goes, and nothing new arrives."""
+    dropped, added = _dropped(turn), _new_blocks(turn)
+    lines = (line for block in opening_blocks(turn.snapshot) for line in block.lines())
+    return bool(dropped and phrases(written)) and any(written in b.text and b not in added for b in lines)
 
 
 def _gains_summary(turn: Turn) -> bool:

@@ -104,7 +104,7 @@ SUMMARISERS = [
     *_grid(pydantic_summary, keep=[1, 3], request=["Go ahead.", None]),
 ]
 TRIMMERS = [
-    *_grid(langchain_trim, keep=[3, 8, 99], prompt=[PROMPT, None]),
+    *_grid(langchain_trim, keep=[5, 8, 99], prompt=[PROMPT, None]),
     *_grid(agents_session, limit=[2, 6]),
 ]
 
