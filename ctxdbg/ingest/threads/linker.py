@@ -17,7 +17,7 @@ from ctxdbg.ingest.threads.evidence import (
     summary_in,
 )
 from ctxdbg.ingest.threads.links import Lineage, Link, Transfer, summarised_by
-from ctxdbg.ingest.threads.placement import Place, place_by_quotes, with_host
+from ctxdbg.ingest.threads.placement import Place, forerunner, place_by_quotes, with_host
 from ctxdbg.ingest.threads.quotes import Quotes
 from ctxdbg.model import Call, Event, History, Role
 
@@ -81,12 +81,19 @@ class Linker:
         if (place.doubtful or not place.previous) and (quoted := self._quotes.source_of(call)):
             place = place_by_quotes(call, quoted, place, self._most_recent() if self._one_session else None)
         if not place.previous and not place.host:
-            place = Place(summarised_by(call, self._most_recent()), doubtful=True)
+            summarised = summarised_by(call, self._most_recent())
+            place = (
+                Place(summarised, doubtful=True)
+                if summarised
+                else Place(host=forerunner(call, self._most_recent()))
+            )
         if place.previous:
             lineage, tip = place.previous.lineage, place.previous.lineage.tip
             self._set_aside(lineage, borrowers_before(call, lineage))
             # A summary may follow the opening messages, which makes the call look like a rewind.
-            if place.previous.is_helper or (tip.is_helper and holds_reply_of(tip, call)):
+            if tip.is_helper and holds_reply_of(tip, call):
+                return Place(lineage.tip)
+            if place.previous.is_helper:
                 return place._replace(previous=lineage.tip)
         return place
 

@@ -4,11 +4,14 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from ctxdbg.ingest.threads.evidence import Setup, has_answers, same_template
+from ctxdbg.ingest.threads.evidence import Setup, has_answers, reply_text, same_template, texts_of
 from ctxdbg.ingest.threads.links import Lineage, Link, Quoted, Said
 from ctxdbg.model import Call
 
 _MOST_HOSTS = 4
+_MOST_FORERUNNERS = 2
+_SHORTEST_QUESTION = 30
+_LONGEST_LABEL = 200
 
 
 class Place(NamedTuple):
@@ -48,9 +51,29 @@ def place_by_quotes(call: Call, quoted: Quoted, guess: Place, session: Iterable[
         return guess if guess.previous else Place(host=home.host, source=quoted)
     if session is not None and home is not next((o for o in session if _is_same_agent(call, o)), home):
         return guess
-    # A chain of filled templates may be separate tasks, so only a conversation is joined for certain.
-    sure = home is not lineage or (guess.previous is not None and guess.previous.lineage is home)
-    return Place(home.tip, not (sure and has_answers(home.tip.history)), source=quoted)
+    # A reply that is pasted into the next prompt may start a new task, so that join is only a guess.
+    read_home = lineage.source is not None and Said.INPUT in lineage.source.kinds
+    sure = home is not lineage and (read_home or has_answers(home.tip.history))
+    return Place(home.tip, not sure, source=quoted)
+
+
+def forerunner(call: Call, recent: Iterable[Lineage]) -> Lineage | None:
+    """Find a call that has just wrapped this opening question for a short reply, such as a title or a route."""
+    snapshot = call.request.snapshot
+    question = "".join(block.text for block in snapshot.history.last.blocks[-1:]).strip()
+    if len(question.encode()) < _SHORTEST_QUESTION:
+        return None
+    for lineage in islice(recent, _MOST_FORERUNNERS):
+        earlier = lineage.tip.call
+        if lineage.tip.previous or lineage.host or earlier.request.snapshot.tools:
+            continue
+        wraps = any(
+            question in b.text and question != b.text.strip() for b in texts_of(earlier.request.snapshot)
+        )
+        is_short = 0 < len(reply_text(earlier.reply)) <= _LONGEST_LABEL
+        if wraps and is_short and not lineage.setup.resembles(Setup(snapshot)):
+            return lineage
+    return None
 
 
 def _home(call: Call, lineage: Lineage) -> Lineage | None:

@@ -64,8 +64,10 @@ def _works_for_host(lineage: Lineage, anchor: Lineage) -> bool:
 
 
 def _claim_to_be_main(lineage: Lineage) -> tuple[int, ...]:
-    calls = len(lineage.links)
-    return not lineage.has_task, lineage.converses, calls, lineage.source is None, len(lineage.tip.history)
+    """A lineage that has a host and quotes nothing came after a forerunner, such as a title's call."""
+    tip = lineage.tip
+    rank = not lineage.has_task, lineage.converses, len(lineage.links), lineage.source is None
+    return *rank, bool(tip.call.request.snapshot.tools), lineage.host is not None, len(tip.history)
 
 
 def _set_side_role(lineage: Lineage, turns: dict[int, Turn], session: Session) -> None:
