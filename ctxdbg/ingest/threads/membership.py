@@ -79,12 +79,14 @@ def session_keys(calls: Sequence[Call], single_call_files: Collection[str]) -> I
             by_layout = SessionKey(Identity.LAYOUT, labels.group, labels.run, call.path)
             yield by_layout if labels.group else SessionKey(Identity.INFERRED, "", labels.run, labels.user)
             continue
-        if (key := keys.get((labels.session, labels.run, call.path))) is None:
-            key = SessionKey(Identity.RECORDED, labels.session, labels.run)
+        # A coding agent that is resumed runs as a new process, and goes on with the same session.
+        run = "" if call.request.client and is_unique_id(labels.session) else labels.run
+        if (key := keys.get((labels.session, run, call.path))) is None:
+            key = SessionKey(Identity.RECORDED, labels.session, run)
             restarts = (key, labels.agent) in started and not has_answers(call.request.snapshot.history)
             if restarts and call.path not in single_call_files and not is_unique_id(labels.session):
                 key = key._replace(scope=call.path)
-            keys[labels.session, labels.run, call.path] = key
+            keys[labels.session, run, call.path] = key
         started.add((key, labels.agent))
         yield key
 

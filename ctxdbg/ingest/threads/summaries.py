@@ -66,7 +66,10 @@ def _follow(turn: Turn, later: list[Turn]) -> None:
         _mark_summariser(turn, later[0])
     elif receiver and holder and share >= ENOUGH_OF_A_REPLY:
         turn.used_in = receiver
-        if _replaces_history(turn, receiver, holder):
+        if holder.kind is Kind.TOOL_RESULT and turn.role is CallRole.CONVERSATION:
+            for step in turn.lineage():
+                step.role = CallRole.SUB_AGENT
+        elif _replaces_history(turn, receiver, holder):
             _mark_summariser(turn, receiver)
 
 

@@ -3,9 +3,12 @@
 from collections import defaultdict
 from itertools import pairwise
 
-from ctxdbg.ingest.threads.evidence import Setup
+from ctxdbg.ingest.threads.evidence import Setup, texts_of
 from ctxdbg.ingest.threads.links import Lineage, Link, Said
-from ctxdbg.model import MAIN, CallRole, Event, Identity, Session, Thread, Turn
+from ctxdbg.model import MAIN, CallRole, Event, Identity, Role, Session, Thread, Turn
+
+_MOST_TEXTS_IN_A_TASK = 2
+"""An agent with more user messages than a context and a task is in a chat, not in a pipeline."""
 
 
 def add_threads(session: Session, lineages: list[Lineage]) -> None:
@@ -31,7 +34,10 @@ def add_threads(session: Session, lineages: list[Lineage]) -> None:
     for lineage in sides:
         _set_side_role(lineage, turns, session)
     for thread in session.threads:
-        if thread.parent and not thread.side and not thread.turns[0].handed_from:
+        first = thread.turns[0]
+        # A coding agent names no thread but those of its sub-agents.
+        is_started = thread.parent or (first.call.request.client and thread is not session.main)
+        if is_started and not thread.side and not first.handed_from:
             _set_role(thread, CallRole.SUB_AGENT)
 
 
@@ -87,7 +93,9 @@ def _is_next_stage(lineage: Lineage) -> bool:
     """An agent in a pipeline is given the reply of one that has finished. A helper also reads the user."""
     if lineage.source is None or lineage.host is None or Said.INPUT in lineage.source.kinds:
         return False
-    return lineage.host.tip.order < lineage.links[0].order
+    host = lineage.host.tip
+    texts = (block for block in texts_of(host.call.request.snapshot) if block.role is Role.USER)
+    return host.order < lineage.links[0].order and len(list(texts)) <= _MOST_TEXTS_IN_A_TASK
 
 
 def _set_role(thread: Thread, role: CallRole) -> None:
