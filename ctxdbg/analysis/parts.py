@@ -39,7 +39,7 @@ class Splitter:
 
     def parts(self, block: Block) -> tuple[Part, ...]:
         if (parts := self._parts.get(block)) is None:
-            parts = self._parts[block] = tuple(self._split(block))
+            parts = self._parts[block] = tuple(part for line in block.lines() for part in self._split(line))
         return parts
 
     def place(self, blocks: Iterable[Block], message: int) -> list[Placed]:

@@ -70,8 +70,10 @@ def session_keys(calls: Sequence[Call], single_call_files: Collection[str]) -> I
 
     A unique id is one session in whichever file it stands. A plain id such as `s1` goes on in another file
     too, unless its history starts afresh there. A program that writes one file per call is no such restart.
+    A new run starts a new session, unless it resumes the history of one that has a unique id.
     """
     keys: dict[tuple[str, str, str], SessionKey] = {}
+    latest: dict[str, SessionKey] = {}
     started: set[tuple[SessionKey, str]] = set()
     for call in calls:
         labels = call.labels
@@ -79,14 +81,14 @@ def session_keys(calls: Sequence[Call], single_call_files: Collection[str]) -> I
             by_layout = SessionKey(Identity.LAYOUT, labels.group, labels.run, call.path)
             yield by_layout if labels.group else SessionKey(Identity.INFERRED, "", labels.run, labels.user)
             continue
-        # A coding agent that is resumed runs as a new process, and goes on with the same session.
-        run = "" if call.request.client and is_unique_id(labels.session) else labels.run
-        if (key := keys.get((labels.session, run, call.path))) is None:
-            key = SessionKey(Identity.RECORDED, labels.session, run)
+        if (key := keys.get((labels.session, labels.run, call.path))) is None:
+            key = SessionKey(Identity.RECORDED, labels.session, labels.run)
+            if is_unique_id(labels.session) and has_answers(call.request.snapshot.history):
+                key = latest.get(labels.session, key)
             restarts = (key, labels.agent) in started and not has_answers(call.request.snapshot.history)
             if restarts and call.path not in single_call_files and not is_unique_id(labels.session):
                 key = key._replace(scope=call.path)
-            keys[labels.session, run, call.path] = key
+            keys[labels.session, labels.run, call.path] = latest[labels.session] = key
         started.add((key, labels.agent))
         yield key
 
