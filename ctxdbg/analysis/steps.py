@@ -1,5 +1,6 @@
 """What changed from one turn to another, and what to call it."""
 
+import re
 from bisect import bisect_left
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,6 +20,10 @@ _SAME_WORDS = 0.9
 _FEWEST_NEW_WORDS = 3
 _LONGEST_MARKER = 20
 """Words."""
+_CUT = re.compile(
+    r"skipped|omitted|truncated|removed|trimmed|dropped|deleted|省略|截断|删除|跳过", re.IGNORECASE
+)
+_MESSAGES = re.compile(r"messages?\b|turns\b|history|conversation|消息|对话|历史", re.IGNORECASE)
 _PAIRS_IN_A_WORD = 2.5
 _SHORTEST_TOPIC = 5
 """Bytes: two Chinese characters are enough, and `with` is not."""
@@ -141,15 +146,13 @@ def _replacement(before: Turn, after: Turn, changes: list[Change]) -> tuple[Part
 
 
 def _is_marker(new: Part, changes: list[Change]) -> bool:
-    """A trimmer may leave a note such as "Skipped 4 messages". It is short, and says nothing of them."""
-    words = {word for word in terms(new.text) if word.isalpha()}
+    """A trimmer may leave a note such as "Skipped 4 messages". It stands for nothing that was dropped."""
+    words = set(filter(str.isalpha, terms(new.text)))
     if len(words) > _LONGEST_MARKER:
         return False
-    left = [terms(change.old.part.text) for change in changes if change.old and change.op is not Op.MOVED]
-    if any(words == set(filter(str.isalpha, old)) for old in left):
-        return True  # only its count has changed
-    topics = {word for word in words if len(word.encode()) >= _SHORTEST_TOPIC}
-    return topics.isdisjoint(word for old in left for word in old)
+    left = (terms(change.old.part.text) for change in changes if change.old and change.op is not Op.MOVED)
+    is_counted_up = any(words == set(filter(str.isalpha, old)) for old in left)
+    return is_counted_up or bool(_CUT.search(new.text) and _MESSAGES.search(new.text))
 
 
 def _said_lately(turn: Turn) -> set[str]:

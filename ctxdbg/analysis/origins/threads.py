@@ -46,7 +46,7 @@ def fills_template(analysis: Analysis, thread: Thread) -> bool:
             or part.partition is Partition.KEY_FACTS
             for part in parts
         )
-        if remembers or Missing.HISTORY in turn.call.request.missing:
+        if remembers or turn.summarised_by or Missing.HISTORY in turn.call.request.missing:
             return False
         messages = [message for message in turn.snapshot.history if message.role is Role.USER]
         if len(messages) > _MOST_MESSAGES:

@@ -17,9 +17,9 @@ from ctxdbg.ingest.threads.evidence import (
     summary_in,
 )
 from ctxdbg.ingest.threads.links import Lineage, Link, Transfer, summarised_by
-from ctxdbg.ingest.threads.placement import Place, forerunner, place_by_quotes, with_host
+from ctxdbg.ingest.threads.placement import Placement, forerunner, place_by_quotes, with_host
 from ctxdbg.ingest.threads.quotes import Quotes
-from ctxdbg.model import Call, Event, History, Role
+from ctxdbg.model import Call, Event, History, Kind, Role
 
 _MOST_HOLDERS = 50
 """A text that more conversations than this hold says nothing about any of them."""
@@ -46,7 +46,7 @@ class Linker:
 
     def add(self, call: Call, sent: Call, hand_off: Transfer | None) -> Link:
         if hand_off and hand_off.giver.lineage in self._recent:
-            place = Place(hand_off.giver if _keeps_history(call, hand_off.giver) else None)
+            place = Placement(hand_off.giver if _keeps_history(call, hand_off.giver) else None)
         else:
             place = self._place(call)
         if previous := place.previous:
@@ -76,23 +76,23 @@ class Linker:
             self._set_aside(lineage, borrowers_at_end(lineage) if lineage.helpers else 0)
         return self.lineages
 
-    def _place(self, call: Call) -> Place:
-        place = with_host(call, Place(*self._predecessor(call)))
+    def _place(self, call: Call) -> Placement:
+        place = with_host(call, Placement(*self._predecessor(call)))
         if (place.doubtful or not place.previous) and (quoted := self._quotes.source_of(call)):
             place = place_by_quotes(call, quoted, place, self._most_recent() if self._one_session else None)
         if not place.previous and not place.host:
             summarised = summarised_by(call, self._most_recent())
             place = (
-                Place(summarised, doubtful=True)
+                Placement(summarised, doubtful=True)
                 if summarised
-                else Place(host=forerunner(call, self._most_recent()))
+                else Placement(host=forerunner(call, self._most_recent()))
             )
         if place.previous:
             lineage, tip = place.previous.lineage, place.previous.lineage.tip
             self._set_aside(lineage, borrowers_before(call, lineage))
             # A summary may follow the opening messages, which makes the call look like a rewind.
             if tip.is_helper and holds_reply_of(tip, call):
-                return Place(lineage.tip)
+                return Placement(lineage.tip)
             if place.previous.is_helper:
                 return place._replace(previous=lineage.tip)
         return place
@@ -173,9 +173,11 @@ class Linker:
         if self._one_session or base.previous:
             return False
         snapshot = call.request.snapshot
-        later = set(clues(blocks_of(snapshot.history.since(len(base.history)))))
-        if base.call.reply.blocks:
-            return later.isdisjoint(base.latest_clues)
+        later = list(blocks_of(snapshot.history.since(len(base.history))))
+        if reply := base.call.reply.blocks:
+            # A client makes up an id for a tool call that came without one.
+            unnamed = {block.text for block in reply if block.kind is Kind.TOOL_CALL and not block.call_id}
+            return base.latest_clues.isdisjoint(clues(later)) and unnamed.isdisjoint(b.text for b in later)
         return not base.lineage.setup.resembles(Setup(snapshot))
 
     def _is_branch(self, call: Call, base: Link) -> bool:

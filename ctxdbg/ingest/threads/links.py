@@ -26,7 +26,7 @@ class Transfer(NamedTuple):
     """The name by which the giver called for it."""
 
 
-class Said(Enum):
+class QuoteKind(Enum):
     """What a quoted text was in the call that it comes from."""
 
     INPUT = auto()
@@ -40,7 +40,7 @@ class Quoted(NamedTuple):
 
     link: Link
     """The latest call that it quotes."""
-    kinds: frozenset[Said]
+    kinds: frozenset[QuoteKind]
     texts: int
 
 
@@ -88,9 +88,9 @@ class Lineage:
     @property
     def has_task(self) -> bool:
         """True if a tool call started it. A summariser may quote a waiting call too, among the replies."""
-        if self.source is None or Said.TASK not in self.source.kinds:
+        if self.source is None or QuoteKind.TASK not in self.source.kinds:
             return False
-        return Said.REPLY not in self.source.kinds or bool(self.links[0].call.request.snapshot.tools)
+        return QuoteKind.REPLY not in self.source.kinds or bool(self.links[0].call.request.snapshot.tools)
 
     @property
     def tip(self) -> Link:

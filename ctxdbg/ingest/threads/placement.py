@@ -5,7 +5,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from ctxdbg.ingest.threads.evidence import Setup, has_answers, reply_text, same_template, texts_of
-from ctxdbg.ingest.threads.links import Lineage, Link, Quoted, Said
+from ctxdbg.ingest.threads.links import Lineage, Link, Quoted, QuoteKind
 from ctxdbg.model import Call
 
 _MOST_HOSTS = 4
@@ -14,7 +14,7 @@ _SHORTEST_QUESTION = 30
 _LONGEST_LABEL = 200
 
 
-class Place(NamedTuple):
+class Placement(NamedTuple):
     """Where a call belongs: after `previous`, or at the start of a new lineage, which may have a host."""
 
     previous: Link | None = None
@@ -23,7 +23,7 @@ class Place(NamedTuple):
     source: Quoted | None = None
 
 
-def with_host(call: Call, place: Place) -> Place:
+def with_host(call: Call, place: Placement) -> Placement:
     """A call that holds a helper's reply continues the conversation that the helper worked for."""
     helper = place.previous
     if helper is None or helper.lineage.source is None or helper.lineage.has_task:
@@ -31,34 +31,36 @@ def with_host(call: Call, place: Place) -> Place:
     if call.request.snapshot.history.shared_length(helper.history) == len(helper.history):
         return place
     home = _home(call, helper.lineage)
-    return Place(home.tip) if home and home is not helper.lineage else place
+    return Placement(home.tip) if home and home is not helper.lineage else place
 
 
-def place_by_quotes(call: Call, quoted: Quoted, guess: Place, session: Iterable[Lineage] | None) -> Place:
+def place_by_quotes(
+    call: Call, quoted: Quoted, guess: Placement, session: Iterable[Lineage] | None
+) -> Placement:
     """Place a call that quotes another. `session` is the latest lineages of its session, if it has an id."""
     lineage, setup = quoted.link.lineage, Setup(call.request.snapshot)
-    works_for_it = guess if guess.previous else Place(host=lineage, source=quoted)
-    if Said.TASK in quoted.kinds and (session is not None or not setup.resembles(lineage.setup)):
+    works_for_it = guess if guess.previous else Placement(host=lineage, source=quoted)
+    if QuoteKind.TASK in quoted.kinds and (session is not None or not setup.matches(lineage.setup)):
         return works_for_it
     home = _home(call, lineage)
-    if Said.REPLY not in quoted.kinds:
+    if QuoteKind.REPLY not in quoted.kinds:
         # Users ask alike, so an input counts only where a call of another kind wraps it in its own prompt.
         is_other_kind = not setup.resembles(lineage.setup) or (setup.is_bare and quoted.texts > 1)
         return works_for_it if is_other_kind and not home and not call.request.snapshot.tools else guess
     if home is None:
         return works_for_it
     if home.source and len(home.links) == 1:  # one more call of the same helper
-        return guess if guess.previous else Place(host=home.host, source=quoted)
+        return guess if guess.previous else Placement(host=home.host, source=quoted)
     if session is not None and home is not next((o for o in session if _is_same_agent(call, o)), home):
         return guess
     # A reply that is pasted into the next prompt may start a new task, so that join is only a guess.
-    read_home = lineage.source is not None and Said.INPUT in lineage.source.kinds
+    read_home = lineage.source is not None and QuoteKind.INPUT in lineage.source.kinds
     sure = home is not lineage and (read_home or has_answers(home.tip.history))
-    return Place(home.tip, not sure, source=quoted)
+    return Placement(home.tip, not sure, source=quoted)
 
 
 def forerunner(call: Call, recent: Iterable[Lineage]) -> Lineage | None:
-    """Find a call that has just wrapped this opening question for a short reply, such as a title or a route."""
+    """Find a call that has just wrapped this question for a short reply, such as a title or a route."""
     snapshot = call.request.snapshot
     question = "".join(block.text for block in snapshot.history.last.blocks[-1:]).strip()
     if len(question.encode()) < _SHORTEST_QUESTION:
@@ -84,7 +86,7 @@ def _home(call: Call, lineage: Lineage) -> Lineage | None:
     # Without a system prompt, a conversation is known only by taking the reply of its helper.
     host = lineage.host
     if host and lineage.source and host.setup.is_bare and Setup(call.request.snapshot).is_bare:
-        return host if Said.INPUT in lineage.source.kinds or has_answers(host.tip.history) else None
+        return host if QuoteKind.INPUT in lineage.source.kinds or has_answers(host.tip.history) else None
     return None
 
 

@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ctxdbg.ingest.threads.evidence import argument_texts, newest_input, reply_text, texts_of
-from ctxdbg.ingest.threads.links import Lineage, Link, Quoted, Said
+from ctxdbg.ingest.threads.links import Lineage, Link, Quoted, QuoteKind
 from ctxdbg.model import Call, Kind, Role
 from ctxdbg.support.text.quoting import ENOUGH_OF_A_REPLY, phrases, plain_words, quoted_phrases
 
@@ -22,7 +22,7 @@ _MOST_TRIED = 3
 
 class _Text(NamedTuple):
     link: Link
-    kind: Said
+    kind: QuoteKind
     text: str
 
 
@@ -49,14 +49,14 @@ class Quotes:
                 quoted[said.link.lineage][said] = weight
         ranked = sorted(quoted.values(), key=lambda texts: (sum(texts.values()), _latest(texts).order))
         for texts in reversed(ranked[-_MOST_TRIED:]):
-            if any(_is_evidence(said) for said in texts) or sum(s.kind is Said.INPUT for s in texts) > 1:
+            if any(_is_evidence(said) for said in texts) or sum(s.kind is QuoteKind.INPUT for s in texts) > 1:
                 return Quoted(_latest(texts), frozenset(said.kind for said in texts), len(texts))
         return None
 
     def _index(self) -> None:
         for link in self._unindexed:
             for said in _said_in(link):
-                if said.kind is Said.TASK:
+                if said.kind is QuoteKind.TASK:
                     self._tasks[said.text] = said
                 for phrase in phrases(said.text):
                     speakers = self._speakers[phrase]
@@ -78,13 +78,13 @@ class Quotes:
                 matched[said] += len(phrase)
                 weights[said] += len(phrase) / len(speakers)
         for said, length in matched.items():
-            if said.kind is Said.TASK and said.link is not said.link.lineage.tip:
+            if said.kind is QuoteKind.TASK and said.link is not said.link.lineage.tip:
                 continue  # the tool has returned already
             if said.text == holder.strip():
                 # Many users ask the same question, and an answer that is resent is history, not a quote.
-                is_quote = said.kind is not Said.INPUT and role is not Role.ASSISTANT
+                is_quote = said.kind is not QuoteKind.INPUT and role is not Role.ASSISTANT
             else:
-                share = ENOUGH_OF_A_REPLY if said.kind is Said.REPLY else _NEARLY_ALL
+                share = ENOUGH_OF_A_REPLY if said.kind is QuoteKind.REPLY else _NEARLY_ALL
                 is_quote = length >= max(_SHORTEST_QUOTE, share * sum(map(len, phrases(said.text))))
             if is_quote:
                 yield said, round(weights[said], 6)
@@ -107,10 +107,10 @@ def _said_in(link: Link) -> Iterator[_Text]:
     if link.history and (link.previous or not link.lineage.source):  # a helper's input is no user's
         for block in newest_input(link.history).last.blocks:
             if block.kind is Kind.TEXT and block.role is Role.USER and not block.injected:
-                yield _Text(link, Said.INPUT, block.text.strip())
-    yield _Text(link, Said.REPLY, reply_text(link.call.reply))
+                yield _Text(link, QuoteKind.INPUT, block.text.strip())
+    yield _Text(link, QuoteKind.REPLY, reply_text(link.call.reply))
     if link is link.lineage.tip:
-        yield from (_Text(link, Said.TASK, text) for text in argument_texts(link.call.reply))
+        yield from (_Text(link, QuoteKind.TASK, text) for text in argument_texts(link.call.reply))
 
 
 def _latest(texts: dict[_Text, float]) -> Link:
@@ -119,9 +119,9 @@ def _latest(texts: dict[_Text, float]) -> Link:
 
 def _is_evidence(said: _Text) -> bool:
     """A reply that only repeats its prompt proves nothing: another user may be sent the same document."""
-    if said.kind is Said.INPUT:
+    if said.kind is QuoteKind.INPUT:
         return len(said.text.encode()) >= _SHORTEST_LONE_INPUT
-    if said.kind is Said.TASK or said.link.lineage.source:
+    if said.kind is QuoteKind.TASK or said.link.lineage.source:
         return True
     given = (block for block in said.link.call.request.snapshot.blocks() if block.role is not Role.ASSISTANT)
     copied = {phrase for block in given for phrase in quoted_phrases(said.text, block.text)}

@@ -4,7 +4,7 @@ from collections import defaultdict
 from itertools import pairwise
 
 from ctxdbg.ingest.threads.evidence import Setup, texts_of
-from ctxdbg.ingest.threads.links import Lineage, Link, Said
+from ctxdbg.ingest.threads.links import Lineage, Link, QuoteKind
 from ctxdbg.model import MAIN, CallRole, Event, Identity, Role, Session, Thread, Turn
 
 _MOST_TEXTS_IN_A_TASK = 2
@@ -53,8 +53,11 @@ def _main_and_sides(lineages: list[Lineage]) -> tuple[list[Lineage], list[Lineag
         around_anchor = start < anchor.tip.order and end > anchor.links[0].order
         side_by_side = len(lineage.links) > 1 and (start < busy_until or around_anchor)
         works_for_host = _works_for_host(lineage, anchor)
-        if lineage is anchor or (
-            lineage.setup.resembles(anchor.setup) and not (side_by_side or works_for_host)
+        is_unlogged = not lineage.tip.history  # a call with no logged messages is no sign of another thread
+        if (
+            lineage is anchor
+            or is_unlogged
+            or (lineage.setup.resembles(anchor.setup) and not (side_by_side or works_for_host))
         ):
             main.append(lineage)
             busy_until = max(busy_until, end)
@@ -72,7 +75,13 @@ def _works_for_host(lineage: Lineage, anchor: Lineage) -> bool:
 def _claim_to_be_main(lineage: Lineage) -> tuple[int, ...]:
     """A lineage that has a host and quotes nothing came after a forerunner, such as a title's call."""
     tip = lineage.tip
-    rank = not lineage.has_task, lineage.converses, len(lineage.links), lineage.source is None
+    rank = (
+        bool(tip.history),
+        not lineage.has_task,
+        lineage.converses,
+        len(lineage.links),
+        lineage.source is None,
+    )
     return *rank, bool(tip.call.request.snapshot.tools), lineage.host is not None, len(tip.history)
 
 
@@ -91,7 +100,7 @@ def _set_side_role(lineage: Lineage, turns: dict[int, Turn], session: Session) -
 
 def _is_next_stage(lineage: Lineage) -> bool:
     """An agent in a pipeline is given the reply of one that has finished. A helper also reads the user."""
-    if lineage.source is None or lineage.host is None or Said.INPUT in lineage.source.kinds:
+    if lineage.source is None or lineage.host is None or QuoteKind.INPUT in lineage.source.kinds:
         return False
     host = lineage.host.tip
     texts = (block for block in texts_of(host.call.request.snapshot) if block.role is Role.USER)

@@ -13,6 +13,7 @@ from ctxdbg.analysis.facts.match.text import Reading
 from ctxdbg.analysis.facts.values.amounts import MONEY, dimension
 from ctxdbg.analysis.facts.values.dates import find_dates
 from ctxdbg.analysis.facts.values.value import FactKind, Value
+from ctxdbg.analysis.origins.summaries import summary_body
 from ctxdbg.model import Event, Finding, Missing, Part, Partition, Session, Severity, Thread, Turn
 from ctxdbg.rules.base import Coverage, Rule, diff_command
 from ctxdbg.rules.memory.history.summaries import stand_in
@@ -128,7 +129,7 @@ def inventions(analysis: Analysis, thread: Thread) -> Iterator[Invention]:
 def _unsourced(analysis: Analysis, turn: Turn, summary: Part, earlier: dict[Part, None]) -> list[str]:
     today = today_at(turn)
     finder = Finder(analysis, today)
-    reading = finder.reading(summary)
+    reading = finder.reading(summary._replace(text=summary_body(summary, turn)))
     whole = not turn.call.request.missing
     claims = {value.forms: value for value in reading.values if _is_claim(value, reading.text, whole)}
     suspects = list(claims.values())[:_MOST_VALUES]

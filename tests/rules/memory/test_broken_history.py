@@ -38,7 +38,6 @@ def test_messages_that_change_order(order):
     [
         (system("Summary: 12 messages compressed"), "a placeholder"),
         (system("对话摘要：已压缩12条历史消息"), "a placeholder"),
-        (system("[Earlier messages were truncated to save space]"), "a placeholder"),
         (
             user("Here is a summary of the conversation to date:\n\nError generating summary: 429"),
             "an error message",

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis, Step
 from ctxdbg.analysis.steps import is_conversation
-from ctxdbg.model import Event, Kind, Message, Op, Role, Thread, Turn
+from ctxdbg.model import CallRole, Event, Kind, Message, Op, Role, Thread, Turn
 from ctxdbg.rules.memory.history.exchanges import only_appends, question_of, typed_in
 from ctxdbg.rules.memory.history.fault import HistoryFault
 from ctxdbg.rules.memory.history.wording import answer_of, text_of
@@ -41,15 +41,17 @@ def _against_the_record(analysis: Analysis, thread: Thread) -> HistoryFault | No
     """Find the first history in which a message stands ahead of the one that led to it."""
     record: defaultdict[tuple[Role, str], list[_Recorded]] = defaultdict(list)
     for turn in thread.turns:
+        if turn.role is CallRole.HELPER:
+            continue
         if Event.RETRIED not in turn.events and (question := question_of(analysis, turn)):
             record[Role.USER, question].append(_Recorded(turn, Role.USER, question))
-        if turn.previous and not only_appends(turn) and Event.ASIDE not in turn.events:
+        if turn.previous and not only_appends(turn):
             held = Counter((message.role, _words(analysis, message)) for message in turn.snapshot.history)
             once = (record[key][0] for key, copies in held.items() if copies == len(record.get(key, ())) == 1)
             for first, second in pairwise(once):
                 if second.leads_to(first):
                     return _reversed(turn, first, second)
-        if (answer := answer_of(turn)) and not turn.summariser:
+        if answer := answer_of(turn):
             record[Role.ASSISTANT, answer].append(_Recorded(turn, Role.ASSISTANT, answer))
     return None
 
