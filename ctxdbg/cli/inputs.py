@@ -133,13 +133,14 @@ def choose_trace(paths: Sequence[str], input_format: str | None = None) -> tuple
 
 
 def agent_log(*, claude: bool, codex: bool) -> list[str]:
-    """Return the newest log of each tool that was asked for."""
-    finders = [newest_claude_log] * claude + [newest_codex_log] * codex
-    logs = [find(Path.cwd()) for find in finders]
-    for log in logs:
+    """Return the files of the newest session in this folder, for each coding agent that was asked for."""
+    logs = []
+    if claude:
+        logs.append(log := newest_claude_log(Path.cwd()))
         say(f"Using {log}.")
     if codex:
-        logs[-1:] = codex_family(logs[-1])
+        logs += codex_family(log := newest_codex_log(Path.cwd()))
+        say(f"Using {log}.")
     return list(map(str, logs))
 
 

@@ -12,20 +12,22 @@ from ctxdbg.errors import UsageError
 Traces = Annotated[
     list[str] | None,
     typer.Argument(
-        metavar="[TRACE]...", help="Files, folders, .gz, or - for standard input.", show_default=False
+        metavar="[TRACE]...", help="Trace files or folders, or - for standard input.", show_default=False
     ),
 ]
 TraceFlag = Annotated[
     list[str] | None,
     typer.Option(
-        "--trace", metavar="TRACE", help="The trace. By default $CTXDBG_TRACE, else the last one opened here."
+        "--trace",
+        metavar="TRACE",
+        help="The trace. The default is $CTXDBG_TRACE, or the last trace opened in this folder.",
     ),
 ]
 Session = Annotated[
-    str | None, typer.Option("--session", metavar="ID", help="A session's id, or its unique start.")
+    str | None, typer.Option("--session", metavar="ID", help="A session's id, or a unique prefix of it.")
 ]
 Thread = Annotated[
-    str | None, typer.Option("--thread", metavar="NAME", help="A thread's name, or its unique start.")
+    str | None, typer.Option("--thread", metavar="NAME", help="A thread's name, or a unique prefix of it.")
 ]
 Turn = Annotated[str | None, typer.Option("--turn", metavar="N", help="A turn: 12, turn12 or last.")]
 Pins = Annotated[
@@ -33,8 +35,8 @@ Pins = Annotated[
     typer.Option("--pin", metavar="TEXT", help="Text that must stay in the context. Repeatable."),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-Unfold = Annotated[bool, typer.Option("--all", help="Fold nothing away.")]
-Full = Annotated[bool, typer.Option("--full", help="Print every block whole.")]
+Unfold = Annotated[bool, typer.Option("--all", help="Show everything, instead of a shortened list.")]
+Full = Annotated[bool, typer.Option("--full", help="Print the full text of every block.")]
 By = Annotated[
     str | None,
     typer.Option(
@@ -44,26 +46,30 @@ By = Annotated[
     ),
 ]
 Redact = Annotated[
-    bool, typer.Option("--redact", help="Replace keys, addresses, numbers and user ids with stand-ins.")
+    bool, typer.Option("--redact", help="Replace keys, addresses, numbers and user ids with placeholders.")
 ]
 NoExcerpts = Annotated[bool, typer.Option("--no-excerpts", help="Leave trace text out of the report.")]
 Claude = Annotated[bool, typer.Option("--claude", help="Open Claude Code's newest log for this folder.")]
 Codex = Annotated[bool, typer.Option("--codex", help="Open Codex's newest log for this folder.")]
 
 
-def _a_file(path: Path) -> Path:
+def _refuse_stdout(path: Path) -> Path:
     if str(path) == "-":
-        raise UsageError("standard output belongs to the program", "Give -o the name of a file.")
+        raise UsageError(
+            "cannot record to standard output, because the program writes there",
+            "Give -o the name of a file.",
+        )
     return path
 
 
 Recording = Annotated[
-    Path, typer.Option("--output", "-o", metavar="FILE", callback=_a_file, help="The trace to append to.")
+    Path,
+    typer.Option("--output", "-o", metavar="FILE", callback=_refuse_stdout, help="The trace to append to."),
 ]
 
 
-def _text(flag: str, metavar: str, meaning: str) -> Any:
-    return Annotated[str | None, typer.Option(flag, metavar=metavar, help=meaning)]
+def _text_option(flag: str, metavar: str, help_text: str) -> Any:
+    return Annotated[str | None, typer.Option(flag, metavar=metavar, help=help_text)]
 
 
 _SETTINGS: dict[str, Any] = {
@@ -71,49 +77,58 @@ _SETTINGS: dict[str, Any] = {
     "window": Annotated[
         int | None, typer.Option("--window", metavar="N", min=1, help="The context window, in tokens.")
     ],
-    "encoding": _text("--encoding", "NAME", "Count with this tiktoken encoding."),
-    "judge": _text(
+    "encoding": _text_option("--encoding", "NAME", "Count tokens with this tiktoken encoding."),
+    "judge": _text_option(
         "--judge",
         "local|off|URL",
-        "Judge by meaning whether a summary keeps what the user said. A URL is sent those sentences and"
-        " the summary.",
+        "Ask a model whether a summary keeps what the user said. With a URL, the user's sentences and the"
+        " summary are sent there.",
     ),
-    "judge_model": _text(
-        "--judge-model", "NAME", "The endpoint's model; for local, an entailment model's name or folder."
+    "judge_model": _text_option(
+        "--judge-model", "NAME", "The judge's model. For local, the name or folder of an entailment model."
     ),
-    "no_cache": Annotated[bool, typer.Option("--no-cache", help="Neither use nor keep results on disk.")],
-    "input_format": _text("--input-format", "NAME", "Read as this format instead of detecting it."),
-    "text_encoding": _text("--text-encoding", "NAME", "Read files in this text encoding, such as cp1252."),
-    "path": _text("--config", "FILE", "Use this file instead of ctxdbg.toml or pyproject.toml."),
+    "no_cache": Annotated[bool, typer.Option("--no-cache", help="Do not read or write cached results.")],
+    "input_format": _text_option("--input-format", "NAME", "Read as this format instead of detecting it."),
+    "text_encoding": _text_option("--text-encoding", "NAME", "The files' text encoding, such as cp1252."),
+    "path": _text_option("--config", "FILE", "Use this file instead of ctxdbg.toml or pyproject.toml."),
 }
-_ALWAYS = ("input_format", "text_encoding", "path")
+_READING_SETTINGS = ("input_format", "text_encoding", "path")
+_AGENT_FLAGS: dict[str, Any] = {"claude": Claude, "codex": Codex}
 JUDGE = ("judge", "judge_model")
 
 Command = Callable[..., None]
 
 
 def configured(*settings: str) -> Callable[[Command], Command]:
-    """Turn a command's first parameter, `config`, into the flags that are laid over the configuration file.
+    """Add the flags that every command which reads a trace has, and those named in `settings`.
 
-    Every command gets those that say how to read a trace. `settings` names the others that it takes.
+    The settings override the configuration file, and the command gets the result as its first parameter.
+    `--claude` and `--codex` add the agent's newest log to the command's `trace` parameter. A command that
+    declares `claude` and `codex` itself gets the two flags instead, and chooses the logs.
     """
 
     def decorate(command: Command) -> Command:
-        _, *own = inspect.signature(command).parameters.values()
-        names, declared = (*settings, *_ALWAYS), {parameter.name for parameter in own}
+        _, *parameters = inspect.signature(command).parameters.values()
+        setting_names, declared = (*settings, *_READING_SETTINGS), {each.name for each in parameters}
 
         def run(**arguments: Any) -> None:
             from ctxdbg.config import configuration
 
-            config = configuration(**{name: arguments[name] for name in names})
+            config = configuration(**{name: arguments[name] for name in setting_names})
+            if "claude" not in declared and (arguments["claude"] or arguments["codex"]):
+                from ctxdbg.cli.inputs import agent_log
+
+                logs = agent_log(claude=arguments["claude"], codex=arguments["codex"])
+                arguments["trace"] = [*(arguments["trace"] or ()), *logs]
             command(config, **{name: arguments[name] for name in declared})
 
+        shared = _AGENT_FLAGS | {name: _SETTINGS[name] for name in setting_names}
         added = [
-            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=_SETTINGS[name])
-            for name in names
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+            for name, annotation in shared.items()
             if name not in declared
         ]
-        run.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
+        run.__signature__ = inspect.Signature([*parameters, *added])  # type: ignore[attr-defined]
         run.__doc__ = command.__doc__
         return run
 

@@ -27,6 +27,7 @@ def test_help_loads_nothing_heavy():
     assert b"inspect" in result.stdout
     assert "typer" in loaded
     assert not loaded & {"toktok", "tiktoken", "genai_prices", "textual", "yaml", "ctxdbg.analysis"}
+    assert not loaded & {"rich", "ctxdbg.config", "ctxdbg.model", "ctxdbg.cli.options"}
 
 
 def test_version_and_completion():

@@ -4,13 +4,12 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
-from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
 from ctxdbg.analysis.judges.base import Judgement
 from ctxdbg.analysis.judges.entailment import Scores, load
-from ctxdbg.errors import UsageError
+from ctxdbg.support.extras import require_extra
 from ctxdbg.support.text.similarity import dice, has_chinese, terms
 
 DEFAULT_MODEL = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
@@ -41,10 +40,7 @@ class Comparison(NamedTuple):
 
 class LocalJudge:
     def __init__(self, model: str | None, *, may_download: bool) -> None:
-        if not (find_spec("torch") and find_spec("transformers")):
-            raise UsageError(
-                "the local judge is not installed", 'In the checkout, run: pip install ".[judge]"'
-            )
+        require_extra("judge", "the local judge")
         self.name = model or DEFAULT_MODEL
         folder = Path(self.name).expanduser()
         self._source = str(folder.resolve()) if folder.is_dir() else self.name

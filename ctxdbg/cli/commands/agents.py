@@ -9,13 +9,11 @@ def command(
     unfold: options.Unfold = False,
     session: options.Session = None,
     thread: options.Thread = None,
-    claude: options.Claude = False,
-    codex: options.Codex = False,
     trace: options.TraceFlag = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Show a session's agents as a tree, their context tax, and who wrote and read shared state."""
-    from ctxdbg.cli.inputs import agent_log, open_analysis
+    from ctxdbg.cli.inputs import open_analysis
     from ctxdbg.ingest.threads.selection import select_sessions, select_threads
     from ctxdbg.output.json.agents import agents_json
     from ctxdbg.output.json.document import print_json
@@ -23,7 +21,7 @@ def command(
     from ctxdbg.output.terminal.page import Page
     from ctxdbg.views.agents import agents_view
 
-    paths = (traces or []) + (trace or []) + agent_log(claude=claude, codex=codex)
+    paths = (traces or []) + (trace or [])
     analysis = open_analysis(paths, config)
     if thread is None:
         view = agents_view(analysis, select_sessions(analysis.trace, session))

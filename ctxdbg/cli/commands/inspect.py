@@ -19,13 +19,11 @@ def command(
     unfold: options.Unfold = False,
     session: options.Session = None,
     thread: options.Thread = None,
-    claude: options.Claude = False,
-    codex: options.Codex = False,
     trace: options.TraceFlag = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Show tokens per turn, the largest blocks, and the findings."""
-    from ctxdbg.cli.inputs import agent_log, open_input, traces_and_turn
+    from ctxdbg.cli.inputs import open_input, traces_and_turn
     from ctxdbg.cli.output import say
     from ctxdbg.ingest.threads.selection import select_threads, select_turns
     from ctxdbg.output.json.document import print_json
@@ -43,7 +41,7 @@ def command(
     from ctxdbg.views.snapshot import turns_view
 
     paths, turn = traces_and_turn(traces or [], turn)
-    paths += (trace or []) + agent_log(claude=claude, codex=codex)
+    paths += trace or []
     config = config if as_json or turn or unfold else without_note_rules(config)
     loaded = open_input(paths, config)
     analysis = loaded.analysis

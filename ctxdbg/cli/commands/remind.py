@@ -25,13 +25,11 @@ def _remind(
     ] = False,
     session: options.Session = None,
     thread: options.Thread = None,
-    claude: options.Claude = False,
-    codex: options.Codex = False,
     trace: options.TraceFlag = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Print the user's own words that a compaction dropped, heaviest first, ready to paste."""
-    from ctxdbg.cli.inputs import agent_log, open_analysis
+    from ctxdbg.cli.inputs import open_analysis
     from ctxdbg.ingest.threads.selection import select_turns
     from ctxdbg.output.json.document import print_json
     from ctxdbg.output.json.reminders import reminders_json
@@ -39,9 +37,7 @@ def _remind(
     from ctxdbg.rewrite.policies.reminders import dropped_words
     from ctxdbg.views.reminders import reminders_view
 
-    analysis = open_analysis(
-        [*(traces or []), *(trace or []), *agent_log(claude=claude, codex=codex)], config
-    )
+    analysis = open_analysis([*(traces or []), *(trace or [])], config)
     (last,) = select_turns(analysis.trace, ["last"], session, thread)
     view = reminders_view(dropped_words(analysis, last.thread), budget)
     if as_json:

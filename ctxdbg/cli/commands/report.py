@@ -16,13 +16,10 @@ def command(
     by: options.By = None,
     session: options.Session = None,
     thread: options.Thread = None,
-    claude: options.Claude = False,
-    codex: options.Codex = False,
     trace: options.TraceFlag = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Write one web page about a session or a fleet, to share."""
-    from ctxdbg.cli.inputs import agent_log
     from ctxdbg.cli.reporting import PageScope, gather
     from ctxdbg.cli.saving import save_page
     from ctxdbg.output.html.document import page_data, render
@@ -31,7 +28,7 @@ def command(
     from ctxdbg.output.terminal.page import Page
     from ctxdbg.rewrite.redaction import Redactor
 
-    paths = [*(traces or []), *(trace or []), *agent_log(claude=claude, codex=codex)]
+    paths = [*(traces or []), *(trace or [])]
     redactor = Redactor.for_secrets(config.redact.patterns) if redacted else None
     redactor = redactor or (Redactor.for_contacts() if no_excerpts else None)
     views = gather(paths, PageScope(config, session, thread, by, redactor, redacts_calls=redacted))

@@ -13,6 +13,9 @@ from ctxdbg.errors import InputError
 
 STDIN = "-"
 
+# Each of these installs fsspec too.
+_STORE_PACKAGES = {"s3": "s3fs", "gs": "gcsfs", "gcs": "gcsfs", "az": "adlfs", "abfs": "adlfs"}
+
 _stand_in: ContextVar[tuple[str, bytes] | None] = ContextVar("stand_in", default=None)
 
 
@@ -63,6 +66,10 @@ def _locate(url: str) -> tuple[Any, str]:
         from fsspec import url_to_fs
 
         return url_to_fs(url)  # type: ignore[no-any-return]
-    except (ImportError, ValueError) as error:
-        hint = "A URL needs fsspec and the package for its store, such as s3fs or gcsfs."
-        raise InputError(f"{url}: {error}", hint) from None
+    except ImportError as error:
+        from ctxdbg.support.extras import install_hint
+
+        package = _STORE_PACKAGES.get(url.partition("://")[0], "fsspec")
+        raise InputError(f"{url}: {error}", install_hint(package)) from None
+    except ValueError as error:
+        raise InputError(f"{url}: {error}") from None

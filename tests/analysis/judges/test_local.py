@@ -36,8 +36,8 @@ def test_finds_the_statement_with_the_rare_words():
 
 
 def test_without_the_extra_it_says_what_to_install(monkeypatch):
-    monkeypatch.setattr(local, "find_spec", lambda _: None)
-    with pytest.raises(UsageError, match=r"\[judge\]"):
+    monkeypatch.setattr("ctxdbg.support.extras.find_spec", lambda _: None)
+    with pytest.raises(UsageError, match=r"To install: .*torch.*transformers"):
         open_judge(JudgeSettings("local"))
 
 
