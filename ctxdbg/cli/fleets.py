@@ -11,7 +11,12 @@ from pathlib import Path
 from ctxdbg.cli.inputs import REDRAW_SECONDS, choose_trace, remember, report_broken_readers, report_problems
 from ctxdbg.config import Config
 from ctxdbg.errors import InputError, UsageError
-from ctxdbg.ingest.formats.agent_logs import all_claude_logs, all_codex_logs
+from ctxdbg.ingest.formats.agent_logs import (
+    all_claude_logs,
+    all_codex_logs,
+    project_claude_logs,
+    project_codex_logs,
+)
 from ctxdbg.ingest.formats.load import trace_files
 from ctxdbg.ingest.formats.paths import Candidate, expand, ranked
 from ctxdbg.ingest.records.locations import STDIN, is_url
@@ -22,13 +27,24 @@ from ctxdbg.support.text.display import plural
 
 
 def all_agent_logs(*, claude: bool, codex: bool) -> list[Candidate]:
-    """Many of them hold no call, which is no fault, so they count as found and not as named."""
     logs = [*(all_claude_logs() if claude else ()), *(all_codex_logs() if codex else ())]
+    return _candidates(logs, claude, codex, "")
+
+
+def project_logs(*, claude: bool, codex: bool) -> list[Candidate]:
+    """Return the logs of the working folder and its git worktrees."""
+    here = Path.cwd()
+    logs = [*(project_claude_logs(here) if claude else ()), *(project_codex_logs(here) if codex else ())]
+    return _candidates(logs, claude, codex, f" for {here}")
+
+
+def _candidates(logs: list[Path], claude: bool, codex: bool, scope: str) -> list[Candidate]:
+    """Many logs hold no call, which is no fault, so they count as found and not as named."""
     if (claude or codex) and not logs:
         tools = ["Claude Code"] * claude + ["Codex"] * codex
         variables = ["CLAUDE_CONFIG_DIR"] * claude + ["CODEX_HOME"] * codex
         raise InputError(
-            f"no logs of {' or '.join(tools)}", f"Set {' or '.join(variables)}, or name their folder."
+            f"no logs of {' or '.join(tools)}{scope}", f"Set {' or '.join(variables)}, or name their folder."
         )
     return [Candidate(str(log), named=False) for log in sorted(logs)]
 

@@ -17,12 +17,14 @@ from ctxdbg.ingest.formats.paths import size_of
 from ctxdbg.ingest.threads.selection import select_threads
 from ctxdbg.ingest.threads.sessions import arrange
 from ctxdbg.model import Store, Thread, Trace
+from ctxdbg.pipeline.advice.project import Project
 from ctxdbg.pipeline.loading import LoadedInput, load_input, results_of
 from ctxdbg.pipeline.results import InputResults, SessionResult
 from ctxdbg.pipeline.selection import NO_VALUE
 from ctxdbg.pipeline.verdicts import verdict_on
 from ctxdbg.rewrite.redaction import Redactor
 from ctxdbg.support.workers import usable_cores
+from ctxdbg.views.advice import advice_view
 from ctxdbg.views.session import SessionView, session_view
 from ctxdbg.views.stats import StatsView, stats_view
 
@@ -81,12 +83,13 @@ def _results(loaded: LoadedInput) -> InputResults:
 
 
 def _fleet_view(results: InputResults, scope: PageScope) -> StatsView:
-    if not (redactor := scope.redactor):
-        return stats_view(results, scope.by)
-    fleet = stats_view(replace(results, sessions=_noting_ids(results.sessions, redactor)), scope.by)
-    label = fleet.by.removeprefix("metadata.")
-    redactor.note_ids((label, group.key) for group in fleet.groups if group.key != NO_VALUE)
-    return fleet
+    project, redactor = Project(), scope.redactor
+    sessions = project.collecting(_noting_ids(results.sessions, redactor) if redactor else results.sessions)
+    fleet = stats_view(replace(results, sessions=sessions), scope.by)
+    if redactor:
+        label = fleet.by.removeprefix("metadata.")
+        redactor.note_ids((label, group.key) for group in fleet.groups if group.key != NO_VALUE)
+    return replace(fleet, advice=advice_view(project, scope.config.redact.patterns))
 
 
 def _noting_ids(sessions: Iterable[SessionResult], redactor: Redactor) -> Iterator[SessionResult]:

@@ -13,6 +13,7 @@ from ctxdbg.pipeline.results import InputResults, SessionResult
 from ctxdbg.pipeline.selection import DAY, GROUPINGS, NO_VALUE, key_reader
 from ctxdbg.rules import all_rules
 from ctxdbg.rules.coverage import CoverageTally
+from ctxdbg.views.advice import AdviceView
 from ctxdbg.views.changes import Shift, shifts
 from ctxdbg.views.figures import Example, Figures, severity_key
 
@@ -84,6 +85,8 @@ class StatsView:
     worst_sessions: list[WorstSession]
     not_run: Mapping[str, NotRun]
     silenced: int
+    advice: AdviceView | None = None
+    """Only the fleet's page has it."""
 
 
 def stats_view(fleet: InputResults, by: str | None = None) -> StatsView:

@@ -63,7 +63,8 @@ _SIGNS = {
     r"|no module named|not found in module|does not provide an export|cannot import name"
     r"|cannot load such file|missing go\.sum|updates to go\.mod|no required module",
     Cause.CODE: r"^\W{0,8}(?:fail\b|\(fail\)|failed \S+::)|assertion ?error|\berror (?:ts|cs)\d|^error\[e\d"
-    r"|^(?:\[\S+\] )?\S+\.\w{1,5}:\d+(?::\d+)?:? \S|^error: expect\(|^ +\d+:\d+ +error ",
+    r"|^(?:\[\S+\] )?\S+\.\w{1,5}:\d+(?::\d+)?:? \S|^error: expect\(|^ +\d+:\d+ +error "
+    r"|^ *[1-9]\d* fail|\b[1-9]\d* failed\b|some (?:errors|warnings) were emitted",
     Cause.GIT_STATE: r"^conflict \(|automatic merge failed|\[rejected\]|would be overwritten"
     r"|nothing to commit|cannot (?:pull|rebase)|divergent branches"
     r"|not possible to fast-forward|no changes added",
@@ -92,7 +93,7 @@ _CANNOT_RUN = re.compile(
 )
 _COMPLAINT = re.compile(
     r"^(?:error|fatal|[\w.]{1,40}error)(?:\[\w+\])?: |^npm err|^unknown \w|^would reformat|^make: \*"
-    r"|^\[warn\] code style",
+    r"|^\[warn\] code style|^ *[1-9]\d* (?:fail|errors?$)|\b[1-9]\d* failed\b|^fail\b",
     re.MULTILINE,
 )
 _SEARCHED = 6_000

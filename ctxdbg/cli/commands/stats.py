@@ -70,4 +70,5 @@ def command(
     if as_json:
         print_json(stats_json(view))
     else:
-        print_stats(Page(), view, unfold=unfold)
+        flags = [flag for flag, given in (("--claude", claude), ("--codex", codex)) if given]
+        print_stats(Page(), view, unfold=unfold, log_flags=flags)

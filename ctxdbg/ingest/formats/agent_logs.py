@@ -2,7 +2,9 @@
 
 import os
 import re
+import subprocess
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from ctxdbg.errors import InputError
@@ -23,6 +25,25 @@ def all_codex_logs() -> list[Path]:
     """Return every Codex rollout, newest first: also those of sub-agents, and the archived ones."""
     folders = (_codex_sessions(), _codex_sessions().with_name("archived_sessions"))
     return _newest_first(log for folder in folders for log in folder.rglob(_ROLLOUTS))
+
+
+def project_claude_logs(folder: Path) -> list[Path]:
+    """Return the logs of the sessions that began in this folder, in its git worktrees, or below those."""
+    roots = _worktrees(folder)
+    names = {_NOT_ALPHANUMERIC.sub("-", root)[:_LONGEST_PROJECT_NAME] for root in roots}
+    # The name also fits `app-old` beside `app`, so each log is asked where it began.
+    logs = {log for name in names for log in _session_logs(_claude_projects(), f"{name}*")}
+    started = ((log, _first_folder(first_records(log))) for log in logs if log.is_file())
+    return sorted(
+        log for log, cwd in started if _is_inside(cwd, roots) or (not cwd and log.parent.name in names)
+    )
+
+
+def project_codex_logs(folder: Path) -> list[Path]:
+    """Like `project_claude_logs`. The rollouts of sub-agents are among them."""
+    roots = _worktrees(folder)
+    started = ((log, dig(next(first_records(log), None), "payload", "cwd")) for log in all_codex_logs())
+    return sorted(log for log, cwd in started if _is_inside(as_text(cwd), roots))
 
 
 def newest_claude_log(folder: Path) -> Path:
@@ -88,8 +109,27 @@ def _was_answered(head: list[Json]) -> bool:
 
 
 def _started_in(head: list[Json], folder: Path) -> bool:
-    started_in = next((as_text(record["cwd"]) for record in head if record.get("cwd")), None)
-    return started_in is None or any(map(Path(started_in).is_relative_to, _spellings(folder)))
+    started_in = _first_folder(head)
+    return not started_in or _is_inside(started_in, _spellings(folder))
+
+
+def _first_folder(head: Iterable[Json]) -> str:
+    return next((as_text(record["cwd"]) for record in head if record.get("cwd")), "")
+
+
+def _is_inside(path: str, folders: Iterable[str]) -> bool:
+    return any(map(Path(path).is_relative_to, folders))
+
+
+def _worktrees(folder: Path) -> list[str]:
+    """Return the folder, and every worktree of the repository that it is in."""
+    listing = b""
+    with suppress(OSError):  # Git may not be installed.
+        command = ["git", "-C", str(folder), "worktree", "list", "--porcelain"]
+        listing = subprocess.run(command, capture_output=True, check=False).stdout
+    lines = os.fsdecode(listing).splitlines()
+    roots = (Path(line.removeprefix("worktree ")) for line in lines if line.startswith("worktree "))
+    return [spelling for root in (folder, *roots) for spelling in _spellings(root)]
 
 
 def _claude_projects() -> Path:

@@ -5,6 +5,7 @@ from collections import Counter
 from ctxdbg.model import Partition
 from ctxdbg.output.html.excerpts import Excerpts
 from ctxdbg.output.html.session import finding_data
+from ctxdbg.output.terminal.advice import item_facts, opening_command
 from ctxdbg.output.terminal.findings import lack_sentences
 from ctxdbg.output.terminal.page import styled
 from ctxdbg.output.terminal.stats import (
@@ -18,11 +19,13 @@ from ctxdbg.output.terminal.stats import (
 from ctxdbg.output.terminal.wording import dollars, percent
 from ctxdbg.support.text.display import amount, plural, safe
 from ctxdbg.support.text.json import Json
+from ctxdbg.views.advice import AdviceItem
 from ctxdbg.views.figures import Example, Figures
 from ctxdbg.views.stats import StatsView
 from ctxdbg.views.turns import TraceView
 
 _MOST_TOOLS, _MOST_GROUPS, _MOST_PROMPTS = 8, 40, 8
+_MOST_ADVICE, _LONGEST_FIX = 8, 1_000
 _MANY_SESSIONS = TraceView([], 2, 2, Counter(), [])
 _DAY = 86_400
 
@@ -47,6 +50,7 @@ def fleet_data(view: StatsView, texts: Excerpts) -> Json:
             }
             for rule in whole.ranked_rules
         ],
+        "advice": [_advice(item, texts) for item in view.advice.items[:_MOST_ADVICE]] if view.advice else [],
         "notRun": lack_sentences(view.not_run),
         "step": step_name(view.step),
         "trend": [_figures(when(start, form), figures, rules) for start, figures in view.trend],
@@ -65,6 +69,20 @@ def fleet_data(view: StatsView, texts: Excerpts) -> Json:
             }
             for one in view.worst_sessions
         ],
+    }
+
+
+def _advice(item: AdviceItem, texts: Excerpts) -> Json:
+    """A fix may hold the user's words, so it is shown only where excerpts are."""
+    examples = item.examples if texts.shown else []
+    return {
+        "kind": item.kind,
+        "text": texts.sentence(item.text),
+        "facts": item_facts(item),
+        "solved": item.clean_sessions > 0,
+        "pasteInto": item.paste_into,
+        "fix": texts.line(item.fix, _LONGEST_FIX),
+        "examples": [[texts.line(example.text), safe(opening_command(example))] for example in examples],
     }
 
 

@@ -1,6 +1,7 @@
 """`stats`: what a fleet spends, what goes wrong in it, and what changed."""
 
 from collections import Counter
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from itertools import accumulate
 from math import ceil
@@ -8,7 +9,7 @@ from pathlib import Path
 
 from rich.cells import cell_len
 
-from ctxdbg.model import Cost, Identity
+from ctxdbg.model import Cost, Identity, TurnRef
 from ctxdbg.output.terminal.findings import print_not_run
 from ctxdbg.output.terminal.page import Page, Piece, styled
 from ctxdbg.output.terminal.palette import SEVERITY_SIGNS, SEVERITY_STYLES, partition_name
@@ -29,26 +30,31 @@ _MOST_FILES = 3
 _LEVELS = "▁▂▃▄▅▆▇█"
 
 
-def print_stats(page: Page, view: StatsView, *, unfold: bool = False) -> None:
+def print_stats(page: Page, view: StatsView, *, unfold: bool = False, log_flags: Sequence[str] = ()) -> None:
+    """`log_flags` are the flags by which the logs were found, such as `--claude`."""
     _print_totals(page, view)
     if not view.whole.calls:
         return
     _print_shares(page, view.whole, None if unfold else _MOST_SHARES)
-    _print_rules(page, view, unfold=unfold)
+    _print_rules(page, view, log_flags, unfold=unfold)
     if view.groups:
         _print_groups(page, view, unfold=unfold)
     _print_changes(page, view, unfold=unfold)
 
 
 def example_command(example: Example) -> str:
+    return command_in_session(example.finding.command, example.finding.turn, example.location)
+
+
+def command_in_session(words: Sequence[str], turn: TurnRef, location: tuple[Sequence[str], str, bool]) -> str:
     """It names only the session's own files, so that it opens at once."""
-    finding, (paths, session_id, alone) = example
-    if finding.turn.session.identity is Identity.INFERRED and len(paths) > _MOST_FILES:
+    paths, session_id, alone = location
+    if turn.session.identity is Identity.INFERRED and len(paths) > _MOST_FILES:
         paths = ()  # its name holds only among all the files, which are the trace last opened
     traces = (word for path in paths for word in ("--trace", short_path(path)))
     opened = TraceView([], 1 if alone else 2, 0, Counter(), [])
-    thread = finding.turn.thread._replace(session=finding.turn.session._replace(id=session_id))
-    return command_line(*finding.command, *selectors(thread, opened), *traces)
+    thread = turn.thread._replace(session=turn.session._replace(id=session_id))
+    return command_line(*words, *selectors(thread, opened), *traces)
 
 
 def fleet_facts(view: StatsView) -> str:
@@ -95,11 +101,13 @@ def _print_shares(page: Page, whole: Figures, most: int | None) -> None:
         page.paragraph(" · ".join(results), lead=("tools  ", "dim"))
 
 
-def _print_rules(page: Page, view: StatsView, *, unfold: bool) -> None:
+def _print_rules(page: Page, view: StatsView, log_flags: Sequence[str], *, unfold: bool) -> None:
     rules = view.whole.ranked_rules
     shown = rules if unfold else rules[:_MOST_RULES]
     details = ["" if rules else "none", f"{view.silenced:,} silenced" if view.silenced else ""]
-    page.heading("Faults", ", ".join(filter(None, details)))
+    advise = command_line("advise", *log_flags)
+    pointer = f"for what recurs, run: {advise}" if view.whole.sessions > 2 else ""
+    page.heading("Faults", " · ".join(filter(None, [", ".join(filter(None, details)), pointer])))
     trend = f"share per {step_name(view.step)}" if len(view.trend) > 1 else ""
     rows = (_rule_row(rule, view) for rule in shown)
     priced = "cost" if any(rule.cost for rule in shown) else ""

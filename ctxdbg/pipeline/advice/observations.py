@@ -30,13 +30,13 @@ class FailedRun(NamedTuple):
     place: Place
     tool: str
     command: Words
-    """The pipeline that failed. For a tool other than a shell, what the call was about."""
+    """The command that failed. For a tool other than a shell, what the call was about."""
     error: ErrorLine
     tokens: int
     has_backticks: bool
     """The command has backticks between double quotes, where the shell runs them."""
     afterwards: tuple[Words, ...]
-    """The next few pipelines that worked."""
+    """The next few pipelines that worked. After a missing file, also each file that could be read."""
 
 
 class WasteKind(Enum):

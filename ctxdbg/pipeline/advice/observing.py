@@ -15,7 +15,7 @@ from ctxdbg.pipeline.advice.expenses import expenses_in
 from ctxdbg.pipeline.advice.observations import FailedRun, Observations, Place, UserMessage
 from ctxdbg.rules.targets import is_mcp, target_of_tool
 from ctxdbg.support.text.call_names import file_of, target_of
-from ctxdbg.support.text.shell import Words, name_of, only_looks
+from ctxdbg.support.text.shell import Words, name_of, only_looks, stages
 
 _MOST_SENTENCES = 12
 """A longer message is a plan or a specification, and is written once."""
@@ -95,9 +95,8 @@ def _failures(actions: Sequence[Action], *, in_agent: bool) -> Iterator[FailedRu
         run, error = action.run, action.error
         if not error or not error.text or (in_agent and error.cause is Cause.CLIENT):
             continue
-        command = _failed_pipeline(action, error)
+        command = _failed_command(action, error)
         later = actions[position + 1 : position + 1 + _RUNS_AFTER_FAILURE]
-        worked = (words for other in later if other.worked for words in other.pipelines)
         yield FailedRun(
             Place(run.turn.order, line_of(run.result.block, run.turn.call)),
             run.tool,
@@ -105,21 +104,28 @@ def _failures(actions: Sequence[Action], *, in_agent: bool) -> Iterator[FailedRu
             error,
             action.tokens,
             any(word.startswith('"') and "`" in word for words in action.pipelines for word in words),
-            tuple(
-                words[:_MOST_WORDS] for words in worked if not only_looks(words) or words[:1] == command[:1]
-            ),
+            tuple(_worked_after(later, error)),
         )
 
 
-def _failed_pipeline(action: Action, error: ErrorLine) -> Words:
-    """Choose the pipeline that the error mentions most, or else the first that does real work."""
+def _failed_command(action: Action, error: ErrorLine) -> Words:
+    """Choose the command that the error mentions most, or else the first that does real work."""
     if not action.pipelines:
         call = action.run.call
         return (file_of(call) or target_of(call),) if call else ()
     mentioned = {word.strip("'\"`:,.") for word in error.text.split()}
+    commands = (stage for words in action.pipelines for stage in stages(words))
     return max(
-        action.pipelines, key=lambda words: (len(mentioned.intersection(words)), not only_looks(words))
+        commands, key=lambda words: (len(mentioned.intersection(words)), not only_looks(words)), default=()
     )
+
+
+def _worked_after(later: Sequence[Action], error: ErrorLine) -> Iterator[Words]:
+    for action in later:
+        if action.worked and action.kind is ToolKind.READ and error.cause is Cause.MISSING_FILE:
+            yield (action.file,)
+        elif action.worked:
+            yield from (words[:_MOST_WORDS] for words in action.pipelines if not only_looks(words))
 
 
 def _worked(actions: Sequence[Action]) -> dict[Words, int]:

@@ -6,6 +6,7 @@ from functools import lru_cache
 from ctxdbg.model import Block
 from ctxdbg.support.text.display import excerpt
 from ctxdbg.support.text.json import structure
+from ctxdbg.support.text.shell import base_name
 
 _FILE_KEYS = ("file_path", "filePath", "absolute_path", "notebook_path", "target_file", "filename", "file")
 _SUBJECT_KEYS = ("command", "cmd", "query", "pattern", "url", "path", "description", "subject", "prompt")
@@ -24,7 +25,7 @@ def call_name(call: Block) -> str:
 def target_of(call: Block) -> str:
     """The file's name, the command or the query, on one short line. Empty if the call has no arguments."""
     if path := file_of(call):
-        return excerpt(_last_piece(path), _LONGEST)
+        return excerpt(base_name(path), _LONGEST)
     arguments = structure(call.text)
     if not isinstance(arguments, dict):
         return excerpt(call.text, _LONGEST)
@@ -51,13 +52,9 @@ def command_of(call: Block) -> str:
     return _as_line(arguments.get("command") or arguments.get("cmd")).strip()
 
 
-def _last_piece(path: str) -> str:
-    return path.replace("\\", "/").rstrip("/").rpartition("/")[2] or path
-
-
 def _as_line(value: object) -> str:
     if isinstance(value, list) and all(isinstance(word, str) for word in value):
-        through_shell = len(value) == 3 and _last_piece(value[0]).removesuffix(".exe") in _SHELLS
+        through_shell = len(value) == 3 and base_name(value[0]).removesuffix(".exe") in _SHELLS
         value = value[2] if through_shell else " ".join(value)
     if not isinstance(value, str):
         return ""

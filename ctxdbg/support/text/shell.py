@@ -1,14 +1,15 @@
 """Takes a shell command apart, roughly. Agents write commands that `shlex` refuses."""
 
 import re
-from itertools import dropwhile, takewhile
+from itertools import dropwhile, groupby, takewhile
 
 _QUOTED = r"""'[^']*+'|"(?:[^"\\]|\\.)*+"|\\."""
 _WORD = re.compile(rf"""(?:{_QUOTED}|\d?>&\d|&>|[^\s'"\\;&|])++|&&|\|\|?|[;&\n]""", re.DOTALL)
 _SEPARATORS = {"&&", "||", ";", "&", "\n"}
 _ASSIGNMENT = re.compile(r"\w+=")
-_NAME = re.compile(r"[a-z][a-z_:-]{0,30}\d?|-m")
+_NAME = re.compile(r"[a-z][a-z_:-]{0,30}\d?")
 _PROGRAM = re.compile(r"[\w.~/-]+")
+_PLAIN = re.compile(r"[\w.,:=@%+~/-]{1,150}")
 _READERS = {"cat", "nl", "sed", "head", "tail", "bat", "less", "Get-Content"}
 _LOOKS = {
     *_READERS,
@@ -16,7 +17,7 @@ _LOOKS = {
     *("cd", "set", "sleep", "true", "test", "command", "export", "diff", "od", "xxd", "hexdump", "file"),
     *("for", "do", "done", "if", "then", "else", "fi", "while"),
 }
-_GIT_LOOKS = {"status", "diff", "log", "show", "branch", "grep", "ls-files", "rev-parse", "remote", "blame"}
+_GIT_LOOKS = {"add", "status", "diff", "log", "show", "branch", "grep", "ls-files", "rev-parse", "remote"}
 _LONGEST = 1_000
 _MOST_NAMES = 3
 
@@ -36,6 +37,11 @@ def pipelines(command: str) -> list[Words]:
     return [tuple(words) for words in lists if words]
 
 
+def stages(words: Words) -> list[Words]:
+    """Split the pipeline `b | c` into the words of `b` and of `c`."""
+    return [tuple(stage) for is_pipe, stage in groupby(words, "|".__eq__) if not is_pipe]
+
+
 def name_of(words: Words) -> Words:
     """Return the program with its subcommands, such as `npm run lint`, without variables or arguments."""
     program, *rest = list(dropwhile(_ASSIGNMENT.match, words)) or [""]
@@ -43,17 +49,29 @@ def name_of(words: Words) -> Words:
         return ()
     if program in _LOOKS:
         return (program,)
-    return (program, *takewhile(_NAME.fullmatch, rest[: _MOST_NAMES - 1]))
+    if rest[:1] == ["-m"] and "python" in program:
+        return (program, *rest[:2])
+    after_flags = dropwhile(lambda word: word.startswith("--"), rest)
+    return (program, *takewhile(_NAME.fullmatch, after_flags))[:_MOST_NAMES]
+
+
+def is_plain(word: str) -> bool:
+    """Say whether a word has no quotes, spaces or signs that a shell or Markdown would act on."""
+    return _PLAIN.fullmatch(word) is not None
+
+
+def base_name(path: str) -> str:
+    return path.replace("\\", "/").rstrip("/").rpartition("/")[2] or path
 
 
 def only_looks(words: Words) -> bool:
-    """Say whether a pipeline only shows files or the repository, or is the shell's own plumbing."""
+    """Say whether a pipeline only shows files or the repository, or is plumbing such as `cd`."""
     name = name_of(words)
     return not name or name[0] in _LOOKS or ("git" in name and not _GIT_LOOKS.isdisjoint(words[:5]))
 
 
 def file_shown(words: Words) -> str:
     """Return the file that a pipeline such as `sed -n 1,90p app.py` prints, if it is such a pipeline."""
-    first = tuple(takewhile(lambda word: word != "|", words))
+    first = next(iter(stages(words)), ())
     is_reader = len(first) > 1 and first[0] in _READERS and _PROGRAM.fullmatch(first[-1])
     return first[-1] if is_reader and "." in first[-1] else ""

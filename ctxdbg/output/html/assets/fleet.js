@@ -20,6 +20,14 @@ function faultsSection(fleet) {
     notRun(fleet.notRun));
 }
 
+function adviceSection({ advice }) {
+  const card = (item) => h("article.finding",
+    h("header", h("b", item.text), h("span.tag", item.solved ? "solved" : item.kind), h("span.dim", item.facts)),
+    item.fix && h("p", h("b", item.pasteInto ? `Paste into ${item.pasteInto}: ` : "Fix: "), item.fix),
+    item.examples.map(([text, command]) => h("p.dim", text, " ", h("code.command", command))));
+  return section("advice", "What recurs", "ctxdbg advise shows all of it", advice.map(card));
+}
+
 function trendSection({ trend, rules, step, changes }) {
   const labels = trend.map((period) => period.label);
   const lines = rules.slice(0, RULE_COLOURS.length).map(({ rule }, at) =>
@@ -78,13 +86,13 @@ function sessionsSection({ worst }) {
 }
 
 function fleetPage(fleet) {
-  const groups = fleet.groups.length > 0;
+  const [groups, advice] = [fleet.groups.length > 0, fleet.advice.length > 0];
   return {
     title: fleet.title,
-    sections: { faults: "Faults", trend: "Trend", ...(groups && { groups: "Groups" }), contents: "Contents", sessions: "Sessions" },
+    sections: { faults: "Faults", ...(advice && { advice: "Advice" }), trend: "Trend", ...(groups && { groups: "Groups" }), contents: "Contents", sessions: "Sessions" },
     content: [
       h("h1", fleet.title), h("p.dim", fleet.about), summaryCards(fleet.summary),
-      faultsSection(fleet), trendSection(fleet), groups && groupsSection(fleet),
+      faultsSection(fleet), advice && adviceSection(fleet), trendSection(fleet), groups && groupsSection(fleet),
       section("contents", "What filled the context", "shares of all input", shareLists(fleet.shares)),
       sessionsSection(fleet),
     ],

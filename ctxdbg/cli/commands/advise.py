@@ -1,0 +1,54 @@
+from typing import Annotated
+
+import typer
+
+from ctxdbg.cli import options
+from ctxdbg.config import Config
+
+Claude = Annotated[
+    bool, typer.Option("--claude", help="Take Claude Code's logs for this folder and its worktrees.")
+]
+Codex = Annotated[bool, typer.Option("--codex", help="Take Codex's logs for this folder and its worktrees.")]
+
+_MOST_BYTES_TO_REOPEN = 32 << 20
+"""A command that names only a session reads the whole input again."""
+
+
+@options.configured("encoding", "no_cache")
+def command(
+    config: Config,
+    traces: options.Traces = None,
+    claude: Claude = False,
+    codex: Codex = False,
+    unfold: options.Unfold = False,
+    trace: options.TraceFlag = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Show what keeps going wrong in a project, and the line that would end it."""
+    import os
+    from pathlib import Path
+
+    from ctxdbg.cli.fleets import open_results, project_logs
+    from ctxdbg.cli.inputs import recall
+    from ctxdbg.ingest.formats.paths import size_of
+    from ctxdbg.output.json.advice import advice_json
+    from ctxdbg.output.json.document import print_json
+    from ctxdbg.output.terminal.advice import print_advice
+    from ctxdbg.output.terminal.page import Page
+    from ctxdbg.pipeline.advice.project import Project
+    from ctxdbg.rules.engine import without_note_rules
+    from ctxdbg.views.advice import advice_view
+
+    paths, logs = [*(traces or []), *(trace or [])], project_logs(claude=claude, codex=codex)
+    project = Project()
+    # `stats` scans with the same rules, so the two share their cached results.
+    with open_results(paths, without_note_rules(config), logs) as results:
+        for session in results.sessions:
+            project.add(session)
+    view = advice_view(project, config.redact.patterns, Path.cwd())
+    if as_json:
+        print_json(advice_json(view))
+    else:
+        is_recalled = paths and recall()[0] == paths and not (logs or os.environ.get("CTXDBG_TRACE"))
+        is_quick = bool(is_recalled) and size_of(paths) <= _MOST_BYTES_TO_REOPEN
+        print_advice(Page(), view, unfold=unfold, is_last_opened=is_quick)

@@ -1,0 +1,175 @@
+"""Groups the failures that have one cause."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from functools import reduce
+from itertools import pairwise
+from typing import NamedTuple
+
+from ctxdbg.analysis.tools.error_lines import Cause
+from ctxdbg.analysis.tools.kinds import ToolKind, kind_of
+from ctxdbg.pipeline.advice.items import Advice, AdviceKind
+from ctxdbg.pipeline.advice.observations import FailedRun
+from ctxdbg.pipeline.advice.project import FEWEST_SESSIONS, ObservedSession, Project
+from ctxdbg.pipeline.advice.remedies import Failure, fix_for
+from ctxdbg.support.text.shell import base_name, name_of, only_looks
+
+_ORDINARY = (Cause.CODE, Cause.GIT_STATE, Cause.NETWORK)
+"""These come with the work, and no instruction would end them."""
+_IMPORTANCE = {Cause.OTHER: 0.4, Cause.MISSING_FILE: 0.7}
+"""An error of an unknown kind may have several causes, and a missing file is soon found."""
+_IMPORTANCE_OF_A_LOOK = 0.3
+"""A wrong flag for `cat` or `find` costs the agent only one more try."""
+_RETRIED_WITHIN_TURNS = 4
+_VALUE = re.compile(r"""(?<!\w)(?:'[^']*+'|"[^"]*+"|`[^`]*+`)|[\w./\\@:=-]++""", re.ASCII)
+_VARIES = re.compile(r"""[\d/\\'"`]|^-|\w[._]\w""")
+_LABEL = re.compile(r"\A(?:error|fatal): ", re.IGNORECASE)
+_REPEATED_SLOT = re.compile("_(?: _)+")
+_NUMBER = re.compile(r"\d+")
+_PATH = re.compile(r"[\w.~@-]*+(?:/[\w.@-]++)++|[\w-]*+(?:\.[a-zA-Z]\w*+)++")
+_UNKNOWN_COMMAND = re.compile(
+    r"not found: (\S+)|([^\s:'\"]+)'?(?:[:：] ?(?:command not|not found|未找到)| is not| 不是)"
+)
+
+
+class _Key(NamedTuple):
+    cause: Cause
+    about: Hashable = None
+    title: str = ""
+    """Empty where the most common error line is the title."""
+
+
+def recurring_failures(project: Project) -> Iterator[Advice]:
+    """Give each failure the narrowest of its keys that enough sessions share."""
+    waiting = [
+        (Failure(session, run), _keys(session, run))
+        for session in project.sessions
+        for run in session.observed.failures
+    ]
+    groups: dict[_Key, list[Failure]] = {}
+    while waiting := [(failure, keys) for failure, keys in waiting if keys]:
+        sessions: defaultdict[_Key, set[ObservedSession]] = defaultdict(set)
+        for failure, keys in waiting:
+            sessions[keys[0]].add(failure.session)
+        for failure, keys in waiting:
+            key = keys.pop(0)
+            if len(sessions[key]) >= FEWEST_SESSIONS:
+                groups.setdefault(key, []).append(failure)
+                keys.clear()
+    return (_advice(project, key, failures) for key, failures in groups.items())
+
+
+def _keys(session: ObservedSession, run: FailedRun) -> list[_Key]:
+    """Return what the failure may have in common with others, narrowest first."""
+    text, cause = run.error
+    values = [word for word in _VALUE.findall(text) if _VARIES.search(word)]
+    template = _VALUE.sub(lambda word: "_" if _VARIES.search(word[0]) else word[0], text)
+    is_shell = kind_of(run.tool) is ToolKind.SHELL
+    if not session.observed.client and not is_shell:
+        return [_Key(Cause.OTHER, (run.tool, _without_arguments(template, run)))]
+    name = name_of(run.command) if is_shell else (run.tool,)
+    exact = _NUMBER.sub("0", text)
+    match cause:
+        case Cause.SHELL_SYNTAX | Cause.MISSING_COMMAND | Cause.USAGE if run.has_backticks and (
+            cause is not Cause.USAGE or not set(values) & set(run.command)
+        ):
+            return [_Key(Cause.SHELL_SYNTAX, "`", "the shell runs backticks between double quotes")]
+        case Cause.GLOB:
+            return [_Key(cause, title="zsh refuses an unquoted * or ? that matches no file")]
+        case Cause.FORMATTING:
+            return [_Key(cause, title="a check fails on formatting or on the order of imports")]
+        case Cause.MISSING_COMMAND:
+            missing = _UNKNOWN_COMMAND.search(text)
+            return [_Key(cause, missing[1] or missing[2] if missing else exact)]
+        case Cause.USAGE:
+            keys = [
+                _Key(cause, (name[:1], _refused_word(run) or exact)),
+                _Key(cause, name[:1], "{} is called in ways that it refuses"),
+            ]
+            # A search pattern that is taken for a flag is a slip, not a wrong belief about the program.
+            return keys[:1] if only_looks(run.command) else keys
+        case Cause.MISSING_FILE:
+            return _keys_of_missing_file(session, run)
+        case Cause.MISSING_MODULE:
+            return [_Key(cause, template.replace("package", "module") if len(values) > 1 else exact)]
+        case _ if cause in _ORDINARY or (is_shell and only_looks(run.command)):
+            return []
+    return [_Key(cause, (name[:1], template))]
+
+
+def _refused_word(run: FailedRun) -> str:
+    """Programs word the same refusal differently, but they all name the flag or the subcommand."""
+    words = run.error.text.replace("-- ", "-").split()
+    return next((bare for word in words if (bare := word.strip("'\"`:,.")) in run.command[1:]), "")
+
+
+def _without_arguments(template: str, run: FailedRun) -> str:
+    """An application's tool often repeats its argument in the error."""
+    arguments = (word for about in run.command for word in about.split() if len(word) > 1)
+    return _REPEATED_SLOT.sub("_", reduce(lambda text, word: text.replace(word, "_"), arguments, template))
+
+
+def _keys_of_missing_file(session: ObservedSession, run: FailedRun) -> list[_Key]:
+    """A wrong guess is ordinary. The same wrong guess in many sessions is a belief about the project."""
+    paths = _PATH.findall(run.error.text)
+    named = [path for path in paths if any(path in word for word in run.command)]
+    if kind_of(run.tool) is not ToolKind.SHELL:
+        named = named or [word for word in run.command if _PATH.fullmatch(word)]
+    if not (path := next(iter(named or paths), "")):
+        return []
+    # A script has one name wherever it is looked for, but a project has many files named index.ts.
+    is_script = path.endswith(".sh") or run.command[:1] == (path,)
+    return [
+        _Key(Cause.MISSING_FILE, base_name(path) if is_script else session.relative(path), "{} is not there")
+    ]
+
+
+def _advice(project: Project, key: _Key, failures: Sequence[Failure]) -> Advice:
+    runs = [failure.run for failure in failures]
+    ((line, _),) = Counter(run.error.text for run in runs).most_common(1)
+    ((name, _),) = Counter(map(_name, runs)).most_common(1)
+    subjects: tuple[str, ...] = (name, _LABEL.sub("", line))
+    if key.title:
+        subject = str(key.about) if key.cause is Cause.MISSING_FILE else name.partition(" ")[0]
+        subjects = (subject,) * key.title.count("{}")
+    occurrences = [
+        session.occurrence(run.place, _example(run, key)) for session, run in _first_tries(failures)
+    ]
+    sessions = len({failure.session for failure in failures})
+    importance = _IMPORTANCE.get(key.cause, 1) if failures[0].session.observed.client else 1
+    if key.cause is Cause.USAGE and only_looks(runs[0].command):
+        importance = _IMPORTANCE_OF_A_LOOK
+    return Advice(
+        AdviceKind.FAILURE,
+        key.title or "{} fails with {}",
+        subjects,
+        occurrences[::-1],
+        fix_for(project, key.cause, failures, backticks=key.about == "`"),
+        weight=sessions * importance,
+        tokens=sum(run.tokens for run in runs),
+    )
+
+
+def _first_tries(failures: Sequence[Failure]) -> Iterator[Failure]:
+    """An agent often runs a failed program again at once, only to see more of its output."""
+    yield failures[0]
+    for (session, before), failure in pairwise(failures):
+        is_again = failure.session is session and failure.run.command[:1] == before.command[:1]
+        first, second = (s.moments[run.place.order].turn for s, run in ((session, before), failure))
+        if (
+            not is_again
+            or first.thread != second.thread
+            or second.number - first.number > _RETRIED_WITHIN_TURNS
+        ):
+            yield failure
+
+
+def _name(run: FailedRun) -> str:
+    return " ".join(name_of(run.command)) if kind_of(run.tool) is ToolKind.SHELL else run.tool
+
+
+def _example(run: FailedRun, key: _Key) -> str:
+    """An example shows what the title leaves out."""
+    says_more = key.cause in (Cause.USAGE, Cause.GLOB, Cause.SHELL_SYNTAX) and key.title
+    return run.error.text if says_more else " ".join(run.command) or run.error.text

@@ -1,0 +1,95 @@
+"""Turns a request that the user keeps making into a standing instruction, in the user's own words."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ctxdbg.pipeline.advice.chores import AT_THE_END, Chore, chores_in
+from ctxdbg.pipeline.advice.clauses import STANDING, Clause, clauses_of, terms_of, without_courtesy
+from ctxdbg.pipeline.advice.items import Fix
+from ctxdbg.pipeline.advice.observations import UserMessage
+from ctxdbg.pipeline.advice.project import ObservedSession, Project
+from ctxdbg.pipeline.advice.remedies import is_safe
+from ctxdbg.support.text.similarity import has_chinese
+
+_COMMITS = re.compile(r"\bcommit|提交", re.IGNORECASE)
+_BEFORE_COMMIT = ("Before you commit", "每次提交之前")
+_FILLER = re.compile(r" (?:for (?:that|this) )?please\b")
+_SAME_LINE = 0.7
+_ASIDE = 0.3
+"""A word that fewer of the requests hold than this share belongs to one task only."""
+
+
+class Asked(NamedTuple):
+    session: ObservedSession
+    message: UserMessage
+    clause: Clause
+
+
+def best_wording(items: Sequence[Asked], chore: Chore | None) -> list[Asked]:
+    """Put first the clause that is an order, and says what the others say and little else."""
+    shared = Counter(term for item in items for term in item.clause.terms)
+
+    def merit(item: Asked) -> tuple[bool, float]:
+        clause = item.clause
+        typical = sum(shared[term] / len(items) - _ASIDE for term in clause.terms)
+        firmness = 0 if chore and chore.when else clause.force / 2
+        return chore in clause.chores, clause.is_order + firmness + typical - len(clause.text) / 400
+
+    return sorted(items, key=merit, reverse=True)
+
+
+def last_step(step: str, name: str) -> Fix:
+    return Fix(f"{AT_THE_END[0]}, {step}.", is_stated_in=lambda line: name in line)
+
+
+def fix_for(project: Project, worded: Sequence[Asked], chore: Chore | None) -> Fix:
+    clause = worded[0].clause
+    if chore:
+        return Fix(
+            _line_for_chore(project, worded, chore), is_stated_in=lambda line: chore in chores_in(line)
+        )
+    terms = set(clause.terms)
+    return Fix(
+        _sentence(None, _whole_rule(clause)),
+        is_stated_in=lambda line: len(terms.intersection(terms_of(line))) >= _SAME_LINE * len(terms),
+    )
+
+
+def _whole_rule(clause: Clause) -> str:
+    """Keep both halves of a correction such as "don't do this, use that"."""
+    clauses = clauses_of(clause.sentence)
+    is_one_rule = len(clauses) == 2 and all(other.force == STANDING and other.terms for other in clauses)
+    return without_courtesy(clause.sentence) if is_one_rule else clause.text
+
+
+def _line_for_chore(project: Project, worded: Sequence[Asked], chore: Chore) -> str:
+    clause, when = worded[0].clause, chore.when
+    is_instruction = chore in clause.chores and (clause.is_order or (clause.force == STANDING and not when))
+    # "Add tests" says less than the chore's name does, but "update NEWS.md" says more.
+    is_bare = clause.text.isascii() and all(term in chore.name for term in clause.terms)
+    others = {term for item in worded[1:] for term in item.clause.terms}
+    is_typical = not clause.text.isascii() or not others.isdisjoint(clause.terms)
+    text = clause.text if is_instruction and is_typical and not is_bare else chore.name
+    with_commit = sum(bool(_COMMITS.search(item.clause.sentence)) for item in worded)
+    if when == AT_THE_END and with_commit >= len(worded) / 2:
+        when = _BEFORE_COMMIT
+    if chore.name.startswith("run ") and (command := _usual_command(project, worded)):
+        text += f" (`{command}`)"
+    return _sentence(when, text)
+
+
+def _usual_command(project: Project, worded: Sequence[Asked]) -> str:
+    commands = Counter(ran for _, ran in {(item.session, item.message.ran) for item in worded} if ran)
+    proven = (ran for ran, sessions in commands.most_common() if sessions >= 2 and project.has_worked(ran))
+    return next((" ".join(ran) for ran in proven if is_safe(ran)), "")
+
+
+def _sentence(when: tuple[str, str] | None, text: str) -> str:
+    text = _FILLER.sub("", text)
+    if has_chinese(text):
+        return f"{when[1]}：{text}。" if when else f"{text}。"
+    if when:
+        return f"{when[0]}, {text[0].lower()}{text[1:]}."
+    return f"{text[0].upper()}{text[1:]}."

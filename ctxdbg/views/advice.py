@@ -1,0 +1,152 @@
+"""`advise`: what recurs in a project, without secrets, and checked against the project's instructions."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from ctxdbg.model import Client, Cost, TurnRef
+from ctxdbg.pipeline.advice.advising import advice_for
+from ctxdbg.pipeline.advice.instructions import (
+    InstructionLine,
+    file_read_by,
+    lines_stating,
+    read_instructions,
+)
+from ctxdbg.pipeline.advice.items import Advice, AdviceKind, Destination
+from ctxdbg.pipeline.advice.project import Occurrence, Project, count_sessions
+from ctxdbg.pipeline.results import SessionLocation
+from ctxdbg.rewrite.redaction.removal import strip_secrets
+from ctxdbg.support.text.display import enumerated, excerpt, quote
+
+_EXAMPLES = 2
+_LONGEST_SUBJECT = 160
+_MOST_MODELS = 2
+_HOOKS = {
+    AdviceKind.REQUEST: "Enforce it with a hook: a Stop hook or a git pre-commit hook that checks it.",
+    AdviceKind.FAILURE: "Enforce it with a hook that runs the right command, or refuses the wrong one.",
+    AdviceKind.WASTE: "Enforce it with a hook that narrows such a call before it runs.",
+}
+
+
+class Sighting(NamedTuple):
+    turn: TurnRef
+    line: int
+
+
+class AdviceExample(NamedTuple):
+    text: str
+    turn: TurnRef
+    location: SessionLocation
+
+
+class AdviceItem(NamedTuple):
+    kind: AdviceKind
+    text: str
+    """Trace text in it stands between quotation marks, as in a finding."""
+    fix: str
+    paste_into: str
+    """Empty if the fix is a step to take, and no text to paste."""
+    note: str
+    """What the instruction files already say about it."""
+    sessions: int
+    tokens: int
+    cost: Cost | None
+    last_seen: float | None
+    clean_sessions: int
+    """If it is solved, the sessions since it was last seen. Otherwise 0."""
+    examples: list[AdviceExample]
+    occurrences: list[Sighting]
+
+
+@dataclass(frozen=True)
+class AdviceView:
+    sessions: int
+    left_out: int
+    """The oldest sessions of a large fleet."""
+    session_ids: list[str]
+    items: list[AdviceItem]
+
+
+def advice_view(
+    project: Project, patterns: Sequence[re.Pattern[str]] = (), here: Path | None = None
+) -> AdviceView:
+    """Read the instructions in the sessions' working folder, or else `here`. Without `here`, read none."""
+    named = Counter(session.folder for session in project.sessions if session.folder).most_common(1)
+    folders = [*(Path(folder) for folder, _ in named if _is_local(folder)), here] if here else []
+    instructions = read_instructions(folders)
+    return AdviceView(
+        len(project.sessions),
+        project.total - len(project.sessions),
+        sorted(session.id for session in project.sessions),
+        [_item(advice, instructions, patterns) for advice in advice_for(project)],
+    )
+
+
+def _is_local(folder: str) -> bool:
+    """Windows would connect to the host of a path such as `//host/share`, and a log is untrusted."""
+    return Path(folder).is_absolute() and not folder.startswith(("//", "\\\\", "/\\", "\\/"))
+
+
+def _item(
+    advice: Advice, instructions: Sequence[InstructionLine], patterns: Sequence[re.Pattern[str]]
+) -> AdviceItem:
+    hide = partial(strip_secrets, patterns=patterns, source=advice.occurrences[0].text)
+    occurrences = sorted(advice.occurrences, key=lambda occurrence: (occurrence.turn.order, occurrence.line))
+    fix, paste_into, note = advice.fix.text, str(advice.fix.destination), ""
+    if advice.fix.destination is Destination.INSTRUCTIONS:
+        fix, paste_into, note = _against_instructions(advice, occurrences, instructions)
+    return AdviceItem(
+        advice.kind,
+        advice.title.format(*(quote(hide(subject), _LONGEST_SUBJECT) for subject in advice.subjects)),
+        " ".join(hide(fix).split()),
+        paste_into,
+        note,
+        count_sessions(occurrences),
+        advice.tokens,
+        advice.cost,
+        occurrences[-1].time,
+        advice.clean_sessions,
+        [AdviceExample(hide(o.text), o.turn, o.session.location) for o in _examples(advice.occurrences)],
+        [Sighting(occurrence.turn, occurrence.line) for occurrence in occurrences],
+    )
+
+
+def _examples(best_first: Sequence[Occurrence]) -> list[Occurrence]:
+    """Take the best, and the best of another session, in other words if there are any."""
+    first = best_first[0]
+    others = [occurrence for occurrence in best_first if occurrence.session is not first.session]
+    return [first, *sorted(others, key=lambda occurrence: occurrence.text == first.text)][:_EXAMPLES]
+
+
+def _against_instructions(
+    advice: Advice, occurrences: Sequence[Occurrence], instructions: Sequence[InstructionLine]
+) -> tuple[str, str, str]:
+    """Return the fix, where to paste it, and a note."""
+    clients = [client for occurrence in occurrences if (client := occurrence.session.observed.client)]
+    if not clients:
+        return advice.fix.text, "the system prompt", ""
+    files = sorted({file_read_by(client) for client in clients})
+    stating = {line.family: line for line in reversed(lines_stating(advice.fix, instructions))}
+    if not stating:
+        return advice.fix.text, " and ".join(files), ""
+    lacking = [file for file in files if file not in stating]
+    line = next((stating[file] for file in files if file in stating), next(iter(stating.values())))
+    place = f"{line.file}:{line.number}"
+    # Other agents differ in which files they read, so nothing is claimed of them.
+    if blind := [
+        c for c in (Client.CLAUDE_CODE, Client.CODEX) if c in clients and file_read_by(c) in lacking
+    ]:
+        agent = "Claude Code" if blind[0] is Client.CLAUDE_CODE else "Codex"
+        return advice.fix.text, file_read_by(blind[0]), f"It is only in {place}, which {agent} does not read."
+    if advice.clean_sessions:
+        return advice.fix.text, "", f"It is in {place}."
+    last = occurrences[-1]
+    models = enumerated((excerpt(o.model, 40) for o in reversed(occurrences) if o.model), _MOST_MODELS)
+    note = f"It is already in {place}, and {models or 'the model'} still missed it"
+    if last.time is None or line.changed > last.time:
+        note += ", unless that line is newer than these sessions"
+    return _HOOKS[advice.kind], "", f"{note}."
