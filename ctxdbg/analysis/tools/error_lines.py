@@ -31,6 +31,8 @@ class Cause(Enum):
     ENVIRONMENT = auto()
     NETWORK = auto()
     OTHER = auto()
+    UNKNOWN = auto()
+    """The result is long, and none of its lines reads as an error."""
 
 
 class ErrorLine(NamedTuple):
@@ -40,6 +42,14 @@ class ErrorLine(NamedTuple):
 
 _SHELL = r"^(?:[\w/]{0,15}/)?(?:zsh|bash|sh|dash|fish|\(eval\)):"
 _WHAT = r"(?:option|flag|argument|(?:sub)?command|script|task|recipe|skill|tool|agent type|(?:\w+ )?field)s?"
+_ENVIRONMENT = (
+    r"permission denied|operation not permitted|read-only file system"
+    r"|already in use|connection refused|econnrefused|not logged in|authentication (?:failed|required)"
+    r"|is not (?:set|installed)|(?:missing|required) environment variable|externally-managed"
+    r"|cannot connect to|no space left|command timed out|\bmissing [a-z]+_\w+|not locate executable"
+    r"|权限不[够足]|拒绝连接|端口.{0,10}占用|未设置|未安装"
+)
+_NOT_A_STATUS = r"^(?!.{0,80}(?:exited with|task failed|exit code|command (?:failed|finished)))"
 # The patterns run on lower-case text, which is several times as fast as ignoring case.
 _SIGNS = {
     Cause.CLIENT: r"\A(?:the user (?:doesn't|rejected|denied)|permission (?:for|to use) "
@@ -47,7 +57,8 @@ _SIGNS = {
     r"|apply_patch verification|aborted by user|\w+ rejected by user|write_stdin failed|eisdir"
     r"|this (?:bash )?command (?:requires approval|contains multiple)|claude requested permission"
     r"|file content \(.{1,30}\) exceeds|no match found|file has (?:not )?been )",
-    Cause.SHELL_SYNTAX: rf"{_SHELL}.{{0,30}}(?:parse error|syntax error|unmatched|unexpected eof|bad subst)",
+    Cause.SHELL_SYNTAX: rf"{_SHELL}.{{0,30}}"
+    r"(?:parse error|syntax error|unmatched|unexpected eof|bad subst|bad pattern|read-only variable)",
     Cause.GLOB: rf"{_SHELL}.{{0,30}}no matches found",
     Cause.MISSING_COMMAND: rf"command not found|{_SHELL}.{{1,60}}: not found$|is not recognized as (?:an|the)"
     r"|executable file not found|未找到命令|不是内部或外部命令",
@@ -71,16 +82,21 @@ _SIGNS = {
     Cause.MISSING_FILE: r"no such file or directory|(?:file|path|directory) (?:does not exist|not found)"
     r"|did not match any file|cannot find (?:the )?path"
     r"|没有那个文件|(?:文件|路径|目录)不存在|找不到(?:指定的)?(?:文件|路径)",
-    Cause.ENVIRONMENT: r"permission denied|operation not permitted|read-only file system"
-    r"|already in use|connection refused|econnrefused|not logged in|authentication (?:failed|required)"
-    r"|is not (?:set|installed)|(?:missing|required) environment variable|externally-managed"
-    r"|cannot connect to|no space left|权限不[够足]|拒绝连接|端口.{0,10}占用|未设置|未安装",
+    Cause.ENVIRONMENT: _ENVIRONMENT,
     Cause.NETWORK: r"could not resolve host|econnreset|etimedout|socket hang up|rate limit|bad gateway"
     r"|status code [45]\d\d|service unavailable|tls handshake|connection (?:reset|timed out)",
-    Cause.OTHER: r"^(?!.{0,80}(?:exited with|task failed|exit code|command failed))"
-    r".{0,60}?(?:(?:error|exception|fatal|panic|错误|失败)[:：]|\berror |^ *[×✖✘] )",
+    Cause.OTHER: _NOT_A_STATUS + r".{0,60}?(?:(?:error|exception|fatal|panic|错误|失败)[:：]|^ *[×✖✘] )",
 }
-_PATTERNS = {cause: re.compile(sign, re.MULTILINE) for cause, sign in _SIGNS.items()}
+_PATTERNS = [
+    (cause, re.compile(sign, re.MULTILINE))
+    for cause, sign in (*_SIGNS.items(), (Cause.OTHER, _NOT_A_STATUS + r".{0,60}?\berror "))
+]
+_THROWN_BY_ENVIRONMENT = re.compile(rf"^\W{{0,4}}[\w.]{{0,40}}error: .*(?:{_ENVIRONMENT})", re.MULTILINE)
+"""A test that fails with such an error is not red because of the code."""
+_TASK_PREFIX = re.compile(
+    r"^(?:(?!\w*sh:)@?[\w./-]{1,60}+(?::[a-z][\w:-]{0,30}| (?:test|build|lint|typecheck)): )", re.MULTILINE
+)
+"""What a monorepo's task runner puts before each line."""
 _HEADER = re.compile(r"\A(?:Exit code -?\d+\n?|(?:[A-Z][\w ]{1,40}(?::.{0,60})?\n){1,6}?Output:\n)")
 _GUARD = "<tool_use_error>"
 _NO_MESSAGE = re.compile(r"\s*$|[\s>]*\d+(?: +\d+)? [|│]|\s*(?:\(pass\)|✓|✔|ok\s)")
@@ -100,6 +116,7 @@ _SEARCHED = 6_000
 """Characters at each end of a failed result. A program reports its error first or last."""
 _SEARCHED_IF_PASSED = 500
 _LONGEST_LINE = 300
+_SHORT_RESULT = 4
 
 
 def error_line(run: ToolRun) -> ErrorLine | None:
@@ -121,7 +138,7 @@ def error_line(run: ToolRun) -> ErrorLine | None:
         return None  # It printed a log or a source file that holds such a line.
     line = _in_error(run.result.text)
     # Tests that pass print errors too, but not as their first words.
-    return line if line.cause is not Cause.OTHER or _COMPLAINT.match(text) else None
+    return line if line.cause not in (Cause.OTHER, Cause.UNKNOWN) or _COMPLAINT.match(text) else None
 
 
 def _in_error(error: str, searched: int = _SEARCHED) -> ErrorLine:
@@ -130,16 +147,18 @@ def _in_error(error: str, searched: int = _SEARCHED) -> ErrorLine:
     lines = [line[:_LONGEST_LINE] for line in text.split("\n") if not _NO_MESSAGE.match(line)] or [""]
     # A guard goes on to quote the model's own input, which may hold any words.
     lowered = "\n".join(lines[:1] if is_guard else lines).lower()
-    for cause, pattern in _PATTERNS.items():
+    for cause, pattern in _PATTERNS:
         if match := pattern.search(lowered):
+            if cause is Cause.CODE and (thrown := _THROWN_BY_ENVIRONMENT.search(lowered)):
+                cause, match = Cause.ENVIRONMENT, thrown
             return ErrorLine(excerpt(lines[lowered.count("\n", 0, match.start())], _LONGEST_LINE), cause)
-    return ErrorLine(excerpt(lines[0], _LONGEST_LINE), Cause.CLIENT if is_guard else Cause.OTHER)
+    cause = Cause.CLIENT if is_guard else Cause.OTHER if len(lines) <= _SHORT_RESULT else Cause.UNKNOWN
+    return ErrorLine(excerpt(lines[0], _LONGEST_LINE), cause)
 
 
 def _ends(text: str, length: int) -> str:
     """Return the whole lines at both ends of a program's output, without the client's header."""
     start = header.end() if (header := _HEADER.match(text)) else 0
-    if len(text) - start <= 2 * length:
-        return TERMINAL_CODE.sub("", text[start:])
-    last_lines = text[-length:].partition("\n")[2]
-    return TERMINAL_CODE.sub("", f"{text[start : start + length]}\n{last_lines}")
+    if len(text) - start > 2 * length:
+        text, start = text[start : start + length] + "\n" + text[-length:].partition("\n")[2], 0
+    return _TASK_PREFIX.sub("", TERMINAL_CODE.sub("", text[start:]))

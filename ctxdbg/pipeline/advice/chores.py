@@ -31,7 +31,11 @@ _WRITES = (
 _WRITES_IN_CHINESE = "(?:补|加|写|更新|同步|完善|缺)"
 
 CHORES = (
-    Chore("add a changeset", r"change-?sets?\b", r"\.changeset/"),
+    Chore(
+        "add a changeset",
+        _doing(_WRITES, "change-?sets?") + rf"|{_WRITES_IN_CHINESE}.{{0,6}}changeset|^\W*changeset\W*$",
+        r"\.changeset/",
+    ),
     Chore(
         "update the changelog",
         r"change ?log|release notes?|(?:更新|变更|修改)(?:日志|记录)|发布说明",

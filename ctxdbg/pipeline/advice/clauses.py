@@ -24,6 +24,7 @@ _AFTERTHOUGHT = re.compile(
     r"(?:\b(?:please|pls|too|as well|again|for (?:this|that|it|me))|[\s.!?？。！吧啊呀])$", re.IGNORECASE
 )
 _NO_WORDS = re.compile(r"https?://\S+")
+_TWO_WORD_NAME = re.compile(r"(?<= )([A-Z][a-z]\w*+) ([A-Z][a-z])")
 _WORD = re.compile(r"[a-z][a-z0-9]*(?:['._-][a-z0-9]+)*|(?<![\w.])\d{4,5}\b")
 _REMINDS = re.compile(
     r"\b(?:always|never|every time|each time|remember|forg[eo]t|told you|make sure|ensure"
@@ -42,7 +43,7 @@ _ASKS = re.compile(
 _QUESTION = re.compile(r"(?:what|why|how|where|which|who|is|are|does|did|has|was|do (?:we|you|i))\b")
 _DRIVES_WORK = word_set("""
 commit push pull merge rebase pr branch main master checkout switch continue proceed ahead done finish
-implement plan start spawn agent worker status ready draft open close review fix fail issue error problem
+implement start spawn agent worker status ready draft open close review fix fail issue error problem
 bug wrong longer new latest current existing first last add remove delete update create run write put
 file code repo project task step thing change follow mention ensure remember forget forgot told stop
 提交 推送 合并 分支 继续 实现 开始 完成 修复 修改 报错 错误 文件 代码
@@ -75,7 +76,7 @@ def clauses_of(sentence: str) -> tuple[Clause, ...]:
 
 
 def terms_of(text: str) -> tuple[str, ...]:
-    lowered = _NO_WORDS.sub(" ", text.lower())
+    lowered = _NO_WORDS.sub(" ", _TWO_WORD_NAME.sub(r"\1\2", text).lower())
     words = [(word.start(), word[0]) for word in _WORD.finditer(lowered) if not is_stop_word(word[0])]
     if has_chinese(lowered):
         words += ((w.start, w.text) for w in segment(lowered) if w.meaningful and has_chinese(w.text))

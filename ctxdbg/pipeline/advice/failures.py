@@ -1,21 +1,21 @@
 """Groups the failures that have one cause."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import reduce
 from itertools import pairwise
 from typing import NamedTuple
 
 from ctxdbg.analysis.tools.error_lines import Cause
 from ctxdbg.analysis.tools.kinds import ToolKind, kind_of
-from ctxdbg.pipeline.advice.items import Advice, AdviceKind
+from ctxdbg.pipeline.advice.items import Advice, AdviceKind, Fix
 from ctxdbg.pipeline.advice.observations import FailedRun
 from ctxdbg.pipeline.advice.project import FEWEST_SESSIONS, ObservedSession, Project
 from ctxdbg.pipeline.advice.remedies import Failure, fix_for
 from ctxdbg.support.text.shell import base_name, name_of, only_looks
 
-_ORDINARY = (Cause.CODE, Cause.GIT_STATE, Cause.NETWORK)
+_ORDINARY = (Cause.CODE, Cause.GIT_STATE, Cause.NETWORK, Cause.UNKNOWN)
 """These come with the work, and no instruction would end them."""
 _IMPORTANCE = {Cause.OTHER: 0.4, Cause.MISSING_FILE: 0.7}
 """An error of an unknown kind may have several causes, and a missing file is soon found."""
@@ -26,6 +26,9 @@ _VALUE = re.compile(r"""(?<!\w)(?:'[^']*+'|"[^"]*+"|`[^`]*+`)|[\w./\\@:=-]++""",
 _VARIES = re.compile(r"""[\d/\\'"`]|^-|\w[._]\w""")
 _LABEL = re.compile(r"\A(?:error|fatal): ", re.IGNORECASE)
 _REPEATED_SLOT = re.compile("_(?: _)+")
+_FAILED_CD = re.compile(r"\bcd:")
+_ABSOLUTE = re.compile(r": [/~]")
+_QUOTED = re.compile("['\"]([^'\"]+)['\"]")
 _NUMBER = re.compile(r"\d+")
 _PATH = re.compile(r"[\w.~@-]*+(?:/[\w.@-]++)++|[\w-]*+(?:\.[a-zA-Z]\w*+)++")
 _UNKNOWN_COMMAND = re.compile(
@@ -40,6 +43,25 @@ class _Key(NamedTuple):
     """Empty where the most common error line is the title."""
 
 
+_BACKTICKS = _Key(Cause.SHELL_SYNTAX, title="the shell runs backticks between double quotes")
+_GLOB = _Key(Cause.GLOB, title="zsh refuses an unquoted * or ? that matches no file")
+_WRONG_FOLDER = _Key(Cause.MISSING_FILE, title="cd fails, because the shell is in another folder")
+_KNOWN_FIXES = {
+    _BACKTICKS: Fix(
+        "Put text that holds backticks in single quotes or in a file, never in double quotes.",
+        is_stated_in=lambda line: "backtick" in line.lower() or "反引号" in line,
+    ),
+    _GLOB: Fix(
+        "The shell is zsh: quote every URL and pattern that holds `*`, `?` or `[`.",
+        is_stated_in=lambda line: "zsh" in line and ("quot" in line.lower() or "引号" in line),
+    ),
+    _WRONG_FOLDER: Fix(
+        "Give `cd` an absolute path: the shell may not be in the folder that you expect.",
+        is_stated_in=lambda line: "absolute path" in line or "绝对路径" in line,
+    ),
+}
+
+
 def recurring_failures(project: Project) -> Iterator[Advice]:
     """Give each failure the narrowest of its keys that enough sessions share."""
     waiting = [
@@ -47,17 +69,22 @@ def recurring_failures(project: Project) -> Iterator[Advice]:
         for session in project.sessions
         for run in session.observed.failures
     ]
+    widest = _sessions_by_key((failure, keys[-1]) for failure, keys in waiting if keys)
     groups: dict[_Key, list[Failure]] = {}
     while waiting := [(failure, keys) for failure, keys in waiting if keys]:
-        sessions: defaultdict[_Key, set[ObservedSession]] = defaultdict(set)
+        sessions = _sessions_by_key((failure, keys[0]) for failure, keys in waiting)
         for failure, keys in waiting:
-            sessions[keys[0]].add(failure.session)
-        for failure, keys in waiting:
+            # Where modules are missing in one way, either one of them is the cause or that way is.
+            needed = widest[keys[-1]] / 2 if keys[0].cause is Cause.MISSING_MODULE else 0
             key = keys.pop(0)
-            if len(sessions[key]) >= FEWEST_SESSIONS:
+            if sessions[key] >= max(FEWEST_SESSIONS, needed):
                 groups.setdefault(key, []).append(failure)
                 keys.clear()
     return (_advice(project, key, failures) for key, failures in groups.items())
+
+
+def _sessions_by_key(keyed: Iterable[tuple[Failure, _Key]]) -> Counter[_Key]:
+    return Counter(key for _, key in {(failure.session, key) for failure, key in keyed})
 
 
 def _keys(session: ObservedSession, run: FailedRun) -> list[_Key]:
@@ -74,9 +101,11 @@ def _keys(session: ObservedSession, run: FailedRun) -> list[_Key]:
         case Cause.SHELL_SYNTAX | Cause.MISSING_COMMAND | Cause.USAGE if run.has_backticks and (
             cause is not Cause.USAGE or not set(values) & set(run.command)
         ):
-            return [_Key(Cause.SHELL_SYNTAX, "`", "the shell runs backticks between double quotes")]
+            return [_BACKTICKS]
+        case Cause.SHELL_SYNTAX:
+            return [_Key(cause, template)]
         case Cause.GLOB:
-            return [_Key(cause, title="zsh refuses an unquoted * or ? that matches no file")]
+            return [_GLOB]
         case Cause.FORMATTING:
             return [_Key(cause, title="a check fails on formatting or on the order of imports")]
         case Cause.MISSING_COMMAND:
@@ -90,9 +119,14 @@ def _keys(session: ObservedSession, run: FailedRun) -> list[_Key]:
             # A search pattern that is taken for a flag is a slip, not a wrong belief about the program.
             return keys[:1] if only_looks(run.command) else keys
         case Cause.MISSING_FILE:
-            return _keys_of_missing_file(session, run)
+            is_lost = _FAILED_CD.search(text) and not _ABSOLUTE.search(text)
+            return [*_keys_of_missing_file(session, run), *([_WRONG_FOLDER] if is_lost else [])]
         case Cause.MISSING_MODULE:
-            return [_Key(cause, template.replace("package", "module") if len(values) > 1 else exact)]
+            module = _QUOTED.search(text)
+            by_wording = [_Key(cause, template.replace("package", "module"))] if len(values) > 1 else []
+            return [_Key(cause, module[1] if module else exact), *by_wording]
+        case Cause.ENVIRONMENT:
+            return [_Key(cause, template)]
         case _ if cause in _ORDINARY or (is_shell and only_looks(run.command)):
             return []
     return [_Key(cause, (name[:1], template))]
@@ -119,7 +153,9 @@ def _keys_of_missing_file(session: ObservedSession, run: FailedRun) -> list[_Key
     if not (path := next(iter(named or paths), "")):
         return []
     # A script has one name wherever it is looked for, but a project has many files named index.ts.
-    is_script = path.endswith(".sh") or run.command[:1] == (path,)
+    is_script = path.endswith(".sh") or (kind_of(run.tool) is ToolKind.SHELL and run.command[:1] == (path,))
+    if session.is_outside(path) and not is_script:
+        return []
     return [
         _Key(Cause.MISSING_FILE, base_name(path) if is_script else session.relative(path), "{} is not there")
     ]
@@ -127,14 +163,15 @@ def _keys_of_missing_file(session: ObservedSession, run: FailedRun) -> list[_Key
 
 def _advice(project: Project, key: _Key, failures: Sequence[Failure]) -> Advice:
     runs = [failure.run for failure in failures]
-    ((line, _),) = Counter(run.error.text for run in runs).most_common(1)
+    ((line, _),) = Counter(session.shortened(run.error.text) for session, run in failures).most_common(1)
     ((name, _),) = Counter(map(_name, runs)).most_common(1)
     subjects: tuple[str, ...] = (name, _LABEL.sub("", line))
     if key.title:
         subject = str(key.about) if key.cause is Cause.MISSING_FILE else name.partition(" ")[0]
         subjects = (subject,) * key.title.count("{}")
     occurrences = [
-        session.occurrence(run.place, _example(run, key)) for session, run in _first_tries(failures)
+        session.occurrence(run.place, session.shortened(_example(run, key)))
+        for session, run in _first_tries(failures)
     ]
     sessions = len({failure.session for failure in failures})
     importance = _IMPORTANCE.get(key.cause, 1) if failures[0].session.observed.client else 1
@@ -145,7 +182,7 @@ def _advice(project: Project, key: _Key, failures: Sequence[Failure]) -> Advice:
         key.title or "{} fails with {}",
         subjects,
         occurrences[::-1],
-        fix_for(project, key.cause, failures, backticks=key.about == "`"),
+        _KNOWN_FIXES.get(key) or fix_for(project, key.cause, failures),
         weight=sessions * importance,
         tokens=sum(run.tokens for run in runs),
     )

@@ -113,7 +113,7 @@ def _failed_command(action: Action, error: ErrorLine) -> Words:
     if not action.pipelines:
         call = action.run.call
         return (file_of(call) or target_of(call),) if call else ()
-    mentioned = {word.strip("'\"`:,.") for word in error.text.split()}
+    mentioned = {word.strip("'\"`,.") for word in error.text.replace(":", " ").split()}
     commands = (stage for words in action.pipelines for stage in stages(words))
     return max(
         commands, key=lambda words: (len(mentioned.intersection(words)), not only_looks(words)), default=()

@@ -41,6 +41,14 @@ class ObservedSession:
         file, folder = (PurePosixPath(name.replace("\\", "/")) for name in (path, self.folder))
         return str(file.relative_to(folder) if self.folder and file.is_relative_to(folder) else file)
 
+    def shortened(self, text: str) -> str:
+        """Drop the working folder from the paths in a text."""
+        return text.replace(f"{self.folder}/", "") if len(self.folder) > 1 else text
+
+    def is_outside(self, path: str) -> bool:
+        """Such a file is mostly the client's own: its memory, or the saved output of a command."""
+        return bool(self.folder) and self.relative(path).startswith("/")
+
     def occurrence(self, place: Place, text: str) -> "Occurrence":
         return Occurrence(self, *self.moments[place.order], place.line, text)
 

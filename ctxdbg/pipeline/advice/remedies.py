@@ -58,15 +58,7 @@ def is_safe(command: Words) -> bool:
     return not _RISKY.search(" ".join(command))
 
 
-def fix_for(project: Project, cause: Cause, failures: Sequence[Failure], *, backticks: bool) -> Fix:
-    if backticks:
-        text = "Put text that holds backticks in single quotes or in a file, never in double quotes."
-        return Fix(text, is_stated_in=lambda line: "backtick" in line.lower() or "反引号" in line)
-    if cause is Cause.GLOB:
-        text = "The shell is zsh: quote every URL and pattern that holds `*`, `?` or `[`."
-        return Fix(
-            text, is_stated_in=lambda line: "zsh" in line and ("quot" in line.lower() or "引号" in line)
-        )
+def fix_for(project: Project, cause: Cause, failures: Sequence[Failure]) -> Fix:
     if cause is Cause.FORMATTING:
         if remedy := _most_common(failures, _formatters):
             return remedy.fix(f"Run {remedy} after you edit, before any lint check or commit.")
@@ -134,6 +126,10 @@ def _without_remedy(project: Project, cause: Cause, failures: Sequence[Failure])
         )
     if cause is Cause.MISSING_COMMAND:
         return Fix("Install that command, or write down what to use instead.", Destination.NOWHERE)
+    if cause is Cause.ENVIRONMENT:
+        return Fix(
+            "Set that up before the agent starts, or write down how to work without it.", Destination.NOWHERE
+        )
     return _NO_REMEDY
 
 

@@ -134,6 +134,8 @@ def _convincing(key: _Key, items: list[Asked]) -> list[Asked]:
     if key.chore or key.evidence in _ACTIONS:
         return items
     standing = [item for item in items if item.clause.force == STANDING]
+    if not standing and len({item.clause.text for item in items}) == 1:
+        return []  # People vary their words, and a button does not.
     orders = [item for item in items if item.clause.force >= ASKING]
     terse = [item for item in items if _is_terse(key, item.clause)]
     stated = [item for item in standing if _is_whole(item.clause)]

@@ -15,6 +15,9 @@ from ctxdbg.support.text.similarity import has_chinese
 
 _COMMITS = re.compile(r"\bcommit|提交", re.IGNORECASE)
 _BEFORE_COMMIT = ("Before you commit", "每次提交之前")
+_LAST_STEP = re.compile(
+    r"(?:run|update|delete|clean|rebuild|restart|bump)\b|跑|运行|更新|同步", re.IGNORECASE
+)
 _FILLER = re.compile(r" (?:for (?:that|this) )?please\b")
 _SAME_LINE = 0.7
 _ASIDE = 0.3
@@ -52,7 +55,7 @@ def fix_for(project: Project, worded: Sequence[Asked], chore: Chore | None) -> F
         )
     terms = set(clause.terms)
     return Fix(
-        _sentence(None, _whole_rule(clause)),
+        _sentence(AT_THE_END if _LAST_STEP.match(clause.text) else None, _whole_rule(clause)),
         is_stated_in=lambda line: len(terms.intersection(terms_of(line))) >= _SAME_LINE * len(terms),
     )
 

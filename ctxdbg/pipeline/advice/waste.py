@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from pathlib import PurePosixPath
 from statistics import median
 
 from ctxdbg.analysis.cost.prices import total_cost
@@ -27,7 +28,7 @@ _DOLLARS_LIKE_A_SESSION = 0.5
 _TOKENS_LIKE_A_SESSION = 1_000_000
 _COSTLY = 1.0
 """From this many dollars, two sessions are enough."""
-_PRINTS_PROGRESS = re.compile(r"test|lint|build|check|install|commit|push|make|jest|tsc|\bci\b")
+_PRINTS_PROGRESS = re.compile(r"test|lint|build|check|verify|install|commit|push|make|jest|tsc|\bci\b")
 _QUIET = re.compile(r"-q|--(?:quiet|silent|dots?|reporter|only-failures|limit|short|brief|oneline|tb)\b.*")
 _FILTERS = {"tail", "head"}
 _SMALLER = 0.25
@@ -40,7 +41,7 @@ def recurring_waste(project: Project) -> Iterator[Advice]:
         for expense in session.observed.expenses:
             name = session.relative(expense.name) if expense.kind is WasteKind.FILE else expense.name
             is_used = expense.kind is WasteKind.SERVER and _server_id(name) in called
-            is_outside = expense.kind is WasteKind.FILE and session.folder and name.startswith("/")
+            is_outside = expense.kind is WasteKind.FILE and session.is_outside(name)
             if not is_used and not is_outside:
                 groups[expense.kind, name].append((session, expense))
     for (kind, name), members in groups.items():
@@ -65,13 +66,18 @@ def _advice(
     return Advice(
         AdviceKind.WASTE,
         _TITLES[kind].replace("SIZE", amount(size, exact=False)),
-        (base_name(name) if kind is WasteKind.FILE else name,) if name else (),
+        (_short_path(name) if kind is WasteKind.FILE else name,) if name else (),
         [s.occurrence(e.place, _example(e)) for s, e in largest_first],
         _fix(project, kind, name, size, client),
         weight=cost.dollars / _DOLLARS_LIKE_A_SESSION if cost else tokens / _TOKENS_LIKE_A_SESSION,
         tokens=tokens,
         cost=cost,
     )
+
+
+def _short_path(path: str) -> str:
+    """Many files are named like `index.ts`, so a short name keeps its folders."""
+    return base_name(path) if len(PurePosixPath(path).stem) > len("index") else "/".join(path.split("/")[-3:])
 
 
 def _example(expense: Expense) -> str:
@@ -89,6 +95,8 @@ def _fix(project: Project, kind: WasteKind, name: str, size: int, client: Client
             return Fix("Split the file, or tell the agent to read only a part of it.", Destination.NOWHERE)
         case WasteKind.COMMAND if project.has_worked(words := tuple(name.split())):
             return _quieter(project, words, size)
+        case WasteKind.TOOL if client and is_plain(name):
+            return Fix(f"`{name}` returns a lot: ask it for less, or call it from a sub-agent.")
         case WasteKind.TERMINAL_CODES:
             return _without_colour(client)
         case WasteKind.SERVER:

@@ -37,6 +37,11 @@ def test_the_line_is_found_among_other_output(line, cause):
     assert line_in("run", output, failed=True) == (line, cause)
 
 
+def test_a_test_that_lacks_a_setting_is_not_red_code():
+    output = "web:test: FAIL src/db.test.ts\nweb:test: Error: DATABASE_URL is not set\nweb:test: 1 failed"
+    assert line_in("turbo test", output, failed=True) == ("Error: DATABASE_URL is not set", Cause.ENVIRONMENT)
+
+
 def test_a_pipe_hides_a_failure_behind_status_0():
     output = "error: no such command: `nextest`"
     assert line_in("cargo nextest run 2>&1 | tail -5", output) == (output, Cause.USAGE)

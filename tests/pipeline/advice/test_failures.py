@@ -61,6 +61,11 @@ def test_the_fix_is_what_worked_afterwards(cli, command, error, then, fix):
     assert [occurrence["line"] for occurrence in item["occurrences"]] == [3, 3, 3]
 
 
+def test_one_cause_behind_different_folders(cli):
+    (item,) = advice(cli, failing("cd apps/a{} && make", "(eval):cd:1: no such file or directory: apps/a{}"))
+    assert "absolute path" in item["fix"]
+
+
 def test_a_pipe_does_not_hide_it(cli):
     chats = [Chat(day).run("just test 2>&1 | tail", "bash: just: command not found") for day in range(3)]
     assert [item["sessions"] for item in advice(cli, chats)] == [3]

@@ -65,6 +65,7 @@ def test_one_request_in_several_wordings(cli, requests, words):
         ["继续", "提交一下", "请继续", "提交并推送", "继续吧", "帮我提交代码"],
         ["why is the basket empty?", "the basket shows a wrong total", "how is the basket stored?"],
         ["Review the diff. List each risk that you see. Never edit a file."] * 4,
+        ["Repair the broken pipeline. The report is attached."] * 4,
         ["add tests", "please add tests"],
     ],
 )
