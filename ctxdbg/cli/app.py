@@ -25,6 +25,7 @@ GROUPS = {
         "replay": "Step through a trace in the terminal, or follow it live.",
     },
     "Stop a coding agent from repeating mistakes": {
+        "advise": "Show what keeps going wrong, and the line that would end it.",
         "remind": "Print the user's instructions that a compaction dropped.",
     },
     "Guard CI": {
