@@ -24,7 +24,7 @@ from ctxdbg.model import (
     Turn,
 )
 from ctxdbg.rules.base import Rule, diff_command, setting
-from ctxdbg.rules.common import NO_KNOWN_FIX, run_name
+from ctxdbg.rules.common import NO_KNOWN_FIX, SUBAGENT_REPORT_FIX, run_name
 from ctxdbg.rules.grading import (
     Control,
     Waste,
@@ -247,6 +247,10 @@ def _fix(spike: _Spike) -> str:
         return spike.hidden_cause.fix if spike.hidden_cause else NO_KNOWN_FIX
     if not uses_agent(spike.turn):
         return ""
+    if _SUBAGENT_REPORT.match(part.text):
+        return SUBAGENT_REPORT_FIX
+    if part.source:
+        return f"Shorten {quote(part.source.title)}, which added this."
     if part.injected:
         return "Shorten the hook, skill or attachment that added this."
     if part.typed:
