@@ -4,11 +4,11 @@ import re
 from enum import Enum, auto
 from typing import NamedTuple
 
-from ctxdbg.analysis.core import Analysis
+from ctxdbg.analysis.core import Analysis, memoized
 from ctxdbg.analysis.cost.cache import cache_use, idle_seconds, lifetime, shown_cached
 from ctxdbg.analysis.cost.cache_terms import cache_terms
-from ctxdbg.analysis.cost.prefix import reuse
-from ctxdbg.model import Api, Turn
+from ctxdbg.analysis.cost.prefix import Parting, reuse, tokens_through
+from ctxdbg.model import TOOLS, Api, Turn
 
 _MOSTLY = 0.5
 _HAS_A_CACHE = re.compile(r"claude(?!-(?:v?2|instant|3-sonnet))|opus|haiku|fable|mythos|^sonnet|nova")
@@ -26,6 +26,7 @@ class Unmarked(NamedTuple):
     lost: int
 
 
+@memoized
 def unmarked_prefix(analysis: Analysis, turn: Turn) -> Unmarked | None:
     terms = cache_terms(turn)
     if not terms.needs_marks or not _HAS_A_CACHE.search(turn.model.lower()) or not _shows_marks(turn):
@@ -33,21 +34,35 @@ def unmarked_prefix(analysis: Analysis, turn: Turn) -> Unmarked | None:
     shared = reuse(analysis, turn)
     if shared is None or turn.call.reply.error or shared.source.call.reply.error:
         return None
-    use, source = cache_use(analysis, turn), shared.source
-    read = max(use.expected_read, use.cached or 0)
+    use, source, change = cache_use(analysis, turn), shared.source, shared.parting
+    marks = [mark.position for mark in source.call.request.cache_marks]
+    too_late = change is not None and min(marks, default=TOOLS - 1) >= change.message
+    read = use.cached
+    if read is None:
+        if change and change.message in marks and _is_inside_a_message(analysis, turn, change):
+            return None  # A marker's position names only its message, so it may stand ahead of the change.
+        read = 0 if too_late and not _left_an_entry(analysis, source) else use.expected_read
+    elif not too_late:
+        read = max(read, use.expected_read)  # The markers are in place, so the miss has another cause.
     if read >= _MOSTLY * use.cacheable or use.cacheable - read < terms.minimum:
         return None
     if (idle_seconds(source, turn) or 0) > (lifetime(source) or 0):
         return None  # The entry would have expired anyway.
-    if turn.previous and not shared.parting and shown_cached(source) >= _MOSTLY * use.cacheable:
+    if turn.previous and not change and shown_cached(source) >= _MOSTLY * use.cacheable:
         return None  # The prefix was in the cache, so this is a rebuild.
-    marks = [mark.position for mark in source.call.request.cache_marks]
     if not marks or not turn.call.request.cache_marks:
         return Unmarked(MarkFault.NONE, use.cacheable - read)
-    if shared.parting and shared.parting.message in marks and use.cached is None:
-        return None  # A marker's position names only its message, so it may stand ahead of the change.
-    too_late = shared.parting is not None and max(marks) >= shared.parting.message
     return Unmarked(MarkFault.TOO_LATE if too_late else MarkFault.TOO_EARLY, use.cacheable - read)
+
+
+def _is_inside_a_message(analysis: Analysis, turn: Turn, change: Parting) -> bool:
+    return change.whole_blocks > tokens_through(analysis, turn, change.message - 1)
+
+
+def _left_an_entry(analysis: Analysis, source: Turn) -> bool:
+    """A marker that moves along with a history that only grows leaves entries behind it."""
+    shared = reuse(analysis, source) if source.previous else None
+    return shared is not None and shared.parting is None
 
 
 def _shows_marks(turn: Turn) -> bool:

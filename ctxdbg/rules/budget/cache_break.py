@@ -120,7 +120,7 @@ class CacheBreak(Rule[Finding]):
             turn,
             f"a stable prefix of {amount(lost[turn], False)} tokens is paid in full again:"
             f" {_UNMARKED[fault]}",
-            severity=Severity.NOTE if len(lost) == 1 and (turn.previous or in_doubt) else None,
+            severity=Severity.NOTE if in_doubt or (turn.previous and len(lost) == 1) else None,
             subject=BreakCause.UNMARKED,
             times=len(lost),
             command=("inspect", "--cost"),

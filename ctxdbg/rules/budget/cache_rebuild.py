@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.cost.cache import lifetime
 from ctxdbg.analysis.cost.cache_terms import HOUR
+from ctxdbg.analysis.cost.marks import unmarked_prefix
 from ctxdbg.analysis.cost.prefix import BreakCause
 from ctxdbg.analysis.cost.rebuilds import Rebuild, rebuild_cost, rebuild_dollars, rebuild_share, rebuilds
 from ctxdbg.model import Extent, Finding, Session, Severity
@@ -54,9 +55,7 @@ class CacheRebuild(Rule[Finding]):
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | Coverage]:
         if all(turn.call.reply.usage.cache_read is None for turn in session.turns_by_thread()):
             yield Coverage(False, "no cache usage recorded", tolerable=True)
-        elif found := [
-            r for r in rebuilds(analysis, session) if r.turn.call.request.rebuilt or not r.changed
-        ]:
+        elif found := [r for r in rebuilds(analysis, session) if not _is_a_cache_break(analysis, r)]:
             yield self._report(analysis, session, found)
 
     def _report(self, analysis: Analysis, session: Session, found: list[Rebuild]) -> Finding:
@@ -98,6 +97,12 @@ class CacheRebuild(Rule[Finding]):
 
 def _is_explained(rebuild: Rebuild) -> bool:
     return rebuild.cause in (BreakCause.EXPIRED, BreakCause.MODEL)
+
+
+def _is_a_cache_break(analysis: Analysis, rebuild: Rebuild) -> bool:
+    """Say whether the recorded request shows the cause, so that `cache-break` reports it."""
+    as_sent = not rebuild.turn.call.request.rebuilt
+    return as_sent and (rebuild.changed or unmarked_prefix(analysis, rebuild.turn) is not None)
 
 
 def _tokens(found: list[Rebuild]) -> int:

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.model import Block, Kind, Part, Partition, Placed, Role, Session, Turn
+from ctxdbg.model import Block, Kind, Part, Placed, Role, Session, Turn
 from ctxdbg.rules.memory.history.deliveries import has_arrived
 from ctxdbg.rules.memory.history.follow_ups import is_question
 from ctxdbg.rules.memory.history.wording import answer_of
@@ -45,7 +45,7 @@ def blank_sections(analysis: Analysis, session: Session) -> Iterator[BlankSectio
         for block, placed in prompts.items():
             for section in _sections(block.text):
                 writer = _unheard(analysis, before, turn) if section.blank else None
-                blank = section.blank and _is_slot(section, placed, turn, arrived, writer)
+                blank = section.blank and _is_slot(section, placed, turn, arrived, writer is not None)
                 counts[section.label, blank] += 1
                 if blank:
                     first.setdefault(section.label, (turn, block, writer))
@@ -69,26 +69,31 @@ def _unheard(analysis: Analysis, before: Turn | None, turn: Turn) -> Turn | None
 
 
 def _is_slot(
-    section: AnnouncedSection, placed: Placed, turn: Turn, arrived: list[Placed], writer: Turn | None
+    section: AnnouncedSection, placed: Placed, turn: Turn, arrived: list[Placed], awaited: bool
 ) -> bool:
-    """Tell a slot that stayed empty from a label that introduces the next block, or cues the answer."""
+    """Tell a slot that stayed empty from a label that introduces the next block, or cues the answer.
+
+    `awaited` says that another agent has just written something that the request lacks.
+    """
+    block = placed.part.block
     if not section.at_end:
-        # People paste forms and documents with empty headings. A program's template asks a question too.
-        return not (
-            placed.part.typed and section.label.startswith("#") and not section.is_retrieved and not writer
-        )
-    later = [
-        other.part
-        for other in arrived
-        if other[:2] > placed[:2] and other.part.block is not placed.part.block
-    ]
-    if placed.part.block.role is Role.USER:
+        # People paste forms and documents with empty headings.
+        in_a_paste = block.role is Role.USER and section.label.startswith("#")
+        return awaited or section.is_retrieved or not in_a_paste
+    later = [other.part for other in arrived if other[:2] > placed[:2] and other.part.block is not block]
+    # A template has a space or a new line between the label and its slot.
+    has_gap = block.text[-1].isspace()
+    if block.role is Role.USER:
         is_last = placed.message == len(turn.snapshot.history) - 1 and not later
-        return is_last and (section.is_announced or (section.is_retrieved and writer is not None))
-    asks_only = all(part.partition is Partition.USER and len(part.text) < _LONGEST_QUESTION for part in later)
-    has_a_gap = placed.part.block.text[-1].isspace()
-    return asks_only and has_a_gap and (section.is_retrieved or writer is not None) and _is_question(later)
+        if section.is_announced:
+            return is_last and (has_gap or awaited)
+        return is_last and has_gap and section.is_retrieved and awaited
+    only_asks = all(part.typed and len(part.text) < _LONGEST_QUESTION for part in later)
+    return (
+        has_gap and only_asks and (awaited or (section.is_retrieved and not _may_be_content(section, later)))
+    )
 
 
-def _is_question(parts: list[Part]) -> bool:
-    return not parts or is_question(parts[-1].text)
+def _may_be_content(section: AnnouncedSection, later: list[Part]) -> bool:
+    """After `Summarise the following document:`, the user's message is the document unless it asks."""
+    return section.is_announced and any(not is_question(part.text) for part in later)

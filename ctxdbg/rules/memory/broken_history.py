@@ -88,7 +88,7 @@ class BrokenHistory(IndexedRule[AgentPrompt]):
         )
         where = f"turn {reference.turn.number} of session {quote(reference.turn.session.id, 40)}"
         by_route = prompt.route is not reference.route
-        when = prompt.route if by_route else "in this session"
+        when = prompt.route if by_route else "on this turn"
         return self.finding(
             prompt.turn,
             f"{agent} {lack} {when}: {quote(missing[0])} is missing",

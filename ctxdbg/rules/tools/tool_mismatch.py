@@ -1,11 +1,13 @@
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from ctxdbg.analysis import Analysis
+from ctxdbg.analysis.references import system_blocks
 from ctxdbg.analysis.tools.errors import error_in
 from ctxdbg.analysis.tools.runs import ToolRun, calls_in_reply, distinct_results, tool_runs
-from ctxdbg.model import Api, Block, Finding, Kind, Missing, Session, Severity, Turn
+from ctxdbg.model import Api, Block, Finding, Kind, Missing, Session, Severity, Thread, Turn
 from ctxdbg.rules.base import Coverage, Rule
 from ctxdbg.rules.common import show_command
 from ctxdbg.rules.grouping import Grouping
@@ -22,6 +24,11 @@ _FORCED_TOOL = (
     ("toolConfig", "toolChoice", "tool", "name"),
     ("toolConfig", "functionCallingConfig", "allowedFunctionNames", 0),
 )
+_ORDER_TO_USE = re.compile(
+    r"(?<!not )(?<!n't )(?<!never )\b(?:use|call|invoke) (?:the )?[`'\"]?([a-z]\w*_\w+)[`'\"]?"
+    r" (?:tool|function)\b|(?<![要得止])(?:调用|使用) ?[`“]?([a-z][a-z0-9]*_[a-z0-9_]+)[`”]? ?(?:工具|函数)",
+    re.IGNORECASE,
+)
 _PAYLOADS = ("result", "output", "content", "data", "response", "text")
 _LONGEST_ENVELOPE = 8_000
 
@@ -30,9 +37,9 @@ _LONGEST_ENVELOPE = 8_000
 class ToolMismatch(Rule[Finding]):
     """A call disagrees with itself about its tools.
 
-    The reply calls a tool that its request does not offer, or `tool_choice` demands one. The call
-    then fails, and the finding says where the model may have seen the name. It is a note if the call
-    worked. Tools that are unlogged, deferred or kept on the server are not judged.
+    The reply calls a tool that its request does not offer, or `tool_choice` or the system prompt
+    demands one. The finding says where the model may have seen the name. It is a note if the call
+    worked all the same. Tools that are unlogged, deferred or kept on the server are not judged.
 
     Or a result reads as an error but is marked as a success, with `is_error: false`, `status: success`
     or a `success: true` round it. The model may then report that the work is done. It is a note where
@@ -51,6 +58,8 @@ class ToolMismatch(Rule[Finding]):
 
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | Coverage]:
         yield from self._unoffered(analysis, session)
+        for thread in session.threads:
+            yield from self._ordered(thread)
         for run in distinct_results(analysis, session):
             if not run.turn.call.request.client and not run.turn.call.request.rebuilt:
                 yield from self._marked_as_success(run)
@@ -69,8 +78,7 @@ class ToolMismatch(Rule[Finding]):
                 unjudged += 1
                 continue
             judged += 1
-            # A built-in tool, such as a tool search, may bring tools of other names with it.
-            open_ended = any(tool.server_side or not tool.name for tool in turn.snapshot.tools)
+            open_ended = _is_open_ended(turn)
             for call in calls:
                 if not _is_offered(call.name, turn) and not open_ended:
                     yield self._called(analysis, turn, call)
@@ -79,6 +87,28 @@ class ToolMismatch(Rule[Finding]):
                 yield self.finding(turn, message, tool=forced, command=show_command(turn, "tools"))
         if unjudged:
             yield Coverage(judged > 0, "tool definitions not logged", tolerable=True)
+
+    def _ordered(self, thread: Thread) -> Iterator[Finding]:
+        """Find a tool that the system prompt tells the model to use, and that the thread is never offered."""
+        turn = thread.turns[0]
+        tools = turn.snapshot.tools
+        if not tools or turn.call.request.client or not _shows_all_tools(turn) or _is_open_ended(turn):
+            return
+        for block in system_blocks(turn.call):
+            for order in _ORDER_TO_USE.finditer(block.text):
+                name = order[1] or order[2]
+                # A tool's definition may name it too, if that tool loads it or runs it.
+                offered = (
+                    tool for tools in {other.snapshot.tools for other in thread.turns} for tool in tools
+                )
+                if not any(name in tool.text for tool in offered):
+                    yield self.finding(
+                        turn,
+                        f"the system prompt says {quote(order[0])}, but no request offers that tool",
+                        tool=name,
+                        block=block,
+                        command=show_command(turn, "tools"),
+                    )
 
     def _called(self, analysis: Analysis, turn: Turn, call: Block) -> Finding:
         offered = [tool.name for tool in turn.snapshot.tools]
@@ -129,6 +159,11 @@ def _shows_all_tools(turn: Turn) -> bool:
     request = turn.call.request
     on_server = any(request.settings.get(key) for key in _TOOLS_ON_THE_SERVER)
     return not (request.rebuilt or on_server or Missing.TOOLS in request.missing)
+
+
+def _is_open_ended(turn: Turn) -> bool:
+    """A built-in tool, such as a tool search, may bring tools of other names with it."""
+    return any(tool.server_side or not tool.name for tool in turn.snapshot.tools)
 
 
 def _forced_tool(turn: Turn) -> str:

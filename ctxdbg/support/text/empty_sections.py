@@ -23,7 +23,9 @@ _STARTS_EMPTY = re.compile(
 """These sections are empty until there is something to remember."""
 _ANNOUNCES = re.compile(r"\b(?:following|below|here (?:is|are)|here's)\b|以下|如下|下面", re.IGNORECASE)
 _SHOWS_A_FORM = re.compile(
-    r"\b(?:format|template|structure|headings?|sections|example)\b|格式|模板|示例", re.I
+    r"\b(?:format|template|structure|headings?|sections|example|(?:write|put|wrap|enclose) your)\b"
+    r"|格式|模板|示例",
+    re.IGNORECASE,
 )
 _HEADING = re.compile(r"(#{1,6}) +\S.*")
 _OPENING_TAG = re.compile(r"<([^\W\d][\w-]{0,40})(?: [^<>]*)?>")

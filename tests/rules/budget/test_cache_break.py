@@ -181,3 +181,22 @@ def test_bedrock_needs_a_cache_point_only_for_models_that_cache(model, expected)
     ]
     found = findings(RULE, [with_settings(line, model=model) for line in lines])
     assert ["cachePoint" in finding.fix for finding in found] == [True] * expected
+
+
+@pytest.mark.parametrize(
+    "usage", [None, {"input_tokens": 3, "cache_creation_input_tokens": 2_050, "cache_read_input_tokens": 0}]
+)
+def test_the_only_marker_is_on_a_note_that_each_request_replaces(usage):
+    talk = small_talk(4)
+    lines = [
+        claude(
+            [*talk[: 2 * n + 1], user(marked(f"<clock>10:0{n}</clock>"))],
+            talk[2 * n + 1]["content"],
+            system=PROMPT,
+            usage=usage,
+        )
+        for n in range(4)
+    ]
+    (found,) = findings(RULE, lines)
+    assert "behind text that changes" in found.message
+    assert not findings("cache-rebuild", lines)

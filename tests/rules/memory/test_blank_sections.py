@@ -57,6 +57,7 @@ def test_a_blank_slot_in_a_template_round_the_question(text):
         "# Context\n## Products\nKettles and toasters.",
         "Context:\nNo documents matched.\n\nQuestion: see below",
         "Summarise the following text:",
+        "Write your answer in:\n<findings>\n</findings>",
         "Knowledge base:\nQuestion: Is it steel?\nAnswer: Yes.",
         "Context:\nUser: hello\nAssistant: Hello.",
         "## Documents\n# Kettle manual\nDescale it monthly.",
@@ -71,6 +72,7 @@ def test_a_sound_prompt(prompt):
 def test_a_label_may_introduce_the_next_message_or_cue_the_answer():
     assert seen(system("Use these documents:\n"), system("Kettles last two years."), user(QUESTION)) == []
     assert seen(user("Kettles last two years, and toasters one.\n\nFindings:")) == []
+    assert seen(user("I will now paste the following text:")) == []
 
 
 def test_a_search_that_finds_nothing_once_is_a_note():

@@ -101,3 +101,34 @@ def test_not_for_the_reasoning_of_a_plain_answer():
 
 def test_without_replies_it_does_not_run():
     assert verdict(RULE, [record([ASK])]).not_run[RULE].reason == "no replies recorded"
+
+
+def test_a_reasoning_item_that_nothing_follows():
+    request = {
+        "model": "gpt-5",
+        "input": [user("Go on."), {"type": "reasoning", "id": "rs_1", "summary": []}],
+    }
+    refusal = {"message": "Item 'rs_1' of type 'reasoning' was provided without its required following item."}
+    (found,) = findings(RULE, [{"request": request, "error": refusal, "status": 400}])
+    assert "without the message or call that followed it" in found.message
+
+
+@pytest.mark.parametrize(
+    ("prompt", "question", "changed"),
+    [("Step 2.", "Go.", "the system prompt"), ("Step 1.", "Run.", "messages[0]")],
+)
+def test_a_thinking_block_behind_a_changed_prefix(prompt, question, changed):
+    reply = [{"type": "thinking", "thinking": "Hm.", "signature": "c2ln"}, {"type": "text", "text": "Done."}]
+    refusal = {
+        "message": "Invalid `signature` in `thinking` block. The block is bound to a different conversation."
+    }
+    history = [user(question), {"role": "assistant", "content": reply}, user("More.")]
+    request = {"model": "claude-opus-5-5", "max_tokens": 99, "system": "Step 1.", "messages": [user("Go.")]}
+    lines = exchanges(
+        (request, {"type": "message", "role": "assistant", "content": reply}),
+        (request | {"system": prompt, "messages": history}, None),
+    )
+    lines[1]["error"] = refusal
+    (found,) = findings(RULE, lines)
+    assert found.message.startswith(f"{changed} changed")
+    assert "drop_block" in found.fix

@@ -92,3 +92,10 @@ def test_a_table_of_characters_is_not_wrongly_decoded():
 def test_a_users_own_words_are_not_judged_but_a_template_around_them_is():
     assert not findings(RULE, [record([user("My page shows [object Object] and {{name}}. Why?")])])
     assert findings(RULE, [record([user("Answer briefly.\nQuestion: {question}")])])
+
+
+def test_retrieved_text_may_be_source_code_and_a_scrap_of_code_is_known_by_its_string():
+    code = "def usage(tool):\n    if tool:\n        return 'Run {tool_name} again'\n"
+    assert not in_prompt(f"<documents>\n{code}</documents>")
+    assert in_prompt("<documents>\nRun {tool_name} again.\n</documents>")
+    assert not in_result("value = f'{default_name}()'", "search_docs")

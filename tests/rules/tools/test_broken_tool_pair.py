@@ -103,3 +103,9 @@ def test_it_says_that_a_trim_took_one_half():
     whole = [user("go"), CALL, RESULT]
     (found,) = findings(RULE, [record(whole, "ok"), record([RESULT, assistant("ok"), user("more")])])
     assert found.evidence == ("turn 1 held the call, and it was dropped alone",)
+
+
+def test_a_result_that_stands_before_its_call_is_one_finding():
+    call, result = tool_use("lookup", {}, "3 rows")
+    (found,) = findings(RULE, [record([user("Look it up."), result, call])])
+    assert "stands before its call" in found.message

@@ -83,3 +83,17 @@ def test_an_error_needs_no_mark_where_the_api_has_none_and_a_file_may_hold_one()
     assert with_result("openai-chat", {"error": "timed out"}) == []
     shown = json.dumps({"success": True, "content": "Error: disk full"})
     assert not findings(RULE, conversation([user("Look."), *tool_use("read", {"path": "app.log"}, shown)]))
+
+
+@pytest.mark.parametrize(
+    ("prompt", "expected"),
+    [
+        ("Always call the `rain_radar` tool first.", ["rain_radar"]),
+        ("回答前必须调用 rain_radar 工具。", ["rain_radar"]),
+        ("Do not use the rain_radar tool.", []),
+        ("Use the train_times tool.", []),
+    ],
+)
+def test_the_system_prompt_demands_a_tool_that_is_not_on_offer(prompt, expected):
+    line = exchange("gemini", [("system", prompt), STORY[1]], "I cannot tell.", ["train_times"])
+    assert [found.tool for found in findings(RULE, [line])] == expected

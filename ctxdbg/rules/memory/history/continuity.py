@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ctxdbg.analysis import Analysis, memoized
+from ctxdbg.analysis.origins.threads import fills_template
 from ctxdbg.ingest.threads.evidence import has_answers
 from ctxdbg.model import Event, Identity, Partition, Session, Severity, Thread
 from ctxdbg.rules.grouping import grouped
@@ -10,10 +11,12 @@ from ctxdbg.rules.memory.history.exchanges import (
     Gap,
     GapKind,
     gaps,
+    is_memory,
     model_texts,
     pause_between,
     question_of,
     repeats_the_call,
+    utterance_of,
 )
 from ctxdbg.rules.memory.history.fault import NEW_CHECK, HistoryFault
 from ctxdbg.rules.memory.history.follow_ups import is_chatty, is_question, refers_back
@@ -23,6 +26,7 @@ from ctxdbg.support.text.display import quote
 _QUICKEST_PERSON = 1.0
 """Nobody reads a reply and types the next message in fewer seconds."""
 _SAVE_BOTH = "Append both the user's message and the reply to the history after every call."
+_SAVE_WHOLE = "Append the reply to the history as it came, with its text and all of its tool calls."
 _KEEP_THE_RUN = "Never trim the run in progress: keep the newest question and all that follows it."
 _WORDING = {
     GapKind.HISTORY: (
@@ -44,8 +48,21 @@ _WORDING = {
         "the assistant's messages in the history are not the recorded replies: turn {number} said {lost}",
         "Save the model's own reply as the assistant's message, and give other output a message of its own.",
     ),
+    GapKind.REPLACED_QUESTION: (
+        "the user's messages in the history are not the recorded questions: turn {number} asked {lost}",
+        _SAVE_BOTH,
+    ),
+    GapKind.PARALLEL_CALL: (
+        "turn {number} made several tool calls, and its call of {lost} is missing from the history",
+        _SAVE_WHOLE,
+    ),
+    GapKind.ARGUMENTS: ("turn {number}'s call of {lost} has lost its arguments in the history", _SAVE_WHOLE),
+    GapKind.TEXT_BESIDE_CALL: (
+        "what the model says beside its tool calls is not saved: turn {number} said {lost}",
+        _SAVE_WHOLE,
+    ),
     GapKind.CUT_REPLY: (
-        "only the start of each reply is saved: turn {number} said {lost}",
+        "only a piece of each reply is saved: turn {number} said {lost}",
         "Save the reply once it is complete, with all of its chunks and parts.",
     ),
     GapKind.REPLY_AS_USER: (
@@ -61,6 +78,7 @@ _WORDING = {
         _KEEP_THE_RUN,
     ),
 }
+_ABOUT_A_TOOL = (GapKind.TOOL_CALL, GapKind.PARALLEL_CALL, GapKind.ARGUMENTS)
 _RELEASED = (GapKind.RETRY, GapKind.QUESTION, GapKind.REPLY)
 
 
@@ -80,7 +98,7 @@ def _severity(thread: Thread, alike: list[Gap]) -> Severity | None:
         return Severity.ERROR
     if not again and thread.session.identity is Identity.INFERRED and kind not in _RELEASED:
         return None  # Two runs of one script may have been taken for one session.
-    if kind is GapKind.TASK:
+    if kind in (GapKind.TASK, GapKind.PARALLEL_CALL, GapKind.ARGUMENTS):
         return Severity.WARNING
     if kind is GapKind.TOOL_CALL:
         # An application may discard a reply that it cannot use, and send the same request again.
@@ -90,32 +108,32 @@ def _severity(thread: Thread, alike: list[Gap]) -> Severity | None:
         return Severity.WARNING if in_a_row and thread.session.identity is Identity.RECORDED else None
     # One gap may be a user who interrupted, or a guardrail, unless the log shows no turn that went better.
     only_chance = sum(bool(answer_of(turn)) for turn in thread.turns[:-1]) == 1
-    return Severity.WARNING if again or only_chance else None
+    return Severity.WARNING if again or only_chance else Severity.NOTE
 
 
 def _without_history(analysis: Analysis, thread: Thread, alike: list[Gap]) -> Iterator[HistoryFault]:
     """A person's chat needs its history. An agent that is handed a fresh task each time does not."""
+    if thread.session.identity is not Identity.RECORDED or not _answers_the_user(analysis, thread):
+        return
+    # An application that keeps key facts up to date may have chosen them over the history.
+    if any(is_memory(part) for gap in alike for part in analysis.step(gap.turn).arrived):
+        return
     written = model_texts(analysis, thread.session)
     typed = [gap for gap in alike if question_of(analysis, gap.turn) not in written]
-    if (
-        thread.session.identity is not Identity.RECORDED
-        or not typed
-        or not _answers_the_user(analysis, thread)
-    ):
-        return
-    questions = [question_of(analysis, gap.turn) for gap in typed]
-    never = not any(
-        has_answers(turn.snapshot.history) for turn in thread.turns if question_of(analysis, turn)
-    )
+    questions = [utterance_of(analysis, gap.turn) for gap in typed]
     follow_ups = [gap for gap, question in zip(typed, questions, strict=True) if refers_back(question)]
-    if follow_ups:
-        follow_up = f"{quote(question_of(analysis, follow_ups[0].turn))} refers to what was said before"
-        yield _fault(typed if never else follow_ups, Severity.WARNING, follow_up)
-    elif never and thread.parent is None and all(map(is_chatty, questions)):
+    asking = [turn for turn in thread.turns if question_of(analysis, turn)]
+    always = len(typed) == len(asking) - 1
+    # One such request, behind messages from before the log began, may be a user who edits their last one.
+    if follow_ups and (len(typed) > 1 or not has_answers(typed[0].turn.snapshot.history)):
+        follow_up = f"{quote(utterance_of(analysis, follow_ups[0].turn))} refers to what was said before"
+        yield _fault(typed if always else follow_ups, Severity.WARNING, follow_up)
+    elif typed and always and thread.parent is None and all(map(is_chatty, questions)):
         pauses = (pause_between(gap.before, gap.turn) for gap in typed)
         by_hand = all(pause is None or pause >= _QUICKEST_PERSON for pause in pauses)
-        is_chat = by_hand and len(typed) > 1 and 2 * sum(map(is_question, questions)) >= len(questions)
-        yield _fault(typed, Severity.WARNING if is_chat else Severity.NOTE)
+        asks = len(typed) > 1 and 2 * sum(map(is_question, questions)) >= len(questions)
+        scripted = fills_template(analysis, thread) or has_answers(asking[0].snapshot.history)
+        yield _fault(typed, Severity.WARNING if by_hand and asks and not scripted else Severity.NOTE)
 
 
 def _answers_the_user(analysis: Analysis, thread: Thread) -> bool:
@@ -156,7 +174,7 @@ def _fault(alike: list[Gap], severity: Severity, *evidence: str) -> HistoryFault
         gap.turn,
         gap.kind.value,
         message.format(
-            number=gap.before.number, lost=gap.lost if gap.kind is GapKind.TOOL_CALL else quote(gap.lost)
+            number=gap.before.number, lost=gap.lost if gap.kind in _ABOUT_A_TOOL else quote(gap.lost)
         ),
         fix,
         severity,

@@ -7,11 +7,13 @@ from collections.abc import Iterator
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.steps import is_conversation
 from ctxdbg.analysis.tools.runs import ToolRun, arguments_of, tool_runs
-from ctxdbg.model import CallRole, Event, Part, Partition, Role, Session, Severity, Thread, Turn
+from ctxdbg.ingest.threads.evidence import argument_texts, has_answers
+from ctxdbg.model import CallRole, Event, Kind, Part, Partition, Role, Session, Severity, Thread, Turn
 from ctxdbg.rules.memory.history.fault import NEW_CHECK, HistoryFault
 from ctxdbg.rules.memory.history.wording import (
     answer_of,
     holds_opening,
+    is_cut_tail,
     plain,
     split_at_cut,
     starts_mid_sentence,
@@ -19,6 +21,7 @@ from ctxdbg.rules.memory.history.wording import (
     topics,
 )
 from ctxdbg.support.text.display import quote
+from ctxdbg.support.text.empty_sections import announced_sections
 from ctxdbg.support.text.json import as_dict, as_text, structure
 from ctxdbg.support.text.sections import section_content
 
@@ -30,9 +33,12 @@ _ARRIVED = 0.5
 _SHORTEST_COPY = 24
 _SHORTEST_TASK = 12
 _LONGEST_TITLE = 80
+_BARE_LABEL = re.compile(r".{1,60}[:：]")
 _ASKS_FOR_A_SUMMARY = re.compile("summar|摘要|总结", re.IGNORECASE)
 _MOST_STUB_TOPICS = 3
-_SAYS_WHERE_THE_REST_IS = re.compile(r"truncated|omitted|preview|saved (?:to|in|at)|已截断|省略|已保存", re.I)
+_SAYS_WHERE_THE_REST_IS = re.compile(
+    r"truncated|omitted|preview|(?:saved|written|stored) (?:to|in|at)|已截断|省略|已保存", re.I
+)
 
 
 def delivery_faults(analysis: Analysis, session: Session) -> Iterator[HistoryFault]:
@@ -41,9 +47,9 @@ def delivery_faults(analysis: Analysis, session: Session) -> Iterator[HistoryFau
         return
     returned = _returned_results(analysis, session, turns)
     for position, writer in enumerate(turns):
-        if len(topics([answer_of(writer)])) < _FEWEST_LOST_TOPICS:
+        if len(topics([_output_of(writer)])) < _FEWEST_LOST_TOPICS:
             continue
-        if writer in returned:
+        if writer in returned and answer_of(writer):
             fault = _as_tool_result(analysis, writer, returned[writer])
         else:
             fault = _in_prompt(analysis, writer, turns[position + 1 : position + 1 + _CALLS_SEARCHED])
@@ -55,6 +61,11 @@ def has_arrived(analysis: Analysis, text: str, reader: Turn) -> bool:
     """Say whether a request gained most of what a text is about, in whatever form."""
     wanted = topics([text])
     return len(wanted & topics(part.text for part in analysis.step(reader).arrived)) >= _ARRIVED * len(wanted)
+
+
+def _output_of(turn: Turn) -> str:
+    """Return a turn's answer, or the task that it gives to a tool, which may be another agent."""
+    return answer_of(turn) or max(argument_texts(turn.call.reply), key=len, default="")
 
 
 def _stands_apart(turn: Turn) -> bool:
@@ -112,11 +123,10 @@ def _as_tool_result(analysis: Analysis, writer: Turn, run: ToolRun) -> HistoryFa
     # An agent that runs in the background returns a stub, and its answer follows later.
     if writer.used_in and writer.used_in is not run.turn:
         return None
-    returned = quote(result) if result.strip() else "nothing"
     return HistoryFault(
         run.turn,
         f"missing output of {run.tool}",
-        f"{_name(writer)} answered {quote(output)}, but {run.tool} returned {returned}",
+        f"{_name(writer)} answered {quote(output)}, but {run.tool} returned {_shown(result)}",
         "Return the sub-agent's final reply as the tool's result.",
         Severity.ERROR if is_empty else Severity.WARNING,
         block=run.result.block,
@@ -135,7 +145,33 @@ def _in_prompt(analysis: Analysis, writer: Turn, later: list[Turn]) -> HistoryFa
             is_summary = part.partition is Partition.SUMMARY and _stands_apart(writer)
             if fault := _cut(analysis, writer, reader, part, fills_slot=is_summary):
                 return fault
-    return _unused_summary(analysis, writer, later) if _stands_apart(writer) and not writer.used_in else None
+    if writer.used_in or not answer_of(writer) or not later:
+        return None
+    if _stands_apart(writer) and (fault := _unused_summary(analysis, writer, later)):
+        return fault
+    return _empty_input(analysis, writer, later[0]) if later[0].thread is not writer.thread else None
+
+
+def _empty_input(analysis: Analysis, writer: Turn, reader: Turn) -> HistoryFault | None:
+    """Find a next agent whose whole input is nothing, `None` or a bare label."""
+    message, output = reader.snapshot.history.last, answer_of(writer)
+    given = text_of(message.blocks)
+    if message.role is not Role.USER or any(block.kind is not Kind.TEXT for block in message.blocks):
+        return None
+    # `garbled-content` reports a label that announces material.
+    is_label = _BARE_LABEL.fullmatch(given) and not any(announced_sections(given))
+    if (section_content(given) and not is_label) or has_answers(reader.snapshot.history):
+        return None
+    if has_arrived(analysis, output, reader):
+        return None
+    return HistoryFault(
+        reader,
+        f"missing output of {writer.thread.name}",
+        f"{_name(writer)} answered {quote(output)}, but the next agent is given {_shown(given)}",
+        "Check that the next step reads the output under the name that it was stored by.",
+        Severity.WARNING,
+        revision=NEW_CHECK,
+    )
 
 
 def _works_on(reader: Turn, writer: Turn) -> bool:
@@ -161,13 +197,17 @@ def _cut(
 
     Elsewhere a program may pick the first item or section on purpose, but not half a sentence.
     """
-    output, copy = answer_of(writer), section_content(part.text) if fills_slot else part.text
-    kept, rest = split_at_cut(output, copy)
+    output, copy = _output_of(writer), section_content(part.text) if fills_slot else part.text
+    is_tail = is_cut_tail(copy, output)
+    kept, rest = (copy.strip(), output[: -len(copy.strip())]) if is_tail else split_at_cut(output, copy)
     if not kept or len(rest) < _LEAST_LOST * len(output):
         return None
     if not fills_slot:
         only_lead_in = rest.lstrip().startswith((":\n", "：\n"))
-        if len(kept.encode()) < _SHORTEST_COPY or not (starts_mid_sentence(rest) or only_lead_in):
+        # A message that is nothing but the start of the output is there to hold it.
+        mid_line = plain(copy) == plain(kept) and "\n" not in rest[:3]
+        is_cut = is_tail or mid_line or only_lead_in or starts_mid_sentence(rest)
+        if len(kept.encode()) < _SHORTEST_COPY or not is_cut:
             return None
         # A reply often opens with the words of its task, which the next agent is given too.
         if any(plain(kept) in plain(block.text) for block in writer.snapshot.blocks()):
@@ -183,10 +223,10 @@ def _cut(
         reader,
         "cut summary" if is_summary else f"cut output of {writer.thread.name}",
         f"{'the summary call' if is_summary else _name(writer)} returned {len(output):,} characters,"
-        f" and only the first {len(kept):,} reached this request: {quote(kept)}",
+        f" and only the {'last' if is_tail else 'first'} {len(kept):,} reached this request: {quote(kept)}",
         "Pass on the whole reply: look for a split at the first line, a length limit, or an unread stream.",
         Severity.ERROR if fills_slot else Severity.WARNING,
-        (f"the rest begins {quote(rest.lstrip('.!?:,。！？：， '))}",),
+        (f"what is missing begins {quote(rest.lstrip('.!?:,。！？：， '))}",),
         part.block,
         revision=NEW_CHECK,
     )
@@ -213,6 +253,10 @@ def _unused_summary(analysis: Analysis, writer: Turn, later: list[Turn]) -> Hist
         tokens=sum(analysis.tokens(part, readers[0]) for part in dropped),
         revision=NEW_CHECK,
     )
+
+
+def _shown(text: str) -> str:
+    return quote(text) if text.strip() else "nothing"
 
 
 def _name(writer: Turn) -> str:

@@ -4,19 +4,20 @@ from collections import defaultdict
 from collections.abc import Iterable
 from enum import StrEnum
 from functools import cached_property
-from itertools import islice, pairwise
+from itertools import groupby, islice, pairwise, takewhile
 from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis, memoized
 from ctxdbg.analysis.steps import is_conversation
-from ctxdbg.analysis.tools.runs import calls_in_reply
+from ctxdbg.analysis.tools.runs import arguments_of, calls_in_reply
 from ctxdbg.analysis.windows import is_overflow
 from ctxdbg.ingest.threads.evidence import Setup, argument_texts, has_answers
 from ctxdbg.model import Block, CallRole, Event, Kind, Missing, Part, Partition, Role, Session, Thread, Turn
-from ctxdbg.rules.memory.history.wording import answer_of, holds_opening, plain
+from ctxdbg.rules.memory.history.follow_ups import without_template
+from ctxdbg.rules.memory.history.wording import answer_of, holds_opening, is_cut_tail, plain, text_of
 from ctxdbg.support.text.json import structure
 from ctxdbg.support.text.sections import section_content
-from ctxdbg.support.text.similarity import containment, dice, terms
+from ctxdbg.support.text.similarity import containment, dice, has_chinese, terms
 
 _FEWEST_WORDS = 4
 """A shorter reply may be a classifier's label, which is not meant to come back."""
@@ -35,10 +36,14 @@ class GapKind(StrEnum):
     QUESTION = "unsaved questions"
     REPLY = "unsaved replies"
     REPLACED_REPLY = "replaced replies"
+    REPLACED_QUESTION = "replaced questions"
     CUT_REPLY = "cut replies"
     REPLY_AS_USER = "replies saved as the user's"
     TASK = "question of the run in progress"
     TOOL_CALL = "tool call of the run in progress"
+    PARALLEL_CALL = "parallel tool calls"
+    ARGUMENTS = "arguments of tool calls"
+    TEXT_BESIDE_CALL = "text beside tool calls"
 
 
 class Gap(NamedTuple):
@@ -69,10 +74,17 @@ def gaps(analysis: Analysis, thread: Thread) -> list[Gap]:
 def question_of(analysis: Analysis, turn: Turn) -> str:
     """Return the user's message that a request ends with, if it ends with one."""
     for message in reversed(turn.snapshot.history):
-        if spoken := [block for block in message.blocks if block.role is not Role.SYSTEM]:
-            answers = (at + 1 for at, block in enumerate(spoken) if block.role is Role.ASSISTANT)
-            return typed_in(analysis, spoken[max(answers, default=0) :])
+        if message.role is not Role.SYSTEM:
+            # One message may hold a whole dialogue.
+            parts = [part for block in message.blocks for part in analysis.parts(block)]
+            newest = takewhile(lambda part: part.partition is not Partition.ASSISTANT, reversed(parts))
+            runs = (list(run) for typed, run in groupby(newest, lambda part: part.typed) if typed)
+            return "".join(part.text for part in reversed(next(runs, []))).strip()
     return ""
+
+
+def utterance_of(analysis: Analysis, turn: Turn) -> str:
+    return without_template(question_of(analysis, turn))
 
 
 def typed_in(analysis: Analysis, blocks: Iterable[Block]) -> str:
@@ -114,7 +126,7 @@ def _last_question(analysis: Analysis, thread: Thread) -> dict[Turn | None, str]
     """Map each turn to the question that it works on, which may lie many tool calls back."""
     questions: dict[Turn | None, str] = {None: ""}
     for turn in thread.turns:
-        questions[turn] = question_of(analysis, turn) or questions[turn.previous]
+        questions[turn] = utterance_of(analysis, turn) or questions[turn.previous]
     return questions
 
 
@@ -136,7 +148,8 @@ class _Continuation:
         self.step = analysis.step(turn) if turn.previous is before else analysis.diff(before, turn)
         self.asked = _last_question(analysis, turn.thread)[before]
         self.answer = answer_of(before)
-        self.question = question_of(analysis, turn)
+        self.question = utterance_of(analysis, turn)
+        self.message = question_of(analysis, turn)
 
     def gap(self) -> Gap | None:
         if self.before.call.reply.error:
@@ -155,11 +168,12 @@ class _Continuation:
     def _should_continue(self) -> bool:
         turn, request = self.turn, self.turn.call.request
         summaries = (part for part in self.step.arrived if part.partition is Partition.SUMMARY)
+        summarised = any(part.text.strip() != self.question for part in self.step.replacement)
         return not (
             Missing.HISTORY in request.missing
             or turn.call.events
             or turn.summarised_by
-            or (self.step.replacement and not self._answers)
+            or (summarised and not self._answers)
             or any(part.block.encrypted or section_content(part.text) for part in summaries)
             or (pause_between(self.before, turn) or 0) < 0
             or not Setup(turn.snapshot).resembles(Setup(self.before.snapshot))
@@ -170,7 +184,7 @@ class _Continuation:
 
     def _after_reply(self) -> Gap | None:
         if calls := [call for call in calls_in_reply(self.before) if not call.server_side]:
-            return self._within_run(calls[0])
+            return self._within_run(calls[0]) or self._altered_calls(calls)
         if not self.asked or not self.question or self.question == self.asked or self._is_label():
             return None
         if self.answer and any(part.text.strip() == self.answer for part in self._answers):
@@ -182,8 +196,12 @@ class _Continuation:
         if not has_answers(self.turn.snapshot.history):
             return self._gap(GapKind.HISTORY, self.asked)
         # Someone who edits their last message and sends it again says much the same.
-        edited = dice(terms(self.asked), terms(self.question)) >= _SAME_TEXT
-        return None if edited or not self.answer else self._gap(GapKind.EXCHANGE, self.asked)
+        if not self.answer or dice(terms(self.asked), terms(self.question)) >= _SAME_TEXT:
+            return None
+        # Examples and a greeting look like history, but the model never wrote them.
+        written = model_texts(self.analysis, self.turn.session)
+        is_history = any(part.text.strip() in written for part in self._earlier if not part.typed)
+        return self._gap(GapKind.EXCHANGE if is_history else GapKind.HISTORY, self.asked)
 
     def _within_run(self, call: Block) -> Gap | None:
         arrived = self.step.arrived
@@ -193,13 +211,40 @@ class _Continuation:
         if self.asked and any(part.typed for part in self.step.dropped):
             parts = [placed.part for placed in self.analysis.splitter.place_all(self.turn.snapshot)]
             if not any(
-                part.typed or _is_memory(part) or holds_opening(part.text, self.asked) for part in parts
+                part.typed or is_memory(part) or holds_opening(part.text, self.asked) for part in parts
             ):
                 return self._gap(GapKind.TASK, self.asked)
         return None
 
+    def _altered_calls(self, calls: list[Block]) -> Gap | None:
+        """Compare a reply that calls tools with the copy of it in the request that brings the results."""
+        added = [part.block for part in self.step.added]
+        copies = {block.call_id: block for block in added if block.kind is Kind.TOOL_CALL}
+        if self.question or not all(call.call_id for call in calls):
+            return None
+        lacking = [call for call in calls if call.call_id not in copies]
+        if len(lacking) == len(calls):
+            return None
+        if lacking and len(copies) < len(calls):
+            return self._gap(GapKind.PARALLEL_CALL, lacking[0].name)
+        for call in calls:
+            if (copy := copies.get(call.call_id)) and arguments_of(call) and not plain(copy.text):
+                return self._gap(GapKind.ARGUMENTS, call.name)
+        said = text_of(self.before.call.reply.blocks or ())
+        is_prose = len(terms(said)) >= _FEWEST_WORDS and not said.startswith("<")
+        if is_prose and not any(block.kind is Kind.TEXT and block.role is Role.ASSISTANT for block in added):
+            return self._gap(GapKind.TEXT_BESIDE_CALL, said)
+        return None
+
     def _without_question(self) -> Gap | None:
         """A window may begin with the last reply. Two replies in a row show that questions are left out."""
+        stored = next((part.text for part in self._earlier[1:2] if part.typed), "")
+        # A program may ask again, for a better draft, and then save only the first question.
+        was_asked = (
+            without_template(stored) == _last_question(self.analysis, self.turn.thread)[self.before.previous]
+        )
+        if stored and not was_asked and terms(stored).isdisjoint(terms(self.asked)):
+            return self._gap(GapKind.REPLACED_QUESTION, self.asked, stored)
         roles = [part.block.role for part in self._earlier[:2] if part.block.kind is Kind.TEXT]
         apart = len(roles) == 2 and not any(
             self._earlier[0].block in message.blocks and self._earlier[1].block in message.blocks
@@ -212,16 +257,19 @@ class _Continuation:
             return None
         stored = "\n".join(part.text for part in self._answers)
         kept, whole = plain(stored), plain(self.answer)
-        if kept and whole.startswith(kept) and len(kept) < _LARGEST_CUT * len(whole):
+        is_start = whole.startswith(kept) and len(kept) < _LARGEST_CUT * len(whole)
+        if kept and (is_start or is_cut_tail(stored, self.answer)):
             return self._gap(GapKind.CUT_REPLY, self.answer, stored)
         if not stored and any(part.typed and part.text.strip() == self.answer for part in self._recent):
             return self._gap(GapKind.REPLY_AS_USER, self.answer)
         if self._holds_answer():
             return None
         if not stored:
-            just_before = self._earlier[:1] and self._earlier[0].typed
+            just_before = self._earlier[0].typed if self._earlier else self.question != self.message
             return self._gap(GapKind.REPLY, self.answer) if just_before else None
-        # Another agent may have edited or translated the reply before the user saw it.
+        if _may_be_translation(stored, self.answer):
+            return None
+        # Another agent may have edited the reply before the user saw it.
         rewritten = model_texts(self.analysis, self.turn.session).get(stored.strip(), set())
         return (
             None if rewritten - {self.turn.thread} else self._gap(GapKind.REPLACED_REPLY, self.answer, stored)
@@ -259,7 +307,7 @@ class _Continuation:
         """The parts ahead of the newest question, newest first."""
         asking = 0
         for part in self._recent:
-            if not part.typed or part.text.strip() not in self.question or part.text.strip() == self.asked:
+            if not part.typed or part.text.strip() not in self.message or part.text.strip() == self.asked:
                 break
             asking += 1
         return self._recent[asking:]
@@ -276,5 +324,10 @@ class _Continuation:
         return answers[::-1]
 
 
-def _is_memory(part: Part) -> bool:
+def _may_be_translation(stored: str, answer: str) -> bool:
+    alike_in_length = 0.5 < len(stored.encode(errors="replace")) / len(answer.encode(errors="replace")) < 2
+    return has_chinese(stored) != has_chinese(answer) and alike_in_length and not set(stored) & set("[{</")
+
+
+def is_memory(part: Part) -> bool:
     return part.partition in (Partition.SUMMARY, Partition.KEY_FACTS) and bool(section_content(part.text))

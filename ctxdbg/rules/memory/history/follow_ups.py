@@ -23,7 +23,17 @@ _RECALLS = re.compile(
     r"|刚才|刚刚|上面|前面|上一[个条句轮]|[你我](?:说|提到|问)[的过了]|还记得|我叫什么|我是谁",
     re.IGNORECASE,
 )
+_SLOT = re.compile(
+    r"^\W{0,4}(?:human|user|(?:user |current )?(?:question|query|input|message)|(?:用户)?问题|用户)"
+    r"\W{0,2}[:：]\s*(\S.*)",
+    re.IGNORECASE | re.MULTILINE,
+)
 _ASKS = re.compile(r"[?？吗]\s*$")
+
+
+def without_template(message: str) -> str:
+    """Return the newest question in a message that also holds a template, documents or the history."""
+    return next(reversed(_SLOT.findall(message)), message).strip()
 
 
 def is_chatty(message: str) -> bool:

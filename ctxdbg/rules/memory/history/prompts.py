@@ -14,6 +14,7 @@ from ctxdbg.model import (
     Identity,
     Kind,
     Missing,
+    Part,
     Partition,
     Session,
     Severity,
@@ -34,6 +35,7 @@ _INSTRUCTION = re.compile(
     r"|你是|必须|务必|不要|不得|不能|禁止|始终|只能|只用|请",
     re.IGNORECASE,
 )
+_MUCH_SHORTER = 0.75
 _STILL_THERE = 0.7
 """A sentence is still in a prompt that holds this share of its words, as when only a date has changed."""
 
@@ -50,7 +52,7 @@ class PromptRoute(StrEnum):
 
 
 class AgentPrompt(NamedTuple):
-    """An agent's system prompt, on the first turn of a session that came by this route."""
+    """An agent's system prompt, on the first turn that came by this route, or on which it first shrank."""
 
     agent: str
     """Its name, or else the names of its tools, or else the first sentence of its prompt."""
@@ -75,8 +77,10 @@ def prompts_by_route(analysis: Analysis, session: Session) -> Iterator[AgentProm
         hidden = request.rebuilt or request.client or Missing.INSTRUCTIONS in request.missing
         if hidden or turn.role is CallRole.HELPER or turn.summariser or Event.ASIDE in turn.events:
             continue
-        if (turn.thread, route := _route(analysis, turn)) not in seen:
-            seen.add((turn.thread, route))
+        step, route = analysis.step(turn), _route(analysis, turn)
+        shrank = _system_length(step.left) > _system_length(step.arrived)
+        if (turn.thread, route, shrank) not in seen:
+            seen.add((turn.thread, route, shrank))
             parts = (part for block in system_blocks(turn.call) for part in analysis.parts(block))
             text = "\n".join(part.text for part in parts if part.partition is Partition.SYSTEM)
             tools = " ".join(sorted(tool.name for tool in turn.snapshot.tools if not tool.server_side))
@@ -106,6 +110,10 @@ def missing_instructions(prompt: AgentPrompt, reference: AgentPrompt) -> list[st
     return [text for text in lost if _INSTRUCTION.search(text) or not words]
 
 
+def _system_length(parts: list[Part]) -> int:
+    return sum(len(part.text) for part in parts if part.partition is Partition.SYSTEM)
+
+
 def _sentences_of(text: str) -> Iterator[str]:
     return filter(None, (text[start:end].strip() for start, end in sentences(text)))
 
@@ -115,8 +123,11 @@ def _are_comparable(prompt: AgentPrompt, reference: AgentPrompt) -> bool:
     if prompt.route in within_run or reference.route in within_run:
         same_thread = prompt.turn.thread == reference.turn.thread
         return same_thread and reference.route not in within_run and reference.turn.order < prompt.turn.order
-    if prompt.route is reference.route:  # Only a prompt that is missing altogether is surely no new version.
-        return prompt.named and not prompt.text.strip()
+    if prompt.route is reference.route:
+        # In another session, only a prompt that is missing altogether is surely no new version.
+        is_later = prompt.turn.thread == reference.turn.thread and reference.turn.order < prompt.turn.order
+        is_shorter = len(prompt.text) < _MUCH_SHORTER * len(reference.text)
+        return (is_later and is_shorter) or (prompt.named and not prompt.text.strip())
     return True
 
 

@@ -7,6 +7,7 @@ from functools import lru_cache
 from ctxdbg.analysis.facts.lexicon import is_stop_word
 from ctxdbg.model import Block, Kind, Turn
 from ctxdbg.support.text.json import unescape
+from ctxdbg.support.text.quoting import plain_words
 from ctxdbg.support.text.similarity import WORD, common_start, terms
 
 _OPENING_BYTES = 32
@@ -29,7 +30,7 @@ def answer_of(turn: Turn) -> str:
 @lru_cache(maxsize=256)
 def plain(text: str) -> str:
     """Return a text's words in lower case, with one space between them."""
-    return " ".join(WORD.findall(unescape(text).lower()))
+    return " ".join(plain_words(text)).lower()
 
 
 def holds_opening(text: str, source: str) -> bool:
@@ -53,6 +54,12 @@ def starts_mid_sentence(rest: str) -> bool:
     """Say whether the rest of a text goes on with the sentence that came before it."""
     word = WORD.search(rest)
     return word is not None and not _SENTENCE_END.search(rest, 0, word.start(1))
+
+
+def is_cut_tail(text: str, source: str) -> bool:
+    """Say whether a text is only the end of `source`, from the middle of a sentence on."""
+    lost = source.removesuffix(text.strip()).rstrip(" ")
+    return len(source) > len(lost) > len(source) / 2 and (lost[-1].isalnum() or lost[-1] in ",，")
 
 
 def _opening(text: str) -> str:

@@ -147,3 +147,78 @@ def test_a_tool_call_that_is_never_sent_back_is_made_again(api):
     assert (found.severity, found.turn.number, found.tool) == ("warning", 2, "stock")
     assert not seen(looping)
     assert [finding.severity for finding in findings("repeated-call", looping[:2])] == ["note"]
+
+
+@pytest.mark.parametrize(
+    ("history_of", "subject"),
+    [
+        (lambda pairs: "", "no history"),
+        (lambda pairs: "".join(f"Human: {q}\nAI: \n" for q, _ in pairs), "unsaved replies"),
+        (lambda pairs: "".join(f"Human: {q}\nAI: {a}\n" for q, a in pairs), None),
+    ],
+)
+def test_a_dialogue_that_is_sent_as_one_string(history_of, subject):
+    template = "A human talks with a helpful librarian.\n\nSo far:\n{}Human: {}\nAI:"
+    records = [
+        record([user(template.format(history_of(ENGLISH[:n]), q))], a) for n, (q, a) in enumerate(ENGLISH)
+    ]
+    assert [name for name, severity, _ in seen(records) if severity != "note"] == (
+        [subject] if subject else []
+    )
+
+
+def test_questions_are_replaced_or_only_the_last_chunk_of_each_reply_is_saved():
+    def subjects(change):
+        return [found[0] for found in seen(chat("gemini", ENGLISH, lambda pairs: saved(map(change, pairs))))]
+
+    assert subjects(lambda pair: ("true", pair[1])) == ["replaced questions"]
+    assert subjects(lambda pair: (pair[0], pair[1][-6:])) == ["cut replies"]
+
+
+@pytest.mark.parametrize(
+    ("stored", "subject"),
+    [
+        (lambda reply: reply, None),
+        (lambda reply: reply | {"content": None}, "text beside tool calls"),
+        (lambda reply: reply | {"tool_calls": reply["tool_calls"][:1]}, "parallel tool calls"),
+        (
+            lambda reply: (
+                reply
+                | {
+                    "tool_calls": [
+                        tool_call("find", {}, c["id"])["tool_calls"][0] for c in reply["tool_calls"]
+                    ]
+                }
+            ),
+            "arguments of tool calls",
+        ),
+    ],
+)
+def test_a_reply_that_calls_tools_is_saved_whole(stored, subject):
+    history, records = [system(), user("Find all atlases.")], []
+    for floor in range(3):
+        calls = [tool_call("find", {"floor": floor, "wing": wing})["tool_calls"][0] for wing in "AB"]
+        reply = assistant(f"I will now search floor {floor} for them.") | {"tool_calls": calls}
+        records.append(record(history, reply))
+        copy = stored(reply)
+        history = [*history, copy, *(tool_result({"tool_calls": [c]}, c["id"]) for c in copy["tool_calls"])]
+    assert [found[0] for found in seen(records)] == ([subject] if subject else [])
+
+
+def test_examples_ahead_of_unrelated_questions_are_no_history():
+    examples = [system(), user("Capital of Peru?"), assistant("It is Lima, on the coast.")]
+    asked = ["Largest desert?", "Who painted Guernica?", "Author of Emma?"]
+    records = [record([*examples, user(text)], f"Here is answer number {n}.") for n, text in enumerate(asked)]
+    assert [severity for _, severity, _ in seen(records)] == ["note"]
+
+
+def test_only_the_improved_draft_is_saved():
+    records = []
+    for n, (question, answer) in enumerate(ENGLISH):
+        story, draft = (
+            [("system", "Help."), *saved(ENGLISH[:n]), ("user", question)],
+            f"A rough first draft, no. {n}.",
+        )
+        again = [*story, ("assistant", draft), ("user", "Improve your answer.")]
+        records += [exchange("anthropic", story, draft), exchange("anthropic", again, answer)]
+    assert not seen(records)

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.builders import assistant, conversation, findings, record, system, user
+from tests.builders import assistant, conversation, findings, record, system, tool_call, user
 from tests.exchange_builders import APIS, exchange
 
 RULE = "broken-history"
@@ -127,3 +127,28 @@ def test_a_title_may_be_made_of_the_start_of_a_reply():
     title = f"Write a title for this chat.\n\nuser: {TASK}\nassistant: {REPORTS[0][:60]}"
     records = [record([system(), user(TASK)], REPORTS[0]), record([user(title)], "Heat pumps")]
     assert not seen([*records, record([system(), user(TASK), assistant(REPORTS[0]), user("Thanks")])])
+
+
+@pytest.mark.parametrize(
+    ("handed", "subject"),
+    [
+        ("", "missing output of researcher"),
+        ("None", "missing output of researcher"),
+        ("The researcher said:\n", "missing output of researcher"),
+        (REPORTS[0][-45:], "cut output of researcher"),
+    ],
+)
+def test_the_next_agents_whole_input_is_nothing_or_a_fragment(handed, subject):
+    first = record([system("You research."), user(TASK)], REPORTS[0], agent="researcher")
+    assert seen([first, record([system("You blog."), user(handed)], POST, agent="writer")]) == [
+        (subject, "warning")
+    ]
+
+
+@pytest.mark.parametrize(("length", "expected"), [(45, [("cut output of lead", "warning")]), (None, [])])
+def test_a_task_arrives_whole_at_the_sub_agent(length, expected):
+    task = "Compare heat pumps with gas boilers for a house in Oslo, with running costs, subsidies and noise."
+    lead = record([system(), user("Which heating?")], tool_call("delegate", {"task": task}), agent="lead")
+    assert (
+        seen([lead, record([system("You research."), user(task[:length])], POST, agent="worker")]) == expected
+    )

@@ -82,3 +82,10 @@ def test_a_prompt_may_differ_by_date_user_version_or_an_added_instruction(direct
 def test_a_shorter_prompt_by_the_same_route_is_a_new_version():
     role, limit = PROMPTS[0]
     assert not findings(RULE, [call("openai-chat", role + limit, "a"), call("openai-chat", role, "b")])
+
+
+def test_a_resumed_agent_runs_without_its_prompt():
+    lines = [call("anthropic", "".join(PROMPTS[0]), "a"), call("anthropic", "", "b") | {"session_id": "a"}]
+    assert ["prompt" in found.subject for found in findings(RULE, lines) if found.severity != "note"] == [
+        True
+    ]
