@@ -1,0 +1,82 @@
+"""The two questions that the search asks, and the answers that it has so far."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import chain, repeat
+
+from ctxdbg.experiments.search.bisection import PRIOR_RATES, Bisection
+from ctxdbg.experiments.search.terms import Ask, Outcome, Piece, Tally, Variant
+
+_MOST_CALLS = 80
+"""For one question. A model that fits none of our rates could keep a question open for ever."""
+
+
+class Evidence:
+    """Every answer is kept, so a question that is asked again starts from what is known."""
+
+    def __init__(self, pieces: Sequence[Piece], ask: Ask) -> None:
+        self._pieces = pieces
+        self._ask = ask
+        self._outcomes: defaultdict[Variant, list[Outcome]] = defaultdict(list)
+        self._rates = PRIOR_RATES
+
+    def add(self, variant: Variant, outcome: Outcome) -> None:
+        self._outcomes[variant].append(outcome)
+
+    def tally(self, variant: Variant) -> Tally:
+        return Tally.count(self._outcomes.get(variant, ()))
+
+    def forget_rates(self) -> None:
+        """Call this before the questions are asked again, or their answers would count twice."""
+        self._rates = PRIOR_RATES
+
+    def goes_wrong(
+        self, variants: Iterable[Variant], prior: float, doubt: float, least_calls: int = 0
+    ) -> bool:
+        """Say whether the cause is in these variants, which are endless and should all behave alike."""
+        bisection, used = Bisection([prior, 1 - prior], self._rates), defaultdict[Variant, int](int)
+        for calls, variant in zip(range(_MOST_CALLS), variants, strict=False):
+            if used[variant] == len(self._outcomes[variant]):
+                if calls >= least_calls and bisection.best()[1] >= 1 - doubt:
+                    break
+                self.add(variant, self._ask(variant))
+            bisection.record(0, self._bad_answers(variant)[used[variant] :])
+            used[variant] = len(self._outcomes[variant])
+        self._rates = bisection.rates
+        return bisection.best()[0] == 0
+
+    def always_wrong(self, variant: Variant, prior: float, doubt: float) -> bool:
+        return self.goes_wrong(repeat(variant), prior, doubt)
+
+    def first_wrong(
+        self, order: Sequence[int], changed: Variant, *, at_once: float, never: float, doubt: float
+    ) -> int:
+        """Start with all of `order` changed, undo that piece by piece, and find where answers go wrong.
+
+        Return how many pieces are undone by then: 0 if they go wrong at once, and one more than there
+        are if they never do. `at_once` and `never` are the priors of those two. `changed` stays changed.
+        """
+
+        def variant_at(step: int) -> Variant:
+            return changed.union(order[step:])
+
+        pieces = [self._pieces[position] for position in order]
+        scale = (1 - at_once - never) / (sum(piece.suspicion for piece in pieces) or 1)
+        weights = list(chain([at_once], (piece.suspicion * scale for piece in pieces), [never]))
+        starts = [step for step in range(1, len(pieces)) if pieces[step].block != pieces[step - 1].block]
+        bisection = Bisection(weights, self._rates, starts)
+        for variant in self._outcomes:
+            step = len(changed) + len(order) - len(variant)
+            if 0 <= step <= len(order) and variant == variant_at(step):
+                bisection.record(step, self._bad_answers(variant))
+        for _ in range(_MOST_CALLS):
+            if bisection.best()[1] >= 1 - doubt:
+                break
+            variant = variant_at(step := bisection.next_step())
+            self.add(variant, self._ask(variant))
+            bisection.record(step, self._bad_answers(variant)[-1:])
+        self._rates = bisection.rates
+        return bisection.best()[0]
+
+    def _bad_answers(self, variant: Variant) -> list[bool]:
+        return [outcome is Outcome.BAD for outcome in self._outcomes[variant]]

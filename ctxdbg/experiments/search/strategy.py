@@ -1,0 +1,218 @@
+"""The order in which the possible causes are tested.
+
+The search keeps the start of the context and cuts the rest, so its calls share a cached prefix. It finds
+the piece with which the answers start to go wrong. That piece is only a suspect: it becomes a cause if
+the whole context is cured by cutting it alone. If not, the length is tested, and then the search goes on
+without that piece, since another may say the same. Putting back missing sentences works the same way.
+
+A real model is not tidy. Any small edit can flip its answer, and at temperature 0 it flips every time.
+So a cure must survive a further, harmless edit, and such an edit must not be a cure by itself.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import count, repeat
+from random import Random
+from typing import NamedTuple
+
+from ctxdbg.experiments.search.confirmation import confirmed
+from ctxdbg.experiments.search.evidence import Evidence
+from ctxdbg.experiments.search.terms import (
+    UNCHANGED,
+    Ask,
+    Conclusion,
+    Diagnosis,
+    Outcome,
+    OutOfCallsError,
+    Piece,
+    Variant,
+)
+
+_DOUBTS = (0.05, 0.01, 0.002)
+"""The chance of error that each question accepts. If a result is not confirmed, the next one is used."""
+_MOST_CAUSES = 8
+_MOST_PREMISES = 3
+_LEAST_BYSTANDERS = 4
+_SECTIONS = 6
+_SHORTER = 0.6
+_CALLS_PER_LENGTH = 5
+_GOLDEN_RATIO = 0.618
+"""Its multiples spread evenly round a circle, however many are taken."""
+
+
+class _Claim(NamedTuple):
+    conclusion: Conclusion
+    variants: Iterator[Variant]
+    """What the confirmation compares with the unchanged call."""
+
+
+def find_cause(pieces: Sequence[Piece], ask: Ask, ask_afresh: Ask) -> Conclusion:
+    """`ask` may replay the answers of an interrupted search, so the same answers lead to the same calls."""
+    evidence = Evidence(pieces, ask)
+
+    def ask_and_keep(variant: Variant) -> Outcome:
+        evidence.add(variant, outcome := ask_afresh(variant))
+        return outcome
+
+    try:
+        for doubt in _DOUBTS:
+            evidence.forget_rates()
+            claim = _Attempt(pieces, evidence, doubt).claim()
+            if claim and (conclusion := confirmed(*claim, ask_and_keep)):
+                return conclusion
+    except OutOfCallsError:
+        return Conclusion(Diagnosis.UNDECIDED, out_of_calls=True)
+    return Conclusion(Diagnosis.UNDECIDED)
+
+
+class _Attempt:
+    def __init__(self, pieces: Sequence[Piece], evidence: Evidence, doubt: float) -> None:
+        self._pieces, self._evidence, self._doubt = pieces, evidence, doubt
+        self._present = [position for position, piece in enumerate(pieces) if not piece.missing]
+        self._missing = [position for position, piece in enumerate(pieces) if piece.missing]
+        self._random = Random(0)
+
+    def claim(self) -> _Claim | None:
+        # A lost instruction comes first. Cutting what it forbids would also cure, but that is not the fault.
+        if self._restoring_cures(prior=0.75, doubt=self._doubt):
+            return self._missing_claim() if self._reproduces() else self._not_reproduced()
+        step = self._evidence.first_wrong(self._present, UNCHANGED, at_once=0.2, never=0.05, doubt=self._doubt)
+        if step > len(self._present):
+            return None if self._reproduces() else self._not_reproduced()
+        if step:
+            return self._present_claim(self._present, self._present[step - 1])
+        if self._restoring_cures(prior=0.5, doubt=self._doubt / 10):
+            return self._missing_claim()
+        return self._claim_within_a_section() or self._model_claim()
+
+    def _restoring_cures(self, prior: float, doubt: float) -> bool:
+        return bool(self._missing) and not self._evidence.always_wrong(frozenset(self._missing), prior, doubt)
+
+    def _reproduces(self) -> bool:
+        return self._evidence.always_wrong(UNCHANGED, 0.7, self._doubt / 5)
+
+    def _not_reproduced(self) -> _Claim:
+        return _Claim(Conclusion(Diagnosis.NOT_REPRODUCED), repeat(UNCHANGED))
+
+    def _model_claim(self) -> _Claim:
+        return _Claim(Conclusion(Diagnosis.MODEL), repeat(frozenset(self._present)))
+
+    def _missing_claim(self) -> _Claim | None:
+        suspect = self._suspect(self._missing, UNCHANGED)
+        causes = None if suspect is None else self._causes(self._missing, suspect)
+        return self._accusation(Diagnosis.MISSING, causes) if causes else None
+
+    def _present_claim(self, candidates: list[int], suspect: int) -> _Claim | None:
+        if not self._cures(self._copies(suspect)) and (claim := self._length_claim(suspect)):
+            return claim
+        if not (causes := self._causes(candidates, suspect)):
+            return None
+        claim = self._accusation(Diagnosis.PRESENT, self._past_premises(candidates, causes))
+        return claim or self._length_claim(suspect)
+
+    def _claim_within_a_section(self) -> _Claim | None:
+        """The question alone goes wrong, but the context may hold both the answer and what overrides it."""
+        size = -(-len(self._present) // _SECTIONS) or 1
+        sections = [self._present[start : start + size] for start in range(0, len(self._present), size)]
+        likeliest = sorted(self._present, key=lambda position: -self._pieces[position].suspicion)
+        for section in [*([position] for position in likeliest[:2]), *reversed(sections)]:
+            cut = frozenset(section)
+            if not self._evidence.goes_wrong(repeat(cut), 0.9, self._doubt, least_calls=1):
+                suspect = self._suspect(section, UNCHANGED)
+                causes = None if suspect is None else self._causes(section, suspect)
+                if causes and (claim := self._accusation(Diagnosis.PRESENT, causes)):
+                    return claim
+        return None
+
+    def _suspect(self, candidates: list[int], changed: Variant) -> int | None:
+        order = [position for position in candidates if position not in changed]
+        step = self._evidence.first_wrong(order, changed, at_once=0.02, never=0.02, doubt=self._doubt)
+        return order[step - 1] if 0 < step <= len(order) else None
+
+    def _causes(self, candidates: list[int], suspect: int) -> list[int]:
+        """Add suspects until changing them all is a cure, then drop those that the cure does not need."""
+        causes = [suspect]
+        while not self._cures(self._copies(*causes)):
+            if len(causes) == _MOST_CAUSES:
+                return []
+            if (further := self._suspect(candidates, self._copies(*causes))) is None:
+                return []
+            causes.append(further)
+        for cause in causes[:-1]:
+            others = [other for other in causes if other != cause]
+            if self._cures(self._copies(*others), prior=0.5, doubt=self._doubt / 5):
+                causes = others
+        return causes
+
+    def _past_premises(self, candidates: list[int], causes: list[int]) -> list[int]:
+        """Prefer a cure that gives good answers to one that only makes the model lose the thread."""
+        current = causes
+        for _ in range(_MOST_PREMISES):
+            tally = self._evidence.tally(self._copies(*current))
+            if 2 * tally.good >= tally.of - tally.bad:
+                return current
+            candidates = [position for position in candidates if position not in current]
+            suspect = self._suspect(candidates, UNCHANGED)
+            if suspect is None or not (current := self._causes(candidates, suspect)):
+                break
+        return causes
+
+    def _accusation(self, diagnosis: Diagnosis, causes: list[int]) -> _Claim | None:
+        cure = self._copies(*causes)
+        bystanders = self._bystanders(cure)
+        size = sum(self._pieces[position].tokens for position in cure)
+        placebos = (self._stretch(bystanders, self._random.random(), size) for _ in count())
+        if bystanders and not self._evidence.goes_wrong(placebos, 0.8, self._doubt, least_calls=1):
+            return None
+        return _Claim(Conclusion(diagnosis, tuple(sorted(causes))), repeat(cure))
+
+    def _length_claim(self, suspect: int) -> _Claim | None:
+        """Short contexts must be fine even with the suspect, and long ones must go wrong without it."""
+        everything = frozenset(self._present)
+        others = [position for position in self._present if position != suspect]
+        total = sum(self._pieces[position].tokens for position in self._present)
+        length = sum(self._pieces[position].tokens for position in self._present if position <= suspect)
+
+        def keeping(size: float, always: Variant = UNCHANGED) -> Iterator[Variant]:
+            return (everything - always - self._stretch(others, n * _GOLDEN_RATIO, size) for n in count(1))
+
+        room = _SHORTER * length - self._pieces[suspect].tokens
+        if room <= 0:
+            return None
+        short, long = keeping(room, frozenset([suspect])), keeping((length + total) / 2)
+        if self._evidence.goes_wrong(short, 0.6, self._doubt / 5):
+            return None
+        near_the_end = total - length < self._pieces[suspect].tokens
+        if not (near_the_end or self._evidence.goes_wrong(long, 0.5, self._doubt / 5, _CALLS_PER_LENGTH)):
+            return None
+        return _Claim(Conclusion(Diagnosis.LENGTH, length=length), short)
+
+    def _cures(self, change: Variant, prior: float = 0.7, doubt: float | None = None) -> bool:
+        bystanders = self._bystanders(change)
+
+        def variants() -> Iterator[Variant]:
+            random = Random(len(change))
+            while True:
+                yield change
+                yield change.union(random.sample(bystanders, 1)) if bystanders else change
+
+        return not self._evidence.goes_wrong(variants(), 1 - prior, doubt or self._doubt, least_calls=2)
+
+    def _bystanders(self, change: Variant) -> list[int]:
+        """Return the other pieces of the same kind. Where they are few, changing one is not harmless."""
+        same_kind = self._missing if self._pieces[min(change)].missing else self._present
+        others = [position for position in same_kind if position not in change]
+        return others if len(others) >= _LEAST_BYSTANDERS else []
+
+    def _copies(self, *positions: int) -> Variant:
+        texts = {self._pieces[position].text for position in positions}
+        return frozenset(position for position, piece in enumerate(self._pieces) if piece.text in texts)
+
+    def _stretch(self, positions: list[int], start: float, tokens: float) -> Variant:
+        """Take about this many tokens of neighbouring pieces. `start` is a share of the way round them."""
+        first, taken = int(start % 1 * len(positions)), []
+        for position in positions[first:] + positions[:first]:
+            if tokens <= 0:
+                break
+            taken.append(position)
+            tokens -= self._pieces[position].tokens
+        return frozenset(taken)

@@ -1,0 +1,72 @@
+"""What the search is given, and what it returns."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple, Self
+
+
+class Piece(NamedTuple):
+    """Something that a variant can change: a sentence to cut, or a missing sentence to put back."""
+
+    text: str
+    tokens: int
+    block: int
+    """The pieces of one block share this number."""
+    suspicion: float = 1.0
+    """How likely it is to be the cause, relative to the others. It only decides where to look first."""
+    missing: bool = False
+
+
+Variant = frozenset[int]
+"""The positions of the pieces that are changed."""
+UNCHANGED: Variant = frozenset()
+
+
+class Outcome(StrEnum):
+    BAD = "bad"
+    GOOD = "good"
+    NEITHER = "neither"
+
+
+Ask = Callable[[Variant], Outcome]
+"""Gets one answer for a variant. It raises `OutOfCallsError` when no call is left."""
+
+
+class OutOfCallsError(Exception):
+    """The limit on calls is reached."""
+
+
+class Tally(NamedTuple):
+    bad: int = 0
+    good: int = 0
+    of: int = 0
+
+    @classmethod
+    def count(cls, outcomes: Iterable[Outcome | None]) -> Self:
+        listed = list(outcomes)
+        return cls(listed.count(Outcome.BAD), listed.count(Outcome.GOOD), len(listed))
+
+
+class Diagnosis(StrEnum):
+    PRESENT = "present"
+    MISSING = "missing"
+    LENGTH = "length"
+    MODEL = "model"
+    NOT_REPRODUCED = "not_reproduced"
+    UNDECIDED = "undecided"
+    UNTESTED = "untested"
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    diagnosis: Diagnosis
+    causes: tuple[int, ...] = ()
+    """The positions of pieces. The cure needs every one of them to be changed."""
+    length: int | None = None
+    """For `LENGTH`: the tokens of pieces from which the answers go wrong."""
+    before: Tally | None = None
+    """Fresh answers to the unchanged call."""
+    after: Tally | None = None
+    """Fresh answers with the cure, or for `MODEL` to the question alone."""
+    out_of_calls: bool = False
