@@ -23,6 +23,8 @@ GROUPS = {
         "facts": "List what the user said, and which turns still contain it.",
         "agents": "Show the agents of a session, and what they passed to each other.",
         "replay": "Step through a trace in the terminal, or follow it live.",
+        "rerun": "Send a turn again, as it was or changed, and show the answers.",
+        "blame": "Test parts of a turn on a model, to find what causes a bad answer.",
     },
     "Stop a coding agent from repeating mistakes": {
         "advise": "Show what keeps going wrong, and the line that would end it.",

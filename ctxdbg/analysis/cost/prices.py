@@ -26,6 +26,12 @@ class Rates(NamedTuple):
     cache_read: float
     cache_write: float
 
+    def dollars(self, usage: Usage) -> float:
+        read, written = usage.cache_read or 0, usage.cache_write or 0
+        plain = max((usage.input or 0) - read - written, 0)
+        cached = read * self.cache_read + written * self.cache_write
+        return (plain * self.input + cached + (usage.output or 0) * self.output) / _MILLION
+
 
 def rates_of(analysis: Analysis, turn: Turn, input_tokens: int) -> Rates | None:
     """Return the rates at the time of the call, for an input of this size. None for an unknown model."""
@@ -147,11 +153,7 @@ def _expected(analysis: Analysis, turn: Turn, use: CacheUse, output: int) -> Cos
 
 
 def _cost(analysis: Analysis, turn: Turn, billed: Pass) -> Cost | None:
-    usage = billed.usage
-    total, read, written = usage.input or 0, usage.cache_read or 0, usage.cache_write or 0
-    if (priced := _priced(analysis, turn, billed, total)) is None:
+    if (priced := _priced(analysis, turn, billed, billed.usage.input or 0)) is None:
         return None
     rates, sure = priced
-    plain = max(total - read - written, 0)
-    cached = read * rates.cache_read + written * rates.cache_write
-    return Cost((plain * rates.input + cached + (usage.output or 0) * rates.output) / _MILLION, not sure)
+    return Cost(rates.dollars(billed.usage), not sure)

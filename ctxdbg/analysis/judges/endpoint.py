@@ -1,19 +1,19 @@
 """A chat model behind an OpenAI-compatible endpoint, as a judge."""
 
 import json
-import os
 from collections.abc import Sequence
-from http.client import HTTPException
 from typing import Any
-from urllib.error import HTTPError
-from urllib.parse import urlsplit
-from urllib.request import HTTPRedirectHandler, Request, build_opener
 
 from ctxdbg.analysis.judges.base import JudgeError, Judgement
+from ctxdbg.errors import UsageError
+from ctxdbg.ingest.dialects import read_reply
+from ctxdbg.model import Kind, Store
+from ctxdbg.support.endpoint import Endpoint, EndpointError, key_from, with_retries
+from ctxdbg.support.text.json import Json
 
 KEY_VARIABLE = "CTXDBG_JUDGE_API_KEY"
-TIMEOUT_SECONDS = 120
-_MAX_REPLY_BYTES = 1 << 20
+_PATH = "/chat/completions"
+_ATTEMPTS = 3
 _OPENAI_KEY_HOSTS = ("api.openai.com", "localhost", "127.0.0.1", "::1")
 
 _TASK = """\
@@ -26,28 +26,20 @@ lost: neither. A mention of the same topic does not keep a sentence.
 Reply only with one JSON object from each number to its verdict, such as {"1": "kept", "2": "lost"}."""
 
 
-class _NoRedirects(HTTPRedirectHandler):
-    """The key goes to the address that the user named, and to no other."""
-
-    def redirect_request(self, *_: Any, **__: Any) -> None:
-        return None
-
-
 class EndpointJudge:
     def __init__(self, url: str, model: str, *, may_send: bool) -> None:
-        address = urlsplit(url)
-        path = address.path.rstrip("/").removesuffix("/chat/completions")
-        self._address = address._replace(path=f"{path}/chat/completions")
+        self._endpoint = Endpoint(url)
         self._model = model
         self._may_send = may_send
-        self.name = f"{model} at {address.scheme}://{address.netloc}{path}"
-        self.identity = f"{self._address.geturl()}\0{model}\0{_TASK}"
+        self.name = f"{model} at {self._endpoint.name.removesuffix(_PATH)}"
+        self.identity = f"{self._endpoint.url_of(_PATH)}\0{model}\0{_TASK}"
 
     def judge(self, sentences: Sequence[str], summary: str) -> list[Judgement]:
         numbered = {str(number): sentence for number, sentence in enumerate(sentences, 1)}
         reply = self._post(json.dumps({"summary": summary, "sentences": numbered}, ensure_ascii=False))
         try:
-            answers = _last_object(json.loads(reply)["choices"][0]["message"]["content"])
+            blocks = read_reply(reply, Store()).blocks or ()
+            answers = _last_object("".join(block.text for block in blocks if block.kind is Kind.TEXT))
             return [Judgement(answers[number].strip().lower()) for number in numbered]
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             raise JudgeError(
@@ -55,7 +47,7 @@ class EndpointJudge:
                 "Check that the URL is an OpenAI-compatible endpoint, or try a larger model.",
             ) from None
 
-    def _post(self, question: str) -> bytes:
+    def _post(self, question: str) -> Json:
         if not self._may_send:
             raise JudgeError(
                 f"nothing was sent to the judge {self.name}, since only a configuration file names it",
@@ -63,30 +55,20 @@ class EndpointJudge:
             )
         # No temperature and no response format: some models and servers refuse each.
         messages = [{"role": "system", "content": _TASK}, {"role": "user", "content": question}]
-        body = json.dumps({"model": self._model, "messages": messages}).encode()
-        headers = {"Content-Type": "application/json", "User-Agent": "ctxdbg"}
-        if key := self._key():
-            headers["Authorization"] = f"Bearer {key}"
+        body = {"model": self._model, "messages": messages}
+        headers = {"Authorization": f"Bearer {key}"} if (key := self._key()) else {}
         try:
-            request = Request(self._address.geturl(), body, headers)
-            with build_opener(_NoRedirects).open(request, timeout=TIMEOUT_SECONDS) as response:
-                return bytes(response.read(_MAX_REPLY_BYTES))
-        except HTTPError as error:
-            # The body stays unread: servers repeat the key or the request in it.
-            error.close()
-            raise JudgeError(f"the judge {self.name} answered HTTP {error.code}", _hint(error.code)) from None
-        except (OSError, HTTPException, UnicodeError) as error:
-            reason = getattr(error, "reason", error)
-            raise JudgeError(f"the judge {self.name} could not be reached: {reason}") from None
+            return with_retries(lambda: self._endpoint.post(_PATH, body, headers), _ATTEMPTS)
+        except EndpointError as error:
+            # The server's own words stay out of the message, which may end up in a shared report.
+            raise JudgeError(f"the judge {self.name} {error}", _hint(error)) from None
 
     def _key(self) -> str:
-        variable = KEY_VARIABLE
-        if not os.environ.get(variable) and self._address.hostname in _OPENAI_KEY_HOSTS:
-            variable = "OPENAI_API_KEY"
-        key = os.environ.get(variable, "").strip()
-        if not (key.isascii() and key.isprintable()):
-            raise JudgeError(f"{variable} holds a character that no API key has")
-        return key
+        fallback = ["OPENAI_API_KEY"] if self._endpoint.host in _OPENAI_KEY_HOSTS else []
+        try:
+            return key_from(KEY_VARIABLE, *fallback)
+        except UsageError as error:
+            raise JudgeError(error.message) from None
 
 
 def _last_object(content: str) -> Any:
@@ -94,9 +76,9 @@ def _last_object(content: str) -> Any:
     return json.loads(content[content.rindex("{") : content.rindex("}") + 1])
 
 
-def _hint(status: int) -> str:
-    if status in (401, 403):
+def _hint(error: EndpointError) -> str:
+    if error.status in (401, 403):
         return f"Put its key in {KEY_VARIABLE}."
-    if status == 429 or status >= 500:
+    if error.status and error.temporary:
         return "Try again later. The answers so far are cached."
     return "Check the model's name, and the URL, which usually ends in /v1."

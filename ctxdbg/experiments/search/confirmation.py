@@ -17,7 +17,7 @@ _CALLS_TO_REPRODUCE = 8
 def confirmed(claim: Conclusion, variants: Iterator[Variant], ask: Ask) -> Conclusion | None:
     """Compare the unchanged call with `variants`. Return the claim with its counts, or None if it fails."""
     if claim.diagnosis is Diagnosis.NOT_REPRODUCED:
-        tally = Tally.count(ask(UNCHANGED) for _ in range(_CALLS_TO_REPRODUCE))
+        tally = Tally.from_outcomes(ask(UNCHANGED) for _ in range(_CALLS_TO_REPRODUCE))
         return None if _is_frequent(tally) or 4 * tally.bad > tally.of else replace(claim, before=tally)
     unchanged: list[Outcome] = []
     changed: list[Outcome] = []
@@ -26,7 +26,7 @@ def confirmed(claim: Conclusion, variants: Iterator[Variant], ask: Ask) -> Concl
         changed.append(ask(next(variants)))
         if pairs < _LEAST_PAIRS:
             continue
-        before, after = Tally.count(unchanged), Tally.count(changed)
+        before, after = Tally.from_outcomes(unchanged), Tally.count(changed)
         if claim.diagnosis is Diagnosis.MODEL:
             holds, hopeless = _is_frequent(before) and _is_frequent(after), _is_cured(before, after)
         else:

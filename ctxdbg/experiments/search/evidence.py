@@ -24,7 +24,7 @@ class Evidence:
         self._outcomes[variant].append(outcome)
 
     def tally(self, variant: Variant) -> Tally:
-        return Tally.count(self._outcomes.get(variant, ()))
+        return Tally.from_outcomes(self._outcomes.get(variant, ()))
 
     def forget_rates(self) -> None:
         """Call this before the questions are asked again, or their answers would count twice."""

@@ -75,7 +75,9 @@ class _Attempt:
         # A lost instruction comes first. Cutting what it forbids would also cure, but that is not the fault.
         if self._restoring_cures(prior=0.75, doubt=self._doubt):
             return self._missing_claim() if self._reproduces() else self._not_reproduced()
-        step = self._evidence.first_wrong(self._present, UNCHANGED, at_once=0.2, never=0.05, doubt=self._doubt)
+        step = self._evidence.first_wrong(
+            self._present, UNCHANGED, at_once=0.2, never=0.05, doubt=self._doubt
+        )
         if step > len(self._present):
             return None if self._reproduces() else self._not_reproduced()
         if step:

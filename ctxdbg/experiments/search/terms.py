@@ -43,7 +43,7 @@ class Tally(NamedTuple):
     of: int = 0
 
     @classmethod
-    def count(cls, outcomes: Iterable[Outcome | None]) -> Self:
+    def from_outcomes(cls, outcomes: Iterable[Outcome | None]) -> Self:
         listed = list(outcomes)
         return cls(listed.count(Outcome.BAD), listed.count(Outcome.GOOD), len(listed))
 

@@ -18,6 +18,7 @@ class Handler(BaseHTTPRequestHandler):
         status, content = self.server.answer(json.loads(body["messages"][-1]["content"])["sentences"])
         self.send_response(status)
         self.send_header("Location", "/elsewhere")
+        self.send_header("Retry-After", "0")
         self.end_headers()
         self.wfile.write(json.dumps({"choices": [{"message": {"content": content}}]}).encode())
 
@@ -96,20 +97,32 @@ def test_an_incomplete_answer_is_a_failure(server, content):
         judge_at(server.url).judge(["a", "b"], SUMMARY)
 
 
-@pytest.mark.parametrize("status", [302, 307, 401, 429, 500])
-def test_a_failure_is_not_repeated_in_a_run_nor_stored(server, status):
+def test_reads_an_answer_that_comes_in_parts(server):
+    thought = {"type": "thinking", "thinking": [{"type": "text", "text": '{"1": "kept"}'}]}
+    server.answer = lambda _: (200, [{"type": "text", "text": '{"1": "lost"}'}, thought])
+    assert judge_at(server.url).judge(["a"], SUMMARY) == [Judgement.LOST]
+
+
+def test_a_busy_server_is_asked_again(server):
+    server.answer = lambda sentences: by_first_word(sentences) if server.requests[1:] else (429, "")
+    assert judge_at(server.url).judge(["lost a"], SUMMARY) == [Judgement.LOST]
+    assert len(server.requests) == 2
+
+
+@pytest.mark.parametrize(("status", "attempts"), [(302, 1), (307, 1), (401, 1), (429, 3), (500, 3)])
+def test_a_failure_is_not_repeated_in_a_run_nor_stored(server, status, attempts):
     server.answer = lambda _: (status, '{"1": "kept"}')
     judge = judge_at(server.url)
     for sentence in ("lost a", "lost b"):
         with pytest.raises(JudgeError, match=f"HTTP {status}"):
             judge.judge([sentence], SUMMARY)
-    assert len(server.requests) == 1
+    assert len(server.requests) == attempts
     server.answer = by_first_word
     assert judge_at(server.url).judge(["lost a"], SUMMARY) == [Judgement.LOST]
 
 
 def test_a_silent_server_is_a_failure(server, monkeypatch):
-    monkeypatch.setattr(endpoint, "TIMEOUT_SECONDS", 0.05)
+    monkeypatch.setattr("ctxdbg.support.endpoint.TIMEOUT_SECONDS", 0.05)
     server.shutdown()
     with pytest.raises(JudgeError, match="could not be reached"):
         judge_at(server.url).judge(["a"], SUMMARY)

@@ -26,13 +26,12 @@ _GEMINI_KEYS = ("systemInstruction", "system_instruction")
 _HOW = "Policy.apply takes a request of OpenAI Chat or Responses, Anthropic, Gemini or Bedrock Converse."
 
 
-def writer_for(request: Any) -> BodyWriter:
+def writer_for(request: Any, api: Api | None = None) -> BodyWriter:
     if not isinstance(request, Mapping):
         raise UsageError(f"the request is a {type(request).__name__}, not a mapping", _HOW)
     try:
         body = {k: plain(v) if k in (*_CONVERSATION_KEYS, *_GEMINI_KEYS) else v for k, v in request.items()}
-        api = _api_of(body)
-        read = read_request(body, Store(), api=api)
+        read = read_request(body, Store(), api=api or _api_of(body))
         return _WRITERS[read.api](body, read)
     except (RecordError, RecursionError) as error:
         raise UsageError(f"the request cannot be read: {error}", _HOW) from None

@@ -1,0 +1,51 @@
+"""A model's answer as text, and whether it is bad or good."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple, Self
+
+from ctxdbg.errors import UsageError
+from ctxdbg.experiments.search import Outcome
+from ctxdbg.model import Block, Kind
+from ctxdbg.support.text.json import unescape
+
+
+def answer_text(blocks: Iterable[Block]) -> str:
+    """Return the reply's text, and each tool call as `name(arguments)`. Reasoning is no part of an answer."""
+    return "\n".join(
+        f"{block.name}({unescape(block.text)})" if block.kind is Kind.TOOL_CALL else block.text
+        for block in blocks
+        if block.kind in (Kind.TEXT, Kind.TOOL_CALL)
+    )
+
+
+class Criteria(NamedTuple):
+    bad: re.Pattern[str] | None = None
+    good: re.Pattern[str] | None = None
+
+    @classmethod
+    def parse(cls, bad: str | None, good: str | None) -> Self:
+        return cls(_compiled("--bad", bad), _compiled("--good", good))
+
+    @property
+    def given(self) -> bool:
+        return bool(self.bad or self.good)
+
+    def outcome(self, answer: str) -> Outcome:
+        """With only one pattern, each answer is bad or good. An answer that matches both is bad."""
+        if self.bad and self.bad.search(answer):
+            return Outcome.BAD
+        if not self.good or self.good.search(answer):
+            return Outcome.GOOD
+        return Outcome.NEITHER if self.bad else Outcome.BAD
+
+
+def _compiled(flag: str, pattern: str | None) -> re.Pattern[str] | None:
+    if pattern == "":
+        raise UsageError(
+            f"{flag} is empty, so it would match every answer", r"For an empty answer, write '^\s*$'."
+        )
+    try:
+        return None if pattern is None else re.compile(pattern)
+    except (re.error, OverflowError) as error:
+        raise UsageError(f"{flag} {pattern} is not a regular expression: {error}") from None

@@ -1,0 +1,176 @@
+"""`rerun` and `blame`: the answers, the cause, and the evidence for it."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from ctxdbg.experiments.answers import Criteria
+from ctxdbg.experiments.blame import Blame, Cause
+from ctxdbg.experiments.rerun import Answer, Rerun, Series
+from ctxdbg.experiments.search import Diagnosis, Outcome, Tally
+from ctxdbg.experiments.spending import Estimate
+from ctxdbg.model import Cost, Partition
+from ctxdbg.output.terminal.page import Page, styled
+from ctxdbg.output.terminal.wording import command_line, dollars, selectors
+from ctxdbg.support.text.display import excerpt, plural, quote
+from ctxdbg.views.turns import TraceView
+
+_LONGEST_CAUSE = 400
+_ANSWER_LINES = 4
+_OUTCOME_STYLES = {Outcome.BAD: "red", Outcome.GOOD: "green", Outcome.NEITHER: "yellow"}
+_AFTER = {
+    Diagnosis.PRESENT: "with that cut",
+    Diagnosis.MISSING: "with that put back",
+    Diagnosis.LENGTH: "shortened",
+}
+_PLACES = {
+    Partition.SYSTEM: "the system prompt",
+    Partition.TOOLS: "the description of {tool}",
+    Partition.KEY_FACTS: "the key facts",
+    Partition.SUMMARY: "the summary",
+    Partition.RETRIEVAL: "retrieved text",
+    Partition.USER: "a user message",
+    Partition.ASSISTANT: "a reply of the model",
+    Partition.REASONING: "the model's reasoning",
+    Partition.TOOL_CALLS: "a call of {tool}",
+    Partition.TOOL_RESULTS: "a result of {tool}",
+    Partition.CURRENT_INPUT: "the newest user message",
+}
+
+
+def most_spent(estimate: Estimate) -> str:
+    calls, tokens = plural(estimate.calls, "call"), f"~{estimate.input_tokens:,} input tokens"
+    if estimate.cost is None:
+        return f"at most {calls} and {tokens}, at an unknown price"
+    caveat = "" if estimate.limits_output else ", if the answers are as long as the recorded one"
+    return f"at most {calls}, {tokens} and {dollars(estimate.cost)}{caveat}"
+
+
+def conclusion_sentence(result: Blame) -> str:
+    conclusion, count = result.conclusion, len(result.causes)
+    match conclusion.diagnosis:
+        case Diagnosis.PRESENT if count == 1:
+            return "This text causes the bad answer."
+        case Diagnosis.PRESENT:
+            subject = "Either of these two" if count == 2 else f"Each of these {count}"
+            return f"{subject} texts is enough to cause the bad answer."
+        case Diagnosis.MISSING:
+            return (
+                "The user said this, and the context no longer has it. Putting it back cures the bad answer."
+            )
+        case Diagnosis.LENGTH:
+            length = round(conclusion.length or 0, -1)
+            return f"The length causes the bad answer, from about {length:,} tokens, whatever the text."
+        case Diagnosis.MODEL:
+            return "The cause is the model. It answers badly even with the question alone."
+        case Diagnosis.NOT_REPRODUCED:
+            return "The bad answer does not reproduce."
+        case Diagnosis.UNTESTED:
+            guesses = "These are only guesses: the passages most like" if count else "No passage is like"
+            return f"Nothing was sent. {guesses} the answer."
+    if conclusion.out_of_calls:
+        return "Undecided: the calls ran out before a cause was confirmed."
+    return "Undecided: no cause held up when it was tested."
+
+
+def print_blame(page: Page, result: Blame, trace: TraceView, flags: Sequence[str]) -> None:
+    """`flags` are those that a further command on this call needs too."""
+    conclusion = result.conclusion
+    page.paragraph((conclusion_sentence(result), "bold"), lead=(f"turn {result.turn.number}  ", "dim"))
+    for cause in result.causes:
+        page.line()
+        page.paragraph(quote(cause.text, _LONGEST_CAUSE), lead="  ")
+        page.paragraph((_source(cause, conclusion.diagnosis), "dim"), lead="  ")
+    page.line()
+    sides = {
+        "as recorded": conclusion.before,
+        _AFTER.get(conclusion.diagnosis, "the question alone"): conclusion.after,
+    }
+    if rows := [(side, _rate(tally, result.criteria)) for side, tally in sides.items() if tally]:
+        page.paragraph(("Fresh calls, made after the search", "bold"))
+        page.table(("", ""), rows, "<<")
+        page.line()
+    if result.estimate:
+        for note in result.notes:
+            page.paragraph((note, "yellow"))
+        page.paragraph(f"A real search takes {most_spent(result.estimate)}.")
+    else:
+        resumed = (
+            f" It also used {plural(result.replayed, 'answer')} of an interrupted search."
+            if result.replayed
+            else ""
+        )
+        page.paragraph((_spent(result.calls, result.cost) + resumed, "dim"))
+    _print_next_step(
+        page, result, [f"turn{result.turn.number}", *selectors(result.turn.thread, trace), *flags]
+    )
+
+
+def _print_next_step(page: Page, result: Blame, arguments: list[str]) -> None:
+    diagnosis, command = result.conclusion.diagnosis, []
+    if result.conclusion.out_of_calls:
+        page.paragraph("Run the same command again, and the search goes on from here.")
+    elif diagnosis is Diagnosis.UNDECIDED and not result.criteria.bad:
+        page.paragraph("Add --bad REGEX: a pattern for the bad answer itself tells more than --good alone.")
+    elif diagnosis is Diagnosis.UNTESTED:
+        command = ["blame", *arguments, *([] if result.criteria.given else ["--bad", "REGEX"])]
+    elif diagnosis is Diagnosis.PRESENT:
+        cuts = (cause.address if len(cause.text) > _LONGEST_CAUSE else cause.text for cause in result.causes)
+        command = ["rerun", *arguments, *(word for cut in cuts for word in ("--without", cut))]
+    elif diagnosis is Diagnosis.MISSING:
+        command = ["rerun", *arguments, "--restore"]
+    if command:
+        page.line(("$ ", "dim"), (command_line(*command), "cyan"))
+
+
+def print_rerun(page: Page, result: Rerun) -> None:
+    page.paragraph((f"turn {result.turn.number}", "bold"), ("  the recorded answer", "dim"))
+    if result.recorded:
+        _print_answer(page, result.recorded, "")
+    else:
+        page.paragraph(("The log does not hold it.", "dim"), lead="  ")
+    if result.before:
+        _print_series(page, "Unchanged", result.before, result.criteria, ())
+        if result.after and result.before.failure:
+            page.paragraph((f"It stopped early: {result.before.failure.message}", "yellow"), lead="  ")
+    if result.after:
+        _print_series(page, "Changed", result.after, result.criteria, result.changes)
+    page.line()
+    if result.required is not None and not result.tested.failure:
+        verdict, tally = ("Passed", "green") if result.passed else ("Failed", "red"), result.tested.tally
+        page.paragraph(
+            verdict, f": {tally.good} of {tally.of} are good, and {100 * result.required:g}% must be."
+        )
+    page.paragraph((_spent(result.calls, result.cost), "dim"))
+
+
+def _print_series(page: Page, title: str, series: Series, criteria: Criteria, changes: Sequence[str]) -> None:
+    has_rate = criteria.given and series.answers
+    page.heading(title, _rate(series.tally, criteria) if has_rate else plural(len(series.answers), "answer"))
+    for change in changes:
+        page.paragraph((change, "dim"), lead="  ")
+    for answer, times in Counter(series.answers).most_common():
+        _print_answer(page, answer, f"{times}×")
+
+
+def _print_answer(page: Page, answer: Answer, times: str) -> None:
+    outcome = (f"{answer.outcome:<5} ", _OUTCOME_STYLES[answer.outcome]) if answer.outcome else ""
+    text = excerpt(answer.text, page.width * _ANSWER_LINES) or ("(empty)", "dim")
+    page.paragraph(text, lead=styled(f"{times:>5} ", outcome), most_lines=_ANSWER_LINES)
+
+
+def _source(cause: Cause, diagnosis: Diagnosis) -> str:
+    if diagnosis is Diagnosis.MISSING:
+        return f"said at turn {cause.turn}"
+    place = _PLACES[cause.partition].format(tool=excerpt(cause.tool) or "a tool")
+    address = f" ({cause.address})" if cause.address else ""
+    copies = f"; the context has it {cause.copies:,} times" if cause.copies > 1 else ""
+    return f"in {place}{address}, since turn {cause.turn}{copies}"
+
+
+def _rate(tally: Tally, criteria: Criteria) -> str:
+    good = f", {tally.good} good" if criteria.good else ""
+    return f"{tally.bad} of {tally.of} bad{good}"
+
+
+def _spent(calls: int, cost: Cost | None) -> str:
+    return f"This took {plural(calls, 'call')}{f' and {dollars(cost)} at list prices' if cost else ''}."
