@@ -26,7 +26,7 @@ def confirmed(claim: Conclusion, variants: Iterator[Variant], ask: Ask) -> Concl
         changed.append(ask(next(variants)))
         if pairs < _LEAST_PAIRS:
             continue
-        before, after = Tally.from_outcomes(unchanged), Tally.count(changed)
+        before, after = Tally.from_outcomes(unchanged), Tally.from_outcomes(changed)
         if claim.diagnosis is Diagnosis.MODEL:
             holds, hopeless = _is_frequent(before) and _is_frequent(after), _is_cured(before, after)
         else:
