@@ -2,35 +2,34 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice, repeat
 from math import comb
 
 from ctxdbg.experiments.search.terms import UNCHANGED, Ask, Conclusion, Diagnosis, Outcome, Tally, Variant
 
 _LEAST_PAIRS = 4
 _MOST_PAIRS = 20
-_SIGNIFICANT = 0.03
+_SIGNIFICANT = 0.075
 _RARE = 0.15
 """A model that answers badly no more often than this does so by chance."""
+_UNLIKELY = 0.03
 _CALLS_TO_REPRODUCE = 8
+
+Pairs = Iterator[tuple[Variant, Variant]]
 
 
 def confirmed(claim: Conclusion, variants: Iterator[Variant], ask: Ask) -> Conclusion | None:
     """Compare the unchanged call with `variants`. Return the claim with its counts, or None if it fails."""
     if claim.diagnosis is Diagnosis.NOT_REPRODUCED:
         tally = Tally.from_outcomes(ask(UNCHANGED) for _ in range(_CALLS_TO_REPRODUCE))
-        return None if _is_frequent(tally) or 4 * tally.bad > tally.of else replace(claim, before=tally)
-    unchanged: list[Outcome] = []
-    changed: list[Outcome] = []
-    for pairs in range(1, _MOST_PAIRS + 1):
-        unchanged.append(ask(UNCHANGED))
-        changed.append(ask(next(variants)))
-        if pairs < _LEAST_PAIRS:
-            continue
-        before, after = Tally.from_outcomes(unchanged), Tally.from_outcomes(changed)
+        return None if 4 * tally.bad > tally.of else replace(claim, before=tally)
+    pairs = zip(repeat(UNCHANGED), variants, strict=False)
+    for before, after in islice(_running_tallies(pairs, ask), _LEAST_PAIRS - 1, None):
+        cured = _is_cured(before, after, _SIGNIFICANT)
         if claim.diagnosis is Diagnosis.MODEL:
-            holds, hopeless = _is_frequent(before) and _is_frequent(after), _is_cured(before, after)
+            holds, hopeless = _is_frequent(before) and _is_frequent(after), cured
         else:
-            holds, hopeless = _is_cured(before, after), _is_frequent(after) and 2 * after.bad > before.bad
+            holds, hopeless = cured, _is_hopeless(before, after)
         if holds:
             return replace(claim, before=before, after=after)
         if hopeless:
@@ -38,11 +37,35 @@ def confirmed(claim: Conclusion, variants: Iterator[Variant], ask: Ask) -> Concl
     return None
 
 
-def _is_cured(before: Tally, after: Tally) -> bool:
+def second_is_better(pairs: Pairs, ask: Ask, significance: float) -> bool:
+    """Say whether the second variants of these pairs get clearly fewer bad answers than the first."""
+    for first, second in _running_tallies(pairs, ask):
+        if _is_cured(first, second, significance):
+            return True
+        if _is_hopeless(first, second):
+            break
+    return False
+
+
+def _running_tallies(pairs: Pairs, ask: Ask) -> Iterator[tuple[Tally, Tally]]:
+    firsts: list[Outcome] = []
+    seconds: list[Outcome] = []
+    for first, second in islice(pairs, _MOST_PAIRS):
+        firsts.append(ask(first))
+        seconds.append(ask(second))
+        yield Tally.from_outcomes(firsts), Tally.from_outcomes(seconds)
+
+
+def _is_cured(before: Tally, after: Tally, significance: float) -> bool:
     """The bad answers fell to a third or less, and Fisher's exact test says that this is no accident."""
     bad = before.bad + after.bad
     as_extreme = sum(comb(after.of, count) * comb(before.of, bad - count) for count in range(after.bad + 1))
-    return 3 * after.bad <= before.bad and as_extreme <= _SIGNIFICANT * comb(before.of + after.of, bad)
+    return 3 * after.bad <= before.bad and as_extreme / comb(before.of + after.of, bad) <= significance
+
+
+def _is_hopeless(before: Tally, after: Tally) -> bool:
+    stays_bad = _is_frequent(after) and 2 * after.bad > before.bad
+    return stays_bad or (before.of >= 2 * _LEAST_PAIRS - 2 and before.bad <= _RARE * before.of)
 
 
 def _is_frequent(tally: Tally) -> bool:
@@ -50,4 +73,4 @@ def _is_frequent(tally: Tally) -> bool:
         comb(tally.of, count) * _RARE**count * (1 - _RARE) ** (tally.of - count)
         for count in range(tally.bad, tally.of + 1)
     )
-    return by_chance <= _SIGNIFICANT
+    return by_chance <= _UNLIKELY

@@ -20,6 +20,15 @@ class Evidence:
         self._outcomes: defaultdict[Variant, list[Outcome]] = defaultdict(list)
         self._rates = PRIOR_RATES
 
+    @property
+    def contradictions(self) -> int:
+        """How many answers disagree with most others to the same variant."""
+        return sum(min(tally.bad, tally.of - tally.bad) for tally in map(self.tally, self._outcomes))
+
+    def ask(self, variant: Variant) -> Outcome:
+        self.add(variant, outcome := self._ask(variant))
+        return outcome
+
     def add(self, variant: Variant, outcome: Outcome) -> None:
         self._outcomes[variant].append(outcome)
 
@@ -39,7 +48,7 @@ class Evidence:
             if used[variant] == len(self._outcomes[variant]):
                 if calls >= least_calls and bisection.best()[1] >= 1 - doubt:
                     break
-                self.add(variant, self._ask(variant))
+                self.ask(variant)
             bisection.record(0, self._bad_answers(variant)[used[variant] :])
             used[variant] = len(self._outcomes[variant])
         self._rates = bisection.rates
@@ -70,10 +79,11 @@ class Evidence:
             if 0 <= step <= len(order) and variant == variant_at(step):
                 bisection.record(step, self._bad_answers(variant))
         for _ in range(_MOST_CALLS):
-            if bisection.best()[1] >= 1 - doubt:
+            # Later tests catch a wrong result, but that costs more where the answers are noisy.
+            if bisection.best()[1] >= 1 - doubt * (2 if self.contradictions > 1 else 4):
                 break
             variant = variant_at(step := bisection.next_step())
-            self.add(variant, self._ask(variant))
+            self.ask(variant)
             bisection.record(step, self._bad_answers(variant)[-1:])
         self._rates = bisection.rates
         return bisection.best()[0]

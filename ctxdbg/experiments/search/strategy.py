@@ -9,12 +9,11 @@ A real model is not tidy. Any small edit can flip its answer, and at temperature
 So a cure must survive a further, harmless edit, and such an edit must not be a cure by itself.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import count, repeat
-from random import Random
 from typing import NamedTuple
 
-from ctxdbg.experiments.search.confirmation import confirmed
+from ctxdbg.experiments.search.confirmation import confirmed, second_is_better
 from ctxdbg.experiments.search.evidence import Evidence
 from ctxdbg.experiments.search.terms import (
     UNCHANGED,
@@ -27,13 +26,13 @@ from ctxdbg.experiments.search.terms import (
     Variant,
 )
 
-_DOUBTS = (0.05, 0.01, 0.002)
+_DOUBTS = (0.05, 0.02, 0.005)
 """The chance of error that each question accepts. If a result is not confirmed, the next one is used."""
 _MOST_CAUSES = 8
 _MOST_PREMISES = 3
 _LEAST_BYSTANDERS = 4
 _SECTIONS = 6
-_SHORTER = 0.6
+_SHORTER = 0.75
 _CALLS_PER_LENGTH = 5
 _GOLDEN_RATIO = 0.618
 """Its multiples spread evenly round a circle, however many are taken."""
@@ -46,7 +45,10 @@ class _Claim(NamedTuple):
 
 
 def find_cause(pieces: Sequence[Piece], ask: Ask, ask_afresh: Ask) -> Conclusion:
-    """`ask` may replay the answers of an interrupted search, so the same answers lead to the same calls."""
+    """`pieces` are in the order in which the model reads them, and the missing ones are last.
+
+    The same answers always lead to the same calls, so `ask` can replay those of an interrupted search.
+    """
     evidence = Evidence(pieces, ask)
 
     def ask_and_keep(variant: Variant) -> Outcome:
@@ -69,7 +71,7 @@ class _Attempt:
         self._pieces, self._evidence, self._doubt = pieces, evidence, doubt
         self._present = [position for position, piece in enumerate(pieces) if not piece.missing]
         self._missing = [position for position, piece in enumerate(pieces) if piece.missing]
-        self._random = Random(0)
+        self._places = count(doubt, _GOLDEN_RATIO)
 
     def claim(self) -> _Claim | None:
         # A lost instruction comes first. Cutting what it forbids would also cure, but that is not the fault.
@@ -90,7 +92,7 @@ class _Attempt:
         return bool(self._missing) and not self._evidence.always_wrong(frozenset(self._missing), prior, doubt)
 
     def _reproduces(self) -> bool:
-        return self._evidence.always_wrong(UNCHANGED, 0.7, self._doubt / 5)
+        return self._evidence.always_wrong(UNCHANGED, 0.7, self._doubt)
 
     def _not_reproduced(self) -> _Claim:
         return _Claim(Conclusion(Diagnosis.NOT_REPRODUCED), repeat(UNCHANGED))
@@ -104,6 +106,9 @@ class _Attempt:
         return self._accusation(Diagnosis.MISSING, causes) if causes else None
 
     def _present_claim(self, candidates: list[int], suspect: int) -> _Claim | None:
+        if not self._cures(self._copies(suspect)):
+            surer = self._suspect(candidates, UNCHANGED, self._doubt / 2)
+            suspect = suspect if surer is None else surer
         if not self._cures(self._copies(suspect)) and (claim := self._length_claim(suspect)):
             return claim
         if not (causes := self._causes(candidates, suspect)):
@@ -125,9 +130,11 @@ class _Attempt:
                     return claim
         return None
 
-    def _suspect(self, candidates: list[int], changed: Variant) -> int | None:
+    def _suspect(self, candidates: list[int], changed: Variant, doubt: float = 0) -> int | None:
         order = [position for position in candidates if position not in changed]
-        step = self._evidence.first_wrong(order, changed, at_once=0.02, never=0.02, doubt=self._doubt)
+        step = self._evidence.first_wrong(
+            order, changed, at_once=0.02, never=0.02, doubt=doubt or self._doubt
+        )
         return order[step - 1] if 0 < step <= len(order) else None
 
     def _causes(self, candidates: list[int], suspect: int) -> list[int]:
@@ -141,7 +148,8 @@ class _Attempt:
             causes.append(further)
         for cause in causes[:-1]:
             others = [other for other in causes if other != cause]
-            if self._cures(self._copies(*others), prior=0.5, doubt=self._doubt / 5):
+            pairs = repeat((self._copies(*others), self._copies(*causes)))
+            if not second_is_better(pairs, self._evidence.ask, self._doubt):
                 causes = others
         return causes
 
@@ -159,59 +167,65 @@ class _Attempt:
         return causes
 
     def _accusation(self, diagnosis: Diagnosis, causes: list[int]) -> _Claim | None:
+        """Make a different harmless edit in each pair of calls, and the cure in only the second."""
         cure = self._copies(*causes)
-        bystanders = self._bystanders(cure)
-        size = sum(self._pieces[position].tokens for position in cure)
-        placebos = (self._stretch(bystanders, self._random.random(), size) for _ in count())
-        if bystanders and not self._evidence.goes_wrong(placebos, 0.8, self._doubt, least_calls=1):
-            return None
-        return _Claim(Conclusion(diagnosis, tuple(sorted(causes))), repeat(cure))
+        size = self._tokens(cure)
+        to_cut = [position for position in self._present if position not in cure]
+        to_restore = [position for position in self._missing if position not in cure]
+        bystanders = [to_cut] if len(to_cut) >= _LEAST_BYSTANDERS else []
+        if diagnosis is Diagnosis.MISSING and len(to_restore) > 1:
+            bystanders.append(to_restore)
+        edits = (UNCHANGED.union(*(self._stretch(kind, size) for kind in bystanders)) for _ in count())
+        if not bystanders:
+            holds = True
+        elif self._evidence.contradictions > 1:
+            # A model that answers at random is not balanced on an edge, so the edits alone are enough.
+            holds = self._evidence.goes_wrong(edits, 0.8, self._doubt, least_calls=2)
+        else:
+            pairs = ((edit, edit | cure) for edit in edits)
+            significance = self._doubt * (4 if self._evidence.contradictions else 1)
+            holds = second_is_better(pairs, self._evidence.ask, significance)
+        return _Claim(Conclusion(diagnosis, tuple(sorted(causes))), repeat(cure)) if holds else None
 
     def _length_claim(self, suspect: int) -> _Claim | None:
-        """Short contexts must be fine even with the suspect, and long ones must go wrong without it."""
-        everything = frozenset(self._present)
-        others = [position for position in self._present if position != suspect]
-        total = sum(self._pieces[position].tokens for position in self._present)
-        length = sum(self._pieces[position].tokens for position in self._present if position <= suspect)
+        """The start, up to the suspect, goes wrong. If only its length matters, any shorter part is fine.
 
-        def keeping(size: float, always: Variant = UNCHANGED) -> Iterator[Variant]:
-            return (everything - always - self._stretch(others, n * _GOLDEN_RATIO, size) for n in count(1))
-
-        room = _SHORTER * length - self._pieces[suspect].tokens
-        if room <= 0:
+        Any somewhat longer selection then goes wrong too. The short ones keep the suspect
+        and what follows it closely, and the long ones do not, since the cause may be just there.
+        """
+        start, rest = self._present[:suspect], self._present[suspect:]
+        close = 1 + min(len(start) // 4, len(rest) // 3)
+        near, far = frozenset(rest[:close]), frozenset(rest[close:])
+        length = self._tokens([*start, suspect])
+        if (excess := self._tokens([*start, *near]) - _SHORTER * length) > self._tokens(start):
             return None
-        short, long = keeping(room, frozenset([suspect])), keeping((length + total) / 2)
-        if self._evidence.goes_wrong(short, 0.6, self._doubt / 5):
+        spare = max(self._tokens([*start, *far]) - length / _SHORTER, 0)
+        from_start = min(spare / 2, length / 3)
+        short = (far | self._stretch(start, excess) for _ in count())
+        long = (
+            near | self._stretch(start, from_start) | self._stretch(rest[close:], spare - from_start)
+            for _ in count()
+        )
+        if self._evidence.goes_wrong(short, 0.7, self._doubt / 5, _CALLS_PER_LENGTH):
             return None
-        near_the_end = total - length < self._pieces[suspect].tokens
-        if not (near_the_end or self._evidence.goes_wrong(long, 0.5, self._doubt / 5, _CALLS_PER_LENGTH)):
+        at_the_end = self._tokens(far) < 2 * self._tokens([suspect])
+        if not (at_the_end or self._evidence.goes_wrong(long, 0.5, self._doubt / 5, _CALLS_PER_LENGTH)):
             return None
         return _Claim(Conclusion(Diagnosis.LENGTH, length=length), short)
 
-    def _cures(self, change: Variant, prior: float = 0.7, doubt: float | None = None) -> bool:
-        bystanders = self._bystanders(change)
+    def _cures(self, change: Variant) -> bool:
+        return not self._evidence.always_wrong(change, 0.3, self._doubt)
 
-        def variants() -> Iterator[Variant]:
-            random = Random(len(change))
-            while True:
-                yield change
-                yield change.union(random.sample(bystanders, 1)) if bystanders else change
-
-        return not self._evidence.goes_wrong(variants(), 1 - prior, doubt or self._doubt, least_calls=2)
-
-    def _bystanders(self, change: Variant) -> list[int]:
-        """Return the other pieces of the same kind. Where they are few, changing one is not harmless."""
-        same_kind = self._missing if self._pieces[min(change)].missing else self._present
-        others = [position for position in same_kind if position not in change]
-        return others if len(others) >= _LEAST_BYSTANDERS else []
+    def _tokens(self, positions: Iterable[int]) -> int:
+        return sum(self._pieces[position].tokens for position in positions)
 
     def _copies(self, *positions: int) -> Variant:
         texts = {self._pieces[position].text for position in positions}
         return frozenset(position for position, piece in enumerate(self._pieces) if piece.text in texts)
 
-    def _stretch(self, positions: list[int], start: float, tokens: float) -> Variant:
-        """Take about this many tokens of neighbouring pieces. `start` is a share of the way round them."""
-        first, taken = int(start % 1 * len(positions)), []
+    def _stretch(self, positions: list[int], tokens: float) -> Variant:
+        """Take about this many tokens of neighbouring pieces, each time from another place."""
+        first, taken = int(next(self._places) % 1 * len(positions)), []
         for position in positions[first:] + positions[:first]:
             if tokens <= 0:
                 break
