@@ -15,6 +15,7 @@ COMMANDS = {
     "facts-chinese": "facts sample_traces/shopping-zh.jsonl",
     "why": f"why 6000 {SHOPPING}",
     "why-agents": f"why 8.90 {TEAM}",
+    "blame": f"blame {SHOPPING} 13",
     "check": "check sample_traces",
     "agents": f"agents {TEAM}",
     "simulate": f"simulate {SHOPPING} --recommended",

@@ -24,7 +24,11 @@ _MODELS = {
 
 
 def body_in(api, story=STORY):
-    return spell(api, story, ["search"]) | _MODELS.get(api, {"model": "gpt-4o"})
+    body = spell(api, story, ["search"]) | _MODELS.get(api, {"model": "gpt-4o"})
+    for item in body.get("input", ()):
+        if item.get("role") == "assistant":  # OpenAI's types take a list here only with the reply's id
+            item["content"] = item["content"][0]["text"]
+    return body
 
 
 def trace(api="openai-chat", story=STORY, envelope=None, **settings):

@@ -141,3 +141,10 @@ def test_history_that_the_server_held_is_sent_in_full(rerun, model):
     rerun(write([first, {"request": {"model": "gpt-4o", "input": QUESTION, "previous_response_id": "r1"}}]))
     assert model.received[0].body["input"] == [user(LIMIT), assistant("Noted."), user(QUESTION)]
     assert "previous_response_id" not in model.received[0].body
+
+
+def test_a_lost_fact_prints_the_command_that_tests_it(cli, model, samples):
+    shown = cli("inspect", samples / "shopping-en.jsonl").out
+    command = shown.partition("test it: ctxdbg ")[2].splitlines()[0].replace("URL", model.url)
+    assert cli(*command.split(), "--yes", "-n", 1).status == 0
+    assert ["6000" in json.dumps(request.body) for request in model.received] == [False, True]

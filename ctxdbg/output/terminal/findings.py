@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from ctxdbg.model import Finding, NotRun, Severity
 from ctxdbg.output.terminal.page import Page
 from ctxdbg.output.terminal.palette import SEVERITY_SIGNS, SEVERITY_STYLES
-from ctxdbg.output.terminal.wording import dollars, next_command, origin, turn_title
+from ctxdbg.output.terminal.wording import dollars, experiment_command, next_command, origin, turn_title
 from ctxdbg.support.text.display import amount, listed, plural
 from ctxdbg.views.turns import TraceView
 
@@ -84,6 +84,8 @@ def print_finding(
     if with_fix:
         page.paragraph(finding.fix, lead=("    fix: ", "dim"))
     page.line(("    $ ", "dim"), (next_command(finding, trace), "cyan"))
+    if with_fix and (experiment := experiment_command(finding, trace)):
+        page.line(("    test it: ", "dim"), (experiment, "cyan"))
 
 
 def print_not_run(page: Page, not_run: Mapping[str, NotRun], *, brief: bool = False) -> None:

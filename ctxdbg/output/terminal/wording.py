@@ -13,6 +13,21 @@ from ctxdbg.views.turns import TraceView
 _UUID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f-]{21}")
 """A random one. Those that start with the time share their start."""
 
+_RESTORE = ("rerun", "--restore", "--bad", "REGEX")
+_BLAME = ("blame", "--bad", "REGEX")
+_EXPERIMENTS = {
+    "lost-fact": _RESTORE,
+    "stale-fact": _RESTORE,
+    "buried-fact": ("rerun", "--add", "TEXT", "--bad", "REGEX"),
+    "invented-fact": ("rerun", "--without", "summary", "--bad", "REGEX"),
+    "retrieval-quality": ("rerun", "--without", "retrieval", "--bad", "REGEX"),
+    "empty-completion": ("blame", "--bad", r"^\s*$"),
+    "repeated-text": _BLAME,
+    "stale-plan": _BLAME,
+    "unexecuted-call": _BLAME,
+}
+"""For each rule whose findings may or may not explain a bad answer: the command that tests it."""
+
 
 def signed(change: int) -> str:
     return f"{change:+,}".replace("-", "−") if change else "0"
@@ -111,3 +126,13 @@ def command_line(*arguments: str) -> str:
 def next_command(finding: Finding, trace: TraceView) -> str:
     """It names no trace, because a command that is given none takes the one last opened."""
     return command_line(*finding.command, *selectors(finding.turn.thread, trace))
+
+
+def experiment_command(finding: Finding, trace: TraceView) -> str:
+    """Return the command that tests whether a finding changed the answer, or "" if none could."""
+    experiment = _EXPERIMENTS.get(finding.rule)
+    if not experiment or (experiment is _RESTORE and not finding.sentences):
+        return ""
+    command, *flags = experiment
+    turn = [f"turn{finding.turn.number}", *selectors(finding.turn.thread, trace)]
+    return command_line(command, *turn, *flags, "--endpoint", "URL")
