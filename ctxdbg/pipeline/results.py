@@ -114,6 +114,8 @@ def in_session(turn: TurnRef, session: SessionRef) -> TurnRef:
 def _to_open(paths: Iterable[str]) -> tuple[str, ...]:
     """A sub-agent's log is opened with the log of its session."""
     listed = tuple(paths)
+    if len(listed) == 1:
+        return listed
     return tuple(path for path in listed if not is_likely_companion(path)) or listed
 
 

@@ -16,29 +16,30 @@ from ctxdbg.support import entry_points
 from ctxdbg.support.text.json import Json
 
 
-@cache
 def all_formats() -> dict[str, Format]:
-    added = (_guarded(name, format_) for name, format_ in reader_plugins().loaded.items())
-    return {format_.name: format_ for format_ in added} | _built_in()  # a plug-in wins a tie
+    return {format_.name: format_ for format_ in _formats()}
 
 
+@cache
 def format_named(name: str) -> Format:
-    if name not in all_formats():
-        hints = [did_you_mean(name, all_formats()), *reader_plugins().broken]
-        raise UsageError(f"unknown input format {name}", *hints)
-    return all_formats()[name]
+    if format_ := next((format_ for format_ in _formats() if format_.name == name), None):
+        return format_
+    hints = [did_you_mean(name, all_formats()), *reader_plugins().broken]
+    raise UsageError(f"unknown input format {name}", *hints)
 
 
 def detect(sample: Sequence[Json], report: Callable[[str], None] | None = None) -> Format | None:
-    """A plug-in whose scorer raises is passed over, and `report` is told."""
+    """Return the first format with the highest score. If a plug-in's scorer raises, `report` is told."""
     best, highest = None, Score.NO
-    for format_ in all_formats().values():
+    for format_ in _formats():
         try:
             score = format_.score(sample)
         except _ScorerError as error:
             if report:
                 report(str(error))
         else:
+            if score == Score.CERTAIN:
+                return format_
             if score > highest:
                 best, highest = format_, score
     return best
@@ -46,23 +47,38 @@ def detect(sample: Sequence[Json], report: Callable[[str], None] | None = None) 
 
 @cache
 def reader_plugins() -> entry_points.Plugins:
-    taken = set(_built_in())
+    taken: set[str] = set()
 
     def admit(format_: Any) -> None:
         if not isinstance(format_, Format):
             raise TypeError("it is not a Format")
-        if format_.name in taken:
+        if format_.name in taken or any(format_.name == other.name for other in _built_in()):
             raise ValueError(f"another reader has the name {format_.name}")
         taken.add(format_.name)
 
     return entry_points.load(entry_points.READERS, admit)
 
 
+def _formats() -> Iterator[Format]:
+    """Yield the plug-ins' formats first, so that they win a tie."""
+    yield from (_guarded(name, format_) for name, format_ in reader_plugins().loaded.items())
+    yield from _built_in()
+
+
+def _built_in() -> Iterator[Format]:
+    """Import each reader only when the caller gets to it, to keep start-up short."""
+    return map(_import_format, _reader_modules())
+
+
 @cache
-def _built_in() -> dict[str, Format]:
-    names = (module.name for module in pkgutil.iter_modules(readers.__path__))
-    found: list[Format] = [importlib.import_module(f"{readers.__name__}.{name}").FORMAT for name in names]
-    return {format_.name: format_ for format_ in found}
+def _reader_modules() -> list[str]:
+    return [module.name for module in pkgutil.iter_modules(readers.__path__, f"{readers.__name__}.")]
+
+
+@cache
+def _import_format(module: str) -> Format:
+    format_: Format = importlib.import_module(module).FORMAT
+    return format_
 
 
 class _ScorerError(Exception):
@@ -93,4 +109,4 @@ def _guarded(name: str, format_: Format) -> Format:
 
 
 def is_likely_companion(path: str) -> bool:
-    return any(format_.is_companion and format_.is_companion(Path(path)) for format_ in _built_in().values())
+    return any(format_.is_companion and format_.is_companion(Path(path)) for format_ in _built_in())
