@@ -23,7 +23,8 @@ def figures(path: str) -> list[float]:
     simulation = simulate(analysis, list(trace.threads()))
     before, after = simulation.before.measures, simulation.after.measures
     calls = sum(1 for _ in trace.turns())
-    return [calls, before.tokens, after.tokens, before.cost, after.cost, len(before.lost), len(after.lost)]
+    lost = (len(side.lost_facts) for side in (simulation.before, simulation.after))
+    return [calls, before.tokens, after.tokens, before.cost, after.cost, *lost]
 
 
 def change(before: float, after: float) -> str:

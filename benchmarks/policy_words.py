@@ -14,7 +14,7 @@ from benchmarks.api_bodies import APIS, Json, Turn, text_of
 from ctxdbg import Policy
 from ctxdbg.config import Config
 from ctxdbg.config.policy import PolicySettings
-from ctxdbg.rewrite.policies.words import default_budget
+from ctxdbg.rewrite.policies.budget import default_budget
 
 LATER_TURNS = 40
 BUDGET = default_budget(window=None)

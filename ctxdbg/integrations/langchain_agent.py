@@ -10,6 +10,7 @@ from ctxdbg.integrations.langchain_messages import LangChainWriter
 from ctxdbg.rewrite.policies.policy import Policy
 
 _NAME_FIELDS = ("model_name", "model_id", "model")
+_SERVER_STATE = {"previous_response_id", "conversation"}
 
 
 class PolicyMiddleware(AgentMiddleware):
@@ -31,7 +32,11 @@ class PolicyMiddleware(AgentMiddleware):
 def _writer(request: ModelRequest) -> LangChainWriter:
     names = (getattr(request.model, field, None) for field in _NAME_FIELDS)
     model = next((name for name in names if isinstance(name, str)), "")
-    return LangChainWriter([*filter(None, [request.system_message]), *request.messages], request.tools, model)
+    messages = [*filter(None, [request.system_message]), *request.messages]
+    stored = getattr(request.model, "use_previous_response_id", False) or not _SERVER_STATE.isdisjoint(
+        request.model_settings
+    )
+    return LangChainWriter(messages, request.tools, model, may_be_stored=bool(stored))
 
 
 def _overridden(request: ModelRequest, messages: list[Any], tools: list[Any]) -> ModelRequest:

@@ -11,6 +11,7 @@ from ctxdbg.ingest.dialects import read_message, read_tools
 from ctxdbg.ingest.dialects.blocks import without
 from ctxdbg.ingest.dialects.langchain import plain_message
 from ctxdbg.ingest.dialects.writers.base import Outgoing, Rewrite
+from ctxdbg.ingest.dialects.writers.care import care_for
 from ctxdbg.ingest.dialects.writers.parts import edited_content, with_text
 from ctxdbg.model import Kind, Message, Request, Role, Snapshot
 from ctxdbg.rewrite.policies.policy import Policy
@@ -20,11 +21,15 @@ from ctxdbg.support.text.json import Json, as_text, dicts
 class LangChainWriter:
     """Writes the messages, and the tools, that are sent."""
 
-    def __init__(self, messages: Sequence[BaseMessage], tools: Sequence[Any], model: str) -> None:
+    def __init__(
+        self, messages: Sequence[BaseMessage], tools: Sequence[Any], model: str, *, may_be_stored: bool
+    ) -> None:
         self._given = messages
-        self._tools = {block: tool for tool in tools for block in read_tools(convert_to_openai_tool(tool))}
+        self._tools = {block: tool for tool in tools for block in read_tools(_definition(tool))}
         self.request = Request(Snapshot(tuple(self._tools)), model=model)
         self.messages = [_read(message) for message in messages]
+        self.care = care_for([_as_entry(message) for message in messages])
+        self.may_be_stored = may_be_stored
 
     def write(self, rewrite: Rewrite) -> tuple[list[BaseMessage], list[Any]]:
         tools = {id(self._tools[block]): self._tools[block] for block in rewrite.tools}
@@ -44,16 +49,19 @@ class LangChainWriter:
         if not any(block.name == "reasoning_content" for block in sent.blocks):
             extra = without(extra, "reasoning_content")
         read = self.messages[outgoing.origin]
-        # Calls that also stood in the content are rebuilt from `tool_calls` when the message is sent.
         parts = plain_message(dict(given))["content"]
         content = edited_content(parts, read, outgoing.edits(read), lambda part, _: part)
+        # Calls in the content were not read from there. They hold fields that `tool_calls` lacks.
+        if calls := [part for part in dicts(given.content) if part not in parts]:
+            content = [*(content or ()), *calls]
         return given.model_copy(update={"content": content or "", "additional_kwargs": extra})
 
 
 def pre_model_hook(policy: Policy, model: str) -> Runnable[Any, Json]:
     def writer(state: Any) -> LangChainWriter:
         messages = state["messages"] if isinstance(state, dict) else state.messages
-        return LangChainWriter(convert_to_messages(messages), (), model)
+        # A hook cannot see whether the model is set to `use_previous_response_id`.
+        return LangChainWriter(convert_to_messages(messages), (), model, may_be_stored=True)
 
     def apply_policy(state: Any) -> Json:
         return {"llm_input_messages": policy.rewrite(writer(state))[0]}
@@ -62,6 +70,21 @@ def pre_model_hook(policy: Policy, model: str) -> Runnable[Any, Json]:
         return {"llm_input_messages": (await policy.rewrite_async(writer(state)))[0]}
 
     return RunnableLambda(apply_policy, apply_policy_async)
+
+
+def _definition(tool: Any) -> Any:
+    """A provider's built-in tool is a dict that only the provider's own package can convert."""
+    try:
+        return convert_to_openai_tool(tool)
+    except (ValueError, TypeError, KeyError):
+        return tool if isinstance(tool, dict) else {"type": type(tool).__name__, "object": id(tool)}
+
+
+def _as_entry(message: BaseMessage) -> Json:
+    fields = {key: getattr(message, key, None) for key in ("content", "tool_calls", "tool_call_id")}
+    calls = [call | {"type": "tool_call"} for call in fields["tool_calls"] or ()]
+    clear_at = message.additional_kwargs.get("clear_at")
+    return fields | {"role": message.type, "tool_calls": calls, "clear_at": clear_at}
 
 
 def _read(message: BaseMessage) -> Message:

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import Any
 
+from agents import OpenAIChatCompletionsModel
 from agents.run import CallModelData, ModelInputData
 
 from ctxdbg.ingest.dialects.writers.choice import writer_for
@@ -13,11 +14,13 @@ from ctxdbg.rewrite.policies.policy import Policy
 
 def input_filter(policy: Policy, model: str) -> Callable[[CallModelData[Any]], Awaitable[ModelInputData]]:
     async def apply_policy(data: CallModelData[Any]) -> ModelInputData:
-        given, own = data.model_data, getattr(data.agent.model, "model", data.agent.model)
-        name = own if isinstance(own, str) else model
+        given, configured = data.model_data, getattr(data.agent.model, "model", data.agent.model)
+        name = configured if isinstance(configured, str) else model
         writer = writer_for({"model": name, "instructions": given.instructions, "input": given.input})
         # The SDK may yet turn the items into chat messages, whose rules are the stricter ones.
         writer.request = replace(writer.request, api=Api.CHAT)
+        # A filter cannot see `previous_response_id`, and only chat completions surely have none.
+        writer.may_be_stored = not isinstance(data.agent.model, OpenAIChatCompletionsModel)
         body = await policy.rewrite_async(writer)
         return ModelInputData(input=body["input"], instructions=body.get("instructions"))
 

@@ -12,8 +12,10 @@ from pydantic_ai.models import ModelRequestContext
 from ctxdbg.ingest.dialects import read_tools
 from ctxdbg.ingest.dialects.blocks import call_block, reasoning_block
 from ctxdbg.ingest.dialects.writers.base import Outgoing, Rewrite
+from ctxdbg.ingest.dialects.writers.care import care_for
 from ctxdbg.model import Block, Kind, Message, Origin, Request, Role, Snapshot
 from ctxdbg.rewrite.policies.policy import Policy
+from ctxdbg.support.text.json import Json
 
 
 @dataclass
@@ -55,6 +57,13 @@ class PydanticWriter:
                 parts, blocks = zip(*run, strict=True)
                 self.messages.append(Message(role, blocks))
                 self._runs.append((message, list(parts)))
+        entries = (
+            {"role": "any", "content": [*map(_as_part, run[1], read.blocks)] if run else []}
+            for run, read in zip(self._runs, self.messages, strict=True)
+        )
+        self.care = care_for(list(entries))
+        settings = context.model_settings or {}
+        self.may_be_stored = any(map(settings.get, ("openai_previous_response_id", "openai_conversation_id")))
 
     def write(self, rewrite: Rewrite) -> ModelRequestContext:
         sent: list[wire.ModelMessage] = []
@@ -86,7 +95,10 @@ def _block(part: Any, message: wire.ModelMessage) -> Block:
         case wire.UserPromptPart():
             items = [part.content] if isinstance(part.content, str) else part.content
             texts = (item.content if isinstance(item, wire.TextContent) else item for item in items)
-            return Block(Kind.TEXT, Role.USER, "\n".join(text for text in texts if isinstance(text, str)))
+            text = "\n".join(text for text in texts if isinstance(text, str))
+            # The files are named, so that two users who sent different ones never share a summary.
+            files = " ".join(getattr(item, "identifier", "") for item in items)
+            return Block(Kind.TEXT, Role.USER, text, files.strip())
         case wire.TextPart():
             return Block(Kind.TEXT, Role.ASSISTANT, part.content)
         case wire.ThinkingPart():
@@ -104,6 +116,9 @@ def _block(part: Any, message: wire.ModelMessage) -> Block:
                 part.tool_call_id,
                 failed,
             )
+        case wire.BaseToolReturnPart():
+            text, call_id = part.model_response_str(), part.tool_call_id
+            return Block(Kind.TOOL_RESULT, Role.ASSISTANT, text, part.tool_name, call_id, server_side=True)
         case wire.RetryPromptPart() if part.tool_name:
             return Block(
                 Kind.TOOL_RESULT, Role.TOOL, part.model_response(), part.tool_name, part.tool_call_id, True
@@ -113,6 +128,14 @@ def _block(part: Any, message: wire.ModelMessage) -> Block:
     # What else a request holds is the framework's own, and as a system message it outlives its turn.
     role = Role.ASSISTANT if isinstance(message, wire.ModelResponse) else Role.SYSTEM
     return Block(Kind.OTHER, role, "", f"{part.part_kind} {getattr(part, 'record_id', '')}")
+
+
+def _as_part(part: Any, block: Block) -> Json:
+    """Spell what decides how much care a part needs, as an API's own part would."""
+    details = getattr(part, "provider_details", None) or {}
+    caller = next((value for key, value in details.items() if key.endswith("caller")), None)
+    is_known = block.kind is not Kind.OTHER and not getattr(part, "tool_kind", None)
+    return {"type": "text" if is_known else "unknown", "call_id": block.call_id, "caller": caller}
 
 
 def _reasoning(part: wire.ThinkingPart) -> Block:

@@ -2,9 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
-from ctxdbg.analysis.facts.weight import LIKELY
 from ctxdbg.rewrite.policies.reminders import Reminder
 
 _BYTES_IN_A_TOKEN = 3
@@ -13,17 +11,9 @@ _FRAME_BYTES = 330
 _LINE_BYTES = 10
 
 
-class SentenceView(NamedTuple):
-    text: str
-    when: int
-    weight: float
-    changes: str
-    instruction: bool
-
-
 @dataclass(frozen=True)
 class RemindersView:
-    sentences: list[SentenceView]
+    sentences: list[Reminder]
     left_out: int
 
 
@@ -32,8 +22,8 @@ def reminders_view(
 ) -> RemindersView:
     room = min(_BYTES_IN_A_TOKEN * tokens, most_bytes or _BYTES_IN_A_TOKEN * tokens) - _FRAME_BYTES
     sentences = []
-    for one in reminders:
-        if (size := _LINE_BYTES + len((one.text + one.changes).encode())) <= room:
+    for reminder in reminders:
+        if (size := _LINE_BYTES + len((reminder.text + reminder.later).encode())) <= room:
             room -= size
-            sentences.append(SentenceView(*one, instruction=one.weight >= LIKELY))
+            sentences.append(reminder)
     return RemindersView(sentences, len(reminders) - len(sentences))

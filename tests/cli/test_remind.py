@@ -33,7 +33,12 @@ def test_dropped_words_are_printed_heaviest_first_and_kept_ones_are_not(cli):
 
 def test_an_old_value_is_marked(cli):
     out = cli("remind", compacted("My budget is 5000.", "Raise my budget to 6000.")).out
-    assert "My budget is 5000. (changed from 5000 to 6000)" in out
+    assert 'My budget is 5000. (said later: "Raise my budget to 6000.")' in out
+
+
+def test_a_refusal_marks_nothing(cli):
+    out = cli("remind", compacted("My limit is 700.", "No, don't raise my limit to 950.")).out
+    assert "] My limit is 700.\n" in out
 
 
 def test_the_budget_holds_and_what_is_left_out_is_counted(cli):

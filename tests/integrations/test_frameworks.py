@@ -188,6 +188,48 @@ def test_langchain_reasoning_goes_unless_its_item_is_needed():
     assert sent == [messages[0], AIMessage([text], id="one"), *messages[2:]]
 
 
+@pytest.mark.parametrize("tool", [{"url_context": {}}, {"type": "mcp_toolset", "mcp_server_name": "wiki"}])
+def test_langchain_passes_on_a_providers_built_in_tool(tool):
+    from langchain.agents import create_agent
+    from langchain_core.language_models.fake_chat_models import FakeListChatModel
+
+    bound = []
+
+    class Model(FakeListChatModel):
+        def bind_tools(self, tools, **_):
+            bound.extend(tools)
+            return self
+
+    middleware = integrations.langchain_middleware(Policy.from_config(recommended=True))
+    create_agent(Model(responses=["Hi."]), [tool], middleware=[middleware]).invoke({"messages": ["Hello."]})
+    assert bound == [tool]
+
+
+def test_langchain_leaves_a_result_for_a_script_whole():
+    from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
+
+    use = {
+        "type": "tool_use",
+        "id": "t",
+        "name": "hotels",
+        "input": {},
+        "caller": {"type": "code", "tool_id": "s"},
+    }
+    call = AIMessage([use], tool_calls=[{"name": "hotels", "args": {}, "id": "t"}])
+    messages = [HumanMessage("Sum them."), call, ToolMessage(ROWS, tool_call_id="t")]
+    hook = integrations.langgraph_hook(Policy.from_config(cap_results=50))
+    assert hook.invoke({"messages": messages})["llm_input_messages"] == messages
+
+
+def test_the_agents_filter_moves_nothing_into_items_that_a_server_may_keep():
+    from agents import Agent
+    from agents.run import CallModelData, ModelInputData
+
+    given = ModelInputData([{"role": "user", "content": "Hi."}], "Be brief.\nCurrent time: 10:30")
+    apply_policy = integrations.agents_input_filter(Policy.from_config(recommended=True))
+    assert asyncio.run(apply_policy(CallModelData(given, Agent("planner", model="gpt-4o"), None))) == given
+
+
 def test_no_framework_is_imported_until_it_is_used():
     frameworks = "{'langchain', 'langchain_core', 'pydantic_ai', 'agents'}"
     code = f"import sys, ctxdbg.integrations; sys.exit(bool({frameworks} & sys.modules.keys()))"

@@ -1,7 +1,7 @@
 """One thing that was said and should be remembered."""
 
 from dataclasses import dataclass
-from enum import IntEnum
+from enum import Enum, IntEnum, auto
 
 from ctxdbg.analysis.facts.values.amounts import dimension
 from ctxdbg.analysis.facts.values.value import FactKind
@@ -15,6 +15,16 @@ class Force(IntEnum):
     """Asked of the task in hand: "I need two bedrooms"."""
     RULE = 2
     """Meant to last: "never push to main"."""
+
+
+class Mood(Enum):
+    """What the user does with a value. Only an asserted value can replace another."""
+
+    ASSERTED = auto()
+    ADDED = auto()
+    """It is set beside the earlier values: "also send $900 to Ben"."""
+    TENTATIVE = auto()
+    """It stands in a question, a refusal or a condition."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,12 +53,17 @@ class Statement:
     negated: bool = False
     corrects: bool = False
     """It was worded as a change: "instead", "make it", 改成."""
+    mood: Mood = Mood.ASSERTED
     aside: bool = False
     """It is only asked about, or named beside others: "is Sintra worth it?", "in Porto too"."""
     terse: bool = False
     """It is about all that its message says, and answers no question: "8 pm then", 八点吧."""
     given_up: frozenset[str] = frozenset()
     """The forms of a value that it names as the old one: "6000, not 5000"."""
+
+    @property
+    def tentative(self) -> bool:
+        return self.mood is Mood.TENTATIVE
 
     @property
     def measured(self) -> frozenset[str]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import islice
@@ -20,10 +19,11 @@ from ctxdbg.analysis.facts.match.pins import PinMatcher
 from ctxdbg.analysis.facts.match.text import Reading
 from ctxdbg.analysis.facts.said import Said
 from ctxdbg.analysis.facts.state import FactIndex, FactState
-from ctxdbg.analysis.facts.statement import Force, Statement
+from ctxdbg.analysis.facts.statement import Force, Mood, Statement
 from ctxdbg.analysis.facts.values.value import FactKind
 from ctxdbg.analysis.origins.threads import origins_in
 from ctxdbg.analysis.steps import Step
+from ctxdbg.analysis.tools.kinds import ToolKind, kind_of
 from ctxdbg.model import Change, Kind, Op, Part, Partition, Thread, Turn
 from ctxdbg.model.facts import Home, Standing
 from ctxdbg.support.text.display import quote
@@ -31,11 +31,7 @@ from ctxdbg.support.text.display import quote
 _WATCHED = 15
 _LATEST = 100
 _NEARLY = 0.5
-_EDITS_FILES = re.compile(
-    r"^edit$|edit_?file|editor|multiedit|^write$|(?:write|create)_?(?:to_)?file|apply_?patch|str_replace"
-    r"|bash|shell|terminal|(?:exec|run)\w*_command",
-    re.IGNORECASE,
-)
+_MAY_EDIT_FILES = (ToolKind.EDIT, ToolKind.SHELL)
 
 
 class Tracker:
@@ -118,7 +114,7 @@ class Tracker:
                 self._current.hear_system(part.text)
             elif part.partition is Partition.ASSISTANT and not replied:
                 self._current.hear_assistant(part.text)
-            elif part.partition is Partition.TOOL_CALLS and _EDITS_FILES.search(part.block.name):
+            elif part.partition is Partition.TOOL_CALLS and kind_of(part.block.name) in _MAY_EDIT_FILES:
                 self._count_wishes_as_done()
             elif part.typed and self._is_newly_said(part, change, newest):
                 self._hear_user(part, step.after)
@@ -274,6 +270,8 @@ def _takes_for_update(summary: Reading, old: Statement, later: Statement) -> boo
     Then the user did replace it, though in words that we did not recognise.
     """
     if {later.kind, old.kind} != {FactKind.AMOUNT} or later.role or later.about != old.about:
+        return False
+    if later.mood is not Mood.ASSERTED:
         return False
     fits = bool(old.measured) and later.measured <= old.measured | {old.topic}
     return fits and summary.quotes(replace(old, value=later.value, forms=later.forms))

@@ -144,13 +144,14 @@ def _search(analysis: "Analysis", threads: list["Thread"], fixed: set[str], as_j
     from ctxdbg.output.terminal.page import Page
     from ctxdbg.output.terminal.policy_search import print_search
     from ctxdbg.rewrite.policies.search import search
-    from ctxdbg.views.policy_search import search_view
+    from ctxdbg.views.turns import trace_view
 
-    view = search_view(search(analysis, threads, fixed))
+    result = search(analysis, threads, fixed)
+    trace = trace_view(result.trace)
     if as_json:
-        print_json(search_json(view))
+        print_json(search_json(result, trace))
     else:
-        print_search(Page(), view)
+        print_search(Page(), result, trace)
 
 
 def _fields(configured: "PolicySettings", flags: list[str]) -> dict[str, list[str]]:

@@ -3,7 +3,7 @@
 from ctxdbg.output.json.document import address_json, skipped_json, verdict_json
 from ctxdbg.output.terminal.simulation import notes
 from ctxdbg.support.text.json import Json
-from ctxdbg.views.simulation import LostSentenceView, SideView, SimulationView
+from ctxdbg.views.simulation import SideView, SimulationView
 
 
 def simulation_json(view: SimulationView) -> Json:
@@ -11,10 +11,14 @@ def simulation_json(view: SimulationView) -> Json:
         "before": _side_json(view.before),
         "after": _side_json(view.after),
         "steps": [
-            {"step": step.name, "setting": getattr(step.setting, "value", step.setting), "saved": step.saved}
+            {"step": step.step, "setting": getattr(step.setting, "value", step.setting), "saved": step.tokens}
             for step in view.steps
         ],
-        "dropped": [_sentence_json(one) for one in view.after.lost_words if one.dropped],
+        "dropped": [
+            address_json(said.stated) | {"text": said.text, "weight": round(said.weight, 3)}
+            for said in view.after.lost_words
+            if said.dropped
+        ],
         "withheld_calls": view.withheld_calls,
         "spared_calls": view.spared_calls,
         "notes": notes(view),
@@ -22,22 +26,19 @@ def simulation_json(view: SimulationView) -> Json:
     }
 
 
-def _sentence_json(sentence: LostSentenceView) -> Json:
-    return address_json(sentence.stated) | {"text": sentence.text, "weight": round(sentence.weight, 3)}
-
-
 def _side_json(side: SideView) -> Json:
+    measures = side.measures
     return {
-        "tokens": side.tokens,
-        "peak": side.peak,
-        "cost": round(side.cost, 6),
+        "tokens": measures.tokens,
+        "peak": measures.peak,
+        "cost": round(measures.cost, 6),
         "facts_lost": len(side.lost),
         "sentences_lost": len(side.lost_words),
-        "estimated": not side.exact,
-        "cached": side.cached,
-        "unpriced_calls": side.unpriced,
-        "compactions": side.compactions,
-        "partitions": side.partitions,
+        "estimated": not measures.exact,
+        "cached": measures.cached,
+        "unpriced_calls": measures.unpriced,
+        "compactions": measures.compactions,
+        "partitions": measures.partitions,
         "lost": [address_json(f.loss.turn if f.loss else f.stated) | {"value": f.value} for f in side.lost],
         **verdict_json(side.verdict),
     }

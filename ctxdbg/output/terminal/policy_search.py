@@ -7,29 +7,30 @@ from ctxdbg.output.terminal.overview import print_what_was_read
 from ctxdbg.output.terminal.page import Page, Piece
 from ctxdbg.output.terminal.simulation import change, cost_text
 from ctxdbg.support.text.display import amount, plural
-from ctxdbg.views.policy_search import SearchView, TrialView
+from ctxdbg.views.simulation import GridSearch, Trial
+from ctxdbg.views.turns import TraceView
 
 
-def print_search(page: Page, view: SearchView) -> None:
-    print_what_was_read(page, view.trace)
+def print_search(page: Page, search: GridSearch, trace: TraceView) -> None:
+    print_what_was_read(page, trace)
     page.heading(
-        f"Tried {plural(view.tried, 'setting')}", ("no other beats these on cost, peak and losses", "dim")
+        f"Tried {plural(search.tried, 'setting')}", ("no other beats these on cost, peak and losses", "dim")
     )
-    trials = [view.recorded, *(trial for trial in view.unbeaten if trial.settings)]
+    trials = [search.recorded, *(trial for trial in search.unbeaten if trial.settings)]
     header = ("", "history", "cap", "cost", "", "peak", "tokens", "lost")
-    page.table(header, [_row(trial, view) for trial in trials], "<<>>>>>>", indent=0)
-    if view.best is None:
+    page.table(header, [_row(trial, search) for trial in trials], "<<>>>>>>", indent=0)
+    if search.best is None:
         page.heading(
             "Every setting loses something.", "Raise --words-budget; --recommended lists what is lost."
         )
-    elif view.best.settings is None:
+    elif search.best.settings is None:
         page.heading("The recording loses nothing, and no setting that was tried is cheaper.")
     else:
         page.heading("The cheapest that loses nothing", ("for ctxdbg.toml", "dim"))
-        for line in configuration(view.best.settings).splitlines():
+        for line in configuration(search.best.settings).splitlines():
             page.line((line, "cyan"))
     page.line()
-    for note in notes(view):
+    for note in notes(search):
         page.paragraph((note, "dim"))
 
 
@@ -37,29 +38,29 @@ def configuration(settings: dict[str, Any]) -> str:
     return "".join(["[policy]\n", *(f"{name} = {_toml(value)}\n" for name, value in settings.items())])
 
 
-def notes(view: SearchView) -> list[str]:
+def notes(search: GridSearch) -> list[str]:
     lines = [
         "keep_turns and batch count model calls, not the user's messages: each round of tool calls is one.",
         "Lost counts the user's sentences and facts. Tool results and answers that go are not counted, and "
         "the replies are held as recorded, so try the policy on your model.",
     ]
-    if view.recorded.unpriced and not view.recorded.cost:
+    if search.recorded.unpriced and not search.recorded.cost:
         lines.append("No call has a price, so tokens stand in for the cost; set one under [prices].")
-    elif view.recorded.unpriced:
-        lines.append(f"The cost leaves out {plural(view.recorded.unpriced, 'call')} with no price.")
+    elif search.recorded.unpriced:
+        lines.append(f"The cost leaves out {plural(search.recorded.unpriced, 'call')} with no price.")
     return lines
 
 
-def _row(trial: TrialView, view: SearchView) -> list[Piece]:
+def _row(trial: Trial, search: GridSearch) -> list[Piece]:
     cap = (trial.settings or {}).get("cap_results")
     return [
-        ("→", "green") if trial == view.best else "",
+        ("→", "green") if trial == search.best else "",
         _history(trial.settings),
         f"{cap:,}" if cap else "",
         cost_text(trial.cost, trial.unpriced),
-        change(view.recorded.cost, trial.cost),
-        amount(trial.peak, view.exact),
-        amount(trial.tokens, view.exact),
+        change(search.recorded.cost, trial.cost),
+        amount(trial.peak, search.exact),
+        amount(trial.tokens, search.exact),
         (f"{trial.lost:,}", "red" if trial.lost else ""),
     ]
 

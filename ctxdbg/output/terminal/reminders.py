@@ -16,6 +16,6 @@ _HEADINGS = {
 def reminder_text(view: RemindersView) -> str:
     lines = []
     for instruction, heading in _HEADINGS.items():
-        group = [one for one in view.sentences if one.instruction is instruction]
-        lines += ["", heading] * bool(group) + [f"- [{one.when}] {one.text}{one.changes}" for one in group]
+        if group := [said for said in view.sentences if said.is_instruction is instruction]:
+            lines += ["", heading, *(f"- [{said.when}] {said.text}{said.later}" for said in group)]
     return safe("\n".join([_OPENING, *lines, ""])) if lines else ""

@@ -9,16 +9,16 @@ from ctxdbg.output.terminal.page import Page, Piece
 from ctxdbg.output.terminal.palette import SEVERITY_SIGNS, SEVERITY_STYLES, partition_name
 from ctxdbg.output.terminal.wording import command_line, percent, turn_title
 from ctxdbg.support.text.display import amount, plural, quote
-from ctxdbg.views.simulation import SideView, SimulationView, StepView
+from ctxdbg.views.simulation import Measures, Saving, SimulationView
 
 _MOST_LISTED = 4
 
 
 def print_simulation(page: Page, view: SimulationView, *, output: str | None) -> None:
-    before, after = view.before, view.after
+    before, after = view.before.measures, view.after.measures
     print_what_was_read(page, view.trace)
     page.line()
-    page.table(("", "before", "after", "change"), _totals(before, after), "<>>>")
+    page.table(("", "before", "after", "change"), [*_totals(before, after), *_losses(view)], "<>>>")
     page.heading("Tokens by partition")
     rows = [
         _tokens_row(
@@ -41,7 +41,7 @@ def print_simulation(page: Page, view: SimulationView, *, output: str | None) ->
             page.paragraph(("It lacks the unlogged tokens, so its totals are lower than these.", "dim"))
 
 
-def _totals(before: SideView, after: SideView) -> list[list[Piece]]:
+def _totals(before: Measures, after: Measures) -> list[list[Piece]]:
     exact = before.exact and after.exact
     return [
         _tokens_row("input tokens", before.tokens, after.tokens, exact),
@@ -57,8 +57,14 @@ def _totals(before: SideView, after: SideView) -> list[list[Piece]]:
             change(before.cost, after.cost),
         ],
         ["compactions", f"{before.compactions:,}", f"{after.compactions:,}", ""],
-        ["facts lost", f"{len(before.lost):,}", f"{len(after.lost):,}", ""],
-        ["user's sentences lost", f"{len(before.lost_words):,}", f"{len(after.lost_words):,}", ""],
+    ]
+
+
+def _losses(view: SimulationView) -> list[list[Piece]]:
+    sides = (view.before, view.after)
+    return [
+        ["facts lost", *(f"{len(side.lost):,}" for side in sides), ""],
+        ["user's sentences lost", *(f"{len(side.lost_words):,}" for side in sides), ""],
     ]
 
 
@@ -74,25 +80,25 @@ def change(before: float, after: float) -> Piece:
     if before == after:
         return ""
     share = percent(abs(after - before), before) if before else "new"
-    return (f"−{share}", "green") if after < before else ("+" * bool(before) + share, "yellow")
+    return (f"−{share}", "green") if after < before else (f"+{share}" if before else share, "yellow")
 
 
 def _print_savings(page: Page, view: SimulationView) -> None:
     if not view.steps:
         page.heading("No step is on.", "Try --recommended, or see --help.")
         return
-    exact = view.before.exact
-    rows = [[_flag(step), _saved(step.saved, exact)] for step in view.steps]
+    exact = view.before.measures.exact
+    rows = [[_flag(step), _saved(step.tokens, exact)] for step in view.steps]
     page.heading("Tokens by step", ("each on top of those above it", "dim"))
     page.table((), rows, "<>")
 
 
-def _flag(step: StepView) -> str:
+def _flag(step: Saving) -> str:
     if step.restores:
         return "without the application's own trimming"
     setting = ", ".join(step.setting) if isinstance(step.setting, dict) else step.setting
-    flag = f"--{step.name.replace('_', '-')}" + ("" if setting is True else f" {setting}")
-    return f"{flag} (model calls)" if step.name == "keep_turns" else flag
+    flag = f"--{step.step.replace('_', '-')}" + ("" if setting is True else f" {setting}")
+    return f"{flag} (model calls)" if step.step == "keep_turns" else flag
 
 
 def _saved(tokens: int, exact: bool) -> Piece:
@@ -118,12 +124,12 @@ def _print_lost_facts(page: Page, view: SimulationView) -> None:
 
 
 def _print_dropped(page: Page, view: SimulationView) -> None:
-    if not (dropped := [one for one in view.after.lost_words if one.dropped]):
+    if not (dropped := [said for said in view.after.lost_words if said.dropped]):
         return
-    page.heading("Dropped from the user's words", ("heaviest first; --words-budget makes room", "dim"))
-    for one in dropped:
-        where = turn_title(one.stated, view.trace)
-        page.paragraph(one.text, (f"  from {where}", "dim"), lead=(f"  {one.weight:.2f}  ", "dim"))
+    page.heading("Dropped from the user's words", ("most important first; --words-budget makes room", "dim"))
+    for said in dropped:
+        where = turn_title(said.stated, view.trace)
+        page.paragraph(said.text, (f"  from {where}", "dim"), lead=(f"  {said.weight:.2f}  ", "dim"))
 
 
 def _print_findings(page: Page, view: SimulationView) -> None:
@@ -149,7 +155,7 @@ def _kind(finding: Finding) -> tuple[Severity, str]:
 
 
 def notes(view: SimulationView) -> list[str]:
-    before, after = view.before, view.after
+    before, after = view.before.measures, view.after.measures
     lines = [
         "The model's replies are held as recorded, and the summary is extracted, not written by a model.",
         "Both sides use ctxdbg's own counts and cache model, not the reported usage.",

@@ -1,26 +1,22 @@
 """Turns a request with its full history into the one to send."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from typing import NamedTuple
 
 from ctxdbg.analysis.facts.match.pins import PinMatcher
 from ctxdbg.config import Pin
 from ctxdbg.config.policy import PolicySettings
-from ctxdbg.ingest.dialects.writers.base import Outgoing, Rewrite
-from ctxdbg.model import Message, Request, Role
-from ctxdbg.rewrite.policies.draft import Draft, Replacement, Terms, thinned
+from ctxdbg.ingest.dialects.writers.care import Care
+from ctxdbg.model import Block, Message, Partition, Request
+from ctxdbg.rewrite.policies.budget import default_budget
+from ctxdbg.rewrite.policies.draft import Draft, Terms
 from ctxdbg.rewrite.policies.entries import DraftMessage, Editor, is_history, size
-from ctxdbg.rewrite.policies.shared_cache import SharedCache
+from ctxdbg.rewrite.policies.layout import Layout
 from ctxdbg.rewrite.policies.steps import ordering
 from ctxdbg.rewrite.policies.steps.compaction import Limits
-from ctxdbg.rewrite.policies.steps.history import used_tools
-from ctxdbg.rewrite.policies.steps.roles import taking_turns
-from ctxdbg.rewrite.policies.words import default_budget
+from ctxdbg.rewrite.policies.steps.tools import used_tools
 
-_MOST_DRAFTS = 256
-_STARTS_TRIED = 6
 _HEAD_STEPS = 100
 _LEAST_HISTORY = 0.05
 """Where the prompt and tools alone fill the share, compacting on every turn would gain nothing."""
@@ -29,71 +25,70 @@ _LEAST_HISTORY = 0.05
 class Room(NamedTuple):
     window: int | None
     unlogged: int = 0
-    """What the request holds beyond that which the policy is given."""
+    """The tokens that the request holds beyond those that the policy is given."""
     server_held: bool = False
-    """The server holds the start of the history, or compacts it, and adds to it whatever is sent."""
+    """The server holds the start of the history, or compacts it, so no turn may be replaced."""
+    may_be_stored: bool = False
+    """A server may keep the messages, so one that is added for this request would stay for good."""
+
+
+class Arranged(NamedTuple):
+    tools: tuple[Block, ...]
+    entries: list[DraftMessage]
+    changing: int | None
+    """The position of the first message that will be different in the next request, if one is known."""
 
 
 @dataclass(frozen=True)
 class Plan:
-    """A request whose turns have been cut. It still lacks a model's summary of those that go."""
+    """All of a request but its conversation, which a draft holds."""
 
     settings: PolicySettings
     request: Request
     head: list[DraftMessage]
     """The given messages that stand ahead of the conversation."""
-    draft: Draft
+    terms: Terms
     editor: Editor
     room: Room
 
-    @property
-    def compaction(self) -> Replacement | None:
-        return self.draft.compaction
+    def new_layout(self) -> Layout:
+        return Layout(self.settings, self.editor, append_only=self.terms.append_only)
 
-    def rewrite(self, written: str | None = None) -> Rewrite:
-        settings, request, draft, editor = self.settings, self.request, self.draft, self.editor
-        tools, head, body = (
-            request.snapshot.tools,
-            self.head,
-            draft.stand_ins(editor, written) + draft.entries,
-        )
-        moved = None
+    def arrange(self, draft: Draft, body: list[DraftMessage], layout: Layout) -> Arranged:
+        """`body` is the draft's summary and its raw turns."""
+        settings, request, head, time = self.settings, self.request, self.head, ""
+        tools = request.snapshot.tools
         if settings.used_tools:
-            asked = next((entry.parts for entry in reversed(body) if entry.is_question), ())
-            tools = used_tools(request, draft.called, draft.turns, " ".join(part.text for part in asked))
-        entries = taking_turns(thinned(head + body, settings, editor), editor)
+            tools = used_tools(request, draft.called, draft.turns, head + body)
         if settings.stable_first:
             tools = ordering.sorted_tools(tools)
-        if settings.stable_first and ordering.has_room_behind(request) and not self.room.server_held:
-            opening = max((n + 1 for n, entry in enumerate(entries) if (entry.origin or 0) < 0), default=0)
-            head, moving = ordering.stable_head(entries[:opening], editor)
-            if moving:
-                body, moved = ordering.behind_history(entries[opening:], moving, request, editor)
-                entries = head + body
-        sent = [
-            Outgoing(e.message, None if e.origin is None else len(self.head) + e.origin, e.sources)
-            for e in entries
-        ]
-        return Rewrite(tools, sent, next((n for n, entry in enumerate(entries) if entry is moved), None))
+        is_fixed = self.terms.append_only or self.room.server_held or self.room.may_be_stored
+        if settings.stable_first and ordering.has_room_behind(request) and not is_fixed:
+            head, time = ordering.without_time(head, self.editor)
+        in_head = any(part.partition is Partition.RETRIEVAL for entry in head for part in entry.parts)
+        entries = layout.arrange(head + body, has_retrieval=in_head or draft.has_retrieval)
+        if not time:
+            return Arranged(tools, entries, None)
+        return Arranged(tools, *ordering.behind_history(entries, time, request, self.editor))
 
 
 class Engine:
-    """The drafts that it keeps only save time: the result depends on the arguments alone."""
-
     def __init__(self, settings: PolicySettings, pins: Sequence[Pin] = ()) -> None:
         self._settings = settings.in_force()
         self._pins = [PinMatcher(pin) for pin in pins]
-        self._drafts: SharedCache[Draft] = SharedCache(_MOST_DRAFTS)
 
-    def plan(self, request: Request, messages: Sequence[Message], editor: Editor, room: Room) -> Plan:
-        """`messages` take the place of the request's own instructions and history."""
-        settings, tools = self._settings, request.snapshot.tools
-        opening = next((n for n, m in enumerate(messages) if _opens_conversation(m, editor)), len(messages))
-        head = [editor.entry(message, n - opening) for n, message in enumerate(messages[:opening])]
-        fixed = room.unlogged + size(thinned(head, settings, editor)) + sum(map(editor.meter.block, tools))
-        terms = Terms(request.model, None if room.server_held else self._limits(room.window, fixed))
-        draft = self._draft(tuple(messages[opening:]), terms, editor)
-        return Plan(settings, request, head, draft, editor, room)
+    def plan(
+        self, request: Request, head: list[DraftMessage], editor: Editor, room: Room, *, append_only: bool
+    ) -> Plan:
+        limits = None
+        if self._settings.replaces_history and not room.server_held:
+            opening = Layout(self._settings, editor, append_only=append_only).arrange(head)
+            fixed = room.unlogged + size(opening) + sum(map(editor.meter.block, request.snapshot.tools))
+            limits = self._limits(room.window, fixed)
+        return Plan(self._settings, request, head, Terms(request.model, limits, append_only), editor, room)
+
+    def new_draft(self, terms: Terms) -> Draft:
+        return Draft(self._settings, self._pins, terms)
 
     def _limits(self, window: int | None, fixed: int) -> Limits:
         words = default_budget(window) if self._settings.words_budget is None else self._settings.words_budget
@@ -106,23 +101,13 @@ class Engine:
         limits = (max(int(share.value * window) - fixed, least) if share else None for share in shares)
         return Limits(words, *limits)
 
-    def _draft(self, body: tuple[Message, ...], terms: Terms, editor: Editor) -> Draft:
-        """Go on from the draft of an earlier request. It may have ended in evidence that is gone by now."""
-        ends = list(islice((n for n in range(len(body), 0, -1) if _may_end_draft(body, n)), _STARTS_TRIED))
-        known = next(filter(None, (self._drafts.get((terms, body[:end])) for end in ends)), None)
-        draft = known.copy() if known else Draft(self._settings, self._pins, terms)
-        for message in body[draft.length :]:
-            draft.add(message, editor)
-            if draft.length in ends[:2]:
-                self._drafts.put((terms, body[: draft.length]), draft.copy())
-        if body and body[-1].role is not Role.ASSISTANT:
-            draft.settle(editor)
-        return draft
 
-
-def _opens_conversation(message: Message, editor: Editor) -> bool:
-    return any(is_history(part) and not part.injected for part in editor.entry(message, None).parts)
-
-
-def _may_end_draft(body: tuple[Message, ...], length: int) -> bool:
-    return length == len(body) or Role.ASSISTANT in (body[length - 1].role, body[length].role)
+def head_of(messages: Iterable[tuple[Message, Care]], editor: Editor) -> list[DraftMessage]:
+    """Return the messages that stand ahead of the conversation, such as the system prompt."""
+    head = []
+    for message, care in messages:
+        entry = editor.entry(message, None, care)
+        if any(is_history(part) and not part.injected for part in entry.parts):
+            break
+        head.append(entry)
+    return [entry._replace(origin=position - len(head)) for position, entry in enumerate(head)]

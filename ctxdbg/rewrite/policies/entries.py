@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from ctxdbg.analysis.parts import Splitter
+from ctxdbg.ingest.dialects.writers.care import Care
 from ctxdbg.model import HISTORY, Block, Kind, Message, Part, Partition, Role
 from ctxdbg.tokens.meter import Meter
 
@@ -18,14 +19,14 @@ class DraftMessage(NamedTuple):
     """For each block, its position in the message as that was given."""
     parts: tuple[Part, ...]
     tokens: int
+    is_reply: bool
+    is_input: bool
+    """It holds something that the user gave."""
+    care: Care = Care.NONE
 
     @property
-    def is_reply(self) -> bool:
-        return self.message.role is Role.ASSISTANT
-
-    @property
-    def is_input(self) -> bool:
-        return self.message.role is Role.USER and any(part.typed for part in self.parts)
+    def is_frozen(self) -> bool:
+        return self.care is not Care.NONE and bool(self.care & (Care.UNKNOWN | Care.VERBATIM))
 
     @property
     def is_question(self) -> bool:
@@ -55,16 +56,25 @@ class Editor:
         result: T = self._results[key]
         return result
 
-    def entry(self, message: Message, origin: int | None) -> DraftMessage:
-        return DraftMessage(message, origin, *self.once(self._examine, message))
+    def entry(self, message: Message, origin: int | None, care: Care = Care.NONE) -> DraftMessage:
+        entry = DraftMessage(message, origin, *self.once(self._examine, message), care)
+        is_unseen = care is not Care.NONE and Care.FOR_SCRIPT in care and not entry.is_reply
+        return entry._replace(tokens=0) if is_unseen else entry
 
     def written(self, text: str, role: Role = Role.USER) -> DraftMessage:
         return self.entry(Message(role, (Block(Kind.TEXT, role, text),)), None)
 
-    def with_blocks(self, entry: DraftMessage, blocks: Iterable[Block | None]) -> DraftMessage:
-        """Give each of an entry's blocks a successor, or None to remove it."""
+    def with_blocks(
+        self, entry: DraftMessage, blocks: Iterable[Block | None], *, even_if_frozen: bool = False
+    ) -> DraftMessage:
+        """Give each of an entry's blocks a successor, or None to remove it.
+
+        Every step edits through this method, so none can change a message that must be left alone.
+        """
+        if entry.is_frozen and not even_if_frozen:
+            return entry
         kept = {source: block for source, block in zip(entry.sources, blocks, strict=True) if block}
-        edited = self.entry(entry.message._replace(blocks=tuple(kept.values())), entry.origin)
+        edited = self.entry(entry.message._replace(blocks=tuple(kept.values())), entry.origin, entry.care)
         return edited._replace(sources=tuple(kept))
 
     def with_texts(self, entry: DraftMessage, texts: Iterable[str]) -> DraftMessage:
@@ -77,10 +87,13 @@ class Editor:
             blocks.append(block._replace(text=text) if stays else None)
         return self.with_blocks(entry, blocks)
 
-    def _examine(self, message: Message) -> tuple[tuple[int, ...], tuple[Part, ...], int]:
+    def _examine(self, message: Message) -> tuple[tuple[int, ...], tuple[Part, ...], int, bool, bool]:
         parts = tuple(part for block in message.blocks for part in self.splitter.parts(block))
         tokens = sum(map(self.meter.block, message.blocks)) + self.meter.message(message, None)
-        return tuple(range(len(message.blocks))), parts, tokens
+        is_input = message.role is Role.USER and any(
+            p.typed and p.block.kind is not Kind.OTHER for p in parts
+        )
+        return tuple(range(len(message.blocks))), parts, tokens, message.role is Role.ASSISTANT, is_input
 
 
 def newest_input(entries: Sequence[DraftMessage]) -> DraftMessage | None:

@@ -4,7 +4,8 @@ A policy that replaces older turns takes the place of that trimming, so it has t
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain, takewhile
 from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis, Step
@@ -12,59 +13,90 @@ from ctxdbg.ingest.threads.evidence import has_answers
 from ctxdbg.model import Event, Kind, Message, Op, Part, Partition, Role, Thread, Turn
 from ctxdbg.rewrite.policies.entries import Editor, is_history
 from ctxdbg.support.text.sections import section_content
+from ctxdbg.support.text.similarity import common_start
 
 
-class _Past(NamedTuple):
-    slots: list[Message | None]
-    """The conversation in order: a message that was dropped, or None for one that is still sent."""
+class Growth(NamedTuple):
+    """A turn's messages, as a change to those of the turn before it in the thread."""
+
+    shared: int
+    added: list[Message]
+
+
+class Past(NamedTuple):
+    slots: list[list[Message] | None]
+    """The conversation in order: a run of messages that were dropped, or None for one that is still sent."""
     summaries: frozenset[Part]
     """The application's stand-ins for what was dropped."""
 
 
-def recorded_messages(turn: Turn) -> list[Message]:
-    instructions = turn.snapshot.instructions
-    return [Message(Role.SYSTEM, instructions)] * bool(instructions) + list(turn.snapshot.history)
-
-
-def full_histories(analysis: Analysis, thread: Thread, editor: Editor) -> dict[Turn, list[Message]]:
-    """Return the messages of each turn that has lost some."""
-    pasts: dict[Turn | None, _Past] = {}
-    histories = {}
+def pasts_of(analysis: Analysis, thread: Thread, editor: Editor) -> dict[Turn, Past]:
+    """Return what each turn has lost, for the turns that have lost something."""
+    pasts: dict[Turn, Past] = {}
     for turn in thread.turns:
-        step, past = analysis.step(turn), pasts.get(turn.previous)
+        step, past = analysis.step(turn), pasts.get(turn.previous) if turn.previous else None
         lost = not step.events.isdisjoint({Event.COMPACTED, Event.TRIMMED, Event.RESTARTED})
         if step.before is None or not (past or lost):
             continue
         if Event.RESTARTED in step.events and not (past or has_answers(step.before.snapshot.history)):
             continue  # one call after another, each by itself, is no conversation
-        past = pasts[turn] = _advanced(past or _Past([], frozenset()), step, step.before, editor, keep=lost)
-        histories[turn] = list(_merged(past, turn, editor))
-    return histories
+        pasts[turn] = _advanced(past or Past([], frozenset()), step, step.before, editor, keep=lost)
+    return pasts
 
 
-def _advanced(past: _Past, step: Step, before: Turn, editor: Editor, *, keep: bool) -> _Past:
+def growth_of(thread: Thread, pasts: Mapping[Turn, Past], editor: Editor) -> dict[Turn, Growth]:
+    """Return each turn's messages, with its past put back. Most turns cost only what they add."""
+    growth = {}
+    messages: list[Message] = []
+    last: Turn | None = None
+    ends_as_recorded = False
+    for turn in thread.turns:
+        past, history = pasts.get(turn), turn.snapshot.history
+        same_start = last and last.snapshot.instructions == turn.snapshot.instructions
+        if (
+            last
+            and same_start
+            and ends_as_recorded
+            and past is pasts.get(last)
+            and history.shared_length(last.snapshot.history) == len(last.snapshot.history)
+        ):
+            growth[turn] = Growth(len(messages), history.since(len(last.snapshot.history)))
+            messages += growth[turn].added
+        else:
+            full, unplaced = _merged(past or Past([], frozenset()), turn, editor)
+            full += unplaced
+            shared = common_start(messages, full)
+            growth[turn], messages, ends_as_recorded = Growth(shared, full[shared:]), full, not unplaced
+        last = turn
+    return growth
+
+
+def _advanced(past: Past, step: Step, before: Turn, editor: Editor, *, keep: bool) -> Past:
     dropped = Counter(
         c.old.message for c in step.changes if c.op is Op.DROPPED and c.old and is_history(c.old.part)
     )
-    summaries = past.summaries | set(_new_summaries(step, past))
+    new_summaries = set(_new_summaries(step, past))
+    summaries = past.summaries | new_summaries if new_summaries else past.summaries
     if not dropped:
-        return past._replace(summaries=summaries)
+        return past._replace(summaries=summaries) if new_summaries else past
     waiting = iter(past.slots)
-    slots: list[Message | None] = []
+    slots: list[list[Message] | None] = []
+    run: list[Message] = []
     for position, message in enumerate(before.snapshot.history):
         if count := _spoken_parts(message, past, editor):
-            slots += _up_to_next_sent(waiting)
+            run += _up_to_next_sent(waiting)
             if dropped[position] < count:
-                slots.append(None)
+                slots += [run, None]
+                run = []
             elif keep:
-                slots.append(message)
-    slots += filter(None, waiting)
-    if slots and slots[-1] and (reply := _unsent_reply(step, before)):
-        slots.append(reply)
-    return _Past(slots, summaries)
+                run.append(message)
+    run += chain.from_iterable(filter(None, waiting))
+    if run and (reply := _unsent_reply(step, before)):
+        run.append(reply)
+    return Past([*slots, run], summaries)
 
 
-def _new_summaries(step: Step, past: _Past) -> Iterator[Part]:
+def _new_summaries(step: Step, past: Past) -> Iterator[Part]:
     """A summary that the log began with stands for turns that we never saw, so its successors stay too."""
     inherited = (
         part for part in step.left if part.partition is Partition.SUMMARY and part not in past.summaries
@@ -84,26 +116,26 @@ def _unsent_reply(step: Step, before: Turn) -> Message | None:
     return Message(Role.ASSISTANT, blocks)
 
 
-def _merged(past: _Past, turn: Turn, editor: Editor) -> Iterator[Message]:
+def _merged(past: Past, turn: Turn, editor: Editor) -> tuple[list[Message], list[Message]]:
+    """Return a turn's messages with the dropped ones among them, and the dropped ones that follow all."""
     waiting = iter(past.slots)
-    for message in recorded_messages(turn):
+    messages: list[Message] = []
+    instructions = [Message(Role.SYSTEM, turn.snapshot.instructions)] if turn.snapshot.instructions else []
+    for message in [*instructions, *turn.snapshot.history]:
         entry = editor.entry(message, None)
         if _spoken_parts(message, past, editor):
-            yield from _up_to_next_sent(waiting)
+            messages += _up_to_next_sent(waiting)
         if past.summaries.isdisjoint(entry.parts):
-            yield message
+            messages.append(message)
         elif any(part not in past.summaries for part in entry.parts):
             texts = ("" if part in past.summaries else part.text for part in entry.parts)
-            yield editor.with_texts(entry, texts).message
-    yield from filter(None, waiting)
+            messages.append(editor.with_texts(entry, texts).message)
+    return messages, list(chain.from_iterable(filter(None, waiting)))
 
 
-def _spoken_parts(message: Message, past: _Past, editor: Editor) -> int:
+def _spoken_parts(message: Message, past: Past, editor: Editor) -> int:
     return sum(is_history(part) and part not in past.summaries for part in editor.entry(message, None).parts)
 
 
-def _up_to_next_sent(slots: Iterable[Message | None]) -> Iterator[Message]:
-    for slot in slots:
-        if slot is None:
-            return
-        yield slot
+def _up_to_next_sent(slots: Iterable[list[Message] | None]) -> Iterator[Message]:
+    return chain.from_iterable(filter(None, takewhile(lambda slot: slot is not None, slots)))

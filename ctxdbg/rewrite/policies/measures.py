@@ -10,9 +10,7 @@ from ctxdbg.analysis.cost.cache import cache_use
 from ctxdbg.analysis.cost.cache_terms import cache_terms
 from ctxdbg.analysis.cost.prefix import BreakCause
 from ctxdbg.analysis.cost.prices import modelled_cost, rates_of
-from ctxdbg.analysis.facts import Fact, ledger
 from ctxdbg.model import Event, Partition, Turn
-from ctxdbg.model.facts import Status
 
 _MILLION = 1_000_000
 
@@ -46,8 +44,6 @@ class Measures:
     cost: float
     """US dollars, for the calls whose model has a price."""
     unpriced: int
-    lost: list[Fact]
-    """Lost or stale at their thread's last turn."""
     compactions: int
 
     @property
@@ -64,7 +60,6 @@ def measure(analysis: Analysis, unlogged: Mapping[int, Unlogged]) -> Measures:
         partitions.update(analysis.counted(turn).partitions)
     costs = [_cost(analysis, turn, unlogged[turn.order]) for turn in turns]
     read = sum(cache_use(analysis, turn, modelled=True).expected_read for turn in turns)
-    facts = (fact for thread in analysis.trace.threads() for fact in ledger(analysis, thread).facts)
     return Measures(
         partitions={partition: partitions[partition] for partition in Partition if partitions[partition]},
         peak=max(analysis.counted(turn).tokens + unlogged[turn.order].tokens for turn in turns),
@@ -72,7 +67,6 @@ def measure(analysis: Analysis, unlogged: Mapping[int, Unlogged]) -> Measures:
         cached=read + sum(part.tokens for part in unlogged.values() if part.cached),
         cost=sum(filter(None, costs), 0.0),
         unpriced=costs.count(None),
-        lost=[fact for fact in facts if fact.status in (Status.LOST, Status.STALE)],
         compactions=sum(Event.COMPACTED in analysis.step(turn).events for turn in turns),
     )
 

@@ -4,23 +4,17 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Iterable, Iterator
+from itertools import groupby, islice
+from operator import attrgetter
+from typing import NamedTuple
 
-from ctxdbg.analysis.facts import Note
 from ctxdbg.analysis.origins import Origins
 from ctxdbg.analysis.origins.pastes import typed_sentences
 from ctxdbg.model import Kind, Partition
+from ctxdbg.rewrite.policies.budget import DroppedText, Utterance, counted, within
 from ctxdbg.rewrite.policies.entries import DraftMessage, Editor
-from ctxdbg.rewrite.policies.revisions import Revisions, is_change
 from ctxdbg.rewrite.policies.summaries import CHINESE, ENGLISH, Summary, Wording
-from ctxdbg.rewrite.policies.words import (
-    DroppedSentence,
-    Utterance,
-    aside,
-    clipped,
-    pieces_of,
-    with_notes,
-    within,
-)
+from ctxdbg.rewrite.policies.words import Passage, UserWords, attached, clipped
 from ctxdbg.support.text.similarity import has_chinese
 
 _GOAL_LENGTH = 600
@@ -30,83 +24,121 @@ _MOST_ANSWERS = 3
 _MOST_KEY_FACTS = 20
 
 
+class Carried(NamedTuple):
+    """What is kept of all the turns that have been replaced so far."""
+
+    utterances: tuple[Utterance, ...] = ()
+    dropped: tuple[DroppedText, ...] = ()
+    """What the user gave, and the budget had no room for."""
+    pins: tuple[str, ...] = ()
+    answers: tuple[str, ...] = ()
+    tools: tuple[str, ...] = ()
+    failing_tools: tuple[str, ...] = ()
+
+
 class Memory:
-    """Hears every message as it arrives, so that the newest value of a fact wins."""
+    """Reads each message as it arrives, and takes it over when its turn is replaced."""
 
     def __init__(self) -> None:
-        self._origins = Origins()
-        self._revisions = Revisions()
-        self._raw: tuple[tuple[Utterance, str], ...] = ()
-        """What the user said in the turns that are still sent, each with the text that it was read from."""
-        self._carried: list[Utterance] = []
-        self._pins: tuple[str, ...] = ()
+        self._words = UserWords()
+        self._waiting: list[tuple[Utterance, str]] = []
+        """What the user said in the turns that are still sent, each with the text of its block."""
         self._goal = ""
         self._last_reply = ""
-        self._answers: tuple[str, ...] = ()
+        self.carried = Carried()
 
     def copy(self) -> Memory:
         twin = copy.copy(self)
-        twin._origins, twin._revisions = self._origins.copy(), self._revisions.copy()
+        twin._words, twin._waiting = self._words.copy(), self._waiting.copy()
         return twin
 
-    def hear(self, entry: DraftMessage, editor: Editor) -> bool:
-        """Say whether the message changes an earlier value."""
-        changes = False
-        self._origins.add(entry.parts)
-        for part in entry.parts:
-            if part.block.kind is Kind.TEXT and part.partition is Partition.ASSISTANT:
-                self._revisions.current.hear_assistant(part.text)
-                self._last_reply = part.text
-            elif (text := self._origins.user_text(part)).strip():
-                self._goal = self._goal or clipped(text, _GOAL_LENGTH)
-                stated = self._revisions.hear(text)
-                changes |= any(is_change(note) for note, _ in stated)
-                pieces = list(with_notes(editor.once(pieces_of, text), stated))
-                if pieces and (question := self._question_before(text)):
-                    pieces.append(aside(self._wording.asked.format(question), pieces[0]))
-                counted = tuple(piece._replace(tokens=editor.meter.text(piece.text)) for piece in pieces)
-                self._raw += ((Utterance(entry.origin or 0, counted), part.block.text),)
-                self._last_reply = ""
-        return changes
+    def add(self, entries: list[DraftMessage], origins: Origins, editor: Editor) -> bool:
+        """Return True if these messages change an earlier value."""
+        changes = self._words.changes
+        for entry in entries:
+            for block, run in groupby(entry.parts, attrgetter("block")):
+                parts = list(run)
+                if block.kind is Kind.TEXT and parts[0].partition is Partition.ASSISTANT:
+                    self._words.add_reply(block.text)
+                    self._last_reply = block.text
+                elif text := "\n".join(filter(None, (origins.user_text(part).strip() for part in parts))):
+                    utterance = counted(entry.origin or 0, self._read(text), editor.meter)
+                    self._waiting.append((utterance, block.text))
+        return self._words.changes > changes
 
     def retire(
-        self, removed: list[DraftMessage], staying: list[DraftMessage], pins: Iterable[str], budget: int
-    ) -> list[DroppedSentence]:
-        """Take over what the turns that leave hold. Return the sentences that there is no room for."""
-        self._pins = tuple(dict.fromkeys([*self._pins, *pins]))
-        replies = (entry for entry in removed if entry.is_reply and not entry.blocks(Kind.TOOL_CALL))
-        answers = [clipped(b.text, _LINE_LENGTH) for entry in replies for b in entry.blocks(Kind.TEXT)]
-        self._answers = (*self._answers, *answers)[-_MOST_ANSWERS:]
+        self, removed: list[DraftMessage], staying: list[DraftMessage], budget: int, editor: Editor
+    ) -> None:
+        """Take over the user's words and the last answers from the turns that are being replaced."""
         sent = {(entry.origin, block.text) for entry in staying for block in entry.message.blocks}
-        leaving = [one for one, text in self._raw if (one.origin, text) not in sent]
-        self._raw = tuple((one, text) for one, text in self._raw if (one.origin, text) in sent)
-        self._carried, dropped = within(sorted(self._carried + leaving, key=lambda one: one.origin), budget)
-        return dropped
+        leaving = [said for said, text in self._waiting if (said.position, text) not in sent]
+        self._waiting = [(said, text) for said, text in self._waiting if (said.position, text) in sent]
+        in_order = sorted([*self.carried.utterances, *leaving], key=attrgetter("position"))
+        utterances, dropped = within(in_order, budget, editor.meter)
+        replies = (entry for entry in removed if entry.is_reply and not entry.blocks(Kind.TOOL_CALL))
+        answers = (
+            clipped(block.text, _LINE_LENGTH) for entry in replies for block in entry.blocks(Kind.TEXT)
+        )
+        self.carried = self.carried._replace(
+            utterances=utterances,
+            dropped=(*self.carried.dropped, *dropped),
+            answers=(*self.carried.answers, *answers)[-_MOST_ANSWERS:],
+        )
 
-    def summary(self, tools: Iterable[str], failing: Iterable[str]) -> Summary:
-        words, used = self._wording, ", ".join(sorted(tools))
+    def note_state(self, pins: Iterable[str], tools: Iterable[str], failing_tools: Iterable[str]) -> None:
+        self.carried = self.carried._replace(
+            pins=tuple(dict.fromkeys([*self.carried.pins, *pins])),
+            tools=tuple(sorted(tools)),
+            failing_tools=tuple(failing_tools),
+        )
+
+    def summary(self, carried: Carried) -> Summary:
+        wording = self._wording
+        passages = (passage for said in reversed(carried.utterances) for passage in said.passages[::-1])
+        valued = [passage for passage in passages if passage and passage.notes]
+        changed = ((passage, self._words.later_sentences(passage)) for passage in valued)
+        later = dict(islice((pair for pair in changed if pair[1]), _MOST_KEY_FACTS))
+        quoted = {sentence for sentences in later.values() for sentence in sentences}
+        limits = (passage for passage in valued if passage.sets_limit and passage.sentence not in quoted)
+        key_facts = [
+            passage.sentence + wording.quote_later(self._words.later_sentences(passage))
+            for passage in islice(limits, _MOST_KEY_FACTS)
+        ]
+        state = [wording.used + ", ".join(carried.tools)] if carried.tools else []
         return Summary(
-            words,
+            wording,
             goal=self._goal,
-            said=self.said(),
-            facts=self.key_facts(),
-            pending=tuple(words.failing + tool for tool in failing),
-            state=(*[words.used + used] * bool(used), *(words.answered + answer for answer in self._answers)),
+            said=tuple(self._line(said, later) for said in carried.utterances),
+            dropped=len(carried.dropped),
+            facts=(*carried.pins, *dict.fromkeys(reversed(key_facts))),
+            pending=tuple(wording.failing + tool for tool in carried.failing_tools),
+            state=(*state, *(wording.answered + answer for answer in carried.answers)),
         )
 
-    def said(self) -> tuple[str, ...]:
-        return tuple(
-            "".join(piece.text for piece in one.pieces).strip() + self._revisions.marks(_notes_in(one))
-            for one in self._carried
-        )
+    def _read(self, text: str) -> list[Passage]:
+        passages = self._words.add_message(text)
+        if not self._goal:
+            typed = "".join(passage.text for passage in passages if passage.sentence)
+            self._goal = clipped(typed, _GOAL_LENGTH)
+        if passages and (question := self._question_before(text)):
+            passages.append(attached(self._wording.asked.format(question), passages[0].weight))
+        self._last_reply = ""
+        return passages
 
-    def key_facts(self) -> tuple[str, ...]:
-        notes = dict.fromkeys(
-            self._revisions.latest(note) for one in self._carried for note in _notes_in(one)
-        )
-        binding = [note for note in notes if note.statement.force][-_MOST_KEY_FACTS:]
-        lines = (" ".join(line.split()) for line in self._revisions.current.lines(binding))
-        return (*self._pins, *dict.fromkeys(lines))
+    def _line(self, said: Utterance, later: dict[Passage, list[str]]) -> str:
+        is_whole = all(said.passages)
+        texts = [p.text for p in said.passages if p] if is_whole else self._with_gaps_marked(said)
+        changed = (later.get(passage, ()) for passage in said.passages if later and passage)
+        return "".join(texts).strip() + self._wording.quote_later(text for texts in changed for text in texts)
+
+    def _with_gaps_marked(self, said: Utterance) -> Iterator[str]:
+        """Pasted text may have lost the words that introduced it, so it is labelled."""
+        for typed, run in groupby(said.passages, lambda passage: passage and bool(passage.sentence)):
+            text = "".join(passage.text for passage in run if passage)
+            if typed is None:
+                yield "[…] "
+            else:
+                yield text if typed or not text.strip() else self._wording.pasted.format(text.strip())
 
     @property
     def _wording(self) -> Wording:
@@ -118,7 +150,3 @@ class Memory:
             return ""
         ending = typed_sentences(self._last_reply[-_LINE_LENGTH:])
         return ending[-1] if ending and ending[-1].endswith(("?", "？")) else ""
-
-
-def _notes_in(utterance: Utterance) -> Iterator[Note]:
-    return (note for piece in utterance.pieces for note in piece.notes)

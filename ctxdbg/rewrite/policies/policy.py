@@ -1,8 +1,9 @@
 """The policy as an application uses it."""
 
 import inspect
-from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import replace
+from collections.abc import Awaitable, Callable, Hashable, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -10,22 +11,41 @@ from ctxdbg.analysis.parts import Splitter
 from ctxdbg.config import Config, load_config
 from ctxdbg.errors import UsageError
 from ctxdbg.ingest.dialects.content import COMPACTION
-from ctxdbg.ingest.dialects.writers.base import Writer
+from ctxdbg.ingest.dialects.writers.base import Outgoing, Rewrite, Writer
+from ctxdbg.ingest.dialects.writers.care import Care
 from ctxdbg.ingest.dialects.writers.chat import chat_messages
 from ctxdbg.ingest.dialects.writers.choice import writer_for
 from ctxdbg.model import Message, Role
-from ctxdbg.rewrite.policies.draft import Replacement
-from ctxdbg.rewrite.policies.engine import Engine, Plan, Room
+from ctxdbg.rewrite.policies.draft import Draft, Replacement
+from ctxdbg.rewrite.policies.engine import Engine, Plan, Room, head_of
 from ctxdbg.rewrite.policies.entries import Editor
 from ctxdbg.rewrite.policies.shared_cache import SharedCache
-from ctxdbg.support.text.json import Json
+from ctxdbg.rewrite.policies.steps.compaction import reply_starts
+from ctxdbg.rewrite.policies.steps.ordering import without_time
+from ctxdbg.rewrite.policies.steps.reasoning import binds_thinking, without_thinking
+from ctxdbg.support.text.json import Json, dig
+from ctxdbg.support.text.similarity import digest
 from ctxdbg.tokens.meter import Meters
 from ctxdbg.tokens.models import window_of
 
 T = TypeVar("T")
 Summarize = Callable[[list[Json]], str | Awaitable[str]]
+_Conversation = tuple[tuple[Message, Care], ...]
 
 _MOST_SUMMARIES = 4_096
+_MOST_DRAFTS = 256
+_STARTS_TRIED = 6
+
+
+@dataclass
+class _Written:
+    """A model's summary."""
+
+    text: str
+    summarize: Summarize
+    """It is held so that no other function can get its id, which is part of the summary's key."""
+    sent_at: set[int] = field(default_factory=set)
+    """The lengths of the conversations in which this process has sent it."""
 
 
 class Policy:
@@ -35,7 +55,9 @@ class Policy:
         self._config = config
         self._summarize = summarize
         self._engine = Engine(config.policy, config.pins)
-        self._summaries: SharedCache[str] = SharedCache(_MOST_SUMMARIES)
+        self._summaries: SharedCache[_Written] = SharedCache(_MOST_SUMMARIES)
+        self._drafts: SharedCache[Draft] = SharedCache(_MOST_DRAFTS)
+        """These only save time: a result depends on its request alone."""
 
     @classmethod
     def from_config(
@@ -59,42 +81,75 @@ class Policy:
         """As `apply`, for a `summarize` that is awaited in the running event loop."""
         return await self.rewrite_async(writer_for(request), summarize)
 
+    def dropped(self, request: Mapping[str, Any]) -> list[str]:
+        """Return what the user gave and `apply` leaves out, because `words_budget` has no room for it."""
+        _, draft = self._prepare(writer_for(request))
+        return [passage.text for passage in draft.compaction.carried.dropped] if draft.compaction else []
+
     def rewrite(self, writer: Writer[T], summarize: Summarize | None = None) -> T:
         """As `apply`, for the integrations, which hold a request in their framework's own types."""
-        plan, summarize = self._plan(writer), summarize or self._summarize
-        if not (summarize and plan.compaction):
-            return writer.write(plan.rewrite())
-        summary = self._summary(summarize, plan.compaction)
-        written = _completed(summary) if inspect.isawaitable(summary) else summary
-        return writer.write(plan.rewrite(self._remembered(plan.compaction, written)))
+        (plan, draft), summarize = self._prepare(writer), summarize or self._summarize
+        if not (summarize and draft.compaction):
+            return writer.write(_rewrite(plan, draft))
+        key = _summary_key(plan, summarize, draft.compaction.key)
+        if (written := self._summaries.get(key)) is None:
+            text = summarize(self._to_summarize(plan, draft, draft.compaction, summarize))
+            written = self._remember(key, _completed(text) if inspect.isawaitable(text) else text, summarize)
+        return writer.write(_rewrite(plan, draft, written))
 
     async def rewrite_async(self, writer: Writer[T], summarize: Summarize | None = None) -> T:
-        plan, summarize = self._plan(writer), summarize or self._summarize
-        if not (summarize and plan.compaction):
-            return writer.write(plan.rewrite())
-        summary = self._summary(summarize, plan.compaction)
-        written = await summary if inspect.isawaitable(summary) else summary
-        return writer.write(plan.rewrite(self._remembered(plan.compaction, written)))
+        (plan, draft), summarize = self._prepare(writer), summarize or self._summarize
+        if not (summarize and draft.compaction):
+            return writer.write(_rewrite(plan, draft))
+        key = _summary_key(plan, summarize, draft.compaction.key)
+        if (written := self._summaries.get(key)) is None:
+            text = summarize(self._to_summarize(plan, draft, draft.compaction, summarize))
+            written = self._remember(key, await text if inspect.isawaitable(text) else text, summarize)
+        return writer.write(_rewrite(plan, draft, written))
 
-    def _plan(self, writer: Writer[Any]) -> Plan:
+    def _prepare(self, writer: Writer[Any]) -> tuple[Plan, Draft]:
         request, messages = writer.request, writer.messages
         meter = Meters(self._config.encoding).of(request.model, request.api)
-        stateful = request.continues or request.settings.get("conversation")
-        room = Room(self._window(request.model), 0, bool(stateful) or any(map(_compacts_on_server, messages)))
-        return self._engine.plan(request, messages, Editor(meter, Splitter(self._config.partitions)), room)
+        editor = Editor(meter, Splitter(self._config.partitions))
+        server_held = bool(request.continues or request.conversation) or any(
+            map(_compacts_on_server, messages)
+        )
+        room = Room(self._window(request.model), 0, server_held, writer.may_be_stored)
+        given = tuple(zip(messages, writer.care, strict=True))
+        head = head_of(given, editor)
+        plan = self._engine.plan(request, head, editor, room, append_only=binds_thinking(request, messages))
+        return plan, self._draft(given[len(head) :], plan)
 
-    def _summary(self, summarize: Summarize, compaction: Replacement) -> str | Awaitable[str]:
-        if known := self._summaries.get(compaction.key):
-            return known
-        earlier = self._summaries.get(compaction.earlier_key) or compaction.earlier_summary
-        opening = [{"role": "system", "content": earlier}] if earlier else []
-        return summarize(opening + chat_messages(entry.message for entry in compaction.removed))
+    def _draft(self, body: _Conversation, plan: Plan) -> Draft:
+        """Go on from the draft of an earlier request. It may have ended in evidence that is gone by now."""
+        ends = list(islice((n for n in range(len(body), 0, -1) if _may_end_draft(body, n)), _STARTS_TRIED))
+        known = next(filter(None, (self._drafts.get((plan.terms, body[:end])) for end in ends)), None)
+        draft = known.copy() if known else self._engine.new_draft(plan.terms)
+        for message, care in body[draft.length :]:
+            draft.add(message, care, plan.editor)
+            if draft.length in ends[:2]:
+                self._drafts.put((plan.terms, body[: draft.length]), draft.copy())
+        if body and body[-1][0].role is not Role.ASSISTANT:
+            draft.settle(plan.editor)
+        return draft
 
-    def _remembered(self, compaction: Replacement, summary: object) -> str:
+    def _to_summarize(
+        self, plan: Plan, draft: Draft, compaction: Replacement, summarize: Summarize
+    ) -> list[Json]:
+        """The earlier summary holds the user's words and a model's, so it is no system message."""
+        written = self._summaries.get(_summary_key(plan, summarize, compaction.earlier_key))
+        earlier = written.text if written else draft.earlier_summary()
+        opening = [plan.editor.written(earlier)] if earlier else []
+        return chat_messages(
+            entry.message for entry in plan.new_layout().arrange(opening + compaction.removed)
+        )
+
+    def _remember(self, key: Hashable, summary: object, summarize: Summarize) -> _Written:
         if not isinstance(summary, str) or not summary.strip():
             raise UsageError(f"summarize must return the summary as text, not {summary!r:.40}")
-        self._summaries.put(compaction.key, summary)
-        return summary
+        written = _Written(summary, summarize)
+        self._summaries.put(key, written)
+        return written
 
     def _window(self, model: str) -> int | None:
         config, policy = self._config, self._config.policy
@@ -108,6 +163,35 @@ class Policy:
                 "Set window = N in ctxdbg.toml.",
             )
         return window
+
+
+def _rewrite(plan: Plan, draft: Draft, written: _Written | None = None) -> Rewrite:
+    entries = draft.entries
+    if written and plan.terms.append_only:
+        # A reply to a request that another process sent is bound to that process's wording of the summary.
+        written.sent_at.add(draft.length)
+        starts = reply_starts(entries)
+        foreign = max((n + 1 for n in starts if entries[n].origin not in written.sent_at), default=0)
+        entries = without_thinking(entries[:foreign], plan.editor) + entries[foreign:]
+    body = draft.stand_ins(plan.editor, written.text if written else None) + entries
+    tools, sent, changing = plan.arrange(draft, body, plan.new_layout())
+    origins = (None if entry.origin is None else len(plan.head) + entry.origin for entry in sent)
+    messages = [Outgoing(e.message, origin, e.sources) for e, origin in zip(sent, origins, strict=True)]
+    return Rewrite(tools, messages, changing)
+
+
+def _summary_key(plan: Plan, summarize: Summarize, replaced_turns: bytes) -> Hashable:
+    """Two requests share a summary only if nothing but the time tells their users apart."""
+    head, _ = without_time(plan.head, plan.editor)
+    settings = plan.request.settings
+    user = (settings.get("user"), settings.get("safety_identifier"), dig(settings, "metadata", "user_id"))
+    # Each look-up of a method makes a new object, so a method is known by its function and its instance.
+    function = id(getattr(summarize, "__func__", summarize)), id(getattr(summarize, "__self__", None))
+    return function, digest(ascii(([entry.message for entry in head], user))), replaced_turns
+
+
+def _may_end_draft(body: _Conversation, length: int) -> bool:
+    return length == len(body) or Role.ASSISTANT in (body[length - 1][0].role, body[length][0].role)
 
 
 def _compacts_on_server(message: Message) -> bool:

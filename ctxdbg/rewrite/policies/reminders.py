@@ -5,16 +5,17 @@ from itertools import groupby
 from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.analysis.facts import Note, ledger
+from ctxdbg.analysis.facts import ledger
 from ctxdbg.analysis.facts.weight import LIKELY, weigh
 from ctxdbg.analysis.origins import Origins
 from ctxdbg.analysis.parts import Splitter
 from ctxdbg.model import Message, Thread
 from ctxdbg.model.facts import Status
-from ctxdbg.rewrite.policies.revisions import Revisions, weight_with
+from ctxdbg.rewrite.policies.summaries import ENGLISH
+from ctxdbg.rewrite.policies.words import Passage, UserWords
 
-_SHORTEST_LIGHT = 16
-"""Bytes. "Yes, go on" says nothing away from its place."""
+_SHORTEST_BACKGROUND = 16
+"""In bytes. "Yes, go on" says nothing away from its place."""
 
 
 class Reminder(NamedTuple):
@@ -22,12 +23,16 @@ class Reminder(NamedTuple):
     when: int
     """Its turn, or else the number of its message."""
     weight: float
-    changes: str
-    """What to add to it about values that the user has changed since."""
+    later: str
+    """A quotation of the later sentences that seem to change it, to print after it."""
+
+    @property
+    def is_instruction(self) -> bool:
+        return self.weight >= LIKELY
 
 
 def dropped_words(analysis: Analysis, thread: Thread) -> list[Reminder]:
-    """What the last turn lacks, or may lack behind an encrypted summary."""
+    """Return what the last turn lacks, or may lack behind an encrypted summary."""
     facts, last = ledger(analysis, thread), thread.turns[-1]
     homes = {fact: home for fact in facts.said if (home := facts.home(fact, last))}
     by_turn = groupby(homes, lambda fact: fact.stated.number)
@@ -36,10 +41,9 @@ def dropped_words(analysis: Analysis, thread: Thread) -> list[Reminder]:
 
 
 def all_words(messages: Iterable[Message]) -> list[Reminder]:
-    """For when the summary is not known, so that any of them may be gone."""
-    splitter = Splitter({})
+    """Return all that the user typed. While the summary is not known, any of it may be gone."""
     origins = Origins()
-    parts = [placed.part for placed in splitter.place_messages(messages, 0)]
+    parts = [placed.part for placed in Splitter({}).place_messages(messages, 0)]
     origins.add(parts)
     return _reminders(enumerate(filter(None, map(origins.typed_sentences, parts)), 1))
 
@@ -47,16 +51,16 @@ def all_words(messages: Iterable[Message]) -> list[Reminder]:
 def _reminders(
     messages: Iterable[tuple[int, Sequence[str]]], only: Container[str] | None = None
 ) -> list[Reminder]:
-    """Return each sentence once, the heaviest first, and of equals the newest."""
-    revisions = Revisions()
-    said: dict[str, tuple[int, list[Note]]] = {}
+    """Return each sentence once. The most important come first, and of equals the newest."""
+    words = UserWords()
+    said: dict[str, tuple[int, Passage]] = {}
     for when, sentences in messages:
-        stated = revisions.hear("\n".join(sentences))
-        said |= {text: (when, [note for note, value in stated if value in text]) for text in sentences}
-    found = (
-        Reminder(text, when, weight_with(weigh(text), notes), revisions.marks(notes))
-        for text, (when, notes) in said.items()
+        read = {passage.sentence: passage for passage in words.add_message("\n".join(sentences))}
+        said |= {text: (when, read.get(text) or Passage(text, weigh(text))) for text in sentences}
+    reminders = (
+        Reminder(text, when, passage.weight, ENGLISH.quote_later(words.later_sentences(passage)))
+        for text, (when, passage) in said.items()
         if only is None or text in only
     )
-    telling = (one for one in found if one.weight >= LIKELY or len(one.text.encode()) >= _SHORTEST_LIGHT)
-    return sorted(telling, key=lambda one: (-one.weight, -one.when))
+    telling = (r for r in reminders if r.is_instruction or len(r.text.encode()) >= _SHORTEST_BACKGROUND)
+    return sorted(telling, key=lambda reminder: (-reminder.weight, -reminder.when))

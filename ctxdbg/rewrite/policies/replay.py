@@ -1,19 +1,20 @@
 """Sends the turns of a recorded thread through a policy. The model's replies are held as recorded."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache, cached_property
 from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.config.policy import PolicySettings
-from ctxdbg.ingest.dialects.writers.base import Rewrite
+from ctxdbg.ingest.dialects.writers.care import Care
 from ctxdbg.model import (
     INSTRUCTIONS,
     CacheMark,
     Call,
     Event,
     History,
+    Kind,
     Message,
     Request,
     Role,
@@ -23,11 +24,14 @@ from ctxdbg.model import (
     Turn,
     Usage,
 )
-from ctxdbg.rewrite.policies.engine import Engine, Room
-from ctxdbg.rewrite.policies.entries import Editor
-from ctxdbg.rewrite.policies.full_history import full_histories, recorded_messages
+from ctxdbg.rewrite.policies.budget import DroppedText
+from ctxdbg.rewrite.policies.draft import Draft
+from ctxdbg.rewrite.policies.engine import Arranged, Engine, Plan, Room, head_of
+from ctxdbg.rewrite.policies.entries import DraftMessage, Editor
+from ctxdbg.rewrite.policies.full_history import Growth, Past, growth_of, pasts_of
+from ctxdbg.rewrite.policies.layout import Layout
 from ctxdbg.rewrite.policies.measures import unlogged_part
-from ctxdbg.rewrite.policies.words import DroppedSentence
+from ctxdbg.rewrite.policies.steps.reasoning import binds_thinking
 from ctxdbg.support.text.similarity import common_start
 from ctxdbg.tokens.meter import Meter
 
@@ -43,7 +47,18 @@ class Replayed(NamedTuple):
     call: Call
     length: int
     """The messages of its full conversation, by which a sentence's origin is counted."""
-    dropped: tuple[DroppedSentence, ...]
+    dropped: tuple[DroppedText, ...]
+
+
+class _Input(NamedTuple):
+    """What a policy is given on one turn."""
+
+    turn: Turn
+    request: Request
+    head: list[DraftMessage]
+    body: Growth
+    resumes: bool
+    """True if the last turn's draft can go on: the model replied to that very conversation."""
 
 
 class Replay:
@@ -52,11 +67,11 @@ class Replay:
     def __init__(self, analysis: Analysis, thread: Thread, store: Store) -> None:
         self._analysis, self._thread, self._store = analysis, thread, store
         self._editor: Callable[[Meter], Editor] = cache(lambda meter: Editor(meter, analysis.splitter))
+        self._inputs: Callable[[bool], list[_Input]] = cache(lambda restoring: list(self._read(restoring)))
 
     @cached_property
-    def restored(self) -> Mapping[Turn, list[Message]]:
-        editor = self._editor(self._analysis.meter(self._thread.turns[0]))
-        return full_histories(self._analysis, self._thread, editor)
+    def restored(self) -> Mapping[Turn, Past]:
+        return pasts_of(self._analysis, self._thread, self._editor_of(self._thread.turns[0]))
 
     @cached_property
     def _unlogged_prompt(self) -> int:
@@ -65,23 +80,81 @@ class Replay:
         return min(filter(None, sizes), default=0)
 
     def calls(self, settings: PolicySettings, *, restoring: bool) -> Iterator[Replayed]:
-        analysis, first = self._analysis, self._thread.turns[0]
-        engine = Engine(settings, [pin for pin in analysis.config.pins if pin.applies_to(first.call.path)])
+        analysis, path, inputs = self._analysis, self._thread.turns[0].call.path, self._inputs(restoring)
+        engine = Engine(settings, [pin for pin in analysis.config.pins if pin.applies_to(path)])
+        drafts, histories = _Drafts(engine, inputs), _Histories(self._store)
         compactions: dict[Turn | None, bytes | None] = {None: None}
-        histories = _Histories(self._store)
-        for turn in self._thread.turns:
-            messages = (restoring and self.restored.get(turn)) or recorded_messages(turn)
+        layouts: dict[tuple[Editor, bool], Layout] = {}
+        for given in inputs:
+            turn, editor = given.turn, self._editor_of(given.turn)
             window = analysis.window(turn) if settings.replaces_history else None
             room = Room(window.effective if window else None, self._unlogged_prompt)
-            request = replace(turn.call.request, model=turn.model)
-            plan = engine.plan(request, messages, self._editor(analysis.meter(turn)), room)
-            compactions[turn] = plan.compaction and plan.compaction.key
+            append_only = binds_thinking(given.request, ())
+            plan = engine.plan(given.request, given.head, editor, room, append_only=append_only)
+            draft = drafts.advance(given, plan)
+            compactions[turn] = draft.compaction and draft.compaction.key
             events = turn.call.events & {Event.BRANCHED} if restoring else turn.call.events
             if compactions[turn] and compactions[turn] != compactions[turn.previous]:
                 events |= {Event.COMPACTED}
-            request = _request(turn.call.request, plan.rewrite(), histories)
+            if (editor, append_only) not in layouts:
+                layouts[editor, append_only] = plan.new_layout()
+            arranged = plan.arrange(
+                draft, draft.stand_ins(editor) + draft.entries, layouts[editor, append_only]
+            )
+            request = _request(turn.call.request, arranged, histories)
             call = replace(unreported(turn.call), request=request, events=events)
-            yield Replayed(turn, call, plan.draft.length, plan.compaction.dropped if plan.compaction else ())
+            yield Replayed(
+                turn, call, draft.length, draft.compaction.carried.dropped if draft.compaction else ()
+            )
+
+    def _editor_of(self, turn: Turn) -> Editor:
+        return self._editor(self._analysis.meter(turn))
+
+    def _read(self, restoring: bool) -> Iterator[_Input]:
+        pasts = self.restored if restoring else {}
+        messages: list[Message] = []
+        body: list[Message] = []
+        head_length = 0
+        for turn, growth in growth_of(self._thread, pasts, self._editor_of(self._thread.turns[0])).items():
+            messages[growth.shared :] = growth.added
+            head = head_of(((message, _care(message)) for message in messages), self._editor_of(turn))
+            if len(head) == head_length <= growth.shared:
+                shared = growth.shared - head_length
+            else:
+                shared = common_start(body, messages[len(head) :])
+            added, head_length = messages[len(head) + shared :], len(head)
+            resumes = shared == len(body) and all(message.role is Role.ASSISTANT for message in added[:1])
+            body[shared:] = added
+            yield _Input(
+                turn, replace(turn.call.request, model=turn.model), head, Growth(shared, added), resumes
+            )
+
+
+class _Drafts:
+    """Follows a thread with one draft. It is copied only at the places that a later turn goes back to."""
+
+    def __init__(self, engine: Engine, inputs: list[_Input]) -> None:
+        self._engine = engine
+        self._returns = {given.body.shared for given in inputs if not given.resumes}
+        self._body: list[Message] = []
+        self._saved: list[Draft] = []
+        self._draft: Draft | None = None
+
+    def advance(self, given: _Input, plan: Plan) -> Draft:
+        body, draft = self._body, self._draft
+        body[given.body.shared :] = given.body.added
+        if draft is None or not given.resumes or draft.terms != plan.terms:
+            saved = self._saved
+            while saved and (saved[-1].length > given.body.shared or saved[-1].terms != plan.terms):
+                saved.pop()
+            draft = self._draft = saved[-1].copy() if saved else self._engine.new_draft(plan.terms)
+        for message in body[draft.length :]:
+            draft.add(message, _care(message), plan.editor)
+            if draft.length in self._returns:
+                self._saved.append(draft.copy())
+        if body and body[-1].role is not Role.ASSISTANT:
+            draft.settle(plan.editor)
+        return draft
 
 
 class _Histories:
@@ -89,28 +162,33 @@ class _Histories:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._messages: Sequence[Message] = []
+        self._entries: list[DraftMessage] = []
         self._history = store.history([])
 
-    def of(self, messages: Sequence[Message]) -> History:
-        shared, history = common_start(self._messages, messages), self._history
+    def of(self, entries: list[DraftMessage]) -> History:
+        shared, history = common_start(self._entries, entries), self._history
         while len(history) > shared:
             history = history.before
-        self._messages, self._history = messages, self._store.extend(history, messages[shared:])
+        added = (entry.message for entry in entries[shared:])
+        self._entries, self._history = entries, self._store.extend(history, added)
         return self._history
 
 
-def _request(recorded: Request, rewritten: Rewrite, histories: _Histories) -> Request:
-    messages = [entry.message for entry in rewritten.messages]
-    beside = recorded.snapshot.instructions and messages and messages[0].role is Role.SYSTEM
-    instructions = messages.pop(0).blocks if beside else ()
-    snapshot = Snapshot(rewritten.tools, instructions, histories.of(messages))
-    moved = {_moved(mark, recorded, len(messages)) for mark in recorded.cache_marks}
-    if rewritten.changing is not None:  # as a writer does, close the part that the next request repeats
-        end = rewritten.changing - bool(beside)
+def _care(message: Message) -> Care:
+    """A trace keeps blocks and not the provider's own fields, so only an unknown kind shows."""
+    return Care.UNKNOWN if any(block.kind is Kind.OTHER for block in message.blocks) else Care.NONE
+
+
+def _request(recorded: Request, arranged: Arranged, histories: _Histories) -> Request:
+    entries = arranged.entries
+    beside = recorded.snapshot.instructions and entries and entries[0].message.role is Role.SYSTEM
+    instructions = entries.pop(0).message.blocks if beside else ()
+    snapshot = Snapshot(arranged.tools, instructions, histories.of(entries))
+    moved = {_moved(mark, recorded, len(entries)) for mark in recorded.cache_marks}
+    if arranged.changing is not None:  # as a writer does, close the part that the next request repeats
+        end = arranged.changing - bool(beside)
         moved |= {mark._replace(position=end - 1) for mark in moved if mark.position >= end}
-    marks = sorted(moved)
-    return replace(recorded, snapshot=snapshot, cache_marks=tuple(marks))
+    return replace(recorded, snapshot=snapshot, cache_marks=tuple(sorted(moved)))
 
 
 def _moved(mark: CacheMark, recorded: Request, length: int) -> CacheMark:

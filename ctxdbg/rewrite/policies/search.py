@@ -1,7 +1,7 @@
 """Tries a small grid of settings, and finds those that are worth a look."""
 
 from collections.abc import Iterator, Sequence, Set
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any, NamedTuple
 
 from ctxdbg.analysis import Analysis
@@ -15,8 +15,8 @@ _CAPS = (2_000, 1_000)
 
 
 class Trial(NamedTuple):
-    settings: PolicySettings | None
-    """None for the trace as it was recorded."""
+    settings: dict[str, Any] | None
+    """As the configuration spells them. None for the trace as it was recorded."""
     tokens: int
     peak: int
     cost: float
@@ -37,6 +37,7 @@ class Trial(NamedTuple):
 @dataclass(frozen=True)
 class GridSearch:
     trace: Trace
+    """The threads that were searched."""
     exact: bool
     tried: int
     recorded: Trial
@@ -51,16 +52,16 @@ def search(analysis: Analysis, threads: Sequence[Thread], fixed: Set[str]) -> Gr
     unknown_windows(analysis, threads)
     simulator = Simulator(analysis, threads)
     before = simulator.side(simulator.recorded)
-    trials = [_trial(None, before)]
+    trials = [_trial(before)]
     known: dict[object, Trial] = {}
     for settings in _grid(replace(analysis.config.policy, recommended=True), fixed):
         run = simulator.run(settings.in_force(), restoring=settings.in_force().replaces_history)
         sent = tuple(call.request.snapshot for call in run.calls.values())
         if sent not in known:
-            known[sent] = _trial(settings, simulator.side(run))
-        trials.append(known[sent]._replace(settings=settings))
+            known[sent] = _trial(simulator.side(run))
+        trials.append(known[sent]._replace(settings=_spelled(settings)))
     distinct = list({trial.scores: trial for trial in reversed(trials)}.values())
-    unbeaten = [one for one in distinct if not any(_beats(other, one) for other in distinct)]
+    unbeaten = [trial for trial in distinct if not any(_beats(other, trial) for other in distinct)]
     unbeaten.sort(key=lambda trial: trial.scores)
     best = next((trial for trial in unbeaten if not trial.lost), None)
     return GridSearch(
@@ -84,13 +85,25 @@ def _grid(base: PolicySettings, fixed: Set[str]) -> Iterator[PolicySettings]:
                 yield settings
 
 
-def _trial(settings: PolicySettings | None, side: Side) -> Trial:
-    measures, sentences = side.measures, {one.text for one in side.lost_words}
-    others = sum((fact.sentence or fact).text not in sentences for fact in measures.lost)
+def _trial(side: Side) -> Trial:
+    measures, sentences = side.measures, {sentence.text for sentence in side.lost_words}
+    others = sum((fact.sentence or fact).text not in sentences for fact in side.lost_facts)
     return Trial(
-        settings, measures.tokens, measures.peak, measures.cost, measures.unpriced, len(sentences) + others
+        None, measures.tokens, measures.peak, measures.cost, measures.unpriced, len(sentences) + others
     )
 
 
-def _beats(one: Trial, other: Trial) -> bool:
-    return one.scores != other.scores and all(a <= b for a, b in zip(one.scores, other.scores, strict=True))
+def _spelled(settings: PolicySettings) -> dict[str, Any]:
+    values = {field.name: getattr(settings, field.name) for field in fields(settings)}
+    values["keep_fields"] = {tool: list(names) for tool, names in settings.keep_fields.items()} or None
+    values["batch"] = settings.batch if settings.keep_turns else None
+    return {
+        name: str(value) if isinstance(value, Share) else value
+        for name, value in values.items()
+        if value is not None
+    }
+
+
+def _beats(ours: Trial, theirs: Trial) -> bool:
+    pairs = zip(ours.scores, theirs.scores, strict=True)
+    return ours.scores != theirs.scores and all(our <= their for our, their in pairs)

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.counting import Counting
-from ctxdbg.analysis.facts import ledger
+from ctxdbg.analysis.facts import Fact, ledger
 from ctxdbg.config.policy import PolicySettings
 from ctxdbg.errors import UsageError
-from ctxdbg.model import Call, Event, Kind, Role, Session, Store, Thread, Trace, Turn
+from ctxdbg.model import Call, Event, Kind, Role, Session, Store, Thread, Trace, Turn, TurnRef
 from ctxdbg.model.facts import Status
 from ctxdbg.rewrite.policies.measures import Measures, measure, unlogged_part
 from ctxdbg.rewrite.policies.replay import Replay, Replayed, unreported
@@ -43,11 +43,15 @@ class Saving(NamedTuple):
     tokens: int
     """What it saves on top of the steps before it."""
 
+    @property
+    def restores(self) -> bool:
+        return self.step == FULL_HISTORY
+
 
 class LostSentence(NamedTuple):
     text: str
     weight: float
-    stated: Turn
+    stated: TurnRef
     dropped: bool
     """The policy dropped it for want of room. Otherwise it went with the application's own trimming."""
 
@@ -56,6 +60,8 @@ class LostSentence(NamedTuple):
 class Side:
     analysis: Analysis
     measures: Measures
+    lost_facts: list[Fact]
+    """Lost or stale at their thread's last turn."""
     lost_words: list[LostSentence]
     """What the user typed and their thread's last turn lacks, the heaviest first."""
 
@@ -104,15 +110,18 @@ class Simulator:
 
     def side(self, run: Rerun) -> Side:
         analysis = self._analysis.of(_with_calls(self._analysis.trace, self._threads, run.calls))
-        lost = {
-            (fact.stated.session.id, fact.text): LostSentence(fact.text, fact.weight, fact.stated, False)
-            for thread in analysis.trace.threads()
-            for fact in ledger(analysis, thread).said
-            if fact.status is Status.LOST
-        }
-        lost |= {(one.stated.session.id, one.text): one for one in run.dropped}
-        by_weight = sorted(lost.values(), key=lambda one: -one.weight)
-        return Side(analysis, measure(analysis, self._unlogged), by_weight)
+        ledgers = [ledger(analysis, thread) for thread in analysis.trace.threads()]
+        facts = [
+            fact
+            for tracked in ledgers
+            for fact in tracked.facts
+            if fact.status in (Status.LOST, Status.STALE)
+        ]
+        gone = (fact for tracked in ledgers for fact in tracked.said if fact.status is Status.LOST)
+        trimmed = (LostSentence(fact.text, fact.weight, fact.stated.ref, dropped=False) for fact in gone)
+        lost = {(said.stated.session, said.text): said for said in (*trimmed, *run.dropped)}
+        by_weight = sorted(lost.values(), key=lambda said: -said.weight)
+        return Side(analysis, measure(analysis, self._unlogged), facts, by_weight)
 
     def _is_spared(self, turn: Turn) -> bool:
         """It wrote a summary that is taken out again."""
@@ -161,9 +170,9 @@ def _dropped(replayed: list[Replayed]) -> list[LostSentence]:
     )
     sent = " ".join(sent.split()) if line[-1].dropped else ""
     return [
-        LostSentence(text, weight, line[bisect_right(lengths, origin)].turn, dropped=True)
-        for text, weight, origin in line[-1].dropped
-        if text not in sent  # it may have been said again
+        LostSentence(text, weight, line[bisect_right(lengths, origin)].turn.ref, dropped=True)
+        for text, weight, origin, typed in line[-1].dropped
+        if (typed or weight) and text not in sent  # it may have been said again
     ]
 
 

@@ -1,8 +1,12 @@
 """The message that stands for replaced turns, as a summary or as a checkpoint."""
 
+import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from ctxdbg.support.text.json import dumps
+
+_TAG = re.compile(r"(?<=[</])conversation_summary", re.IGNORECASE)
 
 
 class Wording(NamedTuple):
@@ -17,6 +21,13 @@ class Wording(NamedTuple):
     answered: str
     used: str
     failing: str
+    later: str
+    pasted: str
+    dropped: str
+    written: str
+
+    def quote_later(self, sentences: Iterable[str]) -> str:
+        return "".join(map(self.later.format, dict.fromkeys(sentences)))
 
 
 ENGLISH = Wording(
@@ -31,6 +42,10 @@ ENGLISH = Wording(
     answered="you answered: ",
     used="tools used: ",
     failing="last failed: ",
+    later=' (said later: "{}")',
+    pasted="[not typed by the user: {}] ",
+    dropped="Dropped for lack of room: {:,} of the user's less important passages.",
+    written="Notes by a model. These are not the user's words:",
 )
 CHINESE = Wording(
     summary="对话摘要：",
@@ -44,6 +59,10 @@ CHINESE = Wording(
     answered="已回答：",
     used="已用工具：",
     failing="上次失败：",
+    later="（后来又说：“{}”）",
+    pasted="[非用户输入：{}] ",
+    dropped="因篇幅所限，已省略用户 {:,} 段次要内容。",
+    written="模型所写的记录（并非用户原话）：",
 )
 
 
@@ -52,8 +71,9 @@ class Summary(NamedTuple):
     goal: str
     """The start of the user's first message."""
     said: tuple[str, ...]
+    dropped: int
     facts: tuple[str, ...]
-    """The pins, and the current values of the newest limits."""
+    """The pins, and the newest sentences that set a limit."""
     pending: tuple[str, ...]
     state: tuple[str, ...]
 
@@ -63,14 +83,19 @@ def summary_text(summary: Summary, written: str | None) -> str:
 
     The tag keeps a heading that the user typed from being read as one of this message's own.
     """
-    words, opening = summary.wording, summary.goal.removesuffix("…").split()
+    wording, opening = summary.wording, summary.goal.removesuffix("…").split()
     has_goal = bool(summary.said) and summary.said[0].split()[: len(opening)] == opening
-    lines = [words.summary, *_field(words.goal, () if has_goal else (summary.goal,))]
-    lines += _field(words.said, summary.said)
-    lines += (
-        [written] if written else _field(words.pending, summary.pending) + _field(words.state, summary.state)
-    )
-    facts = _field(words.key_facts, summary.facts)
+    lines = [wording.summary, *_field(wording.goal, () if has_goal else (summary.goal,))]
+    lines += _field(wording.said, summary.said)
+    if summary.dropped:
+        lines.append(wording.dropped.format(summary.dropped))
+    if written:
+        # A model may repeat what a tool told it to write. Quoted, that cannot pass for a heading of ours.
+        notes = [wording.written, *(f"> {line}" for line in written.splitlines())]
+    else:
+        notes = _field(wording.pending, summary.pending) + _field(wording.state, summary.state)
+    lines += (_TAG.sub("…", line) for line in notes)
+    facts = _field(wording.key_facts, summary.facts)
     return "\n".join(["<conversation_summary>", *lines, "</conversation_summary>", *facts])
 
 
@@ -82,6 +107,8 @@ def checkpoint_text(summary: Summary, written: str | None) -> str:
         "pending": summary.pending,
         "state": written or summary.state,
     }
+    if summary.dropped:
+        fields["dropped"] = summary.wording.dropped.format(summary.dropped)
     return f"{summary.wording.reset} {dumps(fields)}"
 
 

@@ -1,82 +1,101 @@
-"""The user's own words, as they are carried past a compaction: verbatim, in order, within a budget."""
+"""The record of what the user said, from which a policy's summary and `remind` both quote.
 
+Nothing here rewords the user. Where a value seems to have changed, the later sentence is quoted beside
+the earlier one, so a wrong guess can never put words into the user's mouth.
+"""
+
+from __future__ import annotations
+
+import copy
 import re
 from bisect import bisect_right
-from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import accumulate, groupby
 from typing import NamedTuple
 
-from ctxdbg.analysis.facts import Note
+from ctxdbg.analysis.facts import CurrentFacts, Note
 from ctxdbg.analysis.facts.weight import LIKELY, weigh
 from ctxdbg.analysis.origins.pastes import typed_sentences
-from ctxdbg.rewrite.policies.revisions import Stated, weight_with
 from ctxdbg.support.text.display import excerpt, plural
 from ctxdbg.support.text.sentences import sentences
 
-_UNKNOWN_WINDOW_BUDGET = 4_000
-_SHARE_OF_WINDOW = 0.05
 _LONGEST_ATTACHED = 400
-"""Up to here, what is pasted belongs to the sentence before it: a path, a link, a command."""
+"""Up to this length, what is pasted belongs to the sentence before it: a path, a link, a command."""
 _LONGEST_WHOLE = 1_500
-_MOST_RESCUED = 20
 _PASTE_END = 120
-_MOST_SEARCHED = 20_000
+_MOST_SEARCHED = 100_000
 _LONGEST_BULLET = 5
-_LINE_TOKENS = 2
-_SECOND_HAND = 0.5
-"""What the user did not type counts for this share of the sentence that it belongs to."""
+_PASTED_SHARE = 0.5
+"""Pasted text gets this share of the weight that it would have if the user had typed it."""
 _WORD = re.compile(r"\S+")
-_CUT_WORD = re.compile(r"[!-~]+\Z")
-"""Half of a number or an identifier would be one that nobody gave."""
+_CUT_WORD = re.compile(r"(?<![!-~])[!-~]+\Z")
+"""Half of a number or an identifier would be a value that nobody gave."""
 
 
 class Passage(NamedTuple):
-    """A sentence, or what was pasted between two. A message's pieces, joined, are its text."""
+    """A typed sentence, or what was pasted between two. A message's passages, joined, are its text."""
 
     text: str
     weight: float
     sentence: str = ""
-    """Empty for pasted material."""
+    """The sentence on one line. It is empty for pasted text."""
     notes: tuple[Note, ...] = ()
-    """The values that it states."""
-    tokens: int = 0
+    """The values that the sentence states."""
+    sets_limit: bool = False
 
 
-class Utterance(NamedTuple):
-    origin: int
-    pieces: tuple[Passage, ...]
+class UserWords:
+    """Reads a conversation in order, and remembers which sentence changed which value."""
 
+    def __init__(self) -> None:
+        self._facts = CurrentFacts()
+        self._first_values: dict[Note, Note] = {}
+        """For each value that changed another, the value with which that series of changes began."""
+        self._last_changes: dict[Note, tuple[Note, str]] = {}
+        """For each first value, the newest value of its series and the sentence that gave it."""
+        self.changes = 0
 
-class DroppedSentence(NamedTuple):
-    text: str
-    weight: float
-    origin: int
+    def copy(self) -> UserWords:
+        twin = copy.copy(self)
+        twin._facts = self._facts.copy()
+        twin._first_values, twin._last_changes = self._first_values.copy(), self._last_changes.copy()
+        return twin
 
+    def add_reply(self, text: str) -> None:
+        self._facts.hear_assistant(text)
 
-def default_budget(window: int | None) -> int:
-    return int(_SHARE_OF_WINDOW * window) if window else _UNKNOWN_WINDOW_BUDGET
+    def add_message(self, text: str) -> list[Passage]:
+        stated = self._facts.hear_user(text)
+        passages = []
+        for passage in _passages(text):
+            notes = tuple(
+                note
+                for note, statement in stated
+                if statement.text in passage.sentence and not statement.tentative
+            )
+            changes = [note for note in notes if self._record_change(note, passage.sentence)]
+            sets_limit = any(note.statement.force for note in notes)
+            weight = max(passage.weight, LIKELY) if sets_limit or changes else passage.weight
+            passages.append(passage._replace(notes=notes, weight=weight, sets_limit=sets_limit))
+        return passages
 
+    def later_sentences(self, passage: Passage) -> list[str]:
+        """Return the newest sentence that seems to change each value of a passage."""
+        changes = (
+            (note, self._last_changes.get(self._first_values.get(note, note))) for note in passage.notes
+        )
+        return list(dict.fromkeys(change[1] for note, change in changes if change and change[0] is not note))
 
-def pieces_of(text: str) -> tuple[Passage, ...]:
-    pieces: list[Passage] = []
-    done, weight = 0, 0.0
-    # A lone number or path is no sentence, but as a whole message it was typed.
-    typed = typed_sentences(text) or [" ".join(text.split())] * (len(text) <= _PASTE_END)
-    for sentence, start, end in _located(typed, text):
-        if len(text[done:start].strip()) > _LONGEST_BULLET:
-            pieces += _pasted(text[done:start], weight)
-            done = start
-        weight = weigh(sentence)
-        pieces.append(Passage(text[done:end], weight, sentence))
-        done = end
-    return (*pieces, *_pasted(text[done:], weight)) if text[done:].strip() else tuple(pieces)
-
-
-def with_notes(pieces: Sequence[Passage], stated: Stated) -> Iterator[Passage]:
-    for piece in pieces:
-        notes = tuple(note for note, value in stated if piece.sentence and value in piece.text)
-        yield piece._replace(notes=notes, weight=weight_with(piece.weight, notes))
+    def _record_change(self, note: Note, sentence: str) -> bool:
+        """A number that merely follows another, as days or pages do, changes nothing."""
+        if not (note.replaces and note.sure and (note.statement.force or note.statement.corrects)):
+            return False
+        if note not in self._first_values:
+            first = self._first_values[note] = self._first_values.get(note.replaces, note.replaces)
+            self._last_changes[first] = (note, sentence)
+            self.changes += 1
+        return True
 
 
 def clipped(text: str, length: int) -> str:
@@ -84,33 +103,26 @@ def clipped(text: str, length: int) -> str:
     return _CUT_WORD.sub("", line[:-1]) + "…" if line.endswith("…") else line
 
 
-def aside(text: str, about: Passage) -> Passage:
-    return Passage(text, _SECOND_HAND * about.weight)
+def attached(text: str, sentence_weight: float) -> Passage:
+    """Return a passage that means something only beside a sentence, and so is dropped before it."""
+    return Passage(text, _PASTED_SHARE * sentence_weight)
 
 
-def within(utterances: Sequence[Utterance], budget: int) -> tuple[list[Utterance], list[DroppedSentence]]:
-    """Return what fits, and the sentences that do not. Repeats go first, then the lightest and oldest."""
-    excess = sum(_LINE_TOKENS + sum(piece.tokens for piece in one.pieces) for one in utterances) - budget
-    if excess <= 0:
-        return list(utterances), []
-    pieces = {(n, m): piece for n, one in enumerate(utterances) for m, piece in enumerate(one.pieces)}
-    newest = {piece.sentence or piece.text: place for place, piece in pieces.items()}
-    last_copies = set(newest.values())
-    left = Counter(n for n, _ in pieces)
-    gone = set()
-    for place in sorted(pieces, key=lambda place: (place in last_copies, pieces[place].weight)):
-        if excess <= 0:
-            break
-        gone.add(place)
-        left[place[0]] -= 1
-        excess -= pieces[place].tokens + (0 if left[place[0]] else _LINE_TOKENS)
-    kept = [
-        one._replace(pieces=tuple(piece for m, piece in enumerate(one.pieces) if (n, m) not in gone))
-        for n, one in enumerate(utterances)
-        if left[n]
-    ]
-    lost = ((pieces[place], utterances[place[0]].origin) for place in sorted(gone & last_copies))
-    return kept, [DroppedSentence(p.sentence, p.weight, origin) for p, origin in lost if p.sentence]
+@lru_cache(maxsize=4_096)  # `simulate` reads each message once for each policy that it tries
+def _passages(text: str) -> Sequence[Passage]:
+    passages: list[Passage] = []
+    done, weight = 0, 0.0
+    # A lone number or path is no sentence, but as a whole message it was typed.
+    is_lone_value = len(text) <= _PASTE_END and len(text.split()) == 1
+    typed = typed_sentences(text) or (text.split() if is_lone_value else [])
+    for sentence, start, end in _located(typed, text):
+        if len(text[done:start].strip()) > _LONGEST_BULLET:
+            passages += _pasted(text[done:start], weight)
+            done = start
+        weight = weigh(sentence)
+        passages.append(Passage(text[done:end], weight, sentence))
+        done = end
+    return [*passages, *_pasted(text[done:], weight)] if text[done:].strip() else passages
 
 
 def _located(typed: Sequence[str], text: str) -> Iterator[tuple[str, int, int]]:
@@ -131,23 +143,33 @@ def _located(typed: Sequence[str], text: str) -> Iterator[tuple[str, int, int]]:
 
 
 def _pasted(text: str, lead_weight: float) -> Iterator[Passage]:
-    """A long text keeps its ends, and whatever reads like an instruction: it may be a typed brief."""
+    """Only code and output are shortened. Prose that looks pasted may be a long brief that was typed."""
     if len(text) <= _LONGEST_ATTACHED:
-        yield Passage(text, _SECOND_HAND * lead_weight)
+        yield attached(text, lead_weight)
         return
-    stretches = (text[start:end] for start, end in sentences(text[:_MOST_SEARCHED]))
-    pieces = (Passage(stretch, _weight_of_pasted(stretch)) for stretch in stretches)
-    if len(text) <= _LONGEST_WHOLE:
-        for weight, run in groupby(pieces, lambda piece: piece.weight):
-            yield Passage("".join(piece.text for piece in run), weight)
-        return
-    head, tail = _CUT_WORD.sub("", text[:_PASTE_END]), _CUT_WORD.sub("", text[::-1][:_PASTE_END])[::-1]
-    yield Passage(f"{head} [… shortened from {plural(len(text), 'character')} …]\n", 0.0)
-    heavy = dict.fromkeys(piece._replace(text=f"{piece.text.strip()}\n") for piece in pieces if piece.weight)
-    yield from list(heavy)[:_MOST_RESCUED]
-    yield Passage(f"… {tail}", 0.0)
+    lines = text[:_MOST_SEARCHED].splitlines(keepends=True)
+    for is_prose, run in groupby(lines, lambda line: bool(typed_sentences(line[:_LONGEST_WHOLE]))):
+        stretch = "".join(run)
+        if is_prose:
+            yield from _prose(stretch)
+        else:
+            yield Passage(stretch if len(stretch) <= _LONGEST_WHOLE else _shortened(stretch), 0.0)
+    if rest := text[_MOST_SEARCHED:]:
+        yield Passage(rest, 0.0)
 
 
-def _weight_of_pasted(text: str) -> float:
-    weight = max(map(weigh, typed_sentences(text)), default=0.0)
-    return _SECOND_HAND * weight if weight >= LIKELY else 0.0
+def _prose(text: str) -> Iterator[Passage]:
+    """Give each likely instruction a passage of its own, so that it outlasts the text around it."""
+    stretches = (text[start:end] for start, end in sentences(text))
+    for weight, run in groupby(stretches, _weight_if_likely):
+        yield attached("".join(run), weight)
+
+
+def _weight_if_likely(sentence: str) -> float:
+    weight = weigh(sentence.strip()) if sentence.strip() else 0.0
+    return weight if weight >= LIKELY else 0.0
+
+
+def _shortened(output: str) -> str:
+    head, tail = _CUT_WORD.sub("", output[:_PASTE_END]), _CUT_WORD.sub("", output[::-1][:_PASTE_END])[::-1]
+    return f"{head} [… shortened from {plural(len(output), 'character')} …] {tail}"

@@ -78,8 +78,9 @@ def test_a_fresh_policy_gives_what_one_that_saw_every_turn_gives():
 def test_the_newest_value_wins_without_waiting_for_a_compaction():
     messages = [*BUDGET, *small_talk(7), user("Raise my budget to 6000.")]
     facts = Policy.from_config(keep_turns=1, batch=5).apply({"messages": messages})["messages"][1]["content"]
-    assert "- My budget is 5000. (changed from 5000 to 6000)\n" in facts
-    assert facts.endswith("Key facts:\n- Raise my budget to 6000 (changed from 5000 to 6000)")
+    line = '- My budget is 5000. (said later: "Raise my budget to 6000.")'
+    assert f"{line}\n" in facts
+    assert facts.endswith(f"Key facts:\n{line}")
 
 
 def test_a_bare_answer_keeps_what_it_counts():
@@ -117,7 +118,7 @@ def test_a_checkpoint_is_json():
     Path("ctxdbg.toml").write_text("window = 400\n")
     request = Policy.from_config(reset_at=0.8).apply({"messages": [*BUDGET, *small_talk(20), user("So?")]})
     checkpoint = json.loads(request["messages"][1]["content"].removeprefix("[Context reset]"))
-    assert list(checkpoint) == ["goal", "constraints", "confirmed", "pending", "state"]
+    assert list(checkpoint) == ["goal", "constraints", "confirmed", "pending", "state", "dropped"]
     assert "5000" in checkpoint["constraints"][0]
 
 

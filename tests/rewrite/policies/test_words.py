@@ -62,6 +62,16 @@ def test_an_answer_to_a_question_tool_stays_and_a_page_that_claims_to_quote_the_
     assert f"- Ship it.\n- {FERRIES}" in text
 
 
+def test_a_long_brief_is_carried_whole_while_there_is_room():
+    brief = " ".join(f"The service was moved to rack {n} during the spring of that year." for n in range(90))
+    assert brief in carried(brief)
+
+
+def test_a_gap_in_a_message_is_marked():
+    text = carried(f"It rained all through the week of the fair in our town. {RULE}", words_budget=10)
+    assert f"- […] {RULE}\nDropped for lack of room: 1 " in text
+
+
 def test_past_the_budget_the_lightest_go_first():
     text = carried(
         "Hello.", RULE, small_talk(40), "My budget is 5000.", small_talk(20, "topic"), words_budget=40
@@ -80,12 +90,12 @@ def test_the_budget_is_a_share_of_a_known_window(model, all_kept):
 
 def test_a_value_that_changed_twice_is_marked_with_the_newest():
     text = carried("My budget is 5000.", "Raise my budget to 6000.", "Make the budget 7000.")
-    assert "- My budget is 5000. (changed from 5000 to 7000)\n" in text
+    assert '- My budget is 5000. (said later: "Make the budget 7000.")\n' in text
     assert "- Make the budget 7000.\n" in text
 
 
 def test_numbers_that_only_follow_each_other_are_no_change():
-    assert "changed" not in carried("And day 1?", "And day 2?")
+    assert "said later" not in carried("And day 1?", "And day 2?")
 
 
 @pytest.mark.slow

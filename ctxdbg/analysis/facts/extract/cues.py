@@ -51,6 +51,7 @@ _DONE = _cue(
     r"|(?:is|are|been|was|were) (?:booked|confirmed|made|reserved|completed?))\b"
 )
 _ASKS = _cue(r"\b(?:wh(?:at(?! else)|ich|ere|en|o)|how (?:many|much|long))\b|哪|几|多少|多久|什么时|谁")
+_OTHERS = _cue(r"\b(?:some|any|what) other\b")
 _FAILED = _cue(r"\b(?:sorry|unable|unfortunately|failed|not)\b|n't\b")
 
 CHANGE = _cue(
@@ -87,6 +88,10 @@ def concludes(reply: str) -> bool:
 def asks(question: str) -> bool:
     """Say whether the assistant's question is for a particular value, unlike "anything else?"."""
     return bool(_ASKS.search(question[-100:]))
+
+
+def asks_for_others(message: str) -> bool:
+    return _OTHERS.search(message) is not None
 
 
 def is_inquiry(sentence: str) -> bool:

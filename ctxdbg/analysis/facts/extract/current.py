@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import copy
-import re
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import date
 from itertools import islice
 
-from ctxdbg.analysis.facts.extract.cues import concludes
+from ctxdbg.analysis.facts.extract.cues import asks_for_others, concludes
 from ctxdbg.analysis.facts.extract.dialogue import DialogueContext
 from ctxdbg.analysis.facts.extract.replacing import Rivalry, may_concern, repeats, rivalry
 from ctxdbg.analysis.facts.extract.statements import find_statements
@@ -20,7 +18,6 @@ from ctxdbg.analysis.facts.values.times import find_times
 from ctxdbg.analysis.facts.values.value import FactKind
 
 _RIVALS = 100
-_UNSURE_KEPT = 5
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -63,7 +60,8 @@ class CurrentFacts:
         self._messages += 1
         self._heard.add(message)
         if (topic := requested_in(message)) and topic != self._topic:
-            if self._topic:  # an answer to the last message may still name the thing anew
+            # An answer to the last message may name the same thing anew, and so may a wish for others.
+            if self._topic and not asks_for_others(message):
                 self._task_since = max(self._task_since, self._messages - 1)
             self._topic = topic
         noted = (
@@ -87,20 +85,6 @@ class CurrentFacts:
     def current(self) -> list[Note]:
         return list(self._last_said)
 
-    def lines(self, notes: Iterable[Note] | None = None) -> list[str]:
-        """Write notes as entries of a key-facts block: "budget is 6000 (changed from 5000 to 6000)".
-
-        Where a replacement is only inferred, the older clause is kept too, and no change is claimed.
-        """
-        by_clause: dict[tuple[str, frozenset[str]], list[Note]] = {}
-        for note in self.current() if notes is None else notes:
-            for one in _with_unsure_predecessors(note):
-                by_clause.setdefault((one.statement.text, one.statement.about), []).append(one)
-        outdated: dict[str, list[str]] = {}
-        for old in (old for note in self._last_said for old in _surely_replaced(note)):
-            outdated.setdefault(old.text, []).append(old.value)
-        return [_line(text, about, group, outdated) for (text, about), group in by_clause.items()]
-
     def _has_moved_on(self, new: Statement, strength: Rivalry, old: Note) -> bool:
         earlier = self._last_said[old] < self._task_since and old.statement.role != "class"
         goes_back = new.terse or (new.corrects and new.kind is FactKind.NAME and not new.role)
@@ -119,17 +103,27 @@ class CurrentFacts:
         recent = [
             old for old in islice(reversed(self._last_said), _RIVALS) if may_concern(statement, old.statement)
         ]
-        if repeated := next((old for old in recent if repeats(statement, old.statement)), None):
+        repeated = next((old for old in recent if repeats(statement, old.statement)), None)
+        # "Yes, make it 9000" sets the value that "What if it were 9000?" only asked about.
+        confirms = repeated and repeated.statement.tentative and not statement.tentative
+        if repeated and not confirms:
             return repeated
         rivals = (
-            (rivalry(statement, old.statement, apart), old)
+            (strength, old)
             for old in recent
-            if (apart := self._messages - self._last_said[old])
+            if (apart := self._messages - self._last_said[old]) and old is not repeated
+            if (strength := rivalry(statement, old.statement, apart))
         )
-        strength, old = max(rivals, key=lambda rival: rival[0], default=(Rivalry.NONE, None))
-        if old is None or strength is Rivalry.NONE or self._has_moved_on(statement, strength, old):
-            return Note(statement)
+        strength, old = max(rivals, key=_claim_to_be_replaced, default=(Rivalry.NONE, None))
+        if old is None or self._has_moved_on(statement, strength, old):
+            return repeated or Note(statement)
         return Note(_inheriting(statement, old.statement), old, strength > Rivalry.NEARBY)
+
+
+def _claim_to_be_replaced(rival: tuple[Rivalry, Note]) -> tuple[bool, Rivalry]:
+    """A change is to the value that stands, rather than to one that was only asked about."""
+    strength, old = rival
+    return strength > Rivalry.NEARBY and not old.statement.tentative, strength
 
 
 def _inheriting(new: Statement, old: Statement) -> Statement:
@@ -147,28 +141,3 @@ def _inheriting(new: Statement, old: Statement) -> Statement:
         about=new.about or old.about,
         bound=new.bound or old.bound,
     )
-
-
-def _with_unsure_predecessors(note: Note) -> list[Note]:
-    notes = [note]
-    while notes[0].replaces and not notes[0].sure and len(notes) < _UNSURE_KEPT:
-        notes.insert(0, notes[0].replaces)
-    return notes
-
-
-def _surely_replaced(note: Note) -> Iterator[Statement]:
-    while note.replaces:
-        if note.sure:
-            yield note.replaces.statement
-        note = note.replaces
-
-
-def _line(clause: str, about: frozenset[str], notes: list[Note], outdated: dict[str, list[str]]) -> str:
-    # The clause of a current value may also hold one that has since been replaced.
-    for value in outdated.get(clause, ()):
-        clause = re.sub(rf"(?<![0-9A-Za-z]){re.escape(value)}(?![0-9A-Za-z])", "…", clause, count=1)
-    for note in notes:
-        if note.replaces and note.sure:
-            clause += f" (changed from {note.replaces.statement.value} to {note.statement.value})"
-    missing = ", ".join(sorted(name for name in about if name not in clause))
-    return f"{missing}: {clause}" if missing else clause

@@ -2,7 +2,7 @@
 
 from enum import IntEnum
 
-from ctxdbg.analysis.facts.statement import Force, Statement
+from ctxdbg.analysis.facts.statement import Force, Mood, Statement
 from ctxdbg.analysis.facts.values.amounts import MONEY, are_comparable, dimension, is_measure
 from ctxdbg.analysis.facts.values.value import FactKind
 from ctxdbg.support.text.similarity import has_chinese
@@ -42,6 +42,8 @@ def repeats(new: Statement, old: Statement) -> bool:
 
 
 def rivalry(new: Statement, old: Statement, messages_apart: int) -> Rivalry:
+    if new.tentative or (new.mood is Mood.ADDED and new.role != "increase"):
+        return Rivalry.NONE
     if new.kind is FactKind.PHRASE:
         return Rivalry.SAME_SUBJECT if _overrules(new, old) else Rivalry.NONE
     if not new.given_up.isdisjoint(old.forms):

@@ -9,6 +9,7 @@ from itertools import islice
 from ctxdbg.analysis.facts.extract import cues
 from ctxdbg.analysis.facts.extract.dialogue import DialogueContext
 from ctxdbg.analysis.facts.extract.english_names import english_names, latin_names
+from ctxdbg.analysis.facts.extract.mood import mood_of
 from ctxdbg.analysis.facts.extract.prose import clauses, tidy
 from ctxdbg.analysis.facts.extract.subjects import (
     CUE_WORDS,
@@ -80,10 +81,16 @@ class _Message:
         inquiry = cues.is_inquiry(self._blanked[slice(*sentence)])
         for clause in clauses(self._blanked, sentence) if values else ():
             force = Force.PASSING if inquiry else cues.force_of(self._blanked[slice(*clause)])
-            found = (self._valued(value, clause, force) for value in _within(clause, values))
             words = self._blanked[slice(*clause)]
             aside = cues.adds(words) or (inquiry and not cues.CHANGE.search(self._blanked[slice(*sentence)]))
-            yield from (replace(one, aside=aside) for one in found if _is_worth_keeping(one))
+            for value in _within(clause, values):
+                if _is_worth_keeping(statement := self._valued(value, clause, force)):
+                    before, after = (
+                        self._blanked[clause[0] : value.start],
+                        self._blanked[value.end : clause[1]],
+                    )
+                    mood = mood_of(self._blanked[slice(*sentence)], before, after)
+                    yield replace(statement, aside=aside, mood=mood)
 
     def _valued(self, value: Value, clause: Span, force: Force) -> Statement:
         before = self._blanked[max(clause[0], value.start - 80) : value.start]

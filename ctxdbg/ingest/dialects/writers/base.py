@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol, TypeVar
 
+from ctxdbg.ingest.dialects.writers.care import Care
 from ctxdbg.model import Block, Message, Request
 
 T_co = TypeVar("T_co", covariant=True)
@@ -40,6 +41,14 @@ class Writer(Protocol[T_co]):
     @property
     def messages(self) -> Sequence[Message]:
         """Its instructions and its history."""
+
+    @property
+    def care(self) -> Sequence[Care]:
+        """The limits on what may be done with each of the messages."""
+
+    @property
+    def may_be_stored(self) -> bool:
+        """True if a server may keep the messages, so that one that is added now would stay for good."""
 
     def write(self, rewrite: Rewrite) -> T_co:
         """Whatever the policy did not touch comes back as it was given."""

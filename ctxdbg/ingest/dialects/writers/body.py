@@ -1,16 +1,19 @@
 """What the request bodies of all APIs have in common: instructions, a history and tools."""
 
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from typing import Any, ClassVar
 
 from ctxdbg.ingest.dialects.blocks import without
 from ctxdbg.ingest.dialects.messages import read_message
+from ctxdbg.ingest.dialects.tools import read_tools
 from ctxdbg.ingest.dialects.writers.base import Edits, Outgoing, Rewrite
 from ctxdbg.ingest.dialects.writers.cache_marks import MarkStyle, with_marks_placed
+from ctxdbg.ingest.dialects.writers.care import care_for
 from ctxdbg.ingest.dialects.writers.parts import edited_content
 from ctxdbg.ingest.dialects.writers.tools import arranged_tools
 from ctxdbg.model import Block, Message, Request, Role
-from ctxdbg.support.text.json import Json
+from ctxdbg.support.text.json import Json, dicts
 
 
 class BodyWriter(ABC):
@@ -22,7 +25,8 @@ class BodyWriter(ABC):
     marks: ClassVar[MarkStyle | None] = None
 
     def __init__(self, body: Json, request: Request) -> None:
-        self.body, self.request = body, request
+        self.body, self.request = body, _without_deferred_tools(request, body)
+        self.may_be_stored = bool(request.continues or request.conversation)
         self._instruction_key = next((key for key in self.instruction_keys if body.get(key)), None)
         history = body[self.history_key]
         self._entries: list[Any] = history if isinstance(history, list) else [history]
@@ -30,6 +34,7 @@ class BodyWriter(ABC):
             instructions = {"role": "system", self.content_key: body[self._instruction_key]}
             self._entries = [instructions, *self._entries]
         self.messages = [self.read(entry) for entry in self._entries]
+        self.care = care_for(self._entries)
 
     def write(self, rewrite: Rewrite) -> Json:
         body = dict(self.body)
@@ -72,3 +77,10 @@ class BodyWriter(ABC):
             return entry
         entry = without(entry, "partition")  # that key is ours, and no provider knows it
         return entry if message == given else self.edited(entry, given, outgoing.edits(given))
+
+
+def _without_deferred_tools(request: Request, body: Json) -> Request:
+    """The history loads these by name, so a policy may neither remove nor reorder them."""
+    deferred = set(read_tools([tool for tool in dicts(body.get("tools")) if tool.get("defer_loading")]))
+    tools = tuple(tool for tool in request.snapshot.tools if tool not in deferred)
+    return replace(request, snapshot=request.snapshot._replace(tools=tools)) if deferred else request

@@ -9,7 +9,9 @@ from ctxdbg.support.text.json import Json, as_dict, as_list, dicts, dig
 
 _MOST_MARKS = 4
 _LONG_LIFE = "1h"
-_UNMARKABLE = ("thinking", "redacted_thinking", "reasoning", "output_text", "refusal")
+_MARKABLE_TYPES = (None, "text", "input_text", "image", "image_url", "document", "tool_use", "tool_result")
+_MARKABLE_KEYS = {"role", "content", "type", "name", "tool_call_id", "tool_calls"}
+"""A message with any other field, such as `clear_at`, may be one on which the provider refuses a mark."""
 
 
 class MarkStyle(NamedTuple):
@@ -26,7 +28,9 @@ def with_marks_placed(
     sent = list(sent)
     tools = dicts(body.get("tools") or dig(body, "toolConfig", "tools"))
     beside = sum(len(list(_marks_on(holder))) for holder in (body, *tools))
-    for end, mark in _wanted(sent, given, rewrite, body):
+    for wanted_end, mark in _wanted(sent, given, rewrite, body):
+        ends = range(wanted_end, 0, -1)
+        end = next((end for end in ends if _marks(sent[end - 1]) or _marked(sent[end - 1], mark, style)), 0)
         if not end or _marks(sent[end - 1]) or beside + sum(len(_marks(one)) for one in sent) >= _MOST_MARKS:
             continue
         # A mark that lives for an hour may not follow one that lives for minutes.
@@ -64,7 +68,8 @@ def _lives_long(mark: Json) -> bool:
     return any(dig(value, "ttl") == _LONG_LIFE for value in mark.values())
 
 
-def _marked(entry: Any, mark: Json, style: MarkStyle) -> Any:
+def _marked(entry: Any, mark: Json, style: MarkStyle) -> Json | None:
+    """Return the entry with the mark on its last part, or None if it cannot take one."""
     content = as_dict(entry).get("content")
     if isinstance(content, str) and content:
         typed = (
@@ -72,6 +77,7 @@ def _marked(entry: Any, mark: Json, style: MarkStyle) -> Any:
         )
         content = [{"type": typed, "text": content}]
     parts = as_list(content)
-    if not parts or not isinstance(parts[-1], dict) or parts[-1].get("type") in _UNMARKABLE:
-        return entry
-    return entry | {"content": [*parts, mark] if style.own_part else [*parts[:-1], parts[-1] | mark]}
+    takes_mark = parts and isinstance(parts[-1], dict) and parts[-1].get("type") in _MARKABLE_TYPES
+    if not takes_mark or entry.keys() - _MARKABLE_KEYS:
+        return None
+    return as_dict(entry) | {"content": [*parts, mark] if style.own_part else [*parts[:-1], parts[-1] | mark]}

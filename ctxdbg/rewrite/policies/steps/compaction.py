@@ -1,14 +1,18 @@
-"""Decides when history is replaced, and where it is cut."""
+"""Decides where history is cut, and which messages outlive their turn."""
 
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
-from ctxdbg.model import Kind, Partition
+from ctxdbg.ingest.dialects.writers.care import Care
+from ctxdbg.model import Kind, Partition, Role
 from ctxdbg.rewrite.policies.entries import DraftMessage, Editor, is_history, newest_input, size
 
 KEPT_TURNS = 4
 """What a compaction by size keeps, unless `keep_turns` says otherwise."""
 
-_CARRIED_ONCE = (Partition.KEY_FACTS, Partition.SUMMARY)
+_RENEWED = (Partition.KEY_FACTS, Partition.SUMMARY, Partition.RETRIEVAL)
+"""An application writes these anew as it goes, so only the newest of each is carried over."""
 
 
 class Limits(NamedTuple):
@@ -26,7 +30,7 @@ def reply_starts(entries: list[DraftMessage]) -> list[int]:
 def cut_before(entries: list[DraftMessage], turns: int, room: int | None = None) -> int:
     """Return where the last turns start: fewer of them if they need more than `room`.
 
-    What the model has yet to answer always stays, and no result is parted from its call.
+    What the model has yet to answer always stays, and nothing is parted from what it refers to.
     """
     starts = reply_starts(entries)
     answered = entries[starts[-1] :] if starts else []
@@ -35,30 +39,53 @@ def cut_before(entries: list[DraftMessage], turns: int, room: int | None = None)
     wanted = max(min(turns, len(starts)), fewest)
     while room is not None and wanted > fewest and size(entries[cuts[wanted] :]) > room:
         wanted -= 1
-    return next((cut for cut in cuts[wanted:] if not _parts_a_pair(entries, cut)), 0)
+    possible = _possible_cuts(entries)
+    return next((cut for cut in cuts[wanted:] if cut in possible), 0)
 
 
 def carried_over(removed: list[DraftMessage], kept: list[DraftMessage], editor: Editor) -> list[DraftMessage]:
-    """Return what outlives its turn: the application's instructions and memory, and the open question."""
-    standing: dict[object, DraftMessage] = {}
-    for entry in removed:
-        kinds = {part.partition for part in entry.parts}
-        if kinds and not any(map(is_history, entry.parts)) and Partition.RETRIEVAL not in kinds:
-            standing[next((kind for kind in _CARRIED_ONCE if kind in kinds), entry.message)] = entry
+    """Return the application's instructions and memory, what is not understood, and the open question."""
+    groups = [removed[start:end] for start, end in pairwise(sorted(_possible_cuts(removed)))]
+    staying = [entry for group in groups if any(Care.UNKNOWN in e.care for e in group) for entry in group]
     opening = next((entry for entry in kept if entry.is_reply or entry.is_question), None)
     question = newest_input(removed)
-    if question is None or (opening and opening.is_question):
-        return list(standing.values())
-    words = (None if b.call_id or b.kind is Kind.TOOL_RESULT else b for b in question.message.blocks)
-    run = removed[next(n for n, entry in enumerate(removed) if entry is question) + 1 :]
-    return [*standing.values(), editor.with_blocks(question, words), *_owed_opening(run, opening)]
+    if question and not (opening and opening.is_question):
+        words = (None if b.call_id or b.kind is Kind.TOOL_RESULT else b for b in question.message.blocks)
+        run = [group for group in groups if group[0].is_reply and _position(group[0]) > _position(question)]
+        following = next((e for e in staying if e.is_reply and _position(e) > _position(question)), opening)
+        # Claude's run of tool calls must open with its thinking, which may stand in the first call alone.
+        owed = run[0] if run and following and _is_signed(run[0][0]) and not _is_signed(following) else []
+        staying = [editor.with_blocks(question, words), *owed, *staying]
+    by_position = {_position(entry): entry for entry in staying}
+    others = [entry for entry in removed if _position(entry) not in by_position]
+    return [*_standing(others, kept, editor), *(by_position[position] for position in sorted(by_position))]
 
 
-def _owed_opening(run: list[DraftMessage], successor: DraftMessage | None) -> list[DraftMessage]:
-    """Claude's run of tool calls must open with its thinking, which may stand in the first call alone."""
-    starts = [*reply_starts(run), len(run)]
-    first = [entry for entry in run[starts[0] : starts[:2][-1]] if any(map(is_history, entry.parts))]
-    return first if first and successor and _is_signed(first[0]) and not _is_signed(successor) else []
+def _standing(removed: list[DraftMessage], kept: list[DraftMessage], editor: Editor) -> list[DraftMessage]:
+    """Return each of the application's instructions once, and the newest of what it renews."""
+    has_newer_retrieval = any(part.partition is Partition.RETRIEVAL for e in kept for part in e.parts)
+    outdated = {Partition.RETRIEVAL} if has_newer_retrieval else set()
+    standing: dict[object, DraftMessage] = {}
+    for entry in _from_application(reversed(removed)):
+        kinds = {part.partition for part in entry.parts}
+        if not outdated.isdisjoint(kinds):
+            entry = editor.with_texts(entry, ("" if p.partition in outdated else p.text for p in entry.parts))
+        outdated |= kinds.intersection(_RENEWED)
+        if entry.parts:
+            standing.setdefault(entry.message, entry)
+    return list(standing.values())[::-1]
+
+
+def _from_application(entries: Iterator[DraftMessage]) -> Iterator[DraftMessage]:
+    for entry in entries:
+        is_evidence = any(part.partition is Partition.RETRIEVAL for part in entry.parts)
+        is_spent = Care.TEMPORARY in entry.care or (is_evidence and entry.message.role is not Role.SYSTEM)
+        if not (is_spent or any(map(is_history, entry.parts))):
+            yield entry
+
+
+def _position(entry: DraftMessage) -> int:
+    return entry.origin or 0
 
 
 def _is_signed(reply: DraftMessage) -> bool:
@@ -71,10 +98,19 @@ def _with_input(entries: list[DraftMessage], start: int) -> int:
     return start
 
 
-def _parts_a_pair(entries: list[DraftMessage], cut: int) -> bool:
-    earlier = {call.call_id for entry in entries[:cut] for call in entry.blocks(Kind.TOOL_CALL)}
-    for entry in entries[cut:]:
-        earlier -= {call.call_id for call in entry.blocks(Kind.TOOL_CALL)}
-        if any(result.call_id in earlier for result in entry.blocks(Kind.TOOL_RESULT)):
-            return True
-    return False
+def _possible_cuts(entries: list[DraftMessage]) -> set[int]:
+    """Return the positions that lie in no reply, between no call and its result, and across no reference."""
+    called_at: dict[str, int] = {}
+    earliest_needed = []
+    for position, entry in enumerate(entries):
+        called_at |= {call.call_id: position for call in entry.blocks(Kind.TOOL_CALL)}
+        needed = [called_at.get(result.call_id, position) for result in entry.blocks(Kind.TOOL_RESULT)]
+        before = entries[position - 1]
+        follows = position and (Care.TIED in before.care or (before.is_reply and entry.is_reply))
+        earliest_needed.append(min([position - 1 if follows else position, *needed]))
+    cuts, earliest = {len(entries)}, len(entries)
+    for position in reversed(range(len(entries))):
+        earliest = min(earliest, earliest_needed[position])
+        if earliest == position:
+            cuts.add(position)
+    return cuts

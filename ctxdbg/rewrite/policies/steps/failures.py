@@ -47,24 +47,26 @@ def continued(streak: Streak | None, tool: str, arguments: str, result: Block) -
     return Streak(times, said, result._replace(text=line), (*others, arguments))
 
 
-def without_result(entries: list[DraftMessage], result: Block, editor: Editor) -> list[DraftMessage]:
-    """Remove a result together with its call. Where the call has to stay, leave a short result."""
+def remove_result(entries: list[DraftMessage], result: Block, editor: Editor) -> int:
+    """Remove a result with its call, and return the turns removed. If the call must stay, leave a note."""
     at = next((n for n in reversed(range(len(entries))) if result in entries[n].message.blocks), None)
     if at is None:
-        return entries
+        return 0
     holder = entries[at]
-    if at and len(holder.message.blocks) == 1 and _is_lone_call(entries, at - 1):
-        return entries[: at - 1] + entries[at + 1 :]
+    if at and len(holder.message.blocks) == 1 and not holder.care and _is_lone_call(entries, at - 1):
+        del entries[at - 1 : at + 1]
+        return 1
     blocks = (
         block._replace(text=_SEE_LATER) if block == result else block for block in holder.message.blocks
     )
-    return [*entries[:at], editor.with_blocks(holder, blocks), *entries[at + 1 :]]
+    entries[at] = editor.with_blocks(holder, blocks)
+    return 0
 
 
 def _is_lone_call(entries: list[DraftMessage], at: int) -> bool:
     """Reasoning and signatures may be needed back, and other calls still have their results."""
     reply = entries[at]
-    if (at and entries[at - 1].is_reply) or len(reply.blocks(Kind.TOOL_CALL)) != 1:
+    if reply.care or (at and entries[at - 1].is_reply) or len(reply.blocks(Kind.TOOL_CALL)) != 1:
         return False
     return not any(block.signature or block.kind is Kind.REASONING for block in reply.message.blocks)
 

@@ -1,27 +1,35 @@
-"""Puts what never changes first, so that a provider's cache holds from one request to the next."""
+"""Puts what never changes first, so that a provider's cache holds from one request to the next.
+
+Text that is moved leaves the system prompt. So only a sentence that tells the time, and says nothing
+else, is moved: it holds no instruction.
+"""
 
 import re
+from itertools import takewhile
 
 from ctxdbg.model import Api, Block, Kind, Part, Partition, Request, Role
 from ctxdbg.rewrite.policies.entries import DraftMessage, Editor
 
-_CHANGING = re.compile(
-    r"\d{4}[-/年]\d\d?[-/月]\d\d?(?:日 ?|[T ])\d\d?:\d\d|\b\d\d:\d\d:\d\d\b"
-    r"|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b"
-    r"|(?:\b(?:user|customer|session)|当前用户) ?[:=：] ?\S{0,40}\d"
-    r"|\b(?:current (?:date and )?(?:date)?time|time (?:now|is now)|timestamp"
-    r"|(?:user|session|request|trace)[ _-]?id)"
-    r"(?: ?[:=]| is) ?[^\n]{0,40}\d|(?:(?:当前|现在)的?时间|现在是|(?:用户|会话|请求) ?id)[^\n]{0,12}\d"
-    # A clock time counts only after words for the present: opening hours and conditions stay.
-    r"|(?:(?<!if )(?<!when )\b(?:(?:the (?:local |date and )?|(?<!the )local |server )time is"
-    r"|it(?: is|['’]s))(?: now| currently| \w{3,6}day,?)? "
-    r"|(?:^\W{0,4}(?:(?:date and )?time|date|now) ?:|\b(?:today is|today['’]s date is|now is|as of)|今天是)"
-    r"[^\n]{0,40}?|(?:现在|此刻) ?)\d\d?(?::\d\d|[点时]\d\d?分)",
+_PRESENT = re.compile(
+    r"[-* ]{0,4}(?:(?:the )?current (?:local |utc |server )?(?:date ?(?:and|&|/)? ?)?time(?:stamp)?"
+    r"|(?:the )?current date|the (?:local |date and )?time(?: right)?(?: now)?(?= is)|(?:local|server) time"
+    r"|time now|today(?:['’]s date)?|(?:right )?now|it(?: is|['’]s)(?= now| currently| \d\d:\d\d:\d\d)"
+    r"|(?:当前|现在)的?(?:日期和?|系统|北京)?时间|当前日期|现在|今天|此刻)"
+    r"(?: is)?(?: now| currently)?[是为]?",
+    re.IGNORECASE,
+)
+_CLOCK = re.compile(r"\d:\d\d|\d[点时]\d\d?分")
+_CALENDAR_WORDS = re.compile(
+    r"(?<![a-z])(?:(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?|jan(?:uary)?|feb(?:ruary)?"
+    r"|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?"
+    r"|dec(?:ember)?|[ap]\.?m|on|at|of|the|st|nd|rd|th|t|z|utc|gmt|(?-i:[A-Z]{1,2}[SDE]T)"
+    r"|(?-i:(?:Africa|America|Asia|Atlantic|Australia|Europe|Pacific)/[A-Z]\w+))(?![a-z])"
+    r"|(?:星期|周)[一二三四五六日天]|[上中下]午|[早晚]上|凌晨|北京时间|[年月日号点时分秒]",
     re.IGNORECASE,
 )
 _SENTENCE_END = re.compile(r"(?<=[\n。！？])|(?<=[.!?] )(?!(?<=\.[a-z]\. )[^A-Z]|(?<=[A-Z][a-z]{2}\. )\d)")
 """Not inside "a.m. on" or "Jan. 5"."""
-_LONGEST_SENTENCE = 200
+_LONGEST_SENTENCE = 120
 _OPENAI = re.compile(r"(?:\w+/)?(?:gpt-\d|o\d)")
 _TAKES_TWO_USER_MESSAGES = re.compile(r"gpt-|\bo\d|claude|gemini|qwen|deepseek", re.IGNORECASE)
 
@@ -37,48 +45,57 @@ def has_room_behind(request: Request) -> bool:
     return request.api is not Api.BEDROCK
 
 
-def stable_head(head: list[DraftMessage], editor: Editor) -> tuple[list[DraftMessage], str]:
-    """Part the opening messages into what stays, and the times, ids and retrieved text that go behind."""
+def without_time(head: list[DraftMessage], editor: Editor) -> tuple[list[DraftMessage], str]:
+    """Return the opening messages without the sentences that tell the time, and those sentences."""
     staying, moving = [], []
     for entry in head:
         halves = [editor.once(_halves, part) for part in entry.parts]
-        if moved := "".join(changing for _, changing in halves).strip():
+        moved = "" if entry.care else "".join(time for _, time in halves).strip()
+        if moved:
             entry = editor.with_texts(entry, (stable for stable, _ in halves))
             moving.append(moved)
-        staying += [entry] if entry.parts or not moved else []
+        if entry.parts or not moved:
+            staying.append(entry)
     return staying, "\n\n".join(moving)
 
 
 def behind_history(
-    entries: list[DraftMessage], moving: str, request: Request, editor: Editor
-) -> tuple[list[DraftMessage], DraftMessage]:
-    """Return the entries with the moved text among them, and that text.
+    entries: list[DraftMessage], time: str, request: Request, editor: Editor
+) -> tuple[list[DraftMessage], int]:
+    """Return the entries with the time among them, and its position.
 
     It goes ahead of the newest question. Only OpenAI's models take it after a tool's result: others
     refuse that, or lose the reasoning of their run. Only the Responses API takes it as a system message.
     """
     if request.api is Api.RESPONSES:
-        moved = editor.written(moving, Role.SYSTEM)
+        moved = editor.written(time, Role.SYSTEM)
     else:
-        moved = editor.written(f"<context>\n{moving}\n</context>")
-    at = next((n for n in reversed(range(len(entries))) if entries[n].is_question), 0)
+        moved = editor.written(f"<context>\n{time}\n</context>")
     anywhere = request.api is Api.RESPONSES or (request.api is Api.CHAT and _OPENAI.match(request.model))
-    if anywhere and any(entry.is_reply for entry in entries[at:]) and not entries[-1].is_reply:
+    if anywhere and entries and entries[-1].message.role is Role.TOOL and not entries[-1].care:
         at = len(entries)
-    return [*entries[:at], moved, *entries[at:]], moved
+    else:
+        questions = (n for n in reversed(range(len(entries))) if entries[n].is_question)
+        at = next(questions, len(list(takewhile(lambda entry: (entry.origin or 0) < 0, entries))))
+    return [*entries[:at], moved, *entries[at:]], at
 
 
 def _halves(part: Part) -> tuple[str, str]:
-    is_document = part.block.partition and part.block.role is not Role.SYSTEM  # which citations point into
-    if part.partition is Partition.RETRIEVAL and part.block.kind is Kind.TEXT and not is_document:
-        return "", part.text
-    if part.partition is not Partition.SYSTEM or part.block.role is not Role.SYSTEM:
+    block = part.block
+    if part.partition is not Partition.SYSTEM or block.role is not Role.SYSTEM or block.kind is not Kind.TEXT:
         return part.text, ""
-    stable, changing = [], []
+    stable, time = [], []
     for sentence in _SENTENCE_END.split(part.text):
-        if len(sentence) <= _LONGEST_SENTENCE and _CHANGING.search(sentence):
-            changing.append(sentence)
+        if _only_tells_time(sentence):
+            time.append(sentence)
             stable.append("\n" if sentence.endswith("\n") else "")
         else:
             stable.append(sentence)
-    return "".join(stable), "".join(changing)
+    return "".join(stable), "".join(time)
+
+
+def _only_tells_time(sentence: str) -> bool:
+    if len(sentence) > _LONGEST_SENTENCE or not (present := _PRESENT.match(sentence)):
+        return False
+    moment = sentence[present.end() :]
+    return _CLOCK.search(moment) is not None and not any(map(str.isalpha, _CALENDAR_WORDS.sub("", moment)))

@@ -55,9 +55,6 @@ def shaped(
     pins: Sequence[PinMatcher],
     editor: Editor,
 ) -> Block:
-    """A provider checks the results of its own tools, so they stay as they are."""
-    if result.server_side:
-        return result
     text = result.text
     fields = next((names for glob, names in settings.keep_fields.items() if fnmatchcase(tool, glob)), ())
     if fields and error_in(result) is None:

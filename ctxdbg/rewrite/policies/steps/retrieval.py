@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from ctxdbg.analysis.chunks import pieces_of
-from ctxdbg.model import Kind, Partition
+from ctxdbg.model import Kind, Part, Partition, Role
 from ctxdbg.rewrite.policies.entries import DraftMessage, Editor, newest_input
 from ctxdbg.rewrite.policies.steps.caps import capped
 from ctxdbg.support.text.json import dumps, structure
@@ -36,7 +36,7 @@ def trimmed_retrieval(
     for entry in reversed(entries):
         if any(part.partition is Partition.RETRIEVAL for part in entry.parts):
             texts = [
-                shelf.take(part.text) or (_NOTHING_LEFT if part.block.kind is Kind.TOOL_RESULT else "")
+                shelf.take(part) or (_NOTHING_LEFT if part.block.kind is Kind.TOOL_RESULT else "")
                 if part.partition is Partition.RETRIEVAL
                 else part.text
                 for part in entry.parts
@@ -57,23 +57,25 @@ class _Shelf:
         self._cap = cap
         self._distinct = distinct
         self._used = 0
-        self._seen: set[str] = set()
+        self._seen: set[tuple[Role, str]] = set()
+        """A chunk repeats another only in the same role: a system prompt's may be an instruction."""
 
-    def take(self, text: str) -> str:
+    def take(self, part: Part) -> str:
         """Return what of a section is new and has room."""
+        text = part.text
         section = self._editor.once(_section, text)
-        chunks = [chunk for chunk in section.chunks if self._is_new(chunk)]
+        chunks = [chunk for chunk in section.chunks if self._is_new(chunk, part.block.role)]
         if self._cap:
             chunks = self._fitting(section, chunks, self._cap)
         if chunks == section.chunks:
             return text
         return section.spelled(chunks) if chunks else ""
 
-    def _is_new(self, chunk: str) -> bool:
+    def _is_new(self, chunk: str, role: Role) -> bool:
         numbering = _NUMBERING.match(chunk)
         content = chunk[numbering.end() if numbering else 0 :].strip()
-        copy = self._distinct and len(content) >= _SHORTEST_COPY and content in self._seen
-        self._seen.add(content)
+        copy = self._distinct and len(content) >= _SHORTEST_COPY and (role, content) in self._seen
+        self._seen.add((role, content))
         return not copy
 
     def _fitting(self, section: _Section, chunks: list[str], cap: int) -> list[str]:

@@ -78,22 +78,48 @@ def test_a_repeat_in_other_words_is_the_same_fact():
     assert len(after("My budget is 5000.", "As I said, 5k is the budget.").current()) == 1
 
 
-def test_lines_say_what_changed():
-    notebook = after("Budget 5000. No red-eye flights.", "Raise the budget to 6000.")
-    assert notebook.lines() == ["Raise the budget to 6000 (changed from 5000 to 6000)"]
+@pytest.mark.parametrize(
+    "second",
+    [
+        "Could I make my budget 950 instead?",
+        "Should we raise the budget to 950",
+        "Is my budget 950 now?",
+        "No, don't raise my budget to 950.",
+        "I never said my budget is 950.",
+        "Please do not change the budget from 700 to 950.",
+        "Actually a budget of 950 is too high.",
+        "Raise my budget to 950 if the flight is direct.",
+        "Suppose my budget is 950.",
+        "Actually, I also have a budget of 950.",
+        "预算改成950行不行",
+        "别把预算改成950",
+        "不要把预算提高到950",
+        "要是预算改成950，有什么选择",
+        "另外还有预算950",
+    ],
+)
+def test_a_question_a_refusal_a_condition_or_an_addition_replaces_nothing(second):
+    notes = after("My budget is 700." if second.isascii() else "我的预算是700", second).current()
+    assert "700" in [note.statement.value for note in notes]
+    assert not any(note.replaces for note in notes)
 
 
-def test_lines_name_what_a_limit_is_for():
-    assert "A1001: refund at most 300 euros" in after("Check order A1001; refund at most 300 euros.").lines()
+@pytest.mark.parametrize(
+    "second",
+    [
+        "Can you raise my budget to 950?",
+        "No, make it 950.",
+        "Actually, don't go over 950.",
+        "Also, raise my budget to 950.",
+        "Raise my budget to 950 if possible.",
+        "Don't forget that my budget is 950 now.",
+    ],
+)
+def test_a_request_in_those_forms_still_replaces(second):
+    assert changes("My budget is 700.", second) == [("700", "950")]
 
 
-def test_lines_do_not_carry_an_old_value_along():
-    lines = after("A table for 4 people at 7 pm.", "Move it to 8 pm.").lines()
-    assert lines == ["A table for 4 people at …", "Move it to 8 pm (changed from 7 pm to 8 pm)"]
-
-
-def test_lines_claim_no_change_that_is_only_inferred():
-    assert after("I live in Paris.", "Find a hotel in Rome.").lines() == [
-        "I live in Paris",
-        "Find a hotel in Rome",
-    ]
+@pytest.mark.parametrize("value", ["950", "800"])
+def test_a_change_after_a_question_replaces_the_value_that_stood(value):
+    said = ["My budget is 700.", "What if my budget is 950?", f"Raise my budget to {value}."]
+    assert changes(*said) == [("700", value)]

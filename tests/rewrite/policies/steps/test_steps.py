@@ -210,13 +210,14 @@ def test_only_tools_in_use_are_sent_once_the_task_has_shown_them():
     assert names(late, tool_choice={"type": "function", "function": {"name": "mail"}}) == ["search", "mail"]
 
 
-def test_what_changes_goes_behind_the_history():
+def test_the_time_goes_behind_the_history_and_retrieved_text_stays():
     prompt = system("Be brief. The time is 2026-03-01 10:30.\nWe open at 09:00.")
     messages = sent([prompt, evidence(*PASSAGES), *small_talk(1), user("Now?")], stable_first=True)
     assert messages == [
         system("Be brief. \nWe open at 09:00."),
+        evidence(*PASSAGES),
         *small_talk(1),
-        moved(f"The time is 2026-03-01 10:30.\n\n{evidence(*PASSAGES)['content']}"),
+        moved("The time is 2026-03-01 10:30."),
         user("Now?"),
     ]
 
@@ -224,38 +225,34 @@ def test_what_changes_goes_behind_the_history():
 @pytest.mark.parametrize(
     "line",
     [
-        "Current user: u-4821",
-        "Trace 123e4567-e89b-12d3-a456-426614174000",
         "It is 10:30:15",
-        "当前用户：u4821",
+        "It's now 9:41 a.m.",
+        "Today is Jan. 5, 2026, 10:00.",
+        "Current date and time: 2026-01-05T10:00:00Z",
+        "- Current time: Monday, 5 January 2026 10:00 (Europe/Oslo)",
+        "今天是1月5日10点30分。",
+        "现在是北京时间 2026-01-05 10:00",
     ],
 )
-def test_a_line_that_names_the_user_or_the_moment_goes_behind_the_history(line):
+def test_a_line_that_only_tells_the_time_goes_behind_the_history(line):
     messages = sent([system(f"{line}\nBe brief."), *small_talk(1), user("Now?")], stable_first=True)
     assert (messages[0]["content"].strip(), messages[-2]) == ("Be brief.", moved(line))
 
 
 @pytest.mark.parametrize(
-    "sentence",
+    "line",
     [
+        "The check-in time is 15:00.",
+        "If the time is 18:00 or later, say so.",
+        "Mind the deadline. It is 17:00.",
+        "Time: 15:00",
+        "Current user: u-4821",
         "The time is 10:00 on 5 January 2026, and you must be polite.",
-        "It's now 9:41 a.m. in Oslo.",
-        "Today is Jan. 5, 2026, 10:00.",
         "今天是1月5日10点30分，请保持礼貌。",
     ],
 )
-def test_a_sentence_that_tells_the_time_leaves_its_paragraph(sentence):
-    prompt = system(f"Welcome! {sentence}{' ' * sentence.isascii()}Be brief.")
-    messages = sent([prompt, *small_talk(1), user("Now?")], stable_first=True)
-    assert (messages[0], messages[-2]) == (system("Welcome! Be brief."), moved(sentence))
-
-
-@pytest.mark.parametrize(
-    "sentence",
-    ["The check-in time is 15:00.", "If the time is 18:00 or later, say so.", "When it is 9:00, open."],
-)
-def test_a_fixed_time_stays(sentence):
-    messages = [system(f"Be brief. {sentence}"), *small_talk(1), user("Now?")]
+def test_a_line_that_may_say_more_stays(line):
+    messages = [system(f"Be brief.\n{line}"), *small_talk(1), user("Now?")]
     assert sent(messages, stable_first=True) == messages
 
 

@@ -1,0 +1,135 @@
+"""Finds the entries of a history that a policy must leave alone.
+
+It works from lists of what is understood, so an item or a block that a provider adds later is safe too.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from enum import Flag, auto
+from typing import Any
+
+from ctxdbg.support.text.json import Json, as_dict, as_text, dicts, dig
+
+
+class Care(Flag):
+    """The limits on what a policy may do with one message."""
+
+    NONE = 0
+    UNKNOWN = auto()
+    """It holds something that we do not understand. It is never edited, and its turn is never replaced."""
+    VERBATIM = auto()
+    """It is never edited, for example because it refers to something by id, or answers a call that does."""
+    TIED = auto()
+    """A reference runs across the gap after it, so the history is not cut there."""
+    FOR_SCRIPT = auto()
+    """It belongs to a call that the model's script made. The model never reads that call's result."""
+    TEMPORARY = auto()
+    """It applies to one turn only."""
+
+
+_KNOWN_TYPES = frozenset(
+    """
+    message text input_text output_text refusal thinking redacted_thinking reasoning reasoning_content
+    image image_url input_image document document_url file file_url input_file search_result
+    audio input_audio video video_url
+    function custom tool_use tool_result tool_call function_call function_call_output
+    custom_tool_call custom_tool_call_output computer_call computer_call_output shell_call shell_call_output
+    local_shell_call local_shell_call_output apply_patch_call apply_patch_call_output program program_output
+    web_search_call file_search_call code_interpreter_call server_tool_call server_tool_result
+    mcp_call mcp_approval_request mcp_approval_response mcp_tool_use mcp_tool_result
+    server_tool_use web_search_tool_result web_fetch_tool_result code_execution_tool_result
+    bash_code_execution_tool_result text_editor_code_execution_tool_result
+    """.split()  # noqa: SIM905
+)
+_KNOWN_KEYS = frozenset(
+    """
+    role parts text json function thought thoughtSignature thought_signature
+    functionCall function_call functionResponse function_response inlineData inline_data fileData file_data
+    executableCode executable_code codeExecutionResult code_execution_result
+    toolUse toolResult reasoningContent cachePoint guardContent citationsContent searchResult
+    image document video audio
+    """.split()  # noqa: SIM905
+)
+"""Gemini's and Bedrock's parts have no type, and are named by a key."""
+_DATA_KEYS = ("content", "parts", "tool_calls", "input", "args", "arguments", "output", "response", "json")
+"""These hold nested parts, or data of the application's own, in which an id means nothing to the provider."""
+_PAIRING_KEYS = ("id", "call_id", "tool_call_id", "tool_use_id", "toolUseId")
+_ID_KEY = re.compile(r"(?:_id|[a-z]Id)s?$")
+
+
+def care_for(entries: Sequence[Any]) -> list[Care]:
+    """Return the care that each entry needs. The entries are plain data, as any API spells them."""
+    cares: list[Care] = []
+    named_at: dict[str, int] = {}
+    care_by_id: dict[str, Care] = {}
+    earliest_needed = []
+    for position, entry in enumerate(entries):
+        care, earliest = Care.NONE, position
+        for part in _parts(entry):
+            fields = list(_fields(part))
+            ids = {key: as_text(value) for key, value in fields if key in _PAIRING_KEYS and value}
+            answered = [identity for key, identity in ids.items() if key != "id"]
+            needed, references = _needs(part, fields)
+            targets = [named_at[name] for name in references if name in named_at]
+            # A result needs the care that its call needs, unless the call's ids are only bookkeeping.
+            passed_on = needed if targets or needed is not Care.VERBATIM else Care.NONE
+            for identity in answered:
+                needed |= care_by_id.get(identity, Care.NONE)
+            if needed:
+                earliest = min([earliest, *targets, *(named_at.get(name, position) for name in answered)])
+            care_by_id |= dict.fromkeys(ids.values(), passed_on)
+            named_at |= dict.fromkeys(ids.values(), position)
+            care |= needed
+        cares.append(care | Care.TEMPORARY if as_dict(entry).get("clear_at") not in (None, "never") else care)
+        earliest_needed.append(earliest)
+    return _with_ties(cares, earliest_needed)
+
+
+def _needs(part: Json, fields: list[tuple[str, Any]]) -> tuple[Care, list[str]]:
+    """Return the care that a part needs for its own sake, and the ids that it may refer to."""
+    wire_type = as_text(part.get("type"))
+    is_known = wire_type in _KNOWN_TYPES if wire_type else not _KNOWN_KEYS.isdisjoint(part)
+    # Citations point at a document by its position in the request, so no such document may go.
+    if not is_known or any(key == "citations" and dig(value, "enabled") for key, value in fields):
+        return Care.UNKNOWN, [text for _, value in fields for text in _strings(value)]
+    links = [value for key, value in fields if _ID_KEY.search(key) and key not in _PAIRING_KEYS and value]
+    care = Care.VERBATIM if links or part.get("citations") else Care.NONE
+    if any(key == "caller" and dig(value, "type") not in (None, "direct") for key, value in fields):
+        care |= Care.VERBATIM | Care.FOR_SCRIPT
+    return care, list(_strings(links))
+
+
+def _with_ties(cares: list[Care], earliest_needed: list[int]) -> list[Care]:
+    earliest = len(cares)
+    for position in reversed(range(len(cares))):
+        if earliest <= position:
+            cares[position] |= Care.TIED
+        earliest = min(earliest, earliest_needed[position])
+    return cares
+
+
+def _parts(holder: Any) -> Iterator[Json]:
+    """Yield an entry and the parts inside it. What a provider's own tool returned is not looked into."""
+    if not isinstance(holder, dict):
+        return
+    yield holder
+    if holder.get("type") in (None, "message", "tool_result", "function_call_output"):
+        for key in ("content", "parts", "tool_calls", "output"):
+            for part in dicts(holder.get(key)):
+                yield from _parts(part)
+
+
+def _fields(part: Json) -> Iterator[tuple[str, Any]]:
+    for key, value in part.items():
+        if key not in _DATA_KEYS:
+            yield str(key), value
+            if isinstance(value, dict):
+                yield from _fields(value)
+
+
+def _strings(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list):
+        for item in value:
+            yield from _strings(item)
