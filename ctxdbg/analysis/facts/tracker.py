@@ -42,8 +42,8 @@ class Tracker:
         self._origins = origins_in(analysis, first.thread)
         self._context = Context()
         self._current = CurrentFacts(today_at(first))
-        self._register = FactState(first, index)
-        self._key_facts = KeyFacts(self._register, self._current)
+        self._state = FactState(first, index)
+        self._key_facts = KeyFacts(self._state, self._current)
         self._finder = Finder(analysis)
         pins = (pin for pin in dict.fromkeys(analysis.config.pins) if pin.applies_to(first.call.path))
         self._awaited = [PinMatcher(pin) for pin in pins]
@@ -54,17 +54,17 @@ class Tracker:
     def copy(self) -> Tracker:
         twin = copy.copy(self)
         twin._context, twin._current = self._context.copy(), self._current.copy()
-        twin._register, twin._said = self._register.copy(), self._said.copy()
-        twin._key_facts = self._key_facts.copy(twin._register, twin._current)
+        twin._state, twin._said = self._state.copy(), self._said.copy()
+        twin._key_facts = self._key_facts.copy(twin._state, twin._current)
         twin._awaited, twin._pins, twin._wishes = self._awaited.copy(), self._pins.copy(), self._wishes.copy()
         return twin
 
     def advance(self, step: Step) -> None:
-        self._register.turn = self._said.state.turn = step.after
+        self._state.turn = self._said.state.turn = step.after
         self._finder = Finder(self._analysis, self._current.setting.today)
         gone = self._context.advance(step)
         leaving = Leaving(step, [*self._take_over(step.after), *gone])
-        user_spoke = not step.after.summariser and self._listen(step)
+        user_spoke = self._listen(step)
         arrived = step.arrived
         for part in arrived:
             if part.partition in (Partition.KEY_FACTS, Partition.SUMMARY):
@@ -72,15 +72,15 @@ class Tracker:
         for sought in self._awaited.copy():
             if holder := next((part for part in arrived if self._finder.holds_pin(part, sought)), None):
                 self._pin(sought, holder)
-        news = self._context.news(step) if self._register.absent or self._said.state.absent else {}
+        news = self._context.news(step) if self._state.absent or self._said.state.absent else {}
         self._look_for_absent(news)
         if gone or any(self._context.home(part) in MEMORY for part in arrived):
             self._review_absent()
-        for fact, part in self._register.evict(leaving.gone):
+        for fact, part in self._state.evict(leaving.gone):
             if not self._find(fact, self._context.parts()) and not self._was_updated(fact):
-                self._register.move(fact, Move(step.after, self._absence(fact), part, leaving.cause(part)))
+                self._state.move(fact, Move(step.after, self._absence(fact), part, leaving.cause(part)))
                 self._doubt_reworded(fact, arrived)
-        self._said.review(self._context, self._finder, leaving, news, self._register)
+        self._said.review(self._context, self._finder, leaving, news, self._state)
         if user_spoke:  # most applications write their key facts after the reply, so they may lag until now
             self._check_key_facts()
 
@@ -96,7 +96,8 @@ class Tracker:
             for part in self._analysis.step(earlier).arrived:
                 if part.typed and part in held and not self._current.has_heard(self._origins.user_text(part)):
                     self._hear_user(given.get(part.text, part), earlier)
-                    withheld += [part] * (part.text not in given)
+                    if part.text not in given:
+                        withheld.append(part)
         return withheld
 
     def _listen(self, step: Step) -> bool:
@@ -135,10 +136,10 @@ class Tracker:
         return self._context.home(part) is Home.HISTORY and (at_end or unheard)
 
     def _hear_user(self, part: Part, stated: Turn) -> None:
-        register = self._register
+        state = self._state
         heard, message = [], self._origins.user_text(part)
         for note, statement in self._current.hear_user(message):
-            fact = register.facts.get(note) or register.add(note, Standing.MENTION, stated)
+            fact = state.facts.get(note) or state.add(note, Standing.MENTION, stated)
             fact.doubt = ""
             heard.append(fact)
             force = max(statement.force, note.statement.force)
@@ -146,14 +147,15 @@ class Tracker:
             if not fact.binding and (force or (declared and fact.sure)):
                 fact.standing, fact.carried_out = Standing.CONSTRAINT, False
                 lasts = force is Force.RULE and (statement.bound or statement.kind is FactKind.IDENTIFIER)
-                self._wishes += [fact] * bool(force and not lasts)
+                if force and not lasts:
+                    self._wishes.append(fact)
             if not self._find(fact, self._context.parts(Home.KEY_FACTS)):
-                register.settle([fact], part, Home.HISTORY)
+                state.settle([fact], part, Home.HISTORY)
         changes_a_value = any(fact.replaces for fact in heard)
         if self._hears_sentences:
             heard += self._said.hear(message, part, stated, heard)
         if not changes_a_value:
-            latest = (islice(reversed(state.current), _LATEST) for state in (register, self._said.state))
+            latest = (islice(reversed(kept.current), _LATEST) for kept in (state, self._said.state))
             doubt_withdrawn(
                 message, (f for facts in latest for f in facts if f not in heard), self._just_said
             )
@@ -162,17 +164,17 @@ class Tracker:
     def _count_wishes_as_done(self) -> None:
         """What is asked of an agent that then edits files is in those files, and need not be remembered."""
         for fact in self._wishes:
-            if fact.standing is Standing.CONSTRAINT and fact not in self._register.absent:
+            if fact.standing is Standing.CONSTRAINT and fact not in self._state.absent:
                 fact.standing, fact.carried_out = Standing.MENTION, True
         self._wishes = []
 
     def _pin(self, sought: PinMatcher, holder: Part) -> None:
         """A pin takes over the user's own statement of it, so that one loss is one finding."""
-        register, pin = self._register, sought.pin
+        state, pin = self._state, sought.pin
         self._awaited.remove(sought)
         reading = Reading("\n".join((pin.text, *pin.spellings)), self._current.setting.today)
-        same = (fact for fact in register.current if not fact.pin and reading.holds(fact.statement, 1))
-        fact = next(same, None) or register.add(self._current.keep(Note(sought.statement)), Standing.PIN)
+        same = (fact for fact in state.current if not fact.pin and reading.holds(fact.statement, 1))
+        fact = next(same, None) or state.add(self._current.keep(Note(sought.statement)), Standing.PIN)
         fact.standing, fact.pin = Standing.PIN, pin
         self._pins[fact] = sought
         self._find(fact, [*self._context.parts(Home.KEY_FACTS), holder], surely=holder)
@@ -181,7 +183,7 @@ class Tracker:
         """Settle a fact in the first of these parts that holds it."""
         part = next((part for part in parts if part is surely or self._holds(part, fact)), None)
         if part:
-            self._register.settle([fact], part, self._context.home(part))
+            self._state.settle([fact], part, self._context.home(part))
         return part is not None
 
     def _holds(self, part: Part, fact: Fact) -> bool:
@@ -209,50 +211,50 @@ class Tracker:
 
     def _was_updated(self, fact: Fact) -> bool:
         readings = [self._finder.reading(part) for part in self._context.parts(*MEMORY)]
-        for later in islice(reversed(self._register.current), _WATCHED if readings else 0):
-            said_since = later.stated.order > fact.stated.order and later.stated is not self._register.turn
+        for later in islice(reversed(self._state.current), _WATCHED if readings else 0):
+            said_since = later.stated.order > fact.stated.order and later.stated is not self._state.turn
             if said_since and any(
                 _takes_for_update(one, fact.statement, later.statement) for one in readings
             ):
                 later.replaces = later.replaces or fact
-                self._register.supersede(fact, later)
+                self._state.supersede(fact, later)
                 return True
         return False
 
     def _look_for_absent(self, news: dict[Part, Part]) -> None:
         """Prose may bring any fact back. Tool output is searched only for pins and the latest constraints."""
-        register = self._register
-        latest = list(islice(reversed(register.absent), _WATCHED))
+        state = self._state
+        latest = list(islice(reversed(state.absent), _WATCHED))
         for part, new in news.items() if latest else ():
             if is_prose(part):
-                sought = [*register.index.candidates(self._finder.reading(new)), *latest]
+                sought = [*state.index.candidates(self._finder.reading(new)), *latest]
             else:
                 sought = [fact for fact in latest if fact.binding]
             for fact in dict.fromkeys([*sought, *self._pins]):
-                if fact in register.absent and self._holds(new, fact):
-                    register.settle([fact], part, self._context.home(part))
+                if fact in state.absent and self._holds(new, fact):
+                    state.settle([fact], part, self._context.home(part))
 
     def _review_absent(self) -> None:
         """An older value that comes or goes turns a lost fact into a stale one, or back."""
-        register = self._register
-        for fact in list(islice(reversed(register.absent), _WATCHED)):
-            move = register.current[fact]
+        state = self._state
+        for fact in list(islice(reversed(state.absent), _WATCHED)):
+            move = state.current[fact]
             if fact.replaces and (home := self._absence(fact)) is not move.home:
-                register.move(fact, Move(register.turn, home, move.part))
+                state.move(fact, Move(state.turn, home, move.part))
 
     def _absence(self, fact: Fact) -> Home:
-        if self._context.hides(fact.statement, self._register.turn, by_language=not fact.pin):
+        if self._context.hides(fact.statement, self._state.turn, by_language=not fact.pin):
             return Home.UNKNOWN
         said = self._context.parts(*MEMORY, Home.HISTORY, Home.SYSTEM, Home.ECHO) if fact.replaces else ()
         return Home.STALE if self._older_copy(fact, said) else Home.GONE
 
     def _check_key_facts(self) -> None:
-        register = self._register
-        for fact in islice(reversed(register.current), _WATCHED):
-            due = fact.sure and fact.stated is not register.turn
-            missing = due and not fact.contradicted and register.home(fact) is not Home.KEY_FACTS
+        state = self._state
+        for fact in islice(reversed(state.current), _WATCHED):
+            due = fact.sure and fact.stated is not state.turn
+            missing = due and not fact.contradicted and state.home(fact) is not Home.KEY_FACTS
             if missing and (part := self._older_copy(fact, self._context.parts(Home.KEY_FACTS))):
-                fact.contradicted = Move(register.turn, Home.KEY_FACTS, part)
+                fact.contradicted = Move(state.turn, Home.KEY_FACTS, part)
 
     def _older_copy(self, fact: Fact, parts: Iterable[Part]) -> Part | None:
         older = fact.predecessors()

@@ -83,6 +83,8 @@ class Editor:
         blocks = []
         for block in entry.message.blocks:
             text = "".join(next(pieces) for _ in self.splitter.parts(block))
+            if block.speakers:  # the parts of a dialogue in one string do not join back to its text
+                text = block.text
             stays = text == block.text or text.strip() or block.kind is not Kind.TEXT
             blocks.append(block._replace(text=text) if stays else None)
         return self.with_blocks(entry, blocks)

@@ -35,9 +35,7 @@ _NEGATION = re.compile(
     r"|没有?(?:说|让|必要|打算)|无需|禁止|拒绝|勿",
     _FLAGS,
 )
-_LIMIT = re.compile(
-    r"\b(?:over|above|exceed|beyond|past|than|below|under)\b|超|[高低多少大小晚早]于", _FLAGS
-)
+_LIMIT = re.compile(r"\b(?:over|above|exceed|beyond|past|than|below|under)\b|超|[高低多少大小晚早]于", _FLAGS)
 """After a negation, these set a limit: "do not go over 6000"."""
 _REFUSED_AFTERWARDS = re.compile(
     r" (?:(?:is|would|will|does) not|(?:is|would|wo|does)n['’]t|is (?:\w+ )?too|is out)\b"

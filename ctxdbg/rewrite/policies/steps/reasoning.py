@@ -35,13 +35,17 @@ def without_thinking(entries: Iterable[DraftMessage], editor: Editor) -> list[Dr
 
 
 def without_old_reasoning(entries: Iterable[DraftMessage], model: str, editor: Editor) -> list[DraftMessage]:
-    return [kept for entry in entries if (kept := entry if entry.is_frozen else _without(entry, model, editor))]
+    return [
+        kept for entry in entries if (kept := entry if entry.is_frozen else _without(entry, model, editor))
+    ]
 
 
 def _without(entry: DraftMessage, model: str, editor: Editor) -> DraftMessage | None:
     if not (entry.is_reply and entry.blocks(Kind.REASONING)):
         return entry
-    blocks = [b if b.kind is not Kind.REASONING or _is_needed(b, model) else None for b in entry.message.blocks]
+    blocks = [
+        b if b.kind is not Kind.REASONING or _is_needed(b, model) else None for b in entry.message.blocks
+    ]
     return editor.with_blocks(entry, blocks, even_if_frozen=True) if any(blocks) else None
 
 
