@@ -23,6 +23,8 @@ class Mood(Enum):
     ASSERTED = auto()
     ADDED = auto()
     """It is set beside the earlier values: "also send $900 to Ben"."""
+    SUGGESTED = auto()
+    """It is the next thing to try, as in "How about Friday?". That replaces a choice, but never a limit."""
     TENTATIVE = auto()
     """It stands in a question, a refusal or a condition."""
 

@@ -130,7 +130,7 @@ def command(
     simulation = simulate(analysis, threads)
     if output:
         turns = sorted(simulation.after.analysis.trace.turns(), key=lambda turn: turn.order)
-        save_trace(output, (addressed(turn, inferred_too=True) for turn in turns), analysis.trace)
+        save_trace(output, [addressed(turn, inferred_too=True) for turn in turns], analysis.trace)
     view = simulation_view(simulation)
     if as_json:
         print_json(simulation_json(view))

@@ -124,6 +124,7 @@ def requests(api, prompt=PROMPT, **steps):
 def test_our_own_rules_find_no_fault_in_the_result(api, prompt):
     records = [{"session_id": "s", "request": one} for one in requests(api, prompt, keep_turns=3, batch=8)]
     found = run_rules(analyse(records)).findings
+    found = [one for one in found if one.subject != "no-cache-mark"]  # the application sets no cache marks
     if api == "bedrock" and prompt == TIMED:  # its roles alternate, so the time has nowhere to go
         found = [one for one in found if one.rule != "cache-break"]
     assert [(one.rule, one.message) for one in found if one.severity is not Severity.NOTE] == []

@@ -14,14 +14,15 @@ _QUESTION = re.compile(
 )
 _REQUEST = re.compile(
     r"\b(?:(?:can|could|would|will) (?:you|u)(?! (?:tell|say|explain|think|recommend|advise|agree))|please)\b"
-    r"|\b(?:how|what) a?bout\b|帮我|麻烦|请(?!问)"
-    r"|(?:不好意思|抱歉)[^?？]{0,20}[改换]成",
+    r"|帮我|麻烦|请(?!问)|(?:不好意思|抱歉)[^?？]{0,20}[改换]成",
     _FLAGS,
 )
 """A question in this form asks the model to act."""
+_SUGGESTION = re.compile(r"\b(?:how|what) a?bout\b|\bany \0", _FLAGS)
 _CONDITION = re.compile(
     r"(?<!see )(?<!check )\bif\b"
-    r"(?! (?:possible|necessary|(?:i )?need(?:ed)?|you (?:can|could|don'?t mind|please)|that'?s (?:ok|fine|all)))"
+    r"(?! (?:possible|necessary|(?:i )?need(?:ed)?"
+    r"|you (?:can|could|don'?t mind|please)|that'?s (?:ok|fine|all)))"
     r"|\b(?:unless|suppos(?:e|ing)|assuming|imagine|in case|provided|as long as|hypothetically|otherwise)\b"
     r"|\b(?:only (?:when|once|after)|might)\b|^\W*(?:when|once|were)\b"
     r"|如果|假如|假设|(?<![主只需])要是|万一|倘若|若是|除非|否则|的话",
@@ -43,7 +44,8 @@ _REFUSED_AFTERWARDS = re.compile(
     _FLAGS,
 )
 _ADDITION = re.compile(
-    r"\b(?:also(?!,? make sure)|as well|additional(?:ly)?|in addition|another|on top|extra|separate(?:ly)?)\b|\btoo\W*$"
+    r"\b(?:also(?!,? make sure)|as well|additional(?:ly)?|in addition|another|on top|extra)\b"
+    r"|\bseparate(?:ly)?\b|\btoo\W*$"
     r"|另外|另一|此外|额外|还[要得有需]|再[给转加订买来付]|顺便|也(?!行|可以|好)",
     _FLAGS,
 )
@@ -56,9 +58,10 @@ _ALTERS = re.compile(
 
 def mood_of(sentence: str, before: str, after: str) -> Mood:
     """`before` and `after` are the words beside a value in its clause. All values are blanked."""
-    is_question = _QUESTION.search(sentence) and not _REQUEST.search(sentence)
-    if is_question or _CONDITION.search(sentence) or _is_refused(before, after):
+    if _CONDITION.search(sentence) or _is_refused(before, after):
         return Mood.TENTATIVE
+    if _QUESTION.search(sentence) and not _REQUEST.search(sentence):
+        return Mood.SUGGESTED if _SUGGESTION.search(sentence) else Mood.TENTATIVE
     return Mood.ADDED if _ADDITION.search(sentence) and not _ALTERS.search(sentence) else Mood.ASSERTED
 
 

@@ -44,6 +44,8 @@ def repeats(new: Statement, old: Statement) -> bool:
 def rivalry(new: Statement, old: Statement, messages_apart: int) -> Rivalry:
     if new.tentative or (new.mood is Mood.ADDED and new.role != "increase"):
         return Rivalry.NONE
+    if new.mood is Mood.SUGGESTED and (old.force is Force.RULE or old.bound):
+        return Rivalry.NONE
     if new.kind is FactKind.PHRASE:
         return Rivalry.SAME_SUBJECT if _overrules(new, old) else Rivalry.NONE
     if not new.given_up.isdisjoint(old.forms):

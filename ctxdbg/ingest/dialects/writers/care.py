@@ -77,7 +77,9 @@ def care_for(entries: Sequence[Any]) -> list[Care]:
                 needed |= care_by_id.get(identity, Care.NONE)
             if needed:
                 earliest = min([earliest, *targets, *(named_at.get(name, position) for name in answered)])
-            care_by_id |= dict.fromkeys(ids.values(), passed_on)
+            for identity in ids.values():  # LangChain lists one call twice, and only once with its caller
+                is_same_call = named_at.get(identity) == position
+                care_by_id[identity] = passed_on | care_by_id[identity] if is_same_call else passed_on
             named_at |= dict.fromkeys(ids.values(), position)
             care |= needed
         cares.append(care | Care.TEMPORARY if as_dict(entry).get("clear_at") not in (None, "never") else care)
