@@ -138,13 +138,14 @@ class Block(NamedTuple):
     """
 
     def lines(self) -> "list[Block]":
-        """Return a block for each stretch of a dialogue. Any other block is its own only line."""
+        """Return a block for each stretch of a dialogue, without white space. Other blocks stay whole."""
         if not self.speakers:
             return [self]
         ends = [*(start for start, _ in self.speakers[1:]), len(self.text)]
+        texts = (self.text[start:end].strip() for (start, _), end in zip(self.speakers, ends, strict=True))
         return [
-            Block(self.kind, role or self.role, self.text[start:end], origin=None if role else Origin.PROGRAM)
-            for (start, role), end in zip(self.speakers, ends, strict=True)
+            Block(self.kind, role or self.role, text, origin=None if role else Origin.PROGRAM)
+            for (_, role), text in zip(self.speakers, texts, strict=True)
         ]
 
     @property

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ctxdbg.analysis.core import Analysis, memoized
 from ctxdbg.analysis.tools.runs import arguments_of, calls_in_reply
-from ctxdbg.model import MAIN, Block, Kind, Role, Session, Thread, Turn
+from ctxdbg.model import MAIN, Block, CallRole, Kind, Role, Session, Thread, Turn
 
 _SHORTEST_TASK = 20
 """A shorter argument may turn up in a prompt by chance."""
@@ -49,7 +49,7 @@ def several_agents(analysis: Analysis, session: Session) -> Team | None:
 def team_of(_analysis: Analysis, session: Session) -> Team:
     threads = sorted(session.threads, key=lambda thread: thread.turns[0].order)
     hand_offs = _hand_offs(session) if len(threads) > 1 else {}
-    agents = [thread for thread in threads if not thread.side or thread in hand_offs or _has_tools(thread)]
+    agents = [thread for thread in threads if thread in hand_offs or not _is_helper(thread)]
     team = Team(session, agents, {thread: thread.parent for thread in threads if thread.parent}, hand_offs)
     main = session.main if session.main.name == MAIN else None
     for thread in threads:
@@ -63,8 +63,8 @@ def team_of(_analysis: Analysis, session: Session) -> Team:
     return team
 
 
-def _has_tools(thread: Thread) -> bool:
-    return any(turn.snapshot.tools or calls_in_reply(turn) for turn in thread.turns)
+def _is_helper(thread: Thread) -> bool:
+    return all(turn.role is CallRole.HELPER for turn in thread.turns)
 
 
 def _hand_offs(session: Session) -> dict[Thread, HandOff]:

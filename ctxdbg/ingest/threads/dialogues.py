@@ -140,10 +140,8 @@ def _speakers(
     last = text[labels[-1].end() :]
     if cuts[-1][1] is Role.ASSISTANT and (answer := answers.get(_opening(last))) and answer.text in last:
         cuts.append((labels[-1].end() + last.index(answer.text) + len(answer.text), block.role))
-    # White space stays with the text before it, so that every stretch has content.
     stretches = zip(cuts, [*(start for start, _ in cuts[1:]), len(text)], strict=True)
-    kept = [cut for cut, end in stretches if text[cut[0] : end].strip()]
-    return ((0, kept[0][1]), *kept[1:])
+    return tuple(cut for cut, end in stretches if text[cut[0] : end].strip())
 
 
 def _with_blocks(call: Call, marked: dict[Block, Block], store: Store) -> Call:

@@ -81,12 +81,10 @@ class Linker:
         if (place.doubtful or not place.previous) and (quoted := self._quotes.source_of(call)):
             place = place_by_quotes(call, quoted, place, self._most_recent() if self._one_session else None)
         if not place.previous and not place.host:
-            summarised = summarised_by(call, self._most_recent())
-            place = (
-                Placement(summarised, doubtful=True)
-                if summarised
-                else Placement(host=forerunner(call, self._most_recent()))
-            )
+            if summarised := summarised_by(call, self._most_recent()):
+                place = Placement(summarised, doubtful=True)
+            else:
+                place = Placement(host=forerunner(call, self._most_recent()))
         if place.previous:
             lineage, tip = place.previous.lineage, place.previous.lineage.tip
             self._set_aside(lineage, borrowers_before(call, lineage))

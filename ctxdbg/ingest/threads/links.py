@@ -97,6 +97,10 @@ class Lineage:
         return self.links[-1]
 
     @property
+    def grows(self) -> bool:
+        return len(self.links) > 1 and has_answers(self.tip.history)
+
+    @property
     def converses(self) -> bool:
         """Its own answers come back in its history, as a router's or a judge's do not."""
         answer = next((m for m in reversed(self.tip.history) if m.role is Role.ASSISTANT), None)

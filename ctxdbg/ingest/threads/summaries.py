@@ -67,10 +67,14 @@ def _follow(turn: Turn, later: list[Turn]) -> None:
     elif receiver and holder and share >= ENOUGH_OF_A_REPLY:
         turn.used_in = receiver
         if holder.kind is Kind.TOOL_RESULT and turn.role is CallRole.CONVERSATION:
-            for step in turn.lineage():
-                step.role = CallRole.SUB_AGENT
+            _mark_sub_agent(turn)
         elif _replaces_history(turn, receiver, holder):
             _mark_summariser(turn, receiver)
+
+
+def _mark_sub_agent(turn: Turn | None) -> None:
+    while turn and turn.role is CallRole.CONVERSATION:
+        turn.role, turn = CallRole.SUB_AGENT, turn.previous
 
 
 def _mark_summariser(turn: Turn, receiver: Turn | None) -> None:
@@ -108,14 +112,11 @@ def _mark_unused_summaries(turns: list[Turn]) -> None:
 
 def _asked_alike(turn: Turn, other: Turn) -> bool:
     ours, theirs = turn.snapshot, other.snapshot
-    if not Setup(ours).resembles(Setup(theirs)):
+    setup = Setup(theirs)
+    if not setup.resembles(Setup(ours)):
         return False
-    if (
-        other.used_in
-        and not Setup(theirs).is_bare
-        and not Setup(theirs).resembles(Setup(other.used_in.snapshot))
-    ):
-        return True
+    if other.used_in and not setup.is_bare and not setup.matches(Setup(other.used_in.snapshot)):
+        return setup.matches(Setup(ours))  # the summariser has a system prompt of its own
     same_request = ours.history.last.blocks[-1:] == theirs.history.last.blocks[-1:]
     return same_request or (not has_answers(ours.history) and same_template(ours, theirs))
 

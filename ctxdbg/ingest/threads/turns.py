@@ -3,12 +3,10 @@
 from collections import defaultdict
 from itertools import pairwise
 
-from ctxdbg.ingest.threads.evidence import Setup, texts_of
-from ctxdbg.ingest.threads.links import Lineage, Link, QuoteKind
-from ctxdbg.model import MAIN, CallRole, Event, Identity, Role, Session, Thread, Turn
-
-_MOST_TEXTS_IN_A_TASK = 2
-"""An agent with more user messages than a context and a task is in a chat, not in a pipeline."""
+from ctxdbg.ingest.threads.evidence import Setup
+from ctxdbg.ingest.threads.links import Lineage, Link
+from ctxdbg.ingest.threads.roles import conversation_among, main_and_sides, role_of_side, works_for_host
+from ctxdbg.model import MAIN, CallRole, Event, Identity, Session, Thread, Turn
 
 
 def add_threads(session: Session, lineages: list[Lineage]) -> None:
@@ -17,13 +15,17 @@ def add_threads(session: Session, lineages: list[Lineage]) -> None:
         first = lineage.links[0]
         by_agent[first.call.labels.agent or (first.hand_off.agent if first.hand_off else "")].append(lineage)
     unnamed = by_agent.pop("", [])
-    main, sides = _main_and_sides(unnamed)
+    for members in by_agent.values():
+        _mark_helpers_of_agent(members)
+    conversation = conversation_among(unnamed or lineages)
+    main, sides = main_and_sides(unnamed, conversation)
     if main:
         by_agent[MAIN] += main
     for name, members in by_agent.items():
         session.threads.append(_thread(name, session, members))
     for number, lineage in enumerate(sides, 1):
         session.threads.append(_thread(f"side-{number}", session, [lineage], side=True))
+        _set_role(session.threads[-1], role_of_side(lineage, conversation))
     session.threads.sort(key=lambda thread: (thread.name != MAIN, thread.turns[0].order))
     turns = {turn.order: turn for turn in session.turns_by_thread()}
     for link in (link for lineage in lineages for link in lineage.links):
@@ -32,79 +34,27 @@ def add_threads(session: Session, lineages: list[Lineage]) -> None:
             turns[link.order].events |= {Event.HAND_OFF}
     _set_parents(session)
     for lineage in sides:
-        _set_side_role(lineage, turns, session)
-    for thread in session.threads:
-        first = thread.turns[0]
-        # A coding agent names no thread but those of its sub-agents.
-        is_started = thread.parent or (first.call.request.client and thread is not session.main)
-        if is_started and not thread.side and not first.handed_from:
-            _set_role(thread, CallRole.SUB_AGENT)
+        if lineage.has_task and lineage.host and (caller := turns.get(lineage.host.tip.order)):
+            turns[lineage.tip.order].thread.parent = caller.thread
+    for thread in filter(_is_named_sub_agent, session.threads):
+        _set_role(thread, CallRole.SUB_AGENT)
 
 
-def _main_and_sides(lineages: list[Lineage]) -> tuple[list[Lineage], list[Lineage]]:
-    """A call that shares no history stays in `main` if it is the same agent's: that may be the bug."""
-    if not lineages:
-        return [], []
-    anchor = max(lineages, key=_claim_to_be_main)
-    main, sides = [], []
-    busy_until = -1
+def _mark_helpers_of_agent(lineages: list[Lineage]) -> None:
+    """A framework labels a summariser with the agent that it works for, so it stays in that thread."""
+    conversation = conversation_among(lineages)
     for lineage in lineages:
-        start, end = lineage.links[0].order, lineage.tip.order
-        around_anchor = start < anchor.tip.order and end > anchor.links[0].order
-        side_by_side = len(lineage.links) > 1 and (start < busy_until or around_anchor)
-        works_for_host = _works_for_host(lineage, anchor)
-        is_unlogged = not lineage.tip.history  # a call with no logged messages is no sign of another thread
-        if (
-            lineage is anchor
-            or is_unlogged
-            or (lineage.setup.resembles(anchor.setup) and not (side_by_side or works_for_host))
-        ):
-            main.append(lineage)
-            busy_until = max(busy_until, end)
-        else:
-            sides.append(lineage)
-    return main, sides
+        is_apart = lineage is not conversation and works_for_host(lineage, conversation)
+        if is_apart and len(lineage.links) == 1 and role_of_side(lineage, conversation) is CallRole.HELPER:
+            lineage.tip.is_helper = True
 
 
-def _works_for_host(lineage: Lineage, anchor: Lineage) -> bool:
-    if lineage.source is None or lineage.has_task:
-        return lineage.has_task
-    return not lineage.converses and (lineage.setup.is_bare or not lineage.setup.matches(anchor.setup))
-
-
-def _claim_to_be_main(lineage: Lineage) -> tuple[int, ...]:
-    """A lineage that has a host and quotes nothing came after a forerunner, such as a title's call."""
-    tip = lineage.tip
-    rank = (
-        bool(tip.history),
-        not lineage.has_task,
-        lineage.converses,
-        len(lineage.links),
-        lineage.source is None,
-    )
-    return *rank, bool(tip.call.request.snapshot.tools), lineage.host is not None, len(tip.history)
-
-
-def _set_side_role(lineage: Lineage, turns: dict[int, Turn], session: Session) -> None:
-    thread = turns[lineage.tip.order].thread
-    if lineage.has_task and lineage.host and (host := turns.get(lineage.host.tip.order)):
-        thread.parent = host.thread
-    is_agent = lineage.converses or any(link.call.request.snapshot.tools for link in lineage.links[1:])
-    if lineage.has_task or _is_next_stage(lineage):
-        _set_role(thread, CallRole.SUB_AGENT)
-    elif not is_agent:
-        _set_role(thread, CallRole.HELPER)
-    elif not lineage.setup.resembles(Setup(session.main.turns[0].snapshot)):
-        _set_role(thread, CallRole.SUB_AGENT)
-
-
-def _is_next_stage(lineage: Lineage) -> bool:
-    """An agent in a pipeline is given the reply of one that has finished. A helper also reads the user."""
-    if lineage.source is None or lineage.host is None or QuoteKind.INPUT in lineage.source.kinds:
+def _is_named_sub_agent(thread: Thread) -> bool:
+    first = thread.turns[0]
+    if thread.side or first.handed_from:
         return False
-    host = lineage.host.tip
-    texts = (block for block in texts_of(host.call.request.snapshot) if block.role is Role.USER)
-    return host.order < lineage.links[0].order and len(list(texts)) <= _MOST_TEXTS_IN_A_TASK
+    # A coding agent names no threads but those of its sub-agents.
+    return bool(thread.parent or (first.call.request.client and thread is not thread.session.main))
 
 
 def _set_role(thread: Thread, role: CallRole) -> None:
@@ -121,7 +71,7 @@ def _thread(name: str, session: Session, lineages: list[Lineage], *, side: bool 
     turn_of: dict[Link, Turn] = {}
     for link, number in zip(links, _numbers(links), strict=True):
         fresh = None if Event.BRANCHED in link.call.events else latest
-        previous = turn_of[link.previous] if link.previous else fresh
+        previous = turn_of[link.previous] if link.previous and not link.previous.is_helper else fresh
         doubtful = link.doubtful and link.previous is not None and session.identity is Identity.INFERRED
         turn = turn_of[link] = Turn(number, link.sent, thread, link.order, previous, doubtful=doubtful)
         turn.events = _events(turn, latest)

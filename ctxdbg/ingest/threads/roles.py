@@ -1,0 +1,80 @@
+"""Decides which lineage is a session's conversation, and what the others are there for."""
+
+from ctxdbg.ingest.threads.borrowers import holds_reply_of
+from ctxdbg.ingest.threads.evidence import reply_text, texts_of
+from ctxdbg.ingest.threads.links import Lineage, QuoteKind
+from ctxdbg.model import CallRole, Role
+
+_MOST_TEXTS_IN_A_TASK = 2
+"""An agent with more user messages than a context and a task is in a chat, not in a pipeline."""
+
+
+def conversation_among(lineages: list[Lineage]) -> Lineage:
+    return max(lineages, key=_claim_to_be_conversation)
+
+
+def main_and_sides(lineages: list[Lineage], conversation: Lineage) -> tuple[list[Lineage], list[Lineage]]:
+    """A call that shares no history stays in `main` if it is the same agent's: that may be the bug."""
+    main, sides = [], []
+    busy_until = -1
+    for lineage in lineages:
+        start, end = lineage.links[0].order, lineage.tip.order
+        overlaps = start < conversation.tip.order and end > conversation.links[0].order
+        side_by_side = len(lineage.links) > 1 and (start < busy_until or overlaps)
+        is_apart = side_by_side or works_for_host(lineage, conversation)
+        is_same_agent = lineage.setup.resembles(conversation.setup) and not is_apart
+        # A call whose messages were not logged is no sign of another thread.
+        if lineage is conversation or is_same_agent or not lineage.tip.history:
+            main.append(lineage)
+            busy_until = max(busy_until, end)
+        else:
+            sides.append(lineage)
+    return main, sides
+
+
+def works_for_host(lineage: Lineage, conversation: Lineage) -> bool:
+    """Say whether a lineage was given a task, or quotes another under a prompt of its own."""
+    if lineage.source is None or lineage.has_task:
+        return lineage.has_task
+    return not lineage.converses and (lineage.setup.is_bare or not lineage.setup.matches(conversation.setup))
+
+
+def role_of_side(lineage: Lineage, conversation: Lineage) -> CallRole:
+    if lineage.has_task or _is_next_stage(lineage):
+        return CallRole.SUB_AGENT
+    if not _keeps_history(lineage):
+        return CallRole.HELPER
+    return CallRole.CONVERSATION if lineage.setup.resembles(conversation.setup) else CallRole.SUB_AGENT
+
+
+def _claim_to_be_conversation(lineage: Lineage) -> tuple[int, ...]:
+    """Rank a lineage by its signs of being the conversation, the strongest first."""
+    snapshot = lineage.tip.call.request.snapshot
+    return (
+        bool(snapshot.history),
+        not lineage.has_task,
+        lineage.converses,
+        lineage.grows,
+        len(lineage.links),
+        lineage.source is None,
+        bool(snapshot.tools),
+        lineage.host is not None,  # it quotes nothing, so its host is a forerunner such as a title's call
+        len(snapshot.history),
+    )
+
+
+def _keeps_history(lineage: Lineage) -> bool:
+    """A router is shown a growing history too, but its replies are not in it."""
+    before = lineage.tip.previous
+    if before is None or not lineage.grows:
+        return False
+    return lineage.converses or not reply_text(before.call.reply) or holds_reply_of(before, lineage.tip.call)
+
+
+def _is_next_stage(lineage: Lineage) -> bool:
+    """An agent in a pipeline is given the reply of one that has finished. A helper also reads the user."""
+    if lineage.source is None or lineage.host is None or QuoteKind.INPUT in lineage.source.kinds:
+        return False
+    host = lineage.host.tip
+    texts = [block for block in texts_of(host.call.request.snapshot) if block.role is Role.USER]
+    return host.order < lineage.links[0].order and len(texts) <= _MOST_TEXTS_IN_A_TASK
