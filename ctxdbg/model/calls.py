@@ -63,7 +63,7 @@ class Event(StrEnum):
     ASIDE = "aside"
     """A call for something else, such as a title. The conversation goes on as if it had not been made."""
     SUMMARISER = "summariser"
-    """A call that asks the model to summarise the conversation."""
+    """A helper that writes a summary to take the place of history."""
     HAND_OFF = "hand-off"
     """Another agent has just passed the conversation to this one."""
 

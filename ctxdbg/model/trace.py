@@ -52,7 +52,7 @@ class Turn:
 
     @property
     def summariser(self) -> bool:
-        """It asks the model to summarise the conversation, so its input is not the user's."""
+        """True for a helper that writes a summary to take the place of history."""
         return Event.SUMMARISER in self.events
 
     @property

@@ -12,7 +12,7 @@ from ctxdbg.analysis.facts.said import Said
 from ctxdbg.analysis.facts.state import FactIndex
 from ctxdbg.analysis.facts.tracker import Tracker
 from ctxdbg.config import Pin
-from ctxdbg.model import Event, Partition, Severity, Thread, Turn
+from ctxdbg.model import CallRole, Event, Partition, Severity, Thread, Turn
 from ctxdbg.model.facts import Home, Standing, Status
 
 _SETUP = (Partition.SYSTEM, Partition.TOOLS)
@@ -122,7 +122,8 @@ def ledger(analysis: Analysis, thread: Thread) -> Ledger:
             tracker = trackers[before].copy()
         else:
             tracker = trackers.pop(before)
-        tracker.advance(analysis.step(turn) if before is turn.previous else analysis.diff(None, turn))
+        if turn.role is not CallRole.HELPER:  # what a helper is not shown is not lost to the conversation
+            tracker.advance(analysis.step(turn) if before is turn.previous else analysis.diff(None, turn))
         if followers[turn]:
             trackers[turn] = tracker
     return Ledger(thread, values.facts, said.facts, previous, referee.failure)

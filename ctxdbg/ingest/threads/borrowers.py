@@ -31,7 +31,7 @@ def borrowers_before(call: Call, lineage: Lineage) -> int:
     recent = lineage.links[-_MOST_IN_A_ROW - 1 :]
     if (count := _with_other_setup(call, recent)) or tip.call.request.rebuilt:
         return count
-    return _with_same_request(recent) if _became_memory(tip, call) else 0
+    return _with_same_request(recent) if _became_memory(tip, call, recent[-2]) else 0
 
 
 def borrowers_at_end(lineage: Lineage) -> int:
@@ -90,7 +90,7 @@ def _was_answer(link: Link, call: Call, step_before: Link) -> bool:
     return is_input_kept and len(history) >= len(step_before.history)
 
 
-def _became_memory(link: Link, call: Call) -> bool:
+def _became_memory(link: Link, call: Call, step_before: Link) -> bool:
     """Say whether a call's reply came back as something else than an answer, and its request did not."""
     reply, snapshot = link.call.reply.blocks or (), call.request.snapshot
     if not reply or not link.history.last.blocks or any(block.kind is Kind.TOOL_CALL for block in reply):
@@ -98,7 +98,7 @@ def _became_memory(link: Link, call: Call) -> bool:
     if reply[-1].partition is Partition.SUMMARY:  # the provider compacted, and wrote nothing else
         return reply[-1] in blocks_of(snapshot.history)
     if (after := _after_reply(link, call)) is not None:
-        if not (link.previous and _has_answer_of(link.previous, after)):
+        if not _has_answer_of(step_before, after):
             return False
     elif not (has_answers(link.history) or link.quotes_its_lineage) or not holds_reply_of(
         link, call, _NOT_ANSWERS

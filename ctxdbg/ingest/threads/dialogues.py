@@ -27,8 +27,10 @@ _MOST_TEMPLATES = 8
 
 class _Template(NamedTuple):
     example: Snapshot
-    user: str
-    model: str
+    preamble: str
+    """The program's text before the first line of the dialogue."""
+    user_label: str
+    model_label: str
 
     def fits(self, snapshot: Snapshot) -> bool:
         return _same_prompt(self.example, snapshot)
@@ -118,21 +120,23 @@ def _template_of(text: str, snapshot: Snapshot, answers: dict[str, _Answer]) -> 
         if answer and question and asked["label"] != answered["label"]:
             earlier = answer.call.request.snapshot
             if _same_prompt(earlier, snapshot) and any(question in b.text for b in texts_of(earlier)):
-                return _Template(snapshot, asked["label"], answered["label"])
+                return _Template(snapshot, text[: asked.start()], asked["label"], answered["label"])
     cue = _CUE.search(text, max(len(text) - _OPENING, 0))
     if cue and (user := _USER_LABEL.search(text)):
-        return _Template(snapshot, user[0], cue[1] + cue[2])
+        return _Template(snapshot, text[: user.start()], user[0], cue[1] + cue[2])
     return None
 
 
 def _speakers(
     block: Block, template: _Template, answers: dict[str, _Answer]
 ) -> tuple[tuple[int, Role | None], ...]:
-    text, roles = block.text, {template.user: Role.USER, template.model: Role.ASSISTANT}
+    text, roles = block.text, {template.user_label: Role.USER, template.model_label: Role.ASSISTANT}
     either = "|".join(map(re.escape, roles))
     labels = list(re.finditer(rf"^[ \t]{{0,8}}({either})", text, re.MULTILINE))
-    if not labels:
-        return ()
+    if not labels:  # the first call has no history yet, so its question may follow the preamble directly
+        preamble = template.preamble.rstrip()
+        has_question = preamble and block.role is Role.USER and text.strip().startswith(preamble + "\n")
+        return ((0, Role.SYSTEM), (text.index(preamble) + len(preamble), Role.USER)) if has_question else ()
     cuts: list[tuple[int, Role | None]] = [(0, Role.SYSTEM)]
     for label in labels:
         cuts += [(label.start(), None), (label.end(), roles[label[1]])]
