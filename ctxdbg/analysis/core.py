@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from functools import cached_property, wraps
+from functools import cache, cached_property, wraps
 from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 from ctxdbg.analysis.alignment import Aligner
@@ -67,11 +67,19 @@ class Analysis:
         self.splitter = Splitter(self.config.partitions)
         self.fingerprints = Fingerprinter()
         self.results: defaultdict[Hashable, dict[Hashable, Any]] = defaultdict(dict)
-        self._aligner = Aligner(self.splitter, self.fingerprints)
+        self._align = cache(Aligner(self.splitter, self.fingerprints).changes)
+        self._countings: dict[Meter, Counting] = {}
 
     def of(self, trace: Trace) -> "Analysis":
         """Analyse another trace that holds much the same texts."""
         return Analysis(trace, self.config, self.meters)
+
+    def after_growth(self, trace: Trace) -> "Analysis":
+        """Analyse a later reading of the same `Store`. Results that depend only on texts are reused."""
+        later = self.of(trace)
+        later.splitter, later.fingerprints = self.splitter, self.fingerprints
+        later._align, later._countings = self._align, self._countings
+        return later
 
     def count_everything(self) -> None:
         """Count all blocks in large batches, which is faster where every turn will be looked at."""
@@ -140,7 +148,7 @@ class Analysis:
         return self.diff(turn.previous, turn)
 
     def diff(self, before: Turn | None, after: Turn) -> Step:
-        changes = self._aligner.changes(before.snapshot if before else Snapshot(), after.snapshot)
+        changes = self._align(before.snapshot if before else Snapshot(), after.snapshot)
         return describe(before, after, changes, self.splitter)
 
     def held(self, thread: Thread, weigh: Callable[[Part, Turn], int]) -> dict[Turn | None, int]:
@@ -165,9 +173,10 @@ class Analysis:
         usages = (turn.call.reply.usage for turn in thread.turns)
         return thread.turns[0].call.request.rebuilt and any(usage.input or usage.output for usage in usages)
 
-    @memoized
     def _counting(self, meter: Meter) -> Counting:
-        return Counting(meter, self.splitter)
+        if meter not in self._countings:
+            self._countings[meter] = Counting(meter, self.splitter)
+        return self._countings[meter]
 
     @memoized
     def _partial_sizes(self, thread: Thread) -> dict[Turn, Size]:

@@ -47,7 +47,9 @@ def diff_recordings(old: str, new: str, scope: Scope, *, full: bool, as_json: bo
 def _two_turns(paths: list[str], targets: list[TurnArgument], scope: Scope) -> tuple[Analysis, Turn, Turn]:
     named = list(dict.fromkeys(target.path for target in targets if target.path))
     if len(named) == 2 or (named and paths and len(targets) == 2):
-        sources = [choose_trace([target.path] if target.path else paths)[0] for target in targets]
+        sources = [
+            choose_trace([target.path] if target.path else paths, scope.config)[0] for target in targets
+        ]
         traces = [read_trace(source, scope.config) for source in sources]
         before, after = (
             select_turns(trace, [target.turn], scope.session, scope.thread)[0]

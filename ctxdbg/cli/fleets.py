@@ -4,8 +4,6 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
-from dataclasses import replace
-from importlib.util import find_spec
 from pathlib import Path
 
 from ctxdbg.cli.inputs import REDRAW_SECONDS, choose_trace, remember, report_broken_readers, report_problems
@@ -23,6 +21,7 @@ from ctxdbg.ingest.records.locations import STDIN, is_url
 from ctxdbg.pipeline.loading import Totals
 from ctxdbg.pipeline.results import InputResults, SessionResult
 from ctxdbg.pipeline.survey import Progress, survey
+from ctxdbg.support.extras import require_extra
 from ctxdbg.support.text.display import plural
 
 
@@ -61,11 +60,10 @@ def open_results(
 ) -> Iterator[InputResults]:
     """Scan the named traces and the logs that were `found`, without holding them all in memory."""
     if paths or not found:
-        paths, input_format = choose_trace(paths, config.input_format)
-        config = replace(config, input_format=input_format)
+        paths, config = choose_trace(paths, config)
     files = ranked([*expand(paths), *found]) if found else trace_files(paths)
     if cluster:
-        _need("distributed", "--cluster", "cluster")
+        require_extra("cluster", "--cluster")
         if STDIN in paths:
             raise UsageError("a cluster cannot read standard input", "Name files that its workers can open.")
         # Its workers were started in another folder.
@@ -90,15 +88,10 @@ def tables_in(
 ) -> AbstractContextManager[Callable[[Iterable[SessionResult]], Iterator[SessionResult]]]:
     if folder is None:
         return nullcontext(iter)
-    _need("pyarrow", "-o", "parquet")
+    require_extra("parquet", "-o")
     from ctxdbg.pipeline.tables import writing
 
     return writing(folder)
-
-
-def _need(package: str, flag: str, extra: str) -> None:
-    if find_spec(package) is None:
-        raise UsageError(f"{flag} needs {package}", f"Install it with: pip install 'ctxdbg[{extra}]'")
 
 
 @contextmanager

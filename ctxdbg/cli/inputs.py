@@ -14,7 +14,7 @@ import xxhash
 from ctxdbg.analysis import Analysis
 from ctxdbg.cli.output import say
 from ctxdbg.config import Config
-from ctxdbg.errors import UsageError
+from ctxdbg.errors import InputError, UsageError
 from ctxdbg.ingest.formats.agent_logs import codex_family, newest_claude_log, newest_codex_log
 from ctxdbg.ingest.formats.file import is_trace
 from ctxdbg.ingest.formats.load import LoadedCalls, read_with_companions, trace_files
@@ -97,37 +97,37 @@ def open_input(paths: Sequence[str], config: Config) -> "LoadedInput":
     """Read the given trace, or the one that the user most likely means, and remember it."""
     from ctxdbg.pipeline.loading import LoadedInput
 
-    chosen, input_format = choose_trace(paths, config.input_format)
-    config = replace(config, input_format=input_format)
+    chosen, config = choose_trace(paths, config)
     files, store = trace_files(chosen), Store()
     loaded = LoadedInput(files, _read(files, store, config), store, config)
     report_problems(loaded.analysis.trace)
-    remember(chosen, input_format)
+    remember(chosen, config.input_format)
     return loaded
 
 
 def open_analysis(paths: Sequence[str], config: Config) -> Analysis:
     """Like `open_input`, for a command that runs no rules."""
-    chosen, input_format = choose_trace(paths, config.input_format)
-    trace = read_trace(chosen, replace(config, input_format=input_format))
-    remember(chosen, input_format)
+    chosen, config = choose_trace(paths, config)
+    trace = read_trace(chosen, config)
+    remember(chosen, config.input_format)
     return Analysis(trace, config)
 
 
-def choose_trace(paths: Sequence[str], input_format: str | None = None) -> tuple[list[str], str | None]:
+def choose_trace(paths: Sequence[str], config: Config) -> tuple[list[str], Config]:
+    """Choose a trace if none was named. The configuration gets the format that it was last read as."""
     if paths:
-        return list(paths), input_format
+        return list(paths), config
     if named := os.environ.get("CTXDBG_TRACE"):
         say(f"Using {named} (from CTXDBG_TRACE).")
-        return [named], input_format
+        return [named], config
     last, last_format = recall()
     if last:
         say(f"Using {' '.join(last)} (last opened here).")
-        return last, input_format or last_format
+        return last, replace(config, input_format=config.input_format or last_format)
     here = [file.name for file in files_in(Path(), recurse=False) if is_trace(str(file))]
     if len(here) == 1:
         say(f"Using {here[0]} (the only trace in this folder).")
-        return here, input_format
+        return here, config
     found = f"this folder has several: {', '.join(here[:5])}" if here else "there is none in this folder"
     raise UsageError(f"no trace was named, and {found}", "Name one with --trace FILE.")
 
@@ -141,6 +141,16 @@ def agent_log(*, claude: bool, codex: bool) -> list[str]:
     if codex:
         logs += codex_family(log := newest_codex_log(Path.cwd()))
         say(f"Using {log}.")
+    return list(map(str, logs))
+
+
+def newest_agent_logs(*, claude: bool, codex: bool) -> list[str]:
+    """Like `agent_log`, but print nothing, and leave out an agent that has no log yet."""
+    logs: list[Path] = []
+    with suppress(InputError, OSError):
+        logs += [newest_claude_log(Path.cwd())] if claude else []
+    with suppress(InputError, OSError):
+        logs += codex_family(newest_codex_log(Path.cwd())) if codex else []
     return list(map(str, logs))
 
 

@@ -54,8 +54,8 @@ class _Chosen(NamedTuple):
 
 
 def gather(paths: Sequence[str], scope: PageScope) -> PageViews:
-    paths, input_format = choose_trace(paths, scope.config.input_format)
-    config, is_narrowed = replace(scope.config, input_format=input_format), scope.session or scope.thread
+    paths, config = choose_trace(paths, scope.config)
+    is_narrowed = scope.session or scope.thread
     loaded: LoadedInput | None = None
     if is_narrowed or size_of(paths) <= _MOST_BYTES_READ_WHOLE:
         loaded = open_input(paths, config)

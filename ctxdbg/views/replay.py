@@ -1,35 +1,59 @@
-"""`replay`: hands out the view of any turn. What takes long is computed before the UI thread asks."""
+"""`replay`: the view of any turn. Slow results are computed before the screen asks for them."""
 
 from collections import defaultdict
+from dataclasses import replace
 from itertools import chain
+from typing import Self
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.layout import Lister
 from ctxdbg.analysis.lifetimes import Hits, search
 from ctxdbg.config import Config
-from ctxdbg.model import Block, Change, Entry, Finding, Partition, Thread, ThreadRef, Trace, Turn, TurnRef
+from ctxdbg.model import (
+    Block,
+    Change,
+    Entry,
+    Finding,
+    Part,
+    Partition,
+    Thread,
+    ThreadRef,
+    Trace,
+    Turn,
+    TurnRef,
+    Verdict,
+)
 from ctxdbg.pipeline.verdicts import run_rules
 from ctxdbg.rewrite.redaction.raw_records import RawRecords
-from ctxdbg.tokens.meter import Meters
 from ctxdbg.views.diff import DiffView, diff_view
 from ctxdbg.views.facts import LedgerView, ledger_view
+from ctxdbg.views.timeline import prompt_of
 from ctxdbg.views.turns import TurnView, trace_view, turn_view
 
 __all__ = ["Hits", "Results"]
 
 
 class Results:
-    def __init__(self, trace: Trace, config: Config, records: RawRecords, meters: Meters) -> None:
-        self._analysis = Analysis(trace, config, meters)
-        self._lister = Lister(self._analysis)
-        self.trace = trace
-        self.summary = trace_view(trace)
+    """With `old_verdict`, the rules are not run, and the findings of an earlier reading are shown."""
+
+    def __init__(self, analysis: Analysis, records: RawRecords, old_verdict: Verdict | None = None) -> None:
+        self._analysis = analysis
+        self._lister = Lister(analysis)
+        self.trace = analysis.trace
+        self.summary = trace_view(self.trace)
         self.records = records
-        self.verdict = run_rules(self._analysis)
-        self.turns = list(trace.turns())
-        """Thread by thread: the order in which findings and search hits are visited."""
+        self.turns = list(self.trace.turns())
+        """Thread by thread. Findings and search hits are visited in this order."""
         self.places = {turn: place for place, turn in enumerate(self.turns)}
         self._by_order = {turn.order: turn for turn in self.turns}
+        self.is_checked = old_verdict is None
+        if old_verdict is None:
+            self.verdict = run_rules(analysis)
+            for thread in self.trace.threads():
+                self.ledger(thread)
+        else:
+            refs = {turn.ref for turn in self.turns}
+            self.verdict = replace(old_verdict, findings=[f for f in old_verdict.findings if f.turn in refs])
         self.findings = sorted(self.verdict.findings, key=lambda f: self.places[self.turn_at(f.turn)])
         self._findings_by_place: defaultdict[TurnRef | ThreadRef, list[Finding]] = defaultdict(list)
         for finding in self.verdict.findings:
@@ -37,8 +61,20 @@ class Results:
             self._findings_by_place[finding.turn.thread].append(finding)
         for turn in self.turns:
             self.view(turn)
-        for thread in trace.threads():
-            self.ledger(thread)
+
+    @classmethod
+    def of(cls, trace: Trace, config: Config) -> Self:
+        return cls(Analysis(trace, config), RawRecords())
+
+    def extended(self, trace: Trace) -> Self:
+        """Return the results for the same trace with more calls. This is quick, because no rule is run."""
+        return type(self)(self._analysis.after_growth(trace), self.records, self.verdict)
+
+    def checked(self) -> Self:
+        return type(self)(self._analysis, self.records)
+
+    def prompt_of(self, turn: Turn) -> Part | None:
+        return prompt_of(self._analysis, turn)
 
     def turn_at(self, ref: TurnRef) -> Turn:
         return self._by_order[ref.order]
@@ -56,7 +92,7 @@ class Results:
         return self.view(self._analysis.peak(thread))
 
     def entries(self, turn: Turn) -> list[Entry]:
-        """The turn's blocks, and at their old places those that it dropped."""
+        """Return the turn's blocks. The blocks that it dropped are included, at their old places."""
         return self._lister.with_dropped(turn)
 
     def changes(self, turn: Turn) -> tuple[Change, ...]:
@@ -75,11 +111,11 @@ class Results:
         return search(self._analysis, text)
 
     def findings_on(self, place: Turn | Thread) -> list[Finding]:
-        """Worst first."""
+        """Return the findings, worst first."""
         return self._findings_by_place.get(place.ref, [])
 
     def index(self, turn: Turn) -> int:
-        """A turn's position in its thread. Its number may be the log's own, with gaps."""
+        """Return a turn's position in its thread. Turn numbers can come from the log, and have gaps."""
         return self.places[turn] - self.places[turn.thread.turns[0]]
 
     def counterpart(self, old: Turn) -> Turn | None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.origins.pastes import typed_sentences
+from ctxdbg.analysis.origins.threads import origins_in
 from ctxdbg.analysis.tools.runs import tool_runs
 from ctxdbg.model import Event, Finding, Part, Partition, Severity, Thread, ThreadRef, Turn
 from ctxdbg.support.text.call_names import call_name
@@ -35,7 +36,7 @@ class TimelineView:
 
 def timeline_view(analysis: Analysis, thread: Thread, findings: Iterable[Finding] = ()) -> TimelineView:
     peak = analysis.peak(thread)
-    prompts = {turn: prompt for turn in thread.turns if (prompt := _prompt(analysis, turn))}
+    prompts = {turn: prompt for turn in thread.turns if (prompt := _prompt_start(analysis, turn))}
     least = max(_JUMP_TOKENS, _JUMP_SHARE * analysis.size(peak).total)
     names = {run.result: run.call for run in tool_runs(analysis, thread)}
     jumps = {}
@@ -63,11 +64,17 @@ def task_of(thread: Thread) -> str:
     return first.call.labels.task
 
 
-def _prompt(analysis: Analysis, turn: Turn) -> str:
-    typed = [part for part in analysis.step(turn).added if part.typed]
-    if not typed or turn.summariser:
-        return ""
-    return " ".join(typed_sentences(typed[-1].text[:2_000])[:3])
+def prompt_of(analysis: Analysis, turn: Turn) -> Part | None:
+    """Return the user's newest message, if it is new on this turn."""
+    origins = origins_in(analysis, turn.thread)
+    added = () if turn.summariser else reversed(analysis.step(turn).added)
+    return next((part for part in added if part.typed and origins.user_text(part)), None)
+
+
+def _prompt_start(analysis: Analysis, turn: Turn) -> str:
+    prompt = prompt_of(analysis, turn)
+    text = origins_in(analysis, turn.thread).user_text(prompt) if prompt else ""
+    return " ".join(typed_sentences(text[:2_000])[:3])
 
 
 def _cause_of_jump(analysis: Analysis, turn: Turn) -> Part | None:

@@ -9,6 +9,7 @@ import ctxdbg
 from ctxdbg import integrations
 from ctxdbg.errors import UsageError
 from ctxdbg.support import extras
+from tests.builders import conversation, small_talk, write
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the quoting is that of a POSIX shell")
 
@@ -37,6 +38,13 @@ def test_the_requirements_are_those_of_the_package():
     project = tomllib.loads((Path(ctxdbg.__file__).parent.parent / "pyproject.toml").read_text("utf-8"))
     for extra, modules in extras.EXTRAS.items():
         assert list(modules.values()) == project["project"]["optional-dependencies"][extra]
+
+
+@pytest.mark.parametrize(("flag", "package"), [("-o", "pyarrow>=15"), ("--cluster", "fsspec>=2024.3")])
+def test_stats_names_the_packages_that_a_flag_needs(cli, monkeypatch, flag, package):
+    monkeypatch.setattr(extras, "find_spec", lambda _: None)
+    result = cli("stats", write(conversation(small_talk(1))), flag, "x")
+    assert (result.status, shlex.split(result.err)[-1]) == (2, package)
 
 
 def test_a_url_names_the_package_for_its_store(cli, monkeypatch):

@@ -1,6 +1,7 @@
 import io
 import os
 import sys
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -9,7 +10,10 @@ from ctxdbg.cli import options
 from ctxdbg.config import Config
 from ctxdbg.errors import UsageError
 
-Follow = Annotated[bool, typer.Option("--follow", "-f", help="Keep reading as the trace grows.")]
+Follow = Annotated[
+    bool,
+    typer.Option("--follow", "-f", help="Start at the newest turn, and show new turns as they are logged."),
+]
 
 
 @options.configured("pins", "window", "encoding", *options.JUDGE)
@@ -25,13 +29,24 @@ def command(
     trace: options.TraceFlag = None,
 ) -> None:
     """Step through a trace in the terminal, and see what the model saw."""
-    from ctxdbg.cli.inputs import agent_log, choose_trace, remember, traces_and_turn, warn_of_skipped
+    from ctxdbg.cli.inputs import (
+        agent_log,
+        choose_trace,
+        newest_agent_logs,
+        remember,
+        traces_and_turn,
+        warn_of_skipped,
+    )
     from ctxdbg.ingest.formats.paths import expand
     from ctxdbg.ingest.records import STDIN
 
     paths, turn = traces_and_turn(traces or [], turn)
-    paths += (trace or []) + agent_log(claude=claude, codex=codex)
-    paths, input_format = choose_trace(paths, config.input_format)
+    paths += trace or []
+    find_logs = None
+    if follow and (claude or codex):  # The log may not exist yet, and /clear starts a new one.
+        find_logs = partial(newest_agent_logs, claude=claude, codex=codex)
+    else:
+        paths, config = choose_trace(paths + agent_log(claude=claude, codex=codex), config)
     paths = [STDIN if path == "/dev/stdin" else path for path in paths]
     piped = any(not os.path.isfile(found.path) for found in expand(paths))  # noqa: PTH113 - never raises
     if follow and piped:
@@ -41,13 +56,13 @@ def command(
     from ctxdbg.output.tui.app import ReplayApp
     from ctxdbg.output.tui.feed import ReplayOptions
 
-    app = ReplayApp(ReplayOptions(paths, config, input_format, session, thread, turn, follow))
+    app = ReplayApp(ReplayOptions(paths, config, session, thread, turn, follow, find_logs))
     if error := app.run():
         raise error
     if app.replay:
         warn_of_skipped(app.replay.state.results.trace.skipped)
         if not piped:
-            remember(paths, input_format)
+            remember(paths, config.input_format)
     raise typer.Exit(app.return_code or 0)
 
 

@@ -1,15 +1,13 @@
-"""Keeps up with a trace that is still being written."""
+"""Reads a trace that is still being written."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 
 from ctxdbg.config.fields import BY_CONTENT, ReadOptions
 from ctxdbg.ingest.formats.base import REQUEST_LOG, Source
-from ctxdbg.ingest.formats.file import FileCalls, read_file
+from ctxdbg.ingest.formats.file import FileCalls
 from ctxdbg.ingest.formats.load import LoadedCalls, read_with_companions
-from ctxdbg.ingest.formats.ordering import with_orders
 from ctxdbg.ingest.formats.paths import expand
 from ctxdbg.ingest.formats.registry import format_named
 from ctxdbg.ingest.records import Progress, Record, split_records
@@ -18,13 +16,17 @@ from ctxdbg.model import Skipped, Store
 
 
 class Follower:
-    """An idle poll reads nothing. A request log that grew is read from its last call on."""
+    """Reads only the files that have changed. A request log that grew is read from its last call on.
+
+    All readings share `store`, so the results that are cached for a text or a history stay valid.
+    The store is replaced only when a file is truncated or removed.
+    """
 
     def __init__(self, paths: Sequence[str], options: ReadOptions = BY_CONTENT) -> None:
+        self.paths = paths
         self.store = Store()
         self.replaced: list[str] = []
         """The logs that the last poll found truncated, rewritten or rotated."""
-        self._paths = paths
         self._options = options
         self._files: dict[str, FileCalls] = {}
         self._stamps: dict[str, Stamp] = {}
@@ -32,61 +34,56 @@ class Follower:
         self._replacing: set[str] = set()
 
     def poll(self, progress: Progress | None = None) -> LoadedCalls | None:
-        """Return all that the trace now holds; None if nothing has changed, or it holds no call yet."""
-        earlier, self._stamps = self._stamps, self._current_stamps()
-        changed = [path for path, stamp in self._stamps.items() if stamp != earlier.get(path)]
-        removed = self._files.keys() & earlier.keys() - self._stamps.keys()
-        if not changed and not removed:
+        """Return all calls of the trace. Return None if no file has changed, or there is no call yet."""
+        files = expand(self.paths)
+        companions = [str(path) for file in self._files.values() for path in file.companions]
+        earlier, self._stamps = self._stamps, self._current_stamps([*(f.path for f in files), *companions])
+        outdated = [path for path, file in self._files.items() if _has_new_companions(file)]
+        if self._stamps == earlier and not outdated:
             return None
-        grown = {path for path in changed if path in earlier and self._grew(earlier[path])}
-        self._replacing |= self._files.keys() & earlier.keys() & set(changed) - grown
-        if removed or not self._files or not all(self._update(path, path in grown) for path in changed):
-            self._read_all(progress)
-        reading = self._reading()
+        self._forget_changed(earlier, outdated)
+        reading = read_with_companions(files, self.store, self._options, progress, already_read=self._files)
         if not reading.calls:
             return None
+        reading.skipped = [skipped for file in self._files.values() for skipped in self._damaged_lines(file)]
         self.replaced, self._replacing = sorted(self._replacing), set()
         return reading
 
-    def _current_stamps(self) -> dict[str, Stamp]:
-        # An agent's log may keep its sub-agents in a folder of the same name.
-        folders = [str(Path(path).with_suffix("")) for path in self._paths if Path(path).suffix]
-        watched = [*self._paths, *(folder for folder in folders if Path(folder).is_dir())]
+    def _current_stamps(self, paths: list[str]) -> dict[str, Stamp]:
         stamps = {}
-        for path in dict.fromkeys([*(found.path for found in expand(watched)), *self._files]):
-            with suppress(OSError):  # reading it will say what is wrong
+        for path in paths:
+            with suppress(OSError):  # Reading the file will report the error.
                 known = self._stamps.get(path)
                 stamps[path] = known if known and known.holds() else Stamp.of(path)
         return stamps
 
+    def _forget_changed(self, earlier: dict[str, Stamp], outdated: list[str]) -> None:
+        """Drop what was read from each changed file, unless its new lines can be added to it."""
+        for path, file in list(self._files.items()):
+            old, new = earlier.get(path), self._stamps.get(path)
+            if old == new and path not in outdated:
+                continue
+            if old and old != new and file.calls and not self._grew(old):
+                self._replacing.update([path] if new else [])
+                self.store = Store()
+                self._files.clear()
+            elif not (self._resumable(file) and self._resume(file)):
+                self._files.pop(path, None)
+
     def _grew(self, earlier: Stamp) -> bool:
-        with suppress(OSError):
+        with suppress(OSError, KeyError):
             return self._stamps[earlier.path].grew_from(earlier)
         return False
 
-    def _update(self, path: str, grown: bool) -> bool:
-        """Bring one file up to date. Say False if it cannot be read apart from the others."""
-        known = self._files.get(path)
-        if known and grown and self._resumable(known) and self._resume(known):
-            return True
-        if (not grown and known) or (known and format_named(known.format).join):
-            return False
-        if not any(Path(path).is_relative_to(named) for named in self._paths):
-            return not any(format_named(file.format).join for file in self._files.values())
-        file = read_file(path, self.store, self._options)
-        if file.format:
-            self._files[path] = file
-        return not file.format or not (file.companions or format_named(file.format).join)
-
     def _resumable(self, file: FileCalls) -> bool:
-        """Its records stand alone, and are read as they are. Any other file is needed from its start."""
+        """True if each record is a whole call. Any other file must be read from its start."""
         plain = not (
             file.warnings or file.notes or self._options.text_encoding or self._options.fields.given()
         )
         return plain and file.format == REQUEST_LOG
 
     def _resume(self, file: FileCalls) -> bool:
-        """Read again from the last call's line, which takes up a record that was half written."""
+        """Read again from the last call's line, so that a half-written record is completed."""
         start = file.calls[-1].line if file.calls else 1
         source = Source(file.path, self.store)
         source.records = self._records_from(source, start)
@@ -105,34 +102,17 @@ class Follower:
             else:
                 source.skip(item.line + start - 1, item.reason)
 
-    def _read_all(self, progress: Progress | None) -> None:
-        self.store, self._files = Store(), {}
-        reading = read_with_companions(expand(self._paths), self.store, self._options, progress)
-        if not reading.calls:
-            return
-        files = {
-            file.path: FileCalls(file.path, file.format, notes=[*file.notes], warnings=[*file.warnings])
-            for file in reading.files
-        }
-        for call in reading.calls:
-            files[call.path].calls.append(call)
-        for skipped in reading.skipped:
-            if skipped.path in files:
-                files[skipped.path].skipped.append(skipped)
-        self._files = files
-
-    def _reading(self) -> LoadedCalls:
-        reading = LoadedCalls()
-        for rank, file in enumerate(self._files.values()):
-            reading.calls += with_orders(file.calls, rank)
-            reading.files.append(file.summary())
-            reading.skipped += self._settled(file)
-        return reading
-
-    def _settled(self, file: FileCalls) -> list[Skipped]:
-        """A broken record at the very end is being written, and is no fault."""
+    def _damaged_lines(self, file: FileCalls) -> list[Skipped]:
+        """Leave out a broken record at the very end, because it is still being written."""
+        if not file.format:
+            return []
         if not file.skipped or any(call.line > file.skipped[-1].line for call in file.calls[-1:]):
             return file.skipped
         stamp, reason = self._stamps.get(file.path), file.skipped[-1].reason
         unfinished = "cut off" in reason or not stamp or not stamp.tail.endswith(b"\n")
         return file.skipped[:-1] if unfinished else file.skipped
+
+
+def _has_new_companions(file: FileCalls) -> bool:
+    """A sub-agent's log can appear while its parent's log stays the same."""
+    return any(list(dependency.finder()) != dependency.paths for dependency in file.dependencies)

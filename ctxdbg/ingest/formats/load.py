@@ -70,12 +70,22 @@ def read_with_companions(
     options: ReadOptions = BY_CONTENT,
     progress: Progress | None = None,
     workers: int = 1,
+    already_read: dict[str, FileCalls] | None = None,
 ) -> LoadedCalls:
-    """Read files, and the companions that their readers name."""
+    """Read files, and the companions that their readers name.
+
+    Files in `already_read` are not read again, and those that are read now are added to it.
+    """
+    by_path = {} if already_read is None else already_read
     waiting, seen = list(files), {real_name(file.path) for file in files}
     found: list[FoundFile] = []
     while waiting:
-        read = list(zip(waiting, read_files(waiting, store, options, progress, workers), strict=True))
+        unread = [file for file in waiting if file.path not in by_path]
+        for candidate, file in zip(
+            unread, read_files(unread, store, options, progress, workers), strict=True
+        ):
+            by_path[candidate.path] = file
+        read = [(candidate, by_path[candidate.path]) for candidate in waiting]
         found += read
         waiting = list(_new_companions(read, seen))
     return combine(found)

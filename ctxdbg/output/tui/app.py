@@ -1,4 +1,4 @@
-"""The application: it waits for the trace, and hands each reading of it to the replay screen."""
+"""The application. It waits for the trace to be read, and then shows the replay screen."""
 
 import gc
 from pathlib import Path
@@ -12,30 +12,29 @@ from ctxdbg.ingest.records import STDIN
 from ctxdbg.ingest.threads.selection import select_threads, select_turns
 from ctxdbg.model import Trace, Turn
 from ctxdbg.output.terminal.wording import short_path
-from ctxdbg.output.tui.feed import Failed, Feed, Loaded, Progressed, ReplayOptions, Stalled
+from ctxdbg.output.tui.feed import Failed, Feed, Loaded, Noticed, Progressed, ReplayOptions
 from ctxdbg.output.tui.panes.loading import Loading
 from ctxdbg.output.tui.screen import ReplayScreen
-from ctxdbg.output.tui.state import State
+from ctxdbg.output.tui.state import State, newest_turn
 from ctxdbg.output.tui.themes import DARK, LIGHT, ansi_colours, opening_theme
 from ctxdbg.support.text.display import safe
 
 
 class ReplayApp(App[CtxdbgError]):
-    """Ends with the error that kept it from showing the trace, if there was one."""
+    """`run` returns the error if the trace could not be shown."""
 
     CSS_PATH = Path(__file__).with_name("replay.tcss")
     TITLE = "ctxdbg replay"
     ENABLE_COMMAND_PALETTE = False
     BINDINGS: ClassVar[list[BindingType]] = [Binding("q,ctrl+c", "quit")]
 
-    def __init__(self, order: ReplayOptions) -> None:
+    def __init__(self, options: ReplayOptions) -> None:
         super().__init__()
         self.replay: ReplayScreen | None = None
-        self._order = order
-        self._feed = Feed(order, self.post_message)
-        self._loading = Loading(
-            ", ".join("stdin" if path == STDIN else short_path(path) for path in order.paths)
-        )
+        self._options = options
+        self._feed = Feed(options, self.post_message)
+        names = ["stdin" if path == STDIN else short_path(path) for path in options.paths]
+        self._loading = Loading(", ".join(names) or "the coding agent's session in this folder")
         self.register_theme(DARK)
         self.register_theme(LIGHT)
         self.ansi_theme_dark, self.ansi_theme_light = ansi_colours(DARK), ansi_colours(LIGHT)
@@ -58,32 +57,33 @@ class ReplayApp(App[CtxdbgError]):
     async def on_loaded(self, message: Loaded) -> None:
         if self.replay:
             self.replay.take(message.results)
-            for path in message.replaced:
-                self._warn(f"{short_path(path)} was truncated or replaced. This is what it holds now.")
             return
         try:
-            turn = _opening_turn(message.results.trace, self._order)
+            turn = _opening_turn(message.results.trace, self._options)
         except CtxdbgError as error:
             self.exit(error)
             return
-        gc.freeze()  # or a full collection would walk the whole trace, in the middle of a step
-        self.replay = ReplayScreen(State(message.results, turn, following=self._order.follow))
+        gc.freeze()  # Otherwise a full collection would walk the whole trace in the middle of a step.
+        following = self._options.follow
+        is_live = following and not self._options.turn
+        self.replay = ReplayScreen(State(message.results, turn, playing=is_live, following=following))
         await self.push_screen(self.replay)
 
-    def on_stalled(self, message: Stalled) -> None:
-        self._warn(f"{message.reason}. Still following.")
+    def on_noticed(self, message: Noticed) -> None:
+        self.notify(safe(message.text), severity="warning", markup=False)
 
     def on_failed(self, message: Failed) -> None:
         if not isinstance(message.error, CtxdbgError):
             raise message.error
         self.exit(message.error)
 
-    def _warn(self, message: str) -> None:
-        self.notify(safe(message), severity="warning", markup=False)
 
-
-def _opening_turn(trace: Trace, order: ReplayOptions) -> Turn:
-    if order.turn:
-        return select_turns(trace, [order.turn], order.session, order.thread)[0]
-    thread = select_threads(trace, order.session, order.thread)[0]
-    return (thread if order.thread else thread.session.main).turns[0]
+def _opening_turn(trace: Trace, options: ReplayOptions) -> Turn:
+    if options.turn:
+        return select_turns(trace, [options.turn], options.session, options.thread)[0]
+    threads = select_threads(trace, options.session, options.thread)
+    if options.thread:
+        return threads[0].turns[-1 if options.follow else 0]
+    if options.follow:
+        return newest_turn(thread.turns[-1] for thread in threads)
+    return threads[0].session.main.turns[0]

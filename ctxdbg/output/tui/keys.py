@@ -28,6 +28,14 @@ KEYS: dict[str, list[Key]] = {
         Key("← →", {"left": "step(-1)", "right": "step(1)"}, "Step a turn", "step", _STEPPING, 7),
         Key("Shift+← →", {"shift+left": "step(-10)", "shift+right": "step(10)"}, "Step ten turns"),
         Key("Home End", {"home": "first", "end": "last"}, "First and last turn"),
+        Key(
+            "u U",
+            {"U": "prompt(-1)", "u": "prompt(1)"},
+            "Next or previous message from the user",
+            "user",
+            (_TURN,),
+            5,
+        ),
         Key("g", {"g": "go"}, "Go to a turn by its number", "go to", (_TURN, _DIFF), 2),
         Key("Space", {"space": "play"}, "Play and pause", "play", (_TURN, _DIFF), 3),
         Key(

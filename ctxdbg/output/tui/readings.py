@@ -135,7 +135,9 @@ def findings_reading(state: State) -> PaneText:
             print_finding(sheet, finding, results.summary)
             sheet.line()
         if not findings:
-            sheet.paragraph(("None on this turn.", "dim"))
+            sheet.paragraph(
+                ("No findings on this turn." if results.is_checked else "Running the rules…", "dim")
+            )
         sheet.paragraph((f"In this thread: {tally(results.findings_on(state.thread))}.", "dim"))
         print_not_run(sheet, results.verdict.not_run)
         return sheet.runs

@@ -69,6 +69,8 @@ class ReplayScreen(Screen[None], inherit_bindings=False):
 
     def on_mount(self) -> None:
         self._player = self.set_interval(PLAY_SECONDS, self._play_on, pause=True)
+        if self.state.playing:
+            self._player.resume()
         self.show(self.state)
         self._focus_view()
 
@@ -115,7 +117,13 @@ class ReplayScreen(Screen[None], inherit_bindings=False):
         self.action_step(-len(self.state.thread.turns))
 
     def action_last(self) -> None:
-        self.action_step(len(self.state.thread.turns))
+        self.show(replace(self.state.at(self.state.thread.turns[-1]), playing=self.state.following))
+
+    def action_prompt(self, direction: int) -> None:
+        if state := self.state.at_next_prompt(direction):
+            self.show(state)
+        else:
+            self._say(f"This thread has no {'later' if direction > 0 else 'earlier'} message from the user.")
 
     def action_go(self) -> None:
         turns = self.state.thread.turns

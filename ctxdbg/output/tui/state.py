@@ -1,5 +1,6 @@
 """Where the user is in a trace, and the moves from there. Nothing here knows of the screen."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Self
@@ -98,6 +99,14 @@ class State:
         there = self.showing(turn_at(finding.turn), self.results.evidence_of(finding), clue)
         return replace(there, finding=finding, view=View.DIFF if self.view is View.DIFF else View.TURN)
 
+    def at_next_prompt(self, direction: int) -> Self | None:
+        """Go to the nearest turn in this thread that brings a new message from the user, and select it."""
+        turns, here = self.thread.turns, self.results.index(self.turn)
+        for turn in turns[here + 1 :] if direction > 0 else reversed(turns[:here]):
+            if prompt := self.results.prompt_of(turn):
+                return self.showing(turn, prompt)
+        return None
+
     def at_next_hit(self, direction: int, *, here_too: bool = False) -> Self:
         """Go to the nearest turn that holds the search text, passing on into other threads and round."""
         turns, start = self.results.turns, self.results.places[self.turn]
@@ -110,9 +119,18 @@ class State:
         return replace(self.at(turn), tab=self.tab if self.tab is Tab.RAW else tab)
 
     def carried_to(self, results: Results) -> Self:
-        """The same place in a newer reading of the trace."""
-        turn = results.counterpart(self.turn) or results.turns[0]
+        """Go to the same place in a newer reading of the trace. A live replay moves to the last turn."""
+        turn = results.counterpart(self.turn)
+        if turn is None:
+            return type(self)(results, newest_turn(results.turns), playing=True, following=True)
+        if self.playing and self.turn is self.thread.turns[-1]:
+            turn = turn.thread.turns[-1]
         marked = results.counterpart(self.marked) if self.marked else None
         was = self.finding and (self.finding.rule, self.finding.subject)
         finding = next((f for f in results.findings_on(turn) if (f.rule, f.subject) == was), None)
         return replace(self, results=results, turn=turn, marked=marked, finding=finding)
+
+
+def newest_turn(turns: Iterable[Turn]) -> Turn:
+    """Return the last turn of the main thread, in the session that made the latest call."""
+    return max(turns, key=lambda turn: (turn.call.timestamp or 0, turn.order)).session.main.turns[-1]

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from ctxdbg.ingest.formats import following
+from ctxdbg.ingest.formats import load
 from ctxdbg.ingest.formats.following import Follower
 from tests.builders import conversation, small_talk, write
 
@@ -27,18 +27,24 @@ def following_from(records):
     return follower
 
 
-def forbid_whole_reads(monkeypatch):
-    for name in ("read_with_companions", "read_file"):
-        monkeypatch.setattr(following, name, lambda *_: pytest.fail("the file was read from its start"))
+def note_whole_reads(monkeypatch):
+    names, read_files = [], load.read_files
+
+    def noting(files, *rest):
+        names.extend(Path(file.path).name for file in files)
+        return read_files(files, *rest)
+
+    monkeypatch.setattr(load, "read_files", noting)
+    return names
 
 
 def test_an_idle_poll_gives_nothing_and_growth_is_read_from_the_end(monkeypatch):
     follower = following_from(RECORDS[:2])
-    forbid_whole_reads(monkeypatch)
+    whole_reads = note_whole_reads(monkeypatch)
     assert follower.poll() is None
     append(LINES[2] + b"\n" + LINES[3])
     assert lines_of(follower.poll()) == [1, 2, 3, 5]
-    assert follower.replaced == []
+    assert (follower.replaced, whole_reads) == ([], [])
 
 
 @pytest.mark.parametrize("indent", [None, 1])
@@ -91,9 +97,28 @@ def test_a_new_file_in_a_folder_is_read_alone(monkeypatch):
     write(RECORDS[:2], "logs/a.jsonl")
     follower = Follower(["logs"])
     follower.poll()
-    monkeypatch.setattr(following, "read_with_companions", None)
+    whole_reads = note_whole_reads(monkeypatch)
     write(RECORDS[2:], "logs/b.jsonl")
     assert [Path(call.path).stem for call in follower.poll().calls] == ["a", "a", "b", "b"]
+    assert whole_reads == ["b.jsonl"]
+
+
+def test_a_sub_agents_log_is_found_and_then_read_without_its_parent(monkeypatch):
+    def add_exchange(name, number, **more):
+        for role, parent in (("user", f"assistant{number - 1}"), ("assistant", f"user{number}")):
+            message = {"role": role, "id": f"m{number}", "content": f"{role} {number}"}
+            ids = {"uuid": f"{role}{number}", "parentUuid": parent, "sessionId": "s"}
+            append(json.dumps({"type": role, "message": message} | ids | more).encode() + b"\n", name)
+
+    add_exchange("s.jsonl", 1)
+    follower, child = Follower(["s.jsonl"]), "s/subagents/agent-a.jsonl"
+    follower.poll()
+    Path(child).parent.mkdir(parents=True)
+    add_exchange(child, 5, isSidechain=True, agentId="a")
+    assert len(follower.poll().calls) == 2
+    whole_reads = note_whole_reads(monkeypatch)
+    add_exchange(child, 6, isSidechain=True, agentId="a")
+    assert (len(follower.poll().calls), whole_reads) == (3, ["agent-a.jsonl"])
 
 
 def test_a_gzipped_log_may_grow():

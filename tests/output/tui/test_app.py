@@ -1,12 +1,20 @@
 import json
+import re
 import threading
+from functools import partial
 from pathlib import Path
 
 import pytest
 
+from ctxdbg.cli.inputs import newest_agent_logs
+from ctxdbg.config import Config
 from ctxdbg.errors import ExitStatus
 from ctxdbg.ingest.threads import load_trace
+from ctxdbg.output.tui.app import ReplayApp
+from ctxdbg.output.tui.feed import ReplayOptions
+from ctxdbg.views import replay
 from tests.builders import write
+from tests.ingest.formats.event_logs import write_lines
 from tests.output.tui.driving import Driver, asynchronous, make_app, replaying, shopping, until
 
 
@@ -88,4 +96,67 @@ async def test_following_waits_for_the_first_call_and_outlives_a_rotation():
         write(shopping()[:2])
         await until(lambda: "truncated or replaced" in ui.notifications)
         await ui.settle()
-        assert "turn 1/2" in ui.text
+        await until(lambda: "turn 2/2" in ui.text)
+
+
+@asynchronous
+async def test_following_stays_on_the_newest_turn_until_the_user_moves():
+    *first, third, fourth, fifth = shopping()
+    async with replaying(first, follow=True) as ui:
+        assert (ui.turn, "● live" in ui.text) == (2, True)
+        append(json.dumps(third) + "\n")
+        await until(lambda: ui.turn == 3)
+        await ui.press("left")
+        append(json.dumps(fourth) + "\n")
+        await until(lambda: "turn 2/4" in ui.text)
+        await ui.press("end")
+        append(json.dumps(fifth) + "\n")
+        await until(lambda: "turn 5/5" in ui.text and "lost-fact" in ui.text and "checking" not in ui.text)
+
+
+@asynchronous
+async def test_a_new_turn_is_shown_before_the_rules_run_again(monkeypatch):
+    *first, fifth = shopping()
+    rules_may_run, run_rules = threading.Event(), replay.run_rules
+    async with replaying(first, follow=True) as ui:
+        monkeypatch.setattr(
+            replay, "run_rules", lambda analysis: rules_may_run.wait() and run_rules(analysis)
+        )
+        append(json.dumps(fifth) + "\n")
+        await until(lambda: "turn 5/5" in ui.text)
+        assert ("checking…" in ui.text, "lost-fact" in ui.text) == (True, False)
+        rules_may_run.set()
+        await until(lambda: "lost-fact" in ui.text)
+
+
+@asynchronous
+async def test_following_an_agent_waits_for_its_log_and_moves_to_its_next_session(monkeypatch):
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", "claude")
+    monkeypatch.setattr("ctxdbg.output.tui.feed._REST_AFTER_SEARCH", 0)
+
+    def log_session(name, question):
+        lines = [
+            {"type": role, "uuid": role, "parentUuid": parent, "sessionId": name, "cwd": str(Path.cwd())}
+            | {"message": {"role": role, "content": text}}
+            for role, parent, text in (("user", None, question), ("assistant", "user", "Done."))
+        ]
+        write_lines(Path("claude/projects", re.sub(r"[\W_]", "-", str(Path.cwd())), f"{name}.jsonl"), lines)
+
+    find_logs = partial(newest_agent_logs, claude=True, codex=False)
+    async with ReplayApp(ReplayOptions([], Config(), follow=True, find_logs=find_logs)).run_test() as pilot:
+        ui = Driver(pilot)
+        await until(lambda: "Waiting for the first model call" in ui.text)
+        log_session("before", "Fix the parser.")
+        await until(lambda: "Fix the parser." in ui.text)
+        log_session("cleared", "Write the docs.")
+        await until(lambda: "Write the docs." in ui.text)
+        assert [session.id for session in ui.state.results.trace.sessions] == ["cleared"]
+
+
+@asynchronous
+async def test_u_goes_to_the_users_next_message_and_passes_over_tool_results():
+    async with replaying(shopping(), turn="2") as ui:
+        await ui.press("u")
+        assert (ui.turn, "tell me about the warranty" in ui.selected) == (4, True)
+        await ui.press("U", "U", "U")
+        assert (ui.turn, "no earlier message" in ui.notifications) == (1, True)

@@ -58,7 +58,7 @@ class SidePane(Reader):
 
 
 def _options(state: State) -> tuple[object, ...]:
-    return state.verbatim, state.search, state.finding, state.clue
+    return state.results, state.verbatim, state.search, state.finding, state.clue
 
 
 def _reading(state: State, row: Row | None) -> PaneText:

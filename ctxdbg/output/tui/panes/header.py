@@ -22,6 +22,13 @@ def severity_counts(findings: Sequence[Finding]) -> Text:
     return styled(" ").join(signs)
 
 
+def _activity(state: State) -> tuple[str, str]:
+    if state.playing:
+        is_live = state.following and state.turn is state.thread.turns[-1]
+        return "● live" if is_live else "▶ playing", "bold green"
+    return "End: go live" if state.following else "", "green"
+
+
 class Header(Canvas):
     def draw(self, state: State) -> list[Text]:
         trace, thread, width = state.results.trace, state.thread, self.size.width
@@ -36,9 +43,9 @@ class Header(Canvas):
         file = excerpt(Path(state.turn.call.path).name, width // 3)
         left = styled(("ctxdbg", "bold blue"), "  ", "stdin" if file == "-" else file, "  ", place)
         flags = [
-            styled(("▶ playing" if state.playing else "", "bold green")),
-            styled(("● following" if state.following else "", "green")),
+            styled(_activity(state)),
             styled((f"{plural(len(trace.skipped), 'line')} skipped" if trace.skipped else "", "yellow")),
+            styled(("" if state.results.is_checked else "checking…", "dim")),
             clickable("finding(1)", severity_counts(state.results.findings)),
         ]
         return [ends(left, styled("  ").join(flag for flag in flags if flag), width)]

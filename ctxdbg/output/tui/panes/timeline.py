@@ -34,6 +34,7 @@ class Timeline(Widget):
     def render_lines(self, crop: Region) -> list[Strip]:
         if (state := self._state) and self.size:
             drawn_from = (
+                state.results,
                 state.thread,
                 state.search,
                 state.rescaled,
