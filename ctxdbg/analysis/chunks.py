@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from ctxdbg.analysis.core import Analysis, memoized
 from ctxdbg.support.text.json import Json, as_dict, as_text, first, structure, unescape
+from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.sections import section_content
 
 _TEXT_KEYS = ("text", "content", "page_content", "pageContent", "chunk", "snippet", "passage", "body", "内容")
@@ -22,32 +23,32 @@ _SOURCE_KEYS = (
     "doc",
 )
 _NAME_KEYS = ("来源", "出处", "title", "标题", "id")
-_TIME_KEY = re.compile(
+_TIME_KEY = lazy_regex(
     r"date|time|updated|modified|created|published|version|^(?:ts|year|rev)$|时间|日期|版本"
 )
-_FETCH_KEY = re.compile("retriev|fetch|access|检索")
+_FETCH_KEY = lazy_regex("retriev|fetch|access|检索")
 _HEAD = 300
 _MOST_CHUNKS = 2_000  # of one section; the rest is not looked at
 
-_INTRODUCTION = re.compile(r"\A(?:[^\n]{1,200}[:：]\s{1,8}(?=\S)(?<=\n))?")
+_INTRODUCTION = lazy_regex(r"\A(?:[^\n]{1,200}[:：]\s{1,8}(?=\S)(?<=\n))?")
 # A chunk may hold lists and labels of its own, so these count only where the text opens with one.
 _OPENERS = (
-    re.compile(
+    lazy_regex(
         r"^ {0,4}(?:[\[【](?:[^\W\d]{1,10}[ _-]?)?\d{1,3}[\]】]"
         r"|(?:#{1,4} )?(?:doc(?:ument)?|chunk|passage|source|result|文档|片段|资料) ?#?\d{1,3}\b)",
         re.IGNORECASE | re.MULTILINE,
     ),
-    re.compile(r"^[-*• ]{0,4}[\[(（【]?(?:source|来源|出处) ?[:：=]", re.IGNORECASE | re.MULTILINE),
-    re.compile(r"^[\[【][^\]】\n]{1,200}[\]】]", re.MULTILINE),
-    re.compile(r"^[-*•] ", re.MULTILINE),
-    re.compile(r"^\d{1,3}(?:\. |[、)])", re.MULTILINE),
+    lazy_regex(r"^[-*• ]{0,4}[\[(（【]?(?:source|来源|出处) ?[:：=]", re.IGNORECASE | re.MULTILINE),
+    lazy_regex(r"^[\[【][^\]】\n]{1,200}[\]】]", re.MULTILINE),
+    lazy_regex(r"^[-*•] ", re.MULTILINE),
+    lazy_regex(r"^\d{1,3}(?:\. |[、)])", re.MULTILINE),
 )
 _DIVIDERS = (
-    re.compile(r"<(?:document|doc|chunk|passage|result)(?: [^<>\n]{0,300})?>", re.IGNORECASE),
-    re.compile(r"^(?:-{3,80}|={3,80})\r?$", re.MULTILINE),
-    re.compile(r"(?<=\n\n)(?=\S)"),
+    lazy_regex(r"<(?:document|doc|chunk|passage|result)(?: [^<>\n]{0,300})?>", re.IGNORECASE),
+    lazy_regex(r"^(?:-{3,80}|={3,80})\r?$", re.MULTILINE),
+    lazy_regex(r"(?<=\n\n)(?=\S)"),
 )
-_SOURCE = re.compile(
+_SOURCE = lazy_regex(
     r"(?:\b(?:source|src|url|file|doc_id)|来源|出处)(?:[\"']? ?[:：=]|>) ?[\"']?"
     r"([^\n\"'<>\[\]()（）【】|,，;；]{1,200})"
     r"|(https?://[^\s\"'<>)\]]{1,200})"
@@ -56,22 +57,22 @@ _SOURCE = re.compile(
     re.IGNORECASE,
 )
 _DATE = r"(?<!\d)(?:19|20)\d\d(?:[-/.年]\d\d?(?:[-/.月]\d\d?)?|年)"
-_STAMP = re.compile(
+_STAMP = lazy_regex(
     r"(?:date|time|updated|modified|published|as of|时间|日期|更新|发布)"
     rf"[^\d\n]{{0,8}}({_DATE}|(?:19|20)\d\d\b)"
     rf"|(?:(?<![a-z])(?:v|version|rev)|版本)[\"':：= ]{{0,3}}(\d{{1,4}}(?:\.\d{{1,4}}){{0,3}})"
     rf"|[\[(（【|,，] ?({_DATE}) ?[\])）】|]",
     re.IGNORECASE,
 )
-_ANY_TIME = re.compile(
+_ANY_TIME = lazy_regex(
     rf"{_DATE}|\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{{0,6}}[ \d,]{{1,5}}\d{{4}}", re.I
 )
-_AFTER_SOURCE = re.compile(r" (?:\w{1,12} ?[:：=]|v\d|(?:19|20)\d\d[-/年])")
-_FRAME = re.compile(
+_AFTER_SOURCE = lazy_regex(r" (?:\w{1,12} ?[:：=]|v\d|(?:19|20)\d\d[-/年])")
+_FRAME = lazy_regex(
     r"</?\w[^<>\n]{0,300}>|\A\s{0,4}(?:[-=]{3,80}|[\[【]\w{0,10} ?\d{1,3}[\]】]|[-*•] "
     r"|\d{1,3}[.、)] )"
 )
-_NUMBER = re.compile(r"\d{1,18}")
+_NUMBER = lazy_regex(r"\d{1,18}")
 
 
 class Chunk(NamedTuple):

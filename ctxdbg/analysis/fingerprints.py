@@ -1,14 +1,14 @@
 """Hashes that say whether two things mean the same, whatever their spelling, ids or API."""
 
-import re
 from collections.abc import Iterable
 
 import orjson
 import xxhash
 
 from ctxdbg.model import EMPTY_HISTORY, Block, History, Kind, Message, Part, Snapshot
+from ctxdbg.support.text.regex import lazy_regex
 
-_JSON_START = re.compile(r"[^\[{]{0,80}+(?=[\[{])")
+_JSON_START = lazy_regex(r"[^\[{]{0,80}+(?=[\[{])")
 _MODULUS = (1 << 127) - 1
 _BASE = 0x9E3779B97F4A7C15F39CC0605CEDC835 % _MODULUS
 

@@ -9,6 +9,7 @@ from ctxdbg.analysis.parts import Splitter
 from ctxdbg.ingest.threads.evidence import Setup, reply_text
 from ctxdbg.model import HISTORY, Change, Event, Kind, Op, Part, Partition, Role, Turn
 from ctxdbg.support.text.quoting import quoted_share
+from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.sections import section_content
 from ctxdbg.support.text.similarity import containment, has_chinese, terms
 
@@ -20,10 +21,10 @@ _SAME_WORDS = 0.9
 _FEWEST_NEW_WORDS = 3
 _LONGEST_MARKER = 20
 """Words."""
-_CUT = re.compile(
+_CUT = lazy_regex(
     r"skipped|omitted|truncated|removed|trimmed|dropped|deleted|省略|截断|删除|跳过", re.IGNORECASE
 )
-_MESSAGES = re.compile(r"messages?\b|turns\b|history|conversation|消息|对话|历史", re.IGNORECASE)
+_MESSAGES = lazy_regex(r"messages?\b|turns\b|history|conversation|消息|对话|历史", re.IGNORECASE)
 _PAIRS_IN_A_WORD = 2.5
 _SHORTEST_TOPIC = 5
 """Bytes: two Chinese characters are enough, and `with` is not."""

@@ -12,9 +12,10 @@ from ctxdbg.config import Config
 from ctxdbg.ingest.threads.membership import is_unique_id, session_label
 from ctxdbg.model import Call, Client, Failure, Session, Thread, Turn, Window
 from ctxdbg.support.text.json import as_count
+from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.tokens.models import configured_for, output_room, window_of
 
-_OVERFLOW = re.compile(
+_OVERFLOW = lazy_regex(
     r"maximum context length|context_length_exceeded|prompt is too long|input is too long"
     r"|exceeds? (?:the )?(?:available )?context (?:window|limit|size)|input token count .{0,30}exceeds"
     r"|longer than the (?:maximum model|context) length|range of input length should be"
@@ -22,7 +23,7 @@ _OVERFLOW = re.compile(
     r"|max_new_tokens` must be <=|超过.{0,12}(?:最大|上下文)长度",
     re.IGNORECASE,
 )
-_OVERFLOW_OR_RATE_LIMIT = re.compile(
+_OVERFLOW_OR_RATE_LIMIT = lazy_regex(
     r"current length is \d+ while limit is|too many (?:input |prompt )?tokens(?!, please wait)"
     r"|(?:input|prompt) too long|maximum input length|input tokens exceed|too large for model"
     r"|exceeds? (?:the )?(?:model's )?(?:max(?:imum)? )?(?:context|input) (?:length|tokens)"
@@ -30,12 +31,12 @@ _OVERFLOW_OR_RATE_LIMIT = re.compile(
     r"|ran out of room in the model's context",
     re.IGNORECASE,
 )
-_RATE_LIMIT = re.compile(r"rate.?limit|throttl|quota|per (?:min|hour|day)|\bTP[MD]\b", re.IGNORECASE)
+_RATE_LIMIT = lazy_regex(r"rate.?limit|throttl|quota|per (?:min|hour|day)|\bTP[MD]\b", re.IGNORECASE)
 _SLIGHTLY_OVER = 1.1
 _CODEX_COMPACTS_AT = 0.9 / 0.95
 """Codex compacts at 90% of a model's window, and states 95% of it as its own."""
 _NUMBER = r"(\d[\d,]{2,12})"
-_STATED_LIMIT = re.compile(
+_STATED_LIMIT = lazy_regex(
     rf"maximum (?:context|model|prompt) length (?:is|of) {_NUMBER}|(?:>|must be <=) {_NUMBER}"
     rf"|tokens allowed \(?{_NUMBER}"
     rf"|context size \({_NUMBER}|should be \[1, ?{_NUMBER}|(?:token limit:|configured limit of) {_NUMBER}"

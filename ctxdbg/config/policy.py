@@ -1,11 +1,11 @@
 """Settings of a context policy."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from ctxdbg.config.binding import bind
+from ctxdbg.support.text.regex import lazy_regex
 
 _RECOMMENDED = {
     "strip_noise": True,
@@ -17,7 +17,7 @@ _RECOMMENDED = {
     "keep_turns": 10,
 }
 _RECOMMENDED_COMPACTION = 0.7
-_SHARE = re.compile(r"(\d{0,3}\.?\d{1,6}) ?(%?)")
+_SHARE = lazy_regex(r"(\d{0,3}\.?\d{1,6}) ?(%?)")
 
 
 @dataclass(frozen=True)

@@ -15,9 +15,10 @@ from ctxdbg.config.patterns import PatternSettings
 from ctxdbg.config.policy import PolicySettings
 from ctxdbg.errors import did_you_mean
 from ctxdbg.model import Partition, Severity
+from ctxdbg.support.text.regex import lazy_regex
 
 VERSION = 1
-_SHARE = re.compile(r"(\d+(?:\.\d+)?) ?%")
+_SHARE = lazy_regex(r"(\d+(?:\.\d+)?) ?%")
 
 
 def matches_file(path: str, globs: Sequence[str]) -> bool:

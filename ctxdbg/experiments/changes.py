@@ -1,6 +1,5 @@
 """The changes that a user asks for by flags, applied to a recorded call."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
@@ -22,8 +21,9 @@ from ctxdbg.rewrite.policies.policy import Policy
 from ctxdbg.rewrite.policies.replay import Replay
 from ctxdbg.support.text.display import enumerated, plural, quote
 from ctxdbg.support.text.json import Json
+from ctxdbg.support.text.regex import lazy_regex
 
-_ADDRESS = re.compile(r"(messages|input|contents|tools)\[\d+\]")
+_ADDRESS = lazy_regex(r"(messages|input|contents|tools)\[\d+\]")
 _GROUPS = (*Partition, "history")
 _MOST_QUOTED = 3
 _CONVERSATION_KEYS = (

@@ -1,6 +1,5 @@
 """Makes a body ask for one plain answer, and for nothing that acts."""
 
-import re
 from typing import Any
 
 from ctxdbg.capture.recorder.secret_names import holds_secrets
@@ -8,6 +7,7 @@ from ctxdbg.ingest.dialects import read_tools
 from ctxdbg.ingest.dialects.blocks import without
 from ctxdbg.model import Api
 from ctxdbg.support.text.json import Json, as_dict, as_list, as_text, dicts, dig, first
+from ctxdbg.support.text.regex import lazy_regex
 
 _OUTPUT_LIMIT = 4096
 """For Anthropic, which needs a limit, where the log has none."""
@@ -24,7 +24,7 @@ _SERVER_FEATURES = (
     *("cachedContent", "cached_content"),
 )
 """Each runs a tool, changes something stored, or brings in a stored prompt that may have tools."""
-_RUN_BY_CLIENT = re.compile(
+_RUN_BY_CLIENT = lazy_regex(
     r"function|custom|local_shell|apply_patch|computer(_use_preview)?|(bash|text_editor|computer|memory)_\d+"
 )
 _DECLARATIONS = ("functionDeclarations", "function_declarations")

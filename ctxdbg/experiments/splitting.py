@@ -1,16 +1,16 @@
 """Splits a text into the sentences and lines that can be cut from it."""
 
-import re
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
+from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.sentences import Span, sentences
 
 _LONGEST = 280
-_IN_JSON = re.compile(r'\\n|[}\]"\'],')
+_IN_JSON = lazy_regex(r'\\n|[}\]"\'],')
 """Where a line or a value ends in JSON that stands on one line."""
-_WEAKER_BREAKS = (re.compile(r"[;；]|[}\]],"), re.compile(r"[,，、]"), re.compile(r"\s"))
-_LIST_NUMBER = re.compile(r"\d{1,3}\.")
+_WEAKER_BREAKS = (lazy_regex(r"[;；]|[}\]],"), lazy_regex(r"[,，、]"), lazy_regex(r"\s"))
+_LIST_NUMBER = lazy_regex(r"\d{1,3}\.")
 
 
 def split(text: str) -> list[Span]:

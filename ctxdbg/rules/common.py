@@ -1,6 +1,5 @@
 """What rules share: how they gather a cause, say what they lack, and describe a context."""
 
-import re
 from collections.abc import Iterable
 
 from ctxdbg.analysis import Analysis
@@ -10,6 +9,7 @@ from ctxdbg.model import Partition, Session, Turn
 from ctxdbg.rules.base import Coverage
 from ctxdbg.support.text.call_names import file_of, target_of
 from ctxdbg.support.text.display import amount, quote
+from ctxdbg.support.text.regex import lazy_regex
 
 NO_REPLIES = "no replies recorded"
 NO_SESSION_IDS = "no session ids"
@@ -23,7 +23,7 @@ SUBAGENT_REPORT_FIX = "This is a sub-agent's report. Ask for a short one, with t
 STUCK_AGENT = "Interrupt the agent when it goes round in circles, and say what to try instead."
 
 _LONGEST_TARGET = 32
-_BARE_TAGS = re.compile(r"(?:\s|</?think(?:ing)?>)*+")
+_BARE_TAGS = lazy_regex(r"(?:\s|</?think(?:ing)?>)*+")
 
 
 def is_blank(text: str) -> bool:

@@ -4,7 +4,6 @@ A rule's thresholds say what it finds. The rule yields that as `Waste`, and the 
 things: its share of the session's input cost, its share of the window, and what the reader can do about it.
 """
 
-import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
@@ -30,12 +29,13 @@ from ctxdbg.config import Config
 from ctxdbg.model import Cost, Event, Finding, Part, Partition, Severity, Thread, Turn
 from ctxdbg.rules.targets import is_mcp
 from ctxdbg.support.text.call_names import file_of, target_of
+from ctxdbg.support.text.regex import lazy_regex
 
 REAL_MONEY = 0.5
 """US dollars. A coding agent's user would not change anything to save less than this once."""
 _CROWDING = 0.25
 """One block that takes this share of the window matters whatever it costs."""
-_ORDINARY_COMMAND = re.compile(
+_ORDINARY_COMMAND = lazy_regex(
     r"(?:cat|nl|sed|head|tail|rg|grep|Get-Content|git\b.*? (?:diff|show)|gh pr diff)\b"
 )
 

@@ -1,17 +1,16 @@
 """Reads a provider's errors, so that each refusal is reported by one rule."""
 
-import re
-
 from ctxdbg.analysis.tools.pairs import NO_CALL, NO_RESULT
 from ctxdbg.model import Block, Role, Turn
+from ctxdbg.support.text.regex import lazy_regex
 
 _INVALID = (400, 413, 422)
-_INVALID_WORDS = re.compile(r"invalid[ _](?:request|argument)|bad ?request|validation|code: 4(?:00|13|22)\b")
-_TEMPLATE = re.compile(
+_INVALID_WORDS = lazy_regex(r"invalid[ _](?:request|argument)|bad ?request|validation|code: 4(?:00|13|22)\b")
+_TEMPLATE = lazy_regex(
     r"must alternate|chat template|jinja|system (?:message|role)|failed to parse (?:tool|messages|input)"
 )
 """Self-hosted servers answer with a 500 when their chat template rejects the messages."""
-_NOT_THE_CONTENT = re.compile(
+_NOT_THE_CONTENT = lazy_regex(
     r"api[ _-]?key|authenticat|unauthori[sz]ed|credential|permission|access denied|not authorized|expired"
     r"|rate[ _-]?limit|too many requests|quota|overload|capacity|throttl|credit balance|billing|insufficient"
     r"|usage limit|arrearage|location is not|organization"
@@ -19,11 +18,11 @@ _NOT_THE_CONTENT = re.compile(
     r"|model_not_found|(?:invalid|unknown|not a valid) model|model identifier|密钥|余额|欠费|限流|模型不存在"
 )
 _PAIRING = {
-    NO_RESULT: re.compile(
+    NO_RESULT: lazy_regex(
         "must be followed by tool messages|no tool output found for|ids were found without tool_result"
         "|number of function response parts is equal|expected toolresult blocks at"
     ),
-    NO_CALL: re.compile(
+    NO_CALL: lazy_regex(
         "must be a response to a prece+ding message|no tool call found for|unexpected tool_use_id found"
         "|must have a single result|function response turn comes immediately after"
         "|exceeds the number of tooluse blocks"

@@ -2,7 +2,6 @@
 
 import ipaddress
 import os
-import re
 import time
 from collections.abc import Callable, Mapping
 from email.message import Message
@@ -15,13 +14,14 @@ from urllib.request import HTTPRedirectHandler, ProxyHandler, Request, build_ope
 
 from ctxdbg.errors import RecordError, UsageError
 from ctxdbg.support.text.json import Json, as_dict, as_number, dumps, loads
+from ctxdbg.support.text.regex import lazy_regex
 
 TIMEOUT_SECONDS = 300
 _MOST_REPLY_BYTES = 16 << 20
 _TEMPORARY_STATUSES = (408, 429, 500, 502, 503, 504, 529)
 _FIRST_WAIT_SECONDS = 0.5
 _LONGEST_WAIT_SECONDS = 90
-_UNSAFE_IN_URL = re.compile(r"[^!-~]")
+_UNSAFE_IN_URL = lazy_regex(r"[^!-~]")
 
 
 class EndpointError(Exception):

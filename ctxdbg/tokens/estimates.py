@@ -1,10 +1,11 @@
 """Estimates for a vocabulary that is not at hand: from the count in another one, or from the bytes alone."""
 
-import re
 import string
 from typing import NamedTuple
 
-_DIGIT_GROUPS = re.compile("[0-9]{2,3}")
+from ctxdbg.support.text.regex import lazy_regex
+
+_DIGIT_GROUPS = lazy_regex("[0-9]{2,3}")
 _CLASSES = {
     "a": string.ascii_lowercase,
     "A": string.ascii_uppercase,

@@ -3,14 +3,14 @@
 import dataclasses
 import inspect
 import json
-import re
 from typing import Any, NamedTuple
 
 from ctxdbg.model import Severity
 from ctxdbg.rules import Rule
+from ctxdbg.support.text.regex import lazy_regex
 
 _EXAMPLE = "Example:"
-_PARAGRAPH_BREAK = re.compile(r"\n\s*\n")
+_PARAGRAPH_BREAK = lazy_regex(r"\n\s*\n")
 
 
 class Setting(NamedTuple):

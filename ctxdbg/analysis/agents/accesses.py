@@ -13,10 +13,11 @@ from ctxdbg.config.agents import StateTools, fits
 from ctxdbg.model import Turn
 from ctxdbg.model.agents import AccessOutcome, Verb
 from ctxdbg.support.text.json import Json, as_dict, as_number, as_text, first, spelled_value, structure
+from ctxdbg.support.text.regex import lazy_regex
 
 _WRAPPERS = ("result", "output", "data", "content")
 _VERDICTS = ("success", "ok", "claimed", "written", "acquired", "granted", "updated", "applied", "accepted")
-_REFUSAL = re.compile(
+_REFUSAL = lazy_regex(
     r"\b(?:false|no|not|cannot|can't|refused|rejected|denied|conflict|mismatch|stale|already|taken|locked"
     r"|fail(?:ed|ure)?|error|another|someone else|sorry|never|nothing|unable|unsuccessful(?:ly)?|aborted"
     r"|rolled back|\w+n['’]t)\b|\A0 (?:rows?|keys?|records?)\b"
@@ -24,16 +25,16 @@ _REFUSAL = re.compile(
     r"|失败|冲突|拒绝|不匹配|已被|未能|无法|其他|他人|别人",
     re.IGNORECASE,
 )
-_CONSENT = re.compile(
+_CONSENT = lazy_regex(
     r"\b(?:true|ok|yes|success(?:ful(?:ly)?)?|succeeded|done|claimed|written|wrote|saved|stored|updated|granted"
     r"|acquired|accepted|committed|released)\b|成功|已(?:写入|保存|更新|认领|领取|释放)",
     re.IGNORECASE,
 )
-_ALL_CLEAR = re.compile(
+_ALL_CLEAR = lazy_regex(
     r"\b(?:no|without) (?:conflicts?|errors?)\b|(?:无|没有|未)(?:发[生现]|检测到)?冲突|失败 ?0 ?[条个]",
     re.IGNORECASE,
 )
-_OWNER = re.compile(r"""(?:(?<![a-z])by|owner|assignee|assigned[ _]to)["': =]{1,4}([\w-]+)""")
+_OWNER = lazy_regex(r"""(?:(?<![a-z])by|owner|assignee|assigned[ _]to)["': =]{1,4}([\w-]+)""")
 _VERDICT_LENGTH = 200
 
 

@@ -12,16 +12,17 @@ from ctxdbg.analysis.agents.origins import Arrival, origins_of
 from ctxdbg.analysis.agents.team import Team
 from ctxdbg.analysis.core import Analysis, memoized
 from ctxdbg.model import Block, Kind, Role, Thread, Turn
+from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.similarity import Shingled
 
-_LABEL = re.compile(
+_LABEL = lazy_regex(
     r"(?:^[#*<\[【= ]{0,8}|(?<=[.。]) ?)(?:(?:shared|project|full|task|company|team)[ _]|项目|共享|任务)?"
     r"(?:background|context|briefing|reference(?:[ _]material)?|背景(?:资料|信息|材料)?|上下文)"
     r"[* =]{0,8}(?:[:：>\]】]|$)",
     re.IGNORECASE | re.MULTILINE,
 )
-_SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|(?<=[。！？；])|\n|\\n")
-_ADDRESSES_THE_MODEL = re.compile(
+_SENTENCE_END = lazy_regex(r"(?<=[.!?;])\s+|(?<=[。！？；])|\n|\\n")
+_ADDRESSES_THE_MODEL = lazy_regex(
     r"\b(?:your?|must|never|always|should|do not|don't|avoid|please|rule|guideline|instruction)\b"
     r"|^\W{0,4}(?:use|be|keep|answer|reply|respond|follow|write|cite|check|ask|prefer|call|report)\b"
     r"|你|请|必须|不要|不得|禁止|务必|应当|规则",

@@ -4,7 +4,6 @@ That package is slow to load. So the usual models' prices are shipped in a table
 and any other model's are kept on disk.
 """
 
-import re
 from bisect import bisect_right
 from datetime import UTC, datetime, time
 from functools import cache, lru_cache
@@ -14,6 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import orjson
 
 from ctxdbg.support.disk_cache import DiskCache
+from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.tokens.models import catalogued
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ Prices = dict[str, list[tuple[int, float]]]
 TABLE = Path(__file__).with_name("prices.json")
 
 _SHIPPED_HOSTS = {"anthropic": "api.anthropic.com", "openai": "api.openai.com"}
-_CLAUDE_DATE = re.compile(r"^(claude-[a-z]+-\d-\d)-\d{8}$")
+_CLAUDE_DATE = lazy_regex(r"^(claude-[a-z]+-\d-\d)-\d{8}$")
 _DAY = 86_400
 _KEYS = ("input_mtok", "output_mtok", "cache_read_mtok", "cache_write_mtok", "cache_write_1h_mtok")
 

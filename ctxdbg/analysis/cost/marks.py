@@ -1,6 +1,5 @@
 """Finds a stable prefix that misses the cache only because no cache marker closes it."""
 
-import re
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -9,9 +8,10 @@ from ctxdbg.analysis.cost.cache import cache_use, idle_seconds, lifetime, shown_
 from ctxdbg.analysis.cost.cache_terms import cache_terms
 from ctxdbg.analysis.cost.prefix import Parting, reuse, tokens_through
 from ctxdbg.model import TOOLS, Api, Turn
+from ctxdbg.support.text.regex import lazy_regex
 
 _MOSTLY = 0.5
-_HAS_A_CACHE = re.compile(r"claude(?!-(?:v?2|instant|3-sonnet))|opus|haiku|fable|mythos|^sonnet|nova")
+_HAS_A_CACHE = lazy_regex(r"claude(?!-(?:v?2|instant|3-sonnet))|opus|haiku|fable|mythos|^sonnet|nova")
 """Bedrock serves many models that take no markers."""
 
 

@@ -1,6 +1,5 @@
 """The turns on which the provider's usage shows that a cached prefix was paid for anew."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
@@ -11,8 +10,9 @@ from ctxdbg.analysis.cost.prefix import BreakCause
 from ctxdbg.analysis.cost.prices import total_cost
 from ctxdbg.analysis.cost.weights import input_dollars, miss_cost, miss_dollars
 from ctxdbg.model import Cost, Event, Role, Session, Thread, Turn
+from ctxdbg.support.text.regex import lazy_regex
 
-_SLASH_COMMAND = re.compile(r"<command-name>(/[\w:.-]{1,60})</command-name>")
+_SLASH_COMMAND = lazy_regex(r"<command-name>(/[\w:.-]{1,60})</command-name>")
 
 
 @dataclass(frozen=True, slots=True)

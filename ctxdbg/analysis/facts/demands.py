@@ -1,6 +1,5 @@
 """The parts of a sentence that a summary has to keep. One sentence may ask for several things."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,8 +9,9 @@ from ctxdbg.analysis.facts.fact import Fact
 from ctxdbg.analysis.facts.match.words import content_words, words_of
 from ctxdbg.analysis.facts.statement import Statement
 from ctxdbg.analysis.facts.values.value import FactKind
+from ctxdbg.support.text.regex import lazy_regex
 
-_BETWEEN_ITEMS = re.compile(" and |、")
+_BETWEEN_ITEMS = lazy_regex(" and |、")
 _WORDS_IN_AN_ITEM = range(2, 5)
 _AS_HEAVY = 0.7
 """The share of the heaviest clause's weight from which another clause binds too."""

@@ -1,6 +1,5 @@
 """Notices that the user may have withdrawn a constraint, whose loss is then no fault."""
 
-import re
 from collections.abc import Iterable, Sequence
 
 from ctxdbg.analysis.facts.fact import Fact
@@ -9,16 +8,17 @@ from ctxdbg.analysis.facts.match.words import words_of
 from ctxdbg.analysis.facts.values.value import FactKind
 from ctxdbg.model.facts import Standing
 from ctxdbg.support.text.display import quote
+from ctxdbg.support.text.regex import lazy_regex
 
 _LONGEST_RETRACTION = 300
 _NAMED, _HINTED = 0.5, 0.4
 """The share of a sentence's words that a message must repeat; less if it plainly lifts something."""
-_TAKES_BACK = re.compile(
+_TAKES_BACK = lazy_regex(
     r"\b(?:(?:scratch|(?<!n't )(?<!not )forget|ignore|disregard|cancel) (?:that|it)(?! [a-z]{4})"
     r"|never ?mind(?! \w)|changed my mind|take (?:that|it) back)\b|当我没说|改主意|收回|^算了|说的不算"
 )
-_RECONSIDERS = re.compile(r"\b(?:actually|instead|second thoughts?|after all)\b|[改换][成用]|想了想|其实")
-_LIFTS = re.compile(
+_RECONSIDERS = lazy_regex(r"\b(?:actually|instead|second thoughts?|after all)\b|[改换][成用]|想了想|其实")
+_LIFTS = lazy_regex(
     r"\b(?:no longer|any ?more|never ?mind|(?<!n't )(?<!not )forget)\b|n[o']t (?:matter|care)"
     r"|取消|没关系|无所谓|不要求|不重要|不限"
 )

@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.similarity import has_chinese, terms
 
 _FUNCTION_WORDS = """
@@ -60,11 +61,11 @@ dollar usd 美元
 yuan rmb cny 人民币
 """
 
-_WORD = re.compile(r"[a-z][a-z0-9]*(?:'[a-z]+)?")
-_ENDING = re.compile(r"(?<=...)(?:ies|ied|ing|ed|(?<=t)ions?|(?<![su])s|ly|ic)$")
-_TAIL = re.compile(r"(?<=...)[ey]$|(?<=..([^aeiou]))\1$")
+_WORD = lazy_regex(r"[a-z][a-z0-9]*(?:'[a-z]+)?")
+_ENDING = lazy_regex(r"(?<=...)(?:ies|ied|ing|ed|(?<=t)ions?|(?<![su])s|ly|ic)$")
+_TAIL = lazy_regex(r"(?<=...)[ey]$|(?<=..([^aeiou]))\1$")
 
-NEGATION = re.compile(
+NEGATION = lazy_regex(
     r"\b(?:no|not|never|none|nor|non|without|cannot|dont|avoid\w*|exclu\w+|forb[ia]d\w*|prohibit\w*"
     r"|ban(?:s|ned)?"
     r"|disallow\w*|refrain\w*|refus\w+|reject\w*|skip\w*|omit\w*|ignor\w+|dislikes?|hates?|allerg\w+"
@@ -82,8 +83,8 @@ NEGATION = re.compile(
 _GROUPS = [line.split() for line in _SUBJECTS.strip().splitlines()]
 _IN_CHINESE = {group[0]: [word for word in group if has_chinese(word)] for group in _GROUPS}
 
-_LATIN_WORD = re.compile("[A-Za-z]+")
-_CHARACTER = re.compile("[\u3400-\u9fff]")
+_LATIN_WORD = lazy_regex("[A-Za-z]+")
+_CHARACTER = lazy_regex("[\u3400-\u9fff]")
 # Nouns, verbs, adjectives, idioms, abbreviations and places, in the segmenter's tag set.
 _CONTENT_TAGS = tuple("nvabijlsz")
 

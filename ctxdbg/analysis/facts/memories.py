@@ -9,13 +9,14 @@ from ctxdbg.analysis.facts.extract.prose import clauses
 from ctxdbg.analysis.facts.lexicon import NEGATION
 from ctxdbg.analysis.facts.match.words import content_words, words_of
 from ctxdbg.model import Part, Partition
+from ctxdbg.support.text.regex import lazy_regex
 
-_MEMORIES = re.compile(
+_MEMORIES = lazy_regex(
     r"^[^\n.]{0,40}(?:memories|memory|记忆)[^\n.]{0,30}\n+((?:[^\n<]+(?:\n|$)){1,200})",
     re.IGNORECASE | re.MULTILINE,
 )
-_REPLACES = re.compile(r"\b(?:now|instead)\b|[改换]")
-_OF_THE_PAST = re.compile(r"\b(?:was|were|previously|formerly|used to)\b|以前|曾|原[来先]")
+_REPLACES = lazy_regex(r"\b(?:now|instead)\b|[改换]")
+_OF_THE_PAST = lazy_regex(r"\b(?:was|were|previously|formerly|used to)\b|以前|曾|原[来先]")
 
 
 def memories_in(part: Part) -> list[str]:

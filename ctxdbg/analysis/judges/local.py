@@ -1,7 +1,6 @@
 """An entailment model on this machine, as a judge."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,12 +9,13 @@ from typing import NamedTuple
 from ctxdbg.analysis.judges.base import Judgement
 from ctxdbg.analysis.judges.entailment import Scores, load
 from ctxdbg.support.extras import require_extra
+from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.similarity import dice, has_chinese, terms
 
 DEFAULT_MODEL = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
 NEAREST = 4
 """How many statements of a summary the model reads for each sentence."""
-_STATEMENT_END = re.compile(r"\n|(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.) |(?<=[。！？])")
+_STATEMENT_END = lazy_regex(r"\n|(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.) |(?<=[。！？])")
 _STEM = 5
 
 

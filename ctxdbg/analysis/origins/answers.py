@@ -3,9 +3,10 @@
 import re
 
 from ctxdbg.model import Block, Origin
+from ctxdbg.support.text.regex import lazy_regex
 
 # The whole name must match: `get_task_users` and `validate_user_input` ask nobody.
-_ASKS_USER = re.compile(
+_ASKS_USER = lazy_regex(
     r"ask(?:the|a)?(?:user|human|followup)(?:for)?(?:questions?|input|help|clarification|confirmation)?(?:tool)?"
     r"|(?:get|request)?(?:user|human)input(?:tool)?|human"
 )
@@ -17,7 +18,7 @@ _REFUSABLE = frozenset(
 )
 _REFUSAL = "The user doesn't want to proceed with this tool use."
 _ANSWERS = "User has answered your questions: "
-_ANSWER = re.compile(r'"="(.*?)"(?=, "|\. You can now| user notes:| selected|$)', re.DOTALL)
+_ANSWER = lazy_regex(r'"="(.*?)"(?=, "|\. You can now| user notes:| selected|$)', re.DOTALL)
 
 
 def user_words_in(result: Block, tool: str) -> str:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ctxdbg.analysis.origins.elements import program_edges
 from ctxdbg.analysis.origins.sources import announced_source, quoted_files, server_source
 from ctxdbg.model import Block, Kind, Origin, Partition, Role, TextSource
+from ctxdbg.support.text.regex import lazy_regex
 
 _BY_ROLE = {
     Role.SYSTEM: Origin.PROGRAM,
@@ -21,7 +22,7 @@ _BY_PARTITION = {
     Partition.RETRIEVAL: Origin.TOOL,
     Partition.TOOL_RESULTS: Origin.TOOL,
 }
-_OBSERVATION = re.compile(
+_OBSERVATION = lazy_regex(
     r"\s{0,8}(?:call id: \S{1,80}\s{1,4})?"
     r"(?:(?:observation|(?:tool|function) (?:result|output|response)) ?:|<tool_(?:response|result)>"
     r"|(?:观察|工具结果)[:：])",

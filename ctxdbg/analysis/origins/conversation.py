@@ -1,7 +1,6 @@
 """What the user said in one conversation."""
 
 import copy
-import re
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import NamedTuple, Self
@@ -12,14 +11,15 @@ from ctxdbg.analysis.origins.pastes import typed_sentences
 from ctxdbg.analysis.origins.templates import Frame
 from ctxdbg.analysis.origins.voice import is_first_person
 from ctxdbg.model import Kind, Origin, Part, Partition, Role
+from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.sections import section_content
 
 _RECENT = 20
 """How many earlier outputs and messages a copy is looked for in."""
 _LONGEST_OUTPUT = 50_000
 _LABELLED = (Partition.RETRIEVAL, Partition.KEY_FACTS)
-_SHORT_PROSE = re.compile(r"[^\n\[\]{}<>|=]{1,300}")
-_EXPANDED_COMMAND = re.compile(r"\s*<command-message>")
+_SHORT_PROSE = lazy_regex(r"[^\n\[\]{}<>|=]{1,300}")
+_EXPANDED_COMMAND = lazy_regex(r"\s*<command-message>")
 _SKILL_TOOL = "Skill"
 
 

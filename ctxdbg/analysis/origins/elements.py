@@ -2,18 +2,20 @@
 
 import re
 
-_USERS = re.compile(
+from ctxdbg.support.text.regex import lazy_regex
+
+_USERS = lazy_regex(
     r"(?:(?:user|human|customer|current|original|new|latest)s?[-_]?)?"
     r"(?:query|question|task|request|message|input|prompt|text|user|human)|command-args|bash-input",
     re.IGNORECASE,
 )
-_PROGRAMS = re.compile(
+_PROGRAMS = lazy_regex(
     r"(?:system|environment|session|local|ide|command|hook)[-_][\w-]+"
     r"|[\w-]+[-_](?:reminder|instructions|notification|hook)|skill|reminder"
 )
-_OPENING = re.compile(r"\s*<([a-z][\w-]{0,40})(?: [^<>\n]{0,200})?>")
-_CLOSING = re.compile(r"</([a-z][\w-]{0,40})>\s*\Z")
-_VISIBLE = re.compile(r"\S")
+_OPENING = lazy_regex(r"\s*<([a-z][\w-]{0,40})(?: [^<>\n]{0,200})?>")
+_CLOSING = lazy_regex(r"</([a-z][\w-]{0,40})>\s*\Z")
+_VISIBLE = lazy_regex(r"\S")
 _LONGEST_TAG = 60
 
 

@@ -15,6 +15,7 @@ from typing import NamedTuple
 from ctxdbg.analysis.origins.elements import holds_user_text
 from ctxdbg.analysis.origins.voice import hand_over_end, is_person_speaking, opens_like_an_order
 from ctxdbg.support.text.output_lines import has_code_shape, is_output, is_worded, output_start
+from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.sentences import sentences
 
 _MOST_READ = 20_000
@@ -27,14 +28,14 @@ _FEWEST_LIKELY = 3
 """Where no line is surely output, it takes this many likely ones to make a paste."""
 _LONGEST_REMARK = 2
 """The lines that a person adds right under a paste, without an empty line."""
-_FENCE = re.compile(r'```|"""|^~~~', re.MULTILINE)
-_ELEMENT = re.compile(r"<([a-zA-Z][\w-]{0,40})[^<>\n]{0,200}>([^\0]{0,20000}?)</\1>")
-_QUOTED_PROSE = re.compile(r"(?<!\S)`[A-Z][^`\n]{40,2000}[a-z][.!?]`")
-_QUOTED_LINES = re.compile(r"^[⏺●] .*(?:\n(?: .*|$))*|^ {0,3}> .*", re.MULTILINE)
+_FENCE = lazy_regex(r'```|"""|^~~~', re.MULTILINE)
+_ELEMENT = lazy_regex(r"<([a-zA-Z][\w-]{0,40})[^<>\n]{0,200}>([^\0]{0,20000}?)</\1>")
+_QUOTED_PROSE = lazy_regex(r"(?<!\S)`[A-Z][^`\n]{40,2000}[a-z][.!?]`")
+_QUOTED_LINES = lazy_regex(r"^[⏺●] .*(?:\n(?: .*|$))*|^ {0,3}> .*", re.MULTILINE)
 """A coding agent's bullet with all that is indented under it, or a quotation that the user answers."""
-_HEADING = re.compile(r"^#{1,4} ", re.MULTILINE)
-_WRAPPED = re.compile(r"(?<=[^\n]{59}[\w,]) *\n *(?=[a-z]{2,}\b(?! ?[:=]))")
-_BULLET = re.compile(r"^(?:[-*•]|#{1,4}|\(?\w\)) |^\d{1,2}[.、](?!\d) ?")
+_HEADING = lazy_regex(r"^#{1,4} ", re.MULTILINE)
+_WRAPPED = lazy_regex(r"(?<=[^\n]{59}[\w,]) *\n *(?=[a-z]{2,}\b(?! ?[:=]))")
+_BULLET = lazy_regex(r"^(?:[-*•]|#{1,4}|\(?\w\)) |^\d{1,2}[.、](?!\d) ?")
 _PLACEHOLDERS = ("[Request interrupted", "[Image", "[Pasted text", "Caveat: The messages below")
 
 

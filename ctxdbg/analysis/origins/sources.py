@@ -5,29 +5,30 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from ctxdbg.model import Part, SourceKind, TextSource
+from ctxdbg.support.text.regex import lazy_regex
 
-_FILE_HEADING = re.compile(
+_FILE_HEADING = lazy_regex(
     r"^(?:(?:--- )?(?:Contents of|Context from:|Instructions from:) (?P<path>[^\n]{1,300}?\.mdc?)\b"
     r"|# (?P<name>\w{1,40}\.md) instructions\b)",
     re.MULTILINE,
 )
-_FILE_END = re.compile(r"^--- End of Context from", re.MULTILINE)
-_SKILL_BODY = re.compile(
+_FILE_END = lazy_regex(r"^--- End of Context from", re.MULTILINE)
+_SKILL_BODY = lazy_regex(
     r"\s{0,8}(?:Base directory for this skill: (?P<path>[^\n]{1,400})"
     r"|<skill>\s{0,8}<name>(?P<name>[^<\n]{1,80})<)"
 )
-_SKILL_LIST = re.compile(
+_SKILL_LIST = lazy_regex(
     r"^[^\n]{0,40}(?:skills are available|[Aa]vailable [Ss]kills)[^\n]{0,60}\n+(?=- )", re.MULTILINE
 )
-_LISTED_SKILL = re.compile(r"- ([\w.-]+(?::[\w.-]+)*)(?:: [^\n]*(?:\n(?![-#<\n])[^\n]*)*)?(?:\n|\Z)")
-_SKILL_ELEMENT = re.compile(
+_LISTED_SKILL = lazy_regex(r"- ([\w.-]+(?::[\w.-]+)*)(?:: [^\n]*(?:\n(?![-#<\n])[^\n]*)*)?(?:\n|\Z)")
+_SKILL_ELEMENT = lazy_regex(
     r"<skill>(?:\s|\\n){0,12}<name>(?:\s|\\n){0,4}([\w:.-]{1,80}).{0,3000}?</skill>", re.S
 )
 _SERVERS_HEADING = "# MCP Server Instructions"
-_SERVER_HEADING = re.compile(r"^## ([^\n]{1,80})$", re.MULTILINE)
-_SERVER_TOOL = re.compile(r"mcp__([\w-]{1,100}?)__")
-SKILL_FILE = re.compile(r"[/\\]([\w.-]{1,80})[/\\]+SKILL\.md")
-_LISTED_TOOL = re.compile(r"^mcp__[\w-]{1,200}$", re.MULTILINE)
+_SERVER_HEADING = lazy_regex(r"^## ([^\n]{1,80})$", re.MULTILINE)
+_SERVER_TOOL = lazy_regex(r"mcp__([\w-]{1,100}?)__")
+SKILL_FILE = lazy_regex(r"[/\\]([\w.-]{1,80})[/\\]+SKILL\.md")
+_LISTED_TOOL = lazy_regex(r"^mcp__[\w-]{1,200}$", re.MULTILINE)
 
 Share = tuple[TextSource, str]
 """A source, and the piece of a text that it supplied."""

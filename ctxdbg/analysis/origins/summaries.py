@@ -3,8 +3,9 @@
 import re
 
 from ctxdbg.model import Kind, Part, Turn
+from ctxdbg.support.text.regex import lazy_regex
 
-_ADDRESSES_MODEL = re.compile(
+_ADDRESSES_MODEL = lazy_regex(
     r"\byour?\b|(?:^|, )(?:please|continue|resume|read|see|refer)\b|你|请(?:继续|根据|基于)", re.IGNORECASE
 )
 _MOST_WRAPPER_LINES = 6

@@ -1,12 +1,13 @@
 """Finds a program's template by repetition: text that comes again and again round a changing slot."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Self
 
-_PHRASE = re.compile(r"\S(?:[^\n.!?:。！？：]|[.!?:](?=\S))*[.!?:。！？：]?")
+from ctxdbg.support.text.regex import lazy_regex
+
+_PHRASE = lazy_regex(r"\S(?:[^\n.!?:。！？：]|[.!?:](?=\S))*[.!?:。！？：]?")
 _EDGE = 1_500
 """A template stands at the ends of a long prompt."""
 _SHORTEST_PHRASE = 12  # bytes

@@ -1,6 +1,5 @@
 """What each instruction file, skill and MCP server costs, and whether it was used."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -30,8 +29,9 @@ from ctxdbg.model import (
     Turn,
 )
 from ctxdbg.support.text.json import as_dict, as_text, first, structure
+from ctxdbg.support.text.regex import lazy_regex
 
-_SLASH_COMMAND = re.compile(r"<command-name>([^<\n]{1,120})<")
+_SLASH_COMMAND = lazy_regex(r"<command-name>([^<\n]{1,120})<")
 
 
 def source_totals(analysis: Analysis, turns: Sequence[Turn]) -> list[SourceTotal]:

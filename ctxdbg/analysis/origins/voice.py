@@ -2,21 +2,23 @@
 
 import re
 
-_FIRST_PERSON = re.compile(r"(?<![\w/.=-])(?:i|im|my|me|we|our|let'?s)(?![\w/=-]|\.\w)|我|咱", re.IGNORECASE)
-_ADDRESSES_MODEL = re.compile(
+from ctxdbg.support.text.regex import lazy_regex
+
+_FIRST_PERSON = lazy_regex(r"(?<![\w/.=-])(?:i|im|my|me|we|our|let'?s)(?![\w/=-]|\.\w)|我|咱", re.IGNORECASE)
+_ADDRESSES_MODEL = lazy_regex(
     r"\b(?:(?:can|could|would) (?:you|u)|pls|thanks)\b|(?-i:\bplease\b)|\w\?\s*$"
     r"|[？吗呢吧啊]|怎么|为什么|为啥|帮忙|麻烦|看看|看下|一下",
     re.IGNORECASE,
 )
-_RESUMES = re.compile(r"[.,] \w|[，。]|(?:and|but|so|also|then|now|ok|okay|hmm|why|what|how|any|fix)\b[ ,]")
+_RESUMES = lazy_regex(r"[.,] \w|[，。]|(?:and|but|so|also|then|now|ok|okay|hmm|why|what|how|any|fix)\b[ ,]")
 """A sentence that goes on after a paste, or a chatty opening in lower case."""
-_ORDER = re.compile(
+_ORDER = lazy_regex(
     r"\W{0,3}(?:(?:also|and|but|so|now|then|ok|okay|please|just),? ){0,2}"
     r"(?:never|always|don'?t|do not|from now on|make sure|remember|keep|only|avoid|fix|investigate|explain)\b"
     r"|[^：:]{0,12}(?:不要|别(?!名)|不许|不准|务必|记住|记得|以后|千万|一律|只能用|只用)",
     re.IGNORECASE,
 )
-_HANDS_OVER = re.compile(
+_HANDS_OVER = lazy_regex(
     r"(?:\b(?:proofread|translate|summari[sz]e(?= this| the following)|rewrite)\b[^\n.:]{0,40}"
     r"|\b(?:here(?:'s| is)|below is|this is|got|received) (?:th\w+|an?|what)\b[^\n.:]{0,30}"
     r"\b(?:e-?mail|letter|notice|article|policy|log|output|error|warning|wrote|sent)"

@@ -9,6 +9,7 @@ from ctxdbg.analysis.tools.noise import TERMINAL_CODE
 from ctxdbg.analysis.tools.runs import ToolRun
 from ctxdbg.support.text.call_names import command_of
 from ctxdbg.support.text.display import excerpt
+from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.shell import only_looks, pipelines
 
 
@@ -88,26 +89,26 @@ _SIGNS = {
     Cause.OTHER: _NOT_A_STATUS + r".{0,60}?(?:(?:error|exception|fatal|panic|错误|失败)[:：]|^ *[×✖✘] )",
 }
 _PATTERNS = [
-    (cause, re.compile(sign, re.MULTILINE))
+    (cause, lazy_regex(sign, re.MULTILINE))
     for cause, sign in (*_SIGNS.items(), (Cause.OTHER, _NOT_A_STATUS + r".{0,60}?\berror "))
 ]
-_THROWN_BY_ENVIRONMENT = re.compile(rf"^\W{{0,4}}[\w.]{{0,40}}error: .*(?:{_ENVIRONMENT})", re.MULTILINE)
+_THROWN_BY_ENVIRONMENT = lazy_regex(rf"^\W{{0,4}}[\w.]{{0,40}}error: .*(?:{_ENVIRONMENT})", re.MULTILINE)
 """A test that fails with such an error is not red because of the code."""
-_TASK_PREFIX = re.compile(
+_TASK_PREFIX = lazy_regex(
     r"^(?:(?!\w*sh:)@?[\w./-]{1,60}+(?::[a-z][\w:-]{0,30}| (?:test|build|lint|typecheck)): )", re.MULTILINE
 )
 """What a monorepo's task runner puts before each line."""
-_HEADER = re.compile(r"\A(?:Exit code -?\d+\n?|(?:[A-Z][\w ]{1,40}(?::.{0,60})?\n){1,6}?Output:\n)")
+_HEADER = lazy_regex(r"\A(?:Exit code -?\d+\n?|(?:[A-Z][\w ]{1,40}(?::.{0,60})?\n){1,6}?Output:\n)")
 _GUARD = "<tool_use_error>"
-_NO_MESSAGE = re.compile(r"\s*$|[\s>]*\d+(?: +\d+)? [|│]|\s*(?:\(pass\)|✓|✔|ok\s)")
+_NO_MESSAGE = lazy_regex(r"\s*$|[\s>]*\d+(?: +\d+)? [|│]|\s*(?:\(pass\)|✓|✔|ok\s)")
 """A blank line, quoted source code, or the name of a test that passed."""
-_HIDES_STATUS = re.compile(r"[|;`\n]|\$\(")
-_CANNOT_RUN = re.compile(
+_HIDES_STATUS = lazy_regex(r"[|;`\n]|\$\(")
+_CANNOT_RUN = lazy_regex(
     rf"{_SHELL} ?\S|^[\w./-]{{1,60}}: (?:(?:illegal|invalid|unrecognized|unknown) option|no module named"
     r"|.{1,200}: no such file)",
     re.MULTILINE,
 )
-_COMPLAINT = re.compile(
+_COMPLAINT = lazy_regex(
     r"^(?:error|fatal|[\w.]{1,40}error)(?:\[\w+\])?: |^npm err|^unknown \w|^would reformat|^make: \*"
     r"|^\[warn\] code style|^ *[1-9]\d* (?:fail|errors?$)|\b[1-9]\d* failed\b|^fail\b",
     re.MULTILINE,

@@ -7,6 +7,7 @@ from typing import Any
 from ctxdbg.errors import RecordError
 from ctxdbg.model import Block
 from ctxdbg.support.text.json import Json, as_number, as_text, dicts, dig, first, structure, unescape
+from ctxdbg.support.text.regex import lazy_regex
 
 _OPENING_LENGTH = 400
 _LONGEST_ERROR_OBJECT = 8_000
@@ -39,7 +40,7 @@ _ERROR_OPENINGS = (
     r"(?:(?!未发现|未检测到|未出现|没有|无任何|部分|0 ?[个条])[\w ]){0,12}(?<!无)"
     r"(?:错误|失败|超时|出错了?|报错|异常)(?:[:：，,。！!(（\]】 ]|\Z)",
 )
-_ERROR_OPENING = re.compile(
+_ERROR_OPENING = lazy_regex(
     r"""(?:observation:)?[\s\[【<(⚠️"]{0,8}(?:tool[ _](?:use[ _]|call |execution )?)?"""
     r"(?:(?:(?:i'm |we're )?sorry|oops|unfortunately|很?抱歉|对不起)[,，!！.。] ?(?:but )?)?"
     rf"(?:{'|'.join(_ERROR_OPENINGS)})",
@@ -47,12 +48,12 @@ _ERROR_OPENING = re.compile(
 )
 _COUNTED = r"(?:(?<![a-z])(?:error|exception|failed|failure)|错误|失败|超时|出错|报错|异常)[:： ]{1,3}"
 _COUNT_ENDS = r"(?: ?[条个项次笔件行]| ?(?:[,，;；。|\n]|\.?\Z))"
-_NONE_FAILED = re.compile(rf"[^\n:：]{{0,40}}?{_COUNTED}(?:0|none|无){_COUNT_ENDS}", re.IGNORECASE)
-_SOME_FAILED = re.compile(rf"{_COUNTED}\d+{_COUNT_ENDS}", re.IGNORECASE)
-_SOME_WORKED = re.compile(r"(?:成功|通过|passed|succeeded|success(?:ful)?)[:： ]{0,3}[1-9]", re.IGNORECASE)
+_NONE_FAILED = lazy_regex(rf"[^\n:：]{{0,40}}?{_COUNTED}(?:0|none|无){_COUNT_ENDS}", re.IGNORECASE)
+_SOME_FAILED = lazy_regex(rf"{_COUNTED}\d+{_COUNT_ENDS}", re.IGNORECASE)
+_SOME_WORKED = lazy_regex(r"(?:成功|通过|passed|succeeded|success(?:ful)?)[:： ]{0,3}[1-9]", re.IGNORECASE)
 
-_OBJECT_OPENING = re.compile(r"\s*+(?:\[\s*+)?\{")
-_WRAPPED_TEXT = re.compile(r"""[^}]{0,60}?["'](?:result|output|content|response|text)["']: ?["']""")
+_OBJECT_OPENING = lazy_regex(r"\s*+(?:\[\s*+)?\{")
+_WRAPPED_TEXT = lazy_regex(r"""[^}]{0,60}?["'](?:result|output|content|response|text)["']: ?["']""")
 _FAILURE_STEMS = (
     "err",
     "fail",
@@ -67,9 +68,9 @@ _FAILURE_STEMS = (
     "错误",
 )
 _FAILED_STATES = {"error", "failed", "failure", "fail", "timeout", "失败"}
-_GOOD_STATE = re.compile("ok|success|succeeded|partial.*|部分.*|成功")
+_GOOD_STATE = lazy_regex("ok|success|succeeded|partial.*|部分.*|成功")
 _NO_ERROR = {"", "none", "null", "ok", "0", "false", "no error", "success", "无"}
-_BAD_MESSAGE = re.compile(r"not (?:found|authenticated|authori[sz]ed)\.?|bad credentials", re.IGNORECASE)
+_BAD_MESSAGE = lazy_regex(r"not (?:found|authenticated|authori[sz]ed)\.?|bad credentials", re.IGNORECASE)
 
 # Field names, in lower case and without separators.
 _WRAPPERS = ("result", "output", "content", "response", "text")

@@ -1,8 +1,9 @@
 """The one list of what kind each tool is. Every client names its tools differently."""
 
-import re
 from enum import StrEnum
 from functools import lru_cache
+
+from ctxdbg.support.text.regex import lazy_regex
 
 
 class ToolKind(StrEnum):
@@ -18,7 +19,7 @@ class ToolKind(StrEnum):
     OTHER = "other"
 
 
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
+_WORD = lazy_regex(r"[A-Z]?[a-z]+|[A-Z]+")
 _NAMES = {
     ToolKind.SHELL: r"\b(?:bash|shell|powershell|terminal|stdin|(?:exec|run)\w* (?:command|cmd))\b|^exec$",
     ToolKind.EDIT: r"^(?:write|create|replace|(?:multi |notebook )?edit|multiedit)$"
@@ -28,7 +29,7 @@ _NAMES = {
     ToolKind.AGENT: r"^(?:task|task output|(?:wait |sub ?)?agent)$",
     ToolKind.PLAN: r"\b(?:task|skill|plan|todo)",
 }
-_KINDS = {kind: re.compile(pattern) for kind, pattern in _NAMES.items()}
+_KINDS = {kind: lazy_regex(pattern) for kind, pattern in _NAMES.items()}
 
 
 @lru_cache(maxsize=1024)

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from ctxdbg.errors import RecordError
 from ctxdbg.support.text.json import Json, as_text, dumps, loads, structure, unescape
+from ctxdbg.support.text.regex import lazy_regex
 
 
 class Noise(StrEnum):
@@ -32,9 +33,9 @@ class Cleaned(NamedTuple):
 
 _ID_NAME = r"(?:x.)?(?:req(?:uest)?|trace|(?:parent.?)?span|correlation|log).?id|traceparent"
 _FIELDS = {
-    Noise.REQUEST_IDS: re.compile(rf"_*(?:{_ID_NAME})"),
-    Noise.HEADERS: re.compile(r"_*(?:(?:http|raw|re(?:quest|sponse)).?)?headers|response.?metadata"),
-    Noise.DEBUG: re.compile(r"_*(?:debug.*|telemetry|timings?|(?:latency|elapsed).?ms)|_trace|_internal"),
+    Noise.REQUEST_IDS: lazy_regex(rf"_*(?:{_ID_NAME})"),
+    Noise.HEADERS: lazy_regex(r"_*(?:(?:http|raw|re(?:quest|sponse)).?)?headers|response.?metadata"),
+    Noise.DEBUG: lazy_regex(r"_*(?:debug.*|telemetry|timings?|(?:latency|elapsed).?ms)|_trace|_internal"),
 }
 _FIELD_STEMS = (
     *(b"req", b"trace", b"span", b"correlation", b"logid", b"log_id", b"headers", b"metadata"),
@@ -42,18 +43,18 @@ _FIELD_STEMS = (
 )
 _SHORTEST_REQUEST_ID = 12
 """A shorter one is more likely the number of a customer's request."""
-_STATUS_KEY = re.compile(
+_STATUS_KEY = lazy_regex(
     r"err|status|state\Z|exception|fail|warn|retry.?after|code\Z|\Aok\Z|success|reason|location|authenticate"
     r"|错误|状态",
     re.IGNORECASE,
 )
-_ALARM = re.compile(
+_ALARM = lazy_regex(
     r"error|exception|fail|denied|refused|timed? ?out|traceback|fatal|panic|warn|status|not found|unavailable"
     r"|invalid|exceed|expired|unauthori|forbidden|cannot|unable|\bHTTP\S{0,4} [45]\d\d"
     r"|错误|失败|超时|异常|拒绝|无法|状态",
     re.IGNORECASE,
 )
-_PAGING_KEY = re.compile("cursor|token", re.IGNORECASE)
+_PAGING_KEY = lazy_regex("cursor|token", re.IGNORECASE)
 
 _SURE_HEADER = r"x-[\w-]{1,60}|content-(?:type|length|encoding|security-policy)|set-cookie|cache-control"
 _OTHER_HEADER = (
@@ -61,9 +62,9 @@ _OTHER_HEADER = (
     r"|accept-ranges|alt-svc|(?:cf|access-control|strict-transport|referrer)-[\w-]{1,40}"
 )
 _DEBUG_OPENING = r"\[debug\]|\[?\d[\d:.,TZ/ -]{6,30}\]? \[?debug\b"
-_NOISY_LINE = re.compile(rf"\n(?=\S)(?i:(?:< )?(?:{_SURE_HEADER}|{_ID_NAME})[:=]|{_DEBUG_OPENING})")
+_NOISY_LINE = lazy_regex(rf"\n(?=\S)(?i:(?:< )?(?:{_SURE_HEADER}|{_ID_NAME})[:=]|{_DEBUG_OPENING})")
 _LINES = {
-    kind: re.compile(rf"^(?:{pattern})\n?", re.IGNORECASE | re.MULTILINE)
+    kind: lazy_regex(rf"^(?:{pattern})\n?", re.IGNORECASE | re.MULTILINE)
     for kind, pattern in {
         Noise.REQUEST_IDS: rf"(?:{_ID_NAME})[:=] ?\S{{{_SHORTEST_REQUEST_ID},}}+\r?$",
         Noise.HEADERS: rf"(?:< )?(?:{_SURE_HEADER}|{_OTHER_HEADER}): .*",
@@ -71,33 +72,33 @@ _LINES = {
     }.items()
 }
 
-_ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4})++")
-TERMINAL_CODE = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)|[(][A-Z]|[=>78])")
+_ESCAPES = lazy_regex(r"(?:\\u[0-9a-fA-F]{4})++")
+TERMINAL_CODE = lazy_regex(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)|[(][A-Z]|[=>78])")
 
-_CONTROL = re.compile(r"[\x00-\x06\x0e-\x1a\x1c-\x1f]")
+_CONTROL = lazy_regex(r"[\x00-\x06\x0e-\x1a\x1c-\x1f]")
 _NOT_CONTROL = bytes(byte for byte in range(256) if not _CONTROL.match(chr(byte)))
-_BINARY_RUN = re.compile(r"[\x00-\x06\x0e-\x1a\x1c-\x1f\ufffd](?s:.*)[\x00-\x06\x0e-\x1a\x1c-\x1f\ufffd]")
+_BINARY_RUN = lazy_regex(r"[\x00-\x06\x0e-\x1a\x1c-\x1f\ufffd](?s:.*)[\x00-\x06\x0e-\x1a\x1c-\x1f\ufffd]")
 _LEAST_UNPRINTABLE = 0.1
 
 _SHORTEST_BLOB = 200
 _BLOB_ALPHABET = (string.ascii_letters + string.digits + "+/_-\r\n").encode()
 _BLOB_MASK = bytes(byte in _BLOB_ALPHABET for byte in range(256))
-_BLOB = re.compile(r"(?<![\w+/-])[\w+/-]{60,}+(?:\r?\n[\w+/-]{60,}+)*+={0,2}", re.ASCII)
-_BIOLOGICAL_SEQUENCE = re.compile(r"[AC-IK-NP-TVWY\r\n]+")
+_BLOB = lazy_regex(r"(?<![\w+/-])[\w+/-]{60,}+(?:\r?\n[\w+/-]{60,}+)*+={0,2}", re.ASCII)
+_BIOLOGICAL_SEQUENCE = lazy_regex(r"[AC-IK-NP-TVWY\r\n]+")
 
-_SOURCE_FILE = re.compile(
+_SOURCE_FILE = lazy_regex(
     r"\w\.(?:x?html?|xml|svg|vue|svelte|astro|[jt]sx?|php|erb|j2|jinja2?|hbs|ejs|mdx?|markdown|rst)\b|README"
 )
-_MARKDOWN = re.compile(r"^(?:#{1,6} \S|```)", re.MULTILINE)
-_DOCUMENT = re.compile(r"<(?:!doctype|html|body)\b", re.IGNORECASE)
+_MARKDOWN = lazy_regex(r"^(?:#{1,6} \S|```)", re.MULTILINE)
+_DOCUMENT = lazy_regex(r"<(?:!doctype|html|body)\b", re.IGNORECASE)
 _PREAMBLE = 500
 _TAGS = (
     "!doctype|html|head|body|meta|link|title|div|span|p|a|ul|ol|li|table|thead|tbody|tr|td|th|h[1-6]|br|hr|img"
     "|b|i|em|strong|small|nav|header|footer|main|section|article|aside|form|input|button|label|select|option"
     "|pre|code|blockquote|figure|iframe|noscript|font|center"
 )
-_PAGE_OPENING = re.compile(rf"^[ \t]{{0,8}}<(?:{_TAGS})[\s>]", re.IGNORECASE | re.MULTILINE)
-_MARKUP = re.compile(
+_PAGE_OPENING = lazy_regex(rf"^[ \t]{{0,8}}<(?:{_TAGS})[\s>]", re.IGNORECASE | re.MULTILINE)
+_MARKUP = lazy_regex(
     r"<(script|style|svg)\b(?:[^<]++|<(?!/?\1))*+</\1>|<!--(?:(?!-->|<!--).)*+-->"
     rf"|</?(?:{_TAGS})(?:[\s/][^<>]*+)?>",
     re.IGNORECASE | re.DOTALL,

@@ -1,6 +1,5 @@
 """Which reasoning each provider needs back, and whether a request has it."""
 
-import re
 from collections.abc import Callable
 from itertools import groupby, takewhile, zip_longest
 from typing import NamedTuple
@@ -8,9 +7,10 @@ from typing import NamedTuple
 from ctxdbg.analysis.core import Analysis
 from ctxdbg.analysis.tools.runs import calls_in_reply
 from ctxdbg.model import Block, Kind, Message, Role, Turn
+from ctxdbg.support.text.regex import lazy_regex
 
 _CLAUDE_BLOCKS = ("thinking", "redacted_thinking")
-_OLD_GEMINI = re.compile(r"gemini-[12]\b")
+_OLD_GEMINI = lazy_regex(r"gemini-[12]\b")
 
 
 class ReasoningRequirement(NamedTuple):

@@ -1,12 +1,12 @@
 """A server that calls are forwarded to."""
 
-import re
 from collections.abc import Mapping
 from typing import NamedTuple, Self
 
 from yarl import URL
 
 from ctxdbg.errors import UsageError
+from ctxdbg.support.text.regex import lazy_regex
 
 LOOPBACK = "127.0.0.1"
 LOCAL_HOSTS = (LOOPBACK, "localhost", "::1")
@@ -16,10 +16,10 @@ GEMINI = "https://generativelanguage.googleapis.com"
 
 _KEY_HEADERS = ("authorization", "x-api-key", "x-goog-api-key")
 _KEY_ISSUERS = {
-    OPENAI: re.compile("sk-(?:proj|svcacct|admin)-"),
-    ANTHROPIC: re.compile("sk-ant-"),
-    GEMINI: re.compile("AIza"),
-    "another provider": re.compile(r"sk-or-|gsk_|xai-|pplx-|hf_|nvapi-|csk-|fw_|sk-[0-9a-f]{32}$"),
+    OPENAI: lazy_regex("sk-(?:proj|svcacct|admin)-"),
+    ANTHROPIC: lazy_regex("sk-ant-"),
+    GEMINI: lazy_regex("AIza"),
+    "another provider": lazy_regex(r"sk-or-|gsk_|xai-|pplx-|hf_|nvapi-|csk-|fw_|sk-[0-9a-f]{32}$"),
 }
 
 

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from yarl import URL
 
 from ctxdbg.capture.proxy.upstreams import ANTHROPIC, GEMINI, LOOPBACK, OPENAI, Upstream, http_url
+from ctxdbg.support.text.regex import lazy_regex
 
 _OLLAMA_PORT = 11434
 # A provider's default, and the variables that replace it. The first is the one that its own SDK reads.
@@ -25,7 +26,7 @@ _PROVIDERS = {
 VARIABLES = [names[0] for names in _PROVIDERS.values()]
 _OF_AZURE = ("AZURE_OPENAI_", "OPENAI_API_VERSION")
 _ENV_FILES = (".env", ".env.local", ".env.development", ".env.production")
-_ASSIGNMENT = re.compile(r"""^[ \t]*(?:export )?(\w+) ?= ?["']?[^\s"'#]""", re.MULTILINE)
+_ASSIGNMENT = lazy_regex(r"""^[ \t]*(?:export )?(\w+) ?= ?["']?[^\s"'#]""", re.MULTILINE)
 
 
 class BaseUrl(NamedTuple):

@@ -1,4 +1,3 @@
-import re
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -6,11 +5,12 @@ import typer
 from ctxdbg.cli import options
 from ctxdbg.config import Config
 from ctxdbg.errors import UsageError
+from ctxdbg.support.text.regex import lazy_regex
 
 if TYPE_CHECKING:
     from ctxdbg.model import Trace, Turn
 
-_RANGE = re.compile(r"\.\.|[-–:]")
+_RANGE = lazy_regex(r"\.\.|[-–:]")
 
 
 @options.configured()

@@ -1,17 +1,17 @@
 """The blocks that every dialect builds in the same way."""
 
-import re
 from collections.abc import Iterable
 from typing import Any
 
 from ctxdbg.model import Block, Kind, Role
 from ctxdbg.support.text.json import Json, as_text, dumps
+from ctxdbg.support.text.regex import lazy_regex
 
 INLINE_REASONING = "think"
 """The name of reasoning that stands in a message's text, between tags."""
 
 CACHE_KEYS = ("cache_control", "prompt_cache_breakpoint", "cachePoint")
-_OPENING_TAG = re.compile(r"\s*<(think|thinking)>")
+_OPENING_TAG = lazy_regex(r"\s*<(think|thinking)>")
 
 
 def text_blocks(role: Role, text: str) -> list[Block]:

@@ -9,10 +9,11 @@ from ctxdbg.ingest.dialects import langchain
 from ctxdbg.ingest.dialects.blocks import without
 from ctxdbg.ingest.dialects.streams import assemble
 from ctxdbg.support.text.json import Json, as_dict, as_list, as_text, dicts, dig, first, structure, unwrap
+from ctxdbg.support.text.regex import lazy_regex
 
-_SPEAKER = re.compile(r"^(system|developer|user|human|assistant|ai|tool): ", re.MULTILINE | re.IGNORECASE)
-_REPR_START = re.compile(r"(?:id='[\w-]*+' )?role=['\"]")
-_REPR_TOKEN = re.compile(
+_SPEAKER = lazy_regex(r"^(system|developer|user|human|assistant|ai|tool): ", re.MULTILINE | re.IGNORECASE)
+_REPR_START = lazy_regex(r"(?:id='[\w-]*+' )?role=['\"]")
+_REPR_TOKEN = lazy_regex(
     r"""'(?:[^'\\]++|\\.)*+'?|"(?:[^"\\]++|\\.)*+"?|(?P<open>[(\[{])|(?P<close>[)\]}])|(?<!\S)(?P<field>\w++)="""
 )
 _MESSAGE_FIELDS = ("role", "content", "name", "tool_call_id", "tool_calls", "reasoning_content")

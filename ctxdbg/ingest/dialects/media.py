@@ -7,11 +7,12 @@ import re
 import xxhash
 
 from ctxdbg.model import Block, Kind, Media, Role
+from ctxdbg.support.text.regex import lazy_regex
 
 _HEADER_CHARACTERS = 400_000  # a JPEG's size can stand behind large metadata
 _URL_SAFE = str.maketrans("-_", "+/")
 # The size is part of a fingerprint, so measuring a further format would change stored ones.
-_MEASURED = re.compile(rb"\x89PNG|GIF8|\xff\xd8|RIFF....WEBP", re.DOTALL)
+_MEASURED = lazy_regex(rb"\x89PNG|GIF8|\xff\xd8|RIFF....WEBP", re.DOTALL)
 
 
 def media_block(role: Role, media_type: str, source: str, detail: str = "") -> Block:

@@ -13,6 +13,7 @@ from ctxdbg.ingest.dialects.histories import read_history, read_once
 from ctxdbg.ingest.dialects.tools import loaded_tools, read_tools
 from ctxdbg.model import Api, Block, CacheMark, Missing, Request, Role, Snapshot, Store
 from ctxdbg.support.text.json import Json, as_count, as_dict, as_list, as_text, dicts, dig, first, unwrap
+from ctxdbg.support.text.regex import lazy_regex
 
 _HISTORY_KEYS = ("messages", "contents", "input", "prompt")
 _INSTRUCTION_KEYS = ("system", "instructions", "systemInstruction", "system_instruction")
@@ -21,14 +22,14 @@ _OUTPUT_LIMITS = ("max_completion_tokens", "max_tokens", "max_output_tokens", "m
 _SERVER_STATE = ("cachedContent", "cached_content")
 _CONTINUING = ("previous_response_id", "previous_interaction_id")
 _ENDPOINTS = (
-    (re.compile(r"/chat/completions/?$|/api/chat$"), Api.CHAT),
-    (re.compile(r"/responses(/compact)?/?$|/v1\w*/interactions/?$"), Api.RESPONSES),
-    (re.compile(r"/v1/messages/?$|:(stream)?rawPredict$", re.IGNORECASE), Api.ANTHROPIC),
-    (re.compile(r":(stream)?generateContent$", re.IGNORECASE), Api.GEMINI),
-    (re.compile(r"/converse(-stream)?$"), Api.BEDROCK),
+    (lazy_regex(r"/chat/completions/?$|/api/chat$"), Api.CHAT),
+    (lazy_regex(r"/responses(/compact)?/?$|/v1\w*/interactions/?$"), Api.RESPONSES),
+    (lazy_regex(r"/v1/messages/?$|:(stream)?rawPredict$", re.IGNORECASE), Api.ANTHROPIC),
+    (lazy_regex(r":(stream)?generateContent$", re.IGNORECASE), Api.GEMINI),
+    (lazy_regex(r"/converse(-stream)?$"), Api.BEDROCK),
 )
-_MODEL_IN_URL = re.compile(r"/models/([^/:]+):|/model/(.+)/(?:converse|invoke)|/deployments/([^/]+)/")
-_USER_INFO = re.compile(r"(?<=//)[^/]*@")
+_MODEL_IN_URL = lazy_regex(r"/models/([^/:]+):|/model/(.+)/(?:converse|invoke)|/deployments/([^/]+)/")
+_USER_INFO = lazy_regex(r"(?<=//)[^/]*@")
 
 
 def clean_url(url: Any) -> str:

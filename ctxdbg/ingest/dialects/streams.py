@@ -1,12 +1,12 @@
 """Puts a streamed response together into the body that the API would have sent at once."""
 
-import re
 from collections import defaultdict
 from typing import Any
 
 from ctxdbg.support.text.json import Json, as_dict, as_list, as_text, dicts, dig, first, loads, structure
+from ctxdbg.support.text.regex import lazy_regex
 
-_LINE_END = re.compile(r"\r\n|\r|\n")
+_LINE_END = lazy_regex(r"\r\n|\r|\n")
 _BEDROCK_EVENTS = {"messageStart", "contentBlockStart", "contentBlockDelta", "messageStop"}
 _CHAT_TEXT_FIELDS = ("content", "reasoning_content", "reasoning", "thinking", "refusal")
 

@@ -1,14 +1,14 @@
 """Tool definitions, brought to one shape so that a tool is the same in every API."""
 
-import re
 from typing import Any
 
 from ctxdbg.ingest.dialects.blocks import CACHE_KEYS, without
 from ctxdbg.model import Block, History, Kind, Role
 from ctxdbg.support.text.json import Json, as_dict, as_text, dicts, dig, dumps, first
+from ctxdbg.support.text.regex import lazy_regex
 
 _SCHEMA_KEYS = ("parameters", "input_schema", "parametersJsonSchema", "parameters_json_schema", "format")
-_NAME = re.compile(r'"(?:tool_)?name":"([^"]+)"')
+_NAME = lazy_regex(r'"(?:tool_)?name":"([^"]+)"')
 
 
 def read_tools(raw: Any) -> list[Block]:

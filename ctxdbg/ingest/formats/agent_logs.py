@@ -1,7 +1,6 @@
 """Finds the logs that coding agents keep of their work in a folder."""
 
 import os
-import re
 import subprocess
 from collections.abc import Iterable
 from contextlib import suppress
@@ -10,10 +9,11 @@ from pathlib import Path
 from ctxdbg.errors import InputError
 from ctxdbg.ingest.formats.file import HEAD_RECORDS, first_records
 from ctxdbg.support.text.json import Json, as_text, dig
+from ctxdbg.support.text.regex import lazy_regex
 
 _LONGEST_PROJECT_NAME = 200  # Claude Code cuts a longer name here, and adds a hash
 _ROLLOUTS = "rollout-*.jsonl*"
-_NOT_ALPHANUMERIC = re.compile("[^a-zA-Z0-9]")
+_NOT_ALPHANUMERIC = lazy_regex("[^a-zA-Z0-9]")
 
 
 def all_claude_logs() -> list[Path]:

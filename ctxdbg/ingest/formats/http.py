@@ -11,13 +11,14 @@ from ctxdbg.ingest.formats.base import Source, read_exchange
 from ctxdbg.ingest.formats.http_bodies import Decoder
 from ctxdbg.model import Call, Labels
 from ctxdbg.support.text.json import Json, as_dict, as_text, dig, unwrap
+from ctxdbg.support.text.regex import lazy_regex
 
-_NO_GENERATION = re.compile(
+_NO_GENERATION = lazy_regex(
     r"(count[-_]?tokens|input_tokens|tokenize|embeddings|moderations)/?$", re.IGNORECASE
 )
 _OTHER_METHODS = ("GET", "HEAD", "OPTIONS", "DELETE", "PUT", "PATCH", "CONNECT")
-_MODEL_IN_PATH = re.compile(r"/invoke(-with-response-stream)?$")
-_CLAUDE_CODE_SESSION = re.compile(r"_session_([0-9a-f-]{36})$")
+_MODEL_IN_PATH = lazy_regex(r"/invoke(-with-response-stream)?$")
+_CLAUDE_CODE_SESSION = lazy_regex(r"_session_([0-9a-f-]{36})$")
 
 
 @dataclass

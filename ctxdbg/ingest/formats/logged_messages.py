@@ -10,9 +10,10 @@ from ctxdbg.ingest.dialects.content import read_content, read_result_content
 from ctxdbg.ingest.dialects.replies import read_stop
 from ctxdbg.model import Block, Message, Reply, Role, Usage
 from ctxdbg.support.text.json import as_count, as_text
+from ctxdbg.support.text.regex import lazy_regex
 
 _NO_USAGE = Usage()
-_REFUSAL = re.compile(r"\b(?:400|413)\b|context|tokens|too long", re.IGNORECASE)
+_REFUSAL = lazy_regex(r"\b(?:400|413)\b|context|tokens|too long", re.IGNORECASE)
 _TOOL_STOPS = ("tool-calls", "toolUse", "tool_call")
 
 

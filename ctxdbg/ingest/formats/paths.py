@@ -1,21 +1,21 @@
 """Turns the paths that a user names into the files to read."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from ctxdbg.errors import InputError
 from ctxdbg.ingest.records.locations import STDIN, is_url, size_of_file, urls_under
+from ctxdbg.support.text.regex import lazy_regex
 
 _SUFFIXES = (
     *(".jsonl", ".ndjson", ".json", ".har", ".traj", ".log", ".txt", ".yaml", ".yml", ".csv", ".tsv"),
     *(".eval", ".db", ".sqlite", ".sqlite3", ".gz", ".zst", ".bz2", ".xz"),
 )
 _NEVER_TRACES = ("node_modules", "__pycache__", "site-packages")
-_ROTATED = re.compile(r"(.+\.[a-z]+)\.(\d{1,3})(?:\.[a-z]\w{1,2})?")
-_NUMBER = re.compile(r"(\d{1,18})")
+_ROTATED = lazy_regex(r"(.+\.[a-z]+)\.(\d{1,3})(?:\.[a-z]\w{1,2})?")
+_NUMBER = lazy_regex(r"(\d{1,18})")
 
 
 class Candidate(NamedTuple):

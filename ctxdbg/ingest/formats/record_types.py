@@ -12,13 +12,14 @@ from ctxdbg.ingest.formats.base import Source
 from ctxdbg.ingest.records.containers import sample_rows, table_names
 from ctxdbg.support.text.display import quote
 from ctxdbg.support.text.json import as_count, as_text
+from ctxdbg.support.text.regex import lazy_regex
 
-_TEXT_KEY = re.compile(
+_TEXT_KEY = lazy_regex(
     r"(?:content|(?<!con)text|prompt|summary|messages?|output|instructions)$", re.IGNORECASE
 )
-_USAGE_KEY = re.compile(r"usage|tokens|token_?count", re.IGNORECASE)
-_SENTENCE = re.compile(r"[^\W\d]\W? \S{1,40} [^\W\d]|[\u3040-\u9fff]{4}")
-_PATH = re.compile(r"(?:[/~]|[A-Za-z]:\\|file:)[^\n]*")
+_USAGE_KEY = lazy_regex(r"usage|tokens|token_?count", re.IGNORECASE)
+_SENTENCE = lazy_regex(r"[^\W\d]\W? \S{1,40} [^\W\d]|[\u3040-\u9fff]{4}")
+_PATH = lazy_regex(r"(?:[/~]|[A-Za-z]:\\|file:)[^\n]*")
 
 
 class KnownTypes:

@@ -7,7 +7,6 @@ tag ever constructs an object.
 from __future__ import annotations
 
 import codecs
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -16,6 +15,7 @@ from ctxdbg.ingest.records.charset import Charset
 from ctxdbg.ingest.records.record import Damage, Record
 from ctxdbg.ingest.records.streams import peek
 from ctxdbg.support.text.json import as_text, loads
+from ctxdbg.support.text.regex import lazy_regex
 
 CASSETTE_KEYS = ("interactions", "http_interactions")
 BINARY_KEY = "base64_string"
@@ -25,10 +25,10 @@ LARGEST_CASSETTE = 64 << 20
 MOST_VALUES = 1_000_000
 DEEPEST_NESTING = 100
 
-_OPENING = re.compile(rb"(?:http_)?interactions:")
-_PREAMBLE = re.compile(rb"\s*(?:#|$)|---|%YAML|version:|recorded_with:")
+_OPENING = lazy_regex(rb"(?:http_)?interactions:")
+_PREAMBLE = lazy_regex(rb"\s*(?:#|$)|---|%YAML|version:|recorded_with:")
 _LONGEST_PREAMBLE = 100
-_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,30})(?:\.[0-9]{1,30}(?:[eE][-+][0-9]{1,2})?)?")
+_NUMBER = lazy_regex(r"-?(?:0|[1-9][0-9]{0,30})(?:\.[0-9]{1,30}(?:[eE][-+][0-9]{1,2})?)?")
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 
 

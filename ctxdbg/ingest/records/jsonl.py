@@ -6,7 +6,6 @@ damage go through a scanner, which gives back the lines that it read too far.
 
 import codecs
 import json
-import re
 from collections import deque
 from collections.abc import Iterator
 
@@ -19,12 +18,13 @@ from ctxdbg.ingest.records.record import Damage, Record
 from ctxdbg.ingest.records.reprs import printed_objects
 from ctxdbg.ingest.records.streams import LONGEST_RECORD
 from ctxdbg.support.text.json import load_at
+from ctxdbg.support.text.regex import lazy_regex
 
 # Between records: blanks, and the brackets and commas of an array that holds them.
-_GAP = re.compile(r"(?:[ \t\r,\]\ufeff\x1e\0]|\[(?=\s*(?:[{\[\]]|\Z)))*+")
-_OBJECT_START = re.compile(r'\{\s*+(?:["}]|$)')
-_PIECE_OF_JSON = re.compile(r'"[:,}\]]')
-_PREFIXED_LINE = re.compile(rb'[^"]{0,500}?(?=\{")')
+_GAP = lazy_regex(r"(?:[ \t\r,\]\ufeff\x1e\0]|\[(?=\s*(?:[{\[\]]|\Z)))*+")
+_OBJECT_START = lazy_regex(r'\{\s*+(?:["}]|$)')
+_PIECE_OF_JSON = lazy_regex(r'"[:,}\]]')
+_PREFIXED_LINE = lazy_regex(rb'[^"]{0,500}?(?=\{")')
 _KEPT_TEXT = 4_000
 
 

@@ -5,7 +5,6 @@ some twenty times as fast as parsing them, so the known stretch is cut out, the 
 the earlier line's items are put back in. Whatever does not fit this pattern is parsed whole.
 """
 
-import re
 from collections import OrderedDict
 from typing import Any, NamedTuple
 
@@ -13,8 +12,9 @@ import orjson
 
 from ctxdbg.model import EMPTY_HISTORY, History
 from ctxdbg.support.text.json import load_at
+from ctxdbg.support.text.regex import lazy_regex
 
-_HISTORY_START = re.compile(rb'"(messages|input|contents)": ?\[')
+_HISTORY_START = lazy_regex(rb'"(messages|input|contents)": ?\[')
 _HOLDERS = ("request", "body")
 _PLACEHOLDER = "\0history\0"
 _PLACEHOLDER_JSON = orjson.dumps(_PLACEHOLDER)

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from ctxdbg.support.text.json import Json, as_list, dig, load_at
+from ctxdbg.support.text.regex import lazy_regex
 
-_BETWEEN_VALUES = re.compile(r"[\s,:]*")
+_BETWEEN_VALUES = lazy_regex(r"[\s,:]*")
 
 
 @dataclass(frozen=True, slots=True)

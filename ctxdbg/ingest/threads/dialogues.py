@@ -12,13 +12,14 @@ from typing import NamedTuple
 
 from ctxdbg.ingest.threads.evidence import Setup, opening_blocks, reply_text, same_template, texts_of
 from ctxdbg.model import Block, Call, Message, Role, Snapshot, Store
+from ctxdbg.support.text.regex import lazy_regex
 
-_LABELLED = re.compile(
+_LABELLED = lazy_regex(
     r"^[ \t]{0,8}(?P<label>[\[*# ]{0,4}\w[\w .-]{0,23}[\]*]{0,2}[:：]\*{0,2})(?P<line>.*)", re.M
 )
-_CUE = re.compile(r"\n(AI|Assistant|助手)([:：]) ?\Z")
+_CUE = lazy_regex(r"\n(AI|Assistant|助手)([:：]) ?\Z")
 """A prompt that ends with the model's label asks it to write the next line."""
-_USER_LABEL = re.compile(r"^(?:Human|User|用户)[:：]", re.MULTILINE)
+_USER_LABEL = lazy_regex(r"^(?:Human|User|用户)[:：]", re.MULTILINE)
 _OPENING = 80
 _MOST_MESSAGES = 4
 """Such a prompt is a request's first user message, or its system prompt."""

@@ -8,9 +8,10 @@ from ctxdbg.ingest.threads.evidence import Setup, blocks_of, clues
 from ctxdbg.ingest.threads.links import Link, Transfer
 from ctxdbg.model import Block, Call, Kind, Role
 from ctxdbg.support.text.json import as_dict, structure
+from ctxdbg.support.text.regex import lazy_regex
 
 _MOST_OPEN = 64
-_TOOL = re.compile(
+_TOOL = lazy_regex(
     r"(?:transfer|hand_?(?:off|over)|switch)(?:[_-]?back)?(?:[_-]?to[_-]?(?P<agent>.+))?", re.IGNORECASE
 )
 _QUOTED = 200

@@ -13,10 +13,11 @@ from typing import NamedTuple
 
 from ctxdbg.ingest.threads.evidence import has_answers
 from ctxdbg.model import Api, Call, Identity, Session
+from ctxdbg.support.text.regex import lazy_regex
 
-_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
-_LONG_TOKEN = re.compile(r"[0-9A-Za-z]{16,}")
-_LETTER_NEXT_TO_DIGIT = re.compile(r"(?=[A-Za-z]\d|\d[A-Za-z]|[a-z][A-Z])")
+_UUID = lazy_regex(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+_LONG_TOKEN = lazy_regex(r"[0-9A-Za-z]{16,}")
+_LETTER_NEXT_TO_DIGIT = lazy_regex(r"(?=[A-Za-z]\d|\d[A-Za-z]|[a-z][A-Z])")
 _LEAST_ALTERNATIONS = 5
 
 

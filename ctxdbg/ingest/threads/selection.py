@@ -6,8 +6,9 @@ from collections.abc import Iterable, Sequence
 from ctxdbg.errors import UsageError
 from ctxdbg.model import Session, Thread, Trace, Turn
 from ctxdbg.support.text.display import excerpt, listed
+from ctxdbg.support.text.regex import lazy_regex
 
-_TURN = re.compile(r"(?:turn ?)?(\d{1,18}|last)", re.IGNORECASE | re.ASCII)
+_TURN = lazy_regex(r"(?:turn ?)?(\d{1,18}|last)", re.IGNORECASE | re.ASCII)
 _MOST_LISTED = 8
 
 

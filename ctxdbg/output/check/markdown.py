@@ -9,11 +9,12 @@ from ctxdbg.output.check.summary import headline, lacks, obstacles, remarks
 from ctxdbg.output.terminal.findings import tally
 from ctxdbg.output.terminal.wording import short_path, turn_title
 from ctxdbg.support.text.display import safe, without_commands
+from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.views.check import CheckView
 
 _MOST_OF_A_RULE = 5
-_VERBATIM = re.compile(r"(“[^”]*”|[^\s“]{0,200}(?:@|://|www\.)[^\s“]*)")
-_SYNTAX = re.compile(r"[\\`*_\[\]<>|~&#!$]")
+_VERBATIM = lazy_regex(r"(“[^”]*”|[^\s“]{0,200}(?:@|://|www\.)[^\s“]*)")
+_SYNTAX = lazy_regex(r"[\\`*_\[\]<>|~&#!$]")
 
 
 def render(view: CheckView, *, unfold: bool = False) -> str:

@@ -1,6 +1,5 @@
 """SARIF 2.1.0, for code-scanning dashboards."""
 
-import re
 from collections import Counter
 from pathlib import Path
 from urllib.parse import quote
@@ -11,11 +10,12 @@ from ctxdbg.output.json.document import json_text
 from ctxdbg.output.terminal.wording import short_path
 from ctxdbg.support.text.display import excerpt, safe
 from ctxdbg.support.text.json import Json
+from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.version import __version__
 from ctxdbg.views.check import CheckView
 from ctxdbg.views.manual import Manual
 
-_LINK_SYNTAX = re.compile(r"[\\\[\]]")
+_LINK_SYNTAX = lazy_regex(r"[\\\[\]]")
 _LONGEST_DESCRIPTION = 1_024
 """GitHub's limit."""
 

@@ -1,6 +1,5 @@
 """Printing a document, and the entries that several commands share."""
 
-import re
 import sys
 from collections.abc import Iterable, Mapping
 
@@ -8,10 +7,11 @@ import orjson
 
 from ctxdbg.model import Entry, Finding, Identity, NotRun, Skipped, TurnRef, Verdict
 from ctxdbg.support.text.json import Json
+from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.views.turns import TurnView
 
 SCHEMA = 1
-_RAW_CONTROLS = re.compile("[\x7f-\x9f]")  # JSON allows them unescaped, and terminals obey them
+_RAW_CONTROLS = lazy_regex("[\x7f-\x9f]")  # JSON allows them unescaped, and terminals obey them
 
 
 def print_json(document: Json) -> None:

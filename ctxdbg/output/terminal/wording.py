@@ -1,6 +1,5 @@
 """How reports name turns, blocks and numbers."""
 
-import re
 import shlex
 from pathlib import Path
 
@@ -8,9 +7,10 @@ from ctxdbg.model import MAIN, Cost, Entry, Finding, Identity, Part, ThreadRef, 
 from ctxdbg.output.terminal.page import Piece, styled
 from ctxdbg.support.text.display import excerpt
 from ctxdbg.support.text.json import unescape
+from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.views.turns import TraceView
 
-_UUID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f-]{21}")
+_UUID = lazy_regex(r"[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f-]{21}")
 """A random one. Those that start with the time share their start."""
 
 _RESTORE = ("rerun", "--restore", "--bad", "REGEX")

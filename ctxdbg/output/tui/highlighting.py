@@ -11,16 +11,17 @@ from pygments.token import Token
 
 from ctxdbg.output.tui.widgets.document import Run
 from ctxdbg.support.text.json import structure, unescape
+from ctxdbg.support.text.regex import lazy_regex
 
 _MOST_JSON_COLOURED = 1_000_000
 _MOST_CODE_COLOURED = 200_000
 _LONGEST_CODE_LINE = 1_000
 """Some lexers take quadratic time on a long line."""
 
-_JSON_TOKEN = re.compile(r'("[^"\\]*+(?:\\.[^"\\]*+)*+")(:?)|(-?\d[\d.eE+-]*+)|true|false|null')
-_ESCAPE = re.compile(r"\\.")
-_LABEL = re.compile(r"[^{\[]{1,200}+(?=[{\[])")
-_FENCE = re.compile(r"^ {0,8}```([\w+#-]{0,20})[ \t\r]*+$", re.MULTILINE)
+_JSON_TOKEN = lazy_regex(r'("[^"\\]*+(?:\\.[^"\\]*+)*+")(:?)|(-?\d[\d.eE+-]*+)|true|false|null')
+_ESCAPE = lazy_regex(r"\\.")
+_LABEL = lazy_regex(r"[^{\[]{1,200}+(?=[{\[])")
+_FENCE = lazy_regex(r"^ {0,8}```([\w+#-]{0,20})[ \t\r]*+$", re.MULTILINE)
 _LINE_STARTS = {
     "diff": r"@@ -\d",
     "go": r"package \w+$|func [\w(]",
@@ -34,7 +35,7 @@ _LINE_STARTS = {
 }
 # Tools that read files put a number in front of each line.
 _SIGNS_OF_CODE = {
-    language: re.compile(rf"^[ \t\d→:|]{{0,20}}+(?:{start})", re.MULTILINE)
+    language: lazy_regex(rf"^[ \t\d→:|]{{0,20}}+(?:{start})", re.MULTILINE)
     for language, start in _LINE_STARTS.items()
 }
 _SAMPLE = 3_000

@@ -1,6 +1,5 @@
 """Reads each tool run of a thread once: what it ran, and whether that worked."""
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -10,9 +9,10 @@ from ctxdbg.analysis.tools.kinds import ToolKind, kind_of
 from ctxdbg.analysis.tools.runs import ToolRun, arguments_of, tool_runs
 from ctxdbg.model import Thread
 from ctxdbg.support.text.call_names import command_of, file_of
+from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.shell import Words, pipelines
 
-_STILL_RUNNING = re.compile(r"Process running with session ID (\d+)")
+_STILL_RUNNING = lazy_regex(r"Process running with session ID (\d+)")
 _HEADER_LENGTH = 200
 
 

@@ -8,39 +8,40 @@ from typing import NamedTuple
 from ctxdbg.analysis.facts.lexicon import is_stop_word, segment, stem, word_set
 from ctxdbg.analysis.facts.weight import LIKELY, weigh
 from ctxdbg.pipeline.advice.chores import Chore, chores_in
+from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.similarity import has_chinese
 
-_BREAK = re.compile(
+_BREAK = lazy_regex(
     r"[,;:]\s|\s[-–—]\s|\s(?:and|then|but|so|because|since)\s|[，；：。！]|并且|然后|顺便|另外|但是|因为|\s[(（]"
 )
-_COURTESY = re.compile(
+_COURTESY = lazy_regex(
     r"(?:[\s,.*>-]|\d+[.)]|(?:ok(?:ay)?|yes|yeah|yep|no(?=,)|now|also|and|then|so|but|please|pls|again|just|let'?s"
     r"|(?:can|could|would|will) (?:you|we)|(?:you|we) (?:should|must|need to|have to)|i told you to"
     r"|(?:(?:don'?t|do not) forget|remember|you forgot|make sure|be sure) to)\b"
     r"|请你?|麻烦你?|帮我|记得|别忘了|不要忘了|你又?忘了|还要|还有|再|也|要(?!求))*+",
     re.IGNORECASE,
 )
-_AFTERTHOUGHT = re.compile(
+_AFTERTHOUGHT = lazy_regex(
     r"(?:\b(?:please|pls|too|as well|again|for (?:this|that|it|me))|[\s.!?？。！吧啊呀])$", re.IGNORECASE
 )
-_NO_WORDS = re.compile(r"https?://\S+")
-_TWO_WORD_NAME = re.compile(r"(?<= )([A-Z][a-z]\w*+) ([A-Z][a-z])")
-_WORD = re.compile(r"[a-z][a-z0-9]*(?:['._-][a-z0-9]+)*|(?<![\w.])\d{4,5}\b")
-_REMINDS = re.compile(
+_NO_WORDS = lazy_regex(r"https?://\S+")
+_TWO_WORD_NAME = lazy_regex(r"(?<= )([A-Z][a-z]\w*+) ([A-Z][a-z])")
+_WORD = lazy_regex(r"[a-z][a-z0-9]*(?:['._-][a-z0-9]+)*|(?<![\w.])\d{4,5}\b")
+_REMINDS = lazy_regex(
     r"\b(?:always|never|every time|each time|remember|forg[eo]t|told you|make sure|ensure"
     r"|already (?:running|started|installed))\b|已经.{0,4}(?:启动|在跑|运行)"
     r"|记得|记住|忘|每次|总是|始终|一律|务必|说过|都要"
 )
-_ORDER = re.compile(
+_ORDER = lazy_regex(
     r"(?:add|update|write|run|create|keep|put|save|check|clean|remove|delete|fix|make|document|reply|answer"
     r"|respond|give|include|mention|follow|bump|ask|read|look|verify|format|rebuild|restart|build|install|use"
     r"|refer|ensure|file|link|avoid|always|never|don'?t|do not|no need)\b"
     r"|[把补加写跑用别]|更新|同步|运行|使用|不要|不用|必须"
 )
-_ASKS = re.compile(
+_ASKS = lazy_regex(
     r"\b(?:should|please|pls|let'?s|(?:can|could) (?:you|we)|needs? to)\b|请|麻烦|帮我|一下|需要|应该"
 )
-_QUESTION = re.compile(r"(?:what|why|how|where|which|who|is|are|does|did|has|was|do (?:we|you|i))\b")
+_QUESTION = lazy_regex(r"(?:what|why|how|where|which|who|is|are|does|did|has|was|do (?:we|you|i))\b")
 _DRIVES_WORK = word_set("""
 commit push pull merge rebase pr branch main master checkout switch continue proceed ahead done finish
 implement start spawn agent worker status ready draft open close review fix fail issue error problem

@@ -13,6 +13,7 @@ from ctxdbg.pipeline.advice.items import Advice, AdviceKind, Fix
 from ctxdbg.pipeline.advice.observations import FailedRun
 from ctxdbg.pipeline.advice.project import FEWEST_SESSIONS, ObservedSession, Project
 from ctxdbg.pipeline.advice.remedies import Failure, fix_for
+from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.shell import base_name, name_of, only_looks
 
 _ORDINARY = (Cause.CODE, Cause.GIT_STATE, Cause.NETWORK, Cause.UNKNOWN)
@@ -22,16 +23,16 @@ _IMPORTANCE = {Cause.OTHER: 0.4, Cause.MISSING_FILE: 0.7}
 _IMPORTANCE_OF_A_LOOK = 0.3
 """A wrong flag for `cat` or `find` costs the agent only one more try."""
 _RETRIED_WITHIN_TURNS = 4
-_VALUE = re.compile(r"""(?<!\w)(?:'[^']*+'|"[^"]*+"|`[^`]*+`)|[\w./\\@:=-]++""", re.ASCII)
-_VARIES = re.compile(r"""[\d/\\'"`]|^-|\w[._]\w""")
-_LABEL = re.compile(r"\A(?:error|fatal): ", re.IGNORECASE)
-_REPEATED_SLOT = re.compile("_(?: _)+")
-_FAILED_CD = re.compile(r"\bcd:")
-_ABSOLUTE = re.compile(r": [/~]")
-_QUOTED = re.compile("['\"]([^'\"]+)['\"]")
-_NUMBER = re.compile(r"\d+")
-_PATH = re.compile(r"[\w.~@-]*+(?:/[\w.@-]++)++|[\w-]*+(?:\.[a-zA-Z]\w*+)++")
-_UNKNOWN_COMMAND = re.compile(
+_VALUE = lazy_regex(r"""(?<!\w)(?:'[^']*+'|"[^"]*+"|`[^`]*+`)|[\w./\\@:=-]++""", re.ASCII)
+_VARIES = lazy_regex(r"""[\d/\\'"`]|^-|\w[._]\w""")
+_LABEL = lazy_regex(r"\A(?:error|fatal): ", re.IGNORECASE)
+_REPEATED_SLOT = lazy_regex("_(?: _)+")
+_FAILED_CD = lazy_regex(r"\bcd:")
+_ABSOLUTE = lazy_regex(r": [/~]")
+_QUOTED = lazy_regex("['\"]([^'\"]+)['\"]")
+_NUMBER = lazy_regex(r"\d+")
+_PATH = lazy_regex(r"[\w.~@-]*+(?:/[\w.@-]++)++|[\w-]*+(?:\.[a-zA-Z]\w*+)++")
+_UNKNOWN_COMMAND = lazy_regex(
     r"not found: (\S+)|([^\s:'\"]+)'?(?:[:：] ?(?:command not|not found|未找到)| is not| 不是)"
 )
 

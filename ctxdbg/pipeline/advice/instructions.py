@@ -1,7 +1,6 @@
 """Reads a project's `CLAUDE.md` and `AGENTS.md`, to tell whether a rule is already there."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -9,13 +8,14 @@ from typing import NamedTuple
 
 from ctxdbg.model import Client
 from ctxdbg.pipeline.advice.items import Fix
+from ctxdbg.support.text.regex import lazy_regex
 
 CLAUDE_FILE, AGENTS_FILE = "CLAUDE.md", "AGENTS.md"
 _FAMILIES = {
     CLAUDE_FILE: (CLAUDE_FILE, "CLAUDE.local.md", ".claude/CLAUDE.md", ".claude/rules/*.md"),
     AGENTS_FILE: (AGENTS_FILE, "AGENTS.override.md"),
 }
-_IMPORT = re.compile(r"(?<!\S)@([\w./-]+\.md)\b")
+_IMPORT = lazy_regex(r"(?<!\S)@([\w./-]+\.md)\b")
 _MOST_BYTES = 1 << 20
 _LONGEST_LINE = 1_000
 

@@ -1,6 +1,5 @@
 """Words the fix for a group of failures, from the commands that worked after them."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import takewhile
@@ -12,11 +11,12 @@ from ctxdbg.analysis.tools.kinds import ToolKind, kind_of
 from ctxdbg.pipeline.advice.items import Destination, Fix
 from ctxdbg.pipeline.advice.observations import FailedRun
 from ctxdbg.pipeline.advice.project import ObservedSession, Project
+from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.shell import Words, base_name, is_plain, name_of
 
-_FORMATS = re.compile(r"\b(?:fix|write|format|\w*fmt|black|isort)\b|(?<!\S)-w\b")
-_ONLY_CHECKS = re.compile(r"--(?:check|diff)\b|:check\b|^git |^gh ")
-_RISKY = re.compile(
+_FORMATS = lazy_regex(r"\b(?:fix|write|format|\w*fmt|black|isort)\b|(?<!\S)-w\b")
+_ONLY_CHECKS = lazy_regex(r"--(?:check|diff)\b|:check\b|^git |^gh ")
+_RISKY = lazy_regex(
     r"(?<![\w-])(?:rm|sudo|p?kill|killall|chmod|chown|curl|wget|dd|eval|--force\S*|--no-verify|--hard|--unsafe"
     r"|--dangerous\S*|git (?:clean|checkout|restore|stash|push))(?![\w-])"
 )

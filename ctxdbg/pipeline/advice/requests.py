@@ -18,6 +18,7 @@ from ctxdbg.pipeline.advice.observations import Place, UserMessage
 from ctxdbg.pipeline.advice.project import FEWEST_SESSIONS, ObservedSession, Project
 from ctxdbg.pipeline.advice.remedies import is_safe
 from ctxdbg.pipeline.advice.standing_lines import Asked, best_wording, fix_for, last_step
+from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.shell import base_name, is_plain
 
 
@@ -46,10 +47,10 @@ _PAIR_REACH = 3
 _SHORT_MESSAGE = 2
 _FEW_TERMS = 6
 _STANDING_SHARE = 0.4
-_NAME = re.compile(r"\w[._-]\w")
+_NAME = lazy_regex(r"\w[._-]\w")
 """A word such as `design-notes` names one thing, so a single shared word is evidence."""
 _MOSTLY = 0.6
-_SOURCE_CODE = re.compile(
+_SOURCE_CODE = lazy_regex(
     r"\.(?:[cm]?[jt]sx?|py|go|rs|java|kt|rb|php|c|cc|cpp|h|cs|swift|vue|svelte|s?css|html)$"
 )
 _DRIVING_PROGRAMS = {"git", "gh", "glab"}

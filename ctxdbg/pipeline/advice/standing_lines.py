@@ -11,14 +11,15 @@ from ctxdbg.pipeline.advice.items import Fix
 from ctxdbg.pipeline.advice.observations import UserMessage
 from ctxdbg.pipeline.advice.project import ObservedSession, Project
 from ctxdbg.pipeline.advice.remedies import is_safe
+from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.similarity import has_chinese
 
-_COMMITS = re.compile(r"\bcommit|提交", re.IGNORECASE)
+_COMMITS = lazy_regex(r"\bcommit|提交", re.IGNORECASE)
 _BEFORE_COMMIT = ("Before you commit", "每次提交之前")
-_LAST_STEP = re.compile(
+_LAST_STEP = lazy_regex(
     r"(?:run|update|delete|clean|rebuild|restart|bump)\b|跑|运行|更新|同步", re.IGNORECASE
 )
-_FILLER = re.compile(r" (?:for (?:that|this) )?please\b")
+_FILLER = lazy_regex(r" (?:for (?:that|this) )?please\b")
 _SAME_LINE = 0.7
 _ASIDE = 0.3
 """A word that fewer of the requests hold than this share belongs to one task only."""

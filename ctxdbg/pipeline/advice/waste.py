@@ -13,6 +13,7 @@ from ctxdbg.pipeline.advice.items import Advice, AdviceKind, Destination, Fix
 from ctxdbg.pipeline.advice.observations import Expense, WasteKind
 from ctxdbg.pipeline.advice.project import FEWEST_SESSIONS, ObservedSession, Project
 from ctxdbg.support.text.display import amount
+from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.shell import Words, base_name, is_plain, name_of
 
 _TITLES = {
@@ -28,8 +29,8 @@ _DOLLARS_LIKE_A_SESSION = 0.5
 _TOKENS_LIKE_A_SESSION = 1_000_000
 _COSTLY = 1.0
 """From this many dollars, two sessions are enough."""
-_PRINTS_PROGRESS = re.compile(r"test|lint|build|check|verify|install|commit|push|make|jest|tsc|\bci\b")
-_QUIET = re.compile(r"-q|--(?:quiet|silent|dots?|reporter|only-failures|limit|short|brief|oneline|tb)\b.*")
+_PRINTS_PROGRESS = lazy_regex(r"test|lint|build|check|verify|install|commit|push|make|jest|tsc|\bci\b")
+_QUIET = lazy_regex(r"-q|--(?:quiet|silent|dots?|reporter|only-failures|limit|short|brief|oneline|tb)\b.*")
 _FILTERS = {"tail", "head"}
 _SMALLER = 0.25
 

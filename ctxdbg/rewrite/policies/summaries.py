@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from ctxdbg.support.text.json import dumps
+from ctxdbg.support.text.regex import lazy_regex
 
-_TAG = re.compile(r"(?<=[</])conversation_summary", re.IGNORECASE)
+_TAG = lazy_regex(r"(?<=[</])conversation_summary", re.IGNORECASE)
 
 
 class Wording(NamedTuple):

@@ -7,7 +7,6 @@ the earlier one, so a wrong guess can never put words into the user's mouth.
 from __future__ import annotations
 
 import copy
-import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -18,6 +17,7 @@ from ctxdbg.analysis.facts import CurrentFacts, Note
 from ctxdbg.analysis.facts.weight import LIKELY, weigh
 from ctxdbg.analysis.origins.pastes import typed_sentences
 from ctxdbg.support.text.display import excerpt, plural
+from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.sentences import sentences
 
 _LONGEST_ATTACHED = 400
@@ -28,8 +28,8 @@ _MOST_SEARCHED = 100_000
 _LONGEST_BULLET = 5
 _PASTED_SHARE = 0.5
 """Pasted text gets this share of the weight that it would have if the user had typed it."""
-_WORD = re.compile(r"\S+")
-_CUT_WORD = re.compile(r"(?<![!-~])[!-~]+\Z")
+_WORD = lazy_regex(r"\S+")
+_CUT_WORD = lazy_regex(r"(?<![!-~])[!-~]+\Z")
 """Half of a number or an identifier would be a value that nobody gave."""
 
 

@@ -7,21 +7,22 @@ from ctxdbg.capture.recorder.secret_names import is_secret_name
 from ctxdbg.rewrite.redaction.labelled import LABEL_HINT
 from ctxdbg.rewrite.redaction.shapes import Span
 from ctxdbg.rewrite.redaction.values import is_literal
+from ctxdbg.support.text.regex import lazy_regex
 
-_LINE = re.compile(r"[^\n]++")
-_JSON_EDGE = re.compile(r'(?:", ?)?"[\w-]{1,40}": ?"?|"[}\]]')
+_LINE = lazy_regex(r"[^\n]++")
+_JSON_EDGE = lazy_regex(r'(?:", ?)?"[\w-]{1,40}": ?"?|"[}\]]')
 """A table may be a string in JSON, and then starts and ends in mid-line."""
-_RULING = re.compile(r"[\s|:+=─┼├┤-]*+")
-_SEPARATOR = re.compile(r"[|│\t,;]")
-_DRAWN = re.compile(r"[|│\t]")
+_RULING = lazy_regex(r"[\s|:+=─┼├┤-]*+")
+_SEPARATOR = lazy_regex(r"[|│\t,;]")
+_DRAWN = lazy_regex(r"[|│\t]")
 _CELLS = {
-    separator: re.compile(rf"""(?:^|{separator})\s*?("[^"\n]*+"|'[^'\n]*+'|(?:(?!{separator}).)*+)""")
+    separator: lazy_regex(rf"""(?:^|{separator})\s*?("[^"\n]*+"|'[^'\n]*+'|(?:(?!{separator}).)*+)""")
     for separator in (r"[|│]", r"\t", ",", ";")
 }
-_HEADING = re.compile(r"[\w .()-]{0,40}")
-_INSERT = re.compile(r"(?i)\(([\w\s,`\"]{1,2000}+)\)\s{0,20}values\s{0,20}")
-_ROW = re.compile(r"[\s,]{0,20}\(((?:'[^']{0,2000}+'|[^'()]|\([^()]{0,200}\)){1,4000}+)\)")
-_SQL_VALUE = re.compile(r"(?:'[^']*+'|\([^()]*+\)|[^,])++")
+_HEADING = lazy_regex(r"[\w .()-]{0,40}")
+_INSERT = lazy_regex(r"(?i)\(([\w\s,`\"]{1,2000}+)\)\s{0,20}values\s{0,20}")
+_ROW = lazy_regex(r"[\s,]{0,20}\(((?:'[^']{0,2000}+'|[^'()]|\([^()]{0,200}\)){1,4000}+)\)")
+_SQL_VALUE = lazy_regex(r"(?:'[^']*+'|\([^()]*+\)|[^,])++")
 _PADDING = " \t\r\n`*\"'"
 _LONGEST_LINE = 4_000
 _SHORTEST = 4

@@ -4,11 +4,13 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterable
 
+from ctxdbg.support.text.regex import lazy_regex
+
 _COLOUR = r"(?:\x1b|(?<!\\)\\++(?:u001[bB]|x1[bB]|033|e))\[[\d;]{0,30}[mK]"
-_ESCAPE = re.compile(
+_ESCAPE = lazy_regex(
     rf"""(?P<colour>(?:{_COLOUR})++[^\\%&]?)|(?<!\\)\\++(?:u([0-9a-fA-F]{{4}})|([nrt"'/]))|%(40|2[0Bb]|3[ADad])|(&#64;)"""
 )
-_ENDS_IN_COLOUR = re.compile(rf"{_COLOUR}\Z")
+_ENDS_IN_COLOUR = lazy_regex(rf"{_COLOUR}\Z")
 _CONTROLS = {"n": "\n", "r": "\r", "t": "\t"}
 _NARROW = str.maketrans("０１２３４５６７８９＠＋－", "0123456789@+-")
 

@@ -1,24 +1,23 @@
 """Says where a value ends. The syntax around it decides that, never the characters in it."""
 
-import re
-
 from ctxdbg.rewrite.redaction.shapes import Span
+from ctxdbg.support.text.regex import lazy_regex
 
 HAN = "\u3000-\u9fff\uff00-\uffef"
 """Chinese characters and punctuation, for use in a character class."""
-_QUOTED = re.compile(
+_QUOTED = lazy_regex(
     r"""[bfr]?(["'`])(?!\1)(.{1,4000}?)\1(?![^\s,;.:)\]}>/"'\\&|，。；])|[“「‘]([^”」’\n]{1,400})[”」’]"""
 )
-_BLOCK = re.compile(r"[|>][+-]?\r?\n([ \t]{1,40}+)(\S.*+(?:\n\1.++){0,200})")
+_BLOCK = lazy_regex(r"[|>][+-]?\r?\n([ \t]{1,40}+)(\S.*+(?:\n\1.++){0,200})")
 # The label may itself be inside a string or an element, whose end also ends the value.
 _END_OF_STRING = r"""["'`](?:[,;)\]}]{0,9}+(?:\s|$)|[,)\]}]{1,9}+["'{\[])|</"""
-_WORD = re.compile(
+_WORD = lazy_regex(
     rf"(?:(?!{_END_OF_STRING})[^\s{HAN}]){{1,4000}}+(?:[一-鿿]{{1,2}}[!-~]{{2,100}}+)?"
     r"|[一-鿿][\w!@#$%&*]{2,60}"
 )
-_MORE_WORDS = re.compile(r"""(?:(?<![,;.]) (?![\w.-]{1,40}[:=])(?![#(|&<>/=-])[^\s"'`]{1,40}+){1,24}""")
-_IN_PARAMETERS = re.compile(r"[?&;] ?[\w.-]*=\Z")
-_NEXT_PARAMETER = re.compile(r"[&;](?:[A-Za-z][\w ]{1,30}=|$)")
+_MORE_WORDS = lazy_regex(r"""(?:(?<![,;.]) (?![\w.-]{1,40}[:=])(?![#(|&<>/=-])[^\s"'`]{1,40}+){1,24}""")
+_IN_PARAMETERS = lazy_regex(r"[?&;] ?[\w.-]*=\Z")
+_NEXT_PARAMETER = lazy_regex(r"[&;](?:[A-Za-z][\w ]{1,30}=|$)")
 _LONGEST_NAME = 60
 
 

@@ -9,8 +9,9 @@ from ctxdbg.rewrite.redaction.labelled import LABEL_HINT, labelled_secrets
 from ctxdbg.rewrite.redaction.personal import PERSONAL_SHAPES
 from ctxdbg.rewrite.redaction.shapes import Found, Hint, Secret, Shape, Span
 from ctxdbg.rewrite.redaction.vendors import vendor_keys
+from ctxdbg.support.text.regex import lazy_regex
 
-_BEFORE_HOST = re.compile(
+_BEFORE_HOST = lazy_regex(
     rf"://(?:[\w.~+-]{{1,300}}+|[\w.@+-]{{0,100}}+:{NO_PORT}(?:[!#-.0-~]{{1,200}}|[!#-?A-~]{{1,100}}))@",
     re.ASCII,
 )

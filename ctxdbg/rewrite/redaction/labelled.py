@@ -8,6 +8,7 @@ from ctxdbg.capture.recorder.secret_names import SECRET_NAME
 from ctxdbg.rewrite.redaction import values
 from ctxdbg.rewrite.redaction.extents import HAN, block_at, phrase_end, quoted_at, trimmed, word_at
 from ctxdbg.rewrite.redaction.shapes import Span
+from ctxdbg.support.text.regex import lazy_regex
 
 
 class _Label(StrEnum):
@@ -25,7 +26,7 @@ class _Label(StrEnum):
     LOGIN = "login"
 
 
-LABEL_HINT = re.compile(
+LABEL_HINT = lazy_regex(
     r"pass|pw|psk|key|secret|token|cred|cookie|auth|log ?in|sign in|phrase|mnemonic"
     r"|密[码钥]|秘钥|口令|令牌|助记词"
 )
@@ -33,7 +34,7 @@ LABEL_HINT = re.compile(
 _NO_SECRET_KEY = "".join(
     rf"(?<!{use}key)(?<!{use}.key)" for use in ("cache", "idempotency", "public", "partition", "sort")
 )
-_LABEL = re.compile(
+_LABEL = lazy_regex(
     r"(?:(?P<password>pass(?:w(?:or)?d|wort|[ _]?phrase|code)|(?:recovery|seed)[ _]phrase|mnemonic"
     r"|密码|口令|助记词)"
     r"|(?P<short>(?<![a-z])(?:pwd|pw|psk|(?<!to_)(?<!first.)(?<!second.)(?<!--- )pass))"
@@ -48,11 +49,11 @@ _LABEL = re.compile(
 _BEFORE_HINT, _AFTER_HINT = 14, 40
 """How far a label may reach beyond its hint."""
 
-_ASSIGNED = re.compile(
+_ASSIGNED = lazy_regex(
     r"""["'`*\]]{0,3}(?: ?[(（][^()（）\n]{1,20}[)）])?(?:: ?(?:str|string) (?==))?"""
     r"[ \t]{0,40}(?::=|=>|=(?!=)|:(?![:-])|：)(?:\*\*(?= ))?[ \t]{0,40}"
 )
-_IN_MARKUP = re.compile(
+_IN_MARKUP = lazy_regex(
     # The value of a name and value pair.
     r"""(?:(?:["']|</\w{1,20}>)?[,\s]{1,40}+[<"']?(?i:(?:string|parameter)?value)["']?(?:>| ?[:=] ?["']?)"""
     # A default, or the argument of a setter.
@@ -62,23 +63,23 @@ _IN_MARKUP = re.compile(
     r"""|(?:["']|(?: [\w:]{1,30}="[^"<>]{0,100}"){0,5})>\s{0,20}(?:<!\[CDATA\[|(?=[^<>]{1,4000}+</)))"""
     r"""([^\s"'<>}][^"'<>}\n]{3,4000}+)"""
 )
-_STATED = re.compile(
+_STATED = lazy_regex(
     r"(?i:(?: (?:for|of|to|on|at)(?: [\w@.'-]{1,40}+){1,5}?)?"
     r"(?: (?:is|was|will be|should be)(?: now| still)?(?: (?:set|changed|reset) to)?:?|:) "
     r"| ?(?![长强规要策类])[一-鿿]{0,4}?(?:是|为|[改换设置]成)了?[:：]? ?"
     r"|(?<=[码令钥牌]) ?(?=[!-~])|\t)"
 )
 """As in "the password for my account is" and "密码改成了"."""
-_COOKIE = re.compile(
+_COOKIE = lazy_regex(
     r"""(?i)(?:; ?|["'])?(?:(?:path|domain|expires|samesite)=[^;\n]*+|[\w.-]{1,80}+=([^\s;"']*+))"""
 )
 _SHORTEST_COOKIE = 8
-_KEY_IN_GROUPS = re.compile(r"(?=[A-Za-z ]{0,20}\d)[A-Za-z0-9]{4}(?: [A-Za-z0-9]{4}){3,15}\b")
-_NEXT_CLAUSE = re.compile(r" (?:and|but|so|if|btw|for|to|then|please|on|in|at|with|is|it|thanks)\b")
-_REST_OF_SENTENCE = re.compile(
+_KEY_IN_GROUPS = lazy_regex(r"(?=[A-Za-z ]{0,20}\d)[A-Za-z0-9]{4}(?: [A-Za-z0-9]{4}){3,15}\b")
+_NEXT_CLAUSE = lazy_regex(r" (?:and|but|so|if|btw|for|to|then|please|on|in|at|with|is|it|thanks)\b")
+_REST_OF_SENTENCE = lazy_regex(
     rf"""(?![-"'_./()\[\]<>;])(?:[^\n.?。；]|\.(?=\S)){{0,80}}+[^\s{HAN}]{{0,100}}+"""
 )
-_LOOSE_WORD = re.compile(rf"""[^\s"'`“”:{HAN}]++""")
+_LOOSE_WORD = lazy_regex(rf"""[^\s"'`“”:{HAN}]++""")
 _LONGEST_LINE = 200
 
 

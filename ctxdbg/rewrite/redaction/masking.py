@@ -5,23 +5,24 @@ from typing import Any
 
 from ctxdbg.capture.recorder.secret_names import HEADERS_NAME, SECRET_NAME
 from ctxdbg.support.text.json import Json, any_structure, as_dict, dumps
+from ctxdbg.support.text.regex import lazy_regex
 
 MASK = "[hidden]"
 
-_SECRET = re.compile(rf"(?:{SECRET_NAME}|query_?string|query_?params|url\.query)$", re.IGNORECASE)
-_HEADERS = re.compile(rf"{HEADERS_NAME}(?:$|\.)", re.IGNORECASE)
+_SECRET = lazy_regex(rf"(?:{SECRET_NAME}|query_?string|query_?params|url\.query)$", re.IGNORECASE)
+_HEADERS = lazy_regex(rf"{HEADERS_NAME}(?:$|\.)", re.IGNORECASE)
 # Any header may carry a key, so only those that are known not to are shown.
-_HARMLESS_HEADER = re.compile(
+_HARMLESS_HEADER = lazy_regex(
     r"accept(?:-\w+)?|content-\w+|cache-control|connection|date|host|server|user-agent|transfer-encoding|vary"
     r"|retry-after|(?:x-)?request-id|x-stainless-[\w-]+|\w+-ratelimit-[\w-]+|anthropic-(?:version|beta)"
     r"|openai-(?:version|model|processing-ms)",
     re.IGNORECASE,
 )
 _MENTIONS = ("header", "auth", "key", "passw", "secret", "token", "credential", "cookie", "query")
-_HEADER_LINE = re.compile(r"""((?:authorization|api-key|cookie)["']?: ?["']?)[^\r\n"']++""", re.IGNORECASE)
-_USER_IN_URL = re.compile(r"(?<=://)[^\s/@?#'\"]++(?=@)")
-_QUERY = re.compile(r"""\?[\w.%&\[\]-]{1,100}+=[^\s"'<>\\]*+""")
-_QUERY_VALUE = re.compile(r"=[^&]++")
+_HEADER_LINE = lazy_regex(r"""((?:authorization|api-key|cookie)["']?: ?["']?)[^\r\n"']++""", re.IGNORECASE)
+_USER_IN_URL = lazy_regex(r"(?<=://)[^\s/@?#'\"]++(?=@)")
+_QUERY = lazy_regex(r"""\?[\w.%&\[\]-]{1,100}+=[^\s"'<>\\]*+""")
+_QUERY_VALUE = lazy_regex(r"=[^&]++")
 _SHORTEST_ECHO = 12
 _MOST_ECHOES = 50
 

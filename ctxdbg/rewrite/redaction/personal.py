@@ -1,14 +1,13 @@
 """The shapes of addresses and numbers that belong to a person."""
 
-import re
-
 from ctxdbg.rewrite.redaction.shapes import EMAIL, END, IS, START, Secret, Shape, near, shape
+from ctxdbg.support.text.regex import lazy_regex
 
 USER_NAME = (
     r"(?:user|customer|member|account|open|union)[ _-]?(?:uu)?id|safety_identifier|(?<![a-z])uid"
     r"|(?:用户|会员|客户) ?(?:id|编号|号)"
 )
-_EVERYDAY_WORD = re.compile(r"[A-Za-z_.]+|[a-z]+(?:[A-Z][a-z]+)+\d?|.*[(\[].*")
+_EVERYDAY_WORD = lazy_regex(r"[A-Za-z_.]+|[a-z]+(?:[A-Z][a-z]+)+\d?|.*[(\[].*")
 
 
 def digits_of(text: str) -> str:

@@ -17,12 +17,13 @@ from ctxdbg.rewrite.redaction.personal import USER_NAME
 from ctxdbg.rewrite.redaction.shapes import Found, Secret
 from ctxdbg.rewrite.redaction.texts import TextRedactor
 from ctxdbg.support.text.json import Json
+from ctxdbg.support.text.regex import lazy_regex
 
 T = TypeVar("T")
 
 _FIELDS = {
-    Secret.KEY: re.compile(rf"(?:{SECRET_NAME})\Z", re.IGNORECASE),
-    Secret.USER_ID: re.compile(rf"(?:{USER_NAME}|\Auser)\Z", re.IGNORECASE),
+    Secret.KEY: lazy_regex(rf"(?:{SECRET_NAME})\Z", re.IGNORECASE),
+    Secret.USER_ID: lazy_regex(rf"(?:{USER_NAME}|\Auser)\Z", re.IGNORECASE),
 }
 _LONGEST_PLACEHOLDER = 64
 """A signature up to this length holds no encrypted text, and may be a word that the provider knows."""

@@ -4,7 +4,6 @@ A stand-in is drawn by the order in which its secret was met, not from the secre
 nothing but a shape: a hash of a phone number could be reversed by trying them all.
 """
 
-import re
 import string
 from collections import Counter
 from itertools import count
@@ -13,9 +12,10 @@ from random import Random
 from ctxdbg.rewrite.redaction.keys import KEY_PREFIX
 from ctxdbg.rewrite.redaction.personal import bare, digits_of
 from ctxdbg.rewrite.redaction.shapes import Secret
+from ctxdbg.support.text.regex import lazy_regex
 
-_PREFIX = re.compile(KEY_PREFIX)
-_HEX = re.compile(r"(?=.*\d)[0-9a-f-]{8,}")
+_PREFIX = lazy_regex(KEY_PREFIX)
+_HEX = lazy_regex(r"(?=.*\d)[0-9a-f-]{8,}")
 _HANZI = "甲乙丙丁戊己庚辛壬癸子丑寅卯辰巳午未申酉戌亥"
 _SUBSCRIBER_DIGITS = 8
 """A phone number is known by its end, which is the same with and without a country code."""

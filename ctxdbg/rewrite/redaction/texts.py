@@ -9,24 +9,25 @@ from ctxdbg.rewrite.redaction.escapes import Unescaped
 from ctxdbg.rewrite.redaction.personal import bare, digits_of
 from ctxdbg.rewrite.redaction.shapes import Found, Secret
 from ctxdbg.rewrite.redaction.stand_ins import StandIns
+from ctxdbg.support.text.regex import lazy_regex
 
-_WORD = re.compile(r"[A-Za-z0-9]++|[^\x00-\x7f]")
-_IDENTIFIER = re.compile(r"[A-Za-z0-9]++(?:[_-][A-Za-z0-9]++)*+")
-_DISTINCT = re.compile(r"(?=.{6})(?:\D*+\d){4}")
+_WORD = lazy_regex(r"[A-Za-z0-9]++|[^\x00-\x7f]")
+_IDENTIFIER = lazy_regex(r"[A-Za-z0-9]++(?:[_-][A-Za-z0-9]++)*+")
+_DISTINCT = lazy_regex(r"(?=.{6})(?:\D*+\d){4}")
 """With so many digits, an identifier is the same one in any letter case and with any hyphens."""
 _LONGEST_FOLLOWED = 300
 _SHORTEST_FOLLOWED_WORD = 6
 # As an id or a password these say nothing about anyone, and as words they are everywhere.
-_COMMONPLACE = re.compile(
+_COMMONPLACE = lazy_regex(
     r".|\d{2,4}|[a-z]{2}|user|default|anonymous|unknown|none|null|test|admin|guest|system|main|true|false"
     r"|password|secret|token|string|required",
     re.IGNORECASE,
 )
-_LABELLED_NUMBER = re.compile(
+_LABELLED_NUMBER = lazy_regex(
     r"(?:user|customer|用户|chat|session|thread|conv(?:ersation)?)[ _:=：#-]{0,3}(\d{1,4})(?!\d)",
     re.IGNORECASE,
 )
-_CUT_SHORT = re.compile(r"(?<![\w.+@-])[\w.+@-]{6,300}+(?=…)", re.ASCII)
+_CUT_SHORT = lazy_regex(r"(?<![\w.+@-])[\w.+@-]{6,300}+(?=…)", re.ASCII)
 
 
 class TextRedactor:

@@ -4,8 +4,9 @@ import re
 
 from ctxdbg.capture.recorder.secret_names import SECRET_NAME
 from ctxdbg.rewrite.redaction.shapes import EMAIL
+from ctxdbg.support.text.regex import lazy_regex
 
-_PLACEHOLDER = re.compile(
+_PLACEHOLDER = lazy_regex(
     # A variable of a shell or a template.
     r"\$(?:[{(].*|[A-Z_][A-Z0-9_]*|[a-z_]+|[a-z]+[A-Z][A-Za-z]+|env:\w+|\d)|[A-Z]+(?:_[A-Z]+)+"
     r"|\{\{.*|%\w+%|(?:%s\W?)+|\*\*[a-z]+"
@@ -14,16 +15,16 @@ _PLACEHOLDER = re.compile(
     # The place where the secret is kept.
     r"|(?:~|\.\.?|[A-Za-z]:)?[/\\](?:[a-z.]|Users/|Volumes/)[\w./\\-]*|https?://.*"
 )
-_KEYWORD = re.compile(
+_KEYWORD = lazy_regex(
     r"(?i)true|false|none|null|nil|undefined|yes|no|str|string|text|int|integer|number|bool|boolean|bytes"
     r"|any|unknown|object|flag|option|argument|and|for|the|name|email|user(?:name)?|type|value|required"
     r"|optional|include|omit|same-origin|(?:bearer|basic) ?|write|read|inherit|redacted|hidden|secretstr"
     r"|description|fail"
 )
-_VARIABLE_FOR_A_SECRET = re.compile(
+_VARIABLE_FOR_A_SECRET = lazy_regex(
     rf"(?i)(?:\w[\w.-]{{0,60}}[_.-]|[a-z]{{0,30}}(?=(?-i:[A-Z])))?(?:{SECRET_NAME}|pwd)s?(?:[_.][a-z_.]*)?"
 )
-_CODE = re.compile(
+_CODE = lazy_regex(
     r"(?:await|new|async|function|lambda|typeof) |[!(]+[a-z][A-Za-z_.]*(?:[ ():,]|$)|\(\)|[{\[](?:[\s\"']|$)"
     # A call, an index or a generic type. A password such as `k8(Jq2)zz` goes on after its bracket.
     r"|(?:[a-z_][A-Za-z_]*|b64\w+|[A-Za-z_]\w*(?:\??\.[A-Za-z_]\w*)+|(?:[A-Z]++[a-z]++){2,}"
@@ -31,19 +32,19 @@ _CODE = re.compile(
     r"|(?:self|this|os|process|env|config|settings|args|opts|options|req|request|params|props|data|user|var)"
     r"\??\.[A-Za-z_]"
 )
-_NAME_IN_CODE = re.compile(r"[A-Za-z_.]+(?:[,;)]+|\)? ?[{|?].*| = .*)")
-_DESCRIPTION = re.compile(
+_NAME_IN_CODE = lazy_regex(r"[A-Za-z_.]+(?:[,;)]+|\)? ?[{|?].*| = .*)")
+_DESCRIPTION = lazy_regex(
     r"(?i)\b(?:must|should|required|optional|passwords?|characters|the|your|of|not|uses?)\b"
     r"|至少|必须|不能|长度|错|什么|多少|正确|加密|密码|用户|^[请否不对由用在从怎啥空必一这那你我]"
 )
-_SAID_OF_A_PASSWORD = re.compile(
+_SAID_OF_A_PASSWORD = lazy_regex(
     r"(?i)[a-z]+(?:ed|ing|ly|able)|wrong|(?:in)?correct|(?:in)?valid|weak|strong|short|long|secure|safe|fine"
     r"|good|right|still|just|also|always|never|about|very|same|empty|blank|lost|gone|broken|forgotten|stolen"
     r"|different|known|reset|case|from|with|that|this|what|there|here|okay|sent|shown|present|below|above"
 )
-_LONG_RUN = re.compile(r"[A-Za-z0-9]{12,}")
-_READABLE = re.compile(r"(?:[A-Z]{0,5}+[a-z]{2,}+)++(?:\d{0,4}|ID|URL)|[A-Z]{1,15}|\d+")
-_TECHNICAL_TERM = re.compile(
+_LONG_RUN = lazy_regex(r"[A-Za-z0-9]{12,}")
+_READABLE = lazy_regex(r"(?:[A-Z]{0,5}+[a-z]{2,}+)++(?:\d{0,4}|ID|URL)|[A-Z]{1,15}|\d+")
+_TECHNICAL_TERM = lazy_regex(
     r"(?i)(?:sha|md|aes|rsa|argon|pbkdf|base|utf|o?auth|[hre]s|ed|x|v|python|http|ipv|u?int)-?[\d.]+[a-z]{0,2}"
     r"|\d[\d.]*-?[a-z]+|.*\.[a-z]{1,4}(?::\d+)*|[a-z]+(?:[_-][a-z]+)*[_-]v?\d\d?|.*[/=(\[`].*"
 )

@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
+from ctxdbg.support.text.regex import lazy_regex
+
 # Its rules are written for short lines, so they are shown one word at a time.
-_WORD = re.compile(r"(?<![\w.:-])(?=[\w.:-]{0,60}\d)[\w.:-]{20,300}+", re.ASCII)
+_WORD = lazy_regex(r"(?<![\w.:-])(?=[\w.:-]{0,60}\d)[\w.:-]{20,300}+", re.ASCII)
 
 
 def vendor_keys(text: str) -> Iterator[tuple[int, int]]:

@@ -17,10 +17,11 @@ from ctxdbg.rules.grouping import (
 )
 from ctxdbg.support.text.display import amount, quote
 from ctxdbg.support.text.json import unescape
+from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.volatile import without_random_ids
 
 _NAME = r"(\w[\w./-]{0,63}+)"
-_FIELD = re.compile(
+_FIELD = lazy_regex(
     rf"""(?:["']{_NAME}\\{{0,3}}["'] ?:|^[ \t*-]{{0,12}}+{_NAME}\*{{0,2}} ?[:：=]"""
     rf"|(?<![\w./-]){_NAME}=|<{_NAME}>)"
     # An empty or masked value gives nothing away.

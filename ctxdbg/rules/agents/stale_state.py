@@ -1,4 +1,3 @@
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -21,11 +20,12 @@ from ctxdbg.rules.grouping import (
 )
 from ctxdbg.support.text.display import quote
 from ctxdbg.support.text.json import as_count, unescape
+from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.similarity import terms
 from ctxdbg.support.text.volatile import without_random_ids
 
-_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
-_NUMBER = re.compile(r"(?<![\d.])\d++(?:\.\d++)?")
+_THOUSANDS = lazy_regex(r"(?<=\d),(?=\d{3}\b)")
+_NUMBER = lazy_regex(r"(?<![\d.])\d++(?:\.\d++)?")
 _FILLER = frozenset(
     {"the", "and", "for", "with", "not", "are", "was", "this", "that", "from", "null", "none"}
 )

@@ -1,4 +1,3 @@
-import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -42,8 +41,9 @@ from ctxdbg.rules.grouping import (
 )
 from ctxdbg.rules.supersession import is_superseded
 from ctxdbg.support.text.display import amount, listed, plural, quote
+from ctxdbg.support.text.regex import lazy_regex
 
-_SUBAGENT_REPORT = re.compile(r"\s*<(?:task-notification|subagent_notification)>")
+_SUBAGENT_REPORT = lazy_regex(r"\s*<(?:task-notification|subagent_notification)>")
 """A sub-agent that ran in the background reports in a user message, under one of these tags."""
 _USUAL_START, _LARGE_START = 50_000, 80_000
 """A coding agent's own prompt and tools stay under the first."""

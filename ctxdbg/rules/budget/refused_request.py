@@ -18,12 +18,13 @@ from ctxdbg.rules.grouping import (
 from ctxdbg.rules.refusals import complaint, displaced_prompt, is_refusal, pairing_refusal
 from ctxdbg.support.text.display import plural, quote
 from ctxdbg.support.text.json import loads
+from ctxdbg.support.text.regex import lazy_regex
 
-_ADDRESS = re.compile(r"\b(?P<field>messages|input|contents|tools)(?:\[|\.\[?|, )(?P<index>\d{1,6})\b")
-_VARYING = re.compile(r"[\w-]*\d[\w-]*")
-_ABOUT_JSON = re.compile(r"json|argument|unterminated|expecting|pars|delimiter|dictionary|tool.?(?:call|use)")
-_ABOUT_BLANKS = re.compile(r"empty|blank|whitespace|required|must have|at least|too short|null|不能为空")
-_ABOUT_ROLES = re.compile(r"alternat|role|consecutive|successive|交替")
+_ADDRESS = lazy_regex(r"\b(?P<field>messages|input|contents|tools)(?:\[|\.\[?|, )(?P<index>\d{1,6})\b")
+_VARYING = lazy_regex(r"[\w-]*\d[\w-]*")
+_ABOUT_JSON = lazy_regex(r"json|argument|unterminated|expecting|pars|delimiter|dictionary|tool.?(?:call|use)")
+_ABOUT_BLANKS = lazy_regex(r"empty|blank|whitespace|required|must have|at least|too short|null|不能为空")
+_ABOUT_ROLES = lazy_regex(r"alternat|role|consecutive|successive|交替")
 
 
 class _Cause(NamedTuple):

@@ -23,9 +23,10 @@ from ctxdbg.rules.grouping import (
 )
 from ctxdbg.support.text.display import amount, quote
 from ctxdbg.support.text.json import dig
+from ctxdbg.support.text.regex import lazy_regex
 
 _FIELDS = ("reasoning_content", "reasoning")
-_NEEDS_ALL_THOUGHTS = re.compile("minimax", re.IGNORECASE)
+_NEEDS_ALL_THOUGHTS = lazy_regex("minimax", re.IGNORECASE)
 
 
 def _growth_and_spread(shown: Finding, findings: Sequence[Finding]) -> list[str]:

@@ -1,4 +1,3 @@
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -17,10 +16,11 @@ from ctxdbg.rules.grouping import (
     shown_tokens,
 )
 from ctxdbg.support.text.display import quote
+from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.similarity import containment, terms
 
-_VERSION_IN_NAME = re.compile(r"[ _@-]v\d{1,3}(?:\.\d{1,3})?(?=\.|\Z)")
-_COLLECTION = re.compile(
+_VERSION_IN_NAME = lazy_regex(r"[ _@-]v\d{1,3}(?:\.\d{1,3})?(?=\.|\Z)")
+_COLLECTION = lazy_regex(
     r"wiki\w*|kb|docs?|web|faq|slack|e?mail|news|blog|forum|tickets?|internal|manual|knowledge.base|confluence"
     r"|(?:https?://)?[\w.-]{1,80}\.(?:com|org|net|cn|io)/?|知识库|官网|新闻|论坛|工单|内部文档|帮助中心"
 )

@@ -10,23 +10,24 @@ from ctxdbg.model import (
     Partition,
 )
 from ctxdbg.support.text.json import unescape
+from ctxdbg.support.text.regex import lazy_regex
 
 MEMORY = (Partition.SUMMARY, Partition.KEY_FACTS)
 _SHORTEST = 16
 """Bytes, so that a Chinese character counts for three letters. Anybody may say something shorter."""
 SCANNED = 20_000
-_ENTRY = re.compile(r"[^\n'\"]{6,}")
-_QUOTED_LINE = re.compile(r"(?:\b(?:user|human|customer)|用户) ?[:：] ?([^\n]+)", re.IGNORECASE)
-_PRIVATE_SHAPE = re.compile(r"[\w.+-]+@.+|(?=(?:\D*+\d){4})[\w#+-]+")
-_GROUPED_NUMBER = re.compile(
+_ENTRY = lazy_regex(r"[^\n'\"]{6,}")
+_QUOTED_LINE = lazy_regex(r"(?:\b(?:user|human|customer)|用户) ?[:：] ?([^\n]+)", re.IGNORECASE)
+_PRIVATE_SHAPE = lazy_regex(r"[\w.+-]+@.+|(?=(?:\D*+\d){4})[\w#+-]+")
+_GROUPED_NUMBER = lazy_regex(
     r"(?=[\d+(])(?<![\w+.-])(?:\+\d(?:[ ().-]{0,2}\d){9,13}|\d{4}(?: \d{4}){3}"
     r"|(?:\(\d{3}\) ?|\d{3}[ .])\d{3,4}[ .-]?\d{4})(?![\w-])",
     re.ASCII,
 )
 """A phone or card number that is written in several words."""
 _GROUPING = b" ()._-"
-_PHONE = re.compile(r"(?:\+\d{0,4}|(?:(?:00)?86)?1(?=[2-9])|0)(\d{10})")
-_PRIVATE_CUE = re.compile(
+_PHONE = lazy_regex(r"(?:\+\d{0,4}|(?:(?:00)?86)?1(?=[2-9])|0)(\d{10})")
+_PRIVATE_CUE = lazy_regex(
     r"@|\b(?:ord|acc|inv|id\b|card|phone|mobile|number|ticket|booking|reserv|passport|member|customer|track"
     r"|ref|case|policy|patient|ssn|token|key|password|code)|[单号卡]|账户|手机|电话|身份证|护照|密码",
     re.IGNORECASE | re.ASCII,

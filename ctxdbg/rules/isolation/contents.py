@@ -1,6 +1,5 @@
 """A session's texts, sorted by how they came into it."""
 
-import re
 from bisect import bisect_right
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -22,8 +21,9 @@ from ctxdbg.rules.isolation.clues import (
     Clue,
     without_grouping,
 )
+from ctxdbg.support.text.regex import lazy_regex
 
-_FLATTENED = re.compile(r"(?is).*\n(?:user|human|customer|question|用户|问题) ?[:：]")
+_FLATTENED = lazy_regex(r"(?is).*\n(?:user|human|customer|question|用户|问题) ?[:：]")
 """A history that is written into the newest message, up to the label of what the user now says."""
 
 

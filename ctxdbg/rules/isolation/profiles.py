@@ -10,28 +10,29 @@ from ctxdbg.model import Block, CallRole, Kind, Partition, Role, Session, Turn
 from ctxdbg.rules.isolation.clues import SCANNED, Clue, private_identifiers
 from ctxdbg.rules.isolation.contents import Sighting
 from ctxdbg.support.text.json import unescape
+from ctxdbg.support.text.regex import lazy_regex
 
 _MOST_ENTRIES = 200
 _LONGEST_NOTE = 4_000
 _SHORTEST_ENTRY = 16
 """Bytes, so that a Chinese character counts for three letters."""
-_BETWEEN_ENTRIES = re.compile(r"""\\n|[\n"。；;：|\[\]{}()<>（）§]|[.:!](?= |$)|(?<!\w)'|'(?!\w)""")
-_PERSONAL = re.compile(
+_BETWEEN_ENTRIES = lazy_regex(r"""\\n|[\n"。；;：|\[\]{}()<>（）§]|[.:!](?= |$)|(?<!\w)'|'(?!\w)""")
+_PERSONAL = lazy_regex(
     r"profile|memor(?:y|ies)|recall|remember|preferences?|persona\b|<human>|\bUSER\.md"
     r"|about (?:the|this) (?:user|customer)|(?:user|customer)[ _-]?(?:info|facts|notes|context|details)"
     r"|画像|记忆|偏好|档案|(?:用户|个人|客户)(?:信息|资料)|关于用户",
     re.IGNORECASE,
 )
-_SHARED = re.compile(
+_SHARED = lazy_regex(
     r"shared|team|wiki|ticket|project|company|organi[sz]ation|global|public|knowledge|共享|团队|公共|项目|工单|知识",
     re.IGNORECASE,
 )
-_LABEL = re.compile(
+_LABEL = lazy_regex(
     r"^[ \t]*(?:#{1,6} .{1,80}|<\w[^<>\n]{0,80}>|[\[【][^\]】\n\d]{1,80}[\]】]|[A-Z][A-Z ]{5,60}\b.{0,80}"
     r"|.{1,120}[:：](?=\W*$)|(?P<inline>[^-*•\n:：.。]{1,40}[:：]))",
     re.MULTILINE,
 )
-_READS = re.compile(r"search|get|list|find|read|query|lookup|fetch|recall|retrieve|view", re.IGNORECASE)
+_READS = lazy_regex(r"search|get|list|find|read|query|lookup|fetch|recall|retrieve|view", re.IGNORECASE)
 
 
 def written_entries(session: Session) -> Iterator[tuple[Turn, str, Clue]]:

@@ -25,13 +25,14 @@ from ctxdbg.rules.common import NO_SESSION_IDS
 from ctxdbg.rules.grouping import Grouping
 from ctxdbg.rules.memory.history.exchanges import is_bare_retry, typed_in
 from ctxdbg.support.text.display import quote
+from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.similarity import dice, terms
 
 _NEARBY = 4
 """How many requests apart two may be that ran side by side."""
 _SAVING_SECONDS = 1.0
 _REWORDED = 0.5
-_ABOUT_THE_CHAT = re.compile(
+_ABOUT_THE_CHAT = lazy_regex(
     r"(?:this|the|our|above) (?:conversation|chat|dialog)|follow-up questions"
     r"|(?:以上|上述|这段|本次)的?(?:对话|聊天)",
     re.IGNORECASE,

@@ -16,6 +16,7 @@ from ctxdbg.support.text import garbling
 from ctxdbg.support.text.call_names import file_of
 from ctxdbg.support.text.display import listed, plural, quote
 from ctxdbg.support.text.json import unescape
+from ctxdbg.support.text.regex import lazy_regex
 
 _PLACES = {
     Partition.SYSTEM: "the system prompt",
@@ -24,8 +25,8 @@ _PLACES = {
     Partition.USER: "the prompt",
 }
 _CODE_ARGUMENTS = {"command", "cmd", "script", "pattern", "expression", "chars"}
-_CODE_TOOL = re.compile(r"python|console|(?<![a-z])(?:exec|code|diff|git|repl)(?![a-z])")
-_SLOT = re.compile(
+_CODE_TOOL = lazy_regex(r"python|console|(?<![a-z])(?:exec|code|diff|git|repl)(?![a-z])")
+_SLOT = lazy_regex(
     r"^(?:context|question|query|input|history|documents|data|profile|上下文|问题|资料)[:：]\s*(.{1,120})$",
     re.IGNORECASE | re.MULTILINE,
 )

@@ -19,20 +19,21 @@ from ctxdbg.rules.base import Coverage, Rule, diff_command
 from ctxdbg.rules.memory.history.summaries import stand_in
 from ctxdbg.rules.memory.quotes import false_quotes
 from ctxdbg.support.text.display import listed, quote
+from ctxdbg.support.text.regex import lazy_regex
 
 _MOST_VALUES = 300
 _MEASURES = ("%", "kg", "km", "gb", "tb", "inch")
-_CODE = re.compile(r"#?[a-z-]*\d[a-z\d-]{3,}|[\w.+-]+@.+")
-_PUBLIC_NAME = re.compile(r"[a-z][a-z-]*(?:(?:19|20)\d\d|\d{1,3})(?:[a-z-]+\d{0,2})?|(?:iso|rfc|pep)-?\d+")
+_CODE = lazy_regex(r"#?[a-z-]*\d[a-z\d-]{3,}|[\w.+-]+@.+")
+_PUBLIC_NAME = lazy_regex(r"[a-z][a-z-]*(?:(?:19|20)\d\d|\d{1,3})(?:[a-z-]+\d{0,2})?|(?:iso|rfc|pep)-?\d+")
 """Standards and products are named by a word and a year or a short number: ES2022, SHA-256, x86-64."""
-_ID_LABEL = re.compile(
+_ID_LABEL = lazy_regex(
     r"(?:\b(?:id|no|number|code|ref|reference|order|ticket|booking|invoice|flight|account)\b"
     r"|号|订单|编码)\W*(?:is|是|为)?\W*$",
     re.IGNORECASE,
 )
-_PATH = re.compile(r"[/\\]|\.[a-z]{1,5}$")
+_PATH = lazy_regex(r"[/\\]|\.[a-z]{1,5}$")
 
-_OWN_LABEL = re.compile(
+_OWN_LABEL = lazy_regex(
     r"([a-z]{1,2})\d{1,2}-\1?\d{1,2}|(?:step|phase|option|task|stage|round|case|item)-?\d{1,2}(?:-\d{1,2})?"
     r"|.*(?:xxx|@example\.).*"
 )

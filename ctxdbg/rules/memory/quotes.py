@@ -5,12 +5,13 @@ from collections.abc import Collection, Iterator
 
 from ctxdbg.analysis.facts.lexicon import is_stop_word, stem
 from ctxdbg.model import Part, Partition, Role
+from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.similarity import has_chinese, terms
 
 _QUOTATION = (
     r"(?:\"([^\"\n]{8,600})\"|“([^”\n]{4,600})”|「([^」\n]{4,600})」|'((?:[^'\n]|'(?=\w)){8,600})'(?!\w))"
 )
-_ATTRIBUTED = re.compile(
+_ATTRIBUTED = lazy_regex(
     r"(?:\b(?:user|customer|human)(?:'s)?(?: [a-z]+){0,3}? ?"
     r"(?:said|says|asked|wrote|stated|requested|instructed|added|told \w+|words|message|request|instruction)"
     r"(?: was)?(?: \(?verbatim\)?)?"
@@ -18,12 +19,12 @@ _ATTRIBUTED = re.compile(
     rf"[*:：,， ]{{0,6}}{_QUOTATION}",
     re.IGNORECASE,
 )
-_LIST = re.compile(
+_LIST = lazy_regex(
     r"(?:user(?:'s)? (?:messages|requests|instructions|said)|用户的?(?:消息|原话|指令|发言))[^\n]{0,30}\n"
     r"((?:[ \t]*(?:[-*•>]|\d{1,2}[.)、](?= ?[\"“「]))[^\n]*\n?)+)",
     re.IGNORECASE,
 )
-_ITEM = re.compile(rf"^[\s*•>\d.)、-]+{_QUOTATION}", re.MULTILINE)
+_ITEM = lazy_regex(rf"^[\s*•>\d.)、-]+{_QUOTATION}", re.MULTILINE)
 _FEWEST_WORDS = 3
 _LOOSELY = 0.5
 """Models tidy what they quote, so this share of the words will do."""

@@ -16,14 +16,15 @@ from ctxdbg.rules.grouping import (
 )
 from ctxdbg.support.text.display import quote
 from ctxdbg.support.text.json import as_text, first, structure, unescape
+from ctxdbg.support.text.regex import lazy_regex
 
 Plan = dict[str, bool]
 """Each step, and whether it is open."""
 
 _SCANNED = 50_000
 _MOST_STEPS = 60
-_PLAN_TOOL = re.compile("todo|plan|task", re.IGNORECASE)
-_LABEL = re.compile(
+_PLAN_TOOL = lazy_regex("todo|plan|task", re.IGNORECASE)
+_LABEL = lazy_regex(
     r"^[#*<\[【 ]{0,6}(?:\w{1,12}[ _])?(?:plan|to-?dos?|tasks|task list|steps|progress"
     r"|\w{0,4}(?:计划|待办|任务|步骤|进度))"
     r"[\w ]{0,8}[*>\]】:：\r]{0,3}(?:$|(?<=[:：>\]】]))",
@@ -32,20 +33,20 @@ _LABEL = re.compile(
 _LABEL_STEMS = ("plan", "todo", "to-do", "task", "steps", "progress", "计划", "待办", "任务", "步骤", "进度")
 _OPEN = r"pending|to-?do|open|in[ _-]progress|not[ _]started|doing|待办|待处理|待执行|未完成|未开始|进行中"
 _CLOSED = r"done|completed?|finished|cancell?ed|skipped|已?完成|已取消"
-_STATE = re.compile(
+_STATE = lazy_regex(
     rf"(?:[\[(（【]|[-–—:：] ?)(?:(?P<open>{_OPEN})|{_CLOSED})(?:[\])）】]|\s{{0,4}}$)"
     rf"|^(?:(?P<box>\[ ?\]|[☐⬜□⏳]|(?:{_OPEN})[:：])|\[[x✓]\]|(?:{_CLOSED})[:：])|[☑✅✓✔]",
     re.IGNORECASE,
 )
-_IS_OPEN = re.compile(_OPEN, re.IGNORECASE)
-_BULLET = re.compile(r"\s{0,8}(?:[-*•]|(?:step )?\d{1,2}[.、):])?\s{0,4}", re.IGNORECASE)
+_IS_OPEN = lazy_regex(_OPEN, re.IGNORECASE)
+_BULLET = lazy_regex(r"\s{0,8}(?:[-*•]|(?:step )?\d{1,2}[.、):])?\s{0,4}", re.IGNORECASE)
 
-_WORD = re.compile(r"[\u3400-\u9fff]|[a-z0-9]+")
-_STOP_WORD = re.compile("an?|the|to|for|of|in|on|and|with|all|my|y?our|their|its|s|[的了把给并和一个]")
+_WORD = lazy_regex(r"[\u3400-\u9fff]|[a-z0-9]+")
+_STOP_WORD = lazy_regex("an?|the|to|for|of|in|on|and|with|all|my|y?our|their|its|s|[的了把给并和一个]")
 _IRREGULAR = {"sent": "send", "wrote": "write", "written": "write", "ran": "run", "built": "build"}
-_CLAUSE = re.compile(r"[^.!?;,\n。！？；，]{4,300}+[?？]?")
-_DONE = re.compile(r"\b(?:done|completed?|finished|success\w*)\b|已|完成|成功|完毕|好了|✅|✓")
-_NOT_YET = re.compile(
+_CLAUSE = lazy_regex(r"[^.!?;,\n。！？；，]{4,300}+[?？]?")
+_DONE = lazy_regex(r"\b(?:done|completed?|finished|success\w*)\b|已|完成|成功|完毕|好了|✅|✓")
+_NOT_YET = lazy_regex(
     r"\b(?:not|no|never|will|let|next|then|need\w*|should|must|going|once|after|before|when|if|until|still|yet|be"
     r"|fail\w*|error|unable|cannot|try\w*|start\w*|half|part\w*|pending|remain\w*)\b|n't|'ll|\[ \]"
     r"|[?？未没不将要待]|失败|接下来|下一步|正在|准备|如果|之后|完成后|开始|部分"

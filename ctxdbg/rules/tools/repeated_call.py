@@ -27,20 +27,21 @@ from ctxdbg.rules.memory.history.exchanges import Gap, gaps, repeats_the_call
 from ctxdbg.rules.targets import target_of_run
 from ctxdbg.support.text.call_names import file_of
 from ctxdbg.support.text.display import plural, quote
+from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.volatile import without_stamps
 
 _LONGEST_CYCLE = 5
 _STUCK = 4
 """So many needless calls are a loop, however little they return."""
-_NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
-_ACTING = re.compile(
+_NAME_WORD = lazy_regex(r"[A-Z]?[a-z]+|[A-Z]+")
+_ACTING = lazy_regex(
     "add|apply|book|cancel|click|cmd|command|computer|create|delete|edit|exec|execute|insert|install|move"
     "|navigate|patch|post|press|put|python|remove|replace|run|save|scroll|send|set|submit"
     "|type|update|write"
 )
-_WAITING = re.compile("wait|sleep")
-_SWITCHING = re.compile("activate|deactivate|disable|enable|enter|exit|mode|switch|toggle")
-_CLOCK = re.compile("clock|date|datetime|latency|now|ping|time|timestamp")
+_WAITING = lazy_regex("wait|sleep")
+_SWITCHING = lazy_regex("activate|deactivate|disable|enable|enter|exit|mode|switch|toggle")
+_CLOCK = lazy_regex("clock|date|datetime|latency|now|ping|time|timestamp")
 
 
 class Try(NamedTuple):

@@ -10,9 +10,10 @@ from ctxdbg.model import Event, Finding, Session, Severity
 from ctxdbg.rules.base import Rule, setting
 from ctxdbg.rules.grading import has_configured_thresholds, uses_agent
 from ctxdbg.support.text.display import plural, quote
+from ctxdbg.support.text.regex import lazy_regex
 
-_WORD = re.compile(r"[A-Za-z0-9][\w.:-]*+", re.ASCII)
-_LIKE_AN_ID = re.compile(r"\d|\A(?:req|call|trace|run|txn)_\w{6}|(?:[a-z]{1,2}[A-Z]){3}")
+_WORD = lazy_regex(r"[A-Za-z0-9][\w.:-]*+", re.ASCII)
+_LIKE_AN_ID = lazy_regex(r"\d|\A(?:req|call|trace|run|txn)_\w{6}|(?:[a-z]{1,2}[A-Z]){3}")
 _COMPARED_LENGTH = 4_000
 _SHORTEST_ECHO = 3
 _AGENT_FIX = "Fix the error, or add a workaround to the agent's instructions."

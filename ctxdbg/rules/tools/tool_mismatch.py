@@ -14,6 +14,7 @@ from ctxdbg.rules.grouping import Grouping
 from ctxdbg.support.text.call_names import command_of, file_of
 from ctxdbg.support.text.display import listed, quote
 from ctxdbg.support.text.json import as_dict, as_text, dig, first, structure
+from ctxdbg.support.text.regex import lazy_regex
 
 _TOOLS_ON_THE_SERVER = ("prompt", "cachedContent", "cached_content", "mcp_servers", "assistant_id")
 """With one of these settings, the provider adds tools that the request does not show."""
@@ -24,7 +25,7 @@ _FORCED_TOOL = (
     ("toolConfig", "toolChoice", "tool", "name"),
     ("toolConfig", "functionCallingConfig", "allowedFunctionNames", 0),
 )
-_ORDER_TO_USE = re.compile(
+_ORDER_TO_USE = lazy_regex(
     r"(?<!not )(?<!n't )(?<!never )\b(?:use|call|invoke) (?:the )?[`'\"]?([a-z]\w*_\w+)[`'\"]?"
     r" (?:tool|function)\b|(?<![要得止])(?:调用|使用) ?[`“]?([a-z][a-z0-9]*_[a-z0-9_]+)[`”]? ?(?:工具|函数)",
     re.IGNORECASE,

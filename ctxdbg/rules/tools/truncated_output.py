@@ -13,19 +13,20 @@ from ctxdbg.rules.grouping import (
 )
 from ctxdbg.rules.joining import JoinedRule
 from ctxdbg.support.text.display import quote
+from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.similarity import digest
 
-_JSON_OPENING = re.compile(
+_JSON_OPENING = lazy_regex(
     r"""\s{0,40}+(?:[\w ]{1,40}[:：]\s{0,8})?(?:```\w{0,8}\s{1,8})?"""
     r"""(?=(?:\[\s*+){0,8}\{\s*+["']|(?:\[\s*+){1,8}(?:["']|(?:-?[\d.]++,\s*+){4}))"""
 )
-_STRING = re.compile(r""""(?:[^"\\]++|\\.)*+"?|'(?:[^'\\]++|\\.)*+'?""", re.DOTALL)
-_BRACKET_OR_WORD = re.compile(r"[\[\]{}]|[^\s\[\]{},]++")
-_ROOT = re.compile(
+_STRING = lazy_regex(r""""(?:[^"\\]++|\\.)*+"?|'(?:[^'\\]++|\\.)*+'?""", re.DOTALL)
+_BRACKET_OR_WORD = lazy_regex(r"[\[\]{}]|[^\s\[\]{},]++")
+_ROOT = lazy_regex(
     r"\s{0,40}+(?:<!doctype html|<html|(?:<\?xml[^<>]*+>\s*+|(?=<\w++>\s*+<\w))<(?P<name>[\w:.-]++))",
     re.IGNORECASE,
 )
-_NOTICE = re.compile(
+_NOTICE = lazy_regex(
     r"(?:truncat|shorten|omitt|clipp|elid|abridg|abbreviat|trimm)\w*+(?![\"']?: ?false)"
     r"|cut (?:off|short|at|to)|too (?:long|large)|(?:showing|only the) first"
     r"|\bsnip|\d more\b|\bmore (?:rows|results|items|lines|char)"
@@ -34,8 +35,8 @@ _NOTICE = re.compile(
 )
 _NOTICE_ROOM = 300
 
-_ASKS_FOR_BYTES = re.compile(r"\b(?:head|tail|cut|sed) -|\| ?(?:head|tail)\b|\[:\d+\]")
-_ASKS_FOR_LINES = re.compile(r'"\w{0,12}(?:offset|range|lines?|limit)"|\b(?:head|grep) ')
+_ASKS_FOR_BYTES = lazy_regex(r"\b(?:head|tail|cut|sed) -|\| ?(?:head|tail)\b|\[:\d+\]")
+_ASKS_FOR_LINES = lazy_regex(r'"\w{0,12}(?:offset|range|lines?|limit)"|\b(?:head|grep) ')
 _SHOWN_END = 40
 
 

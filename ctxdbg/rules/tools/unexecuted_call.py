@@ -12,8 +12,9 @@ from ctxdbg.rules.grouping import (
     Grouping,
 )
 from ctxdbg.support.text.display import quote
+from ctxdbg.support.text.regex import lazy_regex
 
-_ASKS_FOR_A_SAMPLE = re.compile(r"example|format|syntax|look like|示例|例子|举例|格式", re.IGNORECASE)
+_ASKS_FOR_A_SAMPLE = lazy_regex(r"example|format|syntax|look like|示例|例子|举例|格式", re.IGNORECASE)
 _LONGEST_QUESTION = 300
 
 

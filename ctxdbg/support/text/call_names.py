@@ -6,13 +6,14 @@ from functools import lru_cache
 from ctxdbg.model import Block
 from ctxdbg.support.text.display import excerpt
 from ctxdbg.support.text.json import structure
+from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.shell import base_name
 
 _FILE_KEYS = ("file_path", "filePath", "absolute_path", "notebook_path", "target_file", "filename", "file")
 _SUBJECT_KEYS = ("command", "cmd", "query", "pattern", "url", "path", "description", "subject", "prompt")
 _SHELLS = ("bash", "sh", "zsh", "powershell", "pwsh")
-_PATCHED_FILE = re.compile(r"^\*\*\* \w+ File: (.+)$", re.MULTILINE)
-_CHANGE_OF_FOLDER = re.compile(r"""\s*cd\s+(?:"[^"]*"|'[^']*'|\S+)\s*(?:&&|;|\n)""")
+_PATCHED_FILE = lazy_regex(r"^\*\*\* \w+ File: (.+)$", re.MULTILINE)
+_CHANGE_OF_FOLDER = lazy_regex(r"""\s*cd\s+(?:"[^"]*"|'[^']*'|\S+)\s*(?:&&|;|\n)""")
 _LONGEST = 48
 
 

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterable
 
-_QUOTATION = re.compile("“[^”]*”")
-_RUNNER_COMMAND = re.compile(
+from ctxdbg.support.text.regex import lazy_regex
+
+_QUOTATION = lazy_regex("“[^”]*”")
+_RUNNER_COMMAND = lazy_regex(
     r"^[^\S\n]*+:(?=:[\w-]++(?: [^\n]*?)?::)|#(?=#(?:vso|teamcity)?\[)", re.MULTILINE
 )
 _STRAIGHT_QUOTES = str.maketrans("“”", '""')
-_CONTROLS = re.compile(
+_CONTROLS = lazy_regex(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
 

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ctxdbg.support.text.regex import lazy_regex
+
 _LONGEST_LINE = 200
 _RETRIEVED = (
     r"knowledge|context|documents?|docs|sources?|passages?|excerpts?|chunks?|references?|evidence|results?"
@@ -13,34 +15,34 @@ _SUPPLIED = (
     r"findings|notes|research|outputs?|drafts?|reports?|articles?|texts?|content|data|transcript|schema|tools"
     r"|skills|files?|information|plan|analysis|instructions|结果|输出|草稿|报告|文章|内容|数据|工具|信息|材料|正文"
 )
-_NAMES_RETRIEVED = re.compile(rf"(?<![a-z])(?:{_RETRIEVED})(?![a-z])", re.IGNORECASE)
-_NAMES_MATERIAL = re.compile(rf"(?<![a-z])(?:{_RETRIEVED}|{_SUPPLIED})(?![a-z])", re.IGNORECASE)
-_STARTS_EMPTY = re.compile(
+_NAMES_RETRIEVED = lazy_regex(rf"(?<![a-z])(?:{_RETRIEVED})(?![a-z])", re.IGNORECASE)
+_NAMES_MATERIAL = lazy_regex(rf"(?<![a-z])(?:{_RETRIEVED}|{_SUPPLIED})(?![a-z])", re.IGNORECASE)
+_STARTS_EMPTY = lazy_regex(
     r"histor|memor|summar|conversation|chat|previous messages|profile|scratch|facts|prefer"
     r"|additional|optional|if any|历史|记忆|摘要|对话|画像|如有|补充",
     re.IGNORECASE,
 )
 """These sections are empty until there is something to remember."""
-_ANNOUNCES = re.compile(r"\b(?:following|below|here (?:is|are)|here's)\b|以下|如下|下面", re.IGNORECASE)
-_SHOWS_A_FORM = re.compile(
+_ANNOUNCES = lazy_regex(r"\b(?:following|below|here (?:is|are)|here's)\b|以下|如下|下面", re.IGNORECASE)
+_SHOWS_A_FORM = lazy_regex(
     r"\b(?:format|template|structure|headings?|sections|example|(?:write|put|wrap|enclose) your)\b"
     r"|格式|模板|示例",
     re.IGNORECASE,
 )
-_HEADING = re.compile(r"(#{1,6}) +\S.*")
-_OPENING_TAG = re.compile(r"<([^\W\d][\w-]{0,40})(?: [^<>]*)?>")
-_EMPTY_ELEMENT = re.compile(r"<([^\W\d][\w-]{0,40})> *</\1>")
-_LABEL = re.compile(r".*[:：](?:\*\*)?|\[[^\[\]]+\]|【[^【】]+】")
-_FENCE = re.compile(r"""-{3,}|={3,}|```\w*|"{3}|'{3}""")
-_CLOSES = re.compile(r"\W*(?:以上|end of\b|given the\b|based on the above\b)|(?:请?根据)以上", re.IGNORECASE)
-_NEXT_FIELD = re.compile(
+_HEADING = lazy_regex(r"(#{1,6}) +\S.*")
+_OPENING_TAG = lazy_regex(r"<([^\W\d][\w-]{0,40})(?: [^<>]*)?>")
+_EMPTY_ELEMENT = lazy_regex(r"<([^\W\d][\w-]{0,40})> *</\1>")
+_LABEL = lazy_regex(r".*[:：](?:\*\*)?|\[[^\[\]]+\]|【[^【】]+】")
+_FENCE = lazy_regex(r"""-{3,}|={3,}|```\w*|"{3}|'{3}""")
+_CLOSES = lazy_regex(r"\W*(?:以上|end of\b|given the\b|based on the above\b)|(?:请?根据)以上", re.IGNORECASE)
+_NEXT_FIELD = lazy_regex(
     r"\W{0,4}(?:(?:user |current |your )?(?:question|query|input|request|task)|user|human|instructions|rules"
     r"|guidelines|answer|(?:用户)?问题|任务|用户|(?:回答)?要求|规则|回答)\W{0,2}[:：\]】]",
     re.IGNORECASE,
 )
-_ANSWERED = re.compile(r"\W{0,4}(?:answer|a|assistant|ai|答案?|回答|助手)\W{0,2}[:：]\W*\w", re.IGNORECASE)
-_COMMAND = re.compile(r"(?:begin|answer|please|now|write|provide|respond|based on)\b|请|根据", re.IGNORECASE)
-_NO_VALUE = re.compile(r""".*[:：] *(?:null|""|'')""")
+_ANSWERED = lazy_regex(r"\W{0,4}(?:answer|a|assistant|ai|答案?|回答|助手)\W{0,2}[:：]\W*\w", re.IGNORECASE)
+_COMMAND = lazy_regex(r"(?:begin|answer|please|now|write|provide|respond|based on)\b|请|根据", re.IGNORECASE)
+_NO_VALUE = lazy_regex(r""".*[:：] *(?:null|""|'')""")
 _LABEL_SHAPES = (_HEADING, _OPENING_TAG, _EMPTY_ELEMENT, _LABEL, _NO_VALUE)
 
 

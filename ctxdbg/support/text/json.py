@@ -3,7 +3,6 @@
 import ast
 import json
 import math
-import re
 import warnings
 from datetime import UTC, datetime
 from typing import Any
@@ -11,15 +10,16 @@ from typing import Any
 import orjson
 
 from ctxdbg.errors import RecordError
+from ctxdbg.support.text.regex import lazy_regex
 
 Json = dict[str, Any]
 
 _DEEPEST = 250
 TOO_DEEP = f"JSON is nested too deeply (the limit is {_DEEPEST} levels)"
 _LONGEST_REPR = 1_000_000
-_SURROGATE = re.compile("[\ud800-\udfff]")
-_SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
-_UNICODE_ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4})+")
+_SURROGATE = lazy_regex("[\ud800-\udfff]")
+_SURROGATE_ESCAPE = lazy_regex(r"\\u[dD][89a-fA-F]")
+_UNICODE_ESCAPES = lazy_regex(r"(?:\\u[0-9a-fA-F]{4})+")
 _DECODER = json.JSONDecoder()
 
 

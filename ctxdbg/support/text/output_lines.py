@@ -2,11 +2,12 @@
 
 import re
 
+from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.similarity import has_chinese
 
 _LONGEST_READ = 1_000
 _LEVEL = "(?:ERR|ERROR|WARN|WARNING|INFO|DEBUG?|FATAL|FAIL|FAILED|PASS|PASSED|TRACE|CRITICAL|SEVERE)"
-_OPENS_LINE = re.compile(
+_OPENS_LINE = lazy_regex(
     rf"""
     (?:\ {{4}}|\t)(?![ \t]{{0,12}}(?:[-*•]|\d+\.)\ )            # indented, and not a list item
     | \s{{0,8}}(?:
@@ -30,7 +31,7 @@ _OPENS_LINE = re.compile(
     """,
     re.VERBOSE,
 )
-_INSIDE_LINE = re.compile(
+_INSIDE_LINE = lazy_regex(
     rf"""
     \[\d\d:\d\d:\d\d | \d{{4}}-\d\d-\d\d[T\ ]\d\d:\d\d:\d\d[.,]\d | [\[|]\ ?{_LEVEL}\ ?[\]|]
     | (?<=[.?!:。？！：])\ ?\[[A-Z][A-Za-z]{{2,30}}\][ ] | (?<=\S)\ {{2}}(?=.{{0,400}}?[│┃])
@@ -38,7 +39,7 @@ _INSIDE_LINE = re.compile(
     """,
     re.VERBOSE,
 )
-_SHAPE = re.compile(
+_SHAPE = lazy_regex(
     r"""
     ^(?:(?:错误|异常|警告)[:：] | (?:ERROR|WARN|INFO|DEBUG)\b | \d\d:\d\d:\d\d)  # a level or a time
     | [{}]\s*$ | \);\s*$                                          # the end of a statement
@@ -48,10 +49,10 @@ _SHAPE = re.compile(
     """,
     re.VERBOSE,
 )
-_WORD_LIST = re.compile(
+_WORD_LIST = lazy_regex(
     r"(?:(?:[\w'-]{1,40}(?<![\u3400-\u9fff])|[\u3400-\u9fff]{1,2}) ?[,，、|/] ?){5,}[\w'-]{1,40}\W?"
 )
-_PLAIN_WORD = re.compile(r"\W*[^\W\d_]+(?:[-'’.,:]+[^\W\d_]+){0,2}\W*")
+_PLAIN_WORD = lazy_regex(r"\W*[^\W\d_]+(?:[-'’.,:]+[^\W\d_]+){0,2}\W*")
 
 
 def is_output(line: str) -> bool:

@@ -1,13 +1,13 @@
 """Says whether one text quotes another, whatever wrapper, escaping or punctuation stands round it."""
 
 import html
-import re
 from functools import lru_cache
 
 from ctxdbg.support.text.json import unescape
+from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.similarity import words_of
 
-_BOUNDARY = re.compile(r'[.!?:;]\s|\\n|</?\w{1,40}>|[\n"{}。！？：；]')
+_BOUNDARY = lazy_regex(r'[.!?:;]\s|\\n|</?\w{1,40}>|[\n"{}。！？：；]')
 _SHORTEST_PHRASE = 12
 _MOST_WORDS = 24
 _PHRASES_AT_EACH_END = 12

@@ -1,11 +1,10 @@
 """Finds a text that holds itself a second time, as a JSON string."""
 
-import re
-
 from ctxdbg.support.text.json import unescape
+from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.similarity import common_end, common_start
 
-_SPELLING = re.compile(r"\\+[ntr]|[\\\"\s]")
+_SPELLING = lazy_regex(r"\\+[ntr]|[\\\"\s]")
 _PROBE = 80
 _LEAST_SHARE = 0.3
 

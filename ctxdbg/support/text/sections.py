@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ctxdbg.model import Partition, Role
 from ctxdbg.support.text.lines import by_line
+from ctxdbg.support.text.regex import lazy_regex
 
 Patterns = Mapping[Partition, Sequence[re.Pattern[str]]]
 
@@ -51,38 +52,38 @@ _PARTITIONS = {
     "bare_retrieval": Partition.RETRIEVAL,
 }
 _ANY_LABEL = "|".join(f"(?P<{name}>{words.replace(' ', '[ _-]')})" for name, words in _LABELS.items())
-_LINE_MARKER = re.compile(
+_LINE_MARKER = lazy_regex(
     rf"^[ \t]{{0,4}}(?:(?P<heading>#{{1,6}}) {{0,3}})?(?P<frame>\*\*|[\[【]|[=-]{{2,8}} ?)?(?:{_ANY_LABEL})"
     r"(?: ?[(（][^()（）\n]{0,60}[)）])?"
     r"(?:(?:\*\*)? ?[:：](?:\*\*)?"
     r"|(?(frame)(?:[\]】][:：]?|\*\*[ \r]{0,3}$| ?[=-]{2,8})|(?(heading)[ \r]{0,3}$|(?!))))",
     re.IGNORECASE | re.MULTILINE,
 )
-_TAG = re.compile(rf"<(?P<tag>{_ANY_LABEL})(?: [^<>\n]{{0,200}})?>", re.IGNORECASE)
-_AFTER_SENTENCE = re.compile(r"(?:[.!?] |[。！？] ?)(?=[^\n.:：。]{2,40}[:：])")
-_PLACEHOLDER = re.compile(r" ?<[\w ,-]{1,60}>[ .\r]{0,3}$", re.MULTILINE)
-_TEMPLATE = re.compile(
+_TAG = lazy_regex(rf"<(?P<tag>{_ANY_LABEL})(?: [^<>\n]{{0,200}})?>", re.IGNORECASE)
+_AFTER_SENTENCE = lazy_regex(r"(?:[.!?] |[。！？] ?)(?=[^\n.:：。]{2,40}[:：])")
+_PLACEHOLDER = lazy_regex(r" ?<[\w ,-]{1,60}>[ .\r]{0,3}$", re.MULTILINE)
+_TEMPLATE = lazy_regex(
     r"(?P<ruled>information(?: from multiple sources)? is below\.\n-{5,40}\n)"
     r"|following pieces of (?:retrieved )?context to answer[^\n]{0,400}\n(?:-{5,40})?\n(?=\S)"
 )
-_HEADING = re.compile(r"^(#{1,6}) \S", re.MULTILINE)
-_PARAGRAPH_END = re.compile(r"\n[ \t\r]{0,8}\n(?![ \t]{0,8}(?:[-*•\n]|\d{1,3}[.、)]))")
-_BRACKETED_LINE = re.compile(r"\s{0,8}(?:\[['\"{(\]]|\{['\"}]).*[\]}][ \r]{0,3}$", re.MULTILINE)
-_SUMMARY_OPENING = re.compile(
+_HEADING = lazy_regex(r"^(#{1,6}) \S", re.MULTILINE)
+_PARAGRAPH_END = lazy_regex(r"\n[ \t\r]{0,8}\n(?![ \t]{0,8}(?:[-*•\n]|\d{1,3}[.、)]))")
+_BRACKETED_LINE = lazy_regex(r"\s{0,8}(?:\[['\"{(\]]|\{['\"}]).*[\]}][ \r]{0,3}$", re.MULTILINE)
+_SUMMARY_OPENING = lazy_regex(
     r"\s{0,8}(?:here is a summary of the conversation|this session is being continued from a previous"
     r"|another language model started to solve|you are resuming an in-progress task|error generating summary"
     r"|previous conversation was too long to summari|no previous conversation history)",
     re.IGNORECASE,
 )
-_FIELD = re.compile(
+_FIELD = lazy_regex(
     r"^[ \t]{0,4}(?:#{1,6} [^\n]{1,40}$|(?:\d\. ?|\*\*)?\w[\w /]{1,29}(?:\*\*)?[:：]|【\w{2,10}】)", re.M
 )
-_FORM_OPENING = re.compile(
+_FORM_OPENING = lazy_regex(
     r"\s{0,8}(?:#{1,6} |\*\*|【)?(?:用户目标|user(?:'s)? goals?|session intent)(?:\*\*)?[:：】\n]", re.I
 )
-_NOTHING = re.compile(r"(?:[\s\[\]{}()（）.。'\"-]|none|null|n/a|empty|yet|暂?无)*+", re.IGNORECASE)
-_INSTRUCTS = re.compile(r"\s{0,8}[^\n.。]{0,80}?(?:\b[Yy]our?\b|你(?:可以|有|拥有|应))")
-_CLOSING_TAG = re.compile(r"</[\w -]{1,40}>\Z")
+_NOTHING = lazy_regex(r"(?:[\s\[\]{}()（）.。'\"-]|none|null|n/a|empty|yet|暂?无)*+", re.IGNORECASE)
+_INSTRUCTS = lazy_regex(r"\s{0,8}[^\n.。]{0,80}?(?:\b[Yy]our?\b|你(?:可以|有|拥有|应))")
+_CLOSING_TAG = lazy_regex(r"</[\w -]{1,40}>\Z")
 
 
 class Section(NamedTuple):

@@ -1,11 +1,12 @@
 """Cuts English and Chinese text into sentences."""
 
-import re
 from collections.abc import Iterator
+
+from ctxdbg.support.text.regex import lazy_regex
 
 Span = tuple[int, int]
 
-_SENTENCE_END = re.compile(
+_SENTENCE_END = lazy_regex(
     r"[!?]+[\"')]?(?=\s|$|[^\0-\x7f])|[。！？]+[”」）]?|\n+|(?<=[\u3400-\u9fff])[!?]+"
     r"|(?<!\b(?:Dr|Mr|Ms|St|vs))(?<!\b[A-Z])(?<!\bMrs|e\.g|i\.e)(?<!\.)\.(?=\s|$)|\.{2,}(?=\s+[A-Z])"
 )

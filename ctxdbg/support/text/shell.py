@@ -3,13 +3,15 @@
 import re
 from itertools import dropwhile, groupby, takewhile
 
+from ctxdbg.support.text.regex import lazy_regex
+
 _QUOTED = r"""'[^']*+'|"(?:[^"\\]|\\.)*+"|\\."""
-_WORD = re.compile(rf"""(?:{_QUOTED}|\d?>&\d|&>|[^\s'"\\;&|])++|&&|\|\|?|[;&\n]""", re.DOTALL)
+_WORD = lazy_regex(rf"""(?:{_QUOTED}|\d?>&\d|&>|[^\s'"\\;&|])++|&&|\|\|?|[;&\n]""", re.DOTALL)
 _SEPARATORS = {"&&", "||", ";", "&", "\n"}
-_ASSIGNMENT = re.compile(r"\w+=")
-_NAME = re.compile(r"[a-z][a-z_:-]{0,30}\d?")
-_PROGRAM = re.compile(r"[\w.~/-]+")
-_PLAIN = re.compile(r"[\w.,:=@%+~/-]{1,150}")
+_ASSIGNMENT = lazy_regex(r"\w+=")
+_NAME = lazy_regex(r"[a-z][a-z_:-]{0,30}\d?")
+_PROGRAM = lazy_regex(r"[\w.~/-]+")
+_PLAIN = lazy_regex(r"[\w.,:=@%+~/-]{1,150}")
 _READERS = {"cat", "nl", "sed", "head", "tail", "bat", "less", "Get-Content"}
 _LOOKS = {
     *_READERS,

@@ -1,18 +1,19 @@
 """How alike two texts are, and where they share their wording."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import groupby, islice
 
 import xxhash
 
+from ctxdbg.support.text.regex import lazy_regex
+
 # The letter of an escape such as \n is no part of the next word. Each Chinese character is a word.
-WORD = re.compile(r"(?:(?<=\\)[nrt])?+([\u3400-\u9fff]|[^\W\u3400-\u9fff]+)")
+WORD = lazy_regex(r"(?:(?<=\\)[nrt])?+([\u3400-\u9fff]|[^\W\u3400-\u9fff]+)")
 
 _CJK = "\u3400-\u9fff"
-_CHINESE = re.compile(f"[{_CJK}]")
-_TERM = re.compile(rf"[{_CJK}]+|[^\W{_CJK}]+")
+_CHINESE = lazy_regex(f"[{_CJK}]")
+_TERM = lazy_regex(rf"[{_CJK}]+|[^\W{_CJK}]+")
 _ASCII = bytes(range(128))
 _ONLY_WORDS = bytes(byte if chr(byte).isalnum() or chr(byte) == "_" else ord(" ") for byte in range(256))
 

@@ -5,10 +5,11 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from ctxdbg.model import Op
+from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.similarity import common_start
 
-_TOKEN = re.compile(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+|\s+|.", re.DOTALL)
-_WORD = re.compile(r"[^\W\u3400-\u9fff]*")
+_TOKEN = lazy_regex(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+|\s+|.", re.DOTALL)
+_WORD = lazy_regex(r"[^\W\u3400-\u9fff]*")
 _LONGEST_WORD = 200
 _EXACT_UP_TO = 1_000
 _MOST_CHARACTERS = 20_000

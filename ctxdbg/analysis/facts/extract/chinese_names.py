@@ -7,6 +7,7 @@ from itertools import takewhile
 from ctxdbg.analysis.facts.extract.cues import asks
 from ctxdbg.analysis.facts.extract.dialogue import DialogueContext
 from ctxdbg.analysis.facts.lexicon import CHINESE_STOP_WORDS, Word, segment, word_set
+from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.sentences import Span
 
 _LONGEST_NAME = 14  # in words
@@ -14,7 +15,7 @@ _PROPER = ("ns", "nr", "nt", "nz")
 _LIST = r"([^,，。？?！!；;\s\0的吗么呢啥有且]{2,40}?)"
 _EDGE = r"(?=[,，。？?！!；;\s\0]|$|的|并|且|这|那|附近|周边|[吧吗了啊呢呀])"
 _FRAMES = [
-    re.compile(pattern)
+    lazy_regex(pattern)
     for pattern in (
         r"[“《「]([^”》」\n]{2,20})[”》」]",
         rf"(?:叫做?(?![醒车个我他她])|名字是|名为|就去|菜是){_LIST}{_EDGE}",
@@ -25,21 +26,21 @@ _FRAMES = [
     )
 ]
 # What is ordered or chosen in a clause of its own (来份…, 还是看…吧, …就行), and where one goes.
-_CHOSEN = re.compile(
+_CHOSEN = lazy_regex(
     r"(?:(?:^|(?<=[,，\s\0]))(?:那|就|还是|要不|帮我|给我|我|想|要){0,3}"
     r"(?P<verb>[买订点来租约叫挂放找换][个份束台双辆套杯张首部件点]?+|[看听住走坐送]|有没有|(?<=要))?"
     r"|(?P<to>去|[寄送搬]到|[换改]成))"
     r"(?P<what>(?:(?![寄送搬]到|[换改]成)[^,，。？?！!；;\s\0去]){2,12}?)"
     r"(?P<end>吧|呢|的|就行|就好|那[边块]|附近|周边)?(?=[,，。！!\s\0给去]|$|(?(to)[住玩逛]|(?<=边)))"
 )
-_ITEM = re.compile(r"(?:(?!还有|以及|[、和与及跟]).){2,}")
-_OWNER_OR_THING = re.compile("[^的和跟加]{2,}")
-_CLASS = re.compile(r"(?:(?![的是要找家个么])[\u3400-\u9fff]){2}(?<![类车机户房模典])型(?!号)")
+_ITEM = lazy_regex(r"(?:(?!还有|以及|[、和与及跟]).){2,}")
+_OWNER_OR_THING = lazy_regex("[^的和跟加]{2,}")
+_CLASS = lazy_regex(r"(?:(?![的是要找家个么])[\u3400-\u9fff]){2}(?<![类车机户房模典])型(?!号)")
 # What is said of a named thing: its branch, "this one", its surroundings, its address.
-_AFTER_NAME = re.compile(
+_AFTER_NAME = lazy_regex(
     r"\((?=[^()]{1,20}店\))|这[个家](?!周|月)|的?(?:周边|附近|周围)|的(?:地址|电话|门票|位置)"
 )
-_BRANCH = re.compile(r"(?:\([^()]{1,20}\))+")
+_BRANCH = lazy_regex(r"(?:\([^()]{1,20}\))+")
 _LEADS_TO_NAME = tuple("去到在从飞住给")
 _VENUE = tuple("店馆园院寺宫楼街厅场城村庄湖山塔府巷站坛居殿堂桥门")
 _COMMON_VENUES = word_set(

@@ -7,9 +7,10 @@ from itertools import dropwhile, takewhile
 from ctxdbg.analysis.facts.extract.dialogue import DialogueContext
 from ctxdbg.analysis.facts.extract.prose import WORD, capitalised, trimmed
 from ctxdbg.analysis.facts.lexicon import is_stop_word, word_set
+from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.sentences import Span
 
-KIND_NOUN = re.compile(
+KIND_NOUN = lazy_regex(
     r" (food|cuisine|restaurant|music|song|concert|movie|film|game|match|event|genre|class|brand|account"
     r"|balance|car|ride|lesson|subtitle|speaker)s?\b"
 )
@@ -19,14 +20,14 @@ TRADE = "(?:ologist|iatrist|ician|entist| doctor| counsell?or| surgeon)"
 
 _SHORT_ANSWER = 5
 _LONGEST_KNOWN = 4
-_REGION = re.compile(r", ?(?!OK)[A-Z](?:[A-Za]\b|[a-z]+(?=[.?!]|$))")
+_REGION = lazy_regex(r", ?(?!OK)[A-Z](?:[A-Za]\b|[a-z]+(?=[.?!]|$))")
 # An open question, or one without a verb: "Which city?", "Any airline?", "Leaving from?"
-_ASKS_FOR_NAME = re.compile(
+_ASKS_FOR_NAME = lazy_regex(
     r"\b(?:which|where|whom?|what(?! time| else)|city|area|name|type|kind|category)\b[^.?!]{0,200}\?"
     r"|(?:^|[.!] )(?:any [a-z]+|\w+ (?:from|to))\?",
     re.IGNORECASE,
 )
-_SPEAKS = re.compile(
+_SPEAKS = lazy_regex(
     r"\b(?:i(?! guess| think)|you|he|she|her|my|their|(?<=\w )the"
     r"|yes|no|nope|not|thanks?|to|for)\b|n't|ing\b|\?",
     re.IGNORECASE,
@@ -36,7 +37,7 @@ _CLAUSE_ENDS = r"(?= ?(?:[.,!?]|$|please|pls|area|right |(?:on|at|for|and|in|nea
 _GOES = (
     r"go|fly(?:ing)?|head(?:ed|ing)|(?:cab|taxi|ride|bus|train|flight|ferry|trip|ticket)s?|tix|ship|deliver"
 )
-_LOWER_CASE = re.compile(
+_LOWER_CASE = lazy_regex(
     r"\b(?:called|named|titled|(?:call|name) it"
     r"|(?:directed|sung|(?:some|any)thing|songs?|music) by|starring|album"
     rf"|(?:craving|[Pp]lay|[Pp]ut on|listen to)(?: some)?) (?P<name>{_WORDS})"

@@ -15,22 +15,23 @@ from ctxdbg.analysis.facts.statement import Statement
 from ctxdbg.analysis.facts.values.scan import plain
 from ctxdbg.analysis.facts.values.value import FactKind
 from ctxdbg.support.text.json import as_dict, as_text, structure, unescape
+from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.sections import section_content
 
 _MOST_ENTRIES = 2_000
 _LONGEST_ENTRY = 500
 _LONGEST_LEAD = 200
-_FACTS_KEY = re.compile(r"(?:key|pinned)[ _-]?facts|关键事实", re.IGNORECASE)
-_BULLET = re.compile(r"^\s{0,12}(?:[-*•·]|\d{1,3}[.)、](?!\d))\s{0,4}")
-_SEPARATOR = re.compile(r"[\n;；|]|(?<=。)|(?<=[a-z\d)]{2}\.) ")
-_LABELLED = re.compile(r"([^:=\d]{1,40}?) ?(?::(?!//)|=) ?(.+)")
-_CHANGE_NOTE = re.compile(
+_FACTS_KEY = lazy_regex(r"(?:key|pinned)[ _-]?facts|关键事实", re.IGNORECASE)
+_BULLET = lazy_regex(r"^\s{0,12}(?:[-*•·]|\d{1,3}[.)、](?!\d))\s{0,4}")
+_SEPARATOR = lazy_regex(r"[\n;；|]|(?<=。)|(?<=[a-z\d)]{2}\.) ")
+_LABELLED = lazy_regex(r"([^:=\d]{1,40}?) ?(?::(?!//)|=) ?(.+)")
+_CHANGE_NOTE = lazy_regex(
     r" ?\((?:changed|was|previously|updated|raised|原|之前|由|从)[^()]{0,200}\)", re.IGNORECASE
 )
-_STATING = re.compile(
+_STATING = lazy_regex(
     r"[:：=是为要]|\b(?:is|are|has|wants?|needs?|prefers?|likes?|uses?|must)\b", re.IGNORECASE
 )
-_ABOUT_ASSISTANT = re.compile(r"(?:the )?assistant |助手", re.IGNORECASE)
+_ABOUT_ASSISTANT = lazy_regex(r"(?:the )?assistant |助手", re.IGNORECASE)
 _CONTENT_KEYS = ("fact", "text", "content", "value")
 _UNSET = ("", "none", "null", "unknown", "n/a", "tbd", "无", "未知")
 

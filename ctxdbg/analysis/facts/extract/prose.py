@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 
 from ctxdbg.analysis.facts.lexicon import is_stop_word
+from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.sentences import Span
 
-_CLAUSE_END = re.compile(
+_CLAUSE_END = lazy_regex(
     r",(?! not |\d{3})|[;，；]|\s[-–—]\s|\b(?:(?<!thing )(?<!where )(?<!anyone )but|because|since)\b"
     r"|\bso(?= (?:the|it|no|nothing|please|don't|everything)\b)"
     r"|\band(?= (?:i|we|it|please|never|always|do|don't|no)\b)",
@@ -14,8 +15,8 @@ _CLAUSE_END = re.compile(
 )
 
 _CAPITALISED = r"(?:[A-Z]\. ?){0,2}[A-ZÀ-Þ][\w'-]{0,40}"
-_RUN = re.compile(rf"(?<![\w'-]){_CAPITALISED}(?:(?: (?:of|the|de|la|del|&|of the))? {_CAPITALISED}){{0,7}}")
-WORD = re.compile(r"[\w'&-]+")
+_RUN = lazy_regex(rf"(?<![\w'-]){_CAPITALISED}(?:(?: (?:of|the|de|la|del|&|of the))? {_CAPITALISED}){{0,7}}")
+WORD = lazy_regex(r"[\w'&-]+")
 
 
 def clauses(text: str, sentence: Span) -> Iterator[Span]:

@@ -26,6 +26,7 @@ from ctxdbg.analysis.facts.values.amounts import dimension
 from ctxdbg.analysis.facts.values.scan import blank, find_values, plain, squashed
 from ctxdbg.analysis.facts.values.value import FactKind, Value
 from ctxdbg.analysis.origins.pastes import typed_text
+from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.sentences import Span, sentences
 from ctxdbg.support.text.similarity import has_chinese
 
@@ -34,8 +35,8 @@ _LONGEST_SENTENCE = 1_000
 _SHORT_ANSWER = 40
 _ASIDE = 1  # words
 _PARTY_OF = (" for ", "party of ", "group of ", "family of ")
-_HOW_MANY = re.compile(r"\b(?:how many|number of) (\w+)", re.IGNORECASE)
-_NUMBERING = re.compile(
+_HOW_MANY = lazy_regex(r"\b(?:how many|number of) (\w+)", re.IGNORECASE)
+_NUMBERING = lazy_regex(
     r"(?m)^\s{0,8}\d{1,2}[.)、](?!\d)|\b(?:option|op|step|point|item|lines?|page) ~?\d{1,4}(?:-\d{1,4})?\b"
 )
 

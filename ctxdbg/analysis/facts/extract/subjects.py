@@ -4,6 +4,7 @@ import re
 
 from ctxdbg.analysis.facts.extract.english_names import KIND_NOUN, TRADE
 from ctxdbg.analysis.facts.lexicon import Word, concept, concepts, english_concepts, segment, word_set
+from ctxdbg.support.text.regex import lazy_regex
 
 _SUBJECT_WORDS = 3
 _SCENE = 400
@@ -13,22 +14,22 @@ exceed stay 加 再加 增加 改成 改为 换成 改 换
 提高 调整 超过 最多 上限 控制 提到 达到 最高 加到 放宽 不好意思 想了想
 """
 CUE_WORDS = frozenset(map(concept, word_set(_CHANGE_WORDS)))
-_NEW_THOUGHT = re.compile(r"\b(?:so|and|it|that|then)\b(?:'s)?|[、且]|并|然后", re.IGNORECASE)
-_OF_WHAT = re.compile(r" (?:(?:for|on|of) (?:the |my |our |an? |each )?)?[a-z]+", re.IGNORECASE)
-_SOUGHT = re.compile(
+_NEW_THOUGHT = lazy_regex(r"\b(?:so|and|it|that|then)\b(?:'s)?|[、且]|并|然后", re.IGNORECASE)
+_OF_WHAT = lazy_regex(r" (?:(?:for|on|of) (?:the |my |our |an? |each )?)?[a-z]+", re.IGNORECASE)
+_SOUGHT = lazy_regex(
     r"\b(?:need|want|like|for|find|book|buy|get|rent|reserve|recommend)(?: me| us)? (?:an?|some) "
     r"((?:[\w\0'-]{1,30} ?){1,4})",
     re.IGNORECASE,
 )
-_NOUN_PHRASE_END = re.compile(
+_NOUN_PHRASE_END = lazy_regex(
     r" (?:in|on|at|for|to|from|with|that|which|and|under|near|of|by|please|there)\b.*"
 )
-_CLASSIFIER = re.compile("[个家台部款间辆张的型\0]$")
+_CLASSIFIER = lazy_regex("[个家台部款间辆张的型\0]$")
 _ATTRIBUTES = frozenset(map(concept, word_set("价格 评分 时间 时长 人均 门票 电话 地址 类型 建议 名字 名称")))
-_MORE = re.compile(
+_MORE = lazy_regex(
     r"(?:\b(?:add|another|an extra|(?:raise|increase|up)(?: \w+){0,2} by)|加|提高) ?$", re.IGNORECASE
 )
-_PRICE_OF_ITEM = re.compile(
+_PRICE_OF_ITEM = lazy_regex(
     r"(?:\b(?:the|(?<!make )that|this|one (?:for|at)|paid|costs)|[那这][台个款部件]) ?$", re.IGNORECASE
 )
 _ROLES = {
@@ -40,22 +41,22 @@ _ROLES = {
     "author": r"\bby",
     "birth": r"\b(?:birth|birthday|born)",
 }
-_ROLE = re.compile(
+_ROLE = lazy_regex(
     "(?:{}) (?:(?:is|it|on|at|by|in|the|date|time) ){{0,3}}$|(?P<origin>从)$"
     "|(?P<goal>[到飞去]|(?:[回返]程|退房|目的地)[改换是]?[成为]?)$".format(
         "|".join(f"(?P<{role}>{words})" for role, words in _ROLES.items())
     ),
     re.IGNORECASE,
 )
-_CLASS = re.compile(f"(?:型|{TRADE})$")
-_WITH_REGION = re.compile(", ?[A-Z]{2}$")
-_ASKS_WHERE = re.compile(
+_CLASS = lazy_regex(f"(?:型|{TRADE})$")
+_WITH_REGION = lazy_regex(", ?[A-Z]{2}$")
+_ASKS_WHERE = lazy_regex(
     r"\b(?:(?P<start>from(?=\?)|where from|leaving from)"
     r"|(?P<end>going|destination|return\w*|check\w*[ -]?out)"
     r"|(?P<place>city|area|location|where))\b|(?P<origin>出发|从哪)|(?P<goal>去哪|到哪|回|退房)",
     re.IGNORECASE,
 )
-_CHANGED_TO = re.compile(
+_CHANGED_TO = lazy_regex(
     r"\b(?:chang|mov|switch|reschedul|push|updat)\w*((?: \w+){0,3} )to (?:the )?$|(?:[改换调推迟]|提前)到$",
     re.IGNORECASE,
 )

@@ -4,10 +4,12 @@ import re
 import unicodedata
 from collections import defaultdict
 
-_LATIN_NAME = re.compile(r"\b[A-ZÀ-Þ][\w'-]{0,30}(?:(?: |(?<=\b[A-Z])\.)[A-ZÀ-Þ][\w'-]{0,30}){0,5}")
-_OPENS_SENTENCE = re.compile(r"(?:^|[.!?] |\n)$")
+from ctxdbg.support.text.regex import lazy_regex
+
+_LATIN_NAME = lazy_regex(r"\b[A-ZÀ-Þ][\w'-]{0,30}(?:(?: |(?<=\b[A-Z])\.)[A-ZÀ-Þ][\w'-]{0,30}){0,5}")
+_OPENS_SENTENCE = lazy_regex(r"(?:^|[.!?] |\n)$")
 # Chinese has no spaces, so two characters are a name only where they stand alone, as a field's value does.
-_CHINESE_FIELD = re.compile(
+_CHINESE_FIELD = lazy_regex(
     r"(?:(?<![\u3400-\u9fff])|(?<=[是为]))((?:(?![是为])[\u3400-\u9fff]){2,8})(?!\w|\"?:)"
 )
 _PER_INITIAL = 200

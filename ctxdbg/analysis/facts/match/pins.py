@@ -9,8 +9,9 @@ from ctxdbg.analysis.facts.statement import Statement
 from ctxdbg.analysis.facts.values.scan import plain
 from ctxdbg.analysis.facts.values.value import FactKind
 from ctxdbg.config import Pin
+from ctxdbg.support.text.regex import lazy_regex
 
-_BETWEEN_WORDS = re.compile(r"(?<=[a-z])[ -](?=[a-z])")
+_BETWEEN_WORDS = lazy_regex(r"(?<=[a-z])[ -](?=[a-z])")
 
 
 class PinMatcher:

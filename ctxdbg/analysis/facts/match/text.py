@@ -18,15 +18,16 @@ from ctxdbg.analysis.facts.values.amounts import MONEY, conversions, dimension, 
 from ctxdbg.analysis.facts.values.scan import find_values, plain, squashed
 from ctxdbg.analysis.facts.values.value import FactKind, Value
 from ctxdbg.support.text.json import unescape
+from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.similarity import has_chinese, terms
 
 _MOST_HITS = 20
 _WINDOW = 80
 _ENOUGH = 0.6
-_SENTENCE = re.compile(r"""(?:[^\n.;!?。；！？'"]|\.(?!\s)|['"](?!, ['"])){1,600}""")
-_FIELD_START = re.compile(r"""(?:[:=是为]| is) ?["']?$""")
-_PRICE_TAG = re.compile(r"(?:\b(?:costs|priced at|sells for)|售价[是为]?) ?$")
-_FIELD_END = re.compile(r"[\n;；。,，]|\. ")
+_SENTENCE = lazy_regex(r"""(?:[^\n.;!?。；！？'"]|\.(?!\s)|['"](?!, ['"])){1,600}""")
+_FIELD_START = lazy_regex(r"""(?:[:=是为]| is) ?["']?$""")
+_PRICE_TAG = lazy_regex(r"(?:\b(?:costs|priced at|sells for)|售价[是为]?) ?$")
+_FIELD_END = lazy_regex(r"[\n;；。,，]|\. ")
 
 
 class Sentence(NamedTuple):

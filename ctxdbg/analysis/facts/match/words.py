@@ -1,6 +1,5 @@
 """Word coverage: how much of a sentence the closest line of another text has."""
 
-import re
 from collections import defaultdict
 from functools import lru_cache
 from math import log
@@ -9,12 +8,13 @@ from typing import NamedTuple
 from ctxdbg.analysis.facts.lexicon import FUNCTION_WORDS, LIGHT_WORDS, NEGATION, stem
 from ctxdbg.analysis.facts.values.scan import plain
 from ctxdbg.support.text.lines import by_line
+from ctxdbg.support.text.regex import lazy_regex
 
 # Chinese is compared by characters, which outlast rewording better than its words do.
-_WORD = re.compile(
+_WORD = lazy_regex(
     r"[A-Za-z][^\W_\u3040-\u9fff]*(?:'[A-Za-z]+)?|\d+(?:,\d{3})*|[\u3040-\u9fff]|[^\W\d_\u3040-\u9fff]+"
 )
-_LINE = re.compile(r"""(?:[^\n.!?。！？'"]|[.!?](?!\s)|['"](?!, ['"])){1,600}""")
+_LINE = lazy_regex(r"""(?:[^\n.!?。！？'"]|[.!?](?!\s)|['"](?!, ['"])){1,600}""")
 _cut = by_line(_LINE.findall)
 ECHOED = 0.75
 """The share that counts outside a summary, where a few shared words are chance."""

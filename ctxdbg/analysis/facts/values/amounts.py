@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from ctxdbg.analysis.facts.lexicon import concept, is_stop_word
 from ctxdbg.analysis.facts.values.numerals import NUMBER, read_number
 from ctxdbg.analysis.facts.values.value import FactKind, Value
+from ctxdbg.support.text.regex import lazy_regex
 
 MONEY = "budget"
 """The concept that all currencies measure."""
@@ -44,29 +45,29 @@ _COUNTERS = "台件条次份页行米斤倍层杯瓶盒箱套双辆码"
 _CHINESE_UNIT = "|".join(sorted((word for word in _UNITS if word[0] > "\u3000"), key=len, reverse=True))
 _UNIT = rf"(?: ?个?(?:(?!人均)(?:{_CHINESE_UNIT})|[{_COUNTERS}个%€])|[ -]?[a-z]{{1,20}}\b)"
 _SIGN = r"(?:[$€£¥₹]|\b(?:usd|eur|gbp|rmb|cny)) ?"
-_AMOUNT = re.compile(
+_AMOUNT = lazy_regex(
     rf"(?P<between>\bbetween )?(?:(?P<sign>{_SIGN})|(?P<percent>百分之)|(?<![a-z_]))(?P<low>{NUMBER})"
     rf"(?:(?:{_UNIT})??(?: ?[-–—~到至] ?|(?<=\d)、(?=\d\D)| to "
     rf"|(?(between) and |(?!)))(?:{_SIGN})?(?P<high>{NUMBER}))?"
     rf"\+?(?=(?P<unit>{_UNIT})?)",
     re.IGNORECASE | re.ASCII,
 )
-_NO_UNIT = re.compile(f"max|maximum|minimum|tops|total|limit|cap|个|[a-z]{{3,}}ed|{NUMBER}")
-_NEXT_WORD = re.compile(" [a-z]{2,20}")
-_THOSE = re.compile(r"\b(?:the|these|those|first|last|top|other) $", re.IGNORECASE)
-_FREE = re.compile("免费|免票|不[花要收]取?(?:钱|费|门票)")
-_ROUGHLY = re.compile("([一两三四五六七八])([二两三四五六七八九])([十百千万]?)")
-_IDIOM = re.compile("第[一二三四五六七八九十]|十分(?!钟)|(?<!超)过两天")
-_RATE = re.compile(f"[天晚人位]{NUMBER}")  # 一天四百 is a price per day
-_COMPARED = re.compile("个(?!都)|以[上下内]")
-_CHANGED = re.compile(
+_NO_UNIT = lazy_regex(f"max|maximum|minimum|tops|total|limit|cap|个|[a-z]{{3,}}ed|{NUMBER}")
+_NEXT_WORD = lazy_regex(" [a-z]{2,20}")
+_THOSE = lazy_regex(r"\b(?:the|these|those|first|last|top|other) $", re.IGNORECASE)
+_FREE = lazy_regex("免费|免票|不[花要收]取?(?:钱|费|门票)")
+_ROUGHLY = lazy_regex("([一两三四五六七八])([二两三四五六七八九])([十百千万]?)")
+_IDIOM = lazy_regex("第[一二三四五六七八九十]|十分(?!钟)|(?<!超)过两天")
+_RATE = lazy_regex(f"[天晚人位]{NUMBER}")  # 一天四百 is a price per day
+_COMPARED = lazy_regex("个(?!都)|以[上下内]")
+_CHANGED = lazy_regex(
     r"\b(?:chang|rais|increas|bump|updat|mov|went|up\b)\w*(?: \w+){0,4} from $", re.IGNORECASE
 )
 # "One" is mostly a pronoun, and 一 an article.
-_PRONOUN = re.compile(
+_PRONOUN = lazy_regex(
     r"\b(?:the|this|that|which|an?|another|other|any|no|each|every|some) (?:\w+ )?$", re.IGNORECASE
 )
-_COUNTING = re.compile(r"(?:^\W*|: \"?|\b(?:just|only|for|it|to|at most|at least) )$", re.IGNORECASE)
+_COUNTING = lazy_regex(r"(?:^\W*|: \"?|\b(?:just|only|for|it|to|at most|at least) )$", re.IGNORECASE)
 
 
 def find_amounts(text: str) -> Iterator[Value]:

@@ -9,6 +9,7 @@ from ctxdbg.analysis.facts.lexicon import is_stop_word
 from ctxdbg.analysis.facts.values.numerals import SMALL_CHINESE, SMALL_NUMBER, read_number
 from ctxdbg.analysis.facts.values.value import FactKind, Value
 from ctxdbg.support.text.lines import by_line
+from ctxdbg.support.text.regex import lazy_regex
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
@@ -74,17 +75,17 @@ _SPELLINGS = (
     ),
     ("[周期拜]", r"[本这下]?个?(?:周|星期|礼拜)(?P<weekday>[一二三四五六日天])"),
 )
-_MAY_HOLD_A_DATE = re.compile(
+_MAY_HOLD_A_DATE = lazy_regex(
     rf"\d[-/.a-z]|day|week|month|the \w+th\b|\b(?:tomor|tonight|tmr|(?:{'|'.join(_WEEKDAYS)})r?s?\b|{_MONTH})"
     "|[月日号天早晚周期拜]",
     re.ASCII,
 )
-_TODAY = re.compile(
+_TODAY = lazy_regex(
     r"(?:today(?: is|'s date(?: is)?)|current date(?: is)?|date:|今天是|当前日期|当前时间)[^\n]{0,40}",
     re.IGNORECASE,
 )
 _compiled = cache(re.compile)
-_ITS_WEEKDAY = re.compile(rf"\W{{0,3}}(?:{_WEEKDAY}|(?:周|星期|礼拜).)", re.IGNORECASE)
+_ITS_WEEKDAY = lazy_regex(rf"\W{{0,3}}(?:{_WEEKDAY}|(?:周|星期|礼拜).)", re.IGNORECASE)
 
 
 def find_dates(text: str, today: date | None) -> Iterator[Value]:

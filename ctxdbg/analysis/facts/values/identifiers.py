@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 
 from ctxdbg.analysis.facts.values.value import FactKind, Value
+from ctxdbg.support.text.regex import lazy_regex
 
 _LONGEST = 200
-_TOKEN = re.compile(r"[\w@#~/\\.:+=?&%-]{2,}", re.ASCII)
-_SHAPES = re.compile(
+_TOKEN = lazy_regex(r"[\w@#~/\\.:+=?&%-]{2,}", re.ASCII)
+_SHAPES = lazy_regex(
     r"""
     https?://.+
     | [\w.+-]+@[\w-]+\.[\w.-]+
@@ -24,16 +25,16 @@ _SHAPES = re.compile(
     """,
     re.ASCII | re.VERBOSE,
 )
-_NOT_ONE = re.compile(
+_NOT_ONE = lazy_regex(
     r"(?:usd|eur|gbp|rmb|cny|top-?|under-?|x)\d+k?|\d+k-\d+k|\d+[hx]\d+m?|\d+/\d+/\d+", re.IGNORECASE
 )
-_LABELLED = re.compile(
+_LABELLED = lazy_regex(
     r"(?:\b(?:id|number|no\.|code|order|ticket|account|invoice|reference|issue|port|zip|room|flight)(?: is)?"
     r"|[单编账卡工]号[是为]?|订单|端口)[:：]? ?#?(\d{3,20}|(?<= )(?-i:[A-Z]{6}))(?![\w-]|[.,]\d"
     r"| ?[元块个件])",
     re.IGNORECASE | re.ASCII,
 )
-_ADDRESS = re.compile(
+_ADDRESS = lazy_regex(
     r"\b(\d{1,5} [A-Z\d]\w+)(?: [A-Z]\w+){0,2} (?:Street|St|Avenue|Ave|Road|Rd|Drive|Lane|Boulevard"
     r"|Way|Plaza|Court|Square|Highway)\b"
 )

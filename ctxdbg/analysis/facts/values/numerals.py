@@ -1,6 +1,6 @@
 """Numbers as people write them: 5,000, 5k, five thousand, 五千, 1万5."""
 
-import re
+from ctxdbg.support.text.regex import lazy_regex
 
 _SMALL = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
@@ -39,7 +39,7 @@ NUMBER = f"(?:{_IN_FIGURES}|{_IN_ENGLISH}|{_IN_CHINESE})"
 SMALL_NUMBER = rf"(?:(?<![\d.])\d{{1,2}}(?!\d)|\b(?:(?:twenty|thirty|forty|fifty)[ -])?(?:{_WORD})\b)"
 SMALL_CHINESE = r"(?:(?<![\d.])\d{1,2}|[零一二两三四五六七八九十]{1,3})"
 
-_PIECE = re.compile(r"\d[\d.]*|[a-z]+|[^\x00-\x7f]")
+_PIECE = lazy_regex(r"\d[\d.]*|[a-z]+|[^\x00-\x7f]")
 
 
 def read_number(written: str) -> float:

@@ -10,12 +10,13 @@ from ctxdbg.analysis.facts.values.dates import find_dates
 from ctxdbg.analysis.facts.values.identifiers import find_identifiers
 from ctxdbg.analysis.facts.values.times import find_times
 from ctxdbg.analysis.facts.values.value import Value
+from ctxdbg.support.text.regex import lazy_regex
 
 _WIDE = "０１２３４５６７８９％＄：～－＋（）＝＃．／"
 _PLAIN = {ord(char): ord(char) - 0xFEE0 for char in _WIDE}
 _PLAIN |= {ord(char) + 0xFEE0: ord(char) for char in ascii_letters}
 _PLAIN |= str.maketrans("’￥\u00a0\u3000", "'¥  ")
-_DOTTED_DATE = re.compile(r"20\d\d\.[01]?\d\.[0-3]?\d|[0-3]\d\.[0-3]\d\.20\d\d")
+_DOTTED_DATE = lazy_regex(r"20\d\d\.[01]?\d\.[0-3]?\d|[0-3]\d\.[0-3]\d\.20\d\d")
 
 
 def plain(text: str) -> str:

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 from ctxdbg.analysis.facts.values.numerals import SMALL_CHINESE, SMALL_NUMBER, read_number
 from ctxdbg.analysis.facts.values.value import FactKind, Value
+from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.similarity import has_chinese
 
 _DAYPART = "morning|afternoon|evening|night"
-_ENGLISH = re.compile(
+_ENGLISH = lazy_regex(
     rf"(?:\b(?P<lead>{_DAYPART}) (?:at )?)?"
     rf"(?:\b(?P<offset>half|(?:a )?quarter|(?:twenty[ -])?five|ten|twenty)"
     r" (?P<way>past|after|(?:(?<=quarter )|(?<=ten )|(?<=twenty )(?=to [a-z]))to) )?"
@@ -20,7 +21,7 @@ _ENGLISH = re.compile(
     r"|(?= (?P<late>tonight)))?",
     re.IGNORECASE | re.ASCII,
 )
-_CHINESE = re.compile(
+_CHINESE = lazy_regex(
     rf"(?P<part>凌晨|早上|早晨|上午|中午|下午|傍晚|晚上|夜里|(?<![今明])[早晚])? ?"
     rf"(?<![周期拜])(?P<hour>{SMALL_CHINESE}) ?"
     r"(?:[点时](?P<clock>钟|整)?(?:(?P<spoken>半|[一三]刻)"
@@ -28,13 +29,13 @@ _CHINESE = re.compile(
     r"|:(?P<figures>[0-5]\d))",
     re.ASCII,
 )
-_MAY_HOLD_A_TIME = re.compile(
+_MAY_HOLD_A_TIME = lazy_regex(
     rf"\d[:h]\d|[ap]\.?m\b|clock|{_DAYPART}|\b(?:past|after|quarter|by|before|until|at(?! most| least)) "
 )
-_NAMED = re.compile(r"\b(?:12 )?(?:(noon|midday)|midnight)\b", re.IGNORECASE)
-_AFTER_PREPOSITION = re.compile(r"\b(?:at|by|before|after|until) $", re.IGNORECASE)
-_ENDS_PHRASE = re.compile(r" ?(?:[.,!?;](?!\d)|$|(?:ish|on|tomorrow|today|please|sharp)\b)", re.IGNORECASE)
-_OPENS_RANGE = re.compile(r" ?(?:[-–]|to|and|or) ?\d\d?(?::\d\d)? ?[ap]\.?m\b", re.IGNORECASE)
+_NAMED = lazy_regex(r"\b(?:12 )?(?:(noon|midday)|midnight)\b", re.IGNORECASE)
+_AFTER_PREPOSITION = lazy_regex(r"\b(?:at|by|before|after|until) $", re.IGNORECASE)
+_ENDS_PHRASE = lazy_regex(r" ?(?:[.,!?;](?!\d)|$|(?:ish|on|tomorrow|today|please|sharp)\b)", re.IGNORECASE)
+_OPENS_RANGE = lazy_regex(r" ?(?:[-–]|to|and|or) ?\d\d?(?::\d\d)? ?[ap]\.?m\b", re.IGNORECASE)
 _MINUTES = {"half": 30, "quarter": 15, "a quarter": 15, "半": 30, "一刻": 15, "三刻": 45}
 _BEFORE_NOON = ("a", "morning", "凌晨", "早上", "早晨", "上午", "早")
 

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from ctxdbg.analysis.facts.weight.words import CLAUSE_BREAKS, CUES, FILLERS, GRAMMAR, MEANING
+from ctxdbg.support.text.regex import lazy_regex
 
 _MOST_READ = 600
 _HAN = "\u3400-\u9fff"
-_CODE = re.compile(r"`[^`]*`|https?://\S+|\b[a-z0-9]*(?:[_/]|\.(?=[a-z])|[a-z](?=[A-Z]))[\w./-]+", re.ASCII)
-_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
-_TOKEN = re.compile(rf"[{_HAN}]|[^\W{_HAN}]+|[?,:;(]|\.\.\.| - ")
+_CODE = lazy_regex(r"`[^`]*`|https?://\S+|\b[a-z0-9]*(?:[_/]|\.(?=[a-z])|[a-z](?=[A-Z]))[\w./-]+", re.ASCII)
+_NUMBER = lazy_regex(r"\d+(?:[.,]\d+)*")
+_TOKEN = lazy_regex(rf"[{_HAN}]|[^\W{_HAN}]+|[?,:;(]|\.\.\.| - ")
 _MARKS = str.maketrans("？，：；（、", "?,:;(,", "'’")
 _CUE_VALUE = 0.4
 

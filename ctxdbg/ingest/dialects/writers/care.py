@@ -3,12 +3,12 @@
 It works from lists of what is understood, so an item or a block that a provider adds later is safe too.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 from enum import Flag, auto
 from typing import Any
 
 from ctxdbg.support.text.json import Json, as_dict, as_text, dicts, dig
+from ctxdbg.support.text.regex import lazy_regex
 
 
 class Care(Flag):
@@ -54,7 +54,7 @@ _KNOWN_KEYS = frozenset(
 _DATA_KEYS = ("content", "parts", "tool_calls", "input", "args", "arguments", "output", "response", "json")
 """These hold nested parts, or data of the application's own, in which an id means nothing to the provider."""
 _PAIRING_KEYS = ("id", "call_id", "tool_call_id", "tool_use_id", "toolUseId")
-_ID_KEY = re.compile(r"(?:_id|[a-z]Id)s?$")
+_ID_KEY = lazy_regex(r"(?:_id|[a-z]Id)s?$")
 
 
 def care_for(entries: Sequence[Any]) -> list[Care]:

@@ -1,6 +1,5 @@
 """The Agent Trajectory Interchange Format, which Harbor writes for the agents that it runs."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import takewhile
@@ -14,9 +13,10 @@ from ctxdbg.ingest.formats.transcript import RunNames, Transcript, as_tool_outpu
 from ctxdbg.ingest.records import Record
 from ctxdbg.model import MAIN, Call, Event, Labels, Message, Missing, Reply, Role
 from ctxdbg.support.text.json import Json, as_count, as_dict, as_text, as_time, dicts, dig, first
+from ctxdbg.support.text.regex import lazy_regex
 
-_CONTINUED_SESSION = re.compile(r"-cont-\d+$")
-_CONTINUED_FILE = re.compile(r"\.cont-(\d{1,9})\.")
+_CONTINUED_SESSION = lazy_regex(r"-cont-\d+$")
+_CONTINUED_FILE = lazy_regex(r"\.cont-(\d{1,9})\.")
 
 
 def score(sample: Sequence[Json]) -> Score:

@@ -1,6 +1,5 @@
 """LiteLLM's standard logging payloads, and the proxy's spend logs."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -10,8 +9,9 @@ from ctxdbg.ingest.formats.spans import Logged, Span, calls_of, labels_of, log_c
 from ctxdbg.ingest.records import Record
 from ctxdbg.model import Call
 from ctxdbg.support.text.json import Json, as_dict, as_text, as_time, dig, first, unwrap
+from ctxdbg.support.text.regex import lazy_regex
 
-_OTHER_CALLS = re.compile("embed|image|speech|transcription|moderation|rerank|mcp|file|batch|search")
+_OTHER_CALLS = lazy_regex("embed|image|speech|transcription|moderation|rerank|mcp|file|batch|search")
 _REMEDY = (
     "In LiteLLM, set turn_off_message_logging to false (spend logs: store_prompts_in_spend_logs to true)."
 )

@@ -1,6 +1,5 @@
 """mini-swe-agent's trajectories. The oldest are a bare list of messages."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from ctxdbg.ingest.dialects import read_message, read_reply
@@ -19,8 +18,9 @@ from ctxdbg.ingest.formats.transcript import (
 from ctxdbg.ingest.records import Record
 from ctxdbg.model import Api, Call, Message, Missing, Reply, Role
 from ctxdbg.support.text.json import Json, as_dict, as_number, as_text, as_time, dicts, dig
+from ctxdbg.support.text.regex import lazy_regex
 
-_RETURN_CODE = re.compile(r"<returncode>(-?\d{1,9})</returncode>")
+_RETURN_CODE = lazy_regex(r"<returncode>(-?\d{1,9})</returncode>")
 _TYPED_OPENINGS = ("Interrupted by user", "The user added a new task", "Command not executed. The user")
 
 

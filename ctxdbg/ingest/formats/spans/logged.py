@@ -1,6 +1,5 @@
 """Makes a call of the pieces that a tracing tool logs of it."""
 
-import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -11,6 +10,7 @@ from ctxdbg.ingest.formats.base import Source, read_exchange, short_values
 from ctxdbg.ingest.formats.spans.span import Span, SpanDetail
 from ctxdbg.model import Api, Call, Kind, Labels, Missing, Reply, Request, Snapshot
 from ctxdbg.support.text.json import TOO_DEEP, Json, as_dict, as_text, dig, first, unwrap
+from ctxdbg.support.text.regex import lazy_regex
 
 _HIDDEN = ("__REDACTED__", "redacted-by-litellm")
 # Tools log a client's whole configuration, so only these pass: the rest can hold keys, or ids that change.
@@ -34,7 +34,7 @@ _BODY = (
     ),
     *("cache_control", "cachedContent", "cached_content", *_SETTINGS),
 )
-_JSON_OPENING = re.compile(r'(?:\[\s*+){1,2}\{\s*+"|\{\s*+"(?:messages|model|input|id|choices|generations)"')
+_JSON_OPENING = lazy_regex(r'(?:\[\s*+){1,2}\{\s*+"|\{\s*+"(?:messages|model|input|id|choices|generations)"')
 _FRAMEWORK_KEYS = ("langgraph_", "checkpoint_", "ls_", "lc_")
 _STOP_SPELLINGS = {"tool_call": "tool_calls", "tool-calls": "tool_calls"}
 

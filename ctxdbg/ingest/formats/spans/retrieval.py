@@ -1,6 +1,5 @@
 """Marks the messages that consist of what a retriever's span says it found."""
 
-import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable
@@ -10,10 +9,11 @@ from typing import Any
 from ctxdbg.ingest.formats.spans.span import Span
 from ctxdbg.model import EMPTY_HISTORY, Block, Call, History, Kind, Partition, Role, Store
 from ctxdbg.support.text.json import as_dict, as_list, dig, first, unwrap
+from ctxdbg.support.text.regex import lazy_regex
 
 _NEWEST_DOCUMENTS = 100
-_LABEL = re.compile(r"</?\w[^<>]{0,80}>|\b\w{1,12} ?\d{0,3}[:：]")
-_LETTER = re.compile(r"[^\W\d_]")
+_LABEL = lazy_regex(r"</?\w[^<>]{0,80}>|\b\w{1,12} ?\d{0,3}[:：]")
+_LETTER = lazy_regex(r"[^\W\d_]")
 
 
 def documents_of(output: Any) -> tuple[str, ...]:

@@ -7,10 +7,11 @@ from ctxdbg.model import Block, Kind
 from ctxdbg.rewrite.policies.entries import DraftMessage, Editor
 from ctxdbg.support.text.display import excerpt
 from ctxdbg.support.text.json import as_dict, as_text, structure, unescape
+from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.volatile import without_stamps
 
 _MOST_LISTED = 5
-_OF_ONE_TRY = re.compile(
+_OF_ONE_TRY = lazy_regex(
     r"""(?:attempt|retry[ _-]after)["': #]{1,4}\d+|(?:after|in|超时) ?[\d.]+ ?(?:m?s\b|seconds?|毫?秒)"""
     r"|第 ?\d+ ?次|\A\[?\d{4}-\d\d-\d\d[T ][\d:.,]+",
     re.IGNORECASE,

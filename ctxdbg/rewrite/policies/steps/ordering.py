@@ -9,8 +9,9 @@ from itertools import takewhile
 
 from ctxdbg.model import Api, Block, Kind, Part, Partition, Request, Role
 from ctxdbg.rewrite.policies.entries import DraftMessage, Editor
+from ctxdbg.support.text.regex import lazy_regex
 
-_PRESENT = re.compile(
+_PRESENT = lazy_regex(
     r"[-* ]{0,4}(?:(?:the )?current (?:local |utc |server )?(?:date ?(?:and|&|/)? ?)?time(?:stamp)?"
     r"|(?:the )?current date|the (?:local |date and )?time(?: right)?(?: now)?(?= is)|(?:local|server) time"
     r"|time now|today(?:['’]s date)?|(?:right )?now|it(?: is|['’]s)(?= now| currently| \d\d:\d\d:\d\d)"
@@ -18,8 +19,8 @@ _PRESENT = re.compile(
     r"(?: is)?(?: now| currently)?[是为]?",
     re.IGNORECASE,
 )
-_CLOCK = re.compile(r"\d:\d\d|\d[点时]\d\d?分")
-_CALENDAR_WORDS = re.compile(
+_CLOCK = lazy_regex(r"\d:\d\d|\d[点时]\d\d?分")
+_CALENDAR_WORDS = lazy_regex(
     r"(?<![a-z])(?:(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?|jan(?:uary)?|feb(?:ruary)?"
     r"|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?"
     r"|dec(?:ember)?|[ap]\.?m|on|at|of|the|st|nd|rd|th|t|z|utc|gmt|(?-i:[A-Z]{1,2}[SDE]T)"
@@ -27,11 +28,11 @@ _CALENDAR_WORDS = re.compile(
     r"|(?:星期|周)[一二三四五六日天]|[上中下]午|[早晚]上|凌晨|北京时间|[年月日号点时分秒]",
     re.IGNORECASE,
 )
-_SENTENCE_END = re.compile(r"(?<=[\n。！？])|(?<=[.!?] )(?!(?<=\.[a-z]\. )[^A-Z]|(?<=[A-Z][a-z]{2}\. )\d)")
+_SENTENCE_END = lazy_regex(r"(?<=[\n。！？])|(?<=[.!?] )(?!(?<=\.[a-z]\. )[^A-Z]|(?<=[A-Z][a-z]{2}\. )\d)")
 """Not inside "a.m. on" or "Jan. 5"."""
 _LONGEST_SENTENCE = 120
-_OPENAI = re.compile(r"(?:\w+/)?(?:gpt-\d|o\d)")
-_TAKES_TWO_USER_MESSAGES = re.compile(r"gpt-|\bo\d|claude|gemini|qwen|deepseek", re.IGNORECASE)
+_OPENAI = lazy_regex(r"(?:\w+/)?(?:gpt-\d|o\d)")
+_TAKES_TWO_USER_MESSAGES = lazy_regex(r"gpt-|\bo\d|claude|gemini|qwen|deepseek", re.IGNORECASE)
 
 
 def sorted_tools(tools: tuple[Block, ...]) -> tuple[Block, ...]:

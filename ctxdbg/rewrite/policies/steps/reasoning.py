@@ -1,16 +1,16 @@
 """Drops the reasoning that a provider no longer needs, or would refuse."""
 
-import re
 from collections.abc import Iterable
 
 from ctxdbg.analysis.tools.reasoning import REASONING_REQUIREMENTS
 from ctxdbg.model import Api, Block, Kind, Message, Request
 from ctxdbg.rewrite.policies.entries import DraftMessage, Editor
+from ctxdbg.support.text.regex import lazy_regex
 
 _RESPONSES_ITEM = "reasoning"
 _CLAUDE_BLOCKS = ("thinking", "redacted_thinking", "reasoningContent")
-_CLAUDE = re.compile(r"claude|opus|sonnet|haiku|fable|mythos")
-_CLAUDE_WITHOUT_BINDING = re.compile(
+_CLAUDE = lazy_regex(r"claude|opus|sonnet|haiku|fable|mythos")
+_CLAUDE_WITHOUT_BINDING = lazy_regex(
     r"claude-(?:[23]|instant|v2)|(?:claude|opus|sonnet|haiku)-4|(?:opus|sonnet|fable|mythos)-5(?![-.][1-9](?!\d))"
     r"|mythos-preview"
 )

@@ -1,6 +1,5 @@
 """Drops older copies of retrieved text, and caps what is left."""
 
-import re
 from typing import NamedTuple
 
 from ctxdbg.analysis.chunks import pieces_of
@@ -8,9 +7,10 @@ from ctxdbg.model import Kind, Part, Partition, Role
 from ctxdbg.rewrite.policies.entries import DraftMessage, Editor, newest_input
 from ctxdbg.rewrite.policies.steps.caps import capped
 from ctxdbg.support.text.json import dumps, structure
+from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.sections import section_content
 
-_NUMBERING = re.compile(r"\[\d{1,3}\]|\d{1,3}[.、)] |[-*•] ")
+_NUMBERING = lazy_regex(r"\[\d{1,3}\]|\d{1,3}[.、)] |[-*•] ")
 _SHORTEST_COPY = 30
 _NOTHING_LEFT = "[retrieved text omitted]"
 

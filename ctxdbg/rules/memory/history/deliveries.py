@@ -23,6 +23,7 @@ from ctxdbg.rules.memory.history.wording import (
 from ctxdbg.support.text.display import quote
 from ctxdbg.support.text.empty_sections import announced_sections
 from ctxdbg.support.text.json import as_dict, as_text, structure
+from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.sections import section_content
 
 _CALLS_SEARCHED = 8
@@ -33,10 +34,10 @@ _ARRIVED = 0.5
 _SHORTEST_COPY = 24
 _SHORTEST_TASK = 12
 _LONGEST_TITLE = 80
-_BARE_LABEL = re.compile(r".{1,60}[:：]")
-_ASKS_FOR_A_SUMMARY = re.compile("summar|摘要|总结", re.IGNORECASE)
+_BARE_LABEL = lazy_regex(r".{1,60}[:：]")
+_ASKS_FOR_A_SUMMARY = lazy_regex("summar|摘要|总结", re.IGNORECASE)
 _MOST_STUB_TOPICS = 3
-_SAYS_WHERE_THE_REST_IS = re.compile(
+_SAYS_WHERE_THE_REST_IS = lazy_regex(
     r"truncated|omitted|preview|(?:saved|written|stored) (?:to|in|at)|已截断|省略|已保存", re.I
 )
 

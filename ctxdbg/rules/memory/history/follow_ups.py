@@ -2,11 +2,13 @@
 
 import re
 
+from ctxdbg.support.text.regex import lazy_regex
+
 _LONGEST_MESSAGE = 200
-_MATERIAL = re.compile(r"""[:：]\s*[^\s\d]|\n|["“「`]""")
+_MATERIAL = lazy_regex(r"""[:：]\s*[^\s\d]|\n|["“「`]""")
 """A task brings its material along: after a colon, on further lines or in quotes."""
-_FIRST_CLAUSE = re.compile(r"(?:[^,.;!?，。；！？]{0,10}[,.!，。！] ?)?[^,.;!?，。；！？]*")
-_POINTS_BACK = re.compile(
+_FIRST_CLAUSE = lazy_regex(r"(?:[^,.;!?，。；！？]{0,10}[,.!，。！] ?)?[^,.;!?，。；！？]*")
+_POINTS_BACK = lazy_regex(
     r"^(?:and|but|so|what about|how about|what else|anything else|which one|same|continue|go on|why$)\b"
     r"|^(?:(?!\b(?:the|an?|my|our)\b).)*?"
     r"\b(?:(?<!time is )it(?! going to| possible| true| raining)|its|them|they|those|he|she|him)\b"
@@ -16,19 +18,19 @@ _POINTS_BACK = re.compile(
     r"|^(?:那|还有|然后|继续|再|[换改]成|接着|为什么$)|它|[这那][个些里本家种样]|第[一二三][个本条点种家项]|呢$",
     re.IGNORECASE,
 )
-_RECALLS = re.compile(
+_RECALLS = lazy_regex(
     r"\b(?:you|i|we) (?:just )?(?:said|told|asked|mentioned|suggested|recommended|discussed)\b"
     r"|\bdid (?:i|you|we) (?:just )?(?:say|tell|ask|mention)|\bdo you remember\b|\bwho am i\b"
     r"|\bwhat(?:'s| is| was) my name\b|\bmy (?:last|previous|first) (?:question|message)"
     r"|刚才|刚刚|上面|前面|上一[个条句轮]|[你我](?:说|提到|问)[的过了]|还记得|我叫什么|我是谁",
     re.IGNORECASE,
 )
-_SLOT = re.compile(
+_SLOT = lazy_regex(
     r"^\W{0,4}(?:human|user|(?:user |current )?(?:question|query|input|message)|(?:用户)?问题|用户)"
     r"\W{0,2}[:：]\s*(\S.*)",
     re.IGNORECASE | re.MULTILINE,
 )
-_ASKS = re.compile(r"[?？吗]\s*$")
+_ASKS = lazy_regex(r"[?？吗]\s*$")
 
 
 def without_template(message: str) -> str:

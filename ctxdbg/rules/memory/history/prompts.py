@@ -25,11 +25,12 @@ from ctxdbg.model import (
 from ctxdbg.rules.memory.history.fault import HistoryFault
 from ctxdbg.rules.refusals import displaced_prompt, is_refusal
 from ctxdbg.support.text.display import quote
+from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.sentences import sentences
 from ctxdbg.support.text.similarity import digest, terms
 
 _LONGEST_PROMPT = 20_000
-_INSTRUCTION = re.compile(
+_INSTRUCTION = lazy_regex(
     r"\b(?:you(?:r| are| must| should| may| can)|must|never|always|do not|don't|only)\b"
     r"|^\W*(?:answer|reply|respond|use|keep|write|be|ask|call|follow|cite|refuse|avoid|check|end|speak)\b"
     r"|你是|必须|务必|不要|不得|不能|禁止|始终|只能|只用|请",

@@ -12,11 +12,12 @@ from ctxdbg.rules.memory.history.wording import answer_of, topics
 from ctxdbg.rules.memory.quotes import listed_messages
 from ctxdbg.support.text.display import plural, quote
 from ctxdbg.support.text.json import unescape
+from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.sections import section_content
 from ctxdbg.support.text.similarity import has_chinese
 
 _LONGEST_PLACEHOLDER = 2_000
-_LEAD_IN = re.compile(r"here is a summary[^\n:]{0,60}:", re.IGNORECASE)
+_LEAD_IN = lazy_regex(r"here is a summary[^\n:]{0,60}:", re.IGNORECASE)
 _ERROR_OPENINGS = (
     r"error(?: generating| code| while| during| summari|\"? ?[:\]])|exception ?:|traceback \(most",
     r"[\w.]{1,60}(?:error|exception)[:(]|an error (?:has )?occurred (?:while|during|when) (?:gen|summ)",
@@ -30,15 +31,15 @@ _ERROR_OPENINGS = (
     r"(?:生成|调用)?(?:摘要|总结|压缩|模型)(?:生成|调用)?时?(?:失败|出错|超时|异常|不可用)",
     r"无法(?:生成摘要|总结)|请求超时|错误[:：]",
 )
-_ERROR = re.compile(rf"[\s\[<({{\"'【]{{0,8}}(?:{'|'.join(_ERROR_OPENINGS)})", re.IGNORECASE)
-_GONE = re.compile(
+_ERROR = lazy_regex(rf"[\s\[<({{\"'【]{{0,8}}(?:{'|'.join(_ERROR_OPENINGS)})", re.IGNORECASE)
+_GONE = lazy_regex(
     r"\b(?:compress|compact|summari[sz]|omit|truncat|trim"
     r"|remov|drop|clear|delet|archiv|condens|prun|elid|hid)[a-z]*+"
     r"|压缩|省略|截断|删除|移除|清除|清理|折叠|归档|总结|丢弃",
     re.IGNORECASE,
 )
-_COUNTED = re.compile(r"\d ?(?:[a-z]+ )?(?:messages|turns|条|轮)", re.IGNORECASE)
-_FILLER = re.compile(
+_COUNTED = lazy_regex(r"\d ?(?:[a-z]+ )?(?:messages|turns|条|轮)", re.IGNORECASE)
+_FILLER = lazy_regex(
     r"\b(?:messages?|turns?|rounds?|exchanges?|items?|entries|tokens?|earlier|previous|prior|old(?:er|est)?"
     r"|past|conversation|chat|dialog(?:ue)?|history|historical|context|summary|content|the|of|a|to|for|from"
     r"|in|into|and|so|far|were|was|ha(?:ve|s|d)|been|is|are|save|space|brevity|fit|window|limit|length|due"
@@ -57,7 +58,7 @@ _BY_CHANCE = 0.1
 """The share of its words that a text has in common with any other."""
 _LEAST_SUMMARISED = 0.4
 """Of the input of the turn before. A client that clears old results first still summarises more."""
-_SOME_COUNT = re.compile("[1-9]")
+_SOME_COUNT = lazy_regex("[1-9]")
 _FEWEST_SUMMARY_TOPICS = 4
 _ABOUT_ANY_CHAT = topics(
     [

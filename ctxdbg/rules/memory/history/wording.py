@@ -8,11 +8,12 @@ from ctxdbg.analysis.facts.lexicon import is_stop_word
 from ctxdbg.model import Block, Kind, Turn
 from ctxdbg.support.text.json import unescape
 from ctxdbg.support.text.quoting import plain_words
+from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.similarity import WORD, common_start, terms
 
 _OPENING_BYTES = 32
-_THINKING = re.compile(r"\A\s*<think(?:ing)?>.*?</think(?:ing)?>", re.DOTALL)
-_SENTENCE_END = re.compile(r"""[\n.!?;"。！？；<]|\\n""")
+_THINKING = lazy_regex(r"\A\s*<think(?:ing)?>.*?</think(?:ing)?>", re.DOTALL)
+_SENTENCE_END = lazy_regex(r"""[\n.!?;"。！？；<]|\\n""")
 
 
 def text_of(blocks: Iterable[Block]) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass, field
 
 from ctxdbg.errors import RecordError
@@ -16,6 +15,7 @@ from ctxdbg.ingest.formats.record_types import KnownTypes
 from ctxdbg.ingest.formats.transcript import keyword
 from ctxdbg.model import MAIN, Block, Compaction, Kind, Message, Role
 from ctxdbg.support.text.json import Json, as_count, as_dict, as_list, as_text, as_time, dicts, dig
+from ctxdbg.support.text.regex import lazy_regex
 
 _HARNESS = Harness(
     tags="system-reminder|command-(?:name|message|contents)|local-command-(?:stdout|stderr|caveat)"
@@ -36,7 +36,7 @@ _IGNORED = KnownTypes(
 )
 _SPEAKERS = ("user", "assistant")
 _FIELDS = {"project": "cwd", "version": "version", "branch": "gitBranch"}
-_LONG_ID = re.compile(r"([0-9a-f]{8})[0-9a-f-]+")
+_LONG_ID = lazy_regex(r"([0-9a-f]{8})[0-9a-f-]+")
 
 
 @dataclass(slots=True, eq=False)

@@ -7,6 +7,7 @@ from ctxdbg.ingest.formats.injected import Harness, as_summary
 from ctxdbg.ingest.formats.transcript import as_failed, text_of
 from ctxdbg.model import Kind, Message, Origin, Role
 from ctxdbg.support.text.json import Json, as_number, dig, structure
+from ctxdbg.support.text.regex import lazy_regex
 
 _HARNESS = Harness(
     tags="environment_context|user_instructions|turn_aborted|user_shell_command|user_action|skill"
@@ -16,7 +17,7 @@ _HARNESS = Harness(
 _IDE_CONTEXT = "# Context from my IDE setup:"
 _IDE_REQUEST = "## My request for Codex:"
 _SUMMARY_OPENING = "Another language model started to solve this problem"
-_EXIT_CODE = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d{1,9})$", re.MULTILINE)
+_EXIT_CODE = lazy_regex(r"^(?:Exit code:|Process exited with code) (-?\d{1,9})$", re.MULTILINE)
 _FAILURE_OPENINGS = ("Script failed", "apply_patch verification failed", "failed to parse function arguments")
 
 

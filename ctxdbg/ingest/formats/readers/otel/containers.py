@@ -1,7 +1,6 @@
 """Finds spans and log records in OTLP, Tempo and Jaeger exports, and in plain dumps."""
 
 import base64
-import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -19,6 +18,7 @@ from ctxdbg.support.text.json import (
     first,
     unwrap,
 )
+from ctxdbg.support.text.regex import lazy_regex
 
 _RESOURCES = ("resourceSpans", "resource_spans", "batches", "resourceLogs", "resource_logs")
 _LISTS = (
@@ -29,7 +29,7 @@ _LISTS = (
 _SPAN_IDS = ("spanId", "span_id", "spanID")
 _SCALARS = ("stringValue", "intValue", "doubleValue", "boolValue", "bytesValue")
 _SCALARS_IN_SNAKE_CASE = ("string_value", "int_value", "double_value", "bool_value", "bytes_value")
-_BASE64_TRACE_ID = re.compile("[A-Za-z0-9+/]{22}==")
+_BASE64_TRACE_ID = lazy_regex("[A-Za-z0-9+/]{22}==")
 _FAILED = ("2", "ERROR", "STATUS_CODE_ERROR", "StatusCode.ERROR")
 
 
