@@ -12,7 +12,7 @@ class ExitStatus(IntEnum):
 
 
 class CtxdbgError(Exception):
-    """Something that the user can put right. The message says what; the hints, a line each, say how."""
+    """An error that the user can fix. The message says what is wrong, and each hint is a line of advice."""
 
     status = ExitStatus.USAGE
 
@@ -37,11 +37,11 @@ class InputError(CtxdbgError):
 
 
 class NoCallsError(InputError):
-    """The files could be opened, and hold no model call."""
+    """The files could be read, but contain no model call."""
 
 
 class WorkerError(InputError):
-    """A process that did part of the work died, so the trace was not read whole."""
+    """A worker process died, so only part of the trace was read."""
 
 
 class RecordError(ValueError):

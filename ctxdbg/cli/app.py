@@ -126,7 +126,7 @@ def _run(arguments: Sequence[str]) -> str | int | None:
     try:
         app(arguments, prog_name="ctxdbg")
     except SystemExit as stop:
-        # Typer and Rich answer a closed pipe with status 1, which for us means "faults found".
+        # On a closed pipe, Typer and Rich exit with 1, which here would mean "faults found".
         if isinstance(stop.__context__, BrokenPipeError):
             raise stop.__context__ from None
         return stop.code

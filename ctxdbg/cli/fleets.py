@@ -1,12 +1,12 @@
-"""From a command's arguments to the results of all sessions."""
+"""Scans all the sessions that a command's arguments name."""
 
 import sys
-import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from pathlib import Path
 
-from ctxdbg.cli.inputs import REDRAW_SECONDS, choose_trace, remember, report_broken_readers, report_problems
+from ctxdbg.cli.inputs import choose_trace, remember, report_broken_readers, report_problems
+from ctxdbg.cli.output import progress_bar
 from ctxdbg.config import Config
 from ctxdbg.errors import InputError, UsageError
 from ctxdbg.ingest.formats.agent_logs import (
@@ -38,13 +38,11 @@ def project_logs(*, claude: bool, codex: bool) -> list[Candidate]:
 
 
 def _candidates(logs: list[Path], claude: bool, codex: bool, scope: str) -> list[Candidate]:
-    """Many logs hold no call, which is no fault, so they count as found and not as named."""
+    """The logs are not marked as named, because a named file without model calls would be an error."""
     if (claude or codex) and not logs:
-        tools = ["Claude Code"] * claude + ["Codex"] * codex
-        variables = ["CLAUDE_CONFIG_DIR"] * claude + ["CODEX_HOME"] * codex
-        raise InputError(
-            f"no logs of {' or '.join(tools)}{scope}", f"Set {' or '.join(variables)}, or name their folder."
-        )
+        agents = " or ".join(name for name, wanted in (("Claude Code", claude), ("Codex", codex)) if wanted)
+        hint = "If they are in an unusual place, set CLAUDE_CONFIG_DIR or CODEX_HOME, or name their folder."
+        raise InputError(f"found no logs of {agents}{scope}", hint)
     return [Candidate(str(log), named=False) for log in sorted(logs)]
 
 
@@ -52,21 +50,21 @@ def _candidates(logs: list[Path], claude: bool, codex: bool, scope: str) -> list
 def open_results(
     paths: Sequence[str],
     config: Config,
-    found: Sequence[Candidate] = (),
+    agent_logs: Sequence[Candidate] = (),
     *,
     for_baseline: bool = False,
     cluster: str | None = None,
     workers: int | None = None,
 ) -> Iterator[InputResults]:
-    """Scan the named traces and the logs that were `found`, without holding them all in memory."""
-    if paths or not found:
+    """Scan the named traces and `agent_logs`, without holding them all in memory."""
+    if paths or not agent_logs:
         paths, config = choose_trace(paths, config)
-    files = ranked([*expand(paths), *found]) if found else trace_files(paths)
+    files = ranked([*expand(paths), *agent_logs]) if agent_logs else trace_files(paths)
     if cluster:
         require_extra("cluster", "--cluster")
         if STDIN in paths:
             raise UsageError("a cluster cannot read standard input", "Name files that its workers can open.")
-        # Its workers were started in another folder.
+        # The cluster's workers have a different working folder.
         files = [
             file if is_url(file.path) else file._replace(path=str(Path(file.path).absolute()))
             for file in files
@@ -99,31 +97,12 @@ def _progress_bar() -> Iterator[Progress | None]:
     if not sys.stderr.isatty():
         yield None
         return
-    from rich import progress
-    from rich.console import Console
+    with progress_bar() as update:
 
-    columns = (
-        "{task.description}",
-        progress.BarColumn(20),
-        progress.TaskProgressColumn(),
-        "{task.fields[read]}",
-    )
-    # Drawn as results arrive, with no thread of its own: workers are forked while it shows.
-    with progress.Progress(*columns, console=Console(stderr=True), transient=True, auto_refresh=False) as bar:
-        task, drawn = bar.add_task("Reading", total=None, read=""), time.monotonic()
-
-        def update(step: str, done: int, total: int, totals: Totals) -> None:
-            nonlocal drawn
+        def show(step: str, done: int, total: int, totals: Totals) -> None:
             tokens = f", {totals.tokens:,} input tokens" if totals.tokens else ""
-            bar.update(
-                task,
-                description=step,
-                completed=done,
-                total=total,
-                read=plural(totals.calls, "call") + tokens,
+            update(
+                description=step, completed=done, total=total, detail=plural(totals.calls, "call") + tokens
             )
-            if time.monotonic() - drawn > REDRAW_SECONDS:
-                bar.refresh()
-                drawn = time.monotonic()
 
-        yield update
+        yield show

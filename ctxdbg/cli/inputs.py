@@ -1,10 +1,9 @@
-"""From a command's arguments to an analysis: which trace, which turns, and which configuration."""
+"""Finds and reads the trace and the turns that a command's arguments name."""
 
 import os
 import sys
-import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -12,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import xxhash
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.cli.output import say
+from ctxdbg.cli.output import progress_bar, say
 from ctxdbg.config import Config
 from ctxdbg.errors import InputError, UsageError
 from ctxdbg.ingest.formats.agent_logs import codex_family, newest_claude_log, newest_codex_log
@@ -20,7 +19,7 @@ from ctxdbg.ingest.formats.file import is_trace
 from ctxdbg.ingest.formats.load import LoadedCalls, read_with_companions, trace_files
 from ctxdbg.ingest.formats.paths import Candidate, files_in
 from ctxdbg.ingest.formats.registry import reader_plugins
-from ctxdbg.ingest.records import STDIN, Progress
+from ctxdbg.ingest.records import STDIN
 from ctxdbg.ingest.records.locations import size_of_file
 from ctxdbg.ingest.threads.selection import is_turn
 from ctxdbg.ingest.threads.sessions import trace_of
@@ -37,31 +36,31 @@ if TYPE_CHECKING:
 _VERSION = 1
 
 _PROGRESS_FROM_BYTES = 20 << 20
-REDRAW_SECONDS = 0.1
 _MOST_WARNINGS = 5
 
 
 def remember(paths: list[str], input_format: str | None) -> None:
+    """Store the trace that was opened, so that the next command in this folder can leave it out."""
     if not paths or any(path == STDIN or path.startswith("/dev/") for path in paths):
         return
     with suppress(OSError, RuntimeError, UsageError):
-        note = _note_of_this_folder()
-        note.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-        with replacing(note, private=True) as file:
+        state_file = _last_trace_file()
+        state_file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        with replacing(state_file, private=True) as file:
             file.write(dumps({"version": _VERSION, "paths": paths, "input_format": input_format}).encode())
 
 
 def recall() -> tuple[list[str], str | None]:
-    """Return the paths, if they all still exist, and the format that they were read as."""
+    """Return the trace that was last opened in this folder and its format, if its files still exist."""
     with suppress(OSError, RuntimeError, ValueError):
-        note = as_dict(loads(_note_of_this_folder().read_bytes()))
-        paths = [as_text(path) for path in as_list(note.get("paths"))]
-        if note.get("version") == _VERSION and all(Path(path).exists() for path in paths):
-            return paths, as_text(note.get("input_format")) or None
+        state = as_dict(loads(_last_trace_file().read_bytes()))
+        paths = [as_text(path) for path in as_list(state.get("paths"))]
+        if state.get("version") == _VERSION and all(Path(path).exists() for path in paths):
+            return paths, as_text(state.get("input_format")) or None
     return [], None
 
 
-def _note_of_this_folder() -> Path:
+def _last_trace_file() -> Path:
     state = os.environ.get("XDG_STATE_HOME") or os.environ.get("LOCALAPPDATA") or Path.home() / ".local/state"
     return Path(state, "ctxdbg", f"{xxhash.xxh3_64_hexdigest(os.fsencode(Path.cwd()))}.json")
 
@@ -86,10 +85,10 @@ def split_targets(words: Sequence[str]) -> tuple[list[str], list[TurnArgument]]:
 
 
 def traces_and_turn(words: Sequence[str], flag: str | None) -> tuple[list[str], str | None]:
-    """For a command that takes one turn at most, as an argument or with `--turn`."""
+    """Return the traces and the turn, for a command that takes one turn as an argument or with `--turn`."""
     paths, targets = split_targets(words)
     if len(targets) + bool(flag) > 1:
-        raise UsageError("this command takes one turn", "To compare two, use ctxdbg diff.")
+        raise UsageError("this command takes only one turn", "To compare two turns, use ctxdbg diff.")
     return paths + [t.path for t in targets if t.path], targets[0].turn if targets else flag
 
 
@@ -113,6 +112,12 @@ def open_analysis(paths: Sequence[str], config: Config) -> Analysis:
     return Analysis(trace, config)
 
 
+def open_together(sources: Sequence[Sequence[str]], config: Config) -> tuple[Analysis, list[Trace]]:
+    """Read several traces separately, and return them with one analysis that can compare their turns."""
+    traces = [read_trace(choose_trace(paths, config)[0], config) for paths in sources]
+    return Analysis(Trace([session for trace in traces for session in trace.sessions]), config), traces
+
+
 def choose_trace(paths: Sequence[str], config: Config) -> tuple[list[str], Config]:
     """Choose a trace if none was named. The configuration gets the format that it was last read as."""
     if paths:
@@ -128,8 +133,9 @@ def choose_trace(paths: Sequence[str], config: Config) -> tuple[list[str], Confi
     if len(here) == 1:
         say(f"Using {here[0]} (the only trace in this folder).")
         return here, config
-    found = f"this folder has several: {', '.join(here[:5])}" if here else "there is none in this folder"
-    raise UsageError(f"no trace was named, and {found}", "Name one with --trace FILE.")
+    reason = f"this folder has several: {', '.join(here[:5])}" if here else "there is none in this folder"
+    hint = "Name one with --trace FILE. For a coding agent's newest session, use --claude or --codex."
+    raise UsageError(f"no trace was named, and {reason}", hint)
 
 
 def agent_log(*, claude: bool, codex: bool) -> list[str]:
@@ -163,8 +169,12 @@ def read_trace(paths: Sequence[str], config: Config) -> Trace:
 
 def _read(files: Sequence[Candidate], store: Store, config: Config) -> LoadedCalls:
     report_broken_readers()
-    with _progress_bar(files) as progress:
-        return read_with_companions(files, store, config.reading, progress, usable_cores())
+    size = sum(size_of_file(file.path) for file in files) if sys.stderr.isatty() else 0
+    if size < _PROGRESS_FROM_BYTES:
+        return read_with_companions(files, store, config.reading, None, usable_cores())
+    with progress_bar() as update:
+        update(total=size, detail=f"of {size / 1e6:,.0f} MB")
+        return read_with_companions(files, store, config.reading, lambda n: update(advance=n), usable_cores())
 
 
 def report_broken_readers() -> None:
@@ -194,30 +204,3 @@ def warn_of_skipped(skipped: Sequence[Skipped]) -> None:
         say(f"{entry.path}:{entry.line}: skipped: {entry.reason}")
     if len(skipped) > _MOST_WARNINGS:
         say(f"{len(skipped) - _MOST_WARNINGS:,} more lines were skipped; `inspect --json` lists them.")
-
-
-@contextmanager
-def _progress_bar(files: Sequence[Candidate]) -> Iterator[Progress | None]:
-    if (
-        not sys.stderr.isatty()
-        or (total := sum(size_of_file(file.path) for file in files)) < _PROGRESS_FROM_BYTES
-    ):
-        yield None
-        return
-    from rich import progress
-    from rich.console import Console
-
-    columns = ("Reading", progress.BarColumn(), progress.DownloadColumn(), progress.TimeRemainingColumn())
-    # Drawn as bytes arrive, with no thread of its own: workers are forked while it shows.
-    with progress.Progress(*columns, console=Console(stderr=True), transient=True, auto_refresh=False) as bar:
-        task = bar.add_task("", total=total)
-        drawn = time.monotonic()
-
-        def advance(count: int) -> None:
-            nonlocal drawn
-            bar.advance(task, count)
-            if time.monotonic() - drawn > REDRAW_SECONDS:
-                bar.refresh()
-                drawn = time.monotonic()
-
-        yield advance

@@ -10,7 +10,7 @@ import typer
 from ctxdbg.errors import UsageError
 
 Traces = Annotated[
-    list[str] | None,
+    list[str],
     typer.Argument(
         metavar="[TRACE]...", help="Trace files or folders, or - for standard input.", show_default=False
     ),
@@ -32,7 +32,7 @@ Thread = Annotated[
 Turn = Annotated[str | None, typer.Option("--turn", metavar="N", help="A turn: 12, turn12 or last.")]
 Pins = Annotated[
     list[str] | None,
-    typer.Option("--pin", metavar="TEXT", help="Text that must stay in the context. Repeatable."),
+    typer.Option("--pin", metavar="TEXT", help="Text that must stay in the context. You can give several."),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Unfold = Annotated[bool, typer.Option("--all", help="Show everything, instead of a shortened list.")]
@@ -42,11 +42,11 @@ By = Annotated[
     typer.Option(
         "--by",
         metavar="KEY",
-        help="Compare by day, model, agent, user, prompt, session or a field of the log.",
+        help="Group and compare by day, model, agent, user, prompt, session or a field of the log.",
     ),
 ]
 Redact = Annotated[
-    bool, typer.Option("--redact", help="Replace keys, addresses, numbers and user ids with placeholders.")
+    bool, typer.Option("--redact", help="Replace API keys, passwords and personal data with placeholders.")
 ]
 NoExcerpts = Annotated[bool, typer.Option("--no-excerpts", help="Leave trace text out of the report.")]
 Claude = Annotated[bool, typer.Option("--claude", help="Open Claude Code's newest log for this folder.")]
@@ -75,17 +75,20 @@ def _text_option(flag: str, metavar: str, help_text: str) -> Any:
 _SETTINGS: dict[str, Any] = {
     "pins": Pins,
     "window": Annotated[
-        int | None, typer.Option("--window", metavar="N", min=1, help="The context window, in tokens.")
+        int | None,
+        typer.Option(
+            "--window", metavar="N", min=1, help="The size of the model's context window, in tokens."
+        ),
     ],
     "encoding": _text_option("--encoding", "NAME", "Count tokens with this tiktoken encoding."),
     "judge": _text_option(
         "--judge",
         "local|off|URL",
-        "Ask a model whether a summary keeps what the user said. With a URL, the user's sentences and the"
-        " summary are sent there.",
+        "Ask a model whether a summary keeps what the user said in other words."
+        " With a URL, the user's sentences and the summary are sent to that address.",
     ),
     "judge_model": _text_option(
-        "--judge-model", "NAME", "The judge's model. For local, the name or folder of an entailment model."
+        "--judge-model", "NAME", "The model for --judge. With --judge local, an NLI model's name or folder."
     ),
     "no_cache": Annotated[bool, typer.Option("--no-cache", help="Do not read or write cached results.")],
     "input_format": _text_option("--input-format", "NAME", "Read as this format instead of detecting it."),
@@ -93,7 +96,7 @@ _SETTINGS: dict[str, Any] = {
     "path": _text_option("--config", "FILE", "Use this file instead of ctxdbg.toml or pyproject.toml."),
 }
 _READING_SETTINGS = ("input_format", "text_encoding", "path")
-_AGENT_FLAGS: dict[str, Any] = {"claude": Claude, "codex": Codex}
+_TRACE_FLAGS: dict[str, Any] = {"trace": TraceFlag, "claude": Claude, "codex": Codex}
 JUDGE = ("judge", "judge_model")
 
 Command = Callable[..., None]
@@ -103,8 +106,8 @@ def configured(*settings: str) -> Callable[[Command], Command]:
     """Add the flags that every command which reads a trace has, and those named in `settings`.
 
     The settings override the configuration file, and the command gets the result as its first parameter.
-    `--claude` and `--codex` add the agent's newest log to the command's `trace` parameter. A command that
-    declares `claude` and `codex` itself gets the two flags instead, and chooses the logs.
+    `--trace`, `--claude` and `--codex` add to the command's `traces`. A command that must tell those files
+    from its arguments declares `trace`. One that chooses the logs itself declares `claude` and `codex`.
     """
 
     def decorate(command: Command) -> Command:
@@ -115,20 +118,30 @@ def configured(*settings: str) -> Callable[[Command], Command]:
             from ctxdbg.config import configuration
 
             config = configuration(**{name: arguments[name] for name in setting_names})
+            flagged = list(arguments["trace"] or ())
             if "claude" not in declared and (arguments["claude"] or arguments["codex"]):
                 from ctxdbg.cli.inputs import agent_log
 
-                logs = agent_log(claude=arguments["claude"], codex=arguments["codex"])
-                arguments["trace"] = [*(arguments["trace"] or ()), *logs]
+                flagged += agent_log(claude=arguments["claude"], codex=arguments["codex"])
+            arguments["trace"] = flagged
+            arguments["traces"] = [
+                *(arguments.get("traces") or ()),
+                *(() if "trace" in declared else flagged),
+            ]
             command(config, **{name: arguments[name] for name in declared})
 
-        shared = _AGENT_FLAGS | {name: _SETTINGS[name] for name in setting_names}
-        added = [
-            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+        shared = _TRACE_FLAGS | {name: _SETTINGS[name] for name in setting_names}
+        keyword = inspect.Parameter.KEYWORD_ONLY
+        signature = [
+            each.replace(kind=keyword, default=None if each.name == "traces" else each.default)
+            for each in parameters
+        ]
+        signature += [
+            inspect.Parameter(name, keyword, default=None, annotation=annotation)
             for name, annotation in shared.items()
             if name not in declared
         ]
-        run.__signature__ = inspect.Signature([*parameters, *added])  # type: ignore[attr-defined]
+        run.__signature__ = inspect.Signature(signature)  # type: ignore[attr-defined]
         run.__doc__ = command.__doc__
         return run
 

@@ -13,8 +13,8 @@ from ctxdbg.support.files import replacing
 
 
 def save_trace(path: str, calls: Sequence[Call], source: Trace) -> None:
-    # What an earlier `-o` wrote can be made again. A recording cannot.
-    _refuse_to_overwrite(path, spared=lambda: ORIGINAL not in next(first_records(path)))
+    # An earlier export may be overwritten, because it can be made again. A recording cannot be.
+    _refuse_to_overwrite(path, is_protected=lambda: ORIGINAL not in next(first_records(path)))
     inputs = {entry.path for entries in (source.files, source.skipped) for entry in entries}
     with replacing(path, inputs=inputs, private=True) as file:
         if path.endswith(".gz"):
@@ -25,14 +25,16 @@ def save_trace(path: str, calls: Sequence[Call], source: Trace) -> None:
 
 
 def save_page(path: str, page: str, inputs: Iterable[str]) -> int:
-    """Return its bytes."""
+    """Return the size of the file in bytes."""
     _refuse_to_overwrite(path)
     with replacing(path, inputs=inputs, private=True) as file:
         return file.write(page.encode())
 
 
-def _refuse_to_overwrite(path: str, spared: Callable[[], bool] = lambda: True) -> None:
+def _refuse_to_overwrite(path: str, is_protected: Callable[[], bool] = lambda: True) -> None:
     if path == STDIN:
-        raise UsageError("-o needs the name of a file", "Standard output is for what the command says.")
-    if Path(path).is_file() and is_trace(path) and spared():
+        raise UsageError(
+            "-o needs the name of a file", "This command cannot write the file to standard output."
+        )
+    if Path(path).is_file() and is_trace(path) and is_protected():
         raise UsageError(f"{path} is a trace, and ctxdbg never overwrites a trace", "Choose another name.")

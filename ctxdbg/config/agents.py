@@ -20,7 +20,7 @@ class AgentLimits:
 
 
 def limits_for(name: str, tables: Mapping[str, AgentLimits], *, globs: bool) -> AgentLimits | None:
-    """Merge the tables that fit an agent: the closest token limit wins, and hidden fields add up."""
+    """Merge the tables that match an agent. The most specific token limit wins, and hidden fields add up."""
     fitting = [key for key in tables if key == name or (globs and fits(name, [key]))]
     closest = [tables[key] for key in sorted(fitting, key=lambda key: (key != name, -len(key)))]
     if not closest:

@@ -12,7 +12,12 @@ from ctxdbg.errors import UsageError, did_you_mean
 
 T = TypeVar("T")
 
-_EXPECTED = {bool: "true or false", int: "a whole number from 0 up", float: "a number from 0 up", str: "text"}
+_EXPECTED = {
+    bool: "true or false",
+    int: "a whole number, 0 or more",
+    float: "a number, 0 or more",
+    str: "a string",
+}
 
 
 def bind(shape: type[T], table: Any, where: str = "") -> T:

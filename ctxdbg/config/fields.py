@@ -1,4 +1,4 @@
-"""How a trace is to be read, where its content cannot tell."""
+"""Settings for reading a trace whose format or encoding cannot be detected."""
 
 from dataclasses import dataclass, fields
 
@@ -7,7 +7,7 @@ from ctxdbg.errors import UsageError
 
 @dataclass(frozen=True)
 class FieldPaths:
-    """Where a record in a format of its own keeps each field, as in `llm.payload` or `calls.0.body`."""
+    """The path to each field in a custom log format, such as `llm.payload` or `calls.0.body`."""
 
     request: str = ""
     response: str = ""

@@ -1,4 +1,4 @@
-"""Settings for the judge of meaning."""
+"""Settings for the judge: a model that compares texts by meaning."""
 
 from dataclasses import dataclass
 from typing import ClassVar, Self
@@ -20,7 +20,7 @@ class JudgeSettings:
     """The endpoint's model. For `local`, an entailment model's name on the hub, or its folder."""
 
     may_connect: ClassVar[bool] = False
-    """No field, so that no file can set it: a cloned repository's configuration is not the user's consent."""
+    """Only a flag or an argument sets this. The configuration of a cloned repository must not send data."""
 
     def __post_init__(self) -> None:
         if self.use in (OFF, LOCAL):
@@ -41,11 +41,11 @@ class JudgeSettings:
             if model and self.use == OFF:
                 raise UsageError("--judge-model needs a judge", "Add --judge local, or --judge URL.")
             return type(self)(self.use, model or self.model)
-        # A model that was configured for one kind of judge means nothing to the other.
+        # A local judge cannot use an endpoint's model, and an endpoint cannot use a local one.
         if not model and (self.use == OFF or (self.use == LOCAL) == (use == LOCAL)):
             model = self.model
         try:
-            settings = _Chosen(use, model)
+            settings = _ChosenByUser(use, model)
         except ValueError as error:
             raise UsageError(f"--judge: {error}") from None
         if use not in (OFF, LOCAL) and not model:
@@ -53,5 +53,5 @@ class JudgeSettings:
         return settings
 
 
-class _Chosen(JudgeSettings):
+class _ChosenByUser(JudgeSettings):
     may_connect = True

@@ -28,7 +28,7 @@ def configuration(
     text_encoding: str | None = None,
     no_cache: bool = False,
 ) -> Config:
-    """Read the configuration, and let the flags win over it."""
+    """Read the configuration, and override it with the flags."""
     config = load_config(None if path is None else Path(path))
     pins = [pins] if isinstance(pins, str) else pins or ()
     return replace(

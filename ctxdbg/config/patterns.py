@@ -27,7 +27,7 @@ class PatternSettings:
 
     def __post_init__(self) -> None:
         if (self.must is None) == (self.never is None):
-            raise ValueError("give either must or never")
+            raise ValueError("set exactly one of `must` and `never`")
         if self.partition not in _GROUPS:
             raise ValueError(f"unknown partition {self.partition}. {did_you_mean(self.partition, _GROUPS)}")
 

@@ -22,7 +22,7 @@ _SHARE = lazy_regex(r"(\d+(?:\.\d+)?) ?%")
 
 
 def matches_file(path: str, globs: Sequence[str]) -> bool:
-    """Say whether a glob fits the path or its end. No globs at all fit every file."""
+    """True if a glob matches the path or its end, or if there are no globs."""
     posix = PurePath(path).as_posix()
     return not globs or any(fnmatch(posix, glob) or fnmatch(posix, f"*/{glob}") for glob in globs)
 
@@ -38,7 +38,7 @@ class Pin:
 
     def __post_init__(self) -> None:
         if not self.text.strip():
-            raise ValueError("a pin needs some text")
+            raise ValueError("a pin cannot be empty")
 
     @classmethod
     def from_scalar(cls, value: object) -> Self:
@@ -96,7 +96,7 @@ class Silence:
 @dataclass(frozen=True)
 class CheckSettings:
     fail_on: Severity | None = None
-    """By default an error fails, and against a baseline a warning too."""
+    """The default is error, or warning when there is a baseline."""
     select: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     allow_skipped: bool = False
@@ -155,7 +155,7 @@ class Config:
         return ReadOptions(self.input_format, self.text_encoding, self.fields)
 
     def with_check(self, **flags: Any) -> Self:
-        """Lay the flags that were given over `[check]`. Lists of rules may be joined by commas."""
+        """Override `[check]` with the flags that were given. Rule ids may be separated by commas."""
         given = {name: value for name, value in flags.items() if value is not None}
         for name in given.keys() & {"select", "ignore"}:
             listed = given[name] if isinstance(given[name], str) else ",".join(given[name])

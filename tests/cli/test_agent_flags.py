@@ -1,5 +1,6 @@
 """`--claude` and `--codex`, on every command that reads a trace."""
 
+import json
 import re
 import shlex
 from pathlib import Path
@@ -54,7 +55,17 @@ def test_every_command_that_reads_a_trace_has_both_flags(cli, name):
 @pytest.mark.parametrize("flag", ["--claude", "--codex"])
 @pytest.mark.parametrize(
     "command",
-    ["diff 1 2", "show 1", "facts", "why Friday", "check", "agents", "simulate --recommended", "export -o o"],
+    [
+        "diff 1 2",
+        "show 1",
+        "facts",
+        "why Friday",
+        "check",
+        "agents",
+        "simulate --recommended",
+        "export -o o",
+        "blame 2 --bad make",
+    ],
 )
 def test_the_flag_gives_the_same_result_as_naming_the_log(cli, tmp_path, command, flag):
     (log,) = (tmp_path / flag.lstrip("-")).rglob("*.jsonl")
@@ -62,6 +73,11 @@ def test_the_flag_gives_the_same_result_as_naming_the_log(cli, tmp_path, command
     assert by_flag.err.startswith(f"Using {log}.")
     assert by_flag.status in (0, 1)
     assert (by_flag.status, by_flag.out) == (by_name.status, by_name.out)
+
+
+@pytest.mark.parametrize("flag", ["--claude", "--codex"])
+def test_advise_reads_the_logs_of_this_folder(cli, flag):
+    assert json.loads(cli("advise", flag, "--json").out)["sessions"] == 1
 
 
 @pytest.mark.parametrize("flag", ["--claude", "--codex"])

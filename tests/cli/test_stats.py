@@ -67,7 +67,7 @@ def test_since_and_until_choose_calls(cli, logs, flags, calls):
 
 def test_calls_without_a_time_are_not_dropped_in_silence(cli):
     result = cli("stats", write([record([user("Hi")], "Hello.")]), "--since", "7d")
-    assert "1 call without a time" in result.err
+    assert "1 call with no timestamp" in result.err
 
 
 def test_it_fits_one_screen_and_its_commands_open_the_faults(cli, logs):

@@ -1,1 +1,1 @@
-"""One module a command. Each imports its machinery when it runs, so that `--help` stays quick."""
+"""One module for each command. Slow imports are inside the command, so that its `--help` is quick."""

@@ -17,11 +17,10 @@ _MOST_BYTES_TO_REOPEN = 32 << 20
 @options.configured("encoding", "no_cache")
 def command(
     config: Config,
-    traces: options.Traces = None,
+    traces: options.Traces,
     claude: Claude = False,
     codex: Codex = False,
     unfold: options.Unfold = False,
-    trace: options.TraceFlag = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Show what keeps going wrong in a project, and the line that would end it."""
@@ -39,16 +38,16 @@ def command(
     from ctxdbg.rules.engine import without_note_rules
     from ctxdbg.views.advice import advice_view
 
-    paths, logs = [*(traces or []), *(trace or [])], project_logs(claude=claude, codex=codex)
+    logs = project_logs(claude=claude, codex=codex)
     project = Project()
     # `stats` scans with the same rules, so the two share their cached results.
-    with open_results(paths, without_note_rules(config), logs) as results:
+    with open_results(traces, without_note_rules(config), logs) as results:
         for session in results.sessions:
             project.add(session)
     view = advice_view(project, config.redact.patterns, Path.cwd())
     if as_json:
         print_json(advice_json(view))
     else:
-        is_recalled = paths and recall()[0] == paths and not (logs or os.environ.get("CTXDBG_TRACE"))
-        is_quick = bool(is_recalled) and size_of(paths) <= _MOST_BYTES_TO_REOPEN
+        is_recalled = traces and recall()[0] == traces and not (logs or os.environ.get("CTXDBG_TRACE"))
+        is_quick = bool(is_recalled) and size_of(traces) <= _MOST_BYTES_TO_REOPEN
         print_advice(Page(), view, unfold=unfold, is_last_opened=is_quick)

@@ -25,13 +25,15 @@ class OutputFormat(StrEnum):
 @options.configured("pins", "window", "encoding", *options.JUDGE, "no_cache")
 def command(
     config: Config,
-    traces: options.Traces = None,
+    traces: options.Traces,
     fail_on: Annotated[
         Level | None,
-        typer.Option(help="The least severity that fails. By default error; with a baseline, warning."),
+        typer.Option(
+            help="Fail on this severity or worse. The default is error, or warning with a baseline."
+        ),
     ] = None,
     select: Annotated[list[str] | None, typer.Option(metavar="RULES", help="Run only these rules.")] = None,
-    ignore: Annotated[list[str] | None, typer.Option(metavar="RULES", help="Leave these rules out.")] = None,
+    ignore: Annotated[list[str] | None, typer.Option(metavar="RULES", help="Skip these rules.")] = None,
     pins: options.Pins = None,
     output: Annotated[
         OutputFormat, typer.Option("--format", help="The report's format.")
@@ -39,24 +41,28 @@ def command(
     no_excerpts: options.NoExcerpts = False,
     baseline: Annotated[
         str | None,
-        typer.Option(metavar="FILE", help="Pass what this baseline knows, and fail on regressions."),
+        typer.Option(metavar="FILE", help="Accept the findings in this baseline, and fail only on new ones."),
     ] = None,
-    write_baseline: Annotated[str | None, typer.Option(metavar="FILE", help="Store a baseline.")] = None,
+    write_baseline: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Save today's findings as a baseline.")
+    ] = None,
     growth_percent: Annotated[
         float | None,
-        typer.Option(metavar="N", min=0, help="A partition may pass its baseline by this share (10)."),
+        typer.Option(
+            metavar="N", min=0, help="Let a partition grow this many percent over the baseline. Default: 10."
+        ),
     ] = None,
     growth_tokens: Annotated[
-        int | None, typer.Option(metavar="N", min=0, help="Or by this many tokens (100).")
+        int | None,
+        typer.Option(metavar="N", min=0, help="Always allow growth of this many tokens. Default: 100."),
     ] = None,
     allow_skipped: Annotated[
-        bool, typer.Option("--allow-skipped", help="Don't fail on damaged lines.")
+        bool, typer.Option("--allow-skipped", help="Do not fail on lines that cannot be read.")
     ] = False,
     unfold: options.Unfold = False,
-    trace: options.TraceFlag = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Guard a pipeline: exit with 1 if a trace has faults."""
+    """Run the rules, and exit with 1 if a trace has faults. Use this in CI."""
     from importlib import import_module
 
     from ctxdbg.cli.fleets import open_results
@@ -81,8 +87,7 @@ def command(
         config = gate.guarding_pins(config)
     accepted = gate.read_baseline(baseline) if baseline else None
     gate.require_rules(config)
-    paths = [*(traces or ()), *(trace or ())]
-    with open_results(paths, config, for_baseline=bool(baseline or write_baseline)) as results:
+    with open_results(traces, config, for_baseline=bool(baseline or write_baseline)) as results:
         checked = gate.by_recording(results, config)
     outcome = gate.judge(checked, accepted)
     if write_baseline and not (outcome.status is ExitStatus.INPUT or outcome.missed or outcome.broken):

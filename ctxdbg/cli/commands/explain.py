@@ -11,7 +11,7 @@ def command(
     ] = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """List the rules, or print the manual of one."""
+    """List the rules, or explain one of them."""
     from ctxdbg.cli.output import say
     from ctxdbg.output.json.document import print_json
     from ctxdbg.output.json.manual import manual_json
@@ -23,7 +23,7 @@ def command(
 
     for sentence in rule_plugins().broken:
         say(sentence)
-    manuals = [manual_of(one) for one in ([rule_named(rule)] if rule else all_rules().values())]
+    manuals = [manual_of(each) for each in ([rule_named(rule)] if rule else all_rules().values())]
     if as_json:
         print_json({"rules": [manual_json(manual) for manual in manuals]})
     elif rule:

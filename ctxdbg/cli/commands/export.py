@@ -16,33 +16,33 @@ _RANGE = lazy_regex(r"\.\.|[-–:]")
 @options.configured()
 def command(
     config: Config,
+    traces: options.Traces,
     output: Annotated[
-        str, typer.Option("--output", "-o", metavar="FILE", help="The trace to write; .gz compresses it.")
+        str,
+        typer.Option(
+            "--output", "-o", metavar="FILE", help="The file to write. A name that ends in .gz is compressed."
+        ),
     ],
-    traces: options.Traces = None,
     turns: Annotated[
         str | None, typer.Option("--turns", metavar="A-B", help="Only these turns: 10-15, 10-last or 12.")
     ] = None,
     redacted: options.Redact = False,
     session: options.Session = None,
     thread: options.Thread = None,
-    trace: options.TraceFlag = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Write a session or some turns as a trace to share."""
     from ctxdbg.cli.inputs import open_analysis
-    from ctxdbg.cli.output import say
+    from ctxdbg.cli.output import print_result, say
     from ctxdbg.cli.saving import save_trace
     from ctxdbg.ingest.formats.export import addressed
     from ctxdbg.ingest.threads import load_trace
-    from ctxdbg.output.json.document import print_json
     from ctxdbg.output.json.export import export_json
     from ctxdbg.output.terminal.export import print_export
-    from ctxdbg.output.terminal.page import Page
     from ctxdbg.rewrite.redaction import Redactor
     from ctxdbg.views.export import export_view, faults_on
 
-    analysis = open_analysis([*(traces or []), *(trace or [])], config)
+    analysis = open_analysis(traces, config)
     source = analysis.trace
     chosen = _chosen_turns(source, turns, session, thread)
     calls, replaced = list(map(addressed, chosen)), None
@@ -57,17 +57,14 @@ def command(
         alone = analysis.of(load_trace([output]))
         before, after = faults_on(analysis, chosen), faults_on(alone, alone.trace.turns())
     view = export_view(output, chosen, replaced, before, after)
-    if as_json:
-        print_json(export_json(view))
-    else:
-        print_export(Page(), view)
+    print_result(view, as_json, export_json, print_export)
 
 
 def _chosen_turns(trace: "Trace", span: str | None, session: str | None, thread: str | None) -> "list[Turn]":
     from ctxdbg.ingest.threads.selection import is_turn, select_threads, select_turns
 
     if span is None:
-        turns = (turn for one in select_threads(trace, session, thread) for turn in one.turns)
+        turns = (turn for chosen in select_threads(trace, session, thread) for turn in chosen.turns)
         return sorted(turns, key=lambda turn: turn.order)
     ends = [end.strip() for end in _RANGE.split(span)]
     start, end = ends[0], ends[-1] or "last"

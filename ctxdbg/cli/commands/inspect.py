@@ -5,15 +5,13 @@ import typer
 from ctxdbg.cli import options
 from ctxdbg.config import Config
 
-Cost = Annotated[
-    bool, typer.Option("--cost", help="Show cache use and cost, and what each cache break cost.")
-]
+Cost = Annotated[bool, typer.Option("--cost", help="Show cache use and cost, and why the cache was missed.")]
 
 
 @options.configured("pins", "window", "encoding", *options.JUDGE, "no_cache")
 def command(
     config: Config,
-    traces: options.Traces = None,
+    traces: options.Traces,
     turn: options.Turn = None,
     cost: Cost = False,
     unfold: options.Unfold = False,
@@ -22,7 +20,7 @@ def command(
     trace: options.TraceFlag = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Show tokens per turn, the largest blocks, and the findings."""
+    """Show the tokens of each turn, the largest blocks and the findings."""
     from ctxdbg.cli.inputs import open_input, traces_and_turn
     from ctxdbg.cli.output import say
     from ctxdbg.ingest.threads.selection import select_threads, select_turns
@@ -40,7 +38,7 @@ def command(
     from ctxdbg.views.overview import overview_view
     from ctxdbg.views.snapshot import turns_view
 
-    paths, turn = traces_and_turn(traces or [], turn)
+    paths, turn = traces_and_turn(traces, turn)
     paths += trace or []
     config = config if as_json or turn or unfold else without_note_rules(config)
     loaded = open_input(paths, config)

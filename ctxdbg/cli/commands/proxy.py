@@ -8,10 +8,19 @@ from ctxdbg.cli import options
 
 def command(
     upstream: Annotated[
-        str, typer.Option(metavar="URL", help="Where to forward to, such as https://api.openai.com/v1.")
+        str,
+        typer.Option(
+            metavar="URL", help="The API to forward requests to, such as https://api.openai.com/v1."
+        ),
     ],
     port: Annotated[
-        int, typer.Option(metavar="N", min=0, max=65535, help="The port on 127.0.0.1; 0 takes a free one.")
+        int,
+        typer.Option(
+            metavar="N",
+            min=0,
+            max=65535,
+            help="The port to listen on, at 127.0.0.1. Use 0 for any free port.",
+        ),
     ] = 8787,
     output: options.Recording = Path("trace.jsonl"),
 ) -> None:

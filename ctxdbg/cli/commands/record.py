@@ -6,7 +6,7 @@ import typer
 from ctxdbg.cli import options
 from ctxdbg.errors import UsageError
 
-# Whatever follows the program's name is the program's, with or without `--`.
+# All arguments after the program's name go to the program, with or without `--`.
 CONTEXT_SETTINGS = {"allow_interspersed_args": False}
 
 
@@ -15,14 +15,15 @@ def command(
     output: options.Recording = Path("trace.jsonl"),
     proxy: Annotated[
         bool,
-        typer.Option("--proxy", help="Record through a proxy on loopback, for a program in any language."),
+        typer.Option("--proxy", help="Record through a local proxy, for a program in any language."),
     ] = False,
 ) -> None:
     """Run a program, unchanged, and record its model calls.
 
     Example: ctxdbg record -o trace.jsonl -- python app.py
 
-    Without --proxy it must be Python. Child processes are recorded too. The exit status is the program's own.
+    Without --proxy, the program must be written in Python. Child processes are recorded too.
+    ctxdbg exits with the program's exit status.
     """
     from ctxdbg.capture.recorder.launch import exit_as, run_recorded
 

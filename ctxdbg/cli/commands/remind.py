@@ -16,7 +16,7 @@ _HOOK_LIMIT = 10_000
 @options.configured()
 def _remind(
     config: Config,
-    traces: options.Traces = None,
+    traces: options.Traces,
     budget: Annotated[
         int, typer.Option("--budget", metavar="TOKENS", min=150, help="Print at most about this much.")
     ] = 1_500,
@@ -25,7 +25,6 @@ def _remind(
     ] = False,
     session: options.Session = None,
     thread: options.Thread = None,
-    trace: options.TraceFlag = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Print the user's own words that a compaction dropped, heaviest first, ready to paste."""
@@ -37,7 +36,7 @@ def _remind(
     from ctxdbg.rewrite.policies.reminders import dropped_words
     from ctxdbg.views.reminders import reminders_view
 
-    analysis = open_analysis([*(traces or []), *(trace or [])], config)
+    analysis = open_analysis(traces, config)
     (last,) = select_turns(analysis.trace, ["last"], session, thread)
     view = reminders_view(dropped_words(analysis, last.thread), budget)
     if as_json:

@@ -19,7 +19,7 @@ Follow = Annotated[
 @options.configured("pins", "window", "encoding", *options.JUDGE)
 def command(
     config: Config,
-    traces: options.Traces = None,
+    traces: options.Traces,
     turn: options.Turn = None,
     follow: Follow = False,
     session: options.Session = None,
@@ -40,7 +40,7 @@ def command(
     from ctxdbg.ingest.formats.paths import expand
     from ctxdbg.ingest.records import STDIN
 
-    paths, turn = traces_and_turn(traces or [], turn)
+    paths, turn = traces_and_turn(traces, turn)
     paths += trace or []
     find_logs = None
     if follow and (claude or codex):  # The log may not exist yet, and /clear starts a new one.
@@ -48,7 +48,7 @@ def command(
     else:
         paths, config = choose_trace(paths + agent_log(claude=claude, codex=codex), config)
     paths = [STDIN if path == "/dev/stdin" else path for path in paths]
-    piped = any(not os.path.isfile(found.path) for found in expand(paths))  # noqa: PTH113 - never raises
+    piped = any(not os.path.isfile(file.path) for file in expand(paths))  # noqa: PTH113 - never raises
     if follow and piped:
         raise UsageError("--follow needs a file or a folder, not a pipe")
     _claim_terminal(trace_on_stdin=STDIN in paths)
@@ -67,7 +67,7 @@ def command(
 
 
 def _claim_terminal(*, trace_on_stdin: bool) -> None:
-    """Make sure of a screen and a keyboard. A piped trace moves aside, as keys are read from descriptor 0."""
+    """Require a terminal. Keys are read from descriptor 0, so a piped trace moves to another descriptor."""
     refusal = UsageError("replay needs a terminal", "For a report that can be piped or saved: ctxdbg inspect")
     if not (sys.stdout.isatty() and sys.stderr.isatty()) or os.environ.get("TERM") == "dumb":
         raise refusal

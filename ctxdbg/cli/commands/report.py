@@ -9,14 +9,13 @@ from ctxdbg.config import Config
 @options.configured("pins", "window", "encoding", *options.JUDGE, "no_cache")
 def command(
     config: Config,
+    traces: options.Traces,
     output: Annotated[str, typer.Option("--output", "-o", metavar="FILE", help="The page to write.")],
-    traces: options.Traces = None,
     redacted: options.Redact = False,
     no_excerpts: options.NoExcerpts = False,
     by: options.By = None,
     session: options.Session = None,
     thread: options.Thread = None,
-    trace: options.TraceFlag = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Write one web page about a session or a fleet, to share."""
@@ -28,10 +27,9 @@ def command(
     from ctxdbg.output.terminal.page import Page
     from ctxdbg.rewrite.redaction import Redactor
 
-    paths = [*(traces or []), *(trace or [])]
     redactor = Redactor.for_secrets(config.redact.patterns) if redacted else None
     redactor = redactor or (Redactor.for_contacts() if no_excerpts else None)
-    views = gather(paths, PageScope(config, session, thread, by, redactor, redacts_calls=redacted))
+    views = gather(traces, PageScope(config, session, thread, by, redactor, redacts_calls=redacted))
     data = page_data(views.sessions, views.fleet, excerpts=not no_excerpts, redacted=redacted)
     size = save_page(output, render(data, redactor), views.inputs)
     if no_excerpts:

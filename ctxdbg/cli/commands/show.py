@@ -12,12 +12,16 @@ def command(
     words: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[TRACE] [TURN]", help="turn12, 12, last or FILE@12. By default the last turn."
+            metavar="[TRACE] [TURN]", help="The turn: turn12, 12, last or FILE@12. The default is the last."
         ),
     ] = None,
     partitions: Annotated[
         list[str] | None,
-        typer.Option("--partition", metavar="NAME", help="Only this partition, or `history`. Repeatable."),
+        typer.Option(
+            "--partition",
+            metavar="NAME",
+            help="Show only this part, such as system, summary or history. You can give several.",
+        ),
     ] = None,
     full: options.Full = False,
     turn: options.Turn = None,
@@ -26,13 +30,12 @@ def command(
     trace: options.TraceFlag = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Print a turn's snapshot as the model saw it."""
+    """Print everything that the model saw on one turn."""
     from ctxdbg.analysis.layout import partitions_named
     from ctxdbg.cli.inputs import open_analysis, traces_and_turn
+    from ctxdbg.cli.output import print_result
     from ctxdbg.ingest.threads.selection import select_turns
-    from ctxdbg.output.json.document import print_json
     from ctxdbg.output.json.inspect import snapshot_json
-    from ctxdbg.output.terminal.page import Page
     from ctxdbg.output.terminal.snapshot import print_snapshot
     from ctxdbg.views.snapshot import snapshot_view
 
@@ -42,7 +45,4 @@ def command(
     analysis = open_analysis(paths, config)
     (chosen,) = select_turns(analysis.trace, [turn or "last"], session, thread)
     view = snapshot_view(analysis, chosen, wanted)
-    if as_json:
-        print_json(snapshot_json(view))
-    else:
-        print_snapshot(Page(), view, full=full, with_reply=not wanted)
+    print_result(view, as_json, snapshot_json, print_snapshot, full=full, with_reply=not wanted)

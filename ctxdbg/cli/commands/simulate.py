@@ -27,7 +27,7 @@ def _number(name: str, unit: str, meaning: str, least: int = 0) -> Any:
 @options.configured("pins", "window", "encoding")
 def command(
     config: Config,
-    traces: options.Traces = None,
+    traces: options.Traces,
     recommended: Annotated[bool | None, _switch("recommended", "Turn on a sound set of steps.")] = None,
     keep_fields: Annotated[
         list[str] | None,
@@ -82,7 +82,6 @@ def command(
     ] = None,
     session: options.Session = None,
     thread: options.Thread = None,
-    trace: options.TraceFlag = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Replay a trace under a context policy, and compare before and after.
@@ -119,7 +118,7 @@ def command(
     )
     if search and output:
         raise UsageError("--search tries many policies, and -o writes one", "Run the one it picks with -o.")
-    analysis = open_analysis([*(traces or []), *(trace or [])], replace(config, policy=policy))
+    analysis = open_analysis(traces, replace(config, policy=policy))
     threads = select_threads(analysis.trace, session, thread)
     if (calls := sum(len(one.turns) for one in threads)) >= _MANY_CALLS:
         say(f"Replaying {calls:,} calls many times; --session picks fewer.")

@@ -7,13 +7,16 @@ from ctxdbg.config import Config
 
 Since = Annotated[
     str | None,
-    typer.Option("--since", metavar="TIME", help="From this day, time or age, such as 7d. In UTC."),
+    typer.Option(
+        "--since", metavar="TIME", help="Start at this date or time (UTC), or this long ago, such as 7d."
+    ),
 ]
 Until = Annotated[
-    str | None, typer.Option("--until", metavar="TIME", help="Up to this time, or to the end of this day.")
+    str | None, typer.Option("--until", metavar="TIME", help="Stop at this time, or at the end of this date.")
 ]
 Output = Annotated[
-    str | None, typer.Option("--output", "-o", metavar="FOLDER", help="Also write Parquet tables there.")
+    str | None,
+    typer.Option("--output", "-o", metavar="FOLDER", help="Also write Parquet tables to this folder."),
 ]
 Cluster = Annotated[
     str | None,
@@ -21,16 +24,18 @@ Cluster = Annotated[
 ]
 Workers = Annotated[
     int | None,
-    typer.Option("--workers", metavar="N", min=1, help="Use this many processes. By default, one a core."),
+    typer.Option(
+        "--workers", metavar="N", min=1, help="Use this many processes. The default is one per core."
+    ),
 ]
-Claude = Annotated[bool, typer.Option("--claude", help="Take all of Claude Code's logs.")]
-Codex = Annotated[bool, typer.Option("--codex", help="Take all of Codex's logs.")]
+Claude = Annotated[bool, typer.Option("--claude", help="Read all of Claude Code's logs.")]
+Codex = Annotated[bool, typer.Option("--codex", help="Read all of Codex's logs.")]
 
 
 @options.configured("pins", "window", "encoding", *options.JUDGE, "no_cache")
 def command(
     config: Config,
-    traces: options.Traces = None,
+    traces: options.Traces,
     by: options.By = None,
     since: Since = None,
     until: Until = None,
@@ -40,17 +45,14 @@ def command(
     cluster: Cluster = None,
     workers: Workers = None,
     unfold: options.Unfold = False,
-    trace: options.TraceFlag = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Show what goes wrong across many sessions, how often, and at what cost."""
     from dataclasses import replace
 
     from ctxdbg.cli.fleets import all_agent_logs, open_results, tables_in
-    from ctxdbg.cli.output import say
-    from ctxdbg.output.json.document import print_json
+    from ctxdbg.cli.output import print_result, say
     from ctxdbg.output.json.stats import stats_json
-    from ctxdbg.output.terminal.page import Page
     from ctxdbg.output.terminal.stats import print_stats
     from ctxdbg.pipeline.selection import TimeSpan
     from ctxdbg.rules.engine import without_note_rules
@@ -59,16 +61,13 @@ def command(
 
     span = TimeSpan(since, until)
     config = config if as_json or output or unfold else without_note_rules(config)
-    paths, logs = [*(traces or []), *(trace or [])], all_agent_logs(claude=claude, codex=codex)
+    logs = all_agent_logs(claude=claude, codex=codex)
     with (
         tables_in(output) as written,
-        open_results(paths, config, logs, cluster=cluster, workers=workers) as fleet,
+        open_results(traces, config, logs, cluster=cluster, workers=workers) as fleet,
     ):
         view = stats_view(replace(fleet, sessions=written(span.of(fleet.sessions))), by)
     if span.undated:
-        say(f"Left out: {plural(span.undated, 'call')} without a time.")
-    if as_json:
-        print_json(stats_json(view))
-    else:
-        flags = [flag for flag, given in (("--claude", claude), ("--codex", codex)) if given]
-        print_stats(Page(), view, unfold=unfold, log_flags=flags)
+        say(f"Left out {plural(span.undated, 'call')} with no timestamp.")
+    flags = [flag for flag, given in (("--claude", claude), ("--codex", codex)) if given]
+    print_result(view, as_json, stats_json, print_stats, unfold=unfold, log_flags=flags)

@@ -14,31 +14,28 @@ if TYPE_CHECKING:
 @options.configured(*options.JUDGE)
 def command(
     config: Config,
-    text: Annotated[str, typer.Argument(metavar="TEXT", help="Any string: a value, a phrase, an id.")],
-    traces: options.Traces = None,
+    text: Annotated[
+        str, typer.Argument(metavar="TEXT", help="The text to look for, such as a value, a phrase or an id.")
+    ],
+    traces: options.Traces,
     turn: options.Turn = None,
     session: options.Session = None,
     thread: options.Thread = None,
     unfold: options.Unfold = False,
-    trace: options.TraceFlag = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Say whether the model saw a text, and if not, when and how it left the context."""
     from ctxdbg.cli.inputs import open_analysis
-    from ctxdbg.output.json.document import print_json
+    from ctxdbg.cli.output import print_result
     from ctxdbg.output.json.facts import why_json
-    from ctxdbg.output.terminal.page import Page
     from ctxdbg.output.terminal.why import print_why
     from ctxdbg.views.why import why_view
 
     if not text.strip():
-        raise UsageError("why needs some text", 'For example: ctxdbg why "5000"')
-    analysis = open_analysis((traces or []) + (trace or []), config)
+        raise UsageError("give the text to look for", 'For example: ctxdbg why "5000"')
+    analysis = open_analysis(traces, config)
     view = why_view(analysis, _turns(analysis.trace, turn, session, thread), text)
-    if as_json:
-        print_json(why_json(view))
-    else:
-        print_why(Page(), view, unfold=unfold)
+    print_result(view, as_json, why_json, print_why, unfold=unfold)
 
 
 def _turns(trace: "Trace", turn: str | None, session: str | None, thread: str | None) -> "list[Turn]":
@@ -46,9 +43,10 @@ def _turns(trace: "Trace", turn: str | None, session: str | None, thread: str | 
     from ctxdbg.ingest.threads.selection import select_sessions, select_threads, select_turns
 
     if turn is None:
-        return [one.turns[-1] for one in select_threads(trace, session, thread)]
+        return [each.turns[-1] for each in select_threads(trace, session, thread)]
     turns = []
-    for one in select_sessions(trace, session):
+    for candidate in select_sessions(trace, session):
         with suppress(UsageError):
-            turns += select_turns(trace, [turn], one.id, thread)
-    return turns or select_turns(trace, [turn], session, thread)  # which says what turns there are
+            turns += select_turns(trace, [turn], candidate.id, thread)
+    # If no session has the turn, this raises an error that lists the turns.
+    return turns or select_turns(trace, [turn], session, thread)
