@@ -5,13 +5,17 @@ import re
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 
 from ctxdbg.analysis.origins.pastes import typed_sentences
+from ctxdbg.support.text.output_lines import is_sentence
+from ctxdbg.support.text.sentences import sentences
 
 EXAMPLES = Path(__file__).with_name("examples")
 SHARED = Path(__file__).parents[3] / "shared"
 FOLDS = 5
+_MOST_PASTED = 10
 
 _CLAUSE_END = re.compile(r"[,;:，；(]\s*| - |\.\.\.|\b(?:but|so|because)\b")
 
@@ -56,15 +60,25 @@ def written() -> Iterator[Example]:
 
 
 def instruction_bench(shared: Path) -> Iterator[Example]:
-    """Real messages count double. What the assistant wrote before them stands in for pasted prose."""
+    """Real messages count double. What was pasted into them, and what the assistant wrote, binds nobody."""
     for row in messages(shared):
         for sentence in typed_sentences(row["text"]):
             binding = overlaps(sentence, row["spans"])
             yield Example(sentence, binding, None if binding else False, row["session"], 2)
         for span in row["spans"]:
             yield Example(span, True, None, row["session"], 2)
-        for sentence in typed_sentences(row["previous_assistant"])[1:]:  # the first is cut off
+        typed = " ".join(typed_sentences(row["text"]))
+        pasted = [s for s in _worded(row["text"]) if s not in typed and not row["spans"]][:_MOST_PASTED]
+        for sentence in (
+            *pasted,
+            *islice(_worded(row["previous_assistant"]), 1, None),
+        ):  # the first is cut off
             yield Example(sentence, False, False, row["session"], 0.3)
+
+
+def _worded(text: str) -> Iterator[str]:
+    cut = (" ".join(text[start:end].split()) for start, end in sentences(text))
+    return filter(is_sentence, dict.fromkeys(cut))
 
 
 def requirement_bench(shared: Path) -> Iterator[Example]:

@@ -45,4 +45,6 @@ class HeldOut:
 
 def install(shared: Path = SHARED) -> None:
     """Make `weigh` and `is_firm` answer with held-out weights, in this process."""
-    weight._weight = cache(HeldOut(shared).weigh)
+    held_out = HeldOut(shared)
+    weight._model = lambda: held_out
+    weight._weight.cache_clear()

@@ -35,6 +35,7 @@ _INSIDE_LINE = lazy_regex(
     rf"""
     \[\d\d:\d\d:\d\d | \d{{4}}-\d\d-\d\d[T\ ]\d\d:\d\d:\d\d[.,]\d | [\[|]\ ?{_LEVEL}\ ?[\]|]
     | (?<=[.?!:。？！：])\ ?\[[A-Z][A-Za-z]{{2,30}}\][ ] | (?<=\S)\ {{2}}(?=.{{0,400}}?[│┃])
+    | \b[\w-]+\.\w+:\d+\ (?:Warning|Uncaught|Error) | (?<=[.:]\ )(?:Warning|Error):\ [A-Z]
     | [❯⎿⏺│┃] | Traceback\ \(most | \b[A-Z]\w+(?:Error|Exception):[ ] | \b[45]\d\d(?:\ [A-Z][a-z]+){{1,3}}:[ ]
     """,
     re.VERBOSE,
