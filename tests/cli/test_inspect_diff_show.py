@@ -1,3 +1,4 @@
+import json
 import re
 import shlex
 from pathlib import Path
@@ -172,3 +173,21 @@ def test_one_file_does_not_set_the_window_of_another(cli):
     for command in ("inspect", "check"):
         found = cli(command, "logs", "--json").json["findings"]
         assert [f["session"] for f in found if f["rule"] == "window-pressure"] == ["s1"]
+
+
+def test_inspect_names_the_instruction_file_and_the_unused_skills(cli):
+    rules = "Contents of /repo/CLAUDE.md (project instructions):\n\nRun the linter first."
+    skills = "These skills are available:\n\n" + "".join(f"- chart-number-{n}: Draws it.\n" for n in range(9))
+    reminders = "".join(f"<system-reminder>\n{text}\n</system-reminder>\n" for text in (rules, skills))
+    prompt = system("You fix bugs.\n\n# Memory\n\nYou have a folder for notes.")
+    trace = write([record([prompt, user(f"{reminders}Fix it.")], "Done.")])
+    shown = cli("inspect", trace).out
+    assert re.search(r"tokens +CLAUDE\.md *\n", shown)
+    assert re.search(r"skill chart-number-0 +never used", shown)
+    assert max(map(cell_len, shown.splitlines())) <= 80
+    document = json.loads(cli("inspect", trace, "--turn", "1", "--json").out)
+    assert [source["used"] for source in document["sources"]] == [None, *[False] * 9]
+    assert [(block["partition"], block["origin"]) for block in document["blocks"][:2]] == [
+        ("system", "program"),
+        ("system", "program"),
+    ]

@@ -132,9 +132,9 @@ def _print_sources(page: Page, sources: list[tuple[SourceTotal, float]], *, unfo
     ]
     page.table((), rows, ">><<")
     if unused := [(total, share) for total, share in sources[len(shown) :] if total.used is False]:
-        names = listed((excerpt(total.source.title, 30) for total, _ in unused), _MOST_SOURCES)
+        names = listed((excerpt(total.source.title, 30) for total, _ in unused), _MOST_SOURCES - 1)
         together = percent(sum(share for _, share in unused), 1)
-        page.line(f"  Also never used ({together}): {names}")
+        page.paragraph(names, lead=f"  Also never used ({together}): ")
 
 
 def _name(occupant: Occupant) -> Piece:
