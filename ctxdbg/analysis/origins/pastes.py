@@ -9,12 +9,18 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 from functools import lru_cache
-from itertools import dropwhile, groupby, islice
+from itertools import dropwhile, groupby, islice, pairwise
 from typing import NamedTuple
 
 from ctxdbg.analysis.origins.elements import holds_user_text
 from ctxdbg.analysis.origins.voice import hand_over_end, is_person_speaking, opens_like_an_order
-from ctxdbg.support.text.output_lines import has_code_shape, is_output, is_worded, output_start
+from ctxdbg.support.text.output_lines import (
+    has_code_shape,
+    is_output,
+    is_stack_frame,
+    is_worded,
+    output_start,
+)
 from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.sentences import sentences
 
@@ -31,8 +37,9 @@ _LONGEST_REMARK = 2
 _FENCE = lazy_regex(r'```|"""|^~~~', re.MULTILINE)
 _ELEMENT = lazy_regex(r"<([a-zA-Z][\w-]{0,40})[^<>\n]{0,200}>([^\0]{0,20000}?)</\1>")
 _QUOTED_PROSE = lazy_regex(r"(?<!\S)`[A-Z][^`\n]{40,2000}[a-z][.!?]`")
-_QUOTED_LINES = lazy_regex(r"^[⏺●] .*(?:\n(?: .*|$))*|^ {0,3}> .*", re.MULTILINE)
+_QUOTED_LINES = lazy_regex(r"^[⏺●] .*(?:\n(?: .*|$))*|^ {0,3}> .*(?:\n {3}.*)*", re.MULTILINE)
 """A coding agent's bullet with all that is indented under it, or a quotation that the user answers."""
+_COLON = lazy_regex(r"(?:: +|：)(?=\S)")
 _HEADING = lazy_regex(r"^#{1,4} ", re.MULTILINE)
 _WRAPPED = lazy_regex(r"(?<=[^\n]{59}[\w,]) *\n *(?=[a-z]{2,}\b(?! ?[:=]))")
 _BULLET = lazy_regex(r"^(?:[-*•]|#{1,4}|\(?\w\)) |^\d{1,2}[.、](?!\d) ?")
@@ -109,19 +116,25 @@ def _without_output(text: str) -> str:
 def _lines(text: str) -> list[_Line]:
     lines: list[_Line] = []
     paragraph = 0
-    for line in text.splitlines():
+    for line, following in pairwise([*text.splitlines(), ""]):
         line = line.removesuffix("\\")  # a terminal's way to type a line break
         if line.strip():
-            lines += [_Line(piece, look, paragraph) for piece, look in _pieces(line, opens_message=not lines)]
+            pieces = _pieces(line, following, opens_message=not lines)
+            lines += [_Line(piece, look, paragraph) for piece, look in pieces]
         else:
             paragraph += 1
     return lines
 
 
-def _pieces(line: str, *, opens_message: bool) -> Iterator[tuple[str, _Look]]:
+def _pieces(line: str, following: str, *, opens_message: bool) -> Iterator[tuple[str, _Look]]:
     """A person may paste into the middle of a line, and go on typing after the paste."""
     if is_output(line):
         yield line, _Look.MACHINE
+    elif is_stack_frame(following) and (colon := _COLON.search(line, 0, output_start(line) or len(line))):
+        # The message of an error stands right above its frames, and may be in plain sentences.
+        lead = line[: colon.end()]
+        yield lead, _Look.PERSON if opens_message else _look_of(lead)
+        yield line[colon.end() :], _Look.MACHINE
     elif (start := output_start(line)) is None:
         yield line, _look_of(line)
     elif _is_addressed(lead := line[:start]) or (opens_message and is_worded(lead)):

@@ -22,7 +22,7 @@ _SKILL_LIST = lazy_regex(
 )
 _LISTED_SKILL = lazy_regex(r"- ([\w.-]+(?::[\w.-]+)*)(?:: [^\n]*(?:\n(?![-#<\n])[^\n]*)*)?(?:\n|\Z)")
 _SKILL_ELEMENT = lazy_regex(
-    r"<skill>(?:\s|\\n){0,12}<name>(?:\s|\\n){0,4}([\w:.-]{1,80}).{0,3000}?</skill>", re.S
+    r"<skill>(?:\s|\\n){0,12}<name>(?:\s|\\n){0,4}([\w:.-]{1,80}+)(?:(?!<skill>).){0,3000}?</skill>", re.S
 )
 _SERVERS_HEADING = "# MCP Server Instructions"
 _SERVER_HEADING = lazy_regex(r"^## ([^\n]{1,80})$", re.MULTILINE)

@@ -7,6 +7,7 @@ from ctxdbg.support.text.similarity import has_chinese
 
 _LONGEST_READ = 1_000
 _LEVEL = "(?:ERR|ERROR|WARN|WARNING|INFO|DEBUG?|FATAL|FAIL|FAILED|PASS|PASSED|TRACE|CRITICAL|SEVERE)"
+_FRAME = lazy_regex(r"\s{0,12}at\ (?:async\ |new\ )?(?:[\w.$<>/]+\ ?\(|\S+\.\w+:\d+)|\s{2,12}at\ [\w.$<>]+$")
 _OPENS_LINE = lazy_regex(
     rf"""
     (?:\ {{4}}|\t)(?![ \t]{{0,12}}(?:[-*•]|\d+\.)\ )            # indented, and not a list item
@@ -20,9 +21,10 @@ _OPENS_LINE = lazy_regex(
         | \[?\d\d:\d\d:\d\d(?!\ [a-z])
         | (?:\S+\ +)?{_LEVEL}(?:[:!]|\ {{2}}|\s*$) | {_LEVEL}\b(?!\ [a-z]+\ )
         | Traceback\  | File\ " | Caused\ by: | Exception\ in\  | goroutine\ \d         # a stack trace
-        | at\ (?:async\ |new\ )?(?:[\w.$<>/]+\ ?\(|\S+\.\w+:\d+) | \#\d+\ +(?:0x|/)
+        | {_FRAME.pattern} | \#\d+\ +(?:0x|/)
         | (?:Uncaught\ )?[\w.]{{0,60}}(?:Error|Exception|\wWarning)(?:\ \[\w+\])?:
         | (?:error|warning|fatal|panic|hint|remote|stderr|stdout|usage|bash|zsh)[:\[]
+        | (?:致命)?(?:错误|警告):[ ]
         | For\ more\ (?:information|details) | See\ .{{1,80}}\ for\ (?:more\ )?(?:information|details)
         | (?:def|class|func|import|from|const|let|var|return|SELECT|INSERT)\ [\w.]+(?:\(|\ =|\ import\ |:$)
         | \S{{1,200}}(?::\d+(?::\d+)?|\(\d+,\d+\)):?\ +(?:-\ )?(?:error|warning) | \S+\.\w+:\d+(?::\d+)?:[ ]
@@ -42,7 +44,8 @@ _INSIDE_LINE = lazy_regex(
 )
 _SHAPE = lazy_regex(
     r"""
-    ^(?:(?:错误|异常|警告)[:：] | (?:ERROR|WARN|INFO|DEBUG)\b | \d\d:\d\d:\d\d)  # a level or a time
+    ^(?:(?:错误|异常|警告)[:：] | (?:注|提示):[ ] | (?:ERROR|WARN|INFO|DEBUG)\b)  # a level
+    | ^\d\d:\d\d:\d\d
     | [{}]\s*$ | \);\s*$                                          # the end of a statement
     | \t.*\t | \S\ {3,}\S+\ {3,}\S | (?:\d[\d.]{0,12}[\ ,A-Z]){8} | (?:\b\w+=\S+\ +){2}\w+=  # columns
     | ^\s*\[[\w .:/-]{2,40}\][ ]                                # a logger's name
@@ -59,6 +62,10 @@ _PLAIN_WORD = lazy_regex(r"\W*[^\W\d_]+(?:[-'’.,:]+[^\W\d_]+){0,2}\W*")
 def is_output(line: str) -> bool:
     """True if a line opens as only code, a log or a terminal does."""
     return _OPENS_LINE.match(line, 0, _LONGEST_READ) is not None
+
+
+def is_stack_frame(line: str) -> bool:
+    return _FRAME.match(line, 0, _LONGEST_READ) is not None
 
 
 def output_start(line: str) -> int | None:

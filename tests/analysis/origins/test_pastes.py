@@ -75,3 +75,25 @@ def test_a_paste_covers_its_plain_lines_and_ends_where_the_person_speaks(message
 )
 def test_text_that_is_no_sentence_is_no_instruction(text):
     assert weigh(text) == 0
+
+
+@pytest.mark.parametrize(
+    ("lead", "error"),
+    [
+        ("It loads, but I see this:", " Each row needs an id. Rows must never be reused."),
+        ("页面能打开，但是控制台有警告：", "每一行都必须有唯一的 id。不要重复使用。"),
+    ],
+)
+def test_the_sentences_between_a_colon_and_a_stack_trace_were_pasted(lead, error):
+    assert typed_sentences(f"{lead}{error}\n    at div\n    at Table (app.js:3:4)") == [lead]
+
+
+@pytest.mark.parametrize("output", ["$ make test\nFAILED a.py", "    raise Invalid()"])
+def test_a_rule_after_a_colon_is_typed_when_other_output_follows(output):
+    rule = "Error handling: every failure must return a 4xx code."
+    assert typed_sentences(f"{rule}\n{output}") == [rule]
+
+
+def test_a_compiler_that_speaks_chinese_is_not_the_user():
+    output = "错误: 找不到符号\n  符号:   类 Foo\n注: 请使用 -Xlint 重新编译。\n1 个错误"
+    assert typed_sentences(f"编译报错：\n{output}\n\n不要升级 JDK") == ["编译报错：", "不要升级 JDK"]
