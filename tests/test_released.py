@@ -47,7 +47,7 @@ def test_a_stored_trace_opens_whole(name):
         *("reasoning", "tool_call", "tool_result"),
     ]
     assert (blocks[3].media.width, blocks[4].signature, blocks[6].failed) == (1, "c2lnbmVk", True)
-    assert second.call.request.cache_marks == ((-1, "1h"),)
+    assert [(mark.position, mark.ttl) for mark in second.call.request.cache_marks] == [(-1, "1h")]
 
 
 def test_an_export_is_written_as_it_was(cli):

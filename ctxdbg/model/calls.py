@@ -74,6 +74,8 @@ class CacheMark(NamedTuple):
     position: int
     """The message that it closes; -1 for the instructions and -2 for the tools."""
     ttl: str = ""
+    mid_message: bool = False
+    """More blocks of the same message come after the marked one."""
 
 
 class Compaction(NamedTuple):

@@ -39,8 +39,8 @@ def unmarked_prefix(analysis: Analysis, turn: Turn) -> Unmarked | None:
     too_late = change is not None and min(marks, default=TOOLS - 1) >= change.message
     read = use.cached
     if read is None:
-        if change and change.message in marks and _is_inside_a_message(analysis, turn, change):
-            return None  # A marker's position names only its message, so it may stand ahead of the change.
+        if change and _may_be_marked_before(analysis, source, change):
+            return None
         read = 0 if too_late and not _left_an_entry(analysis, source) else use.expected_read
     elif not too_late:
         read = max(read, use.expected_read)  # The markers are in place, so the miss has another cause.
@@ -55,8 +55,11 @@ def unmarked_prefix(analysis: Analysis, turn: Turn) -> Unmarked | None:
     return Unmarked(MarkFault.TOO_LATE if too_late else MarkFault.TOO_EARLY, use.cacheable - read)
 
 
-def _is_inside_a_message(analysis: Analysis, turn: Turn, change: Parting) -> bool:
-    return change.whole_blocks > tokens_through(analysis, turn, change.message - 1)
+def _may_be_marked_before(analysis: Analysis, source: Turn, change: Parting) -> bool:
+    """Say whether a marker inside the changed message may come before the block that changed."""
+    marks = source.call.request.cache_marks
+    inside = any(mark.position == change.message and mark.mid_message for mark in marks)
+    return inside and change.whole_blocks > tokens_through(analysis, source, change.message - 1)
 
 
 def _left_an_entry(analysis: Analysis, source: Turn) -> bool:

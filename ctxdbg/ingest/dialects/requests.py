@@ -153,7 +153,7 @@ def _cache_marks(body: Json, tools: Any, instructions: Any, entries: list[Any]) 
         if isinstance(entry, dict) and (isinstance(entry.get("content"), list) or "cache_control" in entry):
             holders.append((position, [entry, *as_list(entry.get("content"))]))
     marks = {
-        CacheMark(position, as_text(dig(part[key], "ttl")))
+        CacheMark(position, as_text(dig(part[key], "ttl")), part is not dicts(parts)[-1])
         for position, parts in holders
         for part in dicts(parts)
         for key in CACHE_KEYS

@@ -122,7 +122,7 @@ def restored(call: Call, envelope: Json, messages: list[Any], store: Store, star
         window=as_count(original.get("window")),
         plain_system=tuple(filter(None, map(as_count, as_list(original.get("plain_system"))))),
         cache_marks=tuple(
-            CacheMark(mark["position"], as_text(mark.get("ttl")))
+            CacheMark(mark["position"], as_text(mark.get("ttl")), mark.get("mid_message") is True)
             for mark in dicts(original.get("cache_marks"))
             if type(mark.get("position")) is int and -2 <= mark["position"] < len(snapshot.history)
         ),
@@ -189,7 +189,9 @@ def _outcome(call: Call) -> Json:
         "instructions": bool(request.snapshot.instructions) or None,
         "settings": None if request.api is Api.CHAT else dict(request.settings),
         "output_limit": request.output_limit,
-        "cache_marks": [_given({"position": mark.position, "ttl": mark.ttl}) for mark in request.cache_marks],
+        "cache_marks": [
+            _given(mark._asdict() | {"mid_message": mark.mid_message or None}) for mark in request.cache_marks
+        ],
         "stop": None if call.reply.stop is Stop.UNKNOWN else call.reply.stop,
         "client": request.client,
         "window": request.window,

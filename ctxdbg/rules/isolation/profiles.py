@@ -23,13 +23,19 @@ _PERSONAL = lazy_regex(
     r"|画像|记忆|偏好|档案|(?:用户|个人|客户)(?:信息|资料)|关于用户",
     re.IGNORECASE,
 )
+_ABOUT_THE_USER = lazy_regex(
+    r"\b(?:the|this) (?:user|customer)\b(?!'?s? (?:question|query|message|request|manual|guide|review))"
+    r"|[该此位]用户|当前用户|用户背景",
+    re.IGNORECASE,
+)
+"""In a system prompt, such a label introduces a profile even if it uses no word like `profile`."""
 _SHARED = lazy_regex(
     r"shared|team|wiki|ticket|project|company|organi[sz]ation|global|public|knowledge|共享|团队|公共|项目|工单|知识",
     re.IGNORECASE,
 )
 _LABEL = lazy_regex(
     r"^[ \t]*(?:#{1,6} .{1,80}|<\w[^<>\n]{0,80}>|[\[【][^\]】\n\d]{1,80}[\]】]|[A-Z][A-Z ]{5,60}\b.{0,80}"
-    r"|.{1,120}[:：](?=\W*$)|(?P<inline>[^-*•\n:：.。]{1,40}[:：]))",
+    r"|.{1,120}[:：](?=\W*$)|(?P<inline>[^-*•\n:：.。]{1,60}[:：]))",
     re.MULTILINE,
 )
 _READS = lazy_regex(r"search|get|list|find|read|query|lookup|fetch|recall|retrieve|view", re.IGNORECASE)
@@ -52,7 +58,9 @@ def profile_entries(analysis: Analysis, session: Session) -> Iterator[tuple[Sigh
         for part in analysis.step(turn).arrived:
             if part.block.kind is Kind.TEXT and part.block.role is not Role.ASSISTANT:
                 whole = part.partition is Partition.KEY_FACTS
-                for section in [part.text] if whole else _personal_sections(part.text[:SCANNED]):
+                for section in (
+                    [part.text] if whole else _personal_sections(part.text[:SCANNED], part.block.role)
+                ):
                     yield from ((Sighting(turn, part), entry) for entry in entries(section))
     for run in distinct_results(analysis, session):
         if run.call and _PERSONAL.search(run.tool) and not _is_for_everyone(run.call):
@@ -81,13 +89,14 @@ def _is_for_everyone(call: Block) -> bool:
     return any(_SHARED.match(scope.lstrip("/")) for scope in scopes) or bool(_SHARED.search(call.name))
 
 
-def _personal_sections(text: str) -> Iterator[str]:
+def _personal_sections(text: str, role: Role) -> Iterator[str]:
     """Yield what stands under a label such as `User profile:`, up to the next label."""
-    if not _PERSONAL.search(text):
+    patterns = (_PERSONAL, _ABOUT_THE_USER) if role is Role.SYSTEM else (_PERSONAL,)
+    if not any(pattern.search(text) for pattern in patterns):
         return
     start = None
     for label in _LABEL.finditer(text):
-        personal = _PERSONAL.search(label[0]) and not _SHARED.search(label[0])
+        personal = any(pattern.search(label[0]) for pattern in patterns) and not _SHARED.search(label[0])
         if start is not None and label["inline"] and not _SHARED.search(label[0]):
             continue  # This is a field of the profile, such as `Allergies: peanuts`.
         if start is not None:

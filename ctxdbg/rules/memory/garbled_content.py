@@ -26,6 +26,7 @@ _PLACES = {
 }
 _CODE_ARGUMENTS = {"command", "cmd", "script", "pattern", "expression", "chars"}
 _CODE_TOOL = lazy_regex(r"python|console|(?<![a-z])(?:exec|code|diff|git|repl)(?![a-z])")
+_FILE_ARGUMENT = lazy_regex(r'"[^"\s@]{1,300}\.[a-z]{1,6}"')
 _SLOT = lazy_regex(
     r"^(?:context|question|query|input|history|documents|data|profile|上下文|问题|资料)[:：]\s*(.{1,120})$",
     re.IGNORECASE | re.MULTILINE,
@@ -143,7 +144,9 @@ def _in_prompt(text: str, typed: bool, partition: Partition) -> tuple[_Damage, l
     if not typed:
         return _first(unescape(text), _ALL)
     # People paste such things to ask about them. A program leaves them alone in a message or a slot.
-    values = [*(slot[1].strip() for slot in _SLOT.finditer(text)), text.strip()[:200]]
+    prose = "".join(text.split("```")[::2])
+    slots = () if garbling.is_source_code(prose) else _SLOT.finditer(prose)
+    values = [*(slot[1].strip() for slot in slots), text.strip()[:200]]
     for damage in (_OBJECT, _VARIABLE):
         if marks := [value for value in dict.fromkeys(values) if _is_only(value, damage)]:
             return damage, marks
@@ -157,7 +160,8 @@ def _in_result(text: str, call: Block | None, turn: Turn) -> tuple[_Damage, list
         return None
     text = unescape(text)
     # A file or a page may be source code, but it should still be decoded rightly.
-    source = bool(file_of(call)) or "</" in text or garbling.is_source_code(text)
+    is_file = file_of(call) or _FILE_ARGUMENT.search(call.text)
+    source = is_file or "</" in text or garbling.is_source_code(text.replace("\\n", "\n"))
     return _first(text, _IN_SOURCE_CODE if source else _ALL)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.references import system_blocks
-from ctxdbg.analysis.tools.errors import error_in
+from ctxdbg.analysis.tools.errors import error_field, error_in
 from ctxdbg.analysis.tools.runs import ToolRun, calls_in_reply, distinct_results, tool_runs
 from ctxdbg.model import Api, Block, Finding, Kind, Missing, Session, Severity, Thread, Turn
 from ctxdbg.rules.base import Coverage, Rule
@@ -13,7 +13,7 @@ from ctxdbg.rules.common import show_command
 from ctxdbg.rules.grouping import Grouping
 from ctxdbg.support.text.call_names import command_of, file_of
 from ctxdbg.support.text.display import listed, quote
-from ctxdbg.support.text.json import as_dict, as_text, dig, first, structure
+from ctxdbg.support.text.json import as_dict, as_text, dig, first, structure, unescape
 from ctxdbg.support.text.regex import lazy_regex
 
 _TOOLS_ON_THE_SERVER = ("prompt", "cachedContent", "cached_content", "mcp_servers", "assistant_id")
@@ -30,7 +30,8 @@ _ORDER_TO_USE = lazy_regex(
     r" (?:tool|function)\b|(?<![要得止])(?:调用|使用) ?[`“]?([a-z][a-z0-9]*_[a-z0-9_]+)[`”]? ?(?:工具|函数)",
     re.IGNORECASE,
 )
-_PAYLOADS = ("result", "output", "content", "data", "response", "text")
+_PAYLOADS = ("result", "output", "content", "data", "response", "text", "message")
+_READS_ERRORS = lazy_regex(r"error|exception|(?<![a-z])logs?(?![a-z])", re.IGNORECASE)
 _LONGEST_ENVELOPE = 8_000
 
 
@@ -138,7 +139,7 @@ class ToolMismatch(Rule[Finding]):
         result = run.result.block
         if result.failed or (run.call and file_of(run.call)):
             return
-        error = run.error or _error_in_envelope(result)
+        error = run.error or (None if _READS_ERRORS.search(run.tool) else _error_in_envelope(result))
         marked = result.succeeded or not run.error
         has_flag = run.turn.call.request.api in (Api.ANTHROPIC, Api.BEDROCK)
         if error and (marked or has_flag):
@@ -199,8 +200,17 @@ def _error_in_envelope(result: Block) -> str | None:
     claims_success = (
         first(fields, "success", "ok") is True
         or first(fields, "isError", "is_error") is False
-        or fields.get("status") in ("success", "ok")
+        or first(fields, "status", "msg") in ("success", "ok")
     )
-    payload = first(fields, *_PAYLOADS) if claims_success else None
-    text = dig(payload, 0, "text") if isinstance(payload, list) else payload
-    return error_in(result._replace(text=text)) if isinstance(text, str) else None
+    if not claims_success:
+        return None
+    if "errors" not in fields and (error := error_field(fields)):
+        return unescape(as_text(error))
+    for payload in filter(None, map(fields.get, _PAYLOADS)):
+        text = dig(payload, 0, "text") if isinstance(payload, list) else payload
+        # A record may have an error of its own, such as a failed job's. Only a bare error counts.
+        if isinstance(text, dict):
+            text = as_text(text) if text.keys() <= {"error", "message", "code"} else None
+        if isinstance(text, str) and (found := error_in(result._replace(text=text))):
+            return found
+    return None

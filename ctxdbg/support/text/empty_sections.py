@@ -4,16 +4,18 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ctxdbg.support.text.garbling import is_source_code
 from ctxdbg.support.text.regex import lazy_regex
 
 _LONGEST_LINE = 200
 _RETRIEVED = (
     r"knowledge|context|documents?|docs|sources?|passages?|excerpts?|chunks?|references?|evidence|results?"
-    r"|知识|资料|文档|上下文|检索|搜索结果|已知信息|背景信息"
+    r"|faqs?|snippets?|片段|常见问题|知识|资料|文档|上下文|检索|搜索结果|已知信息|背景信息"
 )
 _SUPPLIED = (
     r"findings|notes|research|outputs?|drafts?|reports?|articles?|texts?|content|data|transcript|schema|tools"
-    r"|skills|files?|information|plan|analysis|instructions|结果|输出|草稿|报告|文章|内容|数据|工具|信息|材料|正文"
+    r"|skills|files?|information|plan|analysis|instructions|products|catalog(?:ue)?|records|entries|items"
+    r"|商品|列表|清单|条目|结果|输出|草稿|报告|文章|内容|数据|工具|信息|材料|正文"
 )
 _NAMES_RETRIEVED = lazy_regex(rf"(?<![a-z])(?:{_RETRIEVED})(?![a-z])", re.IGNORECASE)
 _NAMES_MATERIAL = lazy_regex(rf"(?<![a-z])(?:{_RETRIEVED}|{_SUPPLIED})(?![a-z])", re.IGNORECASE)
@@ -41,9 +43,18 @@ _NEXT_FIELD = lazy_regex(
     re.IGNORECASE,
 )
 _ANSWERED = lazy_regex(r"\W{0,4}(?:answer|a|assistant|ai|答案?|回答|助手)\W{0,2}[:：]\W*\w", re.IGNORECASE)
-_COMMAND = lazy_regex(r"(?:begin|answer|please|now|write|provide|respond|based on)\b|请|根据", re.IGNORECASE)
+_COMMAND = lazy_regex(
+    r"(?:begin|answer|please|now|write|provide|respond|based on)\b|请|根据"
+    r"|.{0,60}(?:\b(?:above|this list)\b|上述|以上|列表中)",
+    re.IGNORECASE,
+)
+_START_MARK = lazy_regex(r"[\W_]{1,12}[\w ]{0,30}(?:start|begin|开始)[\w ]{0,30}[\W_]{1,12}", re.IGNORECASE)
+_END_MARK = lazy_regex(r"[\W_]{1,12}[\w ]{0,30}(?:end|结束)[\w ]{0,30}[\W_]{1,12}", re.IGNORECASE)
 _NO_VALUE = lazy_regex(r""".*[:：] *(?:null|""|'')""")
-_LABEL_SHAPES = (_HEADING, _OPENING_TAG, _EMPTY_ELEMENT, _LABEL, _NO_VALUE)
+_NO_RESULTS = lazy_regex(r"(?:[^\"]*[:：] *)?(?:None|\[\]|\{\})")
+"""This is what a search that returned nothing looks like once it is formatted into a prompt."""
+_FIELD = lazy_regex(r"[\w -]{1,30}:")
+_LABEL_SHAPES = (_HEADING, _OPENING_TAG, _EMPTY_ELEMENT, _LABEL, _NO_VALUE, _START_MARK)
 
 
 class AnnouncedSection(NamedTuple):
@@ -66,20 +77,23 @@ def announced_sections(text: str) -> Iterator[AnnouncedSection]:
     """Yield the sections that a program should fill with material, such as documents or an agent's output."""
     lines = [line.strip() for line in text.split("\n")]
     filled = [number for number, line in enumerate(lines) if line]
-    in_form = False
+    in_form = in_code = False
     for position, number in enumerate(filled):
         line = lines[number][-_LONGEST_LINE:]
+        in_code ^= line.count("```") == 1
         is_label = any(shape.fullmatch(line) for shape in _LABEL_SHAPES)
         # A form for the answer has empty headings on purpose. It ends where a paragraph of prose begins.
         if _SHOWS_A_FORM.search(line):
             in_form = True
         elif not is_label and not lines[number - 1]:
             in_form = False
-        if in_form or not _names_material(line):
+        if in_form or in_code or not _names_material(line):
             continue
         following = [lines[later] for later in filled[position + 1 : position + 4]]
         gap = filled[position + 1] - number - 1 if following else 0
-        if is_label:
+        if _has_no_results(line, following):
+            yield AnnouncedSection(line, not is_source_code(text), False)
+        elif is_label:
             at_end = not following and not line.endswith(">")
             yield AnnouncedSection(line, _is_blank(line, following, gap), at_end)
         elif _ANNOUNCES.search(line) and _NAMES_RETRIEVED.search(line):
@@ -93,11 +107,22 @@ def _names_material(line: str) -> bool:
     return bool(_NAMES_MATERIAL.search(name)) and not _STARTS_EMPTY.search(name)
 
 
+def _has_no_results(label: str, following: list[str]) -> bool:
+    """Say whether a label for retrieved text is followed by `None` or `[]` and then by no more data."""
+    value, *rest = [*following, ""] if _LABEL.fullmatch(label) else [label, *following]
+    is_data = bool(rest and _FIELD.match(rest[0])) and not _asks_next(rest)
+    return bool(_NAMES_RETRIEVED.search(label) and _NO_RESULTS.fullmatch(value)) and not is_data
+
+
 def _is_blank(label: str, following: list[str], gap: int) -> bool:
     """`gap` is the number of empty lines after the label."""
     first, second = [*following, "", ""][:2]
-    if _EMPTY_ELEMENT.fullmatch(label) or _NO_VALUE.fullmatch(label):
+    if _EMPTY_ELEMENT.fullmatch(label):
         return True
+    if _NO_VALUE.fullmatch(label):
+        return not _FIELD.match(first) or _asks_next(following)  # Otherwise it is a line of a YAML file.
+    if _START_MARK.fullmatch(label):
+        return _END_MARK.fullmatch(first) is not None
     if tag := _OPENING_TAG.fullmatch(label):
         return first == f"</{tag[1]}>"
     if tag := _OPENING_TAG.fullmatch(first):

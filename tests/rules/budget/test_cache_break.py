@@ -200,3 +200,14 @@ def test_the_only_marker_is_on_a_note_that_each_request_replaces(usage):
     (found,) = findings(RULE, lines)
     assert "behind text that changes" in found.message
     assert not findings("cache-rebuild", lines)
+
+
+def test_the_marker_must_come_before_a_changing_block_of_the_system_prompt():
+    def chat(system_at):
+        return [
+            with_settings(line, system=system_at(f"Now: 10:0{n}")) for n, line in enumerate(support_chat(4))
+        ]
+
+    (found,) = findings(RULE, chat(lambda now: [{"type": "text", "text": PROMPT}, *marked(now)]))
+    assert found.severity == "warning"
+    assert not findings(RULE, chat(lambda now: [*marked(PROMPT), {"type": "text", "text": now}]))

@@ -21,6 +21,10 @@ def seen(*messages):
         "Context information is below.\n---------------------\n{}\n---------------------\nAnswer from it.",
         "你是售后助手。\n参考资料：\n```\n{}\n```\n请根据资料回答。",
         "你是售后助手。\n【已知信息】\n{}\n【问题】见用户消息",
+        "=== CONTEXT START ===\n{}\n=== CONTEXT END ===",
+        "【资料开始】\n{}\n【资料结束】",
+        "Use the entries below.\n<faq>\n{}\n</faq>",
+        "可售商品列表：\n{}\n\n只能推荐列表中的商品。",
     ],
 )
 def test_a_section_that_the_system_prompt_announces_has_content(api, prompt):
@@ -41,6 +45,8 @@ def test_a_section_that_the_system_prompt_announces_has_content(api, prompt):
         "Review the following draft:\n\n",
         "Write the post.\n\nThis is the context you're working with:\n\n\nBegin! Give your best answer.",
         "Search results: null\n\nQuestion: Why?",
+        "Context: []\nQuestion: Why?",
+        "检索结果：\nNone\n\n请注明出处。",
     ],
 )
 def test_a_blank_slot_in_a_template_round_the_question(text):
@@ -62,6 +68,8 @@ def test_a_blank_slot_in_a_template_round_the_question(text):
         "Context:\nUser: hello\nAssistant: Hello.",
         "## Documents\n# Kettle manual\nDescale it monthly.",
         "请按以下格式输出：\n## 结果\n## 资料来源",
+        "Fix this file.\n```xml\n<feed>\n<content></content>\n</feed>\n```",
+        "The build settings are:\ncontext: null\nsources: []\ntarget: web",
         "Knowledge base:\n\nKettles have a warranty of two years.",
     ],
 )

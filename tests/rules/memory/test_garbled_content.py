@@ -99,3 +99,10 @@ def test_retrieved_text_may_be_source_code_and_a_scrap_of_code_is_known_by_its_s
     assert not in_prompt(f"<documents>\n{code}</documents>")
     assert in_prompt("<documents>\nRun {tool_name} again.\n</documents>")
     assert not in_result("value = f'{default_name}()'", "search_docs")
+
+
+def test_a_template_in_a_source_file_is_meant_to_have_placeholders():
+    code = 'PROMPT = """Context: {context}\nQuestion: {question}\n"""\n'
+    assert not findings(RULE, [record([user(f"Fix this file.\n```\n{code}```")])])
+    read = tool_use("fs_get", {"uri": "file:///app/prompts.py"}, code)
+    assert not findings(RULE, [record([user("Fix the prompt."), *read])])

@@ -97,3 +97,13 @@ def test_an_error_needs_no_mark_where_the_api_has_none_and_a_file_may_hold_one()
 def test_the_system_prompt_demands_a_tool_that_is_not_on_offer(prompt, expected):
     line = exchange("gemini", [("system", prompt), STORY[1]], "I cannot tell.", ["train_times"])
     assert [found.tool for found in findings(RULE, [line])] == expected
+
+
+@pytest.mark.parametrize("error", ["Error: the warehouse timed out", "调用失败：连接仓库超时"])
+def test_the_error_may_be_in_any_field_of_the_envelope(error):
+    assert with_result("gemini", {"success": True, "message": error}) == ["warning"]
+    assert with_result("gemini", {"ok": True, "error": error}) == ["warning"]
+    assert with_result("gemini", {"status": "success", "result": {"error": error}}) == ["warning"]
+    assert with_result("gemini", {"code": 0, "msg": "success", "data": error}) == ["warning"]
+    assert with_result("gemini", {"ok": True, "error": None}) == []
+    assert with_result("gemini", {"ok": True, "data": {"job": "nightly", "error": error}}) == []

@@ -22,6 +22,7 @@ from ctxdbg.rules.memory.history.wording import (
 )
 from ctxdbg.support.text.display import quote
 from ctxdbg.support.text.empty_sections import announced_sections
+from ctxdbg.support.text.garbling import unserialised
 from ctxdbg.support.text.json import as_dict, as_text, structure
 from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.sections import section_content
@@ -35,6 +36,8 @@ _SHORTEST_COPY = 24
 _SHORTEST_TASK = 12
 _LONGEST_TITLE = 80
 _BARE_LABEL = lazy_regex(r".{1,60}[:：]")
+_LAST_SLOT = lazy_regex(r"[:：]\s*([^\s:：][^\n:：]*)\Z")
+_EMPTY_VALUES = ("None", "null", "undefined", "[]", "{}", '""')
 _ASKS_FOR_A_SUMMARY = lazy_regex("summar|摘要|总结", re.IGNORECASE)
 _MOST_STUB_TOPICS = 3
 _SAYS_WHERE_THE_REST_IS = lazy_regex(
@@ -154,14 +157,12 @@ def _in_prompt(analysis: Analysis, writer: Turn, later: list[Turn]) -> HistoryFa
 
 
 def _empty_input(analysis: Analysis, writer: Turn, reader: Turn) -> HistoryFault | None:
-    """Find a next agent whose whole input is nothing, `None` or a bare label."""
+    """Find a next agent that is given nothing, `None` or an object's address in place of the output."""
     message, output = reader.snapshot.history.last, answer_of(writer)
     given = text_of(message.blocks)
     if message.role is not Role.USER or any(block.kind is not Kind.TEXT for block in message.blocks):
         return None
-    # `garbled-content` reports a label that announces material.
-    is_label = _BARE_LABEL.fullmatch(given) and not any(announced_sections(given))
-    if (section_content(given) and not is_label) or has_answers(reader.snapshot.history):
+    if not _ends_in_empty_slot(given) or has_answers(reader.snapshot.history):
         return None
     if has_arrived(analysis, output, reader):
         return None
@@ -173,6 +174,15 @@ def _empty_input(analysis: Analysis, writer: Turn, reader: Turn) -> HistoryFault
         Severity.WARNING,
         revision=NEW_CHECK,
     )
+
+
+def _ends_in_empty_slot(prompt: str) -> bool:
+    # `garbled-content` reports these sections.
+    if any(s.blank and (s.is_announced or s.is_retrieved) for s in announced_sections(prompt)):
+        return False
+    if slot := _LAST_SLOT.search(prompt[-300:]):
+        return slot[1] in _EMPTY_VALUES or unserialised(slot[1]) == [slot[1]]
+    return not section_content(prompt) or _BARE_LABEL.fullmatch(prompt) is not None
 
 
 def _works_on(reader: Turn, writer: Turn) -> bool:

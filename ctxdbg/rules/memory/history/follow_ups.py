@@ -13,7 +13,7 @@ _POINTS_BACK = lazy_regex(
     r"|^(?:(?!\b(?:the|an?|my|our)\b).)*?"
     r"\b(?:(?<!time is )it(?! going to| possible| true| raining)|its|them|they|those|he|she|him)\b"
     r"|\b(?:is|was|does|did|will|would|do|make|for|after|before|of|about|with|to|than|explain) that\b"
-    r"|^that\b|\bthat$|\bthere$|\b(?:instead|again|tell me more)\b"
+    r"|^that\b|\bthat$|\bth(?:at|is) one\b|\bthere$|\b(?:instead|again|tell me more)\b"
     r"|\bthe (?:first|second|third|last|other|cheaper|cheapest|same) (?:ones?|option)\b"
     r"|^(?:那|还有|然后|继续|再|[换改]成|接着|为什么$)|它|[这那][个些里本家种样]|第[一二三][个本条点种家项]|呢$",
     re.IGNORECASE,

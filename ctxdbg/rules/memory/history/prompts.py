@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ctxdbg.analysis import Analysis, Step
 from ctxdbg.analysis.lifetimes import lifetime_of
 from ctxdbg.analysis.references import system_blocks
+from ctxdbg.analysis.tools.runs import calls_in_reply
 from ctxdbg.model import (
     CallRole,
     Event,
@@ -61,6 +62,7 @@ class AgentPrompt(NamedTuple):
     route: PromptRoute
     turn: TurnRef
     text: str
+    has_session_id: bool
 
     def key(self, route: PromptRoute) -> int:
         return digest(f"{self.agent}\0{route.name}")
@@ -73,12 +75,17 @@ def prompt_faults(analysis: Analysis, thread: Thread) -> Iterator[HistoryFault]:
 
 def prompts_by_route(analysis: Analysis, session: Session) -> Iterator[AgentPrompt]:
     seen = set()
-    for turn in session.turns() if session.identity is Identity.RECORDED else ():
+    has_session_id = session.identity is Identity.RECORDED
+    for turn in session.turns():
         request, name = turn.call.request, turn.call.labels.agent
         hidden = request.rebuilt or request.client or Missing.INSTRUCTIONS in request.missing
         if hidden or turn.role is CallRole.HELPER or turn.summariser or Event.ASIDE in turn.events:
             continue
         step, route = analysis.step(turn), _route(analysis, turn)
+        # Without ids, only a tool call and its result show for sure that two requests are one agent's.
+        in_run = route is PromptRoute.TOOL_RESULT or calls_in_reply(turn)
+        if not has_session_id and not in_run:
+            continue
         shrank = _system_length(step.left) > _system_length(step.arrived)
         if (turn.thread, route, shrank) not in seen:
             seen.add((turn.thread, route, shrank))
@@ -87,7 +94,7 @@ def prompts_by_route(analysis: Analysis, session: Session) -> Iterator[AgentProm
             tools = " ".join(sorted(tool.name for tool in turn.snapshot.tools if not tool.server_side))
             agent = name or tools or next(_sentences_of(text), "")
             if agent and len(text) <= _LONGEST_PROMPT:
-                yield AgentPrompt(agent, bool(name), route, turn.ref, text)
+                yield AgentPrompt(agent, bool(name), route, turn.ref, text, has_session_id)
 
 
 def missing_instructions(prompt: AgentPrompt, reference: AgentPrompt) -> list[str]:
@@ -124,6 +131,8 @@ def _are_comparable(prompt: AgentPrompt, reference: AgentPrompt) -> bool:
     if prompt.route in within_run or reference.route in within_run:
         same_thread = prompt.turn.thread == reference.turn.thread
         return same_thread and reference.route not in within_run and reference.turn.order < prompt.turn.order
+    if not (prompt.has_session_id and reference.has_session_id):
+        return False
     if prompt.route is reference.route:
         # In another session, only a prompt that is missing altogether is surely no new version.
         is_later = prompt.turn.thread == reference.turn.thread and reference.turn.order < prompt.turn.order

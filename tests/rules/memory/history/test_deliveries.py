@@ -152,3 +152,14 @@ def test_a_task_arrives_whole_at_the_sub_agent(length, expected):
     assert (
         seen([lead, record([system("You research."), user(task[:length])], POST, agent="worker")]) == expected
     )
+
+
+@pytest.mark.parametrize("label", ["Write a post from this research:\n", "请根据调研撰写文章：\n"])
+@pytest.mark.parametrize("slot", ["", "None", "<agents.RunResult object at 0x7f3a2c1d9e50>"])
+def test_the_next_agent_gets_an_empty_value_or_an_object(label, slot):
+    def handing(text):
+        writer = exchange("gemini", [("system", "Write blog posts."), ("user", text)], POST, agent="writer")
+        return [pipeline("gemini", REPORTS[0], "")[0], writer]
+
+    assert seen(handing(label + slot)) == [("missing output of researcher", "warning")]
+    assert seen(handing(label + REPORTS[0])) == []
