@@ -9,7 +9,7 @@ _NO_TOKENIZER = "".join(rf"(?<!{use}.)(?<!{use})" for use in ("eos", "bos", "pad
 SECRET_NAME = (
     r"(?:api|access|secret|private|account|license|subscription|signing|encryption|master)[ _-]?key"
     r"(?:[_-]?(?:id|string|base))?|secrets?|passw(?:or)?d|passphrase|credentials?|cookies?"
-    rf"|{_NO_TOKENIZER}token|authorization|authentication|密码|密钥|秘钥|口令|令牌"
+    rf"|{_NO_TOKENIZER}token|authorization|authentication|密[码碼]|[密秘私金][钥鑰]|口令|令牌|凭[证据]|憑證"
 )
 """How such a name ends, in any letter case."""
 HEADERS_NAME = r"headers?"

@@ -1,5 +1,6 @@
 """Where the secrets in a text are."""
 
+import base64
 import re
 from collections.abc import Iterator, Sequence
 
@@ -16,6 +17,7 @@ _BEFORE_HOST = lazy_regex(
     re.ASCII,
 )
 """A URL's user and password, which with the host look like an e-mail address."""
+_BASE64 = lazy_regex(r"(?<![\w+/])[A-Za-z0-9+/]{20,}+={0,2}")
 _CONTACT_SHAPES = [shape for shape in PERSONAL_SHAPES if shape.kind in (Secret.EMAIL, Secret.PHONE)]
 
 
@@ -26,6 +28,7 @@ def find_secrets(text: str, patterns: Sequence[re.Pattern[str]]) -> Iterator[Fou
     keys = [*vendor_keys(text)]
     if LABEL_HINT.search(lowered):
         keys += [*labelled_secrets(text, lowered), *secret_cells(text)]
+    keys += (run.span() for run in _BASE64.finditer(text) if _encodes_a_secret(run[0], patterns))
     yield from (Found(start, end, Secret.KEY) for start, end in keys if end > start)
     for pattern in patterns:
         yield from (Found(*match.span(), Secret.PATTERN) for match in pattern.finditer(text) if match[0])
@@ -36,6 +39,14 @@ def find_contacts(text: str) -> Iterator[Found]:
     return _by_shape(text, _lowered(text), _CONTACT_SHAPES)
 
 
+def _encodes_a_secret(run: str, patterns: Sequence[re.Pattern[str]]) -> bool:
+    try:
+        decoded = base64.b64decode(run + "==").decode()
+    except ValueError:  # It is a long word, a path or binary data.
+        return False
+    return any(find_secrets(decoded, patterns))
+
+
 def _by_shape(text: str, lowered: str, shapes: Sequence[Shape]) -> Iterator[Found]:
     hosts = {match.end() for match in _BEFORE_HOST.finditer(text)}
     windows: dict[Hint, list[Span]] = {}
@@ -44,7 +55,7 @@ def _by_shape(text: str, lowered: str, shapes: Sequence[Shape]) -> Iterator[Foun
             windows[shape.hint] = shape.hint.windows(lowered)
         for window in windows[shape.hint]:
             for find in shape.find(text, window):
-                if find.kind is not Secret.EMAIL or text.index("@", find.start) + 1 not in hosts:
+                if find.kind is not Secret.EMAIL or text.find("@", find.start, find.end) + 1 not in hosts:
                     yield find
 
 

@@ -27,8 +27,8 @@ class _Label(StrEnum):
 
 
 LABEL_HINT = lazy_regex(
-    r"pass|pw|psk|key|secret|token|cred|cookie|auth|log ?in|sign in|phrase|mnemonic"
-    r"|密[码钥]|秘钥|口令|令牌|助记词"
+    r"pass|pw|psk|key|secret|token|cred|cookie|auth|log ?in|sign in|phrase|mnemonic|security answer|otp|2fa"
+    r"|[密权權取][码碼]|[钥鑰]|口令|令牌|助[记記]|凭[证据]|憑證|密保"
 )
 """Every label holds one of these. The lower-case text is searched for them first, which is much faster."""
 _NO_SECRET_KEY = "".join(
@@ -36,10 +36,10 @@ _NO_SECRET_KEY = "".join(
 )
 _LABEL = lazy_regex(
     r"(?:(?P<password>pass(?:w(?:or)?d|wort|[ _]?phrase|code)|(?:recovery|seed)[ _]phrase|mnemonic"
-    r"|密码|口令|助记词)"
-    r"|(?P<short>(?<![a-z])(?:pwd|pw|psk|(?<!to_)(?<!first.)(?<!second.)(?<!--- )pass))"
+    r"|security answer|(?:密|授[权權]|提取)[码碼]|口令|助[记記][词詞]|密保答案)"
+    r"|(?P<short>(?<![a-z0-9])(?:pwd|pw|psk|(?<!to_)(?<!first.)(?<!second.)(?<!--- )pass))"
     r"|(?P<cookie>cookies?)"
-    rf"|(?P<key>{SECRET_NAME})"
+    rf"|(?P<key>{SECRET_NAME}|(?:otp|2fa)[ _]?seed)"
     r"|(?P<login>log ?in|sign in|creds)"
     rf"|(?P<any_key>(?:(?<![a-z])key|(?-i:Key)){_NO_SECRET_KEY}|(?<![a-z])auth))"
     r"(?:[_.-]?(?:\d\d?|prod(?:uction)?|dev|staging|test|old|new|hash|value|data|confirm(?:ation)?)){0,2}"
@@ -67,7 +67,7 @@ _STATED = lazy_regex(
     r"(?i:(?: (?:for|of|to|on|at)(?: [\w@.'-]{1,40}+){1,5}?)?"
     r"(?: (?:is|was|will be|should be)(?: now| still)?(?: (?:set|changed|reset) to)?:?|:) "
     r"| ?(?![长强规要策类])[一-鿿]{0,4}?(?:是|为|[改换设置]成)了?[:：]? ?"
-    r"|(?<=[码令钥牌]) ?(?=[!-~])|\t)"
+    r"""|(?<=[码碼令钥鑰牌]) ?(?=[!-~])|\t| ?(?:->|[→–—]|(?<= )-) | (?=["'“]))"""
 )
 """As in "the password for my account is" and "密码改成了"."""
 _COOKIE = lazy_regex(
@@ -79,6 +79,7 @@ _NEXT_CLAUSE = lazy_regex(r" (?:and|but|so|if|btw|for|to|then|please|on|in|at|wi
 _REST_OF_SENTENCE = lazy_regex(
     rf"""(?![-"'_./()\[\]<>;])(?:[^\n.?。；]|\.(?=\S)){{0,80}}+[^\s{HAN}]{{0,100}}+"""
 )
+_ALONE_ON_NEXT_LINE = lazy_regex(r"[*:： ]{0,5}(?:\r?\n){1,2}[ \t]{0,40}(\S{1,200}+)[ \t]*+(?![^\r\n])")
 _LOOSE_WORD = lazy_regex(rf"""[^\s"'`“”:{HAN}]++""")
 _LONGEST_LINE = 200
 
@@ -103,6 +104,9 @@ def _values_after(label: re.Match[str], text: str) -> list[Span]:
     if markup := _IN_MARKUP.match(text, end):
         is_secret = values.is_key if kind is _Label.ANY_KEY else values.is_literal
         return [markup.span(1)] if is_secret(markup[1]) else []
+    if below := _ALONE_ON_NEXT_LINE.match(text, end):
+        is_secret = values.looks_like_a_password if kind is _Label.PASSWORD else values.is_key
+        return [below.span(1)] if is_secret(below[1]) else []
     if assigned := _ASSIGNED.match(text, end):
         if kind is _Label.COOKIE and _COOKIE.match(text, assigned.end()):
             return list(_cookies(text, assigned.end()))
@@ -110,9 +114,10 @@ def _values_after(label: re.Match[str], text: str) -> list[Span]:
             label[0][0].isupper() or text.endswith(tuple("?&;"), 0, label.start())
         )
         return _assigned(text, assigned.end(), kind, is_variable=is_variable)
-    if kind is _Label.PASSWORD:
+    if kind is _Label.PASSWORD or label[0].lower() in ("pw", "pwd"):
         return _stated_password(text, end) or _nearby(text, end)
-    return _stated_key(text, end) if kind in (_Label.KEY, _Label.SHORT) else []
+    is_verb = kind is _Label.SHORT and not _STATED.match(text, end)  # as in "pass `timeoutMs`"
+    return _stated_key(text, end) if kind in (_Label.KEY, _Label.SHORT) and not is_verb else []
 
 
 def _cookies(text: str, start: int) -> Iterator[Span]:

@@ -48,6 +48,12 @@ _TIMESTAMP = r"1[5-9]\d{8}(?:\d{3})?(?!\d)|20\d\d[01]\d[0-3]\d"
 
 PERSONAL_SHAPES = (
     shape(Secret.EMAIL, near("@", 160), EMAIL),
+    shape(
+        Secret.EMAIL,
+        near(r"[\[(]at[\])]"),
+        r"(?<![\w.+-])[\w.+-]{1,64}+ ?[\[(]at[\])] ?[\w-]{1,63}+"
+        r"(?:(?:\.| ?[\[(]dot[\])] ?)[\w-]{2,63}+){1,4}",
+    ),
     shape(Secret.ID_NUMBER, _NUMBER, rf"{START}[1-9]\d{{5}}(?:19|20)\d\d[01]\d[0-3]\d{{4}}[\dXx]{END}"),
     shape(Secret.ID_NUMBER, _NUMBER, rf"{START}(?<!-)\d{{3}}-\d\d-\d{{4}}(?!-){END}"),
     _labelled(
@@ -141,7 +147,8 @@ PERSONAL_SHAPES = (
     _labelled(
         Secret.KEY,
         r"cv[vc]2?|pin(?:[ _]?code|码)?|otp"
-        r"|(?:security|verification|one[ _-]?time|2fa|sms|backup|recovery)[ _]?code|安全码|验证码|校验码",
+        r"|(?:security|verification|one[ _-]?time|2fa|sms|backup|recovery|door|gate|access|unlock)[ _]?code"
+        r"|(?:安全|验证|驗證|校验|门禁)[码碼]",
         r"\d{3,8}(?:[ -]\d{3,5})?",
     ),
 )

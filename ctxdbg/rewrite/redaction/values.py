@@ -9,7 +9,7 @@ from ctxdbg.support.text.regex import lazy_regex
 _PLACEHOLDER = lazy_regex(
     # A variable of a shell or a template.
     r"\$(?:[{(].*|[A-Z_][A-Z0-9_]*|[a-z_]+|[a-z]+[A-Z][A-Za-z]+|env:\w+|\d)|[A-Z]+(?:_[A-Z]+)+"
-    r"|\{\{.*|%\w+%|(?:%s\W?)+|\*\*[a-z]+"
+    r"|(?:Basic|Bearer) \$?\{.*|\{\{.*|%\w+%|(?:%s\W?)+|\*\*[a-z]+"
     # A blank to fill in, or a value that is hidden already.
     r"|[<{\[(][A-Za-z_ .-]*[>}\])]?|[\W_]*|[xX]+|.{0,12}(?:\.\.\.|…)|(?i:your)[ _-].*"
     # The place where the secret is kept.
@@ -38,7 +38,7 @@ _DESCRIPTION = lazy_regex(
     r"|至少|必须|不能|长度|错|什么|多少|正确|加密|密码|用户|^[请否不对由用在从怎啥空必一这那你我]"
 )
 _SAID_OF_A_PASSWORD = lazy_regex(
-    r"(?i)[a-z]+(?:ed|ing|ly|able)|wrong|(?:in)?correct|(?:in)?valid|weak|strong|short|long|secure|safe|fine"
+    r"(?i)[a-z](?-i:[a-z]+(?:ed|ing|ly|able))|wrong|(?:in)?correct|(?:in)?valid|weak|strong|short|long|secure|safe|fine"
     r"|good|right|still|just|also|always|never|about|very|same|empty|blank|lost|gone|broken|forgotten|stolen"
     r"|different|known|reset|case|from|with|that|this|what|there|here|okay|sent|shown|present|below|above"
 )

@@ -44,6 +44,18 @@ LABELLED = [
     "DOB «04/17/1982»",
     "出生日期：«1990年3月5日»",
     "bank account: «00123456789»",
+    "the pw for the router: «quinceJelly»",
+    "passphrase → «copper kettle rain»",
+    "Password\n«Birch7Canoe»\nSign in",
+    '(setq mail-password "«larkspur»")',
+    "security answer: «Biscuit»",
+    "smbclient //nas/home -U bo%«Fern4Gully»",
+    "zip -P «Acorn55» a.zip a.txt",
+    "管理員密碼：«alishan2029»",
+    "授权码：«wnxkqpzmrtlvbcda»",
+    "私钥：«7c2e91b0d4a6f3581e»",
+    "write to «bo.lind [at] inbox [dot] test» today",
+    "config: «cGFzc3dvcmQ6IGxhbnRlcm5maXNo»",  # "password: lanternfish" in base64
 ]
 
 
@@ -79,6 +91,9 @@ def test_an_address_goes_whole_in_any_alphabet(address):
         "The password is hashed with sha256 or argon2id.",
         "密码：至少八位。你的密码是什么？",
         "def refresh(\n    token,\n    expiry,\n    method,\n):",
+        "note: VGhlIHdlYXRoZXIgaXMgZmluZSB0b2RheQ==",
+        "password:\n  type: string\ntoken\nexpiry",
+        "Pass `batchDurationMs`, with Authorization: `Basic ${auth}`, to toolu_01pW6eaoYdF2ueM2",
         "FIELDS = ['token', 'account_id']",
     ],
 )
