@@ -48,6 +48,8 @@ _ENVIRONMENT = (
     r"|already in use|connection refused|econnrefused|not logged in|authentication (?:failed|required)"
     r"|is not (?:set|installed)|(?:missing|required) environment variable|externally-managed"
     r"|cannot connect to|no space left|command timed out|\bmissing [a-z]+_\w+|not locate executable"
+    r"|requires (?:java|node|python|go|ruby)\W{1,4}\d|codec can't (?:en|de)code"
+    r"|migrations? (?:are|is) pending"
     r"|权限不[够足]|拒绝连接|端口.{0,10}占用|未设置|未安装"
 )
 _NOT_A_STATUS = r"^(?!.{0,80}(?:exited with|task failed|exit code|command (?:failed|finished)))"
@@ -62,10 +64,11 @@ _SIGNS = {
     r"(?:parse error|syntax error|unmatched|unexpected eof|bad subst|bad pattern|read-only variable)",
     Cause.GLOB: rf"{_SHELL}.{{0,30}}no matches found",
     Cause.MISSING_COMMAND: rf"command not found|{_SHELL}.{{1,60}}: not found$|is not recognized as (?:an|the)"
-    r"|executable file not found|未找到命令|不是内部或外部命令",
+    r"|executable file not found|未找到命令|不是内部或外部命令|识别为 cmdlet",
     Cause.USAGE: rf"\b(?:unknown|unrecogni[sz]ed|unexpected|illegal|invalid|missing|no such) {_WHAT}\b"
     r"(?: ?[:'\"`-]| available|$)|(?:script|command|task) (?:\S{1,60} )?not found|no task \S{1,60} found"
     r"|no rule to make target|not a (?:valid|\w+) (?:sub)?command|flag provided but not|invalid choice"
+    r"|invalid command code"
     r"|无效的?选项|未知的?(?:选项|命令)|无法识别的选项",
     Cause.FORMATTING: r"formatter would have|would reformat|would be reformatted|code style issues"
     r"|not (?:properly |correctly )?(?:formatted|sorted|\W?go\w+\W?-ed)|(?:could be |un-|incorrectly )sorted"
@@ -76,7 +79,8 @@ _SIGNS = {
     r"|cannot load such file|missing go\.sum|updates to go\.mod|no required module",
     Cause.CODE: r"^\W{0,8}(?:fail\b|\(fail\)|failed \S+::)|assertion ?error|\berror (?:ts|cs)\d|^error\[e\d"
     r"|^(?:\[\S+\] )?\S+\.\w{1,5}:\d+(?::\d+)?:? \S|^error: expect\(|^ +\d+:\d+ +error "
-    r"|^ *[1-9]\d* fail|\b[1-9]\d* failed\b|some (?:errors|warnings) were emitted",
+    r"|^ *[1-9]\d* fail|\b[1-9]\d* failed\b|some (?:errors|warnings) were emitted"
+    r"|^(?:type|attribute|name|index|reference|syntax)error: |^error: could not compile|^\S+\tfail\t",
     Cause.GIT_STATE: r"^conflict \(|automatic merge failed|\[rejected\]|would be overwritten"
     r"|nothing to commit|cannot (?:pull|rebase)|divergent branches"
     r"|not possible to fast-forward|no changes added",
@@ -92,7 +96,7 @@ _PATTERNS = [
     (cause, lazy_regex(sign, re.MULTILINE))
     for cause, sign in (*_SIGNS.items(), (Cause.OTHER, _NOT_A_STATUS + r".{0,60}?\berror "))
 ]
-_THROWN_BY_ENVIRONMENT = lazy_regex(rf"^\W{{0,4}}[\w.]{{0,40}}error: .*(?:{_ENVIRONMENT})", re.MULTILINE)
+_THROWN_BY_ENVIRONMENT = lazy_regex(rf"^e?\W{{0,4}}[\w.]{{0,40}}error: .*(?:{_ENVIRONMENT})", re.MULTILINE)
 """A test that fails with such an error is not red because of the code."""
 _TASK_PREFIX = lazy_regex(
     r"^(?:(?!\w*sh:)@?[\w./-]{1,60}+(?::[a-z][\w:-]{0,30}| (?:test|build|lint|typecheck)): )", re.MULTILINE

@@ -101,19 +101,18 @@ CHORES = (
     Chore(
         "see how other projects solve it",
         r"\b(?:other|popular|similar|peer) (?:[\w-]+ ){0,2}(?:projects|frameworks|libraries|repos)\b"
-        r"|\balign\w* (?:\w+ )?with (?!our|the|th[ia])|\b(?:re)?invent(?:ing)? (?:our|your|the)\b|prior art"
-        r"|参考.{0,4}(?:其他|别的|开源|业界)|造轮子",
+        r"|\breinvent|prior art|参考.{0,4}(?:其他|别的|开源|业界)|造轮子",
         when=("Before you design something new", "设计新东西之前"),
     ),
     Chore(
         "keep no code for backward compatibility",
-        r"backwards?[ -]compat|back-?compat|\bhard[ -]deprecat|\b(?:remove|drop|no) (?:the )?legacy"
-        r"|向[后下]兼容|兼容(?:旧|老)",
+        _doing("no|not|don'?t|never|without|remove|drop", r"back(?:wards?)?[ -]?compat\w*|legacy")
+        + r"|(?:不|别|无需).{0,6}(?:向[后下]兼容|兼容[旧老])",
         when=None,
     ),
     Chore(
         "answer in Chinese",
-        r"\b(?:answer|reply|respond|speak|write)\b.{0,20}\bchinese|[用说讲]中文|中文(?:回答|回复|交流)",
+        r"\b(?:answer|reply|respond|speak|write)\b.{0,20}\bchinese|^\W*请?[用说讲]中文\W*$|中文.{0,2}(?:回答|回复|交流)",
         when=None,
     ),
 )

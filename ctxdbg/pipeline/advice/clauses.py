@@ -1,58 +1,67 @@
 """Reduces what a user typed to clauses: the words of each, and how much it sounds like a standing request."""
 
 import re
-from collections.abc import Iterator
-from functools import lru_cache
 from typing import NamedTuple
 
-from ctxdbg.analysis.facts.lexicon import is_stop_word, segment, stem, word_set
-from ctxdbg.analysis.facts.weight import LIKELY, weigh
-from ctxdbg.pipeline.advice.chores import Chore, chores_in
+from ctxdbg.analysis.facts.lexicon import FUNCTION_WORDS, is_stop_word, segment, stem, word_set
+from ctxdbg.pipeline.advice.chores import AT_THE_END, Chore, chores_in
 from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.similarity import has_chinese
 
+# ", not" joins the two halves of a correction, so it is no break.
 _BREAK = lazy_regex(
-    r"[,;:]\s|\s[-–—]\s|\s(?:and|then|but|so|because|since)\s|[，；：。！]|并且|然后|顺便|另外|但是|因为|\s[(（]"
+    r"[,;:]\s(?!not )|\s[-–—]\s|\s(?:and|then|but|so|because|since)\s|\s[(（]"
+    r"|[，；：。！]|并且|然后|顺便|另外|但是|因为"
 )
 _COURTESY = lazy_regex(
-    r"(?:[\s,.*>-]|\d+[.)]|(?:ok(?:ay)?|yes|yeah|yep|no(?=,)|now|also|and|then|so|but|please|pls|again|just|let'?s"
-    r"|(?:can|could|would|will) (?:you|we)|(?:you|we) (?:should|must|need to|have to)|i told you to"
+    r"(?:[\s,，.*>-]|\d+[.)]|(?:ok(?:ay)?|yes|yeah|yep|no(?=,)|now|also|and|then|so|but|please|pls|again|just"
+    r"|let'?s|(?:can|could|would|will) (?:you|we)|(?:you|we) (?:should|must|need to|have to)|i told you to"
     r"|(?:(?:don'?t|do not) forget|remember|you forgot|make sure|be sure) to)\b"
     r"|请你?|麻烦你?|帮我|记得|别忘了|不要忘了|你又?忘了|还要|还有|再|也|要(?!求))*+",
     re.IGNORECASE,
 )
 _AFTERTHOUGHT = lazy_regex(
-    r"(?:\b(?:please|pls|too|as well|again|for (?:this|that|it|me))|[\s.!?？。！吧啊呀])$", re.IGNORECASE
+    r"(?:\b(?:please|pls|too|as well|again|for (?:this|that|it|me))|[\s,.!?？。！吧啊呀])$", re.IGNORECASE
 )
-_NO_WORDS = lazy_regex(r"https?://\S+")
-_TWO_WORD_NAME = lazy_regex(r"(?<= )([A-Z][a-z]\w*+) ([A-Z][a-z])")
+_URL = lazy_regex(r"https?://\S+")
 _WORD = lazy_regex(r"[a-z][a-z0-9]*(?:['._-][a-z0-9]+)*|(?<![\w.])\d{4,5}\b")
-_REMINDS = lazy_regex(
-    r"\b(?:always|never|every time|each time|remember|forg[eo]t|told you|make sure|ensure"
-    r"|already (?:running|started|installed))\b|已经.{0,4}(?:启动|在跑|运行)"
-    r"|记得|记住|忘|每次|总是|始终|一律|务必|说过|都要"
+_FORBIDS = lazy_regex(
+    r"(?:(?:we|i|you) )?(?:don'?t|do not|never|no|stop|avoid)\b(?! (?:know|think|see|understand|worr|idea))"
+    r"|.{0,4}?(?:不要|不用|不需要|不许|不准|不能|禁止|(?<![个分特区级类识])别)"
+)
+_CORRECTS = lazy_regex(
+    r"\b(?:always|never|every time|each time|remember|forg[eo]t|told you|make sure|ensure|instead|already"
+    r"|(?:you|we) (?:have|need) to|you (?:left|missed|didn'?t|keep)|did you|why (?:did|are) you|must)\b"
+    r"|\byou \w+ed\b|^(?:again|wrong)\b|\w,? not (?!sure|work)\w+\W*$"
+    r"|记得|记住|忘|漏|每次|总是|始终|一律|统一|务必|必须|说过|都要|以后|已经|又|你没|没让|怎么还|[改换]成"
 )
 _ORDER = lazy_regex(
-    r"(?:add|update|write|run|create|keep|put|save|check|clean|remove|delete|fix|make|document|reply|answer"
-    r"|respond|give|include|mention|follow|bump|ask|read|look|verify|format|rebuild|restart|build|install|use"
-    r"|refer|ensure|file|link|avoid|always|never|don'?t|do not|no need)\b"
-    r"|[把补加写跑用别]|更新|同步|运行|使用|不要|不用|必须"
+    r"(?:only |always )?(?:add|update|write|run|create|keep|put|check|clean|remove|delete|fix|make"
+    r"|reply|answer|follow|ask|read|refer|ensure|use|always)\b"
+    r"|(?:only )?([a-z-]+)(?<![^s]s)(?<!ed)(?<!ing) (?:the|an?|it|them|th[eo]se|this|your|all|up|off)\b"
+    r"|先|[把补加写跑用改删]|更新|同步|运行|使用|生成|设置|检查"
 )
 _ASKS = lazy_regex(
-    r"\b(?:should|please|pls|let'?s|(?:can|could) (?:you|we)|needs? to)\b|请|麻烦|帮我|一下|需要|应该"
+    r"\b(?:should|please|pls|let'?s|(?:can|could) (?:you|we)|needs?)\b|请|麻烦|帮我|一下|要|应该|没"
 )
 _QUESTION = lazy_regex(r"(?:what|why|how|where|which|who|is|are|does|did|has|was|do (?:we|you|i))\b")
-_DRIVES_WORK = word_set("""
-commit push pull merge rebase pr branch main master checkout switch continue proceed ahead done finish
-implement start spawn agent worker status ready draft open close review fix fail issue error problem
-bug wrong longer new latest current existing first last add remove delete update create run write put
-file code repo project task step thing change follow mention ensure remember forget forgot told stop
-提交 推送 合并 分支 继续 实现 开始 完成 修复 修改 报错 错误 文件 代码
-项目 更新 添加 删除 运行 使用 忘 忘记 说 加 改 跑 写
-""")
-_DRIVING_STEMS = frozenset(map(stem, _DRIVES_WORK))
+_VAGUE_WORDS = """
+continue proceed ahead done finish implement start status ready open close fix fail issue error problem bug
+wrong longer new latest current existing first last add remove delete drop update create run write file
+code repo project task step follow mention ensure remember forget forgot told stop left missing changes
+继续 实现 开始 完成 修复 修改 报错 错误 文件 代码 项目 更新 添加 删除 运行 使用 生成 改成 换成 忘记 统一
+"""
+_WORKFLOW_WORDS = """
+commit push main master checkout switch draft review agent worker spawn 提交 推送
+"""
+_VAGUE = frozenset(map(stem, word_set(_VAGUE_WORDS)))
+_WORKFLOW = frozenset(map(stem, word_set(_WORKFLOW_WORDS)))
+"""The words that drive the work. They count only in a correction, such as "never push to main"."""
+_STEERS = frozenset(map(stem, word_set("pr prs branch merge rebase pull 合并 分支")))
+"""A clause with such a word is about the workflow as a whole, such as "look at the PR comments"."""
+FEW_TERMS = 6
 
-STANDING, ASKING, TELLING, WONDERING = 1.0, 0.6, 0.35, 0.15
+CORRECTING, ASKING, TELLING, WONDERING = 1.0, 0.6, 0.35, 0.15
 
 
 class Clause(NamedTuple):
@@ -63,26 +72,28 @@ class Clause(NamedTuple):
     """The stems of the words that say what it is about, in order."""
     chores: tuple[Chore, ...]
     force: float
-    """From `WONDERING` to `STANDING`."""
-
-    @property
-    def is_order(self) -> bool:
-        """True if it starts with a verb, and so can stand as an instruction."""
-        return _ORDER.match(self.text.lower()) is not None
+    """From `WONDERING` to `CORRECTING`."""
+    forbids: bool
+    is_order: bool
+    """It starts with a verb, and so can stand as an instruction."""
 
 
-@lru_cache(maxsize=4096)
-def clauses_of(sentence: str) -> tuple[Clause, ...]:
-    return tuple(_clauses(sentence.strip()))
+def clauses_of(sentence: str) -> list[Clause]:
+    """A short sentence is one thought, so all its clauses get the force of the strongest."""
+    clauses = [clause for piece in _BREAK.split(sentence) if (clause := _clause(piece, sentence))]
+    if sum(len(clause.terms) for clause in clauses) > FEW_TERMS:
+        return clauses
+    force = max((clause.force for clause in clauses), default=0)
+    return [clause._replace(force=force) for clause in clauses]
 
 
 def terms_of(text: str) -> tuple[str, ...]:
-    lowered = _NO_WORDS.sub(" ", _TWO_WORD_NAME.sub(r"\1\2", text).lower())
+    lowered = _URL.sub(" ", text.lower())
     words = [(word.start(), word[0]) for word in _WORD.finditer(lowered) if not is_stop_word(word[0])]
     if has_chinese(lowered):
         words += ((w.start, w.text) for w in segment(lowered) if w.meaningful and has_chinese(w.text))
     stems = (stem(word) for _, word in sorted(words))
-    return tuple(dict.fromkeys(word for word in stems if word not in _DRIVING_STEMS and len(word) > 1))
+    return tuple(dict.fromkeys(word for word in stems if word not in _VAGUE and len(word) > 1))
 
 
 def without_courtesy(text: str) -> str:
@@ -93,20 +104,23 @@ def without_courtesy(text: str) -> str:
     return text
 
 
-def _clauses(sentence: str) -> Iterator[Clause]:
-    # ", not" joins the two halves of a correction, so it is no break.
-    for piece in _BREAK.split(sentence.replace(", not ", ",\0not ")):
-        typed = piece.replace("\0", " ")
-        if text := without_courtesy(typed):
-            yield Clause(text, sentence, terms_of(text), chores_in(typed), _force(typed, text, sentence))
-
-
-def _force(typed: str, text: str, sentence: str) -> float:
-    is_asking, is_order = _ASKS.search(sentence.lower()), _ORDER.match(text.lower())
-    if _QUESTION.match(text.lower()) or (sentence.endswith(("?", "？", "吗", "呢")) and not is_asking):
-        return WONDERING
-    # An order shares the force of its sentence. Any other clause has to be binding by itself too.
-    is_binding = weigh(sentence) >= LIKELY and (is_order or weigh(typed) >= LIKELY)
-    if is_binding or _REMINDS.search((sentence if is_order else typed).lower()):
-        return STANDING
-    return ASKING if is_asking or is_order else TELLING
+def _clause(typed: str, sentence: str) -> Clause | None:
+    if not (text := without_courtesy(typed)):
+        return None
+    lowered, is_question = text.lower(), sentence.rstrip().endswith(("?", "？", "吗", "呢"))
+    forbids = bool(_FORBIDS.match(lowered)) and not is_question
+    verb = _ORDER.match(lowered)
+    is_order = forbids or bool(verb and verb[1] not in FUNCTION_WORDS)
+    is_asking = _ASKS.search(sentence.lower())
+    if (forbids or _CORRECTS.search(typed.lower())) and (is_order or not is_question or "you" in lowered):
+        force = CORRECTING
+    elif _QUESTION.match(lowered) or (is_question and not is_asking):
+        force = WONDERING
+    else:
+        force = ASKING if is_asking or is_order else TELLING
+    terms = terms_of(text)
+    if force != CORRECTING:
+        terms = tuple(term for term in terms if term not in _WORKFLOW) if _STEERS.isdisjoint(terms) else ()
+    # "Don't add tests" asks for the opposite of a chore.
+    chores = tuple(chore for chore in chores_in(typed) if not (forbids and chore.when == AT_THE_END))
+    return Clause(text, sentence, terms, chores, force, forbids, is_order)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ctxdbg.analysis.tools.error_lines import Cause
 from ctxdbg.analysis.tools.kinds import ToolKind, kind_of
-from ctxdbg.pipeline.advice.items import Advice, AdviceKind, Fix
+from ctxdbg.pipeline.advice.items import Advice, AdviceKind, Destination, Fix
 from ctxdbg.pipeline.advice.observations import FailedRun
 from ctxdbg.pipeline.advice.project import FEWEST_SESSIONS, ObservedSession, Project
 from ctxdbg.pipeline.advice.remedies import Failure, fix_for
@@ -18,8 +18,9 @@ from ctxdbg.support.text.shell import base_name, name_of, only_looks
 
 _ORDINARY = (Cause.CODE, Cause.GIT_STATE, Cause.NETWORK, Cause.UNKNOWN)
 """These come with the work, and no instruction would end them."""
-_IMPORTANCE = {Cause.OTHER: 0.4, Cause.MISSING_FILE: 0.7}
+_IMPORTANCE = {Cause.OTHER: 0.4, Cause.MISSING_FILE: 0.5}
 """An error of an unknown kind may have several causes, and a missing file is soon found."""
+_IMPORTANCE_WITHOUT_FIX = 0.8
 _IMPORTANCE_OF_A_LOOK = 0.3
 """A wrong flag for `cat` or `find` costs the agent only one more try."""
 _RETRIED_WITHIN_TURNS = 4
@@ -175,7 +176,10 @@ def _advice(project: Project, key: _Key, failures: Sequence[Failure]) -> Advice:
         for session, run in _first_tries(failures)
     ]
     sessions = len({failure.session for failure in failures})
-    importance = _IMPORTANCE.get(key.cause, 1) if failures[0].session.observed.client else 1
+    fix = _KNOWN_FIXES.get(key) or fix_for(project, key.cause, failures)
+    # If the same step got the agent past it in several sessions, it has one cause, whatever its words are.
+    is_certain = fix.destination is not Destination.NOWHERE or not failures[0].session.observed.client
+    importance = 1 if is_certain else _IMPORTANCE.get(key.cause, _IMPORTANCE_WITHOUT_FIX)
     if key.cause is Cause.USAGE and only_looks(runs[0].command):
         importance = _IMPORTANCE_OF_A_LOOK
     return Advice(
@@ -183,7 +187,7 @@ def _advice(project: Project, key: _Key, failures: Sequence[Failure]) -> Advice:
         key.title or "{} fails with {}",
         subjects,
         occurrences[::-1],
-        _KNOWN_FIXES.get(key) or fix_for(project, key.cause, failures),
+        fix,
         weight=sessions * importance,
         tokens=sum(run.tokens for run in runs),
     )

@@ -104,7 +104,7 @@ def _failures(actions: Sequence[Action], *, in_agent: bool) -> Iterator[FailedRu
             error,
             action.tokens,
             any(word.startswith('"') and "`" in word for words in action.pipelines for word in words),
-            tuple(_worked_after(later, error)),
+            tuple(_worked_after(action, later, error)),
         )
 
 
@@ -120,12 +120,14 @@ def _failed_command(action: Action, error: ErrorLine) -> Words:
     )
 
 
-def _worked_after(later: Sequence[Action], error: ErrorLine) -> Iterator[Words]:
+def _worked_after(failed: Action, later: Sequence[Action], error: ErrorLine) -> Iterator[Words]:
     for action in later:
         if action.worked and action.kind is ToolKind.READ and error.cause is Cause.MISSING_FILE:
             yield (action.file,)
         elif action.worked:
-            yield from (words[:_MOST_WORDS] for words in action.pipelines if not only_looks(words))
+            for words in action.pipelines:
+                if not only_looks(words) or (words[0] == "cd" and words not in failed.pipelines):
+                    yield words[:_MOST_WORDS]
 
 
 def _worked(actions: Sequence[Action]) -> dict[Words, int]:

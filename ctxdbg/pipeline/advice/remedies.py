@@ -18,7 +18,7 @@ _FORMATS = lazy_regex(r"\b(?:fix|write|format|\w*fmt|black|isort)\b|(?<!\S)-w\b"
 _ONLY_CHECKS = lazy_regex(r"--(?:check|diff)\b|:check\b|^git |^gh ")
 _RISKY = lazy_regex(
     r"(?<![\w-])(?:rm|sudo|p?kill|killall|chmod|chown|curl|wget|dd|eval|--force\S*|--no-verify|--hard|--unsafe"
-    r"|--dangerous\S*|git (?:clean|checkout|restore|stash|push))(?![\w-])"
+    r"|--dangerous\S*|git (?:clean|checkout|restore|stash))(?![\w-])"
 )
 """Such a command may have got the agent past a failure once, but must not become a standing order."""
 _SETS_UP = {"build", "install", "sync", "generate", "tidy", "ci"}
@@ -84,7 +84,7 @@ def _right_path(failures: Sequence[Failure]) -> Fix:
     path = max(sessions, key=lambda path: len(sessions[path]), default="")
     if len(sessions[path]) >= 2:
         return Fix(
-            f"Use exactly this path, and don't guess another: `{path}`.",
+            f"`{path}` is the right path: don't guess another name or folder for it.",
             is_stated_in=lambda line: path in line,
         )
     return Fix(
@@ -107,7 +107,11 @@ def _use_instead(project: Project, cause: Cause, failures: Sequence[Failure]) ->
         return remedy.fix(
             f"Run `{remedy.words[0]}` without `{wrapper[0]}` in front, as in {remedy}.", wrapper[0]
         )
-    return remedy.fix(f"Use {remedy}, exactly in this form. Other forms of it fail here.")
+    if len(wrapper) > 0:
+        return remedy.fix(f"Run {remedy} directly, with no other command in front of it.", "directly")
+    if failed[0] in remedy.words[1:]:
+        return remedy.fix(f"Always run `{failed[0]}` as {remedy}.")
+    return remedy.fix(f"Use {remedy}, in exactly this form.")
 
 
 def _run_first(project: Project, _cause: Cause, failures: Sequence[Failure]) -> Fix | None:
@@ -115,6 +119,8 @@ def _run_first(project: Project, _cause: Cause, failures: Sequence[Failure]) -> 
         return None
     name = name_of(_usual_command(failures))
     before = f"`{' '.join(name)}`" if project.has_worked(name) else "the project's code"
+    if remedy.words[0] == "cd":
+        return remedy.fix(f"Run {before} after {remedy}, because it only works in that folder.")
     return remedy.fix(f"Run {remedy} before you run {before}.", "before")
 
 
@@ -149,10 +155,13 @@ def _replacements(run: FailedRun) -> Iterator[Words]:
     failed = _stems(run.command)
     # A command that could not start has a wrong word. Any other only lacks something.
     needed = len(failed) / 2 if run.error.cause in _WRONG_CALLS else len(failed)
-    for words in run.afterwards:
-        if _plain_start(words) == _plain_start(run.command):
+    start = _plain_start(run.command)
+    for position, words in enumerate(run.afterwards):
+        if _plain_start(words) == start:
             return  # The same command worked later, so its form was not the cause.
-        if failed and len(failed & _stems(words)) >= needed:
+        # Such as `uv add httpx` straight after `pip install httpx`.
+        is_other_program = position == 0 and len(start) > 2 and _plain_start(words)[-1:] == start[-1:]
+        if is_other_program or (failed and len(failed & _stems(words)) >= needed):
             yield words
             return
 
@@ -183,7 +192,8 @@ def _most_common(
     sessions: defaultdict[Words, set[ObservedSession]] = defaultdict(set)
     complete: set[Words] = set()
     for session, run in failures:
-        for words in candidates(run):
+        for candidate in candidates(run):
+            words = tuple(map(session.shortened, candidate))
             start, name = _plain_start(words), name_of(words)
             if not name:
                 continue
@@ -201,4 +211,4 @@ def _most_common(
         start for start in counts if start[: len(best)] == best and counts[start] >= _MOST_OF * counts[best]
     )
     words = max(longer, key=len)
-    return _Remedy(words, words not in complete)
+    return None if words == ("cd",) else _Remedy(words, words not in complete)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ctxdbg.pipeline.advice.chores import AT_THE_END, Chore, chores_in
-from ctxdbg.pipeline.advice.clauses import STANDING, Clause, clauses_of, terms_of, without_courtesy
+from ctxdbg.pipeline.advice.clauses import CORRECTING, Clause, clauses_of, terms_of, without_courtesy
 from ctxdbg.pipeline.advice.items import Fix
 from ctxdbg.pipeline.advice.observations import UserMessage
 from ctxdbg.pipeline.advice.project import ObservedSession, Project
@@ -17,8 +17,12 @@ from ctxdbg.support.text.similarity import has_chinese
 _COMMITS = lazy_regex(r"\bcommit|提交", re.IGNORECASE)
 _BEFORE_COMMIT = ("Before you commit", "每次提交之前")
 _LAST_STEP = lazy_regex(
-    r"(?:run|update|delete|clean|rebuild|restart|bump)\b|跑|运行|更新|同步", re.IGNORECASE
+    r"(?:run|update|clean|rebuild|regenerate|restart|bump)\b(?!.* (?:in|inside|with|through|from) )"
+    r"|更新|同步",
+    re.IGNORECASE,
 )
+_POINTS_BACK = lazy_regex(r"\b(?:it|this|these|those|them)\b|^\w+ that\b|[这那它]")
+"""Such a word means nothing outside its session."""
 _FILLER = lazy_regex(r" (?:for (?:that|this) )?please\b")
 _SAME_LINE = 0.7
 _ASIDE = 0.3
@@ -29,6 +33,8 @@ class Asked(NamedTuple):
     session: ObservedSession
     message: UserMessage
     clause: Clause
+    size: int
+    """The number of terms in the whole message."""
 
 
 def best_wording(items: Sequence[Asked], chore: Chore | None) -> list[Asked]:
@@ -39,7 +45,9 @@ def best_wording(items: Sequence[Asked], chore: Chore | None) -> list[Asked]:
         clause = item.clause
         typical = sum(shared[term] / len(items) - _ASIDE for term in clause.terms)
         firmness = 0 if chore and chore.when else clause.force / 2
-        return chore in clause.chores, clause.is_order + firmness + typical - len(clause.text) / 400
+        is_vague = not chore and _POINTS_BACK.search(clause.text) is not None
+        form = clause.is_order + clause.forbids / 2 - is_vague - len(clause.text) / 200
+        return chore in clause.chores, form + firmness + typical
 
     return sorted(items, key=merit, reverse=True)
 
@@ -64,13 +72,13 @@ def fix_for(project: Project, worded: Sequence[Asked], chore: Chore | None) -> F
 def _whole_rule(clause: Clause) -> str:
     """Keep both halves of a correction such as "don't do this, use that"."""
     clauses = clauses_of(clause.sentence)
-    is_one_rule = len(clauses) == 2 and all(other.force == STANDING and other.terms for other in clauses)
+    is_one_rule = len(clauses) == 2 and all(c.terms and c.force == CORRECTING for c in clauses)
     return without_courtesy(clause.sentence) if is_one_rule else clause.text
 
 
 def _line_for_chore(project: Project, worded: Sequence[Asked], chore: Chore) -> str:
     clause, when = worded[0].clause, chore.when
-    is_instruction = chore in clause.chores and (clause.is_order or (clause.force == STANDING and not when))
+    is_instruction = chore in clause.chores and (clause.is_order or (clause.force == CORRECTING and not when))
     # "Add tests" says less than the chore's name does, but "update NEWS.md" says more.
     is_bare = clause.text.isascii() and all(term in chore.name for term in clause.terms)
     others = {term for item in worded[1:] for term in item.clause.terms}

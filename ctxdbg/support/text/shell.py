@@ -54,7 +54,8 @@ def name_of(words: Words) -> Words:
     if rest[:1] == ["-m"] and "python" in program:
         return (program, *rest[:2])
     after_flags = dropwhile(lambda word: word.startswith("--"), rest)
-    return (program, *takewhile(_NAME.fullmatch, after_flags))[:_MOST_NAMES]
+    name = (program, *takewhile(_NAME.fullmatch, after_flags))[:_MOST_NAMES]
+    return name[:2] if name[1:2] in (("add",), ("install",)) else name  # A package's name follows.
 
 
 def is_plain(word: str) -> bool:

@@ -31,7 +31,7 @@ def failing(command, error, *then, sessions=3):
             "python app{}.py",
             "ModuleNotFoundError: No module named 'flask'",
             ["uv run python app{}.py"],
-            "Use `uv run python …`",
+            "Always run `python` as `uv run python …`",
         ),
         (
             "make lint",
