@@ -1,4 +1,4 @@
-"""What a rule is."""
+"""The base class of all rules."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
@@ -20,15 +20,15 @@ _NO_EXTENT = Extent()
 
 
 class Coverage(NamedTuple):
-    """How much of a session a rule could judge. What it could not is listed as not run, never as passed.
+    """How much of a session a rule could check. The rest is listed as not run, never as passed.
 
-    A scan that yields none has judged its whole session.
+    A scan that yields no `Coverage` has checked its whole session.
     """
 
     judged: bool
-    """True if the rule judged some of the session."""
+    """True if the rule checked some of the session."""
     reason: str = ""
-    """What it lacked for the rest. Use the same words for the same cause: reports group rules by it."""
+    """Why it could not check the rest. Reports group rules by this text, so reuse the same words."""
     tolerable: bool = False
     """Report this only if the rule ran on no session."""
     broken: bool = False
@@ -48,7 +48,7 @@ class Rule(ABC, Generic[Hit]):
     grade. The engine then groups the findings of any number of sessions, as `grouping` says. A rule that
     yields hits of its own type turns them into findings in `merge`, perhaps in another process.
 
-    Its docstring is its manual: a summary line, what it means and when it holds back, and last a
+    Its docstring is its manual: a summary line, why it matters and what it ignores, and last a
     paragraph that starts with "Example:".
     """
 
@@ -58,11 +58,11 @@ class Rule(ABC, Generic[Hit]):
     """The usual severity of its findings."""
     fix: ClassVar[str]
     revision: ClassVar[int] = 1
-    """Raised when the rule comes to fail what it passed. `Finding.revision` marks those cases."""
+    """Raise this when you add a check, and pass it to `finding` for that check."""
     compares_turns: ClassVar[bool] = True
-    """Its findings rest on turns being joined rightly, so after a doubtful join they are only notes."""
+    """If true, a finding becomes a note where it is only a guess that two turns belong together."""
     grouping: ClassVar[Grouping | None] = None
-    """Without one, each finding stands by itself."""
+    """How findings with the same cause are combined. With None, they are reported separately."""
     only_notes: ClassVar[bool] = False
     """It never gives more than a note, so it need not run for a report that lists no notes."""
     groups_across_files: ClassVar[bool] = False
@@ -105,7 +105,11 @@ class Rule(ABC, Generic[Hit]):
         agent_fix: str = "",
         extent: Extent = _NO_EXTENT,
     ) -> Finding:
-        """`run` is the tool call that it is about. `agent_fix` is for the user of a coding agent."""
+        """Build a finding.
+
+        `run` is the tool call that it is about. `agent_fix` replaces `fix` in a coding agent's log, whose
+        reader cannot change the code. An empty `fix` means the rule's usual one.
+        """
         if run:
             tool, block = run.tool, block or run.result.block
         if agent_fix and isinstance(turn, Turn) and uses_agent(turn):
@@ -133,6 +137,11 @@ class Rule(ABC, Generic[Hit]):
 
 
 def diff_command(turn: Turn) -> tuple[str, ...]:
-    """The command that shows what changed on a turn."""
+    """Return the command that shows what changed on a turn."""
     turns = (turn.previous, turn) if turn.previous else (turn,)
-    return ("diff", *(f"turn{one.number}" for one in turns))
+    return ("diff", *(f"turn{shown.number}" for shown in turns))
+
+
+def show_command(turn: Turn | TurnRef, partition: str = "") -> tuple[str, ...]:
+    """Return the command that shows a turn's request, or one partition of it."""
+    return ("show", f"turn{turn.number}", *(("--partition", partition) if partition else ()))

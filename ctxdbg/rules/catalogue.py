@@ -43,21 +43,21 @@ def rule_plugins() -> entry_points.Plugins:
 
 
 def failure_of(rule: Rule[Any], error: Exception) -> str:
-    """Say which plug-in raised this. A fault in a rule of our own is a bug, and is raised again."""
-    for name, shape in rule_plugins().loaded.items():
-        if type(rule) is shape:
+    """Say which plug-in raised this. An error in a built-in rule is a bug, so it is raised again."""
+    for name, rule_class in rule_plugins().loaded.items():
+        if type(rule) is rule_class:
             return entry_points.failure(name, error)
     raise error
 
 
 @cache
 def _built_in() -> dict[str, type[Rule[Any]]]:
-    found = {}
+    rules = {}
     for group in GROUPS:
         package = importlib.import_module(f"{__package__}.{group}")
         for entry in pkgutil.iter_modules(package.__path__):
             module = importlib.import_module(f"{package.__name__}.{entry.name}")
             for member in vars(module).values():
                 if isinstance(member, type) and issubclass(member, Rule) and hasattr(member, "id"):
-                    found[member.id] = member
-    return found
+                    rules[member.id] = member
+    return rules

@@ -1,11 +1,11 @@
-"""What rules share: how they gather a cause, say what they lack, and describe a context."""
+"""Helpers and phrases that several rules use."""
 
 from collections.abc import Iterable
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.tools.kinds import ToolKind, kind_of
 from ctxdbg.analysis.tools.runs import ToolRun
-from ctxdbg.model import Partition, Session, Turn
+from ctxdbg.model import Session, Turn
 from ctxdbg.rules.base import Coverage
 from ctxdbg.support.text.call_names import file_of, target_of
 from ctxdbg.support.text.display import amount, quote
@@ -20,14 +20,14 @@ REBUILT = "requests rebuilt from an agent's log"
 SAFE_TRIMMING = "Trim by tokens, not characters, and drop a tool call only together with its result."
 NO_KNOWN_FIX = "The log does not show the cause, so there is no fix to suggest."
 SUBAGENT_REPORT_FIX = "This is a sub-agent's report. Ask for a short one, with the details in a file."
-STUCK_AGENT = "Interrupt the agent when it goes round in circles, and say what to try instead."
+STUCK_AGENT = "Interrupt the agent when it repeats itself, and tell it what to try instead."
 
 _LONGEST_TARGET = 32
 _BARE_TAGS = lazy_regex(r"(?:\s|</?think(?:ing)?>)*+")
 
 
 def is_blank(text: str) -> bool:
-    """There is nothing in it but space and reasoning tags."""
+    """Say whether a text holds only white space and reasoning tags."""
     return _BARE_TAGS.fullmatch(text) is not None
 
 
@@ -36,7 +36,7 @@ def coverage(reason: str, judged: int, unjudged: int) -> Coverage:
 
 
 def answered(session: Session) -> list[Turn]:
-    """The turns that the provider did not refuse."""
+    """Return the turns that the provider did not refuse."""
     return [turn for turn in session.turns_by_thread() if not turn.call.reply.error]
 
 
@@ -58,7 +58,7 @@ def filling(analysis: Analysis, turn: Turn) -> str:
         for name, tokens in largest
         if tokens * 20 >= size.total > 0
     )
-    return f"filled by {', '.join(shares) or 'nothing that the log holds'}"
+    return f"the largest parts of the context: {', '.join(shares) or 'none that the log shows'}"
 
 
 def share_of(tokens: int, whole: int, exact: bool) -> str:
@@ -74,7 +74,3 @@ def run_name(run: ToolRun) -> str:
     if not run.call or not (target := target_of(run.call)):
         return run.tool
     return f"{run.tool} {quote(target) if file_of(run.call) else quote(target, _LONGEST_TARGET)}"
-
-
-def show_command(turn: Turn, partition: Partition | str) -> tuple[str, ...]:
-    return ("show", f"turn{turn.number}", "--partition", partition)

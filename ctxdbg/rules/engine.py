@@ -33,7 +33,7 @@ class Scan:
 
     @property
     def broken(self) -> bool:
-        return any(coverage.broken for stated in self.coverage.values() for coverage in stated)
+        return any(coverage.broken for coverages in self.coverage.values() for coverage in coverages)
 
     def update(self, other: "Scan") -> None:
         """Add what other rules yielded for the same session."""
@@ -61,11 +61,11 @@ def configured_rules(config: Config, only: Iterable[str] | None = None) -> list[
     for rule_id in (*config.rules, *config.check.select, *config.check.ignore, *silenced):
         rule_named(rule_id)
     rules = []
-    for rule_id, shape in all_rules().items():
+    for rule_id, rule_class in all_rules().items():
         table, where = dict(config.rules.get(rule_id, {})), f"rules.{rule_id}"
         override = bind(_Override, {"severity": table.pop("severity")} if "severity" in table else {}, where)
-        rule = bind(shape, table, where) if table else shape()
-        asked = shape.runs_unasked(config) or rule_id in (*config.check.select, *(only or ()))
+        rule = bind(rule_class, table, where) if table else rule_class()
+        asked = rule_class.runs_unasked(config) or rule_id in (*config.check.select, *(only or ()))
         if asked and config.check.selects(rule_id) and rule_id in wanted:
             rules.append((rule, override.severity))
     return rules
@@ -73,12 +73,12 @@ def configured_rules(config: Config, only: Iterable[str] | None = None) -> list[
 
 def without_note_rules(config: Config) -> Config:
     """Leave out the rules that only give notes, for a report that lists none. They take time."""
-    waiting = (
+    note_rules = (
         rule.id
         for rule in all_rules().values()
         if rule.only_notes and rule.id not in (*config.rules, *config.check.select)
     )
-    return replace(config, check=replace(config.check, ignore=(*config.check.ignore, *waiting)))
+    return replace(config, check=replace(config.check, ignore=(*config.check.ignore, *note_rules)))
 
 
 def scan_session(analysis: Analysis, session: Session, rules: Iterable[Rule[Any]]) -> Scan:
@@ -88,9 +88,9 @@ def scan_session(analysis: Analysis, session: Session, rules: Iterable[Rule[Any]
             items = list(rule.scan(analysis, session))
         except Exception as error:
             items = [Coverage(False, failure_of(rule, error), broken=True)]
-        stated = [item for item in items if isinstance(item, Coverage)]
-        if any(coverage != _FULL_COVERAGE for coverage in stated):
-            scan.coverage[rule.id] = stated
+        coverages = [item for item in items if isinstance(item, Coverage)]
+        if any(coverage != _FULL_COVERAGE for coverage in coverages):
+            scan.coverage[rule.id] = coverages
         for item in items:
             if not isinstance(item, Coverage):
                 hit = graded(item, analysis.config) if isinstance(item, Waste) else item
@@ -100,7 +100,7 @@ def scan_session(analysis: Analysis, session: Session, rules: Iterable[Rule[Any]
 
 
 def merge_hits(hits: Mapping[str, Sequence[Any]], rules: Iterable[Configured], config: Config) -> Merged:
-    """Make findings of the hits of one session, or of many."""
+    """Turn the hits of one or more sessions into findings."""
     findings: list[Finding] = []
     failures = {}
     for rule, severity in rules:
@@ -115,7 +115,7 @@ def merge_hits(hits: Mapping[str, Sequence[Any]], rules: Iterable[Configured], c
 
 
 def worst_first(findings: Iterable[Finding]) -> list[Finding]:
-    """By severity; then leaks, forgetting and other broken answers before waste; then by what is at stake."""
+    """Sort by severity, then put leaks and memory faults before waste, then sort by cost."""
 
     def rank(finding: Finding) -> tuple[float, ...]:
         stake = -(finding.cost.dollars if finding.cost else 0), -finding.tokens

@@ -33,15 +33,15 @@ from ctxdbg.support.text.regex import lazy_regex
 
 REAL_MONEY = 0.5
 """US dollars. A coding agent's user would not change anything to save less than this once."""
-_CROWDING = 0.25
+_LARGE_WINDOW_SHARE = 0.25
 """One block that takes this share of the window matters whatever it costs."""
 _ORDINARY_COMMAND = lazy_regex(
     r"(?:cat|nl|sed|head|tail|rg|grep|Get-Content|git\b.*? (?:diff|show)|gh pr diff)\b"
 )
 
 
-class _Bar(NamedTuple):
-    """A stake matters once it passes all the first three, or has `sure_tokens` in one block."""
+class _Thresholds(NamedTuple):
+    """Waste matters if it reaches `share`, `largest` and `tokens`, or if one block has `sure_tokens`."""
 
     share: float
     largest: float = 0
@@ -52,58 +52,62 @@ class _Bar(NamedTuple):
 
 
 class Control(Enum):
-    """What the reader can do about a cause. The less that is, the more has to be at stake."""
+    """What the reader can do about a cause. The less they can do, the more it must cost to warn."""
 
-    OWN = _Bar(0.02, sure_tokens=4_000)
+    OWN = _Thresholds(0.02, sure_tokens=4_000)
     """It comes from their application, which will do the same in every session."""
-    WASTED = _Bar(0.05, sure_tokens=4_000, agent_dollars=2 * REAL_MONEY)
+    WASTED = _Thresholds(0.05, sure_tokens=4_000, agent_dollars=2 * REAL_MONEY)
     """A model fetched what is of no use to it: a copy, or noise."""
-    STEERED = _Bar(0.01, largest=4_000, tokens=20_000, agent_dollars=REAL_MONEY)
+    STEERED = _Thresholds(0.01, largest=4_000, tokens=20_000, agent_dollars=REAL_MONEY)
     """A coding agent's user can narrow it: a command, a hook, an MCP server."""
-    NEEDED = _Bar(0.03, largest=10_000, tokens=150_000, agent_dollars=REAL_MONEY)
+    NEEDED = _Thresholds(0.03, largest=10_000, tokens=150_000, agent_dollars=REAL_MONEY)
     """It is a coding agent's ordinary work, such as reading a file."""
-    EDITED = _Bar(0.03, largest=10_000, tokens=150_000, agent_dollars=2 * REAL_MONEY)
+    EDITED = _Thresholds(0.03, largest=10_000, tokens=150_000, agent_dollars=2 * REAL_MONEY)
     """It is a file that the coding agent had to read, because it then changed it."""
-    NONE = _Bar(inf)
+    NONE = _Thresholds(inf)
     """The user asked for it, or the agent is built that way, or a sub-agent is there to absorb it."""
 
 
 @dataclass(frozen=True)
 class Stake:
+    """What a piece of waste costs."""
+
     largest: int
     """The tokens of the largest block."""
     tokens: int
-    """Over all turns."""
+    """The tokens summed over all turns."""
     dollars: float
-    """At an assumed price, where the model has none."""
+    """The cost for grading. It uses an assumed price if the model's price is unknown."""
     cost: Cost | None
-    """The dollars that may be shown."""
+    """The cost to show. None if the price is unknown."""
     share: float
-    """Of the session's input cost."""
+    """The share of the session's input cost."""
     pressure: float
     """The largest block's share of the window; 0 where that is unknown."""
     in_agent: bool
     control: Control | None
     """None for a fault that matters at any size."""
 
-    def severity(self, found: Severity = Severity.WARNING) -> Severity:
+    def severity(self, by_size: Severity = Severity.WARNING) -> Severity:
         """Grade the severity that a rule found by size. Only an application's own waste can fail a build."""
         if self.control is None:
-            return found
-        if found is Severity.NOTE or self.control is Control.NONE or not self._matters(self.control.value):
+            return by_size
+        if by_size is Severity.NOTE or self.control is Control.NONE or not self._matters(self.control.value):
             return Severity.NOTE
-        return found if self.control is Control.OWN else Severity.WARNING
+        return by_size if self.control is Control.OWN else Severity.WARNING
 
     def evidence(self, what: str = "that is") -> list[str]:
         return [f"{what} ~{self.share:.0%} of the session's input cost"] if self.share >= 0.01 else []
 
-    def _matters(self, bar: _Bar) -> bool:
-        if self.pressure >= _CROWDING:
+    def _matters(self, needed: _Thresholds) -> bool:
+        if self.pressure >= _LARGE_WINDOW_SHARE:
             return True
-        if self.in_agent and self.dollars < bar.agent_dollars:
+        if self.in_agent and self.dollars < needed.agent_dollars:
             return False
-        costly = self.share >= bar.share and self.largest >= bar.largest and self.tokens >= bar.tokens
-        return costly or self.largest >= bar.sure_tokens
+        costly = (
+            self.share >= needed.share and self.largest >= needed.largest and self.tokens >= needed.tokens
+        )
+        return costly or self.largest >= needed.sure_tokens
 
 
 class Waste(NamedTuple):
@@ -114,16 +118,16 @@ class Waste(NamedTuple):
 
 
 def graded(waste: Waste, config: Config) -> Finding:
-    """A threshold that the user has configured is obeyed as it is."""
+    """Set the severity and the cost. If the user configured the rule's thresholds, they decide."""
     finding, stake = waste
-    obeyed = has_configured_thresholds(config, finding.rule)
-    severity = finding.severity if obeyed else stake.severity(finding.severity)
+    configured = has_configured_thresholds(config, finding.rule)
+    severity = finding.severity if configured else stake.severity(finding.severity)
     cost = None if severity is Severity.NOTE else stake.cost
     return replace(finding, severity=severity, tokens=finding.tokens or stake.tokens, cost=cost)
 
 
 def carrying(analysis: Analysis, loads: Sequence[Load], control: Control | None) -> Stake:
-    """The stake in holding these loads, all of one session, in the context."""
+    """Return what it costs to keep these loads in the context. They must belong to one session."""
     top = max(loads, key=lambda load: load.tokens)
     window, dollars = analysis.window(top.turn), load_dollars(analysis, loads)
     return Stake(
@@ -139,7 +143,7 @@ def carrying(analysis: Analysis, loads: Sequence[Load], control: Control | None)
 
 
 def missing_cache(analysis: Analysis, lost: Mapping[Turn, int], control: Control) -> Stake:
-    """The stake in the tokens that missed the cache on some turns of one session."""
+    """Return the cost of the tokens that missed the cache on some turns of one session."""
     first = next(iter(lost))
     dollars = sum(miss_dollars(analysis, turn, tokens) for turn, tokens in lost.items())
     return Stake(
@@ -159,14 +163,14 @@ def _share(analysis: Analysis, turn: Turn, dollars: float) -> float:
 
 
 def load_of(analysis: Analysis, turn: Turn, part: Part, tokens: int | None = None) -> Load:
-    """A part that arrived on this turn, or so many tokens of it, for as long as it then stayed."""
+    """Return the load of a part, or of `tokens` of it, from this turn until it leaves the context."""
     lifetime, start = lifetime_of(analysis, turn.thread, part), place_of(turn)
     spans = [range(max(span.start, start), span.stop) for span in lifetime.spans if span.stop > start]
     return Load(turn, lifetime.tokens if tokens is None else tokens, spans)
 
 
 def lasting_load(analysis: Analysis, turn: Turn, tokens: int) -> Load:
-    """Tokens that are no part of their own are taken to stay until the context next loses something."""
+    """Return a load for tokens that no part accounts for. Assume they stay until the context shrinks."""
     turns, start = turn.thread.turns, place_of(turn)
     losses = {Event.COMPACTED, Event.RESTARTED, Event.SHRANK}
     ends = (at for at in range(start + 1, len(turns)) if losses.intersection(analysis.events(turns[at])))
@@ -174,13 +178,13 @@ def lasting_load(analysis: Analysis, turn: Turn, tokens: int) -> Load:
 
 
 def resent_load(turn: Turn, tokens: int) -> Load:
-    """Tokens that this one request held, as earlier ones did."""
+    """Return a load for tokens that this request repeats from earlier ones."""
     place = place_of(turn)
     return Load(turn, tokens, [range(place, place + 1)], fresh=False)
 
 
 def uses_agent(turn: Turn) -> bool:
-    """The reader uses a coding agent, and cannot change its code. Otherwise they write the application."""
+    """Say whether this is a coding agent's log. Its reader cannot change the agent's code."""
     return turn.call.request.client is not None
 
 

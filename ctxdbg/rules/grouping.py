@@ -1,4 +1,4 @@
-"""Makes one finding of a cause that shows on many turns or in many sessions."""
+"""Combines the findings of a cause that appears on many turns or in many sessions."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
@@ -8,11 +8,11 @@ from typing import TypeVar
 
 from ctxdbg.analysis.cost.prices import total_cost
 from ctxdbg.model import Finding
-from ctxdbg.support.text.display import plural
+from ctxdbg.support.text.display import amount, plural
 
 T = TypeVar("T")
 Summary = Callable[[Finding, Sequence[Finding]], list[str]]
-"""Given the finding that stands for a group, and the group, returns further lines of evidence."""
+"""Given the finding that is shown for a group, and the group, returns further lines of evidence."""
 
 
 def grouped(items: Iterable[T], key: Callable[[T], Hashable]) -> Iterable[list[T]]:
@@ -47,15 +47,23 @@ def shown_tokens(shown: Finding, _findings: Sequence[Finding]) -> int:
 
 
 def where_else(shown: Finding, findings: Sequence[Finding]) -> list[str]:
-    """Say how widely a cause holds, if it holds on more than one turn."""
+    """Say on how many turns and in how many sessions a cause appears, if on more than one."""
     sessions = len({finding.turn.session for finding in findings})
     if turns := sum(finding.extent.turns for finding in findings):
         where = f" in {sessions:,} sessions" if sessions > 1 else ""
-        return [f"this holds on {plural(turns, 'turn')}{where}"] if turns > 1 else []
+        return [f"this happens on {plural(turns, 'turn')}{where}"] if turns > 1 else []
     if sessions > 1:
         return [f"the same happens in {plural(sessions - 1, 'more session')}"]
     others = len({finding.turn for finding in findings} - {shown.turn})
     return [f"the same happens on {plural(others, 'more turn')}"] if others else []
+
+
+def peak_and_where_else(shown: Finding, findings: Sequence[Finding]) -> list[str]:
+    """As `where_else`, and first give the largest size if the shown turn is not the largest."""
+    peak = max((finding.extent for finding in findings), key=lambda extent: extent.largest)
+    grows = peak.largest > shown.extent.shown
+    lines = [f"it grows to {amount(peak.largest, peak.exact)} tokens"] if grows else []
+    return [*lines, *where_else(shown, findings)]
 
 
 @dataclass(frozen=True)
@@ -63,14 +71,14 @@ class Grouping:
     """Says how a rule's findings with one cause become one finding."""
 
     shown: Callable[[Finding], tuple[int, ...]] = most_severe_first
-    """The finding that sorts first stands for the group."""
+    """The finding that sorts first is the one that is shown."""
     tokens: Callable[[Finding, Sequence[Finding]], int] = total_tokens
     summary: Summary = where_else
     cause: Callable[[Finding], Hashable] = attrgetter("subject")
     lasting: bool = False
     """The findings are about a state that lasts, so their `times` don't add up."""
     once_per_text: bool = False
-    """Findings about the same text count once, in however many sessions it stands."""
+    """Findings about the same text count once, however many sessions contain it."""
 
     def apply(self, findings: Iterable[Finding]) -> Iterator[Finding]:
         for group in grouped(findings, self.cause):
@@ -78,7 +86,7 @@ class Grouping:
 
     def _combined(self, group: Sequence[Finding]) -> Finding:
         shown = min(group, key=self.shown)
-        # A new check must not excuse what an older check of the same rule found just as severe.
+        # Baselines forgive findings of new checks. That must not hide an equally severe old check.
         revision = min(finding.revision for finding in group if finding.severity is shown.severity)
         return replace(
             shown,

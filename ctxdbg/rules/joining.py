@@ -1,4 +1,4 @@
-"""Rules that can judge a session only beside the evidence of other sessions."""
+"""Base classes for rules that compare sessions with each other."""
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
@@ -20,7 +20,7 @@ class JoinedRule(Rule[Finding | Evidence], Generic[Evidence]):
 
     @abstractmethod
     def join(self, evidence: Sequence[Evidence]) -> Iterator[Finding]:
-        """Yield the findings that the evidence proves, each in the session where it holds."""
+        """Yield the findings that the evidence proves, each in the session that has the fault."""
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,7 @@ def complaint(turn: Turn) -> str:
 
 
 def is_refusal(turn: Turn) -> bool:
-    """The request failed for what it held, and so would fail again."""
+    """Say whether the request failed because of its content, so that a retry would fail too."""
     error, words = turn.call.reply.error, complaint(turn)
     if error is None or _NOT_THE_CONTENT.search(words):
         return False
@@ -53,7 +53,7 @@ def pairing_refusal(turn: Turn) -> str | None:
 
 
 def displaced_prompt(turn: Turn) -> Block | None:
-    """Return the system prompt if it opened the turn before and now stands behind an answer."""
+    """Return the system prompt if it came first on the previous turn and now comes after a reply."""
     if turn.previous is None or turn.snapshot.instructions:
         return None
     old, new = turn.previous.snapshot.history, turn.snapshot.history

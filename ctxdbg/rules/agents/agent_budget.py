@@ -10,11 +10,9 @@ from ctxdbg.config.agents import AgentLimits, fits, limits_for
 from ctxdbg.model import Finding, Kind, Session, Severity, Thread
 from ctxdbg.model.agents import AccessOutcome, Verb
 from ctxdbg.rules.agents.common import name
-from ctxdbg.rules.base import Coverage, Rule
+from ctxdbg.rules.base import Coverage, Rule, show_command
 from ctxdbg.rules.common import filling
-from ctxdbg.rules.grouping import (
-    Grouping,
-)
+from ctxdbg.rules.grouping import Grouping
 from ctxdbg.support.text.display import amount, quote
 from ctxdbg.support.text.json import unescape
 from ctxdbg.support.text.regex import lazy_regex
@@ -85,7 +83,7 @@ class AgentBudget(Rule[Finding]):
                     tool=item.tool,
                     evidence=[f"it came in {f'the result of {item.tool}' if item.tool else 'its prompt'}"],
                     block=item.part.block,
-                    command=("show", f"turn{item.turn.number}"),
+                    command=show_command(item.turn),
                     fix=_FIELD_FIX,
                 )
 

@@ -6,11 +6,9 @@ from ctxdbg.analysis.agents.background import Broadcast, broadcasts
 from ctxdbg.analysis.agents.team import several_agents
 from ctxdbg.model import Finding, Session, Severity
 from ctxdbg.rules.agents.common import names
-from ctxdbg.rules.base import Rule, setting
+from ctxdbg.rules.base import Rule, setting, show_command
 from ctxdbg.rules.grading import Control, Waste, carrying, lasting_load, uses_agent
-from ctxdbg.rules.grouping import (
-    Grouping,
-)
+from ctxdbg.rules.grouping import Grouping
 from ctxdbg.support.text.display import amount, quote
 from ctxdbg.support.text.volatile import without_random_ids
 
@@ -56,7 +54,7 @@ class BroadcastContext(Rule[Finding]):
             tokens=broadcast.tax,
             evidence=[f"it starts {quote(broadcast.text)}", f"it goes to {names(broadcast.copies)}"],
             block=copy.block,
-            command=("show", f"turn{copy.turn.number}"),
+            command=show_command(copy.turn),
             agent_fix="Put the briefing in a file, and have each sub-agent read the part that it needs.",
         )
         control = Control.STEERED if uses_agent(copy.turn) else Control.OWN

@@ -10,11 +10,9 @@ from ctxdbg.analysis.agents.team import Team, several_agents
 from ctxdbg.analysis.facts.lexicon import stem
 from ctxdbg.model import Finding, Session, Severity, Thread
 from ctxdbg.rules.agents.common import name, names
-from ctxdbg.rules.base import Coverage, Rule, setting
+from ctxdbg.rules.base import Coverage, Rule, setting, show_command
 from ctxdbg.rules.common import NO_REPLIES, coverage
-from ctxdbg.rules.grouping import (
-    Grouping,
-)
+from ctxdbg.rules.grouping import Grouping
 from ctxdbg.support.text.display import amount, quote
 from ctxdbg.support.text.json import unescape
 from ctxdbg.support.text.similarity import terms
@@ -97,7 +95,7 @@ class LowContextUse(Rule[Finding]):
             tokens=round(sum(one.tokens * (1 - its.share) for one, its in group)),
             evidence=evidence,
             block=max(background, key=lambda one: len(one.text)).block,
-            command=("show", f"turn{turn.number}"),
+            command=show_command(turn),
         )
 
 

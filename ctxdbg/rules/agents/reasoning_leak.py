@@ -8,12 +8,9 @@ from ctxdbg.analysis.agents.origins import Arrival, Received, output, received
 from ctxdbg.analysis.agents.team import Team, several_agents
 from ctxdbg.model import Finding, Partition, Session, Severity, Thread, Turn
 from ctxdbg.rules.agents.common import name, names
-from ctxdbg.rules.base import Coverage, Rule
-from ctxdbg.rules.common import NO_REPLIES, coverage, reply_is_missing, show_command
-from ctxdbg.rules.grouping import (
-    Grouping,
-    grouped,
-)
+from ctxdbg.rules.base import Coverage, Rule, show_command
+from ctxdbg.rules.common import NO_REPLIES, coverage, reply_is_missing
+from ctxdbg.rules.grouping import Grouping, grouped
 from ctxdbg.support.text.display import quote
 from ctxdbg.support.text.json import unescape
 from ctxdbg.support.text.similarity import Shingled
@@ -83,9 +80,7 @@ class ReasoningLeak(Rule[Finding]):
             tokens=sum(analysis.meter(leak.seen.turn).text(leak.text) for leak in leaks),
             evidence=evidence,
             block=seen.part.block,
-            command=show_command(seen.turn, seen.part.partition)
-            if seen.tool
-            else ("show", f"turn{seen.turn.number}"),
+            command=show_command(seen.turn, seen.part.partition) if seen.tool else show_command(seen.turn),
         )
 
 

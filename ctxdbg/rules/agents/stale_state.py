@@ -12,12 +12,9 @@ from ctxdbg.analysis.agents.team import Team, several_agents
 from ctxdbg.model import Finding, Session, Severity, Thread
 from ctxdbg.model.agents import AccessOutcome, Verb
 from ctxdbg.rules.agents.common import name, names, version_name
-from ctxdbg.rules.base import Coverage, Rule
+from ctxdbg.rules.base import Coverage, Rule, show_command
 from ctxdbg.rules.common import NO_REPLIES, coverage, reply_is_missing
-from ctxdbg.rules.grouping import (
-    Grouping,
-    grouped,
-)
+from ctxdbg.rules.grouping import Grouping, grouped
 from ctxdbg.support.text.display import quote
 from ctxdbg.support.text.json import as_count, unescape
 from ctxdbg.support.text.regex import lazy_regex
@@ -196,7 +193,7 @@ class StaleState(Rule[Finding]):
             tool=action.tool,
             evidence=evidence,
             block=action.block,
-            command=("show", f"turn{action.turn.number}"),
+            command=show_command(action.turn),
         )
 
 

@@ -9,10 +9,8 @@ from ctxdbg.analysis.agents.team import Team, several_agents
 from ctxdbg.model import Finding, Session, Severity
 from ctxdbg.model.agents import AccessOutcome, Verb
 from ctxdbg.rules.agents.common import name, names, version_name
-from ctxdbg.rules.base import Rule
-from ctxdbg.rules.grouping import (
-    Grouping,
-)
+from ctxdbg.rules.base import Rule, show_command
+from ctxdbg.rules.grouping import Grouping
 from ctxdbg.support.text.display import quote
 from ctxdbg.support.text.volatile import without_random_ids
 
@@ -71,7 +69,7 @@ class WriteConflict(Rule[Finding]):
                 for one in (first, second)
             ],
             block=second.action.block,
-            command=("show", f"turn{second.action.turn.number}"),
+            command=show_command(second.action.turn),
             fix="" if base else _CLAIM_FIX,
         )
 

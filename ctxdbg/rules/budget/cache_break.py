@@ -9,18 +9,8 @@ from ctxdbg.analysis.cost.prefix import BreakCause, Parting, surviving_share
 from ctxdbg.model import Api, Event, Extent, Finding, Identity, Session, Severity, Turn
 from ctxdbg.rules.base import Coverage, Rule, diff_command, setting
 from ctxdbg.rules.common import REBUILT, coverage, earliest
-from ctxdbg.rules.grading import (
-    Control,
-    Waste,
-    control_over,
-    missing_cache,
-)
-from ctxdbg.rules.grouping import (
-    Grouping,
-    largest_first,
-    total_tokens,
-    where_else,
-)
+from ctxdbg.rules.grading import Control, Waste, control_over, missing_cache
+from ctxdbg.rules.grouping import Grouping, largest_first, total_tokens, where_else
 from ctxdbg.support.text.display import amount, quote
 
 _SAME_PROMPT = 0.5

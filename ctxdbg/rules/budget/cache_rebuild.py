@@ -11,11 +11,7 @@ from ctxdbg.model import Extent, Finding, Session, Severity
 from ctxdbg.rules.base import Coverage, Rule, setting
 from ctxdbg.rules.common import NO_KNOWN_FIX
 from ctxdbg.rules.grading import REAL_MONEY, has_configured_thresholds, uses_agent
-from ctxdbg.rules.grouping import (
-    Grouping,
-    grouped,
-    largest_first,
-)
+from ctxdbg.rules.grouping import Grouping, grouped, largest_first
 from ctxdbg.support.text.display import amount, listed, plural, quote
 
 _MINUTE = 60

@@ -6,10 +6,7 @@ from ctxdbg.analysis.tools.runs import ToolRun, result_tokens, tool_runs
 from ctxdbg.model import Event, Extent, Finding, Session, Severity, Thread, Turn
 from ctxdbg.rules.base import Rule, diff_command, setting
 from ctxdbg.rules.common import filling, run_name
-from ctxdbg.rules.grouping import (
-    Grouping,
-    earliest_first,
-)
+from ctxdbg.rules.grouping import Grouping, earliest_first
 from ctxdbg.support.text.display import amount, enumerated, plural
 
 _MOSTLY = 0.5

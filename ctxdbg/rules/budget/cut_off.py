@@ -4,12 +4,9 @@ from dataclasses import dataclass
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.model import Block, Extent, Finding, Kind, Session, Severity, Stop, Turn
-from ctxdbg.rules.base import Coverage, Rule, setting
+from ctxdbg.rules.base import Coverage, Rule, setting, show_command
 from ctxdbg.rules.common import NO_REPLIES, SAFE_TRIMMING, answered, coverage, earliest, reply_is_missing
-from ctxdbg.rules.grouping import (
-    Grouping,
-    earliest_first,
-)
+from ctxdbg.rules.grouping import Grouping, earliest_first
 from ctxdbg.support.text.display import quote
 from ctxdbg.support.text.json import structure
 
@@ -89,7 +86,7 @@ class CutOff(Rule[Finding]):
             times=len(turns),
             evidence=ending,
             block=last,
-            command=("show", f"turn{turn.number}"),
+            command=show_command(turn),
             fix=fix,
             agent_fix=agent_fix,
             extent=Extent(len(turns)),

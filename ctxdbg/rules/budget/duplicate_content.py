@@ -9,22 +9,10 @@ from ctxdbg.analysis.chunks import chunks
 from ctxdbg.analysis.lifetimes import steps_in_order
 from ctxdbg.analysis.tools.runs import ToolRun, distinct_results, tool_of, tool_runs
 from ctxdbg.model import Extent, Finding, Kind, Part, Partition, Role, Session, Severity, Thread, Turn
-from ctxdbg.rules.base import Rule, setting
-from ctxdbg.rules.common import run_name, show_command
-from ctxdbg.rules.grading import (
-    Control,
-    Waste,
-    carrying,
-    control_over,
-    load_of,
-    uses_agent,
-)
-from ctxdbg.rules.grouping import (
-    Grouping,
-    grouped,
-    largest_first,
-    total_tokens,
-)
+from ctxdbg.rules.base import Rule, setting, show_command
+from ctxdbg.rules.common import run_name
+from ctxdbg.rules.grading import Control, Waste, carrying, control_over, load_of, uses_agent
+from ctxdbg.rules.grouping import Grouping, grouped, largest_first, total_tokens
 from ctxdbg.support.text.display import amount, quote
 from ctxdbg.support.text.repeats import escaped_copy
 

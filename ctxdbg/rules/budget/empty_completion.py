@@ -18,12 +18,7 @@ from ctxdbg.rules.common import (
     reply_is_missing,
     share_of,
 )
-from ctxdbg.rules.grouping import (
-    Grouping,
-    earliest_first,
-    grouped,
-    shown_tokens,
-)
+from ctxdbg.rules.grouping import Grouping, earliest_first, grouped, shown_tokens
 from ctxdbg.support.text.display import amount
 
 _ANSWER_TO_FOLLOW = ("pause_turn", "compaction", "tool_calls", "tool_use", "function_call", "stop_sequence")

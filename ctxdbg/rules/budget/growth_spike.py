@@ -34,11 +34,7 @@ from ctxdbg.rules.grading import (
     load_of,
     uses_agent,
 )
-from ctxdbg.rules.grouping import (
-    Grouping,
-    grouped,
-    largest_first,
-)
+from ctxdbg.rules.grouping import Grouping, grouped, largest_first
 from ctxdbg.rules.supersession import is_superseded
 from ctxdbg.support.text.display import amount, listed, plural, quote
 from ctxdbg.support.text.regex import lazy_regex

@@ -8,12 +8,7 @@ from ctxdbg.config.schema import Cap
 from ctxdbg.model import Extent, Finding, Partition, Session, Severity, Turn
 from ctxdbg.rules.base import Coverage, Rule, setting
 from ctxdbg.rules.common import NO_WINDOW, SAFE_TRIMMING, coverage, earliest
-from ctxdbg.rules.grouping import (
-    Grouping,
-    earliest_first,
-    most_tokens,
-    where_else,
-)
+from ctxdbg.rules.grouping import Grouping, earliest_first, most_tokens, where_else
 from ctxdbg.support.text.display import amount
 
 _OLDER_TURNS = f"Summarise the older turns, keeping the key facts. {SAFE_TRIMMING}"

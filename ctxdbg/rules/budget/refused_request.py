@@ -9,12 +9,9 @@ from ctxdbg.analysis.tools.reasoning import REASONING_REQUIREMENTS
 from ctxdbg.analysis.windows import is_overflow
 from ctxdbg.model import Api, Block, Event, Finding, Kind, Message, Session, Severity, Thread, Turn
 from ctxdbg.model.parts import history_address
-from ctxdbg.rules.base import Coverage, Rule
+from ctxdbg.rules.base import Coverage, Rule, show_command
 from ctxdbg.rules.common import NO_REPLIES
-from ctxdbg.rules.grouping import (
-    Grouping,
-    grouped,
-)
+from ctxdbg.rules.grouping import Grouping, grouped
 from ctxdbg.rules.refusals import complaint, displaced_prompt, is_refusal, pairing_refusal
 from ctxdbg.support.text.display import plural, quote
 from ctxdbg.support.text.json import loads
@@ -82,7 +79,7 @@ class RefusedRequest(Rule[Finding]):
             times=len(turns),
             evidence=evidence,
             block=cause.block,
-            command=("show", f"turn{turn.number}"),
+            command=show_command(turn),
             fix=fix,
         )
 

@@ -7,20 +7,10 @@ from operator import attrgetter
 from ctxdbg.analysis import Analysis
 from ctxdbg.ingest.dialects.blocks import INLINE_REASONING
 from ctxdbg.model import Api, Block, Extent, Finding, Kind, Part, Session, Severity, Thread, Turn
-from ctxdbg.rules.base import Rule, setting
-from ctxdbg.rules.common import earliest, is_blank, show_command
-from ctxdbg.rules.grading import (
-    Control,
-    Waste,
-    carrying,
-    control_over,
-    resent_load,
-)
-from ctxdbg.rules.grouping import (
-    Grouping,
-    earliest_first,
-    where_else,
-)
+from ctxdbg.rules.base import Rule, setting, show_command
+from ctxdbg.rules.common import earliest, is_blank
+from ctxdbg.rules.grading import Control, Waste, carrying, control_over, resent_load
+from ctxdbg.rules.grouping import Grouping, earliest_first, where_else
 from ctxdbg.support.text.display import amount, quote
 from ctxdbg.support.text.json import dig
 from ctxdbg.support.text.regex import lazy_regex

@@ -8,13 +8,8 @@ from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.chunks import Chunk, chunks
 from ctxdbg.analysis.lifetimes import steps_in_order
 from ctxdbg.model import Extent, Finding, Part, Partition, Session, Severity, Thread, Turn
-from ctxdbg.rules.base import Rule, setting
-from ctxdbg.rules.common import show_command
-from ctxdbg.rules.grouping import (
-    Grouping,
-    earliest_first,
-    shown_tokens,
-)
+from ctxdbg.rules.base import Rule, setting, show_command
+from ctxdbg.rules.grouping import Grouping, earliest_first, shown_tokens
 from ctxdbg.support.text.display import quote
 from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.similarity import containment, terms

@@ -7,11 +7,7 @@ from ctxdbg.ingest.dialects.content import COMPACTION
 from ctxdbg.model import Extent, Finding, Kind, Part, Partition, Session, Severity, Thread, Turn
 from ctxdbg.rules.base import Coverage, Rule, setting
 from ctxdbg.rules.common import NO_USAGE, REBUILT, SAFE_TRIMMING, answered, coverage, earliest
-from ctxdbg.rules.grouping import (
-    Grouping,
-    earliest_first,
-    most_tokens,
-)
+from ctxdbg.rules.grouping import Grouping, earliest_first, most_tokens
 from ctxdbg.support.text.display import amount
 from ctxdbg.support.text.json import dig
 

@@ -6,19 +6,12 @@ from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.cost.weights import place_of
 from ctxdbg.analysis.lifetimes import lifetime_of
 from ctxdbg.analysis.tools.runs import tool_runs
-from ctxdbg.analysis.windows import (
-    before_self_compactions,
-    is_overflow,
-    will_compact,
-)
+from ctxdbg.analysis.windows import before_self_compactions, is_overflow, will_compact
 from ctxdbg.model import Extent, Finding, Partition, Session, Severity, Turn, Window
 from ctxdbg.rules.base import Coverage, Rule, setting
 from ctxdbg.rules.common import NO_WINDOW, SAFE_TRIMMING, coverage, earliest, filling, share_of
 from ctxdbg.rules.grading import has_configured_thresholds, uses_agent
-from ctxdbg.rules.grouping import (
-    Grouping,
-    shown_tokens,
-)
+from ctxdbg.rules.grouping import Grouping, shown_tokens
 from ctxdbg.support.text.display import amount, quote
 
 _RESET = "Start a fresh context from a checkpoint that holds the goal, the key facts and the open steps."

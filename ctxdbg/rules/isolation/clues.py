@@ -5,10 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ctxdbg.analysis.facts.values.identifiers import find_identifiers
-from ctxdbg.model import (
-    Part,
-    Partition,
-)
+from ctxdbg.model import Part, Partition
 from ctxdbg.support.text.json import unescape
 from ctxdbg.support.text.regex import lazy_regex
 

@@ -7,20 +7,8 @@ from itertools import accumulate, takewhile
 from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis, Step
-from ctxdbg.model import (
-    Part,
-    Partition,
-    Placed,
-    Role,
-    Session,
-    Turn,
-)
-from ctxdbg.rules.isolation.clues import (
-    MEMORY,
-    SCANNED,
-    Clue,
-    without_grouping,
-)
+from ctxdbg.model import Part, Partition, Placed, Role, Session, Turn
+from ctxdbg.rules.isolation.clues import MEMORY, SCANNED, Clue, without_grouping
 from ctxdbg.support.text.regex import lazy_regex
 
 _FLATTENED = lazy_regex(r"(?is).*\n(?:user|human|customer|question|用户|问题) ?[:：]")

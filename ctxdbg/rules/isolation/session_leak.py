@@ -8,19 +8,8 @@ from typing import NamedTuple
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.agents.origins import reply_parts
 from ctxdbg.ingest.threads.evidence import Setup, has_answers
-from ctxdbg.model import (
-    BlockRef,
-    Event,
-    Finding,
-    Identity,
-    Kind,
-    Partition,
-    Session,
-    Severity,
-    Turn,
-    TurnRef,
-)
-from ctxdbg.rules.base import Coverage, diff_command
+from ctxdbg.model import BlockRef, Event, Finding, Identity, Kind, Partition, Session, Severity, Turn, TurnRef
+from ctxdbg.rules.base import Coverage, diff_command, show_command
 from ctxdbg.rules.common import NO_SESSION_IDS
 from ctxdbg.rules.grouping import Grouping
 from ctxdbg.rules.isolation.clues import Clue, clues_in, private_identifiers
@@ -202,7 +191,7 @@ class SessionLeak(IndexedRule[_Exposure]):
             f" which was saved for user {quote(min(theirs.users), 40)}",
             subject="another user's profile",
             evidence=[f"{write.tool} saved it at {where}"],
-            command=("show", f"turn{shown.turn.number}"),
+            command=show_command(shown.turn),
             fix="Key the memory store by user id, both where it is written and where it is read.",
             revision=3,
         )
@@ -215,7 +204,7 @@ class SessionLeak(IndexedRule[_Exposure]):
             turn,
             f"one session serves {len(users):,} users: {quote(second)} continues where {quote(first)} began",
             subject="two users in one session",
-            command=("show", f"turn{turn.number}"),
+            command=show_command(turn),
             fix="Give each user's conversation an id of its own, and check its owner before loading it.",
         )
 
@@ -250,7 +239,7 @@ class SessionLeak(IndexedRule[_Exposure]):
                 tokens=analysis.tokens(part, turn),
                 evidence=[f"it is in the {part.partition} partition"],
                 block=part.block,
-                command=("show", f"turn{turn.number}", "--partition", part.partition),
+                command=show_command(turn, part.partition),
             )
             whole, short = (
                 part.typed and clue.text == part.text.strip(),

@@ -8,18 +8,7 @@ from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.ingest.threads.evidence import newest_input
-from ctxdbg.model import (
-    Event,
-    Finding,
-    History,
-    Identity,
-    Partition,
-    Role,
-    Session,
-    Severity,
-    Thread,
-    Turn,
-)
+from ctxdbg.model import Event, Finding, History, Identity, Partition, Role, Session, Severity, Thread, Turn
 from ctxdbg.rules.base import Coverage, Rule, setting
 from ctxdbg.rules.common import NO_SESSION_IDS
 from ctxdbg.rules.grouping import Grouping

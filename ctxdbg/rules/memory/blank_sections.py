@@ -28,7 +28,10 @@ class BlankSection(NamedTuple):
     def evidence(self) -> Iterator[str]:
         if self.writer:
             output = quote(answer_of(self.writer))
-            yield f"{self.writer.thread.name} had just answered {output}, and that is missing"
+            yield (
+                f"{self.writer.thread.name} had just answered {output}, but that answer is not in this"
+                " request"
+            )
         if self.filled:
             yield f"it has content in {plural(self.filled, 'other prompt')} of this session"
 
@@ -44,7 +47,7 @@ def blank_sections(analysis: Analysis, session: Session) -> Iterator[BlankSectio
         prompts = {placed.part.block: placed for placed in arrived if _is_prompt(placed.part.block)}
         for block, placed in prompts.items():
             for section in _sections(block.text):
-                writer = _unheard(analysis, before, turn) if section.blank else None
+                writer = _missing_writer(analysis, before, turn) if section.blank else None
                 blank = section.blank and _is_slot(section, placed, turn, arrived, writer is not None)
                 counts[section.label, blank] += 1
                 if blank:
@@ -62,35 +65,37 @@ def _is_prompt(block: Block) -> bool:
     return block.kind is Kind.TEXT and block.role in (Role.SYSTEM, Role.USER)
 
 
-def _unheard(analysis: Analysis, before: Turn | None, turn: Turn) -> Turn | None:
+def _missing_writer(analysis: Analysis, before: Turn | None, turn: Turn) -> Turn | None:
     if before is None or before.thread is turn.thread or not (output := answer_of(before)):
         return None
     return None if has_arrived(analysis, output, turn) else before
 
 
 def _is_slot(
-    section: AnnouncedSection, placed: Placed, turn: Turn, arrived: list[Placed], awaited: bool
+    section: AnnouncedSection, placed: Placed, turn: Turn, arrived: list[Placed], output_missing: bool
 ) -> bool:
     """Tell a slot that stayed empty from a label that introduces the next block, or cues the answer.
 
-    `awaited` says that another agent has just written something that the request lacks.
+    `output_missing` says that another agent has just written something that the request lacks.
     """
     block = placed.part.block
     if not section.at_end:
         # People paste forms and documents with empty headings.
         in_a_paste = block.role is Role.USER and section.label.startswith("#")
-        return awaited or section.is_retrieved or not in_a_paste
+        return output_missing or section.is_retrieved or not in_a_paste
     later = [other.part for other in arrived if other[:2] > placed[:2] and other.part.block is not block]
     # A template has a space or a new line between the label and its slot.
     has_gap = block.text[-1].isspace()
     if block.role is Role.USER:
         is_last = placed.message == len(turn.snapshot.history) - 1 and not later
         if section.is_announced:
-            return is_last and (has_gap or awaited)
-        return is_last and has_gap and section.is_retrieved and awaited
+            return is_last and (has_gap or output_missing)
+        return is_last and has_gap and section.is_retrieved and output_missing
     only_asks = all(part.typed and len(part.text) < _LONGEST_QUESTION for part in later)
     return (
-        has_gap and only_asks and (awaited or (section.is_retrieved and not _may_be_content(section, later)))
+        has_gap
+        and only_asks
+        and (output_missing or (section.is_retrieved and not _may_be_content(section, later)))
     )
 
 

@@ -3,12 +3,12 @@ from dataclasses import dataclass
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.model import Finding, Session, Severity
-from ctxdbg.rules.base import diff_command
+from ctxdbg.rules.base import diff_command, show_command
 from ctxdbg.rules.grouping import Grouping
 from ctxdbg.rules.joining import IndexedRule
 from ctxdbg.rules.memory.history.continuity import continuity_faults
 from ctxdbg.rules.memory.history.deliveries import delivery_faults
-from ctxdbg.rules.memory.history.fault import NEW_CHECK, HistoryFault
+from ctxdbg.rules.memory.history.fault import NEW_CHECK
 from ctxdbg.rules.memory.history.order import order_faults
 from ctxdbg.rules.memory.history.prompts import (
     AgentPrompt,
@@ -23,34 +23,29 @@ from ctxdbg.support.text.display import plural, quote
 
 @dataclass(frozen=True)
 class BrokenHistory(IndexedRule[AgentPrompt]):
-    """The request does not hold what was said before it.
+    """The history in a request differs from what was really said.
 
-    Each request should hold the last question and its recorded reply, in order, or a summary of them.
-    The rule reports a chat that sends no history, and questions, replies or tool calls that are left
-    out, replaced, cut or reordered. An agent that is handed a fresh task each time needs no history,
-    and one missing reply may be a user who interrupted.
+    Each request should contain the last question and its reply, in order, or a summary of them. The rule
+    reports history that is missing, replaced, cut or reordered. An agent that gets a fresh task each time
+    needs no history.
 
-    A summary should be about the history that it replaces. The rule reports one that is empty, an
-    error message, a placeholder, about only the last exchange, or about something else. The output of
-    a summariser, a sub-agent or an earlier agent should arrive whole where it is used.
+    It also reports a summary that is empty, an error message or unrelated to the history; output of another
+    agent that arrives cut or not at all; and a system prompt that disappears, moves, or loses instructions
+    when the agent is called in another way.
 
-    The system prompt should stay in front. An agent should have the same instructions by every route:
-    called directly or by another agent, streamed or not, and after a tool result or a compaction.
-
-    Example: after a compaction, all that is left of the first twelve messages is
-    "Summary: 12 messages compressed".
+    Example: after a compaction, all that is left of twelve messages is "Summary: 12 messages compressed".
     """
 
     id = "broken-history"
     group = "memory"
     severity = Severity.ERROR
-    fix = "Keep the system prompt and the order of messages, and drop history only once its summary is good."
+    fix = "Send the system prompt and all messages in order. Check a summary before you drop the history."
     revision = NEW_CHECK
     grouping = Grouping()
 
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | AgentPrompt]:
         faults = list(delivery_faults(analysis, session))
-        # A summary that was cut on its way is that fault, and not also a bad summary.
+        # A summary that arrived cut would also look like a bad summary. Report it only once.
         undelivered = {fault.turn for fault in faults}
         for thread in session.threads:
             faults += (fault for fault in summary_faults(analysis, thread) if fault.turn not in undelivered)
@@ -58,7 +53,7 @@ class BrokenHistory(IndexedRule[AgentPrompt]):
             disorder = list(order_faults(analysis, thread))
             # Messages in the wrong order also seem to be missing from their places.
             faults += disorder or continuity_faults(analysis, thread)
-        yield from map(self._report, faults)
+        yield from (self.finding(command=diff_command(fault.turn), **fault._asdict()) for fault in faults)
         promptless = {fault.turn.thread.ref for fault in faults if fault.subject == "system prompt"}
         yield from (
             prompt for prompt in prompts_by_route(analysis, session) if prompt.turn.thread not in promptless
@@ -78,12 +73,14 @@ class BrokenHistory(IndexedRule[AgentPrompt]):
             others = [openings.get(prompt.turn.thread), *map(earliest.get, self.lookup_keys(prompt))]
             for reference in (other for other in others if other and other.agent == prompt.agent):
                 if missing := missing_instructions(prompt, reference):
-                    yield self._other_prompt(prompt, reference, missing)
+                    yield self._report_missing_instructions(prompt, reference, missing)
                     break
 
-    def _other_prompt(self, prompt: AgentPrompt, reference: AgentPrompt, missing: list[str]) -> Finding:
+    def _report_missing_instructions(
+        self, prompt: AgentPrompt, reference: AgentPrompt, missing: list[str]
+    ) -> Finding:
         agent = f"the agent {quote(prompt.agent, 40)}" if prompt.named else "the agent"
-        lack = (
+        problem = (
             f"lacks {plural(len(missing), 'instruction')}" if prompt.text.strip() else "has no system prompt"
         )
         where = f"turn {reference.turn.number} of session {quote(reference.turn.session.id, 40)}"
@@ -91,14 +88,11 @@ class BrokenHistory(IndexedRule[AgentPrompt]):
         when = prompt.route if by_route else "on this turn"
         return self.finding(
             prompt.turn,
-            f"{agent} {lack} {when}: {quote(missing[0])} is missing",
+            f"{agent} {problem} {when}: {quote(missing[0])} is missing",
             severity=Severity.WARNING,
             subject=f"prompt {prompt.route}" + (f" of {prompt.agent}" if prompt.named else ""),
-            evidence=[f"it is there at {where}" + (f", {reference.route}" if by_route else "")],
-            command=("show", f"turn{prompt.turn.number}", "--partition", "system"),
-            fix="Build the agent's prompt in one function, and call it on every route.",
+            evidence=[f"the agent has it at {where}" + (f", {reference.route}" if by_route else "")],
+            command=show_command(prompt.turn, "system"),
+            fix="Build the agent's prompt in one function, and use it for every way of calling the agent.",
             revision=NEW_CHECK,
         )
-
-    def _report(self, fault: HistoryFault) -> Finding:
-        return self.finding(command=diff_command(fault.turn), **fault._asdict())

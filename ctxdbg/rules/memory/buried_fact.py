@@ -11,14 +11,12 @@ from ctxdbg.support.text.display import amount, quote
 
 @dataclass(frozen=True)
 class BuriedFact(Rule[Finding]):
-    """A constraint's only copy lies in the middle half of a long context.
+    """A constraint from the user appears only in the middle of a long context.
 
-    Models recall the start and the end of a context best. It does not fire when the key facts or
-    recent turns repeat the constraint. A thread gets one finding, at the first turn that buries one.
-    A coding agent's sub-agents get none, because the user does not write their tasks.
+    Models recall the start and the end of a context best. The rule is quiet if the key facts or recent
+    turns repeat the constraint.
 
-    Example: "never push to main" was said once, and 20,000 tokens of tool results now stand on each
-    side of it.
+    Example: "never push to main" was said once, and now has 20,000 tokens of tool results on each side.
     """
 
     id = "buried-fact"
@@ -27,7 +25,7 @@ class BuriedFact(Rule[Finding]):
     only_notes = True
     fix = "Repeat the user's constraints in a key-facts block, at the start or the end of the context."
 
-    tokens: int = setting(LONG_CONTEXT, "a context of this size is long")
+    tokens: int = setting(LONG_CONTEXT, "the smallest context that is checked, in tokens")
 
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding]:
         for thread in session.threads:
@@ -43,7 +41,7 @@ class BuriedFact(Rule[Finding]):
             f"{quote(fact.wording, 80)}, said at turn {fact.stated.number}, appears only in the middle"
             f" of the context ({copy.depth():.0%} into {amount(size.total, size.exact)} tokens)",
             subject=fact.value,
-            evidence=[f"{quote(other.fact.wording, 80)} is buried too" for other in burials[1:]],
+            evidence=[f"{quote(other.fact.wording, 80)} is also only in the middle" for other in burials[1:]],
             block=copy.entry.part.block,
             command=("facts",),
         )

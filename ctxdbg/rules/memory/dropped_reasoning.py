@@ -7,7 +7,7 @@ from ctxdbg.analysis.cost.prefix import parting
 from ctxdbg.analysis.tools.reasoning import REASONING_REQUIREMENTS, missing_reasoning, orphaned_item
 from ctxdbg.model import INSTRUCTIONS, TOOLS, Finding, Kind, Session, Severity, Stop, Turn
 from ctxdbg.model.parts import history_address
-from ctxdbg.rules.base import Coverage, Rule, diff_command
+from ctxdbg.rules.base import Coverage, Rule, diff_command, show_command
 from ctxdbg.rules.common import NO_REPLIES, REBUILT
 from ctxdbg.rules.grouping import Grouping
 from ctxdbg.support.text.display import quote
@@ -15,7 +15,8 @@ from ctxdbg.support.text.display import quote
 _BOUND = "bound to a different conversation"
 _NOTHING_FOLLOWS = "required following item"
 _KEEP_THE_PREFIX = (
-    "Only append: keep the system prompt, the tools and earlier messages as they were. Or set"
+    "Only append to the history, and keep the system prompt, the tools and earlier messages as they were."
+    " Or set"
     ' thinking.block_binding.prefix_mismatch_behavior to "drop_block", with the beta header'
     " thinking-binding-controls-2026-08-01."
 )
@@ -23,62 +24,64 @@ _KEEP_THE_PREFIX = (
 
 @dataclass(frozen=True)
 class DroppedReasoning(Rule[Finding]):
-    """Reasoning or a signature that the provider needs back is missing from the next call.
+    """A request leaves out reasoning that the provider needs back.
 
-    Within a loop of tool calls, Claude needs its thinking blocks, the Responses API its reasoning
-    items and Gemini 3 its thought signatures. DeepSeek needs the `reasoning_content` of every turn
-    that called a tool. Without them the model loses its train of thought, which is a warning, or
-    the provider refuses the request, which is an error. Other reasoning may be dropped freely.
+    During a loop of tool calls, Claude needs its thinking blocks, the Responses API its reasoning items,
+    Gemini 3 its thought signatures and DeepSeek its `reasoning_content`. Without them the model loses its
+    train of thought (a warning), or the provider refuses the request (an error).
 
-    The rule also explains two other refusals: a reasoning item that is sent without the item that
-    followed it, and a thinking block that is sent behind a changed prompt, tool set or history.
-
-    Example: the application rebuilds the assistant's message from its text and tool calls, and
-    leaves out the `thinking` block that came with them.
+    Example: the application rebuilds the assistant's message from its text and tool calls, and leaves out
+    the `thinking` block.
     """
 
     id = "dropped-reasoning"
     group = "memory"
     severity = Severity.WARNING
-    fix = "Append the provider's reply to the history as it came, without rebuilding it."
+    fix = "Append the provider's reply to the history unchanged. Do not rebuild it."
     grouping = Grouping()
 
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | Coverage]:
         turns = session.turns_by_thread()
         suspects = (turn for turn in turns if _may_lack_reasoning(analysis, turn))
-        found = [finding for turn in suspects for finding in self._on(analysis, turn)]
-        yield from found
+        findings = [finding for turn in suspects for finding in self._check_turn(analysis, turn)]
+        yield from findings
         if all(turn.call.reply.blocks is None for turn in turns):
-            yield Coverage(bool(found), NO_REPLIES, tolerable=not found)
+            yield Coverage(bool(findings), NO_REPLIES, tolerable=not findings)
         elif all(turn.call.request.rebuilt for turn in turns):
-            yield Coverage(bool(found), REBUILT, tolerable=not found)
+            yield Coverage(bool(findings), REBUILT, tolerable=not findings)
 
-    def _on(self, analysis: Analysis, turn: Turn) -> Iterator[Finding]:
+    def _check_turn(self, analysis: Analysis, turn: Turn) -> Iterator[Finding]:
         reply = turn.call.reply
         complaint = reply.error.message[:2_000] if reply.error else reply.stop_reason
         plain = complaint.lower().replace("`", "").replace("'", "")
-        for need in REASONING_REQUIREMENTS:
-            block = missing_reasoning(analysis, turn, need)
-            refused = re.search(need.refusal, plain) is not None
+        for requirement in REASONING_REQUIREMENTS:
+            block = missing_reasoning(analysis, turn, requirement)
+            refused = re.search(requirement.refusal, plain) is not None
             if not block and not refused:
                 continue
             if not refused:
-                message, fix = f"the {need.what} that came with a tool call is not sent back", need.fix
+                message, fix = (
+                    f"the {requirement.what} that came with a tool call is not sent back",
+                    requirement.fix,
+                )
             elif _BOUND in plain:
-                message, fix = f"{_what_changed(analysis, turn)} ahead of a {need.what}", _KEEP_THE_PREFIX
+                message, fix = (
+                    f"{_what_changed(analysis, turn)} before a {requirement.what}",
+                    _KEEP_THE_PREFIX,
+                )
             elif _NOTHING_FOLLOWS in plain and (orphan := orphaned_item(turn)):
-                message = f"input holds a {need.what} without the message or call that followed it"
+                message = f"the input has a {requirement.what} without the message or call that followed it"
                 block, fix = orphan, "Keep or drop a reasoning item together with the item that follows it."
             else:
-                message, fix = f"a {need.what} is missing or altered", need.fix
+                message, fix = f"a {requirement.what} is missing or altered", requirement.fix
             yield self.finding(
                 turn,
                 f"{message}, and the provider refused the request" if refused else message,
                 severity=Severity.ERROR if refused else None,
-                subject=need.what,
+                subject=requirement.what,
                 evidence=[quote(text, 140) for text in (refused and complaint, block and block.text) if text],
                 block=block,
-                command=diff_command(turn) if turn.previous else ("show", f"turn{turn.number}"),
+                command=diff_command(turn) if turn.previous else show_command(turn),
                 fix=fix,
             )
 

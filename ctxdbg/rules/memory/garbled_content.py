@@ -8,8 +8,7 @@ from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.tools.kinds import ToolKind, kind_of
 from ctxdbg.analysis.tools.runs import arguments_of, distinct_results
 from ctxdbg.model import Block, Finding, Kind, Part, Partition, Session, Severity, Turn
-from ctxdbg.rules.base import Rule
-from ctxdbg.rules.common import show_command
+from ctxdbg.rules.base import Rule, show_command
 from ctxdbg.rules.grouping import Grouping
 from ctxdbg.rules.memory.blank_sections import BlankSection, blank_sections
 from ctxdbg.support.text import garbling
@@ -45,7 +44,7 @@ _OBJECT = _Damage(
     "unserialised value",
     garbling.unserialised,
     "unserialised value",
-    "Serialise the value, as JSON for one, and await it first if it is a promise.",
+    "Convert the value to text, for example as JSON. If it is a promise or a coroutine, await it first.",
 )
 _VARIABLE = _Damage(
     "unfilled variable",
@@ -57,13 +56,13 @@ _ENCODING = _Damage(
     "wrong encoding",
     garbling.misdecoded,
     "wrongly decoded passage",
-    "Decode the bytes with the encoding that they were written in; name it when you open the file.",
+    "Decode the bytes with the encoding that they were written in, for example UTF-8.",
 )
 _CHARACTER = _Damage(
     "broken character",
     garbling.broken_characters,
     "broken character",
-    "Decode with the right encoding first and cut afterwards: cut characters, never bytes.",
+    "Decode the text with the right encoding before you shorten it. Never cut it by bytes.",
 )
 _ALL = (_OBJECT, _VARIABLE, _ENCODING, _CHARACTER)
 _IN_SOURCE_CODE = (_ENCODING, _CHARACTER)
@@ -71,16 +70,14 @@ _IN_SOURCE_CODE = (_ENCODING, _CHARACTER)
 
 @dataclass(frozen=True)
 class GarbledContent(Rule[Finding]):
-    """A prompt, retrieved text or a tool result was damaged on its way to the model.
+    """A prompt, retrieved text or a tool result is garbled or has an empty section.
 
-    It holds a value that was never serialised, a template variable that was never filled in, or text
-    that was decoded with the wrong encoding or cut inside a character. That is an error in a prompt,
-    and a warning elsewhere. It holds back for source code, for what files and commands show, for a
-    text that is about templates, and for the user's own words.
+    The rule looks for objects that were never converted to text, unfilled template variables and encoding
+    errors. These are errors in a prompt, and warnings elsewhere. It ignores source code, command output and
+    what the user typed.
 
-    The rule also reports a section that a prompt announces and leaves blank, such as a knowledge base or
-    an earlier agent's output. That is a warning, or a note if most turns of the session fill it, since a
-    search may find nothing. History and memory start out empty, so those sections are not judged.
+    A section that a prompt announces but leaves empty, such as a knowledge base, is a warning. It is a note
+    if most turns fill the section.
 
     Example: the system prompt reads "Current stock: [object Object]".
     """
@@ -88,7 +85,7 @@ class GarbledContent(Rule[Finding]):
     id = "garbled-content"
     group = "memory"
     severity = Severity.ERROR
-    fix = "Look at the text where it is put together, and test that step with real values."
+    fix = "Find the code that builds this text, and test it with real values."
     revision = 2
     compares_turns = False
     grouping = Grouping()
@@ -100,23 +97,24 @@ class GarbledContent(Rule[Finding]):
             for part in analysis.step(turn).arrived if not turn.call.request.client else ():
                 if part.partition in _PLACES and part.block.kind is Kind.TEXT and part not in seen:
                     seen.add(part)
-                    if not turn.summariser and (found := _in_prompt(part.text, part.typed, part.partition)):
-                        yield self._report(turn, part, _PLACES[part.partition], *found)
+                    if not turn.summariser and (damaged := _in_prompt(part.text, part.typed, part.partition)):
+                        yield self._report(turn, part, _PLACES[part.partition], *damaged)
         for run in distinct_results(analysis, session):
-            if not run.error and (found := _in_result(run.result.text, run.call, run.turn)):
-                yield self._report(run.turn, run.result, f"the result of {run.tool}", *found, tool=run.tool)
+            if not run.error and (damaged := _in_result(run.result.text, run.call, run.turn)):
+                yield self._report(run.turn, run.result, f"the result of {run.tool}", *damaged, tool=run.tool)
         yield from map(self._blank, blank_sections(analysis, session))
 
     def _blank(self, section: BlankSection) -> Finding:
         return self.finding(
             section.turn,
-            f"the prompt announces {quote(section.label)}, and that section is empty",
+            f"the prompt announces {quote(section.label)}, but that section is empty",
             severity=Severity.WARNING if section.blank > section.filled else Severity.NOTE,
             subject=f"empty section {section.label[:60]}",
             evidence=section.evidence(),
             block=section.block,
-            command=("show", f"turn{section.turn.number}"),
-            fix="Check that the step that fills it runs and sets this variable. If it finds nothing, say so.",
+            command=show_command(section.turn),
+            fix="Check that the code that fills this section runs. If it finds nothing, say so in the"
+            " prompt.",
             revision=2,
         )
 
@@ -127,12 +125,12 @@ class GarbledContent(Rule[Finding]):
         in_prompt = part.partition not in (Partition.RETRIEVAL, Partition.TOOL_RESULTS)
         return self.finding(
             turn,
-            f"{place} holds {plural(len(marks), damage.noun)}: {shown}",
+            f"{place} contains {plural(len(marks), damage.noun)}: {shown}",
             severity=None if in_prompt else Severity.WARNING,
             subject=f"{damage.subject} in {tool or part.partition}",
             tool=tool,
             block=part.block,
-            command=show_command(turn, part.partition) if not part.typed else ("show", f"turn{turn.number}"),
+            command=show_command(turn, "" if part.typed else part.partition),
             fix=damage.fix,
         )
 
@@ -143,7 +141,7 @@ def _in_prompt(text: str, typed: bool, partition: Partition) -> tuple[_Damage, l
         return _first(unescape(text), _IN_SOURCE_CODE)
     if not typed:
         return _first(unescape(text), _ALL)
-    # People paste such things to ask about them. A program leaves them alone in a message or a slot.
+    # People paste such text to ask about it. It is a program's fault only if it fills a whole slot.
     prose = "".join(text.split("```")[::2])
     slots = () if garbling.is_source_code(prose) else _SLOT.finditer(prose)
     values = [*(slot[1].strip() for slot in slots), text.strip()[:200]]
@@ -159,7 +157,7 @@ def _in_result(text: str, call: Block | None, turn: Turn) -> tuple[_Damage, list
     if call is None or turn.call.request.client or _runs_code(call):
         return None
     text = unescape(text)
-    # A file or a page may be source code, but it should still be decoded rightly.
+    # A file or a page may be source code, but it should still be decoded correctly.
     is_file = file_of(call) or _FILE_ARGUMENT.search(call.text)
     source = is_file or "</" in text or garbling.is_source_code(text.replace("\\n", "\n"))
     return _first(text, _IN_SOURCE_CODE if source else _ALL)

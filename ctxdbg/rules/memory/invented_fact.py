@@ -33,7 +33,7 @@ _ID_LABEL = lazy_regex(
 )
 _PATH = lazy_regex(r"[/\\]|\.[a-z]{1,5}$")
 
-_OWN_LABEL = lazy_regex(
+_SUMMARY_LABEL = lazy_regex(
     r"([a-z]{1,2})\d{1,2}-\1?\d{1,2}|(?:step|phase|option|task|stage|round|case|item)-?\d{1,2}(?:-\d{1,2})?"
     r"|.*(?:xxx|@example\.).*"
 )
@@ -50,13 +50,11 @@ class Invention(NamedTuple):
 
 @dataclass(frozen=True)
 class InventedFact(Rule[Finding]):
-    """A new summary holds an amount, a date or an identifier that nothing before it held.
+    """A new summary contains an amount, a date, an identifier or a quotation that nobody gave.
 
-    Or it quotes the user on what they never said. From then on the model takes it for something that
-    was said. Another spelling of an earlier value is no invention, and neither is a count of things, a
-    placeholder, the summary's own label, or a public name such as ES2022. Where the log lacks the
-    system prompt, dates and paths are not judged, as they may come from there. Nor are quotations in a
-    coding agent's own log.
+    From then on, the model treats it as something that was said. The rule ignores other spellings of an
+    earlier value, counts, placeholders and public names such as ES2022. If the log has no system prompt, it
+    does not check dates and paths.
 
     Example: the user's budget is 5000, and the summary says "budget: 5500".
     """
@@ -64,24 +62,25 @@ class InventedFact(Rule[Finding]):
     id = "invented-fact"
     group = "memory"
     severity = Severity.WARNING
-    fix = "Copy amounts, dates and identifiers into the summary by code, or check them against the history."
+    fix = "Copy amounts, dates and identifiers into the summary with code, or check them against the history."
     revision = 2
 
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | Coverage]:
         for thread in session.threads:
             yield from map(self._report, inventions(analysis, thread))
-        partial = (turn for thread in session.threads for turn in dropwhile(_is_whole, thread.turns))
+        partial = (turn for thread in session.threads for turn in dropwhile(_has_all_history, thread.turns))
         if any(Event.COMPACTED in analysis.step(turn).events for turn in partial):
             yield Coverage(True, "the log lacks the start of the conversation")
 
     def _report(self, invention: Invention) -> Finding:
         turn, summary, values, quotes = invention
         claims = [
-            f"the new summary quotes the user on {quote(q, 100)}, which is in no user message" for q in quotes
+            f"the new summary quotes the user as saying {quote(text, 100)}, but the user never did"
+            for text in quotes
         ]
         if values:
             named = listed((quote(value, 40) for value in values), _LISTED)
-            claims.insert(0, f"the new summary holds {named}, which nothing before it held")
+            claims.insert(0, f"the new summary contains {named}, which appeared nowhere before")
         return self.finding(
             turn,
             claims[0],
@@ -96,28 +95,32 @@ class InventedFact(Rule[Finding]):
 def _fix(invention: Invention) -> str:
     if invention.turn.call.request.client:
         return "Tell the agent that you never said so, and check what it has done since."
-    return "" if invention.values else "Copy the user's messages into the summary by code, not by the model."
+    return (
+        ""
+        if invention.values
+        else "Copy the user's messages into the summary with code. Do not let the model quote them."
+    )
 
 
-def _is_whole(turn: Turn) -> bool:
+def _has_all_history(turn: Turn) -> bool:
     """Once the log has lacked some history, any later summary may draw on it."""
     return Missing.HISTORY not in turn.call.request.missing
 
 
 def inventions(analysis: Analysis, thread: Thread) -> Iterator[Invention]:
     earlier: dict[Part, None] = {}
-    for turn in takewhile(_is_whole, thread.turns):
+    for turn in takewhile(_has_all_history, thread.turns):
         step = analysis.step(turn)
         summaries = [p for p in step.arrived if p.partition is Partition.SUMMARY or p in step.replacement]
         earlier |= dict.fromkeys(part for part in step.arrived if part not in summaries)
         if step.before:
             replied = () if step.before.summariser else step.before.call.reply.blocks or ()
-            # A reply that comes back as the summary is no source for itself.
+            # A reply that comes back as the summary cannot be the source of its own values.
             sources = [
                 b for b in replied if summaries and not any(b.text.strip() in s.text for s in summaries)
             ]
             earlier |= dict.fromkeys(part for block in sources for part in analysis.parts(block))
-            # An error in a summary's place is broken-history's.
+            # `broken-history` reports an error message in place of a summary.
             for summary in (part for part in summaries if not stand_in(part)):
                 values = _unsourced(analysis, turn, summary, earlier)
                 # An agent's log lacks what the user typed while it was busy.
@@ -148,7 +151,7 @@ def _unsourced(analysis: Analysis, turn: Turn, summary: Part, earlier: dict[Part
 
 
 def _is_claim(value: Value, text: str, whole: bool) -> bool:
-    """Counts of things are the summary's own. Paths and dates may come from a prompt that the log lacks."""
+    """Say whether a value needs a source. A count does not, and a date may come from an unlogged prompt."""
     form = min(value.forms)
     if value.kind is FactKind.AMOUNT:
         limit = not value.unit and len(form) > 2 and bound_in(text[max(0, value.start - 24) : value.start])
@@ -156,7 +159,7 @@ def _is_claim(value: Value, text: str, whole: bool) -> bool:
             dimension(value.unit) == MONEY or (whole and value.unit in _MEASURES) or limit
         )
     if value.kind is FactKind.IDENTIFIER:
-        if _OWN_LABEL.fullmatch(form):
+        if _SUMMARY_LABEL.fullmatch(form):
             return False
         labelled = _ID_LABEL.search(text, max(0, value.start - 24), value.start)
         is_code = _CODE.fullmatch(form) and (labelled or not _PUBLIC_NAME.fullmatch(form))
@@ -169,14 +172,16 @@ def _is_in(source: Reading, value: Value, prose: bool) -> bool:
         dates = source.values if prose else find_dates(source.text, None)
         # "Next Friday" may be any date, unless today's is known.
         return any(
-            one.kind is FactKind.DATE
-            and (one.forms & value.forms or not any("/" in form for form in one.forms))
-            for one in dates
+            other_value.kind is FactKind.DATE
+            and (other_value.forms & value.forms or not any("/" in form for form in other_value.forms))
+            for other_value in dates
         )
     form = min(value.forms)
     if value.kind is FactKind.IDENTIFIER:
         return re.split(r"[/\\]", form.rstrip("/"))[-1] in source.lowered
     held = (
-        {end for one in source.values for other in one.forms for end in other.split("~")} if prose else set()
+        {end for other_value in source.values for other in other_value.forms for end in other.split("~")}
+        if prose
+        else set()
     )
     return any(end in held or source.has_number(end) for end in form.split("~"))

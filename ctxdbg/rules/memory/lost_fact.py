@@ -17,8 +17,8 @@ from ctxdbg.rules.grouping import grouped
 from ctxdbg.rules.joining import JoinedRule
 from ctxdbg.support.text.display import plural, quote
 
-_LISTED = 5
-_WHOLE = 240
+_MOST_LISTED = 5
+_LONGEST_QUOTE = 240
 _HOW_STATED = {Standing.PIN: "pinned and seen", Standing.KEY_FACT: "a key fact, first seen"}
 
 
@@ -30,16 +30,17 @@ class _PinCheck(NamedTuple):
 
 @dataclass(frozen=True)
 class LostFact(JoinedRule[_PinCheck]):
-    """Something that the user asked for is no longer anywhere in the context.
+    """Something that the user asked for is no longer in the context.
 
-    Every sentence that the user typed is followed through each compaction, trim and hand-off. It is an
-    error to lose a pin, a key fact, or a clear limit or prohibition. A pin that appears nowhere is an
-    error too. Other likely instructions give one warning for each event, and the remaining sentences
-    are only counted. A value counts as kept in any spelling, and a sentence if one line has most of
-    its words. `--judge` compares by meaning instead. What the user replaced or withdrew is only counted.
+    The rule follows every sentence that the user typed through compactions, trimming and hand-offs. Losing
+    a pin, a key fact, or a clear limit or prohibition is an error, and so is a pin that never appears.
+    Losing another likely instruction is a warning.
 
-    Example: the user says "my budget is 5000" at turn 1, and the summary that replaces the history
-    at turn 13 says only that they are comparing laptops.
+    A fact counts as kept if its value or most of its words are still there; `--judge` compares meanings
+    instead. What the user replaced or withdrew is not reported.
+
+    Example: the user says "my budget is 5000" at turn 1, and the summary at turn 13 says only that they are
+    comparing laptops.
     """
 
     id = "lost-fact"
@@ -48,7 +49,7 @@ class LostFact(JoinedRule[_PinCheck]):
     fix = "Keep the user's constraints in a key-facts block that is never summarised or trimmed."
     revision = 2
 
-    only_pins: bool = setting(False, "Report lost pins, and no other fact.")
+    only_pins: bool = setting(False, "report only lost pins")
 
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | _PinCheck | Coverage]:
         ledgers = [ledger(analysis, thread) for thread in session.threads if may_lose(analysis, thread)]
@@ -88,34 +89,32 @@ class LostFact(JoinedRule[_PinCheck]):
             elif rest and any(_is_worth_a_note(fact, fact in said) for fact in losses):
                 # Small talk alone gets no note, and all losses to a sliding window share one note.
                 counted[None if Event.TRIMMED in analysis.step(turn).events else turn] += rest
-        yield from map(self._count, counted.values())
+        yield from map(self._note, counted.values())
 
     def _error(self, fact: Fact, loss: Move) -> Finding:
         stated = _HOW_STATED.get(fact.standing, "said")
         whole = fact.pin.text if fact.pin else (fact.sentence or fact).text
-        return self.finding(
-            loss.turn,
-            f"{quote(tidy(whole) or whole, _WHOLE)}, {stated} at {_said_at(fact, loss)}, {_fate(loss)}",
-            subject=fact.value,
-            evidence=_history(fact, loss),
-            block=loss.part.block if loss.part else None,
-            command=_command(loss),
-            fix=_fix(loss),
-            sentences=[whole],
+        message = (
+            f"{quote(tidy(whole) or whole, _LONGEST_QUOTE)}, {stated} at {_said_at(fact, loss)},"
+            f" {_what_happened(loss)}"
         )
+        return self._report(fact, loss, message, _history(fact, loss), [whole], Severity.ERROR)
 
     def _warning(self, likely: list[Fact], losses: dict[Fact, Move], minor: int) -> Finding:
-        listed, first = likely[:_LISTED], likely[0]
+        listed, first = likely[:_MOST_LISTED], likely[0]
         loss = losses[first]
         if len(likely) == 1:
-            message = f"{quote(first.value, _WHOLE)}, said at {_said_at(first, loss)}, {_fate(loss)}"
+            message = (
+                f"{quote(first.value, _LONGEST_QUOTE)}, said at {_said_at(first, loss)},"
+                f" {_what_happened(loss)}"
+            )
             evidence = _history(first, loss)
         else:
             message = (
                 f"{len(likely):,} likely instructions from the user were dropped at turn {loss.turn.number}"
             )
             evidence = [
-                f"{_said_at(fact, loss)}: {quote(fact.text, _WHOLE)}"
+                f"{_said_at(fact, loss)}: {quote(fact.text, _LONGEST_QUOTE)}"
                 + (", which the summary contradicts" if losses[fact].cause is LossCause.CONTRADICTED else "")
                 for fact in listed
             ]
@@ -123,31 +122,36 @@ class LostFact(JoinedRule[_PinCheck]):
             evidence.append(
                 f"{plural(more, 'less important sentence')} {'was' if more == 1 else 'were'} also dropped"
             )
+        return self._report(first, loss, message, evidence, [fact.text for fact in listed], Severity.WARNING)
+
+    def _report(
+        self, fact: Fact, loss: Move, message: str, evidence: list[str], texts: list[str], severity: Severity
+    ) -> Finding:
         return self.finding(
             loss.turn,
             message,
-            severity=Severity.WARNING,
-            subject=first.value,
+            severity=severity,
+            subject=fact.value,
             evidence=evidence,
             block=loss.part.block if loss.part else None,
-            command=_command(loss),
+            command=("facts",) if loss.cause is LossCause.WITHHELD else diff_command(loss.turn),
             fix=_fix(loss),
-            sentences=[fact.text for fact in listed],
+            sentences=texts,
         )
 
-    def _count(self, losses: list[Move]) -> Finding:
+    def _note(self, losses: list[Move]) -> Finding:
         first = min(losses, key=lambda loss: loss.turn.order)
         later = any(loss.turn is not first.turn for loss in losses)
-        count = plural(len(losses), "typed sentence")
+        count = plural(len(losses), "user sentence")
         when = f"from turn {first.turn.number} on" if later else f"at turn {first.turn.number}"
         return self.finding(
             first.turn,
-            f"the context lost {count} {when}, but no likely instruction",
+            f"the context lost {count} {when}; none looks like an instruction",
             severity=Severity.NOTE,
             subject="passing mentions",
             block=first.part.block if first.part else None,
             command=("facts",),
-            fix="If one of them matters, pin it, and carry it in the summary or the key facts.",
+            fix="If one of them matters, keep it in the summary or the key facts, and check it with --pin.",
         )
 
     def _never_seen(self, pin: Pin, turn: Turn) -> Finding:
@@ -156,9 +160,9 @@ class LostFact(JoinedRule[_PinCheck]):
             turn,
             f"the pin {quote(pin.text, 80)} appears in no turn",
             subject=pin.text,
-            evidence=["the log lacks the system prompt, which may hold it"] if unlogged else [],
+            evidence=["it may be in the system prompt, which this log does not record"] if unlogged else [],
             command=("facts",),
-            fix="Put it into the context, or give the pin the spellings or the pattern that the trace uses.",
+            fix="Add this text to the context, or change the pin to match how the trace spells it.",
         )
 
 
@@ -188,7 +192,7 @@ def _said_at(fact: Fact, loss: Move) -> str:
     return f"turn {fact.stated.number}" + ("" if thread is loss.turn.thread else f" of {thread.name}")
 
 
-def _fate(loss: Move) -> str:
+def _what_happened(loss: Move) -> str:
     if loss.cause is LossCause.CONTRADICTED:
         return f"is contradicted by the summary of turn {loss.turn.number}"
     return f"is missing from the context at turn {loss.turn.number}"
@@ -204,13 +208,9 @@ def _history(fact: Fact, loss: Move) -> list[str]:
     return lines
 
 
-def _command(loss: Move) -> tuple[str, ...]:
-    return ("facts",) if loss.cause is LossCause.WITHHELD else diff_command(loss.turn)
-
-
 def _fix(loss: Move) -> str:
     if loss.cause is LossCause.WITHHELD:
-        return "Let the hand-off's filter pass the user's messages, or put their requirements in its input."
+        return "At the hand-off, pass the user's messages or their requirements on to the next agent."
     if uses_agent(loss.turn):
         return "Say it again, or write it where the agent always reads it, such as CLAUDE.md or AGENTS.md."
     return LostFact.fix

@@ -8,21 +8,19 @@ from ctxdbg.config import Config
 from ctxdbg.config.patterns import PatternSettings
 from ctxdbg.config.schema import matches_file
 from ctxdbg.model import Finding, Missing, Part, Partition, Session, Severity, Thread, Turn
-from ctxdbg.rules.base import Coverage, Rule
-from ctxdbg.rules.grouping import (
-    Grouping,
-)
+from ctxdbg.rules.base import Coverage, Rule, show_command
+from ctxdbg.rules.grouping import Grouping
 
 _HIDDEN_BY = {Partition.SYSTEM: Missing.INSTRUCTIONS, Partition.TOOLS: Missing.TOOLS}
 
 
 @dataclass(frozen=True)
 class OwnPattern(Rule[Finding]):
-    """A pattern of your own is missing where it must be, or present where it must never be.
+    """A pattern that you configured is missing where it is required, or appears where it is forbidden.
 
-    Each `[[patterns]]` table of the configuration names a regular expression and a partition, and is
-    checked on every turn. Side calls, such as those for a title, need not hold a `must` pattern. The
-    finding never quotes the match, which may be a secret.
+    Each `[[patterns]]` table names a regular expression and a partition, and is checked on every turn. Side
+    calls, such as those for a title, are exempt from `must` patterns. The finding never quotes the match,
+    which may be a secret.
 
     Example: the system prompt must say "Never promise a refund", and from turn 9 on it does not.
     """
@@ -30,8 +28,8 @@ class OwnPattern(Rule[Finding]):
     id = "own-pattern"
     group = "memory"
     severity = Severity.ERROR
-    fix = "Change what the application puts there, or the pattern."
-    revision = 0  # the user wrote it, so no baseline excuses it as new
+    fix = "Change what the application sends, or change the pattern in the configuration."
+    revision = 0  # The user wrote the pattern, so a baseline must not forgive it as a new check.
     compares_turns = False
     grouping = Grouping()
 
@@ -60,14 +58,14 @@ class OwnPattern(Rule[Finding]):
         breaches = [t for t in turns if t not in unseen and (t in holding) == (wanted.never is not None)]
         if breaches:
             place = "the context" if wanted.partition == "any" else wanted.partition
-            only = () if wanted.partition == "any" else ("--partition", wanted.partition)
             yield self.finding(
                 breaches[0],
-                f"{wanted.name}: {place} {'lacks' if wanted.must else 'holds'} this pattern",
+                f"{wanted.name}: {place}"
+                f" {'lacks this required' if wanted.must else 'contains this forbidden'} pattern",
                 severity=wanted.severity,
                 subject=wanted.name,
                 evidence=[f"on {len(breaches):,} of {len(turns):,} turns"],
-                command=("show", f"turn{breaches[0].number}", *only),
+                command=show_command(breaches[0], "" if wanted.partition == "any" else wanted.partition),
                 fix=wanted.fix,
                 revision=self.revision,
             )

@@ -1,4 +1,4 @@
-"""Finds what a summary puts in the user's mouth."""
+"""Finds quotations in a summary that the user never said."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -26,7 +26,7 @@ _LIST = lazy_regex(
 )
 _ITEM = lazy_regex(rf"^[\s*•>\d.)、-]+{_QUOTATION}", re.MULTILINE)
 _FEWEST_WORDS = 3
-_LOOSELY = 0.5
+_SHARED_WORDS = 0.5
 """Models tidy what they quote, so this share of the words will do."""
 _OPENING = 24
 
@@ -45,19 +45,19 @@ def false_quotes(summary: Part, earlier: Collection[Part]) -> list[str]:
         for text in quotes
         if len(words := _stems(text)) >= _FEWEST_WORDS
         and has_chinese(text) in scripts
-        and all(len(words & own) < _LOOSELY * len(words) for own in said)
+        and all(len(words & message_words) < _SHARED_WORDS * len(words) for message_words in said)
         and not any(text[:_OPENING] in result for result in relayed)
     ]
 
 
 def listed_messages(summary: str) -> int | None:
     """Count the entries in a summary's list of the user's messages, if it has one."""
-    return max((len(found[1].splitlines()) for found in _LIST.finditer(summary)), default=None)
+    return max((len(match[1].splitlines()) for match in _LIST.finditer(summary)), default=None)
 
 
 def _quotes(text: str) -> Iterator[str]:
-    items = (item for found in _LIST.finditer(text) for item in _ITEM.finditer(found[1]))
-    return (next(filter(None, found.groups())) for found in (*items, *_ATTRIBUTED.finditer(text)))
+    items = (item for match in _LIST.finditer(text) for item in _ITEM.finditer(match[1]))
+    return (next(filter(None, match.groups())) for match in (*items, *_ATTRIBUTED.finditer(text)))
 
 
 def _stems(text: str) -> set[str]:

@@ -11,13 +11,13 @@ from ctxdbg.analysis.facts.memories import confirms, is_change, memories_in, out
 from ctxdbg.analysis.origins.threads import origins_in
 from ctxdbg.model import Finding, Session, Severity, TurnRef
 from ctxdbg.model.facts import Home
-from ctxdbg.rules.base import diff_command
+from ctxdbg.rules.base import diff_command, show_command
 from ctxdbg.rules.joining import IndexedRule
 from ctxdbg.support.text.display import quote
 from ctxdbg.support.text.similarity import digest
 
 
-class _Line(NamedTuple):
+class _Statement(NamedTuple):
     """A user's change of mind, or a memory of that user which a session was given."""
 
     user: str
@@ -30,14 +30,12 @@ class _Line(NamedTuple):
 
 
 @dataclass(frozen=True)
-class StaleFact(IndexedRule[_Line]):
-    """The user changed a value, and the model is still given the old one.
+class StaleFact(IndexedRule[_Statement]):
+    """The user changed a value, but the model is still given the old one.
 
-    It fires when the new value has left the context while the old one stays, and when the key facts
-    still give the old one as current by the user's next message. A text that says "changed from 5000
-    to 6000" holds the new value. Where the user's words do not show a change, and two values only
-    came close together, losing the newer one is left to `lost-fact`. With user ids in the trace, it
-    also fires when the memories or key facts of that user's later session give the old value.
+    The rule fires when only the old value is left in the context, or when the key facts still give it as
+    current. With user ids in the trace, it also checks the memories in that user's later sessions. A text
+    such as "changed from 5000 to 6000" is fine.
 
     Example: the user raises the budget from 5000 to 6000 at turn 6, and the summary at turn 13 says
     "budget: 5000".
@@ -46,11 +44,11 @@ class StaleFact(IndexedRule[_Line]):
     id = "stale-fact"
     group = "memory"
     severity = Severity.ERROR
-    fix = "Let the newest value win when you write the summary or the key facts, and say what it replaced."
+    fix = "When you write the summary or the key facts, use the newest value and say what it replaced."
     revision = 2
 
-    def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | _Line]:
-        yield from _lines(analysis, session)
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | _Statement]:
+        yield from _statements(analysis, session)
         for thread in session.threads:
             for fact in ledger(analysis, thread).facts if may_lose(analysis, thread) else ():
                 stale = [move for move in fact.moves if move.home is Home.STALE]
@@ -58,24 +56,26 @@ class StaleFact(IndexedRule[_Line]):
                 if fact.sure and fact.replaces and moves:
                     yield self._report(fact, fact.replaces, min(moves, key=lambda move: move.turn.order))
 
-    def published_keys(self, evidence: _Line) -> Iterable[tuple[int, int]]:
+    def published_keys(self, evidence: _Statement) -> Iterable[tuple[int, int]]:
         return () if evidence.is_memory else ((key, evidence.turn.order) for key in evidence.digests())
 
-    def lookup_keys(self, evidence: _Line) -> Iterable[int]:
+    def lookup_keys(self, evidence: _Statement) -> Iterable[int]:
         return evidence.digests() if evidence.is_memory else ()
 
-    def join(self, evidence: Sequence[_Line]) -> Iterator[Finding]:
+    def join(self, evidence: Sequence[_Statement]) -> Iterator[Finding]:
         lines = sorted(evidence, key=lambda line: line.turn.order)
-        changes: defaultdict[str, list[_Line]] = defaultdict(list)
+        changes: defaultdict[str, list[_Statement]] = defaultdict(list)
         reported = set()
         for line in lines:
             if not line.is_memory:
                 changes[line.user].append(line)
-            elif (line.user, line.text) not in reported and (change := _outdating(changes[line.user], line)):
+            elif (line.user, line.text) not in reported and (
+                change := _contradicting_change(changes[line.user], line)
+            ):
                 reported.add((line.user, line.text))
-                yield self._remembered(line, change)
+                yield self._report_memory(line, change)
 
-    def _remembered(self, memory: _Line, change: _Line) -> Finding:
+    def _report_memory(self, memory: _Statement, change: _Statement) -> Finding:
         return self.finding(
             memory.turn,
             f"the memories still say {quote(memory.text, 100)}, which this user has since changed",
@@ -83,7 +83,7 @@ class StaleFact(IndexedRule[_Line]):
             evidence=[
                 f"session {change.turn.session.id}, turn {change.turn.number}: {quote(change.text, 200)}"
             ],
-            command=("show", f"turn{memory.turn.number}"),
+            command=show_command(memory.turn),
             fix="When you store a memory, update or delete the one that it replaces.",
             sentences=[change.text],
         )
@@ -94,7 +94,7 @@ class StaleFact(IndexedRule[_Line]):
             fault = f"the key facts of turn {number} still give the old value"
             command: tuple[str, ...] = ("show", f"turn{number}", "--partition", "key_facts")
         else:
-            fault, command = f"turn {number} holds only the old value", diff_command(move.turn)
+            fault, command = f"turn {number} has only the old value", diff_command(move.turn)
         return self.finding(
             move.turn,
             f"{quote(old.value)} became {quote(new.value)} at turn {new.stated.number}, but {fault}",
@@ -106,27 +106,27 @@ class StaleFact(IndexedRule[_Line]):
         )
 
 
-def _lines(analysis: Analysis, session: Session) -> Iterator[_Line]:
+def _statements(analysis: Analysis, session: Session) -> Iterator[_Statement]:
     thread = session.main
     users = {turn.call.labels.user for turn in thread.turns if turn.call.labels.user}
     if len(users) != 1:
         return
     (user,) = users
     origins = origins_in(analysis, thread)
-    changes: dict[str, _Line] = {}
-    memories: dict[str, _Line] = {}
+    changes: dict[str, _Statement] = {}
+    memories: dict[str, _Statement] = {}
     for turn in thread.turns:
         for part in analysis.step(turn).arrived:
             for text in () if turn.summariser else filter(is_change, origins.typed_sentences(part)):
-                changes.setdefault(text, _Line(user, turn.ref, text, False))
+                changes.setdefault(text, _Statement(user, turn.ref, text, False))
             for text in memories_in(part):
-                memories.setdefault(text, _Line(user, turn.ref, text, True))
+                memories.setdefault(text, _Statement(user, turn.ref, text, True))
     yield from changes.values()
     yield from memories.values()
 
 
-def _outdating(changes: list[_Line], memory: _Line) -> _Line | None:
-    """The user's last word on it decides. Within its own session, a memory may lag."""
+def _contradicting_change(changes: list[_Statement], memory: _Statement) -> _Statement | None:
+    """Return the user's latest change that contradicts a memory. Within one session, a memory may lag."""
     for change in reversed(changes):
         if confirms(change.text, memory.text):
             return None

@@ -9,11 +9,9 @@ from ctxdbg.analysis import Analysis, memoized
 from ctxdbg.analysis.facts.lexicon import stem
 from ctxdbg.analysis.tools.runs import ToolRun, tool_runs
 from ctxdbg.model import Event, Finding, Kind, Part, Partition, Role, Session, Severity, Thread, Turn
-from ctxdbg.rules.base import Rule, setting
+from ctxdbg.rules.base import Rule, setting, show_command
 from ctxdbg.rules.grading import uses_agent
-from ctxdbg.rules.grouping import (
-    Grouping,
-)
+from ctxdbg.rules.grouping import Grouping
 from ctxdbg.support.text.display import quote
 from ctxdbg.support.text.json import as_text, first, structure, unescape
 from ctxdbg.support.text.regex import lazy_regex
@@ -43,7 +41,19 @@ _BULLET = lazy_regex(r"\s{0,8}(?:[-*•]|(?:step )?\d{1,2}[.、):])?\s{0,4}", re
 
 _WORD = lazy_regex(r"[\u3400-\u9fff]|[a-z0-9]+")
 _STOP_WORD = lazy_regex("an?|the|to|for|of|in|on|and|with|all|my|y?our|their|its|s|[的了把给并和一个]")
-_IRREGULAR = {"sent": "send", "wrote": "write", "written": "write", "ran": "run", "built": "build"}
+_IRREGULAR = {
+    "sent": "send",
+    "wrote": "write",
+    "written": "write",
+    "ran": "run",
+    "built": "build",
+    "found": "find",
+    "made": "make",
+    "bought": "buy",
+    "paid": "pay",
+    "got": "get",
+    "chose": "choose",
+}
 _CLAUSE = lazy_regex(r"[^.!?;,\n。！？；，]{4,300}+[?？]?")
 _DONE = lazy_regex(r"\b(?:done|completed?|finished|success\w*)\b|已|完成|成功|完毕|好了|✅|✓")
 _NOT_YET = lazy_regex(
@@ -54,20 +64,10 @@ _NOT_YET = lazy_regex(
 _COVERED = 0.75
 
 _LONGEST_REPORT = 500
-"""Characters. A longer tool result is data, and no report of what the tool did."""
+"""Characters. A longer tool result is data, not a report of what the tool did."""
 
 
-_IRREGULAR |= {
-    "found": "find",
-    "made": "make",
-    "bought": "buy",
-    "paid": "pay",
-    "got": "get",
-    "chose": "choose",
-}
-
-
-class _Sign(NamedTuple):
+class _Completion(NamedTuple):
     turn: Turn
     position: int
     evidence: str
@@ -75,22 +75,20 @@ class _Sign(NamedTuple):
 
 @dataclass(frozen=True)
 class StalePlan(Rule[Finding]):
-    """A plan still lists a step as open, several turns after the context shows it done.
+    """A plan still lists a step as open several turns after it was done.
 
-    The model trusts the plan, and does the step again or never finishes. A plan is a checklist or a
-    JSON list with statuses, in the prompt, in a message of the application's, or in the arguments of
-    a to-do tool; only the newest counts. A step is done when the model or a tool says so in the
-    step's own words, or when a tool of that very name has worked. A coding agent's own to-do list is a
-    note.
+    The model trusts the plan, so it repeats the step or never finishes. A plan is the newest checklist or
+    JSON list with statuses in the prompt or in a to-do tool. A step is done when the model or a tool says
+    so. For a coding agent's to-do list, this is a note.
 
-    Example: the model says "I have booked the flight" at turn 3, and at turn 7 the system prompt
-    still has "- [ ] Book the flight".
+    Example: the model says "I have booked the flight" at turn 3, and at turn 7 the system prompt still has
+    "- [ ] Book the flight".
     """
 
     id = "stale-plan"
     group = "memory"
     severity = Severity.WARNING
-    fix = "Update the plan in code when a step's tool succeeds, and render it anew for each request."
+    fix = "Update the plan in code when a step's tool succeeds, and send the updated plan with each request."
     grouping = Grouping()
 
     turns: int = setting(3, "a step may stay open for this many turns after it was done")
@@ -102,34 +100,37 @@ class StalePlan(Rule[Finding]):
         runs: defaultdict[Turn, list[ToolRun]] = defaultdict(list)
         for run in tool_runs(analysis, thread):
             runs[run.turn].append(run)
-        holder: Part | None = None
-        done: dict[str, _Sign] = {}
+        plan_part: Part | None = None
+        done: dict[str, _Completion] = {}
         for position, turn in enumerate(t for t in thread.turns if Event.REWOUND not in t.events):
-            holder = _newest_plan(analysis, turn, holder)
-            steps = [step for step, is_open in _plan(analysis, holder).items() if is_open] if holder else []
+            plan_part = _newest_plan(analysis, turn, plan_part)
+            steps = (
+                [step for step, is_open in _plan(analysis, plan_part).items() if is_open] if plan_part else []
+            )
             done = {step: done[step] for step in steps if step in done}
             for step, evidence in (
-                _signs(analysis, turn, runs[turn], steps) if steps and turn.previous else ()
+                _completed_steps(analysis, turn, runs[turn], steps) if steps and turn.previous else ()
             ):
-                done[step] = _Sign(turn, position, evidence)
-            for step, sign in done.items():
-                if holder and position - sign.position == self.turns:
-                    yield self._report(turn, holder, step, sign)
+                done[step] = _Completion(turn, position, evidence)
+            for step, completion in done.items():
+                if plan_part and position - completion.position == self.turns:
+                    yield self._report(turn, plan_part, step, completion)
 
-    def _report(self, turn: Turn, holder: Part, step: str, sign: _Sign) -> Finding:
+    def _report(self, turn: Turn, plan_part: Part, step: str, completion: _Completion) -> Finding:
         return self.finding(
             turn,
-            f"the plan still lists {quote(step)} as open, though turn {sign.turn.number} shows it done",
+            f"the plan still lists {quote(step)} as open, but turn {completion.turn.number} shows it is done",
             severity=Severity.NOTE if uses_agent(turn) else None,
-            subject=f"plan in {holder.block.name or holder.partition}",
-            evidence=[sign.evidence],
-            block=holder.block,
-            command=("show", f"turn{turn.number}", "--partition", holder.partition),
-            fix="Ask the agent to bring its to-do list up to date." if uses_agent(turn) else "",
+            subject=f"plan in {plan_part.block.name or plan_part.partition}",
+            evidence=[completion.evidence],
+            block=plan_part.block,
+            command=show_command(turn, plan_part.partition),
+            agent_fix="Ask the agent to update its to-do list.",
         )
 
 
-def plan_in(part: Part) -> Plan:
+@memoized
+def _plan(_analysis: Analysis, part: Part) -> Plan:
     """Return the plan that a part holds, if it is one that somebody is meant to keep up to date."""
     block = part.block
     if block.kind is Kind.TOOL_CALL:
@@ -172,7 +173,7 @@ def _checklist(text: str) -> Plan:
     return plan
 
 
-def claims(text: str) -> list[tuple[str, list[str]]]:
+def _plain_statements(text: str) -> list[tuple[str, list[str]]]:
     """Return the clauses of a text that hold no doubt, wish or question, each with its words."""
     clauses = (clause.strip() for clause in _CLAUSE.findall(text[:_SCANNED]))
     return [
@@ -180,18 +181,18 @@ def claims(text: str) -> list[tuple[str, list[str]]]:
     ]
 
 
-def says_done(clause: str, words: list[str], step: str) -> bool:
+def _says_done(clause: str, words: list[str], step: str) -> bool:
     wanted = _stems(step)
-    found = set(map(_stem, words))
-    if len(wanted) < 2 or sum(stem in found for stem in wanted) < _COVERED * len(wanted):
+    clause_stems = set(map(_stem, words))
+    if len(wanted) < 2 or sum(stem in clause_stems for stem in wanted) < _COVERED * len(wanted):
         return False
     past = any(_stem(word) == wanted[0] and (word.endswith("ed") or word in _IRREGULAR) for word in words)
     declared = any(cue not in step.lower() for cue in _DONE.findall(clause.lower()))
-    numbers_agree = all(stem in found for stem in wanted if stem.isdigit())
-    return numbers_agree and (past or (wanted[0] in found and declared))
+    numbers_agree = all(stem in clause_stems for stem in wanted if stem.isdigit())
+    return numbers_agree and (past or (wanted[0] in clause_stems and declared))
 
 
-def does(tool: str, step: str) -> bool:
+def _tool_does_step(tool: str, step: str) -> bool:
     """Say whether a step asks for just what a tool's name says, as "book the flight" and `book_flight`."""
     named, wanted = _stems(re.sub("(?<=[a-z])(?=[A-Z])", " ", tool)), _stems(step)
     return len(named) > 1 and set(named) <= set(wanted) and len(named) >= _COVERED * len(wanted)
@@ -206,26 +207,21 @@ def _stem(word: str) -> str:
     return stem(_IRREGULAR.get(word, word))
 
 
-@memoized
-def _plan(_analysis: Analysis, part: Part) -> Plan:
-    return plan_in(part)
-
-
-def _newest_plan(analysis: Analysis, turn: Turn, holder: Part | None) -> Part | None:
+def _newest_plan(analysis: Analysis, turn: Turn, plan_part: Part | None) -> Part | None:
     step = analysis.step(turn)
     newest = next((part for part in reversed(step.arrived) if _plan(analysis, part)), None)
-    return newest or (None if holder in step.left else holder)
+    return newest or (None if plan_part in step.left else plan_part)
 
 
-def _signs(
+def _completed_steps(
     analysis: Analysis, turn: Turn, runs: list[ToolRun], steps: list[str]
 ) -> Iterator[tuple[str, str]]:
     """Yield each step that this turn's new text shows done, with the evidence."""
     worked = [run for run in runs if run.error is None]
     texts = [part.text for part in analysis.step(turn).added if part.partition is Partition.ASSISTANT]
     texts += [run.result.text for run in worked if len(run.result.text) <= _LONGEST_REPORT]
-    for clause, words in (claim for text in texts for claim in claims(text)):
-        yield from ((step, quote(clause, 100)) for step in steps if says_done(clause, words, step))
+    for clause, words in (statement for text in texts for statement in _plain_statements(text)):
+        yield from ((step, quote(clause, 100)) for step in steps if _says_done(clause, words, step))
     for run in worked:
         evidence = f"{run.tool} returned {quote(run.result.text)}"
-        yield from ((step, evidence) for step in steps if does(run.tool, step))
+        yield from ((step, evidence) for step in steps if _tool_does_step(run.tool, step))

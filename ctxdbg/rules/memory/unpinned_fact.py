@@ -21,13 +21,13 @@ class _Overdue(NamedTuple):
 
 @dataclass(frozen=True)
 class UnpinnedFact(Rule[Finding]):
-    """The application keeps key facts, but a stated constraint has not reached them.
+    """The application keeps key facts, but a constraint from the user is not among them.
 
-    The constraint lives only in history, and will go when that is trimmed. It does not fire where
-    there is no key-facts block. A thread has one finding, which also names the other missing constraints.
+    The constraint is only in the history, so it will be lost when the history is trimmed. The rule runs
+    only where the context has a key-facts block.
 
-    Example: the user asks for long battery life at turn 2, and at turn 5 the block still reads
-    `Key facts: ['budget 5000']`.
+    Example: the user asks for long battery life at turn 2, and at turn 5 the block still reads `Key facts:
+    ['budget 5000']`.
     """
 
     id = "unpinned-fact"

@@ -7,8 +7,8 @@ from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.cost.weights import Load
 from ctxdbg.analysis.tools.runs import ToolRun, tool_runs
 from ctxdbg.model import Extent, Finding, Session, Severity
-from ctxdbg.rules.base import Rule, setting
-from ctxdbg.rules.common import SUBAGENT_REPORT_FIX, is_subagent_report, run_name, show_command
+from ctxdbg.rules.base import Rule, setting, show_command
+from ctxdbg.rules.common import SUBAGENT_REPORT_FIX, is_subagent_report, run_name
 from ctxdbg.rules.grading import (
     Control,
     carrying,
@@ -17,11 +17,7 @@ from ctxdbg.rules.grading import (
     load_of,
     uses_agent,
 )
-from ctxdbg.rules.grouping import (
-    Grouping,
-    grouped,
-    largest_first,
-)
+from ctxdbg.rules.grouping import Grouping, grouped, largest_first
 from ctxdbg.rules.supersession import is_superseded
 from ctxdbg.rules.targets import is_mcp
 from ctxdbg.support.text.call_names import file_of, target_of

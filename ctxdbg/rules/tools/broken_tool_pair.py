@@ -14,7 +14,7 @@ from ctxdbg.analysis.tools.pairs import (
 )
 from ctxdbg.analysis.tools.runs import tool_runs
 from ctxdbg.model import Api, Block, Finding, Kind, Missing, Role, Session, Severity, Thread, Turn
-from ctxdbg.rules.base import Coverage, Rule, diff_command
+from ctxdbg.rules.base import Coverage, Rule, diff_command, show_command
 from ctxdbg.rules.common import REBUILT, coverage
 from ctxdbg.rules.grouping import Grouping
 from ctxdbg.rules.refusals import is_refusal, pairing_refusal
@@ -107,7 +107,7 @@ class BrokenToolPair(Rule[Finding]):
             tool=block.name,
             evidence=[*_cause(analysis, turn, fault, block), *_refusal(turn)],
             block=block,
-            command=diff_command(turn) if turn.previous else ("show", f"turn{turn.number}"),
+            command=diff_command(turn) if turn.previous else show_command(turn),
             fix=_FIXES[fault],
         )
 
@@ -118,7 +118,7 @@ class BrokenToolPair(Rule[Finding]):
             subject=NO_CALL,
             evidence=_refusal(turn),
             block=result,
-            command=("show", f"turn{turn.number}"),
+            command=show_command(turn),
             fix="Save the assistant's message when it makes the call, and its result after it.",
         )
 
@@ -129,7 +129,7 @@ class BrokenToolPair(Rule[Finding]):
             subject=refused or "split results",
             evidence=_refusal(turn),
             block=results[1],
-            command=("show", f"turn{turn.number}"),
+            command=show_command(turn),
             fix="Put the results of all calls of one reply in one message.",
         )
 
@@ -139,7 +139,7 @@ class BrokenToolPair(Rule[Finding]):
             misplaced_result(turn) or "calls and results are not paired as the provider wants them",
             subject=subject,
             evidence=_refusal(turn),
-            command=("show", f"turn{turn.number}"),
+            command=show_command(turn),
             fix="Put exactly one result for each call straight after the message that made the calls.",
         )
 

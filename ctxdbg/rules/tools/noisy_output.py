@@ -7,14 +7,10 @@ from ctxdbg.analysis.cost.weights import Load
 from ctxdbg.analysis.tools.noise import Cleaned, Noise, cleaned, opens_source_file
 from ctxdbg.analysis.tools.runs import ToolRun, distinct_results
 from ctxdbg.model import Extent, Finding, Session, Severity
-from ctxdbg.rules.base import Rule, setting
-from ctxdbg.rules.common import run_name, show_command
+from ctxdbg.rules.base import Rule, setting, show_command
+from ctxdbg.rules.common import run_name
 from ctxdbg.rules.grading import Control, Waste, carrying, control_over, load_of
-from ctxdbg.rules.grouping import (
-    Grouping,
-    grouped,
-    largest_first,
-)
+from ctxdbg.rules.grouping import Grouping, grouped, largest_first
 from ctxdbg.support.text.display import amount
 
 _LEAST_SAVING = 0.1

@@ -12,16 +12,9 @@ from ctxdbg.analysis.fingerprints import canonical
 from ctxdbg.analysis.tools.kinds import ToolKind, kind_of
 from ctxdbg.analysis.tools.runs import ToolRun, result_tokens, tool_runs
 from ctxdbg.model import Event, Finding, Identity, Partition, Session, Severity, Thread, Turn
-from ctxdbg.rules.base import Rule, diff_command, setting
+from ctxdbg.rules.base import Rule, diff_command, setting, show_command
 from ctxdbg.rules.common import STUCK_AGENT
-from ctxdbg.rules.grading import (
-    Control,
-    Waste,
-    carrying,
-    control_over,
-    load_of,
-    uses_agent,
-)
+from ctxdbg.rules.grading import Control, Waste, carrying, control_over, load_of, uses_agent
 from ctxdbg.rules.grouping import Grouping
 from ctxdbg.rules.memory.history.exchanges import Gap, gaps, repeats_the_call
 from ctxdbg.rules.targets import target_of_run
@@ -141,7 +134,7 @@ class RepeatedCall(Rule[Finding]):
             times=len(runs),
             evidence=[_exchange(decisive)],
             block=decisive.result.block,
-            command=("show", f"turn{decisive.turn.number}", "--partition", "tool_calls"),
+            command=show_command(decisive.turn, "tool_calls"),
         )
 
     def _cycle(self, runs: list[ToolRun]) -> Finding:
@@ -154,7 +147,7 @@ class RepeatedCall(Rule[Finding]):
             subject=f"cycle of {', '.join(sorted(set(tools)))}",
             tool=min(tools),
             block=runs[-1].result.block,
-            command=("show", f"turn{runs[-1].turn.number}", "--partition", "tool_calls"),
+            command=show_command(runs[-1].turn, "tool_calls"),
         )
 
     def _refetched(self, earlier: ToolRun, drop: Turn, run: ToolRun) -> Finding:

@@ -5,12 +5,10 @@ from dataclasses import dataclass, field
 from ctxdbg.analysis import Analysis, Step
 from ctxdbg.analysis.tools.errors import error_in
 from ctxdbg.model import Block, Event, Finding, Kind, Partition, Role, Session, Severity, Thread, Turn
-from ctxdbg.rules.base import Coverage, Rule, setting
+from ctxdbg.rules.base import Coverage, Rule, setting, show_command
 from ctxdbg.rules.common import NO_REPLIES, STUCK_AGENT
 from ctxdbg.rules.grading import has_configured_thresholds, uses_agent
-from ctxdbg.rules.grouping import (
-    Grouping,
-)
+from ctxdbg.rules.grouping import Grouping
 from ctxdbg.support.text.display import quote
 from ctxdbg.support.text.similarity import dice, terms
 
@@ -113,7 +111,7 @@ class RepeatedText(Rule[Finding]):
             times=len(turns),
             evidence=[quote(block.text, 140)],
             block=block,
-            command=("show", f"turn{turns[times - 1].number}", "--partition", _partition(block)),
+            command=show_command(turns[times - 1], _partition(block)),
             agent_fix=STUCK_AGENT,
         )
 

@@ -7,7 +7,7 @@ from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.cost.weights import Load
 from ctxdbg.analysis.tools.runs import calls_in_reply, tool_runs
 from ctxdbg.model import MAIN, Block, Extent, Finding, Missing, Session, Severity, TurnRef
-from ctxdbg.rules.base import Coverage, Rule, setting
+from ctxdbg.rules.base import Coverage, Rule, setting, show_command
 from ctxdbg.rules.grading import (
     Control,
     Waste,
@@ -17,9 +17,7 @@ from ctxdbg.rules.grading import (
     resent_load,
     uses_agent,
 )
-from ctxdbg.rules.grouping import (
-    Grouping,
-)
+from ctxdbg.rules.grouping import Grouping
 from ctxdbg.rules.targets import is_mcp
 from ctxdbg.support.text.display import amount, listed, plural
 
@@ -111,7 +109,7 @@ class ToolDefinitions(Rule[Finding | _Offer | _Called]):
             subject=f"tools of {agent}",
             evidence=evidence,
             block=tools[0],
-            command=("show", f"turn{turn.number}", "--partition", "tools"),
+            command=show_command(turn, "tools"),
             agent_fix=_AGENT_FIX,
             extent=Extent(exact=meter.exact),
         )

@@ -8,8 +8,7 @@ from ctxdbg.analysis.references import system_blocks
 from ctxdbg.analysis.tools.errors import error_field, error_in
 from ctxdbg.analysis.tools.runs import ToolRun, calls_in_reply, distinct_results, tool_runs
 from ctxdbg.model import Api, Block, Finding, Kind, Missing, Session, Severity, Thread, Turn
-from ctxdbg.rules.base import Coverage, Rule
-from ctxdbg.rules.common import show_command
+from ctxdbg.rules.base import Coverage, Rule, show_command
 from ctxdbg.rules.grouping import Grouping
 from ctxdbg.support.text.call_names import command_of, file_of
 from ctxdbg.support.text.display import listed, quote

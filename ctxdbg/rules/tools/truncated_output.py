@@ -7,10 +7,7 @@ from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.tools.runs import ToolRun, distinct_results
 from ctxdbg.model import Finding, Session, Severity
 from ctxdbg.rules.common import run_name
-from ctxdbg.rules.grouping import (
-    Grouping,
-    grouped,
-)
+from ctxdbg.rules.grouping import Grouping, grouped
 from ctxdbg.rules.joining import JoinedRule
 from ctxdbg.support.text.display import quote
 from ctxdbg.support.text.regex import lazy_regex

@@ -6,11 +6,9 @@ from typing import NamedTuple
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.tools.written_calls import WrittenCall, looks_like_result, written_call
 from ctxdbg.model import Block, Event, Finding, Kind, Missing, Role, Session, Severity, Thread, Turn
-from ctxdbg.rules.base import Coverage, Rule
+from ctxdbg.rules.base import Coverage, Rule, show_command
 from ctxdbg.rules.common import NO_REPLIES
-from ctxdbg.rules.grouping import (
-    Grouping,
-)
+from ctxdbg.rules.grouping import Grouping
 from ctxdbg.support.text.display import quote
 from ctxdbg.support.text.regex import lazy_regex
 
@@ -75,7 +73,7 @@ class UnexecutedCall(Rule[Finding]):
             tool=one.call.tool,
             evidence=[quote(one.block.text[one.call.start :], 100)],
             block=one.block,
-            command=("show", f"turn{one.turn.number}"),
+            command=show_command(one.turn),
             fix="" if one.native else "Parse this form of call too, or use the API's own tool calling.",
         )
 
@@ -87,7 +85,7 @@ class UnexecutedCall(Rule[Finding]):
             tool=one.call.tool,
             evidence=[quote(one.call.result, 100)],
             block=one.block,
-            command=("show", f"turn{one.turn.number}"),
+            command=show_command(one.turn),
             fix="End the reply at the call with a stop sequence, or use the API's own tool calling.",
         )
 

@@ -40,7 +40,7 @@ def test_it_says_how_full_the_window_was_and_what_filled_it():
     history = [user("find it"), *tool_use("search", {}, prose(3_000))]
     (finding,) = findings(RULE, [record(history, "<think>", usage=3_050)], effective_window=3_200)
     assert "95% of the effective window" in finding.message
-    assert finding.evidence[0].startswith("filled by tool_results")
+    assert finding.evidence[0].startswith("the largest parts of the context: tool_results")
     assert "smaller context" in finding.fix
 
 

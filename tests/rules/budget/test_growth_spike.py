@@ -32,7 +32,7 @@ def test_a_large_first_turn_is_no_growth():
 def test_one_finding_for_all_sessions():
     lines = reading(100, 100, 5_000) + reading(100, 6_000, 100, session="s2")
     assert [finding.evidence[-1] for finding in findings(RULE, lines, **ALONE)] == [
-        "this holds on 2 turns in 2 sessions"
+        "this happens on 2 turns in 2 sessions"
     ]
 
 

@@ -24,7 +24,7 @@ def test_levels(tokens, severity):
 def test_one_finding_at_the_first_turn_of_the_worst_level_over_all_sessions():
     (finding,) = findings(RULE, growing(7_100, 9_200, 9_500) + growing(8_500, session="s2"), window=10_000)
     assert (finding.severity, finding.turn.number) == ("error", 2)
-    assert finding.evidence[-1] == "this holds on 4 turns in 2 sessions"
+    assert finding.evidence[-1] == "this happens on 4 turns in 2 sessions"
 
 
 def test_shares_are_of_the_effective_window():

@@ -36,7 +36,7 @@ def test_a_summary_that_keeps_it_is_healthy():
 def test_the_mentions_of_one_compaction_are_one_note():
     (finding,) = findings("lost-fact", compacted("I saw Ann Lee in Lisbon on March 3.", NOTHING))
     assert finding.severity == "note"
-    assert finding.message == "the context lost 3 typed sentences at turn 4, but no likely instruction"
+    assert finding.message == "the context lost 3 user sentences at turn 4; none looks like an instruction"
 
 
 def test_the_mentions_that_a_window_drops_are_one_note():

@@ -22,7 +22,7 @@ def with_key_facts(*blocks):
 def test_a_summary_with_only_the_old_value():
     records = summarised("budget 5,000")
     (finding,) = findings("stale-fact", records)
-    assert finding.message == "“5000” became “6000” at turn 2, but turn 3 holds only the old value"
+    assert finding.message == "“5000” became “6000” at turn 2, but turn 3 has only the old value"
     assert findings("lost-fact", records) == []
 
 

@@ -43,7 +43,7 @@ def trip(plan, said, later_plan=None, turns=5):
 def test_a_step_that_stays_open_after_it_is_done(plan, said, step):
     (found,) = findings(RULE, trip(plan, said))
     assert found.turn.number == 5
-    assert found.message == f"the plan still lists “{step}” as open, though turn 2 shows it done"
+    assert found.message == f"the plan still lists “{step}” as open, but turn 2 shows it is done"
     assert len(found.evidence) == 1
 
 

@@ -1,4 +1,4 @@
-"""Decides which gaps between turns are faults, and words them. One gap alone often has a harmless cause."""
+"""Decides which gaps between turns are faults, and describes them. A single gap is often harmless."""
 
 from collections.abc import Iterator
 
@@ -27,26 +27,32 @@ _QUICKEST_PERSON = 1.0
 """Nobody reads a reply and types the next message in fewer seconds."""
 _SAVE_BOTH = "Append both the user's message and the reply to the history after every call."
 _SAVE_WHOLE = "Append the reply to the history as it came, with its text and all of its tool calls."
-_KEEP_THE_RUN = "Never trim the run in progress: keep the newest question and all that follows it."
+_KEEP_THE_RUN = "When you trim the history, always keep the newest question and everything after it."
 _WORDING = {
     GapKind.HISTORY: (
-        "the request holds none of the earlier messages, though the session goes on and nothing was"
-        " summarised: it lacks turn {number}'s question, {lost}",
+        "the request has none of the session's earlier messages, and no summary of them:"
+        " the question of turn {number}, {lost}, is missing",
         "Store each exchange under the session's id, and send the history with every request.",
     ),
     GapKind.RETRY: (
-        "the retry of turn {number} lacks the history",
-        "Retry with the very same request, and save the exchange as for a first try.",
+        "turn {number} failed, and its retry was sent without the history",
+        "Retry with the same request, and then save the question and the reply as usual.",
     ),
     GapKind.EXCHANGE: (
-        "the history holds older messages but not the last exchange: it lacks turn {number}'s, {lost}",
+        "the history has older messages, but not the question and reply of turn {number}: {lost}",
         "Save each exchange before the next request is built, and load the newest messages, not the oldest.",
     ),
-    GapKind.QUESTION: ("questions are not saved: the history lacks turn {number}'s, {lost}", _SAVE_BOTH),
-    GapKind.REPLY: ("replies are not saved: the history lacks turn {number}'s, {lost}", _SAVE_BOTH),
+    GapKind.QUESTION: (
+        "questions are not saved: the question of turn {number}, {lost}, is missing from the history",
+        _SAVE_BOTH,
+    ),
+    GapKind.REPLY: (
+        "replies are not saved: the reply of turn {number}, {lost}, is missing from the history",
+        _SAVE_BOTH,
+    ),
     GapKind.REPLACED_REPLY: (
         "the assistant's messages in the history are not the recorded replies: turn {number} said {lost}",
-        "Save the model's own reply as the assistant's message, and give other output a message of its own.",
+        "Save the model's reply as the assistant's message. Put any other output in a separate message.",
     ),
     GapKind.REPLACED_QUESTION: (
         "the user's messages in the history are not the recorded questions: turn {number} asked {lost}",
@@ -58,19 +64,19 @@ _WORDING = {
     ),
     GapKind.ARGUMENTS: ("turn {number}'s call of {lost} has lost its arguments in the history", _SAVE_WHOLE),
     GapKind.TEXT_BESIDE_CALL: (
-        "what the model says beside its tool calls is not saved: turn {number} said {lost}",
+        "the text that the model writes along with its tool calls is not saved: turn {number} said {lost}",
         _SAVE_WHOLE,
     ),
     GapKind.CUT_REPLY: (
-        "only a piece of each reply is saved: turn {number} said {lost}",
+        "only part of each reply is saved: turn {number} said {lost}",
         "Save the reply once it is complete, with all of its chunks and parts.",
     ),
     GapKind.REPLY_AS_USER: (
-        "replies come back as the user's messages: turn {number} said {lost}",
+        "the model's replies are saved as user messages: turn {number} said {lost}",
         "Store the role with each message, and send replies under the assistant's role.",
     ),
     GapKind.TASK: (
-        "the question that the model is working on, {lost}, was dropped in mid-run",
+        "the question that the model is working on, {lost}, was dropped before the model had answered it",
         _KEEP_THE_RUN,
     ),
     GapKind.TOOL_CALL: (
@@ -80,46 +86,49 @@ _WORDING = {
 }
 _ABOUT_A_TOOL = (GapKind.TOOL_CALL, GapKind.PARALLEL_CALL, GapKind.ARGUMENTS)
 _RELEASED = (GapKind.RETRY, GapKind.QUESTION, GapKind.REPLY)
+"""Version 0.2.0 already checked these."""
 
 
 def continuity_faults(analysis: Analysis, thread: Thread) -> Iterator[HistoryFault]:
     # `repeated-call` reports a dropped tool call that the model then makes again.
     unexplained = (gap for gap in gaps(analysis, thread) if not repeats_the_call(gap))
-    for alike in grouped(unexplained, lambda gap: gap.kind):
-        if alike[0].kind is GapKind.HISTORY:
-            yield from _without_history(analysis, thread, alike)
-        elif severity := _severity(thread, alike):
-            yield _fault(alike, severity, *_evidence(alike[0]))
+    for same_gaps in grouped(unexplained, lambda gap: gap.kind):
+        if same_gaps[0].kind is GapKind.HISTORY:
+            yield from _without_history(analysis, thread, same_gaps)
+        elif severity := _severity(thread, same_gaps):
+            yield _fault(same_gaps, severity, *_evidence(same_gaps[0]))
 
 
-def _severity(thread: Thread, alike: list[Gap]) -> Severity | None:
-    kind, again = alike[0].kind, len(alike) > 1
-    if kind is GapKind.RETRY or (again and kind in _RELEASED):
+def _severity(thread: Thread, same_gaps: list[Gap]) -> Severity | None:
+    kind, repeated = same_gaps[0].kind, len(same_gaps) > 1
+    if kind is GapKind.RETRY or (repeated and kind in _RELEASED):
         return Severity.ERROR
-    if not again and thread.session.identity is Identity.INFERRED and kind not in _RELEASED:
+    if not repeated and thread.session.identity is Identity.INFERRED and kind not in _RELEASED:
         return None  # Two runs of one script may have been taken for one session.
     if kind in (GapKind.TASK, GapKind.PARALLEL_CALL, GapKind.ARGUMENTS):
         return Severity.WARNING
     if kind is GapKind.TOOL_CALL:
         # An application may discard a reply that it cannot use, and send the same request again.
-        return Severity.NOTE if all(Event.RETRIED in gap.turn.events for gap in alike) else Severity.WARNING
+        return (
+            Severity.NOTE if all(Event.RETRIED in gap.turn.events for gap in same_gaps) else Severity.WARNING
+        )
     if kind is GapKind.EXCHANGE:
-        in_a_row = not {gap.turn for gap in alike}.isdisjoint(gap.before for gap in alike)
+        in_a_row = not {gap.turn for gap in same_gaps}.isdisjoint(gap.before for gap in same_gaps)
         return Severity.WARNING if in_a_row and thread.session.identity is Identity.RECORDED else None
     # One gap may be a user who interrupted, or a guardrail, unless the log shows no turn that went better.
     only_chance = sum(bool(answer_of(turn)) for turn in thread.turns[:-1]) == 1
-    return Severity.WARNING if again or only_chance else Severity.NOTE
+    return Severity.WARNING if repeated or only_chance else Severity.NOTE
 
 
-def _without_history(analysis: Analysis, thread: Thread, alike: list[Gap]) -> Iterator[HistoryFault]:
+def _without_history(analysis: Analysis, thread: Thread, same_gaps: list[Gap]) -> Iterator[HistoryFault]:
     """A person's chat needs its history. An agent that is handed a fresh task each time does not."""
     if thread.session.identity is not Identity.RECORDED or not _answers_the_user(analysis, thread):
         return
     # An application that keeps key facts up to date may have chosen them over the history.
-    if any(is_memory(part) for gap in alike for part in analysis.step(gap.turn).arrived):
+    if any(is_memory(part) for gap in same_gaps for part in analysis.step(gap.turn).arrived):
         return
     written = model_texts(analysis, thread.session)
-    typed = [gap for gap in alike if question_of(analysis, gap.turn) not in written]
+    typed = [gap for gap in same_gaps if question_of(analysis, gap.turn) not in written]
     questions = [utterance_of(analysis, gap.turn) for gap in typed]
     follow_ups = [gap for gap, question in zip(typed, questions, strict=True) if refers_back(question)]
     asking = [turn for turn in thread.turns if question_of(analysis, turn)]
@@ -158,18 +167,18 @@ def _assistant_texts(analysis: Analysis, session: Session) -> dict[Thread, set[s
 
 def _evidence(gap: Gap) -> Iterator[str]:
     if gap.instead:
-        yield f"the history holds {quote(gap.instead)}"
+        yield f"the history has {quote(gap.instead)} instead"
     if gap.kind is GapKind.RETRY:
         later = next((turn for turn in gap.turn.thread.turns if turn.order > gap.turn.order), None)
         if later and not any(gap.lost in block.text for block in later.snapshot.blocks()):
-            yield f"its user message, {quote(gap.lost)}, is missing afterwards"
+            yield f"its user message, {quote(gap.lost)}, is also missing from the next turn"
 
 
-def _fault(alike: list[Gap], severity: Severity, *evidence: str) -> HistoryFault:
-    gap = alike[0]
+def _fault(same_gaps: list[Gap], severity: Severity, *evidence: str) -> HistoryFault:
+    gap = same_gaps[0]
     message, fix = _WORDING[gap.kind]
-    if len(alike) > 1:
-        evidence += (f"this happens on {len(alike):,} turns",)
+    if len(same_gaps) > 1:
+        evidence += (f"this happens on {len(same_gaps):,} turns",)
     return HistoryFault(
         gap.turn,
         gap.kind.value,
@@ -179,6 +188,6 @@ def _fault(alike: list[Gap], severity: Severity, *evidence: str) -> HistoryFault
         fix,
         severity,
         evidence,
-        times=len(alike),
+        times=len(same_gaps),
         revision=1 if gap.kind in _RELEASED else NEW_CHECK,
     )

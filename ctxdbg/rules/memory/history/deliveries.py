@@ -47,7 +47,7 @@ _SAYS_WHERE_THE_REST_IS = lazy_regex(
 
 def delivery_faults(analysis: Analysis, session: Session) -> Iterator[HistoryFault]:
     turns = [turn for turn in session.turns() if not turn.call.request.rebuilt]
-    if len(session.threads) == 1 and not any(map(_stands_apart, turns)):
+    if len(session.threads) == 1 and not any(map(_is_helper_call, turns)):
         return
     returned = _returned_results(analysis, session, turns)
     for position, writer in enumerate(turns):
@@ -72,7 +72,7 @@ def _output_of(turn: Turn) -> str:
     return answer_of(turn) or max(argument_texts(turn.call.reply), key=len, default="")
 
 
-def _stands_apart(turn: Turn) -> bool:
+def _is_helper_call(turn: Turn) -> bool:
     return turn.role is CallRole.HELPER or turn.summariser or Event.ASIDE in turn.events
 
 
@@ -96,7 +96,7 @@ def _returned_results(analysis: Analysis, session: Session, turns: list[Turn]) -
         }
         if len(workers) == 1 and run.turn.thread not in workers:
             last = next(turn for turn in reversed(between) if turn.thread in workers)
-            if last is last.thread.turns[-1] or _starts_anew(analysis, last.thread, last):
+            if last is last.thread.turns[-1] or _gets_new_task(analysis, last.thread, last):
                 returned[last] = run
     return returned
 
@@ -106,7 +106,7 @@ def _is_given(analysis: Analysis, turn: Turn, task: str) -> bool:
     return any(part.block.role is Role.USER and task.strip() in part.text for part in arrived)
 
 
-def _starts_anew(analysis: Analysis, thread: Thread, last: Turn) -> bool:
+def _gets_new_task(analysis: Analysis, thread: Thread, last: Turn) -> bool:
     following = thread.turns[bisect_right(thread.turns, last.order, key=lambda turn: turn.order)]
     return any(part.block.role is Role.USER for part in analysis.step(following).arrived)
 
@@ -117,7 +117,7 @@ def _as_tool_result(analysis: Analysis, writer: Turn, run: ToolRun) -> HistoryFa
     result = max(map(as_text, as_dict(structure(result)).values()), key=len, default=result)
     if run.error is not None or _SAYS_WHERE_THE_REST_IS.search(result[-300:]):
         return None
-    if fault := _cut(analysis, writer, run.turn, run.result._replace(text=result), fills_slot=True):
+    if fault := _cut_output(analysis, writer, run.turn, run.result._replace(text=result), fills_slot=True):
         return fault
     earlier = (text_of(turn.call.reply.blocks or ()) for turn in writer.lineage()[:-1])
     is_stub = len(topics([result])) <= _MOST_STUB_TOPICS and plain(result) not in plain(output)
@@ -139,19 +139,19 @@ def _as_tool_result(analysis: Analysis, writer: Turn, run: ToolRun) -> HistoryFa
 
 
 def _in_prompt(analysis: Analysis, writer: Turn, later: list[Turn]) -> HistoryFault | None:
-    """Look at the next turn of each other thread. An output that arrives whole in one of them is sound."""
+    """Look at the next turn of each other thread. An output that arrives whole in any of them is fine."""
     readers: dict[Thread, Turn] = {}
     for turn in later:
-        if _works_on(turn, writer) and (turn.thread is not writer.thread or _stands_apart(writer)):
+        if _works_on(turn, writer) and (turn.thread is not writer.thread or _is_helper_call(writer)):
             readers.setdefault(turn.thread, turn)
     for reader in readers.values():
         for part in analysis.step(reader).arrived:
-            is_summary = part.partition is Partition.SUMMARY and _stands_apart(writer)
-            if fault := _cut(analysis, writer, reader, part, fills_slot=is_summary):
+            is_summary = part.partition is Partition.SUMMARY and _is_helper_call(writer)
+            if fault := _cut_output(analysis, writer, reader, part, fills_slot=is_summary):
                 return fault
     if writer.used_in or not answer_of(writer) or not later:
         return None
-    if _stands_apart(writer) and (fault := _unused_summary(analysis, writer, later)):
+    if _is_helper_call(writer) and (fault := _unused_summary(analysis, writer, later)):
         return fault
     return _empty_input(analysis, writer, later[0]) if later[0].thread is not writer.thread else None
 
@@ -191,7 +191,7 @@ def _works_on(reader: Turn, writer: Turn) -> bool:
     The next stage of a pipeline without agents' names looks like a helper, but it follows a task that has
     ended, and it writes more than a title.
     """
-    if not _stands_apart(reader):
+    if not _is_helper_call(reader):
         return True
     has_ended = writer is writer.thread.turns[-1] and not any(map(answer_of, writer.lineage()[:-1]))
     return has_ended and not reader.summariser and _is_more_than_a_title(answer_of(reader))
@@ -201,7 +201,7 @@ def _is_more_than_a_title(reply: str) -> bool:
     return len(reply.encode()) > _LONGEST_TITLE and structure(reply) is None
 
 
-def _cut(
+def _cut_output(
     analysis: Analysis, writer: Turn, reader: Turn, part: Part, *, fills_slot: bool
 ) -> HistoryFault | None:
     """With `fills_slot`, the part is there to hold the output, so any cut is a loss.
@@ -237,14 +237,14 @@ def _cut(
         f" and only the {'last' if is_tail else 'first'} {len(kept):,} reached this request: {quote(kept)}",
         "Pass on the whole reply: look for a split at the first line, a length limit, or an unread stream.",
         Severity.ERROR if fills_slot else Severity.WARNING,
-        (f"what is missing begins {quote(rest.lstrip('.!?:,。！？：， '))}",),
+        (f"the missing part begins {quote(rest.lstrip('.!?:,。！？：， '))}",),
         part.block,
         revision=NEW_CHECK,
     )
 
 
 def _unused_summary(analysis: Analysis, writer: Turn, later: list[Turn]) -> HistoryFault | None:
-    summary, readers = answer_of(writer), [turn for turn in later if not _stands_apart(turn)]
+    summary, readers = answer_of(writer), [turn for turn in later if not _is_helper_call(turn)]
     # A helper that files memories in a store reads the history too, and its reply need not come back.
     asked = any(_ASKS_FOR_A_SUMMARY.search(block.text) for block in writer.snapshot.blocks())
     if not writer.summariser and not (asked and _is_more_than_a_title(summary)):

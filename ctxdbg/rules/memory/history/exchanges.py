@@ -22,6 +22,7 @@ from ctxdbg.support.text.similarity import containment, dice, has_chinese, terms
 _FEWEST_WORDS = 4
 """A shorter reply may be a classifier's label, which is not meant to come back."""
 _SAME_TEXT = 0.6
+_SAME_QUESTION = 0.9
 _LARGEST_CUT = 0.6
 """A reply that keeps more than this share may only have lost its sources or its sign-off."""
 _PARTS_SEARCHED = 200
@@ -146,8 +147,8 @@ class _Continuation:
     def __init__(self, analysis: Analysis, before: Turn, turn: Turn) -> None:
         self.analysis, self.before, self.turn = analysis, before, turn
         self.step = analysis.step(turn) if turn.previous is before else analysis.diff(before, turn)
-        self.asked = _last_question(analysis, turn.thread)[before]
-        self.answer = answer_of(before)
+        self.last_question = _last_question(analysis, turn.thread)[before]
+        self.last_answer = answer_of(before)
         self.question = utterance_of(analysis, turn)
         self.message = question_of(analysis, turn)
 
@@ -157,13 +158,11 @@ class _Continuation:
                 self._gap(GapKind.RETRY, self.question) if is_bare_retry(self.analysis, self.turn) else None
             )
         gap = self._after_reply()
-        if (
-            gap
-            and self.turn.previous is not self.before
-            and gap.kind not in (GapKind.HISTORY, GapKind.EXCHANGE)
-        ):
+        if gap is None:
+            return None
+        if self.turn.previous is not self.before and gap.kind not in (GapKind.HISTORY, GapKind.EXCHANGE):
             return None  # The turn continues an earlier one, as when a reply is generated again.
-        return gap if gap and self._should_continue() else None
+        return gap if self._should_continue() else None
 
     def _should_continue(self) -> bool:
         turn, request = self.turn, self.turn.call.request
@@ -185,35 +184,41 @@ class _Continuation:
     def _after_reply(self) -> Gap | None:
         if calls := [call for call in calls_in_reply(self.before) if not call.server_side]:
             return self._within_run(calls[0]) or self._altered_calls(calls)
-        if not self.asked or not self.question or self.question == self.asked or self._is_label():
+        if (
+            not self.last_question
+            or not self.question
+            or self.question == self.last_question
+            or self._is_label()
+        ):
             return None
-        if self.answer and any(part.text.strip() == self.answer for part in self._answers):
+        if self.last_answer and any(part.text.strip() == self.last_answer for part in self._answers):
             return None if self._holds_question() else self._without_question()
         if self._holds_question():
             return self._without_reply()
-        if self.answer and self._holds_answer():
+        if self.last_answer and self._holds_answer():
             return None
         if not has_answers(self.turn.snapshot.history):
-            return self._gap(GapKind.HISTORY, self.asked)
+            return self._gap(GapKind.HISTORY, self.last_question)
         # Someone who edits their last message and sends it again says much the same.
-        if not self.answer or dice(terms(self.asked), terms(self.question)) >= _SAME_TEXT:
+        if not self.last_answer or dice(terms(self.last_question), terms(self.question)) >= _SAME_TEXT:
             return None
         # Examples and a greeting look like history, but the model never wrote them.
         written = model_texts(self.analysis, self.turn.session)
         is_history = any(part.text.strip() in written for part in self._earlier if not part.typed)
-        return self._gap(GapKind.EXCHANGE if is_history else GapKind.HISTORY, self.asked)
+        return self._gap(GapKind.EXCHANGE if is_history else GapKind.HISTORY, self.last_question)
 
     def _within_run(self, call: Block) -> Gap | None:
         arrived = self.step.arrived
         unchanged = not any(is_conversation(part) or call.name in part.text for part in arrived)
         if unchanged and not any(call.call_id == part.block.call_id != "" for part in self._recent):
             return self._gap(GapKind.TOOL_CALL, call.name)
-        if self.asked and any(part.typed for part in self.step.dropped):
+        if self.last_question and any(part.typed for part in self.step.dropped):
             parts = [placed.part for placed in self.analysis.splitter.place_all(self.turn.snapshot)]
             if not any(
-                part.typed or is_memory(part) or holds_opening(part.text, self.asked) for part in parts
+                part.typed or is_memory(part) or holds_opening(part.text, self.last_question)
+                for part in parts
             ):
-                return self._gap(GapKind.TASK, self.asked)
+                return self._gap(GapKind.TASK, self.last_question)
         return None
 
     def _altered_calls(self, calls: list[Block]) -> Gap | None:
@@ -243,56 +248,66 @@ class _Continuation:
         was_asked = (
             without_template(stored) == _last_question(self.analysis, self.turn.thread)[self.before.previous]
         )
-        if stored and not was_asked and terms(stored).isdisjoint(terms(self.asked)):
-            return self._gap(GapKind.REPLACED_QUESTION, self.asked, stored)
+        if stored and not was_asked and terms(stored).isdisjoint(terms(self.last_question)):
+            return self._gap(GapKind.REPLACED_QUESTION, self.last_question, stored)
         roles = [part.block.role for part in self._earlier[:2] if part.block.kind is Kind.TEXT]
         apart = len(roles) == 2 and not any(
             self._earlier[0].block in message.blocks and self._earlier[1].block in message.blocks
             for message in islice(reversed(self.turn.snapshot.history), 3)
         )
-        return self._gap(GapKind.QUESTION, self.asked) if apart and set(roles) == {Role.ASSISTANT} else None
+        return (
+            self._gap(GapKind.QUESTION, self.last_question)
+            if apart and set(roles) == {Role.ASSISTANT}
+            else None
+        )
 
     def _without_reply(self) -> Gap | None:
-        if len(terms(self.answer)) < _FEWEST_WORDS:
+        if len(terms(self.last_answer)) < _FEWEST_WORDS:
             return None
         stored = "\n".join(part.text for part in self._answers)
-        kept, whole = plain(stored), plain(self.answer)
+        kept, whole = plain(stored), plain(self.last_answer)
         is_start = whole.startswith(kept) and len(kept) < _LARGEST_CUT * len(whole)
-        if kept and (is_start or is_cut_tail(stored, self.answer)):
-            return self._gap(GapKind.CUT_REPLY, self.answer, stored)
-        if not stored and any(part.typed and part.text.strip() == self.answer for part in self._recent):
-            return self._gap(GapKind.REPLY_AS_USER, self.answer)
+        if kept and (is_start or is_cut_tail(stored, self.last_answer)):
+            return self._gap(GapKind.CUT_REPLY, self.last_answer, stored)
+        if not stored and any(part.typed and part.text.strip() == self.last_answer for part in self._recent):
+            return self._gap(GapKind.REPLY_AS_USER, self.last_answer)
         if self._holds_answer():
             return None
         if not stored:
             just_before = self._earlier[0].typed if self._earlier else self.question != self.message
-            return self._gap(GapKind.REPLY, self.answer) if just_before else None
-        if _may_be_translation(stored, self.answer):
+            return self._gap(GapKind.REPLY, self.last_answer) if just_before else None
+        if _may_be_translation(stored, self.last_answer):
             return None
         # Another agent may have edited the reply before the user saw it.
         rewritten = model_texts(self.analysis, self.turn.session).get(stored.strip(), set())
         return (
-            None if rewritten - {self.turn.thread} else self._gap(GapKind.REPLACED_REPLY, self.answer, stored)
+            None
+            if rewritten - {self.turn.thread}
+            else self._gap(GapKind.REPLACED_REPLY, self.last_answer, stored)
         )
 
     def _is_label(self) -> bool:
         """Say whether the reply is for a program, such as a route or a JSON object, and not for a person."""
         if self.before.call.reply.blocks is None:
             return False
-        is_sentence = len(terms(self.answer)) >= _FEWEST_WORDS or self.answer.endswith(tuple(".!?。！？"))
-        return not is_sentence or structure(self.answer) is not None
+        is_sentence = len(terms(self.last_answer)) >= _FEWEST_WORDS or self.last_answer.endswith(
+            tuple(".!?。！？")
+        )
+        return not is_sentence or structure(self.last_answer) is not None
 
     def _holds_question(self) -> bool:
-        # A question may lose the template that stood round it.
+        # A question may lose the template around it.
         earlier = next((part for part in self._earlier if part.typed), None)
-        if earlier and containment(terms(earlier.text), terms(self.asked)) > _SAME_TEXT + 0.3:
+        if earlier and containment(terms(earlier.text), terms(self.last_question)) > _SAME_QUESTION:
             return True
-        return any(holds_opening(part.text, self.asked) for part in (*self._recent, *self.step.arrived))
+        return any(
+            holds_opening(part.text, self.last_question) for part in (*self._recent, *self.step.arrived)
+        )
 
     def _holds_answer(self) -> bool:
         stored = terms(" ".join(part.text for part in self._answers))
-        return containment(stored, terms(self.answer)) >= _SAME_TEXT or any(
-            holds_opening(part.text, self.answer) for part in (*self._answers, *self.step.arrived)
+        return containment(stored, terms(self.last_answer)) >= _SAME_TEXT or any(
+            holds_opening(part.text, self.last_answer) for part in (*self._answers, *self.step.arrived)
         )
 
     @cached_property
@@ -304,10 +319,14 @@ class _Continuation:
 
     @cached_property
     def _earlier(self) -> list[Part]:
-        """The parts ahead of the newest question, newest first."""
+        """The parts before the newest question, newest first."""
         asking = 0
         for part in self._recent:
-            if not part.typed or part.text.strip() not in self.message or part.text.strip() == self.asked:
+            if (
+                not part.typed
+                or part.text.strip() not in self.message
+                or part.text.strip() == self.last_question
+            ):
                 break
             asking += 1
         return self._recent[asking:]
@@ -317,16 +336,20 @@ class _Continuation:
         """What the assistant says between the last two messages of the user, in reading order."""
         answers: list[Part] = []
         for part in self._earlier:
-            if part.typed and (answers or part.text.strip() in self.asked):
+            if part.typed and (answers or part.text.strip() in self.last_question):
                 break
             if part.partition is Partition.ASSISTANT:
                 answers.append(part)
         return answers[::-1]
 
 
-def _may_be_translation(stored: str, answer: str) -> bool:
-    alike_in_length = 0.5 < len(stored.encode(errors="replace")) / len(answer.encode(errors="replace")) < 2
-    return has_chinese(stored) != has_chinese(answer) and alike_in_length and not set(stored) & set("[{</")
+def _may_be_translation(stored: str, last_answer: str) -> bool:
+    alike_in_length = (
+        0.5 < len(stored.encode(errors="replace")) / len(last_answer.encode(errors="replace")) < 2
+    )
+    return (
+        has_chinese(stored) != has_chinese(last_answer) and alike_in_length and not set(stored) & set("[{</")
+    )
 
 
 def is_memory(part: Part) -> bool:

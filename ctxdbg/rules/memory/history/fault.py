@@ -7,7 +7,7 @@ NEW_CHECK = 3
 
 
 class HistoryFault(NamedTuple):
-    """What a check saw. The rule makes a finding of it."""
+    """The result of one check. Its fields are the arguments of `Rule.finding`."""
 
     turn: Turn
     subject: str

@@ -1,4 +1,4 @@
-"""Tells a person's turn in a chat from a task that stands by itself."""
+"""Tells a chat message that needs the history from a task that is complete by itself."""
 
 import re
 
@@ -6,7 +6,7 @@ from ctxdbg.support.text.regex import lazy_regex
 
 _LONGEST_MESSAGE = 200
 _MATERIAL = lazy_regex(r"""[:：]\s*[^\s\d]|\n|["“「`]""")
-"""A task brings its material along: after a colon, on further lines or in quotes."""
+"""A task includes the text to work on: after a colon, on further lines or in quotes."""
 _FIRST_CLAUSE = lazy_regex(r"(?:[^,.;!?，。；！？]{0,10}[,.!，。！] ?)?[^,.;!?，。；！？]*")
 _POINTS_BACK = lazy_regex(
     r"^(?:and|but|so|what about|how about|what else|anything else|which one|same|continue|go on|why$)\b"

@@ -33,12 +33,12 @@ class _Recorded(NamedTuple):
 def order_faults(analysis: Analysis, thread: Thread) -> Iterator[HistoryFault]:
     yield from filter(None, (_swapped(analysis, analysis.step(turn)) for turn in thread.turns))
     # An agent's log is its own record, so it cannot differ from it.
-    if not thread.turns[0].call.request.rebuilt and (fault := _against_the_record(analysis, thread)):
+    if not thread.turns[0].call.request.rebuilt and (fault := _differs_from_recorded_order(analysis, thread)):
         yield fault
 
 
-def _against_the_record(analysis: Analysis, thread: Thread) -> HistoryFault | None:
-    """Find the first history in which a message stands ahead of the one that led to it."""
+def _differs_from_recorded_order(analysis: Analysis, thread: Thread) -> HistoryFault | None:
+    """Find the first history in which a message comes before the one that it followed."""
     record: defaultdict[tuple[Role, str], list[_Recorded]] = defaultdict(list)
     for turn in thread.turns:
         if turn.role is CallRole.HELPER:
@@ -60,27 +60,35 @@ def _reversed(turn: Turn, first: _Recorded, second: _Recorded) -> HistoryFault:
     return HistoryFault(
         turn,
         _SUBJECT,
-        "a reply stands before its question: the history is in reverse order"
+        "a reply comes before its question, so the history is in reverse order"
         if first.turn is second.turn
-        else f"turn {first.turn.number} stands before turn {second.turn.number} in the history",
-        "Send the history oldest first. A query for the latest rows returns them newest first.",
+        else f"turn {first.turn.number} comes before turn {second.turn.number} in the history",
+        "Send the history oldest first. A database query for the latest rows returns them newest first.",
         evidence=(f"{quote(first.text, 40)} comes before {quote(second.text, 40)}",),
     )
 
 
 def _swapped(analysis: Analysis, step: Step) -> HistoryFault | None:
-    """Find two texts that stood the other way round on the turn before."""
+    """Find two texts that were in the opposite order on the previous turn."""
     if not step.before or not _may_reorder(step):
         return None
-    place = {text: at for at, text in enumerate(_said_once(analysis, _anchored(_dialogue(step.before))))}
-    kept = [text for text in _said_once(analysis, _settled(_dialogue(step.after))) if text in place]
+    place = {
+        text: at
+        for at, text in enumerate(_unique_texts(analysis, _without_reminders(_dialogue(step.before))))
+    }
+    kept = [
+        text
+        for text in _unique_texts(analysis, _without_newest_exchange(_dialogue(step.after)))
+        if text in place
+    ]
     for first, second in pairwise(kept):
         if place[first] > place[second]:
             return HistoryFault(
                 step.after,
                 _SUBJECT,
                 f"messages changed order: {quote(first, 40)} now comes before {quote(second, 40)}",
-                "Load the history by a sequence number: times can tie, and ids have no order.",
+                "Sort the history by a sequence number. Timestamps can be equal, and random ids have no"
+                " order.",
             )
     return None
 
@@ -102,20 +110,20 @@ def _dialogue(turn: Turn) -> list[Message]:
     return [message for message in turn.snapshot.history if message.role is not Role.SYSTEM]
 
 
-def _anchored(dialogue: list[Message]) -> list[Message]:
-    """Leave out user messages that stand side by side: one may be a reminder that floats along."""
+def _without_reminders(dialogue: list[Message]) -> list[Message]:
+    """Leave out consecutive user messages: one may be a reminder that moves on each turn."""
     paired = {id(m) for pair in pairwise(dialogue) if pair[0].role is pair[1].role is Role.USER for m in pair}
     return [message for message in dialogue if id(message) not in paired]
 
 
-def _settled(dialogue: list[Message]) -> list[Message]:
+def _without_newest_exchange(dialogue: list[Message]) -> list[Message]:
     """Leave out the newest exchange, which may repeat the words of one that was dropped."""
     return dialogue[
         : max((at for at, message in enumerate(dialogue) if message.role is Role.ASSISTANT), default=0)
     ]
 
 
-def _said_once(analysis: Analysis, dialogue: list[Message]) -> list[str]:
+def _unique_texts(analysis: Analysis, dialogue: list[Message]) -> list[str]:
     parts = (part for message in dialogue for block in message.blocks for part in analysis.parts(block))
     copies = Counter(part.text for part in parts if part.block.kind is Kind.TEXT and is_conversation(part))
     return [text for text, count in copies.items() if count == 1]

@@ -43,7 +43,7 @@ _STILL_THERE = 0.7
 
 
 class PromptRoute(StrEnum):
-    """The way by which a request came about. Each often has code of its own that builds the prompt."""
+    """How an agent came to be called. Programs often build the prompt in a different place for each."""
 
     DIRECT = "when it is called directly"
     STREAMED = "when it streams"
@@ -57,7 +57,7 @@ class AgentPrompt(NamedTuple):
     """An agent's system prompt, on the first turn that came by this route, or on which it first shrank."""
 
     agent: str
-    """Its name, or else the names of its tools, or else the first sentence of its prompt."""
+    """The agent's name, or else the names of its tools, or else the first sentence of its prompt."""
     named: bool
     route: PromptRoute
     turn: TurnRef
@@ -134,7 +134,7 @@ def _are_comparable(prompt: AgentPrompt, reference: AgentPrompt) -> bool:
     if not (prompt.has_session_id and reference.has_session_id):
         return False
     if prompt.route is reference.route:
-        # In another session, only a prompt that is missing altogether is surely no new version.
+        # In another session, a different prompt may be a new version, but an empty one is a fault.
         is_later = prompt.turn.thread == reference.turn.thread and reference.turn.order < prompt.turn.order
         is_shorter = len(prompt.text) < _MUCH_SHORTER * len(reference.text)
         return (is_later and is_shorter) or (prompt.named and not prompt.text.strip())
@@ -162,7 +162,7 @@ def _displaced(turn: Turn) -> HistoryFault | None:
     return HistoryFault(
         turn,
         "place of the system prompt",
-        "the system prompt moved from first place to behind the history"
+        "the system prompt moved from the start of the request to after the history"
         + (", and the server refused the request" if error else ""),
         "Put the system prompt first, then the history, then the new message.",
         Severity.ERROR if error else Severity.WARNING,
@@ -180,16 +180,22 @@ def _vanished(analysis: Analysis, step: Step) -> HistoryFault | None:
     left = [placed.part for placed in analysis.splitter.place_all(turn.snapshot)]
     system_text = sum(len(part.text) for part in left if part.partition is Partition.SYSTEM)
     since = lifetime_of(analysis, turn.thread, prompt).first
-    passing = since.previous and not any(p.partition is Partition.SYSTEM for p in analysis.step(since).left)
-    if passing or 2 * system_text >= len(prompt.text) or any(prompt.text.strip() in p.text for p in left):
+    was_temporary = since.previous and not any(
+        p.partition is Partition.SYSTEM for p in analysis.step(since).left
+    )
+    if (
+        was_temporary
+        or 2 * system_text >= len(prompt.text)
+        or any(prompt.text.strip() in p.text for p in left)
+    ):
         return None
     return HistoryFault(
         turn,
         "system prompt",
-        f"the system prompt, {quote(prompt.text)}, is gone",
+        f"the system prompt, {quote(prompt.text)}, is missing from this request",
         "Send `instructions` with every request: previous_response_id does not carry them over."
         if turn.call.request.continues
-        else "Trim the history only, and then put the prompt in front.",
+        else "Trim only the history, and then add the system prompt at the start.",
         block=prompt.block,
         tokens=analysis.tokens(prompt, turn),
     )

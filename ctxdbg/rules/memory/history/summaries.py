@@ -57,7 +57,7 @@ _MOSTLY = 0.4
 _BY_CHANCE = 0.1
 """The share of its words that a text has in common with any other."""
 _LEAST_SUMMARISED = 0.4
-"""Of the input of the turn before. A client that clears old results first still summarises more."""
+"""A share of the previous turn's input. A client that clears old results first still summarises more."""
 _SOME_COUNT = lazy_regex("[1-9]")
 _FEWEST_SUMMARY_TOPICS = 4
 _ABOUT_ANY_CHAT = topics(
@@ -84,7 +84,7 @@ def summary_faults(analysis: Analysis, thread: Thread) -> Iterator[HistoryFault]
 
 
 def stand_in(part: Part) -> StandIn | None:
-    """Return what a part is that should sum up a conversation; None if it says anything about it."""
+    """Say what a part holds in place of a summary. Return None for a real summary."""
     if part.block.encrypted:
         return None
     text = part.text
@@ -107,20 +107,21 @@ def _no_summary(analysis: Analysis, step: Step) -> HistoryFault | None:
     if not in_bulk and not any(map(stand_in, summaries)):
         return None
     held = (placed.part for placed in analysis.splitter.place_all(turn.snapshot))
-    standing = [part for part in held if part.partition is Partition.SUMMARY]
-    kinds = {part: stand_in(part) for part in (*summaries, *standing)}
+    in_request = [part for part in held if part.partition is Partition.SUMMARY]
+    kinds = {part: stand_in(part) for part in (*summaries, *in_request)}
     if not kinds or not all(kinds.values()) or Event.RESTARTED in step.events:
         return None
     part, kind = next(iter(kinds.items()))
     # A log may begin after the loss, and a summary may be overwritten on a turn that drops nothing.
-    admitted = kind is StandIn.ERROR or (kind is StandIn.PLACEHOLDER and _SOME_COUNT.search(part.text))
-    if not dropped and not (admitted and "no previous" not in part.text.lower()):
+    shows_loss = kind is StandIn.ERROR or (kind is StandIn.PLACEHOLDER and _SOME_COUNT.search(part.text))
+    if not dropped and not (shows_loss and "no previous" not in part.text.lower()):
         return None
     return HistoryFault(
         turn,
         str(kind),
-        f"what replaced the history is {kind}: {quote(part.text, 80)}",
-        "Sum up the goal, the constraints and the results so far; if that fails, keep the history.",
+        f"the history was replaced by {kind}: {quote(part.text, 80)}",
+        "Write a summary with the goal, the constraints and the results so far. If that fails, keep the"
+        " history.",
         block=part.block,
         tokens=sum(analysis.tokens(gone, turn) for gone in dropped),
     )
@@ -131,9 +132,9 @@ def _only_the_end(analysis: Analysis, step: Step) -> HistoryFault | None:
     compaction, held = turn.call.compaction, before.call.reply.usage.input or 0
     given = compaction.tokens_before if compaction else None
     if given is not None and 0 < given < _LEAST_SUMMARISED * held:
-        evidence = [f"the client summarised {given:,} tokens, and the turn before had {held:,}"]
+        evidence: tuple[str, ...] = (f"the client summarised {given:,} of the previous {held:,} tokens",)
     elif _covers_only_the_end(analysis, step):
-        evidence = [f"nothing is left of {quote(part.text)}" for part in step.dropped if part.typed]
+        evidence = _first_omission(step)
     else:
         return None
     return HistoryFault(
@@ -142,8 +143,8 @@ def _only_the_end(analysis: Analysis, step: Step) -> HistoryFault | None:
         f"the summary covers only the end of a conversation of {plural(before.number, 'turn')}",
         "Tell the agent again what it was doing; `ctxdbg remind` prints what you had said."
         if turn.call.request.client
-        else "Give the summariser all that it replaces, the earlier summary included.",
-        evidence=tuple(evidence[:1]),
+        else "Give the summariser every message that will be dropped, and the previous summary too.",
+        evidence=evidence,
         block=step.replacement[0].block,
         tokens=sum(analysis.tokens(part, turn) for part in step.dropped),
     )
@@ -171,17 +172,22 @@ def _unrelated(analysis: Analysis, step: Step) -> HistoryFault | None:
         turn,
         "unrelated summary",
         f"the summary has nothing in common with the history that it replaces: {quote(summary, 80)}",
-        "Look at the summariser's request: it must hold this session's messages, as text that it can read.",
+        "Check the summariser's request. It must contain this session's messages as plain text.",
         Severity.WARNING,
-        tuple(f"nothing is left of {quote(part.text)}" for part in step.dropped if part.typed)[:1],
+        _first_omission(step),
         parts[0].block,
         sum(analysis.tokens(part, turn) for part in step.dropped),
         revision=NEW_CHECK,
     )
 
 
+def _first_omission(step: Step) -> tuple[str, ...]:
+    question = next((part for part in step.dropped if part.typed), None)
+    return (f"the summary says nothing about {quote(question.text)}",) if question else ()
+
+
 def _covers_only_the_end(analysis: Analysis, step: Step) -> bool:
-    """A long conversation was dropped, and what is left speaks of its last exchange and of nothing before."""
+    """Say whether the summary of a long conversation mentions only its last exchange."""
     gone = [p for p in step.left if is_conversation(p) or p.partition is Partition.SUMMARY]
     asked = [at for at, part in enumerate(gone) if part.typed]
     if not asked or (len(asked) <= _LONG_IN_QUESTIONS and asked[-1] < _LONG_IN_BLOCKS):
@@ -196,7 +202,7 @@ def _covers_only_the_end(analysis: Analysis, step: Step) -> bool:
     recalled = len(memory & earlier)
     if len(earlier) < _FEWEST_TOPICS:
         return False
-    # A long form shares many words with anything, but it may say itself how few messages it saw.
+    # A long summary shares words with any text, but it may list the user's messages that it saw.
     if 1 in (listed_messages(part.text) for part in step.replacement) and len(asked) > _LONG_IN_QUESTIONS:
         return recalled <= 2 * _BY_CHANCE * len(earlier)
     recalled = len((memory - end) & _topics([p for p in gone[: asked[-1]] if p.block.kind is Kind.TEXT]))

@@ -35,7 +35,7 @@ def plain(text: str) -> str:
 
 
 def holds_opening(text: str, source: str) -> bool:
-    """Say whether the first words of `source` stand anywhere in `text`."""
+    """Say whether the first words of `source` appear anywhere in `text`."""
     return _opening(source) in text or _opening(plain(source)) in plain(text)
 
 
