@@ -50,7 +50,7 @@ def test_the_mentions_that_a_window_drops_are_one_note():
     (finding,) = findings(
         "lost-fact", [record([system(), *messages[max(0, n - 3) : n]]) for n in (1, 3, 5, 7)]
     )
-    assert finding.message.startswith("the context lost 2 typed sentences from turn 3 on")
+    assert finding.message.startswith("the context lost 2 user sentences from turn 3 on")
 
 
 def test_a_user_who_had_to_repeat_it_still_lost_it():

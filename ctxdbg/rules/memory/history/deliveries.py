@@ -8,7 +8,7 @@ from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.steps import is_conversation
 from ctxdbg.analysis.tools.runs import ToolRun, arguments_of, tool_runs
 from ctxdbg.ingest.threads.evidence import argument_texts, has_answers
-from ctxdbg.model import CallRole, Event, Kind, Part, Partition, Role, Session, Severity, Thread, Turn
+from ctxdbg.model import CallRole, Kind, Part, Partition, Role, Session, Severity, Thread, Turn
 from ctxdbg.rules.memory.history.fault import NEW_CHECK, HistoryFault
 from ctxdbg.rules.memory.history.wording import (
     answer_of,
@@ -73,7 +73,7 @@ def _output_of(turn: Turn) -> str:
 
 
 def _is_helper_call(turn: Turn) -> bool:
-    return turn.role is CallRole.HELPER or turn.summariser or Event.ASIDE in turn.events
+    return turn.role is CallRole.HELPER
 
 
 def _returned_results(analysis: Analysis, session: Session, turns: list[Turn]) -> dict[Turn, ToolRun]:

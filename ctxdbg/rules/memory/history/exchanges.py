@@ -61,7 +61,7 @@ class Gap(NamedTuple):
 def gaps(analysis: Analysis, thread: Thread) -> list[Gap]:
     if thread.turns[0].call.request.rebuilt:
         return []  # An agent's log is its own record, so it cannot differ from it.
-    turns = [t for t in thread.turns if t.role is not CallRole.HELPER and Event.ASIDE not in t.events]
+    turns = [turn for turn in thread.turns if turn.role is not CallRole.HELPER]
     continued = {turn.previous for turn in turns if Event.BRANCHED in turn.events}
     # A turn that a later branch goes back to belongs to another history, which runs beside this one.
     pairs = [

@@ -79,7 +79,7 @@ def prompts_by_route(analysis: Analysis, session: Session) -> Iterator[AgentProm
     for turn in session.turns():
         request, name = turn.call.request, turn.call.labels.agent
         hidden = request.rebuilt or request.client or Missing.INSTRUCTIONS in request.missing
-        if hidden or turn.role is CallRole.HELPER or turn.summariser or Event.ASIDE in turn.events:
+        if hidden or turn.role is CallRole.HELPER:
             continue
         step, route = analysis.step(turn), _route(analysis, turn)
         # Without ids, only a tool call and its result show for sure that two requests are one agent's.

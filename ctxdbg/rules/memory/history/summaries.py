@@ -161,6 +161,8 @@ def _unrelated(analysis: Analysis, step: Step) -> HistoryFault | None:
     )
     before = (placed.part for placed in analysis.splitter.place_all(step.before.snapshot))
     source = [part.text for part in before if is_conversation(part) or part.partition in _MEMORY]
+    # The previous summary may have no label, but the new one takes its place.
+    source += (part.text for part in step.left)
     source.append(answer_of(step.before))
     if has_chinese(summary) != any(has_chinese(unescape(text)) for text in source):
         return None  # A translation shares no words either.
