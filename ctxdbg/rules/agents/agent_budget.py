@@ -33,52 +33,51 @@ _FIELD_FIX = "Filter the state by role before it goes into a prompt, and have th
 
 @dataclass(frozen=True)
 class AgentBudget(Rule[Finding]):
-    """A sub-agent passes its token limit, or holds a state field that its role may not see.
+    """A sub-agent exceeds its token limit, or is given a state field that it must not see.
 
-    The limits are `max_tokens` and `hidden_fields` under `[agents.NAME]`, where NAME may be a glob;
-    without them the rule does not run. A glob leaves out the agent that the user talks to. A field
-    is held when the agent reads that key, or when its context spells the field out with a value.
-    The finding never shows the value.
+    The rule runs only if you set `max_tokens` or `hidden_fields` under `[agents.NAME]`. NAME may be a glob,
+    which never matches the agent that the user talks to. The finding never shows the field's value.
 
-    Example: with `[agents."worker-*"]` and `hidden_fields = ["api_key"]`, a worker is handed the
-    whole state object, key included.
+    Example: with `[agents."worker-*"]` and `hidden_fields = ["api_key"]`, a worker is handed the whole
+    state object, including the key.
     """
 
     id = "agent-budget"
     group = "agents"
     severity = Severity.WARNING
-    fix = "Hand this agent less, shorten its tool results, or split its task."
+    fix = "Give this agent less context, shorten its tool results, or split its task."
     compares_turns = False
     grouping = Grouping()
 
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | Coverage]:
         limited = dict(_limited(analysis, session))
-        lack = "no [agents] limits " + ("fit these agents" if analysis.config.agents else "configured")
-        yield Coverage(bool(limited), lack if several_agents(analysis, session) else "", tolerable=True)
+        reason = "no [agents] limits " + ("fit these agents" if analysis.config.agents else "configured")
+        yield Coverage(bool(limited), reason if several_agents(analysis, session) else "", tolerable=True)
         for agent, limits in limited.items():
             if limits.max_tokens is not None:
                 yield from self._too_large(analysis, agent, limits.max_tokens)
             if limits.hidden_fields:
                 yield from self._sees_too_much(analysis, agent, limits.hidden_fields)
 
-    def _too_large(self, analysis: Analysis, agent: Thread, most: int) -> Iterator[Finding]:
-        if turn := next((turn for turn in agent.turns if analysis.size(turn).total > most), None):
+    def _too_large(self, analysis: Analysis, agent: Thread, limit: int) -> Iterator[Finding]:
+        if turn := next((turn for turn in agent.turns if analysis.size(turn).total > limit), None):
             size, top = analysis.size(turn), analysis.size(analysis.peak(agent))
-            later = [f"it peaks at {amount(top.total, top.exact)}"] if top.total > size.total else []
+            later = [f"it grows to {amount(top.total, top.exact)} tokens"] if top.total > size.total else []
             yield self.finding(
                 turn,
-                f"{name(agent)} holds {amount(size.total, size.exact)} tokens, over its limit of {most:,}",
+                f"the context of {name(agent)} has {amount(size.total, size.exact)} tokens, over its limit"
+                f" of {limit:,}",
                 subject=f"tokens of {without_random_ids(agent.name)}",
-                tokens=top.total - most,
+                tokens=top.total - limit,
                 evidence=[filling(analysis, turn), *later],
             )
 
     def _sees_too_much(self, analysis: Analysis, agent: Thread, hidden: tuple[str, ...]) -> Iterator[Finding]:
-        for field, item in fields_held(analysis, agent):
+        for field, item in _fields_seen(analysis, agent):
             if fits(field, hidden):
                 yield self.finding(
                     item.turn,
-                    f"{name(agent)} holds {quote(field, 40)}, which its role may not see",
+                    f"{name(agent)} was given {quote(field, 40)}, which is one of its hidden fields",
                     subject=without_random_ids(f"{field} in {agent.name}"),
                     tool=item.tool,
                     evidence=[f"it came in {f'the result of {item.tool}' if item.tool else 'its prompt'}"],
@@ -88,8 +87,8 @@ class AgentBudget(Rule[Finding]):
                 )
 
 
-def fields_held(analysis: Analysis, agent: Thread) -> Iterator[tuple[str, Received]]:
-    """Yield each key that it read and each field that its context spells out. A mere mention is neither."""
+def _fields_seen(analysis: Analysis, agent: Thread) -> Iterator[tuple[str, Received]]:
+    """Yield each key that it read and each field that its context gives with a value."""
     for action, access in shared_state(analysis, team_of(analysis, agent.session)).accesses.items():
         read = access.verb is Verb.READ and access.outcome is AccessOutcome.SUCCEEDED and access.value
         if read and action.agent is agent and action.run:

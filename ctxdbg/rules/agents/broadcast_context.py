@@ -15,44 +15,42 @@ from ctxdbg.support.text.volatile import without_random_ids
 
 @dataclass(frozen=True)
 class BroadcastContext(Rule[Finding]):
-    """The same background is copied into the prompts of several agents.
+    """The same background text is copied into the prompts of several agents.
 
-    Each agent pays for its copy: the context tax is copies × size. The text is found also inside
-    longer prompts that differ. A system prompt or tools that the agents have in common are no
-    background, nor is what each fetched with a tool, and the agent that handed the text out is
-    not counted.
+    Each agent pays for its copy. A system prompt or tools that the agents share do not count, and neither
+    does text that an agent fetched with a tool.
 
-    Example: an orchestrator pastes a 5,000-token briefing into the task of each of eight workers,
-    who pay 40,000 tokens before they have done anything.
+    Example: an orchestrator pastes a 5,000-token briefing into the task of each of eight workers, which
+    costs 40,000 tokens before any work is done.
     """
 
     id = "broadcast-context"
     group = "agents"
     severity = Severity.WARNING
-    fix = "Hand each agent its task and the few facts that it needs; put the rest behind a tool."
+    fix = "Give each agent its task and the few facts that it needs. Let it fetch the rest with a tool."
     compares_turns = False
     grouping = Grouping()
 
-    tokens: int = setting(1_000, "shared background of at least this many tokens")
-    agents: int = setting(3, "in the prompts of at least this many agents")
+    tokens: int = setting(1_000, "shorter shared text is ignored")
+    agents: int = setting(3, "the text must be in the prompts of at least this many agents")
 
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Waste]:
         team = several_agents(analysis, session)
         if team and len(team.agents) >= self.agents:
-            found = broadcasts(analysis, team, self.tokens)
-            yield from (self._report(analysis, one) for one in found if len(one.copies) >= self.agents)
+            texts = broadcasts(analysis, team, self.tokens)
+            yield from (self._report(analysis, text) for text in texts if len(text.copies) >= self.agents)
 
     def _report(self, analysis: Analysis, broadcast: Broadcast) -> Waste:
         copies = sorted(broadcast.copies.values(), key=lambda copy: copy.turn.order)
-        copy = copies[max(self.agents, 1) - 1]  # the one that makes it a broadcast
+        copy = copies[max(self.agents, 1) - 1]  # This copy reaches the threshold.
         size, tax = amount(broadcast.tokens, broadcast.exact), amount(broadcast.tax, broadcast.exact)
         loads = [lasting_load(analysis, other.turn, broadcast.tokens) for other in copies]
         finding = self.finding(
             copy.turn,
-            f"{len(copies):,} agents are given the same {size} tokens of background: a tax of {tax} tokens",
+            f"{len(copies):,} agents are given the same {size} tokens of background, {tax} tokens in all",
             subject=f"background of {min(without_random_ids(agent.name) for agent in broadcast.copies)}",
             tokens=broadcast.tax,
-            evidence=[f"it starts {quote(broadcast.text)}", f"it goes to {names(broadcast.copies)}"],
+            evidence=[f"it starts with {quote(broadcast.text)}", f"it goes to {names(broadcast.copies)}"],
             block=copy.block,
             command=show_command(copy.turn),
             agent_fix="Put the briefing in a file, and have each sub-agent read the part that it needs.",

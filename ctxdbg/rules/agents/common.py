@@ -1,4 +1,4 @@
-"""What the rules about agents share: how they name agents and versions."""
+"""Names agents and versions in the messages of findings."""
 
 from collections.abc import Iterable
 
@@ -18,7 +18,7 @@ def names(agents: Iterable[Thread]) -> str:
 
 
 def version_name(version: Version, otherwise: str) -> str:
-    """A version that is not a number is the trace's own text."""
+    """Quote a version that is not a number, because it is untrusted text from the trace."""
     if not version.number:
         return otherwise
     return f"version {version.number if version.number.isdecimal() else quote(version.number, 20)}"

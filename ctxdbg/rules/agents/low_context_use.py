@@ -18,11 +18,11 @@ from ctxdbg.support.text.json import unescape
 from ctxdbg.support.text.similarity import terms
 from ctxdbg.support.text.volatile import without_random_ids
 
-_ECHOED_FROM = 1 / 3
+_USED_FROM = 1 / 3
 _COMMON_FROM = 0.2
 
 
-class Echo(NamedTuple):
+class _Use(NamedTuple):
     share: float
     unused: str
     """The longest sentence of which the agent repeats too little."""
@@ -37,15 +37,13 @@ class _Briefed(NamedTuple):
 
 @dataclass(frozen=True)
 class LowContextUse(Rule[Finding]):
-    """An agent seems to use little of the background that it was handed.
+    """An agent seems to use little of the background that it was given.
 
-    This is an estimate: a sentence counts as used when a third of the words that set it apart recur
-    in anything that the agent thinks, says or calls, and a model can heed a text without repeating
-    it. What the agent fetched itself is not judged, nor is the agent that the user talks to. There
-    is one finding for all the agents that one agent briefed.
+    This is an estimate. A sentence counts as used if some of its distinctive words appear in the agent's
+    reasoning, replies or tool calls. A model can also follow a text without repeating it.
 
-    Example: a worker that only checks the translation is handed the whole launch plan, and repeats
-    two of its sixty sentences.
+    Example: a worker that only checks a translation is given the whole launch plan, and uses two of its
+    sixty sentences.
     """
 
     id = "low-context-use"
@@ -56,59 +54,61 @@ class LowContextUse(Rule[Finding]):
     compares_turns = False
     grouping = Grouping()
 
-    share: float = setting(0.3, "less than this share of the background is echoed")
-    tokens: int = setting(500, "less background than this is not judged")
+    share: float = setting(0.3, "an agent that uses less than this share is reported")
+    tokens: int = setting(500, "shorter background is not checked")
 
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | Coverage]:
         team = several_agents(analysis, session)
         briefed = list(self._briefed(analysis, team)) if team else []
-        answered = [one for one in briefed if one.agent.turns[-1].call.reply.blocks]
+        answered = [briefing for briefing in briefed if briefing.agent.turns[-1].call.reply.blocks]
         yield coverage(NO_REPLIES, len(answered), len(briefed) - len(answered))
         idle = defaultdict(list)
-        for one in answered:
-            if (found := echo(analysis, one.agent, one.background)).share < self.share:
-                idle[one.parent].append((one, found))
+        for briefing in answered:
+            if (use := _estimate_use(analysis, briefing.agent, briefing.background)).share < self.share:
+                idle[briefing.parent].append((briefing, use))
         yield from (self._report(analysis, group) for group in idle.values())
 
     def _briefed(self, analysis: Analysis, team: Team) -> Iterator[_Briefed]:
         leaders = team.leaders
         for agent, given in backgrounds(analysis, team).items():
             # What arrives later is conversation, and may come too late to be used.
-            opening = [one for one in given if one.turn is agent.turns[0] and not one.presumed]
-            tokens = (
-                0 if agent in leaders else sum(analysis.meter(one.turn).text(one.text) for one in opening)
-            )
+            opening = [piece for piece in given if piece.turn is agent.turns[0] and not piece.presumed]
+            if agent in leaders:
+                continue
+            tokens = sum(analysis.meter(piece.turn).text(piece.text) for piece in opening)
             if tokens >= max(self.tokens, 1):
                 yield _Briefed(agent, team.parents.get(agent), opening, tokens)
 
-    def _report(self, analysis: Analysis, group: list[tuple[_Briefed, Echo]]) -> Finding:
-        (agent, parent, background, tokens), found = group[0]
+    def _report(self, analysis: Analysis, group: list[tuple[_Briefed, _Use]]) -> Finding:
+        (agent, parent, background, tokens), use = group[0]
         turn = agent.turns[0]
-        evidence = [f"it never seems to use {quote(found.unused)}"]
+        evidence = [f"it never seems to use {quote(use.unused)}"]
         if len(group) > 1:
-            evidence.append(f"the same goes for {names(one.agent for one, _ in group[1:])}")
+            evidence.append(f"the same goes for {names(briefing.agent for briefing, _ in group[1:])}")
         return self.finding(
             turn,
-            f"{name(agent)} echoes an estimated {found.share:.0%} of the"
-            f" {amount(tokens, analysis.meter(turn).exact)} tokens that it was handed",
+            f"{name(agent)} seems to use only ~{use.share:.0%} of the"
+            f" {amount(tokens, analysis.meter(turn).exact)} tokens of background that it was given",
             subject=f"background from {without_random_ids(parent.name) if parent else 'the application'}",
-            tokens=round(sum(one.tokens * (1 - its.share) for one, its in group)),
+            tokens=round(sum(briefing.tokens * (1 - other_use.share) for briefing, other_use in group)),
             evidence=evidence,
-            block=max(background, key=lambda one: len(one.text)).block,
+            block=max(background, key=lambda piece: len(piece.text)).block,
             command=show_command(turn),
         )
 
 
-def echo(analysis: Analysis, agent: Thread, background: list[Background]) -> Echo:
-    """A sentence is echoed if a third of the words that set it apart recur in the agent's output."""
+def _estimate_use(analysis: Analysis, agent: Thread, background: list[Background]) -> _Use:
+    """A sentence counts as used if a third of its distinctive words appear in the agent's output."""
     said: set[str] = set().union(*(_stems(part.text) for _, part in output(analysis, agent)))
-    stems = {sentence: _stems(sentence) for one in background for sentence in sentences(one.text)}
-    spread = Counter(stem for own in stems.values() for stem in own)
+    stems = {sentence: _stems(sentence) for piece in background for sentence in sentences(piece.text)}
+    spread = Counter(stem for words in stems.values() for stem in words)
     common = {stem for stem, count in spread.items() if count > max(2, _COMMON_FROM * len(stems))}
-    telling = {sentence: own - common or own for sentence, own in stems.items() if own}
-    unused = [sentence for sentence, own in telling.items() if len(own & said) < _ECHOED_FROM * len(own)]
-    share = 1 - sum(map(len, unused)) / sum(map(len, telling)) if telling else 1
-    return Echo(share, max(unused, key=len, default=""))
+    distinctive = {sentence: words - common or words for sentence, words in stems.items() if words}
+    unused = [
+        sentence for sentence, words in distinctive.items() if len(words & said) < _USED_FROM * len(words)
+    ]
+    share = 1 - sum(map(len, unused)) / sum(map(len, distinctive)) if distinctive else 1
+    return _Use(share, max(unused, key=len, default=""))
 
 
 def _stems(text: str) -> set[str]:

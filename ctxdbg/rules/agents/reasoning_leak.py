@@ -29,7 +29,7 @@ class _Thought(NamedTuple):
     """In shingles."""
 
 
-class LeakedThought(NamedTuple):
+class _Leak(NamedTuple):
     thought_at: Turn
     seen: Received
     text: str
@@ -37,14 +37,13 @@ class LeakedThought(NamedTuple):
 
 @dataclass(frozen=True)
 class ReasoningLeak(Rule[Finding]):
-    """One agent's private reasoning is in the context of another.
+    """One agent's private reasoning appears in the context of another.
 
-    Reasoning holds guesses and dead ends, which the next agent takes for findings. It is no leak
-    when only the answer is passed on, when the agent also said the same words in an answer or a
-    call, or when its reasoning quotes something that it had read.
+    Reasoning contains guesses and dead ends, which the next agent takes for results. Text that the agent
+    also said in an answer, or quoted from its input, is not a leak.
 
-    Example: a worker's whole reply, `<think>` text included, is returned to the orchestrator as the
-    result of the call that started it.
+    Example: a worker's whole reply, including its `<think>` text, is returned to the orchestrator as a tool
+    result.
     """
 
     id = "reasoning-leak"
@@ -59,32 +58,32 @@ class ReasoningLeak(Rule[Finding]):
         agents = team.agents if team else []
         silent = sum(any(map(reply_is_missing, agent.turns)) for agent in agents)
         # One hand-off that passes reasoning on does so for every agent that goes through it.
-        routes = list(grouped(leaked_thoughts(analysis, team) if team else (), lambda leak: leak.seen.tool))
+        routes = list(grouped(_leaks(analysis, team) if team else (), lambda leak: leak.seen.tool))
         yield coverage(NO_REPLIES, len(agents) - silent + len(routes), silent)
         yield from (self._report(analysis, leaks) for leaks in routes)
 
-    def _report(self, analysis: Analysis, leaks: list[LeakedThought]) -> Finding:
+    def _report(self, analysis: Analysis, leaks: list[_Leak]) -> Finding:
         thought_at, seen, text = min(leaks, key=lambda leak: leak.seen.turn.order)
         route = f"the result of {seen.tool}" if seen.tool else "its prompt"
-        evidence = [f"{route} holds {quote(text)}"]
+        evidence = [f"{route} contains {quote(text)}"]
         thinkers = dict.fromkeys(leak.thought_at.thread for leak in leaks)
         readers = dict.fromkeys(leak.seen.turn.thread for leak in leaks)
         if len(thinkers) + len(readers) > 2:
             evidence.append(f"in all, reasoning of {names(thinkers)} reaches {names(readers)}")
         return self.finding(
             seen.turn,
-            f"what {name(thought_at.thread)} thought at turn {thought_at.number}"
+            f"the reasoning of {name(thought_at.thread)} at turn {thought_at.number}"
             f" is in the context of {name(seen.turn.thread)}",
             subject=without_random_ids(route),
             tool=seen.tool,
             tokens=sum(analysis.meter(leak.seen.turn).text(leak.text) for leak in leaks),
             evidence=evidence,
             block=seen.part.block,
-            command=show_command(seen.turn, seen.part.partition) if seen.tool else show_command(seen.turn),
+            command=show_command(seen.turn, seen.part.partition if seen.tool else ""),
         )
 
 
-def leaked_thoughts(analysis: Analysis, team: Team) -> Iterator[LeakedThought]:
+def _leaks(analysis: Analysis, team: Team) -> Iterator[_Leak]:
     thoughts = _thoughts(analysis, team)
     thinkers = {thought.turn.thread for thought in thoughts.values()}
 
@@ -121,12 +120,12 @@ def _reasoning(analysis: Analysis, agent: Thread) -> list[tuple[Turn, list[int]]
 
 @memoized
 def _quoted_or_said(analysis: Analysis, agent: Thread) -> set[int]:
-    """Return the reasoning that is not private: the agent had read it before, or also said it aloud."""
-    thought_at = {one: turn.order for turn, hashes in reversed(_reasoning(analysis, agent)) for one in hashes}
+    """Return the reasoning that is not private: the agent had read it before, or also said it in a reply."""
+    thought_at = {key: turn.order for turn, hashes in reversed(_reasoning(analysis, agent)) for key in hashes}
     public: set[int] = set()
     for item in received(analysis, agent, Arrival.SETUP, Arrival.HANDED, Arrival.FETCHED):
         read = thought_at.keys() & _shingled(item.part.text).hashes
-        public.update(one for one in read if item.turn.order <= thought_at[one])
+        public.update(key for key in read if item.turn.order <= thought_at[key])
     for _, part in output(analysis, agent):
         if part.partition is not Partition.REASONING:
             public |= thought_at.keys() & _shingled(part.text).hashes
@@ -135,7 +134,7 @@ def _quoted_or_said(analysis: Analysis, agent: Thread) -> set[int]:
 
 def _leaks_in(
     analysis: Analysis, seen: Received, shingled: Shingled, thoughts: dict[int, _Thought]
-) -> Iterator[LeakedThought]:
+) -> Iterator[_Leak]:
     def is_private(shingle: int) -> bool:
         if (thought := thoughts.get(shingle)) is None:
             return False
@@ -147,7 +146,7 @@ def _leaks_in(
         thought, text = thoughts[shingled.hashes[stretch.start]], shingled.wording(stretch)
         most_of_it = len(stretch) >= _MOST_OF_IT * thought.length and len(text) >= _LEAST_CHARACTERS
         if most_of_it or len(stretch) + _WIDTH > _LEAST_WORDS:
-            yield LeakedThought(thought.turn, seen, text)
+            yield _Leak(thought.turn, seen, text)
 
 
 def _shingled(text: str) -> Shingled:

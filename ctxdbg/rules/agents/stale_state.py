@@ -29,7 +29,7 @@ _FILLER = frozenset(
 
 
 class Use(Enum):
-    """How an action rests on an outdated version, from the plainest evidence to the weakest."""
+    """How an action uses an outdated version, from the strongest evidence to the weakest."""
 
     WRITES_FROM = auto()
     REPEATS = auto()
@@ -48,9 +48,11 @@ class StaleUse(NamedTuple):
     """The other agent's write that made `newer`."""
 
 
-class _Watch:
+class _VersionTracker:
+    """Follows the actions of all agents in order, and records who uses an outdated version."""
+
     def __init__(self, state: SharedState) -> None:
-        self.found: dict[tuple[Thread, Version], StaleUse] = {}
+        self.uses: dict[tuple[Thread, Version], StaleUse] = {}
         self._state = state
         self._reading = {(a.action.turn, a.key) for a in state.accesses.values() if a.verb is Verb.READ}
         self._latest: dict[str, tuple[Version, Access]] = {}
@@ -74,8 +76,8 @@ class _Watch:
             return
         self._places.setdefault(version, len(self._places))
         old = self._outdated[agent].pop(read.key, None)
-        if old and (earlier := self.found.get((agent, old))) and earlier.use in (Use.REFUSED, Use.GOES_ON):
-            del self.found[agent, old]  # it caught up before the old value did any harm
+        if old and (earlier := self.uses.get((agent, old))) and earlier.use in (Use.REFUSED, Use.GOES_ON):
+            del self.uses[agent, old]  # it caught up before the old value did any harm
         self._held[read.key][agent] = version
         if self._is_outdated(version, agent):  # a cache or a replica served it
             self._outdated[agent][read.key] = version
@@ -85,9 +87,8 @@ class _Watch:
         stale = base is not None and self._is_outdated(base, agent)
         if base and stale:
             self._outdated[agent][write.key] = base
-            self._note(
-                write.action, Use.REFUSED if write.outcome is AccessOutcome.REFUSED else Use.WRITES_FROM, base
-            )
+            use = Use.REFUSED if write.outcome is AccessOutcome.REFUSED else Use.WRITES_FROM
+            self._record(write.action, use, base)
         version = self._state.versions.get(write)
         if version is None or (stale and not version.confirmed):
             return
@@ -110,9 +111,9 @@ class _Watch:
             if said & (new - old):  # it has heard of the new value in some other way
                 continue
             if _repeats(said, old - new):
-                self._note(action, Use.REPEATS, held)
+                self._record(action, Use.REPEATS, held)
             elif action.tool:
-                self._note(action, Use.GOES_ON, held)
+                self._record(action, Use.GOES_ON, held)
 
     def _is_outdated(self, version: Version, agent: Thread) -> bool:
         if version.key not in self._latest:
@@ -125,10 +126,10 @@ class _Watch:
             return ours < theirs
         return self._places.get(version, len(self._places)) < self._places[latest]
 
-    def _note(self, action: Action, use: Use, held: Version) -> None:
-        earlier = self.found.get((action.agent, held))
+    def _record(self, action: Action, use: Use, held: Version) -> None:
+        earlier = self.uses.get((action.agent, held))
         if earlier is None or _strength(use) < _strength(earlier.use):
-            self.found[action.agent, held] = StaleUse(action, use, held, *self._latest[held.key])
+            self.uses[action.agent, held] = StaleUse(action, use, held, *self._latest[held.key])
 
     def _words_of(self, version: Version) -> set[str]:
         if version not in self._words:
@@ -136,27 +137,26 @@ class _Watch:
         return self._words[version]
 
 
-_PLAIN = (Use.WRITES_FROM, Use.REPEATS)
+_CLEAR_USES = (Use.WRITES_FROM, Use.REPEATS)
 
 _VERBS = {
     Use.WRITES_FROM: "writes from",
     Use.REPEATS: "acts on",
-    Use.REFUSED: "is refused a write from, and never rereads,",
+    Use.REFUSED: "does not read again after a refused write from",
     Use.GOES_ON: "may be acting on",
 }
 
 
 @dataclass(frozen=True)
 class StaleState(Rule[Finding]):
-    """An agent acts on a version of a key that another agent has since replaced.
+    """An agent acts on an old value of shared state that another agent has since changed.
 
-    It writes from the old version, or repeats the old value in a call or an answer, without having
-    read the key again. It is only a note when nothing shows that the old value was used: the agent
-    goes on calling tools, or its write is refused, and it never reads the key again. State is read
-    from the tool calls that `[state]` names. There is one finding for each key.
+    The agent writes from the old version, or uses the old value in a call or an answer, without reading the
+    key again. It is a note if nothing shows that the old value was used. `[state]` in the configuration
+    names the tools that read and write state.
 
-    Example: the buyer reads a budget of 5000, the planner lowers it to 3000, and the buyer then
-    places an order for 5000.
+    Example: the buyer reads a budget of 5000, the planner lowers it to 3000, and the buyer then places an
+    order for 5000.
     """
 
     id = "stale-state"
@@ -174,21 +174,21 @@ class StaleState(Rule[Finding]):
         yield from map(self._report, grouped(stale_uses(analysis, team), lambda stale: stale.held.key))
 
     def _report(self, uses: list[StaleUse]) -> Finding:
-        plain = [stale for stale in uses if stale.use in _PLAIN]
-        action, use, held, newer, write = min(plain or uses, key=lambda stale: stale.action.turn.order)
+        clear = [stale for stale in uses if stale.use in _CLEAR_USES]
+        action, use, held, newer, write = min(clear or uses, key=lambda stale: stale.action.turn.order)
         was = f"it was {quote(held.value, 40)} and is" if held.value else "it is"
         evidence = [
             f"{was} now {quote(newer.value, 40)}" + ("" if newer.confirmed else ", if that write succeeded"),
             f"{f'it calls {action.tool} with' if action.tool else 'it says'} {quote(action.text)}",
         ]
-        if others := [one.action.agent for one in plain if one.action.agent is not action.agent]:
+        if others := [stale.action.agent for stale in clear if stale.action.agent is not action.agent]:
             evidence.append(f"the same goes for {names(others)}")
         return self.finding(
             action.turn,
             f"{name(action.agent)} {_VERBS[use]} {version_name(held, 'an old value')}"
             f" of {quote(held.key, 40)} after {name(write.action.agent)}"
             f" wrote {version_name(newer, 'a new one')}",
-            severity=Severity.WARNING if plain else Severity.NOTE,
+            severity=Severity.WARNING if clear else Severity.NOTE,
             subject=without_random_ids(held.key),
             tool=action.tool,
             evidence=evidence,
@@ -198,30 +198,29 @@ class StaleState(Rule[Finding]):
 
 
 def stale_uses(analysis: Analysis, team: Team) -> list[StaleUse]:
-    """Return the plainest use that each agent made of each outdated version."""
-    state = shared_state(analysis, team)
-    if not state.keys:
-        return []
-    watch = _Watch(state)
+    """Return the clearest use that each agent made of each outdated version."""
+    tracker = _VersionTracker(shared_state(analysis, team))
     for action in actions(analysis, team):
-        watch.follow(action)
-    return list(watch.found.values())
+        tracker.follow(action)
+    return list(tracker.uses.values())
 
 
 def _strength(use: Use) -> int:
-    """Of two plain uses, the first is the one to report."""
+    """Of two clear uses, the first is the one to report."""
     return max(use.value, Use.REPEATS.value)
 
 
 def _words(text: str) -> set[str]:
     text = _THOUSANDS.sub("", unescape(text))
-    numbers = {one.rstrip("0").rstrip(".") if "." in one else one for one in _NUMBER.findall(text)}
+    numbers = {
+        number.rstrip("0").rstrip(".") if "." in number else number for number in _NUMBER.findall(text)
+    }
     words = {word for word in terms(text) if not word.isdigit() and (len(word) > 2 or not word.isascii())}
     return numbers | (words - _FILLER)
 
 
 def _repeats(said: set[str], only_old: set[str]) -> bool:
-    """One figure of the old value is enough; of its words it takes half."""
+    """Say whether a text repeats one number of the old value, or half of its words."""
     repeated = said & only_old
     figure = any(len(word) > 1 and word[0].isdigit() for word in repeated)
     return figure or 2 * len(repeated) >= len(only_old) > 0

@@ -30,21 +30,18 @@ class Collision(NamedTuple):
 class WriteConflict(Rule[Finding]):
     """Two agents write a key from the same version, or claim the same task, and both succeed.
 
-    The second write silently undoes the first, and a task that is claimed twice is done twice. All
-    is well if the store refuses the second, if both write the same value, or if the task was
-    released in between. Where the trace does not show that both succeeded, it is only a note. State
-    is read from the tool calls that `[state]` names.
+    The second write silently undoes the first, and a task that is claimed twice is done twice. It is a note
+    if the trace does not show that both succeeded. `[state]` in the configuration names the tools that read
+    and write state.
 
-    Example: two workers read version 3 of the plan, each adds its own step, and the store accepts
-    both writes; the first worker's step is gone.
+    Example: two workers read version 3 of the plan and each adds a step. The store accepts both writes, so
+    the first step is lost.
     """
 
     id = "write-conflict"
     group = "agents"
     severity = Severity.ERROR
-    fix = (
-        "Have the store refuse a write whose expected version is not the current one; then reread and retry."
-    )
+    fix = "Make the store refuse a write that is based on an old version. Then read again and retry."
     compares_turns = False
     grouping = Grouping()
 
@@ -64,9 +61,9 @@ class WriteConflict(Rule[Finding]):
             subject=without_random_ids(second.key) if base else "a task claimed twice",
             tool=second.action.tool,
             evidence=[
-                f"{name(one.action.agent)} {f'writes {quote(one.value, 40)}' if base else 'claims it'}"
-                f" at turn {one.action.turn.number}"
-                for one in (first, second)
+                f"{name(access.action.agent)} {f'writes {quote(access.value, 40)}' if base else 'claims it'}"
+                f" at turn {access.action.turn.number}"
+                for access in (first, second)
             ],
             block=second.action.block,
             command=show_command(second.action.turn),

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.cost.cache import Break, cache_use, request_break
-from ctxdbg.analysis.cost.marks import MarkFault, unmarked_prefix
+from ctxdbg.analysis.cost.marks import MarkFault, Unmarked, unmarked_prefix
 from ctxdbg.analysis.cost.prefix import BreakCause, Parting, surviving_share
 from ctxdbg.model import Api, Event, Extent, Finding, Identity, Session, Severity, Turn
 from ctxdbg.rules.base import Coverage, Rule, diff_command, setting
@@ -15,7 +15,7 @@ from ctxdbg.support.text.display import amount, quote
 
 _SAME_PROMPT = 0.5
 _NEWEST_MESSAGES = 2
-_AGENT_FIX = "Look for a hook, a setting or an MCP server that writes this text anew."
+_AGENT_FIX = "Look for a hook, a setting or an MCP server that changes this text."
 _NEEDLESS = {
     BreakCause.SYSTEM: (
         "the system prompt changes",
@@ -24,48 +24,45 @@ _NEEDLESS = {
     BreakCause.TOOL_ORDER: ("the tools change order", "Send the tools in one fixed order, such as by name."),
     BreakCause.TOOLS: (
         "a tool's definition changes",
-        "Keep definitions fixed, down to the order of their keys.",
+        "Keep tool definitions exactly the same, including the order of their keys.",
     ),
     BreakCause.HISTORY: (
         "an earlier message changes",
         "Only append to the history, and send old messages exactly as they were first sent.",
     ),
     BreakCause.RESHAPED: (
-        "an earlier message changes shape",
-        "Send a message in one shape on every turn, also after a resume: as blocks, if it was cached so.",
+        "an earlier message changes format",
+        "Send a message in the same format (a string or a list of blocks) every time, even after a resume.",
     ),
     BreakCause.EVIDENCE: (
-        "fresh evidence stands ahead of the history",
+        "new retrieved text comes before the history",
         "Put retrieved text after the history, next to the newest question.",
     ),
 }
 _UNMARKED = {
     MarkFault.NONE: "the request has no cache marker",
-    MarkFault.TOO_LATE: "every cache marker stands behind text that changes",
-    MarkFault.TOO_EARLY: "the last cache marker stands too early",
+    MarkFault.TOO_LATE: "every cache marker comes after text that changes",
+    MarkFault.TOO_EARLY: "the last cache marker comes too early",
 }
 
 
 def _total_loss(shown: Finding, findings: Sequence[Finding]) -> list[str]:
     lost = amount(total_tokens(shown, findings), False)
-    return [f"{line}, and loses {lost} tokens in all" for line in where_else(shown, findings)]
+    return [f"{line}, and {lost} tokens miss the cache in all" for line in where_else(shown, findings)]
 
 
 @dataclass(frozen=True)
 class CacheBreak(Rule[Finding]):
-    """A long prefix that could have been cached is paid for in full.
+    """The start of a request could have been cached, but was paid for in full.
 
-    A cache matches from the first token to the first difference, so a timestamp or a user id in the
-    system prompt, reordered tools or an edited or reshaped message has all behind it paid in full again.
-    Turns are compared with the turn before, and first turns with those of other sessions. Fresh evidence
-    ahead of the history is a note, and so is a break that costs little. The rule passes over prefixes
-    under the provider's minimum, moved cache marks, and changes with a purpose: compacting, trimming, new
-    key facts, another model or tool set. `inspect --cost` lists those too, with their price.
+    A cache matches only up to the first difference. A timestamp in the system prompt, reordered tools or an
+    edited message makes everything after it miss. Claude also needs a cache marker (`cache_control`, or
+    `cachePoint` on Bedrock) before the first part that changes.
 
-    Claude caches only up to a marker (`cache_control`, or `cachePoint` on Bedrock). So the rule also reports
-    a stable prefix that has no marker at its end, ahead of what changes. One such request alone is a note.
+    The rule ignores changes that have a purpose, such as compacting or switching models. `inspect --cost`
+    lists those too.
 
-    Example: the system prompt opens with `Current time: 10:04:17`, so no turn ever hits the cache.
+    Example: the system prompt starts with `Current time: 10:04:17`, so no turn ever hits the cache.
     """
 
     id = "cache-break"
@@ -75,25 +72,22 @@ class CacheBreak(Rule[Finding]):
     revision = 3
     grouping = Grouping(largest_first, summary=_total_loss)
 
-    least_tokens: int = setting(200, "a cause that loses fewer tokens in a session is passed over")
+    least_tokens: int = setting(200, "a cause with fewer uncached tokens per session is ignored")
 
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Waste | Coverage]:
         turns = session.turns_by_thread()
         as_sent = [turn for turn in turns if not turn.call.request.rebuilt]
         yield coverage(REBUILT, len(as_sent), len(turns) - len(as_sent))
-        found: defaultdict[BreakCause, dict[Turn, Break]] = defaultdict(dict)
+        by_cause: defaultdict[BreakCause, dict[Turn, Break]] = defaultdict(dict)
         for turn in as_sent:
             if (broken := request_break(analysis, turn)) and _is_needless(turn, broken):
-                found[broken.cause][turn] = broken
-        for cause, breaks in found.items():
+                by_cause[broken.cause][turn] = broken
+        for cause, breaks in by_cause.items():
             if sum(broken.lost for broken in breaks.values()) >= self.least_tokens:
                 yield self._report(analysis, cause, breaks)
         unmarked = {turn: miss for turn in as_sent if (miss := unmarked_prefix(analysis, turn))}
         if unmarked:
-            turn = earliest(unmarked)
-            yield self._unmarked(
-                analysis, turn, unmarked[turn].fault, {t: m.lost for t, m in unmarked.items()}
-            )
+            yield self._unmarked(analysis, unmarked)
 
     def merge(self, hits: Sequence[Finding]) -> Iterator[Finding]:
         for finding in super().merge(hits):
@@ -102,14 +96,15 @@ class CacheBreak(Rule[Finding]):
             once = finding.subject == BreakCause.UNMARKED and finding.times == 1
             yield replace(finding, severity=Severity.NOTE) if once else finding
 
-    def _unmarked(self, analysis: Analysis, turn: Turn, fault: MarkFault, lost: dict[Turn, int]) -> Waste:
+    def _unmarked(self, analysis: Analysis, misses: dict[Turn, Unmarked]) -> Waste:
+        turn, lost = earliest(misses), {other: miss.lost for other, miss in misses.items()}
         marker = "cachePoint" if turn.call.request.api is Api.BEDROCK else "cache_control"
         # Calls without ids or times may be unrelated runs, too far apart for any cache.
         in_doubt = turn.session.identity is Identity.INFERRED and turn.call.timestamp is None
         finding = self.finding(
             turn,
             f"a stable prefix of {amount(lost[turn], False)} tokens is paid in full again:"
-            f" {_UNMARKED[fault]}",
+            f" {_UNMARKED[misses[turn].fault]}",
             severity=Severity.NOTE if in_doubt or (turn.previous and len(lost) == 1) else None,
             subject=BreakCause.UNMARKED,
             times=len(lost),
@@ -157,23 +152,19 @@ def _is_needless(turn: Turn, broken: Break) -> bool:
     if broken.cause is BreakCause.TOOLS:
         same = {tool.name for tool in source.snapshot.tools} == {tool.name for tool in turn.snapshot.tools}
         return same and not (place.new and place.new.block.server_side)
-    if (
-        turn.session.identity is Identity.INFERRED
-        and place.old
-        and place.new
-        and place.old.text == place.new.text
-    ):
-        return False  # more likely a second run of the same script, with new call ids
+    same_text = place.old and place.new and place.old.text == place.new.text
+    if same_text and turn.session.identity is Identity.INFERRED:
+        return False  # This is more likely a second run of the same script, with new call ids
     if broken.cause is BreakCause.TOOL_ORDER or not turn.previous:
         return broken.cause is not BreakCause.HISTORY
-    # What stands with the newest question is meant to change.
+    # What is sent with the newest question is meant to change.
     if place.message > 0 and place.message >= len(source.snapshot.history) - _NEWEST_MESSAGES:
         return broken.cause is BreakCause.SYSTEM and place.message == 1 and _is_edit(place)
     return broken.cause is not BreakCause.SYSTEM or _is_edit(place)
 
 
 def _is_edit(place: Parting) -> bool:
-    """Another prompt altogether is a hand-over, not a slip."""
+    """Say whether a prompt was only edited. A completely different prompt is a hand-off."""
     if not (place.old and place.new) or place.old.partition is not place.new.partition:
         return False
     return surviving_share(place.old.text, place.new.text) >= _SAME_PROMPT
@@ -187,7 +178,7 @@ def _difference(analysis: Analysis, turn: Turn, place: Parting, cause: BreakCaus
             f"the provider read {use.cached:,} of {amount(use.cacheable, False)} cacheable tokens",
         ]
     if cause is BreakCause.TOOL_ORDER and place.old and place.new:
-        return [f"{place.new.block.name} stands where {place.old.block.name} stood"]
+        return [f"{place.new.block.name} is now where {place.old.block.name} was"]
     old, new = place.excerpts()
     if old == new:
         return [f"only an id, a role or the spacing differs, at {quote(new)}"]

@@ -21,21 +21,18 @@ _CAUSES = {
     BreakCause.EXPIRED: "after an idle gap",
     BreakCause.MODEL: "after a change of model",
     BreakCause.TRIMMED: "after old content was cleared",
-    BreakCause.UNMARKED: "because no cache breakpoint was set",
+    BreakCause.UNMARKED: "because no cache marker was set",
 }
 _OTHER_CAUSE = "after earlier content changed"
 
 
 @dataclass(frozen=True)
 class CacheRebuild(Rule[Finding]):
-    """The provider's usage shows that a cached prefix was paid for anew.
+    """The provider's usage shows that text which was already cached was paid for again.
 
-    A prefix that is read from the cache costs about a tenth of one that is written to it, so a few
-    rebuilds of a long context can cost as much as all other turns. The finding tells an idle gap past
-    the cache's lifetime from the rest. It needs only usage, so it runs on agents' logs. A compaction is
-    no rebuild, and a recorded request that changed is left to `cache-break`. The share is of the
-    session's input cost, or of its main thread's where that is higher. In a coding agent's log it is a
-    note, unless an idle gap or a change of model explains it and it cost at least $0.50.
+    Reading from the cache costs about a tenth of writing to it, so a few rebuilds of a long context can
+    cost as much as all other turns. The finding says whether a pause or a change of model was the cause. In
+    a coding agent's log it is a note, unless such a cause is known and cost at least $0.50.
 
     Example: after a lunch break, turn 30 writes 100,000 tokens to the cache that turn 29 had read from it.
     """
@@ -51,44 +48,44 @@ class CacheRebuild(Rule[Finding]):
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | Coverage]:
         if all(turn.call.reply.usage.cache_read is None for turn in session.turns_by_thread()):
             yield Coverage(False, "no cache usage recorded", tolerable=True)
-        elif found := [r for r in rebuilds(analysis, session) if not _is_a_cache_break(analysis, r)]:
-            yield self._report(analysis, session, found)
+        elif misses := [r for r in rebuilds(analysis, session) if not _is_a_cache_break(analysis, r)]:
+            yield self._report(analysis, session, misses)
 
-    def _report(self, analysis: Analysis, session: Session, found: list[Rebuild]) -> Finding:
-        causes = sorted(grouped(found, _cause), key=lambda same: -_tokens(same))
-        top, tokens = max(causes[0], key=lambda rebuild: rebuild.tokens), _tokens(found)
-        share, whole = self._share(analysis, session, found)
-        times = "once" if len(found) == 1 else plural(len(found), "time")
+    def _report(self, analysis: Analysis, session: Session, misses: list[Rebuild]) -> Finding:
+        causes = sorted(grouped(misses, _cause), key=lambda same: -_tokens(same))
+        top, tokens = max(causes[0], key=lambda rebuild: rebuild.tokens), _tokens(misses)
+        share, whole = self._share(analysis, session, misses)
+        times = "once" if len(misses) == 1 else plural(len(misses), "time")
         part = f"~{share:.0%}" if share >= 0.01 else "under 1%"
         return self.finding(
             top.turn,
-            f"the cache was rebuilt {times}, for {part} of {whole}",
-            severity=Severity.WARNING if self._matters(analysis, session, found) else Severity.NOTE,
+            f"the cache was rebuilt {times}, which was {part} of {whole}",
+            severity=Severity.WARNING if self._matters(analysis, session, misses) else Severity.NOTE,
             subject="rebuilds",
             tokens=tokens,
-            times=len(found),
-            evidence=[_line(same, top) for same in causes],
+            times=len(misses),
+            evidence=[_describe_cause(same, top) for same in causes],
             command=("inspect", "--cost"),
             fix=_fix(next((same[0] for same in causes if _is_explained(same[0])), top)),
-            cost=rebuild_cost(analysis, found),
+            cost=rebuild_cost(analysis, misses),
             extent=Extent(largest=tokens),
         )
 
-    def _share(self, analysis: Analysis, session: Session, found: list[Rebuild]) -> tuple[float, str]:
+    def _share(self, analysis: Analysis, session: Session, misses: list[Rebuild]) -> tuple[float, str]:
         """Return the rebuilds' share of the input cost, and what it is a share of."""
-        share = rebuild_share(analysis, found, session.turns_by_thread())
-        in_main = [rebuild for rebuild in found if rebuild.turn.thread is session.main]
+        share = rebuild_share(analysis, misses, session.turns_by_thread())
+        in_main = [rebuild for rebuild in misses if rebuild.turn.thread is session.main]
         if share < self.share <= (main_share := rebuild_share(analysis, in_main, session.main.turns)):
             return main_share, "the main thread's input cost"
         return share, "the input cost"
 
-    def _matters(self, analysis: Analysis, session: Session, found: list[Rebuild]) -> bool:
-        if uses_agent(found[0].turn) and not has_configured_thresholds(analysis.config, self.id):
+    def _matters(self, analysis: Analysis, session: Session, misses: list[Rebuild]) -> bool:
+        if uses_agent(misses[0].turn) and not has_configured_thresholds(analysis.config, self.id):
             # A coding agent's user can act only on a cause that the log shows.
-            found = list(filter(_is_explained, found))
-            if rebuild_dollars(analysis, found) < REAL_MONEY:
+            misses = list(filter(_is_explained, misses))
+            if rebuild_dollars(analysis, misses) < REAL_MONEY:
                 return False
-        return self._share(analysis, session, found)[0] >= self.share
+        return self._share(analysis, session, misses)[0] >= self.share
 
 
 def _is_explained(rebuild: Rebuild) -> bool:
@@ -101,8 +98,8 @@ def _is_a_cache_break(analysis: Analysis, rebuild: Rebuild) -> bool:
     return as_sent and (rebuild.changed or unmarked_prefix(analysis, rebuild.turn) is not None)
 
 
-def _tokens(found: list[Rebuild]) -> int:
-    return sum(rebuild.tokens for rebuild in found)
+def _tokens(misses: list[Rebuild]) -> int:
+    return sum(rebuild.tokens for rebuild in misses)
 
 
 def _cause(rebuild: Rebuild) -> str:
@@ -111,16 +108,16 @@ def _cause(rebuild: Rebuild) -> str:
     return _CAUSES.get(rebuild.cause, _OTHER_CAUSE)
 
 
-def _line(found: list[Rebuild], top: Rebuild) -> str:
+def _describe_cause(misses: list[Rebuild], top: Rebuild) -> str:
     """Say what one cause lost, and on which turns of the finding's thread."""
-    cause = _cause(found[0])
-    if found[0].cause is BreakCause.EXPIRED:
-        gaps = sorted(rebuild.idle or 0 for rebuild in found)
+    cause = _cause(misses[0])
+    if misses[0].cause is BreakCause.EXPIRED:
+        gaps = sorted(rebuild.idle or 0 for rebuild in misses)
         cause = f"after {' to '.join(dict.fromkeys(map(_duration, (gaps[0], gaps[-1]))))} idle"
-    numbers = [str(rebuild.turn.number) for rebuild in found if rebuild.turn.thread is top.turn.thread]
+    numbers = [str(rebuild.turn.number) for rebuild in misses if rebuild.turn.thread is top.turn.thread]
     noun = "turns" if len(numbers) > 1 else "turn"
     where = f"{noun} {listed(numbers, _MOST_TURNS)}" if numbers else "other threads"
-    return f"{amount(_tokens(found), False)} tokens {cause}: {where}"
+    return f"{amount(_tokens(misses), False)} tokens {cause}: {where}"
 
 
 def _duration(seconds: float) -> str:

@@ -11,31 +11,30 @@ from ctxdbg.support.text.display import amount, enumerated, plural
 
 _MOSTLY = 0.5
 _MOST_NAMED = 2
-_REREAD_FIX = "Keep what was learnt from those results in the summary, or keep the newest of them whole."
-_AGENT_FIX = "Start afresh with a smaller task, and have the agent read parts of files, not whole ones."
+_REREAD_FIX = "Keep the important content of those results in the summary, or keep the newest results whole."
+_AGENT_FIX = (
+    "Start a new session with a smaller task, and have the agent read parts of files, not whole ones."
+)
 
 
 @dataclass(frozen=True)
 class CompactionThrash(Rule[Finding]):
-    """The history is compacted again and again.
+    """The history is compacted again and again within a few turns.
 
-    Each compaction costs a model call, breaks the cache, and summarises the last summary, so details
-    wear away. It happens when a compaction frees too little, or when the model fetches again what it
-    dropped; the finding says which. Turns are counted along one line of the
-    conversation, without retries and rewound turns.
+    Each compaction costs a model call, breaks the cache and loses more detail. It happens when a compaction
+    frees too little, or when the model fetches again what was dropped. The finding says which.
 
-    Example: the summary is written at 8,000 tokens and leaves 7,400, so turns 12, 14 and 16 all
-    compact.
+    Example: the summary is written at 8,000 tokens and leaves 7,400, so turns 12, 14 and 16 all compact.
     """
 
     id = "compaction-thrash"
     group = "budget"
     severity = Severity.WARNING
-    fix = "Compact down to well below the trigger, such as half of it, and cap what a single turn may add."
+    fix = "Compact to about half the size that triggers a compaction, and limit what one turn may add."
     grouping = Grouping(earliest_first)
 
-    compactions: int = setting(3, "this many compactions")
-    turns: int = setting(10, "within this many turns")
+    compactions: int = setting(3, "this many compactions close together are a warning")
+    turns: int = setting(10, "compactions within this many turns are close together")
 
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding]:
         runs = [run for thread in session.threads for run in self._runs(analysis, thread)]
@@ -44,10 +43,12 @@ class CompactionThrash(Rule[Finding]):
         run = min(runs, key=lambda run: run[-1].order)
         turn, size = run[-1], analysis.size(run[-1])
         numbers = ", ".join(str(member.number) for member in run)
-        message = f"the history was compacted {plural(len(run), 'time')} in short order (turns {numbers})"
-        cause = f"the last one left {amount(size.total, size.exact)} tokens, {filling(analysis, turn)}"
+        message = (
+            f"the history was compacted {plural(len(run), 'time')} in quick succession (turns {numbers})"
+        )
+        cause = f"the last compaction left {amount(size.total, size.exact)} tokens; {filling(analysis, turn)}"
         if refill := _refill(analysis, run):
-            message += ", refilled by re-reads"
+            message += ", because the model read the same results again"
             tokens = amount(result_tokens(analysis, refill), analysis.meter(turn).exact)
             cause = f"{tokens} tokens were read again: {enumerated(map(run_name, refill), _MOST_NAMED)}"
         yield self.finding(

@@ -1,4 +1,3 @@
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -6,7 +5,7 @@ from ctxdbg.analysis import Analysis
 from ctxdbg.model import Block, Extent, Finding, Kind, Session, Severity, Stop, Turn
 from ctxdbg.rules.base import Coverage, Rule, setting, show_command
 from ctxdbg.rules.common import NO_REPLIES, SAFE_TRIMMING, answered, coverage, earliest, reply_is_missing
-from ctxdbg.rules.grouping import Grouping, earliest_first
+from ctxdbg.rules.grouping import Grouping, earliest_first, grouped
 from ctxdbg.support.text.display import quote
 from ctxdbg.support.text.json import structure
 
@@ -20,9 +19,8 @@ _SLACK = 16
 class CutOff(Rule[Finding]):
     """A reply or a tool call stopped at the output limit.
 
-    The text ends in mid-sentence, or the call's arguments are not whole. Some routers report a cut
-    call as a finished one, so arguments that break off count too. A limit of a few tokens is taken
-    as meant: applications use it for probes and one-word labels.
+    The text ends in mid-sentence, or the call's arguments are incomplete. Very small limits are ignored,
+    because applications use them for probes and one-word labels.
 
     Example: with `max_tokens: 256`, a call to `write_file` stops inside its `content` argument.
     """
@@ -34,7 +32,7 @@ class CutOff(Rule[Finding]):
     compares_turns = False
     grouping = Grouping(earliest_first)
 
-    probe_tokens: int = setting(5, "an output limit up to this size is meant to be hit")
+    probe_tokens: int = setting(5, "output limits up to this size are ignored")
 
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | Coverage]:
         turns = answered(session)
@@ -43,12 +41,8 @@ class CutOff(Rule[Finding]):
         if not known:
             replies = any(turn.call.reply.blocks is not None for turn in turns)
             yield Coverage(False, "no stop reasons recorded" if replies else NO_REPLIES, tolerable=True)
-        cut: defaultdict[str, list[Turn]] = defaultdict(list)
-        for turn in filter(self._was_cut, known):
-            last = _last_block(turn)
-            cut[last.name if last and last.kind is Kind.TOOL_CALL else ""].append(turn)
-        for tool, found in cut.items():
-            yield self._report(analysis, tool, found)
+        for same_tool in grouped(filter(self._was_cut, known), _last_tool):
+            yield self._report(analysis, _last_tool(same_tool[0]), same_tool)
 
     def _was_cut(self, turn: Turn) -> bool:
         reply, limit = turn.call.reply, turn.call.request.output_limit
@@ -69,12 +63,12 @@ class CutOff(Rule[Finding]):
         limit = turn.call.request.output_limit or reply.usage.output
         what = f"the call to {tool}" if tool else "the reply"
         window_full = _filled_window(analysis, turn)
-        where = "the end of the window" if window_full else "the output limit"
+        where = "the end of the context window" if window_full else "the output limit"
         if limit and not window_full:
             where += f" of {limit:,} tokens"
         if last is None or last.kind is Kind.REASONING:
             where += ", before any answer"
-        ending = [f"it ends {quote(last.text[-_TAIL:])}"] if last and last.text.strip() else []
+        ending = [f"it ends with {quote(last.text[-_TAIL:])}"] if last and last.text.strip() else []
         fix = f"Shorten the input, so that the reply has room. {SAFE_TRIMMING}" if window_full else ""
         agent_fix = "Compact, then ask again." if window_full else "Ask for a long file or answer in pieces."
         return self.finding(
@@ -106,3 +100,8 @@ def _filled_window(analysis: Analysis, turn: Turn) -> bool:
 
 def _last_block(turn: Turn) -> Block | None:
     return turn.call.reply.blocks[-1] if turn.call.reply.blocks else None
+
+
+def _last_tool(turn: Turn) -> str:
+    last = _last_block(turn)
+    return last.name if last and last.kind is Kind.TOOL_CALL else ""

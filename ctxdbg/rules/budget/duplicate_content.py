@@ -22,10 +22,10 @@ _MOST_PARAGRAPHS = 2_000
 _SHORTEST_EXCHANGE = 16
 _UNMISTAKABLE_EXCHANGE = 120
 """Bytes."""
-_AGENT_FIX = "Tell the agent to use what it has read, and to give commands that echo text a quiet flag."
+_AGENT_FIX = "Tell the agent not to read the same text again, and to run commands with a quiet flag."
 _FIXES = {
     "history": "Save only the new items of each run, and keep the history in one place.",
-    "retrieval": "Skip chunks that the context already holds, or replace the last turn's evidence.",
+    "retrieval": "Skip chunks that the context already holds, or replace the last turn's chunks.",
     "tool_results": "Have the tool answer with one line that points to the earlier result.",
 }
 
@@ -50,42 +50,37 @@ def _total_cost_of_copies(shown: Finding, findings: Sequence[Finding]) -> list[s
 
 @dataclass(frozen=True)
 class DuplicateContent(Rule[Finding]):
-    """One request holds the same text twice.
+    """A request contains the same text twice.
 
-    The copy may be a block, a run of short messages, a retrieved chunk, paragraphs of a prompt, or a
-    result's own output, repeated in its metadata. Exchanges that stand twice count at any size.
-    It is paid for on every turn and tells the model nothing new. A text that comes back after its first
-    copy was dropped is no duplicate. There is one finding for each kind of content, at its largest
-    copy, and it is a note where the copies cost little.
+    The copy is paid for on every turn and tells the model nothing new. It may be a message, a retrieved
+    chunk, a paragraph of a prompt, or a tool's output repeated in its metadata. A repeated question and
+    reply counts at any size. The finding is a note if the copies cost little.
 
-    Example: the client sends the whole history while the server also appends its stored copy, so
-    every message stands in the request twice.
+    Example: the client sends the whole history while the server also adds its stored copy, so every message
+    is in the request twice.
     """
 
     id = "duplicate-content"
     group = "budget"
     severity = Severity.WARNING
-    fix = "Send it once, and refer to that copy."
+    fix = "Send the text only once."
     revision = 2
     compares_turns = False
     grouping = Grouping(largest_first, summary=_total_cost_of_copies, lasting=True)
 
-    tokens: int = setting(200, "a copy of at least this many tokens")
+    tokens: int = setting(200, "shorter copies are ignored")
 
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Waste]:
-        found: defaultdict[str, list[_Copy]] = defaultdict(list)
+        by_kind: defaultdict[str, list[_Copy]] = defaultdict(list)
         for thread in session.threads:
             for copy in self._copies(analysis, thread):
-                found[_kind_of(copy)].append(copy)
-        for kind, copies in found.items():
+                by_kind[_kind_of(copy)].append(copy)
+        for kind, copies in by_kind.items():
             yield self._report(analysis, kind, copies)
-        doubled = (
-            (run, size)
-            for run in distinct_results(analysis, session)
-            if (size := self._within(analysis, run))
-        )
-        for own in grouped(doubled, lambda pair: pair[0].tool):
-            yield self._doubled_results(analysis, own)
+        results = distinct_results(analysis, session)
+        doubled = ((run, size) for run in results if (size := self._inner_copy_tokens(analysis, run)))
+        for same_tool in grouped(doubled, lambda pair: pair[0].tool):
+            yield self._doubled_results(analysis, same_tool)
 
     def _copies(self, analysis: Analysis, thread: Thread) -> Iterator[_Copy]:
         held: Counter[Hashable] = Counter()
@@ -109,7 +104,7 @@ class DuplicateContent(Rule[Finding]):
                     if pieces and (tokens >= self.tokens or _is_saved_again(step, pieces)):
                         yield _Copy(turn, pieces, tokens)
 
-    def _within(self, analysis: Analysis, run: ToolRun) -> int:
+    def _inner_copy_tokens(self, analysis: Analysis, run: ToolRun) -> int:
         """Return the tokens of the copy that a result holds of its own text."""
         share = escaped_copy(run.result.text)
         tokens = round(share * analysis.tokens(run.result, run.turn)) if share else 0
@@ -119,11 +114,8 @@ class DuplicateContent(Rule[Finding]):
         run, tokens = doubled[0]
         loads = [load_of(analysis, other.turn, other.result, size) for other, size in doubled]
         stake = carrying(analysis, loads, control_over(run.turn, Control.STEERED))
-        results = (
-            f"{len(doubled):,} results of {run.tool} each hold their"
-            if len(doubled) > 1
-            else f"a result of {run.tool} holds its"
-        )
+        several = f"{len(doubled):,} results of {run.tool} each contain their"
+        results = several if len(doubled) > 1 else f"a result of {run.tool} contains its"
         finding = self.finding(
             run.turn,
             f"{results} text twice, once escaped",
@@ -150,13 +142,13 @@ class DuplicateContent(Rule[Finding]):
         tool = tool_of(analysis, turn.thread, largest.part) if kind != "history" else ""
         runs = (run for run in tool_runs(analysis, turn.thread) if run.result == largest.part)
         where = f"{kind} ({next(map(run_name, runs), tool)})" if tool else kind
-        message = f"this request holds {amount(tokens, exact)} tokens twice, in {where}"
+        message = f"this request contains {amount(tokens, exact)} tokens twice, in {where}"
         finding = self.finding(
             turn,
-            (_multiplying(copies) if kind == "history" else "") or message,
+            (_describe_repeated_exchange(copies) if kind == "history" else "") or message,
             subject=kind,
             tool=tool,
-            evidence=[f"the copy holds {quote(largest.text)}", *stake.evidence()],
+            evidence=[f"the repeated text includes {quote(largest.text)}", *stake.evidence()],
             block=largest.part.block,
             command=show_command(turn, kind),
             fix=_fix(kind, turn),
@@ -181,22 +173,20 @@ def _is_saved_again(step: Step, pieces: list[_Piece]) -> bool:
     return words >= (_SHORTEST_EXCHANGE if recorded else _UNMISTAKABLE_EXCHANGE)
 
 
-def _multiplying(copies: list[_Copy]) -> str:
-    """Say how often the first repeated exchange stands in the first and the last request with a copy."""
+def _describe_repeated_exchange(copies: list[_Copy]) -> str:
+    """Say how often the first repeated exchange appears in the first and the last request with a copy."""
     first, last = copies[0], copies[-1].turn
     asked = next((piece for piece in first.pieces if piece.part.typed), None)
     if asked is None:
         return ""
 
-    def stands(turn: Turn) -> int:
-        return sum(block == asked.part.block for block in turn.snapshot.blocks())
-
-    counts = {turn: stands(turn) for turn in (first.turn, last)}
+    question = asked.part.block
+    counts = {turn: sum(block == question for block in turn.snapshot.blocks()) for turn in (first.turn, last)}
     if counts[first.turn] < 2:
         return ""
-    told = [(turn, n) for turn, n in counts.items() if turn is first.turn or n > counts[first.turn]]
-    times = (f"{'twice' if n == 2 else f'{n:,} times'} at turn {turn.number}" for turn, n in told)
-    return f"the exchange {quote(asked.text, 40)} stands {' and '.join(times)}"
+    shown = [(turn, n) for turn, n in counts.items() if turn is first.turn or n > counts[first.turn]]
+    times = (f"{'twice' if n == 2 else f'{n:,} times'} at turn {turn.number}" for turn, n in shown)
+    return f"the question {quote(asked.text, 40)} and its reply appear {' and '.join(times)}"
 
 
 def _fix(kind: str, turn: Turn) -> str:
@@ -214,7 +204,7 @@ def _control(copy: _Copy) -> Control:
 
 def _pieces(analysis: Analysis, part: Part, turn: Turn) -> list[_Piece]:
     block = part.block
-    # A harness repeats its reminders on purpose, and its log does not say which of them it sent.
+    # A coding agent repeats its reminders on purpose, and its log does not say which of them it sent.
     if block.encrypted or (block.injected and turn.call.request.rebuilt):
         return []
     if part.partition is Partition.RETRIEVAL:

@@ -24,7 +24,10 @@ from ctxdbg.support.text.display import amount
 _ANSWER_TO_FOLLOW = ("pause_turn", "compaction", "tool_calls", "tool_use", "function_call", "stop_sequence")
 _ROOMY = 0.5
 _NEARLY_EMPTY = 0.05
-_RETRY = "Treat a blank reply as a failure and retry. The context had room, so look at its last message."
+_RETRY = (
+    "Treat a blank reply as a failure and retry. The context was not full, so check the request's last"
+    " message."
+)
 
 
 class _Blank(NamedTuple):
@@ -44,15 +47,12 @@ class _Answered(NamedTuple):
 
 @dataclass(frozen=True)
 class EmptyCompletion(Rule[_Blank | _Answered]):
-    """The model stops normally, and has said nothing.
+    """The model stops normally, but its reply is empty.
 
-    The reply is empty, or holds only a `<think>` tag or reasoning. No error is raised, so the user
-    just sees a blank. An overfull context is a common cause, so the finding says how full the window
-    was, or else how the turn compares with the largest that was answered, and what filled it. A reply
-    that calls a tool is not empty, and one that ran into the output limit is `cut-off`.
+    The reply has no text, or only reasoning. No error is raised, so the user just sees a blank. A context
+    that is too full is a common cause, so the finding says how full it was and what filled it.
 
-    Example: a checkpointer keeps all reasoning and tool results. At 98,000 tokens the model
-    answers `<think>` and nothing else, with `finish_reason: "stop"`.
+    Example: at 98,000 tokens the model answers `<think>` and nothing else, with `finish_reason: "stop"`.
     """
 
     id = "empty-completion"
@@ -70,27 +70,25 @@ class EmptyCompletion(Rule[_Blank | _Answered]):
         yield coverage(NO_REPLIES, len(recorded), sum(map(reply_is_missing, turns)))
         yield Coverage(bool(recorded), NO_REPLIES, tolerable=True)
         blank: defaultdict[str, list[Turn]] = defaultdict(list)
-        spoken: defaultdict[str, list[Turn]] = defaultdict(list)
+        with_answer: defaultdict[str, list[Turn]] = defaultdict(list)
         for turn in recorded:
             if not all(map(_says_nothing, turn.call.reply.blocks or ())):
-                spoken[turn.model].append(turn)
+                with_answer[turn.model].append(turn)
             elif _ended_normally(turn):
                 blank[turn.model].append(turn)
             elif turn.call.reply.stop is Stop.UNKNOWN and not turn.call.request.rebuilt:
                 yield Coverage(len(recorded) > 1, "a blank reply has no stop reason")
-        yield from (self._report(analysis, found) for found in blank.values())
-        for model, found in spoken.items():
-            yield _Answered(model, max(map(analysis.size, found), key=lambda size: size.total))
+        yield from (self._report(analysis, same_model) for same_model in blank.values())
+        for model, same_model in with_answer.items():
+            yield _Answered(model, max(map(analysis.size, same_model), key=lambda size: size.total))
 
     def merge(self, hits: Sequence[_Blank | _Answered]) -> Iterator[Finding]:
-        answers = grouped((hit for hit in hits if isinstance(hit, _Answered)), lambda hit: hit.model)
-        largest = {
-            own[0].model: max((hit.size for hit in own), key=lambda size: size.total) for own in answers
-        }
+        answers = sorted((hit for hit in hits if isinstance(hit, _Answered)), key=lambda hit: -hit.size.total)
+        largest = {hit.model: hit.size for hit in reversed(answers)}
         blanks = (hit for hit in hits if isinstance(hit, _Blank))
-        for own in grouped(blanks, lambda hit: hit.finding.subject):
-            first = min(own, key=lambda hit: hit.finding.turn.order)
-            yield _compared(first, [hit.finding for hit in own], largest.get(first.finding.subject))
+        for same_model in grouped(blanks, lambda hit: hit.finding.subject):
+            first = min(same_model, key=lambda hit: hit.finding.turn.order)
+            yield _compared(first, [hit.finding for hit in same_model], largest.get(first.finding.subject))
 
     def _report(self, analysis: Analysis, blank: list[Turn]) -> _Blank:
         turn = earliest(blank)
@@ -98,8 +96,8 @@ class EmptyCompletion(Rule[_Blank | _Answered]):
         thought = any(block.kind is Kind.REASONING for block in turn.call.reply.blocks or ())
         finding = self.finding(
             turn,
-            f"the reply {'holds only reasoning' if thought else 'is empty'},"
-            f" at {amount(size.total, size.exact)} tokens",
+            f"the reply {'has only reasoning' if thought else 'is empty'},"
+            f" with a context of {amount(size.total, size.exact)} tokens",
             subject=turn.model,
             tokens=size.total,
             times=len(blank),
@@ -112,14 +110,14 @@ class EmptyCompletion(Rule[_Blank | _Answered]):
 def _compared(first: _Blank, findings: list[Finding], largest: Size | None) -> Finding:
     """Say how full the window was, or else how the turn compares with the largest that was answered."""
     finding, size, window = first
-    message, roomy = finding.message, bool(largest and size.total < _ROOMY * largest.total)
+    message, had_room = finding.message, bool(largest and size.total < _ROOMY * largest.total)
     if window:
         name = "effective window" if window.effective < window.size else "window"
         message += f" ({share_of(size.total, window.effective, size.exact)} of the {name})"
-        roomy |= size.total < _NEARLY_EMPTY * window.effective
+        had_room |= size.total < _NEARLY_EMPTY * window.effective
     elif largest:
-        message += f"; the largest turn that was answered had {amount(largest.total, largest.exact)}"
-    fix = _RETRY if roomy else finding.fix
+        message += f"; the largest request that got an answer had {amount(largest.total, largest.exact)}"
+    fix = _RETRY if had_room else finding.fix
     (grouped_finding,) = Grouping(earliest_first, shown_tokens).apply(findings)
     return replace(grouped_finding, message=message, fix=fix)
 

@@ -42,7 +42,7 @@ from ctxdbg.support.text.regex import lazy_regex
 _SUBAGENT_REPORT = lazy_regex(r"\s*<(?:task-notification|subagent_notification)>")
 """A sub-agent that ran in the background reports in a user message, under one of these tags."""
 _USUAL_START, _LARGE_START = 50_000, 80_000
-"""A coding agent's own prompt and tools stay under the first."""
+"""A coding agent's built-in prompt and tools are smaller than `_USUAL_START`."""
 
 
 class _HiddenCause(NamedTuple):
@@ -60,7 +60,7 @@ class _Spike(NamedTuple):
     """None for a session's start, which follows nothing."""
     part: Part | None
     """The largest new part of the partition that grew most. None where the log does not hold what came."""
-    hidden_cause: "_HiddenCause | None" = None
+    hidden_cause: _HiddenCause | None = None
 
     @property
     def partition(self) -> Partition:
@@ -69,12 +69,10 @@ class _Spike(NamedTuple):
 
 @dataclass(frozen=True)
 class GrowthSpike(Rule[Finding]):
-    """One turn adds far more than its thread usually does.
+    """One turn adds far more to the context than the other turns do.
 
-    The usual step is the median change from turn to turn, so a thread that always grows fast has no
-    spike. There is one finding for each partition, at its largest spike. Growth that only the usage
-    shows counts too, such as a PDF, or a coding agent's session that starts with 80,000 tokens or
-    more that its log does not hold. One large tool result is left to `bloated-output`. A coding
+    The rule compares each turn's growth with the thread's median. It also reports growth that only the
+    provider's usage shows, such as a PDF. One large tool result is left to `bloated-output`, and a coding
     agent's ordinary reading and writing is a note.
 
     Example: a thread grows by about 300 tokens a turn, and on turn 9 a pasted log adds 12,000.
@@ -83,12 +81,12 @@ class GrowthSpike(Rule[Finding]):
     id = "growth-spike"
     group = "budget"
     severity = Severity.WARNING
-    fix = "Cap what one turn may add: store large text elsewhere, and pass an excerpt and a handle."
+    fix = "Limit what one turn may add. Store large text elsewhere, and send an excerpt and a reference."
     revision = 2
     grouping = Grouping(largest_first)
 
-    tokens: int = setting(4_000, "a turn adds at least this many tokens")
-    factor: float = setting(5.0, "and at least this many times the thread's usual step")
+    tokens: int = setting(4_000, "a spike adds at least this many tokens")
+    factor: float = setting(5.0, "a spike adds at least this many times what a turn usually adds")
 
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Waste]:
         spikes = [*_large_start(analysis, session.main)]
@@ -107,11 +105,8 @@ class GrowthSpike(Rule[Finding]):
         usual = median_low(map(abs, growths.values()))
         least = max(self.tokens, self.factor * usual)
         for turn, growth in growths.items():
-            if (
-                growth >= least
-                and (part := _culprit(analysis, turn))
-                and not self._is_superseded(analysis, turn, part)
-            ):
+            part = _largest_new_part(analysis, turn) if growth >= least else None
+            if part and not self._is_superseded(analysis, turn, part):
                 yield _Spike(turn, growth, usual, part)
             if (unseen := _unlogged_growth(analysis, turn)) >= max(least, growth):
                 yield _Spike(turn, unseen, usual, None, _hidden_cause(analysis, turn))
@@ -121,7 +116,9 @@ class GrowthSpike(Rule[Finding]):
         return any(is_superseded(analysis, self, run) for run in runs)
 
     def _report(self, analysis: Analysis, spikes: list[_Spike]) -> Waste:
-        severities = [carrying(analysis, [_load(analysis, s)], _control(s)).severity() for s in spikes]
+        severities = [
+            carrying(analysis, [_load(analysis, spike)], _control(spike)).severity() for spike in spikes
+        ]
         severity = min(severities, key=lambda level: level.rank)
         if has_configured_thresholds(analysis.config, self.id):
             worst, severity = spikes, Severity.WARNING
@@ -153,7 +150,7 @@ def _comparable(before: Turn, turn: Turn) -> bool:
     return before.model == turn.model and before.call.request.missing == turn.call.request.missing
 
 
-def _culprit(analysis: Analysis, turn: Turn) -> Part | None:
+def _largest_new_part(analysis: Analysis, turn: Turn) -> Part | None:
     step = analysis.step(turn)
     grown: Counter[Partition] = Counter()
     for sign, parts in ((1, step.arrived), (-1, step.left)):
@@ -213,26 +210,26 @@ def _control(spike: _Spike) -> Control:
         return control_over(spike.turn, spike.hidden_cause.control if spike.hidden_cause else Control.NONE)
     if part is None:
         return control_over(spike.turn, Control.STEERED)
-    if part and (part.block.role is Role.ASSISTANT or part.partition is Partition.SUMMARY):
+    if part.block.role is Role.ASSISTANT or part.partition is Partition.SUMMARY:
         return control_over(spike.turn, Control.NONE)
-    return control_over(spike.turn, Control.STEERED if part and part.injected else Control.NEEDED)
+    return control_over(spike.turn, Control.STEERED if part.injected else Control.NEEDED)
 
 
 def _describe(analysis: Analysis, spike: _Spike, exact: bool) -> tuple[str, list[str]]:
     turn, part, growth = spike.turn, spike.part, amount(spike.growth, exact)
     if spike.usual is None:
         inherited = Missing.HISTORY in turn.call.request.missing
-        hint = ["it goes on from an earlier conversation"] if inherited else []
-        return f"the session starts with {growth} tokens that the log does not hold", hint
-    usual = f"the usual step is {amount(spike.usual, exact)}"
+        hint = ["it continues an earlier conversation"] if inherited else []
+        return f"the session starts with {growth} tokens that the log does not show", hint
+    usual = f"a turn usually adds {amount(spike.usual, exact)} tokens"
     runs = [run for run in tool_runs(analysis, turn.thread) if run.turn is turn]
     if part is None:
         cause = [spike.hidden_cause.evidence] if spike.hidden_cause else []
-        return f"the context grew by {growth} tokens that the log does not hold", [*cause, usual]
+        return f"the context grew by {growth} tokens that the log does not show", [*cause, usual]
     run = next((run for run in runs if run.result == part), None)
     block = run_name(run) if run else quote(part.text)
     largest = f"the largest new block has {amount(analysis.tokens(part, turn), exact)} tokens: {block}"
-    return f"the context grew by {growth} tokens, most of all in {part.partition}", [largest, usual]
+    return f"the context grew by {growth} tokens, mostly in {part.partition}", [largest, usual]
 
 
 def _fix(spike: _Spike) -> str:
@@ -251,4 +248,4 @@ def _fix(spike: _Spike) -> str:
         return "Shorten the hook, skill or attachment that added this."
     if part.typed:
         return "Save a long paste to a file and name it, so that the agent reads only what it needs."
-    return "Hand wide reading to a sub-agent, or start afresh once this step is done."
+    return "Hand wide reading to a sub-agent, or start a new session once this step is done."

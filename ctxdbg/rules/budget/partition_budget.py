@@ -1,5 +1,5 @@
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ctxdbg.analysis import Analysis
@@ -8,11 +8,11 @@ from ctxdbg.config.schema import Cap
 from ctxdbg.model import Extent, Finding, Partition, Session, Severity, Turn
 from ctxdbg.rules.base import Coverage, Rule, setting
 from ctxdbg.rules.common import NO_WINDOW, SAFE_TRIMMING, coverage, earliest
-from ctxdbg.rules.grouping import Grouping, earliest_first, most_tokens, where_else
+from ctxdbg.rules.grouping import Grouping, earliest_first, most_tokens, peak_and_where_else
 from ctxdbg.support.text.display import amount
 
 _OLDER_TURNS = f"Summarise the older turns, keeping the key facts. {SAFE_TRIMMING}"
-_AGENT_FIX = "Compact or start afresh sooner, or raise the cap under [budgets]."
+_AGENT_FIX = "Compact or start a new session sooner, or raise the budget under [budgets]."
 _FIXES = {
     "retrieval": "Retrieve fewer and shorter chunks, and replace the last turn's instead of adding to them.",
     "tools": "Offer only the tools that this step needs, and shorten their descriptions.",
@@ -22,30 +22,24 @@ _FIXES = {
 }
 
 
-def _peak_and_spread(shown: Finding, findings: Sequence[Finding]) -> list[str]:
-    peak = max((finding.extent for finding in findings), key=lambda extent: extent.largest)
-    lines = [f"it peaks at {amount(peak.largest, peak.exact)}"] if peak.largest > shown.extent.shown else []
-    return [*lines, *where_else(shown, findings)]
-
-
 @dataclass(frozen=True)
 class PartitionBudget(Rule[Finding]):
-    """A partition takes more than its budget.
+    """A part of the context is larger than its budget.
 
-    `[budgets]` in the configuration gives a partition, or `history` as a whole, a cap in tokens or as a
-    share of the usable window. Without one, only retrieval is capped. There is one finding for each cap.
+    `[budgets]` in the configuration limits a partition, or `history` as a whole, to a number of tokens or a
+    share of the usable window. By default only retrieval has a limit.
 
-    Example: with `history = "55%"` and a usable window of 100,000, the history reaches 58,000
-    tokens on turn 30.
+    Example: with `history = "55%"` and a usable window of 100,000, the history reaches 58,000 tokens on
+    turn 30.
     """
 
     id = "partition-budget"
     group = "budget"
     severity = Severity.WARNING
-    fix = "Shorten that partition before the call, or raise its cap under [budgets]."
+    fix = "Shorten that partition before the call, or raise its budget under [budgets]."
     revision = 2
     compares_turns = False
-    grouping = Grouping(earliest_first, most_tokens, _peak_and_spread, lasting=True)
+    grouping = Grouping(earliest_first, most_tokens, peak_and_where_else, lasting=True)
 
     retrieval_share: float = setting(0.2, "retrieval's share of the usable window, unless [budgets] sets one")
 
@@ -71,7 +65,8 @@ class PartitionBudget(Rule[Finding]):
         share = f" ({100 * use.cap.share:g}% of the usable window)" if use.cap.share is not None else ""
         return self.finding(
             turn,
-            f"{use.name} holds {amount(use.tokens, exact)} tokens, over its cap of {use.limit:,}{share}",
+            f"the {use.name} partition has {amount(use.tokens, exact)} tokens, over its budget of"
+            f" {use.limit:,}{share}",
             subject=use.name,
             tokens=uses[top].tokens - (uses[top].limit or 0),
             fix=_FIXES.get(use.name, ""),

@@ -33,21 +33,20 @@ class _Cause(NamedTuple):
 
 @dataclass(frozen=True)
 class RefusedRequest(Rule[Finding]):
-    """The provider refused a request for what it held.
+    """The provider refused a request because of its content.
 
-    What it refused usually stays in the history, so every later request fails too. The finding quotes
-    the provider and points to the message. Errors about keys, rate limits and overload don't count,
-    nor do those that another rule explains, such as an overflow. It is a note when the same context
-    was answered afterwards, since only a setting was wrong then.
+    The bad content usually stays in the history, so every later request fails too. The finding quotes the
+    provider and points to the message. Errors about keys, rate limits and overload are ignored. It is a
+    note if the same context was accepted later.
 
-    Example: a tool call was cut at the output limit. Its arguments are not JSON, they stay in the
-    history, and the next eleven requests get a 400.
+    Example: a tool call was cut at the output limit. Its arguments are not JSON, they stay in the history,
+    and the next eleven requests get a 400.
     """
 
     id = "refused-request"
     group = "budget"
     severity = Severity.ERROR
-    fix = "Mend or remove what the provider names before the next call; the same request will fail again."
+    fix = "Fix or remove what the provider names before the next call. The same request will fail again."
     compares_turns = False
     grouping = Grouping()
 
@@ -74,7 +73,7 @@ class RefusedRequest(Rule[Finding]):
         return self.finding(
             turn,
             f"{refused} refused{cause.text}",
-            severity=Severity.NOTE if all(one.snapshot in answered for one in turns) else None,
+            severity=Severity.NOTE if all(other.snapshot in answered for other in turns) else None,
             subject=cause.subject,
             times=len(turns),
             evidence=evidence,
@@ -98,7 +97,7 @@ def _is_explained(turn: Turn) -> bool:
 def _cause(turn: Turn) -> _Cause:
     """Look where the provider points, or else at what is new since the last request that it accepted."""
     words, api, history = complaint(turn), turn.call.request.api, turn.snapshot.history
-    accepted = next((one for one in reversed(turn.lineage()) if not one.call.reply.error), None)
+    accepted = next((other for other in reversed(turn.lineage()) if not other.call.reply.error), None)
     start = history.shared_length(accepted.snapshot.history) if accepted else 0
     messages = list(history)
     named = _ADDRESS.search(words)
@@ -106,27 +105,29 @@ def _cause(turn: Turn) -> _Cause:
     subject = " ".join(_VARYING.sub("", words).split())[:80]
     if named and named["field"] == "tools":
         tool = turn.snapshot.tools[index] if index < len(turn.snapshot.tools) else None
-        return _Cause(subject, f" over the definition of {quote(tool.name)}" if tool else "", block=tool)
+        return _Cause(
+            subject, f" because of the definition of {quote(tool.name)}" if tool else "", block=tool
+        )
     pointed = [index] if index < len(messages) else []
-    for at in (*pointed, *range(start, len(messages))):
-        if cause := _flaw(messages, at, api, words):
+    for position in (*pointed, *range(start, len(messages))):
+        if cause := _known_fault(messages, position, api, words):
             return cause
     if pointed and (blocks := messages[index].blocks):
         return _Cause(
-            subject, f" over {history_address(index, api)}, {quote(blocks[0].text)}", block=blocks[0]
+            subject, f" because of {history_address(index, api)}, {quote(blocks[0].text)}", block=blocks[0]
         )
     if accepted and start < len(messages) and messages[-1].blocks:
-        news = f"; new since turn {accepted.number} are {history_address(start, api)} and what follows"
+        news = f"; the messages from {history_address(start, api)} on are new since turn {accepted.number}"
         return _Cause(subject, news, block=messages[-1].blocks[-1])
     return _Cause(subject, "")
 
 
-def _flaw(messages: list[Message], at: int, api: Api, words: str) -> _Cause | None:
-    message, address = messages[at], history_address(at, api)
+def _known_fault(messages: list[Message], position: int, api: Api, words: str) -> _Cause | None:
+    message, address = messages[position], history_address(position, api)
     first = message.blocks[0] if message.blocks else None
     for call in (block for block in message.blocks if block.kind is Kind.TOOL_CALL):
         if not _is_json(call.text) and (call.text.lstrip().startswith("{") or _ABOUT_JSON.search(words)):
-            text = f": {address} holds a call to {call.name} whose arguments are not JSON"
+            text = f": {address} has a call to {call.name} whose arguments are not JSON"
             return _Cause("broken arguments", text, "Repair the call, or drop it with its result.", call)
     if _ABOUT_BLANKS.search(words):
         fix = "Filter out empty text blocks and messages before sending."
@@ -136,10 +137,10 @@ def _flaw(messages: list[Message], at: int, api: Api, words: str) -> _Cause | No
         blank = (b for b in message.blocks if b.kind in (Kind.TEXT, Kind.TOOL_RESULT) and not b.text.strip())
         if first is None or (block := next(blank, None)):
             return _Cause("empty content", f": {address} is empty", fix, first and block)
-    again = at and message.role is messages[at - 1].role and first and first.kind is Kind.TEXT
+    again = position and message.role is messages[position - 1].role and first and first.kind is Kind.TEXT
     if again and _ABOUT_ROLES.search(words):
         text = f": {address} is the second {message.role} message in a row"
-        return _Cause("order of roles", text, "Merge neighbouring messages of one role.", first)
+        return _Cause("order of roles", text, "Merge consecutive messages that have the same role.", first)
     return None
 
 

@@ -1,6 +1,6 @@
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from operator import attrgetter
 
@@ -10,7 +10,7 @@ from ctxdbg.model import Api, Block, Extent, Finding, Kind, Part, Session, Sever
 from ctxdbg.rules.base import Rule, setting, show_command
 from ctxdbg.rules.common import earliest, is_blank
 from ctxdbg.rules.grading import Control, Waste, carrying, control_over, resent_load
-from ctxdbg.rules.grouping import Grouping, earliest_first, where_else
+from ctxdbg.rules.grouping import Grouping, earliest_first, peak_and_where_else
 from ctxdbg.support.text.display import amount, quote
 from ctxdbg.support.text.json import dig
 from ctxdbg.support.text.regex import lazy_regex
@@ -19,20 +19,12 @@ _FIELDS = ("reasoning_content", "reasoning")
 _NEEDS_ALL_THOUGHTS = lazy_regex("minimax", re.IGNORECASE)
 
 
-def _growth_and_spread(shown: Finding, findings: Sequence[Finding]) -> list[str]:
-    most = max(finding.extent.largest for finding in findings)
-    lines = [f"it grows to {amount(most, shown.extent.exact)} tokens"] if most > shown.extent.shown else []
-    return [*lines, *where_else(shown, findings)]
-
-
 @dataclass(frozen=True)
 class RetainedReasoning(Rule[Finding]):
-    """The model's `<think>` text from earlier user turns is sent again as history.
+    """The model's `<think>` text from earlier questions is sent again as history.
 
-    It is often longer than the answers, and the model has no use for it. Where the server strips it,
-    this is a note: it still takes up the application's own trimming budget. Reasoning since the user
-    last spoke is left alone, and so is what a provider needs back: signed or encrypted blocks, and
-    `reasoning_content` in a request with tools.
+    It is often longer than the answers, and the model has no use for it. It is a note if the server removes
+    it. Reasoning about the current question is ignored, and so is reasoning that the provider needs back.
 
     Example: the application stores each reply whole, so turn 12 resends eleven `<think>` sections.
     """
@@ -40,34 +32,31 @@ class RetainedReasoning(Rule[Finding]):
     id = "retained-reasoning"
     group = "budget"
     severity = Severity.WARNING
-    fix = (
-        "Cut the reasoning out of a reply once the user speaks again, and keep its answer and tool calls."
-        " Leave signed reasoning as it is."
-    )
+    fix = "Remove the reasoning from a reply once the user asks the next question. Keep signed reasoning."
     compares_turns = False
     grouping = Grouping(
-        earliest_first, summary=_growth_and_spread, cause=attrgetter("severity"), lasting=True
+        earliest_first, summary=peak_and_where_else, cause=attrgetter("severity"), lasting=True
     )
 
-    least_tokens: int = setting(20, "less old reasoning than this is passed over")
+    least_tokens: int = setting(20, "less old reasoning than this is ignored")
 
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Waste]:
-        by_fate: defaultdict[bool, dict[Turn, int]] = defaultdict(dict)
+        by_stripped: defaultdict[bool, dict[Turn, int]] = defaultdict(dict)
         for thread in session.threads:
             retained = {
                 turn: tokens
                 for turn, tokens in _old_reasoning(analysis, thread)
-                if tokens >= max(self.least_tokens, 1) and not _wanted(turn)
+                if tokens >= max(self.least_tokens, 1) and not _needs_old_reasoning(turn)
             }
             if retained and (block := _first_thought(first := earliest(retained))):
-                by_fate[not analysis.meter(first).keeps_old_reasoning(block)] |= retained
-        for stripped, retained in by_fate.items():
+                by_stripped[not analysis.meter(first).keeps_old_reasoning(block)] |= retained
+        for stripped, retained in by_stripped.items():
             yield self._report(analysis, retained, stripped)
 
     def _report(self, analysis: Analysis, retained: dict[Turn, int], stripped: bool) -> Waste:
         turn = earliest(retained)
         meter, block = analysis.meter(turn), _first_thought(turn)
-        evidence = [f"it starts {quote(block.text)}"] if block else []
+        evidence = [f"it starts with {quote(block.text)}"] if block else []
         loads = [resent_load(other, tokens) for other, tokens in retained.items()]
         stake = carrying(analysis, loads, control_over(turn, Control.NONE))
         finding = self.finding(
@@ -121,8 +110,8 @@ def _needless(block: Block, turn: Turn) -> bool:
     return block.name in _FIELDS and request.api is Api.CHAT and not (request.rebuilt or turn.snapshot.tools)
 
 
-def _wanted(turn: Turn) -> bool:
-    """The model is built to read its old thoughts, or the request asks the server to keep them."""
+def _needs_old_reasoning(turn: Turn) -> bool:
+    """Say whether the model needs its old reasoning, or the request asks the server to keep it."""
     settings = turn.call.request.settings
     asked = settings.get("preserve_thinking") or dig(settings, "chat_template_kwargs", "preserve_thinking")
     return bool(asked or _NEEDS_ALL_THOUGHTS.search(turn.model))

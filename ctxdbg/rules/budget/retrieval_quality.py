@@ -39,12 +39,10 @@ class _Fault(NamedTuple):
 class RetrievalQuality(Rule[Finding]):
     """Retrieved text is hard for the model to use or to trust.
 
-    It is a note when a chunk is long, or does not say where or when it comes from. It is a warning
-    when a chunk stands beside a newer version from the same source, because the model may quote
-    either. Two passages of one document with the same date are no such pair. There is one finding
-    for each of these faults.
+    It is a note when a chunk is long, or has no source or date. It is a warning when the context has both
+    an old and a new version of the same source, because the model may quote either.
 
-    Example: the evidence holds `returns.md` of 2024 ("30 days") and of 2026 ("14 days").
+    Example: the context has `returns.md` from 2024 ("30 days") and from 2026 ("14 days").
     """
 
     id = "retrieval-quality"
@@ -54,33 +52,36 @@ class RetrievalQuality(Rule[Finding]):
     compares_turns = False
     grouping = Grouping(earliest_first, shown_tokens, lasting=True)
 
-    characters: int = setting(800, "a longer chunk is a note")
+    characters: int = setting(800, "a chunk with more characters is a note")
 
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding]:
         faults: defaultdict[str, list[_Fault]] = defaultdict(list)
         for thread in session.threads:
             for kind, fault in self._faults(analysis, thread):
                 faults[kind].append(fault)
-        for kind, found in faults.items():
-            yield self._report(analysis, kind, found)
+        for kind, same_kind in faults.items():
+            yield self._report(analysis, kind, same_kind)
 
     def _faults(self, analysis: Analysis, thread: Thread) -> Iterator[tuple[str, _Fault]]:
         held: defaultdict[str, Counter[Chunk]] = defaultdict(Counter)
         for step in steps_in_order(analysis, thread):
             for _, chunk in _retrieved(analysis, step.left):
-                beside = held[_document(chunk)]
-                beside[chunk] -= 1
-                if beside[chunk] <= 0:
-                    del beside[chunk]
+                same_document = held[_document(chunk)]
+                same_document[chunk] -= 1
+                if same_document[chunk] <= 0:
+                    del same_document[chunk]
             for part, chunk in _retrieved(analysis, step.arrived):
-                beside = held[_document(chunk)]
+                same_document = held[_document(chunk)]
                 if len(chunk.text) > self.characters:
                     yield "long", _Fault(step.after, part, chunk)
                 if not (chunk.source and chunk.dated):
                     yield "unlabelled", _Fault(step.after, part, chunk)
-                if other := _other_version(chunk, list(islice(reversed(beside), _NEIGHBOURS))):
-                    yield "outdated", _Fault(step.after, part, *sorted((chunk, other), key=lambda c: c.age))
-                beside[chunk] += 1
+                if other := _other_version(chunk, list(islice(reversed(same_document), _NEIGHBOURS))):
+                    yield (
+                        "outdated",
+                        _Fault(step.after, part, *sorted((chunk, other), key=lambda version: version.age)),
+                    )
+                same_document[chunk] += 1
 
     def _report(self, analysis: Analysis, kind: str, faults: list[_Fault]) -> Finding:
         turn, part, chunk, newer = min(faults, key=lambda fault: fault.turn.order)
@@ -117,10 +118,12 @@ def _document(chunk: Chunk) -> str:
     return _VERSION_IN_NAME.sub("", chunk.source.lower())
 
 
-def _other_version(chunk: Chunk, beside: list[Chunk]) -> Chunk | None:
+def _other_version(chunk: Chunk, same_document: list[Chunk]) -> Chunk | None:
     if not (chunk.source and chunk.age):
         return None
-    others = [other for other in beside if other.age and other.age != chunk.age and other.text != chunk.text]
+    others = [
+        other for other in same_document if other.age and other.age != chunk.age and other.text != chunk.text
+    ]
     # A source with many dates, or with a name like "wiki", is a collection: there the topic must match too.
     if _COLLECTION.fullmatch(_document(chunk)) or len({other.age for other in others}) >= _MOST_VERSIONS:
         words = terms(chunk.text)

@@ -19,12 +19,10 @@ class SilentTruncation(Rule[Finding]):
     """The provider counted far fewer tokens than were sent, so it cut the input without saying so.
 
     Ollama does this past its context length, and the Responses API with `truncation: "auto"`. It is an
-    error where our count is exact, and a warning where it is an estimate. Media, reasoning and blocks
-    that only the provider can read are left out of what was sent. The rule holds back where the rest
-    is cached tokens, where the server reports its own edits or compaction, and for requests rebuilt
-    from an agent's log.
+    error if our token count is exact, and a warning if it is an estimate. Cached tokens, media, reasoning
+    and edits that the server reports are allowed for.
 
-    Example: the request holds 9,000 tokens and the server reports 4,096, turn after turn.
+    Example: the request has 9,000 tokens and the server reports 4,096, turn after turn.
     """
 
     id = "silent-truncation"
@@ -37,8 +35,8 @@ class SilentTruncation(Rule[Finding]):
     compares_turns = False
     grouping = Grouping(earliest_first, most_tokens)
 
-    share: float = setting(0.7, "the provider reports less than this share of what was sent")
-    least_tokens: int = setting(500, "a smaller gap may be framing that we count differently")
+    share: float = setting(0.7, "it fires when the provider counts less than this share of what was sent")
+    least_tokens: int = setting(500, "a smaller difference in tokens is ignored")
 
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | Coverage]:
         turns = answered(session)
@@ -53,8 +51,8 @@ class SilentTruncation(Rule[Finding]):
                 sent = _surely_sent(analysis, turn)
                 if self._falls_short(turn, sent):
                     cut[turn.model][turn] = sent
-        for found in cut.values():
-            yield self._report(analysis, found)
+        for same_model in cut.values():
+            yield self._report(analysis, same_model)
 
     def _falls_short(self, turn: Turn, sent: int) -> bool:
         reported = turn.call.reply.usage.input or 0
@@ -91,13 +89,11 @@ def _explained(analysis: Analysis, turn: Turn) -> bool:
 
 def _surely_sent(analysis: Analysis, turn: Turn) -> int:
     counted = analysis.counted(turn)
-    unsure, compactions = (
-        max(_unsure(analysis, turn.thread)[turn], 0),
-        _compactions(analysis, turn.thread)[turn],
-    )
+    unsure = max(_unsure(analysis, turn.thread)[turn], 0)
+    compactions = _compactions(analysis, turn.thread)[turn]
     meter = analysis.meter(turn)
     unsure += 0 if meter.exact else meter.request(turn.call.request)  # a hidden preamble that we assume
-    # The server ignores all that stands before a summary of its own.
+    # The server ignores everything before a summary that it wrote.
     return 0 if compactions else counted.tokens - unsure - counted.partitions.get(Partition.REASONING, 0)
 
 

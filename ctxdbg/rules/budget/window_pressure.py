@@ -15,23 +15,20 @@ from ctxdbg.rules.grouping import Grouping, shown_tokens
 from ctxdbg.support.text.display import amount, quote
 
 _RESET = "Start a fresh context from a checkpoint that holds the goal, the key facts and the open steps."
-_MUCH = 0.3
-_SUMMARY_FIX = "Cap the summariser's input, or summarise it in chunks; and compact before the window is full."
+_LARGE_SHARE = 0.3
+_SUMMARY_FIX = "Limit the summariser's input or summarise in chunks, and compact before the window is full."
 
 
 @dataclass(frozen=True)
 class WindowPressure(Rule[Finding]):
-    """The input nears the context window, or the provider refused it as too long.
+    """The input nearly fills the context window, or the provider refused it as too long.
 
-    Answers get worse well before the limit, so shares are taken of `effective_window` where the
-    configuration sets one. A note means that it is time to compact, and a warning that it is time to
-    reset. It is an error past the last threshold, when the input leaves less than the output reserve
-    free, and on an overflow error. A coding agent's window is the one that its log states, or the size
-    at which it compacted by itself; nearing that size is a note. There is one finding for each
-    model, at its worst level.
+    Answers get worse well before the limit. A note means that it is time to compact, and a warning that it
+    is time to start a new context. It is an error if too little room is left for the reply. Shares refer to
+    `effective_window` if you set one. For a coding agent that compacts by itself, it is a note.
 
-    Example: turn 41 sends 118,000 tokens to a model with a window of 128,000, and two thirds of
-    them are old tool results.
+    Example: turn 41 sends 118,000 tokens to a model with a window of 128,000, and two thirds of them are
+    old tool results.
     """
 
     id = "window-pressure"
@@ -42,31 +39,31 @@ class WindowPressure(Rule[Finding]):
     compares_turns = False
     grouping = Grouping(tokens=shown_tokens, lasting=True)
 
-    note_share: float = setting(0.7, "from this share of the window, a note: compact")
-    warning_share: float = setting(0.8, "from this share, a warning: reset")
-    error_share: float = setting(0.9, "past this share, an error")
+    note_share: float = setting(0.7, "input that fills this share of the window is a note")
+    warning_share: float = setting(0.8, "input that fills this share is a warning")
+    error_share: float = setting(0.9, "input that fills more than this share is an error")
 
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | Coverage]:
-        pressed: defaultdict[str, dict[Turn, Severity]] = defaultdict(dict)
+        by_model: defaultdict[str, dict[Turn, Severity]] = defaultdict(dict)
         judged = unjudged = 0
         for turn in session.turns_by_thread():
             if is_overflow(turn.call.reply.error):
-                pressed[turn.model][turn] = Severity.ERROR
+                by_model[turn.model][turn] = Severity.ERROR
             elif (window := analysis.window(turn)) is None:
                 unjudged += 1
                 continue
-            elif severity := self._weigh(analysis, turn, window):
-                pressed[turn.model][turn] = severity
+            elif severity := self._severity(analysis, turn, window):
+                by_model[turn.model][turn] = severity
             judged += 1
         yield coverage(NO_WINDOW, judged, unjudged)
-        for model, levels in pressed.items():
+        for model, levels in by_model.items():
             yield self._report(analysis, model, levels)
 
-    def _weigh(self, analysis: Analysis, turn: Turn, window: Window) -> Severity | None:
+    def _severity(self, analysis: Analysis, turn: Turn, window: Window) -> Severity | None:
         tokens = analysis.size(turn).total
         level = self._level(tokens, window)
-        obeyed = has_configured_thresholds(analysis.config, self.id, [f"{level}_share"])
-        if level is None or not uses_agent(turn) or obeyed:
+        configured = has_configured_thresholds(analysis.config, self.id, [f"{level}_share"])
+        if level is None or not uses_agent(turn) or configured:
             return level
         if level is Severity.ERROR and not will_compact(turn, tokens, window, analysis.config):
             return level
@@ -93,10 +90,8 @@ class WindowPressure(Rule[Finding]):
         if filled and severity is Severity.NOTE:
             turn = top = max(filled, key=lambda full: analysis.size(full).total)
             size, times = analysis.size(turn), f" {len(filled):,} times," if len(filled) > 1 else ""
-            message = (
-                f"the client had to compact the context{times} at {amount(size.total, size.exact)} tokens"
-            )
-            extent = 1
+            tokens = amount(size.total, size.exact)
+            message, extent = f"the client had to compact the context{times} at {tokens} tokens", 1
         evidence = [filling(analysis, turn)]
         refused = next((other for other in [turn, *in_thread] if other in refusals), None)
         if refused and refused.call.reply.error:
@@ -105,7 +100,8 @@ class WindowPressure(Rule[Finding]):
         elif len(in_thread) > 1 and turn is not top:
             peak_size = amount(peak.total, peak.exact)
             evidence.append(
-                f"it builds from turn {in_thread[0].number} and peaks at {peak_size} on turn {top.number}"
+                f"the context is nearly full from turn {in_thread[0].number}, and peaks at {peak_size}"
+                f" tokens on turn {top.number}"
             )
         return self.finding(
             turn,
@@ -139,9 +135,12 @@ def _agent_fix(analysis: Analysis, turn: Turn) -> str:
     tool, tokens = next(iter(by_tool.most_common(1)), ("", 0))
     results = size.partitions.get(Partition.TOOL_RESULTS, 0) / (size.total or 1)
     share = results * tokens / (by_tool.total() or 1)
-    if share >= _MUCH:
-        return f"{tool} results are ~{share:.0%} of it. Hand exploring to sub-agents, or start afresh sooner."
-    return "Start afresh between tasks, or compact at a pause of your choosing and say what to keep."
+    if share >= _LARGE_SHARE:
+        return (
+            f"{tool} results are ~{share:.0%} of the context. Let sub-agents explore, or start a new session"
+            " sooner."
+        )
+    return "Start a new session between tasks, or compact at a good moment and say what to keep."
 
 
 def _describe(analysis: Analysis, turn: Turn) -> str:

@@ -1,4 +1,4 @@
-"""What in a text could be one user's own: their words and their identifiers."""
+"""Finds the parts of a text that could belong to one user: their words and their identifiers."""
 
 import re
 from collections.abc import Iterator
@@ -35,20 +35,20 @@ class Clue(NamedTuple):
     text: str
     """A message or an identifier, as it is spelled."""
     key: str
-    """What all its spellings share."""
+    """A normal form that is the same for all its spellings."""
     is_identifier: bool = False
 
 
 def private_identifiers(text: str) -> list[Clue]:
-    """Addresses, and the numbers of orders, accounts and the like. A product's name is nobody's."""
+    """Return email addresses and the numbers of orders, accounts and the like, but no product names."""
     text = text[:SCANNED]
     return _identifiers(text) if _PRIVATE_CUE.search(text) else []
 
 
 def _identifiers(text: str) -> list[Clue]:
     spelled = (text[value.start : value.end].lstrip("#") for value in find_identifiers(text))
-    found = [*filter(_PRIVATE_SHAPE.fullmatch, spelled), *_GROUPED_NUMBER.findall(text)]
-    return [Clue(identifier, _key(identifier), is_identifier=True) for identifier in found]
+    identifiers = [*filter(_PRIVATE_SHAPE.fullmatch, spelled), *_GROUPED_NUMBER.findall(text)]
+    return [Clue(identifier, _key(identifier), is_identifier=True) for identifier in identifiers]
 
 
 def _key(identifier: str) -> str:

@@ -33,7 +33,7 @@ class Seen:
         self._ends = _ends(self._texts)
 
     def holds(self, clue: Clue, until: int) -> bool:
-        """Look in all that came up to the turn of this order. An identifier counts in any spelling."""
+        """Search the texts up to the turn with this order. An identifier counts in any spelling."""
         end = self._ends[bisect_right(self._orders, until)]
         if self._text.find(clue.text, 0, end) >= 0:
             return True
@@ -73,15 +73,15 @@ def contents_of(analysis: Analysis, session: Session) -> Contents:
         for message, _, part in arrived:
             others_answer = part.partition is Partition.ASSISTANT and message != answer
             if part.typed and message >= asked:
-                kind = contents.inputs if message == newest else contents.queued
+                bucket = contents.inputs if message == newest else contents.queued
             elif part.typed or part.partition in MEMORY or others_answer or _others_call(part, step):
-                kind = contents.handed
+                bucket = contents.handed
             else:
-                kind = contents.sources
-            if kind is contents.inputs and (flattened := _FLATTENED.match(part.text[:SCANNED])):
+                bucket = contents.sources
+            if bucket is contents.inputs and (flattened := _FLATTENED.match(part.text[:SCANNED])):
                 contents.handed.append(Sighting(turn, part._replace(text=flattened[0])))
                 part = part._replace(text=part.text[flattened.end() :])
-            kind.append(Sighting(turn, part))
+            bucket.append(Sighting(turn, part))
     return contents
 
 
@@ -98,7 +98,7 @@ def _own_answer(step: Step, arrived: list[Placed]) -> int | None:
 
 
 def _others_call(part: Part, step: Step) -> bool:
-    """Whether this is a tool call that the model is not known, or likely, to have just made."""
+    """Say whether this is a tool call that the model is not known, or likely, to have just made."""
     if part.partition is not Partition.TOOL_CALLS:
         return False
     if step.before is None:

@@ -90,7 +90,7 @@ def _is_for_everyone(call: Block) -> bool:
 
 
 def _personal_sections(text: str, role: Role) -> Iterator[str]:
-    """Yield what stands under a label such as `User profile:`, up to the next label."""
+    """Yield the text under a label such as `User profile:`, up to the next label."""
     patterns = (_PERSONAL, _ABOUT_THE_USER) if role is Role.SYSTEM else (_PERSONAL,)
     if not any(pattern.search(text) for pattern in patterns):
         return

@@ -8,7 +8,18 @@ from typing import NamedTuple
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.agents.origins import reply_parts
 from ctxdbg.ingest.threads.evidence import Setup, has_answers
-from ctxdbg.model import BlockRef, Event, Finding, Identity, Kind, Partition, Session, Severity, Turn, TurnRef
+from ctxdbg.model import (
+    BlockRef,
+    CallRole,
+    Finding,
+    Identity,
+    Kind,
+    Partition,
+    Session,
+    Severity,
+    Turn,
+    TurnRef,
+)
 from ctxdbg.rules.base import Coverage, diff_command, show_command
 from ctxdbg.rules.common import NO_SESSION_IDS
 from ctxdbg.rules.grouping import Grouping
@@ -19,7 +30,7 @@ from ctxdbg.rules.joining import IndexedRule
 from ctxdbg.support.text.display import quote
 from ctxdbg.support.text.similarity import containment, digest, terms
 
-_UNMISTAKABLE = 60
+_DISTINCTIVE_BYTES = 60
 _MOST_SUSPECTS = 2_000
 _ANSWER_COMPARED = 1_000
 _SAME_ANSWER = 0.8
@@ -41,14 +52,14 @@ class _Shown(NamedTuple):
 
     key: int
     finding: Finding
-    """Its message is only the quotation so far."""
+    """Its message is only the quotation. `join` adds where the text came from."""
     whole_message: bool
     short: bool
     opening: bool
     answers: tuple[str, ...]
-    """What the assistant says beside it."""
+    """The assistant's messages that arrived with it."""
     typed: tuple[tuple[int, int], ...]
-    """The digests of the user messages beside it: as they are, and stripped."""
+    """The digests of the user messages that arrived with it: as they are, and stripped."""
 
 
 class _Written(NamedTuple):
@@ -67,7 +78,7 @@ class _Remembered(NamedTuple):
     block: BlockRef
 
 
-class _Exposure(NamedTuple):
+class _SessionTexts(NamedTuple):
     """What one session's user said and was shown, by digest."""
 
     recorded_id: str
@@ -82,59 +93,54 @@ class _Exposure(NamedTuple):
         """Return the key under which this user's sessions publish what they wrote."""
         return digest(f"{key} {min(self.users)}")
 
-    def same_owner(self, other: "_Exposure") -> bool:
+    def same_owner(self, other: "_SessionTexts") -> bool:
         if self.users and other.users:
             return not self.users.isdisjoint(other.users)
         return self.recorded_id == other.recorded_id
 
 
-_Speakers = dict[int, list[tuple[_Said, _Exposure]]]
+_Speakers = dict[int, list[tuple[_Said, _SessionTexts]]]
 """Who said each thing, the first speaker first."""
-_Writers = dict[int, tuple[_Written, _Exposure]]
+_Writers = dict[int, tuple[_Written, _SessionTexts]]
 """Who first wrote each entry, of all users and of each user."""
 
 
 @dataclass(frozen=True)
-class SessionLeak(IndexedRule[_Exposure]):
-    """What one user said is in another user's context.
+class SessionLeak(IndexedRule[_SessionTexts]):
+    """What one user said appears in another user's context.
 
-    A message from one session, or an address or an order number out of it, turns up in the history,
-    summary or key facts of another; or one session serves two user ids. An identifier counts in any
-    letter case or grouping, and in a tool call that this session's model did not make. It needs
-    recorded session ids. It is no leak when both users typed it, when both sessions have the same user
-    id, or when it came from a shared prompt, an example, retrieved text or a tool. A coding agent's
-    own log is one person's, so its resumed and forked sessions are no leak either. It is a note
-    when the system prompt is wholly replaced and the history stays, as two applications may share an id.
+    The rule reports a message or an identifier from one session in the history or memory of another, a
+    session that serves two user ids, and one user's saved memory that is shown as another user's profile.
+    It needs session ids, and user ids for profiles.
 
-    It is also a leak when what one user's session saved through a tool turns up as another user's
-    profile or memory, in a prompt or from a memory tool. That needs recorded user ids. A shared wiki,
-    a ticket or a team's memory is no leak.
+    Text that both users typed is not a leak. Neither is text from a shared prompt, a retrieved document, a
+    wiki or a ticket.
 
-    Example: the history is a list on the class and not on the instance, so Bob's first request
-    holds Alice's "ship order A-88231 to 12 Elm Street".
+    Example: the history is a list on the class instead of the instance, so Bob's first request contains
+    Alice's "ship order A-88231 to 12 Elm Street".
     """
 
     id = "session-leak"
     group = "isolation"
     severity = Severity.ERROR
-    fix = "Key history and memory by user and session; look for a global, a class attribute or a default id."
+    fix = "Store history and memory per user and session. Look for a global variable or a default id."
     revision = 3
     compares_turns = False
     grouping = Grouping()
     groups_across_files = True
 
-    def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | _Exposure | Coverage]:
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | _SessionTexts | Coverage]:
         if session.identity is not Identity.RECORDED:
             yield Coverage(False, NO_SESSION_IDS)
             return
-        users = user_ids(session)
+        users = _user_ids(session)
         if len(users) > 1:
-            yield self._shared(session)
+            yield self._report_two_users(session)
         if not session.main.turns[0].call.request.rebuilt:
-            if len(users) < 2 and (turn := _taken_over(session)):
-                yield self._inherited(turn)
+            if len(users) < 2 and (turn := _replaced_prompt(session)):
+                yield self._report_replaced_prompt(turn)
             contents = contents_of(analysis, session)
-            yield _Exposure(
+            yield _SessionTexts(
                 session.threads[0].turns[0].call.labels.session,
                 frozenset(users),
                 _said(contents),
@@ -144,33 +150,33 @@ class SessionLeak(IndexedRule[_Exposure]):
                 list(_remembered(analysis, session, contents)) if len(users) == 1 else [],
             )
 
-    def published_keys(self, evidence: _Exposure) -> Iterable[tuple[int, int]]:
+    def published_keys(self, evidence: _SessionTexts) -> Iterable[tuple[int, int]]:
         yield from ((key, said.turn.order) for key, said in evidence.said.items())
         for key, written in evidence.written.items():
             yield from ((key, written.turn.order), (evidence.by_user(key), written.turn.order))
 
-    def lookup_keys(self, evidence: _Exposure) -> Iterable[int]:
+    def lookup_keys(self, evidence: _SessionTexts) -> Iterable[int]:
         for shown in evidence.shown:
             yield shown.key
             yield from (stripped for _, stripped in shown.typed)
         for remembered in evidence.remembered:
             yield from (remembered.key, evidence.by_user(remembered.key))
 
-    def join(self, evidence: Sequence[_Exposure]) -> Iterator[Finding]:
+    def join(self, evidence: Sequence[_SessionTexts]) -> Iterator[Finding]:
         speakers: _Speakers = defaultdict(list)
-        sayings = ((key, said, exposure) for exposure in evidence for key, said in exposure.said.items())
-        for key, said, exposure in sorted(sayings, key=lambda entry: entry[1].turn.order):
-            speakers[key].append((said, exposure))
+        messages = ((key, said, texts) for texts in evidence for key, said in texts.said.items())
+        for key, said, texts in sorted(messages, key=lambda entry: entry[1].turn.order):
+            speakers[key].append((said, texts))
         writers: _Writers = {}
-        writes = ((key, write, exposure) for exposure in evidence for key, write in exposure.written.items())
-        for key, write, exposure in sorted(writes, key=lambda entry: entry[1].turn.order):
-            writers.setdefault(key, (write, exposure))
-            writers.setdefault(exposure.by_user(key), (write, exposure))
-        for exposure in evidence:
-            if leak := _first_leak(exposure, speakers) or self._foreign_profile(exposure, writers):
+        writes = ((key, write, texts) for texts in evidence for key, write in texts.written.items())
+        for key, write, texts in sorted(writes, key=lambda entry: entry[1].turn.order):
+            writers.setdefault(key, (write, texts))
+            writers.setdefault(texts.by_user(key), (write, texts))
+        for texts in evidence:
+            if leak := _first_leak(texts, speakers) or self._foreign_profile(texts, writers):
                 yield leak
 
-    def _foreign_profile(self, ours: _Exposure, writers: _Writers) -> Finding | None:
+    def _foreign_profile(self, ours: _SessionTexts, writers: _Writers) -> Finding | None:
         def written_before(key: int, shown: _Remembered) -> bool:
             return key in writers and writers[key][0].turn.order < shown.turn.order
 
@@ -187,37 +193,38 @@ class SessionLeak(IndexedRule[_Exposure]):
         where = f"turn {write.turn.number} of session {quote(write.turn.session.id, 40)}"
         finding = self.finding(
             shown.turn,
-            f"the profile or memory of user {quote(min(ours.users), 40)} holds {quote(shown.entry.text)},"
+            f"the profile or memory of user {quote(min(ours.users), 40)} contains {quote(shown.entry.text)},"
             f" which was saved for user {quote(min(theirs.users), 40)}",
             subject="another user's profile",
             evidence=[f"{write.tool} saved it at {where}"],
             command=show_command(shown.turn),
-            fix="Key the memory store by user id, both where it is written and where it is read.",
+            fix="Use the user id as the key of the memory store, both when you write and when you read.",
             revision=3,
         )
         return replace(finding, block=shown.block)
 
-    def _shared(self, session: Session) -> Finding:
-        users = user_ids(session)
+    def _report_two_users(self, session: Session) -> Finding:
+        users = _user_ids(session)
         (first, _), (second, turn), *_ = users.items()
         return self.finding(
             turn,
-            f"one session serves {len(users):,} users: {quote(second)} continues where {quote(first)} began",
+            f"one session serves {len(users):,} users: {quote(second)} continues the conversation of"
+            f" {quote(first)}",
             subject="two users in one session",
             command=show_command(turn),
-            fix="Give each user's conversation an id of its own, and check its owner before loading it.",
+            fix="Give each user's conversation a separate id, and check its owner before loading it.",
         )
 
-    def _inherited(self, turn: Turn) -> Finding:
+    def _report_replaced_prompt(self, turn: Turn) -> Finding:
         return self.finding(
             turn,
-            "the system prompt was wholly replaced while the history stayed, as when two applications"
+            "the system prompt was replaced but the history stayed, so two applications may"
             f" share the session id {quote(turn.call.labels.session, 40)}",
             severity=Severity.NOTE,
             subject="another application's history",
-            evidence=["a hand-off between agents looks alike, and is no leak"],
+            evidence=["a hand-off between agents looks the same, and is not a leak"],
             command=diff_command(turn),
-            fix="Give each application and each conversation a session id of its own, never a default.",
+            fix="Give each application and each conversation a separate session id, never a default one.",
         )
 
     def _shown(self, analysis: Analysis, session: Session, contents: Contents) -> Iterator[_Shown]:
@@ -226,11 +233,11 @@ class SessionLeak(IndexedRule[_Exposure]):
         for sighting in sightings:
             for clue in clues_in(sighting.part):
                 clues.setdefault(clue.key, (clue, sighting))
-        own = Seen([*contents.sources, *contents.inputs])
+        from_this_session = Seen([*contents.sources, *contents.inputs])
         replies = Seen([*_replies(analysis, session)] if clues else [])
-        beside = cache(lambda turn: _beside(contents, turn))
+        arriving = cache(lambda turn: _messages_arriving(contents, turn))
         for clue, (turn, part) in islice(clues.values(), _MOST_SUSPECTS):
-            if own.holds(clue, turn.order) or replies.holds(clue, turn.order - 1):
+            if from_this_session.holds(clue, turn.order) or replies.holds(clue, turn.order - 1):
                 continue
             finding = self.finding(
                 turn,
@@ -241,24 +248,21 @@ class SessionLeak(IndexedRule[_Exposure]):
                 block=part.block,
                 command=show_command(turn, part.partition),
             )
-            whole, short = (
-                part.typed and clue.text == part.text.strip(),
-                len(clue.text.encode()) < _UNMISTAKABLE,
-            )
-            yield _Shown(digest(clue.key), finding, whole, short, turn.previous is None, *beside(turn))
+            whole = part.typed and clue.text == part.text.strip()
+            short = len(clue.text.encode()) < _DISTINCTIVE_BYTES
+            yield _Shown(digest(clue.key), finding, whole, short, turn.previous is None, *arriving(turn))
 
 
-def _taken_over(session: Session) -> Turn | None:
+def _replaced_prompt(session: Session) -> Turn | None:
     """Find a turn that continues a conversation under another prompt, with no hand-off to explain it."""
     turns = session.turns_by_thread()
     for turn in () if any(turn.handed_from for turn in turns) else turns:
         before = turn.previous
-        if not before or turn.summariser or before.summariser or Event.ASIDE in turn.events:
+        if not before or before.summariser or turn.role is CallRole.HELPER:
             continue
         old, new = before.snapshot, turn.snapshot
-        if (
-            old.instructions == new.instructions and new.history.shared_length(old.history)
-        ) or not has_answers(new.history):
+        same_prompt = old.instructions == new.instructions and new.history.shared_length(old.history)
+        if same_prompt or not has_answers(new.history):
             continue
         ours, theirs = Setup(new), Setup(old)
         if not (ours.is_bare or theirs.is_bare or ours.resembles(theirs)):
@@ -266,13 +270,13 @@ def _taken_over(session: Session) -> Turn | None:
     return None
 
 
-def user_ids(session: Session) -> dict[str, Turn]:
+def _user_ids(session: Session) -> dict[str, Turn]:
     """Return the users that a session served, each with their first turn."""
-    found: dict[str, Turn] = {}
+    first_turns: dict[str, Turn] = {}
     for turn in session.turns():
         if turn.call.labels.user:
-            found.setdefault(turn.call.labels.user, turn)
-    return found
+            first_turns.setdefault(turn.call.labels.user, turn)
+    return first_turns
 
 
 def _replies(analysis: Analysis, session: Session) -> Iterator[Sighting]:
@@ -312,7 +316,7 @@ def _remembered(analysis: Analysis, session: Session, contents: Contents) -> Ite
                 yield _Remembered(digest(f"written {entry.key}"), entry, turn.ref, BlockRef.of(part.block))
 
 
-def _beside(contents: Contents, turn: Turn) -> tuple[tuple[str, ...], tuple[tuple[int, int], ...]]:
+def _messages_arriving(contents: Contents, turn: Turn) -> tuple[tuple[str, ...], tuple[tuple[int, int], ...]]:
     parts = [part for handed_at, part in contents.handed if handed_at is turn]
     answers = (part.text[:_ANSWER_COMPARED] for part in parts if part.partition is Partition.ASSISTANT)
     return tuple(answers), tuple(
@@ -320,7 +324,7 @@ def _beside(contents: Contents, turn: Turn) -> tuple[tuple[str, ...], tuple[tupl
     )
 
 
-def _first_leak(ours: _Exposure, speakers: _Speakers) -> Finding | None:
+def _first_leak(ours: _SessionTexts, speakers: _Speakers) -> Finding | None:
     for shown in ours.shown:
         if shown.key not in speakers:
             continue

@@ -18,7 +18,7 @@ from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.similarity import dice, terms
 
 _NEARBY = 4
-"""How many requests apart two may be that ran side by side."""
+"""Two concurrent requests are at most this many requests apart in the log."""
 _SAVING_SECONDS = 1.0
 _REWORDED = 0.5
 _ABOUT_THE_CHAT = lazy_regex(
@@ -28,7 +28,7 @@ _ABOUT_THE_CHAT = lazy_regex(
 )
 
 
-class Ask(NamedTuple):
+class _Question(NamedTuple):
     """A request that ends with a user's new message."""
 
     turn: Turn
@@ -37,9 +37,9 @@ class Ask(NamedTuple):
     """The end of the conversation that it built on."""
 
 
-class Race(NamedTuple):
-    lost: Ask
-    kept: Ask
+class _Race(NamedTuple):
+    lost: _Question
+    kept: _Question
     missing_from: Turn
     certain: bool
     """False where the log has no times, and the user may have rewritten their message."""
@@ -47,27 +47,23 @@ class Race(NamedTuple):
 
 @dataclass(frozen=True)
 class StateRollback(Rule[Finding]):
-    """Two requests built on the same state, and one overwrote the other's exchange.
+    """Two concurrent requests started from the same history, and one overwrote the other's messages.
 
-    The exchange is then missing from the middle of every later turn. It is no rollback when history
-    was trimmed from the front or summarised, when a call failed or was retried, when the log
-    records a rewind, or when the user edited their last message after its answer had come. A log
-    without times cannot tell an edit from a race: there it is a warning, and only where the two
-    messages are unlike.
+    The lost question and reply are then missing from every later turn. Trimming, retries, rewinds and
+    edited messages are not reported. Without timestamps, a race looks like an edit, so the finding is only
+    a warning.
 
-    Example: "add a charger" and "ship it to my office" arrive 200 ms apart. Both handlers load the
-    same history, the slower one saves last, and the charger is gone.
+    Example: "add a charger" and "ship it to my office" arrive 200 ms apart. Both handlers load the same
+    history, the slower one saves last, and the charger is gone.
     """
 
     id = "state-rollback"
     group = "isolation"
     severity = Severity.ERROR
-    fix = (
-        "Handle one request at a time for each session, or save with a version check and retry on a conflict."
-    )
+    fix = "Handle one request at a time per session, or save with a version check and retry on a conflict."
     grouping = Grouping()
 
-    usual_seconds: float = setting(5.0, "how long a call is taken to last where the log has no latency")
+    usual_seconds: float = setting(5.0, "the assumed duration of a call if the log has no latency")
 
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | Coverage]:
         if session.identity is Identity.INFERRED:
@@ -76,16 +72,18 @@ class StateRollback(Rule[Finding]):
         for thread in session.threads:
             # An agent's own log has one writer, so each fork in it is a rewind.
             if not thread.turns[0].call.request.rebuilt:
-                yield from map(self._report, races(analysis, thread, self.usual_seconds))
+                yield from map(self._report, _races(analysis, thread, self.usual_seconds))
 
-    def _report(self, race: Race) -> Finding:
+    def _report(self, race: _Race) -> Finding:
         lost, kept = race.lost.turn, race.kept.turn
-        evidence = [f"turn {kept.number}, {quote(race.kept.text)}, built on the same state and was kept"]
+        evidence = [
+            f"turn {kept.number}, {quote(race.kept.text)}, started from the same history and was kept"
+        ]
         if not race.certain:
-            evidence.append("the log has no times, so the user may have rewritten the message")
+            evidence.append("the log has no timestamps, so the user may instead have edited the message")
         return self.finding(
             race.missing_from,
-            f"the exchange of turn {lost.number}, {quote(race.lost.text)}, is missing from turn"
+            f"the question and reply of turn {lost.number}, {quote(race.lost.text)}, are missing from turn"
             f" {race.missing_from.number} on",
             severity=None if race.certain else Severity.WARNING,
             subject="overwritten exchange",
@@ -94,17 +92,21 @@ class StateRollback(Rule[Finding]):
         )
 
 
-def races(analysis: Analysis, thread: Thread, usual_seconds: float) -> Iterator[Race]:
+def _races(analysis: Analysis, thread: Thread, usual_seconds: float) -> Iterator[_Race]:
     """`usual_seconds` stands in for the latency of a call that has none recorded."""
-    asks = [ask for turn in thread.turns if (ask := _ask(analysis, turn))]
+    questions = [question for turn in thread.turns if (question := _question(analysis, turn))]
     states: defaultdict[str, set[tuple[str, ...]]] = defaultdict(set)
-    for one in asks:
-        states[one.text].add(one.state)
-    for position, second in enumerate(asks):
-        for first in asks[max(position - _NEARBY, 0) : position]:
-            if not _are_rivals(first, second):
+    for question in questions:
+        states[question.text].add(question.state)
+    for position, second in enumerate(questions):
+        for first in questions[max(position - _NEARBY, 0) : position]:
+            if not _start_alike(first, second):
                 continue
-            later = (ask for ask in asks[position + 1 : position + 1 + _NEARBY] if ask.state != second.state)
+            later = (
+                question
+                for question in questions[position + 1 : position + 1 + _NEARBY]
+                if question.state != second.state
+            )
             after = next(later, None)
             if after and (race := _outcome(analysis, first, second, after, usual_seconds)):
                 # What an application asks on the side, such as a title, it asks again on other turns.
@@ -113,12 +115,12 @@ def races(analysis: Analysis, thread: Thread, usual_seconds: float) -> Iterator[
                     yield race
 
 
-def _ask(analysis: Analysis, turn: Turn) -> Ask | None:
+def _question(analysis: Analysis, turn: Turn) -> _Question | None:
     history = newest_input(turn.snapshot.history)
     text = typed_in(analysis, history.last.blocks)
     if not text or turn.call.reply.error or Event.ASIDE in turn.events or is_bare_retry(analysis, turn):
         return None
-    return Ask(turn, text, _state_of(history.before))
+    return _Question(turn, text, _state_of(history.before))
 
 
 def _state_of(history: History) -> tuple[str, ...]:
@@ -126,7 +128,7 @@ def _state_of(history: History) -> tuple[str, ...]:
     return tuple(block.text for message in islice(talk, 2) for block in message.blocks)
 
 
-def _are_rivals(first: Ask, second: Ask) -> bool:
+def _start_alike(first: _Question, second: _Question) -> bool:
     ours, theirs = first.turn, second.turn
     return (
         first.state == second.state
@@ -136,18 +138,20 @@ def _are_rivals(first: Ask, second: Ask) -> bool:
     )
 
 
-def _outcome(analysis: Analysis, first: Ask, second: Ask, after: Ask, usual_seconds: float) -> Race | None:
+def _outcome(
+    analysis: Analysis, first: _Question, second: _Question, after: _Question, usual_seconds: float
+) -> _Race | None:
     said = set(_said_since(analysis, after.turn, first.state))
     has_first, has_second = first.text in said, second.text in said
     summarised = any(part.partition is Partition.SUMMARY for part in analysis.step(after.turn).replacement)
     if has_first == has_second or summarised or Event.BRANCHED in after.turn.call.events:
         return None
     if has_first:  # nobody edits a message and then goes on from the old one
-        return Race(second, first, after.turn, certain=True)
+        return _Race(second, first, after.turn, certain=True)
     overlapped = _overlapped(first.turn, second.turn, usual_seconds)
     if overlapped is None and (not first.state or _reworded(first.text, second.text)):
         return None
-    return None if overlapped is False else Race(first, second, after.turn, certain=bool(overlapped))
+    return None if overlapped is False else _Race(first, second, after.turn, certain=bool(overlapped))
 
 
 def _said_since(analysis: Analysis, turn: Turn, state: tuple[str, ...]) -> list[str]:
@@ -163,7 +167,7 @@ def _said_since(analysis: Analysis, turn: Turn, state: tuple[str, ...]) -> list[
 def _overlapped(first: Turn, second: Turn, usual_seconds: float) -> bool | None:
     """Say whether the second request began before the first one's exchange was over; None without times."""
     last, turns = first, first.thread.turns
-    start, end = (bisect_left(turns, one.order, key=lambda turn: turn.order) for one in (first, second))
+    start, end = (bisect_left(turns, turn.order, key=lambda turn: turn.order) for turn in (first, second))
     for turn in turns[start:end]:
         if turn.previous is last:
             last = turn

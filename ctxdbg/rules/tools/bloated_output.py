@@ -49,36 +49,32 @@ def _total_carried(shown: Finding, findings: Sequence[Finding]) -> list[str]:
 class BloatedOutput(Rule[Finding]):
     """A tool returns far more than the model needs.
 
-    A result is paid for again on every later turn, and it pushes what matters towards the middle of
-    the context. There is one finding for each tool, at its largest result, ranked by size × turns
-    carried. An application's own tool is a note, a warning or an error by that size. In a coding
-    agent's log it is a warning at most, and only where it cost the main thread real money and
-    the user did not ask for that file. A result that is nearly all noise is left to `noisy-output`.
+    A result is paid for again on every later turn, and it pushes important text towards the middle of the
+    context. Each tool gets one finding, for its largest result. In a coding agent's log it is a warning at
+    most, and only if it cost real money and the user did not ask for that file.
 
-    Example: `search_inventory` returns all 300 rows with every column, 7,000 tokens, and the
-    model uses three of them.
+    Example: `search_inventory` returns all 300 rows with every column, 7,000 tokens, and the model uses
+    three of them.
     """
 
     id = "bloated-output"
     group = "tools"
     severity = Severity.WARNING
-    fix = (
-        "Return the totals and the first rows, with only the fields that the model uses; let it ask for more."
-    )
+    fix = "Return only the first rows and the fields that the model needs, and let it ask for more."
     compares_turns = False
     grouping = Grouping(largest_first, summary=_total_carried)
 
     note_tokens: int = setting(1_000, "a result of this size is a note")
     warning_tokens: int = setting(4_000, "a result of this size is a warning")
     error_tokens: int = setting(20_000, "a result of this size is an error")
-    error_share: float = setting(0.25, "so is one that takes this share of the window")
+    error_share: float = setting(0.25, "a result that takes this share of the window is an error")
 
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding]:
         for results in grouped(self._large_results(analysis, session), lambda result: result.run.tool):
             results.sort(key=lambda result: -result.load.tokens)
             sources = [
-                _Source(own, self._weigh(analysis, own))
-                for own in grouped(results, partial(_source_of, analysis))
+                _Source(same_source, self._severity(analysis, same_source))
+                for same_source in grouped(results, partial(_source_of, analysis))
             ]
             yield self._report(analysis, sources, len(results))
 
@@ -98,22 +94,20 @@ class BloatedOutput(Rule[Finding]):
         return analysis.tokens(run.result, run.turn) >= self.warning_tokens
 
     def _is_noise(self, analysis: Analysis, result: _Result) -> bool:
-        """An error stays ours, since `noisy-output` only warns."""
-        is_warning = result.load.tokens >= self.warning_tokens and not self._errors(analysis, result)
+        """Leave a noisy result to `noisy-output`, unless it is an error here: that rule only warns."""
+        is_warning = result.load.tokens >= self.warning_tokens and not self._error_thresholds(
+            analysis, result
+        )
         return is_warning and is_superseded(analysis, self, result.run)
 
-    def _errors(self, analysis: Analysis, result: _Result) -> list[str]:
-        """Name the settings by which a result is an error."""
+    def _error_thresholds(self, analysis: Analysis, result: _Result) -> list[str]:
+        """Return the names of the error thresholds that a result reaches."""
         tokens, window = result.load.tokens, analysis.window(result.run.turn)
-        crowds = window is not None and tokens >= self.error_share * window.size
-        return [
-            name
-            for name, passed in (("error_tokens", tokens >= self.error_tokens), ("error_share", crowds))
-            if passed
-        ]
+        reached = ["error_tokens"] if tokens >= self.error_tokens else []
+        return [*reached, "error_share"] if window and tokens >= self.error_share * window.size else reached
 
-    def _weigh(self, analysis: Analysis, results: list[_Result]) -> Severity:
-        (run, load), errors = results[0], self._errors(analysis, results[0])
+    def _severity(self, analysis: Analysis, results: list[_Result]) -> Severity:
+        (run, load), errors = results[0], self._error_thresholds(analysis, results[0])
         if has_configured_thresholds(analysis.config, self.id, errors):
             return Severity.ERROR
         if not errors and load.tokens < self.warning_tokens:
@@ -121,18 +115,20 @@ class BloatedOutput(Rule[Finding]):
         stake = carrying(analysis, [result.load for result in results], control_over_result(analysis, run))
         severity = stake.severity(Severity.ERROR if errors else Severity.WARNING)
         configured = has_configured_thresholds(analysis.config, self.id, ["warning_tokens"])
-        insisted = configured and load.tokens >= self.warning_tokens
-        return Severity.WARNING if insisted and severity is Severity.NOTE else severity
+        over_configured = configured and load.tokens >= self.warning_tokens
+        return Severity.WARNING if over_configured and severity is Severity.NOTE else severity
 
     def _report(self, analysis: Analysis, sources: list[_Source], times: int) -> Finding:
         severity = min((source.severity for source in sources), key=lambda level: level.rank)
         worst = [source.results for source in sources if source.severity is severity]
         run, load = worst[0][0]
-        if uses_agent(run.turn):  # one that came as the log ends would not show the cost
+        if uses_agent(run.turn):  # A result on the last turn would not show the cost.
             run, load = next((result for result in worst[0] if result.load.turns > 1), worst[0][0])
         exact = analysis.meter(run.turn).exact
-        tokens = carried = sum(r.load.tokens * r.load.turns for source in sources for r in source.results)
-        evidence = [] if uses_agent(run.turn) else [f"it starts {quote(run.result.text)}"]
+        tokens = carried = sum(
+            result.load.tokens * result.load.turns for source in sources for result in source.results
+        )
+        evidence = [] if uses_agent(run.turn) else [f"it starts with {quote(run.result.text)}"]
         cost = None
         if severity is not Severity.NOTE:
             loads = [result.load for results in worst for result in results]
@@ -142,8 +138,11 @@ class BloatedOutput(Rule[Finding]):
                 evidence += stake.evidence(
                     f"{len(loads):,} such results are" if len(loads) > 1 else "that is"
                 )
-                others = [f"{run_name(other)} {amount(its.tokens, exact)}" for (other, its), *_ in worst[1:]]
-                evidence += [f"also {listed(others, _MOST_NAMED)}"] if others else []
+                others = [
+                    f"{run_name(other)} {amount(other_load.tokens, exact)}"
+                    for (other, other_load), *_ in worst[1:]
+                ]
+                evidence += [f"other large results: {listed(others, _MOST_NAMED)}"] if others else []
         at_most = "up to " if _may_be_cleared(analysis, load) else ""
         return self.finding(
             run.turn,
@@ -172,7 +171,7 @@ def _source_of(analysis: Analysis, result: _Result) -> tuple[object, ...]:
 
 
 def _may_be_cleared(analysis: Analysis, load: Load) -> bool:
-    """While the log held it, the client dropped something and did not say what."""
+    """Say whether the client dropped unlogged content while this result was in the context."""
     turns = load.turn.thread.turns
     return any(analysis.size(turns[place]).shrank for span in load.spans for place in span[1:])
 
@@ -185,5 +184,5 @@ def _agent_fix(analysis: Analysis, run: ToolRun) -> str:
     if run.call and file_of(run.call):
         return "Split the file, or point the agent to the function or lines that it needs."
     if control_over_result(analysis, run) is Control.STEERED:
-        return "Put a narrower form in the agent's instructions: a quiet flag, a filter or a path."
+        return "In the agent's instructions, give a form of this call that prints less, such as a quiet flag."
     return "Name the files or lines that matter, or have a sub-agent read and report back."

@@ -22,9 +22,13 @@ from ctxdbg.support.text.display import quote
 
 _TOOL_USE = (Kind.TOOL_CALL, Kind.TOOL_RESULT)
 _FIXES = {
-    NO_RESULT: "Keep a result for every call: put a short stub in its place, or remove the call with it.",
+    NO_RESULT: "Keep a result for every call: replace it with a short note, or remove the call too.",
     NO_CALL: "Keep the assistant message that made the call, and trim only at the start of a user's turn.",
 }
+
+_CALL_FIRST = "Save the assistant's message when it makes the call, and save the result after it."
+_ONE_MESSAGE = "Put the results of all calls of one reply in one message."
+_ONE_RESULT_EACH = "Put exactly one result for each call directly after the message that made the calls."
 
 
 @dataclass(frozen=True)
@@ -32,63 +36,68 @@ class BrokenToolPair(Rule[Finding]):
     """A tool call has no result, or a result has no call before it.
 
     Hosted APIs refuse such a request, and other servers let the model guess what happened. Calls and
-    results are paired by id, which may be used again on later turns, or for Gemini by name and count.
-    Gemini and Bedrock also want the results of parallel calls in one message. Any other application
-    without ids, and a request rebuilt from an agent's log, are judged only by the provider's refusal.
+    results are paired by id, or for Gemini by name and count. Gemini and Bedrock also need the results of
+    parallel calls in one message.
 
-    Example: a checkpointer saves space by filtering out the `tool` messages, and the next request
-    still holds the assistant's `tool_calls`.
+    Example: a checkpointer filters out the `tool` messages to save space, and the next request still has
+    the assistant's `tool_calls`.
     """
 
     id = "broken-tool-pair"
     group = "tools"
     severity = Severity.ERROR
-    fix = (
-        "Keep or drop a call and its result together. To save tokens, replace the result's text with a stub."
-    )
+    fix = "Keep or drop a call and its result together. To save tokens, shorten the result's text."
     revision = 2
     compares_turns = False
     grouping = Grouping()
 
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | Coverage]:
-        found = [finding for thread in session.threads for finding in self._in_thread(analysis, thread)]
-        yield from found
+        findings = [finding for thread in session.threads for finding in self._in_thread(analysis, thread)]
+        yield from findings
         runs = [run for thread in session.threads for run in tool_runs(analysis, thread)]
         judged = [
             run
             for run in runs
-            if _is_whole(run.turn) and (run.result.block.call_id or run.turn.call.request.api is Api.GEMINI)
+            if _is_as_sent(run.turn) and (run.result.block.call_id or run.turn.call.request.api is Api.GEMINI)
         ]
-        lack = "no tool call ids" if all(_is_whole(run.turn) for run in runs) else REBUILT
-        yield coverage(lack, len(judged) + len(found), len(runs) - len(judged))
+        reason = "no tool call ids" if all(_is_as_sent(run.turn) for run in runs) else REBUILT
+        yield coverage(reason, len(judged) + len(findings), len(runs) - len(judged))
 
     def _in_thread(self, analysis: Analysis, thread: Thread) -> Iterator[Finding]:
         reported: set[str] = set()
         for turn in thread.turns:
-            for finding in self._on(analysis, turn):
+            for finding in self._check_turn(analysis, turn):
                 if finding.subject not in reported:
                     reported.add(finding.subject)
                     yield finding
 
-    def _on(self, analysis: Analysis, turn: Turn) -> Iterator[Finding]:
-        refused, whole = pairing_refusal(turn), _is_whole(turn)
-        found = faults(turn) if refused or (whole and _may_break(analysis, turn)) else {}
-        if NO_CALL in found and precedes_its_call(turn, found[NO_CALL]):
-            yield self._reversed(turn, found[NO_CALL])
-        elif found:
-            yield from (self._broken(analysis, turn, fault, found[fault]) for fault in sorted(found))
-        elif refused or (whole and not _uses_ids(analysis, turn)) or turn.call.request.api is Api.BEDROCK:
+    def _check_turn(self, analysis: Analysis, turn: Turn) -> Iterator[Finding]:
+        refused, as_sent = pairing_refusal(turn), _is_as_sent(turn)
+        broken = faults(turn) if refused or (as_sent and _may_break(analysis, turn)) else {}
+        if NO_CALL in broken and precedes_its_call(turn, broken[NO_CALL]):
+            result = broken[NO_CALL]
+            message = (
+                f"the tool result {quote(result.text, 40)} comes before its call ({quote(result.call_id)})"
+            )
+            yield self._misplaced(turn, message, NO_CALL, _CALL_FIRST, result)
+        elif broken:
+            yield from (self._broken(analysis, turn, fault, broken[fault]) for fault in sorted(broken))
+        elif refused or (as_sent and not _uses_ids(analysis, turn)) or turn.call.request.api is Api.BEDROCK:
             start = 0 if refused else _newest_calls(turn)
-            # Gateways mend split results, so those count only where the request did not go through.
+            # Gateways repair split results, so those count only where the request did not go through.
             failed = turn.call.reply.blocks is None and (not turn.call.reply.error or is_refusal(turn))
-            if whole and (refused or failed) and (split := split_results(turn, start)):
-                yield self._split(turn, split, refused)
-            elif whole and (counted := _faults_without_ids(turn, start)):
+            if as_sent and (refused or failed) and (split := split_results(turn, start)):
+                message = f"the results of parallel calls are split over {len(split):,} user messages"
+                yield self._misplaced(turn, message, refused or "split results", _ONE_MESSAGE, split[1])
+            elif as_sent and (counted := _faults_without_ids(turn, start)):
                 for fault in [refused] if refused in counted else sorted(counted):
                     finding = self._broken(analysis, turn, fault, counted[fault])
                     yield replace(finding, subject=refused or fault)
             elif refused:
-                yield self._refused(turn, refused)
+                message = (
+                    misplaced_result(turn) or "calls and results are not paired as the provider requires"
+                )
+                yield self._misplaced(turn, message, refused, _ONE_RESULT_EACH, None)
 
     def _broken(self, analysis: Analysis, turn: Turn, fault: str, block: Block) -> Finding:
         if fault == NO_RESULT:
@@ -111,41 +120,15 @@ class BrokenToolPair(Rule[Finding]):
             fix=_FIXES[fault],
         )
 
-    def _reversed(self, turn: Turn, result: Block) -> Finding:
+    def _misplaced(self, turn: Turn, message: str, subject: str, fix: str, block: Block | None) -> Finding:
+        evidence, command = _refusal(turn), show_command(turn)
         return self.finding(
-            turn,
-            f"the tool result {quote(result.text, 40)} stands before its call ({quote(result.call_id)})",
-            subject=NO_CALL,
-            evidence=_refusal(turn),
-            block=result,
-            command=show_command(turn),
-            fix="Save the assistant's message when it makes the call, and its result after it.",
-        )
-
-    def _split(self, turn: Turn, results: list[Block], refused: str | None) -> Finding:
-        return self.finding(
-            turn,
-            f"the results of parallel calls are split over {len(results):,} user messages",
-            subject=refused or "split results",
-            evidence=_refusal(turn),
-            block=results[1],
-            command=show_command(turn),
-            fix="Put the results of all calls of one reply in one message.",
-        )
-
-    def _refused(self, turn: Turn, subject: str) -> Finding:
-        return self.finding(
-            turn,
-            misplaced_result(turn) or "calls and results are not paired as the provider wants them",
-            subject=subject,
-            evidence=_refusal(turn),
-            command=show_command(turn),
-            fix="Put exactly one result for each call straight after the message that made the calls.",
+            turn, message, subject=subject, evidence=evidence, block=block, command=command, fix=fix
         )
 
 
-def _is_whole(turn: Turn) -> bool:
-    """A harness mends the pairs that an interruption breaks, and doesn't log that."""
+def _is_as_sent(turn: Turn) -> bool:
+    """A coding agent repairs the pairs that an interruption breaks, and does not log that."""
     return not turn.call.request.rebuilt
 
 
@@ -155,7 +138,7 @@ def _refusal(turn: Turn) -> list[str]:
 
 
 def _may_break(analysis: Analysis, turn: Turn) -> bool:
-    """Whole pairs that come and go break nothing, which spares reading the history."""
+    """Say whether half a pair arrived or left. If not, there is no need to read the whole history."""
     step = analysis.step(turn)
     return any(unpaired(part.block for part in parts) for parts in (step.arrived, step.left))
 
@@ -183,7 +166,7 @@ def _cause(analysis: Analysis, turn: Turn, fault: str, block: Block) -> list[str
     step = analysis.step(turn)
     kind, half = (Kind.TOOL_RESULT, "result") if fault == NO_RESULT else (Kind.TOOL_CALL, "call")
     if step.before and any(p.block.kind is kind and p.block.call_id == block.call_id for p in step.dropped):
-        return [f"turn {step.before.number} held the {half}, and it was dropped alone"]
+        return [f"turn {step.before.number} still had the {half}; it was then dropped without its other half"]
     if step.before and fault == NO_RESULT and block in (step.before.call.reply.blocks or ()):
-        return [f"turn {step.before.number} made the call, and no result was added for it"]
+        return [f"turn {step.before.number} made the call, but no result was added for it"]
     return []

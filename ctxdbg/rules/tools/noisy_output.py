@@ -16,6 +16,19 @@ from ctxdbg.support.text.display import amount
 _LEAST_SAVING = 0.1
 _LEAST_NAMED = 0.05
 _SMALL_ONCE_CLEANED = 1_000
+_FIXES = {
+    Noise.BASE64: "Send media as an image or file block, or store it and return a reference.",
+    Noise.BINARY: "Replace binary output with one line that gives its type and size.",
+    Noise.TERMINAL_CODES: "Run the command with colour off (NO_COLOR=1), or strip the escape codes.",
+    Noise.MARKUP: "Turn the page into text or Markdown before it enters the context.",
+    Noise.ESCAPES: "Serialise without escaping: json.dumps(value, ensure_ascii=False).",
+    Noise.DOUBLE_JSON: "Serialise once: return the object, and not a JSON string inside JSON.",
+}
+_AGENT_FIX = "In the agent's instructions, give a form of this call that filters its output."
+_AGENT_FIXES = {
+    Noise.BINARY: "Tell the agent to run `file` on a binary file instead of printing it. Then compact.",
+    Noise.TERMINAL_CODES: "Set NO_COLOR=1 in the agent's environment.",
+}
 
 
 class _Noisy(NamedTuple):
@@ -31,10 +44,9 @@ class _Noisy(NamedTuple):
 class NoisyOutput(Rule[Finding]):
     r"""Much of a tool's result is of no use to the model.
 
-    Noise is request ids, headers, debug fields, base64, binary data, terminal codes, HTML markup,
-    `\uXXXX`-escaped text and JSON encoded twice. The finding gives the size once cleaned. A field
-    that carries a real error or status is not noise, nor is the markup of a source file that the
-    model opened. There is one finding for each tool, and it is a note where the noise cost little.
+    Noise is request ids, headers, debug fields, base64, binary data, terminal codes, HTML markup, `\uXXXX`
+    escapes and JSON that was encoded twice. Real errors and status fields are not noise, and neither is
+    markup in a source file. Each tool gets one finding, which is a note if the noise cost little.
 
     Example: `get_weather` returns the whole HTTP response, 640 tokens, of which the forecast is 40.
     """
@@ -47,12 +59,14 @@ class NoisyOutput(Rule[Finding]):
     compares_turns = False
     grouping = Grouping(largest_first, once_per_text=True)
 
-    least_tokens: int = setting(200, "smaller results are not looked at")
+    least_tokens: int = setting(200, "smaller results are not checked")
     share: float = setting(0.33, "a result is noisy when this share of it is noise")
 
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Waste]:
-        found = filter(None, (self._noise_in(analysis, run) for run in distinct_results(analysis, session)))
-        for results in grouped(found, lambda noisy: (noisy.run.tool, _control(noisy))):
+        noisy_results = filter(
+            None, (self._noise_in(analysis, run) for run in distinct_results(analysis, session))
+        )
+        for results in grouped(noisy_results, lambda noisy: (noisy.run.tool, _control(noisy))):
             # A tool's noise is graded as a whole, and each result is priced by itself.
             whole = carrying(analysis, [noisy.load for noisy in results], _control(results[0]))
             for noisy in results:
@@ -77,40 +91,22 @@ class NoisyOutput(Rule[Finding]):
         whole = max(min(before, sum(sizes.values()) + after), 1)
         if sum(sizes.values()) < self.share * whole or after > (1 - _LEAST_SAVING) * before:
             return None
-        kinds = sorted(
-            (k for k in sizes if sizes[k] >= _LEAST_NAMED * max(sizes.values())), key=sizes.__getitem__
-        )
-        return _Noisy(
-            run, before, after, kinds[::-1], load_of(analysis, run.turn, run.result, before - after)
-        )
+        named = (kind for kind, size in sizes.items() if size >= _LEAST_NAMED * max(sizes.values()))
+        kinds = sorted(named, key=sizes.__getitem__)[::-1]
+        return _Noisy(run, before, after, kinds, load_of(analysis, run.turn, run.result, before - after))
 
     def _report(self, analysis: Analysis, noisy: _Noisy, carried: int) -> Finding:
         run, kinds, exact = noisy.run, noisy.kinds, analysis.meter(noisy.run.turn).exact
         return self.finding(
             run.turn,
-            f"{run_name(run)} returned {amount(noisy.before, exact)} tokens that would be"
-            f" {amount(noisy.after, exact)} once cleaned: {', '.join(kinds)}",
+            f"{run_name(run)} returned {amount(noisy.before, exact)} tokens, which would be"
+            f" {amount(noisy.after, exact)} without this noise: {', '.join(kinds)}",
             run=run,
             command=show_command(run.turn, run.result.partition),
             fix=_FIXES.get(kinds[0], ""),
             agent_fix=_AGENT_FIXES.get(kinds[0], _AGENT_FIX),
             extent=Extent(largest=carried),
         )
-
-
-_FIXES = {
-    Noise.BASE64: "Send media as an image or file block, or store it and return a reference.",
-    Noise.BINARY: "Replace binary output with one line that gives its type and size.",
-    Noise.TERMINAL_CODES: "Run the command with colour off (NO_COLOR=1), or strip the escape codes.",
-    Noise.MARKUP: "Turn the page into text or Markdown before it enters the context.",
-    Noise.ESCAPES: "Serialise with the characters as they are: json.dumps(value, ensure_ascii=False).",
-    Noise.DOUBLE_JSON: "Serialise once: return the object, and not a JSON string inside JSON.",
-}
-_AGENT_FIX = "Put a form of this call that filters its output in the agent's instructions."
-_AGENT_FIXES = {
-    Noise.BINARY: "Tell the agent to run `file` on such a file, not to print it; then compact.",
-    Noise.TERMINAL_CODES: "Set NO_COLOR=1 in the agent's environment.",
-}
 
 
 def _control(noisy: _Noisy) -> Control:

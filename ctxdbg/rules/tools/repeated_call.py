@@ -25,7 +25,7 @@ from ctxdbg.support.text.volatile import without_stamps
 
 _LONGEST_CYCLE = 5
 _STUCK = 4
-"""So many needless calls are a loop, however little they return."""
+"""This many needless calls are a loop, however little they return."""
 _NAME_WORD = lazy_regex(r"[A-Z]?[a-z]+|[A-Z]+")
 _ACTING = lazy_regex(
     "add|apply|book|cancel|click|cmd|command|computer|create|delete|edit|exec|execute|insert|install|move"
@@ -37,11 +37,11 @@ _SWITCHING = lazy_regex("activate|deactivate|disable|enable|enter|exit|mode|swit
 _CLOCK = lazy_regex("clock|date|datetime|latency|now|ping|time|timestamp")
 
 
-class Try(NamedTuple):
+class _Attempt(NamedTuple):
     run: ToolRun
     call: int
     outcome: tuple[int, ...]
-    """Fingerprints of the result, stamps aside, and of its media."""
+    """Fingerprints of the result, without ids and timestamps, and of its media."""
     request: int
     """How many times the user had spoken."""
     compactions: int
@@ -50,14 +50,11 @@ class Try(NamedTuple):
 
 @dataclass(frozen=True)
 class RepeatedCall(Rule[Finding]):
-    """The model calls a tool again for what it has had already.
+    """The model calls a tool again for a result that it already had.
 
-    The same call gives the same result three times, a cycle of two to five calls goes round again,
-    or a tool is called again because its result was dropped or never sent back. Results that differ only
-    in a request id, a timestamp or a latency are the same. It holds back when the results change, as
-    in polling, and when something was done in between, as when tests are run after each edit.
-    A file may be read again after a compaction, and a mode switched any number of times. Calls that
-    fail are left to `repeated-failure`.
+    The rule reports an identical call that keeps giving the same result, a cycle of calls that repeats, and
+    a call that is made again because its result was dropped from the context. It ignores polling, tests
+    that run again after an edit, and files that are read again after a compaction.
 
     Example: `search_orders({"user": "u7"})` returns the same two orders on turns 4, 5 and 6.
     """
@@ -65,22 +62,22 @@ class RepeatedCall(Rule[Finding]):
     id = "repeated-call"
     group = "tools"
     severity = Severity.WARNING
-    fix = "Answer a repeated call with a line that points to the earlier result, and cap the steps of a turn."
+    fix = "Answer a repeated call with a pointer to the earlier result, and limit the calls per question."
     revision = 2
     grouping = Grouping()
 
     calls: int = setting(3, "this many identical calls with the same result are a warning")
-    rounds: int = setting(2, "so is a cycle of calls that goes round this many times")
+    rounds: int = setting(2, "a cycle of calls that runs this many times is a warning")
 
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | Waste]:
         for thread in session.threads:
-            if forgotten := list(filter(repeats_the_call, gaps(analysis, thread))):
-                yield self._forgotten(forgotten)
+            if dropped_calls := list(filter(repeats_the_call, gaps(analysis, thread))):
+                yield self._never_sent_back(dropped_calls)
             for finding, needless in self._in_thread(analysis, thread):
                 yield self._waste(analysis, finding, needless)
 
     def _waste(self, analysis: Analysis, finding: Finding, needless: list[ToolRun]) -> Waste:
-        """In an application a loop is a fault at any size. A coding agent's user minds only its cost."""
+        """A loop in an application is a fault at any size. In a coding agent, only its cost matters."""
         turn, control = needless[0].turn, None
         if uses_agent(turn):
             finding = replace(finding, fix=STUCK_AGENT)
@@ -94,22 +91,22 @@ class RepeatedCall(Rule[Finding]):
     def _in_thread(self, analysis: Analysis, thread: Thread) -> Iterator[tuple[Finding, list[ToolRun]]]:
         """Yield each finding with its needless runs."""
         explained: set[int] = set()
-        for earlier, drop, run in refetches(analysis, thread):
+        for earlier, drop, run in _refetches(analysis, thread):
             explained.add(id(run))
             yield self._refetched(earlier, drop, run), [run]
-        for runs in cycles(analysis, thread, max(self.rounds, 2)):
+        for runs in _cycles(analysis, thread, max(self.rounds, 2)):
             if explained.isdisjoint(map(id, runs)):
                 yield self._cycle(runs), runs[len(runs) // max(self.rounds, 2) :]
             explained.update(map(id, runs))
-        for runs in repeats(analysis, thread):
+        for runs in _repeats(analysis, thread):
             if len(runs) >= max(self.calls, 2) and explained.isdisjoint(map(id, runs)):
                 yield self._repeated(runs), runs[1:]
 
-    def _forgotten(self, forgotten: list[Gap]) -> Finding:
-        gap = forgotten[0]
+    def _never_sent_back(self, dropped_calls: list[Gap]) -> Finding:
+        gap = dropped_calls[0]
         # An application may send one request twice, to discard a reply that it cannot use or to sample.
-        resent = all(Event.RETRIED in other.turn.events for other in forgotten)
-        sure = not resent or (len(forgotten) > 1 and gap.turn.session.identity is Identity.RECORDED)
+        resent = all(Event.RETRIED in other.turn.events for other in dropped_calls)
+        sure = not resent or (len(dropped_calls) > 1 and gap.turn.session.identity is Identity.RECORDED)
         return self.finding(
             gap.turn,
             f"the call of {gap.lost} on turn {gap.before.number} and its result are missing from this"
@@ -117,10 +114,10 @@ class RepeatedCall(Rule[Finding]):
             severity=None if sure else Severity.NOTE,
             subject=f"{gap.lost} never sent back",
             tool=gap.lost,
-            times=len(forgotten),
-            evidence=[f"this happens on {len(forgotten):,} turns"] if len(forgotten) > 1 else [],
+            times=len(dropped_calls),
+            evidence=[f"this happens on {len(dropped_calls):,} turns"] if len(dropped_calls) > 1 else [],
             command=diff_command(gap.turn),
-            fix="Never trim the run in progress. Shorten a result that is too large, and keep it.",
+            fix="When you trim the history, keep the newest tool calls. Shorten a large result, but keep it.",
             revision=2,
         )
 
@@ -132,7 +129,7 @@ class RepeatedCall(Rule[Finding]):
             f" from turn {runs[0].turn.number} on",
             tool=decisive.tool,
             times=len(runs),
-            evidence=[_exchange(decisive)],
+            evidence=[_call_and_result(decisive)],
             block=decisive.result.block,
             command=show_command(decisive.turn, "tool_calls"),
         )
@@ -153,25 +150,25 @@ class RepeatedCall(Rule[Finding]):
     def _refetched(self, earlier: ToolRun, drop: Turn, run: ToolRun) -> Finding:
         return self.finding(
             run.turn,
-            f"{run.tool} was called again for a result that it gave at turn {earlier.turn.number}"
-            f" and that was dropped at turn {drop.number}",
+            f"{run.tool} was called again because its result from turn {earlier.turn.number}"
+            f" was dropped at turn {drop.number}",
             subject=f"{run.tool} after a drop",
             tool=run.tool,
-            evidence=[_exchange(run)],
+            evidence=[_call_and_result(run)],
             block=run.result.block,
             command=diff_command(drop),
-            fix="When a result is dropped, keep what was learnt from it in the summary or the key facts.",
+            fix="When a result is dropped, keep its important content in the summary or the key facts.",
         )
 
 
 @memoized
-def tries(analysis: Analysis, thread: Thread) -> list[Try]:
+def _attempts(analysis: Analysis, thread: Thread) -> list[_Attempt]:
     """Return the runs whose call is known, without dead ends and calls that only wait or switch a mode."""
-    spoken: dict[Turn | None, int] = {None: 0}
+    user_messages: dict[Turn | None, int] = {None: 0}
     compactions: dict[Turn | None, int] = {None: 0}
     for turn in thread.turns:
         step = analysis.step(turn)
-        spoken[turn] = spoken[turn.previous] + any(part.typed for part in step.added)
+        user_messages[turn] = user_messages[turn.previous] + any(part.typed for part in step.added)
         compactions[turn] = compactions[turn.previous] + (Event.COMPACTED in step.events)
     fingerprint = analysis.fingerprints.block
     runs = [
@@ -179,17 +176,17 @@ def tries(analysis: Analysis, thread: Thread) -> list[Try]:
         for run in tool_runs(analysis, thread)
         if run.call
         and Event.REWOUND not in run.turn.events
-        and not _named(run.tool, _WAITING)
-        and not _named(run.tool, _SWITCHING)
+        and not _name_has_verb(run.tool, _WAITING)
+        and not _name_has_verb(run.tool, _SWITCHING)
     ]
     made = Counter(call for _, call in runs)
     # Only the results of a call that was made again are ever compared.
     return [
-        Try(
+        _Attempt(
             run,
             call,
-            (_said(run), *map(fingerprint, run.media)) if made[call] > 1 else (),
-            spoken[run.turn],
+            (_result_fingerprint(run), *map(fingerprint, run.media)) if made[call] > 1 else (),
+            user_messages[run.turn],
             compactions[run.turn] if made[call] > 1 and _reads_file(run) else 0,
         )
         for run, call in runs
@@ -200,26 +197,26 @@ def _reads_file(run: ToolRun) -> bool:
     return run.call is not None and bool(file_of(run.call))
 
 
-def _said(run: ToolRun) -> int:
+def _result_fingerprint(run: ToolRun) -> int:
     """To a tool that tells the time, a timestamp is the answer."""
     text = canonical(run.result.block.text).decode()
     tells_time = any(map(_CLOCK.fullmatch, _words_of(run.tool)))
     return xxhash.xxh3_64_intdigest((text if tells_time else without_stamps(text)).encode())
 
 
-def repeats(analysis: Analysis, thread: Thread) -> Iterator[list[ToolRun]]:
+def _repeats(analysis: Analysis, thread: Thread) -> Iterator[list[ToolRun]]:
     """Yield the runs of one call with one result, between which nothing could have changed that result."""
     streaks: dict[int, tuple[tuple[int, ...], list[ToolRun]]] = {}
-    polled = _polled(tries(analysis, thread))
+    polled = _polled(_attempts(analysis, thread))
     seen: set[tuple[int, tuple[int, ...]]] = set()
     actions = 0
-    for run, call, outcome, request, compactions in tries(analysis, thread):
-        acts = _acts(run.tool)
+    for run, call, outcome, request, compactions in _attempts(analysis, thread):
+        acts = _changes_things(run.tool)
         actions += acts and (call, outcome) not in seen
         seen.add((call, outcome))
         if run.error is not None or call in polled:
             continue
-        # A test may be run again after any news. A query may, after something was done.
+        # A test may run again after any new result. A query may run again after an action.
         state = (len(seen), request, compactions) if acts else (actions, compactions)
         if call in streaks and streaks[call][0] != state:
             yield streaks.pop(call)[1]
@@ -227,10 +224,10 @@ def repeats(analysis: Analysis, thread: Thread) -> Iterator[list[ToolRun]]:
     yield from (runs for _, runs in streaks.values())
 
 
-def cycles(analysis: Analysis, thread: Thread, rounds: int) -> Iterator[list[ToolRun]]:
-    """Yield the runs in which a few different calls go round so many times, with the same results."""
-    made = tries(analysis, thread)
-    keys = [one[1:] for one in made]
+def _cycles(analysis: Analysis, thread: Thread, rounds: int) -> Iterator[list[ToolRun]]:
+    """Yield the runs in which a few different calls repeat this many times, with the same results."""
+    made = _attempts(analysis, thread)
+    keys = [attempt[1:] for attempt in made]
     polled = _polled(made)
     for length in range(2, _LONGEST_CYCLE + 1):
         matched = 0
@@ -238,16 +235,13 @@ def cycles(analysis: Analysis, thread: Thread, rounds: int) -> Iterator[list[Too
             matched = matched + 1 if keys[end] == keys[end - length] else 0
             if matched == length * (rounds - 1):
                 loop = made[end + 1 - length * rounds : end + 1]
-                calls = {one.call for one in loop}
-                if (
-                    len(calls) > length / 2
-                    and calls.isdisjoint(polled)
-                    and all(o.run.error is None for o in loop)
-                ):
-                    yield [one.run for one in loop]
+                calls = {attempt.call for attempt in loop}
+                all_worked = all(attempt.run.error is None for attempt in loop)
+                if len(calls) > length / 2 and calls.isdisjoint(polled) and all_worked:
+                    yield [attempt.run for attempt in loop]
 
 
-def refetches(analysis: Analysis, thread: Thread) -> Iterator[tuple[ToolRun, Turn, ToolRun]]:
+def _refetches(analysis: Analysis, thread: Thread) -> Iterator[tuple[ToolRun, Turn, ToolRun]]:
     """Yield a query's run, the turn that dropped its result, and the run that fetched the same again."""
     drops: defaultdict[int, list[Turn]] = defaultdict(list)
     for turn in thread.turns:
@@ -256,35 +250,35 @@ def refetches(analysis: Analysis, thread: Thread) -> Iterator[tuple[ToolRun, Tur
             if part.partition is Partition.TOOL_RESULTS and Event.RESTARTED not in step.events:
                 drops[analysis.fingerprints.part(part)].append(turn)
     latest: dict[tuple[int, tuple[int, ...], int], ToolRun] = {}
-    for run, call, outcome, _, compactions in tries(analysis, thread) if drops else ():
+    for run, call, outcome, _, compactions in _attempts(analysis, thread) if drops else ():
         key = (call, outcome, compactions)
         earlier, latest[key] = latest.get(key), run
-        if earlier and run.error is None and not uses_agent(run.turn) and not _acts(run.tool):
+        if earlier and run.error is None and not uses_agent(run.turn) and not _changes_things(run.tool):
             dropped = drops[analysis.fingerprints.block(earlier.result.block)]
             between = (t for t in reversed(dropped) if earlier.turn.order < t.order < run.turn.order)
-            if (drop := next(between, None)) and not _holds(run.turn.previous, earlier):
+            if (drop := next(between, None)) and not _has_result(run.turn.previous, earlier):
                 yield earlier, drop, run
 
 
-def _holds(turn: Turn | None, run: ToolRun) -> bool:
+def _has_result(turn: Turn | None, run: ToolRun) -> bool:
     return turn is not None and any(block.text == run.result.text for block in turn.snapshot.blocks())
 
 
-def _polled(made: list[Try]) -> set[int]:
+def _polled(made: list[_Attempt]) -> set[int]:
     """Return the calls whose good results change."""
     outcomes: defaultdict[int, set[tuple[int, ...]]] = defaultdict(set)
-    for one in made:
-        if one.run.error is None:
-            outcomes[one.call].add(one.outcome)
+    for attempt in made:
+        if attempt.run.error is None:
+            outcomes[attempt.call].add(attempt.outcome)
     return {call for call, seen in outcomes.items() if len(seen) > 1}
 
 
 @lru_cache(maxsize=1024)
-def _acts(tool: str) -> bool:
-    return kind_of(tool) in (ToolKind.SHELL, ToolKind.EDIT) or _named(tool, _ACTING)
+def _changes_things(tool: str) -> bool:
+    return kind_of(tool) in (ToolKind.SHELL, ToolKind.EDIT) or _name_has_verb(tool, _ACTING)
 
 
-def _named(tool: str, verbs: re.Pattern[str]) -> bool:
+def _name_has_verb(tool: str, verbs: re.Pattern[str]) -> bool:
     words = _words_of(tool)
     asks = not {"get", "list", "search", "read", "find", "query"}.isdisjoint(words[:1])
     return not asks and any(map(verbs.fullmatch, words))
@@ -294,5 +288,5 @@ def _words_of(tool: str) -> list[str]:
     return [word.lower() for word in _NAME_WORD.findall(tool)]
 
 
-def _exchange(run: ToolRun) -> str:
-    return f"{quote(run.call.text if run.call else '')} gives {quote(run.result.text)}"
+def _call_and_result(run: ToolRun) -> str:
+    return f"{quote(run.call.text if run.call else '')} returned {quote(run.result.text)}"

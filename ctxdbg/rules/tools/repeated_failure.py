@@ -23,32 +23,28 @@ _AGENT_FIX = "Fix the error, or add a workaround to the agent's instructions."
 class RepeatedFailure(Rule[Finding]):
     """A tool keeps failing in the same way, and the model keeps trying.
 
-    It is an error when one tool gives the same error three times, ids and numbers aside and
-    whatever the arguments, with no success in between. It is a warning when an identical call
-    fails twice. Calls made side by side in one turn are one try. Errors that differ are progress,
-    and a good result may mention the word "error".
-    Partial results, a count such as "failed: 0", and a record whose own status is "failed" are good.
-    In a coding agent's log, a failure that the agent got past is a note.
+    It is an error when a tool gives the same error three times with no success in between, even if ids,
+    numbers or arguments differ. It is a warning when an identical call fails twice. Parallel calls count as
+    one try. In a coding agent's log, a failure that the agent got past is a note.
 
-    Example: `check_stock` answers "503 upstream timeout (request 8f2a)" on turns 8, 9 and 10, and
-    each copy stays in the context.
+    Example: `check_stock` answers "503 upstream timeout (request 8f2a)" on turns 8, 9 and 10.
     """
 
     id = "repeated-failure"
     group = "tools"
     severity = Severity.ERROR
-    fix = "Stop after two tries, keep one line for all of them, and make the error say what to do instead."
+    fix = "Stop after two tries, and make the error message tell the model what to do instead."
 
     failures: int = setting(3, "this many failures with the same error are an error")
     identical_failures: int = setting(2, "this many failures of an identical call are a warning")
 
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding]:
         for thread in session.threads:
-            found: defaultdict[tuple[str, str], list[Finding]] = defaultdict(list)
+            by_error: defaultdict[tuple[str, str], list[Finding]] = defaultdict(list)
             for key, runs in _streaks(tool_runs(analysis, thread)):
                 if finding := self._judge(analysis, runs, " ".join(key)):
-                    found[key].append(finding)
-            for group in found.values():
+                    by_error[key].append(finding)
+            for group in by_error.values():
                 worst = min(group, key=lambda finding: finding.severity.rank)
                 yield replace(worst, times=sum(finding.times for finding in group))
 
@@ -62,7 +58,7 @@ class RepeatedFailure(Rule[Finding]):
             return None
         threshold = "failures" if severity is Severity.ERROR else "identical_failures"
         if uses_agent(decisive.turn) and not has_configured_thresholds(analysis.config, self.id, [threshold]):
-            # A coding agent tries once more as a matter of course.
+            # A coding agent normally tries once more.
             stuck = severity is Severity.ERROR and not _got_past(analysis, runs[-1])
             severity = Severity.ERROR if stuck else Severity.NOTE
         first, last = runs[0].turn.number, runs[-1].turn.number
@@ -105,20 +101,20 @@ def _got_past(analysis: Analysis, failure: ToolRun) -> bool:
 
 
 def _streaks(runs: list[ToolRun]) -> Iterator[tuple[tuple[str, str], list[ToolRun]]]:
-    """Yield the failures of each tool and error that no success of that tool parts."""
+    """Yield each tool's runs of failures with the same error. A success of that tool ends a run."""
     open_streaks: defaultdict[str, defaultdict[str, list[ToolRun]]] = defaultdict(lambda: defaultdict(list))
     for run in runs:
         if Event.REWOUND in run.turn.events:
             continue
         if run.error is not None:
-            open_streaks[run.tool][_gist(run)].append(run)
+            open_streaks[run.tool][_normalised_error(run)].append(run)
         elif run.tool in open_streaks:
-            yield from (((run.tool, gist), streak) for gist, streak in open_streaks.pop(run.tool).items())
+            yield from (((run.tool, error), streak) for error, streak in open_streaks.pop(run.tool).items())
     for tool, streaks in open_streaks.items():
-        yield from (((tool, gist), streak) for gist, streak in streaks.items())
+        yield from (((tool, error), streak) for error, streak in streaks.items())
 
 
-def _gist(run: ToolRun) -> str:
+def _normalised_error(run: ToolRun) -> str:
     """Reduce an error to what stays the same between tries: no ids, numbers or echoed arguments."""
     error = run.error or ""
     if len(error) > _COMPARED_LENGTH:

@@ -13,7 +13,7 @@ from ctxdbg.support.text.display import quote
 from ctxdbg.support.text.similarity import dice, terms
 
 _REMEMBERED = 6
-"""Different texts. One that comes back after more than these is no loop."""
+"""A text that comes back after more than this many different texts is not a loop."""
 _COMPARED_LENGTH = 4_000
 _PREAMBLE_FACTOR = 3
 _RELAYED = 0.8
@@ -21,7 +21,7 @@ _NAMES = {Kind.TEXT: "answer", Kind.REASONING: "reasoning"}
 
 
 @dataclass
-class _Refrain:
+class _Repetition:
     block: Block
     words: set[str]
     calls: list[int]
@@ -32,50 +32,50 @@ class _Refrain:
 class RepeatedText(Rule[Finding]):
     """The model says nearly the same thing again and again.
 
-    Its own earlier words are the strongest pattern in the context, so such a loop feeds itself. The
-    rule compares answers with answers and reasoning with reasoning. It holds back for a short
-    acknowledgement, a stock line ahead of different tool calls, a template that is filled with new
-    values, an answer that relays a fresh tool result, and a reply that was retried or regenerated.
+    A model tends to copy its earlier replies, so such a loop rarely ends by itself. The rule checks answers
+    and reasoning. It ignores short acknowledgements, templates filled with new values, answers that pass on
+    a new tool result, and retries.
 
-    Example: on turns 5, 6 and 7 the answer is "I'm sorry, I couldn't find that order. Could you
-    check the number and try again?", whatever the user says.
+    Example: on turns 5, 6 and 7 the answer is "I'm sorry, I couldn't find that order. Could you check the
+    number?", whatever the user says.
     """
 
     id = "repeated-text"
     group = "tools"
     severity = Severity.WARNING
-    fix = "Keep one copy in the history, tell the model that it repeats itself, then stop or hand over."
+    fix = "Keep one copy in the history and tell the model that it repeats itself. If it goes on, stop."
     grouping = Grouping()
 
     times: int = setting(3, "this many nearly equal texts are a warning")
     similarity: float = setting(0.85, "texts are nearly equal when they share this much of their words")
-    least_tokens: int = setting(14, "a shorter text is an acknowledgement")
+    least_tokens: int = setting(14, "shorter texts are ignored")
 
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | Coverage]:
-        spoken = [list(_spoken(analysis, thread)) for thread in session.threads]
-        if not any(blocks for thread in spoken for _, blocks in thread):
+        outputs = [list(_model_output(analysis, thread)) for thread in session.threads]
+        if not any(blocks for thread in outputs for _, blocks in thread):
             yield Coverage(False, NO_REPLIES, tolerable=True)
-        refrains = (refrain for thread in spoken for refrain in self._refrains(analysis, thread))
+        repetitions = (repetition for thread in outputs for repetition in self._repetitions(analysis, thread))
         times = max(self.times, 2)
-        yield from (self._report(analysis, r, times) for r in refrains if len(r.turns) >= times)
+        yield from (self._report(analysis, text, times) for text in repetitions if len(text.turns) >= times)
 
-    def _refrains(self, analysis: Analysis, spoken: list[tuple[Turn, list[Block]]]) -> Iterator[_Refrain]:
+    def _repetitions(
+        self, analysis: Analysis, outputs: list[tuple[Turn, list[Block]]]
+    ) -> Iterator[_Repetition]:
         """Yield each text that was said, with the turns that said it."""
-        recent: deque[_Refrain] = deque()
-        for turn, blocks in spoken:
+        recent: deque[_Repetition] = deque()
+        for turn, blocks in outputs:
             if Event.RESTARTED in analysis.step(turn).events:
                 yield from recent
                 recent.clear()
             calls = [analysis.fingerprints.block(block) for block in blocks if block.kind is Kind.TOOL_CALL]
             for block in blocks:
-                if (
-                    block.kind not in _NAMES
-                    or (size := analysis.meter(turn).text(block.text)) < self.least_tokens
-                ):
+                if block.kind not in _NAMES:
+                    continue
+                if (size := analysis.meter(turn).text(block.text)) < self.least_tokens:
                     continue
                 preamble = size < _PREAMBLE_FACTOR * self.least_tokens
-                said = _Refrain(block, _words([block]), calls if preamble else [])
-                if earlier := next((one for one in recent if self._repeats(analysis, turn, said, one)), None):
+                said = _Repetition(block, _words([block]), calls if preamble else [])
+                if earlier := next((old for old in recent if self._repeats(analysis, turn, said, old)), None):
                     recent.remove(earlier)
                 recent.append(earlier or said)
                 recent[-1].turns.append(turn)
@@ -83,29 +83,26 @@ class RepeatedText(Rule[Finding]):
                     yield recent.popleft()
         yield from recent
 
-    def _repeats(self, analysis: Analysis, turn: Turn, new: _Refrain, old: _Refrain) -> bool:
+    def _repeats(self, analysis: Analysis, turn: Turn, new: _Repetition, old: _Repetition) -> bool:
         if new.block.kind is not old.block.kind or new.calls != old.calls or not new.words:
             return False
         if dice(new.words, old.words) < self.similarity:
             return False
-        if (
-            min(len(new.block.text), len(old.block.text)) > _COMPARED_LENGTH
-        ):  # a long draft, revised further down
+        # A long draft may have been revised after the part that is compared.
+        if min(len(new.block.text), len(old.block.text)) > _COMPARED_LENGTH:
             return new.block.text == old.block.text
-        return not _has_news(analysis.step(turn), new.words, old.words)
+        return not _has_new_content(analysis.step(turn), new.words, old.words)
 
-    def _report(self, analysis: Analysis, refrain: _Refrain, times: int) -> Finding:
-        block, turns = refrain.block, refrain.turns
-        agent = uses_agent(turns[0])
-        # What a coding agent logs as reasoning is a digest, whose headings recur.
-        digest = (
-            agent and block.kind is Kind.REASONING and not has_configured_thresholds(analysis.config, self.id)
-        )
+    def _report(self, analysis: Analysis, repetition: _Repetition, times: int) -> Finding:
+        block, turns = repetition.block, repetition.turns
+        # A coding agent logs only a summary of its reasoning, in which the same headings recur.
+        is_digest = uses_agent(turns[0]) and block.kind is Kind.REASONING
+        is_note = is_digest and not has_configured_thresholds(analysis.config, self.id)
         return self.finding(
             turns[times - 1],
             f"the model gave nearly the same {_NAMES[block.kind]} {len(turns):,} times,"
             f" from turn {turns[0].number} on",
-            severity=Severity.NOTE if digest else None,
+            severity=Severity.NOTE if is_note else None,
             subject=_NAMES[block.kind],
             tokens=analysis.meter(turns[0]).text(block.text) * (len(turns) - 1),
             times=len(turns),
@@ -116,7 +113,7 @@ class RepeatedText(Rule[Finding]):
         )
 
 
-def _has_news(step: Step, words: set[str], before: set[str]) -> bool:
+def _has_new_content(step: Step, words: set[str], before: set[str]) -> bool:
     """Say whether a text relays a fresh result, or differs by values that the model was just given."""
     given = [part.block for part in step.added if part.block.role is not Role.ASSISTANT]
     results = (block for block in given if block.kind is Kind.TOOL_RESULT and error_in(block) is None)
@@ -134,7 +131,7 @@ def _partition(block: Block) -> Partition:
     return Partition.REASONING if block.kind is Kind.REASONING else Partition.ASSISTANT
 
 
-def _spoken(analysis: Analysis, thread: Thread) -> Iterator[tuple[Turn, list[Block]]]:
+def _model_output(analysis: Analysis, thread: Thread) -> Iterator[tuple[Turn, list[Block]]]:
     """Yield what the model said on each turn: its reply, or else what the next request shows of it."""
     following = {turn.previous: turn for turn in thread.turns}
     for turn in thread.turns:

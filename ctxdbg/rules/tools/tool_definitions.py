@@ -41,10 +41,8 @@ class _Called(NamedTuple):
 class ToolDefinitions(Rule[Finding | _Offer | _Called]):
     """The model is offered too many tools, or their definitions are too long.
 
-    Definitions are paid for on every turn, and the more tools there are, the more often the model
-    picks the wrong one. The finding lists the largest and those that the trace never calls. There
-    is one for each agent. A coding agent's own tools are a note: its user can only remove those of MCP
-    servers.
+    Definitions are paid for on every turn, and more tools mean more wrong choices. The finding lists the
+    largest tools and those that are never called. A coding agent's built-in tools are only a note.
 
     Example: three MCP servers add 47 tools and 14,000 tokens to every request, and four are used.
     """
@@ -52,11 +50,11 @@ class ToolDefinitions(Rule[Finding | _Offer | _Called]):
     id = "tool-definitions"
     group = "tools"
     severity = Severity.WARNING
-    fix = "Offer only the tools that the task needs, chosen once a session so that the cache holds."
+    fix = "Offer only the tools that the task needs. Choose them once per session, to keep the cache valid."
     compares_turns = False
 
     most_tools: int = setting(20, "more tools than this are a warning")
-    most_tokens: int = setting(10_000, "so are definitions of more tokens than this")
+    most_tokens: int = setting(10_000, "definitions with more tokens than this are a warning")
 
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Waste | _Offer | _Called | Coverage]:
         turns = session.turns()
@@ -73,8 +71,8 @@ class ToolDefinitions(Rule[Finding | _Offer | _Called]):
                 agent = MAIN if turn.thread.side else turn.thread.name
                 loads[agent].append(resent_load(turn, sizes[id(tools)]))
         yield _Called(_called(analysis, session))
-        for agent, own in loads.items():
-            yield from self._report(analysis, agent, own)
+        for agent, agent_loads in loads.items():
+            yield from self._report(analysis, agent, agent_loads)
 
     def merge(self, hits: Sequence[Finding | _Offer | _Called]) -> Iterator[Finding]:
         called = {tool for hit in hits if isinstance(hit, _Called) for tool in hit.tools}
@@ -83,11 +81,12 @@ class ToolDefinitions(Rule[Finding | _Offer | _Called]):
         def never_called(shown: Finding, _findings: Sequence[Finding]) -> list[str]:
             unused = {tool: tokens for tool, tokens in offers[shown.turn] if tool not in called}
             cost = amount(sum(unused.values()), shown.extent.exact)
-            return (
-                [f"never called in this trace ({cost} tokens): {listed(unused, _LISTED)}"] if unused else []
-            )
+            line = f"never called in this trace ({cost} tokens): {listed(unused, _LISTED)}"
+            return [line] if unused else []
 
-        return Grouping(summary=never_called, lasting=True).apply(h for h in hits if isinstance(h, Finding))
+        return Grouping(summary=never_called, lasting=True).apply(
+            hit for hit in hits if isinstance(hit, Finding)
+        )
 
     def _report(self, analysis: Analysis, agent: str, loads: list[Load]) -> Iterator[Waste | _Offer]:
         turn = loads[0].turn
@@ -102,7 +101,9 @@ class ToolDefinitions(Rule[Finding | _Offer | _Called]):
             return amount(sum(map(meter.block, tools)), meter.exact)
 
         tools = sorted(turn.snapshot.tools, key=meter.block, reverse=True)
-        evidence = ["the largest: " + ", ".join(f"{tool.name} {cost([tool])}" for tool in tools[:_LARGEST])]
+        evidence = [
+            "the largest tools: " + ", ".join(f"{tool.name} {cost([tool])}" for tool in tools[:_LARGEST])
+        ]
         finding = self.finding(
             turn,
             f"the request defines {plural(len(tools), 'tool')} in {cost(tools)} tokens",
@@ -119,6 +120,5 @@ class ToolDefinitions(Rule[Finding | _Offer | _Called]):
 
 def _called(analysis: Analysis, session: Session) -> frozenset[str]:
     answered = {run.tool for thread in session.threads for run in tool_runs(analysis, thread)}
-    return frozenset(
-        answered | {call.name for turn in session.turns_by_thread() for call in calls_in_reply(turn)}
-    )
+    requested = {call.name for turn in session.turns_by_thread() for call in calls_in_reply(turn)}
+    return frozenset(answered | requested)

@@ -36,18 +36,16 @@ _LONGEST_ENVELOPE = 8_000
 
 @dataclass(frozen=True)
 class ToolMismatch(Rule[Finding]):
-    """A call disagrees with itself about its tools.
+    """The model calls a tool that is not offered, or a failed call is marked as a success.
 
-    The reply calls a tool that its request does not offer, or `tool_choice` or the system prompt
-    demands one. The finding says where the model may have seen the name. It is a note if the call
-    worked all the same. Tools that are unlogged, deferred or kept on the server are not judged.
+    The rule also reports a missing tool that `tool_choice` or the system prompt demands. It ignores tools
+    that are deferred, kept on the server or not logged.
 
-    Or a result reads as an error but is marked as a success, with `is_error: false`, `status: success`
-    or a `success: true` round it. The model may then report that the work is done. It is a note where
-    the API has such a mark and the request leaves it out. What files and commands show is not judged.
+    When a result reads as an error but has `is_error: false` or `success: true`, the model may report that
+    the work is done. If the mark is only left out, this is a note.
 
-    Example: after a hand-back, the triage agent sees another agent's calls of `query_tasks` in its
-    history, and calls that tool although it does not have it.
+    Example: after a hand-off, the triage agent sees another agent's calls of `query_tasks` in its history,
+    and calls that tool although it does not have it.
     """
 
     id = "tool-mismatch"
@@ -60,7 +58,7 @@ class ToolMismatch(Rule[Finding]):
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | Coverage]:
         yield from self._unoffered(analysis, session)
         for thread in session.threads:
-            yield from self._ordered(thread)
+            yield from self._demanded_by_prompt(thread)
         for run in distinct_results(analysis, session):
             if not run.turn.call.request.client and not run.turn.call.request.rebuilt:
                 yield from self._marked_as_success(run)
@@ -89,7 +87,7 @@ class ToolMismatch(Rule[Finding]):
         if unjudged:
             yield Coverage(judged > 0, "tool definitions not logged", tolerable=True)
 
-    def _ordered(self, thread: Thread) -> Iterator[Finding]:
+    def _demanded_by_prompt(self, thread: Thread) -> Iterator[Finding]:
         """Find a tool that the system prompt tells the model to use, and that the thread is never offered."""
         turn = thread.turns[0]
         tools = turn.snapshot.tools
@@ -119,7 +117,7 @@ class ToolMismatch(Rule[Finding]):
         message = f"the reply calls {call.name}, which this request does not offer"
         if seen:
             used = seen.kind in (Kind.TOOL_CALL, Kind.TOOL_RESULT)
-            message += "; the history shows it being used" if used else f"; {seen.role} text mentions it"
+            message += "; the history shows it being used" if used else f"; the {seen.role} text mentions it"
         worked = any(
             run.turn.previous is turn and run.tool == call.name and _is_real_result(run)
             for run in tool_runs(analysis, turn.thread)
@@ -129,7 +127,7 @@ class ToolMismatch(Rule[Finding]):
             message,
             severity=Severity.NOTE if worked else None,
             tool=call.name,
-            evidence=[f"it offers {listed(offered, 4) if offered else 'no tools'}"],
+            evidence=[f"the request offers {listed(offered, 4) if offered else 'no tools'}"],
             block=call,
             command=show_command(turn, "tools"),
         )
@@ -169,9 +167,8 @@ def _is_open_ended(turn: Turn) -> bool:
 
 def _forced_tool(turn: Turn) -> str:
     settings: Any = dict(turn.call.request.settings)
-    return (
-        next(filter(None, (as_text(dig(settings, *path)) for path in _FORCED_TOOL)), "") if settings else ""
-    )
+    names = (as_text(dig(settings, *path)) for path in _FORCED_TOOL)
+    return next(filter(None, names), "") if settings else ""
 
 
 def _is_offered(name: str, turn: Turn) -> bool:
@@ -210,6 +207,6 @@ def _error_in_envelope(result: Block) -> str | None:
         # A record may have an error of its own, such as a failed job's. Only a bare error counts.
         if isinstance(text, dict):
             text = as_text(text) if text.keys() <= {"error", "message", "code"} else None
-        if isinstance(text, str) and (found := error_in(result._replace(text=text))):
-            return found
+        if isinstance(text, str) and (error := error_in(result._replace(text=text))):
+            return error
     return None

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.tools.runs import ToolRun, distinct_results
 from ctxdbg.model import Finding, Session, Severity
+from ctxdbg.rules.base import show_command
 from ctxdbg.rules.common import run_name
 from ctxdbg.rules.grouping import Grouping, grouped
 from ctxdbg.rules.joining import JoinedRule
@@ -48,12 +49,11 @@ class _Longest(NamedTuple):
 
 @dataclass(frozen=True)
 class TruncatedOutput(JoinedRule[_Longest]):
-    """A tool's result was cut in mid-structure, and does not say so.
+    """A tool's result was cut short and does not say so.
 
-    The model takes what is left for the whole, or invents the rest. The rule finds JSON, a Python
-    repr, XML or HTML that never closes, and plain text where a tool's longest results all stop at
-    the same round length. It holds back when the result says that it was shortened, and when the
-    call itself asked for a part, as with `head`.
+    The model takes the part for the whole, or invents what is missing. The rule finds JSON, XML or HTML
+    that never closes, and plain results that all stop at the same round length. It ignores calls that asked
+    for only a part, such as `head`.
 
     Example: `result[:4000]` leaves a list of laptops that ends in `{"name": "ThinkBook 14", "pri`.
     """
@@ -92,11 +92,11 @@ class TruncatedOutput(JoinedRule[_Longest]):
             yield self.finding(
                 run.turn,
                 f"{run_name(run)} returned {inside} that breaks off after {len(text):,} characters,"
-                " with no notice",
+                " without saying so",
                 run=run,
                 tokens=analysis.tokens(run.result, run.turn),
-                evidence=[f"it ends {quote(text[-_SHOWN_END:])}"],
-                command=("show", f"turn{run.turn.number}", "--partition", run.result.partition, "--full"),
+                evidence=[f"it ends with {quote(text[-_SHOWN_END:])}"],
+                command=(*show_command(run.turn, run.result.partition), "--full"),
                 agent_fix="Have the agent save such output to a file and query that.",
             )
 

@@ -26,14 +26,14 @@ class _Written(NamedTuple):
 
 @dataclass(frozen=True)
 class UnexecutedCall(Rule[Finding]):
-    """A reply holds a tool call as text, and it never ran.
+    """The model wrote a tool call as plain text, and the tool never ran.
 
-    The server's parser did not recognise the model's markup, or the model went on and wrote the
-    tool's result itself. No error is raised, and the answer rests on nothing. It holds back when the
-    application parsed the text and sent a result, and when the reply only shows what a call looks like.
+    Either the server did not recognise the model's markup, or the model made up the tool's result. No error
+    is raised, so the answer has no real data behind it. The rule is quiet if the application parsed the
+    text and sent a result.
 
-    Example: vLLM runs without a tool parser, so `<tool_call>{"name": "get_weather", …}</tool_call>`
-    comes back as content, and `tool_calls` is empty.
+    Example: vLLM runs without a tool parser, so `<tool_call>{"name": "get_weather", …}</tool_call>` comes
+    back as content, and `tool_calls` is empty.
     """
 
     id = "unexecuted-call"
@@ -52,41 +52,34 @@ class UnexecutedCall(Rule[Finding]):
     def _in_thread(self, analysis: Analysis, thread: Thread) -> Iterator[Finding]:
         written = list(_written(thread))
         following = {turn.previous: turn for turn in thread.turns} if written else {}
-        ran = [_ran(analysis, one, following.get(one.turn)) for one in written]
-        for one, was_run in zip(written, ran, strict=True):
-            after = following.get(one.turn)
+        ran = [_ran(analysis, reply, following.get(reply.turn)) for reply in written]
+        for reply, was_run in zip(written, ran, strict=True):
+            after = following.get(reply.turn)
             if was_run or (after and Event.RETRIED in after.events):
                 continue
-            if one.call.result:
-                yield self._made_up(one)
             # Where the application parses calls itself, only a user's next question shows that it missed one.
-            elif (one.native and (after or not any(ran))) or (after and not any(ran) and _asks(after)):
-                yield self._left(one)
+            missed = (after or not any(ran)) if reply.native else (after and not any(ran) and _asks(after))
+            if missed or reply.call.result:
+                yield self._report(reply)
 
-    def _left(self, one: _Written) -> Finding:
+    def _report(self, reply: _Written) -> Finding:
+        turn, block, call, native = reply
+        if call.result:
+            message = f"the model wrote the result of {call.tool} itself, and the tool never ran"
+            fix = "End the reply after the call with a stop sequence, or use the API's tool calling."
+        else:
+            cause = "tool_calls is empty, so it" if native else "it"
+            message = f"the reply contains a call to {call.tool} as text, and {cause} never ran"
+            fix = "" if native else "Parse this form of call too, or use the API's tool calling."
         return self.finding(
-            one.turn,
-            f"the reply holds a call to {one.call.tool} as text, and "
-            + ("tool_calls is empty, so it" if one.native else "it")
-            + " never ran",
-            subject="call as text",
-            tool=one.call.tool,
-            evidence=[quote(one.block.text[one.call.start :], 100)],
-            block=one.block,
-            command=show_command(one.turn),
-            fix="" if one.native else "Parse this form of call too, or use the API's own tool calling.",
-        )
-
-    def _made_up(self, one: _Written) -> Finding:
-        return self.finding(
-            one.turn,
-            f"the model wrote the result of {one.call.tool} itself, and the tool never ran",
-            subject="made-up result",
-            tool=one.call.tool,
-            evidence=[quote(one.call.result, 100)],
-            block=one.block,
-            command=show_command(one.turn),
-            fix="End the reply at the call with a stop sequence, or use the API's own tool calling.",
+            turn,
+            message,
+            subject="made-up result" if call.result else "call as text",
+            tool=call.tool,
+            evidence=[quote(call.result or block.text[call.start :], 100)],
+            block=block,
+            command=show_command(turn),
+            fix=fix,
         )
 
 
@@ -110,15 +103,17 @@ def _wants_a_sample(turn: Turn) -> bool:
     return any(block.role is Role.USER and _ASKS_FOR_A_SAMPLE.search(block.text[-500:]) for block in asked)
 
 
-def _ran(analysis: Analysis, one: _Written, after: Turn | None) -> bool:
+def _ran(analysis: Analysis, written: _Written, after: Turn | None) -> bool:
     if after is None:
         return False
     for part in analysis.step(after).arrived:
         if part.block.kind in (Kind.TOOL_CALL, Kind.TOOL_RESULT):
             return True
         # A result may be appended to the reply, or to a prompt that holds the reply.
-        _, reply, rest = part.text.rpartition(one.block.text.strip())
-        if (reply or part.text.strip() not in one.block.text) and looks_like_result(rest, one.call.tool):
+        _, reply, rest = part.text.rpartition(written.block.text.strip())
+        if (reply or part.text.strip() not in written.block.text) and looks_like_result(
+            rest, written.call.tool
+        ):
             return True
     return False
 

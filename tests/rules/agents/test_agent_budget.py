@@ -29,7 +29,7 @@ def handed(task):
 def test_a_sub_agent_passes_its_tokens(name):
     (found,) = findings(RULE, sized(), agents={name: {"max_tokens": 2_000}})
     assert (found.severity, found.turn.number, found.tokens) == ("warning", 2, 400)
-    assert found.message == "worker-1 holds 2,400 tokens, over its limit of 2,000"
+    assert found.message == "the context of worker-1 has 2,400 tokens, over its limit of 2,000"
 
 
 def test_the_closest_name_wins_and_the_limit_itself_is_allowed():

@@ -32,7 +32,7 @@ def prompted(prompt):
 def test_the_tax_is_copies_times_size():
     (found,) = findings(RULE, briefed(lambda n: BACKGROUND, 8).records)
     assert (found.severity, found.tokens) == ("warning", 8 * size(BACKGROUND))
-    assert found.message.endswith(f"a tax of {8 * size(BACKGROUND):,} tokens")
+    assert found.message.endswith(f"{8 * size(BACKGROUND):,} tokens in all")
     assert found.turn.thread.name == "worker-2"
 
 

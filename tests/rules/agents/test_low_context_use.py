@@ -18,7 +18,7 @@ def briefed(background, answer, workers=1):
 def test_a_tenth_is_too_little_and_a_half_is_enough(text):
     (found,) = findings(RULE, briefed(text(50), text(5), workers=3).records)
     assert (found.severity, found.turn.thread.name) == ("note", "worker-0")
-    assert "echoes an estimated 10% of" in found.message
+    assert "seems to use only ~10% of" in found.message
     assert found.evidence[-1] == "the same goes for worker-1 and worker-2"
     assert findings(RULE, briefed(text(50), text(25)).records) == []
 

@@ -22,7 +22,7 @@ def test_reasoning_in_another_agents_prompt(thought):
     crew.agent("writer", f"Write the letter. Notes: {json.dumps(thought)} {ANSWER}").say()
     (found,) = findings(RULE, crew.records)
     assert (found.severity, found.turn.thread.name) == ("warning", "writer")
-    assert found.message == "what auditor thought at turn 1 is in the context of writer"
+    assert found.message == "the reasoning of auditor at turn 1 is in the context of writer"
 
 
 def test_think_text_returned_by_many_workers_is_one_finding():

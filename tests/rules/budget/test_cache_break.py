@@ -55,7 +55,7 @@ def test_reordered_tools_but_not_a_new_one():
     def then(later):
         return [chat([PROMPT], tools=tools[:4])[0], chat([PROMPT] * 2, tools=later)[1]]
 
-    assert findings(RULE, then(tools[3::-1]))[0].evidence[0] == "d stands where a stood"
+    assert findings(RULE, then(tools[3::-1]))[0].evidence[0] == "d is now where a was"
     assert not findings(RULE, then(tools))
 
 
@@ -162,7 +162,7 @@ def test_the_only_marker_stands_behind_what_changes():
         for n in range(3)
     ]
     (found,) = findings(RULE, lines)
-    assert "behind text that changes" in found.message
+    assert "after text that changes" in found.message
 
 
 def test_no_marker_is_owed_where_a_gateway_caches_or_the_entry_would_have_expired():
@@ -198,7 +198,7 @@ def test_the_only_marker_is_on_a_note_that_each_request_replaces(usage):
         for n in range(4)
     ]
     (found,) = findings(RULE, lines)
-    assert "behind text that changes" in found.message
+    assert "after text that changes" in found.message
     assert not findings("cache-rebuild", lines)
 
 

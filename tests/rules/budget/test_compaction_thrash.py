@@ -45,4 +45,4 @@ def test_re_reads_are_blamed_where_they_refill_the_context(same_file):
         session.read("route.py" if same_file else f"part{n}.py", 900, prose(900, n * (not same_file)))
         session.work(1).compact()
     (finding,) = findings(RULE, session.work(1).records)
-    assert ("re-reads" in finding.message, "route.py" in finding.evidence[0]) == (same_file, same_file)
+    assert ("results again" in finding.message, "route.py" in finding.evidence[0]) == (same_file, same_file)

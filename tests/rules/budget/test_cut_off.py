@@ -15,7 +15,7 @@ def test_a_reply_at_the_limit_and_its_finished_twin():
         RULE, [with_settings(record([user("讲讲")], "第一点是", finish="length"), max_tokens=64)]
     )
     assert finding.message == "the reply stopped at the output limit of 64 tokens"
-    assert finding.evidence == ("it ends “第一点是”",)
+    assert finding.evidence == ("it ends with “第一点是”",)
     assert not findings(RULE, [record([user("讲讲")], "第一点是价格。")])
 
 
@@ -51,4 +51,4 @@ def test_a_reply_that_fills_the_window_is_not_blamed_on_the_output_limit():
     line = record([user("go")], "First,", finish="length")
     line["request"]["model"] = "gpt-4o"
     line["response"]["usage"] = {"prompt_tokens": 127_900, "completion_tokens": 100}
-    assert findings(RULE, [line])[0].message == "the reply stopped at the end of the window"
+    assert findings(RULE, [line])[0].message == "the reply stopped at the end of the context window"

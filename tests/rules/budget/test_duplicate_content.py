@@ -77,7 +77,7 @@ def test_a_short_exchange_that_is_saved_again():
     lines = [*conversation(talk), record([*talk[:2], *talk, user("and?")], "ok")]
     (found,) = findings(RULE, lines)
     assert found.severity == "warning"
-    assert "stands twice at turn 3" in found.message
+    assert "appear twice at turn 3" in found.message
 
 
 def test_a_question_that_is_asked_and_answered_again_is_no_copy():

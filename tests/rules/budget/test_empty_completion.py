@@ -48,11 +48,11 @@ def test_without_a_window_it_compares_with_the_largest_answered_turn():
     first = record([user("a")], "b", model="qwen3", usage=9_000)
     second = record([user("a"), assistant("b"), user("c")], "<think>", model="qwen3", usage=12_000)
     (finding,) = findings(RULE, [first, second])
-    assert finding.message.endswith("12,000 tokens; the largest turn that was answered had 9,000")
+    assert finding.message.endswith("12,000 tokens; the largest request that got an answer had 9,000")
 
 
 def test_a_small_context_is_not_blamed():
-    assert "had room" in findings(RULE, [record([user("hi")], "")])[0].fix
+    assert "not full" in findings(RULE, [record([user("hi")], "")])[0].fix
 
 
 def test_anthropic_thinking_alone_counts_unless_the_turn_is_paused():

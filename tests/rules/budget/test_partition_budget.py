@@ -16,7 +16,7 @@ def test_a_cap_in_tokens_fires_once_from_the_first_turn_over_it():
 def test_a_share_is_of_the_window_less_the_reserve():
     assert not findings(RULE, TALK, budgets={"assistant": "50%"}, window=2_000)
     (finding,) = findings(RULE, TALK, budgets={"assistant": "50%"}, window=2_000, output_reserve=400)
-    assert "over its cap of 800 (50% of the usable window)" in finding.message
+    assert "over its budget of 800 (50% of the usable window)" in finding.message
 
 
 @pytest.mark.parametrize(

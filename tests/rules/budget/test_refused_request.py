@@ -23,7 +23,7 @@ def test_broken_arguments_are_named_and_retries_counted():
     assert (found.turn.number, found.times, found.severity) == (2, 3, "error")
     assert (
         found.message
-        == "3 requests were refused: messages[2] holds a call to write whose arguments are not JSON"
+        == "3 requests were refused: messages[2] has a call to write whose arguments are not JSON"
     )
     assert "unchanged 2 times" in found.evidence[1]
 
@@ -50,7 +50,7 @@ def test_the_same_history_is_fine_where_it_is_answered():
             "Invalid image at messages.3.content",
             "messages[3], “See it”",
         ),
-        ([assistant("Ok"), user("More")], 400, "输入内容包含敏感信息", "messages[2] and what follows"),
+        ([assistant("Ok"), user("More")], 400, "输入内容包含敏感信息", "from messages[2] on"),
     ],
 )
 def test_it_points_to_the_message(news, status, error, expected):

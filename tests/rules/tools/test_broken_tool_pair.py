@@ -21,7 +21,7 @@ def test_a_checkpointer_that_filters_tool_messages_out():
     (found,) = findings(RULE, [*conversation(WHOLE), *later])
     assert (found.turn.number, found.severity, found.tool) == (3, "error", "stock")
     assert "has no result" in found.message
-    assert "stub" in found.fix
+    assert "short note" in found.fix
 
 
 def test_a_window_that_cuts_a_call_from_its_result():
@@ -102,10 +102,10 @@ def test_parallel_results_in_two_messages():
 def test_it_says_that_a_trim_took_one_half():
     whole = [user("go"), CALL, RESULT]
     (found,) = findings(RULE, [record(whole, "ok"), record([RESULT, assistant("ok"), user("more")])])
-    assert found.evidence == ("turn 1 held the call, and it was dropped alone",)
+    assert found.evidence == ("turn 1 still had the call; it was then dropped without its other half",)
 
 
 def test_a_result_that_stands_before_its_call_is_one_finding():
     call, result = tool_use("lookup", {}, "3 rows")
     (found,) = findings(RULE, [record([user("Look it up."), result, call])])
-    assert "stands before its call" in found.message
+    assert "comes before its call" in found.message

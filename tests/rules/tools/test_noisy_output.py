@@ -34,7 +34,7 @@ def returning(result, arguments=None, **options):
 )
 def test_each_kind_is_named_with_the_size_once_cleaned(result, kind):
     (found,) = findings(RULE, returning(result))
-    assert found.message.endswith(f"once cleaned: {kind}")
+    assert found.message.endswith(f"without this noise: {kind}")
     before, after = (int(size.replace(",", "")) for size in re.findall(r"\d[\d,]*", found.message)[:2])
     assert after < before > 200
 

@@ -15,7 +15,7 @@ def test_over_twenty_tools_lists_the_largest_and_those_never_called():
     )
     assert (found.turn.number, found.turn.session.id) == (1, "s1")
     assert "21 tools" in found.message
-    assert found.evidence[0].startswith("the largest: verbose")
+    assert found.evidence[0].startswith("the largest tools: verbose")
     assert found.evidence[1].endswith("and 14 more")
     assert "tool_0" not in found.evidence[1]
 
