@@ -10,7 +10,7 @@ from ctxdbg.support.text.regex import lazy_regex
 _LONGEST_LINE = 200
 _RETRIEVED = (
     r"knowledge|context|documents?|docs|sources?|passages?|excerpts?|chunks?|references?|evidence|results?"
-    r"|faqs?|snippets?|片段|常见问题|知识|资料|文档|上下文|检索|搜索结果|已知信息|背景信息"
+    r"|faqs?|片段|常见问题|知识|资料|文档|上下文|检索|搜索结果|已知信息|背景信息"
 )
 _SUPPLIED = (
     r"findings|notes|research|outputs?|drafts?|reports?|articles?|texts?|content|data|transcript|schema|tools"
@@ -53,6 +53,10 @@ _END_MARK = lazy_regex(r"[\W_]{1,12}[\w ]{0,30}(?:end|结束)[\w ]{0,30}[\W_]{1,
 _NO_VALUE = lazy_regex(r""".*[:：] *(?:null|""|'')""")
 _NO_RESULTS = lazy_regex(r"(?:[^\"]*[:：] *)?(?:None|\[\]|\{\})")
 """This is what a search that returned nothing looks like once it is formatted into a prompt."""
+_NAMES_A_SEARCH = lazy_regex(
+    r"context|documents|knowledge|passages|retriev|search|检索|搜索|知识|资料|已知信息", re.IGNORECASE
+)
+"""A plain `Result:` is not enough, because code that an agent runs often returns `None`."""
 _FIELD = lazy_regex(r"[\w -]{1,30}:")
 _LABEL_SHAPES = (_HEADING, _OPENING_TAG, _EMPTY_ELEMENT, _LABEL, _NO_VALUE, _START_MARK)
 
@@ -111,7 +115,7 @@ def _has_no_results(label: str, following: list[str]) -> bool:
     """Say whether a label for retrieved text is followed by `None` or `[]` and then by no more data."""
     value, *rest = [*following, ""] if _LABEL.fullmatch(label) else [label, *following]
     is_data = bool(rest and _FIELD.match(rest[0])) and not _asks_next(rest)
-    return bool(_NAMES_RETRIEVED.search(label) and _NO_RESULTS.fullmatch(value)) and not is_data
+    return bool(_NAMES_A_SEARCH.search(label) and _NO_RESULTS.fullmatch(value)) and not is_data
 
 
 def _is_blank(label: str, following: list[str], gap: int) -> bool:

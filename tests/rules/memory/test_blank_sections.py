@@ -90,3 +90,8 @@ def test_a_search_that_finds_nothing_once_is_a_note():
         lines.append(record([system(f"Help.\n<context>\n{found}\n</context>"), *history], f"Answer {n}."))
         history += [assistant(f"Answer {n}.")]
     assert [(finding.severity, finding.turn.number) for finding in findings(RULE, lines)] == [("note", 2)]
+
+
+@pytest.mark.parametrize("text", ["Last output from code snippet:\nNone", "Execution result: None"])
+def test_code_that_an_agent_ran_may_return_none(text):
+    assert seen(user("Add the numbers."), assistant("print(1 + 2)"), user(text)) == []
