@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ctxdbg.analysis.parts import Splitter
-from ctxdbg.ingest.threads.evidence import Setup, reply_text
+from ctxdbg.ingest.threads.evidence import Setup, output_text
 from ctxdbg.model import HISTORY, Change, Event, Kind, Op, Part, Partition, Role, Turn
 from ctxdbg.support.text.quoting import quoted_share
 from ctxdbg.support.text.regex import lazy_regex
@@ -93,7 +93,7 @@ def _summarisers_text(turn: Turn, splitter: Splitter) -> tuple[Part, ...]:
     """What a summariser wrote is a summary, also without a marker, or in the same words as the last time."""
     if turn.summarised_by is None:
         return ()
-    written = reply_text(turn.summarised_by.call.reply)
+    written = output_text(turn.summarised_by.call.reply)
     parts = [
         placed.part for placed in splitter.place_all(turn.snapshot) if placed.part.block.kind is Kind.TEXT
     ]

@@ -2,23 +2,28 @@
 
 import re
 
-from ctxdbg.model import Kind, Part, Turn
+from ctxdbg.ingest.threads.evidence import output_text
+from ctxdbg.model import Part, Turn
 from ctxdbg.support.text.regex import lazy_regex
 
 _ADDRESSES_MODEL = lazy_regex(
     r"\byour?\b|(?:^|, )(?:please|continue|resume|read|see|refer)\b|你|请(?:继续|根据|基于)", re.IGNORECASE
 )
 _MOST_WRAPPER_LINES = 6
+_SHORTEST_COPIED_LINE = 20
 
 
 def summary_body(summary: Part, turn: Turn) -> str:
     """Return the text that the summariser wrote, without the program's lines before and after it."""
-    reply = (turn.summarised_by.call.reply.blocks or ()) if turn.summarised_by else ()
-    written = "\n".join(block.text for block in reply if block.kind is Kind.TEXT)
-    if written.strip() and written.strip() in summary.text:
-        return written.strip()
-    # The log lacks the reply, or the program changed it. A summary reports, and a wrapper gives orders.
+    written = output_text(turn.summarised_by.call.reply) if turn.summarised_by else ""
+    if written and written in summary.text:
+        return written
     lines = [line for line in summary.text.split("\n") if line.strip()]
+    # A program may use only part of the reply, such as what stands between two tags.
+    copied = [number for number, line in enumerate(lines) if line.strip() in written]
+    if any(len(lines[number]) >= _SHORTEST_COPIED_LINE for number in copied):
+        return "\n".join(lines[copied[0] : copied[-1] + 1])
+    # The log lacks the reply, or the program changed it. A summary reports, and a wrapper gives orders.
     start, end = _wrapper_length(lines, written), len(lines) - _wrapper_length(lines[::-1], written)
     return "\n".join(lines[start:end]) or summary.text
 

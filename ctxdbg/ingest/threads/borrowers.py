@@ -11,11 +11,11 @@ from ctxdbg.ingest.threads.evidence import (
     clues,
     has_answers,
     newest_input,
-    reply_text,
+    output_text,
     texts_of,
 )
 from ctxdbg.ingest.threads.links import Lineage, Link
-from ctxdbg.model import Block, Call, Kind, Partition, Role
+from ctxdbg.model import Block, Call, Event, Kind, Partition, Role
 from ctxdbg.support.text.quoting import ENOUGH_OF_A_REPLY, quoted_share
 
 _MOST_IN_A_ROW = 8
@@ -25,6 +25,8 @@ _NOT_ANSWERS = (Role.SYSTEM, Role.USER)
 def borrowers_before(call: Call, lineage: Lineage) -> int:
     """Count the calls at the end of a lineage that this call shows to have been helpers."""
     snapshot, tip = call.request.snapshot, lineage.tip
+    if len(lineage.links) > 1 and Event.SUMMARISER in tip.call.events:  # the log says so
+        return 1
     extends = snapshot.history.shared_length(tip.history) == len(tip.history)
     if len(lineage.links) == 1 or (extends and snapshot[:2] == tip.call.request.snapshot[:2]):
         return 0
@@ -46,7 +48,7 @@ def borrowers_at_end(lineage: Lineage) -> int:
 
 def holds_reply_of(link: Link, call: Call, roles: Container[Role] = tuple(Role)) -> bool:
     """Say whether a request quotes a call's reply, in a message of one of these roles."""
-    written = reply_text(link.call.reply)
+    written = output_text(link.call.reply)
     texts = (block.text for block in texts_of(call.request.snapshot) if block.role in roles)
     return any(quoted_share(written, text) >= ENOUGH_OF_A_REPLY for text in texts)
 

@@ -10,13 +10,28 @@ from dataclasses import replace
 from itertools import groupby, islice, pairwise
 from typing import NamedTuple
 
-from ctxdbg.ingest.threads.evidence import Setup, opening_blocks, reply_text, same_template, texts_of
+from ctxdbg.ingest.threads.evidence import (
+    Setup,
+    first_text,
+    opening_blocks,
+    reply_text,
+    same_template,
+    texts_of,
+)
 from ctxdbg.model import Block, Call, Message, Role, Snapshot, Store
 from ctxdbg.support.text.regex import lazy_regex
 
-_LABELLED = lazy_regex(
-    r"^[ \t]{0,8}(?P<label>[\[*# ]{0,4}\w[\w .-]{0,23}[\]*]{0,2}[:：]\*{0,2})(?P<line>.*)", re.M
+_LABEL_FORMS = (
+    r"[-\[*# ]{0,4}\w[\w .-]{0,23}[\]*]{0,2}[:：]\*{0,2}",  # Human:  or  - **Human**:
+    r"<\|\w{1,20}\|>\w{0,12}",  # <|im_start|>user
+    r"[\[【<]\w[\w =\"'-]{0,29}[\]】>]",  # [user]  or  <message role="user">
+    r"#{1,4} \w[\w ]{0,23}$",  # a heading
 )
+# The speaker's words may start on the next line.
+_LABELLED = lazy_regex(
+    rf"^[ \t]{{0,8}}(?P<label>{'|'.join(_LABEL_FORMS)})(?=\s{{0,16}}(?P<line>.*))", re.MULTILINE
+)
+_CLOSING_TAG = lazy_regex(r"(?:</\w{1,20}>|<\|\w{1,20}\|>)[ \t]{0,8}$", re.MULTILINE)
 _CUE = lazy_regex(r"\n(AI|Assistant|助手)([:：]) ?\Z")
 """A prompt that ends with the model's label asks it to write the next line."""
 _USER_LABEL = lazy_regex(r"^(?:Human|User|用户)[:：]", re.MULTILINE)
@@ -34,7 +49,13 @@ class _Template(NamedTuple):
     model_label: str
 
     def fits(self, snapshot: Snapshot) -> bool:
-        return _same_prompt(self.example, snapshot)
+        setup = Setup(snapshot)
+        if not setup.matches(Setup(self.example)):
+            return False
+        # Without a system prompt, only its opening words tell this prompt from a helper's.
+        openings = (self.preamble + self.user_label, self.preamble + self.model_label)
+        opens_alike = first_text(snapshot).startswith(openings) or same_template(self.example, snapshot)
+        return opens_alike or not setup.is_bare
 
 
 class _Answer(NamedTuple):
@@ -97,11 +118,6 @@ def _is_one_prompt(call: Call) -> bool:
     return all(message.role in (Role.SYSTEM, Role.USER) for message in history)
 
 
-def _same_prompt(ours: Snapshot, theirs: Snapshot) -> bool:
-    setup = Setup(ours)
-    return setup.matches(Setup(theirs)) and (not setup.is_bare or same_template(ours, theirs))
-
-
 def _answers_of(call: Call) -> Iterator[tuple[str, _Answer]]:
     """Yield a reply by its opening. A program may keep only what follows a label such as `Final answer:`."""
     reply = reply_text(call.reply)
@@ -111,21 +127,30 @@ def _answers_of(call: Call) -> Iterator[tuple[str, _Answer]]:
 
 
 def _opening(text: str) -> str:
-    return text.lstrip()[:_OPENING].partition("\n")[0].rstrip()
+    """Return the start of a speaker's first line, without a closing tag."""
+    first_line = text.lstrip()[: 2 * _OPENING].partition("\n")[0]
+    return _CLOSING_TAG.sub("", first_line)[:_OPENING].rstrip()
 
 
 def _template_of(text: str, snapshot: Snapshot, answers: dict[str, _Answer]) -> _Template | None:
     """Learn the labels from an earlier call's question and reply, or else from a closing cue."""
     for asked, answered in pairwise(_LABELLED.finditer(text)) if answers else ():
-        answer, question = answers.get(_opening(answered["line"])), asked["line"].strip()
+        answer, question = answers.get(_opening(answered["line"])), _opening(asked["line"])
         if answer and question and asked["label"] != answered["label"]:
+            template = _Template(snapshot, text[: asked.start()], asked["label"], answered["label"])
             earlier = answer.call.request.snapshot
-            if _same_prompt(earlier, snapshot) and any(question in b.text for b in texts_of(earlier)):
-                return _Template(snapshot, text[: asked.start()], asked["label"], answered["label"])
+            if template.fits(earlier) and _awaits_answer(earlier, question, template.model_label):
+                return template
     cue = _CUE.search(text, max(len(text) - _OPENING, 0))
     if cue and (user := _USER_LABEL.search(text)):
         return _Template(snapshot, text[: user.start()], user[0], cue[1] + cue[2])
     return None
+
+
+def _awaits_answer(snapshot: Snapshot, question: str, model_label: str) -> bool:
+    """Say whether a request holds a question, and no line of the model's after it."""
+    _, asked, rest = "\n".join(block.text for block in texts_of(snapshot)).rpartition(question)
+    return bool(asked) and not rest.partition(f"\n{model_label}")[2].strip()
 
 
 def _speakers(
@@ -139,8 +164,10 @@ def _speakers(
         has_question = preamble and block.role is Role.USER and text.strip().startswith(preamble + "\n")
         return ((0, Role.SYSTEM), (text.index(preamble) + len(preamble), Role.USER)) if has_question else ()
     cuts: list[tuple[int, Role | None]] = [(0, Role.SYSTEM)]
-    for label in labels:
+    for label, end in zip(labels, [*(label.start() for label in labels[1:]), len(text)], strict=True):
         cuts += [(label.start(), None), (label.end(), roles[label[1]])]
+        if label[1].startswith("<") and (closing := _CLOSING_TAG.search(text, label.end(), end)):
+            cuts += [(closing.start(), None), (closing.end(), block.role)]
     # The template, or the new question, may go on after the model's last line.
     last = text[labels[-1].end() :]
     if cuts[-1][1] is Role.ASSISTANT and (answer := answers.get(_opening(last))) and answer.text in last:

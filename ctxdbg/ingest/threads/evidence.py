@@ -1,6 +1,6 @@
 """What in a request shows whose conversation it is."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from functools import cached_property, lru_cache
 from itertools import chain
 
@@ -12,7 +12,7 @@ from ctxdbg.support.text.similarity import common_start, containment, terms
 _PROMPT_SAMPLE = 4_000
 _SAME_PROMPT = 0.7
 _SHORTEST_TASK = 12
-_SHORTEST_TEMPLATE = 30
+_SHORTEST_TEMPLATE_BYTES = 30
 _MEMORY = (Partition.SUMMARY, Partition.KEY_FACTS)
 
 
@@ -58,6 +58,12 @@ def argument_texts(reply: Reply) -> Iterator[str]:
         )
 
 
+def output_text(reply: Reply) -> str:
+    """Return what a helper wrote. With structured output, that is the arguments of a tool call."""
+    calls = (block.text for block in reply.blocks or () if block.kind is Kind.TOOL_CALL)
+    return reply_text(reply) or "\n".join(argument_texts(reply)) or "\n".join(calls)
+
+
 def blocks_of(messages: Iterable[Message]) -> Iterator[Block]:
     return (block for message in messages for block in message.blocks)
 
@@ -69,8 +75,13 @@ def texts_of(snapshot: Snapshot) -> Iterator[Block]:
 
 def same_template(ours: Snapshot, theirs: Snapshot) -> bool:
     """Say whether two requests open with the same words. It tells calls apart that have no system prompt."""
-    openings = (next((block.text for block in texts_of(snapshot)), "") for snapshot in (ours, theirs))
-    return common_start(*openings) >= _SHORTEST_TEMPLATE
+    opening = first_text(ours)
+    shared = opening[: common_start(opening, first_text(theirs))]
+    return len(shared.encode(errors="replace")) >= _SHORTEST_TEMPLATE_BYTES
+
+
+def first_text(snapshot: Snapshot) -> str:
+    return next((block.text for block in texts_of(snapshot)), "")
 
 
 def newest_input(history: History) -> History:
@@ -109,7 +120,7 @@ class Setup:
 
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
-        self._tools = {tool.name for tool in snapshot.tools}
+        self._tools = frozenset(tool.name for tool in snapshot.tools)
 
     @cached_property
     def _prompt(self) -> str:
@@ -128,9 +139,20 @@ class Setup:
     def is_bare(self) -> bool:
         return not (self._tools or self._words)
 
+    @property
+    def key(self) -> Hashable:
+        """Two setups have the same key if they match."""
+        return self._tools, self._first_line
+
     def matches(self, other: "Setup") -> bool:
         """A stricter test than `resembles`, which a framework's boilerplate can make two agents pass."""
-        return self._tools == other._tools and self._first_line == other._first_line
+        return self.key == other.key
+
+    def opens_like(self, other: "Setup") -> bool:
+        """Like `resembles`, but it looks only at the first line, since the rest may quote a conversation."""
+        if self.matches(other) or (self._tools and self._tools == other._tools):
+            return True
+        return containment(terms(self._first_line), terms(other._first_line)) > _SAME_PROMPT
 
     def resembles(self, other: "Setup") -> bool:
         # What follows a prompt's first line may be an unmarked memory, which changes all the time.

@@ -126,11 +126,11 @@ class Linker:
         if Event.BRANCHED in call.events:
             return base or self._giver_of_last_answer(history), False
         if base and (
-            base is base.lineage.tip or (next_role is not Role.SYSTEM and self._is_branch(call, base))
+            _is_last_step(base, call) or (next_role is not Role.SYSTEM and self._is_branch(call, base))
         ):
             if not self._only_asked_alike(call, base):
                 return base, False
-            if sum(map(len, clues(base.history.last.blocks))) >= 2 * _SURE_WEIGHT:
+            if sum(len(clue.encode()) for clue in clues(base.history.last.blocks)) >= 2 * _SURE_WEIGHT:
                 return base, True
         return self._by_overlap(call) or (None, False)
 
@@ -237,6 +237,12 @@ class Linker:
             if asked.role is Role.USER and any(c in b.text for b in asked.blocks for c in distinctive):
                 return lineage.tip, not self._one_session
         return None
+
+
+def _is_last_step(link: Link, call: Call) -> bool:
+    """Say whether a link is the end of its lineage, apart from helpers that this call passes over."""
+    lineage = link.lineage
+    return link is lineage.tip or link is lineage.links[-1 - borrowers_before(call, lineage)]
 
 
 def _keeps_history(call: Call, giver: Link) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
@@ -68,6 +68,11 @@ class Link:
         return Setup(self.call.request.snapshot)
 
     @property
+    def changes_setup(self) -> bool:
+        """True if it takes over the history of a call that had another system prompt or other tools."""
+        return self.previous is not None and not self.setup.resembles(self.previous.setup)
+
+    @property
     def history(self) -> History:
         return self.call.request.snapshot.history
 
@@ -92,6 +97,13 @@ class Lineage:
             return False
         return QuoteKind.REPLY not in self.source.kinds or bool(self.links[0].call.request.snapshot.tools)
 
+    def with_hosts(self) -> Iterator[Lineage]:
+        """Yield this lineage, its host, the host of that, and so on."""
+        lineage: Lineage | None = self
+        while lineage:
+            yield lineage
+            lineage = lineage.host
+
     @property
     def tip(self) -> Link:
         return self.links[-1]
@@ -101,7 +113,7 @@ class Lineage:
         return len(self.links) > 1 and has_answers(self.tip.history)
 
     @property
-    def converses(self) -> bool:
+    def resends_its_answers(self) -> bool:
         """Its own answers come back in its history, as a router's or a judge's do not."""
         answer = next((m for m in reversed(self.tip.history) if m.role is Role.ASSISTANT), None)
         said = (clue for link in self.links[:-1] for clue in clues(link.call.reply.blocks or ()))

@@ -1,12 +1,13 @@
 """Decides whether a call that draws on earlier calls continues their conversation, or works for it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import islice
 from typing import NamedTuple
 
+from ctxdbg.ingest.threads.borrowers import holds_reply_of
 from ctxdbg.ingest.threads.evidence import Setup, has_answers, reply_text, same_template, texts_of
 from ctxdbg.ingest.threads.links import Lineage, Link, Quoted, QuoteKind
-from ctxdbg.model import Call
+from ctxdbg.model import Call, Role
 
 _MOST_HOSTS = 4
 _MOST_FORERUNNERS = 2
@@ -39,10 +40,10 @@ def place_by_quotes(
 ) -> Placement:
     """Place a call that quotes another. `session` is the latest lineages of its session, if it has an id."""
     lineage, setup = quoted.link.lineage, Setup(call.request.snapshot)
+    home = _home(call, lineage)
     works_for_it = guess if guess.previous else Placement(host=lineage, source=quoted)
     if QuoteKind.TASK in quoted.kinds and (session is not None or not setup.matches(lineage.setup)):
         return works_for_it
-    home = _home(call, lineage)
     if QuoteKind.REPLY not in quoted.kinds:
         # Users ask alike, so an input counts only where a call of another kind wraps it in its own prompt.
         is_other_kind = not setup.resembles(lineage.setup) or (setup.is_bare and quoted.texts > 1)
@@ -80,26 +81,33 @@ def forerunner(call: Call, recent: Iterable[Lineage]) -> Lineage | None:
 
 def _home(call: Call, lineage: Lineage) -> Lineage | None:
     """Find the call's own agent: this lineage, or one that it works for."""
-    chain = list(islice(_with_hosts(lineage), _MOST_HOSTS))
+    chain = list(islice(lineage.with_hosts(), _MOST_HOSTS))
     if home := next((other for other in chain if _is_same_agent(call, other)), None):
         return home
     # Without a system prompt, a conversation is known only by taking the reply of its helper.
+    if not _is_bare_but_for(lineage.tip, call):
+        return None
+    # A helper may have borrowed its messages. Another bare helper would be sent a single message.
+    snapshot = call.request.snapshot
+    is_history = Setup(snapshot).is_bare and len(snapshot.history) > 1 and has_answers(lineage.tip.history)
+    if lineage.setup.is_bare and (lineage.tip.changes_setup or (is_history and not lineage.source)):
+        return lineage
     host = lineage.host
-    if host and lineage.source and host.setup.is_bare and Setup(call.request.snapshot).is_bare:
+    if host and lineage.source and host.setup.is_bare:
         return host if QuoteKind.INPUT in lineage.source.kinds or has_answers(host.tip.history) else None
     return None
 
 
-def _with_hosts(lineage: Lineage | None) -> Iterator[Lineage]:
-    while lineage:
-        yield lineage
-        lineage = lineage.host
+def _is_bare_but_for(helper: Link, call: Call) -> bool:
+    """Say whether a call has no tools, and no system prompt except one that holds the helper's reply."""
+    snapshot = call.request.snapshot
+    return Setup(snapshot).is_bare or (not snapshot.tools and holds_reply_of(helper, call, [Role.SYSTEM]))
 
 
 def _is_same_agent(call: Call, lineage: Lineage) -> bool:
     snapshot = call.request.snapshot
     setup = Setup(snapshot)
-    is_alike = setup.resembles if lineage.tip.previous else setup.matches
+    is_alike = setup.opens_like if lineage.tip.previous else setup.matches
     if not (is_alike(lineage.setup) or is_alike(lineage.tip.setup)):
         return False
     return not setup.is_bare or same_template(snapshot, lineage.tip.call.request.snapshot)

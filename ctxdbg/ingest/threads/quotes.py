@@ -109,8 +109,18 @@ def _said_in(link: Link) -> Iterator[_Text]:
             if block.kind is Kind.TEXT and block.role is Role.USER and not block.injected:
                 yield _Text(link, QuoteKind.INPUT, block.text.strip())
     yield _Text(link, QuoteKind.REPLY, reply_text(link.call.reply))
-    if link is link.lineage.tip:
-        yield from (_Text(link, QuoteKind.TASK, text) for text in argument_texts(link.call.reply))
+    if link is link.lineage.tip and (arguments := list(argument_texts(link.call.reply))):
+        # A helper with structured output writes its result as a tool call. That is no task for another agent.
+        kind = QuoteKind.REPLY if _looks_like_helper(link) else QuoteKind.TASK
+        yield from (_Text(link, kind, text) for text in arguments)
+
+
+def _looks_like_helper(link: Link) -> bool:
+    """Say whether a call was sent another agent's history, as messages or as quotes."""
+    if link.previous:
+        return link.changes_setup and not link.hand_off
+    source = link.lineage.source
+    return source is not None and source.texts > 1 and not link.lineage.has_task
 
 
 def _latest(texts: dict[_Text, float]) -> Link:

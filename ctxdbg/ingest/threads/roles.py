@@ -36,7 +36,9 @@ def works_for_host(lineage: Lineage, conversation: Lineage) -> bool:
     """Say whether a lineage was given a task, or quotes another under a prompt of its own."""
     if lineage.source is None or lineage.has_task:
         return lineage.has_task
-    return not lineage.converses and (lineage.setup.is_bare or not lineage.setup.matches(conversation.setup))
+    return not lineage.resends_its_answers and (
+        lineage.setup.is_bare or not lineage.setup.matches(conversation.setup)
+    )
 
 
 def role_of_side(lineage: Lineage, conversation: Lineage) -> CallRole:
@@ -53,7 +55,7 @@ def _claim_to_be_conversation(lineage: Lineage) -> tuple[int, ...]:
     return (
         bool(snapshot.history),
         not lineage.has_task,
-        lineage.converses,
+        lineage.resends_its_answers,
         lineage.grows,
         len(lineage.links),
         lineage.source is None,
@@ -68,7 +70,11 @@ def _keeps_history(lineage: Lineage) -> bool:
     before = lineage.tip.previous
     if before is None or not lineage.grows:
         return False
-    return lineage.converses or not reply_text(before.call.reply) or holds_reply_of(before, lineage.tip.call)
+    return (
+        lineage.resends_its_answers
+        or not reply_text(before.call.reply)
+        or holds_reply_of(before, lineage.tip.call)
+    )
 
 
 def _is_next_stage(lineage: Lineage) -> bool:

@@ -8,6 +8,7 @@ from ctxdbg.ingest.dialects.server import as_the_model_saw
 from ctxdbg.ingest.formats import read_calls
 from ctxdbg.ingest.formats.load import LoadedCalls, no_calls
 from ctxdbg.ingest.records import Progress
+from ctxdbg.ingest.threads.companions import attach_companions
 from ctxdbg.ingest.threads.dialogues import read_dialogues
 from ctxdbg.ingest.threads.hand_offs import HandOffs
 from ctxdbg.ingest.threads.linker import Linker
@@ -85,6 +86,7 @@ def _groups(key: SessionKey, by_agent: dict[str, Linker]) -> list[list[Lineage]]
     if key.identity is not Identity.INFERRED:
         return [lineages]
     if len(by_agent) == 1:
+        attach_companions(lineages)
         return _by_host(lineages)
     # Named agents without a session id work together, until the first of them starts over.
     groups: list[list[Lineage]] = []
@@ -97,11 +99,10 @@ def _groups(key: SessionKey, by_agent: dict[str, Linker]) -> list[list[Lineage]]
 
 def _by_host(lineages: list[Lineage]) -> list[list[Lineage]]:
     """Each lineage is a session, unless it works for another."""
-    groups: list[list[Lineage]] = []
-    group_of: dict[Lineage, list[Lineage]] = {}
+    groups: defaultdict[Lineage, list[Lineage]] = defaultdict(list)
+    roots: dict[Lineage, Lineage] = {}
     for lineage in lineages:
-        if lineage.host is None:
-            groups.append([])
-        group_of[lineage] = group_of[lineage.host] if lineage.host else groups[-1]
-        group_of[lineage].append(lineage)
-    return groups
+        known = next(other for other in lineage.with_hosts() if other in roots or other.host is None)
+        roots[lineage] = roots.get(known, known)
+        groups[roots[lineage]].append(lineage)
+    return list(groups.values())

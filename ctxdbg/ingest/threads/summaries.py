@@ -10,7 +10,7 @@ from ctxdbg.ingest.threads.evidence import (
     has_answers,
     newest_input,
     opening_blocks,
-    reply_text,
+    output_text,
     same_template,
     summary_in,
     texts_of,
@@ -54,7 +54,7 @@ def _later(turn: Turn, steps: Sequence[Turn]) -> list[Turn]:
 
 def _follow(turn: Turn, later: list[Turn]) -> None:
     reply = turn.call.reply
-    written = reply_text(reply) or "\n".join(b.text for b in reply.blocks or () if b.kind is Kind.TOOL_CALL)
+    written = output_text(reply)
     if not written:
         # Without a reply to follow, a helper is known by the summary that arrives right after it.
         if turn.role is CallRole.HELPER and later and _gains_summary(later[0]):

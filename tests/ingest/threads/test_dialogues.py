@@ -5,6 +5,13 @@ from tests.builders import PROMPT, analyse, findings, record, small_talk, system
 
 SAID = ["I can spend $200 at most.", "That buys a good lamp.\n\nIt is a wide choice."]
 SAID += [message["content"] for message in small_talk(3)]
+LABELS = [
+    ("Human:", "AI:"),
+    ("[Guest]:", "[Clerk]:"),
+    ("顾客：", "客服："),
+    ("【顾客】", "【客服】"),
+    ("## Guest\n", "## Clerk\n"),
+]
 LAYOUTS = {
     "cue": lambda lines, labels, asked: [user(f"{PROMPT}\n{lines}{labels[0]} {asked}\n{labels[1]}")],
     "after": lambda lines, labels, asked: [user(f"{PROMPT}\n{lines}\n{asked}")],
@@ -22,7 +29,7 @@ def chat(layout, labels=("Human:", "AI:"), keep=4, session=None):
 
 
 @pytest.mark.parametrize("session", ["s1", None])
-@pytest.mark.parametrize("labels", [("Human:", "AI:"), ("[Guest]:", "[Clerk]:"), ("顾客：", "客服：")])
+@pytest.mark.parametrize("labels", LABELS)
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_the_users_lines_are_followed(layout, labels, session):
     reported = [
@@ -44,6 +51,21 @@ def test_each_line_is_in_its_speakers_partition_and_the_request_is_as_it_was_sen
         (Partition.ASSISTANT, SAID[1]),
         (Partition.USER, SAID[2]),
     ]
+
+
+@pytest.mark.parametrize("form", ["<{role}>{text}</{role}>\n", "<|im_start|>{role}\n{text}<|im_end|>\n"])
+def test_a_closing_tag_is_no_part_of_what_was_said(form):
+    lines = [form.format(role=("user", "assistant")[n % 2], text=text) for n, text in enumerate(SAID)]
+    analysis = analyse([record([user("".join(lines[: n + 1]))], SAID[n + 1]) for n in (0, 2)])
+    (block,) = turns_of(analysis)[1].snapshot.blocks()
+    assert [part.text for part in analysis.parts(block) if part.typed] == [SAID[0], SAID[2]]
+
+
+def test_a_summarisers_form_is_no_dialogue():
+    form = "Extend the notes.\nExample:\nThey like tea.\nNotes:\n{}\nNew lines:\n{}"
+    first = record([user(form.format("", SAID[0]))], "They have a budget.")
+    analysis = analyse([first, record([user(form.format("They have a budget.", SAID[2]))], "More notes.")])
+    assert not any(block.speakers for turn in turns_of(analysis) for block in turn.snapshot.blocks())
 
 
 def test_a_pasted_transcript_stays_in_the_users_message():

@@ -11,6 +11,7 @@ from tests.builders import (
     record,
     small_talk,
     system,
+    tool_call,
     tool_use,
     turns_of,
     user,
@@ -98,6 +99,31 @@ def test_the_loss_is_found_at_the_turn_after_the_helper(asking, holder, prompt, 
     assert [role for _, _, role in roles(records)] == [*["conversation"] * 4, "helper", "conversation"]
     loud = [finding for finding in findings("lost-fact", records) if finding.severity != "note"]
     assert [(finding.turn.line, "$200" in finding.message) for finding in loud] == [(6, True)]
+
+
+@pytest.mark.parametrize("session", ["s1", None])
+@pytest.mark.parametrize(
+    "asking", [[user(f"Boil this down.\n{FLAT}")], [system("Take notes."), *TALK, user("Go.")]]
+)
+def test_a_summary_may_be_written_as_a_tool_call(asking, session):
+    records = [
+        *conversation([system(), *TALK], session=session),
+        record(asking, tool_call("save", {"notes": SUMMARY}), session=session),
+        record([system(), user(SUMMARY), user("Go on")], session=session),
+    ]
+    *_, before, helper, after = sorted(turns_of(analyse(records)), key=lambda turn: turn.order)
+    assert (after.previous, after.summarised_by) == (before, helper)
+
+
+@pytest.mark.parametrize("session", ["s1", None])
+def test_a_summary_may_be_the_first_system_prompt_of_a_chat(session):
+    records = [
+        *conversation(TALK, session=session),
+        record([user(f"Boil this down.\n{FLAT}")], SUMMARY, session=session),
+        record([system(SUMMARY), user("Go on")], session=session),
+    ]
+    *_, before, helper, after = sorted(turns_of(analyse(records)), key=lambda turn: turn.order)
+    assert (after.previous, after.summarised_by) == (before, helper)
 
 
 def test_a_helper_that_checks_its_own_summary_is_two_helper_calls():

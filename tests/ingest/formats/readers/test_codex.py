@@ -94,6 +94,13 @@ def test_an_older_compaction_keeps_the_users_messages():
     assert (seen(last), summaries(last)) == (["one", "So far"], ["So far"])
 
 
+def test_the_call_that_wrote_the_summary_is_no_turn_of_the_conversation():
+    compacted = wrap("compacted", {"message": "Take over from here.\nSo far"})
+    lines = [meta(), *FIRST_TURN, message("assistant", "So far"), tokens(12, 22), compacted, ASK, DONE]
+    first, summariser, last = load_trace([str(write_lines("rollout.jsonl", lines))]).turns()
+    assert (summariser.role, last.summarised_by, last.previous) == ("helper", summariser, first)
+
+
 def test_a_rollback_drops_the_last_user_turn():
     rollback = wrap("event_msg", {"type": "thread_rolled_back", "num_turns": 1})
     turns = [*FIRST_TURN, message("user", "two"), DONE, rollback, message("user", "other"), DONE]

@@ -219,6 +219,7 @@ class Rollout:
         self._end_run()
         if self._early_usage is not _NO_USAGE:  # No items followed it, so it is that of the compaction.
             self._extra_usage.append((line, Pass(self._early_usage.usage)))
+        self._mark_summariser(as_text(payload.get("message")))
         kept = [
             read_item(item)
             for item in dicts(payload.get("replacement_history"))
@@ -236,6 +237,15 @@ class Rollout:
         size = self._calls[-1].reply.usage.input if self._calls else None
         self._transcript.compaction = Compaction(automatic=True, tokens_before=size)
         self._awaits_usage, self._early_usage = False, _NO_USAGE
+
+    def _mark_summariser(self, summary: str) -> None:
+        """Where Codex asks the model for a summary itself, it logs the reply just as it logs an answer."""
+        history = self._transcript.history
+        if self._inherited or not self._calls or history.last.role is not Role.ASSISTANT:
+            return
+        if (reply := text_of(history.last).strip()) and summary.rstrip().endswith(reply):
+            last = self._calls[-1]
+            self._calls[-1] = replace(last, events=last.events | {Event.SUMMARISER})
 
     def _roll_back(self, turns: int) -> None:
         self._end_run()
