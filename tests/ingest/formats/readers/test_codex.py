@@ -95,8 +95,9 @@ def test_an_older_compaction_keeps_the_users_messages():
 
 
 def test_the_call_that_wrote_the_summary_is_no_turn_of_the_conversation():
-    compacted = wrap("compacted", {"message": "Take over from here.\nSo far"})
-    lines = [meta(), *FIRST_TURN, message("assistant", "So far"), tokens(12, 22), compacted, ASK, DONE]
+    summary = "The user asked for one thing, and it is done."
+    compacted = wrap("compacted", {"message": f"Take over from here.\n{summary}"})
+    lines = [meta(), *FIRST_TURN, message("assistant", summary), tokens(12, 22), compacted, ASK, DONE]
     first, summariser, last = load_trace([str(write_lines("rollout.jsonl", lines))]).turns()
     assert (summariser.role, last.summarised_by, last.previous) == ("helper", summariser, first)
 
