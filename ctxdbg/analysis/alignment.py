@@ -2,8 +2,9 @@
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from difflib import SequenceMatcher
+
+from msgspec import Struct
 
 from ctxdbg.analysis.fingerprints import Fingerprinter
 from ctxdbg.analysis.parts import Splitter
@@ -30,8 +31,7 @@ _NEAREST = 8
 _REWRITTEN_IN_PLACE = (Partition.SYSTEM, Partition.KEY_FACTS, Partition.SUMMARY)
 
 
-@dataclass
-class _Gap:
+class _Gap(Struct):
     """What stands in each snapshot between two stretches that they share."""
 
     old: list[Placed]

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from ctxdbg.analysis.parts import BY_ROLE, Splitter
 from ctxdbg.model import EMPTY_HISTORY, Block, History, Kind, Message, Part, Partition, Request
@@ -23,8 +24,7 @@ def _after_last_answer(parts: list[Part]) -> int:
     return max((n + 1 for n, part in enumerate(parts) if part.partition is Partition.ASSISTANT), default=0)
 
 
-@dataclass(slots=True)
-class Tally:
+class Tally(Struct):
     tokens: defaultdict[Partition, int] = field(default_factory=lambda: defaultdict(int))
     newest_input: int = 0
     """The tokens of the newest user message, which `tokens` holds under `USER`."""

@@ -3,8 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from itertools import groupby
+
+from msgspec import Struct, field
 
 from ctxdbg.analysis.core import Analysis, memoized
 from ctxdbg.analysis.steps import Step
@@ -12,8 +13,7 @@ from ctxdbg.model import Block, Part, Thread, Turn
 from ctxdbg.support.text.json import unescape
 
 
-@dataclass(slots=True)
-class Lifetime:
+class Lifetime(Struct):
     part: Part
     first: Turn
     tokens: int
@@ -67,8 +67,7 @@ def lifetime_of(analysis: Analysis, thread: Thread, part: Part) -> Lifetime:
     return lifetimes(analysis, thread)[analysis.fingerprints.part(part)]
 
 
-@dataclass(frozen=True)
-class Hits:
+class Hits(Struct, frozen=True):
     pattern: re.Pattern[str]
     """Finds the text as the search did, for a view that marks it."""
     blocks: dict[Turn, int]

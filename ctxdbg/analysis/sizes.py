@@ -1,7 +1,8 @@
 """Reconciles our count with the provider's, so that a turn's partitions always add up to its total."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from ctxdbg.model import Event, Missing, Partition, Size, Thread, Turn
 
@@ -12,8 +13,7 @@ _SILENT_DROP_SHARE = 0.05
 _NEARLY = 0.03
 
 
-@dataclass(frozen=True, slots=True)
-class Counted:
+class Counted(Struct, frozen=True):
     """Our count of one request."""
 
     partitions: Mapping[Partition, int]

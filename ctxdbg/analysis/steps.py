@@ -2,8 +2,9 @@
 
 import re
 from bisect import bisect_left
-from dataclasses import dataclass
 from functools import cached_property
+
+from msgspec import Struct
 
 from ctxdbg.analysis.parts import Splitter
 from ctxdbg.ingest.threads.evidence import Setup, output_text
@@ -30,8 +31,7 @@ _SHORTEST_TOPIC = 5
 """Bytes: two Chinese characters are enough, and `with` is not."""
 
 
-@dataclass(frozen=True)
-class Step:
+class Step(Struct, frozen=True, dict=True):
     before: Turn | None
     """None for a thread's first turn, in which everything is added."""
     after: Turn

@@ -4,7 +4,6 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -23,7 +22,7 @@ from ctxdbg.ingest.records import STDIN
 from ctxdbg.ingest.records.locations import size_of_file
 from ctxdbg.ingest.threads.selection import is_turn
 from ctxdbg.ingest.threads.sessions import trace_of
-from ctxdbg.model import Skipped, Store, Trace, TraceFile
+from ctxdbg.model import Skipped, Store, Trace, TraceFile, replace
 from ctxdbg.support.files import replacing
 from ctxdbg.support.text.display import plural
 from ctxdbg.support.text.json import as_dict, as_list, as_text, dumps, loads

@@ -1,7 +1,6 @@
 """What goes on the page: one session, or a fleet with the first few sessions to open."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
@@ -16,7 +15,7 @@ from ctxdbg.ingest.formats.load import trace_files
 from ctxdbg.ingest.formats.paths import size_of
 from ctxdbg.ingest.threads.selection import select_threads
 from ctxdbg.ingest.threads.sessions import arrange
-from ctxdbg.model import Store, Thread, Trace
+from ctxdbg.model import Store, Thread, Trace, replace
 from ctxdbg.pipeline.advice.project import Project
 from ctxdbg.pipeline.loading import LoadedInput, load_input, results_of
 from ctxdbg.pipeline.results import InputResults, SessionResult

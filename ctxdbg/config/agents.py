@@ -1,16 +1,16 @@
 """Settings for traces with several agents."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
+
+from msgspec import Struct
 
 
 def fits(name: str, globs: Iterable[str]) -> bool:
     return any(name == glob or fnmatchcase(name, glob) for glob in globs)
 
 
-@dataclass(frozen=True)
-class AgentLimits:
+class AgentLimits(Struct, frozen=True):
     """One `[agents.NAME]` table. NAME may be a glob."""
 
     max_tokens: int | None = None
@@ -31,8 +31,7 @@ def limits_for(name: str, tables: Mapping[str, AgentLimits], *, globs: bool) -> 
     )
 
 
-@dataclass(frozen=True)
-class StateTools:
+class StateTools(Struct, frozen=True):
     """`[state]`: the tools through which agents share state, as names or globs, and their fields."""
 
     read: tuple[str, ...] = ("get_state",)

@@ -1,12 +1,15 @@
 """Turns TOML tables into dataclasses, so that each setting is declared once, by its type."""
 
-import dataclasses
+import inspect
 import math
 import re
 from collections.abc import Mapping
+from dataclasses import is_dataclass
 from enum import Enum
 from types import NoneType, UnionType
 from typing import Any, TypeVar, get_args, get_origin, get_type_hints
+
+from msgspec import Struct
 
 from ctxdbg.errors import UsageError, did_you_mean
 
@@ -21,7 +24,7 @@ _EXPECTED = {
 
 
 def bind(shape: type[T], table: Any, where: str = "") -> T:
-    """Build a dataclass from a table. An unknown key or a wrong type is a `UsageError`.
+    """Build a struct, or a rule, from a table. An unknown key or a wrong type is a `UsageError`.
 
     A class may accept a short form through a `from_scalar` class method, and may refuse
     values by raising ValueError from `__post_init__`.
@@ -37,7 +40,7 @@ def bind(shape: type[T], table: Any, where: str = "") -> T:
 
 def _arguments(shape: Any, table: Mapping[str, Any], where: str) -> dict[str, Any]:
     types = get_type_hints(shape)
-    fields = {field.name: field for field in dataclasses.fields(shape)}
+    fields = inspect.signature(shape).parameters
     arguments = {}
     for key, value in table.items():
         name, place = key.replace("-", "_"), f"{where}.{key}".lstrip(".")
@@ -45,7 +48,7 @@ def _arguments(shape: Any, table: Mapping[str, Any], where: str) -> dict[str, An
             raise UsageError(f"unknown setting {place}", did_you_mean(name, fields))
         arguments[name] = _convert(types[name], value, place)
     for name, field in fields.items():
-        if name not in arguments and field.default is field.default_factory is dataclasses.MISSING:
+        if name not in arguments and field.default is field.empty:
             raise UsageError(f"{where} needs a value for {name}")
     return arguments
 
@@ -66,8 +69,8 @@ def _convert(wanted: Any, value: Any, where: str) -> Any:
         }
     if origin is re.Pattern:
         return _pattern(_scalar(str, value, where), where)
-    if dataclasses.is_dataclass(wanted):
-        return bind(wanted, value, where)  # type: ignore[arg-type]
+    if issubclass(wanted, Struct) or is_dataclass(wanted):
+        return bind(wanted, value, where)
     if issubclass(wanted, Enum):
         return _member(wanted, value, where)
     return _scalar(wanted, value, where)

@@ -1,12 +1,11 @@
 """Settings for reading a trace whose format or encoding cannot be detected."""
 
-from dataclasses import dataclass, fields
+from msgspec import Struct
 
 from ctxdbg.errors import UsageError
 
 
-@dataclass(frozen=True)
-class FieldPaths:
+class FieldPaths(Struct, frozen=True):
     """The path to each field in a custom log format, such as `llm.payload` or `calls.0.body`."""
 
     request: str = ""
@@ -20,11 +19,10 @@ class FieldPaths:
     error: str = ""
 
     def given(self) -> dict[str, str]:
-        return {field.name: path for field in fields(self) if (path := getattr(self, field.name))}
+        return {name: path for name in self.__struct_fields__ if (path := getattr(self, name))}
 
 
-@dataclass(frozen=True)
-class ReadOptions:
+class ReadOptions(Struct, frozen=True):
     input_format: str | None = None
     text_encoding: str | None = None
     fields: FieldPaths = FieldPaths()

@@ -3,13 +3,13 @@
 import os
 import tomllib
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ctxdbg.config.binding import bind
 from ctxdbg.config.schema import Config, Pin
 from ctxdbg.errors import UsageError
+from ctxdbg.model import replace
 from ctxdbg.support.text.encodings import unicode_text
 from ctxdbg.support.text.json import dig
 

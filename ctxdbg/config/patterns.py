@@ -1,7 +1,8 @@
 """Rules that need no code: a pattern that must, or must never, be in a partition."""
 
 import re
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from ctxdbg.errors import did_you_mean
 from ctxdbg.model import HISTORY, Partition, Severity
@@ -12,8 +13,7 @@ _GROUPS = {name.value: (name,) for name in Partition if name is not Partition.UN
 }
 
 
-@dataclass(frozen=True)
-class PatternSettings:
+class PatternSettings(Struct, frozen=True):
     """One `[[patterns]]` table."""
 
     name: str

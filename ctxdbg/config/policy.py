@@ -1,10 +1,12 @@
 """Settings of a context policy."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
+from msgspec import Struct, field
+
 from ctxdbg.config.binding import bind
+from ctxdbg.model import replace
 from ctxdbg.support.text.regex import lazy_regex
 
 _RECOMMENDED = {
@@ -20,8 +22,7 @@ _RECOMMENDED_COMPACTION = 0.7
 _SHARE = lazy_regex(r"(\d{0,3}\.?\d{1,6}) ?(%?)")
 
 
-@dataclass(frozen=True)
-class Share:
+class Share(Struct, frozen=True):
     """A share of the window, written 0.7, 70 or "70%". 0 turns its step off."""
 
     value: float
@@ -39,8 +40,7 @@ class Share:
         return cls(number / 100 if found[2] or number > 1 else number)
 
 
-@dataclass(frozen=True)
-class PolicySettings:
+class PolicySettings(Struct, frozen=True):
     """A step that is None is left to `recommended`; false or 0 turns it off."""
 
     recommended: bool = False

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from fnmatch import fnmatch
 from pathlib import PurePath
 from typing import Any, Self
+
+from msgspec import Struct, field
 
 from ctxdbg.config.agents import AgentLimits, StateTools
 from ctxdbg.config.binding import bind
@@ -14,7 +15,7 @@ from ctxdbg.config.judge import JudgeSettings
 from ctxdbg.config.patterns import PatternSettings
 from ctxdbg.config.policy import PolicySettings
 from ctxdbg.errors import did_you_mean
-from ctxdbg.model import Partition, Severity
+from ctxdbg.model import Partition, Severity, replace
 from ctxdbg.support.text.regex import lazy_regex
 
 VERSION = 1
@@ -27,8 +28,7 @@ def matches_file(path: str, globs: Sequence[str]) -> bool:
     return not globs or any(fnmatch(posix, glob) or fnmatch(posix, f"*/{glob}") for glob in globs)
 
 
-@dataclass(frozen=True)
-class Pin:
+class Pin(Struct, frozen=True):
     """A string that must stay in the context once it has appeared."""
 
     text: str
@@ -48,8 +48,7 @@ class Pin:
         return matches_file(path, self.files)
 
 
-@dataclass(frozen=True)
-class Cap:
+class Cap(Struct, frozen=True):
     """A partition's budget, in tokens or as a share of the usable window."""
 
     tokens: int | None = None
@@ -66,8 +65,7 @@ class Cap:
         raise ValueError(f'a budget is a number of tokens or a share such as "15%", not {value!r}')
 
 
-@dataclass(frozen=True)
-class Price:
+class Price(Struct, frozen=True):
     """US dollars per million tokens. Cache prices default to the input price."""
 
     input: float
@@ -76,8 +74,7 @@ class Price:
     cache_write: float | None = None
 
 
-@dataclass(frozen=True)
-class Silence:
+class Silence(Struct, frozen=True):
     """Hides a rule's findings for a tool or a file."""
 
     rule: str
@@ -93,8 +90,7 @@ class Silence:
         )
 
 
-@dataclass(frozen=True)
-class CheckSettings:
+class CheckSettings(Struct, frozen=True):
     fail_on: Severity | None = None
     """The default is error, or warning when there is a baseline."""
     select: tuple[str, ...] = ()
@@ -107,13 +103,11 @@ class CheckSettings:
         return (not self.select or rule in self.select) and rule not in self.ignore
 
 
-@dataclass(frozen=True)
-class RedactSettings:
+class RedactSettings(Struct, frozen=True):
     patterns: tuple[re.Pattern[str], ...] = ()
 
 
-@dataclass(frozen=True)
-class Config:
+class Config(Struct, frozen=True):
     version: int = VERSION
     window: int | None = None
     effective_window: int | None = None

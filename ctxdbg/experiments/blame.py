@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.experiments.answers import Criteria, answer_text
@@ -16,7 +17,7 @@ from ctxdbg.experiments.recorded import RecordedCall
 from ctxdbg.experiments.search import Conclusion, Diagnosis, Outcome, Piece, Variant, find_cause
 from ctxdbg.experiments.spending import Estimate, Spending
 from ctxdbg.ingest.dialects.writers.choice import writer_for
-from ctxdbg.model import Cost, Partition, TurnRef
+from ctxdbg.model import Cost, Partition, TurnRef, replace
 from ctxdbg.support.text.json import Json, dumps
 
 _GUESSES = 5
@@ -32,8 +33,7 @@ class Cause(NamedTuple):
     copies: int = 1
 
 
-@dataclass(frozen=True)
-class Blame:
+class Blame(Struct, frozen=True):
     turn: TurnRef
     conclusion: Conclusion
     """Its `length` is that of the whole request."""

@@ -1,7 +1,6 @@
 """The changes that a user asks for by flags, applied to a recorded call."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
@@ -16,7 +15,7 @@ from ctxdbg.experiments.recorded import RecordedCall
 from ctxdbg.experiments.sendable import sendable
 from ctxdbg.ingest.dialects.blocks import without as without_keys
 from ctxdbg.ingest.dialects.writers.choice import writer_for
-from ctxdbg.model import Api, Partition, Snapshot, Store
+from ctxdbg.model import Api, Partition, Snapshot, Store, replace
 from ctxdbg.rewrite.policies.policy import Policy
 from ctxdbg.rewrite.policies.replay import Replay
 from ctxdbg.support.text.display import enumerated, plural, quote

@@ -1,7 +1,8 @@
 """Sends a call several times, before and after a change."""
 
-from dataclasses import dataclass, field
 from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from ctxdbg.experiments.answers import Criteria, answer_text
 from ctxdbg.experiments.changes import Changed
@@ -20,8 +21,7 @@ class Answer(NamedTuple):
     """None without `--bad` and `--good`."""
 
 
-@dataclass
-class Series:
+class Series(Struct):
     """The answers to one body."""
 
     answers: list[Answer] = field(default_factory=list)
@@ -33,8 +33,7 @@ class Series:
         return Tally.from_outcomes(answer.outcome for answer in self.answers)
 
 
-@dataclass(frozen=True)
-class Rerun:
+class Rerun(Struct, frozen=True):
     turn: TurnRef
     recorded: Answer | None
     before: Series | None
@@ -61,8 +60,7 @@ class Rerun:
         return not self.tested.failure and tally.good / tally.of >= self.required
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(Struct, frozen=True):
     call: RecordedCall
     requests: list[tuple[Json, str]]
     """Each body with its model. The unchanged one, if it is sent, comes first."""

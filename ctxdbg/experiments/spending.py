@@ -1,14 +1,13 @@
 """What an experiment may cost before it starts, and what it did cost."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.cost.prices import Rates, output_tokens, rates_of, total_cost
 from ctxdbg.experiments.recorded import RecordedCall
 from ctxdbg.ingest.dialects import read_request
-from ctxdbg.model import Block, Call, Cost, Kind, Role, Store, Turn, Usage
+from ctxdbg.model import Block, Call, Cost, Kind, Role, Store, Turn, Usage, replace
 from ctxdbg.support.text.json import Json
 
 _MILLION = 1_000_000

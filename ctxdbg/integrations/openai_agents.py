@@ -1,14 +1,13 @@
 """The OpenAI Agents SDK, whose items are those of the Responses API."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import replace
 from typing import Any
 
 from agents import OpenAIChatCompletionsModel
 from agents.run import CallModelData, ModelInputData
 
 from ctxdbg.ingest.dialects.writers.choice import writer_for
-from ctxdbg.model import Api
+from ctxdbg.model import Api, replace
 from ctxdbg.rewrite.policies.policy import Policy
 
 

@@ -1,6 +1,6 @@
 """pydantic-ai, whose messages are lists of typed parts."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
@@ -13,7 +13,7 @@ from ctxdbg.ingest.dialects import read_tools
 from ctxdbg.ingest.dialects.blocks import call_block, reasoning_block
 from ctxdbg.ingest.dialects.writers.base import Outgoing, Rewrite
 from ctxdbg.ingest.dialects.writers.care import care_for
-from ctxdbg.model import Block, Kind, Message, Origin, Request, Role, Snapshot
+from ctxdbg.model import Block, Kind, Message, Origin, Request, Role, Snapshot, replace
 from ctxdbg.rewrite.policies.policy import Policy
 from ctxdbg.support.text.json import Json
 

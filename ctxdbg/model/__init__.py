@@ -28,6 +28,7 @@ from ctxdbg.model.calls import (
     Stop,
     Usage,
 )
+from ctxdbg.model.copying import replace
 from ctxdbg.model.findings import BlockRef, Extent, Finding, NotRun, Severity, Target, TargetKind, Verdict
 from ctxdbg.model.measures import Cost, Size, SourceTotal, Window
 from ctxdbg.model.parts import INSTRUCTIONS, TOOLS, Change, Entry, Op, Part, Placed
@@ -95,4 +96,5 @@ __all__ = [
     "Usage",
     "Verdict",
     "Window",
+    "replace",
 ]

@@ -1,9 +1,10 @@
 """One recorded model call, in terms that no provider owns."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from enum import Flag, StrEnum, auto
 from typing import Any, NamedTuple
+
+from msgspec import Struct, field
 
 from ctxdbg.model.blocks import Block
 from ctxdbg.model.snapshot import Snapshot
@@ -86,8 +87,7 @@ class Compaction(NamedTuple):
     tokens_before: int | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Request:
+class Request(Struct, frozen=True):
     snapshot: Snapshot
     api: Api = Api.CHAT
     model: str = ""
@@ -110,8 +110,7 @@ class Request:
     """Where there are cache marks: the later system messages whose content is a bare string, not blocks."""
 
 
-@dataclass(frozen=True, slots=True)
-class Usage:
+class Usage(Struct, frozen=True):
     """The provider's counts. None means not reported, which is not zero."""
 
     input: int | None = None
@@ -138,15 +137,13 @@ class Pass(NamedTuple):
     """Empty for the call's own."""
 
 
-@dataclass(frozen=True, slots=True)
-class Failure:
+class Failure(Struct, frozen=True):
     message: str
     type: str = ""
     status: int | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Reply:
+class Reply(Struct, frozen=True):
     blocks: tuple[Block, ...] | None = None
     """None where the answer was not recorded; empty where the model said nothing."""
     usage: Usage = Usage()
@@ -162,8 +159,7 @@ class Reply:
     """For the Responses API: the id of each output item, and how many of `blocks` it holds."""
 
 
-@dataclass(frozen=True, slots=True)
-class Labels:
+class Labels(Struct, frozen=True):
     """What the log says about where a call belongs."""
 
     session: str = ""
@@ -181,8 +177,7 @@ class Labels:
     """The log's other short values, such as a release or a tenant, by which `stats` can group calls."""
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Call:
+class Call(Struct, frozen=True, eq=False):
     path: str
     line: int
     request: Request

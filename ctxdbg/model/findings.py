@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple, Self
 
+import msgspec
 import xxhash
+from msgspec import Struct
 
 from ctxdbg.model.blocks import Block, Kind
 from ctxdbg.model.measures import Cost
@@ -101,8 +103,7 @@ class Finding:
     extent: Extent = field(default=Extent())
 
 
-@dataclass(frozen=True)
-class NotRun:
+class NotRun(Struct, frozen=True):
     """A rule lacks its evidence. It is then listed as not run, never as passed."""
 
     reason: str
@@ -113,11 +114,10 @@ class NotRun:
     """A plug-in's rule raised an error, or the judge failed. That fails a check."""
 
 
-@dataclass(frozen=True)
-class Verdict:
-    findings: list[Finding] = field(default_factory=list)
+class Verdict(Struct, frozen=True):
+    findings: list[Finding] = msgspec.field(default_factory=list)
     """Worst first."""
-    ran: list[str] = field(default_factory=list)
-    not_run: Mapping[str, NotRun] = field(default_factory=dict)
+    ran: list[str] = msgspec.field(default_factory=list)
+    not_run: Mapping[str, NotRun] = msgspec.field(default_factory=dict)
     """A rule that ran on only part of the trace is both here and in `ran`."""
     silenced: int = 0

@@ -1,13 +1,13 @@
 """What is measured of a turn: its size, its room and its price."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from ctxdbg.model.blocks import Partition, TextSource
 
 
-@dataclass(frozen=True, slots=True)
-class Size:
+class Size(Struct, frozen=True):
     counted: int
     reported: int | None
     total: int
@@ -20,8 +20,7 @@ class Size:
     """The client dropped content here without logging it."""
 
 
-@dataclass(frozen=True, slots=True)
-class Window:
+class Window(Struct, frozen=True):
     size: int
     effective: int
     """Where quality is known to fall; `size` unless the configuration sets less."""
@@ -35,8 +34,7 @@ class Window:
         return max(self.size - self.reserve, 0)
 
 
-@dataclass(frozen=True, slots=True)
-class Cost:
+class Cost(Struct, frozen=True):
     dollars: float
     estimated: bool
     """Some of the tokens behind it are our count or our model of the cache, not the provider's figures."""
@@ -48,8 +46,7 @@ class Cost:
         return Cost(self.dollars + other.dollars, self.estimated or other.estimated)
 
 
-@dataclass(frozen=True, slots=True)
-class SourceTotal:
+class SourceTotal(Struct, frozen=True):
     """What an instruction file, a skill or an MCP server cost."""
 
     source: TextSource

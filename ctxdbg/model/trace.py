@@ -7,6 +7,9 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
 
+import msgspec
+from msgspec import Struct
+
 from ctxdbg.model.calls import Call, Event
 from ctxdbg.model.refs import MAIN, Identity, SessionRef, ThreadRef, TurnRef
 from ctxdbg.model.snapshot import Snapshot
@@ -122,8 +125,7 @@ class Session:
         return [turn for thread in self.threads for turn in thread.turns]
 
 
-@dataclass(frozen=True, slots=True)
-class Skipped:
+class Skipped(Struct, frozen=True):
     """A record that could not be used."""
 
     path: str
@@ -131,8 +133,7 @@ class Skipped:
     reason: str
 
 
-@dataclass(frozen=True, slots=True)
-class TraceFile:
+class TraceFile(Struct, frozen=True):
     path: str
     format: str
     calls: int
@@ -142,11 +143,10 @@ class TraceFile:
     """What was guessed in order to read it, such as its text encoding."""
 
 
-@dataclass(slots=True, eq=False)
-class Trace:
+class Trace(Struct, eq=False):
     sessions: list[Session]
-    files: list[TraceFile] = field(default_factory=list)
-    skipped: list[Skipped] = field(default_factory=list)
+    files: list[TraceFile] = msgspec.field(default_factory=list)
+    skipped: list[Skipped] = msgspec.field(default_factory=list)
     repeated_calls: int = 0
     """The calls that were left out because overlapping logs hold them twice."""
 

@@ -5,7 +5,6 @@ import os
 import pickle
 import site
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -16,6 +15,7 @@ from ctxdbg.config import Config
 from ctxdbg.config.schema import CheckSettings
 from ctxdbg.ingest.formats.dependencies import Dependency
 from ctxdbg.ingest.formats.registry import reader_plugins
+from ctxdbg.model import replace
 from ctxdbg.rules.catalogue import rule_named, rule_plugins
 from ctxdbg.support.disk_cache import DiskCache
 

@@ -1,8 +1,9 @@
 """Cuts the input into chunks that can be read side by side, each in little memory."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from itertools import chain, pairwise
+
+from msgspec import Struct
 
 from ctxdbg.config.fields import ReadOptions
 from ctxdbg.errors import InputError, RecordError
@@ -11,6 +12,7 @@ from ctxdbg.ingest.formats.paths import Candidate
 from ctxdbg.ingest.records import Charset, open_lines
 from ctxdbg.ingest.records.locations import is_url, open_bytes, standing_in
 from ctxdbg.ingest.records.offsets import is_between_records, next_record, starts_as_json_lines
+from ctxdbg.model import replace
 
 SLICE_BYTES = 8 << 20
 _LARGEST_SLICE = 128 << 20
@@ -19,8 +21,7 @@ _LINES_WANTED = 1_000
 _LIKELY_EXPANSION = 32
 
 
-@dataclass(frozen=True)
-class FileChunk:
+class FileChunk(Struct, frozen=True):
     """A file, or a slice of a log whose lines can be read without regard to each other."""
 
     file: Candidate

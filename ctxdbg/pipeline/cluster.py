@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import replace
 from itertools import islice
 from typing import Any
 
 from distributed import Client, KilledWorker, as_completed
 
 from ctxdbg.errors import UsageError, WorkerError
+from ctxdbg.model import replace
 from ctxdbg.pipeline.plan import Address
 from ctxdbg.pipeline.runner import ReadTask, Runner, ScanTask
 from ctxdbg.pipeline.stored import StoredSession

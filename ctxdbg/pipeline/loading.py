@@ -1,9 +1,10 @@
 """Reads an input whole, in this process. That suits a small input, and a command that shows its turns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.config import Config
@@ -32,8 +33,7 @@ class Totals(NamedTuple):
         return cls(len(calls), sum(call.reply.usage.input or 0 for call in calls))
 
 
-@dataclass
-class ScannedFiles:
+class ScannedFiles(Struct):
     """What the cache holds for some files that were read and scanned together."""
 
     files: list[TraceFile]

@@ -1,10 +1,10 @@
 """What a baseline stores of a session, and what it takes to report a regression against one."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import xxhash
+from msgspec import Struct, field
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.facts import ledger
@@ -16,8 +16,7 @@ from ctxdbg.rules.base import diff_command
 from ctxdbg.support.text.volatile import without_random_ids
 
 
-@dataclass(frozen=True)
-class ThreadProfile:
+class ThreadProfile(Struct, frozen=True):
     session: int
     """The session's position in its recording. Ids change from one recording to the next."""
     name: str
@@ -28,8 +27,7 @@ class ThreadProfile:
     opening: str = ""
 
 
-@dataclass(frozen=True)
-class SessionProfile:
+class SessionProfile(Struct, frozen=True):
     """What a session is known by in another recording. Either may be empty."""
 
     id: str = ""

@@ -2,14 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from msgspec import Struct
 
 from ctxdbg.config import Config
 from ctxdbg.ingest.formats.registry import is_likely_companion
 from ctxdbg.ingest.threads.membership import SessionStart, session_names
-from ctxdbg.model import Finding, Identity, SessionRef, Skipped, TraceFile, TurnRef
+from ctxdbg.model import Finding, Identity, SessionRef, Skipped, TraceFile, TurnRef, replace
 from ctxdbg.pipeline.advice.observations import Observations
 from ctxdbg.pipeline.profiles import SessionRecord
 from ctxdbg.pipeline.scanning import ScannedSession
@@ -29,8 +30,7 @@ class SessionLocation(NamedTuple):
     """True if those files hold no other session."""
 
 
-@dataclass(frozen=True)
-class SessionResult:
+class SessionResult(Struct, frozen=True):
     ref: SessionRef
     location: SessionLocation
     recording: str
@@ -48,8 +48,7 @@ class SessionResult:
     observations: Observations
 
 
-@dataclass
-class InputResults:
+class InputResults(Struct):
     files: list[TraceFile]
     skipped: list[Skipped]
     repeated_calls: int

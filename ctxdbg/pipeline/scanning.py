@@ -1,8 +1,9 @@
 """Runs the rules on the sessions of an analysis, and keeps only what is small."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.config.judge import LOCAL
@@ -23,8 +24,7 @@ WORTH_WORKERS_FROM_TURNS = 1_000
 _BATCHES_PER_WORKER = 4
 
 
-@dataclass
-class ScannedSession:
+class ScannedSession(Struct):
     """All that can be learned from one session without looking at the others. This is what is cached."""
 
     ref: SessionRef

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 from math import inf
 
 from ctxdbg.errors import UsageError
+from ctxdbg.model import replace
 from ctxdbg.pipeline.results import SessionResult
 from ctxdbg.pipeline.turn_rows import TurnRow
 

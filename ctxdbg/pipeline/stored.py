@@ -2,9 +2,9 @@
 
 import pickle
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any, NamedTuple
 
+from ctxdbg.model import replace
 from ctxdbg.pipeline.results import SessionOutline
 from ctxdbg.pipeline.scanning import ScannedSession
 from ctxdbg.rules.catalogue import rule_named

@@ -4,7 +4,6 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import replace
 from functools import partial
 
 from ctxdbg.analysis.windows import WindowSamples, add_samples
@@ -15,7 +14,7 @@ from ctxdbg.ingest.formats.paths import Candidate, real_name
 from ctxdbg.ingest.formats.registry import is_likely_companion
 from ctxdbg.ingest.records.locations import size_of_file
 from ctxdbg.ingest.threads.sessions import single_call_files
-from ctxdbg.model import TraceFile
+from ctxdbg.model import TraceFile, replace
 from ctxdbg.pipeline import cache
 from ctxdbg.pipeline.chunks import FileChunk, chunks_of
 from ctxdbg.pipeline.database import scratch_database

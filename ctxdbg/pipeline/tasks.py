@@ -1,8 +1,9 @@
 """The work that is handed out. A task may run anywhere, and gives the same result if it is run again."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.core import OtherSessions
@@ -14,7 +15,7 @@ from ctxdbg.ingest.formats.packing import unpack
 from ctxdbg.ingest.formats.paths import Candidate
 from ctxdbg.ingest.records.locations import standing_in
 from ctxdbg.ingest.threads import arrange
-from ctxdbg.model import Call, Skipped, Store, Trace, TraceFile
+from ctxdbg.model import Call, Skipped, Store, Trace, TraceFile, replace
 from ctxdbg.pipeline.cache import CacheEntry
 from ctxdbg.pipeline.chunks import FileChunk
 from ctxdbg.pipeline.fragments import SessionFragment, fragments_of
@@ -29,8 +30,7 @@ class Job(NamedTuple):
     for_baseline: bool
 
 
-@dataclass
-class ChunkRead:
+class ChunkRead(Struct):
     """What came of reading a chunk. A log of whole sessions is scanned at once; any other is cut up."""
 
     number: int

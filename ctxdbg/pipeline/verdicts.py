@@ -2,12 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.config import Config
-from ctxdbg.model import Finding, NotRun, Session, SessionRef, Turn, Verdict
+from ctxdbg.model import Finding, NotRun, Session, SessionRef, Turn, Verdict, replace
 from ctxdbg.pipeline.results import SessionResult, in_session
 from ctxdbg.pipeline.scanning import join_evidence, run_scans
 from ctxdbg.rules.base import Coverage

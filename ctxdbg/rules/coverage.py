@@ -2,9 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 
-from ctxdbg.model import NotRun
+from ctxdbg.model import NotRun, replace
 from ctxdbg.rules.base import Coverage
 
 

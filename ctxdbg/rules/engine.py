@@ -4,12 +4,13 @@ The user's severities and silences are applied here, and nowhere else.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
+
+from msgspec import Struct, field
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.config import Config, bind
-from ctxdbg.model import Finding, Session, Severity
+from ctxdbg.model import Finding, Session, Severity, replace
 from ctxdbg.rules.base import Coverage, Rule
 from ctxdbg.rules.catalogue import all_rules, failure_of, rule_named
 from ctxdbg.rules.grading import Waste, graded
@@ -22,8 +23,7 @@ _URGENCY = {"isolation": 0, "memory": 1, "agents": 2, "budget": 3, "tools": 4}
 _FULL_COVERAGE = Coverage(True)
 
 
-@dataclass
-class Scan:
+class Scan(Struct):
     """What the rules yielded for one session, by rule id. A rule that yielded nothing is left out."""
 
     hits: dict[str, list[Any]] = field(default_factory=dict)
@@ -49,8 +49,7 @@ class Merged(NamedTuple):
     """By rule id: why a plug-in's `merge` failed."""
 
 
-@dataclass(frozen=True)
-class _Override:
+class _Override(Struct, frozen=True):
     severity: Severity | None = None
 
 

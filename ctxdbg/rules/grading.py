@@ -5,11 +5,12 @@ things: its share of the session's input cost, its share of the window, and what
 """
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
 from enum import Enum
 from math import inf
 from pathlib import PurePosixPath
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from ctxdbg.analysis import Analysis, memoized
 from ctxdbg.analysis.cost.prices import total_cost
@@ -26,7 +27,7 @@ from ctxdbg.analysis.lifetimes import lifetime_of
 from ctxdbg.analysis.tools.kinds import ToolKind, kind_of
 from ctxdbg.analysis.tools.runs import ToolRun, tool_runs
 from ctxdbg.config import Config
-from ctxdbg.model import Cost, Event, Finding, Part, Partition, Severity, Thread, Turn
+from ctxdbg.model import Cost, Event, Finding, Part, Partition, Severity, Thread, Turn, replace
 from ctxdbg.rules.targets import is_mcp
 from ctxdbg.support.text.call_names import file_of, target_of
 from ctxdbg.support.text.regex import lazy_regex
@@ -68,8 +69,7 @@ class Control(Enum):
     """The user asked for it, or the agent is built that way, or a sub-agent is there to absorb it."""
 
 
-@dataclass(frozen=True)
-class Stake:
+class Stake(Struct, frozen=True):
     """What a piece of waste costs."""
 
     largest: int

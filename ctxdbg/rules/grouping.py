@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
 from operator import attrgetter
 from typing import TypeVar
 
+from msgspec import Struct
+
 from ctxdbg.analysis.cost.prices import total_cost
-from ctxdbg.model import Finding
+from ctxdbg.model import Finding, replace
 from ctxdbg.support.text.display import amount, plural
 
 T = TypeVar("T")
@@ -66,8 +67,7 @@ def peak_and_where_else(shown: Finding, findings: Sequence[Finding]) -> list[str
     return [*lines, *where_else(shown, findings)]
 
 
-@dataclass(frozen=True)
-class Grouping:
+class Grouping(Struct, frozen=True):
     """Says how a rule's findings with one cause become one finding."""
 
     shown: Callable[[Finding], tuple[int, ...]] = most_severe_first

@@ -2,10 +2,10 @@
 
 import os
 from contextlib import suppress
-from dataclasses import dataclass
 from hashlib import blake2b
 from pathlib import Path
 
+from msgspec import Struct
 from platformdirs import user_cache_path
 
 from ctxdbg.errors import UsageError
@@ -15,8 +15,7 @@ from ctxdbg.version import __version__
 _DIGEST_BYTES = 16
 
 
-@dataclass(frozen=True)
-class DiskCache:
+class DiskCache(Struct, frozen=True):
     """Bytes by key. The key must say all that the value rests on, but for the version of ctxdbg."""
 
     name: str

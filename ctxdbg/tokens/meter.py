@@ -1,10 +1,9 @@
 """Counts a request the way that its provider does."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 from ctxdbg.errors import RecordError
-from ctxdbg.model import EMPTY_HISTORY, Api, Block, History, Kind, Message, Request, Role, Snapshot
+from ctxdbg.model import EMPTY_HISTORY, Api, Block, History, Kind, Message, Request, Role, Snapshot, replace
 from ctxdbg.support.text.json import Json, as_dict, dig, dumps, first, structure
 from ctxdbg.tokens import settings
 from ctxdbg.tokens.encoders import Encoder, new_encoder

@@ -5,10 +5,11 @@ the fit). The estimates for Claude are a least-squares fit to the ctok package. 
 becomes of old reasoning come from the providers' documentation.
 """
 
-from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from ctxdbg.model import Api
+from msgspec import Struct
+
+from ctxdbg.model import Api, replace
 from ctxdbg.tokens.encoders import DEFAULT
 from ctxdbg.tokens.estimates import Estimate
 from ctxdbg.tokens.images import Crops, Flat, ImageRule, Patches, Tiles
@@ -27,8 +28,7 @@ class OnResponses(NamedTuple):
     result: int
 
 
-@dataclass(frozen=True, kw_only=True)
-class Profile:
+class Profile(Struct, frozen=True, kw_only=True):
     """How one model counts. Numbers are tokens; the defaults are those of plain chat framing."""
 
     exact: bool = False

@@ -1,7 +1,6 @@
 """`replay`: the view of any turn. Slow results are computed before the screen asks for them."""
 
 from collections import defaultdict
-from dataclasses import replace
 from itertools import chain
 from typing import Self
 
@@ -22,6 +21,7 @@ from ctxdbg.model import (
     Turn,
     TurnRef,
     Verdict,
+    replace,
 )
 from ctxdbg.pipeline.verdicts import run_rules
 from ctxdbg.rewrite.redaction.raw_records import RawRecords

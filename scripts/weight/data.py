@@ -4,11 +4,12 @@ import json
 import re
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 from ctxdbg.analysis.origins.pastes import typed_sentences
+from ctxdbg.model import replace
 from ctxdbg.support.text.output_lines import is_sentence
 from ctxdbg.support.text.sentences import sentences
 

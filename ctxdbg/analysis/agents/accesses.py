@@ -1,9 +1,10 @@
 """Reads a tool call and its result as a read, a write or a claim of shared state."""
 
 import re
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
+
+from msgspec import Struct
 
 from ctxdbg.analysis.agents.actions import Action
 from ctxdbg.analysis.fingerprints import canonical
@@ -38,8 +39,7 @@ _OWNER = lazy_regex(r"""(?:(?<![a-z])by|owner|assignee|assigned[ _]to)["': =]{1,
 _VERDICT_LENGTH = 200
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Access:
+class Access(Struct, frozen=True, eq=False):
     action: Action
     verb: Verb
     key: str

@@ -1,7 +1,8 @@
 """What the agents of a session called and answered, in the order in which it took effect."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from ctxdbg.analysis.agents.origins import is_inherited, reply_parts
 from ctxdbg.analysis.agents.team import Team
@@ -10,8 +11,7 @@ from ctxdbg.analysis.tools.runs import ToolRun, calls_in_reply, tool_runs
 from ctxdbg.model import Block, Event, Kind, Partition, Thread, Turn
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Action:
+class Action(Struct, frozen=True, eq=False):
     turn: Turn
     """The turn whose reply it is; for a call that no recorded turn made, the first that shows it."""
     block: Block

@@ -4,14 +4,15 @@ import heapq
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from ctxdbg.analysis.agents.origins import Arrival, origins_of
 from ctxdbg.analysis.agents.team import Team
 from ctxdbg.analysis.core import Analysis, memoized
-from ctxdbg.model import Block, Kind, Role, Thread, Turn
+from ctxdbg.model import Block, Kind, Role, Thread, Turn, replace
 from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.similarity import Shingled
 
@@ -86,8 +87,7 @@ def _reads_as_instructions(text: str) -> bool:
     return sum(bool(_ADDRESSES_THE_MODEL.search(one)) for one in body) > _INSTRUCTIONS_FROM * len(body)
 
 
-@dataclass(frozen=True)
-class Broadcast:
+class Broadcast(Struct, frozen=True):
     copies: dict[Thread, Background]
     """The agents that were given it, each with the text that holds its copy."""
     tokens: int

@@ -1,8 +1,9 @@
 """Follows a string across agents: who had it first, and how it reached each of the others."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from functools import cache
+
+from msgspec import Struct
 
 from ctxdbg.analysis.agents.origins import Arrival, Received, output, received
 from ctxdbg.analysis.agents.shared_state import Version, shared_state
@@ -16,8 +17,7 @@ from ctxdbg.model import Kind, Part, Session, Thread, Turn
 from ctxdbg.model.agents import Route
 
 
-@dataclass(frozen=True)
-class Hop:
+class Hop(Struct, frozen=True):
     """How one agent first came to have the string."""
 
     turn: Turn

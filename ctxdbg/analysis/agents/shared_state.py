@@ -1,7 +1,8 @@
 """Shared state as the tool calls show it: each version of each key, its writer, and its readers."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from ctxdbg.analysis.agents.accesses import Access, access_in, verb_of
 from ctxdbg.analysis.agents.actions import Action, actions
@@ -13,8 +14,7 @@ from ctxdbg.model.agents import AccessOutcome, Verb
 from ctxdbg.support.text.json import as_count
 
 
-@dataclass(eq=False)
-class Version:
+class Version(Struct, eq=False):
     key: str
     number: str
     """As the store names it, or else one more than the last. Empty where the store shows none."""
@@ -31,15 +31,13 @@ class Version:
         return self.write is None or self.write.outcome is AccessOutcome.SUCCEEDED or bool(self.reads)
 
 
-@dataclass
-class StateKey:
+class StateKey(Struct):
     name: str
     versions: list[Version] = field(default_factory=list)
     refused: list[Access] = field(default_factory=list)
 
 
-@dataclass
-class SharedState:
+class SharedState(Struct):
     keys: dict[str, StateKey] = field(default_factory=dict)
     claims: defaultdict[str, list[Access]] = field(default_factory=lambda: defaultdict(list))
     """The claims and releases of each task."""

@@ -1,8 +1,9 @@
 """Which threads of a session are agents, and who started each."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from ctxdbg.analysis.core import Analysis, memoized
 from ctxdbg.analysis.tools.runs import arguments_of, calls_in_reply
@@ -19,8 +20,7 @@ class HandOff(NamedTuple):
     call: Block
 
 
-@dataclass(frozen=True, eq=False)
-class Team:
+class Team(Struct, frozen=True, eq=False):
     session: Session
     agents: list[Thread]
     """In the order in which they began. A side call that only writes a title or a summary is no agent."""

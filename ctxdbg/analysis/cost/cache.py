@@ -1,12 +1,13 @@
 """Per turn: what could have come from the provider's prompt cache, what did, and what broke it."""
 
-from dataclasses import dataclass, replace
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from ctxdbg.analysis.core import Analysis, memoized
 from ctxdbg.analysis.cost.cache_terms import HOUR, cache_terms
 from ctxdbg.analysis.cost.prefix import BreakCause, Parting, Reuse, history_through, reuse, tokens_through
-from ctxdbg.model import INSTRUCTIONS, TOOLS, Event, Missing, Partition, Thread, Turn
+from ctxdbg.model import INSTRUCTIONS, TOOLS, Event, Missing, Partition, Thread, Turn, replace
 
 _MOSTLY = 0.5
 _SOME = 0.1
@@ -14,8 +15,7 @@ _LEAST_LOSS = 64
 _LARGEST_FACTOR = 2.2  # past this, the provider counted documents or search results that we cannot see
 
 
-@dataclass(frozen=True, slots=True)
-class Break:
+class Break(Struct, frozen=True):
     cause: BreakCause
     source: Turn
     """The earlier request whose cache entry went unused."""
@@ -24,8 +24,7 @@ class Break:
     parting: Parting | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class CacheUse:
+class CacheUse(Struct, frozen=True):
     total: int
     cacheable: int
     """The prefix that an earlier request had too; 0 if that is under the provider's minimum."""

@@ -1,16 +1,16 @@
 """The terms on which providers cache a prompt. As of 2026-12-25, from their documentation."""
 
-from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from ctxdbg.model import Api, Turn
+from msgspec import Struct
+
+from ctxdbg.model import Api, Turn, replace
 from ctxdbg.tokens.models import OPENAI_O, look_up
 
 HOUR = 3_600
 
 
-@dataclass(frozen=True, slots=True)
-class CacheTerms:
+class CacheTerms(Struct, frozen=True):
     """The defaults stand for a server that we know nothing about: an exact prefix, cached unasked."""
 
     minimum: int = 1_024

@@ -1,10 +1,11 @@
 """What a request shares with an earlier one, where they part, and why. All counts here are ours."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from enum import StrEnum
 from itertools import islice
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from ctxdbg.analysis.core import Analysis, memoized
 from ctxdbg.analysis.cost.cache_terms import cache_terms
@@ -168,8 +169,7 @@ _BY_PARTITION = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class Reuse:
+class Reuse(Struct, frozen=True):
     source: Turn
     """The turn that this one continues; for a thread's first turn, the opening of another thread."""
     parting: Parting | None = None

@@ -1,7 +1,6 @@
 """What a turn cost. Prices come from the configuration, else from the catalogue."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from functools import partial
 from time import time
 from typing import NamedTuple
@@ -10,7 +9,7 @@ from ctxdbg.analysis.core import Analysis, memoized
 from ctxdbg.analysis.cost.cache import CacheUse, cache_use, keeps_for_an_hour
 from ctxdbg.analysis.cost.cache_terms import cache_terms
 from ctxdbg.analysis.cost.catalogue import Terms, price_list, tiered
-from ctxdbg.model import Cost, Pass, Turn, Usage
+from ctxdbg.model import Cost, Pass, Turn, Usage, replace
 from ctxdbg.support.text.json import as_text, dig
 from ctxdbg.tokens.models import configured_for
 

@@ -1,8 +1,9 @@
 """The turns on which the provider's usage shows that a cached prefix was paid for anew."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from itertools import pairwise
+
+from msgspec import Struct
 
 from ctxdbg.analysis.core import Analysis, memoized
 from ctxdbg.analysis.cost.cache import cache_use, has_expired, idle_seconds, shown_cached
@@ -15,8 +16,7 @@ from ctxdbg.support.text.regex import lazy_regex
 _SLASH_COMMAND = lazy_regex(r"<command-name>(/[\w:.-]{1,60})</command-name>")
 
 
-@dataclass(frozen=True, slots=True)
-class Rebuild:
+class Rebuild(Struct, frozen=True):
     turn: Turn
     tokens: int
     cause: BreakCause

@@ -2,8 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from ctxdbg.analysis.core import Analysis, memoized
 from ctxdbg.analysis.facts.fact import Fact, Move
@@ -18,8 +19,7 @@ from ctxdbg.model.facts import Home, Standing, Status
 _SETUP = (Partition.SYSTEM, Partition.TOOLS)
 
 
-@dataclass(frozen=True)
-class FactChanges:
+class FactChanges(Struct, frozen=True):
     """What happened to the facts between two turns."""
 
     lost: list[Fact] = field(default_factory=list)

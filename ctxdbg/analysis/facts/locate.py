@@ -1,10 +1,11 @@
 """Where a text lies in a turn, whether it is buried there, and if it is gone, how it left."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
 from functools import cache
 from itertools import islice
 from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from ctxdbg.analysis.core import Analysis
 from ctxdbg.analysis.facts.context import cause_of_leaving, hides_history, is_prose
@@ -128,8 +129,7 @@ class Departure(NamedTuple):
     excerpt: str
 
 
-@dataclass(frozen=True)
-class Location:
+class Location(Struct, frozen=True):
     text: str
     turn: Turn
     presence: Presence

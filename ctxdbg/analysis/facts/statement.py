@@ -1,7 +1,8 @@
 """One thing that was said and should be remembered."""
 
-from dataclasses import dataclass
 from enum import Enum, IntEnum, auto
+
+from msgspec import Struct
 
 from ctxdbg.analysis.facts.values.amounts import dimension
 from ctxdbg.analysis.facts.values.value import FactKind
@@ -29,8 +30,7 @@ class Mood(Enum):
     """It stands in a question, a refusal or a condition."""
 
 
-@dataclass(frozen=True, slots=True)
-class Statement:
+class Statement(Struct, frozen=True):
     kind: FactKind
     value: str
     """The short value, as written."""

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Iterable
-from dataclasses import replace
 from itertools import islice
 
 from ctxdbg.analysis.core import Analysis
@@ -24,7 +23,7 @@ from ctxdbg.analysis.facts.values.value import FactKind
 from ctxdbg.analysis.origins.threads import origins_in
 from ctxdbg.analysis.steps import Step
 from ctxdbg.analysis.tools.kinds import ToolKind, kind_of
-from ctxdbg.model import Change, Kind, Op, Part, Partition, Thread, Turn
+from ctxdbg.model import Change, Kind, Op, Part, Partition, Thread, Turn, replace
 from ctxdbg.model.facts import Home, Standing
 from ctxdbg.support.text.display import quote
 

@@ -1,13 +1,14 @@
 """Each use of a tool in a thread: the call, its result, and whether it failed."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
 from itertools import islice
+
+from msgspec import Struct
 
 from ctxdbg.analysis.core import Analysis, memoized
 from ctxdbg.analysis.pairing import Pairing
 from ctxdbg.analysis.tools.errors import error_in
-from ctxdbg.model import Block, Kind, Part, Role, Session, Thread, Turn
+from ctxdbg.model import Block, Kind, Part, Role, Session, Thread, Turn, replace
 from ctxdbg.support.text.json import Json, as_dict, structure
 
 UNNAMED = "(unnamed tool)"
@@ -17,8 +18,7 @@ _SHORTEST_UNIQUE_ID = 13
 _RECENT_MESSAGES = 16
 
 
-@dataclass(frozen=True, slots=True)
-class ToolRun:
+class ToolRun(Struct, frozen=True):
     turn: Turn
     """The first turn that saw the result."""
     tool: str

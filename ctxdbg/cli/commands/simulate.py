@@ -1,4 +1,3 @@
-from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -7,6 +6,7 @@ from ctxdbg.cli import options
 from ctxdbg.cli.output import say
 from ctxdbg.config import Config
 from ctxdbg.errors import UsageError
+from ctxdbg.model import replace
 
 if TYPE_CHECKING:
     from ctxdbg.analysis import Analysis

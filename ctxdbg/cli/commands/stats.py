@@ -48,10 +48,9 @@ def command(
     as_json: options.AsJson = False,
 ) -> None:
     """Show what goes wrong across many sessions, how often, and at what cost."""
-    from dataclasses import replace
-
     from ctxdbg.cli.fleets import all_agent_logs, open_results, tables_in
     from ctxdbg.cli.output import print_result, say
+    from ctxdbg.model import replace
     from ctxdbg.output.json.stats import stats_json
     from ctxdbg.output.terminal.stats import print_stats
     from ctxdbg.pipeline.selection import TimeSpan

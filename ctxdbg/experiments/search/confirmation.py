@@ -1,11 +1,11 @@
 """Tests the result of a search on calls that had no part in finding it."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import islice, repeat
 from math import comb
 
 from ctxdbg.experiments.search.terms import UNCHANGED, Ask, Conclusion, Diagnosis, Outcome, Tally, Variant
+from ctxdbg.model import replace
 
 _LEAST_PAIRS = 4
 _MOST_PAIRS = 20

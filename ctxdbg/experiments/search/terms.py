@@ -1,9 +1,10 @@
 """What the search is given, and what it returns."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple, Self
+
+from msgspec import Struct
 
 
 class Piece(NamedTuple):
@@ -58,8 +59,7 @@ class Diagnosis(StrEnum):
     UNTESTED = "untested"
 
 
-@dataclass(frozen=True)
-class Conclusion:
+class Conclusion(Struct, frozen=True):
     diagnosis: Diagnosis
     causes: tuple[int, ...] = ()
     """The positions of pieces. The cure needs every one of them to be changed."""

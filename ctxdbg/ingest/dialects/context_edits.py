@@ -1,9 +1,8 @@
 """Anthropic's context editing. The client sends everything, and the reply says how much was cleared."""
 
-from dataclasses import replace
 from typing import Any
 
-from ctxdbg.model import Block, Call, Kind, Message, Role, Store
+from ctxdbg.model import Block, Call, Kind, Message, Role, Store, replace
 from ctxdbg.support.text.json import Json, as_count, as_list, as_text, dicts, dig
 
 CLEARED = "[Tool result cleared by the server]"

@@ -1,6 +1,5 @@
 """Response bodies, streamed or not, and errors."""
 
-from dataclasses import replace
 from typing import Any
 
 from ctxdbg.ingest.dialects import langchain
@@ -8,7 +7,7 @@ from ctxdbg.ingest.dialects.blocks import text_blocks
 from ctxdbg.ingest.dialects.messages import read_message
 from ctxdbg.ingest.dialects.streams import assemble, parse_events, without_wrapper
 from ctxdbg.ingest.dialects.usage import read_usage
-from ctxdbg.model import Block, Failure, Reply, Role, Stop, Store
+from ctxdbg.model import Block, Failure, Reply, Role, Stop, Store, replace
 from ctxdbg.support.text.json import Json, as_count, as_dict, as_text, dicts, dig, first, unwrap
 
 _NORMAL = {"stop", "tool_calls", "function_call", "completed", "end_turn", "tool_use", "stop_sequence"}

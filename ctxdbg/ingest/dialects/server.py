@@ -1,14 +1,25 @@
 """Turns what a client sent into what the model saw, where the server adds to a request or takes from it."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from itertools import islice, takewhile
 from typing import NamedTuple
 
 from ctxdbg.ingest.dialects.content import COMPACTION
 from ctxdbg.ingest.dialects.context_edits import with_edits
 from ctxdbg.ingest.dialects.responses import REFERENCE
-from ctxdbg.model import EMPTY_HISTORY, Api, Block, Call, History, Message, Missing, Request, Role, Store
+from ctxdbg.model import (
+    EMPTY_HISTORY,
+    Api,
+    Block,
+    Call,
+    History,
+    Message,
+    Missing,
+    Request,
+    Role,
+    Store,
+    replace,
+)
 from ctxdbg.support.text.json import dig
 
 

@@ -4,10 +4,9 @@ The extractors of genai-prices need the provider's name, take a second to load, 
 missing count from zero. So they don't run here; the tests hold this module to them.
 """
 
-from dataclasses import replace
 from typing import Any
 
-from ctxdbg.model import Pass, Usage
+from ctxdbg.model import Pass, Usage, replace
 from ctxdbg.support.text.json import Json, as_count, as_dict, as_text, dicts, dig, first
 
 _ANTHROPIC = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")

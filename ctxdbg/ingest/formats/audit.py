@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from ctxdbg.errors import RecordError
 from ctxdbg.ingest.dialects import is_unread
@@ -64,8 +65,7 @@ def nothing_to_check(calls: Sequence[Call]) -> str:
     return ""
 
 
-@dataclass
-class Audit:
+class Audit(Struct):
     """Is shown each call of a file, and reports what is amiss as skipped."""
 
     source: Source

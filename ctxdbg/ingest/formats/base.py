@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import partial
 from pathlib import Path
@@ -13,7 +13,7 @@ from ctxdbg.errors import RecordError
 from ctxdbg.ingest.dialects import clean_url, read_error, read_reply, read_request, read_usage
 from ctxdbg.ingest.formats.dependencies import Dependency, FileFinder, existing_files
 from ctxdbg.ingest.records import Record
-from ctxdbg.model import Call, Labels, Skipped, Store
+from ctxdbg.model import Call, Labels, Skipped, Store, replace
 from ctxdbg.support.text.json import TOO_DEEP, Json, as_text
 
 REQUEST_LOG = "request-log"

@@ -1,7 +1,6 @@
 """Writes calls as a trace of our own with OpenAI chat bodies, and restores such calls as they were."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache
 from typing import Any
@@ -29,6 +28,7 @@ from ctxdbg.model import (
     Store,
     Turn,
     Usage,
+    replace,
 )
 from ctxdbg.support.text.json import Json, as_count, as_dict, as_list, as_text, dicts, dig, dumps
 

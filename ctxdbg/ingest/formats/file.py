@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
+
+from msgspec import Struct, field
 
 from ctxdbg.config.fields import BY_CONTENT, ReadOptions
 from ctxdbg.errors import InputError, RecordError
@@ -21,8 +22,7 @@ from ctxdbg.support.text.json import TOO_DEEP, Json
 HEAD_RECORDS = 50
 
 
-@dataclass
-class FileCalls:
+class FileCalls(Struct):
     path: str
     format: str = ""
     """Empty where no format knows the file."""

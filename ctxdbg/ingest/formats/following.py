@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 
 from ctxdbg.config.fields import BY_CONTENT, ReadOptions
 from ctxdbg.ingest.formats.base import REQUEST_LOG, Source
@@ -12,7 +11,7 @@ from ctxdbg.ingest.formats.paths import expand
 from ctxdbg.ingest.formats.registry import format_named
 from ctxdbg.ingest.records import Progress, Record, split_records
 from ctxdbg.ingest.records.offsets import LineIndex, Stamp
-from ctxdbg.model import Skipped, Store
+from ctxdbg.model import Skipped, Store, replace
 
 
 class Follower:

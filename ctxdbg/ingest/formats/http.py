@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
 from typing import Any
+
+from msgspec import Struct
 
 from ctxdbg.errors import RecordError
 from ctxdbg.ingest.dialects import api_of_url, clean_url, is_request
 from ctxdbg.ingest.formats.base import Source, read_exchange
 from ctxdbg.ingest.formats.http_bodies import Decoder
-from ctxdbg.model import Call, Labels
+from ctxdbg.model import Call, Labels, replace
 from ctxdbg.support.text.json import Json, as_dict, as_text, dig, unwrap
 from ctxdbg.support.text.regex import lazy_regex
 
@@ -21,8 +22,7 @@ _MODEL_IN_PATH = lazy_regex(r"/invoke(-with-response-stream)?$")
 _CLAUDE_CODE_SESSION = lazy_regex(r"_session_([0-9a-f-]{36})$")
 
 
-@dataclass
-class Capture:
+class Capture(Struct):
     line: int
     url: Any
     method: Any

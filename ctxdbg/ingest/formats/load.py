@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
+
+from msgspec import Struct, field
 
 from ctxdbg.config.fields import BY_CONTENT, ReadOptions
 from ctxdbg.errors import NoCallsError
@@ -33,8 +34,7 @@ _COMPANION_RANK_STEP = 1 << 24
 FoundFile = tuple[Candidate, FileCalls]
 
 
-@dataclass
-class LoadedCalls:
+class LoadedCalls(Struct):
     calls: list[Call] = field(default_factory=list)
     files: list[TraceFile] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)

@@ -1,11 +1,11 @@
 """Turns the records of a format of one's own into those of a request log, by the configured paths."""
 
-from dataclasses import replace
 from typing import Any
 
 from ctxdbg.config.fields import FieldPaths
 from ctxdbg.ingest.dialects import is_request
 from ctxdbg.ingest.records import Record
+from ctxdbg.model import replace
 from ctxdbg.support.text.json import dig, structure
 
 _ENVELOPE_KEYS = {"session": "session_id", "time": "timestamp", "user": "user_id"}

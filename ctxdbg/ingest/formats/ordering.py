@@ -6,9 +6,8 @@ that reads one file gives a call the same number as a command that reads them al
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 
-from ctxdbg.model import Call
+from ctxdbg.model import Call, replace
 from ctxdbg.support.text.similarity import digest
 
 _POSITION_BITS, _RANK_BITS, _TIME_BITS = 32, 48, 64

@@ -2,34 +2,18 @@
 
 import io
 import pickle
-from collections.abc import Callable, Iterable
-from dataclasses import fields
+from collections.abc import Iterable
 from functools import partial
-from operator import attrgetter
 from typing import Any
 
 from ctxdbg.model import (
     EMPTY_HISTORY,
     Block,
-    Call,
     History,
-    Labels,
     Message,
-    Reply,
-    Request,
     Snapshot,
     Store,
-    Usage,
 )
-
-
-def _by_fields(shape: Any) -> Callable[[Any], Any]:
-    """A frozen dataclass with slots pickles itself several times as slowly."""
-    values = attrgetter(*(field.name for field in fields(shape)))
-    return lambda one: (shape, values(one))
-
-
-_BY_FIELDS = {shape: _by_fields(shape) for shape in (Call, Labels, Reply, Request, Usage)}
 
 
 def pack(value: object) -> bytes:
@@ -43,7 +27,7 @@ def pack(value: object) -> bytes:
 
     packed = io.BytesIO()
     pickler = pickle.Pickler(packed, pickle.HIGHEST_PROTOCOL)
-    pickler.dispatch_table = _BY_FIELDS | {History: history, Snapshot: lambda one: (_snapshot, tuple(one))}
+    pickler.dispatch_table = {History: history, Snapshot: lambda one: (_snapshot, tuple(one))}
     pickler.dump(value)
     return packed.getvalue()
 

@@ -1,7 +1,6 @@
 """Reads many files, or one large log, on all cores."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 
 from ctxdbg.config.fields import ReadOptions
@@ -13,7 +12,7 @@ from ctxdbg.ingest.formats.paths import Candidate
 from ctxdbg.ingest.formats.registry import all_formats
 from ctxdbg.ingest.records import Progress, slices
 from ctxdbg.ingest.records.locations import is_url, size_of_file
-from ctxdbg.model import Skipped, Store
+from ctxdbg.model import Skipped, Store, replace
 from ctxdbg.support.workers import map_in_processes
 
 WORTH_WORKERS_FROM_BYTES = 8 << 20

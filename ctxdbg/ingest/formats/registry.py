@@ -3,7 +3,6 @@
 import importlib
 import pkgutil
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,7 @@ from typing import Any
 from ctxdbg.errors import CtxdbgError, InputError, RecordError, UsageError, did_you_mean
 from ctxdbg.ingest.formats import readers
 from ctxdbg.ingest.formats.base import Format, Score, Source
-from ctxdbg.model import Call
+from ctxdbg.model import Call, replace
 from ctxdbg.support import entry_points
 from ctxdbg.support.text.json import Json
 

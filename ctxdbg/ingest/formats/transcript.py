@@ -3,9 +3,10 @@
 from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct, field
 
 from ctxdbg.errors import RecordError
 from ctxdbg.ingest.dialects.content import read_content
@@ -31,6 +32,7 @@ from ctxdbg.model import (
     Request,
     Role,
     Snapshot,
+    replace,
 )
 from ctxdbg.support.text.display import quote
 from ctxdbg.support.text.json import Json, as_list, as_text, dig
@@ -41,8 +43,7 @@ _CLEARED = "[Old tool result content cleared]"
 _SUFFIXES = (".gz", ".zst", ".bz2", ".xz", ".jsonl", ".json", ".traj")
 
 
-@dataclass
-class Transcript:
+class Transcript(Struct):
     """One conversation, as far as it has been read."""
 
     source: Source

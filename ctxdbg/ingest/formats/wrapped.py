@@ -5,12 +5,12 @@ No wrapper is known by name. Each field is opened in turn, until its records are
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
 from itertools import islice
 
 from ctxdbg.ingest.formats.audit import mentions_messages
 from ctxdbg.ingest.formats.base import TIME_KEYS
 from ctxdbg.ingest.records import Damage, Record, split_records
+from ctxdbg.model import replace
 from ctxdbg.support.text.display import excerpt
 from ctxdbg.support.text.json import as_text, first
 

@@ -2,7 +2,8 @@
 
 import codecs
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from ctxdbg.errors import RecordError
 from ctxdbg.support.text.encodings import detect, is_utf8
@@ -12,8 +13,7 @@ _MARK_DAMAGE = "ctxdbg.mark-damage"
 codecs.register_error(_MARK_DAMAGE, lambda error: ("\udcff", error.end))
 
 
-@dataclass
-class Charset:
+class Charset(Struct):
     name: str | None = None
     """None while all that was read is UTF-8."""
     guessed: bool = False

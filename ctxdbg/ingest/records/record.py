@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from msgspec import Struct
+
 from ctxdbg.support.text.json import Json, as_list, dig, load_at
 from ctxdbg.support.text.regex import lazy_regex
 
@@ -21,8 +23,7 @@ class Damage:
     """The start of a line that is plain text."""
 
 
-@dataclass(frozen=True, slots=True)
-class Record:
+class Record(Struct, frozen=True):
     value: Json
     line: int
     text: str = ""

@@ -6,7 +6,6 @@ behind. So a transcript that a user pastes, or that a summariser is shown, is no
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import groupby, islice, pairwise
 from typing import NamedTuple
 
@@ -18,7 +17,7 @@ from ctxdbg.ingest.threads.evidence import (
     same_template,
     texts_of,
 )
-from ctxdbg.model import Block, Call, Message, Role, Snapshot, Store
+from ctxdbg.model import Block, Call, Message, Role, Snapshot, Store, replace
 from ctxdbg.support.text.regex import lazy_regex
 
 _LABEL_FORMS = (

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from ctxdbg.ingest.threads.evidence import (
     Setup,
@@ -44,8 +45,7 @@ class Quoted(NamedTuple):
     texts: int
 
 
-@dataclass(slots=True, eq=False)
-class Link:
+class Link(Struct, eq=False):
     call: Call
     sent: Call
     """The same call, unless `call` spells out as messages a dialogue that was sent as one string."""
@@ -77,8 +77,7 @@ class Link:
         return self.call.request.snapshot.history
 
 
-@dataclass(slots=True, eq=False)
-class Lineage:
+class Lineage(Struct, eq=False):
     """Calls that build on each other."""
 
     setup: Setup

@@ -1,7 +1,6 @@
 """Lays out the panes, and turns each action into a new state."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any, ClassVar
 
 from textual.app import ComposeResult
@@ -12,7 +11,7 @@ from textual.widgets import ContentSwitcher
 
 from ctxdbg.errors import UsageError
 from ctxdbg.ingest.threads.selection import select_turns
-from ctxdbg.model import Trace
+from ctxdbg.model import Trace, replace
 from ctxdbg.output.tui import keys
 from ctxdbg.output.tui.panes.blocks import Blocks
 from ctxdbg.output.tui.panes.detail import Detail, SidePane

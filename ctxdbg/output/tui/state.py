@@ -1,11 +1,11 @@
 """Where the user is in a trace, and the moves from there. Nothing here knows of the screen."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import Self
 
-from ctxdbg.model import Block, Finding, Part, Thread, Turn
+from ctxdbg.model import Block, Finding, Part, Thread, Turn, replace
 from ctxdbg.views.facts import FactView
 from ctxdbg.views.replay import Hits, Results
 from ctxdbg.views.turns import TurnView

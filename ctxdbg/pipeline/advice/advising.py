@@ -1,8 +1,8 @@
 """Collects the advice of all kinds, ranks it, and tells what has stopped recurring."""
 
 from collections import Counter
-from dataclasses import replace
 
+from ctxdbg.model import replace
 from ctxdbg.pipeline.advice.failures import recurring_failures
 from ctxdbg.pipeline.advice.items import Advice, AdviceKind
 from ctxdbg.pipeline.advice.project import Project, count_sessions

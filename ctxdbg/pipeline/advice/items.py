@@ -1,9 +1,10 @@
 """One piece of advice."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from ctxdbg.model import Cost
 from ctxdbg.pipeline.advice.project import Occurrence
@@ -36,8 +37,7 @@ class Fix(NamedTuple):
     """Says whether a line of an instruction file says the same in other words."""
 
 
-@dataclass(frozen=True)
-class Advice:
+class Advice(Struct, frozen=True):
     kind: AdviceKind
     title: str
     """Our words, with a slot `{}` for each of the `subjects`."""

@@ -2,10 +2,11 @@
 
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePosixPath
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from ctxdbg.model import TurnRef
 from ctxdbg.pipeline.advice.observations import Observations, Place
@@ -24,8 +25,7 @@ class Moment(NamedTuple):
     model: str
 
 
-@dataclass(frozen=True, eq=False)
-class ObservedSession:
+class ObservedSession(Struct, frozen=True, eq=False):
     id: str
     started: float
     """0 if its calls have no times."""

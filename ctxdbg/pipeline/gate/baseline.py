@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
 from pathlib import Path
+
+from msgspec import Struct, field
 
 from ctxdbg.config import bind
 from ctxdbg.errors import UsageError
 from ctxdbg.ingest.formats.file import is_trace
-from ctxdbg.model import Finding, Severity
+from ctxdbg.model import Finding, Severity, replace
 from ctxdbg.pipeline.gate.recordings import Checked, Recording
 from ctxdbg.pipeline.profiles import SessionProfile, ThreadProfile, text_hash
 from ctxdbg.rules import all_rules
@@ -27,16 +28,14 @@ _RULES_OF_VERSION_1 = """
 """Version 1 lists no rules. These were all that there were, each in its first revision."""
 
 
-@dataclass(frozen=True, order=True)
-class KnownFinding:
+class KnownFinding(Struct, frozen=True, order=True):
     rule: str
     subject: str
     severity: Severity
     times: int = 1
 
 
-@dataclass(frozen=True)
-class RecordingProfile:
+class RecordingProfile(Struct, frozen=True):
     file: str
     findings: tuple[KnownFinding, ...] = ()
     threads: tuple[ThreadProfile, ...] = ()
@@ -45,8 +44,7 @@ class RecordingProfile:
     """Version 1 has none, so its sessions are known only by their places."""
 
 
-@dataclass(frozen=True)
-class Baseline:
+class Baseline(Struct, frozen=True):
     version: int
     recordings: tuple[RecordingProfile, ...]
     rules: Mapping[str, int] = field(default_factory=lambda: dict.fromkeys(_RULES_OF_VERSION_1.split(), 1))

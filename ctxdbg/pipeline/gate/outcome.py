@@ -1,11 +1,12 @@
 """Decides whether a check passes."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
 
 from ctxdbg.errors import ExitStatus
 from ctxdbg.ingest.formats.registry import reader_plugins
-from ctxdbg.model import Finding, NotRun, Severity
+from ctxdbg.model import Finding, NotRun, Severity, replace
 from ctxdbg.pipeline.gate.baseline import VERSION, Baseline
 from ctxdbg.pipeline.gate.recordings import Checked
 from ctxdbg.pipeline.gate.regressions import BaselineComparison, compare_with
@@ -14,8 +15,7 @@ from ctxdbg.rules.engine import worst_first
 from ctxdbg.support.text.display import without_quotes
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(Struct, frozen=True):
     checked: Checked
     findings: list[Finding]
     """Worst first, without those that the baseline knows."""

@@ -1,12 +1,13 @@
 """Groups findings by recording, so that a fault in one file never hides the same fault in another."""
 
 from collections import Counter
-from dataclasses import dataclass, field, replace
 from pathlib import Path
+
+from msgspec import Struct, field
 
 from ctxdbg.config import Config
 from ctxdbg.errors import UsageError
-from ctxdbg.model import Finding, SessionRef, Skipped, TraceFile, TurnRef, Verdict
+from ctxdbg.model import Finding, SessionRef, Skipped, TraceFile, TurnRef, Verdict, replace
 from ctxdbg.pipeline.profiles import SessionRecord
 from ctxdbg.pipeline.results import InputResults, SessionResult
 from ctxdbg.pipeline.verdicts import VerdictBuilder
@@ -14,8 +15,7 @@ from ctxdbg.rules.engine import configured_rules
 from ctxdbg.rules.memory.lost_fact import LostFact
 
 
-@dataclass
-class Recording:
+class Recording(Struct):
     """One file, or the files that its sessions run through."""
 
     name: str
@@ -38,8 +38,7 @@ class Recording:
             self.nothing_to_check = ""
 
 
-@dataclass(frozen=True)
-class Checked:
+class Checked(Struct, frozen=True):
     config: Config
     files: list[TraceFile]
     skipped: list[Skipped]

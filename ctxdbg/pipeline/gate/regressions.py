@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from msgspec import Struct, field
+
 from ctxdbg.config.schema import CheckSettings
-from ctxdbg.model import Finding, Partition, SessionRef, Severity
+from ctxdbg.model import Finding, Partition, SessionRef, Severity, replace
 from ctxdbg.pipeline.gate.baseline import Baseline, KnownFinding, RecordingProfile, known
 from ctxdbg.pipeline.gate.matching import Keys, match
 from ctxdbg.pipeline.gate.recordings import Checked, Recording
@@ -34,8 +35,7 @@ class _Pair(NamedTuple):
     new: ThreadRecord
 
 
-@dataclass
-class BaselineComparison:
+class BaselineComparison(Struct):
     known: list[Finding] = field(default_factory=list)
     new: list[Finding] = field(default_factory=list)
     """Findings that the baseline lacks, and the regressions against it."""

@@ -1,8 +1,9 @@
 """Turns a request with its full history into the one to send."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from ctxdbg.analysis.facts.match.pins import PinMatcher
 from ctxdbg.config import Pin
@@ -39,8 +40,7 @@ class Arranged(NamedTuple):
     """The position of the first message that will be different in the next request, if one is known."""
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(Struct, frozen=True):
     """All of a request but its conversation, which a draft holds."""
 
     settings: PolicySettings

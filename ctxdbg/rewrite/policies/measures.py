@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.cost.cache import cache_use
@@ -34,8 +35,7 @@ def unlogged_part(analysis: Analysis, turn: Turn) -> Unlogged:
     return Unlogged(analysis.size(known).partitions.get(Partition.UNLOGGED, 0), not cold)
 
 
-@dataclass(frozen=True)
-class Measures:
+class Measures(Struct, frozen=True):
     partitions: Mapping[Partition, int]
     """The input of all turns."""
     peak: int

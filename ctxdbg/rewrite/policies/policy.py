@@ -2,10 +2,11 @@
 
 import inspect
 from collections.abc import Awaitable, Callable, Hashable, Mapping
-from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any, Self, TypeVar
+
+from msgspec import Struct, field
 
 from ctxdbg.analysis.parts import Splitter
 from ctxdbg.config import Config, load_config
@@ -15,7 +16,7 @@ from ctxdbg.ingest.dialects.writers.base import Outgoing, Rewrite, Writer
 from ctxdbg.ingest.dialects.writers.care import Care
 from ctxdbg.ingest.dialects.writers.chat import chat_messages
 from ctxdbg.ingest.dialects.writers.choice import writer_for
-from ctxdbg.model import Message, Role
+from ctxdbg.model import Message, Role, replace
 from ctxdbg.rewrite.policies.draft import Draft, Replacement
 from ctxdbg.rewrite.policies.engine import Engine, Plan, Room, head_of
 from ctxdbg.rewrite.policies.entries import Editor
@@ -37,8 +38,7 @@ _MOST_DRAFTS = 256
 _STARTS_TRIED = 6
 
 
-@dataclass
-class _Written:
+class _Written(Struct):
     """A model's summary."""
 
     text: str

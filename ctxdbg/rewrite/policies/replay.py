@@ -1,7 +1,6 @@
 """Sends the turns of a recorded thread through a policy. The model's replies are held as recorded."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import replace
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -23,6 +22,7 @@ from ctxdbg.model import (
     Thread,
     Turn,
     Usage,
+    replace,
 )
 from ctxdbg.rewrite.policies.budget import DroppedText
 from ctxdbg.rewrite.policies.draft import Draft

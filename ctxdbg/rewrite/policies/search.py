@@ -1,12 +1,14 @@
 """Tries a small grid of settings, and finds those that are worth a look."""
 
 from collections.abc import Iterator, Sequence, Set
-from dataclasses import dataclass, fields, replace
 from typing import Any, NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import asdict
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.config.policy import PolicySettings, Share
-from ctxdbg.model import Thread, Trace
+from ctxdbg.model import Thread, Trace, replace
 from ctxdbg.rewrite.policies.simulation import Side, Simulator, unknown_windows
 
 _HISTORIES = ((10, 10), (10, 20), (10, 40), (4, 20), (4, 10), (4, 5), (2, 10), (2, 5), (2, 2))
@@ -34,8 +36,7 @@ class Trial(NamedTuple):
         return self.price, self.peak, self.lost
 
 
-@dataclass(frozen=True)
-class GridSearch:
+class GridSearch(Struct, frozen=True):
     trace: Trace
     """The threads that were searched."""
     exact: bool
@@ -94,7 +95,7 @@ def _trial(side: Side) -> Trial:
 
 
 def _spelled(settings: PolicySettings) -> dict[str, Any]:
-    values = {field.name: getattr(settings, field.name) for field in fields(settings)}
+    values = asdict(settings)
     values["keep_fields"] = {tool: list(names) for tool, names in settings.keep_fields.items()} or None
     values["batch"] = settings.batch if settings.keep_turns else None
     return {

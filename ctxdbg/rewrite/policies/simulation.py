@@ -2,17 +2,18 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
 from functools import cache
 from itertools import accumulate
 from typing import Any, NamedTuple
+
+from msgspec import Struct
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.counting import Counting
 from ctxdbg.analysis.facts import Fact, ledger
 from ctxdbg.config.policy import PolicySettings
 from ctxdbg.errors import UsageError
-from ctxdbg.model import Call, Event, Kind, Role, Session, Store, Thread, Trace, Turn, TurnRef
+from ctxdbg.model import Call, Event, Kind, Role, Session, Store, Thread, Trace, Turn, TurnRef, replace
 from ctxdbg.model.facts import Status
 from ctxdbg.rewrite.policies.measures import Measures, measure, unlogged_part
 from ctxdbg.rewrite.policies.replay import Replay, Replayed, unreported
@@ -56,8 +57,7 @@ class LostSentence(NamedTuple):
     """The policy dropped it for want of room. Otherwise it went with the application's own trimming."""
 
 
-@dataclass(frozen=True)
-class Side:
+class Side(Struct, frozen=True):
     analysis: Analysis
     measures: Measures
     lost_facts: list[Fact]
@@ -66,8 +66,7 @@ class Side:
     """What the user typed and their thread's last turn lacks, the heaviest first."""
 
 
-@dataclass(frozen=True)
-class Simulation:
+class Simulation(Struct, frozen=True):
     before: Side
     after: Side
     savings: list[Saving]

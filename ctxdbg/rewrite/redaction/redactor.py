@@ -10,6 +10,8 @@ from dataclasses import fields, is_dataclass
 from functools import cache, lru_cache, partial
 from typing import Any, Self, TypeVar, cast
 
+from msgspec import Struct, structs
+
 from ctxdbg.capture.recorder.secret_names import SECRET_NAME
 from ctxdbg.model import EMPTY_HISTORY, Block, History, Labels, Message, Reply, Request, Store
 from ctxdbg.rewrite.redaction.finding import find_contacts, find_secrets
@@ -106,13 +108,16 @@ class _Walker:
             return copied
         if isinstance(value, list | tuple | set | frozenset):
             return getattr(value, "_make", type(value))(map(self.copy, value))
-        return self._dataclass(value) if is_dataclass(value) else value
+        if isinstance(value, Struct):
+            return self._record(value, value.__struct_fields__, structs.force_setattr)
+        if is_dataclass(value):
+            return self._record(value, [field.name for field in fields(value)], object.__setattr__)
+        return value
 
-    def _dataclass(self, value: Any) -> Any:
+    def _record(self, value: Any, names: Iterable[str], set_field: Callable[[Any, str, Any], None]) -> Any:
         copied, labelled = copy(value), self._labelled_fields(value)
-        for field in fields(value):
-            inner = labelled[field.name] if field.name in labelled else self.copy(getattr(value, field.name))
-            object.__setattr__(copied, field.name, inner)
+        for name in names:
+            set_field(copied, name, labelled[name] if name in labelled else self.copy(getattr(value, name)))
         return copied
 
     def _labelled_fields(self, value: Any) -> dict[str, Any]:

@@ -1,12 +1,12 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.cost.cache import Break, cache_use, request_break
 from ctxdbg.analysis.cost.marks import MarkFault, Unmarked, unmarked_prefix
 from ctxdbg.analysis.cost.prefix import BreakCause, Parting, surviving_share
-from ctxdbg.model import Api, Event, Extent, Finding, Identity, Session, Severity, Turn
+from ctxdbg.model import Api, Event, Extent, Finding, Identity, Session, Severity, Turn, replace
 from ctxdbg.rules.base import Coverage, Rule, diff_command, setting
 from ctxdbg.rules.common import REBUILT, coverage, earliest
 from ctxdbg.rules.grading import Control, Waste, control_over, missing_cache

@@ -1,6 +1,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
@@ -8,7 +8,19 @@ from ctxdbg.analysis import Analysis, Step
 from ctxdbg.analysis.chunks import chunks
 from ctxdbg.analysis.lifetimes import steps_in_order
 from ctxdbg.analysis.tools.runs import ToolRun, distinct_results, tool_of, tool_runs
-from ctxdbg.model import Extent, Finding, Kind, Part, Partition, Role, Session, Severity, Thread, Turn
+from ctxdbg.model import (
+    Extent,
+    Finding,
+    Kind,
+    Part,
+    Partition,
+    Role,
+    Session,
+    Severity,
+    Thread,
+    Turn,
+    replace,
+)
 from ctxdbg.rules.base import Rule, setting, show_command
 from ctxdbg.rules.common import run_name
 from ctxdbg.rules.grading import Control, Waste, carrying, control_over, load_of, uses_agent

@@ -1,11 +1,11 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.ingest.dialects.blocks import INLINE_REASONING
-from ctxdbg.model import Block, Extent, Finding, Kind, Session, Severity, Size, Stop, Turn, Window
+from ctxdbg.model import Block, Extent, Finding, Kind, Session, Severity, Size, Stop, Turn, Window, replace
 from ctxdbg.rules.base import Coverage, Rule
 from ctxdbg.rules.common import (
     NO_REPLIES,

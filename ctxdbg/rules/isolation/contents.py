@@ -1,10 +1,11 @@
 """A session's texts, sorted by how they came into it."""
 
 from bisect import bisect_right
-from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate, takewhile
 from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from ctxdbg.analysis import Analysis, Step
 from ctxdbg.model import Part, Partition, Placed, Role, Session, Turn
@@ -48,8 +49,7 @@ class Seen:
         return "\0".join(texts), _ends(texts)
 
 
-@dataclass
-class Contents:
+class Contents(Struct):
     """A session's texts, by how they came into it."""
 
     inputs: list[Sighting] = field(default_factory=list)

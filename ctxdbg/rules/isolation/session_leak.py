@@ -1,6 +1,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from itertools import islice
 from typing import NamedTuple
@@ -19,6 +19,7 @@ from ctxdbg.model import (
     Severity,
     Turn,
     TurnRef,
+    replace,
 )
 from ctxdbg.rules.base import Coverage, diff_command, show_command
 from ctxdbg.rules.common import NO_SESSION_IDS

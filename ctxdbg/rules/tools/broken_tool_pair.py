@@ -1,5 +1,5 @@
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.tools.pairs import (
@@ -13,7 +13,7 @@ from ctxdbg.analysis.tools.pairs import (
     unpaired,
 )
 from ctxdbg.analysis.tools.runs import tool_runs
-from ctxdbg.model import Api, Block, Finding, Kind, Missing, Role, Session, Severity, Thread, Turn
+from ctxdbg.model import Api, Block, Finding, Kind, Missing, Role, Session, Severity, Thread, Turn, replace
 from ctxdbg.rules.base import Coverage, Rule, diff_command, show_command
 from ctxdbg.rules.common import REBUILT, coverage
 from ctxdbg.rules.grouping import Grouping

@@ -1,12 +1,12 @@
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis, memoized
 from ctxdbg.analysis.cost.weights import Load
 from ctxdbg.analysis.tools.noise import Cleaned, Noise, cleaned, opens_source_file
 from ctxdbg.analysis.tools.runs import ToolRun, distinct_results
-from ctxdbg.model import Extent, Finding, Session, Severity
+from ctxdbg.model import Extent, Finding, Session, Severity, replace
 from ctxdbg.rules.base import Rule, setting, show_command
 from ctxdbg.rules.common import run_name
 from ctxdbg.rules.grading import Control, Waste, carrying, control_over, load_of

@@ -1,7 +1,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from ctxdbg.analysis import Analysis, memoized
 from ctxdbg.analysis.fingerprints import canonical
 from ctxdbg.analysis.tools.kinds import ToolKind, kind_of
 from ctxdbg.analysis.tools.runs import ToolRun, result_tokens, tool_runs
-from ctxdbg.model import Event, Finding, Identity, Partition, Session, Severity, Thread, Turn
+from ctxdbg.model import Event, Finding, Identity, Partition, Session, Severity, Thread, Turn, replace
 from ctxdbg.rules.base import Rule, diff_command, setting, show_command
 from ctxdbg.rules.common import STUCK_AGENT
 from ctxdbg.rules.grading import Control, Waste, carrying, control_over, load_of, uses_agent

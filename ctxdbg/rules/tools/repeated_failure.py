@@ -1,12 +1,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.tools.error_lines import error_line
 from ctxdbg.analysis.tools.runs import ToolRun, arguments_of, result_tokens, tool_runs
-from ctxdbg.model import Event, Finding, Session, Severity
+from ctxdbg.model import Event, Finding, Session, Severity, replace
 from ctxdbg.rules.base import Rule, setting
 from ctxdbg.rules.grading import has_configured_thresholds, uses_agent
 from ctxdbg.support.text.display import plural, quote

@@ -1,6 +1,8 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+
+from msgspec import Struct, field
 
 from ctxdbg.analysis import Analysis, Step
 from ctxdbg.analysis.tools.errors import error_in
@@ -20,8 +22,7 @@ _RELAYED = 0.8
 _NAMES = {Kind.TEXT: "answer", Kind.REASONING: "reasoning"}
 
 
-@dataclass
-class _Repetition:
+class _Repetition(Struct):
     block: Block
     words: set[str]
     calls: list[int]

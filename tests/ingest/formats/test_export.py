@@ -1,6 +1,5 @@
 """An export reads back as the calls that it was written from."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -24,6 +23,7 @@ from ctxdbg.model import (
     Snapshot,
     Store,
     Usage,
+    replace,
 )
 from tests.ingest.formats.event_logs import read
 

@@ -1,11 +1,11 @@
 """What a baseline excuses after an upgrade of ctxdbg."""
 
 import json
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+from ctxdbg.model import replace
 from ctxdbg.rules import all_rules
 from tests.builders import assistant, record, system, user, write
 

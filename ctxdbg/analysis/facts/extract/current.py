@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import copy
-from dataclasses import dataclass, replace
 from datetime import date
 from itertools import islice
+
+from msgspec import Struct
 
 from ctxdbg.analysis.facts.extract.cues import asks_for_others, concludes
 from ctxdbg.analysis.facts.extract.dialogue import DialogueContext
@@ -16,12 +17,12 @@ from ctxdbg.analysis.facts.statement import Statement
 from ctxdbg.analysis.facts.values.dates import stated_today
 from ctxdbg.analysis.facts.values.times import find_times
 from ctxdbg.analysis.facts.values.value import FactKind
+from ctxdbg.model import replace
 
 _RIVALS = 100
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Note:
+class Note(Struct, frozen=True, eq=False):
     statement: Statement
     replaces: Note | None = None
     sure: bool = False

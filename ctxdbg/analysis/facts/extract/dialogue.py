@@ -1,9 +1,10 @@
 """What was said before a message, and helps to read it."""
 
-from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from functools import lru_cache
 from itertools import islice
+
+from msgspec import Struct
 
 from ctxdbg.analysis.facts.extract.prose import capitalised
 from ctxdbg.analysis.facts.values.dates import stated_today
@@ -16,8 +17,7 @@ _REPLIES_KEPT = 8
 _OPENING_BLOCKS = 4
 
 
-@dataclass(frozen=True, slots=True)
-class DialogueContext:
+class DialogueContext(Struct, frozen=True):
     today: date | None = None
     replies: tuple[str, ...] = ()
     """The ends of the assistant's latest replies, from which users copy names."""

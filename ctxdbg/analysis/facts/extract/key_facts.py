@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from datetime import date
 from itertools import islice
 from typing import Any, NamedTuple
@@ -14,6 +13,7 @@ from ctxdbg.analysis.facts.lexicon import NEGATION, concepts, mostly_chinese
 from ctxdbg.analysis.facts.statement import Statement
 from ctxdbg.analysis.facts.values.scan import plain
 from ctxdbg.analysis.facts.values.value import FactKind
+from ctxdbg.model import replace
 from ctxdbg.support.text.json import as_dict, as_text, structure, unescape
 from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.sections import section_content

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 
@@ -26,6 +25,7 @@ from ctxdbg.analysis.facts.values.amounts import dimension
 from ctxdbg.analysis.facts.values.scan import blank, find_values, plain, squashed
 from ctxdbg.analysis.facts.values.value import FactKind, Value
 from ctxdbg.analysis.origins.pastes import typed_text
+from ctxdbg.model import replace
 from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.sentences import Span, sentences
 from ctxdbg.support.text.similarity import has_chinese

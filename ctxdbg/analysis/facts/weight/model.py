@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import orjson
+from msgspec import Struct
 
 from ctxdbg.analysis.facts.weight.features import features
 
@@ -22,8 +22,7 @@ class Weight(NamedTuple):
     """How likely the sentence is to be a limit or a prohibition."""
 
 
-@dataclass(frozen=True)
-class Model:
+class Model(Struct, frozen=True):
     coefficients: Mapping[str, Sequence[int]]
     """For each feature, one for each field of `Weight`."""
 

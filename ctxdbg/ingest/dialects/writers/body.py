@@ -1,7 +1,6 @@
 """What the request bodies of all APIs have in common: instructions, a history and tools."""
 
 from abc import ABC, abstractmethod
-from dataclasses import replace
 from typing import Any, ClassVar
 
 from ctxdbg.ingest.dialects.blocks import without
@@ -12,7 +11,7 @@ from ctxdbg.ingest.dialects.writers.cache_marks import MarkStyle, with_marks_pla
 from ctxdbg.ingest.dialects.writers.care import care_for
 from ctxdbg.ingest.dialects.writers.parts import edited_content
 from ctxdbg.ingest.dialects.writers.tools import arranged_tools
-from ctxdbg.model import Block, Message, Request, Role
+from ctxdbg.model import Block, Message, Request, Role, replace
 from ctxdbg.support.text.json import Json, dicts
 
 

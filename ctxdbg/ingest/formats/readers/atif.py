@@ -1,7 +1,6 @@
 """The Agent Trajectory Interchange Format, which Harbor writes for the agents that it runs."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from ctxdbg.ingest.formats.base import Format, Score, Source
 from ctxdbg.ingest.formats.injected import as_summary
 from ctxdbg.ingest.formats.transcript import RunNames, Transcript, as_tool_output, keyword, members
 from ctxdbg.ingest.records import Record
-from ctxdbg.model import MAIN, Call, Event, Labels, Message, Missing, Reply, Role
+from ctxdbg.model import MAIN, Call, Event, Labels, Message, Missing, Reply, Role, replace
 from ctxdbg.support.text.json import Json, as_count, as_dict, as_text, as_time, dicts, dig, first
 from ctxdbg.support.text.regex import lazy_regex
 

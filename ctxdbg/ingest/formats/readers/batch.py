@@ -2,14 +2,13 @@
 
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from ctxdbg.errors import RecordError
 from ctxdbg.ingest.dialects import is_request
 from ctxdbg.ingest.formats.base import Format, Score, Source, read_exchange
 from ctxdbg.ingest.records import Record
-from ctxdbg.model import Call, Labels, Missing
+from ctxdbg.model import Call, Labels, Missing, replace
 from ctxdbg.support.text.json import Json, as_count, as_dict, as_text, dig, first, unwrap
 
 _ALL_MISSING = ~Missing.NOTHING

@@ -1,14 +1,13 @@
 """claude-tap's log of a coding agent's requests, over HTTP or a WebSocket."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import zip_longest
 from typing import Any
 
 from ctxdbg.ingest.formats.base import Format, Score, Source
 from ctxdbg.ingest.formats.http import Capture, read_captures
 from ctxdbg.ingest.records import Record
-from ctxdbg.model import Call
+from ctxdbg.model import Call, replace
 from ctxdbg.support.text.json import Json, as_count, as_dict, as_list, as_number, as_text, as_time, dicts, dig
 
 _LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed", "error")

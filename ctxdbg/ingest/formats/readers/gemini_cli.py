@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -36,6 +35,7 @@ from ctxdbg.model import (
     Reply,
     Role,
     Usage,
+    replace,
 )
 from ctxdbg.support.text.json import Json, as_dict, as_list, as_text, as_time, dicts, dig
 

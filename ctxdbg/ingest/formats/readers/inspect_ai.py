@@ -1,7 +1,6 @@
 """Inspect AI's logs, as JSON or as `.eval` archives. Each sample is a session."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 
 from ctxdbg.ingest.dialects.usage import chat_usage
@@ -10,7 +9,7 @@ from ctxdbg.ingest.formats.logged_messages import total
 from ctxdbg.ingest.formats.transcript import members
 from ctxdbg.ingest.records import Record, containers
 from ctxdbg.ingest.records.containers import MEMBERS, json_in
-from ctxdbg.model import MAIN, Call, Labels
+from ctxdbg.model import MAIN, Call, Labels, replace
 from ctxdbg.support.text.json import Json, as_count, as_dict, as_list, as_text, as_time, dicts, dig
 
 _ATTACHMENT = "attachment://"

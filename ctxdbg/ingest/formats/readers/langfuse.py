@@ -1,7 +1,6 @@
 """Langfuse traces: a download from the UI, a response of the API, or exported observations."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 
 from ctxdbg.ingest.dialects.usage import chat_usage
@@ -10,7 +9,7 @@ from ctxdbg.ingest.formats.spans import Logged, Span, calls_of, labels_of, log_c
 from ctxdbg.ingest.formats.spans.attributes import labels_in, logged_in
 from ctxdbg.ingest.formats.spans.retrieval import documents_of
 from ctxdbg.ingest.records import Record
-from ctxdbg.model import Call
+from ctxdbg.model import Call, replace
 from ctxdbg.support.text.json import Json, as_count, as_dict, as_text, as_time, dig, first, unwrap
 
 _TYPES = ("GENERATION", "SPAN", "EVENT", "AGENT", "TOOL", "CHAIN", "RETRIEVER", "EMBEDDING")

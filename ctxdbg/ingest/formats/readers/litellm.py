@@ -1,13 +1,12 @@
 """LiteLLM's standard logging payloads, and the proxy's spend logs."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from ctxdbg.ingest.dialects.usage import chat_usage
 from ctxdbg.ingest.formats.base import Format, Score, Source
 from ctxdbg.ingest.formats.spans import Logged, Span, calls_of, labels_of, log_call
 from ctxdbg.ingest.records import Record
-from ctxdbg.model import Call
+from ctxdbg.model import Call, replace
 from ctxdbg.support.text.json import Json, as_dict, as_text, as_time, dig, first, unwrap
 from ctxdbg.support.text.regex import lazy_regex
 

@@ -1,13 +1,12 @@
 """The output of `llm logs --json`. A row holds only its own turn, so the history is rebuilt."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from ctxdbg.errors import RecordError
 from ctxdbg.ingest.dialects.usage import chat_usage
 from ctxdbg.ingest.formats.base import Format, Score, Source, read_exchange
 from ctxdbg.ingest.records import Record
-from ctxdbg.model import Api, Call, Labels, Message, Role, Snapshot
+from ctxdbg.model import Api, Call, Labels, Message, Role, Snapshot, replace
 from ctxdbg.support.text.json import Json, as_dict, as_number, as_text, as_time, dicts, first, unwrap
 
 _ROW_KEYS = frozenset({"prompt", "system", "response", "model", "conversation_id"})

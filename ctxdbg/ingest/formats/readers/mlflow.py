@@ -1,13 +1,12 @@
 """MLflow's traces: spans in which every attribute is JSON in a string."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from ctxdbg.ingest.dialects.usage import chat_usage
 from ctxdbg.ingest.formats.base import Format, Score, Source
 from ctxdbg.ingest.formats.readers.otel.containers import RawSpan, contents
 from ctxdbg.ingest.formats.spans import Logged, Span, calls_of, labels_of, log_call
-from ctxdbg.model import Call
+from ctxdbg.model import Call, replace
 from ctxdbg.support.text.json import Json, as_dict, as_text, dig, first, spelled_value
 
 _COUNTS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")

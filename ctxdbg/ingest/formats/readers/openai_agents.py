@@ -1,7 +1,6 @@
 """The SQLite sessions of the OpenAI Agents SDK: one item of the Responses API in each row."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import groupby
 
 from ctxdbg.ingest.formats.base import Format, Score, Source
@@ -10,7 +9,7 @@ from ctxdbg.ingest.formats.record_types import KnownTypes
 from ctxdbg.ingest.formats.transcript import PROMPT_AND_TOOLS, Transcript
 from ctxdbg.ingest.records import Record
 from ctxdbg.ingest.records.containers import TABLES, json_in, rows, table_names
-from ctxdbg.model import Api, Call, Event, Labels
+from ctxdbg.model import Api, Call, Event, Labels, replace
 from ctxdbg.support.text.json import Json, as_list, as_text
 
 _BY_SESSION = "select session_id, 'main', id, message_data, created_at from agent_messages order by 1, 3"

@@ -1,7 +1,6 @@
 """pi's sessions, which OpenClaw writes too: a tree of entries."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from ctxdbg.ingest.dialects import read_tools
@@ -20,7 +19,7 @@ from ctxdbg.ingest.formats.logged_messages import (
 )
 from ctxdbg.ingest.formats.record_types import KnownTypes
 from ctxdbg.ingest.formats.transcript import PROMPT_AND_TOOLS, coding_agent, with_extra_usage
-from ctxdbg.model import Block, Call, Event, Message, Missing, Pass, Reply, Role, Usage
+from ctxdbg.model import Block, Call, Event, Message, Missing, Pass, Reply, Role, Usage, replace
 from ctxdbg.support.text.json import Json, as_count, as_dict, as_text, as_time, dicts, dig
 
 _KNOWN = KnownTypes(

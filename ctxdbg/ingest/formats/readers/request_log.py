@@ -4,7 +4,6 @@ A record is a bare request body, or an envelope around one.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 
 from ctxdbg.errors import InputError, RecordError
@@ -22,7 +21,7 @@ from ctxdbg.ingest.formats.base import (
 )
 from ctxdbg.ingest.formats.export import EARLIER, ORIGINAL, UNLOGGED, VERSION, restored
 from ctxdbg.ingest.records import Record
-from ctxdbg.model import EMPTY_HISTORY, Call, Event, History, Labels, Missing
+from ctxdbg.model import EMPTY_HISTORY, Call, Event, History, Labels, Missing, replace
 from ctxdbg.support.text.display import excerpt
 from ctxdbg.support.text.json import (
     Json,

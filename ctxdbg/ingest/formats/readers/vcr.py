@@ -1,7 +1,6 @@
 """The cassettes of vcrpy, Ruby's VCR and go-vcr, in YAML or JSON."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 
 from ctxdbg.ingest.formats.base import Format, Score, Source
@@ -9,7 +8,7 @@ from ctxdbg.ingest.formats.http import Capture, read_captures
 from ctxdbg.ingest.formats.http_bodies import Base64
 from ctxdbg.ingest.records import Record
 from ctxdbg.ingest.records.cassettes import BINARY_KEY, CASSETTE_KEYS
-from ctxdbg.model import Call
+from ctxdbg.model import Call, replace
 from ctxdbg.support.text.json import Json, as_count, as_dict, dig, first
 
 _WRAPPERS = frozenset({"string", "encoding", BINARY_KEY})

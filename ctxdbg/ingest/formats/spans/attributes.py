@@ -4,14 +4,13 @@ OpenTelemetry GenAI (current and older), OpenInference, Google ADK, Pydantic AI 
 A span often mixes them, so each piece is looked for under all of its names.
 """
 
-from dataclasses import replace
 from typing import Any
 
 from ctxdbg.ingest.dialects.frameworks import plain_call, plain_reply, plain_request
 from ctxdbg.ingest.dialects.usage import chat_usage
 from ctxdbg.ingest.formats.spans import flattened
 from ctxdbg.ingest.formats.spans.logged import Logged, labels_of
-from ctxdbg.model import Labels, Missing
+from ctxdbg.model import Labels, Missing, replace
 from ctxdbg.support.text.json import Json, as_dict, as_list, as_text, dicts, dig, first, unwrap
 
 DEPLOYMENT = ("service.name", "service.version", "deployment.environment", "deployment.environment.name")

@@ -1,14 +1,15 @@
 """Makes a call of the pieces that a tracing tool logs of it."""
 
-from dataclasses import dataclass, field, replace
 from typing import Any
+
+from msgspec import Struct, field
 
 from ctxdbg.errors import RecordError
 from ctxdbg.ingest.dialects.frameworks import plain_reply, plain_request, plain_tools, transcript_messages
 from ctxdbg.ingest.dialects.replies import read_stop
 from ctxdbg.ingest.formats.base import Source, read_exchange, short_values
 from ctxdbg.ingest.formats.spans.span import Span, SpanDetail
-from ctxdbg.model import Api, Call, Kind, Labels, Missing, Reply, Request, Snapshot
+from ctxdbg.model import Api, Call, Kind, Labels, Missing, Reply, Request, Snapshot, replace
 from ctxdbg.support.text.json import TOO_DEEP, Json, as_dict, as_text, dig, first, unwrap
 from ctxdbg.support.text.regex import lazy_regex
 
@@ -39,8 +40,7 @@ _FRAMEWORK_KEYS = ("langgraph_", "checkpoint_", "ls_", "lc_")
 _STOP_SPELLINGS = {"tool_call": "tool_calls", "tool-calls": "tool_calls"}
 
 
-@dataclass
-class Logged:
+class Logged(Struct):
     """Input and output come in whatever shape the framework used. The rest fills in what they lack."""
 
     input: Any = None

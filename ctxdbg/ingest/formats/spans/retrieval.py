@@ -3,11 +3,10 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any
 
 from ctxdbg.ingest.formats.spans.span import Span
-from ctxdbg.model import EMPTY_HISTORY, Block, Call, History, Kind, Partition, Role, Store
+from ctxdbg.model import EMPTY_HISTORY, Block, Call, History, Kind, Partition, Role, Store, replace
 from ctxdbg.support.text.json import as_dict, as_list, dig, first, unwrap
 from ctxdbg.support.text.regex import lazy_regex
 

@@ -1,7 +1,8 @@
 """A span, in terms that no tracing tool owns."""
 
-from dataclasses import dataclass
 from enum import IntEnum
+
+from msgspec import Struct
 
 from ctxdbg.model import Call, Labels
 
@@ -14,15 +15,14 @@ class SpanDetail(IntEnum):
     MESSAGES = 2
 
 
-@dataclass(slots=True, eq=False)
-class Span:
+class Span(Struct, eq=False):
     line: int
     trace: str = ""
     id: str = ""
     parent: str = ""
     start: float | None = None
     end: float | None = None
-    labels: Labels = Labels()  # noqa: RUF009 - immutable
+    labels: Labels = Labels()
     """What this span itself says. The spans below it inherit that."""
     delegates: bool = False
     """A tool or an agent: model calls below it are not the same call as one above it."""

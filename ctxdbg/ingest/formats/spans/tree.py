@@ -2,13 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import replace
 
 from ctxdbg.ingest.formats.base import Source
 from ctxdbg.ingest.formats.spans.grouping import groups_of
 from ctxdbg.ingest.formats.spans.retrieval import with_retrieval
 from ctxdbg.ingest.formats.spans.span import Span, SpanDetail
-from ctxdbg.model import Call, Kind, Labels, Missing, Snapshot
+from ctxdbg.model import Call, Kind, Labels, Missing, Snapshot, replace
 
 _Parents = dict[Span, Span | None]
 _Index = dict[tuple[str, str | int], Span]

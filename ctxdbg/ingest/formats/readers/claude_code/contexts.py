@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import reduce
 from typing import NamedTuple
 
@@ -30,6 +29,7 @@ from ctxdbg.model import (
     Role,
     Snapshot,
     Store,
+    replace,
 )
 
 CLEARED = "[Old tool result content cleared]"

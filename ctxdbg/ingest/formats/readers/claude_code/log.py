@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from msgspec import Struct, field
 
 from ctxdbg.errors import RecordError
 from ctxdbg.ingest.dialects import read_message
@@ -39,8 +39,7 @@ _FIELDS = {"project": "cwd", "version": "version", "branch": "gitBranch"}
 _LONG_ID = lazy_regex(r"([0-9a-f]{8})[0-9a-f-]+")
 
 
-@dataclass(slots=True, eq=False)
-class Response:
+class Response(Struct, eq=False):
     """One call's answer. The log has a line for each of its blocks."""
 
     first: LogEntry
@@ -55,8 +54,7 @@ class Response:
     """The records that answer its tool calls, by call id. Parallel ones lie on different branches."""
 
 
-@dataclass(slots=True, eq=False)
-class LogEntry:
+class LogEntry(Struct, eq=False):
     """One record of the tree. Most hold nothing that the model saw, but chains run through them."""
 
     line: int

@@ -3,12 +3,11 @@
 from collections import defaultdict
 from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
 from ctxdbg.ingest.formats.file import first_records
-from ctxdbg.model import MAIN, Call
+from ctxdbg.model import MAIN, Call, replace
 from ctxdbg.support.text.json import as_dict, as_text, structure
 
 _PATTERN = "agent-*.jsonl*"

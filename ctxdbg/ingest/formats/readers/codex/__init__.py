@@ -1,12 +1,11 @@
 """Codex's rollouts: the items of the Responses API as they came about, and usage events between them."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from ctxdbg.ingest.formats.base import Format, Score, Source, session_and_reply_ids
 from ctxdbg.ingest.formats.readers.codex.headers import agent_suffix
 from ctxdbg.ingest.formats.readers.codex.rollout import Rollout
-from ctxdbg.model import Call
+from ctxdbg.model import Call, replace
 from ctxdbg.support.text.json import Json, as_dict
 
 _DEEPEST = 20

@@ -1,7 +1,6 @@
 """What a rollout's header says: whose session it is, and in which other rollout its history begins."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from itertools import takewhile
 from pathlib import Path
@@ -11,7 +10,7 @@ from ctxdbg.ingest.dialects import read_tools
 from ctxdbg.ingest.formats.base import Source
 from ctxdbg.ingest.formats.transcript import RunNames
 from ctxdbg.ingest.records import Record, open_lines, split_records
-from ctxdbg.model import MAIN, Block, Labels
+from ctxdbg.model import MAIN, Block, Labels, replace
 from ctxdbg.support.text.json import Json, as_count, as_dict, as_text, dicts, dig
 
 _FIELDS = {"project": ("cwd",), "version": ("cli_version",), "branch": ("git", "branch")}

@@ -1,7 +1,6 @@
 """Replays one session's records. A call is an unbroken run of the model's items."""
 
 from contextlib import suppress
-from dataclasses import replace
 from itertools import filterfalse
 from textwrap import shorten
 from typing import Any
@@ -15,7 +14,7 @@ from ctxdbg.ingest.formats.readers.codex.items import is_typed, read_item
 from ctxdbg.ingest.formats.record_types import KnownTypes
 from ctxdbg.ingest.formats.transcript import PROMPT_AND_TOOLS, Transcript, text_of, with_extra_usage
 from ctxdbg.ingest.records import Record
-from ctxdbg.model import Api, Call, Client, Compaction, Event, Message, Missing, Pass, Reply, Role
+from ctxdbg.model import Api, Call, Client, Compaction, Event, Message, Missing, Pass, Reply, Role, replace
 from ctxdbg.support.text.json import Json, as_count, as_dict, as_text, as_time, dicts, dig
 
 _NO_USAGE = Reply()

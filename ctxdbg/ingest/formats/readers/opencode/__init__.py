@@ -1,7 +1,6 @@
 """OpenCode's sessions, from `opencode export` or from its database. A row's number stands in for its line."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
@@ -11,7 +10,7 @@ from ctxdbg.ingest.formats.record_types import KnownTypes
 from ctxdbg.ingest.formats.transcript import Transcript, coding_agent, members
 from ctxdbg.ingest.records import Record
 from ctxdbg.ingest.records.containers import TABLES, json_in, rows
-from ctxdbg.model import MAIN, Call
+from ctxdbg.model import MAIN, Call, replace
 from ctxdbg.support.text.json import Json, as_list, as_number, as_text, dig
 
 _VERSION_1 = {"session", "message", "part"}
