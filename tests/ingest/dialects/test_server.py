@@ -15,7 +15,7 @@ SUMMARY = {"type": "compaction", "id": "cmp_1", "encrypted_content": "AAAA"}
 def turns(*lines):
     """Whatever a test reads must read the same from its export."""
     found = list(load_trace([write(lines)]).turns())
-    Path("exported.jsonl").write_bytes(b"".join(trace_lines(map(addressed, found))))
+    Path("exported.jsonl").write_bytes(b"".join(trace_lines([addressed(turn) for turn in found])))
     again = list(load_trace(["exported.jsonl"]).turns())
     assert list(map(outline, again)) == list(map(outline, found))
     return found
