@@ -112,6 +112,6 @@ def _missing_facts(analysis: Analysis, thread: Thread) -> list[MissingFact]:
     missing = []
     for fact in facts:
         if fact.status in (Status.LOST, Status.STALE) and text_hash(fact.value) not in kept:
-            turn = fact.lost_turn or thread.turns[-1]
+            turn = fact.loss.turn if fact.loss else thread.turns[-1]
             missing.append(MissingFact(fact.value, fact.text, fact.status, turn.ref, diff_command(turn)))
     return missing

@@ -96,17 +96,18 @@ def diff_view(analysis: Analysis, before: Turn, after: Turn) -> DiffView:
 
 
 def _fact_changes(analysis: Analysis, before: Turn, after: Turn) -> FactChangesView:
-    book = ledger(analysis, after.thread)
+    tracked = ledger(analysis, after.thread)
     start = before if before.thread is after.thread else after.previous
-    changes, gone = book.changes(start, after), book.changes(start, after, book.said).lost
+    changes = tracked.changes(start, after)
+    gone = [sentence for sentence in tracked.said if tracked.lost_between(sentence, start, after)]
     lost, changed, carried, unknown = (
         fact_views(analysis, facts)
         for facts in (changes.lost, changes.changed, changes.carried, changes.unknown)
     )
-    found = run_rules(analysis, (LostFact.id, StaleFact.id), [after.session]).findings if lost else []
-    own = {finding.subject: finding for finding in found if finding.turn.thread == after.thread.ref}
-    sentences = fact_views(analysis, book.heaviest_first(gone))
-    return FactChangesView(lost, changed, carried, unknown, own, sentences, book.judge_failure)
+    findings = run_rules(analysis, (LostFact.id, StaleFact.id), [after.session]).findings if lost else []
+    by_subject = {finding.subject: finding for finding in findings if finding.turn.thread == after.thread.ref}
+    sentences = fact_views(analysis, tracked.most_important_first(gone))
+    return FactChangesView(lost, changed, carried, unknown, by_subject, sentences, tracked.judge_failure)
 
 
 def _partition_changes(analysis: Analysis, old: list[Entry], new: list[Entry]) -> list[PartitionChange]:

@@ -7,7 +7,7 @@ from statistics import mode
 from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis, memoized
-from ctxdbg.analysis.facts import Fact, Ledger, Move, ledger, pin_sightings
+from ctxdbg.analysis.facts import Fact, Ledger, Move, SentenceFact, ValueFact, ledger, pin_sightings
 from ctxdbg.model import Part, Severity, Thread, ThreadRef, Turn, TurnRef
 from ctxdbg.model.facts import Home, LossCause, Standing, Status
 from ctxdbg.rules.base import diff_command
@@ -30,14 +30,14 @@ class FactView:
     text: str
     wording: str
     sentence: str
-    """Of a value: the sentence that it was typed in, if it was."""
+    """The sentence that a value was typed in. It is empty for any other fact."""
     kind: str
     standing: Standing
     binding: bool
     severity: Severity
-    """Of its loss."""
+    """How serious it is to lose this fact."""
     weight: float
-    """Of a sentence: how likely it is to still bind the agent."""
+    """How likely a sentence is to still bind the agent. It is 0 for a value."""
     doubt: str
     stated: TurnRef
     replaces: str | None
@@ -69,7 +69,7 @@ class LossView(NamedTuple):
     move: MoveView
     cause: LossCause
     sentences: list[FactView]
-    """The heaviest first."""
+    """The most important come first."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,31 +91,35 @@ class FactsView:
 
     @property
     def judge_failure(self) -> str:
-        return next(filter(None, (book.judge_failure for book in self.ledgers)), "")
+        return next(filter(None, (tracked.judge_failure for tracked in self.ledgers)), "")
 
 
 def facts_view(analysis: Analysis, threads: Sequence[Thread]) -> FactsView:
     sightings = pin_sightings(analysis, list(analysis.trace.threads()))
     ledgers = [ledger_view(analysis, thread) for thread in threads]
-    return FactsView(trace_view(analysis.trace), ledgers, [one.pin.text for one in sightings if not one.seen])
+    return FactsView(
+        trace_view(analysis.trace),
+        ledgers,
+        [sighting.pin.text for sighting in sightings if not sighting.seen],
+    )
 
 
 @memoized
 def ledger_view(analysis: Analysis, thread: Thread) -> LedgerView:
-    book = ledger(analysis, thread)
-    turns = [LedgerTurn(turn.number, book.reach(turn).start) for turn in thread.turns]
-    events: defaultdict[Turn, dict[Fact, Move]] = defaultdict(dict)
-    for sentence in book.said:
+    tracked = ledger(analysis, thread)
+    turns = [LedgerTurn(turn.number, tracked.reach(turn).start) for turn in thread.turns]
+    events: defaultdict[Turn, dict[SentenceFact, Move]] = defaultdict(dict)
+    for sentence in tracked.said:
         for move in sentence.moves:
             if move.cause and move.home is Home.GONE:
                 events[move.turn][sentence] = move
-    losses = [_loss_view(analysis, book, events[turn]) for turn in thread.turns if turn in events]
-    facts, said = fact_views(analysis, book.facts), fact_views(analysis, book.said)
-    return LedgerView(thread.ref, turns, facts, said, losses, book.judge_failure)
+    losses = [_loss_view(analysis, tracked, events[turn]) for turn in thread.turns if turn in events]
+    facts, said = fact_views(analysis, tracked.facts), fact_views(analysis, tracked.said)
+    return LedgerView(thread.ref, turns, facts, said, losses, tracked.judge_failure)
 
 
-def _loss_view(analysis: Analysis, book: Ledger, moves: dict[Fact, Move]) -> LossView:
-    lost = book.heaviest_first(moves)
+def _loss_view(analysis: Analysis, tracked: Ledger, moves: dict[SentenceFact, Move]) -> LossView:
+    lost = tracked.most_important_first(moves)
     cause = mode(move.cause for move in moves.values() if move.cause)
     return LossView(move_view(analysis, moves[lost[0]]), cause, fact_views(analysis, lost))
 
@@ -126,24 +130,25 @@ def fact_views(analysis: Analysis, facts: Iterable[Fact]) -> list[FactView]:
 
 @memoized
 def fact_view(analysis: Analysis, fact: Fact) -> FactView:
+    value = fact if isinstance(fact, ValueFact) else None
     return FactView(
         value=fact.value,
         text=fact.text,
         wording=fact.wording,
-        sentence=fact.sentence.text if fact.sentence else "",
+        sentence=value.sentence.text if value and value.sentence else "",
         kind=fact.kind.value,
         standing=fact.standing,
         binding=fact.binding,
         severity=ledger(analysis, fact.last.turn.thread).severity(fact),
-        weight=fact.weight,
+        weight=fact.weight if isinstance(fact, SentenceFact) else 0,
         doubt=fact.doubt,
         stated=fact.stated.ref,
-        replaces=fact.replaces.value if fact.replaces else None,
-        replaced_by=fact.replaced_by.value if fact.replaced_by else None,
+        replaces=value.replaces.value if value and value.replaces else None,
+        replaced_by=value.replaced_by.value if value and value.replaced_by else None,
         moves=[move_view(analysis, move) for move in fact.moves],
         last=move_view(analysis, fact.last),
         loss=move_view(analysis, loss) if (loss := fact.loss) else None,
-        cause=fact.cause,
+        cause=loss.cause if loss else None,
     )
 
 

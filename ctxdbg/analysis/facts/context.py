@@ -1,4 +1,4 @@
-"""The parts in a thread's context, kept up step by step and sorted by whose words they are."""
+"""The parts in a thread's context, updated on each turn and grouped by where a fact can live."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ _PLACES = [home for home in Home if home.status is Status.KEPT]
 
 
 def is_prose(part: Part) -> bool:
-    """Prose is read for other wordings. The rest is bulky, and holds numbers by chance."""
+    """Only prose is searched for rewordings. Other parts are large, and hold numbers by chance."""
     return part.typed or part.partition in _PROSE
 
 
@@ -40,7 +40,7 @@ class Context:
     def __init__(self) -> None:
         self._parts: dict[Home, Counter[Part]] = {home: Counter() for home in _PLACES}
         self._summaries: set[Part] = set()
-        """Summaries that no marker shows, known by having taken the place of history."""
+        """Parts that have no summary's label, but count as summaries because they replaced history."""
 
     def copy(self) -> Context:
         twin = Context()
@@ -66,22 +66,22 @@ class Context:
         return _HOMES.get(part.partition, Home.TOOL)
 
     def parts(self, *homes: Home) -> Iterator[Part]:
-        """Yield the parts by their home, the newest of each first, as that one will stay longest."""
+        """Yield the parts of each home in turn. The newest comes first, because it will stay longest."""
         for home in homes or _PLACES:
             yield from reversed(self._parts[home])
 
-    def news(self, step: Step) -> dict[Part, Part]:
-        """Map each part that arrived to what is new in it: of an edited prompt, only the changed lines."""
-        news = {part: part for part in step.arrived}
+    def new_text(self, step: Step) -> dict[Part, Part]:
+        """Map each new part to its new text. For an edited system prompt, that is the changed lines."""
+        new_parts = {part: part for part in step.arrived}
         for old, new in step.edited:
             if self.home(new) is Home.SYSTEM:
                 known = set(old.text.split("\n"))
                 fresh = (line for line in new.text.split("\n") if line not in known)
-                news[new] = new._replace(text="\n".join(fresh))
-        return news
+                new_parts[new] = new._replace(text="\n".join(fresh))
+        return new_parts
 
     def hides(self, statement: Statement, turn: Turn, *, by_language: bool = True) -> bool:
-        """Say whether a statement could be in the context unseen: encrypted, on the server, or translated."""
+        """True if the context may hold a statement unseen: encrypted, on the server, or translated."""
         summaries = list(self.parts(Home.SUMMARY))
         translated = (_is_in_other_language(part.text, statement) for part in summaries)
         return hides_history(turn, summaries) or (by_language and any(translated))
@@ -100,8 +100,8 @@ class Context:
         return part
 
 
-class Leaving(NamedTuple):
-    """What a turn no longer has."""
+class Removal(NamedTuple):
+    """What one step removed from the context."""
 
     step: Step
     gone: list[Part]
@@ -113,7 +113,7 @@ class Leaving(NamedTuple):
 
 
 def _is_in_other_language(summary: str, statement: Statement) -> bool:
-    """Numbers and identifiers survive translation. Whether words did, we cannot tell."""
+    """Numbers and identifiers survive translation, but words cannot be compared across languages."""
     if statement.kind not in (FactKind.PHRASE, FactKind.NAME) or len(summary) < _LEAST_SUMMARY:
         return False
     sample = unescape(summary[:_SAMPLE])

@@ -1,8 +1,8 @@
-"""Notices that the user may have withdrawn a constraint, whose loss is then no fault."""
+"""Notices that the user may have withdrawn a constraint, so that losing it is no fault."""
 
 from collections.abc import Iterable, Sequence
 
-from ctxdbg.analysis.facts.fact import Fact
+from ctxdbg.analysis.facts.fact import Fact, ValueFact
 from ctxdbg.analysis.facts.match.text import Sentence
 from ctxdbg.analysis.facts.match.words import words_of
 from ctxdbg.analysis.facts.values.value import FactKind
@@ -12,7 +12,7 @@ from ctxdbg.support.text.regex import lazy_regex
 
 _LONGEST_RETRACTION = 300
 _NAMED, _HINTED = 0.5, 0.4
-"""The share of a sentence's words that a message must repeat; less if it plainly lifts something."""
+"""The share of a sentence's words that a message must repeat. Less is needed if it clearly lifts a rule."""
 _TAKES_BACK = lazy_regex(
     r"\b(?:(?:scratch|(?<!n't )(?<!not )forget|ignore|disregard|cancel) (?:that|it)(?! [a-z]{4})"
     r"|never ?mind(?! \w)|changed my mind|take (?:that|it) back)\b|当我没说|改主意|收回|^算了|说的不算"
@@ -25,9 +25,9 @@ _LIFTS = lazy_regex(
 
 
 def doubt_withdrawn(message: str, earlier: Iterable[Fact], just_said: Sequence[Fact]) -> None:
-    """Mark the constraints that a change of mind may concern.
+    """Mark the constraints that this message may withdraw.
 
-    Those are the ones whose words it repeats, and for "scratch that" the ones that were just said.
+    These are the constraints whose words it repeats. "Scratch that" also withdraws what was just said.
     """
     if len(message) > _LONGEST_RETRACTION:
         return
@@ -47,7 +47,7 @@ def doubt_withdrawn(message: str, earlier: Iterable[Fact], just_said: Sequence[F
             )
         if named or (takes_back and fact in just_said):
             fact.doubt = f"the user may have taken it back: {quote(message, 80)}"
-            if fact.sentence and fact.sentence.told_by_values:
+            if isinstance(fact, ValueFact) and fact.sentence and fact.sentence.covered_by_values:
                 fact.sentence.doubt = fact.doubt
 
 

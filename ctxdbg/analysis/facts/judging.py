@@ -1,4 +1,4 @@
-"""Puts questions to the configured judge, and remembers whether it failed."""
+"""Sends questions to the configured judge, and remembers whether it failed."""
 
 from collections.abc import Sequence
 
@@ -11,14 +11,14 @@ def _judge_of(analysis: Analysis) -> Judge | None:
     return open_judge(analysis.config.judge, cache=analysis.config.cache)
 
 
-class Referee:
+class JudgeClient:
     def __init__(self, analysis: Analysis) -> None:
         self._judge = _judge_of(analysis)
-        self.present = self._judge is not None
+        self.is_configured = self._judge is not None
         self.failure = ""
 
     def verdicts(self, sentences: Sequence[str], summary: str) -> Sequence[Judgement | None]:
-        """None stands for a question that was not answered."""
+        """Return a verdict for each sentence. If the judge fails, each verdict is None."""
         try:
             return self._judge.judge(sentences, summary) if self._judge and sentences else []
         except JudgeError as error:

@@ -7,10 +7,10 @@ from typing import NamedTuple
 from msgspec import Struct, field
 
 from ctxdbg.analysis.core import Analysis, memoized
-from ctxdbg.analysis.facts.fact import Fact, Move
-from ctxdbg.analysis.facts.judging import Referee
-from ctxdbg.analysis.facts.said import Said
-from ctxdbg.analysis.facts.state import FactIndex
+from ctxdbg.analysis.facts.fact import Fact, Move, SentenceFact, ValueFact
+from ctxdbg.analysis.facts.judging import JudgeClient
+from ctxdbg.analysis.facts.sentences import SentenceTracker
+from ctxdbg.analysis.facts.state import ValueIndex
 from ctxdbg.analysis.facts.tracker import Tracker
 from ctxdbg.config import Pin
 from ctxdbg.model import CallRole, Event, Partition, Severity, Thread, Turn
@@ -23,59 +23,63 @@ class FactChanges(Struct, frozen=True):
     """What happened to the facts between two turns."""
 
     lost: list[Fact] = field(default_factory=list)
-    """There before, and now gone or stale."""
+    """These were in the earlier turn, and are now gone or stale."""
     changed: list[Fact] = field(default_factory=list)
-    """The new values. `Fact.replaces` gives the old."""
+    """The new values. `ValueFact.replaces` gives the old value."""
     carried: list[Fact] = field(default_factory=list)
-    """In both, wherever they now live."""
+    """These are in both turns, though they may have moved."""
     added: list[Fact] = field(default_factory=list)
-    """Newly stated, or back after a loss."""
+    """These are newly stated, or back after a loss."""
     unknown: list[Fact] = field(default_factory=list)
-    """There before, and now behind an encrypted summary or on the server."""
+    """These were in the earlier turn, and may now be in an encrypted summary or on the server."""
 
 
 class Ledger:
     def __init__(
         self,
         thread: Thread,
-        values: list[Fact],
-        said: list[Fact],
+        values: list[ValueFact],
+        said: list[SentenceFact],
         previous: dict[Turn, Turn | None],
         judge_failure: str,
     ) -> None:
         self.thread = thread
         self.values = values
-        """With the pins and the entries of the key facts."""
+        """The values, including the pins and the entries of the key facts."""
         self.said = said
         """Every sentence that the user typed."""
         self.judge_failure = judge_failure
         self._spans = _spans(previous)
         for fact in (*values, *said):
             fact.last = self.move(fact, thread.turns[-1]) or fact.moves[-1]
-        self._values_by_sentence: defaultdict[Fact | None, list[Fact]] = defaultdict(list)
+        self._values_by_sentence: defaultdict[Fact | None, list[ValueFact]] = defaultdict(list)
         for value in values:
             self._values_by_sentence[value.sentence].append(value)
-        heavy = [one for one in said if one.standing is Standing.CONSTRAINT and not self._fold(one)]
-        self.facts = sorted([*values, *heavy], key=lambda fact: fact.stated.order)
+        likely = (sentence for sentence in said if sentence.standing is Standing.CONSTRAINT)
+        instructions = [sentence for sentence in likely if not self._merge_into_values(sentence)]
+        self.facts: list[Fact] = sorted([*values, *instructions], key=lambda fact: fact.stated.order)
         """The values and the likely instructions, in the order in which they were stated."""
 
-    def _fold(self, sentence: Fact) -> bool:
-        """Say whether a sentence's values stand for it: they are its point, or they left with it."""
-        own = self._values_by_sentence[sentence]
-        if sentence.told_by_values and any(one.standing is not Standing.MENTION for one in own):
+    def _merge_into_values(self, sentence: SentenceFact) -> bool:
+        """True if a sentence need not be listed, because its values cover it or were lost with it.
+
+        If those values were only mentioned in passing, the last of them becomes a constraint in its place.
+        """
+        values = self._values_by_sentence[sentence]
+        if sentence.covered_by_values and any(value.standing is not Standing.MENTION for value in values):
             return True
-        lost = [one for one in own if one.loss and sentence.loss and not sentence.statement.negated]
-        if lost and all(one.standing is Standing.MENTION for one in lost):
+        lost = [value for value in values if value.loss and sentence.loss and not sentence.statement.negated]
+        if lost and all(value.standing is Standing.MENTION for value in lost):
             lost[-1].standing, lost[-1].doubt = Standing.CONSTRAINT, sentence.doubt
         return bool(lost)
 
     def severity(self, fact: Fact) -> Severity:
-        """How bad its loss is. A sentence is as bad as the worst of its values that is lost too."""
-        values = (one for one in self._values_by_sentence.get(fact, ()) if one.first_loss)
-        return min((one.severity for one in (fact, *values)), key=lambda severity: severity.rank)
+        """How serious the loss of a fact is. A sentence takes the worst severity of its lost values."""
+        values = (value for value in self._values_by_sentence.get(fact, ()) if value.first_loss)
+        return min((lost.severity for lost in (fact, *values)), key=lambda severity: severity.rank)
 
-    def heaviest_first(self, sentences: Iterable[Fact]) -> list[Fact]:
-        return sorted(sentences, key=lambda one: (self.severity(one).rank, -one.weight))
+    def most_important_first(self, sentences: Iterable[SentenceFact]) -> list[SentenceFact]:
+        return sorted(sentences, key=lambda sentence: (self.severity(sentence).rank, -sentence.weight))
 
     def move(self, fact: Fact, turn: Turn) -> Move | None:
         """Return the fact's last move on the way to a turn; None if it had not been stated."""
@@ -83,7 +87,7 @@ class Ledger:
         return next((move for move in reversed(fact.moves) if place in self._spans[move.turn]), None)
 
     def reach(self, turn: Turn) -> range:
-        """The places of the turns that descend from a turn. The first is its own."""
+        """Return the places of a turn and of all turns that continue it. The turn's place comes first."""
         return self._spans[turn]
 
     def home(self, fact: Fact, turn: Turn) -> Home | None:
@@ -91,17 +95,23 @@ class Ledger:
         move = self.move(fact, turn)
         return move.home if move else None
 
-    def changes(self, before: Turn | None, after: Turn, among: list[Fact] | None = None) -> FactChanges:
+    def lost_between(self, fact: Fact, before: Turn | None, after: Turn) -> bool:
+        """True if a fact is gone or stale at `after`, and was kept or not yet stated at `before`."""
+        old, new = self.home(fact, before) if before else None, self.home(fact, after)
+        return new in (Home.GONE, Home.STALE) and (old is None or old.status is Status.KEPT)
+
+    def changes(self, before: Turn | None, after: Turn) -> FactChanges:
         changes = FactChanges()
-        for fact in self.facts if among is None else among:
+        for fact in self.facts:
             old, new = self.home(fact, before) if before else None, self.home(fact, after)
             if new is None or new is Home.SUPERSEDED:
                 continue
             was_kept = old is not None and old.status is Status.KEPT
-            if old is None and fact.replaces:
+            is_change = old is None and isinstance(fact, ValueFact) and fact.replaces
+            if is_change:
                 changes.changed.append(fact)
             if new.status is Status.KEPT:
-                if old or not fact.replaces:
+                if not is_change:
                     (changes.carried if was_kept else changes.added).append(fact)
             elif was_kept or old is None:
                 (changes.unknown if new is Home.UNKNOWN else changes.lost).append(fact)
@@ -110,14 +120,15 @@ class Ledger:
 
 @memoized
 def ledger(analysis: Analysis, thread: Thread) -> Ledger:
-    values, said, referee = FactIndex(), FactIndex(), Referee(analysis)
+    values, judge = ValueIndex(), JudgeClient(analysis)
+    said: list[SentenceFact] = []
     previous = {turn: _continued(analysis, turn) for turn in thread.turns}
     followers = Counter(previous.values())
     trackers: dict[Turn, Tracker] = {}
     for turn, before in previous.items():
         followers[before] -= 1
         if before is None:
-            tracker = Tracker(analysis, turn, values, Said(turn, said, referee))
+            tracker = Tracker(analysis, turn, values, SentenceTracker(turn, said, judge))
         elif followers[before]:  # a rewind will come back here
             tracker = trackers[before].copy()
         else:
@@ -126,12 +137,12 @@ def ledger(analysis: Analysis, thread: Thread) -> Ledger:
             tracker.advance(analysis.step(turn) if before is turn.previous else analysis.diff(None, turn))
         if followers[turn]:
             trackers[turn] = tracker
-    return Ledger(thread, values.facts, said.facts, previous, referee.failure)
+    return Ledger(thread, values.facts, said, previous, judge.failure)
 
 
 @memoized
 def may_lose(analysis: Analysis, thread: Thread) -> bool:
-    """Most threads only grow. Their ledgers can show no fault, so a rule need not have them worked out."""
+    """False if the thread only grows. Nothing can be lost then, so a rule can skip building its ledger."""
     for turn in thread.turns:
         step = analysis.step(turn)
         if turn.handed_from or any(part.partition not in _SETUP for part in step.left):
@@ -155,11 +166,11 @@ class PinSighting(NamedTuple):
 
 
 def pin_sightings(analysis: Analysis, threads: Sequence[Thread]) -> Iterator[PinSighting]:
-    """Say of each pin that applies to any of these threads whether it appears in one."""
+    """For each pin that applies to any of these threads, report whether it appears in them."""
     for pin in dict.fromkeys(analysis.config.pins):
-        if own := [thread for thread in threads if pin.applies_to(thread.turns[0].call.path)]:
-            seen = any(fact.pin == pin for thread in own for fact in ledger(analysis, thread).facts)
-            yield PinSighting(pin, own[0].turns[0], seen)
+        if pinned := [thread for thread in threads if pin.applies_to(thread.turns[0].call.path)]:
+            seen = any(fact.pin == pin for thread in pinned for fact in ledger(analysis, thread).values)
+            yield PinSighting(pin, pinned[0].turns[0], seen)
 
 
 def _spans(previous: dict[Turn, Turn | None]) -> dict[Turn, range]:

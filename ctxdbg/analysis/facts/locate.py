@@ -221,5 +221,5 @@ def _named_facts(analysis: Analysis, turn: Turn, sought: PinMatcher) -> list[Fac
     ]
     told = {fact.sentence for fact in named if fact.sentence and fact.sentence.status is fact.status}
     saying = (one for one in book.said if one not in told and sought.offset_in(Reading(one.text)) is not None)
-    facts = (fact for fact in (*named, *book.heaviest_first(saying)) if book.home(fact, turn))
+    facts = (fact for fact in (*named, *book.most_important_first(saying)) if book.home(fact, turn))
     return sorted(facts, key=lambda fact: not fact.binding)

@@ -88,7 +88,7 @@ def _grid(base: PolicySettings, fixed: Set[str]) -> Iterator[PolicySettings]:
 
 def _trial(side: Side) -> Trial:
     measures, sentences = side.measures, {sentence.text for sentence in side.lost_words}
-    others = sum((fact.sentence or fact).text not in sentences for fact in side.lost_facts)
+    others = sum(fact.quotation not in sentences for fact in side.lost_facts)
     return Trial(
         None, measures.tokens, measures.peak, measures.cost, measures.unpriced, len(sentences) + others
     )

@@ -63,10 +63,10 @@ class UserWords:
         return twin
 
     def add_reply(self, text: str) -> None:
-        self._facts.hear_assistant(text)
+        self._facts.add_reply(text)
 
     def add_message(self, text: str) -> list[Passage]:
-        stated = self._facts.hear_user(text)
+        stated = self._facts.add_user_message(text)
         passages = []
         for passage in _passages(text):
             notes = tuple(

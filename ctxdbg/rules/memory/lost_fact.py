@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.analysis.facts import Fact, FactKind, Ledger, Move, ledger, pin_sightings
+from ctxdbg.analysis.facts import Fact, FactKind, Ledger, Move, SentenceFact, ValueFact, ledger, pin_sightings
 from ctxdbg.analysis.facts.extract.prose import tidy
 from ctxdbg.analysis.facts.ledger import may_lose
 from ctxdbg.analysis.facts.match.words import Lines
@@ -69,38 +69,45 @@ class LostFact(JoinedRule[_PinCheck]):
 
     def _losses(self, analysis: Analysis, tracked: Ledger) -> Iterator[Finding]:
         events: defaultdict[Turn, dict[Fact, Move]] = defaultdict(dict)
-        for fact in (*tracked.values, *tracked.said):
-            if (fact.pin or not self.only_pins) and (loss := fact.first_loss):
+        for fact in filter(_pin_of, tracked.values) if self.only_pins else (*tracked.values, *tracked.said):
+            if loss := fact.first_loss:
                 events[loss.turn][fact] = loss
         counted: defaultdict[Turn | None, list[Move]] = defaultdict(list)
-        said = set(tracked.said)
-        stale = {fact.sentence for fact in tracked.values if fact.sure and fact.status is Status.STALE}
+        stale = {f.sentence for f in tracked.values if f.surely_replaces and f.status is Status.STALE}
         for turn, losses in events.items():
-            errors = _errors([fact for fact in losses if fact not in said])
-            sentences = [f for f in losses if f in said and f not in stale and not _is_reported_by(errors, f)]
-            errors += (fact for fact in sentences if fact.severity is Severity.ERROR)
+            values = _errors([fact for fact in losses if isinstance(fact, ValueFact)])
+            sentences = [
+                fact
+                for fact in losses
+                if isinstance(fact, SentenceFact) and fact not in stale and not _is_reported_by(values, fact)
+            ]
             # A sentence with several values in it was lost only once.
-            for facts in grouped(errors, lambda fact: fact if fact.pin else fact.sentence or fact):
+            for facts in grouped(values, lambda fact: fact if fact.pin else fact.sentence or fact):
                 yield self._error(facts[0], losses[facts[0]])
-            likely = tracked.heaviest_first(fact for fact in sentences if fact.severity is Severity.WARNING)
+            yield from (
+                self._error(fact, losses[fact]) for fact in sentences if fact.severity is Severity.ERROR
+            )
+            likely = tracked.most_important_first(
+                fact for fact in sentences if fact.severity is Severity.WARNING
+            )
             rest = [losses[fact] for fact in sentences if fact.severity is Severity.NOTE]
             if likely:
                 yield self._warning(likely, losses, len(rest))
-            elif rest and any(_is_worth_a_note(fact, fact in said) for fact in losses):
+            elif rest and any(map(_is_worth_a_note, losses)):
                 # Small talk alone gets no note, and all losses to a sliding window share one note.
                 counted[None if Event.TRIMMED in analysis.step(turn).events else turn] += rest
         yield from map(self._note, counted.values())
 
     def _error(self, fact: Fact, loss: Move) -> Finding:
         stated = _HOW_STATED.get(fact.standing, "said")
-        whole = fact.pin.text if fact.pin else (fact.sentence or fact).text
+        whole = pin.text if (pin := _pin_of(fact)) else fact.quotation
         message = (
             f"{quote(tidy(whole) or whole, _LONGEST_QUOTE)}, {stated} at {_said_at(fact, loss)},"
             f" {_what_happened(loss)}"
         )
         return self._report(fact, loss, message, _history(fact, loss), [whole], Severity.ERROR)
 
-    def _warning(self, likely: list[Fact], losses: dict[Fact, Move], minor: int) -> Finding:
+    def _warning(self, likely: list[SentenceFact], losses: dict[Fact, Move], minor: int) -> Finding:
         listed, first = likely[:_MOST_LISTED], likely[0]
         loss = losses[first]
         if len(likely) == 1:
@@ -166,14 +173,18 @@ class LostFact(JoinedRule[_PinCheck]):
         )
 
 
-def _errors(values: list[Fact]) -> list[Fact]:
+def _pin_of(fact: Fact) -> Pin | None:
+    return fact.pin if isinstance(fact, ValueFact) else None
+
+
+def _errors(values: list[ValueFact]) -> list[ValueFact]:
     """Skip a value that a lost pin also names, so that one loss gives one finding."""
     pins = [fact.pin.text.lower() for fact in values if fact.pin]
     errors = (fact for fact in values if fact.severity is Severity.ERROR)
     return [fact for fact in errors if fact.pin or not any(pin in fact.text.lower() for pin in pins)]
 
 
-def _is_reported_by(errors: list[Fact], sentence: Fact) -> bool:
+def _is_reported_by(errors: list[ValueFact], sentence: SentenceFact) -> bool:
     """Say whether the finding about a lost value, pin or key fact is about this sentence too."""
     return any(
         fact.sentence is sentence
@@ -183,8 +194,10 @@ def _is_reported_by(errors: list[Fact], sentence: Fact) -> bool:
     )
 
 
-def _is_worth_a_note(fact: Fact, is_sentence: bool) -> bool:
-    return bool(fact.doubt) and not fact.told_by_values if is_sentence else not fact.binding
+def _is_worth_a_note(fact: Fact) -> bool:
+    if isinstance(fact, SentenceFact):
+        return bool(fact.doubt) and not fact.covered_by_values
+    return not fact.binding
 
 
 def _said_at(fact: Fact, loss: Move) -> str:
@@ -200,8 +213,8 @@ def _what_happened(loss: Move) -> str:
 
 def _history(fact: Fact, loss: Move) -> list[str]:
     lines = [f"it was {loss.cause.phrase}"] if loss.cause and loss.cause is not LossCause.CONTRADICTED else []
-    if fact.closest:
-        lines.append(f"the closest line in the summary is {quote(fact.closest, 100)}")
+    if isinstance(fact, SentenceFact) and fact.closest_line:
+        lines.append(f"the closest line in the summary is {quote(fact.closest_line, 100)}")
     later = (move for move in fact.moves if move.turn.order > loss.turn.order)
     if back := next((move for move in later if move.home.status is Status.KEPT), None):
         lines.append(f"it is back at turn {back.turn.number}")

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.analysis.facts import Fact, Move, ledger
+from ctxdbg.analysis.facts import Move, ValueFact, ledger
 from ctxdbg.analysis.facts.ledger import may_lose
 from ctxdbg.analysis.facts.match.words import content_words
 from ctxdbg.analysis.facts.memories import confirms, is_change, memories_in, outdates
@@ -50,10 +50,10 @@ class StaleFact(IndexedRule[_Statement]):
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | _Statement]:
         yield from _statements(analysis, session)
         for thread in session.threads:
-            for fact in ledger(analysis, thread).facts if may_lose(analysis, thread) else ():
+            for fact in ledger(analysis, thread).values if may_lose(analysis, thread) else ():
                 stale = [move for move in fact.moves if move.home is Home.STALE]
                 moves = [*stale[:1], *filter(None, [fact.contradicted])]
-                if fact.sure and fact.replaces and moves:
+                if fact.surely_replaces and fact.replaces and moves:
                     yield self._report(fact, fact.replaces, min(moves, key=lambda move: move.turn.order))
 
     def published_keys(self, evidence: _Statement) -> Iterable[tuple[int, int]]:
@@ -88,7 +88,7 @@ class StaleFact(IndexedRule[_Statement]):
             sentences=[change.text],
         )
 
-    def _report(self, new: Fact, old: Fact, move: Move) -> Finding:
+    def _report(self, new: ValueFact, old: ValueFact, move: Move) -> Finding:
         number = move.turn.number
         if move is new.contradicted:
             fault = f"the key facts of turn {number} still give the old value"
@@ -102,7 +102,7 @@ class StaleFact(IndexedRule[_Statement]):
             evidence=[f"turn {fact.stated.number}: {quote(fact.text, 100)}" for fact in (old, new)],
             block=move.part.block if move.part else None,
             command=command,
-            sentences=[(fact.sentence or fact).text for fact in (old, new)],
+            sentences=[fact.quotation for fact in (old, new)],
         )
 
 

@@ -124,7 +124,7 @@ def test_a_fact_moves_from_history_to_an_echo_to_nowhere():
         Home.ECHO,
         Home.GONE,
     ]
-    assert (fact.lost_turn.number, fact.cause) == (4, LossCause.TRIMMED)
+    assert (fact.loss.turn.number, fact.loss.cause) == (4, LossCause.TRIMMED)
 
 
 def test_only_the_older_value_left_is_stale():
@@ -178,7 +178,7 @@ def test_history_on_the_server_is_unknown():
     first = {"model": "gpt-4o", "input": "My budget is 5000."}
     second = {"model": "gpt-4o", "input": "and then?", "previous_response_id": "resp_not_logged"}
     (fact,) = book_of([{"session_id": "s", "request": request} for request in (first, second)]).facts
-    assert (fact.status, fact.lost_turn) == (Status.UNKNOWN, None)
+    assert (fact.status, fact.loss) == (Status.UNKNOWN, None)
 
 
 def test_an_encrypted_summary_is_unknown():
@@ -210,7 +210,7 @@ def with_key_facts(*blocks):
 )
 def test_key_facts_in_any_form_are_facts(block):
     facts = book_of(with_key_facts(block, "['budget 5,000']")).facts
-    assert [(fact.standing, fact.status, fact.cause) for fact in facts] == [
+    assert [(fact.standing, fact.status, fact.loss and fact.loss.cause) for fact in facts] == [
         (Standing.KEY_FACT, Status.KEPT, None),
         (Standing.KEY_FACT, Status.LOST, LossCause.UNPINNED),
     ]

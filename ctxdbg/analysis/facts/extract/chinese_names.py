@@ -50,20 +50,20 @@ _COMMON_VENUES = word_set(
 _SEPARATORS = ("、", ",", "，", "和", "。")
 
 
-def chinese_names(sentence: str, setting: DialogueContext, *, brief: bool) -> Iterator[Span]:
+def chinese_names(sentence: str, dialogue: DialogueContext, *, brief: bool) -> Iterator[Span]:
     """Yield the names of a sentence, the surest first. They may overlap.
 
     In a `brief` message, less is needed to show that a noun is the user's choice.
     """
     words = segment(sentence)
     yield from (match.span() for match in _CLASS.finditer(sentence))
-    copied = _copied(sentence, words, "\n".join(setting.replies))
+    copied = _copied(sentence, words, "\n".join(dialogue.replies))
     for start, end in (
         *copied,
         *_framed(sentence, words),
         *_spoken_of(sentence, words),
         *_tagged(sentence, words),
-        *(_chosen(sentence, words, asked=asks(setting.question)) if brief else ()),
+        *(_chosen(sentence, words, asked=asks(dialogue.question)) if brief else ()),
     ):
         branch = _BRANCH.match(sentence, end)
         if not _is_no_name(sentence, start, end):

@@ -33,45 +33,45 @@ class CurrentFacts:
     """Reads a conversation in order. The newest value wins; nothing but the messages is needed."""
 
     def __init__(self, today: date | None = None) -> None:
-        self.setting = DialogueContext(today)
+        self.dialogue = DialogueContext(today)
         self._messages = 0
         self._topic = ""
         self._task_since = 0
         """The message that began the task in hand. Earlier values are not replaced just by being near."""
-        self._heard: set[str] = set()
+        self._messages_read: set[str] = set()
         self._last_said: dict[Note, int] = {}
         """The current notes, the most recently said last."""
 
     def copy(self) -> CurrentFacts:
         twin = copy.copy(self)
-        twin._last_said, twin._heard = self._last_said.copy(), self._heard.copy()
+        twin._last_said, twin._messages_read = self._last_said.copy(), self._messages_read.copy()
         return twin
 
-    def hear_system(self, prompt: str) -> None:
+    def add_system_prompt(self, prompt: str) -> None:
         if found := stated_today(prompt):
-            self.setting = replace(self.setting, today=found[0])
+            self.dialogue = replace(self.dialogue, today=found[0])
 
-    def hear_assistant(self, reply: str) -> None:
-        self.setting = self.setting.after(reply)
+    def add_reply(self, reply: str) -> None:
+        self.dialogue = self.dialogue.after(reply)
         if concludes(reply):
             self._task_since = self._messages + 1
 
-    def hear_user(self, message: str) -> list[tuple[Note, Statement]]:
+    def add_user_message(self, message: str) -> list[tuple[Note, Statement]]:
         """Return each statement of the message with its note, which is an earlier one if it is a repeat."""
         self._messages += 1
-        self._heard.add(message)
+        self._messages_read.add(message)
         if (topic := requested_in(message)) and topic != self._topic:
             # An answer to the last message may name the same thing anew, and so may a wish for others.
             if self._topic and not asks_for_others(message):
                 self._task_since = max(self._task_since, self._messages - 1)
             self._topic = topic
         noted = (
-            (self._note(one), one) for one in map(self._as_meant, find_statements(message, self.setting))
+            (self._note(one), one) for one in map(self._as_meant, find_statements(message, self.dialogue))
         )
         return [(self.keep(note), one) for note, one in noted]
 
-    def has_heard(self, message: str) -> bool:
-        return message in self._heard
+    def has_message(self, message: str) -> bool:
+        return message in self._messages_read
 
     def keep(self, note: Note) -> Note:
         self.forget(note)

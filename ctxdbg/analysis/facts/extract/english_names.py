@@ -21,7 +21,7 @@ TRADE = "(?:ologist|iatrist|ician|entist| doctor| counsell?or| surgeon)"
 _SHORT_ANSWER = 5
 _LONGEST_KNOWN = 4
 _REGION = lazy_regex(r", ?(?!OK)[A-Z](?:[A-Za]\b|[a-z]+(?=[.?!]|$))")
-# An open question, or one without a verb: "Which city?", "Any airline?", "Leaving from?"
+# An open question, or one without a verb: "Which city?", "Any airline?", "Removal from?"
 _ASKS_FOR_NAME = lazy_regex(
     r"\b(?:which|where|whom?|what(?! time| else)|city|area|name|type|kind|category)\b[^.?!]{0,200}\?"
     r"|(?:^|[.!] )(?:any [a-z]+|\w+ (?:from|to))\?",
@@ -62,7 +62,7 @@ touch town upcoming watch
 """)
 
 
-def english_names(sentence: str, setting: DialogueContext) -> Iterator[Span]:
+def english_names(sentence: str, dialogue: DialogueContext) -> Iterator[Span]:
     """Yield the names of a sentence, the surest first. They may overlap."""
     for start, end in capitalised(sentence):
         region = _REGION.match(sentence, end) if sentence.count(",", 0, end) < 2 else None
@@ -70,7 +70,7 @@ def english_names(sentence: str, setting: DialogueContext) -> Iterator[Span]:
         if sentence[start:end].lower() not in _NO_NAME and not is_region:
             yield start, region.end() if region else end
     words = list(WORD.finditer(sentence))
-    known = setting.names() - _NO_NAME
+    known = dialogue.names() - _NO_NAME
     for length in range(_LONGEST_KNOWN, 0, -1) if known else ():
         for first, last in zip(words, words[length - 1 :], strict=False):
             if sentence[first.start() : last.end()].lower() in known:
@@ -83,7 +83,7 @@ def english_names(sentence: str, setting: DialogueContext) -> Iterator[Span]:
         len(words) <= _SHORT_ANSWER
         and not framed
         and not _SPEAKS.search(sentence)
-        and _ASKS_FOR_NAME.search(setting.question)
+        and _ASKS_FOR_NAME.search(dialogue.question)
     ):
         answer = list(dropwhile(_is_no_name, words))
         yield from _opening_name(answer[:1] if answer and answer[0][0].istitle() else answer[:2])

@@ -41,19 +41,19 @@ _NUMBERING = lazy_regex(
 )
 
 
-def find_statements(message: str, setting: DialogueContext) -> list[Statement]:
+def find_statements(message: str, dialogue: DialogueContext) -> list[Statement]:
     """Return the values that a user typed, in order."""
-    return list(islice(_Message(typed_text(message), setting).statements(), _MOST_STATEMENTS))
+    return list(islice(_Message(typed_text(message), dialogue).statements(), _MOST_STATEMENTS))
 
 
 class _Message:
-    def __init__(self, text: str, setting: DialogueContext) -> None:
+    def __init__(self, text: str, dialogue: DialogueContext) -> None:
         self._written = text
-        self._setting = setting
+        self._dialogue = dialogue
         self._chinese = mostly_chinese(text)
         self._brief = len(text) < (_SHORT_ANSWER // 2 if self._chinese else _SHORT_ANSWER)
         unnumbered = _NUMBERING.sub(lambda number: " " * len(number[0]), plain(text))
-        self._values = find_values(unnumbered, setting.today)
+        self._values = find_values(unnumbered, dialogue.today)
         self._blanked = blank(unnumbered, self._values)
         self._corrects = False
 
@@ -111,7 +111,7 @@ class _Message:
             # In "I want a better screen, so make it 6000", the screen is the reason and not the matter.
             topic=topic if topic in subject or not self._corrects else "",
         )
-        question = self._setting.question
+        question = self._dialogue.question
         if value.kind is FactKind.AMOUNT:
             lead = before.rstrip("\0 ").rpartition("\0")[2]
             bound = cues.bound_in(lead[-40:]) or cues.bound_in(after[:12])
@@ -129,9 +129,9 @@ class _Message:
         if self._chinese:
             from ctxdbg.analysis.facts.extract.chinese_names import chinese_names
 
-            spans = [*chinese_names(words, self._setting, brief=self._brief), *latin_names(words)]
+            spans = [*chinese_names(words, self._dialogue, brief=self._brief), *latin_names(words)]
         else:
-            spans = list(english_names(words, self._setting))
+            spans = list(english_names(words, self._dialogue))
         taken: set[int] = set()
         for start, end in spans:
             if taken.isdisjoint(range(start, end)) and "\0" not in words[start:end]:
@@ -139,7 +139,7 @@ class _Message:
                 yield Value(FactKind.NAME, offset + start, offset + end, _name_forms(words[start:end]))
 
     def _is_terse(self, sentence: Span, values: list[Value]) -> bool:
-        if len(values) != 1 or not self._brief or cues.asks(self._setting.question):
+        if len(values) != 1 or not self._brief or cues.asks(self._dialogue.question):
             return False
         rest = blank(self._blanked, values)
         own = (rest[slice(*clause)] for clause in clauses(rest, sentence) if _within(clause, values))

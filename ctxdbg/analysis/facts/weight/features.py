@@ -70,7 +70,7 @@ def _cues(words: list[str]) -> Iterator[str]:
 
 
 def _shape(sentence: str, words: list[str]) -> Iterator[str]:
-    """Length and register: a tidy, impersonal sentence about named code is often a pasted review."""
+    """Length and state: a tidy, impersonal sentence about named code is often a pasted review."""
     tidy = sentence[:1].isupper() and sentence.endswith(".")
     personal = any(GRAMMAR.get(word) in ("I", "WE") or word == "you" for word in words)
     yield f"f|length {len(words).bit_length()}"

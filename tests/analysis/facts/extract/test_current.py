@@ -6,7 +6,7 @@ from ctxdbg.analysis.facts import CurrentFacts
 def after(*messages):
     notebook = CurrentFacts()
     for message in messages:
-        notebook.hear_user(message)
+        notebook.add_user_message(message)
     return notebook
 
 
@@ -69,7 +69,7 @@ def test_the_newest_value_wins(first, second, old, new):
 def test_a_value_about_something_else_replaces_nothing(first, second):
     notebook = after(first)
     before = notebook.current()
-    notebook.hear_user(second)
+    notebook.add_user_message(second)
     assert before
     assert set(before) <= set(notebook.current())
 

@@ -10,7 +10,7 @@ from ctxdbg.analysis.facts.match.text import Reading
 
 
 def stated(message):
-    return [statement for _, statement in CurrentFacts().hear_user(message)]
+    return [statement for _, statement in CurrentFacts().add_user_message(message)]
 
 
 def constraints(message):
@@ -64,8 +64,10 @@ def test_passing_mentions(message, values):
 
 def test_a_name_is_known_from_the_assistant():
     notebook = CurrentFacts()
-    notebook.hear_assistant("I found the Blue Heron and two others.")
-    assert [one.value for _, one in notebook.hear_user("ok i'll take blue heron then")] == ["blue heron"]
+    notebook.add_reply("I found the Blue Heron and two others.")
+    assert [one.value for _, one in notebook.add_user_message("ok i'll take blue heron then")] == [
+        "blue heron"
+    ]
 
 
 @pytest.mark.parametrize(
@@ -94,7 +96,7 @@ def test_the_body_of_a_long_message_binds_nobody():
 def test_english_loads_no_segmenter():
     code = (
         "import sys; from ctxdbg.analysis.facts import CurrentFacts;"
-        "CurrentFacts().hear_user('Check order A1234 for 成都; never refund it twice');"
+        "CurrentFacts().add_user_message('Check order A1234 for 成都; never refund it twice');"
         "print('rjieba' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "False\n"

@@ -15,7 +15,7 @@ def heard(*turns):
     """The turns alternate, the user's first."""
     notebook = CurrentFacts(FRIDAY)
     for at, text in enumerate(turns):
-        (notebook.hear_assistant if at % 2 else notebook.hear_user)(text)
+        (notebook.add_reply if at % 2 else notebook.add_user_message)(text)
     return notebook.current()
 
 
