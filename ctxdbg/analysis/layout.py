@@ -23,13 +23,16 @@ class Lister:
     def __init__(self, analysis: Analysis) -> None:
         self.analysis = analysis
         self._turn: Turn | None = None
-        self._plain: list[Entry] = []
+        self.plain: list[Entry] = []
         """The last turn's entries, without what depends on the turn: changes and the current input."""
+        self._pairing = Pairing()
+        self._typed_messages: list[int] = []
 
     def entries(self, turn: Turn) -> list[Entry]:
-        self._move_to(turn)
-        entries = [*self._plain]
-        self._mark_input(entries)
+        self.move_to(turn)
+        entries = [*self.plain]
+        for at in self.input_positions():
+            entries[at] = entries[at]._replace(partition=Partition.CURRENT_INPUT)
         for change in self.analysis.step(turn).changes if turn.previous else ():
             if change.new:
                 at = bisect_left(entries, change.new[:2], key=_place)
@@ -40,25 +43,42 @@ class Lister:
         """Return the turn's entries, and among them, at their old places, those that it dropped."""
         changes = self.analysis.step(turn).changes
         gone = (change.old for change in changes if change.old and change.op is Op.DROPPED)
-        dropped = [entry._replace(change=Op.DROPPED) for entry in self._listed(gone, turn, [])]
+        dropped = [entry._replace(change=Op.DROPPED) for entry in self._listed(gone, turn, Pairing())]
         return sorted(dropped + self.entries(turn), key=_place) if dropped else self.entries(turn)
 
-    def _move_to(self, turn: Turn) -> None:
+    def move_to(self, turn: Turn) -> int:
+        """Bring `plain` up to a turn. Return how many entries at its start are unchanged."""
         analysis, last, snapshot = self.analysis, self._turn, turn.snapshot
         if last and last.snapshot[:2] == snapshot[:2] and analysis.meter(last) is analysis.meter(turn):
             shared = snapshot.history.shared_length(last.snapshot.history)
-            del self._plain[bisect_left(self._plain, (shared, 0), key=_place) :]
+            kept = bisect_left(self.plain, (shared, 0), key=_place)
             places = analysis.splitter.place_messages(snapshot.history.since(shared), shared)
         else:
-            self._plain, places = [], analysis.splitter.place_all(snapshot)
+            shared, kept, places = 0, 0, analysis.splitter.place_all(snapshot)
+        del self._typed_messages[bisect_left(self._typed_messages, shared) if kept else 0 :]
+        if kept < len(self.plain):
+            del self.plain[kept:]
+            self._pairing = Pairing()
+            for entry in self.plain:
+                self._pairing.see(entry.part.block)
         analysis.meter(turn).prepare(placed.part.block for placed in places)
-        self._plain += list(self._listed(places, turn, self._plain))
+        self.plain += self._listed(places, turn, self._pairing)
+        self._typed_messages += (placed.message for placed in places if placed.part.typed)
         self._turn = turn
+        return kept
 
-    def _listed(self, places: Iterable[Placed], turn: Turn, earlier: list[Entry]) -> Iterator[Entry]:
-        pairing, fingerprint = Pairing(), self.analysis.fingerprints.part
-        for entry in earlier:
-            pairing.see(entry.part.block)
+    def input_positions(self) -> Iterator[int]:
+        """Yield the positions in `plain` of the user's newest message, last first."""
+        for newest in self._typed_messages[-1:]:
+            start, end = (bisect_left(self.plain, (edge, 0), key=_place) for edge in (newest, newest + 1))
+            for at in reversed(range(start, end)):
+                if self.plain[at].partition is Partition.ASSISTANT:
+                    break  # the message holds a whole dialogue, and the rest of it is history
+                if self.plain[at].partition is Partition.USER:
+                    yield at
+
+    def _listed(self, places: Iterable[Placed], turn: Turn, pairing: Pairing) -> Iterator[Entry]:
+        fingerprint = self.analysis.fingerprints.part
         for placed in places:
             part, block = placed.part, placed.part.block
             call = pairing.see(block)
@@ -66,20 +86,6 @@ class Lister:
             asked = block if block.kind is Kind.TOOL_CALL else call
             tokens, target = self.analysis.tokens(part, turn), target_of(asked) if asked else ""
             yield Entry(placed, part.partition, tokens, tool, None, fingerprint(part), target)
-
-    @staticmethod
-    def _mark_input(entries: list[Entry]) -> None:
-        users = (Partition.USER, Partition.CURRENT_INPUT)
-        newest = next(
-            (e.placed.message for e in reversed(entries) if e.partition in users and e.part.typed), None
-        )
-        if newest is not None:
-            start, end = (bisect_left(entries, (edge, 0), key=_place) for edge in (newest, newest + 1))
-            for at in reversed(range(start, end)):
-                if entries[at].partition is Partition.ASSISTANT:
-                    break  # the message holds a whole dialogue, and the rest of it is history
-                if entries[at].partition is Partition.USER:
-                    entries[at] = entries[at]._replace(partition=Partition.CURRENT_INPUT)
 
 
 def _place(entry: Entry) -> tuple[int, int]:

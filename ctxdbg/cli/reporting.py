@@ -1,5 +1,6 @@
-"""What goes on the page: one session, or a fleet with the first few sessions to open."""
+"""Chooses what goes on the page: one session, or a fleet with its worst sessions."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import groupby
@@ -42,12 +43,14 @@ class PageScope(NamedTuple):
 
 
 class PageViews(NamedTuple):
-    sessions: list[SessionView]
+    sessions: dict[str, SessionView]
+    """By the id that a session has in the fleet."""
     fleet: StatsView | None
     inputs: list[str]
 
 
 class _Chosen(NamedTuple):
+    id: str
     loaded: LoadedInput
     threads: list[Thread]
 
@@ -67,13 +70,12 @@ def gather(paths: Sequence[str], scope: PageScope) -> PageViews:
         if fleet.whole.sessions == 1:
             loaded, fleet = load_input(trace_files(paths), config, workers=usable_cores()), None
     if fleet:
-        chosen = list(_sessions_to_open(fleet, loaded, config))
+        chosen = _sessions_to_open(fleet, loaded, config)
     else:
-        chosen = [_named_session(loaded, scope)] if loaded else []
-    views = list(_session_views(chosen, scope.redactor if scope.redacts_calls else None))
-    return PageViews(
-        views, scope.redactor.redact(fleet) if scope.redactor else fleet, [f.path for f in files]
-    )
+        chosen = iter([_named_session(loaded, scope)] if loaded else [])
+    views = dict(_session_views(chosen, scope.redactor if scope.redacts_calls else None))
+    ids, fleet = scope.redactor.redact(([*views], fleet)) if scope.redactor else ([*views], fleet)
+    return PageViews(dict(zip(ids, views.values(), strict=True)), fleet, [file.path for file in files])
 
 
 @lru_cache(maxsize=1)
@@ -102,24 +104,30 @@ def _named_session(loaded: LoadedInput, scope: PageScope) -> _Chosen:
     threads = select_threads(loaded.analysis.trace, scope.session, scope.thread)
     if len({thread.session for thread in threads}) > 1:
         raise UsageError(f"several sessions have the thread {scope.thread}", "Name one with --session.")
-    return _Chosen(loaded, threads)
+    return _Chosen(threads[0].session.id, loaded, threads)
 
 
 def _sessions_to_open(fleet: StatsView, loaded: LoadedInput | None, config: Config) -> Iterator[_Chosen]:
-    """Choose all of a few sessions. Of many, choose the worst whose files are small enough to read."""
+    """Choose the worst sessions and each fault's worst example, if their files are small enough to read."""
     if loaded and fleet.whole.sessions <= _MOST_SESSIONS:
-        yield from (_Chosen(loaded, session.threads) for session in loaded.analysis.trace.sessions)
+        yield from (
+            _Chosen(session.id, loaded, session.threads) for session in loaded.analysis.trace.sessions
+        )
         return
-    for worst in fleet.worst_sessions[:_MOST_SESSIONS]:
-        paths, local_id, _ = worst.worst.location
+    ids_by_files: defaultdict[tuple[str, ...], dict[str, str]] = defaultdict(dict)
+    for entry in (*fleet.worst_sessions[:_MOST_SESSIONS], *fleet.whole.ranked_rules):
+        fleet_id, (paths, id_in_files, _) = entry.worst.session_id, entry.worst.location
+        ids_by_files[() if loaded else paths][fleet_id if loaded else id_in_files] = fleet_id
+    for paths, ids in ids_by_files.items():
         if loaded or size_of(paths) <= _MOST_BYTES_READ_WHOLE:
             source = loaded or load_input(trace_files(paths), config)
-            wanted = worst.ref.id if loaded else local_id
-            sessions = source.analysis.trace.sessions
-            yield from (_Chosen(source, session.threads) for session in sessions if session.id == wanted)
+            sessions = {session.id: session for session in source.analysis.trace.sessions}
+            yield from (
+                _Chosen(ids[name], source, sessions[name].threads) for name in ids if name in sessions
+            )
 
 
-def _session_views(chosen: list[_Chosen], redactor: Redactor | None) -> Iterator[SessionView]:
+def _session_views(chosen: Iterable[_Chosen], redactor: Redactor | None) -> Iterator[tuple[str, SessionView]]:
     for loaded, group in groupby(chosen, key=lambda session: session.loaded):
         analysis = _redacted(loaded.analysis, redactor) if redactor else loaded.analysis
         results = list((results_of(analysis) if redactor else _results(loaded)).sessions)
@@ -127,7 +135,7 @@ def _session_views(chosen: list[_Chosen], redactor: Redactor | None) -> Iterator
             orders = {turn.order for thread in session.threads for turn in thread.turns}
             threads = [thread for thread in analysis.trace.threads() if thread.turns[0].order in orders]
             turns = (turn for thread in threads for turn in thread.turns)
-            yield session_view(analysis, threads, verdict_on(results, turns, analysis.config))
+            yield session.id, session_view(analysis, threads, verdict_on(results, turns, analysis.config))
 
 
 def _redacted(analysis: Analysis, redactor: Redactor) -> Analysis:

@@ -13,6 +13,10 @@ class Example(NamedTuple):
     finding: Finding
     location: SessionLocation
 
+    @property
+    def session_id(self) -> str:
+        return self.finding.turn.session.id
+
 
 @dataclass(slots=True)
 class RuleFigures:

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from ctxdbg.analysis.cost.prices import total_cost
@@ -83,6 +83,8 @@ class StatsView:
     prompts: list[PromptUse]
     """As they first appeared. Among thousands, those of a single session are left out."""
     worst_sessions: list[WorstSession]
+    groups_of: dict[str, list[str]]
+    """The keys of a session's groups, by its id. Of many sessions, only the examples are here."""
     not_run: Mapping[str, NotRun]
     silenced: int
     advice: AdviceView | None = None
@@ -100,6 +102,8 @@ def stats_view(fleet: InputResults, by: str | None = None) -> StatsView:
         raise UsageError(f"no call has the field {by}", did_you_mean(by, {*GROUPINGS, *tally.fields}))
     groups = _in_order(tally.groups, by or DAY)
     step, trend = _trend({hour: figures for hour, figures in tally.hours.items() if hour is not None})
+    examples = [entry.worst for entry in (*tally.worst, *whole.rules.values())]
+    named = [*islice(tally.groups_of, _MOST_SESSIONS), *(example.session_id for example in examples)]
     return StatsView(
         files=fleet.files,
         skipped=fleet.skipped,
@@ -113,6 +117,7 @@ def stats_view(fleet: InputResults, by: str | None = None) -> StatsView:
         changes=_changes(groups, by or DAY),
         prompts=sorted(tally.prompts.values(), key=lambda prompt: prompt.first.order),
         worst_sessions=tally.worst,
+        groups_of={session: tally.groups_of[session] for session in named} if by else {},
         not_run=tally.coverage.not_run(all_rules()),
         silenced=tally.silenced,
     )
@@ -129,6 +134,7 @@ class _Tally:
         self.fields: set[str] = set()
         self.prompts: dict[str, PromptUse] = {}
         self.worst: list[WorstSession] = []
+        self.groups_of: dict[str, list[str]] = {}
         self.coverage = CoverageTally()
         self.silenced = 0
 
@@ -144,6 +150,7 @@ class _Tally:
                 self.unpriced.add(turn.model)
         first = session.turns[0]
         self.hours[_hour(first.time)].add_session(session, session.findings)
+        self.groups_of[session.ref.id] = list(dict.fromkeys(keys.values()))
         if self._by_day:
             self.groups[keys[first.ref.order]].add_session(session, session.findings)
         else:

@@ -70,7 +70,7 @@ def _held_by_turn(analysis: Analysis, thread: Thread) -> Iterator[tuple[Turn, Co
     held: Counter[TextSource] = Counter()
     for step in steps_in_order(analysis, thread):
         for part in step.arrived:
-            if size := _size_by_source(analysis, part, calls.get(part), step.after):
+            if size := size_by_source(analysis, part, calls.get(part), step.after):
                 held += sizes.setdefault(analysis.fingerprints.part(part), size)
         for part in step.left if sizes else ():
             held -= sizes.get(analysis.fingerprints.part(part), Counter())
@@ -78,7 +78,7 @@ def _held_by_turn(analysis: Analysis, thread: Thread) -> Iterator[tuple[Turn, Co
             yield step.after, held
 
 
-def _size_by_source(analysis: Analysis, part: Part, call: Block | None, turn: Turn) -> Counter[TextSource]:
+def size_by_source(analysis: Analysis, part: Part, call: Block | None, turn: Turn) -> Counter[TextSource]:
     """`call` is the tool call that the part answers."""
     size: Counter[TextSource] = Counter()
     for source, text in shares_in(part) if part.origin is Origin.PROGRAM else ():

@@ -1,1 +1,1 @@
-"""`report`: one page that needs nothing else. Python words its data, and the scripts in `assets` draw it."""
+"""`report`: a self-contained web page. Python prepares the data, and the scripts in `assets` draw it."""

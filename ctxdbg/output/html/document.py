@@ -2,7 +2,7 @@
 
 import base64
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping
 from importlib.resources import files
 from string import Template
 
@@ -10,7 +10,7 @@ import orjson
 
 from ctxdbg.output.html.excerpts import Excerpts
 from ctxdbg.output.html.fleet import fleet_data
-from ctxdbg.output.html.session import session_data
+from ctxdbg.output.html.session import PARTITION_NAMES, session_data
 from ctxdbg.output.terminal.palette import PARTITION_COLOURS, SEVERITY_SIGNS
 from ctxdbg.rewrite.redaction import Redactor
 from ctxdbg.support.text.json import Json
@@ -23,24 +23,27 @@ _TEXT_BYTES = 1_700_000
 
 
 def page_data(
-    sessions: Sequence[SessionView], fleet: StatsView | None, *, excerpts: bool, redacted: bool
+    sessions: Mapping[str, SessionView], fleet: StatsView | None, *, excerpts: bool, redacted: bool
 ) -> Json:
-    texts = Excerpts(excerpts)
+    texts = Excerpts(shown=excerpts)
     return {
         "version": __version__,
         "excerpts": excerpts,
         "redacted": redacted,
         "colours": PARTITION_COLOURS,
+        "partitions": PARTITION_NAMES,
         "signs": SEVERITY_SIGNS,
         # A fleet's findings quote sessions that were never read whole, and so cannot be redacted.
-        "fleet": fleet and fleet_data(fleet, Excerpts(excerpts and not redacted)),
-        "sessions": [session_data(session, texts) for session in sessions],
+        "fleet": fleet and fleet_data(fleet, Excerpts(shown=excerpts and not redacted)),
+        "sessions": [
+            session_data(name, view, texts, in_fleet=bool(fleet)) for name, view in sessions.items()
+        ],
         "texts": texts.texts(_TEXT_BYTES),
     }
 
 
 def render(data: Json, redactor: Redactor | None) -> str:
-    """All data reaches the page here, so no field can go round the redactor."""
+    """All data reaches the page here, so no field can bypass the redactor."""
     data = redactor.redact_page(data) if redactor else data
     style, script = _asset("page.css"), "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
     policy = (

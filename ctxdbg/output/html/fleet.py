@@ -1,10 +1,10 @@
-"""A fleet's view, worded for the page."""
+"""Turns a fleet's view into the data and the sentences of its page."""
 
 from collections import Counter
 
 from ctxdbg.model import Partition
 from ctxdbg.output.html.excerpts import Excerpts
-from ctxdbg.output.html.session import finding_data
+from ctxdbg.output.html.session import PARTITION_NAMES, finding_data
 from ctxdbg.output.terminal.advice import item_facts, opening_command
 from ctxdbg.output.terminal.findings import lack_sentences
 from ctxdbg.output.terminal.page import styled
@@ -57,17 +57,18 @@ def fleet_data(view: StatsView, texts: Excerpts) -> Json:
         "by": safe(view.by),
         "groups": [_figures(safe(key), figures, rules) for key, figures in view.groups[:_MOST_GROUPS]],
         "moreGroups": max(len(view.groups) - _MOST_GROUPS, 0),
+        "groupsOf": [[safe(session), list(map(safe, keys))] for session, keys in view.groups_of.items()],
         "changes": _changes(view),
         "worst": [
             {
-                "id": one.ref.id,
-                "calls": one.calls,
-                "cost": dollars(one.cost) if one.cost else "",
-                "errors": one.errors,
-                "warnings": one.warnings,
-                "worst": _example(one.worst, texts),
+                "id": safe(session.ref.id),
+                "calls": session.calls,
+                "cost": dollars(session.cost) if session.cost else "",
+                "errors": session.errors,
+                "warnings": session.warnings,
+                "worst": _example(session.worst, texts),
             }
-            for one in view.worst_sessions
+            for session in view.worst_sessions
         ],
     }
 
@@ -99,27 +100,25 @@ def _summary(whole: Figures) -> dict[str, str]:
         else f"{tokens}; no price is known"
     }
     if whole.cache_share is not None:
-        lines["Cache"] = f"{percent(whole.cache_share, 1)} of the input came from it"
+        lines["Cache"] = f"{percent(whole.cache_share, 1)} of the input was read from the cache"
     return lines | {"Calls": f"{whole.calls:,} in {plural(whole.sessions, 'session')}"}
 
 
 def _shares(whole: Figures) -> Json:
-    def row(name: str, tokens: int, partition: Partition) -> list[object]:
-        return [
-            safe(name),
-            short_amount(tokens, whole.exact_partitions),
-            tokens / (whole.input or 1),
-            partition,
-        ]
+    def row(name: str, tokens: int, partition: Partition) -> Json:
+        detail, share = f"{short_amount(tokens, whole.exact_partitions)} tokens", tokens / (whole.input or 1)
+        return {"name": safe(name), "detail": detail, "share": share, "partition": partition}
 
     return {
-        "By partition": [row(name, tokens, name) for name, tokens in whole.partitions.most_common()],
+        "By kind of content": [
+            row(PARTITION_NAMES[name], tokens, name) for name, tokens in whole.partitions.most_common()
+        ],
         "By tool": [row(*pair, Partition.TOOL_RESULTS) for pair in whole.tools.most_common(_MOST_TOOLS)],
     }
 
 
 def _figures(label: str, figures: Figures, rules: list[str]) -> Json:
-    """`shares` are in the order of the rules, and null where no session began."""
+    """`shares` are in the order of the rules. They are null if no session began in the period."""
     per_call = round(figures.input / figures.calls) if figures.calls else 0
     return {
         "label": label,
@@ -136,13 +135,18 @@ def _figures(label: str, figures: Figures, rules: list[str]) -> Json:
 
 def _changes(view: StatsView) -> list[list[str]]:
     changes = [
-        [safe(f"{one.old} → {one.new}"), ", ".join(styled(shift_words(shift)).plain for shift in one.shifts)]
-        for one in view.changes
+        [safe(f"From {old} to {new}:"), ", ".join(styled(shift_words(shift)).plain for shift in shifts)]
+        for old, new, shifts in view.changes
     ]
     common = sorted(view.prompts[1:], key=lambda prompt: -prompt.sessions)[:_MOST_PROMPTS]
     for prompt in (prompt for prompt in view.prompts if prompt in common and prompt.sessions > 1):
         since = f" since {when(prompt.time, '%a %Y-%m-%d %H:%M')} UTC" if prompt.time else ""
-        changes.append([f"new prompt {prompt.fingerprint}", f"{plural(prompt.sessions, 'session')}{since}"])
+        changes.append(
+            [
+                f"A new system prompt ({prompt.fingerprint})",
+                f"was used in {plural(prompt.sessions, 'session')}{since}",
+            ]
+        )
     return changes
 
 
@@ -150,5 +154,5 @@ def _example(example: Example, texts: Excerpts) -> Json:
     command = example_command(example) if texts.shown else ""  # it may search for trace text
     return finding_data(example.finding, _MANY_SESSIONS, texts) | {
         "command": safe(command),
-        "session": example.finding.turn.session.id,
+        "session": safe(example.session_id),
     }

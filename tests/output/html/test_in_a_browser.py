@@ -12,9 +12,9 @@ def test_a_finding_leads_to_its_evidence_and_the_link_can_be_shared(visit, sampl
     page = visit(samples / "shopping-en.jsonl")
     page.locator(".finding", has_text="lost-fact").get_by_text("Show the evidence").first.click()
     expect(page.locator("#turn h3")).to_have_text("Turn 13")
-    expect(page.locator("#turn .dropped.sought pre")).to_contain_text("raise my budget to 6000")
+    expect(page.locator("#turn .dropped.selected pre")).to_contain_text("raise my budget to 6000")
     shared = visit(samples / "shopping-en.jsonl", fragment="#" + page.url.partition("#")[2])
-    expect(shared.locator("#turn .dropped.sought")).to_be_in_viewport()
+    expect(shared.locator("#turn .dropped.selected")).to_be_in_viewport()
 
 
 def test_arrow_keys_and_clicks_choose_the_turn(visit, samples):
@@ -44,7 +44,7 @@ def test_hostile_text_stays_text(visit):
     )
     page = visit(write(records))
     page.get_by_text("Show the evidence").first.click()
-    expect(page.locator(".sought pre")).to_contain_text('</script><img src="http://127.0.0.1:1/x"')
+    expect(page.locator(".selected pre")).to_contain_text('</script><img src="http://127.0.0.1:1/x"')
     assert (page.locator("img").count(), page.locator("script").count()) == (0, 2)
     assert "\u202e" not in page.locator("main").inner_text()
 
@@ -65,11 +65,11 @@ def test_a_fleet_shows_its_faults_groups_and_worst_sessions(visit):
     expect(page.locator("#groups tbody tr").last).to_contain_text("100%")
     expect(page.locator("#trend .series")).to_have_count(1)
     page.locator("#sessions").get_by_text("Open the session").first.click()
-    expect(page.locator("h1")).to_have_text("session s6")
+    expect(page.locator("h1")).to_have_text("s6")
     page.get_by_text("All sessions").click()
     expect(page.locator("h1")).to_have_text("8 sessions")
 
 
 def test_the_page_says_whether_it_holds_prompts(visit, samples):
-    for flags, words in (([], "Holds prompts"), (["--no-excerpts"], "Holds no prompt text")):
+    for flags, words in (([], "Contains prompts"), (["--no-excerpts"], "Contains no prompt text")):
         expect(visit(samples / "orchestrator.jsonl", *flags).locator("#bar .tag")).to_have_text(words)

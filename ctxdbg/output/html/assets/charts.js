@@ -1,4 +1,4 @@
-// Charts over a row of equal columns, such as turns or days. They are drawn anew at each width.
+// Charts over a row of equal columns, such as turns or days. They are drawn again when the width changes.
 
 const MARGIN = { left: 48, right: 12, top: 26, bottom: 34 };
 

@@ -13,7 +13,7 @@ function fill(node, properties, children) {
   return node;
 }
 
-/** h("p.dim", {title: "x"}, "text", child): the properties may be left out, and so is any falsy child. */
+/** h("p.dim", {title: "x"}, "text", child): The properties are optional. Falsy children are skipped. */
 function h(selector, ...rest) {
   const [tag, ...classes] = selector.split(".");
   const properties = rest[0]?.constructor === Object ? rest.shift() : {};
@@ -29,6 +29,8 @@ function replace(node, ...children) {
   return fill(node, {}, children);
 }
 
+const NO_FAULTS = "The rules that could run found no error or warning.";
+
 const number = (value) => value.toLocaleString("en-US");
 const amount = (tokens, exact) => (exact || !tokens ? "" : "~") + number(tokens);
 const percent = (share) => (share > 0 && share < 0.005 ? "<1%" : `${Math.round(share * 100)}%`);
@@ -39,13 +41,16 @@ const orHidden = (text) => text || h("span.dim", "(text left out)");
 
 function section(id, title, detail, ...children) {
   const heading = h("h2", h("a", { href: link({ at: id }) }, title), detail && h("span.detail", detail));
-  return h("section", { id }, heading, children);
+  return h("section", { id, tabindex: -1 }, heading, children);
 }
 
 function table(titles, rows, numeric = []) {
   const cells = (tag, row) => row.map((cell, at) => h(numeric.includes(at) ? `${tag}.number` : tag, [cell]));
   const body = h("tbody", rows.map((row) => h("tr", cells("td", row))));
-  return h("div.scroll", h("table", h("thead", h("tr", cells("th", titles))), body));
+  const scroller = h("div.scroll", h("table", h("thead", h("tr", cells("th", titles))), body));
+  const hint = h("p.dim.hint", { hidden: true }, "Scroll sideways for more columns →");
+  new ResizeObserver(() => (hint.hidden = scroller.scrollWidth <= scroller.clientWidth)).observe(scroller);
+  return [hint, scroller];
 }
 
 function meter(share, colour) {
@@ -61,18 +66,26 @@ function summaryCards(lines) {
   return h("div.cards", Object.entries(lines).map(card));
 }
 
-function shareLists(lists) {
-  const row = ([name, detail, share, partition]) =>
-    h("li", h("span.name", { title: name }, name), h("span.dim", detail), h("b", percent(share)),
-      meter(share, DATA.colours[partition]));
-  const list = ([title, rows]) => rows.length && h("div.card", h("h3", title), h("ul.shares", rows.map(row)));
-  return h("div.cards", Object.entries(lists).map(list));
+/** `linkOf` takes a row and the title of its list, and returns where the row leads, if anywhere. */
+function shareLists(lists, linkOf) {
+  const item = (row, href) =>
+    h("li", h(href ? "a.name" : "span.name", { href, title: row.name }, row.name), h("span.dim", row.detail),
+      h("b", percent(row.share)), meter(row.share, DATA.colours[row.partition]));
+  const list = ([title, rows]) => rows.length &&
+    h("div.card", h("h3", title), h("ul.shares", rows.map((row) => item(row, linkOf(row, title)))));
+  return h("div.cards.wide", Object.entries(lists).map(list));
 }
 
-function findingCard(finding, action) {
+/** Shows the first `count` items, and folds the rest. `list` draws some items. */
+function firstFew(items, count, noun, list) {
+  const rest = items.slice(count);
+  return [list(items.slice(0, count)), rest.length && h("details", h("summary", plural(rest.length, noun)), list(rest))];
+}
+
+function findingCard(finding, ...actions) {
   return h(`article.finding.${finding.severity}`,
     h("header", sign(finding.severity), h("b", finding.rule), finding.stake && h("span.tag", finding.stake),
-      h("span.dim", `${finding.where} · ${finding.origin}`), action),
+      h("span.dim", finding.where), actions),
     h("p", finding.message),
     finding.evidence.map((line) => h("p.dim", line)),
     h("p", h("b", "Fix: "), finding.fix));
@@ -80,5 +93,5 @@ function findingCard(finding, action) {
 
 function notRun(sentences) {
   const lines = sentences.map((sentence) => h("p.dim", sentence));
-  return lines.length && h("details", h("summary", "Some rules could not run, or only in part"), lines);
+  return lines.length && h("details", h("summary", "Some rules could not check all of this trace"), lines);
 }

@@ -1,4 +1,4 @@
-// What the user said that is gone, and where each fact lived on each turn.
+// The user's sentences that left the context, and where each fact was on each turn.
 
 const HOME_PARTITIONS = {
   key_facts: "key_facts", history: "user", summary: "summary", system: "system", echo: "assistant", tool: "tool_calls",
@@ -11,16 +11,11 @@ function homeColour(home) {
   return DATA.colours[HOME_PARTITIONS[home]] ?? others[home] ?? "transparent";
 }
 
-function firstFew(items, count, noun, list) {
-  const rest = items.slice(count);
-  return [list(items.slice(0, count)), rest.length && h("details", h("summary", plural(rest.length, noun)), list(rest))];
-}
-
 function lossCard(thread, loss) {
   const turnLink = (turn, tab) => h("a", { href: link({ thread: thread.name, turn, tab, at: "turn" }) }, `turn ${turn}`);
   const sentence = (said) => h("li", sign(said.severity), h("span", orHidden(said.text)), turnLink(said.turn));
   return h("article.card.loss",
-    h("header", h("b", loss.title), " at ", turnLink(loss.turn, "changes"), h("span.dim", " · heaviest first")),
+    h("header", h("b", loss.title), " at ", turnLink(loss.turn, "changes"), h("span.dim", " · most important first")),
     firstFew(loss.sentences, FIRST_SENTENCES, "less important sentence", (some) => h("ul.said", some.map(sentence))));
 }
 
@@ -32,19 +27,19 @@ function ledger(thread) {
     h(fact.lost ? `span.${fact.severity}` : "span.dim", fact.outcome));
   const homes = new Map(thread.facts.flatMap((fact) => fact.homes).filter(([home]) => home));
   const rank = (fact) => 2 * fact.binding + fact.lost;
-  const ranked = [...thread.facts].sort((one, other) => rank(other) - rank(one));
-  // What came up in passing is folded, unless there is nothing else.
+  const ranked = [...thread.facts].sort((a, b) => rank(b) - rank(a));
+  // Facts that are no instructions are folded, unless there is nothing else.
   const shown = Math.min(ranked.filter((fact) => fact.binding).length || FIRST_FACTS, FIRST_FACTS);
   return h("div.card",
-    h("h3", `Where each fact lived, from turn ${thread.turns[0].number} to ${thread.turns.at(-1).number}`),
+    h("h3", `Where each fact was in the context, from turn ${thread.turns[0].number} to ${thread.turns.at(-1).number}`),
     firstFew(ranked, shown, "more fact", (some) => h("ul.ledger", some.map(row))),
     legend([...homes].map(([home, name]) => [swatch(homeColour(home)), name])));
 }
 
-function factsSection(thread) {
-  return section("facts", "What the user said", `${plural(thread.typed, "sentence")} followed`,
+function factsSection(thread, inThread) {
+  return section("facts", "What the user said", `${plural(thread.typed, "sentence")} checked ${inThread}`,
     thread.judgeFailure && h("p.remark.error", thread.judgeFailure),
-    firstFew(thread.losses, 4, "more loss event", (some) => some.map((loss) => lossCard(thread, loss))),
-    !thread.losses.length && h("p.dim", "No sentence is known to have left the context."),
+    firstFew(thread.losses, 4, "more turn", (some) => some.map((loss) => lossCard(thread, loss))),
+    !thread.losses.length && h("p.dim", "None of the user's sentences is known to be missing from the context."),
     thread.facts.length && ledger(thread));
 }

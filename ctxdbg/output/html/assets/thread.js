@@ -1,4 +1,4 @@
-// One thread: its context over time, the open turn, and what each turn cost.
+// One thread: the charts of its context and of its cost, turn by turn.
 
 const RESETS = ["compacted", "restarted", "shrank", "hand-off"];
 const CACHED = "#14a394";
@@ -7,17 +7,17 @@ const UNCACHED = "#e8833a";
 function contextChart(thread, findings) {
   const { turns } = thread;
   const peak = turns.find((turn) => turn.number === thread.peak);
-  // A window far above the context would flatten the chart, so it is then only named.
+  // A window far above the context would flatten the chart, so only the legend names it.
   const inView = peak.window && peak.total >= peak.window / 4;
   const names = Object.keys(DATA.colours).filter((name) => turns.some((turn) => turn.partitions[name]));
-  const lowestFirst = [...names].sort((one, other) => (other === "unlogged") - (one === "unlogged"));
+  const lowestFirst = [...names].sort((a, b) => (b === "unlogged") - (a === "unlogged"));
   const colourOf = (name) => (name === "unlogged" ? "var(--unlogged)" : DATA.colours[name]);
-  const found = (turn) => findings.filter((one) => one.turn === turn.number && one.severity !== "note");
-  const windowName = peak.window && `${peak.compacts ? "the client compacts near" : "window"} ${number(peak.window)}`;
+  const faultsAt = (turn) => findings.filter((finding) => finding.turn === turn.number && finding.severity !== "note");
+  const windowName = peak.window && `${peak.compacts ? "the client compacts near" : "context window:"} ${number(peak.window)} tokens`;
   const top = Math.max(peak.total, inView ? peak.window : 0) * 1.04;
 
   function marks(turn, at, { x, y }) {
-    const [worst] = found(turn);
+    const [worst] = faultsAt(turn);
     return [
       turn.events.some((event) => RESETS.includes(event)) &&
         svg("line", { class: "reset", x1: x(at), x2: x(at), y1: y(0), y2: y(top) }),
@@ -28,7 +28,7 @@ function contextChart(thread, findings) {
   }
 
   const figure = chart({
-    title: "The context's partitions on each turn",
+    title: "The tokens in the context on each turn, by kind of content",
     labels: turns.map((turn) => String(turn.number)),
     top,
     draw: (scales) => [
@@ -43,17 +43,18 @@ function contextChart(thread, findings) {
       return [
         h("b", [`turn ${turn.number}`, ...turn.events].join(" · ")),
         turn.prompt && h("p.asked", turn.prompt),
-        Object.entries(turn.partitions).map(([name, tokens]) => tipRow(colourOf(name), name, amount(tokens, turn.exact))),
-        found(turn).map((one) => h("p", sign(one.severity), one.rule)),
+        Object.entries(turn.partitions).map(([name, tokens]) =>
+          tipRow(colourOf(name), DATA.partitions[name], amount(tokens, turn.exact))),
+        faultsAt(turn).map((finding) => h("p", sign(finding.severity), finding.rule)),
       ];
     },
     choose: (at) => move({ turn: turns[at].number }),
   });
   const key = legend([
-    ...lowestFirst.map((name) => [swatch(colourOf(name)), name]),
-    [h("span.glyph", "▲"), "prompt"],
+    ...lowestFirst.map((name) => [swatch(colourOf(name)), DATA.partitions[name]]),
+    [h("span.glyph", "▲"), "the user wrote"],
     [h("span.glyph", "┆"), "compaction"],
-    [inView && h("span.glyph.error", "╌"), windowName ? `${windowName}${inView ? "" : ", far above"}` : "window unknown"],
+    [inView && h("span.glyph.error", "╌"), windowName ? `${windowName}${inView ? "" : " (above the chart)"}` : "context window unknown"],
   ]);
   return [figure, key];
 }
@@ -61,7 +62,7 @@ function contextChart(thread, findings) {
 function costChart({ turns }) {
   const layers = [
     { name: "read from the cache", colour: CACHED, values: turns.map((turn) => turn.cached ?? 0) },
-    { name: "not from the cache", colour: UNCACHED, values: turns.map((turn) => Math.max(turn.total - (turn.cached ?? 0), 0)) },
+    { name: "not cached", colour: UNCACHED, values: turns.map((turn) => Math.max(turn.total - (turn.cached ?? 0), 0)) },
   ];
   const shared = {
     labels: turns.map((turn) => String(turn.number)),
@@ -79,27 +80,4 @@ function costChart({ turns }) {
     turns.some((turn) => turn.cached !== null) && card("Input tokens of each turn",
       Math.max(...turns.map((turn) => turn.total)), { draw: (scales) => stacked(layers, scales) },
       legend(layers.map(({ name, colour }) => [swatch(colour), name]))));
-}
-
-function turnPanel(session, thread, turn, { tab, block }) {
-  const at = thread.turns.indexOf(turn);
-  const sought = block === undefined ? null : Number(block);
-  const tabs = {
-    blocks: [`Blocks (${number(placesOf(turn).length)})`, () => blockList(session, turn, sought)],
-    changes: [`Changes (${number(turn.changes.length)})`, () => changeList(session, thread, turn, sought)],
-    reply: ["Reply", () => replyList(session, turn, sought)],
-  };
-  const open = Object.hasOwn(tabs, tab) ? tab : tabHolding(turn, sought);
-  const step = (by, label, name) => h("button",
-    { id: name, "aria-label": `${name} turn`, disabled: !thread.turns[at + by], onclick: () => move({ turn: thread.turns[at + by].number }) },
-    label);
-  return [
-    h("header",
-      step(-1, "←", "previous"), step(1, "→", "next"), h("h3", { "aria-live": "polite" }, `Turn ${turn.number}`),
-      turn.events.map((event) => h("span.tag", event)),
-      h("nav.tabs", Object.entries(tabs).map(([name, [title]]) =>
-        h("button", { id: `tab-${name}`, "aria-pressed": String(name === open), onclick: () => move({ tab: name }) }, title)))),
-    h("p.dim", [turn.size, turn.spent, turn.about].filter(Boolean).join(" · ")),
-    h("div.list", tabs[open][1]()),
-  ];
 }
