@@ -14,7 +14,7 @@ from ctxdbg.analysis.facts.judging import JudgeClient
 from ctxdbg.analysis.facts.match.finder import Finder
 from ctxdbg.analysis.facts.match.words import ECHOED, Match, words_of
 from ctxdbg.analysis.facts.requirements import requirements_of
-from ctxdbg.analysis.facts.state import FactState, ValueState
+from ctxdbg.analysis.facts.state import FactState, FactT, ValueState
 from ctxdbg.analysis.facts.statement import Statement
 from ctxdbg.analysis.facts.values.value import FactKind
 from ctxdbg.analysis.judges import Judgement
@@ -62,7 +62,7 @@ class SentenceTracker:
         values: ValueState,
     ) -> None:
         """Search for the sentences whose copy has left, and for lost ones that new text may bring back."""
-        evicted = dict(self.state.evict(removal.gone))
+        evicted = dict(evict_unless_requoted(self.state, removal, context, finder))
         memories = {new: part for part, new in new_text.items() if _may_recall(part, context)}
         key_facts = list(context.parts(Home.KEY_FACTS))
         if not (evicted or key_facts or (memories and self.state.absent)):
@@ -231,6 +231,24 @@ class _Search:
             return any(lines.closest(text).strength >= 1 for text in requirement.wordings)
         phrases = (text for text in requirement.wordings if len(words_of(text).weights) > 1)
         return any(lines.closest(text).share >= ECHOED for text in phrases)
+
+
+def evict_unless_requoted(
+    state: FactState[FactT], removal: Removal, context: Context, finder: Finder
+) -> list[tuple[FactT, Part]]:
+    """Return the facts whose copy has left, each with that copy.
+
+    A rolling summary is replaced again and again by one that repeats most of it word for word. The facts
+    in those sentences move over together, since a search for each would take quadratic time.
+    """
+    evicted = state.evict(removal.gone)
+    from_summary = [fact for fact, part in evicted if part.partition is Partition.SUMMARY]
+    for summary in context.parts(Home.SUMMARY) if from_summary else ():
+        reading = finder.reading(summary)
+        requoted = dict.fromkeys(fact for fact in from_summary if reading.has_sentence(fact.quotation))
+        state.place(requoted, summary, Home.SUMMARY)
+        evicted = [(fact, part) for fact, part in evicted if fact not in requoted]
+    return evicted
 
 
 def _may_recall(part: Part, context: Context) -> bool:

@@ -60,9 +60,10 @@ class FactState(Generic[FactT]):
         placed, holders = tuple(facts), (part, *others)
         for holder in holders:
             self._facts_by_part[holder] = self._facts_by_part.get(holder, ()) + placed
+        move = Move(self.turn, home, part)
         for fact in placed:
             self._holders[fact] = holders
-            self.move(fact, Move(self.turn, home, part))
+            self.move(fact, move)
 
     def move(self, fact: FactT, move: Move) -> None:
         if self.home(fact) is not move.home:

@@ -20,7 +20,7 @@ from ctxdbg.analysis.facts.key_facts import KeyFacts
 from ctxdbg.analysis.facts.match.finder import Finder
 from ctxdbg.analysis.facts.match.pins import PinMatcher
 from ctxdbg.analysis.facts.match.text import Reading
-from ctxdbg.analysis.facts.sentences import SentenceTracker
+from ctxdbg.analysis.facts.sentences import SentenceTracker, evict_unless_requoted
 from ctxdbg.analysis.facts.state import ValueIndex, ValueState
 from ctxdbg.analysis.facts.statement import Force, Mood, Statement
 from ctxdbg.analysis.facts.values.value import FactKind
@@ -83,7 +83,7 @@ class Tracker:
         self._find_absent(new_text)
         if gone or any(self._context.home(part) in MEMORY for part in arrived):
             self._update_staleness()
-        for fact, part in self._state.evict(removal.gone):
+        for fact, part in evict_unless_requoted(self._state, removal, self._context, self._finder):
             if self._find(fact, self._context.parts()):
                 continue
             if newer := self._update_in_summary(fact):

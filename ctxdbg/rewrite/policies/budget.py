@@ -18,6 +18,8 @@ class Utterance(NamedTuple):
     passages: tuple[Passage | None, ...]
     """None stands for a passage that was dropped."""
     tokens: int
+    whole_text: str
+    """It is empty once a passage has been dropped."""
 
 
 class DroppedText(NamedTuple):
@@ -34,7 +36,8 @@ def default_budget(window: int | None) -> int:
 
 def counted(position: int, passages: Sequence[Passage | None], meter: Meter) -> Utterance:
     tokens = sum(meter.text(passage.text) for passage in passages if passage)
-    return Utterance(position, tuple(passages), _LINE_TOKENS + tokens)
+    text = "".join(passage.text for passage in passages if passage).strip() if all(passages) else ""
+    return Utterance(position, tuple(passages), _LINE_TOKENS + tokens, text)
 
 
 def within(

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 from ctxdbg.analysis.parts import Splitter
 from ctxdbg.ingest.dialects.writers.care import Care
 from ctxdbg.model import HISTORY, Block, Kind, Message, Part, Partition, Role
+from ctxdbg.support.text.similarity import common_start
 from ctxdbg.tokens.meter import Meter
 
 T = TypeVar("T")
@@ -101,6 +102,16 @@ class Editor:
 def newest_input(entries: Sequence[DraftMessage]) -> DraftMessage | None:
     """The last message in which the user speaks. No step alters what they gave in it."""
     return next((entry for entry in reversed(entries) if entry.is_input), None)
+
+
+def catch_up(old: list[DraftMessage], new: list[DraftMessage]) -> int:
+    """Make `old` a copy of `new`, and return how many entries both started with."""
+    shared = len(old)
+    old += new[shared:]
+    if old != new:  # most turns only append, and comparing whole lists is much faster than slicing them
+        shared = common_start(old, new)
+        old[shared:] = new[shared:]
+    return shared
 
 
 def size(entries: Iterable[DraftMessage]) -> int:

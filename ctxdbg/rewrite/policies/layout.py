@@ -4,10 +4,9 @@ from typing import NamedTuple
 
 from ctxdbg.config.policy import PolicySettings
 from ctxdbg.model import Kind, Part, Partition, Role
-from ctxdbg.rewrite.policies.entries import DraftMessage, Editor
+from ctxdbg.rewrite.policies.entries import DraftMessage, Editor, catch_up
 from ctxdbg.rewrite.policies.steps.retrieval import trimmed_retrieval
 from ctxdbg.support.text.display import excerpt
-from ctxdbg.support.text.similarity import common_start
 
 _SHORTEST_REPEAT = 400
 _REPEATABLE = (Partition.SYSTEM, Partition.USER, Partition.ASSISTANT, Partition.TOOL_RESULTS)
@@ -42,7 +41,7 @@ class Layout:
         if has_retrieval and (distinct or self._settings.cap_retrieval):
             cap = self._settings.cap_retrieval
             entries = trimmed_retrieval(entries, self._editor, cap=cap, distinct=distinct)
-        start = common_start(self._given, entries)
+        start = catch_up(self._given, entries)
         earlier_input = self._states[start].newest_input
         new_inputs = (n for n in reversed(range(start, len(entries))) if entries[n].is_input)
         newest = next(new_inputs, earlier_input)
@@ -51,7 +50,6 @@ class Layout:
         self._go_back_to(start)
         for position in range(start, len(entries)):
             self._add(entries[position], position, is_newest_input=position == newest)
-        self._given = entries
         return self._sent.copy()
 
     def _go_back_to(self, position: int) -> None:

@@ -7,11 +7,12 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from ctxdbg.analysis import Analysis
+from ctxdbg.analysis.core import memoized
 from ctxdbg.analysis.cost.cache import cache_use
 from ctxdbg.analysis.cost.cache_terms import cache_terms
 from ctxdbg.analysis.cost.prefix import BreakCause
 from ctxdbg.analysis.cost.prices import modelled_cost, rates_of
-from ctxdbg.model import Event, Partition, Turn
+from ctxdbg.model import Event, Partition, Thread, Turn
 
 _MILLION = 1_000_000
 
@@ -23,16 +24,22 @@ class Unlogged(NamedTuple):
     cached: bool = False
 
 
-def unlogged_part(analysis: Analysis, turn: Turn) -> Unlogged:
-    """A turn with no reported count lacks as much as the turn before it."""
-    known: Turn | None = turn if turn.call.request.missing else None
-    while known and known.call.reply.usage.input is None:
-        known = known.previous
-    if known is None:
+@memoized
+def unlogged_parts(analysis: Analysis, thread: Thread) -> dict[Turn, Unlogged]:
+    """A turn with no reported count lacks as much as the last turn before it that has one."""
+    last_reported: dict[Turn | None, Turn | None] = {}
+    for turn in thread.turns:
+        has_count = turn.call.reply.usage.input is not None
+        last_reported[turn] = turn if has_count else last_reported.get(turn.previous)
+    return {turn: _unlogged(analysis, turn, last_reported[turn]) for turn in thread.turns}
+
+
+def _unlogged(analysis: Analysis, turn: Turn, reported: Turn | None) -> Unlogged:
+    if reported is None or not turn.call.request.missing:
         return Unlogged()
     broken = cache_use(analysis, turn, modelled=True).broken
     cold = turn.previous is None or (broken is not None and broken.cause is BreakCause.EXPIRED)
-    return Unlogged(analysis.size(known).partitions.get(Partition.UNLOGGED, 0), not cold)
+    return Unlogged(analysis.size(reported).partitions.get(Partition.UNLOGGED, 0), not cold)
 
 
 class Measures(Struct, frozen=True):

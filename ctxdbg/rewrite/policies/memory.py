@@ -94,12 +94,16 @@ class Memory:
 
     def summary(self, carried: Carried) -> Summary:
         wording = self._wording
-        passages = (passage for said in reversed(carried.utterances) for passage in said.passages[::-1])
-        valued = [passage for passage in passages if passage and passage.notes]
-        changed = ((passage, self._words.later_sentences(passage)) for passage in valued)
-        later = dict(islice((pair for pair in changed if pair[1]), _MOST_KEY_FACTS))
+        changed = (
+            (position, sentences)
+            for position, passage in _with_values(carried)
+            if (sentences := self._words.later_sentences(passage))
+        )
+        later: dict[int, list[str]] = {}
+        for position, sentences in islice(changed, _MOST_KEY_FACTS if self._words.changes else 0):
+            later[position] = sentences + later.get(position, [])
         quoted = {sentence for sentences in later.values() for sentence in sentences}
-        limits = (passage for passage in valued if passage.sets_limit and passage.sentence not in quoted)
+        limits = (p for _, p in _with_values(carried) if p.sets_limit and p.sentence not in quoted)
         key_facts = [
             passage.sentence + wording.quote_later(self._words.later_sentences(passage))
             for passage in islice(limits, _MOST_KEY_FACTS)
@@ -125,11 +129,10 @@ class Memory:
         self._last_reply = ""
         return passages
 
-    def _line(self, said: Utterance, later: dict[Passage, list[str]]) -> str:
-        is_whole = all(said.passages)
-        texts = [p.text for p in said.passages if p] if is_whole else self._with_gaps_marked(said)
-        changed = (later.get(passage, ()) for passage in said.passages if later and passage)
-        return "".join(texts).strip() + self._wording.quote_later(text for texts in changed for text in texts)
+    def _line(self, said: Utterance, later: dict[int, list[str]]) -> str:
+        text = said.whole_text or "".join(self._with_gaps_marked(said)).strip()
+        changes = later.get(said.position)
+        return text + self._wording.quote_later(changes) if changes else text
 
     def _with_gaps_marked(self, said: Utterance) -> Iterator[str]:
         """Pasted text may have lost the words that introduced it, so it is labelled."""
@@ -150,3 +153,11 @@ class Memory:
             return ""
         ending = typed_sentences(self._last_reply[-_LINE_LENGTH:])
         return ending[-1] if ending and ending[-1].endswith(("?", "？")) else ""
+
+
+def _with_values(carried: Carried) -> Iterator[tuple[int, Passage]]:
+    """Yield the sentences that state a value, the newest first, each with its message's position."""
+    for said in reversed(carried.utterances):
+        yield from (
+            (said.position, passage) for passage in reversed(said.passages) if passage and passage.notes
+        )

@@ -27,10 +27,10 @@ from ctxdbg.model import (
 from ctxdbg.rewrite.policies.budget import DroppedText
 from ctxdbg.rewrite.policies.draft import Draft
 from ctxdbg.rewrite.policies.engine import Arranged, Engine, Plan, Room, head_of
-from ctxdbg.rewrite.policies.entries import DraftMessage, Editor
+from ctxdbg.rewrite.policies.entries import DraftMessage, Editor, catch_up
 from ctxdbg.rewrite.policies.full_history import Growth, Past, growth_of, pasts_of
 from ctxdbg.rewrite.policies.layout import Layout
-from ctxdbg.rewrite.policies.measures import unlogged_part
+from ctxdbg.rewrite.policies.measures import unlogged_parts
 from ctxdbg.rewrite.policies.steps.reasoning import binds_thinking
 from ctxdbg.support.text.similarity import common_start
 from ctxdbg.tokens.meter import Meter
@@ -76,7 +76,7 @@ class Replay:
     @cached_property
     def _unlogged_prompt(self) -> int:
         """The least that the log ever lacks is the prompt and the tools; the rest is history."""
-        sizes = (unlogged_part(self._analysis, turn).tokens for turn in self._thread.turns)
+        sizes = (part.tokens for part in unlogged_parts(self._analysis, self._thread).values())
         return min(filter(None, sizes), default=0)
 
     def calls(self, settings: PolicySettings, *, restoring: bool) -> Iterator[Replayed]:
@@ -166,11 +166,11 @@ class _Histories:
         self._history = store.history([])
 
     def of(self, entries: list[DraftMessage]) -> History:
-        shared, history = common_start(self._entries, entries), self._history
+        shared, history = catch_up(self._entries, entries), self._history
         while len(history) > shared:
             history = history.before
         added = (entry.message for entry in entries[shared:])
-        self._entries, self._history = entries, self._store.extend(history, added)
+        self._history = self._store.extend(history, added)
         return self._history
 
 

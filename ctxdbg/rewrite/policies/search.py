@@ -53,21 +53,23 @@ def search(analysis: Analysis, threads: Sequence[Thread], fixed: Set[str]) -> Gr
     unknown_windows(analysis, threads)
     simulator = Simulator(analysis, threads)
     before = simulator.side(simulator.recorded)
-    trials = [_trial(before)]
-    known: dict[object, Trial] = {}
-    for settings in _grid(replace(analysis.config.policy, recommended=True), fixed):
+    grid = list(_grid(replace(analysis.config.policy, recommended=True), fixed))
+    sides: dict[object, tuple[Side, PolicySettings]] = {}
+    for settings in grid:
         run = simulator.run(settings.in_force(), restoring=settings.in_force().replaces_history)
-        sent = tuple(call.request.snapshot for call in run.calls.values())
-        if sent not in known:
-            known[sent] = _trial(simulator.side(run))
-        trials.append(known[sent]._replace(settings=_spelled(settings)))
-    distinct = list({trial.scores: trial for trial in reversed(trials)}.values())
-    unbeaten = [trial for trial in distinct if not any(_beats(other, trial) for other in distinct)]
-    unbeaten.sort(key=lambda trial: trial.scores)
-    best = next((trial for trial in unbeaten if not trial.lost), None)
-    return GridSearch(
-        before.analysis.trace, before.measures.exact, len(trials) - 1, trials[0], unbeaten, best
-    )
+        if (sent := tuple(call.request.snapshot for call in run.calls.values())) not in sides:
+            sides[sent] = simulator.side(run), settings
+    recorded = _trial(before, None, _count_lost(before))
+    trials = [recorded]
+    for side, settings in sorted(sides.values(), key=lambda pair: _trial(*pair, lost=0).scores):
+        # Counting losses is slow, and needless for a trial that would be beaten even if it had none.
+        if not any(_is_as_good(trial, _trial(side, settings, lost=0)) for trial in trials):
+            candidate = _trial(side, settings, _count_lost(side))
+            if not any(_is_as_good(trial, candidate) for trial in trials):
+                trials = [*(trial for trial in trials if not _is_as_good(candidate, trial)), candidate]
+    trials.sort(key=lambda trial: trial.scores)
+    best = next((trial for trial in trials if not trial.lost), None)
+    return GridSearch(before.analysis.trace, before.measures.exact, len(grid), recorded, trials, best)
 
 
 def _grid(base: PolicySettings, fixed: Set[str]) -> Iterator[PolicySettings]:
@@ -86,15 +88,17 @@ def _grid(base: PolicySettings, fixed: Set[str]) -> Iterator[PolicySettings]:
                 yield settings
 
 
-def _trial(side: Side) -> Trial:
-    measures, sentences = side.measures, {sentence.text for sentence in side.lost_words}
-    others = sum(fact.quotation not in sentences for fact in side.lost_facts)
-    return Trial(
-        None, measures.tokens, measures.peak, measures.cost, measures.unpriced, len(sentences) + others
-    )
+def _trial(side: Side, settings: PolicySettings | None, lost: int) -> Trial:
+    measures, keys = side.measures, _as_configuration(settings) if settings else None
+    return Trial(keys, measures.tokens, measures.peak, measures.cost, measures.unpriced, lost)
 
 
-def _spelled(settings: PolicySettings) -> dict[str, Any]:
+def _count_lost(side: Side) -> int:
+    sentences = {sentence.text for sentence in side.lost_words}
+    return len(sentences) + sum(fact.quotation not in sentences for fact in side.lost_facts)
+
+
+def _as_configuration(settings: PolicySettings) -> dict[str, Any]:
     values = asdict(settings)
     values["keep_fields"] = {tool: list(names) for tool, names in settings.keep_fields.items()} or None
     values["batch"] = settings.batch if settings.keep_turns else None
@@ -105,6 +109,5 @@ def _spelled(settings: PolicySettings) -> dict[str, Any]:
     }
 
 
-def _beats(ours: Trial, theirs: Trial) -> bool:
-    pairs = zip(ours.scores, theirs.scores, strict=True)
-    return ours.scores != theirs.scores and all(our <= their for our, their in pairs)
+def _is_as_good(ours: Trial, theirs: Trial) -> bool:
+    return all(our <= their for our, their in zip(ours.scores, theirs.scores, strict=True))

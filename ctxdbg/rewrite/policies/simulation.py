@@ -1,8 +1,8 @@
 """A trace before and after a policy, and what each step saved."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Mapping, Sequence
-from functools import cache
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache, cached_property
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -10,12 +10,12 @@ from msgspec import Struct
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.counting import Counting
-from ctxdbg.analysis.facts import Fact, ledger
+from ctxdbg.analysis.facts import Fact, Ledger, ledger
 from ctxdbg.config.policy import PolicySettings
 from ctxdbg.errors import UsageError
 from ctxdbg.model import Call, Event, Kind, Role, Session, Store, Thread, Trace, Turn, TurnRef, replace
 from ctxdbg.model.facts import Status
-from ctxdbg.rewrite.policies.measures import Measures, measure, unlogged_part
+from ctxdbg.rewrite.policies.measures import Measures, measure, unlogged_parts
 from ctxdbg.rewrite.policies.replay import Replay, Replayed, unreported
 
 FULL_HISTORY = "full_history"
@@ -57,13 +57,28 @@ class LostSentence(NamedTuple):
     """The policy dropped it for want of room. Otherwise it went with the application's own trimming."""
 
 
-class Side(Struct, frozen=True):
-    analysis: Analysis
-    measures: Measures
-    lost_facts: list[Fact]
-    """Lost or stale at their thread's last turn."""
-    lost_words: list[LostSentence]
-    """What the user typed and their thread's last turn lacks, the heaviest first."""
+class Side:
+    """The trace before or after a policy. Its losses are slow to find, so they are found on demand."""
+
+    def __init__(self, analysis: Analysis, measures: Measures, dropped: list[LostSentence]) -> None:
+        self.analysis, self.measures, self._dropped = analysis, measures, dropped
+
+    @cached_property
+    def lost_facts(self) -> list[Fact]:
+        """The facts that are lost or stale at their thread's last turn."""
+        facts = (fact for tracked in self._ledgers() for fact in tracked.facts)
+        return [fact for fact in facts if fact.status in (Status.LOST, Status.STALE)]
+
+    @cached_property
+    def lost_words(self) -> list[LostSentence]:
+        """The user's sentences that their thread's last turn lacks, the most important first."""
+        gone = (fact for tracked in self._ledgers() for fact in tracked.said if fact.status is Status.LOST)
+        trimmed = (LostSentence(fact.text, fact.weight, fact.stated.ref, dropped=False) for fact in gone)
+        lost = {(said.stated.session, said.text): said for said in (*trimmed, *self._dropped)}
+        return sorted(lost.values(), key=lambda said: -said.weight)
+
+    def _ledgers(self) -> Iterator[Ledger]:
+        return (ledger(self.analysis, thread) for thread in self.analysis.trace.threads())
 
 
 class Simulation(Struct, frozen=True):
@@ -91,7 +106,9 @@ class Simulator:
         self._turns = [turn for thread in threads for turn in thread.turns]
         store = Store()
         self._replays = {thread: Replay(analysis, thread, store) for thread in threads}
-        self._unlogged = {turn.order: unlogged_part(analysis, turn) for turn in self._turns}
+        self._unlogged = {
+            turn.order: part for thread in threads for turn, part in unlogged_parts(analysis, thread).items()
+        }
         self.recorded = Rerun({turn: unreported(turn.call) for turn in self._turns}, [])
 
     @property
@@ -109,18 +126,7 @@ class Simulator:
 
     def side(self, run: Rerun) -> Side:
         analysis = self._analysis.of(_with_calls(self._analysis.trace, self._threads, run.calls))
-        ledgers = [ledger(analysis, thread) for thread in analysis.trace.threads()]
-        facts = [
-            fact
-            for tracked in ledgers
-            for fact in tracked.facts
-            if fact.status in (Status.LOST, Status.STALE)
-        ]
-        gone = (fact for tracked in ledgers for fact in tracked.said if fact.status is Status.LOST)
-        trimmed = (LostSentence(fact.text, fact.weight, fact.stated.ref, dropped=False) for fact in gone)
-        lost = {(said.stated.session, said.text): said for said in (*trimmed, *run.dropped)}
-        by_weight = sorted(lost.values(), key=lambda said: -said.weight)
-        return Side(analysis, measure(analysis, self._unlogged), facts, by_weight)
+        return Side(analysis, measure(analysis, self._unlogged), run.dropped)
 
     def _is_spared(self, turn: Turn) -> bool:
         """It wrote a summary that is taken out again."""

@@ -2,6 +2,7 @@
 
 from enum import IntEnum
 
+from ctxdbg.analysis.facts.extract.cues import bound_in
 from ctxdbg.analysis.facts.statement import Force, Mood, Statement
 from ctxdbg.analysis.facts.values.amounts import MONEY, are_comparable, dimension, is_measure
 from ctxdbg.analysis.facts.values.value import FactKind
@@ -44,7 +45,7 @@ def repeats(new: Statement, old: Statement) -> bool:
 def rivalry(new: Statement, old: Statement, messages_apart: int) -> Rivalry:
     if new.tentative or (new.mood is Mood.ADDED and new.role != "increase"):
         return Rivalry.NONE
-    if new.mood is Mood.SUGGESTED and (old.force is Force.RULE or old.bound):
+    if new.mood is Mood.SUGGESTED and (old.force is Force.RULE or old.bound or bound_in(old.text)):
         return Rivalry.NONE
     if new.kind is FactKind.PHRASE:
         return Rivalry.SAME_SUBJECT if _overrules(new, old) else Rivalry.NONE

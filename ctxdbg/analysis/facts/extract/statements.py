@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
 
 from ctxdbg.analysis.facts.extract import cues
 from ctxdbg.analysis.facts.extract.dialogue import DialogueContext
 from ctxdbg.analysis.facts.extract.english_names import english_names, latin_names
-from ctxdbg.analysis.facts.extract.mood import mood_of
+from ctxdbg.analysis.facts.extract.mood import Surroundings, mood_of
 from ctxdbg.analysis.facts.extract.prose import clauses, tidy
 from ctxdbg.analysis.facts.extract.subjects import (
     CUE_WORDS,
@@ -41,9 +41,10 @@ _NUMBERING = lazy_regex(
 )
 
 
-def find_statements(message: str, dialogue: DialogueContext) -> list[Statement]:
+@lru_cache(maxsize=2_048)  # `simulate` reads each message once for each policy that it tries
+def find_statements(message: str, dialogue: DialogueContext) -> tuple[Statement, ...]:
     """Return the values that a user typed, in order."""
-    return list(islice(_Message(typed_text(message), dialogue).statements(), _MOST_STATEMENTS))
+    return tuple(islice(_Message(typed_text(message), dialogue).statements(), _MOST_STATEMENTS))
 
 
 class _Message:
@@ -86,11 +87,9 @@ class _Message:
             aside = cues.adds(words) or (inquiry and not cues.CHANGE.search(self._blanked[slice(*sentence)]))
             for value in _within(clause, values):
                 if _is_worth_keeping(statement := self._valued(value, clause, force)):
-                    before, after = (
-                        self._blanked[clause[0] : value.start],
-                        self._blanked[value.end : clause[1]],
-                    )
-                    mood = mood_of(self._blanked[slice(*sentence)], before, after)
+                    spans = (sentence[0], clause[0]), (clause[0], value.start)
+                    later = (value.end, clause[1]), (clause[1], sentence[1])
+                    mood = mood_of(Surroundings(*(self._blanked[slice(*span)] for span in (*spans, *later))))
                     yield replace(statement, aside=aside, mood=mood)
 
     def _valued(self, value: Value, clause: Span, force: Force) -> Statement:

@@ -10,9 +10,10 @@ from string import ascii_lowercase, digits
 from typing import NamedTuple
 
 from ctxdbg.analysis.facts.extract.cues import bound_in
+from ctxdbg.analysis.facts.extract.prose import tidy
 from ctxdbg.analysis.facts.lexicon import NEGATION, chinese_spellings, concept, english_concepts
 from ctxdbg.analysis.facts.match.nicknames import Nicknames
-from ctxdbg.analysis.facts.match.words import Lines
+from ctxdbg.analysis.facts.match.words import Lines, lines_in
 from ctxdbg.analysis.facts.statement import Statement
 from ctxdbg.analysis.facts.values.amounts import MONEY, conversions, dimension, is_measure
 from ctxdbg.analysis.facts.values.scan import find_values, plain, squashed
@@ -56,6 +57,7 @@ class Sentence(NamedTuple):
 
 # By paragraph, so that a prompt which differs from the last by a timestamp is not scanned whole.
 _sentence = lru_cache(maxsize=1 << 12)(Sentence.of)
+_tidy = lru_cache(maxsize=1 << 12)(tidy)
 _values_in = lru_cache(maxsize=1 << 12)(find_values)
 
 
@@ -137,6 +139,10 @@ class Reading:
             return sought in self.lowered
         return self.has_word(sought)
 
+    def has_sentence(self, sentence: str) -> bool:
+        """Say whether one of the text's lines or sentences is this one, word for word."""
+        return _tidy(sentence) in self._tidy_lines
+
     def has_number(self, form: str) -> bool:
         """Say whether a number is there in figures, with or without its commas and trailing zeros."""
         spellings = {form, f"{float(form):,.12g}", f"{float(form):.2f}", f"{float(form):,.2f}"}
@@ -165,6 +171,10 @@ class Reading:
             for form in value.forms:
                 found[form].append(value)
         return dict(found)
+
+    @cached_property
+    def _tidy_lines(self) -> set[str]:
+        return set(map(_tidy, lines_in(self.text)))
 
     @cached_property
     def _whole(self) -> Sentence:

@@ -70,12 +70,17 @@ def content_words(line: str) -> set[str]:
     return {word for word, weight in words_of(line).weights.items() if weight > _LIGHT or word.isdigit()}
 
 
+def lines_in(text: str) -> list[str]:
+    """Return the distinct lines and sentences of a text."""
+    return list(dict.fromkeys(line.strip() for _, line in _cut(text)))
+
+
 class Lines:
     """The lines and sentences of a text, by their words."""
 
     def __init__(self, text: str) -> None:
         self._by_word: defaultdict[str, list[str]] = defaultdict(list)
-        self.all = list(dict.fromkeys(line.strip() for _, line in _cut(text)))
+        self.all = lines_in(text)
         for line in self.all:
             for word in words_of(line).weights:
                 self._by_word[word].append(line)

@@ -91,7 +91,22 @@ def test_a_repeat_in_other_words_is_the_same_fact():
         "Raise my budget to 950 if the flight is direct.",
         "Suppose my budget is 950.",
         "Actually, I also have a budget of 950.",
+        "What about a budget of 950?",
+        "With a budget of 950, what would you suggest?",
+        "Please tell me whether I should raise my budget to 950.",
+        "Stop trying to raise my budget to 950.",
+        "The agent suggested I raise my budget to 950.",
+        "I'm thinking about raising my budget to 950.",
+        "Maybe my budget is 950.",
+        "Should the flight be direct, make it 950.",
+        "You wrongly changed my budget to 950.",
         "预算改成950行不行",
+        "预算改成950会怎么样",
+        "预算改成950，怎么样？",
+        "导游劝我把预算提到950",
+        "我没答应把预算改成950",
+        "预算改成950是不可能的",
+        "等发了工资，预算就改成950",
         "别把预算改成950",
         "不要把预算提高到950",
         "要是预算改成950，有什么选择",
@@ -113,6 +128,10 @@ def test_a_question_a_refusal_a_condition_or_an_addition_replaces_nothing(second
         "Also, raise my budget to 950.",
         "Raise my budget to 950 if possible.",
         "Don't forget that my budget is 950 now.",
+        "I'd like to increase my budget to 950.",
+        "I'm raising my budget to 950.",
+        "I don't like those so raise the budget to 950.",
+        "Actually my budget is 950, what can I get for that?",
     ],
 )
 def test_a_request_in_those_forms_still_replaces(second):
@@ -123,3 +142,12 @@ def test_a_request_in_those_forms_still_replaces(second):
 def test_a_change_after_a_question_replaces_the_value_that_stood(value):
     said = ["My budget is 700.", "What if my budget is 950?", f"Raise my budget to {value}."]
     assert changes(*said) == [("700", value)]
+
+
+@pytest.mark.parametrize("second", ["我想把预算改为950", "不如把预算改成950", "预算不够了改成950"])
+def test_a_request_in_chinese_replaces(second):
+    assert changes("我的预算是700", second) == [("700", "950")]
+
+
+def test_a_suggestion_replaces_a_choice():
+    assert changes("Book a table at 7 pm.", "How about 8 pm?") == [("7 pm", "8 pm")]
