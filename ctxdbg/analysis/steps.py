@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from ctxdbg.analysis.parts import Splitter
 from ctxdbg.ingest.threads.evidence import Setup, output_text
-from ctxdbg.model import HISTORY, Change, Event, Kind, Op, Part, Partition, Role, Turn
+from ctxdbg.model import HISTORY, Change, Event, Kind, Missing, Op, Part, Partition, Role, Turn
 from ctxdbg.support.text.quoting import quoted_share
 from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.sections import section_content
@@ -74,6 +74,8 @@ def describe(before: Turn | None, after: Turn, changes: list[Change], splitter: 
     related = before is not None and (before is after.previous or before.thread is after.thread)
     if before is None or not related or Event.ASIDE in events or not any(map(_loses_history, changes)):
         return Step(before, after, tuple(changes), events)
+    if not after.snapshot.history and Missing.HISTORY in after.call.request.missing:
+        return Step(before, after, tuple(changes), events)  # its messages were not logged
     if after.handed_from and after.handed_from is not before and not _keeps_answers(before, after):
         return Step(before, after, tuple(changes), events | {Event.RESTARTED})  # it is given a new case
     replacement = _summarisers_text(after, splitter) or _replacement(before, after, changes)

@@ -149,14 +149,22 @@ def _keeps_summary(turn: Turn, written: str) -> bool:
 
 
 def _gains_summary(turn: Turn) -> bool:
-    return bool(_dropped(turn)) and summary_in(_new_blocks(turn)) is not None
+    added = _new_blocks(turn)
+    return any(map(_is_declared_summary, added)) or (bool(_dropped(turn)) and summary_in(added) is not None)
+
+
+def _is_declared_summary(block: Block) -> bool:
+    """Say whether the log itself calls a block a summary."""
+    return block.partition is Partition.SUMMARY
 
 
 def _replaces_history(helper: Turn, receiver: Turn, holder: Block) -> bool:
     """Tell a summary from a rewritten question, a route or a tool's result."""
+    if helper.role is CallRole.HELPER and _is_declared_summary(holder):
+        return True
     if receiver.previous is None or holder.kind is not Kind.TEXT or not _dropped(receiver):
         return False
-    if helper.role is CallRole.HELPER and (holder.partition is Partition.SUMMARY or summary_in([holder])):
+    if helper.role is CallRole.HELPER and summary_in([holder]):
         return True
     history = receiver.snapshot.history
     is_all_that_is_left = has_answers(receiver.previous.snapshot.history) and not has_answers(history)

@@ -75,6 +75,7 @@ _SUMMARY_OPENING = lazy_regex(
     r"|previous conversation was too long to summari|no previous conversation history)",
     re.IGNORECASE,
 )
+"""Marks a summary whose call is not in the log, as in a resumed session. Roles do not depend on it."""
 _FIELD = lazy_regex(
     r"^[ \t]{0,4}(?:#{1,6} [^\n]{1,40}$|(?:\d\. ?|\*\*)?\w[\w /]{1,29}(?:\*\*)?[:：]|【\w{2,10}】)", re.M
 )
