@@ -26,6 +26,8 @@ _ERROR_OPENINGS = (
     rf"(?:{_HTTP_REASON})(?:[:.!]| \(|\Z)",
     r"(?!no |zero |none )(?:[a-z][\w'-]{0,30} ){1,3}(?:failed(?:[:.]| with| to|\Z)|timed out\b|error:)",
     r"timeout(?::| after)|timed out\b|(?:context )?deadline exceeded",
+    r"\d+ validation errors? for |unknown tool\b|tool \S{1,60} (?:not found|does not exist)",
+    r"未找到.{0,40}工具\Z",
     r"mcp error -?\d|npm err(?:!|or)|curl: \(\d",
     r"(?:\w{1,12} )?(?-i:E(?:CONN[A-Z]+|TIMEDOUT|NOTFOUND|NOENT|ACCES))\b",
     r"(?:[^\n:]{1,80}: ){1,3}(?:command not found|no such file or directory|permission denied)",

@@ -65,8 +65,8 @@ class DuplicateContent(Rule[Finding]):
     """A request contains the same text twice.
 
     The copy is paid for on every turn and tells the model nothing new. It may be a message, a retrieved
-    chunk, a paragraph of a prompt, or a tool's output repeated in its metadata. A repeated question and
-    reply counts at any size. The finding is a note if the copies cost little.
+    chunk, a paragraph of a prompt, or a tool's output repeated in its metadata. A repeated question counts
+    at any size. The finding is a note if the copies cost little.
 
     Example: the client sends the whole history while the server also adds its stored copy, so every message
     is in the request twice.
@@ -76,17 +76,20 @@ class DuplicateContent(Rule[Finding]):
     group = "budget"
     severity = Severity.WARNING
     fix = "Send the text only once."
-    revision = 2
+    revision = 3
     compares_turns = False
     grouping = Grouping(largest_first, summary=_total_cost_of_copies, lasting=True)
 
     tokens: int = setting(200, "shorter copies are ignored")
 
-    def scan(self, analysis: Analysis, session: Session) -> Iterator[Waste]:
+    def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | Waste]:
         by_kind: defaultdict[str, list[_Copy]] = defaultdict(list)
         for thread in session.threads:
             for copy in self._copies(analysis, thread):
                 by_kind[_kind_of(copy)].append(copy)
+            # Once may be a user who sent the same message again.
+            if len(turns := list(filter(_ends_with_question_twice, thread.turns))) > 1:
+                yield self._doubled_questions(turns)
         for kind, copies in by_kind.items():
             yield self._report(analysis, kind, copies)
         results = distinct_results(analysis, session)
@@ -121,6 +124,20 @@ class DuplicateContent(Rule[Finding]):
         share = escaped_copy(run.result.text)
         tokens = round(share * analysis.tokens(run.result, run.turn)) if share else 0
         return tokens if tokens >= self.tokens else 0
+
+    def _doubled_questions(self, turns: list[Turn]) -> Finding:
+        question = turns[0].snapshot.history.last.blocks[0]
+        return self.finding(
+            turns[0],
+            f"the user's newest message is sent twice in a row: {quote(question.text)}",
+            subject="newest message",
+            times=len(turns),
+            evidence=[f"this happens on {len(turns):,} turns"],
+            block=question,
+            command=show_command(turns[0]),
+            fix="Load the history before you save the new message, or do not append the message again.",
+            revision=3,
+        )
 
     def _doubled_results(self, analysis: Analysis, doubled: list[tuple[ToolRun, int]]) -> Waste:
         run, tokens = doubled[0]
@@ -167,6 +184,15 @@ class DuplicateContent(Rule[Finding]):
             extent=Extent(len(copies), tokens, exact),
         )
         return Waste(finding, stake)
+
+
+def _ends_with_question_twice(turn: Turn) -> bool:
+    history = turn.snapshot.history
+    if len(history) < 2 or turn.call.request.rebuilt or (turn.previous and turn.previous.call.reply.error):
+        return False
+    last = history.last
+    is_question = last.role is Role.USER and {block.kind for block in last.blocks} == {Kind.TEXT}
+    return is_question and last == history.before.last
 
 
 def _is_saved_again(step: Step, pieces: list[_Piece]) -> bool:

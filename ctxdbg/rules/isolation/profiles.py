@@ -38,6 +38,7 @@ _LABEL = lazy_regex(
     r"|.{1,120}[:：](?=\W*$)|(?P<inline>[^-*•\n:：.。]{1,60}[:：]))",
     re.MULTILINE,
 )
+_OPENING_TAG = lazy_regex(r"<([\w-]{1,60})>")
 _READS = lazy_regex(r"search|get|list|find|read|query|lookup|fetch|recall|retrieve|view", re.IGNORECASE)
 
 
@@ -94,6 +95,12 @@ def _personal_sections(text: str, role: Role) -> Iterator[str]:
     patterns = (_PERSONAL, _ABOUT_THE_USER) if role is Role.SYSTEM else (_PERSONAL,)
     if not any(pattern.search(text) for pattern in patterns):
         return
+    # An element may have headings inside it, so it runs up to its closing tag.
+    for tag in _OPENING_TAG.finditer(text):
+        if _PERSONAL.search(tag[1]) and not _SHARED.search(tag[1]):
+            body, closed, _ = text[tag.end() :].partition(f"</{tag[1]}>")
+            if closed and not _SHARED.search(body):
+                yield body
     start = None
     for label in _LABEL.finditer(text):
         personal = any(pattern.search(label[0]) for pattern in patterns) and not _SHARED.search(label[0])

@@ -15,7 +15,7 @@ _RETRIEVED = (
 _SUPPLIED = (
     r"findings|notes|research|outputs?|drafts?|reports?|articles?|texts?|content|data|transcript|schema|tools"
     r"|skills|files?|information|plan|analysis|instructions|products|catalog(?:ue)?|records|entries|items"
-    r"|商品|列表|清单|条目|结果|输出|草稿|报告|文章|内容|数据|工具|信息|材料|正文"
+    r"|members|agents|polic(?:y|ies)|技能|成员|政策|商品|列表|清单|条目|结果|输出|草稿|报告|文章|内容|数据|工具|信息|材料|正文"
 )
 _NAMES_RETRIEVED = lazy_regex(rf"(?<![a-z])(?:{_RETRIEVED})(?![a-z])", re.IGNORECASE)
 _NAMES_MATERIAL = lazy_regex(rf"(?<![a-z])(?:{_RETRIEVED}|{_SUPPLIED})(?![a-z])", re.IGNORECASE)
@@ -44,7 +44,7 @@ _NEXT_FIELD = lazy_regex(
 )
 _ANSWERED = lazy_regex(r"\W{0,4}(?:answer|a|assistant|ai|答案?|回答|助手)\W{0,2}[:：]\W*\w", re.IGNORECASE)
 _COMMAND = lazy_regex(
-    r"(?:begin|answer|please|now|write|provide|respond|based on)\b|请|根据"
+    r"(?:begin|answer|please|now|write|provide|respond|based on|use|pick|choose|cite)\b|请|根据|只能"
     r"|.{0,60}(?:\b(?:above|this list)\b|上述|以上|列表中)",
     re.IGNORECASE,
 )
@@ -136,7 +136,7 @@ def _is_blank(label: str, following: list[str], gap: int) -> bool:
     if (heading := _HEADING.fullmatch(label)) and (next_heading := _HEADING.fullmatch(first)):
         # Retrieved Markdown often opens with a heading of its own.
         return len(next_heading[1]) <= len(heading[1]) and (gap > 1 or _is_prompt_heading(first))
-    if gap > 1 and _COMMAND.match(first):
+    if gap > 1 and _COMMAND.match(first) and "instructions" not in label.lower():
         return True
     # `Answer the following from the context:` may introduce both the context and the question.
     is_field = len(label.split()) <= 4 and len(label.encode()) <= 40

@@ -109,3 +109,14 @@ def test_a_result_that_repeats_its_output_in_escaped_form(chinese):
 
     assert [found.subject for found in findings(RULE, run({"output": output}))] == ["within sh"]
     assert not findings(RULE, run({"log": "\n".join(prose(30, seed, chinese) for seed in range(20, 32))}))
+
+
+def test_the_newest_message_is_saved_and_then_appended_again():
+    talk = small_talk(3)
+
+    def chat(copies):
+        return [record([*talk[: 2 * n], *[talk[2 * n]] * copies[n]], talk[2 * n + 1]) for n in range(3)]
+
+    (found,) = findings(RULE, chat([2, 2, 2]))
+    assert (found.subject, found.severity, found.revision) == ("newest message", "warning", 3)
+    assert not findings(RULE, chat([1, 2, 1]))

@@ -36,6 +36,7 @@ def recalled(api, note, tool):
         "## What you remember about the user\n- {}",
         "<user_memories>\n1. [2026-03-01] {}\n</user_memories>",
         "用户画像：{}",
+        "<working_memory>\n# Health\n- **Notes**: {}\n</working_memory>",
         "你对该用户的了解：\n- {}",
         "Notes from earlier conversations with the user: {}",
         "Key facts: ['{}']",

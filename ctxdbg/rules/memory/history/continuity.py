@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ctxdbg.analysis import Analysis, memoized
 from ctxdbg.analysis.origins.threads import fills_template
+from ctxdbg.analysis.references import system_blocks
 from ctxdbg.ingest.threads.evidence import has_answers
 from ctxdbg.model import Event, Identity, Partition, Session, Severity, Thread
 from ctxdbg.rules.grouping import grouped
@@ -19,7 +20,13 @@ from ctxdbg.rules.memory.history.exchanges import (
     utterance_of,
 )
 from ctxdbg.rules.memory.history.fault import NEW_CHECK, HistoryFault
-from ctxdbg.rules.memory.history.follow_ups import is_chatty, is_question, refers_back
+from ctxdbg.rules.memory.history.follow_ups import (
+    asks_about_self,
+    is_chatty,
+    is_question,
+    is_text_task,
+    refers_back,
+)
 from ctxdbg.rules.memory.history.wording import answer_of
 from ctxdbg.support.text.display import quote
 
@@ -70,6 +77,11 @@ _WORDING = {
     GapKind.CUT_REPLY: (
         "only part of each reply is saved: turn {number} said {lost}",
         "Save the reply once it is complete, with all of its chunks and parts.",
+    ),
+    GapKind.PADDED_REPLY: (
+        "replies are saved with repeated text: turn {number} said only {lost}",
+        "Empty the stream's buffer after each reply, and check whether a chunk is a delta or the text so"
+        " far.",
     ),
     GapKind.REPLY_AS_USER: (
         "the model's replies are saved as user messages: turn {number} said {lost}",
@@ -124,13 +136,19 @@ def _without_history(analysis: Analysis, thread: Thread, same_gaps: list[Gap]) -
     """A person's chat needs its history. An agent that is handed a fresh task each time does not."""
     if thread.session.identity is not Identity.RECORDED or not _answers_the_user(analysis, thread):
         return
+    if any(is_text_task(block.text) for block in system_blocks(same_gaps[0].turn.call)):
+        return
     # An application that keeps key facts up to date may have chosen them over the history.
     if any(is_memory(part) for gap in same_gaps for part in analysis.step(gap.turn).arrived):
         return
     written = model_texts(analysis, thread.session)
     typed = [gap for gap in same_gaps if question_of(analysis, gap.turn) not in written]
     questions = [utterance_of(analysis, gap.turn) for gap in typed]
-    follow_ups = [gap for gap, question in zip(typed, questions, strict=True) if refers_back(question)]
+    follow_ups = [
+        gap
+        for gap, question in zip(typed, questions, strict=True)
+        if refers_back(question) or asks_about_self(question, gap.lost)
+    ]
     asking = [turn for turn in thread.turns if question_of(analysis, turn)]
     always = len(typed) == len(asking) - 1
     # One such request, behind messages from before the log began, may be a user who edits their last one.

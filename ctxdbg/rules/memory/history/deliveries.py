@@ -38,7 +38,7 @@ _LONGEST_TITLE = 80
 _BARE_LABEL = lazy_regex(r".{1,60}[:：]")
 _LAST_SLOT = lazy_regex(r"[:：]\s*([^\s:：][^\n:：]*)\Z")
 _EMPTY_VALUES = ("None", "null", "undefined", "[]", "{}", '""')
-_ASKS_FOR_A_SUMMARY = lazy_regex("summar|摘要|总结", re.IGNORECASE)
+_ASKS_FOR_A_SUMMARY = lazy_regex("summar|condense|compress|摘要|总结|压缩|概括", re.IGNORECASE)
 _MOST_STUB_TOPICS = 3
 _SAYS_WHERE_THE_REST_IS = lazy_regex(
     r"truncated|omitted|preview|(?:saved|written|stored) (?:to|in|at)|已截断|省略|已保存", re.I
@@ -120,9 +120,11 @@ def _as_tool_result(analysis: Analysis, writer: Turn, run: ToolRun) -> HistoryFa
     if fault := _cut_output(analysis, writer, run.turn, run.result._replace(text=result), fills_slot=True):
         return fault
     earlier = (text_of(turn.call.reply.blocks or ()) for turn in writer.lineage()[:-1])
+    echoes_task = result.strip() in arguments_of(run.call).values()
     is_stub = len(topics([result])) <= _MOST_STUB_TOPICS and plain(result) not in plain(output)
     is_empty = not section_content(result)
-    if not (is_empty or is_stub or result.strip() in earlier) or has_arrived(analysis, output, run.turn):
+    is_wrong = is_empty or is_stub or echoes_task or result.strip() in earlier
+    if not is_wrong or has_arrived(analysis, output, run.turn):
         return None
     # An agent that runs in the background returns a stub, and its answer follows later.
     if writer.used_in and writer.used_in is not run.turn:
@@ -162,7 +164,7 @@ def _empty_input(analysis: Analysis, writer: Turn, reader: Turn) -> HistoryFault
     given = text_of(message.blocks)
     if message.role is not Role.USER or any(block.kind is not Kind.TEXT for block in message.blocks):
         return None
-    if not _ends_in_empty_slot(given) or has_answers(reader.snapshot.history):
+    if not _ends_in_empty_slot(given, output) or has_answers(reader.snapshot.history):
         return None
     if has_arrived(analysis, output, reader):
         return None
@@ -176,12 +178,12 @@ def _empty_input(analysis: Analysis, writer: Turn, reader: Turn) -> HistoryFault
     )
 
 
-def _ends_in_empty_slot(prompt: str) -> bool:
+def _ends_in_empty_slot(prompt: str, output: str) -> bool:
     # `garbled-content` reports these sections.
     if any(s.blank and (s.is_announced or s.is_retrieved) for s in announced_sections(prompt)):
         return False
     if slot := _LAST_SLOT.search(prompt[-300:]):
-        return slot[1] in _EMPTY_VALUES or unserialised(slot[1]) == [slot[1]]
+        return slot[1] in (*_EMPTY_VALUES, output[0]) or unserialised(slot[1]) == [slot[1]]
     return not section_content(prompt) or _BARE_LABEL.fullmatch(prompt) is not None
 
 

@@ -26,6 +26,7 @@ _SAME_QUESTION = 0.9
 _LARGEST_CUT = 0.6
 """A reply that keeps more than this share may only have lost its sources or its sign-off."""
 _PARTS_SEARCHED = 200
+_OPENING_LENGTH = 12
 
 
 class GapKind(StrEnum):
@@ -39,6 +40,7 @@ class GapKind(StrEnum):
     REPLACED_REPLY = "replaced replies"
     REPLACED_QUESTION = "replaced questions"
     CUT_REPLY = "cut replies"
+    PADDED_REPLY = "replies with repeated text"
     REPLY_AS_USER = "replies saved as the user's"
     TASK = "question of the run in progress"
     TOOL_CALL = "tool call of the run in progress"
@@ -193,6 +195,8 @@ class _Continuation:
             return None
         if self.last_answer and any(part.text.strip() == self.last_answer for part in self._answers):
             return None if self._holds_question() else self._without_question()
+        if self._has_reply_as_user():
+            return self._gap(GapKind.REPLY_AS_USER, self.last_answer)
         if self._holds_question():
             return self._without_reply()
         if self.last_answer and self._holds_answer():
@@ -269,8 +273,8 @@ class _Continuation:
         is_start = whole.startswith(kept) and len(kept) < _LARGEST_CUT * len(whole)
         if kept and (is_start or is_cut_tail(stored, self.last_answer)):
             return self._gap(GapKind.CUT_REPLY, self.last_answer, stored)
-        if not stored and any(part.typed and part.text.strip() == self.last_answer for part in self._recent):
-            return self._gap(GapKind.REPLY_AS_USER, self.last_answer)
+        if self._is_padded(stored):
+            return self._gap(GapKind.PADDED_REPLY, self.last_answer, stored)
         if self._holds_answer():
             return None
         if not stored:
@@ -285,6 +289,20 @@ class _Continuation:
             if rewritten - {self.turn.thread}
             else self._gap(GapKind.REPLACED_REPLY, self.last_answer, stored)
         )
+
+    def _has_reply_as_user(self) -> bool:
+        earlier = islice(reversed(self.turn.snapshot.history), 1, 3)
+        texts = (text_of(message.blocks) for message in earlier if message.role is Role.USER)
+        return len(terms(self.last_answer)) >= _FEWEST_WORDS and self.last_answer in texts
+
+    def _is_padded(self, stored: str) -> bool:
+        """Say whether the saved reply also has its own earlier chunks, or the reply before it."""
+        opening = self.last_answer[:_OPENING_LENGTH]
+        if stored.count(opening) > self.last_answer.count(opening) + 1:
+            return True
+        older = answer_of(self.before.previous) if self.before.previous else ""
+        is_prose = len(terms(older)) >= _FEWEST_WORDS and older not in self.last_answer
+        return is_prose and older in stored and self.last_answer in stored
 
     def _is_label(self) -> bool:
         """Say whether the reply is for a program, such as a route or a JSON object, and not for a person."""

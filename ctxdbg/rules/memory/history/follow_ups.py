@@ -2,6 +2,7 @@
 
 import re
 
+from ctxdbg.rules.memory.history.wording import topics
 from ctxdbg.support.text.regex import lazy_regex
 
 _LONGEST_MESSAGE = 200
@@ -30,6 +31,11 @@ _SLOT = lazy_regex(
     r"\W{0,2}[:：]\s*(\S.*)",
     re.IGNORECASE | re.MULTILINE,
 )
+_FIRST_PERSON = lazy_regex(r"\b(?:i|my|me)\b|我", re.IGNORECASE)
+_TEXT_TASK = lazy_regex(
+    r"[^.。\n]{0,40}(?:\b(?:translat(?:e|or)|classif(?:y|ier)|rewrite|proofread|paraphrase)\b|翻译|分类|改写|润色)",
+    re.IGNORECASE,
+)
 _ASKS = lazy_regex(r"[?？吗]\s*$")
 
 
@@ -56,3 +62,15 @@ def refers_back(message: str) -> bool:
         return False
     clause = _FIRST_CLAUSE.match(message)
     return bool(_RECALLS.search(message) or (clause and _POINTS_BACK.search(clause[0].strip())))
+
+
+def asks_about_self(message: str, earlier: str) -> bool:
+    """Say whether the user asks about something that they said about themselves in an earlier message."""
+    both_personal = all(is_chatty(text) and _FIRST_PERSON.search(text) for text in (message, earlier))
+    answered_before = not is_question(earlier) and not topics([message]).isdisjoint(topics([earlier]))
+    return both_personal and is_question(message) and answered_before
+
+
+def is_text_task(system_prompt: str) -> bool:
+    """Say whether a prompt opens with a job such as translating, in which each message is only material."""
+    return _TEXT_TASK.match(system_prompt) is not None

@@ -8,7 +8,7 @@ from ctxdbg.analysis import Analysis, Step
 from ctxdbg.analysis.steps import is_conversation
 from ctxdbg.model import Event, Kind, Part, Partition, Severity, Thread
 from ctxdbg.rules.memory.history.fault import NEW_CHECK, HistoryFault
-from ctxdbg.rules.memory.history.wording import answer_of, topics
+from ctxdbg.rules.memory.history.wording import answer_of, holds_opening, topics
 from ctxdbg.rules.memory.quotes import listed_messages
 from ctxdbg.support.text.display import plural, quote
 from ctxdbg.support.text.json import unescape
@@ -60,6 +60,8 @@ _LEAST_SUMMARISED = 0.4
 """A share of the previous turn's input. A client that clears old results first still summarises more."""
 _SOME_COUNT = lazy_regex("[1-9]")
 _FEWEST_SUMMARY_TOPICS = 4
+_SHORTEST_SUMMARY = 12
+"""Bytes. A shorter text, such as `OK`, cannot be a summary of several questions."""
 _ABOUT_ANY_CHAT = topics(
     [
         "summary conversation user assistant human asked answered discussed talked chatted earlier previous"
@@ -156,9 +158,11 @@ def _unrelated(analysis: Analysis, step: Step) -> HistoryFault | None:
     parts = [part for part in step.replacement if part.partition is Partition.SUMMARY or writer]
     if not parts or not step.before or any(part.block.encrypted for part in parts):
         return None
-    summary = unescape(
-        (writer and answer_of(writer)) or " ".join(section_content(part.text) for part in parts)
-    )
+    summary = " ".join(section_content(part.text) for part in parts)
+    # The summariser's reply is the summary without the program's wrapper.
+    if writer and holds_opening(summary, answer_of(writer)):
+        summary = answer_of(writer) or summary
+    summary = unescape(summary)
     before = (placed.part for placed in analysis.splitter.place_all(step.before.snapshot))
     source = [part.text for part in before if is_conversation(part) or part.partition in _MEMORY]
     # The previous summary may have no label, but the new one takes its place.
@@ -167,7 +171,8 @@ def _unrelated(analysis: Analysis, step: Step) -> HistoryFault | None:
     if has_chinese(summary) != any(has_chinese(unescape(text)) for text in source):
         return None  # A translation shares no words either.
     subjects, known = topics([summary]) - _ABOUT_ANY_CHAT, topics(source)
-    too_short = len(subjects) < _FEWEST_SUMMARY_TOPICS or len(known) < _FEWEST_TOPICS
+    is_bare = len(summary.encode()) < _SHORTEST_SUMMARY and sum(part.typed for part in step.dropped) > 2
+    too_short = (len(subjects) < _FEWEST_SUMMARY_TOPICS and not is_bare) or len(known) < _FEWEST_TOPICS
     if too_short or len(subjects & known) > _BY_CHANCE / 2 * min(len(subjects), len(known)):
         return None
     return HistoryFault(

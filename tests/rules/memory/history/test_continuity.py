@@ -222,3 +222,36 @@ def test_only_the_improved_draft_is_saved():
         again = [*story, ("assistant", draft), ("user", "Improve your answer.")]
         records += [exchange("anthropic", story, draft), exchange("anthropic", again, answer)]
     assert not seen(records)
+
+
+@pytest.mark.parametrize(
+    ("saved", "subject"),
+    [
+        (lambda talk, q, a: [assistant(q), user(a)], "replies saved as the user's"),
+        (lambda talk, q, a: [user(q), assistant(a[:12] + a[:18] + a)], "replies with repeated text"),
+        (
+            lambda talk, q, a: [user(q), assistant(" ".join(reply for _, reply in talk))],
+            "replies with repeated text",
+        ),
+    ],
+    ids=["swapped roles", "cumulative chunks", "buffer never emptied"],
+)
+def test_replies_are_saved_under_the_wrong_role_or_with_repeats(saved, subject):
+    records, history = [], []
+    for n, (question, answer) in enumerate(ENGLISH):
+        records.append(record([*history, user(question)], answer))
+        history += saved(ENGLISH[: n + 1], question, answer)
+    assert subject in [name for name, _, _ in seen(records)]
+
+
+@pytest.mark.parametrize(
+    ("told", "asked"),
+    [("I'm Dana and I live in Graz.", "Where do I live?"), ("我是小林，住在成都。", "我住在哪里？")],
+)
+def test_a_user_asks_what_they_just_said_but_a_translator_needs_no_history(told, asked):
+    def severities(prompt):
+        lines = [record([system(prompt), user(text)], "That is good to know.") for text in (told, asked)]
+        return [severity for _, severity, _ in seen(lines)]
+
+    assert severities("You are a friendly assistant.") == ["warning"]
+    assert severities("Translate each message into French.") == []

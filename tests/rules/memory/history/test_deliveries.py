@@ -163,3 +163,19 @@ def test_the_next_agent_gets_an_empty_value_or_an_object(label, slot):
 
     assert seen(handing(label + slot)) == [("missing output of researcher", "warning")]
     assert seen(handing(label + REPORTS[0])) == []
+
+
+@pytest.mark.parametrize(
+    ("stored", "subjects"),
+    [(None, ["unused summary"]), ("OK", ["unrelated summary"]), (REPORTS[0], [])],
+    ids=["never stored", "one word", "healthy"],
+)
+def test_the_summary_that_was_written_replaces_the_history(stored, subjects):
+    talk = [user(TASK), assistant(POST)]
+    for line in REPORTS[0].splitlines()[1:]:
+        talk += [user(f"Is this true? {line}"), assistant(f"Yes, studies confirm it. {line}")]
+    transcript = "\n".join(f"{message['role']}: {message['content']}" for message in talk)
+    summariser = record([system("Condense the dialogue."), user(transcript)], REPORTS[0])
+    summary = [user(f"Summary: {stored}")] if stored else []
+    last = record([system(), *summary, user("Which model should I buy?")], "The smaller one.")
+    assert [subject for subject, _ in seen([*conversation([system(), *talk]), summariser, last])] == subjects
