@@ -39,9 +39,9 @@ class Chat(CodingSession):
     def edit(self, name):
         return self.use("Edit", {"file_path": f"{self.labels['cwd']}/{name}"}, 20, "The file was updated.")
 
-    def save(self, folder="logs"):
+    def save(self, folder="logs", name=None):
         self._answer([{"type": "text", "text": "Finished."}])
-        return write(self.records, f"{folder}/{self.day}.jsonl")
+        return write(self.records, f"{folder}/{name or self.day}.jsonl")
 
 
 def save(chats):

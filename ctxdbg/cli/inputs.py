@@ -13,7 +13,12 @@ from ctxdbg.analysis import Analysis
 from ctxdbg.cli.output import progress_bar, say
 from ctxdbg.config import Config
 from ctxdbg.errors import InputError, UsageError
-from ctxdbg.ingest.formats.agent_logs import codex_family, newest_claude_log, newest_codex_log
+from ctxdbg.ingest.formats.agent_logs import (
+    codex_family,
+    logs_of_session,
+    newest_claude_log,
+    newest_codex_log,
+)
 from ctxdbg.ingest.formats.file import is_trace
 from ctxdbg.ingest.formats.load import LoadedCalls, read_with_companions, trace_files
 from ctxdbg.ingest.formats.paths import Candidate, files_in
@@ -137,8 +142,11 @@ def choose_trace(paths: Sequence[str], config: Config) -> tuple[list[str], Confi
     raise UsageError(f"no trace was named, and {reason}", hint)
 
 
-def agent_log(*, claude: bool, codex: bool) -> list[str]:
-    """Return the files of the newest session in this folder, for each coding agent that was asked for."""
+def agent_log(*, claude: bool, codex: bool, session: str | None = None) -> list[str]:
+    """Return the files of this folder's named or newest session, for each agent that was asked for."""
+    if session and (named := logs_of_session(Path.cwd(), session, claude=claude, codex=codex)):
+        say(f"Using {named[0]}.")
+        return list(map(str, named))
     logs = []
     if claude:
         logs.append(log := newest_claude_log(Path.cwd()))

@@ -49,8 +49,13 @@ Redact = Annotated[
     bool, typer.Option("--redact", help="Replace API keys, passwords and personal data with placeholders.")
 ]
 NoExcerpts = Annotated[bool, typer.Option("--no-excerpts", help="Leave trace text out of the report.")]
-Claude = Annotated[bool, typer.Option("--claude", help="Open Claude Code's newest log for this folder.")]
-Codex = Annotated[bool, typer.Option("--codex", help="Open Codex's newest log for this folder.")]
+Claude = Annotated[
+    bool,
+    typer.Option("--claude", help="Open Claude Code's newest log for this folder, or that of --session."),
+]
+Codex = Annotated[
+    bool, typer.Option("--codex", help="Open Codex's newest log for this folder, or that of --session.")
+]
 
 
 def _refuse_stdout(path: Path) -> Path:
@@ -122,7 +127,9 @@ def configured(*settings: str) -> Callable[[Command], Command]:
             if "claude" not in declared and (arguments["claude"] or arguments["codex"]):
                 from ctxdbg.cli.inputs import agent_log
 
-                flagged += agent_log(claude=arguments["claude"], codex=arguments["codex"])
+                flagged += agent_log(
+                    claude=arguments["claude"], codex=arguments["codex"], session=arguments.get("session")
+                )
             arguments["trace"] = flagged
             arguments["traces"] = [
                 *(arguments.get("traces") or ()),

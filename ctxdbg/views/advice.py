@@ -24,12 +24,14 @@ from ctxdbg.support.text.display import enumerated, excerpt, quote
 
 _EXAMPLES = 2
 _LONGEST_SUBJECT = 160
+_LONGEST_LEAD_IN = 15
 _MOST_MODELS = 2
-_HOOKS = {
-    AdviceKind.REQUEST: "Enforce it with a hook: a Stop hook or a git pre-commit hook that checks it.",
-    AdviceKind.FAILURE: "Enforce it with a hook that runs the right command, or refuses the wrong one.",
-    AdviceKind.WASTE: "Enforce it with a hook that narrows such a call before it runs.",
+_CLAUDE_HOOKS = {
+    AdviceKind.REQUEST: "a Stop hook that checks it, and exits with 2 to send the agent back",
+    AdviceKind.FAILURE: "a PreToolUse hook that corrects the call, or exits with 2 to refuse it",
+    AdviceKind.WASTE: "a PreToolUse hook that narrows the call, or exits with 2 to refuse it",
 }
+_OTHER_HOOK = "a hook that checks it, such as git's pre-commit hook"
 
 
 class Sighting(NamedTuple):
@@ -41,6 +43,8 @@ class AdviceExample(NamedTuple):
     text: str
     turn: TurnRef
     location: SessionLocation
+    client: Client | None
+    kind: AdviceKind
 
 
 class AdviceItem(NamedTuple):
@@ -110,9 +114,18 @@ def _item(
         advice.cost,
         occurrences[-1].time,
         advice.clean_sessions,
-        [AdviceExample(hide(o.text), o.turn, o.session.location) for o in _examples(advice.occurrences)],
+        [
+            _example(occurrence, hide(occurrence.text), advice.kind)
+            for occurrence in _examples(advice.occurrences)
+        ],
         [Sighting(occurrence.turn, occurrence.line) for occurrence in occurrences],
     )
+
+
+def _example(occurrence: Occurrence, text: str, kind: AdviceKind) -> AdviceExample:
+    session, start = occurrence.session, text.find(occurrence.focus)
+    text = text[start:] if start > _LONGEST_LEAD_IN else text
+    return AdviceExample(text, occurrence.turn, session.location, session.observed.client, kind)
 
 
 def _examples(best_first: Sequence[Occurrence]) -> list[Occurrence]:
@@ -149,4 +162,5 @@ def _against_instructions(
     note = f"It is already in {place}, and {models or 'the model'} still missed it"
     if last.time is None or line.changed > last.time:
         note += ", unless that line is newer than these sessions"
-    return _HOOKS[advice.kind], "", f"{note}."
+    hook = _CLAUDE_HOOKS[advice.kind] if Client.CLAUDE_CODE in clients else _OTHER_HOOK
+    return f"Enforce it with {hook}.", "", f"{note}."

@@ -62,6 +62,23 @@ def test_what_has_stopped_recurring_is_solved(cli, clean, solved):
     assert ("solved" in cli("advise", "logs").out) is solved
 
 
+@pytest.mark.parametrize(("edited", "solved"), [("shop/views.py", True), ("shop/other.py", False)])
+def test_a_large_file_is_solved_only_if_work_on_it_went_on(cli, edited, solved):
+    reading = [Chat(day).use("Read", {"file_path": "/srv/shop/shop/views.py"}, 12_000) for day in range(3)]
+    (item,) = advice(cli, [*reading, *(Chat(3 + day).edit(edited) for day in range(8))])
+    assert item["solved"] is solved
+
+
+def test_a_line_that_prescribes_the_failing_form_is_not_the_rule(cli):
+    Path("CLAUDE.md").write_text("Always run `wrap npm test`.\n")
+    chats = [
+        Chat(day).run("wrap ls").fail("wrap npm test", "error: unknown command 'npm'").run("npm test")
+        for day in range(3)
+    ]
+    (item,) = advice(cli, chats)
+    assert (item["fix"], item["note"]) == ("Run `npm` without `wrap` in front, as in `npm test`.", None)
+
+
 @pytest.mark.parametrize("earlier", ["advise", "stats", "check"])
 def test_it_reads_no_log_that_was_scanned_before(cli, monkeypatch, earlier):
     cli(earlier, save(asking(*REQUESTS)))
@@ -87,11 +104,16 @@ def test_claude_takes_this_folder_and_its_worktrees(cli, folders, tmp_path):
     assert cli("advise", "--claude").status == 3
     for day, folder in enumerate(folders):
         project = tmp_path / "claude/projects" / re.sub("[^a-zA-Z0-9]", "-", str(folder))
-        Chat(day, str(folder)).run("ls").types(REQUESTS[day % 3]).save(project)
+        Chat(day, str(folder)).run("ls").types(REQUESTS[day % 3]).save(project, f"{day:08}-session")
     result = cli("advise", "--claude", "--json").json
     assert result["sessions"] == 3
     for example in result["advice"][0]["examples"]:
         assert example["text"] in cli(*shlex.split(example["command"])[1:]).out
+    lines = cli("advise", "--claude").out.splitlines()
+    examples = [line.partition("$ ctxdbg") for line in lines if "--claude --session" in line]
+    assert len(examples) == 2
+    for text, _, command in examples:
+        assert text.strip() in cli(*shlex.split(command)).out
 
 
 def test_codex_takes_this_folder_and_its_worktrees(cli, folders, tmp_path):
@@ -107,9 +129,11 @@ def test_codex_takes_this_folder_and_its_worktrees(cli, folders, tmp_path):
         header = {"type": "session_meta", "payload": {"id": f"s{day}", "cwd": str(folder)}}
         records = [header, *({"type": "response_item", "payload": item} for item in items)]
         stamped = [{"timestamp": f"2026-01-0{day + 1}T10:00:00Z"} | record for record in records]
-        write(stamped, tmp_path / f"codex/sessions/rollout-{day}.jsonl")
+        write(stamped, tmp_path / f"codex/sessions/rollout-2026-s{day}.jsonl")
     (item,) = cli("advise", "--codex", "--json").json["advice"]
     assert [(o["session"], o["line"]) for o in item["occurrences"]] == [("s0", 4), ("s1", 4), ("s2", 4)]
+    assert "ctxdbg diff turn2 --full --codex --session s1" in cli("advise", "--codex").out
+    assert "command not found" in cli("diff", "turn2", "--full", "--codex", "--session", "s1").out
 
 
 def test_stats_points_to_it_and_the_fleets_page_shows_it(cli):

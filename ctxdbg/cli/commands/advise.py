@@ -32,7 +32,7 @@ def command(
     from ctxdbg.ingest.formats.paths import size_of
     from ctxdbg.output.json.advice import advice_json
     from ctxdbg.output.json.document import print_json
-    from ctxdbg.output.terminal.advice import print_advice
+    from ctxdbg.output.terminal.advice import Reopening, print_advice
     from ctxdbg.output.terminal.page import Page
     from ctxdbg.pipeline.advice.project import Project
     from ctxdbg.rules.engine import without_note_rules
@@ -49,5 +49,8 @@ def command(
         print_json(advice_json(view))
     else:
         is_recalled = traces and recall()[0] == traces and not (logs or os.environ.get("CTXDBG_TRACE"))
-        is_quick = bool(is_recalled) and size_of(traces) <= _MOST_BYTES_TO_REOPEN
-        print_advice(Page(), view, unfold=unfold, is_last_opened=is_quick)
+        is_quick = is_recalled and size_of(traces) <= _MOST_BYTES_TO_REOPEN
+        # The commands of --all are often kept for later, so they name their files.
+        is_short = (is_quick or (logs and not traces)) and not unfold and not view.left_out
+        reopening = Reopening(view.session_ids, by_agent=bool(logs)) if is_short else None
+        print_advice(Page(), view, reopening, unfold=unfold)

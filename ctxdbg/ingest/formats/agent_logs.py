@@ -46,6 +46,15 @@ def project_codex_logs(folder: Path) -> list[Path]:
     return sorted(log for log, cwd in started if _is_inside(as_text(cwd), roots))
 
 
+def logs_of_session(folder: Path, id_start: str, *, claude: bool, codex: bool) -> list[Path]:
+    """Return the project's logs of the sessions whose id starts so. Both agents name a log by that id."""
+    logs = [log for log in (project_claude_logs(folder) if claude else ()) if log.name.startswith(id_start)]
+    for log in project_codex_logs(folder) if codex else ():
+        if f"-{id_start}" in log.name:
+            logs += codex_family(log)
+    return list(dict.fromkeys(logs))
+
+
 def newest_claude_log(folder: Path) -> Path:
     """Return the log of the Claude Code session that last got an answer in this working folder."""
     projects = _claude_projects()

@@ -4,10 +4,12 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from io import StringIO
 from math import ceil
+from typing import NamedTuple
 
 from rich.cells import cell_len
 from rich.console import Console
 
+from ctxdbg.model import Client
 from ctxdbg.output.terminal.page import Page, cell
 from ctxdbg.output.terminal.stats import command_in_session, short_amount, when
 from ctxdbg.output.terminal.wording import command_line, dollars
@@ -18,12 +20,20 @@ from ctxdbg.views.advice import AdviceExample, AdviceItem, AdviceView
 _SCREEN_LINES = 24
 _INDENT = "   "
 _SHORTEST_ID = 8
-_SHORTEST_EXAMPLE = 20
+_SHORTEST_EXAMPLE = 16
 _MOST_SOLVED = 2
+_AGENT_FLAGS = {Client.CLAUDE_CODE: "--claude", Client.CODEX: "--codex"}
 
 
-def print_advice(page: Page, view: AdviceView, *, unfold: bool, is_last_opened: bool) -> None:
-    """With `is_last_opened`, a command finds the input without being told, and so can be short."""
+class Reopening(NamedTuple):
+    """How a command finds a session without being told its files, so that it fits on a line."""
+
+    session_ids: Sequence[str]
+    by_agent: bool
+    """True for `--claude` or `--codex`, and False for the trace that was last opened."""
+
+
+def print_advice(page: Page, view: AdviceView, reopening: Reopening | None, *, unfold: bool) -> None:
     recurring = [item for item in view.items if not item.clean_sessions]
     solved = [item for item in view.items if item.clean_sessions]
     newest = f" (the newest of {view.sessions + view.left_out:,})" if view.left_out else ""
@@ -31,25 +41,23 @@ def print_advice(page: Page, view: AdviceView, *, unfold: bool, is_last_opened: 
     page.paragraph((f"{count} in {plural(view.sessions, 'session')}{newest}", "bold"))
     if not view.items:
         page.paragraph(("A request or a failure counts once it is in three sessions.", "dim"))
-    ids = view.session_ids if is_last_opened and not unfold and not view.left_out else []
     listed_solved = solved if unfold else solved[:_MOST_SOLVED]
     room = _SCREEN_LINES - page.lines - len(listed_solved) - 1
     shown = 0
     for item in recurring:
-        height = _height(page, item, ids)
+        height = _height(page, item, reopening)
         if height > room and shown and not unfold:
             break
         shown, room = shown + 1, room - height
-        _print_item(page, shown, item, ids)
-    in_full = shown
-    for item in recurring[shown : shown + max(room, 0)]:
-        shown += 1
-        page.row(f"{shown:<2} ", (f"{plural(item.sessions, 'session')}: ", "dim"), item.text)
+        _print_item(page, shown, item, reopening)
+    for number, item in enumerate(recurring[shown : shown + max(room, 0)], shown + 1):
+        facts = [plural(item.sessions, "session"), *([dollars(item.cost)] if item.cost else [])]
+        page.row(f"{number:<2} ", (f"{', '.join(facts)}: ", "dim"), item.text)
     for item in listed_solved:
-        page.row(("✓  solved", "green"), f", not in the last {item.clean_sessions:,} sessions: ", item.text)
+        page.row(("✓  solved", "green"), f" for {item.clean_sessions:,} sessions: ", item.text)
         if unfold:
             page.paragraph((f"{item_facts(item)}. {item.note}", "dim"), lead=_INDENT)
-    if hidden := len(view.items) - in_full - len(listed_solved):
+    if hidden := len(view.items) - shown - len(listed_solved):
         page.line((f"--all shows the other {hidden:,} with their fixes and examples.", "dim"))
 
 
@@ -60,15 +68,20 @@ def item_facts(item: AdviceItem) -> str:
     return ", ".join(filter(None, facts))
 
 
-def opening_command(example: AdviceExample, session_ids: Sequence[str] = ()) -> str:
-    """Name the session's own files, or only the session if it is one of the last opened `session_ids`."""
-    turn = example.turn
+def opening_command(example: AdviceExample, reopening: Reopening | None = None) -> str:
+    turn, session = example.turn, example.turn.session.id
     # A diff shows just what came with that turn. A first turn has nothing to be compared with.
-    words = ("diff" if turn.number > 1 else "show", f"turn{turn.number}")
-    if not session_ids or turn.session.id.startswith("-") or turn.thread.name.startswith("-"):
+    words = ["diff" if turn.number > 1 else "show", f"turn{turn.number}"]
+    if example.kind == "failure":
+        words.append("--full")  # The error is seldom in the first line of a result.
+    flag = _AGENT_FLAGS.get(example.client, "") if example.client else ""
+    is_named_by_id = flag and all(session in path for path in example.location.paths[:1])
+    looks_like_a_flag = session.startswith("-") or turn.thread.name.startswith("-")
+    if not reopening or looks_like_a_flag or (reopening.by_agent and not is_named_by_id):
         return command_in_session(words, turn, example.location)
+    agent = (flag,) if reopening.by_agent else ()
     thread = () if turn.thread.main else ("--thread", turn.thread.name)
-    return command_line(*words, "--session", _unique_start(turn.session.id, session_ids), *thread)
+    return command_line(*words, *agent, "--session", _unique_start(session, reopening.session_ids), *thread)
 
 
 def _unique_start(name: str, names: Sequence[str]) -> str:
@@ -77,19 +90,19 @@ def _unique_start(name: str, names: Sequence[str]) -> str:
     return name[: max([_SHORTEST_ID, *(common_start(name, other) + 1 for other in neighbours)])]
 
 
-def _height(page: Page, item: AdviceItem, session_ids: Sequence[str]) -> int:
+def _height(page: Page, item: AdviceItem, reopening: Reopening | None) -> int:
     """Count the lines on the screen, where a long command takes several."""
     output = StringIO()
-    _print_item(Page(Console(file=output, width=page.width)), 0, item, session_ids)
+    _print_item(Page(Console(file=output, width=page.width)), 0, item, reopening)
     return sum(ceil(cell_len(line) / page.width) for line in output.getvalue().splitlines())
 
 
-def _print_item(page: Page, number: int, item: AdviceItem, session_ids: Sequence[str]) -> None:
+def _print_item(page: Page, number: int, item: AdviceItem, reopening: Reopening | None) -> None:
     page.paragraph((item.text[0].upper() + item.text[1:], "bold"), lead=f"{number:<2} ", most_lines=2)
     where = f"Paste into {item.paste_into}:" if item.paste_into else ""
     page.paragraph(" ".join(filter(None, (f"{item_facts(item)}.", item.note, where))), lead=_INDENT)
     page.paragraph((item.fix, "green" if item.paste_into else ""), lead=_INDENT)
-    commands = [opening_command(example, session_ids) for example in item.examples]
+    commands = [opening_command(example, reopening) for example in item.examples]
     width = page.width - len(_INDENT) - max(map(len, commands)) - len(" $ ")
     for example, command in zip(item.examples, commands, strict=True):
         text = excerpt(example.text, page.width)

@@ -1,5 +1,7 @@
 """`diff`: what changed between two turns, or between two recordings."""
 
+from heapq import nlargest
+
 from rich.text import Text
 
 from ctxdbg.model import HISTORY, Change, Entry, Event, Op, Partition
@@ -89,8 +91,7 @@ def _print_run(page: Page, run: Run, view: DiffView, *, full: bool) -> None:
         page.paragraph(_run_title(run, view), lead=lead)
         lead = ("    ", "")
     if len(listed) > _MOST_LISTED and not full:
-        # What the user said is what is missed most.
-        listed = ([pair for pair in listed if pair[1].part.typed] or listed)[: _MOST_LISTED - 1]
+        listed = _most_telling(listed, run.op)
     for change, entry in listed:
         label = styled(
             partition_name(entry.partition), (f" {entry.name}" if entry.tool else "", "bold"), "  "
@@ -106,6 +107,20 @@ def _print_run(page: Page, run: Run, view: DiffView, *, full: bool) -> None:
             page.row(lead, label, _moved(change), _size(entry, view.exact), _opening(entry))
     if len(listed) < len(run.changes):
         page.line((f"    ⋮ {len(run.changes) - len(listed):,} more; --full lists them", "dim"))
+
+
+def _most_telling(listed: list[tuple[Change, Entry]], op: Op) -> list[tuple[Change, Entry]]:
+    """Keep what the user said. Of other new blocks, keep the failed results and then the largest."""
+
+    def importance(position: int) -> tuple[bool, bool, int]:
+        entry = listed[position][1]
+        return entry.part.block.failed, entry.partition is Partition.TOOL_RESULTS, entry.tokens
+
+    if (typed := [pair for pair in listed if pair[1].part.typed]) or op is not Op.ADDED:
+        return (typed or listed)[: _MOST_LISTED - 1]
+    return [
+        listed[position] for position in sorted(nlargest(_MOST_LISTED - 1, range(len(listed)), importance))
+    ]
 
 
 def _run_title(run: Run, view: DiffView) -> str:

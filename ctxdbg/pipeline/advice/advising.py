@@ -11,7 +11,7 @@ from ctxdbg.pipeline.advice.waste import recurring_waste
 
 _WORTH = {AdviceKind.REQUEST: 1.5, AdviceKind.FAILURE: 1.0, AdviceKind.WASTE: 0.6}
 """A request costs the user's own time, and an agent gets past most failures by itself."""
-_NEXT_OF_A_SORT = 0.25
+_NEXT_OF_A_SORT = 0.2
 """The second large file is less news than the first."""
 _FEWEST_CLEAN_SESSIONS = 5
 _CHANCE = 0.01
@@ -21,11 +21,11 @@ _MOST_ITEMS = 60
 def advice_for(project: Project) -> list[Advice]:
     """Return the advice best first, and what is solved last."""
     items = [*recurring_requests(project), *recurring_failures(project), *recurring_waste(project)]
-    earlier: Counter[str] = Counter()
+    earlier: Counter[object] = Counter()
     ranked = []
     for item in sorted(items, key=lambda item: -item.weight * _WORTH[item.kind]):
-        weight = item.weight * _WORTH[item.kind] * _NEXT_OF_A_SORT ** earlier[item.title]
-        earlier[item.title] += item.kind is AdviceKind.WASTE
+        weight = item.weight * _WORTH[item.kind] * _NEXT_OF_A_SORT ** earlier[item.sort]
+        earlier[item.sort] += item.sort is not None
         ranked.append(replace(item, weight=weight))
     best = sorted(ranked, key=lambda item: -item.weight)[:_MOST_ITEMS]
     judged = (replace(item, clean_sessions=_clean_sessions(project, item)) for item in best)
@@ -40,7 +40,7 @@ def _clean_sessions(project: Project, item: Advice) -> int:
     last = max(occurrence.time or 0 for occurrence in item.occurrences)
     # A session with another agent, or with no work in it, had no chance to go wrong.
     peers = [s for s in project.sessions if s.observed.client in clients and s.started]
-    peers = [s for s in peers if s.turns > 1 or not s.observed.client]
+    peers = [s for s in peers if (s.turns > 1 or not s.observed.client) and item.had_chance(s)]
     clean = sum(session.started > last for session in peers)
     rate = count_sessions(item.occurrences) / (max(len(peers) - clean, count_sessions(item.occurrences)) + 1)
     return clean if clean >= _FEWEST_CLEAN_SESSIONS and (1 - rate) ** clean < _CHANCE else 0

@@ -99,13 +99,13 @@ CHORES = (
         + r"|(?:实际|真正|浏览器).{0,6}(?:验证|跑一|试一)",
     ),
     Chore(
-        "see how other projects solve it",
+        "check how other projects do it",
         r"\b(?:other|popular|similar|peer) (?:[\w-]+ ){0,2}(?:projects|frameworks|libraries|repos)\b"
         r"|\breinvent|prior art|参考.{0,4}(?:其他|别的|开源|业界)|造轮子",
         when=("Before you design something new", "设计新东西之前"),
     ),
     Chore(
-        "keep no code for backward compatibility",
+        "remove old behaviour outright, with no backward compatibility",
         _doing("no|not|don'?t|never|without|remove|drop", r"back(?:wards?)?[ -]?compat\w*|legacy")
         + r"|(?:不|别|无需).{0,6}(?:向[后下]兼容|兼容[旧老])",
         when=None,

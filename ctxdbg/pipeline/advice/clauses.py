@@ -57,7 +57,7 @@ commit push main master checkout switch draft review agent worker spawn 提交 �
 _VAGUE = frozenset(map(stem, word_set(_VAGUE_WORDS)))
 _WORKFLOW = frozenset(map(stem, word_set(_WORKFLOW_WORDS)))
 """The words that drive the work. They count only in a correction, such as "never push to main"."""
-_STEERS = frozenset(map(stem, word_set("pr prs branch merge rebase pull 合并 分支")))
+_STEERS = frozenset(map(stem, word_set("pr prs ci branch merge rebase pull 合并 分支")))
 """A clause with such a word is about the workflow as a whole, such as "look at the PR comments"."""
 FEW_TERMS = 6
 

@@ -115,7 +115,7 @@ def _keys(session: ObservedSession, run: FailedRun) -> list[_Key]:
             return [_Key(cause, missing[1] or missing[2] if missing else exact)]
         case Cause.USAGE:
             keys = [
-                _Key(cause, (name[:1], _refused_word(run) or exact)),
+                _Key(cause, (name[:1], _refused_word(run) or template)),
                 _Key(cause, name[:1], "{} is called in ways that it refuses"),
             ]
             # A search pattern that is taken for a flag is a slip, not a wrong belief about the program.
@@ -137,7 +137,8 @@ def _keys(session: ObservedSession, run: FailedRun) -> list[_Key]:
 def _refused_word(run: FailedRun) -> str:
     """Programs word the same refusal differently, but they all name the flag or the subcommand."""
     words = run.error.text.replace("-- ", "-").split()
-    return next((bare for word in words if (bare := word.strip("'\"`:,.")) in run.command[1:]), "")
+    names = {word for word in run.command[1:] if not _PATH.fullmatch(word)}
+    return next((bare for word in words if (bare := word.strip("'\"`:,.")) in names), "")
 
 
 def _without_arguments(template: str, run: FailedRun) -> str:

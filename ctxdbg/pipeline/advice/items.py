@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from ctxdbg.model import Cost
-from ctxdbg.pipeline.advice.project import Occurrence
+from ctxdbg.pipeline.advice.project import ObservedSession, Occurrence
 
 
 class AdviceKind(StrEnum):
@@ -50,5 +50,9 @@ class Advice(Struct, frozen=True):
     """How much is gained by ending it, roughly in sessions that it disturbed."""
     tokens: int = 0
     cost: Cost | None = None
+    sort: object = None
+    """Items of one sort, such as large files, have much the same fix."""
+    had_chance: Callable[[ObservedSession], bool] = lambda _: True
+    """Says whether it could have happened in a session."""
     clean_sessions: int = 0
     """If it is solved, the sessions since it was last seen."""

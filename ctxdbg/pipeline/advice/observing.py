@@ -14,7 +14,7 @@ from ctxdbg.pipeline.advice.actions import Action, actions_in
 from ctxdbg.pipeline.advice.expenses import expenses_in
 from ctxdbg.pipeline.advice.observations import FailedRun, Observations, Place, UserMessage
 from ctxdbg.rules.targets import is_mcp, target_of_tool
-from ctxdbg.support.text.call_names import file_of, target_of
+from ctxdbg.support.text.call_names import file_of, folder_of, target_of
 from ctxdbg.support.text.shell import Words, name_of, only_looks, stages
 
 _MOST_SENTENCES = 12
@@ -125,9 +125,14 @@ def _worked_after(failed: Action, later: Sequence[Action], error: ErrorLine) -> 
         if action.worked and action.kind is ToolKind.READ and error.cause is Cause.MISSING_FILE:
             yield (action.file,)
         elif action.worked:
-            for words in action.pipelines:
-                if not only_looks(words) or (words[0] == "cd" and words not in failed.pipelines):
-                    yield words[:_MOST_WORDS]
+            is_repeat = action.pipelines == failed.pipelines
+            if is_repeat and (folder := _folder(action)) and folder != _folder(failed):
+                yield ("cd", folder)
+            yield from (words[:_MOST_WORDS] for words in action.pipelines if not only_looks(words))
+
+
+def _folder(action: Action) -> str:
+    return folder_of(action.run.call) if action.run.call else ""
 
 
 def _worked(actions: Sequence[Action]) -> dict[Words, int]:

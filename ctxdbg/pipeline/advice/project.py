@@ -1,6 +1,6 @@
 """The sessions of one project, reduced to what advice is made from."""
 
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import PurePosixPath
@@ -36,6 +36,14 @@ class ObservedSession(Struct, frozen=True, eq=False):
     observed: Observations
     moments: dict[int, Moment]
 
+    @cached_property
+    def commands(self) -> dict[Words, list[Words]]:
+        """The pipelines that worked, by the name of their command."""
+        commands = defaultdict(list)
+        for words in self.observed.worked:
+            commands[name_of(words)].append(words)
+        return dict(commands)
+
     def relative(self, path: str) -> str:
         """Name a file from the working folder, so that it has one name in all worktrees."""
         file, folder = (PurePosixPath(name.replace("\\", "/")) for name in (path, self.folder))
@@ -49,8 +57,8 @@ class ObservedSession(Struct, frozen=True, eq=False):
         """Such a file is mostly the client's own: its memory, or the saved output of a command."""
         return bool(self.folder) and self.relative(path).startswith("/")
 
-    def occurrence(self, place: Place, text: str) -> "Occurrence":
-        return Occurrence(self, *self.moments[place.order], place.line, text)
+    def occurrence(self, place: Place, text: str, focus: str = "") -> "Occurrence":
+        return Occurrence(self, *self.moments[place.order], place.line, text, focus)
 
 
 class Occurrence(NamedTuple):
@@ -61,6 +69,8 @@ class Occurrence(NamedTuple):
     line: int
     text: str
     """What stands for it as an example. It is trace text, and may hold secrets."""
+    focus: str
+    """The part of a long text at which an example starts."""
 
 
 class Project:
@@ -93,12 +103,20 @@ class Project:
         return self._working_starts[start] >= 2
 
     @cached_property
+    def sessions_running(self) -> defaultdict[Words, list[ObservedSession]]:
+        sessions = defaultdict(list)
+        for session in self.sessions:
+            for name in session.commands:
+                sessions[name].append(session)
+        return sessions
+
+    @cached_property
     def _working_starts(self) -> Counter[Words]:
         starts: Counter[Words] = Counter()
         for session in self.sessions:
             worked = session.observed.worked
             prefixes = {words[:end] for words in worked for end in range(1, len(words) + 1)}
-            starts.update(prefixes.union(map(name_of, worked)))
+            starts.update(prefixes.union(session.commands))
         return starts
 
 

@@ -46,12 +46,14 @@ class _Remedy(NamedTuple):
     def __str__(self) -> str:
         return f"`{' '.join(self.words)}{' …' if self.goes_on else ''}`"
 
-    def fix(self, text: str, *also: str) -> Fix:
+    def fix(self, text: str, *also: str, unless: str = "\n") -> Fix:
         if not is_safe(self.words):
             warning = f"{self} got past it, but is too risky for a standing order. Fix the cause."
             return Fix(warning, Destination.NOWHERE)
         wanted = (" ".join(self.words), *also)
-        return Fix(text, is_stated_in=lambda line: all(word in line for word in wanted))
+        return Fix(
+            text, is_stated_in=lambda line: all(word in line for word in wanted) and unless not in line
+        )
 
 
 def is_safe(command: Words) -> bool:
@@ -104,9 +106,9 @@ def _use_instead(project: Project, cause: Cause, failures: Sequence[Failure]) ->
     if kind_of(failures[0].run.tool) is not ToolKind.SHELL:
         return remedy.fix(f"Run {remedy} in the shell. There is no skill or tool for it.")
     if len(wrapper) == 1 and project.has_worked(wrapper):
-        return remedy.fix(
-            f"Run `{remedy.words[0]}` without `{wrapper[0]}` in front, as in {remedy}.", wrapper[0]
-        )
+        text = f"Run `{remedy.words[0]}` without `{wrapper[0]}` in front, as in {remedy}."
+        # A line that has the wrapper in front is the cause, not the rule.
+        return remedy.fix(text, wrapper[0], unless=f"{wrapper[0]} {remedy.words[0]}")
     if len(wrapper) > 0:
         return remedy.fix(f"Run {remedy} directly, with no other command in front of it.", "directly")
     if failed[0] in remedy.words[1:]:
@@ -118,20 +120,26 @@ def _run_first(project: Project, _cause: Cause, failures: Sequence[Failure]) -> 
     if not (remedy := _most_common(failures, _preparations)):
         return None
     name = name_of(_usual_command(failures))
-    before = f"`{' '.join(name)}`" if project.has_worked(name) else "the project's code"
+    proven = next(filter(project.has_worked, (name, name[:2])), None)
+    before = f"`{' '.join(proven)}`" if proven else "the project's code"
     if remedy.words[0] == "cd":
         return remedy.fix(f"Run {before} after {remedy}, because it only works in that folder.")
     return remedy.fix(f"Run {remedy} before you run {before}.", "before")
 
 
 def _without_remedy(project: Project, cause: Cause, failures: Sequence[Failure]) -> Fix:
-    program = name_of(_usual_command(failures))[:1]
+    name = name_of(_usual_command(failures))
+    program, command = name[:1], " ".join(name)
     if cause is Cause.USAGE and project.has_worked(program):
         return Fix(
             f"Don't guess the options of `{program[0]}`: this version lacks some. Read its help first."
         )
     if cause is Cause.MISSING_COMMAND:
         return Fix("Install that command, or write down what to use instead.", Destination.NOWHERE)
+    if cause is Cause.ENVIRONMENT and "test" in command and project.has_worked(name):
+        return Fix(
+            f"Part of `{command}` needs set-up that is missing here: run only the tests of what you changed."
+        )
     if cause is Cause.ENVIRONMENT:
         return Fix(
             "Set that up before the agent starts, or write down how to work without it.", Destination.NOWHERE

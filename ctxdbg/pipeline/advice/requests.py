@@ -51,7 +51,8 @@ _NAME = lazy_regex(r"\w[_-]\w|\d{4}")
 _SOURCE_CODE = lazy_regex(
     r"\.(?:[cm]?[jt]sx?|py|go|rs|java|kt|rb|php|c|cc|cpp|h|cs|swift|vue|svelte|s?css|html)$"
 )
-_DRIVING_PROGRAMS = {"git", "gh", "glab"}
+_GENERAL_PROGRAMS = {"git", "gh", "glab", "rm", "mv", "cp", "mkdir"}
+"""An agent runs these after any kind of request."""
 
 
 def recurring_requests(project: Project) -> Iterator[Advice]:
@@ -122,7 +123,7 @@ def _action_key(asked: Sequence[Asked]) -> _Key | None:
     if message.is_first or not 0 < size <= FEW_TERMS or any(item.clause.chores for item in asked):
         return None
     if not message.edited:
-        is_telling = message.ran and _DRIVING_PROGRAMS.isdisjoint(message.ran)
+        is_telling = message.ran and _GENERAL_PROGRAMS.isdisjoint(message.ran)
         return _Key(_Evidence.COMMAND, message.ran) if is_telling else None
     if chore := chore_done(message.edited, " ".join(message.sentences)):
         return _Key(_Evidence.CHORE, chore=chore)
@@ -136,15 +137,19 @@ def _convincing(key: _Key, items: list[Asked]) -> list[Asked]:
 
     A topic mostly turns up in passing: in long messages, in questions and in reports.
     """
+    if key.chore:
+        return items
+    if len({item.clause.text for item in items}) == 1 and not _corrects(items[0]):
+        return []  # People vary their words, and a button does not.
     if key.evidence is not _Evidence.WORDS:
         return items
     about = [item for item in items if _is_about(key, item)]
     corrections = _sessions(item for item in about if _corrects(item))
-    if not corrections and len({item.clause.text for item in items}) == 1:
-        return []  # People vary their words, and a button does not.
     if not items[0].session.observed.client and corrections < _MOSTLY * _sessions(items):
         return []  # What else an application's users repeat is its job.
     orders = _sessions(item for item in about if item.clause.is_order or _corrects(item))
+    if not any(_is_terse(key, item) and (item.clause.is_order or _corrects(item)) for item in about):
+        return []  # Each of them is mostly about its own task, so none can stand as a rule.
     needed = 2 if corrections or _NAME.search(key.terms[0]) else FEWEST_SESSIONS
     is_specific = len(key.terms) > 1 or _NAME.search(key.terms[0])
     # A single common word proves less, so more of its uses have to fit.
@@ -160,10 +165,13 @@ def _is_about(key: _Key, item: Asked) -> bool:
     clause = item.clause
     if _NAME.search(key.terms[0]) or (len(key.terms) > 1 and (_corrects(item) or item.size <= FEW_TERMS)):
         return True
-    is_terse = len(clause.terms) <= len(key.terms) + _OTHER_TERMS
-    return is_terse and (
+    return _is_terse(key, item) and (
         item.size <= FEW_TERMS or _corrects(item) or (clause.is_order and len(key.terms) > 1)
     )
+
+
+def _is_terse(key: _Key, item: Asked) -> bool:
+    return len(item.clause.terms) <= len(key.terms) + _OTHER_TERMS
 
 
 def _sessions(items: Iterable[Asked]) -> int:
@@ -198,5 +206,7 @@ def _advice(project: Project, key: _Key, items: Sequence[Asked], score: float) -
     subjects: tuple[str, ...] = (best.text,)
     if key.chore and not best.is_order and best.text.isascii():
         title, subjects = f"{who} keep asking it to {key.chore.name}", ()
-    occurrences = [i.session.occurrence(i.message.place, i.clause.sentence) for i in by_message.values()]
+    occurrences = [
+        i.session.occurrence(i.message.place, i.clause.sentence, i.clause.text) for i in by_message.values()
+    ]
     return Advice(AdviceKind.REQUEST, title, subjects, occurrences, fix, weight=score)

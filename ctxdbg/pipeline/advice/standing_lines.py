@@ -1,7 +1,7 @@
 """Turns a request that the user keeps making into a standing instruction, in the user's own words."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,18 +12,20 @@ from ctxdbg.pipeline.advice.observations import UserMessage
 from ctxdbg.pipeline.advice.project import ObservedSession, Project
 from ctxdbg.pipeline.advice.remedies import is_safe
 from ctxdbg.support.text.regex import lazy_regex
+from ctxdbg.support.text.shell import base_name, is_plain
 from ctxdbg.support.text.similarity import has_chinese
 
 _COMMITS = lazy_regex(r"\bcommit|提交", re.IGNORECASE)
 _BEFORE_COMMIT = ("Before you commit", "每次提交之前")
 _LAST_STEP = lazy_regex(
-    r"(?:run|update|clean|rebuild|regenerate|restart|bump)\b(?!.* (?:in|inside|with|through|from) )"
+    r"(?:run|update|delete|clean|rebuild|regenerate|restart|bump)\b(?!.* (?:in|inside|with|through|from) )"
     r"|更新|同步",
     re.IGNORECASE,
 )
 _POINTS_BACK = lazy_regex(r"\b(?:it|this|these|those|them)\b|^\w+ that\b|[这那它]")
 """Such a word means nothing outside its session."""
 _FILLER = lazy_regex(r" (?:for (?:that|this) )?please\b")
+_LABELLED_NAME = lazy_regex(r"\b([A-Z][a-z]+): ?([A-Z][a-z]+)\b")
 _SAME_LINE = 0.7
 _ASIDE = 0.3
 """A word that fewer of the requests hold than this share belongs to one task only."""
@@ -89,7 +91,24 @@ def _line_for_chore(project: Project, worded: Sequence[Asked], chore: Chore) -> 
         when = _BEFORE_COMMIT
     if chore.name.startswith("run ") and (command := _usual_command(project, worded)):
         text += f" (`{command}`)"
-    return _sentence(when, text)
+    return _sentence(when, _with_real_file_name(text, worded) + _usual_name(text, worded))
+
+
+def _with_real_file_name(text: str, worded: Sequence[Asked]) -> str:
+    """People type `news.md` for `NEWS.md`."""
+    names = {base_name(path).lower(): base_name(path) for item in worded for path in item.message.edited}
+    files = {typed: f"`{name}`" for typed, name in names.items() if "." in name and is_plain(name)}
+    return " ".join(files.get(word.lower().lstrip("@"), word) for word in text.split(" "))
+
+
+def _usual_name(text: str, worded: Sequence[Asked]) -> str:
+    """Return a name that most of the requests add, such as the board on which to file an issue."""
+    sessions: defaultdict[str, set[ObservedSession]] = defaultdict(set)
+    for item in worded:
+        for label, name in _LABELLED_NAME.findall(" ".join(item.message.sentences)):
+            sessions[f"{label}: {name}"].add(item.session)
+    needed = max(2, len({item.session for item in worded}) / 2)
+    return next((f" ({name})" for name in sessions if len(sessions[name]) >= needed and name not in text), "")
 
 
 def _usual_command(project: Project, worded: Sequence[Asked]) -> str:

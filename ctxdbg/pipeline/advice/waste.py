@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import PurePosixPath
 from statistics import median
 
@@ -14,10 +15,10 @@ from ctxdbg.pipeline.advice.observations import Expense, WasteKind
 from ctxdbg.pipeline.advice.project import FEWEST_SESSIONS, ObservedSession, Project
 from ctxdbg.support.text.display import amount
 from ctxdbg.support.text.regex import lazy_regex
-from ctxdbg.support.text.shell import Words, base_name, is_plain, name_of
+from ctxdbg.support.text.shell import Words, base_name, is_plain
 
 _TITLES = {
-    WasteKind.FILE: "{} is read again and again, at SIZE tokens",
+    WasteKind.FILE: "{} (SIZE tokens) is read whole again and again",
     WasteKind.COMMAND: "{} prints SIZE tokens",
     WasteKind.TOOL: "{} returns SIZE tokens",
     WasteKind.TERMINAL_CODES: "terminal codes take SIZE tokens of a result",
@@ -31,7 +32,6 @@ _COSTLY = 1.0
 """From this many dollars, two sessions are enough."""
 _PRINTS_PROGRESS = lazy_regex(r"test|lint|build|check|verify|install|commit|push|make|jest|tsc|\bci\b")
 _QUIET = lazy_regex(r"-q|--(?:quiet|silent|dots?|reporter|only-failures|limit|short|brief|oneline|tb)\b.*")
-_FILTERS = {"tail", "head"}
 _SMALLER = 0.25
 
 
@@ -73,7 +73,16 @@ def _advice(
         weight=cost.dollars / _DOLLARS_LIKE_A_SESSION if cost else tokens / _TOKENS_LIKE_A_SESSION,
         tokens=tokens,
         cost=cost,
+        sort=kind,
+        had_chance=partial(_had_chance, kind, name),
     )
+
+
+def _had_chance(kind: WasteKind, name: str, session: ObservedSession) -> bool:
+    """A file is not solved only because the work has moved to other files."""
+    if kind is WasteKind.FILE:
+        return any(path.endswith(name) for path in session.observed.edited)
+    return kind is not WasteKind.COMMAND or tuple(name.split()) in session.commands
 
 
 def _short_path(path: str) -> str:
@@ -90,7 +99,7 @@ def _example(expense: Expense) -> str:
 def _fix(project: Project, kind: WasteKind, name: str, size: int, client: Client | None) -> Fix:
     match kind:
         case WasteKind.FILE if is_plain(name):
-            text = f"`{name}` is large: search it first, and read only the lines that you need."
+            text = f"Don't read large files such as `{_short_path(name)}` whole: search, then read a range."
             return Fix(text, is_stated_in=lambda line: base_name(name) in line and _says_large(line))
         case WasteKind.FILE:
             return Fix("Split the file, or tell the agent to read only a part of it.", Destination.NOWHERE)
@@ -116,33 +125,30 @@ def _says_large(line: str) -> bool:
 
 
 def _quieter(project: Project, name: Words, size: int) -> Fix:
-    """Prefer a quiet flag or a filter with which the command has worked here, and printed little."""
+    """Prefer a quiet flag with which the command has worked here, and printed little."""
     endings: Counter[Words] = Counter()
-    for session in project.sessions:
-        small = (words for words, tokens in session.observed.worked.items() if tokens <= _SMALLER * size)
-        endings.update({ending for words in small if name_of(words) == name for ending in _endings(words)})
+    for session in project.sessions_running[name]:
+        small = (
+            words for words in session.commands[name] if session.observed.worked[words] <= _SMALLER * size
+        )
+        endings.update({ending for words in small for ending in _quiet_flags(words)})
     command = " ".join(name)
-    proven = [ending for ending, sessions in endings.most_common() if sessions >= 2]
-    if not _PRINTS_PROGRESS.search(command):  # Cutting off the end would lose data.
-        proven = [ending for ending in proven if "|" not in ending]
-        if not proven:
-            text = f"`{command}` prints a lot: always filter it, and ask only for the fields that you need."
-            return Fix(text, is_stated_in=lambda line: command in line and "filter" in line)
-    ending = " ".join(min(proven, key=lambda words: "|" in words)) if proven else "2>&1 | tail -n 40"
+    proven = [" ".join(ending) for ending, sessions in endings.most_common() if sessions >= 2]
+    if not proven and not _PRINTS_PROGRESS.search(command):  # Cutting off the end would lose data.
+        text = f"`{command}` prints a lot: always filter it, and ask only for the fields that you need."
+        return Fix(text, is_stated_in=lambda line: command in line and "filter" in line)
+    ending = proven[0] if proven else "2>&1 | tail -n 40"
     return Fix(
         f"`{command}` prints a lot: end the command with `{ending}`.",
         is_stated_in=lambda line: command in line and (ending in line or "| tail" in line),
     )
 
 
-def _endings(words: Words) -> Iterator[Words]:
-    if "|" not in words:
-        for position, word in enumerate(words):
-            if _QUIET.fullmatch(word) and is_plain(word):
-                value = words[position + 1 : position + 2] if word in ("--limit", "--reporter") else ()
-                yield (word, *filter(is_plain, value))
-    elif (rest := words[words.index("|") + 1 :]) and rest[0] in _FILTERS and all(map(is_plain, rest)):
-        yield ("2>&1", "|", *rest)
+def _quiet_flags(words: Words) -> Iterator[Words]:
+    for position, word in enumerate(words if "|" not in words else ()):
+        if _QUIET.fullmatch(word) and is_plain(word):
+            value = words[position + 1 : position + 2] if word in ("--limit", "--reporter") else ()
+            yield (word, *filter(is_plain, value))
 
 
 def _without_colour(client: Client | None) -> Fix:

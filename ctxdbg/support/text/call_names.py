@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from ctxdbg.model import Block
 from ctxdbg.support.text.display import excerpt
-from ctxdbg.support.text.json import structure
+from ctxdbg.support.text.json import as_text, structure
 from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.shell import base_name
 
@@ -13,7 +13,7 @@ _FILE_KEYS = ("file_path", "filePath", "absolute_path", "notebook_path", "target
 _SUBJECT_KEYS = ("command", "cmd", "query", "pattern", "url", "path", "description", "subject", "prompt")
 _SHELLS = ("bash", "sh", "zsh", "powershell", "pwsh")
 _PATCHED_FILE = lazy_regex(r"^\*\*\* \w+ File: (.+)$", re.MULTILINE)
-_CHANGE_OF_FOLDER = lazy_regex(r"""\s*cd\s+(?:"[^"]*"|'[^']*'|\S+)\s*(?:&&|;|\n)""")
+_CHANGE_OF_FOLDER = lazy_regex(r"""\s*cd\s+("[^"]*"|'[^']*'|\S+)\s*(?:&&|;|\n)""")
 _LONGEST = 48
 
 
@@ -51,6 +51,15 @@ def command_of(call: Block) -> str:
     if not isinstance(arguments, dict):
         return ""
     return _as_line(arguments.get("command") or arguments.get("cmd")).strip()
+
+
+def folder_of(call: Block) -> str:
+    """The folder in which a call asks for its command to be run, if it names one."""
+    arguments = structure(call.text)
+    if not isinstance(arguments, dict):
+        return ""
+    moved = _CHANGE_OF_FOLDER.match(as_text(arguments.get("command") or arguments.get("cmd")))
+    return moved[1] if moved else as_text(arguments.get("workdir"))
 
 
 def _as_line(value: object) -> str:

@@ -51,6 +51,14 @@ def failing(command, error, *then, sessions=3):
             ["tools/seed.sh {}"],
             "`tools/seed.sh`",
         ),
+        (
+            "go test ./p{}/...",
+            "go: cannot find main module",
+            ["cd api && go test ./p{}/..."],
+            "after `cd api`",
+        ),
+        ("pip install lib{}", "error: externally-managed-environment", ["uv add lib{}"], "Use `uv add …`"),
+        ("npm test", "Error: API_URL is not set", ["npm test"], "run only the tests of what you changed"),
         ("yarn build", "bash: yarn: 未找到命令", ["pnpm build"], "Use `pnpm build`"),
     ],
 )
@@ -77,6 +85,8 @@ def test_a_pipe_does_not_hide_it(cli):
         ("pytest", "FAILED tests/test_{}.py::test_total - AssertionError\n1 failed"),
         ("tsc", "src/a{}.ts(3,1): error TS2322: Type 'string' is not assignable"),
         ("cat src/m{}.py", "cat: src/m{}.py: No such file or directory"),
+        ("node a{}.js", "TypeError: Cannot read properties of undefined (reading 'k{}')"),
+        ("cargo build", "error: could not compile `shop` due to {} previous errors"),
         ("grep needle src", ""),
         ("git push", " ! [rejected] main -> main (fetch first)"),
         ("make deploy", "The user doesn't want to proceed with this tool use."),

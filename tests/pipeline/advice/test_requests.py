@@ -46,6 +46,15 @@ from tests.builders import assistant, conversation, system, user, write
         (["用 pnpm，不要用 npm", "这个项目要用 pnpm", "说过了，用 pnpm 安装"], "pnpm"),
         (["数据库迁移要用 alembic 生成", "不要手写迁移，用 alembic", "记得用 alembic"], "alembic"),
         (["日志不要打印手机号", "记住，手机号不能写进日志", "别在日志里输出手机号"], "手机号"),
+        (["no emojis", "drop the emoji from the output", "why are there emojis in it? remove them"], "emoji"),
+        (["don't commit to main", "never push directly to main", "you committed on main again"], "main"),
+        (["activate the venv first", "use the venv python", "you have to run that inside the venv"], "venv"),
+        (
+            ["don't write tests for this", "no need to add tests", "do not add tests unless I ask"],
+            "don't write",
+        ),
+        (["不要用 print，用 logger", "把 print 换成 logger", "日志统一用logger输出"], "logger"),
+        (["不要自动提交，等我确认", "先别提交", "以后提交前先问我"], "提交"),
         (["请用中文回答", "说中文", "please answer in Chinese"], "中文"),
     ],
 )
@@ -67,6 +76,9 @@ def test_one_request_in_several_wordings(cli, requests, words):
         ["Review the diff. List each risk that you see. Never edit a file."] * 4,
         ["Repair the broken pipeline. The report is attached."] * 4,
         ["add tests", "please add tests"],
+        ["check the PR comments", "look at the new PR comments", "answer the PR comments"],
+        ["align the icon with text", "align it with its label", "align buttons with inputs"],
+        ["keep backward compatibility", "is it backward compatible?", "what about backward compatibility"],
     ],
 )
 def test_routine_words_topics_buttons_and_pairs_are_no_request(cli, requests):
@@ -77,6 +89,22 @@ def test_what_the_agent_did_next_joins_requests_without_a_shared_word(cli):
     chats = asking("note it for our customers", "people should hear about this", "写一条给用户看的说明")
     (item,) = advice(cli, [chat.edit("site/whats-new.rst") for chat in chats])
     assert item["fix"] == "Before you finish a task, update `whats-new.rst`."
+
+
+def test_the_line_has_the_files_real_name(cli):
+    chats = asking("update changelog.md", "commit and update changelog.md", "please update changelog.md")
+    (item,) = advice(cli, [chat.edit("CHANGELOG.md") for chat in chats])
+    assert item["fix"] == "Before you finish a task, update `CHANGELOG.md`."
+
+
+def test_the_line_keeps_a_name_that_most_requests_add(cli):
+    chats = asking("file a ticket, Board: Atlas", "create a ticket for it in Board:Atlas", "open a ticket")
+    (item,) = advice(cli, chats)
+    assert item["fix"].endswith("ticket (Board: Atlas).")
+
+
+def test_a_button_is_no_request_although_the_agent_always_does_the_same(cli):
+    assert advice(cli, [chat.run("make check") for chat in asking(*["Repair the pipeline."] * 4)]) == []
 
 
 def test_the_same_command_after_different_words(cli):

@@ -10,7 +10,7 @@ def test_one_large_file_in_several_worktrees(cli):
     for chat in chats:
         chat.use("Read", {"file_path": f"{chat.labels['cwd']}/shop/views.py"}, 12_000).work(9)
     (item,) = advice(cli, chats)
-    assert item["fix"].startswith("`shop/views.py` is large")
+    assert item["fix"].startswith("Don't read large files such as `shop/views.py` whole")
     # Each session writes it to the cache once at $6.25 a million, and reads it nine times at $0.50.
     assert item["cost"] == pytest.approx(3 * 12_000 * (6.25 + 9 * 0.5) / 1e6, rel=0.25)
 
