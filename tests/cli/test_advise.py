@@ -113,7 +113,7 @@ def test_claude_takes_this_folder_and_its_worktrees(cli, folders, tmp_path):
     examples = [line.partition("$ ctxdbg") for line in lines if "--claude --session" in line]
     assert len(examples) == 2
     for text, _, command in examples:
-        assert text.strip() in cli(*shlex.split(command)).out
+        assert text.strip().rstrip("…") in cli(*shlex.split(command)).out
 
 
 def test_codex_takes_this_folder_and_its_worktrees(cli, folders, tmp_path):

@@ -25,7 +25,7 @@ class Moment(NamedTuple):
     model: str
 
 
-class ObservedSession(Struct, frozen=True, eq=False):
+class ObservedSession(Struct, frozen=True, eq=False, dict=True):
     id: str
     started: float
     """0 if its calls have no times."""

@@ -28,7 +28,7 @@ _FILLER = lazy_regex(r" (?:for (?:that|this) )?please\b")
 _LABELLED_NAME = lazy_regex(r"\b([A-Z][a-z]+): ?([A-Z][a-z]+)\b")
 _SAME_LINE = 0.7
 _ASIDE = 0.3
-"""A word that fewer of the requests hold than this share belongs to one task only."""
+"""A word that fewer of the other requests hold than this share belongs to one task only."""
 
 
 class Asked(NamedTuple):
@@ -45,7 +45,7 @@ def best_wording(items: Sequence[Asked], chore: Chore | None) -> list[Asked]:
 
     def merit(item: Asked) -> tuple[bool, float]:
         clause = item.clause
-        typical = sum(shared[term] / len(items) - _ASIDE for term in clause.terms)
+        typical = sum((shared[term] - 1) / (len(items) - 1) - _ASIDE for term in clause.terms)
         firmness = 0 if chore and chore.when else clause.force / 2
         is_vague = not chore and _POINTS_BACK.search(clause.text) is not None
         form = clause.is_order + clause.forbids / 2 - is_vague - len(clause.text) / 200
