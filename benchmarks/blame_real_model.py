@@ -15,7 +15,8 @@ from pathlib import Path
 
 from benchmarks.blame_cases import CASES, Case, Json
 
-ANSWER_TOKENS = 16
+SETTINGS = {"max_tokens": 16, "temperature": 0.3}
+"""Servers differ in their default temperature, so the cases set it."""
 TRIES = 3
 MOST_CALLS = 80
 
@@ -30,7 +31,7 @@ def ctxdbg(command: str, trace: Path, endpoint: str, case: Case, *flags: str) ->
 
 
 def write_trace(path: Path, case: Case, model: str, answer: str | None = None) -> None:
-    requests = [{"model": model, "messages": call, "max_tokens": ANSWER_TOKENS} for call in case.calls]
+    requests = [{"model": model, "messages": call, **SETTINGS} for call in case.calls]
     records: list[Json] = [{"session_id": case.name, "request": request} for request in requests]
     if answer is not None:
         records[-1]["response"] = {"choices": [{"message": {"role": "assistant", "content": answer}}]}
