@@ -28,8 +28,7 @@ from ctxdbg.experiments.search.terms import (
 
 _DOUBTS = (0.05, 0.02, 0.005)
 """The chance of error that each question accepts. If a result is not confirmed, the next one is used."""
-_MOST_CAUSES = 8
-_MOST_PREMISES = 3
+_MOST_CAUSES = 5
 _LEAST_BYSTANDERS = 4
 _SECTIONS = 6
 _SHORTER = 0.75
@@ -113,7 +112,7 @@ class _Attempt:
             return claim
         if not (causes := self._causes(candidates, suspect)):
             return None
-        claim = self._accusation(Diagnosis.PRESENT, self._past_premises(candidates, causes))
+        claim = self._accusation(Diagnosis.PRESENT, self._better_cause(candidates, causes))
         return claim or self._length_claim(suspect)
 
     def _claim_within_a_section(self) -> _Claim | None:
@@ -153,18 +152,18 @@ class _Attempt:
                 causes = others
         return causes
 
-    def _past_premises(self, candidates: list[int], causes: list[int]) -> list[int]:
-        """Prefer a cure that gives good answers to one that only makes the model lose the thread."""
-        current = causes
-        for _ in range(_MOST_PREMISES):
-            tally = self._evidence.tally(self._copies(*current))
-            if 2 * tally.good >= tally.of - tally.bad:
-                return current
-            candidates = [position for position in candidates if position not in current]
-            suspect = self._suspect(candidates, UNCHANGED)
-            if suspect is None or not (current := self._causes(candidates, suspect)):
-                break
+    def _better_cause(self, candidates: list[int], causes: list[int]) -> list[int]:
+        """Prefer a cut that gives good answers to one that only makes the model lose the thread."""
+        if self._gives_good_answers(self._copies(*causes)):
+            return causes
+        other = self._suspect([position for position in candidates if position not in causes], UNCHANGED)
+        if other is not None and self._cures(cut := self._copies(other)) and self._gives_good_answers(cut):
+            return [other]
         return causes
+
+    def _gives_good_answers(self, change: Variant) -> bool:
+        tally = self._evidence.tally(change)
+        return 2 * tally.good >= tally.of - tally.bad
 
     def _accusation(self, diagnosis: Diagnosis, causes: list[int]) -> _Claim | None:
         """Make a different harmless edit in each pair of calls, and the cure in only the second."""
