@@ -72,12 +72,14 @@ class Bisection:
         sizes = [self._sums[end] - self._sums[start] for start, end in pairwise(self._edges)]
         logs = {rates: _log_likelihoods(counts, rates) for rates in self._prior_rates}
         peak = max(map(max, logs.values()))
-        joint = {
-            rates: [weight * size * exp(value - peak) for size, value in zip(sizes, logs[rates], strict=True)]
-            for rates, weight in self._prior_rates.items()
+        fits = {
+            rates: [size * exp(value - peak) for size, value in zip(sizes, row, strict=True)]
+            for rates, row in logs.items()
         }
+        self.fit: RateWeights = {rates: sum(row) for rates, row in fits.items()}
+        joint = {rates: [self._prior_rates[rates] * fit for fit in row] for rates, row in fits.items()}
         total = sum(map(sum, joint.values()))
-        self.rates: RateWeights = {rates: sum(row) / total for rates, row in joint.items()}
+        self._rates = {rates: sum(row) / total for rates, row in joint.items()}
         self._masses = [sum(column) / total for column in zip(*joint.values(), strict=True)]
         self._before = [0.0, *accumulate(self._masses)]
 
@@ -91,8 +93,8 @@ class Bisection:
 
     def _information(self, step: int) -> float:
         wrong = self._wrong_on(step)
-        hit = sum(rates.hit * weight for rates, weight in self.rates.items())
-        slip = sum(rates.slip * weight for rates, weight in self.rates.items())
+        hit = sum(rates.hit * weight for rates, weight in self._rates.items())
+        slip = sum(rates.slip * weight for rates, weight in self._rates.items())
         noise = wrong * _entropy(hit) + (1 - wrong) * _entropy(slip)
         return _entropy(wrong * hit + (1 - wrong) * slip) - noise
 

@@ -1,10 +1,11 @@
 """The two questions that the search asks, and the answers that it has so far."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from itertools import chain, repeat
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import chain, islice, repeat
+from math import prod
 
-from ctxdbg.experiments.search.bisection import PRIOR_RATES, Bisection
+from ctxdbg.experiments.search.bisection import PRIOR_RATES, Bisection, RateWeights
 from ctxdbg.experiments.search.terms import Ask, Outcome, Piece, Tally, Variant
 
 _MOST_CALLS = 80
@@ -18,7 +19,8 @@ class Evidence:
         self._pieces = pieces
         self._ask = ask
         self._outcomes: defaultdict[Variant, list[Outcome]] = defaultdict(list)
-        self._rates = PRIOR_RATES
+        self._fits: dict[Hashable, RateWeights] = {}
+        """For each question, how well its answers fit each pair of rates."""
 
     @property
     def contradictions(self) -> int:
@@ -35,23 +37,20 @@ class Evidence:
     def tally(self, variant: Variant) -> Tally:
         return Tally.from_outcomes(self._outcomes.get(variant, ()))
 
-    def forget_rates(self) -> None:
-        """Call this before the questions are asked again, or their answers would count twice."""
-        self._rates = PRIOR_RATES
-
     def goes_wrong(
-        self, variants: Iterable[Variant], prior: float, doubt: float, least_calls: int = 0
+        self, variants: Iterator[Variant], prior: float, doubt: float, least_calls: int = 0
     ) -> bool:
         """Say whether the cause is in these variants, which are endless and should all behave alike."""
-        bisection, used = Bisection([prior, 1 - prior], self._rates), defaultdict[Variant, int](int)
-        for calls, variant in zip(range(_MOST_CALLS), variants, strict=False):
+        first = next(variants)
+        bisection, used = Bisection([prior, 1 - prior], self._rates_without(first)), Counter[Variant]()
+        for calls, variant in enumerate(islice(chain([first], variants), _MOST_CALLS)):
             if used[variant] == len(self._outcomes[variant]):
                 if calls >= least_calls and bisection.best()[1] >= 1 - doubt:
                     break
                 self.ask(variant)
             bisection.record(0, self._bad_answers(variant)[used[variant] :])
             used[variant] = len(self._outcomes[variant])
-        self._rates = bisection.rates
+        self._fits[first] = bisection.fit
         return bisection.best()[0] == 0
 
     def always_wrong(self, variant: Variant, prior: float, doubt: float) -> bool:
@@ -73,7 +72,8 @@ class Evidence:
         scale = (1 - at_once - never) / (sum(piece.suspicion for piece in pieces) or 1)
         weights = list(chain([at_once], (piece.suspicion * scale for piece in pieces), [never]))
         starts = [step for step in range(1, len(pieces)) if pieces[step].block != pieces[step - 1].block]
-        bisection = Bisection(weights, self._rates, starts)
+        question = (tuple(order), changed)
+        bisection = Bisection(weights, self._rates_without(question), starts)
         for variant in self._outcomes:
             step = len(changed) + len(order) - len(variant)
             if 0 <= step <= len(order) and variant == variant_at(step):
@@ -85,8 +85,13 @@ class Evidence:
             variant = variant_at(step := bisection.next_step())
             self.ask(variant)
             bisection.record(step, self._bad_answers(variant)[-1:])
-        self._rates = bisection.rates
+        self._fits[question] = bisection.fit
         return bisection.best()[0]
+
+    def _rates_without(self, question: Hashable) -> RateWeights:
+        """Return what the other questions say about the rates. This one's answers must not count twice."""
+        fits = [fit for other, fit in self._fits.items() if other != question]
+        return {rates: weight * prod(fit[rates] for fit in fits) for rates, weight in PRIOR_RATES.items()}
 
     def _bad_answers(self, variant: Variant) -> list[bool]:
         return [outcome is Outcome.BAD for outcome in self._outcomes[variant]]

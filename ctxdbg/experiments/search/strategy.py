@@ -56,7 +56,6 @@ def find_cause(pieces: Sequence[Piece], ask: Ask, ask_afresh: Ask) -> Conclusion
 
     try:
         for doubt in _DOUBTS:
-            evidence.forget_rates()
             claim = _Attempt(pieces, evidence, doubt).claim()
             if claim and (conclusion := confirmed(*claim, ask_and_keep)):
                 return conclusion
@@ -106,7 +105,7 @@ class _Attempt:
 
     def _present_claim(self, candidates: list[int], suspect: int) -> _Claim | None:
         if not self._cures(self._copies(suspect)):
-            surer = self._suspect(candidates, UNCHANGED, self._doubt / 2)
+            surer = self._suspect(candidates, UNCHANGED, self._doubt / 5)
             suspect = suspect if surer is None else surer
         if not self._cures(self._copies(suspect)) and (claim := self._length_claim(suspect)):
             return claim
@@ -147,8 +146,7 @@ class _Attempt:
             causes.append(further)
         for cause in causes[:-1]:
             others = [other for other in causes if other != cause]
-            pairs = repeat((self._copies(*others), self._copies(*causes)))
-            if not second_is_better(pairs, self._evidence.ask, self._doubt):
+            if not self._evidence.always_wrong(self._copies(*others), 0.4, self._doubt / 5):
                 causes = others
         return causes
 
@@ -213,7 +211,7 @@ class _Attempt:
         return _Claim(Conclusion(Diagnosis.LENGTH, length=length), short)
 
     def _cures(self, change: Variant) -> bool:
-        return not self._evidence.always_wrong(change, 0.3, self._doubt)
+        return not self._evidence.always_wrong(change, 0.2, self._doubt)
 
     def _tokens(self, positions: Iterable[int]) -> int:
         return sum(self._pieces[position].tokens for position in positions)
