@@ -1,20 +1,25 @@
 """A model's answer as text, and whether it is bad or good."""
 
 import re
-from collections.abc import Iterable
 from typing import NamedTuple, Self
 
 from ctxdbg.errors import UsageError
 from ctxdbg.experiments.search import Outcome
-from ctxdbg.model import Block, Kind
+from ctxdbg.model import Kind, Reply, Stop
 from ctxdbg.support.text.json import unescape
 
 
-def answer_text(blocks: Iterable[Block]) -> str:
+class Answer(NamedTuple):
+    text: str
+    outcome: Outcome | None
+    """None without `--bad` and `--good`."""
+
+
+def answer_text(reply: Reply) -> str:
     """Return the reply's text, and each tool call as `name(arguments)`. Reasoning is no part of an answer."""
     return "\n".join(
         f"{block.name}({unescape(block.text)})" if block.kind is Kind.TOOL_CALL else block.text
-        for block in blocks
+        for block in reply.blocks or ()
         if block.kind in (Kind.TEXT, Kind.TOOL_CALL)
     )
 
@@ -31,11 +36,18 @@ class Criteria(NamedTuple):
     def given(self) -> bool:
         return bool(self.bad or self.good)
 
-    def outcome(self, answer: str) -> Outcome:
-        """With only one pattern, each answer is bad or good. An answer that matches both is bad."""
-        if self.bad and self.bad.search(answer):
+    def answer(self, reply: Reply) -> Answer:
+        return Answer(answer_text(reply), self.outcome(reply) if self.given else None)
+
+    def outcome(self, reply: Reply) -> Outcome:
+        """An answer that matches both patterns is bad."""
+        text = answer_text(reply)
+        if self.bad and self.bad.search(text):
             return Outcome.BAD
-        if not self.good or self.good.search(answer):
+        if not self.good:
+            # An answer that hit the output limit may have been about to say the bad thing.
+            return Outcome.NEITHER if reply.stop is Stop.LENGTH else Outcome.GOOD
+        if self.good.search(text):
             return Outcome.GOOD
         return Outcome.NEITHER if self.bad else Outcome.BAD
 

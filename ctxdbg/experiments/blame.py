@@ -14,11 +14,11 @@ from ctxdbg.experiments.guesses import likeness
 from ctxdbg.experiments.journal import Journal
 from ctxdbg.experiments.passages import Context, dropped_sentences
 from ctxdbg.experiments.recorded import RecordedCall
-from ctxdbg.experiments.search import Conclusion, Diagnosis, Outcome, Piece, Variant, find_cause
+from ctxdbg.experiments.search import Conclusion, Diagnosis, Obstacle, Outcome, Piece, Variant, find_cause
 from ctxdbg.experiments.spending import Estimate, Spending
 from ctxdbg.ingest.dialects.writers.choice import writer_for
 from ctxdbg.model import Cost, Partition, TurnRef, replace
-from ctxdbg.support.text.json import Json, dumps
+from ctxdbg.support.text.json import Json, dumps, unescape
 
 _GUESSES = 5
 
@@ -57,12 +57,10 @@ class Investigation:
         context = Context(analysis, call.turn, writer_for(call.body, call.api))
         self._passages, self._editor = context.passages, Editor(context)
         self._dropped = dropped_sentences(analysis, call.turn)
-        self._likeness = likeness(
-            [passage.text for passage in self._passages],
-            answer_text(call.turn.call.reply.blocks or ()),
-            " ".join(passage.text for passage in context.question),
-            criteria.bad,
-        )
+        texts = [unescape(passage.text) for passage in self._passages]
+        self._matches = [bool(criteria.bad and criteria.bad.search(text)) for text in texts]
+        question = " ".join(passage.text for passage in context.question)
+        self._likeness = likeness(texts, self._matches, answer_text(call.turn.call.reply), question)
 
     def estimate(self, calls: int) -> Estimate:
         largest = self._editor.body(Edit(restored=[sentence.text for sentence in self._dropped]))
@@ -79,7 +77,7 @@ class Investigation:
         journal = Journal(key, enabled=self._analysis.config.cache)
 
         def send(body: Json, stage: str) -> Outcome:
-            return self._criteria.outcome(answer_text(client.ask(body, self._call.model, stage).blocks or ()))
+            return self._criteria.outcome(client.ask(body, self._call.model, stage))
 
         def ask(variant: Variant) -> Outcome:
             body = self._body(variant)
@@ -90,7 +88,7 @@ class Investigation:
         conclusion = find_cause(
             list(self._pieces()), ask, lambda variant: send(self._body(variant), "Confirming")
         )
-        if not conclusion.out_of_calls:
+        if conclusion.obstacle is not Obstacle.OUT_OF_CALLS:
             journal.clear()
         result = self._result(self._interpreted(conclusion), self._causes(conclusion.causes))
         return replace(
@@ -103,7 +101,7 @@ class Investigation:
     def _interpreted(self, conclusion: Conclusion) -> Conclusion:
         if conclusion.diagnosis is Diagnosis.MODEL and not self._criteria.bad and self._passages:
             # A question alone seldom gets the good answer, so that says nothing against the model.
-            return replace(conclusion, diagnosis=Diagnosis.UNDECIDED)
+            return Conclusion(Diagnosis.UNDECIDED, obstacle=Obstacle.NO_BAD_PATTERN)
         if conclusion.length is None:
             return conclusion
         passage_tokens = sum(passage.tokens for passage in self._passages)
@@ -114,9 +112,10 @@ class Investigation:
 
     def _pieces(self) -> Iterator[Piece]:
         blocks: dict[tuple[int, int], int] = {}
-        for passage, share in zip(self._passages, self._likeness, strict=True):
+        for passage, share, matches in zip(self._passages, self._likeness, self._matches, strict=True):
             block = blocks.setdefault((passage.message, passage.block), len(blocks))
-            yield Piece(passage.text, passage.tokens, block, 1 + share * len(self._passages))
+            suspicion = 1 + share * len(self._passages)
+            yield Piece(passage.text, passage.tokens, block, suspicion, holds_bad_answer=matches)
         for sentence in self._dropped:
             tokens = self._spending.tokens_of(sentence.text)
             yield Piece(sentence.text, tokens, sentence.turn, 0.3 + sentence.weight, missing=True)

@@ -9,19 +9,11 @@ from ctxdbg.experiments.sendable import sendable
 from ctxdbg.ingest.dialects import read_error, read_reply
 from ctxdbg.ingest.dialects.blocks import without
 from ctxdbg.model import Api, Reply, Store, Usage
-from ctxdbg.support.endpoint import Endpoint, EndpointError, key_from, with_retries
+from ctxdbg.support.endpoint import Endpoint, EndpointError, with_retries
 from ctxdbg.support.text.display import excerpt
 from ctxdbg.support.text.json import Json, as_list, as_text
 
 KEY_VARIABLE = "CTXDBG_API_KEY"
-_USUAL_KEYS = {
-    "api.openai.com": ("OPENAI_API_KEY",),
-    "api.anthropic.com": ("ANTHROPIC_API_KEY",),
-    "generativelanguage.googleapis.com": ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
-    "api.deepseek.com": ("DEEPSEEK_API_KEY",),
-    "api.mistral.ai": ("MISTRAL_API_KEY",),
-    "openrouter.ai": ("OPENROUTER_API_KEY",),
-}
 _PATHS = {Api.CHAT: "/chat/completions", Api.RESPONSES: "/responses", Api.ANTHROPIC: "/messages"}
 _ATTEMPTS = 6
 _FAILED_STOPS = ("error", "failed", "cancelled", "queued", "in_progress")
@@ -29,11 +21,6 @@ _FAILED_STOPS = ("error", "failed", "cancelled", "queued", "in_progress")
 
 class CallFailedError(CtxdbgError):
     """The endpoint gave no answer, even after the retries."""
-
-
-def key_for(endpoint: Endpoint) -> str:
-    usual = _USUAL_KEYS.get(endpoint.host, ()) if endpoint.is_encrypted else ()
-    return key_from(KEY_VARIABLE, *usual)
 
 
 class ModelClient:
@@ -45,7 +32,7 @@ class ModelClient:
         self.usages: list[tuple[str, Usage]] = []
         """The model and the reported usage of each answer."""
         self.on_progress: Callable[[str], None] = lambda _: None
-        self._api, self._key = api, key_for(endpoint)
+        self._api, self._key = api, endpoint.key(KEY_VARIABLE)
 
     def ask(self, body: Json, model: str, purpose: str = "Sending") -> Reply:
         """Return an answer, or raise `CallFailedError` or `OutOfCallsError`."""

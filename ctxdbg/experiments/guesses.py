@@ -1,29 +1,25 @@
 """Which passages look most like an answer. Likeness proves nothing; it only says where to look first."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from math import log
 
-from ctxdbg.support.text.json import unescape
 from ctxdbg.support.text.similarity import terms
 
 _SHARE_OF_MATCHES = 0.7
 _SHARE_OF_WORDS = 0.3
 
 
-def likeness(texts: Sequence[str], answer: str, question: str, bad: re.Pattern[str] | None) -> list[float]:
+def likeness(texts: Sequence[str], matches: Sequence[bool], answer: str, question: str) -> list[float]:
     """Return a share for each text; together they make at most 1.
 
-    A text counts if it matches the pattern of a bad answer, and by the rare words that it shares with the
+    A text counts if it `matches` the pattern of a bad answer, and by the rare words that it shares with the
     answer. The question's words do not count, since any answer repeats them.
     """
-    plain = list(map(unescape, texts))
     telling = terms(answer) - terms(question)
-    shared = [terms(text) & telling for text in plain]
+    shared = [terms(text) & telling for text in texts]
     counts = Counter(term for words in shared for term in words)
     overlaps = [sum(log(1 + len(texts) / counts[term]) for term in words) ** 3 for words in shared]
-    matches = [bool(bad and bad.search(text)) for text in plain]
     all_overlaps, all_matches = sum(overlaps) or 1, sum(matches) or 1
     return [
         _SHARE_OF_WORDS * overlap / all_overlaps + _SHARE_OF_MATCHES * match / all_matches

@@ -32,7 +32,7 @@ def rebuilt_body(recorded: Call, api: Api) -> Json:
         messages.insert(0, _message(Role.USER, FILLERS[Role.USER]))
     spell = {Api.CHAT: _chat, Api.RESPONSES: _responses, Api.ANTHROPIC: _anthropic, Api.GEMINI: _gemini}[api]
     known = _SETTINGS[api] if api is request.api else ()
-    settings = {key: value for key, value in request.settings.items() if key in known}
+    settings = {key: value for key, value in request.settings.items() if key in known and value != []}
     body = (
         {"model": request.model}
         | spell(prompt, messages, _functions(recorded), request.output_limit)

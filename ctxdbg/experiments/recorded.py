@@ -25,6 +25,8 @@ _HOW_TO_RECORD = (
     "To send a request that is rebuilt from this log, add --approximate.",
 )
 _CHAT_ROLES = ("system", "developer", "user", "assistant", "tool", "function")
+_NOT_IN_CHAT = ("options", "object")
+"""The first is in Ollama's own requests, and the second in OpenAI's stored completions."""
 _FOREIGN_PARTS = ("tool_use", "tool_result", "tool_call", "tool-call", "tool-result", "input_text", "image")
 
 
@@ -108,12 +110,13 @@ def _is_wire_format(body: Json, api: Api) -> bool:
         return "config" not in body and all(dicts(dig(entry, "parts")) for entry in contents or [None])
     if api is Api.RESPONSES:
         items = body.get("input")
-        return isinstance(items, str) or all(map(_is_item, as_list(items) or [None]))
+        has_chat_tools = any("function" in tool for tool in dicts(body.get("tools")))
+        return not has_chat_tools and (isinstance(items, str) or all(map(_is_item, as_list(items) or [None])))
     messages, tools = as_list(body.get("messages")) or [None], body.get("tools") or []
     if api is Api.ANTHROPIC:
         return all(map(_is_anthropic_message, messages)) and all(dig(tool, "name") for tool in tools)
-    is_chat = api is Api.CHAT and "options" not in body and all(dig(tool, "type") for tool in tools)
-    return is_chat and all(map(_is_chat_message, messages))
+    is_chat = api is Api.CHAT and body.keys().isdisjoint(_NOT_IN_CHAT)
+    return is_chat and all(dig(tool, "type") for tool in tools) and all(map(_is_chat_message, messages))
 
 
 def _is_item(item: Any) -> bool:

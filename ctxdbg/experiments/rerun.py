@@ -1,24 +1,16 @@
 """Sends a call several times, before and after a change."""
 
-from typing import NamedTuple
-
 from msgspec import Struct, field
 
-from ctxdbg.experiments.answers import Criteria, answer_text
+from ctxdbg.experiments.answers import Answer, Criteria
 from ctxdbg.experiments.changes import Changed
 from ctxdbg.experiments.client import CallFailedError, ModelClient
 from ctxdbg.experiments.recorded import RecordedCall
-from ctxdbg.experiments.search import Outcome, OutOfCallsError, Tally
+from ctxdbg.experiments.search import OutOfCallsError, Tally
 from ctxdbg.experiments.spending import Spending
 from ctxdbg.model import Cost, TurnRef
 from ctxdbg.support.text.display import plural
 from ctxdbg.support.text.json import Json, as_text
-
-
-class Answer(NamedTuple):
-    text: str
-    outcome: Outcome | None
-    """None without `--bad` and `--good`."""
 
 
 class Series(Struct):
@@ -95,7 +87,7 @@ class Plan(Struct, frozen=True):
 
     def _extend(self, series: Series, client: ModelClient, body: Json, model: str) -> None:
         try:
-            series.answers.append(_judged(answer_text(client.ask(body, model).blocks or ()), self.criteria))
+            series.answers.append(self.criteria.answer(client.ask(body, model)))
         except OutOfCallsError:
             limit = plural(client.most_calls, "call")
             series.failure = CallFailedError(f"the limit of {limit} was reached", "Raise --max-calls.")
@@ -120,9 +112,5 @@ def plan_rerun(
 
 
 def recorded_answer(call: RecordedCall, criteria: Criteria) -> Answer | None:
-    blocks = call.turn.call.reply.blocks
-    return None if blocks is None else _judged(answer_text(blocks), criteria)
-
-
-def _judged(text: str, criteria: Criteria) -> Answer:
-    return Answer(text, criteria.outcome(text) if criteria.given else None)
+    reply = call.turn.call.reply
+    return None if reply.blocks is None else criteria.answer(reply)

@@ -22,6 +22,14 @@ _TEMPORARY_STATUSES = (408, 429, 500, 502, 503, 504, 529)
 _FIRST_WAIT_SECONDS = 0.5
 _LONGEST_WAIT_SECONDS = 90
 _UNSAFE_IN_URL = lazy_regex(r"[^!-~]")
+_USUAL_KEYS = {
+    "api.openai.com": ("OPENAI_API_KEY",),
+    "api.anthropic.com": ("ANTHROPIC_API_KEY",),
+    "generativelanguage.googleapis.com": ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
+    "api.deepseek.com": ("DEEPSEEK_API_KEY",),
+    "api.mistral.ai": ("MISTRAL_API_KEY",),
+    "openrouter.ai": ("OPENROUTER_API_KEY",),
+}
 
 
 class EndpointError(Exception):
@@ -61,10 +69,19 @@ class Endpoint:
         if _UNSAFE_IN_URL.search(address.path + address.query):
             raise ValueError("the URL holds a space or another character that must be percent-encoded")
         self._address = address._replace(path=address.path.rstrip("/"), fragment="")
-        self.host = address.hostname
-        self.is_encrypted = address.scheme == "https"
+        self._host = address.hostname
         self.name = self._address._replace(query="").geturl()
         """Safe to print, since a query may hold a key."""
+
+    def key(self, variable: str) -> str:
+        """Return the key in this environment variable, or else a provider's usual key at its own address."""
+        usual = _USUAL_KEYS.get(self._host, ()) if self._address.scheme == "https" else ()
+        for name in (variable, *usual):
+            if key := os.environ.get(name, "").strip():
+                if not (key.isascii() and key.isprintable()):
+                    raise UsageError(f"{name} holds a character that no API key has")
+                return key
+        return ""
 
     def url_of(self, path: str) -> str:
         """Add an API's own path, unless the user already did."""
@@ -75,7 +92,7 @@ class Endpoint:
         headers = {"Content-Type": "application/json", "User-Agent": "ctxdbg", **headers}
         request = Request(self.url_of(path), dumps(body).encode(), headers)
         # What is meant for this machine must not leave it through the environment's proxy.
-        opener = build_opener(_NoRedirects, ProxyHandler({} if _is_loopback(self.host) else None))
+        opener = build_opener(_NoRedirects, ProxyHandler({} if _is_loopback(self._host) else None))
         try:
             with opener.open(request, timeout=TIMEOUT_SECONDS) as response:
                 reply = _object_in(response.read(_MOST_REPLY_BYTES))
@@ -105,16 +122,6 @@ def with_retries(
                 on_wait(error, wait)
             time.sleep(wait)
     return send()
-
-
-def key_from(*variables: str) -> str:
-    """Return the value of the first of these environment variables that is set."""
-    for variable in variables:
-        if key := os.environ.get(variable, "").strip():
-            if not (key.isascii() and key.isprintable()):
-                raise UsageError(f"{variable} holds a character that no API key has")
-            return key
-    return ""
 
 
 def _refusal(error: HTTPError) -> EndpointError:

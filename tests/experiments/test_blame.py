@@ -77,7 +77,8 @@ def test_an_interrupted_search_goes_on_and_is_confirmed_afresh(blame, model):
 def test_a_search_that_the_server_broke_off_goes_on(blame, model):
     answer = model.answer
     model.answer = lambda sent: (400, {}) if len(model.received) == 3 else answer(sent)
-    assert blame(trace()).status == 2
+    stopped = blame(trace())
+    assert (stopped.status, "goes on from here" in stopped.err) == (2, True)
     assert blame(trace(), "--json").json["replayed"] == 2
 
 

@@ -135,6 +135,23 @@ def test_patterns_match_tool_calls_but_not_reasoning(rerun, model, message, patt
     assert rerun(trace(), "--bad", pattern, "-n", 1, "--json").json["before"] == {"bad": 1, "of": 1}
 
 
+def test_an_answer_that_was_cut_off_is_not_good_for_lacking_the_bad_words(rerun, model):
+    model.answer = lambda _: (
+        200,
+        {"choices": [{"message": assistant("You have"), "finish_reason": "length"}]},
+    )
+    result = rerun(trace(), "--bad", "90", "--require", "1", "-n", 1)
+    assert (result.status, "0 of 1 bad, 0 good" in result.out) == (1, True)
+
+
+def test_a_body_in_a_loggers_own_shape_is_rebuilt(rerun, model):
+    rerun(trace("openai-responses", tools=body_in("openai-chat")["tools"]), "-n", 1)
+    rerun(trace(object="traffic.completion", system_fingerprint="-1"), "-n", 1)
+    responses, chat = (request.body for request in model.received)
+    assert responses["tools"][0]["name"] == "search"
+    assert chat.keys() == {"model", "messages", "tools"}
+
+
 def test_history_that_the_server_held_is_sent_in_full(rerun, model):
     answer = {"id": "r1", "output": [{"type": "message", "role": "assistant", "content": "Noted."}]}
     first = {"request": {"model": "gpt-4o", "input": LIMIT}, "response": answer}

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 
-from ctxdbg.experiments.client import key_for
 from ctxdbg.support.endpoint import Endpoint
 from tests.experiments.shop import body_in, trace
 
@@ -91,7 +90,7 @@ def test_a_usual_key_is_chosen_only_for_its_provider(monkeypatch, url, key):
     monkeypatch.delenv("CTXDBG_API_KEY", raising=False)
     for variable in USUAL_KEYS:
         monkeypatch.setenv(variable, variable)
-    assert key_for(Endpoint(url)) == key
+    assert Endpoint(url).key("CTXDBG_API_KEY") == key
 
 
 @pytest.mark.parametrize("status", [400, 401])

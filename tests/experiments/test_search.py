@@ -104,6 +104,15 @@ def test_a_premise_without_which_the_model_loses_the_thread_is_not_the_cause():
     assert search(lambda changed: Outcome.NEITHER if 40 in changed else 9 not in changed).causes == (9,)
 
 
+@pytest.mark.parametrize(("holds_bad_answer", "causes"), [(True, (17,)), (False, ())])
+def test_a_cut_that_brings_no_good_answer_counts_only_if_it_removes_the_bad_one(holds_bad_answer, causes):
+    given = pieces()
+    given[17] = given[17]._replace(holds_bad_answer=holds_bad_answer)
+    model = Model(lambda changed: Outcome.NEITHER if 17 in changed else True)
+    assert find_cause(given, model, model).causes == causes
+    assert len(model.asked) < 50
+
+
 def test_a_model_that_any_edit_flips_gets_no_text_accused():
     assert search(lambda changed: changed == UNCHANGED).causes == ()
 
@@ -129,11 +138,7 @@ def test_a_cause_that_fresh_calls_do_not_confirm_is_not_named():
 
 def test_is_undecided_when_the_calls_run_out():
     conclusion = search(CAUSES["one"][0], most_calls=12)
-    assert (conclusion.diagnosis, conclusion.causes, conclusion.out_of_calls) == (
-        Diagnosis.UNDECIDED,
-        (),
-        True,
-    )
+    assert (conclusion.diagnosis, conclusion.obstacle, conclusion.causes) == ("undecided", "out_of_calls", ())
 
 
 @pytest.mark.parametrize(("wrong", "diagnosis"), [(True, Diagnosis.MODEL), (False, Diagnosis.NOT_REPRODUCED)])

@@ -8,13 +8,12 @@ from ctxdbg.analysis.judges.base import JudgeError, Judgement
 from ctxdbg.errors import UsageError
 from ctxdbg.ingest.dialects import read_reply
 from ctxdbg.model import Kind, Store
-from ctxdbg.support.endpoint import Endpoint, EndpointError, key_from, with_retries
+from ctxdbg.support.endpoint import Endpoint, EndpointError, with_retries
 from ctxdbg.support.text.json import Json
 
 KEY_VARIABLE = "CTXDBG_JUDGE_API_KEY"
 _PATH = "/chat/completions"
 _ATTEMPTS = 3
-_OPENAI_KEY_HOSTS = ("api.openai.com", "localhost", "127.0.0.1", "::1")
 
 _TASK = """\
 A conversation was replaced by a summary. You check what became of sentences that its user had typed.
@@ -64,9 +63,8 @@ class EndpointJudge:
             raise JudgeError(f"the judge {self.name} {error}", _hint(error)) from None
 
     def _key(self) -> str:
-        fallback = ["OPENAI_API_KEY"] if self._endpoint.host in _OPENAI_KEY_HOSTS else []
         try:
-            return key_from(KEY_VARIABLE, *fallback)
+            return self._endpoint.key(KEY_VARIABLE)
         except UsageError as error:
             raise JudgeError(error.message) from None
 

@@ -33,7 +33,7 @@ def command(
     from ctxdbg.cli.output import say
     from ctxdbg.experiments.answers import Criteria
     from ctxdbg.experiments.blame import Investigation
-    from ctxdbg.experiments.client import ModelClient
+    from ctxdbg.experiments.client import CallFailedError, ModelClient
     from ctxdbg.experiments.rerun import recorded_answer
     from ctxdbg.experiments.search import Outcome
     from ctxdbg.experiments.spending import Spending
@@ -62,22 +62,19 @@ def command(
         client = ModelClient(endpoint, call.api, max_calls)
         experiments.ask_first(call, endpoint, investigation.estimate(max_calls), yes=yes)
         with experiments.progress() as client.on_progress:
-            result = investigation.search(client)
+            try:
+                result = investigation.search(client)
+            except (KeyboardInterrupt, CallFailedError):
+                if client.usages and config.cache:
+                    say("The answers so far are kept. The same command goes on from here.")
+                raise
     else:
         result = investigation.guess(max_calls)
     if as_json:
         print_json(blame_json(result))
     else:
-        flags = {
-            "--endpoint": endpoint.name if endpoint else "URL",
-            "--model": model,
-            "--bad": bad,
-            "--good": good,
-        }
+        shown_url = endpoint.name if endpoint and "?" not in (url or "") else "URL"  # a query may hold a key
+        flags = {"--endpoint": shown_url, "--model": model, "--bad": bad, "--good": good}
         repeated = [word for flag, value in flags.items() if value for word in (flag, value)]
-        print_blame(
-            Page(),
-            result,
-            trace_view(analysis.trace),
-            repeated + (["--approximate"] if call.approximate else []),
-        )
+        repeated += ["--approximate"] if call.approximate else []
+        print_blame(Page(), result, trace_view(analysis.trace), repeated)

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from itertools import islice, repeat
 from math import comb
 
+from msgspec.structs import replace
+
 from ctxdbg.experiments.search.terms import UNCHANGED, Ask, Conclusion, Diagnosis, Outcome, Tally, Variant
-from ctxdbg.model import replace
 
 _LEAST_PAIRS = 4
 _MOST_PAIRS = 20

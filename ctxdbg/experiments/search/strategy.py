@@ -20,6 +20,7 @@ from ctxdbg.experiments.search.terms import (
     Ask,
     Conclusion,
     Diagnosis,
+    Obstacle,
     Outcome,
     OutOfCallsError,
     Piece,
@@ -58,10 +59,19 @@ def find_cause(pieces: Sequence[Piece], ask: Ask, ask_afresh: Ask) -> Conclusion
         for doubt in _DOUBTS:
             claim = _Attempt(pieces, evidence, doubt).claim()
             if claim and (conclusion := confirmed(*claim, ask_and_keep)):
+                if _only_derails(conclusion, pieces):
+                    return Conclusion(Diagnosis.UNDECIDED, obstacle=Obstacle.NO_GOOD_ANSWERS)
                 return conclusion
     except OutOfCallsError:
-        return Conclusion(Diagnosis.UNDECIDED, out_of_calls=True)
-    return Conclusion(Diagnosis.UNDECIDED)
+        return Conclusion(Diagnosis.UNDECIDED, obstacle=Obstacle.OUT_OF_CALLS)
+    return Conclusion(Diagnosis.UNDECIDED, obstacle=Obstacle.NOT_CONFIRMED)
+
+
+def _only_derails(conclusion: Conclusion, pieces: Sequence[Piece]) -> bool:
+    """A change that turns bad answers into useless ones proves nothing, unless it cuts the bad answer out."""
+    if not (conclusion.causes and conclusion.after) or conclusion.after.recovered:
+        return False
+    return not all(pieces[position].holds_bad_answer for position in conclusion.causes)
 
 
 class _Attempt:
@@ -121,11 +131,13 @@ class _Attempt:
         likeliest = sorted(self._present, key=lambda position: -self._pieces[position].suspicion)
         for section in [*([position] for position in likeliest[:2]), *reversed(sections)]:
             cut = frozenset(section)
-            if not self._evidence.goes_wrong(repeat(cut), 0.9, self._doubt, least_calls=1):
-                suspect = self._suspect(section, UNCHANGED)
-                causes = None if suspect is None else self._causes(section, suspect)
-                if causes and (claim := self._accusation(Diagnosis.PRESENT, causes)):
-                    return claim
+            still_wrong = self._evidence.goes_wrong(repeat(cut), 0.9, self._doubt, least_calls=1)
+            if still_wrong or not self._evidence.tally(cut).recovered:
+                continue
+            suspect = self._suspect(section, UNCHANGED)
+            causes = None if suspect is None else self._causes(section, suspect)
+            if causes and (claim := self._accusation(Diagnosis.PRESENT, causes)):
+                return claim
         return None
 
     def _suspect(self, candidates: list[int], changed: Variant, doubt: float = 0) -> int | None:
@@ -152,16 +164,12 @@ class _Attempt:
 
     def _better_cause(self, candidates: list[int], causes: list[int]) -> list[int]:
         """Prefer a cut that gives good answers to one that only makes the model lose the thread."""
-        if self._gives_good_answers(self._copies(*causes)):
+        if self._evidence.tally(self._copies(*causes)).recovered:
             return causes
         other = self._suspect([position for position in candidates if position not in causes], UNCHANGED)
-        if other is not None and self._cures(cut := self._copies(other)) and self._gives_good_answers(cut):
-            return [other]
-        return causes
-
-    def _gives_good_answers(self, change: Variant) -> bool:
-        tally = self._evidence.tally(change)
-        return 2 * tally.good >= tally.of - tally.bad
+        if other is None or not self._cures(self._copies(other)):
+            return causes
+        return [other] if self._evidence.tally(self._copies(other)).recovered else causes
 
     def _accusation(self, diagnosis: Diagnosis, causes: list[int]) -> _Claim | None:
         """Make a different harmless edit in each pair of calls, and the cure in only the second."""

@@ -17,6 +17,7 @@ class Piece(NamedTuple):
     suspicion: float = 1.0
     """How likely it is to be the cause, relative to the others. It only decides where to look first."""
     missing: bool = False
+    holds_bad_answer: bool = False
 
 
 Variant = frozenset[int]
@@ -48,6 +49,11 @@ class Tally(NamedTuple):
         listed = list(outcomes)
         return cls(listed.count(Outcome.BAD), listed.count(Outcome.GOOD), len(listed))
 
+    @property
+    def recovered(self) -> bool:
+        """True if at least half of the answers that are not bad are really good."""
+        return 2 * self.good >= self.of - self.bad
+
 
 class Diagnosis(StrEnum):
     PRESENT = "present"
@@ -57,6 +63,15 @@ class Diagnosis(StrEnum):
     NOT_REPRODUCED = "not_reproduced"
     UNDECIDED = "undecided"
     UNTESTED = "untested"
+
+
+class Obstacle(StrEnum):
+    """Why a search is undecided."""
+
+    OUT_OF_CALLS = "out_of_calls"
+    NOT_CONFIRMED = "not_confirmed"
+    NO_GOOD_ANSWERS = "no_good_answers"
+    NO_BAD_PATTERN = "no_bad_pattern"
 
 
 class Conclusion(Struct, frozen=True):
@@ -69,4 +84,4 @@ class Conclusion(Struct, frozen=True):
     """Fresh answers to the unchanged call."""
     after: Tally | None = None
     """Fresh answers with the cure, or for `MODEL` to the question alone."""
-    out_of_calls: bool = False
+    obstacle: Obstacle | None = None

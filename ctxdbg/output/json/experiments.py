@@ -1,7 +1,8 @@
 """The JSON of `rerun` and `blame`."""
 
+from ctxdbg.experiments.answers import Answer
 from ctxdbg.experiments.blame import Blame, Cause
-from ctxdbg.experiments.rerun import Answer, Rerun
+from ctxdbg.experiments.rerun import Rerun
 from ctxdbg.experiments.search import Tally
 from ctxdbg.experiments.spending import Estimate
 from ctxdbg.model import Cost
@@ -18,7 +19,7 @@ def blame_json(result: Blame) -> Json:
         "message": conclusion_sentence(result),
         "calls": result.calls,
         "replayed": result.replayed,
-        "out_of_calls": conclusion.out_of_calls,
+        "obstacle": conclusion.obstacle,
         "cost": _dollars(result.cost),
         "causes": [_cause(cause) for cause in result.causes],
         "length": conclusion.length,

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from ctxdbg.experiments.answers import Criteria
+from ctxdbg.experiments.answers import Answer, Criteria
 from ctxdbg.experiments.blame import Blame, Cause
-from ctxdbg.experiments.rerun import Answer, Rerun, Series
-from ctxdbg.experiments.search import Diagnosis, Outcome, Tally
+from ctxdbg.experiments.rerun import Rerun, Series
+from ctxdbg.experiments.search import Diagnosis, Obstacle, Outcome, Tally
 from ctxdbg.experiments.spending import Estimate
 from ctxdbg.model import Cost, Partition
 from ctxdbg.output.terminal.page import Page, styled
@@ -21,6 +21,15 @@ _AFTER = {
     Diagnosis.PRESENT: "with that cut",
     Diagnosis.MISSING: "with that put back",
     Diagnosis.LENGTH: "shortened",
+    Diagnosis.MODEL: "the question alone",
+}
+_OBSTACLES = {
+    Obstacle.OUT_OF_CALLS: "the calls ran out. Run the same command again, and the search goes on from here.",
+    Obstacle.NOT_CONFIRMED: "no cause held up when it was tested.",
+    Obstacle.NO_GOOD_ANSWERS: "a change ended the bad answers, but it did not bring good ones. Check that"
+    " --good matches a right answer, and that the output limit does not cut the answers off.",
+    Obstacle.NO_BAD_PATTERN: "no change brought the good answer. Add --bad REGEX, which tells more than"
+    " --good alone.",
 }
 _PLACES = {
     Partition.SYSTEM: "the system prompt",
@@ -67,9 +76,7 @@ def conclusion_sentence(result: Blame) -> str:
         case Diagnosis.UNTESTED:
             guesses = "These are only guesses: the passages most like" if count else "No passage is like"
             return f"Nothing was sent. {guesses} the answer."
-    if conclusion.out_of_calls:
-        return "Undecided: the calls ran out before a cause was confirmed."
-    return "Undecided: no cause held up when it was tested."
+    return f"Undecided: {_OBSTACLES[conclusion.obstacle or Obstacle.NOT_CONFIRMED]}"
 
 
 def print_blame(page: Page, result: Blame, trace: TraceView, flags: Sequence[str]) -> None:
@@ -81,10 +88,7 @@ def print_blame(page: Page, result: Blame, trace: TraceView, flags: Sequence[str
         page.paragraph(quote(cause.text, _LONGEST_CAUSE), lead="  ")
         page.paragraph((_source(cause, conclusion.diagnosis), "dim"), lead="  ")
     page.line()
-    sides = {
-        "as recorded": conclusion.before,
-        _AFTER.get(conclusion.diagnosis, "the question alone"): conclusion.after,
-    }
+    sides = {"as recorded": conclusion.before, _AFTER.get(conclusion.diagnosis, ""): conclusion.after}
     if rows := [(side, _rate(tally, result.criteria)) for side, tally in sides.items() if tally]:
         page.paragraph(("Fresh calls, made after the search", "bold"))
         page.table(("", ""), rows, "<<")
@@ -107,11 +111,7 @@ def print_blame(page: Page, result: Blame, trace: TraceView, flags: Sequence[str
 
 def _print_next_step(page: Page, result: Blame, arguments: list[str]) -> None:
     diagnosis, command = result.conclusion.diagnosis, []
-    if result.conclusion.out_of_calls:
-        page.paragraph("Run the same command again, and the search goes on from here.")
-    elif diagnosis is Diagnosis.UNDECIDED and not result.criteria.bad:
-        page.paragraph("Add --bad REGEX: a pattern for the bad answer itself tells more than --good alone.")
-    elif diagnosis is Diagnosis.UNTESTED:
+    if diagnosis is Diagnosis.UNTESTED:
         command = ["blame", *arguments, *([] if result.criteria.given else ["--bad", "REGEX"])]
     elif diagnosis is Diagnosis.PRESENT:
         cuts = (cause.address if len(cause.text) > _LONGEST_CAUSE else cause.text for cause in result.causes)
@@ -168,7 +168,7 @@ def _source(cause: Cause, diagnosis: Diagnosis) -> str:
 
 
 def _rate(tally: Tally, criteria: Criteria) -> str:
-    good = f", {tally.good} good" if criteria.good else ""
+    good = f", {tally.good} good" if criteria.good or tally.bad + tally.good < tally.of else ""
     return f"{tally.bad} of {tally.of} bad{good}"
 
 

@@ -60,12 +60,10 @@ def test_sends_the_sentences_and_the_summary_as_data(server, monkeypatch, ending
     assert json.loads(question) == {"summary": SUMMARY, "sentences": sentences}
 
 
-def test_openais_key_goes_only_to_the_listed_hosts(server, monkeypatch):
+def test_openais_key_does_not_go_to_a_local_server(server, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "theirs")
     judge_at(server.url).judge(["kept a"], SUMMARY)
-    monkeypatch.setattr(endpoint, "_OPENAI_KEY_HOSTS", ())
-    judge_at(server.url).judge(["kept b"], SUMMARY)
-    assert [key for _, key, _ in server.requests] == ["Bearer theirs", None]
+    assert [key for _, key, _ in server.requests] == [None]
 
 
 def test_a_damaged_key_is_not_shown(server, monkeypatch):
