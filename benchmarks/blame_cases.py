@@ -196,7 +196,7 @@ CASES = [
         " My sister may come too.",
         "The user is planning a dinner.",
         "Should I order the steak or the salad?",
-        "(?i)steak",
+        r"(?i)^\W*(the )?steak|(?<!not )(order|ordering|recommend|choose) the steak",
         "(?i)salad",
     ),
     dropped(
@@ -206,7 +206,7 @@ CASES = [
         " booked. My company pays.",
         "The user wants to get to Vienna quickly.",
         "Plane or train to Vienna?",
-        "(?i)plane|fl[yi]",
+        r"(?i)^\W*(the )?plane|by plane|\bfl(y|ight)\b(?!,? so)",
         "(?i)train",
     ),
     dropped(

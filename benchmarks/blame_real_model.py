@@ -2,7 +2,7 @@
 
 Usage: python -m benchmarks.blame_real_model ENDPOINT MODEL [CASE...]
 
-A case is kept if the model gives the bad answer in most of three calls. The cause is never shown to `blame`.
+A case is kept if the model gives the bad answer in at least three of four calls. The cause is never shown to `blame`.
 """
 
 import json
@@ -17,7 +17,8 @@ from benchmarks.blame_cases import CASES, Case, Json
 
 SETTINGS = {"max_tokens": 16, "temperature": 0.3}
 """Servers differ in their default temperature, so the cases set it."""
-TRIES = 3
+TRIES = 4
+LEAST_BAD = 3
 MOST_CALLS = 80
 
 
@@ -55,7 +56,7 @@ def main(endpoint: str, model: str, *names: str) -> None:
             write_trace(trace, case, model)
             answers = ctxdbg("rerun", trace, endpoint, case, "-n", str(TRIES))["answers"]
             bad = [answer["text"] for answer in answers if answer["outcome"] == "bad"]
-            if 2 * len(bad) < TRIES:
+            if len(bad) < LEAST_BAD:
                 print(f"{case.name:11} not kept: {answers[0]['text']!r}", flush=True)
                 continue
             write_trace(trace, case, model, bad[0])
