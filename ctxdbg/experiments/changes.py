@@ -79,10 +79,9 @@ def _under_policy(analysis: Analysis, call: RecordedCall) -> Changed:
     settings = analysis.config.policy if configured else PolicySettings(recommended=True)
     body, turn, store = call.body, call.turn, Store()
     description = f"under the {'configured' if configured else 'recommended'} policy"
-    if settings.in_force().replaces_history and (
-        whole := Replay(analysis, turn.thread, store).restored.get(turn)
-    ):
-        snapshot = Snapshot(turn.snapshot.tools, (), store.history(whole))
+    replay = Replay(analysis, turn.thread, store)
+    if settings.in_force().replaces_history and turn in replay.restored:
+        snapshot = Snapshot(turn.snapshot.tools, (), store.history(replay.full_messages(turn)))
         untrimmed = replace(turn.call, request=replace(turn.call.request, snapshot=snapshot))
         rebuilt = rebuilt_body(untrimmed, call.api)
         body = without_keys(body, *_CONVERSATION_KEYS) | {

@@ -73,6 +73,15 @@ class Replay:
     def restored(self) -> Mapping[Turn, Past]:
         return pasts_of(self._analysis, self._thread, self._editor_of(self._thread.turns[0]))
 
+    def full_messages(self, turn: Turn) -> list[Message]:
+        """Return a turn's instructions and history, with all that was dropped before it put back."""
+        messages: list[Message] = []
+        for other, growth in growth_of(self._thread, self.restored, self._editor_of(turn)).items():
+            messages[growth.shared :] = growth.added
+            if other is turn:
+                break
+        return messages
+
     @cached_property
     def _unlogged_prompt(self) -> int:
         """The least that the log ever lacks is the prompt and the tools; the rest is history."""
