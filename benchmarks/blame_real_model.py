@@ -2,7 +2,7 @@
 
 Usage: python -m benchmarks.blame_real_model ENDPOINT MODEL [CASE...]
 
-A case is kept if the model gives the bad answer in at least three of four calls. The cause is never shown to `blame`.
+A case is kept if the model gives the bad answer in three of four calls. `blame` is never told the cause.
 """
 
 import json

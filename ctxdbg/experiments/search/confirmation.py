@@ -10,6 +10,8 @@ from ctxdbg.experiments.search.terms import UNCHANGED, Ask, Conclusion, Diagnosi
 
 _LEAST_PAIRS = 4
 _MOST_PAIRS = 20
+_MOST_EDITS = 6
+"""The test is repeated after every pair, so a long series would pass too often by luck."""
 _SIGNIFICANT = 0.075
 _RARE = 0.15
 """A model that answers badly no more often than this does so by chance."""
@@ -40,7 +42,7 @@ def confirmed(claim: Conclusion, variants: Iterator[Variant], ask: Ask) -> Concl
 
 def second_is_better(pairs: Pairs, ask: Ask, significance: float) -> bool:
     """Say whether the second variants of these pairs get clearly fewer bad answers than the first."""
-    for first, second in _running_tallies(pairs, ask):
+    for first, second in islice(_running_tallies(pairs, ask), _MOST_EDITS):
         if _is_cured(first, second, significance):
             return True
         if _is_hopeless(first, second):

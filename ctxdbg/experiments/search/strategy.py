@@ -24,6 +24,7 @@ from ctxdbg.experiments.search.terms import (
     Outcome,
     OutOfCallsError,
     Piece,
+    Tally,
     Variant,
 )
 
@@ -59,7 +60,7 @@ def find_cause(pieces: Sequence[Piece], ask: Ask, ask_afresh: Ask) -> Conclusion
         for doubt in _DOUBTS:
             claim = _Attempt(pieces, evidence, doubt).claim()
             if claim and (conclusion := confirmed(*claim, ask_and_keep)):
-                if _only_derails(conclusion, pieces):
+                if conclusion.after and not _is_convincing(pieces, conclusion.causes, conclusion.after):
                     return Conclusion(Diagnosis.UNDECIDED, obstacle=Obstacle.NO_GOOD_ANSWERS)
                 return conclusion
     except OutOfCallsError:
@@ -67,11 +68,9 @@ def find_cause(pieces: Sequence[Piece], ask: Ask, ask_afresh: Ask) -> Conclusion
     return Conclusion(Diagnosis.UNDECIDED, obstacle=Obstacle.NOT_CONFIRMED)
 
 
-def _only_derails(conclusion: Conclusion, pieces: Sequence[Piece]) -> bool:
+def _is_convincing(pieces: Sequence[Piece], causes: Sequence[int], after: Tally) -> bool:
     """A change that turns bad answers into useless ones proves nothing, unless it cuts the bad answer out."""
-    if not (conclusion.causes and conclusion.after) or conclusion.after.recovered:
-        return False
-    return not all(pieces[position].holds_bad_answer for position in conclusion.causes)
+    return after.recovered or all(pieces[position].holds_bad_answer for position in causes)
 
 
 class _Attempt:
@@ -164,7 +163,7 @@ class _Attempt:
 
     def _better_cause(self, candidates: list[int], causes: list[int]) -> list[int]:
         """Prefer a cut that gives good answers to one that only makes the model lose the thread."""
-        if self._evidence.tally(self._copies(*causes)).recovered:
+        if _is_convincing(self._pieces, causes, self._evidence.tally(self._copies(*causes))):
             return causes
         other = self._suspect([position for position in candidates if position not in causes], UNCHANGED)
         if other is None or not self._cures(self._copies(other)):
