@@ -54,7 +54,7 @@ def holds_reply_of(link: Link, call: Call, roles: Container[Role] = tuple(Role))
 
 
 def _with_other_setup(call: Call, recent: list[Link]) -> int:
-    """The conversation goes on in the call that has its system prompt and tools."""
+    """Count the helpers since the last call that had this call's system prompt and tools."""
     setup = Setup(call.request.snapshot)
     setups = list(enumerate(link.setup for link in recent))
     steps = [n for n, other in setups if setup.matches(other)] or [
@@ -69,14 +69,17 @@ def _with_other_setup(call: Call, recent: list[Link]) -> int:
 
 
 def _runs_tools(link: Link) -> bool:
-    """An agent that has taken over the history is no helper."""
+    """Say whether a call answers the tool calls before it. An agent does that, and a helper does not."""
     called = (link.previous.call.reply.blocks or ()) if link.previous else ()
     answered = any(block.kind is Kind.TOOL_RESULT for block in link.history.last.blocks)
     return answered and any(block.kind is Kind.TOOL_CALL for block in called)
 
 
 def _was_answer(link: Link, call: Call, step_before: Link) -> bool:
-    """A summary may come back in the assistant's role too, but it takes the place of older messages."""
+    """Say whether a link's reply comes back in this call as an ordinary answer.
+
+    A summary may come back in the assistant's role too, but then it replaces older messages.
+    """
     history = call.request.snapshot.history
     earlier = blocks_of(newest_input(history).before)
     is_input_kept = not set(clues(newest_input(link.history).last.blocks)).isdisjoint(clues(earlier))
@@ -93,7 +96,7 @@ def _was_answer(link: Link, call: Call, step_before: Link) -> bool:
 
 
 def _became_memory(link: Link, call: Call, step_before: Link) -> bool:
-    """Say whether a call's reply came back as something else than an answer, and its request did not."""
+    """Say whether a call's reply came back as something other than an answer, without its request."""
     reply, snapshot = link.call.reply.blocks or (), call.request.snapshot
     if not reply or not link.history.last.blocks or any(block.kind is Kind.TOOL_CALL for block in reply):
         return False
@@ -102,16 +105,16 @@ def _became_memory(link: Link, call: Call, step_before: Link) -> bool:
     if (after := _after_reply(link, call)) is not None:
         if not _has_answer_of(step_before, after):
             return False
-    elif not (has_answers(link.history) or link.quotes_its_lineage) or not holds_reply_of(
-        link, call, _NOT_ANSWERS
-    ):
-        return False
+    else:
+        had_history = has_answers(link.history) or link.quotes_its_lineage
+        if not had_history or not holds_reply_of(link, call, _NOT_ANSWERS):
+            return False
     request = link.history.last.blocks[-1]
     return request.kind is Kind.TEXT and not any(request.text.strip() in b.text for b in texts_of(snapshot))
 
 
 def _with_same_request(recent: list[Link]) -> int:
-    """A summariser whose request was too long is tried again with fewer messages."""
+    """Count the attempts of one summariser. If its request is too long, it is sent again with less."""
     request = recent[-1].history.last.blocks[-1]
     count = 1
     while count < len(recent) - 1 and request in recent[-count - 1].history.last.blocks:

@@ -1,4 +1,4 @@
-"""What in a request shows whose conversation it is."""
+"""Reads the parts of a request that show which conversation and which agent it belongs to."""
 
 from collections.abc import Hashable, Iterable, Iterator
 from functools import cached_property, lru_cache
@@ -9,6 +9,10 @@ from ctxdbg.support.text.json import as_dict, structure
 from ctxdbg.support.text.sections import Section, section_content, split_sections
 from ctxdbg.support.text.similarity import common_start, containment, terms
 
+SHORTEST_UNIQUE_CALL_ID = 13
+"""A shorter id, such as `call_0`, may be a counter that every conversation repeats."""
+
+_OPENING_MESSAGES = 6
 _PROMPT_SAMPLE = 4_000
 _SAME_PROMPT = 0.7
 _SHORTEST_TASK = 12
@@ -28,11 +32,14 @@ def _split(text: str, role: Role) -> tuple[Section, ...]:
 
 
 def clues(blocks: Iterable[Block]) -> Iterator[str]:
-    """Yield the texts that belong to one conversation. Prompts, retrieved text and empty markers don't."""
+    """Yield the texts that can identify a conversation.
+
+    System prompts, retrieved text and empty markers cannot, because many conversations share them.
+    """
     for block in blocks:
         if block.role in (Role.ASSISTANT, Role.TOOL):
             # A reply is often re-serialised before it is resent, but it keeps its call ids.
-            if len(block.call_id) > 12 and block.kind is Kind.TOOL_CALL:
+            if len(block.call_id) >= SHORTEST_UNIQUE_CALL_ID and block.kind is Kind.TOOL_CALL:
                 yield block.call_id
             elif text := block.text.strip():
                 yield text
@@ -111,7 +118,7 @@ def summary_in(blocks: Iterable[Block]) -> str | None:
 def opening_blocks(snapshot: Snapshot) -> Iterator[Block]:
     """Yield the instructions and the first few messages, where prompts and summaries stand."""
     yield from snapshot.instructions
-    start = next((prefix for prefix in snapshot.history.prefixes() if len(prefix) <= 6), ())
+    start = next((prefix for prefix in snapshot.history.prefixes() if len(prefix) <= _OPENING_MESSAGES), ())
     yield from blocks_of(start)
 
 
@@ -137,6 +144,7 @@ class Setup:
 
     @property
     def is_bare(self) -> bool:
+        """True if there is neither a system prompt nor a tool."""
         return not (self._tools or self._words)
 
     @property
@@ -145,7 +153,10 @@ class Setup:
         return self._tools, self._first_line
 
     def matches(self, other: "Setup") -> bool:
-        """A stricter test than `resembles`, which a framework's boilerplate can make two agents pass."""
+        """Say whether the tools and the prompt's first line are the same.
+
+        It is stricter than `resembles`, which two agents can pass by sharing a framework's boilerplate.
+        """
         return self.key == other.key
 
     def opens_like(self, other: "Setup") -> bool:
@@ -155,6 +166,7 @@ class Setup:
         return containment(terms(self._first_line), terms(other._first_line)) > _SAME_PROMPT
 
     def resembles(self, other: "Setup") -> bool:
+        """Say whether two setups could be the same agent's, whose prompt or tools have changed a little."""
         # What follows a prompt's first line may be an unmarked memory, which changes all the time.
         if self._tools == other._tools and (self._tools or self._first_line == other._first_line):
             return True

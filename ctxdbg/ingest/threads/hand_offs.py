@@ -4,7 +4,7 @@ import re
 from collections import deque
 from typing import NamedTuple
 
-from ctxdbg.ingest.threads.evidence import Setup, blocks_of, clues
+from ctxdbg.ingest.threads.evidence import SHORTEST_UNIQUE_CALL_ID, Setup, blocks_of, clues
 from ctxdbg.ingest.threads.links import Link, Transfer
 from ctxdbg.model import Block, Call, Kind, Role
 from ctxdbg.support.text.json import as_dict, structure
@@ -24,12 +24,12 @@ class _Offer(NamedTuple):
 
 
 class HandOffs:
-    """Is shown calls in time order. A tool's name alone proves nothing: another agent has to take over."""
+    """Is given calls in time order. A call of a transfer tool counts only once another agent takes over."""
 
     def __init__(self) -> None:
         self._open: deque[_Offer] = deque(maxlen=_MOST_OPEN)
 
-    def see(self, link: Link) -> None:
+    def add(self, link: Link) -> None:
         for answered in [offer for offer in self._open if offer.giver is link.previous]:
             self._open.remove(answered)
         for block in link.call.reply.blocks or ():
@@ -65,8 +65,9 @@ def _evidence(offer: _Offer, call: Call) -> int:
     )
     asked = [clue[:_QUOTED] for clue in clues(question.blocks if question else ())]
     call_id = offer.call.call_id
-    return (
-        any(clue in block.text for clue in asked for block in blocks)
-        + 2 * (len(call_id) > 12 and any(call_id == b.call_id or call_id in b.text for b in blocks))
-        + (call.labels.agent.lower() == offer.agent.lower())
+    holds_question = any(clue in block.text for clue in asked for block in blocks)
+    holds_tool_call = len(call_id) >= SHORTEST_UNIQUE_CALL_ID and any(
+        call_id == block.call_id or call_id in block.text for block in blocks
     )
+    has_the_name = call.labels.agent.lower() == offer.agent.lower()
+    return holds_question + 2 * holds_tool_call + has_the_name

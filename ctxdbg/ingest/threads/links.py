@@ -1,9 +1,8 @@
-"""Calls that are chained to the calls that they continue."""
+"""The types that the linker builds: a link is a call, and a lineage is a chain of links."""
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -11,20 +10,18 @@ from msgspec import Struct, field
 
 from ctxdbg.ingest.threads.evidence import (
     Setup,
-    blocks_of,
     clues,
     has_answers,
-    opening_blocks,
-    summary_in,
 )
 from ctxdbg.model import Call, History, Role
-from ctxdbg.support.text.similarity import terms
 
 
 class Transfer(NamedTuple):
+    """A hand-off from one agent to another."""
+
     giver: Link
     agent: str
-    """The name by which the giver called for it."""
+    """The name of the agent that takes over, as the giver's tool call spelled it."""
 
 
 class QuoteKind(Enum):
@@ -43,20 +40,24 @@ class Quoted(NamedTuple):
     """The latest call that it quotes."""
     kinds: frozenset[QuoteKind]
     texts: int
+    """How many different texts it quotes."""
 
 
 class Link(Struct, eq=False):
+    """A call, with the call that it continues."""
+
     call: Call
+    """The call to compare. A dialogue that was sent as one string is split into messages here."""
     sent: Call
-    """The same call, unless `call` spells out as messages a dialogue that was sent as one string."""
+    """The call as it was sent."""
     lineage: Lineage
     previous: Link | None = None
     doubtful: bool = False
     latest_clues: frozenset[str] = frozenset()
-    """What this call and its reply added."""
+    """The clues that this call and its reply added."""
     hand_off: Transfer | None = None
     quotes_its_lineage: bool = False
-    """It holds earlier calls only as quotes inside its own text."""
+    """True if it holds the earlier calls only as quotes inside its text, and not as messages."""
     is_helper: bool = False
 
     @property
@@ -105,6 +106,7 @@ class Lineage(Struct, eq=False):
 
     @property
     def tip(self) -> Link:
+        """The latest call."""
         return self.links[-1]
 
     @property
@@ -113,32 +115,7 @@ class Lineage(Struct, eq=False):
 
     @property
     def resends_its_answers(self) -> bool:
-        """Its own answers come back in its history, as a router's or a judge's do not."""
+        """True if its history holds its earlier answers. A router's or a judge's history does not."""
         answer = next((m for m in reversed(self.tip.history) if m.role is Role.ASSISTANT), None)
         said = (clue for link in self.links[:-1] for clue in clues(link.call.reply.blocks or ()))
         return answer is not None and not set(clues(answer.blocks)).isdisjoint(said)
-
-
-def summarised_by(call: Call, candidates: Iterable[Lineage]) -> Link | None:
-    """Return the end of the one conversation that could be the source of the call's summary."""
-    snapshot = call.request.snapshot
-    if (summary := summary_in(opening_blocks(snapshot))) is None:
-        return None
-    setup = Setup(snapshot)
-    sources = [one for one in candidates if one.setup.resembles(setup) and has_answers(one.tip.history)]
-    if len(sources) > 1:
-        sources = _named_by(summary, sources)
-    return sources[0].tip if len(sources) == 1 else None
-
-
-def _named_by(summary: str, sources: list[Lineage]) -> list[Lineage]:
-    """Keep the conversation whose own words the summary uses, if it clearly is one."""
-    wanted = terms(summary)
-    used = {
-        lineage: wanted & terms(" ".join(clue[:500] for clue in clues(blocks_of(lineage.tip.history))))
-        for lineage in sources
-    }
-    holders = Counter(word for words in used.values() for word in words)
-    own = {lineage: sum(holders[word] == 1 for word in words) for lineage, words in used.items()}
-    best, rival = sorted(sources, key=own.__getitem__, reverse=True)[:2]
-    return [best] if own[best] >= 2 * own[rival] + 2 else sources

@@ -18,7 +18,10 @@ def without_repeats(calls: Sequence[Call]) -> list[Call]:
 
 
 def _repeats(calls: Sequence[Call]) -> Iterator[Call]:
-    """A retry looks just like the call before it, so within one file only a unique reply id marks a copy."""
+    """Yield the copies among one sender's calls.
+
+    A retry looks just like the call before it, so within one file only a unique reply id marks a copy.
+    """
     originals: dict[Hashable, Call] = {}
     times_in_file: Counter[Hashable] = Counter()
     files_agree: dict[tuple[str, str], bool] = {}

@@ -21,6 +21,8 @@ _MOST_TRIED = 3
 
 
 class _Text(NamedTuple):
+    """An input, a reply or a task of an earlier call."""
+
     link: Link
     kind: QuoteKind
     text: str
@@ -67,11 +69,11 @@ class Quotes:
         self._unindexed.clear()
 
     def _quoted_in(self, holder: str, role: Role) -> Iterator[tuple[_Text, float]]:
+        """Yield each earlier text that `holder` quotes, with a weight that is higher for rare phrases."""
         matched: Counter[_Text] = Counter()
         weights: defaultdict[_Text, float] = defaultdict(float)
-        if task := self._tasks.get(
-            holder.strip()
-        ):  # it may pass on the user's words, which were scanned before
+        # A task may repeat the user's message, which was scanned before the task was known.
+        if task := self._tasks.get(holder.strip()):
             matched[task], weights[task] = 0, len(task.text)
         for phrase in self._phrases_in(holder):
             for said in (speakers := self._speakers[phrase]):
@@ -90,7 +92,7 @@ class Quotes:
                 yield said, round(weights[said], 6)
 
     def _phrases_in(self, text: str) -> set[str]:
-        """A text is scanned once, when it is first sent. It cannot quote what is said later."""
+        """Return the known phrases in a text. It is scanned once, since it cannot quote what comes later."""
         if (held := self._scanned.get(text)) is None:
             words = plain_words(text)
             stretches = (
@@ -104,7 +106,7 @@ class Quotes:
 
 
 def _said_in(link: Link) -> Iterator[_Text]:
-    if link.history and (link.previous or not link.lineage.source):  # a helper's input is no user's
+    if link.history and (link.previous or not link.lineage.source):  # a helper's input is not from a user
         for block in newest_input(link.history).last.blocks:
             if block.kind is Kind.TEXT and block.role is Role.USER and not block.injected:
                 yield _Text(link, QuoteKind.INPUT, block.text.strip())
@@ -128,11 +130,12 @@ def _latest(texts: dict[_Text, float]) -> Link:
 
 
 def _is_evidence(said: _Text) -> bool:
-    """A reply that only repeats its prompt proves nothing: another user may be sent the same document."""
+    """Say whether quoting this text is enough to tie two calls together."""
     if said.kind is QuoteKind.INPUT:
         return len(said.text.encode()) >= _SHORTEST_LONE_INPUT
     if said.kind is QuoteKind.TASK or said.link.lineage.source:
         return True
+    # A reply that only repeats its prompt proves nothing: another user may be sent the same document.
     given = (block for block in said.link.call.request.snapshot.blocks() if block.role is not Role.ASSISTANT)
     copied = {phrase for block in given for phrase in quoted_phrases(said.text, block.text)}
     return 2 * sum(map(len, copied)) < sum(map(len, phrases(said.text)))

@@ -14,7 +14,10 @@ def conversation_among(lineages: list[Lineage]) -> Lineage:
 
 
 def main_and_sides(lineages: list[Lineage], conversation: Lineage) -> tuple[list[Lineage], list[Lineage]]:
-    """A call that shares no history stays in `main` if it is the same agent's: that may be the bug."""
+    """Split lineages into those of the main thread and the rest.
+
+    A call that shares no history stays in `main` if the same agent made it: the lost history may be the bug.
+    """
     main, sides = [], []
     busy_until = -1
     for lineage in lineages:
@@ -33,7 +36,7 @@ def main_and_sides(lineages: list[Lineage], conversation: Lineage) -> tuple[list
 
 
 def works_for_host(lineage: Lineage, conversation: Lineage) -> bool:
-    """Say whether a lineage was given a task, or quotes another under a prompt of its own."""
+    """Say whether a lineage was given a task, or quotes another under a different prompt."""
     if lineage.source is None or lineage.has_task:
         return lineage.has_task
     return not lineage.resends_its_answers and (
@@ -60,13 +63,13 @@ def _claim_to_be_conversation(lineage: Lineage) -> tuple[int, ...]:
         len(lineage.links),
         lineage.source is None,
         bool(snapshot.tools),
-        lineage.host is not None,  # it quotes nothing, so its host is a forerunner such as a title's call
+        lineage.host is not None,  # a host that it does not quote is a helper that ran first, as for a title
         len(snapshot.history),
     )
 
 
 def _keeps_history(lineage: Lineage) -> bool:
-    """A router is shown a growing history too, but its replies are not in it."""
+    """Say whether a lineage is sent its earlier replies. A router's history grows too, but without them."""
     before = lineage.tip.previous
     if before is None or not lineage.grows:
         return False
@@ -78,7 +81,7 @@ def _keeps_history(lineage: Lineage) -> bool:
 
 
 def _is_next_stage(lineage: Lineage) -> bool:
-    """An agent in a pipeline is given the reply of one that has finished. A helper also reads the user."""
+    """Say whether a lineage is given a finished agent's reply. A helper would quote the user as well."""
     if lineage.source is None or lineage.host is None or QuoteKind.INPUT in lineage.source.kinds:
         return False
     host = lineage.host.tip

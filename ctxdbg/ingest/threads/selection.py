@@ -19,35 +19,35 @@ def is_turn(word: str) -> bool:
 def select_sessions(trace: Trace, session: str | None) -> list[Session]:
     if session is None:
         return trace.sessions
-    name = _unique("session", session, [one.id for one in trace.sessions])
-    return [one for one in trace.sessions if one.id == name]
+    name = _unique("session", session, [candidate.id for candidate in trace.sessions])
+    return [candidate for candidate in trace.sessions if candidate.id == name]
 
 
 def select_threads(trace: Trace, session: str | None, thread: str | None) -> list[Thread]:
     """Return the threads that fit: all of them, where nothing is named."""
-    threads = [one for chosen in select_sessions(trace, session) for one in chosen.threads]
+    threads = [member for chosen in select_sessions(trace, session) for member in chosen.threads]
     if thread is None:
         return threads
-    name = _unique("thread", thread, list(dict.fromkeys(one.name for one in threads)))
-    return [one for one in threads if one.name == name]
+    name = _unique("thread", thread, list(dict.fromkeys(member.name for member in threads)))
+    return [member for member in threads if member.name == name]
 
 
 def select_turns(trace: Trace, words: Sequence[str], session: str | None, thread: str | None) -> list[Turn]:
     """Return these turns of the one thread that has them all. The thread defaults to `main`."""
     if thread is None:
-        threads = [one.main for one in select_sessions(trace, session)]
+        threads = [chosen.main for chosen in select_sessions(trace, session)]
     else:
         threads = select_threads(trace, session, thread)
-    found = [[_turn_in(one, word) for word in words] for one in threads]
-    whole = [[turn for turn in turns if turn] for turns in found if all(turns)]
-    if len(whole) == 1:
-        return whole[0]
-    if whole:
-        sessions = _names(turns[0].session.id for turns in whole)
+    by_thread = [[_turn_in(member, word) for word in words] for member in threads]
+    complete = [[turn for turn in turns if turn] for turns in by_thread if all(turns)]
+    if len(complete) == 1:
+        return complete[0]
+    if complete:
+        sessions = _names(turns[0].session.id for turns in complete)
         raise UsageError(
-            f"{len(whole):,} sessions have that turn: {sessions}", "Choose one with --session ID."
+            f"{len(complete):,} sessions have that turn: {sessions}", "Choose one with --session ID."
         )
-    longest = max(threads, key=lambda one: one.turns[-1].number)
+    longest = max(threads, key=lambda member: member.turns[-1].number)
     absent = next(_TURN.sub(r"\1", word) for word in words if not _turn_in(longest, word))
     first, last = longest.turns[0].number, longest.turns[-1].number
     has = f"turns {first}–{last}" if first != last else f"only turn {first}"
@@ -57,11 +57,11 @@ def select_turns(trace: Trace, words: Sequence[str], session: str | None, thread
 
 
 def _turn_in(thread: Thread, word: str) -> Turn | None:
-    if not (found := _TURN.fullmatch(word)):
+    if not (match := _TURN.fullmatch(word)):
         raise UsageError(f"{word} is not a turn", "Write turn12, 12, last or FILE@12.")
-    if not found[1].isdigit():
+    if not match[1].isdigit():
         return thread.turns[-1]
-    return next((turn for turn in thread.turns if turn.number == int(found[1])), None)
+    return next((turn for turn in thread.turns if turn.number == int(match[1])), None)
 
 
 def _unique(what: str, wanted: str, names: list[str]) -> str:

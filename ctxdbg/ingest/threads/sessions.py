@@ -55,9 +55,9 @@ def arrange(calls: Iterable[Call], store: Store, single_call_files: Collection[s
     by_key: defaultdict[SessionKey, list[Call]] = defaultdict(list)
     for call, key in zip(in_order, session_keys(in_order, single_call_files), strict=True):
         by_key[key].append(call)
-    groups = [
-        (key, group) for key, same in by_key.items() for group in _groups(key, _linked(key, same, store))
-    ]
+    groups: list[tuple[SessionKey, list[Lineage]]] = []
+    for key, calls_of_key in by_key.items():
+        groups += ((key, group) for group in _groups(key, _linked(key, calls_of_key, store)))
     groups.sort(key=lambda pair: pair[1][0].links[0].order)
     starts = [SessionStart(key.identity, key.label, group[0].links[0].call.path) for key, group in groups]
     sessions = []
@@ -75,7 +75,8 @@ def _linked(key: SessionKey, calls: list[Call], store: Store) -> dict[str, Linke
     for sent, call in read_dialogues(calls, store):
         if call.labels.agent not in by_agent:
             by_agent[call.labels.agent] = Linker(one_session=key.identity is not Identity.INFERRED)
-        hand_offs.see(by_agent[call.labels.agent].add(call, sent, hand_offs.taken_by(call)))
+        link = by_agent[call.labels.agent].add(call, sent, hand_offs.taken_by(call))
+        hand_offs.add(link)
     return by_agent
 
 

@@ -53,6 +53,7 @@ def _later(turn: Turn, steps: Sequence[Turn]) -> list[Turn]:
 
 
 def _follow(turn: Turn, later: list[Turn]) -> None:
+    """Find the later turn that gains most of this turn's reply, and mark what the reply is used as."""
     reply = turn.call.reply
     written = output_text(reply)
     if not written:
@@ -116,7 +117,7 @@ def _asked_alike(turn: Turn, other: Turn) -> bool:
     if not setup.resembles(Setup(ours)):
         return False
     if other.used_in and not setup.is_bare and not setup.matches(Setup(other.used_in.snapshot)):
-        return setup.matches(Setup(ours))  # the summariser has a system prompt of its own
+        return setup.matches(Setup(ours))  # the summariser has a separate system prompt
     same_request = ours.history.last.blocks[-1:] == theirs.history.last.blocks[-1:]
     return same_request or (not has_answers(ours.history) and same_template(ours, theirs))
 
@@ -142,7 +143,7 @@ def _new_blocks(turn: Turn) -> list[Block]:
 
 
 def _keeps_summary(turn: Turn, written: str) -> bool:
-    """A summariser may write the same words as the last time. History then goes, and nothing new arrives."""
+    """Say whether a turn drops history but keeps its summary, because the new one has the same words."""
     dropped, added = _dropped(turn), _new_blocks(turn)
     lines = (line for block in opening_blocks(turn.snapshot) for line in block.lines())
     return bool(dropped and phrases(written)) and any(written in b.text and b not in added for b in lines)
@@ -159,7 +160,10 @@ def _is_declared_summary(block: Block) -> bool:
 
 
 def _replaces_history(helper: Turn, receiver: Turn, holder: Block) -> bool:
-    """Tell a summary from a rewritten question, a route or a tool's result."""
+    """Tell a summary from a rewritten question, a route or a tool's result.
+
+    `holder` is the block of `receiver` that holds the helper's reply.
+    """
     if helper.role is CallRole.HELPER and _is_declared_summary(holder):
         return True
     if receiver.previous is None or holder.kind is not Kind.TEXT or not _dropped(receiver):
@@ -170,7 +174,7 @@ def _replaces_history(helper: Turn, receiver: Turn, holder: Block) -> bool:
     is_all_that_is_left = has_answers(receiver.previous.snapshot.history) and not has_answers(history)
     if holder.role is Role.USER and holder in newest_input(history).last.blocks and not is_all_that_is_left:
         return False
-    # A helper that read what the receiver lacks stands in for it. Some programs drop first, and ask later.
+    # The reply is a summary if the helper read messages that are now gone. They may have gone turns earlier.
     read = "\n".join(block.text for block in helper.snapshot.blocks())
     kept = {block.text for block in texts_of(receiver.snapshot)}
     step: Turn | None = receiver

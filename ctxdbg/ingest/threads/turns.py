@@ -10,6 +10,7 @@ from ctxdbg.model import MAIN, CallRole, Event, Identity, Session, Thread, Turn
 
 
 def add_threads(session: Session, lineages: list[Lineage]) -> None:
+    """Give each named agent a thread. The unnamed lineages become `main` and the side threads."""
     by_agent: defaultdict[str, list[Lineage]] = defaultdict(list)
     for lineage in lineages:
         first = lineage.links[0]
@@ -27,6 +28,11 @@ def add_threads(session: Session, lineages: list[Lineage]) -> None:
         session.threads.append(_thread(f"side-{number}", session, [lineage], side=True))
         _set_role(session.threads[-1], role_of_side(lineage, conversation))
     session.threads.sort(key=lambda thread: (thread.name != MAIN, thread.turns[0].order))
+    _connect_threads(session, lineages, sides)
+
+
+def _connect_threads(session: Session, lineages: list[Lineage], sides: list[Lineage]) -> None:
+    """Record the hand-offs, each thread's parent, and which named threads are sub-agents."""
     turns = {turn.order: turn for turn in session.turns_by_thread()}
     for link in (link for lineage in lineages for link in lineage.links):
         if link.hand_off:
@@ -41,7 +47,7 @@ def add_threads(session: Session, lineages: list[Lineage]) -> None:
 
 
 def _mark_helpers_of_agent(lineages: list[Lineage]) -> None:
-    """A framework labels a summariser with the agent that it works for, so it stays in that thread."""
+    """Mark the helpers among an agent's calls. Frameworks label them with the agent that they work for."""
     conversation = conversation_among(lineages)
     for lineage in lineages:
         is_apart = lineage is not conversation and works_for_host(lineage, conversation)
@@ -70,8 +76,10 @@ def _thread(name: str, session: Session, lineages: list[Lineage], *, side: bool 
     latest = None
     turn_of: dict[Link, Turn] = {}
     for link, number in zip(links, _numbers(links), strict=True):
-        fresh = None if Event.BRANCHED in link.call.events else latest
-        previous = turn_of[link.previous] if link.previous and not link.previous.is_helper else fresh
+        if link.previous and not link.previous.is_helper:
+            previous: Turn | None = turn_of[link.previous]
+        else:
+            previous = None if Event.BRANCHED in link.call.events else latest
         doubtful = link.doubtful and link.previous is not None and session.identity is Identity.INFERRED
         turn = turn_of[link] = Turn(number, link.sent, thread, link.order, previous, doubtful=doubtful)
         turn.events = _events(turn, latest)
@@ -85,6 +93,7 @@ def _thread(name: str, session: Session, lineages: list[Lineage], *, side: bool 
 
 
 def _numbers(links: list[Link]) -> list[int]:
+    """Use the turn numbers in the log if they rise strictly. Otherwise count from 1."""
     given = [link.call.labels.turn or 0 for link in links]
     rising = all(earlier < later for earlier, later in pairwise([0, *given]))
     return given if rising else list(range(1, len(links) + 1))
@@ -107,7 +116,10 @@ def _mark_aside(turn: Turn) -> None:
 
 
 def _mark_dead_ends(turn_of: dict[Link, Turn]) -> None:
-    """A history that an agent was still working on beside another is no dead end."""
+    """Mark the turns that the conversation went back past, as rewound or as asides.
+
+    Two histories that an agent works on side by side are both alive.
+    """
     turns = list(turn_of.values())
     if not any(Event.BRANCHED in turn.events for turn in turns):
         return
@@ -127,7 +139,7 @@ def _mark_dead_ends(turn_of: dict[Link, Turn]) -> None:
             continue
         if turn not in alive:
             turn.events |= {Event.REWOUND}
-        if turn.previous is latest:  # passing over asides is no going back
+        if turn.previous is latest:  # skipping an aside is not going back
             turn.events -= {Event.BRANCHED} - turn.call.events
         latest = turn
 

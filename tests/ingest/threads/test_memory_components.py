@@ -49,7 +49,7 @@ def langchain_trim(url, keep, prompt):
 
 
 def agents_session(url, limit):
-    from agents import Agent, OpenAIChatCompletionsModel, Runner, SessionSettings, SQLiteSession
+    from agents import Agent, OpenAIChatCompletionsModel, RunConfig, Runner, SessionSettings, SQLiteSession
     from openai import AsyncOpenAI
 
     async def talk():
@@ -57,7 +57,9 @@ def agents_session(url, limit):
         async with AsyncOpenAI(base_url=url) as client:
             agent = Agent("dealer", instructions=PROMPT, model=OpenAIChatCompletionsModel("gpt-4o", client))
             for question in QUESTIONS:
-                await Runner.run(agent, question, session=session)
+                await Runner.run(
+                    agent, question, session=session, run_config=RunConfig(tracing_disabled=True)
+                )
         session.close()
 
     asyncio.run(talk())

@@ -116,11 +116,13 @@ def test_a_summary_may_be_written_as_a_tool_call(asking, session):
 
 
 @pytest.mark.parametrize("session", ["s1", None])
-def test_a_summary_may_be_the_first_system_prompt_of_a_chat(session):
+@pytest.mark.parametrize("holder", [system, user])
+@pytest.mark.parametrize("asking", [[user(f"Boil this down.\n{FLAT}")], [*TALK, user("Now take notes.")]])
+def test_a_chat_without_a_system_prompt_goes_on_from_its_summary_alone(asking, holder, session):
     records = [
         *conversation(TALK, session=session),
-        record([user(f"Boil this down.\n{FLAT}")], SUMMARY, session=session),
-        record([system(SUMMARY), user("Go on")], session=session),
+        record(asking, SUMMARY, session=session),
+        record([holder(SUMMARY), user("Go on")], session=session),
     ]
     *_, before, helper, after = sorted(turns_of(analyse(records)), key=lambda turn: turn.order)
     assert (after.previous, after.summarised_by) == (before, helper)

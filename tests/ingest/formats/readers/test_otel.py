@@ -5,6 +5,7 @@ import pytest
 
 from ctxdbg.errors import InputError
 from ctxdbg.model import Api, Missing, Stop
+from tests.builders import analyse, turns_of
 from tests.ingest.formats.span_files import (
     CALL,
     LOOP,
@@ -295,6 +296,13 @@ def test_a_span_with_usage_and_no_messages_is_a_call():
     (call,) = reading.calls
     assert (call.reply.usage.input, seen(call), call.request.missing) == (900, [], ~Missing.NOTHING)
     assert "content was not recorded" in reading.files[0].notes[0]
+
+
+def test_a_call_whose_messages_were_not_logged_is_no_restart():
+    unlogged = {"gen_ai.operation.name": "chat", "gen_ai.usage.input_tokens": 900}
+    analysis = analyse([span("a", asks("Hello")), span("b", unlogged)])
+    first, second = turns_of(analysis)
+    assert (second.previous, analysis.events(second)) == (first, [])
 
 
 def test_the_deployment_labels_its_calls():
