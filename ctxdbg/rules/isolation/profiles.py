@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.tools.runs import calls_in_reply, distinct_results
-from ctxdbg.model import Block, CallRole, Kind, Partition, Role, Session, Turn
+from ctxdbg.model import Block, CallRole, Kind, Part, Partition, Role, Session, Turn
 from ctxdbg.rules.isolation.clues import SCANNED, Clue, private_identifiers
 from ctxdbg.rules.isolation.contents import Sighting
 from ctxdbg.support.text.json import unescape
 from ctxdbg.support.text.regex import lazy_regex
 
 _MOST_ENTRIES = 200
+_LONGEST_LABEL = 130
 _LONGEST_NOTE = 4_000
 _SHORTEST_ENTRY = 16
 """Bytes, so that a Chinese character counts for three letters."""
@@ -58,10 +60,7 @@ def profile_entries(analysis: Analysis, session: Session) -> Iterator[tuple[Sigh
     for turn in session.turns():
         for part in analysis.step(turn).arrived:
             if part.block.kind is Kind.TEXT and part.block.role is not Role.ASSISTANT:
-                whole = part.partition is Partition.KEY_FACTS
-                for section in (
-                    [part.text] if whole else _personal_sections(part.text[:SCANNED], part.block.role)
-                ):
+                for section in _personal_sections(part):
                     yield from ((Sighting(turn, part), entry) for entry in entries(section))
     for run in distinct_results(analysis, session):
         if run.call and _PERSONAL.search(run.tool) and not _is_for_everyone(run.call):
@@ -90,20 +89,23 @@ def _is_for_everyone(call: Block) -> bool:
     return any(_SHARED.match(scope.lstrip("/")) for scope in scopes) or bool(_SHARED.search(call.name))
 
 
-def _personal_sections(text: str, role: Role) -> Iterator[str]:
+def _personal_sections(part: Part) -> Iterator[str]:
     """Yield the text under a label such as `User profile:`, up to the next label."""
-    patterns = (_PERSONAL, _ABOUT_THE_USER) if role is Role.SYSTEM else (_PERSONAL,)
-    if not any(pattern.search(text) for pattern in patterns):
+    if part.partition is Partition.KEY_FACTS:
+        yield part.text
         return
+    text, role = part.text[:SCANNED], part.block.role
     # An element may have headings inside it, so it runs up to its closing tag.
-    for tag in _OPENING_TAG.finditer(text):
+    for tag in _OPENING_TAG.finditer(text) if "</" in text else ():
         if _PERSONAL.search(tag[1]) and not _SHARED.search(tag[1]):
             body, closed, _ = text[tag.end() :].partition(f"</{tag[1]}>")
             if closed and not _SHARED.search(body):
                 yield body
+    if not any(_is_personal(line[:_LONGEST_LABEL], role) for line in text.split("\n")):
+        return
     start = None
     for label in _LABEL.finditer(text):
-        personal = any(pattern.search(label[0]) for pattern in patterns) and not _SHARED.search(label[0])
+        personal = _is_personal(label[0], role) and not _SHARED.search(label[0])
         if start is not None and label["inline"] and not _SHARED.search(label[0]):
             continue  # This is a field of the profile, such as `Allergies: peanuts`.
         if start is not None:
@@ -111,3 +113,8 @@ def _personal_sections(text: str, role: Role) -> Iterator[str]:
         start = label.end() if personal else None
     if start is not None:
         yield text[start:]
+
+
+@lru_cache(maxsize=2_048)
+def _is_personal(label: str, role: Role) -> bool:
+    return bool(_PERSONAL.search(label) or (role is Role.SYSTEM and _ABOUT_THE_USER.search(label)))

@@ -15,6 +15,7 @@ from ctxdbg.support.text import garbling
 from ctxdbg.support.text.call_names import file_of
 from ctxdbg.support.text.display import listed, plural, quote
 from ctxdbg.support.text.json import unescape
+from ctxdbg.support.text.lines import by_line
 from ctxdbg.support.text.regex import lazy_regex
 
 _PLACES = {
@@ -66,6 +67,7 @@ _CHARACTER = _Damage(
 )
 _ALL = (_OBJECT, _VARIABLE, _ENCODING, _CHARACTER)
 _IN_SOURCE_CODE = (_ENCODING, _CHARACTER)
+_damaged_lines = by_line(lambda line: [damage for damage in _ALL if damage.find(unescape(line))])
 
 
 @dataclass(frozen=True)
@@ -140,7 +142,8 @@ def _in_prompt(text: str, typed: bool, partition: Partition) -> tuple[_Damage, l
     if partition is Partition.RETRIEVAL and garbling.is_source_code(text):
         return _first(unescape(text), _IN_SOURCE_CODE)
     if not typed:
-        return _first(unescape(text), _ALL)
+        # Check each line first: a prompt often differs from the last one in only a line.
+        return _first(unescape(text), _ALL) if any(_damaged_lines(text)) else None
     # People paste such text to ask about it. It is a program's fault only if it fills a whole slot.
     prose = "".join(text.split("```")[::2])
     slots = () if garbling.is_source_code(prose) else _SLOT.finditer(prose)

@@ -13,6 +13,7 @@ from ctxdbg.rules.grouping import Grouping
 from ctxdbg.support.text.call_names import command_of, file_of
 from ctxdbg.support.text.display import listed, quote
 from ctxdbg.support.text.json import as_dict, as_text, dig, first, structure, unescape
+from ctxdbg.support.text.lines import by_line
 from ctxdbg.support.text.regex import lazy_regex
 
 _TOOLS_ON_THE_SERVER = ("prompt", "cachedContent", "cached_content", "mcp_servers", "assistant_id")
@@ -29,6 +30,7 @@ _ORDER_TO_USE = lazy_regex(
     r" (?:tool|function)\b|(?<![要得止])(?:调用|使用) ?[`“]?([a-z][a-z0-9]*_[a-z0-9_]+)[`”]? ?(?:工具|函数)",
     re.IGNORECASE,
 )
+_orders_in = by_line(lambda line: _ORDER_TO_USE.finditer(line) if "_" in line else ())
 _PAYLOADS = ("result", "output", "content", "data", "response", "text", "message")
 _READS_ERRORS = lazy_regex(r"error|exception|(?<![a-z])logs?(?![a-z])", re.IGNORECASE)
 _LONGEST_ENVELOPE = 8_000
@@ -94,7 +96,7 @@ class ToolMismatch(Rule[Finding]):
         if not tools or turn.call.request.client or not _shows_all_tools(turn) or _is_open_ended(turn):
             return
         for block in system_blocks(turn.call):
-            for order in _ORDER_TO_USE.finditer(block.text):
+            for _, order in _orders_in(block.text):
                 name = order[1] or order[2]
                 # A tool's definition may name it too, if that tool loads it or runs it.
                 offered = (

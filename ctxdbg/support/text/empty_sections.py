@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from ctxdbg.support.text.garbling import is_source_code
@@ -85,9 +86,9 @@ def announced_sections(text: str) -> Iterator[AnnouncedSection]:
     for position, number in enumerate(filled):
         line = lines[number][-_LONGEST_LINE:]
         in_code ^= line.count("```") == 1
-        is_label = any(shape.fullmatch(line) for shape in _LABEL_SHAPES)
+        is_label, shows_a_form = _shape_of(line)
         # A form for the answer has empty headings on purpose. It ends where a paragraph of prose begins.
-        if _SHOWS_A_FORM.search(line):
+        if shows_a_form:
             in_form = True
         elif not is_label and not lines[number - 1]:
             in_form = False
@@ -106,6 +107,12 @@ def announced_sections(text: str) -> Iterator[AnnouncedSection]:
             )
 
 
+@lru_cache(maxsize=2_048)
+def _shape_of(line: str) -> tuple[bool, bool]:
+    return any(shape.fullmatch(line) for shape in _LABEL_SHAPES), _SHOWS_A_FORM.search(line) is not None
+
+
+@lru_cache(maxsize=2_048)
 def _names_material(line: str) -> bool:
     name = line.replace("_", " ")
     return bool(_NAMES_MATERIAL.search(name)) and not _STARTS_EMPTY.search(name)

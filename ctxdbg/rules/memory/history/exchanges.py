@@ -74,6 +74,7 @@ def gaps(analysis: Analysis, thread: Thread) -> list[Gap]:
     return [gap for before, turn in pairs if (gap := _Continuation(analysis, before, turn).gap())]
 
 
+@memoized
 def question_of(analysis: Analysis, turn: Turn) -> str:
     """Return the user's message that a request ends with, if it ends with one."""
     for message in reversed(turn.snapshot.history):

@@ -101,11 +101,14 @@ def missing_instructions(prompt: AgentPrompt, reference: AgentPrompt) -> list[st
     """Return the instructions that the same agent has by another route, and lacks by this one."""
     if prompt.text == reference.text or not _are_comparable(prompt, reference):
         return []
+    # Most prompts differ in only a line, such as the time, so the other lines need no reading.
+    lines = set(prompt.text.split("\n"))
+    changed = "\n".join(line for line in reference.text.split("\n") if line not in lines)
+    if prompt.text.strip() and not any(map(_INSTRUCTION.search, _sentences_of(changed))):
+        return []
     words = terms(prompt.text)
     lost = [
-        text
-        for text in _sentences_of(reference.text)
-        if len(terms(text) & words) < _STILL_THERE * len(terms(text))
+        text for text in _sentences_of(changed) if len(terms(text) & words) < _STILL_THERE * len(terms(text))
     ]
     lost_share = sum(map(len, lost)) / len(reference.text)
     # A route may add a few instructions of its own, such as how to report back.

@@ -168,9 +168,13 @@ def _unrelated(analysis: Analysis, step: Step) -> HistoryFault | None:
     # The previous summary may have no label, but the new one takes its place.
     source += (part.text for part in step.left)
     source.append(answer_of(step.before))
+    subjects, known = topics([summary]) - _ABOUT_ANY_CHAT, set[str]()
+    for text in source:
+        known |= topics([text])
+        if len(subjects & known) > _BY_CHANCE / 2 * len(subjects):
+            return None  # A good summary shows this early, which saves reading the whole history.
     if has_chinese(summary) != any(has_chinese(unescape(text)) for text in source):
         return None  # A translation shares no words either.
-    subjects, known = topics([summary]) - _ABOUT_ANY_CHAT, topics(source)
     is_bare = len(summary.encode()) < _SHORTEST_SUMMARY and sum(part.typed for part in step.dropped) > 2
     too_short = (len(subjects) < _FEWEST_SUMMARY_TOPICS and not is_bare) or len(known) < _FEWEST_TOPICS
     if too_short or len(subjects & known) > _BY_CHANCE / 2 * min(len(subjects), len(known)):
