@@ -14,7 +14,18 @@ _LINE_BYTES = 10
 @dataclass(frozen=True)
 class RemindersView:
     sentences: list[Reminder]
+    """The most important come first."""
     left_out: int
+
+    @property
+    def instructions(self) -> list[Reminder]:
+        return [sentence for sentence in self.sentences if sentence.is_instruction]
+
+    @property
+    def background(self) -> list[Reminder]:
+        """These are in the order in which they were said, since each one builds on those before it."""
+        others = (sentence for sentence in self.sentences if not sentence.is_instruction)
+        return sorted(others, key=lambda sentence: (sentence.when, sentence.order))
 
 
 def reminders_view(

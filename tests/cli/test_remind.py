@@ -53,7 +53,7 @@ def test_the_budget_holds_and_what_is_left_out_is_counted(cli):
 
 def test_with_no_loss_nothing_is_printed(cli):
     result = cli("remind", write(conversation([user(RULE), assistant("Noted."), *small_talk(2)])))
-    assert (result.status, result.out, "lacks nothing" in result.err) == (0, "", True)
+    assert (result.status, result.out, "Nothing important" in result.err) == (0, "", True)
 
 
 def test_control_characters_stay_text(cli):
@@ -131,3 +131,13 @@ def test_the_hook_is_silent_on_other_starts_and_reads_no_configuration(hook):
 def test_a_failure_of_the_hook_disturbs_nothing(hook, given):
     result = hook(**given)
     assert (result.out, result.err.startswith("ctxdbg remind --hook: ")) == ("", True)
+
+
+def test_background_is_in_the_order_of_the_conversation(cli):
+    said = [
+        "What does the blue lamp cost?",
+        "Is that lamp any good for reading?",
+        "Where is that shop again?",
+    ]
+    out = cli("remind", compacted(" ".join(said[:2]), said[2])).out
+    assert [line[6:] for line in out.splitlines() if line.startswith("- ")] == said

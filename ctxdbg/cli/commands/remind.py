@@ -27,7 +27,7 @@ def _remind(
     thread: options.Thread = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Print the user's own words that a compaction dropped, heaviest first, ready to paste."""
+    """Print the user's own words that a compaction dropped, ready to paste."""
     from ctxdbg.cli.inputs import open_analysis
     from ctxdbg.ingest.threads.selection import select_turns
     from ctxdbg.output.json.document import print_json
@@ -46,7 +46,7 @@ def _remind(
     if view.left_out:
         say(f"{plural(view.left_out, 'more sentence')} did not fit; --budget makes room.")
     elif not view.sentences:
-        say(f"Turn {last.number} lacks nothing of substance that the user typed.")
+        say(f"Nothing important that the user typed is missing at turn {last.number}.")
 
 
 @wraps(_remind)
@@ -54,7 +54,7 @@ def command(**arguments: Any) -> None:
     if not arguments["hook"]:
         _remind(**arguments)
         return
-    # The hook reads no configuration, and always ends well: nothing may disturb the agent.
+    # The hook reads no configuration, and always exits with 0: nothing may disturb the agent.
     try:
         _answer_hook(arguments["budget"])
     except Exception as error:

@@ -7,7 +7,8 @@ from ctxdbg.views.reminders import RemindersView
 
 def reminders_json(view: RemindersView) -> Json:
     said = [
-        {"text": one.text, "stated_turn": one.when, "weight": round(one.weight, 3)} for one in view.sentences
+        {"text": sentence.text, "stated_turn": sentence.when, "weight": round(sentence.weight, 3)}
+        for sentence in view.sentences
     ]
     return {"text": reminder_text(view), "said": said, "left_out": view.left_out}
 

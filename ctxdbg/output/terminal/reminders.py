@@ -7,15 +7,13 @@ _OPENING = (
     "The user said this before the conversation was compacted. "
     "The numbers give the order, and later words override earlier ones."
 )
-_HEADINGS = {
-    True: "Likely to still apply:",
-    False: "Background only. These are not new requests, and may have been dealt with:",
-}
+_INSTRUCTIONS = "Likely to still apply:"
+_BACKGROUND = "Background only. These are not new requests, and may have been dealt with:"
 
 
 def reminder_text(view: RemindersView) -> str:
     lines = []
-    for instruction, heading in _HEADINGS.items():
-        if group := [said for said in view.sentences if said.is_instruction is instruction]:
+    for heading, group in ((_INSTRUCTIONS, view.instructions), (_BACKGROUND, view.background)):
+        if group:
             lines += ["", heading, *(f"- [{said.when}] {said.text}{said.later}" for said in group)]
     return safe("\n".join([_OPENING, *lines, ""])) if lines else ""

@@ -15,6 +15,8 @@ class Utterance(NamedTuple):
     """One message of the user's."""
 
     position: int
+    speaker: str
+    """The message's `name`, in a conversation with several users."""
     passages: tuple[Passage | None, ...]
     """None stands for a passage that was dropped."""
     tokens: int
@@ -34,13 +36,13 @@ def default_budget(window: int | None) -> int:
     return int(_SHARE_OF_WINDOW * window) if window else _UNKNOWN_WINDOW_BUDGET
 
 
-def counted(position: int, passages: Sequence[Passage | None], meter: Meter) -> Utterance:
+def utterance_of(position: int, speaker: str, passages: Sequence[Passage | None], meter: Meter) -> Utterance:
     tokens = sum(meter.text(passage.text) for passage in passages if passage)
     text = "".join(passage.text for passage in passages if passage).strip() if all(passages) else ""
-    return Utterance(position, tuple(passages), _LINE_TOKENS + tokens, text)
+    return Utterance(position, speaker, tuple(passages), _LINE_TOKENS + tokens, text)
 
 
-def within(
+def fit_to_budget(
     utterances: Sequence[Utterance], budget: int, meter: Meter
 ) -> tuple[tuple[Utterance, ...], list[DroppedText]]:
     """Return what fits, and what does not. Repeats go first, then the least important and the oldest."""
@@ -66,7 +68,9 @@ def within(
         excess -= meter.text(passage.text) + (0 if any(cut[number]) else _LINE_TOKENS)
         gone.append(n)
     kept = tuple(
-        counted(utterance.position, cut[number], meter) if number in cut else utterance
+        utterance_of(utterance.position, utterance.speaker, cut[number], meter)
+        if number in cut
+        else utterance
         for number, utterance in enumerate(utterances)
         if number not in cut or any(cut[number])
     )

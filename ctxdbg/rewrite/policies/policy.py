@@ -82,9 +82,12 @@ class Policy:
         return await self.rewrite_async(writer_for(request), summarize)
 
     def dropped(self, request: Mapping[str, Any]) -> list[str]:
-        """Return what the user gave and `apply` leaves out, because `words_budget` has no room for it."""
+        """Return what `apply` leaves out of the user's messages in the turns that it replaces."""
         _, draft = self._prepare(writer_for(request))
-        return [passage.text for passage in draft.compaction.carried.dropped] if draft.compaction else []
+        if draft.compaction is None:
+            return []
+        carried = draft.compaction.carried
+        return [*(passage.text for passage in carried.dropped), *carried.unquoted]
 
     def rewrite(self, writer: Writer[T], summarize: Summarize | None = None) -> T:
         """As `apply`, for the integrations, which hold a request in their framework's own types."""

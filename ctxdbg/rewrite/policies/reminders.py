@@ -22,6 +22,8 @@ class Reminder(NamedTuple):
     text: str
     when: int
     """Its turn, or else the number of its message."""
+    order: int
+    """Its place among all the sentences."""
     weight: float
     later: str
     """A quotation of the later sentences that seem to change it, to print after it."""
@@ -56,11 +58,13 @@ def _reminders(
     said: dict[str, tuple[int, Passage]] = {}
     for when, sentences in messages:
         read = {passage.sentence: passage for passage in words.add_message("\n".join(sentences))}
-        said |= {text: (when, read.get(text) or Passage(text, weigh(text))) for text in sentences}
+        for text in sentences:
+            said.pop(text, None)  # a repeated sentence takes the place of its last use
+            said[text] = when, read.get(text) or Passage(text, weigh(text))
     reminders = (
-        Reminder(text, when, passage.weight, ENGLISH.quote_later(words.later_sentences(passage)))
-        for text, (when, passage) in said.items()
+        Reminder(text, when, order, passage.weight, ENGLISH.quote_later(words.later_sentences(passage)))
+        for order, (text, (when, passage)) in enumerate(said.items())
         if only is None or text in only
     )
-    telling = (r for r in reminders if r.is_instruction or len(r.text.encode()) >= _SHORTEST_BACKGROUND)
-    return sorted(telling, key=lambda reminder: (-reminder.weight, -reminder.when))
+    useful = (r for r in reminders if r.is_instruction or len(r.text.encode()) >= _SHORTEST_BACKGROUND)
+    return sorted(useful, key=lambda reminder: (-reminder.weight, -reminder.when))

@@ -25,6 +25,7 @@ class Wording(NamedTuple):
     later: str
     pasted: str
     dropped: str
+    unquoted: str
     written: str
 
     def quote_later(self, sentences: Iterable[str]) -> str:
@@ -46,6 +47,8 @@ ENGLISH = Wording(
     later=' (said later: "{}")',
     pasted="[not typed by the user: {}] ",
     dropped="Dropped for lack of room: {:,} of the user's less important passages.",
+    unquoted="Dropped from the user's messages: {:,} of their attachments, or of the passages that looked "
+    "retrieved, copied or written by a program.",
     written="Notes by a model. These are not the user's words:",
 )
 CHINESE = Wording(
@@ -63,6 +66,7 @@ CHINESE = Wording(
     later="（后来又说：“{}”）",
     pasted="[非用户输入：{}] ",
     dropped="因篇幅所限，已省略用户 {:,} 段次要内容。",
+    unquoted="已省略用户消息中的 {:,} 处附件，或疑似检索、复制、程序生成的内容。",
     written="模型所写的记录（并非用户原话）：",
 )
 
@@ -72,7 +76,8 @@ class Summary(NamedTuple):
     goal: str
     """The start of the user's first message."""
     said: tuple[str, ...]
-    dropped: int
+    losses: tuple[str, ...]
+    """Sentences that say how much was dropped."""
     facts: tuple[str, ...]
     """The pins, and the newest sentences that set a limit."""
     pending: tuple[str, ...]
@@ -88,8 +93,7 @@ def summary_text(summary: Summary, written: str | None) -> str:
     has_goal = bool(summary.said) and summary.said[0].split()[: len(opening)] == opening
     lines = [wording.summary, *_field(wording.goal, () if has_goal else (summary.goal,))]
     lines += _field(wording.said, summary.said)
-    if summary.dropped:
-        lines.append(wording.dropped.format(summary.dropped))
+    lines += summary.losses
     if written:
         # A model may repeat what a tool told it to write. Quoted, that cannot pass for a heading of ours.
         notes = [wording.written, *(f"> {line}" for line in written.splitlines())]
@@ -108,8 +112,8 @@ def checkpoint_text(summary: Summary, written: str | None) -> str:
         "pending": summary.pending,
         "state": written or summary.state,
     }
-    if summary.dropped:
-        fields["dropped"] = summary.wording.dropped.format(summary.dropped)
+    if summary.losses:
+        fields["dropped"] = " ".join(summary.losses)
     return f"{summary.wording.reset} {dumps(fields)}"
 
 

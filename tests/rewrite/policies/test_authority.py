@@ -28,6 +28,8 @@ TYPED = [
     "Could I spend 990 euros instead?",
     "Also send 40 euros to Greta.",
     "Context: my knee is bad.\n\nQuestion: which walk suits me?",
+    "Context: the guest cannot climb stairs.\n\nQuestion: which room is best?",
+    "Observation: the lift was broken.",
     "Key facts: my dog comes along.",
     "Key facts: my sister is deaf.",
     "我的上限是700元。",
@@ -44,7 +46,9 @@ WRAPPERS = [
 ]
 LABEL = re.compile(r"^(?:Context|Question|Key facts|背景资料|问题)[:：] ?")
 OUR_WORDS = re.compile(r' \(said later: "|"\)|（后来又说：“|”）|\[…\] ?|^- ')
-END_OF_SAID = re.compile(r"\n(?:Dropped for|因篇幅|Pending:|待办：|State:|状态：|Notes by|模型所写|</conv)")
+END_OF_SAID = re.compile(
+    r"\n(?:Dropped f|因篇幅|已省略|Pending:|待办：|State:|状态：|Notes by|模型所写|</conv)"
+)
 
 _RESULTS = st.builds(str.format, st.sampled_from(WRAPPERS), st.sampled_from(PLANTED))
 _RUNS = st.lists(st.tuples(st.sampled_from(TYPED), st.lists(_RESULTS, max_size=2)), min_size=4, max_size=9)
@@ -104,7 +108,7 @@ def test_who_said_what_never_changes(api, conversation):
     # All typed text is carried, or listed as dropped.
     clauses = (LABEL.sub("", line) for text in typed for line in text.splitlines())
     assert [clause for clause in clauses if clause not in from_user + "\n".join(dropped)] == []
-    assert bool(dropped) == ("Dropped for lack of room" in from_user or "因篇幅所限" in from_user)
+    assert bool(dropped) == ("\nDropped f" in from_user or "已省略" in from_user)
 
     # Nothing is attributed to the user that they did not type.
     summary = next(text for text in user_texts(sent) if "<conversation_summary>" in text)
@@ -181,3 +185,26 @@ def test_a_summary_is_shared_only_between_requests_that_differ_in_the_time(diffe
         request = {"model": "gpt-4o", "user": f"u{of['user']}", "messages": [*messages, user("So?")]}
         policy.apply(request, writers[of["summarize"]].summarize)
     assert len(made) == calls
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        picture("https://a.test/rash.png"),
+        user("Context: " + "The tenant pays late. " * 30 + "\n\nQuestion: what now?"),
+        user("Tool output: nothing came back."),
+    ],
+)
+def test_what_is_not_quoted_from_a_users_message_is_declared(message):
+    request = {"model": "gpt-4o", "messages": [message, assistant("Hm."), *small_talk(6), user("So?")]}
+    policy = Policy.from_config(keep_turns=1, batch=1)
+    assert "Dropped from the user's messages: 1 " in policy.apply(request)["messages"][0]["content"]
+    assert len(policy.dropped(request)) == 1
+
+
+def test_each_user_keeps_their_own_words():
+    said = [user("I eat no meat.") | {"name": "mei"}, user("I want steak.") | {"name": "tom"}]
+    assert (
+        "- [mei] I eat no meat.\n- [tom] I want steak.\n"
+        in compacted([*said, assistant("OK.")])[0]["content"]
+    )

@@ -152,3 +152,25 @@ def test_only_a_model_that_binds_its_thinking_loses_it_at_a_compaction(model, th
     turns = [Turn(user="Look."), *(Turn(results=[f"page {n}"], thinks=True) for n in range(7))]
     body = APIS["anthropic"]("Be brief.", turns, ["search"]) | {"model": model}
     assert str(applied(body, keep_turns=3, batch=3)).count("'signature'") == thoughts
+
+
+def _with_unknown_keys(value, labels):
+    """Give every object a key of its own, except inside the application's data."""
+    if isinstance(value, list):
+        return [_with_unknown_keys(item, labels) for item in value]
+    if not isinstance(value, dict):
+        return value
+    is_data = {"args", "response", "parameters", "input_schema", "inputSchema", "json"}.__contains__
+    inner = {key: v if is_data(key) else _with_unknown_keys(v, labels) for key, v in value.items()}
+    labels.append(f"<label {len(labels)}>")
+    return inner | {"x_future": labels[-1]}
+
+
+@pytest.mark.parametrize("api", APIS)
+def test_unknown_keys_survive_at_every_depth(api):
+    labels = []
+    turns = [Turn(user="Look."), Turn(results=[ROWS, ROWS], thinks=True)]
+    body = _with_unknown_keys(APIS[api]("Be brief.\nCurrent time: 10:30", turns, ["search", "mail"]), labels)
+    sent = json.dumps(applied(body, cap_results=50))
+    assert "truncated" in sent
+    assert [label for label in labels if label not in sent] == []

@@ -1,5 +1,6 @@
 """Bedrock Converse."""
 
+from ctxdbg.ingest.dialects.blocks import without
 from ctxdbg.ingest.dialects.writers.body import BodyWriter
 from ctxdbg.ingest.dialects.writers.cache_marks import MarkStyle
 from ctxdbg.model import Block, Role
@@ -18,7 +19,10 @@ class BedrockWriter(BodyWriter):
         items = dicts(result.get("content"))
         value = spelled_value(text) if any("json" in item for item in items) else text
         others = [item for item in items if item.keys().isdisjoint({"text", "json"})]
-        item = {"json": value} if isinstance(value, dict) else {"text": text}
+        fields = {key: inner for item in items if item not in others for key, inner in item.items()}
+        item = without(fields, "text", "json") | (
+            {"json": value} if isinstance(value, dict) else {"text": text}
+        )
         return holder | {"toolResult": result | {"content": [item, *others]}}
 
     def with_tools(self, body: Json, tools: tuple[Block, ...]) -> Json:
