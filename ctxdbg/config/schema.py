@@ -12,14 +12,42 @@ from ctxdbg.config.agents import AgentLimits, StateTools
 from ctxdbg.config.binding import bind
 from ctxdbg.config.fields import FieldPaths, ReadOptions
 from ctxdbg.config.judge import JudgeSettings
-from ctxdbg.config.patterns import PatternSettings
 from ctxdbg.config.policy import PolicySettings
 from ctxdbg.errors import did_you_mean
-from ctxdbg.model import Partition, Severity, replace
+from ctxdbg.model import HISTORY, Partition, Severity, replace
 from ctxdbg.support.text.regex import lazy_regex
 
 VERSION = 1
+_PARTITION_GROUPS = {name.value: (name,) for name in Partition if name is not Partition.UNLOGGED} | {
+    "history": HISTORY,
+    "any": tuple(Partition),
+}
 _SHARE = lazy_regex(r"(\d+(?:\.\d+)?) ?%")
+
+
+class PatternSettings(Struct, frozen=True):
+    """One `[[patterns]]` table: a pattern that a partition must, or must never, contain."""
+
+    name: str
+    partition: str = "any"
+    must: re.Pattern[str] | None = None
+    never: re.Pattern[str] | None = None
+    severity: Severity = Severity.ERROR
+    fix: str = ""
+    thread: str = "*"
+    files: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if (self.must is None) == (self.never is None):
+            raise ValueError("set exactly one of `must` and `never`")
+        if self.partition not in _PARTITION_GROUPS:
+            raise ValueError(
+                f"unknown partition {self.partition}. {did_you_mean(self.partition, _PARTITION_GROUPS)}"
+            )
+
+    @property
+    def partitions(self) -> tuple[Partition, ...]:
+        return _PARTITION_GROUPS[self.partition]
 
 
 def matches_file(path: str, globs: Sequence[str]) -> bool:

@@ -1,1 +1,4 @@
-"""What each command shows, as plain data. The terminal, JSON and the replay only draw it."""
+"""Computes what each command shows. The `output` package draws it as text, JSON, a page or the replay.
+
+A result that needs no further computing is passed on as it is.
+"""

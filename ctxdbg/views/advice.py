@@ -3,10 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from ctxdbg.model import Client, Cost, TurnRef
 from ctxdbg.pipeline.advice.advising import advice_for
@@ -66,8 +67,7 @@ class AdviceItem(NamedTuple):
     occurrences: list[Sighting]
 
 
-@dataclass(frozen=True)
-class AdviceView:
+class AdviceView(Struct, frozen=True):
     sessions: int
     left_out: int
     """The oldest sessions of a large fleet."""

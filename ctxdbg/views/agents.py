@@ -1,32 +1,37 @@
-"""`agents`: a session's agents as a tree, their context tax, and their shared state."""
+"""`agents`: a session's agents as a tree, the text that several were given, and their shared state."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from ctxdbg.analysis.agents.accesses import Access
-from ctxdbg.analysis.agents.background import broadcasts
+from ctxdbg.analysis.agents.background import Broadcast, broadcasts
 from ctxdbg.analysis.agents.origins import Arrival, Received, received
-from ctxdbg.analysis.agents.shared_state import StateKey, shared_state
-from ctxdbg.analysis.agents.team import Team, team_of
+from ctxdbg.analysis.agents.shared_state import StateKey, Version, shared_state
+from ctxdbg.analysis.agents.team import HandOff, Team, team_of
 from ctxdbg.analysis.core import Analysis
-from ctxdbg.analysis.cost.prices import output_tokens, total_cost, turn_cost
 from ctxdbg.analysis.tools.runs import UNNAMED
-from ctxdbg.model import Cost, Part, Session, SessionRef, Size, Thread, ThreadRef, Verdict
-from ctxdbg.model.agents import AccessOutcome, Verb
+from ctxdbg.model import Part, Session, Size, Thread, Verdict
 from ctxdbg.pipeline.verdicts import only_on, run_rules
 from ctxdbg.rules import all_rules
-from ctxdbg.views.turns import TraceView, trace_view
+from ctxdbg.views.cost import spending
+from ctxdbg.views.turns import CallTotals, TraceView, trace_view
 
-_LEAST_TAXED = 100
+__all__ = [
+    "Access",
+    "AgentsView",
+    "Broadcast",
+    "Node",
+    "StateKey",
+    "Survey",
+    "Version",
+    "agents_view",
+    "survey",
+]
 
-
-class Start(NamedTuple):
-    """The tool call that started an agent."""
-
-    turn: int
-    tool: str
+_SHORTEST_BROADCAST = 100
 
 
 class Fetch(NamedTuple):
@@ -35,101 +40,45 @@ class Fetch(NamedTuple):
     tokens: int
 
 
-@dataclass(frozen=True)
-class Node:
-    thread: ThreadRef
-    parent: str | None
-    calls: int
+class Node(Struct, frozen=True):
+    thread: Thread
+    parent: Thread | None
     depth: int
     last: bool
-    """No sibling follows it."""
+    """True if no sibling follows it."""
     is_agent: bool
-    started_by: Start | None
+    started_by: HandOff | None
     task: Part | None
     peak: Size
-    total: int
-    """The input of all its calls."""
-    total_exact: bool
-    output: int
-    cost: Cost | None
-    """None if the price of any of its calls is unknown."""
+    totals: CallTotals
     handed: int | None
-    """None where the log begins after its task was given."""
+    """The tokens that it was given. None if the log starts after its task."""
     fetches: list[Fetch]
     exact: bool
-    """`handed` and `fetched` are counted as the provider counts."""
+    """True if `handed` and `fetched` are exact counts."""
 
     @property
     def fetched(self) -> int:
         return sum(fetch.tokens for fetch in self.fetches)
 
 
-@dataclass(frozen=True)
-class BroadcastView:
-    text: str
-    agents: list[str]
-    tokens: int
-    tax: int
-    exact: bool
-
-
-class AccessView(NamedTuple):
-    agent: str
-    turn: int
-    verb: Verb
-    outcome: AccessOutcome
-    value: str
-
-
-class VersionView(NamedTuple):
-    number: str
-    value: str
-    write: AccessView | None
-    confirmed: bool
-    reads: list[AccessView]
-
-
-class KeyView(NamedTuple):
-    name: str
-    versions: list[VersionView]
-    refused: list[AccessView]
-
-
-@dataclass(frozen=True)
-class Survey:
+class Survey(Struct, frozen=True):
     """All that is shown of one session."""
 
-    session: SessionRef
-    threads: int
+    session: Session
     agents: int
     nodes: list[Node]
-    broadcasts: list[BroadcastView]
-    keys: list[KeyView]
-    claims: dict[str, list[AccessView]]
-
-    @property
-    def calls(self) -> int:
-        return sum(node.calls for node in self.nodes)
-
-    @property
-    def total(self) -> int:
-        return sum(node.total for node in self.nodes)
-
-    @property
-    def total_exact(self) -> bool:
-        return all(node.total_exact for node in self.nodes)
-
-    @property
-    def cost(self) -> Cost | None:
-        return _whole_cost([node.cost for node in self.nodes])
+    totals: CallTotals
+    broadcasts: list[Broadcast]
+    keys: list[StateKey]
+    claims: dict[str, list[Access]]
 
     @property
     def tax(self) -> int:
         return sum(broadcast.tax for broadcast in self.broadcasts)
 
 
-@dataclass(frozen=True)
-class AgentsView:
+class AgentsView(Struct, frozen=True):
     trace: TraceView
     surveys: list[Survey]
     verdict: Verdict
@@ -137,54 +86,30 @@ class AgentsView:
 
 def agents_view(analysis: Analysis, roots: Sequence[Session | Thread]) -> AgentsView:
     surveys = [survey(analysis, root) for root in roots]
-    shown = {node.thread for one in surveys for node in one.nodes}
-    turns = [turn for thread in analysis.trace.threads() if thread.ref in shown for turn in thread.turns]
+    turns = [turn for each in surveys for node in each.nodes for turn in node.thread.turns]
     sessions = dict.fromkeys(turn.session for turn in turns)
     rules = [name for name, rule in all_rules().items() if rule.group == "agents"]
-    return AgentsView(
-        trace_view(analysis.trace),
-        surveys,
-        only_on(run_rules(analysis, rules, sessions), {turn.order for turn in turns}),
-    )
+    verdict = only_on(run_rules(analysis, rules, sessions), {turn.order for turn in turns})
+    return AgentsView(trace_view(analysis.trace), surveys, verdict)
 
 
 def survey(analysis: Analysis, root: Session | Thread) -> Survey:
-    """For a thread, keep only it, the agents below it, and the background and state that they touch."""
+    """If `root` is a thread, cover only that thread and the agents below it."""
     session, top = (root.session, root) if isinstance(root, Thread) else (root, None)
     team = team_of(analysis, session)
     nodes, state = _tree(analysis, team, top), shared_state(analysis, team)
     shown = {node.thread for node in nodes}
-    shared = broadcasts(analysis, team, _LEAST_TAXED) if len(team.agents) > 1 else []
-    touched = {access.key for access in state.accesses.values() if access.action.agent.ref in shown}
+    shared = broadcasts(analysis, team, _SHORTEST_BROADCAST) if len(team.agents) > 1 else []
+    touched = {access.key for access in state.accesses.values() if access.action.agent in shown}
     return Survey(
-        session=session.ref,
-        threads=len(session.threads),
+        session=session,
         agents=len(team.agents),
         nodes=nodes,
-        broadcasts=[
-            BroadcastView(one.text, [agent.name for agent in one.copies], one.tokens, one.tax, one.exact)
-            for one in shared
-            if any(agent.ref in shown for agent in one.copies)
-        ],
-        keys=[_key(key) for key in state.keys.values() if key.name in touched],
-        claims={task: _accesses(claims) for task, claims in state.claims.items() if task in touched},
+        totals=spending(analysis, [turn for node in nodes for turn in node.thread.turns]),
+        broadcasts=[broadcast for broadcast in shared if not shown.isdisjoint(broadcast.copies)],
+        keys=[key for key in state.keys.values() if key.name in touched],
+        claims={task: claims for task, claims in state.claims.items() if task in touched},
     )
-
-
-def _key(key: StateKey) -> KeyView:
-    versions = [
-        VersionView(v.number, v.value, _access(v.write) if v.write else None, v.confirmed, _accesses(v.reads))
-        for v in key.versions
-    ]
-    return KeyView(key.name, versions, _accesses(key.refused))
-
-
-def _accesses(accesses: list[Access]) -> list[AccessView]:
-    return [_access(access) for access in accesses]
-
-
-def _access(one: Access) -> AccessView:
-    return AccessView(one.action.agent.name, one.turn.number, one.verb, one.outcome, one.value)
 
 
 def _tree(analysis: Analysis, team: Team, root: Thread | None) -> list[Node]:
@@ -202,35 +127,24 @@ def _tree(analysis: Analysis, team: Team, root: Thread | None) -> list[Node]:
     return nodes
 
 
-def _whole_cost(costs: list[Cost | None]) -> Cost | None:
-    """A sum that leaves out an unknown price would pass for the whole."""
-    return None if None in costs else total_cost(costs)
-
-
 def _last_first(siblings: list[Thread], depth: int) -> Iterator[tuple[Thread, int, bool]]:
     return ((thread, depth, thread is siblings[-1]) for thread in reversed(siblings))
 
 
 def _node(analysis: Analysis, team: Team, thread: Thread, depth: int, *, last: bool, is_agent: bool) -> Node:
-    sizes = [analysis.size(turn) for turn in thread.turns]
     handed = received(analysis, thread, Arrival.HANDED)
     opening = [item.part for item in handed if item.turn is thread.turns[0] and item.part.typed]
     unlogged = not handed and bool(thread.turns[0].call.request.missing)
-    parent, hand_off = team.parents.get(thread), team.hand_offs.get(thread)
     return Node(
-        thread=thread.ref,
-        parent=parent.name if parent else None,
-        calls=len(thread.turns),
+        thread=thread,
+        parent=team.parents.get(thread),
         depth=depth,
         last=last,
         is_agent=is_agent,
-        started_by=Start(hand_off.turn.number, hand_off.call.name) if hand_off else None,
+        started_by=team.hand_offs.get(thread),
         task=opening[-1] if opening else None,
         peak=analysis.size(analysis.peak(thread)),
-        total=sum(size.total for size in sizes),
-        total_exact=all(size.exact for size in sizes),
-        output=sum(output_tokens(analysis, turn) for turn in thread.turns),
-        cost=_whole_cost([turn_cost(analysis, turn) for turn in thread.turns]),
+        totals=spending(analysis, thread.turns),
         handed=None if unlogged else sum(analysis.tokens(item.part, item.turn) for item in handed),
         fetches=_fetches(analysis, received(analysis, thread, Arrival.FETCHED)),
         exact=all(analysis.meter(turn).exact for turn in thread.turns),

@@ -1,7 +1,8 @@
 """`check`: whether it passed, and why not."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from ctxdbg.errors import ExitStatus
 from ctxdbg.model import Finding, NotRun
@@ -14,8 +15,7 @@ from ctxdbg.views.manual import Manual, manual_of
 from ctxdbg.views.turns import TraceView
 
 
-@dataclass(frozen=True)
-class CheckView:
+class CheckView(Struct, frozen=True):
     trace: TraceView
     passed: bool
     findings: list[Finding]
@@ -38,7 +38,7 @@ class CheckView:
     newer: list[str]
     """The rules with findings that the baseline predates."""
     manuals: dict[str, Manual]
-    """Of each rule that ran or found something."""
+    """The manual of each rule that ran or has a finding."""
     digests: dict[str, str]
     """For each finding's subject, a name that holds no trace text."""
 

@@ -1,10 +1,11 @@
-"""What filled the context. A share is of all input over all turns, so what is resent counts each time."""
+"""What filled the context. Shares are of the input of all turns, so resent text counts each time."""
 
 import heapq
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.lifetimes import Lifetime, lifetimes
@@ -28,7 +29,7 @@ class Occupant(NamedTuple):
     name: str
     """Such as `Read explain.go`. Empty for a block that has nothing to do with a tool."""
     part: Part
-    """The largest of them."""
+    """The largest of its parts."""
     times: int
     tokens: int
     exact: bool
@@ -36,14 +37,13 @@ class Occupant(NamedTuple):
     since: TurnRef
 
 
-@dataclass(frozen=True)
-class ContentsView:
+class ContentsView(Struct, frozen=True):
     partitions: dict[Partition, int]
-    """Over all turns."""
+    """The tokens of each partition, summed over all turns."""
     exact: bool
     tools: list[ToolShare]
     occupants: list[Occupant]
-    """Those that cost most, as for `tools`."""
+    """Only the largest are listed."""
     sources: list[tuple[SourceTotal, float]]
     """Each instruction file, skill and MCP server, with its share."""
 
@@ -54,8 +54,8 @@ def contents_view(analysis: Analysis, threads: Sequence[Thread], most: int) -> C
     partitions: Counter[Partition] = Counter()
     for size in sizes:
         partitions.update(size.partitions)
-    held = [(one, call) for thread in threads for one, call in _with_calls(analysis, thread)]
-    # Blocks have our counts, and partitions add up to the provider's.
+    held = [pair for thread in threads for pair in _with_calls(analysis, thread)]
+    # Blocks are measured with our counts, but partitions add up to the provider's count, so scale them.
     logged, counted = partitions.total() - partitions[Partition.UNLOGGED], sum(size.counted for size in sizes)
     scale = logged / (counted or 1) / (partitions.total() or 1)
     calls = [run.call for thread in threads for run in tool_runs(analysis, thread) if run.call]
@@ -74,8 +74,8 @@ _Held = tuple[Lifetime, Block | None]
 
 def _with_calls(analysis: Analysis, thread: Thread) -> Iterable[_Held]:
     answered = {run.result: run.call for run in tool_runs(analysis, thread)}
-    for one in lifetimes(analysis, thread).values():
-        yield one, one.part.block if one.part.block.kind is Kind.TOOL_CALL else answered.get(one.part)
+    for part, lifetime in ((each.part, each) for each in lifetimes(analysis, thread).values()):
+        yield lifetime, part.block if part.block.kind is Kind.TOOL_CALL else answered.get(part)
 
 
 def _tool_shares(held: list[_Held], calls: list[Block], scale: float) -> list[ToolShare]:
@@ -96,12 +96,12 @@ def _occupants(
         groups[keys[call] if call else analysis.fingerprints.part(lifetime.part)].append((lifetime, call))
     times: Counter[Hashable] = Counter(keys[call] for call in calls)
     carried = {key: sum(lifetime.carried for lifetime, _ in group) for key, group in groups.items()}
-    found = []
+    items = []
     for key in heapq.nlargest(most, carried, key=carried.__getitem__):
         largest, call = max(groups[key], key=lambda pair: pair[0].tokens)
         first = min((lifetime.first for lifetime, _ in groups[key]), key=lambda turn: turn.order)
         defined = largest.part.block.name if largest.part.block.kind is Kind.TOOL_DEFINITION else ""
         tokens = sum(lifetime.tokens for lifetime, _ in groups[key]) if call else largest.tokens
         name, exact = call_name(call) if call else defined, analysis.meter(first).exact
-        found.append(Occupant(name, largest.part, times[key], tokens, exact, carried[key] * scale, first.ref))
-    return found
+        items.append(Occupant(name, largest.part, times[key], tokens, exact, carried[key] * scale, first.ref))
+    return items

@@ -1,9 +1,10 @@
-"""`diff`: a step as people read it, by sizes of partitions, runs of changes, and facts."""
+"""`diff`: how the partitions' sizes, the blocks and the user's facts changed between two turns."""
 
 from collections import Counter
-from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from ctxdbg.analysis.core import Analysis
 from ctxdbg.analysis.facts import ledger
@@ -25,8 +26,7 @@ class PartitionChange(NamedTuple):
     same: bool
 
 
-@dataclass(frozen=True)
-class Run:
+class Run(Struct, frozen=True):
     """Neighbouring changes of one kind, such as the messages that slid out of a window."""
 
     op: Op
@@ -39,8 +39,7 @@ class Run:
     """The first and last turn on which these entered the context."""
 
 
-@dataclass(frozen=True)
-class FactChangesView:
+class FactChangesView(Struct, frozen=True):
     lost: list[FactView]
     changed: list[FactView]
     carried: list[FactView]
@@ -48,26 +47,25 @@ class FactChangesView:
     findings: dict[str, Finding]
     """What the rules report of the lost facts, by a fact's value."""
     sentences: list[FactView]
-    """What the user said that is gone, the heaviest first."""
+    """The user's sentences that were dropped, the most important first."""
     judge_failure: str
 
 
-@dataclass(frozen=True)
-class DiffView:
+class DiffView(Struct, frozen=True):
     before: TurnView
     after: TurnView
     events: list[Event]
     replacement: tuple[Part, ...]
-    """What now stands for dropped history."""
+    """The summary that replaced the dropped history."""
     partitions: list[PartitionChange]
     runs: list[Run]
     exact: bool
     shared_prefix: int
-    """The tokens at the start that were sent alike."""
+    """How many tokens at the start are the same in both turns."""
     first_change: str | None
     """Where the shared prefix ends, unless the later turn only adds to the earlier."""
     facts: FactChangesView | None
-    """None between two threads, but for a hand-off."""
+    """None if the turns are in different threads, unless one handed off to the other."""
 
 
 def diff_view(analysis: Analysis, before: Turn, after: Turn) -> DiffView:

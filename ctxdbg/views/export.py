@@ -1,8 +1,9 @@
 """`export`: what was written, and what was replaced in it."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.model import Severity, Turn
@@ -15,8 +16,7 @@ class Fault(NamedTuple):
     turn: int
 
 
-@dataclass(frozen=True)
-class ExportView:
+class ExportView(Struct, frozen=True):
     path: str
     calls: int
     sessions: int
@@ -24,7 +24,7 @@ class ExportView:
     """None where nothing was redacted."""
     lacking: list[Fault]
     added: list[Fault]
-    """What a range of turns loses and gains by standing alone."""
+    """The findings that disappear, and that appear, when these turns are read without the others."""
 
 
 def export_view(
@@ -36,9 +36,8 @@ def export_view(
 ) -> ExportView:
     """`before` and `after` are the faults of these turns in the whole trace, and in the export."""
     counts = None if replaced is None else {kind: replaced.get(kind, 0) for kind in Secret}
-    lacking, added = (
-        [one for one in ours if one not in theirs] for ours, theirs in ((before, after), (after, before))
-    )
+    lacking = [fault for fault in before if fault not in after]
+    added = [fault for fault in after if fault not in before]
     return ExportView(path, len(turns), len({turn.session for turn in turns}), counts, lacking, added)
 
 

@@ -1,10 +1,11 @@
-"""`facts`: each thread's facts, and where they lived."""
+"""`facts`: each thread's facts, and which part of the context held them on each turn."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from statistics import mode
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from ctxdbg.analysis import Analysis, memoized
 from ctxdbg.analysis.facts import Fact, Ledger, Move, SentenceFact, ValueFact, ledger, pin_sightings
@@ -21,11 +22,10 @@ class MoveView(NamedTuple):
     reach: range
     """The places of the turns that descend from this one."""
     command: tuple[str, ...]
-    """Shows what changed on that turn."""
+    """The command that shows what changed on that turn."""
 
 
-@dataclass(frozen=True, eq=False)
-class FactView:
+class FactView(Struct, frozen=True, eq=False):
     value: str
     text: str
     wording: str
@@ -45,7 +45,7 @@ class FactView:
     moves: list[MoveView]
     last: MoveView
     loss: MoveView | None
-    """The move since which it has been absent, if it is."""
+    """If it is missing now, the move that dropped it."""
     cause: LossCause | None
 
     @property
@@ -53,7 +53,7 @@ class FactView:
         return self.last.home.status
 
     def home(self, place: int) -> Home | None:
-        """Where it lives on the turn at a place; None if it had not been stated on the way there."""
+        """Return where it is on the turn with this `LedgerTurn.place`, or None if it was not yet stated."""
         return next((move.home for move in reversed(self.moves) if place in move.reach), None)
 
 
@@ -72,8 +72,7 @@ class LossView(NamedTuple):
     """The most important come first."""
 
 
-@dataclass(frozen=True, eq=False)
-class LedgerView:
+class LedgerView(Struct, frozen=True, eq=False):
     thread: ThreadRef
     turns: list[LedgerTurn]
     facts: list[FactView]
@@ -83,8 +82,7 @@ class LedgerView:
     judge_failure: str
 
 
-@dataclass(frozen=True)
-class FactsView:
+class FactsView(Struct, frozen=True):
     trace: TraceView
     ledgers: list[LedgerView]
     unseen_pins: list[str]

@@ -1,13 +1,14 @@
 """Compares two recordings of one scenario: did the context change, or only the model's answers?"""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from enum import StrEnum
 from itertools import groupby, zip_longest
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from ctxdbg.analysis.core import Analysis
-from ctxdbg.model import Kind, Partition, Thread, Turn, TurnRef
+from ctxdbg.model import Kind, Partition, Thread, Turn
 from ctxdbg.views.diff import DiffView, diff_view
 
 
@@ -23,43 +24,32 @@ class Difference(StrEnum):
 _WORST_FIRST = (Difference.CONTEXT, Difference.LENGTH, Difference.ANSWERS, Difference.SAME)
 
 
-@dataclass(frozen=True)
-class _Parting:
-    """Where two threads first differ."""
+class Divergence(Struct, frozen=True):
+    """The first turns at which a thread differs from the same thread in the other recording."""
 
     outcome: Difference
     old: Turn | None
     new: Turn | None
     partitions: tuple[Partition, ...] = ()
-    contexts_part_at: Turn | None = None
-    """After another answer: the first new turn whose context differs too."""
+    contexts_differ_at: Turn | None = None
+    """If the answers differ first, this is the first new turn whose context differs too."""
+
+    @property
+    def answered(self) -> bool:
+        return all(turn and turn.call.reply.blocks is not None for turn in (self.old, self.new))
 
 
-@dataclass(frozen=True)
-class Divergence:
-    """How a thread of one recording differs from its counterpart in the other."""
-
-    outcome: Difference
-    old: TurnRef | None
-    new: TurnRef | None
-    partitions: tuple[Partition, ...]
-    contexts_part_at: int | None
-    answered: bool
-    """Both turns have their replies recorded."""
-
-
-class Answer(NamedTuple):
+class RecordedAnswer(NamedTuple):
     model: str
     text: str
 
 
-@dataclass(frozen=True)
-class RecordingsView:
+class RecordingsView(Struct, frozen=True):
     threads: list[Divergence]
     diff: DiffView | None
-    """Of the first thread whose contexts part."""
-    answers: list[Answer]
-    """Where no contexts part: the old and the new side of the first answer that differs."""
+    """The diff of the first thread whose contexts differ."""
+    answers: list[RecordedAnswer]
+    """If no contexts differ, the old and the new version of the first answer that differs."""
 
     @property
     def outcome(self) -> Difference:
@@ -68,43 +58,31 @@ class RecordingsView:
     @property
     def differing(self) -> list[Divergence]:
         """Worst first."""
-        found = (thread for thread in self.threads if thread.outcome is not Difference.SAME)
-        return sorted(found, key=lambda thread: _WORST_FIRST.index(thread.outcome))
+        differing = (thread for thread in self.threads if thread.outcome is not Difference.SAME)
+        return sorted(differing, key=lambda thread: _WORST_FIRST.index(thread.outcome))
 
 
 def recordings_view(analysis: Analysis, old: list[Thread], new: list[Thread]) -> RecordingsView:
-    partings = [_parting(analysis, ours, theirs) for ours, theirs in _paired_threads(old, new)]
-    worst = min(partings, key=lambda parting: _WORST_FIRST.index(parting.outcome))
+    divergences = [_divergence(analysis, ours, theirs) for ours, theirs in _paired_threads(old, new)]
+    worst = min(divergences, key=lambda divergence: _WORST_FIRST.index(divergence.outcome))
     diff, answers = None, []
     if worst.old and worst.new and worst.outcome is Difference.CONTEXT:
         diff = diff_view(analysis, worst.old, worst.new)
     elif worst.old and worst.new and worst.outcome is Difference.ANSWERS:
         answers = [_answer(worst.old), _answer(worst.new)]
-    return RecordingsView([_divergence(parting) for parting in partings], diff, answers)
+    return RecordingsView(divergences, diff, answers)
 
 
-def _divergence(parting: _Parting) -> Divergence:
-    old, new, later = parting.old, parting.new, parting.contexts_part_at
-    return Divergence(
-        outcome=parting.outcome,
-        old=old.ref if old else None,
-        new=new.ref if new else None,
-        partitions=parting.partitions,
-        contexts_part_at=later.number if later else None,
-        answered=all(turn and turn.call.reply.blocks is not None for turn in (old, new)),
-    )
-
-
-def _answer(turn: Turn) -> Answer:
+def _answer(turn: Turn) -> RecordedAnswer:
     reply = turn.call.reply
     said = (f"{b.name} {b.text}" for b in reply.blocks or () if b.kind is not Kind.REASONING)
-    return Answer(turn.model, reply.error.message if reply.error else " ".join(said))
+    return RecordedAnswer(turn.model, reply.error.message if reply.error else " ".join(said))
 
 
 def _paired_threads(old: list[Thread], new: list[Thread]) -> Iterator[tuple[Thread | None, Thread | None]]:
     for ours, theirs in _paired(_by_session(old), _by_session(new)):
-        for one, other in _paired({t.name: [t] for t in ours}, {t.name: [t] for t in theirs}):
-            yield (one[0] if one else None), (other[0] if other else None)
+        for old_thread, new_thread in _paired({t.name: [t] for t in ours}, {t.name: [t] for t in theirs}):
+            yield next(iter(old_thread), None), next(iter(new_thread), None)
 
 
 def _by_session(threads: list[Thread]) -> dict[str, list[Thread]]:
@@ -123,7 +101,7 @@ def _paired(
     yield from zip_longest(rest[0], rest[1], fillvalue=[])
 
 
-def _parting(analysis: Analysis, old: Thread | None, new: Thread | None) -> _Parting:
+def _divergence(analysis: Analysis, old: Thread | None, new: Thread | None) -> Divergence:
     answered_differently: tuple[Turn, Turn] | None = None
     ours = theirs = None
     for ours, theirs in zip_longest(old.turns if old else (), new.turns if new else ()):
@@ -132,13 +110,13 @@ def _parting(analysis: Analysis, old: Thread | None, new: Thread | None) -> _Par
         if analysis.fingerprint(ours) != analysis.fingerprint(theirs):
             partitions = _differing_partitions(analysis, ours, theirs)
             if answered_differently and _follows_from_answers(partitions):
-                return _Parting(Difference.ANSWERS, *answered_differently, contexts_part_at=theirs)
-            return _Parting(Difference.CONTEXT, ours, theirs, partitions)
+                return Divergence(Difference.ANSWERS, *answered_differently, contexts_differ_at=theirs)
+            return Divergence(Difference.CONTEXT, ours, theirs, partitions)
         if not answered_differently and _answers_differ(analysis, ours, theirs):
             answered_differently = (ours, theirs)
     if answered_differently:
-        return _Parting(Difference.ANSWERS, *answered_differently)
-    return _Parting(Difference.SAME if ours and theirs else Difference.LENGTH, ours, theirs)
+        return Divergence(Difference.ANSWERS, *answered_differently)
+    return Divergence(Difference.SAME if ours and theirs else Difference.LENGTH, ours, theirs)
 
 
 def _differing_partitions(analysis: Analysis, old: Turn, new: Turn) -> tuple[Partition, ...]:
@@ -149,23 +127,14 @@ def _differing_partitions(analysis: Analysis, old: Turn, new: Turn) -> tuple[Par
 
 def _follows_from_answers(partitions: tuple[Partition, ...]) -> bool:
     answers = {Partition.ASSISTANT, Partition.REASONING, Partition.TOOL_CALLS}
-    return not answers.isdisjoint(partitions) and set(partitions) <= {
-        *answers,
-        Partition.TOOL_RESULTS,
-        Partition.USER,
-    }
+    carriers = {*answers, Partition.TOOL_RESULTS, Partition.USER}
+    return not answers.isdisjoint(partitions) and carriers.issuperset(partitions)
 
 
 def _answers_differ(analysis: Analysis, old: Turn, new: Turn) -> bool:
     replies = old.call.reply, new.call.reply
     if any(reply.blocks is None and reply.error is None for reply in replies):
         return False
-    ours, theirs = (
-        [
-            analysis.fingerprints.block(block)
-            for block in reply.blocks or ()
-            if block.kind is not Kind.REASONING
-        ]
-        for reply in replies
-    )
+    spoken = ([b for b in reply.blocks or () if b.kind is not Kind.REASONING] for reply in replies)
+    ours, theirs = (list(map(analysis.fingerprints.block, blocks)) for blocks in spoken)
     return ours != theirs

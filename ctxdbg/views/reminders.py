@@ -1,7 +1,8 @@
 """`remind`: the user's words that fit a budget."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from ctxdbg.rewrite.policies.reminders import Reminder
 
@@ -11,8 +12,7 @@ _FRAME_BYTES = 330
 _LINE_BYTES = 10
 
 
-@dataclass(frozen=True)
-class RemindersView:
+class RemindersView(Struct, frozen=True):
     sentences: list[Reminder]
     """The most important come first."""
     left_out: int

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ctxdbg.analysis import Analysis
 from ctxdbg.model import Thread, Turn, Verdict
 from ctxdbg.model.facts import Home
-from ctxdbg.views.cost import CostView, Spending, cost_view, spending
+from ctxdbg.views.cost import CacheTotals, CostView, cost_view, spending
 from ctxdbg.views.facts import FactView, LedgerView, ledger_view
 from ctxdbg.views.overview import OverviewView, overview_view
 from ctxdbg.views.session_blocks import BlockTable, BlockView, TurnBlocks
@@ -18,7 +18,7 @@ from ctxdbg.views.timeline import TimelineView
 class TurnContent(NamedTuple):
     blocks: TurnBlocks
     error: str
-    spending: Spending
+    spending: CacheTotals
 
 
 class ThreadView(NamedTuple):

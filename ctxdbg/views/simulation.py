@@ -1,6 +1,6 @@
 """`simulate`: a trace before and after a policy. Results that are plain data are drawn as they are."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from ctxdbg.model import Verdict
 from ctxdbg.pipeline.verdicts import run_rules
@@ -13,16 +13,14 @@ from ctxdbg.views.turns import TraceView, trace_view
 __all__ = ["GridSearch", "Measures", "Saving", "SideView", "SimulationView", "Trial", "simulation_view"]
 
 
-@dataclass(frozen=True)
-class SideView:
+class SideView(Struct, frozen=True):
     measures: Measures
     lost: list[FactView]
     lost_words: list[LostSentence]
     verdict: Verdict
 
 
-@dataclass(frozen=True)
-class SimulationView:
+class SimulationView(Struct, frozen=True):
     trace: TraceView
     before: SideView
     after: SideView

@@ -1,38 +1,29 @@
 """`show` and `inspect --turn`: what one turn holds."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.analysis.budgets import cap_uses
+from ctxdbg.analysis.budgets import CapUse, cap_uses
 from ctxdbg.analysis.layout import layout, partition_fingerprints
 from ctxdbg.analysis.origins.totals import source_totals
 from ctxdbg.model import Entry, Partition, Reply, SourceTotal, Turn, Verdict
 from ctxdbg.views.turns import TraceView, TurnView, trace_view, turn_view
 
-
-class BudgetUse(NamedTuple):
-    name: str
-    tokens: int
-    limit: int | None
-    """None for a share of a window that is unknown."""
-    share: float | None
-    """Of the usable window, where the cap is given as one."""
+__all__ = ["CapUse", "SnapshotView", "TurnsView", "snapshot_view", "turns_view"]
 
 
-@dataclass(frozen=True)
-class SnapshotView:
+class SnapshotView(Struct, frozen=True):
     turn: TurnView
     entries: list[Entry]
     fingerprints: dict[Partition, str]
-    budgets: list[BudgetUse]
+    budgets: list[CapUse]
     reply: Reply
 
 
-@dataclass(frozen=True)
-class TurnsView:
-    """Some turns with their findings, and where there is one turn its snapshot."""
+class TurnsView(Struct, frozen=True):
+    """Some turns and their findings. `snapshot` is set if a single turn was asked for."""
 
     trace: TraceView
     turns: list[TurnView]
@@ -43,12 +34,11 @@ class TurnsView:
 
 def snapshot_view(analysis: Analysis, turn: Turn, only: Collection[Partition] = ()) -> SnapshotView:
     entries = [entry for entry in layout(analysis, turn) if not only or entry.partition in only]
-    uses = cap_uses(analysis, turn, analysis.config.budgets)
     return SnapshotView(
         turn=turn_view(analysis, turn),
         entries=entries,
         fingerprints=partition_fingerprints(analysis, entries),
-        budgets=[BudgetUse(use.name, use.tokens, use.limit, use.cap.share) for use in uses],
+        budgets=list(cap_uses(analysis, turn, analysis.config.budgets)),
         reply=turn.call.reply,
     )
 

@@ -2,9 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from itertools import islice, pairwise
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from ctxdbg.analysis.cost.prices import total_cost
 from ctxdbg.errors import UsageError, did_you_mean
@@ -14,17 +15,15 @@ from ctxdbg.pipeline.selection import DAY, GROUPINGS, NO_VALUE, key_reader
 from ctxdbg.rules import all_rules
 from ctxdbg.rules.coverage import CoverageTally
 from ctxdbg.views.advice import AdviceView
-from ctxdbg.views.changes import Shift, shifts
-from ctxdbg.views.figures import Example, Figures, severity_key
+from ctxdbg.views.figures import Example, Figures, Shift, severity_key, shifts
 
 HOUR = 3_600
-_STEPS = (1, 3, 6, 12, 24, 7 * 24, 28 * 24, 364 * 24)
-"""Hours."""
+_PERIOD_HOURS = (1, 3, 6, 12, 24, 7 * 24, 28 * 24, 364 * 24)
 _MOST_PERIODS = 16
 _FIRST_MONDAY = 4 * 24
 _MOST_COMPARED = 6
 _MOST_SESSIONS = 10
-_MOST_PROMPTS = 2_000
+_FEW_PROMPTS, _MOST_PROMPTS = 3, 2_000
 _MOST_FIELDS = 200
 
 
@@ -45,9 +44,8 @@ class GroupChange(NamedTuple):
     shifts: list[Shift]
 
 
-@dataclass(slots=True)
-class PromptUse:
-    """A system prompt with its tools, whatever times and ids are in it."""
+class PromptUse(Struct):
+    """A system prompt with its tools, ignoring any times and ids in it."""
 
     fingerprint: str
     first: TurnRef
@@ -65,23 +63,22 @@ class WorstSession(NamedTuple):
     worst: Example
 
 
-@dataclass(frozen=True)
-class StatsView:
+class StatsView(Struct, frozen=True):
     files: list[TraceFile]
     skipped: list[Skipped]
     models: Counter[str]
     unpriced_models: list[str]
     whole: Figures
     trend: list[Period]
-    """Without gaps. Empty where no call has a time."""
+    """Consecutive periods. Empty if no call has a timestamp."""
     step: int
-    """A period's seconds."""
+    """The length of a period, in seconds."""
     by: str
     groups: list[Group]
-    """Days, and groups that are few, as they first appeared. Many groups by cost."""
+    """Days, or a few groups, are in order of time. Many groups are in order of cost."""
     changes: list[GroupChange]
     prompts: list[PromptUse]
-    """As they first appeared. Among thousands, those of a single session are left out."""
+    """In order of first use. If there are thousands, the rarest are left out."""
     worst_sessions: list[WorstSession]
     groups_of: dict[str, list[str]]
     """The keys of a session's groups, by its id. Of many sessions, only the examples are here."""
@@ -89,6 +86,15 @@ class StatsView:
     silenced: int
     advice: AdviceView | None = None
     """Only the fleet's page has it."""
+
+
+def new_prompts(view: StatsView, most: int | None) -> list[PromptUse]:
+    """Return the most used prompts after the first, in order of time. Among many, one-offs are left out."""
+    later = [
+        prompt for prompt in view.prompts[1:] if prompt.sessions > 1 or len(view.prompts) <= _FEW_PROMPTS
+    ]
+    most_used = sorted(later, key=lambda prompt: -prompt.sessions)[:most]
+    return sorted(most_used, key=lambda prompt: prompt.first.order)
 
 
 def stats_view(fleet: InputResults, by: str | None = None) -> StatsView:
@@ -155,8 +161,8 @@ class _Tally:
             self.groups[keys[first.ref.order]].add_session(session, session.findings)
         else:
             for key in set(keys.values()):
-                own = [finding for finding in session.findings if keys[finding.turn.order] == key]
-                self.groups[key].add_session(session, own)
+                in_group = [finding for finding in session.findings if keys[finding.turn.order] == key]
+                self.groups[key].add_session(session, in_group)
         if len(self.fields) < _MOST_FIELDS:
             self.fields.update(name for name, _ in first.fields)
         self._add_prompts(session, keys)
@@ -164,9 +170,9 @@ class _Tally:
 
     def _add_prompts(self, session: SessionResult, keys: Mapping[int, str]) -> None:
         for name, turn in {turn.prompt: turn for turn in reversed(session.turns) if turn.prompt}.items():
-            own = PromptUse(name, turn.ref, turn.time, keys[turn.ref.order])
-            known = self.prompts.get(name, own)
-            self.prompts[name] = min(known, own, key=lambda prompt: prompt.first.order)
+            use = PromptUse(name, turn.ref, turn.time, keys[turn.ref.order])
+            known = self.prompts.get(name, use)
+            self.prompts[name] = min(known, use, key=lambda prompt: prompt.first.order)
             self.prompts[name].sessions = known.sessions + 1
         if len(self.prompts) > _MOST_PROMPTS:
             common = sorted(self.prompts.values(), key=lambda prompt: -prompt.sessions)[: _MOST_PROMPTS // 2]
@@ -179,9 +185,7 @@ class _Tally:
             cost = total_cost(turn.cost for turn in session.turns)
             worst = Example(min(session.findings, key=severity_key), session.location)
             self.worst.append(WorstSession(session.ref, len(session.turns), cost, errors, warnings, worst))
-            self.worst.sort(
-                key=lambda one: (-one.errors, -one.warnings, -(one.cost.dollars if one.cost else 0))
-            )
+            self.worst.sort(key=lambda s: (-s.errors, -s.warnings, -(s.cost.dollars if s.cost else 0)))
             del self.worst[_MOST_SESSIONS:]
 
 
@@ -193,7 +197,9 @@ def _trend(hours: Mapping[int, Figures]) -> tuple[int, list[Period]]:
     if not hours:
         return HOUR, []
     first, last = min(hours) - _FIRST_MONDAY, max(hours) - _FIRST_MONDAY
-    step = next((step for step in _STEPS if last // step - first // step < _MOST_PERIODS), _STEPS[-1])
+    step = next(
+        (step for step in _PERIOD_HOURS if last // step - first // step < _MOST_PERIODS), _PERIOD_HOURS[-1]
+    )
     periods = {number: Figures() for number in range(first // step, last // step + 1)}
     for hour, figures in hours.items():
         periods[(hour - _FIRST_MONDAY) // step].add(figures)
@@ -211,7 +217,7 @@ def _in_order(figures: Mapping[str, Figures], by: str) -> list[Group]:
 
 
 def _changes(groups: list[Group], by: str) -> list[GroupChange]:
-    """Compare each group with the one before it. Of many, compare the dearest few as they appeared."""
+    """Compare each group with the one before it. If there are many, compare only the most expensive."""
     compared: Iterable[Group] = [group for group in groups if group.figures.sessions]
     if by != DAY:
         compared = _in_order(dict(groups[:_MOST_COMPARED]), by)

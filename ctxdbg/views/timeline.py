@@ -1,8 +1,9 @@
-"""A thread's turns, with what a reader would know them by."""
+"""A thread's turns, with the prompts and the jumps in size that help a reader to recognise them."""
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.origins.pastes import typed_sentences
@@ -19,8 +20,7 @@ _JUMP_SHARE, _JUMP_TOKENS = 0.08, 1_000
 """A turn jumps if it adds this much of the thread's peak."""
 
 
-@dataclass(frozen=True)
-class TimelineView:
+class TimelineView(Struct, frozen=True):
     thread: ThreadRef
     task: str
     """What a sub-agent or a side call is for."""
@@ -31,7 +31,7 @@ class TimelineView:
     jumps: dict[int, str]
     """By turn number: the name of what made the context jump."""
     ranking: list[int]
-    """The turns' numbers, the most telling first, for where there is no room for all."""
+    """The turns' numbers, the most notable first. It is used when not all turns fit."""
 
 
 def timeline_view(analysis: Analysis, thread: Thread, findings: Iterable[Finding] = ()) -> TimelineView:
@@ -95,13 +95,13 @@ def _weights(
     asked = None
     for turn in turns:
         events = analysis.events(turn)
-        # An event that recurs, as under a sliding window, is less news each time.
+        # An event that recurs, as under a sliding window, counts less each time.
         weights[turn] += max((_EVENT_WEIGHTS.get(e, 7) / (1 + met[e] / 2) for e in events), default=0)
         met.update(events)
         weights[turn] += 25 * max(analysis.growth(turn) or 0, 0) / (analysis.size(top).total or 1)
         if turn in prompts:
             asked = turn
-            weights[turn] += min(len(prompts[turn]) / 20, 1.5)  # "yes" marks nothing
+            weights[turn] += min(len(prompts[turn]) / 20, 1.5)  # A short reply such as "yes" is not notable.
         if asked:
             weights[asked] += 12 / len(turns)
     by_order = {turn.order: turn for turn in turns}

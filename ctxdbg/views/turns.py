@@ -1,23 +1,23 @@
-"""A trace and a turn, as every view names them."""
+"""The summaries of a trace, of a turn and of several calls, which all views share."""
 
 from collections import Counter
-from dataclasses import dataclass
 from typing import Self
 
+from msgspec import Struct
+
 from ctxdbg.analysis import Analysis, memoized
-from ctxdbg.model import Api, Event, Missing, Size, Skipped, Trace, TraceFile, Turn, TurnRef, Window
+from ctxdbg.model import Api, Cost, Event, Missing, Size, Skipped, Trace, TraceFile, Turn, TurnRef, Window
 
 
-@dataclass(frozen=True)
-class TraceView:
+class TraceView(Struct, frozen=True):
     files: list[TraceFile]
     sessions: int
     threads: int
     models: Counter[str]
-    """The calls to each. A call that names no model counts under the empty name."""
+    """The number of calls to each model. Calls without a model are under the empty name."""
     skipped: list[Skipped]
     late_start: int | None = None
-    """The number of its first turn, where the trace is an excerpt of one thread."""
+    """The number of the first turn, if the trace is one thread that does not start at turn 1."""
 
     @classmethod
     def of(
@@ -38,30 +38,44 @@ class TraceView:
         return self.models.total()
 
 
-@dataclass(frozen=True, slots=True)
-class TurnView:
+class TurnView(Struct, frozen=True):
     ref: TurnRef
     model: str
     api: Api
     step: str
-    """The application's label for it, such as a graph's node."""
+    """The application's label for the call, such as a graph's node."""
     size: Size
     window: Window | None
     fingerprint: str
     events: list[Event]
     missing: Missing
     continues: int | None
-    """The number of the turn before it."""
+    """The number of the turn that it continues."""
     growth: int | None
     exact_growth: bool
     exact_count: bool
-    """`size.counted` is counted as the provider counts."""
+    """True if `size.counted` is exact, and not an estimate."""
     exact_blocks: bool
-    """So are its blocks."""
+    """True if the counts of its blocks are exact."""
 
     @property
     def number(self) -> int:
         return self.ref.number
+
+
+class CallTotals(Struct):
+    """The tokens and the cost of some calls."""
+
+    calls: int = 0
+    input: int = 0
+    exact_input: bool = True
+    output: int = 0
+    exact_output: bool = True
+    cached: int | None = None
+    """None if no provider reported cache use."""
+    cost: Cost | None = None
+    """The cost of the calls that have a price. None if none has."""
+    unpriced: int = 0
 
 
 def trace_view(trace: Trace) -> TraceView:

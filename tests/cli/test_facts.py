@@ -42,7 +42,7 @@ def test_json(cli):
 def test_a_long_thread_fits_the_screen_and_still_shows_the_loss(cli):
     out = cli("facts", write(trace(talk=140, said="预算5000元，" + "房间必须朝南而且要安静" * 5))).out
     assert max(map(cell_len, out.splitlines())) <= 80
-    assert "turns a column" in out
+    assert "turns per column" in out
     assert "×  lost at 143" in out
 
 
@@ -56,7 +56,7 @@ def test_many_sessions_are_folded(cli):
 def test_no_facts_and_an_unseen_pin(cli):
     out = cli("facts", write(conversation([system(), *small_talk(2)])), "--pin", "zebra").out
     assert "No facts were found" in out
-    assert "The pin “zebra” appears in no turn" in out
+    assert "The pin “zebra” does not appear in any turn" in out
 
 
 def test_trace_text_stays_text(cli):

@@ -19,7 +19,7 @@ def test_two_commands_tell_why_the_budget_was_forgotten(cli, samples, language):
     assert re.search(r"system +(\d+) +→ +\1 +same", diff.out)
     assert "23 messages dropped (turns 1–12" in diff.out
     assert re.search(r"lost-fact .*6000.*said at turn 6", diff.out)
-    assert "first change at messages[1]" in diff.out
+    assert "first change is at messages[1]" in diff.out
     assert max(map(cell_len, (overview.out + diff.out).splitlines())) <= 80
 
 
@@ -57,7 +57,7 @@ def test_a_large_trace_fits_two_screens_until_it_is_unfolded(cli, sessions, turn
 
 def test_an_estimate_and_an_unknown_window_are_shown_as_such(cli):
     trace = write([record([user("Hello")], model="home-made")])
-    assert re.search(r"(?s)window unknown.*\n +1 >+ +~8 ", cli("inspect", trace).out)
+    assert re.search(r"(?s)window size unknown.*\n +1 >+ +~8 ", cli("inspect", trace).out)
     assert "~8%" in cli("inspect", trace, "--window", "100").out
 
 
@@ -131,7 +131,7 @@ def test_two_recordings(cli, position, replacement, outcome, turn, partitions):
     assert (thread["outcome"], thread["turn"], thread["partitions"]) == (outcome, turn, partitions)
     sentence = {
         "same": "the same on every turn",
-        "context": "first part at turn",
+        "context": "first differ at turn",
         "answers": "only the answers differ",
     }
     assert sentence[outcome] in cli("diff", old, new).out

@@ -51,7 +51,7 @@ def test_digits_that_remain_by_chance_do_not_hide_the_loss(cli):
     records = ending_with(system("Summary: shopping"), *tool_use("stock", {}, '{"units": 5000}'))
     out = " ".join(cli("why", "5000", write(records)).out.split())
     assert "tool_results stock" in out
-    assert "is lost since turn 4" in out
+    assert "has been lost since turn 4" in out
 
 
 def test_a_number_is_not_found_inside_a_longer_one(cli):
@@ -73,16 +73,16 @@ def test_buried(cli):
 def test_a_log_that_starts_in_mid_conversation(cli):
     records = ending_with(system("Summary: shopping"))[-1:]
     assert answer(cli, records, "5000")["status"] == "unknown"
-    assert "mid-conversation" in cli("why", "5000", write(records)).out
+    assert "part of the conversation is not in the log" in cli("why", "5000", write(records)).out
 
 
 def test_all_sessions_are_searched(cli):
     other = conversation([system(), *small_talk(1, "topic")], session="other")
     path = write([*other, *ending_with(system("Summary: shopping"), session="mine")])
     out = cli("why", "5000", path).out
-    assert "came in at turn 1 and was summarised away at turn 4" in out
+    assert "first appeared at turn 1, and was summarised away at turn 4" in out
     assert "$ ctxdbg diff turn3 turn4 --session mine" in out
-    assert "no logged turn of 2 threads" in cli("why", "zebra", path).out
+    assert "any of the 2 threads" in cli("why", "zebra", path).out
 
 
 def test_wrong_usage(cli):

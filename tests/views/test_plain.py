@@ -6,30 +6,24 @@ from ctxdbg.pipeline import gate
 from ctxdbg.pipeline.loading import results_of
 from ctxdbg.pipeline.verdicts import run_rules
 from ctxdbg.rewrite.policies.simulation import simulate
-from ctxdbg.views.agents import agents_view
 from ctxdbg.views.check import check_view
 from ctxdbg.views.cost import cost_view
 from ctxdbg.views.diff import diff_view
 from ctxdbg.views.facts import facts_view
 from ctxdbg.views.overview import overview_view
-from ctxdbg.views.recordings import recordings_view
 from ctxdbg.views.simulation import simulation_view
 from ctxdbg.views.snapshot import turns_view
-from ctxdbg.views.why import why_view
 from tests.builders import analyse, turns_of
 from tests.plain import live_objects
 
 VIEWS = {
-    "agents": lambda a, threads, turns: agents_view(a, a.trace.sessions),
     "check": lambda a, threads, turns: check_view(gate.judge(gate.by_recording(results_of(a), a.config))),
     "cost": lambda a, threads, turns: cost_view(a, turns),
     "diff": lambda a, threads, turns: diff_view(a, threads[0].turns[0], threads[0].turns[-1]),
     "facts": lambda a, threads, turns: facts_view(a, threads),
     "overview": lambda a, threads, turns: overview_view(a, threads, run_rules(a)),
-    "recordings": lambda a, threads, turns: recordings_view(a, threads, threads),
     "simulation": lambda a, threads, turns: simulation_view(simulate(a, threads)),
     "turns": lambda a, threads, turns: turns_view(a, turns[-1:], run_rules(a), opened=True),
-    "why": lambda a, threads, turns: why_view(a, turns, "0"),
 }
 
 

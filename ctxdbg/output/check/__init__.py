@@ -1,1 +1,1 @@
-"""The formats of `check`, one module each. In all of them trace text stays text."""
+"""The formats of `check`, one module each. Each escapes trace text in the way that its format needs."""

@@ -1,7 +1,7 @@
 """GitHub Actions workflow commands, which show as annotations."""
 
 from ctxdbg.model import Severity
-from ctxdbg.output.check.summary import description, headline, lacks, obstacles, remarks
+from ctxdbg.output.check.summary import description, headline, obstacles, remarks, rules_not_run
 from ctxdbg.output.terminal.wording import short_path
 from ctxdbg.support.text.display import one_line, safe
 from ctxdbg.views.check import CheckView
@@ -24,7 +24,7 @@ def render(view: CheckView) -> str:
     ]
     lines += [_command("error", reason, title="ctxdbg") for reason in obstacles(view)]
     lines += [_command("notice", remark, title="ctxdbg") for remark in remarks(view)]
-    return "".join(f"{line}\n" for line in (*lines, *map(one_line, (headline(view), *lacks(view)))))
+    return "".join(f"{line}\n" for line in (*lines, *map(one_line, (headline(view), *rules_not_run(view)))))
 
 
 def _command(name: str, text: str, **properties: str) -> str:

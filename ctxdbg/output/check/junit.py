@@ -1,4 +1,4 @@
-"""JUnit XML: one test case a rule."""
+"""JUnit XML: one test case for each rule."""
 
 from collections import defaultdict
 from xml.etree import ElementTree
@@ -18,9 +18,8 @@ def render(view: CheckView) -> str:
     root = ElementTree.Element("testsuites")
     suite = ElementTree.SubElement(root, "testsuite", name="ctxdbg")
     for rule in dict.fromkeys([*view.ran, *view.not_run, *by_rule]):
-        _add_rule(
-            ElementTree.SubElement(suite, "testcase", classname="ctxdbg", name=rule), by_rule[rule], view
-        )
+        case = ElementTree.SubElement(suite, "testcase", classname="ctxdbg", name=rule)
+        _add_rule(case, by_rule[rule], view)
     if reasons := obstacles(view):
         case = ElementTree.SubElement(suite, "testcase", classname="ctxdbg", name="evidence")
         ElementTree.SubElement(case, "error", message=safe(" ".join(reasons)))
@@ -38,9 +37,8 @@ def _add_rule(case: ElementTree.Element, findings: list[Finding], view: CheckVie
         f"{f.severity} at {one_line(f.turn.path)}:{f.turn.line}, {description(f, view)}" for f in findings
     )
     if rule in view.failing:
-        ElementTree.SubElement(case, "failure", message=safe(findings[0].message), type=rule).text = safe(
-            text
-        )
+        failure = ElementTree.SubElement(case, "failure", message=safe(findings[0].message), type=rule)
+        failure.text = safe(text)
     elif findings:
         ElementTree.SubElement(case, "system-out").text = safe(text)
     elif rule not in view.ran:

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from ctxdbg.model import Finding, Severity
-from ctxdbg.output.check.summary import headline, lacks, obstacles, remarks
+from ctxdbg.output.check.summary import headline, obstacles, remarks, rules_not_run
 from ctxdbg.output.terminal.findings import tally
 from ctxdbg.output.terminal.wording import short_path, turn_title
 from ctxdbg.support.text.display import safe, without_commands
@@ -31,7 +31,7 @@ def render(view: CheckView, *, unfold: bool = False) -> str:
     if notes:
         counts = ", ".join(f"{count:,} `{rule}`" for rule, count in notes.items())
         lines += [f"Notes: {counts}. `--all` shows them.", ""]
-    lines += [f"- {_prose(line)}" for line in (*obstacles(view), *remarks(view), *lacks(view))]
+    lines += [f"- {_prose(line)}" for line in (*obstacles(view), *remarks(view), *rules_not_run(view))]
     return without_commands("\n".join(lines).rstrip() + "\n")
 
 
@@ -51,7 +51,7 @@ def _cases(findings: list[Finding], view: CheckView, *, unfold: bool) -> Iterato
 
 
 def _prose(sentence: str) -> str:
-    """Put quotations and addresses in code spans, where hosts make no links and mention nobody."""
+    """Put quotations and addresses in code spans, so that they do not become links or @-mentions."""
     pieces = _VERBATIM.split(_one_line(sentence))
     return "".join(
         _code(piece.strip("“”")) if position % 2 else _SYNTAX.sub(r"\\\g<0>", piece)

@@ -5,7 +5,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from ctxdbg.model import Finding
-from ctxdbg.output.check.summary import description, lacks, obstacles, remarks
+from ctxdbg.output.check.summary import description, obstacles, remarks, rules_not_run
 from ctxdbg.output.json.document import json_text
 from ctxdbg.output.terminal.wording import short_path
 from ctxdbg.support.text.display import excerpt, safe
@@ -23,12 +23,8 @@ _LONGEST_DESCRIPTION = 1_024
 def render(view: CheckView) -> str:
     rules = list(view.manuals)
     notices = [("error", text) for text in obstacles(view)]
-    notices += [("note", text) for text in (*remarks(view), *lacks(view))]
-    driver = {
-        "name": "ctxdbg",
-        "version": __version__,
-        "rules": list(map(_rule, view.manuals.values())),
-    }
+    notices += [("note", text) for text in (*remarks(view), *rules_not_run(view))]
+    driver = {"name": "ctxdbg", "version": __version__, "rules": list(map(_rule, view.manuals.values()))}
     invocation = {
         "executionSuccessful": not obstacles(view),
         "toolExecutionNotifications": [
@@ -55,25 +51,19 @@ def _rule(manual: Manual) -> Json:
 
 
 def _result(finding: Finding, rule_index: int, view: CheckView, seen: Counter[str]) -> Json:
-    # GitHub follows an alert by this hash alone. A new recording moves every line, and keeps the subject.
+    # GitHub identifies an alert by this hash. Line numbers change with each recording, but subjects do not.
     subject = view.digests[finding.subject]
     alike = f"{finding.rule} {finding.turn.path} {subject}"
     seen[alike] += 1
     path = Path(short_path(finding.turn.path))
     uri = path.as_uri() if path.is_absolute() else quote(path.as_posix())
+    location = {"artifactLocation": {"uri": uri}, "region": {"startLine": finding.turn.line}}
     return {
         "ruleId": finding.rule,
         "ruleIndex": rule_index,
         "level": finding.severity,
         "message": _message(description(finding, view)),
-        "locations": [
-            {
-                "physicalLocation": {
-                    "artifactLocation": {"uri": uri},
-                    "region": {"startLine": finding.turn.line},
-                }
-            }
-        ],
+        "locations": [{"physicalLocation": location}],
         "partialFingerprints": {"primaryLocationLineHash": f"{subject}:{seen[alike]}", "subject/v1": subject},
     }
 

@@ -11,17 +11,17 @@ from ctxdbg.output.terminal.page import styled
 from ctxdbg.output.terminal.stats import (
     example_command,
     fleet_facts,
+    prompt_use,
     shift_words,
-    short_amount,
     step_name,
     when,
 )
-from ctxdbg.output.terminal.wording import dollars, percent
+from ctxdbg.output.terminal.wording import cost_sentence, dollars, percent, short_amount
 from ctxdbg.support.text.display import amount, plural, safe
 from ctxdbg.support.text.json import Json
 from ctxdbg.views.advice import AdviceItem
 from ctxdbg.views.figures import Example, Figures
-from ctxdbg.views.stats import StatsView
+from ctxdbg.views.stats import StatsView, new_prompts
 from ctxdbg.views.turns import TraceView
 
 _MOST_TOOLS, _MOST_GROUPS, _MOST_PROMPTS = 8, 40, 8
@@ -88,17 +88,7 @@ def _advice(item: AdviceItem, texts: Excerpts) -> Json:
 
 
 def _summary(whole: Figures) -> dict[str, str]:
-    sent, written = (
-        short_amount(whole.input, whole.exact_input),
-        short_amount(whole.output, whole.exact_output),
-    )
-    tokens = f"{sent} tokens in and {written} out"
-    unpriced = f"; {plural(whole.unpriced, 'call')} without a price" if whole.unpriced else ""
-    lines = {
-        "Cost": f"{dollars(whole.cost)} for {tokens}{unpriced}"
-        if whole.cost
-        else f"{tokens}; no price is known"
-    }
+    lines = {"Cost": cost_sentence(whole, short_amount)}
     if whole.cache_share is not None:
         lines["Cache"] = f"{percent(whole.cache_share, 1)} of the input was read from the cache"
     return lines | {"Calls": f"{whole.calls:,} in {plural(whole.sessions, 'session')}"}
@@ -138,16 +128,10 @@ def _changes(view: StatsView) -> list[list[str]]:
         [safe(f"From {old} to {new}:"), ", ".join(styled(shift_words(shift)).plain for shift in shifts)]
         for old, new, shifts in view.changes
     ]
-    common = sorted(view.prompts[1:], key=lambda prompt: -prompt.sessions)[:_MOST_PROMPTS]
-    for prompt in (prompt for prompt in view.prompts if prompt in common and prompt.sessions > 1):
-        since = f" since {when(prompt.time, '%a %Y-%m-%d %H:%M')} UTC" if prompt.time else ""
-        changes.append(
-            [
-                f"A new system prompt ({prompt.fingerprint})",
-                f"was used in {plural(prompt.sessions, 'session')}{since}",
-            ]
-        )
-    return changes
+    return changes + [
+        [f"A new system prompt ({prompt.fingerprint})", f"was used in {safe(prompt_use(prompt, view))}"]
+        for prompt in new_prompts(view, _MOST_PROMPTS)
+    ]
 
 
 def _example(example: Example, texts: Excerpts) -> Json:

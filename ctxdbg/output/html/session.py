@@ -15,7 +15,7 @@ from ctxdbg.output.terminal.wording import dollars, origin, percent, signed, tur
 from ctxdbg.support.text.display import amount, plural, safe
 from ctxdbg.support.text.json import Json
 from ctxdbg.support.text.regex import lazy_regex
-from ctxdbg.views.cost import Spending
+from ctxdbg.views.cost import CacheTotals
 from ctxdbg.views.facts import FactView
 from ctxdbg.views.session import SessionView, ThreadView, TurnContent
 from ctxdbg.views.session_blocks import BlockView, ChangeView
@@ -230,7 +230,7 @@ def _size(turn: TurnView) -> str:
     return f"{tokens}, {percent(size.total, window.size, exact=size.exact)} of {limit}"
 
 
-def _spent(spent: Spending) -> str:
+def _spent(spent: CacheTotals) -> str:
     cached = "" if spent.cached is None else f"{percent(spent.cached, spent.input)} read from the cache"
     return " · ".join(filter(None, [dollars(spent.cost) if spent.cost else "", cached]))
 

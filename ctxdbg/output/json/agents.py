@@ -3,7 +3,7 @@
 from ctxdbg.output.json.document import skipped_json, verdict_json
 from ctxdbg.support.text.display import excerpt
 from ctxdbg.support.text.json import Json
-from ctxdbg.views.agents import AccessView, AgentsView, BroadcastView, KeyView, Node, Survey
+from ctxdbg.views.agents import Access, AgentsView, Broadcast, Node, StateKey, Survey
 
 _EXCERPT = 200
 
@@ -32,32 +32,31 @@ def _survey(survey: Survey) -> Json:
 
 
 def _agent(node: Node) -> Json:
-    start = node.started_by
+    start, totals = node.started_by, node.totals
+    cost = None if totals.unpriced else totals.cost
     return {
         "name": node.thread.name,
-        "parent": node.parent,
+        "parent": node.parent.name if node.parent else None,
         "side_call": not node.is_agent,
-        "started_by": {"turn": start.turn, "tool": start.tool} if start else None,
+        "started_by": {"turn": start.turn.number, "tool": start.call.name} if start else None,
         "task": excerpt(node.task.text, _EXCERPT) if node.task else None,
-        "calls": node.calls,
+        "calls": totals.calls,
         "peak": node.peak.total,
-        "total": node.total,
-        "estimated": not node.total_exact,
-        "output": node.output,
-        "cost": round(node.cost.dollars, 6) if node.cost else None,
-        "cost_estimated": node.cost.estimated if node.cost else None,
+        "total": totals.input,
+        "estimated": not totals.exact_input,
+        "output": totals.output,
+        "cost": round(cost.dollars, 6) if cost else None,
+        "cost_estimated": cost.estimated if cost else None,
         "handed": node.handed,
         "fetched": node.fetched,
         "handed_and_fetched_estimated": not node.exact,
-        "fetches": [
-            {"tool": tool, "results": results, "tokens": size} for tool, results, size in node.fetches
-        ],
+        "fetches": [fetch._asdict() for fetch in node.fetches],
     }
 
 
-def _broadcast(broadcast: BroadcastView) -> Json:
+def _broadcast(broadcast: Broadcast) -> Json:
     return {
-        "agents": broadcast.agents,
+        "agents": [agent.name for agent in broadcast.copies],
         "tokens": broadcast.tokens,
         "tax": broadcast.tax,
         "estimated": not broadcast.exact,
@@ -65,7 +64,7 @@ def _broadcast(broadcast: BroadcastView) -> Json:
     }
 
 
-def _key(key: KeyView) -> Json:
+def _key(key: StateKey) -> Json:
     versions = [
         {
             "version": version.number or None,
@@ -79,5 +78,5 @@ def _key(key: KeyView) -> Json:
     return {"key": key.name, "versions": versions, "refused": refused}
 
 
-def _access(access: AccessView) -> Json:
-    return {"agent": access.agent, "turn": access.turn, "outcome": access.outcome}
+def _access(access: Access) -> Json:
+    return {"agent": access.action.agent.name, "turn": access.turn.number, "outcome": access.outcome}

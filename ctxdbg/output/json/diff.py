@@ -1,10 +1,7 @@
 """The JSON of `diff`."""
 
 from ctxdbg.model import Event, Op
-from ctxdbg.output.json.document import (
-    block_json,
-    turn_json,
-)
+from ctxdbg.output.json.document import block_json, turn_json
 from ctxdbg.support.text.json import Json
 from ctxdbg.views.diff import DiffView, FactChangesView
 from ctxdbg.views.recordings import Difference, Divergence, RecordingsView
@@ -31,26 +28,20 @@ def diff_json(view: DiffView) -> Json:
         "first_change": view.first_change,
         "facts": _facts_json(view.facts) if view.facts else None,
         "lost_sentences": [
-            {"text": one.text, "stated_turn": one.stated.number, "weight": round(one.weight, 3)}
-            for one in (view.facts.sentences if view.facts else ())
+            {"text": said.text, "stated_turn": said.stated.number, "weight": round(said.weight, 3)}
+            for said in (view.facts.sentences if view.facts else ())
         ],
         "judge_failure": view.facts.judge_failure or None if view.facts else None,
     }
 
 
 def _facts_json(changes: FactChangesView) -> Json:
-    groups = {
-        "lost": changes.lost,
-        "changed": changes.changed,
-        "carried": changes.carried,
-        "unknown": changes.unknown,
-    }
     return {
         name: [
             {"value": f.value, "text": f.text, "stated_turn": f.stated.number, "replaces": f.replaces}
-            for f in facts
+            for f in getattr(changes, name)
         ]
-        for name, facts in groups.items()
+        for name in ("lost", "changed", "carried", "unknown")
     }
 
 

@@ -1,4 +1,4 @@
-"""Printing a document, and the entries that several commands share."""
+"""Prints a JSON document, and builds the entries that several commands share."""
 
 import sys
 from collections.abc import Iterable, Mapping
@@ -21,9 +21,8 @@ def print_json(document: Json) -> None:
 def json_text(document: Json) -> str:
     options = orjson.OPT_INDENT_2 | orjson.OPT_NON_STR_KEYS | orjson.OPT_APPEND_NEWLINE
     text = orjson.dumps(document, option=options).decode()
-    return _RAW_CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", text).replace(
-        "##[", "#\\u0023["
-    )  # a CI runner's command
+    text = _RAW_CONTROLS.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+    return text.replace("##[", "#\\u0023[")  # A CI runner would take `##[` for a command.
 
 
 def print_document(text: str) -> None:
@@ -79,7 +78,7 @@ def skipped_json(skipped: Iterable[Skipped]) -> list[Json]:
 
 
 def not_run_json(not_run: Mapping[str, NotRun]) -> list[Json]:
-    return [{"rule": rule, "reason": lack.reason, "partly": lack.partly} for rule, lack in not_run.items()]
+    return [{"rule": rule, "reason": why.reason, "partly": why.partly} for rule, why in not_run.items()]
 
 
 def verdict_json(verdict: Verdict) -> Json:

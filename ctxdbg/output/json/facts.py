@@ -3,7 +3,7 @@
 from ctxdbg.output.json.document import address_json, skipped_json
 from ctxdbg.support.text.json import Json
 from ctxdbg.views.facts import FactsView, FactView
-from ctxdbg.views.why import HopView, LocationView, WhyView
+from ctxdbg.views.why import Hop, ThreadAnswer, WhyView
 
 
 def facts_json(view: FactsView, *, unfold: bool = False) -> Json:
@@ -46,23 +46,23 @@ def fact_json(fact: FactView) -> Json:
 def why_json(view: WhyView) -> Json:
     return {
         "text": view.text,
-        "threads": [_location_json(found) for found in view.locations],
+        "threads": [_answer_json(answer) for answer in view.answers],
         "across_agents": [_hop_json(hop) for hops in view.spreads for hop in hops],
     }
 
 
-def _location_json(found: LocationView) -> Json:
-    departure = found.departure
-    return address_json(found.turn.ref) | {
-        "status": found.presence,
-        "first_turn": found.first.number if found.first else None,
-        "left_turn": departure.turn if departure else None,
+def _answer_json(answer: ThreadAnswer) -> Json:
+    location, departure = answer.location, answer.location.departure
+    return address_json(answer.turn.ref) | {
+        "status": location.presence,
+        "first_turn": location.first.number if location.first else None,
+        "left_turn": departure.turn.number if departure else None,
         "cause": departure.cause if departure else None,
-        "buried": found.buried,
-        "judge_failure": found.judge_failure or None,
+        "buried": location.buried,
+        "judge_failure": answer.judge_failure or None,
         "copies": [
             {
-                "place": copy.entry.placed.address(found.turn.api),
+                "place": copy.entry.placed.address(answer.turn.api),
                 "partition": copy.entry.partition,
                 "tool": copy.entry.tool or None,
                 "depth": round(copy.depth, 3),
@@ -71,18 +71,18 @@ def _location_json(found: LocationView) -> Json:
                 "reworded": copy.reworded,
                 "excerpt": copy.excerpt,
             }
-            for copy, distance in zip(found.copies, found.distances, strict=True)
+            for copy, distance in answer.copies
         ],
-        "facts": [fact_json(fact) for fact, _ in found.facts],
+        "facts": [fact_json(fact) for fact, _ in answer.facts],
     }
 
 
-def _hop_json(hop: HopView) -> Json:
-    return address_json(hop.turn) | {
+def _hop_json(hop: Hop) -> Json:
+    return address_json(hop.turn.ref) | {
         "route": hop.route,
         "from_thread": hop.source.thread.name if hop.source else None,
         "from_turn": hop.source.number if hop.source else None,
         "tool": hop.tool or None,
-        "key": hop.read.key if hop.read else None,
-        "version": hop.read.version or None if hop.read else None,
+        "key": hop.version.key if hop.version else None,
+        "version": hop.version.number or None if hop.version else None,
     }

@@ -1,14 +1,9 @@
 """The JSON of `inspect` and `show`."""
 
 from ctxdbg.model import Cost, SourceTotal
-from ctxdbg.output.json.document import (
-    block_json,
-    skipped_json,
-    turn_json,
-    verdict_json,
-)
+from ctxdbg.output.json.document import block_json, skipped_json, turn_json, verdict_json
 from ctxdbg.support.text.json import Json
-from ctxdbg.views.cost import CostRow, CostView, Spending
+from ctxdbg.views.cost import CacheTotals, CostRow, CostView
 from ctxdbg.views.snapshot import SnapshotView, TurnsView
 
 
@@ -43,7 +38,7 @@ def _blocks_json(view: SnapshotView) -> Json:
 
 
 def with_cost(document: Json, view: CostView) -> Json:
-    """Add `cache` and `cost` to each turn of `inspect`'s JSON, and their totals. The view is unfolded."""
+    """Add `cache` and `cost` to each turn of `inspect`'s JSON, and the totals. `view` must be unfolded."""
     rows = (row for table in view.tables for row in table.rows)
     entries = [entry | _row_json(row) for entry, row in zip(document["turns"], rows, strict=True)]
     breaks = [
@@ -62,7 +57,7 @@ def _row_json(row: CostRow) -> Json:
     return _spending_json(row.spending, {"break": next(breaks, None)})
 
 
-def _spending_json(total: Spending, breaks: Json) -> Json:
+def _spending_json(total: CacheTotals, breaks: Json) -> Json:
     static = None if total.static_share is None else round(total.static_share, 4)
     cache = {"cacheable": total.cacheable, "cached": total.cached, "static_share": static, **breaks}
     return {"output": total.output, "cache": cache, "cost": _cost_json(total.cost)}

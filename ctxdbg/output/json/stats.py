@@ -35,7 +35,7 @@ def _figures(figures: Figures) -> Json:
         "input_estimated": not figures.exact_input,
         "output_tokens": figures.output,
         "output_estimated": not figures.exact_output,
-        "cached_tokens": None if share is None else figures.cached,
+        "cached_tokens": figures.cached,
         "cache_share": share and round(share, 4),
         **_cost(figures.cost),
         "unpriced_calls": figures.unpriced,

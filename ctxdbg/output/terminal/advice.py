@@ -11,8 +11,8 @@ from rich.console import Console
 
 from ctxdbg.model import Client
 from ctxdbg.output.terminal.page import Page, cell
-from ctxdbg.output.terminal.stats import command_in_session, short_amount, when
-from ctxdbg.output.terminal.wording import command_line, dollars
+from ctxdbg.output.terminal.stats import command_in_session, when
+from ctxdbg.output.terminal.wording import command_line, dollars, short_amount
 from ctxdbg.support.text.display import excerpt, plural
 from ctxdbg.support.text.similarity import common_start
 from ctxdbg.views.advice import AdviceExample, AdviceItem, AdviceView

@@ -2,13 +2,12 @@
 
 from ctxdbg.output.terminal.overview import print_what_was_read
 from ctxdbg.output.terminal.page import Page, Piece
-from ctxdbg.output.terminal.wording import dollars, percent, thread_title, turn_title
-from ctxdbg.support.text.display import amount, excerpt, listed, plural
+from ctxdbg.output.terminal.wording import dollars, percent, thread_title, turn_title, unpriced_sentence
+from ctxdbg.support.text.display import amount, excerpt, plural
 from ctxdbg.views.cost import CostRow, CostTable, CostView, Loss
 from ctxdbg.views.turns import TraceView
 
 LOSS_TITLES = ("cause", "turns", "tokens lost", "cost", "first")
-_MOST_MODELS = 3
 _UNKNOWN: Piece = ("?", "dim")
 
 
@@ -24,23 +23,22 @@ def print_cost(page: Page, view: CostView) -> None:
 
 def _print_total(page: Page, view: CostView) -> None:
     total = view.total
-    priced = plural(total.turns - total.unpriced, "call")
-    page.heading("Cost", f"{dollars(total.cost)} for {priced}" if total.cost else "no price")
-    cached = (
-        "cache use not reported" if total.cached is None else f"{percent(total.cached, total.input)} cached"
-    )
-    facts = [
-        f"{amount(total.input, total.exact_input)} tokens in",
-        f"{amount(total.output, total.exact_output)} out",
-        f"{percent(total.cacheable, total.input, exact=not total.cacheable)} cacheable",
-        cached,
-        "" if total.static_share is None else f"{percent(total.static_share, 1)} static",
+    priced = plural(total.calls - total.unpriced, "call")
+    page.heading("Cost", f"{dollars(total.cost)} for {priced}" if total.cost else "no price is known")
+    tokens = amount(total.input, total.exact_input), amount(total.output, total.exact_output)
+    page.paragraph("{} input and {} output tokens".format(*tokens), lead="  ")
+    shares = [
+        f"{percent(total.cacheable, total.input, exact=not total.cacheable)} could be cached",
+        "cache use was not reported"
+        if total.cached is None
+        else f"{percent(total.cached, total.input)} was cached",
+        ""
+        if total.static_share is None
+        else f"{percent(total.static_share, 1)} is static (system prompt and tools)",
     ]
-    page.paragraph(" · ".join(filter(None, facts)), lead="  ")
+    page.paragraph("Input: ", "; ".join(filter(None, shares)), lead="  ")
     if total.unpriced:
-        names = listed((excerpt(model or "(unnamed)", 40) for model in view.unpriced_models), _MOST_MODELS)
-        hint = f"No price for {plural(total.unpriced, 'call')} to {names}; set one under [prices]."
-        page.paragraph((hint, "dim"), lead="  ")
+        page.note(unpriced_sentence(total, view.unpriced_models), "  ")
 
 
 def _print_threads(page: Page, view: CostView) -> None:
@@ -48,7 +46,7 @@ def _print_threads(page: Page, view: CostView) -> None:
         [
             excerpt(thread.session.id, 24),
             excerpt(thread.name, 24),
-            f"{total.turns:,}",
+            f"{total.calls:,}",
             amount(total.input, total.exact_input),
             percent(total.cacheable, total.input, exact=not total.cacheable),
             _UNKNOWN if total.cached is None else percent(total.cached, total.input),
@@ -56,19 +54,18 @@ def _print_threads(page: Page, view: CostView) -> None:
         ]
         for thread, total in view.ranking
     ]
-    order = "dearest" if any(total.cost for _, total in view.ranking) else "largest"
+    order = "most expensive" if any(total.cost for _, total in view.ranking) else "largest"
     page.heading("Threads", (f"{order} first; open one with --session and --thread", "dim"))
     page.table(("session", "thread", "turns", "input", "cacheable", "cached", "cost"), rows, "<<>>>>>")
-    if view.threads > len(view.ranking):
-        page.line((f"  ⋮ {view.threads - len(view.ranking):,} more; --all shows them", "dim"))
+    page.more(view.threads - len(view.ranking), "thread")
 
 
 def _print_turns(page: Page, table: CostTable) -> None:
-    rows = [_turn_row(row) if row.spending.turns == 1 else _folded_row(row) for row in table.rows]
+    rows = [_turn_row(row) if row.spending.calls == 1 else _folded_row(row) for row in table.rows]
     page.heading(thread_title(table.thread), (plural(table.turns, "turn"), "dim"))
     page.table(("turn", "input", "cacheable", "cached", "static", "cost", "break", ""), rows, ">>>>>>><", 1)
     if table.folded:
-        page.line(("  A range shows its total cost; --all lists each turn.", "dim"))
+        page.note("A range of turns shows their total cost; --all shows each turn.", "  ")
 
 
 def _turn_row(row: CostRow) -> list[Piece]:
@@ -88,23 +85,15 @@ def _turn_row(row: CostRow) -> list[Piece]:
 def _folded_row(row: CostRow) -> list[Piece]:
     breaks = sum(len(loss.turns) for loss in row.losses)
     sums = (dollars(cost) if cost else "" for cost in (row.spending.cost, row.lost))
-    texts = (
-        f"{row.first}–{row.last}",
-        "⋮",
-        "",
-        "",
-        "",
-        *sums,
-        plural(breaks, "break") if breaks else "",
-    )
+    texts = (f"{row.first}–{row.last}", "⋮", "", "", "", *sums, plural(breaks, "break") if breaks else "")
     return [(text, "dim") for text in texts]
 
 
 def _print_losses(page: Page, view: CostView) -> None:
-    found = view.losses
-    page.heading("Cache breaks", ("cost: what was paid beyond a hit", "dim") if found else "none")
-    if found:
-        page.table(LOSS_TITLES, (loss_cells(loss, view.trace) for loss in found), "<>>><")
+    meaning = ("turns that missed the cache, and the extra cost", "dim")
+    page.heading("Cache breaks", meaning if view.losses else "none")
+    if view.losses:
+        page.table(LOSS_TITLES, (loss_cells(loss, view.trace) for loss in view.losses), "<>>><")
 
 
 def loss_cells(loss: Loss, trace: TraceView) -> list[str]:

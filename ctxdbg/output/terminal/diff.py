@@ -5,9 +5,9 @@ from heapq import nlargest
 from rich.text import Text
 
 from ctxdbg.model import HISTORY, Change, Entry, Event, Op, Partition
-from ctxdbg.output.terminal.diff_facts import print_fact_changes
 from ctxdbg.output.terminal.page import Page, Piece, styled
 from ctxdbg.output.terminal.palette import OP_SIGNS, OP_STYLES, partition_name
+from ctxdbg.output.terminal.said import print_fact_changes
 from ctxdbg.output.terminal.wording import preview, signed, thread_title
 from ctxdbg.support.text.display import amount, excerpt, plural
 from ctxdbg.support.text.json import unescape
@@ -22,36 +22,23 @@ _CONTEXT = 30
 _LONGEST_CHANGE = 160
 _MOST_EDIT_LINES = 8
 _LONGEST_EDITED_SUMMARY = 2_000
-"""A longer summary is written anew each time, so its changes word by word say nothing."""
+"""A longer summary is rewritten each time, so a word-by-word diff of it is no help."""
 
 
 def print_diff(page: Page, view: DiffView, *, full: bool) -> None:
-    _print_changes(page, view, full=full)
-    if view.facts:
-        print_fact_changes(page, view.facts, full=full)
-    _print_prefix(page, view)
-
-
-def _print_changes(page: Page, view: DiffView, *, full: bool) -> None:
     _print_headline(page, view)
     page.table((), [_partition_row(row, view.exact) for row in view.partitions], "<>>><")
     page.line()
-    runs = view.runs
-    for run in runs if full else runs[:_MOST_RUNS]:
+    shown = view.runs if full else view.runs[:_MOST_RUNS]
+    for run in shown:
         _print_run(page, run, view, full=full)
-    if len(runs) > _MOST_RUNS and not full:
-        rest = sum(len(run.changes) for run in runs[_MOST_RUNS:])
-        page.line((f"  ⋮ {plural(rest, 'more change')}; --full lists them", "dim"))
-    if not runs:
+    page.more(sum(len(run.changes) for run in view.runs[len(shown) :]), "change", "--full")
+    if not shown:
         page.line("  No block changed.")
-
-
-def _print_prefix(page: Page, view: DiffView) -> None:
-    place = f"first change at {view.first_change}" if view.first_change else "nothing in it changed"
-    page.paragraph(
-        (f"shared prefix {amount(view.shared_prefix, view.exact)} tokens; {place}", "dim"),
-        lead="  ",
-    )
+    if view.facts:
+        print_fact_changes(page, view.facts, full=full)
+    rest = f"the first change is at {view.first_change}" if view.first_change else "only new blocks follow it"
+    page.note(f"unchanged prefix: {amount(view.shared_prefix, view.exact)} tokens; {rest}", "  ")
 
 
 def _print_headline(page: Page, view: DiffView) -> None:
@@ -66,11 +53,9 @@ def _print_headline(page: Page, view: DiffView) -> None:
     if before.model != after.model:
         page.paragraph(f"model {before.model or '?'} → {after.model or '?'}", lead="  ")
     if before.missing or after.missing:
-        page.paragraph(
-            ("The log holds only part of these requests; the rows count that part.", "dim"), lead="  "
-        )
+        page.note("Part of these requests is not in the log. The table counts only the logged part.", "  ")
     if Event.SHRANK in events:
-        page.paragraph("The client dropped content here, and the log does not say which.", lead="  ")
+        page.paragraph("The client dropped content here, and the log does not say what.", lead="  ")
 
 
 def _partition_row(row: PartitionChange, exact: bool) -> list[Piece]:
@@ -91,7 +76,7 @@ def _print_run(page: Page, run: Run, view: DiffView, *, full: bool) -> None:
         page.paragraph(_run_title(run, view), lead=lead)
         lead = ("    ", "")
     if len(listed) > _MOST_LISTED and not full:
-        listed = _most_telling(listed, run.op)
+        listed = _most_important(listed, run.op)
     for change, entry in listed:
         label = styled(
             partition_name(entry.partition), (f" {entry.name}" if entry.tool else "", "bold"), "  "
@@ -104,12 +89,18 @@ def _print_run(page: Page, run: Run, view: DiffView, *, full: bool) -> None:
             text = unescape(entry.part.text).strip() if full else preview(entry.part, 4 * page.width)
             page.paragraph(label, text or preview(entry.part), lead=lead, keep_lines=True)
         else:
-            page.row(lead, label, _moved(change), _size(entry, view.exact), _opening(entry))
-    if len(listed) < len(run.changes):
-        page.line((f"    ⋮ {len(run.changes) - len(listed):,} more; --full lists them", "dim"))
+            size = f"({amount(entry.tokens, view.exact)} tokens) " if entry.tokens >= 100 else ""
+            page.row(
+                lead,
+                label,
+                ("(moved) " if run.op is Op.MOVED else "", "cyan"),
+                (size, "dim"),
+                _opening(entry),
+            )
+    page.more(len(run.changes) - len(listed), "block", "--full", indent=4)
 
 
-def _most_telling(listed: list[tuple[Change, Entry]], op: Op) -> list[tuple[Change, Entry]]:
+def _most_important(listed: list[tuple[Change, Entry]], op: Op) -> list[tuple[Change, Entry]]:
     """Keep what the user said. Of other new blocks, keep the failed results and then the largest."""
 
     def importance(position: int) -> tuple[bool, bool, int]:
@@ -125,13 +116,9 @@ def _most_telling(listed: list[tuple[Change, Entry]], op: Op) -> list[tuple[Chan
 
 def _run_title(run: Run, view: DiffView) -> str:
     partition = run.entries[0].part.partition
-    what = (
-        plural(run.messages, "message")
-        if partition in HISTORY
-        else plural(len(run.entries), f"{partition} block")
-    )
-    if partition is Partition.TOOLS:
-        what = plural(len(run.entries), "tool")
+    what = plural(len(run.entries), "tool" if partition is Partition.TOOLS else f"{partition} block")
+    if partition in HISTORY:
+        what = plural(run.messages, "message")
     first, last = run.since
     when = f"turn {first}" if first == last else f"turns {first}–{last}"
     title = f"{what} {run.op} ({when}, {amount(run.tokens, view.exact)} tokens)"
@@ -140,16 +127,8 @@ def _run_title(run: Run, view: DiffView) -> str:
 
 
 def _opening(entry: Entry) -> str:
-    """A call that is named by its target needs no arguments."""
+    """A tool call's label already shows its file or command, so its arguments are left out."""
     return "" if entry.target and entry.partition is Partition.TOOL_CALLS else preview(entry.part)
-
-
-def _moved(change: Change) -> Piece:
-    return ("(moved) ", "cyan") if change.op is Op.MOVED else ""
-
-
-def _size(entry: Entry, exact: bool) -> Piece:
-    return (f"({amount(entry.tokens, exact)} tokens) " if entry.tokens >= 100 else "", "dim")
 
 
 def edit_text(change: Change, *, colour: bool, full: bool) -> Text:
@@ -173,22 +152,17 @@ def edit_text(change: Change, *, colour: bool, full: bool) -> Text:
 
 
 def print_recordings(page: Page, view: RecordingsView, *, full: bool) -> None:
-    partings, differing = view.threads, view.differing
+    threads, differing = view.threads, view.differing
     if not differing:
-        answered = all(parting.answered for parting in partings)
-        answers = "and so are the answers" if answered else "and so are the answers that both recorded"
-        page.paragraph(f"The contexts are the same on every turn, {answers}.")
+        which = "" if all(thread.answered for thread in threads) else " that both recorded"
+        page.paragraph(f"The contexts are the same on every turn, and so are the answers{which}.")
         return
-    for parting in differing if full else differing[:_MOST_THREADS]:
-        turn = parting.new or parting.old
-        where = f"{thread_title(turn.thread)}: " if turn and len(partings) > 1 else ""
-        page.paragraph((where, "dim"), (_sentence(parting), "bold"))
-    if len(differing) > _MOST_THREADS and not full:
-        page.line(
-            (f"⋮ {plural(len(differing) - _MOST_THREADS, 'more thread')} differ; --full lists them", "dim")
-        )
-    if len(differing) < len(partings):
-        page.line((f"Alike in both: {plural(len(partings) - len(differing), 'other thread')}.", "dim"))
+    for divergence in page.first(differing, None if full else _MOST_THREADS, "thread", "--full", indent=0):
+        turn = divergence.new or divergence.old
+        where = f"{thread_title(turn.thread.ref)}: " if turn and len(threads) > 1 else ""
+        page.paragraph((where, "dim"), (_sentence(divergence), "bold"))
+    if len(differing) < len(threads):
+        page.note(f"The same in both recordings: {plural(len(threads) - len(differing), 'other thread')}.")
     if view.diff or view.answers:
         page.line()
     if view.diff:
@@ -198,19 +172,20 @@ def print_recordings(page: Page, view: RecordingsView, *, full: bool) -> None:
         page.paragraph((f"{model}: " if model else "", "dim"), said, lead=f"  {side}  ")
 
 
-def _sentence(parting: Divergence) -> str:
-    old, new = parting.old, parting.new
+def _sentence(divergence: Divergence) -> str:
+    old, new = divergence.old, divergence.new
     if old is None or new is None:
         side, turn = ("new", new) if new else ("old", old)
         return (
-            f"Only the {side} recording has turn {turn.number if turn else 1}; up to there they are the same."
+            f"Only the {side} recording has turn {turn.number if turn else 1}. Before it, they are the same."
         )
-    if parting.outcome is Difference.CONTEXT:
-        partitions = ", ".join(parting.partitions)
-        return f"The contexts first part at turn {new.number}, in {partitions}: a change of context."
-    if parting.contexts_part_at is None:
+    if divergence.outcome is Difference.CONTEXT:
+        partitions = ", ".join(divergence.partitions)
+        return f"The contexts first differ at turn {new.number}, in {partitions}."
+    if divergence.contexts_differ_at is None:
         return f"The contexts are the same; only the answers differ, first at turn {new.number}."
     return (
         f"The contexts are the same up to turn {new.number}, where only the answers differ."
-        f" From turn {parting.contexts_part_at} the contexts part, because they carry those answers."
+        f" From turn {divergence.contexts_differ_at.number} the contexts differ too,"
+        " because they contain those answers."
     )

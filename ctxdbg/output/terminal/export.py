@@ -26,13 +26,13 @@ def caveats(view: ExportView) -> list[str]:
     if not (view.lacking or view.added):
         return []
     changes = [
-        f"{verb} {listed((f'{rule} at turn {turn}' for rule, turn in found), 3)}"
-        for verb, found in (("lacks", view.lacking), ("gains", view.added))
-        if found
+        f"{verb} {listed((f'{rule} at turn {turn}' for rule, turn in faults), 3)}"
+        for verb, faults in (("lacks", view.lacking), ("gains", view.added))
+        if faults
     ]
     return [
-        f"These turns do not keep their diagnosis: the export {', and '.join(changes)}."
-        " The cause lies outside them, so widen --turns or leave it out."
+        f"The findings on these turns depend on other turns: the export {', and '.join(changes)}."
+        " Widen --turns, or leave it out."
     ]
 
 
@@ -43,7 +43,7 @@ def print_export(page: Page, view: ExportView) -> None:
     for sentence in caveats(view):
         page.paragraph((sentence, "yellow"))
     if replaced is None:
-        page.paragraph(("It holds every prompt and reply as recorded; --redact replaces secrets.", "dim"))
+        page.note("It contains every prompt and reply as recorded. Use --redact to replace secrets.")
         return
     counts = [plural(replaced[kind], *_NOUNS[kind]) for kind in Secret if replaced.get(kind)]
     page.paragraph(f"Replaced {', '.join(counts)}." if counts else "Found nothing to replace.")

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from ctxdbg.model import Finding, NotRun, Severity
 from ctxdbg.output.terminal.page import Page
-from ctxdbg.output.terminal.palette import SEVERITY_SIGNS, SEVERITY_STYLES
+from ctxdbg.output.terminal.palette import SEVERITY_STYLES, severity_sign
 from ctxdbg.output.terminal.wording import dollars, experiment_command, next_command, origin, turn_title
 from ctxdbg.support.text.display import amount, listed, plural
 from ctxdbg.views.turns import TraceView
@@ -17,9 +17,8 @@ _LEAST_DOLLARS = 0.005
 
 def tally(findings: Sequence[Finding]) -> str:
     counts = Counter(finding.severity for finding in findings)
-    return (
-        ", ".join(plural(counts[severity], severity) for severity in Severity if counts[severity]) or "none"
-    )
+    counted = (plural(counts[severity], severity) for severity in Severity if counts[severity])
+    return ", ".join(counted) or "none"
 
 
 def print_findings(
@@ -32,19 +31,18 @@ def print_findings(
 ) -> None:
     """Print all findings, or the worst few with a count of the rest. Notes are then only counted.
 
-    `with_notes` names the rules whose notes are printed all the same.
+    `with_notes` names the rules whose notes are printed anyway.
     """
-    loud = [one for one in findings if one.severity is not Severity.NOTE or one.rule in with_notes]
-    shown = findings if most is None else [loud[at] for at in sorted(_worst_of_each_rule(loud, most))]
+    serious = [f for f in findings if f.severity is not Severity.NOTE or f.rule in with_notes]
+    whole = most is None
+    shown = findings if most is None else [serious[at] for at in sorted(_worst_of_each_rule(serious, most))]
     explained: set[str] = set()
     for finding in shown:
-        print_finding(
-            page, finding, trace, with_fix=most is None or finding.fix not in explained, whole=most is None
-        )
+        print_finding(page, finding, trace, with_fix=whole or finding.fix not in explained, whole=whole)
         explained.add(finding.fix)
-    if folded := Counter(one.rule for one in findings) - Counter(one.rule for one in shown):
+    if folded := Counter(finding.rule for finding in findings) - Counter(finding.rule for finding in shown):
         rest = listed((f"{count:,} {rule}" for rule, count in folded.items()), _MOST_COUNTED)
-        page.paragraph((f"{'and ' * bool(shown)}{rest}; --all shows them", "dim"), lead="  ")
+        page.note(f"{'also ' if shown else ''}{rest}; --all shows them", "  ")
 
 
 def _worst_of_each_rule(findings: Sequence[Finding], most: int) -> set[int]:
@@ -60,7 +58,7 @@ def _worst_of_each_rule(findings: Sequence[Finding], most: int) -> set[int]:
 
 
 def stake(finding: Finding) -> str:
-    """The dollars or else the tokens that a finding is about. Both are estimates."""
+    """Return what a finding costs, in dollars or else in tokens. Both are estimates."""
     if finding.cost and finding.cost.dollars >= _LEAST_DOLLARS:
         return dollars(finding.cost)
     return f"{amount(finding.tokens, exact=False)} tokens" if finding.tokens else ""
@@ -69,41 +67,38 @@ def stake(finding: Finding) -> str:
 def print_finding(
     page: Page, finding: Finding, trace: TraceView, *, with_fix: bool = True, whole: bool = True
 ) -> None:
-    style = SEVERITY_STYLES[finding.severity]
+    title = (f"{finding.rule} {finding.severity}", SEVERITY_STYLES[finding.severity])
     place = origin(finding.turn) if whole or len(trace.files) > 1 else f"line {finding.turn.line}"
     where = f"  {turn_title(finding.turn, trace)} · {place}"
     at_stake = f"  {stake(finding)}".rstrip()
-    lead = (f"{SEVERITY_SIGNS[finding.severity]} ", style)
-    page.paragraph(
-        (f"{finding.rule} {finding.severity}", style), (at_stake, "bold"), (where, "dim"), lead=lead
-    )
+    page.paragraph(title, (at_stake, "bold"), (where, "dim"), lead=severity_sign(finding.severity))
     page.paragraph(finding.message, lead="    ")
     # The user's own sentences are the finding itself, so none of them is left out.
     for line in finding.evidence[: None if whole or finding.sentences else _MOST_EVIDENCE[finding.severity]]:
-        page.paragraph((line, "dim"), lead="    ")
+        page.note(line, "    ")
     if with_fix:
         page.paragraph(finding.fix, lead=("    fix: ", "dim"))
-    page.line(("    $ ", "dim"), (next_command(finding, trace), "cyan"))
+    page.command(next_command(finding, trace), "    $ ")
     if with_fix and (experiment := experiment_command(finding, trace)):
-        page.line(("    test it: ", "dim"), (experiment, "cyan"))
+        page.command(experiment, "    test it: ")
 
 
 def print_not_run(page: Page, not_run: Mapping[str, NotRun], *, brief: bool = False) -> None:
     """If `brief`, only name the rules, unless one is broken."""
-    if brief and len(set(not_run.values())) > 1 and not any(lack.broken for lack in not_run.values()):
-        rules = ", ".join(f"{rule}{' (in part)' * lack.partly}" for rule, lack in not_run.items())
-        page.paragraph((f"{rules}; --all says why", "dim"), lead=("  not run: ", "dim"))
+    if brief and len(set(not_run.values())) > 1 and not any(why.broken for why in not_run.values()):
+        rules = ", ".join(f"{rule} (in part)" if why.partly else rule for rule, why in not_run.items())
+        page.note(f"{rules}; --all says why", "  rules not run: ")
         return
     for sentence in lack_sentences(not_run):
         state, rest = sentence.split(": ", 1)
-        page.paragraph((rest, "dim"), lead=(f"  {state}: ", "dim"))
+        page.note(rest, f"  {state}: ")
 
 
 def lack_sentences(not_run: Mapping[str, NotRun]) -> list[str]:
-    by_lack: defaultdict[NotRun, list[str]] = defaultdict(list)
-    for rule, lack in not_run.items():
-        by_lack[lack].append(rule)
+    by_reason: defaultdict[NotRun, list[str]] = defaultdict(list)
+    for rule, why in not_run.items():
+        by_reason[why].append(rule)
     return [
-        f"{'partly' if lack.partly else 'not'} run: {', '.join(rules)} ({lack.reason})"
-        for lack, rules in by_lack.items()
+        f"{'partly' if why.partly else 'not'} run: {', '.join(rules)} ({why.reason})"
+        for why, rules in by_reason.items()
     ]

@@ -17,11 +17,13 @@ def print_rule_list(page: Page, manuals: list[Manual]) -> None:
                 manual.summary, lead=(f"  {manual.id:<{width}}  ", SEVERITY_STYLES[manual.severity])
             )
         page.line()
-    page.line(("ctxdbg explain RULE prints a rule's manual.", "dim"))
+    page.note("For the details of one rule: ctxdbg explain RULE")
 
 
 def print_manual(page: Page, manual: Manual) -> None:
-    page.line((manual.id, "bold"), "  ", (f"usually: {manual.severity}", SEVERITY_STYLES[manual.severity]))
+    page.line(
+        (manual.id, "bold"), "  ", (f"usual severity: {manual.severity}", SEVERITY_STYLES[manual.severity])
+    )
     page.paragraph(manual.summary)
     for paragraph in manual.meaning:
         page.line()
@@ -30,6 +32,6 @@ def print_manual(page: Page, manual: Manual) -> None:
         page.heading(title)
         page.paragraph(text, lead="  ")
     page.heading("Settings", (f"under [rules.{manual.id}] in ctxdbg.toml", "dim"))
-    severity = Setting("severity", json.dumps(manual.severity), "gives all its findings one severity")
+    severity = Setting("severity", json.dumps(manual.severity), "overrides the severity of all its findings")
     for setting in (*manual.settings, severity):
         page.paragraph((setting.meaning, "dim"), lead=f"  {setting.name} = {setting.default}  ")

@@ -48,11 +48,11 @@ def print_what_was_read(page: Page, trace: TraceView) -> None:
     name, about, notes = what_was_read(trace)
     page.paragraph((name, "bold"), "  ", about)
     for note in notes:
-        page.paragraph((note, "dim"))
+        page.note(note)
 
 
 def what_was_read(trace: TraceView) -> tuple[str, str, list[str]]:
-    """Its name, a line on it, and what its reader should know."""
+    """Return the trace's name, a line that describes it, and the notes from its reader."""
     files = trace.files
     name = Path(files[0].path).name if len(files) == 1 else plural(len(files), "file")
     facts = [
@@ -86,12 +86,13 @@ def _print_threads(page: Page, view: OverviewView, findings: dict[ThreadRef, lis
         for thread, task, turns, size, cost in view.ranking
     ]
     some = f"{len(rows)} of {view.threads:,}; " if view.threads > len(rows) else ""
-    page.heading("Threads", (f"{some}open one with {'--session and ' * several}--thread", "dim"))
+    page.heading("Threads", (f"{some}open one with {'--session and ' if several else ''}--thread", "dim"))
     priced = any(row.cost for row in view.ranking)
-    page.table(("session" * several, "thread", "turns", "peak", "cost" * priced, "", ""), rows, "<<>>><<")
+    titles = ("session" if several else "", "thread", "turns", "peak", "cost" if priced else "", "", "")
+    page.table(titles, rows, "<<>>><<")
 
 
 def _marks(findings: list[Finding]) -> Piece:
     counts = Counter(finding.severity for finding in findings)
-    loud = (Severity.ERROR, Severity.WARNING)
-    return styled(*((f"{counts[s]}{SEVERITY_SIGNS[s]} ", SEVERITY_STYLES[s]) for s in loud if counts[s]))
+    serious = (Severity.ERROR, Severity.WARNING)
+    return styled(*((f"{counts[s]}{SEVERITY_SIGNS[s]} ", SEVERITY_STYLES[s]) for s in serious if counts[s]))

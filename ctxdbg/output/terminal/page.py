@@ -1,15 +1,18 @@
-"""The one way out to a terminal. Whatever passes through it stays text."""
+"""Prints to a terminal. Trace text that goes through here is never taken as markup or control codes."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TypeVar
 
 from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from ctxdbg.support.text.display import safe, without_commands
+from ctxdbg.support.text.display import plural, safe, without_commands
 
 Piece = str | tuple[str, str] | Text
 """A string, a string with a style, or text that `styled` made."""
+
+T = TypeVar("T")
 
 _WIDEST = 120
 
@@ -47,10 +50,10 @@ class Page:
         self.width = max(40, min(self.console.width, _WIDEST))
         self.colour = self.console.color_system is not None and not self.console.no_color
         self.lines = 0
-        """How many were printed."""
+        """How many lines have been printed."""
 
     def line(self, *pieces: Piece, keep_lines: bool = False) -> None:
-        """Print as it is, and leave any wrapping to the terminal: for commands and whole texts."""
+        """Print without wrapping, so that a command or a whole text can be copied."""
         text = styled(*pieces) if keep_lines else _on_one_line(styled(*pieces))
         text.rstrip()
         if (harmless := without_commands(text.plain)) != text.plain:
@@ -71,7 +74,7 @@ class Page:
     def paragraph(
         self, *pieces: Piece, lead: Piece = "", most_lines: int | None = None, keep_lines: bool = False
     ) -> bool:
-        """Print wrapped text, with its later lines hanging under the first. Say whether it was cut."""
+        """Print wrapped text, indented by the width of `lead`. Return True if it was cut."""
         opening = styled(lead)
         indent = " " * opening.cell_len
         text = styled(*pieces) if keep_lines else _on_one_line(styled(*pieces))
@@ -83,6 +86,27 @@ class Page:
                 line.append("…")
             self.line(indent if number else opening, line)
         return most_lines is not None and len(lines) > most_lines
+
+    def note(self, text: str, lead: str = "") -> None:
+        self.paragraph((text, "dim"), lead=(lead, "dim"))
+
+    def command(self, command: str, lead: str = "  $ ") -> None:
+        self.line((lead, "dim"), (command, "cyan"))
+
+    def more(self, count: int, noun: str, flag: str = "--all", indent: int = 2) -> None:
+        """Say how many items were left out, if any, and which flag shows them."""
+        if count > 0:
+            self.note(
+                f"⋮ {plural(count, f'more {noun}')}; {flag} shows {'them' if count > 1 else 'it'}",
+                " " * indent,
+            )
+
+    def first(
+        self, items: Sequence[T], most: int | None, noun: str, flag: str = "--all", indent: int = 2
+    ) -> Iterator[T]:
+        """Yield the first few items for the caller to print, and then say how many were left out."""
+        yield from items[:most]
+        self.more(len(items) - len(items[:most]), noun, flag, indent)
 
     def flow(self, items: Iterable[Piece], indent: int = 2) -> None:
         """Print items side by side, and break lines only between them."""
@@ -98,7 +122,7 @@ class Page:
     def table(
         self, header: Sequence[str], rows: Iterable[Sequence[Piece]], align: str, indent: int = 2
     ) -> None:
-        """Print columns. `align` has `<` or `>` for each; where room is short, the widest `<` gives way."""
+        """Print columns. `align` has `<` or `>` for each. If they do not fit, the widest `<` is cut."""
         table = [[styled(piece) for piece in row] for row in rows]
         if any(header):
             table.insert(0, [styled((title, "dim")) for title in header])

@@ -6,7 +6,7 @@ from rich.text import Text
 
 from ctxdbg.model import Op, Partition, Severity
 
-# Mid tones, which read on light and dark backgrounds. The letter stands in where there is no colour.
+# These colours are readable on light and dark backgrounds. Without colour, the letter is used.
 _PARTITIONS = {
     Partition.SYSTEM: ("#7d8fa9", "S"),
     Partition.TOOLS: ("#9c6ade", "T"),
@@ -26,6 +26,10 @@ SEVERITY_SIGNS = {Severity.ERROR: "✗", Severity.WARNING: "!", Severity.NOTE: "
 SEVERITY_STYLES = {Severity.ERROR: "bold red", Severity.WARNING: "bold yellow", Severity.NOTE: "cyan"}
 OP_SIGNS = {Op.ADDED: "+", Op.DROPPED: "−", Op.EDITED: "~", Op.MOVED: "↕"}
 OP_STYLES = {Op.ADDED: "green", Op.DROPPED: "red", Op.EDITED: "yellow", Op.MOVED: "cyan"}
+
+
+def severity_sign(severity: Severity) -> tuple[str, str]:
+    return f"{SEVERITY_SIGNS[severity]} ", SEVERITY_STYLES[severity]
 
 
 def partition_name(partition: Partition) -> tuple[str, str]:
@@ -50,11 +54,6 @@ def bar(partitions: Mapping[Partition, int], full: int, width: int, *, colour: b
     return text
 
 
-def legend(partitions: Iterable[Partition], *, colour: bool = True) -> Text:
+def legend(partitions: Iterable[Partition]) -> Text:
     present = set(partitions)
-    keys = (
-        Text.assemble(swatch(p, colour=colour), "=" if not colour else "", p.value)
-        for p in Partition
-        if p in present
-    )
-    return Text("  ").join(keys)
+    return Text("  ").join(Text.assemble(swatch(p), p.value) for p in Partition if p in present)

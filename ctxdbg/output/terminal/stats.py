@@ -13,11 +13,18 @@ from ctxdbg.model import Cost, Identity, TurnRef
 from ctxdbg.output.terminal.findings import print_not_run
 from ctxdbg.output.terminal.page import Page, Piece, styled
 from ctxdbg.output.terminal.palette import SEVERITY_SIGNS, SEVERITY_STYLES, partition_name
-from ctxdbg.output.terminal.wording import command_line, dollars, percent, selectors, short_path
+from ctxdbg.output.terminal.wording import (
+    command_line,
+    dollars,
+    percent,
+    selectors,
+    short_amount,
+    short_path,
+    unpriced_sentence,
+)
 from ctxdbg.support.text.display import amount, excerpt, listed, plural
-from ctxdbg.views.changes import Measure, Shift
-from ctxdbg.views.figures import Example, Figures, RuleFigures
-from ctxdbg.views.stats import HOUR, Group, StatsView
+from ctxdbg.views.figures import Example, Figures, Measure, RuleFigures, Shift
+from ctxdbg.views.stats import HOUR, Group, PromptUse, StatsView, new_prompts
 from ctxdbg.views.turns import TraceView
 
 _MOST_RULES = 6
@@ -47,10 +54,10 @@ def example_command(example: Example) -> str:
 
 
 def command_in_session(words: Sequence[str], turn: TurnRef, location: tuple[Sequence[str], str, bool]) -> str:
-    """It names only the session's own files, so that it opens at once."""
+    """The command names only this session's files, so that it starts quickly."""
     paths, session_id, alone = location
     if turn.session.identity is Identity.INFERRED and len(paths) > _MOST_FILES:
-        paths = ()  # its name holds only among all the files, which are the trace last opened
+        paths = ()  # An inferred id depends on all the files, so use the trace that was last opened.
     traces = (word for path in paths for word in ("--trace", short_path(path)))
     opened = TraceView([], 1 if alone else 2, 0, Counter(), [])
     thread = turn.thread._replace(session=turn.session._replace(id=session_id))
@@ -75,15 +82,14 @@ def _print_totals(page: Page, view: StatsView) -> None:
     page.paragraph((plural(whole.sessions, "session"), "bold"), "  ", fleet_facts(view))
     if not whole.calls:
         return
-    cached = "" if whole.cache_share is None else f", {percent(whole.cache_share, 1)} from the cache"
+    cached = "" if whole.cache_share is None else f", {percent(whole.cache_share, 1)} cached"
     page.paragraph(
         (dollars(whole.cost), "bold") if whole.cost else "no price",
-        f"  {short_amount(whole.input, whole.exact_input)} tokens in{cached}",
-        f" · {short_amount(whole.output, whole.exact_output)} out",
+        f"  {short_amount(whole.input, whole.exact_input)} input tokens{cached}",
+        f" · {short_amount(whole.output, whole.exact_output)} output tokens",
     )
     if whole.unpriced:
-        unknown = listed((excerpt(name or "no model named", 40) for name in view.unpriced_models), 2)
-        page.paragraph((f"{plural(whole.unpriced, 'call')} not priced: {unknown}; set [prices]", "dim"))
+        page.note(unpriced_sentence(whole, view.unpriced_models))
 
 
 def _print_shares(page: Page, whole: Figures, most: int | None) -> None:
@@ -106,7 +112,7 @@ def _print_rules(page: Page, view: StatsView, log_flags: Sequence[str], *, unfol
     shown = rules if unfold else rules[:_MOST_RULES]
     details = ["" if rules else "none", f"{view.silenced:,} silenced" if view.silenced else ""]
     advise = command_line("advise", *log_flags)
-    pointer = f"for what recurs, run: {advise}" if view.whole.sessions > 2 else ""
+    pointer = f"for repeated problems, run: {advise}" if view.whole.sessions > 2 else ""
     page.heading("Faults", " · ".join(filter(None, [", ".join(filter(None, details)), pointer])))
     trend = f"share per {step_name(view.step)}" if len(view.trend) > 1 else ""
     rows = (_rule_row(rule, view) for rule in shown)
@@ -114,25 +120,23 @@ def _print_rules(page: Page, view: StatsView, log_flags: Sequence[str], *, unfol
     page.table(("", "sessions", "", "tokens", priced, trend) if shown else (), rows, "<>>>><")
     if len(rules) > len(shown):
         rest = ", ".join(f"{rule.rule} {rule.sessions:,}" for rule in rules[len(shown) :])
-        page.paragraph((f"and {rest}; --all shows them", "dim"), lead="  ")
+        page.note(f"also {rest}; --all shows them", "  ")
     if notes := view.whole.notes:
-        page.paragraph(
-            (_counts(notes, None if unfold else 2), "dim"), lead=("  sessions with only notes: ", "dim")
-        )
+        counts = (f"{rule} ({plural(count, 'session')})" for rule, count in notes.most_common())
+        page.note(listed(counts, None if unfold else 1), "  notes: ")
     if unfold or len(set(view.not_run.values())) < 2:
         print_not_run(page, view.not_run)
     else:
-        rules_left = plural(len(view.not_run), "rule")
-        page.line((f"  {rules_left} could not run, or only in part; --all says which and why", "dim"))
+        page.note(f"{plural(len(view.not_run), 'rule')} could not run fully; --all says which and why", "  ")
     if shown:
-        page.heading("Worst of each")
+        page.heading("The worst example of each")
     for rule in shown:
-        name, command = (rule.rule, SEVERITY_STYLES[rule.severity]), (example_command(rule.worst), "cyan")
+        name, command = (rule.rule, SEVERITY_STYLES[rule.severity]), example_command(rule.worst)
         if view.groups and not unfold:
-            page.line("  ", name, (" $ ", "dim"), command)
+            page.line("  ", name, (" $ ", "dim"), (command, "cyan"))
         else:
             page.row("  ", name, " ", rule.worst.finding.message)
-            page.line(("  $ ", "dim"), command)
+            page.command(command)
 
 
 def _rule_row(rule: RuleFigures, view: StatsView) -> list[Piece]:
@@ -147,8 +151,8 @@ def _rule_row(rule: RuleFigures, view: StatsView) -> list[Piece]:
 
 
 def _sparkline(rule: str, view: StatsView) -> Piece:
-    """A period without sessions is blank, and one without the fault a dot."""
-    shares = [one.sessions_with(rule) / one.sessions if one.sessions else None for _, one in view.trend]
+    """A period without sessions is blank, and a period without the fault is a dot."""
+    shares = [each.sessions_with(rule) / each.sessions if each.sessions else None for _, each in view.trend]
     top = max(filter(None, shares), default=1)
     marks = (_LEVELS[ceil(len(_LEVELS) * s / top) - 1] if s else " " if s is None else "·" for s in shares)
     return "".join(marks)
@@ -158,10 +162,10 @@ def _print_groups(page: Page, view: StatsView, *, unfold: bool) -> None:
     most = len(view.groups) if unfold else _MOST_GROUPS
     groups = view.groups[-most:] if view.by == "day" else view.groups[:most]
     rules = [rule.rule for rule in view.whole.ranked_rules[: None if unfold else _MOST_RULES]]
-    names = ["", "sessions", "in/call", "cached", "cost", *rules]
+    names = ["", "sessions", "input/call", "cached", "cost", *rules]
     rows = [_group_row(group, rules) for group in groups]
     page.heading(f"By {view.by}")
-    # Groups stand side by side where they fit. Otherwise each gets a line, and the rules get what is left.
+    # Each group is a column if they all fit. Otherwise each is a row, with as many rules as fit.
     if sum(max(map(cell_len, row)) + 2 for row in (names, *rows)) <= page.width:
         header, *lines = zip(names, *rows, strict=True)
         page.table(header, lines, "<".ljust(len(header), ">"))
@@ -170,8 +174,7 @@ def _print_groups(page: Page, view: StatsView, *, unfold: bool) -> None:
         widths = accumulate(max(map(cell_len, column)) + 2 for column in zip(names, *rows, strict=True))
         fit = max(sum(width <= page.width for width in widths), len(names) - len(rules))
         page.table(names[:fit], (row[:fit] for row in rows), "<".ljust(fit, ">"))
-    if len(view.groups) > len(groups):
-        page.line((f"  ⋮ {len(view.groups) - len(groups):,} more; --all shows them", "dim"))
+    page.more(len(view.groups) - len(groups), "group")
 
 
 def _group_row(group: Group, rules: list[str]) -> list[str]:
@@ -190,30 +193,23 @@ def _group_row(group: Group, rules: list[str]) -> list[str]:
 
 
 def _print_changes(page: Page, view: StatsView, *, unfold: bool) -> None:
-    largest = sorted(view.changes, key=lambda change: -len(change.shifts))[
-        : None if unfold else _MOST_CHANGES
-    ]
-    later = [
-        prompt for prompt in view.prompts[1:] if prompt.sessions > 1 or len(view.prompts) <= _MOST_PROMPTS
-    ]
-    common = sorted(later, key=lambda prompt: -prompt.sessions)[: None if unfold else _MOST_PROMPTS]
+    by_size = sorted(view.changes, key=lambda change: -len(change.shifts))
+    largest = by_size[: None if unfold else _MOST_CHANGES]
+    common = new_prompts(view, None if unfold else _MOST_PROMPTS)
     if largest or common:
         page.heading("Changes")
     for change in (change for change in view.changes if change in largest):
         lead = (f"  {_name(change.old, view)} → {_name(change.new, view)}  ", "bold")
         page.paragraph(styled(", ").join(map(styled, map(shift_words, change.shifts))), lead=lead)
-    for prompt in (prompt for prompt in later if prompt in common):
-        since = (
-            f"{when(prompt.time, '%a %Y-%m-%d %H:%M')} UTC" if prompt.time else f"line {prompt.first.line}"
-        )
-        group = f" in {excerpt(prompt.group, 16)}" if view.by not in ("", "day", "prompt") else ""
-        page.paragraph(
-            (f"new prompt {prompt.fingerprint}", "bold"),
-            f"  {since}{group}, {plural(prompt.sessions, 'session')}",
-            lead="  ",
-        )
-    if left := len(view.changes) - len(largest) + len(later) - len(common):
-        page.line((f"  ⋮ {left:,} more; --all shows them", "dim"))
+    for prompt in common:
+        page.paragraph((f"new prompt {prompt.fingerprint}  ", "bold"), prompt_use(prompt, view), lead="  ")
+    page.more(len(view.changes) - len(largest) + len(new_prompts(view, None)) - len(common), "change")
+
+
+def prompt_use(prompt: PromptUse, view: StatsView) -> str:
+    since = f"{when(prompt.time, '%a %Y-%m-%d %H:%M')} UTC" if prompt.time else f"line {prompt.first.line}"
+    group = f" in {excerpt(prompt.group, 16)}" if view.by not in ("", "day", "prompt") else ""
+    return f"{plural(prompt.sessions, 'session')} since {since}{group}"
 
 
 def _name(group: str, view: StatsView) -> str:
@@ -224,23 +220,12 @@ def _name(group: str, view: StatsView) -> str:
 def shift_words(shift: Shift) -> Piece:
     values = (shift.old, shift.new)
     if shift.measure is Measure.COST:
-        name, shown = "cost a call", [dollars(Cost(value, not shift.exact)) for value in values]
+        name, shown = "cost per call", [dollars(Cost(value, not shift.exact)) for value in values]
     elif shift.measure is Measure.INPUT:
-        name, shown = "tokens a call", [amount(round(value), shift.exact) for value in values]
+        name, shown = "tokens per call", [amount(round(value), shift.exact) for value in values]
     else:
         name, shown = shift.rule or "cached", [percent(value, 1) for value in values]
     return styled(f"{name} ", ("→".join(shown), "red" if shift.worse else "green"))
-
-
-def _counts(counts: Counter[str], most: int | None) -> str:
-    return listed((f"{name} {count:,}" for name, count in counts.most_common()), most)
-
-
-def short_amount(tokens: int, exact: bool) -> str:
-    for size, letter in ((10**9, "B"), (10**6, "M")):
-        if tokens >= size:
-            return f"{'' if exact else '~'}{tokens / size:,.1f}{letter}"
-    return amount(tokens, exact)
 
 
 def step_name(seconds: int) -> str:

@@ -3,7 +3,7 @@
 from ctxdbg.model import Event, Partition, SourceTotal
 from ctxdbg.output.terminal.page import Page, Piece, styled
 from ctxdbg.output.terminal.palette import partition_name, swatch
-from ctxdbg.output.terminal.wording import dollars, percent, preview, turn_title
+from ctxdbg.output.terminal.wording import cost_sentence, dollars, percent, preview, turn_title
 from ctxdbg.support.text.display import amount, excerpt, listed, plural
 from ctxdbg.views.contents import ContentsView, Occupant
 from ctxdbg.views.overview import SummaryView
@@ -11,39 +11,35 @@ from ctxdbg.views.turns import TraceView
 
 _MOST_TOOLS = _MOST_SOURCES = 3
 _LEAST_SHARE, _LEAST_OCCUPANT = 0.01, 0.02
-_COUNTED_EVENTS = (Event.COMPACTED, Event.TRIMMED, Event.RESTARTED, Event.SHRANK, Event.FAILED)
+_EVENT_NOUNS = {
+    Event.COMPACTED: "compaction",
+    Event.TRIMMED: "trim",
+    Event.RESTARTED: "restart",
+    Event.SHRANK: "unlogged drop",
+    Event.FAILED: "failed call",
+}
 
 
 def summary_lines(view: SummaryView, trace: TraceView) -> dict[str, str]:
-    """Each line by its title."""
-    lines = {"Cost": _cost(view), "Cache": _cache(view), "Peak": _peak(view, trace)}
+    """Return the lines, by their titles."""
+    lines = {"Cost": cost_sentence(view.spending), "Cache": _cache(view), "Peak": _peak(view, trace)}
     return {title: line for title, line in lines.items() if line}
-
-
-def _cost(view: SummaryView) -> str:
-    spent = view.spending
-    tokens = f"{amount(spent.input, spent.exact_input)} tokens in"
-    tokens += f" and {amount(spent.output, spent.exact_output)} out" if spent.output else ""
-    if spent.cost is None:
-        return f"{tokens}; no price is known"
-    unpriced = f"; {plural(spent.unpriced, 'call')} without a price" if spent.unpriced else ""
-    return f"{dollars(spent.cost)} for {tokens}{unpriced}"
 
 
 def _cache(view: SummaryView) -> str:
     spent, saved, rebuilds = view.spending, view.saved, view.rebuilds
     if spent.cached is None:
         return ""
-    line = f"{percent(spent.cached, spent.input)} of the input came from it"
+    line = f"{percent(spent.cached, spent.input)} of the input was cached"
     if saved and saved.dollars:
-        line += f", {'saving' if saved.dollars > 0 else 'losing'} {dollars(abs(saved))}"
+        line += f", {'saving' if saved.dollars > 0 else 'costing an extra'} {dollars(abs(saved))}"
     if rebuilds.share >= _LEAST_SHARE:
         lost = (
             dollars(rebuilds.cost)
             if rebuilds.cost
-            else f"{percent(rebuilds.share, 1, exact=False)} of its cost"
+            else f"{percent(rebuilds.share, 1, exact=False)} of the input"
         )
-        line += f"; {plural(rebuilds.times, 'rebuild')} lost {lost}"
+        line += f"; {plural(rebuilds.times, 'rebuild')} cost {lost}"
     return line
 
 
@@ -51,12 +47,12 @@ def _peak(view: SummaryView, trace: TraceView) -> str:
     size, window = view.peak.size, view.peak.window
     line = f"{amount(size.total, size.exact)} tokens at {turn_title(view.peak.ref, trace)}"
     if window is None:
-        line += "; window unknown (set --window)"
+        line += "; window size unknown (set --window)"
     elif window.compacts:
         line += f"; the client compacts near {window.size:,}"
     else:
-        line += f", {percent(size.total, window.size, exact=size.exact)} of {window.size:,}"
-    counts = [f"{view.events[event]:,} {event}" for event in _COUNTED_EVENTS if view.events[event]]
+        line += f", {percent(size.total, window.size, exact=size.exact)} of the {window.size:,} window"
+    counts = [plural(view.events[event], noun) for event, noun in _EVENT_NOUNS.items() if view.events[event]]
     return "; ".join([line, ", ".join(counts)]) if counts else line
 
 
@@ -67,10 +63,8 @@ def print_summary(page: Page, view: SummaryView, trace: TraceView) -> None:
 
 def print_contents(page: Page, view: ContentsView, trace: TraceView, *, unfold: bool) -> None:
     total = sum(view.partitions.values())
-    page.heading(
-        "What filled the context",
-        (f"{'' if view.exact else 'estimated '}shares of the input of all turns", "dim"),
-    )
+    estimated = "" if view.exact else "estimated "
+    page.heading("What filled the context", (f"{estimated}shares of the input of all turns", "dim"))
     page.flow(
         styled(
             swatch(partition, colour=page.colour),
@@ -81,9 +75,7 @@ def print_contents(page: Page, view: ContentsView, trace: TraceView, *, unfold: 
         for partition, tokens in sorted(view.partitions.items(), key=lambda pair: -pair[1])
         if unfold or tokens >= total * _LEAST_SHARE
     )
-    tools = (
-        view.tools if unfold else [tool for tool in view.tools[:_MOST_TOOLS] if tool.share >= _LEAST_SHARE]
-    )
+    tools = view.tools if unfold else [t for t in view.tools[:_MOST_TOOLS] if t.share >= _LEAST_SHARE]
     page.flow(
         styled(
             (excerpt(tool, 30), "bold"),
@@ -92,17 +84,15 @@ def print_contents(page: Page, view: ContentsView, trace: TraceView, *, unfold: 
         )
         for tool, calls, share in tools
     )
-    occupants = [one for one in view.occupants if unfold or one.share >= _LEAST_OCCUPANT] or view.occupants[
-        :1
-    ]
+    large = [item for item in view.occupants if unfold or item.share >= _LEAST_OCCUPANT]
     rows: list[list[Piece]] = [
         [
-            percent(one.share, 1),
-            f"{amount(one.tokens, one.exact)} tokens",
-            (f"{one.times:,} times" if one.times > 1 else turn_title(one.since, trace), "dim"),
-            _name(one),
+            percent(item.share, 1),
+            f"{amount(item.tokens, item.exact)} tokens",
+            (f"{item.times:,} times" if item.times > 1 else turn_title(item.since, trace), "dim"),
+            _name(item),
         ]
-        for one in occupants
+        for item in large or view.occupants[:1]
     ]
     page.table((), rows, ">><<")
     _print_sources(page, view.sources, unfold=unfold)

@@ -1,18 +1,18 @@
-"""A thread's turns as stacked bars: all of them, or those that tell most."""
+"""A thread's turns as stacked bars: all of them, or the most notable."""
 
 from collections.abc import Sequence
 
 from ctxdbg.model import Finding, Severity, TurnRef
 from ctxdbg.output.terminal.page import Page, Piece, cell, styled
-from ctxdbg.output.terminal.palette import SEVERITY_SIGNS, SEVERITY_STYLES, bar
+from ctxdbg.output.terminal.palette import bar, severity_sign
 from ctxdbg.output.terminal.wording import percent, signed, thread_title
 from ctxdbg.support.text.display import amount, excerpt, plural, quote
 from ctxdbg.views.timeline import TimelineView
 from ctxdbg.views.turns import TurnView
 
 _BAR_SHARE = 0.2
-_TELLING_USE = 0.25
-"""Below this share of the window at the peak, a column for it says nothing."""
+_LEAST_WINDOW_USE = 0.25
+"""The window column is left out if the peak uses less of the window than this."""
 
 
 def print_timeline(page: Page, view: TimelineView, findings: Sequence[Finding], most: int | None) -> None:
@@ -28,13 +28,16 @@ def print_timeline(page: Page, view: TimelineView, findings: Sequence[Finding], 
             worst.setdefault(finding.turn, finding.severity)
     full, window, width = view.peak.size.total, view.peak.window, round(page.width * _BAR_SHARE)
     columns: dict[str, list[Piece]] = {
-        "turn": [styled(_mark(worst.get(turn.ref)), str(turn.number)) for turn in turns],
+        "turn": [
+            styled(severity_sign(worst[turn.ref]) if turn.ref in worst else "  ", str(turn.number))
+            for turn in turns
+        ],
         "context": [bar(turn.size.partitions, full, width, colour=page.colour) for turn in turns],
         "tokens": [amount(turn.size.total, turn.size.exact) for turn in turns],
     }
     if not folded and len(turns) > 1:
         columns["change"] = [_change(turn) for turn in turns]
-    if window and full >= _TELLING_USE * window.size:
+    if window and full >= _LEAST_WINDOW_USE * window.size:
         columns["window"] = [_use(turn) for turn in turns]
     columns["fingerprint"] = [(turn.fingerprint[:8], "dim") for turn in turns]
     columns[""] = [_landmark(view, turn, with_change=folded) for turn in turns]
@@ -42,7 +45,7 @@ def print_timeline(page: Page, view: TimelineView, findings: Sequence[Finding], 
 
 
 def _print_columns(page: Page, columns: dict[str, list[Piece]]) -> None:
-    """Only the last column gives way to a narrow page."""
+    """On a narrow page, only the last column is cut."""
     *fixed, last = ([(title, "dim"), *pieces] for title, pieces in columns.items())
     widths = [max(styled(piece).cell_len for piece in column[1:]) for column in fixed]
     widths = [max(width, len(title)) for width, title in zip(widths, columns, strict=False)]
@@ -52,10 +55,6 @@ def _print_columns(page: Page, columns: dict[str, list[Piece]]) -> None:
             for column, width, title in zip(fixed, widths, columns, strict=False)
         )
         page.row(" ", *cells, ending)
-
-
-def _mark(severity: Severity | None) -> Piece:
-    return (f"{SEVERITY_SIGNS[severity]} ", SEVERITY_STYLES[severity]) if severity else "  "
 
 
 def _change(turn: TurnView) -> str:

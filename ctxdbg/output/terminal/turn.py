@@ -9,7 +9,7 @@ from ctxdbg.output.terminal.page import Page, Piece
 from ctxdbg.output.terminal.palette import OP_SIGNS, OP_STYLES, bar, partition_name
 from ctxdbg.output.terminal.wording import block_title, origin, percent, thread_title
 from ctxdbg.support.text.display import amount, plural
-from ctxdbg.views.snapshot import BudgetUse, SnapshotView
+from ctxdbg.views.snapshot import CapUse, SnapshotView
 from ctxdbg.views.turns import TraceView, TurnView
 
 _MOST_BLOCKS = 24
@@ -25,19 +25,17 @@ def print_turn_heading(page: Page, turn: TurnView) -> None:
     page.paragraph((f"turn {turn.number}", "bold"), "  ", " · ".join(filter(None, about)))
     page.paragraph(size_sentence(turn))
     if turn.missing:
-        page.paragraph((unlogged_sentence(turn), "dim"))
+        page.note(unlogged_sentence(turn))
 
 
 def size_sentence(turn: TurnView) -> str:
     size, window = turn.size, turn.window
     counted = amount(size.counted, turn.exact_count)
-    source = "counted" if size.reported is None else f"reported ({counted} counted)"
-    use = (
-        f"{percent(size.total, window.size, exact=size.exact)} of {window.size:,}"
-        if window
-        else "window unknown"
-    )
-    return f"{amount(size.total, size.exact)} tokens {source} · {use} · {turn.fingerprint}"
+    source = "" if size.reported is None else f" by the provider's count ({counted} by ours)"
+    use = "window size unknown"
+    if window:
+        use = f"{percent(size.total, window.size, exact=size.exact)} of the {window.size:,} window"
+    return f"{amount(size.total, size.exact)} tokens{source} · {use} · fingerprint {turn.fingerprint}"
 
 
 def unlogged_sentence(turn: TurnView) -> str:
@@ -88,10 +86,12 @@ def _print_budgets(page: Page, view: SnapshotView) -> None:
         page.table(("budget", "tokens", "cap", "used", "", ""), rows, "<>>><<")
 
 
-def _basis(use: BudgetUse) -> str:
-    if use.share is None:
+def _basis(use: CapUse) -> str:
+    if use.cap.share is None:
         return ""
-    return f"{100 * use.share:g}% of " + ("usable" if use.limit is not None else "an unknown window")
+    return f"{100 * use.cap.share:g}% of " + (
+        "the usable window" if use.limit is not None else "an unknown window"
+    )
 
 
 def _budget_row(name: str, tokens: int, limit: int | None, exact: bool, basis: str) -> list[Piece]:
@@ -112,11 +112,7 @@ def _print_blocks(page: Page, turn: TurnView, entries: list[Entry], *, unfold: b
         newest = entries[-_MOST_BLOCKS // 4 :]
         largest = heapq.nlargest(_MOST_BLOCKS - len(newest), entries[: -len(newest)], key=lambda e: e.tokens)
         shown = sorted(largest, key=lambda entry: entry.placed[:2]) + newest
-    folded = (
-        f", of which the {len(shown)} largest and newest; --all lists them all"
-        if shown is not entries
-        else ""
-    )
+    folded = "" if shown is entries else f"; showing the {len(shown)} largest and newest, --all shows all"
     page.heading("Blocks", (plural(len(entries), "block") + folded, "dim"))
     exact = turn.exact_blocks
     rows: list[list[Piece]] = [

@@ -1,17 +1,18 @@
 """How reports name turns, blocks and numbers."""
 
 import shlex
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from ctxdbg.model import MAIN, Cost, Entry, Finding, Identity, Part, ThreadRef, TurnRef
+from ctxdbg.model import MAIN, Api, Cost, Entry, Finding, Identity, Kind, Part, ThreadRef, TurnRef
 from ctxdbg.output.terminal.page import Piece, styled
-from ctxdbg.support.text.display import excerpt
+from ctxdbg.support.text.display import amount, excerpt, listed, plural
 from ctxdbg.support.text.json import unescape
 from ctxdbg.support.text.regex import lazy_regex
-from ctxdbg.views.turns import TraceView
+from ctxdbg.views.turns import CallTotals, TraceView
 
 _UUID = lazy_regex(r"[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f-]{21}")
-"""A random one. Those that start with the time share their start."""
+"""A random UUID. Time-based ones cannot be shortened, because many have the same start."""
 
 _RESTORE = ("rerun", "--restore", "--bad", "REGEX")
 _BLAME = ("blame", "--bad", "REGEX")
@@ -39,7 +40,7 @@ def percent(part: float, whole: float, *, exact: bool = True) -> str:
 
 
 def dollars(cost: Cost) -> str:
-    """Write cents, and for a small sum its fractions."""
+    """Format a cost in cents, or with more decimals if it is small."""
     if 0 < cost.dollars < 0.00005:
         return "<$0.0001"
     in_cents = not cost.dollars or cost.dollars >= (0.1 if cost.estimated else 1)
@@ -70,9 +71,8 @@ def _short(session: str) -> str:
 def thread_title(thread: ThreadRef) -> str:
     session = thread.session
     guessed = " (no ids in the log)" if session.identity is Identity.INFERRED else ""
-    return f"session {_short(session.id)}{guessed}" + (
-        "" if thread.name == MAIN else f" · thread {thread.name}"
-    )
+    name = "" if thread.name == MAIN else f" · thread {thread.name}"
+    return f"session {_short(session.id)}{guessed}{name}"
 
 
 def turn_title(turn: TurnRef, trace: TraceView) -> str:
@@ -83,11 +83,9 @@ def turn_title(turn: TurnRef, trace: TraceView) -> str:
 
 
 def late_start(trace: TraceView) -> list[str]:
-    first = trace.late_start
-    caveat = (
-        f"The trace starts at turn {first}. What was said earlier is dated then, and findings may differ."
-    )
-    return [caveat] if first else []
+    if not (first := trace.late_start):
+        return []
+    return [f"The trace starts at turn {first}, so earlier messages are shown as said at turn {first}."]
 
 
 def preview(part: Part, limit: int = 200) -> str:
@@ -104,11 +102,39 @@ def block_title(entry: Entry, limit: int = 200) -> Piece:
     return styled((f"{name} " if name else "", "bold"), preview(entry.part, limit))
 
 
-def authorship(part: Part) -> list[str]:
-    """Return the remark for a text in a user message that the user did not write."""
-    if not part.injected:
-        return []
-    return [f"from {excerpt(part.source.title, 40)}" if part.source else "not typed by the user"]
+def block_name(entry: Entry) -> str:
+    return entry.name or (entry.part.block.name if entry.part.block.kind is Kind.OTHER else "")
+
+
+def block_details(entry: Entry, api: Api, exact: bool) -> str:
+    part = entry.part
+    details = [entry.placed.address(api), f"{amount(entry.tokens, exact)} tokens"]
+    if part.block.failed:
+        details.append("failed")
+    if part.injected:
+        details.append(f"from {excerpt(part.source.title, 40)}" if part.source else "not typed by the user")
+    return " · ".join(details)
+
+
+def short_amount(tokens: int, exact: bool) -> str:
+    for size, letter in ((10**9, "B"), (10**6, "M")):
+        if tokens >= size:
+            return f"{'' if exact else '~'}{tokens / size:,.1f}{letter}"
+    return amount(tokens, exact)
+
+
+def cost_sentence(totals: CallTotals, write: Callable[[int, bool], str] = amount) -> str:
+    output = f" and {write(totals.output, totals.exact_output)} output" if totals.output else ""
+    tokens = f"{write(totals.input, totals.exact_input)} input{output} tokens"
+    if totals.cost is None:
+        return f"{tokens}; no price is known"
+    unpriced = f"; no price for {plural(totals.unpriced, 'call')}" if totals.unpriced else ""
+    return f"{dollars(totals.cost)} for {tokens}{unpriced}"
+
+
+def unpriced_sentence(totals: CallTotals, models: Iterable[str]) -> str:
+    names = listed((excerpt(model or "an unnamed model", 40) for model in models), 2)
+    return f"No price for {plural(totals.unpriced, 'call')} to {names}. Set it under [prices] in ctxdbg.toml."
 
 
 def selectors(thread: ThreadRef, trace: TraceView) -> list[str]:
@@ -124,7 +150,7 @@ def command_line(*arguments: str) -> str:
 
 
 def next_command(finding: Finding, trace: TraceView) -> str:
-    """It names no trace, because a command that is given none takes the one last opened."""
+    """The command names no trace, so it uses the trace that was last opened."""
     return command_line(*finding.command, *selectors(finding.turn.thread, trace))
 
 

@@ -1,23 +1,47 @@
-"""The application. It waits for the trace to be read, and then shows the replay screen."""
+"""The application. It shows progress until the trace has been read, and then the replay screen."""
 
 import gc
 from pathlib import Path
 from typing import ClassVar
 
+from rich.text import Text
 from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
+from textual.widget import Widget
 
 from ctxdbg.errors import CtxdbgError
 from ctxdbg.ingest.records import STDIN
 from ctxdbg.ingest.threads.selection import select_threads, select_turns
 from ctxdbg.model import Trace, Turn
+from ctxdbg.output.terminal.page import styled
 from ctxdbg.output.terminal.wording import short_path
 from ctxdbg.output.tui.feed import Failed, Feed, Loaded, Noticed, Progressed, ReplayOptions
-from ctxdbg.output.tui.panes.loading import Loading
 from ctxdbg.output.tui.screen import ReplayScreen
 from ctxdbg.output.tui.state import State, newest_turn
 from ctxdbg.output.tui.themes import DARK, LIGHT, ansi_colours, opening_theme
-from ctxdbg.support.text.display import safe
+from ctxdbg.support.text.display import excerpt, safe
+
+_BAR = 40
+
+
+class Loading(Widget):
+    def __init__(self, what: str) -> None:
+        super().__init__()
+        self._what = excerpt(what, 200)
+        self._progress = Progressed("Reading")
+
+    def advance(self, progress: Progressed) -> None:
+        self._progress = progress
+        self.refresh()
+
+    def render(self) -> Text:
+        stage, done, total = self._progress.stage, self._progress.done, self._progress.total
+        lines = [styled(("ctxdbg", "bold blue"), "  ", self._what), styled(), styled(f"{stage}…")]
+        if done:
+            lines[-1].append(f" {done / 1e6:,.0f}{f' of {total / 1e6:,.0f}' if done <= total else ''} MB")
+        filled = _BAR * min(done, total) // total if total else 0
+        lines.append(styled(("━" * filled, "blue"), ("━" * (_BAR - filled) if total else "", "dim")))
+        return styled("\n").join([*lines, styled(), styled(("q quits", "dim"))])
 
 
 class ReplayApp(App[CtxdbgError]):

@@ -1,8 +1,9 @@
-"""A thread's turns as stacked bars, with findings above them and events and search hits below."""
+"""Draws a thread's turns as stacked bars, with findings above them and events and search hits below."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from itertools import count
+from typing import NamedTuple
 
 from rich.segment import Segment
 from rich.style import Style
@@ -13,9 +14,10 @@ from textual.theme import Theme
 
 from ctxdbg.model import Event, Partition, Turn
 from ctxdbg.output.terminal.palette import PARTITION_COLOURS, SEVERITY_SIGNS, SEVERITY_STYLES
-from ctxdbg.output.tui.bars import Cell, Columns, stacked
 from ctxdbg.output.tui.state import State
 
+_WIDEST = 7
+_EIGHTHS = " ▁▂▃▄▅▆▇█"
 EVENT_SIGNS = {
     Event.COMPACTED: ("◆", f"bold {PARTITION_COLOURS[Partition.SUMMARY]}"),
     Event.RESTARTED: ("○", "bold red"),
@@ -32,8 +34,62 @@ _LEAST_SHARE_OF_WINDOW = 0.4
 """Under this share, bars that are drawn against the window are too low to read."""
 
 
+class Cell(NamedTuple):
+    glyph: str
+    lower: Partition | None
+    upper: Partition | None
+
+
+class Columns:
+    """Spreads all turns over a width. Where they are too many, neighbours share a column."""
+
+    def __init__(self, turns: int, width: int) -> None:
+        self._turns = turns
+        self.count = max(min(turns, width), 1)
+        self._width = min(max(width, 1), self.count * _WIDEST)
+        self.gap = int(self._width >= 3 * self.count)
+        if self.gap:  # Bars with gaps between them must all have the same width.
+            self._width -= self._width % self.count
+
+    def turns(self, column: int) -> slice:
+        return slice(*(-(-edge * self._turns // self.count) for edge in (column, column + 1)))
+
+    def of_turn(self, index: int) -> int:
+        return index * self.count // self._turns
+
+    def left(self, column: int) -> int:
+        return column * self._width // self.count
+
+    def width(self, column: int) -> int:
+        return self.left(column + 1) - self.left(column) - self.gap
+
+    def at(self, x: int) -> int:
+        return min(((max(x, 0) + 1) * self.count - 1) // self._width, self.count - 1)
+
+
+def stacked(partitions: Mapping[Partition, int], full: int, height: int) -> list[Cell]:
+    """Return a bar's cells from the top down. A cell holds two colours, which meet at an eighth."""
+    spans, below = {}, 0.0
+    scale = max(height / full, 1 / 8 / (sum(partitions.values()) or 1))  # no turn is too small to be seen
+    for partition, tokens in partitions.items():
+        spans[partition] = below, (below := below + tokens * scale)
+    return [_cell(spans, row) for row in reversed(range(height))]
+
+
+def _cell(spans: dict[Partition, tuple[float, float]], row: int) -> Cell:
+    clipped = {name: (max(low - row, 0), min(high - row, 1)) for name, (low, high) in spans.items()}
+    inside = {name: (low, high) for name, (low, high) in clipped.items() if high > low}
+    filled = round(8 * max((high for _, high in inside.values()), default=0))
+    largest = sorted(inside, key=lambda name: inside[name][0] - inside[name][1])[:2]
+    if filled < 8 or len(largest) == 1:
+        return Cell(_EIGHTHS[filled], largest[0] if filled else None, None)
+    lower, upper = sorted(largest, key=inside.__getitem__)
+    meeting = round(4 * (inside[lower][1] + inside[upper][0]))
+    return Cell(_EIGHTHS[meeting], lower, upper) if 0 < meeting < 8 else Cell("█", largest[0], None)
+
+
 class Chart:
-    """Draws every column once. A step draws only the cursor's column anew."""
+    """Draws every column once. When the user steps, only the cursor's column is drawn again."""
 
     def __init__(self, state: State, size: Size, theme: Theme, base: Style) -> None:
         self._state, self._theme, self._width = state, theme, size.width
@@ -47,7 +103,7 @@ class Chart:
         self._rows = [self._row(number, cells) for number, cells in enumerate(zip(*drawn, strict=True))]
 
     def turn_at(self, x: int) -> Turn:
-        """Of the turns that share a column, the one that its marks stand for."""
+        """Return the turn at x. If several share the column, prefer one with a finding or an event."""
         turns = self._turns[self._columns.turns(self._columns.at(x - _GUTTER))]
         return max(
             turns, key=lambda turn: (bool(self._state.results.findings_on(turn)), bool(self._sign([turn])))
@@ -70,11 +126,8 @@ class Chart:
         size, window = top.size, top.window
         axis = {self._height + 1: "0"}
         if not window or (size.total >= _LEAST_SHARE_OF_WINDOW * window.size) == self._state.rescaled:
-            return (
-                max(size.total, 1),
-                None,
-                axis | {1: "~" * (not size.exact) + _short(size.total), 2: "peak"},
-            )
+            peak = ("" if size.exact else "~") + _short(size.total)
+            return max(size.total, 1), None, axis | {1: peak, 2: "peak"}
         full = max(size.total, window.size)
         row = 1 + min(int(self._height * (1 - window.size / full)), self._height - 1)
         return full, row, axis | {row: _short(window.size), row + 1: "window"}
@@ -142,7 +195,7 @@ class Chart:
 
 @lru_cache(maxsize=4096)
 def _cell_style(cell: Cell, background: str, faded: bool) -> Style:
-    """What is not in the log is paler, as the command line's bars have it."""
+    """Unlogged tokens are drawn paler, as they are by `inspect`."""
 
     def colour(partition: Partition | None) -> str | None:
         if partition is None:

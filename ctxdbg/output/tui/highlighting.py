@@ -59,7 +59,7 @@ _STYLES = {
 
 def highlight(text: str, *, is_output: bool = False) -> Iterator[Run]:
     """A tool's output may be code from end to end; other text has its code in fences."""
-    label = found[0] if (found := _LABEL.match(text)) else ""
+    label = match[0] if (match := _LABEL.match(text)) else ""
     if (value := structure(text[len(label) :])) is not None:
         yield unescape(label), ""
         yield from highlight_json(value)
@@ -100,8 +100,8 @@ def _with_line_breaks(string: str, text: str, start: int) -> str:
 
 def _language_of(text: str) -> str:
     sample = text[:_SAMPLE]
-    found = (language for language, sign in _SIGNS_OF_CODE.items() if sign.search(sample))
-    return "" if _FENCE.search(sample) else next(found, "")
+    languages = (language for language, sign in _SIGNS_OF_CODE.items() if sign.search(sample))
+    return "" if _FENCE.search(sample) else next(languages, "")
 
 
 def _prose(text: str) -> Iterator[Run]:

@@ -1,4 +1,4 @@
-"""The rows of the block list: headings, blocks, and folds that keep what changed in sight."""
+"""The rows of the block list: headings, blocks, and folds that hide long runs of blocks."""
 
 from collections.abc import Collection, Iterator
 from itertools import groupby
@@ -19,7 +19,7 @@ class Heading(NamedTuple):
 class Fold(NamedTuple):
     partition: Partition
     entries: list[Entry]
-    """Neighbours to which the same thing happened."""
+    """Neighbouring blocks with the same kind of change."""
 
 
 Row = Heading | Fold | Entry
@@ -32,7 +32,7 @@ def outline(
     kept: list[Entry],
     room: int,
 ) -> list[Row]:
-    """Group by partition, and fold as little as lets the rows fit the room."""
+    """Group by partition, and fold just enough to fit in `room` rows. `kept` is never folded."""
     groups = by_partition(entries)
     headings = [Heading(p, groups.get(p, [])) for p in Partition if p in groups or p in size.partitions]
     kept_ids = set(map(id, kept))

@@ -11,14 +11,13 @@ from ctxdbg.output.terminal.findings import print_finding, print_not_run, tally
 from ctxdbg.output.terminal.page import Piece
 from ctxdbg.output.terminal.palette import OP_STYLES, PARTITION_COLOURS
 from ctxdbg.output.terminal.turn import print_turn_heading
-from ctxdbg.output.terminal.wording import authorship, block_title, short_path
+from ctxdbg.output.terminal.wording import block_details, block_name, block_title, short_path
 from ctxdbg.output.tui.highlighting import as_json, highlight, highlight_json
 from ctxdbg.output.tui.outline import Fold, Heading
 from ctxdbg.output.tui.panes.blocks import CHANGE_WORDS
 from ctxdbg.output.tui.state import State
 from ctxdbg.output.tui.widgets.document import Run
-from ctxdbg.output.tui.widgets.reader import PaneText
-from ctxdbg.output.tui.widgets.sheet import Sheet
+from ctxdbg.output.tui.widgets.reader import PaneText, Sheet
 from ctxdbg.support.text.display import amount, plural
 
 _LONGEST_QUICK_TEXT = 3_000
@@ -45,22 +44,16 @@ def block_reading(state: State, entry: Entry) -> PaneText:
 
 
 def _print_block_heading(sheet: Sheet, state: State, entry: Entry) -> None:
-    block, turn = entry.part.block, state.turn
+    turn, name = state.turn, block_name(entry)
     holder = turn.previous if entry.change is Op.DROPPED and turn.previous else turn
-    about = [
-        entry.placed.address(holder.call.request.api),
-        f"{amount(entry.tokens, state.now.exact_blocks)} tokens",
-    ]
-    about += ["failed"] * block.failed + authorship(entry.part)
-    name = entry.name or (block.name if block.kind is Kind.OTHER else "")
     sheet.paragraph(
         (entry.partition, f"bold {PARTITION_COLOURS[entry.partition]}"),
         (f" {name}" if name else "", "bold"),
         (f" {CHANGE_WORDS[entry.change]}", OP_STYLES[entry.change]) if entry.change else "",
-        ("  " + " · ".join(about), "dim"),
+        (f"  {block_details(entry, holder.call.request.api, state.now.exact_blocks)}", "dim"),
     )
     if entry.change is Op.DROPPED:
-        sheet.paragraph((f"The model saw this on turn {holder.number}, and not on this one.", "red"))
+        sheet.paragraph((f"The model saw this on turn {holder.number}, but not on this turn.", "red"))
     sheet.line(("─" * sheet.width, "dim"))
 
 
@@ -81,7 +74,7 @@ def group_reading(state: State, group: Heading | Fold) -> PaneText:
         sheet = Sheet(width)
         name = (group.partition, f"bold {PARTITION_COLOURS[group.partition]}")
         if group.partition is Partition.UNLOGGED:
-            sheet.paragraph(name, "  What the provider counted and the log does not hold.")
+            sheet.paragraph(name, "  The provider counted these tokens, but their text is not in the log.")
             sheet.line()
             print_turn_heading(sheet, state.now)
             return sheet.runs

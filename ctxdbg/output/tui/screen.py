@@ -14,15 +14,10 @@ from ctxdbg.ingest.threads.selection import select_turns
 from ctxdbg.model import Trace, replace
 from ctxdbg.output.tui import keys
 from ctxdbg.output.tui.panes.blocks import Blocks
-from ctxdbg.output.tui.panes.detail import Detail, SidePane
-from ctxdbg.output.tui.panes.diff import Diff
+from ctxdbg.output.tui.panes.detail import Detail, Diff, Help, SidePane
 from ctxdbg.output.tui.panes.facts import Facts
-from ctxdbg.output.tui.panes.footer import Footer
-from ctxdbg.output.tui.panes.gauge import Gauge
-from ctxdbg.output.tui.panes.header import Header
-from ctxdbg.output.tui.panes.help import Help
-from ctxdbg.output.tui.panes.notice import Notice
 from ctxdbg.output.tui.panes.prompt import Prompt
+from ctxdbg.output.tui.panes.status import Footer, Gauge, Header, Notice
 from ctxdbg.output.tui.panes.threads import Threads
 from ctxdbg.output.tui.panes.timeline import Timeline
 from ctxdbg.output.tui.state import Search, State, Tab, View
@@ -44,7 +39,7 @@ class ReplayScreen(Screen[None], inherit_bindings=False):
         super().__init__()
         self.state = state
         self._newest = state.results
-        self._sought = ""
+        self._search_text = ""
         timeline, notice = Timeline(), Notice()
         self._above: list[Header | Gauge | Timeline | Notice] = [Header(), Gauge(), timeline, notice]
         self._overview = VerticalGroup(timeline, notice)
@@ -67,7 +62,7 @@ class ReplayScreen(Screen[None], inherit_bindings=False):
         yield from (*self._above[:2], self._overview, self._switcher, self._footer, self._prompt)
 
     def on_mount(self) -> None:
-        self._player = self.set_interval(PLAY_SECONDS, self._play_on, pause=True)
+        self._player = self.set_interval(PLAY_SECONDS, self._play_next, pause=True)
         if self.state.playing:
             self._player.resume()
         self.show(self.state)
@@ -144,7 +139,7 @@ class ReplayScreen(Screen[None], inherit_bindings=False):
             state = state.at(state.thread.turns[0])
         self.show(replace(state, playing=not state.playing))
 
-    def _play_on(self) -> None:
+    def _play_next(self) -> None:
         """At the end of a followed trace, playing waits for the next turn."""
         state = self.state.stepped(1)
         if self.state.playing and (state is not self.state or not state.following):
@@ -154,15 +149,15 @@ class ReplayScreen(Screen[None], inherit_bindings=False):
         if self.state.results.findings:
             self.show(self.state.at_next_finding(direction))
         else:
-            self._say("No rule found anything in this trace.")
+            self._say("This trace has no findings.")
 
     def on_timeline_picked(self, message: Timeline.Picked) -> None:
         if message.turn.thread is self.state.thread:
             self.show(replace(self.state.at(message.turn), playing=False))
 
     def on_facts_chosen(self, message: Facts.Chosen) -> None:
-        book = self.state.results.ledger(self.state.thread)
-        if message.fact in book.facts or message.fact in book.said:
+        ledger = self.state.results.ledger(self.state.thread)
+        if message.fact in ledger.facts or message.fact in ledger.said:
             self.show(self.state.at_fact(message.fact))
 
     def on_threads_chosen(self, message: Threads.Chosen) -> None:
@@ -172,15 +167,15 @@ class ReplayScreen(Screen[None], inherit_bindings=False):
     # Searching
 
     def action_search(self) -> None:
-        self._ask("Search", "text in any turn or reply", self._seek)
+        self._ask("Search", "text in any turn or reply", self._set_search)
 
-    def _seek(self, text: str) -> None:
-        self._sought = text
+    def _set_search(self, text: str) -> None:
+        self._search_text = text
         self._catch_up()
 
     def _catch_up(self) -> None:
         """Bring the state to the newest reading and the newest search text, in one move."""
-        results, text = self._newest, self._sought
+        results, text = self._newest, self._search_text
 
         def work() -> None:
             self.call_later(self._caught_up, results, Search(text, results.search(text)))
@@ -190,12 +185,12 @@ class ReplayScreen(Screen[None], inherit_bindings=False):
         else:
             self._caught_up(results, None)
 
-    def _caught_up(self, results: Results, found: Search | None) -> None:
-        if results is not self._newest or (found.text if found else "") != self._sought:
+    def _caught_up(self, results: Results, search: Search | None) -> None:
+        if results is not self._newest or (search.text if search else "") != self._search_text:
             return
         old = self.state
-        state = replace(old if results is old.results else old.carried_to(results), search=found)
-        if found and not (old.search and old.search.text == found.text):
+        state = replace(old if results is old.results else old.carried_to(results), search=search)
+        if search and not (old.search and old.search.text == search.text):
             state = replace(state, evidence=None, clue="").at_next_hit(1, here_too=True)
         self.show(state)
 
@@ -211,7 +206,7 @@ class ReplayScreen(Screen[None], inherit_bindings=False):
         self._prompt.ask(question, hint, answer)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        """While the prompt is open, the keys are its own."""
+        """While the prompt is open, all keys but Esc go to it."""
         return not self._prompt.display or action == "back"
 
     def on_prompt_closed(self) -> None:
@@ -246,7 +241,7 @@ class ReplayScreen(Screen[None], inherit_bindings=False):
             self._change(zoomed=False, tab=self.state.tab if self.state.zoomed else Tab.BLOCK)
         else:
             self._change(playing=False)
-            self._seek("")
+            self._set_search("")
 
     # Inside the pane that has the focus
 

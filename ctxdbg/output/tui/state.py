@@ -12,7 +12,7 @@ from ctxdbg.views.turns import TurnView
 
 
 class View(StrEnum):
-    """What stands under the timeline."""
+    """What is shown below the timeline."""
 
     TURN = "turn"
     DIFF = "diff"
@@ -42,9 +42,9 @@ class State:
     tab: Tab = Tab.BLOCK
     marked: Turn | None = None
     finding: Finding | None = None
-    """The one last jumped to, while the user stays on its turn."""
+    """The finding that the user jumped to. It is cleared when they leave its turn."""
     evidence: Block | Part | None = None
-    """What a jump wants selected."""
+    """The block to select after a jump."""
     clue: str = ""
     """The words to mark in the evidence."""
     search: Search | None = None
@@ -53,7 +53,7 @@ class State:
     by_partition: bool = True
     verbatim: bool = False
     rescaled: bool = False
-    """The timeline has the scale that it would not choose itself."""
+    """True if the user has switched the timeline away from its default scale."""
     zoomed: bool = False
     whole_diff: bool = False
 
@@ -88,7 +88,7 @@ class State:
         return self.showing(self.results.turn_at(move.turn), move.part, fact.value)
 
     def at_next_finding(self, direction: int) -> Self:
-        """From a turn that was stepped to, the next finding is that turn's own."""
+        """If the user stepped to this turn, its first finding counts as the next one."""
         findings, places, turn_at = self.results.findings, self.results.places, self.results.turn_at
         if self.finding:
             index = findings.index(self.finding) + direction
@@ -108,7 +108,7 @@ class State:
         return None
 
     def at_next_hit(self, direction: int, *, here_too: bool = False) -> Self:
-        """Go to the nearest turn that holds the search text, passing on into other threads and round."""
+        """Go to the nearest turn that holds the search text, in any thread, wrapping around."""
         turns, start = self.results.turns, self.results.places[self.turn]
         steps = range(0 if here_too else 1, len(turns) + 1)
         around = (turns[(start + direction * step) % len(turns)] for step in steps)

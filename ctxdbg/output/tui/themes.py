@@ -1,4 +1,4 @@
-"""A dark and a light theme. Both are quiet, so that the partitions' colours carry the picture."""
+"""A dark and a light theme. Both are muted, so that the partitions' colours stand out."""
 
 import os
 
@@ -27,7 +27,7 @@ LIGHT = Theme(
 
 
 def ansi_colours(theme: Theme) -> TerminalTheme:
-    """Give the colour names that reports use the shades that read on this theme."""
+    """Map the colour names that reports use to shades that are readable on this theme."""
     dark = ["#f47067", "#6bc46d", "#e0b341", "#6cb6ff", "#d2a8ff", "#56d4dd"]
     light = ["#c9262f", "#1a7f37", "#946200", "#0b62c4", "#8250df", "#12747c"]
     shades = [theme.background, theme.foreground, "#000000", *(dark if theme.dark else light), "#ffffff"]

@@ -5,8 +5,7 @@ from fnmatch import fnmatch
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.layout import layout
 from ctxdbg.config import Config
-from ctxdbg.config.patterns import PatternSettings
-from ctxdbg.config.schema import matches_file
+from ctxdbg.config.schema import PatternSettings, matches_file
 from ctxdbg.model import Finding, Missing, Part, Partition, Session, Severity, Thread, Turn
 from ctxdbg.rules.base import Coverage, Rule, show_command
 from ctxdbg.rules.grouping import Grouping

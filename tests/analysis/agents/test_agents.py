@@ -1,9 +1,11 @@
+import re
+
 import pytest
 
 from ctxdbg.analysis.agents.propagation import spreads
 from ctxdbg.views.agents import survey
 from tests.agent_builders import Crew, prose
-from tests.builders import analyse, conversation, record, small_talk, system, user
+from tests.builders import analyse, conversation, record, small_talk, system, user, write
 
 TASK = "Find the cheapest flight to Lisbon."
 
@@ -34,7 +36,7 @@ def test_parents_come_from_labels_or_from_the_call_that_held_the_task():
         ("critic", 1),
         ("stranger", 0),
     ]
-    assert nodes[1].started_by.tool == "delegate"
+    assert nodes[1].started_by.call.name == "delegate"
 
 
 def test_a_guessed_parent_never_closes_a_circle():
@@ -55,17 +57,18 @@ def test_tokens_and_cost():
     usage = lambda tokens: {"prompt_tokens": tokens, "completion_tokens": 100}  # noqa: E731
     crew.agent("a", "one two three").call("look", {}, prose(9), usage=usage(200)).say(usage=usage(700))
     (node,) = surveyed(crew.records, prices={"gpt-4o": {"input": 10, "output": 50}}).nodes
-    assert (node.peak.total, node.total, node.output, node.handed) == (700, 900, 200, 3)
-    assert node.cost.dollars == pytest.approx((900 * 10 + 200 * 50) / 1e6)
+    assert (node.peak.total, node.totals.input, node.totals.output, node.handed) == (700, 900, 200, 3)
+    assert node.totals.cost.dollars == pytest.approx((900 * 10 + 200 * 50) / 1e6)
     assert [(fetch.tool, fetch.results) for fetch in node.fetches] == [("look", 1)]
 
 
-def test_one_unknown_price_leaves_the_sum_unknown():
+def test_one_unknown_price_leaves_the_sum_unknown(cli):
     crew = Crew()
     crew.agent("a").say()
     crew.agent("b").say(model="home-made")
     found = surveyed(crew.records)
-    assert ([node.cost is None for node in found.nodes], found.cost) == ([False, True], None)
+    assert ([node.totals.unpriced for node in found.nodes], found.totals.unpriced) == ([0, 1], 1)
+    assert re.search(r"all +2 +\S+ +\?", cli("agents", write(crew.records)).out)
 
 
 @pytest.mark.parametrize(
@@ -81,8 +84,8 @@ def test_a_read_is_tied_to_the_write_that_made_its_version(result):
         (
             one.number,
             one.value,
-            one.write and one.write.agent,
-            [r.agent for r in one.reads],
+            one.write and one.write.action.agent.name,
+            [r.action.agent.name for r in one.reads],
         )
         for one in key.versions
     ]

@@ -58,4 +58,4 @@ def test_a_turn_shows_its_use_of_each_cap(cli):
     assert any(row.startswith("effective window") and "4,000 31%" in row for row in rows)
     assert any(row.endswith("100,000 1% 28,000 reserved for the reply") for row in rows)
     assert any(row.startswith("system") and row.endswith("1,000 121% over") for row in rows)
-    assert "history 0 55,000 0% 55% of usable" in rows
+    assert "history 0 55,000 0% 55% of the usable window" in rows

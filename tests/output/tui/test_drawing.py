@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ctxdbg.model import Partition
-from ctxdbg.output.tui.bars import Cell, Columns, stacked
+from ctxdbg.output.tui.chart import Cell, Columns, stacked
 from ctxdbg.output.tui.highlighting import highlight
 from ctxdbg.output.tui.widgets.document import Document
 

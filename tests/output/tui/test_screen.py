@@ -133,7 +133,7 @@ async def test_a_failed_call_shows_its_error():
 async def test_d_compares_with_the_turn_before_or_the_marked_one():
     async with replaying(shopping()) as ui:
         await ui.press("d")
-        assert "continues no earlier turn" in ui.text
+        assert "has no previous turn" in ui.text
         await ui.press("end")
         assert "turn 4 → 5" in ui.text
         assert "--full" not in ui.text
@@ -175,7 +175,7 @@ async def test_n_visits_the_findings_of_all_sessions_and_selects_the_evidence():
 async def test_n_says_so_when_there_is_no_finding():
     async with replaying(conversation(small_talk(2))) as ui:
         await ui.press("n")
-        assert "No rule found anything" in ui.notifications
+        assert "has no findings" in ui.notifications
 
 
 @asynchronous
@@ -191,7 +191,7 @@ async def test_search_marks_the_turns_that_hold_the_text():
         await ui.enter("slash", "zephyr")
         assert (ui.turn, "Take the Zephyr." in ui.text) == (5, True)
         await ui.enter("slash", "unicorn/g")
-        assert "“unicorn/g” is in no turn" in ui.text
+        assert "“unicorn/g” was not found" in ui.text
         await ui.press("escape", "escape")
         assert "unicorn" not in ui.text
 
@@ -232,7 +232,7 @@ async def test_the_mouse_picks_turns_tabs_and_keys():
 async def test_help_lists_the_keys_and_q_quits():
     async with replaying(shopping()) as ui:
         await ui.press("question_mark")
-        assert "Play and pause" in ui.text
+        assert "Play or pause" in ui.text
         await ui.pilot.press("q")
         assert ui.app.return_code == 0
 

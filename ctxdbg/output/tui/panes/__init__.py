@@ -1,1 +1,1 @@
-"""One module a pane. Each has `show(state)`, and answers the user with messages or named actions."""
+"""The parts of the screen. Each has `show(state)`, and reports clicks and keys as messages or actions."""

@@ -17,28 +17,22 @@ from ctxdbg.output.tui.widgets.canvas import ends
 from ctxdbg.output.tui.widgets.rows import Rows
 from ctxdbg.support.text.display import amount, plural
 
-CHANGE_WORDS = {Op.ADDED: "new", Op.DROPPED: "gone", Op.EDITED: "edited", Op.MOVED: "moved"}
+CHANGE_WORDS = {Op.ADDED: "new", Op.DROPPED: "dropped", Op.EDITED: "edited", Op.MOVED: "moved"}
 
 
 class Blocks(Rows[Row]):
-    EMPTY = "The log has no block on this turn."
+    EMPTY = "The log has no content for this turn."
 
     class Selected(Message):
         """The cursor is on another row."""
 
     def __init__(self) -> None:
         super().__init__()
-        self._state: State | None = None
         self._entries: list[Entry] = []
         self._unfolded: set[Partition] = set()
         self._room_arranged = 0
         self._watched: Entry | None = None
         """The block that the user picked. It stays selected from turn to turn, until it is gone."""
-
-    @property
-    def state(self) -> State:
-        assert self._state is not None
-        return self._state
 
     def show(self, state: State) -> None:
         old, self._state = self._state, state
@@ -48,7 +42,7 @@ class Blocks(Rows[Row]):
             self._entries = state.results.entries(state.turn)
         stayed = old and (old.turn.number, old.evidence) == (state.turn.number, state.evidence)
         if old and stayed and old.results is not state.results and self.selected:
-            self._arrange(self._again(self.selected) or self._opening_choice(), scroll=False)
+            self._arrange(self._same_row(self.selected) or self._opening_choice(), scroll=False)
         else:
             if old and (old.search is not state.search or old.evidence is not state.evidence):
                 self._watched = None if state.search or state.evidence else self._watched
@@ -87,14 +81,14 @@ class Blocks(Rows[Row]):
         cursor = next((at for at, row in enumerate(rows) if _is_same(row, wanted)), 0)
         self.fill(rows, cursor, scroll=scroll)
 
-    def _again(self, row: Row) -> Row | None:
+    def _same_row(self, row: Row) -> Row | None:
         """Find a row in a newer reading of the same turn."""
         if not isinstance(row, Entry):
             return row
         return next((entry for entry in self._entries if entry.placed == row.placed), None)
 
     def _opening_choice(self) -> Entry | None:
-        """The evidence, else the block being watched, else a search hit, else what is newest."""
+        """Select the first that exists: the evidence, the user's block, a search hit, the newest block."""
         state, watched = self.state, self._watched
         tests: list[Callable[[Entry], object]] = []
         if state.evidence:
@@ -139,16 +133,10 @@ class Blocks(Rows[Row]):
     def _heading(self, heading: Heading, width: int) -> Text:
         size = self.state.now.size
         tokens = size.partitions.get(heading.partition, 0)
-        name = styled(
-            swatch(heading.partition),
-            " ",
-            _name(heading.partition),
-            _changes(_count_changes(heading.entries)),
-        )
-        share = (f"{percent(tokens, size.total)} ", "dim")
-        return ends(
-            name, styled(share, cell((amount(tokens, size.exact_partitions), "bold"), 8, right=True)), width
-        )
+        changes = _changes(_count_changes(heading.entries))
+        name = styled(swatch(heading.partition), " ", _name(heading.partition), changes)
+        count = cell((amount(tokens, size.exact_partitions), "bold"), 8, right=True)
+        return ends(name, styled((f"{percent(tokens, size.total)} ", "dim"), count), width)
 
 
 def _name(partition: Partition) -> Piece:

@@ -1,11 +1,15 @@
-"""The selected block in full, with tabs for the reply, the findings and the raw record."""
+"""The panes that show a text: the selected block and its tabs, the diff, and the help."""
 
 from rich.text import Text
 
 from ctxdbg.ingest.records import STDIN
-from ctxdbg.model import Entry
-from ctxdbg.output.terminal.page import styled
-from ctxdbg.output.terminal.wording import origin
+from ctxdbg.model import Entry, Partition, Severity, Turn
+from ctxdbg.output.terminal.diff import print_diff
+from ctxdbg.output.terminal.page import cell, styled
+from ctxdbg.output.terminal.palette import SEVERITY_SIGNS, SEVERITY_STYLES, legend
+from ctxdbg.output.terminal.wording import origin, turn_title
+from ctxdbg.output.tui.chart import EVENT_SIGNS
+from ctxdbg.output.tui.keys import KEYS
 from ctxdbg.output.tui.outline import Row
 from ctxdbg.output.tui.panes.blocks import Blocks
 from ctxdbg.output.tui.readings import (
@@ -17,9 +21,10 @@ from ctxdbg.output.tui.readings import (
 )
 from ctxdbg.output.tui.state import State, Tab
 from ctxdbg.output.tui.widgets.canvas import clickable
-from ctxdbg.output.tui.widgets.reader import PaneText, Reader
+from ctxdbg.output.tui.widgets.document import Run
+from ctxdbg.output.tui.widgets.reader import PaneText, Reader, Sheet
 
-_OF_THE_TURN = {Tab.REPLY: reply_reading, Tab.FINDINGS: findings_reading, Tab.RAW: raw_reading}
+_TAB_TEXTS = {Tab.REPLY: reply_reading, Tab.FINDINGS: findings_reading, Tab.RAW: raw_reading}
 
 
 class Detail(Reader):
@@ -41,7 +46,7 @@ class Detail(Reader):
 
 
 class SidePane(Reader):
-    """One of the tabs, always in sight where the screen is wide."""
+    """Shows one of the tabs all the time, on a wide screen."""
 
     def __init__(self, tab: Tab) -> None:
         super().__init__()
@@ -54,7 +59,7 @@ class SidePane(Reader):
         if drawn_from != self._drawn_from:
             self._drawn_from = drawn_from
             self.label((self._tab.title(), "bold"))
-            self.read(_OF_THE_TURN[self._tab](state))
+            self.read(_TAB_TEXTS[self._tab](state))
 
 
 def _options(state: State) -> tuple[object, ...]:
@@ -63,7 +68,7 @@ def _options(state: State) -> tuple[object, ...]:
 
 def _reading(state: State, row: Row | None) -> PaneText:
     if state.tab is not Tab.BLOCK:
-        return _OF_THE_TURN[state.tab](state)
+        return _TAB_TEXTS[state.tab](state)
     if row is None:
         return PaneText(None, lambda _: ())
     return block_reading(state, row) if isinstance(row, Entry) else group_reading(state, row)
@@ -75,12 +80,66 @@ def _place(state: State) -> str:
 
 
 def _tabs(state: State) -> Text:
+    styles = {tab: "bold underline" if tab is state.tab else "dim" for tab in Tab}
     tabs = (
-        clickable(
-            f"tab('{tab}')",
-            (f"{number} ", "dim"),
-            (tab.title(), "bold underline" if tab is state.tab else "dim"),
-        )
-        for number, tab in enumerate(Tab, 1)
+        clickable(f"tab('{tab}')", (f"{n} ", "dim"), (tab.title(), styles[tab]))
+        for n, tab in enumerate(Tab, 1)
     )
     return styled(" ").join(tabs)
+
+
+class Diff(Reader):
+    def show(self, state: State) -> None:
+        before, after = _pair(state)
+
+        def write(width: int) -> list[Run]:
+            if before is None:
+                return [
+                    (f"Turn {after.number} has no previous turn. Press m to mark one to compare with.", "dim")
+                ]
+            sheet = Sheet(width)
+            print_diff(sheet, state.results.diff(before, after), full=state.whole_diff)
+            return sheet.runs
+
+        marked = state.marked if state.marked is not state.turn else None
+        other = (
+            f"the marked {turn_title(marked.ref, state.results.summary)}" if marked else "the previous turn"
+        )
+        self.label((f"Diff with {other}", "bold"), f"Enter: show {'less' if state.whole_diff else 'all'}")
+        subject = (before and before.number, after.number, state.whole_diff)
+        self.read(PaneText(subject, write, True, state.search.hits.pattern if state.search else None))
+
+    def choose(self) -> None:
+        self.call_later(self.screen.run_action, "switch('whole_diff')")
+
+
+def _pair(state: State) -> tuple[Turn | None, Turn]:
+    """Return the earlier turn and the later."""
+    marked, turn = state.marked, state.turn
+    if marked is None or marked is turn:
+        return turn.previous, turn
+    return (marked, turn) if marked.order < turn.order else (turn, marked)
+
+
+class Help(Reader):
+    def show(self, state: State) -> None:
+        self.label(("Keys", "bold"), "↑ ↓ scroll")
+        self.read(PaneText("help", _help_text))
+
+
+def _help_text(width: int) -> list[Run]:
+    sheet = Sheet(width)
+    for title, keys in KEYS.items():
+        for key in keys:
+            group = cell((title if key is keys[0] else "", "bold"), 11)
+            sheet.paragraph(key.help, lead=styled(group, cell((key.label, "bold blue"), 11)))
+    notes = {
+        "Mouse": styled("Click a bar, a row, a tab or a key in the footer. The wheel steps and scrolls."),
+        "Findings": styled(*(styled((SEVERITY_SIGNS[s], SEVERITY_STYLES[s]), f" {s}  ") for s in Severity)),
+        "Events": styled(*(styled(sign, f" {event}  ") for event, sign in EVENT_SIGNS.items())),
+        "Colours": legend(Partition),
+    }
+    sheet.line()
+    for title, note in notes.items():
+        sheet.paragraph(note, lead=cell((title, "bold"), 11))
+    return sheet.runs

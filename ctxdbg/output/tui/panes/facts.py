@@ -1,4 +1,4 @@
-"""The fact ledger: what the user asked to be remembered, and where it lived on each turn."""
+"""Lists what the user said, and which part of the context held it on each turn."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -18,20 +18,18 @@ _WORST_FIRST = (Status.LOST, Status.STALE, Status.UNKNOWN, Status.KEPT, Status.S
 
 
 class Facts(Rows[FactView]):
-    EMPTY = "No facts were found in this thread. --pin TEXT follows any text."
+    EMPTY = "No facts were found in this thread. To track any text, use --pin TEXT."
 
     @dataclass
     class Chosen(Message):
         fact: FactView
 
-    _state: State | None = None
-
     def show(self, state: State) -> None:
         old, self._state = self._state, state
-        book = state.results.ledger(state.thread)
-        gone = (sentence for loss in book.losses for sentence in loss.sentences)
+        ledger = state.results.ledger(state.thread)
+        gone = (sentence for loss in ledger.losses for sentence in loss.sentences)
         facts = sorted(
-            dict.fromkeys([*book.facts, *gone]),
+            dict.fromkeys([*ledger.facts, *gone]),
             key=lambda fact: (fact.severity.rank, _WORST_FIRST.index(fact.status), -fact.weight),
         )
         chosen = _identity(self.selected) if self.selected and old else None
@@ -41,9 +39,6 @@ class Facts(Rows[FactView]):
         homes = {move.home for fact in facts for move in fact.moves}
         legend = styled("  ").join(styled(HOME_SIGNS[h], f" {HOME_NAMES[h]}") for h in Home if h in homes)
         self.label(styled(("Facts", "bold"), f"  {tally}" if tally else ""), legend)
-
-    def clicked(self, *, again: bool) -> None:
-        self.choose()
 
     def choose(self) -> None:
         if self.selected:
@@ -63,9 +58,8 @@ class Facts(Rows[FactView]):
         )
 
     def _life(self, fact: FactView, width: int) -> Text:
-        """Where the fact lived from the first turn to the last, with the present turn set off."""
-        assert self._state is not None
-        state = self._state
+        """Draw where the fact was from the first turn to the last, and highlight the current turn."""
+        state = self.state
         turns, here = state.results.ledger(state.thread).turns, state.results.index(state.turn)
         cells = min(width, len(turns))
         now = -(-(here + 1) * cells // len(turns)) - 1
@@ -78,7 +72,7 @@ class Facts(Rows[FactView]):
 
 
 def _identity(fact: FactView) -> tuple[str, str]:
-    """Finds a fact again in a newer reading."""
+    """This stays the same when a followed trace grows."""
     return fact.value, fact.text
 
 

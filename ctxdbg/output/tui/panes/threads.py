@@ -11,27 +11,25 @@ from textual.message import Message
 from ctxdbg.model import Identity, Session, Thread
 from ctxdbg.output.terminal.page import cell, styled
 from ctxdbg.output.terminal.palette import bar
-from ctxdbg.output.tui.panes.header import severity_counts
+from ctxdbg.output.tui.panes.status import severity_counts
 from ctxdbg.output.tui.state import State
 from ctxdbg.output.tui.widgets.rows import Rows
 from ctxdbg.support.text.display import amount, excerpt, plural
 
 _DEEPEST_DRAWN = 24
-_ROOM_FOR_THE_MODEL = 100
+_WIDTH_TO_SHOW_MODEL = 100
 
 
 class Branch(NamedTuple):
     thread: Thread
     lines: str | None
-    """The tree's lines in front of it. None for the row of its session."""
+    """The tree lines to draw in front of it. None if the row is the heading of a session."""
 
 
 class Threads(Rows[Branch]):
     @dataclass
     class Chosen(Message):
         thread: Thread
-
-    _state: State | None = None
 
     def show(self, state: State) -> None:
         old, self._state = self._state, state
@@ -42,39 +40,32 @@ class Threads(Rows[Branch]):
             cursor = next(at for at, row in enumerate(rows) if row.thread is state.thread and row.lines)
         self.fill(rows, cursor)
         counts = f"{plural(len(sessions), 'session')} · {plural(len(rows) - len(sessions), 'thread')}"
-        self.label(("Sessions and threads", "bold"), f"{counts} · tokens at the peak")
-
-    def clicked(self, *, again: bool) -> None:
-        self.choose()
+        self.label(("Sessions and threads", "bold"), f"{counts} · sizes are peak tokens")
 
     def choose(self) -> None:
         if self.selected:
             self.post_message(self.Chosen(self.selected.thread))
 
     def draw(self, row: Branch, width: int) -> Text:
-        assert self._state is not None
-        state, thread = self._state, row.thread
+        state, thread = self.state, row.thread
         if row.lines is None:
             inferred = thread.session.identity is Identity.INFERRED
-            return styled(
-                (excerpt(thread.session.id, width), "bold"), ("  no ids in the log" * inferred, "dim")
-            )
+            remark = "  no ids in the log" if inferred else ""
+            return styled((excerpt(thread.session.id, width), "bold"), (remark, "dim"))
         top = state.results.peak(thread)
         size = top.size
-        held = state.search and any(turn in state.search.hits for turn in thread.turns)
+        has_match = state.search and any(turn in state.search.hits for turn in thread.turns)
         name = (excerpt(thread.name), "bold blue" if thread is state.thread else "")
+        title = styled((row.lines, "dim"), name, (" ●" if has_match else "", "yellow"))
         return styled(
-            cell(
-                styled((row.lines, "dim"), name, (" ●" if held else "", "yellow")),
-                min(max(width // 3, 12), 44),
-            ),
+            cell(title, min(max(width // 3, 12), 44)),
             cell(plural(len(thread.turns), "turn"), 12, right=True),
             cell(amount(size.total, size.exact), 10, right=True),
             " ",
             bar(size.partitions, size.total, width // 10),
             " ",
             cell(severity_counts(state.results.findings_on(thread)), 12),
-            (excerpt(top.model) if width >= _ROOM_FOR_THE_MODEL else "", "dim"),
+            (excerpt(top.model) if width >= _WIDTH_TO_SHOW_MODEL else "", "dim"),
         )
 
 

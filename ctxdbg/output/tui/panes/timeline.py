@@ -33,15 +33,8 @@ class Timeline(Widget):
 
     def render_lines(self, crop: Region) -> list[Strip]:
         if (state := self._state) and self.size:
-            drawn_from = (
-                state.results,
-                state.thread,
-                state.search,
-                state.rescaled,
-                self.size,
-                self.app.theme,
-                self.rich_style,
-            )
+            look = self.size, self.app.theme, self.rich_style
+            drawn_from = state.results, state.thread, state.search, state.rescaled, look
             if self._chart is None or drawn_from != self._drawn_from:
                 self._chart = Chart(state, self.size, self.app.current_theme, self.rich_style)
                 self._drawn_from, self._strips = drawn_from, []

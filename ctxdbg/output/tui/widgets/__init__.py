@@ -1,1 +1,1 @@
-"""What panes are made of. Each draws only the rows that are on the screen."""
+"""The base classes of the panes. Each draws only the rows that are on the screen."""

@@ -24,7 +24,7 @@ async def run_clicked(widget: Widget, event: events.Click) -> None:
 
 
 def ends(left: Text, right: Text, width: int) -> Text:
-    """Put two texts at the ends of a line. The left one gives way."""
+    """Put two texts at the ends of a line. If they do not fit, the left one is cut."""
     return styled(cell(left, width - right.cell_len - 1), " ", right) if right else left
 
 

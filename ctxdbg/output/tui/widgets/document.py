@@ -25,8 +25,8 @@ class Document:
         self._starts = [0, *accumulate(len(text) for text, _ in pieces)]
         self._marking = marking
         self._rows = list(_wrap(self._text, max(width, 2)))
-        found = marking.search(self._text) if marking else None
-        self.first_match = bisect_right(self._rows, (found.start() + 1,)) - 1 if found else None
+        match = marking.search(self._text) if marking else None
+        self.first_match = bisect_right(self._rows, (match.start() + 1,)) - 1 if match else None
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -41,9 +41,9 @@ class Document:
             run += 1
         if self._marking:
             around = max(start - _LONGEST_MATCH, 0), end + _LONGEST_MATCH
-            for found in self._marking.finditer(self._text, *around):
-                if found.end() > start and found.start() < end:
-                    text.stylize(_MATCH, indent + max(found.start() - start, 0), indent + found.end() - start)
+            for match in self._marking.finditer(self._text, *around):
+                if match.end() > start and match.start() < end:
+                    text.stylize(_MATCH, indent + max(match.start() - start, 0), indent + match.end() - start)
         return text
 
 

@@ -38,18 +38,18 @@ class Pane(ScrollView, can_focus=True, inherit_bindings=False):
         self.scroll_to_row(self.scroll_offset.y + rows)
 
     def choose(self) -> None:
-        """Answer Enter."""
+        """Handle the Enter key."""
 
     @property
     def room(self) -> int:
-        """The cells that a row has."""
+        """The width of a row, in cells."""
         return self.scrollable_content_region.width
 
     def scroll_to_row(self, row: int) -> None:
         self.scroll_to(y=row, animate=False, immediate=True, force=True)
 
     def label(self, title: Piece, subtitle: Piece = "") -> None:
-        """Write on the frame, which would read a string as markup."""
+        """Set the titles on the frame. Plain strings would be read as markup, so they are converted."""
         if (title, subtitle) != self._label:
             self._label = title, subtitle
             self.border_title, self.border_subtitle = self._content(title), self._content(subtitle)

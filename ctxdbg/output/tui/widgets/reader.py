@@ -1,4 +1,4 @@
-"""Shows a document. A long one is made on another thread, and a newer one supersedes it."""
+"""A pane that shows a text. A long text is laid out on another thread."""
 
 import re
 import threading
@@ -6,22 +6,25 @@ from collections.abc import Callable, Hashable, Iterable
 from functools import partial
 from typing import NamedTuple
 
+from rich.console import Console
 from rich.text import Text
 from textual.geometry import Size
 from textual.message import Message
 from textual.worker import get_current_worker
 
+from ctxdbg.output.terminal.page import Page, Piece, styled
 from ctxdbg.output.tui.widgets.document import Document, Run
 from ctxdbg.output.tui.widgets.pane import Pane
 
 _PATIENCE_SECONDS = 0.15
+_LONGEST_PARAGRAPH = 20_000
 
 
 class PaneText(NamedTuple):
     subject: Hashable
     """While it stays the same, so does the scroll position."""
     write: Callable[[int], Iterable[Run]]
-    """Is given the width."""
+    """Returns the text for a given width."""
     slow: bool = False
     marking: re.Pattern[str] | None = None
     copy: Callable[[], str] | None = None
@@ -49,7 +52,7 @@ class Reader(Pane):
         if self.waiting:
             prepare = partial(self._prepare, reading, self._width)
             self.run_worker(prepare, "prepare", description="prepare", thread=True, exclusive=True)
-            self.set_timer(_PATIENCE_SECONDS, partial(self._admit_delay, reading))
+            self.set_timer(_PATIENCE_SECONDS, partial(self._show_placeholder, reading))
         elif self._width:
             self._take(reading, Document(reading.write(self._width), self._width, reading.marking))
 
@@ -75,7 +78,7 @@ class Reader(Pane):
                 document = Document(reading.write(width), width, reading.marking)
                 self.post_message(self.Prepared(reading, document))
 
-    def _admit_delay(self, reading: PaneText) -> None:
+    def _show_placeholder(self, reading: PaneText) -> None:
         if self.waiting and reading is self.reading and self._shown != (reading.subject, reading.marking):
             self._take(reading._replace(subject=None), Document([("Preparing…", "dim")], self.room))
 
@@ -90,3 +93,29 @@ class Reader(Pane):
 
     def line(self, number: int, width: int) -> tuple[Text, None]:
         return self._document.row(number) if number < len(self._document) else Text(), None
+
+
+class Sheet(Page):
+    """Collects the lines of a report, so that the replay can show what the command line prints."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__(Console(width=width, markup=False, emoji=False, highlight=False))
+        self.width, self.colour = width, True
+        self.runs: list[Run] = []
+
+    def line(self, *pieces: Piece, keep_lines: bool = False) -> None:
+        text = styled(*pieces)
+        text.rstrip()
+        if text or self.runs:
+            self.runs += [(part.text, part.style or "") for part in text.render(self.console, end="\n")]
+
+    def paragraph(
+        self, *pieces: Piece, lead: Piece = "", most_lines: int | None = None, keep_lines: bool = False
+    ) -> bool:
+        if most_lines is None and len(styled(*pieces)) > _LONGEST_PARAGRAPH:
+            self.line(lead, *pieces)  # a `Document` wraps it many times as fast
+            return False
+        return super().paragraph(*pieces, lead=lead, most_lines=most_lines, keep_lines=keep_lines)
+
+    def more(self, count: int, noun: str, flag: str = "--all", indent: int = 2) -> None:
+        super().more(count, noun, "Enter", indent)

@@ -9,6 +9,7 @@ from textual import events
 from textual.geometry import Size
 
 from ctxdbg.output.terminal.page import styled
+from ctxdbg.output.tui.state import State
 from ctxdbg.output.tui.widgets.pane import Pane
 
 Row = TypeVar("Row")
@@ -16,13 +17,19 @@ Row = TypeVar("Row")
 
 class Rows(Pane, Generic[Row]):
     EMPTY = ""
-    """What to say when there are no rows."""
+    """The text to show when there are no rows."""
 
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id=id)
         self.rows: Sequence[Row] = ()
         self.cursor = 0
         self._height = 0
+        self._state: State | None = None
+
+    @property
+    def state(self) -> State:
+        assert self._state is not None
+        return self._state
 
     def draw(self, row: Row, width: int) -> Text:
         raise NotImplementedError
@@ -31,8 +38,8 @@ class Rows(Pane, Generic[Row]):
         """The user has moved the cursor."""
 
     def clicked(self, *, again: bool) -> None:
-        if again:
-            self.choose()
+        """`again` is True if the row was already selected."""
+        self.choose()
 
     @property
     def selected(self) -> Row | None:
