@@ -12,6 +12,7 @@ from ctxdbg.ingest.threads.evidence import (
     has_answers,
     newest_input,
     output_text,
+    text_length,
     texts_of,
 )
 from ctxdbg.ingest.threads.links import Lineage, Link
@@ -103,7 +104,7 @@ def _became_memory(link: Link, call: Call, step_before: Link) -> bool:
     if reply[-1].partition is Partition.SUMMARY:  # the provider compacted, and wrote nothing else
         return reply[-1] in blocks_of(snapshot.history)
     if (after := _after_reply(link, call)) is not None:
-        if not _has_answer_of(step_before, after):
+        if not (_has_answer_of(step_before, after) or _is_all_that_is_left(link, call)):
             return False
     else:
         had_history = has_answers(link.history) or link.quotes_its_lineage
@@ -111,6 +112,14 @@ def _became_memory(link: Link, call: Call, step_before: Link) -> bool:
             return False
     request = link.history.last.blocks[-1]
     return request.kind is Kind.TEXT and not any(request.text.strip() in b.text for b in texts_of(snapshot))
+
+
+def _is_all_that_is_left(link: Link, call: Call) -> bool:
+    """Say whether a long history shrank to its last reply. A trimmer would have had room for more."""
+    before, history = link.history, call.request.snapshot.history
+    first = next((message for message in history if message.role is not Role.SYSTEM), history.last)
+    is_much_shorter = len(before) >= 2 * len(history) and text_length(before) > 2 * text_length(history)
+    return is_much_shorter and _has_answer_of(link, first.blocks)
 
 
 def _with_same_request(recent: list[Link]) -> int:

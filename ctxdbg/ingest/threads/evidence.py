@@ -80,6 +80,11 @@ def texts_of(snapshot: Snapshot) -> Iterator[Block]:
     return (b for b in chain(snapshot.instructions, blocks_of(snapshot.history)) if b.kind is Kind.TEXT)
 
 
+def text_length(history: History) -> int:
+    """Count a history's characters, without its system messages."""
+    return sum(len(block.text) for block in blocks_of(history) if block.role is not Role.SYSTEM)
+
+
 def same_template(ours: Snapshot, theirs: Snapshot) -> bool:
     """Say whether two requests open with the same words. It tells calls apart that have no system prompt."""
     opening = first_text(ours)

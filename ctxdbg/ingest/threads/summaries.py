@@ -13,9 +13,10 @@ from ctxdbg.ingest.threads.evidence import (
     output_text,
     same_template,
     summary_in,
+    text_length,
     texts_of,
 )
-from ctxdbg.model import Block, CallRole, Event, History, Kind, Partition, Role, Session, Snapshot, Turn
+from ctxdbg.model import Block, CallRole, Event, Kind, Partition, Role, Session, Snapshot, Turn
 from ctxdbg.support.text.quoting import ENOUGH_OF_A_REPLY, phrases, quoted_share
 
 _SOON = 8
@@ -93,12 +94,8 @@ def _mark_failed_summaries(turns: list[Turn]) -> None:
             step = turn
         elif turn.role is CallRole.HELPER and turn.call.reply.error and step:
             history = step.snapshot.history
-            if has_answers(history) and 2 * _length(turn.snapshot.history) > _length(history):
+            if has_answers(history) and 2 * text_length(turn.snapshot.history) > text_length(history):
                 turn.events |= {Event.SUMMARISER}
-
-
-def _length(history: History) -> int:
-    return sum(len(block.text) for block in blocks_of(history) if block.role is not Role.SYSTEM)
 
 
 def _mark_unused_summaries(turns: list[Turn]) -> None:

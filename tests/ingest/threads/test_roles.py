@@ -128,6 +128,15 @@ def test_a_chat_without_a_system_prompt_goes_on_from_its_summary_alone(asking, h
     assert (after.previous, after.summarised_by) == (before, helper)
 
 
+@pytest.mark.parametrize(("reply", "role"), [(SUMMARY, "helper"), (SUMMARY * 9, "conversation")])
+def test_a_reply_that_alone_is_kept_is_a_summary_unless_it_left_no_room(reply, role):
+    records = [
+        *conversation([system(), *TALK, user("Now take notes."), assistant(reply)]),
+        record([system(), assistant(reply), user("Go on")]),
+    ]
+    assert roles(records)[3] == ("s1", "main", role)
+
+
 def test_a_helper_that_checks_its_own_summary_is_two_helper_calls():
     first = [system("Take notes."), *TALK[:4], user("Write them.")]
     records = [
