@@ -38,7 +38,7 @@ class SessionView(NamedTuple):
     evidence: list[int | None]
     """For each finding, the index of the block to open."""
     largest: dict[Hashable, int]
-    """The block to open for a partition, a `("tool", name)`, a source or an occupant's part."""
+    """The block to open for a partition, a `("tool", name)`, a source or a part."""
 
 
 def session_view(analysis: Analysis, threads: Sequence[Thread], verdict: Verdict) -> SessionView:
@@ -53,7 +53,7 @@ def session_view(analysis: Analysis, threads: Sequence[Thread], verdict: Verdict
         views.append(ThreadView(timeline, contents, ledger, _homes(ledger)))
     cost = cost_view(analysis, [turn for thread in threads for turn in thread.turns])
     largest = table.largest(threads)
-    largest.update((occupant.part, table.indexes[occupant.part]) for occupant in overview.contents.occupants)
+    largest.update(table.indexes.items())
     evidence = [table.evidence(finding) for finding in verdict.findings]
     return SessionView(overview, cost, views, table.blocks, evidence, largest)
 

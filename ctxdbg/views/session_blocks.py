@@ -76,13 +76,10 @@ class BlockTable:
         calls = {run.result: run.call for thread in threads for run in tool_runs(self._analysis, thread)}
         turns = {turn.order: turn for thread in threads for turn in thread.turns}
         inputs = {at for turn in self._turns.values() for at in turn.current_input}
-        replies_only = {at for turn in self._turns.values() for at in turn.reply} - {
-            at for turn in self._turns.values() for run in turn.rest for at in run
-        }
+        sent = {at for turn in self._turns.values() for indexes in turn.rest for at in indexes}
         largest: dict[Hashable, int] = {}
-        for at, block in sorted(enumerate(self.blocks), key=lambda pair: pair[1].tokens):
-            if at in replies_only:
-                continue
+        for at in sorted(sent, key=lambda at: self.blocks[at].tokens):
+            block = self.blocks[at]
             part, turn = block.part, turns[block.first_turn.order]
             keys: list[Hashable] = [
                 part.partition,

@@ -15,19 +15,19 @@ from ctxdbg.capture.recorder.clients.sending import begin
 from ctxdbg.capture.recorder.clients.urllib3 import decompress
 from ctxdbg.capture.recorder.endpoints import is_model_path
 from ctxdbg.capture.recorder.exchange import Exchange
-from ctxdbg.capture.recorder.notices import shielded
+from ctxdbg.capture.recorder.notices import warn_on_error
 from ctxdbg.capture.recorder.tracefile import TraceWriter
 
 LARGEST_CALL = 256 << 20
 """Bytes. A model call is held in memory to be recorded; any other request is streamed through."""
 LONGEST_HEADER = 1 << 20
 
-_OF_ONE_HOP = {"connection", "keep-alive", "te", "trailer", "transfer-encoding", "upgrade", "host", "expect"}
-_OURS = ("x-ctxdbg-", "proxy-")
+_HOP_BY_HOP = {"connection", "keep-alive", "te", "trailer", "transfer-encoding", "upgrade", "host", "expect"}
+_NOT_FORWARDED = ("x-ctxdbg-", "proxy-")
 
 
 def open_client(certificates: ssl.SSLContext) -> aiohttp.ClientSession:
-    """A client that adds, decodes and remembers nothing, and waits as long as the program does."""
+    """Return a client that adds no header, decodes nothing, keeps no cookie and has no read timeout."""
     return aiohttp.ClientSession(
         connector=aiohttp.TCPConnector(limit=0, ssl=certificates),
         cookie_jar=aiohttp.DummyCookieJar(),
@@ -56,7 +56,7 @@ class Forwarder:
         body: bytes | aiohttp.StreamReader | None = request.content if request.body_exists else None
         if request.method == "POST" and is_model_path(url.path):
             body = await request.clone(client_max_size=LARGEST_CALL).read()
-            with shielded("record a call"):
+            with warn_on_error("record a call"):
                 content = partial(decompress, urllib3, request.headers.get("content-encoding"), body)
                 exchange = begin([self._trace], request.method, str(url), request.headers.items(), content)
         try:
@@ -72,7 +72,7 @@ class Forwarder:
             answer = await self._client.request(
                 request.method,
                 url,
-                headers=_passed_on(request.headers),
+                headers=_forwarded_headers(request.headers),
                 data=body,
                 allow_redirects=False,
                 proxy=self._route,
@@ -86,7 +86,9 @@ class Forwarder:
 
     async def _forward_socket(self, request: web.BaseRequest) -> web.StreamResponse:
         headers = [
-            pair for pair in _passed_on(request.headers) if not pair[0].lower().startswith("sec-websocket-")
+            pair
+            for pair in _forwarded_headers(request.headers)
+            if not pair[0].lower().startswith("sec-websocket-")
         ]
         protocols = request.headers.get("sec-websocket-protocol", "").replace(",", " ").split()
         url = self._upstream.url_for(request.raw_path)
@@ -103,7 +105,7 @@ class Forwarder:
     def _unreachable(self, error: Exception) -> web.Response:
         is_untrusted = isinstance(error, aiohttp.ClientConnectorCertificateError)
         reason = (
-            "its certificate is not trusted; name its issuer in SSL_CERT_FILE"
+            "its certificate is not trusted; set SSL_CERT_FILE to the certificate of its issuer"
             if is_untrusted
             else type(error).__name__
         )
@@ -117,7 +119,7 @@ async def _relay(
         decode = partial(decompress, urllib3, answer.headers.get("content-encoding"))
         exchange.answered(answer.status, answer.headers.get("content-type", ""), decode)
     response = web.StreamResponse(
-        status=answer.status, reason=answer.reason, headers=_passed_on(answer.headers)
+        status=answer.status, reason=answer.reason, headers=_forwarded_headers(answer.headers)
     )
     try:
         await response.prepare(request)
@@ -128,7 +130,7 @@ async def _relay(
         await response.write_eof()
     except (aiohttp.ClientError, ConnectionError) as error:
         if request.transport and not request.transport.is_closing():
-            # The upstream broke off. A tidy ending would pass half an answer off as a whole one.
+            # The upstream broke off. A clean ending would make half an answer look complete.
             request.transport.close()
             if exchange:
                 exchange.finish(error)
@@ -142,9 +144,8 @@ def _refusal(request: web.BaseRequest, upstream: Upstream) -> web.Response | Non
     # A web page can make its own name point at loopback, but cannot change the Host that it sends.
     host = request.headers.get("host", "").lower()
     name, _, port = host.rpartition(":")
-    if (name if port.isdecimal() else host).strip("[]") not in LOCAL_HOSTS or not request.raw_path.startswith(
-        "/"
-    ):
+    is_local = (name if port.isdecimal() else host).strip("[]") in LOCAL_HOSTS
+    if not is_local or not request.raw_path.startswith("/"):
         return _error(
             403, "ctxdbg answers only to 127.0.0.1 and localhost, and forwards only to its upstream"
         )
@@ -155,7 +156,7 @@ def _refusal(request: web.BaseRequest, upstream: Upstream) -> web.Response | Non
             " Export that provider's base URL (for Azure, AZURE_OPENAI_ENDPOINT), and record again.",
         )
     if _is_websocket(request) and is_model_path(request.path):
-        return _error(426, "ctxdbg cannot record a WebSocket; use HTTP")  # on this status Codex does so
+        return _error(426, "ctxdbg cannot record a WebSocket; use HTTP")  # Codex then switches to HTTP.
     if (
         request.method == "POST"
         and is_model_path(request.path)
@@ -173,10 +174,10 @@ def _error(status: int, message: str) -> web.Response:
     return web.json_response({"error": {"type": "ctxdbg_proxy", "message": message}}, status=status)
 
 
-def _passed_on(headers: Mapping[str, str]) -> list[tuple[str, str]]:
-    dropped = _OF_ONE_HOP | {name.strip().lower() for name in headers.get("connection", "").split(",")}
+def _forwarded_headers(headers: Mapping[str, str]) -> list[tuple[str, str]]:
+    dropped = _HOP_BY_HOP | {name.strip().lower() for name in headers.get("connection", "").split(",")}
     return [
         (name, value)
         for name, value in headers.items()
-        if name.lower() not in dropped and not name.lower().startswith(_OURS)
+        if name.lower() not in dropped and not name.lower().startswith(_NOT_FORWARDED)
     ]

@@ -10,7 +10,7 @@ from urllib.request import getproxies, proxy_bypass
 from yarl import URL
 
 from ctxdbg.capture.proxy.upstreams import LOCAL_HOSTS
-from ctxdbg.capture.recorder.notices import tell
+from ctxdbg.capture.recorder.notices import print_notice
 from ctxdbg.errors import UsageError
 
 # OpenSSL reads SSL_CERT_FILE and SSL_CERT_DIR by itself.
@@ -49,7 +49,7 @@ def trusted_certificates() -> ssl.SSLContext:
             try:
                 context.load_verify_locations(*((None, path) if Path(path).is_dir() else (path, None)))
             except OSError as error:
-                tell(f"cannot load the certificates in {name}: {error.strerror}")
+                print_notice(f"cannot load the certificates in {name}: {error.strerror}")
     return context
 
 

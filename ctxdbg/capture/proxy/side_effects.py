@@ -1,4 +1,4 @@
-"""What programs do differently once a base URL is set. We cannot prevent that, so we say it at launch."""
+"""What programs do differently once a base URL is set. We cannot prevent that, so we warn at launch."""
 
 import re
 from collections.abc import Sequence
@@ -30,7 +30,7 @@ _KNOWN = (
 
 
 def side_effects(command: Sequence[str], added: Sequence[str]) -> list[str]:
-    """`added` are the variables that the program lacked."""
+    """Return the warnings for a command. `added` names the variables that the program did not have."""
     # A runner such as npx or env names the program among its first arguments.
     programs = [Path(word).name.removesuffix(".exe").removesuffix("-cli") for word in command[:3]]
     known = [
@@ -39,5 +39,5 @@ def side_effects(command: Sequence[str], added: Sequence[str]) -> list[str]:
         if any(re.fullmatch(names, program) for program in programs)
     ]
     if added and not known:
-        return [f"this sets {', '.join(added)}. Some clients behave differently once they have a base URL."]
+        return [f"--proxy sets {', '.join(added)}. Some clients behave differently with a base URL."]
     return [f"with {variable} set, {effect}" for variable, effect in known if variable in added]

@@ -1,4 +1,4 @@
-"""Chooses the variables that send a program's calls to us, without changing where those calls end up.
+"""Chooses the variables that send a program's calls to the proxy, without changing where those calls end up.
 
 A variable that the program already had is safe to redirect. One that it lacked is added only if nothing
 says that the program finds its server in another way.
@@ -24,7 +24,7 @@ _PROVIDERS = {
     f"http://{LOOPBACK}:{_OLLAMA_PORT}": ("OLLAMA_HOST", "OLLAMA_BASE_URL", "OLLAMA_API_BASE"),
 }
 VARIABLES = [names[0] for names in _PROVIDERS.values()]
-_OF_AZURE = ("AZURE_OPENAI_", "OPENAI_API_VERSION")
+_AZURE_PREFIXES = ("AZURE_OPENAI_", "OPENAI_API_VERSION")
 _ENV_FILES = (".env", ".env.local", ".env.development", ".env.production")
 _ASSIGNMENT = lazy_regex(r"""^[ \t]*(?:export )?(\w+) ?= ?["']?[^\s"'#]""", re.MULTILINE)
 
@@ -50,13 +50,13 @@ def plan_redirection(environment: Mapping[str, str], command: Sequence[str]) -> 
     plan = Redirection({}, [])
     for default, names in _PROVIDERS.items():
         urls = {name: BaseUrl(_address(given[name], name), False) for name in names if name in given}
-        signs = (*names, *(_OF_AZURE if default.startswith(OPENAI) else ()))
+        related = (*names, *(_AZURE_PREFIXES if default.startswith(OPENAI) else ()))
         if urls:
             plan.base_urls.update(urls)
-        elif sign := next((name for name in elsewhere if name.startswith(signs)), None):
-            wanted = "AZURE_OPENAI_ENDPOINT" if sign.startswith(_OF_AZURE) else sign
+        elif setting := next((name for name in elsewhere if name.startswith(related)), None):
+            wanted = "AZURE_OPENAI_ENDPOINT" if setting.startswith(_AZURE_PREFIXES) else setting
             plan.warnings.append(
-                f"{elsewhere[sign]} sets {sign}, so {names[0]} is left unset and those calls are not"
+                f"{elsewhere[setting]} sets {setting}, so {names[0]} is left unset and those calls are not"
                 f" recorded. To record them, export {wanted}."
             )
         else:
@@ -71,9 +71,7 @@ def redirected(
     changed = dict(environment)
     for name, base in base_urls.items():
         changed[name] = str(base.url.with_scheme("http").with_host(LOOPBACK).with_port(ports[base.upstream]))
-    if (
-        base_of_claude := base_urls.get("ANTHROPIC_BASE_URL")
-    ) and base_of_claude.upstream.origin == ANTHROPIC:
+    if (anthropic := base_urls.get("ANTHROPIC_BASE_URL")) and anthropic.upstream.origin == ANTHROPIC:
         # Claude Code defers its MCP tools only when it talks to Anthropic's host, unless this is set.
         changed.setdefault("ENABLE_TOOL_SEARCH", "true")
     # A company's proxy cannot reach this machine's loopback.

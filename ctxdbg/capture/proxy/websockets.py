@@ -1,4 +1,4 @@
-"""Passes a WebSocket on, such as that of a realtime API. It is not recorded."""
+"""Forwards a WebSocket, such as that of a realtime API. It is not recorded."""
 
 import asyncio
 
@@ -14,11 +14,11 @@ async def relay_socket(
     )
     async with upstream:
         await program.prepare(request)
-        await asyncio.gather(_pass_on(program, upstream), _pass_on(upstream, program))
+        await asyncio.gather(_forward_messages(program, upstream), _forward_messages(upstream, program))
     return program
 
 
-async def _pass_on(
+async def _forward_messages(
     source: web.WebSocketResponse | aiohttp.ClientWebSocketResponse,
     target: web.WebSocketResponse | aiohttp.ClientWebSocketResponse,
 ) -> None:

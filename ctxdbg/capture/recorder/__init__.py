@@ -13,5 +13,5 @@ __all__ = ["record", "session"]
 
 # A recorded program that imports ctxdbg gets a second copy of this package, perhaps of another
 # version. The copy that is already recording does the work, so that each call is written once.
-if _booted := sys.modules.get("_ctxdbg_recorder"):
-    record, session = _booted.record, _booted.session
+if _running := sys.modules.get("_ctxdbg_recorder"):
+    record, session = _running.record, _running.session

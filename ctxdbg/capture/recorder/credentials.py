@@ -12,17 +12,8 @@ from .tracefile import to_json
 
 _MASK = "[redacted]"
 # What the model reads stays as it is, so a tool's parameter may be called `password`.
-_READ_BY_THE_MODEL = {
-    "messages",
-    "contents",
-    "content",
-    "parts",
-    "arguments",
-    "output",
-    "result",
-    "variables",
-}
-_READ_BY_THE_MODEL |= {"properties", "$defs", "definitions", "input_examples"}
+_CONVERSATION = {"messages", "contents", "content", "parts", "arguments", "output", "result", "variables"}
+_READ_BY_THE_MODEL = _CONVERSATION | {"properties", "$defs", "definitions", "input_examples"}
 _PROSE = {"system", "instructions", "input", "prompt", "text", "description"}
 # The provider fetches the URL of an image or a file in a prompt, so the model never sees it.
 _MEDIA = {"image_url", "video_url", "audio_url", "file_url", "fileData", "file_data", "source"}
@@ -42,8 +33,10 @@ class SafeRequest:
     def __init__(self, url: str, headers: Iterable[tuple[str, str]], body: dict[str, Any]) -> None:
         self._keys: set[str] = set()
         parts = urlsplit(url)
-        self._note(parts.password)
-        self._note([value for name, value in [*headers, *parse_qsl(parts.query)] if is_secret_header(name)])
+        self._remember(parts.password)
+        self._remember(
+            [value for name, value in [*headers, *parse_qsl(parts.query)] if is_secret_header(name)]
+        )
         self.url = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
         self.sent = body
         self.body = self._masked(body)
@@ -70,8 +63,8 @@ class SafeRequest:
         if not isinstance(value, str):
             return value
         for url in _URL.finditer(value):
-            self._note((url["login"] or "").partition(":")[2])
-            self._note(
+            self._remember((url["login"] or "").partition(":")[2])
+            self._remember(
                 [key for name, key in _PARAMETER.findall(url["query"] or "") if is_secret_header(name)]
             )
         return _bare_urls(value)
@@ -85,18 +78,20 @@ class SafeRequest:
                 for item in value
             ]
         if value and isinstance(value, (str, dict, list)) and holds_secrets(name):
-            self._note(value)
+            self._remember(value)
             return _MASK
         return self._masked(value)
 
-    def _note(self, secret: Any) -> None:
+    def _remember(self, secret: Any) -> None:
         if isinstance(secret, str):
             self._keys.update(secret.split())  # "Bearer KEY"
         elif isinstance(secret, dict):
-            self._note([value for name, value in secret.items() if is_secret_header(name) or name == "value"])
+            self._remember(
+                [value for name, value in secret.items() if is_secret_header(name) or name == "value"]
+            )
         elif isinstance(secret, list):
             for item in secret:
-                self._note(item)
+                self._remember(item)
 
 
 def _bare_urls(text: str) -> str:

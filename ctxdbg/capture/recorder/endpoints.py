@@ -1,11 +1,12 @@
-"""Tells model calls from a program's other requests, by path and body, on any host."""
+"""Recognises model calls among a program's requests, by path and body, on any host."""
 
 from __future__ import annotations
 
 import re
 from typing import Any
 
-# How the path ends, and the keys that the body has. A short ending could be anybody's, so it needs `model`.
+# How the path ends, and the keys that the body has.
+# Other APIs use the short endings too, so those need `model`.
 _ENDPOINTS = (
     (r"/chat/completions|/invocations", {"messages"}),
     (r"/messages|/chat|/chatcompletion\w*", {"model", "messages"}),
@@ -21,7 +22,7 @@ _ENDPOINTS = (
 
 
 def is_model_path(path: str) -> bool:
-    """A first test, which spares reading the bodies of most other requests."""
+    """This quick test saves reading the bodies of most other requests."""
     return bool(_bodies_at(path))
 
 

@@ -32,8 +32,8 @@ def read_events(data: bytes) -> list[Any]:
 
 
 def _event(headers: bytes, payload: bytes) -> Any:
-    found = _KIND_HEADER.search(headers)
-    kind = headers[found.end() :][: int.from_bytes(found[1], "big")].decode() if found else "error"
+    match = _KIND_HEADER.search(headers)
+    kind = headers[match.end() :][: int.from_bytes(match[1], "big")].decode() if match else "error"
     try:
         value = json.loads(payload)
         # InvokeModel wraps the model's own events.

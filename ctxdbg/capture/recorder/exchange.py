@@ -12,7 +12,7 @@ from typing import Any
 from . import eventstream
 from .credentials import SafeRequest
 from .frameworks import Labels
-from .notices import shielded
+from .notices import warn_on_error
 from .tracefile import TraceWriter, to_json
 
 Json = dict[str, Any]
@@ -63,12 +63,12 @@ class Exchange:
         self, trace: TraceWriter, error: BaseException | None = None, *, whole: bool = False
     ) -> None:
         # One atomic step decides who writes, whichever threads and finalizers get here together.
-        if (own := self._traces.pop(trace.path, None)) is None:
+        if (writer := self._traces.pop(trace.path, None)) is None:
             return
         if not self._traces:
             unfinished.discard(self)
-        with shielded("record a call"):
-            own.append(self._request.mask_line(to_json(self._envelope(error, whole))))
+        with warn_on_error("record a call"):
+            writer.append(self._request.mask_line(to_json(self._envelope(error, whole))))
 
     def _envelope(self, error: BaseException | None, whole: bool) -> Json:
         # A stream that the program dropped may be noticed long after its last byte.

@@ -1,4 +1,4 @@
-"""The sessions and agents that LangGraph and the OpenAI Agents SDK know of."""
+"""Reads session and agent names from LangGraph and the OpenAI Agents SDK."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
-from .notices import shielded
+from .notices import warn_on_error
 from .patching import when_imported, wrap_method
 
 Labels = dict[str, str]
@@ -23,7 +23,7 @@ def framework_labels() -> Labels:
 
 
 def follow_agents_sdk() -> None:
-    """Its spans are made also while tracing is off, but only its runner is told the session."""
+    """Its spans name the agent even while tracing is off. Only its runner knows the session."""
 
     def tap_runner(module: Any) -> None:
         for method in ("run", "run_sync", "run_streamed"):
@@ -51,7 +51,7 @@ def _labelled_run(run: Callable[..., Any]) -> Callable[..., Any]:
 @contextmanager
 def _in_run(options: dict[str, Any]) -> Iterator[None]:
     outer = _run.get()
-    with shielded("read the Agents SDK's labels"):
+    with warn_on_error("read the Agents SDK's labels"):
         _run.set(_run_labels(options, outer or {}))
     try:
         yield
@@ -70,14 +70,14 @@ def _run_labels(options: dict[str, Any], outer: Labels) -> Labels:
         getattr(trace, "group_id", None),
     )
     parent = outer.get("agent") or outer.get("parent_agent")
-    return present(session_id=next(filter(None, names), None), parent_agent=parent)
+    return non_empty_labels(session_id=next(filter(None, names), None), parent_agent=parent)
 
 
 def _noting_agent(set_current_span: Callable[..., Any]) -> Callable[..., Any]:
     def wrapper(span: Any) -> Any:
         data, labels = getattr(span, "span_data", None), _run.get()
         if labels is not None and getattr(data, "type", None) == "agent":
-            _run.set(labels | present(agent=getattr(data, "name", None)))
+            _run.set(labels | non_empty_labels(agent=getattr(data, "name", None)))
         return set_current_span(span)
 
     return wrapper
@@ -94,7 +94,7 @@ def _langgraph_labels() -> Labels:
     # Agents that are called as tools all run under the node "tools"; their own names tell them apart.
     if subgraphs[-1:] == ["tools"]:
         subgraphs[-1] = known.get("lc_agent_name") or "tools"
-    return present(
+    return non_empty_labels(
         session_id=known.get("thread_id"),
         user_id=known.get("user_id"),
         agent=subgraphs[-1] if subgraphs else None,
@@ -103,5 +103,5 @@ def _langgraph_labels() -> Labels:
     )
 
 
-def present(**labels: object) -> Labels:
+def non_empty_labels(**labels: object) -> Labels:
     return {key: str(value) for key, value in labels.items() if value is not None}

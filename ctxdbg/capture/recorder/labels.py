@@ -1,4 +1,4 @@
-"""Whose call it is: what `session` blocks say, what the frameworks know, and what the headers say."""
+"""Labels a call with its session, user and agent, from `session` blocks, frameworks and headers."""
 
 from __future__ import annotations
 
@@ -8,8 +8,8 @@ from contextvars import ContextVar
 from functools import partial
 from typing import Any
 
-from .frameworks import Labels, framework_labels, present
-from .notices import shielded
+from .frameworks import Labels, framework_labels, non_empty_labels
+from .notices import warn_on_error
 from .patching import when_imported, wrap_method
 
 _KEYS = ("session_id", "user_id", "agent", "parent_agent", "step")
@@ -23,7 +23,7 @@ _HEADERS = {
     "agent": ("x-ctxdbg-agent", "x-claude-code-agent-id", "thread-id"),
     "parent_agent": ("x-claude-code-parent-agent-id",),
 }
-"""Ours, and those that clients already send. The first that is there counts."""
+"""Our headers, then those that clients already send. The first one in a request is used."""
 _PARENT_HEADERS = ("x-opencode-parent-session-id", "x-parent-session-id", "x-codex-parent-thread-id")
 _root_sessions: dict[str, str] = {}
 """The session of each sub-agent seen so far. A header names only the parent, which may be a sub-agent too."""
@@ -38,7 +38,7 @@ def session(id: object = None, *, user: object = None, agent: object = None) -> 
     outer one. While nothing is being recorded, this has no effect.
     """
     outer = _given.get() or {}
-    labels = outer | present(session_id=id, user_id=user, agent=agent)
+    labels = outer | non_empty_labels(session_id=id, user_id=user, agent=agent)
     if "session_id" in outer and labels["session_id"] != outer["session_id"]:
         labels.pop("parent_agent", None)
     elif "agent" in outer and labels["agent"] != outer["agent"]:
@@ -49,20 +49,22 @@ def session(id: object = None, *, user: object = None, agent: object = None) -> 
 
 def current_labels() -> Labels:
     given = _given.get() or {}
-    found: Labels = {}
-    with shielded("read a framework's labels"):
-        found = framework_labels()
+    labels: Labels = {}
+    with warn_on_error("read a framework's labels"):
+        labels = framework_labels()
     if "agent" in given:
-        found.pop("parent_agent", None)
-    found |= given
-    return {key: found[key] for key in _KEYS if key in found}
+        labels.pop("parent_agent", None)
+    labels |= given
+    return {key: labels[key] for key in _KEYS if key in labels}
 
 
 def labels_in_headers(headers: Iterable[tuple[str, str]]) -> Labels:
     sent = {name.lower(): value for name, value in headers}
-    labels = present(**{key: _first(sent, names) for key, names in _HEADERS.items()})
+    labels = non_empty_labels(**{key: _first(sent, names) for key, names in _HEADERS.items()})
     if parent := _first(sent, _PARENT_HEADERS):
-        return labels | _as_sub_agent(labels, parent) | present(session_id=sent.get("x-ctxdbg-session"))
+        return (
+            labels | _as_sub_agent(labels, parent) | non_empty_labels(session_id=sent.get("x-ctxdbg-session"))
+        )
     if labels.get("agent") == sent.get("session-id"):  # Codex gives its main thread the session's id
         labels.pop("agent", None)
     return labels
@@ -77,13 +79,13 @@ def _as_sub_agent(labels: Labels, parent: str) -> Labels:
     root = _root_sessions.get(parent, parent)
     agent = labels.get("agent") or labels.get("session_id")
     if not agent or agent == parent:
-        return present(session_id=root)
+        return non_empty_labels(session_id=root)
     _root_sessions[agent] = root
-    return present(session_id=root, agent=agent, parent_agent=None if parent == root else parent)
+    return non_empty_labels(session_id=root, agent=agent, parent_agent=None if parent == root else parent)
 
 
 def carry_labels_into_threads() -> None:
-    """Tasks inherit context variables and threads do not, so hand ours over, and no others."""
+    """Tasks inherit context variables and threads do not, so pass ours to each new thread."""
     when_imported("threading", lambda module: wrap_method(module.Thread, "start", _labelled_start))
     when_imported(
         "concurrent.futures.thread",

@@ -1,4 +1,4 @@
-"""Runs a program with the recorder in it, and stands in for it towards whoever started us."""
+"""Runs a program with the recorder in it, and passes on its signals and exit status."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NoReturn
 
-from .notices import IN_PYTHON, explain_empty, tell
+from .notices import IN_PYTHON, explain_empty, print_notice
 from .tracefile import TraceWriter
 
 _HERE = Path(__file__).resolve().parent
@@ -25,14 +25,14 @@ def run_recorded(command: Sequence[str], path: Path) -> int:
     if not trace.prepare():
         return run_program(command, None)
     status = run_program(command, _environment(trace))
-    sum_up(trace, path)
+    print_summary(trace, path)
     return status
 
 
-def sum_up(trace: TraceWriter, path: Path, coverage: str = IN_PYTHON) -> None:
+def print_summary(trace: TraceWriter, path: Path, coverage: str = IN_PYTHON) -> None:
     if count := trace.count_calls():
         calls = "1 call" if count == 1 else f"{count:,} calls"
-        tell(f"recorded {calls}. Next: ctxdbg inspect {shlex.quote(str(path))}")
+        print_notice(f"recorded {calls}. Next: ctxdbg inspect {shlex.quote(str(path))}")
     else:
         explain_empty(path, coverage)
 
@@ -65,7 +65,7 @@ def run_program(command: Sequence[str], environment: dict[str, str] | None) -> i
     if sys.platform == "win32":  # the console sends Ctrl-C to the program itself
         with _handling([signal.SIGINT], lambda _: None):
             return subprocess.call(command, env=environment)
-    # What is ignored, as under nohup, stays ignored: the program inherits that.
+    # A signal that is ignored, as under nohup, stays ignored, because the program inherits that.
     numbers = [
         n for n in (signal.Signals[name] for name in _RELAYED) if signal.getsignal(n) != signal.SIG_IGN
     ]
@@ -92,7 +92,8 @@ def _handling(numbers: Iterable[int], handle: Callable[[int], object]) -> Iterat
 
 @contextmanager
 def _relaying(numbers: Iterable[int], received: int, program: int) -> Iterator[None]:
-    # No "ctxdbg" in its command line: hit by `pkill` along with us, it would take the signal for the group's.
+    # Its command line must not hold "ctxdbg". If `pkill ctxdbg` hit it too, it would assume that the
+    # whole group got the signal, and not pass it on.
     source = (_HERE / "relay.py").read_text(encoding="utf-8")
     command = [os.path.realpath(sys.executable), "-I", "-S", "-c", source, str(program)]
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, numbers)

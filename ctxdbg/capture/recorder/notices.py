@@ -17,14 +17,14 @@ _warned: set[str] = set()
 
 
 @contextmanager
-def shielded(action: str) -> Iterator[None]:
+def warn_on_error(action: str) -> Iterator[None]:
     """Swallow an exception, and warn the first time that this action fails."""
     try:
         yield
     except Exception as error:
         if action not in _warned:
             _warned.add(action)
-            tell(f"cannot {action}: {getattr(error, 'strerror', None) or error}")
+            print_notice(f"cannot {action}: {getattr(error, 'strerror', None) or error}")
 
 
 def has_failed(action: str) -> bool:
@@ -32,10 +32,10 @@ def has_failed(action: str) -> bool:
 
 
 def explain_empty(path: str | os.PathLike[str], coverage: str = IN_PYTHON) -> None:
-    tell(f"no model calls were recorded in {path}.\n{coverage}")
+    print_notice(f"no model calls were recorded in {path}.\n{coverage}")
 
 
-def tell(message: str) -> None:
+def print_notice(message: str) -> None:
     # Not through `warnings`, which a program may turn into errors. Its stderr may be closed or None.
     with suppress(Exception):
         sys.stderr.write(f"ctxdbg: {message}\n")

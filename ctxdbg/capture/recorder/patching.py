@@ -9,7 +9,7 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
-from .notices import shielded
+from .notices import warn_on_error
 
 
 def when_imported(name: str, hook: Callable[[ModuleType], None]) -> None:
@@ -42,7 +42,7 @@ class _Watcher:
         return spec
 
     def notify(self, name: str, module: ModuleType) -> None:
-        with shielded(f"hook into {name}"):
+        with warn_on_error(f"hook into {name}"):
             self.hooks[name](module)
 
 

@@ -1,4 +1,4 @@
-"""The one list of names that secrets travel under. It is here, as the recorder can import nothing else."""
+"""The names of fields that hold secrets. Redaction imports them from here."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ def is_secret_name(name: str) -> bool:
 
 @lru_cache(maxsize=1024)
 def holds_secrets(name: str) -> bool:
-    """A field with a secret, or with headers, any of which may be one."""
+    """Return True for a field with a secret or with headers, since any header may hold a secret."""
     return is_secret_name(name) or bool(re.search(rf"(?i:{HEADERS_NAME})\Z", name[-_LONGEST_ENDING:]))
 
 

@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from .notices import has_failed, shielded
+from .notices import has_failed, warn_on_error
 
 FORMAT_VERSION = 1
 _OWNER_ONLY = 0o600
@@ -30,7 +30,7 @@ class TraceWriter:
 
     def prepare(self) -> bool:
         """Create the file or make it private. If it cannot take a trace, warn and return False."""
-        with shielded(self._action), self._opened() as file:
+        with warn_on_error(self._action), self._opened() as file:
             if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
                 raise OSError("it is not a regular file")
             file.seek(0)
@@ -45,7 +45,7 @@ class TraceWriter:
     def append(self, call: bytes) -> None:
         """Add a JSON object as one line, headed by the format's version and the run."""
         line = self._opening + call[1:] + b"\n"
-        with shielded(self._action), _writing, self._opened() as file:
+        with warn_on_error(self._action), _writing, self._opened() as file:
             _lock(file)
             if size := file.seek(0, os.SEEK_END):
                 file.seek(size - 1)

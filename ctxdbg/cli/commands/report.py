@@ -34,11 +34,15 @@ def command(
     size = save_page(output, render(data, redactor), views.inputs)
     if no_excerpts:
         holds = (
-            "It holds no prompt text, e-mail address or phone number."
+            "The page contains no prompt text, e-mail address or phone number."
             " Other ids and the names of files, models, tools and agents remain."
         )
     else:
-        holds = WHAT_REMAINS if redacted else "It holds prompts; --redact or --no-excerpts takes more out."
+        holds = (
+            WHAT_REMAINS
+            if redacted
+            else "It contains prompts. To hide secrets use --redact; to hide text, --no-excerpts."
+        )
     if as_json:
         print_json({"path": output, "bytes": size, "holds_prompts": not no_excerpts, "notes": [holds]})
     else:

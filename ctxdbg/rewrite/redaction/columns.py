@@ -1,4 +1,4 @@
-"""Secrets whose label is not beside them, but heads their column or row: in tables, CSV and SQL."""
+"""Finds secrets in tables, CSV and SQL, where the label is the name of their column or row."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Looks at a text through its escapes, and edits it without disturbing them."""
+"""Decodes the escapes in a text for searching, and keeps them when the text is edited."""
 
 import re
 from bisect import bisect_left
@@ -44,7 +44,7 @@ class Unescaped:
         self._saved.append(self._saved[-1] + len(escape[0]) - 1)
         if code := escape[2] or escape[4]:
             return chr(int(code, 16))
-        if coloured := escape["colour"]:  # it shows as the character after it
+        if coloured := escape["colour"]:  # A colour code is read as the character after it.
             return " " if _ENDS_IN_COLOUR.search(coloured) else coloured[-1]
         return "@" if escape[5] else _CONTROLS.get(escape[3], escape[3])
 

@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from ctxdbg.capture.recorder.secret_names import SECRET_NAME
 from ctxdbg.rewrite.redaction import values
-from ctxdbg.rewrite.redaction.extents import HAN, block_at, phrase_end, quoted_at, trimmed, word_at
+from ctxdbg.rewrite.redaction.boundaries import HAN, block_at, phrase_end, quoted_at, trimmed, word_at
 from ctxdbg.rewrite.redaction.shapes import Span
 from ctxdbg.support.text.regex import lazy_regex
 
@@ -15,13 +15,13 @@ class _Label(StrEnum):
     """How much a label says about what follows it. The names are the groups of `_LABEL`."""
 
     PASSWORD = "password"
-    """Any words may be the secret."""
+    """The secret may be several ordinary words."""
     SHORT = "short"
-    """As `pwd` or `pass`, which also name a folder and a verdict."""
+    """Such as `pwd` or `pass`, which have other meanings too."""
     KEY = "key"
-    """As `token` or `secret`. The secret is one word."""
+    """Such as `token` or `secret`. The secret is one word."""
     ANY_KEY = "any_key"
-    """As `STRIPE_KEY`. Only a value that looks generated is a secret."""
+    """Such as `STRIPE_KEY`. Only a value that looks generated is a secret."""
     COOKIE = "cookie"
     LOGIN = "login"
 
@@ -151,7 +151,7 @@ def _assigned(text: str, start: int, kind: _Label, *, is_variable: bool) -> list
 
 
 def _password(text: str, word: Span) -> list[Span]:
-    """A password may be several words. Its first is a find by itself if it may well be all of it."""
+    """A password may be several words. The first gets a separate span, to be recognised alone too."""
     (start, end), last = word, phrase_end(text, word)
     if not values.is_mixed(text[start:end]) or not text[start].isascii():
         return [] if last - start < 3 or values.is_description(text[start:last]) else [(start, last)]
@@ -170,7 +170,7 @@ def _stated_password(text: str, position: int) -> list[Span]:
 
 
 def _stated_key(text: str, position: int) -> list[Span]:
-    """Read "my token is …" and `ENV API_TOKEN …`. Only its look tells a key from the next word."""
+    """Read "my token is …" and `ENV API_TOKEN …`. The next word counts only if it looks like a key."""
     stated = _STATED.match(text, position)
     if not (stated or text.startswith(" ", position)):
         return []
@@ -189,7 +189,7 @@ def _stated_key(text: str, position: int) -> list[Span]:
 
 
 def _nearby(text: str, position: int) -> list[Span]:
-    """However a sentence is worded, a word soon after the label that looks like a password is one."""
+    """Return the words soon after a label that look like passwords, however the sentence is worded."""
     if not (sentence := _REST_OF_SENTENCE.match(text, position)):
         return []
     words = (trimmed(text, *word.span()) for word in _LOOSE_WORD.finditer(text, *sentence.span()))

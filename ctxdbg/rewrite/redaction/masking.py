@@ -23,8 +23,8 @@ _HEADER_LINE = lazy_regex(r"""((?:authorization|api-key|cookie)["']?: ?["']?)[^\
 _USER_IN_URL = lazy_regex(r"(?<=://)[^\s/@?#'\"]++(?=@)")
 _QUERY = lazy_regex(r"""\?[\w.%&\[\]-]{1,100}+=[^\s"'<>\\]*+""")
 _QUERY_VALUE = lazy_regex(r"=[^&]++")
-_SHORTEST_ECHO = 12
-_MOST_ECHOES = 50
+_SHORTEST_KEY = 12
+_MOST_REPEATED_KEYS = 50
 
 
 def without_credentials(record: Any) -> Any:
@@ -32,14 +32,14 @@ def without_credentials(record: Any) -> Any:
     masker = _Masker()
     masked = masker.value(record)
     # Servers quote the key that they refuse.
-    echoes = sorted(masker.keys, key=len, reverse=True)[:_MOST_ECHOES]
-    return _Masker(echoes).value(record) if echoes else masked
+    repeated_keys = sorted(masker.keys, key=len, reverse=True)[:_MOST_REPEATED_KEYS]
+    return _Masker(repeated_keys).value(record) if repeated_keys else masked
 
 
 class _Masker:
-    def __init__(self, echoes: list[str] | None = None) -> None:
+    def __init__(self, repeated_keys: list[str] | None = None) -> None:
         self.keys: set[str] = set()
-        self._echoes = echoes or []
+        self._repeated_keys = repeated_keys or []
 
     def value(self, value: Any) -> Any:
         if isinstance(value, dict) and "logprob" in value:  # its `token` is a piece of the reply
@@ -55,10 +55,10 @@ class _Masker:
         if name == "properties" and _are_schemas(value):
             return {parameter: self.value(schema) for parameter, schema in value.items()}
         if _SECRET.search(name[-40:]):
-            return self._hidden(value, note=True)
-        if not (found := _HEADERS.search(name)):
+            return self._hidden(value, remember=True)
+        if not (match := _HEADERS.search(name)):
             return self.value(value)
-        header = name[found.end() :]
+        header = name[match.end() :]
         return self._header(header, value) if header else self._headers(value)
 
     def _headers(self, headers: Any) -> Any:
@@ -71,27 +71,27 @@ class _Masker:
                 return [name, self._header(name, value)]
             case list():
                 return [self._headers(item) for item in headers]
-        return self._hidden(headers, note=False)
+        return self._hidden(headers, remember=False)
 
     def _header(self, name: str, value: Any) -> Any:
         if _HARMLESS_HEADER.fullmatch(name.replace("_", "-")):
             return self.value(value)
-        return self._hidden(value, note=_SECRET.search(name[-40:]) is not None)
+        return self._hidden(value, remember=_SECRET.search(name[-40:]) is not None)
 
-    def _hidden(self, value: Any, *, note: bool) -> Any:
+    def _hidden(self, value: Any, *, remember: bool) -> Any:
         """Keep the shape and the names, and none of the values."""
         if isinstance(value, dict):
             if _label(value):
-                return value | {"value": self._hidden(value["value"], note=note)}
-            return {name: self._hidden(inner, note=note) for name, inner in value.items()}
+                return value | {"value": self._hidden(value["value"], remember=remember)}
+            return {name: self._hidden(inner, remember=remember) for name, inner in value.items()}
         if isinstance(value, list):
-            return [self._hidden(item, note=note) for item in value]
-        if note and isinstance(value, str):
-            self.keys.update(word for word in value.split() if len(word) >= _SHORTEST_ECHO)
+            return [self._hidden(item, remember=remember) for item in value]
+        if remember and isinstance(value, str):
+            self.keys.update(word for word in value.split() if len(word) >= _SHORTEST_KEY)
         return MASK if value else value
 
     def _text(self, text: str) -> str:
-        for key in self._echoes:
+        for key in self._repeated_keys:
             text = text.replace(key, MASK)
         if any(map(text.lower().__contains__, _MENTIONS)):
             if (inner := any_structure(text)) is not None:

@@ -14,8 +14,8 @@ def digits_of(text: str) -> str:
     return "".join(filter(str.isdecimal, text))
 
 
-def bare(identifier: str) -> str:
-    """Return what is the same in `U-48213` and `u48213`."""
+def normalized_id(identifier: str) -> str:
+    """Drop letter case and punctuation, so that `U-48213` equals `u48213`."""
     return "".join(filter(str.isalnum, identifier.lower()))
 
 

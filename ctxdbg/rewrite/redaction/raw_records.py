@@ -25,7 +25,7 @@ class RawRecords:
         self._indexes: dict[str, LineIndex] = {}
 
     def of(self, call: Call) -> RawRecord:
-        """Raises `InputError` where the record cannot be had."""
+        """Raise `InputError` if the record cannot be read again."""
         if call.path == STDIN or (Path(call.path).exists() and not Path(call.path).is_file()):
             raise InputError(
                 f"The trace came from {'standard input' if call.path == STDIN else 'a pipe'}, "
@@ -40,7 +40,9 @@ class RawRecords:
             raise InputError(f"{call.path}:{call.line}: {TOO_DEEP}") from None
         if not values:
             raise InputError(f"{call.path}:{call.line}: no record starts here", "Has the file changed?")
-        notes = ["The request was rebuilt from this record and those before it."] * call.request.rebuilt
+        notes = (
+            ["The request was rebuilt from this record and those before it."] if call.request.rebuilt else []
+        )
         if len(values) > 1:
             return RawRecord(values, [*notes, f"{len(values):,} records start on this line."])
         return RawRecord(values[0], notes)
@@ -55,8 +57,8 @@ class RawRecords:
 
 
 def _on_first_line(lines: Iterator[bytes]) -> list[Record]:
-    found = takewhile(lambda item: item.line == 1, split_records(lines))
-    return [item for item in found if isinstance(item, Record)]
+    items = takewhile(lambda item: item.line == 1, split_records(lines))
+    return [item for item in items if isinstance(item, Record)]
 
 
 def _from_brace(lines: Iterator[bytes]) -> Iterator[bytes]:

@@ -1,6 +1,6 @@
 """Takes every string of a call, a view or a page through redaction.
 
-It walks the data and names no field, so a field that is added later is covered too.
+It walks the data and names no field, so it also covers fields that are added later.
 """
 
 import re
@@ -14,9 +14,9 @@ from msgspec import Struct, structs
 
 from ctxdbg.capture.recorder.secret_names import SECRET_NAME
 from ctxdbg.model import EMPTY_HISTORY, Block, History, Labels, Message, Reply, Request, Store
-from ctxdbg.rewrite.redaction.finding import find_contacts, find_secrets
+from ctxdbg.rewrite.redaction.detection import find_contacts, find_secrets
 from ctxdbg.rewrite.redaction.personal import USER_NAME
-from ctxdbg.rewrite.redaction.shapes import Found, Secret
+from ctxdbg.rewrite.redaction.shapes import Secret, SecretSpan
 from ctxdbg.rewrite.redaction.texts import TextRedactor
 from ctxdbg.support.text.json import Json
 from ctxdbg.support.text.regex import lazy_regex
@@ -28,13 +28,13 @@ _FIELDS = {
     Secret.USER_ID: lazy_regex(rf"(?:{USER_NAME}|\Auser)\Z", re.IGNORECASE),
 }
 _LONGEST_PLACEHOLDER = 64
-"""A signature up to this length holds no encrypted text, and may be a word that the provider knows."""
+"""A signature up to this length holds no encrypted text, and may be a word that the provider expects."""
 
 
 class Redactor:
-    """A secret gets the same stand-in in all that passes through one of these."""
+    """Within one redactor, a secret always gets the same stand-in."""
 
-    def __init__(self, find: Callable[[str], Iterable[Found]], *, replaces_ids: bool) -> None:
+    def __init__(self, find: Callable[[str], Iterable[SecretSpan]], *, replaces_ids: bool) -> None:
         self._texts = TextRedactor(find)
         self._replaces_ids = replaces_ids
         self._ids: dict[str, Secret] = {}
@@ -54,23 +54,18 @@ class Redactor:
         """Learn the ids of calls that are not redacted themselves, from each label's name and value."""
         for name, value in labels if self._replaces_ids else ():
             if value and value not in self._ids and (kind := _kind_of(name, value)):
-                self._ids[self._texts.study(value, kind)] = kind
+                self._ids[self._texts.learn(value, kind)] = kind
 
     def redact(self, data: T) -> T:
         """Return a copy of calls or views with stand-ins. Do this before any text is shortened or split."""
-        _Walker(self._texts.study).copy(data)
+        _Walker(self._texts.learn).copy(data)
         rewrite = cache(lambda text, kind: self._texts.redact(text, kind or self._ids.get(text)))
         return cast(T, _Walker(rewrite).copy(data))
 
     def redact_page(self, page: Json) -> Json:
         """This is the last step before a page is written. It leaves earlier stand-ins as they are."""
-        _each_string(page, self._texts.study)
+        _each_string(page, self._texts.learn)
         return cast(Json, _each_string(page, cache(self._texts.redact_again)))
-
-
-def without_secrets(text: str, patterns: Sequence[re.Pattern[str]] = ()) -> str:
-    """Redact one text by itself."""
-    return Redactor.for_secrets(patterns).redact(text)
 
 
 def _each_string(value: Any, rewrite: Callable[[str], str]) -> Any:
@@ -93,7 +88,7 @@ class _Walker:
         self._block = cache(self._new_block)
 
     def copy(self, value: Any) -> Any:
-        if type(value) is str:  # an enum's member is a word of ours
+        if type(value) is str:  # Members of an enum are not trace text.
             return value and self._rewrite(value, None)
         if value is None or isinstance(value, str | int | float):
             return value
@@ -158,7 +153,7 @@ def _kind_of(field: str, value: str) -> Secret | None:
     if named := next((kind for kind, names in _FIELDS.items() if names.search(field)), None):
         return named
     label = f'"{field}": "'
-    finds = find_secrets(f'{label}{value}"', ())
+    spans = find_secrets(f'{label}{value}"', ())
     return next(
-        (kind for start, end, kind in finds if (start, end - start) == (len(label), len(value))), None
+        (kind for start, end, kind in spans if (start, end - start) == (len(label), len(value))), None
     )

@@ -1,4 +1,7 @@
-"""What a secret's shape is made of. Every repeat in one is bounded or possessive, so time is linear."""
+"""The types for describing what a secret looks like.
+
+Every repeat in a shape's pattern must be bounded or possessive, so that a search takes linear time.
+"""
 
 import re
 from collections.abc import Callable, Iterator
@@ -18,7 +21,7 @@ class Secret(StrEnum):
     SIGNATURE = "signature"
 
 
-class Found(NamedTuple):
+class SecretSpan(NamedTuple):
     start: int
     end: int
     kind: Secret
@@ -33,6 +36,7 @@ class Hint(NamedTuple):
     expression: re.Pattern[str]
     """It is matched against the text in lower case."""
     reach: int
+    """How many characters before and after the hint are searched."""
 
     def windows(self, lowered: str) -> list[Span]:
         windows: list[Span] = []
@@ -51,17 +55,17 @@ class Shape(NamedTuple):
     """The last group that matched is the secret. Without a group, the whole match is."""
     confirms: Callable[[str], object]
 
-    def find(self, text: str, window: Span) -> Iterator[Found]:
+    def find(self, text: str, window: Span) -> Iterator[SecretSpan]:
         for partial in self.expression.finditer(text, *window):
             # The window may end in the middle of the secret.
             if match := self.expression.match(text, partial.start()):
                 start, end = match.span(match.lastindex or 0)
                 if self.confirms(value := text[start:end].rstrip(".")):
-                    yield Found(start, start + len(value), self.kind)
+                    yield SecretSpan(start, start + len(value), self.kind)
 
 
 IS = r"""["'*\]]{0,3}(?: {0,3}(?:[:=：#]|=>|(?:就?是|为)[:：]?)| (?:is|was):?|\.:?)?[ \t*]{0,4}["'`“「]?"""
-"""What may stand between a label and a number."""
+"""Matches the punctuation or the word "is" between a label and a number."""
 _LETTER = "A-Za-zÀ-ÖØ-ɏͰ-ӿ"
 """Chinese is left out, because it puts no space before or after an address."""
 EMAIL = (

@@ -1,7 +1,7 @@
 """Makes up the values that stand for secrets.
 
-A stand-in is drawn by the order in which its secret was met, not from the secret, so it gives away
-nothing but a shape: a hash of a phone number could be reversed by trying them all.
+A stand-in is random, and reveals only the secret's length and punctuation. A hash would not do,
+because a phone number's hash can be reversed by trying all numbers.
 """
 
 import string
@@ -10,7 +10,7 @@ from itertools import count
 from random import Random
 
 from ctxdbg.rewrite.redaction.keys import KEY_PREFIX
-from ctxdbg.rewrite.redaction.personal import bare, digits_of
+from ctxdbg.rewrite.redaction.personal import digits_of, normalized_id
 from ctxdbg.rewrite.redaction.shapes import Secret
 from ctxdbg.support.text.regex import lazy_regex
 
@@ -44,11 +44,11 @@ class StandIns:
             kept = max(len(digits) - _SUBSCRIBER_DIGITS, 0) if kind is Secret.PHONE else 1
             new = iter(digits[:kept] + self._alike(kind, digits[kept:]))
             return "".join(next(new) if character.isdecimal() else character for character in value)
-        if kind in (Secret.USER_ID, Secret.ID_NUMBER) and value.isascii() and bare(value):
-            return _spelled_like(value, self._alike(kind, bare(value)))
+        if kind in (Secret.USER_ID, Secret.ID_NUMBER) and value.isascii() and normalized_id(value):
+            return _spelled_like(value, self._alike(kind, normalized_id(value)))
         if kind is Secret.IBAN:
-            return value[:2] + _spelled_like(value[2:], self._alike(kind, bare(value[2:])))
-        prefix = found[0] if kind is Secret.KEY and (found := _PREFIX.match(value)) else ""
+            return value[:2] + _spelled_like(value[2:], self._alike(kind, normalized_id(value[2:])))
+        prefix = match[0] if kind is Secret.KEY and (match := _PREFIX.match(value)) else ""
         return prefix + self._alike(kind, value[len(prefix) :])
 
     def _email(self, address: str) -> str:

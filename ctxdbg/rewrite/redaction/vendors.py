@@ -1,4 +1,4 @@
-"""Keys that a vendor's own shape gives away, by the rules of detect-secrets."""
+"""Finds the keys of known vendors, with the patterns of detect-secrets."""
 
 import re
 from collections.abc import Iterator
@@ -6,14 +6,14 @@ from functools import cache
 
 from ctxdbg.support.text.regex import lazy_regex
 
-# Its rules are written for short lines, so they are shown one word at a time.
+# Its patterns are slow on long lines, so they get one word at a time.
 _WORD = lazy_regex(r"(?<![\w.:-])(?=[\w.:-]{0,60}\d)[\w.:-]{20,300}+", re.ASCII)
 
 
 def vendor_keys(text: str) -> Iterator[tuple[int, int]]:
     for word in _WORD.finditer(text):
-        for found in filter(None, (rule.search(word[0]) for rule in _rules())):
-            yield word.start() + found.start(), word.start() + found.end()
+        for match in filter(None, (rule.search(word[0]) for rule in _rules())):
+            yield word.start() + match.start(), word.start() + match.end()
 
 
 @cache

@@ -5,7 +5,12 @@ import re
 
 import pytest
 
-from ctxdbg.rewrite.redaction import without_secrets
+from ctxdbg.rewrite.redaction import Redactor
+
+
+def without_secrets(text):
+    return Redactor.for_secrets([]).redact(text)
+
 
 LABELLED = [
     "db:\n  password: «lanternfish»\n  host: db",

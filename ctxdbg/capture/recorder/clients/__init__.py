@@ -1,4 +1,4 @@
-"""Listens in on the HTTP clients that model SDKs are built on."""
+"""Hooks into the HTTP clients that model SDKs are built on."""
 
 from __future__ import annotations
 

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from ..exchange import Exchange
-from ..notices import shielded
+from ..notices import warn_on_error
 from ..patching import wrap_method
 from .sending import Traces, awaiting_response, begin, in_memory, reading
 
@@ -21,7 +21,7 @@ def install(traces: Traces, library: Any) -> None:
     def tapped(request: Callable[..., Any]) -> Callable[..., Any]:
         async def wrapper(session: Any, method: str, str_or_url: Any, **options: Any) -> Any:
             exchange = None
-            with shielded("record a call"):
+            with warn_on_error("record a call"):
                 headers = [*session.headers.items(), *dict(options.get("headers") or ()).items()]
                 url = str(session._build_url(str_or_url))
                 exchange = begin(traces(), method, url, headers, partial(_content, options))
@@ -33,7 +33,7 @@ def install(traces: Traces, library: Any) -> None:
                 except library.ClientResponseError as error:  # `raise_for_status` was set
                     exchange.answered(error.status, "")
                     raise
-            with shielded("record a call"):
+            with warn_on_error("record a call"):
                 exchange.answered(response.status, response.headers.get("content-type", ""))
                 response.content = _Copy(response.content, exchange)
             return response

@@ -12,7 +12,7 @@ from functools import partial
 from typing import Any
 
 from ..exchange import Exchange
-from ..notices import shielded
+from ..notices import warn_on_error
 from ..patching import wrap_method
 from .sending import Traces, awaiting_response, begin, reading
 
@@ -56,7 +56,7 @@ class _Tap:
         return wrapper
 
     def _begin(self, request: Any) -> Exchange | None:
-        with shielded("record a call"):
+        with warn_on_error("record a call"):
             content = partial(self._content, request)
             return begin(self._traces(), request.method, str(request.url), request.headers.items(), content)
         return None
@@ -67,7 +67,7 @@ class _Tap:
         return b""
 
     def _follow(self, exchange: Exchange, response: Any, copy: type) -> None:
-        with shielded("record a call"):
+        with warn_on_error("record a call"):
             if response.is_closed:
                 _take_response(exchange, response)
                 exchange.finish(whole=True)
@@ -77,7 +77,7 @@ class _Tap:
                 response.stream = copy(response.stream, exchange)
 
     def _decompress(self, encoding: str | None, data: bytes) -> bytes:
-        """Use the library's decoders, which know brotli and zstd. Of cut-off data, return what they can."""
+        """Use the library's decoders, which know brotli and zstd. Of incomplete data, return the start."""
         if not encoding:
             return data
         carrier = self._library.Response(200, headers={"content-encoding": encoding}, content=iter([data]))
@@ -95,7 +95,7 @@ def _awaiting_response(exchange: Exchange) -> Iterator[None]:
             yield
         except Exception as error:
             if (response := getattr(error, "response", None)) is not None:  # a hook called `raise_for_status`
-                with shielded("record a call"):
+                with warn_on_error("record a call"):
                     _take_response(exchange, response)
             raise
 

@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any
 
 from ..exchange import Exchange
-from ..notices import shielded
+from ..notices import warn_on_error
 from ..patching import wrap_method
 from .sending import Traces, awaiting_response, begin, in_memory, reading
 
@@ -23,14 +23,14 @@ def install(traces: Traces, library: Any) -> None:
             pool: Any, method: str, url: str, body: Any = None, headers: Any = None, *args: Any, **kwargs: Any
         ) -> Any:
             exchange = None
-            with shielded("record a call"):
+            with warn_on_error("record a call"):
                 sent = (pool.headers if headers is None else headers).items()
                 exchange = begin(traces(), method, _whole_url(pool, url), sent, partial(in_memory, body))
             if exchange is None:
                 return urlopen(pool, method, url, body, headers, *args, **kwargs)
             with awaiting_response(exchange):
                 response = urlopen(pool, method, url, body, headers, *args, **kwargs)
-            with shielded("record a call"):
+            with warn_on_error("record a call"):
                 _Copy(library, exchange, response).follow(preloaded=kwargs.get("preload_content", True))
             return response
 
@@ -40,7 +40,7 @@ def install(traces: Traces, library: Any) -> None:
 
 
 def decompress(library: Any, encoding: str | None, data: bytes, limit: int = 1 << 30) -> bytes:
-    """Use the library's decoders, which know brotli and zstd. Of cut-off data, return what they can.
+    """Use the library's decoders, which know brotli and zstd. Of incomplete data, return the start.
 
     Decoding stops once more than `limit` bytes have come out.
     """
@@ -55,7 +55,7 @@ def decompress(library: Any, encoding: str | None, data: bytes, limit: int = 1 <
 
 
 def _whole_url(pool: Any, url: str) -> str:
-    """Through a proxy it is whole already."""
+    """urllib3 passes only the path, except for a request that goes through a proxy."""
     port = "" if pool.port in (None, 80, 443) else f":{pool.port}"
     host = f"[{pool.host}]" if ":" in pool.host else pool.host
     return f"{pool.scheme}://{host}{port}{url}" if url.startswith("/") else url
@@ -116,7 +116,7 @@ class _Copy:
 
     @contextmanager
     def _inside(self) -> Iterator[None]:
-        """The library closes a broken response before it raises the error, which is the better ending."""
+        """The library closes a broken response before it raises the error that we want to record."""
         self._busy = True
         try:
             yield

@@ -71,9 +71,9 @@ function shareLists(lists, linkOf) {
   const item = (row, href) =>
     h("li", h(href ? "a.name" : "span.name", { href, title: row.name }, row.name), h("span.dim", row.detail),
       h("b", percent(row.share)), meter(row.share, DATA.colours[row.partition]));
-  const list = ([title, rows]) => rows.length &&
-    h("div.card", h("h3", title), h("ul.shares", rows.map((row) => item(row, linkOf(row, title)))));
-  return h("div.cards.wide", Object.entries(lists).map(list));
+  const cards = Object.entries(lists).filter(([, rows]) => rows.length).map(([title, rows]) =>
+    h("div.card", h("h3", title), h("ul.shares", rows.map((row) => item(row, linkOf(row, title))))));
+  return h(cards.length === 3 ? "div.cards" : "div.cards.wide", cards);
 }
 
 /** Shows the first `count` items, and folds the rest. `list` draws some items. */

@@ -1,4 +1,4 @@
-"""Says where a value ends. The syntax around it decides that, never the characters in it."""
+"""Finds where a value ends. The syntax around it decides that, never the characters in it."""
 
 from ctxdbg.rewrite.redaction.shapes import Span
 from ctxdbg.support.text.regex import lazy_regex
