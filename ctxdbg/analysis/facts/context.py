@@ -123,7 +123,7 @@ def _is_in_other_language(summary: str, statement: Statement) -> bool:
 
 
 def hides_history(turn: Turn, parts: Iterable[Part]) -> bool:
-    """Say whether the model may have seen history that the log does not show."""
+    """True if the model may have seen history that the log does not show."""
     request = turn.call.request
     on_server = Missing.HISTORY in request.missing and not request.rebuilt
     return on_server or any(part.partition is Partition.SUMMARY and part.block.encrypted for part in parts)

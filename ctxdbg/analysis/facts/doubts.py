@@ -58,7 +58,7 @@ def _is_named(sentence: Fact, message: str, share: float) -> bool:
 
 
 def _is_allowed(prohibition: Fact, message: str) -> bool:
-    """Say whether a message has all of a prohibition's words, and neither forbids nor asks."""
+    """True if a message has all of a prohibition's words, and neither forbids nor asks."""
     old, new = words_of(prohibition.text), words_of(message)
     repeats = len(old.weights) > 1 and old.weights.keys() <= new.weights.keys()
     return old.negated and not new.negated and repeats and not any(mark in message for mark in "?？")

@@ -9,7 +9,7 @@ from ctxdbg.analysis.facts.extract.key_facts import (
     entry_statements,
     split_entries,
 )
-from ctxdbg.analysis.facts.extract.replacing import Rivalry, may_concern, rivalry
+from ctxdbg.analysis.facts.extract.replacing import Evidence, replacement_evidence
 from ctxdbg.analysis.facts.fact import ValueFact
 from ctxdbg.analysis.facts.match.text import Reading
 from ctxdbg.analysis.facts.state import ValueState
@@ -72,12 +72,12 @@ class KeyFacts:
         for other in dropped[:_MOST_DROPPED] if facts else ():
             same_label = entry.label and entry.label == other.label
             for old in self._entries.get(other, ()):
-                rivals = (new for new in facts if same_label or _is_update(new.statement, old.statement))
-                if old in self._state.current and old not in facts and (new := next(rivals, None)):
+                updates = (new for new in facts if same_label or _is_update(new.statement, old.statement))
+                if old in self._state.current and old not in facts and (new := next(updates, None)):
                     self._state.supersede(old, new)
                     self._current.forget(self._state.notes[old])
                     self._entries.pop(other, None)
 
 
 def _is_update(new: Statement, old: Statement) -> bool:
-    return may_concern(new, old) and rivalry(new, old, messages_apart=1) is not Rivalry.NONE
+    return new.kind is old.kind and replacement_evidence(new, old, messages_apart=1) is not Evidence.NONE

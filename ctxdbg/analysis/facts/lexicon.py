@@ -1,4 +1,4 @@
-"""Which words carry meaning, and the several names for what a value is of."""
+"""Word lists: which words carry meaning, and the synonyms for common subjects such as a budget."""
 
 import re
 from functools import lru_cache
@@ -25,7 +25,7 @@ will with within without would yeah yep yes yet you your yours yup
 _FUNCTION_CHARACTERS = (
     "的了吗呢吧啊哦呀我你您他她它们这那是在有和与或就都也还要请把被给个一些不别没很太得地以为会能可到点"
 )
-# Words of asking, wishing and thanking, which any requirement may be wrapped in.
+# Words of asking, wishing and thanking, which may surround any requirement.
 _LIGHT_WORDS = """
 able ask asked asks assist assistance awesome believe bye care change changed check come cool correct find
 finding fine get gets getting give go goes going gonna goodbye got gotta guess help hope hoping idea ideally
@@ -37,7 +37,7 @@ wanted wants way wish wonderful wondering work works
 """
 _LIGHT_CHARACTERS = "用想看找帮做吃须必需"
 
-# What values are of. The first of a line names the concept.
+# Each line lists the synonyms for one subject. Its first word is the name of the concept.
 _SUBJECTS = """
 budget price cost spend pay fee fare afford 预算 价格 价位 价钱 花费 费用 消费 票价 门票
 duration 时长 时间 用时
@@ -77,7 +77,7 @@ NEGATION = lazy_regex(
     r"|n't\b|-free\b|[不别勿禁无非忌免]|没有|剔除|排除|去掉|去除|除去|除外|扣除|过滤|拒绝|过敏|避开|讨厌",
     re.ASCII,
 )
-"""Any way to rule a thing out, in lower-case text."""
+"""Matches the words that rule something out. The text must be in lower case."""
 
 
 _GROUPS = [line.split() for line in _SUBJECTS.strip().splitlines()]
@@ -133,9 +133,9 @@ def english_concepts(text: str) -> list[str]:
     return [concept(word.partition("'")[0]) for word in words if not is_stop_word(word)]
 
 
-def chinese_spellings(idea: str) -> list[str]:
+def chinese_spellings(name: str) -> list[str]:
     """Return the strings by which Chinese text shows a concept, so that it need not be segmented."""
-    return _IN_CHINESE.get(idea, [] if idea.isascii() else [idea])
+    return _IN_CHINESE.get(name, [] if name.isascii() else [name])
 
 
 class Word(NamedTuple):
@@ -168,13 +168,13 @@ def segment(text: str) -> tuple[Word, ...]:
 
 
 def concepts(text: str, chinese: bool) -> list[str]:
-    """Return what a short text is about. `chinese` says that its message is worth segmenting."""
-    found = english_concepts(text)
+    """Return what a short text is about. `chinese` is True if its message is mostly Chinese."""
+    english = english_concepts(text)
     if not has_chinese(text):
-        return found
+        return english
     if not chinese:
-        return found + sorted(concept(term) for term in terms(text) if has_chinese(term))
-    return found + [concept(_bare(word.text)) for word in segment(text) if word.meaningful]
+        return english + sorted(concept(term) for term in terms(text) if has_chinese(term))
+    return english + [concept(_bare(word.text)) for word in segment(text) if word.meaningful]
 
 
 def _bare(word: str) -> str:

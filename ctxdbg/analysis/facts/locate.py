@@ -1,4 +1,4 @@
-"""Where a text lies in a turn, whether it is buried there, and if it is gone, how it left."""
+"""Finds where a text is in a turn and whether it is buried there, or else how it left the context."""
 
 from collections.abc import Iterable, Iterator
 from functools import cache
@@ -37,7 +37,7 @@ class Located(NamedTuple):
     end: float
 
     def depth(self, offset: int | None = None) -> float:
-        """Return how far into the context a character of this part is; by default its middle one."""
+        """Return how far into the context a character of this part is. The default is the middle one."""
         share = 0.5 if offset is None else offset / max(len(self.entry.part.text), 1)
         return self.start + (self.end - self.start) * share
 
@@ -48,7 +48,7 @@ class BuriedCopy(NamedTuple):
 
 
 def locate(lister: Lister, turn: Turn) -> list[Located]:
-    """What the log leaves out is the system prompt, the tools or older history, so it comes first."""
+    """Give each part its position. Unlogged tokens come first: they are the prompt, tools or old history."""
     entries, size = lister.entries(turn), lister.analysis.size(turn)
     position = size.partitions.get(Partition.UNLOGGED, 0) / max(size.total, 1)
     per_token = (1 - position) / max(sum(entry.tokens for entry in entries), 1)
@@ -68,14 +68,14 @@ def first_buried(
 ) -> tuple[Turn, list[BuriedCopy]] | None:
     """Find the first turn on which a constraint is buried.
 
-    Laying a turn out costs its whole length, so only turns whose size has moved by a tenth are
-    tried, and then those that were passed over just before a hit.
+    Laying out a turn is slow, so this checks only the turns whose size has changed by a tenth. After a hit,
+    it goes back over the turns that it has just skipped.
     """
     long = [turn for turn in thread.turns if analysis.size(turn).total >= least_tokens]
     if not long:
         return None
-    book = ledger(analysis, thread)
-    binding = [fact for fact in book.facts if fact.binding]
+    tracked = ledger(analysis, thread)
+    binding = [fact for fact in tracked.facts if fact.binding]
     lister = Lister(analysis)
     passed: list[Turn] = []
     tried = 0
@@ -83,28 +83,28 @@ def first_buried(
         passed.append(turn)
         total = analysis.size(turn).total
         if abs(total - tried) >= _RECHECK_AT * tried or turn is long[-1]:
-            if any(_buried(lister, book, binding, turn)):
-                found = ((one, list(_buried(lister, book, binding, one))) for one in passed)
-                return next(pair for pair in found if pair[1])
+            if any(_buried(lister, tracked, binding, turn)):
+                burials = ((earlier, list(_buried(lister, tracked, binding, earlier))) for earlier in passed)
+                return next(pair for pair in burials if pair[1])
             tried, passed = total, []
     return None
 
 
-def _buried(lister: Lister, book: Ledger, facts: list[Fact], turn: Turn) -> Iterator[BuriedCopy]:
-    homes = ((fact, book.home(fact, turn)) for fact in facts)
+def _buried(lister: Lister, tracked: Ledger, facts: list[Fact], turn: Turn) -> Iterator[BuriedCopy]:
+    homes = ((fact, tracked.home(fact, turn)) for fact in facts)
     exposed = [
         fact for fact, home in homes if home and home.status is Status.KEPT and home is not Home.KEY_FACTS
     ]
-    prose = [one for one in locate(lister, turn) if is_prose(one.entry.part)] if exposed else []
-    middle = [one for one in prose if in_the_middle([one.depth()])]
-    ends = [one for one in prose if not in_the_middle([one.depth()])]
+    prose = [located for located in locate(lister, turn) if is_prose(located.entry.part)] if exposed else []
+    middle = [located for located in prose if in_the_middle([located.depth()])]
+    ends = [located for located in prose if not in_the_middle([located.depth()])]
     finder = Finder(lister.analysis, today_at(turn))
     for fact in exposed:
         # Most facts still stand where they were said, near one end, and then nothing else need be read.
-        holder = move.part if (move := book.move(fact, turn)) else None
-        at_an_end = sorted((one.entry.part for one in ends), key=lambda part: part != holder)
+        holder = move.part if (move := tracked.move(fact, turn)) else None
+        at_an_end = sorted((located.entry.part for located in ends), key=lambda part: part != holder)
         if not any(_holds(finder, part, fact) for part in at_an_end):
-            copies = (one for one in middle if _holds(finder, one.entry.part, fact))
+            copies = (located for located in middle if _holds(finder, located.entry.part, fact))
             yield from (BuriedCopy(fact, copy) for copy in islice(copies, 1))
 
 
@@ -140,36 +140,36 @@ class Location(Struct, frozen=True):
     departure: Departure | None = None
     """How its last copy left, if it is not in the turn."""
     facts: list[Fact] = field(default_factory=list)
-    """The ledger's facts that it names. One may be lost while its digits stay in a tool result."""
+    """The facts that the text names. A fact may be lost even though its digits stay in a tool result."""
     unlogged: Missing = Missing.NOTHING
 
 
 def location_of(analysis: Analysis, turn: Turn, text: str) -> Location:
-    parts = (part for one in turn.thread.turns for part in analysis.step(one).arrived)
+    parts = (part for earlier in turn.thread.turns for part in analysis.step(earlier).arrived)
     in_capitals = is_acronym(text) and any(text in part.text for part in parts)
-    sought = PinMatcher(Pin(text), whole_words=False, match_case=in_capitals)
+    matcher = PinMatcher(Pin(text), whole_words=False, match_case=in_capitals)
     finder = Finder(analysis, today_at(turn))
-    holds = cache(lambda part: finder.holds_pin(part, sought))
+    holds = cache(lambda part: finder.holds_pin(part, matcher))
     counts = analysis.held(turn.thread, lambda part, _: holds(part))
     lineage = turn.lineage()
-    earliest = next((one for one in lineage if counts[one] > 0), None)
-    first = earliest or next((one for one in turn.thread.turns if counts[one] > 0), None)
-    facts = _named_facts(analysis, turn, sought) if first else []
+    earliest = next((earlier for earlier in lineage if counts[earlier] > 0), None)
+    first = earliest or next((earlier for earlier in turn.thread.turns if counts[earlier] > 0), None)
+    facts = _named_facts(analysis, turn, matcher) if first else []
     if counts[turn] > 0:
-        copies = _copies(analysis, turn, sought, finder)
+        copies = _copies(analysis, turn, matcher, finder)
         buried = analysis.size(turn).total >= LONG_CONTEXT and in_the_middle(copy.depth for copy in copies)
         return Location(text, turn, Presence.PRESENT, first, copies, buried, facts=facts)
     unlogged = turn.call.request.missing
     hidden = hides_history(turn, (placed.part for placed in analysis.splitter.place_all(turn.snapshot)))
     if earliest:
-        left = next(one for one in reversed(lineage) if counts[one.previous] > 0)
+        left = next(earlier for earlier in reversed(lineage) if counts[earlier.previous] > 0)
         presence = Presence.UNKNOWN if hidden else Presence.GONE
         return Location(
             text,
             turn,
             presence,
             first,
-            departure=_departure(analysis.step(left), sought, finder),
+            departure=_departure(analysis.step(left), matcher, finder),
             facts=facts,
         )
     if hidden or _starts_midway(analysis, lineage[0]):
@@ -178,48 +178,52 @@ def location_of(analysis: Analysis, turn: Turn, text: str) -> Location:
 
 
 def _starts_midway(analysis: Analysis, first: Turn) -> bool:
-    """Say whether there was a conversation before the log's first turn that the log does not show."""
+    """True if there was a conversation before the log's first turn that the log does not show."""
     parts = analysis.step(first).arrived
     summarised = any(part.partition is Partition.SUMMARY and section_content(part.text) for part in parts)
     return Missing.HISTORY in first.call.request.missing or summarised or first.number > 1
 
 
-def _departure(step: Step, sought: PinMatcher, finder: Finder) -> Departure:
-    part = max((part for part in step.left if finder.holds_pin(part, sought)), key=lambda part: part.typed)
+def _departure(step: Step, matcher: PinMatcher, finder: Finder) -> Departure:
+    part = max((part for part in step.left if finder.holds_pin(part, matcher)), key=lambda part: part.typed)
     reading = finder.reading(part)
     return Departure(
-        step.after, part, cause_of_leaving(part, step), _excerpt(reading, _offset(reading, sought))
+        step.after, part, cause_of_leaving(part, step), _excerpt(reading, _offset(reading, matcher))
     )
 
 
-def _copies(analysis: Analysis, turn: Turn, sought: PinMatcher, finder: Finder) -> list[Copy]:
+def _copies(analysis: Analysis, turn: Turn, matcher: PinMatcher, finder: Finder) -> list[Copy]:
     copies = []
     for located in locate(Lister(analysis), turn):
-        if finder.holds_pin(located.entry.part, sought):
+        if finder.holds_pin(located.entry.part, matcher):
             reading = finder.reading(located.entry.part)
-            offset, reworded = _offset(reading, sought), sought.offset_in(reading) is None
+            offset, reworded = _offset(reading, matcher), matcher.offset_in(reading) is None
             copies.append(Copy(located.entry, located.depth(offset), reworded, _excerpt(reading, offset)))
     return copies
 
 
-def _offset(reading: Reading, sought: PinMatcher) -> int:
-    spelled = sought.offset_in(reading)
-    return reading.offset_of(sought.statements[0]) if spelled is None else spelled
+def _offset(reading: Reading, matcher: PinMatcher) -> int:
+    spelled = matcher.offset_in(reading)
+    return reading.offset_of(matcher.statements[0]) if spelled is None else spelled
 
 
 def _excerpt(reading: Reading, offset: int) -> str:
     start = max(0, offset - _LEAD)
-    return "…" * bool(start) + reading.text[start : start + _EXCERPT]
+    return ("…" if start else "") + reading.text[start : start + _EXCERPT]
 
 
-def _named_facts(analysis: Analysis, turn: Turn, sought: PinMatcher) -> list[Fact]:
-    book, asked = ledger(analysis, turn.thread), Reading(sought.pin.text)
+def _named_facts(analysis: Analysis, turn: Turn, matcher: PinMatcher) -> list[Fact]:
+    tracked, asked = ledger(analysis, turn.thread), Reading(matcher.pin.text)
     named = [
         fact
-        for fact in book.values
-        if asked.holds(fact.statement) or sought.offset_in(Reading(fact.value)) is not None
+        for fact in tracked.values
+        if asked.holds(fact.statement) or matcher.offset_in(Reading(fact.value)) is not None
     ]
-    told = {fact.sentence for fact in named if fact.sentence and fact.sentence.status is fact.status}
-    saying = (one for one in book.said if one not in told and sought.offset_in(Reading(one.text)) is not None)
-    facts = (fact for fact in (*named, *book.most_important_first(saying)) if book.home(fact, turn))
+    covered = {fact.sentence for fact in named if fact.sentence and fact.sentence.status is fact.status}
+    saying = (
+        sentence
+        for sentence in tracked.said
+        if sentence not in covered and matcher.offset_in(Reading(sentence.text)) is not None
+    )
+    facts = (fact for fact in (*named, *tracked.most_important_first(saying)) if tracked.home(fact, turn))
     return sorted(facts, key=lambda fact: not fact.binding)

@@ -34,10 +34,10 @@ def is_change(sentence: str) -> bool:
 
 
 def outdates(change: str, memory: str) -> bool:
-    """Say whether a sentence gives another value for what a memory gives as current.
+    """True if a sentence gives a new value for something that a memory states as current.
 
-    A second liking replaces no first one, so the sentence must name the old value, swap one number
-    for another, or say that it replaces.
+    A person can like two things at once. So the sentence must name the old value, swap one number for
+    another, or say that it is a replacement.
     """
     remembered, lowered = content_words(memory), memory.lower()
     if words_of(memory).negated or _OF_THE_PAST.search(lowered) or CHANGE.search(memory):
@@ -57,7 +57,7 @@ def outdates(change: str, memory: str) -> bool:
 
 
 def confirms(change: str, memory: str) -> bool:
-    """Say whether a sentence goes back to what a memory says."""
+    """True if a sentence goes back to what a memory says."""
     return any(content_words(memory) <= content_words(clause) for clause in _affirmed(change))
 
 

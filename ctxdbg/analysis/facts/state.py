@@ -114,11 +114,11 @@ class ValueState(FactState[ValueFact]):
 
     def add(self, note: Note, standing: Standing, stated: Turn | None = None) -> ValueFact:
         fact = ValueFact(note.statement, standing, stated or self.turn)
-        fact.surely_replaces = note.sure
+        fact.surely_replaces = note.surely_replaces
         self.facts[note], self.notes[fact] = fact, note
         self.index.add(fact)
         old = self.facts.get(note.replaces) if note.replaces else None
-        if old and (note.sure or not old.pin):  # only the user's clear words release a pin
+        if old and (note.surely_replaces or not old.pin):  # only the user's clear words release a pin
             self.supersede(old, fact)
         return fact
 

@@ -13,9 +13,9 @@ class Force(IntEnum):
 
     PASSING = 0
     WISH = 1
-    """Asked of the task in hand: "I need two bedrooms"."""
+    """It applies to the current task: "I need two bedrooms"."""
     RULE = 2
-    """Meant to last: "never push to main"."""
+    """It is meant to last: "never push to main"."""
 
 
 class Mood(Enum):
@@ -37,18 +37,18 @@ class Statement(Struct, frozen=True):
     text: str
     """Its clause, as written."""
     forms: frozenset[str]
-    """A value's normal forms, of which a copy needs one; for a name or a phrase, its concepts."""
+    """The normalised spellings of a value; a copy needs any of them. A name or phrase has its concepts."""
     force: Force = Force.PASSING
     unit: str = ""
     subject: frozenset[str] = frozenset()
-    """The concepts that say what a value is of: hotel, budget."""
+    """The concepts that the value describes, such as hotel and budget."""
     topic: str = ""
-    """The concept that its request is for: laptop, in "I need a laptop; my budget is 5000"."""
+    """The thing that is requested, such as laptop in "I need a laptop; my budget is 5000"."""
     nearby: frozenset[str] = frozenset()
-    """All the things that its message names, as `topic` is a guess among them."""
+    """All the things that its message names. `topic` is only the best guess among them."""
     role: str = ""
-    """What it is for, such as `start` or `place`; for an amount, an item's `price` or an `increase`."""
-    about: frozenset[str] = frozenset()
+    """What it is for, such as `start` or `place`. An amount may be an item's `price` or an `increase`."""
+    identifiers: frozenset[str] = frozenset()
     """The identifiers in its sentence, as written. A limit for one order is not a limit for another."""
     bound: str = ""
     """`max` or `min`, for an amount that is a limit."""
@@ -56,11 +56,9 @@ class Statement(Struct, frozen=True):
     corrects: bool = False
     """It was worded as a change: "instead", "make it", 改成."""
     mood: Mood = Mood.ASSERTED
-    aside: bool = False
-    """It is only asked about, or named beside others: "is Sintra worth it?", "in Porto too"."""
     terse: bool = False
-    """It is about all that its message says, and answers no question: "8 pm then", 八点吧."""
-    given_up: frozenset[str] = frozenset()
+    """Its message says little else, and answers no question: "8 pm then", 八点吧."""
+    old_forms: frozenset[str] = frozenset()
     """The forms of a value that it names as the old one: "6000, not 5000"."""
 
     @property
@@ -69,5 +67,5 @@ class Statement(Struct, frozen=True):
 
     @property
     def measured(self) -> frozenset[str]:
-        """Its subject and what its unit measures: "hotel under $200" is about a hotel and a budget."""
+        """Its subject, and what its unit measures: "hotel under $200" is about a hotel and a budget."""
         return (self.subject | {dimension(self.unit)}) - {""}

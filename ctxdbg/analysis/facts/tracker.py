@@ -231,7 +231,7 @@ class Tracker:
             new = later.statement
             is_between = limit.stated.order < later.stated.order < self._state.turn.order
             is_plain_amount = new.kind is FactKind.AMOUNT and new.mood is Mood.ASSERTED and not new.role
-            fits = new.about == old.about and new.measured <= old.measured | {old.topic}
+            fits = new.identifiers == old.identifiers and new.measured <= old.measured | {old.topic}
             if is_between and is_plain_amount and fits:
                 updated = replace(old, value=new.value, forms=new.forms)
                 if any(self._finder.reading(part).quotes(updated) for part in self._context.parts(*MEMORY)):

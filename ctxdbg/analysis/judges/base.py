@@ -20,11 +20,11 @@ class JudgeError(CtxdbgError):
 class Judge(Protocol):
     @property
     def name(self) -> str:
-        """The model, and where it runs. Safe to print."""
+        """The model and where it runs. It holds no secret, so it is safe to print."""
 
     @property
     def identity(self) -> str:
-        """All that an answer depends on, but for the question."""
+        """Everything besides the question that an answer depends on. It is part of the cache key."""
 
     def judge(self, sentences: Sequence[str], summary: str) -> list[Judgement]:
-        """Say of each sentence what became of it in the text that replaced it, or raise `JudgeError`."""
+        """Return what became of each sentence in the summary that replaced it, or raise `JudgeError`."""

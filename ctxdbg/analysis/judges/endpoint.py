@@ -1,4 +1,4 @@
-"""A chat model behind an OpenAI-compatible endpoint, as a judge."""
+"""A judge that asks a chat model at an OpenAI-compatible endpoint."""
 
 import json
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""An entailment model on this machine, as a judge."""
+"""A judge that runs an entailment model locally."""
 
 import math
 from collections import Counter
@@ -20,7 +20,7 @@ _STEM = 5
 
 
 class Comparison(NamedTuple):
-    """A statement of the summary against a sentence of the user's, read both ways."""
+    """The scores for a statement of the summary and a sentence of the user's, in both directions."""
 
     forward: Scores
     backward: Scores
@@ -28,7 +28,10 @@ class Comparison(NamedTuple):
 
     @property
     def keeps(self) -> float:
-        """Log odds, fitted on requirement-bench. One way alone takes a mention of the topic for the rule."""
+        """The log odds that the statement keeps the sentence. The constants were fitted on requirement-bench.
+
+        Both directions are needed. With only one, a mere mention of the topic would count as kept.
+        """
         implied = _log_odds(self.forward.entailment) + _log_odds(self.backward.entailment)
         return 2.8 + 0.53 * implied + 3.4 * self.overlap
 
@@ -54,7 +57,7 @@ class LocalJudge:
         return [verdict(self._compare(sentence, statements.nearest(sentence))) for sentence in sentences]
 
     def _compare(self, sentence: str, statements: list[str]) -> list[Comparison]:
-        # An order is neither true nor false, so it is put as a claim.
+        # An order is neither true nor false, so it is reworded as a claim.
         claim = ("用户要求：" if has_chinese(sentence) else "The user requires: ") + sentence
         model = load(self._source, may_download=self._may_download)
         forward = model.score([(statement, claim) for statement in statements])
@@ -64,9 +67,13 @@ class LocalJudge:
 
 
 def verdict(comparisons: Sequence[Comparison]) -> Judgement:
-    if any(one.keeps > 0 and not one.contradicts for one in comparisons):
+    if any(comparison.keeps > 0 and not comparison.contradicts for comparison in comparisons):
         return Judgement.KEPT
-    return Judgement.CONTRADICTED if any(one.contradicts for one in comparisons) else Judgement.LOST
+    return (
+        Judgement.CONTRADICTED
+        if any(comparison.contradicts for comparison in comparisons)
+        else Judgement.LOST
+    )
 
 
 class Statements:

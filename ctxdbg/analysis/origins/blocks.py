@@ -1,10 +1,10 @@
-"""The origin and the source that a block shows by itself."""
+"""Finds the origin and the source of a text from its block alone."""
 
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ctxdbg.analysis.origins.elements import program_edges
+from ctxdbg.analysis.origins.elements import split_program_elements
 from ctxdbg.analysis.origins.sources import announced_source, quoted_files, server_source
 from ctxdbg.model import Block, Kind, Origin, Partition, Role, TextSource
 from ctxdbg.support.text.regex import lazy_regex
@@ -28,7 +28,7 @@ _OBSERVATION = lazy_regex(
     r"|(?:观察|工具结果)[:：])",
     re.IGNORECASE,
 )
-"""How a result opens where tools are called in plain text, and answered in a user message."""
+"""The start of a tool's result, for programs that call tools in plain text and answer in a user message."""
 
 
 class AuthoredText(NamedTuple):
@@ -36,7 +36,7 @@ class AuthoredText(NamedTuple):
 
     text: str
     origin: Origin | None = None
-    """None where nothing but the role and the partition tells."""
+    """None if the role and the partition are the only evidence."""
     source: TextSource | None = None
 
 
@@ -54,7 +54,7 @@ def pieces_of(block: Block) -> Iterator[AuthoredText]:
     elif _OBSERVATION.match(text):
         yield AuthoredText(text, Origin.TOOL)
     else:
-        leading, rest, trailing = program_edges(text)
+        leading, rest, trailing = split_program_elements(text)
         yield from map(_program_piece, leading)
         if rest or not text:
             yield AuthoredText(rest)

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 from ctxdbg.analysis.origins.answers import user_words_in
 from ctxdbg.analysis.origins.copies import without_copies
 from ctxdbg.analysis.origins.pastes import typed_sentences
-from ctxdbg.analysis.origins.templates import Frame
+from ctxdbg.analysis.origins.templates import Template
 from ctxdbg.analysis.origins.voice import is_first_person
 from ctxdbg.model import Kind, Origin, Part, Partition, Role
 from ctxdbg.support.text.regex import lazy_regex
@@ -31,7 +31,7 @@ class _Earlier(NamedTuple):
 
 
 class Origins:
-    """Is given a conversation's parts in order, and then says what the user typed in any of them.
+    """Reads a conversation's parts in order, and then answers what the user typed in any of them.
 
     `has_user` is False for the calls of a program that writes each prompt itself.
     """
@@ -41,11 +41,11 @@ class Origins:
         self._tools: dict[str, str] = {}
         """The tool's name for each call id."""
         self._answers: dict[Part, str] = {}
-        self._programs: set[Part] = set()
+        self._program_parts: set[Part] = set()
         """Parts that look typed but are the program's, such as the text behind a slash command."""
         self._labelled: set[Part] = set()
         """Sections such as `Context: …` that a person seems to have typed."""
-        self._frame = Frame()
+        self._template = Template()
         self._latest = _Earlier()
         self._earlier: dict[Part, _Earlier] = {}
 
@@ -56,12 +56,12 @@ class Origins:
             self._answers.copy(),
             self._earlier.copy(),
         )
-        twin._programs, twin._labelled = self._programs.copy(), self._labelled.copy()
-        twin._frame = self._frame.copy()
+        twin._program_parts, twin._labelled = self._program_parts.copy(), self._labelled.copy()
+        twin._template = self._template.copy()
         return twin
 
     def add(self, parts: Iterable[Part]) -> None:
-        """Take in new parts: all that is new since the last model call, or a whole history."""
+        """Read new parts: either all that is new since the last model call, or a whole history."""
         for is_reply, run in groupby(parts, lambda part: part.block.role is Role.ASSISTANT):
             if is_reply:
                 self._add_reply(list(run))
@@ -69,20 +69,20 @@ class Origins:
                 self._add_input(list(run))
 
     def add_program_text(self, parts: Iterable[Part]) -> None:
-        """Take note that the program wrote these parts, unless the user has typed the same before."""
-        self._programs.update(part for part in parts if part not in self._earlier)
+        """Record that the program wrote these parts, unless the user has typed the same before."""
+        self._program_parts.update(part for part in parts if part not in self._earlier)
 
     def user_text(self, part: Part) -> str:
         """Return the text that the user gave in a part. It may still hold code or logs that they pasted."""
         if part.block.kind is Kind.TOOL_RESULT:
             return self._answers.get(part, "")
-        if not self._has_user or part.block.kind is not Kind.TEXT or part in self._programs:
+        if not self._has_user or part.block.kind is not Kind.TEXT or part in self._program_parts:
             return ""
         if part in self._labelled:
-            return "" if self._frame.opens(part.text) else section_content(part.text)
+            return "" if self._template.opens(part.text) else section_content(part.text)
         if not part.typed:
             return ""
-        return without_copies(self._frame.slot(part.text), *self._earlier.get(part, _Earlier()))
+        return without_copies(self._template.slot(part.text), *self._earlier.get(part, _Earlier()))
 
     def typed_sentences(self, part: Part) -> Sequence[str]:
         """Return the sentences that the user typed in a part."""
@@ -97,7 +97,7 @@ class Origins:
                 self._add_output(part.text)
 
     def _add_input(self, parts: list[Part]) -> None:
-        """Take in all that was sent between two replies."""
+        """Read all that was sent between two replies."""
         texts = []
         awaits_expansion = False
         for part in parts:
@@ -112,7 +112,7 @@ class Origins:
                 if _EXPANDED_COMMAND.match(block.text):
                     awaits_expansion = True
                 elif awaits_expansion and (part.typed or part.source):
-                    self._programs.add(part)
+                    self._program_parts.add(part)
                     awaits_expansion = False
                 elif part.typed or (part.partition in _LABELLED and not block.partition):
                     texts.append(part)
@@ -137,13 +137,13 @@ class Origins:
             self._earlier.setdefault(part, self._latest)
         self._labelled.update(part for part in parts if not part.typed and _seems_typed(part, typed))
         message = "\n".join(part.text for part in parts)
-        self._frame.add(message)
+        self._template.add(message)
         outputs, messages = self._latest
         self._latest = _Earlier(outputs, (*messages[1 - _RECENT :], message))
 
 
 def _seems_typed(section: Part, typed: list[Part]) -> bool:
-    """People also write `Context:`. A program's section is long or structured, or a message apart."""
+    """People also write `Context:`. A program's section is long, structured or in a separate message."""
     content = section_content(section.text)
     if not _SHORT_PROSE.fullmatch(content) or any(part.block != section.block for part in typed):
         return False

@@ -27,7 +27,7 @@ def holds_program_text(name: str) -> bool:
     return _PROGRAMS.fullmatch(name) is not None and not holds_user_text(name)
 
 
-def program_edges(text: str) -> tuple[list[str], str, list[str]]:
+def split_program_elements(text: str) -> tuple[list[str], str, list[str]]:
     """Cut a text into the program's elements that open it, the rest, and those that close it."""
     start, leading = 0, []
     while (tag := _OPENING.match(text, start)) and holds_program_text(tag[1]):

@@ -33,7 +33,7 @@ _EDGE = 600
 _FEWEST_LIKELY = 3
 """Where no line is surely output, it takes this many likely ones to make a paste."""
 _LONGEST_REMARK = 2
-"""The lines that a person adds right under a paste, without an empty line."""
+"""How many lines a person may add right under a paste, without an empty line between."""
 _FENCE = lazy_regex(r'```|"""|^~~~', re.MULTILINE)
 _ELEMENT = lazy_regex(r"<([a-zA-Z][\w-]{0,40})[^<>\n]{0,200}>([^\0]{0,20000}?)</\1>")
 _QUOTED_PROSE = lazy_regex(r"(?<!\S)`[A-Z][^`\n]{40,2000}[a-z][.!?]`")
@@ -49,7 +49,7 @@ _PLACEHOLDERS = ("[Request interrupted", "[Image", "[Pasted text", "Caveat: The 
 class _Look(Enum):
     MACHINE = auto()
     LIKELY_MACHINE = auto()
-    """It counts only beside other output."""
+    """Such a line counts as output only if there is other output nearby."""
     PERSON = auto()
     EITHER = auto()
 
@@ -190,7 +190,7 @@ def _start_of_paste(lines: list[_Line], first: int) -> int:
 
 
 def _end_of_paste(lines: list[_Line], first: int, last: int) -> int:
-    """Return the place from which all lines are typed.
+    """Return the index of the first line after the paste.
 
     Where every line of the paste was recognised, it ends with its last one. Otherwise this program
     also prints plain lines, and the paste goes on until a paragraph that stands apart.

@@ -30,7 +30,7 @@ _SERVER_TOOL = lazy_regex(r"mcp__([\w-]{1,100}?)__")
 SKILL_FILE = lazy_regex(r"[/\\]([\w.-]{1,80})[/\\]+SKILL\.md")
 _LISTED_TOOL = lazy_regex(r"^mcp__[\w-]{1,200}$", re.MULTILINE)
 
-Share = tuple[TextSource, str]
+SourcedText = tuple[TextSource, str]
 """A source, and the piece of a text that it supplied."""
 
 
@@ -59,7 +59,7 @@ def announced_source(text: str) -> TextSource | None:
     return TextSource.of_file(heading["name"]) if heading and heading["name"] else None
 
 
-def shares_in(part: Part) -> list[Share]:
+def sourced_texts(part: Part) -> list[SourcedText]:
     """Return the pieces of a program's text that come from named sources."""
     text, source = part.text, part.source
     if source and not source.name:
@@ -76,7 +76,7 @@ def shares_in(part: Part) -> list[Share]:
     return [*quoted_files(text), *skills, *_listed_servers(text)]
 
 
-def quoted_files(text: str) -> Iterator[Share]:
+def quoted_files(text: str) -> Iterator[SourcedText]:
     """Yield the instruction files in a text. Each runs from its heading to the next."""
     headings = list(_FILE_HEADING.finditer(text)) if ".md" in text else []
     for heading, end in zip(headings, _ends(headings, text), strict=True):
@@ -85,7 +85,7 @@ def quoted_files(text: str) -> Iterator[Share]:
         yield source, text[heading.start() : closing.start() if closing else end]
 
 
-def _listed_skills(text: str) -> Iterator[Share]:
+def _listed_skills(text: str) -> Iterator[SourcedText]:
     """Yield the entries of the list that tells the model which skills it may load."""
     if "available_skills>" in text:
         yield from ((skill_source(entry[1]), entry[0]) for entry in _SKILL_ELEMENT.finditer(text))
@@ -93,13 +93,13 @@ def _listed_skills(text: str) -> Iterator[Share]:
         yield from _skill_entries(text, heading.end())
 
 
-def _skill_entries(text: str, start: int) -> Iterator[Share]:
+def _skill_entries(text: str, start: int) -> Iterator[SourcedText]:
     while entry := _LISTED_SKILL.match(text, start):
         yield skill_source(entry[1]), entry[0]
         start = entry.end()
 
 
-def _listed_servers(text: str) -> Iterator[Share]:
+def _listed_servers(text: str) -> Iterator[SourcedText]:
     """Yield each server's instructions, and the names of its tools whose definitions are not loaded yet."""
     if (start := text.find(_SERVERS_HEADING)) >= 0:
         end = text.find("\n# ", start)
@@ -109,7 +109,7 @@ def _listed_servers(text: str) -> Iterator[Share]:
             yield server, line
 
 
-def _server_sections(text: str) -> Iterator[Share]:
+def _server_sections(text: str) -> Iterator[SourcedText]:
     headings = list(_SERVER_HEADING.finditer(text))
     for heading, end in zip(headings, _ends(headings, text), strict=True):
         name = re.sub(r"[^\w-]", "_", heading[1].strip())  # as in the names of its tools

@@ -1,4 +1,4 @@
-"""Tells a summary from the wrapper that a program puts round it."""
+"""Separates a summary from the wrapper that a program puts around it."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Finds a program's template by repetition: text that comes again and again round a changing slot."""
+"""Finds a program's template by repetition: the same text comes again and again around a changing slot."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -9,15 +9,15 @@ from ctxdbg.support.text.regex import lazy_regex
 
 _PHRASE = lazy_regex(r"\S(?:[^\n.!?:。！？：]|[.!?:](?=\S))*[.!?:。！？：]?")
 _EDGE = 1_500
-"""A template stands at the ends of a long prompt."""
+"""Only this much of each end of a long prompt is searched for a template."""
 _SHORTEST_PHRASE = 12  # bytes
 _FEWEST_USES = 3
 _USUAL = 0.8
 """A person may repeat a rule a few times, but not in this share of their messages."""
 
 
-class Frame:
-    """The phrases that stand in nearly all of a conversation's user messages."""
+class Template:
+    """The phrases that occur in nearly all of a conversation's user messages."""
 
     def __init__(self) -> None:
         self._uses: Counter[str] = Counter()

@@ -9,8 +9,8 @@ from ctxdbg.analysis.origins.sources import (
     SKILL_FILE,
     mentioned_sources,
     server_source,
-    shares_in,
     skill_source,
+    sourced_texts,
 )
 from ctxdbg.analysis.tools.kinds import ToolKind, kind_of
 from ctxdbg.analysis.tools.runs import calls_in_reply, tool_runs
@@ -81,7 +81,7 @@ def _held_by_turn(analysis: Analysis, thread: Thread) -> Iterator[tuple[Turn, Co
 def size_by_source(analysis: Analysis, part: Part, call: Block | None, turn: Turn) -> Counter[TextSource]:
     """`call` is the tool call that the part answers."""
     size: Counter[TextSource] = Counter()
-    for source, text in shares_in(part) if part.origin is Origin.PROGRAM else ():
+    for source, text in sourced_texts(part) if part.origin is Origin.PROGRAM else ():
         size[source] += analysis.meter(turn).text(text)
     call = part.block if part.block.kind is Kind.TOOL_CALL else call
     if not size and (whole := _called_source(call) if call else part.source) and whole.name:
@@ -106,7 +106,7 @@ def _called_source(call: Block) -> TextSource | None:
 
 @memoized
 def _used_in(analysis: Analysis, session: Session) -> set[TextSource]:
-    """A mere mention in a call counts, so that "never used" errs towards silence."""
+    """Even a mention in a call counts as use, so that "never used" is seldom wrong."""
     used: set[TextSource | None] = set()
     for turn in session.turns():
         parts = analysis.step(turn).arrived

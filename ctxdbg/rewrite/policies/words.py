@@ -89,7 +89,7 @@ class UserWords:
 
     def _record_change(self, note: Note, sentence: str) -> bool:
         """A number that merely follows another, as days or pages do, changes nothing."""
-        if not (note.replaces and note.sure and (note.statement.force or note.statement.corrects)):
+        if not (note.replaces and note.surely_replaces and (note.statement.force or note.statement.corrects)):
             return False
         if note not in self._first_values:
             first = self._first_values[note] = self._first_values.get(note.replaces, note.replaces)

@@ -25,7 +25,7 @@ _FRAMES = [
         rf"(?:(?<![没还所只边近])[有卖]|[能会]做)(?![没点些个名卖]){_LIST}(?=的[^\0吗么呢]|这[^,，。]?[道个样种款]|(?:[,，]|、\0)[^。？?]*的[^吗话])",
     )
 ]
-# What is ordered or chosen in a clause of its own (来份…, 还是看…吧, …就行), and where one goes.
+# A short clause that orders or chooses something (来份…, 还是看…吧, …就行), or names a destination.
 _CHOSEN = lazy_regex(
     r"(?:(?:^|(?<=[,，\s\0]))(?:那|就|还是|要不|帮我|给我|我|想|要){0,3}"
     r"(?P<verb>[买订点来租约叫挂放找换][个份束台双辆套杯张首部件点]?+|[看听住走坐送]|有没有|(?<=要))?"
@@ -36,7 +36,7 @@ _CHOSEN = lazy_regex(
 _ITEM = lazy_regex(r"(?:(?!还有|以及|[、和与及跟]).){2,}")
 _OWNER_OR_THING = lazy_regex("[^的和跟加]{2,}")
 _CLASS = lazy_regex(r"(?:(?![的是要找家个么])[\u3400-\u9fff]){2}(?<![类车机户房模典])型(?!号)")
-# What is said of a named thing: its branch, "this one", its surroundings, its address.
+# These often follow a name: its branch, "this one", its surroundings or its address.
 _AFTER_NAME = lazy_regex(
     r"\((?=[^()]{1,20}店\))|这[个家](?!周|月)|的?(?:周边|附近|周围)|的(?:地址|电话|门票|位置)"
 )
@@ -51,7 +51,7 @@ _SEPARATORS = ("、", ",", "，", "和", "。")
 
 
 def chinese_names(sentence: str, dialogue: DialogueContext, *, brief: bool) -> Iterator[Span]:
-    """Yield the names of a sentence, the surest first. They may overlap.
+    """Yield the names of a sentence, the most certain first. They may overlap.
 
     In a `brief` message, less is needed to show that a noun is the user's choice.
     """
@@ -61,7 +61,7 @@ def chinese_names(sentence: str, dialogue: DialogueContext, *, brief: bool) -> I
     for start, end in (
         *copied,
         *_framed(sentence, words),
-        *_spoken_of(sentence, words),
+        *_described(sentence, words),
         *_tagged(sentence, words),
         *(_chosen(sentence, words, asked=asks(dialogue.question)) if brief else ()),
     ):
@@ -93,14 +93,16 @@ def _is_in_name(word: Word) -> bool:
     return not _is_grammar(word) or word.text in ("都", "之", "来", "会", "得")
 
 
-def _copied(sentence: str, words: tuple[Word, ...], heard: str) -> Iterator[Span]:
+def _copied(sentence: str, words: tuple[Word, ...], replies: str) -> Iterator[Span]:
     for at, first in enumerate(words):
         run = takewhile(_is_in_name, words[at : at + _LONGEST_NAME])
-        copied = [word for word in run if sentence[first.start : word.end] in heard]
+        copied = [word for word in run if sentence[first.start : word.end] in replies]
         while copied and _is_grammar(copied[-1]):
             copied.pop()
         name = sentence[first.start : copied[-1].end] if copied and not _is_grammar(first) else ""
-        listed = name and any(f"{before}{name}{after}" in heard for before in "、 " for after in _SEPARATORS)
+        listed = name and any(
+            f"{before}{name}{after}" in replies for before in "、 " for after in _SEPARATORS
+        )
         if len(name) > 1 and (listed or (len(name) > 2 and _sounds_like_name(copied))):
             yield first.start, copied[-1].end
 
@@ -152,7 +154,7 @@ def _overlapping(words: tuple[Word, ...], item: re.Match[str]) -> list[Word]:
     return [word for word in words if word.end > item.start() and word.start < item.end()]
 
 
-def _spoken_of(sentence: str, words: tuple[Word, ...]) -> Iterator[Span]:
+def _described(sentence: str, words: tuple[Word, ...]) -> Iterator[Span]:
     for mark in _AFTER_NAME.finditer(sentence):
         before = [word for word in words if word.end <= mark.start()][-_LONGEST_NAME:]
         name = list(takewhile(_is_in_name, reversed(before)))[::-1]
@@ -185,8 +187,8 @@ def _tagged(sentence: str, words: tuple[Word, ...]) -> Iterator[Span]:
         introduced = sentence.endswith(_LEADS_TO_NAME, 0, word.start)
         if proper or (introduced and word.tag[0] == "n" and word.text not in _COMMON_VENUES):
             run = list(takewhile(_is_in_name, words[at : at + _LONGEST_NAME]))
-            if venue := next((one for one in reversed(run[1:]) if one.text.endswith(_VENUE)), None):
+            if venue := next((later for later in reversed(run[1:]) if later.text.endswith(_VENUE)), None):
                 yield word.start, venue.end
             elif (proper and len(word.text) > 2) or _is_destination(sentence, word, proper=proper):
-                nouns = list(takewhile(lambda one: one.tag[0] in "njs", run))
+                nouns = list(takewhile(lambda later: later.tag[0] in "njs", run))
                 yield word.start, (nouns[-1] if nouns else word).end

@@ -1,4 +1,4 @@
-"""The words around a value that say how it was meant."""
+"""The words around a value that show how the user meant it."""
 
 import re
 
@@ -64,7 +64,7 @@ CHANGE = _cue(
     r"|还是(?:[要选改换定按用去\0]|[^,，？?]{1,10}(?:吧|好了))|算了|[说记搞]错|不对|改主意|想了想"
     r"|[改换]\0|(?:^|[,，])(?:换(?![乘个一])|要不(?!要)|[哦啊]不)|推迟|提前到|\0(?:吧|也行)"
 )
-GIVEN_UP = _cue(
+OLD_VALUE = _cue(
     r"(?:\b(?:instead of|rather than|not|was|previously|no longer)|can'?t do|不是|原[来先]是?|之前是)"
     r" ?(?:the |on |at |in )?$"
 )
@@ -73,7 +73,7 @@ CHANGED_FROM = _cue(r"(?:\bfrom |从|由)$")
 
 
 def bound_in(words: str) -> str:
-    """Say whether the words around an amount make it an upper or a lower limit."""
+    """Return `max` or `min` if the words around an amount make it a limit, or else an empty string."""
     least, most = _AT_LEAST.search(words), _AT_MOST.search(words)
     if least and most:  # "no more than" holds "more than", and "no less than" holds "less than"
         return "min" if least.start() < most.start() < least.end() else "max"
@@ -81,12 +81,12 @@ def bound_in(words: str) -> str:
 
 
 def concludes(reply: str) -> bool:
-    """Say whether the assistant's reply closes a task."""
+    """True if the assistant's reply closes a task."""
     return _DONE.search(reply[-300:]) is not None and not _FAILED.search(reply[-300:])
 
 
 def asks(question: str) -> bool:
-    """Say whether the assistant's question is for a particular value, unlike "anything else?"."""
+    """True if the assistant's question is for a particular value, unlike "anything else?"."""
     return bool(_ASKS.search(question[-100:]))
 
 
@@ -95,16 +95,12 @@ def asks_for_others(message: str) -> bool:
 
 
 def is_inquiry(sentence: str) -> bool:
-    """Tell a question about something from a request that is politely worded as one."""
+    """True for a real question, and False for a request that is politely worded as a question."""
     return bool(_QUESTION.search(sentence)) and sentence.rstrip().endswith("?")
 
 
-def adds(clause: str) -> bool:
-    return clause.rstrip(" .!?").endswith((" too", " as well"))
-
-
 def force_for(kind: FactKind, clause: Force, before: str, after: str) -> Force:
-    """Weigh one value of a clause. Names and identifiers bind only where they are the point of it."""
+    """Return a value's force. A name or identifier binds only if the clause is about choosing it."""
     if kind in (FactKind.NAME, FactKind.IDENTIFIER):
         if _REMEMBER.search(before):
             return Force.RULE
@@ -113,7 +109,7 @@ def force_for(kind: FactKind, clause: Force, before: str, after: str) -> Force:
 
 
 def force_of(clause: str) -> Force:
-    """Weigh a clause whose values have been blanked."""
+    """Return the force of a clause whose values have been blanked."""
     if _LASTING.search(clause):
         return Force.RULE
     return Force.WISH if _WISH.search(clause) or bound_in(clause) else Force.PASSING

@@ -1,4 +1,4 @@
-"""The values that are current in a conversation, kept up message by message."""
+"""The values that are current in a conversation, updated with each message."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from ctxdbg.analysis.facts.extract.cues import asks_for_others, concludes
 from ctxdbg.analysis.facts.extract.dialogue import DialogueContext
-from ctxdbg.analysis.facts.extract.replacing import Rivalry, may_concern, repeats, rivalry
+from ctxdbg.analysis.facts.extract.replacing import Evidence, repeats, replacement_evidence
 from ctxdbg.analysis.facts.extract.statements import find_statements
 from ctxdbg.analysis.facts.extract.subjects import requested_in
 from ctxdbg.analysis.facts.statement import Statement
@@ -19,28 +19,30 @@ from ctxdbg.analysis.facts.values.times import find_times
 from ctxdbg.analysis.facts.values.value import FactKind
 from ctxdbg.model import replace
 
-_RIVALS = 100
+_MOST_CANDIDATES = 100
 
 
 class Note(Struct, frozen=True, eq=False):
+    """A value that the user stated, and the earlier value that it replaces."""
+
     statement: Statement
     replaces: Note | None = None
-    sure: bool = False
-    """The user's words show the replacement. Otherwise it is inferred from the two being close together."""
+    surely_replaces: bool = False
+    """True if the user's words show the replacement. False if the two were just said close together."""
 
 
 class CurrentFacts:
-    """Reads a conversation in order. The newest value wins; nothing but the messages is needed."""
+    """Reads a conversation in order. The newest value wins. It needs only the messages, and no trace."""
 
     def __init__(self, today: date | None = None) -> None:
         self.dialogue = DialogueContext(today)
         self._messages = 0
         self._topic = ""
         self._task_since = 0
-        """The message that began the task in hand. Earlier values are not replaced just by being near."""
+        """The current task's first message. Only a clear change replaces a value from an earlier task."""
         self._messages_read: set[str] = set()
         self._last_said: dict[Note, int] = {}
-        """The current notes, the most recently said last."""
+        """The number of the message that last stated each current note, with the latest note last."""
 
     def copy(self) -> CurrentFacts:
         twin = copy.copy(self)
@@ -48,8 +50,8 @@ class CurrentFacts:
         return twin
 
     def add_system_prompt(self, prompt: str) -> None:
-        if found := stated_today(prompt):
-            self.dialogue = replace(self.dialogue, today=found[0])
+        if stated := stated_today(prompt):
+            self.dialogue = replace(self.dialogue, today=stated[0])
 
     def add_reply(self, reply: str) -> None:
         self.dialogue = self.dialogue.after(reply)
@@ -57,7 +59,7 @@ class CurrentFacts:
             self._task_since = self._messages + 1
 
     def add_user_message(self, message: str) -> list[tuple[Note, Statement]]:
-        """Return each statement of the message with its note, which is an earlier one if it is a repeat."""
+        """Return each statement of the message with its note. A repeated value gets its earlier note."""
         self._messages += 1
         self._messages_read.add(message)
         if (topic := requested_in(message)) and topic != self._topic:
@@ -66,9 +68,10 @@ class CurrentFacts:
                 self._task_since = max(self._task_since, self._messages - 1)
             self._topic = topic
         noted = (
-            (self._note(one), one) for one in map(self._as_meant, find_statements(message, self.dialogue))
+            (self._note(statement), statement)
+            for statement in map(self._as_meant, find_statements(message, self.dialogue))
         )
-        return [(self.keep(note), one) for note, one in noted]
+        return [(self.keep(note), statement) for note, statement in noted]
 
     def has_message(self, message: str) -> bool:
         return message in self._messages_read
@@ -86,13 +89,13 @@ class CurrentFacts:
     def current(self) -> list[Note]:
         return list(self._last_said)
 
-    def _has_moved_on(self, new: Statement, strength: Rivalry, old: Note) -> bool:
+    def _belongs_to_finished_task(self, new: Statement, evidence: Evidence, old: Note) -> bool:
         earlier = self._last_said[old] < self._task_since and old.statement.role != "class"
         goes_back = new.terse or (new.corrects and new.kind is FactKind.NAME and not new.role)
-        return earlier and strength is Rivalry.NEARBY and not goes_back
+        return earlier and evidence is Evidence.NEARBY and not goes_back
 
     def _as_meant(self, statement: Statement) -> Statement:
-        """Right after a time of day, "make it 8" is one too."""
+        """Right after a time of day, the 8 in "make it 8" is a time too."""
         last = next(reversed(self._last_said), None)
         bare = statement.kind is FactKind.AMOUNT and not (statement.unit or statement.subject)
         if bare and statement.corrects and last and last.statement.kind is FactKind.TIME:
@@ -102,33 +105,35 @@ class CurrentFacts:
 
     def _note(self, statement: Statement) -> Note:
         recent = [
-            old for old in islice(reversed(self._last_said), _RIVALS) if may_concern(statement, old.statement)
+            old
+            for old in islice(reversed(self._last_said), _MOST_CANDIDATES)
+            if old.statement.kind is statement.kind
         ]
         repeated = next((old for old in recent if repeats(statement, old.statement)), None)
         # "Yes, make it 9000" sets the value that "What if it were 9000?" only asked about.
         confirms = repeated and repeated.statement.tentative and not statement.tentative
         if repeated and not confirms:
             return repeated
-        rivals = (
-            (strength, old)
+        candidates = (
+            (evidence, old)
             for old in recent
             if (apart := self._messages - self._last_said[old]) and old is not repeated
-            if (strength := rivalry(statement, old.statement, apart))
+            if (evidence := replacement_evidence(statement, old.statement, apart))
         )
-        strength, old = max(rivals, key=_claim_to_be_replaced, default=(Rivalry.NONE, None))
-        if old is None or self._has_moved_on(statement, strength, old):
+        evidence, old = max(candidates, key=_rank, default=(Evidence.NONE, None))
+        if old is None or self._belongs_to_finished_task(statement, evidence, old):
             return repeated or Note(statement)
-        return Note(_inheriting(statement, old.statement), old, strength > Rivalry.NEARBY)
+        return Note(_inheriting(statement, old.statement), old, evidence > Evidence.NEARBY)
 
 
-def _claim_to_be_replaced(rival: tuple[Rivalry, Note]) -> tuple[bool, Rivalry]:
-    """A change is to the value that stands, rather than to one that was only asked about."""
-    strength, old = rival
-    return strength > Rivalry.NEARBY and not old.statement.tentative, strength
+def _rank(candidate: tuple[Evidence, Note]) -> tuple[bool, Evidence]:
+    """A change applies to a value that the user set, rather than to one that they only asked about."""
+    evidence, old = candidate
+    return evidence > Evidence.NEARBY and not old.statement.tentative, evidence
 
 
 def _inheriting(new: Statement, old: Statement) -> Statement:
-    """A bare "make it 6000" is as much a budget, and as binding, as the 5000 that it replaces."""
+    """ "Make it 6000" takes its subject, unit and force from the budget of 5000 that it replaces."""
     if new.role == "increase":
         total = max(map(float, old.forms)) + max(map(float, new.forms))
         new = replace(new, role="", forms=new.forms | {f"{total:.12g}"})
@@ -139,6 +144,6 @@ def _inheriting(new: Statement, old: Statement) -> Statement:
         subject=old.subject or new.subject,
         topic=new.topic or old.topic,
         role=new.role or old.role,
-        about=new.about or old.about,
+        identifiers=new.identifiers or old.identifiers,
         bound=new.bound or old.bound,
     )

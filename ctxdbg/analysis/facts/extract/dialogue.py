@@ -1,4 +1,4 @@
-"""What was said before a message, and helps to read it."""
+"""The earlier parts of a dialogue that help to understand a message."""
 
 from datetime import UTC, date, datetime
 from functools import lru_cache
@@ -52,5 +52,8 @@ def _names_in(reply: str) -> frozenset[str]:
         return frozenset()
     said = (reply[start:end] for start, end in sentences(reply))
     return frozenset(
-        one[start:end].lower() for one in said for start, end in capitalised(one) if one[end : end + 1] != ":"
+        sentence[start:end].lower()
+        for sentence in said
+        for start, end in capitalised(sentence)
+        if sentence[end : end + 1] != ":"
     )

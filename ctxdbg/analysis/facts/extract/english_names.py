@@ -53,7 +53,7 @@ _LOWER_CASE = lazy_regex(
     rf"|\ban? (?:\w+ )??(?P<trade>[a-z]{{1,20}}{TRADE})\b"
     r"|\b(?P<price>cheap|inexpensive|affordable|moderate|economical|luxury|economy)(?:ly)?\b"
 )
-# What follows "in", or comes before such a noun, without being a name.
+# These words often follow "in" or come before a `KIND_NOUN`, but are not names.
 _NO_NAME = word_set("""
 advance available bank best big case charge code common cool date detail different dr fact favorite favourite
 front full fun future general good great home id interesting large live local memory mind mr mrs ms new nice
@@ -63,7 +63,7 @@ touch town upcoming watch
 
 
 def english_names(sentence: str, dialogue: DialogueContext) -> Iterator[Span]:
-    """Yield the names of a sentence, the surest first. They may overlap."""
+    """Yield the names of a sentence, the most certain first. They may overlap."""
     for start, end in capitalised(sentence):
         region = _REGION.match(sentence, end) if sentence.count(",", 0, end) < 2 else None
         is_region = sentence.endswith(", ", 0, start) and end - start == 2
@@ -90,7 +90,7 @@ def english_names(sentence: str, dialogue: DialogueContext) -> Iterator[Span]:
 
 
 def latin_names(sentence: str) -> Iterator[Span]:
-    """Yield the capitalised names in a Chinese sentence, where even an opening one is a name."""
+    """Yield the capitalised names in a Chinese sentence, where even the first word can be a name."""
     opening = "a "
     for start, end in capitalised(opening + re.sub(r"[^\x00-\x7f]", "\1", sentence)):
         yield start - len(opening), end - len(opening)

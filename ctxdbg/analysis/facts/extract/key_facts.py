@@ -72,17 +72,19 @@ def _entries(lines: Iterable[str]) -> list[KeyFact]:
 
 
 def entry_statements(text: str, today: date | None = None) -> list[Statement]:
-    """Return the values of an entry or a pin; if it has none, the whole of it as a phrase."""
+    """Return the values of an entry or a pin. If it has none, return its whole text as one phrase."""
     current = KeyFact("", text).current
     labelled = _LABELLED.fullmatch(plain(current))
     words = f"{labelled[1].replace('_', ' ').lower()}: {labelled[2]}" if labelled else current
     flag = labelled and labelled[2].lower() in ("true", "false", "yes", "no")
-    found = [] if flag else find_statements(words, DialogueContext(today))
+    statements = [] if flag else find_statements(words, DialogueContext(today))
     negated = NEGATION.search(words.lower()) is not None
-    # An entry that rules out a file or a brand says more than its name.
-    told = {one.kind for one in found} - {FactKind.NAME if negated or not labelled else None}
-    if told - {FactKind.IDENTIFIER if negated else None}:
-        return [replace(one, text=text) for one in found]
+    # An entry that rules out a file or a brand says more than the name, so it is kept as a phrase.
+    kinds = {statement.kind for statement in statements} - {
+        FactKind.NAME if negated or not labelled else None
+    }
+    if kinds - {FactKind.IDENTIFIER if negated else None}:
+        return [replace(statement, text=text) for statement in statements]
     content = labelled[1 if flag else 2] if labelled else words
     forms = frozenset(concepts(NEGATION.sub(" ", content.lower()), mostly_chinese(content)))
     value = content if labelled and not flag else current
@@ -90,7 +92,7 @@ def entry_statements(text: str, today: date | None = None) -> list[Statement]:
 
 
 def _listed(content: str) -> list[str]:
-    """Where there are bullets, the lines around them are comment. So is a sentence that states nothing."""
+    """Return the entries of a list. Skip the lines around its bullets, and sentences that state nothing."""
     if bullets := [line for line in content.splitlines() if _BULLET.match(line)]:
         return bullets
     lines = (line.strip() for line in islice(_SEPARATOR.split(content), _MOST_ENTRIES))

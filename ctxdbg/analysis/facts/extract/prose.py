@@ -32,7 +32,7 @@ def tidy(clause: str) -> str:
 
 
 def capitalised(sentence: str) -> Iterator[Span]:
-    """Yield the runs of capitalised words, without an opening word that only grammar capitalises."""
+    """Yield the runs of capitalised words, leaving out a word that is capitalised only as the first."""
     if sentence.isupper() and len(sentence.split()) > 2:
         return
     opening = WORD.search(sentence)

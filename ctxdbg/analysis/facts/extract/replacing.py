@@ -1,4 +1,4 @@
-"""Decides whether a new statement repeats an earlier one, replaces it, or stands beside it."""
+"""Decides whether a new statement repeats or replaces an earlier statement of the same kind."""
 
 from enum import IntEnum
 
@@ -8,27 +8,22 @@ from ctxdbg.analysis.facts.values.amounts import MONEY, are_comparable, dimensio
 from ctxdbg.analysis.facts.values.value import FactKind
 from ctxdbg.support.text.similarity import has_chinese
 
-_NEAR = 4
-_WITHIN_REACH = 8
+_MOST_APART_IF_NEARBY = 4
+_MOST_APART_IF_CORRECTED = 8
 _PLACES = {"place", "start", "end"}
 
 
-class Rivalry(IntEnum):
-    """How sure it is that a statement replaces another."""
+class Evidence(IntEnum):
+    """The evidence that a statement replaces another, from the weakest to the strongest."""
 
     NONE = 0
     NEARBY = 1
-    """The same sort of value, a few messages later."""
+    """It gives the same sort of value a few messages later."""
     CORRECTED = 2
-    """The same sort of value, worded as a change."""
+    """It gives the same sort of value, and is worded as a change."""
     SAME_SUBJECT = 3
     NAMED = 4
     """The new statement names the old value."""
-
-
-def may_concern(new: Statement, old: Statement) -> bool:
-    """The other functions here take only pairs that pass this test."""
-    return new.kind is old.kind
 
 
 def repeats(new: Statement, old: Statement) -> bool:
@@ -38,102 +33,106 @@ def repeats(new: Statement, old: Statement) -> bool:
         other_span = (
             is_measure(new.unit) and is_measure(old.unit) and dimension(new.unit) != dimension(old.unit)
         )
-        return _measure_alike(new, old) and not other_span and not _are_about_others(new, old)
+        return _measure_alike(new, old) and not other_span and not _are_about_different_things(new, old)
     return new.forms == old.forms or new.kind not in (FactKind.NAME, FactKind.PHRASE)
 
 
-def rivalry(new: Statement, old: Statement, messages_apart: int) -> Rivalry:
+def replacement_evidence(new: Statement, old: Statement, messages_apart: int) -> Evidence:
     if new.tentative or (new.mood is Mood.ADDED and new.role != "increase"):
-        return Rivalry.NONE
+        return Evidence.NONE
     if new.mood is Mood.SUGGESTED and (old.force is Force.RULE or old.bound or bound_in(old.text)):
-        return Rivalry.NONE
+        return Evidence.NONE
     if new.kind is FactKind.PHRASE:
-        return Rivalry.SAME_SUBJECT if _overrules(new, old) else Rivalry.NONE
-    if not new.given_up.isdisjoint(old.forms):
-        return Rivalry.NAMED
-    if new.given_up or _are_about_others(new, old):
-        return Rivalry.NONE
+        return Evidence.SAME_SUBJECT if _overrules(new, old) else Evidence.NONE
+    if not new.old_forms.isdisjoint(old.forms):
+        return Evidence.NAMED
+    if new.old_forms or _are_about_different_things(new, old):
+        return Evidence.NONE
     if new.kind is FactKind.AMOUNT:
-        strength = _between_amounts(new, old)
+        evidence = _between_amounts(new, old)
     elif new.kind in (FactKind.DATE, FactKind.TIME):
-        strength = _between_moments(new, old, messages_apart)
+        evidence = _between_dates_or_times(new, old, messages_apart)
     else:
-        strength = _between_labels(new, old)
-    if strength is Rivalry.NEARBY and (messages_apart > _NEAR or old.force is Force.RULE):
-        return Rivalry.NONE
-    if strength is Rivalry.CORRECTED and messages_apart > _WITHIN_REACH and not old.force:
-        return Rivalry.NONE
-    return strength
+        evidence = _between_names(new, old)
+    if evidence is Evidence.NEARBY and (messages_apart > _MOST_APART_IF_NEARBY or old.force is Force.RULE):
+        return Evidence.NONE
+    if evidence is Evidence.CORRECTED and messages_apart > _MOST_APART_IF_CORRECTED and not old.force:
+        return Evidence.NONE
+    return evidence
 
 
 def _overrules(new: Statement, old: Statement) -> bool:
-    """Of two entries of the key facts."""
+    """True if one entry of the key facts says the opposite of another."""
     return new.negated != old.negated and 2 * len(new.forms & old.forms) > len(new.forms | old.forms)
 
 
-def _between_amounts(new: Statement, old: Statement) -> Rivalry:
+def _between_amounts(new: Statement, old: Statement) -> Evidence:
     if new.role == "increase":
         adds_to_it = old.bound and "~" not in "".join(old.forms | new.forms) and new.measured <= old.measured
         return (
-            Rivalry.CORRECTED if adds_to_it and _magnitude(old) - _magnitude(new) in (0, 1) else Rivalry.NONE
+            Evidence.CORRECTED
+            if adds_to_it and _magnitude(old) - _magnitude(new) in (0, 1)
+            else Evidence.NONE
         )
     if new.role != old.role or not _measure_alike(new, old) or {new.bound, old.bound} == {"min", "max"}:
-        return Rivalry.NONE
-    ours, theirs = new.measured, old.measured
-    if not theirs <= ours | {new.topic} and not ours <= theirs | {old.topic}:
-        return _between_rival_subjects(new, old)
-    if new.corrects and (theirs or old.bound or not new.subject):
-        narrower = (ours | {new.topic}) - theirs - {old.topic, ""}
-        return Rivalry.SAME_SUBJECT if ours & theirs and not narrower else Rivalry.CORRECTED
-    if new.topic and new.topic != old.topic and MONEY in ours:
-        return Rivalry.NONE
-    if ours == theirs and (new.force is Force.RULE or (new.subject and not new.topic)):
-        return Rivalry.SAME_SUBJECT
+        return Evidence.NONE
+    new_concepts, old_concepts = new.measured, old.measured
+    if not old_concepts <= new_concepts | {new.topic} and not new_concepts <= old_concepts | {old.topic}:
+        return _between_other_subjects(new, old)
+    if new.corrects and (old_concepts or old.bound or not new.subject):
+        narrower = (new_concepts | {new.topic}) - old_concepts - {old.topic, ""}
+        return Evidence.SAME_SUBJECT if new_concepts & old_concepts and not narrower else Evidence.CORRECTED
+    if new.topic and new.topic != old.topic and MONEY in new_concepts:
+        return Evidence.NONE
+    if new_concepts == old_concepts and (new.force is Force.RULE or (new.subject and not new.topic)):
+        return Evidence.SAME_SUBJECT
     if (
         has_chinese(new.text + old.text)
-        and not (new.terse and ours == theirs)
-        and (new.topic or old.topic or not ours & theirs)
+        and not (new.terse and new_concepts == old_concepts)
+        and (new.topic or old.topic or not new_concepts & old_concepts)
     ):
-        return Rivalry.NONE
-    return Rivalry.NEARBY if ours & theirs or not (ours and theirs) else Rivalry.NONE
+        return Evidence.NONE
+    return (
+        Evidence.NEARBY
+        if new_concepts & old_concepts or not (new_concepts and old_concepts)
+        else Evidence.NONE
+    )
 
 
-def _between_rival_subjects(new: Statement, old: Statement) -> Rivalry:
-    """Each has a word of its own, as "hotel budget" and "flight budget" do."""
+def _between_other_subjects(new: Statement, old: Statement) -> Evidence:
+    """Compare amounts whose subjects differ in a word, such as "hotel budget" and "flight budget"."""
     same_topic = new.topic in old.nearby
     if new.corrects and (same_topic or (new.subject & old.subject and MONEY not in new.measured)):
-        return Rivalry.CORRECTED
+        return Evidence.CORRECTED
     counts_alike = new.unit and new.unit == old.unit and dimension(new.unit) != MONEY and new.value.isascii()
-    return Rivalry.NEARBY if counts_alike else Rivalry.NONE
+    return Evidence.NEARBY if counts_alike else Evidence.NONE
 
 
-def _between_moments(new: Statement, old: Statement, messages_apart: int) -> Rivalry:
+def _between_dates_or_times(new: Statement, old: Statement, messages_apart: int) -> Evidence:
     if new.role != old.role and ((new.role and old.role) or {new.role, old.role} & {"end", "birth"}):
-        return Rivalry.NEARBY if new.corrects and not new.role else Rivalry.NONE
+        return Evidence.NEARBY if new.corrects and not new.role else Evidence.NONE
     if new.corrects:
-        return Rivalry.SAME_SUBJECT if new.role or new.subject & old.subject else Rivalry.CORRECTED
+        return Evidence.SAME_SUBJECT if new.role or new.subject & old.subject else Evidence.CORRECTED
     if old.force and new.subject and new.subject == old.subject:
-        return Rivalry.SAME_SUBJECT
+        return Evidence.SAME_SUBJECT
     other_topic = new.topic and old.topic and new.topic != old.topic
     other_step = new.role and not old.role and messages_apart > 1
-    return Rivalry.NONE if other_topic or other_step else Rivalry.NEARBY
+    return Evidence.NONE if other_topic or other_step else Evidence.NEARBY
 
 
-def _between_labels(new: Statement, old: Statement) -> Rivalry:
-    """Names and identifiers are seldom rivals: most of the time a second one is a second thing."""
-    if new.aside:
-        return Rivalry.NONE
+def _between_names(new: Statement, old: Statement) -> Evidence:
+    """A second name or identifier seldom replaces the first. It usually names a second thing."""
     # Chinese names are found too loosely for a role to count in a long message.
     same_role = new.role not in ("", "kind") and new.role == old.role
     same_role &= new.value.isascii() or (new.corrects and (new.terse or new.role != "end"))
     if new.corrects and (same_role or (new.subject and new.subject == old.subject)):
-        return Rivalry.CORRECTED
-    another_choice = same_role or (new.corrects and _are_of_a_sort(new, old))
-    return Rivalry.NEARBY if new.kind is FactKind.NAME and another_choice else Rivalry.NONE
+        return Evidence.CORRECTED
+    another_choice = same_role or (new.corrects and _are_interchangeable(new, old))
+    return Evidence.NEARBY if new.kind is FactKind.NAME and another_choice else Evidence.NONE
 
 
-def _are_of_a_sort(new: Statement, old: Statement) -> bool:
-    """Say whether one name could stand in for another, though their roles do not show it."""
+def _are_interchangeable(new: Statement, old: Statement) -> bool:
+    """True if one name could stand in for another, though their roles do not show it."""
     roles = {new.role, old.role}
     if not new.value.isascii():
         return new.terse and roles <= {"", "end"}
@@ -158,8 +157,8 @@ def _magnitude(amount: Statement) -> int:
     return len(min(amount.forms).partition("~")[0].partition(".")[0])
 
 
-def _are_about_others(new: Statement, old: Statement) -> bool:
-    if new.about and old.about and new.about.isdisjoint(old.about):
+def _are_about_different_things(new: Statement, old: Statement) -> bool:
+    if new.identifiers and old.identifiers and new.identifiers.isdisjoint(old.identifiers):
         return True
     other_topic = bool(new.topic and old.topic) and new.topic != old.topic
     if new.corrects and new.topic in old.nearby:

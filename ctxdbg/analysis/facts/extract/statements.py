@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
-from itertools import islice
+from itertools import islice, pairwise
 
 from ctxdbg.analysis.facts.extract import cues
 from ctxdbg.analysis.facts.extract.dialogue import DialogueContext
@@ -13,11 +13,11 @@ from ctxdbg.analysis.facts.extract.prose import clauses, tidy
 from ctxdbg.analysis.facts.extract.subjects import (
     CUE_WORDS,
     amount_role,
+    only_nouns,
     role_of,
     subject_of,
     things_in,
     topic_of,
-    without_asides,
 )
 from ctxdbg.analysis.facts.lexicon import concept, concepts, english_concepts, mostly_chinese
 from ctxdbg.analysis.facts.statement import Force, Statement
@@ -33,7 +33,7 @@ from ctxdbg.support.text.similarity import has_chinese
 _MOST_STATEMENTS = 60
 _LONGEST_SENTENCE = 1_000
 _SHORT_ANSWER = 40
-_ASIDE = 1  # words
+_MOST_EXTRA_WORDS = 1  # words
 _PARTY_OF = (" for ", "party of ", "group of ", "family of ")
 _HOW_MANY = lazy_regex(r"\b(?:how many|number of) (\w+)", re.IGNORECASE)
 _NUMBERING = lazy_regex(
@@ -63,41 +63,49 @@ class _Message:
         return things_in(self._blanked, self._chinese)
 
     def statements(self) -> Iterator[Statement]:
-        about: frozenset[str] = frozenset()
+        identifiers: frozenset[str] = frozenset()
         announced = False
         for start, end in sentences(self._blanked):
             sentence = start, min(end, start + _LONGEST_SENTENCE)
             values = sorted([*_within(sentence, self._values), *self._names(sentence)], key=lambda v: v.start)
-            about = frozenset(self._as_written(v) for v in values if v.kind is FactKind.IDENTIFIER) or about
+            identifiers = (
+                frozenset(self._as_written(v) for v in values if v.kind is FactKind.IDENTIFIER) or identifiers
+            )
             self._corrects = announced or bool(cues.CHANGE.search(self._blanked[slice(*sentence)]))
             announced = self._corrects and not values  # "Change of plan. It is 6000 now."
-            given_up = [value for value in values if self._is_given_up(value, values)]
-            meant = [value for value in values if value not in given_up]
+            old_values = [value for value in values if self._is_old_value(value, values)]
+            meant = [value for value in values if value not in old_values]
             terse = self._is_terse(sentence, meant)
-            for found in self._in_sentence(sentence, meant):
-                old = frozenset().union(*(value.forms for value in given_up if value.kind is found.kind))
-                anchors = frozenset() if found.kind is FactKind.IDENTIFIER else about
-                yield replace(found, about=anchors, given_up=old, corrects=self._corrects, terse=terse)
+            for statement in self._in_sentence(sentence, meant):
+                old = frozenset().union(
+                    *(value.forms for value in old_values if value.kind is statement.kind)
+                )
+                beside = frozenset() if statement.kind is FactKind.IDENTIFIER else identifiers
+                yield replace(
+                    statement, identifiers=beside, old_forms=old, corrects=self._corrects, terse=terse
+                )
 
     def _in_sentence(self, sentence: Span, values: list[Value]) -> Iterator[Statement]:
-        inquiry = cues.is_inquiry(self._blanked[slice(*sentence)])
-        for clause in clauses(self._blanked, sentence) if values else ():
-            force = Force.PASSING if inquiry else cues.force_of(self._blanked[slice(*clause)])
-            words = self._blanked[slice(*clause)]
-            aside = cues.adds(words) or (inquiry and not cues.CHANGE.search(self._blanked[slice(*sentence)]))
-            for value in _within(clause, values):
-                if _is_worth_keeping(statement := self._valued(value, clause, force)):
-                    spans = (sentence[0], clause[0]), (clause[0], value.start)
-                    later = (value.end, clause[1]), (clause[1], sentence[1])
-                    mood = mood_of(Surroundings(*(self._blanked[slice(*span)] for span in (*spans, *later))))
-                    yield replace(statement, aside=aside, mood=mood)
+        if not values:
+            return
+        text = self._blanked
+        is_inquiry = cues.is_inquiry(text[slice(*sentence)])
+        for start, end in clauses(text, sentence):
+            if in_clause := _within((start, end), values):
+                force = Force.PASSING if is_inquiry else cues.force_of(text[start:end])
+                for value in in_clause:
+                    if _is_worth_keeping(statement := self._statement_of(value, (start, end), force)):
+                        cuts = (sentence[0], start, value.start, value.end, end, sentence[1])
+                        earlier, before, _, after, later = (text[a:b] for a, b in pairwise(cuts))
+                        mood = mood_of(Surroundings(earlier, before, after, later))
+                        yield replace(statement, mood=mood)
 
-    def _valued(self, value: Value, clause: Span, force: Force) -> Statement:
+    def _statement_of(self, value: Value, clause: Span, force: Force) -> Statement:
         before = self._blanked[max(clause[0], value.start - 80) : value.start]
         after = self._blanked[value.end : min(clause[1], value.end + 30)].partition("\0")[0]
         subject = subject_of(before, after, self._chinese) - {dimension(value.unit)}
         if self._chinese and self._corrects:
-            subject = without_asides(subject, self._things)
+            subject = only_nouns(subject, self._things)
         topic = topic_of(self._blanked, value.start, self._chinese)
         statement = Statement(
             value.kind,
@@ -141,15 +149,19 @@ class _Message:
         if len(values) != 1 or not self._brief or cues.asks(self._dialogue.question):
             return False
         rest = blank(self._blanked, values)
-        own = (rest[slice(*clause)] for clause in clauses(rest, sentence) if _within(clause, values))
-        return len(set(concepts("".join(own), self._chinese)) - CUE_WORDS) <= _ASIDE
+        clauses_with_value = (
+            rest[slice(*clause)] for clause in clauses(rest, sentence) if _within(clause, values)
+        )
+        return len(set(concepts("".join(clauses_with_value), self._chinese)) - CUE_WORDS) <= _MOST_EXTRA_WORDS
 
-    def _is_given_up(self, value: Value, values: list[Value]) -> bool:
+    def _is_old_value(self, value: Value, values: list[Value]) -> bool:
         if not any(other.kind is value.kind and other is not value for other in values):
             return False
         before = self._blanked[max(0, value.start - 24) : value.start]
         changed = self._corrects and value.kind is not FactKind.NAME and cues.CHANGED_FROM.search(before)
-        return bool(changed or cues.GIVEN_UP.search(before) or cues.RULED_OUT.match(self._blanked, value.end))
+        return bool(
+            changed or cues.OLD_VALUE.search(before) or cues.RULED_OUT.match(self._blanked, value.end)
+        )
 
     def _as_written(self, value: Value) -> str:
         return self._written[value.start : value.end].strip()

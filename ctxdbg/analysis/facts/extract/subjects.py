@@ -1,4 +1,4 @@
-"""What a value is of, and what it is for."""
+"""Finds a value's subject (what it describes), topic (what is requested) and role (what it is for)."""
 
 import re
 
@@ -7,7 +7,7 @@ from ctxdbg.analysis.facts.lexicon import Word, concept, concepts, english_conce
 from ctxdbg.support.text.regex import lazy_regex
 
 _SUBJECT_WORDS = 3
-_SCENE = 400
+_MOST_READ = 400
 _CHANGE_WORDS = """
 add extra max maximum min minimum limit cap raise increase lower reduce bump stretch update new total
 exceed stay 加 再加 增加 改成 改为 换成 改 换
@@ -16,7 +16,7 @@ exceed stay 加 再加 增加 改成 改为 换成 改 换
 CUE_WORDS = frozenset(map(concept, word_set(_CHANGE_WORDS)))
 _NEW_THOUGHT = lazy_regex(r"\b(?:so|and|it|that|then)\b(?:'s)?|[、且]|并|然后", re.IGNORECASE)
 _OF_WHAT = lazy_regex(r" (?:(?:for|on|of) (?:the |my |our |an? |each )?)?[a-z]+", re.IGNORECASE)
-_SOUGHT = lazy_regex(
+_REQUEST = lazy_regex(
     r"\b(?:need|want|like|for|find|book|buy|get|rent|reserve|recommend)(?: me| us)? (?:an?|some) "
     r"((?:[\w\0'-]{1,30} ?){1,4})",
     re.IGNORECASE,
@@ -66,10 +66,10 @@ _SAME_ROLE = {"origin": "start", "goal": "end"}
 def subject_of(before: str, after: str, chinese: bool) -> frozenset[str]:
     """Return the concepts next to a value, given the blanked text on each side of it."""
     lead = _NEW_THOUGHT.split(before.rstrip("\0 ").rpartition("\0")[2])[-1]
-    ideas = [idea for idea in concepts(lead, chinese) if idea not in CUE_WORDS][-_SUBJECT_WORDS:]
+    words = [word for word in concepts(lead, chinese) if word not in CUE_WORDS][-_SUBJECT_WORDS:]
     if of_what := _OF_WHAT.match(after):
-        ideas += english_concepts(of_what[0])
-    return frozenset(ideas)
+        words += english_concepts(of_what[0])
+    return frozenset(words)
 
 
 def topic_of(message: str, position: int, chinese: bool) -> str:
@@ -77,31 +77,31 @@ def topic_of(message: str, position: int, chinese: bool) -> str:
     if chinese:
         return _chinese_topic(message, position)
     requests = [
-        match for match in _SOUGHT.finditer(message, max(0, position - 200)) if match.start() < position
+        match for match in _REQUEST.finditer(message, max(0, position - 200)) if match.start() < position
     ]
-    ideas = english_concepts(_NOUN_PHRASE_END.sub("", requests[-1][1])) if requests else []
-    return ideas[-1] if ideas and ideas[-1] not in _ATTRIBUTES else ""
+    words = english_concepts(_NOUN_PHRASE_END.sub("", requests[-1][1])) if requests else []
+    return words[-1] if words and words[-1] not in _ATTRIBUTES else ""
 
 
 def things_in(message: str, chinese: bool) -> frozenset[str]:
     if not chinese:
-        return frozenset(english_concepts(message[:_SCENE]))
-    return frozenset(concept(word.text[-2:]) for word in segment(message[:_SCENE]) if _is_thing(word))
+        return frozenset(english_concepts(message[:_MOST_READ]))
+    return frozenset(concept(word.text[-2:]) for word in segment(message[:_MOST_READ]) if _is_thing(word))
 
 
-def without_asides(subject: frozenset[str], things: frozenset[str]) -> frozenset[str]:
-    """Keep the words of a Chinese subject that a value could be of: 机票 and 预算, but not 咬咬牙."""
-    return frozenset(idea for idea in subject if idea.isascii() or idea[-2:] in things | _ATTRIBUTES)
+def only_nouns(subject: frozenset[str], things: frozenset[str]) -> frozenset[str]:
+    """Keep the words of a Chinese subject that a value could describe: 机票 and 预算, but not 咬咬牙."""
+    return frozenset(word for word in subject if word.isascii() or word[-2:] in things | _ATTRIBUTES)
 
 
 def requested_in(message: str) -> str:
     """Return the first thing that an English message asks for."""
-    request = _SOUGHT.search(message[:_SCENE])
-    return topic_of(message[:_SCENE], request.end(), chinese=False) if request else ""
+    request = _REQUEST.search(message[:_MOST_READ])
+    return topic_of(message[:_MOST_READ], request.end(), chinese=False) if request else ""
 
 
 def _chinese_topic(message: str, position: int) -> str:
-    """Conditions stand before their noun (预算5000的笔记本), or after it as a comment (笔记本，预算5000)."""
+    """A condition comes before its noun (预算5000的笔记本), or after it as a comment (笔记本，预算5000)."""
     start = max(0, position - 60)
     window = message[start : position + 60]
     nouns = [word for word in segment(window) if _is_thing(word) and not window.startswith("时", word.end)]
@@ -123,14 +123,14 @@ def _is_thing(word: Word) -> bool:
 
 
 def amount_role(before: str) -> str:
-    """Tell "the $5,499 model" and "add 500" from an amount that the user sets."""
+    """Return `price` for "the $5,499 model" and `increase` for "add 500". Other amounts have no role."""
     if _MORE.search(before[-24:]):
         return "increase"
     return "price" if _PRICE_OF_ITEM.search(before[-16:]) else ""
 
 
 def role_of(value: str, before: str, after: str, question: str) -> str:
-    """Say what a name, date or time is for. A bare answer takes its role from the question."""
+    """Return what a name, date or time is for. A bare answer takes its role from the question."""
     if _CLASS.search(value):
         return "class"
     if kind := KIND_NOUN.match(after):

@@ -1,1 +1,1 @@
-"""Whether a text still holds a statement."""
+"""Decides whether a text still holds a statement."""

@@ -16,35 +16,35 @@ from ctxdbg.model import Part, Partition
 
 @memoized
 def _prose(_: Analysis, text: str, system: bool, today: date | None) -> Reading:
-    # A prompt that gives today's date does not thereby recall a booking for today.
-    found = stated_today(text) if system else None
-    return Reading(text.replace(found[1], "") if found else text, today)
+    # A prompt that gives today's date is no copy of a booking for today.
+    stated = stated_today(text) if system else None
+    return Reading(text.replace(stated[1], "") if stated else text, today)
 
 
 class Finder:
     def __init__(self, analysis: Analysis, today: date | None = None) -> None:
         self._analysis = analysis
         self._today = today
-        self._bulk: dict[str, Reading] = {}
-        """Kept only as long as this finder, for a reading is as large as its text."""
+        self._other_readings: dict[str, Reading] = {}
+        """Tool results and the like. These are large, so they are cached only while this finder lives."""
 
     def reading(self, part: Part) -> Reading:
         if is_prose(part):
             return _prose(self._analysis, part.text, part.partition is Partition.SYSTEM, self._today)
-        if part.text not in self._bulk:
-            self._bulk[part.text] = Reading(part.text, self._today)
-        return self._bulk[part.text]
+        if part.text not in self._other_readings:
+            self._other_readings[part.text] = Reading(part.text, self._today)
+        return self._other_readings[part.text]
 
     def holds(self, part: Part, statement: Statement) -> bool:
         reading = self.reading(part)
         if not is_prose(part):
             return reading.quotes(statement)
         if statement.text != statement.value and reading.has_word(plain(statement.text).lower()):
-            return True  # its clause is there word for word, however the value is read there
-        # An assistant that talks about battery life has not thereby said that it must be long.
+            return True  # the whole clause is quoted, so the value need not be parsed
+        # An assistant that talks about battery life has not said that it must be long.
         echo = part.partition is Partition.ASSISTANT and statement.kind is FactKind.PHRASE
         return reading.holds(statement, ECHOED) if echo else reading.holds(statement)
 
-    def holds_pin(self, part: Part, sought: PinMatcher) -> bool:
+    def holds_pin(self, part: Part, matcher: PinMatcher) -> bool:
         reading = self.reading(part)
-        return sought.offset_in(reading) is not None or (is_prose(part) and sought.is_reworded_in(reading))
+        return matcher.offset_in(reading) is not None or (is_prose(part) and matcher.is_reworded_in(reading))

@@ -16,7 +16,7 @@ _PER_INITIAL = 200
 
 
 class Nicknames:
-    """The names of a text, to be matched with longer or shorter spellings."""
+    """The names in a text. They can be matched with longer or shorter spellings."""
 
     def __init__(self, text: str) -> None:
         names = _CHINESE_FIELD.findall(text) + [
@@ -31,10 +31,10 @@ class Nicknames:
 
     def include(self, name: str) -> bool:
         # Someone who types "atl" means ATL.
-        ours = _words(name.upper() if len(name) <= 3 else name)
-        initials = {letter.lower() for word in ours for letter in word[: 1 if word.isascii() else 2]}
-        others = (other for one in initials for other in self._by_initial.get(one, ())[:_PER_INITIAL])
-        return any(_shortens(ours, other) or _shortens(other, ours) for other in others)
+        words = _words(name.upper() if len(name) <= 3 else name)
+        initials = {letter.lower() for word in words for letter in word[: 1 if word.isascii() else 2]}
+        others = (other for initial in initials for other in self._by_initial.get(initial, ())[:_PER_INITIAL])
+        return any(_shortens(words, other) or _shortens(other, words) for other in others)
 
 
 def _words(name: str) -> list[str]:

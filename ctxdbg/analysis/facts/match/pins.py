@@ -51,19 +51,24 @@ class PinMatcher:
         return hit.start() if hit else None
 
     def is_respelled_in(self, reading: Reading) -> bool:
-        """Say whether a text has one of the other spellings that the pin lists, or its pattern."""
+        """True if a text has one of the other spellings that the pin lists, or its pattern."""
         listed = any(reading.has_word(plain(text).lower()) for text in self.pin.spellings if text.strip())
         return listed or bool(self.pin.pattern and self.pin.pattern.search(reading.text))
 
     def is_reworded_in(self, reading: Reading) -> bool:
-        """The user chose these words, so none may be missing, and one word alone has no other wording."""
+        """True if a text has all of the pin's words, in any form. A pin of one word must match exactly."""
         vague = any(
-            one.kind is FactKind.PHRASE and len(one.forms) + one.negated < 2 for one in self.statements
+            statement.kind is FactKind.PHRASE and len(statement.forms) + statement.negated < 2
+            for statement in self.statements
         )
         exact = vague or self._match_case
-        return bool(self.statements) and not exact and all(reading.holds(one, 1) for one in self.statements)
+        return (
+            bool(self.statements)
+            and not exact
+            and all(reading.holds(statement, 1) for statement in self.statements)
+        )
 
 
 def pinned_in(text: str, pins: Sequence[PinMatcher]) -> list[str]:
     reading = Reading(text)
-    return [sought.pin.text for sought in pins if sought.offset_in(reading) is not None]
+    return [matcher.pin.text for matcher in pins if matcher.offset_in(reading) is not None]

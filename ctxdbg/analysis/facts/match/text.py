@@ -33,19 +33,19 @@ _FIELD_END = lazy_regex(r"[\n;；。,，]|\. ")
 
 class Sentence(NamedTuple):
     text: str
-    """In lower case."""
+    """The text in lower case."""
     concepts: frozenset[str]
 
     @classmethod
     def of(cls, text: str) -> "Sentence":
         return cls(text.lower(), frozenset(english_concepts(text)))
 
-    def shows(self, idea: str) -> bool:
-        if idea in self.concepts:
+    def shows(self, name: str) -> bool:
+        if name in self.concepts:
             return True
-        if not idea.isalpha():  # an identifier
-            return idea in self.text
-        return any(spelling in self.text for spelling in chinese_spellings(idea))
+        if not name.isalpha():  # an identifier
+            return name in self.text
+        return any(spelling in self.text for spelling in chinese_spellings(name))
 
     def share(self, statement: Statement) -> float:
         return sum(map(self.shows, statement.forms)) / len(statement.forms)
@@ -55,7 +55,7 @@ class Sentence(NamedTuple):
         return NEGATION.search(self.text) is not None
 
 
-# By paragraph, so that a prompt which differs from the last by a timestamp is not scanned whole.
+# These are cached by paragraph, so a prompt that changes only in a timestamp is not scanned again.
 _sentence = lru_cache(maxsize=1 << 12)(Sentence.of)
 _tidy = lru_cache(maxsize=1 << 12)(tidy)
 _values_in = lru_cache(maxsize=1 << 12)(find_values)
@@ -81,8 +81,10 @@ class Reading:
         values: list[Value] = []
         offset = 0
         for paragraph in self.text.split("\n"):
-            found = _values_in(paragraph, self._today)
-            values += (value._replace(start=value.start + offset, end=value.end + offset) for value in found)
+            in_paragraph = _values_in(paragraph, self._today)
+            values += (
+                value._replace(start=value.start + offset, end=value.end + offset) for value in in_paragraph
+            )
             offset += len(paragraph) + 1
         return values
 
@@ -104,7 +106,7 @@ class Reading:
         return keys
 
     def holds(self, statement: Statement, share: float = _ENOUGH) -> bool:
-        """For what the user, the assistant or a summary says. `share` is of a phrase's concepts."""
+        """True if this prose holds a statement. For a phrase, `share` of its concepts must be there."""
         if statement.kind is FactKind.PHRASE:
             return any(_restates(sentence, statement, share) for sentence in self._sentences_about(statement))
         if statement.kind is FactKind.NAME:
@@ -116,7 +118,7 @@ class Reading:
         return any(form in self._by_form for form in statement.forms)
 
     def quotes(self, statement: Statement) -> bool:
-        """For tool output and retrieved text, where the same digits turn up by chance.
+        """True if this tool output or retrieved text holds a statement. Digits occur there by chance.
 
         Only the surroundings of a literal hit are read, and a number must stand beside its subject.
         """
@@ -129,22 +131,22 @@ class Reading:
         return False
 
     def has_word(self, word: str) -> bool:
-        """Say whether a lower-case string is there, and not as a piece of a longer word or number."""
+        """True if a lower-case string is there, and not as a piece of a longer word or number."""
         return next(self._positions(word), None) is not None
 
     def has_wording(self, words: str) -> bool:
-        """Say whether the text quotes some words, whatever their case and the marks around them."""
-        sought = plain(words).lower()
-        if " " in sought or not sought.isascii():
-            return sought in self.lowered
-        return self.has_word(sought)
+        """True if the text quotes some words, whatever their case and the marks around them."""
+        lowered = plain(words).lower()
+        if " " in lowered or not lowered.isascii():
+            return lowered in self.lowered
+        return self.has_word(lowered)
 
     def has_sentence(self, sentence: str) -> bool:
         """Say whether one of the text's lines or sentences is this one, word for word."""
         return _tidy(sentence) in self._tidy_lines
 
     def has_number(self, form: str) -> bool:
-        """Say whether a number is there in figures, with or without its commas and trailing zeros."""
+        """True if a number is there in figures, with or without its commas and trailing zeros."""
         spellings = {form, f"{float(form):,.12g}", f"{float(form):.2f}", f"{float(form):,.2f}"}
         return any(map(self.has_word, spellings))
 
@@ -156,7 +158,7 @@ class Reading:
         return self.lowered.find(best.text) if best else 0
 
     def _positions(self, word: str) -> Iterator[int]:
-        """No pattern is compiled for the word itself, since thousands may be sought."""
+        """No pattern is compiled for the word itself, since there may be thousands of words."""
         text = self.lowered
         at = text.find(word) if word else -1
         while at >= 0:
@@ -166,11 +168,11 @@ class Reading:
 
     @cached_property
     def _by_form(self) -> dict[str, list[Value]]:
-        found = defaultdict(list)
+        by_form = defaultdict(list)
         for value in self.values:
             for form in value.forms:
-                found[form].append(value)
-        return dict(found)
+                by_form[form].append(value)
+        return dict(by_form)
 
     @cached_property
     def _tidy_lines(self) -> set[str]:
@@ -231,7 +233,7 @@ class Reading:
         )
 
     def _holds_identifier(self, identifier: Statement) -> bool:
-        """A path is as good as there while its last piece is."""
+        """A path counts as present if its last component is."""
         form = max(identifier.forms)
         last = re.split(r"[/\\]", form.rstrip("/\\"))[-1]
         return self.has_word(last if len(last) > 3 else form)
@@ -242,20 +244,24 @@ class Reading:
         return Sentence.of(f"{before} {after}")
 
     def _is_same_amount(self, value: Value, amount: Statement) -> bool:
-        ours, theirs = dimension(amount.unit), dimension(value.unit)
-        if ours and theirs and (ours == theirs or (is_measure(amount.unit) and is_measure(value.unit))):
-            return ours == theirs
+        stated_dimension, dimension_here = dimension(amount.unit), dimension(value.unit)
+        if (
+            stated_dimension
+            and dimension_here
+            and (stated_dimension == dimension_here or (is_measure(amount.unit) and is_measure(value.unit)))
+        ):
+            return stated_dimension == dimension_here
         if amount.bound and _PRICE_TAG.search(self.text, max(0, value.start - 20), value.start):
             return False
         around = self._around(value)
         topic = amount.measured
-        if theirs in topic or any(map(around.shows, topic)):
-            return not is_measure(value.unit) or theirs in topic or MONEY not in topic
+        if dimension_here in topic or any(map(around.shows, topic)):
+            return not is_measure(value.unit) or dimension_here in topic or MONEY not in topic
         same_limit = bool(amount.bound) and bound_in(around.text) == amount.bound
         distinctive = len(max(amount.forms)) > 2
-        if theirs == MONEY:
+        if dimension_here == MONEY:
             return distinctive
-        if theirs:
+        if dimension_here:
             return not topic or (same_limit and not is_measure(value.unit))
         is_field = _FIELD_START.search(self.text, max(0, value.start - 4), value.start)
         return distinctive or same_limit or not topic or bool(is_field)
@@ -269,12 +275,15 @@ class Reading:
 
 
 def is_acronym(text: str) -> bool:
-    """Only its capitals tell TAP from tap water."""
+    """An acronym must match in capitals, or TAP would match "tap water"."""
     return len(text) in range(2, 5) and text.isascii() and text.isalpha() and text.isupper()
 
 
 def bounded(text: str, *, letters: bool = True) -> str:
-    """Return a pattern for a lower-case text that is no piece of a longer number or, if asked, word."""
+    """Return a pattern for a lower-case text that matches no part of a longer number.
+
+    With `letters`, it matches no part of a longer word either.
+    """
     words = r"\s{1,20}".join(map(re.escape, text.split()))
     return _lead(text[0], letters).pattern + words + _tail(text[-1], letters).pattern
 

@@ -1,4 +1,4 @@
-"""Word coverage: how much of a sentence the closest line of another text has."""
+"""Measures how many of a sentence's words the closest line of another text has."""
 
 from collections import defaultdict
 from functools import lru_cache
@@ -10,20 +10,20 @@ from ctxdbg.analysis.facts.values.scan import plain
 from ctxdbg.support.text.lines import by_line
 from ctxdbg.support.text.regex import lazy_regex
 
-# Chinese is compared by characters, which outlast rewording better than its words do.
+# Chinese is compared by characters, which survive rewording better than its words do.
 _WORD = lazy_regex(
     r"[A-Za-z][^\W_\u3040-\u9fff]*(?:'[A-Za-z]+)?|\d+(?:,\d{3})*|[\u3040-\u9fff]|[^\W\d_\u3040-\u9fff]+"
 )
 _LINE = lazy_regex(r"""(?:[^\n.!?。！？'"]|[.!?](?!\s)|['"](?!, ['"])){1,600}""")
 _cut = by_line(_LINE.findall)
 ECHOED = 0.75
-"""The share that counts outside a summary, where a few shared words are chance."""
+"""The share of words that is needed outside a summary, where a few shared words may be chance."""
 _ROOT = 6
 _LIGHT, _SHORT, _ACRONYM = 0.5, 0.6, 2.5
 _COMMONNESS = 0.05
-"""How much less a word tells for being on many lines of the text."""
-_TURNED = 0.5
-"""What is left of a match between a prohibition and a line that rules nothing out."""
+"""A word that is on many lines of the text loses weight at this rate."""
+_WITHOUT_NEGATION = 0.5
+"""The factor for a match between a prohibition and a line that has no negation."""
 _ENOUGH = 0.75
 _LENGTH_RELIEF = 0.35
 """A long sentence needs a smaller share, as its words are less likely to meet by chance."""
@@ -36,13 +36,13 @@ class Words(NamedTuple):
 
 class Match(NamedTuple):
     share: float = 0
-    """Of the sentence's words, the rare ones counting most."""
+    """The share of the sentence's words that the line has. Rare words count most."""
     needed: float = _ENOUGH
     line: str = ""
 
     @property
     def strength(self) -> float:
-        """From 1 on, the line says it again."""
+        """At 1 or more, the line counts as a restatement of the sentence."""
         return self.share / self.needed
 
 
@@ -57,7 +57,7 @@ def words_of(line: str) -> Words:
 
 
 def _rarity(word: str) -> float:
-    """Guess how much a word tells: short ones are common, and an acronym outlasts any rewording."""
+    """Estimate how informative a word is. Short words are common, and an acronym survives any rewording."""
     if word.lower() in LIGHT_WORDS or word.isdigit():
         return _LIGHT
     if not (word.isascii() and word.isalpha()) or len(word) > 4:
@@ -76,7 +76,7 @@ def lines_in(text: str) -> list[str]:
 
 
 class Lines:
-    """The lines and sentences of a text, by their words."""
+    """The lines and sentences of a text, indexed by their words."""
 
     def __init__(self, text: str) -> None:
         self._by_word: defaultdict[str, list[str]] = defaultdict(list)
@@ -86,17 +86,17 @@ class Lines:
                 self._by_word[word].append(line)
 
     def closest(self, sentence: str) -> Match:
-        sought = words_of(sentence)
+        wanted = words_of(sentence)
         shared: defaultdict[str, float] = defaultdict(float)
         whole = 0.0
-        for word, weight in sought.weights.items():
+        for word, weight in wanted.weights.items():
             lines = self._by_word.get(word, ())
             worth = weight / (1 + _COMMONNESS * log(len(lines) or 1))
             whole += worth
             for line in lines:
                 shared[line] += worth
-        for line in shared if sought.negated else ():
-            shared[line] *= 1 if words_of(line).negated or _is_free_of(sentence, line) else _TURNED
+        for line in shared if wanted.negated else ():
+            shared[line] *= 1 if words_of(line).negated or _is_free_of(sentence, line) else _WITHOUT_NEGATION
         if not shared:
             return Match()
         line = max(shared, key=shared.__getitem__)

@@ -98,7 +98,7 @@ def dimension(unit: str) -> str:
 
 
 def are_comparable(unit: str, other: str) -> bool:
-    """Say whether an amount in one unit could replace an amount in the other."""
+    """True if an amount in one unit could replace an amount in the other."""
     return dimension(unit) == dimension(other) or {unit, other} <= _DURATIONS or {unit, other} <= {"gb", "tb"}
 
 
@@ -110,7 +110,7 @@ def conversions(form: str, unit: str) -> Iterator[tuple[str, str]]:
 
 
 def is_measure(unit: str) -> bool:
-    """Say whether this is a unit proper, and not just the noun that a number counts."""
+    """True if this is a real unit, and not just the noun that a number counts."""
     return unit in _CURRENCIES or unit in _MEASURES
 
 
@@ -125,7 +125,7 @@ def _ends(match: re.Match[str]) -> tuple[float, float]:
 
 
 def _is_a_change(match: re.Match[str]) -> bool:
-    """Tell "raised from 5000 to 6000" from "priced from 5000 to 6000"."""
+    """True for "raised from 5000 to 6000", and False for the range "priced from 5000 to 6000"."""
     return bool(_CHANGED.search(match.string, max(0, match.start() - 50), match.start()))
 
 

@@ -35,7 +35,7 @@ _WEEKDAY = "(?:mon|tues|wednes|thurs|fri|satur|sun)day"
 _LEAD = rf"\b(?:(?:{_WEEKDAY}|{'|'.join(_WEEKDAYS)}),? (?:the )?)?"
 _YEAR = r"(?:(?:,? |-)(?P<year>(?:19|20)\d\d)\b)?"
 _SPELLINGS = (
-    # What a lower-case text must hold, which is quick to look for, and then the spelling itself.
+    # Each pair is a quick test on the lower-case text, and the full pattern to try if that passes.
     (
         r"\d[-/.]\d",
         r"(?<![\w./-])(?P<year>(?:19|20)\d\d)[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)(?:T|(?![\w/-]))",
@@ -99,7 +99,7 @@ def find_dates(text: str, today: date | None) -> Iterator[Value]:
 @lru_cache(maxsize=64)  # a prompt is sent again on every turn
 def stated_today(prompt: str) -> tuple[date, str] | None:
     """Return the date that a system prompt gives as today's, and the words in which it does."""
-    return next((found for _, found in _todays(prompt)), None)
+    return next((today for _, today in _todays(prompt)), None)
 
 
 @by_line
@@ -122,31 +122,31 @@ def _patterns_for(text: str) -> Iterator[re.Pattern[str]]:
             yield _compiled(spelling, re.IGNORECASE | re.ASCII)
 
 
-def _forms(found: dict[str, str | None], today: date | None) -> set[str]:
-    if (ahead := _days_ahead(found)) is not None:
+def _forms(groups: dict[str, str | None], today: date | None) -> set[str]:
+    if (ahead := _days_ahead(groups)) is not None:
         return {f"today+{ahead}", *_from_today(today, ahead)}
-    if word := found.get("weekday"):
+    if word := groups.get("weekday"):
         weekday = (
             _WEEKDAYS.index(word[:3].lower()) if word.isascii() else min("一二三四五六日天".index(word), 6)
         )
         ahead = (weekday - today.weekday()) % 7 if today else 0
         # People disagree on which one "next Friday" is.
         return {_WEEKDAYS[weekday], *_from_today(today, ahead, ahead + 7)}
-    if (noun := found.get("next")) and (noun == "one" or not is_stop_word(noun)):  # the 3rd floor
+    if (noun := groups.get("next")) and (noun == "one" or not is_stop_word(noun)):  # the 3rd floor
         return set()
-    day = _day(found["day"] or "")
-    months = [_month(month)] if (month := found.get("month")) else range(1, 13)
+    day = _day(groups["day"] or "")
+    months = [_month(month)] if (month := groups.get("month")) else range(1, 13)
     pairs = [(month, day) for month in months]
-    if "either" in found:
+    if "either" in groups:
         pairs.append((day, months[0]))
     return {f"{month}/{day}" for month, day in pairs if 1 <= month <= 12 and 1 <= day <= 31}
 
 
-def _days_ahead(found: dict[str, str | None]) -> int | None:
-    if word := found.get("near"):
+def _days_ahead(groups: dict[str, str | None]) -> int | None:
+    if word := groups.get("near"):
         return next(days for days, words in enumerate(_NEAR_DAYS) if re.fullmatch(words, word.lower()))
-    if count := found.get("count"):
-        return int(read_number(count)) * (7 if (found["span"] or "").lower() in ("week", "周") else 1)
+    if count := groups.get("count"):
+        return int(read_number(count)) * (7 if (groups["span"] or "").lower() in ("week", "周") else 1)
     return None
 
 

@@ -1,4 +1,4 @@
-"""Finds the dates, times, identifiers and amounts of a text, each character in at most one."""
+"""Finds the dates, times, identifiers and amounts in a text. No two of them overlap."""
 
 import re
 from datetime import date
@@ -20,7 +20,7 @@ _DOTTED_DATE = lazy_regex(r"20\d\d\.[01]?\d\.[0-3]?\d|[0-3]\d\.[0-3]\d\.20\d\d")
 
 
 def plain(text: str) -> str:
-    """Replace full-width and typographic characters, one for one, so that positions hold."""
+    """Replace full-width and typographic characters, one for one, so that offsets stay valid."""
     return text if text.isascii() else text.translate(_PLAIN)
 
 
@@ -34,7 +34,7 @@ def find_values(text: str, today: date | None = None) -> list[Value]:
     taken = bytearray(len(text))
     values = []
     identifiers = (
-        one for one in find_identifiers(text) if not _DOTTED_DATE.fullmatch(text, one.start, one.end)
+        value for value in find_identifiers(text) if not _DOTTED_DATE.fullmatch(text, value.start, value.end)
     )
     for value in chain(identifiers, find_dates(text, today), find_times(text)):
         if not any(taken[value.start : value.end]):

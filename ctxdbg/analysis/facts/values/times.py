@@ -59,7 +59,7 @@ def _english(match: re.Match[str]) -> Value | None:
 
 
 def _is_bare_hour(match: re.Match[str]) -> bool:
-    """Tell "meet at 7." from "at 7 hotels" and "capped at 20"."""
+    """True for "meet at 7.", and False for "at 7 hotels" and "capped at 20"."""
     text, start = match.string, match.start()
     introduced = _AFTER_PREPOSITION.search(text, max(0, start - 8), start) and _ENDS_PHRASE.match(
         text, match.end()

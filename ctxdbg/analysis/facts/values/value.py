@@ -19,5 +19,5 @@ class Value(NamedTuple):
     start: int
     end: int
     forms: frozenset[str]
-    """All that it may mean: "6 o'clock" is 6:00 or 18:00. Two values that share a form are the same."""
+    """Its possible meanings: "6 o'clock" is 6:00 or 18:00. Two values that share a form are equal."""
     unit: str = ""

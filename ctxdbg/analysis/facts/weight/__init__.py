@@ -7,19 +7,19 @@ from ctxdbg.analysis.facts.weight.model import Model, Weight
 from ctxdbg.support.text.output_lines import is_sentence
 
 LIKELY = 0.53
-"""From here a sentence counts as an instruction, and its loss is worth a warning."""
+"""At this weight or more, a sentence counts as an instruction, and its loss is worth a warning."""
 SURE = 0.9
-"""From here there is little doubt of it."""
+"""At this weight or more, its loss can be an error."""
 MODEL_FILE = Path(__file__).with_name("model.json")
 
 
 def weigh(sentence: str) -> float:
-    """From 0, for a question or a one-off task, to 1, for a standing instruction."""
+    """Return a weight between 0, for a question or a one-off task, and 1, for a standing instruction."""
     return _weight(sentence).binding
 
 
 def is_firm(sentence: str) -> bool:
-    """Whether the sentence sets a limit or a prohibition beyond doubt."""
+    """True if the sentence clearly sets a limit or a prohibition."""
     return min(_weight(sentence)) >= SURE
 
 

@@ -1,4 +1,4 @@
-"""What the model sees of a sentence. After any change here, train it again."""
+"""The features of a sentence. After any change here, train the model again."""
 
 import re
 from collections.abc import Iterator
@@ -20,11 +20,11 @@ def features(sentence: str) -> dict[str, float]:
     plain = _CODE.sub(" _ ", sentence[:_MOST_READ]).translate(_MARKS).lower()
     words = _TOKEN.findall(_NUMBER.sub(" 0 ", plain))
     meant = [word for word in words if word not in FILLERS]
-    found = dict.fromkeys([*_cues(meant), *_shape(sentence, meant)], _CUE_VALUE)
+    values = dict.fromkeys([*_cues(meant), *_shape(sentence, meant)], _CUE_VALUE)
     # A long sentence has more of these, so each counts for less.
     for group in map(set, (_wording(words), _spelling(words), _grammar(meant), _openings(meant))):
-        found.update(dict.fromkeys(group, (len(group) + 4) ** -0.5))
-    return found
+        values.update(dict.fromkeys(group, (len(group) + 4) ** -0.5))
+    return values
 
 
 def _wording(words: list[str]) -> Iterator[str]:
@@ -33,7 +33,7 @@ def _wording(words: list[str]) -> Iterator[str]:
 
 
 def _spelling(words: list[str]) -> Iterator[str]:
-    """Pieces of words, which survive a typo or an ending."""
+    """Yield pieces of words, which still match after a typo or another ending."""
     for word in words:
         padded = f"<{word}>"
         for start in range(len(padded) - 3):
@@ -48,7 +48,7 @@ def _grammar(words: list[str]) -> Iterator[str]:
 
 
 def _openings(words: list[str]) -> Iterator[str]:
-    """The first words of each clause, which tell an order from a report."""
+    """Yield the first words of each clause. They differ between an order and a report."""
     clause: list[str] = []
     for word in words:
         if word in CLAUSE_BREAKS:
@@ -59,9 +59,9 @@ def _openings(words: list[str]) -> Iterator[str]:
 
 
 def _cues(words: list[str]) -> Iterator[str]:
-    """Each telling class of word, with the classes that lead up to it."""
+    """Yield the class of each cue word, alone and with the classes of the words before it."""
     classes = ["^", *(MEANING.get(word) or GRAMMAR.get(word, "_") for word in words)]
-    asks = "?" * ("?" in words)
+    asks = "?" if "?" in words else ""
     for at, name in enumerate(classes):
         if name in CUES:
             yield f"c|{name}{asks}"
@@ -70,7 +70,7 @@ def _cues(words: list[str]) -> Iterator[str]:
 
 
 def _shape(sentence: str, words: list[str]) -> Iterator[str]:
-    """Length and state: a tidy, impersonal sentence about named code is often a pasted review."""
+    """Yield features of length and style. A tidy, impersonal sentence about code is often pasted."""
     tidy = sentence[:1].isupper() and sentence.endswith(".")
     personal = any(GRAMMAR.get(word) in ("I", "WE") or word == "you" for word in words)
     yield f"f|length {len(words).bit_length()}"

@@ -10,7 +10,7 @@ from msgspec import Struct
 from ctxdbg.analysis.facts.weight.features import features
 
 VERSION = 1
-"""Of the file, and of the features that its keys name."""
+"""Raise this when the file format or the features change."""
 BIAS = ""
 SCALE = 1000
 """Coefficients are stored as whole thousandths."""
@@ -24,7 +24,7 @@ class Weight(NamedTuple):
 
 class Model(Struct, frozen=True):
     coefficients: Mapping[str, Sequence[int]]
-    """For each feature, one for each field of `Weight`."""
+    """Each feature has one coefficient for each field of `Weight`."""
 
     @classmethod
     def loads(cls, data: bytes) -> Self:
@@ -39,9 +39,9 @@ class Model(Struct, frozen=True):
     def weigh(self, sentence: str) -> Weight:
         binding, firm = map(float, self.coefficients[BIAS])
         for feature, value in features(sentence).items():
-            if found := self.coefficients.get(feature):
-                binding += found[0] * value
-                firm += found[1] * value
+            if coefficients := self.coefficients.get(feature):
+                binding += coefficients[0] * value
+                firm += coefficients[1] * value
         return Weight(_probability(binding), _probability(firm))
 
 

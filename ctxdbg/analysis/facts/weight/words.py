@@ -1,6 +1,6 @@
-"""Classes of words, through which what is learned about one word carries over to the rest.
+"""Classes of similar words, so that what the model learns about one word also applies to the others.
 
-They decide nothing: what a class counts for, beside which neighbours, is learned.
+The lists decide nothing by themselves. The weight of each class is learned.
 """
 
 _FILLERS = "ok okay yeah yes yep yup hmm oh ah well also just please pls actually really btw 请 請 那 也"

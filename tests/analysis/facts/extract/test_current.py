@@ -13,7 +13,9 @@ def after(*messages):
 def changes(*messages):
     notes = after(*messages).current()
     return [
-        (note.replaces.statement.value, note.statement.value) for note in notes if note.replaces and note.sure
+        (note.replaces.statement.value, note.statement.value)
+        for note in notes
+        if note.replaces and note.surely_replaces
     ]
 
 
