@@ -55,7 +55,7 @@ def test_a_configured_threshold_is_obeyed_as_it_is(table, expected):
 def test_the_finding_names_the_file_and_prices_one_write_and_its_reads():
     (found,) = findings(BLOATED, CodingSession().read("big.go", 20_000).work(51).records)
     assert found.message.startswith("Read “big.go” returned")
-    assert found.message.endswith("carried for 51 turns")
+    assert found.message.endswith("kept in the context for 51 turns")
     assert "Split the file" in found.fix
     assert found.cost.dollars == pytest.approx(found.tokens / 51 * (6.25 + 50 * 0.5) / 1e6, rel=0.01)
 
@@ -63,12 +63,12 @@ def test_the_finding_names_the_file_and_prices_one_write_and_its_reads():
 def test_two_copies_are_not_twice_the_turns():
     text = prose(12_000)
     session = CodingSession().read("big.go", 12_000, text).read("big.go", 12_000, text).work(9)
-    assert findings(BLOATED, session.records)[0].message.endswith("carried for 10 turns")
+    assert findings(BLOATED, session.records)[0].message.endswith("kept in the context for 10 turns")
 
 
 def test_a_result_that_the_client_may_have_cleared_has_only_an_upper_bound():
     session = CodingSession().read("big.go", 20_000).work(5).grow(-15_000).lose_cache().work(5)
-    assert findings(BLOATED, session.records)[0].message.endswith("carried for up to 10 turns")
+    assert findings(BLOATED, session.records)[0].message.endswith("kept in the context for up to 10 turns")
 
 
 def test_slight_noise_in_a_costly_session_is_a_note():

@@ -59,7 +59,7 @@ class CacheRebuild(Rule[Finding]):
         part = f"~{share:.0%}" if share >= 0.01 else "under 1%"
         return self.finding(
             top.turn,
-            f"the cache was rebuilt {times}, which was {part} of {whole}",
+            f"the cache was rebuilt {times}, which took {part} of {whole}",
             severity=Severity.WARNING if self._matters(analysis, session, misses) else Severity.NOTE,
             subject="rebuilds",
             tokens=tokens,

@@ -170,7 +170,7 @@ class DuplicateContent(Rule[Finding]):
         exact, largest = analysis.counted(turn).exact, max(pieces, key=lambda piece: len(piece.text))
         tool = tool_of(analysis, turn.thread, largest.part) if kind != "history" else ""
         runs = (run for run in tool_runs(analysis, turn.thread) if run.result == largest.part)
-        where = f"{kind} ({next(map(run_name, runs), tool)})" if tool else kind
+        where = f"the result of {next(map(run_name, runs), tool)}" if tool else f"the {kind} partition"
         message = f"this request contains {amount(tokens, exact)} tokens twice, in {where}"
         finding = self.finding(
             turn,

@@ -180,14 +180,16 @@ def _hidden_cause(analysis: Analysis, turn: Turn) -> _HiddenCause | None:
     if hosted:
         calls = f"{plural(len(hosted), 'call')} to the provider's own {listed(dict.fromkeys(hosted), 2)}"
         return _HiddenCause(
-            f"they came with {calls}", "Hand such searches to a sub-agent, which reports back.", Control.NONE
+            f"these tokens came with {calls}",
+            "Hand such searches to a sub-agent, which reports back.",
+            Control.NONE,
         )
     pages = "Pass only the pages or the text that is needed."
     runs = (run for run in tool_runs(analysis, turn.thread) if run.turn is turn and run.media)
     if run := max(runs, key=lambda run: len(run.media), default=None):
-        return _HiddenCause(f"they came with {run_name(run)}", pages, Control.STEERED)
+        return _HiddenCause(f"these tokens came with {run_name(run)}", pages, Control.STEERED)
     if any(part.block.kind is Kind.MEDIA for part in analysis.step(turn).added):
-        return _HiddenCause("they came with an attachment", pages, Control.STEERED)
+        return _HiddenCause("these tokens came with an attachment", pages, Control.STEERED)
     return None
 
 
@@ -229,7 +231,7 @@ def _describe(analysis: Analysis, spike: _Spike, exact: bool) -> tuple[str, list
     run = next((run for run in runs if run.result == part), None)
     block = run_name(run) if run else quote(part.text)
     largest = f"the largest new block has {amount(analysis.tokens(part, turn), exact)} tokens: {block}"
-    return f"the context grew by {growth} tokens, mostly in {part.partition}", [largest, usual]
+    return f"the context grew by {growth} tokens, mostly in the {part.partition} partition", [largest, usual]
 
 
 def _fix(spike: _Spike) -> str:

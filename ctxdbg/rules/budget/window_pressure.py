@@ -14,7 +14,7 @@ from ctxdbg.rules.grading import has_configured_thresholds, uses_agent
 from ctxdbg.rules.grouping import Grouping, shown_tokens
 from ctxdbg.support.text.display import amount, quote
 
-_RESET = "Start a fresh context from a checkpoint that holds the goal, the key facts and the open steps."
+_RESET = "Start a new context from a summary of the goal, the key facts and the open steps."
 _LARGE_SHARE = 0.3
 _SUMMARY_FIX = "Limit the summariser's input or summarise in chunks, and compact before the window is full."
 

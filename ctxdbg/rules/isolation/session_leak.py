@@ -197,7 +197,7 @@ class SessionLeak(IndexedRule[_SessionTexts]):
             f"the profile or memory of user {quote(min(ours.users), 40)} contains {quote(shown.entry.text)},"
             f" which was saved for user {quote(min(theirs.users), 40)}",
             subject="another user's profile",
-            evidence=[f"{write.tool} saved it at {where}"],
+            evidence=[f"it was saved by {write.tool} at {where}"],
             command=show_command(shown.turn),
             fix="Use the user id as the key of the memory store, both when you write and when you read.",
             revision=3,

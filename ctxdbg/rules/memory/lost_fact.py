@@ -208,7 +208,8 @@ def _said_at(fact: Fact, loss: Move) -> str:
 def _what_happened(loss: Move) -> str:
     if loss.cause is LossCause.CONTRADICTED:
         return f"is contradicted by the summary of turn {loss.turn.number}"
-    return f"is missing from the context at turn {loss.turn.number}"
+    thread = f" of {loss.turn.thread.name}" if loss.cause is LossCause.WITHHELD else ""
+    return f"is missing from the context at turn {loss.turn.number}{thread}"
 
 
 def _history(fact: Fact, loss: Move) -> list[str]:

@@ -147,7 +147,7 @@ class BloatedOutput(Rule[Finding]):
         return self.finding(
             run.turn,
             f"{run_name(run)} returned {amount(load.tokens, exact)} tokens,"
-            f" carried for {at_most}{plural(load.turns, 'turn')}",
+            f" kept in the context for {at_most}{plural(load.turns, 'turn')}",
             severity=severity,
             run=run,
             tokens=tokens,

@@ -15,7 +15,7 @@ def test_an_idle_gap_is_named_with_its_share_and_its_dollars():
     (found,) = findings(RULE, interrupted(idle=1_800))
     assert (found.severity, found.turn.number) == ("warning", 5)
     # Two writes at 1.25 and six reads at 0.1, of which 1.15 was needless.
-    assert "once, which was ~37% of the input cost" in found.message
+    assert "once, which took ~37% of the input cost" in found.message
     assert "after 30 min idle: turn 5" in found.evidence[0]
     assert found.cost.dollars == pytest.approx(0.1 * (6.25 - 0.5), rel=0.01)
     assert "lasts 5 min" in found.fix

@@ -57,7 +57,7 @@ def test_a_document_that_came_with_the_jump_is_its_cause():
     }
     session = CodingSession().work(4).read("spec.pdf", 30, [document]).grow(40_000).work(30)
     (finding,) = findings(RULE, session.records)
-    assert (finding.severity, finding.evidence[0]) == ("warning", "they came with Read “spec.pdf”")
+    assert (finding.severity, finding.evidence[0]) == ("warning", "these tokens came with Read “spec.pdf”")
 
 
 def test_a_search_by_the_provider_is_its_cause():
@@ -65,7 +65,7 @@ def test_a_search_by_the_provider_is_its_cause():
     search = {"type": "server_tool_use", "id": "srvtoolu_01", "name": "web_search", "input": {"query": "npm"}}
     session.records[-2]["message"]["content"].insert(0, search)
     (finding,) = findings(RULE, session.grow(40_000).work(6).records)
-    assert finding.evidence[0] == "they came with 1 call to the provider's own web_search"
+    assert finding.evidence[0] == "these tokens came with 1 call to the provider's own web_search"
 
 
 def test_a_session_that_starts_large():

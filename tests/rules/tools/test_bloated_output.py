@@ -37,4 +37,4 @@ def test_one_finding_a_tool_at_its_largest_result():
 def test_findings_are_ranked_by_size_times_turns_carried():
     found = findings(RULE, conversation([*dump(1_100, "early"), *small_talk(6), *dump(3_000, "late")]))
     assert [one.tool for one in found] == ["early", "late"]
-    assert "carried for 8 turns" in found[0].message
+    assert "kept in the context for 8 turns" in found[0].message

@@ -39,7 +39,7 @@ _WORDING = {
     GapKind.HISTORY: (
         "the request has none of the session's earlier messages, and no summary of them:"
         " the question of turn {number}, {lost}, is missing",
-        "Store each exchange under the session's id, and send the history with every request.",
+        "Store each question and reply under the session's id, and send the history with every request.",
     ),
     GapKind.RETRY: (
         "turn {number} failed, and its retry was sent without the history",
@@ -47,7 +47,7 @@ _WORDING = {
     ),
     GapKind.EXCHANGE: (
         "the history has older messages, but not the question and reply of turn {number}: {lost}",
-        "Save each exchange before the next request is built, and load the newest messages, not the oldest.",
+        "Save each reply before you build the next request, and load the newest messages, not the oldest.",
     ),
     GapKind.QUESTION: (
         "questions are not saved: the question of turn {number}, {lost}, is missing from the history",
