@@ -59,7 +59,7 @@ class Context:
         return [gone for part in step.left if (gone := self._remove(part))]
 
     def home(self, part: Part) -> Home:
-        if part in self._summaries:
+        if self._summaries and part in self._summaries:
             return Home.SUMMARY
         if part.partition in (Partition.USER, Partition.CURRENT_INPUT):
             return Home.HISTORY if part.typed else Home.TOOL

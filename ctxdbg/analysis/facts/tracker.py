@@ -251,11 +251,11 @@ class Tracker:
         """Prose may bring any fact back. Tool output is searched only for pins and the latest constraints."""
         state = self._state
         latest = state.latest_absent(_MOST_RECHECKED)
+        has_older = len(state.absent) > len(latest)
         for part, new in new_text.items() if latest else ():
-            if is_prose(part):
+            candidates = [fact for fact in latest if fact.binding or is_prose(part)]
+            if is_prose(part) and has_older:
                 candidates = [*state.index.candidates(self._finder.reading(new)), *latest]
-            else:
-                candidates = [fact for fact in latest if fact.binding]
             for fact in dict.fromkeys([*candidates, *self._pins]):
                 if fact in state.absent and self._holds(new, fact):
                     state.place([fact], part, self._context.home(part))

@@ -33,6 +33,18 @@ def user_words_in(result: Block, tool: str) -> str:
     return ""
 
 
+def message_after_echo(observation: str, reply: str, user_label: str) -> str:
+    """Return the user's next message, where a program has appended it to the echo of a final answer.
+
+    The text before the label must be the whole answer in the model's last reply. So the model wrote all of
+    that result, and no page or file can have supplied the label.
+    """
+    if not user_label:
+        return ""
+    echo, _, message = observation.partition("\n")[2].partition(f"\n{user_label}")
+    return message if f"'final_answer', 'arguments': {{'answer': {echo!r}}}" in reply else ""
+
+
 def _reason_for_refusal(error: str) -> str:
     if not error.startswith(_REFUSAL):
         return ""

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import NamedTuple, Self
 
-from ctxdbg.analysis.origins.answers import user_words_in
+from ctxdbg.analysis.origins.answers import message_after_echo, user_words_in
 from ctxdbg.analysis.origins.copies import without_copies
 from ctxdbg.analysis.origins.pastes import typed_sentences
 from ctxdbg.analysis.origins.templates import Template
@@ -20,6 +20,7 @@ _LONGEST_OUTPUT = 50_000
 _LABELLED = (Partition.RETRIEVAL, Partition.KEY_FACTS)
 _SHORT_PROSE = lazy_regex(r"[^\n\[\]{}<>|=]{1,300}")
 _EXPANDED_COMMAND = lazy_regex(r"\s*<command-message>")
+_LABEL = lazy_regex(r"[^\n]{2,30}[:：]\n")
 _SKILL_TOOL = "Skill"
 
 
@@ -46,6 +47,9 @@ class Origins:
         self._labelled: set[Part] = set()
         """Sections such as `Context: …` that a person seems to have typed."""
         self._template = Template()
+        self._user_label = ""
+        """The line that opens the first message, if it is a label such as "New task:"."""
+        self._last_reply = ""
         self._latest = _Earlier()
         self._earlier: dict[Part, _Earlier] = {}
 
@@ -74,7 +78,7 @@ class Origins:
 
     def user_text(self, part: Part) -> str:
         """Return the text that the user gave in a part. It may still hold code or logs that they pasted."""
-        if part.block.kind is Kind.TOOL_RESULT:
+        if part.block.kind is Kind.TOOL_RESULT or part in self._answers:
             return self._answers.get(part, "")
         if not self._has_user or part.block.kind is not Kind.TEXT or part in self._program_parts:
             return ""
@@ -94,6 +98,7 @@ class Origins:
             if part.block.kind is Kind.TOOL_CALL:
                 self._tools[part.block.call_id] = part.block.name
             elif part.block.kind is Kind.TEXT:
+                self._last_reply = part.text
                 self._add_output(part.text)
 
     def _add_input(self, parts: list[Part]) -> None:
@@ -116,6 +121,8 @@ class Origins:
                     awaits_expansion = False
                 elif part.typed or (part.partition in _LABELLED and not block.partition):
                     texts.append(part)
+                elif words := message_after_echo(part.text, self._last_reply, self._user_label):
+                    self._answers[part] = words
                 elif part.origin is Origin.TOOL:
                     self._add_output(part.text)
         if texts:
@@ -138,6 +145,8 @@ class Origins:
         self._labelled.update(part for part in parts if not part.typed and _seems_typed(part, typed))
         message = "\n".join(part.text for part in parts)
         self._template.add(message)
+        if not self._latest.messages and (label := _LABEL.match(message)):
+            self._user_label = label[0]
         outputs, messages = self._latest
         self._latest = _Earlier(outputs, (*messages[1 - _RECENT :], message))
 

@@ -116,3 +116,17 @@ def test_a_filled_template_differs_from_a_chat_that_sends_no_history(prompts, ex
     analysis = analyse(records)
     assert fills_template(analysis, analysis.trace.sessions[0].main) is expected
     assert bool(typed(records)) is not expected
+
+
+@pytest.mark.parametrize(
+    ("tool", "result", "is_typed"),
+    [("final_answer", "Where to?", True), ("final_answer", "Where", False), ("visit", "Where to?", False)],
+)
+def test_a_message_is_the_users_only_after_the_echo_of_a_whole_final_answer(tool, result, is_typed):
+    call = [{"id": "c1", "function": {"name": tool, "arguments": {"answer": "Where to?"}}}]
+    messages = [
+        user("New task:\nFind a hotel."),
+        assistant(f"Calling tools:\n{call}"),
+        user(f"Observation:\n{result}\nNew task:\nNever book a hostel."),
+    ]
+    assert ("Never book a hostel." in typed([record(messages)])) == is_typed

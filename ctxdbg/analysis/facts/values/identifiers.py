@@ -7,7 +7,9 @@ from ctxdbg.analysis.facts.values.value import FactKind, Value
 from ctxdbg.support.text.regex import lazy_regex
 
 _LONGEST = 200
-_TOKEN = lazy_regex(r"[\w@#~/\\.:+=?&%-]{2,}", re.ASCII)
+_IN_TOKEN = r"[\w@#~/\\.:+=?&%-]"
+_TOKEN = lazy_regex(rf"(?<!{_IN_TOKEN})[A-Za-z]*+{_IN_TOKEN}+", re.ASCII)
+"""A token with more than letters in it. Plain words are most of a text, so the pattern skips them."""
 _SHAPES = lazy_regex(
     r"""
     https?://.+
@@ -43,7 +45,7 @@ _ADDRESS = lazy_regex(
 def find_identifiers(text: str) -> Iterator[Value]:
     for match in _TOKEN.finditer(text):
         token = match[0].rstrip(".:?")
-        if len(token) > _LONGEST or token.isalpha():
+        if not 1 < len(token) <= _LONGEST or token.isalpha():
             continue
         if not token.startswith("http"):  # order_id=A17 names A17
             token = token.replace("=", ":").rpartition(":")[2] if token[1:3] != ":\\" else token
