@@ -33,7 +33,7 @@ class LangChainWriter:
 
     def write(self, rewrite: Rewrite) -> tuple[list[BaseMessage], list[Any]]:
         tools = {id(self._tools[block]): self._tools[block] for block in rewrite.tools}
-        return [self._message(one) for one in rewrite.messages], list(tools.values())
+        return [self._message(outgoing) for outgoing in rewrite.messages], list(tools.values())
 
     def _message(self, outgoing: Outgoing) -> BaseMessage:
         sent = outgoing.message

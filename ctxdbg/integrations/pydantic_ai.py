@@ -131,7 +131,7 @@ def _block(part: Any, message: wire.ModelMessage) -> Block:
 
 
 def _as_part(part: Any, block: Block) -> Json:
-    """Spell what decides how much care a part needs, as an API's own part would."""
+    """Describe a part in the form that `care_for` reads."""
     details = getattr(part, "provider_details", None) or {}
     caller = next((value for key, value in details.items() if key.endswith("caller")), None)
     is_known = block.kind is not Kind.OTHER and not getattr(part, "tool_kind", None)

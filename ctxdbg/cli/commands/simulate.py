@@ -120,7 +120,7 @@ def command(
         raise UsageError("--search tries many policies, and -o writes one", "Run the one it picks with -o.")
     analysis = open_analysis(traces, replace(config, policy=policy))
     threads = select_threads(analysis.trace, session, thread)
-    if (calls := sum(len(one.turns) for one in threads)) >= _MANY_CALLS:
+    if (calls := sum(len(chosen.turns) for chosen in threads)) >= _MANY_CALLS:
         say(f"Replaying {calls:,} calls many times; --session picks fewer.")
     if search:
         flags = {"keep_turns": keep_turns, "batch": batch, "cap_results": cap_results}

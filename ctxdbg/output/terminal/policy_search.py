@@ -41,11 +41,11 @@ def configuration(settings: dict[str, Any]) -> str:
 def notes(search: GridSearch) -> list[str]:
     lines = [
         "keep_turns and batch count model calls, not the user's messages: each round of tool calls is one.",
-        "Lost counts the user's sentences and facts. Tool results and answers that go are not counted, and "
-        "the replies are held as recorded, so try the policy on your model.",
+        "Lost counts the user's sentences and facts, but not tool results or answers. The replies are the "
+        "recorded ones, so try the policy on your model.",
     ]
     if search.recorded.unpriced and not search.recorded.cost:
-        lines.append("No call has a price, so tokens stand in for the cost; set one under [prices].")
+        lines.append("No call has a price, so tokens are compared instead; set one under [prices].")
     elif search.recorded.unpriced:
         lines.append(f"The cost leaves out {plural(search.recorded.unpriced, 'call')} with no price.")
     return lines

@@ -169,7 +169,7 @@ def notes(view: SimulationView) -> list[str]:
     if models := view.unknown_windows:
         lines.append(f"--compact-at did not run for {', '.join(models)}: pass --window.")
     if calls := view.spared_calls:
-        lines.append(f"The policy does without the application's {plural(calls, 'call')} for summaries.")
+        lines.append(f"The policy saves the application's {plural(calls, 'call')} for summaries.")
     if after.cost > before.cost:
         lines.append("This policy costs more than the recording; --search looks for a cheaper one.")
     if calls := view.withheld_calls:

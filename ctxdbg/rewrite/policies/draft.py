@@ -26,21 +26,21 @@ from ctxdbg.rewrite.policies.memory import Carried, Memory
 from ctxdbg.rewrite.policies.steps import compaction, failures
 from ctxdbg.rewrite.policies.steps.compaction import Limits
 from ctxdbg.rewrite.policies.steps.reasoning import without_old_reasoning, without_thinking
-from ctxdbg.rewrite.policies.steps.results import shaped
+from ctxdbg.rewrite.policies.steps.results import shape_result
 from ctxdbg.rewrite.policies.summaries import checkpoint_text, summary_text
 
-_MOST_SUMMARY_TOKENS = 4_000
+_MAX_SUMMARY_TOKENS = 4_000
 """A generous size for the parts of a summary that are not the user's words."""
 
 
 class Terms(NamedTuple):
-    """All that a draft depends on, beside the settings and its messages."""
+    """What a draft depends on, apart from the settings and its messages."""
 
     model: str
     limits: Limits | None
     """None where the server holds or compacts the history, so that none of it may be replaced."""
     append_only: bool
-    """The model binds its thinking to all that came before, so an edit costs all the thinking so far."""
+    """True if the model refuses its earlier thinking blocks once anything before them has changed."""
 
 
 class Replacement(NamedTuple):
@@ -74,19 +74,19 @@ class Draft:
         self._raw_turns = 0
         self._reasoning_since = 0
         """No entry before this position in the conversation has reasoning left to drop."""
-        self._stand_in: DraftMessage | None = None
+        self._summary_message: DraftMessage | None = None
 
     def copy(self) -> Draft:
-        twin = copy.copy(self)
-        twin.entries, twin._streaks = self.entries.copy(), self._streaks.copy()
-        twin._memory, twin._pairing = self._memory.copy(), self._pairing.copy()
-        twin._unread, twin._origins = self._unread.copy(), self._origins.copy()
-        return twin
+        clone = copy.copy(self)
+        clone.entries, clone._streaks = self.entries.copy(), self._streaks.copy()
+        clone._memory, clone._pairing = self._memory.copy(), self._pairing.copy()
+        clone._unread, clone._origins = self._unread.copy(), self._origins.copy()
+        return clone
 
     def add(self, message: Message, care: Care, editor: Editor) -> None:
         settings, entry = self._settings, editor.entry(message, self.length, care)
         if entry.is_reply and not (self.entries and self.entries[-1].is_reply):
-            self.settle(editor)  # as it was when the model was asked for this reply
+            self.compact_if_due(editor)  # as it was when the model was asked for this reply
             self.turns += 1
             self._raw_turns += 1
             self._pairing = Pairing()
@@ -105,7 +105,7 @@ class Draft:
         if self.terms.append_only and (settings.used_tools or settings.cap_retrieval):
             self._drop_reasoning(editor)
 
-    def settle(self, editor: Editor) -> None:
+    def compact_if_due(self, editor: Editor) -> None:
         """Replace older turns, if that is due before the next request."""
         keep, limits = self._settings.keep_turns, self.terms.limits
         if not self._unread:
@@ -113,7 +113,7 @@ class Draft:
         self._read_new_messages(editor)
         if limits is None:
             return
-        tokens = self._size_if_near(limits, editor)
+        tokens = self._size_if_near_limit(limits, editor)
         if limits.reset is not None and tokens >= limits.reset:
             self._replace(compaction.cut_before(self.entries, 0), limits.words, editor, reset=True)
         elif limits.compact is not None and tokens >= limits.compact:
@@ -124,17 +124,17 @@ class Draft:
             self._replace(compaction.cut_before(self.entries, keep), limits.words, editor)
             self._raw_turns = keep
 
-    def stand_ins(self, editor: Editor, written: str | None = None) -> list[DraftMessage]:
+    def summary_messages(self, editor: Editor, written: str | None = None) -> list[DraftMessage]:
         """Return the message that stands for the replaced turns. `written` is a model's summary of them."""
         if self.compaction is None:
             return []
-        spell = checkpoint_text if self.compaction.reset else summary_text
-        if written or self._stand_in is None:
-            stand_in = editor.written(spell(self._memory.summary(self.compaction.carried), written))
+        write = checkpoint_text if self.compaction.reset else summary_text
+        if written or self._summary_message is None:
+            message = editor.written(write(self._memory.summary(self.compaction.carried), written))
             if written:
-                return [stand_in]
-            self._stand_in = stand_in
-        return [self._stand_in]
+                return [message]
+            self._summary_message = message
+        return [self._summary_message]
 
     def earlier_summary(self) -> str:
         """Return the summary that the newest one took the place of."""
@@ -157,19 +157,21 @@ class Draft:
         for position in range(max(len(self.entries) - len(unread), 0), len(self.entries)) if labelled else ():
             if (entry := self.entries[position]).origin in labelled:
                 self.entries[position] = entry._replace(is_input=True, care=entry.care | Care.VERBATIM)
-        # A summary that gives an old value may not wait for the next compaction, whatever the cache loses.
+        # Update the summary at once when a value changes, even though that breaks the cache.
         if self.terms.limits and self._memory.add(unread, self._origins, editor) and self.compaction:
-            self._stand_in = None
+            self._summary_message = None
             if self.terms.append_only:
                 self._drop_reasoning(editor)
 
-    def _size_if_near(self, limits: Limits, editor: Editor) -> int:
+    def _size_if_near_limit(self, limits: Limits, editor: Editor) -> int:
         """Return the size of the history as it would be sent, or 0 if that is surely under the limits."""
-        at_most = self._tokens + 3 * limits.words + _MOST_SUMMARY_TOKENS
+        at_most = self._tokens + 3 * limits.words + _MAX_SUMMARY_TOKENS
         if not any(limit is not None and at_most >= limit for limit in (limits.compact, limits.reset)):
             return 0
         layout = Layout(self._settings, editor, append_only=self.terms.append_only)
-        return size(layout.arrange(self.stand_ins(editor) + self.entries, has_retrieval=self.has_retrieval))
+        return size(
+            layout.arrange(self.summary_messages(editor) + self.entries, has_retrieval=self.has_retrieval)
+        )
 
     def _arrived(self, block: Block, entry: DraftMessage, editor: Editor) -> Block:
         call = self._pairing.see(block)
@@ -181,8 +183,8 @@ class Draft:
         earlier = self._streaks.pop(tool, None)
         if entry.is_frozen:
             return block
-        result = shaped(block, tool, arguments, self._settings, self._pins, editor)
-        if editor.once(error_in, block) is None:
+        result = shape_result(block, tool, arguments, self._settings, self._pins, editor)
+        if editor.cached(error_in, block) is None:
             return result
         merging = earlier if self._settings.merge_failures and not self.terms.append_only else None
         streak = self._streaks[tool] = failures.continued(merging, tool, arguments, result)
@@ -204,19 +206,19 @@ class Draft:
         removed, kept = self.entries[:cut], self.entries[cut:]
         if self.terms.append_only:
             removed, kept = without_thinking(removed, editor), without_thinking(kept, editor)
-        outliving = compaction.carried_over(removed, kept, editor)
-        staying = {entry.origin for entry in outliving}
+        carried = compaction.carried_over(removed, kept, editor)
+        staying = {entry.origin for entry in carried}
         if not any(entry.is_reply and entry.origin not in staying for entry in removed):
             return
-        self.entries = outliving + kept
+        self.entries = carried + kept
         self._tokens, self._raw_turns = size(self.entries), len(compaction.reply_starts(kept))
         earlier, earlier_key = self._memory.carried, self.compaction.key if self.compaction else b""
         # A message that stays only because it is not understood is quoted too, to keep the user's order.
-        understood = [entry for entry in outliving if Care.UNKNOWN not in entry.care]
+        understood = [entry for entry in carried if Care.UNKNOWN not in entry.care]
         self._memory.retire(removed, understood + kept, budget, editor)
         texts = (block.text for entry in removed for block in entry.message.blocks) if self._pins else ()
         pins = (pin for text in texts for pin in pinned_in(text, self._pins))
-        self._memory.note_state(pins, self.called, self._streaks)
+        self._memory.record_state(pins, self.called, self._streaks)
         key = xxhash.xxh3_128_digest(earlier_key + ascii([entry.message for entry in removed]).encode())
         self.compaction = Replacement(self._memory.carried, reset, removed, key, earlier_key, earlier)
-        self._stand_in = None
+        self._summary_message = None

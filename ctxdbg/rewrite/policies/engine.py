@@ -20,13 +20,13 @@ from ctxdbg.rewrite.policies.steps.tools import used_tools
 
 _HEAD_STEPS = 100
 _LEAST_HISTORY = 0.05
-"""Where the prompt and tools alone fill the share, compacting on every turn would gain nothing."""
+"""History gets at least this share of the window. Otherwise a huge prompt would compact every turn."""
 
 
 class Room(NamedTuple):
     window: int | None
     unlogged: int = 0
-    """The tokens that the request holds beyond those that the policy is given."""
+    """The tokens of the request that the log lacks."""
     server_held: bool = False
     """The server holds the start of the history, or compacts it, so no turn may be replaced."""
     may_be_stored: bool = False
@@ -41,7 +41,7 @@ class Arranged(NamedTuple):
 
 
 class Plan(Struct, frozen=True):
-    """All of a request but its conversation, which a draft holds."""
+    """The parts of a request other than its conversation, which is in a `Draft`."""
 
     settings: PolicySettings
     request: Request
@@ -63,13 +63,13 @@ class Plan(Struct, frozen=True):
         if settings.stable_first:
             tools = ordering.sorted_tools(tools)
         is_fixed = self.terms.append_only or self.room.server_held or self.room.may_be_stored
-        if settings.stable_first and ordering.has_room_behind(request) and not is_fixed:
+        if settings.stable_first and ordering.accepts_extra_message(request) and not is_fixed:
             head, time = ordering.without_time(head, self.editor)
         in_head = any(part.partition is Partition.RETRIEVAL for entry in head for part in entry.parts)
         entries = layout.arrange(head + body, has_retrieval=in_head or draft.has_retrieval)
         if not time:
             return Arranged(tools, entries, None)
-        return Arranged(tools, *ordering.behind_history(entries, time, request, self.editor))
+        return Arranged(tools, *ordering.insert_time(entries, time, request, self.editor))
 
 
 class Engine:

@@ -31,7 +31,7 @@ class DraftMessage(NamedTuple):
 
     @property
     def is_question(self) -> bool:
-        """The user speaks, and so ends the model's run of tool calls."""
+        """True if the user speaks here, which ends the model's run of tool calls."""
         return self.is_input and not self.blocks(Kind.TOOL_RESULT)
 
     def blocks(self, kind: Kind) -> list[Block]:
@@ -43,14 +43,14 @@ def is_history(part: Part) -> bool:
 
 
 class Editor:
-    """Makes and changes entries for one model, and does no piece of work twice."""
+    """Creates and edits draft messages for one model, and caches its results."""
 
     def __init__(self, meter: Meter, splitter: Splitter) -> None:
         self.meter = meter
         self.splitter = splitter
         self._results: dict[Hashable, Any] = {}
 
-    def once(self, compute: Callable[..., T], *arguments: Hashable) -> T:
+    def cached(self, compute: Callable[..., T], *arguments: Hashable) -> T:
         key = (compute, arguments)
         if key not in self._results:
             self._results[key] = compute(*arguments)
@@ -58,7 +58,7 @@ class Editor:
         return result
 
     def entry(self, message: Message, origin: int | None, care: Care = Care.NONE) -> DraftMessage:
-        entry = DraftMessage(message, origin, *self.once(self._examine, message), care)
+        entry = DraftMessage(message, origin, *self.cached(self._examine, message), care)
         is_unseen = care is not Care.NONE and Care.FOR_SCRIPT in care and not entry.is_reply
         return entry._replace(tokens=0) if is_unseen else entry
 
@@ -68,7 +68,7 @@ class Editor:
     def with_blocks(
         self, entry: DraftMessage, blocks: Iterable[Block | None], *, even_if_frozen: bool = False
     ) -> DraftMessage:
-        """Give each of an entry's blocks a successor, or None to remove it.
+        """Replace each of an entry's blocks. None removes a block.
 
         Every step edits through this method, so none can change a message that must be left alone.
         """

@@ -27,7 +27,7 @@ class Past(NamedTuple):
     slots: list[list[Message] | None]
     """The conversation in order: a run of messages that were dropped, or None for one that is still sent."""
     summaries: frozenset[Part]
-    """The application's stand-ins for what was dropped."""
+    """The summaries that the application put in their place."""
 
 
 def pasts_of(analysis: Analysis, thread: Thread, editor: Editor) -> dict[Turn, Past]:
@@ -39,7 +39,7 @@ def pasts_of(analysis: Analysis, thread: Thread, editor: Editor) -> dict[Turn, P
         if step.before is None or not (past or lost):
             continue
         if Event.RESTARTED in step.events and not (past or has_answers(step.before.snapshot.history)):
-            continue  # one call after another, each by itself, is no conversation
+            continue  # a series of independent calls has no history to restore
         pasts[turn] = _advanced(past or Past([], frozenset()), step, step.before, editor, keep=lost)
     return pasts
 
@@ -83,7 +83,7 @@ def _advanced(past: Past, step: Step, before: Turn, editor: Editor, *, keep: boo
     slots: list[list[Message] | None] = []
     run: list[Message] = []
     for position, message in enumerate(before.snapshot.history):
-        if count := _spoken_parts(message, past, editor):
+        if count := _count_history_parts(message, past, editor):
             run += _up_to_next_sent(waiting)
             if dropped[position] < count:
                 slots += [run, None]
@@ -123,7 +123,7 @@ def _merged(past: Past, turn: Turn, editor: Editor) -> tuple[list[Message], list
     instructions = [Message(Role.SYSTEM, turn.snapshot.instructions)] if turn.snapshot.instructions else []
     for message in [*instructions, *turn.snapshot.history]:
         entry = editor.entry(message, None)
-        if _spoken_parts(message, past, editor):
+        if _count_history_parts(message, past, editor):
             messages += _up_to_next_sent(waiting)
         if past.summaries.isdisjoint(entry.parts):
             messages.append(message)
@@ -133,7 +133,7 @@ def _merged(past: Past, turn: Turn, editor: Editor) -> tuple[list[Message], list
     return messages, list(chain.from_iterable(filter(None, waiting)))
 
 
-def _spoken_parts(message: Message, past: Past, editor: Editor) -> int:
+def _count_history_parts(message: Message, past: Past, editor: Editor) -> int:
     return sum(is_history(part) and part not in past.summaries for part in editor.entry(message, None).parts)
 
 

@@ -18,7 +18,7 @@ _MILLION = 1_000_000
 
 
 class Unlogged(NamedTuple):
-    """What the log lacks of a request. It stands in front, so no policy changes its size or its caching."""
+    """The start of a request that the log lacks. No policy changes its size or its caching."""
 
     tokens: int = 0
     cached: bool = False
@@ -59,7 +59,7 @@ class Measures(Struct, frozen=True):
 
 
 def measure(analysis: Analysis, unlogged: Mapping[int, Unlogged]) -> Measures:
-    """`unlogged` goes by a turn's order, which is the same before and after."""
+    """The keys of `unlogged` are `Turn.order`, which a policy does not change."""
     turns = list(analysis.trace.turns())
     unlogged = {turn.order: unlogged[turn.order] for turn in turns}
     partitions = Counter({Partition.UNLOGGED: sum(part.tokens for part in unlogged.values())})

@@ -21,8 +21,8 @@ from ctxdbg.support.text.similarity import has_chinese
 _GOAL_LENGTH = 600
 _LINE_LENGTH = 200
 _LONGEST_BARE_ANSWER = 30
-_MOST_ANSWERS = 3
-_MOST_KEY_FACTS = 20
+_MAX_ANSWERS = 3
+_MAX_KEY_FACTS = 20
 
 
 class Carried(NamedTuple):
@@ -62,9 +62,9 @@ class Memory:
         self.carried = Carried()
 
     def copy(self) -> Memory:
-        twin = copy.copy(self)
-        twin._words, twin._raw_blocks = self._words.copy(), self._raw_blocks.copy()
-        return twin
+        clone = copy.copy(self)
+        clone._words, clone._raw_blocks = self._words.copy(), self._raw_blocks.copy()
+        return clone
 
     def add(self, entries: list[DraftMessage], origins: Origins, editor: Editor) -> bool:
         """Return True if these messages change an earlier value."""
@@ -98,10 +98,10 @@ class Memory:
             utterances=utterances,
             dropped=(*self.carried.dropped, *dropped),
             unquoted=(*self.carried.unquoted, *unquoted),
-            answers=(*self.carried.answers, *answers)[-_MOST_ANSWERS:],
+            answers=(*self.carried.answers, *answers)[-_MAX_ANSWERS:],
         )
 
-    def note_state(self, pins: Iterable[str], tools: Iterable[str], failing_tools: Iterable[str]) -> None:
+    def record_state(self, pins: Iterable[str], tools: Iterable[str], failing_tools: Iterable[str]) -> None:
         self.carried = self.carried._replace(
             pins=tuple(dict.fromkeys([*self.carried.pins, *pins])),
             tools=tuple(sorted(tools)),
@@ -114,7 +114,7 @@ class Memory:
         limits = (p for _, p in _with_values(carried) if p.sets_limit and p.sentence not in quoted)
         key_facts = [
             passage.sentence + wording.quote_later(self._words.later_sentences(passage))
-            for passage in islice(limits, _MOST_KEY_FACTS)
+            for passage in islice(limits, _MAX_KEY_FACTS)
         ]
         state = [wording.used + ", ".join(carried.tools)] if carried.tools else []
         losses = (wording.dropped, len(carried.dropped)), (wording.unquoted, len(carried.unquoted))
@@ -156,7 +156,7 @@ class Memory:
             if (sentences := self._words.later_sentences(passage))
         )
         later: dict[int, list[str]] = {}
-        for position, sentences in islice(changed, _MOST_KEY_FACTS if self._words.changes else 0):
+        for position, sentences in islice(changed, _MAX_KEY_FACTS if self._words.changes else 0):
             later[position] = sentences + later.get(position, [])
         return later
 

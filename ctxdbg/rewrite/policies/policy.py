@@ -33,12 +33,12 @@ T = TypeVar("T")
 Summarize = Callable[[list[Json]], str | Awaitable[str]]
 _Conversation = tuple[tuple[Message, Care], ...]
 
-_MOST_SUMMARIES = 4_096
-_MOST_DRAFTS = 256
+_MAX_SUMMARIES = 4_096
+_MAX_DRAFTS = 256
 _STARTS_TRIED = 6
 
 
-class _Written(Struct):
+class _ModelSummary(Struct):
     """A model's summary."""
 
     text: str
@@ -55,8 +55,8 @@ class Policy:
         self._config = config
         self._summarize = summarize
         self._engine = Engine(config.policy, config.pins)
-        self._summaries: SharedCache[_Written] = SharedCache(_MOST_SUMMARIES)
-        self._drafts: SharedCache[Draft] = SharedCache(_MOST_DRAFTS)
+        self._summaries: SharedCache[_ModelSummary] = SharedCache(_MAX_SUMMARIES)
+        self._drafts: SharedCache[Draft] = SharedCache(_MAX_DRAFTS)
         """These only save time: a result depends on its request alone."""
 
     @classmethod
@@ -97,7 +97,9 @@ class Policy:
         key = _summary_key(plan, summarize, draft.compaction.key)
         if (written := self._summaries.get(key)) is None:
             text = summarize(self._to_summarize(plan, draft, draft.compaction, summarize))
-            written = self._remember(key, _completed(text) if inspect.isawaitable(text) else text, summarize)
+            written = self._remember(
+                key, _run_to_completion(text) if inspect.isawaitable(text) else text, summarize
+            )
         return writer.write(_rewrite(plan, draft, written))
 
     async def rewrite_async(self, writer: Writer[T], summarize: Summarize | None = None) -> T:
@@ -124,7 +126,7 @@ class Policy:
         return plan, self._draft(given[len(head) :], plan)
 
     def _draft(self, body: _Conversation, plan: Plan) -> Draft:
-        """Go on from the draft of an earlier request. It may have ended in evidence that is gone by now."""
+        """Continue a cached draft. Several ends are tried, since an application may remove old evidence."""
         ends = list(islice((n for n in range(len(body), 0, -1) if _may_end_draft(body, n)), _STARTS_TRIED))
         known = next(filter(None, (self._drafts.get((plan.terms, body[:end])) for end in ends)), None)
         draft = known.copy() if known else self._engine.new_draft(plan.terms)
@@ -133,7 +135,7 @@ class Policy:
             if draft.length in ends[:2]:
                 self._drafts.put((plan.terms, body[: draft.length]), draft.copy())
         if body and body[-1][0].role is not Role.ASSISTANT:
-            draft.settle(plan.editor)
+            draft.compact_if_due(plan.editor)
         return draft
 
     def _to_summarize(
@@ -147,10 +149,10 @@ class Policy:
             entry.message for entry in plan.new_layout().arrange(opening + compaction.removed)
         )
 
-    def _remember(self, key: Hashable, summary: object, summarize: Summarize) -> _Written:
+    def _remember(self, key: Hashable, summary: object, summarize: Summarize) -> _ModelSummary:
         if not isinstance(summary, str) or not summary.strip():
             raise UsageError(f"summarize must return the summary as text, not {summary!r:.40}")
-        written = _Written(summary, summarize)
+        written = _ModelSummary(summary, summarize)
         self._summaries.put(key, written)
         return written
 
@@ -168,7 +170,7 @@ class Policy:
         return window
 
 
-def _rewrite(plan: Plan, draft: Draft, written: _Written | None = None) -> Rewrite:
+def _rewrite(plan: Plan, draft: Draft, written: _ModelSummary | None = None) -> Rewrite:
     entries = draft.entries
     if written and plan.terms.append_only:
         # A reply to a request that another process sent is bound to that process's wording of the summary.
@@ -176,7 +178,7 @@ def _rewrite(plan: Plan, draft: Draft, written: _Written | None = None) -> Rewri
         starts = reply_starts(entries)
         foreign = max((n + 1 for n in starts if entries[n].origin not in written.sent_at), default=0)
         entries = without_thinking(entries[:foreign], plan.editor) + entries[foreign:]
-    body = draft.stand_ins(plan.editor, written.text if written else None) + entries
+    body = draft.summary_messages(plan.editor, written.text if written else None) + entries
     tools, sent, changing = plan.arrange(draft, body, plan.new_layout())
     origins = (None if entry.origin is None else len(plan.head) + entry.origin for entry in sent)
     messages = [Outgoing(e.message, origin, e.sources) for e, origin in zip(sent, origins, strict=True)]
@@ -184,7 +186,7 @@ def _rewrite(plan: Plan, draft: Draft, written: _Written | None = None) -> Rewri
 
 
 def _summary_key(plan: Plan, summarize: Summarize, replaced_turns: bytes) -> Hashable:
-    """Two requests share a summary only if nothing but the time tells their users apart."""
+    """Two requests share a summary only if their users, prompts and turns are the same, but for the time."""
     head, _ = without_time(plan.head, plan.editor)
     settings = plan.request.settings
     user = (settings.get("user"), settings.get("safety_identifier"), dig(settings, "metadata", "user_id"))
@@ -203,7 +205,7 @@ def _compacts_on_server(message: Message) -> bool:
     )
 
 
-def _completed(summary: Awaitable[str]) -> str:
+def _run_to_completion(summary: Awaitable[str]) -> str:
     import asyncio
 
     async def awaited() -> str:

@@ -15,7 +15,7 @@ from ctxdbg.rewrite.policies.summaries import ENGLISH
 from ctxdbg.rewrite.policies.words import Passage, UserWords
 
 _SHORTEST_BACKGROUND = 16
-"""In bytes. "Yes, go on" says nothing away from its place."""
+"""A sentence of fewer bytes, such as "Yes, go on", means nothing out of context."""
 
 
 class Reminder(NamedTuple):

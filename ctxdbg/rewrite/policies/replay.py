@@ -36,8 +36,8 @@ from ctxdbg.support.text.similarity import common_start
 from ctxdbg.tokens.meter import Meter
 
 
-def unreported(call: Call) -> Call:
-    """What the provider said of a request's size and cache does not hold for another request."""
+def without_usage(call: Call) -> Call:
+    """Remove the reported input and cache figures, which are wrong for a rewritten request."""
     reply = replace(call.reply, usage=Usage(output=call.reply.usage.output), diagnostics={})
     return replace(call, reply=reply)
 
@@ -46,7 +46,7 @@ class Replayed(NamedTuple):
     turn: Turn
     call: Call
     length: int
-    """The messages of its full conversation, by which a sentence's origin is counted."""
+    """The number of messages in its full conversation."""
     dropped: tuple[DroppedText, ...]
 
 
@@ -84,7 +84,7 @@ class Replay:
 
     @cached_property
     def _unlogged_prompt(self) -> int:
-        """The least that the log ever lacks is the prompt and the tools; the rest is history."""
+        """Take the smallest unlogged part as the size of the prompt and the tools."""
         sizes = (part.tokens for part in unlogged_parts(self._analysis, self._thread).values())
         return min(filter(None, sizes), default=0)
 
@@ -108,10 +108,10 @@ class Replay:
             if (editor, append_only) not in layouts:
                 layouts[editor, append_only] = plan.new_layout()
             arranged = plan.arrange(
-                draft, draft.stand_ins(editor) + draft.entries, layouts[editor, append_only]
+                draft, draft.summary_messages(editor) + draft.entries, layouts[editor, append_only]
             )
             request = _request(turn.call.request, arranged, histories)
-            call = replace(unreported(turn.call), request=request, events=events)
+            call = replace(without_usage(turn.call), request=request, events=events)
             yield Replayed(
                 turn, call, draft.length, draft.compaction.carried.dropped if draft.compaction else ()
             )
@@ -162,7 +162,7 @@ class _Drafts:
             if draft.length in self._returns:
                 self._saved.append(draft.copy())
         if body and body[-1].role is not Role.ASSISTANT:
-            draft.settle(plan.editor)
+            draft.compact_if_due(plan.editor)
         return draft
 
 
@@ -184,7 +184,7 @@ class _Histories:
 
 
 def _care(message: Message) -> Care:
-    """A trace keeps blocks and not the provider's own fields, so only an unknown kind shows."""
+    """A trace does not keep the provider's fields, so only a block of an unknown kind needs care."""
     return Care.UNKNOWN if any(block.kind is Kind.OTHER for block in message.blocks) else Care.NONE
 
 

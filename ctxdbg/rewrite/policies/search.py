@@ -18,17 +18,17 @@ _CAPS = (2_000, 1_000)
 
 class Trial(NamedTuple):
     settings: dict[str, Any] | None
-    """As the configuration spells them. None for the trace as it was recorded."""
+    """The keys under `[policy]`, or None for the trace as it was recorded."""
     tokens: int
     peak: int
     cost: float
     unpriced: int
     lost: int
-    """The user's sentences, and the facts that are not among those."""
+    """The number of lost sentences, plus the lost facts that are in none of them."""
 
     @property
     def price(self) -> float:
-        """Where no call has a price, tokens stand in for it."""
+        """The cost, or the number of tokens if no call has a price."""
         return self.cost or self.tokens
 
     @property
@@ -61,7 +61,7 @@ def search(analysis: Analysis, threads: Sequence[Thread], fixed: Set[str]) -> Gr
             sides[sent] = simulator.side(run), settings
     recorded = _trial(before, None, _count_lost(before))
     trials = [recorded]
-    for side, settings in sorted(sides.values(), key=lambda pair: _trial(*pair, lost=0).scores):
+    for side, settings in sorted(sides.values(), key=lambda pair: _trial(pair[0], pair[1], lost=0).scores):
         # Counting losses is slow, and needless for a trial that would be beaten even if it had none.
         if not any(_is_as_good(trial, _trial(side, settings, lost=0)) for trial in trials):
             candidate = _trial(side, settings, _count_lost(side))
@@ -73,7 +73,7 @@ def search(analysis: Analysis, threads: Sequence[Thread], fixed: Set[str]) -> Gr
 
 
 def _grid(base: PolicySettings, fixed: Set[str]) -> Iterator[PolicySettings]:
-    """Beside the grid proper: compacting only by size, and leaving the history to the application."""
+    """Also try compacting only by size, and leaving the history to the application."""
     histories: list[dict[str, Any]] = [{"keep_turns": keep, "batch": batch} for keep, batch in _HISTORIES]
     if "keep_turns" not in fixed:
         histories += [{"keep_turns": 0}, {"keep_turns": 0, "compact_at": base.compact_at or Share(0)}]

@@ -16,10 +16,10 @@ from ctxdbg.errors import UsageError
 from ctxdbg.model import Call, Event, Kind, Role, Session, Store, Thread, Trace, Turn, TurnRef, replace
 from ctxdbg.model.facts import Status
 from ctxdbg.rewrite.policies.measures import Measures, measure, unlogged_parts
-from ctxdbg.rewrite.policies.replay import Replay, Replayed, unreported
+from ctxdbg.rewrite.policies.replay import Replay, Replayed, without_usage
 
 FULL_HISTORY = "full_history"
-"""Not a setting: it undoes the application's own trimming, ahead of the steps that take its place."""
+"""This step has no setting. It undoes the application's trimming, which the policy replaces."""
 STEPS = (
     "keep_fields",
     "strip_noise",
@@ -42,7 +42,7 @@ class Saving(NamedTuple):
     step: str
     setting: Any
     tokens: int
-    """What it saves on top of the steps before it."""
+    """The tokens that it saves on top of the steps before it."""
 
     @property
     def restores(self) -> bool:
@@ -54,7 +54,7 @@ class LostSentence(NamedTuple):
     weight: float
     stated: TurnRef
     dropped: bool
-    """The policy dropped it for want of room. Otherwise it went with the application's own trimming."""
+    """True if the policy had no room for it, and False if the application trimmed it."""
 
 
 class Side:
@@ -90,7 +90,7 @@ class Simulation(Struct, frozen=True):
     withheld_calls: int
     """The recorded tool calls that the model could not have made, as the policy did not send their tool."""
     spared_calls: int
-    """The application's calls for summaries that the policy does without."""
+    """The application's summary calls that the policy makes unnecessary."""
 
 
 class Rerun(NamedTuple):
@@ -109,7 +109,7 @@ class Simulator:
         self._unlogged = {
             turn.order: part for thread in threads for turn, part in unlogged_parts(analysis, thread).items()
         }
-        self.recorded = Rerun({turn: unreported(turn.call) for turn in self._turns}, [])
+        self.recorded = Rerun({turn: without_usage(turn.call) for turn in self._turns}, [])
 
     @property
     def restores(self) -> bool:
@@ -120,7 +120,7 @@ class Simulator:
         dropped = []
         for replay in self._replays.values():
             replayed = list(replay.calls(settings, restoring=restoring and bool(replay.restored)))
-            calls |= {one.turn: one.call for one in replayed if not (restoring and self._is_spared(one.turn))}
+            calls |= {turn: call for turn, call, *_ in replayed if not (restoring and self._is_spared(turn))}
             dropped += _dropped(replayed)
         return Rerun(calls, dropped)
 
@@ -129,7 +129,7 @@ class Simulator:
         return Side(analysis, measure(analysis, self._unlogged), run.dropped)
 
     def _is_spared(self, turn: Turn) -> bool:
-        """It wrote a summary that is taken out again."""
+        """True if this call wrote a summary that the policy removes."""
         replay = self._replays.get(turn.compaction.thread) if turn.compaction else None
         return replay is not None and turn.compaction in replay.restored
 
@@ -137,11 +137,8 @@ class Simulator:
 def simulate(analysis: Analysis, threads: Sequence[Thread]) -> Simulation:
     """Turn the steps on one after the other. The last run is the policy."""
     unknown = unknown_windows(analysis, threads)
-    settings, simulator, count = (
-        analysis.config.policy.in_force(),
-        Simulator(analysis, threads),
-        _Counter(analysis),
-    )
+    settings = analysis.config.policy.in_force()
+    simulator, count = Simulator(analysis, threads), _TokenCounter(analysis)
     restoring = settings.replaces_history and simulator.restores
     steps: dict[str, Any] = {FULL_HISTORY: restoring} | {name: getattr(settings, name) for name in STEPS}
     stage = PolicySettings(batch=settings.batch, words_budget=settings.words_budget)
@@ -165,11 +162,10 @@ def simulate(analysis: Analysis, threads: Sequence[Thread]) -> Simulation:
 
 def _dropped(replayed: list[Replayed]) -> list[LostSentence]:
     """Return what the last turn has dropped, each sentence with the turn that brought it."""
-    lineage = set(
-        next((one.turn for one in reversed(replayed) if not one.turn.summariser), replayed[-1].turn).lineage()
-    )
-    line = [one for one in replayed if one.turn in lineage]
-    lengths = list(accumulate((one.length for one in line), max))
+    spoken = (item.turn for item in reversed(replayed) if not item.turn.summariser)
+    lineage = set(next(spoken, replayed[-1].turn).lineage())
+    line = [item for item in replayed if item.turn in lineage]
+    lengths = list(accumulate((item.length for item in line), max))
     sent = "\n".join(
         block.text for block in line[-1].call.request.snapshot.blocks() if block.role is Role.USER
     )
@@ -181,7 +177,7 @@ def _dropped(replayed: list[Replayed]) -> list[LostSentence]:
     ]
 
 
-class _Counter:
+class _TokenCounter:
     def __init__(self, analysis: Analysis) -> None:
         self._meter = analysis.meter
         self._counting = cache(lambda meter: Counting(meter, analysis.splitter))
@@ -192,7 +188,7 @@ class _Counter:
 
 
 def unknown_windows(analysis: Analysis, threads: Sequence[Thread]) -> list[str]:
-    """A step that the user named must run; one that is only recommended may be left out."""
+    """Return the models whose window is unknown. Raise if the user asked for a step that needs it."""
     policy = analysis.config.policy
     if not (policy.in_force().compact_at or policy.reset_at):
         return []
@@ -206,24 +202,24 @@ def unknown_windows(analysis: Analysis, threads: Sequence[Thread]) -> list[str]:
 def _with_calls(trace: Trace, threads: Sequence[Thread], calls: Mapping[Turn, Call]) -> Trace:
     """Copy these threads with other calls in their turns. A turn that is given none is left out."""
     sessions: dict[Session, Session] = {}
-    twins: dict[Thread | None, Thread] = {}
+    thread_copies: dict[Thread | None, Thread] = {}
     turns: dict[Turn | None, Turn] = {}
     for thread in (thread for thread in threads if any(turn in calls for turn in thread.turns)):
         session = sessions.setdefault(thread.session, replace(thread.session, threads=[]))
-        twin = twins[thread] = replace(thread, session=session, turns=[])
-        session.threads.append(twin)
+        clone = thread_copies[thread] = replace(thread, session=session, turns=[])
+        session.threads.append(clone)
         for turn in thread.turns:
             if call := calls.get(turn):
                 events = (turn.events - _RECORDED_EDITS) | call.events
-                turns[turn] = replace(turn, call=call, thread=twin, events=events)
-                twin.turns.append(turns[turn])
-    for twin in twins.values():
-        twin.parent = twins.get(twin.parent)
-    for copy in turns.values():
-        while copy.previous and copy.previous not in turns:
-            copy.previous = copy.previous.previous
+                turns[turn] = replace(turn, call=call, thread=clone, events=events)
+                clone.turns.append(turns[turn])
+    for clone in thread_copies.values():
+        clone.parent = thread_copies.get(clone.parent)
+    for turn in turns.values():
+        while turn.previous and turn.previous not in turns:
+            turn.previous = turn.previous.previous
         for link in _LINKS:
-            setattr(copy, link, turns.get(getattr(copy, link)))
+            setattr(turn, link, turns.get(getattr(turn, link)))
     return replace(trace, sessions=list(sessions.values()))
 
 

@@ -24,7 +24,7 @@ _LONGEST_ATTACHED = 400
 """Up to this length, what is pasted belongs to the sentence before it: a path, a link, a command."""
 _LONGEST_WHOLE = 1_500
 _PASTE_END = 120
-_MOST_SEARCHED = 100_000
+_MAX_SEARCHED = 100_000
 _LONGEST_BULLET = 5
 _PASTED_SHARE = 0.5
 """Pasted text gets this share of the weight that it would have if the user had typed it."""
@@ -57,10 +57,10 @@ class UserWords:
         self.changes = 0
 
     def copy(self) -> UserWords:
-        twin = copy.copy(self)
-        twin._facts = self._facts.copy()
-        twin._first_values, twin._last_changes = self._first_values.copy(), self._last_changes.copy()
-        return twin
+        clone = copy.copy(self)
+        clone._facts = self._facts.copy()
+        clone._first_values, clone._last_changes = self._first_values.copy(), self._last_changes.copy()
+        return clone
 
     def add_reply(self, text: str) -> None:
         self._facts.add_reply(text)
@@ -147,14 +147,14 @@ def _pasted(text: str, lead_weight: float) -> Iterator[Passage]:
     if len(text) <= _LONGEST_ATTACHED:
         yield attached(text, lead_weight)
         return
-    lines = text[:_MOST_SEARCHED].splitlines(keepends=True)
+    lines = text[:_MAX_SEARCHED].splitlines(keepends=True)
     for is_prose, run in groupby(lines, lambda line: bool(typed_sentences(line[:_LONGEST_WHOLE]))):
         stretch = "".join(run)
         if is_prose:
             yield from _prose(stretch)
         else:
             yield Passage(stretch if len(stretch) <= _LONGEST_WHOLE else _shortened(stretch), 0.0)
-    if rest := text[_MOST_SEARCHED:]:
+    if rest := text[_MAX_SEARCHED:]:
         yield Passage(rest, 0.0)
 
 

@@ -23,15 +23,14 @@ def capped(text: str, tokens: int, meter: Meter) -> str:
         return text
     short = text
     if (value := structure(text)) is not None:
-        short = _tightened(text, tokens, meter, partial(_fitted, value))
-    if (
-        short is text or meter.text(short) > 2 * tokens + _SHORTEST_STRING
-    ):  # so is one whose first row is too wide
-        short = _tightened(text, tokens, meter, partial(_ends, text))
+        short = _shrink_to_fit(text, tokens, meter, partial(_json_within, value))
+    # JSON whose first row alone is too long is cut like plain text.
+    if short is text or meter.text(short) > 2 * tokens + _SHORTEST_STRING:
+        short = _shrink_to_fit(text, tokens, meter, partial(_ends, text))
     return short if len(short) < len(text) else text
 
 
-def _tightened(text: str, tokens: int, meter: Meter, shorten: Callable[[int], str]) -> str:
+def _shrink_to_fit(text: str, tokens: int, meter: Meter, shorten: Callable[[int], str]) -> str:
     """Give `shorten` fewer characters until its result fits."""
     room = len(text)
     while meter.text(text) > tokens and room > _SHORTEST:
@@ -40,10 +39,10 @@ def _tightened(text: str, tokens: int, meter: Meter, shorten: Callable[[int], st
     return text
 
 
-def _fitted(value: Any, room: int) -> str:
-    """Spell the value with as many rows, and as much of each string, as these characters hold."""
+def _json_within(value: Any, room: int) -> str:
+    """Write the value with as many rows, and as much of each string, as these characters hold."""
 
-    def spelled(length: int) -> str:
+    def to_text(length: int) -> str:
         rows = max(length // _CHARACTERS_FOR_A_ROW, 1)
         if isinstance(value, list) and len(value) > rows:
             return dumps(
@@ -52,7 +51,7 @@ def _fitted(value: Any, room: int) -> str:
         return dumps(_pruned(value, rows, length))
 
     lengths = range(0, room * _CHARACTERS_FOR_A_ROW, _CHARACTERS_FOR_A_ROW)
-    return spelled(lengths[max(bisect_right(lengths, room, key=lambda n: len(spelled(n))) - 1, 0)])
+    return to_text(lengths[max(bisect_right(lengths, room, key=lambda n: len(to_text(n))) - 1, 0)])
 
 
 def _pruned(value: Any, rows: int, length: int) -> Any:

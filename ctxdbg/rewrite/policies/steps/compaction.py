@@ -16,7 +16,7 @@ _RENEWED = (Partition.KEY_FACTS, Partition.SUMMARY, Partition.RETRIEVAL)
 
 
 class Limits(NamedTuple):
-    """In tokens: the user's words that are carried over, and the history that is compacted, or reset."""
+    """The token budget for the user's words, and the history sizes that cause a compaction or a reset."""
 
     words: int
     compact: int | None = None
@@ -54,14 +54,21 @@ def carried_over(removed: list[DraftMessage], kept: list[DraftMessage], editor: 
         run = [group for group in groups if group[0].is_reply and _position(group[0]) > _position(question)]
         following = next((e for e in staying if e.is_reply and _position(e) > _position(question)), opening)
         # Claude's run of tool calls must open with its thinking, which may stand in the first call alone.
-        owed = run[0] if run and following and _is_signed(run[0][0]) and not _is_signed(following) else []
-        staying = [editor.with_blocks(question, words), *owed, *staying]
+        first_call = (
+            run[0] if run and following and _is_signed(run[0][0]) and not _is_signed(following) else []
+        )
+        staying = [editor.with_blocks(question, words), *first_call, *staying]
     by_position = {_position(entry): entry for entry in staying}
     others = [entry for entry in removed if _position(entry) not in by_position]
-    return [*_standing(others, kept, editor), *(by_position[position] for position in sorted(by_position))]
+    return [
+        *_application_messages(others, kept, editor),
+        *(by_position[position] for position in sorted(by_position)),
+    ]
 
 
-def _standing(removed: list[DraftMessage], kept: list[DraftMessage], editor: Editor) -> list[DraftMessage]:
+def _application_messages(
+    removed: list[DraftMessage], kept: list[DraftMessage], editor: Editor
+) -> list[DraftMessage]:
     """Return each of the application's instructions once, and the newest of what it renews."""
     has_newer_retrieval = any(part.partition is Partition.RETRIEVAL for e in kept for part in e.parts)
     outdated = {Partition.RETRIEVAL} if has_newer_retrieval else set()

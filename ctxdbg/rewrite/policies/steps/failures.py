@@ -10,8 +10,8 @@ from ctxdbg.support.text.json import as_dict, as_text, structure, unescape
 from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.volatile import without_stamps
 
-_MOST_LISTED = 5
-_OF_ONE_TRY = lazy_regex(
+_MAX_LISTED = 5
+_ATTEMPT_DETAILS = lazy_regex(
     r"""(?:attempt|retry[ _-]after)["': #]{1,4}\d+|(?:after|in|超时) ?[\d.]+ ?(?:m?s\b|seconds?|毫?秒)"""
     r"|第 ?\d+ ?次|\A\[?\d{4}-\d\d-\d\d[T ][\d:.,]+",
     re.IGNORECASE,
@@ -24,9 +24,9 @@ class Streak(NamedTuple):
 
     times: int
     said: str
-    """The newest, without what belongs to that try alone."""
+    """The newest error, without its ids, times and attempt number."""
     result: Block
-    """The newest, as it is sent."""
+    """The newest result, as it is sent."""
     tried: tuple[str, ...]
     """The different arguments, the newest last."""
 
@@ -36,10 +36,10 @@ def continued(streak: Streak | None, tool: str, arguments: str, result: Block) -
 
     So nothing is lost even where a result was wrongly taken for a failure.
     """
-    said = without_stamps(_OF_ONE_TRY.sub("", unescape(result.text)))
+    said = without_stamps(_ATTEMPT_DETAILS.sub("", unescape(result.text)))
     # The earlier calls go, and the model must still know what it has tried.
     others = tuple(earlier for earlier in streak.tried if earlier != arguments) if streak else ()
-    if streak is None or len(others) > _MOST_LISTED or not _says_the_same(streak, said, arguments):
+    if streak is None or len(others) > _MAX_LISTED or not _says_the_same(streak, said, arguments):
         return Streak(1, said, result, (arguments,))
     times = streak.times + 1
     line = f"{tool} failed {times} times; last: {result.text}"
@@ -73,10 +73,12 @@ def _is_lone_call(entries: list[DraftMessage], at: int) -> bool:
 
 
 def _says_the_same(streak: Streak, said: str, arguments: str) -> bool:
-    return streak.said == said or _unechoed(streak.said, streak.tried[-1]) == _unechoed(said, arguments)
+    return streak.said == said or _without_arguments(streak.said, streak.tried[-1]) == _without_arguments(
+        said, arguments
+    )
 
 
-def _unechoed(said: str, arguments: str) -> str:
+def _without_arguments(said: str, arguments: str) -> str:
     """Put an argument's name where a result echoes its value, if the merged line will show that value."""
     shown = unescape(excerpt(arguments))
     for name, value in as_dict(structure(arguments)).items():

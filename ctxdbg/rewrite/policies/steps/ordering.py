@@ -39,7 +39,7 @@ def sorted_tools(tools: tuple[Block, ...]) -> tuple[Block, ...]:
     return tuple(sorted(tools, key=lambda tool: tool.name))
 
 
-def has_room_behind(request: Request) -> bool:
+def accepts_extra_message(request: Request) -> bool:
     """Where roles must alternate, text could only go behind the history by altering the user's message."""
     if request.api is Api.CHAT:
         return _TAKES_TWO_USER_MESSAGES.search(request.model) is not None
@@ -50,7 +50,7 @@ def without_time(head: list[DraftMessage], editor: Editor) -> tuple[list[DraftMe
     """Return the opening messages without the sentences that tell the time, and those sentences."""
     staying, moving = [], []
     for entry in head:
-        halves = [editor.once(_halves, part) for part in entry.parts]
+        halves = [editor.cached(_split_off_time, part) for part in entry.parts]
         moved = "" if entry.care else "".join(time for _, time in halves).strip()
         if moved:
             entry = editor.with_texts(entry, (stable for stable, _ in halves))
@@ -60,7 +60,7 @@ def without_time(head: list[DraftMessage], editor: Editor) -> tuple[list[DraftMe
     return staying, "\n\n".join(moving)
 
 
-def behind_history(
+def insert_time(
     entries: list[DraftMessage], time: str, request: Request, editor: Editor
 ) -> tuple[list[DraftMessage], int]:
     """Return the entries with the time among them, and its position.
@@ -81,7 +81,7 @@ def behind_history(
     return [*entries[:at], moved, *entries[at:]], at
 
 
-def _halves(part: Part) -> tuple[str, str]:
+def _split_off_time(part: Part) -> tuple[str, str]:
     block = part.block
     if part.partition is not Partition.SYSTEM or block.role is not Role.SYSTEM or block.kind is not Kind.TEXT:
         return part.text, ""

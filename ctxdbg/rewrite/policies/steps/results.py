@@ -47,7 +47,7 @@ def _picked(value: Any, path: str, fields: tuple[str, ...]) -> Any:
     return kept
 
 
-def shaped(
+def shape_result(
     result: Block,
     tool: str,
     arguments: str,
@@ -58,11 +58,11 @@ def shaped(
     text = result.text
     fields = next((names for glob, names in settings.keep_fields.items() if fnmatchcase(tool, glob)), ())
     if fields and error_in(result) is None:
-        text = editor.once(keep_fields, text, fields)
+        text = editor.cached(keep_fields, text, fields)
     if settings.strip_noise and not opens_source_file(arguments):
-        text = editor.once(clean, text)
+        text = editor.cached(clean, text)
     if settings.cap_results:
-        text = editor.once(capped, text, settings.cap_results, editor.meter)
+        text = editor.cached(capped, text, settings.cap_results, editor.meter)
     if text == result.text:
         return result
     cut = [pin for pin in pinned_in(result.text, pins) if pin not in pinned_in(text, pins)]

@@ -21,7 +21,7 @@ class _Section(NamedTuple):
     closing: str
     is_list: bool
 
-    def spelled(self, chunks: list[str]) -> str:
+    def to_text(self, chunks: list[str]) -> str:
         content = f"[{','.join(chunks)}]" if self.is_list else "".join(chunks).rstrip()
         return self.opening + content + self.closing
 
@@ -29,14 +29,14 @@ class _Section(NamedTuple):
 def trimmed_retrieval(
     entries: list[DraftMessage], editor: Editor, *, cap: int | None, distinct: bool
 ) -> list[DraftMessage]:
-    """The newest retrieval has the first claim on the cap, and in it the first chunks, which rank highest."""
-    shelf = _Shelf(editor, cap, distinct)
+    """Keep the newest section first, and in each section the first chunks, which rank highest."""
+    budget = _RetrievalBudget(editor, cap, distinct)
     kept: list[DraftMessage] = []
     newest = newest_input(entries)
     for entry in reversed(entries):
         if any(part.partition is Partition.RETRIEVAL for part in entry.parts):
             texts = [
-                shelf.take(part) or (_NOTHING_LEFT if part.block.kind is Kind.TOOL_RESULT else "")
+                budget.take(part) or (_NOTHING_LEFT if part.block.kind is Kind.TOOL_RESULT else "")
                 if part.partition is Partition.RETRIEVAL
                 else part.text
                 for part in entry.parts
@@ -49,7 +49,7 @@ def trimmed_retrieval(
     return kept[::-1]
 
 
-class _Shelf:
+class _RetrievalBudget:
     """The retrieved text that one request has so far."""
 
     def __init__(self, editor: Editor, cap: int | None, distinct: bool) -> None:
@@ -63,13 +63,13 @@ class _Shelf:
     def take(self, part: Part) -> str:
         """Return what of a section is new and has room."""
         text = part.text
-        section = self._editor.once(_section, text)
+        section = self._editor.cached(_section, text)
         chunks = [chunk for chunk in section.chunks if self._is_new(chunk, part.block.role)]
         if self._cap:
             chunks = self._fitting(section, chunks, self._cap)
         if chunks == section.chunks:
             return text
-        return section.spelled(chunks) if chunks else ""
+        return section.to_text(chunks) if chunks else ""
 
     def _is_new(self, chunk: str, role: Role) -> bool:
         numbering = _NUMBERING.match(chunk)
