@@ -1,7 +1,7 @@
 """Measures ctxdbg side by side with the floor and with other tools. Linux only.
 
 It makes its own workloads; options put yours in their place. Nothing is cached from an earlier run,
-except in the row `again`. It needs about 3 GB of temporary space.
+except where a row says so. It needs about 3 GB of temporary space.
 """
 
 import argparse
@@ -9,24 +9,16 @@ import gzip
 import os
 import shlex
 import shutil
-import statistics
-import subprocess
 import sys
-import tempfile
-import time
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import count
 from pathlib import Path
-from typing import NamedTuple
 
 import workloads
 from support_week import support_week
+from timing import CTXDBG, Command, Run, keep_cache, measure, print_row, workspace
 
-Command = list[str | Path]
-
-CTXDBG = [sys.executable, "-m", "ctxdbg"]
 # The least that any tool must do: parse each line, and count each distinct text once.
 FLOOR = """
 import sys, orjson, toktok
@@ -45,57 +37,7 @@ AWKWARD = {
 }
 
 
-class Run(NamedTuple):
-    command: Command
-    prepare: Callable[[], object] | None = None
-    """What to do in place of emptying the cache."""
-
-
-class Measure(NamedTuple):
-    seconds: float
-    cpu_seconds: float
-    megabytes: float
-
-
 Row = tuple[str, Run, Run]
-
-
-def resident_megabytes(process: int) -> float:
-    """Add up a process and its children. Pages that they share count in each, so this errs high."""
-    with suppress(OSError):
-        pages = int(Path(f"/proc/{process}/statm").read_text().split()[1])
-        children = Path(f"/proc/{process}/task/{process}/children").read_text().split()
-        return pages * os.sysconf("SC_PAGE_SIZE") / 1e6 + sum(resident_megabytes(int(c)) for c in children)
-    return 0.0
-
-
-def measure(run: Run) -> Measure:
-    if run.prepare:
-        run.prepare()
-    else:
-        shutil.rmtree(os.environ["XDG_CACHE_HOME"], ignore_errors=True)
-    before, started, peak = os.times(), time.perf_counter(), 0.0
-    with tempfile.TemporaryFile("w+") as errors:
-        process = subprocess.Popen(run.command, stdout=subprocess.DEVNULL, stderr=errors)
-        while process.poll() is None:
-            peak = max(peak, resident_megabytes(process.pid))
-            time.sleep(0.01)
-        seconds, after = time.perf_counter() - started, os.times()
-        if process.returncode not in ((0, 1) if "check" in run.command else (0,)):
-            errors.seek(0)
-            sys.exit(f"failed: {shlex.join(map(str, run.command))}\n{errors.read()}")
-    cpu = after.children_user + after.children_system - before.children_user - before.children_system
-    return Measure(seconds, cpu, peak)
-
-
-def print_row(title: str, ours: Run, other: Run, runs: int) -> None:
-    """Take turns, so that both meet the same machine. The median counts."""
-    rounds = [(measure(ours), measure(other)) for _ in range(runs)]
-    first, second = (
-        Measure(*map(statistics.median, zip(*own, strict=True))) for own in zip(*rounds, strict=True)
-    )
-    ratios = (f"{one:7.1f} /{two:6.1f} = {one / two:5.2f}" for one, two in zip(first, second, strict=True))
-    print(f"{title:<42}{'  '.join(ratios)}", flush=True)
 
 
 def floor(trace: Path) -> Run:
@@ -127,10 +69,11 @@ class Rows:
 
     def claude(self) -> Iterator[Row]:
         if rival := self._installed(self._options.ccusage):
-            yield f"stats, {size(self._logs)} / ccusage", Run([*CTXDBG, "stats", "--claude"]), Run(rival)
+            ours = Run([*CTXDBG, "stats", self._logs])
+            yield f"stats, {size(self._logs)} / ccusage", ours, Run(rival)
 
     def again(self) -> Iterator[Row]:
-        command: Command = [*CTXDBG, "stats", "--claude"]
+        stats: Command = [*CTXDBG, "stats", self._logs]
         logs = sorted(self._logs.rglob("*.jsonl"), key=lambda log: log.stat().st_size)
         changes = count()
 
@@ -138,22 +81,25 @@ class Rows:
             with logs[len(logs) // 2].open("a") as log:
                 log.write(f'{{"type": "summary", "summary": "Title {next(changes)}", "leafUuid": "x"}}\n')
 
-        measure(Run(command))
-        yield "stats, one log changed / first run", Run(command, change_a_log), Run(command)
+        measure(Run(stats))
+        if rival := self._installed(self._options.native_ccusage):
+            for command in ("stats", "advise"):
+                ours = Run([*CTXDBG, command, self._logs], keep_cache)
+                yield f"{command}, second run / native ccusage", ours, Run(rival, keep_cache)
+        yield "stats, one log changed / first run", Run(stats, change_a_log), Run(stats)
 
     def log(self) -> Iterator[Row]:
         log = self._options.log or workloads.agent_log(self._folder / "one.jsonl", turns=600)
         if rival := self._installed(self._options.ctxlens):
-            yield f"inspect, {size(log)} / ctxlens", Run([*CTXDBG, "inspect", log]), Run([*rival, log])
+            theirs = Run([*rival, log], keep_cache)
+            yield f"inspect, {size(log)} / ctxlens", Run([*CTXDBG, "inspect", log]), theirs
+            for command in (["diff", log, "20", "21"], ["show", log, "20"], ["why", "the", log]):
+                yield f"{command[0]}, after that / ctxlens", Run([*CTXDBG, *command], keep_cache), theirs
 
     def trace(self) -> Iterator[Row]:
         trace = self._options.trace or workloads.request_log(self._folder / "long.jsonl", sessions=60)
         for command in ("inspect", "stats"):
             yield f"{command}, {size(trace)} / floor", Run([*CTXDBG, command, trace]), floor(trace)
-
-    def long(self) -> Iterator[Row]:
-        logs = (workloads.agent_log(self._folder / f"{turns}.jsonl", turns) for turns in (5_000, 500))
-        yield "inspect, 5,000 turns / 500", *(Run([*CTXDBG, "inspect", log]) for log in logs)
 
     def awkward(self) -> Iterator[Row]:
         plain = Run([*CTXDBG, "inspect", workloads.one_message(self._folder / "plain.jsonl", "Hello")])
@@ -200,13 +146,12 @@ def main() -> None:
     parser.add_argument("--log", type=Path, help="one Claude Code log")
     parser.add_argument("--trace", type=Path, help="a request log of long sessions")
     parser.add_argument("--ccusage", default="ccusage monthly --offline", metavar="COMMAND")
+    parser.add_argument("--native-ccusage", default="ccusage monthly --offline", metavar="COMMAND")
     parser.add_argument("--ctxlens", default="ctxlens analyze", metavar="COMMAND")
     parser.add_argument("--runs", type=int, default=3)
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ |= {"XDG_STATE_HOME": f"{folder}/state", "XDG_CACHE_HOME": f"{folder}/cache"}
-        rows = Rows(Path(folder), options)
-        print(f"{'':<42}{'seconds':>23}{'CPU seconds':>25}{'MB, all processes':>25}")
+    with workspace() as folder:
+        rows = Rows(folder, options)
         for name in options.only:
             for row in getattr(rows, name)():
                 print_row(*row, options.runs)

@@ -70,6 +70,23 @@ def request_log(path: Path, sessions: int, turns: int = 100) -> Path:
     return path
 
 
+def chat_log(path: Path, turns: int) -> Path:
+    """One chat, with a summary every 25 turns that drops the user's limits."""
+    messages: list[dict] = [{"role": "system", "content": PROMPT}]
+    with path.open("w", encoding="utf-8") as file:
+        for turn, (asked, _, arguments, result) in enumerate(_steps("chat", turns, largest=800)):
+            if turn and turn % 25 == 0:
+                summary = f"Summary: the user asked about {turn // STEPS_PER_REQUEST} tickets."
+                messages[1:] = [{"role": "system", "content": summary}]
+            messages.append({"role": "user", "content": asked or f"What about {arguments['target']}?"})
+            reply = {"role": "assistant", "content": result}
+            request = {"model": "gpt-4.1", "messages": messages}
+            response = {"choices": [{"message": reply, "finish_reason": "stop"}]}
+            file.write(json.dumps({"session_id": "chat", "request": request, "response": response}) + "\n")
+            messages.append(reply)
+    return path
+
+
 def agent_log(path: Path, turns: int, name: str = "agent") -> Path:
     """A log in Claude Code's layout that never compacts: small on disk, and quadratic if copied out."""
     messages = []
