@@ -15,8 +15,7 @@ from ctxdbg.errors import ExitStatus, InputError, UsageError
 from ctxdbg.ingest.formats.load import trace_files
 from ctxdbg.ingest.threads import load_trace
 from ctxdbg.model import Finding, Trace, Turn
-from ctxdbg.output.check.summary import obstacles
-from ctxdbg.output.check.text import print_check
+from ctxdbg.output.check.summary import obstacles, print_check
 from ctxdbg.output.terminal.page import Page
 from ctxdbg.pipeline import gate
 from ctxdbg.pipeline.gate.baseline import Baseline
@@ -73,8 +72,9 @@ def check(trace: Source, **options: Unpack[CheckOptions]) -> list[TraceFinding]:
     else:
         loaded = load_input(trace_files(_paths(trace)), config)
         trace, results = loaded.analysis.trace, loaded.results(for_baseline=bool(baseline))
-    outcome = gate.judge(gate.by_recording(results, config), baseline)
-    if reasons := obstacles(check_view(outcome)):
+    checked = gate.by_recording(results, config)
+    outcome = gate.judge(checked, baseline)
+    if reasons := obstacles(check_view(checked, outcome)):
         raise (InputError if outcome.status is ExitStatus.INPUT else UsageError)(" ".join(reasons))
     turns = {turn.order: turn for turn in trace.turns()}
     return [_in_trace(finding, turns[finding.turn.order]) for finding in outcome.findings]
@@ -98,7 +98,7 @@ def assert_clean(trace: Source, **options: Unpack[CheckOptions]) -> None:
     outcome = gate.judge(checked, baseline)
     if outcome.status is not ExitStatus.DONE:
         report = io.StringIO()
-        print_check(Page(Console(file=report, width=100, color_system=None)), check_view(outcome))
+        print_check(Page(Console(file=report, width=100, color_system=None)), check_view(checked, outcome))
         raise AssertionError(f"ctxdbg found faults in the context\n{report.getvalue()}")
 
 

@@ -115,8 +115,9 @@ def _sessions_to_open(fleet: StatsView, loaded: LoadedInput | None, config: Conf
         )
         return
     ids_by_files: defaultdict[tuple[str, ...], dict[str, str]] = defaultdict(dict)
-    for entry in (*fleet.worst_sessions[:_MOST_SESSIONS], *fleet.whole.ranked_rules):
-        fleet_id, (paths, id_in_files, _) = entry.worst.session_id, entry.worst.location
+    examples = [session.worst for session in fleet.worst_sessions[:_MOST_SESSIONS]]
+    for example in examples + [rule.worst for rule in fleet.whole.ranked_rules]:
+        fleet_id, (paths, id_in_files, _) = example.session_id, example.location
         ids_by_files[() if loaded else paths][fleet_id if loaded else id_in_files] = fleet_id
     for paths, ids in ids_by_files.items():
         if loaded or size_of(paths) <= _MOST_BYTES_READ_WHOLE:

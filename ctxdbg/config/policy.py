@@ -77,7 +77,7 @@ class PolicySettings(Struct, frozen=True):
         """Fill in the recommended steps."""
         defaults = _RECOMMENDED | {"compact_at": Share(_RECOMMENDED_COMPACTION)} if self.recommended else {}
         unset = {name: value for name, value in defaults.items() if getattr(self, name) is None}
-        return replace(self, recommended=False, **unset)  # type: ignore[arg-type]
+        return replace(self, recommended=False, **unset)
 
     @property
     def replaces_history(self) -> bool:

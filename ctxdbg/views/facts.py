@@ -95,11 +95,8 @@ class FactsView(Struct, frozen=True):
 def facts_view(analysis: Analysis, threads: Sequence[Thread]) -> FactsView:
     sightings = pin_sightings(analysis, list(analysis.trace.threads()))
     ledgers = [ledger_view(analysis, thread) for thread in threads]
-    return FactsView(
-        trace_view(analysis.trace),
-        ledgers,
-        [sighting.pin.text for sighting in sightings if not sighting.seen],
-    )
+    unseen_pins = [sighting.pin.text for sighting in sightings if not sighting.seen]
+    return FactsView(trace_view(analysis.trace), ledgers, unseen_pins)
 
 
 @memoized

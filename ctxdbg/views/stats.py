@@ -108,7 +108,7 @@ def stats_view(fleet: InputResults, by: str | None = None) -> StatsView:
         raise UsageError(f"no call has the field {by}", did_you_mean(by, {*GROUPINGS, *tally.fields}))
     groups = _in_order(tally.groups, by or DAY)
     step, trend = _trend({hour: figures for hour, figures in tally.hours.items() if hour is not None})
-    examples = [entry.worst for entry in (*tally.worst, *whole.rules.values())]
+    examples = [session.worst for session in tally.worst] + [rule.worst for rule in whole.rules.values()]
     named = [*islice(tally.groups_of, _MOST_SESSIONS), *(example.session_id for example in examples)]
     return StatsView(
         files=fleet.files,

@@ -17,7 +17,9 @@ from tests.builders import analyse, turns_of
 from tests.plain import live_objects
 
 VIEWS = {
-    "check": lambda a, threads, turns: check_view(gate.judge(gate.by_recording(results_of(a), a.config))),
+    "check": lambda a, threads, turns: check_view(
+        c := gate.by_recording(results_of(a), a.config), gate.judge(c)
+    ),
     "cost": lambda a, threads, turns: cost_view(a, turns),
     "diff": lambda a, threads, turns: diff_view(a, threads[0].turns[0], threads[0].turns[-1]),
     "facts": lambda a, threads, turns: facts_view(a, threads),

@@ -69,7 +69,7 @@ def command(
     from ctxdbg.cli.output import say
     from ctxdbg.errors import ExitStatus
     from ctxdbg.output.check import markdown
-    from ctxdbg.output.check.text import print_check
+    from ctxdbg.output.check.summary import print_check
     from ctxdbg.output.json.document import print_document
     from ctxdbg.output.terminal.page import Page
     from ctxdbg.pipeline import gate
@@ -93,17 +93,16 @@ def command(
     if write_baseline and not (outcome.status is ExitStatus.INPUT or outcome.missed or outcome.broken):
         outcome = gate.judge(checked, gate.write_baseline(write_baseline, checked))
         say(f"Wrote the baseline to {write_baseline}.")
-    view = check_view(outcome.without_excerpts() if no_excerpts else outcome)
+    view = check_view(checked, outcome.without_excerpts() if no_excerpts else outcome)
     if no_excerpts:
         from ctxdbg.rewrite.redaction import Redactor
 
         view = Redactor.for_contacts().redact(view)
-    if output is OutputFormat.TEXT and not as_json:
+    output = OutputFormat.JSON if as_json else output
+    if output is OutputFormat.TEXT:
         print_check(Page(), view, unfold=unfold)
-    elif output is OutputFormat.MARKDOWN and not as_json:
+    elif output is OutputFormat.MARKDOWN:
         print_document(markdown.render(view, unfold=unfold))
     else:
-        print_document(
-            import_module(f"ctxdbg.output.check.{OutputFormat.JSON if as_json else output}").render(view)
-        )
+        print_document(import_module(f"ctxdbg.output.check.{output}").render(view))
     raise typer.Exit(outcome.status)

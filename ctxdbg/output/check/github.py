@@ -20,7 +20,7 @@ def render(view: CheckView) -> str:
             line=str(finding.turn.line),
             title=finding.rule,
         )
-        for finding in view.findings
+        for finding in view.outcome.findings
     ]
     lines += [_command("error", reason, title="ctxdbg") for reason in obstacles(view)]
     lines += [_command("notice", remark, title="ctxdbg") for remark in remarks(view)]

@@ -7,13 +7,13 @@ def render(view: CheckView) -> str:
     return json_text(
         {
             "schema": SCHEMA,
-            "passed": view.passed,
-            "findings": [finding_json(finding) for finding in view.findings],
-            "ran": view.ran,
-            "not_run": not_run_json(view.not_run),
+            "passed": view.outcome.passed,
+            "findings": [finding_json(finding) for finding in view.outcome.findings],
+            "ran": view.outcome.ran,
+            "not_run": not_run_json(view.outcome.not_run),
             "obstacles": obstacles(view),
-            "known": view.known,
-            "silenced": view.silenced,
+            "known": view.outcome.known,
+            "silenced": view.outcome.silenced,
             "skipped": skipped_json(view.trace.skipped),
         }
     )

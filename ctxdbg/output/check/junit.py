@@ -13,11 +13,11 @@ _COUNTED = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 
 def render(view: CheckView) -> str:
     by_rule: defaultdict[str, list[Finding]] = defaultdict(list)
-    for finding in view.findings:
+    for finding in view.outcome.findings:
         by_rule[finding.rule].append(finding)
     root = ElementTree.Element("testsuites")
     suite = ElementTree.SubElement(root, "testsuite", name="ctxdbg")
-    for rule in dict.fromkeys([*view.ran, *view.not_run, *by_rule]):
+    for rule in dict.fromkeys([*view.outcome.ran, *view.outcome.not_run, *by_rule]):
         case = ElementTree.SubElement(suite, "testcase", classname="ctxdbg", name=rule)
         _add_rule(case, by_rule[rule], view)
     if reasons := obstacles(view):
@@ -36,10 +36,10 @@ def _add_rule(case: ElementTree.Element, findings: list[Finding], view: CheckVie
     text = "\n\n".join(
         f"{f.severity} at {one_line(f.turn.path)}:{f.turn.line}, {description(f, view)}" for f in findings
     )
-    if rule in view.failing:
+    if findings and rule in view.outcome.failing:
         failure = ElementTree.SubElement(case, "failure", message=safe(findings[0].message), type=rule)
         failure.text = safe(text)
     elif findings:
         ElementTree.SubElement(case, "system-out").text = safe(text)
-    elif rule not in view.ran:
-        ElementTree.SubElement(case, "skipped", message=view.not_run[rule].reason)
+    elif rule not in view.outcome.ran:
+        ElementTree.SubElement(case, "skipped", message=view.outcome.not_run[rule].reason)

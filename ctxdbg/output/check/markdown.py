@@ -21,8 +21,9 @@ def render(view: CheckView, *, unfold: bool = False) -> str:
     lines = ["### ctxdbg", "", f"**{headline(view)}**", ""]
     by_rule: defaultdict[str, list[Finding]] = defaultdict(list)
     notes: Counter[str] = Counter()
-    for finding in view.findings:
-        if unfold or finding.severity is not Severity.NOTE or finding.rule in view.failing:
+    failing = view.outcome.failing
+    for finding in view.outcome.findings:
+        if unfold or finding.severity is not Severity.NOTE or finding.rule in failing:
             by_rule[finding.rule].append(finding)
         else:
             notes[finding.rule] += 1

@@ -32,7 +32,7 @@ def render(view: CheckView) -> str:
         ],
     }
     seen: Counter[str] = Counter()
-    results = [_result(finding, rules.index(finding.rule), view, seen) for finding in view.findings]
+    results = [_result(finding, rules.index(finding.rule), view, seen) for finding in view.outcome.findings]
     run = {"tool": {"driver": driver}, "invocations": [invocation], "results": results}
     return json_text(
         {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}

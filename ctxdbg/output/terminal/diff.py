@@ -90,13 +90,8 @@ def _print_run(page: Page, run: Run, view: DiffView, *, full: bool) -> None:
             page.paragraph(label, text or preview(entry.part), lead=lead, keep_lines=True)
         else:
             size = f"({amount(entry.tokens, view.exact)} tokens) " if entry.tokens >= 100 else ""
-            page.row(
-                lead,
-                label,
-                ("(moved) " if run.op is Op.MOVED else "", "cyan"),
-                (size, "dim"),
-                _opening(entry),
-            )
+            moved = "(moved) " if run.op is Op.MOVED else ""
+            page.row(lead, label, (moved, "cyan"), (size, "dim"), _opening(entry))
     page.more(len(run.changes) - len(listed), "block", "--full", indent=4)
 
 

@@ -96,10 +96,8 @@ class Page:
     def more(self, count: int, noun: str, flag: str = "--all", indent: int = 2) -> None:
         """Say how many items were left out, if any, and which flag shows them."""
         if count > 0:
-            self.note(
-                f"⋮ {plural(count, f'more {noun}')}; {flag} shows {'them' if count > 1 else 'it'}",
-                " " * indent,
-            )
+            them = "them" if count > 1 else "it"
+            self.note(f"⋮ {plural(count, f'more {noun}')}; {flag} shows {them}", " " * indent)
 
     def first(
         self, items: Sequence[T], most: int | None, noun: str, flag: str = "--all", indent: int = 2

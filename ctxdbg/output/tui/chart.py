@@ -139,17 +139,21 @@ class Chart:
         """A column that stands for several turns has the bar of the largest, and the marks of all."""
         state, turns, width = self._state, self._turns[self._columns.turns(at)], self._columns.width(at)
         size = max((state.results.view(t).size for t in ([shown] if shown else turns)), key=lambda s: s.total)
-        held = bool(state.search and any(turn in state.search.hits for turn in turns))
-        faded = bool(state.search) and not held
+        has_match = bool(state.search and any(turn in state.search.hits for turn in turns))
+        faded = bool(state.search) and not has_match
         bar = [
             Segment("┈" * width, self._frame)
             if cell.lower is None and row == self._window_row
             else Segment(cell.glyph * width, _cell_style(cell, self._theme.background, faded))
             for row, cell in enumerate(stacked(size.partitions, self._full, self._height), 1)
         ]
-        axis = Segment("━" * width, Style.parse("bold yellow")) if held else Segment("─" * width, self._frame)
+        axis = (
+            Segment("━" * width, Style.parse("bold yellow"))
+            if has_match
+            else Segment("─" * width, self._frame)
+        )
         if sign := self._sign(turns):
-            axis = Segment(sign[0].center(width, "━" if held else " "), Style.parse(sign[1]))
+            axis = Segment(sign[0].center(width, "━" if has_match else " "), Style.parse(sign[1]))
         return [self._finding_mark(turns, width), *bar, axis]
 
     def _finding_mark(self, turns: list[Turn], width: int) -> Segment:

@@ -16,7 +16,6 @@ from ctxdbg.support.text.display import without_quotes
 
 
 class Outcome(Struct, frozen=True):
-    checked: Checked
     findings: list[Finding]
     """Worst first, without those that the baseline knows."""
     fail_on: Severity
@@ -44,13 +43,29 @@ class Outcome(Struct, frozen=True):
         return finding.severity.rank <= self.fail_on.rank and not excused
 
     @property
+    def failing(self) -> set[str]:
+        """The rules with a finding that fails the check."""
+        return {finding.rule for finding in self.findings if self.fails(finding)}
+
+    @property
+    def newer_rules(self) -> list[str]:
+        return sorted({rule for rule, _ in self.newer})
+
+    @property
+    def fails_as_empty(self) -> bool:
+        return self.all_empty and not self.failing
+
+    @property
+    def passed(self) -> bool:
+        return self.status is ExitStatus.DONE
+
+    @property
     def status(self) -> ExitStatus:
         if self.broken:
             return ExitStatus.USAGE
-        faulty = any(map(self.fails, self.findings))
-        if self.damaged or (self.all_empty and not faulty):
+        if self.damaged or self.fails_as_empty:
             return ExitStatus.INPUT
-        return ExitStatus.FAULTS if self.missed or faulty else ExitStatus.DONE
+        return ExitStatus.FAULTS if self.missed or self.failing else ExitStatus.DONE
 
     def without_excerpts(self) -> "Outcome":
         return replace(self, findings=[_without_excerpts(finding) for finding in self.findings])
@@ -62,7 +77,6 @@ def judge(checked: Checked, baseline: Baseline | None = None) -> Outcome:
     raised = [lack.reason for lack in verdict.not_run.values() if lack.broken]
     reasons = [(recording.name, recording.nothing_to_check) for recording in checked.recordings]
     return Outcome(
-        checked=checked,
         findings=worst_first([*comparison.new, *map(_asking_for_refresh, comparison.newer)]),
         fail_on=settings.fail_on or (Severity.WARNING if baseline else Severity.ERROR),
         ran=verdict.ran,

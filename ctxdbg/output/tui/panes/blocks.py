@@ -14,7 +14,7 @@ from ctxdbg.output.terminal.wording import block_title, percent
 from ctxdbg.output.tui.outline import Fold, Heading, Row, outline
 from ctxdbg.output.tui.state import State
 from ctxdbg.output.tui.widgets.canvas import ends
-from ctxdbg.output.tui.widgets.rows import Rows
+from ctxdbg.output.tui.widgets.pane import Rows
 from ctxdbg.support.text.display import amount, plural
 
 CHANGE_WORDS = {Op.ADDED: "new", Op.DROPPED: "dropped", Op.EDITED: "edited", Op.MOVED: "moved"}

@@ -31,13 +31,10 @@ class Detail(Reader):
     def __init__(self, blocks: Blocks) -> None:
         super().__init__()
         self._blocks = blocks
-        self._drawn_from: tuple[object, ...] = ()
 
     def show(self, state: State) -> None:
         row = self._blocks.selected if state.tab is Tab.BLOCK else None
-        drawn_from = (state.turn, state.tab, row, *_options(state))
-        if drawn_from != self._drawn_from:
-            self._drawn_from = drawn_from
+        if self.inputs_changed(state.turn, state.tab, row, *_options(state)):
             self.label(_tabs(state), ("as sent · " if state.verbatim else "") + _place(state))
             self.read(_reading(state, row))
 
@@ -51,13 +48,10 @@ class SidePane(Reader):
     def __init__(self, tab: Tab) -> None:
         super().__init__()
         self._tab = tab
-        self._drawn_from: tuple[object, ...] = ()
 
     def show(self, state: State) -> None:
         uneventful = self._tab is Tab.FINDINGS and not state.results.findings_on(state.turn)
-        drawn_from = (state.thread if uneventful else state.turn, *_options(state))
-        if drawn_from != self._drawn_from:
-            self._drawn_from = drawn_from
+        if self.inputs_changed(state.thread if uneventful else state.turn, *_options(state)):
             self.label((self._tab.title(), "bold"))
             self.read(_TAB_TEXTS[self._tab](state))
 

@@ -10,7 +10,7 @@ from ctxdbg.model.facts import Home, Status
 from ctxdbg.output.terminal.facts import HOME_NAMES, HOME_SIGNS, outcome
 from ctxdbg.output.terminal.page import Piece, cell, styled
 from ctxdbg.output.tui.state import State
-from ctxdbg.output.tui.widgets.rows import Rows
+from ctxdbg.output.tui.widgets.pane import Rows
 from ctxdbg.support.text.display import excerpt
 from ctxdbg.views.facts import FactView
 

@@ -13,7 +13,7 @@ from ctxdbg.output.terminal.page import cell, styled
 from ctxdbg.output.terminal.palette import bar
 from ctxdbg.output.tui.panes.status import severity_counts
 from ctxdbg.output.tui.state import State
-from ctxdbg.output.tui.widgets.rows import Rows
+from ctxdbg.output.tui.widgets.pane import Rows
 from ctxdbg.support.text.display import amount, excerpt, plural
 
 _DEEPEST_DRAWN = 24

@@ -44,7 +44,13 @@ class Reader(Pane):
         self._document = Document((), 0)
         self._shown: Hashable = None
         self._width = 0
+        self._inputs: tuple[object, ...] = ()
         self._one_at_a_time = threading.Lock()
+
+    def inputs_changed(self, *inputs: object) -> bool:
+        """True if the text must be made again, because these differ from those of the last call."""
+        changed, self._inputs = inputs != self._inputs, inputs
+        return changed
 
     def read(self, reading: PaneText) -> None:
         self.reading, self._width = reading, self.room
