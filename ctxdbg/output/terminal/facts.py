@@ -27,7 +27,7 @@ HOME_SIGNS = {
 }
 HOME_NAMES = {
     Home.KEY_FACTS: "key facts",
-    Home.HISTORY: "user's message",
+    Home.HISTORY: "history",
     Home.SUMMARY: "summary",
     Home.SYSTEM: "system prompt",
     Home.ECHO: "assistant's reply",
