@@ -8,19 +8,23 @@ from typing import NamedTuple
 
 
 class Rates(NamedTuple):
-    """How often a model answers badly with the cause, and without it."""
+    """How often a model answers badly."""
 
-    hit: float
-    slip: float
+    with_cause: float
+    without_cause: float
 
 
 RateWeights = Mapping[Rates, float]
 
-_HITS = {0.99: 0.3, 0.9: 0.3, 0.75: 0.15, 0.6: 0.17, 0.4: 0.08}
-_SLIPS = {0.01: 0.4, 0.05: 0.3, 0.11: 0.24, 0.22: 0.06}
+_WITH_CAUSE = {0.99: 0.3, 0.9: 0.3, 0.75: 0.15, 0.6: 0.17, 0.4: 0.08}
+_WITHOUT_CAUSE = {0.01: 0.4, 0.05: 0.3, 0.11: 0.24, 0.22: 0.06}
 PRIOR_RATES: RateWeights = {
-    Rates(hit, slip): _HITS[hit] * _SLIPS[slip] for hit in _HITS for slip in _SLIPS if hit > 2.5 * slip
+    Rates(high, low): _WITH_CAUSE[high] * _WITHOUT_CAUSE[low]
+    for high in _WITH_CAUSE
+    for low in _WITHOUT_CAUSE
+    if high > 2.5 * low
 }
+"""The rates that a model may have, and how likely each pair is before any call."""
 _NEARLY_EVEN = 0.12
 """A cut between blocks is preferred if it splits the probability within this much of a half."""
 
@@ -66,6 +70,7 @@ class Bisection:
         return max(preferred or steps[max(middle - 1, 0) : middle + 1], key=self._information)
 
     def _update(self) -> None:
+        """Compute the probability of each stretch between tested steps, and of each pair of rates."""
         tested = sorted(self._answers)
         self._edges = [0, *(step + 1 for step in tested), len(self._weights)]
         counts = [(sum(self._answers[step]), len(self._answers[step])) for step in tested]
@@ -77,6 +82,7 @@ class Bisection:
             for rates, row in logs.items()
         }
         self.fit: RateWeights = {rates: sum(row) for rates, row in fits.items()}
+        """How well the answers fit each pair of rates, whatever the position."""
         joint = {rates: [self._prior_rates[rates] * fit for fit in row] for rates, row in fits.items()}
         total = sum(map(sum, joint.values()))
         self._rates = {rates: sum(row) / total for rates, row in joint.items()}
@@ -92,11 +98,12 @@ class Bisection:
         return self._before[stretch] + self._masses[stretch] * (self._sums[step + 1] - start) / (end - start)
 
     def _information(self, step: int) -> float:
+        """Return the mutual information between an answer at this step and the position."""
         wrong = self._wrong_on(step)
-        hit = sum(rates.hit * weight for rates, weight in self._rates.items())
-        slip = sum(rates.slip * weight for rates, weight in self._rates.items())
-        noise = wrong * _entropy(hit) + (1 - wrong) * _entropy(slip)
-        return _entropy(wrong * hit + (1 - wrong) * slip) - noise
+        high = sum(rates.with_cause * weight for rates, weight in self._rates.items())
+        low = sum(rates.without_cause * weight for rates, weight in self._rates.items())
+        noise = wrong * _entropy(high) + (1 - wrong) * _entropy(low)
+        return _entropy(wrong * high + (1 - wrong) * low) - noise
 
 
 def _log_likelihoods(counts: list[tuple[int, int]], rates: Rates) -> list[float]:
@@ -106,7 +113,7 @@ def _log_likelihoods(counts: list[tuple[int, int]], rates: Rates) -> list[float]
         log_bad, log_good = log(rate), log(1 - rate)
         return [bad * log_bad + (calls - bad) * log_good for bad, calls in counts]
 
-    with_cause, without = fit(rates.hit), fit(rates.slip)
+    with_cause, without = fit(rates.with_cause), fit(rates.without_cause)
     changes = (absent - present for absent, present in zip(without, with_cause, strict=True))
     return list(accumulate(changes, initial=sum(with_cause)))
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice, repeat
 from math import comb
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -21,20 +22,27 @@ _CALLS_TO_REPRODUCE = 8
 Pairs = Iterator[tuple[Variant, Variant]]
 
 
-def confirmed(claim: Conclusion, variants: Iterator[Variant], ask: Ask) -> Conclusion | None:
-    """Compare the unchanged call with `variants`. Return the claim with its counts, or None if it fails."""
-    if claim.diagnosis is Diagnosis.NOT_REPRODUCED:
+class Claim(NamedTuple):
+    conclusion: Conclusion
+    variants: Iterator[Variant]
+    """What the confirmation compares with the unchanged call. It never ends."""
+
+
+def confirmed(claim: Claim, ask: Ask) -> Conclusion | None:
+    """Return the claim's conclusion with the counts of fresh answers, or None if they do not support it."""
+    conclusion = claim.conclusion
+    if conclusion.diagnosis is Diagnosis.NOT_REPRODUCED:
         tally = Tally.from_outcomes(ask(UNCHANGED) for _ in range(_CALLS_TO_REPRODUCE))
-        return None if 4 * tally.bad > tally.of else replace(claim, before=tally)
-    pairs = zip(repeat(UNCHANGED), variants, strict=False)
+        return None if 4 * tally.bad > tally.of else replace(conclusion, before=tally)
+    pairs = zip(repeat(UNCHANGED), claim.variants, strict=False)
     for before, after in islice(_running_tallies(pairs, ask), _LEAST_PAIRS - 1, None):
         cured = _is_cured(before, after, _SIGNIFICANT)
-        if claim.diagnosis is Diagnosis.MODEL:
+        if conclusion.diagnosis is Diagnosis.MODEL:
             holds, hopeless = _is_frequent(before) and _is_frequent(after), cured
         else:
             holds, hopeless = cured, _is_hopeless(before, after)
         if holds:
-            return replace(claim, before=before, after=after)
+            return replace(conclusion, before=before, after=after)
         if hopeless:
             break
     return None
@@ -67,11 +75,13 @@ def _is_cured(before: Tally, after: Tally, significance: float) -> bool:
 
 
 def _is_hopeless(before: Tally, after: Tally) -> bool:
+    """The change leaves most of the bad answers, or there were hardly any to begin with."""
     stays_bad = _is_frequent(after) and 2 * after.bad > before.bad
     return stays_bad or (before.of >= 2 * _LEAST_PAIRS - 2 and before.bad <= _RARE * before.of)
 
 
 def _is_frequent(tally: Tally) -> bool:
+    """A model that goes wrong only rarely would be unlikely to give so many bad answers."""
     by_chance = sum(
         comb(tally.of, count) * _RARE**count * (1 - _RARE) ** (tally.of - count)
         for count in range(tally.bad, tally.of + 1)

@@ -2,14 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from itertools import chain, islice, repeat
+from itertools import chain, islice
 from math import prod
 
 from ctxdbg.experiments.search.bisection import PRIOR_RATES, Bisection, RateWeights
 from ctxdbg.experiments.search.terms import Ask, Outcome, Piece, Tally, Variant
 
 _MOST_CALLS = 80
-"""For one question. A model that fits none of our rates could keep a question open for ever."""
+"""The limit for one question. A model that fits none of our rates could keep it open for ever."""
 
 
 class Evidence:
@@ -24,7 +24,7 @@ class Evidence:
 
     @property
     def contradictions(self) -> int:
-        """How many answers disagree with most others to the same variant."""
+        """Count the answers that disagree with most others to the same variant."""
         return sum(min(tally.bad, tally.of - tally.bad) for tally in map(self.tally, self._outcomes))
 
     def ask(self, variant: Variant) -> Outcome:
@@ -38,9 +38,9 @@ class Evidence:
         return Tally.from_outcomes(self._outcomes.get(variant, ()))
 
     def goes_wrong(
-        self, variants: Iterator[Variant], prior: float, doubt: float, least_calls: int = 0
+        self, variants: Iterator[Variant], *, prior: float, doubt: float, least_calls: int = 0
     ) -> bool:
-        """Say whether the cause is in these variants, which are endless and should all behave alike."""
+        """Say whether the model goes wrong on these variants, which never end and should behave alike."""
         first = next(variants)
         bisection, used = Bisection([prior, 1 - prior], self._rates_without(first)), Counter[Variant]()
         for calls, variant in enumerate(islice(chain([first], variants), _MOST_CALLS)):
@@ -52,9 +52,6 @@ class Evidence:
             used[variant] = len(self._outcomes[variant])
         self._fits[first] = bisection.fit
         return bisection.best()[0] == 0
-
-    def always_wrong(self, variant: Variant, prior: float, doubt: float) -> bool:
-        return self.goes_wrong(repeat(variant), prior, doubt)
 
     def first_wrong(
         self, order: Sequence[int], changed: Variant, *, at_once: float, never: float, doubt: float
@@ -70,7 +67,7 @@ class Evidence:
 
         pieces = [self._pieces[position] for position in order]
         scale = (1 - at_once - never) / (sum(piece.suspicion for piece in pieces) or 1)
-        weights = list(chain([at_once], (piece.suspicion * scale for piece in pieces), [never]))
+        weights = [at_once, *(piece.suspicion * scale for piece in pieces), never]
         starts = [step for step in range(1, len(pieces)) if pieces[step].block != pieces[step - 1].block]
         question = (tuple(order), changed)
         bisection = Bisection(weights, self._rates_without(question), starts)

@@ -7,14 +7,19 @@ without that piece, since another may say the same. Putting back missing sentenc
 
 A real model is not tidy. Any small edit can flip its answer, and at temperature 0 it flips every time.
 So a cure must survive a further, harmless edit, and such an edit must not be a cure by itself.
+
+Below, `prior` is the chance that a variant goes wrong before any call is made, and `doubt` is the chance
+of error at which a question stops making calls. A poor prior costs calls, since every claim is confirmed.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from itertools import count, repeat
-from typing import NamedTuple
+from math import ceil
 
-from ctxdbg.experiments.search.confirmation import confirmed, second_is_better
+from ctxdbg.experiments.search.confirmation import Claim, confirmed, second_is_better
 from ctxdbg.experiments.search.evidence import Evidence
+from ctxdbg.experiments.search.length import length_claim
+from ctxdbg.experiments.search.pieces import Pieces
 from ctxdbg.experiments.search.terms import (
     UNCHANGED,
     Ask,
@@ -29,20 +34,11 @@ from ctxdbg.experiments.search.terms import (
 )
 
 _DOUBTS = (0.05, 0.02, 0.005)
-"""The chance of error that each question accepts. If a result is not confirmed, the next one is used."""
+"""If a claim is not confirmed, the search starts again with the next of these."""
 _MOST_CAUSES = 5
-_LEAST_BYSTANDERS = 4
+_LEAST_OTHER_PIECES = 4
+"""With fewer pieces beside the cause, no cut is small enough to be harmless."""
 _SECTIONS = 6
-_SHORTER = 0.75
-_CALLS_PER_LENGTH = 5
-_GOLDEN_RATIO = 0.618
-"""Its multiples spread evenly round a circle, however many are taken."""
-
-
-class _Claim(NamedTuple):
-    conclusion: Conclusion
-    variants: Iterator[Variant]
-    """What the confirmation compares with the unchanged call."""
 
 
 def find_cause(pieces: Sequence[Piece], ask: Ask, ask_afresh: Ask) -> Conclusion:
@@ -58,8 +54,8 @@ def find_cause(pieces: Sequence[Piece], ask: Ask, ask_afresh: Ask) -> Conclusion
 
     try:
         for doubt in _DOUBTS:
-            claim = _Attempt(pieces, evidence, doubt).claim()
-            if claim and (conclusion := confirmed(*claim, ask_and_keep)):
+            claim = _Attempt(Pieces(pieces, seed=doubt), evidence, doubt).claim()
+            if claim and (conclusion := confirmed(claim, ask_and_keep)):
                 if conclusion.after and not _is_convincing(pieces, conclusion.causes, conclusion.after):
                     return Conclusion(Diagnosis.UNDECIDED, obstacle=Obstacle.NO_GOOD_ANSWERS)
                 return conclusion
@@ -74,165 +70,121 @@ def _is_convincing(pieces: Sequence[Piece], causes: Sequence[int], after: Tally)
 
 
 class _Attempt:
-    def __init__(self, pieces: Sequence[Piece], evidence: Evidence, doubt: float) -> None:
+    def __init__(self, pieces: Pieces, evidence: Evidence, doubt: float) -> None:
         self._pieces, self._evidence, self._doubt = pieces, evidence, doubt
-        self._present = [position for position, piece in enumerate(pieces) if not piece.missing]
-        self._missing = [position for position, piece in enumerate(pieces) if piece.missing]
-        self._places = count(doubt, _GOLDEN_RATIO)
+        self._small_doubt = doubt / 5
 
-    def claim(self) -> _Claim | None:
+    def claim(self) -> Claim | None:
+        present, missing = self._pieces.present, self._pieces.missing
+        not_reproduced = Claim(Conclusion(Diagnosis.NOT_REPRODUCED), repeat(UNCHANGED))
         # A lost instruction comes first. Cutting what it forbids would also cure, but that is not the fault.
         if self._restoring_cures(prior=0.75, doubt=self._doubt):
-            return self._missing_claim() if self._reproduces() else self._not_reproduced()
-        step = self._evidence.first_wrong(
-            self._present, UNCHANGED, at_once=0.2, never=0.05, doubt=self._doubt
-        )
-        if step > len(self._present):
-            return None if self._reproduces() else self._not_reproduced()
+            return self._claim_among(missing, Diagnosis.MISSING) if self._reproduces() else not_reproduced
+        step = self._evidence.first_wrong(present, UNCHANGED, at_once=0.2, never=0.05, doubt=self._doubt)
+        if step > len(present):
+            return None if self._reproduces() else not_reproduced
         if step:
-            return self._present_claim(self._present, self._present[step - 1])
+            return self._claim_about(present[step - 1])
+        # Even the question alone goes wrong. A missing sentence would explain that too, so look again.
         if self._restoring_cures(prior=0.5, doubt=self._doubt / 10):
-            return self._missing_claim()
-        return self._claim_within_a_section() or self._model_claim()
+            return self._claim_among(missing, Diagnosis.MISSING)
+        return self._claim_in_a_section() or Claim(Conclusion(Diagnosis.MODEL), repeat(frozenset(present)))
 
-    def _restoring_cures(self, prior: float, doubt: float) -> bool:
-        return bool(self._missing) and not self._evidence.always_wrong(frozenset(self._missing), prior, doubt)
-
-    def _reproduces(self) -> bool:
-        return self._evidence.always_wrong(UNCHANGED, 0.7, self._doubt)
-
-    def _not_reproduced(self) -> _Claim:
-        return _Claim(Conclusion(Diagnosis.NOT_REPRODUCED), repeat(UNCHANGED))
-
-    def _model_claim(self) -> _Claim:
-        return _Claim(Conclusion(Diagnosis.MODEL), repeat(frozenset(self._present)))
-
-    def _missing_claim(self) -> _Claim | None:
-        suspect = self._suspect(self._missing, UNCHANGED)
-        causes = None if suspect is None else self._causes(self._missing, suspect)
-        return self._accusation(Diagnosis.MISSING, causes) if causes else None
-
-    def _present_claim(self, candidates: list[int], suspect: int) -> _Claim | None:
-        if not self._cures(self._copies(suspect)):
-            surer = self._suspect(candidates, UNCHANGED, self._doubt / 5)
+    def _claim_about(self, suspect: int) -> Claim | None:
+        present = self._pieces.present
+        if not self._cures(suspect):
+            surer = self._suspect(present, UNCHANGED, self._small_doubt)
             suspect = suspect if surer is None else surer
-        if not self._cures(self._copies(suspect)) and (claim := self._length_claim(suspect)):
+        if not self._cures(suspect) and (claim := self._length_claim(suspect)):
             return claim
-        if not (causes := self._causes(candidates, suspect)):
+        if not (causes := self._causes(present, suspect)):
             return None
-        claim = self._accusation(Diagnosis.PRESENT, self._better_cause(candidates, causes))
-        return claim or self._length_claim(suspect)
+        return self._accusation(Diagnosis.PRESENT, self._better_cause(causes)) or self._length_claim(suspect)
 
-    def _claim_within_a_section(self) -> _Claim | None:
+    def _claim_among(self, candidates: list[int], diagnosis: Diagnosis) -> Claim | None:
+        suspect = self._suspect(candidates, UNCHANGED, self._doubt)
+        causes = [] if suspect is None else self._causes(candidates, suspect)
+        return self._accusation(diagnosis, causes) if causes else None
+
+    def _claim_in_a_section(self) -> Claim | None:
         """The question alone goes wrong, but the context may hold both the answer and what overrides it."""
-        size = -(-len(self._present) // _SECTIONS) or 1
-        sections = [self._present[start : start + size] for start in range(0, len(self._present), size)]
-        likeliest = sorted(self._present, key=lambda position: -self._pieces[position].suspicion)
+        present = self._pieces.present
+        size = ceil(len(present) / _SECTIONS) or 1
+        sections = [present[start : start + size] for start in range(0, len(present), size)]
+        likeliest = sorted(present, key=lambda position: -self._pieces.all[position].suspicion)
         for section in [*([position] for position in likeliest[:2]), *reversed(sections)]:
             cut = frozenset(section)
-            still_wrong = self._evidence.goes_wrong(repeat(cut), 0.9, self._doubt, least_calls=1)
-            if still_wrong or not self._evidence.tally(cut).recovered:
-                continue
-            suspect = self._suspect(section, UNCHANGED)
-            causes = None if suspect is None else self._causes(section, suspect)
-            if causes and (claim := self._accusation(Diagnosis.PRESENT, causes)):
+            still_wrong = self._evidence.goes_wrong(repeat(cut), prior=0.9, doubt=self._doubt, least_calls=1)
+            cured = not still_wrong and self._evidence.tally(cut).recovered
+            if cured and (claim := self._claim_among(section, Diagnosis.PRESENT)):
                 return claim
         return None
 
-    def _suspect(self, candidates: list[int], changed: Variant, doubt: float = 0) -> int | None:
+    def _length_claim(self, suspect: int) -> Claim | None:
+        return length_claim(self._pieces, suspect, self._evidence, self._small_doubt)
+
+    def _suspect(self, candidates: list[int], changed: Variant, doubt: float) -> int | None:
         order = [position for position in candidates if position not in changed]
-        step = self._evidence.first_wrong(
-            order, changed, at_once=0.02, never=0.02, doubt=doubt or self._doubt
-        )
+        step = self._evidence.first_wrong(order, changed, at_once=0.02, never=0.02, doubt=doubt)
         return order[step - 1] if 0 < step <= len(order) else None
 
     def _causes(self, candidates: list[int], suspect: int) -> list[int]:
         """Add suspects until changing them all is a cure, then drop those that the cure does not need."""
         causes = [suspect]
-        while not self._cures(self._copies(*causes)):
+        while not self._cures(*causes):
             if len(causes) == _MOST_CAUSES:
                 return []
-            if (further := self._suspect(candidates, self._copies(*causes))) is None:
+            if (further := self._suspect(candidates, self._pieces.with_copies(*causes), self._doubt)) is None:
                 return []
             causes.append(further)
         for cause in causes[:-1]:
             others = [other for other in causes if other != cause]
-            if not self._evidence.always_wrong(self._copies(*others), 0.4, self._doubt / 5):
+            change = repeat(self._pieces.with_copies(*others))
+            if not self._evidence.goes_wrong(change, prior=0.4, doubt=self._small_doubt):
                 causes = others
         return causes
 
-    def _better_cause(self, candidates: list[int], causes: list[int]) -> list[int]:
-        """Prefer a cut that gives good answers to one that only makes the model lose the thread."""
-        if _is_convincing(self._pieces, causes, self._evidence.tally(self._copies(*causes))):
+    def _better_cause(self, causes: list[int]) -> list[int]:
+        """Prefer a cut that gives good answers to one that only confuses the model."""
+        if _is_convincing(self._pieces.all, causes, self._answers_without(*causes)):
             return causes
-        other = self._suspect([position for position in candidates if position not in causes], UNCHANGED)
-        if other is None or not self._cures(self._copies(other)):
-            return causes
-        return [other] if self._evidence.tally(self._copies(other)).recovered else causes
+        candidates = [position for position in self._pieces.present if position not in causes]
+        other = self._suspect(candidates, UNCHANGED, self._doubt)
+        if other is not None and self._cures(other) and self._answers_without(other).recovered:
+            return [other]
+        return causes
 
-    def _accusation(self, diagnosis: Diagnosis, causes: list[int]) -> _Claim | None:
-        """Make a different harmless edit in each pair of calls, and the cure in only the second."""
-        cure = self._copies(*causes)
-        size = self._tokens(cure)
-        to_cut = [position for position in self._present if position not in cure]
-        to_restore = [position for position in self._missing if position not in cure]
-        bystanders = [to_cut] if len(to_cut) >= _LEAST_BYSTANDERS else []
+    def _accusation(self, diagnosis: Diagnosis, causes: list[int]) -> Claim | None:
+        """Claim these causes, if other edits of the same size do not do what their cure does."""
+        pieces, cure = self._pieces, self._pieces.with_copies(*causes)
+        size = pieces.tokens(cure)
+        to_cut = [position for position in pieces.present if position not in cure]
+        to_restore = [position for position in pieces.missing if position not in cure]
+        groups = [to_cut] if len(to_cut) >= _LEAST_OTHER_PIECES else []
         if diagnosis is Diagnosis.MISSING and len(to_restore) > 1:
-            bystanders.append(to_restore)
-        edits = (UNCHANGED.union(*(self._stretch(kind, size) for kind in bystanders)) for _ in count())
-        if not bystanders:
+            groups.append(to_restore)
+        edits = (UNCHANGED.union(*(pieces.stretch(group, size) for group in groups)) for _ in count())
+        if not groups:
             holds = True
         elif self._evidence.contradictions > 1:
-            # A model that answers at random is not balanced on an edge, so the edits alone are enough.
-            holds = self._evidence.goes_wrong(edits, 0.8, self._doubt, least_calls=2)
+            # This model answers at random, so its cure was no fixed flip that needs to be tried with edits.
+            holds = self._evidence.goes_wrong(edits, prior=0.8, doubt=self._doubt, least_calls=2)
         else:
             pairs = ((edit, edit | cure) for edit in edits)
             significance = self._doubt * (4 if self._evidence.contradictions else 1)
             holds = second_is_better(pairs, self._evidence.ask, significance)
-        return _Claim(Conclusion(diagnosis, tuple(sorted(causes))), repeat(cure)) if holds else None
+        return Claim(Conclusion(diagnosis, tuple(sorted(causes))), repeat(cure)) if holds else None
 
-    def _length_claim(self, suspect: int) -> _Claim | None:
-        """The start, up to the suspect, goes wrong. If only its length matters, any shorter part is fine.
+    def _reproduces(self) -> bool:
+        return self._evidence.goes_wrong(repeat(UNCHANGED), prior=0.7, doubt=self._doubt)
 
-        Any somewhat longer selection then goes wrong too. The short ones keep the suspect
-        and what follows it closely, and the long ones do not, since the cause may be just there.
-        """
-        start, rest = self._present[:suspect], self._present[suspect:]
-        close = 1 + min(len(start) // 4, len(rest) // 3)
-        near, far = frozenset(rest[:close]), frozenset(rest[close:])
-        length = self._tokens([*start, suspect])
-        if (excess := self._tokens([*start, *near]) - _SHORTER * length) > self._tokens(start):
-            return None
-        spare = max(self._tokens([*start, *far]) - length / _SHORTER, 0)
-        from_start = min(spare / 2, length / 3)
-        short = (far | self._stretch(start, excess) for _ in count())
-        long = (
-            near | self._stretch(start, from_start) | self._stretch(rest[close:], spare - from_start)
-            for _ in count()
-        )
-        if self._evidence.goes_wrong(short, 0.7, self._doubt / 5, _CALLS_PER_LENGTH):
-            return None
-        at_the_end = self._tokens(far) < 2 * self._tokens([suspect])
-        if not (at_the_end or self._evidence.goes_wrong(long, 0.5, self._doubt / 5, _CALLS_PER_LENGTH)):
-            return None
-        return _Claim(Conclusion(Diagnosis.LENGTH, length=length), short)
+    def _restoring_cures(self, prior: float, doubt: float) -> bool:
+        restored = frozenset(self._pieces.missing)
+        return bool(restored) and not self._evidence.goes_wrong(repeat(restored), prior=prior, doubt=doubt)
 
-    def _cures(self, change: Variant) -> bool:
-        return not self._evidence.always_wrong(change, 0.2, self._doubt)
+    def _cures(self, *positions: int) -> bool:
+        change = self._pieces.with_copies(*positions)
+        return not self._evidence.goes_wrong(repeat(change), prior=0.2, doubt=self._doubt)
 
-    def _tokens(self, positions: Iterable[int]) -> int:
-        return sum(self._pieces[position].tokens for position in positions)
-
-    def _copies(self, *positions: int) -> Variant:
-        texts = {self._pieces[position].text for position in positions}
-        return frozenset(position for position, piece in enumerate(self._pieces) if piece.text in texts)
-
-    def _stretch(self, positions: list[int], tokens: float) -> Variant:
-        """Take about this many tokens of neighbouring pieces, each time from another place."""
-        first, taken = int(next(self._places) % 1 * len(positions)), []
-        for position in positions[first:] + positions[:first]:
-            if tokens <= 0:
-                break
-            taken.append(position)
-            tokens -= self._pieces[position].tokens
-        return frozenset(taken)
+    def _answers_without(self, *positions: int) -> Tally:
+        return self._evidence.tally(self._pieces.with_copies(*positions))
