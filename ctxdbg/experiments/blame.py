@@ -21,6 +21,8 @@ from ctxdbg.model import Cost, Partition, TurnRef, replace
 from ctxdbg.support.text.json import Json, dumps, unescape
 
 _GUESSES = 5
+_LEAST_LIKENESS = 0.1
+"""As a share of the best guess's likeness. Passages below it share only a common word with the answer."""
 
 
 class Cause(NamedTuple):
@@ -68,7 +70,10 @@ class Investigation:
 
     def guess(self, calls: int) -> Blame:
         ranked = sorted(range(len(self._passages)), key=lambda position: -self._likeness[position])
-        guesses = self._causes([position for position in ranked[:_GUESSES] if self._likeness[position]])
+        least = max(self._likeness, default=0) * _LEAST_LIKENESS
+        guesses = self._causes(
+            [position for position in ranked[:_GUESSES] if self._likeness[position] > least]
+        )
         return replace(self._result(Conclusion(Diagnosis.UNTESTED), guesses), estimate=self.estimate(calls))
 
     def search(self, client: ModelClient) -> Blame:

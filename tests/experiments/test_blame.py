@@ -1,10 +1,12 @@
 import json
+import re
 import shlex
 from pathlib import Path
 
 import pytest
 
-from tests.experiments.shop import APIS, LIMIT, STALE, compacted_trace, trace
+from ctxdbg.support.endpoint import Endpoint
+from tests.experiments.shop import APIS, LIMIT, STALE, STORY, compacted_trace, trace
 
 
 @pytest.fixture
@@ -44,6 +46,16 @@ def test_names_the_dropped_sentence_that_cures_it(blame, model, api):
     assert [(cause["text"], cause["turn"]) for cause in result["causes"]] == [(LIMIT, 1)]
 
 
+def test_finds_one_line_among_150_000_tokens(blame, model):
+    lines = [f"Crate {number} left the dock for Ghent with {number % 97} boxes." for number in range(11_000)]
+    lines[7777] = STALE
+    story = [*STORY[:5], ("result", "search", {"text": "\n".join(lines)}), *STORY[6:]]
+    result = blame(trace(story=story), "--json")
+    assert [cause["text"].removesuffix("\\n") for cause in result.json["causes"]] == [STALE]
+    assert result.json["calls"] <= 40
+    assert int(re.search(r"~([\d,]+) input", result.err)[1].replace(",", "")) > 120 * 150_000
+
+
 def test_prints_a_command_that_tests_the_fix(cli, blame):
     command = blame(trace()).out.splitlines()[-1].removeprefix("$ ctxdbg ")
     assert cli(*shlex.split(command), "--require", "1", "--yes").status == 0
@@ -79,6 +91,21 @@ def test_a_search_that_the_server_broke_off_goes_on(blame, model):
     model.answer = lambda sent: (400, {}) if len(model.received) == 3 else answer(sent)
     stopped = blame(trace())
     assert (stopped.status, "goes on from here" in stopped.err) == (2, True)
+    assert blame(trace(), "--json").json["replayed"] == 2
+
+
+def test_a_search_that_the_user_interrupted_goes_on(blame, model, monkeypatch):
+    post = Endpoint.post
+
+    def interrupt_the_third(*arguments):
+        if len(model.received) == 2:
+            raise KeyboardInterrupt
+        return post(*arguments)
+
+    with monkeypatch.context() as patched:
+        patched.setattr(Endpoint, "post", interrupt_the_third)
+        stopped = blame(trace())
+    assert (stopped.status, "goes on from here" in stopped.err) == (130, True)
     assert blame(trace(), "--json").json["replayed"] == 2
 
 

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from ctxdbg.output.terminal.wording import EXPERIMENTS
+from ctxdbg.rules import all_rules
 from tests.builders import assistant, conversation, small_talk, system, tool_call, user, write
 from tests.experiments.shop import APIS, LIMIT, QUESTION, STALE, body_in, compacted_trace, trace
 
@@ -38,7 +40,12 @@ def test_gives_a_rate_before_and_after(rerun):
 
 def test_shows_the_answers_beside_the_recorded_one(rerun):
     shown = rerun(trace(), "--without", STALE, "--bad", "90", "--good", "30", "-n", 2).out
-    for line in ("bad   You have 90 days.", "2× bad   90 days", "0 of 2 bad, 2 good", "2× good  30 days"):
+    for line in (
+        "bad     You have 90 days.",
+        "2× bad     90 days",
+        "0 of 2 bad, 2 good",
+        "2× good    30 days",
+    ):
         assert line in shown
 
 
@@ -116,6 +123,37 @@ def test_sends_the_request_as_edited(rerun, model, monkeypatch):
     assert "New policy" in last_sent(model)
 
 
+@pytest.mark.parametrize(
+    ("script", "complaint"),
+    [
+        ("sys.exit(1)", "the editor failed"),
+        ("open(sys.argv[1], 'w').write('{')", "Your edit is in"),
+        ("open(sys.argv[1], 'w').write('[]')", "Your edit is in"),
+    ],
+)
+def test_a_failed_edit_sends_nothing(rerun, model, monkeypatch, tmp_path, script, complaint):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    monkeypatch.setenv("VISUAL", f'"{sys.executable}" -c "import sys; {script}"')
+    result = rerun(trace(), "--edit")
+    assert (result.status, model.received) == (2, [])
+    assert complaint in result.err
+
+
+def test_an_edit_cannot_add_a_tool_that_the_server_runs(rerun, model, monkeypatch):
+    edited = write([body_in("openai-responses") | {"tools": [{"type": "code_interpreter"}]}], "edited.json")
+    monkeypatch.setenv(
+        "VISUAL", f'"{sys.executable}" -c "import sys,shutil; shutil.copy(*sys.argv[1:])" {edited}'
+    )
+    assert "code_interpreter" in rerun(trace("openai-responses"), "--edit", "-n", 1).out
+    assert "tools" not in model.received[0].body
+
+
+def test_never_reuses_an_answer(rerun, model):
+    for _ in range(2):
+        rerun(trace(), "-n", 2)
+    assert len(model.received) == 4
+
+
 @pytest.mark.parametrize(("rate", "status"), [("0.75", 0), ("80%", 1)])
 def test_require_decides_the_exit_status(rerun, model, rate, status):
     model.answer = lambda _: "90 days" if len(model.received) == 2 else "30 days"
@@ -158,6 +196,10 @@ def test_history_that_the_server_held_is_sent_in_full(rerun, model):
     rerun(write([first, {"request": {"model": "gpt-4o", "input": QUESTION, "previous_response_id": "r1"}}]))
     assert model.received[0].body["input"] == [user(LIMIT), assistant("Noted."), user(QUESTION)]
     assert "previous_response_id" not in model.received[0].body
+
+
+def test_each_suggested_experiment_belongs_to_a_rule():
+    assert EXPERIMENTS.keys() <= all_rules().keys()
 
 
 def test_a_lost_fact_prints_the_command_that_tests_it(cli, model, samples):

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from ctxdbg.support.endpoint import Endpoint
+from tests.builders import tool_call
 from tests.experiments.shop import body_in, trace
 
 USUAL_KEYS = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY")
@@ -181,6 +182,21 @@ def test_strips_what_the_server_would_act_on(run, model, api):
     for request in model.received:
         assert len(request.body["tools"]) == 1
         assert request.body.keys().isdisjoint(settings)
+
+
+def test_a_tool_call_in_an_answer_is_only_read(cli, model):
+    call = tool_call("bash", {"command": "touch ran"})
+    model.answer = lambda _: (200, {"choices": [{"message": call, "finish_reason": "tool_calls"}]})
+    result = cli("rerun", trace(), "--endpoint", model.url, "--yes", "-n", 1)
+    assert "touch ran" in result.out
+    assert (len(model.received), Path("ran").exists()) == (1, False)
+
+
+def test_an_answer_cannot_control_the_terminal(cli, model):
+    model.answer = lambda _: "\x1b]0;title\x07[red]Hello"
+    shown = cli("rerun", trace(), "--endpoint", model.url, "--yes", "-n", 1).out
+    assert "\x1b" not in shown
+    assert "[red]Hello" in shown
 
 
 def test_keeps_a_providers_tool_that_the_client_runs(cli, model):

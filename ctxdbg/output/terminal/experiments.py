@@ -153,7 +153,7 @@ def _print_series(page: Page, title: str, series: Series, criteria: Criteria, ch
 
 
 def _print_answer(page: Page, answer: Answer, times: str) -> None:
-    outcome = (f"{answer.outcome:<5} ", _OUTCOME_STYLES[answer.outcome]) if answer.outcome else ""
+    outcome = (f"{answer.outcome:<7} ", _OUTCOME_STYLES[answer.outcome]) if answer.outcome else ""
     text = excerpt(answer.text, page.width * _ANSWER_LINES) or ("(empty)", "dim")
     page.paragraph(text, lead=styled(f"{times:>5} ", outcome), most_lines=_ANSWER_LINES)
 

@@ -16,7 +16,7 @@ _UUID = lazy_regex(r"[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f-]{21}")
 
 _RESTORE = ("rerun", "--restore", "--bad", "REGEX")
 _BLAME = ("blame", "--bad", "REGEX")
-_EXPERIMENTS = {
+EXPERIMENTS = {
     "lost-fact": _RESTORE,
     "stale-fact": _RESTORE,
     "buried-fact": ("rerun", "--add", "TEXT", "--bad", "REGEX"),
@@ -156,7 +156,7 @@ def next_command(finding: Finding, trace: TraceView) -> str:
 
 def experiment_command(finding: Finding, trace: TraceView) -> str:
     """Return the command that tests whether a finding changed the answer, or "" if none could."""
-    experiment = _EXPERIMENTS.get(finding.rule)
+    experiment = EXPERIMENTS.get(finding.rule)
     if not experiment or (experiment is _RESTORE and not finding.sentences):
         return ""
     command, *flags = experiment
