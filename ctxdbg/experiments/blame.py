@@ -36,6 +36,8 @@ class Cause(NamedTuple):
 
 
 class Blame(Struct, frozen=True):
+    """The result of `ctxdbg blame`."""
+
     turn: TurnRef
     conclusion: Conclusion
     """Its `length` is that of the whole request."""
@@ -52,6 +54,8 @@ class Blame(Struct, frozen=True):
 
 
 class Investigation:
+    """Gives the search a call's passages and dropped sentences as pieces, and sends its variants."""
+
     def __init__(
         self, analysis: Analysis, call: RecordedCall, criteria: Criteria, spending: Spending
     ) -> None:
@@ -95,7 +99,7 @@ class Investigation:
         )
         if conclusion.obstacle is not Obstacle.OUT_OF_CALLS:
             journal.clear()
-        result = self._result(self._interpreted(conclusion), self._causes(conclusion.causes))
+        result = self._result(self._for_the_user(conclusion), self._causes(conclusion.causes))
         return replace(
             result, calls=client.calls, replayed=journal.replayed, cost=self._spending.cost(client.usages)
         )
@@ -103,7 +107,8 @@ class Investigation:
     def _result(self, conclusion: Conclusion, causes: list[Cause]) -> Blame:
         return Blame(self._call.turn.ref, conclusion, causes, self._criteria, self._call.notes)
 
-    def _interpreted(self, conclusion: Conclusion) -> Conclusion:
+    def _for_the_user(self, conclusion: Conclusion) -> Conclusion:
+        """Withdraw a verdict that the patterns cannot support, and give a length for the whole request."""
         if conclusion.diagnosis is Diagnosis.MODEL and not self._criteria.bad and self._passages:
             # A question alone seldom gets the good answer, so that says nothing against the model.
             return Conclusion(Diagnosis.UNDECIDED, obstacle=Obstacle.NO_BAD_PATTERN)

@@ -74,7 +74,7 @@ def changed(
 
 
 def _under_policy(analysis: Analysis, call: RecordedCall) -> Changed:
-    """A policy that replaces history takes the place of the application's trimming, so it is given all."""
+    """A policy that trims history replaces the application's trimming, so it gets the whole conversation."""
     configured = analysis.config.policy != PolicySettings()
     settings = analysis.config.policy if configured else PolicySettings(recommended=True)
     body, turn, store = call.body, call.turn, Store()
@@ -115,9 +115,9 @@ def _selected(context: Context, wanted: str) -> tuple[list[Passage], list[str]]:
 
 def _holding(passages: Sequence[Passage], text: str) -> Iterator[Passage]:
     """Yield the passages that hold a text, or a part of it. Case and white space do not matter."""
-    wanted = _squeezed(text)
+    wanted = _comparable(text)
     for _, in_block in groupby(passages, lambda passage: (passage.message, passage.block)):
-        block = [(passage, _squeezed(passage.text)) for passage in in_block]
+        block = [(passage, _comparable(passage.text)) for passage in in_block]
         joined, start = "".join(words for _, words in block), 0
         for passage, words in block:
             end = start + len(words)
@@ -126,7 +126,7 @@ def _holding(passages: Sequence[Passage], text: str) -> Iterator[Passage]:
             start = end
 
 
-def _squeezed(text: str) -> str:
+def _comparable(text: str) -> str:
     return "".join(text.casefold().split())
 
 

@@ -53,7 +53,7 @@ class ModelClient:
         try:
             reply = read_reply(with_retries(send, _ATTEMPTS, self._wait), Store())
         except EndpointError as error:
-            message = f"{self.endpoint.name} {error}{self._servers_words(error)}"
+            message = f"{self.endpoint.name} {error}{self._server_message(error)}"
             raise CallFailedError(message, self._hint(error)) from None
         self.usages.append((model, reply.usage))
         return reply
@@ -73,8 +73,8 @@ class ModelClient:
             headers = {"Authorization": f"Bearer {self._key}" if self._key else ""}
         return {name: value for name, value in headers.items() if value}
 
-    def _servers_words(self, error: EndpointError) -> str:
-        """A server that refuses a key often quotes some of it."""
+    def _server_message(self, error: EndpointError) -> str:
+        """Return what the server said, unless it refused the key: then it often quotes some of the key."""
         if error.status in (401, 403) or not (failure := read_error(error.body)):
             return ""
         return f": {excerpt(failure.message.replace(self._key, '…') if self._key else failure.message, 300)}"

@@ -4,15 +4,16 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from ctxdbg.experiments.passages import TOOL_KEYS, Context, Passage, all_of
+from ctxdbg.experiments.passages import TOOL_KEYS, Context, Passage, positions_of
 from ctxdbg.experiments.rebuilding import FILLERS, OMITTED
 from ctxdbg.experiments.splitting import without_spans
 from ctxdbg.ingest.dialects.writers.base import Outgoing, Rewrite
 from ctxdbg.model import TOOLS, Block, Kind, Message, Role
 from ctxdbg.support.text.json import Json, as_dict
 
-_EARLIER = "Earlier in this conversation I said:"
+_RESTORED_HEADING = "Earlier in this conversation I said:"
 _Place = tuple[int, int]
+"""The position of a message, and of a block in it."""
 
 
 class Edit(NamedTuple):
@@ -33,6 +34,8 @@ class _Exchange(NamedTuple):
 
 
 class Editor:
+    """An exchange whose passages are all cut is left out. Any other only has its texts shortened."""
+
     def __init__(self, context: Context) -> None:
         self._context, self._writer = context, context.writer
         self._exchanges = list(_exchanges(context.writer.messages))
@@ -64,9 +67,10 @@ class Editor:
         return self._without_descriptions(self._without_arguments(body, sent, cuts), cuts)
 
     def _openings(self, edit: Edit) -> dict[_Place, str]:
+        """Return the new text that goes at the start of each block."""
         openings = defaultdict[_Place, str](str)
         if (places := self._context.user_texts) and edit.restored:
-            openings[places[0]] += "\n".join([_EARLIER, *edit.restored, "\n"])
+            openings[places[0]] += "\n".join([_RESTORED_HEADING, *edit.restored, "\n"])
         if places and edit.added:
             openings[places[-1]] += "\n".join([*edit.added, "\n"])
         return openings
@@ -124,7 +128,7 @@ class Editor:
                 (outgoing.origin, source) in cuts for source, block in blocks if block.kind is Kind.TOOL_CALL
             ]
             if any(calls):
-                history[-back] = _blanked(history[-back], iter(calls))
+                history[-back] = _with_empty_arguments(history[-back], iter(calls))
         return body | {self._writer.history_key: history}
 
     def _without_descriptions(self, body: Json, cuts: dict[_Place, list[Passage]]) -> Json:
@@ -133,7 +137,9 @@ class Editor:
             for number, text in enumerate(self._context.descriptions)
             if (TOOLS, number) in cuts
         }
-        return body | {key: _described(body[key], shorter) for key in TOOL_KEYS if shorter and key in body}
+        return body | {
+            key: _with_descriptions(body[key], shorter) for key in TOOL_KEYS if shorter and key in body
+        }
 
 
 def _exchanges(messages: Sequence[Message]) -> Iterator[_Exchange]:
@@ -158,32 +164,33 @@ def _exchanges(messages: Sequence[Message]) -> Iterator[_Exchange]:
 
 def _new(role: Role, text: str) -> Outgoing:
     blocks = (Block(Kind.TEXT, role, text),)
-    return Outgoing(Message(role, blocks), None, all_of(blocks))
+    return Outgoing(Message(role, blocks), None, positions_of(blocks))
 
 
 def _shortened(text: str, cut: Iterable[Passage]) -> str:
     return without_spans(text, sorted(passage.span for passage in cut if passage.span))
 
 
-def _blanked(value: Any, calls: Iterator[bool]) -> Any:
+def _with_empty_arguments(value: Any, calls: Iterator[bool]) -> Any:
     """Empty the arguments of the calls in one entry. `calls` says for each, in order, whether to."""
     if isinstance(value, list):
-        return [_blanked(item, calls) for item in value]
+        return [_with_empty_arguments(item, calls) for item in value]
     if not isinstance(value, dict):
         return value
     if "name" in value and (
         key := next((key for key in ("arguments", "input", "args") if key in value), None)
     ):
         return value | {key: "{}" if isinstance(value[key], str) else {}} if next(calls, False) else value
-    return {key: _blanked(inner, calls) for key, inner in value.items()}
+    return {key: _with_empty_arguments(inner, calls) for key, inner in value.items()}
 
 
-def _described(value: Any, shorter: dict[str, str]) -> Any:
+def _with_descriptions(value: Any, shorter: dict[str, str]) -> Any:
+    """Replace the descriptions in some tool definitions with their shorter versions."""
     if isinstance(value, list):
-        return [_described(item, shorter) for item in value]
+        return [_with_descriptions(item, shorter) for item in value]
     return {
         key: shorter.get(inner, inner)
         if key == "description" and isinstance(inner, str)
-        else _described(inner, shorter)
+        else _with_descriptions(inner, shorter)
         for key, inner in as_dict(value).items()
     } or value

@@ -9,7 +9,10 @@ from ctxdbg.support.text.json import Json, dumps, loads
 
 
 class Journal:
-    """It holds only hashes of bodies and their outcomes. `key` must name all else that they rest on."""
+    """It stores only the hash of each body, with its outcomes.
+
+    `key` must include everything else that an outcome depends on, such as the endpoint and the patterns.
+    """
 
     def __init__(self, key: str, *, enabled: bool) -> None:
         self._cache, self._key = DiskCache("searches", enabled, most_bytes=4 << 20), key

@@ -17,10 +17,11 @@ from ctxdbg.support.text.json import Json, as_dict, unescape
 from ctxdbg.support.text.sentences import Span
 
 TOOL_KEYS = ("tools", "functions")
-_WHOLE_QUESTION = 3
+_MOST_QUESTION_SENTENCES = 3
 """A user's message of more sentences than this may hold the cause beside the question."""
 _MOST_RESTORED = 200
 _PROBE = "\0"
+"""It is appended to every text, to see which texts a writer lets us change."""
 
 
 class Passage(NamedTuple):
@@ -47,7 +48,10 @@ class DroppedSentence(NamedTuple):
 
 
 class Context:
-    """`passages` is in the order in which the model reads them. The question is not among them."""
+    """A request, split into the `question`, which is never cut, and all other `passages`.
+
+    The passages are in the order in which the model reads them.
+    """
 
     def __init__(self, analysis: Analysis, turn: Turn, writer: BodyWriter) -> None:
         self.writer = writer
@@ -81,7 +85,7 @@ class Context:
         blocks = {block for message, block in self.user_texts if message == self.user_texts[-1][0]}
         in_text = [passage for passage in passages if passage.block in blocks]
         typed = [passage for passage in in_text if passage.partition is Partition.CURRENT_INPUT] or in_text
-        if len(typed) <= _WHOLE_QUESTION:
+        if len(typed) <= _MOST_QUESTION_SENTENCES:
             return typed
         questions = [passage for passage in typed if passage.text.endswith(("?", "？"))]
         return questions[-1:] or [typed[0], typed[-1]]
@@ -114,12 +118,12 @@ class Context:
                 for section in sections:
                     yield from _sentences_of(section, start, section.tokens)
                     start += len(section.text)
-            elif self._can_go_whole(block, position):
+            elif self._can_be_cut(block, position):
                 text = f"{block.name}({block.text})" if block.kind is Kind.TOOL_CALL else block.text
                 yield sections[0]._replace(text=text or f"[encrypted {block.name}]", tokens=whole.tokens)
 
-    def _can_go_whole(self, block: Block, position: int) -> bool:
-        """Any other block goes only with its whole exchange, since the API needs it there."""
+    def _can_be_cut(self, block: Block, position: int) -> bool:
+        """Say whether the API lets us cut this block alone. Any other goes only with its exchange."""
         if block.kind is Kind.REASONING:
             answered = bool(self.user_texts) and position < self.user_texts[-1][0]
             return answered and self.writer.request.api is not Api.RESPONSES
@@ -181,7 +185,9 @@ def _editable_blocks(writer: BodyWriter) -> set[tuple[int, int]]:
 
     edited = [
         Outgoing(
-            message._replace(blocks=tuple(map(marked, message.blocks))), position, all_of(message.blocks)
+            message._replace(blocks=tuple(map(marked, message.blocks))),
+            position,
+            positions_of(message.blocks),
         )
         for position, message in enumerate(writer.messages)
     ]
@@ -195,7 +201,7 @@ def _editable_blocks(writer: BodyWriter) -> set[tuple[int, int]]:
     }
 
 
-def all_of(blocks: tuple[Block, ...]) -> tuple[int, ...]:
+def positions_of(blocks: tuple[Block, ...]) -> tuple[int, ...]:
     return tuple(range(len(blocks)))
 
 

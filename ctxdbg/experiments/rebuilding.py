@@ -24,18 +24,18 @@ _NO_SIGNATURE = "skip_thought_signature_validator"
 
 
 def rebuilt_body(recorded: Call, api: Api) -> Json:
-    """Reasoning is left out, and an image stands as its label."""
+    """Return a body for this API. Reasoning is left out, and an image is replaced by its label."""
     request = recorded.request
     messages = list(_paired(recorded))
     prompt = "\n\n".join(block.text for block in messages.pop(0).blocks) if _has_prompt(messages) else ""
     if not messages or messages[0].role is not Role.USER:
         messages.insert(0, _message(Role.USER, FILLERS[Role.USER]))
-    spell = {Api.CHAT: _chat, Api.RESPONSES: _responses, Api.ANTHROPIC: _anthropic, Api.GEMINI: _gemini}[api]
+    build = {Api.CHAT: _chat, Api.RESPONSES: _responses, Api.ANTHROPIC: _anthropic, Api.GEMINI: _gemini}[api]
     known = _SETTINGS[api] if api is request.api else ()
     settings = {key: value for key, value in request.settings.items() if key in known and value != []}
     body = (
         {"model": request.model}
-        | spell(prompt, messages, _functions(recorded), request.output_limit)
+        | build(prompt, messages, _functions(recorded), request.output_limit)
         | settings
     )
     return {key: value for key, value in body.items() if value not in (None, "")}
@@ -66,11 +66,11 @@ def _paired(recorded: Call) -> Iterator[Message]:
             blocks.append(Block(Kind.TEXT, role, block.text))
     if blocks and blocks[-1].kind is Kind.TOOL_CALL:
         blocks.append(Block(Kind.TEXT, Role.USER, ""))
-    owed: list[Block] = []
+    next_results: list[Block] = []
     for role, run in groupby(blocks, lambda block: block.role):
         said = [block for block in run if block.text or block.kind is Kind.TOOL_CALL]
-        yield Message(role, (*owed, *said))
-        owed = [
+        yield Message(role, (*next_results, *said))
+        next_results = [
             results.get(call.call_id) or Block(Kind.TOOL_RESULT, Role.TOOL, OMITTED, call.name, call.call_id)
             for call in said
             if call.kind is Kind.TOOL_CALL

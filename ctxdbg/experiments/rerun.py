@@ -26,6 +26,8 @@ class Series(Struct):
 
 
 class Rerun(Struct, frozen=True):
+    """The result of `ctxdbg rerun`."""
+
     turn: TurnRef
     recorded: Answer | None
     before: Series | None
@@ -53,6 +55,8 @@ class Rerun(Struct, frozen=True):
 
 
 class Plan(Struct, frozen=True):
+    """What a rerun will send. It is made first, so that the user can see its price."""
+
     call: RecordedCall
     requests: list[tuple[Json, str]]
     """Each body with its model. The unchanged one, if it is sent, comes first."""

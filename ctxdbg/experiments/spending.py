@@ -26,6 +26,8 @@ class Estimate(NamedTuple):
 
 
 class Spending:
+    """Counts and prices the variants of one call, as sent to `url`."""
+
     def __init__(self, analysis: Analysis, call: RecordedCall, url: str) -> None:
         self._analysis, self._call, self._url = analysis, call, url
         self._recorded_output = output_tokens(analysis, call.turn)

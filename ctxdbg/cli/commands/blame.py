@@ -46,7 +46,7 @@ def command(
     criteria, endpoint = Criteria.parse(bad, good), None if url is None else experiments.endpoint_at(url)
     if endpoint and not criteria.given:
         raise UsageError(
-            "blame needs to know a bad answer when it sees one", "Add --bad REGEX, or --good REGEX."
+            "blame needs a pattern that tells bad answers from good ones", "Add --bad REGEX, or --good REGEX."
         )
     named = [*(words or []), *(trace or [])]
     analysis, call = experiments.open_call(

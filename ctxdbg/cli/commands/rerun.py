@@ -7,6 +7,7 @@ from ctxdbg.config import Config
 from ctxdbg.errors import ExitStatus, UsageError
 
 _SPARE_CALLS = 4
+"""Without `--max-calls`, retries may add half as many calls again, and at least this many."""
 
 
 @options.configured("pins", "window", "encoding")
