@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from itertools import islice, pairwise
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec import Struct
 
@@ -14,8 +14,10 @@ from ctxdbg.pipeline.results import InputResults, SessionResult
 from ctxdbg.pipeline.selection import DAY, GROUPINGS, NO_VALUE, key_reader
 from ctxdbg.rules import all_rules
 from ctxdbg.rules.coverage import CoverageTally
-from ctxdbg.views.advice import AdviceView
 from ctxdbg.views.figures import Example, Figures, Shift, severity_key, shifts
+
+if TYPE_CHECKING:  # `stats` does not show advice, so it should not wait for that import.
+    from ctxdbg.views.advice import AdviceView
 
 HOUR = 3_600
 _PERIOD_HOURS = (1, 3, 6, 12, 24, 7 * 24, 28 * 24, 364 * 24)
@@ -84,7 +86,7 @@ class StatsView(Struct, frozen=True):
     """The keys of a session's groups, by its id. Of many sessions, only the examples are here."""
     not_run: Mapping[str, NotRun]
     silenced: int
-    advice: AdviceView | None = None
+    advice: "AdviceView | None" = None
     """Only the fleet's page has it."""
 
 

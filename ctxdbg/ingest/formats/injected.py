@@ -1,9 +1,9 @@
 """Tells what a user typed from what an agent harness wrote in the user's name."""
 
-import re
 from collections.abc import Iterable, Iterator
 
 from ctxdbg.model import Block, Kind, Message, Origin, Partition, Role, TextSource
+from ctxdbg.support.text.regex import lazy_regex
 
 
 class Harness:
@@ -15,7 +15,7 @@ class Harness:
         What stands inside one of `typed_tags` is the user's, although the tags are not.
         """
         self._typed_tags = frozenset(typed_tags)
-        self._opening_tag = re.compile(rf"<({'|'.join((tags, *self._typed_tags))})(?: [^<>\n]{{0,200}})?>")
+        self._opening_tag = lazy_regex(rf"<({'|'.join((tags, *self._typed_tags))})(?: [^<>\n]{{0,200}})?>")
         self._openings = tuple(openings)
 
     def mark(self, message: Message) -> Message:

@@ -26,7 +26,7 @@ class KnownTypes:
     """The names that a reader has a use for, or passes over on purpose. `*` stands for any text."""
 
     def __init__(self, names: str) -> None:
-        self._pattern = re.compile("|".join(map(fnmatch.translate, names.split())))
+        self._pattern = lazy_regex("|".join(map(fnmatch.translate, names.split())))
 
     def __contains__(self, name: str) -> bool:
         return self._pattern.match(name) is not None

@@ -1,6 +1,7 @@
 """Prints to a terminal. Trace text that goes through here is never taken as markup or control codes."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import TypeVar
 
 from rich.cells import cell_len
@@ -47,6 +48,7 @@ def _on_one_line(text: Text) -> Text:
 class Page:
     def __init__(self, console: Console | None = None) -> None:
         self.console = console or Console(markup=False, emoji=False, highlight=False)
+        self.console.size = self.console.size  # Otherwise Rich asks the terminal again for each line.
         self.width = max(40, min(self.console.width, _WIDEST))
         self.colour = self.console.color_system is not None and not self.console.no_color
         self.lines = 0
@@ -78,7 +80,8 @@ class Page:
         opening = styled(lead)
         indent = " " * opening.cell_len
         text = styled(*pieces) if keep_lines else _on_one_line(styled(*pieces))
-        lines = list(text.wrap(self.console, max(self.width - len(indent), 10), overflow="fold"))
+        wrapped = self._wrapped(text, max(self.width - len(indent), 10))
+        lines = list(islice(wrapped, None if most_lines is None else most_lines + 1))
         for number, line in enumerate(lines[:most_lines]):
             if number + 1 == most_lines and len(lines) > most_lines:
                 line.rstrip()
@@ -86,6 +89,12 @@ class Page:
                 line.append("…")
             self.line(indent if number else opening, line)
         return most_lines is not None and len(lines) > most_lines
+
+    def _wrapped(self, text: Text, width: int) -> Iterator[Text]:
+        """Rich is slow to wrap, so it gets only the lines that need it, as the caller asks for them."""
+        for line in text.split(allow_blank=True):
+            fits = line.cell_len <= width and "\t" not in line.plain
+            yield from [line] if fits else line.wrap(self.console, width, overflow="fold")
 
     def note(self, text: str, lead: str = "") -> None:
         self.paragraph((text, "dim"), lead=(lead, "dim"))

@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
+from ctxdbg.support.text.regex import lazy_regex
+
 
 class Secret(StrEnum):
     KEY = "key"
@@ -76,8 +78,8 @@ START, END = r"(?<![A-Za-z0-9])(?<!\d\.)", r"(?![A-Za-z0-9]|\.\d)"
 
 
 def near(source: str, reach: int = 120) -> Hint:
-    return Hint(re.compile(source, re.ASCII), reach)
+    return Hint(lazy_regex(source, re.ASCII), reach)
 
 
 def shape(kind: Secret, hint: Hint, source: str, confirms: Callable[[str], object] = bool) -> Shape:
-    return Shape(kind, hint, re.compile(source, re.ASCII), confirms)
+    return Shape(kind, hint, lazy_regex(source, re.ASCII), confirms)
