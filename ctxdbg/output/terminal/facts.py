@@ -68,6 +68,8 @@ def print_facts(page: Page, view: FactsView, *, unfold: bool) -> None:
 def _print_ledgers(page: Page, ledgers: Sequence[LedgerView], trace: TraceView, unfold: bool) -> None:
     filled = [ledger for ledger in ledgers if ledger.facts or ledger.losses]
     if not filled:
+        if typed := [sentence for tracked in ledgers for sentence in tracked.said]:
+            page.paragraph((f"{plural(len(typed), 'sentence')} typed", "bold"), _tally(typed))
         page.paragraph("No facts were found, such as amounts, dates, names, ids or instructions.")
         page.note("To track any other text, use --pin TEXT or ctxdbg why TEXT.")
         return

@@ -246,3 +246,8 @@ def test_changes_between_two_turns():
     changes = book.changes(book.thread.turns[0], book.thread.turns[-1])
     values = [[fact.value for fact in facts] for facts in (changes.lost, changes.changed, changes.carried)]
     assert values == [["No red-eye flights"], ["6000"], ["I'm vegetarian"]]
+
+
+def test_a_price_in_the_summary_does_not_keep_an_equal_budget():
+    book = book_of(compacted(["My budget is 5000 at most."], system("Summary: The Aster 14 costs 5000.")))
+    assert [fact.status for fact in book.facts] == [Status.LOST]

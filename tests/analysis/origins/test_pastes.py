@@ -97,3 +97,21 @@ def test_a_rule_after_a_colon_is_typed_when_other_output_follows(output):
 def test_a_compiler_that_speaks_chinese_is_not_the_user():
     output = "错误: 找不到符号\n  符号:   类 Foo\n注: 请使用 -Xlint 重新编译。\n1 个错误"
     assert typed_sentences(f"编译报错：\n{output}\n\n不要升级 JDK") == ["编译报错：", "不要升级 JDK"]
+
+
+@pytest.mark.parametrize(
+    ("lead", "handed_over"),
+    [
+        ("Translate this into French:", "\nGuests must never smoke indoors."),
+        ("Here is the email they sent:", "\nAlways pay within 30 days."),
+        ("帮我翻译一下：", "\n客人一律不得在室内吸烟。"),
+        ("the reviewer wrote", " `Handlers must never share a connection between two requests.`"),
+        ("look at this", "\n<policy>Refunds must never exceed $50.</policy>"),
+    ],
+)
+def test_a_text_that_the_user_hands_over_is_not_theirs(lead, handed_over):
+    assert typed_sentences(lead + handed_over) == [lead]
+
+
+def test_an_element_that_wraps_the_question_is_typed():
+    assert typed_sentences("<user_query>Never use tabs.</user_query>") == ["Never use tabs."]

@@ -1,3 +1,5 @@
+import pytest
+
 from ctxdbg.analysis.origins.totals import source_totals
 from tests.builders import analyse, assistant, record, system, tool_definition, tool_use, user
 
@@ -42,3 +44,21 @@ def test_what_is_resent_counts_each_time():
 def test_nothing_is_called_unused_where_the_log_lacks_calls():
     assert totals(*WORK, reply=None)["skill paint"].used is None
     assert totals(*tool_use("Task", {"prompt": "Draw it."}, "Drawn."))["skill paint"].used is None
+
+
+@pytest.mark.parametrize(
+    ("text", "title"),
+    [
+        ("--- Context from: GEMINI.md ---\nBe brief.\n--- End of Context from: GEMINI.md ---", "GEMINI.md"),
+        ("<available_skills><skill><name>ship</name>Releases it.</skill></available_skills>", "skill ship"),
+        ("# MCP Server Instructions\n\n## wiki\nSearch before you write.", "MCP server wiki"),
+        ("These tools load on demand:\nmcp__wiki__find\n", "MCP server wiki"),
+    ],
+)
+def test_the_ways_in_which_clients_name_a_source(text, title):
+    analysis = analyse([record([system(f"You fix bugs.\n\n{text}"), user("Go.")], "Done.")])
+    assert [total.source.title for total in source_totals(analysis, list(analysis.trace.turns()))] == [title]
+
+
+def test_a_skill_is_used_when_a_command_reads_its_file():
+    assert totals(*tool_use("Bash", {"command": "cat .agents/paint/SKILL.md"}, "Draw."))["skill paint"].used
