@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ctxdbg.rewrite.policies.words import Passage
+from ctxdbg.rewrite.policies.words import UserPassage
 from ctxdbg.tokens.meter import Meter
 
 _UNKNOWN_WINDOW_BUDGET = 4_000
@@ -17,7 +17,7 @@ class Utterance(NamedTuple):
     position: int
     speaker: str
     """The message's `name`, in a conversation with several users."""
-    passages: tuple[Passage | None, ...]
+    passages: tuple[UserPassage | None, ...]
     """None stands for a passage that was dropped."""
     tokens: int
     whole_text: str
@@ -36,7 +36,9 @@ def default_budget(window: int | None) -> int:
     return int(_SHARE_OF_WINDOW * window) if window else _UNKNOWN_WINDOW_BUDGET
 
 
-def utterance_of(position: int, speaker: str, passages: Sequence[Passage | None], meter: Meter) -> Utterance:
+def utterance_of(
+    position: int, speaker: str, passages: Sequence[UserPassage | None], meter: Meter
+) -> Utterance:
     tokens = sum(meter.text(passage.text) for passage in passages if passage)
     text = "".join(passage.text for passage in passages if passage).strip() if all(passages) else ""
     return Utterance(position, speaker, tuple(passages), _LINE_TOKENS + tokens, text)
@@ -56,7 +58,7 @@ def fit_to_budget(
         if passage
     ]
     last_copies = set({place[2].sentence or place[2].text: n for n, place in enumerate(places)}.values())
-    cut: dict[int, list[Passage | None]] = {}
+    cut: dict[int, list[UserPassage | None]] = {}
     gone = []
     for n in sorted(range(len(places)), key=lambda n: (n in last_copies, places[n][2].weight)):
         if excess <= 0:

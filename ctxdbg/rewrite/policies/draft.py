@@ -20,7 +20,7 @@ from ctxdbg.analysis.tools.runs import UNNAMED
 from ctxdbg.config.policy import PolicySettings
 from ctxdbg.ingest.dialects.writers.care import Care
 from ctxdbg.model import Block, Kind, Message, Partition
-from ctxdbg.rewrite.policies.entries import DraftMessage, Editor, size
+from ctxdbg.rewrite.policies.entries import DraftEditor, DraftMessage, size
 from ctxdbg.rewrite.policies.layout import Layout
 from ctxdbg.rewrite.policies.memory import Carried, Memory
 from ctxdbg.rewrite.policies.steps import compaction, failures
@@ -83,7 +83,7 @@ class Draft:
         clone._unread, clone._origins = self._unread.copy(), self._origins.copy()
         return clone
 
-    def add(self, message: Message, care: Care, editor: Editor) -> None:
+    def add(self, message: Message, care: Care, editor: DraftEditor) -> None:
         settings, entry = self._settings, editor.entry(message, self.length, care)
         if entry.is_reply and not (self.entries and self.entries[-1].is_reply):
             self.compact_if_due(editor)  # as it was when the model was asked for this reply
@@ -105,7 +105,7 @@ class Draft:
         if self.terms.append_only and (settings.used_tools or settings.cap_retrieval):
             self._drop_reasoning(editor)
 
-    def compact_if_due(self, editor: Editor) -> None:
+    def compact_if_due(self, editor: DraftEditor) -> None:
         """Replace older turns, if that is due before the next request."""
         keep, limits = self._settings.keep_turns, self.terms.limits
         if not self._unread:
@@ -124,7 +124,7 @@ class Draft:
             self._replace(compaction.cut_before(self.entries, keep), limits.words, editor)
             self._raw_turns = keep
 
-    def summary_messages(self, editor: Editor, written: str | None = None) -> list[DraftMessage]:
+    def summary_messages(self, editor: DraftEditor, written: str | None = None) -> list[DraftMessage]:
         """Return the message that stands for the replaced turns. `written` is a model's summary of them."""
         if self.compaction is None:
             return []
@@ -142,7 +142,7 @@ class Draft:
             return ""
         return summary_text(self._memory.summary(self.compaction.earlier), None)
 
-    def _read_new_messages(self, editor: Editor) -> None:
+    def _read_new_messages(self, editor: DraftEditor) -> None:
         """Read them together: whether "Context: …" was typed depends on the messages beside it."""
         unread, self._unread = self._unread, []
         self._origins.add([part for entry in unread for part in entry.parts])
@@ -163,7 +163,7 @@ class Draft:
             if self.terms.append_only:
                 self._drop_reasoning(editor)
 
-    def _size_if_near_limit(self, limits: Limits, editor: Editor) -> int:
+    def _size_if_near_limit(self, limits: Limits, editor: DraftEditor) -> int:
         """Return the size of the history as it would be sent, or 0 if that is surely under the limits."""
         at_most = self._tokens + 3 * limits.words + _MAX_SUMMARY_TOKENS
         if not any(limit is not None and at_most >= limit for limit in (limits.compact, limits.reset)):
@@ -173,7 +173,7 @@ class Draft:
             layout.arrange(self.summary_messages(editor) + self.entries, has_retrieval=self.has_retrieval)
         )
 
-    def _arrived(self, block: Block, entry: DraftMessage, editor: Editor) -> Block:
+    def _arrived(self, block: Block, entry: DraftMessage, editor: DraftEditor) -> Block:
         call = self._pairing.see(block)
         if block.kind is Kind.TOOL_CALL and block.name not in self.called:
             self.called |= {block.name}
@@ -192,7 +192,7 @@ class Draft:
             self._raw_turns -= failures.remove_result(self.entries, merging.result, editor)
         return streak.result
 
-    def _drop_reasoning(self, editor: Editor) -> None:
+    def _drop_reasoning(self, editor: DraftEditor) -> None:
         start = len(self.entries)
         while start and (self.entries[start - 1].origin or 0) >= self._reasoning_since:
             start -= 1
@@ -202,7 +202,7 @@ class Draft:
             self.entries[start:] = without_old_reasoning(self.entries[start:], self.terms.model, editor)
         self._reasoning_since = self.length
 
-    def _replace(self, cut: int, budget: int, editor: Editor, *, reset: bool = False) -> None:
+    def _replace(self, cut: int, budget: int, editor: DraftEditor, *, reset: bool = False) -> None:
         removed, kept = self.entries[:cut], self.entries[cut:]
         if self.terms.append_only:
             removed, kept = without_thinking(removed, editor), without_thinking(kept, editor)

@@ -12,7 +12,7 @@ from ctxdbg.ingest.dialects.writers.care import Care
 from ctxdbg.model import Block, Message, Partition, Request
 from ctxdbg.rewrite.policies.budget import default_budget
 from ctxdbg.rewrite.policies.draft import Draft, Terms
-from ctxdbg.rewrite.policies.entries import DraftMessage, Editor, is_history, size
+from ctxdbg.rewrite.policies.entries import DraftEditor, DraftMessage, is_history, size
 from ctxdbg.rewrite.policies.layout import Layout
 from ctxdbg.rewrite.policies.steps import ordering
 from ctxdbg.rewrite.policies.steps.compaction import Limits
@@ -40,7 +40,7 @@ class Arranged(NamedTuple):
     """The position of the first message that will be different in the next request, if one is known."""
 
 
-class Plan(Struct, frozen=True):
+class RequestPlan(Struct, frozen=True):
     """The parts of a request other than its conversation, which is in a `Draft`."""
 
     settings: PolicySettings
@@ -48,7 +48,7 @@ class Plan(Struct, frozen=True):
     head: list[DraftMessage]
     """The given messages that stand ahead of the conversation."""
     terms: Terms
-    editor: Editor
+    editor: DraftEditor
     room: Room
 
     def new_layout(self) -> Layout:
@@ -78,14 +78,22 @@ class Engine:
         self._pins = [PinMatcher(pin) for pin in pins]
 
     def plan(
-        self, request: Request, head: list[DraftMessage], editor: Editor, room: Room, *, append_only: bool
-    ) -> Plan:
+        self,
+        request: Request,
+        head: list[DraftMessage],
+        editor: DraftEditor,
+        room: Room,
+        *,
+        append_only: bool,
+    ) -> RequestPlan:
         limits = None
         if self._settings.replaces_history and not room.server_held:
             opening = Layout(self._settings, editor, append_only=append_only).arrange(head)
             fixed = room.unlogged + size(opening) + sum(map(editor.meter.block, request.snapshot.tools))
             limits = self._limits(room.window, fixed)
-        return Plan(self._settings, request, head, Terms(request.model, limits, append_only), editor, room)
+        return RequestPlan(
+            self._settings, request, head, Terms(request.model, limits, append_only), editor, room
+        )
 
     def new_draft(self, terms: Terms) -> Draft:
         return Draft(self._settings, self._pins, terms)
@@ -102,7 +110,7 @@ class Engine:
         return Limits(words, *limits)
 
 
-def head_of(messages: Iterable[tuple[Message, Care]], editor: Editor) -> list[DraftMessage]:
+def head_of(messages: Iterable[tuple[Message, Care]], editor: DraftEditor) -> list[DraftMessage]:
     """Return the messages that stand ahead of the conversation, such as the system prompt."""
     head = []
     for message, care in messages:

@@ -42,7 +42,7 @@ def is_history(part: Part) -> bool:
     return part.partition in HISTORY or part.partition is Partition.CURRENT_INPUT or bool(part.block.call_id)
 
 
-class Editor:
+class DraftEditor:
     """Creates and edits draft messages for one model, and caches its results."""
 
     def __init__(self, meter: Meter, splitter: Splitter) -> None:

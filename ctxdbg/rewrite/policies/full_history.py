@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ctxdbg.analysis import Analysis, Step
 from ctxdbg.ingest.threads.evidence import has_answers
 from ctxdbg.model import Event, Kind, Message, Op, Part, Partition, Role, Thread, Turn
-from ctxdbg.rewrite.policies.entries import Editor, is_history
+from ctxdbg.rewrite.policies.entries import DraftEditor, is_history
 from ctxdbg.support.text.sections import section_content
 from ctxdbg.support.text.similarity import common_start
 
@@ -30,7 +30,7 @@ class Past(NamedTuple):
     """The summaries that the application put in their place."""
 
 
-def pasts_of(analysis: Analysis, thread: Thread, editor: Editor) -> dict[Turn, Past]:
+def pasts_of(analysis: Analysis, thread: Thread, editor: DraftEditor) -> dict[Turn, Past]:
     """Return what each turn has lost, for the turns that have lost something."""
     pasts: dict[Turn, Past] = {}
     for turn in thread.turns:
@@ -44,7 +44,7 @@ def pasts_of(analysis: Analysis, thread: Thread, editor: Editor) -> dict[Turn, P
     return pasts
 
 
-def growth_of(thread: Thread, pasts: Mapping[Turn, Past], editor: Editor) -> dict[Turn, Growth]:
+def growth_of(thread: Thread, pasts: Mapping[Turn, Past], editor: DraftEditor) -> dict[Turn, Growth]:
     """Return each turn's messages, with its past put back. Most turns cost only what they add."""
     growth = {}
     messages: list[Message] = []
@@ -71,7 +71,7 @@ def growth_of(thread: Thread, pasts: Mapping[Turn, Past], editor: Editor) -> dic
     return growth
 
 
-def _advanced(past: Past, step: Step, before: Turn, editor: Editor, *, keep: bool) -> Past:
+def _advanced(past: Past, step: Step, before: Turn, editor: DraftEditor, *, keep: bool) -> Past:
     dropped = Counter(
         c.old.message for c in step.changes if c.op is Op.DROPPED and c.old and is_history(c.old.part)
     )
@@ -116,7 +116,7 @@ def _unsent_reply(step: Step, before: Turn) -> Message | None:
     return Message(Role.ASSISTANT, blocks)
 
 
-def _merged(past: Past, turn: Turn, editor: Editor) -> tuple[list[Message], list[Message]]:
+def _merged(past: Past, turn: Turn, editor: DraftEditor) -> tuple[list[Message], list[Message]]:
     """Return a turn's messages with the dropped ones among them, and the dropped ones that follow all."""
     waiting = iter(past.slots)
     messages: list[Message] = []
@@ -133,7 +133,7 @@ def _merged(past: Past, turn: Turn, editor: Editor) -> tuple[list[Message], list
     return messages, list(chain.from_iterable(filter(None, waiting)))
 
 
-def _count_history_parts(message: Message, past: Past, editor: Editor) -> int:
+def _count_history_parts(message: Message, past: Past, editor: DraftEditor) -> int:
     return sum(is_history(part) and part not in past.summaries for part in editor.entry(message, None).parts)
 
 

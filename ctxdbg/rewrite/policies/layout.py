@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from ctxdbg.config.policy import PolicySettings
 from ctxdbg.model import Kind, Part, Partition, Role
-from ctxdbg.rewrite.policies.entries import DraftMessage, Editor, catch_up
+from ctxdbg.rewrite.policies.entries import DraftEditor, DraftMessage, catch_up
 from ctxdbg.rewrite.policies.steps.retrieval import trimmed_retrieval
 from ctxdbg.support.text.display import excerpt
 
@@ -28,7 +28,7 @@ class _State(NamedTuple):
 class Layout:
     """Lays out one request after another, and redoes only the messages that differ from the last one."""
 
-    def __init__(self, settings: PolicySettings, editor: Editor, *, append_only: bool) -> None:
+    def __init__(self, settings: PolicySettings, editor: DraftEditor, *, append_only: bool) -> None:
         self._settings, self._editor, self._append_only = settings, editor, append_only
         self._given: list[DraftMessage] = []
         self._sent: list[DraftMessage] = []

@@ -12,9 +12,9 @@ from ctxdbg.analysis.origins import Origins
 from ctxdbg.analysis.origins.pastes import typed_sentences
 from ctxdbg.model import Block, Kind, Part, Partition, Role
 from ctxdbg.rewrite.policies.budget import DroppedText, Utterance, fit_to_budget, utterance_of
-from ctxdbg.rewrite.policies.entries import DraftMessage, Editor
+from ctxdbg.rewrite.policies.entries import DraftEditor, DraftMessage
 from ctxdbg.rewrite.policies.summaries import CHINESE, ENGLISH, Summary, Wording
-from ctxdbg.rewrite.policies.words import Passage, UserWords, attached, clipped
+from ctxdbg.rewrite.policies.words import UserPassage, UserWords, attached, clipped
 from ctxdbg.support.text.sections import section_content
 from ctxdbg.support.text.similarity import has_chinese
 
@@ -66,7 +66,7 @@ class Memory:
         clone._words, clone._raw_blocks = self._words.copy(), self._raw_blocks.copy()
         return clone
 
-    def add(self, entries: list[DraftMessage], origins: Origins, editor: Editor) -> bool:
+    def add(self, entries: list[DraftMessage], origins: Origins, editor: DraftEditor) -> bool:
         """Return True if these messages change an earlier value."""
         changes = self._words.changes
         for entry in entries:
@@ -80,7 +80,7 @@ class Memory:
         return self._words.changes > changes
 
     def retire(
-        self, removed: list[DraftMessage], staying: list[DraftMessage], budget: int, editor: Editor
+        self, removed: list[DraftMessage], staying: list[DraftMessage], budget: int, editor: DraftEditor
     ) -> None:
         """Take over the user's words and the last answers from the turns that are being replaced."""
         sent = {(entry.origin, block.text) for entry in staying for block in entry.message.blocks}
@@ -129,7 +129,7 @@ class Memory:
         )
 
     def _add_input(
-        self, entry: DraftMessage, block: Block, user_texts: dict[Part, str], editor: Editor
+        self, entry: DraftMessage, block: Block, user_texts: dict[Part, str], editor: DraftEditor
     ) -> None:
         position, utterance = entry.origin or 0, None
         if text := "\n".join(filter(None, map(str.strip, user_texts.values()))):
@@ -138,7 +138,7 @@ class Memory:
         if utterance or unquoted:
             self._raw_blocks.append(_RawBlock(position, block.text, utterance, unquoted))
 
-    def _read(self, text: str) -> list[Passage]:
+    def _read(self, text: str) -> list[UserPassage]:
         passages = self._words.add_message(text)
         if not self._goal:
             typed = "".join(passage.text for passage in passages if passage.sentence)
@@ -204,7 +204,7 @@ def _unquoted_rest(part: Part, user_text: str) -> str:
     return rest.strip() if section_content(rest) else ""
 
 
-def _with_values(carried: Carried) -> Iterator[tuple[int, Passage]]:
+def _with_values(carried: Carried) -> Iterator[tuple[int, UserPassage]]:
     """Yield the sentences that state a value, the newest first, each with its message's position."""
     for said in reversed(carried.utterances):
         for passage in reversed(said.passages):

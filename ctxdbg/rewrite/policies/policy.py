@@ -18,8 +18,8 @@ from ctxdbg.ingest.dialects.writers.chat import chat_messages
 from ctxdbg.ingest.dialects.writers.choice import writer_for
 from ctxdbg.model import Message, Role, replace
 from ctxdbg.rewrite.policies.draft import Draft, Replacement
-from ctxdbg.rewrite.policies.engine import Engine, Plan, Room, head_of
-from ctxdbg.rewrite.policies.entries import Editor
+from ctxdbg.rewrite.policies.engine import Engine, RequestPlan, Room, head_of
+from ctxdbg.rewrite.policies.entries import DraftEditor
 from ctxdbg.rewrite.policies.shared_cache import SharedCache
 from ctxdbg.rewrite.policies.steps.compaction import reply_starts
 from ctxdbg.rewrite.policies.steps.ordering import without_time
@@ -112,10 +112,10 @@ class Policy:
             written = self._remember(key, await text if inspect.isawaitable(text) else text, summarize)
         return writer.write(_rewrite(plan, draft, written))
 
-    def _prepare(self, writer: Writer[Any]) -> tuple[Plan, Draft]:
+    def _prepare(self, writer: Writer[Any]) -> tuple[RequestPlan, Draft]:
         request, messages = writer.request, writer.messages
         meter = Meters(self._config.encoding).of(request.model, request.api)
-        editor = Editor(meter, Splitter(self._config.partitions))
+        editor = DraftEditor(meter, Splitter(self._config.partitions))
         server_held = bool(request.continues or request.conversation) or any(
             map(_compacts_on_server, messages)
         )
@@ -125,7 +125,7 @@ class Policy:
         plan = self._engine.plan(request, head, editor, room, append_only=binds_thinking(request, messages))
         return plan, self._draft(given[len(head) :], plan)
 
-    def _draft(self, body: _Conversation, plan: Plan) -> Draft:
+    def _draft(self, body: _Conversation, plan: RequestPlan) -> Draft:
         """Continue a cached draft. Several ends are tried, since an application may remove old evidence."""
         ends = list(islice((n for n in range(len(body), 0, -1) if _may_end_draft(body, n)), _STARTS_TRIED))
         known = next(filter(None, (self._drafts.get((plan.terms, body[:end])) for end in ends)), None)
@@ -139,7 +139,7 @@ class Policy:
         return draft
 
     def _to_summarize(
-        self, plan: Plan, draft: Draft, compaction: Replacement, summarize: Summarize
+        self, plan: RequestPlan, draft: Draft, compaction: Replacement, summarize: Summarize
     ) -> list[Json]:
         """The earlier summary holds the user's words and a model's, so it is no system message."""
         written = self._summaries.get(_summary_key(plan, summarize, compaction.earlier_key))
@@ -170,7 +170,7 @@ class Policy:
         return window
 
 
-def _rewrite(plan: Plan, draft: Draft, written: _ModelSummary | None = None) -> Rewrite:
+def _rewrite(plan: RequestPlan, draft: Draft, written: _ModelSummary | None = None) -> Rewrite:
     entries = draft.entries
     if written and plan.terms.append_only:
         # A reply to a request that another process sent is bound to that process's wording of the summary.
@@ -185,7 +185,7 @@ def _rewrite(plan: Plan, draft: Draft, written: _ModelSummary | None = None) -> 
     return Rewrite(tools, messages, changing)
 
 
-def _summary_key(plan: Plan, summarize: Summarize, replaced_turns: bytes) -> Hashable:
+def _summary_key(plan: RequestPlan, summarize: Summarize, replaced_turns: bytes) -> Hashable:
     """Two requests share a summary only if their users, prompts and turns are the same, but for the time."""
     head, _ = without_time(plan.head, plan.editor)
     settings = plan.request.settings

@@ -12,7 +12,7 @@ from ctxdbg.analysis.parts import Splitter
 from ctxdbg.model import Message, Thread
 from ctxdbg.model.facts import Status
 from ctxdbg.rewrite.policies.summaries import ENGLISH
-from ctxdbg.rewrite.policies.words import Passage, UserWords
+from ctxdbg.rewrite.policies.words import UserPassage, UserWords
 
 _SHORTEST_BACKGROUND = 16
 """A sentence of fewer bytes, such as "Yes, go on", means nothing out of context."""
@@ -55,12 +55,12 @@ def _reminders(
 ) -> list[Reminder]:
     """Return each sentence once. The most important come first, and of equals the newest."""
     words = UserWords()
-    said: dict[str, tuple[int, Passage]] = {}
+    said: dict[str, tuple[int, UserPassage]] = {}
     for when, sentences in messages:
         read = {passage.sentence: passage for passage in words.add_message("\n".join(sentences))}
         for text in sentences:
             said.pop(text, None)  # a repeated sentence takes the place of its last use
-            said[text] = when, read.get(text) or Passage(text, weigh(text))
+            said[text] = when, read.get(text) or UserPassage(text, weigh(text))
     reminders = (
         Reminder(text, when, order, passage.weight, ENGLISH.quote_later(words.later_sentences(passage)))
         for order, (text, (when, passage)) in enumerate(said.items())

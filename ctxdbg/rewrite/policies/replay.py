@@ -26,8 +26,8 @@ from ctxdbg.model import (
 )
 from ctxdbg.rewrite.policies.budget import DroppedText
 from ctxdbg.rewrite.policies.draft import Draft
-from ctxdbg.rewrite.policies.engine import Arranged, Engine, Plan, Room, head_of
-from ctxdbg.rewrite.policies.entries import DraftMessage, Editor, catch_up
+from ctxdbg.rewrite.policies.engine import Arranged, Engine, RequestPlan, Room, head_of
+from ctxdbg.rewrite.policies.entries import DraftEditor, DraftMessage, catch_up
 from ctxdbg.rewrite.policies.full_history import Growth, Past, growth_of, pasts_of
 from ctxdbg.rewrite.policies.layout import Layout
 from ctxdbg.rewrite.policies.measures import unlogged_parts
@@ -66,7 +66,9 @@ class Replay:
 
     def __init__(self, analysis: Analysis, thread: Thread, store: Store) -> None:
         self._analysis, self._thread, self._store = analysis, thread, store
-        self._editor: Callable[[Meter], Editor] = cache(lambda meter: Editor(meter, analysis.splitter))
+        self._editor: Callable[[Meter], DraftEditor] = cache(
+            lambda meter: DraftEditor(meter, analysis.splitter)
+        )
         self._inputs: Callable[[bool], list[_Input]] = cache(lambda restoring: list(self._read(restoring)))
 
     @cached_property
@@ -93,7 +95,7 @@ class Replay:
         engine = Engine(settings, [pin for pin in analysis.config.pins if pin.applies_to(path)])
         drafts, histories = _Drafts(engine, inputs), _Histories(self._store)
         compactions: dict[Turn | None, bytes | None] = {None: None}
-        layouts: dict[tuple[Editor, bool], Layout] = {}
+        layouts: dict[tuple[DraftEditor, bool], Layout] = {}
         for given in inputs:
             turn, editor = given.turn, self._editor_of(given.turn)
             window = analysis.window(turn) if settings.replaces_history else None
@@ -116,7 +118,7 @@ class Replay:
                 turn, call, draft.length, draft.compaction.carried.dropped if draft.compaction else ()
             )
 
-    def _editor_of(self, turn: Turn) -> Editor:
+    def _editor_of(self, turn: Turn) -> DraftEditor:
         return self._editor(self._analysis.meter(turn))
 
     def _read(self, restoring: bool) -> Iterator[_Input]:
@@ -149,7 +151,7 @@ class _Drafts:
         self._saved: list[Draft] = []
         self._draft: Draft | None = None
 
-    def advance(self, given: _Input, plan: Plan) -> Draft:
+    def advance(self, given: _Input, plan: RequestPlan) -> Draft:
         body, draft = self._body, self._draft
         body[given.body.shared :] = given.body.added
         if draft is None or not given.resumes or draft.terms != plan.terms:

@@ -93,7 +93,7 @@ class Simulation(Struct, frozen=True):
     """The application's summary calls that the policy makes unnecessary."""
 
 
-class Rerun(NamedTuple):
+class PolicyRun(NamedTuple):
     calls: dict[Turn, Call]
     dropped: list[LostSentence]
 
@@ -109,22 +109,22 @@ class Simulator:
         self._unlogged = {
             turn.order: part for thread in threads for turn, part in unlogged_parts(analysis, thread).items()
         }
-        self.recorded = Rerun({turn: without_usage(turn.call) for turn in self._turns}, [])
+        self.recorded = PolicyRun({turn: without_usage(turn.call) for turn in self._turns}, [])
 
     @property
     def restores(self) -> bool:
         return any(replay.restored for replay in self._replays.values())
 
-    def run(self, settings: PolicySettings, *, restoring: bool) -> Rerun:
+    def run(self, settings: PolicySettings, *, restoring: bool) -> PolicyRun:
         calls: dict[Turn, Call] = {}
         dropped = []
         for replay in self._replays.values():
             replayed = list(replay.calls(settings, restoring=restoring and bool(replay.restored)))
             calls |= {turn: call for turn, call, *_ in replayed if not (restoring and self._is_spared(turn))}
             dropped += _dropped(replayed)
-        return Rerun(calls, dropped)
+        return PolicyRun(calls, dropped)
 
-    def side(self, run: Rerun) -> Side:
+    def side(self, run: PolicyRun) -> Side:
         analysis = self._analysis.of(_with_calls(self._analysis.trace, self._threads, run.calls))
         return Side(analysis, measure(analysis, self._unlogged), run.dropped)
 

@@ -33,7 +33,7 @@ _CUT_WORD = lazy_regex(r"(?<![!-~])[!-~]+\Z")
 """Half of a number or an identifier would be a value that nobody gave."""
 
 
-class Passage(NamedTuple):
+class UserPassage(NamedTuple):
     """A typed sentence, or what was pasted between two. A message's passages, joined, are its text."""
 
     text: str
@@ -65,7 +65,7 @@ class UserWords:
     def add_reply(self, text: str) -> None:
         self._facts.add_reply(text)
 
-    def add_message(self, text: str) -> list[Passage]:
+    def add_message(self, text: str) -> list[UserPassage]:
         stated = self._facts.add_user_message(text)
         passages = []
         for passage in _passages(text):
@@ -80,7 +80,7 @@ class UserWords:
             passages.append(passage._replace(notes=notes, weight=weight, sets_limit=sets_limit))
         return passages
 
-    def later_sentences(self, passage: Passage) -> list[str]:
+    def later_sentences(self, passage: UserPassage) -> list[str]:
         """Return the newest sentence that seems to change each value of a passage."""
         changes = (
             (note, self._last_changes.get(self._first_values.get(note, note))) for note in passage.notes
@@ -103,14 +103,14 @@ def clipped(text: str, length: int) -> str:
     return _CUT_WORD.sub("", line[:-1]) + "…" if line.endswith("…") else line
 
 
-def attached(text: str, sentence_weight: float) -> Passage:
+def attached(text: str, sentence_weight: float) -> UserPassage:
     """Return a passage that means something only beside a sentence, and so is dropped before it."""
-    return Passage(text, _PASTED_SHARE * sentence_weight)
+    return UserPassage(text, _PASTED_SHARE * sentence_weight)
 
 
 @lru_cache(maxsize=4_096)  # `simulate` reads each message once for each policy that it tries
-def _passages(text: str) -> Sequence[Passage]:
-    passages: list[Passage] = []
+def _passages(text: str) -> Sequence[UserPassage]:
+    passages: list[UserPassage] = []
     done, weight = 0, 0.0
     # A lone number or path is no sentence, but as a whole message it was typed.
     is_lone_value = len(text) <= _PASTE_END and len(text.split()) == 1
@@ -120,7 +120,7 @@ def _passages(text: str) -> Sequence[Passage]:
             passages += _pasted(text[done:start], weight)
             done = start
         weight = weigh(sentence)
-        passages.append(Passage(text[done:end], weight, sentence))
+        passages.append(UserPassage(text[done:end], weight, sentence))
         done = end
     return [*passages, *_pasted(text[done:], weight)] if text[done:].strip() else passages
 
@@ -142,7 +142,7 @@ def _located(typed: Sequence[str], text: str) -> Iterator[tuple[str, int, int]]:
             yield sentence, in_text(start), in_text(done + flat.startswith(" ", done))
 
 
-def _pasted(text: str, lead_weight: float) -> Iterator[Passage]:
+def _pasted(text: str, lead_weight: float) -> Iterator[UserPassage]:
     """Only code and output are shortened. Prose that looks pasted may be a long brief that was typed."""
     if len(text) <= _LONGEST_ATTACHED:
         yield attached(text, lead_weight)
@@ -153,12 +153,12 @@ def _pasted(text: str, lead_weight: float) -> Iterator[Passage]:
         if is_prose:
             yield from _prose(stretch)
         else:
-            yield Passage(stretch if len(stretch) <= _LONGEST_WHOLE else _shortened(stretch), 0.0)
+            yield UserPassage(stretch if len(stretch) <= _LONGEST_WHOLE else _shortened(stretch), 0.0)
     if rest := text[_MAX_SEARCHED:]:
-        yield Passage(rest, 0.0)
+        yield UserPassage(rest, 0.0)
 
 
-def _prose(text: str) -> Iterator[Passage]:
+def _prose(text: str) -> Iterator[UserPassage]:
     """Give each likely instruction a passage of its own, so that it outlasts the text around it."""
     stretches = (text[start:end] for start, end in sentences(text))
     for weight, run in groupby(stretches, _weight_if_likely):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ctxdbg.ingest.dialects.writers.care import Care
 from ctxdbg.model import Kind, Partition, Role
-from ctxdbg.rewrite.policies.entries import DraftMessage, Editor, is_history, newest_input, size
+from ctxdbg.rewrite.policies.entries import DraftEditor, DraftMessage, is_history, newest_input, size
 
 KEPT_TURNS = 4
 """What a compaction by size keeps, unless `keep_turns` says otherwise."""
@@ -43,7 +43,9 @@ def cut_before(entries: list[DraftMessage], turns: int, room: int | None = None)
     return next((cut for cut in cuts[wanted:] if cut in possible), 0)
 
 
-def carried_over(removed: list[DraftMessage], kept: list[DraftMessage], editor: Editor) -> list[DraftMessage]:
+def carried_over(
+    removed: list[DraftMessage], kept: list[DraftMessage], editor: DraftEditor
+) -> list[DraftMessage]:
     """Return the application's instructions and memory, what is not understood, and the open question."""
     groups = [removed[start:end] for start, end in pairwise(sorted(_possible_cuts(removed)))]
     staying = [entry for group in groups if any(Care.UNKNOWN in e.care for e in group) for entry in group]
@@ -67,7 +69,7 @@ def carried_over(removed: list[DraftMessage], kept: list[DraftMessage], editor: 
 
 
 def _application_messages(
-    removed: list[DraftMessage], kept: list[DraftMessage], editor: Editor
+    removed: list[DraftMessage], kept: list[DraftMessage], editor: DraftEditor
 ) -> list[DraftMessage]:
     """Return each of the application's instructions once, and the newest of what it renews."""
     has_newer_retrieval = any(part.partition is Partition.RETRIEVAL for e in kept for part in e.parts)

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from ctxdbg.model import Block, Kind
-from ctxdbg.rewrite.policies.entries import DraftMessage, Editor
+from ctxdbg.rewrite.policies.entries import DraftEditor, DraftMessage
 from ctxdbg.support.text.display import excerpt
 from ctxdbg.support.text.json import as_dict, as_text, structure, unescape
 from ctxdbg.support.text.regex import lazy_regex
@@ -48,7 +48,7 @@ def continued(streak: Streak | None, tool: str, arguments: str, result: Block) -
     return Streak(times, said, result._replace(text=line), (*others, arguments))
 
 
-def remove_result(entries: list[DraftMessage], result: Block, editor: Editor) -> int:
+def remove_result(entries: list[DraftMessage], result: Block, editor: DraftEditor) -> int:
     """Remove a result with its call, and return the turns removed. If the call must stay, leave a note."""
     at = next((n for n in reversed(range(len(entries))) if result in entries[n].message.blocks), None)
     if at is None:

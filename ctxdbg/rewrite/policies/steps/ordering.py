@@ -8,7 +8,7 @@ import re
 from itertools import takewhile
 
 from ctxdbg.model import Api, Block, Kind, Part, Partition, Request, Role
-from ctxdbg.rewrite.policies.entries import DraftMessage, Editor
+from ctxdbg.rewrite.policies.entries import DraftEditor, DraftMessage
 from ctxdbg.support.text.regex import lazy_regex
 
 _PRESENT = lazy_regex(
@@ -46,7 +46,7 @@ def accepts_extra_message(request: Request) -> bool:
     return request.api is not Api.BEDROCK
 
 
-def without_time(head: list[DraftMessage], editor: Editor) -> tuple[list[DraftMessage], str]:
+def without_time(head: list[DraftMessage], editor: DraftEditor) -> tuple[list[DraftMessage], str]:
     """Return the opening messages without the sentences that tell the time, and those sentences."""
     staying, moving = [], []
     for entry in head:
@@ -61,7 +61,7 @@ def without_time(head: list[DraftMessage], editor: Editor) -> tuple[list[DraftMe
 
 
 def insert_time(
-    entries: list[DraftMessage], time: str, request: Request, editor: Editor
+    entries: list[DraftMessage], time: str, request: Request, editor: DraftEditor
 ) -> tuple[list[DraftMessage], int]:
     """Return the entries with the time among them, and its position.
 

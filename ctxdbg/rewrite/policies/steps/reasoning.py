@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from ctxdbg.analysis.tools.reasoning import REASONING_REQUIREMENTS
 from ctxdbg.model import Api, Block, Kind, Message, Request
-from ctxdbg.rewrite.policies.entries import DraftMessage, Editor
+from ctxdbg.rewrite.policies.entries import DraftEditor, DraftMessage
 from ctxdbg.support.text.regex import lazy_regex
 
 _RESPONSES_ITEM = "reasoning"
@@ -29,18 +29,20 @@ def binds_thinking(request: Request, messages: Iterable[Message]) -> bool:
     return request.api in (Api.ANTHROPIC, Api.BEDROCK) or any(is_claude)
 
 
-def without_thinking(entries: Iterable[DraftMessage], editor: Editor) -> list[DraftMessage]:
+def without_thinking(entries: Iterable[DraftMessage], editor: DraftEditor) -> list[DraftMessage]:
     """Remove the thinking even from messages that are otherwise left alone: a gap in it is refused too."""
     return [kept for entry in entries if (kept := _without(entry, "", editor))]
 
 
-def without_old_reasoning(entries: Iterable[DraftMessage], model: str, editor: Editor) -> list[DraftMessage]:
+def without_old_reasoning(
+    entries: Iterable[DraftMessage], model: str, editor: DraftEditor
+) -> list[DraftMessage]:
     return [
         kept for entry in entries if (kept := entry if entry.is_frozen else _without(entry, model, editor))
     ]
 
 
-def _without(entry: DraftMessage, model: str, editor: Editor) -> DraftMessage | None:
+def _without(entry: DraftMessage, model: str, editor: DraftEditor) -> DraftMessage | None:
     if not (entry.is_reply and entry.blocks(Kind.REASONING)):
         return entry
     blocks = [

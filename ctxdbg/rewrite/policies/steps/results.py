@@ -9,7 +9,7 @@ from ctxdbg.analysis.tools.errors import error_in
 from ctxdbg.analysis.tools.noise import clean, opens_source_file
 from ctxdbg.config.policy import PolicySettings
 from ctxdbg.model import Block
-from ctxdbg.rewrite.policies.entries import Editor
+from ctxdbg.rewrite.policies.entries import DraftEditor
 from ctxdbg.rewrite.policies.steps.caps import capped
 from ctxdbg.support.text.json import dumps, structure
 
@@ -53,7 +53,7 @@ def shape_result(
     arguments: str,
     settings: PolicySettings,
     pins: Sequence[PinMatcher],
-    editor: Editor,
+    editor: DraftEditor,
 ) -> Block:
     text = result.text
     fields = next((names for glob, names in settings.keep_fields.items() if fnmatchcase(tool, glob)), ())

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from ctxdbg.analysis.chunks import pieces_of
 from ctxdbg.model import Kind, Part, Partition, Role
-from ctxdbg.rewrite.policies.entries import DraftMessage, Editor, newest_input
+from ctxdbg.rewrite.policies.entries import DraftEditor, DraftMessage, newest_input
 from ctxdbg.rewrite.policies.steps.caps import capped
 from ctxdbg.support.text.json import dumps, structure
 from ctxdbg.support.text.regex import lazy_regex
@@ -27,7 +27,7 @@ class _Section(NamedTuple):
 
 
 def trimmed_retrieval(
-    entries: list[DraftMessage], editor: Editor, *, cap: int | None, distinct: bool
+    entries: list[DraftMessage], editor: DraftEditor, *, cap: int | None, distinct: bool
 ) -> list[DraftMessage]:
     """Keep the newest section first, and in each section the first chunks, which rank highest."""
     budget = _RetrievalBudget(editor, cap, distinct)
@@ -52,7 +52,7 @@ def trimmed_retrieval(
 class _RetrievalBudget:
     """The retrieved text that one request has so far."""
 
-    def __init__(self, editor: Editor, cap: int | None, distinct: bool) -> None:
+    def __init__(self, editor: DraftEditor, cap: int | None, distinct: bool) -> None:
         self._editor = editor
         self._cap = cap
         self._distinct = distinct
