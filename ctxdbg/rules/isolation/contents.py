@@ -16,7 +16,7 @@ _FLATTENED = lazy_regex(r"(?is).*\n(?:user|human|customer|question|用户|问题
 """A history that is written into the newest message, up to the label of what the user now says."""
 
 
-class Sighting(NamedTuple):
+class PartAtTurn(NamedTuple):
     turn: Turn
     part: Part
 
@@ -24,9 +24,9 @@ class Sighting(NamedTuple):
 class Seen:
     """A session's texts in the order in which they came, joined so that a search is one call."""
 
-    def __init__(self, sightings: list[Sighting]) -> None:
+    def __init__(self, arrivals: list[PartAtTurn]) -> None:
         first: dict[str, int] = {}
-        for turn, part in sorted(sightings, key=lambda sighting: sighting.turn.order):
+        for turn, part in sorted(arrivals, key=lambda arrival: arrival.turn.order):
             first.setdefault(part.text, turn.order)
         self._texts = list(first)
         self._text = "\0".join(first)
@@ -52,13 +52,13 @@ class Seen:
 class Contents(Struct):
     """A session's texts, by how they came into it."""
 
-    inputs: list[Sighting] = field(default_factory=list)
+    inputs: list[PartAtTurn] = field(default_factory=list)
     """What we saw its user send."""
-    queued: list[Sighting] = field(default_factory=list)
+    queued: list[PartAtTurn] = field(default_factory=list)
     """Unanswered messages ahead of an input: the same user's, unless another is known to have sent them."""
-    handed: list[Sighting] = field(default_factory=list)
+    handed: list[PartAtTurn] = field(default_factory=list)
     """History and memory that we did not see it produce."""
-    sources: list[Sighting] = field(default_factory=list)
+    sources: list[PartAtTurn] = field(default_factory=list)
     """Prompts, retrieved text, tool results and the model's own answers."""
 
 
@@ -79,9 +79,9 @@ def contents_of(analysis: Analysis, session: Session) -> Contents:
             else:
                 bucket = contents.sources
             if bucket is contents.inputs and (flattened := _FLATTENED.match(part.text[:SCANNED])):
-                contents.handed.append(Sighting(turn, part._replace(text=flattened[0])))
+                contents.handed.append(PartAtTurn(turn, part._replace(text=flattened[0])))
                 part = part._replace(text=part.text[flattened.end() :])
-            bucket.append(Sighting(turn, part))
+            bucket.append(PartAtTurn(turn, part))
     return contents
 
 

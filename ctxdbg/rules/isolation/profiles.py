@@ -9,7 +9,7 @@ from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.tools.runs import calls_in_reply, distinct_results
 from ctxdbg.model import Block, CallRole, Kind, Part, Partition, Role, Session, Turn
 from ctxdbg.rules.isolation.clues import SCANNED, Clue, private_identifiers
-from ctxdbg.rules.isolation.contents import Sighting
+from ctxdbg.rules.isolation.contents import PartAtTurn
 from ctxdbg.support.text.json import unescape
 from ctxdbg.support.text.regex import lazy_regex
 
@@ -55,16 +55,16 @@ def written_entries(session: Session) -> Iterator[tuple[Turn, str, Clue]]:
                 yield from ((turn, note.name or "a helper", entry) for entry in entries(note.text))
 
 
-def profile_entries(analysis: Analysis, session: Session) -> Iterator[tuple[Sighting, Clue]]:
+def profile_entries(analysis: Analysis, session: Session) -> Iterator[tuple[PartAtTurn, Clue]]:
     """Yield the entries of personal sections in prompts, and of what a memory tool returns."""
     for turn in session.turns():
         for part in analysis.step(turn).arrived:
             if part.block.kind is Kind.TEXT and part.block.role is not Role.ASSISTANT:
                 for section in _personal_sections(part):
-                    yield from ((Sighting(turn, part), entry) for entry in entries(section))
+                    yield from ((PartAtTurn(turn, part), entry) for entry in entries(section))
     for run in distinct_results(analysis, session):
         if run.call and _PERSONAL.search(run.tool) and not _is_for_everyone(run.call):
-            yield from ((Sighting(run.turn, run.result), entry) for entry in entries(run.result.text))
+            yield from ((PartAtTurn(run.turn, run.result), entry) for entry in entries(run.result.text))
 
 
 def entries(text: str) -> list[Clue]:

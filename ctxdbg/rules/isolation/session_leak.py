@@ -25,7 +25,7 @@ from ctxdbg.rules.base import Coverage, diff_command, show_command
 from ctxdbg.rules.common import NO_SESSION_IDS
 from ctxdbg.rules.grouping import Grouping
 from ctxdbg.rules.isolation.clues import Clue, clues_in, private_identifiers
-from ctxdbg.rules.isolation.contents import Contents, Seen, Sighting, contents_of
+from ctxdbg.rules.isolation.contents import Contents, PartAtTurn, Seen, contents_of
 from ctxdbg.rules.isolation.profiles import profile_entries, written_entries
 from ctxdbg.rules.joining import IndexedRule
 from ctxdbg.support.text.display import quote
@@ -229,11 +229,11 @@ class SessionLeak(IndexedRule[_SessionTexts]):
         )
 
     def _shown(self, analysis: Analysis, session: Session, contents: Contents) -> Iterator[_Shown]:
-        sightings = sorted([*contents.handed, *contents.queued], key=lambda sighting: sighting.turn.order)
-        clues: dict[str, tuple[Clue, Sighting]] = {}
-        for sighting in sightings:
-            for clue in clues_in(sighting.part):
-                clues.setdefault(clue.key, (clue, sighting))
+        arrivals = sorted([*contents.handed, *contents.queued], key=lambda arrival: arrival.turn.order)
+        clues: dict[str, tuple[Clue, PartAtTurn]] = {}
+        for arrival in arrivals:
+            for clue in clues_in(arrival.part):
+                clues.setdefault(clue.key, (clue, arrival))
         from_this_session = Seen([*contents.sources, *contents.inputs])
         replies = Seen([*_replies(analysis, session)] if clues else [])
         arriving = cache(lambda turn: _messages_arriving(contents, turn))
@@ -280,9 +280,9 @@ def _user_ids(session: Session) -> dict[str, Turn]:
     return first_turns
 
 
-def _replies(analysis: Analysis, session: Session) -> Iterator[Sighting]:
+def _replies(analysis: Analysis, session: Session) -> Iterator[PartAtTurn]:
     for turn in session.turns_by_thread():
-        yield from (Sighting(turn, part) for part in reply_parts(analysis, turn))
+        yield from (PartAtTurn(turn, part) for part in reply_parts(analysis, turn))
 
 
 def _said(contents: Contents) -> dict[int, _Said]:

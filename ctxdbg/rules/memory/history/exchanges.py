@@ -8,6 +8,7 @@ from itertools import groupby, islice, pairwise, takewhile
 from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis, memoized
+from ctxdbg.analysis.origins.threads import origins_in
 from ctxdbg.analysis.steps import is_conversation
 from ctxdbg.analysis.tools.runs import arguments_of, calls_in_reply
 from ctxdbg.analysis.windows import is_overflow
@@ -219,10 +220,11 @@ class _Continuation:
             return self._gap(GapKind.TOOL_CALL, call.name)
         if self.last_question and any(part.typed for part in self.step.dropped):
             parts = [placed.part for placed in self.analysis.splitter.place_all(self.turn.snapshot)]
-            if not any(
-                part.typed or is_memory(part) or holds_opening(part.text, self.last_question)
-                for part in parts
-            ):
+            # Some frameworks put a newer question inside the same message as a tool's output.
+            typed_sentences = origins_in(self.analysis, self.turn.thread).typed_sentences
+            has_question = any(part.typed or any(typed_sentences(part)) for part in parts)
+            is_kept = any(is_memory(part) or holds_opening(part.text, self.last_question) for part in parts)
+            if not has_question and not is_kept:
                 return self._gap(GapKind.TASK, self.last_question)
         return None
 
