@@ -36,14 +36,14 @@ def is_prose(part: Part) -> bool:
     return part.typed or part.partition in _PROSE
 
 
-class Context:
+class CurrentContext:
     def __init__(self) -> None:
         self._parts: dict[Home, Counter[Part]] = {home: Counter() for home in _PLACES}
         self._summaries: set[Part] = set()
         """Parts that have no summary's label, but count as summaries because they replaced history."""
 
-    def copy(self) -> Context:
-        twin = Context()
+    def copy(self) -> CurrentContext:
+        twin = CurrentContext()
         twin._parts = {home: parts.copy() for home, parts in self._parts.items()}
         twin._summaries = self._summaries
         return twin

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from ctxdbg.analysis.facts import weight
-from ctxdbg.analysis.facts.context import MEMORY, Context, Removal, is_prose
+from ctxdbg.analysis.facts.context import MEMORY, CurrentContext, Removal, is_prose
 from ctxdbg.analysis.facts.extract.prose import tidy
 from ctxdbg.analysis.facts.fact import Move, Requirement, SentenceFact, ValueFact
 from ctxdbg.analysis.facts.judging import JudgeClient
@@ -55,7 +55,7 @@ class SentenceTracker:
 
     def review(
         self,
-        context: Context,
+        context: CurrentContext,
         finder: Finder,
         removal: Removal,
         new_text: dict[Part, Part],
@@ -184,7 +184,7 @@ class SentenceTracker:
 class _Search:
     """Searches one turn's context for sentences."""
 
-    def __init__(self, context: Context, finder: Finder, values: ValueState) -> None:
+    def __init__(self, context: CurrentContext, finder: Finder, values: ValueState) -> None:
         self.context = context
         self.finder = finder
         self.memory = [part for part in context.parts(*MEMORY) if section_content(part.text)]
@@ -234,7 +234,7 @@ class _Search:
 
 
 def evict_unless_requoted(
-    state: FactState[FactT], removal: Removal, context: Context, finder: Finder
+    state: FactState[FactT], removal: Removal, context: CurrentContext, finder: Finder
 ) -> list[tuple[FactT, Part]]:
     """Return the facts whose copy has left, each with that copy.
 
@@ -251,6 +251,6 @@ def evict_unless_requoted(
     return evicted
 
 
-def _may_recall(part: Part, context: Context) -> bool:
+def _may_recall(part: Part, context: CurrentContext) -> bool:
     """True for the places where an application puts back what the user said earlier."""
     return context.home(part) in MEMORY or part.partition in (Partition.SYSTEM, Partition.RETRIEVAL)

@@ -11,7 +11,7 @@ import copy
 from collections.abc import Iterable
 
 from ctxdbg.analysis.core import Analysis
-from ctxdbg.analysis.facts.context import MEMORY, Context, Removal, is_prose
+from ctxdbg.analysis.facts.context import MEMORY, CurrentContext, Removal, is_prose
 from ctxdbg.analysis.facts.doubts import doubt_withdrawn
 from ctxdbg.analysis.facts.extract.current import CurrentFacts, Note
 from ctxdbg.analysis.facts.extract.dialogue import today_at
@@ -45,7 +45,7 @@ class Tracker:
         self._sentences = sentences
         self._follows_sentences = _is_with_user(first.thread)
         self._origins = origins_in(analysis, first.thread)
-        self._context = Context()
+        self._context = CurrentContext()
         self._current = CurrentFacts(today_at(first))
         self._state = ValueState(first, index)
         self._key_facts = KeyFacts(self._state, self._current)
