@@ -105,8 +105,8 @@ def _values_after(label: re.Match[str], text: str) -> list[Span]:
         is_secret = values.is_key if kind is _Label.ANY_KEY else values.is_literal
         return [markup.span(1)] if is_secret(markup[1]) else []
     if below := _ALONE_ON_NEXT_LINE.match(text, end):
-        is_secret = values.looks_like_a_password if kind is _Label.PASSWORD else values.is_key
-        return [below.span(1)] if is_secret(below[1]) else []
+        looks_secret = values.looks_like_a_password if kind is _Label.PASSWORD else values.is_key
+        return [below.span(1)] if looks_secret(below[1]) else []
     if assigned := _ASSIGNED.match(text, end):
         if kind is _Label.COOKIE and _COOKIE.match(text, assigned.end()):
             return list(_cookies(text, assigned.end()))

@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from tests.builders import assistant, conversation, record, system, tool_use, user, write
+from tests.cli.test_reporting import page_data
 
 EMAIL = "canary@mail.example"
 
@@ -59,3 +60,14 @@ def test_it_is_private_and_never_replaces_a_trace(cli):
 def test_a_long_real_session_is_under_three_megabytes(cli, shared):
     largest = max((shared / "sessions").glob("*.gz"), key=lambda path: path.stat().st_size)
     assert len(page(cli, largest).encode()) < 3_000_000
+
+
+def test_a_fact_is_absent_from_the_turns_after_a_rewind_past_it(cli):
+    start = [user("Hello there"), assistant("Hi.")]
+    budget = [*start, user("My budget is 5000 euros at most.")]
+    requests = [start[:1], budget, [*budget, assistant("Hi."), user("Go on")], [*start, user("Any news?")]]
+    [session] = page_data(page(cli, write([record(sent, "Hi.", session="s") for sent in requests])))[
+        "sessions"
+    ]
+    [fact] = [fact for fact in session["threads"][0]["facts"] if "5000" in fact["text"]]
+    assert [(home, turns) for home, _, turns in fact["homes"]] == [(None, 1), ("history", 2), (None, 1)]

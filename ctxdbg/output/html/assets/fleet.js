@@ -38,7 +38,8 @@ function adviceSection({ advice }) {
   const card = (item) => h("article.finding",
     h("header", h("b", item.text), h("span.tag", item.solved ? "solved" : item.kind), h("span.dim", item.facts)),
     item.fix && h("p", h("b", item.pasteInto ? `Paste into ${item.pasteInto}: ` : "Fix: "), item.fix),
-    item.examples.map(([text, command]) => h("p.dim", text, " ", commandLine(command))));
+    item.examples.length && h("details", h("summary", "Examples, with the commands that show them"),
+      item.examples.map(([text, command]) => h("p", text, commandLine(command)))));
   return section("advice", "Problems that keep coming back", "Run ctxdbg advise for the full list.", advice.map(card));
 }
 
