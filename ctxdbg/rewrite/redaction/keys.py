@@ -4,7 +4,7 @@ import re
 
 from ctxdbg.capture.recorder.secret_names import SECRET_NAME
 from ctxdbg.rewrite.redaction.shapes import Secret, Shape, near, shape
-from ctxdbg.rewrite.redaction.values import is_generated, is_literal, is_mixed
+from ctxdbg.rewrite.redaction.values import is_generated, is_literal, is_mixed, may_be_a_password
 
 KEY_PREFIX = (
     r"sk-(?:ant-(?:[a-z]{3,5}\d\d-)?|proj-|or-v1-|svcacct-)?|[sr]k_(?:live|test)_|whsec_|gh[pousr]_|github_pat_"
@@ -112,6 +112,12 @@ KEY_SHAPES = (
         near("identified |password", 240),
         r"(?i:identified (?:with \w{1,40} )?by|password ?\(?) ?'([^'\n]{3,200}+)'",
         is_literal,
+    ),
+    shape(
+        Secret.KEY,
+        near(", password "),
+        r"\b[Uu]ser(?: ?name)? \S{1,100}, password ([^\s,;]{4,100}+)(?![^,;\n])",
+        may_be_a_password,
     ),
     # A user and a password as two arguments, as in `auth=("ann", "…")`.
     shape(

@@ -65,7 +65,7 @@ _IN_MARKUP = lazy_regex(
 )
 _STATED = lazy_regex(
     r"(?i:(?: (?:for|of|to|on|at)(?: [\w@.'-]{1,40}+){1,5}?)?"
-    r"(?: (?:is|was|will be|should be)(?: now| still)?(?: (?:set|changed|reset) to)?:?|:) "
+    r"(?:'s| (?:is|was|will be|should be)(?: now| still)?(?: (?:set|changed|reset) to)?:?|:) "
     r"| ?(?![长强规要策类])[一-鿿]{0,4}?(?:是|为|[改换设置]成)了?[:：]? ?"
     r"""|(?<=[码碼令钥鑰牌]) ?(?=[!-~])|\t| ?(?:->|[→–—]|(?<= )-) | (?=["'“]))"""
 )

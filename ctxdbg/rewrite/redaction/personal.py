@@ -149,6 +149,6 @@ PERSONAL_SHAPES = (
         r"cv[vc]2?|pin(?:[ _]?code|码)?|otp"
         r"|(?:security|verification|one[ _-]?time|2fa|sms|backup|recovery|door|gate|access|unlock)[ _]?code"
         r"|(?:安全|验证|驗證|校验|门禁)[码碼]",
-        r"\d{3,8}(?:[ -]\d{3,5})?",
+        r"\d{3,8}(?:[ -]\d{3,5})?(?![A-Z-])|(?<![A-Z])(?=[A-Z-]{0,20}\d)[A-Z\d][A-Z\d-]{3,30}",
     ),
 )

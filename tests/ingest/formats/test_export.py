@@ -76,3 +76,13 @@ def test_a_call_whose_earlier_line_is_gone_is_reported_and_not_shortened(compact
     Path("out.jsonl").write_bytes(b"".join(lines[:1] + lines[2:]))
     loaded = read("out.jsonl")
     assert (len(loaded.calls), [skip.line for skip in loaded.skipped]) == (2, [2, 4])
+
+
+def test_a_stored_export_of_version_2_opens_whole():
+    Path("out.jsonl").write_text(
+        '{"ctxdbg":2,"earlier":{"id":1,"messages":0},"request":{"messages":[{"role":"user","content":"ant"}]}}\n'
+        '{"ctxdbg":2,"earlier":{"id":2,"from":1,"messages":1},'
+        '"request":{"messages":[{"role":"assistant","content":"bee"}]}}\n'
+    )
+    history = read("out.jsonl").calls[-1].request.snapshot.history
+    assert [message.blocks[0].text for message in history] == ["ant", "bee"]
