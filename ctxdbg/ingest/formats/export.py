@@ -101,7 +101,7 @@ def _earlier(history: History, number: int, first_written: dict[History, int]) -
 
 def restored(call: Call, envelope: Json, messages: list[Any], store: Store, start: History) -> Call:
     """Complete a call that was read from one of our lines without its messages."""
-    original = as_dict(envelope[ORIGINAL])
+    original = as_dict(envelope.get(ORIGINAL))
     history = read_noted_history(messages, store)
     snapshot = call.request.snapshot._replace(history=history)
     if original.get("instructions") and history:

@@ -95,7 +95,7 @@ def read_call(source: Source, record: Record, body: Json, start: History = EMPTY
     """`start` holds the messages that a compact export leaves to an earlier line."""
     envelope = record.value
     response, status = _response(envelope)
-    exported = "ctxdbg" in envelope and ORIGINAL in envelope
+    exported = "ctxdbg" in envelope and (ORIGINAL in envelope or start is not EMPTY_HISTORY)
     call = read_exchange(
         source,
         record.line,
