@@ -9,7 +9,7 @@ from ctxdbg.analysis.facts.extract.key_facts import (
     entry_statements,
     split_entries,
 )
-from ctxdbg.analysis.facts.extract.replacing import Evidence, replacement_evidence
+from ctxdbg.analysis.facts.extract.replacing import ChangeSign, replacement_evidence
 from ctxdbg.analysis.facts.fact import ValueFact
 from ctxdbg.analysis.facts.match.text import Reading
 from ctxdbg.analysis.facts.state import ValueState
@@ -80,4 +80,4 @@ class KeyFacts:
 
 
 def _is_update(new: Statement, old: Statement) -> bool:
-    return new.kind is old.kind and replacement_evidence(new, old, messages_apart=1) is not Evidence.NONE
+    return new.kind is old.kind and replacement_evidence(new, old, messages_apart=1) is not ChangeSign.NONE

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from ctxdbg.analysis.facts.extract.cues import asks_for_others, concludes
 from ctxdbg.analysis.facts.extract.dialogue import DialogueContext
-from ctxdbg.analysis.facts.extract.replacing import Evidence, repeats, replacement_evidence
+from ctxdbg.analysis.facts.extract.replacing import ChangeSign, repeats, replacement_evidence
 from ctxdbg.analysis.facts.extract.statements import find_statements
 from ctxdbg.analysis.facts.extract.subjects import requested_in
 from ctxdbg.analysis.facts.statement import Statement
@@ -89,10 +89,10 @@ class CurrentFacts:
     def current(self) -> list[Note]:
         return list(self._last_said)
 
-    def _belongs_to_finished_task(self, new: Statement, evidence: Evidence, old: Note) -> bool:
+    def _belongs_to_finished_task(self, new: Statement, evidence: ChangeSign, old: Note) -> bool:
         earlier = self._last_said[old] < self._task_since and old.statement.role != "class"
         goes_back = new.terse or (new.corrects and new.kind is FactKind.NAME and not new.role)
-        return earlier and evidence is Evidence.NEARBY and not goes_back
+        return earlier and evidence is ChangeSign.NEARBY and not goes_back
 
     def _as_meant(self, statement: Statement) -> Statement:
         """Right after a time of day, the 8 in "make it 8" is a time too."""
@@ -120,16 +120,16 @@ class CurrentFacts:
             if (apart := self._messages - self._last_said[old]) and old is not repeated
             if (evidence := replacement_evidence(statement, old.statement, apart))
         )
-        evidence, old = max(candidates, key=_rank, default=(Evidence.NONE, None))
+        evidence, old = max(candidates, key=_rank, default=(ChangeSign.NONE, None))
         if old is None or self._belongs_to_finished_task(statement, evidence, old):
             return repeated or Note(statement)
-        return Note(_inheriting(statement, old.statement), old, evidence > Evidence.NEARBY)
+        return Note(_inheriting(statement, old.statement), old, evidence > ChangeSign.NEARBY)
 
 
-def _rank(candidate: tuple[Evidence, Note]) -> tuple[bool, Evidence]:
+def _rank(candidate: tuple[ChangeSign, Note]) -> tuple[bool, ChangeSign]:
     """A change applies to a value that the user set, rather than to one that they only asked about."""
     evidence, old = candidate
-    return evidence > Evidence.NEARBY and not old.statement.tentative, evidence
+    return evidence > ChangeSign.NEARBY and not old.statement.tentative, evidence
 
 
 def _inheriting(new: Statement, old: Statement) -> Statement:

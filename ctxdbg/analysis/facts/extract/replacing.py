@@ -13,7 +13,7 @@ _MOST_APART_IF_CORRECTED = 8
 _PLACES = {"place", "start", "end"}
 
 
-class Evidence(IntEnum):
+class ChangeSign(IntEnum):
     """The evidence that a statement replaces another, from the weakest to the strongest."""
 
     NONE = 0
@@ -37,27 +37,27 @@ def repeats(new: Statement, old: Statement) -> bool:
     return new.forms == old.forms or new.kind not in (FactKind.NAME, FactKind.PHRASE)
 
 
-def replacement_evidence(new: Statement, old: Statement, messages_apart: int) -> Evidence:
+def replacement_evidence(new: Statement, old: Statement, messages_apart: int) -> ChangeSign:
     if new.tentative or (new.mood is Mood.ADDED and new.role != "increase"):
-        return Evidence.NONE
+        return ChangeSign.NONE
     if new.mood is Mood.SUGGESTED and (old.force is Force.RULE or old.bound or bound_in(old.text)):
-        return Evidence.NONE
+        return ChangeSign.NONE
     if new.kind is FactKind.PHRASE:
-        return Evidence.SAME_SUBJECT if _overrules(new, old) else Evidence.NONE
+        return ChangeSign.SAME_SUBJECT if _overrules(new, old) else ChangeSign.NONE
     if not new.old_forms.isdisjoint(old.forms):
-        return Evidence.NAMED
+        return ChangeSign.NAMED
     if new.old_forms or _are_about_different_things(new, old):
-        return Evidence.NONE
+        return ChangeSign.NONE
     if new.kind is FactKind.AMOUNT:
         evidence = _between_amounts(new, old)
     elif new.kind in (FactKind.DATE, FactKind.TIME):
         evidence = _between_dates_or_times(new, old, messages_apart)
     else:
         evidence = _between_names(new, old)
-    if evidence is Evidence.NEARBY and (messages_apart > _MOST_APART_IF_NEARBY or old.force is Force.RULE):
-        return Evidence.NONE
-    if evidence is Evidence.CORRECTED and messages_apart > _MOST_APART_IF_CORRECTED and not old.force:
-        return Evidence.NONE
+    if evidence is ChangeSign.NEARBY and (messages_apart > _MOST_APART_IF_NEARBY or old.force is Force.RULE):
+        return ChangeSign.NONE
+    if evidence is ChangeSign.CORRECTED and messages_apart > _MOST_APART_IF_CORRECTED and not old.force:
+        return ChangeSign.NONE
     return evidence
 
 
@@ -66,69 +66,71 @@ def _overrules(new: Statement, old: Statement) -> bool:
     return new.negated != old.negated and 2 * len(new.forms & old.forms) > len(new.forms | old.forms)
 
 
-def _between_amounts(new: Statement, old: Statement) -> Evidence:
+def _between_amounts(new: Statement, old: Statement) -> ChangeSign:
     if new.role == "increase":
         adds_to_it = old.bound and "~" not in "".join(old.forms | new.forms) and new.measured <= old.measured
         return (
-            Evidence.CORRECTED
+            ChangeSign.CORRECTED
             if adds_to_it and _magnitude(old) - _magnitude(new) in (0, 1)
-            else Evidence.NONE
+            else ChangeSign.NONE
         )
     if new.role != old.role or not _measure_alike(new, old) or {new.bound, old.bound} == {"min", "max"}:
-        return Evidence.NONE
+        return ChangeSign.NONE
     new_concepts, old_concepts = new.measured, old.measured
     if not old_concepts <= new_concepts | {new.topic} and not new_concepts <= old_concepts | {old.topic}:
         return _between_other_subjects(new, old)
     if new.corrects and (old_concepts or old.bound or not new.subject):
         narrower = (new_concepts | {new.topic}) - old_concepts - {old.topic, ""}
-        return Evidence.SAME_SUBJECT if new_concepts & old_concepts and not narrower else Evidence.CORRECTED
+        return (
+            ChangeSign.SAME_SUBJECT if new_concepts & old_concepts and not narrower else ChangeSign.CORRECTED
+        )
     if new.topic and new.topic != old.topic and MONEY in new_concepts:
-        return Evidence.NONE
+        return ChangeSign.NONE
     if new_concepts == old_concepts and (new.force is Force.RULE or (new.subject and not new.topic)):
-        return Evidence.SAME_SUBJECT
+        return ChangeSign.SAME_SUBJECT
     if (
         has_chinese(new.text + old.text)
         and not (new.terse and new_concepts == old_concepts)
         and (new.topic or old.topic or not new_concepts & old_concepts)
     ):
-        return Evidence.NONE
+        return ChangeSign.NONE
     return (
-        Evidence.NEARBY
+        ChangeSign.NEARBY
         if new_concepts & old_concepts or not (new_concepts and old_concepts)
-        else Evidence.NONE
+        else ChangeSign.NONE
     )
 
 
-def _between_other_subjects(new: Statement, old: Statement) -> Evidence:
+def _between_other_subjects(new: Statement, old: Statement) -> ChangeSign:
     """Compare amounts whose subjects differ in a word, such as "hotel budget" and "flight budget"."""
     same_topic = new.topic in old.nearby
     if new.corrects and (same_topic or (new.subject & old.subject and MONEY not in new.measured)):
-        return Evidence.CORRECTED
+        return ChangeSign.CORRECTED
     counts_alike = new.unit and new.unit == old.unit and dimension(new.unit) != MONEY and new.value.isascii()
-    return Evidence.NEARBY if counts_alike else Evidence.NONE
+    return ChangeSign.NEARBY if counts_alike else ChangeSign.NONE
 
 
-def _between_dates_or_times(new: Statement, old: Statement, messages_apart: int) -> Evidence:
+def _between_dates_or_times(new: Statement, old: Statement, messages_apart: int) -> ChangeSign:
     if new.role != old.role and ((new.role and old.role) or {new.role, old.role} & {"end", "birth"}):
-        return Evidence.NEARBY if new.corrects and not new.role else Evidence.NONE
+        return ChangeSign.NEARBY if new.corrects and not new.role else ChangeSign.NONE
     if new.corrects:
-        return Evidence.SAME_SUBJECT if new.role or new.subject & old.subject else Evidence.CORRECTED
+        return ChangeSign.SAME_SUBJECT if new.role or new.subject & old.subject else ChangeSign.CORRECTED
     if old.force and new.subject and new.subject == old.subject:
-        return Evidence.SAME_SUBJECT
+        return ChangeSign.SAME_SUBJECT
     other_topic = new.topic and old.topic and new.topic != old.topic
     other_step = new.role and not old.role and messages_apart > 1
-    return Evidence.NONE if other_topic or other_step else Evidence.NEARBY
+    return ChangeSign.NONE if other_topic or other_step else ChangeSign.NEARBY
 
 
-def _between_names(new: Statement, old: Statement) -> Evidence:
+def _between_names(new: Statement, old: Statement) -> ChangeSign:
     """A second name or identifier seldom replaces the first. It usually names a second thing."""
     # Chinese names are found too loosely for a role to count in a long message.
     same_role = new.role not in ("", "kind") and new.role == old.role
     same_role &= new.value.isascii() or (new.corrects and (new.terse or new.role != "end"))
     if new.corrects and (same_role or (new.subject and new.subject == old.subject)):
-        return Evidence.CORRECTED
+        return ChangeSign.CORRECTED
     another_choice = same_role or (new.corrects and _are_interchangeable(new, old))
-    return Evidence.NEARBY if new.kind is FactKind.NAME and another_choice else Evidence.NONE
+    return ChangeSign.NEARBY if new.kind is FactKind.NAME and another_choice else ChangeSign.NONE
 
 
 def _are_interchangeable(new: Statement, old: Statement) -> bool:
