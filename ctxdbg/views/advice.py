@@ -45,7 +45,8 @@ class AdviceExample(NamedTuple):
     turn: TurnRef
     location: SessionLocation
     client: Client | None
-    kind: AdviceKind
+    is_buried: bool
+    """True if the first line of its message or result may not show it."""
 
 
 class AdviceItem(NamedTuple):
@@ -125,7 +126,8 @@ def _item(
 def _example(occurrence: Occurrence, text: str, kind: AdviceKind) -> AdviceExample:
     session, start = occurrence.session, text.find(occurrence.focus)
     text = text[start:] if start > _LONGEST_LEAD_IN else text
-    return AdviceExample(text, occurrence.turn, session.location, session.observed.client, kind)
+    is_buried = kind is AdviceKind.FAILURE or bool(occurrence.focus)
+    return AdviceExample(text, occurrence.turn, session.location, session.observed.client, is_buried)
 
 
 def _examples(best_first: Sequence[Occurrence]) -> list[Occurrence]:

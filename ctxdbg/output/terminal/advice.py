@@ -72,8 +72,8 @@ def opening_command(example: AdviceExample, reopening: Reopening | None = None) 
     turn, session = example.turn, example.turn.session.id
     # A diff shows just what came with that turn. A first turn has nothing to be compared with.
     words = ["diff" if turn.number > 1 else "show", f"turn{turn.number}"]
-    if example.kind == "failure":
-        words.append("--full")  # The error is seldom in the first line of a result.
+    if example.is_buried:
+        words.append("--full")
     flag = _AGENT_FLAGS.get(example.client, "") if example.client else ""
     is_named_by_id = flag and all(session in path for path in example.location.paths[:1])
     looks_like_a_flag = session.startswith("-") or turn.thread.name.startswith("-")

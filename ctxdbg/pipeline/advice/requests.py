@@ -11,9 +11,17 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from ctxdbg.pipeline.advice.chores import Chore, chore_done
-from ctxdbg.pipeline.advice.clauses import ASKING, CORRECTING, FEW_TERMS, TELLING, clauses_of, terms_of
+from ctxdbg.pipeline.advice.clauses import (
+    ASKING,
+    CORRECTING,
+    FEW_TERMS,
+    TELLING,
+    WONDERING,
+    clauses_of,
+    terms_of,
+)
 from ctxdbg.pipeline.advice.items import Advice, AdviceKind
-from ctxdbg.pipeline.advice.project import FEWEST_SESSIONS, ObservedSession, Project
+from ctxdbg.pipeline.advice.project import FEWEST_SESSIONS, ObservedSession, Occurrence, Project
 from ctxdbg.pipeline.advice.remedies import is_safe
 from ctxdbg.pipeline.advice.standing_lines import Asked, best_wording, fix_for, last_step
 from ctxdbg.support.text.regex import lazy_regex
@@ -42,6 +50,7 @@ _OPENING = 0.7
 """A session's first message is mostly its task, and a later one more often a correction."""
 _PAIR_REACH = 3
 _SHORT_MESSAGE = 2
+_FITS_A_LINE = 50
 _OTHER_TERMS = 2
 """A clause is about a key if it has no more other words than this."""
 _MOSTLY = 0.6
@@ -145,8 +154,11 @@ def _convincing(key: _Key, items: list[Asked]) -> list[Asked]:
         return items
     about = [item for item in items if _is_about(key, item)]
     corrections = _sessions(item for item in about if _corrects(item))
-    if not items[0].session.observed.client and corrections < _MOSTLY * _sessions(items):
-        return []  # What else an application's users repeat is its job.
+    if not items[0].session.observed.client:
+        # What an application's users repeat, other than corrections, is its job.
+        about = [item for item in about if item.clause.force > WONDERING and not item.message.is_first]
+        if corrections < _MOSTLY * _sessions(items):
+            return []
     orders = _sessions(item for item in about if item.clause.is_order or _corrects(item))
     if not any(_is_terse(key, item) and (item.clause.is_order or _corrects(item)) for item in about):
         return []  # Each of them is mostly about its own task, so none can stand as a rule.
@@ -190,6 +202,13 @@ def _score(key: _Key, items: Sequence[Asked], topics: set[str]) -> float:
     return trust * sum(best.values()) if len(best) >= FEWEST_SESSIONS else 0
 
 
+def _occurrence(item: Asked) -> Occurrence:
+    is_long = sum(map(len, item.message.sentences)) > _FITS_A_LINE
+    return item.session.occurrence(
+        item.message.place, item.clause.sentence, item.clause.text if is_long else ""
+    )
+
+
 def _advice(project: Project, key: _Key, items: Sequence[Asked], score: float) -> Advice:
     worded = best_wording(items, key.chore)
     by_message: dict[tuple[ObservedSession, int], Asked] = {}
@@ -206,7 +225,5 @@ def _advice(project: Project, key: _Key, items: Sequence[Asked], score: float) -
     subjects: tuple[str, ...] = (best.text,)
     if key.chore and not best.is_order and best.text.isascii():
         title, subjects = f"{who} keep asking it to {key.chore.name}", ()
-    occurrences = [
-        i.session.occurrence(i.message.place, i.clause.sentence, i.clause.text) for i in by_message.values()
-    ]
+    occurrences = list(map(_occurrence, by_message.values()))
     return Advice(AdviceKind.REQUEST, title, subjects, occurrences, fix, weight=score)
