@@ -143,3 +143,13 @@ def test_stats_points_to_it_and_the_fleets_page_shows_it(cli):
     assert line in Path("page.html").read_text()
     cli("report", "logs", "-o", "page.html", "--no-excerpts")
     assert "changelog" not in Path("page.html").read_text()
+
+
+def test_colour_does_not_change_how_many_items_fit(cli, monkeypatch):
+    chats = asking(*REQUESTS)
+    for chat in chats:
+        for program in ("alpha", "bravo", "carol", "delta"):
+            chat.fail(f"{program} run", f"bash: {program}: command not found")
+    plain = cli("advise", save(chats)).out
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    assert cli("advise", "logs").out.count("last seen") == plain.count("last seen") > 2

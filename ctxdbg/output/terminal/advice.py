@@ -93,7 +93,7 @@ def _unique_start(name: str, names: Sequence[str]) -> str:
 def _height(page: Page, item: AdviceItem, reopening: Reopening | None) -> int:
     """Count the lines on the screen, where a long command takes several."""
     output = StringIO()
-    _print_item(Page(Console(file=output, width=page.width)), 0, item, reopening)
+    _print_item(Page(Console(file=output, width=page.width, color_system=None)), 0, item, reopening)
     return sum(ceil(cell_len(line) / page.width) for line in output.getvalue().splitlines())
 
 
