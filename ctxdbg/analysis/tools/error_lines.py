@@ -13,7 +13,7 @@ from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.shell import only_looks, pipelines
 
 
-class Cause(Enum):
+class ErrorCause(Enum):
     """Where a result names several causes, the first of these counts."""
 
     CLIENT = auto()
@@ -38,7 +38,7 @@ class Cause(Enum):
 
 class ErrorLine(NamedTuple):
     text: str
-    cause: Cause
+    cause: ErrorCause
 
 
 _SHELL = r"^(?:[\w/]{0,15}/)?(?:zsh|bash|sh|dash|fish|\(eval\)):"
@@ -55,46 +55,47 @@ _ENVIRONMENT = (
 _NOT_A_STATUS = r"^(?!.{0,80}(?:exited with|task failed|exit code|command (?:failed|finished)))"
 # The patterns run on lower-case text, which is several times as fast as ignoring case.
 _SIGNS = {
-    Cause.CLIENT: r"\A(?:the user (?:doesn't|rejected|denied)|permission (?:for|to use) "
+    ErrorCause.CLIENT: r"\A(?:the user (?:doesn't|rejected|denied)|permission (?:for|to use) "
     r"|\[request interrupted"
     r"|apply_patch verification|aborted by user|\w+ rejected by user|write_stdin failed|eisdir"
     r"|this (?:bash )?command (?:requires approval|contains multiple)|claude requested permission"
     r"|file content \(.{1,30}\) exceeds|no match found|file has (?:not )?been )",
-    Cause.SHELL_SYNTAX: rf"{_SHELL}.{{0,30}}"
+    ErrorCause.SHELL_SYNTAX: rf"{_SHELL}.{{0,30}}"
     r"(?:parse error|syntax error|unmatched|unexpected eof|bad subst|bad pattern|read-only variable)",
-    Cause.GLOB: rf"{_SHELL}.{{0,30}}no matches found",
-    Cause.MISSING_COMMAND: rf"command not found|{_SHELL}.{{1,60}}: not found$|is not recognized as (?:an|the)"
-    r"|executable file not found|未找到命令|不是内部或外部命令|识别为 cmdlet",
-    Cause.USAGE: rf"\b(?:unknown|unrecogni[sz]ed|unexpected|illegal|invalid|missing|no such) {_WHAT}\b"
+    ErrorCause.GLOB: rf"{_SHELL}.{{0,30}}no matches found",
+    ErrorCause.MISSING_COMMAND: rf"command not found|{_SHELL}.{{1,60}}: not found$"
+    r"|is not recognized as (?:an|the)|executable file not found|未找到命令|不是内部或外部命令|识别为 cmdlet",
+    ErrorCause.USAGE: rf"\b(?:unknown|unrecogni[sz]ed|unexpected|illegal|invalid|missing|no such) {_WHAT}\b"
     r"(?: ?[:'\"`-]| available|$)|(?:script|command|task) (?:\S{1,60} )?not found|no task \S{1,60} found"
     r"|no rule to make target|not a (?:valid|\w+) (?:sub)?command|flag provided but not|invalid choice"
     r"|invalid command code"
     r"|无效的?选项|未知的?(?:选项|命令)|无法识别的选项",
-    Cause.FORMATTING: r"formatter would have|would reformat|would be reformatted|code style issues"
+    ErrorCause.FORMATTING: r"formatter would have|would reformat|would be reformatted|code style issues"
     r"|not (?:properly |correctly )?(?:formatted|sorted|\W?go\w+\W?-ed)|(?:could be |un-|incorrectly )sorted"
     r"|^diff in \S+|files were modified by this hook|prettier/prettier",
-    Cause.MISSING_MODULE: r"(?:cannot|could not|can't|failed to) (?:find|resolve) "
+    ErrorCause.MISSING_MODULE: r"(?:cannot|could not|can't|failed to) (?:find|resolve) "
     r"(?:module|package|import|entry|['\"])"
     r"|no module named|not found in module|does not provide an export|cannot import name"
     r"|cannot load such file|missing go\.sum|updates to go\.mod|no required module",
-    Cause.CODE: r"^\W{0,8}(?:fail\b|\(fail\)|failed \S+::)|assertion ?error|\berror (?:ts|cs)\d|^error\[e\d"
+    ErrorCause.CODE: r"^\W{0,8}(?:fail\b|\(fail\)|failed \S+::)|assertion ?error"
+    r"|\berror (?:ts|cs)\d|^error\[e\d"
     r"|^(?:\[\S+\] )?\S+\.\w{1,5}:\d+(?::\d+)?:? \S|^error: expect\(|^ +\d+:\d+ +error "
     r"|^ *[1-9]\d* fail|\b[1-9]\d* failed\b|some (?:errors|warnings) were emitted"
     r"|^(?:type|attribute|name|index|reference|syntax)error: |^error: could not compile|^\S+\tfail\t",
-    Cause.GIT_STATE: r"^conflict \(|automatic merge failed|\[rejected\]|would be overwritten"
+    ErrorCause.GIT_STATE: r"^conflict \(|automatic merge failed|\[rejected\]|would be overwritten"
     r"|nothing to commit|cannot (?:pull|rebase)|divergent branches"
     r"|not possible to fast-forward|no changes added",
-    Cause.MISSING_FILE: r"no such file or directory|(?:file|path|directory) (?:does not exist|not found)"
+    ErrorCause.MISSING_FILE: r"no such file or directory|(?:file|path|directory) (?:does not exist|not found)"
     r"|did not match any file|cannot find (?:the )?path"
     r"|没有那个文件|(?:文件|路径|目录)不存在|找不到(?:指定的)?(?:文件|路径)",
-    Cause.ENVIRONMENT: _ENVIRONMENT,
-    Cause.NETWORK: r"could not resolve host|econnreset|etimedout|socket hang up|rate limit|bad gateway"
+    ErrorCause.ENVIRONMENT: _ENVIRONMENT,
+    ErrorCause.NETWORK: r"could not resolve host|econnreset|etimedout|socket hang up|rate limit|bad gateway"
     r"|status code [45]\d\d|service unavailable|tls handshake|connection (?:reset|timed out)",
-    Cause.OTHER: _NOT_A_STATUS + r".{0,60}?(?:(?:error|exception|fatal|panic|错误|失败)[:：]|^ *[×✖✘] )",
+    ErrorCause.OTHER: _NOT_A_STATUS + r".{0,60}?(?:(?:error|exception|fatal|panic|错误|失败)[:：]|^ *[×✖✘] )",
 }
 _PATTERNS = [
     (cause, lazy_regex(sign, re.MULTILINE))
-    for cause, sign in (*_SIGNS.items(), (Cause.OTHER, _NOT_A_STATUS + r".{0,60}?\berror "))
+    for cause, sign in (*_SIGNS.items(), (ErrorCause.OTHER, _NOT_A_STATUS + r".{0,60}?\berror "))
 ]
 _THROWN_BY_ENVIRONMENT = lazy_regex(rf"^e?\W{{0,4}}[\w.]{{0,40}}error: .*(?:{_ENVIRONMENT})", re.MULTILINE)
 """A test that fails with such an error is not red because of the code."""
@@ -143,7 +144,9 @@ def error_line(run: ToolRun) -> ErrorLine | None:
         return None  # It printed a log or a source file that holds such a line.
     line = _in_error(run.result.text)
     # Tests that pass print errors too, but not as their first words.
-    return line if line.cause not in (Cause.OTHER, Cause.UNKNOWN) or _COMPLAINT.match(text) else None
+    return (
+        line if line.cause not in (ErrorCause.OTHER, ErrorCause.UNKNOWN) or _COMPLAINT.match(text) else None
+    )
 
 
 def _in_error(error: str, searched: int = _SEARCHED) -> ErrorLine:
@@ -154,10 +157,16 @@ def _in_error(error: str, searched: int = _SEARCHED) -> ErrorLine:
     lowered = "\n".join(lines[:1] if is_guard else lines).lower()
     for cause, pattern in _PATTERNS:
         if match := pattern.search(lowered):
-            if cause is Cause.CODE and (thrown := _THROWN_BY_ENVIRONMENT.search(lowered)):
-                cause, match = Cause.ENVIRONMENT, thrown
+            if cause is ErrorCause.CODE and (thrown := _THROWN_BY_ENVIRONMENT.search(lowered)):
+                cause, match = ErrorCause.ENVIRONMENT, thrown
             return ErrorLine(excerpt(lines[lowered.count("\n", 0, match.start())], _LONGEST_LINE), cause)
-    cause = Cause.CLIENT if is_guard else Cause.OTHER if len(lines) <= _SHORT_RESULT else Cause.UNKNOWN
+    cause = (
+        ErrorCause.CLIENT
+        if is_guard
+        else ErrorCause.OTHER
+        if len(lines) <= _SHORT_RESULT
+        else ErrorCause.UNKNOWN
+    )
     return ErrorLine(excerpt(lines[0], _LONGEST_LINE), cause)
 
 

@@ -16,7 +16,7 @@ _STILL_RUNNING = lazy_regex(r"Process running with session ID (\d+)")
 _HEADER_LENGTH = 200
 
 
-class Action(NamedTuple):
+class ObservedRun(NamedTuple):
     run: ToolRun
     kind: ToolKind
     pipelines: list[Words]
@@ -27,7 +27,7 @@ class Action(NamedTuple):
     tokens: int
 
 
-def actions_in(analysis: Analysis, thread: Thread) -> Iterator[Action]:
+def actions_in(analysis: Analysis, thread: Thread) -> Iterator[ObservedRun]:
     # Codex returns from a slow command early, and the model fetches the rest by the command's number.
     running: dict[str, list[Words]] = {}
     for run in tool_runs(analysis, thread):
@@ -40,4 +40,4 @@ def actions_in(analysis: Analysis, thread: Thread) -> Iterator[Action]:
         elif run.call and kind in (ToolKind.READ, ToolKind.EDIT):
             file = file_of(run.call)
         error, tokens = error_line(run), analysis.tokens(run.result, run.turn)
-        yield Action(run, kind, commands, file, error, not (error or pending), tokens)
+        yield ObservedRun(run, kind, commands, file, error, not (error or pending), tokens)

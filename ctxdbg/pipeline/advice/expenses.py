@@ -10,7 +10,7 @@ from ctxdbg.analysis.tools.kinds import ToolKind
 from ctxdbg.analysis.tools.noise import TERMINAL_CODE
 from ctxdbg.ingest.formats.input_lines import line_of
 from ctxdbg.model import Session, SourceKind
-from ctxdbg.pipeline.advice.actions import Action
+from ctxdbg.pipeline.advice.actions import ObservedRun
 from ctxdbg.pipeline.advice.observations import Expense, Place, WasteKind
 from ctxdbg.rules.grading import load_of, resent_load, uses_agent
 from ctxdbg.rules.targets import is_mcp, target_of_tool
@@ -21,7 +21,7 @@ _LARGE = {WasteKind.FILE: 8_000, WasteKind.COMMAND: 3_000, WasteKind.TOOL: 3_000
 _FEWEST_CODE_TOKENS = 100
 
 
-def expenses_in(analysis: Analysis, session: Session, actions: Sequence[Action]) -> Iterator[Expense]:
+def expenses_in(analysis: Analysis, session: Session, actions: Sequence[ObservedRun]) -> Iterator[Expense]:
     for action in actions:
         yield from _of_result(analysis, action)
     yield from _of_servers(analysis, session)
@@ -31,7 +31,7 @@ def expenses_in(analysis: Analysis, session: Session, actions: Sequence[Action])
             yield Expense(place, WasteKind.MODEL_SWITCH, command, rebuild.tokens, rebuild.tokens, cost)
 
 
-def _of_result(analysis: Analysis, action: Action) -> Iterator[Expense]:
+def _of_result(analysis: Analysis, action: ObservedRun) -> Iterator[Expense]:
     run, text = action.run, action.run.result.text
 
     def expense(kind: WasteKind, name: str, tokens: int) -> Expense:
@@ -49,7 +49,7 @@ def _of_result(analysis: Analysis, action: Action) -> Iterator[Expense]:
             yield expense(kind, name, action.tokens - codes)
 
 
-def _source_of(action: Action) -> tuple[WasteKind, str]:
+def _source_of(action: ObservedRun) -> tuple[WasteKind, str]:
     """The name is empty for a search or a diff, whose size depends on the task."""
     if action.kind is ToolKind.READ:
         return WasteKind.FILE, action.file

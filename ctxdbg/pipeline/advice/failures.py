@@ -7,18 +7,18 @@ from functools import reduce
 from itertools import pairwise
 from typing import NamedTuple
 
-from ctxdbg.analysis.tools.error_lines import Cause
+from ctxdbg.analysis.tools.error_lines import ErrorCause
 from ctxdbg.analysis.tools.kinds import ToolKind, kind_of
 from ctxdbg.pipeline.advice.items import Advice, AdviceKind, Destination, Fix
 from ctxdbg.pipeline.advice.observations import FailedRun
 from ctxdbg.pipeline.advice.project import FEWEST_SESSIONS, ObservedSession, Project
-from ctxdbg.pipeline.advice.remedies import Failure, fix_for
+from ctxdbg.pipeline.advice.remedies import SessionFailure, fix_for
 from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.shell import base_name, name_of, only_looks
 
-_ORDINARY = (Cause.CODE, Cause.GIT_STATE, Cause.NETWORK, Cause.UNKNOWN)
+_ORDINARY = (ErrorCause.CODE, ErrorCause.GIT_STATE, ErrorCause.NETWORK, ErrorCause.UNKNOWN)
 """These come with the work, and no instruction would end them."""
-_IMPORTANCE = {Cause.OTHER: 0.4, Cause.MISSING_FILE: 0.5}
+_IMPORTANCE = {ErrorCause.OTHER: 0.4, ErrorCause.MISSING_FILE: 0.5}
 """An error of an unknown kind may have several causes, and a missing file is soon found."""
 _IMPORTANCE_WITHOUT_FIX = 0.8
 _IMPORTANCE_OF_A_LOOK = 0.3
@@ -39,15 +39,15 @@ _UNKNOWN_COMMAND = lazy_regex(
 
 
 class _Key(NamedTuple):
-    cause: Cause
+    cause: ErrorCause
     about: Hashable = None
     title: str = ""
     """Empty where the most common error line is the title."""
 
 
-_BACKTICKS = _Key(Cause.SHELL_SYNTAX, title="the shell runs backticks between double quotes")
-_GLOB = _Key(Cause.GLOB, title="zsh refuses an unquoted * or ? that matches no file")
-_WRONG_FOLDER = _Key(Cause.MISSING_FILE, title="cd fails, because the shell is in another folder")
+_BACKTICKS = _Key(ErrorCause.SHELL_SYNTAX, title="the shell runs backticks between double quotes")
+_GLOB = _Key(ErrorCause.GLOB, title="zsh refuses an unquoted * or ? that matches no file")
+_WRONG_FOLDER = _Key(ErrorCause.MISSING_FILE, title="cd fails, because the shell is in another folder")
 _KNOWN_FIXES = {
     _BACKTICKS: Fix(
         "Put text that holds backticks in single quotes or in a file, never in double quotes.",
@@ -67,17 +67,17 @@ _KNOWN_FIXES = {
 def recurring_failures(project: Project) -> Iterator[Advice]:
     """Give each failure the narrowest of its keys that enough sessions share."""
     waiting = [
-        (Failure(session, run), _keys(session, run))
+        (SessionFailure(session, run), _keys(session, run))
         for session in project.sessions
         for run in session.observed.failures
     ]
     widest = _sessions_by_key((failure, keys[-1]) for failure, keys in waiting if keys)
-    groups: dict[_Key, list[Failure]] = {}
+    groups: dict[_Key, list[SessionFailure]] = {}
     while waiting := [(failure, keys) for failure, keys in waiting if keys]:
         sessions = _sessions_by_key((failure, keys[0]) for failure, keys in waiting)
         for failure, keys in waiting:
             # Where modules are missing in one way, either one of them is the cause or that way is.
-            needed = widest[keys[-1]] / 2 if keys[0].cause is Cause.MISSING_MODULE else 0
+            needed = widest[keys[-1]] / 2 if keys[0].cause is ErrorCause.MISSING_MODULE else 0
             key = keys.pop(0)
             if sessions[key] >= max(FEWEST_SESSIONS, needed):
                 groups.setdefault(key, []).append(failure)
@@ -85,7 +85,7 @@ def recurring_failures(project: Project) -> Iterator[Advice]:
     return (_advice(project, key, failures) for key, failures in groups.items())
 
 
-def _sessions_by_key(keyed: Iterable[tuple[Failure, _Key]]) -> Counter[_Key]:
+def _sessions_by_key(keyed: Iterable[tuple[SessionFailure, _Key]]) -> Counter[_Key]:
     return Counter(key for _, key in {(failure.session, key) for failure, key in keyed})
 
 
@@ -96,38 +96,38 @@ def _keys(session: ObservedSession, run: FailedRun) -> list[_Key]:
     template = _VALUE.sub(lambda word: "_" if _VARIES.search(word[0]) else word[0], text)
     is_shell = kind_of(run.tool) is ToolKind.SHELL
     if not session.observed.client and not is_shell:
-        return [_Key(Cause.OTHER, (run.tool, _without_arguments(template, run)))]
+        return [_Key(ErrorCause.OTHER, (run.tool, _without_arguments(template, run)))]
     name = name_of(run.command) if is_shell else (run.tool,)
     exact = _NUMBER.sub("0", text)
     match cause:
-        case Cause.SHELL_SYNTAX | Cause.MISSING_COMMAND | Cause.USAGE if run.has_backticks and (
-            cause is not Cause.USAGE or not set(values) & set(run.command)
+        case ErrorCause.SHELL_SYNTAX | ErrorCause.MISSING_COMMAND | ErrorCause.USAGE if (
+            run.has_backticks and (cause is not ErrorCause.USAGE or not set(values) & set(run.command))
         ):
             return [_BACKTICKS]
-        case Cause.SHELL_SYNTAX:
+        case ErrorCause.SHELL_SYNTAX:
             return [_Key(cause, template)]
-        case Cause.GLOB:
+        case ErrorCause.GLOB:
             return [_GLOB]
-        case Cause.FORMATTING:
+        case ErrorCause.FORMATTING:
             return [_Key(cause, title="a check fails on formatting or on the order of imports")]
-        case Cause.MISSING_COMMAND:
+        case ErrorCause.MISSING_COMMAND:
             missing = _UNKNOWN_COMMAND.search(text)
             return [_Key(cause, missing[1] or missing[2] if missing else exact)]
-        case Cause.USAGE:
+        case ErrorCause.USAGE:
             keys = [
                 _Key(cause, (name[:1], _refused_word(run) or template)),
                 _Key(cause, name[:1], "{} is called in ways that it refuses"),
             ]
             # A search pattern that is taken for a flag is a slip, not a wrong belief about the program.
             return keys[:1] if only_looks(run.command) else keys
-        case Cause.MISSING_FILE:
+        case ErrorCause.MISSING_FILE:
             is_lost = _FAILED_CD.search(text) and not _ABSOLUTE.search(text)
             return [*_keys_of_missing_file(session, run), *([_WRONG_FOLDER] if is_lost else [])]
-        case Cause.MISSING_MODULE:
+        case ErrorCause.MISSING_MODULE:
             module = _QUOTED.search(text)
             by_wording = [_Key(cause, template.replace("package", "module"))] if len(values) > 1 else []
             return [_Key(cause, module[1] if module else exact), *by_wording]
-        case Cause.ENVIRONMENT:
+        case ErrorCause.ENVIRONMENT:
             return [_Key(cause, template)]
         case _ if cause in _ORDINARY or (is_shell and only_looks(run.command)):
             return []
@@ -160,17 +160,21 @@ def _keys_of_missing_file(session: ObservedSession, run: FailedRun) -> list[_Key
     if session.is_outside(path) and not is_script:
         return []
     return [
-        _Key(Cause.MISSING_FILE, base_name(path) if is_script else session.relative(path), "{} is not there")
+        _Key(
+            ErrorCause.MISSING_FILE,
+            base_name(path) if is_script else session.relative(path),
+            "{} is not there",
+        )
     ]
 
 
-def _advice(project: Project, key: _Key, failures: Sequence[Failure]) -> Advice:
+def _advice(project: Project, key: _Key, failures: Sequence[SessionFailure]) -> Advice:
     runs = [failure.run for failure in failures]
     ((line, _),) = Counter(session.shortened(run.error.text) for session, run in failures).most_common(1)
     ((name, _),) = Counter(map(_name, runs)).most_common(1)
     subjects: tuple[str, ...] = (name, _LABEL.sub("", line))
     if key.title:
-        subject = str(key.about) if key.cause is Cause.MISSING_FILE else name.partition(" ")[0]
+        subject = str(key.about) if key.cause is ErrorCause.MISSING_FILE else name.partition(" ")[0]
         subjects = (subject,) * key.title.count("{}")
     occurrences = [
         session.occurrence(run.place, session.shortened(_example(run, key)))
@@ -181,7 +185,7 @@ def _advice(project: Project, key: _Key, failures: Sequence[Failure]) -> Advice:
     # If the same step got the agent past it in several sessions, it has one cause, whatever its words are.
     is_certain = fix.destination is not Destination.NOWHERE or not failures[0].session.observed.client
     importance = 1 if is_certain else _IMPORTANCE.get(key.cause, _IMPORTANCE_WITHOUT_FIX)
-    if key.cause is Cause.USAGE and only_looks(runs[0].command):
+    if key.cause is ErrorCause.USAGE and only_looks(runs[0].command):
         importance = _IMPORTANCE_OF_A_LOOK
     return Advice(
         AdviceKind.FAILURE,
@@ -194,7 +198,7 @@ def _advice(project: Project, key: _Key, failures: Sequence[Failure]) -> Advice:
     )
 
 
-def _first_tries(failures: Sequence[Failure]) -> Iterator[Failure]:
+def _first_tries(failures: Sequence[SessionFailure]) -> Iterator[SessionFailure]:
     """An agent often runs a failed program again at once, only to see more of its output."""
     yield failures[0]
     for (session, before), failure in pairwise(failures):
@@ -214,5 +218,5 @@ def _name(run: FailedRun) -> str:
 
 def _example(run: FailedRun, key: _Key) -> str:
     """An example shows what the title leaves out."""
-    says_more = key.cause in (Cause.USAGE, Cause.GLOB, Cause.SHELL_SYNTAX) and key.title
+    says_more = key.cause in (ErrorCause.USAGE, ErrorCause.GLOB, ErrorCause.SHELL_SYNTAX) and key.title
     return run.error.text if says_more else " ".join(run.command) or run.error.text

@@ -5,12 +5,12 @@ from itertools import islice
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.origins.threads import origins_in
-from ctxdbg.analysis.tools.error_lines import Cause, ErrorLine
+from ctxdbg.analysis.tools.error_lines import ErrorCause, ErrorLine
 from ctxdbg.analysis.tools.kinds import ToolKind
 from ctxdbg.analysis.tools.runs import calls_in_reply
 from ctxdbg.ingest.formats.input_lines import line_of
 from ctxdbg.model import CallRole, Part, Session, Thread, Turn
-from ctxdbg.pipeline.advice.actions import Action, actions_in
+from ctxdbg.pipeline.advice.actions import ObservedRun, actions_in
 from ctxdbg.pipeline.advice.expenses import expenses_in
 from ctxdbg.pipeline.advice.observations import FailedRun, Observations, Place, UserMessage
 from ctxdbg.rules.targets import is_mcp, target_of_tool
@@ -49,7 +49,7 @@ def observe(analysis: Analysis, session: Session) -> Observations:
     )
 
 
-def _messages(analysis: Analysis, thread: Thread, actions: Sequence[Action]) -> Iterator[UserMessage]:
+def _messages(analysis: Analysis, thread: Thread, actions: Sequence[ObservedRun]) -> Iterator[UserMessage]:
     typed = list(_typed(analysis, thread))
     position = 0
     for number, (turn, part, sentences) in enumerate(typed):
@@ -80,7 +80,7 @@ def _typed(analysis: Analysis, thread: Thread) -> Iterator[tuple[Turn, Part, Seq
                     yield turn, part, sentences
 
 
-def _first_command(actions: Sequence[Action]) -> Words:
+def _first_command(actions: Sequence[ObservedRun]) -> Words:
     for action in actions:
         if action.kind is ToolKind.EDIT:
             break
@@ -90,10 +90,10 @@ def _first_command(actions: Sequence[Action]) -> Words:
     return ()
 
 
-def _failures(actions: Sequence[Action], *, in_agent: bool) -> Iterator[FailedRun]:
+def _failures(actions: Sequence[ObservedRun], *, in_agent: bool) -> Iterator[FailedRun]:
     for position, action in enumerate(actions):
         run, error = action.run, action.error
-        if not error or not error.text or (in_agent and error.cause is Cause.CLIENT):
+        if not error or not error.text or (in_agent and error.cause is ErrorCause.CLIENT):
             continue
         command = _failed_command(action, error)
         later = actions[position + 1 : position + 1 + _RUNS_AFTER_FAILURE]
@@ -108,7 +108,7 @@ def _failures(actions: Sequence[Action], *, in_agent: bool) -> Iterator[FailedRu
         )
 
 
-def _failed_command(action: Action, error: ErrorLine) -> Words:
+def _failed_command(action: ObservedRun, error: ErrorLine) -> Words:
     """Choose the command that the error mentions most, or else the first that does real work."""
     if not action.pipelines:
         call = action.run.call
@@ -120,9 +120,9 @@ def _failed_command(action: Action, error: ErrorLine) -> Words:
     )
 
 
-def _worked_after(failed: Action, later: Sequence[Action], error: ErrorLine) -> Iterator[Words]:
+def _worked_after(failed: ObservedRun, later: Sequence[ObservedRun], error: ErrorLine) -> Iterator[Words]:
     for action in later:
-        if action.worked and action.kind is ToolKind.READ and error.cause is Cause.MISSING_FILE:
+        if action.worked and action.kind is ToolKind.READ and error.cause is ErrorCause.MISSING_FILE:
             yield (action.file,)
         elif action.worked:
             is_repeat = action.pipelines == failed.pipelines
@@ -131,11 +131,11 @@ def _worked_after(failed: Action, later: Sequence[Action], error: ErrorLine) -> 
             yield from (words[:_MOST_WORDS] for words in action.pipelines if not only_looks(words))
 
 
-def _folder(action: Action) -> str:
+def _folder(action: ObservedRun) -> str:
     return folder_of(action.run.call) if action.run.call else ""
 
 
-def _worked(actions: Sequence[Action]) -> dict[Words, int]:
+def _worked(actions: Sequence[ObservedRun]) -> dict[Words, int]:
     worked: dict[Words, int] = {}
     for action in actions:
         for words in action.pipelines if action.worked and len(worked) < _MOST_KEPT else ():

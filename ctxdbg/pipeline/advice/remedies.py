@@ -6,7 +6,7 @@ from itertools import takewhile
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from ctxdbg.analysis.tools.error_lines import Cause
+from ctxdbg.analysis.tools.error_lines import ErrorCause
 from ctxdbg.analysis.tools.kinds import ToolKind, kind_of
 from ctxdbg.pipeline.advice.items import Destination, Fix
 from ctxdbg.pipeline.advice.observations import FailedRun
@@ -22,7 +22,7 @@ _RISKY = lazy_regex(
 )
 """Such a command may have got the agent past a failure once, but must not become a standing order."""
 _SETS_UP = {"build", "install", "sync", "generate", "tidy", "ci"}
-_WRONG_CALLS = (Cause.USAGE, Cause.MISSING_COMMAND)
+_WRONG_CALLS = (ErrorCause.USAGE, ErrorCause.MISSING_COMMAND)
 _MOST_OF = 0.6
 _NO_REMEDY = Fix(
     "No command got past it in two sessions. Fix the cause, or write down what to do instead.",
@@ -33,7 +33,7 @@ _IN_APPLICATION = Fix(
 )
 
 
-class Failure(NamedTuple):
+class SessionFailure(NamedTuple):
     session: ObservedSession
     run: FailedRun
 
@@ -60,22 +60,22 @@ def is_safe(command: Words) -> bool:
     return not _RISKY.search(" ".join(command))
 
 
-def fix_for(project: Project, cause: Cause, failures: Sequence[Failure]) -> Fix:
-    if cause is Cause.FORMATTING:
+def fix_for(project: Project, cause: ErrorCause, failures: Sequence[SessionFailure]) -> Fix:
+    if cause is ErrorCause.FORMATTING:
         if remedy := _most_common(failures, _formatters):
             return remedy.fix(f"Run {remedy} after you edit, before any lint check or commit.")
         return Fix("Run the project's formatter after you edit, before any lint check or commit.")
     first = failures[0]
     if not first.session.observed.client and kind_of(first.run.tool) is not ToolKind.SHELL:
         return _IN_APPLICATION
-    if cause is Cause.MISSING_FILE:
+    if cause is ErrorCause.MISSING_FILE:
         return _right_path(failures)
     attempts = (_use_instead, _run_first) if cause in _WRONG_CALLS else (_run_first, _use_instead)
     fixes = (attempt(project, cause, failures) for attempt in attempts)
     return next(filter(None, fixes), None) or _without_remedy(project, cause, failures)
 
 
-def _right_path(failures: Sequence[Failure]) -> Fix:
+def _right_path(failures: Sequence[SessionFailure]) -> Fix:
     """Look for a file of the same name, in another folder or with another ending, that was then used."""
     sessions: defaultdict[str, set[ObservedSession]] = defaultdict(set)
     for session, run in failures:
@@ -98,7 +98,7 @@ def _file_stem(path: str) -> str:
     return PurePosixPath(base_name(path)).stem
 
 
-def _use_instead(project: Project, cause: Cause, failures: Sequence[Failure]) -> Fix | None:
+def _use_instead(project: Project, cause: ErrorCause, failures: Sequence[SessionFailure]) -> Fix | None:
     failed = _usual_command(failures)
     if not (remedy := _most_common(failures, _replacements)):
         return None
@@ -116,7 +116,7 @@ def _use_instead(project: Project, cause: Cause, failures: Sequence[Failure]) ->
     return remedy.fix(f"Use {remedy}, in exactly this form.")
 
 
-def _run_first(project: Project, _cause: Cause, failures: Sequence[Failure]) -> Fix | None:
+def _run_first(project: Project, _cause: ErrorCause, failures: Sequence[SessionFailure]) -> Fix | None:
     if not (remedy := _most_common(failures, _preparations)):
         return None
     name = name_of(_usual_command(failures))
@@ -127,27 +127,27 @@ def _run_first(project: Project, _cause: Cause, failures: Sequence[Failure]) -> 
     return remedy.fix(f"Run {remedy} before you run {before}.", "before")
 
 
-def _without_remedy(project: Project, cause: Cause, failures: Sequence[Failure]) -> Fix:
+def _without_remedy(project: Project, cause: ErrorCause, failures: Sequence[SessionFailure]) -> Fix:
     name = name_of(_usual_command(failures))
     program, command = name[:1], " ".join(name)
-    if cause is Cause.USAGE and project.has_worked(program):
+    if cause is ErrorCause.USAGE and project.has_worked(program):
         return Fix(
             f"Don't guess the options of `{program[0]}`: this version lacks some. Read its help first."
         )
-    if cause is Cause.MISSING_COMMAND:
+    if cause is ErrorCause.MISSING_COMMAND:
         return Fix("Install that command, or write down what to use instead.", Destination.NOWHERE)
-    if cause is Cause.ENVIRONMENT and "test" in command and project.has_worked(name):
+    if cause is ErrorCause.ENVIRONMENT and "test" in command and project.has_worked(name):
         return Fix(
             f"Part of `{command}` needs set-up that is missing here: run only the tests of what you changed."
         )
-    if cause is Cause.ENVIRONMENT:
+    if cause is ErrorCause.ENVIRONMENT:
         return Fix(
             "Set that up before the agent starts, or write down how to work without it.", Destination.NOWHERE
         )
     return _NO_REMEDY
 
 
-def _usual_command(failures: Sequence[Failure]) -> Words:
+def _usual_command(failures: Sequence[SessionFailure]) -> Words:
     return Counter(failure.run.command for failure in failures).most_common(1)[0][0]
 
 
@@ -179,7 +179,7 @@ def _preparations(run: FailedRun) -> Iterator[Words]:
     starts = [_plain_start(words) for words in run.afterwards]
     if (failed := _plain_start(run.command)) in starts:
         yield from (words for words in run.afterwards[: starts.index(failed)] if "git" not in name_of(words))
-    elif run.error.cause is Cause.MISSING_MODULE:
+    elif run.error.cause is ErrorCause.MISSING_MODULE:
         yield from (words for words in run.afterwards if _SETS_UP.intersection(words))
 
 
@@ -194,7 +194,7 @@ def _plain_start(words: Words) -> Words:
 
 
 def _most_common(
-    failures: Sequence[Failure], candidates: Callable[[FailedRun], Iterator[Words]]
+    failures: Sequence[SessionFailure], candidates: Callable[[FailedRun], Iterator[Words]]
 ) -> _Remedy | None:
     """Return the longest start of a command that worked in most of the sessions where any did."""
     sessions: defaultdict[Words, set[ObservedSession]] = defaultdict(set)

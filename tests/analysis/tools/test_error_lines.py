@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from ctxdbg.analysis.tools.error_lines import Cause, error_line
+from ctxdbg.analysis.tools.error_lines import ErrorCause, error_line
 from ctxdbg.analysis.tools.kinds import ToolKind, kind_of
 from ctxdbg.model import Block, Kind, Role
 
@@ -19,15 +19,15 @@ def line_in(command, output, *, failed=False):
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        ("bash: line 1: pyest: command not found", Cause.MISSING_COMMAND),
-        ("zsh:1: no matches found: docs/*.rst", Cause.GLOB),
-        ('npm error Missing script: "verify"', Cause.USAGE),
-        ("make: *** No rule to make target 'check'. Stop.", Cause.USAGE),
-        ("Would reformat: shop/cart.py", Cause.FORMATTING),
-        ("ModuleNotFoundError: No module named 'shop'", Cause.MISSING_MODULE),
-        ("FAILED tests/test_cart.py::test_total - assert 1 == 2", Cause.CODE),
-        ("bash: pnpm: 未找到命令", Cause.MISSING_COMMAND),
-        ("Error: listen EADDRINUSE: address already in use :::3000", Cause.ENVIRONMENT),
+        ("bash: line 1: pyest: command not found", ErrorCause.MISSING_COMMAND),
+        ("zsh:1: no matches found: docs/*.rst", ErrorCause.GLOB),
+        ('npm error Missing script: "verify"', ErrorCause.USAGE),
+        ("make: *** No rule to make target 'check'. Stop.", ErrorCause.USAGE),
+        ("Would reformat: shop/cart.py", ErrorCause.FORMATTING),
+        ("ModuleNotFoundError: No module named 'shop'", ErrorCause.MISSING_MODULE),
+        ("FAILED tests/test_cart.py::test_total - assert 1 == 2", ErrorCause.CODE),
+        ("bash: pnpm: 未找到命令", ErrorCause.MISSING_COMMAND),
+        ("Error: listen EADDRINUSE: address already in use :::3000", ErrorCause.ENVIRONMENT),
     ],
 )
 def test_the_line_is_found_among_other_output(line, cause):
@@ -39,12 +39,15 @@ def test_the_line_is_found_among_other_output(line, cause):
 
 def test_a_test_that_lacks_a_setting_is_not_red_code():
     output = "web:test: FAIL src/db.test.ts\nweb:test: Error: DATABASE_URL is not set\nweb:test: 1 failed"
-    assert line_in("turbo test", output, failed=True) == ("Error: DATABASE_URL is not set", Cause.ENVIRONMENT)
+    assert line_in("turbo test", output, failed=True) == (
+        "Error: DATABASE_URL is not set",
+        ErrorCause.ENVIRONMENT,
+    )
 
 
 def test_a_pipe_hides_a_failure_behind_status_0():
     output = "error: no such command: `nextest`"
-    assert line_in("cargo nextest run 2>&1 | tail -5", output) == (output, Cause.USAGE)
+    assert line_in("cargo nextest run 2>&1 | tail -5", output) == (output, ErrorCause.USAGE)
     assert line_in("cargo nextest run", output) is None
 
 
@@ -55,7 +58,7 @@ def test_an_error_that_is_only_printed_is_no_failure():
 
 def test_a_guard_is_not_judged_by_the_input_that_it_quotes():
     output = "<tool_use_error>String to replace not found.\nString: command not found</tool_use_error>"
-    assert line_in("", output, failed=True) == ("String to replace not found.", Cause.CLIENT)
+    assert line_in("", output, failed=True) == ("String to replace not found.", ErrorCause.CLIENT)
 
 
 @pytest.mark.parametrize(
