@@ -23,7 +23,7 @@ from ctxdbg.support.text.json import Json
 if TYPE_CHECKING:
     from ctxdbg.analysis import Analysis
     from ctxdbg.experiments.recorded import RecordedCall
-    from ctxdbg.experiments.spending import Estimate
+    from ctxdbg.experiments.spending import SpendingEstimate
     from ctxdbg.support.endpoint import Endpoint
 
 Words = Annotated[
@@ -81,7 +81,7 @@ def open_call(
     return analysis, recorded_call(analysis, chosen, approximate=approximate)
 
 
-def ask_first(call: "RecordedCall", endpoint: "Endpoint", estimate: "Estimate", *, yes: bool) -> None:
+def ask_first(call: "RecordedCall", endpoint: "Endpoint", estimate: "SpendingEstimate", *, yes: bool) -> None:
     """Say what would be sent where. Return only if the user agrees."""
     from ctxdbg.output.terminal.experiments import most_spent
 

@@ -4,14 +4,14 @@ import re
 from typing import NamedTuple, Self
 
 from ctxdbg.errors import UsageError
-from ctxdbg.experiments.search import Outcome
+from ctxdbg.experiments.search import AnswerOutcome
 from ctxdbg.model import Kind, Reply, Stop
 from ctxdbg.support.text.json import unescape
 
 
 class Answer(NamedTuple):
     text: str
-    outcome: Outcome | None
+    outcome: AnswerOutcome | None
     """None without `--bad` and `--good`."""
 
 
@@ -39,17 +39,17 @@ class Criteria(NamedTuple):
     def answer(self, reply: Reply) -> Answer:
         return Answer(answer_text(reply), self.outcome(reply) if self.given else None)
 
-    def outcome(self, reply: Reply) -> Outcome:
+    def outcome(self, reply: Reply) -> AnswerOutcome:
         """An answer that matches both patterns is bad."""
         text = answer_text(reply)
         if self.bad and self.bad.search(text):
-            return Outcome.BAD
+            return AnswerOutcome.BAD
         if not self.good:
             # An answer that hit the output limit may have been about to say the bad thing.
-            return Outcome.NEITHER if reply.stop is Stop.LENGTH else Outcome.GOOD
+            return AnswerOutcome.NEITHER if reply.stop is Stop.LENGTH else AnswerOutcome.GOOD
         if self.good.search(text):
-            return Outcome.GOOD
-        return Outcome.NEITHER if self.bad else Outcome.BAD
+            return AnswerOutcome.GOOD
+        return AnswerOutcome.NEITHER if self.bad else AnswerOutcome.BAD
 
 
 def _compiled(flag: str, pattern: str | None) -> re.Pattern[str] | None:

@@ -9,13 +9,21 @@ from msgspec import Struct
 from ctxdbg.analysis import Analysis
 from ctxdbg.experiments.answers import Criteria, answer_text
 from ctxdbg.experiments.client import ModelClient
-from ctxdbg.experiments.editing import Edit, Editor
+from ctxdbg.experiments.editing import Edit, RequestEditor
 from ctxdbg.experiments.guesses import likeness
 from ctxdbg.experiments.journal import Journal
-from ctxdbg.experiments.passages import Context, dropped_sentences
+from ctxdbg.experiments.passages import SplitRequest, dropped_sentences
 from ctxdbg.experiments.recorded import RecordedCall
-from ctxdbg.experiments.search import Conclusion, Diagnosis, Obstacle, Outcome, Piece, Variant, find_cause
-from ctxdbg.experiments.spending import Estimate, Spending
+from ctxdbg.experiments.search import (
+    AnswerOutcome,
+    Conclusion,
+    Diagnosis,
+    Obstacle,
+    Piece,
+    Variant,
+    find_cause,
+)
+from ctxdbg.experiments.spending import Spending, SpendingEstimate
 from ctxdbg.ingest.dialects.writers.choice import writer_for
 from ctxdbg.model import Cost, Partition, TurnRef, replace
 from ctxdbg.support.text.json import Json, dumps, unescape
@@ -25,7 +33,7 @@ _LEAST_LIKENESS = 0.1
 """As a share of the best guess's likeness. Passages below it share only a common word with the answer."""
 
 
-class Cause(NamedTuple):
+class BlamedText(NamedTuple):
     text: str
     partition: Partition
     turn: int
@@ -35,17 +43,17 @@ class Cause(NamedTuple):
     copies: int = 1
 
 
-class Blame(Struct, frozen=True):
+class BlameResult(Struct, frozen=True):
     """The result of `ctxdbg blame`."""
 
     turn: TurnRef
     conclusion: Conclusion
     """Its `length` is that of the whole request."""
-    causes: list[Cause]
+    causes: list[BlamedText]
     """For `UNTESTED` these are guesses."""
     criteria: Criteria
     notes: list[str]
-    estimate: Estimate | None = None
+    estimate: SpendingEstimate | None = None
     """For `UNTESTED`: the most that a real run would use."""
     calls: int = 0
     replayed: int = 0
@@ -60,19 +68,19 @@ class Investigation:
         self, analysis: Analysis, call: RecordedCall, criteria: Criteria, spending: Spending
     ) -> None:
         self._analysis, self._call, self._criteria, self._spending = analysis, call, criteria, spending
-        context = Context(analysis, call.turn, writer_for(call.body, call.api))
-        self._passages, self._editor = context.passages, Editor(context)
+        context = SplitRequest(analysis, call.turn, writer_for(call.body, call.api))
+        self._passages, self._editor = context.passages, RequestEditor(context)
         self._dropped = dropped_sentences(analysis, call.turn)
         texts = [unescape(passage.text) for passage in self._passages]
         self._matches = [bool(criteria.bad and criteria.bad.search(text)) for text in texts]
         question = " ".join(passage.text for passage in context.question)
         self._likeness = likeness(texts, self._matches, answer_text(call.turn.call.reply), question)
 
-    def estimate(self, calls: int) -> Estimate:
+    def estimate(self, calls: int) -> SpendingEstimate:
         largest = self._editor.body(Edit(restored=[sentence.text for sentence in self._dropped]))
         return self._spending.estimate(calls, [(largest, self._call.model)])
 
-    def guess(self, calls: int) -> Blame:
+    def guess(self, calls: int) -> BlameResult:
         ranked = sorted(range(len(self._passages)), key=lambda position: -self._likeness[position])
         least = max(self._likeness, default=0) * _LEAST_LIKENESS
         guesses = self._causes(
@@ -80,15 +88,15 @@ class Investigation:
         )
         return replace(self._result(Conclusion(Diagnosis.UNTESTED), guesses), estimate=self.estimate(calls))
 
-    def search(self, client: ModelClient) -> Blame:
+    def search(self, client: ModelClient) -> BlameResult:
         patterns = [pattern and pattern.pattern for pattern in self._criteria]
         key = dumps([client.endpoint.name, self._call.model, patterns, self._call.body])
         journal = Journal(key, enabled=self._analysis.config.cache)
 
-        def send(body: Json, stage: str) -> Outcome:
+        def send(body: Json, stage: str) -> AnswerOutcome:
             return self._criteria.outcome(client.ask(body, self._call.model, stage))
 
-        def ask(variant: Variant) -> Outcome:
+        def ask(variant: Variant) -> AnswerOutcome:
             body = self._body(variant)
             if (outcome := journal.replay(body)) is None:
                 journal.add(body, outcome := send(body, "Searching"))
@@ -104,8 +112,8 @@ class Investigation:
             result, calls=client.calls, replayed=journal.replayed, cost=self._spending.cost(client.usages)
         )
 
-    def _result(self, conclusion: Conclusion, causes: list[Cause]) -> Blame:
-        return Blame(self._call.turn.ref, conclusion, causes, self._criteria, self._call.notes)
+    def _result(self, conclusion: Conclusion, causes: list[BlamedText]) -> BlameResult:
+        return BlameResult(self._call.turn.ref, conclusion, causes, self._criteria, self._call.notes)
 
     def _for_the_user(self, conclusion: Conclusion) -> Conclusion:
         """Withdraw a verdict that the patterns cannot support, and give a length for the whole request."""
@@ -136,16 +144,16 @@ class Investigation:
         restored = [self._dropped[position - count].text for position in changed if position >= count]
         return self._editor.body(Edit(cut, restored))
 
-    def _causes(self, positions: Sequence[int]) -> list[Cause]:
+    def _causes(self, positions: Sequence[int]) -> list[BlamedText]:
         copies = Counter(passage.text for passage in self._passages)
-        causes: dict[str, Cause] = {}
+        causes: dict[str, BlamedText] = {}
         for position in positions:
             if position >= len(self._passages):
                 text, turn, _ = self._dropped[position - len(self._passages)]
-                causes[text] = Cause(text, Partition.USER, turn)
+                causes[text] = BlamedText(text, Partition.USER, turn)
             elif (passage := self._passages[position]).text not in causes:
                 text, turn = passage.text, self._first_turn(passage.text, passage.tool)
-                causes[text] = Cause(
+                causes[text] = BlamedText(
                     text, passage.partition, turn, passage.tool, passage.address, copies[text]
                 )
         return list(causes.values())

@@ -8,8 +8,8 @@ from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.layout import partitions_named
 from ctxdbg.config.policy import PolicySettings
 from ctxdbg.errors import UsageError
-from ctxdbg.experiments.editing import Edit, Editor
-from ctxdbg.experiments.passages import Context, Passage, dropped_sentences
+from ctxdbg.experiments.editing import Edit, RequestEditor
+from ctxdbg.experiments.passages import RequestPassage, SplitRequest, dropped_sentences
 from ctxdbg.experiments.rebuilding import rebuilt_body
 from ctxdbg.experiments.recorded import RecordedCall
 from ctxdbg.experiments.sendable import sendable
@@ -60,8 +60,8 @@ def changed(
 ) -> Changed:
     body, descriptions = _under_policy(analysis, call) if policy else Changed(call.body, [])
     if without or add or restore:
-        context = Context(analysis, call.turn, writer_for(body, call.api))
-        cut, tools = set[Passage](), set[str]()
+        context = SplitRequest(analysis, call.turn, writer_for(body, call.api))
+        cut, tools = set[RequestPassage](), set[str]()
         for wanted in without:
             passages, names = _selected(context, wanted)
             cut.update(passages)
@@ -69,7 +69,7 @@ def changed(
             descriptions += _described(wanted, passages, names)
         restored = _restored(analysis, call) if restore else []
         descriptions += _listed("restored", restored) + _listed("added", add)
-        body = Editor(context).body(Edit(cut, restored, add, tools))
+        body = RequestEditor(context).body(Edit(cut, restored, add, tools))
     return Changed(body, descriptions)
 
 
@@ -92,7 +92,7 @@ def _under_policy(analysis: Analysis, call: RecordedCall) -> Changed:
     return Changed(body, [description + (", which changes nothing here" if body == call.body else "")])
 
 
-def _selected(context: Context, wanted: str) -> tuple[list[Passage], list[str]]:
+def _selected(context: SplitRequest, wanted: str) -> tuple[list[RequestPassage], list[str]]:
     """Return the passages and the tools that a partition, an address or a text names."""
     tools = [tool.name for tool in context.writer.request.snapshot.tools]
     if wanted in _GROUPS:
@@ -113,7 +113,7 @@ def _selected(context: Context, wanted: str) -> tuple[list[Passage], list[str]]:
     return [] if names else passages, names
 
 
-def _holding(passages: Sequence[Passage], text: str) -> Iterator[Passage]:
+def _holding(passages: Sequence[RequestPassage], text: str) -> Iterator[RequestPassage]:
     """Yield the passages that hold a text, or a part of it. Case and white space do not matter."""
     wanted = _comparable(text)
     for _, in_block in groupby(passages, lambda passage: (passage.message, passage.block)):
@@ -139,7 +139,7 @@ def _restored(analysis: Analysis, call: RecordedCall) -> list[str]:
     )
 
 
-def _described(wanted: str, passages: list[Passage], tools: list[str]) -> list[str]:
+def _described(wanted: str, passages: list[RequestPassage], tools: list[str]) -> list[str]:
     if tools:
         return [f"without {plural(len(tools), 'tool')}: {', '.join(tools)}"]
     if wanted in _GROUPS or _ADDRESS.fullmatch(wanted):

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from ctxdbg.experiments.passages import TOOL_KEYS, Context, Passage, positions_of
+from ctxdbg.experiments.passages import TOOL_KEYS, RequestPassage, SplitRequest, positions_of
 from ctxdbg.experiments.rebuilding import FILLERS, OMITTED
 from ctxdbg.experiments.splitting import without_spans
 from ctxdbg.ingest.dialects.writers.base import Outgoing, Rewrite
@@ -17,7 +17,7 @@ _Place = tuple[int, int]
 
 
 class Edit(NamedTuple):
-    cut: Collection[Passage] = ()
+    cut: Collection[RequestPassage] = ()
     restored: Sequence[str] = ()
     """They go ahead of the user's oldest message, so that anything said later still overrides them."""
     added: Sequence[str] = ()
@@ -33,10 +33,10 @@ class _Exchange(NamedTuple):
     has_results: bool
 
 
-class Editor:
+class RequestEditor:
     """An exchange whose passages are all cut is left out. Any other only has its texts shortened."""
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: SplitRequest) -> None:
         self._context, self._writer = context, context.writer
         self._exchanges = list(_exchanges(context.writer.messages))
         self._passage_counts = [0] * len(context.writer.messages)
@@ -45,7 +45,7 @@ class Editor:
                 self._passage_counts[passage.message] += 1
 
     def body(self, edit: Edit) -> Json:
-        cuts: defaultdict[_Place, list[Passage]] = defaultdict(list)
+        cuts: defaultdict[_Place, list[RequestPassage]] = defaultdict(list)
         left = list(self._passage_counts)
         for passage in edit.cut:
             cuts[passage.message, passage.block].append(passage)
@@ -93,7 +93,7 @@ class Editor:
             yield exchange
 
     def _message(
-        self, at: int, cuts: dict[_Place, list[Passage]], openings: dict[_Place, str]
+        self, at: int, cuts: dict[_Place, list[RequestPassage]], openings: dict[_Place, str]
     ) -> Outgoing | None:
         message = self._writer.messages[at]
         blocks: dict[int, Block] = {}
@@ -116,7 +116,9 @@ class Editor:
         sources = tuple(sorted(blocks))
         return Outgoing(message._replace(blocks=tuple(blocks[number] for number in sources)), at, sources)
 
-    def _without_arguments(self, body: Json, sent: list[Outgoing], cuts: dict[_Place, list[Passage]]) -> Json:
+    def _without_arguments(
+        self, body: Json, sent: list[Outgoing], cuts: dict[_Place, list[RequestPassage]]
+    ) -> Json:
         """A call that is cut while its result stays must stay too, so it only loses its arguments."""
         history = body[self._writer.history_key]
         if not isinstance(history, list):
@@ -131,7 +133,7 @@ class Editor:
                 history[-back] = _with_empty_arguments(history[-back], iter(calls))
         return body | {self._writer.history_key: history}
 
-    def _without_descriptions(self, body: Json, cuts: dict[_Place, list[Passage]]) -> Json:
+    def _without_descriptions(self, body: Json, cuts: dict[_Place, list[RequestPassage]]) -> Json:
         shorter = {
             text: _shortened(text, cuts[TOOLS, number])
             for number, text in enumerate(self._context.descriptions)
@@ -167,7 +169,7 @@ def _new(role: Role, text: str) -> Outgoing:
     return Outgoing(Message(role, blocks), None, positions_of(blocks))
 
 
-def _shortened(text: str, cut: Iterable[Passage]) -> str:
+def _shortened(text: str, cut: Iterable[RequestPassage]) -> str:
     return without_spans(text, sorted(passage.span for passage in cut if passage.span))
 
 

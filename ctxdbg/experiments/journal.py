@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from hashlib import blake2b
 
-from ctxdbg.experiments.search import Outcome
+from ctxdbg.experiments.search import AnswerOutcome
 from ctxdbg.support.disk_cache import DiskCache
 from ctxdbg.support.text.json import Json, dumps, loads
 
@@ -21,16 +21,16 @@ class Journal:
         self.replayed = 0
         self._cache.prune()
 
-    def replay(self, body: Json) -> Outcome | None:
+    def replay(self, body: Json) -> AnswerOutcome | None:
         """Return the next stored outcome for this body. Each is returned only once."""
         digest = _digest(body)
         if self._used[digest] == len(self._outcomes[digest]):
             return None
         self._used[digest] += 1
         self.replayed += 1
-        return Outcome(self._outcomes[digest][self._used[digest] - 1])
+        return AnswerOutcome(self._outcomes[digest][self._used[digest] - 1])
 
-    def add(self, body: Json, outcome: Outcome) -> None:
+    def add(self, body: Json, outcome: AnswerOutcome) -> None:
         digest = _digest(body)
         self._outcomes[digest].append(outcome)
         self._used[digest] += 1

@@ -24,7 +24,7 @@ _PROBE = "\0"
 """It is appended to every text, to see which texts a writer lets us change."""
 
 
-class Passage(NamedTuple):
+class RequestPassage(NamedTuple):
     """A sentence, a line, or a block that can only be cut whole."""
 
     text: str
@@ -47,7 +47,7 @@ class DroppedSentence(NamedTuple):
     weight: float
 
 
-class Context:
+class SplitRequest:
     """A request, split into the `question`, which is never cut, and all other `passages`.
 
     The passages are in the order in which the model reads them.
@@ -62,7 +62,7 @@ class Context:
         self.user_texts = self._user_texts()
         """The message and block of each text in which the user speaks. The last holds the question."""
         self.descriptions: list[str] = []
-        self.question: list[Passage] = []
+        self.question: list[RequestPassage] = []
         self.passages = list(self._in_tools())
         for position in range(len(writer.messages)):
             passages = list(self._in_message(position))
@@ -81,7 +81,7 @@ class Context:
         typed = [place for place in texts if any(entry.part.typed for entry in self._entries[place])]
         return typed or texts[-1:]
 
-    def _question_among(self, passages: list[Passage]) -> list[Passage]:
+    def _question_among(self, passages: list[RequestPassage]) -> list[RequestPassage]:
         blocks = {block for message, block in self.user_texts if message == self.user_texts[-1][0]}
         in_text = [passage for passage in passages if passage.block in blocks]
         typed = [passage for passage in in_text if passage.partition is Partition.CURRENT_INPUT] or in_text
@@ -90,20 +90,24 @@ class Context:
         questions = [passage for passage in typed if passage.text.endswith(("?", "？"))]
         return questions[-1:] or [typed[0], typed[-1]]
 
-    def _in_tools(self) -> Iterator[Passage]:
+    def _in_tools(self) -> Iterator[RequestPassage]:
         places = {tool.name: place for place, tool in enumerate(self.writer.request.snapshot.tools)}
         described = (pair for key in TOOL_KEYS for pair in _descriptions(self.writer.body.get(key), ""))
         for text, tool in dict(described).items():
             address = f"tools[{places[tool]}]" if tool in places else ""
-            whole = Passage(text, Partition.TOOLS, 0, TOOLS, len(self.descriptions), None, address, tool)
+            whole = RequestPassage(
+                text, Partition.TOOLS, 0, TOOLS, len(self.descriptions), None, address, tool
+            )
             self.descriptions.append(text)
             yield from _sentences_of(whole, 0, self._meter.block(Block(Kind.TEXT, Role.SYSTEM, text)))
 
-    def _in_message(self, position: int) -> Iterator[Passage]:
+    def _in_message(self, position: int) -> Iterator[RequestPassage]:
         blocks = self.writer.messages[position].blocks
         for number, block in enumerate(blocks):
             entries, start = self._entries[position, number], 0
-            whole = Passage(block.text, BY_ROLE[block.role], self._meter.block(block), position, number)
+            whole = RequestPassage(
+                block.text, BY_ROLE[block.role], self._meter.block(block), position, number
+            )
             sections = [
                 whole._replace(
                     text=entry.part.text,
@@ -130,7 +134,7 @@ class Context:
         return block.kind in (Kind.TEXT, Kind.MEDIA, Kind.TOOL_CALL) and block.role is not Role.TOOL
 
 
-def _sentences_of(whole: Passage, offset: int, tokens: int) -> Iterator[Passage]:
+def _sentences_of(whole: RequestPassage, offset: int, tokens: int) -> Iterator[RequestPassage]:
     for start, end in split(whole.text):
         share = max(round(tokens * (end - start) / len(whole.text)), 1)
         yield whole._replace(text=whole.text[start:end], tokens=share, span=(offset + start, offset + end))

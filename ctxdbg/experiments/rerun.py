@@ -6,7 +6,7 @@ from ctxdbg.experiments.answers import Answer, Criteria
 from ctxdbg.experiments.changes import Changed
 from ctxdbg.experiments.client import CallFailedError, ModelClient
 from ctxdbg.experiments.recorded import RecordedCall
-from ctxdbg.experiments.search import OutOfCallsError, Tally
+from ctxdbg.experiments.search import AnswerTally, OutOfCallsError
 from ctxdbg.experiments.spending import Spending
 from ctxdbg.model import Cost, TurnRef
 from ctxdbg.support.text.display import plural
@@ -21,11 +21,11 @@ class Series(Struct):
     """Why there are fewer answers than were asked for."""
 
     @property
-    def tally(self) -> Tally:
-        return Tally.from_outcomes(answer.outcome for answer in self.answers)
+    def tally(self) -> AnswerTally:
+        return AnswerTally.from_outcomes(answer.outcome for answer in self.answers)
 
 
-class Rerun(Struct, frozen=True):
+class RerunResult(Struct, frozen=True):
     """The result of `ctxdbg rerun`."""
 
     turn: TurnRef
@@ -54,7 +54,7 @@ class Rerun(Struct, frozen=True):
         return not self.tested.failure and tally.good / tally.of >= self.required
 
 
-class Plan(Struct, frozen=True):
+class RerunPlan(Struct, frozen=True):
     """What a rerun will send. It is made first, so that the user can see its price."""
 
     call: RecordedCall
@@ -68,7 +68,7 @@ class Plan(Struct, frozen=True):
     def calls(self) -> int:
         return self.times * len(self.requests)
 
-    def run(self, client: ModelClient, spending: Spending, required: float | None) -> Rerun:
+    def run(self, client: ModelClient, spending: Spending, required: float | None) -> RerunResult:
         """The requests take turns, so that each has answers if the calls run out."""
         all_series = [Series() for _ in self.requests]
         for _ in range(self.times):
@@ -76,7 +76,7 @@ class Plan(Struct, frozen=True):
                 if not (series.failure or all_series[-1].failure):
                     self._extend(series, client, body, model)
         before = all_series[0] if len(all_series) > 1 or not self.changes else None
-        return Rerun(
+        return RerunResult(
             self.call.turn.ref,
             recorded_answer(self.call, self.criteria),
             before,
@@ -101,7 +101,7 @@ class Plan(Struct, frozen=True):
 
 def plan_rerun(
     call: RecordedCall, change: Changed, model: str | None, times: int, criteria: Criteria
-) -> Plan:
+) -> RerunPlan:
     """`model` is the change if there is no other. Otherwise both sides use it, to keep them comparable."""
     changes = change.descriptions
     if changes or not call.model:
@@ -112,7 +112,7 @@ def plan_rerun(
     after_model = edited_model if edited_model not in ("", call.turn.model) else model or call.model
     before = [(call.body, call.model)] if criteria.given or not changes else []
     after = [(change.body, after_model)] if changes else []
-    return Plan(call, before + after, changes, times, criteria)
+    return RerunPlan(call, before + after, changes, times, criteria)
 
 
 def recorded_answer(call: RecordedCall, criteria: Criteria) -> Answer | None:

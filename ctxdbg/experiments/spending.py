@@ -14,7 +14,7 @@ _MILLION = 1_000_000
 _MESSAGE_TOKENS = 4
 
 
-class Estimate(NamedTuple):
+class SpendingEstimate(NamedTuple):
     """The most that so many calls would use, if each is as large as the largest and none is cached."""
 
     calls: int
@@ -40,7 +40,7 @@ class Spending:
     def tokens_of(self, text: str) -> int:
         return self._analysis.meter(self._call.turn).block(Block(Kind.TEXT, Role.USER, text))
 
-    def estimate(self, calls: int, requests: Sequence[tuple[Json, str]]) -> Estimate:
+    def estimate(self, calls: int, requests: Sequence[tuple[Json, str]]) -> SpendingEstimate:
         """`requests` holds each body that may be sent, with its model."""
         size = max(self.tokens_in(body) for body, _ in requests)
         if not self._call.turn.call.request.missing:
@@ -52,7 +52,7 @@ class Spending:
             size * max(rates.input, rates.cache_write) + output * rates.output for rates in prices if rates
         ]
         cost = Cost(calls * max(costs) / _MILLION, estimated=True) if all(prices) else None
-        return Estimate(calls, calls * size, cost, all(limits))
+        return SpendingEstimate(calls, calls * size, cost, all(limits))
 
     def cost(self, usages: Iterable[tuple[str, Usage]]) -> Cost | None:
         """Price the reported usage at list prices. None if a price or a count is unknown."""

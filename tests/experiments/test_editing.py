@@ -3,8 +3,8 @@ from random import Random
 
 import pytest
 
-from ctxdbg.experiments.editing import Edit, Editor
-from ctxdbg.experiments.passages import Context
+from ctxdbg.experiments.editing import Edit, RequestEditor
+from ctxdbg.experiments.passages import SplitRequest
 from ctxdbg.experiments.rebuilding import rebuilt_body
 from ctxdbg.experiments.recorded import recorded_call
 from ctxdbg.ingest.dialects.writers.choice import writer_for
@@ -23,7 +23,7 @@ IN_A_TOOL_LOOP = [
 def context_of(body):
     analysis = analyse([{"request": body}])
     call = recorded_call(analysis, turns_of(analysis)[0], approximate=False)
-    return Context(analysis, call.turn, writer_for(call.body, call.api))
+    return SplitRequest(analysis, call.turn, writer_for(call.body, call.api))
 
 
 def assert_taken(api, body):
@@ -41,7 +41,7 @@ def test_any_cut_gives_a_valid_body_with_exactly_the_rest(api, story):
     cuts = [passages[start:] for start in range(len(passages))]
     cuts += [random.sample(passages, random.randrange(len(passages))) for _ in range(25)]
     for cut in cuts:
-        body = Editor(context).body(Edit(cut, restored=random.choice([[], ["No vouchers."]])))
+        body = RequestEditor(context).body(Edit(cut, restored=random.choice([[], ["No vouchers."]])))
         assert_taken(api, body)
         sent = json.dumps(body)
         assert QUESTION in sent
@@ -58,19 +58,19 @@ def test_any_cut_gives_a_valid_body_with_exactly_the_rest(api, story):
 @pytest.mark.parametrize("api", APIS)
 def test_the_question_alone_is_one_message(api):
     context = context_of(body_in(api))
-    assert len(history(Editor(context).body(Edit(context.passages)))) == 1
+    assert len(history(RequestEditor(context).body(Edit(context.passages)))) == 1
 
 
 @pytest.mark.parametrize("api", APIS)
 def test_no_edit_changes_nothing(api):
     context = context_of(body_in(api))
-    assert Editor(context).body(Edit()) == context.writer.body
+    assert RequestEditor(context).body(Edit()) == context.writer.body
 
 
 def test_only_the_question_of_a_long_message_stays():
     pasted = f"Here are the terms. {STALE} We close at six. {QUESTION} Thanks."
     context = context_of({"model": "gpt-4o", "messages": [user(pasted)]})
-    assert Editor(context).body(Edit(context.passages))["messages"] == [user(QUESTION)]
+    assert RequestEditor(context).body(Edit(context.passages))["messages"] == [user(QUESTION)]
 
 
 def test_images_documents_and_old_thoughts_are_cut_whole():
@@ -82,7 +82,7 @@ def test_images_documents_and_old_thoughts_are_cut_whole():
     context = context_of(body_in("anthropic") | {"messages": messages})
     cut = [passage for passage in context.passages if passage.span is None]
     assert [passage.text for passage in cut] == ["[image]", "Hmm. Well.", "Aa. Bb."]
-    body = Editor(context).body(Edit(cut))
+    body = RequestEditor(context).body(Edit(cut))
     assert body["messages"][1:] == [assistant([answer]), user([question])]
     assert_taken("anthropic", body)
 

@@ -3,7 +3,7 @@ from random import Random
 
 import pytest
 
-from ctxdbg.experiments.search import UNCHANGED, Diagnosis, Outcome, OutOfCallsError, Piece, find_cause
+from ctxdbg.experiments.search import UNCHANGED, AnswerOutcome, Diagnosis, OutOfCallsError, Piece, find_cause
 
 
 def pieces(count=60, missing=5):
@@ -21,9 +21,13 @@ class Model:
         if len(self.asked) == self.most_calls:
             raise OutOfCallsError
         self.asked.append(variant)
-        if isinstance(wrong := self.goes_wrong(variant), Outcome):
+        if isinstance(wrong := self.goes_wrong(variant), AnswerOutcome):
             return wrong
-        return Outcome.BAD if self.random.random() < (self.hit if wrong else self.slip) else Outcome.GOOD
+        return (
+            AnswerOutcome.BAD
+            if self.random.random() < (self.hit if wrong else self.slip)
+            else AnswerOutcome.GOOD
+        )
 
 
 def search(goes_wrong, given=None, **options):
@@ -101,14 +105,14 @@ def test_finds_what_overrides_the_right_answer_although_the_question_alone_goes_
 
 
 def test_a_premise_without_which_the_model_loses_the_thread_is_not_the_cause():
-    assert search(lambda changed: Outcome.NEITHER if 40 in changed else 9 not in changed).causes == (9,)
+    assert search(lambda changed: AnswerOutcome.NEITHER if 40 in changed else 9 not in changed).causes == (9,)
 
 
 @pytest.mark.parametrize(("holds_bad_answer", "causes"), [(True, (17,)), (False, ())])
 def test_a_cut_that_brings_no_good_answer_counts_only_if_it_removes_the_bad_one(holds_bad_answer, causes):
     given = pieces()
     given[17] = given[17]._replace(holds_bad_answer=holds_bad_answer)
-    model = Model(lambda changed: Outcome.NEITHER if 17 in changed else True)
+    model = Model(lambda changed: AnswerOutcome.NEITHER if 17 in changed else True)
     assert find_cause(given, model, model).causes == causes
     assert len(model.asked) < 50
 

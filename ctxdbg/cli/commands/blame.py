@@ -35,7 +35,7 @@ def command(
     from ctxdbg.experiments.blame import Investigation
     from ctxdbg.experiments.client import CallFailedError, ModelClient
     from ctxdbg.experiments.rerun import recorded_answer
-    from ctxdbg.experiments.search import Outcome
+    from ctxdbg.experiments.search import AnswerOutcome
     from ctxdbg.experiments.spending import Spending
     from ctxdbg.output.json.document import print_json
     from ctxdbg.output.json.experiments import blame_json
@@ -53,7 +53,7 @@ def command(
         config, named, turn, session, thread, approximate=approximate or not endpoint
     )
     call = call.with_model(model)
-    if (recorded := recorded_answer(call, criteria)) and recorded.outcome not in (None, Outcome.BAD):
+    if (recorded := recorded_answer(call, criteria)) and recorded.outcome not in (None, AnswerOutcome.BAD):
         say(f"By these patterns, the recorded answer of turn {call.turn.number} is not bad.")
     investigation = Investigation(
         analysis, call, criteria, Spending(analysis, call, url or call.turn.call.url)

@@ -3,27 +3,27 @@
 from ctxdbg.experiments.search.strategy import find_cause
 from ctxdbg.experiments.search.terms import (
     UNCHANGED,
+    AnswerOutcome,
+    AnswerTally,
     Ask,
     Conclusion,
     Diagnosis,
     Obstacle,
-    Outcome,
     OutOfCallsError,
     Piece,
-    Tally,
     Variant,
 )
 
 __all__ = [
     "UNCHANGED",
+    "AnswerOutcome",
+    "AnswerTally",
     "Ask",
     "Conclusion",
     "Diagnosis",
     "Obstacle",
     "OutOfCallsError",
-    "Outcome",
     "Piece",
-    "Tally",
     "Variant",
     "find_cause",
 ]

@@ -7,19 +7,19 @@ from math import exp, log
 from typing import NamedTuple
 
 
-class Rates(NamedTuple):
+class ErrorRates(NamedTuple):
     """How often a model answers badly."""
 
     with_cause: float
     without_cause: float
 
 
-RateWeights = Mapping[Rates, float]
+RateWeights = Mapping[ErrorRates, float]
 
 _WITH_CAUSE = {0.99: 0.3, 0.9: 0.3, 0.75: 0.15, 0.6: 0.17, 0.4: 0.08}
 _WITHOUT_CAUSE = {0.01: 0.4, 0.05: 0.3, 0.11: 0.24, 0.22: 0.06}
 PRIOR_RATES: RateWeights = {
-    Rates(high, low): _WITH_CAUSE[high] * _WITHOUT_CAUSE[low]
+    ErrorRates(high, low): _WITH_CAUSE[high] * _WITHOUT_CAUSE[low]
     for high in _WITH_CAUSE
     for low in _WITHOUT_CAUSE
     if high > 2.5 * low
@@ -106,7 +106,7 @@ class Bisection:
         return _entropy(wrong * high + (1 - wrong) * low) - noise
 
 
-def _log_likelihoods(counts: list[tuple[int, int]], rates: Rates) -> list[float]:
+def _log_likelihoods(counts: list[tuple[int, int]], rates: ErrorRates) -> list[float]:
     """Return how well the answers fit each stretch between tested steps."""
 
     def fit(rate: float) -> list[float]:

@@ -7,7 +7,15 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from ctxdbg.experiments.search.terms import UNCHANGED, Ask, Conclusion, Diagnosis, Outcome, Tally, Variant
+from ctxdbg.experiments.search.terms import (
+    UNCHANGED,
+    AnswerOutcome,
+    AnswerTally,
+    Ask,
+    Conclusion,
+    Diagnosis,
+    Variant,
+)
 
 _LEAST_PAIRS = 4
 _MOST_PAIRS = 20
@@ -32,7 +40,7 @@ def confirmed(claim: Claim, ask: Ask) -> Conclusion | None:
     """Return the claim's conclusion with the counts of fresh answers, or None if they do not support it."""
     conclusion = claim.conclusion
     if conclusion.diagnosis is Diagnosis.NOT_REPRODUCED:
-        tally = Tally.from_outcomes(ask(UNCHANGED) for _ in range(_CALLS_TO_REPRODUCE))
+        tally = AnswerTally.from_outcomes(ask(UNCHANGED) for _ in range(_CALLS_TO_REPRODUCE))
         return None if 4 * tally.bad > tally.of else replace(conclusion, before=tally)
     pairs = zip(repeat(UNCHANGED), claim.variants, strict=False)
     for before, after in islice(_running_tallies(pairs, ask), _LEAST_PAIRS - 1, None):
@@ -58,29 +66,29 @@ def second_is_better(pairs: Pairs, ask: Ask, significance: float) -> bool:
     return False
 
 
-def _running_tallies(pairs: Pairs, ask: Ask) -> Iterator[tuple[Tally, Tally]]:
-    firsts: list[Outcome] = []
-    seconds: list[Outcome] = []
+def _running_tallies(pairs: Pairs, ask: Ask) -> Iterator[tuple[AnswerTally, AnswerTally]]:
+    firsts: list[AnswerOutcome] = []
+    seconds: list[AnswerOutcome] = []
     for first, second in islice(pairs, _MOST_PAIRS):
         firsts.append(ask(first))
         seconds.append(ask(second))
-        yield Tally.from_outcomes(firsts), Tally.from_outcomes(seconds)
+        yield AnswerTally.from_outcomes(firsts), AnswerTally.from_outcomes(seconds)
 
 
-def _is_cured(before: Tally, after: Tally, significance: float) -> bool:
+def _is_cured(before: AnswerTally, after: AnswerTally, significance: float) -> bool:
     """The bad answers fell to a third or less, and Fisher's exact test says that this is no accident."""
     bad = before.bad + after.bad
     as_extreme = sum(comb(after.of, count) * comb(before.of, bad - count) for count in range(after.bad + 1))
     return 3 * after.bad <= before.bad and as_extreme / comb(before.of + after.of, bad) <= significance
 
 
-def _is_hopeless(before: Tally, after: Tally) -> bool:
+def _is_hopeless(before: AnswerTally, after: AnswerTally) -> bool:
     """The change leaves most of the bad answers, or there were hardly any to begin with."""
     stays_bad = _is_frequent(after) and 2 * after.bad > before.bad
     return stays_bad or (before.of >= 2 * _LEAST_PAIRS - 2 and before.bad <= _RARE * before.of)
 
 
-def _is_frequent(tally: Tally) -> bool:
+def _is_frequent(tally: AnswerTally) -> bool:
     """A model that goes wrong only rarely would be unlikely to give so many bad answers."""
     by_chance = sum(
         comb(tally.of, count) * _RARE**count * (1 - _RARE) ** (tally.of - count)

@@ -3,7 +3,7 @@
 from itertools import count
 
 from ctxdbg.experiments.search.confirmation import Claim
-from ctxdbg.experiments.search.evidence import Evidence
+from ctxdbg.experiments.search.history import SearchHistory
 from ctxdbg.experiments.search.pieces import Pieces
 from ctxdbg.experiments.search.terms import Conclusion, Diagnosis
 
@@ -11,7 +11,7 @@ _SHORTER = 0.75
 _LEAST_CALLS = 5
 
 
-def length_claim(pieces: Pieces, suspect: int, evidence: Evidence, doubt: float) -> Claim | None:
+def length_claim(pieces: Pieces, suspect: int, history: SearchHistory, doubt: float) -> Claim | None:
     """The answers are known to go wrong once the context reaches `suspect`.
 
     If only the length matters, any shorter selection is fine and any longer one goes wrong. To tell
@@ -27,7 +27,7 @@ def length_claim(pieces: Pieces, suspect: int, evidence: Evidence, doubt: float)
     if excess > pieces.tokens(start):
         return None
     short = (pieces.stretch(start, excess).union(far) for _ in count())
-    if evidence.goes_wrong(short, prior=0.7, doubt=doubt, least_calls=_LEAST_CALLS):
+    if history.goes_wrong(short, prior=0.7, doubt=doubt, least_calls=_LEAST_CALLS):
         return None
 
     spare = max(pieces.tokens(start + far) - length / _SHORTER, 0)
@@ -37,6 +37,6 @@ def length_claim(pieces: Pieces, suspect: int, evidence: Evidence, doubt: float)
         for _ in count()
     )
     can_be_longer = pieces.tokens(far) >= 2 * pieces.tokens([suspect])
-    if can_be_longer and not evidence.goes_wrong(long, prior=0.5, doubt=doubt, least_calls=_LEAST_CALLS):
+    if can_be_longer and not history.goes_wrong(long, prior=0.5, doubt=doubt, least_calls=_LEAST_CALLS):
         return None
     return Claim(Conclusion(Diagnosis.LENGTH, length=length), short)

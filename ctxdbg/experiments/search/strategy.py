@@ -17,19 +17,19 @@ from itertools import count, repeat
 from math import ceil
 
 from ctxdbg.experiments.search.confirmation import Claim, confirmed, second_is_better
-from ctxdbg.experiments.search.evidence import Evidence
+from ctxdbg.experiments.search.history import SearchHistory
 from ctxdbg.experiments.search.length import length_claim
 from ctxdbg.experiments.search.pieces import Pieces
 from ctxdbg.experiments.search.terms import (
     UNCHANGED,
+    AnswerOutcome,
+    AnswerTally,
     Ask,
     Conclusion,
     Diagnosis,
     Obstacle,
-    Outcome,
     OutOfCallsError,
     Piece,
-    Tally,
     Variant,
 )
 
@@ -46,15 +46,15 @@ def find_cause(pieces: Sequence[Piece], ask: Ask, ask_afresh: Ask) -> Conclusion
 
     The same answers always lead to the same calls, so `ask` can replay those of an interrupted search.
     """
-    evidence = Evidence(pieces, ask)
+    history = SearchHistory(pieces, ask)
 
-    def ask_and_keep(variant: Variant) -> Outcome:
-        evidence.add(variant, outcome := ask_afresh(variant))
+    def ask_and_keep(variant: Variant) -> AnswerOutcome:
+        history.add(variant, outcome := ask_afresh(variant))
         return outcome
 
     try:
         for doubt in _DOUBTS:
-            claim = _Attempt(Pieces(pieces, seed=doubt), evidence, doubt).claim()
+            claim = _Attempt(Pieces(pieces, seed=doubt), history, doubt).claim()
             if claim and (conclusion := confirmed(claim, ask_and_keep)):
                 if conclusion.after and not _is_convincing(pieces, conclusion.causes, conclusion.after):
                     return Conclusion(Diagnosis.UNDECIDED, obstacle=Obstacle.NO_GOOD_ANSWERS)
@@ -64,14 +64,14 @@ def find_cause(pieces: Sequence[Piece], ask: Ask, ask_afresh: Ask) -> Conclusion
     return Conclusion(Diagnosis.UNDECIDED, obstacle=Obstacle.NOT_CONFIRMED)
 
 
-def _is_convincing(pieces: Sequence[Piece], causes: Sequence[int], after: Tally) -> bool:
+def _is_convincing(pieces: Sequence[Piece], causes: Sequence[int], after: AnswerTally) -> bool:
     """A change that turns bad answers into useless ones proves nothing, unless it cuts the bad answer out."""
     return after.recovered or all(pieces[position].holds_bad_answer for position in causes)
 
 
 class _Attempt:
-    def __init__(self, pieces: Pieces, evidence: Evidence, doubt: float) -> None:
-        self._pieces, self._evidence, self._doubt = pieces, evidence, doubt
+    def __init__(self, pieces: Pieces, history: SearchHistory, doubt: float) -> None:
+        self._pieces, self._history, self._doubt = pieces, history, doubt
         self._small_doubt = doubt / 5
 
     def claim(self) -> Claim | None:
@@ -80,7 +80,7 @@ class _Attempt:
         # A lost instruction comes first. Cutting what it forbids would also cure, but that is not the fault.
         if self._restoring_cures(prior=0.75, doubt=self._doubt):
             return self._claim_among(missing, Diagnosis.MISSING) if self._reproduces() else not_reproduced
-        step = self._evidence.first_wrong(present, UNCHANGED, at_once=0.2, never=0.05, doubt=self._doubt)
+        step = self._history.first_wrong(present, UNCHANGED, at_once=0.2, never=0.05, doubt=self._doubt)
         if step > len(present):
             return None if self._reproduces() else not_reproduced
         if step:
@@ -114,18 +114,18 @@ class _Attempt:
         likeliest = sorted(present, key=lambda position: -self._pieces.all[position].suspicion)
         for section in [*([position] for position in likeliest[:2]), *reversed(sections)]:
             cut = frozenset(section)
-            still_wrong = self._evidence.goes_wrong(repeat(cut), prior=0.9, doubt=self._doubt, least_calls=1)
-            cured = not still_wrong and self._evidence.tally(cut).recovered
+            still_wrong = self._history.goes_wrong(repeat(cut), prior=0.9, doubt=self._doubt, least_calls=1)
+            cured = not still_wrong and self._history.tally(cut).recovered
             if cured and (claim := self._claim_among(section, Diagnosis.PRESENT)):
                 return claim
         return None
 
     def _length_claim(self, suspect: int) -> Claim | None:
-        return length_claim(self._pieces, suspect, self._evidence, self._small_doubt)
+        return length_claim(self._pieces, suspect, self._history, self._small_doubt)
 
     def _suspect(self, candidates: list[int], changed: Variant, doubt: float) -> int | None:
         order = [position for position in candidates if position not in changed]
-        step = self._evidence.first_wrong(order, changed, at_once=0.02, never=0.02, doubt=doubt)
+        step = self._history.first_wrong(order, changed, at_once=0.02, never=0.02, doubt=doubt)
         return order[step - 1] if 0 < step <= len(order) else None
 
     def _causes(self, candidates: list[int], suspect: int) -> list[int]:
@@ -140,7 +140,7 @@ class _Attempt:
         for cause in causes[:-1]:
             others = [other for other in causes if other != cause]
             change = repeat(self._pieces.with_copies(*others))
-            if not self._evidence.goes_wrong(change, prior=0.4, doubt=self._small_doubt):
+            if not self._history.goes_wrong(change, prior=0.4, doubt=self._small_doubt):
                 causes = others
         return causes
 
@@ -166,25 +166,25 @@ class _Attempt:
         edits = (UNCHANGED.union(*(pieces.stretch(group, size) for group in groups)) for _ in count())
         if not groups:
             holds = True
-        elif self._evidence.contradictions > 1:
+        elif self._history.contradictions > 1:
             # This model answers at random, so its cure was no fixed flip that needs to be tried with edits.
-            holds = self._evidence.goes_wrong(edits, prior=0.8, doubt=self._doubt, least_calls=2)
+            holds = self._history.goes_wrong(edits, prior=0.8, doubt=self._doubt, least_calls=2)
         else:
             pairs = ((edit, edit | cure) for edit in edits)
-            significance = self._doubt * (4 if self._evidence.contradictions else 1)
-            holds = second_is_better(pairs, self._evidence.ask, significance)
+            significance = self._doubt * (4 if self._history.contradictions else 1)
+            holds = second_is_better(pairs, self._history.ask, significance)
         return Claim(Conclusion(diagnosis, tuple(sorted(causes))), repeat(cure)) if holds else None
 
     def _reproduces(self) -> bool:
-        return self._evidence.goes_wrong(repeat(UNCHANGED), prior=0.7, doubt=self._doubt)
+        return self._history.goes_wrong(repeat(UNCHANGED), prior=0.7, doubt=self._doubt)
 
     def _restoring_cures(self, prior: float, doubt: float) -> bool:
         restored = frozenset(self._pieces.missing)
-        return bool(restored) and not self._evidence.goes_wrong(repeat(restored), prior=prior, doubt=doubt)
+        return bool(restored) and not self._history.goes_wrong(repeat(restored), prior=prior, doubt=doubt)
 
     def _cures(self, *positions: int) -> bool:
         change = self._pieces.with_copies(*positions)
-        return not self._evidence.goes_wrong(repeat(change), prior=0.2, doubt=self._doubt)
+        return not self._history.goes_wrong(repeat(change), prior=0.2, doubt=self._doubt)
 
-    def _answers_without(self, *positions: int) -> Tally:
-        return self._evidence.tally(self._pieces.with_copies(*positions))
+    def _answers_without(self, *positions: int) -> AnswerTally:
+        return self._history.tally(self._pieces.with_copies(*positions))

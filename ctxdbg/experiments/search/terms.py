@@ -25,13 +25,13 @@ Variant = frozenset[int]
 UNCHANGED: Variant = frozenset()
 
 
-class Outcome(StrEnum):
+class AnswerOutcome(StrEnum):
     BAD = "bad"
     GOOD = "good"
     NEITHER = "neither"
 
 
-Ask = Callable[[Variant], Outcome]
+Ask = Callable[[Variant], AnswerOutcome]
 """Gets one answer for a variant. It raises `OutOfCallsError` when no call is left."""
 
 
@@ -39,15 +39,15 @@ class OutOfCallsError(Exception):
     """The limit on calls is reached."""
 
 
-class Tally(NamedTuple):
+class AnswerTally(NamedTuple):
     bad: int = 0
     good: int = 0
     of: int = 0
 
     @classmethod
-    def from_outcomes(cls, outcomes: Iterable[Outcome | None]) -> Self:
+    def from_outcomes(cls, outcomes: Iterable[AnswerOutcome | None]) -> Self:
         listed = list(outcomes)
-        return cls(listed.count(Outcome.BAD), listed.count(Outcome.GOOD), len(listed))
+        return cls(listed.count(AnswerOutcome.BAD), listed.count(AnswerOutcome.GOOD), len(listed))
 
     @property
     def recovered(self) -> bool:
@@ -80,8 +80,8 @@ class Conclusion(Struct, frozen=True):
     """The positions of pieces. The cure needs every one of them to be changed."""
     length: int | None = None
     """For `LENGTH`: the tokens of pieces from which the answers go wrong."""
-    before: Tally | None = None
+    before: AnswerTally | None = None
     """Fresh answers to the unchanged call."""
-    after: Tally | None = None
+    after: AnswerTally | None = None
     """Fresh answers with the cure, or for `MODEL` to the question alone."""
     obstacle: Obstacle | None = None

@@ -1,17 +1,17 @@
 """The JSON of `rerun` and `blame`."""
 
 from ctxdbg.experiments.answers import Answer
-from ctxdbg.experiments.blame import Blame, Cause
-from ctxdbg.experiments.rerun import Rerun
-from ctxdbg.experiments.search import Tally
-from ctxdbg.experiments.spending import Estimate
+from ctxdbg.experiments.blame import BlamedText, BlameResult
+from ctxdbg.experiments.rerun import RerunResult
+from ctxdbg.experiments.search import AnswerTally
+from ctxdbg.experiments.spending import SpendingEstimate
 from ctxdbg.model import Cost
 from ctxdbg.output.json.document import address_json
 from ctxdbg.output.terminal.experiments import conclusion_sentence
 from ctxdbg.support.text.json import Json
 
 
-def blame_json(result: Blame) -> Json:
+def blame_json(result: BlameResult) -> Json:
     conclusion, with_good = result.conclusion, bool(result.criteria.good)
     return {
         "verdict": conclusion.diagnosis,
@@ -30,7 +30,7 @@ def blame_json(result: Blame) -> Json:
     }
 
 
-def rerun_json(result: Rerun) -> Json:
+def rerun_json(result: RerunResult) -> Json:
     sides = {"before": result.before, "after": result.after}
     tallies = {
         side: _tally(series.tally, bool(result.criteria.good)) if series else None
@@ -61,7 +61,7 @@ def rerun_json(result: Rerun) -> Json:
     }
 
 
-def _cause(cause: Cause) -> Json:
+def _cause(cause: BlamedText) -> Json:
     return {
         "text": cause.text,
         "partition": cause.partition,
@@ -72,7 +72,7 @@ def _cause(cause: Cause) -> Json:
     }
 
 
-def _tally(tally: Tally, with_good: bool) -> Json:
+def _tally(tally: AnswerTally, with_good: bool) -> Json:
     return {"bad": tally.bad, **({"good": tally.good} if with_good else {}), "of": tally.of}
 
 
@@ -80,7 +80,7 @@ def _answer(answer: Answer) -> Json:
     return {"text": answer.text, "outcome": answer.outcome}
 
 
-def _estimate(estimate: Estimate) -> Json:
+def _estimate(estimate: SpendingEstimate) -> Json:
     return {"calls": estimate.calls, "input_tokens": estimate.input_tokens, "cost": _dollars(estimate.cost)}
 
 

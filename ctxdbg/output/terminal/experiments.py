@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ctxdbg.experiments.answers import Answer, Criteria
-from ctxdbg.experiments.blame import Blame, Cause
-from ctxdbg.experiments.rerun import Rerun, Series
-from ctxdbg.experiments.search import Diagnosis, Obstacle, Outcome, Tally
-from ctxdbg.experiments.spending import Estimate
+from ctxdbg.experiments.blame import BlamedText, BlameResult
+from ctxdbg.experiments.rerun import RerunResult, Series
+from ctxdbg.experiments.search import AnswerOutcome, AnswerTally, Diagnosis, Obstacle
+from ctxdbg.experiments.spending import SpendingEstimate
 from ctxdbg.model import Cost, Partition
 from ctxdbg.output.terminal.page import Page, styled
 from ctxdbg.output.terminal.wording import command_line, dollars, selectors
@@ -16,7 +16,7 @@ from ctxdbg.views.turns import TraceView
 
 _LONGEST_CAUSE = 400
 _ANSWER_LINES = 4
-_OUTCOME_STYLES = {Outcome.BAD: "red", Outcome.GOOD: "green", Outcome.NEITHER: "yellow"}
+_OUTCOME_STYLES = {AnswerOutcome.BAD: "red", AnswerOutcome.GOOD: "green", AnswerOutcome.NEITHER: "yellow"}
 _AFTER = {
     Diagnosis.PRESENT: "with that cut",
     Diagnosis.MISSING: "with that put back",
@@ -46,7 +46,7 @@ _PLACES = {
 }
 
 
-def most_spent(estimate: Estimate) -> str:
+def most_spent(estimate: SpendingEstimate) -> str:
     calls, tokens = plural(estimate.calls, "call"), f"~{estimate.input_tokens:,} input tokens"
     if estimate.cost is None:
         return f"at most {calls} and {tokens}, at an unknown price"
@@ -54,7 +54,7 @@ def most_spent(estimate: Estimate) -> str:
     return f"at most {calls}, {tokens} and {dollars(estimate.cost)}{caveat}"
 
 
-def conclusion_sentence(result: Blame) -> str:
+def conclusion_sentence(result: BlameResult) -> str:
     conclusion, count = result.conclusion, len(result.causes)
     match conclusion.diagnosis:
         case Diagnosis.PRESENT if count == 1:
@@ -79,7 +79,7 @@ def conclusion_sentence(result: Blame) -> str:
     return f"Undecided: {_OBSTACLES[conclusion.obstacle or Obstacle.NOT_CONFIRMED]}"
 
 
-def print_blame(page: Page, result: Blame, trace: TraceView, flags: Sequence[str]) -> None:
+def print_blame(page: Page, result: BlameResult, trace: TraceView, flags: Sequence[str]) -> None:
     """`flags` are those that a further command on this call needs too."""
     conclusion = result.conclusion
     page.paragraph((conclusion_sentence(result), "bold"), lead=(f"turn {result.turn.number}  ", "dim"))
@@ -109,7 +109,7 @@ def print_blame(page: Page, result: Blame, trace: TraceView, flags: Sequence[str
     )
 
 
-def _print_next_step(page: Page, result: Blame, arguments: list[str]) -> None:
+def _print_next_step(page: Page, result: BlameResult, arguments: list[str]) -> None:
     diagnosis, command = result.conclusion.diagnosis, []
     if diagnosis is Diagnosis.UNTESTED:
         command = ["blame", *arguments, *([] if result.criteria.given else ["--bad", "REGEX"])]
@@ -122,7 +122,7 @@ def _print_next_step(page: Page, result: Blame, arguments: list[str]) -> None:
         page.line(("$ ", "dim"), (command_line(*command), "cyan"))
 
 
-def print_rerun(page: Page, result: Rerun) -> None:
+def print_rerun(page: Page, result: RerunResult) -> None:
     page.paragraph((f"turn {result.turn.number}", "bold"), ("  the recorded answer", "dim"))
     if result.recorded:
         _print_answer(page, result.recorded, "")
@@ -158,7 +158,7 @@ def _print_answer(page: Page, answer: Answer, times: str) -> None:
     page.paragraph(text, lead=styled(f"{times:>5} ", outcome), most_lines=_ANSWER_LINES)
 
 
-def _source(cause: Cause, diagnosis: Diagnosis) -> str:
+def _source(cause: BlamedText, diagnosis: Diagnosis) -> str:
     if diagnosis is Diagnosis.MISSING:
         return f"said at turn {cause.turn}"
     place = _PLACES[cause.partition].format(tool=excerpt(cause.tool) or "a tool")
@@ -167,7 +167,7 @@ def _source(cause: Cause, diagnosis: Diagnosis) -> str:
     return f"in {place}{address}, since turn {cause.turn}{copies}"
 
 
-def _rate(tally: Tally, criteria: Criteria) -> str:
+def _rate(tally: AnswerTally, criteria: Criteria) -> str:
     good = f", {tally.good} good" if criteria.good or tally.bad + tally.good < tally.of else ""
     return f"{tally.bad} of {tally.of} bad{good}"
 

@@ -6,19 +6,19 @@ from itertools import chain, islice
 from math import prod
 
 from ctxdbg.experiments.search.bisection import PRIOR_RATES, Bisection, RateWeights
-from ctxdbg.experiments.search.terms import Ask, Outcome, Piece, Tally, Variant
+from ctxdbg.experiments.search.terms import AnswerOutcome, AnswerTally, Ask, Piece, Variant
 
 _MOST_CALLS = 80
 """The limit for one question. A model that fits none of our rates could keep it open for ever."""
 
 
-class Evidence:
+class SearchHistory:
     """Every answer is kept, so a question that is asked again starts from what is known."""
 
     def __init__(self, pieces: Sequence[Piece], ask: Ask) -> None:
         self._pieces = pieces
         self._ask = ask
-        self._outcomes: defaultdict[Variant, list[Outcome]] = defaultdict(list)
+        self._outcomes: defaultdict[Variant, list[AnswerOutcome]] = defaultdict(list)
         self._fits: dict[Hashable, RateWeights] = {}
         """For each question, how well its answers fit each pair of rates."""
 
@@ -27,15 +27,15 @@ class Evidence:
         """Count the answers that disagree with most others to the same variant."""
         return sum(min(tally.bad, tally.of - tally.bad) for tally in map(self.tally, self._outcomes))
 
-    def ask(self, variant: Variant) -> Outcome:
+    def ask(self, variant: Variant) -> AnswerOutcome:
         self.add(variant, outcome := self._ask(variant))
         return outcome
 
-    def add(self, variant: Variant, outcome: Outcome) -> None:
+    def add(self, variant: Variant, outcome: AnswerOutcome) -> None:
         self._outcomes[variant].append(outcome)
 
-    def tally(self, variant: Variant) -> Tally:
-        return Tally.from_outcomes(self._outcomes.get(variant, ()))
+    def tally(self, variant: Variant) -> AnswerTally:
+        return AnswerTally.from_outcomes(self._outcomes.get(variant, ()))
 
     def goes_wrong(
         self, variants: Iterator[Variant], *, prior: float, doubt: float, least_calls: int = 0
@@ -91,4 +91,4 @@ class Evidence:
         return {rates: weight * prod(fit[rates] for fit in fits) for rates, weight in PRIOR_RATES.items()}
 
     def _bad_answers(self, variant: Variant) -> list[bool]:
-        return [outcome is Outcome.BAD for outcome in self._outcomes[variant]]
+        return [outcome is AnswerOutcome.BAD for outcome in self._outcomes[variant]]
