@@ -56,6 +56,8 @@ class Statement(Struct, frozen=True):
     corrects: bool = False
     """It was worded as a change: "instead", "make it", 改成."""
     mood: Mood = Mood.ASSERTED
+    third_person: bool = False
+    """Its clause is about someone else: "my friend takes 50 mg"."""
     terse: bool = False
     """Its message says little else, and answers no question: "8 pm then", 八点吧."""
     old_forms: frozenset[str] = frozenset()

@@ -54,15 +54,22 @@ _ASKS = _cue(r"\b(?:wh(?:at(?! else)|ich|ere|en|o)|how (?:many|much|long))\b|哪
 _OTHERS = _cue(r"\b(?:some|any|what) other\b")
 _FAILED = _cue(r"\b(?:sorry|unable|unfortunately|failed|not)\b|n't\b")
 
+SOMEONE_ELSE = _cue(
+    r"\W*(?:(?:and|but|well|so) )?(?:he|she|his|her|their|(?:my|our|a) (?:\w+ )?(?:friend|colleague|coworker"
+    r"|neighbou?r|boss|wife|husband|partner|mother|mom|mum|father|dad|sister|brother|son|daughter)s?)\b"
+    r"|[他她]|我的?(?:朋友|同事|邻居|老板|老婆|老公|[爸妈哥姐弟妹]|儿子|女儿)"
+)
+"""The start of a clause that is about another person."""
 CHANGE = _cue(
     r"\b(?:instead|rather|(?<!to )actually|not (?:right|correct)|correction|i meant?|scratch that|after all"
     r"|second thoughts?|chang\w+|switch\w*|updat\w+|reschedul\w+|mov(?:e|ed) (?:it|to)|make (?:it|that)"
+    r"|(?:mov(?:e|ed)|push(?:ed)?|postponed?|extend(?:ed)?) (?:\w+ ){1,3}to(?= (?:the )?\0)"
     r"|rais\w+|increas\w+|bump\w*|lower(?:ed)?|reduc\w+|stretch|went up|gone up|go up to"
     r"|(?:how|what) a?bout|let's (?:say|do)|try (?:\w+ ){0,3}again|from now on|is now|(?<=\0 )now"
     r"|new (?:budget|limit|date|time|deadline))\b|^ ?(?:no|nope|nah|sorry|(?:oh )?wait|oops)\b"
     r"|[改换][成为到]|改一下|更改|调[整到高低成]|提[高升]?到|[加涨降增减]到|放宽"
     r"|还是(?:[要选改换定按用去\0]|[^,，？?]{1,10}(?:吧|好了))|算了|[说记搞]错|不对|改主意|想了想"
-    r"|[改换]\0|(?:^|[,，])(?:换(?![乘个一])|要不(?!要)|[哦啊]不)|推迟|提前到|\0(?:吧|也行)"
+    r"|[改换]\0|(?:^|[,，])(?:换(?![乘个一])|要不(?!要)|[哦啊]不)|推迟|[推延挪]期?到\0|提前到|\0(?:吧|也行)"
 )
 OLD_VALUE = _cue(
     r"(?:\b(?:instead of|rather than|not|was|previously|no longer)|can'?t do|不是|原[来先]是?|之前是)"

@@ -146,4 +146,5 @@ def _inheriting(new: Statement, old: Statement) -> Statement:
         role=new.role or old.role,
         identifiers=new.identifiers or old.identifiers,
         bound=new.bound or old.bound,
+        third_person=old.third_person,
     )

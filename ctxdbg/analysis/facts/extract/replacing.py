@@ -46,6 +46,8 @@ def replacement_evidence(new: Statement, old: Statement, messages_apart: int) ->
         return ChangeSign.SAME_SUBJECT if _overrules(new, old) else ChangeSign.NONE
     if not new.old_forms.isdisjoint(old.forms):
         return ChangeSign.NAMED
+    if new.third_person and not (old.third_person or new.corrects):
+        return ChangeSign.NONE
     if new.old_forms or _are_about_different_things(new, old):
         return ChangeSign.NONE
     if new.kind is FactKind.AMOUNT:

@@ -115,6 +115,7 @@ class _Message:
             cues.force_for(value.kind, force, before, after),
             subject=subject,
             nearby=self._things,
+            third_person=cues.SOMEONE_ELSE.match(self._blanked, clause[0]) is not None,
             # In "I want a better screen, so make it 6000", the screen is the reason and not the matter.
             topic=topic if topic in subject or not self._corrects else "",
         )

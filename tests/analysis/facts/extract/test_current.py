@@ -153,3 +153,22 @@ def test_a_request_in_chinese_replaces(second):
 
 def test_a_suggestion_replaces_a_choice():
     assert changes("Book a table at 7 pm.", "How about 8 pm?") == [("7 pm", "8 pm")]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "replaces"),
+    [
+        ("My budget is 5000.", "Sorry, I meant 6000.", True),
+        ("The deadline is March 3.", "Move the deadline to March 9.", True),
+        ("截止日期是3月3日。", "截止日期推到3月9日。", True),
+        ("Her budget is 5000.", "Her budget is 6000.", True),
+        ("My limit is 20 mg a day.", "My friend takes 50 mg a day.", False),
+        ("My budget is 5000.", "Her budget was 9000.", False),
+        ("我的预算是5000元。", "她的预算是9000元。", False),
+    ],
+)
+def test_a_correction_replaces_a_value_but_someone_elses_value_does_not(first, second, replaces):
+    facts = CurrentFacts()
+    facts.add_user_message(first)
+    [(note, _)] = facts.add_user_message(second)
+    assert (note.replaces is not None, note.surely_replaces) == (replaces, replaces)
