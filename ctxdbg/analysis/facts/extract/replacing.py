@@ -115,6 +115,9 @@ def _between_other_subjects(new: Statement, old: Statement) -> ChangeSign:
 def _between_dates_or_times(new: Statement, old: Statement, messages_apart: int) -> ChangeSign:
     if new.role != old.role and ((new.role and old.role) or {new.role, old.role} & {"end", "birth"}):
         return ChangeSign.NEARBY if new.corrects and not new.role else ChangeSign.NONE
+    other_subject = new.subject and old.subject and new.subject.isdisjoint(old.subject)
+    if new.corrects and old.force is Force.RULE and other_subject:
+        return ChangeSign.NEARBY  # "move the dentist to March 9" leaves a deadline alone
     if new.corrects:
         return ChangeSign.SAME_SUBJECT if new.role or new.subject & old.subject else ChangeSign.CORRECTED
     if old.force and new.subject and new.subject == old.subject:

@@ -10,7 +10,7 @@ _SUBJECT_WORDS = 3
 _MOST_READ = 400
 _CHANGE_WORDS = """
 add extra max maximum min minimum limit cap raise increase lower reduce bump stretch update new total
-exceed stay meant correction 加 再加 增加 改成 改为 换成 改 换
+exceed stay meant correction move push postpone extend reschedule 加 再加 增加 改成 改为 换成 改 换
 提高 调整 超过 最多 上限 控制 提到 达到 最高 加到 放宽 不好意思 想了想
 """
 CUE_WORDS = frozenset(map(concept, word_set(_CHANGE_WORDS)))

@@ -161,6 +161,8 @@ def test_a_suggestion_replaces_a_choice():
         ("My budget is 5000.", "Sorry, I meant 6000.", True),
         ("The deadline is March 3.", "Move the deadline to March 9.", True),
         ("截止日期是3月3日。", "截止日期推到3月9日。", True),
+        ("The deadline is March 3.", "Move the dentist to March 9.", False),
+        ("The deadline is March 3.", "Move it to March 9.", True),
         ("Her budget is 5000.", "Her budget is 6000.", True),
         ("My limit is 20 mg a day.", "My friend takes 50 mg a day.", False),
         ("My budget is 5000.", "Her budget was 9000.", False),
