@@ -24,7 +24,7 @@ def _after_last_answer(parts: list[Part]) -> int:
     return max((n + 1 for n, part in enumerate(parts) if part.partition is Partition.ASSISTANT), default=0)
 
 
-class Tally(Struct):
+class TokenTally(Struct):
     tokens: defaultdict[Partition, int] = field(default_factory=lambda: defaultdict(int))
     newest_input: int = 0
     """The tokens of the newest user message, which `tokens` holds under `USER`."""
@@ -33,8 +33,8 @@ class Tally(Struct):
     opaque: bool = False
     """There is media or encrypted content, whose cost we can only guess."""
 
-    def copy(self) -> "Tally":
-        return Tally(self.tokens.copy(), self.newest_input, self.passing_reasoning, self.opaque)
+    def copy(self) -> "TokenTally":
+        return TokenTally(self.tokens.copy(), self.newest_input, self.passing_reasoning, self.opaque)
 
 
 class Counting:
@@ -43,10 +43,10 @@ class Counting:
     def __init__(self, meter: Meter, splitter: Splitter) -> None:
         self._meter = meter
         self._splitter = splitter
-        self._heads: dict[tuple[Block, ...], Tally] = {}
-        self._histories: dict[History, Tally] = {EMPTY_HISTORY: Tally()}
+        self._heads: dict[tuple[Block, ...], TokenTally] = {}
+        self._histories: dict[History, TokenTally] = {EMPTY_HISTORY: TokenTally()}
 
-    def request(self, request: Request) -> Tally:
+    def request(self, request: Request) -> TokenTally:
         snapshot = request.snapshot
         tally = snapshot.history.fold(self._histories, self._extended).copy()
         for head in map(self._head, (snapshot.tools, snapshot.instructions)):
@@ -61,19 +61,19 @@ class Counting:
         tally.tokens = defaultdict(int, {name: tokens[name] for name in _IN_ORDER if tokens.get(name, 0) > 0})
         return tally
 
-    def _head(self, blocks: tuple[Block, ...]) -> Tally:
+    def _head(self, blocks: tuple[Block, ...]) -> TokenTally:
         if (tally := self._heads.get(blocks)) is None:
-            tally = self._heads[blocks] = Tally()
+            tally = self._heads[blocks] = TokenTally()
             self._add_blocks(tally, blocks)
         return tally
 
-    def _extended(self, tally: Tally, start: History, added: list[Message]) -> Tally:
+    def _extended(self, tally: TokenTally, start: History, added: list[Message]) -> TokenTally:
         tally = tally.copy()
         for message, previous in zip(added, [start.last if start else None, *added], strict=False):
             self._add_message(tally, message, previous)
         return tally
 
-    def _add_message(self, tally: Tally, message: Message, previous: Message | None) -> None:
+    def _add_message(self, tally: TokenTally, message: Message, previous: Message | None) -> None:
         user_before = tally.tokens[Partition.USER]
         parts = self._add_blocks(tally, message.blocks)
         owner = parts[-1].partition if parts else BY_ROLE[message.role]
@@ -87,7 +87,7 @@ class Counting:
             tally.tokens[Partition.REASONING] -= tally.passing_reasoning
             tally.passing_reasoning = 0
 
-    def _add_blocks(self, tally: Tally, blocks: Iterable[Block]) -> list[Part]:
+    def _add_blocks(self, tally: TokenTally, blocks: Iterable[Block]) -> list[Part]:
         added: list[Part] = []
         for block in blocks:
             parts, remaining = self._splitter.parts(block), self._meter.block(block)

@@ -45,7 +45,7 @@ def tokens_by_bytes(text: str) -> float | None:
     )
 
 
-class Estimate(NamedTuple):
+class Conversion(NamedTuple):
     """A scale, and a surcharge for each thing that the other vocabulary cuts finer."""
 
     scale: float = 1.0

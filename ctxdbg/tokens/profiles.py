@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from ctxdbg.model import Api, replace
 from ctxdbg.tokens.encoders import DEFAULT
-from ctxdbg.tokens.estimates import Estimate
+from ctxdbg.tokens.estimates import Conversion
 from ctxdbg.tokens.images import Crops, Flat, ImageRule, Patches, Tiles
 from ctxdbg.tokens.models import OPENAI_O, look_up
 from ctxdbg.tokens.spelling import AsJson, AsStrings, AsTypeScript, AsXml
@@ -33,7 +33,7 @@ class Profile(Struct, frozen=True, kw_only=True):
 
     exact: bool = False
     encoding: str = DEFAULT
-    estimate: Estimate | None = None
+    estimate: Conversion | None = None
     """From `encoding` to the model's own vocabulary."""
     bytes_scale: float | None = None
     """From `tokens_by_bytes` to the model's own vocabulary, where that estimate fits the model."""
@@ -95,7 +95,7 @@ GPT_5_4 = replace(
 GPT_5_6 = replace(GPT_5_4, keeps_reasoning=True)
 
 CLAUDE_4_5 = Profile(
-    estimate=Estimate(
+    estimate=Conversion(
         1.05, chinese=0.41, capitals=0.31, newline=0.57, sign_before_word=0.32, underscore=0.32
     ),
     bytes_scale=1.0,
@@ -121,7 +121,7 @@ CLAUDE_4 = replace(CLAUDE_4_5, tools=314, required_tool=1, named_tool=3, serial_
 CLAUDE_4_6 = replace(CLAUDE_4_5, keeps_reasoning=True)
 CLAUDE_4_7 = replace(
     CLAUDE_4_6,
-    estimate=Estimate(1.44, capitals=0.34, newline=0.69, sign_before_word=0.33, underscore=0.33),
+    estimate=Conversion(1.44, capitals=0.34, newline=0.69, sign_before_word=0.33, underscore=0.33),
     bytes_scale=1.38,
     frame=8,
     image=Patches(28, 4784, long_edge=2576),
@@ -129,7 +129,7 @@ CLAUDE_4_7 = replace(
 CLAUDE_5 = replace(CLAUDE_4_7, frame=4, message=2, tools=275, serial_tools=0)
 
 GEMINI_2 = Profile(
-    estimate=Estimate(0.99, digit=1, sign_at_line_end=1, sign_before_word=0.2, underscore=1, contraction=2),
+    estimate=Conversion(0.99, digit=1, sign_at_line_end=1, sign_before_word=0.2, underscore=1, contraction=2),
     spelling=AsStrings(),
     frame=0,
     system=0,
@@ -179,7 +179,7 @@ NOVA_1 = replace(
     same_role=0,
     tools=332,
     call=20,
-    estimate=Estimate(digit=1, capitals=0.1, newline=0.5, sign_before_word=0.5, underscore=1),
+    estimate=Conversion(digit=1, capitals=0.1, newline=0.5, sign_before_word=0.5, underscore=1),
 )
 NOVA_2 = replace(NOVA_1, frame=46, tools=790, call=45)
 

@@ -35,7 +35,7 @@ _CLAUDE_HOOKS = {
 _OTHER_HOOK = "a hook that checks it, such as git's pre-commit hook"
 
 
-class Sighting(NamedTuple):
+class AdviceOccurrence(NamedTuple):
     turn: TurnRef
     line: int
 
@@ -65,7 +65,7 @@ class AdviceItem(NamedTuple):
     clean_sessions: int
     """If it is solved, the sessions since it was last seen. Otherwise 0."""
     examples: list[AdviceExample]
-    occurrences: list[Sighting]
+    occurrences: list[AdviceOccurrence]
 
 
 class AdviceView(Struct, frozen=True):
@@ -119,7 +119,7 @@ def _item(
             _example(occurrence, hide(occurrence.text), advice.kind)
             for occurrence in _examples(advice.occurrences)
         ],
-        [Sighting(occurrence.turn, occurrence.line) for occurrence in occurrences],
+        [AdviceOccurrence(occurrence.turn, occurrence.line) for occurrence in occurrences],
     )
 
 

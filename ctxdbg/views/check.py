@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from ctxdbg.pipeline.gate import Outcome
+from ctxdbg.pipeline.gate import CheckOutcome
 from ctxdbg.pipeline.gate.baseline import known
 from ctxdbg.pipeline.gate.recordings import Checked
 from ctxdbg.pipeline.gate.regressions import ACCEPT, MEANINGS
@@ -13,14 +13,14 @@ from ctxdbg.views.turns import TraceView
 
 class CheckView(Struct, frozen=True):
     trace: TraceView
-    outcome: Outcome
+    outcome: CheckOutcome
     manuals: dict[str, Manual]
     """The manual of each rule that ran or has a finding."""
     digests: dict[str, str]
     """For each finding's subject, a name that holds no trace text."""
 
 
-def check_view(checked: Checked, outcome: Outcome) -> CheckView:
+def check_view(checked: Checked, outcome: CheckOutcome) -> CheckView:
     sessions = sum(len(recording.sessions) for recording in checked.recordings)
     rules = dict.fromkeys([*outcome.ran, *(finding.rule for finding in outcome.findings)])
     return CheckView(

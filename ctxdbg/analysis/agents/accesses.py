@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from ctxdbg.analysis.agents.actions import Action
+from ctxdbg.analysis.agents.actions import AgentAction
 from ctxdbg.analysis.fingerprints import canonical
 from ctxdbg.analysis.tools.errors import error_field
 from ctxdbg.analysis.tools.runs import ToolRun, arguments_of
@@ -40,7 +40,7 @@ _VERDICT_LENGTH = 200
 
 
 class Access(Struct, frozen=True, eq=False):
-    action: Action
+    action: AgentAction
     verb: Verb
     key: str
     """For a claim or a release, the task."""
@@ -62,7 +62,7 @@ def verb_of(tool: str, tools: StateTools) -> Verb | None:
     return next((verb for verb in Verb if tool and fits(tool, getattr(tools, verb))), None)
 
 
-def access_in(action: Action, tools: StateTools) -> Access | None:
+def access_in(action: AgentAction, tools: StateTools) -> Access | None:
     if (verb := verb_of(action.tool, tools)) is None:
         return None
     arguments = arguments_of(action.block)
@@ -85,7 +85,7 @@ def access_in(action: Action, tools: StateTools) -> Access | None:
     )
 
 
-def _read(action: Action, key: str, result: Any, tools: StateTools) -> Access:
+def _read(action: AgentAction, key: str, result: Any, tools: StateTools) -> Access:
     if action.run is None:
         return Access(action, Verb.READ, key, AccessOutcome.UNKNOWN)
     if isinstance(result, dict) and result.keys() & set(tools.value):
@@ -112,7 +112,7 @@ def _decoded(text: str, tools: StateTools) -> Any:
     return value if inner is None else inner
 
 
-def _names_a_rival(claim: Action) -> bool:
+def _names_a_rival(claim: AgentAction) -> bool:
     """A store may refuse a claim just by saying who has the task."""
     owner = _OWNER.search(claim.run.result.text[:_VERDICT_LENGTH]) if claim.run else None
     others = (thread.name for thread in claim.agent.session.threads if thread is not claim.agent)

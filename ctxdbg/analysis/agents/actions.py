@@ -11,7 +11,7 @@ from ctxdbg.analysis.tools.runs import ToolRun, calls_in_reply, tool_runs
 from ctxdbg.model import Block, Event, Kind, Partition, Thread, Turn
 
 
-class Action(Struct, frozen=True, eq=False):
+class AgentAction(Struct, frozen=True, eq=False):
     turn: Turn
     """The turn whose reply it is; for a call that no recorded turn made, the first that shows it."""
     block: Block
@@ -31,12 +31,12 @@ class Action(Struct, frozen=True, eq=False):
 
 
 @memoized
-def actions(analysis: Analysis, team: Team) -> list[Action]:
+def actions(analysis: Analysis, team: Team) -> list[AgentAction]:
     """A reply takes effect when it ends, which for calls that overlap is not the order of their starts."""
     calls = [turn.call for agent in team.agents for turn in agent.turns]
     timed = all(call.timestamp is not None and call.latency_ms is not None for call in calls)
 
-    def moment(action: Action) -> tuple[float, int, bool]:
+    def moment(action: AgentAction) -> tuple[float, int, bool]:
         call = action.turn.call
         seconds = (call.timestamp or 0) + action.in_reply * (call.latency_ms or 0) / 1000
         return seconds if timed else 0, action.turn.order, action.in_reply
@@ -44,7 +44,7 @@ def actions(analysis: Analysis, team: Team) -> list[Action]:
     return sorted((action for agent in team.agents for action in _actions_of(analysis, agent)), key=moment)
 
 
-def _actions_of(analysis: Analysis, agent: Thread) -> Iterator[Action]:
+def _actions_of(analysis: Analysis, agent: Thread) -> Iterator[AgentAction]:
     answered: dict[tuple[Turn, Block], ToolRun] = {}
     for run in tool_runs(analysis, agent):
         if run.call is None or is_inherited(analysis, run.turn, run.call):
@@ -53,14 +53,14 @@ def _actions_of(analysis: Analysis, agent: Thread) -> Iterator[Action]:
         if before and (asked := _as_replied(analysis, before, run.call)):
             answered[before, asked] = run
         elif before and before.call.reply.blocks is None:
-            yield Action(before, run.call, run.call.text, run)
+            yield AgentAction(before, run.call, run.call.text, run)
         else:
-            yield Action(run.turn, run.call, run.call.text, run, in_reply=False)
+            yield AgentAction(run.turn, run.call, run.call.text, run, in_reply=False)
     discarded = {turn.previous for turn in agent.turns if Event.RETRIED in turn.events}
     for turn in agent.turns:
         for part in reply_parts(analysis, turn) if turn not in discarded else ():
             if part.partition in (Partition.ASSISTANT, Partition.TOOL_CALLS):
-                yield Action(turn, part.block, part.text, answered.get((turn, part.block)))
+                yield AgentAction(turn, part.block, part.text, answered.get((turn, part.block)))
 
 
 def _as_replied(analysis: Analysis, turn: Turn, call: Block) -> Block | None:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from msgspec import Struct, field
 
 from ctxdbg.analysis.agents.accesses import Access, access_in, verb_of
-from ctxdbg.analysis.agents.actions import Action, actions
+from ctxdbg.analysis.agents.actions import AgentAction, actions
 from ctxdbg.analysis.agents.team import Team
 from ctxdbg.analysis.core import Analysis, memoized
 from ctxdbg.analysis.tools.runs import calls_in_reply, tool_runs
@@ -41,7 +41,7 @@ class SharedState(Struct):
     keys: dict[str, StateKey] = field(default_factory=dict)
     claims: defaultdict[str, list[Access]] = field(default_factory=lambda: defaultdict(list))
     """The claims and releases of each task."""
-    accesses: dict[Action, Access] = field(default_factory=dict)
+    accesses: dict[AgentAction, Access] = field(default_factory=dict)
     versions: dict[Access, Version] = field(default_factory=dict)
     """What each read saw, and what each write made."""
     bases: dict[Access, Version] = field(default_factory=dict)

@@ -15,7 +15,7 @@ from ctxdbg.rules.engine import worst_first
 from ctxdbg.support.text.display import without_quotes
 
 
-class Outcome(Struct, frozen=True):
+class CheckOutcome(Struct, frozen=True):
     findings: list[Finding]
     """Worst first, without those that the baseline knows."""
     fail_on: Severity
@@ -67,16 +67,16 @@ class Outcome(Struct, frozen=True):
             return ExitStatus.INPUT
         return ExitStatus.FAULTS if self.missed or self.failing else ExitStatus.DONE
 
-    def without_excerpts(self) -> "Outcome":
+    def without_excerpts(self) -> "CheckOutcome":
         return replace(self, findings=[_without_excerpts(finding) for finding in self.findings])
 
 
-def judge(checked: Checked, baseline: Baseline | None = None) -> Outcome:
+def judge(checked: Checked, baseline: Baseline | None = None) -> CheckOutcome:
     verdict, settings = checked.verdict, checked.config.check
     comparison = compare_with(baseline, checked) if baseline else BaselineComparison(new=verdict.findings)
     raised = [lack.reason for lack in verdict.not_run.values() if lack.broken]
     reasons = [(recording.name, recording.nothing_to_check) for recording in checked.recordings]
-    return Outcome(
+    return CheckOutcome(
         findings=worst_first([*comparison.new, *map(_asking_for_refresh, comparison.newer)]),
         fail_on=settings.fail_on or (Severity.WARNING if baseline else Severity.ERROR),
         ran=verdict.ran,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.agents.accesses import Access
-from ctxdbg.analysis.agents.actions import Action, actions
+from ctxdbg.analysis.agents.actions import AgentAction, actions
 from ctxdbg.analysis.agents.shared_state import SharedState, Version, shared_state
 from ctxdbg.analysis.agents.team import Team, several_agents
 from ctxdbg.model import Finding, Session, Severity, Thread
@@ -40,7 +40,7 @@ class Use(Enum):
 
 
 class StaleUse(NamedTuple):
-    action: Action
+    action: AgentAction
     use: Use
     held: Version
     newer: Version
@@ -61,7 +61,7 @@ class _VersionTracker:
         self._outdated: defaultdict[Thread, dict[str, Version]] = defaultdict(dict)
         self._words: dict[Version, set[str]] = {}
 
-    def follow(self, action: Action) -> None:
+    def follow(self, action: AgentAction) -> None:
         access = self._state.accesses.get(action)
         if access and access.verb is Verb.READ:
             self._read(access)
@@ -99,7 +99,7 @@ class _VersionTracker:
             if reader is not agent:
                 self._outdated[reader][write.key] = held
 
-    def _act(self, action: Action, write: Access | None) -> None:
+    def _act(self, action: AgentAction, write: Access | None) -> None:
         outdated = self._outdated[action.agent]
         said = _words(write.value if write else action.text) if outdated else set()
         for key, held in outdated.items():
@@ -126,7 +126,7 @@ class _VersionTracker:
             return ours < theirs
         return self._places.get(version, len(self._places)) < self._places[latest]
 
-    def _record(self, action: Action, use: Use, held: Version) -> None:
+    def _record(self, action: AgentAction, use: Use, held: Version) -> None:
         earlier = self.uses.get((action.agent, held))
         if earlier is None or _strength(use) < _strength(earlier.use):
             self.uses[action.agent, held] = StaleUse(action, use, held, *self._latest[held.key])

@@ -41,7 +41,7 @@ def read(source: Source) -> Iterator[Call]:
             yield from _from_database(source, set(map(as_text, as_list(record.value[TABLES]))))
         else:
             transcript = coding_agent(source, dig(record.value, "info", "id"))
-            yield from version1.Session(transcript).read(members(source, record, "messages"))
+            yield from version1.SessionReader(transcript).read(members(source, record, "messages"))
 
 
 def _from_database(source: Source, tables: set[str]) -> Iterator[Call]:
@@ -61,7 +61,7 @@ def _from_database(source: Source, tables: set[str]) -> Iterator[Call]:
         if session not in old or (dig(sessions, session, "table") == "session_v2" and time >= old[session])
     }
     for session, records in _old_messages(source, in_version_2) if old else ():
-        yield from version1.Session(_transcript(source, session, sessions)).read(records)
+        yield from version1.SessionReader(_transcript(source, session, sessions)).read(records)
     for session, records in _new_messages(source, in_version_2) if new else ():
         yield from version2.read_session(_transcript(source, session, sessions), records)
 

@@ -28,7 +28,7 @@ _KNOWN_PARTS = KnownTypes(
 )
 
 
-class Session:
+class SessionReader:
     def __init__(self, transcript: Transcript) -> None:
         self._transcript = transcript
         self._starts: dict[str, int] = {}
