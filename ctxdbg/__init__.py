@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 __all__ = ["CtxdbgError", "Policy", "assert_clean", "check", "load", "record", "session"]
 
-_HOMES = {
+_MODULE_OF = {
     "CtxdbgError": "errors",
     "Policy": "rewrite.policies.policy",
     "assert_clean": "api",
@@ -25,9 +25,9 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in _MODULE_OF:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return getattr(import_module(f"{__name__}.{_MODULE_OF[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -27,8 +27,8 @@ _SNIFFED_BYTES = 1 << 14
 
 def run() -> None:
     command, arguments = "".join(sys.argv[1:2]), sys.argv[2:]
-    # A trace is millions of objects that all stay alive, so looking for cycles among them is wasted,
-    # except where traces are made and dropped again and again.
+    # A trace is millions of objects that all stay alive, so garbage collection would only waste time. It
+    # stays on for the commands that create and discard many traces.
     gc.set_threshold(200_000 if command in _COMMANDS_THAT_DROP_TRACES else 0, 50, 1_000)
     if _will_need_vocabulary(command, arguments):
         worker.start("o200k_base")
@@ -39,7 +39,7 @@ def run() -> None:
     try:
         main()
     finally:
-        gc.freeze()  # This spares the collector a last walk through the whole trace.
+        gc.freeze()  # Skip the garbage collection at exit, which would walk the whole trace.
 
 
 def _will_need_vocabulary(command: str, arguments: Sequence[str]) -> bool:

@@ -1,4 +1,4 @@
-"""ctxdbg from Python: load a trace, check it, or fail a test with the report."""
+"""The Python API: load a trace, check it, or fail a test with the report."""
 
 import io
 import os
@@ -28,7 +28,7 @@ Source = Trace | Path | Sequence[Path]
 
 
 class CheckOptions(TypedDict, total=False):
-    """Each means what the flag of that name means to `ctxdbg check`."""
+    """Each option works like the `ctxdbg check` flag of the same name."""
 
     config: Path
     pins: Sequence[str]
@@ -44,7 +44,7 @@ class CheckOptions(TypedDict, total=False):
 
 @dataclass(frozen=True, slots=True)
 class TraceFinding(Finding):
-    """A finding that holds its turn itself, and through it the trace, in place of the turn's address."""
+    """A finding whose `turn` is the full `Turn` instead of a `TurnRef`, so you can explore the trace."""
 
     turn: Turn  # type: ignore[assignment]
 
@@ -61,9 +61,9 @@ def _paths(path: Path | Sequence[Path]) -> list[str]:
 
 
 def check(trace: Source, **options: Unpack[CheckOptions]) -> list[TraceFinding]:
-    """Return the findings, worst first.
+    """Return the findings, the most severe first.
 
-    An empty list never stands for missing evidence: damaged lines, and a selected rule that cannot
+    An empty list always means that the checks ran and passed. Damaged lines, or a selected rule that cannot
     run, raise `CtxdbgError`.
     """
     config, baseline = _configuration(options), _baseline(options)
@@ -92,7 +92,7 @@ def assert_clean(trace: Source, **options: Unpack[CheckOptions]) -> None:
     if isinstance(trace, Trace):
         checked = gate.by_recording(results_of(Analysis(trace, config), for_baseline=bool(baseline)), config)
     else:
-        # One worker: forking inside another program's test run is not safe.
+        # Use one worker, because it is not safe to fork inside another program's test run.
         with survey(trace_files(_paths(trace)), config, for_baseline=bool(baseline), workers=1) as results:
             checked = gate.by_recording(results, config)
     outcome = gate.judge(checked, baseline)

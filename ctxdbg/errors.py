@@ -45,7 +45,7 @@ class WorkerError(InputError):
 
 
 class RecordError(ValueError):
-    """One record cannot be used. It is skipped and reported, and reading goes on."""
+    """One record cannot be used. The reader skips it, reports it and continues."""
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:

@@ -1,4 +1,4 @@
-"""What a package needs to add rules and readers. The built-in ones are written against the same names."""
+"""The names that a package needs to add rules and readers. The built-in ones use the same names."""
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.errors import RecordError

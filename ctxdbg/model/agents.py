@@ -1,4 +1,4 @@
-"""The words for what agents do. Their values are part of the JSON output."""
+"""Enums that describe what agents do. Their values are part of the JSON output."""
 
 from enum import StrEnum
 
@@ -14,12 +14,12 @@ class AccessOutcome(StrEnum):
     SUCCEEDED = "succeeded"
     REFUSED = "refused"
     UNKNOWN = "unknown"
-    """No result was recorded, or it does not say."""
+    """No result was recorded, or the result does not show whether the call worked."""
 
 
 class Route(StrEnum):
     REPLY = "reply"
-    """The agent wrote it before anything in its context held it."""
+    """The agent wrote the text before it appeared anywhere in its context."""
     PROMPT = "prompt"
     HAND_OFF = "hand_off"
     TOOL_RESULT = "tool_result"

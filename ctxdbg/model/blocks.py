@@ -1,4 +1,4 @@
-"""Blocks and messages: immutable values, equal when they were sent alike.
+"""Blocks and messages. They are immutable, and equal if they were sent with the same content.
 
 They are named tuples because they are hashed and compared millions of times.
 """
@@ -25,7 +25,7 @@ class Kind(StrEnum):
 
 
 class Partition(StrEnum):
-    """What a block is there for, in the order in which reports list them."""
+    """The purpose of a block. Reports list the partitions in this order."""
 
     SYSTEM = "system"
     TOOLS = "tools"
@@ -81,7 +81,7 @@ class TextSource(NamedTuple):
 
     @classmethod
     def of_file(cls, path: str) -> "TextSource":
-        """Name a file by its last piece. A dot folder stays, to tell `.claude/CLAUDE.md` from `CLAUDE.md`."""
+        """Use the file's base name. Keep a dot folder, so `.claude/CLAUDE.md` and `CLAUDE.md` differ."""
         *folders, name = path.replace("\\", "/").split("/")
         hidden = [folder for folder in folders[-1:] if folder.startswith(".") and folder.strip(".")]
         return cls(SourceKind.FILE, "/".join([*hidden, name]))
@@ -110,35 +110,35 @@ class Block(NamedTuple):
 
     kind: Kind
     role: Role
-    """Whose words these are. A tool result has `TOOL`, whichever message carried it."""
+    """The author's role. A tool result always has `TOOL`, whatever the role of its message."""
     text: str
-    """As sent. For a tool call, its arguments; for a definition, JSON of name, description and parameters."""
+    """The text as sent. For a tool call, its arguments. For a tool definition, its JSON."""
     name: str = ""
-    """The tool's name, where the API gives it. For reasoning and unknown kinds, the type on the wire."""
+    """The tool's name, if the API gives it. For reasoning and unknown kinds, the API's block type."""
     call_id: str = ""
     failed: bool = False
     """The API flagged this result as an error. Many tools say so only in their text."""
     server_side: bool = False
-    """The provider runs this tool, so the client owes no result."""
+    """The provider runs this tool, so the client does not have to send a result."""
     signature: str = ""
-    """What only the provider can read: a signature, or encrypted reasoning or an encrypted summary."""
+    """Data that only the provider can read: a signature, encrypted reasoning or an encrypted summary."""
     origin: Origin | None = None
-    """Who wrote it, where the log says so. `Part.origin` has the answer for every text."""
+    """The author, if the log records it. Use `Part.origin`, which is always set."""
     partition: Partition | None = None
     """The partition that the trace itself declares."""
     media: Media | None = None
     source: TextSource | None = None
-    """Its source, where the log names it."""
+    """The source, if the log names it."""
     succeeded: bool = False
-    """The request says outright that this result is no error. Most requests say neither."""
+    """The request explicitly marks this result as a success. Most results have no mark at all."""
     speakers: tuple[tuple[int, Role | None], ...] = ()
-    """For a dialogue that is sent as one string: where each stretch starts, and whose it is.
+    """For a dialogue that is sent as one string: the start offset and the speaker of each segment.
 
-    None stands for a speaker's label.
+    The speaker is None for a label such as `User:`.
     """
 
     def lines(self) -> "list[Block]":
-        """Return a block for each stretch of a dialogue, without white space. Other blocks stay whole."""
+        """Split a dialogue into one stripped block per segment. Return any other block unchanged."""
         if not self.speakers:
             return [self]
         ends = [*(start for start, _ in self.speakers[1:]), len(self.text)]
@@ -159,10 +159,10 @@ class Block(NamedTuple):
 
 
 class Message(NamedTuple):
-    """One entry of a request's history. Its role is the one on the wire."""
+    """One entry of a request's history, with the role that was sent to the API."""
 
     role: Role
     blocks: tuple[Block, ...]
     name: str = ""
     empty_parts: tuple[int, ...] = ()
-    """Where its content has text parts that hold nothing. They make no block; APIs may refuse them."""
+    """The positions of empty text parts. They do not become blocks, and some APIs reject them."""

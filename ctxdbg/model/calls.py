@@ -1,4 +1,4 @@
-"""One recorded model call, in terms that no provider owns."""
+"""One recorded model call, in a form that is the same for every provider."""
 
 from collections.abc import Mapping
 from enum import Flag, StrEnum, auto
@@ -27,7 +27,7 @@ class Client(StrEnum):
 
 
 class Missing(Flag):
-    """What the model saw and the log does not hold."""
+    """The parts of a request that the model saw but the log did not record."""
 
     NOTHING = 0
     INSTRUCTIONS = auto()
@@ -44,14 +44,14 @@ class Stop(StrEnum):
 
 
 class Event(StrEnum):
-    """What happened on a turn, beyond the context growing."""
+    """Something that happened on a turn, other than normal growth of the context."""
 
     COMPACTED = "compacted"
     """History was replaced by a summary."""
     TRIMMED = "trimmed"
     """History was dropped or shortened, with no summary in its place."""
     RESTARTED = "restarted"
-    """Nothing of the history is left, and no summary stands for it."""
+    """The whole history was dropped, and no summary replaced it."""
     SHRANK = "shrank"
     """The reported input fell, and the log does not show what was dropped."""
     FAILED = "failed"
@@ -62,9 +62,9 @@ class Event(StrEnum):
     REWOUND = "rewound"
     """The conversation later went back to before this turn."""
     ASIDE = "aside"
-    """A call for something else, such as a title. The conversation goes on as if it had not been made."""
+    """A side call, for example to write a title. The conversation does not continue from it."""
     SUMMARISER = "summariser"
-    """A helper that writes a summary to take the place of history."""
+    """A helper call that writes a summary to replace the history."""
     HAND_OFF = "hand-off"
     """Another agent has just passed the conversation to this one."""
 
@@ -73,17 +73,17 @@ class CacheMark(NamedTuple):
     """An explicit cache breakpoint."""
 
     position: int
-    """The message that it closes; -1 for the instructions and -2 for the tools."""
+    """The index of the last message that it covers: -1 for the instructions, -2 for the tools."""
     ttl: str = ""
     mid_message: bool = False
     """More blocks of the same message come after the marked one."""
 
 
 class Compaction(NamedTuple):
-    """What a client logged of a compaction."""
+    """The details of a compaction, as the client logged them."""
 
     automatic: bool
-    """The client began it by itself. Otherwise the user asked for it."""
+    """True if the client started it, and false if the user asked for it."""
     tokens_before: int | None = None
 
 
@@ -101,13 +101,13 @@ class Request(Struct, frozen=True):
     """The id of a conversation whose items the server puts in front of this request."""
     missing: Missing = Missing.NOTHING
     rebuilt: bool = False
-    """The request was put together from an event log, not recorded as it was sent."""
+    """The request was reconstructed from an event log, not recorded as it was sent."""
     client: Client | None = None
-    """None for an application's own request."""
+    """None if the request comes from an application and not from a coding agent."""
     window: int | None = None
-    """The context window that the client says it works with."""
+    """The size of the context window, if the client logged it."""
     plain_system: tuple[int, ...] = ()
-    """Where there are cache marks: the later system messages whose content is a bare string, not blocks."""
+    """The later system messages whose content is a plain string. It is set only if there are cache marks."""
 
 
 class Usage(Struct, frozen=True):
@@ -123,18 +123,18 @@ class Usage(Struct, frozen=True):
     partial_output: bool = False
     """`output` was logged before the answer was complete, so the true count may be far higher."""
     passes: tuple["Pass", ...] = ()
-    """What else the call is billed for: the server's own tool loops, compactions and advisers."""
+    """Other billed work in this call: server-side tool loops, compactions and adviser models."""
     tier: str = ""
     """The service tier that served the call."""
     speed: str = ""
     surcharged: bool = False
-    """The call is billed for more than text at list prices: searches, sound, or a region."""
+    """The call has extra charges, such as for web searches, audio or a region."""
 
 
 class Pass(NamedTuple):
     usage: Usage
     model: str = ""
-    """Empty for the call's own."""
+    """Empty if it is the same model as the call's."""
 
 
 class Failure(Struct, frozen=True):
@@ -145,16 +145,16 @@ class Failure(Struct, frozen=True):
 
 class Reply(Struct, frozen=True):
     blocks: tuple[Block, ...] | None = None
-    """None where the answer was not recorded; empty where the model said nothing."""
+    """None if the answer was not recorded. Empty if the model said nothing."""
     usage: Usage = Usage()
     stop: Stop = Stop.UNKNOWN
     stop_reason: str = ""
-    """The provider's own word for `stop`."""
+    """The stop reason exactly as the provider gave it."""
     error: Failure | None = None
     id: str = ""
     model: str = ""
     diagnostics: Mapping[str, Any] = field(default_factory=dict)
-    """What the server says that it did with the input: context edits, cache verdicts."""
+    """The server's report on how it handled the input, such as context edits and cache results."""
     items: tuple[tuple[str, int], ...] = ()
     """For the Responses API: the id of each output item, and how many of `blocks` it holds."""
 
@@ -164,7 +164,7 @@ class Labels(Struct, frozen=True):
 
     session: str = ""
     group: str = ""
-    """Stands in for a session id where only the file's layout groups calls: a row, a span tree."""
+    """Replaces the session id if only the file's layout groups the calls, as a row or a span tree does."""
     run: str = ""
     user: str = ""
     agent: str = ""
@@ -189,10 +189,10 @@ class Call(Struct, frozen=True, eq=False):
     url: str = ""
     """Without credentials or query string."""
     events: frozenset[Event] = frozenset()
-    """What the log itself records just before this call: `COMPACTED`, `TRIMMED`, or `BRANCHED` (a rewind)."""
+    """The events that the log records just before this call: `COMPACTED`, `TRIMMED` or `BRANCHED`."""
     compaction: Compaction | None = None
-    """With `COMPACTED`, where the log says who began it."""
+    """Set together with `COMPACTED`, if the log says who started the compaction."""
     order: int = 0
     """Sorts all calls by time, then by file, then by their position in it. See `formats.ordering`."""
     input_lines: Mapping[int, int] = field(default_factory=dict)
-    """Where its new input stands, if that is not on `line`. See `formats.input_lines`."""
+    """The line numbers of the call's new input, if they differ from `line`. See `formats.input_lines`."""

@@ -1,7 +1,7 @@
-"""Changed copies of immutable values.
+"""Copies an immutable value with some fields changed.
 
-Most of our types are `msgspec.Struct`s, which cost almost nothing to define at import. The types that
-plug-ins build on, such as rules and findings, are dataclasses.
+Most of our types are `msgspec.Struct`s, which are fast to define at import. The types that plug-ins build on,
+such as rules and findings, are dataclasses.
 """
 
 import dataclasses

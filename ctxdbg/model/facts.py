@@ -1,4 +1,4 @@
-"""The words for what became of a fact. Their values are part of the JSON output."""
+"""Enums that describe what happened to a fact. Their values are part of the JSON output."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ class Status(StrEnum):
 
 
 class Home(StrEnum):
-    """Where a fact lives on a turn. Of several copies, the first in this order counts."""
+    """Where a fact is on a turn. If it is in several places, the first in this order counts."""
 
     KEY_FACTS = "key_facts"
     HISTORY = "history"
@@ -35,7 +35,7 @@ class Home(StrEnum):
     """Only in a tool result or retrieved text."""
     GONE = "gone"
     STALE = "stale"
-    """Gone, while the value that it replaced is still there."""
+    """The fact is gone, but the older value that it replaced is still there."""
     UNKNOWN = "unknown"
     SUPERSEDED = "superseded"
 
@@ -53,7 +53,7 @@ class Presence(StrEnum):
     """It first appears after this turn, or on another branch."""
     NEVER = "never"
     UNKNOWN = "unknown"
-    """It is not in what the log shows, and the log hides part of the history."""
+    """It was not found, but part of the history is missing from the log."""
 
 
 class LossCause(StrEnum):
@@ -72,7 +72,7 @@ class LossCause(StrEnum):
 
     @property
     def phrase(self) -> str:
-        """Ends the sentence "It was …"."""
+        """The words that complete the sentence "It was …"."""
         return _PHRASES[self]
 
 

@@ -60,63 +60,63 @@ class Extent(NamedTuple):
     """The figures that the engine adds up or compares when it groups findings."""
 
     turns: int = 0
-    """The turns on which the finding holds, or the things that it holds for."""
+    """The number of turns, or of other items, that the finding applies to."""
     largest: int = 0
     """The largest size that it reached, in tokens."""
     exact: bool = True
-    """True if `largest` is no estimate."""
+    """True if `largest` is exact and not an estimate."""
     shown: int = 0
-    """A second size, for the rule's own summary of a group."""
+    """A second size, which the rule can use in its summary of a group."""
 
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    """One cause, however many turns it lasts."""
+    """One problem. It is reported once, even if it lasts for many turns."""
 
     rule: str
     severity: Severity
     turn: TurnRef
-    """The first turn on which it holds."""
+    """The first turn that has the problem."""
     message: str
-    """One sentence. Trace text in it stands between “ and ”, so that it can be left out."""
+    """One sentence. Trace text is quoted between “ and ”, so that `--no-excerpts` can remove it."""
     fix: str
     subject: str = ""
-    """What it is about, in words that hold across recordings: a tool's name, a fact's value."""
+    """What it is about, such as a tool's name or a fact's value. It must stay the same across recordings."""
     tool: str = ""
     tokens: int = 0
-    """The tokens at stake, by which findings of one severity are ranked."""
+    """The tokens affected. Findings of the same severity are ranked by this number."""
     evidence: tuple[str, ...] = ()
     """Further lines, with trace text quoted as in `message`."""
     block: BlockRef | None = None
-    """The block to look at: in this turn's snapshot or reply, or gone since the turn before."""
+    """The block to look at. It is in this turn's snapshot or reply, or was dropped on this turn."""
     command: tuple[str, ...] = ()
     """The arguments of the command that shows more, without trace, session and thread."""
     times: int = 1
-    """How often it happened. A state that merely lasts counts once."""
+    """How often it happened. A problem that continues over several turns counts once."""
     cost: Cost | None = None
-    """The dollars at stake, where they are known."""
+    """The cost in dollars, if it is known."""
     sentences: tuple[str, ...] = ()
-    """The user's own words that it is about."""
+    """The user's sentences that the finding is about."""
     revision: int = 1
-    """The first revision of its rule to report such a case. Under an older baseline it is only a note."""
+    """The revision of the rule that added this check. With an older baseline, the finding is only a note."""
     target: Target | None = None
     extent: Extent = field(default=Extent())
 
 
 class NotRun(Struct, frozen=True):
-    """A rule lacks its evidence. It is then listed as not run, never as passed."""
+    """A rule did not have the data that it needs. It is listed as not run, never as passed."""
 
     reason: str
-    """Short, and the same words for the same lack, so that reports can group rules by it."""
+    """A short text. Use the same words for the same cause, because reports group rules by it."""
     partly: bool = False
-    """It ran on some of the trace."""
+    """The rule ran on part of the trace."""
     broken: bool = False
-    """A plug-in's rule raised an error, or the judge failed. That fails a check."""
+    """A plug-in's rule raised an error, or the judge failed. This makes `check` fail."""
 
 
 class Verdict(Struct, frozen=True):
     findings: list[Finding] = msgspec.field(default_factory=list)
-    """Worst first."""
+    """The most severe come first."""
     ran: list[str] = msgspec.field(default_factory=list)
     not_run: Mapping[str, NotRun] = msgspec.field(default_factory=dict)
     """A rule that ran on only part of the trace is both here and in `ran`."""

@@ -1,4 +1,4 @@
-"""What is measured of a turn: its size, its room and its price."""
+"""The measurements of a turn: its size, its context window and its cost."""
 
 from collections.abc import Mapping
 
@@ -12,9 +12,9 @@ class Size(Struct, frozen=True):
     reported: int | None
     total: int
     partitions: Mapping[Partition, int]
-    """The partitions that hold anything, in order. They add up to `total`."""
+    """The tokens of each partition that is not empty, in order. They add up to `total`."""
     exact: bool
-    """`total` is the provider's figure, or ours where that is exact. Otherwise it is shown with `~`."""
+    """True if `total` is the provider's figure or an exact count. Otherwise it is shown with `~`."""
     exact_partitions: bool
     shrank: bool = False
     """The client dropped content here without logging it."""
@@ -23,11 +23,12 @@ class Size(Struct, frozen=True):
 class Window(Struct, frozen=True):
     size: int
     effective: int
-    """Where quality is known to fall; `size` unless the configuration sets less."""
+    """The size above which quality drops. It equals `size` unless the configuration sets less."""
     reserve: int
-    """Kept free for the reply, out of `size`. Room that the model has beside its input limit is not in it."""
+    """The part of `size` kept for the reply. It excludes output room that is separate from the input
+    limit."""
     compacts: bool = False
-    """`size` is where the client was seen to compact by itself, not the model's limit."""
+    """True if `size` is the point at which the client compacted automatically, not the model's limit."""
 
     @property
     def usable(self) -> int:
@@ -37,7 +38,7 @@ class Window(Struct, frozen=True):
 class Cost(Struct, frozen=True):
     dollars: float
     estimated: bool
-    """Some of the tokens behind it are our count or our model of the cache, not the provider's figures."""
+    """True if it depends on our token counts or our cache simulation, not only on the provider's figures."""
 
     def __abs__(self) -> "Cost":
         return Cost(abs(self.dollars), self.estimated)
@@ -51,9 +52,9 @@ class SourceTotal(Struct, frozen=True):
 
     source: TextSource
     tokens: int
-    """The most that one request held."""
+    """Its largest size in any one request."""
     total: int
-    """Summed over the requests, so what is resent counts each time."""
+    """The sum over all requests. Text that is resent counts each time."""
     exact: bool
     used: bool | None
-    """None where the log cannot show it. It never can for an instruction file."""
+    """None if the log cannot show whether it was used. For an instruction file it is always None."""

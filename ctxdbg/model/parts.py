@@ -1,4 +1,4 @@
-"""The pieces of a snapshot as reports see them: parts, their places, and what changed."""
+"""The parts of a snapshot as reports show them, with their positions and their changes."""
 
 from collections import defaultdict
 from enum import StrEnum
@@ -18,10 +18,10 @@ class Part(NamedTuple):
 
     block: Block
     partition: Partition
-    """Never `CURRENT_INPUT` unless the trace says so: that depends on the turn, and `layout` gives it."""
+    """`CURRENT_INPUT` only if the trace declares it. Otherwise `layout` sets that for each turn."""
     text: str
     origin: Origin
-    """Who wrote it, as far as its block shows. `Origins` also weighs the rest of the conversation."""
+    """The author, judged from this block alone. `Origins` also uses the rest of the conversation."""
     source: TextSource | None = None
 
     @property
@@ -37,7 +37,7 @@ class Part(NamedTuple):
 
 
 class Placed(NamedTuple):
-    """A part at its place in a snapshot. Places sort in the order in which the model read them."""
+    """A part with its position in a snapshot. Sorting gives the order in which the model read them."""
 
     message: int
     """The position in the history, or `TOOLS` or `INSTRUCTIONS`."""
@@ -45,7 +45,7 @@ class Placed(NamedTuple):
     part: Part
 
     def address(self, api: Api) -> str:
-        """Name the place as the request's body does, such as `messages[3]`."""
+        """Return the path in the request's body, such as `messages[3]`."""
         if self.message == TOOLS:
             return f"tools[{self.position}]"
         if self.message == INSTRUCTIONS:
@@ -69,21 +69,21 @@ class Change(NamedTuple):
     old: Placed | None
     new: Placed | None
     appended: bool = False
-    """It stands after all that the two snapshots share, which is where a conversation grows."""
+    """True if it comes after everything that both snapshots share, as in normal growth."""
 
 
 class Entry(NamedTuple):
     placed: Placed
     partition: Partition
-    """As on this turn, so the newest user message is `CURRENT_INPUT`."""
+    """The partition on this turn, so the newest user message is `CURRENT_INPUT`."""
     tokens: int
     tool: str
-    """The tool that it defines, calls or answers, where that is known."""
+    """The name of the tool that it defines, calls or answers, if known."""
     change: Op | None
-    """What happened to it since the turn before. Nothing is news on a first turn."""
+    """How it changed since the previous turn. On a first turn it is always None."""
     fingerprint: int
     target: str = ""
-    """The file, command or query of the call that it is or answers."""
+    """For a tool call or result: the call's file, command or query."""
 
     @property
     def name(self) -> str:

@@ -1,4 +1,4 @@
-"""Addresses of sessions, threads and turns. They hold no context, so hits and views can carry them."""
+"""Small references to sessions, threads and turns. They hold no text, so they are cheap to keep."""
 
 from __future__ import annotations
 
@@ -20,25 +20,25 @@ class SessionRef(NamedTuple):
     id: str
     identity: Identity
     opening: int = 0
-    """The order of its first call. It tells sessions apart before they have their final ids."""
+    """The `order` of its first call. This identifies a session before it has its final id."""
 
 
 class ThreadRef(NamedTuple):
     session: SessionRef
     name: str
     main: bool
-    """A command that names no thread means this one."""
+    """True for the thread that a command uses by default."""
 
 
 class TurnRef(NamedTuple):
     thread: ThreadRef
     number: int
     order: int
-    """Its place among all calls of the trace, by time."""
+    """Its position among all calls of the trace, by time."""
     path: str
     line: int
     doubtful: bool = False
-    """It is a guess that it continues the turn before."""
+    """True if the link to the previous turn is a guess."""
     aside: bool = False
 
     @property

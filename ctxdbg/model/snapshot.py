@@ -1,4 +1,4 @@
-"""Snapshots, stored so that memory follows what is new and not what is resent."""
+"""Snapshots. Text that is resent is stored once, so memory grows only with new text."""
 
 from __future__ import annotations
 
@@ -11,10 +11,10 @@ T = TypeVar("T")
 
 
 class History:
-    """An immutable list of messages that shares its start with the histories that it grew from.
+    """An immutable linked list of messages. It shares its prefix with the histories that it extends.
 
-    Histories from one `Store` are the same object when they hold the same messages, so a result
-    computed for one can be looked up by identity.
+    Within one `Store`, histories with the same messages are the same object. So a history can be a dictionary
+    key, and is compared by identity.
     """
 
     __slots__ = ("before", "last", "length")
@@ -37,14 +37,14 @@ class History:
         return f"<History of {self.length} messages>"
 
     def prefixes(self) -> Iterator[History]:
-        """Yield this history, then each shorter start of it, down to one message."""
+        """Yield this history, then each shorter prefix, down to one message."""
         prefix = self
         while prefix.length:
             yield prefix
             prefix = prefix.before
 
     def since(self, start: int) -> list[Message]:
-        """Return the messages from position `start` on, at the cost of those alone."""
+        """Return the messages from position `start` on. Earlier messages are not visited."""
         messages = []
         prefix = self
         while prefix.length > start:
@@ -54,9 +54,10 @@ class History:
         return messages
 
     def fold(self, known: dict[History, T], extend: Callable[[T, History, list[Message]], T]) -> T:
-        """Compute a value from that of the longest start in `known`, which holds the empty history's.
+        """Compute a value for this history incrementally, and store it in the cache `known`.
 
-        `extend` is given that value, that start, and the messages after it. The result joins `known`.
+        `known` must have a value for the empty history. `extend` receives the value of the longest cached
+        prefix, that prefix, and the messages after it.
         """
         start = next((prefix for prefix in self.prefixes() if prefix in known), EMPTY_HISTORY)
         if start is not self:
@@ -64,7 +65,7 @@ class History:
         return known[self]
 
     def shared_length(self, other: History) -> int:
-        """Return how many messages both start with, at the cost of those that differ."""
+        """Return the length of the common prefix. The time depends only on the messages that differ."""
         ours, theirs = self, other
         while ours.length > theirs.length:
             ours = ours.before
@@ -82,11 +83,11 @@ EMPTY_HISTORY = History(None, Message(Role.SYSTEM, ()))
 
 
 class Snapshot(NamedTuple):
-    """All that the model saw on a turn, as far as the log holds it."""
+    """Everything that the model saw on a turn, as far as the log recorded it."""
 
     tools: tuple[Block, ...] = ()
     instructions: tuple[Block, ...] = ()
-    """System text that the API takes beside the messages. System *messages* stay in `history`."""
+    """System text that is sent outside the messages. System *messages* stay in `history`."""
     history: History = EMPTY_HISTORY
 
     def blocks(self) -> Iterator[Block]:
@@ -105,7 +106,7 @@ class Store:
         self._messages: dict[Message, Message] = {}
         self._histories: dict[tuple[History, int], History] = {}
         self.parsed: dict[int, tuple[Block, ...] | Message] = {}
-        """What raw JSON with this hash was read as, so that resent JSON is read once."""
+        """The parsed form of raw JSON, by its hash, so that resent JSON is parsed only once."""
 
     def blocks(self, blocks: Iterable[Block]) -> tuple[Block, ...]:
         wanted = tuple(blocks)

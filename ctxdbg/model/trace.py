@@ -16,7 +16,7 @@ from ctxdbg.model.snapshot import Snapshot
 
 
 class CallRole(StrEnum):
-    """What a call is made for. It is decided once, while the trace is read."""
+    """The purpose of a call. It is decided once, while the trace is read."""
 
     CONVERSATION = "conversation"
     """A step of the dialogue with the user, or of the task that the session began with."""
@@ -34,11 +34,11 @@ class Turn:
     call: Call = field(repr=False)
     thread: Thread = field(repr=False)
     order: int = 0
-    """Its place among all calls of the trace, by time."""
+    """Its position among all calls of the trace, by time."""
     previous: Turn | None = field(default=None, repr=False)
-    """The turn that it continues, which after a rewind is not the one before it."""
+    """The turn that it continues. After a rewind, that is not the turn just before it."""
     events: frozenset[Event] = frozenset()
-    """What the log and the threading show. `Step.events` adds what a diff shows."""
+    """The events known from the log and the threading. `Step.events` adds those that a diff finds."""
     doubtful: bool = False
     """The link to `previous` is a guess."""
     role: CallRole = CallRole.CONVERSATION
@@ -55,7 +55,7 @@ class Turn:
 
     @property
     def summariser(self) -> bool:
-        """True for a helper that writes a summary to take the place of history."""
+        """True for a helper that writes a summary to replace the history."""
         return Event.SUMMARISER in self.events
 
     @property
@@ -92,7 +92,7 @@ class Thread:
     session: Session = field(repr=False)
     parent: Thread | None = field(default=None, repr=False)
     side: bool = False
-    """Not `main`, and no agent's name was recorded for it."""
+    """True if it is not `main` and the log names no agent for it."""
     turns: list[Turn] = field(default_factory=list, repr=False)
 
     @cached_property
@@ -140,7 +140,7 @@ class TraceFile(Struct, frozen=True):
     notes: tuple[str, ...] = ()
     """What a reader of the report should know about this file."""
     warnings: tuple[str, ...] = ()
-    """What was guessed in order to read it, such as its text encoding."""
+    """The guesses that were needed to read it, such as its text encoding."""
 
 
 class Trace(Struct, eq=False):

@@ -1,1 +1,1 @@
-"""Helpers that know nothing of traces: text, files, worker processes, the disk cache and entry points."""
+"""General helpers: text, files, worker processes, the disk cache and entry points."""

@@ -1,4 +1,4 @@
-"""Keeps results between runs, in the user's own cache folder. Deleting it loses only time."""
+"""Keeps results between runs, in the user's cache folder. It is always safe to delete."""
 
 import os
 from contextlib import suppress
@@ -16,7 +16,7 @@ _DIGEST_BYTES = 16
 
 
 class DiskCache(Struct, frozen=True):
-    """Bytes by key. The key must say all that the value rests on, but for the version of ctxdbg."""
+    """Maps keys to bytes. A key must include every input of its value, except the version of ctxdbg."""
 
     name: str
     enabled: bool = True
@@ -35,7 +35,7 @@ class DiskCache(Struct, frozen=True):
         return None
 
     def put(self, key: str, value: bytes) -> None:
-        """A cache that cannot be written is only a slower run."""
+        """Store a value. Write errors are ignored, because they only make the next run slower."""
         if not self.enabled:
             return
         with suppress(OSError, UsageError):
@@ -47,7 +47,7 @@ class DiskCache(Struct, frozen=True):
                     file.write(_digest(value) + value)
 
     def prune(self) -> None:
-        """Drop the entries that were used longest ago, down to the bound. Call it after a run of `put`."""
+        """Delete the least recently used entries until the cache fits its limit. Call it after `put`."""
         if not self.enabled:
             return
         with suppress(OSError):
@@ -70,6 +70,6 @@ def _digest(data: bytes) -> bytes:
 
 
 def _is_private(folder: Path) -> bool:
-    """Entries may quote a trace, and are trusted when read, so nobody else may read or plant one."""
+    """Entries can quote a trace and are trusted when read, so no other user may read or write them."""
     status = folder.stat()
     return os.name != "posix" or (status.st_uid == os.getuid() and not status.st_mode & 0o077)

@@ -17,10 +17,10 @@ from ctxdbg.support.text.json import Json, as_dict, as_number, dumps, loads
 from ctxdbg.support.text.regex import lazy_regex
 
 TIMEOUT_SECONDS = 300
-_MOST_REPLY_BYTES = 16 << 20
+_MAX_REPLY_BYTES = 16 << 20
 _TEMPORARY_STATUSES = (408, 429, 500, 502, 503, 504, 529)
 _FIRST_WAIT_SECONDS = 0.5
-_LONGEST_WAIT_SECONDS = 90
+_MAX_WAIT_SECONDS = 90
 _UNSAFE_IN_URL = lazy_regex(r"[^!-~]")
 _USUAL_KEYS = {
     "api.openai.com": ("OPENAI_API_KEY",),
@@ -47,7 +47,7 @@ class EndpointError(Exception):
         super().__init__(message)
         self.status = status
         self.body = body or {}
-        """What the server said. It may repeat the key or the request."""
+        """The server's reply. Take care when you print it: it may repeat the key or the request."""
         self.temporary = temporary
         self.wait = wait
 
@@ -71,10 +71,10 @@ class Endpoint:
         self._address = address._replace(path=address.path.rstrip("/"), fragment="")
         self._host = address.hostname
         self.name = self._address._replace(query="").geturl()
-        """Safe to print, since a query may hold a key."""
+        """The URL without its query, which may hold a key. It is safe to print."""
 
     def key(self, variable: str) -> str:
-        """Return the key in this environment variable, or else a provider's usual key at its own address."""
+        """Return the key in `variable`. At a provider's official address, fall back to its usual variable."""
         usual = _USUAL_KEYS.get(self._host, ()) if self._address.scheme == "https" else ()
         for name in (variable, *usual):
             if key := os.environ.get(name, "").strip():
@@ -84,20 +84,20 @@ class Endpoint:
         return ""
 
     def url_of(self, path: str) -> str:
-        """Add an API's own path, unless the user already did."""
+        """Append the API's path to the base URL, unless the user already included it."""
         return self._address._replace(path=self._address.path.removesuffix(path) + path).geturl()
 
     def post(self, path: str, body: Json, headers: Mapping[str, str]) -> Json:
         """Send exactly one request. Return the reply, or raise `EndpointError`."""
         headers = {"Content-Type": "application/json", "User-Agent": "ctxdbg", **headers}
         request = Request(self.url_of(path), dumps(body).encode(), headers)
-        # What is meant for this machine must not leave it through the environment's proxy.
+        # A request for this machine must not go through a proxy that is set in the environment.
         opener = build_opener(_NoRedirects, ProxyHandler({} if _is_loopback(self._host) else None))
         try:
             with opener.open(request, timeout=TIMEOUT_SECONDS) as response:
-                reply = _object_in(response.read(_MOST_REPLY_BYTES))
+                reply = _parse_object(response.read(_MAX_REPLY_BYTES))
         except HTTPError as error:
-            raise _refusal(error) from None
+            raise _http_error(error) from None
         except (OSError, HTTPException, UnicodeError) as error:
             reason = getattr(error, "reason", error)
             dropped = isinstance(reason, ConnectionResetError | BrokenPipeError | IncompleteRead)
@@ -116,7 +116,7 @@ def with_retries(
             return send()
         except EndpointError as error:
             wait = _FIRST_WAIT_SECONDS * 2**attempt if error.wait is None else error.wait
-            if not error.temporary or wait > _LONGEST_WAIT_SECONDS:
+            if not error.temporary or wait > _MAX_WAIT_SECONDS:
                 raise
             if on_wait:
                 on_wait(error, wait)
@@ -124,10 +124,10 @@ def with_retries(
     return send()
 
 
-def _refusal(error: HTTPError) -> EndpointError:
+def _http_error(error: HTTPError) -> EndpointError:
     with error:
         try:
-            body = _object_in(error.read(_MOST_REPLY_BYTES))
+            body = _parse_object(error.read(_MAX_REPLY_BYTES))
         except (OSError, HTTPException):
             body = {}
     return EndpointError(
@@ -149,7 +149,7 @@ def _retry_after(headers: Message) -> float | None:
     return max(seconds, 0)
 
 
-def _object_in(data: bytes) -> Json:
+def _parse_object(data: bytes) -> Json:
     try:
         return as_dict(loads(data))
     except (ValueError, RecordError):

@@ -1,4 +1,4 @@
-"""Loads what installed packages add. `ctxdbg.plugins` is the interface that they are written against."""
+"""Loads the plug-ins of installed packages. Their public interface is `ctxdbg.plugins`."""
 
 import sys
 from collections.abc import Callable
@@ -15,35 +15,35 @@ class Plugins(NamedTuple):
     loaded: dict[str, Any]
     """By the plug-in's name."""
     broken: list[str]
-    """A sentence on each that could not be used."""
+    """An error message for each plug-in that could not be loaded."""
     files: list[Path]
     """The files that their behaviour may depend on."""
 
 
-def load(group: str, admit: Callable[[Any], None]) -> Plugins:
-    """Hand each of a group's objects to `admit`, which raises if it will not do."""
+def load(group: str, register: Callable[[Any], None]) -> Plugins:
+    """Load each entry point of a group and pass it to `register`, which raises if it is invalid."""
     plugins = Plugins({}, [], [])
     for entry in sorted(_installed().select(group=group), key=lambda entry: entry.name):
         name = f"{entry.name} ({entry.value})"
         already_imported = set(sys.modules)
         try:
-            admit(found := entry.load())
+            register(plugin := entry.load())
         except (Exception, SystemExit) as error:
             plugins.broken.append(failure(name, error))
         else:
-            plugins.loaded[name] = found
+            plugins.loaded[name] = plugin
             plugins.files.extend(_files_of(entry.module, sys.modules.keys() - already_imported))
     return plugins
 
 
 def _files_of(module: str, imported_with_it: set[str]) -> list[Path]:
-    """Return a plug-in's package, or the modules beside it, and the helper modules that it imports."""
+    """Return the files of a plug-in's package or folder, and of the modules that it imports."""
     top = sys.modules[module.partition(".")[0]]
     if folders := getattr(top, "__path__", None):
         nearby = [file for folder in folders for file in Path(folder).rglob("*.*") if file.suffix != ".pyc"]
     else:
         nearby = list(Path(top.__file__ or "").parent.glob("*.py"))
-    # Which of our own and Python's modules are new depends on the command, and they are no helpers.
+    # Skip ctxdbg and the standard library: which of their modules are new depends on the command.
     ignored = {"ctxdbg", *sys.stdlib_module_names}
     helpers = (sys.modules[name] for name in imported_with_it if name.partition(".")[0] not in ignored)
     files = filter(None, (getattr(helper, "__file__", None) for helper in helpers))

@@ -1,4 +1,4 @@
-"""Writes files so that a reader sees the old one or the new one, never half of either."""
+"""Writes files atomically, so that a reader never sees a partly written file."""
 
 import os
 import tempfile
@@ -12,7 +12,7 @@ from ctxdbg.errors import UsageError
 
 @contextmanager
 def replacing(path: str | Path, *, inputs: Iterable[str] = (), private: bool = False) -> Iterator[IO[bytes]]:
-    """Yield a file that takes the place of `path` once it is whole. It may not be one of the `inputs`."""
+    """Yield a temporary file that replaces `path` on success. Refuse to overwrite any of `inputs`."""
     target = Path(path).resolve()
     if target.exists() and any(Path(name).exists() and target.samefile(name) for name in inputs):
         raise UsageError(

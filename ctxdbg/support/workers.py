@@ -1,7 +1,7 @@
-"""The one way to run work in other processes.
+"""Runs work in other processes.
 
-Each worker has a pipe of its own. The standard pools share one, and wait for ever if a worker is
-killed halfway through writing a result.
+Each worker has a separate pipe. The standard library's pools share one pipe, and hang forever if a worker is
+killed while it writes a result.
 """
 
 from __future__ import annotations
@@ -25,7 +25,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 CAN_FORK = sys.platform == "linux"
-"""Where this holds, workers inherit their function and all that it refers to. Elsewhere it is pickled."""
+"""Forked workers inherit their function and everything that it refers to. Otherwise it is pickled."""
 
 
 def usable_cores() -> int:
@@ -41,82 +41,85 @@ class Pool(Generic[T, R]):
         self._pipes = pipes
 
     def map(self, items: Iterable[T]) -> Iterator[tuple[int, R]]:
-        """Start at once, and give each result with its item's place as it comes. Items are taken lazily."""
+        """Start at once, and yield `(index, result)` in order of completion. Items are read lazily."""
         from multiprocessing.connection import wait
 
         waiting = enumerate(items)
         busy: dict[Any, int] = {}
 
-        def employ(pipe: Connection) -> None:
+        def send_next_item(pipe: Connection) -> None:
             if job := next(waiting, None):
                 busy[pipe] = job[0]
-                with _hearing_of_deaths():
+                with _detect_dead_worker():
                     pipe.send(job[1])
 
         def results() -> Iterator[tuple[int, R]]:
             while busy:
                 pipe: Any = wait(self._pipes)[0]
-                with _hearing_of_deaths():
+                with _detect_dead_worker():
                     result, error = pipe.recv()
                 if error:
                     raise error
-                place = busy.pop(pipe)
-                employ(pipe)
-                yield place, result
+                index = busy.pop(pipe)
+                send_next_item(pipe)
+                yield index, result
 
         for pipe in self._pipes:
-            employ(pipe)
+            send_next_item(pipe)
         return results()
 
 
 @contextmanager
 def pool_of(work: Callable[[T], R], workers: int) -> Iterator[Pool[T, R]]:
-    """No worker outlives the block or this process. The death of one raises `WorkerError` at once."""
+    """Start workers that end with the block or this process. If one dies, raise `WorkerError` at once."""
     from multiprocessing import get_context
 
     context: Any = get_context("fork" if CAN_FORK else None)
     pipes: list[Connection] = []
     processes: list[Any] = []
 
-    def look_for_the_dead(*_: object) -> None:
+    def check_workers_are_alive(*_: object) -> None:
         if not all(process.is_alive() for process in processes):
             raise _killed()
 
     with ExitStack() as stack:
         for _ in range(workers):
-            ours, theirs = context.Pipe()
-            pipes.append(stack.enter_context(ours))
-            process = context.Process(target=_serve, args=(work, theirs, pipes * CAN_FORK), daemon=True)
-            with theirs:
+            parent_end, child_end = context.Pipe()
+            pipes.append(stack.enter_context(parent_end))
+            inherited = pipes if CAN_FORK else []
+            process = context.Process(target=_serve, args=(work, child_end, inherited), daemon=True)
+            with child_end:
                 process.start()
             processes.append(process)
             stack.callback(process.join)
             stack.callback(process.kill)
         if CAN_FORK and threading.current_thread() is threading.main_thread():
-            # This process may be busy with a share of its own, and not listening.
-            stack.callback(signal.signal, signal.SIGCHLD, signal.signal(signal.SIGCHLD, look_for_the_dead))
+            # Use a signal, because this process may be busy with other work and not reading the pipes.
+            stack.callback(
+                signal.signal, signal.SIGCHLD, signal.signal(signal.SIGCHLD, check_workers_are_alive)
+            )
         yield Pool(pipes)
 
 
 @contextmanager
 def map_in_processes(work: Callable[[T], R], items: Sequence[T], workers: int) -> Iterator[Iterator[R]]:
-    """Start on the items at once, and give their results in order."""
+    """Start work on the items at once, and yield the results in order."""
     with pool_of(work, min(max(workers, 1), len(items))) as pool:
         yield _in_order(pool.map(items))
 
 
 def _in_order(results: Iterator[tuple[int, R]]) -> Iterator[R]:
     early: dict[int, R] = {}
-    due = 0
-    for place, result in results:
-        early[place] = result
-        while due in early:
-            yield early.pop(due)
-            due += 1
+    next_index = 0
+    for index, result in results:
+        early[index] = result
+        while next_index in early:
+            yield early.pop(next_index)
+            next_index += 1
 
 
 @contextmanager
-def _hearing_of_deaths() -> Iterator[None]:
+def _detect_dead_worker() -> Iterator[None]:
     try:
         yield
     except (EOFError, OSError):
@@ -124,25 +127,25 @@ def _hearing_of_deaths() -> Iterator[None]:
 
 
 def _serve(work: Callable[[Any], Any], pipe: Connection, inherited: list[Connection]) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears it too, and ends us
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent also gets Ctrl-C, and stops the workers.
     for other in inherited:
         other.close()
     items: SimpleQueue[bytes] = SimpleQueue()
     threading.Thread(target=_listen, args=(pipe, items), daemon=True).start()
     with suppress(OSError):
         while True:
-            pipe.send_bytes(_outcome(work, items.get()))
+            pipe.send_bytes(_run_item(work, items.get()))
 
 
 def _listen(pipe: Connection, items: SimpleQueue[bytes]) -> None:
-    """The pipe closes however the parent ends, and then so do we, even in the middle of an item."""
+    """Queue the incoming items. When the parent ends, the pipe closes and this process exits at once."""
     with suppress(EOFError, OSError):
         while True:
             items.put(pipe.recv_bytes())
     os._exit(0)
 
 
-def _outcome(work: Callable[[Any], Any], item: bytes) -> bytes:
+def _run_item(work: Callable[[Any], Any], item: bytes) -> bytes:
     try:
         return pickle.dumps((work(pickle.loads(item)), None))
     except Exception as error:

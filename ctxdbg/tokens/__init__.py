@@ -1,1 +1,1 @@
-"""Token counts, from the request alone. This file imports nothing, so that `worker` starts at once."""
+"""Counts the tokens of a request. This file imports nothing, so that `worker` can start quickly."""

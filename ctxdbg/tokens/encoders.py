@@ -1,4 +1,4 @@
-"""Vocabularies: the embedded ones of toktok, and any other that tiktoken knows."""
+"""Token encoders. toktok embeds the common vocabularies, and tiktoken provides the others."""
 
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -12,9 +12,9 @@ EMBEDDED = (DEFAULT, "cl100k_base", "o200k_harmony", "qwen3.5")
 
 CountAll = Callable[[list[str]], list[int]]
 
-_BATCH = 2_000  # texts; the counting process holds a copy of each batch
-_LONGEST_RUN = 5_000
-_FEW_CHARACTERS = 20_000  # below this, starting threads costs more than it saves
+_BATCH_TEXTS = 2_000  # The counting process holds a copy of each batch.
+_MAX_RUN_LENGTH = 5_000
+_MIN_CHARACTERS_FOR_THREADS = 20_000
 
 
 class Encoder:
@@ -47,12 +47,12 @@ def new_encoder(name: str) -> Encoder:
 
 
 def _count_embedded(name: str, texts: list[str]) -> list[int]:
-    batches = (texts[start : start + _BATCH] for start in range(0, len(texts), _BATCH))
-    return [count for batch in batches for count in worker.count(batch, name, 1 if _are_few(batch) else 0)]
+    batches = (texts[start : start + _BATCH_TEXTS] for start in range(0, len(texts), _BATCH_TEXTS))
+    return [count for batch in batches for count in worker.count(batch, name, 1 if _is_small(batch) else 0)]
 
 
-def _are_few(texts: list[str]) -> bool:
-    return len(texts) == 1 or sum(map(len, texts)) < _FEW_CHARACTERS
+def _is_small(texts: list[str]) -> bool:
+    return len(texts) == 1 or sum(map(len, texts)) < _MIN_CHARACTERS_FOR_THREADS
 
 
 def tiktoken_counter(name: str) -> CountAll:
@@ -75,7 +75,7 @@ def tiktoken_counter(name: str) -> CountAll:
         return sum(len(encoding.encode_ordinary(piece)) for piece in _pieces(text))
 
     def count_all(texts: list[str]) -> list[int]:
-        if _are_few(texts):
+        if _is_small(texts):
             return list(map(count, texts))
         with ThreadPoolExecutor() as pool:
             return list(pool.map(count, texts))
@@ -84,10 +84,10 @@ def tiktoken_counter(name: str) -> CountAll:
 
 
 def _pieces(text: str) -> Iterable[str]:
-    """Cut inside very long runs of spaces or of non-spaces, on which tiktoken panics or crawls."""
+    """Split very long runs of spaces or of non-spaces, which make tiktoken crash or run very slowly."""
     start = 0
-    for end in range(_LONGEST_RUN, len(text), _LONGEST_RUN):
-        stretch = text[end - _LONGEST_RUN : end]
+    for end in range(_MAX_RUN_LENGTH, len(text), _MAX_RUN_LENGTH):
+        stretch = text[end - _MAX_RUN_LENGTH : end]
         if stretch.isspace() or stretch.split(maxsplit=1) == [stretch]:
             yield text[start:end]
             start = end

@@ -1,4 +1,4 @@
-"""Estimates for a vocabulary that is not at hand: from the count in another one, or from the bytes alone."""
+"""Estimates token counts for a vocabulary that we don't have, from another vocabulary or from bytes."""
 
 import string
 from typing import NamedTuple
@@ -32,13 +32,13 @@ _TOKENS_PER_SHAPE = (
     (b".a", 1.147),
     (b"  ", -0.498),
 )
-_MOST_CHINESE = 0.01
+_MAX_CHINESE_SHARE = 0.01
 
 
 def tokens_by_bytes(text: str) -> float | None:
     """Estimate Claude 4.5's count of English or code without a vocabulary. None for Chinese text."""
     shape = text.encode(errors="replace").translate(_COARSE_SHAPE)
-    if not text.isascii() and shape.count(b"C") > _MOST_CHINESE * len(shape):
+    if not text.isascii() and shape.count(b"C") > _MAX_CHINESE_SHARE * len(shape):
         return None
     return _TOKENS_PER_BYTE * len(shape) + sum(
         weight * shape.count(part) for part, weight in _TOKENS_PER_SHAPE
@@ -46,7 +46,7 @@ def tokens_by_bytes(text: str) -> float | None:
 
 
 class Conversion(NamedTuple):
-    """A scale, and a surcharge for each thing that the other vocabulary cuts finer."""
+    """Converts a count to another vocabulary: a scale, plus extra tokens for what it splits more finely."""
 
     scale: float = 1.0
     digit: float = 0.0

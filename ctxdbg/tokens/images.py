@@ -1,11 +1,11 @@
-"""What an image costs, by its pixels."""
+"""Counts the tokens of an image from its size in pixels."""
 
 from math import ceil, sqrt
 from typing import NamedTuple
 
 from ctxdbg.model import Media
 
-_ASSUMED_SIDE = 1024  # of an image that is only linked
+_ASSUMED_SIDE = 1024  # The size of a linked image is not in the log.
 
 
 class Tiles(NamedTuple):
@@ -23,14 +23,14 @@ class Tiles(NamedTuple):
 
 
 class Patches(NamedTuple):
-    """Square patches, of an image that is shrunk to fit a budget of them."""
+    """The image is scaled down to at most `budget` square patches."""
 
     side: int
     budget: int
     factor: float = 1.0
     long_edge: int = 2**32
     original_budget: int = 0
-    """The budget at `detail: original`, where the model has that."""
+    """The budget with `detail: original`, if the model supports that."""
 
     def cost(self, media: Media) -> int:
         width, height = _size(media)
@@ -40,7 +40,7 @@ class Patches(NamedTuple):
 
 
 class Crops(NamedTuple):
-    """Gemini up to 2.5: 768-pixel crops. A linked image is taken as one."""
+    """Gemini up to 2.5: 768-pixel crops. A linked image counts as one crop."""
 
     crop: int
 

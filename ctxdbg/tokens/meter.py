@@ -9,10 +9,10 @@ from ctxdbg.tokens import settings
 from ctxdbg.tokens.encoders import Encoder, new_encoder
 from ctxdbg.tokens.estimates import tokens_by_bytes
 from ctxdbg.tokens.profiles import Profile, profile_of
-from ctxdbg.tokens.spelling import Spelled
+from ctxdbg.tokens.spelling import Rendered
 
 _INLINE_REASONING = "think"
-_ASKING = (Role.USER, Role.TOOL)
+_INPUT_ROLES = (Role.USER, Role.TOOL)
 
 
 class Meter:
@@ -22,7 +22,7 @@ class Meter:
         """A `rough` meter estimates from bytes where it can, and so rarely has to load a vocabulary."""
         self._bytes_scale = profile.bytes_scale if rough else None
         self.exact = profile.exact
-        """The counts are the provider's own, or nearly. Otherwise they are shown as estimates."""
+        """True if the counts match the provider's, or nearly. Otherwise they are shown as estimates."""
         self._profile = profile
         self._encoder = encoder
         self._texts: dict[str, int] = {}
@@ -32,12 +32,12 @@ class Meter:
         self._system_first: dict[History, bool] = {EMPTY_HISTORY: False}
 
     def prepare(self, blocks: Iterable[Block]) -> None:
-        """Count many blocks at once, on all cores, ahead of being asked for them."""
+        """Count many blocks in parallel and cache the counts for `block`."""
         if self._bytes_scale:
             return
-        new = {block: self._spell(block) for block in dict.fromkeys(blocks) if block not in self._blocks}
-        self._encoder.prepare(text for spelled in new.values() for text in spelled.texts)
-        self._blocks.update((block, self._cost(spelled)) for block, spelled in new.items())
+        new = {block: self._render(block) for block in dict.fromkeys(blocks) if block not in self._blocks}
+        self._encoder.prepare(text for rendered in new.values() for text in rendered.texts)
+        self._blocks.update((block, self._cost(rendered)) for block, rendered in new.items())
 
     def text(self, text: str) -> int:
         if (tokens := self._texts.get(text)) is None:
@@ -45,13 +45,13 @@ class Meter:
         return tokens
 
     def block(self, block: Block) -> int:
-        """The block with the framing that it has wherever it stands."""
+        """Count a block, with the framing tokens that do not depend on its position."""
         if (tokens := self._blocks.get(block)) is None:
-            tokens = self._blocks[block] = self._cost(self._spell(block))
+            tokens = self._blocks[block] = self._cost(self._render(block))
         return tokens
 
     def message(self, message: Message, previous: Message | None) -> int:
-        """The framing of a message beyond its blocks. It may be negative, but never outweighs them."""
+        """Count the framing of a message. It can be negative, but never by more than its blocks' tokens."""
         profile = self._profile
         if message.role is Role.SYSTEM:
             return profile.system
@@ -61,14 +61,14 @@ class Meter:
         if message.role is not Role.ASSISTANT:
             return tokens
         kinds = {block.kind for block in message.blocks}
-        if kinds == {Kind.REASONING}:  # no frame may stay behind when old reasoning is left out
+        if kinds == {Kind.REASONING}:  # If old reasoning is dropped, its framing must disappear too.
             return 0
         if Kind.TEXT in kinds:
             tokens += profile.assistant_text
         return tokens + self._calls_together(_calls(message)) if Kind.TOOL_CALL in kinds else tokens
 
     def request(self, request: Request) -> int:
-        """What a request costs once: its frame, the tool preamble, a response schema."""
+        """Count what each request has once: its framing, the tool preamble and a response schema."""
         profile, snapshot = self._profile, request.snapshot
         options = settings.flattened(request.settings)
         tokens = profile.frame + self._schema(options) + self._reasoning(options)
@@ -87,14 +87,14 @@ class Meter:
         tokens, estimate = self._encoder.count(text), self._profile.estimate
         return estimate.of(text, tokens) if estimate else tokens
 
-    def _cost(self, spelled: Spelled) -> int:
-        return round(sum(map(self._estimate, spelled.texts))) + spelled.markup
+    def _cost(self, rendered: Rendered) -> int:
+        return round(sum(map(self._estimate, rendered.texts))) + rendered.markup
 
-    def _spell(self, block: Block) -> Spelled:
+    def _render(self, block: Block) -> Rendered:
         profile = self._profile
         if block.media:
-            # The log does not say how long a document or a sound is: it counts as one page, an image.
-            return Spelled([], profile.image.cost(block.media))
+            # The log does not give the length of a document or a sound, so it counts as one image.
+            return Rendered([], profile.image.cost(block.media))
         if block.kind is Kind.TOOL_CALL:
             return _framed(profile.spelling.call(block), profile.call)
         if block.kind is Kind.TOOL_RESULT:
@@ -102,10 +102,10 @@ class Meter:
         defines_function = block.kind is Kind.TOOL_DEFINITION and not block.server_side
         if defines_function and (tool := as_dict(structure(block.text))):
             return _framed(profile.spelling.definition(tool), profile.tool)
-        return Spelled([block.text])
+        return Rendered([block.text])
 
     def _calls_together(self, calls: tuple[Block, ...]) -> int:
-        """What the calls of one message cost beyond their own blocks."""
+        """Count the extra tokens of several tool calls in one message."""
         if len(calls) < 2:
             return 0
         if calls not in self._call_groups:
@@ -134,7 +134,7 @@ class Meter:
             if (key := dumps(response_format)) not in self._schemas:
                 self._schemas[key] = self._cost(self._profile.spelling.schema(response_format))
         except (RecordError, RecursionError):
-            return self._profile.schema  # no provider takes such a schema
+            return self._profile.schema  # No provider accepts a schema that is nested so deeply.
         return self._profile.schema + self._schemas[key]
 
     def _reasoning(self, options: Json) -> int:
@@ -148,12 +148,12 @@ class Meter:
         return sum(tokens for tokens, applies in charges if applies)
 
 
-def _opens_with_system(opens: bool, start: History, added: list[Message]) -> bool:
-    return opens if start else added[0].role is Role.SYSTEM
+def _opens_with_system(starts_with_system: bool, start: History, added: list[Message]) -> bool:
+    return starts_with_system if start else added[0].role is Role.SYSTEM
 
 
-def _framed(spelled: Spelled, frame: int) -> Spelled:
-    return Spelled(spelled.texts, spelled.markup + frame)
+def _framed(rendered: Rendered, frame: int) -> Rendered:
+    return Rendered(rendered.texts, rendered.markup + frame)
 
 
 def _calls(message: Message) -> tuple[Block, ...]:
@@ -161,11 +161,11 @@ def _calls(message: Message) -> tuple[Block, ...]:
 
 
 def _same_side(message: Message, previous: Message) -> bool:
-    return message.role is previous.role or (message.role in _ASKING and previous.role in _ASKING)
+    return message.role is previous.role or (message.role in _INPUT_ROLES and previous.role in _INPUT_ROLES)
 
 
 class Meters:
-    """The meter of each model. They keep every text that they count, for as long as this object lives."""
+    """Holds a meter for each model. The meters cache every text that they count."""
 
     def __init__(self, encoding: str | None = None) -> None:
         self._encoding = encoding
@@ -174,16 +174,15 @@ class Meters:
         self._by_model: dict[tuple[str, Api, str, bool], Meter] = {}
 
     def of(self, model: str, api: Api, url: str = "", *, rough: bool = False) -> Meter:
-        """Models that count alike get the same object."""
+        """Return a model's meter. Models with the same profile share one."""
         if (meter := self._by_model.get((model, api, url, rough))) is None:
-            meter = self._by_model[model, api, url, rough] = self._with_profile(
-                profile_of(model, api, url), rough
-            )
+            meter = self._with_profile(profile_of(model, api, url), rough)
+            self._by_model[model, api, url, rough] = meter
         return meter
 
     def _with_profile(self, profile: Profile, rough: bool) -> Meter:
         if self._encoding and self._encoding != profile.encoding:
-            # The user names the model's own vocabulary, so nothing is scaled.
+            # The user named the model's real vocabulary, so its counts need no conversion.
             profile = replace(profile, encoding=self._encoding, exact=False, estimate=None, bytes_scale=None)
         if profile.encoding not in self._encoders:
             self._encoders[profile.encoding] = new_encoder(profile.encoding)

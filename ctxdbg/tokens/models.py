@@ -1,4 +1,4 @@
-"""Finds a model by its name, however that is spelled, and its context window."""
+"""Looks up a model, and its context window, under any spelling of its name."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -12,20 +12,23 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-OPENAI_O = r"(^|[/:]|openai-|azure-)o"  # other makers' names hold "o1" too
+OPENAI_O = r"(^|[/:]|openai-|azure-)o"  # Other vendors' names also contain "o1".
 
-_BEDROCK_ID = r"[a-z-]+\.[a-z]"  # a region or a maker comes first
-_LONGEST_NAME = 300
+_BEDROCK_ID = r"[a-z-]+\.[a-z]"  # A Bedrock id starts with a region or a vendor.
+_MAX_NAME_LENGTH = 300
 _SEPARATORS = str.maketrans("._ @", "----")
 
 _SET_BY_HOST = 0
-"""An open model has the window that its server was started with, which no catalogue knows."""
+"""The window of an open model depends on how its server was started, so no catalogue has it."""
 
 # As of 2026-12-25. The first match wins. For the models in `_OUTPUT_ROOM` the figure is the input limit.
 _WINDOWS: tuple[tuple[str, int | None], ...] = (
     (r"\[1m\]", 1_000_000),
     (r"^(ollama|hosted-vllm|vllm|lm-?studio|qwen|qwq|(meta-)?llama)|distill", _SET_BY_HOST),
-    (r"audio|realtime|transcribe|tts|-live|-image", None),  # unlike their families: ask genai-prices
+    (
+        r"audio|realtime|transcribe|tts|-live|-image",
+        None,
+    ),  # These differ from their families: ask genai-prices.
     (r"(^|/)deepseek-(chat|reasoner)$", 128_000),
     (r"\bgpt-?5(-\d)?-chat", 128_000),
     (r"\bgpt-?5-4-(mini|nano)", 272_000),
@@ -52,17 +55,17 @@ _OUTPUT_ROOM = (
 
 
 def look_up(model: str, table: Iterable[tuple[str, T]]) -> T | None:
-    """Return the first row whose pattern is in the name, spelled in lower case with `-` for `.` and `_`."""
-    name = model.strip()[-_LONGEST_NAME:].lower().translate(_SEPARATORS)
+    """Return the value of the first matching row. The name is lower-cased, with `-` for `.` and `_`."""
+    name = model.strip()[-_MAX_NAME_LENGTH:].lower().translate(_SEPARATORS)
     return next((value for pattern, value in table if re.search(pattern, name)), None)
 
 
 def configured_for(model: str, table: Mapping[str, T]) -> T | None:
-    """Return the entry whose key is the model's name, or else a glob that fits it."""
+    """Return the entry whose key is the model's name, or else the first whose key matches it as a glob."""
     if model in table:
         return table[model]
     name = model.lower()
-    # Names come before globs, because a name such as `claude-opus-4-5[1m]` reads as a glob too.
+    # Try exact names first, because a name such as `claude-opus-4-5[1m]` is also a valid glob.
     for matches in (str.__eq__, fnmatchcase):
         for pattern, entry in table.items():
             if matches(name, pattern.lower()):
@@ -71,7 +74,7 @@ def configured_for(model: str, table: Mapping[str, T]) -> T | None:
 
 
 def catalogued(model: str, url: str = "") -> Iterator["ModelInfo"]:
-    """Yield the entries that fit, best first. The bundled catalogue takes about a second to load."""
+    """Yield the matching entries of genai-prices, best first. Loading it takes about a second."""
     from genai_prices.data_snapshot import get_snapshot
 
     name = model.strip().lower()
@@ -92,16 +95,16 @@ def catalogued(model: str, url: str = "") -> Iterator["ModelInfo"]:
 
 def window_of(model: str, configured: Mapping[str, int]) -> int | None:
     """Return a model's context window, or None if it is unknown."""
-    return configured_for(model, configured) or _published(model.strip().lower())
+    return configured_for(model, configured) or _published_window(model.strip().lower())
 
 
 def output_room(model: str) -> int:
-    """Return the room that a model has for its reply beside its published window. Most have none."""
+    """Return the output tokens that a model allows on top of its published window. For most it is 0."""
     return look_up(model, _OUTPUT_ROOM) or 0
 
 
 @lru_cache(maxsize=4096)
-def _published(name: str) -> int | None:
+def _published_window(name: str) -> int | None:
     window = look_up(name, _WINDOWS)
     if window is None and name:
         return next((entry.context_window for entry in catalogued(name) if entry.context_window), None)

@@ -29,21 +29,21 @@ class OnResponses(NamedTuple):
 
 
 class Profile(Struct, frozen=True, kw_only=True):
-    """How one model counts. Numbers are tokens; the defaults are those of plain chat framing."""
+    """How one model counts tokens. The numbers are tokens, and the defaults are for plain chat framing."""
 
     exact: bool = False
     encoding: str = DEFAULT
     estimate: Conversion | None = None
-    """From `encoding` to the model's own vocabulary."""
+    """Converts a count in `encoding` to the model's real vocabulary."""
     bytes_scale: float | None = None
-    """From `tokens_by_bytes` to the model's own vocabulary, where that estimate fits the model."""
+    """Scales `tokens_by_bytes` to the model's vocabulary. None if that estimate does not suit the model."""
     spelling: AsJson = _TYPESCRIPT
 
     frame: int = 3
     system: int = 4
     message: int = 4
     same_role: int = 4
-    """In place of `message`, after one from the same side."""
+    """Replaces `message` if the previous message came from the same side."""
     assistant_text: int = 0
 
     tools: int = 0
@@ -183,7 +183,7 @@ NOVA_1 = replace(
 )
 NOVA_2 = replace(NOVA_1, frame=46, tools=790, call=45)
 
-# The first match wins. Each family ends with its newest profile, for the models that are yet to come.
+# The first match wins. Each family ends with its newest profile, which future models then use.
 MODELS: tuple[tuple[str, Profile], ...] = (
     (r"qwen|\bqwq", QWEN),
     (r"deepseek-(r1|v[23]|chat|coder|reasoner)", DEEPSEEK),

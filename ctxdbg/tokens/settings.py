@@ -1,4 +1,4 @@
-"""The settings of a request that cost tokens, read alike from every API."""
+"""Reads the request settings that cost tokens, in the same way for every API."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -13,7 +13,7 @@ class ToolChoice(NamedTuple):
 
 
 def flattened(settings: Mapping[str, Any]) -> Json:
-    """Bedrock wraps the settings that belong to the model's own API."""
+    """Merge in the model's settings, which Bedrock wraps in a separate field."""
     return {**as_dict(settings.get("additionalModelRequestFields")), **settings}
 
 

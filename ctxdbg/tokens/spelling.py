@@ -1,4 +1,4 @@
-"""How each provider writes tools, calls, results and schemas into the text that its model reads."""
+"""How each provider renders tools, calls, results and schemas into the prompt that its model reads."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -10,8 +10,8 @@ from ctxdbg.support.text.json import Json, as_dict, as_list, as_text, dumps, spe
 from ctxdbg.tokens import typescript
 
 
-class Spelled(NamedTuple):
-    """Texts that are each counted alone, and the tokens of the markup between them."""
+class Rendered(NamedTuple):
+    """Texts that are counted separately, and the tokens of the markup between them."""
 
     texts: Sequence[str]
     markup: int = 0
@@ -21,68 +21,68 @@ class Spelled(NamedTuple):
 class AsJson:
     """Open models' chat templates: JSON with a space after each comma and colon."""
 
-    def definition(self, tool: Json) -> Spelled:
-        return Spelled([_spaced({"type": "function", "function": tool})])
+    def definition(self, tool: Json) -> Rendered:
+        return Rendered([_spaced({"type": "function", "function": tool})])
 
-    def call(self, call: Block) -> Spelled:
-        return Spelled([call.name, _spaced(spelled_value(call.text))])
+    def call(self, call: Block) -> Rendered:
+        return Rendered([call.name, _spaced(spelled_value(call.text))])
 
-    def parallel_calls(self, calls: Sequence[Block]) -> Spelled | None:
-        """Return the text that stands for several calls together, where the provider has one."""
+    def parallel_calls(self, calls: Sequence[Block]) -> Rendered | None:
+        """Render several calls together, or return None if the provider has no special form for that."""
         return None
 
-    def result(self, result: Block) -> Spelled:
-        return Spelled([result.text])
+    def result(self, result: Block) -> Rendered:
+        return Rendered([result.text])
 
-    def schema(self, response_format: Json) -> Spelled:
-        return Spelled([])  # it steers decoding, and is not in the prompt
+    def schema(self, response_format: Json) -> Rendered:
+        return Rendered([])  # The schema controls decoding, and is not in the prompt.
 
 
 @dataclass(frozen=True)
 class AsTypeScript(AsJson):
     """OpenAI."""
 
-    def definition(self, tool: Json) -> Spelled:
-        return Spelled([typescript.declaration(tool)])
+    def definition(self, tool: Json) -> Rendered:
+        return Rendered([typescript.declaration(tool)])
 
-    def call(self, call: Block) -> Spelled:
-        # The name heads the result too, where the request need not repeat it.
-        return Spelled([call.name, call.name, as_text(spelled_value(call.text))])
+    def call(self, call: Block) -> Rendered:
+        # The name counts twice, because the prompt also puts it before the result.
+        return Rendered([call.name, call.name, as_text(spelled_value(call.text))])
 
-    def parallel_calls(self, calls: Sequence[Block]) -> Spelled:
+    def parallel_calls(self, calls: Sequence[Block]) -> Rendered:
         uses = [{"recipient_name": f"functions.{c.name}", "parameters": spelled_value(c.text)} for c in calls]
-        return Spelled([dumps({"tool_uses": uses}), *(call.name for call in calls)])
+        return Rendered([dumps({"tool_uses": uses}), *(call.name for call in calls)])
 
-    def schema(self, response_format: Json) -> Spelled:
+    def schema(self, response_format: Json) -> Rendered:
         heading = f"# Response Formats\n\n## {as_text(response_format.get('name'))}\n\n"
         shown = dumps(_without_constraints(response_format.get("schema")))
-        return Spelled([heading + typescript.comment(response_format) + shown])
+        return Rendered([heading + typescript.comment(response_format) + shown])
 
 
 @dataclass(frozen=True)
 class AsXml(AsJson):
-    """Anthropic: tools as JSON, and each argument of a call in tags of its own."""
+    """Anthropic: tools as JSON, and each argument of a call in separate tags."""
 
     argument: int
 
-    def definition(self, tool: Json) -> Spelled:
-        return Spelled([_spaced({key: tool[key] for key in sorted(tool) if tool[key] != ""})])
+    def definition(self, tool: Json) -> Rendered:
+        return Rendered([_spaced({key: tool[key] for key in sorted(tool) if tool[key] != ""})])
 
-    def call(self, call: Block) -> Spelled:
+    def call(self, call: Block) -> Rendered:
         arguments = spelled_value(call.text)
         if not isinstance(arguments, dict):
-            return Spelled([call.name, call.text])
-        return Spelled(
+            return Rendered([call.name, call.text])
+        return Rendered(
             [call.name, *arguments, *map(_spaced, arguments.values())], self.argument * len(arguments)
         )
 
-    def schema(self, response_format: Json) -> Spelled:
-        return Spelled([json.dumps(response_format.get("schema"), ensure_ascii=False, indent=2)])
+    def schema(self, response_format: Json) -> Rendered:
+        return Rendered([json.dumps(response_format.get("schema"), ensure_ascii=False, indent=2)])
 
 
 @dataclass(frozen=True)
 class AsStrings(AsJson):
-    """Gemini: the strings of a structure, with a charge for each part of it on some hosts."""
+    """Gemini: only the strings of a structure count. Some hosts add tokens for each of its parts."""
 
     property: int = 0
     nested_property: int = 0
@@ -93,31 +93,31 @@ class AsStrings(AsJson):
     schema_strings: bool = False
     schema_copies: int = 0
 
-    def definition(self, tool: Json) -> Spelled:
+    def definition(self, tool: Json) -> Rendered:
         texts, markup = self._declared(tool.get("parameters"))
-        return Spelled([as_text(tool.get("name")), as_text(tool.get("description")), *texts], markup)
+        return Rendered([as_text(tool.get("name")), as_text(tool.get("description")), *texts], markup)
 
-    def call(self, call: Block) -> Spelled:
+    def call(self, call: Block) -> Rendered:
         return self._named_values(call)
 
-    def result(self, result: Block) -> Spelled:
-        if not result.text.startswith("{"):  # the client wrapped it in an object
+    def result(self, result: Block) -> Rendered:
+        if not result.text.startswith("{"):  # The client must have wrapped it in an object.
             result = result._replace(text=dumps({"result": result.text}))
         return self._named_values(result)
 
-    def schema(self, response_format: Json) -> Spelled:
+    def schema(self, response_format: Json) -> Rendered:
         schema = response_format.get("schema")
         return (
-            self._declared(schema) if self.schema_strings else Spelled([dumps(schema)] * self.schema_copies)
+            self._declared(schema) if self.schema_strings else Rendered([dumps(schema)] * self.schema_copies)
         )
 
-    def _named_values(self, block: Block) -> Spelled:
+    def _named_values(self, block: Block) -> Rendered:
         values = spelled_value(block.text)
-        if self.argument:  # one text, not a count for every string of a large result
-            return Spelled([block.name, block.text], self.argument * len(as_dict(values)))
-        return Spelled([block.name, *_strings(values)])
+        if self.argument:  # Count one text, because a large result has too many strings.
+            return Rendered([block.name, block.text], self.argument * len(as_dict(values)))
+        return Rendered([block.name, *_strings(values)])
 
-    def _declared(self, root: Any) -> Spelled:
+    def _declared(self, root: Any) -> Rendered:
         texts: list[str] = []
         markup = 0
         for schema in _schemas(root):
@@ -129,7 +129,7 @@ class AsStrings(AsJson):
             markup += len(properties) * (self.property if schema is root else self.nested_property)
             markup += len(listings) * self.listing + len(listed) * self.item
             markup += self.description if schema.get("description") else 0
-        return Spelled(texts, markup)
+        return Rendered(texts, markup)
 
 
 def _spaced(value: Any) -> str:

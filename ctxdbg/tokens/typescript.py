@@ -4,13 +4,13 @@ from typing import Any
 
 from ctxdbg.support.text.json import Json, as_dict, as_list, as_text, dumps, first
 
-_DEEPEST = 30
+_MAX_DEPTH = 30
 
 
 def declaration(tool: Json) -> str:
     schema = as_dict(tool.get("parameters"))
     argument = f"_: {comment(schema)}{_object(schema, 0)}" if as_dict(schema.get("properties")) else ""
-    # The end of the declaration before comes first, because it merges with a comment's slashes.
+    # Start with the end of the previous declaration, which forms one token with a comment's slashes.
     return f";\n\n{comment(tool)}type {as_text(tool.get('name'))} = ({argument}) => any"
 
 
@@ -34,7 +34,7 @@ def _object(schema: Json, depth: int) -> str:
 
 def _type(value: Any, depth: int) -> str:
     schema = as_dict(value)
-    if depth > _DEEPEST:
+    if depth > _MAX_DEPTH:
         return dumps(schema)
     if choices := as_list(schema.get("enum")):
         return " | ".join(map(dumps, choices))

@@ -1,7 +1,7 @@
 """Counts tokens in a child process, so that the vocabulary loads while the trace is read.
 
-Loading takes half a second and holds the GIL, so a thread would overlap with nothing. This module
-stands at the bottom and imports almost nothing, because it is started before everything else.
+Loading takes half a second and holds the GIL, so a thread would not help. This module imports almost nothing,
+because it is started before everything else.
 """
 
 import marshal
@@ -12,7 +12,7 @@ from contextlib import suppress
 from typing import BinaryIO
 
 _connection: tuple[BinaryIO, BinaryIO] | None = None
-_one_at_a_time = threading.Lock()
+_lock = threading.Lock()
 
 
 def start(encoding: str) -> None:
@@ -20,31 +20,31 @@ def start(encoding: str) -> None:
     global _connection
     if sys.platform == "win32":
         return
-    with suppress(OSError):  # without a child, counting happens here
-        (asked, asking), (answers, answering) = os.pipe(), os.pipe()
+    with suppress(OSError):  # If the fork fails, this process counts by itself.
+        (request_reader, request_writer), (reply_reader, reply_writer) = os.pipe(), os.pipe()
         if os.fork() == 0:
             try:
-                for descriptor in (asking, answers, 0, 1, 2):
+                for descriptor in (request_writer, reply_reader, 0, 1, 2):
                     with suppress(OSError):
                         os.close(descriptor)
-                _serve(encoding, os.fdopen(asked, "rb"), os.fdopen(answering, "wb"))
+                _serve(encoding, os.fdopen(request_reader, "rb"), os.fdopen(reply_writer, "wb"))
             finally:
                 os._exit(0)
-        os.close(asked)
-        os.close(answering)
-        _connection = os.fdopen(asking, "wb"), os.fdopen(answers, "rb")
+        os.close(request_reader)
+        os.close(reply_writer)
+        _connection = os.fdopen(request_writer, "wb"), os.fdopen(reply_reader, "rb")
         os.register_at_fork(after_in_child=_disconnect)
 
 
 def count(texts: list[str], encoding: str, threads: int) -> list[int]:
     """Count with one of toktok's encodings, in the child if there is one. 0 threads means all cores."""
     global _connection
-    with _one_at_a_time:
+    with _lock:
         if _connection:
-            asking, answers = _connection
+            request_writer, reply_reader = _connection
             try:
-                _send(asking, (texts, encoding, threads))
-                counts: list[int] = marshal.loads(_receive(answers))
+                _send(request_writer, (texts, encoding, threads))
+                counts: list[int] = marshal.loads(_receive(reply_reader))
             except (OSError, EOFError):
                 _connection = None
             else:
@@ -60,12 +60,12 @@ def _disconnect() -> None:
     _connection = None
 
 
-def _serve(encoding: str, asked: BinaryIO, answering: BinaryIO) -> None:
+def _serve(encoding: str, request_reader: BinaryIO, reply_writer: BinaryIO) -> None:
     import toktok
 
     toktok.batch_count([], encoding, 1)
-    while request := _receive(asked):
-        _send(answering, toktok.batch_count(*marshal.loads(request)))
+    while request := _receive(request_reader):
+        _send(reply_writer, toktok.batch_count(*marshal.loads(request)))
 
 
 def _send(pipe: BinaryIO, value: tuple[list[str], str, int] | list[int]) -> None:

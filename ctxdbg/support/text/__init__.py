@@ -1,1 +1,1 @@
-"""Text and JSON, as every layer handles them."""
+"""Text and JSON helpers that every layer uses."""

@@ -1,11 +1,11 @@
-"""Names a tool call as its user would: by the file, command or query that it is about."""
+"""Gives a tool call a readable name, from its file, command or query."""
 
 import re
 from functools import lru_cache
 
 from ctxdbg.model import Block
 from ctxdbg.support.text.display import excerpt
-from ctxdbg.support.text.json import as_text, structure
+from ctxdbg.support.text.json import as_dict, as_text, structure
 from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.shell import base_name
 
@@ -13,53 +13,49 @@ _FILE_KEYS = ("file_path", "filePath", "absolute_path", "notebook_path", "target
 _SUBJECT_KEYS = ("command", "cmd", "query", "pattern", "url", "path", "description", "subject", "prompt")
 _SHELLS = ("bash", "sh", "zsh", "powershell", "pwsh")
 _PATCHED_FILE = lazy_regex(r"^\*\*\* \w+ File: (.+)$", re.MULTILINE)
-_CHANGE_OF_FOLDER = lazy_regex(r"""\s*cd\s+("[^"]*"|'[^']*'|\S+)\s*(?:&&|;|\n)""")
-_LONGEST = 48
+_LEADING_CD = lazy_regex(r"""\s*cd\s+("[^"]*"|'[^']*'|\S+)\s*(?:&&|;|\n)""")
+_MAX_LENGTH = 48
 
 
 def call_name(call: Block) -> str:
-    """Such as `Read explain.go` or `Bash go test ./...`. It is trace text, so quote it in a finding."""
+    """Return a name such as `Read explain.go`. It is trace text, so quote it in a finding."""
     return f"{call.name} {target_of(call)}".strip()
 
 
 @lru_cache(maxsize=1024)
 def target_of(call: Block) -> str:
-    """The file's name, the command or the query, on one short line. Empty if the call has no arguments."""
+    """Return the file's name, the command or the query on one short line. It may be empty."""
     if path := file_of(call):
-        return excerpt(base_name(path), _LONGEST)
+        return excerpt(base_name(path), _MAX_LENGTH)
     arguments = structure(call.text)
     if not isinstance(arguments, dict):
-        return excerpt(call.text, _LONGEST)
+        return excerpt(call.text, _MAX_LENGTH)
     named = (_as_line(arguments.get(key)) for key in _SUBJECT_KEYS)
-    return excerpt(next(filter(None, named), "") or _plain_values(arguments), _LONGEST)
+    return excerpt(next(filter(None, named), "") or _plain_values(arguments), _MAX_LENGTH)
 
 
 def file_of(call: Block) -> str:
-    """The path of the one file that a call reads or writes, if it is such a call."""
+    """Return the path of the file that a call reads or writes, or an empty string."""
     arguments = structure(call.text)
     if not isinstance(arguments, dict):
         patched = _PATCHED_FILE.search(call.text)
         return patched[1].strip() if patched else ""
-    # Beside a pattern or a query, a path only says where to search.
+    # If there is a pattern or a query, `path` only says where to search.
     keys = _FILE_KEYS if arguments.keys() & {"pattern", "query"} else (*_FILE_KEYS, "path")
     return next((path for key in keys if isinstance(path := arguments.get(key), str) and path), "")
 
 
 def command_of(call: Block) -> str:
-    """The shell command that a call runs, without a leading `cd`, if it is such a call."""
-    arguments = structure(call.text)
-    if not isinstance(arguments, dict):
-        return ""
+    """Return the shell command that a call runs, without a leading `cd`, or an empty string."""
+    arguments = as_dict(structure(call.text))
     return _as_line(arguments.get("command") or arguments.get("cmd")).strip()
 
 
 def folder_of(call: Block) -> str:
-    """The folder in which a call asks for its command to be run, if it names one."""
-    arguments = structure(call.text)
-    if not isinstance(arguments, dict):
-        return ""
-    moved = _CHANGE_OF_FOLDER.match(as_text(arguments.get("command") or arguments.get("cmd")))
-    return moved[1] if moved else as_text(arguments.get("workdir"))
+    """Return the folder in which a call runs its command, or an empty string."""
+    arguments = as_dict(structure(call.text))
+    cd = _LEADING_CD.match(as_text(arguments.get("command") or arguments.get("cmd")))
+    return cd[1] if cd else as_text(arguments.get("workdir"))
 
 
 def _as_line(value: object) -> str:
@@ -68,9 +64,11 @@ def _as_line(value: object) -> str:
         value = value[2] if through_shell else " ".join(value)
     if not isinstance(value, str):
         return ""
-    moved = _CHANGE_OF_FOLDER.match(value)
-    return value[moved.end() :] if moved else value
+    cd = _LEADING_CD.match(value)
+    return value[cd.end() :] if cd else value
 
 
 def _plain_values(arguments: dict[str, object]) -> str:
-    return " ".join(str(value)[:_LONGEST] for value in arguments.values() if type(value) in (str, int, float))
+    return " ".join(
+        str(value)[:_MAX_LENGTH] for value in arguments.values() if type(value) in (str, int, float)
+    )

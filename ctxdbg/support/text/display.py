@@ -1,4 +1,4 @@
-"""Small text helpers that every layer may use."""
+"""Formats and escapes text for display."""
 
 import re
 from collections.abc import Iterable
@@ -16,17 +16,17 @@ _CONTROLS = lazy_regex(
 
 
 def safe(text: str) -> str:
-    """Spell out the characters that would act on a terminal or reorder what it shows."""
-    return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+    """Escape the characters that could control a terminal or reorder the text that it shows."""
+    return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
 
 
 def one_line(text: str) -> str:
-    """As `safe`, and a line break is spelled out too, so that no id or name can start a line."""
+    """Like `safe`, but also escape line breaks, so that an id or a name cannot start a new line."""
     return safe(text).replace("\n", "\\n")
 
 
 def without_commands(output: str) -> str:
-    """Break up what a CI runner would obey: `::error::` first on a line, and `##[error]` anywhere."""
+    """Disable the commands that a CI runner would execute, such as `::error::` and `##[error]`."""
     return _RUNNER_COMMAND.sub(r"\g<0>\\", output)
 
 
@@ -59,7 +59,7 @@ def listed(items: Iterable[str], most: int | None) -> str:
 
 
 def enumerated(items: Iterable[str], most: int) -> str:
-    """Join distinct items as a sentence does: "a, b and c". One too many is named, not counted."""
+    """Join distinct items as "a, b and c". If there is only one item over the limit, show it too."""
     items = list(dict.fromkeys(items))
     shown = items if len(items) <= most + 1 else [*items[:most], f"{len(items) - most:,} more"]
     return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))

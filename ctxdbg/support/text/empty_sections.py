@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ctxdbg.support.text.garbling import is_source_code
 from ctxdbg.support.text.regex import lazy_regex
 
-_LONGEST_LINE = 200
+_MAX_LINE_LENGTH = 200
 _RETRIEVED = (
     r"knowledge|context|documents?|docs|sources?|passages?|excerpts?|chunks?|references?|evidence|results?"
     r"|faqs?|片段|常见问题|知识|资料|文档|上下文|检索|搜索结果|已知信息|背景信息"
@@ -25,9 +25,9 @@ _STARTS_EMPTY = lazy_regex(
     r"|additional|optional|if any|历史|记忆|摘要|对话|画像|如有|补充",
     re.IGNORECASE,
 )
-"""These sections are empty until there is something to remember."""
+"""These sections are normally empty at the start of a conversation."""
 _ANNOUNCES = lazy_regex(r"\b(?:following|below|here (?:is|are)|here's)\b|以下|如下|下面", re.IGNORECASE)
-_SHOWS_A_FORM = lazy_regex(
+_OUTPUT_FORMAT = lazy_regex(
     r"\b(?:format|template|structure|headings?|sections|example|(?:write|put|wrap|enclose) your)\b"
     r"|格式|模板|示例",
     re.IGNORECASE,
@@ -82,17 +82,17 @@ def announced_sections(text: str) -> Iterator[AnnouncedSection]:
     """Yield the sections that a program should fill with material, such as documents or an agent's output."""
     lines = [line.strip() for line in text.split("\n")]
     filled = [number for number, line in enumerate(lines) if line]
-    in_form = in_code = False
+    in_format = in_code = False
     for position, number in enumerate(filled):
-        line = lines[number][-_LONGEST_LINE:]
+        line = lines[number][-_MAX_LINE_LENGTH:]
         in_code ^= line.count("```") == 1
-        is_label, shows_a_form = _shape_of(line)
-        # A form for the answer has empty headings on purpose. It ends where a paragraph of prose begins.
-        if shows_a_form:
-            in_form = True
+        is_label, describes_format = _shape_of(line)
+        # A template for the answer has empty headings on purpose. It ends at the next paragraph of prose.
+        if describes_format:
+            in_format = True
         elif not is_label and not lines[number - 1]:
-            in_form = False
-        if in_form or in_code or not _names_material(line):
+            in_format = False
+        if in_format or in_code or not _names_material(line):
             continue
         following = [lines[later] for later in filled[position + 1 : position + 4]]
         gap = filled[position + 1] - number - 1 if following else 0
@@ -103,13 +103,13 @@ def announced_sections(text: str) -> Iterator[AnnouncedSection]:
             yield AnnouncedSection(line, _is_blank(line, following, gap), at_end)
         elif _ANNOUNCES.search(line) and _NAMES_RETRIEVED.search(line):
             yield AnnouncedSection(
-                line, _is_fenced_void(following) or (gap > 2 and _asks_next(following)), False
+                line, _is_empty_fence(following) or (gap > 2 and _question_follows(following)), False
             )
 
 
 @lru_cache(maxsize=2_048)
 def _shape_of(line: str) -> tuple[bool, bool]:
-    return any(shape.fullmatch(line) for shape in _LABEL_SHAPES), _SHOWS_A_FORM.search(line) is not None
+    return any(shape.fullmatch(line) for shape in _LABEL_SHAPES), _OUTPUT_FORMAT.search(line) is not None
 
 
 @lru_cache(maxsize=2_048)
@@ -121,7 +121,7 @@ def _names_material(line: str) -> bool:
 def _has_no_results(label: str, following: list[str]) -> bool:
     """Say whether a label for retrieved text is followed by `None` or `[]` and then by no more data."""
     value, *rest = [*following, ""] if _LABEL.fullmatch(label) else [label, *following]
-    is_data = bool(rest and _FIELD.match(rest[0])) and not _asks_next(rest)
+    is_data = bool(rest and _FIELD.match(rest[0])) and not _question_follows(rest)
     return bool(_NAMES_A_SEARCH.search(label) and _NO_RESULTS.fullmatch(value)) and not is_data
 
 
@@ -131,30 +131,32 @@ def _is_blank(label: str, following: list[str], gap: int) -> bool:
     if _EMPTY_ELEMENT.fullmatch(label):
         return True
     if _NO_VALUE.fullmatch(label):
-        return not _FIELD.match(first) or _asks_next(following)  # Otherwise it is a line of a YAML file.
+        return not _FIELD.match(first) or _question_follows(
+            following
+        )  # Otherwise it is a line of a YAML file.
     if _START_MARK.fullmatch(label):
         return _END_MARK.fullmatch(first) is not None
     if tag := _OPENING_TAG.fullmatch(label):
         return first == f"</{tag[1]}>"
     if tag := _OPENING_TAG.fullmatch(first):
         return second == f"</{tag[1]}>" and not _names_material(first) and not _STARTS_EMPTY.search(first)
-    if not first or _CLOSES.match(first) or _is_fenced_void(following):
+    if not first or _CLOSES.match(first) or _is_empty_fence(following):
         return True
     if (heading := _HEADING.fullmatch(label)) and (next_heading := _HEADING.fullmatch(first)):
-        # Retrieved Markdown often opens with a heading of its own.
+        # Retrieved Markdown often starts with a heading.
         return len(next_heading[1]) <= len(heading[1]) and (gap > 1 or _is_prompt_heading(first))
     if gap > 1 and _COMMAND.match(first) and "instructions" not in label.lower():
         return True
     # `Answer the following from the context:` may introduce both the context and the question.
     is_field = len(label.split()) <= 4 and len(label.encode()) <= 40
-    return _asks_next(following) and gap >= (0 if is_field else 2)
+    return _question_follows(following) and gap >= (0 if is_field else 2)
 
 
 def _is_prompt_heading(heading: str) -> bool:
     return _NEXT_FIELD.match(heading.lstrip("# ") + ":") is not None
 
 
-def _is_fenced_void(following: list[str]) -> bool:
+def _is_empty_fence(following: list[str]) -> bool:
     return (
         len(following) > 1
         and all(map(_FENCE.fullmatch, following[:2]))
@@ -162,6 +164,6 @@ def _is_fenced_void(following: list[str]) -> bool:
     )
 
 
-def _asks_next(following: list[str]) -> bool:
-    """Say whether the prompt goes on with its question. An answered question is content, as in an FAQ."""
+def _question_follows(following: list[str]) -> bool:
+    """Return True if the user's question comes next. A question with an answer is content, as in an FAQ."""
     return bool(following and _NEXT_FIELD.match(following[0])) and not any(map(_ANSWERED.match, following))

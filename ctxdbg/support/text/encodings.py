@@ -1,11 +1,11 @@
-"""Bytes into text."""
+"""Detects the encoding of bytes and decodes them."""
 
 import codecs
 import re
 from contextlib import suppress
 from typing import NamedTuple
 
-# What editors and shells save in. Offered every encoding that it knows, the detector gets short texts wrong.
+# These are the encodings that editors and shells use. With more choices, chardet gets short texts wrong.
 _USUAL = (
     *("utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
     *("cp1252", "cp1251", "gb18030", "big5", "cp932", "cp949"),
@@ -14,12 +14,12 @@ _USUAL = (
 
 class Detected(NamedTuple):
     encoding: str | None
-    """None for what is not text."""
+    """None if the data is not text."""
     media_type: str
 
 
 def is_utf8(sample: bytes) -> bool:
-    """Stray bytes among well-formed characters are damage, and not another encoding."""
+    """Return True for UTF-8, also if it is damaged by a few invalid bytes."""
     if b"\0" in sample[:64]:
         return False
     with suppress(UnicodeDecodeError):
@@ -31,17 +31,17 @@ def is_utf8(sample: bytes) -> bool:
 
 
 def detect(sample: bytes) -> Detected:
-    """Say what a sample that is not UTF-8 is."""
+    """Guess the encoding and media type of a sample that is not UTF-8."""
     import chardet
 
     if b"\0" not in sample and sample.lstrip().startswith((b"{", b"[")):
-        # JSON's own words are ASCII, and would outvote the few that tell one encoding from another.
+        # Keep only the non-ASCII strings of JSON. The ASCII around them would dominate the guess.
         sample = b" ".join(dict.fromkeys(text for text in re.split(rb'["\n]', sample) if not text.isascii()))
-    found = chardet.detect(sample, include_encodings=_USUAL, compat_names=False)
-    return Detected(found["encoding"], found["mime_type"] or "")
+    guess = chardet.detect(sample, include_encodings=_USUAL, compat_names=False)
+    return Detected(guess["encoding"], guess["mime_type"] or "")
 
 
 def unicode_text(data: bytes) -> str:
-    """Decode any form of Unicode. Anything else raises ValueError, where a guess could not be shown."""
+    """Decode UTF-8, UTF-16 or UTF-32, or raise ValueError. Use it where you cannot warn about a guess."""
     encoding = "" if is_utf8(data) else detect(data).encoding or ""
     return data.decode(encoding if encoding.startswith("utf") else "utf-8-sig")

@@ -1,4 +1,4 @@
-"""JSON as logs really hold it: lone surrogates, NaN, wrong types, Python reprs."""
+"""Reads and writes the messy JSON of real logs: lone surrogates, NaN, wrong types and Python reprs."""
 
 import ast
 import json
@@ -14,9 +14,9 @@ from ctxdbg.support.text.regex import lazy_regex
 
 Json = dict[str, Any]
 
-_DEEPEST = 250
-TOO_DEEP = f"JSON is nested too deeply (the limit is {_DEEPEST} levels)"
-_LONGEST_REPR = 1_000_000
+_MAX_DEPTH = 250
+TOO_DEEP = f"JSON is nested too deeply (the limit is {_MAX_DEPTH} levels)"
+_MAX_REPR_LENGTH = 1_000_000
 _SURROGATE = lazy_regex("[\ud800-\udfff]")
 _SURROGATE_ESCAPE = lazy_regex(r"\\u[dD][89a-fA-F]")
 _UNICODE_ESCAPES = lazy_regex(r"(?:\\u[0-9a-fA-F]{4})+")
@@ -24,7 +24,7 @@ _DECODER = json.JSONDecoder()
 
 
 def loads(data: str | bytes) -> Any:
-    """Parse JSON, or raise ValueError. Lone surrogates become U+FFFD, so no later layer meets one."""
+    """Parse JSON, or raise ValueError. Lone surrogates become U+FFFD, so later layers never see one."""
     try:
         return orjson.loads(data)
     except orjson.JSONDecodeError:
@@ -64,9 +64,9 @@ def dumps(value: Any, *, sort_keys: bool = False) -> str:
 
 
 def structure(text: str) -> Json | list[Any] | None:
-    """Return the object or list that a text spells as JSON or as a Python repr, else None.
+    """Parse an object or a list from JSON or a Python repr. Return None for any other text.
 
-    One that is nested too deeply gives None too, so whatever this returns can be walked and written.
+    A value that is nested too deeply also gives None, so the result is always safe to walk and to dump.
     """
     try:
         value = any_structure(text)
@@ -77,7 +77,7 @@ def structure(text: str) -> Json | list[Any] | None:
 
 
 def spelled_value(text: str) -> Any:
-    """Return the JSON value that a text spells, or else the text, as also where it is nested too deeply."""
+    """Parse a text as JSON. Return the text itself if it is not JSON or is nested too deeply."""
     try:
         value = loads(text)
         _refuse_if_too_deep(value, text)
@@ -87,12 +87,12 @@ def spelled_value(text: str) -> Any:
 
 
 def _refuse_if_too_deep(value: Any, text: str) -> None:
-    if text.count("[") + text.count("{") > _DEEPEST:
+    if text.count("[") + text.count("{") > _MAX_DEPTH:
         dumps(value)
 
 
 def any_structure(text: str) -> Json | list[Any] | None:
-    """As `structure`, for a reader that must report what is too deep. Raises `RecordError` for that."""
+    """Like `structure`, but raise `RecordError` if the value is nested too deeply."""
     text = text.strip()
     if text[:1] + text[-1:] not in ("{}", "[]"):
         return None
@@ -104,7 +104,7 @@ def any_structure(text: str) -> Json | list[Any] | None:
 
 
 def _python_literal(text: str) -> Json | list[Any] | None:
-    if len(text) > _LONGEST_REPR:
+    if len(text) > _MAX_REPR_LENGTH:
         return None
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -115,21 +115,21 @@ def _python_literal(text: str) -> Json | list[Any] | None:
 
 
 def unescape(text: str) -> str:
-    r"""Turn `\uXXXX` escapes inside a text into the characters that they stand for."""
+    r"""Decode the `\uXXXX` escapes in a text."""
     if "\\u" not in text:
         return text
     return _UNICODE_ESCAPES.sub(lambda run: without_surrogates(json.loads(f'"{run[0]}"')), text)
 
 
 def unwrap(value: Any) -> Any:
-    """Return what a JSON string holds, as loggers often store bodies; any other value as it is."""
+    """Parse a string that holds JSON, because loggers often store bodies so. Leave other values alone."""
     if isinstance(value, str) and (inner := any_structure(value)) is not None:
         return inner
     return value
 
 
 def first(mapping: Json, *keys: str) -> Any:
-    """Return the value of the first of these spellings that is present and not null."""
+    """Return the value of the first key that is present and not null."""
     for key in keys:
         if (value := mapping.get(key)) is not None:
             return value
@@ -137,7 +137,7 @@ def first(mapping: Json, *keys: str) -> Any:
 
 
 def dig(value: Any, *keys: str | int) -> Any:
-    """Follow keys and list positions; None where the path breaks off."""
+    """Follow a path of keys and list indexes. Return None if a step is missing."""
     for key in keys:
         if isinstance(value, dict):
             value = value.get(key)
@@ -179,15 +179,15 @@ def as_number(value: Any) -> float | None:
 
 
 def as_count(value: Any) -> int | None:
-    """Return a whole number from 0 up, also where it was written as a string."""
+    """Return a non-negative integer, also if it was written as a string."""
     number = as_number(value)
     return int(number) if number is not None and 0 <= number < 2**53 else None
 
 
 def as_time(value: Any) -> float | None:
-    """Return epoch seconds from ISO text or from a number of seconds, or of their thousandths."""
+    """Return epoch seconds from ISO text, or from a number in s, ms, µs or ns."""
     if (number := as_number(value)) is not None:
-        while number > 1e11:  # no trace is from the year 5000: these are ms, µs or ns
+        while number > 1e11:  # In seconds, this would be after the year 5000.
             number /= 1000
         return number if number >= 0 else None
     try:

@@ -1,14 +1,14 @@
-"""Tells a line of code or of a program's output from a line that a person wrote."""
+"""Distinguishes lines of code or program output from lines that a person wrote."""
 
 import re
 
 from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.similarity import has_chinese
 
-_LONGEST_READ = 1_000
+_MAX_LINE_LENGTH = 1_000
 _LEVEL = "(?:ERR|ERROR|WARN|WARNING|INFO|DEBUG?|FATAL|FAIL|FAILED|PASS|PASSED|TRACE|CRITICAL|SEVERE)"
 _FRAME = lazy_regex(r"\s{0,12}at\ (?:async\ |new\ )?(?:[\w.$<>/]+\ ?\(|\S+\.\w+:\d+)|\s{2,12}at\ [\w.$<>]+$")
-_OPENS_LINE = lazy_regex(
+_OUTPUT_START = lazy_regex(
     rf"""
     (?:\ {{4}}|\t)(?![ \t]{{0,12}}(?:[-*•]|\d+\.)\ )            # indented, and not a list item
     | \s{{0,8}}(?:
@@ -60,27 +60,27 @@ _PLAIN_WORD = lazy_regex(r"\W*[^\W\d_]+(?:[-'’.,:]+[^\W\d_]+){0,2}\W*")
 
 
 def is_output(line: str) -> bool:
-    """True if a line opens as only code, a log or a terminal does."""
-    return _OPENS_LINE.match(line, 0, _LONGEST_READ) is not None
+    """True if a line starts in a way that only code, a log or a terminal does."""
+    return _OUTPUT_START.match(line, 0, _MAX_LINE_LENGTH) is not None
 
 
 def is_stack_frame(line: str) -> bool:
-    return _FRAME.match(line, 0, _LONGEST_READ) is not None
+    return _FRAME.match(line, 0, _MAX_LINE_LENGTH) is not None
 
 
 def output_start(line: str) -> int | None:
-    """Return where the output begins in a line that may open with a person's words."""
-    mark = _INSIDE_LINE.search(line, 0, _LONGEST_READ)
+    """Return the offset at which output begins, in a line that may start with a person's words."""
+    mark = _INSIDE_LINE.search(line, 0, _MAX_LINE_LENGTH)
     return mark.start() if mark else None
 
 
 def has_code_shape(line: str) -> bool:
     """True if a line is shaped like code or output. This is a weak sign: people type such lines too."""
-    return _SHAPE.search(line, 0, _LONGEST_READ) is not None
+    return _SHAPE.search(line, 0, _MAX_LINE_LENGTH) is not None
 
 
 def is_worded(text: str) -> bool:
-    """Tell words from a lone path, link or number, and from a row of a table."""
+    """True for words. False for a single path, link or number, and for a row of a table."""
     if has_chinese(text):
         return True
     tokens = [token for token in text.split() if any(map(str.isalnum, token))]

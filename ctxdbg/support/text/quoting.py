@@ -1,4 +1,4 @@
-"""Says whether one text quotes another, whatever wrapper, escaping or punctuation stands round it."""
+"""Checks whether one text quotes another, ignoring wrappers, escapes and punctuation."""
 
 import html
 from functools import lru_cache
@@ -8,8 +8,8 @@ from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.similarity import words_of
 
 _BOUNDARY = lazy_regex(r'[.!?:;]\s|\\n|</?\w{1,40}>|[\n"{}。！？：；]')
-_SHORTEST_PHRASE = 12
-_MOST_WORDS = 24
+_MIN_PHRASE_LENGTH = 12
+_MAX_WORDS = 24
 _PHRASES_AT_EACH_END = 12
 _CHARACTERS_AT_EACH_END = 2_000
 
@@ -24,29 +24,29 @@ def plain_words(text: str) -> list[str]:
 
 @lru_cache(maxsize=256)
 def phrases(text: str) -> tuple[str, ...]:
-    """Return the sentences by which a text is known. For a long text, they come from its two ends."""
+    """Return the sentences that identify a text. For a long text, they come from its two ends."""
     if len(text) > 2 * _CHARACTERS_AT_EACH_END:
         start, end = text[:_CHARACTERS_AT_EACH_END], text[-_CHARACTERS_AT_EACH_END:]
         # The cut may fall inside a word, so the sentence next to it is left out.
         sentences = _BOUNDARY.split(start)[:-1] + _BOUNDARY.split(end)[1:] or [start]
     else:
         sentences = _BOUNDARY.split(text)
-    joined = (" ".join(plain_words(s)[:_MOST_WORDS]) for s in sentences if s)
-    usable = list(dict.fromkeys(p for p in joined if len(p) >= _SHORTEST_PHRASE and " " in p))
+    joined = (" ".join(plain_words(s)[:_MAX_WORDS]) for s in sentences if s)
+    usable = list(dict.fromkeys(p for p in joined if len(p) >= _MIN_PHRASE_LENGTH and " " in p))
     del usable[_PHRASES_AT_EACH_END:-_PHRASES_AT_EACH_END]
     return tuple(usable)
 
 
-def quoted_phrases(source: str, holder: str) -> list[str]:
-    """Return the phrases of `source` that stand in `holder`."""
-    return [phrase for phrase in phrases(source) if f" {phrase} " in _searchable(holder)]
+def quoted_phrases(source: str, text: str) -> list[str]:
+    """Return the phrases of `source` that appear in `text`."""
+    return [phrase for phrase in phrases(source) if f" {phrase} " in _searchable(text)]
 
 
-def quoted_share(source: str, holder: str) -> float:
-    """Return how much of `source` stands in `holder`, from 0 to 1."""
+def quoted_share(source: str, text: str) -> float:
+    """Return how much of `source` appears in `text`, from 0 to 1."""
     if not (known := phrases(source)):
-        return float(bool(source.strip()) and source.strip() == holder.strip())
-    return sum(map(len, quoted_phrases(source, holder))) / sum(map(len, known))
+        return float(bool(source.strip()) and source.strip() == text.strip())
+    return sum(map(len, quoted_phrases(source, text))) / sum(map(len, known))
 
 
 @lru_cache(maxsize=64)

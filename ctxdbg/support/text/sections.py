@@ -11,9 +11,9 @@ from ctxdbg.support.text.regex import lazy_regex
 
 Patterns = Mapping[Partition, Sequence[re.Pattern[str]]]
 
-_MOST_MARKERS = 400
-_LONGEST_LABEL = 120
-_LONGEST_PREAMBLE = 2_000
+_MAX_MARKERS = 400
+_MAX_LABEL_LENGTH = 120
+_MAX_PREAMBLE_LENGTH = 2_000
 _CONVERSATION = (
     "(?:(?:the|our|this) )?(?:(?:previous|prior|earlier) )?"
     "(?:conversation|chat|dialog(?:ue)?|history|messages|turns)"
@@ -75,7 +75,7 @@ _SUMMARY_OPENING = lazy_regex(
     r"|previous conversation was too long to summari|no previous conversation history)",
     re.IGNORECASE,
 )
-"""Marks a summary whose call is not in the log, as in a resumed session. Roles do not depend on it."""
+"""This matches a summary whose call is not in the log, as in a resumed session."""
 _FIELD = lazy_regex(
     r"^[ \t]{0,4}(?:#{1,6} [^\n]{1,40}$|(?:\d\. ?|\*\*)?\w[\w /]{1,29}(?:\*\*)?[:：]|【\w{2,10}】)", re.M
 )
@@ -89,7 +89,7 @@ _CLOSING_TAG = lazy_regex(r"</[\w -]{1,40}>\Z")
 
 class Section(NamedTuple):
     partition: Partition | None
-    """None for text that belongs to its message's role."""
+    """None for ordinary text, whose partition follows from the role of its message."""
     text: str
 
 
@@ -98,18 +98,18 @@ class _Marker(NamedTuple):
     content: int
     partition: Partition | None
     end: int | None = None
-    """Known for a tag. Otherwise the section's own shape decides."""
+    """It is set for a tag. Otherwise `_section_end` finds the end."""
     heading: int = 0
     bare: bool = False
-    """An everyday word, which people also type and models also write."""
+    """The label is an everyday word, such as `Summary`, so it may not be a marker at all."""
 
 
 def split_sections(text: str, role: Role, patterns: Patterns | None = None) -> list[Section]:
-    """Cut a text at its markers. The sections, joined, are the text."""
-    own = list(_configured_markers(text, patterns or {}))
-    if not own and _SUMMARY_OPENING.match(text):
+    """Split a text at its markers. Joining the sections gives the same text again."""
+    configured = list(_configured_markers(text, patterns or {}))
+    if not configured and _SUMMARY_OPENING.match(text):
         return [Section(Partition.SUMMARY, text)]
-    markers = sorted([*own, *_built_in_markers(text, role)], key=lambda marker: marker.start)
+    markers = sorted([*configured, *_built_in_markers(text, role)], key=lambda marker: marker.start)
     sections: list[Section] = []
     done = 0
     for position, marker in enumerate(markers):
@@ -125,7 +125,7 @@ def split_sections(text: str, role: Role, patterns: Patterns | None = None) -> l
 
 
 def section_content(section: str) -> str:
-    """Return a section without its marker; empty where it holds nothing, as in `Key facts: []`."""
+    """Return a section without its marker. The result is empty for a section such as `Key facts: []`."""
     text = section.strip()
     if marker := _TAG.match(text) or _LINE_MARKER.match(text):
         text = _CLOSING_TAG.sub("", text[marker.end() :]).strip()
@@ -142,27 +142,27 @@ def _append(sections: list[Section], partition: Partition | None, text: str) -> 
 
 
 def _configured_markers(text: str, patterns: Patterns) -> Iterator[_Marker]:
-    """A user's pattern marks where a section starts; its first group, if it has one, is the whole section."""
+    """A configured pattern marks the start of a section. If it has a group, that is the whole section."""
     for partition, expressions in patterns.items():
         for expression in expressions:
-            for found in islice(expression.finditer(text), _MOST_MARKERS):
-                if expression.groups and found[1]:
-                    yield _Marker(found.start(1), found.start(1), partition, found.end(1))
+            for match in islice(expression.finditer(text), _MAX_MARKERS):
+                if expression.groups and match[1]:
+                    yield _Marker(match.start(1), match.start(1), partition, match.end(1))
                 else:
-                    yield _Marker(found.start(), max(found.end(), found.start() + 1), partition)
+                    yield _Marker(match.start(), max(match.end(), match.start() + 1), partition)
 
 
 def _built_in_markers(text: str, role: Role) -> list[_Marker]:
-    if role is Role.ASSISTANT:  # models write headings of their own; only a planted message counts
+    if role is Role.ASSISTANT:  # Models write headings too, so accept only a message that a program inserted.
         opening = text.lstrip()
-        found = _LINE_MARKER.match(opening) or _TAG.match(opening)
-        planted = found and (
-            found["summary"] or (found["facts"] and _BRACKETED_LINE.match(opening, found.end()))
+        match = _LINE_MARKER.match(opening) or _TAG.match(opening)
+        is_inserted = match and (
+            match["summary"] or (match["facts"] and _BRACKETED_LINE.match(opening, match.end()))
         )
-        return [_marker(found, start=0, end=len(text))] if found and planted else []
+        return [_marker(match, start=0, end=len(text))] if match and is_inserted else []
     markers = [*_labelled(text, role), *_in_templates(text)]
     markers.sort(key=lambda marker: marker.start)
-    if _FORM_OPENING.match(text) and len(_FIELD.findall(text)) > 2:  # a summary that has no label
+    if _FORM_OPENING.match(text) and len(_FIELD.findall(text)) > 2:  # This is a summary without a label.
         markers.insert(0, _Marker(0, 0, Partition.SUMMARY))
     meant = [marker for marker in markers if not marker.bare or _meant_as_marker(text, marker, markers, role)]
     kept: list[_Marker] = []
@@ -175,8 +175,8 @@ def _built_in_markers(text: str, role: Role) -> list[_Marker]:
 def _labelled(text: str, role: Role) -> Iterator[_Marker]:
     if role is Role.SYSTEM and not any(_label_in_prompt(text)):
         return
-    lines = islice(_LINE_MARKER.finditer(text), _MOST_MARKERS)
-    yield from (_marker(found) for found in lines if not _PLACEHOLDER.match(text, found.end()))
+    lines = islice(_LINE_MARKER.finditer(text), _MAX_MARKERS)
+    yield from (_marker(match) for match in lines if not _PLACEHOLDER.match(text, match.end()))
     yield from _tags(text)
     yield from _inside_lines(text)
 
@@ -188,37 +188,37 @@ def _label_in_prompt(line: str) -> Iterator[re.Match[str]]:
 
 
 def _is_field_of(summary: _Marker, marker: _Marker, text: str) -> bool:
-    """A summary may be a form: goal, key constraints, open questions. Its constraints are part of it."""
+    """True if the key facts are one field of a structured summary, and not a separate section."""
     if summary.partition is not Partition.SUMMARY or marker.partition is not Partition.KEY_FACTS:
         return False
     if marker.end or _BRACKETED_LINE.match(text, marker.content) or 0 < marker.heading <= summary.heading:
         return False
-    ahead = text[summary.content : marker.start].lstrip()
-    spaced = "\n\n" in ahead.rstrip()
-    if ahead.endswith("\n\n") and not spaced and not marker.heading:  # set off from a form that has no gaps
+    before = text[summary.content : marker.start].lstrip()
+    spaced = "\n\n" in before.rstrip()
+    if before.endswith("\n\n") and not spaced and not marker.heading:  # A blank line ends a dense summary.
         return False
     gap = _PARAGRAPH_END.search(text, marker.content)
     end = gap.start() if gap and not spaced and not marker.heading else len(text)
-    behind = (field for field in _FIELD.finditer(text, marker.content, end))
-    return bool(_FIELD.match(ahead)) and any(not _LINE_MARKER.match(text, f.start()) for f in behind)
+    later_fields = (field for field in _FIELD.finditer(text, marker.content, end))
+    return bool(_FIELD.match(before)) and any(not _LINE_MARKER.match(text, f.start()) for f in later_fields)
 
 
-def _marker(found: re.Match[str], start: int | None = None, end: int | None = None) -> _Marker:
-    label = next(name for name in _LABELS if found[name])
-    heading = len(found.groupdict().get("heading") or "")
-    start = found.start() if start is None else start
-    return _Marker(start, found.end(), _PARTITIONS.get(label), end, heading, label.startswith("bare"))
+def _marker(match: re.Match[str], start: int | None = None, end: int | None = None) -> _Marker:
+    label = next(name for name in _LABELS if match[name])
+    heading = len(match.groupdict().get("heading") or "")
+    start = match.start() if start is None else start
+    return _Marker(start, match.end(), _PARTITIONS.get(label), end, heading, label.startswith("bare"))
 
 
 def _tags(text: str) -> Iterator[_Marker]:
     unclosed: set[str] = set()
-    for found in islice(_TAG.finditer(text), _MOST_MARKERS):
-        closing = f"</{found['tag']}>"
-        at = -1 if closing in unclosed else text.find(closing, found.end())
+    for match in islice(_TAG.finditer(text), _MAX_MARKERS):
+        closing = f"</{match['tag']}>"
+        at = -1 if closing in unclosed else text.find(closing, match.end())
         if at < 0:
             unclosed.add(closing)
-        elif text[found.start() - 1 : found.start()] in ("", "\n", ">") or "\n" in text[found.end() : at]:
-            yield _marker(found, end=at + len(closing))
+        elif text[match.start() - 1 : match.start()] in ("", "\n", ">") or "\n" in text[match.end() : at]:
+            yield _marker(match, end=at + len(closing))
 
 
 def _inside_lines(text: str) -> Iterator[_Marker]:
@@ -230,36 +230,36 @@ def _inside_lines(text: str) -> Iterator[_Marker]:
 
 
 def _after_sentences(text: str) -> Iterator[tuple[int, re.Match[str]]]:
-    for found in islice(_AFTER_SENTENCE.finditer(text), _MOST_MARKERS):
-        line = text[found.end() : found.end() + _LONGEST_LABEL]
+    for match in islice(_AFTER_SENTENCE.finditer(text), _MAX_MARKERS):
+        line = text[match.end() : match.end() + _MAX_LABEL_LENGTH]
         label = _LINE_MARKER.match(line)
         if label and not label["question"] and not _PLACEHOLDER.match(line, label.end()):
-            yield found.end(), label
+            yield match.end(), label
 
 
 def _in_templates(text: str) -> Iterator[_Marker]:
     """Find the retrieved text in the default prompts of LlamaIndex and LangChain."""
-    head = text[:_LONGEST_PREAMBLE]
-    if ("is below." in head or "context to answer" in head) and (found := _TEMPLATE.search(head)):
-        rule = text.find("\n-----", found.end()) if found["ruled"] else -1
-        yield _Marker(found.end(), found.end(), Partition.RETRIEVAL, rule if rule > 0 else None)
+    head = text[:_MAX_PREAMBLE_LENGTH]
+    if ("is below." in head or "context to answer" in head) and (match := _TEMPLATE.search(head)):
+        rule = text.find("\n-----", match.end()) if match["ruled"] else -1
+        yield _Marker(match.end(), match.end(), Partition.RETRIEVAL, rule if rule > 0 else None)
 
 
 def _meant_as_marker(text: str, marker: _Marker, markers: list[_Marker], role: Role) -> bool:
     if marker.partition is Partition.SUMMARY:
         opens = not text[: markers[0].start].strip() and (marker is markers[0] or not markers[0].bare)
-        if role is Role.SYSTEM:  # a prompt may also explain to the model how its memory works
+        if role is Role.SYSTEM:  # A system prompt may only be explaining how memory works.
             return not (marker.heading and _INSTRUCTS.match(text, marker.content))
         return (opens and not marker.heading) or any(not m.bare and m.partition for m in markers)
-    asks = any(other.partition is None and other.start > marker.start for other in markers)
-    own_message = role is Role.SYSTEM and marker.start == 0
-    return bool(marker.end or asks or own_message or _BRACKETED_LINE.match(text, marker.content))
+    has_question = any(other.partition is None and other.start > marker.start for other in markers)
+    starts_message = role is Role.SYSTEM and marker.start == 0
+    return bool(marker.end or has_question or starts_message or _BRACKETED_LINE.match(text, marker.content))
 
 
 def _section_end(text: str, marker: _Marker, later: list[_Marker], role: Role) -> int:
-    own_message = not text[: marker.start].strip()
-    if own_message and marker.partition is not Partition.KEY_FACTS:
-        # A summary may list key facts of its own, but a retrieved page's "Summary:" is just its text.
+    starts_message = not text[: marker.start].strip()
+    if starts_message and marker.partition is not Partition.KEY_FACTS:
+        # A summary may list key facts, but "Summary:" in a retrieved page is only part of the page.
         later = [
             other for other in later if not other.bare or marker.partition is Partition.SUMMARY or other.end
         ]
@@ -267,11 +267,11 @@ def _section_end(text: str, marker: _Marker, later: list[_Marker], role: Role) -
     limit = later[0].start if later else len(text)
     if line := _BRACKETED_LINE.match(text, marker.content, limit):
         return line.end()
-    if marker.heading or not own_message:
+    if marker.heading or not starts_message:
         headings = _HEADING.finditer(text, marker.content, limit)
         limit = next((h.start() for h in headings if len(h[1]) <= (marker.heading or 6)), limit)
     short = marker.partition is Partition.KEY_FACTS or (
-        marker.partition is Partition.SUMMARY and not own_message and not marker.heading
+        marker.partition is Partition.SUMMARY and not starts_message and not marker.heading
     )
     if short and (gap := _PARAGRAPH_END.search(text, marker.content + 2, limit)):
         return gap.end()
@@ -279,8 +279,8 @@ def _section_end(text: str, marker: _Marker, later: list[_Marker], role: Role) -
 
 
 def _before_question(text: str, marker: _Marker) -> int:
-    """What an application wraps around a question often leaves the question as the last paragraph."""
+    """Return the end of a section. If the last paragraph is the user's question, leave it out."""
     last = text.rstrip().rfind("\n\n") + 2
     question = text[last:].strip()
-    asks = question.endswith(("?", "？")) and len(question) < 400 and "\n" not in question
-    return last if asks and text[marker.content : last].strip() else len(text)
+    has_question = question.endswith(("?", "？")) and len(question) < 400 and "\n" not in question
+    return last if has_question and text[marker.content : last].strip() else len(text)

@@ -1,4 +1,4 @@
-"""Cuts English and Chinese text into sentences."""
+"""Splits English and Chinese text into sentences."""
 
 from collections.abc import Iterator
 
@@ -13,7 +13,7 @@ _SENTENCE_END = lazy_regex(
 
 
 def sentences(text: str) -> Iterator[Span]:
-    """Yield each sentence with its closing mark."""
+    """Yield the span of each sentence, including its final punctuation."""
     start = 0
     for end in _SENTENCE_END.finditer(text):
         yield start, end.end()

@@ -1,4 +1,4 @@
-"""Takes a shell command apart, roughly. Agents write commands that `shlex` refuses."""
+"""A tolerant parser for shell commands. Agents write commands that `shlex` rejects."""
 
 import re
 from itertools import dropwhile, groupby, takewhile
@@ -13,15 +13,15 @@ _NAME = lazy_regex(r"[a-z][a-z_:-]{0,30}\d?")
 _PROGRAM = lazy_regex(r"[\w.~/-]+")
 _PLAIN = lazy_regex(r"[\w.,:=@%+~/-]{1,150}")
 _READERS = {"cat", "nl", "sed", "head", "tail", "bat", "less", "Get-Content"}
-_LOOKS = {
+_READ_ONLY = {
     *_READERS,
     *("rg", "grep", "find", "fd", "ls", "tree", "wc", "pwd", "which", "echo", "printf", "awk", "jq", "stat"),
     *("cd", "set", "sleep", "true", "test", "command", "export", "diff", "od", "xxd", "hexdump", "file"),
     *("for", "do", "done", "if", "then", "else", "fi", "while"),
 }
-_GIT_LOOKS = {"add", "status", "diff", "log", "show", "branch", "grep", "ls-files", "rev-parse", "remote"}
-_LONGEST = 1_000
-_MOST_NAMES = 3
+_GIT_READ_ONLY = {"add", "status", "diff", "log", "show", "branch", "grep", "ls-files", "rev-parse", "remote"}
+_MAX_COMMAND_LENGTH = 1_000
+_MAX_NAMES = 3
 
 Words = tuple[str, ...]
 
@@ -29,7 +29,7 @@ Words = tuple[str, ...]
 def pipelines(command: str) -> list[Words]:
     """Split a list such as `a && b | c` into the words of `a` and of `b | c`. Quotes stay on the words."""
     lists: list[list[str]] = [[]]
-    for word in _WORD.findall(command[:_LONGEST].replace("\\\n", " ")):
+    for word in _WORD.findall(command[:_MAX_COMMAND_LENGTH].replace("\\\n", " ")):
         if word.startswith("<<"):
             break
         if word in _SEPARATORS:
@@ -49,12 +49,12 @@ def name_of(words: Words) -> Words:
     program, *rest = list(dropwhile(_ASSIGNMENT.match, words)) or [""]
     if not _PROGRAM.fullmatch(program):
         return ()
-    if program in _LOOKS:
+    if program in _READ_ONLY:
         return (program,)
     if rest[:1] == ["-m"] and "python" in program:
         return (program, *rest[:2])
     after_flags = dropwhile(lambda word: word.startswith("--"), rest)
-    name = (program, *takewhile(_NAME.fullmatch, after_flags))[:_MOST_NAMES]
+    name = (program, *takewhile(_NAME.fullmatch, after_flags))[:_MAX_NAMES]
     return name[:2] if name[1:2] in (("add",), ("install",)) else name  # A package's name follows.
 
 
@@ -68,13 +68,13 @@ def base_name(path: str) -> str:
 
 
 def only_looks(words: Words) -> bool:
-    """Say whether a pipeline only shows files or the repository, or is plumbing such as `cd`."""
+    """Say whether a pipeline only shows files or the repository, or is a helper such as `cd`."""
     name = name_of(words)
-    return not name or name[0] in _LOOKS or ("git" in name and not _GIT_LOOKS.isdisjoint(words[:5]))
+    return not name or name[0] in _READ_ONLY or ("git" in name and not _GIT_READ_ONLY.isdisjoint(words[:5]))
 
 
 def file_shown(words: Words) -> str:
-    """Return the file that a pipeline such as `sed -n 1,90p app.py` prints, if it is such a pipeline."""
+    """Return the file that a pipeline such as `sed -n 1,90p app.py` prints, or an empty string."""
     first = next(iter(stages(words)), ())
     is_reader = len(first) > 1 and first[0] in _READERS and _PROGRAM.fullmatch(first[-1])
     return first[-1] if is_reader and "." in first[-1] else ""

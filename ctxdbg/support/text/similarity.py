@@ -1,4 +1,4 @@
-"""How alike two texts are, and where they share their wording."""
+"""Measures how similar two texts are, and finds the passages that they share."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -8,7 +8,7 @@ import xxhash
 
 from ctxdbg.support.text.regex import lazy_regex
 
-# The letter of an escape such as \n is no part of the next word. Each Chinese character is a word.
+# In an escape such as \n, the letter is not part of the next word. Each Chinese character is a word.
 WORD = lazy_regex(r"(?:(?<=\\)[nrt])?+([\u3400-\u9fff]|[^\W\u3400-\u9fff]+)")
 
 _CJK = "\u3400-\u9fff"
@@ -27,19 +27,19 @@ class Shingled:
         words = words_of(text)
         self.hashes = list(map(hash, zip(*(islice(words, n, None) for n in range(width)), strict=False)))
 
-    def passages(self, marks: Iterable[bool], least_words: int) -> Iterator[range]:
-        """Yield the unbroken stretches of marked hashes that cover enough words."""
+    def passages(self, marks: Iterable[bool], min_words: int) -> Iterator[range]:
+        """Yield each run of consecutive marked hashes that covers at least `min_words` words."""
         start = 0
         for marked, group in groupby(marks):
             end = start + sum(1 for _ in group)
-            if marked and end - start + self.width - 1 >= least_words:
+            if marked and end - start + self.width - 1 >= min_words:
                 yield range(start, end)
             start = end
 
-    def wording(self, stretch: range, *, whole: bool = True) -> str:
-        """Return a stretch's text. Unless `whole`, it ends where the next stretch would begin."""
-        stop = stretch.stop + (self.width - 1 if whole else 0)
-        return self.text[self._starts[stretch.start] : self._starts[stop]]
+    def wording(self, passage: range, *, whole: bool = True) -> str:
+        """Return the text of a passage. Unless `whole` is set, stop where the next passage would begin."""
+        stop = passage.stop + (self.width - 1 if whole else 0)
+        return self.text[self._starts[passage.start] : self._starts[stop]]
 
     @cached_property
     def _starts(self) -> list[int]:
@@ -53,7 +53,7 @@ def words_of(text: str) -> list[str]:
 
 
 def beyond_ascii(text: str) -> str:
-    """Return the characters that are not ASCII. They are few in most texts, and so quick to search."""
+    """Return the non-ASCII characters. Most texts have few, so the result is fast to search."""
     return "" if text.isascii() else text.encode(errors="ignore").translate(None, _ASCII).decode()
 
 
@@ -66,51 +66,51 @@ def terms(text: str) -> set[str]:
     lowered = text.lower()
     if words := _ascii_words(lowered):
         return set(words)
-    found: set[str] = set()
+    result: set[str] = set()
     for run in set(_TERM.findall(lowered)):
         if len(run) > 2 and has_chinese(run):
-            found.update(run[start : start + 2] for start in range(len(run) - 1))
+            result.update(run[start : start + 2] for start in range(len(run) - 1))
         else:
-            found.add(run)
-    return found
+            result.add(run)
+    return result
 
 
 def _ascii_words(text: str) -> list[str]:
-    """Return the words of a text in which all are ASCII, else none. A pattern is far slower."""
+    """Return the words if all of them are ASCII, or else an empty list. This is much faster than a regex."""
     if any(map(str.isalnum, beyond_ascii(text))):
         return []
     return text.encode("ascii", "replace").translate(_ONLY_WORDS).decode().split()
 
 
-def containment(ours: set[str], theirs: set[str]) -> float:
+def containment(left: set[str], right: set[str]) -> float:
     """Return the share of the smaller set that the larger one holds."""
-    return len(ours & theirs) / min(len(ours), len(theirs)) if ours and theirs else 0.0
+    return len(left & right) / min(len(left), len(right)) if left and right else 0.0
 
 
-def dice(ours: set[str], theirs: set[str]) -> float:
-    """Return how much two sets overlap, from 0 to 1. Two empty sets are alike."""
-    return 2 * len(ours & theirs) / (len(ours) + len(theirs)) if ours or theirs else 1.0
+def dice(left: set[str], right: set[str]) -> float:
+    """Return how much two sets overlap, from 0 to 1. Two empty sets give 1."""
+    return 2 * len(left & right) / (len(left) + len(right)) if left or right else 1.0
 
 
-def common_start(ours: Sequence[object], theirs: Sequence[object]) -> int:
-    """Return how many characters or items both start with. Halving keeps the comparing in C."""
-    low, high = 0, min(len(ours), len(theirs))
+def common_start(left: Sequence[object], right: Sequence[object]) -> int:
+    """Return the length of the common prefix. Binary search lets C code do the comparing."""
+    low, high = 0, min(len(left), len(right))
     while low < high:
         middle = (low + high + 1) // 2
-        low, high = (middle, high) if ours[low:middle] == theirs[low:middle] else (low, middle - 1)
+        low, high = (middle, high) if left[low:middle] == right[low:middle] else (low, middle - 1)
     return low
 
 
-def common_end(ours: str, theirs: str) -> int:
-    """Return how many characters both end with."""
-    low, high = 0, min(len(ours), len(theirs))
+def common_end(left: str, right: str) -> int:
+    """Return the length of the common suffix."""
+    low, high = 0, min(len(left), len(right))
     while low < high:
         middle = (low + high + 1) // 2
-        alike = ours[-middle : -low or None] == theirs[-middle : -low or None]
-        low, high = (middle, high) if alike else (low, middle - 1)
+        equal = left[-middle : -low or None] == right[-middle : -low or None]
+        low, high = (middle, high) if equal else (low, middle - 1)
     return low
 
 
 def digest(text: str) -> int:
-    """A hash of a text that is the same in every process."""
+    """Return a hash of a text that is the same in every process."""
     return xxhash.xxh3_64_intdigest(text.encode(errors="replace"))

@@ -1,4 +1,4 @@
-"""What differs between two answers that say the same: request ids, timestamps and latencies."""
+"""Removes the values that differ between equivalent texts: request ids, timestamps and latencies."""
 
 import re
 
@@ -21,10 +21,10 @@ _RANDOM_ID = lazy_regex(r"(?<![^\W_])[0-9a-f]{6,64}(?:-[0-9a-f]{4,12}){0,4}(?![^
 
 
 def without_stamps(text: str) -> str:
-    """Only labelled values go: a bare id or date may be the very thing that was asked for."""
+    """Remove labelled values only. An id or a date without a label may be the actual answer."""
     return _STAMP.sub("", text)
 
 
 def without_random_ids(text: str) -> str:
-    """Take out the ids that differ from one recording to the next, for a finding's subject."""
+    """Replace the ids that differ between recordings, so that a finding's subject stays the same."""
     return _RANDOM_ID.sub("*", text)

@@ -8,12 +8,12 @@ from ctxdbg.model import Op
 from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.similarity import common_start
 
-_TOKEN = lazy_regex(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+|\s+|.", re.DOTALL)
+_TOKEN = lazy_regex(r"[^\W\u3400-\u9fff]+|\s+|.", re.DOTALL)
 _WORD = lazy_regex(r"[^\W\u3400-\u9fff]*")
 _LONGEST_WORD = 200
 _EXACT_UP_TO = 1_000
-_MOST_CHARACTERS = 20_000
-"""Past this, words are compared line by line: the matcher's time grows with the square."""
+_MAX_CHARACTERS = 20_000
+"""Longer texts are compared line by line, because the matcher takes quadratic time."""
 
 
 class WordSpan(NamedTuple):
@@ -30,15 +30,15 @@ def word_diff(old: str, new: str) -> list[WordSpan]:
     tail -= _word_length(old[len(old) - tail :][:_LONGEST_WORD])
     spans, ending = [WordSpan(None, old[:head])], WordSpan(None, old[len(old) - tail :])
     old, new = old[head : len(old) - tail], new[head : len(new) - tail]
-    by_word = len(old) + len(new) <= _MOST_CHARACTERS
-    ours, theirs = (
+    by_word = len(old) + len(new) <= _MAX_CHARACTERS
+    old_tokens, new_tokens = (
         _TOKEN.findall(text) if by_word else text.splitlines(keepends=True) for text in (old, new)
     )
-    matcher = SequenceMatcher(None, ours, theirs, autojunk=len(theirs) > _EXACT_UP_TO)
+    matcher = SequenceMatcher(None, old_tokens, new_tokens, autojunk=len(new_tokens) > _EXACT_UP_TO)
     removed = added = ""
     for tag, old_start, old_end, new_start, new_end in matcher.get_opcodes():
-        was, now = "".join(ours[old_start:old_end]), "".join(theirs[new_start:new_end])
-        if tag == "equal" and was.strip():  # a shared space between two changed words is no common ground
+        was, now = "".join(old_tokens[old_start:old_end]), "".join(new_tokens[new_start:new_end])
+        if tag == "equal" and was.strip():  # A space between two changed words is part of the change.
             spans += [WordSpan(Op.DROPPED, removed), WordSpan(Op.ADDED, added), WordSpan(None, was)]
             removed = added = ""
         else:
@@ -48,5 +48,5 @@ def word_diff(old: str, new: str) -> list[WordSpan]:
 
 
 def _word_length(text: str) -> int:
-    """Measure the word that a text starts with, so that what is shared never ends inside one."""
-    return found.end() if (found := _WORD.match(text)) else 0
+    """Return the length of the first word. It is used to keep shared text from ending inside a word."""
+    return match.end() if (match := _WORD.match(text)) else 0
