@@ -1,4 +1,7 @@
-"""Provider bodies → blocks, usage and stop reason. Any container may hold any dialect."""
+"""Reads each provider's request and response bodies into blocks, usage and a stop reason.
+
+A dialect is the JSON shape of one provider's API. A log in any format may contain bodies in any dialect.
+"""
 
 from ctxdbg.ingest.dialects.messages import is_unread, read_message
 from ctxdbg.ingest.dialects.replies import read_error, read_reply

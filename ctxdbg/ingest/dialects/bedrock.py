@@ -1,4 +1,4 @@
-"""The content blocks of Bedrock Converse, each named by its one key."""
+"""Reads the content blocks of Bedrock Converse. They have no `type`: their only key gives the type."""
 
 from ctxdbg.ingest.dialects.blocks import call_block, reasoning_block, result_blocks, text_blocks
 from ctxdbg.ingest.dialects.media import media_block
@@ -7,7 +7,7 @@ from ctxdbg.support.text.json import Json, as_dict, as_text, dicts, dig, first
 
 
 def read_part(part: Json, role: Role) -> list[Block] | None:
-    """Return a part's blocks, or None if it is not one that only Bedrock has."""
+    """Return a part's blocks, or None if the part is not specific to Bedrock."""
     if "cachePoint" in part:
         return []
     if call := as_dict(part.get("toolUse")):
@@ -25,8 +25,8 @@ def read_part(part: Json, role: Role) -> list[Block] | None:
         return [reasoning_block("reasoningContent", readable.get("text"), signature)]
     if (guarded := dig(part, "guardContent", "text", "text")) is not None:
         return text_blocks(role, as_text(guarded))
-    if found := as_dict(part.get("searchResult")):
-        lines = [as_text(found.get("title")), f"source: {as_text(found.get('source'))}", *_texts(found)]
+    if search := as_dict(part.get("searchResult")):
+        lines = [as_text(search.get("title")), f"source: {as_text(search.get('source'))}", *_texts(search)]
         return [Block(Kind.TEXT, role, "\n".join(lines), partition=Partition.RETRIEVAL)]
     if cited := as_dict(part.get("citationsContent")):
         return text_blocks(role, "".join(_texts(cited)))

@@ -1,21 +1,21 @@
-"""The blocks that every dialect builds in the same way."""
+"""Builds the blocks that are the same in every dialect."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
-from ctxdbg.model import Block, Kind, Role
+from ctxdbg.model import Block, Kind, Message, Role
 from ctxdbg.support.text.json import Json, as_text, dumps
 from ctxdbg.support.text.regex import lazy_regex
 
 INLINE_REASONING = "think"
-"""The name of reasoning that stands in a message's text, between tags."""
+"""The block name for reasoning that is inside a message's text, between `<think>` tags."""
 
 CACHE_KEYS = ("cache_control", "prompt_cache_breakpoint", "cachePoint")
 _OPENING_TAG = lazy_regex(r"\s*<(think|thinking)>")
 
 
 def text_blocks(role: Role, text: str) -> list[Block]:
-    """Return a text's block, with an assistant's leading `<think>` section as one of its own."""
+    """Return a text as blocks. A `<think>` section at the start of an answer becomes a separate block."""
     end = _end_of_reasoning(text) if role is Role.ASSISTANT and "think" in text else 0
     if not end:
         return [Block(Kind.TEXT, role, text)] if text else []
@@ -53,19 +53,25 @@ def result_blocks(
     succeeded: bool = False,
     server_side: bool = False,
 ) -> list[Block]:
-    """Return one result that holds all of its content's text, followed by its media."""
-    blocks, identity = list(content), as_text(call_id)
+    """Return one result block with all the text of `content`, followed by the media blocks."""
+    blocks, id_text = list(content), as_text(call_id)
     text = "\n".join(block.text for block in blocks if block.kind is not Kind.MEDIA)
     result = Block(
-        Kind.TOOL_RESULT, Role.TOOL, text, as_text(name), identity, failed, server_side, succeeded=succeeded
+        Kind.TOOL_RESULT, Role.TOOL, text, as_text(name), id_text, failed, server_side, succeeded=succeeded
     )
-    media = (block._replace(role=Role.TOOL, call_id=identity) for block in blocks if block.kind is Kind.MEDIA)
+    media = (block._replace(role=Role.TOOL, call_id=id_text) for block in blocks if block.kind is Kind.MEDIA)
     return [result, *media]
 
 
 def unknown_block(role: Role, wire_type: str, raw: Json) -> Block:
-    """Keep a block of a kind that we don't know, as its JSON."""
+    """Keep a part of an unknown type as a block that contains its JSON."""
     return Block(Kind.OTHER, role, dumps(without(raw, *CACHE_KEYS)), wire_type)
+
+
+def change_blocks(message: Message, is_chosen: Callable[[Block], bool], **changes: Any) -> Message:
+    """Return a copy of the message, with these fields changed in the chosen blocks."""
+    blocks = (block._replace(**changes) if is_chosen(block) else block for block in message.blocks)
+    return message._replace(blocks=tuple(blocks))
 
 
 def without(raw: Json, *keys: str) -> Json:

@@ -1,4 +1,4 @@
-"""Tells from a request's system prompt which coding agent sent it."""
+"""Detects which coding agent sent a request, from the start of its system prompt."""
 
 from ctxdbg.model import Client, Role, Snapshot
 
@@ -18,7 +18,7 @@ _ANY_OPENING = tuple(opening for openings in _OPENINGS.values() for opening in o
 
 
 def client_of(snapshot: Snapshot, opening_message: object) -> Client | None:
-    texts = [block.text for block in snapshot.instructions[:2]]  # a billing header may come first
+    texts = [block.text for block in snapshot.instructions[:2]]  # A billing header may come first.
     if isinstance(opening_message, dict) and opening_message.get("role") == Role.SYSTEM:
         texts.append(opening_message.get("content", ""))
     for text in texts:

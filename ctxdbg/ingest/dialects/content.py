@@ -1,6 +1,6 @@
-"""The content of a message. One reader serves all APIs, because gateways and frameworks mix their parts."""
+"""Reads a message's content. All APIs share this code, because gateways and frameworks mix their parts."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from ctxdbg.ingest.dialects import bedrock, gemini
@@ -16,7 +16,7 @@ from ctxdbg.model import Block, Kind, Partition, Role
 from ctxdbg.support.text.json import Json, as_dict, as_text, first
 
 COMPACTION = "compaction"
-"""The name of a summary that the provider wrote."""
+"""The block name for a summary that the provider wrote."""
 FAILED = ("error", "failed")
 
 _MEDIA_SOURCES = (
@@ -39,11 +39,19 @@ def read_content(content: Any, role: Role) -> list[Block]:
 
 
 def read_result_content(content: Any) -> list[Block]:
-    """Read what a tool returned. Applications often log the data itself, which only looks like parts."""
+    """Read a tool's output. It may be a list of content parts, or the application's raw data."""
     parts = content if isinstance(content, list) else [content]
     if parts and all(map(is_part, parts)):
         return read_content(parts, Role.TOOL)
     return text_blocks(Role.TOOL, as_text(content))
+
+
+def server_summary_at(blocks: Sequence[Block]) -> int | None:
+    """Return the position of the first summary that the provider wrote, if there is one."""
+    for position, block in enumerate(blocks):
+        if block.name == COMPACTION and block.partition:
+            return position
+    return None
 
 
 def is_part(raw: Any) -> bool:
@@ -72,7 +80,7 @@ def _text(part: Json, role: Role) -> list[Block]:
 
 def _thinking(part: Json, _role: Role) -> list[Block]:
     thought = first(part, "thinking", "text", "reasoning")
-    if isinstance(thought, list):  # Mistral nests text parts
+    if isinstance(thought, list):  # Mistral puts a list of text parts here.
         thought = "".join(as_text(as_dict(piece).get("text")) for piece in thought)
     return [reasoning_block(part["type"], thought, first(part, "signature", "data"))]
 
@@ -88,7 +96,7 @@ def _tool_result(part: Json, _role: Role) -> list[Block]:
         part.get("tool_use_id"),
         failed=part.get("is_error") is True or part.get("status") in FAILED,
         succeeded=part.get("is_error") is False,
-        # A running tool may send further results under its id, so no strict pairing holds for it either.
+        # A running tool may send more results with the same id, so its results need not pair with calls.
         server_side=part["type"] != "tool_result" or part.get("status") == "running",
     )
 
@@ -106,7 +114,7 @@ def _encrypted(part: Json, role: Role) -> list[Block]:
 def _media(media_type: str) -> Callable[[Json, Role], list[Block]]:
     def read(part: Json, role: Role) -> list[Block]:
         source = as_dict(first(part, "source", part["type"])) or part
-        if source.get("type") in ("text", "content"):  # a document that is sent as text
+        if source.get("type") in ("text", "content"):  # This document is sent as text.
             text = "\n".join(block.text for block in read_content(first(source, "data", "content"), role))
             return [Block(Kind.TEXT, role, text, partition=Partition.RETRIEVAL)]
         location = as_text(first(source, *_MEDIA_SOURCES, "image"))
@@ -122,7 +130,7 @@ def _search_result(part: Json, role: Role) -> list[Block]:
 
 
 def _web_search_result(part: Json, role: Role) -> list[Block]:
-    """The page itself is encrypted, and its length says nothing about its tokens."""
+    """Keep only the title and URL. The page is encrypted, so its length does not give its token count."""
     return text_blocks(role, f"{as_text(part.get('title'))} ({as_text(part.get('url'))})")
 
 

@@ -1,4 +1,4 @@
-"""Anthropic's context editing. The client sends everything, and the reply says how much was cleared."""
+"""Applies Anthropic's context editing. The client sends everything, and the reply says what was cleared."""
 
 from typing import Any
 
@@ -12,24 +12,26 @@ def with_edits(call: Call, store: Store) -> Call:
     applied = dicts(dig(call.reply.diagnostics, "context_management", "applied_edits"))
     if not applied:
         return call
-    asked = dicts(dig(call.request.settings, "context_management", "edits"))
+    requested = dicts(dig(call.request.settings, "context_management", "edits"))
     messages = list(call.request.snapshot.history)
     for edit in applied:
-        terms = next((one for one in asked if one.get("type") == edit.get("type")), {})
+        options = next(
+            (candidate for candidate in requested if candidate.get("type") == edit.get("type")), {}
+        )
         if uses := as_count(edit.get("cleared_tool_uses")):
-            messages = _without_results(messages, uses, terms)
+            messages = _without_results(messages, uses, options)
         if edit.get("cleared_thinking_turns"):
-            messages = _without_thinking(messages, as_count(dig(terms, "keep", "value")) or 1)
+            messages = _without_thinking(messages, as_count(dig(options, "keep", "value")) or 1)
     snapshot = call.request.snapshot._replace(history=store.history(messages))
     return replace(call, request=replace(call.request, snapshot=snapshot))
 
 
-def _without_results(messages: list[Message], uses: int, terms: Json) -> list[Message]:
-    """The oldest go first."""
-    spared = set(map(as_text, as_list(terms.get("exclude_tools"))))
+def _without_results(messages: list[Message], uses: int, options: Json) -> list[Message]:
+    """Clear the results of the oldest `uses` tool calls."""
+    excluded = set(map(as_text, as_list(options.get("exclude_tools"))))
     calls = (block for message in messages for block in message.blocks if block.kind is Kind.TOOL_CALL)
-    cleared = set([call.call_id for call in calls if call.name not in spared][:uses])
-    inputs = terms.get("clear_tool_inputs")
+    cleared = set([call.call_id for call in calls if call.name not in excluded][:uses])
+    inputs = options.get("clear_tool_inputs")
     return [
         message._replace(
             blocks=tuple(
@@ -49,16 +51,16 @@ def _cleared(block: Block, inputs: Any) -> Block:
 
 
 def _without_thinking(messages: list[Message], kept_turns: int) -> list[Message]:
-    """A turn is all that the model did between two things that the user said."""
-    edited, thought = [], False
+    """Remove reasoning from all but the last turns. Here a turn runs from one user message to the next."""
+    edited, has_reasoning = [], False
     for message in reversed(messages):
         kinds = {block.kind for block in message.blocks}
         if kept_turns <= 0:
             message = message._replace(
-                blocks=tuple(b for b in message.blocks if b.kind is not Kind.REASONING)
+                blocks=tuple(block for block in message.blocks if block.kind is not Kind.REASONING)
             )
-        thought |= Kind.REASONING in kinds
-        if thought and message.role is Role.USER and Kind.TOOL_RESULT not in kinds:
-            kept_turns, thought = kept_turns - 1, False
+        has_reasoning |= Kind.REASONING in kinds
+        if has_reasoning and message.role is Role.USER and Kind.TOOL_RESULT not in kinds:
+            kept_turns, has_reasoning = kept_turns - 1, False
         edited.append(message)
     return edited[::-1]

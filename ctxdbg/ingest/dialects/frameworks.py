@@ -1,4 +1,7 @@
-"""What frameworks and tracing tools log as a call's input and output, respelled as provider bodies."""
+"""Converts the input and output that frameworks and tracing tools log into provider bodies.
+
+In these names, "plain" means in the shape of a provider's API, usually OpenAI Chat Completions.
+"""
 
 import re
 from collections import OrderedDict
@@ -25,7 +28,7 @@ _RESPONSES_ITEM_ID = "fc_"
 
 _MESSAGE_KEYS = frozenset({"role", "type", "lc", "parts"})
 _REPLY_KEYS = frozenset({"choices", "candidates", "stop_reason", "stopReason", "done_reason"})
-_ANSWERING = ("assistant", "model", "ai", None)
+_ANSWER_ROLES = ("assistant", "model", "ai", None)
 
 
 def transcript_messages(text: str) -> list[Json]:
@@ -33,8 +36,8 @@ def transcript_messages(text: str) -> list[Json]:
     if not _SPEAKER.match(text):
         return [{"role": "user", "content": text}]
     pieces = _SPEAKER.split(text)[1:]
-    spoken = zip(pieces[::2], pieces[1::2], strict=True)
-    return [{"role": role, "content": content.removesuffix("\n")} for role, content in spoken]
+    pairs = zip(pieces[::2], pieces[1::2], strict=True)
+    return [{"role": role, "content": content.removesuffix("\n")} for role, content in pairs]
 
 
 def repr_message(text: str) -> Json | None:
@@ -62,7 +65,10 @@ def has_typed_parts(message: Json) -> bool:
 
 
 def plain_messages(message: Json) -> list[Json]:
-    """Return a message for each tool result, then one for the rest."""
+    """Convert a message with typed parts.
+
+    Each tool result becomes a message, and the rest becomes one more.
+    """
     results, calls, content = [], [], []
     for part in as_list(first(message, "parts", "content")):
         kind = as_dict(part).get("type")
@@ -77,14 +83,14 @@ def plain_messages(message: Json) -> list[Json]:
 
 
 def plain_call(part: Json) -> Json:
-    # Vercel logs arguments as text in a reply and as an object when it sends them back.
+    # Vercel logs the arguments as text in a reply, but as an object when it sends them back.
     arguments = unwrap(first(part, "arguments", "input", "args"))
     function = {"name": first(part, "name", "toolName"), "arguments": {} if arguments is None else arguments}
     return {"id": first(part, "id", "toolCallId"), "function": function}
 
 
 def pair_ids(messages: list[Any]) -> None:
-    """Mend OpenLLMetry's log of the Responses API, where a resent call has its item's id, not its own."""
+    """Repair the tool call ids in OpenLLMetry's logs. It logs a resent call with its item id instead."""
     waiting: OrderedDict[str, Json] = OrderedDict()
     for message in dicts(messages):
         waiting |= {as_text(call.get("id")): call for call in dicts(message.get("tool_calls"))}
@@ -124,7 +130,7 @@ def plain_request(logged: Any) -> Json | None:
     """Return a body with `messages`, `input` or `contents`, or None if no messages were logged."""
     logged = unwrap(logged)
     body = logged if isinstance(logged, dict) and "role" not in logged else {"messages": logged}
-    body = as_dict(body.get("kwargs")) | body  # a decorated function's arguments
+    body = as_dict(body.get("kwargs")) | body  # A tracing decorator logs the function's arguments.
     if body.get("contents"):
         return body
     key = next((key for key in ("messages", "input", "prompt") if body.get(key)), "")
@@ -132,7 +138,7 @@ def plain_request(logged: Any) -> Json | None:
     if key != "messages" and isinstance(body.get(key), str):
         entries = {"role": "user", "content": body[key]}
     entries = [entries] if isinstance(entries, dict) else as_list(entries)
-    if len(entries) == 1 and isinstance(entries[0], list):  # LangChain's input is a batch of conversations
+    if len(entries) == 1 and isinstance(entries[0], list):  # LangChain logs a batch of conversations.
         entries = entries[0]
     entries = [repr_message(entry) or entry if isinstance(entry, str) else entry for entry in entries]
     if not any(_MESSAGE_KEYS & entry.keys() for entry in dicts(entries)):
@@ -146,7 +152,7 @@ def plain_request(logged: Any) -> Json | None:
 
 
 def plain_reply(logged: Any) -> Json | None:
-    """Return a response body, or None if what was logged has no shape that we know."""
+    """Return a response body, or None if the logged output has an unknown shape."""
     logged = unwrap(logged)
     if isinstance(logged, list):
         return _reply_of_list(dicts(logged))
@@ -155,7 +161,7 @@ def plain_reply(logged: Any) -> Json | None:
         return completion
     if body.keys() & _REPLY_KEYS or (body.keys() & {"id", "usage"} and isinstance(body.get("output"), list)):
         return body
-    if dig(body, "content", "parts"):  # Google ADK logs the candidate alone
+    if dig(body, "content", "parts"):  # Google ADK logs only the candidate.
         return body | {"candidates": [body]}
     if _is_answer(body):
         return body | (_reply_of_list([body]) or {})
@@ -164,7 +170,7 @@ def plain_reply(logged: Any) -> Json | None:
 
 def plain_tools(logged: Any) -> list[Json]:
     tools = [as_dict(unwrap(tool)) for tool in as_list(unwrap(logged))]
-    # Vercel's name for the schema; Bedrock has the same name, one level down.
+    # Vercel calls the schema `inputSchema`. Bedrock uses the same key, but one level deeper.
     return [
         tool | {"parameters": tool["inputSchema"]} if "inputSchema" in tool else tool
         for tool in tools
@@ -191,21 +197,21 @@ def _reply_of_list(items: list[Json]) -> Json | None:
         return None
     reason = first(items[-1], "finish_reason", "finishReason")
     if len(items) > 1 and all("finish_reason" in item for item in items) and not _has_call(items):
-        items = items[:1]  # alternative answers, of which applications go on with the first
+        items = items[:1]  # These are alternative answers. Applications continue with the first.
     return {"output": [plain for item in items for plain in _plain(item)], "status": reason}
 
 
 def _is_answer(value: Json) -> bool:
-    """A model's structured answer can have a field called `role` too."""
-    speaks = bool(value.keys() & {"content", "parts", "tool_calls"})
-    return speaks and bool(value.keys() & {"role", "tool_calls"}) and value.get("role") in _ANSWERING
+    """True for a model's message. A `role` key is not enough: structured output can have one too."""
+    has_content = bool(value.keys() & {"content", "parts", "tool_calls"})
+    return has_content and bool(value.keys() & {"role", "tool_calls"}) and value.get("role") in _ANSWER_ROLES
 
 
 def _has_call(messages: list[Json]) -> bool:
     return any(
         part.get("type") in ("tool_call", "reasoning")
-        for each in messages
-        for part in dicts(each.get("parts"))
+        for message in messages
+        for part in dicts(message.get("parts"))
     )
 
 
@@ -215,7 +221,7 @@ def _is_responses_item(entry: Json) -> bool:
 
 
 def _is_tool_definition(entry: Any) -> bool:
-    """Langfuse's LangChain handler appends the tools to the messages."""
+    """Langfuse's LangChain handler logs tool definitions as extra messages with the role `tool`."""
     if dig(entry, "role") != "tool" or entry.get("tool_call_id"):
         return False
     content = as_dict(entry.get("content"))

@@ -1,4 +1,4 @@
-"""Gemini's parts: camelCase on the wire, snake_case in Python dumps."""
+"""Reads Gemini's parts. Their keys are in camelCase over HTTP, and in snake_case in Python dumps."""
 
 from typing import Any
 
@@ -9,8 +9,8 @@ from ctxdbg.support.text.json import Json, as_dict, as_text, dicts, first
 
 
 def read_part(part: Json, role: Role) -> list[Block] | None:
-    """Return a part's blocks, or None if it is not one that we know."""
-    blocks = _unsigned(part, role)
+    """Return a part's blocks, or None if the part is not in Gemini's format."""
+    blocks = _read_without_signature(part, role)
     signature = standard_base64(as_text(first(part, "thoughtSignature", "thought_signature")))
     if blocks is None or not signature:
         return blocks
@@ -19,7 +19,7 @@ def read_part(part: Json, role: Role) -> list[Block] | None:
     return [blocks[0]._replace(signature=signature), *blocks[1:]]
 
 
-def _unsigned(part: Json, role: Role) -> list[Block] | None:
+def _read_without_signature(part: Json, role: Role) -> list[Block] | None:
     if call := as_dict(first(part, "functionCall", "function_call")):
         return [call_block(call.get("name"), call.get("args") or {}, call.get("id"))]
     if result := as_dict(first(part, "functionResponse", "function_response")):
@@ -46,13 +46,13 @@ def _function_response(result: Json) -> list[Block]:
         content,
         result.get("id"),
         result.get("name"),
-        # Beside other fields, an error is part of the result, as it is in every other dialect.
+        # The call failed only if `error` is the only field. Otherwise it is just part of the result.
         failed=len(as_dict(response)) == 1 and bool(as_dict(response).get("error")),
         server_side=first(result, "willContinue", "will_continue") is True,
     )
 
 
 def _unwrapped(response: Any) -> Any:
-    """Gemini takes only objects, so clients wrap a tool's text in one. The text is the result."""
+    """Return the text inside a response such as `{"result": text}`. Gemini accepts only objects."""
     wrapped = first(response, "result", "output", "content") if len(as_dict(response)) == 1 else None
     return wrapped if isinstance(wrapped, str) else response

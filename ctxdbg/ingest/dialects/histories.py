@@ -1,4 +1,4 @@
-"""Reads a request's list of messages at the cost of those that are new."""
+"""Reads a request's list of messages. Messages that were read before are taken from a cache."""
 
 from collections.abc import Callable
 from typing import Any, cast
@@ -6,7 +6,7 @@ from typing import Any, cast
 import orjson
 import xxhash
 
-from ctxdbg.ingest.dialects.content import COMPACTION
+from ctxdbg.ingest.dialects.content import server_summary_at
 from ctxdbg.ingest.dialects.messages import read_message
 from ctxdbg.ingest.records import Resent
 from ctxdbg.model import EMPTY_HISTORY, Block, History, Kind, Message, Role, Store
@@ -15,25 +15,26 @@ from ctxdbg.support.text.json import as_dict, as_text, dicts, dig, dumps, first
 
 def read_history(entries: list[Any], store: Store) -> History:
     done, history = entries.progress if isinstance(entries, Resent) else (0, EMPTY_HISTORY)
-    expiring = False
+    has_temporary_message = False
     for position, entry in enumerate(entries[done:], done):
         message = _message(entry, store)
         if message.blocks and message.blocks[0].kind is Kind.TOOL_RESULT:
             message = _without_script_results(message, entries, position)
         if as_dict(entry).get("clear_at") == "next_user_message":
-            expiring = True
-            if _user_speaks_after(entry, entries):
+            has_temporary_message = True
+            if _has_user_message_after(entry, entries):
                 continue
-        if (summary_at := _server_summary(message)) is not None:
+        if message.role is Role.ASSISTANT and (summary_at := server_summary_at(message.blocks)) is not None:
+            # Anthropic's compaction block replaces everything that the client sends before it.
             history, message = EMPTY_HISTORY, message._replace(blocks=message.blocks[summary_at:])
         history = store.extend(history, [message])
-    if isinstance(entries, Resent) and not expiring:
+    if isinstance(entries, Resent) and not has_temporary_message:
         entries.progress = (len(entries), history)
     return history
 
 
 def read_once(raw: Any, read: Callable[[Any], list[Block]], store: Store) -> tuple[Block, ...]:
-    """Read tools or instructions, unless the same JSON was read the same way before."""
+    """Return `read(raw)`, and cache it in the store. Tools and instructions are resent with every request."""
     if not raw:
         return ()
     key = _digest([read.__name__, raw])
@@ -57,9 +58,9 @@ def _digest(raw: Any) -> int:
 
 
 def _without_script_results(message: Message, entries: list[Any], position: int) -> Message:
-    """A script that the provider runs can call a tool. The result goes to that script, not to the model.
+    """Replace the tool results that went to a server-side script, because the model never saw them.
 
-    The Responses API names the caller on the result, and Anthropic's on the call in the message before.
+    The Responses API names the caller on the result. Anthropic names it on the call in the previous message.
     """
     items = [entries[position], *dicts(dig(entries, position - 1, "content"))]
     scripted = {
@@ -79,16 +80,7 @@ def _without_script_results(message: Message, entries: list[Any], position: int)
     return message._replace(blocks=tuple(blocks))
 
 
-def _server_summary(message: Message) -> int | None:
-    """Find Anthropic's compaction block, which stands in for all that the client sends before it."""
-    if message.role is Role.ASSISTANT:
-        for position, block in enumerate(message.blocks):
-            if block.name == COMPACTION and block.partition:
-                return position
-    return None
-
-
-def _user_speaks_after(entry: Any, entries: list[Any]) -> bool:
+def _has_user_message_after(entry: Any, entries: list[Any]) -> bool:
     for later in reversed(entries):
         if later is entry:
             break

@@ -1,4 +1,4 @@
-"""LangChain's serialised messages and results, respelled as Chat Completions."""
+"""Converts LangChain's serialised messages and results to the shape of OpenAI Chat Completions."""
 
 from typing import Any
 
@@ -18,7 +18,7 @@ _STOP_KEYS = ("finish_reason", "stop_reason", "stopReason", "finishReason", "don
 
 
 def is_message(raw: Json) -> bool:
-    """Say whether this is a message as `dumpd`, `messages_to_dict` or `model_dump` writes it."""
+    """True for a message that was written by `dumpd`, `messages_to_dict` or `model_dump`."""
     return "additional_kwargs" in raw or (
         _kind(raw) in _ROLES and bool(raw.keys() & {"content", "data", "kwargs"})
     )
@@ -35,7 +35,7 @@ def plain_message(raw: Json) -> Json:
     content = fields.get("content")
     inline = [part for part in dicts(content) if part.get("type") in _CALL_PARTS]
     parsed = dicts(fields.get("tool_calls")) + dicts(fields.get("invalid_tool_calls"))
-    # A call can stand in three places at once, and is sent once.
+    # LangChain can store the same tool call in three places, but it sends the call only once.
     calls = (
         parsed or dicts(extra.get("tool_calls")) or [_inline_call(part) for part in inline if "name" in part]
     )
@@ -49,7 +49,7 @@ def plain_message(raw: Json) -> Json:
 
 
 def plain_reply(raw: Json) -> Json | None:
-    """Return an `LLMResult` or a model's message as a chat completion; None for anything else."""
+    """Convert an `LLMResult` or a model's message to a chat completion. Return None for anything else."""
     generation = as_dict(dig(raw, "generations", 0, 0) or dig(raw, "generations", 0))
     if not generation and not is_message(raw):
         return None
@@ -66,7 +66,7 @@ def plain_reply(raw: Json) -> Json | None:
 
 
 def plain_usage(raw: Any) -> Json | None:
-    """LangChain's `input_tokens` includes the cache, unlike Anthropic's field of that name."""
+    """Convert LangChain's usage. Unlike Anthropic's, its `input_tokens` includes the cached tokens."""
     usage = as_dict(raw)
     cache = as_dict(usage.get("input_token_details"))
     return chat_usage(

@@ -1,4 +1,4 @@
-"""Images and files: their identity and size in pixels, without keeping their bytes."""
+"""Makes blocks for images and files. A block keeps a hash and the size in pixels, but not the data."""
 
 import base64
 import io
@@ -9,14 +9,14 @@ import xxhash
 from ctxdbg.model import Block, Kind, Media, Role
 from ctxdbg.support.text.regex import lazy_regex
 
-_HEADER_CHARACTERS = 400_000  # a JPEG's size can stand behind large metadata
+_HEADER_CHARACTERS = 400_000  # In a JPEG, the size can come after large metadata.
 _URL_SAFE = str.maketrans("-_", "+/")
-# The size is part of a fingerprint, so measuring a further format would change stored ones.
+# Don't add formats here. The size is part of a fingerprint, so stored fingerprints would change.
 _MEASURED = lazy_regex(rb"\x89PNG|GIF8|\xff\xd8|RIFF....WEBP", re.DOTALL)
 
 
 def media_block(role: Role, media_type: str, source: str, detail: str = "") -> Block:
-    """Describe media that is given as base64, a data URL, a link or a file id."""
+    """Make a block for media that is given as base64, a data URL, a link or a file id."""
     if source.startswith("data:"):
         source = source.partition(",")[2]
     source = standard_base64(source)
@@ -27,7 +27,7 @@ def media_block(role: Role, media_type: str, source: str, detail: str = "") -> B
 
 
 def standard_base64(data: str) -> str:
-    """Google's SDK writes the URL-safe alphabet where the wire has the standard one."""
+    """Convert URL-safe base64, which Google's SDK writes, to the standard base64 that is sent over HTTP."""
     return data.translate(_URL_SAFE) if "-" in data or "_" in data else data
 
 

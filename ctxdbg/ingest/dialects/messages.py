@@ -1,4 +1,4 @@
-"""One entry of a history, in any API: a message, a Gemini content, or a Responses item."""
+"""Reads one entry of a history, in any API: a message, a Gemini content, or a Responses item."""
 
 from typing import Any
 
@@ -23,14 +23,15 @@ _ROLES = {
     **dict.fromkeys(("assistant", "model", "ai", "agent", "bot"), Role.ASSISTANT),
     **dict.fromkeys(("tool", "function", "ipython"), Role.TOOL),
 }
+_MESSAGE_TYPES = {"", "message", *_ROLES}
 _REASONING_FIELDS = ("reasoning_content", "reasoning", "thinking")
-_BESIDE_CONTENT = {*_REASONING_FIELDS, "thinking_blocks", "reasoning_details", "refusal", "audio", "images"}
+_EXTRA_FIELDS = {*_REASONING_FIELDS, "thinking_blocks", "reasoning_details", "refusal", "audio", "images"}
 _CONTENT_FIELDS = ("content", "parts", "text")
-_NO_CONTENT = {"role", "type", "name", "id", "status", "phase", "partition", "timestamp", "created_at"}
-_NO_CONTENT |= {"tool_call_id", "tool_use_id", "tool_name", "is_error", "cache_control", "refusal"}
+_METADATA_FIELDS = {"role", "type", "name", "id", "status", "phase", "partition", "timestamp", "created_at"}
+_METADATA_FIELDS |= {"tool_call_id", "tool_use_id", "tool_name", "is_error", "cache_control", "refusal"}
 _TEXT_PARTS = ("text", "input_text", "output_text", "tool_result")
 _UNREAD = "unread"
-_DECLARABLE = {partition.value: partition for partition in Partition if partition is not Partition.UNLOGGED}
+_PARTITIONS = {partition.value: partition for partition in Partition if partition is not Partition.UNLOGGED}
 
 
 def read_role(name: Any, default: Role = Role.USER) -> Role:
@@ -49,24 +50,26 @@ def read_message(raw: Any, default_role: Role = Role.USER) -> Message:
     if langchain.is_message(raw):
         raw = langchain.plain_message(raw)
     wire_type = as_text(raw.get("type"))
-    is_item = wire_type not in ("", "message", *_ROLES) and not ("role" in raw and "content" in raw)
-    if is_item or (len(raw) == 1 and "id" in raw):  # a reference need not say that it is one
+    is_item = wire_type not in _MESSAGE_TYPES and not ("role" in raw and "content" in raw)
+    if is_item or (len(raw) == 1 and "id" in raw):  # An item reference may have only an id.
         return read_item(raw, default_role)
     role = read_role(raw.get("role") or wire_type, default_role)
     content = first(raw, *_CONTENT_FIELDS)
     if role is Role.TOOL:
         blocks = _tool_message(raw, content)
-    elif _BESIDE_CONTENT.isdisjoint(raw):
+    elif _EXTRA_FIELDS.isdisjoint(raw):
         blocks = [*read_content(content, role), *_calls(raw)]
     else:
         blocks = [*_reasoning(raw), *read_content(content, role), *_extras(raw, role), *_calls(raw)]
     if content is None:
-        if (role is Role.TOOL or not blocks) and _holds_more(raw):
+        if (role is Role.TOOL or not blocks) and _has_unknown_content(raw):
             blocks.append(unknown_block(role, _UNREAD, raw))
     elif isinstance(content, list):
-        unread = (part for part in dicts(content) if part.get("type") in _TEXT_PARTS and _holds_more(part))
+        unread = (
+            part for part in dicts(content) if part.get("type") in _TEXT_PARTS and _has_unknown_content(part)
+        )
         blocks += [unknown_block(role, _UNREAD, part) for part in unread]
-    if declared := _DECLARABLE.get(as_text(raw.get("partition")).lower()):
+    if declared := _PARTITIONS.get(as_text(raw.get("partition")).lower()):
         blocks = [block._replace(partition=declared) for block in blocks]
     name = "" if role is Role.TOOL else as_text(raw.get("name"))
     return Message(role, tuple(blocks), name, _empty_parts(content) if isinstance(content, list) else ())
@@ -77,12 +80,12 @@ def _empty_parts(parts: list[Any]) -> tuple[int, ...]:
 
 
 def is_unread(block: Block) -> bool:
-    """Say whether this is the JSON of a message or a part whose text is in no field that we know."""
+    """True if the block is the raw JSON of a message or part whose text we could not find."""
     return block.kind is Kind.OTHER and block.name == _UNREAD
 
 
-def _holds_more(raw: Json) -> bool:
-    return raw.keys().isdisjoint(_CONTENT_FIELDS) and any(raw[key] for key in raw.keys() - _NO_CONTENT)
+def _has_unknown_content(raw: Json) -> bool:
+    return raw.keys().isdisjoint(_CONTENT_FIELDS) and any(raw[key] for key in raw.keys() - _METADATA_FIELDS)
 
 
 def _tool_message(raw: Json, content: Any) -> list[Block]:

@@ -1,4 +1,4 @@
-"""Response bodies, streamed or not, and errors."""
+"""Reads response bodies, streamed responses and errors."""
 
 from typing import Any
 
@@ -11,7 +11,7 @@ from ctxdbg.model import Block, Failure, Reply, Role, Stop, Store, replace
 from ctxdbg.support.text.json import Json, as_count, as_dict, as_text, dicts, dig, first, unwrap
 
 _NORMAL = {"stop", "tool_calls", "function_call", "completed", "end_turn", "tool_use", "stop_sequence"}
-_NORMAL |= {"pause_turn", "compaction", "eos", "requires_action"}
+_NORMAL |= {"pause_turn", "compaction", "eos", "requires_action", "tool_call", "tool-calls", "tooluse"}
 _LENGTH = {"length", "max_output_tokens", "max_tokens", "model_context_window_exceeded", "continuation"}
 _UNFINISHED = {"", "in_progress", "queued"}
 _DIAGNOSTICS = ("context_management", "diagnostics", "prompt_cache_diagnostics", "input_transformations")
@@ -28,33 +28,41 @@ def read_stop(reason: str) -> Stop:
 
 
 def read_reply(raw: Any, store: Store, status: int | None = None) -> Reply:
-    """Read a body, a stream's text or list of events, a bare message, or the answer's plain text."""
+    """Read a response body, a stream (as text or as events), a bare message, or an answer in plain text."""
     body = _body(raw)
     if status is not None and status >= 400:
         return Reply(error=read_error(body or raw, status) or Failure(f"HTTP {status}", status=status))
     items = _items(body)
     blocks, reason = _answer(body, items)
+    return build_reply(body, None if blocks is None else store.blocks(blocks), as_text(reason), items)
+
+
+def build_reply(
+    body: Json, blocks: tuple[Block, ...] | None, reason: str, items: _Items | None = None
+) -> Reply:
+    """Make a reply from blocks that are already read. Its usage, error and ids come from `body`."""
     error = read_error(body) if body.get("error") or body.get("type") == "error" else None
     usage = read_usage(first(body, "usage", "usageMetadata", "usage_metadata") or body)
-    if body.get("stop_reason", "") is None:  # Anthropic's figure from the start of a stream
+    # In Anthropic's API, this is the usage from the start of a stream.
+    if body.get("stop_reason", "") is None:
         usage = replace(usage, partial_output=True)
     if tier := body.get("service_tier"):
         usage = replace(usage, tier=as_text(tier))
     return Reply(
-        blocks=None if blocks is None or (error and not blocks) else store.blocks(blocks),
+        blocks=None if error and not blocks else blocks,
         usage=usage,
-        stop=read_stop(as_text(reason)),
-        stop_reason=as_text(reason),
+        stop=read_stop(reason),
+        stop_reason=reason,
         error=error,
         id=as_text(first(body, "id", "responseId", "response_id")),
         model=as_text(first(body, "model", "modelVersion", "model_version")),
         diagnostics={key: body[key] for key in _DIAGNOSTICS if body.get(key)},
-        items=tuple((identity, len(own)) for identity, own in items or ()),
+        items=tuple((item_id, len(item_blocks)) for item_id, item_blocks in items) if items else (),
     )
 
 
 def read_error(raw: Any, status: int | None = None) -> Failure | None:
-    """Read an error in any provider's shape, or as the text of an exception."""
+    """Read an error object from any provider, or the text of an exception."""
     if not raw:
         return None
     outer = as_dict(unwrap(raw))
@@ -88,20 +96,20 @@ def _items(body: Json) -> _Items | None:
         listed = first(body, "steps", "outputs")
     if not isinstance(listed, list):
         return None
-    answering = (item for item in listed if dig(item, "type") not in ("user_input", "system_input"))
-    return [(as_text(dig(item, "id")), _blocks(item) or []) for item in answering]
+    outputs = (item for item in listed if dig(item, "type") not in ("user_input", "system_input"))
+    return [(as_text(dig(item, "id")), _blocks(item) or []) for item in outputs]
 
 
 def _answer(body: Json, items: _Items | None) -> tuple[list[Block] | None, Any]:
-    """Return the blocks of the answer, or None if the body holds none, and the stop reason."""
+    """Return the answer's blocks and the stop reason. The blocks are None if the body has no answer."""
     if choice := as_dict(dig(body, "choices", 0)):
         return _blocks(first(choice, "message", "delta", "text")), choice.get("finish_reason")
     if candidate := as_dict(dig(body, "candidates", 0)):
         return _blocks(candidate.get("content") or {}), first(candidate, "finishReason", "finish_reason")
     if items is not None:
         reason = dig(body, "incomplete_details", "reason") or body.get("status")
-        to_follow = not items and reason in ("queued", "in_progress")  # a background call
-        return None if to_follow else [block for _, own in items for block in own], reason
+        is_pending = not items and reason in ("queued", "in_progress")  # This is a background call.
+        return None if is_pending else [block for _, item_blocks in items for block in item_blocks], reason
     if blocked := dig(body, "promptFeedback", "blockReason"):
         return [], blocked
     reason = first(body, "stop_reason", "stopReason", "done_reason", "finish_reason")

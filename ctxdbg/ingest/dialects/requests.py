@@ -1,10 +1,10 @@
-"""Request bodies: which API they speak, and the snapshot that they hold."""
+"""Reads request bodies: detects their API, and builds the snapshot of what they contain."""
 
 import re
+from functools import lru_cache
 from typing import Any
 from urllib.parse import unquote
 
-from ctxdbg.capture.recorder.secret_names import holds_secrets
 from ctxdbg.errors import RecordError
 from ctxdbg.ingest.dialects.blocks import CACHE_KEYS, without
 from ctxdbg.ingest.dialects.clients import client_of
@@ -33,7 +33,7 @@ _USER_INFO = lazy_regex(r"(?<=//)[^/]*@")
 
 
 def clean_url(url: Any) -> str:
-    """Drop the places in a URL where keys travel."""
+    """Remove the user info, query and fragment from a URL, because they may contain keys."""
     return _USER_INFO.sub("", as_text(url).partition("?")[0].partition("#")[0])
 
 
@@ -51,7 +51,7 @@ def is_request(body: Any) -> bool:
         return isinstance(items[0], dict)
     if "embed" in as_text(body.get("model")):
         return False
-    if isinstance(body.get("prompt"), str) and body.get("model"):  # a plain completion
+    if isinstance(body.get("prompt"), str) and body.get("model"):  # This is a legacy text completion.
         return True
     beside_input = {"model", "instructions", "tools", *_CONTINUING}
     return isinstance(items, str | list) and not beside_input.isdisjoint(body)
@@ -72,9 +72,9 @@ def read_request(body: Json, store: Store, url: str = "", api: Api | None = None
         history=history,
     )
     api = api or api_of_url(url) or _api_of_body(body, entries)
-    marked = api in (Api.ANTHROPIC, Api.BEDROCK) or "gpt" not in as_text(body.get("model"))
-    marked |= "prompt_cache_options" in body
-    marks = _cache_marks(body, raw_tools, raw_instructions, entries) if marked else ()
+    may_have_marks = api in (Api.ANTHROPIC, Api.BEDROCK) or "gpt" not in as_text(body.get("model"))
+    may_have_marks |= "prompt_cache_options" in body
+    marks = _cache_marks(body, raw_tools, raw_instructions, entries) if may_have_marks else ()
     return Request(
         snapshot=snapshot,
         api=api,
@@ -91,7 +91,7 @@ def read_request(body: Json, store: Store, url: str = "", api: Api | None = None
 
 
 def _with_sdk_config(body: Json) -> Json:
-    """Google's SDK takes the system instruction and the tools inside `config`."""
+    """Move the fields of `config` to the top level. Google's SDK puts the instructions and tools there."""
     return as_dict(body.get("config")) | without(body, "config") if "contents" in body else body
 
 
@@ -106,24 +106,36 @@ def _api_of_body(body: Json, entries: list[Any]) -> Api:
         return Api.RESPONSES if "input" in body else Api.CHAT
     recent = dicts(entries[:1] + entries[-3:])
     parts = [part for message in recent for part in dicts(message.get("content"))]
-    if body.keys() & {"inferenceConfig", "toolConfig", "modelId"} or any("type" not in p for p in parts):
+    if body.keys() & {"inferenceConfig", "toolConfig", "modelId"} or any(
+        "type" not in part for part in parts
+    ):
         return Api.BEDROCK
     if "system" in body or "anthropic_version" in body or dig(body, "tools", 0, "input_schema"):
         return Api.ANTHROPIC
     if any(part["type"] in ("tool_use", "tool_result") for part in parts):
         return Api.ANTHROPIC
-    chat_only = dig(body, "tools", 0, "function") or any(m.get("role") in ("system", "tool") for m in recent)
+    chat_only = dig(body, "tools", 0, "function") or any(
+        message.get("role") in ("system", "tool") for message in recent
+    )
     return Api.ANTHROPIC if as_text(body.get("model")).startswith("claude") and not chat_only else Api.CHAT
 
 
 def _model_in_url(url: str) -> str:
-    found = _MODEL_IN_URL.search(clean_url(url))
-    return unquote(next(filter(None, found.groups()))) if found else ""
+    match = _MODEL_IN_URL.search(clean_url(url))
+    return unquote(next(filter(None, match.groups()))) if match else ""
+
+
+@lru_cache(maxsize=1024)
+def is_secret_field(name: str) -> bool:
+    # Importing this loads the whole recorder, which the logs of coding agents never need.
+    from ctxdbg.capture.recorder.secret_names import holds_secrets
+
+    return holds_secrets(name)
 
 
 def _settings(body: Json) -> Json:
     settings = without(body, *_HISTORY_KEYS, *_INSTRUCTION_KEYS, *_TOOL_KEYS, "model")
-    settings = without(settings, "http_options", *filter(holds_secrets, settings))
+    settings = without(settings, "http_options", *filter(is_secret_field, settings))
     if isinstance(tool_config := settings.get("toolConfig"), dict):
         settings["toolConfig"] = without(tool_config, "tools")
     return settings
@@ -140,11 +152,13 @@ def _conversation(body: Json) -> str:
 
 
 def _missing(body: Json) -> Missing:
-    if body.get("messages") == []:  # no API takes that, so the log left them out
+    # No API accepts an empty list, so the log must have left the messages out.
+    if body.get("messages") == []:
         return ~Missing.NOTHING
     missing = Missing.INSTRUCTIONS if dig(body, "prompt", "id") else Missing.NOTHING
-    as_tokens = "prompt" in body and body.get("context")  # Ollama's /api/generate
-    return missing | Missing.HISTORY if as_tokens or first(body, *_SERVER_STATE) else missing
+    # Ollama's /api/generate sends the history as token ids.
+    has_token_history = "prompt" in body and body.get("context")
+    return missing | Missing.HISTORY if has_token_history or first(body, *_SERVER_STATE) else missing
 
 
 def _cache_marks(body: Json, tools: Any, instructions: Any, entries: list[Any]) -> tuple[CacheMark, ...]:

@@ -1,4 +1,4 @@
-"""The items of OpenAI's Responses API, and the steps of Gemini's Interactions, that are not messages."""
+"""Reads the items of OpenAI's Responses API and the steps of Gemini's Interactions API, except messages."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from ctxdbg.model import Message, Origin, Role
 from ctxdbg.support.text.json import Json, as_text, dicts, first
 
 REFERENCE = "item_reference"
-"""The name of a block that stands for an item on the server. Its `call_id` is that item's id."""
+"""The name of a block that refers to an item on the server. Its `call_id` is the id of that item."""
 
 _BOOKKEEPING = ("type", "id", "call_id", "status", "created_by")
 _SPEAKERS = {"user_input": Role.USER, "model_output": Role.ASSISTANT, "system_input": Role.SYSTEM}
@@ -54,7 +54,7 @@ def _reasoning(item: Json, wire_type: str) -> Message:
 
 
 def _agent_message(item: Json) -> Message:
-    """Agents are named by paths. What comes from above is a task, and binds as a user's words do."""
+    """Read a message between agents, whose names are paths. A parent's message counts as user input."""
     is_task = as_text(item.get("recipient")).startswith(f"{as_text(item.get('author'))}/")
     blocks = read_content(item.get("content"), Role.USER)
     return Message(
@@ -90,5 +90,5 @@ def _result(item: Json, wire_type: str) -> Message:
 
 def _payload(item: Json, *keys: str) -> Any:
     payload = first(item, *keys)
-    # A generated image comes back whole under `result`; it is no text that the model reads.
+    # Leave out `result`: it can contain a whole generated image, which the model does not read as text.
     return without(item, *_BOOKKEEPING, "result") if payload is None else payload

@@ -1,4 +1,4 @@
-"""Puts a streamed response together into the body that the API would have sent at once."""
+"""Joins the events of a stream into the body that the API would have returned without streaming."""
 
 from collections import defaultdict
 from typing import Any
@@ -25,7 +25,7 @@ def parse_events(text: str) -> list[Json]:
 
 
 def without_wrapper(body: Json) -> Json:
-    """Gemini Code Assist puts a response, and each of its events, under `response`."""
+    """Remove the `response` wrapper that Gemini Code Assist puts around a response and around each event."""
     inner = as_dict(body.get("response"))
     return inner if "candidates" in inner or "usageMetadata" in inner else body
 
@@ -48,7 +48,7 @@ def assemble(events: list[Json]) -> Json:
         body = _chat(events)
     else:
         body = {}
-    for event in events:  # an error can arrive after a status of 200
+    for event in events:  # An error can arrive in the stream after HTTP status 200.
         exception = next((value for key, value in event.items() if key.endswith("Exception")), None)
         if error := event.get("error") or exception or (event.get("type") == "error" and event):
             body["error"] = error
@@ -56,7 +56,7 @@ def assemble(events: list[Json]) -> Json:
 
 
 class _Pieces:
-    """Text that arrives in pieces, joined once at the end."""
+    """Collects the pieces of streamed text fields, and joins them once at the end."""
 
     def __init__(self) -> None:
         self._pieces: defaultdict[tuple[int, str], list[str]] = defaultdict(list)
@@ -72,7 +72,7 @@ class _Pieces:
             self._owners[owner][field] = "".join(pieces)
 
 
-def _present(mapping: Any) -> Json:
+def _without_nulls(mapping: Any) -> Json:
     return {key: value for key, value in as_dict(mapping).items() if value is not None}
 
 
@@ -82,9 +82,9 @@ def _chat(events: list[Json]) -> Json:
     calls: dict[str, Json] = {}
     pieces = _Pieces()
     for event in events:
-        body |= _present(event)
-        update = next((c for c in dicts(event.get("choices")) if not c.get("index")), event)
-        # A plain completion has no message, in OpenAI's API or in Ollama's.
+        body |= _without_nulls(event)
+        update = next((option for option in dicts(event.get("choices")) if not option.get("index")), event)
+        # A text completion, from OpenAI or Ollama, has no message object.
         plain = {"content": first(update, "text", "response"), "thinking": update.get("thinking")}
         delta = as_dict(first(update, "delta", "message")) or plain
         choice["finish_reason"] = first(update, "finish_reason", "done_reason") or choice.get("finish_reason")
@@ -103,7 +103,7 @@ def _chat(events: list[Json]) -> Json:
 def _call_key(fragment: Json, calls: dict[str, Json]) -> str:
     if (key := first(fragment, "index", "id")) is not None:
         return as_text(key)
-    # With neither, a name opens a call and anything else continues the last one.
+    # Without an index or id, a name starts a new call, and any other fragment continues the last call.
     return f"call {len(calls)}" if dig(fragment, "function", "name") or not calls else next(reversed(calls))
 
 
@@ -112,11 +112,11 @@ def _anthropic(events: list[Json]) -> Json:
     blocks: defaultdict[str, Json] = defaultdict(dict)
     pieces = _Pieces()
     for event in events:
-        wire_type, delta = event.get("type"), _present(event.get("delta"))
+        wire_type, delta = event.get("type"), _without_nulls(event.get("delta"))
         if wire_type == "message_start":
             body |= as_dict(event.get("message"))
-        elif wire_type == "message_delta":  # its usage is cumulative: overwrite, never add
-            usage = as_dict(body.get("usage")) | _present(event.get("usage"))
+        elif wire_type == "message_delta":  # Its usage is a running total, so don't add it up.
+            usage = as_dict(body.get("usage")) | _without_nulls(event.get("usage"))
             body |= delta | {"usage": usage, "context_management": event.get("context_management")}
         elif wire_type == "content_block_start":
             blocks[as_text(event.get("index"))] |= as_dict(event.get("content_block"))
@@ -132,7 +132,7 @@ def _anthropic(events: list[Json]) -> Json:
 
 
 def _arguments(text: str) -> Any:
-    """Parse streamed arguments, so that they are spelled as when sent back. Cut-off ones stay text."""
+    """Parse streamed arguments, so that they match the later requests. Cut-off arguments stay as text."""
     parsed = structure(text)
     return text if parsed is None else parsed
 
@@ -160,9 +160,9 @@ def _gemini(events: list[Json]) -> Json:
     parts: list[Json] = []
     pieces = _Pieces()
     for event in events:
-        body |= _present(event)
-        candidate |= _present(dig(event, "candidates", 0))
-        for part in map(_present, dicts(dig(event, "candidates", 0, "content", "parts"))):
+        body |= _without_nulls(event)
+        candidate |= _without_nulls(dig(event, "candidates", 0))
+        for part in map(_without_nulls, dicts(dig(event, "candidates", 0, "content", "parts"))):
             last = parts[-1] if parts else {}
             if "text" in part and "text" in last and part.get("thought") == last.get("thought"):
                 last |= part
@@ -178,11 +178,11 @@ def _interaction(events: list[Json]) -> Json:
     steps: defaultdict[str, Json] = defaultdict(lambda: {"type": "model_output"})
     pieces = _Pieces()
     for event in events:
-        body |= _present(event.get("interaction"))
+        body |= _without_nulls(event.get("interaction"))
         if "index" not in event:
             continue
-        step, delta = steps[as_text(event["index"])], _present(event.get("delta"))
-        step |= _present(event.get("step"))
+        step, delta = steps[as_text(event["index"])], _without_nulls(event.get("delta"))
+        step |= _without_nulls(event.get("step"))
         match delta.get("type"):
             case "text":
                 pieces.add(step, "content", delta.get("text"))

@@ -1,4 +1,4 @@
-"""Tool definitions, brought to one shape so that a tool is the same in every API."""
+"""Reads tool definitions into one shape, so that the same tool gives the same block in every API."""
 
 from typing import Any
 
@@ -24,7 +24,7 @@ def read_tools(raw: Any) -> list[Block]:
 
 
 def loaded_tools(raw: Any, history: History) -> Any:
-    """Leave out deferred tools, which the model sees only once the history refers to them."""
+    """Leave out the deferred tools that are not loaded yet. The model sees one after the history names it."""
     if not any(tool.get("defer_loading") for tool in dicts(raw)):
         return raw
     loaded = {name for message in history for block in message.blocks for name in _loaded_by(block)}
@@ -36,7 +36,7 @@ def loaded_tools(raw: Any, history: History) -> Any:
 def _loaded_by(block: Block) -> list[str]:
     if block.kind is Kind.TOOL_CALL:
         return [block.name]
-    # Anthropic's searches return references, and OpenAI's the definitions.
+    # Anthropic's tool search returns references. OpenAI's returns the definitions.
     is_search = block.kind is Kind.TOOL_RESULT and (
         '"type":"tool_reference"' in block.text or '"tools":[{' in block.text[:40]
     )

@@ -53,7 +53,7 @@ class Follower:
         for path in paths:
             with suppress(OSError):  # Reading the file will report the error.
                 known = self._stamps.get(path)
-                stamps[path] = known if known and known.holds() else Stamp.of(path)
+                stamps[path] = known if known and known.is_unchanged() else Stamp.of(path)
         return stamps
 
     def _forget_changed(self, earlier: dict[str, Stamp], outdated: list[str]) -> None:

@@ -1,4 +1,4 @@
-"""Bytes → JSON records with their line numbers, from files as people really save them."""
+"""Splits a file into JSON records with line numbers. It handles compression, encodings, CSV and YAML."""
 
 from ctxdbg.ingest.records.cassettes import peek_cassette, split_cassette
 from ctxdbg.ingest.records.charset import Charset

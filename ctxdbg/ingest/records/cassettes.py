@@ -1,7 +1,7 @@
 """Reads a VCR cassette in YAML as one record for each interaction.
 
-Values are built from the parser's events. That gives line numbers and a place for limits, and no
-tag ever constructs an object.
+We build the values from the YAML parser's events, not with `yaml.load`. This gives us line numbers and lets
+us enforce limits, and a YAML tag can never construct an object.
 """
 
 from __future__ import annotations
@@ -19,9 +19,9 @@ from ctxdbg.support.text.regex import lazy_regex
 
 CASSETTE_KEYS = ("interactions", "http_interactions")
 BINARY_KEY = "base64_string"
-"""Binary data stays base64, in an object with this key, as Ruby's VCR writes it in JSON."""
+"""Binary data stays in base64, in an object with this key. Ruby's VCR does the same in JSON."""
 LARGEST_CASSETTE = 64 << 20
-"""In bytes, and again for all that aliases repeat."""
+"""The limit in bytes. It applies to the file, and also to the data after aliases are expanded."""
 MOST_VALUES = 1_000_000
 DEEPEST_NESTING = 100
 
@@ -29,11 +29,11 @@ _OPENING = lazy_regex(rb"(?:http_)?interactions:")
 _PREAMBLE = lazy_regex(rb"\s*(?:#|$)|---|%YAML|version:|recorded_with:")
 _LONGEST_PREAMBLE = 100
 _NUMBER = lazy_regex(r"-?(?:0|[1-9][0-9]{0,30})(?:\.[0-9]{1,30}(?:[eE][-+][0-9]{1,2})?)?")
-_WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
+_CONSTANTS = {"": None, "~": None, "null": None, "true": True, "false": False}
 
 
 def peek_cassette(lines: Iterator[bytes]) -> tuple[bool, Iterator[bytes]]:
-    """Say whether these are the lines of a cassette, and give them all back."""
+    """Return True if the lines are a cassette, and an iterator that starts again at the first line."""
 
     def last(head: list[bytes]) -> bytes:
         return head[-1].removeprefix(codecs.BOM_UTF8) if head else b""
@@ -61,18 +61,18 @@ def split_cassette(
     text = "".join(texts)
     events = yaml.parse(text, Loader=getattr(yaml, "CSafeLoader", yaml.SafeLoader))
     try:
-        yield from _Builder(path, events).interactions()
+        yield from _ValueBuilder(path, events).interactions()
     except yaml.MarkedYAMLError as error:
-        # The error's own text quotes the file, where a key may stand.
+        # Don't use `str(error)`: it quotes the file, and the quote may contain an API key.
         yield Damage(
             error.problem_mark.line + 1 if error.problem_mark else 1, f"invalid YAML: {error.problem}"
         )
     except yaml.reader.ReaderError as error:
         number = text.encode().count(b"\n", 0, error.position) + 1
-        yield Damage(number, "invalid YAML: it holds a control character")
+        yield Damage(number, "invalid YAML: the line contains a control character")
 
 
-class _Builder:
+class _ValueBuilder:
     def __init__(self, path: str, events: Iterator[Any]) -> None:
         self._path = path
         self._events = events
@@ -93,24 +93,30 @@ class _Builder:
 
     def _record(self, start: Any) -> Record | Damage:
         value, line = self._value(start, 2), start.start_mark.line + 1
-        return Record(value, line) if isinstance(value, dict) else Damage(line, "not an interaction")
+        return (
+            Record(value, line)
+            if isinstance(value, dict)
+            else Damage(line, "this is not an HTTP interaction")
+        )
 
     def _members(self) -> Iterator[Any]:
-        """Yield the first event of each member of the list or mapping that is open."""
+        """Yield the first event of each member of the current list or mapping."""
         while not _kind(event := next(self._events)).endswith("End"):
             yield event
 
     def _value(self, event: Any, depth: int) -> Any:
         if depth > DEEPEST_NESTING:
-            raise self._refusal(event, f"YAML is nested deeper than the limit of {DEEPEST_NESTING} levels")
+            raise self._input_error(
+                event, f"YAML is nested deeper than the limit of {DEEPEST_NESTING} levels"
+            )
         kind, values, characters = _kind(event), self._values, self._characters
         if kind == "Alias":
             if event.anchor not in self._anchors:
-                raise self._refusal(event, "a YAML alias refers to nothing before it")
+                raise self._input_error(event, "a YAML alias refers to an undefined anchor")
             value, values, characters = self._anchors[event.anchor]
-            self._spend(event, values, characters)
+            self._count_size(event, values, characters)
             return value
-        self._spend(event, 1, len(event.value) if kind == "Scalar" else 0)
+        self._count_size(event, 1, len(event.value) if kind == "Scalar" else 0)
         if kind == "Scalar":
             value = _scalar(event)
         elif kind == "SequenceStart":
@@ -128,14 +134,16 @@ class _Builder:
         }
         return mapping.pop("<<") | mapping if isinstance(mapping.get("<<"), dict) else mapping
 
-    def _spend(self, event: Any, values: int, characters: int) -> None:
+    def _count_size(self, event: Any, values: int, characters: int) -> None:
         self._values += values
         self._characters += characters
         if self._values > MOST_VALUES or self._characters > LARGEST_CASSETTE:
             limit = f"{MOST_VALUES:,} values or {LARGEST_CASSETTE >> 20} MB"
-            raise self._refusal(event, f"the YAML passes the limit of {limit}, counting what aliases repeat")
+            raise self._input_error(
+                event, f"with its aliases expanded, the YAML exceeds the limit of {limit}"
+            )
 
-    def _refusal(self, event: Any, reason: str) -> InputError:
+    def _input_error(self, event: Any, reason: str) -> InputError:
         return InputError(f"{self._path}:{event.start_mark.line + 1}: {reason}")
 
 
@@ -149,4 +157,4 @@ def _scalar(event: Any) -> Any:
         return {BINARY_KEY: text}
     if not event.implicit[0] or event.style:
         return text
-    return loads(text) if _NUMBER.fullmatch(text) else _WORDS.get(text.lower(), text)
+    return loads(text) if _NUMBER.fullmatch(text) else _CONSTANTS.get(text.lower(), text)

@@ -1,4 +1,7 @@
-"""SQLite databases and zip archives. Each is one record, its table of contents; a reader asks for more."""
+"""Opens SQLite databases and zip archives.
+
+Such a file gives only one record, its table of contents. A reader then asks for the rows or the members.
+"""
 
 import sys
 from collections.abc import Iterator
@@ -19,7 +22,7 @@ _SAMPLED_ROWS = 200
 
 
 def contents(binary: BinaryError, path: str) -> Record:
-    """Raises the error again if the file is no container, or is not on disk."""
+    """List the tables or members. Raise `binary` again for any other kind of file, and for a pipe."""
     if binary.media_type == "application/x-sqlite3" and Path(path).is_file():
         return Record({TABLES: [name for (name,) in rows(path, "select name from sqlite_master")]}, 1)
     if binary.media_type == "application/zip" and Path(path).is_file():
@@ -28,7 +31,7 @@ def contents(binary: BinaryError, path: str) -> Record:
 
 
 def json_in(cell: Any) -> Json:
-    """Parse a row's cell or a member's content."""
+    """Parse the JSON object in a database cell or in a member of an archive."""
     try:
         value = loads(cell) if isinstance(cell, str | bytes) else None
     except ValueError as error:
@@ -41,7 +44,7 @@ def json_in(cell: Any) -> Json:
 def rows(path: str, query: str) -> Iterator[Any]:
     import sqlite3
 
-    # Even to read, SQLite makes files beside a database. They are there already if it has a log of changes.
+    # SQLite creates files beside a database even to read it. `immutable` prevents that, but ignores the WAL.
     mode = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
     try:
         with closing(sqlite3.connect(f"{Path(path).resolve().as_uri()}?{mode}", uri=True)) as database:
@@ -52,7 +55,7 @@ def rows(path: str, query: str) -> Iterator[Any]:
 
 
 def table_names(path: str) -> list[str]:
-    """Leave out SQLite's internal tables, and virtual ones, which may need an extension."""
+    """List the tables, except SQLite's internal ones and virtual ones, which may need an extension."""
     query = "select name from sqlite_master where type = 'table' and rootpage and name not glob 'sqlite_*'"
     return [name for (name,) in rows(path, query)]
 
@@ -62,16 +65,16 @@ def sample_rows(path: str, table: str) -> list[Json]:
     name = '"' + table.replace('"', '""') + '"'
     columns = [column[1] for column in rows(path, f"pragma table_xinfo({name})")]
     sample = rows(path, f"select * from {name} limit {_SAMPLED_ROWS}")
-    return [dict(zip(columns, map(_parsed, row), strict=True)) for row in sample]
+    return [dict(zip(columns, map(_parse_cell, row), strict=True)) for row in sample]
 
 
-def _parsed(cell: Any) -> Any:
+def _parse_cell(cell: Any) -> Any:
     text = cell.decode(errors="replace") if isinstance(cell, bytes) else cell
     return spelled_value(text) if isinstance(text, str) else text
 
 
 def members(path: str, folder: str | None) -> Iterator[tuple[str, bytes]]:
-    """Yield the name of every member, with the content of those in `folder`."""
+    """Yield the name and content of every member. The content is empty for a member outside `folder`."""
     if sys.version_info >= (3, 14):
         import zipfile
     else:
@@ -84,5 +87,5 @@ def members(path: str, folder: str | None) -> Iterator[tuple[str, bytes]]:
                 if wanted and member.file_size > LONGEST_RECORD:
                     raise ValueError(f"a member is larger than the limit of {LONGEST_RECORD >> 20} MB")
                 yield member.filename, archive.read(member) if wanted else b""
-    except Exception as error:  # each kind of compression has errors of its own
+    except Exception as error:  # Each compression library raises different errors.
         raise InputError(f"{path}: the archive cannot be read: {error}") from None

@@ -1,4 +1,4 @@
-"""Finds a file's records, whichever way it lays them out."""
+"""Detects the layout of a file (JSON, CSV, YAML, SQLite or zip), and splits the file into records."""
 
 from collections.abc import Iterator
 
@@ -10,7 +10,7 @@ from ctxdbg.ingest.records.record import Damage, Record
 from ctxdbg.ingest.records.streams import BinaryError, peek
 from ctxdbg.ingest.records.tables import header_in, split_table
 
-_ROWS_LOOKED_AT = 50
+_HEADER_SEARCH_LINES = 50
 
 
 def records_in(path: str, lines: Iterator[bytes], charset: Charset) -> Iterator[Record | Damage]:
@@ -20,7 +20,9 @@ def records_in(path: str, lines: Iterator[bytes], charset: Charset) -> Iterator[
         return iter([contents(binary, path)])
     if is_cassette:
         return split_cassette(path, lines, charset)
-    head, lines = peek(lines, lambda head: len(head) > _ROWS_LOOKED_AT or head[-1].startswith((b"{", b"[")))
+    head, lines = peek(
+        lines, lambda head: len(head) > _HEADER_SEARCH_LINES or head[-1].startswith((b"{", b"["))
+    )
     if header := header_in(head):
         return split_table(lines, header, charset)
     return split_records(lines, charset)

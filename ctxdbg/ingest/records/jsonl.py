@@ -1,7 +1,7 @@
 """Finds the JSON objects in a stream of lines.
 
-One object a line is the fast path. Arrays, pretty-printed objects, a logger's prefixes, Python reprs and
-damage go through a scanner, which gives back the lines that it read too far.
+A line that is one JSON object takes the fast path. `_Scanner` handles the rest: arrays, pretty-printed
+objects, a logger's prefixes, Python reprs and damaged lines.
 """
 
 import codecs
@@ -20,12 +20,12 @@ from ctxdbg.ingest.records.streams import LONGEST_RECORD
 from ctxdbg.support.text.json import load_at
 from ctxdbg.support.text.regex import lazy_regex
 
-# Between records: blanks, and the brackets and commas of an array that holds them.
+# Records may be separated by white space, and by the brackets and commas of an array around them.
 _GAP = lazy_regex(r"(?:[ \t\r,\]\ufeff\x1e\0]|\[(?=\s*(?:[{\[\]]|\Z)))*+")
 _OBJECT_START = lazy_regex(r'\{\s*+(?:["}]|$)')
 _PIECE_OF_JSON = lazy_regex(r'"[:,}\]]')
 _PREFIXED_LINE = lazy_regex(rb'[^"]{0,500}?(?=\{")')
-_KEPT_TEXT = 4_000
+_MOST_KEPT_CHARACTERS = 4_000
 
 
 def split_records(lines: Iterator[bytes], charset: Charset | None = None) -> Iterator[Record | Damage]:
@@ -43,18 +43,18 @@ def split_records(lines: Iterator[bytes], charset: Charset | None = None) -> Ite
             yield Record(value, source.number)
         else:
             yield from _Scanner(source, line, charset).scan()
-    if source.broken:
-        yield Damage(source.number + 1, source.broken)
+    if source.read_error:
+        yield Damage(source.number + 1, source.read_error)
 
 
 class _Lines:
-    """Numbered lines that can be given back."""
+    """An iterator of numbered lines. A caller that has read too far can push lines back."""
 
     def __init__(self, lines: Iterator[bytes]) -> None:
         self._lines = lines
         self._returned: deque[bytes] = deque()
         self.number = 0
-        self.broken = ""
+        self.read_error = ""
 
     def take(self) -> bytes | None:
         try:
@@ -62,18 +62,18 @@ class _Lines:
         except StopIteration:
             return None
         except RecordError as error:
-            self.broken = str(error)
+            self.read_error = str(error)
             return None
         self.number += 1
         return line.removeprefix(codecs.BOM_UTF8)
 
-    def give_back(self, lines: list[bytes]) -> None:
+    def push_back(self, lines: list[bytes]) -> None:
         self._returned.extendleft(reversed(lines))
         self.number -= len(lines)
 
 
 class _Scanner:
-    """Reads the records that start on one line, however many lines they take."""
+    """Reads the records that start on one line. The last of them may continue on later lines."""
 
     def __init__(self, source: _Lines, line: bytes, charset: Charset) -> None:
         self._decode = charset.decode
@@ -94,7 +94,7 @@ class _Scanner:
         while text[at : at + 1] not in ("", "\n"):
             number = self._source.number
             if text[at] != "{":
-                yield Damage(number, "not a JSON object", text[:_KEPT_TEXT])
+                yield Damage(number, "not a JSON object", text[:_MOST_KEPT_CHARACTERS])
                 return
             try:
                 record, text, at = self._read_object(text, at)
@@ -106,52 +106,52 @@ class _Scanner:
             at = _skip_gap(text, at)
 
     def _read_object(self, text: str, start: int) -> tuple[Record, str, int]:
-        """Return the object at `start`, the line on which it ends, and where on that line."""
+        """Return the object at `start`, the text of the line on which it ends, and its end position there."""
         number = self._source.number
-        further: list[bytes] = []
-        pieces = [text]
+        extra_lines: list[bytes] = []
+        texts = [text]
         try:
             while True:
                 try:
                     value, end = load_at(text, start)
                     break
                 except json.JSONDecodeError as error:
-                    if text[error.pos :].strip() or not self._read_on(further, pieces, len(text)):
+                    if text[error.pos :].strip() or not self._read_more_lines(extra_lines, texts, len(text)):
                         raise
-                text = "".join(pieces)
+                text = "".join(texts)
         except ValueError:
-            self._source.give_back(further)
+            self._source.push_back(extra_lines)
             raise
-        used = text.count("\n", start, end) if further else 0
-        if not used:
+        used_lines = text.count("\n", start, end) if extra_lines else 0
+        if not used_lines:
             return Record(value, number), text, end
-        self._source.give_back(further[used:])
-        return Record(value, number, text[start:end]), pieces[used], end - text.rfind("\n", 0, end) - 1
+        self._source.push_back(extra_lines[used_lines:])
+        return Record(value, number, text[start:end]), texts[used_lines], end - text.rfind("\n", 0, end) - 1
 
-    def _read_on(self, further: list[bytes], pieces: list[str], size: int) -> bool:
-        """Take enough lines to quadruple the text, which keeps all the retries linear."""
+    def _read_more_lines(self, extra_lines: list[bytes], texts: list[str], size: int) -> bool:
+        """Read enough lines to make the text four times as long, so that parsing again stays linear."""
         if size > LONGEST_RECORD:
             raise RecordError(f"a record is larger than the limit of {LONGEST_RECORD >> 20} MB")
-        before, wanted = len(further), min(3 * size, LONGEST_RECORD + 1 - size)
+        before, wanted = len(extra_lines), min(3 * size, LONGEST_RECORD + 1 - size)
         while wanted > 0 and (line := self._source.take()) is not None:
-            further.append(line)
-            pieces.append(self._decode(line))
+            extra_lines.append(line)
+            texts.append(self._decode(line))
             wanted -= len(line)
-        return len(further) > before
+        return len(extra_lines) > before
 
     def _skip_rest_of_object(self, first_line: str) -> None:
-        """Pass over the indented lines of a damaged, pretty-printed object: it is one fault."""
+        """Skip the rest of a damaged, pretty-printed object, so that it is reported only once."""
         indent = len(first_line) - len(first_line.lstrip())
         pretty = first_line.rstrip().endswith("{")
         while pretty and (line := self._source.take()) is not None:
             content = line.lstrip()
             if content and len(line) - len(content) <= indent and not content.startswith((b'"', b"}", b"]")):
-                self._source.give_back([line])
+                self._source.push_back([line])
                 return
 
 
 def _after_prefix(text: str, at: int) -> int:
-    """Pass over what a logger wrote before an object, but not over the rest of a line that lost its start."""
+    """Skip a logger's prefix before an object. Text that looks like broken JSON is not a prefix."""
     start = _OBJECT_START.search(text, at)
     return start.start() if start and not _PIECE_OF_JSON.search(text, at, start.start()) else at
 

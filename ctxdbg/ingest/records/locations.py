@@ -1,4 +1,4 @@
-"""The one place where a trace's name becomes bytes: a file, standard input, or a URL that fsspec knows."""
+"""Opens a trace by its name, which is a file, standard input, or a URL that fsspec supports."""
 
 import re
 import sys
@@ -13,10 +13,10 @@ from ctxdbg.errors import InputError
 
 STDIN = "-"
 
-# Each of these installs fsspec too.
+# Each of these packages also installs fsspec.
 _STORE_PACKAGES = {"s3": "s3fs", "gs": "gcsfs", "gcs": "gcsfs", "az": "adlfs", "abfs": "adlfs"}
 
-_stand_in: ContextVar[tuple[str, bytes] | None] = ContextVar("stand_in", default=None)
+_in_memory_file: ContextVar[tuple[str, bytes] | None] = ContextVar("in_memory_file", default=None)
 
 
 def is_url(path: str) -> bool:
@@ -25,17 +25,17 @@ def is_url(path: str) -> bool:
 
 @contextmanager
 def standing_in(path: str, content: bytes | None) -> Iterator[None]:
-    """Let a slice of a file, or what a pipe gave, be read under that file's name."""
-    token = _stand_in.set(None if content is None else (path, content))
+    """Make `open_bytes(path)` return `content`, such as a part of the file or the data from a pipe."""
+    token = _in_memory_file.set(None if content is None else (path, content))
     try:
         yield
     finally:
-        _stand_in.reset(token)
+        _in_memory_file.reset(token)
 
 
 def open_bytes(path: str) -> AbstractContextManager[IO[bytes]]:
-    if (held := _stand_in.get()) and held[0] == path:
-        return BytesIO(held[1])
+    if (in_memory := _in_memory_file.get()) and in_memory[0] == path:
+        return BytesIO(in_memory[1])
     if path == STDIN:
         return nullcontext(sys.stdin.buffer)
     if is_url(path):
@@ -45,7 +45,7 @@ def open_bytes(path: str) -> AbstractContextManager[IO[bytes]]:
 
 
 def size_of_file(path: str) -> int:
-    """Return 0 for what has no size, such as a pipe."""
+    """Return the size in bytes, or 0 if it is unknown, as for a pipe."""
     if is_url(path):
         store, name = _locate(path)
         return store.size(name) or 0
@@ -56,7 +56,7 @@ def urls_under(url: str) -> list[str] | None:
     """Return the files in a folder, or None if the URL names a file."""
     store, name = _locate(url)
     try:
-        return None if store.isfile(name) else [store.unstrip_protocol(found) for found in store.find(name)]
+        return None if store.isfile(name) else [store.unstrip_protocol(file) for file in store.find(name)]
     except OSError as error:
         raise InputError(f"{url}: {error.strerror or error}") from None
 

@@ -1,4 +1,4 @@
-"""Reads a file from a given line on, and cuts one into slices that can be read side by side."""
+"""Reads a file from a given line on, and splits a file into slices that workers can read in parallel."""
 
 import os
 from bisect import bisect_left
@@ -11,15 +11,15 @@ from ctxdbg.errors import InputError
 from ctxdbg.ingest.records.streams import LONGEST_RECORD, open_lines
 from ctxdbg.support.text.encodings import is_utf8
 
-_CHUNK = 1 << 18
-_SAMPLE = 1024
+_CHUNK_BYTES = 1 << 18
+_SAMPLE_BYTES = 1024
 
 _FIRST_SHARE = 0.9
-"""Whoever reads the first slice also has to gather the others, so it is smaller."""
+"""The first slice is smaller, because the process that reads it must also collect the other slices."""
 
 
 class Stamp(NamedTuple):
-    """A file as it stood at one moment."""
+    """The state of a file at one moment, with its first and last bytes."""
 
     path: str
     inode: int
@@ -32,22 +32,21 @@ class Stamp(NamedTuple):
     def of(cls, path: str) -> Self:
         with Path(path).open("rb", buffering=0) as file:
             status = os.fstat(file.fileno())
-            head = file.read(min(_SAMPLE, status.st_size))
+            head = file.read(min(_SAMPLE_BYTES, status.st_size))
             file.seek(status.st_size - len(head))
             return cls(path, status.st_ino, status.st_size, status.st_mtime_ns, head, file.read(len(head)))
 
     @property
-    def plain(self) -> bool:
-        """Its lines are in the file as they are: it is not compressed, or in another encoding."""
+    def is_plain_utf8(self) -> bool:
+        """True if the file is not compressed and not in another encoding, so we can seek to a line."""
         return is_utf8(self.head)
 
-    def holds(self) -> bool:
-        """Say whether the file is unchanged, without opening it."""
+    def is_unchanged(self) -> bool:
         status = Path(self.path).stat()
         return (status.st_ino, status.st_size, status.st_mtime_ns) == (self.inode, self.size, self.modified)
 
     def grew_from(self, earlier: "Stamp") -> bool:
-        """Tell an append from a file that was truncated, rewritten or rotated."""
+        """True if data was only appended. False if the file was truncated, rewritten or rotated."""
         if self.inode != earlier.inode or self.size <= earlier.size or not self.head.startswith(earlier.head):
             return False
         with Path(self.path).open("rb", buffering=0) as file:
@@ -56,19 +55,19 @@ class Stamp(NamedTuple):
 
 
 class LineIndex:
-    """Remembers how many lines end before each chunk of a file, as far as it has been asked to go."""
+    """Finds a line by its number. It remembers how many lines end before each chunk that it has read."""
 
     def __init__(self, path: str) -> None:
         self._path = path
         self._stamp: Stamp | None = None
-        self._ended = [0]
+        self._lines_before_chunk = [0]
 
     def lines_from(self, number: int) -> Iterator[bytes]:
         try:
             earlier, self._stamp = self._stamp, Stamp.of(self._path)
             if earlier and earlier != self._stamp and not self._stamp.grew_from(earlier):
-                self._ended = [0]
-            if self._stamp.plain:
+                self._lines_before_chunk = [0]
+            if self._stamp.is_plain_utf8:
                 yield from self._seek(number)
             else:
                 yield from islice(open_lines(self._path), number - 1, None)
@@ -77,17 +76,20 @@ class LineIndex:
 
     def _seek(self, number: int) -> Iterator[bytes]:
         with Path(self._path).open("rb") as file:
-            file.seek((len(self._ended) - 1) * _CHUNK)
-            while self._ended[-1] < number - 1 and len(chunk := file.read(_CHUNK)) == _CHUNK:
-                self._ended.append(self._ended[-1] + chunk.count(b"\n"))
-            start = max(bisect_left(self._ended, number - 1) - 1, 0)
-            file.seek(start * _CHUNK)
+            file.seek((len(self._lines_before_chunk) - 1) * _CHUNK_BYTES)
+            while (
+                self._lines_before_chunk[-1] < number - 1
+                and len(chunk := file.read(_CHUNK_BYTES)) == _CHUNK_BYTES
+            ):
+                self._lines_before_chunk.append(self._lines_before_chunk[-1] + chunk.count(b"\n"))
+            start = max(bisect_left(self._lines_before_chunk, number - 1) - 1, 0)
+            file.seek(start * _CHUNK_BYTES)
             lines = iter(lambda: file.readline(LONGEST_RECORD), b"")
-            yield from islice(lines, number - 1 - self._ended[start], None)
+            yield from islice(lines, number - 1 - self._lines_before_chunk[start], None)
 
 
 def slices(path: str, size: int, most: int) -> list[range]:
-    """Return ranges of bytes that cover the file. There is only one if it is not plain JSON Lines."""
+    """Split a file into at most `most` byte ranges. Only a plain JSON Lines file can be split."""
     cuts = {0, size}
     with Path(path).open("rb") as file:
         if starts_as_json_lines(file):
@@ -101,7 +103,7 @@ def starts_as_json_lines(file: IO[bytes]) -> bool:
 
 
 def next_record(file: IO[bytes], offset: int) -> int:
-    """Return where the first record after this byte starts, or else the end of the file."""
+    """Return the position of the first record after `offset`, or the end of the file."""
     if offset == 0:
         return 0
     file.seek(offset)
@@ -112,5 +114,5 @@ def next_record(file: IO[bytes], offset: int) -> int:
 
 
 def is_between_records(before: bytes, line: bytes) -> bool:
-    """Inside a JSON value, an object never follows another without a comma."""
+    """True if `line` must start a new record. Inside a JSON value, a comma would separate the two."""
     return line.startswith(b'{"') and before.endswith((b"}\n", b"}\r\n"))

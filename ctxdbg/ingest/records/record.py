@@ -1,4 +1,4 @@
-"""A JSON object, and where in its file it stands."""
+"""A JSON object from a file, with its line number."""
 
 from __future__ import annotations
 
@@ -15,24 +15,24 @@ _BETWEEN_VALUES = lazy_regex(r"[\s,:]*")
 
 @dataclass(frozen=True, slots=True)
 class Damage:
-    """A stretch of a file that is not a JSON object."""
+    """A part of a file that could not be parsed as a JSON object."""
 
     line: int
     reason: str
     text: str = field(default="", compare=False)
-    """The start of a line that is plain text."""
+    """The start of the line, if the line is plain text."""
 
 
 class Record(Struct, frozen=True):
     value: Json
     line: int
     text: str = ""
-    """The source, kept only where it spans several lines."""
+    """The source text. It is kept only for a record of several lines, to find the lines of its children."""
     embedded: bool = False
-    """It stood in another program's log, among lines about other things."""
+    """True if the record was inside another program's log, which also has unrelated lines."""
 
     def children(self, *keys: str) -> Iterator[Record]:
-        """Yield the objects in the list under these keys, each with its own line."""
+        """Yield the objects in the list at this path of keys, each with its line number."""
         items = as_list(dig(self.value, *keys))
         if not self.text or not items:
             yield from (Record(item, self.line) for item in items if isinstance(item, dict))

@@ -1,24 +1,24 @@
-"""Reads what Python prints for a dict. Nothing is evaluated."""
+"""Parses dicts that Python has printed, such as `{'role': 'user'}`. No code is evaluated."""
 
 import ast
-import re
 import warnings
 from typing import Any
 
 from ctxdbg.support.text.json import Json, dicts, dumps, loads
+from ctxdbg.support.text.regex import lazy_regex
 
 LONGEST_REPR = 8 << 20
 
-_START = r"\[?\{'"
-_TEXT_OR_OBJECT = r"""('(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+")|<(?:[^<>]++|<[^<>]*+>)*+>"""
+_START = lazy_regex(r"\[?\{'")
+_TEXT_OR_OBJECT = lazy_regex(r"""('(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+")|<(?:[^<>]++|<[^<>]*+>)*+>""")
 
 
 def printed_objects(line: str) -> tuple[int, list[Json]]:
-    """Return where on the line a dict, or a list of them, starts, and the dicts if they fill its rest."""
-    start = re.search(_START, line) if len(line) <= LONGEST_REPR else None
+    """Parse a dict, or a list of dicts, that runs to the end of the line. Return its start and the dicts."""
+    start = _START.search(line) if len(line) <= LONGEST_REPR else None
     if not start:
         return 0, []
-    source = re.sub(_TEXT_OR_OBJECT, lambda found: found[1] or "None", line[start.start() :].rstrip())
+    source = _TEXT_OR_OBJECT.sub(lambda match: match[1] or "None", line[start.start() :].rstrip())
     try:
         with warnings.catch_warnings(action="ignore"):
             value = loads(dumps(_value(ast.parse(source, mode="eval").body)))
@@ -35,7 +35,7 @@ def _value(node: ast.expr | None) -> Any:
             return {str(_value(key)): _value(value) for key, value in zip(keys, values, strict=True)}
         case ast.List(elts=items) | ast.Tuple(elts=items):
             return list(map(_value, items))
-        case ast.Call(args=[], keywords=fields):  # an SDK's object: ChatCompletion(id='…', choices=[…])
+        case ast.Call(args=[], keywords=fields):  # An SDK object, such as ChatCompletion(id='…').
             return {field.arg: _value(field.value) for field in fields}
         case _:
             return None

@@ -1,4 +1,4 @@
-"""Opens a trace as lines of UTF-8, whatever its compression and text encoding."""
+"""Opens a trace as lines of UTF-8. It decompresses the file and converts its encoding if needed."""
 
 import io
 import sys
@@ -13,16 +13,16 @@ from ctxdbg.support.text.encodings import detect, is_utf8
 
 LONGEST_RECORD = 256 << 20
 HIGHEST_EXPANSION = 5_000
-"""What a long session resends can pack some 2,000-fold, and a bomb far more."""
+"""A long session can compress about 2,000-fold, because it repeats itself. A zip bomb goes far higher."""
 HIGHEST_GZIP_EXPANSION = 400
-"""gzip looks back too little to see what is resent: logs expand up to 100-fold, and bombs 1,000-fold."""
+"""gzip's window is too small to see those repeats: logs compress up to 100-fold, and bombs 1,000-fold."""
 
 Progress = Callable[[int], None]
-"""Is told how many more bytes of the file have been read."""
+"""A callback that receives the number of bytes read since its last call."""
 
 _CHUNK = 1 << 20
 _UNPACKED_CHUNK = 1 << 17
-_LAST_READS = 256
+_SMALL_READ_BYTES = 256
 _EXPANSION_CHECKED_FROM = 32 << 20
 
 
@@ -38,17 +38,21 @@ def open_lines(
     only: range | None = None,
     charset: Charset | None = None,
 ) -> Iterator[bytes]:
-    """Yield a file's lines. If a compressed file breaks off, raise `RecordError` after its last good line.
+    """Yield a file's lines. If a compressed file is cut off, raise `RecordError` after its last good line.
 
-    With `only` a slice of its bytes, the lines before that come blank, so that all keep their numbers.
+    `only` selects a range of bytes. The lines before it are yielded as blank lines, to keep the line numbers.
     """
     try:
         with open_bytes(path) as file:
-            passed = _pass_over(file, only.start) if only else 0
-            yield from repeat(b"\n", passed)
-            source = _Counted(file, progress, len(only) if only else sys.maxsize)
-            stream = _in_utf8(path, _unpacked(path, io.BufferedReader(source, _CHUNK)), charset or Charset())
-            for number, line in enumerate(iter(lambda: stream.readline(LONGEST_RECORD), b""), passed + 1):
+            skipped_lines = _skip_bytes(file, only.start) if only else 0
+            yield from repeat(b"\n", skipped_lines)
+            source = _ProgressReader(file, progress, len(only) if only else sys.maxsize)
+            stream = _converted_to_utf8(
+                path, _decompressed(path, io.BufferedReader(source, _CHUNK)), charset or Charset()
+            )
+            for number, line in enumerate(
+                iter(lambda: stream.readline(LONGEST_RECORD), b""), skipped_lines + 1
+            ):
                 if len(line) == LONGEST_RECORD:
                     limit = f"{LONGEST_RECORD >> 20} MB"
                     raise InputError(f"{path}: line {number} is longer than the limit of {limit}")
@@ -60,7 +64,7 @@ def open_lines(
 def peek(
     lines: Iterator[bytes], enough: Callable[[list[bytes]], bool]
 ) -> tuple[list[bytes], Iterator[bytes]]:
-    """Return the first lines, and all the lines again, with any break still in its place."""
+    """Return the first lines, and an iterator over all lines. A read error is raised by that iterator."""
     head: list[bytes] = []
     try:
         for line in lines:
@@ -68,25 +72,25 @@ def peek(
             if enough(head):
                 break
     except RecordError as error:
-        return head, _breaking_off(head, error)
+        return head, _lines_then_error(head, error)
     return head, chain(head, lines)
 
 
-def _breaking_off(lines: list[bytes], error: RecordError) -> Iterator[bytes]:
+def _lines_then_error(lines: list[bytes], error: RecordError) -> Iterator[bytes]:
     yield from lines
     raise error
 
 
-def _pass_over(file: IO[bytes], size: int) -> int:
-    """Return how many lines there were."""
+def _skip_bytes(file: IO[bytes], size: int) -> int:
+    """Read past `size` bytes, and return the number of lines in them."""
     lines = 0
     while chunk := file.read(min(_CHUNK, size)):
-        lines += len(chunk) - len(chunk.replace(b"\n", b""))  # several times as fast as `count`
+        lines += len(chunk) - len(chunk.replace(b"\n", b""))  # This is several times as fast as `count`.
         size -= len(chunk)
     return lines
 
 
-def _unpacked(path: str, stream: "io.BufferedReader[Any]") -> "io.BufferedReader[Any]":
+def _decompressed(path: str, stream: "io.BufferedReader[Any]") -> "io.BufferedReader[Any]":
     head = stream.peek(1)[:1024]
     if is_utf8(head):
         return stream
@@ -94,55 +98,60 @@ def _unpacked(path: str, stream: "io.BufferedReader[Any]") -> "io.BufferedReader
 
     archive: Any = xopen(stream, "rb", threads=0)
     limit = HIGHEST_GZIP_EXPANSION if head.startswith(b"\x1f\x8b") else HIGHEST_EXPANSION
-    return stream if archive is stream else _buffered(_expand(path, archive, stream, limit))
+    return stream if archive is stream else _buffered(_decompress_within_limit(path, archive, stream, limit))
 
 
-def _in_utf8(path: str, stream: "io.BufferedReader[Any]", charset: Charset) -> "io.BufferedReader[Any]":
+def _converted_to_utf8(
+    path: str, stream: "io.BufferedReader[Any]", charset: Charset
+) -> "io.BufferedReader[Any]":
     head = stream.peek(1)
     encoding = charset.name
     if not is_utf8(head) and (not encoding or b"\0" in head[:64]):
-        found = detect(head)
-        if found.encoding is None:
+        detected = detect(head)
+        if detected.encoding is None:
             hint = "ctxdbg reads JSON, JSON Lines, CSV and YAML, also in gzip, zstd, bzip2 or xz."
-            raise BinaryError(f"{path} is a binary file ({found.media_type})", hint, found.media_type)
-        encoding = encoding or found.encoding
+            raise BinaryError(f"{path} is a binary file ({detected.media_type})", hint, detected.media_type)
+        encoding = encoding or detected.encoding
     return _buffered(charset.to_utf8(iter(stream.read1, b""), encoding)) if encoding else stream
 
 
-def _expand(
+def _decompress_within_limit(
     path: str, archive: io.BufferedIOBase, packed: "io.BufferedReader[Any]", limit: int
 ) -> Iterator[bytes]:
     expanded = 0
-    for chunk in _whole_chunks(archive, packed):
+    for chunk in _decompressed_chunks(archive, packed):
         if (expanded := expanded + len(chunk)) > max(_EXPANSION_CHECKED_FROM, limit * packed.tell()):
             raise InputError(
-                f"{path} expands more than {limit:,}-fold, which is the limit",
+                f"{path} expands to more than {limit:,} times its size, which is the limit",
                 "If you trust the file, unpack it first.",
             )
         yield chunk
 
 
-def _whole_chunks(archive: io.BufferedIOBase, packed: "io.BufferedReader[Any]") -> Iterator[bytes]:
-    """A read that meets a cut-off end gives nothing, so little is asked for at once when the end is near."""
+def _decompressed_chunks(archive: io.BufferedIOBase, packed: "io.BufferedReader[Any]") -> Iterator[bytes]:
+    """Yield the decompressed data. Reads near the end are small, because a failed read loses its data."""
     while True:
-        size, chunk = _UNPACKED_CHUNK if len(packed.peek(1)) > _UNPACKED_CHUNK else _LAST_READS, bytearray()
+        size, chunk = (
+            _UNPACKED_CHUNK if len(packed.peek(1)) > _UNPACKED_CHUNK else _SMALL_READ_BYTES,
+            bytearray(),
+        )
         try:
             while len(chunk) < _UNPACKED_CHUNK and (piece := archive.read1(size)):
                 chunk += piece
-        except Exception:  # each kind of compression has errors of its own
+        except Exception:  # Each compression library raises different errors.
             yield from filter(None, [bytes(chunk)])
-            raise RecordError("the compressed data is damaged or breaks off here") from None
+            raise RecordError("the compressed data is damaged or cut off here") from None
         if not chunk:
             return
         yield bytes(chunk)
 
 
 def _buffered(chunks: Iterator[bytes]) -> "io.BufferedReader[Any]":
-    return io.BufferedReader(_Chunks(chunks), _CHUNK)
+    return io.BufferedReader(_IteratorReader(chunks), _CHUNK)
 
 
-class _Counted(io.RawIOBase):
-    """A file that reports what is read from it, and knows its position even if it is a pipe."""
+class _ProgressReader(io.RawIOBase):
+    """Wraps a file to report progress, to stop after `most` bytes, and to support `tell` on a pipe."""
 
     def __init__(self, file: IO[bytes], progress: Progress | None, most: int) -> None:
         self._file: Any = file
@@ -164,8 +173,8 @@ class _Counted(io.RawIOBase):
         return count
 
 
-class _Chunks(io.RawIOBase):
-    """An iterator of bytes, as a file."""
+class _IteratorReader(io.RawIOBase):
+    """Wraps an iterator of bytes as a readable file."""
 
     def __init__(self, chunks: Iterator[bytes]) -> None:
         self._chunks = chunks

@@ -1,6 +1,5 @@
-"""Reads a CSV export, whose cells hold JSON, as one record for each row."""
+"""Reads a CSV export as one record for each row. The cells may contain JSON."""
 
-import re
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
@@ -9,30 +8,31 @@ from ctxdbg.errors import RecordError
 from ctxdbg.ingest.records.charset import Charset
 from ctxdbg.ingest.records.record import Damage, Record
 from ctxdbg.ingest.records.streams import LONGEST_RECORD
+from ctxdbg.support.text.regex import lazy_regex
 
 _NAME = r'(?: *+"?+(?:@|[^\W\d])[\w .()/-]{0,60}+"?+)?+'
-_HEADER = rf"{_NAME}([,;\t]){_NAME}(?:\1{_NAME})*+\s*"
-_JSON_CELL = rb"""(?:^|[,;\t]) ?"[\[{]++\s*+(?:""\w|'|$)"""
+_HEADER = lazy_regex(rf"{_NAME}([,;\t]){_NAME}(?:\1{_NAME})*+\s*")
+_JSON_CELL = lazy_regex(rb"""(?:^|[,;\t]) ?"[\[{]++\s*+(?:""\w|'|$)""")
 
 
-class ColumnNames(NamedTuple):
+class CsvHeader(NamedTuple):
     lines_above: int
     delimiter: str
 
 
-def header_in(head: list[bytes]) -> ColumnNames | None:
-    """Find the widest row of names above the first row that has JSON in a cell."""
-    cells = (at for at, line in enumerate(head) if at and re.search(_JSON_CELL, line))
+def header_in(head: list[bytes]) -> CsvHeader | None:
+    """Find the header. It is the row with the most names above the first row that has JSON in a cell."""
+    cells = (at for at, line in enumerate(head) if at and _JSON_CELL.search(line))
     first_row = next(cells, 0)
-    if head and head[first_row].lstrip().startswith((b"{", b"[")):  # JSON itself, after a line of prose
+    if head and head[first_row].lstrip().startswith((b"{", b"[")):  # This is JSON after a title line.
         return None
     texts = (line[:10_000].decode("utf-8-sig", "replace") for line in head[:first_row])
-    rows = {at: found for at, text in enumerate(texts) if (found := re.fullmatch(_HEADER, text))}
+    rows = {at: match for at, text in enumerate(texts) if (match := _HEADER.fullmatch(text))}
     at = max(rows, key=lambda at: len(list(filter(str.strip, rows[at][0].split(rows[at][1])))), default=None)
-    return None if at is None else ColumnNames(at, rows[at][1])
+    return None if at is None else CsvHeader(at, rows[at][1])
 
 
-def split_table(lines: Iterator[bytes], header: ColumnNames, charset: Charset) -> Iterator[Record | Damage]:
+def split_table(lines: Iterator[bytes], header: CsvHeader, charset: Charset) -> Iterator[Record | Damage]:
     import csv
 
     csv.field_size_limit(LONGEST_RECORD)
@@ -49,14 +49,14 @@ def split_table(lines: Iterator[bytes], header: ColumnNames, charset: Charset) -
             yield Damage(line, f"invalid CSV: {error}")
             continue
         if not names:
-            names = list(map(_key, row))
+            names = list(map(_column_key, row))
         elif any(row[len(names) :]):
-            yield Damage(line, f"the row has {len(row)} cells, and the header {len(names)}")
+            yield Damage(line, f"the row has {len(row)} cells, but the header has {len(names)}")
         elif cells := {name: cell for name, cell in zip(names, row, strict=False) if cell.strip()}:
             yield Record(cells, line)
 
 
-def _key(name: str) -> str:
-    """`Session ID` and `SESSION_ID` are `session_id`. A name in camel case stays as it is."""
+def _column_key(name: str) -> str:
+    """Turn `Session ID` or `SESSION_ID` into `session_id`. Leave a name in camel case unchanged."""
     name = name.strip('\ufeff" ')
     return name if name[:1].islower() and " " not in name else name.lower().replace(" ", "_")

@@ -53,7 +53,7 @@ def test_a_given_encoding_is_used_and_what_does_not_fit_it_is_reported():
 
 
 def test_a_given_encoding_that_cannot_be_right_is_named():
-    with pytest.raises(InputError, match="the text is not utf-16"):
+    with pytest.raises(InputError, match="the text is not valid utf-16"):
         reading_of(line("Go").encode(), text_encoding="utf-16")
 
 

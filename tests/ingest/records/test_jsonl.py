@@ -99,11 +99,11 @@ def test_a_cut_off_archive_keeps_its_whole_lines():
     lines = "".join(json.dumps({"n": n, "pad": str(n**9)}) + "\n" for n in range(500))
     found = read(gzip.compress(lines.encode())[:-200])
     assert found[400].value["n"] == 400
-    assert "breaks off" in found[-1].reason
+    assert "cut off" in found[-1].reason
 
 
 def test_a_gzip_bomb_is_refused():
-    with pytest.raises(InputError, match="expands more than"):
+    with pytest.raises(InputError, match="expands to more than"):
         read(gzip.compress(b" " * (40 << 20)))
 
 

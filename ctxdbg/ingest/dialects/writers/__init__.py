@@ -1,1 +1,1 @@
-"""Blocks → provider bodies. A writer carries a rewritten conversation back into the request it came from."""
+"""Writes blocks back into provider bodies. A writer puts a rewritten conversation into its request."""

@@ -1,4 +1,4 @@
-"""What a policy and a writer agree on."""
+"""The types that a policy and a writer use to talk to each other."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol, TypeVar
@@ -9,15 +9,15 @@ from ctxdbg.model import Block, Message, Request
 T_co = TypeVar("T_co", covariant=True)
 
 Edits = Sequence[Block | None]
-"""For each block of a given message, what is sent in its place; None if it goes."""
+"""For each block of an original message, the block to send instead, or None to remove it."""
 
 
 class Outgoing(NamedTuple):
     message: Message
     origin: int | None
-    """Its position among the given messages. None for a text that the policy wrote."""
+    """Its position among the original messages, or None for a message that the policy added."""
     sources: tuple[int, ...]
-    """For each of its blocks, the position of the given block that it was made from."""
+    """For each of its blocks, the position of the original block that it was made from."""
 
     def edits(self, given: Message) -> Edits:
         sent = dict(zip(self.sources, self.message.blocks, strict=True))
@@ -28,27 +28,27 @@ class Rewrite(NamedTuple):
     tools: tuple[Block, ...]
     messages: list[Outgoing]
     changing: int | None
-    """The position of the first message that will be different in the next request, if one is known."""
+    """The position of the first message that will be different in the next request, if that is known."""
 
 
 class Writer(Protocol[T_co]):
-    """One request, in the form in which an application or a framework holds it."""
+    """Gives a policy access to one request, in the form that an application or a framework uses."""
 
     @property
     def request(self) -> Request:
-        """Its model, tools and settings."""
+        """The request's model, tools and settings."""
 
     @property
     def messages(self) -> Sequence[Message]:
-        """Its instructions and its history."""
+        """The request's instructions and history."""
 
     @property
     def care(self) -> Sequence[Care]:
-        """The limits on what may be done with each of the messages."""
+        """The limits on what a policy may do with each message."""
 
     @property
     def may_be_stored(self) -> bool:
-        """True if a server may keep the messages, so that one that is added now would stay for good."""
+        """True if the server may store the messages. A message that is added then stays permanently."""
 
     def write(self, rewrite: Rewrite) -> T_co:
-        """Whatever the policy did not touch comes back as it was given."""
+        """Return the rewritten request. Anything that the policy did not change stays exactly as it was."""

@@ -1,4 +1,4 @@
-"""What the request bodies of all APIs have in common: instructions, a history and tools."""
+"""The base class of writers for a request body, which has instructions, a history and tools."""
 
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar
@@ -16,7 +16,7 @@ from ctxdbg.support.text.json import Json, dicts
 
 
 class BodyWriter(ABC):
-    """It owns `body`, which is plain data. The instructions are handled as one more message."""
+    """`body` must be a private copy made of plain data. The instructions are treated as the first message."""
 
     history_key: ClassVar[str] = "messages"
     content_key: ClassVar[str] = "content"
@@ -37,7 +37,7 @@ class BodyWriter(ABC):
 
     def write(self, rewrite: Rewrite) -> Json:
         body = dict(self.body)
-        sent = [self._entry(one) for one in rewrite.messages]
+        sent = [self._entry(outgoing) for outgoing in rewrite.messages]
         if self.marks:
             sent = with_marks_placed(sent, self._entries, rewrite, self.marks, body)
         if key := self._instruction_key:
@@ -45,7 +45,7 @@ class BodyWriter(ABC):
                 body[key] = sent.pop(0)[self.content_key]
             else:
                 del body[key]
-        if sent != [body[self.history_key]]:  # a lone text need not be in a list
+        if sent != [body[self.history_key]]:  # A single text may be sent without a list.
             body[self.history_key] = sent
         return body if rewrite.tools == self.request.snapshot.tools else self.with_tools(body, rewrite.tools)
 
@@ -61,7 +61,7 @@ class BodyWriter(ABC):
 
     @abstractmethod
     def with_result(self, holder: Json, text: str) -> Json:
-        """Give a tool's result another text."""
+        """Return a copy of a tool result with its text replaced."""
 
     def with_tools(self, body: Json, tools: tuple[Block, ...]) -> Json:
         key = "tools" if body.get("tools") else "functions"
@@ -74,12 +74,12 @@ class BodyWriter(ABC):
         entry, given = self._entries[outgoing.origin], self.messages[outgoing.origin]
         if not isinstance(entry, dict):
             return entry
-        entry = without(entry, "partition")  # that key is ours, and no provider knows it
+        entry = without(entry, "partition")  # Only ctxdbg knows this key, so don't send it.
         return entry if message == given else self.edited(entry, given, outgoing.edits(given))
 
 
 def _without_deferred_tools(request: Request, body: Json) -> Request:
-    """The history loads these by name, so a policy may neither remove nor reorder them."""
+    """Hide deferred tools from the policy. The history loads them by name, so they must not change."""
     deferred = set(read_tools([tool for tool in dicts(body.get("tools")) if tool.get("defer_loading")]))
     tools = tuple(tool for tool in request.snapshot.tools if tool not in deferred)
     return replace(request, snapshot=request.snapshot._replace(tools=tools)) if deferred else request

@@ -1,6 +1,7 @@
-"""Finds the entries of a history that a policy must leave alone.
+"""Finds the entries of a history that a policy must not edit or remove.
 
-It works from lists of what is understood, so an item or a block that a provider adds later is safe too.
+The code lists the types that it understands, and protects all others. So a type that a provider adds later is
+safe too.
 """
 
 from collections.abc import Iterator, Sequence
@@ -16,13 +17,13 @@ class Care(Flag):
 
     NONE = 0
     UNKNOWN = auto()
-    """It holds something that we do not understand. It is never edited, and its turn is never replaced."""
+    """It contains something that we don't understand. It is never edited, and its turn is never replaced."""
     VERBATIM = auto()
-    """It is never edited, for example because it refers to something by id, or answers a call that does."""
+    """It is never edited. For example, it refers to something by id, or it answers a call that does."""
     TIED = auto()
-    """A reference runs across the gap after it, so the history is not cut there."""
+    """A later message refers to this one or an earlier one, so the history cannot be cut after it."""
     FOR_SCRIPT = auto()
-    """It belongs to a call that the model's script made. The model never reads that call's result."""
+    """It belongs to a tool call made by a server-side script. The model never reads that call's result."""
     TEMPORARY = auto()
     """It applies to one turn only."""
 
@@ -50,17 +51,17 @@ _KNOWN_KEYS = frozenset(
     image document video audio
     """.split()  # noqa: SIM905
 )
-"""Gemini's and Bedrock's parts have no type, and are named by a key."""
+"""Gemini's and Bedrock's parts have no `type`. One of these keys gives the type."""
 _DATA_KEYS = ("content", "parts", "tool_calls", "input", "args", "arguments", "output", "response", "json")
-"""These hold nested parts, or data of the application's own, in which an id means nothing to the provider."""
+"""These keys contain nested parts or application data. An id in there means nothing to the provider."""
 _PAIRING_KEYS = ("id", "call_id", "tool_call_id", "tool_use_id", "toolUseId")
 _ID_KEY = lazy_regex(r"(?:_id|[a-z]Id)s?$")
 
 
 def care_for(entries: Sequence[Any]) -> list[Care]:
-    """Return the care that each entry needs. The entries are plain data, as any API spells them."""
+    """Return the limits for each entry. The entries are plain data, in the shape of any API."""
     cares: list[Care] = []
-    named_at: dict[str, int] = {}
+    position_by_id: dict[str, int] = {}
     care_by_id: dict[str, Care] = {}
     earliest_needed = []
     for position, entry in enumerate(entries):
@@ -68,19 +69,21 @@ def care_for(entries: Sequence[Any]) -> list[Care]:
         for part in _parts(entry):
             fields = list(_fields(part))
             ids = {key: as_text(value) for key, value in fields if key in _PAIRING_KEYS and value}
-            answered = [identity for key, identity in ids.items() if key != "id"]
+            answered = [item_id for key, item_id in ids.items() if key != "id"]
             needed, references = _needs(part, fields)
-            targets = [named_at[name] for name in references if name in named_at]
-            # A result needs the care that its call needs, unless the call's ids are only bookkeeping.
-            passed_on = needed if targets or needed is not Care.VERBATIM else Care.NONE
-            for identity in answered:
-                needed |= care_by_id.get(identity, Care.NONE)
+            targets = [position_by_id[name] for name in references if name in position_by_id]
+            # A result inherits the limits of its call, unless the call's ids refer to nothing in the history.
+            inherited = needed if targets or needed is not Care.VERBATIM else Care.NONE
+            for item_id in answered:
+                needed |= care_by_id.get(item_id, Care.NONE)
             if needed:
-                earliest = min([earliest, *targets, *(named_at.get(name, position) for name in answered)])
-            for identity in ids.values():  # LangChain lists one call twice, and only once with its caller
-                is_same_call = named_at.get(identity) == position
-                care_by_id[identity] = passed_on | care_by_id[identity] if is_same_call else passed_on
-            named_at |= dict.fromkeys(ids.values(), position)
+                earliest = min(
+                    [earliest, *targets, *(position_by_id.get(name, position) for name in answered)]
+                )
+            for item_id in ids.values():  # LangChain lists a call twice, and only one copy names its caller.
+                is_same_call = position_by_id.get(item_id) == position
+                care_by_id[item_id] = inherited | care_by_id[item_id] if is_same_call else inherited
+            position_by_id |= dict.fromkeys(ids.values(), position)
             care |= needed
         cares.append(care | Care.TEMPORARY if as_dict(entry).get("clear_at") not in (None, "never") else care)
         earliest_needed.append(earliest)
@@ -88,10 +91,10 @@ def care_for(entries: Sequence[Any]) -> list[Care]:
 
 
 def _needs(part: Json, fields: list[tuple[str, Any]]) -> tuple[Care, list[str]]:
-    """Return the care that a part needs for its own sake, and the ids that it may refer to."""
+    """Return the limits that come from the part itself, and the ids that it may refer to."""
     wire_type = as_text(part.get("type"))
     is_known = wire_type in _KNOWN_TYPES if wire_type else not _KNOWN_KEYS.isdisjoint(part)
-    # Citations point at a document by its position in the request, so no such document may go.
+    # A citation refers to a document by its position in the request, so such a document must stay.
     if not is_known or any(key == "citations" and dig(value, "enabled") for key, value in fields):
         return Care.UNKNOWN, [text for _, value in fields for text in _strings(value)]
     links = [value for key, value in fields if _ID_KEY.search(key) and key not in _PAIRING_KEYS and value]
@@ -111,7 +114,7 @@ def _with_ties(cares: list[Care], earliest_needed: list[int]) -> list[Care]:
 
 
 def _parts(holder: Any) -> Iterator[Json]:
-    """Yield an entry and the parts inside it. What a provider's own tool returned is not looked into."""
+    """Yield an entry and the parts inside it, except the output of the provider's built-in tools."""
     if not isinstance(holder, dict):
         return
     yield holder

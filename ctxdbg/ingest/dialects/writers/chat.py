@@ -1,4 +1,4 @@
-"""Blocks → OpenAI chat messages, written anew or carried back into the application's own."""
+"""Writes OpenAI chat messages: either new ones, or edited copies of the application's messages."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
@@ -29,18 +29,18 @@ class ChatWriter(BodyWriter):
 
 
 def chat_messages(messages: Iterable[Message]) -> list[Json]:
-    """Write any API's conversation as one that a chat model takes."""
+    """Convert a conversation from any API into chat messages."""
     joined: list[Message] = []
-    for replying, run in groupby(messages, lambda message: message.role is Role.ASSISTANT):
-        if replying:
-            joined.append(Message(Role.ASSISTANT, tuple(block for one in run for block in one.blocks)))
+    for is_assistant, run in groupby(messages, lambda message: message.role is Role.ASSISTANT):
+        if is_assistant:
+            joined.append(Message(Role.ASSISTANT, tuple(block for reply in run for block in reply.blocks)))
         else:
             joined += run
-    return [chat_message(one) for message in _with_call_ids(joined) for one in split_for_chat(message)]
+    return [chat_message(piece) for message in _with_call_ids(joined) for piece in split_for_chat(message)]
 
 
 def _with_call_ids(messages: list[Message]) -> Iterator[Message]:
-    """Gemini pairs calls and results by their order alone."""
+    """Add ids to tool calls and results that have none. Gemini pairs them only by their order."""
     counts = {Kind.TOOL_CALL: 0, Kind.TOOL_RESULT: 0}
     for message in messages:
         blocks = []
@@ -58,7 +58,7 @@ def chat_tools(tools: Iterable[Block]) -> list[Json]:
 
 
 def split_for_chat(message: Message) -> list[Message]:
-    """Give each tool result a message of its own, in which it is the first block."""
+    """Split a message so that each tool result starts a separate message."""
     if message.role is Role.ASSISTANT:
         return [message]
     runs: list[tuple[Role, list[Block]]] = []
@@ -73,7 +73,7 @@ def split_for_chat(message: Message) -> list[Message]:
 
 
 def chat_message(message: Message) -> Json:
-    """Write one of the messages that `split_for_chat` gives."""
+    """Write one message from the result of `split_for_chat`."""
     blocks = message.blocks
     if message.role is Role.TOOL:
         result = blocks[0] if blocks else Block(Kind.TOOL_RESULT, Role.TOOL, "")
@@ -89,7 +89,7 @@ def chat_message(message: Message) -> Json:
 
 
 def chat_content(blocks: Sequence[Block]) -> str | list[Json]:
-    """Media stands as its label, for its bytes are not kept."""
+    """Write the content. Media is written as its label, because we don't keep its data."""
     shown = [block for block in blocks if _is_content(block) and block.text]
     if len(shown) < 2 or (len(shown) == 2 and shown[0].kind is Kind.REASONING):
         return "".join(block.text for block in shown)
@@ -97,7 +97,7 @@ def chat_content(blocks: Sequence[Block]) -> str | list[Json]:
 
 
 def is_reasoning_field(block: Block) -> bool:
-    """The reasoning stands beside the message's text, not in it."""
+    """True if the block is reasoning from a separate field, and not from inside the message's text."""
     return block.kind is Kind.REASONING and block.name != INLINE_REASONING
 
 

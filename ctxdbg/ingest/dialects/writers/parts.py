@@ -1,4 +1,4 @@
-"""Carries edited blocks back into the parts of a message's content."""
+"""Writes edited blocks back into the parts of a message's content."""
 
 from collections.abc import Callable
 from typing import Any
@@ -9,13 +9,13 @@ from ctxdbg.model import Block, Kind, Message, Role
 from ctxdbg.support.text.json import Json, as_dict
 
 WithResult = Callable[[Json, str], Json]
-"""Gives the part that holds a tool's result another text."""
+"""A function that returns a copy of a tool result part with its text replaced."""
 
 _TEXT_TYPES = ("text", "input_text", "output_text")
 
 
 def edited_content(content: Any, given: Message, edits: Edits, with_result: WithResult) -> Any:
-    """Return the content in its own shape, a list or a single part; None if nothing of it is left."""
+    """Return the edited content in its original shape (a list or one part), or None if nothing is left."""
     parts = content if isinstance(content, list) else [content]
     read = [read_content([part], given.role) for part in parts]
     at = _start_of_content(given, read)
@@ -31,7 +31,7 @@ def edited_content(content: Any, given: Message, edits: Edits, with_result: With
 
 
 def with_text(content: Any, text: str) -> Any:
-    """Give a result's content another text, beside its media. None if it holds more than those two."""
+    """Replace the text in a result's content and keep its media. Return None if it has other parts."""
     if not isinstance(content, list):
         return text
     texts = [part for part in content if as_dict(part).get("type") in _TEXT_TYPES]
@@ -47,14 +47,14 @@ def _is_media(part: Any) -> bool:
 
 
 def _start_of_content(given: Message, read: list[list[Block]]) -> int:
-    """Reasoning that is kept in a field beside the content is read ahead of it."""
+    """Return the position of the content's first block. Reasoning from a separate field comes before it."""
     first = next((blocks[0] for blocks in read if blocks), None)
-    matches = (n for n, block in enumerate(given.blocks) if block._replace(partition=None) == first)
+    matches = (at for at, block in enumerate(given.blocks) if block._replace(partition=None) == first)
     return next(matches, 0)
 
 
 def _edited_part(part: Any, blocks: list[Block], with_result: WithResult) -> Any:
-    """A part of a kind whose text cannot be set, such as a document with citations, stays as it is."""
+    """Return the edited part. A part without a text field, such as a cited document, is not changed."""
     if blocks[0].kind is Kind.TOOL_RESULT:
         return with_result(part, blocks[0].text)
     text = "".join(block.text for block in blocks)

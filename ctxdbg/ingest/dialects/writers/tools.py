@@ -1,4 +1,4 @@
-"""Puts a request's own tool definitions into the order that a policy chose."""
+"""Puts a request's original tool definitions into the order that a policy chose."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -13,7 +13,7 @@ _MARK = "cache_control"
 
 
 def arranged_tools(entries: Any, given: Sequence[Block], wanted: Sequence[Block]) -> list[Any]:
-    """What the policy was not shown, such as a deferred tool or a cache point, stays and goes last."""
+    """Filter and sort the tools. Entries that the policy did not see, such as deferred tools, go last."""
     places = {tool: place for place, tool in enumerate(wanted)}
     withheld = set(given) - set(wanted)
 
@@ -32,11 +32,11 @@ def arranged_tools(entries: Any, given: Sequence[Block], wanted: Sequence[Block]
 
     entries = entries if isinstance(entries, list) else [entries]
     marks = [entry[_MARK] for entry in entries if as_dict(entry).get(_MARK)]
-    return _closed_by(marks[0], arranged(entries)) if marks else arranged(entries)
+    return _with_mark_on_last(marks[0], arranged(entries)) if marks else arranged(entries)
 
 
-def _closed_by(mark: Any, entries: list[Any]) -> list[Any]:
-    """A mark caches the tools up to itself, so it belongs on whichever is last now."""
+def _with_mark_on_last(mark: Any, entries: list[Any]) -> list[Any]:
+    """Put the cache mark on the last tool, because a mark caches only the tools up to its position."""
     bare = [without(entry, _MARK) for entry in entries]
     if loaded := [entry for entry in bare if not entry.get("defer_loading")]:
         loaded[-1][_MARK] = mark

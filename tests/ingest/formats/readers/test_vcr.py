@@ -83,7 +83,7 @@ ALIASES = "- &a0 [x]\n" + "".join(f"- &a{at + 1} [{f'*a{at},' * 9}]\n" for at in
 
 @pytest.mark.parametrize(
     ("rest", "reason"),
-    [(ALIASES, "aliases"), ("- " + "[" * 200, "nested deeper"), ("- &a [*a]", "alias refers to nothing")],
+    [(ALIASES, "aliases"), ("- " + "[" * 200, "nested deeper"), ("- &a [*a]", "undefined anchor")],
     ids=["aliases", "nesting", "cycle"],
 )
 def test_limits(rest, reason):
