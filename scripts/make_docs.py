@@ -6,6 +6,7 @@ import shlex
 import subprocess
 import sys
 import tempfile
+from collections import Counter
 from itertools import groupby
 from pathlib import Path
 
@@ -17,6 +18,9 @@ ROOT = Path(__file__).parent.parent
 NOTICE = "<!-- Written by scripts/make_docs.py. Change the code, not this page. -->"
 # A console block after this comment shows what its commands really print.
 _LIVE_BLOCK = re.compile(r"(<!-- live -->\n```console\n)(.*?)(?=^```$)", re.DOTALL | re.MULTILINE)
+_OPTION = re.compile(r"^  -.*\n(?:   .*\n)*", re.MULTILINE)
+_FLAG_AND_HELP = re.compile(r"(.*)\t(.*)")
+_FEWEST_SHARING = 4
 
 
 def printed(arguments: list[str], state: str) -> str:
@@ -34,13 +38,12 @@ def rule_section(manual: Manual) -> list[str]:
 
 def rules_page() -> str:
     manuals = [manual_of(rule) for rule in all_rules().values()]
-    index = [f"| [{manual.id}](#{manual.id}) | {manual.summary} |" for manual in manuals]
     parts = [
         NOTICE,
         "# Rules",
         "`ctxdbg explain RULE` prints the same text. Settings go under `[rules.ID]` in the\n"
         "[configuration](configuration.md), where `severity` gives all of a rule's findings one severity.",
-        "\n".join(["| Rule | Fires when |", "|---|---|", *index]),
+        " · ".join(f"[{manual.id}](#{manual.id})" for manual in manuals),
     ]
     for group, members in groupby(manuals, lambda manual: manual.group):
         parts += [f"## {group.capitalize()}", *(part for manual in members for part in rule_section(manual))]
@@ -48,8 +51,25 @@ def rules_page() -> str:
 
 
 def commands_page(state: str) -> str:
-    sections = (f"## {name}\n\n```text\n{printed([name, '--help'], state)}```" for name in COMMANDS)
-    return "\n\n".join([NOTICE, "# Commands", *sections]) + "\n"
+    """An option that many commands have is listed once, and each of them only names it."""
+    helps = {name: printed([name, "--help"], state) for name in COMMANDS}
+    uses = Counter(words(option) for text in helps.values() for option in _OPTION.findall(text))
+    shared = dict.fromkeys(option for option, commands in uses.items() if commands >= _FEWEST_SHARING)
+    parts = [NOTICE, "# Commands", "`ctxdbg COMMAND --help` prints the same text."]
+    for name, text in helps.items():
+        flags = [option.split()[0].rstrip(",") for option in _OPTION.findall(text) if words(option) in shared]
+        rest = _OPTION.sub(lambda option: "" if words(option[0]) in shared else option[0], text)
+        parts += [f"## {name}", f"```text\n{rest.rstrip().removesuffix('Options:').rstrip()}\n```"]
+        parts.append(f"[Shared options](#shared-options): {', '.join(f'`{flag}`' for flag in flags)}")
+    rows = (_FLAG_AND_HELP.sub(r"| `\1` | \2 |", option.replace("|", "\\|")) for option in shared)
+    parts += ["## Shared options", "\n".join(["| Option | Meaning |", "|---|---|", *rows])]
+    return "\n\n".join(parts) + "\n"
+
+
+def words(option: str) -> str:
+    """Put an option's help on one line, with a tab after its flag."""
+    flag, *meaning = re.split(r"\s{2,}", option.strip())
+    return f"{flag}\t{' '.join(meaning)}"
 
 
 def with_live_output(page: str, state: str) -> str:
@@ -60,13 +80,17 @@ def with_live_output(page: str, state: str) -> str:
     return _LIVE_BLOCK.sub(refreshed, page)
 
 
+def written_pages() -> list[Path]:
+    return [*sorted(ROOT.glob("README*.md")), *sorted((ROOT / "docs").rglob("*.md"))]
+
+
 def pages() -> dict[Path, str]:
     with tempfile.TemporaryDirectory() as state:
-        written = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+        written = written_pages()
         current = {page: with_live_output(page.read_text(encoding="utf-8"), state) for page in written}
         return current | {
-            ROOT / "docs/rules.md": rules_page(),
-            ROOT / "docs/commands.md": commands_page(state),
+            ROOT / "docs/reference/rules.md": rules_page(),
+            ROOT / "docs/reference/commands.md": commands_page(state),
         }
 
 
