@@ -1,4 +1,4 @@
-"""Prints the table of docs/facts.md: how well ctxdbg finds what a summary or a trim lost.
+"""Prints how well ctxdbg finds what a summary or a trim lost.
 
     python -m benchmarks.fact_accuracy FOLDER [--judge local] [--only NAME]
 

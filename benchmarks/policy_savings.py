@@ -1,4 +1,4 @@
-"""Prints what `simulate --recommended` saves on each given trace, as the table in docs/simulate.md.
+"""Prints what `simulate --recommended` saves on each given trace.
 
 Usage: python benchmarks/policy_savings.py TRACE...
 """

@@ -74,5 +74,5 @@ def photograph_the_page(picture: Path) -> None:
 
 
 if __name__ == "__main__":
-    (ROOT / "docs" / "replay.svg").write_text(self_contained(asyncio.run(capture())), encoding="utf-8")
+    (ROOT / "docs/reference/replay.svg").write_text(self_contained(asyncio.run(capture())), encoding="utf-8")
     photograph_the_page(ROOT / "docs" / "report.png")

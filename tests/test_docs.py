@@ -38,7 +38,9 @@ def test_every_shown_configuration_is_valid():
 
 
 def test_every_format_is_in_the_table_of_sources():
-    assert [name for name in all_formats() if f"`{name}`" not in PAGES[ROOT / "docs/reference/sources.md"]] == []
+    assert [
+        name for name in all_formats() if f"`{name}`" not in PAGES[ROOT / "docs/reference/sources.md"]
+    ] == []
 
 
 def test_ci_runs_the_test_command_of_the_readme():

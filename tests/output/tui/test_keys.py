@@ -20,9 +20,9 @@ def test_every_action_exists():
 
 
 def test_the_manual_lists_the_keys():
-    assert markdown() in (DOCS / "replay.md").read_text(encoding="utf-8")
+    assert markdown() in (DOCS / "reference/replay.md").read_text(encoding="utf-8")
 
 
 def test_the_screenshot_fetches_nothing():
-    picture = (DOCS / "replay.svg").read_text(encoding="utf-8")
+    picture = (DOCS / "reference/replay.svg").read_text(encoding="utf-8")
     assert "http" not in picture.replace('xmlns="http://www.w3.org/2000/svg"', "")
