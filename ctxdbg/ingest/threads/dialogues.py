@@ -125,6 +125,10 @@ def _answers_of(call: Call) -> Iterator[tuple[str, _Answer]]:
             yield _opening(text), _Answer(call, text)
 
 
+def _labels_in(call: Call) -> Iterator[str]:
+    return (match["label"] for match in _LABELLED.finditer(reply_text(call.reply)))
+
+
 def _opening(text: str) -> str:
     """Return the start of a speaker's first line, without a closing tag."""
     first_line = text.lstrip()[: 2 * _OPENING].partition("\n")[0]
@@ -135,7 +139,8 @@ def _template_of(text: str, snapshot: Snapshot, answers: dict[str, _Answer]) -> 
     """Learn the labels from an earlier call's question and reply, or else from a closing cue."""
     for asked, answered in pairwise(_LABELLED.finditer(text)) if answers else ():
         answer, question = answers.get(_opening(answered["line"])), _opening(asked["line"])
-        if answer and question and asked["label"] != answered["label"]:
+        # The headings of a quoted reply look like labels too, but the model wrote them.
+        if answer and question and asked["label"] not in (answered["label"], *_labels_in(answer.call)):
             template = _Template(snapshot, text[: asked.start()], asked["label"], answered["label"])
             earlier = answer.call.request.snapshot
             if template.fits(earlier) and _awaits_answer(earlier, question, template.model_label):

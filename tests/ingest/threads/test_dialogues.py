@@ -73,3 +73,13 @@ def test_a_pasted_transcript_stays_in_the_users_message():
     analysis = analyse([record([user(pasted)], "Nobody was.")])
     (block,) = turns_of(analysis)[0].snapshot.blocks()
     assert {part.partition for part in analysis.parts(block)} == {Partition.USER}
+
+
+def test_the_headings_of_a_quoted_summary_are_not_speakers():
+    form = "Fill in this form from the notes below.\n## TRIP\nWhere do they go?\n"
+    summary = "## TRIP\n- Total budget: $4,500 for the whole family.\n- Daytime flights only."
+    records = [
+        record([user(f"{form}- Total budget: unknown")], summary),
+        record([user(form + summary)], "Done."),
+    ]
+    assert not any(block.speakers for turn in turns_of(analyse(records)) for block in turn.snapshot.blocks())
