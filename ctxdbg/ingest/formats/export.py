@@ -24,6 +24,7 @@ from ctxdbg.model import (
     Reply,
     Request,
     Role,
+    Snapshot,
     Stop,
     Store,
     Turn,
@@ -122,7 +123,7 @@ def restored(call: Call, envelope: Json, messages: list[Any], store: Store, star
         window=as_count(original.get("window")),
         plain_system=tuple(filter(None, map(as_count, as_list(original.get("plain_system"))))),
         cache_marks=tuple(
-            CacheMark(mark["position"], as_text(mark.get("ttl")), mark.get("mid_message") is True)
+            _read_mark(mark, snapshot)
             for mark in dicts(original.get("cache_marks"))
             if type(mark.get("position")) is int and -2 <= mark["position"] < len(snapshot.history)
         ),
@@ -189,9 +190,7 @@ def _outcome(call: Call) -> Json:
         "instructions": bool(request.snapshot.instructions) or None,
         "settings": None if request.api is Api.CHAT else dict(request.settings),
         "output_limit": request.output_limit,
-        "cache_marks": [
-            _given(mark._asdict() | {"mid_message": mark.mid_message or None}) for mark in request.cache_marks
-        ],
+        "cache_marks": [_written_mark(mark, request.snapshot) for mark in request.cache_marks],
         "stop": None if call.reply.stop is Stop.UNKNOWN else call.reply.stop,
         "client": request.client,
         "window": request.window,
@@ -232,6 +231,23 @@ def _usage(usage: Usage) -> Json:
     }
     # Zero is read as "no figure", and the key tells a reader which API's counts these are.
     return {"prompt_tokens": 0} | _given(counts) if usage.input or usage.output else {}
+
+
+def _read_mark(mark: Json, snapshot: Snapshot) -> CacheMark:
+    """An older export does not say which block is marked, so it may be any of them."""
+    unsaid = _has_several_blocks(snapshot, mark["position"])
+    return CacheMark(mark["position"], as_text(mark.get("ttl")), mark.get("mid_message", unsaid) is True)
+
+
+def _written_mark(mark: CacheMark, snapshot: Snapshot) -> Json:
+    matters = mark.mid_message or _has_several_blocks(snapshot, mark.position)
+    return _given(mark._asdict() | {"mid_message": mark.mid_message if matters else None})
+
+
+def _has_several_blocks(snapshot: Snapshot, position: int) -> bool:
+    if position < 0:
+        return len(snapshot.instructions if position == -1 else snapshot.tools) > 1
+    return any(len(message.blocks) > 1 for message in snapshot.history.since(position)[:1])
 
 
 def _given(fields: Json) -> Json:

@@ -1,7 +1,20 @@
+import json
+from pathlib import Path
+
 import pytest
 
 from tests.budget_builders import chat, claude, marked, prose, with_settings
-from tests.builders import assistant, findings, record, small_talk, system, tool_definition, user, verdict
+from tests.builders import (
+    assistant,
+    findings,
+    record,
+    small_talk,
+    system,
+    tool_definition,
+    user,
+    verdict,
+    write,
+)
 from tests.exchange_builders import exchange
 
 RULE = "cache-break"
@@ -211,3 +224,18 @@ def test_the_marker_must_come_before_a_changing_block_of_the_system_prompt():
     (found,) = findings(RULE, chat(lambda now: [{"type": "text", "text": PROMPT}, *marked(now)]))
     assert found.severity == "warning"
     assert not findings(RULE, chat(lambda now: [*marked(PROMPT), {"type": "text", "text": now}]))
+
+
+@pytest.mark.parametrize("marked_first", [True, False])
+def test_an_export_that_does_not_say_which_block_is_marked_gives_no_finding(cli, marked_first):
+    def blocks(now):
+        stable, changing = {"type": "text", "text": PROMPT}, {"type": "text", "text": now}
+        return [*marked(PROMPT), changing] if marked_first else [stable, *marked(now)]
+
+    lines = [with_settings(line, system=blocks(f"Now: 10:0{n}")) for n, line in enumerate(support_chat(4))]
+    cli("export", write(lines), "-o", "export.jsonl")
+    exported = [json.loads(line) for line in Path("export.jsonl").read_text().splitlines()]
+    assert len(findings(RULE, exported)) == (0 if marked_first else 1)
+    for line in exported:
+        del line["original"]["cache_marks"][0]["mid_message"]
+    assert not findings(RULE, exported)
