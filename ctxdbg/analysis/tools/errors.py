@@ -15,6 +15,10 @@ _HTTP_REASON = (
     r"bad (?:request|gateway)|unauthori[sz]ed|forbidden|too many requests|internal server error"
     r"|gateway time-?out|request timeout"
 )
+_REJECTED_CALL = (
+    r"(?P<rejected>\d+ validation errors? for |unknown tool\b|tool \S{1,60} (?:not found|does not exist)"
+    r"|未找到.{0,40}工具\Z)"
+)
 _ERROR_OPENINGS = (
     r"(?:error|exception|fatal|failed|failure)\s{0,3}(?:[:\]>!(]|- |\Z)",
     r"(?:error|exception|failed) (?:\d{3}|code|in|while|when|to|with|(?!handling|logging)\w+ing)\b",
@@ -26,8 +30,7 @@ _ERROR_OPENINGS = (
     rf"(?:{_HTTP_REASON})(?:[:.!]| \(|\Z)",
     r"(?!no |zero |none )(?:[a-z][\w'-]{0,30} ){1,3}(?:failed(?:[:.]| with| to|\Z)|timed out\b|error:)",
     r"timeout(?::| after)|timed out\b|(?:context )?deadline exceeded",
-    r"\d+ validation errors? for |unknown tool\b|tool \S{1,60} (?:not found|does not exist)",
-    r"未找到.{0,40}工具\Z",
+    _REJECTED_CALL,
     r"mcp error -?\d|npm err(?:!|or)|curl: \(\d",
     r"(?:\w{1,12} )?(?-i:E(?:CONN[A-Z]+|TIMEDOUT|NOTFOUND|NOENT|ACCES))\b",
     r"(?:[^\n:]{1,80}: ){1,3}(?:command not found|no such file or directory|permission denied)",
@@ -96,6 +99,12 @@ def error_in(result: Block) -> str | None:
     with suppress(RecordError, RecursionError):
         return _in_text(result.text)
     return None
+
+
+def is_rejected_call(error: str) -> bool:
+    """Say whether an error is a framework's refusal of an unknown tool or of invalid arguments."""
+    opening = _ERROR_OPENING.match(error[:_OPENING_LENGTH])
+    return bool(opening and opening["rejected"])
 
 
 def error_field(fields: Json) -> Any:

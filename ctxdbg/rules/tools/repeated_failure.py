@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.tools.error_lines import error_line
+from ctxdbg.analysis.tools.errors import is_rejected_call
 from ctxdbg.analysis.tools.runs import ToolRun, arguments_of, result_tokens, tool_runs
 from ctxdbg.model import Event, Finding, Session, Severity, replace
 from ctxdbg.rules.base import Rule, setting
@@ -34,6 +35,7 @@ class RepeatedFailure(Rule[Finding]):
     group = "tools"
     severity = Severity.ERROR
     fix = "Stop after two tries, and make the error message tell the model what to do instead."
+    revision = 2
 
     failures: int = setting(3, "this many failures with the same error are an error")
     identical_failures: int = setting(2, "this many failures of an identical call are a warning")
@@ -74,6 +76,7 @@ class RepeatedFailure(Rule[Finding]):
             evidence=[quote(_error_text(decisive), 140)],
             command=("show", f"turn{last}", "--partition", "tool_results"),
             agent_fix=_AGENT_FIX,
+            revision=2 if is_rejected_call(decisive.error or "") and not decisive.result.block.failed else 1,
         )
 
     def _identical_repeat(self, analysis: Analysis, runs: list[ToolRun]) -> ToolRun | None:

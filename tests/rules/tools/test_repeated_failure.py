@@ -100,3 +100,12 @@ def test_it_quotes_the_line_that_holds_the_error():
         session.use("Bash", {"command": "make"}, 10, output, failed=True)
     (finding,) = findings(RULE, session.say(5).records)
     assert "protoc: command not found" in finding.evidence[0]
+
+
+@pytest.mark.parametrize(
+    ("error", "revision"),
+    [("Tool stock not found", 2), ("1 validation error for stock", 2), ("Error: tool stock not found", 1)],
+)
+def test_a_wording_that_an_older_baseline_did_not_know_has_a_newer_revision(error, revision):
+    (finding,) = findings(RULE, tries(error, error, error))
+    assert finding.revision == revision
