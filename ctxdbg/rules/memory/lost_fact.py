@@ -8,6 +8,7 @@ from ctxdbg.analysis.facts import Fact, FactKind, Ledger, Move, SentenceFact, Va
 from ctxdbg.analysis.facts.extract.prose import tidy
 from ctxdbg.analysis.facts.ledger import may_lose
 from ctxdbg.analysis.facts.match.words import Lines
+from ctxdbg.analysis.references import system_blocks
 from ctxdbg.config import Pin
 from ctxdbg.model import Event, Finding, Missing, Session, Severity, Turn
 from ctxdbg.model.facts import LossCause, Standing, Status
@@ -15,6 +16,8 @@ from ctxdbg.rules.base import Coverage, diff_command, setting
 from ctxdbg.rules.grading import uses_agent
 from ctxdbg.rules.grouping import grouped
 from ctxdbg.rules.joining import JoinedRule
+from ctxdbg.rules.memory.history.exchanges import is_stateless
+from ctxdbg.rules.memory.history.follow_ups import is_text_task
 from ctxdbg.support.text.display import plural, quote
 
 _MOST_LISTED = 5
@@ -34,7 +37,7 @@ class LostFact(JoinedRule[_PinCheck]):
 
     The rule follows every sentence that the user typed through compactions, trimming and hand-offs. Losing
     a pin, a key fact, or a clear limit or prohibition is an error, and so is a pin that never appears.
-    Losing another likely instruction is a warning.
+    Losing another likely instruction is a warning, or a note if the application never sends any history.
 
     A fact counts as kept if its value or most of its words are still there; `--judge` compares meanings
     instead. What the user replaced or withdrew is not reported.
@@ -69,7 +72,12 @@ class LostFact(JoinedRule[_PinCheck]):
 
     def _losses(self, analysis: Analysis, tracked: Ledger) -> Iterator[Finding]:
         events: defaultdict[Turn, dict[Fact, Move]] = defaultdict(dict)
-        for fact in filter(_pin_of, tracked.values) if self.only_pins else (*tracked.values, *tracked.said):
+        # `broken-history` decides whether a chat without history should have one.
+        stateless = is_stateless(analysis, tracked.thread)
+        prompts = system_blocks(tracked.thread.turns[0].call)
+        # What a translator is sent is material, and none of it is an instruction.
+        only_pins = self.only_pins or (stateless and any(is_text_task(block.text) for block in prompts))
+        for fact in filter(_pin_of, tracked.values) if only_pins else (*tracked.values, *tracked.said):
             if loss := fact.first_loss:
                 events[loss.turn][fact] = loss
         counted: defaultdict[Turn | None, list[Move]] = defaultdict(list)
@@ -92,7 +100,9 @@ class LostFact(JoinedRule[_PinCheck]):
             )
             rest = [losses[fact] for fact in sentences if fact.severity is Severity.NOTE]
             if likely:
-                yield self._warning(likely, losses, len(rest))
+                yield self._likely_loss(
+                    likely, losses, len(rest), Severity.NOTE if stateless else Severity.WARNING
+                )
             elif rest and any(map(_is_worth_a_note, losses)):
                 # Small talk alone gets no note, and all losses to a sliding window share one note.
                 counted[None if Event.TRIMMED in analysis.step(turn).events else turn] += rest
@@ -107,7 +117,9 @@ class LostFact(JoinedRule[_PinCheck]):
         )
         return self._report(fact, loss, message, _history(fact, loss), [whole], Severity.ERROR)
 
-    def _warning(self, likely: list[SentenceFact], losses: dict[Fact, Move], minor: int) -> Finding:
+    def _likely_loss(
+        self, likely: list[SentenceFact], losses: dict[Fact, Move], minor: int, severity: Severity
+    ) -> Finding:
         listed, first = likely[:_MOST_LISTED], likely[0]
         loss = losses[first]
         if len(likely) == 1:
@@ -129,7 +141,7 @@ class LostFact(JoinedRule[_PinCheck]):
             evidence.append(
                 f"{plural(more, 'less important sentence')} {'was' if more == 1 else 'were'} also dropped"
             )
-        return self._report(first, loss, message, evidence, [fact.text for fact in listed], Severity.WARNING)
+        return self._report(first, loss, message, evidence, [fact.text for fact in listed], severity)
 
     def _report(
         self, fact: Fact, loss: Move, message: str, evidence: list[str], texts: list[str], severity: Severity

@@ -174,3 +174,36 @@ def test_a_lost_sentence_with_several_values_is_one_finding():
     said = user("Pay with card 4111 1111 1111 1111, expiry 09/28, and spend 5000 dollars at most.")
     records = [record([said], "Understood."), record([system("Summary: They want a laptop."), user("Go on")])]
     assert [finding.severity for finding in findings("lost-fact", records)] == ["error"]
+
+
+SHOPPING = ["I'm looking for a quiet dishwasher for a small flat.", "How much is it?", "Is it sold in black?"]
+
+
+def asked_alone(prompt, question, number):
+    return record([system(prompt), user(question)], f"Here is what I have for request number {number}.")
+
+
+def test_a_translator_is_given_material_and_no_instructions():
+    texts = ["My budget is $200 at most, and never call me.", *SHOPPING]
+    assert not findings(
+        "lost-fact", [asked_alone("Translate into French.", t, n) for n, t in enumerate(texts)]
+    )
+    shop = findings("lost-fact", [asked_alone("You sell appliances.", t, n) for n, t in enumerate(texts)])
+    assert shop[0].severity == "error"
+
+
+def test_a_chain_that_condenses_each_question_sends_no_history_on_purpose():
+    records, past = [], ""
+    for number, question in enumerate(SHOPPING):
+        standalone = f"About the Bosch slimline: {question}" if number else question
+        if number:
+            records.append(
+                record([system("Make it stand alone."), user(f"{past}Next: {question}")], standalone)
+            )
+        records.append(asked_alone("You sell appliances.", standalone, number))
+        past += f"Human: {question}\nAI: Here is what I have for request number {number}.\n"
+    assert {finding.severity for finding in findings("lost-fact", records)} == {"note"}
+
+
+def test_a_chat_that_had_a_history_and_drops_it_is_still_a_warning():
+    assert [finding.severity for finding in findings("lost-fact", compacted(SHOPPING[0]))] == ["warning"]

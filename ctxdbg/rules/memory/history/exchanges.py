@@ -115,6 +115,22 @@ def only_appends(turn: Turn) -> bool:
     return old is not None and turn.snapshot.history.shared_length(old) == len(old)
 
 
+@memoized
+def is_stateless(analysis: Analysis, thread: Thread) -> bool:
+    """Say whether each question is sent just as the first one was, with nothing of the earlier exchanges."""
+    first, *later = [turn for turn in thread.turns if turn.role is not CallRole.HELPER] or thread.turns
+    for turn in later:
+        step = analysis.step(turn)
+        if turn.handed_from or step.replacement or any(map(is_memory, (*step.arrived, *step.left))):
+            return False
+        if not any(part.typed for part in (*step.arrived, *step.left)):
+            continue  # The model is still working on the same question.
+        has_new_answer = any(part.block.role in (Role.ASSISTANT, Role.TOOL) for part in step.arrived)
+        if has_new_answer or len(turn.snapshot.history) != len(first.snapshot.history):
+            return False
+    return not first.handed_from and not first.call.request.rebuilt
+
+
 def repeats_the_call(gap: Gap) -> bool:
     """Say whether the model answered a dropped tool call by calling that tool again."""
     return gap.kind is GapKind.TOOL_CALL and any(call.name == gap.lost for call in calls_in_reply(gap.turn))
