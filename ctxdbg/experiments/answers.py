@@ -36,6 +36,9 @@ class Criteria(NamedTuple):
     def given(self) -> bool:
         return bool(self.bad or self.good)
 
+    def only_bad_matches(self, text: str) -> bool:
+        return bool(self.bad and self.bad.search(text)) and not (self.good and self.good.search(text))
+
     def answer(self, reply: Reply) -> Answer:
         return Answer(answer_text(reply), self.outcome(reply) if self.given else None)
 

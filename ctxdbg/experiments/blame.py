@@ -72,7 +72,7 @@ class Investigation:
         self._passages, self._editor = context.passages, RequestEditor(context)
         self._dropped = dropped_sentences(analysis, call.turn)
         texts = [unescape(passage.text) for passage in self._passages]
-        self._matches = [bool(criteria.bad and criteria.bad.search(text)) for text in texts]
+        self._matches = list(map(criteria.only_bad_matches, texts))
         question = " ".join(passage.text for passage in context.question)
         self._likeness = likeness(texts, self._matches, answer_text(call.turn.call.reply), question)
 

@@ -67,6 +67,12 @@ def test_the_model_is_not_blamed_for_lacking_the_good_answer(cli, model):
     assert result["verdict"] == "undecided"
 
 
+def test_a_text_that_offers_both_answers_is_not_blamed_for_a_useless_one(blame, model):
+    model.answer = lambda sent: "90 days" if "Old policy" in sent else "I do not know."
+    assert blame(trace(), "--good", "30", "--json").json["verdict"] == "present"
+    assert blame(trace(), "--good", "returns take", "--json").json["obstacle"] == "no_good_answers"
+
+
 def test_without_an_endpoint_it_guesses_and_gives_the_price(cli):
     result = cli("blame", trace(), "--max-calls", 10, "--json").json
     assert (result["verdict"], result["calls"], result["causes"][0]["text"]) == ("untested", 0, STALE)

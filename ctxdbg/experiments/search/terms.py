@@ -18,6 +18,7 @@ class Piece(NamedTuple):
     """How likely it is to be the cause, relative to the others. It only decides where to look first."""
     missing: bool = False
     holds_bad_answer: bool = False
+    """True if the text matches the pattern of a bad answer, and not that of a good one."""
 
 
 Variant = frozenset[int]
