@@ -1,4 +1,4 @@
-"""Pure functions of the model. `Analysis` computes each result on first use, and once."""
+"""Computes facts about a trace. `Analysis` computes each result on first use and caches it."""
 
 from ctxdbg.analysis.core import Analysis, memoized
 from ctxdbg.analysis.steps import Step

@@ -23,16 +23,16 @@ from ctxdbg.model import (
 )
 from ctxdbg.support.text.similarity import containment, terms
 
-_SHORTEST_ANCHOR = 4
+_MIN_ANCHOR_MESSAGES = 4
 _EXACT_UP_TO = 2_000
-_SIMILAR = 0.6
-_SAMPLE = 2_000
-_NEAREST = 8
+_MIN_SIMILARITY = 0.6
+_SAMPLE_LENGTH = 2_000
+_MAX_CANDIDATES = 8
 _REWRITTEN_IN_PLACE = (Partition.SYSTEM, Partition.KEY_FACTS, Partition.SUMMARY)
 
 
 class _Gap(Struct):
-    """What stands in each snapshot between two stretches that they share."""
+    """The parts of each snapshot between two runs of parts that both share."""
 
     old: list[Placed]
     new: list[Placed]
@@ -45,16 +45,16 @@ class Aligner:
         self._fingerprints = fingerprints
 
     def changes(self, old: Snapshot, new: Snapshot) -> list[Change]:
-        """Return what differs, in reading order. What is not listed is the same in both."""
+        """Return the changes, in reading order. Unchanged parts are not listed."""
         gaps = list(self._gaps(old, new))
         paired: dict[Placed, Change] = {}
         if any(gap.old for gap in gaps):
             paired = self._moves(gaps)
             _add_edits(gaps, paired)
-        gone = {change.old for change in paired.values()}
+        matched = {change.old for change in paired.values()}
         changes: list[Change] = []
         for gap in gaps:
-            changes += (Change(Op.DROPPED, placed, None) for placed in gap.old if placed not in gone)
+            changes += (Change(Op.DROPPED, placed, None) for placed in gap.old if placed not in matched)
             changes += (paired.get(placed) or Change(Op.ADDED, None, placed, gap.last) for placed in gap.new)
         return changes
 
@@ -86,7 +86,8 @@ class Aligner:
         matcher = SequenceMatcher(None, old_keys, new_keys, autojunk=len(new) > _EXACT_UP_TO)
         for tag, old_start, old_end, new_start, new_end in matcher.get_opcodes():
             if tag != "equal":
-                # Applications keep a reminder or fresh evidence behind the history; that is still its end.
+                # Applications often put a reminder or retrieved text after the history. That still counts as
+                # the end.
                 at_end = all(placed.part.partition not in HISTORY for placed in new[new_end:])
                 yield _Gap(old[old_start:old_end], new[new_start:new_end], last and at_end)
 
@@ -101,7 +102,7 @@ class Aligner:
         moves = {}
         for gap in gaps:
             for placed in gap.new:
-                # A user who says "yes" again, as the first "yes" slides out, has moved nothing.
+                # If the user says "yes" again while an old "yes" is trimmed, that is not a move.
                 said_again = gap.last and placed.part.partition in HISTORY
                 if not said_again and (waiting := unmatched.get(self._key(placed))):
                     moves[placed] = Change(Op.MOVED, waiting.popleft(), placed)
@@ -109,44 +110,47 @@ class Aligner:
 
 
 def _surviving_tail(old: list[Message], new: list[Message]) -> tuple[int, int]:
-    """Find the old history's end in the new one: the length of that stretch, and where it ends there."""
+    """Find the end of the old history in the new one. Return the match's length and its end position."""
     ends = [end for end in range(len(new), max(len(new) - 64, 0), -1) if old and new[end - 1] == old[-1]]
     best = (0, 0)
-    for end in ends[:_NEAREST]:
+    for end in ends[:_MAX_CANDIDATES]:
         pairs = zip(reversed(old), reversed(new[:end]), strict=False)
-        length = next((n for n, (ours, theirs) in enumerate(pairs) if ours != theirs), min(len(old), end))
-        best = max(best, (length, end), key=lambda found: (found[0], -found[1]))
+        length = next(
+            (n for n, (old_item, new_item) in enumerate(pairs) if old_item != new_item), min(len(old), end)
+        )
+        best = max(best, (length, end), key=lambda candidate: (candidate[0], -candidate[1]))
     length, end = best
     answered = end < len(new) and new[end].role is Role.ASSISTANT
-    # In a history that is sent newest first, what stood before the old end now follows it.
+    # If the history is sent newest first, the messages before the old end now come after it.
     ahead = old[: len(old) - length]
-    turned = end > length and len(ahead) > 1 and new[end : end + len(ahead)] == ahead
-    return best if length >= _SHORTEST_ANCHOR or (answered and not turned) else (0, 0)
+    is_reversed = end > length and len(ahead) > 1 and new[end : end + len(ahead)] == ahead
+    return best if length >= _MIN_ANCHOR_MESSAGES or (answered and not is_reversed) else (0, 0)
 
 
 def _add_edits(gaps: list[_Gap], paired: dict[Placed, Change]) -> None:
-    gone = {change.old for change in paired.values()}
+    matched = {change.old for change in paired.values()}
 
-    def pair(olds: list[Placed], news: list[Placed], slot: Callable[[Placed], object], alike: bool) -> None:
+    def pair(olds: list[Placed], news: list[Placed], slot: Callable[[Placed], object], by_text: bool) -> None:
         waiting: defaultdict[object, list[Placed]] = defaultdict(list)
         for old in olds:
-            if old not in gone and (key := slot(old)) is not None:
+            if old not in matched and (key := slot(old)) is not None:
                 waiting[key].append(old)
         for new in news:
             candidates = waiting.get(slot(new), []) if new not in paired else []
-            if old_one := next((c for c in candidates[:_NEAREST] if not alike or _alike(c, new)), None):
-                candidates.remove(old_one)
-                gone.add(old_one)
-                paired[new] = Change(Op.EDITED, old_one, new)
+            similar = (c for c in candidates[:_MAX_CANDIDATES] if not by_text or _is_similar(c, new))
+            if match := next(similar, None):
+                candidates.remove(match)
+                matched.add(match)
+                paired[new] = Change(Op.EDITED, match, new)
 
     for gap in gaps:
         newest = gap.new[-1].message if gap.last and gap.new else None
         earlier = [new for new in gap.new if new.message != newest or new.part.partition not in HISTORY]
-        pair(gap.old[:1], gap.new[:1], _result_slot, alike=False)  # both answer the call before the gap
-        pair(gap.old, earlier, _call_slot, alike=False)
-        pair(gap.old, earlier, _content_slot, alike=True)
+        pair(gap.old[:1], gap.new[:1], _result_slot, by_text=False)  # Both answer the same call.
+        pair(gap.old, earlier, _call_slot, by_text=False)
+        pair(gap.old, earlier, _content_slot, by_text=True)
     all_old = [placed for gap in gaps for placed in gap.old]
-    pair(all_old, [placed for gap in gaps for placed in gap.new], _named_slot, alike=False)
+    pair(all_old, [placed for gap in gaps for placed in gap.new], _named_slot, by_text=False)
 
 
 def _result_slot(placed: Placed) -> object:
@@ -172,10 +176,10 @@ def _named_slot(placed: Placed) -> object:
     return part.partition if part.partition in _REWRITTEN_IN_PLACE else None
 
 
-def _alike(old: Placed, new: Placed) -> bool:
-    ours, theirs = old.part.text[:_SAMPLE], new.part.text[:_SAMPLE]
-    words = terms(ours), terms(theirs)
-    # A summary that takes up a short message holds all its words too, and is no edit of it.
+def _is_similar(old: Placed, new: Placed) -> bool:
+    old_item, new_item = old.part.text[:_SAMPLE_LENGTH], new.part.text[:_SAMPLE_LENGTH]
+    words = terms(old_item), terms(new_item)
+    # A summary also contains all the words of a short message, but it is not an edit of that message.
     if min(map(len, words)) < 4 or len(words[1]) > 2 * len(words[0]):
-        return ours.startswith(theirs) or theirs.startswith(ours)
-    return containment(*words) >= _SIMILAR
+        return old_item.startswith(new_item) or new_item.startswith(old_item)
+    return containment(*words) >= _MIN_SIMILARITY

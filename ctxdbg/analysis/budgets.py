@@ -1,4 +1,4 @@
-"""A turn's use of the caps that its partitions have."""
+"""Compares a turn's partitions with their configured caps."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -14,7 +14,7 @@ class CapUse(NamedTuple):
     tokens: int
     cap: Cap
     limit: int | None
-    """The cap in tokens. None for a share of a window that is unknown."""
+    """The cap in tokens. None if the cap is a share of a window whose size is unknown."""
 
     @property
     def over(self) -> bool:

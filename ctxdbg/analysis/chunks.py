@@ -1,4 +1,4 @@
-"""Cuts retrieved text into its chunks, and reads where and when each comes from."""
+"""Splits retrieved text into chunks, and reads the source and the date of each."""
 
 import re
 from itertools import islice, pairwise
@@ -27,11 +27,11 @@ _TIME_KEY = lazy_regex(
     r"date|time|updated|modified|created|published|version|^(?:ts|year|rev)$|时间|日期|版本"
 )
 _FETCH_KEY = lazy_regex("retriev|fetch|access|检索")
-_HEAD = 300
-_MOST_CHUNKS = 2_000  # of one section; the rest is not looked at
+_EDGE_LENGTH = 300
+_MAX_CHUNKS = 2_000  # The rest of a section is ignored.
 
 _INTRODUCTION = lazy_regex(r"\A(?:[^\n]{1,200}[:：]\s{1,8}(?=\S)(?<=\n))?")
-# A chunk may hold lists and labels of its own, so these count only where the text opens with one.
+# A chunk can contain lists and labels too, so a pattern splits the text only if the text starts with it.
 _OPENERS = (
     lazy_regex(
         r"^ {0,4}(?:[\[【](?:[^\W\d]{1,10}[ _-]?)?\d{1,3}[\]】]"
@@ -81,11 +81,11 @@ class Chunk(NamedTuple):
     stamp: str = ""
     """The date or version that it is labelled with."""
     dated: bool = False
-    """It has a stamp, or at least names a date."""
+    """True if it has a stamp or mentions a date."""
 
     @property
     def age(self) -> tuple[int, ...]:
-        """Sorts stamps of one kind from old to new."""
+        """A key that sorts stamps of the same format from old to new."""
         return tuple(map(int, _NUMBER.findall(self.stamp)))
 
 
@@ -93,19 +93,18 @@ class Chunk(NamedTuple):
 def chunks(_analysis: Analysis, section: str) -> tuple[Chunk, ...]:
     content = section_content(section)
     if (data := structure(content)) is not None:
-        found = list(map(_from_data, _entries(data)[:_MOST_CHUNKS]))
+        parsed = list(map(_from_data, _entries(data)[:_MAX_CHUNKS]))
     else:
-        found = list(map(_from_text, pieces_of(unescape(content))[:_MOST_CHUNKS]))
-    return tuple(chunk for chunk in found if chunk.text)
+        parsed = list(map(_from_text, pieces_of(unescape(content))[:_MAX_CHUNKS]))
+    return tuple(chunk for chunk in parsed if chunk.text)
 
 
 def _entries(data: Json | list[Any]) -> list[Any]:
     if isinstance(data, list):
         return data
-    listed = (
-        None if first(data, *_TEXT_KEYS) else next((v for v in data.values() if isinstance(v, list)), None)
-    )
-    return [data] if listed is None else listed
+    if first(data, *_TEXT_KEYS):
+        return [data]
+    return next((value for value in data.values() if isinstance(value, list)), [data])
 
 
 def _from_data(entry: Any) -> Chunk:
@@ -119,25 +118,25 @@ def _from_data(entry: Any) -> Chunk:
     ]
     stamp = next((value for key, value in times if not _FETCH_KEY.search(key.lower())), inner.stamp)
     source = as_text(first(fields, *_SOURCE_KEYS, *_NAME_KEYS)) or inner.source
-    return Chunk(inner.text, source, stamp[:_HEAD], bool(times) or inner.dated)
+    return Chunk(inner.text, source, stamp[:_EDGE_LENGTH], bool(times) or inner.dated)
 
 
 def pieces_of(content: str) -> list[str]:
     content = _INTRODUCTION.sub("", content, count=1)
     for pattern in (*(opener for opener in _OPENERS if opener.match(content)), *_DIVIDERS):
-        if starts := [found.start() for found in islice(pattern.finditer(content), _MOST_CHUNKS + 1)]:
+        if starts := [match.start() for match in islice(pattern.finditer(content), _MAX_CHUNKS + 1)]:
             return [content[start:end] for start, end in pairwise([0, *starts, len(content)])]
     return [content]
 
 
 def _from_text(piece: str) -> Chunk:
     piece = piece.strip()
-    ends = piece if len(piece) <= 2 * _HEAD else f"{piece[:_HEAD]}\n{piece[-_HEAD:]}"
+    ends = piece if len(piece) <= 2 * _EDGE_LENGTH else f"{piece[:_EDGE_LENGTH]}\n{piece[-_EDGE_LENGTH:]}"
     source = _AFTER_SOURCE.split(_captured(_SOURCE, ends), 1)[0].strip()
     stamp = _captured(_STAMP, ends)
     return Chunk(_FRAME.sub("", piece).strip(), source, stamp, bool(stamp or _ANY_TIME.search(ends)))
 
 
 def _captured(pattern: re.Pattern[str], text: str) -> str:
-    found = pattern.search(text)
-    return next(filter(None, found.groups())) if found else ""
+    match = pattern.search(text)
+    return next(filter(None, match.groups())) if match else ""

@@ -19,21 +19,22 @@ from ctxdbg.tokens.meter import Meter, Meters
 
 P = ParamSpec("P")
 R = TypeVar("R")
+_NOT_CACHED: Any = object()
 
 
 def memoized(compute: "Callable[Concatenate[Analysis, P], R]") -> "Callable[Concatenate[Analysis, P], R]":
-    """Keep a function's results for as long as the analysis that is its first argument."""
+    """Cache a function's results in the `Analysis` that is its first argument."""
 
     @wraps(compute)
-    def remembered(analysis: "Analysis", /, *args: P.args, **kwargs: P.kwargs) -> R:
+    def cached(analysis: "Analysis", /, *args: P.args, **kwargs: P.kwargs) -> R:
         results = analysis.results[compute]
         key = (*args, *kwargs.items()) if kwargs else args
-        if key not in results:
-            results[key] = compute(analysis, *args, **kwargs)
-        result: R = results[key]
+        result: R = results.get(key, _NOT_CACHED)
+        if result is _NOT_CACHED:
+            result = results[key] = compute(analysis, *args, **kwargs)
         return result
 
-    return remembered
+    return cached
 
 
 class OtherSessions(NamedTuple):
@@ -41,16 +42,16 @@ class OtherSessions(NamedTuple):
 
     window_samples: WindowSamples
     references: Mapping[int, References]
-    """By the order of each leading call in the batch."""
+    """The keys are the `order` of the batch's leading calls. See `references.leading_calls`."""
     reference_turns: Sequence[Turn]
-    """The calls that `references` names and the batch does not hold."""
+    """The turns that `references` points to and that are not in the batch."""
 
 
 class Analysis:
-    """A trace seen through a configuration. Nothing is computed until it is asked for.
+    """A trace and a configuration, with the results computed from them so far.
 
-    It owns every cache, so all is freed with it. `meters` shares the token counts of another analysis.
-    `others` is for a trace that is only one batch of a fleet.
+    Nothing is computed until it is needed. All caches belong to this object and are freed with it. Pass
+    `meters` to share the token counts of another analysis, and `others` if the trace is one batch of a fleet.
     """
 
     def __init__(
@@ -71,7 +72,7 @@ class Analysis:
         self._countings: dict[Meter, Counting] = {}
 
     def of(self, trace: Trace) -> "Analysis":
-        """Analyse another trace that holds much the same texts."""
+        """Analyse another trace with mostly the same texts, and reuse the token counts."""
         return Analysis(trace, self.config, self.meters)
 
     def after_growth(self, trace: Trace) -> "Analysis":
@@ -82,7 +83,7 @@ class Analysis:
         return later
 
     def count_everything(self) -> None:
-        """Count all blocks in large batches, which is faster where every turn will be looked at."""
+        """Count all blocks in large batches. This is faster if every turn will be needed."""
         blocks: defaultdict[Meter, list[Block]] = defaultdict(list)
         for turn in self.trace.turns():
             blocks[self.meter(turn)] += (part.block for part in self.step(turn).arrived)
@@ -94,21 +95,19 @@ class Analysis:
 
     @memoized
     def meter(self, turn: Turn) -> Meter:
-        call = turn.call
-        return self.meters.of(
-            turn.model, call.request.api, call.url, rough=self._is_sized_by_usage(turn.thread)
-        )
+        is_rough = self._is_sized_by_usage(turn.thread)
+        return self.meters.of(turn.model, turn.call.request.api, turn.call.url, rough=is_rough)
 
     def tokens(self, part: Part, turn: Turn) -> int:
-        """Count a part as this turn's model does. `meter(turn).exact` says how well."""
+        """Count a part for this turn's model. The count is exact only if `meter(turn).exact` is true."""
         return part_tokens(part, self.meter(turn))
 
     @memoized
     def counted(self, turn: Turn) -> Counted:
         return self._counted_with(self.meter(turn), turn)
 
-    def counted_closely(self, turn: Turn) -> Counted:
-        """Count with the vocabulary even where `meter` does without, for a figure that is stored."""
+    def counted_with_vocabulary(self, turn: Turn) -> Counted:
+        """Count with the real vocabulary, even if `meter` is a rough one. Use it for stored figures."""
         return self._counted_with(self.meters.of(turn.model, turn.call.request.api, turn.call.url), turn)
 
     def _counted_with(self, meter: Meter, turn: Turn) -> Counted:
@@ -128,7 +127,7 @@ class Analysis:
         return self.size(turn).total - self.size(turn.previous).total if turn.previous else None
 
     def window(self, turn: Turn) -> Window | None:
-        """None where the window is unknown."""
+        """Return the turn's context window, or None if it is unknown."""
         return self._windows.of(turn)
 
     def references(self, turn: Turn) -> References:
@@ -144,24 +143,24 @@ class Analysis:
 
     @memoized
     def step(self, turn: Turn) -> Step:
-        """What changed since the turn that this one continues, at the cost of that alone."""
+        """Return what changed since the turn that this one continues. Only the changes are visited."""
         return self.diff(turn.previous, turn)
 
     def diff(self, before: Turn | None, after: Turn) -> Step:
         changes = self._align(before.snapshot if before else Snapshot(), after.snapshot)
         return describe(before, after, changes, self.splitter)
 
-    def held(self, thread: Thread, weigh: Callable[[Part, Turn], int]) -> dict[Turn | None, int]:
-        """Add up a weight over each turn's parts, at the cost of those that came and went."""
+    def sum_over_parts(self, thread: Thread, weigh: Callable[[Part, Turn], int]) -> dict[Turn | None, int]:
+        """For each turn, sum `weigh` over its parts. Only the parts that changed are visited."""
         sums: dict[Turn | None, int] = {None: 0}
         for turn in thread.turns:
             step = self.step(turn)
-            came, went = (sum(weigh(part, turn) for part in parts) for parts in (step.arrived, step.left))
-            sums[turn] = sums[turn.previous] + came - went
+            added, removed = (sum(weigh(part, turn) for part in parts) for parts in (step.arrived, step.left))
+            sums[turn] = sums[turn.previous] + added - removed
         return sums
 
     def events(self, turn: Turn) -> list[Event]:
-        """All that happened on a turn, in the order in which reports name it."""
+        """Return all events of a turn, in the order in which reports list them."""
         events = self.step(turn).events
         if self.size(turn).shrank:
             events |= {Event.SHRANK}
@@ -169,7 +168,7 @@ class Analysis:
 
     @memoized
     def _is_sized_by_usage(self, thread: Thread) -> bool:
-        """In an agent's log with usage, our counts only share out the provider's totals."""
+        """True for an agent's log with usage. Our counts then only divide up the provider's totals."""
         usages = (turn.call.reply.usage for turn in thread.turns)
         return thread.turns[0].call.request.rebuilt and any(usage.input or usage.output for usage in usages)
 

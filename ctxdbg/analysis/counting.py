@@ -1,4 +1,4 @@
-"""Our own count of a request, per partition, at the cost of the messages that are new in it."""
+"""Counts a request's tokens by partition. Only the messages that are new in the request are visited."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -10,31 +10,31 @@ from ctxdbg.model import EMPTY_HISTORY, Block, History, Kind, Message, Part, Par
 from ctxdbg.tokens.meter import Meter
 
 _IN_ORDER = tuple(Partition)
-# A request's own frame is mostly the preamble to its tools.
+# A request's framing tokens go to the first of these that is not empty. Most of them introduce the tools.
 _FRAME_OWNERS = (Partition.TOOLS, Partition.SYSTEM, Partition.CURRENT_INPUT, *Partition)
 
 
 def part_tokens(part: Part, meter: Meter) -> int:
-    """Count a part by itself, so that an unchanged part never shows a change."""
+    """Count a part on its own, so that its count does not depend on its neighbours."""
     return meter.block(part.block) if len(part.text) == len(part.block.text) else meter.text(part.text)
 
 
 def _after_last_answer(parts: list[Part]) -> int:
-    """One message may hold a whole dialogue. Only what follows the model's last line is the current input."""
+    """Return the position after the model's last line, for a message that holds a whole dialogue."""
     return max((n + 1 for n, part in enumerate(parts) if part.partition is Partition.ASSISTANT), default=0)
 
 
 class TokenTally(Struct):
     tokens: defaultdict[Partition, int] = field(default_factory=lambda: defaultdict(int))
     newest_input: int = 0
-    """The tokens of the newest user message, which `tokens` holds under `USER`."""
-    passing_reasoning: int = 0
-    """Reasoning that the server strips once the user speaks again."""
+    """The tokens of the newest user message. In `tokens` they are part of `USER`."""
+    temporary_reasoning: int = 0
+    """The reasoning tokens that the server drops when the next user message arrives."""
     opaque: bool = False
-    """There is media or encrypted content, whose cost we can only guess."""
+    """True if there is media or encrypted content, whose tokens we can only guess."""
 
     def copy(self) -> "TokenTally":
-        return TokenTally(self.tokens.copy(), self.newest_input, self.passing_reasoning, self.opaque)
+        return TokenTally(self.tokens.copy(), self.newest_input, self.temporary_reasoning, self.opaque)
 
 
 class Counting:
@@ -84,15 +84,15 @@ class Counting:
             )
             user_before += sum(part_tokens(part, self._meter) for part in answered)
             tally.newest_input = max(tally.tokens[Partition.USER] - user_before, 0)
-            tally.tokens[Partition.REASONING] -= tally.passing_reasoning
-            tally.passing_reasoning = 0
+            tally.tokens[Partition.REASONING] -= tally.temporary_reasoning
+            tally.temporary_reasoning = 0
 
     def _add_blocks(self, tally: TokenTally, blocks: Iterable[Block]) -> list[Part]:
         added: list[Part] = []
         for block in blocks:
             parts, remaining = self._splitter.parts(block), self._meter.block(block)
             if parts[0].partition is Partition.REASONING and not self._meter.keeps_old_reasoning(block):
-                tally.passing_reasoning += remaining
+                tally.temporary_reasoning += remaining
             for part in parts[:-1]:
                 count = min(part_tokens(part, self._meter), remaining)
                 tally.tokens[part.partition] += count

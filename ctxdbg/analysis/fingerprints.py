@@ -1,4 +1,4 @@
-"""Hashes that say whether two things mean the same, whatever their spelling, ids or API."""
+"""Hashes that are equal for equal content, regardless of JSON formatting, ids or API."""
 
 from collections.abc import Iterable
 
@@ -13,13 +13,16 @@ _MODULUS = (1 << 127) - 1
 _BASE = 0x9E3779B97F4A7C15F39CC0605CEDC835 % _MODULUS
 
 _Run = tuple[int, int]
-"""A polynomial hash of a run of blocks, and the factor that appending it shifts by. Runs can be joined,
-so a snapshot costs only its new blocks, and it doesn't matter where the API puts the system prompt."""
+"""A polynomial hash of a sequence of blocks, and the factor needed to append it to another.
+
+Because hashes can be joined, a snapshot needs to hash only its new blocks, and the result does not depend on
+where the API puts the system prompt.
+"""
 _EMPTY: _Run = (0, 1)
 
 
 def canonical(text: str) -> bytes:
-    """Spell JSON one way, also where a short label stands before it."""
+    """Normalise the formatting of JSON, also if a short label comes before it."""
     if text.rstrip()[-1:] in ("]", "}") and (label := _JSON_START.match(text)):
         try:
             value = orjson.loads(text[label.end() :])
@@ -37,20 +40,20 @@ class Fingerprinter:
         self._histories: dict[History, _Run] = {EMPTY_HISTORY: _EMPTY}
 
     def block(self, block: Block) -> int:
-        if (found := self._blocks.get(block)) is None:
-            found = self._blocks[block] = self._hash(block, block.text)
-        return found
+        if (fingerprint := self._blocks.get(block)) is None:
+            fingerprint = self._blocks[block] = self._hash(block, block.text)
+        return fingerprint
 
     def part(self, part: Part) -> int:
         whole = len(part.text) == len(part.block.text)
         return self.block(part.block) if whole else self._hash(part.block, part.text.strip())
 
     def parts(self, parts: Iterable[Part]) -> str:
-        return _written(_run(map(self.part, parts)))
+        return _as_hex(_run(map(self.part, parts)))
 
     def snapshot(self, snapshot: Snapshot) -> str:
         head = _join(self._head(snapshot.tools), self._head(snapshot.instructions))
-        return _written(_join(head, snapshot.history.fold(self._histories, self._extended)))
+        return _as_hex(_join(head, snapshot.history.fold(self._histories, self._extended)))
 
     def _hash(self, block: Block, text: str) -> int:
         if (content := self._texts.get(text)) is None:
@@ -80,5 +83,5 @@ def _join(first: _Run, second: _Run) -> _Run:
     return (first[0] * second[1] + second[0]) % _MODULUS, first[1] * second[1] % _MODULUS
 
 
-def _written(run: _Run) -> str:
+def _as_hex(run: _Run) -> str:
     return xxhash.xxh3_64_hexdigest(run[0].to_bytes(16))

@@ -1,4 +1,4 @@
-"""One turn's whole snapshot, laid out for reading. Its cost is the snapshot's length."""
+"""Lists all entries of one turn's snapshot. This is slow for long snapshots, so use it only for display."""
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
@@ -18,36 +18,36 @@ def layout(analysis: Analysis, turn: Turn) -> list[Entry]:
 
 
 class Lister:
-    """Lays out turn after turn. What two snapshots start with is laid out once."""
+    """Lays out one turn after another, and reuses the entries of the prefix that they share."""
 
     def __init__(self, analysis: Analysis) -> None:
         self.analysis = analysis
         self._turn: Turn | None = None
         self.plain: list[Entry] = []
-        """The last turn's entries, without what depends on the turn: changes and the current input."""
+        """The last turn's entries, without the marks for changes and for the current input."""
         self._pairing = Pairing()
         self._typed_messages: list[int] = []
 
     def entries(self, turn: Turn) -> list[Entry]:
         self.move_to(turn)
         entries = [*self.plain]
-        for at in self.input_positions():
-            entries[at] = entries[at]._replace(partition=Partition.CURRENT_INPUT)
+        for index in self.input_positions():
+            entries[index] = entries[index]._replace(partition=Partition.CURRENT_INPUT)
         for change in self.analysis.step(turn).changes if turn.previous else ():
             if change.new:
-                at = bisect_left(entries, change.new[:2], key=_place)
-                entries[at] = entries[at]._replace(change=change.op)
+                index = bisect_left(entries, change.new[:2], key=_place)
+                entries[index] = entries[index]._replace(change=change.op)
         return entries
 
     def with_dropped(self, turn: Turn) -> list[Entry]:
-        """Return the turn's entries, and among them, at their old places, those that it dropped."""
+        """Return the turn's entries, with the entries that it dropped at their old positions."""
         changes = self.analysis.step(turn).changes
         gone = (change.old for change in changes if change.old and change.op is Op.DROPPED)
-        dropped = [entry._replace(change=Op.DROPPED) for entry in self._listed(gone, turn, Pairing())]
+        dropped = [entry._replace(change=Op.DROPPED) for entry in self._entries_for(gone, turn, Pairing())]
         return sorted(dropped + self.entries(turn), key=_place) if dropped else self.entries(turn)
 
     def move_to(self, turn: Turn) -> int:
-        """Bring `plain` up to a turn. Return how many entries at its start are unchanged."""
+        """Update `plain` to a turn. Return how many entries at its start are unchanged."""
         analysis, last, snapshot = self.analysis, self._turn, turn.snapshot
         if last and last.snapshot[:2] == snapshot[:2] and analysis.meter(last) is analysis.meter(turn):
             shared = snapshot.history.shared_length(last.snapshot.history)
@@ -62,7 +62,7 @@ class Lister:
             for entry in self.plain:
                 self._pairing.see(entry.part.block)
         analysis.meter(turn).prepare(placed.part.block for placed in places)
-        self.plain += self._listed(places, turn, self._pairing)
+        self.plain += self._entries_for(places, turn, self._pairing)
         self._typed_messages += (placed.message for placed in places if placed.part.typed)
         self._turn = turn
         return kept
@@ -71,20 +71,20 @@ class Lister:
         """Yield the positions in `plain` of the user's newest message, last first."""
         for newest in self._typed_messages[-1:]:
             start, end = (bisect_left(self.plain, (edge, 0), key=_place) for edge in (newest, newest + 1))
-            for at in reversed(range(start, end)):
-                if self.plain[at].partition is Partition.ASSISTANT:
-                    break  # the message holds a whole dialogue, and the rest of it is history
-                if self.plain[at].partition is Partition.USER:
-                    yield at
+            for index in reversed(range(start, end)):
+                if self.plain[index].partition is Partition.ASSISTANT:
+                    break  # The message holds a whole dialogue, and the rest of it is history.
+                if self.plain[index].partition is Partition.USER:
+                    yield index
 
-    def _listed(self, places: Iterable[Placed], turn: Turn, pairing: Pairing) -> Iterator[Entry]:
+    def _entries_for(self, places: Iterable[Placed], turn: Turn, pairing: Pairing) -> Iterator[Entry]:
         fingerprint = self.analysis.fingerprints.part
         for placed in places:
             part, block = placed.part, placed.part.block
             call = pairing.see(block)
             tool = (block.name or (call.name if call else "")) if block.kind in _TOOL_KINDS else ""
-            asked = block if block.kind is Kind.TOOL_CALL else call
-            tokens, target = self.analysis.tokens(part, turn), target_of(asked) if asked else ""
+            tool_call = block if block.kind is Kind.TOOL_CALL else call
+            tokens, target = self.analysis.tokens(part, turn), target_of(tool_call) if tool_call else ""
             yield Entry(placed, part.partition, tokens, tool, None, fingerprint(part), target)
 
 
@@ -93,7 +93,7 @@ def _place(entry: Entry) -> tuple[int, int]:
 
 
 def partitions_named(names: Iterable[str]) -> set[Partition]:
-    """Read partitions as a user lists them; `history` stands for its whole group."""
+    """Parse the partition names that a user gave. `history` means all partitions of the history."""
     groups: dict[str, tuple[Partition, ...]] = {partition: (partition,) for partition in Partition}
     groups["history"] = HISTORY
     wanted = [name.strip().lower().replace("-", "_") for listed in names for name in listed.split(",")]

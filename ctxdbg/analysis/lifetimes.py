@@ -1,7 +1,7 @@
-"""Which turns hold a part or a text. Each distinct part is read once, however often it was resent."""
+"""Finds the turns that contain a part or a text. Each distinct part is read only once."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby
 
@@ -18,9 +18,9 @@ class Lifetime(Struct):
     first: Turn
     tokens: int
     spans: list[range] = field(default_factory=list)
-    """The places in the thread's turns of the requests that held it."""
+    """The turns that contained it, as ranges of positions in the thread."""
     carried: int = 0
-    """The tokens that it cost over all turns, with those of further copies in one request."""
+    """Its tokens summed over all turns, including extra copies within one request."""
 
     @property
     def turns(self) -> int:
@@ -29,7 +29,7 @@ class Lifetime(Struct):
 
 
 def steps_in_order(analysis: Analysis, thread: Thread) -> Iterator[Step]:
-    """Yield what changed from each turn to the next, also across a rewind, to keep a running state."""
+    """Yield the change from each turn to the next in time, also across a rewind."""
     last = None
     for turn in thread.turns:
         yield analysis.step(turn) if turn.previous is last else _step_across(analysis, last, turn)
@@ -44,23 +44,24 @@ def _step_across(analysis: Analysis, last: Turn | None, turn: Turn) -> Step:
 @memoized
 def lifetimes(analysis: Analysis, thread: Thread) -> dict[int, Lifetime]:
     """Return the lifetimes by their part's fingerprint."""
-    found: dict[int, Lifetime] = {}
-    copies: Counter[int] = Counter()
-    end = len(thread.turns)
-    for place, step in enumerate(steps_in_order(analysis, thread)):
+    by_fingerprint: dict[int, Lifetime] = {}
+    copies: defaultdict[int, int] = defaultdict(int)
+    fingerprint, end = analysis.fingerprints.part, len(thread.turns)
+    for index, step in enumerate(steps_in_order(analysis, thread)):
         for part in step.arrived:
-            if (key := analysis.fingerprints.part(part)) not in found:
-                found[key] = Lifetime(part, step.after, analysis.tokens(part, step.after))
+            if (lifetime := by_fingerprint.get(key := fingerprint(part))) is None:
+                lifetime = by_fingerprint[key] = Lifetime(part, step.after, analysis.tokens(part, step.after))
             copies[key] += 1
-            found[key].carried += found[key].tokens * (end - place)
+            lifetime.carried += lifetime.tokens * (end - index)
             if copies[key] == 1:
-                found[key].spans.append(range(place, end))
-        for key in map(analysis.fingerprints.part, step.left):
+                lifetime.spans.append(range(index, end))
+        for key in map(fingerprint, step.left):
+            lifetime = by_fingerprint[key]
             copies[key] -= 1
-            found[key].carried -= found[key].tokens * (end - place)
+            lifetime.carried -= lifetime.tokens * (end - index)
             if not copies[key]:
-                found[key].spans[-1] = range(found[key].spans[-1].start, place)
-    return found
+                lifetime.spans[-1] = range(lifetime.spans[-1].start, index)
+    return by_fingerprint
 
 
 def lifetime_of(analysis: Analysis, thread: Thread, part: Part) -> Lifetime:
@@ -69,41 +70,43 @@ def lifetime_of(analysis: Analysis, thread: Thread, part: Part) -> Lifetime:
 
 class Hits(Struct, frozen=True):
     pattern: re.Pattern[str]
-    """Finds the text as the search did, for a view that marks it."""
+    """The search pattern, which a view can use to highlight the text."""
     blocks: dict[Turn, int]
-    """The turns whose snapshot holds the text, and in how many parts."""
+    """For each turn whose snapshot contains the text: the number of parts that contain it."""
     replies: set[Turn]
     fingerprints: set[int]
-    """Of the parts that hold it."""
+    """The fingerprints of the parts that contain the text."""
 
     def __contains__(self, turn: Turn) -> bool:
         return turn in self.blocks or turn in self.replies
 
     def stretches(self, thread: Thread) -> list[list[Turn]]:
-        """Return the unbroken runs of turns that hold the text, in the snapshot or in the reply."""
-        return [list(run) for held, run in groupby(thread.turns, self.__contains__) if held]
+        """Return the runs of consecutive turns that contain the text, in the snapshot or in the reply."""
+        return [list(run) for contains, run in groupby(thread.turns, self.__contains__) if contains]
 
 
 def search(analysis: Analysis, text: str) -> Hits:
     r"""Search every turn of every thread. Case, the kind of white space and `\uXXXX` escapes don't matter."""
     pattern = re.compile(r"\s++".join(map(re.escape, unescape(text).split())), re.IGNORECASE)
-    verdicts: dict[int, bool] = {}
+    is_match: dict[int, bool] = {}
 
-    def found(block: Block, words: str) -> bool:
-        return bool(pattern.search(unescape(words)) or pattern.search(block.name))
+    def matches(block: Block, content: str) -> bool:
+        return bool(pattern.search(unescape(content)) or pattern.search(block.name))
 
     def holds(part: Part, _turn: Turn) -> bool:
         key = analysis.fingerprints.part(part)
-        if key not in verdicts:
-            verdicts[key] = found(part.block, part.text)
-        return verdicts[key]
+        if key not in is_match:
+            is_match[key] = matches(part.block, part.text)
+        return is_match[key]
 
     blocks: dict[Turn, int] = {}
     for thread in analysis.trace.threads():
-        blocks |= {turn: count for turn, count in analysis.held(thread, holds).items() if turn and count}
+        blocks |= {
+            turn: count for turn, count in analysis.sum_over_parts(thread, holds).items() if turn and count
+        }
     replies = {
         turn
         for turn in analysis.trace.turns()
-        if any(found(block, block.text) for block in turn.call.reply.blocks or ())
+        if any(matches(block, block.text) for block in turn.call.reply.blocks or ())
     }
-    return Hits(pattern, blocks, replies, {key for key, held in verdicts.items() if held})
+    return Hits(pattern, blocks, replies, {key for key, matched in is_match.items() if matched})

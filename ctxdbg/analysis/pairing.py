@@ -1,4 +1,4 @@
-"""Which call a tool result answers."""
+"""Matches each tool result with its call."""
 
 from collections.abc import Iterable
 from copy import copy
@@ -8,10 +8,10 @@ from ctxdbg.model import Block, Kind
 
 
 class Pairing:
-    """Is shown a conversation's blocks in order.
+    """Pass a conversation's blocks to `see` in order.
 
-    Ids can repeat, so a result answers the nearest earlier call with its id. Without ids, results
-    answer the last reply's calls by name and order.
+    Ids can repeat, so a result belongs to the nearest earlier call with its id. Without ids, results are
+    matched with the last reply's calls by name and order.
     """
 
     def __init__(self) -> None:
@@ -21,17 +21,18 @@ class Pairing:
         self._answering = False
 
     def copy(self) -> Self:
-        twin = copy(self)
-        twin._by_id, twin._waiting, twin._replied = {**self._by_id}, [*self._waiting], [*self._replied]
-        return twin
+        clone = copy(self)
+        clone._by_id, clone._waiting, clone._replied = {**self._by_id}, [*self._waiting], [*self._replied]
+        return clone
 
     def expect(self, calls: Iterable[Block]) -> None:
-        """Take note of the calls in a recorded reply, since the history may leave them out."""
+        """Register the calls of a recorded reply, because the history may leave them out."""
         self._waiting, self._replied = [], list(calls)
         self._by_id.update((call.call_id, call) for call in self._replied)
 
     def see(self, block: Block) -> Block | None:
-        """Return the call that a block answers; None for any block but a result that has one."""
+        """Return the call that a tool result answers. Return None for other blocks, or if there is no
+        call."""
         if block.kind is Kind.TOOL_CALL:
             if self._answering:
                 self._waiting, self._answering = [], False

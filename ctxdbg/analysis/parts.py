@@ -1,6 +1,7 @@
-"""Gives each block its partition and origin. A text that holds several things is split into parts."""
+"""Splits each block into parts, and gives each part its partition and origin."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from ctxdbg.analysis.origins.blocks import AuthoredText, origin_of, pieces_of
 from ctxdbg.model import (
@@ -39,11 +40,11 @@ class Splitter:
 
     def parts(self, block: Block) -> tuple[Part, ...]:
         if (parts := self._parts.get(block)) is None:
-            parts = self._parts[block] = tuple(part for line in block.lines() for part in self._split(line))
+            parts = self._parts[block] = tuple(chain.from_iterable(map(self._split, block.lines())))
         return parts
 
     def place(self, blocks: Iterable[Block], message: int) -> list[Placed]:
-        parts = (part for block in blocks for part in self.parts(block))
+        parts = chain.from_iterable(map(self.parts, blocks))
         return [Placed(message, position, part) for position, part in enumerate(parts)]
 
     def place_messages(self, messages: Iterable[Message], start: int) -> list[Placed]:
@@ -66,14 +67,17 @@ class Splitter:
         default = _BY_KIND.get(block.kind) or BY_ROLE[block.role]
         if block.partition:
             return [(block.partition, piece.text)]
-        if block.kind is Kind.TOOL_RESULT:  # never split, but a user's pattern may claim it whole
-            claims = (
-                name for name, patterns in self._patterns.items() for p in patterns if p.match(piece.text)
+        if block.kind is Kind.TOOL_RESULT:  # It is never split, but a configured pattern may match it.
+            matching = (
+                name
+                for name, patterns in self._patterns.items()
+                for pattern in patterns
+                if pattern.match(piece.text)
             )
-            return [(next(claims, default), piece.text)]
-        if piece.source and piece.source.kind is SourceKind.FILE:  # these are instructions, in any role
+            return [(next(matching, default), piece.text)]
+        if piece.source and piece.source.kind is SourceKind.FILE:  # These are instructions, in any role.
             return [(Partition.SYSTEM, piece.text)]
-        if block.kind is not Kind.TEXT or piece.source:  # a skill's headings mark no sections
+        if block.kind is not Kind.TEXT or piece.source:  # A skill's headings are not section markers.
             return [(default, piece.text)]
         sections = split_sections(piece.text, block.role, self._patterns)
         if len(sections) == 1:

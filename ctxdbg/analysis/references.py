@@ -14,12 +14,12 @@ from ctxdbg.model import Block, Call, Role, Trace, Turn
 from ctxdbg.support.text.similarity import digest
 
 _ATTRIBUTION = "x-anthropic-billing-header:"
-_MOST_SYSTEM_MESSAGES = 8
-_MOST_SIMILAR = 4
+_MAX_SYSTEM_MESSAGES = 8
+_MAX_SIMILAR = 4
 
 
 class Opening(NamedTuple):
-    """A call that continues no other."""
+    """The first call of a thread, which continues no other call."""
 
     order: int
     prompt: int
@@ -29,7 +29,7 @@ class Opening(NamedTuple):
 
 
 class References(NamedTuple):
-    """The orders of the calls to compare an opening with."""
+    """The calls to compare an opening with, each given by its `order`."""
 
     same_prompt: int | None = None
     """The last call that had exactly this prompt."""
@@ -42,16 +42,16 @@ class References(NamedTuple):
 
 
 def instructions_of(call: Call) -> tuple[Block, ...]:
-    """Leave out Claude Code's attribution block where Anthropic's own API does."""
+    """Return the instructions, without Claude Code's attribution block if Anthropic's API removes it."""
     blocks, url = call.request.snapshot.instructions, call.url
     removed = blocks and blocks[0].text.startswith(_ATTRIBUTION) and (not url or "api.anthropic.com" in url)
     return blocks[1:] if removed else blocks
 
 
 def system_blocks(call: Call) -> tuple[Block, ...]:
-    """Return the system text that stands ahead of the conversation."""
+    """Return the system text that comes before the conversation."""
     leading = takewhile(lambda message: message.role is Role.SYSTEM, call.request.snapshot.history)
-    messages = islice(leading, _MOST_SYSTEM_MESSAGES)
+    messages = islice(leading, _MAX_SYSTEM_MESSAGES)
     return (*instructions_of(call), *(block for message in messages for block in message.blocks))
 
 
@@ -65,8 +65,8 @@ def opening_of(call: Call) -> Opening:
 def leading_calls(calls: Iterable[Call]) -> dict[tuple[str, ...], Call]:
     """Return each agent's first call in each group. Only these are compared with other groups.
 
-    A plain id may start afresh in each file. A coding agent's log has no leading calls: it lacks the prompt,
-    and is scanned without the other logs.
+    A simple session id such as `1` may be reused in each file, so the file is then part of the key. A coding
+    agent's log has no leading calls, because it lacks the prompt and is scanned separately.
     """
     first: dict[tuple[str, ...], Call] = {}
     for call in sorted(calls, key=lambda call: call.order):
@@ -80,7 +80,7 @@ def leading_calls(calls: Iterable[Call]) -> dict[tuple[str, ...], Call]:
 def choose_references(openings: Iterable[Opening]) -> Iterator[tuple[int, References]]:
     """Take openings in time order, and yield the order of each with its references."""
     latest: dict[int, int] = {}
-    recent: defaultdict[int, deque[int]] = defaultdict(lambda: deque(maxlen=_MOST_SIMILAR))
+    recent: defaultdict[int, deque[int]] = defaultdict(lambda: deque(maxlen=_MAX_SIMILAR))
     for order, prompt, setup in openings:
         if prompt in latest:
             yield order, References(latest[prompt])

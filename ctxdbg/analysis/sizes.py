@@ -7,10 +7,10 @@ from msgspec import Struct
 from ctxdbg.model import Event, Missing, Partition, Size, Thread, Turn
 
 _PLAUSIBLE_SCALES = (0.6, 2.2)
-_LEAST_GROWTH_TO_FIT = 500
-_LEAST_SILENT_DROP = 2_000
+_MIN_GROWTH_TO_FIT = 500
+_MIN_SILENT_DROP = 2_000
 _SILENT_DROP_SHARE = 0.05
-_NEARLY = 0.03
+_TOLERANCE = 0.03
 
 
 class Counted(Struct, frozen=True):
@@ -18,7 +18,7 @@ class Counted(Struct, frozen=True):
 
     partitions: Mapping[Partition, int]
     exact: bool
-    """The logged blocks are counted as the provider counts them, or nearly."""
+    """True if our count of the logged blocks matches the provider's, or nearly."""
 
     @property
     def tokens(self) -> int:
@@ -26,13 +26,13 @@ class Counted(Struct, frozen=True):
 
 
 def whole_size(turn: Turn, counted: Counted) -> Size:
-    """Size a turn that needs no other: its request is logged whole, or has no reported count."""
+    """Return the size of a turn whose request is fully logged, or that has no reported count."""
     reported, tokens = turn.call.reply.usage.input, counted.tokens
     if reported is None:
         exact = counted.exact and not turn.call.request.missing
         return Size(tokens, None, tokens, counted.partitions, exact, counted.exact)
     partitions = _scaled(counted.partitions, reported) if tokens else {Partition.UNLOGGED: reported}
-    agrees = abs(reported - tokens) <= _NEARLY * reported
+    agrees = abs(reported - tokens) <= _TOLERANCE * reported
     return Size(tokens, reported, reported, partitions, True, counted.exact and agrees)
 
 
@@ -41,28 +41,28 @@ def is_partial(turn: Turn) -> bool:
 
 
 def partial_sizes(thread: Thread, count: Callable[[Turn], Counted]) -> dict[Turn, Size]:
-    """Size the turns whose log holds only part of the request; the rest is `unlogged`.
+    """Return the sizes of the turns whose request is only partly logged. The rest becomes `unlogged`.
 
-    The visible blocks are scaled by how the thread's reported input grew with them. With a fixed
-    scale, the estimate's error would pile up in `unlogged`.
+    Our counts are scaled so that they grow as fast as the thread's reported input. With a fixed scale, the
+    error of the estimate would accumulate in `unlogged`.
     """
     steps = _measured_steps(thread)
     scale = _fitted_scale(steps, count)
     sizes: dict[Turn, Size] = {}
-    vanished: dict[Turn, float] = {}
+    dropped_by_turn: dict[Turn, float] = {}
     for turn, before in steps.items():
         counted, reported = count(turn), turn.call.reply.usage.input or 0
-        visible, gone, shrank = scale * counted.tokens, 0.0, False
+        visible, dropped, shrank = scale * counted.tokens, 0.0, False
         if before and Event.COMPACTED not in turn.events:
             earlier = sizes[before]
             expected = scale * (counted.tokens - earlier.counted)
             shortfall = expected - (reported - earlier.total)
             shrank = reported < earlier.total and shortfall > _silent_drop_threshold(earlier.total)
-            gone = vanished[before]
-            if shrank or (gone and expected < 0):  # keep `unlogged` at its level
-                gone = max(0, visible - (reported - earlier.partitions.get(Partition.UNLOGGED, 0)))
-        vanished[turn] = gone
-        logged = min(reported, max(0, round(visible - gone))) if counted.tokens else 0
+            dropped = dropped_by_turn[before]
+            if shrank or (dropped and expected < 0):  # Keep `unlogged` constant.
+                dropped = max(0, visible - (reported - earlier.partitions.get(Partition.UNLOGGED, 0)))
+        dropped_by_turn[turn] = dropped
+        logged = min(reported, max(0, round(visible - dropped))) if counted.tokens else 0
         partitions = _scaled(counted.partitions, logged)
         if logged < reported:
             partitions[Partition.UNLOGGED] = reported - logged
@@ -73,7 +73,7 @@ def partial_sizes(thread: Thread, count: Callable[[Turn], Counted]) -> dict[Turn
 
 
 def _silent_drop_threshold(total: int) -> float:
-    return max(_LEAST_SILENT_DROP, _SILENT_DROP_SHARE * total)
+    return max(_MIN_SILENT_DROP, _SILENT_DROP_SHARE * total)
 
 
 def _measured_steps(thread: Thread) -> dict[Turn, Turn | None]:
@@ -89,20 +89,22 @@ def _measured_steps(thread: Thread) -> dict[Turn, Turn | None]:
 
 
 def _fitted_scale(steps: dict[Turn, Turn | None], count: Callable[[Turn], Counted]) -> float:
-    ours = theirs = 0
+    counted_growth = reported_growth = 0
     for turn, before in steps.items():
         if before and not turn.call.events:
             counted = count(turn).tokens - count(before).tokens
             reported = (turn.call.reply.usage.input or 0) - (before.call.reply.usage.input or 0)
-            # A step that is far off holds something that the log lacks, in either direction.
-            if counted > 0 and reported > 0 and reported < 3 * counted + _LEAST_SILENT_DROP:
-                ours, theirs = ours + counted, theirs + reported
+            # Ignore a step on which the two counts are far apart: the log is missing something there.
+            if counted > 0 and reported > 0 and reported < 3 * counted + _MIN_SILENT_DROP:
+                counted_growth, reported_growth = counted_growth + counted, reported_growth + reported
     low, high = _PLAUSIBLE_SCALES
-    return min(high, max(low, theirs / ours)) if ours >= _LEAST_GROWTH_TO_FIT else 1.0
+    return (
+        min(high, max(low, reported_growth / counted_growth)) if counted_growth >= _MIN_GROWTH_TO_FIT else 1.0
+    )
 
 
 def _scaled(partitions: Mapping[Partition, int], total: int) -> dict[Partition, int]:
-    """Spread a total in proportion, giving what rounding leaves to the largest remainders."""
+    """Scale the partitions to a total. Rounding uses the largest remainder method."""
     counted = sum(partitions.values())
     shares = {partition: divmod(tokens * total, counted) for partition, tokens in partitions.items()}
     leftover = total - sum(whole for whole, _ in shares.values())

@@ -1,4 +1,4 @@
-"""What changed from one turn to another, and what to call it."""
+"""Describes what changed between two turns, and detects compactions, trims and restarts."""
 
 import re
 from bisect import bisect_left
@@ -15,20 +15,19 @@ from ctxdbg.support.text.sections import section_content
 from ctxdbg.support.text.similarity import containment, has_chinese, terms
 
 _SHORTENED_TO = 0.9
-_LONGEST_REWORDING = 8
-"""The characters that a text may lose by having one word for another."""
+_MAX_REWORDING_LOSS = 8
+"""Replacing one word with another can shorten a text by this many characters."""
 _OVERLAPPING_TURNS = 8
 _SAME_WORDS = 0.9
-_FEWEST_NEW_WORDS = 3
-_LONGEST_MARKER = 20
-"""Words."""
-_CUT = lazy_regex(
+_MIN_NEW_WORDS = 3
+_MAX_MARKER_WORDS = 20
+_TRIM_WORDS = lazy_regex(
     r"skipped|omitted|truncated|removed|trimmed|dropped|deleted|省略|截断|删除|跳过", re.IGNORECASE
 )
 _MESSAGES = lazy_regex(r"messages?\b|turns\b|history|conversation|消息|对话|历史", re.IGNORECASE)
-_PAIRS_IN_A_WORD = 2.5
-_SHORTEST_TOPIC = 5
-"""Bytes: two Chinese characters are enough, and `with` is not."""
+_CHINESE_PAIRS_PER_WORD = 2.5
+_MIN_TOPIC_BYTES = 5
+"""Two Chinese characters are long enough, and `with` is not."""
 
 
 class Step(Struct, frozen=True, dict=True):
@@ -38,7 +37,7 @@ class Step(Struct, frozen=True, dict=True):
     changes: tuple[Change, ...]
     events: frozenset[Event]
     replacement: tuple[Part, ...] = ()
-    """What now stands for dropped history: a new summary, whether it is marked as one or not."""
+    """The new summary that replaces the dropped history, whether or not it is labelled as a summary."""
 
     @cached_property
     def added(self) -> list[Part]:
@@ -64,20 +63,20 @@ class Step(Struct, frozen=True, dict=True):
 
 
 def is_conversation(part: Part) -> bool:
-    """Old reasoning and a harness's reminders are dropped as a matter of course; the rest is history."""
+    """True for history, except reasoning and injected reminders, which clients routinely drop."""
     return part.partition in HISTORY and part.partition is not Partition.REASONING and not part.injected
 
 
 def describe(before: Turn | None, after: Turn, changes: list[Change], splitter: Splitter) -> Step:
     events = after.events if before is after.previous else after.events & {Event.FAILED}
-    # What another thread or recording holds was never this turn's history.
+    # A turn of another thread or recording was never part of this turn's history.
     related = before is not None and (before is after.previous or before.thread is after.thread)
     if before is None or not related or Event.ASIDE in events or not any(map(_loses_history, changes)):
         return Step(before, after, tuple(changes), events)
     if not after.snapshot.history and Missing.HISTORY in after.call.request.missing:
-        return Step(before, after, tuple(changes), events)  # its messages were not logged
+        return Step(before, after, tuple(changes), events)  # Its messages were not logged.
     if after.handed_from and after.handed_from is not before and not _keeps_answers(before, after):
-        return Step(before, after, tuple(changes), events | {Event.RESTARTED})  # it is given a new case
+        return Step(before, after, tuple(changes), events | {Event.RESTARTED})  # The agent got a new task.
     replacement = _summarisers_text(after, splitter) or _replacement(before, after, changes)
     if replacement:
         events |= {Event.COMPACTED}
@@ -92,15 +91,17 @@ def _keeps_answers(before: Turn, after: Turn) -> bool:
 
 
 def _summarisers_text(turn: Turn, splitter: Splitter) -> tuple[Part, ...]:
-    """What a summariser wrote is a summary, also without a marker, or in the same words as the last time."""
+    """Return the parts that a summariser wrote, even if they have no marker or have not changed."""
     if turn.summarised_by is None:
         return ()
     written = output_text(turn.summarised_by.call.reply)
     parts = [
         placed.part for placed in splitter.place_all(turn.snapshot) if placed.part.block.kind is Kind.TEXT
     ]
-    holder = max((part.block for part in parts), key=lambda b: quoted_share(written, b.text), default=None)
-    return tuple(part for part in parts if part.block == holder and quoted_share(written, part.text))
+    summary_block = max(
+        (part.block for part in parts), key=lambda block: quoted_share(written, block.text), default=None
+    )
+    return tuple(part for part in parts if part.block == summary_block and quoted_share(written, part.text))
 
 
 def _loses_history(change: Change) -> bool:
@@ -109,10 +110,10 @@ def _loses_history(change: Change) -> bool:
     if change.new is None:
         return True
     old, new = change.old.part.text, change.new.part.text
-    # A question that loses the template around it, once it is history, has lost nothing of its own.
+    # A question often loses its template when it becomes history. None of the user's words are lost.
     if change.old.part.typed or len(new) >= _SHORTENED_TO * len(old):
         return False
-    return len(old) - len(new) > _LONGEST_REWORDING or terms(new) <= terms(old)
+    return len(old) - len(new) > _MAX_REWORDING_LOSS or terms(new) <= terms(old)
 
 
 def _replacement(before: Turn, after: Turn, changes: list[Change]) -> tuple[Part, ...]:
@@ -126,8 +127,8 @@ def _replacement(before: Turn, after: Turn, changes: list[Change]) -> tuple[Part
     if marked:
         return marked
     # An unmarked summary is new text that is neither the model's last reply nor the user's newest input.
-    said = _said_lately(after)
-    same_agent = Setup(after.snapshot).resembles(Setup(before.snapshot))  # another's prompt is no summary
+    said = _recent_texts(after)
+    same_agent = Setup(after.snapshot).resembles(Setup(before.snapshot))  # If not, its prompt is new.
     answers = (
         new.message for change, new in arrived if change.appended and _could_be_reply(new.part, before)
     )
@@ -141,30 +142,32 @@ def _replacement(before: Turn, after: Turn, changes: list[Change]) -> tuple[Part
         and not new.part.injected
         and new.part.text not in said
         and (
-            _says_more(change.old.part, new.part, changes)
+            _gained_summary(change.old.part, new.part, changes)
             if change.old
-            else (not change.appended or new.message < newest) and not _is_marker(new.part, changes)
+            else (not change.appended or new.message < newest) and not _is_trim_marker(new.part, changes)
         )
     )
 
 
-def _is_marker(new: Part, changes: list[Change]) -> bool:
-    """A trimmer may leave a note such as "Skipped 4 messages". It stands for nothing that was dropped."""
+def _is_trim_marker(new: Part, changes: list[Change]) -> bool:
+    """True for a note such as "Skipped 4 messages", which a trimmer leaves. It is not a summary."""
     words = set(filter(str.isalpha, terms(new.text)))
-    if len(words) > _LONGEST_MARKER:
+    if len(words) > _MAX_MARKER_WORDS:
         return False
     left = (terms(change.old.part.text) for change in changes if change.old and change.op is not Op.MOVED)
-    is_counted_up = any(words == set(filter(str.isalpha, old)) for old in left)
-    return is_counted_up or bool(_CUT.search(new.text) and _MESSAGES.search(new.text))
+    only_number_changed = any(words == set(filter(str.isalpha, old)) for old in left)
+    return only_number_changed or bool(_TRIM_WORDS.search(new.text) and _MESSAGES.search(new.text))
 
 
-def _said_lately(turn: Turn) -> set[str]:
-    """Where requests overlap, an exchange can leave the history and come back. It is no summary then."""
+def _recent_texts(turn: Turn) -> set[str]:
+    """Return the texts of recent turns. If requests overlap, these can leave the history and come back."""
     turns = turn.thread.turns
     end = bisect_left(turns, turn.order, key=lambda other: other.order)
     recent = turns[max(end - _OVERLAPPING_TURNS, 0) : end]
     return {
-        b.text for one in recent for b in (*one.snapshot.history.last.blocks, *(one.call.reply.blocks or ()))
+        block.text
+        for other in recent
+        for block in (*other.snapshot.history.last.blocks, *(other.call.reply.blocks or ()))
     }
 
 
@@ -176,24 +179,23 @@ def _could_be_reply(part: Part, before: Turn) -> bool:
     return part.text.strip() in said or containment(terms(part.text), terms(said)) > _SAME_WORDS
 
 
-def _says_more(old: Part, new: Part, changes: list[Change]) -> bool:
-    """Tell a memory that is kept up inside a text from a date that changes there, or a small edit."""
+def _gained_summary(old: Part, new: Part, changes: list[Change]) -> bool:
+    """True if an edit added a summary to a text, and did not just change a date or a few words."""
     gained = [word for word in terms(new.text) - terms(old.text) if word.isalpha()]
-    if sum(1 / _PAIRS_IN_A_WORD if has_chinese(word) else 1 for word in gained) < _FEWEST_NEW_WORDS:
+    if sum(1 / _CHINESE_PAIRS_PER_WORD if has_chinese(word) else 1 for word in gained) < _MIN_NEW_WORDS:
         return False
     if new.partition is Partition.SYSTEM:
         return True
-    # A message is an unlikely place for a summary, so it has to speak of what was dropped.
-    topics = {word for word in gained if len(word.encode()) >= _SHORTEST_TOPIC}
+    # Summaries are rarely inside a message, so also require words from the dropped history.
+    topics = {word for word in gained if len(word.encode()) >= _MIN_TOPIC_BYTES}
     return any(topics & terms(change.old.part.text) for change in changes if change.old and not change.new)
 
 
 def _starts_over(after: Turn, splitter: Splitter, changes: list[Change]) -> bool:
     added = {change.new for change in changes if change.op is Op.ADDED}
-    for number, message in zip(
-        range(len(after.snapshot.history) - 1, -1, -1), reversed(after.snapshot.history), strict=True
-    ):
-        for placed in splitter.place(message.blocks, number):
+    history = after.snapshot.history
+    for distance, message in enumerate(reversed(history), 1):
+        for placed in splitter.place(message.blocks, len(history) - distance):
             part = placed.part
             if part.block.role in (Role.ASSISTANT, Role.TOOL) or (part.typed and placed not in added):
                 return False

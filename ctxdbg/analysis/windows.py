@@ -1,4 +1,4 @@
-"""How much room a turn had."""
+"""Finds the size of each turn's context window."""
 
 import re
 from collections import Counter
@@ -34,7 +34,7 @@ _OVERFLOW_OR_RATE_LIMIT = lazy_regex(
 _RATE_LIMIT = lazy_regex(r"rate.?limit|throttl|quota|per (?:min|hour|day)|\bTP[MD]\b", re.IGNORECASE)
 _SLIGHTLY_OVER = 1.1
 _CODEX_COMPACTS_AT = 0.9 / 0.95
-"""Codex compacts at 90% of a model's window, and states 95% of it as its own."""
+"""Codex compacts at 90% of a model's window, and logs 95% of it as its window."""
 _NUMBER = r"(\d[\d,]{2,12})"
 _STATED_LIMIT = lazy_regex(
     rf"maximum (?:context|model|prompt) length (?:is|of) {_NUMBER}|(?:>|must be <=) {_NUMBER}"
@@ -53,15 +53,15 @@ class _Limit(NamedTuple):
 def is_overflow(error: Failure | None) -> bool:
     if error is None:
         return False
-    words = f"{error.type} {error.message[:2000]}"
-    if _OVERFLOW.search(words):
+    text = f"{error.type} {error.message[:2000]}"
+    if _OVERFLOW.search(text):
         return True
-    rate_limited = error.status == HTTPStatus.TOO_MANY_REQUESTS or _RATE_LIMIT.search(words)
-    return bool(_OVERFLOW_OR_RATE_LIMIT.search(words)) and not rate_limited
+    rate_limited = error.status == HTTPStatus.TOO_MANY_REQUESTS or _RATE_LIMIT.search(text)
+    return bool(_OVERFLOW_OR_RATE_LIMIT.search(text)) and not rate_limited
 
 
 class WindowEvidence(NamedTuple):
-    """What some calls show of a model's window."""
+    """What a set of calls shows about a model's window."""
 
     stated: tuple[int, int] = (0, 0)
     """The order of the last overflow error that names a limit, and that limit."""
@@ -82,10 +82,10 @@ WindowSamples = dict[tuple[str, str], WindowEvidence]
 
 
 def server_of(call: Call) -> str:
-    """Name the calls that can be taken to have run on the same server, and so with the same windows.
+    """Return a key that is equal for calls that probably ran on the same server, with the same windows.
 
-    Another file may come from another server. But sessions with unique ids may be spread over any files,
-    so those go by the address alone. A coding agent's log stands by itself.
+    Normally this is the file, because another file may come from another server. Sessions with unique ids can
+    be spread over many files, so they use the host. For a coding agent's log it is the session.
     """
     if call.request.rebuilt and call.request.client:
         return call.labels.session or call.path
@@ -108,7 +108,7 @@ def add_samples(samples: WindowSamples, more: WindowSamples) -> None:
 
 
 class Windows:
-    """The configuration comes first, then what the client states or does, then overflow errors and tables."""
+    """Uses, in this order: the configuration, the client's log, overflow errors, and the model tables."""
 
     def __init__(self, samples: WindowSamples, config: Config) -> None:
         self._samples = samples
@@ -120,21 +120,23 @@ class Windows:
     def of(self, turn: Turn) -> Window | None:
         config = self._config
         given = config.window or _requested(turn)
-        if not (given or configured_for(turn.model, config.windows)) and (own := self._of_client(turn)):
-            return own
-        size, beside = (
+        if not (given or configured_for(turn.model, config.windows)) and (
+            client_window := self._client_window(turn)
+        ):
+            return client_window
+        size, extra_room = (
             (given, 0) if given else self._limit_of(turn.model, self._evidence_for(turn.session, turn.model))
         )
         if size is None:
-            # The effective window is then all that we know; the reply's room lies somewhere above it.
+            # Only the effective window is known. The room for the reply is somewhere above it.
             if config.effective_window is None:
                 return None
             return Window(config.effective_window, config.effective_window, config.output_reserve or 0)
         reserve = config.output_reserve
         if reserve is None:
             asked = turn.call.request.output_limit or 0
-            # Clients that want no limit ask for the whole window, and servers then give what is left.
-            reserve = max(asked - beside, 0) if asked < size else 0
+            # A client that wants no output limit asks for the whole window, so nothing is reserved.
+            reserve = max(asked - extra_room, 0) if asked < size else 0
         return Window(size, min(size, config.effective_window or size), reserve)
 
     def _gather_evidence(self, session: Session, model: str) -> WindowEvidence:
@@ -143,8 +145,8 @@ class Windows:
             evidence = evidence.combined(self._samples.get((server, model), WindowEvidence()))
         return evidence
 
-    def _of_client(self, turn: Turn) -> Window | None:
-        """A client's working window already leaves room for the reply."""
+    def _client_window(self, turn: Turn) -> Window | None:
+        """Return the window that the client uses. It already leaves room for the reply."""
         stated, config = turn.call.request.window, self._config
         if not (size := stated or self._compacted_at(turn.session).get(turn.model)):
             return None
@@ -155,15 +157,15 @@ class Windows:
         if size := configured_for(model, self._config.windows):
             return _Limit(size)
         if stated := evidence.stated[1]:
-            beside = output_room(model)
-            return _Limit(stated, beside if beside and stated == window_of(model, {}) else 0)
+            extra_room = output_room(model)
+            return _Limit(stated, extra_room if extra_room and stated == window_of(model, {}) else 0)
         size = window_of(model, {})
-        # A model that answered more than its listed window ran with a larger one, of a size we don't know.
+        # If the model accepted more than its listed window, it ran with a larger window of unknown size.
         return _Limit(size if size and size >= evidence.largest_answered else None, output_room(model))
 
 
 def will_compact(turn: Turn, tokens: int, window: Window, config: Config) -> bool:
-    """A coding agent of this size makes room by itself. A window that the user has set is theirs to keep."""
+    """True if a coding agent is expected to compact in time. Never true if the user set the window."""
     if config.window or config.effective_window:
         return False
     if turn.call.request.client is not Client.CODEX or tokens < _CODEX_COMPACTS_AT * window.size:
@@ -178,7 +180,7 @@ def before_self_compactions(thread: Thread) -> list[Turn]:
 
 
 def _compacted_at(session: Session) -> dict[str, int]:
-    """Return, by model, the size at which the client compacted by itself, unless it also went past it."""
+    """For each model, return the size at which the client compacted, unless it also grew well past it."""
     triggers: Counter[str] = Counter()
     largest: Counter[str] = Counter()
     for turn in session.turns_by_thread():
@@ -200,5 +202,5 @@ def _requested(turn: Turn) -> int | None:
 
 
 def _stated_limit(error: Failure) -> int | None:
-    found = _STATED_LIMIT.search(error.message[:2000])
-    return int(next(filter(None, found.groups())).replace(",", "")) if found else None
+    match = _STATED_LIMIT.search(error.message[:2000])
+    return int(next(filter(None, match.groups())).replace(",", "")) if match else None

@@ -82,7 +82,7 @@ def _thread_record(analysis: Analysis, thread: Thread) -> ThreadRecord:
     sizes: dict[Partition, int] = {}
     peaks: dict[Partition, Peak] = {}
     for turn in thread.turns:
-        counted = analysis.counted_closely(turn)
+        counted = analysis.counted_with_vocabulary(turn)
         for partition, tokens in counted.partitions.items():
             if tokens > sizes.get(partition, -1):
                 sizes[partition], peaks[partition] = tokens, Peak(turn.ref, counted.exact)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ctxdbg.model import Block
-from ctxdbg.support.text.json import Json, as_dict, as_list, as_text, dumps, spelled_value
+from ctxdbg.support.text.json import Json, as_dict, as_list, as_text, dumps, json_or_text
 from ctxdbg.tokens import typescript
 
 
@@ -25,7 +25,7 @@ class AsJson:
         return Rendered([_spaced({"type": "function", "function": tool})])
 
     def call(self, call: Block) -> Rendered:
-        return Rendered([call.name, _spaced(spelled_value(call.text))])
+        return Rendered([call.name, _spaced(json_or_text(call.text))])
 
     def parallel_calls(self, calls: Sequence[Block]) -> Rendered | None:
         """Render several calls together, or return None if the provider has no special form for that."""
@@ -47,10 +47,10 @@ class AsTypeScript(AsJson):
 
     def call(self, call: Block) -> Rendered:
         # The name counts twice, because the prompt also puts it before the result.
-        return Rendered([call.name, call.name, as_text(spelled_value(call.text))])
+        return Rendered([call.name, call.name, as_text(json_or_text(call.text))])
 
     def parallel_calls(self, calls: Sequence[Block]) -> Rendered:
-        uses = [{"recipient_name": f"functions.{c.name}", "parameters": spelled_value(c.text)} for c in calls]
+        uses = [{"recipient_name": f"functions.{c.name}", "parameters": json_or_text(c.text)} for c in calls]
         return Rendered([dumps({"tool_uses": uses}), *(call.name for call in calls)])
 
     def schema(self, response_format: Json) -> Rendered:
@@ -69,7 +69,7 @@ class AsXml(AsJson):
         return Rendered([_spaced({key: tool[key] for key in sorted(tool) if tool[key] != ""})])
 
     def call(self, call: Block) -> Rendered:
-        arguments = spelled_value(call.text)
+        arguments = json_or_text(call.text)
         if not isinstance(arguments, dict):
             return Rendered([call.name, call.text])
         return Rendered(
@@ -112,7 +112,7 @@ class AsStrings(AsJson):
         )
 
     def _named_values(self, block: Block) -> Rendered:
-        values = spelled_value(block.text)
+        values = json_or_text(block.text)
         if self.argument:  # Count one text, because a large result has too many strings.
             return Rendered([block.name, block.text], self.argument * len(as_dict(values)))
         return Rendered([block.name, *_strings(values)])

@@ -13,7 +13,7 @@ def test_english_and_code_need_no_vocabulary_and_stay_close(monkeypatch):
     code = (ROOT / "ctxdbg/tokens/meter.py").read_text()
     analysis = analyse(CodingSession().read("meter.py", 3_000, code).work(1).records)
     last = turns_of(analysis)[-1]
-    close = analysis.counted_closely(last).tokens
+    close = analysis.counted_with_vocabulary(last).tokens
     monkeypatch.setattr(worker, "count", None)
     assert analysis.counted(last).tokens == pytest.approx(close, rel=0.15)
 
@@ -22,5 +22,5 @@ def test_chinese_is_still_counted_with_the_vocabulary():
     text = prose(2_000, 1, True)
     analysis = analyse(CodingSession().read("notes.md", 3_000, text).work(1).records)
     last = turns_of(analysis)[-1]
-    close, rough = analysis.counted_closely(last), analysis.counted(last)
+    close, rough = analysis.counted_with_vocabulary(last), analysis.counted(last)
     assert rough.partitions["tool_results"] == close.partitions["tool_results"]

@@ -1,4 +1,4 @@
-"""Reads a tool call and its result as a read, a write or a claim of shared state."""
+"""Interprets a tool call and its result as a read, a write or a claim of shared state."""
 
 import re
 from functools import lru_cache
@@ -13,7 +13,7 @@ from ctxdbg.analysis.tools.runs import ToolRun, arguments_of
 from ctxdbg.config.agents import StateTools, fits
 from ctxdbg.model import Turn
 from ctxdbg.model.agents import AccessOutcome, Verb
-from ctxdbg.support.text.json import Json, as_dict, as_number, as_text, first, spelled_value, structure
+from ctxdbg.support.text.json import Json, as_dict, as_number, as_text, first, json_or_text, structure
 from ctxdbg.support.text.regex import lazy_regex
 
 _WRAPPERS = ("result", "output", "data", "content")
@@ -26,12 +26,12 @@ _REFUSAL = lazy_regex(
     r"|失败|冲突|拒绝|不匹配|已被|未能|无法|其他|他人|别人",
     re.IGNORECASE,
 )
-_CONSENT = lazy_regex(
+_SUCCESS = lazy_regex(
     r"\b(?:true|ok|yes|success(?:ful(?:ly)?)?|succeeded|done|claimed|written|wrote|saved|stored|updated|granted"
     r"|acquired|accepted|committed|released)\b|成功|已(?:写入|保存|更新|认领|领取|释放)",
     re.IGNORECASE,
 )
-_ALL_CLEAR = lazy_regex(
+_NO_CONFLICT = lazy_regex(
     r"\b(?:no|without) (?:conflicts?|errors?)\b|(?:无|没有|未)(?:发[生现]|检测到)?冲突|失败 ?0 ?[条个]",
     re.IGNORECASE,
 )
@@ -46,9 +46,9 @@ class Access(Struct, frozen=True, eq=False):
     """For a claim or a release, the task."""
     outcome: AccessOutcome
     value: str = ""
-    """Structures are spelled in one way, so that equal values are equal texts."""
+    """JSON is normalised, so that equal values have equal texts."""
     version: str = ""
-    """The version that was read, or that the store says a write made."""
+    """The version that was read, or the new version that the store reported for a write."""
     expected: str = ""
 
     @property
@@ -66,21 +66,24 @@ def access_in(action: AgentAction, tools: StateTools) -> Access | None:
     if (verb := verb_of(action.tool, tools)) is None:
         return None
     arguments = arguments_of(action.block)
-    key = _spelled(first(arguments, *(tools.key if verb in (Verb.READ, Verb.WRITE) else tools.task)))
+    key = _normalised(first(arguments, *(tools.key if verb in (Verb.READ, Verb.WRITE) else tools.task)))
     if not key:
         return None
     result = _decoded(action.run.result.text, tools) if action.run else None
     if verb is Verb.READ:
         return _read(action, key, result, tools)
+    is_taken = verb is Verb.CLAIM and _names_another_owner(action)
     return Access(
         action,
         verb,
         key,
-        AccessOutcome.REFUSED
-        if verb is Verb.CLAIM and _names_a_rival(action)
-        else _outcome(action.run, result),
-        _spelled(first(arguments, *tools.value)),
-        _version(_pair(result)[1] if isinstance(result, list) else first(as_dict(result), *tools.version)),
+        AccessOutcome.REFUSED if is_taken else _outcome(action.run, result),
+        _normalised(first(arguments, *tools.value)),
+        _version(
+            _value_and_version(result)[1]
+            if isinstance(result, list)
+            else first(as_dict(result), *tools.version)
+        ),
         _version(first(arguments, *tools.expected_version)),
     )
 
@@ -93,26 +96,26 @@ def _read(action: AgentAction, key: str, result: Any, tools: StateTools) -> Acce
     elif action.run.error is not None:
         return Access(action, Verb.READ, key, AccessOutcome.REFUSED)
     else:
-        value, version = _pair(result)
-    return Access(action, Verb.READ, key, AccessOutcome.SUCCEEDED, _spelled(value), _version(version))
+        value, version = _value_and_version(result)
+    return Access(action, Verb.READ, key, AccessOutcome.SUCCEEDED, _normalised(value), _version(version))
 
 
-def _pair(result: Any) -> tuple[Any, Any]:
+def _value_and_version(result: Any) -> tuple[Any, Any]:
     is_pair = isinstance(result, list) and len(result) == 2 and type(result[1]) is int
     return (result[0], result[1]) if is_pair else (result, None)
 
 
 def _decoded(text: str, tools: StateTools) -> Any:
-    """Return what a result spells as JSON, as a Python repr or tuple, or inside a one-key wrapper."""
+    """Parse a result as JSON, a Python repr or a tuple, and remove a wrapper that has one key."""
     text = text.strip()
     parsed = structure(f"[{text[1:-1]}]" if text[:1] + text[-1:] == "()" else text)
-    value: Any = spelled_value(text) if parsed is None else parsed
+    value: Any = json_or_text(text) if parsed is None else parsed
     wrapped = isinstance(value, dict) and len(value) == 1 and not value.keys() & set(tools.value)
     inner = first(value, *_WRAPPERS) if wrapped else None
     return value if inner is None else inner
 
 
-def _names_a_rival(claim: AgentAction) -> bool:
+def _names_another_owner(claim: AgentAction) -> bool:
     """A store may refuse a claim just by saying who has the task."""
     owner = _OWNER.search(claim.run.result.text[:_VERDICT_LENGTH]) if claim.run else None
     others = (thread.name for thread in claim.agent.session.threads if thread is not claim.agent)
@@ -127,10 +130,10 @@ def _outcome(run: ToolRun | None, result: Any) -> AccessOutcome:
     verdict = _verdict(result) if isinstance(result, dict) else result
     if isinstance(verdict, list) and verdict:
         verdict = verdict[0]
-    words = _ALL_CLEAR.sub("", _spelled(verdict)[:_VERDICT_LENGTH].replace("_", " "))
+    words = _NO_CONFLICT.sub("", _normalised(verdict)[:_VERDICT_LENGTH].replace("_", " "))
     if words == "0" or _REFUSAL.search(words):
         return AccessOutcome.REFUSED
-    return AccessOutcome.SUCCEEDED if as_number(verdict) or _CONSENT.search(words) else AccessOutcome.UNKNOWN
+    return AccessOutcome.SUCCEEDED if as_number(verdict) or _SUCCESS.search(words) else AccessOutcome.UNKNOWN
 
 
 def _verdict(result: Json) -> Any:
@@ -142,13 +145,13 @@ def _verdict(result: Json) -> Any:
     return first(result, "new_version", "version") if stated is None else stated
 
 
-def _spelled(value: Any) -> str:
+def _normalised(value: Any) -> str:
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     return canonical(as_text(value)).decode()
 
 
 def _version(value: Any) -> str:
-    """A negative version is how stores say "any"."""
+    """Normalise a version. Stores use a negative version to mean "any", which gives an empty string."""
     number = as_number(value)
-    return "" if number is not None and number < 0 else _spelled(value)
+    return "" if number is not None and number < 0 else _normalised(value)

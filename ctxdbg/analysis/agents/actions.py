@@ -1,4 +1,4 @@
-"""What the agents of a session called and answered, in the order in which it took effect."""
+"""The tool calls and answers of a session's agents, in the order in which they took effect."""
 
 from collections.abc import Iterator
 
@@ -13,7 +13,7 @@ from ctxdbg.model import Block, Event, Kind, Partition, Thread, Turn
 
 class AgentAction(Struct, frozen=True, eq=False):
     turn: Turn
-    """The turn whose reply it is; for a call that no recorded turn made, the first that shows it."""
+    """The turn whose reply holds it. If no recorded reply does, the first turn whose history holds it."""
     block: Block
     """A tool call or an answer."""
     text: str
@@ -32,13 +32,14 @@ class AgentAction(Struct, frozen=True, eq=False):
 
 @memoized
 def actions(analysis: Analysis, team: Team) -> list[AgentAction]:
-    """A reply takes effect when it ends, which for calls that overlap is not the order of their starts."""
+    """Sort by the time at which each reply ended. Calls that overlap can end in any order."""
     calls = [turn.call for agent in team.agents for turn in agent.turns]
     timed = all(call.timestamp is not None and call.latency_ms is not None for call in calls)
 
     def moment(action: AgentAction) -> tuple[float, int, bool]:
         call = action.turn.call
-        seconds = (call.timestamp or 0) + action.in_reply * (call.latency_ms or 0) / 1000
+        latency_ms = (call.latency_ms or 0) if action.in_reply else 0
+        seconds = (call.timestamp or 0) + latency_ms / 1000
         return seconds if timed else 0, action.turn.order, action.in_reply
 
     return sorted((action for agent in team.agents for action in _actions_of(analysis, agent)), key=moment)
@@ -50,8 +51,8 @@ def _actions_of(analysis: Analysis, agent: Thread) -> Iterator[AgentAction]:
         if run.call is None or is_inherited(analysis, run.turn, run.call):
             continue
         before = run.turn.previous
-        if before and (asked := _as_replied(analysis, before, run.call)):
-            answered[before, asked] = run
+        if before and (requested := _call_in_reply(analysis, before, run.call)):
+            answered[before, requested] = run
         elif before and before.call.reply.blocks is None:
             yield AgentAction(before, run.call, run.call.text, run)
         else:
@@ -63,8 +64,10 @@ def _actions_of(analysis: Analysis, agent: Thread) -> Iterator[AgentAction]:
                 yield AgentAction(turn, part.block, part.text, answered.get((turn, part.block)))
 
 
-def _as_replied(analysis: Analysis, turn: Turn, call: Block) -> Block | None:
-    """The history may spell a call's arguments in another way than the reply did."""
-    asked, fingerprint = calls_in_reply(turn), analysis.fingerprints.block
-    alike = [one for one in asked if fingerprint(one) == fingerprint(call)]
-    return next((one for one in alike if one.call_id == call.call_id), alike[0] if alike else None)
+def _call_in_reply(analysis: Analysis, turn: Turn, call: Block) -> Block | None:
+    """Find a call in the turn's reply. The history may format its arguments differently."""
+    requested, fingerprint = calls_in_reply(turn), analysis.fingerprints.block
+    equal = [candidate for candidate in requested if fingerprint(candidate) == fingerprint(call)]
+    return next(
+        (candidate for candidate in equal if candidate.call_id == call.call_id), equal[0] if equal else None
+    )

@@ -1,4 +1,4 @@
-"""The background that agents were given, and the context tax: what several were each given a copy of."""
+"""Finds the background text that agents were given, and the context tax: the cost of its copies."""
 
 import heapq
 import re
@@ -29,13 +29,13 @@ _ADDRESSES_THE_MODEL = lazy_regex(
     r"|你|请|必须|不要|不得|禁止|务必|应当|规则",
     re.IGNORECASE,
 )
-_INSTRUCTIONS_FROM = 0.2
-_OPENING = 200
+_MIN_INSTRUCTION_SHARE = 0.2
+_OPENING_LENGTH = 200
 
-_WIDTH = 16
-_LEAST_WORDS = 48
+_SHINGLE_WORDS = 16
+_MIN_WORDS = 48
 """Shorter matches are stock phrases, or rows that were made from one template."""
-_MOST_FRAGMENTS = 64
+_MAX_FRAGMENTS = 64
 
 
 class Background(NamedTuple):
@@ -43,7 +43,8 @@ class Background(NamedTuple):
     block: Block
     text: str
     presumed: bool = False
-    """It is unlabelled system text, taken for background because it does not read as instructions."""
+    """True for unlabelled system text that counts as background because it does not look like
+    instructions."""
 
 
 def sentences(text: str) -> list[str]:
@@ -52,11 +53,14 @@ def sentences(text: str) -> list[str]:
 
 @memoized
 def backgrounds(analysis: Analysis, team: Team) -> dict[Thread, list[Background]]:
-    """Leave out a system prompt that several agents have in common, whatever it holds."""
+    """Return each agent's background. A system prompt that several agents share is never background."""
     prompts = {agent: _system_prompt(agent) for agent in team.agents}
-    users, openings = Counter(prompts.values()), Counter(prompt[:_OPENING] for prompt in prompts.values())
+    users, openings = (
+        Counter(prompts.values()),
+        Counter(prompt[:_OPENING_LENGTH] for prompt in prompts.values()),
+    )
     return {
-        agent: list(_given(analysis, agent, users[prompt] > 1, openings[prompt[:_OPENING]] > 1))
+        agent: list(_given(analysis, agent, users[prompt] > 1, openings[prompt[:_OPENING_LENGTH]] > 1))
         for agent, prompt in prompts.items()
     }
 
@@ -78,13 +82,15 @@ def _given(
             yield Background(turn, block, text)
         elif in_prompt and (label := _LABEL.search(text)):
             yield Background(turn, block, text[label.end() :])
-        elif in_prompt and not common_opening and not _reads_as_instructions(text):
+        elif in_prompt and not common_opening and not _looks_like_instructions(text):
             yield Background(turn, block, text, presumed=True)
 
 
-def _reads_as_instructions(text: str) -> bool:
-    body = sentences(text)[1:]  # the first says who the agent is
-    return sum(bool(_ADDRESSES_THE_MODEL.search(one)) for one in body) > _INSTRUCTIONS_FROM * len(body)
+def _looks_like_instructions(text: str) -> bool:
+    body = sentences(text)[1:]  # The first sentence says who the agent is.
+    return sum(
+        bool(_ADDRESSES_THE_MODEL.search(sentence)) for sentence in body
+    ) > _MIN_INSTRUCTION_SHARE * len(body)
 
 
 class Broadcast(Struct, frozen=True):
@@ -103,28 +109,28 @@ class _Passage(NamedTuple):
     agent: Thread
     background: Background
     shingled: Shingled
-    stretch: range
+    passage_range: range
 
 
 @memoized
-def broadcasts(analysis: Analysis, team: Team, least_tokens: int) -> list[Broadcast]:
-    """Return what two agents or more were given, by its tax. No text is counted in two of them."""
-    found: list[Broadcast] = []
+def broadcasts(analysis: Analysis, team: Team, min_tokens: int) -> list[Broadcast]:
+    """Return the texts that several agents were given, highest tax first. No text is counted twice."""
+    large: list[Broadcast] = []
     fragments: list[Broadcast] = []
     for piece in sorted(_joined(_pieces(analysis, team)), key=lambda piece: -len(piece.copies)):
-        # What more agents have, in a piece too small to report, these agents have too.
-        wider = [one for one in fragments if piece.copies.keys() <= one.copies.keys()]
-        tokens = piece.tokens + sum(one.tokens for one in wider)
-        if tokens >= least_tokens:
-            found.append(replace(piece, tokens=tokens))
-            fragments = [one for one in fragments if one not in wider]
+        # Add the pieces that were too small to report, if these agents and others received them.
+        wider = [other for other in fragments if piece.copies.keys() <= other.copies.keys()]
+        tokens = piece.tokens + sum(other.tokens for other in wider)
+        if tokens >= min_tokens:
+            large.append(replace(piece, tokens=tokens))
+            fragments = [other for other in fragments if other not in wider]
         else:
-            fragments = heapq.nlargest(_MOST_FRAGMENTS, [*fragments, piece], key=lambda one: one.tokens)
-    return sorted(found, key=lambda one: -one.tax)
+            fragments = heapq.nlargest(_MAX_FRAGMENTS, [*fragments, piece], key=lambda other: other.tokens)
+    return sorted(large, key=lambda other: -other.tax)
 
 
 def _joined(pieces: Iterator[Broadcast]) -> list[Broadcast]:
-    """Two pieces have the same receivers where the agent that handed them out held only one."""
+    """Join pieces with the same receivers. They were separate if their sender held only one of them."""
     joined: dict[frozenset[Thread], Broadcast] = {}
     for piece in pieces:
         receivers = frozenset(piece.copies)
@@ -134,27 +140,27 @@ def _joined(pieces: Iterator[Broadcast]) -> list[Broadcast]:
 
 
 def _pieces(analysis: Analysis, team: Team) -> Iterator[Broadcast]:
-    """Yield the shared text, divided by exactly who has it."""
+    """Yield the shared text, split by the exact set of agents that have it."""
     passages = _shared_passages(analysis, team)
-    bits = {agent: 1 << place for place, agent in enumerate(team.agents)}
+    bits = {agent: 1 << index for index, agent in enumerate(team.agents)}
     holders: defaultdict[int, int] = defaultdict(int)
-    for agent, _, shingled, stretch in passages:
-        for place in stretch:
-            holders[shingled.hashes[place]] |= bits[agent]
+    for agent, _, shingled, passage_range in passages:
+        for index in passage_range:
+            holders[shingled.hashes[index]] |= bits[agent]
     copies: defaultdict[int, dict[Thread, Background]] = defaultdict(dict)
     texts: defaultdict[tuple[int, Thread], list[str]] = defaultdict(list)
-    for agent, background, shingled, stretch in passages:
-        own = range(stretch.start, stretch.start)
-        for group, run in groupby(holders[shingled.hashes[place]] for place in stretch):
-            own = range(own.stop, own.stop + len(list(run)))
+    for agent, background, shingled, passage_range in passages:
+        span = range(passage_range.start, passage_range.start)
+        for group, run in groupby(holders[shingled.hashes[index]] for index in passage_range):
+            span = range(span.stop, span.stop + len(list(run)))
             copies[group].setdefault(agent, background)
-            texts[group, agent].append(shingled.wording(own, whole=own.stop == stretch.stop))
+            texts[group, agent].append(shingled.wording(span, whole=span.stop == passage_range.stop))
     for group, given in copies.items():
         source, *others = given
         if any(source in team.ancestors(other) for other in others):
-            del given[source]  # it had the text to pass on, so its copy is no tax
+            del given[source]  # The sender needed the text to pass it on, so its copy is not a tax.
         if len(given) > 1:
-            # Text that repeats itself matches at any length, so only the shortest copy is surely in all.
+            # Repetitive text matches at any length, so only the shortest copy is certain to be in all agents.
             agent = min(given, key=lambda agent: sum(map(len, texts[group, agent])))
             text, meter = "".join(texts[group, agent]), analysis.meter(given[agent].turn)
             exact = all(analysis.meter(copy.turn).exact for copy in given.values())
@@ -163,19 +169,22 @@ def _pieces(analysis: Analysis, team: Team) -> Iterator[Broadcast]:
 
 def _shared_passages(analysis: Analysis, team: Team) -> list[_Passage]:
     given = backgrounds(analysis, team)
-    shingles = {text: Shingled(text, _WIDTH) for text in {one.text for own in given.values() for one in own}}
+    shingles = {
+        text: Shingled(text, _SHINGLE_WORDS)
+        for text in {item.text for agent_backgrounds in given.values() for item in agent_backgrounds}
+    }
     agents_with: Counter[int] = Counter()
-    for own in given.values():
-        agents_with.update(set().union(*(shingles[one.text].hashes for one in own)))
+    for agent_backgrounds in given.values():
+        agents_with.update(set().union(*(shingles[item.text].hashes for item in agent_backgrounds)))
     passages = []
-    for agent, own in given.items():
-        counted: set[int] = set()  # a prompt that is edited on every turn brings its background again
-        for background in own:
+    for agent, agent_backgrounds in given.items():
+        counted: set[int] = set()  # A prompt that is edited on every turn repeats its background.
+        for background in agent_backgrounds:
             shingled = shingles[background.text]
-            marks = (agents_with[one] > 1 and one not in counted for one in shingled.hashes)
+            marks = (agents_with[shingle] > 1 and shingle not in counted for shingle in shingled.hashes)
             passages += [
-                _Passage(agent, background, shingled, stretch)
-                for stretch in shingled.passages(marks, _LEAST_WORDS)
+                _Passage(agent, background, shingled, passage_range)
+                for passage_range in shingled.passages(marks, _MIN_WORDS)
             ]
             counted.update(shingled.hashes)
     return passages

@@ -11,12 +11,12 @@ from ctxdbg.model import Block, Kind, Origin, Part, Partition, Role, Session, Th
 
 class Arrival(Enum):
     SETUP = auto()
-    """The system prompt, the tools, and what a harness adds by itself."""
+    """The system prompt, the tools, and text that the framework adds."""
     HANDED = auto()
-    """Put there for it: its task, background, and history that it inherited from another agent."""
+    """Given to the agent: its task, its background, and history that it inherited from another agent."""
     FETCHED = auto()
-    """The result of a call of its own."""
-    OWN = auto()
+    """The result of a tool call that the agent made."""
+    SELF_WRITTEN = auto()
 
 
 class Received(NamedTuple):
@@ -31,14 +31,14 @@ class Received(NamedTuple):
 def origins_of(analysis: Analysis, thread: Thread) -> list[Received]:
     """Return each distinct part of a thread once, in the order of arrival."""
     runs = {run.result: run for run in tool_runs(analysis, thread)}
-    found: dict[int, Received] = {}
+    by_fingerprint: dict[int, Received] = {}
     for turn in thread.turns:
         for part in analysis.step(turn).arrived:
-            if (key := analysis.fingerprints.part(part)) not in found:
+            if (key := analysis.fingerprints.part(part)) not in by_fingerprint:
                 run = runs.get(part)
                 origin = _origin(analysis, turn, part, run.call if run else None)
-                found[key] = Received(turn, part, origin, run.tool if run else "")
-    return list(found.values())
+                by_fingerprint[key] = Received(turn, part, origin, run.tool if run else "")
+    return list(by_fingerprint.values())
 
 
 def received(analysis: Analysis, thread: Thread, *origins: Arrival) -> list[Received]:
@@ -50,10 +50,12 @@ def reply_parts(analysis: Analysis, turn: Turn) -> Iterator[Part]:
 
 
 def output(analysis: Analysis, thread: Thread) -> list[tuple[Turn, Part]]:
-    """Return all that an agent thought, said or called, from its replies and from its own history."""
+    """Return everything that an agent thought, said or called, from its replies and its history."""
     replied = [(turn, part) for turn in thread.turns for part in reply_parts(analysis, turn)]
     known = {part.text for _, part in replied}
-    resent = (item for item in received(analysis, thread, Arrival.OWN) if item.part.text not in known)
+    resent = (
+        item for item in received(analysis, thread, Arrival.SELF_WRITTEN) if item.part.text not in known
+    )
     return replied + [(item.turn.previous or item.turn, item.part) for item in resent]
 
 
@@ -71,13 +73,13 @@ def _origin(analysis: Analysis, turn: Turn, part: Part, call: Block | None) -> A
     if block.role is Role.TOOL:
         return Arrival.HANDED if call and is_inherited(analysis, turn, call) else Arrival.FETCHED
     if block.role is Role.ASSISTANT:
-        return Arrival.HANDED if is_inherited(analysis, turn, block) else Arrival.OWN
+        return Arrival.HANDED if is_inherited(analysis, turn, block) else Arrival.SELF_WRITTEN
     if part.origin is Origin.TOOL and part.partition is Partition.USER:
         return Arrival.FETCHED
     if part.injected or part.partition in (Partition.SYSTEM, Partition.TOOLS):
         return Arrival.SETUP
-    # A summary that arrives later stands for the agent's own history.
-    return Arrival.OWN if part.partition is Partition.SUMMARY and turn.previous else Arrival.HANDED
+    # A summary that arrives later replaces history that the agent wrote itself.
+    return Arrival.SELF_WRITTEN if part.partition is Partition.SUMMARY and turn.previous else Arrival.HANDED
 
 
 @memoized

@@ -18,7 +18,7 @@ from ctxdbg.model.agents import Route
 
 
 class Hop(Struct, frozen=True):
-    """How one agent first came to have the string."""
+    """How the string first reached one agent."""
 
     turn: Turn
     route: Route
@@ -29,18 +29,16 @@ class Hop(Struct, frozen=True):
 
 
 def spreads(analysis: Analysis, sessions: Iterable[Session], text: str) -> list[list[Hop]]:
-    """For each of these sessions in which several agents work and had the text, return its hops."""
+    """Return the hops of the text for each session that has several agents and contains it."""
     teams = (several_agents(analysis, session) for session in dict.fromkeys(sessions))
     return [hops for team in teams if team and (hops := _hops(analysis, team, text))]
 
 
 def _hops(analysis: Analysis, team: Team, text: str) -> list[Hop]:
     """Return one hop for each agent that ever had the text, in order of time."""
-    sought, finder = (
-        PinMatcher(Pin(text), whole_words=False),
-        Finder(analysis, today_at(team.agents[0].turns[0])),
-    )
-    tracer = _Tracer(analysis, team, cache(lambda part: finder.holds_pin(part, sought)))
+    pin = PinMatcher(Pin(text), whole_words=False)
+    finder = Finder(analysis, today_at(team.agents[0].turns[0]))
+    tracer = _Tracer(analysis, team, cache(lambda part: finder.holds_pin(part, pin)))
     return sorted(filter(None, map(tracer.hop, team.agents)), key=lambda hop: hop.turn.order)
 
 
@@ -63,57 +61,61 @@ class _Tracer:
         }
 
     def hop(self, agent: Thread) -> Hop | None:
-        if self._made_it_up(agent):
+        if self._is_originator(agent):
             turn, part = self._first_said[agent]
             return Hop(turn, Route.REPLY, tool=_tool_called(part))
         if (seen := self._seen.get(agent)) is None:
             return None
         if version := self._reads.get((agent, seen.part)):
-            return Hop(
-                seen.turn,
-                Route.STATE,
-                version.write.action.turn if version.write else None,
-                seen.tool,
-                version,
-            )
+            writer = version.write.action.turn if version.write else None
+            return Hop(seen.turn, Route.STATE, writer, seen.tool, version)
         return self._fetched(seen) if seen.origin is Arrival.FETCHED else self._handed(seen)
 
-    def _made_it_up(self, agent: Thread) -> bool:
+    def _is_originator(self, agent: Thread) -> bool:
         said, seen = self._first_said.get(agent), self._seen.get(agent)
         return said is not None and (seen is None or said[0].order < seen.turn.order)
 
     def _said_before(self, turn: Turn) -> list[tuple[Turn, Part]]:
-        """Return what the other agents had said of it by then, newest first."""
+        """Return the earlier output of other agents that contains the text, newest first."""
         return [
-            (t, part)
-            for t, part in reversed(self._said)
-            if t.order < turn.order and t.thread is not turn.thread
+            (other, part)
+            for other, part in reversed(self._said)
+            if other.order < turn.order and other.thread is not turn.thread
         ]
 
     def _fetched(self, seen: Received) -> Hop:
-        """Two agents may find the same thing, so a source must have answered this call or coined it."""
-        asked = seen.turn.previous.order if seen.turn.previous else -1
+        """Two agents can find the same text, so a source must have answered this call or originated the
+        text."""
+        call_order = seen.turn.previous.order if seen.turn.previous else -1
         earlier = [turn for turn, _ in self._said_before(seen.turn)]
         answers = (
-            t for t in earlier if self._team.parents.get(t.thread) is seen.turn.thread and t.order > asked
+            other
+            for other in earlier
+            if self._team.parents.get(other.thread) is seen.turn.thread and other.order > call_order
         )
-        coined = (turn for turn in earlier if self._made_it_up(turn.thread))
-        return Hop(seen.turn, Route.TOOL_RESULT, next(answers, None) or next(coined, None), seen.tool)
+        originated = (turn for turn in earlier if self._is_originator(turn.thread))
+        return Hop(seen.turn, Route.TOOL_RESULT, next(answers, None) or next(originated, None), seen.tool)
 
     def _handed(self, seen: Received) -> Hop:
         agent = seen.turn.thread
         parent, hand_off = self._team.parents.get(agent), self._team.hand_offs.get(agent)
         earlier = self._said_before(seen.turn)
-        if spoken := next((pair for pair in earlier if pair[0].thread is parent), None):
-            return Hop(seen.turn, Route.HAND_OFF, spoken[0], _tool_called(spoken[1]))
-        had = self._seen.get(parent) if parent else None
-        if had and had.turn.order < seen.turn.order and had.origin is not Arrival.SETUP:
-            source, tool = (hand_off.turn, hand_off.call.name) if hand_off else (had.turn, "")
+        if statement := next((pair for pair in earlier if pair[0].thread is parent), None):
+            return Hop(seen.turn, Route.HAND_OFF, statement[0], _tool_called(statement[1]))
+        parent_seen = self._seen.get(parent) if parent else None
+        if (
+            parent_seen
+            and parent_seen.turn.order < seen.turn.order
+            and parent_seen.origin is not Arrival.SETUP
+        ):
+            source, tool = (hand_off.turn, hand_off.call.name) if hand_off else (parent_seen.turn, "")
             return Hop(seen.turn, Route.HAND_OFF, source, tool)
-        # A sibling that was given the same prompt, and repeated it, is not where it came from.
-        told = (pair for pair in earlier if not self._was_prompted(pair[0].thread) or seen.turn.previous)
-        if spoken := next(told, None):
-            return Hop(seen.turn, Route.HAND_OFF, spoken[0], _tool_called(spoken[1]))
+        # A sibling that got the same prompt and repeated it is not the source.
+        candidates = (
+            pair for pair in earlier if not self._was_prompted(pair[0].thread) or seen.turn.previous
+        )
+        if statement := next(candidates, None):
+            return Hop(seen.turn, Route.HAND_OFF, statement[0], _tool_called(statement[1]))
         return Hop(seen.turn, Route.PROMPT)
 
     def _was_prompted(self, agent: Thread) -> bool:

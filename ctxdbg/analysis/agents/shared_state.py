@@ -17,17 +17,17 @@ from ctxdbg.support.text.json import as_count
 class Version(Struct, eq=False):
     key: str
     number: str
-    """As the store names it, or else one more than the last. Empty where the store shows none."""
+    """The store's version number, or else the last number plus one. Empty if the store shows none."""
     value: str
     write: Access | None = None
     """None for a value that was there before, or that no recorded agent wrote."""
     base: "Version | None" = None
-    """The version from which its writer worked."""
+    """The version that the writer had read before it wrote this one."""
     reads: list[Access] = field(default_factory=list)
 
     @property
     def confirmed(self) -> bool:
-        """The store accepted it, or someone has read it since."""
+        """True if the store accepted it, or an agent has read it since."""
         return self.write is None or self.write.outcome is AccessOutcome.SUCCEEDED or bool(self.reads)
 
 
@@ -43,9 +43,9 @@ class SharedState(Struct):
     """The claims and releases of each task."""
     accesses: dict[AgentAction, Access] = field(default_factory=dict)
     versions: dict[Access, Version] = field(default_factory=dict)
-    """What each read saw, and what each write made."""
+    """The version that each read saw or each write created."""
     bases: dict[Access, Version] = field(default_factory=dict)
-    """The version from which each write worked, refused or not, where that is known."""
+    """The version that each write was based on, if known. Refused writes are included."""
 
 
 @memoized
@@ -76,7 +76,7 @@ def _uses_state(analysis: Analysis, agent: Thread) -> bool:
 
 
 class _KeyHistory:
-    """Takes one key's reads and writes in order, and ties each to its version."""
+    """Takes the reads and writes of one key in order, and links each to its version."""
 
     def __init__(self, state: SharedState, key: StateKey) -> None:
         self._state = state
@@ -94,19 +94,19 @@ class _KeyHistory:
 
     def _read(self, read: Access) -> None:
         version = self._seen_by(read) or self._append(Version(read.key, read.version, read.value))
-        self._number(version, read.version)
+        self._set_number(version, read.version)
         version.reads.append(read)
         self._state.versions[read] = self._last_read[read.action.agent] = version
 
     def _seen_by(self, read: Access) -> Version | None:
-        numbered, valued = self._by_number.get(read.version), self._by_value.get(read.value)
-        if numbered and numbered.value == read.value:
-            return numbered
-        guessed = valued and valued.write and not valued.write.version and not valued.reads
-        if valued and (guessed or valued.number in ("", read.version) or not read.version):
-            return valued
-        # A store may reshape a value that it accepts, but an unconfirmed write may never have landed.
-        return numbered if numbered and numbered.confirmed else None
+        by_number, by_value = self._by_number.get(read.version), self._by_value.get(read.value)
+        if by_number and by_number.value == read.value:
+            return by_number
+        number_was_guessed = by_value and by_value.write and not by_value.write.version and not by_value.reads
+        if by_value and (number_was_guessed or by_value.number in ("", read.version) or not read.version):
+            return by_value
+        # A store may reformat a value that it accepts. But an unconfirmed write may never have been stored.
+        return by_number if by_number and by_number.confirmed else None
 
     def _write(self, write: Access) -> None:
         base = self._base_of(write)
@@ -130,16 +130,16 @@ class _KeyHistory:
         if write.expected not in self._by_number:
             latest = self._key.versions[-1] if self._key.versions else None
             unnamed = latest and not latest.number and write.outcome is not AccessOutcome.REFUSED
-            self._number(latest if latest and unnamed else Version(write.key, "", ""), write.expected)
+            self._set_number(latest if latest and unnamed else Version(write.key, "", ""), write.expected)
         return self._by_number[write.expected]
 
     def _append(self, version: Version) -> Version:
         self._key.versions.append(version)
         self._by_value[version.value] = version
-        self._number(version, version.number)
+        self._set_number(version, version.number)
         return version
 
-    def _number(self, version: Version, number: str) -> None:
+    def _set_number(self, version: Version, number: str) -> None:
         if number:
             version.number = number
             self._by_number[number] = version

@@ -9,8 +9,8 @@ from ctxdbg.analysis.core import Analysis, memoized
 from ctxdbg.analysis.tools.runs import arguments_of, calls_in_reply
 from ctxdbg.model import MAIN, Block, CallRole, Kind, Role, Session, Thread, Turn
 
-_SHORTEST_TASK = 20
-"""A shorter argument may turn up in a prompt by chance."""
+_MIN_TASK_LENGTH = 20
+"""A shorter argument could appear in a prompt by chance."""
 
 
 class HandOff(NamedTuple):
@@ -23,7 +23,7 @@ class HandOff(NamedTuple):
 class Team(Struct, frozen=True, eq=False):
     session: Session
     agents: list[Thread]
-    """In the order in which they began. A side call that only writes a title or a summary is no agent."""
+    """In the order in which they started. Side calls that only write a title or a summary are left out."""
     parents: dict[Thread, Thread]
     hand_offs: dict[Thread, HandOff]
 
@@ -40,7 +40,7 @@ class Team(Struct, frozen=True, eq=False):
 
 
 def several_agents(analysis: Analysis, session: Session) -> Team | None:
-    """Return the session's team, if more than one agent works in it. The others cost nothing."""
+    """Return the session's team if it has more than one agent. This is fast for a single thread."""
     team = team_of(analysis, session) if len(session.threads) > 1 else None
     return team if team and len(team.agents) > 1 else None
 
@@ -68,25 +68,25 @@ def _is_helper(thread: Thread) -> bool:
 
 
 def _hand_offs(session: Session) -> dict[Thread, HandOff]:
-    """Find the latest call that held each thread's task, or its name, before the thread began."""
-    passed: dict[str, HandOff] = {}
-    found = {}
+    """For each thread, find the last earlier tool call that contained its task or its name."""
+    by_argument: dict[str, HandOff] = {}
+    hand_offs = {}
     for turn in session.turns():
         if turn is turn.thread.turns[0]:
             clues = (*_task_lines(turn), turn.thread.name)
-            if hand_off := next((passed[clue] for clue in clues if clue in passed), None):
-                found[turn.thread] = hand_off
+            if hand_off := next((by_argument[clue] for clue in clues if clue in by_argument), None):
+                hand_offs[turn.thread] = hand_off
         for call in calls_in_reply(turn):
-            passed[call.name.removeprefix("transfer_to_")] = HandOff(turn, call)
+            by_argument[call.name.removeprefix("transfer_to_")] = HandOff(turn, call)
             for argument in arguments_of(call).values():
                 if isinstance(argument, str):
-                    passed[argument.strip().partition("\n")[0].strip()] = HandOff(turn, call)
-    return found
+                    by_argument[argument.strip().partition("\n")[0].strip()] = HandOff(turn, call)
+    return hand_offs
 
 
 def _task_lines(turn: Turn) -> Iterator[str]:
     for block in turn.snapshot.blocks():
         if block.role is Role.USER and block.kind is Kind.TEXT and not block.injected:
             yield from (
-                line for line in map(str.strip, block.text.split("\n")) if len(line) >= _SHORTEST_TASK
+                line for line in map(str.strip, block.text.split("\n")) if len(line) >= _MIN_TASK_LENGTH
             )

@@ -1,4 +1,4 @@
-"""The terms on which providers cache a prompt. As of 2026-12-25, from their documentation."""
+"""How each provider caches prompts. As of 2026-12-25, from their documentation."""
 
 from functools import lru_cache
 
@@ -11,23 +11,23 @@ HOUR = 3_600
 
 
 class CacheTerms(Struct, frozen=True):
-    """The defaults stand for a server that we know nothing about: an exact prefix, cached unasked."""
+    """The defaults are for an unknown server, which is assumed to cache an exact prefix automatically."""
 
     minimum: int = 1_024
     """A shorter prefix is not cached."""
     step: int = 1
     """A hit is a multiple of this many tokens."""
     lifetime: int | None = None
-    """The idle seconds after which an entry is gone. None where no figure is promised."""
+    """The idle seconds after which an entry expires. None if the provider does not document it."""
     needs_marks: bool = False
     """Entries are written only at the request's cache marks."""
     look_back: int = 0
     """How many messages before a mark are searched for an entry."""
     charges_writes: bool = False
     settings: tuple[str, ...] = ()
-    """A change in one of these loses the whole cache."""
+    """Changing one of these request settings invalidates the whole cache."""
     message_settings: tuple[str, ...] = ()
-    """A change in one of these keeps only the tools and the system prompt."""
+    """Changing one of these invalidates everything after the tools and the system prompt."""
 
 
 _CLAUDE = CacheTerms(
@@ -43,7 +43,7 @@ _OPENAI = CacheTerms(
     settings=("prompt_cache_key", "response_format", "text", "reasoning", "reasoning_effort", "verbosity"),
 )
 
-# The first match wins. Where the sources disagree on a minimum, this has the commonest figure.
+# The first match wins. If the sources disagree on a minimum, this uses the most common figure.
 _TERMS = (
     (r"(opus|fable|mythos)-5|(sonnet|haiku)-5-5", replace(_CLAUDE, minimum=512)),
     (r"opus-4-7|mythos-preview|3-5-haiku|claude-3-haiku", replace(_CLAUDE, minimum=2_048)),

@@ -1,7 +1,7 @@
 """List prices from genai-prices.
 
-That package is slow to load. So the usual models' prices are shipped in a table that is generated from it,
-and any other model's are kept on disk.
+That package is slow to load. So the prices of common models are shipped in a generated table, and the prices
+of other models are cached on disk.
 """
 
 from bisect import bisect_right
@@ -23,7 +23,7 @@ Terms = tuple[tuple[str, str], ...]
 """What selects a variant of a price, such as `("speed", "fast")`."""
 
 Prices = dict[str, list[tuple[int, float]]]
-"""By genai-prices' name of a price: its tiers, each with the input size past which it holds."""
+"""For each of genai-prices' price names: its tiers, as (input size above which it applies, price)."""
 
 TABLE = Path(__file__).with_name("prices.json")
 
@@ -34,7 +34,7 @@ _KEYS = ("input_mtok", "output_mtok", "cache_read_mtok", "cache_write_mtok", "ca
 
 
 class PriceList(NamedTuple):
-    """A model's prices from each date on which they changed, and from each time of day at which they do."""
+    """A model's prices, by the date and the time of day from which they apply."""
 
     dates: list[float]
     times: list[int]
@@ -42,20 +42,19 @@ class PriceList(NamedTuple):
     covers_terms: bool
 
     def at(self, seconds: float) -> Prices:
-        return self.prices[bisect_right(self.dates, seconds) - 1][
-            bisect_right(self.times, seconds % _DAY) - 1
-        ]
+        by_time_of_day = self.prices[bisect_right(self.dates, seconds) - 1]
+        return by_time_of_day[bisect_right(self.times, seconds % _DAY) - 1]
 
 
 @lru_cache(maxsize=1024)
 def price_list(model: str, url: str, terms: Terms, *, keep: bool) -> PriceList | None:
-    """`url` says who hosts the model. None for an unknown one."""
+    """Return a model's prices at the host in `url`, or None for an unknown model."""
     if not terms and (shipped := _shipped(model, url)):
         return PriceList(*shipped)
     store, key = DiskCache("prices", keep, 8 << 20), repr((_installed_version(), model, url, terms))
     if (stored := store.get(key)) is None:
         entry = next(catalogued(model, url), None)
-        stored = orjson.dumps(entry and list(_listed(entry, terms)))
+        stored = orjson.dumps(entry and list(_price_list_of(entry, terms)))
         store.put(key, stored)
         store.prune()
     fields = orjson.loads(stored)
@@ -63,13 +62,13 @@ def price_list(model: str, url: str, terms: Terms, *, keep: bool) -> PriceList |
 
 
 def _shipped(model: str, url: str) -> Any:
-    """The table holds only while the package that it was made from is the installed one."""
+    """Look in the shipped table. It is valid only for the version of genai-prices that generated it."""
     table = _table()
     if table["version"] != _installed_version():
         return None
-    at_its_maker = (models for host, models in table["prices"].items() if not url or f"//{host}/" in url)
+    at_host = (models for host, models in table["prices"].items() if not url or f"//{host}/" in url)
     undated = _CLAUDE_DATE.sub(r"\1", model)
-    return next(filter(None, (models.get(model) or models.get(undated) for models in at_its_maker)), None)
+    return next(filter(None, (models.get(model) or models.get(undated) for models in at_host)), None)
 
 
 @cache
@@ -90,7 +89,7 @@ def generate_table() -> bytes:
     providers = (provider for provider in get_snapshot().providers if provider.id in _SHIPPED_HOSTS)
     prices = {
         _SHIPPED_HOSTS[provider.id]: {
-            model.id: list(_listed(model, ()))
+            model.id: list(_price_list_of(model, ()))
             for model in provider.models
             if next(catalogued(model.id), None) is model
         }
@@ -100,11 +99,14 @@ def generate_table() -> bytes:
 
 
 def tiered(prices: Prices, key: str, input_tokens: int) -> float | None:
-    """Past a tier's start, all tokens of the call are paid at that tier's price."""
-    return next((price for start, price in reversed(prices.get(key, ())) if input_tokens > start), None)
+    """Return the price of the highest tier that the input reaches. It applies to all tokens of the call."""
+    for start, price in reversed(prices.get(key, ())):
+        if input_tokens > start:
+            return price
+    return None
 
 
-def _listed(entry: "ModelInfo", terms: Terms) -> PriceList:
+def _price_list_of(entry: "ModelInfo", terms: Terms) -> PriceList:
     variants = entry.price_variants or []
     dates, times = {0.0}, {0}
     for conditional in (*(entry.prices if isinstance(entry.prices, list) else ()), *variants):

@@ -1,18 +1,18 @@
-"""Finds a stable prefix that misses the cache only because no cache marker closes it."""
+"""Finds a stable prefix that misses the cache only because no cache marker follows it."""
 
 from enum import Enum, auto
 from typing import NamedTuple
 
 from ctxdbg.analysis.core import Analysis, memoized
-from ctxdbg.analysis.cost.cache import cache_use, idle_seconds, lifetime, shown_cached
+from ctxdbg.analysis.cost.cache import cache_use, idle_seconds, lifetime, reported_cache_size
 from ctxdbg.analysis.cost.cache_terms import cache_terms
-from ctxdbg.analysis.cost.prefix import Parting, reuse, tokens_through
+from ctxdbg.analysis.cost.prefix import Divergence, reuse, tokens_through
 from ctxdbg.model import TOOLS, Api, Turn
 from ctxdbg.support.text.regex import lazy_regex
 
 _MOSTLY = 0.5
 _HAS_A_CACHE = lazy_regex(r"claude(?!-(?:v?2|instant|3-sonnet))|opus|haiku|fable|mythos|^sonnet|nova")
-"""Bedrock serves many models that take no markers."""
+"""Bedrock also serves many models that do not support cache markers."""
 
 
 class MarkFault(Enum):
@@ -34,7 +34,7 @@ def unmarked_prefix(analysis: Analysis, turn: Turn) -> Unmarked | None:
     shared = reuse(analysis, turn)
     if shared is None or turn.call.reply.error or shared.source.call.reply.error:
         return None
-    use, source, change = cache_use(analysis, turn), shared.source, shared.parting
+    use, source, change = cache_use(analysis, turn), shared.source, shared.divergence
     marks = [mark.position for mark in source.call.request.cache_marks]
     too_late = change is not None and min(marks, default=TOOLS - 1) >= change.message
     read = use.cached
@@ -48,14 +48,14 @@ def unmarked_prefix(analysis: Analysis, turn: Turn) -> Unmarked | None:
         return None
     if (idle_seconds(source, turn) or 0) > (lifetime(source) or 0):
         return None  # The entry would have expired anyway.
-    if turn.previous and not change and shown_cached(source) >= _MOSTLY * use.cacheable:
+    if turn.previous and not change and reported_cache_size(source) >= _MOSTLY * use.cacheable:
         return None  # The prefix was in the cache, so this is a rebuild.
     if not marks or not turn.call.request.cache_marks:
         return Unmarked(MarkFault.NONE, use.cacheable - read)
     return Unmarked(MarkFault.TOO_LATE if too_late else MarkFault.TOO_EARLY, use.cacheable - read)
 
 
-def _may_be_marked_before(analysis: Analysis, source: Turn, change: Parting) -> bool:
+def _may_be_marked_before(analysis: Analysis, source: Turn, change: Divergence) -> bool:
     """Say whether a marker inside the changed message may come before the block that changed."""
     marks = source.call.request.cache_marks
     inside = any(mark.position == change.message and mark.mid_message for mark in marks)
@@ -63,13 +63,13 @@ def _may_be_marked_before(analysis: Analysis, source: Turn, change: Parting) -> 
 
 
 def _left_an_entry(analysis: Analysis, source: Turn) -> bool:
-    """A marker that moves along with a history that only grows leaves entries behind it."""
+    """True if the history only grew. A marker that moves with it then left entries at earlier messages."""
     shared = reuse(analysis, source) if source.previous else None
-    return shared is not None and shared.parting is None
+    return shared is not None and shared.divergence is None
 
 
 def _shows_marks(turn: Turn) -> bool:
-    """A gateway may add markers, and a tracing library may leave them out. The usage then shows it."""
+    """True if the logged markers can be trusted. A gateway may add some, and a tracer may omit them."""
     request, usage = turn.call.request, turn.call.reply.usage
     if request.cache_marks:
         return True

@@ -1,4 +1,4 @@
-"""What a request shares with an earlier one, where they part, and why. All counts here are ours."""
+"""Finds the prefix that a request shares with an earlier one, and why it ends. It uses our counts only."""
 
 from collections.abc import Iterator, Sequence
 from enum import StrEnum
@@ -25,49 +25,49 @@ from ctxdbg.model import (
 from ctxdbg.support.text.similarity import common_end, common_start
 from ctxdbg.tokens.meter import Meter
 
-_LEAD_IN = 24
-_EXCERPT = 80
+_EXCERPT_LEAD = 24
+_EXCERPT_LENGTH = 80
 
-_SAME_PROMPT = 0.8
+_MIN_PROMPT_SIMILARITY = 0.8
 
 
-class Parting(NamedTuple):
-    """The first place at which the later request no longer holds what the earlier one held."""
+class Divergence(NamedTuple):
+    """The first position at which the later request differs from the earlier one."""
 
     message: int
     """The position in the history, or `TOOLS` or `INSTRUCTIONS`."""
     old: Part | None
     new: Part | None
     offset: int = 0
-    """How many characters the two parts start with alike."""
+    """The length of the common prefix of the two parts, in characters."""
     tokens: int = 0
-    """All that stands before the first differing character."""
+    """The tokens before the first character that differs."""
     whole_blocks: int = 0
     """The tokens of the blocks before the one that differs."""
 
     def excerpts(self) -> tuple[str, str]:
         """Return both texts from shortly before their first differing character."""
         old, new = (part.text if part else "" for part in (self.old, self.new))
-        start = max(self.offset - _LEAD_IN, new.rfind("\n", 0, self.offset) + 1)
-        return old[start : start + _EXCERPT], new[start : start + _EXCERPT]
+        start = max(self.offset - _EXCERPT_LEAD, new.rfind("\n", 0, self.offset) + 1)
+        return old[start : start + _EXCERPT_LENGTH], new[start : start + _EXCERPT_LENGTH]
 
 
-def parting(analysis: Analysis, before: Turn, after: Turn) -> Parting | None:
-    """Return None where the later request only adds to the earlier one."""
+def divergence(analysis: Analysis, before: Turn, after: Turn) -> Divergence | None:
+    """Return None if the later request only appends to the earlier one."""
     for message, olds, news in _differing(before, after):
         old, new = ([part for block in blocks for part in analysis.parts(block)] for blocks in (olds, news))
         same = common_start(list(map(_as_sent, old)), list(map(_as_sent, new)))
         if same == len(old) and message == len(before.snapshot.history) - 1:
             return None
-        ours, theirs = (parts[same] if same < len(parts) else None for parts in (old, new))
+        old_part, new_part = (parts[same] if same < len(parts) else None for parts in (old, new))
         tokens = whole_blocks = tokens_through(analysis, after, message - 1)
         for part in new[:same]:
             tokens += analysis.tokens(part, after)
-            whole_blocks = whole_blocks if theirs and part.block is theirs.block else tokens
-        offset = common_start(ours.text, theirs.text) if ours and theirs else 0
-        if theirs and offset:
-            tokens += analysis.tokens(theirs, after) * offset // len(theirs.text)
-        return Parting(message, ours, theirs, offset, tokens, whole_blocks)
+            whole_blocks = whole_blocks if new_part and part.block is new_part.block else tokens
+        offset = common_start(old_part.text, new_part.text) if old_part and new_part else 0
+        if new_part and offset:
+            tokens += analysis.tokens(new_part, after) * offset // len(new_part.text)
+        return Divergence(message, old_part, new_part, offset, tokens, whole_blocks)
     return None
 
 
@@ -89,7 +89,7 @@ def history_through(history: History, message: int) -> History:
 
 
 def surviving_share(old: str, new: str) -> float:
-    """Return roughly how much of a text an edit left standing: its two ends, or its unchanged lines."""
+    """Return roughly the share of a text that an edit kept: its two ends, or its unchanged lines."""
     start = common_start(old, new)
     ends = start + common_end(old[start:], new[start:])
     kept = set(new.split("\n"))
@@ -101,10 +101,10 @@ def _differing(before: Turn, after: Turn) -> Iterator[tuple[int, Sequence[Block]
     old, new = before.snapshot, after.snapshot
     if old.tools != new.tools:
         yield TOOLS, old.tools, new.tools
-    if old.instructions is not new.instructions and instructions_of(before.call) != instructions_of(
-        after.call
-    ):
-        yield INSTRUCTIONS, instructions_of(before.call), instructions_of(after.call)
+    if old.instructions is not new.instructions:
+        old_blocks, new_blocks = instructions_of(before.call), instructions_of(after.call)
+        if old_blocks != new_blocks:
+            yield INSTRUCTIONS, old_blocks, new_blocks
     if (shared := old.history.shared_length(new.history)) < len(old.history):
         news = history_through(new.history, shared).last.blocks if shared < len(new.history) else ()
         yield shared, history_through(old.history, shared).last.blocks, news
@@ -156,7 +156,7 @@ class BreakCause(StrEnum):
 
     @property
     def label(self) -> str:
-        """Short enough for a column. It is never stored."""
+        """A short name for a table column. It is never stored."""
         return self.name.lower().replace("_", " ")
 
 
@@ -171,97 +171,107 @@ _BY_PARTITION = {
 
 class Reuse(Struct, frozen=True):
     source: Turn
-    """The turn that this one continues; for a thread's first turn, the opening of another thread."""
-    parting: Parting | None = None
-    """None where the request only adds to that of `source`."""
+    """The turn that this one continues. For a first turn, it is the first turn of another thread."""
+    divergence: Divergence | None = None
+    """None if the request only appends to the request of `source`."""
     cause: BreakCause | None = None
-    stranded: int = 0
-    """Tokens that both requests hold, but behind the place where they part."""
+    shared_later: int = 0
+    """The tokens that both requests have, but that come after the first difference."""
 
 
 def reuse(analysis: Analysis, turn: Turn) -> Reuse | None:
-    """None where no earlier request has anything to offer."""
-    return _continued(analysis, turn, turn.previous) if turn.previous else _opening(analysis, turn)
+    """Return what a turn shares with the best earlier request, or None if there is no such request."""
+    return (
+        _reuse_in_thread(analysis, turn, turn.previous)
+        if turn.previous
+        else _reuse_on_first_turn(analysis, turn)
+    )
 
 
 @memoized
-def _continued(analysis: Analysis, turn: Turn, before: Turn) -> Reuse:
-    place, cause = parting(analysis, before, turn), None
-    if (forced := _forced_parting(analysis, before, turn)) and (not place or forced.tokens <= place.tokens):
-        place, cause = forced, BreakCause.SETTINGS if before.model == turn.model else BreakCause.MODEL
-    if place is None:
+def _reuse_in_thread(analysis: Analysis, turn: Turn, before: Turn) -> Reuse:
+    change, cause = divergence(analysis, before, turn), None
+    if (forced := _forced_divergence(analysis, before, turn)) and (
+        not change or forced.tokens <= change.tokens
+    ):
+        change, cause = forced, BreakCause.SETTINGS if before.model == turn.model else BreakCause.MODEL
+    if change is None:
         return Reuse(before)
     step = analysis.step(turn)
     gone = sum(analysis.tokens(part, turn) for part in step.dropped)
-    gone += sum(_edited_away(analysis, turn, old, new) for old, new in step.edited)
+    gone += sum(_tokens_removed_by_edit(analysis, turn, old, new) for old, new in step.edited)
     shared = min(analysis.counted(before).tokens - gone, analysis.counted(turn).tokens)
-    cause = cause or _cause(before, turn, place, step.events)
-    return Reuse(before, place, cause, max(shared - place.tokens, 0))
+    cause = cause or _cause(before, turn, change, step.events)
+    return Reuse(before, change, cause, max(shared - change.tokens, 0))
 
 
-def _forced_parting(analysis: Analysis, before: Turn, turn: Turn) -> Parting | None:
-    """Another model, or a setting that is part of the cache's key, parts requests of the same text."""
+def _forced_divergence(analysis: Analysis, before: Turn, turn: Turn) -> Divergence | None:
+    """A different model, or a change to a setting in the cache key, breaks the cache for the same text."""
     terms, old, new = cache_terms(turn), before.call.request.settings, turn.call.request.settings
     if before.model != turn.model and before.model and turn.model:
-        return Parting(TOOLS, None, None)
+        return Divergence(TOOLS, None, None)
     if not old and not new:
         return None
     if any(old.get(key) != new.get(key) for key in terms.settings):
-        return Parting(TOOLS, None, None)
+        return Divergence(TOOLS, None, None)
     if any(old.get(key) != new.get(key) for key in terms.message_settings):
         head = tokens_through(analysis, turn, INSTRUCTIONS)
-        return Parting(0, None, None, tokens=head, whole_blocks=head)
+        return Divergence(0, None, None, tokens=head, whole_blocks=head)
     return None
 
 
-def _edited_away(analysis: Analysis, turn: Turn, old: Part, new: Part) -> int:
+def _tokens_removed_by_edit(analysis: Analysis, turn: Turn, old: Part, new: Part) -> int:
     return round(analysis.tokens(old, turn) * (1 - surviving_share(old.text, new.text)))
 
 
-def _cause(before: Turn, turn: Turn, place: Parting, events: frozenset[Event]) -> BreakCause:
-    if place.message == TOOLS:
+def _cause(before: Turn, turn: Turn, change: Divergence, events: frozenset[Event]) -> BreakCause:
+    if change.message == TOOLS:
         reordered = set(before.snapshot.tools) == set(turn.snapshot.tools)
         return BreakCause.TOOL_ORDER if reordered else BreakCause.TOOLS
     if Event.COMPACTED in events:
         return BreakCause.COMPACTED
-    partitions = [part.partition for part in (place.old, place.new) if part]
+    partitions = [part.partition for part in (change.old, change.new) if part]
     if Event.RESTARTED in events or Event.TRIMMED in events:
-        # Only a part that both requests hold in this place can have broken the cache ahead of the trim.
+        # Blame an edit before the trim only if both requests have the same partition at this position.
         in_place = len(partitions) == 2 and partitions[0] is partitions[1] is not Partition.REASONING
         return _BY_PARTITION.get(partitions[0], BreakCause.TRIMMED) if in_place else BreakCause.TRIMMED
     return next((cause for name, cause in _BY_PARTITION.items() if name in partitions), BreakCause.HISTORY)
 
 
 @memoized
-def _opening(analysis: Analysis, turn: Turn) -> Reuse | None:
-    """Compare a first turn with the last one that had its very prompt, else with a few recent ones."""
+def _reuse_on_first_turn(analysis: Analysis, turn: Turn) -> Reuse | None:
+    """Compare a first turn with the last one that had the same prompt, or else with a few recent ones."""
     references = analysis.references(turn)
     earlier = analysis.reference_turns(references)
     if earlier and references.same_prompt is not None:
-        return Reuse(earlier[0], parting(analysis, earlier[0], turn))
-    return max((_across(analysis, other, turn) for other in reversed(earlier)), key=_closeness, default=None)
+        return Reuse(earlier[0], divergence(analysis, earlier[0], turn))
+    return max(
+        (_reuse_across_threads(analysis, other, turn) for other in reversed(earlier)),
+        key=_closeness,
+        default=None,
+    )
 
 
 def _closeness(option: Reuse) -> tuple[float, float]:
-    prefix = option.parting.tokens if option.parting else float("inf")
-    return prefix + option.stranded, prefix
+    prefix = option.divergence.tokens if option.divergence else float("inf")
+    return prefix + option.shared_later, prefix
 
 
-def _across(analysis: Analysis, other: Turn, turn: Turn) -> Reuse:
-    """Between threads only the tools and the system prompt could have been shared."""
-    place = parting(analysis, other, turn)
+def _reuse_across_threads(analysis: Analysis, other: Turn, turn: Turn) -> Reuse:
+    """Compare with another thread. Only the tools and the system prompt can be shared."""
+    change = divergence(analysis, other, turn)
     old, new = _system_parts(analysis, other), _system_parts(analysis, turn)
     share = surviving_share(*("\n".join(part.text for part in parts) for parts in (new, old)))
-    if place is None or share < _SAME_PROMPT:
-        return Reuse(other, place)
+    if change is None or share < _MIN_PROMPT_SIMILARITY:
+        return Reuse(other, change)
     shared = tokens_through(analysis, turn, TOOLS) + round(share * sum(analysis.tokens(p, turn) for p in new))
     if (
-        place.message >= 0
-        and not any(part in new for part in (place.old, place.new))
-        and shared <= place.tokens
+        change.message >= 0
+        and not any(part in new for part in (change.old, change.new))
+        and shared <= change.tokens
     ):
-        return Reuse(other, place)
-    return Reuse(other, place, _cause(other, turn, place, frozenset()), max(shared - place.tokens, 0))
+        return Reuse(other, change)
+    return Reuse(other, change, _cause(other, turn, change, frozenset()), max(shared - change.tokens, 0))
 
 
 @memoized

@@ -1,4 +1,4 @@
-"""What a turn cost. Prices come from the configuration, else from the catalogue."""
+"""Computes what a turn cost. Prices come from the configuration, or else from the catalogue."""
 
 from collections.abc import Iterable
 from functools import partial
@@ -39,9 +39,9 @@ def rates_of(analysis: Analysis, turn: Turn, input_tokens: int) -> Rates | None:
 
 
 def _priced(analysis: Analysis, turn: Turn, billed: Pass, input_tokens: int) -> tuple[Rates, bool] | None:
-    """Return the rates, and whether they are known to hold for the call's tier and speed."""
+    """Return the rates, and whether they are known to apply to the call's tier and speed."""
     call, terms = turn.call, _terms(turn)
-    # A deployment's name says nothing; its reply names the model.
+    # The request may name a deployment and not a model, so also try the reply's model.
     names = [billed.model] if billed.model else [name for name in (turn.model, call.reply.model) if name]
     for name in names or [""]:
         if price := configured_for(name, analysis.config.prices):
@@ -59,12 +59,12 @@ def _priced(analysis: Analysis, turn: Turn, billed: Pass, input_tokens: int) -> 
 
 
 def _terms(turn: Turn) -> Terms:
-    """What the reply says was served counts before what the request asked for."""
-    usage, asked = turn.call.reply.usage, turn.call.request.settings
-    tier = usage.tier or as_text(asked.get("service_tier"))
+    """Return the call's tier and speed. The values in the reply take priority over the request."""
+    usage, requested = turn.call.reply.usage, turn.call.request.settings
+    tier = usage.tier or as_text(requested.get("service_tier"))
     terms = (
         ("processing" if tier == "batch" else "service_tier", tier),
-        ("speed", usage.speed or as_text(asked.get("speed"))),
+        ("speed", usage.speed or as_text(requested.get("speed"))),
     )
     return tuple(term for term in terms if term[1] not in _ORDINARY)
 
@@ -81,32 +81,32 @@ def _rates(plain: float, output: float, read: float | None, write: float | None)
 
 @memoized
 def turn_cost(analysis: Analysis, turn: Turn) -> Cost | None:
-    """Price the reported usage, or where there is none our counts. None for an unknown model."""
+    """Price the reported usage, or our counts if there is none. Return None for an unknown model."""
     usage, output = turn.call.reply.usage, output_tokens(analysis, turn)
     if usage.input is None and not usage.passes:
         return _expected(analysis, turn, cache_use(analysis, turn), output)
-    own = usage if output == usage.output else replace(usage, output=output)
-    costs = [_cost(analysis, turn, billed) for billed in (Pass(own), *usage.passes)]
+    main_usage = usage if output == usage.output else replace(usage, output=output)
+    costs = [_cost(analysis, turn, billed) for billed in (Pass(main_usage), *usage.passes)]
     if costs[0] is None:
         return None
-    guessed = _rests_on_guesses(analysis, turn) or not all(cost and not cost.estimated for cost in costs)
-    return Cost(sum(cost.dollars for cost in costs if cost), guessed)
+    is_estimated = _is_estimated(analysis, turn) or not all(cost and not cost.estimated for cost in costs)
+    return Cost(sum(cost.dollars for cost in costs if cost), is_estimated)
 
 
-def _rests_on_guesses(analysis: Analysis, turn: Turn) -> bool:
+def _is_estimated(analysis: Analysis, turn: Turn) -> bool:
     usage, request = turn.call.reply.usage, turn.call.request
     if usage.surcharged or not has_exact_output(turn):
         return True
-    # A write's price depends on its lifetime. A rebuilt request lacks it, and 12 hours have no listed price.
+    # A write's price depends on its lifetime. A rebuilt request lacks it, and 12 hours has no list price.
     if usage.cache_write and usage.cache_write_1h is None:
         unmarked = request.rebuilt and cache_terms(turn).needs_marks
         return unmarked or dig(request.settings, "prompt_cache_options", "ttl") == "12h"
-    # A provider that is silent about its cache is priced without one, which is then an upper bound.
+    # If a provider reports nothing about its cache, we price without one, which gives an upper bound.
     return usage.cache_read is None and cache_use(analysis, turn).expected_read > 0
 
 
 def modelled_cost(analysis: Analysis, turn: Turn) -> Cost | None:
-    """Price our own counts and our model of the cache, whatever was reported: to compare like with like."""
+    """Price our counts and our cache simulation, ignoring reported usage. Use it to compare variants."""
     return _expected(
         analysis, turn, cache_use(analysis, turn, modelled=True), _counted_output(analysis, turn)
     )
@@ -123,7 +123,7 @@ def cache_saving(analysis: Analysis, turn: Turn) -> Cost | None:
 
 
 def total_cost(costs: Iterable[Cost | None]) -> Cost | None:
-    """Add up the costs that are known. None if none is."""
+    """Add up the costs that are known. Return None if no cost is known."""
     known = [cost for cost in costs if cost]
     return sum(known[1:], known[0]) if known else None
 
@@ -143,8 +143,8 @@ def _counted_output(analysis: Analysis, turn: Turn) -> int:
 
 
 def _expected(analysis: Analysis, turn: Turn, use: CacheUse, output: int) -> Cost | None:
-    lasting = use.expected_write * _share_kept_for_an_hour(turn, turn.call.reply.usage)
-    usage = Usage(use.total, output, use.expected_read, use.expected_write, round(lasting))
+    hour_writes = use.expected_write * _share_kept_for_an_hour(turn, turn.call.reply.usage)
+    usage = Usage(use.total, output, use.expected_read, use.expected_write, round(hour_writes))
     if (cost := _cost(analysis, turn, Pass(usage))) is None:
         return None
     refused = turn.call.reply.error is not None and not turn.call.reply.blocks
@@ -154,5 +154,5 @@ def _expected(analysis: Analysis, turn: Turn, use: CacheUse, output: int) -> Cos
 def _cost(analysis: Analysis, turn: Turn, billed: Pass) -> Cost | None:
     if (priced := _priced(analysis, turn, billed, billed.usage.input or 0)) is None:
         return None
-    rates, sure = priced
-    return Cost(rates.dollars(billed.usage), not sure)
+    rates, is_certain = priced
+    return Cost(rates.dollars(billed.usage), not is_certain)

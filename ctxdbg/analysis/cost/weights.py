@@ -1,7 +1,7 @@
-"""What some of a session's input tokens cost, in dollars and as a share of the session.
+"""Computes what some of a session's input tokens cost, in dollars and as a share of the session.
 
-Each turn is weighed by its own model's price. A model without a price is given an assumed one, so that
-shares can still be worked out. Dollars at an assumed price are never shown.
+Each turn uses the price of its model. A model without a price gets an assumed one, so that shares can still
+be computed. Dollars at an assumed price are never shown.
 """
 
 from bisect import bisect_left
@@ -21,7 +21,7 @@ _MILLION = 1_000_000
 
 
 class Load(NamedTuple):
-    """Tokens that some of a thread's requests held."""
+    """Some tokens, and the requests of a thread that carried them."""
 
     turn: Turn
     """The first of those requests."""
@@ -37,7 +37,7 @@ class Load(NamedTuple):
 
 
 class _Bill(NamedTuple):
-    """What a turn paid for its input, and for one token of it that was new or was resent."""
+    """What a turn paid for its whole input, for one new token and for one resent token."""
 
     total: float = 0.0
     fresh: float = 0.0
@@ -64,7 +64,8 @@ def load_dollars(analysis: Analysis, loads: Iterable[Load]) -> float:
         bills, resent = _account(analysis, load.turn.thread)
         first = bills[place_of(load.turn)]
         each = sum(resent[span.stop] - resent[span.start] for span in load.spans)
-        paid += load.tokens * (each + load.fresh * (first.fresh - first.resent))
+        first_time_extra = first.fresh - first.resent if load.fresh else 0
+        paid += load.tokens * (each + first_time_extra)
     return paid / _MILLION
 
 
@@ -88,7 +89,7 @@ def miss_dollars(analysis: Analysis, turn: Turn, tokens: int) -> float:
 
 @memoized
 def _listed_rates(analysis: Analysis, turn: Turn) -> Rates | None:
-    """A model that costs nothing still has waste, so it is treated like one without a price."""
+    """A free model can still waste tokens, so it is treated like a model without a price."""
     rates = rates_of(analysis, turn, analysis.size(turn).total)
     return rates if rates and rates.input else None
 
@@ -109,7 +110,7 @@ def _account(analysis: Analysis, thread: Thread) -> _Account:
 
 
 def _bill(analysis: Analysis, turn: Turn) -> _Bill:
-    """A cache holds the front of a request, so what is new is first in line for the full price."""
+    """A cache holds the start of a request, so the uncached tokens are assigned to new content first."""
     if turn.call.reply.error and not turn.call.reply.blocks:
         return _Bill()
     usage, tokens, rates = turn.call.reply.usage, analysis.size(turn).total, _rates(analysis, turn)
@@ -126,19 +127,19 @@ def _bill(analysis: Analysis, turn: Turn) -> _Bill:
 
 
 def miss_cost(analysis: Analysis, turn: Turn, tokens: int) -> Cost | None:
-    """None where the model has no price for a cache hit."""
+    """Like `miss_dollars`, but return None if the model has no price for a cache hit."""
     rates = _listed_rates(analysis, turn)
     known = rates is not None and rates.cache_read < rates.input
     return Cost(miss_dollars(analysis, turn, tokens), estimated=True) if known else None
 
 
 def break_cost(analysis: Analysis, turn: Turn) -> Cost | None:
-    """Return what the turn's cache break cost beyond a hit. None without a break or a price."""
+    """Return how much more the turn's cache break cost than a hit, or None without a break or a price."""
     broken = cache_use(analysis, turn).broken
     return miss_cost(analysis, turn, broken.lost) if broken else None
 
 
 def load_cost(analysis: Analysis, loads: Iterable[Load]) -> Cost | None:
-    """None where the model has no price."""
+    """Like `load_dollars`, but return None if the model has no price."""
     dollars = load_dollars(analysis, (load for load in loads if has_price(analysis, load.turn)))
     return Cost(dollars, estimated=True) if dollars else None

@@ -150,7 +150,7 @@ def location_of(analysis: Analysis, turn: Turn, text: str) -> Location:
     matcher = PinMatcher(Pin(text), whole_words=False, match_case=in_capitals)
     finder = Finder(analysis, today_at(turn))
     holds = cache(lambda part: finder.holds_pin(part, matcher))
-    counts = analysis.held(turn.thread, lambda part, _: holds(part))
+    counts = analysis.sum_over_parts(turn.thread, lambda part, _: holds(part))
     lineage = turn.lineage()
     earliest = next((earlier for earlier in lineage if counts[earlier] > 0), None)
     first = earliest or next((earlier for earlier in turn.thread.turns if counts[earlier] > 0), None)

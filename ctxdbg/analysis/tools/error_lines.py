@@ -1,4 +1,4 @@
-"""Finds the line of a tool's result that holds the error, and says what kind of cause it names."""
+"""Finds the line of a tool result that holds the error, and classifies its cause."""
 
 import re
 from enum import Enum, auto
@@ -10,14 +10,14 @@ from ctxdbg.analysis.tools.runs import ToolRun
 from ctxdbg.support.text.call_names import command_of
 from ctxdbg.support.text.display import excerpt
 from ctxdbg.support.text.regex import lazy_regex
-from ctxdbg.support.text.shell import only_looks, pipelines
+from ctxdbg.support.text.shell import is_read_only, pipelines
 
 
 class ErrorCause(Enum):
-    """Where a result names several causes, the first of these counts."""
+    """If a result matches several causes, the first in this order counts."""
 
     CLIENT = auto()
-    """The coding agent's own guard, or the user's refusal."""
+    """The coding agent blocked the call, or the user refused it."""
     SHELL_SYNTAX = auto()
     GLOB = auto()
     MISSING_COMMAND = auto()
@@ -26,14 +26,14 @@ class ErrorCause(Enum):
     FORMATTING = auto()
     MISSING_MODULE = auto()
     CODE = auto()
-    """A red test, a type error or a lint rule."""
+    """A failed test, a type error or a lint error."""
     GIT_STATE = auto()
     MISSING_FILE = auto()
     ENVIRONMENT = auto()
     NETWORK = auto()
     OTHER = auto()
     UNKNOWN = auto()
-    """The result is long, and none of its lines reads as an error."""
+    """The result is long, and none of its lines looks like an error."""
 
 
 class ErrorLine(NamedTuple):
@@ -98,7 +98,7 @@ _PATTERNS = [
     for cause, sign in (*_SIGNS.items(), (ErrorCause.OTHER, _NOT_A_STATUS + r".{0,60}?\berror "))
 ]
 _THROWN_BY_ENVIRONMENT = lazy_regex(rf"^e?\W{{0,4}}[\w.]{{0,40}}error: .*(?:{_ENVIRONMENT})", re.MULTILINE)
-"""A test that fails with such an error is not red because of the code."""
+"""If a test fails with such an error, the cause is the environment and not the code."""
 _TASK_PREFIX = lazy_regex(
     r"^(?:(?!\w*sh:)@?[\w./-]{1,60}+(?::[a-z][\w:-]{0,30}| (?:test|build|lint|typecheck)): )", re.MULTILINE
 )
@@ -113,16 +113,16 @@ _CANNOT_RUN = lazy_regex(
     r"|.{1,200}: no such file)",
     re.MULTILINE,
 )
-_COMPLAINT = lazy_regex(
+_FAILURE_LINE = lazy_regex(
     r"^(?:error|fatal|[\w.]{1,40}error)(?:\[\w+\])?: |^npm err|^unknown \w|^would reformat|^make: \*"
     r"|^\[warn\] code style|^ *[1-9]\d* (?:fail|errors?$)|\b[1-9]\d* failed\b|^fail\b",
     re.MULTILINE,
 )
-_SEARCHED = 6_000
-"""Characters at each end of a failed result. A program reports its error first or last."""
-_SEARCHED_IF_PASSED = 500
-_LONGEST_LINE = 300
-_SHORT_RESULT = 4
+_SEARCH_LENGTH = 6_000
+"""Only the two ends of a failed result are searched, because a program reports its error first or last."""
+_SEARCH_LENGTH_IF_PASSED = 500
+_MAX_LINE_LENGTH = 300
+_SHORT_RESULT_LINES = 4
 
 
 def error_line(run: ToolRun) -> ErrorLine | None:
@@ -134,40 +134,33 @@ def error_line(run: ToolRun) -> ErrorLine | None:
         return _in_error(run.error)
     if run.call is None or kind_of(run.tool) is not ToolKind.SHELL:
         return None
-    text = _ends(run.result.text, _SEARCHED_IF_PASSED).lower()
-    cannot_run, complaint = _CANNOT_RUN.search(text), _COMPLAINT.search(text)
-    if not (cannot_run or complaint) or not _HIDES_STATUS.search(command := command_of(run.call)):
+    text = _ends(run.result.text, _SEARCH_LENGTH_IF_PASSED).lower()
+    cannot_run, failure_line = _CANNOT_RUN.search(text), _FAILURE_LINE.search(text)
+    if not (cannot_run or failure_line) or not _HIDES_STATUS.search(command := command_of(run.call)):
         return None
     if cannot_run:
-        return _in_error(run.result.text, _SEARCHED_IF_PASSED)
-    if all(map(only_looks, pipelines(command))):
+        return _in_error(run.result.text, _SEARCH_LENGTH_IF_PASSED)
+    if all(map(is_read_only, pipelines(command))):
         return None  # It printed a log or a source file that holds such a line.
     line = _in_error(run.result.text)
-    # Tests that pass print errors too, but not as their first words.
-    return (
-        line if line.cause not in (ErrorCause.OTHER, ErrorCause.UNKNOWN) or _COMPLAINT.match(text) else None
-    )
+    # Passing tests print errors too, but not at the very start of their output.
+    is_specific = line.cause not in (ErrorCause.OTHER, ErrorCause.UNKNOWN)
+    return line if is_specific or _FAILURE_LINE.match(text) else None
 
 
-def _in_error(error: str, searched: int = _SEARCHED) -> ErrorLine:
+def _in_error(error: str, search_length: int = _SEARCH_LENGTH) -> ErrorLine:
     is_guard = error.startswith(_GUARD)
-    text = _ends(error.removeprefix(_GUARD).removesuffix("</tool_use_error>"), searched)
-    lines = [line[:_LONGEST_LINE] for line in text.split("\n") if not _NO_MESSAGE.match(line)] or [""]
-    # A guard goes on to quote the model's own input, which may hold any words.
+    text = _ends(error.removeprefix(_GUARD).removesuffix("</tool_use_error>"), search_length)
+    lines = [line[:_MAX_LINE_LENGTH] for line in text.split("\n") if not _NO_MESSAGE.match(line)] or [""]
+    # After its first line, the client's error quotes the model's input, which could match anything.
     lowered = "\n".join(lines[:1] if is_guard else lines).lower()
     for cause, pattern in _PATTERNS:
         if match := pattern.search(lowered):
             if cause is ErrorCause.CODE and (thrown := _THROWN_BY_ENVIRONMENT.search(lowered)):
                 cause, match = ErrorCause.ENVIRONMENT, thrown
-            return ErrorLine(excerpt(lines[lowered.count("\n", 0, match.start())], _LONGEST_LINE), cause)
-    cause = (
-        ErrorCause.CLIENT
-        if is_guard
-        else ErrorCause.OTHER
-        if len(lines) <= _SHORT_RESULT
-        else ErrorCause.UNKNOWN
-    )
-    return ErrorLine(excerpt(lines[0], _LONGEST_LINE), cause)
+            return ErrorLine(excerpt(lines[lowered.count("\n", 0, match.start())], _MAX_LINE_LENGTH), cause)
+    default = ErrorCause.OTHER if len(lines) <= _SHORT_RESULT_LINES else ErrorCause.UNKNOWN
+    return ErrorLine(excerpt(lines[0], _MAX_LINE_LENGTH), ErrorCause.CLIENT if is_guard else default)
 
 
 def _ends(text: str, length: int) -> str:

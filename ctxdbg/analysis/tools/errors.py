@@ -1,4 +1,4 @@
-"""Tells a tool result that reports a failed call from one that holds data."""
+"""Decides whether a tool result reports a failed call or holds data."""
 
 import re
 from contextlib import suppress
@@ -10,7 +10,7 @@ from ctxdbg.support.text.json import Json, as_number, as_text, dicts, dig, first
 from ctxdbg.support.text.regex import lazy_regex
 
 _OPENING_LENGTH = 400
-_LONGEST_ERROR_OBJECT = 8_000
+_MAX_ERROR_OBJECT_LENGTH = 8_000
 _HTTP_REASON = (
     r"bad (?:request|gateway)|unauthori[sz]ed|forbidden|too many requests|internal server error"
     r"|gateway time-?out|request timeout"
@@ -93,7 +93,7 @@ _ENVELOPE = {
 
 
 def error_in(result: Block) -> str | None:
-    """Return the error that a result reports. A good result that merely mentions one gives None."""
+    """Return the error that a result reports. Return None for a good result that only mentions an error."""
     if result.failed:
         return unescape(result.text)
     with suppress(RecordError, RecursionError):
@@ -108,7 +108,7 @@ def is_rejected_call(error: str) -> bool:
 
 
 def error_field(fields: Json) -> Any:
-    """Return what an object gives as its error, or None. A number of `errors` is only a count."""
+    """Return the value of an object's error field, or None. A number in `errors` is only a count."""
     error = first(fields, *_ERRORS)
     counted = "errors" in fields and as_number(error) is not None
     return None if not error or counted or as_text(error).lower() in _NO_ERROR else error
@@ -117,18 +117,18 @@ def error_field(fields: Json) -> Any:
 def _in_text(text: str) -> str | None:
     opening = unescape(text[:_OPENING_LENGTH])
     if _ERROR_OPENING.match(opening):
-        return None if _is_tally(opening) else unescape(text)
+        return None if _is_count_of_failures(opening) else unescape(text)
     return _in_value(structure(text)) if _worth_parsing(text) else None
 
 
 def _worth_parsing(text: str) -> bool:
-    if len(text) > _LONGEST_ERROR_OBJECT or not _OBJECT_OPENING.match(text):
+    if len(text) > _MAX_ERROR_OBJECT_LENGTH or not _OBJECT_OPENING.match(text):
         return False
     lowered = text.lower()
     return any(stem in lowered for stem in _FAILURE_STEMS) or bool(_WRAPPED_TEXT.match(text))
 
 
-def _is_tally(text: str) -> bool:
+def _is_count_of_failures(text: str) -> bool:
     """A call that worked may report `Failed: 0`, or `Failed: 2, passed: 118`."""
     return bool(_NONE_FAILED.match(text) or (_SOME_FAILED.search(text) and _SOME_WORKED.search(text)))
 
@@ -137,12 +137,12 @@ def _in_value(value: Any) -> str | None:
     if isinstance(value, str):
         return _in_text(value)
     if isinstance(value, list) and len(value) == 1 and isinstance(value[0], dict):
-        # A content block, or an error in a list. Any other row is something that was found.
+        # Accept a content block or an error in a list. Any other row is data that the tool returned.
         return _in_object(value[0]) if value[0].keys() <= _LISTED_ERROR else None
     return _in_object(value) if isinstance(value, dict) else None
 
 
-def _filled(value: Json) -> Json:
+def _normalised_fields(value: Json) -> Json:
     return {
         key.lower().replace("_", "").replace("-", ""): item
         for key, item in value.items()
@@ -151,7 +151,7 @@ def _filled(value: Json) -> Json:
 
 
 def _in_object(value: Json) -> str | None:
-    fields = _filled(value)
+    fields = _normalised_fields(value)
     if len(fields.keys() - {"type"}) == 1 and (inner := first(fields, *_WRAPPERS)):
         return _in_value(inner)
     error, detail = error_field(fields), first(fields, *_DETAILS)
@@ -162,43 +162,43 @@ def _in_object(value: Json) -> str | None:
 
 
 def _has_failed(fields: Json, error: Any, detail: Any) -> bool:
-    """A flag speaks of the call. An error or a status beside data may speak of that data."""
+    """A success flag describes the call. An error or a status next to data may describe only that data."""
     if isinstance(worked := first(fields, "success", "ok"), bool):
         return not worked
     if fields.get("iserror") is True or as_number(first(fields, "exitcode", "returncode", "errcode")):
         return True
     state = as_text(fields.get("status")).lower()
-    own = {key: item for key, item in fields.items() if key not in _ENVELOPE}
-    if isinstance(result := own.get("result"), str) and result.lower() in _FAILED_STATES:
-        state = own.pop("result").lower()
-    if _GOOD_STATE.fullmatch(state) or _holds_data(own, state):
+    data = {key: item for key, item in fields.items() if key not in _ENVELOPE}
+    if isinstance(result := data.get("result"), str) and result.lower() in _FAILED_STATES:
+        state = data.pop("result").lower()
+    if _GOOD_STATE.fullmatch(state) or _holds_data(data, state):
         return False
     if error or any(_is_http_error(fields.get(key)) for key in _HTTP_CODES):
         # Beside other fields, a list of errors is more often a linter's or an import's report.
-        reports = error is not None and error is fields.get("errors") and state not in _FAILED_STATES
-        return not reports or own.keys() <= {"data", "extensions", "meta"}
-    coded = as_text(first(fields, *_ERROR_CODES)).lower() not in {*_NO_ERROR, "200"}
+        is_report = error is not None and error is fields.get("errors") and state not in _FAILED_STATES
+        return not is_report or data.keys() <= {"data", "extensions", "meta"}
+    has_error_code = as_text(first(fields, *_ERROR_CODES)).lower() not in {*_NO_ERROR, "200"}
     code = fields.get("code")
-    if state in _FAILED_STATES or coded or _is_http_error(code) or (as_number(code) or 0) < 0:
-        return bool(detail) or not own
-    return not own and _reads_as_error(detail)
+    if state in _FAILED_STATES or has_error_code or _is_http_error(code) or (as_number(code) or 0) < 0:
+        return bool(detail) or not data
+    return not data and _looks_like_error(detail)
 
 
-def _holds_data(own: Json, state: str) -> bool:
-    """Say whether there are results, or the fields are those of a record that has a state of its own."""
+def _holds_data(data: Json, state: str) -> bool:
+    """Return True if there are results, or if the fields form a record with an id and a status."""
     if state == "error":
         return False
-    is_record = state.isalpha() and len(own) > 1 and any(key.endswith("id") for key in own)
-    payloads = (own[key] for key in _PAYLOADS if key in own)
+    is_record = state.isalpha() and len(data) > 1 and any(key.endswith("id") for key in data)
+    payloads = (data[key] for key in _PAYLOADS if key in data)
     filled = any(any(item.values()) if isinstance(item, dict) else item for item in payloads)
-    return is_record or filled or any(map(dicts, own.values()))
+    return is_record or filled or any(map(dicts, data.values()))
 
 
 def _is_http_error(code: Any) -> bool:
     return 400 <= (as_number(code) or 0) < 600
 
 
-def _reads_as_error(detail: Any) -> bool:
+def _looks_like_error(detail: Any) -> bool:
     if isinstance(detail, str):
         return bool(_BAD_MESSAGE.fullmatch(detail) or _in_text(detail))
     return dig(detail, 0, "loc") is not None  # FastAPI's list of invalid fields

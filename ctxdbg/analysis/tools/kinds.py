@@ -1,4 +1,4 @@
-"""The one list of what kind each tool is. Every client names its tools differently."""
+"""Classifies tools by their names, which differ from client to client."""
 
 from enum import StrEnum
 from functools import lru_cache

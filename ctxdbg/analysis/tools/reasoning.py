@@ -1,4 +1,4 @@
-"""Which reasoning each provider needs back, and whether a request has it."""
+"""Checks that a request sends back the reasoning that its provider requires."""
 
 from collections.abc import Callable
 from itertools import groupby, takewhile, zip_longest
@@ -14,15 +14,15 @@ _OLD_GEMINI = lazy_regex(r"gemini-[12]\b")
 
 
 class ReasoningRequirement(NamedTuple):
-    """What one provider wants back with the results of the tools that its model called."""
+    """The reasoning that a provider requires in the request that returns the results of its tool calls."""
 
     what: str
-    owed: Callable[[Block, str], bool]
-    """Takes a block of the reply, and the model's name in lower case."""
+    required: Callable[[Block, str], bool]
+    """Says whether a block of the reply must be sent back. It also gets the model's name in lower case."""
     refusal: str
     fix: str
     outlasts_turn: bool = False
-    """It is still needed once the user has spoken again."""
+    """True if it is still required after the next user message."""
 
 
 def _is_reasoning_item(block: Block) -> bool:
@@ -66,20 +66,20 @@ REASONING_REQUIREMENTS = (
 
 
 def missing_reasoning(analysis: Analysis, turn: Turn, need: ReasoningRequirement) -> Block | None:
-    """Return what the last reply or the last request had, and this request owes but lacks."""
+    """Return a required block that the last reply or request had and that this request lacks."""
     before = turn.previous
     if before is None or turn.call.request.rebuilt or before.model != turn.model:
         return None
     model = turn.model.lower()
     answers = [(before.call.reply.blocks or (), calls_in_reply(before))]
     for change in analysis.step(turn).changes:
-        if change.old and not change.new and need.owed(change.old.part.block, model):
+        if change.old and not change.new and need.required(change.old.part.block, model):
             following = before.snapshot.history.since(change.old.message)
             answers.append(((change.old.part.block,), _calls_with(following)))
     for blocks, calls in answers:
-        owed = [block for block in blocks if need.owed(block, model)]
-        if owed and calls and (lacking := _lacking(analysis, turn, need, owed, calls[0])):
-            return lacking
+        required = [block for block in blocks if need.required(block, model)]
+        if required and calls and (missing := _first_missing(analysis, turn, need, required, calls[0])):
+            return missing
     return None
 
 
@@ -98,30 +98,38 @@ def _calls_with(messages: list[Message]) -> list[Block]:
     return [block for message in answer for block in message.blocks if block.kind is Kind.TOOL_CALL]
 
 
-def _lacking(
-    analysis: Analysis, turn: Turn, need: ReasoningRequirement, owed: list[Block], call: Block
+def _first_missing(
+    analysis: Analysis, turn: Turn, need: ReasoningRequirement, required: list[Block], call: Block
 ) -> Block | None:
-    """Look at the answer that holds the call. If that is gone or its turn is over, nothing is owed."""
-    for from_model, run in groupby(reversed(turn.snapshot.history), lambda m: m.role is Role.ASSISTANT):
+    """Check the answer that holds the call. Nothing is required if it is gone or the user has replied."""
+    for from_model, run in groupby(
+        reversed(turn.snapshot.history), lambda message: message.role is Role.ASSISTANT
+    ):
         blocks = [block for message in run for block in message.blocks]
         if from_model and any(_same_call(analysis, block, call) for block in blocks):
-            return next((one for one in owed if not any(_carries(block, one) for block in blocks)), None)
+            return next(
+                (item for item in required if not any(_contains(block, item) for block in blocks)), None
+            )
         if not from_model and not need.outlasts_turn and blocks[:1] and blocks[0].role is Role.USER:
             return None
     return None
 
 
-def _same_call(analysis: Analysis, ours: Block, theirs: Block) -> bool:
-    if ours.kind is not Kind.TOOL_CALL:
+def _same_call(analysis: Analysis, block: Block, call: Block) -> bool:
+    if block.kind is not Kind.TOOL_CALL:
         return False
-    if ours.call_id and theirs.call_id:
-        return ours.call_id == theirs.call_id
-    return analysis.fingerprints.block(ours) == analysis.fingerprints.block(theirs)
+    if block.call_id and call.call_id:
+        return block.call_id == call.call_id
+    return analysis.fingerprints.block(block) == analysis.fingerprints.block(call)
 
 
-def _carries(block: Block, owed: Block) -> bool:
-    if owed.kind is Kind.REASONING and owed.call_id:
+def _contains(block: Block, required: Block) -> bool:
+    if required.kind is Kind.REASONING and required.call_id:
         # The server may hold the item, and a stream encrypts the same item differently in each event.
         reference = block.text if block.kind is Kind.OTHER else block.call_id
-        return owed.call_id in reference or (block.kind is Kind.REASONING and bool(block.signature))
-    return block.signature == owed.signature if owed.signature else block.text.strip() == owed.text.strip()
+        return required.call_id in reference or (block.kind is Kind.REASONING and bool(block.signature))
+    return (
+        block.signature == required.signature
+        if required.signature
+        else block.text.strip() == required.text.strip()
+    )

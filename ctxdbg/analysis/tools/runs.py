@@ -13,7 +13,7 @@ from ctxdbg.support.text.json import Json, as_dict, structure
 
 UNNAMED = "(unnamed tool)"
 
-_SHORTEST_UNIQUE_ID = 13
+_MIN_UNIQUE_ID_LENGTH = 13
 """Servers that number their calls, as in `call_0`, use those ids again."""
 _RECENT_MESSAGES = 16
 
@@ -27,7 +27,7 @@ class ToolRun(Struct, frozen=True):
     error: str | None
     """What went wrong, or None if it worked."""
     batch: int
-    """Calls that the model made side by side, before it saw any of their results, have the same number."""
+    """Parallel calls, which the model made before it saw any of their results, have the same number."""
     media: tuple[Block, ...] = ()
     """The images and documents that came with the result."""
 
@@ -40,21 +40,21 @@ def tool_runs(analysis: Analysis, thread: Thread) -> list[ToolRun]:
     batch = 0
     for turn in thread.turns:
         batch += 1
-        asked = calls_in_reply(turn.previous)
-        pairing.expect(asked)
-        # A result that comes back, as in a history that is appended twice, is no new run.
-        answered.difference_update(call.call_id for call in asked)
+        requested = calls_in_reply(turn.previous)
+        pairing.expect(requested)
+        # A result that appears again, as in a history that was appended twice, is not a new run.
+        answered.difference_update(call.call_id for call in requested)
         for part in _new_parts(analysis, turn):
             block = part.block
             if block.kind is Kind.TOOL_CALL:
                 pairing.see(block)
-                # One request may bring a whole conversation, in which a call after a result is a new try.
-                batch += bool(runs) and runs[-1].batch == batch and block not in asked
+                # One request may hold a whole conversation. A call after a result then starts a new batch.
+                batch += bool(runs) and runs[-1].batch == batch and block not in requested
             elif block.kind is Kind.TOOL_RESULT and block.call_id not in answered:
                 call = pairing.see(block)
                 tool = block.name or (call.name if call else "") or UNNAMED
                 runs.append(ToolRun(turn, tool, call, part, error_in(block), batch))
-                if len(block.call_id) >= _SHORTEST_UNIQUE_ID:
+                if len(block.call_id) >= _MIN_UNIQUE_ID_LENGTH:
                     answered.add(block.call_id)
             elif block.kind is Kind.MEDIA and block.role is Role.TOOL and runs:
                 runs[-1] = replace(runs[-1], media=(*runs[-1].media, block))
@@ -63,13 +63,13 @@ def tool_runs(analysis: Analysis, thread: Thread) -> list[ToolRun]:
 
 @memoized
 def distinct_results(analysis: Analysis, session: Session) -> list[ToolRun]:
-    """Return the first run in which each of the application's own tools gave each text."""
+    """Return the first run for each distinct tool and result text. Server-side tools are left out."""
     runs = (run for thread in session.threads for run in tool_runs(analysis, thread))
-    found: dict[tuple[str, str], ToolRun] = {}
+    first_runs: dict[tuple[str, str], ToolRun] = {}
     for run in sorted(runs, key=lambda run: run.turn.order):
         if not run.result.block.server_side:
-            found.setdefault((run.tool, run.result.text), run)
-    return list(found.values())
+            first_runs.setdefault((run.tool, run.result.text), run)
+    return list(first_runs.values())
 
 
 def calls_in_reply(turn: Turn | None) -> list[Block]:
@@ -78,7 +78,7 @@ def calls_in_reply(turn: Turn | None) -> list[Block]:
 
 
 def _new_parts(analysis: Analysis, turn: Turn) -> list[Part]:
-    """A window that slides over identical runs shows no change; only the newest call's id tells."""
+    """Return the added parts. If a window slides over identical runs, only the call id shows a new one."""
     added = analysis.step(turn).added
     newest = turn.snapshot.history.last.blocks[:1]
     if not turn.previous or not newest or not newest[0].call_id or any(p.block == newest[0] for p in added):
@@ -100,7 +100,7 @@ def arguments_of(call: Block | None) -> Json:
 
 
 def tool_of(analysis: Analysis, thread: Thread, part: Part) -> str:
-    """The tool that a part calls or answers, if any."""
+    """Return the name of the tool that a part calls or answers, or an empty string."""
     if part.block.kind is Kind.TOOL_RESULT:
         return _tools_by_result(analysis, thread).get(part, "")
     return part.block.name if part.block.kind is Kind.TOOL_CALL else ""

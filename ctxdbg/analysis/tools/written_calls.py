@@ -1,8 +1,10 @@
-"""Tool calls that a model wrote as text, in the markup of its training or of its prompt."""
+"""Finds tool calls that a model wrote as plain text, so that they never ran."""
 
 import re
 from collections.abc import Collection
 from typing import NamedTuple
+
+from ctxdbg.support.text.regex import lazy_regex
 
 _NAME = r"(?:functions\.)?(?P<tool>[A-Za-z_][\w.-]{0,80})"
 _NAMED_IN_JSON = rf"[\"'](?:name|tool|tool_name|function|action)[\"']\s*:\s*[\"']{_NAME}"
@@ -23,19 +25,19 @@ _PLAIN = (
     rf"(?m)^<{_NAME}>\s*[<{{]",
 )
 """These are calls only if they name one of the request's tools."""
-_RESULT = (
+_RESULT = lazy_regex(
     r"(?im)(?:^\**(?:observation|(?:tool|function) (?:result|output|response)"
     r"|观察(?:结果)?|工具(?:返回|结果))\**[:：]"
     r"|<(?:tool|function)_(?:response|results?|outputs?)>|<observation>|```tool_outputs?|\[TOOL_RESULTS?\]"
     r"|<｜tool▁output▁begin｜>)\s*(?=[^\s<]|<[^/])"
 )
-_RESULT_OPENING = (
+_RESULT_OPENING = lazy_regex(
     r"(?i)\s*(?:[\[{<]|```"
     r"|.{0,60}?(?:result|output|response|returned|error|observation|结果|返回|输出)[^\n?？]{0,60}[:：])"
 )
-_LEAD_IN = 300
-_PLAIN_REACH = 800
-_AFTERWORD = 80
+_MAX_TEXT_BEFORE = 300
+_PLAIN_SEARCH_LENGTH = 800
+_MAX_TEXT_AFTER = 80
 
 
 class WrittenCall(NamedTuple):
@@ -44,36 +46,39 @@ class WrittenCall(NamedTuple):
     tagged: bool
     in_prose: bool
     result: str
-    """The result that the model wrote for it, if it did."""
+    """The result that the model invented for the call, if any."""
 
 
 def written_call(text: str, tools: Collection[str]) -> WrittenCall | None:
     for pattern in _TAGGED:
-        if found := re.search(pattern, text):
-            return None if _is_code(text, found.start()) else _call(text, found, tagged=True)
+        if match := re.search(pattern, text):
+            return None if _is_code(text, match.start()) else _call(text, match, tagged=True)
     for pattern in _PLAIN if any(tool in text for tool in tools) else ():
-        found = re.search(pattern, text[:_PLAIN_REACH])
-        if found and found["tool"] in tools and found.start() < _LEAD_IN:
-            call = _call(text, found, tagged=False)
-            # A call ends a reply. An explanation goes on after its sample.
-            if call.result or len(re.split(r"[}\])>]", text)[-1].strip("` \n")) < _AFTERWORD:
+        match = re.search(pattern, text[:_PLAIN_SEARCH_LENGTH])
+        if match and match["tool"] in tools and match.start() < _MAX_TEXT_BEFORE:
+            call = _call(text, match, tagged=False)
+            # A real call ends the reply. If much text follows, it was an example in an explanation.
+            if call.result or len(re.split(r"[}\])>]", text)[-1].strip("` \n")) < _MAX_TEXT_AFTER:
                 return call
     return None
 
 
 def looks_like_result(text: str, tool: str) -> bool:
     named = tool in text[:200] and not text.rstrip().endswith(("?", "？"))
-    return bool(named or re.match(_RESULT_OPENING, text) or re.search(_RESULT, text))
+    return bool(named or _RESULT_OPENING.match(text) or _RESULT.search(text))
 
 
-def _call(text: str, found: re.Match[str], *, tagged: bool) -> WrittenCall:
-    result = re.compile(_RESULT).search(text, found.end())
-    in_prose = not tagged or bool(text[: found.start()].strip())
+def _call(text: str, match: re.Match[str], *, tagged: bool) -> WrittenCall:
+    result = _RESULT.search(text, match.end())
+    in_prose = not tagged or bool(text[: match.start()].strip())
     return WrittenCall(
-        found["tool"], found.start(), tagged, in_prose, text[result.start() :] if result else ""
+        match["tool"], match.start(), tagged, in_prose, text[result.start() :] if result else ""
     )
 
 
-def _is_code(text: str, at: int) -> bool:
-    """Markup between backticks is being shown, not used."""
-    return text.count("```", 0, at) % 2 == 1 or text[text.rfind("\n", 0, at) + 1 : at].count("`") % 2 == 1
+def _is_code(text: str, position: int) -> bool:
+    """True inside backticks, where markup is an example and not a call."""
+    return (
+        text.count("```", 0, position) % 2 == 1
+        or text[text.rfind("\n", 0, position) + 1 : position].count("`") % 2 == 1
+    )

@@ -13,7 +13,7 @@ from ctxdbg.errors import InputError, RecordError
 from ctxdbg.ingest.records.locations import open_bytes
 from ctxdbg.ingest.records.record import Record
 from ctxdbg.ingest.records.streams import LONGEST_RECORD, BinaryError
-from ctxdbg.support.text.json import Json, loads, spelled_value
+from ctxdbg.support.text.json import Json, json_or_text, loads
 
 TABLES = "sqlite_tables"
 MEMBERS = "zip_members"
@@ -70,7 +70,7 @@ def sample_rows(path: str, table: str) -> list[Json]:
 
 def _parse_cell(cell: Any) -> Any:
     text = cell.decode(errors="replace") if isinstance(cell, bytes) else cell
-    return spelled_value(text) if isinstance(text, str) else text
+    return json_or_text(text) if isinstance(text, str) else text
 
 
 def members(path: str, folder: str | None) -> Iterator[tuple[str, bytes]]:

@@ -14,7 +14,7 @@ from ctxdbg.pipeline.advice.actions import ObservedRun
 from ctxdbg.pipeline.advice.observations import Expense, Place, WasteKind
 from ctxdbg.rules.grading import load_of, resent_load, uses_agent
 from ctxdbg.rules.targets import is_mcp, target_of_tool
-from ctxdbg.support.text.shell import file_shown, name_of, only_looks
+from ctxdbg.support.text.shell import file_shown, is_read_only, name_of
 
 _LARGE = {WasteKind.FILE: 8_000, WasteKind.COMMAND: 3_000, WasteKind.TOOL: 3_000}
 """Tokens. Reading a file is ordinary work, so a file has to be larger."""
@@ -56,7 +56,7 @@ def _source_of(action: ObservedRun) -> tuple[WasteKind, str]:
     if action.kind is not ToolKind.SHELL:
         can_change = is_mcp(action.run.tool) or not uses_agent(action.run.turn)
         return WasteKind.TOOL, action.run.tool if can_change else ""
-    if working := [words for words in action.pipelines if not only_looks(words)]:
+    if working := [words for words in action.pipelines if not is_read_only(words)]:
         name = name_of(working[-1])
         return WasteKind.COMMAND, "" if "diff" in name else " ".join(name)
     return WasteKind.FILE, file_shown(action.pipelines[0]) if len(action.pipelines) == 1 else ""

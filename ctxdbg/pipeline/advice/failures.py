@@ -14,7 +14,7 @@ from ctxdbg.pipeline.advice.observations import FailedRun
 from ctxdbg.pipeline.advice.project import FEWEST_SESSIONS, ObservedSession, Project
 from ctxdbg.pipeline.advice.remedies import SessionFailure, fix_for
 from ctxdbg.support.text.regex import lazy_regex
-from ctxdbg.support.text.shell import base_name, name_of, only_looks
+from ctxdbg.support.text.shell import base_name, is_read_only, name_of
 
 _ORDINARY = (ErrorCause.CODE, ErrorCause.GIT_STATE, ErrorCause.NETWORK, ErrorCause.UNKNOWN)
 """These come with the work, and no instruction would end them."""
@@ -119,7 +119,7 @@ def _keys(session: ObservedSession, run: FailedRun) -> list[_Key]:
                 _Key(cause, name[:1], "{} is called in ways that it refuses"),
             ]
             # A search pattern that is taken for a flag is a slip, not a wrong belief about the program.
-            return keys[:1] if only_looks(run.command) else keys
+            return keys[:1] if is_read_only(run.command) else keys
         case ErrorCause.MISSING_FILE:
             is_lost = _FAILED_CD.search(text) and not _ABSOLUTE.search(text)
             return [*_keys_of_missing_file(session, run), *([_WRONG_FOLDER] if is_lost else [])]
@@ -129,7 +129,7 @@ def _keys(session: ObservedSession, run: FailedRun) -> list[_Key]:
             return [_Key(cause, module[1] if module else exact), *by_wording]
         case ErrorCause.ENVIRONMENT:
             return [_Key(cause, template)]
-        case _ if cause in _ORDINARY or (is_shell and only_looks(run.command)):
+        case _ if cause in _ORDINARY or (is_shell and is_read_only(run.command)):
             return []
     return [_Key(cause, (name[:1], template))]
 
@@ -185,7 +185,7 @@ def _advice(project: Project, key: _Key, failures: Sequence[SessionFailure]) -> 
     # If the same step got the agent past it in several sessions, it has one cause, whatever its words are.
     is_certain = fix.destination is not Destination.NOWHERE or not failures[0].session.observed.client
     importance = 1 if is_certain else _IMPORTANCE.get(key.cause, _IMPORTANCE_WITHOUT_FIX)
-    if key.cause is ErrorCause.USAGE and only_looks(runs[0].command):
+    if key.cause is ErrorCause.USAGE and is_read_only(runs[0].command):
         importance = _IMPORTANCE_OF_A_LOOK
     return Advice(
         AdviceKind.FAILURE,

@@ -15,7 +15,7 @@ from ctxdbg.pipeline.advice.expenses import expenses_in
 from ctxdbg.pipeline.advice.observations import FailedRun, Observations, Place, UserMessage
 from ctxdbg.rules.targets import is_mcp, target_of_tool
 from ctxdbg.support.text.call_names import file_of, folder_of, target_of
-from ctxdbg.support.text.shell import Words, name_of, only_looks, stages
+from ctxdbg.support.text.shell import Words, is_read_only, name_of, stages
 
 _MOST_SENTENCES = 12
 """A longer message is a plan or a specification, and is written once."""
@@ -85,7 +85,7 @@ def _first_command(actions: Sequence[ObservedRun]) -> Words:
         if action.kind is ToolKind.EDIT:
             break
         for words in action.pipelines:
-            if not only_looks(words):
+            if not is_read_only(words):
                 return name_of(words)
     return ()
 
@@ -116,7 +116,7 @@ def _failed_command(action: ObservedRun, error: ErrorLine) -> Words:
     mentioned = {word.strip("'\"`,.") for word in error.text.replace(":", " ").split()}
     commands = (stage for words in action.pipelines for stage in stages(words))
     return max(
-        commands, key=lambda words: (len(mentioned.intersection(words)), not only_looks(words)), default=()
+        commands, key=lambda words: (len(mentioned.intersection(words)), not is_read_only(words)), default=()
     )
 
 
@@ -128,7 +128,7 @@ def _worked_after(failed: ObservedRun, later: Sequence[ObservedRun], error: Erro
             is_repeat = action.pipelines == failed.pipelines
             if is_repeat and (folder := _folder(action)) and folder != _folder(failed):
                 yield ("cd", folder)
-            yield from (words[:_MOST_WORDS] for words in action.pipelines if not only_looks(words))
+            yield from (words[:_MOST_WORDS] for words in action.pipelines if not is_read_only(words))
 
 
 def _folder(action: ObservedRun) -> str:
@@ -139,6 +139,6 @@ def _worked(actions: Sequence[ObservedRun]) -> dict[Words, int]:
     worked: dict[Words, int] = {}
     for action in actions:
         for words in action.pipelines if action.worked and len(worked) < _MOST_KEPT else ():
-            key = name_of(words) if only_looks(words) or len(words) > _MOST_WORDS else words
+            key = name_of(words) if is_read_only(words) or len(words) > _MOST_WORDS else words
             worked[key] = max(worked.get(key, 0), action.tokens)
     return worked

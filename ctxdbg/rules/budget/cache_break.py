@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.cost.cache import Break, cache_use, request_break
 from ctxdbg.analysis.cost.marks import MarkFault, Unmarked, unmarked_prefix
-from ctxdbg.analysis.cost.prefix import BreakCause, Parting, surviving_share
+from ctxdbg.analysis.cost.prefix import BreakCause, Divergence, surviving_share
 from ctxdbg.model import Api, Event, Extent, Finding, Identity, Session, Severity, Turn, replace
 from ctxdbg.rules.base import Coverage, Rule, diff_command, setting
 from ctxdbg.rules.common import REBUILT, coverage, earliest
@@ -119,7 +119,7 @@ class CacheBreak(Rule[Finding]):
     def _report(self, analysis: Analysis, cause: BreakCause, breaks: dict[Turn, Break]) -> Waste:
         turn = earliest(breaks)
         broken, (what, fix) = breaks[turn], _NEEDLESS[cause]
-        place, lost = broken.parting, {other: its_break.lost for other, its_break in breaks.items()}
+        place, lost = broken.divergence, {other: its_break.lost for other, its_break in breaks.items()}
         stake = missing_cache(analysis, lost, control_over(turn, Control.STEERED))
         between = "" if turn.previous else " between sessions"
         evidence = _difference(analysis, turn, place, cause) if place else []
@@ -140,7 +140,7 @@ class CacheBreak(Rule[Finding]):
 
 
 def _is_needless(turn: Turn, broken: Break) -> bool:
-    place, source = broken.parting, broken.source
+    place, source = broken.divergence, broken.source
     if broken.cause not in _NEEDLESS or place is None or Event.BRANCHED in turn.events:
         return False
     if source.call.labels.agent != turn.call.labels.agent or (
@@ -163,14 +163,14 @@ def _is_needless(turn: Turn, broken: Break) -> bool:
     return broken.cause is not BreakCause.SYSTEM or _is_edit(place)
 
 
-def _is_edit(place: Parting) -> bool:
+def _is_edit(place: Divergence) -> bool:
     """Say whether a prompt was only edited. A completely different prompt is a hand-off."""
     if not (place.old and place.new) or place.old.partition is not place.new.partition:
         return False
     return surviving_share(place.old.text, place.new.text) >= _SAME_PROMPT
 
 
-def _difference(analysis: Analysis, turn: Turn, place: Parting, cause: BreakCause) -> list[str]:
+def _difference(analysis: Analysis, turn: Turn, place: Divergence, cause: BreakCause) -> list[str]:
     if cause is BreakCause.RESHAPED:
         use = cache_use(analysis, turn)
         return [

@@ -78,7 +78,7 @@ def _first_thought(turn: Turn) -> Block | None:
 
 
 def _old_reasoning(analysis: Analysis, thread: Thread) -> Iterator[tuple[Turn, int]]:
-    held = analysis.held(thread, lambda part, turn: _tokens(analysis, turn, [part]))
+    held = analysis.sum_over_parts(thread, lambda part, turn: _tokens(analysis, turn, [part]))
     old: dict[Turn | None, int] = {None: 0}
     for turn in thread.turns:
         step = analysis.step(turn)

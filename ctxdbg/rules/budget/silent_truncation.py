@@ -105,10 +105,10 @@ def _unsure(analysis: Analysis, thread: Thread) -> dict[Turn | None, int]:
         opaque = part.block.kind in (Kind.MEDIA, Kind.OTHER) or part.block.server_side
         return analysis.tokens(part, turn) if opaque else 0
 
-    return analysis.held(thread, guessed)
+    return analysis.sum_over_parts(thread, guessed)
 
 
 @memoized
 def _compactions(analysis: Analysis, thread: Thread) -> dict[Turn | None, int]:
     """For each turn, how many of its summaries the server wrote."""
-    return analysis.held(thread, lambda part, _: part.block.name == COMPACTION)
+    return analysis.sum_over_parts(thread, lambda part, _: part.block.name == COMPACTION)

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ctxdbg.analysis import Analysis
-from ctxdbg.analysis.cost.prefix import parting
+from ctxdbg.analysis.cost.prefix import divergence
 from ctxdbg.analysis.tools.reasoning import REASONING_REQUIREMENTS, missing_reasoning, orphaned_item
 from ctxdbg.model import INSTRUCTIONS, TOOLS, Finding, Kind, Session, Severity, Stop, Turn
 from ctxdbg.model.parts import history_address
@@ -88,7 +88,7 @@ class DroppedReasoning(Rule[Finding]):
 
 def _what_changed(analysis: Analysis, turn: Turn) -> str:
     accepted = next((other for other in reversed(turn.lineage()) if not other.call.reply.error), None)
-    place = parting(analysis, accepted, turn) if accepted else None
+    place = divergence(analysis, accepted, turn) if accepted else None
     if place is None:
         return "the system prompt, the tools or an earlier message changed"
     if place.message == TOOLS:

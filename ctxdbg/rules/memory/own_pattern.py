@@ -84,7 +84,7 @@ def _turns_holding(analysis: Analysis, thread: Thread, wanted: PatternSettings) 
     def holds(part: Part, _: Turn) -> int:
         return part.partition in wanted.partitions and bool(pattern.search(part.text))
 
-    return {turn for turn, matches in analysis.held(thread, holds).items() if turn and matches}
+    return {turn for turn, matches in analysis.sum_over_parts(thread, holds).items() if turn and matches}
 
 
 def _is_hidden(wanted: PatternSettings, turn: Turn) -> bool:

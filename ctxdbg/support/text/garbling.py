@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from ctxdbg.support.text.regex import lazy_regex
-from ctxdbg.support.text.similarity import beyond_ascii
+from ctxdbg.support.text.similarity import non_ascii
 
 _OBJECT = lazy_regex(
     r"\[object (?:Object|Promise|Map|Set|Response|ReadableStream|AsyncGenerator)\]"
@@ -98,7 +98,7 @@ def unfilled(text: str) -> list[str]:
 
 def misdecoded(text: str) -> list[str]:
     """Return the pieces of text that were decoded with the wrong encoding."""
-    if not _MISDECODED_SIGN.search(beyond_ascii(text)) or _BINARY.search(text):
+    if not _MISDECODED_SIGN.search(non_ascii(text)) or _BINARY.search(text):
         return []
     western = [run for run in _AS_WESTERN.findall(text) if not _is_character_table(run)]
     signs = islice(_AS_GBK.finditer(text), _MAX_SAMPLES)

@@ -76,7 +76,7 @@ def structure(text: str) -> Json | list[Any] | None:
     return value
 
 
-def spelled_value(text: str) -> Any:
+def json_or_text(text: str) -> Any:
     """Parse a text as JSON. Return the text itself if it is not JSON or is nested too deeply."""
     try:
         value = loads(text)

@@ -67,7 +67,7 @@ def base_name(path: str) -> str:
     return path.replace("\\", "/").rstrip("/").rpartition("/")[2] or path
 
 
-def only_looks(words: Words) -> bool:
+def is_read_only(words: Words) -> bool:
     """Say whether a pipeline only shows files or the repository, or is a helper such as `cd`."""
     name = name_of(words)
     return not name or name[0] in _READ_ONLY or ("git" in name and not _GIT_READ_ONLY.isdisjoint(words[:5]))

@@ -52,7 +52,7 @@ def words_of(text: str) -> list[str]:
     return _ascii_words(unescaped) or WORD.findall(text)
 
 
-def beyond_ascii(text: str) -> str:
+def non_ascii(text: str) -> str:
     """Return the non-ASCII characters. Most texts have few, so the result is fast to search."""
     return "" if text.isascii() else text.encode(errors="ignore").translate(None, _ASCII).decode()
 
@@ -77,7 +77,7 @@ def terms(text: str) -> set[str]:
 
 def _ascii_words(text: str) -> list[str]:
     """Return the words if all of them are ASCII, or else an empty list. This is much faster than a regex."""
-    if any(map(str.isalnum, beyond_ascii(text))):
+    if any(map(str.isalnum, non_ascii(text))):
         return []
     return text.encode("ascii", "replace").translate(_ONLY_WORDS).decode().split()
 

@@ -65,7 +65,7 @@ def test_not_for_server_tools_or_calls_that_the_server_holds():
 def test_the_providers_refusal_counts_even_where_all_ids_pair():
     error = {"message": "An assistant message with 'tool_calls' must be followed by tool messages"}
     (found,) = findings(RULE, [record([user("go"), CALL, user("hurry"), RESULT], error=error)])
-    assert "message 2 stands between a call and its result" in found.message
+    assert "message 2 comes between a call and its result" in found.message
     assert "the provider refused" in found.evidence[0]
 
 

@@ -9,7 +9,7 @@ from ctxdbg.ingest.dialects.writers.body import BodyWriter
 from ctxdbg.ingest.dialects.writers.cache_marks import MarkStyle
 from ctxdbg.ingest.dialects.writers.parts import with_text
 from ctxdbg.model import Block, Message, Request, Role
-from ctxdbg.support.text.json import Json, as_dict, dicts, spelled_value
+from ctxdbg.support.text.json import Json, as_dict, dicts, json_or_text
 
 
 class AnthropicWriter(BodyWriter):
@@ -48,7 +48,7 @@ class BedrockWriter(BodyWriter):
     def with_result(self, holder: Json, text: str) -> Json:
         result = holder["toolResult"]
         items = dicts(result.get("content"))
-        value = spelled_value(text) if any("json" in item for item in items) else text
+        value = json_or_text(text) if any("json" in item for item in items) else text
         others = [item for item in items if item.keys().isdisjoint({"text", "json"})]
         fields = {key: inner for item in items if item not in others for key, inner in item.items()}
         item = without(fields, "text", "json") | (
@@ -97,7 +97,7 @@ class GeminiWriter(BodyWriter):
     def with_result(self, holder: Json, text: str) -> Json:
         """A function response must be an object. If the old text was under a single key, reuse that key."""
         key = "functionResponse" if holder.get("functionResponse") else "function_response"
-        given, value = as_dict(holder[key].get("response")), spelled_value(text)
+        given, value = as_dict(holder[key].get("response")), json_or_text(text)
         wrapper = next(iter(given)) if len(given) == 1 else "output"
         was_text = len(given) == 1 and isinstance(given[wrapper], str) and wrapper not in as_dict(value)
         response = value if isinstance(value, dict) and not was_text else {wrapper: text}

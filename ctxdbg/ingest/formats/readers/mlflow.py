@@ -7,7 +7,7 @@ from ctxdbg.ingest.formats.base import Format, Score, Source
 from ctxdbg.ingest.formats.readers.otel.containers import RawSpan, contents
 from ctxdbg.ingest.formats.spans import Logged, Span, calls_of, labels_of, log_call
 from ctxdbg.model import Call, replace
-from ctxdbg.support.text.json import Json, as_dict, as_text, dig, first, spelled_value
+from ctxdbg.support.text.json import Json, as_dict, as_text, dig, first, json_or_text
 
 _COUNTS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 
@@ -34,7 +34,7 @@ def _spans(source: Source) -> Iterator[Span]:
 
 def _span(source: Source, raw: RawSpan, about: Json) -> Span:
     known = {
-        name.removeprefix("mlflow."): spelled_value(value) if isinstance(value, str) else value
+        name.removeprefix("mlflow."): json_or_text(value) if isinstance(value, str) else value
         for name, value in raw.attributes.items()
     }
     kind, labels = known.get("spanType"), labels_of(known.get("metadata"))

@@ -55,5 +55,5 @@ def _is_needed(reasoning: Block, model: str) -> bool:
     """The Responses API refuses an item that has lost the reasoning item before it, however old it is."""
     paired = reasoning.name == _RESPONSES_ITEM and bool(reasoning.call_id or reasoning.signature)
     return paired or any(
-        need.outlasts_turn and need.owed(reasoning, model.lower()) for need in REASONING_REQUIREMENTS
+        need.outlasts_turn and need.required(reasoning, model.lower()) for need in REASONING_REQUIREMENTS
     )
