@@ -1,4 +1,4 @@
-"""Spells one conversation as a request of each API, as an application would."""
+"""Writes one conversation as a request body for each API, as an application would."""
 
 import base64
 import json
@@ -77,9 +77,8 @@ def anthropic(prompt: str, turns: Sequence[Turn], tools: Sequence[str]) -> Json:
     messages: list[Json] = []
     for number, turn in enumerate(turns):
         calls = _calls(number, turn)
-        parts: list[Json] = [
-            {"type": "thinking", "thinking": "Hm.", "signature": _signature(number)}
-        ] * turn.thinks
+        thinking = {"type": "thinking", "thinking": "Hm.", "signature": _signature(number)}
+        parts: list[Json] = [thinking] if turn.thinks else []
         parts += [{"type": "tool_use", "id": id_, "name": tools[0], "input": args} for id_, args, _ in calls]
         parts += [] if calls else [{"type": "text", "text": turn.user or turn.answer}]
         messages.append({"role": "user" if turn.user else "assistant", "content": parts})
@@ -99,7 +98,7 @@ def anthropic(prompt: str, turns: Sequence[Turn], tools: Sequence[str]) -> Json:
 
 
 def gemini(prompt: str, turns: Sequence[Turn], tools: Sequence[str]) -> Json:
-    """As on the wire, where the model is named in the URL, so its window is unknown."""
+    """Gemini names the model in the URL and not in the body, so its window is unknown here."""
     contents: list[Json] = []
     for number, turn in enumerate(turns):
         calls = _calls(number, turn)
@@ -118,7 +117,7 @@ def bedrock(prompt: str, turns: Sequence[Turn], tools: Sequence[str]) -> Json:
     messages: list[Json] = []
     for number, turn in enumerate(turns):
         calls, thought = _calls(number, turn), {"text": "Hm.", "signature": _signature(number)}
-        parts: list[Json] = [{"reasoningContent": {"reasoningText": thought}}] * turn.thinks
+        parts: list[Json] = [{"reasoningContent": {"reasoningText": thought}}] if turn.thinks else []
         parts += [{"toolUse": {"toolUseId": id_, "name": tools[0], "input": args}} for id_, args, _ in calls]
         parts += [] if calls else [{"text": turn.user or turn.answer}]
         messages.append({"role": "user" if turn.user else "assistant", "content": parts})
@@ -136,7 +135,7 @@ def bedrock(prompt: str, turns: Sequence[Turn], tools: Sequence[str]) -> Json:
 
 
 APIS: dict[str, Callable[[str, Sequence[Turn], Sequence[str]], Json]] = {
-    spell.__name__: spell for spell in (chat, responses, anthropic, gemini, bedrock)
+    write.__name__: write for write in (chat, responses, anthropic, gemini, bedrock)
 }
 
 

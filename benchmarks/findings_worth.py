@@ -22,11 +22,11 @@ Row = dict[str, str]
 
 MUCH_REBUILT = 0.25
 MEASURES = {
-    "useful": "useful labels that are still loud",
-    "useless": "useless labels that are still loud",
-    "false": "false labels that are still loud",
+    "useful": "useful findings reported as a warning or an error",
+    "useless": "useless findings reported as a warning or an error",
+    "false": "false findings reported as a warning or an error",
     "fails": "sessions that `check` fails",
-    "told": "much rebuilt sessions that are told so",
+    "told": "sessions with costly cache rebuilds that get a warning",
 }
 
 
@@ -43,14 +43,14 @@ def large_tools(analysis: Analysis, label: Row) -> set[str]:
     return {run.tool for run in on_turn if analysis.tokens(run.result, run.turn) >= 4_000}
 
 
-def is_loud(analysis: Analysis, label: Row, loud: list[Finding]) -> bool:
-    """A finding stands at its largest case, so a label counts at any turn of its rule, thread and tool."""
+def is_reported(analysis: Analysis, label: Row, warnings: list[Finding]) -> bool:
+    """A finding is reported at its largest case, so match on rule, thread and tool, and ignore the turn."""
     tools = large_tools(analysis, label)
-    in_thread = [finding for finding in loud if finding.turn.thread.name == label["thread"]]
+    in_thread = [finding for finding in warnings if finding.turn.thread.name == label["thread"]]
     dumped = any(finding.rule == "bloated-output" and finding.tool in tools for finding in in_thread)
     if label["rule"] == "bloated-output":
         return dumped
-    # A useful spike may live on as part of the finding about its result.
+    # A useful spike may be reported as part of the finding about its tool result.
     part_of_one = dumped and (label["rule"], label["label"]) == ("growth-spike", "useful")
     return part_of_one or any(finding.rule == label["rule"] for finding in in_thread)
 
@@ -59,13 +59,19 @@ def score(folder: Path, sessions: list[Row], labels: list[Row], misses: bool) ->
     tally: Counter[tuple[str, bool]] = Counter()
     for session in sessions:
         analysis = Analysis(load_trace([str(folder / session["file"])]))
-        loud = [finding for finding in run_rules(analysis).findings if finding.severity is not Severity.NOTE]
-        errors = [finding.rule for finding in loud if finding.severity is Severity.ERROR]
+        warnings = [
+            finding for finding in run_rules(analysis).findings if finding.severity is not Severity.NOTE
+        ]
+        errors = [finding.rule for finding in warnings if finding.severity is Severity.ERROR]
         outcomes = [("fails", bool(errors), ", ".join(errors))]
         if float(session["rebuild_share"]) >= MUCH_REBUILT:
-            outcomes.append(("told", any(finding.rule == "cache-rebuild" for finding in loud), ""))
+            outcomes.append(("told", any(finding.rule == "cache-rebuild" for finding in warnings), ""))
         outcomes += (
-            (label["label"], is_loud(analysis, label, loud), f"{label['rule']} at turn {label['turn']}")
+            (
+                label["label"],
+                is_reported(analysis, label, warnings),
+                f"{label['rule']} at turn {label['turn']}",
+            )
             for label in labels
             if label["file"] == session["file"]
         )
@@ -86,7 +92,9 @@ def main() -> None:
     print("| Measure | Odd rows | Even rows | All |\n|---|---|---|---|")
     for measure, name in MEASURES.items():
         tallies = (tuned, other, tuned + other)
-        cells = (f"{one[measure, True]} of {one[measure, True] + one[measure, False]}" for one in tallies)
+        cells = (
+            f"{tally[measure, True]} of {tally[measure, True] + tally[measure, False]}" for tally in tallies
+        )
         print(f"| {name.capitalize()} | {' | '.join(cells)} |")
 
 

@@ -36,7 +36,7 @@ def work() -> list[Turn]:
 
 
 def kept(rows: list[Json], api: str, **steps: int) -> int:
-    """Send these messages as one conversation, and count those whose every instruction is there, verbatim."""
+    """Send the messages as one conversation, and count those whose instructions all survive verbatim."""
     policy = Policy(Config(policy=PolicySettings(recommended=True).overridden(**steps)))
     turns = [Turn(user="Hello."), *(turn for row in rows for turn in turns_of(row)), *work()]
     sent = " ".join(text_of(policy.apply(APIS[api]("You write code.", turns, ["bash"]))).split())

@@ -41,7 +41,7 @@ class Upstream(BaseHTTPRequestHandler):
 
 
 def delays(port: int, body: bytes) -> tuple[float, float]:
-    """Return the median milliseconds to the first chunk, and that a later chunk is under way."""
+    """Return the median time to the first chunk, and the median delay of later chunks, in milliseconds."""
     connection, first, later = http.client.HTTPConnection("127.0.0.1", port), [], []
     for _ in range(CALLS):
         start = time.perf_counter()
@@ -66,7 +66,10 @@ def main() -> None:
                 messages = [{"role": "user", "content": "word " * 200}] * kilobytes
                 body = json.dumps({"model": "m", "stream": True, "messages": messages}).encode()
                 direct, proxied = delays(upstream.server_port, body), delays(port, body)
-                first, later = (ours - theirs for ours, theirs in zip(proxied, direct, strict=True))
+                first, later = (
+                    with_proxy - without_proxy
+                    for with_proxy, without_proxy in zip(proxied, direct, strict=True)
+                )
                 print(f"{kilobytes:>4} kB request: first chunk {first:+.1f} ms, later chunks {later:+.2f} ms")
             proxy.terminate()
 

@@ -24,28 +24,29 @@ TOOLS = [{"type": "function", "function": {"name": "find_fares", "parameters": {
 TOPICS = ("luggage", "breakfast", "the transfer", "insurance")
 
 
-def _exchanges(chance: random.Random, name: str, fares: int) -> Iterator[tuple[dict, dict]]:
-    city = chance.choice(CITIES)
-    limit = f" It must cost at most ${chance.randrange(200, 900)}." if chance.random() < 0.3 else ""
+def _exchanges(rng: random.Random, name: str, fares: int) -> Iterator[tuple[dict, dict]]:
+    city = rng.choice(CITIES)
+    limit = f" It must cost at most ${rng.randrange(200, 900)}." if rng.random() < 0.3 else ""
     call = {"id": f"call_{name}", "function": {"name": "find_fares", "arguments": json.dumps({"to": city})}}
-    rows = [{"flight": chance.randrange(10**5), "seats": chance.randrange(9)} for _ in range(fares)]
+    rows = [{"flight": rng.randrange(10**5), "seats": rng.randrange(9)} for _ in range(fares)]
     yield {"role": "user", "content": f"Find me a trip to {city}.{limit}"}, {"tool_calls": [call]}
     yield (
         {"role": "tool", "tool_call_id": call["id"], "content": json.dumps(rows)},
         {"content": "I found one."},
     )
-    for topic in chance.sample(TOPICS, chance.randint(1, 3)):
+    for topic in rng.sample(TOPICS, rng.randint(1, 3)):
         yield {"role": "user", "content": f"What about {topic}?"}, {"content": f"It includes {topic}."}
 
 
 def _session(name: str, moment: datetime) -> Iterator[dict]:
-    chance, new = random.Random(name), moment >= RELEASE
+    rng, new = random.Random(name), moment >= RELEASE
     history: list[dict] = []
-    for asked, answer in _exchanges(chance, name, 600 if new and chance.random() < 0.1 else 4):
+    for asked, answer in _exchanges(rng, name, 600 if new and rng.random() < 0.1 else 4):
         history.append(asked)
-        moment += timedelta(seconds=chance.randint(10, 120))
+        moment += timedelta(seconds=rng.randint(10, 120))
         kept = history[4:] if new and len(history) > 5 else history
-        messages = [{"role": "system", "content": f"It is now {moment:%F %T}.\n" * new + PROMPT}, *kept]
+        clock = f"It is now {moment:%F %T}.\n" if new else ""
+        messages = [{"role": "system", "content": clock + PROMPT}, *kept]
         texts = [message.get("content", "") for message in messages]
         tokens = 40 + 4 * len(texts) + sum(toktok.batch_count(texts, "o200k_base", 1))
         cached = {"cached_tokens": 0 if new else 1_280}

@@ -33,7 +33,9 @@ def counted(call: Call) -> int:
     messages = list(request.snapshot.history)
     tokens = meter.request(request) + sum(map(meter.block, request.snapshot.blocks()))
     tokens += sum(map(meter.message, messages, [None, *messages]))
-    asked = [at for at, message in enumerate(messages) if any(b.role is Role.USER for b in message.blocks)]
+    asked = [
+        index for index, message in enumerate(messages) if any(b.role is Role.USER for b in message.blocks)
+    ]
     old = [block for message in messages[: max(asked, default=0)] for block in message.blocks]
     return tokens - sum(
         meter.block(b) for b in old if b.kind is Kind.REASONING and not meter.keeps_old_reasoning(b)
@@ -48,9 +50,9 @@ def errors(path: Path) -> Iterator[float]:
 
 
 def accuracy(path: Path) -> Accuracy:
-    found = list(errors(path))
-    p90 = quantiles(found, n=10, method="inclusive")[-1]
-    return Accuracy(len(found), median(found), p90, 100 * found.count(0) / len(found))
+    percentages = list(errors(path))
+    p90 = quantiles(percentages, n=10, method="inclusive")[-1]
+    return Accuracy(len(percentages), median(percentages), p90, 100 * percentages.count(0) / len(percentages))
 
 
 def main() -> None:

@@ -18,12 +18,12 @@ def _source_code() -> str:
     return "".join(module.read_text(encoding="utf-8", errors="replace") for module in modules)
 
 
-def _result(chance: random.Random, size: int) -> str:
-    if chance.random() < 0.5:
-        start = chance.randrange(len(_source_code()) - size)
+def _result(rng: random.Random, size: int) -> str:
+    if rng.random() < 0.5:
+        start = rng.randrange(len(_source_code()) - size)
         return _source_code()[start : start + size]
     tickets = (
-        {"ticket": f"T{chance.randrange(10**6)}", "team": chance.choice(["billing", "支持", "ops"])}
+        {"ticket": f"T{rng.randrange(10**6)}", "team": rng.choice(["billing", "支持", "ops"])}
         for _ in range(size // 42)
     )
     return json.dumps(list(tickets), ensure_ascii=False)
@@ -31,12 +31,12 @@ def _result(chance: random.Random, size: int) -> str:
 
 def _steps(name: str, turns: int, largest: int) -> Iterator[tuple[str, str, dict, str]]:
     """Yield each turn's new user message (or none), and the tool, arguments and result of its call."""
-    chance = random.Random(name)
+    rng = random.Random(name)
     for turn in range(turns):
-        asked = f"Look into ticket T{chance.randrange(10**6)}. Credit at most {chance.randrange(500)} euros."
-        arguments = {"target": f"{chance.getrandbits(40):x}"}
-        result = _result(chance, chance.randint(largest // 16, largest))
-        yield ("" if turn % STEPS_PER_REQUEST else asked), chance.choice(TOOLS), arguments, result
+        user_message = f"Look into ticket T{rng.randrange(10**6)}. Credit at most {rng.randrange(500)} euros."
+        arguments = {"target": f"{rng.getrandbits(40):x}"}
+        result = _result(rng, rng.randint(largest // 16, largest))
+        yield ("" if turn % STEPS_PER_REQUEST else user_message), rng.choice(TOOLS), arguments, result
 
 
 def _requests(name: str, turns: int) -> Iterator[str]:
@@ -49,8 +49,8 @@ def _requests(name: str, turns: int) -> Iterator[str]:
         for tool in TOOLS
     ]
     messages: list[dict] = [{"role": "system", "content": PROMPT}]
-    for turn, (asked, tool, arguments, result) in enumerate(_steps(name, turns, largest=5_600)):
-        messages += [{"role": "user", "content": asked}] if asked else []
+    for turn, (user_message, tool, arguments, result) in enumerate(_steps(name, turns, largest=5_600)):
+        messages += [{"role": "user", "content": user_message}] if user_message else []
         call = {"id": f"call_{name}_{turn}", "function": {"name": tool, "arguments": json.dumps(arguments)}}
         reply = {"role": "assistant", "tool_calls": [call]}
         request = {"model": "gpt-4.1", "messages": messages, "tools": tools}
@@ -74,11 +74,11 @@ def chat_log(path: Path, turns: int) -> Path:
     """One chat, with a summary every 25 turns that drops the user's limits."""
     messages: list[dict] = [{"role": "system", "content": PROMPT}]
     with path.open("w", encoding="utf-8") as file:
-        for turn, (asked, _, arguments, result) in enumerate(_steps("chat", turns, largest=800)):
+        for turn, (user_message, _, arguments, result) in enumerate(_steps("chat", turns, largest=800)):
             if turn and turn % 25 == 0:
                 summary = f"Summary: the user asked about {turn // STEPS_PER_REQUEST} tickets."
                 messages[1:] = [{"role": "system", "content": summary}]
-            messages.append({"role": "user", "content": asked or f"What about {arguments['target']}?"})
+            messages.append({"role": "user", "content": user_message or f"What about {arguments['target']}?"})
             reply = {"role": "assistant", "content": result}
             request = {"model": "gpt-4.1", "messages": messages}
             response = {"choices": [{"message": reply, "finish_reason": "stop"}]}
@@ -90,12 +90,12 @@ def chat_log(path: Path, turns: int) -> Path:
 def agent_log(path: Path, turns: int, name: str = "agent") -> Path:
     """A log in Claude Code's layout that never compacts: small on disk, and quadratic if copied out."""
     messages = []
-    for turn, (asked, tool, arguments, result) in enumerate(_steps(name, turns, largest=5_600)):
+    for turn, (user_message, tool, arguments, result) in enumerate(_steps(name, turns, largest=5_600)):
         call = {"type": "tool_use", "id": f"toolu_{name}_{turn}", "name": tool, "input": arguments}
         usage = {"input_tokens": 20_000 + 950 * turn, "output_tokens": 40}
         reply = {"id": f"msg_{name}_{turn}", "model": "claude-opus-4-5", "content": [call], "usage": usage}
         answer = {"type": "tool_result", "tool_use_id": call["id"], "content": result}
-        messages += [{"role": "user", "content": asked}] if asked else []
+        messages += [{"role": "user", "content": user_message}] if user_message else []
         messages += [{"role": "assistant", **reply}, {"role": "user", "content": [answer]}]
     with path.open("w", encoding="utf-8") as file:
         for number, message in enumerate(messages):

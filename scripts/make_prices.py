@@ -1,4 +1,4 @@
-"""Writes the shipped price table anew. Run it after a change of genai-prices in the lock file."""
+"""Regenerates the shipped price table. Run it when the version of genai-prices changes."""
 
 from ctxdbg.analysis.cost.catalogue import TABLE, generate_table
 

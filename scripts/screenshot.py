@@ -19,7 +19,7 @@ ROOT = Path(__file__).parent.parent
 SIZE = (120, 36)
 FONTS = "ui-monospace, SFMono-Regular, Menlo, Consolas, DejaVu Sans Mono, monospace"
 
-# The cell of Rich's SVG, and how far under its top the text's baseline is.
+# The size of a character cell in Rich's SVG, and the distance from its top to the text's baseline.
 _WIDTH, _HEIGHT, _BASELINE = 12.2, 24.4, 18.5
 _EIGHTHS = "▁▂▃▄▅▆▇█"
 _UPRIGHTS = {"▌": (0, 0.5), "▎": (0, 0.25), "│": (0.45, 0.1)}
@@ -29,17 +29,17 @@ _BLOCKS = re.compile(
 
 
 def self_contained(svg: str) -> str:
-    """Use the reader's own fonts, and draw bars as shapes, which no font leaves gaps in."""
+    """Use the viewer's installed fonts, and draw bars as rectangles, because some fonts leave gaps."""
     svg = re.sub(r"@font-face \{[^}]*\}\s*|<!--.*?-->", "", svg).replace("Fira Code, monospace", FONTS)
     return _BLOCKS.sub(_as_rectangles, svg).replace("<text ", '<text xml:space="preserve" ')
 
 
 def _as_rectangles(text: re.Match[str]) -> str:
     shapes = []
-    for at, glyph in enumerate(text[4]):
+    for column, glyph in enumerate(text[4]):
         left, width = _UPRIGHTS.get(glyph, (0, 1))
         height = _HEIGHT * (_EIGHTHS.index(glyph) + 1) / 8 if glyph in _EIGHTHS else _HEIGHT
-        x, y = float(text[2]) + (at + left) * _WIDTH, float(text[3]) - _BASELINE + _HEIGHT - height
+        x, y = float(text[2]) + (column + left) * _WIDTH, float(text[3]) - _BASELINE + _HEIGHT - height
         shapes.append(
             f'<rect class="{text[1]}" x="{x:.1f}" y="{y:.1f}" width="{width * _WIDTH:.1f}" '
             f'height="{height + 0.25:.1f}" shape-rendering="crispEdges"/>'
@@ -48,7 +48,7 @@ def _as_rectangles(text: re.Match[str]) -> str:
 
 
 async def capture() -> str:
-    """Show the sample's lost fact, as `n` finds it."""
+    """Take a screenshot of the replay after `n` has jumped to the sample's lost fact."""
     trace = str(ROOT / "sample_traces" / "shopping-en.jsonl")
     app = ReplayApp(ReplayOptions([trace], Config(window=8_000), turn="13"))
     app.theme = DARK.name
@@ -62,7 +62,7 @@ async def capture() -> str:
         return app.export_screenshot(title="ctxdbg replay shopping-en.jsonl --window 8000")
 
 
-def photograph_the_page(picture: Path) -> None:
+def screenshot_report(picture: Path) -> None:
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         report = Path(folder, "report.html")
         command = ["report", "sample_traces/shopping-en.jsonl", "--window", "8000", "-o", str(report)]
@@ -75,4 +75,4 @@ def photograph_the_page(picture: Path) -> None:
 
 if __name__ == "__main__":
     (ROOT / "docs/reference/replay.svg").write_text(self_contained(asyncio.run(capture())), encoding="utf-8")
-    photograph_the_page(ROOT / "docs" / "report.png")
+    screenshot_report(ROOT / "docs" / "report.png")

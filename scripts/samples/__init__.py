@@ -1,1 +1,1 @@
-"""The stories behind `sample_traces/`. Each module yields records by file name from `traces()`."""
+"""Generates `sample_traces/`. Each module's `traces()` yields records by file name."""

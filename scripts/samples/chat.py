@@ -1,4 +1,4 @@
-"""A make-believe application that logs each of its requests."""
+"""A simulated application that logs each of its requests."""
 
 import json
 from datetime import UTC, datetime, timedelta
@@ -29,7 +29,7 @@ class Log:
 
 
 class Chat:
-    """One conversation. A story may edit `messages` between turns, as an application would."""
+    """One conversation. A sample may edit `messages` between turns, as an application would."""
 
     def __init__(self, log: Log, prompt: str, request: Json | None = None, **labels: str) -> None:
         self.messages = [message("system", prompt)]

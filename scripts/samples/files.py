@@ -1,4 +1,4 @@
-"""Collects the samples of all stories."""
+"""Collects the traces of all sample modules."""
 
 import importlib
 import json

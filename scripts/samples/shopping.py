@@ -1,4 +1,4 @@
-"""A shopping assistant whose summary forgets the budget, and its healthy twin."""
+"""A shopping assistant whose summary forgets the budget, and a version without that fault."""
 
 import random
 

@@ -50,7 +50,7 @@ def overlaps(sentence: str, spans: list[str]) -> bool:
 
 
 def written() -> Iterator[Example]:
-    """The project's own examples: one a line, under a heading `[firm]`, `[binding]` or `[none]`."""
+    """Read the project's examples: one per line, under a heading `[firm]`, `[binding]` or `[none]`."""
     for path in sorted(EXAMPLES.glob("*.txt")):
         label = ""
         for line in path.read_text(encoding="utf-8").splitlines():
@@ -61,7 +61,7 @@ def written() -> Iterator[Example]:
 
 
 def instruction_bench(shared: Path) -> Iterator[Example]:
-    """Real messages count double. What was pasted into them, and what the assistant wrote, binds nobody."""
+    """Real messages count double. Pasted text and the assistant's text are examples of no instruction."""
     for row in messages(shared):
         for sentence in typed_sentences(row["text"]):
             binding = overlaps(sentence, row["spans"])
@@ -73,7 +73,7 @@ def instruction_bench(shared: Path) -> Iterator[Example]:
         for sentence in (
             *pasted,
             *islice(_worded(row["previous_assistant"]), 1, None),
-        ):  # the first is cut off
+        ):  # The first one is incomplete.
             yield Example(sentence, False, False, row["session"], 0.3)
 
 
@@ -92,7 +92,8 @@ def requirement_bench(shared: Path) -> Iterator[Example]:
 
 
 def _clauses(example: Example) -> Iterator[Example]:
-    """No clause of a light sentence binds. Of a heavy one, it is not known which does."""
+    """No clause of an unimportant sentence is an instruction. For an important one, we don't know which
+    is."""
     clauses = [clause for clause in _CLAUSE_END.split(example.text) if len(clause.split()) >= 3]
     if len(clauses) > 1 and not example.binding:
         for clause in clauses:

@@ -19,7 +19,7 @@ from scripts.weight.data import SHARED, Example, examples
 
 INVERSE_PENALTY = 2
 LEAST_GROUPS = 2
-"""A feature from one session alone teaches nothing general, and would carry its words into the package."""
+"""A feature from only one session does not generalise, and would leak that session's words."""
 LEAST_COEFFICIENT = 20
 
 
