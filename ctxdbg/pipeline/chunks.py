@@ -1,4 +1,4 @@
-"""Cuts the input into chunks that can be read side by side, each in little memory."""
+"""Splits the input into chunks that can be read in parallel, each with little memory."""
 
 from collections.abc import Iterator
 from itertools import chain, pairwise
@@ -15,14 +15,14 @@ from ctxdbg.ingest.records.offsets import is_between_records, next_record, start
 from ctxdbg.model import replace
 
 SLICE_BYTES = 8 << 20
-_LARGEST_SLICE = 128 << 20
-_LINES_WANTED = 1_000
-"""Long lines repeat each other, and each slice pays for what they share once more."""
+_MAX_SLICE_BYTES = 128 << 20
+_LINES_PER_SLICE = 1_000
+"""Long lines resend the same history, and each slice must parse it again. So such slices are larger."""
 _LIKELY_EXPANSION = 32
 
 
 class FileChunk(Struct, frozen=True):
-    """A file, or a slice of a log whose lines can be read without regard to each other."""
+    """A file, or a slice of a log whose lines can be read independently."""
 
     file: Candidate
     options: ReadOptions
@@ -30,19 +30,19 @@ class FileChunk(Struct, frozen=True):
     """Its share of the file's bytes."""
     sliced: bool = False
     span: range | None = None
-    """It holds the records that start in these bytes."""
+    """The slice holds the records that start in this byte range."""
     content: bytes | None = None
-    """Of a stream, which only one process can read."""
+    """The bytes, if they come from a stream. Only one process can read a stream."""
     warning: str = ""
-    """What was guessed in order to decode `content`."""
+    """The guess that was needed to decode `content`."""
 
     def read(self) -> bytes | None:
-        """Return its lines, or None for a whole file that is yet to be opened."""
+        """Return its bytes, or None for a whole file, which the reader opens by itself."""
         if self.span is None:
             return self.content
         try:
             with open_bytes(self.file.path) as file:
-                start, stop = (next_record(file, at) for at in (self.span.start, self.span.stop))
+                start, stop = (next_record(file, offset) for offset in (self.span.start, self.span.stop))
                 file.seek(start)
                 return file.read(stop - start)
         except OSError as error:
@@ -50,13 +50,13 @@ class FileChunk(Struct, frozen=True):
 
 
 def chunks_of(file: Candidate, size: int, options: ReadOptions, *, streaming: bool) -> Iterator[FileChunk]:
-    """With `streaming`, a compressed log is unpacked here and handed out in slices. Otherwise it is whole."""
+    """Split a file. A compressed log is unpacked here and sliced only if `streaming` is set."""
     whole = FileChunk(file, options, size)
     if file.named and not size and not is_url(file.path):
-        yield from _of_pipe(whole)
+        yield from _chunks_of_pipe(whole)
     elif size * _LIKELY_EXPANSION <= SLICE_BYTES or not (sliced := _as_sliced(whole)):
         yield whole
-    elif line := _typical_line(file.path, size):
+    elif line := _typical_line_length(file.path, size):
         count = -(-size // _slice_bytes(line))
         for start, stop in pairwise(size * number // count for number in range(count + 1)):
             yield replace(sliced, span=range(start, stop), size=stop - start) if count > 1 else whole
@@ -72,7 +72,7 @@ def _as_sliced(whole: FileChunk, head: bytes | None = None) -> FileChunk | None:
     return replace(whole, sliced=True, options=replace(whole.options, input_format=format_.name))
 
 
-def _of_pipe(whole: FileChunk) -> Iterator[FileChunk]:
+def _chunks_of_pipe(whole: FileChunk) -> Iterator[FileChunk]:
     chunks = _read_stream(whole)
     head = next(chunks)
     if sliced := _as_sliced(whole, head.content):
@@ -89,7 +89,7 @@ def _streamed(sliced: FileChunk, chunks: Iterator[FileChunk]) -> Iterator[FileCh
 
 
 def _read_stream(whole: FileChunk) -> Iterator[FileChunk]:
-    """Read a stream here, and cut it between records."""
+    """Read a stream in this process, and split it between records."""
     charset = Charset(whole.options.text_encoding)
     decoded = replace(whole, options=replace(whole.options, text_encoding=None))
     lines: list[bytes] = []
@@ -102,15 +102,15 @@ def _read_stream(whole: FileChunk) -> Iterator[FileChunk]:
             lines.append(line)
             size += len(line)
     except RecordError:
-        lines.append(b'{"')  # where an archive breaks off, the reader is to report a record that is cut off
+        lines.append(b'{"')  # The archive is truncated. This makes the reader report an incomplete record.
     yield replace(decoded, content=b"".join(lines), warning=charset.warning or "")
 
 
 def _slice_bytes(line: int) -> int:
-    return min(max(SLICE_BYTES, line * _LINES_WANTED), _LARGEST_SLICE)
+    return min(max(SLICE_BYTES, line * _LINES_PER_SLICE), _MAX_SLICE_BYTES)
 
 
-def _typical_line(path: str, size: int) -> int:
+def _typical_line_length(path: str, size: int) -> int:
     """Return the length of a line from the middle, or 0 if the file is not plain JSON Lines."""
     with open_bytes(path) as file:
         if not starts_as_json_lines(file):

@@ -1,4 +1,4 @@
-"""Runs the tasks on Dask, which moves the fragments between its workers and redoes what a lost one held."""
+"""Runs the tasks on Dask, which moves fragments between workers and repeats the tasks of a lost one."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -23,17 +23,17 @@ _TASKS_PER_THREAD = 4
 
 @contextmanager
 def on_cluster(address: str) -> Iterator[Runner]:
-    start = "Start one with `dask scheduler`, and its workers with `dask worker ADDRESS --nthreads 1`."
+    start_hint = "Start one with `dask scheduler`, and its workers with `dask worker ADDRESS --nthreads 1`."
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError):
-        raise UsageError(f"no Dask scheduler answers at {address}", start) from None
+        raise UsageError(f"no Dask scheduler answers at {address}", start_hint) from None
     with client:
         try:
             client.wait_for_workers(1, _WAIT_FOR_WORKERS_SECONDS)
         except TimeoutError:
-            raise UsageError(f"the scheduler at {address} has no workers", start) from None
-        _insist_on_our_version(client)
+            raise UsageError(f"the scheduler at {address} has no workers", start_hint) from None
+        _require_same_version(client)
         try:
             yield _Cluster(client)
         except KilledWorker:
@@ -42,15 +42,15 @@ def on_cluster(address: str) -> Iterator[Runner]:
         except Exception:
             if client.status == "running":
                 raise
-            raise WorkerError(f"the scheduler at {address} went away") from None
+            raise WorkerError(f"the connection to the scheduler at {address} was lost") from None
 
 
-def _insist_on_our_version(client: Any) -> None:
+def _require_same_version(client: Any) -> None:
     from importlib.metadata import version
 
-    for worker, theirs in client.run(version, "ctxdbg", on_error="return").items():
-        if theirs != __version__:
-            has = f"ctxdbg {theirs}" if isinstance(theirs, str) else "no ctxdbg"
+    for worker, worker_version in client.run(version, "ctxdbg", on_error="return").items():
+        if worker_version != __version__:
+            has = f"ctxdbg {worker_version}" if isinstance(worker_version, str) else "no ctxdbg"
             raise UsageError(
                 f"the worker {worker} has {has}", f"Install ctxdbg {__version__} on all of them."
             )
@@ -84,7 +84,7 @@ class _Cluster:
             positions = defaultdict(list)
             for chunk, position in needed:
                 positions[chunk].append(position)
-            # Picked where the reading is, so that only what is needed crosses the network.
+            # Select the fragments on the worker that has them, so that only those cross the network.
             picked = [
                 self._submit(_pick, self._readings[chunk], wanted) for chunk, wanted in positions.items()
             ]
@@ -96,9 +96,9 @@ class _Cluster:
         return self._client.submit(function, *arguments, pure=False)
 
     def _completed(self, futures: Iterator[Any]) -> Iterator[Any]:
-        """Keep the workers busy, and no more than that on its way."""
-        most = _TASKS_PER_THREAD * max(sum(self._client.nthreads().values()), 1)
-        running = as_completed(islice(futures, most), loop=self._client.loop)
+        """Yield futures as they complete. Submit only enough tasks to keep the workers busy."""
+        limit = _TASKS_PER_THREAD * max(sum(self._client.nthreads().values()), 1)
+        running = as_completed(islice(futures, limit), loop=self._client.loop)
         for future in running:
             running.update(list(islice(futures, 1)))
             yield future
@@ -119,4 +119,4 @@ def _pick(reading: ChunkRead, positions: list[int]) -> dict[Address, bytes]:
 def _scan(
     scan: Callable[[Mapping[Address, bytes]], list[StoredSession]], *picked: dict[Address, bytes]
 ) -> list[StoredSession]:
-    return scan({address: packed for some in picked for address, packed in some.items()})
+    return scan({address: packed for batch in picked for address, packed in batch.items()})

@@ -1,4 +1,4 @@
-"""The temporary database that holds what grows with the size of a fleet."""
+"""A temporary database for the data that grows with the size of a fleet."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -10,21 +10,21 @@ from ctxdbg.ingest.formats.ordering import ORDER_BYTES
 
 @contextmanager
 def scratch_database() -> Iterator[sqlite3.Connection]:
-    """SQLite unlinks such a file as it opens it, so nothing is left behind however the process ends."""
+    """SQLite unlinks a temporary file when it opens it, so nothing is left behind even after a crash."""
     try:
         with closing(sqlite3.connect("")) as database:
             database.execute("PRAGMA journal_mode = OFF")
             yield database
     except sqlite3.OperationalError as error:
         hint = "Set TMPDIR to a folder with more room."
-        raise InputError(f"cannot keep temporary data: {error}", hint) from None
+        raise InputError(f"cannot store temporary data: {error}", hint) from None
 
 
 def signed(digest: int) -> int:
-    """SQLite's integers have 64 bits with a sign."""
+    """Shift an unsigned 64-bit hash into the range of SQLite's signed integers."""
     return digest - (1 << 63)
 
 
 def sortable(order: int) -> bytes:
-    """A call's order is too wide for SQLite's integers. These bytes sort the same way."""
+    """Encode a call's order as bytes that sort the same way. It is too large for an SQLite integer."""
     return order.to_bytes(ORDER_BYTES)

@@ -1,4 +1,4 @@
-"""Cuts the calls of one chunk into fragments: the calls that may belong to one session."""
+"""Splits the calls of one chunk into fragments. A fragment's calls may belong to one session."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from ctxdbg.support.text.similarity import digest
 
 
 class SessionFragment(NamedTuple):
-    """What the index knows of a fragment. Its calls stay with whoever runs the tasks."""
+    """The metadata of a fragment, for the plan. The runner stores its calls."""
 
     key: int
     """The digest of its `group_key`."""
@@ -20,7 +20,7 @@ class SessionFragment(NamedTuple):
     calls: int
     size: int
     openings: list[tuple[int, Opening]]
-    """Its leading calls, each with a digest that the same agent's calls in other fragments share."""
+    """Its leading calls, each with a digest that identifies the agent across fragments."""
     link_keys: set[int]
 
 

@@ -1,4 +1,4 @@
-"""Reads an input whole, in this process. That suits a small input, and a command that shows its turns."""
+"""Reads a whole input in this process. Use it for a small input, or if a command shows turns."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -22,11 +22,11 @@ from ctxdbg.rules.engine import configured_rules
 
 
 class Totals(NamedTuple):
-    """What the readers alone can tell, before any session is scanned."""
+    """The figures that are known right after reading, before any session is scanned."""
 
     calls: int = 0
     tokens: int = 0
-    """The input that the providers reported."""
+    """The input tokens that the providers reported."""
 
     @classmethod
     def of(cls, calls: Sequence[Call]) -> "Totals":
@@ -41,20 +41,20 @@ class ScannedFiles(Struct):
     repeated_calls: int
     sessions: list[StoredSession]
     links: set[int] | None
-    """Files that share one of these must be scanned together. None if they can be only as fragments."""
+    """Files that share one of these must be scanned together. None if they must be split into fragments."""
     totals: Totals
 
 
 def cache_entry(files: Sequence[Candidate], config: Config, *, for_baseline: bool) -> cache.CacheEntry:
-    """A pipe or a URL may give other bytes the next time, so its result is never kept."""
+    """Return the cache entry for some files. A pipe or a URL can change, so it is never cached."""
     on_disk = all(existing_files(Path(file.path)) and not file.path.startswith("/dev/") for file in files)
-    # It matters whether a file was named only where it holds no calls, and a lone such file is not cached.
+    # `named` matters only for a file without calls, and such a file is never cached on its own.
     names = [(file.path, Path(file.path).absolute(), file.named and len(files) > 1) for file in files]
     return cache.CacheEntry(config, [for_baseline, names], usable=on_disk)
 
 
 class LoadedInput:
-    """A trace in memory, with the way to its results."""
+    """A trace in memory, which can scan itself or take its results from the cache."""
 
     def __init__(self, files: Sequence[Candidate], loaded: LoadedCalls, store: Store, config: Config) -> None:
         self.analysis = Analysis(trace_of(loaded, store), config)
@@ -80,7 +80,7 @@ class LoadedInput:
             loaded.links(),
             Totals.of(loaded.calls),
         )
-        # A judge that failed may answer the next time.
+        # Don't cache a failure of the judge, which may answer the next time.
         if not any(session.scan.broken for session in sessions):
             entry.keep(scanned, loaded.dependencies)
         return scanned
@@ -113,8 +113,7 @@ def _finished(
     repeated: int,
     config: Config,
 ) -> InputResults:
-    join_evidence(
-        {session.ref: session.scan for session in sessions}, (r for r, _ in configured_rules(config))
-    )
+    rules = (rule for rule, _ in configured_rules(config))
+    join_evidence({session.ref: session.scan for session in sessions}, rules)
     outlines = [SessionOutline(session.start, session.paths) for session in sessions]
     return InputResults(files, skipped, repeated, list(finish(sessions, outlines, files, config)))

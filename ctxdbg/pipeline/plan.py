@@ -43,9 +43,9 @@ class ChunkOffset(NamedTuple):
 class Batch(NamedTuple):
     fragments: list[Address]
     references: dict[int, References]
-    """By the order of each leading call in the batch."""
+    """The keys are the `order` of the batch's leading calls."""
     reference_fragments: list[Address]
-    """The fragments of other batches that hold the calls which `references` names."""
+    """The fragments of other batches that hold the calls that `references` points to."""
 
 
 class _Lead(NamedTuple):
@@ -71,7 +71,9 @@ class BatchPlan:
             for_each("INSERT OR IGNORE INTO fragment_links VALUES (?, ?)", links)
 
     def add_log_links(self, chunk: int, links: Iterable[int]) -> None:
-        self._database.executemany("INSERT INTO log_links VALUES (?, ?)", ((signed(k), chunk) for k in links))
+        self._database.executemany(
+            "INSERT INTO log_links VALUES (?, ?)", ((signed(link), chunk) for link in links)
+        )
 
     def drop_chunk(self, chunk: int) -> None:
         for table in ("fragments", "openings", "log_links"):
@@ -82,7 +84,7 @@ class BatchPlan:
         return sorted(map(sorted, self._linked("log_links")))
 
     def batches(self, offsets: Mapping[int, ChunkOffset]) -> Iterator[Batch]:
-        """Cut the sessions into batches in the order in which they began, so that few need references."""
+        """Batch the sessions in order of their start, so that few batches need calls from other batches."""
         for keys in self._linked("fragment_links"):
             merged = ((keys[0], key) for key in keys[1:])
             self._database.executemany("UPDATE fragments SET key = ? WHERE key = ?", merged)
@@ -93,7 +95,9 @@ class BatchPlan:
         for order, address in addresses.items():
             orders_at.setdefault(address, []).append(order)
         for fragments in self._fragments_in_batches():
-            chosen = {order: references[order] for at in fragments for order in orders_at.get(at, ())}
+            chosen = {
+                order: references[order] for address in fragments for order in orders_at.get(address, ())
+            }
             needed = {addresses[order] for earlier in chosen.values() for order in earlier.orders}
             yield Batch(fragments, chosen, sorted(needed.difference(fragments)))
 

@@ -1,4 +1,4 @@
-"""What a baseline stores of a session, and what it takes to report a regression against one."""
+"""What a baseline stores about a session, and the extra data needed to report a regression."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -28,7 +28,7 @@ class ThreadProfile(Struct, frozen=True):
 
 
 class SessionProfile(Struct, frozen=True):
-    """What a session is known by in another recording. Either may be empty."""
+    """The hashes that identify a session in another recording. Either may be empty."""
 
     id: str = ""
     opening: str = ""
@@ -72,9 +72,9 @@ def session_record(analysis: Analysis, session: Session) -> SessionRecord:
 
 
 def _opening(analysis: Analysis, thread: Thread) -> str:
-    """Return a hash of the first thing that the thread was asked."""
-    asked = next((part.text for part in analysis.step(thread.turns[0]).arrived if part.typed), "")
-    return text_hash(without_random_ids(asked)) if asked else ""
+    """Return a hash of the thread's first user message."""
+    request = next((part.text for part in analysis.step(thread.turns[0]).arrived if part.typed), "")
+    return text_hash(without_random_ids(request)) if request else ""
 
 
 def _thread_record(analysis: Analysis, thread: Thread) -> ThreadRecord:
@@ -86,7 +86,9 @@ def _thread_record(analysis: Analysis, thread: Thread) -> ThreadRecord:
         for partition, tokens in counted.partitions.items():
             if tokens > sizes.get(partition, -1):
                 sizes[partition], peaks[partition] = tokens, Peak(turn.ref, counted.exact)
-    opening_parts = [life.part for life in lifetimes(analysis, thread).values() if life.first is first]
+    opening_parts = [
+        lifetime.part for lifetime in lifetimes(analysis, thread).values() if lifetime.first is first
+    ]
     system, tools = (
         analysis.fingerprints.parts(part for part in opening_parts if part.partition is partition)
         for partition in (Partition.SYSTEM, Partition.TOOLS)
@@ -102,7 +104,7 @@ def _thread_record(analysis: Analysis, thread: Thread) -> ThreadRecord:
 
 
 def _missing_facts(analysis: Analysis, thread: Thread) -> list[MissingFact]:
-    """List pins, values and clear limits. Whether any other sentence matters is for `lost-fact` to say."""
+    """List the lost pins, values and explicit limits. Other sentences are left to `lost-fact`."""
     facts = [
         fact
         for fact in ledger(analysis, thread).facts

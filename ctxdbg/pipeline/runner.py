@@ -1,4 +1,4 @@
-"""Where the tasks run, and the default: this machine's cores."""
+"""The interface for running tasks, and its default implementation on this machine's cores."""
 
 import gc
 import sqlite3
@@ -20,12 +20,12 @@ ScanTask = tuple[list[Address], Callable[[Mapping[Address, bytes]], list[StoredS
 
 
 class Runner(Protocol):
-    """Takes tasks lazily, and gives their results in any order."""
+    """Takes tasks lazily, and yields their results in any order."""
 
     is_local: bool
 
     def read(self, tasks: Iterable[ReadTask]) -> Iterator[ChunkRead]:
-        """It keeps the calls of each fragment, and gives the rest."""
+        """Run the tasks. Store the packed calls for `scan`, and yield the results without them."""
 
     def scan(self, tasks: Iterable[ScanTask]) -> Iterator[list[StoredSession]]: ...
 
@@ -33,7 +33,7 @@ class Runner(Protocol):
 @contextmanager
 def on_this_machine(workers: int) -> Iterator[Runner]:
     with ExitStack() as stack:
-        # The workers start when there are two tasks: a run that the cache answers needs none.
+        # Start the workers only when there are two tasks. A run that the cache answers needs none.
         pool = cache(lambda: stack.enter_context(pool_of(_run, workers))) if workers > 1 else None
         yield _Local(pool, stack.enter_context(scratch_database()))
 
@@ -56,11 +56,13 @@ class _Local:
             yield reading
 
     def scan(self, tasks: Iterable[ScanTask]) -> Iterator[list[StoredSession]]:
-        return self._map(partial(scan, {at: self._packed(at) for at in needed}) for needed, scan in tasks)
+        return self._map(
+            partial(scan, {address: self._packed(address) for address in needed}) for needed, scan in tasks
+        )
 
     def _packed(self, address: Address) -> bytes:
-        found = self._database.execute("SELECT packed FROM calls WHERE chunk = ? AND position = ?", address)
-        return found.fetchone()[0]  # type: ignore[no-any-return]
+        cursor = self._database.execute("SELECT packed FROM calls WHERE chunk = ? AND position = ?", address)
+        return cursor.fetchone()[0]  # type: ignore[no-any-return]
 
     def _map(self, tasks: Iterable[Callable[[], Any]]) -> Iterator[Any]:
         waiting = iter(tasks)
@@ -71,7 +73,7 @@ class _Local:
 
 
 def _run(task: Callable[[], Any]) -> Any:
-    """All that a task builds lives until it ends, so cycles are looked for only then, among what is new."""
+    """Collect garbage only after a task, because everything that it builds stays alive until it ends."""
     try:
         return task()
     finally:

@@ -1,4 +1,4 @@
-"""Runs the rules on the sessions of an analysis, and keeps only what is small."""
+"""Runs the rules on each session of an analysis, and keeps only the small results."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -25,7 +25,7 @@ _BATCHES_PER_WORKER = 4
 
 
 class ScannedSession(Struct):
-    """All that can be learned from one session without looking at the others. This is what is cached."""
+    """Everything that can be learned from one session without the others. This is what is cached."""
 
     ref: SessionRef
     """Its id is provisional until `results.finish` has seen all sessions."""
@@ -34,9 +34,9 @@ class ScannedSession(Struct):
     turns: list[TurnRow]
     scan: Scan
     nothing_to_check: str
-    """Why no rule could have found a fault in it, if that is so."""
+    """If no rule could have found a fault in it, the reason. Otherwise empty."""
     record: SessionRecord | None
-    """What a baseline stores of it, if that was asked for."""
+    """The data for a baseline, if that was requested."""
     observations: Observations
 
 
@@ -44,7 +44,7 @@ def scan_sessions(
     analysis: Analysis, *, for_baseline: bool = False, workers: int = 1
 ) -> list[ScannedSession]:
     rules = [rule for rule, _ in configured_rules(analysis.config)]
-    # A baseline needs the fact ledger, which a worker would keep to itself.
+    # A baseline needs the fact ledger, which would stay in the worker's process.
     scans = run_scans(analysis, rules, 1 if for_baseline else workers)
     sessions = zip(analysis.trace.sessions, scans, strict=True)
     return [_scanned(analysis, session, scan, for_baseline) for session, scan in sessions]
@@ -69,9 +69,9 @@ def run_scans(analysis: Analysis, rules: Sequence[Rule[Any]], workers: int = 1) 
     sessions = analysis.trace.sessions
     if len(rules) > 1:
         analysis.count_everything()
-    if not _pays_to_fork(analysis, workers):
+    if not _is_worth_forking(analysis, workers):
         return [scan_session(analysis, session, rules) for session in sessions]
-    for turn in analysis.trace.turns():  # Done ahead of the fork, so that it is done once.
+    for turn in analysis.trace.turns():  # Do this before the fork, so that it is done only once.
         analysis.size(turn)
     tasks = _tasks(len(sessions), rules, workers)
 
@@ -96,8 +96,8 @@ def join_evidence(scans: dict[SessionRef, Scan], rules: Iterable[Rule[Any]]) -> 
                 scans[finding.turn.session].hits.setdefault(rule.id, []).append(finding)
 
 
-def _pays_to_fork(analysis: Analysis, workers: int) -> bool:
-    """A local judge uses all cores by itself, and each worker would load its model."""
+def _is_worth_forking(analysis: Analysis, workers: int) -> bool:
+    """False with a local judge, which uses all cores already. Each worker would also load its model."""
     turns = sum(len(thread.turns) for thread in analysis.trace.threads())
     return (
         CAN_FORK and workers > 1 and turns >= WORTH_WORKERS_FROM_TURNS and analysis.config.judge.use != LOCAL
@@ -107,7 +107,7 @@ def _pays_to_fork(analysis: Analysis, workers: int) -> bool:
 def _tasks(
     sessions: int, rules: Sequence[Rule[Any]], workers: int
 ) -> list[tuple[range, Sequence[Rule[Any]]]]:
-    """Share out the sessions. Where they are few, share out the groups, whose rules use the same analyses."""
+    """Divide the work by session. If there are few, divide it by rule group, as a group shares analyses."""
     batches = workers * _BATCHES_PER_WORKER
     if sessions >= batches:
         return [(range(start, sessions, batches), rules) for start in range(batches)]

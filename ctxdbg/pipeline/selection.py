@@ -1,4 +1,4 @@
-"""Which calls `stats` counts, and in which group."""
+"""Selects the calls that `stats` counts, and assigns each to a group."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -28,25 +28,27 @@ class TimeSpan:
         """The calls that were left out because they have no time."""
 
     def of(self, sessions: Iterable[SessionResult]) -> Iterator[SessionResult]:
-        """Keep the calls in it, and the findings that begin on them."""
+        """Keep the calls in this time span, and the findings that begin on those calls."""
         return filter(None, map(self._part_of, sessions)) if self._limited else iter(sessions)
 
     def _part_of(self, session: SessionResult) -> SessionResult | None:
         self.undated += sum(turn.time is None for turn in session.turns)
-        turns = [t for t in session.turns if t.time is not None and self._start <= t.time < self._end]
+        turns = [
+            turn for turn in session.turns if turn.time is not None and self._start <= turn.time < self._end
+        ]
         kept = {turn.ref.order for turn in turns}
         findings = [finding for finding in session.findings if finding.turn.order in kept]
         return replace(session, turns=turns, findings=findings) if turns else None
 
 
 def _moment(flag: str, text: str, *, end: bool = False) -> float:
-    """Read a day, a time or an age such as `7d`. As an `end`, a day lasts until its midnight."""
+    """Parse a day, a time or an age such as `7d`. With `end`, a day means the end of that day."""
     try:
         if age := re.fullmatch(r"(\d{1,5})([hdw])", text):
             return (datetime.now(UTC) - timedelta(**{_UNITS[age[2]]: int(age[1])})).timestamp()
         given = datetime.fromisoformat(text)
         whole_day = end and len(text) <= len(date.max.isoformat())
-        return given.replace(tzinfo=given.tzinfo or UTC).timestamp() + whole_day * 86_400
+        return given.replace(tzinfo=given.tzinfo or UTC).timestamp() + (86_400 if whole_day else 0)
     except (ValueError, OverflowError):
         hint = (
             "Write a day (2026-03-03), a time (2026-03-03T12:00, UTC unless it names a zone) or an age (7d)."

@@ -18,7 +18,7 @@ from ctxdbg.support.text.json import without_surrogates
 from ctxdbg.version import __version__
 
 VERSION = 1
-_ROWS_AT_ONCE = 10_000
+_ROWS_PER_WRITE = 10_000
 
 _TEXT, _COUNT, _FLAG, _TIME = pa.string(), pa.int64(), pa.bool_(), pa.timestamp("us", "UTC")
 _COMMON = {"session_number": _COUNT, "session": _TEXT}
@@ -48,11 +48,11 @@ Row = dict[str, Any]
 
 @contextmanager
 def writing(folder: str) -> Iterator[Callable[[Iterable[SessionResult]], Iterator[SessionResult]]]:
-    """Yield a filter that writes the sessions that pass through it. The files appear once all are whole."""
+    """Yield a filter that writes the sessions that pass through it. The files appear only on success."""
     try:
         Path(folder).mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise UsageError(f"cannot make the folder {folder}: {error.strerror}") from None
+        raise UsageError(f"cannot create the folder {folder}: {error.strerror}") from None
     with ExitStack() as stack:
         files = {name: stack.enter_context(replacing(_target(folder, name))) for name in _COLUMNS}
         tables = {name: stack.enter_context(_table(file, name)) for name, file in files.items()}
@@ -74,10 +74,10 @@ def writing(folder: str) -> Iterator[Callable[[Iterable[SessionResult]], Iterato
 def _target(folder: str, name: str) -> Path:
     target = Path(folder, f"{name}.parquet")
     try:
-        ours = not target.exists() or b"ctxdbg.tables" in (parquet.read_schema(target).metadata or {})
+        is_ours = not target.exists() or b"ctxdbg.tables" in (parquet.read_schema(target).metadata or {})
     except (OSError, pa.ArrowException):
-        ours = False
-    if not ours:
+        is_ours = False
+    if not is_ours:
         raise UsageError(f"{target} was not written by ctxdbg", "Choose another folder.")
     return target
 
@@ -98,7 +98,7 @@ def _table(file: IO[bytes], name: str) -> Iterator[Callable[[Row], None]]:
 
     def add(row: Row) -> None:
         rows.append(row)
-        if len(rows) == _ROWS_AT_ONCE:
+        if len(rows) == _ROWS_PER_WRITE:
             flush()
 
     with parquet.ParquetWriter(file, schema, compression="zstd") as writer:
@@ -136,7 +136,7 @@ def _turn(turn: TurnRow) -> Row:
 
 
 def _finding(finding: Finding, time: float | None) -> Row:
-    """Its message and its subject quote the trace, so they are left out."""
+    """Leave out the message and the subject, because they quote the trace."""
     what = {"rule": finding.rule, "severity": finding.severity.value, "tool": finding.tool or None}
     extent = {"tokens": finding.tokens, "times": finding.times}
     return _address(finding.turn, time) | what | extent | _cost(finding.cost)
@@ -149,7 +149,7 @@ def _address(turn: TurnRef, time: float | None) -> Row:
 
 def _labels(turn: TurnRow) -> Row:
     named = {"model": turn.model or None, "user_id": turn.user or None, "prompt": turn.prompt or None}
-    # A log may keep the user's question beside the request, so only what reads as a label is written.
+    # A field may hold the user's question, so write only the values that look like a label.
     return {**named, "fields": {key: value for key, value in turn.fields if _is_label(value)}}
 
 

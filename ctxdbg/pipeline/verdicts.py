@@ -15,7 +15,7 @@ from ctxdbg.rules.engine import Configured, configured_rules, merge_hits, scan_s
 
 
 class VerdictBuilder:
-    """Takes sessions one by one. Findings with one cause are grouped among the sessions of one `scope`."""
+    """Takes sessions one by one, and groups the findings with the same cause within each `scope`."""
 
     def __init__(self, rules: Sequence[Configured], config: Config) -> None:
         self._rules = rules
@@ -50,11 +50,11 @@ class VerdictBuilder:
         return Verdict(worst_first(findings), ran, not_run, silenced)
 
     def with_final_id(self, finding: Finding) -> Finding:
-        """A hit still holds the id that its session had while it was scanned."""
+        """Replace the provisional session id that a finding got while its session was scanned."""
         ref = self._refs[finding.turn.session.opening]
-        return (
-            finding if ref == finding.turn.session else replace(finding, turn=in_session(finding.turn, ref))
-        )
+        if ref == finding.turn.session:
+            return finding
+        return replace(finding, turn=in_session(finding.turn, ref))
 
 
 def verdict_on(results: Iterable[SessionResult], turns: Iterable[Turn], config: Config) -> Verdict:
@@ -76,7 +76,7 @@ def only_on(verdict: Verdict, orders: set[int]) -> Verdict:
 def run_rules(
     analysis: Analysis, only: Iterable[str] | None = None, sessions: Iterable[Session] | None = None
 ) -> Verdict:
-    """Return the verdict on a trace that is not, or not wholly, what the files hold. Nothing is cached.
+    """Run the rules on a trace that differs from its files, such as a simulation. Nothing is cached.
 
     `only` names the rules to run. With `sessions`, the rules see no other session.
     """

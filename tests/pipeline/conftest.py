@@ -10,7 +10,7 @@ def in_small_steps(monkeypatch):
     def shrink():
         monkeypatch.setattr(survey, "SMALL_INPUT_BYTES", 0)
         monkeypatch.setattr(chunks, "SLICE_BYTES", 30_000)
-        monkeypatch.setattr(chunks, "_LINES_WANTED", 1)
+        monkeypatch.setattr(chunks, "_LINES_PER_SLICE", 1)
         monkeypatch.setattr(plan, "BATCH_CALLS", 7)
 
     return shrink

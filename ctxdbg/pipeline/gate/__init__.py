@@ -1,4 +1,4 @@
-"""Findings → pass or fail, with or without a baseline."""
+"""Decides whether `check` passes, with or without a baseline."""
 
 from ctxdbg.pipeline.gate.baseline import read_baseline, write_baseline
 from ctxdbg.pipeline.gate.outcome import CheckOutcome, judge

@@ -1,10 +1,14 @@
-"""The baseline file: what a recording was like, with hashes in place of all its text."""
+"""The baseline file, which summarises a recording and has hashes in place of all its text.
+
+The field names of `Baseline` and of the types inside it are the keys of the file. Changing one of them
+changes the format.
+"""
 
 import json
 from collections.abc import Mapping
 from pathlib import Path
 
-from msgspec import Struct, field
+from msgspec import Struct, field, to_builtins
 
 from ctxdbg.config import bind
 from ctxdbg.errors import UsageError
@@ -14,7 +18,7 @@ from ctxdbg.pipeline.gate.recordings import Checked, Recording
 from ctxdbg.pipeline.profiles import SessionProfile, ThreadProfile, text_hash
 from ctxdbg.rules import all_rules
 from ctxdbg.support.files import replacing
-from ctxdbg.support.text.json import Json, as_count, as_dict
+from ctxdbg.support.text.json import as_count, as_dict
 
 VERSION = 2
 
@@ -25,7 +29,7 @@ _RULES_OF_VERSION_1 = """
     repeated-text retained-reasoning retrieval-quality session-leak silent-truncation stale-fact stale-plan
     stale-state state-rollback tool-definitions truncated-output unpinned-fact window-pressure write-conflict
 """
-"""Version 1 lists no rules. These were all that there were, each in its first revision."""
+"""Version 1 does not list its rules. These are the rules that existed then, all at revision 1."""
 
 
 class KnownFinding(Struct, frozen=True, order=True):
@@ -41,17 +45,17 @@ class RecordingProfile(Struct, frozen=True):
     threads: tuple[ThreadProfile, ...] = ()
     calls: int = 0
     sessions: tuple[SessionProfile, ...] = ()
-    """Version 1 has none, so its sessions are known only by their places."""
+    """Version 1 has none, so its sessions are matched by position."""
 
 
 class Baseline(Struct, frozen=True):
     version: int
     recordings: tuple[RecordingProfile, ...]
     rules: Mapping[str, int] = field(default_factory=lambda: dict.fromkeys(_RULES_OF_VERSION_1.split(), 1))
-    """The revision that each rule had when this was written."""
+    """The revision of each rule when the baseline was written."""
 
     def predates(self, finding: Finding) -> bool:
-        """The rule could not have reported this then, so the recording may be no worse than it was."""
+        """True if the finding comes from a check that did not exist when the baseline was written."""
         return finding.revision > self.rules.get(finding.rule, 0)
 
 
@@ -71,39 +75,6 @@ def _profile(recording: Recording) -> RecordingProfile:
     return RecordingProfile(recording.name, findings, tuple(threads), recording.calls, sessions)
 
 
-def _stored(baseline: Baseline) -> Json:
-    """These keys are the format. `bind` reads them back by field name, which a frozen file holds in place."""
-
-    def thread(entry: ThreadProfile) -> Json:
-        hashes = {"name": entry.name, "opening": entry.opening, "system": entry.system, "tools": entry.tools}
-        return {
-            "session": entry.session,
-            **hashes,
-            "peaks": entry.peaks,
-            "surviving_facts": entry.surviving_facts,
-        }
-
-    def finding(entry: KnownFinding) -> Json:
-        return {
-            "rule": entry.rule,
-            "subject": entry.subject,
-            "severity": entry.severity,
-            "times": entry.times,
-        }
-
-    recordings = [
-        {
-            "file": entry.file,
-            "calls": entry.calls,
-            "findings": list(map(finding, entry.findings)),
-            "sessions": [{"id": session.id, "opening": session.opening} for session in entry.sessions],
-            "threads": list(map(thread, entry.threads)),
-        }
-        for entry in baseline.recordings
-    ]
-    return {"version": baseline.version, "rules": baseline.rules, "recordings": recordings}
-
-
 def write_baseline(path: str | Path, checked: Checked) -> Baseline:
     if Path(path).is_file() and is_trace(str(path)):
         raise UsageError(f"{path} is a trace, and ctxdbg never overwrites a trace", "Choose another name.")
@@ -111,18 +82,18 @@ def write_baseline(path: str | Path, checked: Checked) -> Baseline:
     revisions = {rule.id: rule.revision for rule in all_rules().values()}
     baseline = Baseline(VERSION, tuple(sorted(profiles, key=lambda profile: profile.file)), revisions)
     with replacing(path, inputs=(file.path for file in checked.files)) as output:
-        output.write(json.dumps(_stored(baseline), indent=2, sort_keys=True).encode() + b"\n")
+        output.write(json.dumps(to_builtins(baseline), indent=2, sort_keys=True).encode() + b"\n")
     return baseline
 
 
 def read_baseline(path: str | Path) -> Baseline:
-    again = "Write it with: ctxdbg check TRACE --write-baseline FILE"
+    hint = "Write it with: ctxdbg check TRACE --write-baseline FILE"
     try:
         document = as_dict(json.loads(Path(path).read_bytes()))
     except OSError as error:
-        raise UsageError(f"{path}: {error.strerror}", again) from None
+        raise UsageError(f"{path}: {error.strerror}", hint) from None
     except (ValueError, RecursionError) as error:
-        raise UsageError(f"{path} is not a baseline: {error}", again) from None
+        raise UsageError(f"{path} is not a baseline: {error}", hint) from None
     if (as_count(document.get("version")) or 0) > VERSION:
         raise UsageError(
             f"{path} is a baseline of version {document['version']}", "Upgrade ctxdbg to read it."
@@ -130,4 +101,4 @@ def read_baseline(path: str | Path) -> Baseline:
     try:
         return bind(Baseline, document, "baseline")
     except UsageError as error:
-        raise UsageError(f"{path} is not a baseline: {error.message}", again) from None
+        raise UsageError(f"{path} is not a baseline: {error.message}", hint) from None

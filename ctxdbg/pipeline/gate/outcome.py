@@ -17,7 +17,7 @@ from ctxdbg.support.text.display import without_quotes
 
 class CheckOutcome(Struct, frozen=True):
     findings: list[Finding]
-    """Worst first, without those that the baseline knows."""
+    """The most severe come first. Findings that the baseline has are left out."""
     fail_on: Severity
     ran: list[str]
     not_run: Mapping[str, NotRun]
@@ -29,18 +29,18 @@ class CheckOutcome(Struct, frozen=True):
     known: int = 0
     unchecked: tuple[str, ...] = ()
     newer: frozenset[tuple[str, int]] = frozenset()
-    """The rules and revisions with findings that the baseline predates. Those never fail."""
+    """The rules and revisions that have findings but are newer than the baseline. These never fail."""
     broken: tuple[str, ...] = ()
-    """A sentence on each plug-in or judge that could not be used."""
+    """An error message for each plug-in or judge that could not be used."""
     empty_recordings: tuple[str, ...] = ()
     """Each recording in which there was nothing to check, and why."""
     all_empty: bool = False
     old_baseline: bool = False
-    """The baseline has an older format, so a new finding may only be one that its release could not see."""
+    """The baseline has an older format, so a new finding may be an old fault that was not detected then."""
 
     def fails(self, finding: Finding) -> bool:
-        excused = (finding.rule, finding.revision) in self.newer
-        return finding.severity.rank <= self.fail_on.rank and not excused
+        is_newer_than_baseline = (finding.rule, finding.revision) in self.newer
+        return finding.severity.rank <= self.fail_on.rank and not is_newer_than_baseline
 
     @property
     def failing(self) -> set[str]:
@@ -74,10 +74,10 @@ class CheckOutcome(Struct, frozen=True):
 def judge(checked: Checked, baseline: Baseline | None = None) -> CheckOutcome:
     verdict, settings = checked.verdict, checked.config.check
     comparison = compare_with(baseline, checked) if baseline else BaselineComparison(new=verdict.findings)
-    raised = [lack.reason for lack in verdict.not_run.values() if lack.broken]
+    rule_errors = [not_run.reason for not_run in verdict.not_run.values() if not_run.broken]
     reasons = [(recording.name, recording.nothing_to_check) for recording in checked.recordings]
     return CheckOutcome(
-        findings=worst_first([*comparison.new, *map(_asking_for_refresh, comparison.newer)]),
+        findings=worst_first([*comparison.new, *map(_as_refresh_note, comparison.newer)]),
         fail_on=settings.fail_on or (Severity.WARNING if baseline else Severity.ERROR),
         ran=verdict.ran,
         not_run=verdict.not_run,
@@ -87,22 +87,24 @@ def judge(checked: Checked, baseline: Baseline | None = None) -> CheckOutcome:
         known=len(comparison.known),
         unchecked=tuple(comparison.unchecked),
         newer=frozenset((finding.rule, finding.revision) for finding in comparison.newer),
-        broken=(*rule_plugins().broken, *reader_plugins().broken, *raised),
+        broken=(*rule_plugins().broken, *reader_plugins().broken, *rule_errors),
         empty_recordings=tuple(f"{name}: {reason}" for name, reason in reasons if reason),
         all_empty=all(reason for _, reason in reasons),
         old_baseline=baseline is not None and baseline.version < VERSION,
     )
 
 
-def _asking_for_refresh(finding: Finding) -> Finding:
+def _as_refresh_note(finding: Finding) -> Finding:
     if finding.severity is Severity.NOTE:
         return finding
-    reason = f"the baseline is older than this {finding.severity}; refresh it with --write-baseline"
+    reason = (
+        f"the baseline is older than the check for this {finding.severity}; refresh it with --write-baseline"
+    )
     return replace(finding, severity=Severity.NOTE, evidence=(reason, *finding.evidence))
 
 
 def _without_excerpts(finding: Finding) -> Finding:
-    searches = finding.command[:1] == ("why",)  # its argument is trace text
+    searches = finding.command[:1] == ("why",)  # The argument of `why` is trace text.
     return replace(
         finding,
         message=without_quotes(finding.message),

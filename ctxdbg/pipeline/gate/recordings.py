@@ -16,12 +16,12 @@ from ctxdbg.rules.memory.lost_fact import LostFact
 
 
 class Recording(Struct):
-    """One file, or the files that its sessions run through."""
+    """One file, or several files that share sessions."""
 
     name: str
     last_turn: TurnRef
     nothing_to_check: str
-    """Why no rule could have found a fault in it, if that is so."""
+    """If no rule could have found a fault in it, the reason. Otherwise empty."""
     calls: int = 0
     sessions: dict[SessionRef, SessionRecord | None] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
@@ -75,7 +75,7 @@ def by_recording(results: InputResults, config: Config) -> Checked:
 
 
 def guarding_pins(config: Config) -> Config:
-    """Where the rule that follows pins was left out, bring it back for pins alone."""
+    """If `lost-fact` was switched off, switch it on again for pins only."""
     rule, check = LostFact.id, config.check
     if check.selects(rule):
         return config

@@ -22,10 +22,10 @@ MEANINGS = {
     SETUP: (Severity.NOTE, "The system prompt or the tools differ from the baseline's."),
     SHORT: (Severity.NOTE, "A recording has far fewer calls than its baseline."),
 }
-ACCEPT = "If this is meant, write the baseline again with --write-baseline."
+ACCEPT = "If this is intended, write the baseline again with --write-baseline."
 _MORE_TIMES, _MORE_SHARE = 2, 0.5
-"""A model does not act the same twice, so a known fault may happen this much more often."""
-_FEWEST_CALLS = 0.75
+"""A model never acts the same way twice, so a known fault may happen this much more often."""
+_MIN_CALLS_SHARE = 0.75
 _SETUP = (Partition.SYSTEM, Partition.TOOLS)
 
 
@@ -40,7 +40,7 @@ class BaselineComparison(Struct):
     new: list[Finding] = field(default_factory=list)
     """Findings that the baseline lacks, and the regressions against it."""
     newer: list[Finding] = field(default_factory=list)
-    """Findings of a rule, or of a revision of one, that the baseline predates."""
+    """Findings of a rule, or of a revision of a rule, that is newer than the baseline."""
     unchecked: list[str] = field(default_factory=list)
     """The baseline's files that no recording matched."""
 
@@ -55,7 +55,7 @@ def compare_with(baseline: Baseline, checked: Checked) -> BaselineComparison:
     regressions: list[Finding] = []
     for position, recording in zip(positions, recordings, strict=True):
         profile = RecordingProfile("") if position is None else baseline.recordings[position]
-        _sort_findings(profile, recording, comparison)
+        _classify_findings(profile, recording, comparison)
         regressions += _regressions(_thread_pairs(profile, recording), checked.config.check)
         regressions += _shortfall(profile, recording)
     comparison.newer = [finding for finding in comparison.new if baseline.predates(finding)]
@@ -64,7 +64,7 @@ def compare_with(baseline: Baseline, checked: Checked) -> BaselineComparison:
         *regressions,
     ]
     matched = set(positions)
-    comparison.unchecked = [old.file for at, old in enumerate(baseline.recordings) if at not in matched]
+    comparison.unchecked = [old.file for index, old in enumerate(baseline.recordings) if index not in matched]
     return comparison
 
 
@@ -89,21 +89,23 @@ def _thread_pairs(profile: RecordingProfile, recording: Recording) -> Iterator[_
             [(old.name, old.opening) for old in olds],
             [(new.profile.name, new.profile.opening) for new in record.threads],
         )
-        for at, new in zip(matched, record.threads, strict=True):
-            if at is not None:
-                yield _Pair(ref, olds[at], new)
+        for index, new in zip(matched, record.threads, strict=True):
+            if index is not None:
+                yield _Pair(ref, olds[index], new)
 
 
-def _sort_findings(profile: RecordingProfile, recording: Recording, comparison: BaselineComparison) -> None:
-    """Each known finding excuses one that is no worse."""
+def _classify_findings(
+    profile: RecordingProfile, recording: Recording, comparison: BaselineComparison
+) -> None:
+    """Sort findings into known and new. Each baseline entry covers one finding that is no worse."""
     allowed: defaultdict[tuple[str, str], list[KnownFinding]] = defaultdict(list)
     for entry in sorted(profile.findings, key=lambda entry: (-entry.severity.rank, entry.times)):
         allowed[entry.rule, entry.subject].append(entry)
     for finding in sorted(recording.findings, key=lambda finding: (finding.severity.rank, -finding.times)):
         entries = allowed[finding.rule, known(finding).subject]
         as_severe = [entry for entry in entries if entry.severity.rank <= finding.severity.rank]
-        if excuse := next((entry for entry in as_severe if finding.times <= _most_times(entry)), None):
-            entries.remove(excuse)
+        if matching := next((entry for entry in as_severe if finding.times <= _max_times(entry)), None):
+            entries.remove(matching)
             comparison.known.append(finding)
         elif as_severe:
             before = max(entry.times for entry in as_severe)
@@ -113,18 +115,18 @@ def _sort_findings(profile: RecordingProfile, recording: Recording, comparison: 
             comparison.new.append(finding)
 
 
-def _most_times(entry: KnownFinding) -> float:
+def _max_times(entry: KnownFinding) -> float:
     return entry.times + max(_MORE_TIMES, entry.times * _MORE_SHARE)
 
 
 def _shortfall(profile: RecordingProfile, recording: Recording) -> Iterator[Finding]:
-    """A scenario that broke off has none of the faults that would have come later."""
-    if recording.calls < _FEWEST_CALLS * profile.calls:
+    """Report a scenario that ended early, because it may be hiding faults that come later."""
+    if recording.calls < _MIN_CALLS_SHARE * profile.calls:
         last = recording.last_turn
         message = (
             f"the recording ends after {plural(recording.calls, 'call')}; the baseline has {profile.calls:,}"
         )
-        fix = f"See whether the scenario ran to its end. {ACCEPT}"
+        fix = f"Check that the scenario ran to its end. {ACCEPT}"
         command = ("inspect", "--turn", str(last.number))
         yield Finding(SHORT, Severity.NOTE, last, message, fix, "calls", command=command)
 
@@ -139,7 +141,7 @@ def _regressions(pairs: Iterable[_Pair], limits: CheckSettings) -> Iterator[Find
 
 
 def _is_comparable(partition: Partition, old: ThreadProfile, new: ThreadRecord) -> bool:
-    """An agent's log need not hold its prompt or tools, so their absence from a baseline proves nothing."""
+    """An agent's log may lack its prompt or tools, so their absence from a baseline proves nothing."""
     return not (new.rebuilt and partition in _SETUP and partition not in old.peaks)
 
 
