@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 
 from ctxdbg.config import Config
-from ctxdbg.ingest.formats.registry import is_likely_companion
+from ctxdbg.ingest.formats.paths import is_likely_companion
 from ctxdbg.ingest.threads.membership import SessionStart, session_names
 from ctxdbg.model import Finding, Identity, SessionRef, Skipped, TraceFile, TurnRef, replace
 from ctxdbg.pipeline.advice.observations import Observations

@@ -10,8 +10,7 @@ from ctxdbg.analysis.windows import WindowSamples, add_samples
 from ctxdbg.config import Config
 from ctxdbg.config.judge import LOCAL
 from ctxdbg.ingest.formats.load import no_calls
-from ctxdbg.ingest.formats.paths import Candidate, real_name
-from ctxdbg.ingest.formats.registry import is_likely_companion
+from ctxdbg.ingest.formats.paths import Candidate, is_likely_companion, real_name
 from ctxdbg.ingest.records.locations import size_of_file
 from ctxdbg.ingest.threads.sessions import single_call_files
 from ctxdbg.model import TraceFile, replace

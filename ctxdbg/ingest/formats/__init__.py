@@ -1,4 +1,4 @@
-"""Containers → calls. Each module in `readers` scores a sample of a file, and the best one reads it."""
+"""Reads the model calls in a file. Each module in `readers` scores a sample, and the best one reads it."""
 
 from ctxdbg.ingest.formats.load import LoadedCalls, read_calls
 from ctxdbg.ingest.formats.registry import all_formats

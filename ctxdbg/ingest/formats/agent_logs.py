@@ -1,4 +1,4 @@
-"""Finds the logs that coding agents keep of their work in a folder."""
+"""Finds the log files that Claude Code and Codex have written on this machine."""
 
 import os
 import subprocess
@@ -8,30 +8,30 @@ from pathlib import Path
 
 from ctxdbg.errors import InputError
 from ctxdbg.ingest.formats.file import HEAD_RECORDS, first_records
-from ctxdbg.support.text.json import Json, as_text, dig
+from ctxdbg.support.text.json import Json, as_dict, as_text, dig
 from ctxdbg.support.text.regex import lazy_regex
 
-_LONGEST_PROJECT_NAME = 200  # Claude Code cuts a longer name here, and adds a hash
+_LONGEST_PROJECT_NAME = 200  # Claude Code cuts a longer name at this length, and adds a hash.
 _ROLLOUTS = "rollout-*.jsonl*"
 _NOT_ALPHANUMERIC = lazy_regex("[^a-zA-Z0-9]")
 
 
 def all_claude_logs() -> list[Path]:
-    """Return the log of every Claude Code session, newest first. Each brings its sub-agents' when read."""
+    """Return the main log of every Claude Code session, newest first."""
     return _newest_first(_session_logs(_claude_projects(), "*"))
 
 
 def all_codex_logs() -> list[Path]:
-    """Return every Codex rollout, newest first: also those of sub-agents, and the archived ones."""
+    """Return every Codex rollout (log file), newest first. This includes sub-agents and archived sessions."""
     folders = (_codex_sessions(), _codex_sessions().with_name("archived_sessions"))
     return _newest_first(log for folder in folders for log in folder.rglob(_ROLLOUTS))
 
 
 def project_claude_logs(folder: Path) -> list[Path]:
-    """Return the logs of the sessions that began in this folder, in its git worktrees, or below those."""
+    """Return the logs of the sessions that began in this folder, in its git worktrees, or in a subfolder."""
     roots = _worktrees(folder)
     names = {_NOT_ALPHANUMERIC.sub("-", root)[:_LONGEST_PROJECT_NAME] for root in roots}
-    # The name also fits `app-old` beside `app`, so each log is asked where it began.
+    # The pattern for `app` also matches `app-old`, so check the working folder inside each log.
     logs = {log for name in names for log in _session_logs(_claude_projects(), f"{name}*")}
     started = ((log, _first_folder(first_records(log))) for log in logs if log.is_file())
     return sorted(
@@ -40,14 +40,18 @@ def project_claude_logs(folder: Path) -> list[Path]:
 
 
 def project_codex_logs(folder: Path) -> list[Path]:
-    """Like `project_claude_logs`. The rollouts of sub-agents are among them."""
+    """Like `project_claude_logs`, for Codex. The result includes the rollouts of sub-agents."""
     roots = _worktrees(folder)
-    started = ((log, dig(next(first_records(log), None), "payload", "cwd")) for log in all_codex_logs())
-    return sorted(log for log, cwd in started if _is_inside(as_text(cwd), roots))
+    return sorted(
+        log for log in all_codex_logs() if _is_inside(as_text(_codex_header(log).get("cwd")), roots)
+    )
 
 
 def logs_of_session(folder: Path, id_start: str, *, claude: bool, codex: bool) -> list[Path]:
-    """Return the project's logs of the sessions whose id starts so. Both agents name a log by that id."""
+    """Return the project's logs for the sessions whose id starts with `id_start`.
+
+    The id is in the file name.
+    """
     logs = [log for log in (project_claude_logs(folder) if claude else ()) if log.name.startswith(id_start)]
     for log in project_codex_logs(folder) if codex else ():
         if f"-{id_start}" in log.name:
@@ -56,25 +60,24 @@ def logs_of_session(folder: Path, id_start: str, *, claude: bool, codex: bool) -
 
 
 def newest_claude_log(folder: Path) -> Path:
-    """Return the log of the Claude Code session that last got an answer in this working folder."""
+    """Return the newest Claude Code log of this working folder that contains an answer."""
     projects = _claude_projects()
-    names = [_NOT_ALPHANUMERIC.sub("-", spelling) for spelling in _spellings(folder)]
+    names = [_NOT_ALPHANUMERIC.sub("-", path) for path in _absolute_paths(folder)]
     logs = _newest_first(log for name in names for log in _session_logs(projects, _project_pattern(name)))
-    if (found := _best_for(folder, logs)) is None:
+    if (log_file := _choose_log(folder, logs)) is None:
         raise InputError(
             f"no Claude Code log for {folder}: looked in {projects / names[0]}",
             "Run this in the folder where you started Claude Code, set CLAUDE_CONFIG_DIR, or name the log.",
         )
-    return found
+    return log_file
 
 
 def newest_codex_log(folder: Path) -> Path:
-    """Return the log of the Codex session that last ran in this working folder."""
+    """Return the newest Codex log of this working folder."""
     sessions = _codex_sessions()
     for log in _newest_first(sessions.rglob(_ROLLOUTS)):
-        header = next(first_records(log), None)
-        is_subagent = dig(header, "payload", "source", "subagent") is not None
-        if dig(header, "payload", "cwd") in _spellings(folder) and not is_subagent:
+        header = _codex_header(log)
+        if header.get("cwd") in _absolute_paths(folder) and dig(header, "source", "subagent") is None:
             return log
     raise InputError(
         f"no Codex log for {folder}: looked in {sessions}",
@@ -83,13 +86,14 @@ def newest_codex_log(folder: Path) -> Path:
 
 
 def codex_family(log: Path) -> list[Path]:
-    """Return a rollout with the others of its session: those before a rewind, and its sub-agents'."""
-    identity = as_text(dig(next(first_records(log), None), "payload", "id"))
-    rollouts = sorted(_codex_sessions().rglob(_ROLLOUTS), key=lambda file: file.name)  # by when they began
-    own = [file for file in rollouts if file == log or (identity and f"-{identity}" in file.name)]
-    family, threads = dict.fromkeys(own or [log]), {identity}
-    for later in rollouts[rollouts.index(own[0]) :] if own else ():
-        header = dig(next(first_records(later), None), "payload")
+    """Return all rollouts of this log's session, including those from before a rewind and of sub-agents."""
+    thread_id = as_text(_codex_header(log).get("id"))
+    # A file's name starts with its time.
+    rollouts = sorted(_codex_sessions().rglob(_ROLLOUTS), key=lambda file: file.name)
+    same_thread = [file for file in rollouts if file == log or (thread_id and f"-{thread_id}" in file.name)]
+    family, threads = dict.fromkeys(same_thread or [log]), {thread_id}
+    for later in rollouts[rollouts.index(same_thread[0]) :] if same_thread else ():
+        header = _codex_header(later)
         parent = as_text(dig(header, "source", "subagent", "thread_spawn", "parent_thread_id"))
         if parent and parent in threads:
             family[later] = None
@@ -97,10 +101,15 @@ def codex_family(log: Path) -> list[Path]:
     return list(family)
 
 
-def _best_for(folder: Path, logs: list[Path]) -> Path | None:
-    """Folders such as my.app and my-app, or any two with Chinese names of one length, share a project.
+def _codex_header(log: Path) -> Json:
+    return as_dict(next(first_records(log), {}).get("payload"))
 
-    A log that names another folder is still the best guess where none names this one: projects move.
+
+def _choose_log(folder: Path, logs: list[Path]) -> Path | None:
+    """Return the first log that began in this folder, or else the first log, since projects can move.
+
+    Different folders can share a project name: `my.app` and `my-app`, or two Chinese names of the same
+    length.
     """
     elsewhere = None
     for log in logs:
@@ -113,13 +122,13 @@ def _best_for(folder: Path, logs: list[Path]) -> Path | None:
 
 
 def _was_answered(head: list[Json]) -> bool:
-    """Pass over files of titles alone, and sessions that were closed without an answer."""
+    """False for a file that has only titles, and for a session that was closed before any answer."""
     return len(head) == HEAD_RECORDS or any(record.get("type") == "assistant" for record in head)
 
 
 def _started_in(head: list[Json], folder: Path) -> bool:
     started_in = _first_folder(head)
-    return not started_in or _is_inside(started_in, _spellings(folder))
+    return not started_in or _is_inside(started_in, _absolute_paths(folder))
 
 
 def _first_folder(head: Iterable[Json]) -> str:
@@ -131,14 +140,14 @@ def _is_inside(path: str, folders: Iterable[str]) -> bool:
 
 
 def _worktrees(folder: Path) -> list[str]:
-    """Return the folder, and every worktree of the repository that it is in."""
+    """Return the folder, and every worktree of its git repository."""
     listing = b""
     with suppress(OSError):  # Git may not be installed.
         command = ["git", "-C", str(folder), "worktree", "list", "--porcelain"]
         listing = subprocess.run(command, capture_output=True, check=False).stdout
     lines = os.fsdecode(listing).splitlines()
     roots = (Path(line.removeprefix("worktree ")) for line in lines if line.startswith("worktree "))
-    return [spelling for root in (folder, *roots) for spelling in _spellings(root)]
+    return [path for root in (folder, *roots) for path in _absolute_paths(root)]
 
 
 def _claude_projects() -> Path:
@@ -157,7 +166,7 @@ def _home(variable: str, default: str) -> Path:
     return Path(os.path.expanduser(os.environ.get(variable) or f"~/{default}"))  # noqa: PTH111 - never raises
 
 
-def _spellings(folder: Path) -> list[str]:
+def _absolute_paths(folder: Path) -> list[str]:
     return list(dict.fromkeys((str(folder.resolve()), str(folder.absolute()))))
 
 

@@ -1,4 +1,4 @@
-"""What a reader is, what it is given, and how it makes a call of a request and its response."""
+"""The interface of a reader: its `Format`, the `Source` that it reads, and a helper to make a `Call`."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -6,15 +6,17 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from ctxdbg.capture.recorder.secret_names import holds_secrets
 from ctxdbg.errors import RecordError
 from ctxdbg.ingest.dialects import clean_url, read_error, read_reply, read_request, read_usage
+from ctxdbg.ingest.dialects.requests import is_secret_field
 from ctxdbg.ingest.formats.dependencies import Dependency, FileFinder, existing_files
 from ctxdbg.ingest.records import Record
 from ctxdbg.model import Call, Labels, Skipped, Store, replace
 from ctxdbg.support.text.json import TOO_DEEP, Json, as_text
+
+T = TypeVar("T")
 
 REQUEST_LOG = "request-log"
 RESPONSE_KEYS = ("response", "response_sse", "output", "response_body", "completion", "resp")
@@ -25,7 +27,7 @@ _LONGEST_LABEL = 200
 
 
 class Score(IntEnum):
-    """How sure a format is of a sample. Specific beats generic."""
+    """How sure a reader is that a file is in its format. A specific format should outscore a generic one."""
 
     NO = 0
     POSSIBLE = 1
@@ -35,26 +37,26 @@ class Score(IntEnum):
 
 @dataclass
 class Source:
-    """One file being read. A top-level JSON array arrives as its elements."""
+    """One file that is being read. If the file is a JSON array, each element is a record."""
 
     path: str
     store: Store
     records: Iterator[Record] = field(default_factory=lambda: iter(()))
     skipped: list[Skipped] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    """For the user. If the file has no calls, these are the reason given."""
+    """Notes for the user. If the file has no calls, they are shown as the reason."""
     companions: list[Path] = field(default_factory=list)
-    """Further files that belong to this one, such as sub-agent logs. They are read too."""
+    """Other files that must be read with this one, such as the logs of sub-agents."""
     warnings: list[str] = field(default_factory=list)
-    """What the user may want to put right, although the file could be read."""
+    """Problems that the user may want to fix, although the file could be read."""
     dependencies: list[Dependency] = field(default_factory=list)
     on_body: Callable[[int, Json], None] | None = None
-    """It is shown each request body with its line, since a `Call` does not keep its body."""
+    """A callback that receives each request body with its line, because a `Call` does not keep the body."""
     line: int = 0
-    """The line of the record that is being read inside `skipping_faults`, or else 0."""
+    """The line that is being read inside `skipping_faults`, or 0 outside it."""
 
     def find_files(self, finder: FileFinder) -> list[Path]:
-        """Look for other files that reading this one needs. A change in them then renews the cache."""
+        """Find other files that the reader needs. If they change, the cached result is discarded."""
         self.dependencies.append(Dependency.of(finder))
         return self.dependencies[-1].paths
 
@@ -71,7 +73,7 @@ class Source:
 
     @contextmanager
     def skipping_faults(self, line: int) -> Iterator[None]:
-        """Report a record that cannot be used, and go on with the next."""
+        """If the block raises `RecordError`, report the record as skipped and continue."""
         outer, self.line = self.line, line
         try:
             yield
@@ -81,6 +83,12 @@ class Source:
             self.skip(line, TOO_DEEP)
         finally:
             self.line = outer
+
+    def read_each(self, records: Iterable[Record], read: Callable[["Source", Record], T]) -> Iterator[T]:
+        """Yield `read(self, record)` for each record. A record that raises `RecordError` is skipped."""
+        for record in records:
+            with self.skipping_faults(record.line):
+                yield read(self, record)
 
 
 def session_and_reply_ids(call: Call) -> Iterable[str]:
@@ -93,27 +101,30 @@ class Format:
     """The value of `--input-format`."""
     title: str
     score: Callable[[Sequence[Json]], Score]
-    """Judges the first records of a file."""
+    """Says how well the first records of a file match this format."""
     read: Callable[[Source], Iterable[Call]]
     join: Callable[[list[Call]], list[Call]] | None = None
-    """Combines the calls of all files in this format, where one call can span files."""
+    """Combines the calls from all files in this format, if a call or a session can span files."""
     sliceable: bool = False
-    """Each record is read without regard to the others, so a large file can be read in slices."""
+    """True if the records are independent of each other, so that a large file can be read in slices."""
     generic: bool = False
-    """It goes by a plain shape, which the files of an unknown program may have too."""
+    """True if the format is recognised by a common shape, which an unknown program's files may also have."""
     links: Callable[[Call], Iterable[str]] = session_and_reply_ids
-    """With `join`: files whose calls share one of these names must be read together."""
-    is_companion: Callable[[Path], bool] | None = None
-    """Says from its name that a file is probably read with another one, so it need not be read by itself."""
+    """Used with `join`. Files whose calls share one of these ids must be read together."""
+
+
+def score_if_any(score: Score, matches: Callable[[Json], object]) -> Callable[[Sequence[Json]], Score]:
+    """Make a scoring function that returns `score` if any record of the sample matches."""
+    return lambda sample: score if any(map(matches, sample)) else Score.NO
 
 
 def short_values(values: Json) -> tuple[tuple[str, str], ...]:
-    """Return the strings, numbers and flags that could name a group of calls."""
+    """Return the short strings, numbers and flags by which calls could be grouped. Secrets are left out."""
     return tuple(
         (key, as_text(value))
         for key, value in values.items()
         if isinstance(value, int | float) or (isinstance(value, str) and len(value) <= _LONGEST_LABEL)
-        if not holds_secrets(key)
+        if not is_secret_field(key)
     )
 
 
@@ -131,7 +142,7 @@ def read_exchange(
     timestamp: float | None = None,
     latency_ms: float | None = None,
 ) -> Call:
-    """`error` and `usage` are for logs that keep them beside the response; the response's own win."""
+    """Make a call from a request and its response. `error` and `usage` are used if the response has none."""
     reply = read_reply(response, source.store, status)
     if error and (reply.error is None or not response):
         reply = replace(reply, error=read_error(error, status))

@@ -1,4 +1,4 @@
-"""Reads a plain list of messages, in any API's shape, into a transcript."""
+"""Reads a list of messages, in the shape of any API, into a transcript."""
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
@@ -15,13 +15,13 @@ _TEXT_CALL_ENDINGS = ("</function>", "</tool_call>", "</function_calls>")
 
 
 def is_item(entry: Json) -> bool:
-    """Say whether this is an item of the Responses API other than a message."""
+    """True for an item of the Responses API that is not a message."""
     wire_type = as_text(entry.get("type"))
     return wire_type == "reasoning" or wire_type.endswith(("_call", "_call_output"))
 
 
-def _own_reply(entry: Json) -> Reply:
-    """Programs often keep the provider's whole answer in their list of messages."""
+def _logged_reply(entry: Json) -> Reply:
+    """Read the model, usage and stop reason, which programs often store with an assistant message."""
     stop = first(entry, "stop_reason", "finish_reason")
     return reply_of(entry.get("model"), read_usage(entry.get("usage")), stop)
 
@@ -30,9 +30,9 @@ def read_conversation(
     transcript: Transcript,
     records: Iterable[Record],
     read: Callable[[Json], Message] = read_message,
-    reply: Callable[[Json], Reply] = _own_reply,
+    reply: Callable[[Json], Reply] = _logged_reply,
 ) -> Iterator[Call]:
-    """Yield a call for each assistant message or, in the Responses API, each run of the model's items."""
+    """Yield a call for each assistant message. In the Responses API, consecutive model items are one call."""
     entries: list[tuple[Record, Message]] = []
     for record in records:
         with transcript.source.skipping_faults(record.line):
@@ -65,7 +65,7 @@ def _api(entries: list[Json]) -> Api:
 
 
 def _is_tool_output(before: Message, message: Message) -> bool:
-    """Harnesses without native tool calls send a tool's output as the next user message."""
+    """Agents without native tool calls send a tool's output as the next user message."""
     if before.role is not Role.ASSISTANT or message.role is not Role.USER:
         return False
     opening = text_of(message).lstrip()[:30].lower()

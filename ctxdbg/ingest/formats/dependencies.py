@@ -1,5 +1,6 @@
-"""Records which files a result was read from, so that the cache can tell when the result is out of date."""
+"""Records which files a result was read from, so that the cache can tell when it is out of date."""
 
+import hashlib
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -9,18 +10,17 @@ from typing import NamedTuple, Self
 import xxhash
 
 FileFinder = Callable[[], Iterable[Path]]
-"""Looks for files. It is stored in the cache and run again later, so it must be picklable."""
+"""A function that finds files. It is stored in the cache and run again later, so it must be picklable."""
 
-_CHUNK_BYTES = 1 << 20
 _CLOCK_RESOLUTION_NS = 2_000_000_000
 
 
 class FileState(NamedTuple):
     path: Path
     status: tuple[int, ...]
-    """Its inode, size and times of change."""
+    """The inode, size, ctime and mtime."""
     digest: str
-    """Set only for a file that was just written: a second write might then leave its times unchanged."""
+    """Set only if the file was just written, because a second write might then not change its mtime."""
 
     @classmethod
     def of(cls, path: Path) -> Self:
@@ -33,10 +33,10 @@ class FileState(NamedTuple):
 
 
 class Dependency(NamedTuple):
-    """A search for files, and the state of those that it found."""
+    """A search for files, and the state of the files that it returned."""
 
     finder: FileFinder
-    found: tuple[FileState, ...]
+    states: tuple[FileState, ...]
 
     @classmethod
     def of(cls, finder: FileFinder) -> Self:
@@ -44,19 +44,19 @@ class Dependency(NamedTuple):
 
     @property
     def paths(self) -> list[Path]:
-        return [state.path for state in self.found]
+        return [state.path for state in self.states]
 
     def is_current(self) -> bool:
-        return list(self.finder()) == self.paths and all(state.is_current() for state in self.found)
+        return list(self.finder()) == self.paths and all(state.is_current() for state in self.states)
 
 
 def existing_files(*paths: Path) -> list[Path]:
-    found = []
+    files = []
     for path in paths:
         with suppress(OSError, ValueError):  # A name from a trace may be too long for the file system.
             if path.is_file():
-                found.append(path)
-    return found
+                files.append(path)
+    return files
 
 
 def _status(path: Path) -> tuple[int, ...]:
@@ -68,8 +68,6 @@ def _status(path: Path) -> tuple[int, ...]:
 
 
 def _digest(path: Path) -> str:
-    digest = xxhash.xxh3_128()
-    with suppress(OSError), path.open("rb", buffering=0) as file:
-        while chunk := file.read(_CHUNK_BYTES):
-            digest.update(chunk)
-    return digest.hexdigest()
+    with suppress(OSError), path.open("rb") as file:
+        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()  # type: ignore[arg-type]
+    return ""

@@ -1,4 +1,4 @@
-"""Writes calls as a trace of our own with OpenAI chat bodies, and restores such calls as they were."""
+"""Writes calls in ctxdbg's trace format, as OpenAI chat bodies, and restores them without loss."""
 
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
@@ -36,20 +36,21 @@ from ctxdbg.support.text.json import Json, as_count, as_dict, as_list, as_text, 
 VERSION = 1
 COMPACT_VERSION = 2
 EARLIER = "earlier"
-"""In a compact export, this key says which earlier line holds a request's first messages."""
+"""In a compact export, this key says which earlier line contains a request's first messages."""
 MOST_BYTES_IN_FULL = 128 << 20
-"""Whole requests grow with the square of the turns. Past this size, the export is compact."""
+"""The size of whole requests grows with the square of the turns. Above this size, the export is compact."""
 UNLOGGED = {"instructions": Missing.INSTRUCTIONS, "tools": Missing.TOOLS, "history": Missing.HISTORY}
 ORIGINAL = "original"
-"""The envelope's key for what the chat body does not say about the request that it was written from."""
+"""This key contains the details of the original request that a chat body cannot express."""
 _SHARED_FIELDS = ("version", "service.name", "service.version", "deployment.environment")
-"""A log's other values stay out of an export: they may hold anything, and are no part of a context."""
+"""Only these fields of a log are exported. The others may contain private data, and are not context."""
 
 
 def addressed(turn: Turn, *, inferred_too: bool = False) -> Call:
-    """Return a turn's call with labels that keep its session and number in a file of any other calls.
+    """Return a turn's call, labelled with its session and turn number so that an export keeps them.
 
-    An inferred session is left to be inferred again, unless its requests no longer show it.
+    A session that was inferred is not labelled, because it can be inferred again. Pass `inferred_too` if the
+    exported requests will no longer be enough for that.
     """
     session, labels = turn.session, replace(turn.call.labels, turn=turn.number)
     if session.identity is Identity.RECORDED:
@@ -60,19 +61,19 @@ def addressed(turn: Turn, *, inferred_too: bool = False) -> Call:
 
 
 def trace_lines(calls: Sequence[Call]) -> Iterator[bytes]:
-    """Yield a line for each call. A message is spelled once, however often it is resent."""
-    spelled = cache(lambda message: dumps(noted_messages(message))[1:-1].encode())
+    """Yield a line for each call. Each message is serialised only once, however often it is resent."""
+    to_json = cache(lambda message: dumps(noted_messages(message))[1:-1].encode())
     tools_of = cache(chat_tools)
-    is_compact = _bytes_in_full(calls, spelled) > MOST_BYTES_IN_FULL
+    is_compact = _bytes_in_full(calls, to_json) > MOST_BYTES_IN_FULL
     first_written: dict[History, int] = {}
     for number, call in enumerate(calls, 1):
         snapshot, envelope, shared = call.request.snapshot, _envelope(call), 0
         if is_compact:
-            earlier = _earlier(snapshot.history, number, first_written)
+            earlier = _find_earlier_line(snapshot.history, number, first_written)
             envelope, shared = envelope | {"ctxdbg": COMPACT_VERSION, EARLIER: earlier}, earlier["messages"]
         opening = [Message(Role.SYSTEM, snapshot.instructions)] if snapshot.instructions else []
-        messages = b",".join(map(spelled, [*opening, *snapshot.history.since(shared)]))
-        rest = _given({"model": call.request.model, "tools": tools_of(snapshot.tools)}) | _settings(
+        messages = b",".join(map(to_json, [*opening, *snapshot.history.since(shared)]))
+        rest = _without_empty({"model": call.request.model, "tools": tools_of(snapshot.tools)}) | _settings(
             call.request
         )
         yield b'%s,"request":{"messages":[%s]%s,%s\n' % (
@@ -83,16 +84,16 @@ def trace_lines(calls: Sequence[Call]) -> Iterator[bytes]:
         )
 
 
-def _bytes_in_full(calls: Sequence[Call], spelled: Callable[[Message], bytes]) -> int:
+def _bytes_in_full(calls: Sequence[Call], to_json: Callable[[Message], bytes]) -> int:
     def extended(size: int, _start: History, added: list[Message]) -> int:
-        return size + sum(len(spelled(message)) for message in added)
+        return size + sum(len(to_json(message)) for message in added)
 
     sizes = {EMPTY_HISTORY: 0}
     return sum(call.request.snapshot.history.fold(sizes, extended) for call in calls)
 
 
-def _earlier(history: History, number: int, first_written: dict[History, int]) -> dict[str, int]:
-    """Find the longest start of a history that an earlier line holds, and note the rest as this line's."""
+def _find_earlier_line(history: History, number: int, first_written: dict[History, int]) -> dict[str, int]:
+    """Find the longest prefix of the history that an earlier line has. Record the rest as this line's."""
     for prefix in history.prefixes():
         if prefix in first_written:
             return {"id": number, "from": first_written[prefix], "messages": len(prefix)}
@@ -101,7 +102,7 @@ def _earlier(history: History, number: int, first_written: dict[History, int]) -
 
 
 def restored(call: Call, envelope: Json, messages: list[Any], store: Store, start: History) -> Call:
-    """Complete a call that was read from one of our lines without its messages."""
+    """Add the messages and the `original` details to a call that was read from an exported line."""
     original = as_dict(envelope.get(ORIGINAL))
     history = read_noted_history(messages, store)
     snapshot = call.request.snapshot._replace(history=history)
@@ -116,9 +117,9 @@ def restored(call: Call, envelope: Json, messages: list[Any], store: Store, star
         api=member(Api, original.get("api")) or Api.CHAT,
         settings=as_dict(original.get("settings")) or call.request.settings,
         output_limit=as_count(original.get("output_limit")),
-        continues="",  # the messages hold what the server added
+        continues="",  # The messages already include what the server added.
         conversation="",
-        missing=Missing.NOTHING,  # the envelope lists what is
+        missing=Missing.NOTHING,  # The `unlogged` key lists what is missing.
         client=member(Client, original.get("client")),
         window=as_count(original.get("window")),
         plain_system=tuple(filter(None, map(as_count, as_list(original.get("plain_system"))))),
@@ -132,8 +133,8 @@ def restored(call: Call, envelope: Json, messages: list[Any], store: Store, star
         call.reply.usage,
         partial_output=original.get("partial_output") is True,
         passes=tuple(
-            Pass(read_usage(one.get("usage")), as_text(one.get("model")))
-            for one in dicts(original.get("passes"))
+            Pass(read_usage(billed.get("usage")), as_text(billed.get("model")))
+            for billed in dicts(original.get("passes"))
         ),
         tier=as_text(original.get("tier")),
         speed=as_text(original.get("speed")),
@@ -156,7 +157,7 @@ def _compaction(stored: Json) -> Compaction | None:
 def _envelope(call: Call) -> Json:
     labels, request = call.labels, call.request
     moment = None if call.timestamp is None else datetime.fromtimestamp(call.timestamp, UTC).isoformat()
-    return _given(
+    return _without_empty(
         {
             "ctxdbg": VERSION,
             "session_id": labels.session,
@@ -180,7 +181,7 @@ def _envelope(call: Call) -> Json:
 def _settings(request: Request) -> Json:
     if request.api is Api.CHAT:
         return dict(request.settings)
-    return _given({"max_completion_tokens": request.output_limit})
+    return _without_empty({"max_completion_tokens": request.output_limit})
 
 
 def _outcome(call: Call) -> Json:
@@ -198,39 +199,48 @@ def _outcome(call: Call) -> Json:
         "fields": {name: value for name, value in call.labels.fields if name in _SHARED_FIELDS},
         "task": call.labels.task,
         "compaction": call.compaction
-        and _given({"automatic": call.compaction.automatic, "tokens_before": call.compaction.tokens_before}),
+        and _without_empty(
+            {"automatic": call.compaction.automatic, "tokens_before": call.compaction.tokens_before}
+        ),
         "partial_output": usage.partial_output or None,
-        "passes": [_given({"usage": _usage(one.usage), "model": one.model}) for one in usage.passes],
+        "passes": [
+            _without_empty({"usage": _usage(billed.usage), "model": billed.model}) for billed in usage.passes
+        ],
         "tier": usage.tier,
         "speed": usage.speed,
         "surcharged": usage.surcharged or None,
     }
-    failure = error and {"message": error.message, **_given({"type": error.type, "status": error.status})}
-    return _given({"response": _response(call.reply), "error": failure, ORIGINAL: _given(original)})
+    failure = error and {
+        "message": error.message,
+        **_without_empty({"type": error.type, "status": error.status}),
+    }
+    return _without_empty(
+        {"response": _response(call.reply), "error": failure, ORIGINAL: _without_empty(original)}
+    )
 
 
 def _response(reply: Reply) -> Json:
     message = None if reply.blocks is None else noted_messages(Message(Role.ASSISTANT, reply.blocks))[0]
-    choice = _given({"message": message, "finish_reason": reply.stop_reason})
+    choice = _without_empty({"message": message, "finish_reason": reply.stop_reason})
     body = {
         "id": reply.id,
         "model": reply.model,
         "choices": choice and [choice],
         "usage": _usage(reply.usage),
     }
-    return _given(body) | dict(reply.diagnostics)
+    return _without_empty(body) | dict(reply.diagnostics)
 
 
 def _usage(usage: Usage) -> Json:
-    details = _given({"cached_tokens": usage.cache_read, "cache_write_tokens": usage.cache_write})
+    details = _without_empty({"cached_tokens": usage.cache_read, "cache_write_tokens": usage.cache_write})
     counts = {
         "prompt_tokens": usage.input,
         "completion_tokens": usage.output,
         "prompt_tokens_details": details,
-        "cache_creation": _given({"ephemeral_1h_input_tokens": usage.cache_write_1h}),
+        "cache_creation": _without_empty({"ephemeral_1h_input_tokens": usage.cache_write_1h}),
     }
-    # Zero is read as "no figure", and the key tells a reader which API's counts these are.
-    return {"prompt_tokens": 0} | _given(counts) if usage.input or usage.output else {}
+    # The `prompt_tokens` key tells the reader which API this is. It reads zero as "not reported".
+    return {"prompt_tokens": 0} | _without_empty(counts) if usage.input or usage.output else {}
 
 
 def _read_mark(mark: Json, snapshot: Snapshot) -> CacheMark:
@@ -241,7 +251,7 @@ def _read_mark(mark: Json, snapshot: Snapshot) -> CacheMark:
 
 def _written_mark(mark: CacheMark, snapshot: Snapshot) -> Json:
     matters = mark.mid_message or _has_several_blocks(snapshot, mark.position)
-    return _given(mark._asdict() | {"mid_message": mark.mid_message if matters else None})
+    return _without_empty(mark._asdict() | {"mid_message": mark.mid_message if matters else None})
 
 
 def _has_several_blocks(snapshot: Snapshot, position: int) -> bool:
@@ -250,5 +260,5 @@ def _has_several_blocks(snapshot: Snapshot, position: int) -> bool:
     return any(len(message.blocks) > 1 for message in snapshot.history.since(position)[:1])
 
 
-def _given(fields: Json) -> Json:
+def _without_empty(fields: Json) -> Json:
     return {key: value for key, value in fields.items() if value not in (None, "", [], {})}

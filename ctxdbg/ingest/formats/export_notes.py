@@ -1,9 +1,9 @@
-"""Chat messages that read back as the very blocks that they were written from.
+"""Writes chat messages with notes, so that they read back as exactly the same blocks.
 
-A message that chat cannot express has a note under the key `ctxdbg`. Its `blocks` lists the message's
-blocks: each names the chat block that it comes `from`, if any, and the fields in which it differs.
-`continues` joins it to the message before, and `role` is the role that the whole had.
-`empty_parts` lists the places of its empty text parts.
+If the chat format cannot express a message, the message gets a note under the key `ctxdbg`. In the note,
+`blocks` lists the original blocks. Each gives the position of the chat block that it comes `from`, if any,
+and the fields that differ. `continues` joins the message to the previous one, and `role` is the role of the
+original message. `empty_parts` lists the positions of empty text parts.
 """
 
 from collections import defaultdict, deque
@@ -77,7 +77,7 @@ def read_noted_blocks(entry: Any) -> list[Block]:
 
 
 def _stored(block: Block) -> Json:
-    """These keys are part of the trace format, whatever the fields are called."""
+    """Return a block's fields. These keys are part of the trace format, so never rename them."""
     return {
         "kind": block.kind,
         "role": block.role,
@@ -89,7 +89,8 @@ def _stored(block: Block) -> Json:
         "server_side": block.server_side,
         "signature": block.signature,
         "injected": block.injected,
-        "origin": None if block.origin is Origin.PROGRAM else block.origin,  # `injected` implies that one
+        # `injected` already implies PROGRAM.
+        "origin": None if block.origin is Origin.PROGRAM else block.origin,
         "source": block.source and block.source._asdict(),
         "partition": block.partition,
         "media": block.media,

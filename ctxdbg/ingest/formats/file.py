@@ -25,15 +25,15 @@ HEAD_RECORDS = 50
 class FileCalls(Struct):
     path: str
     format: str = ""
-    """Empty where no format knows the file."""
+    """Empty if no reader recognised the file."""
     calls: list[Call] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     companions: list[Path] = field(default_factory=list)
     looks_like: str = ""
-    """What the file seems to be, for when it has no calls."""
+    """What the file seems to be. It is shown if the file has no calls."""
     unread_log: bool = False
-    """No format knows it, though it plainly holds model calls."""
+    """True if the file clearly contains model calls, but no reader recognised it."""
     warnings: list[str] = field(default_factory=list)
     dependencies: list[Dependency] = field(default_factory=list)
 
@@ -61,25 +61,26 @@ def stream_calls(
     only: range | None = None,
     on_body: Callable[[int, Json], None] | None = None,
 ) -> Iterator[Call]:
-    """Yield a file's calls without keeping them. All else that is learnt of it goes into `file`."""
+    """Yield a file's calls without keeping them. Its format, notes and skipped lines go into `file`."""
     source = Source(file.path, store, skipped=file.skipped, notes=file.notes, companions=file.companions)
     source.warnings, source.dependencies, source.on_body = file.warnings, file.dependencies, on_body
     # SQLite keeps its newest rows in a second file.
     source.find_files(partial(existing_files, Path(file.path), Path(f"{file.path}-wal")))
     charset = Charset(options.text_encoding)
-    found = records_in(file.path, open_lines(file.path, progress, only, charset), charset)
-    known = recognise(found, source, options)
-    if isinstance(known, Unknown):
-        file.looks_like, file.unread_log = known
+    records = records_in(file.path, open_lines(file.path, progress, only, charset), charset)
+    recognised = recognise(records, source, options)
+    if isinstance(recognised, Unknown):
+        file.looks_like, file.unread_log = recognised
         return
-    file.format, file.looks_like = known.format.name, f"it was read as {known.format.title}"
-    source.records = chain(known.sample, known.rest)
-    audit = Audit(source, known.format, known.sample[: SAMPLE_SIZES[0]])
+    file.format, file.looks_like = recognised.format.name, f"it was read as {recognised.format.title}"
+    source.records = chain(recognised.sample, recognised.rest)
+    audit = Audit(source, recognised.format, recognised.sample[: SAMPLE_SIZES[0]])
     try:
-        for call in known.format.read(source):
-            audit.see(call)
+        for call in recognised.format.read(source):
+            audit.add(call)
             yield call
-    except (RecordError, RecursionError) as error:  # met between records, so there is no one line to skip
+    # This happened between records, so no single line can be skipped.
+    except (RecordError, RecursionError) as error:
         raise InputError(f"{file.path}: {error if isinstance(error, RecordError) else TOO_DEEP}") from None
     audit.finish()
     file.skipped.sort(key=lambda skipped: skipped.line)
@@ -87,7 +88,7 @@ def stream_calls(
 
 
 def joined(pieces: list[FileCalls]) -> FileCalls:
-    """Put the slices of one file together again."""
+    """Join the results from the slices of one file."""
     whole, *rest = pieces
     for piece in rest:
         whole.calls += piece.calls
@@ -109,11 +110,11 @@ def first_records(path: str | Path) -> Iterator[Json]:
 
 
 def early_format(path: str) -> Format | None:
-    """Return the format that `read_file` would settle on at its first look."""
+    """Detect the format from the first records, as `read_file` does on its first try."""
     sample = list(islice(first_records(path), SAMPLE_SIZES[0]))
     return detect(sample) if sample else None
 
 
 def is_trace(path: str | Path) -> bool:
-    """Say from a file's first records whether some format knows it."""
+    """True if some reader recognises the file from its first records."""
     return not isinstance(recognise(_head(str(path)), Source(str(path), Store()), BY_CONTENT), Unknown)

@@ -15,10 +15,10 @@ from ctxdbg.model import Skipped, Store, replace
 
 
 class Follower:
-    """Reads only the files that have changed. A request log that grew is read from its last call on.
+    """Rereads only the files that have changed. If a request log grew, only its end is read.
 
-    All readings share `store`, so the results that are cached for a text or a history stay valid.
-    The store is replaced only when a file is truncated or removed.
+    All polls share `store`, so the cached results for a text or a history stay valid. The store is replaced
+    only when a file is truncated or removed.
     """
 
     def __init__(self, paths: Sequence[str], options: ReadOptions = BY_CONTENT) -> None:
@@ -36,7 +36,10 @@ class Follower:
         """Return all calls of the trace. Return None if no file has changed, or there is no call yet."""
         files = expand(self.paths)
         companions = [str(path) for file in self._files.values() for path in file.companions]
-        earlier, self._stamps = self._stamps, self._current_stamps([*(f.path for f in files), *companions])
+        earlier, self._stamps = (
+            self._stamps,
+            self._current_stamps([*(file.path for file in files), *companions]),
+        )
         outdated = [path for path, file in self._files.items() if _has_new_companions(file)]
         if self._stamps == earlier and not outdated:
             return None
@@ -57,7 +60,7 @@ class Follower:
         return stamps
 
     def _forget_changed(self, earlier: dict[str, Stamp], outdated: list[str]) -> None:
-        """Drop what was read from each changed file, unless its new lines can be added to it."""
+        """Forget each changed file, unless its new lines can be appended to what was already read."""
         for path, file in list(self._files.items()):
             old, new = earlier.get(path), self._stamps.get(path)
             if old == new and path not in outdated:
@@ -75,7 +78,7 @@ class Follower:
         return False
 
     def _resumable(self, file: FileCalls) -> bool:
-        """True if each record is a whole call. Any other file must be read from its start."""
+        """True if each record is a whole call. Any other file must be read again from the start."""
         plain = not (
             file.warnings or file.notes or self._options.text_encoding or self._options.fields.given()
         )

@@ -1,4 +1,4 @@
-"""Picks the model calls out of captured HTTP traffic. No header, cookie or query string is ever read."""
+"""Finds the model calls in captured HTTP traffic. It never reads a header, cookie or query string."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -35,7 +35,7 @@ class Capture(Struct):
 
 
 def read_captures(source: Source, captures: Iterable[Capture]) -> Iterator[Call]:
-    """Other traffic is passed over; a model call that cannot be read is reported."""
+    """Yield the model calls and ignore other traffic. A model call that cannot be read is reported."""
     decoder = Decoder(source.path)
     for capture in captures:
         with source.skipping_faults(capture.line):
@@ -59,19 +59,21 @@ def _model_request(capture: Capture, decoder: Decoder) -> Json | None:
     url = clean_url(capture.url)
     if as_text(capture.method).upper() in _OTHER_METHODS or _NO_GENERATION.search(url):
         return None
-    known = api_of_url(url) is not None
+    is_model_url = api_of_url(url) is not None
     try:
         body = unwrap(decoder.decode(capture.request))
     except RecordError:
-        if known:
+        if is_model_url:
             raise
         return None
     body = as_dict(body)
-    if "contents" in as_dict(body.get("request")):  # Gemini Code Assist wraps the request
+    if "contents" in as_dict(body.get("request")):  # Gemini Code Assist wraps the request.
         body = body["request"] | {"model": body.get("model")}
-    if known and not is_request(body):
-        raise RecordError("the request to a model's endpoint has no readable body")
-    return body if is_request(body) and (known or "model" in body or _MODEL_IN_PATH.search(url)) else None
+    if is_model_url and not is_request(body):
+        raise RecordError("the request went to a model's API, but its body cannot be read")
+    return (
+        body if is_request(body) and (is_model_url or "model" in body or _MODEL_IN_PATH.search(url)) else None
+    )
 
 
 def _response(source: Source, capture: Capture, decoder: Decoder) -> Any:
@@ -83,7 +85,7 @@ def _response(source: Source, capture: Capture, decoder: Decoder) -> Any:
 
 
 def _without_query(call: Call, capture: Capture) -> Call:
-    """A proxy's error page can repeat the address that was asked for, with the key in its query."""
+    """Remove the query string from an error. A proxy's error page can repeat it, with the API key in it."""
     error, query = call.reply.error, as_text(capture.url).partition("?")[2]
     if not error or not query or query not in error.message:
         return call
@@ -93,7 +95,7 @@ def _without_query(call: Call, capture: Capture) -> Call:
 
 
 def _session(body: Json) -> str:
-    """Claude Code names its session inside the user id: as JSON, or in older versions at its end."""
+    """Read Claude Code's session id from the user id, which is JSON or, in older versions, ends with it."""
     user = as_text(dig(body, "metadata", "user_id"))
-    found = _CLAUDE_CODE_SESSION.search(user)
-    return found[1] if found else as_text(dig(unwrap(user), "session_id"))
+    match = _CLAUDE_CODE_SESSION.search(user)
+    return match[1] if match else as_text(dig(unwrap(user), "session_id"))

@@ -1,4 +1,4 @@
-"""Turns the bytes of a captured HTTP body into text, by what they are: headers often say otherwise."""
+"""Decodes a captured HTTP body. It detects compression from the bytes, because headers are often wrong."""
 
 import base64
 from typing import Any, NamedTuple
@@ -10,9 +10,9 @@ from ctxdbg.support.text.json import as_list, as_text, unwrap
 
 LARGEST_BODY = 32 << 20
 ALL_BODIES = 256 << 20
-"""The limits on what one compressed body, and all in one file, may expand to."""
+"""The limits on the decompressed size of one body, and of all bodies in a file."""
 
-_UNREADABLE = "the body is damaged, or is neither text, gzip, deflate, zstd nor brotli"
+_UNREADABLE = "the body is damaged, or is not text, gzip, deflate, zstd or brotli"
 _ZSTD_START = b"\x28\xb5\x2f\xfd"
 _GZIP_START = b"\x1f\x8b"
 _ZLIB_STARTS = (b"\x78\x9c", b"\x78\xda", b"\x78\x01", b"\x78\x5e")
@@ -20,20 +20,20 @@ _EVENT_TYPE = b":event-type\x07"
 
 
 class Base64(NamedTuple):
-    """A body that is decoded only if it turns out to matter."""
+    """A body in base64. It is decoded only when it is needed."""
 
     data: Any
 
 
 class Decoder:
-    """Decodes the bodies of one file, and keeps count of how far they expand."""
+    """Decodes the bodies of one file, and counts their decompressed size."""
 
     def __init__(self, path: str) -> None:
         self._path = path
         self._expanded = 0
 
     def decode(self, body: Any) -> Any:
-        """Return a binary body's text, or its events if it is a stream of Bedrock's. Others pass."""
+        """Return a `Base64` body as text, or as events if it is a Bedrock stream. Return others unchanged."""
         if not isinstance(body, Base64):
             return body
         data = _from_base64(body.data)
@@ -52,8 +52,8 @@ class Decoder:
             raise RecordError(_UNREADABLE)
         self._expanded += len(expanded)
         if len(expanded) > LARGEST_BODY or self._expanded > ALL_BODIES:
-            limit = f"{LARGEST_BODY >> 20} MB each or {ALL_BODIES >> 20} MB in all"
-            raise InputError(f"{self._path}: compressed bodies expand past the limit of {limit}")
+            limit = f"{LARGEST_BODY >> 20} MB each or {ALL_BODIES >> 20} MB in total"
+            raise InputError(f"{self._path}: the decompressed bodies exceed the limit of {limit}")
         return expanded
 
 

@@ -1,25 +1,26 @@
-"""Tells what a user typed from what an agent harness wrote in the user's name."""
+"""Separates what the user typed from the text that an agent program (a harness) added to the message."""
 
 from collections.abc import Iterable, Iterator
 
+from ctxdbg.ingest.dialects.blocks import change_blocks
 from ctxdbg.model import Block, Kind, Message, Origin, Partition, Role, TextSource
 from ctxdbg.support.text.regex import lazy_regex
 
 
 class Harness:
-    """The marks by which one harness's own text is known."""
+    """The tags and opening phrases that identify the text that one harness adds."""
 
     def __init__(self, tags: str, openings: Iterable[str] = (), typed_tags: Iterable[str] = ()) -> None:
-        """`tags` is a pattern for the names of its elements, and `openings` start its whole texts.
+        """`tags` is a regex for its tag names. A text that starts with one of `openings` is all injected.
 
-        What stands inside one of `typed_tags` is the user's, although the tags are not.
+        The text inside one of `typed_tags` is the user's, but the tags themselves are not.
         """
         self._typed_tags = frozenset(typed_tags)
         self._opening_tag = lazy_regex(rf"<({'|'.join((tags, *self._typed_tags))})(?: [^<>\n]{{0,200}})?>")
         self._openings = tuple(openings)
 
     def mark(self, message: Message) -> Message:
-        """Return the message with the harness's text in blocks of its own."""
+        """Return the message with the harness's text split into separate blocks, marked as injected."""
         return message._replace(blocks=tuple(part for block in message.blocks for part in self._split(block)))
 
     def _split(self, block: Block) -> list[Block]:
@@ -42,7 +43,7 @@ class Harness:
 
     def _pieces(self, text: str) -> Iterator[tuple[str, bool]]:
         done = 0
-        unclosed: set[str] = set()  # so that no closing tag is searched for in vain twice
+        unclosed: set[str] = set()  # This avoids a second search for a missing closing tag.
         for opening in self._opening_tag.finditer(text):
             tag = opening[1]
             if opening.start() < done or tag in unclosed:
@@ -62,27 +63,19 @@ class Harness:
 def as_injected(
     message: Message, origin: Origin = Origin.PROGRAM, source: TextSource | None = None
 ) -> Message:
-    """Mark a message's text as not the user's. The harness wrote it, unless `origin` says otherwise."""
-    blocks = (
-        block._replace(origin=origin, source=source) if _is_user_text(block) else block
-        for block in message.blocks
-    )
-    return message._replace(blocks=tuple(blocks))
+    """Mark a message's text as not typed by the user. By default, the harness wrote it."""
+    return change_blocks(message, _is_user_text, origin=origin, source=source)
 
 
 def as_answer(message: Message) -> Message:
     """Mark a message's tool results as the user's answers to a question."""
-    blocks = (b._replace(origin=Origin.TYPED) if b.kind is Kind.TOOL_RESULT else b for b in message.blocks)
-    return message._replace(blocks=tuple(blocks))
+    return change_blocks(message, lambda block: block.kind is Kind.TOOL_RESULT, origin=Origin.TYPED)
 
 
 def as_summary(message: Message) -> Message:
-    """Mark a message's text as what stands in for a compacted history."""
-    blocks = (
-        block._replace(partition=Partition.SUMMARY) if block.kind is Kind.TEXT else block
-        for block in as_injected(message).blocks
-    )
-    return message._replace(blocks=tuple(blocks))
+    """Mark a message's text as the summary that replaces a compacted history."""
+    message = as_injected(message)
+    return change_blocks(message, lambda block: block.kind is Kind.TEXT, partition=Partition.SUMMARY)
 
 
 def _is_user_text(block: Block) -> bool:

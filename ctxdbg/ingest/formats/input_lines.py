@@ -1,6 +1,7 @@
-"""Says on which line of a log of single messages a user's text or a tool's result stands.
+"""Records the line of each user text and tool result, for logs that have one message per line.
 
-Equal blocks are stored once, so a block cannot hold its line. The call that first saw it holds it.
+A block cannot store its line, because equal blocks are stored only once. The first call that sees the block
+stores the line instead.
 """
 
 from collections.abc import Iterable, Iterator
@@ -10,7 +11,7 @@ from ctxdbg.support.text.similarity import digest
 
 
 def lines_of(messages: Iterable[Message], line: int) -> Iterator[tuple[int, int]]:
-    """Yield the entries of `Call.input_lines` for messages that stand on this line."""
+    """Yield the entries of `Call.input_lines` for the messages on this line."""
     for message in messages:
         for block in message.blocks:
             if block.kind is Kind.TOOL_RESULT or (block.kind is Kind.TEXT and block.role is Role.USER):

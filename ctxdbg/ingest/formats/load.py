@@ -21,17 +21,15 @@ from ctxdbg.support.text.similarity import digest
 
 ADVICE = (
     "To record a program in any language: ctxdbg record --proxy -o trace.jsonl -- COMMAND",
-    'To read a log of your own, map its fields in ctxdbg.toml: under [fields], request = "path.to.body"',
+    'To read a custom log, map its fields in ctxdbg.toml: under [fields], set request = "path.to.body"',
 )
 
 _JSON_LINES = {".jsonl", ".ndjson"}
 _JSON = {".json", ".gz", ".eval", *_JSON_LINES}
-
-
 _COMPANION_RANK_STEP = 1 << 24
-"""A companion ranks after all the files that were listed."""
+"""This makes a companion file sort after all the files that the user listed."""
 
-FoundFile = tuple[Candidate, FileCalls]
+_ReadFile = tuple[Candidate, FileCalls]
 
 
 class LoadedCalls(Struct):
@@ -42,7 +40,7 @@ class LoadedCalls(Struct):
     without_calls: list[FileCalls] = field(default_factory=list)
 
     def links(self) -> set[int] | None:
-        """Return the digests of the names that tie these files to others, if their formats join files."""
+        """Return hashes of the ids that link these files to others, or None if a format has no `join`."""
         formats = {file.path: format_named(file.format) for file in self.files}
         if not self.calls or not all(format_.join for format_ in formats.values()):
             return None
@@ -72,37 +70,35 @@ def read_with_companions(
     workers: int = 1,
     already_read: dict[str, FileCalls] | None = None,
 ) -> LoadedCalls:
-    """Read files, and the companions that their readers name.
+    """Read the files, and the companion files that their readers name.
 
-    Files in `already_read` are not read again, and those that are read now are added to it.
+    Files in `already_read` are not read again. Files that are read now are added to it.
     """
     by_path = {} if already_read is None else already_read
     waiting, seen = list(files), {real_name(file.path) for file in files}
-    found: list[FoundFile] = []
+    results: list[_ReadFile] = []
     while waiting:
         unread = [file for file in waiting if file.path not in by_path]
-        for candidate, file in zip(
-            unread, read_files(unread, store, options, progress, workers), strict=True
-        ):
-            by_path[candidate.path] = file
+        new_files = read_files(unread, store, options, progress, workers)
+        by_path.update(zip((file.path for file in unread), new_files, strict=True))
         read = [(candidate, by_path[candidate.path]) for candidate in waiting]
-        found += read
+        results += read
         waiting = list(_new_companions(read, seen))
-    return combine(found)
+    return combine(results)
 
 
-def _new_companions(found: Iterable[FoundFile], seen: set[str]) -> Iterator[Candidate]:
-    for owner, file in found:
+def _new_companions(results: Iterable[_ReadFile], seen: set[str]) -> Iterator[Candidate]:
+    for owner, file in results:
         for number, path in enumerate(map(str, file.companions), 1):
             if (name := real_name(path)) not in seen:
                 seen.add(name)
                 yield Candidate(path, named=False, rank=owner.rank + number * _COMPANION_RANK_STEP)
 
 
-def combine(found: Iterable[FoundFile]) -> LoadedCalls:
+def combine(results: Iterable[_ReadFile]) -> LoadedCalls:
     loaded = LoadedCalls()
     to_join: defaultdict[Callable[[list[Call]], list[Call]], list[Call]] = defaultdict(list)
-    for candidate, file in found:
+    for candidate, file in results:
         if file.format:
             loaded.files.append(file.summary())
             if join := format_named(file.format).join:
@@ -119,7 +115,7 @@ def combine(found: Iterable[FoundFile]) -> LoadedCalls:
 
 
 def _unread(file: FileCalls, named: bool) -> list[Skipped]:
-    """Return what of a file went unread. A stray file in a folder is no loss."""
+    """Return the parts of a file that could not be read. An unrelated file in a folder does not count."""
     faults = file.skipped if file.format else []
     if (named and not file.calls) or file.unread_log or (not file.format and _is_broken_trace(file)):
         line = file.skipped[0].line if file.skipped else 1
@@ -128,7 +124,7 @@ def _unread(file: FileCalls, named: bool) -> list[Skipped]:
 
 
 def _is_broken_trace(file: FileCalls) -> bool:
-    """In a folder, notes and settings are passed over, but JSON that cannot be read may have been a trace."""
+    """True for a JSON file that cannot be parsed. It may have been a trace, unlike notes or settings."""
     suffixes = set(Path(file.path).suffixes)
     return bool(suffixes & _JSON_LINES if file.looks_like == EMPTY else file.skipped and suffixes & _JSON)
 
@@ -150,7 +146,7 @@ def no_calls(files: list[FileCalls]) -> NoCallsError:
 
 
 def trace_files(paths: Sequence[str]) -> list[Candidate]:
-    """Return the files that these files and folders stand for. Raises `NoCallsError` if there is none."""
+    """List the files to read for these files and folders. Raises `NoCallsError` if there are none."""
     if files := expand(paths):
         return files
     raise NoCallsError(f"no trace files in {', '.join(paths)}", *ADVICE)

@@ -1,4 +1,4 @@
-"""Builds messages and replies from the fields that a program's own log gives them."""
+"""Builds messages, replies and usage from the fields in an agent's log."""
 
 import re
 from collections.abc import Iterable
@@ -14,7 +14,6 @@ from ctxdbg.support.text.regex import lazy_regex
 
 _NO_USAGE = Usage()
 _REFUSAL = lazy_regex(r"\b(?:400|413)\b|context|tokens|too long", re.IGNORECASE)
-_TOOL_STOPS = ("tool-calls", "toolUse", "tool_call")
 
 
 def said(role: Role, content: Any) -> Message:
@@ -32,19 +31,20 @@ def returned(content: Any, call_id: Any, name: Any = "", *, failed: bool = False
 
 
 def cut_middle(text: str, kept: int, marker: str) -> str:
-    """Shorten a text to its two ends, as agents do with a long output that they log whole."""
+    """Keep only the start and end of a long text. Agents do this to an output before they send it."""
     return text if len(text) <= kept else text[: kept // 2] + marker + text[len(text) - kept // 2 :]
 
 
-def usage_of(whole: Any, output: Any, read: Any = None, write: Any = None) -> Usage:
-    """For a log whose input count includes the cache. Zero is what it writes when it has no figure."""
-    if not as_count(whole):
+def usage_of(input_tokens: Any, output: Any, read: Any = None, write: Any = None) -> Usage:
+    """Build usage from an input count that includes the cache. An input of zero means "not reported"."""
+    if not as_count(input_tokens):
         return Usage(output=as_count(output) or None)
-    return Usage(*map(as_count, (whole, output, read, write)))  # type: ignore[arg-type]
+    return Usage(*map(as_count, (input_tokens, output, read, write)))  # type: ignore[arg-type]
 
 
-def usage_beside_cache(fresh: Any, output: Any, read: Any, write: Any) -> Usage:
-    return usage_of(total(fresh, read, write), output, read, write)
+def usage_beside_cache(uncached: Any, output: Any, read: Any, write: Any) -> Usage:
+    """Build usage from an input count that does not include the cache."""
+    return usage_of(total(uncached, read, write), output, read, write)
 
 
 def total(*counts: Any) -> int:
@@ -52,19 +52,19 @@ def total(*counts: Any) -> int:
 
 
 def was_refused(reply: Reply) -> bool:
-    """Say whether the provider turned a request down. That was a call, unlike a dropped connection."""
+    """True if the provider rejected the request. That counts as a call, but a lost connection does not."""
     return bool(reply.error and _REFUSAL.search(reply.error.message))
 
 
 def reply_of(
-    model: Any, usage: Usage = _NO_USAGE, stop: Any = None, *, identity: Any = None, error: Any = None
+    model: Any, usage: Usage = _NO_USAGE, stop: Any = None, *, response_id: Any = None, error: Any = None
 ) -> Reply:
     reason = as_text(stop)
     return Reply(
         usage=usage,
-        stop=read_stop("tool_calls" if reason in _TOOL_STOPS else reason.replace("unknown", "")),
+        stop=read_stop(reason.replace("unknown", "")),
         stop_reason=reason,
         error=read_error(error),
-        id=as_text(identity),
+        id=as_text(response_id),
         model=as_text(model),
     )

@@ -1,9 +1,11 @@
-"""Turns the records of a format of one's own into those of a request log, by the configured paths."""
+"""Converts the records of a custom format into request log records, with the paths in `[fields]`."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from ctxdbg.config.fields import FieldPaths
 from ctxdbg.ingest.dialects import is_request
+from ctxdbg.ingest.formats.base import Source
 from ctxdbg.ingest.records import Record
 from ctxdbg.model import replace
 from ctxdbg.support.text.json import dig, structure
@@ -11,24 +13,35 @@ from ctxdbg.support.text.json import dig, structure
 _ENVELOPE_KEYS = {"session": "session_id", "time": "timestamp", "user": "user_id"}
 
 
-def mapped(record: Record, paths: FieldPaths) -> Record:
-    found = {
-        _ENVELOPE_KEYS.get(name, name): at_path(record.value, path) for name, path in paths.given().items()
-    }
-    known = {key: value for key, value in found.items() if value is not None}
+def map_records(records: Iterator[Record], source: Source, paths: FieldPaths) -> Iterator[Record]:
+    unseen = paths.given()
+    for record in records:
+        unseen = {name: path for name, path in unseen.items() if at_path(record.value, path) is None}
+        yield _map_record(record, paths)
+    # If no record has the request's path, the paths are meant for other files.
+    if "request" not in unseen:
+        unseen.pop("error", None)
+        source.warnings += [
+            f"fields.{name} is {path}, but no record has it." for name, path in unseen.items()
+        ]
+
+
+def _map_record(record: Record, paths: FieldPaths) -> Record:
+    values = ((name, at_path(record.value, path)) for name, path in paths.given().items())
+    known = {_ENVELOPE_KEYS.get(name, name): value for name, value in values if value is not None}
     if isinstance(prompt := known.get("request"), str) and not _is_body(prompt):
         known["request"] = [{"role": "user", "content": prompt}]
     return replace(record, value=record.value | known, text="")
 
 
 def _is_body(text: str) -> bool:
-    """Tell a request or a list of messages that is stored as JSON text from a prompt that is one string."""
+    """True if the text is the JSON of a request or of a list of messages, and not a plain prompt."""
     value = structure(text)
     return is_request(value) or isinstance(dig(value, 0), dict)
 
 
 def at_path(value: Any, path: str) -> Any:
-    """Follow a dotted path, also into JSON that is stored as text, and through keys that hold dots."""
+    """Follow a dotted path. It can go into JSON that is stored as text, and a key may contain dots."""
     steps = path.split(".")
     while steps and value is not None:
         value = structure(value) if isinstance(value, str) else value

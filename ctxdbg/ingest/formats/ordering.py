@@ -1,7 +1,7 @@
-"""Gives each call a number that sorts it among all calls, without looking at the other files.
+"""Gives each call a sort key that does not depend on the other files.
 
-The number holds three things: the call's time, its file's rank, and its position in that file. So a worker
-that reads one file gives a call the same number as a command that reads them all.
+The key combines the call's time, its file's rank and its position in the file. So a worker that reads one
+file gives a call the same key as a command that reads all files.
 """
 
 from collections import defaultdict
@@ -16,7 +16,7 @@ _LAST_MICROSECOND = 1 << 62
 
 
 def with_orders(calls: Sequence[Call], rank: int) -> list[Call]:
-    """Number the calls of one file. A call without a time stays behind the call before it."""
+    """Give sort keys to the calls of one file. A call without a time comes after the previous call."""
     time = next((call.timestamp for call in calls if call.timestamp is not None), 0.0)
     numbered = []
     for position, call in enumerate(calls):
@@ -27,10 +27,10 @@ def with_orders(calls: Sequence[Call], rank: int) -> list[Call]:
 
 
 def with_orders_by_session(calls: Sequence[Call]) -> list[Call]:
-    """Number calls that were joined across files.
+    """Give sort keys to calls that were joined across files.
 
-    A session's id takes the place of a file's rank. Its numbers then stay the same when other logs come
-    and go, and so its cached result stays valid.
+    A hash of the session id replaces the file's rank. A session's keys then stay the same when other logs are
+    added or removed, so its cached result stays valid.
     """
     by_session: defaultdict[str, list[Call]] = defaultdict(list)
     for call in calls:

@@ -1,4 +1,4 @@
-"""Calls as bytes, on their way to another process."""
+"""Serialises calls, so that they can be sent to another process."""
 
 import io
 import pickle
@@ -6,18 +6,11 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
-from ctxdbg.model import (
-    EMPTY_HISTORY,
-    Block,
-    History,
-    Message,
-    Snapshot,
-    Store,
-)
+from ctxdbg.model import EMPTY_HISTORY, Block, History, Message, Snapshot, Store
 
 
 def pack(value: object) -> bytes:
-    """Pickle anything that holds calls. A history goes as what it adds to one that went before it."""
+    """Pickle a value that contains calls. Each history is stored as what it adds to an earlier one."""
     sent: set[History] = set()
 
     def history(whole: History) -> tuple[Any, ...]:
@@ -27,13 +20,13 @@ def pack(value: object) -> bytes:
 
     packed = io.BytesIO()
     pickler = pickle.Pickler(packed, pickle.HIGHEST_PROTOCOL)
-    pickler.dispatch_table = {History: history, Snapshot: lambda one: (_snapshot, tuple(one))}
+    pickler.dispatch_table = {History: history, Snapshot: lambda snapshot: (_snapshot, tuple(snapshot))}
     pickler.dump(value)
     return packed.getvalue()
 
 
 def unpack(packed: bytes, store: Store) -> Any:
-    """Return what was packed, with its snapshots in this store."""
+    """Unpickle a value from `pack`, and put its snapshots into this store."""
     return _Unpickler(packed, store).load()
 
 
@@ -43,8 +36,8 @@ class _Unpickler(pickle.Unpickler):
         self._store = store
 
     def find_class(self, module: str, name: str) -> Any:
-        found = super().find_class(module, name)
-        return partial(found, self._store) if module == __name__ else found
+        function = super().find_class(module, name)
+        return partial(function, self._store) if module == __name__ else function
 
 
 def _history(store: Store, start: History | None, added: Iterable[Message]) -> History:

@@ -29,7 +29,7 @@ def read_files(
 ) -> Iterator[FileCalls]:
     """Yield the files in order. The result is the same with any number of workers."""
     sizes = [size_of_file(file.path) for file in files]
-    # What has no size may be a pipe, which only this process can read.
+    # A file without a size may be a pipe, which only this process can read.
     pipes = any(file.named and not size for file, size in zip(files, sizes, strict=True))
     if workers < 2 or sum(sizes) < WORTH_WORKERS_FROM_BYTES or pipes:
         yield from (_read(file, store, options, progress) for file in files)
@@ -37,7 +37,7 @@ def read_files(
         yield _read_in_slices(files[0], store, options, progress, workers)
     else:
         batches = list(_batches(files, sizes, sum(sizes) // (workers * _BATCHES_PER_WORKER)))
-        all_formats()  # imported once, ahead of the fork
+        all_formats()  # Import the readers once, before the fork.
         read = partial(_read_batch, options=options)
         with map_in_processes(read, [batch for batch, _ in batches], workers) as results:
             yield from _gathered(results, [size for _, size in batches], store, progress)
@@ -46,7 +46,7 @@ def read_files(
 def _read_in_slices(
     file: Candidate, store: Store, options: ReadOptions, progress: Progress | None, workers: int
 ) -> FileCalls:
-    """Each slice parses the histories of its first requests anew, so there is only one to a worker."""
+    """Use at most one slice per worker, because each slice must parse its first histories in full."""
     size = size_of_file(file.path)
     most = min(workers, size // SMALLEST_SLICE_BYTES)
     format_ = _sliceable_format(file, options) if most > 1 else None
@@ -74,21 +74,21 @@ def _sliceable_format(file: Candidate, options: ReadOptions) -> Format | None:
 
 
 def _read(file: Candidate, store: Store, options: ReadOptions, progress: Progress | None) -> FileCalls:
-    found = FileCalls(file.path)
+    result = FileCalls(file.path)
     try:
-        found.calls = list(stream_calls(found, store, options, progress))
+        result.calls = list(stream_calls(result, store, options, progress))
     except InputError as error:
         if file.named:
             raise
         skipped = [Skipped(file.path, 1, error.message)]
-        return FileCalls(file.path, skipped=skipped, looks_like=error.message, unread_log=bool(found.format))
-    return found
+        return FileCalls(file.path, skipped=skipped, looks_like=error.message, unread_log=bool(result.format))
+    return result
 
 
 def _batches(
     files: Sequence[Candidate], sizes: list[int], wanted: int
 ) -> Iterator[tuple[list[Candidate], int]]:
-    """Keep neighbours together: they are the files that resend each other's history."""
+    """Group neighbouring files into batches, because neighbours often repeat each other's history."""
     batch, total = [], 0
     for file, size in zip(files, sizes, strict=True):
         batch.append(file)

@@ -1,4 +1,4 @@
-"""Turns the paths that a user names into the files to read."""
+"""Expands the paths that the user gives into the list of files to read."""
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,6 +8,8 @@ from typing import NamedTuple
 from ctxdbg.errors import InputError
 from ctxdbg.ingest.records.locations import STDIN, is_url, size_of_file, urls_under
 from ctxdbg.support.text.regex import lazy_regex
+
+SUBAGENT_LOGS = "agent-*.jsonl*"
 
 _SUFFIXES = (
     *(".jsonl", ".ndjson", ".json", ".har", ".traj", ".log", ".txt", ".yaml", ".yml", ".csv", ".tsv"),
@@ -21,13 +23,13 @@ _NUMBER = lazy_regex(r"(\d{1,18})")
 class Candidate(NamedTuple):
     path: str
     named: bool
-    """The user named this very file, so it must be a trace. A folder may hold other things too."""
+    """True if the user named this file, so it must be a trace. False if it was found in a folder."""
     rank: int = 0
-    """Its position among all files. It orders calls that have the same time, or none."""
+    """Its position among all files. It orders the calls that have the same time, or no time."""
 
 
 def expand(paths: Sequence[str]) -> list[Candidate]:
-    """Return each file once, sorted by name, so that the order on the command line changes nothing."""
+    """Return each file once, sorted by name, so that the order on the command line does not matter."""
     candidates = []
     for path in paths:
         if is_url(path):
@@ -50,6 +52,11 @@ def ranked(candidates: Iterable[Candidate]) -> list[Candidate]:
     return [candidate._replace(rank=rank) for rank, candidate in enumerate(distinct.values())]
 
 
+def is_likely_companion(path: str | Path) -> bool:
+    """True for the file name of a Claude Code sub-agent's log, which is read with its session's log."""
+    return Path(path).match(SUBAGENT_LOGS)
+
+
 def real_name(path: str) -> str:
     return path if is_url(path) else os.path.realpath(path)
 
@@ -62,9 +69,9 @@ def _sort_key(path: str) -> tuple[list[list[str | int]], int]:
 
 
 def _at_url(url: str) -> list[Candidate]:
-    if (found := urls_under(url)) is None:
+    if (urls := urls_under(url)) is None:
         return [Candidate(url, named=True)]
-    wanted = (file for file in found if could_be_trace(Path(file)) and not Path(file).name.startswith("."))
+    wanted = (file for file in urls if could_be_trace(Path(file)) and not Path(file).name.startswith("."))
     return [Candidate(file, named=False) for file in sorted(wanted, key=_natural)]
 
 
@@ -92,5 +99,5 @@ def _natural(name: str) -> list[str | int]:
 
 
 def size_of(paths: Sequence[str]) -> int:
-    """Return the bytes that reading these paths will take, as far as that is known."""
-    return sum(size_of_file(found.path) for found in expand(paths))
+    """Return the total size of these paths in bytes, as far as it is known."""
+    return sum(size_of_file(file.path) for file in expand(paths))

@@ -1,4 +1,4 @@
-"""Settles on a file's format, and on where in its records that format stands."""
+"""Detects a file's format. If the file wraps another log, it also finds the field with that log."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -10,7 +10,7 @@ from ctxdbg.config.fields import FieldPaths, ReadOptions
 from ctxdbg.errors import InputError, RecordError
 from ctxdbg.ingest.formats.audit import holds_calls, mentions_messages, text_of_records
 from ctxdbg.ingest.formats.base import REQUEST_LOG, RESPONSE_KEYS, Format, Source
-from ctxdbg.ingest.formats.mapping import at_path, mapped
+from ctxdbg.ingest.formats.mapping import at_path, map_records
 from ctxdbg.ingest.formats.registry import detect, format_named
 from ctxdbg.ingest.formats.wrapped import find_log, unwrapped
 from ctxdbg.ingest.records import Damage, Record
@@ -21,7 +21,7 @@ from ctxdbg.support.text.json import dumps
 
 EMPTY = "it is empty"
 MOST_DAMAGED_LINES = 100_000
-SAMPLE_SIZES = (20, 2_000)  # a second, longer look finds calls among an application's other log lines
+SAMPLE_SIZES = (20, 2_000)  # The larger sample finds calls among an application's other log lines.
 
 
 class Known(NamedTuple):
@@ -35,26 +35,26 @@ class Unknown(NamedTuple):
     holds_calls: bool
 
 
-def recognise(found: Iterator[Record | Damage], source: Source, options: ReadOptions) -> Known | Unknown:
+def recognise(items: Iterator[Record | Damage], source: Source, options: ReadOptions) -> Known | Unknown:
     head: list[Record | Damage] = []
     for size in SAMPLE_SIZES:
-        _look_further(head, found, size)
+        _extend_sample(head, items, size)
         if not (sample := usable(head)) and not (options.input_format and len(head) > len(_damage(head))):
             continue
         if format_ := _format_of(sample, options, source):
-            return _known(format_, chain(head, found), source, options.fields)
+            return _start_reading(format_, chain(head, items), source, options.fields)
         if path := _path_of_inner_log(sample):
             inner = usable(islice(unwrapped(sample, path), SAMPLE_SIZES[-1]))
             if format_ := _format_of(inner, options, source):
-                _tell_of(path, format_, inner, source)
-                return _known(format_, unwrapped(chain(head, found), path), source, options.fields)
-    return _unknown(head, source)
+                _note_inner_log(path, format_, inner, source)
+                return _start_reading(format_, unwrapped(chain(head, items), path), source, options.fields)
+    return _describe_unknown(head, source)
 
 
-def usable(found: Iterable[Record | Damage]) -> list[Record]:
-    """Keep a record that is nested too deeply from the formats' scorers. Their readers report it."""
+def usable(items: Iterable[Record | Damage]) -> list[Record]:
+    """Return the records that are not nested too deeply to be scored. The reader reports the others."""
     records = []
-    for record in found:
+    for record in items:
         with suppress(RecordError):
             if isinstance(record, Record) and dumps(record.value):
                 records.append(record)
@@ -70,14 +70,14 @@ def refuse_if_too_damaged(skipped: list[Skipped]) -> None:
         )
 
 
-def _damage(found: Iterable[Record | Damage]) -> list[Damage]:
-    return [item for item in found if isinstance(item, Damage)]
+def _damage(items: Iterable[Record | Damage]) -> list[Damage]:
+    return [item for item in items if isinstance(item, Damage)]
 
 
-def _look_further(head: list[Record | Damage], found: Iterator[Record | Damage], wanted: int) -> None:
-    """Add to `head` until it has that many records."""
+def _extend_sample(head: list[Record | Damage], items: Iterator[Record | Damage], wanted: int) -> None:
+    """Move items into `head` until it has `wanted` records."""
     records = len(head) - len(_damage(head))
-    while records < wanted and len(head) - records <= MOST_DAMAGED_LINES and (item := next(found, None)):
+    while records < wanted and len(head) - records <= MOST_DAMAGED_LINES and (item := next(items, None)):
         head.append(item)
         records += isinstance(item, Record)
 
@@ -95,7 +95,7 @@ def _path_of_inner_log(sample: list[Record]) -> tuple[str, ...]:
     mentioned = mentions_messages(text)
 
     def is_log(inner: list[Record]) -> bool:
-        """It must be the file's substance, and not an example or a last request beside that."""
+        """The log must be the main content of the file, and not just an example or the last request."""
         inner = usable(inner)
         format_, inside = detect([record.value for record in inner]), text_of_records(inner)
         if format_ is None or 2 * mentions_messages(inside) < mentioned:
@@ -105,28 +105,30 @@ def _path_of_inner_log(sample: list[Record]) -> tuple[str, ...]:
     return find_log(sample, is_log) if mentioned or holds_calls(text) else ()
 
 
-def _tell_of(path: tuple[str, ...], format_: Format, inner: list[Record], source: Source) -> None:
+def _note_inner_log(path: tuple[str, ...], format_: Format, inner: list[Record], source: Source) -> None:
     place = excerpt(".".join(path))
     source.note(f"The calls were found under {place}.")
     if format_.name == REQUEST_LOG and all(record.value.keys().isdisjoint(RESPONSE_KEYS) for record in inner):
         source.warnings.append(
-            f"requests were found under {place}, but no replies. To map them: [fields] in ctxdbg.toml."
+            f"requests were found under {place}, but no replies. Map them with [fields] in ctxdbg.toml."
         )
 
 
-def _known(format_: Format, found: Iterator[Record | Damage], source: Source, paths: FieldPaths) -> Known:
+def _start_reading(
+    format_: Format, items: Iterator[Record | Damage], source: Source, paths: FieldPaths
+) -> Known:
     head: list[Record | Damage] = []
-    _look_further(head, found, SAMPLE_SIZES[0])
+    _extend_sample(head, items, SAMPLE_SIZES[0])
     embedded = any(item.embedded for item in head if isinstance(item, Record))
-    records = _intact(chain(head, found), source, embedded=embedded)
+    records = _good_records(chain(head, items), source, embedded=embedded)
     if format_.name == REQUEST_LOG and paths.given():
-        records = _mapped(records, source, paths)
+        records = map_records(records, source, paths)
     return Known(format_, list(islice(records, SAMPLE_SIZES[0])), records)
 
 
-def _intact(found: Iterable[Record | Damage], source: Source, *, embedded: bool) -> Iterator[Record]:
-    """In another program's log, a line about something else is no damage."""
-    for item in found:
+def _good_records(items: Iterable[Record | Damage], source: Source, *, embedded: bool) -> Iterator[Record]:
+    """Yield the records and report damaged lines. An unrelated line in another program's log is ignored."""
+    for item in items:
         if isinstance(item, Record):
             yield item
         elif not (embedded and item.text and not mentions_messages(item.text)):
@@ -134,30 +136,18 @@ def _intact(found: Iterable[Record | Damage], source: Source, *, embedded: bool)
             refuse_if_too_damaged(source.skipped)
 
 
-def _mapped(records: Iterator[Record], source: Source, paths: FieldPaths) -> Iterator[Record]:
-    unseen = paths.given()
-    for record in records:
-        unseen = {name: path for name, path in unseen.items() if at_path(record.value, path) is None}
-        yield mapped(record, paths)
-    if "request" not in unseen:  # else it is a plain request log, beside those that the paths are for
-        unseen.pop("error", None)
-        source.warnings += [
-            f"no record has {path}, which fields.{name} names." for name, path in unseen.items()
-        ]
-
-
-def _unknown(head: list[Record | Damage], source: Source) -> Unknown:
+def _describe_unknown(head: list[Record | Damage], source: Source) -> Unknown:
     sample, damage = usable(head), _damage(head)
     source.skipped += [Skipped(source.path, item.line, item.reason) for item in damage]
     text = "\n".join([text_of_records(sample), *(item.text for item in damage)])
     if holds_calls(text):
-        return Unknown("it seems to be a log of model calls, in a format that is not known", True)
+        return Unknown("it seems to be a log of model calls, in an unknown format", True)
     refuse_if_too_damaged(source.skipped)
     if not sample:
         return Unknown("it looks like plain text or broken JSON" if head else EMPTY, False)
     if TABLES in sample[0].value:
-        return Unknown("it is an SQLite database of another kind", False)
+        return Unknown("it is an SQLite database with unknown tables", False)
     if MEMBERS in sample[0].value:
         return Unknown("it is a zip archive; unpack it first", False)
     keys = excerpt(", ".join(sample[0].value), 70) or "none"
-    return Unknown(f"it looks like JSON of another kind (line {sample[0].line} has the keys: {keys})", False)
+    return Unknown(f"it is JSON in an unknown format (line {sample[0].line} has the keys: {keys})", False)

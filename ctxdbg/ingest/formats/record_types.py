@@ -1,6 +1,6 @@
-"""Reports the record types and tables that a reader does not know, if they hold text or usage.
+"""Reports the record types and tables that a reader does not know, if they contain text or usage.
 
-Programs add both with every release. Without this, `check` would pass a log that was only partly read.
+Programs add new ones in every release. Without this, `check` would pass a log that was only partly read.
 """
 
 import fnmatch
@@ -23,7 +23,7 @@ _PATH = lazy_regex(r"(?:[/~]|[A-Za-z]:\\|file:)[^\n]*")
 
 
 class KnownTypes:
-    """The names that a reader has a use for, or passes over on purpose. `*` stands for any text."""
+    """The record types or tables that a reader uses, or ignores on purpose. `*` matches any text."""
 
     def __init__(self, names: str) -> None:
         self._pattern = lazy_regex("|".join(map(fnmatch.translate, names.split())))
@@ -32,19 +32,19 @@ class KnownTypes:
         return self._pattern.match(name) is not None
 
     def check(self, source: Source, line: int, kind: Any, record: Any) -> None:
-        """Take a record that the reader did not use, and report it unless it is known or harmless."""
+        """Report a record that the reader did not use, unless its type is known or it has no content."""
         name = as_text(kind)
         if name not in self and (content := _content_of(record)):
-            source.skip(line, f"a record of the unknown type {quote(name, 40)} holds {content}")
+            source.skip(line, f"a record of the unknown type {quote(name, 40)} contains {content}")
 
     def check_tables(self, source: Source) -> None:
         for name in table_names(source.path):
             if name not in self and (content := _content_of(sample_rows(source.path, name))):
-                source.skip(1, f"the unknown table {quote(name, 40)} holds {content}")
+                source.skip(1, f"the unknown table {quote(name, 40)} contains {content}")
 
 
 def texts_in(record: Any) -> list[str]:
-    """Return the strings that may be meant for a model. Names, ids and paths are not."""
+    """Return the strings that may have been sent to a model. Names, ids and paths are left out."""
     return [
         value
         for keys, value in _leaves(record)
@@ -61,7 +61,7 @@ def _content_of(record: Any) -> str:
 
 
 def _leaves(value: Any, keys: str = "") -> Iterator[tuple[str, Any]]:
-    """Yield each plain value with the last two keys above it, as in `usage.input`."""
+    """Yield each scalar value with the last two keys of its path, such as `usage.input`."""
     if isinstance(value, dict):
         for key, inner in value.items():
             yield from _leaves(inner, f"{keys.rpartition('.')[2]}.{key}")

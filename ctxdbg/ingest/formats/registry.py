@@ -1,10 +1,9 @@
-"""Finds the readers, ours and those of plug-ins, and picks one for a file by its content."""
+"""Finds the built-in readers and those of plug-ins, and picks one for a file by its content."""
 
 import importlib
 import pkgutil
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 from ctxdbg.errors import CtxdbgError, InputError, RecordError, UsageError, did_you_mean
@@ -28,7 +27,7 @@ def format_named(name: str) -> Format:
 
 
 def detect(sample: Sequence[Json], report: Callable[[str], None] | None = None) -> Format | None:
-    """Return the first format with the highest score. If a plug-in's scorer raises, `report` is told."""
+    """Return the first format with the highest score. An error in a plug-in's `score` goes to `report`."""
     best, highest = None, Score.NO
     for format_ in _formats():
         try:
@@ -65,7 +64,7 @@ def _formats() -> Iterator[Format]:
 
 
 def _built_in() -> Iterator[Format]:
-    """Import each reader only when the caller gets to it, to keep start-up short."""
+    """Import each reader only when the caller reaches it, to keep start-up fast."""
     return map(_import_format, _reader_modules())
 
 
@@ -85,7 +84,7 @@ class _ScorerError(Exception):
 
 
 def _guarded(name: str, format_: Format) -> Format:
-    """Make whatever goes wrong in a plug-in name it."""
+    """Wrap a plug-in's format, so that any error in it is reported with the plug-in's name."""
 
     def score(sample: Sequence[Json]) -> Score:
         try:
@@ -97,7 +96,7 @@ def _guarded(name: str, format_: Format) -> Format:
         try:
             for call in format_.read(source):
                 if not isinstance(call, Call):
-                    raise TypeError(f"it gave a {type(call).__name__}, not a Call")
+                    raise TypeError(f"it yielded a {type(call).__name__}, not a Call")
                 yield call
         except (CtxdbgError, RecordError):
             raise
@@ -105,7 +104,3 @@ def _guarded(name: str, format_: Format) -> Format:
             raise InputError(f"{source.path}: {entry_points.failure(name, error)}") from error
 
     return replace(format_, score=score, read=read)
-
-
-def is_likely_companion(path: str) -> bool:
-    return any(format_.is_companion and format_.is_companion(Path(path)) for format_ in _built_in())

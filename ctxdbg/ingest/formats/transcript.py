@@ -1,4 +1,4 @@
-"""Rebuilds calls from a log that holds each message once: every answer saw all that came before it."""
+"""Rebuilds calls from a log that has each message once. Each answer saw all the messages before it."""
 
 from bisect import bisect
 from collections import Counter, defaultdict
@@ -9,6 +9,8 @@ from typing import Any
 from msgspec import Struct, field
 
 from ctxdbg.errors import RecordError
+from ctxdbg.ingest.dialects import read_tools
+from ctxdbg.ingest.dialects.blocks import change_blocks
 from ctxdbg.ingest.dialects.content import read_content
 from ctxdbg.ingest.formats.base import Source
 from ctxdbg.ingest.formats.input_lines import lines_of
@@ -38,8 +40,9 @@ from ctxdbg.support.text.display import quote
 from ctxdbg.support.text.json import Json, as_list, as_text, dig
 
 PROMPT_AND_TOOLS = Missing.INSTRUCTIONS | Missing.TOOLS
-_NOTHING_KNOWN = Reply()
-_CLEARED = "[Old tool result content cleared]"
+_EMPTY_REPLY = Reply()
+CLEARED_RESULT = "[Old tool result content cleared]"
+"""The text that coding agents send in place of a tool result that they have dropped."""
 _SUFFIXES = (".gz", ".zst", ".bz2", ".xz", ".jsonl", ".json", ".traj")
 
 
@@ -55,13 +58,13 @@ class Transcript(Struct):
     instructions: tuple[Block, ...] = ()
     history: History = EMPTY_HISTORY
     events: frozenset[Event] = frozenset()
-    """What the log has recorded since the last call."""
+    """The events that the log has recorded since the last call."""
     time: float | None = None
-    """When the newest message was there, which is when the next request could leave."""
+    """The time of the newest message, which is the earliest time when the next request could be sent."""
     client: Client | None = None
     window: int | None = None
     compaction: Compaction | None = None
-    """Goes with the next call, as `events` do."""
+    """Like `events`, this is attached to the next call."""
     input_lines: dict[int, int] = field(default_factory=dict)
 
     def add(self, *messages: Message, time: float | None = None) -> None:
@@ -76,20 +79,21 @@ class Transcript(Struct):
             self.instructions = self.source.store.blocks(read_content(prompt, Role.SYSTEM))
             self.missing &= ~Missing.INSTRUCTIONS
 
-    def clear_results(self, chosen: Callable[[int, Block], bool]) -> None:
-        """Put a placeholder for some tool results. `chosen` is given each with its message's position."""
+    def set_tools(self, definitions: Any) -> None:
+        self.tools = self.source.store.blocks(read_tools(definitions))
 
-        def cleared(at: int, block: Block) -> Block:
-            return (
-                block._replace(text=_CLEARED)
-                if block.kind is Kind.TOOL_RESULT and chosen(at, block)
-                else block
+    def clear_results(self, chosen: Callable[[int, Block], bool]) -> None:
+        """Replace tool results with a placeholder if `chosen(position of the message, block)` is true."""
+
+        def clear(at: int, message: Message) -> Message:
+            return change_blocks(
+                message,
+                lambda block: block.kind is Kind.TOOL_RESULT and chosen(at, block),
+                text=CLEARED_RESULT,
             )
 
         before = list(self.history)
-        after = [
-            one._replace(blocks=tuple(cleared(at, b) for b in one.blocks)) for at, one in enumerate(before)
-        ]
+        after = [clear(at, message) for at, message in enumerate(before)]
         if after != before:
             self.restart(after, Event.TRIMMED)
 
@@ -97,8 +101,8 @@ class Transcript(Struct):
         self.history = self.source.store.history(messages)
         self.events |= {event}
 
-    def call(self, line: int, reply: Reply = _NOTHING_KNOWN, time: float | None = None) -> Call:
-        """Return the call that saw the conversation so far, and was answered at `time`."""
+    def call(self, line: int, reply: Reply = _EMPTY_REPLY, time: float | None = None) -> Call:
+        """Return a call whose input is the conversation so far, and whose answer arrived at `time`."""
         snapshot = Snapshot(self.tools, self.instructions, self.history)
         model = self.model or reply.model
         request = Request(
@@ -119,9 +123,9 @@ class Transcript(Struct):
         return call
 
     def answer(
-        self, line: int, messages: Sequence[Message], reply: Reply = _NOTHING_KNOWN, time: float | None = None
+        self, line: int, messages: Sequence[Message], reply: Reply = _EMPTY_REPLY, time: float | None = None
     ) -> Call:
-        """Return the call that these messages answer, and add them to the conversation."""
+        """Return a call that has these messages as its answer, and add them to the conversation."""
         blocks = self.source.store.blocks(block for message in messages for block in message.blocks)
         call = self.call(line, replace(reply, blocks=blocks), time)
         self.add(*messages, time=time)
@@ -129,16 +133,16 @@ class Transcript(Struct):
 
 
 def coding_agent(source: Source, session: Any, agent: Any = "", api: Api = Api.CHAT) -> Transcript:
-    """Begin the conversation of a coding agent, or of one of its sub-agents."""
+    """Start the transcript of a coding agent, or of one of its sub-agents."""
     labels = Labels(as_text(session)) if session else RunNames(source).next()
     labels = replace(labels, agent=as_text(agent) or MAIN, parent_agent=MAIN if agent else "")
     return Transcript(source, labels, api, PROMPT_AND_TOOLS, client=Client.OTHER)
 
 
 def with_extra_usage(calls: list[Call], extra: Iterable[tuple[int, Pass]]) -> list[Call]:
-    """Bill the requests of which a log keeps only the line and the usage, such as those for a summary.
+    """Add the cost of requests for which the log has only a line and usage, such as summary requests.
 
-    Each is added to the last call before its line.
+    Each is billed with the last call before its line.
     """
     lines = [call.line for call in calls]
     passes: defaultdict[int, list[Pass]] = defaultdict(list)
@@ -153,7 +157,7 @@ def with_extra_usage(calls: list[Call], extra: Iterable[tuple[int, Pass]]) -> li
 
 
 class RunNames:
-    """Names the runs in one file, so that no two have the same name."""
+    """Gives each run in a file a unique name."""
 
     def __init__(self, source: Source) -> None:
         self._file = Path(source.path).name
@@ -162,14 +166,14 @@ class RunNames:
         self._uses: Counter[str] = Counter()
 
     def next(self, name: str = "") -> Labels:
-        """A run that has no name of its own takes the file's."""
+        """Return the labels for the next run. A run without a name is named after the file."""
         name = name or self._file.strip("-") or "run"
         self._uses[name] += 1
         return Labels(group=name if self._uses[name] == 1 else f"{name}.{self._uses[name]}")
 
 
 def members(source: Source, record: Record, *keys: str) -> Iterator[Record]:
-    """Yield the objects in a record's list, and report whatever else stands there."""
+    """Yield the objects in a record's list, and report any item that is not an object."""
     items = dig(record.value, *keys)
     if items is not None and not isinstance(items, list):
         source.skip(record.line, f"{keys[-1]} is not a list")
@@ -180,7 +184,7 @@ def members(source: Source, record: Record, *keys: str) -> Iterator[Record]:
 
 
 def keyword(record: Json, key: str, known: Collection[str]) -> str:
-    """Return which of the known words a field holds, in any letter case."""
+    """Return a field's value in lower case. Raise `RecordError` if it is not one of `known`."""
     word = as_text(record.get(key)).strip().lower()
     if word not in known:
         raise RecordError(f"its {key} is {quote(word, 20)}, not one of: {', '.join(known)}")
@@ -188,17 +192,14 @@ def keyword(record: Json, key: str, known: Collection[str]) -> str:
 
 
 def as_tool_output(message: Message) -> Message:
-    """Read a user message as the result of an action that the model wrote as text."""
-    blocks = (
-        block._replace(kind=Kind.TOOL_RESULT, role=Role.TOOL) if block.kind is Kind.TEXT else block
-        for block in message.blocks
+    """Mark a user message as a tool result. Use it when the model wrote its tool call as plain text."""
+    return change_blocks(
+        message, lambda block: block.kind is Kind.TEXT, kind=Kind.TOOL_RESULT, role=Role.TOOL
     )
-    return message._replace(blocks=tuple(blocks))
 
 
 def as_failed(message: Message) -> Message:
-    blocks = (b._replace(failed=True) if b.kind is Kind.TOOL_RESULT else b for b in message.blocks)
-    return message._replace(blocks=tuple(blocks))
+    return change_blocks(message, lambda block: block.kind is Kind.TOOL_RESULT, failed=True)
 
 
 def text_of(message: Message) -> str:

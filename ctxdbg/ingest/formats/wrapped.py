@@ -1,6 +1,6 @@
-"""Finds a log inside another log: in Docker's `log`, CloudWatch's `events.message`, Elastic's `_source`.
+"""Finds a log inside another log, such as Docker's `log` field or CloudWatch's `events.message`.
 
-No wrapper is known by name. Each field is opened in turn, until its records are in a known format.
+No wrapper is known by name. We try each field in turn, until one contains records in a known format.
 """
 
 from collections import deque
@@ -14,17 +14,17 @@ from ctxdbg.model import replace
 from ctxdbg.support.text.display import excerpt
 from ctxdbg.support.text.json import as_text, first
 
-Found = Iterable[Record | Damage]
+_Items = Iterable[Record | Damage]
 
 _DEEPEST = 4
 _MOST_FIELDS = 300
 _MOST_RECORDS = 2_000
 _PIECE_BYTES = 16_000
-"""Docker stores a longer line in pieces, of which only the last ends in a line break."""
+"""Docker splits a longer line into pieces. Only the last piece ends with a line break."""
 
 
 def find_log(sample: Sequence[Record], is_log: Callable[[list[Record]], bool]) -> tuple[str, ...]:
-    """Return the shortest path of keys at which a log stands, or none."""
+    """Return the shortest path of keys that leads to a log, or an empty path if there is none."""
     waiting: deque[tuple[tuple[str, ...], Sequence[Record]]] = deque([((), sample)])
     tried = 0
     while waiting:
@@ -32,8 +32,8 @@ def find_log(sample: Sequence[Record], is_log: Callable[[list[Record]], bool]) -
         for key in dict.fromkeys(key for record in outer for key in record.value):
             if (tried := tried + 1) > _MOST_FIELDS:
                 return ()
-            found = _opened((record for record in outer if key in record.value), key)
-            inner = list(islice((item for item in found if isinstance(item, Record)), _MOST_RECORDS))
+            items = _records_under((record for record in outer if key in record.value), key)
+            inner = list(islice((item for item in items if isinstance(item, Record)), _MOST_RECORDS))
             if inner and is_log(inner):
                 return (*path, key)
             if inner and len(path) + 1 < _DEEPEST:
@@ -41,33 +41,33 @@ def find_log(sample: Sequence[Record], is_log: Callable[[list[Record]], bool]) -
     return ()
 
 
-def unwrapped(found: Found, path: Sequence[str]) -> Iterator[Record | Damage]:
-    """Each record keeps the line of the one that held it, and takes its time for want of its own."""
+def unwrapped(items: _Items, path: Sequence[str]) -> Iterator[Record | Damage]:
+    """Yield the inner records. Each gets its wrapper's line, and also its time if it has none."""
     for key in path:
-        found = _opened(found, key)
-    return iter(found)
+        items = _records_under(items, key)
+    return iter(items)
 
 
-def _opened(found: Found, key: str) -> Iterator[Record | Damage]:
+def _records_under(items: _Items, key: str) -> Iterator[Record | Damage]:
     pieces: list[Record] = []
-    for item in found:
+    for item in items:
         if isinstance(item, Damage):
             yield item
         elif isinstance(value := item.value.get(key), str):
             pieces.append(item)
-            if not _goes_on(pieces[0].value[key], value, key):
+            if not _is_unfinished(pieces[0].value[key], value, key):
                 yield from _in_text(pieces, key)
                 pieces = []
         elif isinstance(value, dict | list):
             inner = [Record(value, item.line)] if isinstance(value, dict) else item.children(key)
-            yield from (_held(record, item) for record in inner)
+            yield from (_as_embedded(record, item) for record in inner)
         elif mentions_messages(as_text(item.value)):
-            yield Damage(item.line, f"it holds messages, but not under {excerpt(key)} as the others do")
+            yield Damage(item.line, f"it has messages, but not under {excerpt(key)} like other lines")
     yield from _in_text(pieces, key)
 
 
-def _goes_on(opening: str, text: str, key: str) -> bool:
-    if opening.endswith("{\n"):  # pretty-printed, and logged line by line
+def _is_unfinished(opening: str, text: str, key: str) -> bool:
+    if opening.endswith("{\n"):  # This is pretty-printed JSON that was logged line by line.
         return not text.startswith("}")
     return key == "log" and not text.endswith("\n") and len(text.encode()) >= _PIECE_BYTES
 
@@ -78,13 +78,13 @@ def _in_text(pieces: list[Record], key: str) -> Iterator[Record | Damage]:
         for item in split_records(iter(text.encode().splitlines(keepends=True))):
             line = pieces[0].line
             yield (
-                _held(Record(item.value, line), pieces[0])
+                _as_embedded(Record(item.value, line), pieces[0])
                 if isinstance(item, Record)
                 else replace(item, line=line)
             )
 
 
-def _held(record: Record, holder: Record) -> Record:
+def _as_embedded(record: Record, holder: Record) -> Record:
     value = record.value
     if value.keys().isdisjoint(TIME_KEYS) and (time := first(holder.value, "@timestamp", *TIME_KEYS)):
         value = value | {"timestamp": time}

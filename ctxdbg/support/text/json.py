@@ -180,18 +180,19 @@ def as_number(value: Any) -> float | None:
 
 def as_count(value: Any) -> int | None:
     """Return a non-negative integer, also if it was written as a string."""
-    number = as_number(value)
+    number = value if value is None or type(value) is int else as_number(value)
     return int(number) if number is not None and 0 <= number < 2**53 else None
 
 
 def as_time(value: Any) -> float | None:
     """Return epoch seconds from ISO text, or from a number in s, ms, µs or ns."""
-    if (number := as_number(value)) is not None:
+    is_date = isinstance(value, str) and ":" in value  # Trying these as numbers first would be slow.
+    if not is_date and (number := as_number(value)) is not None:
         while number > 1e11:  # In seconds, this would be after the year 5000.
             number /= 1000
         return number if number >= 0 else None
     try:
         moment = datetime.fromisoformat(as_text(value).strip().removesuffix(" UTC"))
-        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+        return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
     except (ValueError, OverflowError):
         return None

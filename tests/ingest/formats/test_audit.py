@@ -27,7 +27,7 @@ def reasons(reading):
 def test_a_message_whose_text_was_not_found_is_reported_once(message):
     request = BODY | {"messages": [message]}
     (reason,) = reasons(read_lines(request, request))
-    assert "text was not found" in reason
+    assert "could not find the text" in reason
 
 
 def test_a_message_that_is_empty_is_no_loss():
@@ -81,7 +81,7 @@ def test_other_stray_files_are_harmless(stray):
 def test_a_transcript_that_was_taken_for_one_request_is_reported():
     answers = [say("assistant", "ok", stats={"inputTokens": tokens}) for tokens in (50, 60, 70)]
     (reason,) = reasons(read_document({"agent": "new", "messages": [say("user", "Go"), *answers]}))
-    assert "3 counts of input tokens for 1 call" in reason
+    assert "3 input token counts, but only 1 call" in reason
 
 
 @pytest.mark.parametrize(("key", "misread"), [("content", False), ("attached", True)])
@@ -91,4 +91,4 @@ def test_usage_that_grows_where_no_text_was_read_is_reported(key, misread):
         messages.append(say("user", "Go") | {key: f"word{step} " * 1000})
         messages.append(say("assistant", "ok", usage={"prompt_tokens": 1000 * step, "completion_tokens": 1}))
     found = reasons(read(write_lines("log", [json.dumps(messages)])))
-    assert ["not understood" in reason for reason in found] == [True] * misread
+    assert ["could not be read" in reason for reason in found] == [True] * misread

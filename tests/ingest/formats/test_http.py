@@ -69,7 +69,7 @@ def test_other_traffic_is_passed_over_and_broken_calls_are_reported():
         entry(b"\xff\xfe\xfd", "https://gateway.example.com/llm"),
     )
     assert [call.reply.blocks for call in reading.calls] == [None]
-    assert ["no readable body" in each.reason for each in reading.skipped] == [True, False]
+    assert ["body cannot be read" in each.reason for each in reading.skipped] == [True, False]
 
 
 def test_no_header_cookie_or_query_is_kept():
@@ -109,7 +109,7 @@ def test_bedrocks_binary_stream():
 def test_bodies_that_expand_too_far_are_refused(monkeypatch, compress, size, count):
     monkeypatch.setattr(http_bodies, "LARGEST_BODY", 1000)
     monkeypatch.setattr(http_bodies, "ALL_BODIES", 2000)
-    with pytest.raises(InputError, match="expand past the limit"):
+    with pytest.raises(InputError, match="exceed the limit"):
         har(*[entry(compress(b" " * size))] * count)
 
 

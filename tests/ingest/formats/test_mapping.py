@@ -22,7 +22,7 @@ def test_paths_go_through_text_lists_and_dotted_keys():
 
 def test_a_path_that_leads_nowhere_is_named():
     (warning,) = read(RECORD, request="llm.sent", session="conv").files[0].warnings
-    assert "no record has conv" in warning
+    assert "fields.session is conv, but no record has it" in warning
 
 
 def test_other_logs_are_read_as_ever():

@@ -1,4 +1,4 @@
-"""Every reader of typed records reports a type that it does not know, if that holds text or usage."""
+"""Every reader of typed records reports a type that it does not know, if that contains text or usage."""
 
 import json
 
@@ -48,7 +48,7 @@ def reasons(reading):
 def test_an_unknown_type(name, fields, holds):
     records, novel = LOGS[name]
     reading = read_lines(*records, novel | fields)
-    report = (len(records) + 1, f"a record of the unknown type “novel” holds {holds}")
+    report = (len(records) + 1, f"a record of the unknown type “novel” contains {holds}")
     assert (len(reading.calls), reasons(reading)) == (1, [report] if holds else [])
 
 
@@ -66,4 +66,4 @@ def test_an_unknown_table():
         settings=[{"name": "theme", "value": b"\xff"}],
         todo=[{"content": "Write the tests"}],
     )
-    assert reasons(read("opencode.db")) == [(1, "the unknown table “message_v3” holds text")]
+    assert reasons(read("opencode.db")) == [(1, "the unknown table “message_v3” contains text")]

@@ -1,1 +1,1 @@
-"""One module a format. Each defines `FORMAT`, which is all that it takes to be found."""
+"""There is one module for each format. The registry finds each of them, and uses its `FORMAT`."""

@@ -1,9 +1,9 @@
-"""Amp's threads: Anthropic's messages, but for tool results."""
+"""Reads Amp's threads. They are Anthropic messages, except for the tool results."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from ctxdbg.ingest.dialects import read_message
-from ctxdbg.ingest.formats.base import Format, Score, Source
+from ctxdbg.ingest.formats.base import Format, Score, Source, score_if_any
 from ctxdbg.ingest.formats.conversations import read_conversation
 from ctxdbg.ingest.formats.logged_messages import reply_of, usage_of
 from ctxdbg.ingest.formats.transcript import coding_agent, members
@@ -13,9 +13,8 @@ from ctxdbg.support.text.json import Json, as_count, as_dict, as_text, dicts, di
 _COUNTS = ("totalInputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
 
 
-def score(sample: Sequence[Json]) -> Score:
-    threads = (record for record in sample if record.keys() >= {"v", "messages"})
-    return Score.CERTAIN if any(as_text(one.get("id")).startswith("T-") for one in threads) else Score.NO
+def _is_thread(record: Json) -> bool:
+    return record.keys() >= {"v", "messages"} and as_text(record.get("id")).startswith("T-")
 
 
 def read(source: Source) -> Iterator[Call]:
@@ -47,4 +46,4 @@ def _reply(entry: Json) -> Reply:
     return reply_of(usage.get("model"), usage_of(*map(usage.get, _COUNTS)), dig(entry, "state", "stopReason"))
 
 
-FORMAT = Format("amp", "an Amp thread", score, read)
+FORMAT = Format("amp", "an Amp thread", score_if_any(Score.CERTAIN, _is_thread), read)

@@ -1,12 +1,12 @@
-"""The Agent Trajectory Interchange Format, which Harbor writes for the agents that it runs."""
+"""Reads the Agent Trajectory Interchange Format (ATIF), which Harbor writes for the agents that it runs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import takewhile
 from pathlib import Path
 
 from ctxdbg.errors import RecordError
-from ctxdbg.ingest.dialects import read_message, read_tools, read_usage
-from ctxdbg.ingest.formats.base import Format, Score, Source
+from ctxdbg.ingest.dialects import read_message, read_usage
+from ctxdbg.ingest.formats.base import Format, Score, Source, score_if_any
 from ctxdbg.ingest.formats.injected import as_summary
 from ctxdbg.ingest.formats.transcript import RunNames, Transcript, as_tool_output, keyword, members
 from ctxdbg.ingest.records import Record
@@ -18,9 +18,8 @@ _CONTINUED_SESSION = lazy_regex(r"-cont-\d+$")
 _CONTINUED_FILE = lazy_regex(r"\.cont-(\d{1,9})\.")
 
 
-def score(sample: Sequence[Json]) -> Score:
-    versions = (record.get("schema_version") for record in sample)
-    return Score.CERTAIN if any(str(version).startswith("ATIF-") for version in versions) else Score.NO
+def _is_trajectory(record: Json) -> bool:
+    return str(record.get("schema_version")).startswith("ATIF-")
 
 
 def read(source: Source) -> Iterator[Call]:
@@ -28,18 +27,18 @@ def read(source: Source) -> Iterator[Call]:
     for run in source.records:
         with source.skipping_faults(run.line):
             if "steps" not in run.value:
-                raise RecordError("no steps in it")
+                raise RecordError("the trajectory has no steps")
             session = _CONTINUED_SESSION.sub("", as_text(run.value.get("session_id")))
             labels = Labels(session) if session else names.next()
-            # Session ids are often reused from one agent's trial to the next, but these are separate runs.
+            # Trials of different agents often reuse a session id, but they are separate runs.
             agent = as_text(dig(run.value, "agent", "name"))
             yield from _trajectory(source, run, replace(labels, run=agent, agent=MAIN))
 
 
 def join(calls: list[Call]) -> list[Call]:
-    """Put continuation files after the first one, which their names sort before."""
+    """Put the continuation files after the first file. By name, they would sort before it."""
     return sorted(
-        calls, key=lambda call: int(found[1]) if (found := _CONTINUED_FILE.search(call.path)) else 0
+        calls, key=lambda call: int(match[1]) if (match := _CONTINUED_FILE.search(call.path)) else 0
     )
 
 
@@ -47,7 +46,7 @@ def _trajectory(source: Source, run: Record, labels: Labels) -> Iterator[Call]:
     agent = as_dict(run.value.get("agent"))
     steps = list(members(source, run, "steps"))
     transcript = Transcript(source, labels, model=as_text(agent.get("model_name")))
-    transcript.tools = source.store.blocks(read_tools(agent.get("tool_definitions")))
+    transcript.set_tools(agent.get("tool_definitions"))
     if not transcript.tools and any(step.value.get("tool_calls") for step in steps):
         transcript.missing |= Missing.TOOLS
     if steps and steps[0].value.get("source") != "system":
@@ -57,10 +56,10 @@ def _trajectory(source: Source, run: Record, labels: Labels) -> Iterator[Call]:
     for step in steps:
         with source.skipping_faults(step.line):
             yield from _step(transcript, step)
-    _follow(
+    _add_companion(
         source,
         run.value.get("continued_trajectory_ref"),
-        "The run continues in a file that is not beside this one.",
+        "The run continues in another file, which is not in this folder.",
     )
     for number, inner in enumerate(members(source, run, "subagent_trajectories"), start=1):
         name = f"{as_text(dig(inner.value, 'agent', 'name')) or 'agent'}-{number}"
@@ -73,11 +72,15 @@ def _step(transcript: Transcript, record: Record) -> Iterator[Call]:
     results = dicts(dig(step, "observation", "results"))
     for result in results:
         for reference in dicts(result.get("subagent_trajectory_ref")):
-            absent = "A sub-agent's trajectory is not beside this file, so its calls are not shown."
-            _follow(transcript.source, reference.get("trajectory_path"), absent)
+            absent = "A sub-agent's trajectory is not in this folder, so its calls are not shown."
+            _add_companion(transcript.source, reference.get("trajectory_path"), absent)
     if dig(step, "extra", "context_management", "boundary") == "replace":
         prompt = takewhile(lambda message: message.role is Role.SYSTEM, transcript.history)
-        summaries = (as_summary(read_message({"content": r["content"]})) for r in results if r.get("content"))
+        summaries = (
+            as_summary(read_message({"content": entry["content"]}))
+            for entry in results
+            if entry.get("content")
+        )
         transcript.restart([*prompt, *summaries], Event.COMPACTED)
         return
     message = _message(step, results)
@@ -92,15 +95,15 @@ def _step(transcript: Transcript, record: Record) -> Iterator[Call]:
 
 
 def _is_handoff(transcript: Transcript, step: Json) -> bool:
-    """After a compaction, what follows the task's own statement tells of the work so far."""
+    """True for the summary after a compaction. It is the user message that follows the task statement."""
     if Event.COMPACTED not in transcript.events or step.get("source") != "user":
         return False
-    spoken = next((message for message in reversed(transcript.history) if message.role is Role.USER), None)
-    return (spoken is not None) == bool(step.get("is_copied_context"))
+    last_user = next((message for message in reversed(transcript.history) if message.role is Role.USER), None)
+    return (last_user is not None) == bool(step.get("is_copied_context"))
 
 
 def _message(step: Json, results: list[Json]) -> Message:
-    # Where no output names its call, the calls were parsed from text, and their ids were never sent.
+    # If no result names a call, the calls were parsed from text, and their ids were never sent.
     paired = not results or any(result.get("source_call_id") for result in results)
     calls = [
         {
@@ -126,8 +129,8 @@ def _result(result: Json) -> Message:
     return as_tool_output(read_message({"content": result.get("content")}))
 
 
-def _follow(source: Source, reference: object, note_if_absent: str) -> None:
-    """Only a file in the same folder is opened, wherever the trace points."""
+def _add_companion(source: Source, reference: object, note_if_absent: str) -> None:
+    """Also read a file that the trace refers to. For safety, look for it only in the trace's folder."""
     if not reference:
         return
     if file := source.file_beside(Path(as_text(reference)).name):
@@ -136,4 +139,4 @@ def _follow(source: Source, reference: object, note_if_absent: str) -> None:
         source.note(note_if_absent)
 
 
-FORMAT = Format("atif", "an ATIF trajectory", score, read, join)
+FORMAT = Format("atif", "an ATIF trajectory", score_if_any(Score.CERTAIN, _is_trajectory), read, join)

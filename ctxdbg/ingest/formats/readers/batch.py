@@ -1,12 +1,12 @@
-"""The input and output files of OpenAI's and Anthropic's batch APIs. Each line is a call of its own."""
+"""Reads the input and output files of OpenAI's and Anthropic's batch APIs. Each line is a separate call."""
 
 from collections import defaultdict, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 from ctxdbg.errors import RecordError
 from ctxdbg.ingest.dialects import is_request
-from ctxdbg.ingest.formats.base import Format, Score, Source, read_exchange
+from ctxdbg.ingest.formats.base import Format, Score, Source, read_exchange, score_if_any
 from ctxdbg.ingest.records import Record
 from ctxdbg.model import Call, Labels, Missing, replace
 from ctxdbg.support.text.json import Json, as_count, as_dict, as_text, dig, first, unwrap
@@ -15,32 +15,28 @@ _ALL_MISSING = ~Missing.NOTHING
 _PAYLOADS = frozenset({"body", "params", "response", "result", "error"})
 
 
-def score(sample: Sequence[Json]) -> Score:
-    lines = (as_dict(dig(record, "requests", 0)) or record for record in sample)
-    found = any("custom_id" in line and "request" not in line and _PAYLOADS & line.keys() for line in lines)
-    return Score.LIKELY if found else Score.NO
+def _is_batch_line(record: Json) -> bool:
+    line = as_dict(dig(record, "requests", 0)) or record
+    return "custom_id" in line and "request" not in line and not _PAYLOADS.isdisjoint(line)
 
 
 def read(source: Source) -> Iterator[Call]:
-    for record in source.records:
-        for line in list(record.children("requests")) or [record]:
-            if not _is_other_work(line.value):
-                with source.skipping_faults(line.line):
-                    yield (
-                        _input(source, line)
-                        if line.value.keys() & {"body", "params"}
-                        else _output(source, line)
-                    )
+    lines = (line for record in source.records for line in list(record.children("requests")) or [record])
+    return source.read_each((line for line in lines if not _is_embedding_or_moderation(line.value)), _call)
+
+
+def _call(source: Source, line: Record) -> Call:
+    return _input(source, line) if line.value.keys() & {"body", "params"} else _output(source, line)
 
 
 def join(calls: list[Call]) -> list[Call]:
-    """Give each input its output. Batches reuse ids, so files in one folder pair first, in their order."""
+    """Pair each input with its output. Batches reuse ids, so files in the same folder are paired first."""
     for by_folder in (True, False):
         calls = _paired(calls, by_folder)
     return calls
 
 
-def _is_other_work(line: Json) -> bool:
+def _is_embedding_or_moderation(line: Json) -> bool:
     return as_text(line.get("url")).endswith(("/embeddings", "/moderations")) or bool(
         dig(line, "response", "body", "data") or dig(line, "response", "body", "results")
     )
@@ -60,7 +56,7 @@ def _input(source: Source, record: Record) -> Call:
 
 def _output(source: Source, record: Record) -> Call:
     if not _PAYLOADS & record.value.keys():
-        raise RecordError("neither a request nor a result of a batch")
+        raise RecordError("the line is not a batch request or a batch result")
     response, result = (as_dict(record.value.get(key)) for key in ("response", "result"))
     body = unwrap(response.get("body")) or result.get("message")
     error = record.value.get("error") or result.get("error")
@@ -98,8 +94,8 @@ def _paired(calls: list[Call], by_folder: bool) -> list[Call]:
 
 
 def _links(_call: Call) -> list[str]:
-    """Requests and their answers come in separate files, and any two files may be such a pair."""
+    """Link all batch files, because any input file may belong to any output file."""
     return ["batch"]
 
 
-FORMAT = Format("batch", "a batch file", score, read, join, links=_links)
+FORMAT = Format("batch", "a batch file", score_if_any(Score.LIKELY, _is_batch_line), read, join, links=_links)

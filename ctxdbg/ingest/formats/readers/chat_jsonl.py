@@ -1,10 +1,9 @@
-"""Fine-tuning files: a whole conversation on each line."""
+"""Reads fine-tuning files, which have a whole conversation on each line."""
 
 from collections.abc import Iterator, Sequence
 from itertools import permutations
 
 from ctxdbg.errors import RecordError
-from ctxdbg.ingest.dialects import read_tools
 from ctxdbg.ingest.dialects.messages import read_role
 from ctxdbg.ingest.formats.base import Format, Score, Source
 from ctxdbg.ingest.formats.conversations import read_conversation
@@ -23,7 +22,7 @@ _LEAST_FINISHED_SHARE = 0.75
 
 
 def score(sample: Sequence[Json]) -> Score:
-    """A `{messages}` line is also a bare request, so only what is plainly training data is claimed."""
+    """Accept only clear training data, because a line with `messages` could also be a bare request."""
     if not all(map(_LOG_KEYS.isdisjoint, sample)):
         return Score.NO
     rows = [as_list(record.get("messages")) for record in sample]
@@ -39,7 +38,7 @@ def read(source: Source) -> Iterator[Call]:
     for number, row in enumerate(source.records, start=1):
         with source.skipping_faults(row.line):
             transcript = Transcript(source, Labels(group=f"row{number}"))
-            transcript.tools = source.store.blocks(read_tools(unwrap(first(row.value, "tools", "functions"))))
+            transcript.set_tools(unwrap(first(row.value, "tools", "functions")))
             transcript.instruct(row.value.get("system"))
             calls = list(read_conversation(transcript, members(source, row, "messages")))
             if not calls:

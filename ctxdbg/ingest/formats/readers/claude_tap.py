@@ -1,10 +1,10 @@
-"""claude-tap's log of a coding agent's requests, over HTTP or a WebSocket."""
+"""Reads claude-tap's log of a coding agent's requests, over HTTP or a WebSocket."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import zip_longest
 from typing import Any
 
-from ctxdbg.ingest.formats.base import Format, Score, Source
+from ctxdbg.ingest.formats.base import Format, Score, Source, score_if_any
 from ctxdbg.ingest.formats.http import Capture, read_captures
 from ctxdbg.ingest.records import Record
 from ctxdbg.model import Call, replace
@@ -13,11 +13,8 @@ from ctxdbg.support.text.json import Json, as_count, as_dict, as_list, as_number
 _LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed", "error")
 
 
-def score(sample: Sequence[Json]) -> Score:
-    found = any(
-        "request_id" in record and "turn" in record and dig(record, "request", "path") for record in sample
-    )
-    return Score.LIKELY if found else Score.NO
+def _is_capture(record: Json) -> bool:
+    return "request_id" in record and "turn" in record and bool(dig(record, "request", "path"))
 
 
 def read(source: Source) -> Iterator[Call]:
@@ -28,7 +25,7 @@ def _without_warm_ups(source: Source) -> Iterator[Capture]:
     warm_ups: dict[str, Json] = {}
     for record in source.records:
         if not as_dict(record.value.get("request")):
-            source.skip(record.line, "no request in it")
+            source.skip(record.line, "the record has no request")
             continue
         for capture in _captures(record):
             body = _after_warm_up(as_dict(capture.request), warm_ups)
@@ -41,7 +38,7 @@ def _without_warm_ups(source: Source) -> Iterator[Capture]:
 def _captures(record: Record) -> Iterator[Capture]:
     request, response = (as_dict(record.value.get(side)) for side in ("request", "response"))
     streamed = [event.get("data") for event in dicts(response.get("sse_events"))]
-    whole = Capture(
+    capture = Capture(
         line=record.line,
         url=as_text(record.value.get("upstream_base_url")).rstrip("/") + as_text(request.get("path")),
         method=request.get("method"),
@@ -54,12 +51,12 @@ def _captures(record: Record) -> Iterator[Capture]:
     )
     sent = [event for event in dicts(request.get("ws_events")) if event.get("type") == "response.create"]
     if not sent:
-        yield whole
+        yield capture
         return
-    # The record's bodies show only the connection's last call, and its duration is that of them all.
+    # The record's bodies show only the connection's last call, and its duration covers all the calls.
     for body, events in zip_longest(sent, _replies(dicts(response.get("ws_events")))[: len(sent)]):
         yield replace(
-            whole, request=body, response=events, latency_ms=None, error=None if events else whole.error
+            capture, request=body, response=events, latency_ms=None, error=None if events else capture.error
         )
 
 
@@ -77,7 +74,7 @@ def _response_id(response: Any) -> str:
 
 
 def _after_warm_up(body: Json, warm_ups: dict[str, Json]) -> Json:
-    """A warm-up is no call, but the server keeps its input for the request that continues it."""
+    """Add a warm-up's input to the request that continues it. The warm-up itself is not a call."""
     previous = as_text(body.get("previous_response_id"))
     if not previous or previous not in warm_ups:
         return body
@@ -88,4 +85,4 @@ def _after_warm_up(body: Json, warm_ups: dict[str, Json]) -> Json:
     return body | {"input": items, "previous_response_id": warm_up.get("previous_response_id")}
 
 
-FORMAT = Format("claude-tap", "a claude-tap log", score, read)
+FORMAT = Format("claude-tap", "a claude-tap log", score_if_any(Score.LIKELY, _is_capture), read)

@@ -1,16 +1,15 @@
-"""claude-trace's log of the requests that Claude Code sends."""
+"""Reads claude-trace's log of the requests that Claude Code sends."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from ctxdbg.ingest.formats.base import Format, Score, Source
+from ctxdbg.ingest.formats.base import Format, Score, Source, score_if_any
 from ctxdbg.ingest.formats.http import Capture, read_captures
 from ctxdbg.model import Call
 from ctxdbg.support.text.json import Json, as_count, as_dict, as_time, dig, first
 
 
-def score(sample: Sequence[Json]) -> Score:
-    found = any("logged_at" in record and dig(record, "request", "url") for record in sample)
-    return Score.LIKELY if found else Score.NO
+def _is_capture(record: Json) -> bool:
+    return "logged_at" in record and bool(dig(record, "request", "url"))
 
 
 def read(source: Source) -> Iterator[Call]:
@@ -21,7 +20,7 @@ def _captures(source: Source) -> Iterator[Capture]:
     for record in source.records:
         request, response = (as_dict(record.value.get(side)) for side in ("request", "response"))
         if not request:
-            source.skip(record.line, "no request in it")
+            source.skip(record.line, "the record has no request")
             continue
         sent, answered = as_time(request.get("timestamp")), as_time(response.get("timestamp"))
         yield Capture(
@@ -36,4 +35,4 @@ def _captures(source: Source) -> Iterator[Capture]:
         )
 
 
-FORMAT = Format("claude-trace", "a claude-trace log", score, read)
+FORMAT = Format("claude-trace", "a claude-trace log", score_if_any(Score.LIKELY, _is_capture), read)

@@ -1,4 +1,4 @@
-"""Cline's sessions: Anthropic's messages, with each answer's usage beside it."""
+"""Reads Cline's sessions. They are Anthropic messages, and each answer has its usage."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -18,23 +18,23 @@ from ctxdbg.support.text.json import Json, as_count, as_dict, as_text, dicts, di
 _HARNESS = Harness("file_content|environment_details", typed_tags=("user_input", "task"))
 _COUNTS = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens")
 _COMPACTED = "source_message_count"
-# Cline stores these texts whole, but sends only this many characters of their two ends.
+# Cline stores these texts whole, but sends only this many characters from their start and end.
 _LONGEST_RESULT = 8_000
 _LONGEST_FILE = 50_000
 _READ_TOOLS = ("read", "read_files")
 
 
 def score(sample: Sequence[Json]) -> Score:
-    ours = ({"version", "agent", "sessionId", "messages"}, {_COMPACTED, "messages"})
-    # A request log may have these keys too, but not one record alone, with no model.
+    key_sets = ({"version", "agent", "sessionId", "messages"}, {_COMPACTED, "messages"})
+    # A request log may have these keys too, but it is never a single record without a model.
     alone = len(sample) == 1 and "model" not in sample[0]
-    return Score.CERTAIN if alone and any(sample[0].keys() >= keys for keys in ours) else Score.NO
+    return Score.CERTAIN if alone and any(sample[0].keys() >= keys for keys in key_sets) else Score.NO
 
 
 def read(source: Source) -> Iterator[Call]:
     for record in source.records:
         if _COMPACTED in record.value:
-            source.note("This is a compaction of Cline's. It is read with the session's messages.json.")
+            source.note("This is Cline's compaction file. Open the session's messages.json, which uses it.")
             continue
         transcript = coding_agent(source, record.value.get("sessionId"))
         transcript.instruct(record.value.get("system_prompt"))
@@ -76,7 +76,7 @@ def _as_sent(part: Json, tool_names: dict[str, Any]) -> Json:
 
 
 def _shortened(value: Any, limit: int) -> Any:
-    """The limit holds for each string in a structured result."""
+    """Shorten each string in a result, as Cline does."""
     if isinstance(value, str):
         return cut_middle(value, limit, f"\n\n...[truncated {len(value) - limit} chars]...\n\n")
     if isinstance(value, list):

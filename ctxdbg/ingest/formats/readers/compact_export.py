@@ -1,18 +1,18 @@
-"""A large export, in which each line holds only the messages that no earlier line has."""
+"""Reads a compact export, in which each line has only the messages that are not on an earlier line."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import islice
 
 from ctxdbg.errors import RecordError
-from ctxdbg.ingest.formats.base import Format, Score, Source
+from ctxdbg.ingest.formats.base import Format, Score, Source, score_if_any
 from ctxdbg.ingest.formats.export import COMPACT_VERSION, EARLIER
 from ctxdbg.ingest.formats.readers.request_log import read_call, refuse_if_newer
 from ctxdbg.model import EMPTY_HISTORY, Call, History
 from ctxdbg.support.text.json import Json, as_count, as_dict
 
 
-def score(sample: Sequence[Json]) -> Score:
-    return Score.CERTAIN if any("ctxdbg" in record and EARLIER in record for record in sample) else Score.NO
+def _is_compact(record: Json) -> bool:
+    return "ctxdbg" in record and EARLIER in record
 
 
 def read(source: Source) -> Iterator[Call]:
@@ -22,7 +22,7 @@ def read(source: Source) -> Iterator[Call]:
         with source.skipping_faults(record.line):
             earlier = as_dict(record.value.get(EARLIER))
             if not (body := as_dict(record.value.get("request"))):
-                raise RecordError("no model request in it")
+                raise RecordError("the record has no model request")
             call = read_call(source, record, body, _start(earlier, histories))
             histories[as_count(earlier.get("id"))] = call.request.snapshot.history
             yield call
@@ -37,4 +37,4 @@ def _start(earlier: Json, histories: dict[int | None, History]) -> History:
     return next(islice(history.prefixes(), len(history) - length, None))
 
 
-FORMAT = Format("compact-export", "a compact export", score, read)
+FORMAT = Format("compact-export", "a compact export", score_if_any(Score.CERTAIN, _is_compact), read)

@@ -1,10 +1,10 @@
-"""The event log of GitHub's Copilot CLI. A sub-agent's events stand among its parent's."""
+"""Reads the event log of GitHub's Copilot CLI. The events of sub-agents are in the same log."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import dropwhile
 
 from ctxdbg.ingest.dialects.blocks import call_block, reasoning_block, text_blocks
-from ctxdbg.ingest.formats.base import Format, Score, Source
+from ctxdbg.ingest.formats.base import Format, Score, Source, score_if_any
 from ctxdbg.ingest.formats.injected import Harness, as_injected, as_summary
 from ctxdbg.ingest.formats.logged_messages import answered, reply_of, returned, said, usage_of
 from ctxdbg.ingest.formats.record_types import KnownTypes
@@ -24,11 +24,8 @@ _IGNORED = KnownTypes(
 )
 
 
-def score(sample: Sequence[Json]) -> Score:
-    started = any(
-        event.get("type") == "session.start" and dig(event, "data", "sessionId") for event in sample
-    )
-    return Score.CERTAIN if started else Score.NO
+def _is_session_start(event: Json) -> bool:
+    return event.get("type") == "session.start" and bool(dig(event, "data", "sessionId"))
 
 
 def read(source: Source) -> Iterator[Call]:
@@ -51,16 +48,19 @@ class _Agent:
     def __init__(self, transcript: Transcript) -> None:
         self._transcript = transcript
         self._summarised: int | None = None
-        """A summary is written while the work goes on, and covers only this many messages."""
+        """The number of messages that the summary covers. The agent keeps working while it is written."""
         self._lasting: list[Message] = []
-        """The instructions that outlive a compaction."""
+        """The instructions that are kept after a compaction."""
         self._pending: dict[str, Message] = {}
-        """What goes into the next request, by the source or the text of a user message that may repeat it."""
+        """Messages for the next request.
+
+        The key is the source or text of a user message that may repeat one.
+        """
 
     def follow(self, event: Json, data: Json, line: int) -> Iterator[Call]:
         transcript, time = self._transcript, as_time(event.get("timestamp"))
         match event.get("type"):
-            case "assistant.message" if data.get("chunkIndex"):  # more of the same answer
+            case "assistant.message" if data.get("chunkIndex"):  # This continues the same answer.
                 transcript.add(_answer(data), time=time)
             case "assistant.message":
                 transcript.add(*self._pending.values())
@@ -94,7 +94,8 @@ class _Agent:
                 transcript.add(mark(said(Role.USER, first(data, "transformedContent", "content"))), time=time)
             case "system.notification":
                 transcript.add(as_injected(said(Role.USER, content)), time=time)
-            case "tool.execution_complete" if not data.get("programToolCallId"):  # else a script gets it
+            # A script's results skip the model.
+            case "tool.execution_complete" if not data.get("programToolCallId"):
                 transcript.add(_result(data), time=time)
             case "skill.invoked":
                 skill = TextSource(SourceKind.SKILL, as_text(data.get("name")))
@@ -109,7 +110,7 @@ class _Agent:
                 _IGNORED.check(transcript.source, line, kind, event)
 
     def _is_prompt(self, data: Json) -> bool:
-        """Say whether the user wrote a message, or for a sub-agent, the agent that gave it its task."""
+        """True if the user wrote the message. For a sub-agent, its parent agent counts as the user."""
         source = as_text(data.get("source"))
         is_task = source.startswith("agent-") and bool(self._transcript.labels.parent_agent)
         return (source in ("", "user") or is_task) and not data.get("isAutopilotContinuation")
@@ -122,7 +123,10 @@ class _Agent:
         self._summarised = None
 
     def _truncate(self, removed: int) -> None:
-        """The log says how many messages went, but not which. So the oldest count as unknown, not as lost."""
+        """Drop the oldest messages.
+
+        The log does not say which were removed, so mark the history as missing.
+        """
         if not removed:
             return
         history, summarised = self._transcript.history, self._summarised
@@ -142,7 +146,7 @@ class _Agent:
 
 def _result(data: Json) -> Message:
     output = dig(data, "result", "content") or dig(data, "error", "message") or data.get("error")
-    if data.get("isUserRequested"):  # The model made no call that this could answer.
+    if data.get("isUserRequested"):  # The user ran this tool, so there is no tool call to pair it with.
         return as_injected(said(Role.USER, as_text(output)))
     return returned(output, data.get("toolCallId"), failed=data.get("success") is False)
 
@@ -159,4 +163,4 @@ def _answer(data: Json) -> Message:
     )
 
 
-FORMAT = Format("copilot-cli", "a Copilot CLI session", score, read)
+FORMAT = Format("copilot-cli", "a Copilot CLI session", score_if_any(Score.CERTAIN, _is_session_start), read)

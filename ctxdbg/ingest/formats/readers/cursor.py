@@ -1,4 +1,4 @@
-"""Cursor's agent transcripts, which are known only to be refused: too little of a context is in them."""
+"""Recognises Cursor's transcripts, only to explain that they have too little data to rebuild a context."""
 
 from collections.abc import Sequence
 
@@ -8,18 +8,16 @@ from ctxdbg.support.text.json import Json, dig
 
 
 def score(sample: Sequence[Json]) -> Score:
-    spoken = [record for record in sample if "role" in record]
-    ours = spoken and all(
-        len(one) == 2 and isinstance(dig(one, "message", "content"), list) for one in spoken
-    )
-    return Score.LIKELY if ours else Score.NO
+    entries = [record for record in sample if "role" in record]
+    matches = all(len(entry) == 2 and isinstance(dig(entry, "message", "content"), list) for entry in entries)
+    return Score.LIKELY if entries and matches else Score.NO
 
 
 def read(source: Source) -> list[Call]:
     source.skip(1, "it has no tool results, model or usage")
     source.note(
-        "Cursor logs too little to rebuild a context. A trace needs the requests themselves, from an agent "
-        "whose base URL can be set: ctxdbg record --proxy -o trace.jsonl -- COMMAND"
+        "Cursor does not log enough to rebuild a context. Record the requests of an agent whose base URL "
+        "you can set: ctxdbg record --proxy -o trace.jsonl -- COMMAND"
     )
     return []
 

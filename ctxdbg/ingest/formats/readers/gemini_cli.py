@@ -1,4 +1,4 @@
-"""Gemini CLI's chats: one JSON document, or JSON Lines of changes to its list of messages."""
+"""Reads Gemini CLI's chats: either one JSON document, or JSON Lines of changes to the list of messages."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -62,7 +62,11 @@ _USAGE_KEYS = {
 def score(sample: Sequence[Json]) -> Score:
     if any(record.keys() >= {"sessionId", "projectHash"} for record in sample):
         return Score.CERTAIN
-    return Score.LIKELY if any(r.get("type") == "gemini" and "tokens" in r for r in sample) else Score.NO
+    return (
+        Score.LIKELY
+        if any(record.get("type") == "gemini" and "tokens" in record for record in sample)
+        else Score.NO
+    )
 
 
 def read(source: Source) -> Iterator[Call]:
@@ -87,7 +91,7 @@ def read(source: Source) -> Iterator[Call]:
 
 
 def _labels(header: Json, path: Path) -> Labels:
-    """A sub-agent's chat is kept in a folder that is named for its parent's session."""
+    """Read a chat's labels. A sub-agent's chat is in a folder that is named after its parent's session."""
     session, folder = as_text(header.get("sessionId")), path.absolute().parent
     if header.get("kind") == "subagent" and folder.parent.name == "chats":
         return Labels(folder.name, agent=f"agent-{session[:8]}", parent_agent=MAIN)
@@ -126,66 +130,70 @@ class _Chat:
         elif "type" in change:
             self._write(record)
         elif "$set" not in change:
-            raise RecordError("neither a message nor a change to the chat")
+            raise RecordError("the record is not a message or a change to the chat")
 
     def _write(self, record: Record) -> None:
-        """Add a message. One that is known is written again when its tokens or tool calls are in."""
+        """Add or replace a message. The CLI writes a message again when its usage or tool calls arrive."""
         raw, transcript = record.value, self.transcript
-        identity, messages = _identity(record), _messages(raw)
-        later = self._drop_from(identity)[1:]
+        entry_id, messages = _entry_id(record), _messages(raw)
+        later = self._drop_from(entry_id)[1:]
         if _is_answer(raw):
             self._last_sent = transcript.history
             time = as_time(raw.get("timestamp"))
             blocks = transcript.source.store.blocks(messages[0].blocks)
             reply = Reply(blocks, _usage(as_dict(raw.get("tokens"))), model=as_text(raw.get("model")))
-            known = self.calls.get(identity)
-            self.calls[identity] = (
+            known = self.calls.get(entry_id)
+            self.calls[entry_id] = (
                 replace(known, reply=reply) if known else transcript.call(record.line, reply, time)
             )
-        self._append(identity, raw, messages)
+        self._append(entry_id, raw, messages)
         for part in (raw, *dicts(raw.get("toolCalls"))):
             transcript.add(time=as_time(part.get("timestamp")))
-        for later_identity, entry in later:
-            self._append(later_identity, entry.logged, entry.messages)
+        for later_id, entry in later:
+            self._append(later_id, entry.logged, entry.messages)
 
     def _patch(self, patch: Json) -> None:
-        """Edit, remove and reorder messages. The history ahead of the first one that it names stays."""
+        """Edit, remove and reorder messages. The history before the first affected message is unchanged."""
         updates = {
             as_text(update.get("id")): update for update in dicts([patch, *dicts(patch.get("updates"))])
         }
         removed = set(map(as_text, as_list(patch.get("removeIds")))) & self._entries.keys()
-        order = {as_text(identity): at for at, identity in enumerate(as_list(patch.get("orderIds")))}
+        order = {as_text(entry_id): at for at, entry_id in enumerate(as_list(patch.get("orderIds")))}
         edited = {
-            identity: _updated(self._entries[identity], update)
-            for identity, update in updates.items()
-            if identity in self._entries
+            entry_id: _updated(self._entries[entry_id], update)
+            for entry_id, update in updates.items()
+            if entry_id in self._entries
         }
         tail: list[tuple[str, _Entry]] = []
-        for identity in (*edited, *removed, *order):
-            tail += reversed(self._drop_from(identity))
+        for entry_id in (*edited, *removed, *order):
+            tail += reversed(self._drop_from(entry_id))
         tail.reverse()
-        for identity, entry in sorted(tail, key=lambda item: order.get(item[0], -1)):
-            if identity not in removed:
-                logged, messages, _ = edited.get(identity, entry)
-                self._append(identity, logged, messages)
+        for entry_id, entry in sorted(tail, key=lambda item: order.get(item[0], -1)):
+            if entry_id not in removed:
+                logged, messages, _ = edited.get(entry_id, entry)
+                self._append(entry_id, logged, messages)
         if removed and _summaries(self.transcript.history) - _summaries(self._last_sent):
             self.transcript.events |= {Event.COMPACTED}
 
-    def _append(self, identity: str, logged: Json, messages: list[Message]) -> None:
+    def _append(self, entry_id: str, logged: Json, messages: list[Message]) -> None:
         before = self.transcript.history
-        self._entries[identity] = _Entry(logged, messages, before)
-        # JSON Lines repeat the results of tool calls in a user message of their own.
+        self._entries[entry_id] = _Entry(logged, messages, before)
+        # The JSON Lines format repeats tool results in a separate user message.
         given = {block.call_id for block in before.last.blocks if block.role is Role.TOOL}
         for message in messages:
             if message is messages[0]:
-                fresh = (b for b in message.blocks if b.role is not Role.TOOL or b.call_id not in given)
+                fresh = (
+                    block
+                    for block in message.blocks
+                    if block.role is not Role.TOOL or block.call_id not in given
+                )
                 message = message._replace(blocks=tuple(fresh))
             if message.blocks:
                 self.transcript.add(message)
 
-    def _drop_from(self, identity: str) -> list[tuple[str, _Entry]]:
+    def _drop_from(self, entry_id: str) -> list[tuple[str, _Entry]]:
         dropped = []
-        while identity in self._entries:
+        while entry_id in self._entries:
             dropped.append(self._entries.popitem())
             self.transcript.history = dropped[-1][1].before
         return dropped[::-1]
@@ -195,7 +203,7 @@ class _Chat:
         self._entries, transcript.history = {}, EMPTY_HISTORY
         for position, record in enumerate(records):
             with transcript.source.skipping_faults(record.line):
-                self._append(_identity(record, position), record.value, _messages(record.value))
+                self._append(_entry_id(record, position), record.value, _messages(record.value))
         shared = transcript.history.shared_length(old)
         if _summaries(transcript.history) - _summaries(old):
             transcript.events |= {Event.COMPACTED}
@@ -204,7 +212,7 @@ class _Chat:
 
 
 def _is_answer(raw: Json) -> bool:
-    """The CLI also writes messages in the model's name, as after a compression. Those name no model."""
+    """True if a model wrote the message. The CLI also writes `gemini` messages, but they name no model."""
     made_by_cli = isinstance(raw.get("content"), list) and not (raw.get("model") or raw.get("tokens"))
     return keyword(raw, "type", _TYPES) == "gemini" and not made_by_cli
 
@@ -219,22 +227,22 @@ def _updated(entry: _Entry, update: Json) -> _Entry:
     return entry._replace(logged=logged, messages=_messages(logged))
 
 
-def _identity(record: Record, position: int = 0) -> str:
+def _entry_id(record: Record, position: int = 0) -> str:
     return as_text(record.value.get("id")) or as_text([record.line, position, record.value])
 
 
 def _messages(raw: Json) -> list[Message]:
-    """Return what an entry adds to the history. Thoughts are summaries for display, and are not sent back."""
+    """Return what an entry adds to the history. Its thoughts are only for display, and are not sent back."""
     speaker = keyword(raw, "type", _TYPES)
     if speaker != "gemini":
         return [_user_message(raw)] if speaker == "user" else []
-    said = read_message({"role": "model", "parts": raw.get("content")}).blocks
+    content = read_message({"role": "model", "parts": raw.get("content")}).blocks
     tool_calls = dicts(raw.get("toolCalls"))
-    asked = read_message({"role": "model", "parts": [{"functionCall": call} for call in tool_calls]}).blocks
-    unsent = (Kind.TOOL_CALL,) if asked else ()
-    kept = tuple(block for block in said if block.kind not in unsent and block.name != "thought")
+    calls = read_message({"role": "model", "parts": [{"functionCall": call} for call in tool_calls]}).blocks
+    unsent = (Kind.TOOL_CALL,) if calls else ()
+    kept = tuple(block for block in content if block.kind not in unsent and block.name != "thought")
     results = tuple(block for call in tool_calls for block in _result(call).blocks)
-    return [Message(Role.ASSISTANT, kept + asked), Message(Role.USER, results)]
+    return [Message(Role.ASSISTANT, kept + calls), Message(Role.USER, results)]
 
 
 def _user_message(raw: Json) -> Message:
@@ -252,7 +260,7 @@ def _user_message(raw: Json) -> Message:
 
 def _result(call: Json) -> Message:
     message = read_message({"parts": call.get("result")})
-    # A patch gives each of several parallel calls the results of them all.
+    # A patch gives each parallel call the results of all the calls.
     if matching := tuple(block for block in message.blocks if block.call_id in ("", call.get("id"))):
         message = message._replace(blocks=matching)
     return as_failed(message) if call.get("status") == "error" else message

@@ -1,9 +1,9 @@
-"""HTTP archives, from a browser, a proxy or Polly.JS."""
+"""Reads HTTP archives (HAR) from a browser, a proxy or Polly.JS."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
-from ctxdbg.ingest.formats.base import Format, Score, Source
+from ctxdbg.ingest.formats.base import Format, Score, Source, score_if_any
 from ctxdbg.ingest.formats.http import Capture, read_captures
 from ctxdbg.ingest.formats.http_bodies import Base64
 from ctxdbg.ingest.records import Record
@@ -11,9 +11,8 @@ from ctxdbg.model import Call
 from ctxdbg.support.text.json import Json, as_count, as_dict, as_number, as_time, dig
 
 
-def score(sample: Sequence[Json]) -> Score:
-    found = any(isinstance(dig(record, "log", "entries"), list) for record in sample)
-    return Score.CERTAIN if found else Score.NO
+def _is_archive(record: Json) -> bool:
+    return isinstance(dig(record, "log", "entries"), list)
 
 
 def read(source: Source) -> Iterator[Call]:
@@ -42,4 +41,4 @@ def _body(content: Json) -> Any:
     return Base64(text) if content.get("encoding") == "base64" else text
 
 
-FORMAT = Format("har", "an HTTP archive", score, read)
+FORMAT = Format("har", "an HTTP archive", score_if_any(Score.CERTAIN, _is_archive), read)

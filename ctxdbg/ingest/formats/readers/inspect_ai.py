@@ -1,10 +1,10 @@
-"""Inspect AI's logs, as JSON or as `.eval` archives. Each sample is a session."""
+"""Reads Inspect AI's logs, as JSON or as `.eval` archives. Each sample is a session."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 from ctxdbg.ingest.dialects.usage import chat_usage
-from ctxdbg.ingest.formats.base import Format, Score, Source, read_exchange
+from ctxdbg.ingest.formats.base import Format, Score, Source, read_exchange, score_if_any
 from ctxdbg.ingest.formats.logged_messages import total
 from ctxdbg.ingest.formats.transcript import members
 from ctxdbg.ingest.records import Record, containers
@@ -15,16 +15,13 @@ from ctxdbg.support.text.json import Json, as_count, as_dict, as_list, as_text, 
 _ATTACHMENT = "attachment://"
 
 
-def score(sample: Sequence[Json]) -> Score:
-    for record in sample:
-        names = as_list(record.get(MEMBERS))
-        if (
-            record.keys() >= {"eval", "plan", "version"}
-            or "header.json" in names
-            or "_journal/start.json" in names
-        ):
-            return Score.CERTAIN
-    return Score.NO
+def _is_eval_log(record: Json) -> bool:
+    names = as_list(record.get(MEMBERS))
+    return (
+        record.keys() >= {"eval", "plan", "version"}
+        or "header.json" in names
+        or "_journal/start.json" in names
+    )
 
 
 def read(source: Source) -> Iterator[Call]:
@@ -35,7 +32,7 @@ def read(source: Source) -> Iterator[Call]:
 
 
 def _archived(source: Source) -> Iterator[Record]:
-    """A member's number stands in for its line."""
+    """Yield the samples in an archive. A member's number is used as its line number."""
     for number, (_, content) in enumerate(containers.members(source.path, "samples/"), start=1):
         with source.skipping_faults(number):
             yield from [Record(json_in(content), number)] if content else []
@@ -48,7 +45,7 @@ def _calls(source: Source, sample: Record) -> Iterator[Call]:
     name = f"sample-{as_text(sample.value.get('id'))}" + (f".{epoch}" if epoch > 1 else "")
     for record, labels in _model_events(sample, Labels(group=name, agent=MAIN)):
         event = record.value
-        if event.get("cache") == "read" or event.get("pending"):  # nothing was sent, or nothing came back
+        if event.get("cache") == "read" or event.get("pending"):  # Nothing was sent, or no answer arrived.
             continue
         messages = [_message(message) for message in dicts(_resolved(event.get("input"), attachments))]
         for span in as_list(event.get("input_refs")):
@@ -74,28 +71,28 @@ def _calls(source: Source, sample: Record) -> Iterator[Call]:
 
 
 def _model_events(holder: Record, labels: Labels) -> Iterator[tuple[Record, Labels]]:
-    """A scorer, and an agent that another runs as a tool, have threads of their own."""
+    """Yield each model event with its labels. Scorers, and agents that run as tools, get separate threads."""
     spans: dict[str, tuple[Labels, bool]] = {}
     for record in holder.children("events"):
         event = record.value
         above, in_tool = spans.get(as_text(event.get("parent_id") or event.get("span_id")), (labels, False))
-        own = replace(
+        child = replace(
             above, agent=as_text(event.get("name") or event.get("function")), parent_agent=above.agent
         )
         match event.get("event"), event.get("type"):
             case "span_begin", kind:
-                apart = kind == "scorer" or (kind == "agent" and in_tool)
-                inner = replace(own, parent_agent="") if kind == "scorer" else own
+                is_separate = kind == "scorer" or (kind == "agent" and in_tool)
+                inner = replace(child, parent_agent="") if kind == "scorer" else child
                 spans[as_text(event.get("id"))] = (
-                    (inner if apart else above),
+                    (inner if is_separate else above),
                     in_tool or kind in ("tool", "handoff"),
                 )
-            case "step", "scorer":  # older logs have steps for spans, and nest events
-                labels = replace(own, parent_agent="")
+            case "step", "scorer":  # Older logs have steps instead of spans, and nest their events.
+                labels = replace(child, parent_agent="")
             case "model", _:
                 yield record, above
             case "tool" | "subtask", _ if event.get("events"):
-                yield from _model_events(record, own)
+                yield from _model_events(record, child)
 
 
 def _resolved(value: Any, attachments: Json) -> Any:
@@ -113,7 +110,7 @@ def _message(logged: Json) -> Json:
         {"id": call.get("id"), "name": call.get("function"), "arguments": call.get("arguments")}
         for call in dicts(logged.get("tool_calls"))
     ]
-    # Where it is redacted, reasoning is the provider's cipher text.
+    # Redacted reasoning is the provider's encrypted text.
     parts = [
         part | {"reasoning": "", "signature": part.get("reasoning")} if part.get("redacted") else part
         for part in dicts(logged.get("content"))
@@ -131,10 +128,10 @@ def _message(logged: Json) -> Json:
 def _response(output: Json) -> Json:
     usage = as_dict(output.get("usage"))
     cache = (usage.get("input_tokens_cache_read"), usage.get("input_tokens_cache_write"))
-    # Whether `input_tokens` includes the cache differs by provider and version. The total tells.
-    whole = total(usage.get("input_tokens"), *cache)
-    if whole + total(usage.get("output_tokens")) > total(usage.get("total_tokens")) > 0:
-        whole = total(usage.get("input_tokens"))
+    # `input_tokens` includes the cache only for some providers and versions. The total shows which.
+    input_tokens = total(usage.get("input_tokens"), *cache)
+    if input_tokens + total(usage.get("output_tokens")) > total(usage.get("total_tokens")) > 0:
+        input_tokens = total(usage.get("input_tokens"))
     choices = [
         {
             "message": _message(as_dict(choice.get("message"))),
@@ -142,7 +139,7 @@ def _response(output: Json) -> Json:
         }
         for choice in dicts(output.get("choices"))[:1]
     ]
-    counts = chat_usage(whole, usage.get("output_tokens"), *cache)
+    counts = chat_usage(input_tokens, usage.get("output_tokens"), *cache)
     return {"model": output.get("model"), "choices": choices, "usage": counts}
 
 
@@ -150,4 +147,4 @@ def _reason(stop: Any) -> Any:
     return {"model_length": "model_context_window_exceeded", "unknown": None}.get(as_text(stop), stop)
 
 
-FORMAT = Format("inspect-ai", "an Inspect AI log", score, read)
+FORMAT = Format("inspect-ai", "an Inspect AI log", score_if_any(Score.CERTAIN, _is_eval_log), read)

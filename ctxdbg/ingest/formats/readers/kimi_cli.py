@@ -1,8 +1,8 @@
-"""The older Kimi CLI: its context file, and the display events that lie beside that."""
+"""Reads the context file of the older Kimi CLI. Its `wire.jsonl` is recognised, but has too little data."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from ctxdbg.ingest.formats.base import Format, Score, Source
+from ctxdbg.ingest.formats.base import Format, Score, Source, score_if_any
 from ctxdbg.ingest.formats.injected import Harness
 from ctxdbg.ingest.formats.logged_messages import reply_of, usage_of
 from ctxdbg.ingest.formats.readers.kimi_code import message_of
@@ -16,9 +16,8 @@ _IGNORED = KnownTypes("_checkpoint _usage")
 _HARNESS = Harness("system|system-reminder")
 
 
-def score(sample: Sequence[Json]) -> Score:
-    ours = any(record.get("role") in _BOOKKEEPING or _is_displayed(record) for record in sample)
-    return Score.CERTAIN if ours else Score.NO
+def _is_kimi_record(record: Json) -> bool:
+    return record.get("role") in _BOOKKEEPING or _is_displayed(record)
 
 
 def read(source: Source) -> Iterator[Call]:
@@ -40,7 +39,7 @@ def read(source: Source) -> Iterator[Call]:
                     return
                 case role:
                     _IGNORED.check(source, record.line, role or entry.get("type"), entry)
-            # The count just before an answer is its input. The one after it adds its output.
+            # The count just before an answer is its input. The count after it also includes its output.
             tokens = entry.get("token_count")
 
 
@@ -49,9 +48,9 @@ def _is_displayed(record: Json) -> bool:
 
 
 def _refuse(source: Source, line: int) -> None:
-    source.note("The Kimi CLI's wire.jsonl holds only what was displayed. Open the context.jsonl beside it.")
+    source.note("The Kimi CLI's wire.jsonl has only what was displayed. Open the context.jsonl beside it.")
     if not source.file_beside("context.jsonl"):
-        source.skip(line, "it holds only what was displayed")
+        source.skip(line, "it has only what was displayed")
 
 
-FORMAT = Format("kimi-cli", "a Kimi CLI log", score, read)
+FORMAT = Format("kimi-cli", "a Kimi CLI log", score_if_any(Score.CERTAIN, _is_kimi_record), read)

@@ -1,11 +1,11 @@
-"""Kimi Code's wire log: each change to an agent's context, in order."""
+"""Reads Kimi Code's wire log, which lists each change to an agent's context in order."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import dropwhile
 from pathlib import Path
 
 from ctxdbg.ingest.dialects import read_message, read_tools
-from ctxdbg.ingest.formats.base import Format, Score, Source
+from ctxdbg.ingest.formats.base import Format, Score, Source, score_if_any
 from ctxdbg.ingest.formats.injected import as_injected, as_summary
 from ctxdbg.ingest.formats.logged_messages import reply_of, returned, said, usage_beside_cache
 from ctxdbg.ingest.formats.record_types import KnownTypes
@@ -20,7 +20,7 @@ _CHANGES = (
     *("context.append_message", "context.apply_compaction", "context.undo", "context.clear"),
     "micro_compaction.apply",
 )
-# Whatever these put before the model is logged again as a message.
+# If the model sees any content from these records, that content is also logged as a message.
 _IGNORED = KnownTypes(
     "metadata forked config.update profile.bind usage.record llm.tools_snapshot context.update_token_count "
     "context_size.* token_counting.* turn.* prompt.* task.* cron.* goal.* plan.* *_mode.* tools.* "
@@ -29,8 +29,8 @@ _IGNORED = KnownTypes(
 )
 
 
-def score(sample: Sequence[Json]) -> Score:
-    return Score.CERTAIN if any(record.get("type") in _TYPES for record in sample) else Score.NO
+def _is_wire_record(record: Json) -> bool:
+    return record.get("type") in _TYPES
 
 
 def read(source: Source) -> Iterator[Call]:
@@ -44,7 +44,7 @@ def read(source: Source) -> Iterator[Call]:
 
 
 def message_of(logged: Json) -> Message:
-    """Both of Kimi's programs spell reasoning in this way."""
+    """Read a message from Kimi Code or the Kimi CLI. Both log reasoning as a `think` part."""
     parts = [
         {"type": "thinking", "thinking": part.get("think"), "signature": part.get("encrypted")}
         if part.get("type") == "think"
@@ -63,7 +63,7 @@ class _Wire:
         self._after_step: list[Message] = []
         self._ended: tuple[int, Reply, float | None] | None = None
         self._summarising: bool | None = None
-        """Whether a compaction that has begun is automatic."""
+        """During a compaction, True if it is automatic. None at all other times."""
 
     def follow(self, record: Json, line: int) -> Iterator[Call]:
         transcript, kind = self._transcript, as_text(record.get("type"))
@@ -71,7 +71,7 @@ class _Wire:
             yield from self._loop(as_dict(record.get("event")), line, as_time(record.get("time")))
         elif kind == "usage.record" and (self._ended or self._summarising is not None):
             line, reply, time = self._ended or (line, Reply(), as_time(record.get("time")))
-            reply = reply_of(record.get("model"), _usage(record), reply.stop_reason, identity=reply.id)
+            reply = reply_of(record.get("model"), _usage(record), reply.stop_reason, response_id=reply.id)
             self._ended = self._ended and (line, reply, time)
             yield from self.end_step() if self._ended else [transcript.call(line, reply, time)]
         elif kind == "context.append_message" and self._step["toolCalls"] and not self._ended:
@@ -106,7 +106,7 @@ class _Wire:
                 self._after_step.append(returned(output, event.get("toolCallId"), failed=failed))
             case "step.end":
                 reply = reply_of(
-                    "", _usage(event), event.get("finishReason"), identity=event.get("messageId")
+                    "", _usage(event), event.get("finishReason"), response_id=event.get("messageId")
                 )
                 self._ended = line, reply, time
             case kind:
@@ -146,7 +146,7 @@ class _Wire:
 
 
 def _compacted(history: list[Message], record: Json) -> list[Message]:
-    """The oldest and the newest prompts stay ahead of the summary. What it does not cover follows it."""
+    """Return the new history: the kept prompts, the summary, and the messages that it does not cover."""
     summary = as_summary(said(Role.USER, first(record, "contextSummary", "summary")))
     covered = as_count(record.get("compactedCount")) or len(history)
     if (kept := as_count(record.get("keptUserMessageCount"))) is None or record.get("legacyTail") is True:
@@ -174,4 +174,4 @@ def _usage(record: Json) -> Usage:
     return usage_beside_cache(*map(as_dict(record.get("usage")).get, _COUNTS))
 
 
-FORMAT = Format("kimi-code", "a Kimi Code log", score, read)
+FORMAT = Format("kimi-code", "a Kimi Code log", score_if_any(Score.CERTAIN, _is_wire_record), read)

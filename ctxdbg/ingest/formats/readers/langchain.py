@@ -1,6 +1,6 @@
-"""LangChain's model calls as callbacks log them: in Braintrust spans, or as bare input and output."""
+"""Reads LangChain's model calls as callbacks log them: in Braintrust spans, or as bare input and output."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from ctxdbg.ingest.dialects.langchain import is_message
 from ctxdbg.ingest.dialects.usage import chat_usage
@@ -21,19 +21,13 @@ def score(sample: Sequence[Json]) -> Score:
 
 
 def read(source: Source) -> list[Call]:
-    return calls_of(source, _spans(source))
+    rows = (row for record in source.records for row in list(record.children("events")) or [record])
+    return calls_of(source, source.read_each(rows, _span))
 
 
 def _is_callback(record: Json) -> bool:
-    """A chat model's callback is given a list of lists of messages."""
+    """A chat model's callback receives a list of lists of messages."""
     return is_message(as_dict(dig(first(record, "input", "messages"), 0, 0)))
-
-
-def _spans(source: Source) -> Iterator[Span]:
-    for record in source.records:
-        for row in list(record.children("events")) or [record]:
-            with source.skipping_faults(row.line):
-                yield _span(source, row)
 
 
 def _span(source: Source, record: Record) -> Span:
@@ -67,7 +61,8 @@ def _span(source: Source, record: Record) -> Span:
 
 def _output(row: Json) -> object:
     output = first(row, "output", "response")
-    return {"choices": output} if dig(output, 0, "message") else output  # Braintrust's wrapper for OpenAI
+    # Braintrust's OpenAI wrapper logs only the choices.
+    return {"choices": output} if dig(output, 0, "message") else output
 
 
 FORMAT = Format("langchain", "LangChain calls", score, read)

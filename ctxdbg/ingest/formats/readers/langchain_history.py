@@ -1,4 +1,4 @@
-"""A saved list of LangChain messages, such as a chat history or the messages of a graph's state."""
+"""Reads a saved list of LangChain messages, such as a chat history or the messages in a graph's state."""
 
 from collections.abc import Iterator, Sequence
 
@@ -24,8 +24,8 @@ def read(source: Source) -> Iterator[Call]:
         if is_message(record.value):
             messages.append(Record(plain_message(record.value), record.line))
         else:
-            source.skip(record.line, "not a LangChain message")
-    # A chain adds its prompt and tools on each call, so a history does not hold them.
+            source.skip(record.line, "the record is not a LangChain message")
+    # A chain adds its prompt and tools on each call, so a saved history does not contain them.
     transcript = Transcript(source, RunNames(source).next(), missing=PROMPT_AND_TOOLS)
     if any(message.value["role"] == "system" for message in messages):
         transcript.missing = Missing.TOOLS

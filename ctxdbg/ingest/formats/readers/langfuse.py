@@ -1,10 +1,11 @@
-"""Langfuse traces: a download from the UI, a response of the API, or exported observations."""
+"""Reads Langfuse traces: a download from the UI, an API response, or exported observations."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from ctxdbg.ingest.dialects.usage import chat_usage
-from ctxdbg.ingest.formats.base import Format, Score, Source
+from ctxdbg.ingest.formats.base import Format, Score, Source, score_if_any
 from ctxdbg.ingest.formats.spans import Logged, Span, calls_of, labels_of, log_call
 from ctxdbg.ingest.formats.spans.attributes import labels_in, logged_in
 from ctxdbg.ingest.formats.spans.retrieval import documents_of
@@ -19,12 +20,9 @@ _REMEDY = (
 )
 
 
-def score(sample: Sequence[Json]) -> Score:
-    for record in sample:
-        held = (dig(holder, "observations", 0) for holder in (record, record.get("trace")))
-        if any(map(_is_observation, (record, dig(record, "data", 0), *held))):
-            return Score.CERTAIN
-    return Score.NO
+def _has_observations(record: Json) -> bool:
+    nested = (dig(holder, "observations", 0) for holder in (record, record.get("trace")))
+    return any(map(_is_observation, (record, dig(record, "data", 0), *nested)))
 
 
 def read(source: Source) -> list[Call]:
@@ -40,9 +38,7 @@ def _is_observation(value: Any) -> bool:
 def _spans(source: Source) -> Iterator[Span]:
     for record in source.records:
         trace = as_dict(record.value.get("trace")) or record.value
-        for observation in _observations(record):
-            with source.skipping_faults(observation.line):
-                yield _span(source, observation, trace)
+        yield from source.read_each(_observations(record), partial(_span, trace=trace))
 
 
 def _observations(record: Record) -> list[Record]:
@@ -56,10 +52,10 @@ def _span(source: Source, record: Record, trace: Json) -> Span:
     observation = record.value
     kind = observation.get("type")
     metadata = as_dict(unwrap(observation.get("metadata")))
-    attributes = as_dict(unwrap(metadata.get("attributes")))  # of an observation that arrived as an OTel span
+    attributes = as_dict(unwrap(metadata.get("attributes")))  # Only OTel spans have these.
     agent_span = as_text(observation.get("name")) if kind == "AGENT" else ""
     labels = labels_in({"metadata": metadata} | attributes, agent_span)
-    # Only the ids are taken: the trace's metadata is that of whichever observation wrote it last.
+    # Take only the ids. The trace's metadata comes from whichever observation wrote it last.
     known = labels_of({key: value for key, value in (trace | observation).items() if value})
     span = Span(
         line=record.line,
@@ -94,7 +90,10 @@ def _logged(observation: Json, model: str, metadata: Json, attributes: Json) -> 
 
 
 def _usage(observation: Json) -> Json | None:
-    """Langfuse splits the input into counts that add up. Each framework has its own names for the cache."""
+    """Langfuse splits the input into counts that add up.
+
+    Each framework names the cache counts differently.
+    """
     details = as_dict(unwrap(first(observation, "usageDetails", "usage_details", "usage")))
     counts = {
         name.lower(): count for name, value in details.items() if (count := as_count(value)) is not None
@@ -111,4 +110,4 @@ def _usage(observation: Json) -> Json | None:
     )
 
 
-FORMAT = Format("langfuse", "a Langfuse trace", score, read)
+FORMAT = Format("langfuse", "a Langfuse trace", score_if_any(Score.CERTAIN, _has_observations), read)

@@ -1,10 +1,10 @@
-"""LangSmith runs: listed, nested under `child_runs`, or as the SDK uploads them."""
+"""Reads LangSmith runs: as a list, nested under `child_runs`, or as the SDK uploads them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from ctxdbg.ingest.dialects.langchain import plain_usage
 from ctxdbg.ingest.dialects.usage import chat_usage
-from ctxdbg.ingest.formats.base import Format, Score, Source
+from ctxdbg.ingest.formats.base import Format, Score, Source, score_if_any
 from ctxdbg.ingest.formats.spans import Logged, Span, calls_of, labels_of, log_call
 from ctxdbg.ingest.formats.spans.retrieval import documents_of
 from ctxdbg.ingest.records import Record
@@ -14,24 +14,17 @@ from ctxdbg.support.text.json import Json, as_dict, as_text, as_time, dig, unwra
 _REMEDY = "Unset LANGSMITH_HIDE_INPUTS and LANGSMITH_HIDE_OUTPUTS, and export the runs with their inputs."
 
 
-def score(sample: Sequence[Json]) -> Score:
-    runs = (run for record in sample for run in (record, dig(record, "post", 0), dig(record, "runs", 0)))
-    found = any(dig(run, "run_type") and run.keys() & {"inputs", "dotted_order"} for run in runs)
-    return Score.CERTAIN if found else Score.NO
+def _has_runs(record: Json) -> bool:
+    runs = (record, dig(record, "post", 0), dig(record, "runs", 0))
+    return any(dig(run, "run_type") and run.keys() & {"inputs", "dotted_order"} for run in runs)
 
 
 def read(source: Source) -> list[Call]:
-    return calls_of(source, _spans(source))
-
-
-def _spans(source: Source) -> Iterator[Span]:
-    for run in _runs(source.records):
-        with source.skipping_faults(run.line):
-            yield _span(source, run)
+    return calls_of(source, source.read_each(_runs(source.records), _span))
 
 
 def _runs(records: Iterator[Record]) -> Iterator[Record]:
-    uploaded: dict[str, Record] = {}  # a run is posted when it starts and patched when it ends
+    uploaded: dict[str, Record] = {}  # A run is posted when it starts, and patched when it ends.
     for record in records:
         for part in (*record.children("post"), *record.children("patch")):
             known = uploaded.get(key := as_text(part.value.get("id")), part)
@@ -57,7 +50,7 @@ def _span(source: Source, record: Record) -> Span:
         parent=as_text(run.get("parent_run_id")),
         start=as_time(run.get("start_time")),
         end=as_time(run.get("end_time")),
-        labels=labels_of(metadata),  # the run's own `session_id` is its project
+        labels=labels_of(metadata),  # Don't use the run's `session_id`: that is its project.
         delegates=kind == "tool",
         documents=documents_of(outputs) if kind == "retriever" else (),
         remedy=_REMEDY,
@@ -78,4 +71,4 @@ def _span(source: Source, record: Record) -> Span:
     return span
 
 
-FORMAT = Format("langsmith", "LangSmith runs", score, read)
+FORMAT = Format("langsmith", "LangSmith runs", score_if_any(Score.CERTAIN, _has_runs), read)

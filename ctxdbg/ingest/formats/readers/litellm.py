@@ -1,9 +1,7 @@
-"""LiteLLM's standard logging payloads, and the proxy's spend logs."""
-
-from collections.abc import Iterator, Sequence
+"""Reads LiteLLM's standard logging payloads, and the spend logs of its proxy."""
 
 from ctxdbg.ingest.dialects.usage import chat_usage
-from ctxdbg.ingest.formats.base import Format, Score, Source
+from ctxdbg.ingest.formats.base import Format, Score, Source, score_if_any
 from ctxdbg.ingest.formats.spans import Logged, Span, calls_of, labels_of, log_call
 from ctxdbg.ingest.records import Record
 from ctxdbg.model import Call, replace
@@ -16,26 +14,20 @@ _REMEDY = (
 )
 
 
-def score(sample: Sequence[Json]) -> Score:
-    payloads = (_payload(record) for record in sample if "request" not in record)
-    found = any("call_type" in payload and "startTime" in payload for payload in payloads)
-    return Score.CERTAIN if found else Score.NO
+def _is_payload(record: Json) -> bool:
+    return "request" not in record and _payload(record).keys() >= {"call_type", "startTime"}
 
 
 def read(source: Source) -> list[Call]:
-    return calls_of(source, _spans(source))
+    return calls_of(source, source.read_each(filter(_is_generation, source.records), _span))
 
 
 def _payload(record: Json) -> Json:
     return as_dict(record.get("standard_logging_object")) or record
 
 
-def _spans(source: Source) -> Iterator[Span]:
-    for record in source.records:
-        call_type = as_text(_payload(record.value).get("call_type"))
-        if not _OTHER_CALLS.search(call_type):
-            with source.skipping_faults(record.line):
-                yield _span(source, record)
+def _is_generation(record: Record) -> bool:
+    return not _OTHER_CALLS.search(as_text(_payload(record.value).get("call_type")))
 
 
 def _span(source: Source, record: Record) -> Span:
@@ -44,7 +36,7 @@ def _span(source: Source, record: Record) -> Span:
     labels = labels_of(metadata | as_dict(metadata.get("requester_metadata")))
     span = Span(
         line=record.line,
-        # Both are made up for each request unless the client sends one, so neither is a sure session.
+        # LiteLLM generates both ids for each request unless the client sends them, so neither is a session.
         trace=as_text(first(payload, "trace_id", "session_id")),
         start=as_time(payload.get("startTime")),
         end=as_time(payload.get("endTime")),
@@ -72,4 +64,4 @@ def _span(source: Source, record: Record) -> Span:
     return span
 
 
-FORMAT = Format("litellm", "a LiteLLM log", score, read)
+FORMAT = Format("litellm", "a LiteLLM log", score_if_any(Score.CERTAIN, _is_payload), read)

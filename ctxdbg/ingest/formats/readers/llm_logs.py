@@ -1,10 +1,10 @@
-"""The output of `llm logs --json`. A row holds only its own turn, so the history is rebuilt."""
+"""Reads the output of `llm logs --json`. A row has only one turn, so we rebuild the history."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from ctxdbg.errors import RecordError
 from ctxdbg.ingest.dialects.usage import chat_usage
-from ctxdbg.ingest.formats.base import Format, Score, Source, read_exchange
+from ctxdbg.ingest.formats.base import Format, Score, Source, read_exchange, score_if_any
 from ctxdbg.ingest.records import Record
 from ctxdbg.model import Api, Call, Labels, Message, Role, Snapshot, replace
 from ctxdbg.support.text.json import Json, as_dict, as_number, as_text, as_time, dicts, first, unwrap
@@ -12,32 +12,29 @@ from ctxdbg.support.text.json import Json, as_dict, as_number, as_text, as_time,
 _ROW_KEYS = frozenset({"prompt", "system", "response", "model", "conversation_id"})
 
 
-def score(sample: Sequence[Json]) -> Score:
-    found = any(row.keys() >= _ROW_KEYS and not row.keys() & {"request", "messages"} for row in sample)
-    return Score.LIKELY if found else Score.NO
+def _is_row(record: Json) -> bool:
+    return record.keys() >= _ROW_KEYS and record.keys().isdisjoint({"request", "messages"})
 
 
 def read(source: Source) -> Iterator[Call]:
-    source.note(
-        "Turns that the export leaves out are not in the history; llm logs -n 0 --json --expand has all."
-    )
+    source.note("The history has only the exported turns. To export all: llm logs -n 0 --json --expand")
     contexts: dict[str, Snapshot] = {}
     for record in sorted(source.records, key=lambda record: as_time(record.value.get("datetime_utc")) or 0):
         with source.skipping_faults(record.line):
-            call = _own_turn(source, record)
+            call = _read_row(source, record)
             conversation = call.labels.session or call.labels.group
-            before, own = contexts.get(conversation, Snapshot()), call.request.snapshot
-            history = source.store.extend(before.history, own.history)
-            snapshot = Snapshot(own.tools, own.instructions or before.instructions, history)
+            before, added = contexts.get(conversation, Snapshot()), call.request.snapshot
+            history = source.store.extend(before.history, added.history)
+            snapshot = Snapshot(added.tools, added.instructions or before.instructions, history)
             answer = [Message(Role.ASSISTANT, call.reply.blocks)] if call.reply.blocks else []
             contexts[conversation] = snapshot._replace(history=source.store.extend(history, answer))
             yield replace(call, request=replace(call.request, snapshot=snapshot, api=Api.CHAT, rebuilt=True))
 
 
-def _own_turn(source: Source, record: Record) -> Call:
+def _read_row(source: Source, record: Record) -> Call:
     row = record.value
     if not row.keys() & {"prompt", "response"}:
-        raise RecordError("neither a prompt nor a response in it")
+        raise RecordError("the row has no prompt and no response")
     messages = [
         {"role": "tool", "tool_call_id": result.get("tool_call_id"), "content": result.get("output")}
         for result in dicts(row.get("tool_results"))
@@ -70,18 +67,20 @@ def _own_turn(source: Source, record: Record) -> Call:
 
 
 def _usage(row: Json) -> Json | None:
-    """Each plug-in puts the rest of its provider's usage into `token_details`."""
+    """Each plug-in of llm puts the rest of its provider's usage into `token_details`."""
     details = as_dict(unwrap(row.get("token_details")))
     counts = {key: row.get(key) for key in ("input_tokens", "output_tokens")}
     if not details.keys().isdisjoint(("cache_read_input_tokens", "cache_creation_input_tokens")):
         return details | counts
-    inward = as_dict(first(details, "prompt_tokens_details", "input_tokens_details"))
-    read = inward.get("cached_tokens", details.get("cachedContentTokenCount"))
-    return chat_usage(counts["input_tokens"], counts["output_tokens"], read, inward.get("cache_write_tokens"))
+    input_details = as_dict(first(details, "prompt_tokens_details", "input_tokens_details"))
+    read = input_details.get("cached_tokens", details.get("cachedContentTokenCount"))
+    return chat_usage(
+        counts["input_tokens"], counts["output_tokens"], read, input_details.get("cache_write_tokens")
+    )
 
 
 def _with_fragments(row: Json, key: str) -> str:
-    """Newer versions of llm have put the fragments into the text already."""
+    """Return the text with its fragments in front. Newer versions of llm have already added them."""
     text = as_text(row.get(key))
     fragments = [as_text(fragment.get("content")) for fragment in dicts(row.get(f"{key}_fragments"))]
     if not fragments or text.startswith(fragments[0].strip().removesuffix("...")):
@@ -94,4 +93,4 @@ def _attachment(attachment: Json) -> Json:
     return {"type": kind, "file_id": first(attachment, "id", "url", "path")}
 
 
-FORMAT = Format("llm-logs", "the output of llm logs", score, read)
+FORMAT = Format("llm-logs", "the output of llm logs", score_if_any(Score.LIKELY, _is_row), read)

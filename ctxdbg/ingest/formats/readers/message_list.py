@@ -1,4 +1,4 @@
-"""A bare list of messages, or the list of items that the Responses API keeps for a conversation."""
+"""Reads a bare list of messages, or the list of items that the Responses API keeps for a conversation."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -14,7 +14,7 @@ from ctxdbg.support.text.display import excerpt
 from ctxdbg.support.text.json import Json, as_text, dicts, first
 
 _ROO_CODE_MARKERS = ("isSummary", "isTruncationMarker")
-_RECORD = "record the requests with ctxdbg proxy"
+_RECORD_HINT = "record the requests with ctxdbg proxy"
 
 
 def score(sample: Sequence[Json]) -> Score:
@@ -41,7 +41,7 @@ def read(source: Source) -> Iterator[Call]:
         if not (records := _readable(source, logged)):
             continue
         transcript = Transcript(source, Labels(session) if session else names.next(), missing=missing)
-        # With no answer in it, the list is a request that was about to be sent.
+        # A list without an answer is a request that was about to be sent.
         yield from list(read_conversation(transcript, records)) or [transcript.call(records[-1].line)]
 
 
@@ -50,17 +50,19 @@ def _readable(source: Source, records: list[Record]) -> list[Record]:
     unknown = [record for record in records if not is_role(record.value.get("role") or "user")]
     if len(unknown) > sum(read_role(record.value.get("role")) is Role.ASSISTANT for record in records):
         roles = excerpt(", ".join(dict.fromkeys(as_text(record.value["role"]) for record in unknown)), 60)
-        source.skip(unknown[0].line, f"its roles are unknown ({roles}), so its calls cannot be told apart")
+        source.skip(unknown[0].line, f"its roles are unknown ({roles}), so the answers cannot be found")
         return []
     for position, record in enumerate(records):
         if any(map(record.value.get, _ROO_CODE_MARKERS)):
-            source.skip(record.line, f"from here on, Roo Code's file does not show what was sent; {_RECORD}")
+            source.skip(
+                record.line, f"from here on, Roo Code's file does not show what was sent; {_RECORD_HINT}"
+            )
             return records[:position]
-    # The older Cline notes what it left out in a file of its own, without saying which calls that applied to.
+    # Older Cline records what it left out in a separate file, but not which calls that applied to.
     if Path(source.path).name == "api_conversation_history.json" and source.file_beside(
         "context_history.json"
     ):
-        source.skip(records[0].line, f"Cline shortened this history before it sent it; {_RECORD}")
+        source.skip(records[0].line, f"Cline shortened this history before it sent it; {_RECORD_HINT}")
         return []
     return records
 
@@ -74,10 +76,10 @@ def _items_of(record: Json) -> list[Json]:
 
 
 def _in_order(source: Source, listing: Record) -> list[Record]:
-    """The API lists the newest item first unless it is asked not to, and the list does not say which."""
+    """Put the items in time order. The API lists the newest first by default, and does not say so."""
     items = list(members(source, listing, "data"))
     if listing.value.get("has_more") is True:
-        source.note("This is one page of a longer list of items, so part of the conversation is absent.")
+        source.note("This is one page of a longer list of items, so part of the conversation is missing.")
     asked = {as_text(item.value.get("call_id")): item.value for item in reversed(items)}
     asked.pop("", None)
     if asked:

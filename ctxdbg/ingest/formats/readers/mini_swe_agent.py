@@ -1,4 +1,4 @@
-"""mini-swe-agent's trajectories. The oldest are a bare list of messages."""
+"""Reads mini-swe-agent's trajectories. The oldest versions write a bare list of messages."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -30,11 +30,8 @@ def score(sample: Sequence[Json]) -> Score:
     contents = (
         dig(record, "content", 0, "text") or record.get("content") for record in sample if "role" in record
     )
-    return (
-        Score.LIKELY
-        if any(isinstance(text, str) and _RETURN_CODE.match(text) for text in contents)
-        else Score.NO
-    )
+    has_output = any(isinstance(text, str) and _RETURN_CODE.match(text) for text in contents)
+    return Score.LIKELY if has_output else Score.NO
 
 
 def read(source: Source) -> Iterator[Call]:
@@ -68,11 +65,11 @@ def _calls(transcript: Transcript, entries: Iterable[Record]) -> Iterator[Call]:
 
 
 def _answer(transcript: Transcript, entry: Record, time: float | None) -> Call:
-    if entry.value.get("object") == "response":  # with the Responses API, the whole response is the entry
-        transcript.api, response, said = Api.RESPONSES, entry.value, dicts(entry.value.get("output"))
+    if entry.value.get("object") == "response":  # With the Responses API, the entry is the whole response.
+        transcript.api, response, items = Api.RESPONSES, entry.value, dicts(entry.value.get("output"))
     else:
-        response, said = dig(entry.value, "extra", "response"), [entry.value]
-    messages = [read_message(item) for item in said]
+        response, items = dig(entry.value, "extra", "response"), [entry.value]
+    messages = [read_message(item) for item in items]
     if any(map(calls_tools, messages)):
         transcript.missing = Missing.TOOLS
     reply = read_reply(response, transcript.source.store) if response else Reply()
@@ -81,7 +78,7 @@ def _answer(transcript: Transcript, entry: Record, time: float | None) -> Call:
 
 
 def _feedback(message: Message, extra: Json, before: Message) -> Message:
-    """Once the agent runs, a user message is a command's output, a format complaint, or an interruption."""
+    """After the first answer, a user message is a command's output, a format error, or an interruption."""
     text = text_of(message)
     if message.role is Role.USER and not text.startswith(_TYPED_OPENINGS):
         message = as_tool_output(message) if before.role is Role.ASSISTANT else as_injected(message)

@@ -1,9 +1,9 @@
-"""MLflow's traces: spans in which every attribute is JSON in a string."""
+"""Reads MLflow's traces. They are spans in which every attribute is a string of JSON."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from ctxdbg.ingest.dialects.usage import chat_usage
-from ctxdbg.ingest.formats.base import Format, Score, Source
+from ctxdbg.ingest.formats.base import Format, Score, Source, score_if_any
 from ctxdbg.ingest.formats.readers.otel.containers import RawSpan, contents
 from ctxdbg.ingest.formats.spans import Logged, Span, calls_of, labels_of, log_call
 from ctxdbg.model import Call, replace
@@ -12,9 +12,8 @@ from ctxdbg.support.text.json import Json, as_dict, as_text, dig, first, json_or
 _COUNTS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 
 
-def score(sample: Sequence[Json]) -> Score:
-    ours = any(dig(trace, "data", "spans", 0, "attributes", "mlflow.spanType") for trace in sample)
-    return Score.CERTAIN if ours else Score.NO
+def _is_trace(record: Json) -> bool:
+    return bool(dig(record, "data", "spans", 0, "attributes", "mlflow.spanType"))
 
 
 def read(source: Source) -> list[Call]:
@@ -26,13 +25,15 @@ def read(source: Source) -> list[Call]:
 
 def _spans(source: Source) -> Iterator[Span]:
     for trace in source.records:
-        about = as_dict(first(as_dict(trace.value.get("info")), "trace_metadata", "request_metadata"))
+        metadata = as_dict(first(as_dict(trace.value.get("info")), "trace_metadata", "request_metadata"))
         for record in trace.children("data", "spans"):
             with source.skipping_faults(record.line):
-                yield from (_span(source, raw, about) for raw in contents(record) if isinstance(raw, RawSpan))
+                yield from (
+                    _span(source, raw, metadata) for raw in contents(record) if isinstance(raw, RawSpan)
+                )
 
 
-def _span(source: Source, raw: RawSpan, about: Json) -> Span:
+def _span(source: Source, raw: RawSpan, metadata: Json) -> Span:
     known = {
         name.removeprefix("mlflow."): json_or_text(value) if isinstance(value, str) else value
         for name, value in raw.attributes.items()
@@ -43,9 +44,10 @@ def _span(source: Source, raw: RawSpan, about: Json) -> Span:
     )
     span.labels = replace(
         labels,
-        session=as_text(about.get("mlflow.trace.session")) or labels.session,
-        user=as_text(about.get("mlflow.trace.user")) or labels.user,
-        agent=raw.name if kind == "AGENT" and raw.parent else labels.agent,  # the root is named after the run
+        session=as_text(metadata.get("mlflow.trace.session")) or labels.session,
+        user=as_text(metadata.get("mlflow.trace.user")) or labels.user,
+        # The root span is named after the run, not an agent.
+        agent=raw.name if kind == "AGENT" and raw.parent else labels.agent,
     )
     if kind in ("CHAT_MODEL", "LLM"):
         inputs = known.get("spanInputs")
@@ -62,4 +64,4 @@ def _span(source: Source, raw: RawSpan, about: Json) -> Span:
     return span
 
 
-FORMAT = Format("mlflow", "an MLflow trace", score, read)
+FORMAT = Format("mlflow", "an MLflow trace", score_if_any(Score.CERTAIN, _is_trace), read)

@@ -1,9 +1,9 @@
-"""The SQLite sessions of the OpenAI Agents SDK: one item of the Responses API in each row."""
+"""Reads the SQLite sessions of the OpenAI Agents SDK. Each row is one item of the Responses API."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import groupby
 
-from ctxdbg.ingest.formats.base import Format, Score, Source
+from ctxdbg.ingest.formats.base import Format, Score, Source, score_if_any
 from ctxdbg.ingest.formats.conversations import read_conversation
 from ctxdbg.ingest.formats.record_types import KnownTypes
 from ctxdbg.ingest.formats.transcript import PROMPT_AND_TOOLS, Transcript
@@ -19,16 +19,16 @@ _BY_BRANCH = """
     order by 1, branch != 'main', branch, item.id"""
 _KNOWN_TABLES = KnownTypes(
     "agent_messages agent_sessions message_structure branch_reservations session_clear_generations "
-    "turn_usage"  # It adds up a whole run, so it says nothing about one call.
+    "turn_usage"  # This is the total for a whole run, so it does not give the usage of a call.
 )
 
 
-def score(sample: Sequence[Json]) -> Score:
-    return Score.CERTAIN if any("agent_messages" in as_list(one.get(TABLES)) for one in sample) else Score.NO
+def _is_session_database(record: Json) -> bool:
+    return "agent_messages" in as_list(record.get(TABLES))
 
 
 def read(source: Source) -> Iterator[Call]:
-    """A row's id stands in for its line."""
+    """A row's id is used as its line number."""
     _KNOWN_TABLES.check_tables(source)
     query = _BY_BRANCH if "message_structure" in table_names(source.path) else _BY_SESSION
     answers: set[int] = set()
@@ -39,7 +39,7 @@ def read(source: Source) -> Iterator[Call]:
                 records.append(Record(json_in(item) | {"created_at": time}, line))
         _pair_by_order([record.value for record in records])
         transcript = Transcript(source, Labels(as_text(session)), Api.RESPONSES, PROMPT_AND_TOOLS)
-        # A branch shares its first rows with the one that it was made from.
+        # A branch shares its first rows with the branch that it was made from.
         calls = [call for call in read_conversation(transcript, records) if call.line not in answers]
         answers.update(call.line for call in calls)
         if calls and branch != "main":
@@ -48,7 +48,7 @@ def read(source: Source) -> Iterator[Call]:
 
 
 def _pair_by_order(items: list[Json]) -> None:
-    """Some providers give tool calls no id."""
+    """Give ids to tool calls and results that have none. Some providers send no ids."""
     waiting: list[str] = []
     for number, item in enumerate(items):
         if item.get("call_id") == "" and item.get("type") == "function_call":
@@ -58,4 +58,9 @@ def _pair_by_order(items: list[Json]) -> None:
             item["call_id"] = waiting.pop(0)
 
 
-FORMAT = Format("openai-agents", "sessions of the OpenAI Agents SDK", score, read)
+FORMAT = Format(
+    "openai-agents",
+    "sessions of the OpenAI Agents SDK",
+    score_if_any(Score.CERTAIN, _is_session_database),
+    read,
+)

@@ -1,10 +1,10 @@
-"""OpenHands event streams: a list of events, or an evaluation's output with one run on each line."""
+"""Reads OpenHands event streams: a list of events, or an evaluation's output with one run on each line."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from ctxdbg.errors import RecordError
-from ctxdbg.ingest.dialects import read_message, read_reply, read_tools
-from ctxdbg.ingest.formats.base import Format, Score, Source
+from ctxdbg.ingest.dialects import read_message, read_reply
+from ctxdbg.ingest.formats.base import Format, Score, Source, score_if_any
 from ctxdbg.ingest.formats.injected import as_injected, as_summary
 from ctxdbg.ingest.formats.logged_messages import cut_middle
 from ctxdbg.ingest.formats.record_types import KnownTypes
@@ -33,14 +33,14 @@ from ctxdbg.support.text.json import (
 )
 
 _UNSENT = ("null", "agent_state_changed", "change_agent_state", "condensation_request")
-# The user or the harness takes these. The observation that follows each is read.
+# The user or the harness performs these actions. We read only the observation that follows each.
 _IGNORED_ACTIONS = KnownTypes("recall run run_ipython read write edit browse* loop_recovery")
 _CUT = "\n[... Observation truncated due to length ...]\n"
 
 
-def score(sample: Sequence[Json]) -> Score:
-    events = (event for record in sample for event in dicts(record.get("history"))[:1] or [record])
-    return Score.CERTAIN if any(map(_is_event, events)) else Score.NO
+def _has_events(record: Json) -> bool:
+    keys = (dicts(record.get("history")) or [record])[0].keys()
+    return keys >= {"id", "source", "action", "args"} or keys >= {"id", "source", "observation", "content"}
 
 
 def read(source: Source) -> Iterator[Call]:
@@ -57,15 +57,6 @@ def read(source: Source) -> Iterator[Call]:
     yield from _Run(Transcript(source, names.next()), bare).calls()
 
 
-def _is_event(record: Json) -> bool:
-    return record.keys() >= {"id", "source", "action", "args"} or record.keys() >= {
-        "id",
-        "source",
-        "observation",
-        "content",
-    }
-
-
 class _Run:
     def __init__(
         self, transcript: Transcript, events: list[Record], longest_output: int | None = None
@@ -78,7 +69,7 @@ class _Run:
         self._responses: set[str] = set()
         self._agent_actions: set[int | None] = set()
         self._kept: list[tuple[int | None, Message]] = []
-        """The history with the id of each message's event, by which a condenser names what to forget."""
+        """The history, with each message's event id. A condensation uses these ids to say what to forget."""
 
     def calls(self) -> Iterator[Call]:
         transcript = self._transcript
@@ -89,7 +80,9 @@ class _Run:
                     self._condense(as_dict(event.value.get("args")))
                     continue
                 yield from self._read(event.value, event.line)
-            self._kept += ((as_count(event.value.get("id")), m) for m in transcript.history.since(known))
+            self._kept += (
+                (as_count(event.value.get("id")), message) for message in transcript.history.since(known)
+            )
 
     def _read(self, event: Json, line: int) -> Iterator[Call]:
         transcript, args = self._transcript, as_dict(event.get("args"))
@@ -99,15 +92,15 @@ class _Run:
         if kind in _UNSENT:
             return
         if "observation" in event:
-            if (message := self._observed(event)).blocks:
+            if (message := self._read_observation(event)).blocks:
                 transcript.add(message, time=time)
         elif kind == "system":
-            transcript.tools = transcript.source.store.blocks(read_tools(args.get("tools")))
+            transcript.set_tools(args.get("tools"))
             transcript.missing = Missing.NOTHING if transcript.tools else Missing.TOOLS
             transcript.add(read_message({"role": "system", "content": args.get("content")}), time=time)
         elif keyword(event, "source", ("agent", "user", "environment")) == "agent" and kind != "recall":
             self._agent_actions.add(as_count(event.get("id")))
-            yield from self._acted(event, line, time)
+            yield from self._read_action(event, line, time)
         elif kind == "message":
             transcript.add(
                 read_message({"content": args.get("content"), "images": args.get("image_urls")}), time=time
@@ -115,35 +108,35 @@ class _Run:
         else:
             _IGNORED_ACTIONS.check(transcript.source, line, kind, event)
 
-    def _acted(self, event: Json, line: int, time: float | None) -> Iterator[Call]:
+    def _read_action(self, event: Json, line: int, time: float | None) -> Iterator[Call]:
         transcript, args = self._transcript, as_dict(event.get("args"))
         if response := dig(event, "tool_call_metadata", "model_response"):
             reply = read_reply(response, transcript.source.store)
-            # Parallel tool calls are actions of their own, each with the whole response.
-            if (identity := reply.id or as_text(response)) not in self._responses:
-                self._responses.add(identity)
+            # Each parallel tool call is a separate action, and each has a copy of the whole response.
+            if (response_id := reply.id or as_text(response)) not in self._responses:
+                self._responses.add(response_id)
                 transcript.model = reply.model or transcript.model
                 yield transcript.answer(line, [Message(Role.ASSISTANT, reply.blocks or ())], reply, time)
             return
-        said: Json = {"role": "assistant", "content": first(args, "content", "thought")}
+        answer: Json = {"role": "assistant", "content": first(args, "content", "thought")}
         if event["action"] != "message":
             arguments = {key: value for key, value in args.items() if key != "thought"}
-            said |= {
+            answer |= {
                 "content": args.get("thought"),
                 "tool_calls": [{"name": event["action"], "args": arguments}],
             }
         if event["action"] == "message" or not self._logs_responses:
-            yield transcript.answer(line, [read_message(said)], time=time)
+            yield transcript.answer(line, [read_message(answer)], time=time)
         else:
-            transcript.add(read_message(said), time=time)
+            transcript.add(read_message(answer), time=time)
 
-    def _observed(self, event: Json) -> Message:
+    def _read_observation(self, event: Json) -> Message:
         extras, call = as_dict(event.get("extras")), as_dict(event.get("tool_call_metadata"))
         if event["observation"] == "recall":
             texts = [extras.get("repo_instructions"), extras.get("additional_agent_instructions")]
             texts += (entry.get("content") for entry in dicts(extras.get("microagent_knowledge")))
             return as_injected(read_message("\n\n".join(map(as_text, filter(None, texts)))))
-        # For an edit, some versions log a diff as the content, and send the editor's own answer.
+        # For an edit, some versions log a diff as the content, but send the editor's output.
         output = extras.get("formatted_output_and_error") or event.get("content")
         shell = as_dict(extras.get("metadata"))
         text = "".join(map(as_text, (shell.get("prefix"), output, shell.get("suffix"))))
@@ -155,7 +148,8 @@ class _Run:
             message = as_tool_output(read_message(text))
         else:
             return as_injected(read_message(text))
-        exit_code = as_number((shell | extras).get("exit_code")) or 0  # -1 is a command that still runs
+        # -1 means that the command is still running.
+        exit_code = as_number((shell | extras).get("exit_code")) or 0
         return as_failed(message) if event["observation"] == "error" or exit_code > 0 else message
 
     def _condense(self, args: Json) -> None:
@@ -163,9 +157,10 @@ class _Run:
         start, end = (as_count(args.get(f"forgotten_events_{edge}_id")) for edge in ("start", "end"))
         span = range(0) if start is None or end is None else range(start, end + 1)
         summary = as_text(args.get("summary"))
+        # An earlier summary has no event id. The new summary replaces it.
         forgotten = [
             bool(summary) if event is None else event in named or event in span for event, _ in self._kept
-        ]  # an earlier summary has no event, and gives way to the new one
+        ]
         self._kept = [entry for entry, gone in zip(self._kept, forgotten, strict=True) if not gone]
         if summary:
             at = forgotten.index(True) if True in forgotten else len(self._kept)
@@ -175,4 +170,4 @@ class _Run:
         )
 
 
-FORMAT = Format("openhands", "an OpenHands event log", score, read)
+FORMAT = Format("openhands", "an OpenHands event log", score_if_any(Score.CERTAIN, _has_events), read)

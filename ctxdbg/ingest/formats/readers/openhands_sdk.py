@@ -1,10 +1,10 @@
-"""The events of the OpenHands SDK: a list of them, or an evaluation's output with one run on each line."""
+"""Reads the events of the OpenHands SDK: a list, or an evaluation's output with one run on each line."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 
-from ctxdbg.ingest.dialects import read_message, read_tools
-from ctxdbg.ingest.formats.base import Format, Score, Source
+from ctxdbg.ingest.dialects import read_message
+from ctxdbg.ingest.formats.base import Format, Score, Source, score_if_any
 from ctxdbg.ingest.formats.injected import as_injected, as_summary
 from ctxdbg.ingest.formats.record_types import KnownTypes
 from ctxdbg.ingest.formats.transcript import PROMPT_AND_TOOLS, RunNames, Transcript, members
@@ -20,9 +20,9 @@ _KNOWN = KnownTypes(
 )
 
 
-def score(sample: Sequence[Json]) -> Score:
-    events = (event for record in sample for event in dicts(record.get("history"))[:5] or [record])
-    return Score.CERTAIN if any(e.get("kind") in _KINDS and "source" in e for e in events) else Score.NO
+def _has_events(record: Json) -> bool:
+    events = dicts(record.get("history"))[:5] or [record]
+    return any(event.get("kind") in _KINDS and "source" in event for event in events)
 
 
 def read(source: Source) -> Iterator[Call]:
@@ -40,10 +40,10 @@ class _Run:
     def __init__(self, source: Source, names: RunNames, name: str = "") -> None:
         self._transcript = Transcript(source, names.next(name), missing=PROMPT_AND_TOOLS, client=Client.OTHER)
         self._kept: list[tuple[str, Message]] = []
-        """The history with the id of each message's event, by which a condenser names what to forget."""
+        """The history, with each message's event id. A condensation uses these ids to say what to forget."""
 
     def calls(self, events: Iterable[Record]) -> Iterator[Call]:
-        """Parallel tool calls are events of their own, with one response id."""
+        """Yield the calls. Parallel tool calls are separate events that have the same response id."""
         for _, group in groupby(events, _response_of):
             run = list(group)
             with self._transcript.source.skipping_faults(run[0].line):
@@ -57,11 +57,11 @@ class _Run:
             _KNOWN.check(transcript.source, line, event.get("kind"), event)
             return
         if event["kind"] == "SystemPromptEvent":
-            transcript.tools = transcript.source.store.blocks(read_tools(event.get("tools")))
-            whole = all(
+            transcript.set_tools(event.get("tools"))
+            has_schemas = all(
                 "function" in tool for tool in dicts(event.get("tools"))
-            )  # newer logs lack the schemas
-            transcript.missing = Missing.NOTHING if whole else Missing.TOOLS
+            )  # Newer logs have none.
+            transcript.missing = Missing.NOTHING if has_schemas else Missing.TOOLS
         message, time = _message(events), as_time(event.get("timestamp"))
         self._kept.append((as_text(event.get("id")), message))
         if message.role is Role.ASSISTANT:
@@ -70,7 +70,8 @@ class _Run:
             transcript.add(message, time=time)
 
     def _condense(self, event: Json) -> None:
-        forgotten = {"", *map(as_text, as_list(event.get("forgotten_event_ids")))}  # a summary has no id
+        # A summary has an empty id.
+        forgotten = {"", *map(as_text, as_list(event.get("forgotten_event_ids")))}
         self._kept = [entry for entry in self._kept if entry[0] not in forgotten]
         if summary := as_text(event.get("summary")):
             self._kept.insert(
@@ -111,4 +112,6 @@ def _result(event: Json) -> Json:
     }
 
 
-FORMAT = Format("openhands-sdk", "the events of the OpenHands SDK", score, read)
+FORMAT = Format(
+    "openhands-sdk", "the events of the OpenHands SDK", score_if_any(Score.CERTAIN, _has_events), read
+)

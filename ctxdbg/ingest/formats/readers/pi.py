@@ -1,4 +1,4 @@
-"""pi's sessions, which OpenClaw writes too: a tree of entries."""
+"""Reads pi's sessions, which are a tree of entries. OpenClaw writes the same format."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -28,7 +28,7 @@ _KNOWN = KnownTypes(
 )
 _NOT_RESENT = ("error", "aborted")
 _OPENCLAW_COPIES = ("delivery-mirror", "gateway-injected")
-"""OpenClaw logs what it delivered to a chat as an answer from one of these models."""
+"""OpenClaw logs a message that it delivered to a chat as an answer from one of these models."""
 
 
 def score(sample: Sequence[Json]) -> Score:
@@ -83,15 +83,15 @@ class _Node(NamedTuple):
 
 
 class _Session:
-    def __init__(self, source: Source, identity: str) -> None:
-        self._transcript = coding_agent(source, identity)
+    def __init__(self, source: Source, entry_id: str) -> None:
+        self._transcript = coding_agent(source, entry_id)
         self._tree = Branches(self._transcript)
         self._nodes: dict[str, _Node] = {}
         self._prompt: _Prompt | None = None
 
     def add(self, entry: Json, logged: Json, line: int) -> Iterator[Call]:
         transcript, time = self._transcript, as_time(entry.get("timestamp"))
-        identity = as_text(entry.get("id") or len(self._nodes) + 1)  # version 1 has only positions
+        entry_id = as_text(entry.get("id") or len(self._nodes) + 1)  # Version 1 has no ids.
         parent = as_text(entry.get("parentId", len(self._nodes)))
         self._tree.go_to(entry, "parentId")
         prompt = self._nodes[parent].prompt if parent in self._nodes else self._prompt
@@ -109,10 +109,10 @@ class _Session:
                 transcript.history = before
         else:
             transcript.add(*messages, time=time)
-        self._nodes[identity] = _Node(parent, logged, messages, prompt)
+        self._nodes[entry_id] = _Node(parent, logged, messages, prompt)
         if kind in ("compaction", "context_edit"):
             event = Event.COMPACTED if kind == "compaction" else Event.TRIMMED
-            transcript.restart(self._context_after(identity), event)
+            transcript.restart(self._context_after(entry_id), event)
         elif kind != "system":
             _KNOWN.check(transcript.source, line, kind, entry)
         self._tree.mark(entry.get("id"))
@@ -125,20 +125,20 @@ class _Session:
         transcript.tools = transcript.source.store.blocks(prompt.tools if prompt else ())
         transcript.instruct(prompt and prompt.text())
 
-    def _context_after(self, identity: str) -> list[Message]:
-        """Walk back along the branch, as far as the first entry that its last compaction kept."""
+    def _context_after(self, entry_id: str) -> list[Message]:
+        """Rebuild the history by walking back along the branch, to the first entry that a compaction kept."""
         path: dict[str, _Node] = {}
         summary: list[Message] = []
         first_kept, after_summary = None, 0
-        while identity in self._nodes and identity not in path and first_kept not in path:
-            node = path[identity] = self._nodes[identity]
+        while entry_id in self._nodes and entry_id not in path and first_kept not in path:
+            node = path[entry_id] = self._nodes[entry_id]
             if first_kept is None and _kind(node.logged) == "compaction":
                 summary = [as_summary(said(Role.USER, node.logged.get("summary")))]
                 first_kept = as_text(
                     node.logged.get("firstKeptEntryId") or node.logged.get("firstKeptEntryIndex")
                 )
                 after_summary = len(path)
-            identity = node.parent
+            entry_id = node.parent
         # If the first kept entry is not on the branch, the compaction kept nothing.
         length = len(path) if first_kept is None or first_kept in path else after_summary
         kept = list(path.items())[:length][::-1]
@@ -148,11 +148,11 @@ class _Session:
             if _kind(node.logged) == "context_edit"
         }
         messages: list[Message] = []
-        for identity, node in kept:
-            if identity not in edits:
+        for entry_id, node in kept:
+            if entry_id not in edits:
                 messages += node.messages
-            elif edits[identity] is not None:
-                messages += _messages(node.logged | {"content": dig(edits[identity], "content")})
+            elif edits[entry_id] is not None:
+                messages += _messages(node.logged | {"content": dig(edits[entry_id], "content")})
         return summary + messages
 
 
@@ -205,7 +205,7 @@ def _reply(message: Json) -> Reply:
         message.get("model"),
         _usage(message),
         message.get("stopReason"),
-        identity=message.get("responseId"),
+        response_id=message.get("responseId"),
         error=message.get("errorMessage"),
     )
 

@@ -1,11 +1,11 @@
-"""What pydantic-ai's `all_messages_json()` gives: requests and responses, each a list of parts."""
+"""Reads the output of pydantic-ai's `all_messages_json()`: requests and responses, each a list of parts."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ctxdbg.ingest.dialects.blocks import call_block, reasoning_block
 from ctxdbg.ingest.dialects.content import read_content
-from ctxdbg.ingest.formats.base import Format, Score, Source
+from ctxdbg.ingest.formats.base import Format, Score, Source, score_if_any
 from ctxdbg.ingest.formats.injected import as_injected, as_summary
 from ctxdbg.ingest.formats.logged_messages import answered, reply_of, returned, said, usage_of
 from ctxdbg.ingest.formats.transcript import RunNames, Transcript
@@ -13,14 +13,13 @@ from ctxdbg.model import Block, Call, Event, Message, Missing, Reply, Role
 from ctxdbg.support.text.json import Json, as_dict, as_list, as_text, as_time, dicts, dig, dumps, first
 
 
-def score(sample: Sequence[Json]) -> Score:
-    ours = any(one.get("kind") == "request" and dig(one, "parts", 0, "part_kind") for one in sample)
-    return Score.CERTAIN if ours else Score.NO
+def _is_request(record: Json) -> bool:
+    return record.get("kind") == "request" and bool(dig(record, "parts", 0, "part_kind"))
 
 
 def read(source: Source) -> Iterator[Call]:
     transcript = Transcript(source, RunNames(source).next(), missing=Missing.TOOLS)
-    seen: set[str] = set()  # a program may save all messages again after each run
+    seen: set[str] = set()  # A program may save all the messages again after each run.
     for record in source.records:
         entry, parts = record.value, dicts(record.value.get("parts"))
         with source.skipping_faults(record.line):
@@ -29,8 +28,7 @@ def read(source: Source) -> Iterator[Call]:
                 continue
             seen.add(text if time else "")
             if entry.get("kind") != "response":
-                if entry.get("instructions"):
-                    transcript.instruct(entry["instructions"])
+                transcript.instruct(entry.get("instructions"))
                 transcript.add(*map(_sent, parts), time=time)
                 continue
             answer = answered(block for part in parts for block in _blocks(part))
@@ -61,12 +59,12 @@ def _user_content(item: Any) -> Any:
 
 
 def _blocks(part: Json) -> Sequence[Block]:
-    name, identity, content = part.get("tool_name"), part.get("tool_call_id"), part.get("content")
+    name, call_id, content = part.get("tool_name"), part.get("tool_call_id"), part.get("content")
     match part.get("part_kind"):
         case "tool-call" | "builtin-tool-call" as kind:
-            return [call_block(name, part.get("args"), identity, server_side=kind != "tool-call")]
+            return [call_block(name, part.get("args"), call_id, server_side=kind != "tool-call")]
         case "builtin-tool-return":
-            return [block._replace(server_side=True) for block in returned(content, identity, name).blocks]
+            return [block._replace(server_side=True) for block in returned(content, call_id, name).blocks]
         case "thinking":
             return [reasoning_block("thinking", content, part.get("signature"))]
         case "compaction":
@@ -84,8 +82,8 @@ def _reply(response: Json) -> Reply:
         response.get("model_name"),
         usage_of(*counts, usage.get("cache_read_tokens"), usage.get("cache_write_tokens")),
         response.get("finish_reason"),
-        identity=first(response, "provider_response_id", "vendor_id"),
+        response_id=first(response, "provider_response_id", "vendor_id"),
     )
 
 
-FORMAT = Format("pydantic-ai", "pydantic-ai's messages", score, read)
+FORMAT = Format("pydantic-ai", "pydantic-ai's messages", score_if_any(Score.CERTAIN, _is_request), read)

@@ -1,9 +1,9 @@
-"""Qwen Code's chats: Claude Code's tree of records around Gemini's messages."""
+"""Reads Qwen Code's chats. They have Claude Code's tree of records, with Gemini's messages inside."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from ctxdbg.ingest.dialects import read_message, read_usage
-from ctxdbg.ingest.formats.base import Format, Score, Source
+from ctxdbg.ingest.formats.base import Format, Score, Source, score_if_any
 from ctxdbg.ingest.formats.branches import Branches
 from ctxdbg.ingest.formats.injected import Harness, as_injected, as_summary
 from ctxdbg.ingest.formats.logged_messages import reply_of
@@ -13,13 +13,12 @@ from ctxdbg.model import Api, Call, Event, Message
 from ctxdbg.support.text.json import Json, as_count, as_text, as_time, dicts, dig
 
 _HARNESS = Harness("system-reminder")
-_IGNORED = KnownTypes("system")  # Qwen Code sends none of these, but for the history after a compression.
+_IGNORED = KnownTypes("system")  # These are never sent, except the history after a compression.
 _CHAIN = {"uuid", "parentUuid", "sessionId"}
 
 
-def score(sample: Sequence[Json]) -> Score:
-    ours = any(record.keys() >= _CHAIN and dig(record, "message", "parts") for record in sample)
-    return Score.CERTAIN if ours else Score.NO
+def _is_chat_record(record: Json) -> bool:
+    return record.keys() >= _CHAIN and bool(dig(record, "message", "parts"))
 
 
 def read(source: Source) -> Iterator[Call]:
@@ -40,7 +39,7 @@ def _follow(transcript: Transcript, entry: Json, line: int) -> Iterator[Call]:
     time = as_time(entry.get("timestamp"))
     if compressed := dicts(dig(entry, "systemPayload", "compressedHistory")):
         transcript.restart(_after_compression(list(map(read_message, compressed))), Event.COMPACTED)
-    elif entry.get("subtype") == "realtime_message":  # a voice conversation, which the model does not see
+    elif entry.get("subtype") == "realtime_message":  # The model does not see a voice conversation.
         return
     elif entry.get("type") == "assistant":
         transcript.window = as_count(entry.get("contextWindowSize"))
@@ -58,8 +57,9 @@ def _follow(transcript: Transcript, entry: Json, line: int) -> Iterator[Call]:
 def _after_compression(messages: list[Message]) -> list[Message]:
     at = next((at for at, message in enumerate(messages) if "<state_snapshot>" in text_of(message)), 0)
     return [
-        as_summary(one) if position == at else _HARNESS.mark(one) for position, one in enumerate(messages)
+        as_summary(entry) if position == at else _HARNESS.mark(entry)
+        for position, entry in enumerate(messages)
     ]
 
 
-FORMAT = Format("qwen-code", "a Qwen Code chat", score, read)
+FORMAT = Format("qwen-code", "a Qwen Code chat", score_if_any(Score.CERTAIN, _is_chat_record), read)

@@ -1,6 +1,6 @@
-"""ctxdbg's own trace format, and the many hand-written logs that are nearly it.
+"""Reads ctxdbg's trace format, and the many custom logs that are similar to it.
 
-A record is a bare request body, or an envelope around one.
+A record is a bare request body, or an envelope: an object that contains the body and other fields.
 """
 
 from collections.abc import Iterator, Sequence
@@ -47,7 +47,7 @@ _REQUEST_KEYS = (
     "json_data",
 )
 _SESSION_KEYS = ("session_id", "conversation_id", "thread_id", "sessionId", "conversationId", "threadId")
-# What a dump with the request's fields at its top level holds beside them.
+# If a record has the request's fields at its top level, these keys are not part of the request.
 _NOT_SENT = {*RESPONSE_KEYS, *_SESSION_KEYS, *TIME_KEYS, "choices", "usage", "kwargs", "error", "turn"}
 _NO_LABELS = {
     *TIME_KEYS,
@@ -61,10 +61,8 @@ _NO_LABELS = {
 
 
 def score(sample: Sequence[Json]) -> Score:
-    if any("ctxdbg" in record for record in sample):
-        return (
-            Score.NO if any("ctxdbg" in record and EARLIER in record for record in sample) else Score.CERTAIN
-        )
+    if versioned := [record for record in sample if "ctxdbg" in record]:
+        return Score.NO if any(EARLIER in record for record in versioned) else Score.CERTAIN
     return Score.POSSIBLE if any(map(_is_call, sample)) else Score.NO
 
 
@@ -80,7 +78,7 @@ def read(source: Source) -> Iterator[Call]:
                 yield read_call(source, record, body)
             elif not record.embedded or mentions_messages(as_text(record.value)):
                 keys = excerpt(", ".join(record.value)) or "none"
-                raise RecordError(f"no model request in it (its keys: {keys})")
+                raise RecordError(f"the record has no model request (its keys: {keys})")
 
 
 def refuse_if_newer(source: Source, record: Record, version: int) -> None:
@@ -92,7 +90,7 @@ def refuse_if_newer(source: Source, record: Record, version: int) -> None:
 
 
 def read_call(source: Source, record: Record, body: Json, start: History = EMPTY_HISTORY) -> Call:
-    """`start` holds the messages that a compact export leaves to an earlier line."""
+    """Read one record. In a compact export, `start` has the messages that are on an earlier line."""
     envelope = record.value
     response, status = _response(envelope)
     exported = "ctxdbg" in envelope and (ORIGINAL in envelope or start is not EMPTY_HISTORY)
@@ -120,10 +118,10 @@ def _request_body(envelope: Json) -> Json | None:
         for body in (inner, unwrap(as_dict(inner).get("body"))):
             if is_request(body):
                 return body if body.get("model") else body | {"model": envelope.get("model")}  # type: ignore[no-any-return]
-    beside = as_dict(envelope.get("kwargs"))
+    arguments = as_dict(envelope.get("kwargs"))
     if isinstance(messages := unwrap(envelope.get("request")), list):
-        beside = beside | {"messages": messages}
-    body = beside | {
+        arguments = arguments | {"messages": messages}
+    body = arguments | {
         key: value for key, value in envelope.items() if key not in _NOT_SENT and key != "request"
     }
     if isinstance(items := body.get("input"), list) and "instructions" not in body and _is_chat(items):
@@ -132,7 +130,7 @@ def _request_body(envelope: Json) -> Json | None:
 
 
 def _unlogged_request(envelope: Json) -> Json | None:
-    """Some logs keep a call's usage and leave its messages out. An embedding has no output."""
+    """Make an empty request for a record with only usage. Embeddings have no output, so they are skipped."""
     request, response = as_dict(unwrap(envelope.get("request"))), as_dict(unwrap(_response(envelope)[0]))
     usage = read_usage(first(response, "usage", "usageMetadata") or envelope.get("usage"))
     if usage.input is None or usage.output is None:
@@ -173,7 +171,7 @@ def _labels(envelope: Json, body: Json) -> Labels:
 
 
 def _with_provenance(call: Call, envelope: Json) -> Call:
-    """Restore what an exported call knew in its first format: what that log lacked, and what it recorded."""
+    """Restore what an export recorded about the original log: its missing parts and its events."""
     missing = call.request.missing
     for name in as_list(envelope.get("unlogged")):
         missing |= UNLOGGED.get(as_text(name).lower(), Missing.NOTHING)

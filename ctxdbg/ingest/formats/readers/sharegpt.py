@@ -1,9 +1,8 @@
-"""ShareGPT's training data, with the tool calls that LLaMA-Factory adds to it."""
+"""Reads ShareGPT training data, with the tool calls that LLaMA-Factory adds to it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from ctxdbg.ingest.dialects import read_tools
-from ctxdbg.ingest.formats.base import Format, Score, Source
+from ctxdbg.ingest.formats.base import Format, Score, Source, score_if_any
 from ctxdbg.ingest.formats.conversations import read_conversation
 from ctxdbg.ingest.formats.transcript import Transcript, keyword, members
 from ctxdbg.ingest.records import Record
@@ -18,22 +17,21 @@ _ROLES = {
 }
 
 
-def score(sample: Sequence[Json]) -> Score:
-    ours = any(as_dict(dig(row, "conversations", 0)).keys() >= {"from", "value"} for row in sample)
-    return Score.CERTAIN if ours else Score.NO
+def _is_row(record: Json) -> bool:
+    return as_dict(dig(record, "conversations", 0)).keys() >= {"from", "value"}
 
 
 def read(source: Source) -> Iterator[Call]:
     for number, row in enumerate(source.records, start=1):
         with source.skipping_faults(row.line):
             transcript = Transcript(source, Labels(group=f"row{number}"))
-            transcript.tools = source.store.blocks(read_tools(unwrap(row.value.get("tools"))))
+            transcript.set_tools(unwrap(row.value.get("tools")))
             transcript.instruct(row.value.get("system"))
             yield from read_conversation(transcript, list(_messages(members(source, row, "conversations"))))
 
 
 def _messages(entries: Iterator[Record]) -> Iterator[Record]:
-    """Calls have no ids. One observation answers all the calls before it, with a list if they are several."""
+    """Yield chat messages. Tool calls have no ids, and one observation has the results of all of them."""
     calls: list[Json] = []
     for number, entry in enumerate(entries):
         speaker, value = keyword(entry.value, "from", _ROLES), entry.value.get("value")
@@ -46,8 +44,8 @@ def _messages(entries: Iterator[Record]) -> Iterator[Record]:
             outputs = outputs if len(outputs) == len(asked) > 1 else [value, *[""] * len(asked)]
             for call, output in zip(asked, outputs, strict=False):
                 yield Record({"role": role, "tool_call_id": call["id"], "content": output}, entry.line)
-        else:  # where the call was written as text, so is its result
+        else:  # If a tool call was written as text, its result is a user message.
             yield Record({"role": "user" if role == "tool" else role, "content": value}, entry.line)
 
 
-FORMAT = Format("sharegpt", "ShareGPT conversations", score, read)
+FORMAT = Format("sharegpt", "ShareGPT conversations", score_if_any(Score.CERTAIN, _is_row), read)

@@ -1,12 +1,12 @@
-"""SWE-agent's trajectories: the whole history, and often the messages that each step was sent."""
+"""Reads SWE-agent's trajectories. They have the whole history, and often the exact input of each step."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ctxdbg.errors import RecordError
 from ctxdbg.ingest.dialects import read_message
-from ctxdbg.ingest.formats.base import Format, Score, Source
+from ctxdbg.ingest.formats.base import Format, Score, Source, score_if_any
 from ctxdbg.ingest.formats.injected import as_injected
 from ctxdbg.ingest.formats.transcript import RunNames, Transcript, as_tool_output, calls_tools, members
 from ctxdbg.ingest.records import Record
@@ -20,10 +20,8 @@ class _Answer(NamedTuple):
     seen: History
 
 
-def score(sample: Sequence[Json]) -> Score:
-    return (
-        Score.CERTAIN if any(run.keys() >= {"trajectory", "history", "info"} for run in sample) else Score.NO
-    )
+def _is_trajectory(record: Json) -> bool:
+    return record.keys() >= {"trajectory", "history", "info"}
 
 
 def read(source: Source) -> Iterator[Call]:
@@ -31,7 +29,7 @@ def read(source: Source) -> Iterator[Call]:
     for run in source.records:
         with source.skipping_faults(run.line):
             if "trajectory" not in run.value:
-                raise RecordError("no trajectory in it")
+                raise RecordError("the record has no trajectory")
             model = as_text(dig(unwrap(run.value.get("replay_config")), "agent", "model", "name"))
             yield from _calls(Transcript(source, names.next(), model=model), run)
 
@@ -51,7 +49,7 @@ def _calls(transcript: Transcript, run: Record) -> Iterator[Call]:
             transcript.history = answers[0].seen if answers else whole
             if answers and _is_answer_of(step.value, answers[0].raw):
                 answer = answers.popleft().message
-            else:  # a malformed answer is asked for again, and stays out of the history
+            else:  # A malformed answer is requested again, and is not added to the history.
                 answer = read_message({"role": "assistant", "content": step.value.get("response")})
             if sent := _sent(step.value):
                 transcript.history = source.store.history(sent)
@@ -65,7 +63,7 @@ def _is_answer_of(step: Json, message: Json) -> bool:
 
 
 def _sent(step: Json) -> list[Message]:
-    """Return the step's own input, where old outputs are cut short. `messages` has its outcome too."""
+    """Return the step's logged input, in which old outputs are shortened. `messages` also has the answer."""
     messages = [message for _, message in _messages(dicts(first(step, "query", "messages")))]
     if "query" not in step:
         while messages and messages.pop().role is not Role.ASSISTANT:
@@ -86,4 +84,4 @@ def _messages(entries: Iterable[Json]) -> Iterator[tuple[Json, Message]]:
         yield raw, message
 
 
-FORMAT = Format("swe-agent", "a SWE-agent trajectory", score, read)
+FORMAT = Format("swe-agent", "a SWE-agent trajectory", score_if_any(Score.CERTAIN, _is_trajectory), read)

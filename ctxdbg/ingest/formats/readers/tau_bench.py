@@ -1,17 +1,17 @@
-"""The results of tau-bench: one run of a task in each record."""
+"""Reads the results of tau-bench. Each record is one run of a task."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from ctxdbg.errors import RecordError
-from ctxdbg.ingest.formats.base import Format, Score, Source
+from ctxdbg.ingest.formats.base import Format, Score, Source, score_if_any
 from ctxdbg.ingest.formats.conversations import read_conversation
 from ctxdbg.ingest.formats.transcript import RunNames, Transcript, members
 from ctxdbg.model import Call, Missing
 from ctxdbg.support.text.json import Json, as_text
 
 
-def score(sample: Sequence[Json]) -> Score:
-    return Score.CERTAIN if any(record.keys() >= {"task_id", "traj"} for record in sample) else Score.NO
+def _is_run(record: Json) -> bool:
+    return record.keys() >= {"task_id", "traj"}
 
 
 def read(source: Source) -> Iterator[Call]:
@@ -26,4 +26,4 @@ def read(source: Source) -> Iterator[Call]:
             yield from calls
 
 
-FORMAT = Format("tau-bench", "a tau-bench result file", score, read)
+FORMAT = Format("tau-bench", "a tau-bench result file", score_if_any(Score.CERTAIN, _is_run), read)

@@ -1,9 +1,9 @@
-"""The cassettes of vcrpy, Ruby's VCR and go-vcr, in YAML or JSON."""
+"""Reads the cassettes of vcrpy, Ruby's VCR and go-vcr, in YAML or JSON."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
-from ctxdbg.ingest.formats.base import Format, Score, Source
+from ctxdbg.ingest.formats.base import Format, Score, Source, score_if_any
 from ctxdbg.ingest.formats.http import Capture, read_captures
 from ctxdbg.ingest.formats.http_bodies import Base64
 from ctxdbg.ingest.records import Record
@@ -14,19 +14,16 @@ from ctxdbg.support.text.json import Json, as_count, as_dict, dig, first
 _WRAPPERS = frozenset({"string", "encoding", BINARY_KEY})
 
 
-def score(sample: Sequence[Json]) -> Score:
-    for record in sample:
-        listed = dig(first(record, *CASSETTE_KEYS), 0)
-        request = as_dict(dig(listed or record, "request"))
-        if "method" in request and (listed or "uri" in request or dig(record, "response", "code")):
-            return Score.LIKELY
-    return Score.NO
+def _has_interactions(record: Json) -> bool:
+    listed = dig(first(record, *CASSETTE_KEYS), 0)
+    request = as_dict(dig(listed or record, "request"))
+    return "method" in request and bool(listed or "uri" in request or dig(record, "response", "code"))
 
 
 def read(source: Source) -> Iterator[Call]:
-    interactions = (each for record in source.records for each in _interactions(record))
+    interactions = (interaction for record in source.records for interaction in _interactions(record))
     for call in read_captures(source, map(_capture, interactions)):
-        # Tests share prompts, so what looks like one conversation in two cassettes is not.
+        # Different tests share prompts, so never link calls from two cassettes into one conversation.
         yield replace(call, labels=replace(call.labels, run=source.path))
 
 
@@ -53,4 +50,4 @@ def _body(message: Json) -> Any:
     return body
 
 
-FORMAT = Format("vcr", "a VCR cassette", score, read)
+FORMAT = Format("vcr", "a VCR cassette", score_if_any(Score.LIKELY, _has_interactions), read)

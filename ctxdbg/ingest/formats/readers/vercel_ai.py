@@ -1,4 +1,4 @@
-"""The Vercel AI SDK: its DevTools file, a logged `generateText`, or a saved list of its messages."""
+"""Reads the Vercel AI SDK's data: its DevTools file, a logged `generateText`, or a saved list of messages."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
@@ -20,7 +20,7 @@ from ctxdbg.support.text.json import Json, as_dict, as_number, as_text, as_time,
 def score(sample: Sequence[Json]) -> Score:
     if any(_is_devtools(record) or _is_generation(record) for record in sample):
         return Score.CERTAIN
-    kinds = {as_text(part.get("type")) for one in sample if "role" in one for part in _parts(one)}
+    kinds = {as_text(part.get("type")) for record in sample if "role" in record for part in _parts(record)}
     return Score.LIKELY if any(kind.startswith(("tool-", "step-start")) for kind in kinds) else Score.NO
 
 
@@ -37,7 +37,7 @@ def read(source: Source) -> Iterator[Call]:
             elif "role" in record.value:
                 loose.append(record)
             else:
-                source.skip(record.line, "neither a generation nor a message")
+                source.skip(record.line, "the record is not a generation or a message")
     yield from read_conversation(Transcript(source, names.next(), missing=PROMPT_AND_TOOLS), _plain(loose))
 
 
@@ -50,7 +50,7 @@ def _is_generation(record: Json) -> bool:
 
 
 def _generated(record: Record) -> list[Record]:
-    """Return the messages of all steps. Since version 7, a `response` holds only those of one step."""
+    """Return the messages of all steps. Since version 7, a `response` has the messages of only one step."""
     if messages := list(record.children("output", "responseMessages")):
         return messages
     for step in record.children("output", "steps"):
@@ -86,18 +86,19 @@ def _step(source: Source, record: Record) -> Span:
 
 
 def _generation(transcript: Transcript, record: Record) -> Iterator[Call]:
-    asked, result = as_dict(record.value["input"]), record.value["output"]
-    prompt = first(asked, "messages", "prompt")
+    arguments, result = as_dict(record.value["input"]), record.value["output"]
+    prompt = first(arguments, "messages", "prompt")
     earlier = dicts(prompt) or [{"role": "user", "content": prompt}]
-    transcript.instruct(first(asked, "system", "instructions"))
-    transcript.add(*(read_message(one.value) for one in _plain(Record(one, record.line) for one in earlier)))
-    model = dig(result, "response", "modelId") or dig(asked, "model", "modelId")
+    transcript.instruct(first(arguments, "system", "instructions"))
+    earlier_messages = _plain(Record(message, record.line) for message in earlier)
+    transcript.add(*(read_message(message.value) for message in earlier_messages))
+    model = dig(result, "response", "modelId") or dig(arguments, "model", "modelId")
     messages, logged_steps = _plain(_generated(record)), dicts(result.get("steps"))
     answers = sum(message.value.get("role") == "assistant" for message in messages)
-    # A last step may have said nothing, and then it has no message.
+    # The last step may have no output, and then it has no message.
     if answers < sum(step.get("content") != [] for step in logged_steps):
         raise RecordError(
-            f"it has {len(logged_steps)} steps and the messages of {answers}; log responseMessages"
+            f"it has {len(logged_steps)} steps, but messages for only {answers}; also log responseMessages"
         )
     steps = iter(logged_steps)
 
@@ -120,28 +121,31 @@ def _plain(records: Iterable[Record]) -> list[Record]:
 
 
 def _steps(message: Json) -> Iterator[Json]:
-    """A message for the screen holds a whole tool loop, and each tool's call and result in one part."""
+    """Split a UI message into steps.
+
+    It contains a whole tool loop, with each call and its result in one part.
+    """
     if "parts" not in message:
         yield message
         return
-    said: list[Json] = []
+    content: list[Json] = []
     results: list[Json] = []
     for part in [*_parts(message), {"type": "step-start"}]:
         kind = as_text(part.get("type"))
         if kind == "step-start":
             yield from (
                 {"role": role, "content": parts}
-                for role, parts in ((message.get("role"), said), ("tool", results))
+                for role, parts in ((message.get("role"), content), ("tool", results))
                 if parts
             )
-            said, results = [], []
+            content, results = [], []
         elif kind.startswith(("tool-", "dynamic-tool")):
             use = {"toolName": kind.removeprefix("tool-")} | (as_dict(part.get("toolInvocation")) or part)
-            said.append(use | {"type": "tool-call"})
+            content.append(use | {"type": "tool-call"})
             if (output := first(use, "output", "result", "errorText")) is not None:
                 results.append(use | {"type": "tool-result", "result": output, "isError": "errorText" in use})
-        elif not kind.startswith(("data-", "source")):  # These two are only for the screen.
-            said.append({"data": part.get("url")} | part)
+        elif not kind.startswith(("data-", "source")):  # These two are only for display.
+            content.append({"data": part.get("url")} | part)
 
 
 def _parts(message: Json) -> list[Json]:
@@ -149,7 +153,10 @@ def _parts(message: Json) -> list[Json]:
 
 
 def _counts(logged: Any) -> tuple[Any, ...]:
-    """Versions 4, 5 and 6 each spell usage differently."""
+    """Return the input, output, cache read and cache write counts.
+
+    Versions 4, 5 and 6 name them differently.
+    """
     usage = as_dict(logged)
     sent, output = (
         first(usage, "inputTokens", "promptTokens"),

@@ -1,4 +1,4 @@
-"""What all tracing tools share: a tree of spans, a few of which are model calls."""
+"""Reads the data that all tracing tools share: a tree of spans, some of which are model calls."""
 
 from ctxdbg.ingest.formats.spans.logged import Logged, labels_of, log_call
 from ctxdbg.ingest.formats.spans.span import Span

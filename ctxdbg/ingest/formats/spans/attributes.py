@@ -1,7 +1,7 @@
-"""The vocabularies in which span attributes describe a model call.
+"""Reads a model call from a span's attributes.
 
-OpenTelemetry GenAI (current and older), OpenInference, Google ADK, Pydantic AI and the Vercel AI SDK.
-A span often mixes them, so each piece is looked for under all of its names.
+It knows the attribute names of OpenTelemetry GenAI (old and new), OpenInference, Google ADK, Pydantic AI and
+the Vercel AI SDK. A span often mixes them, so each value is looked up under all of its names.
 """
 
 from typing import Any
@@ -14,7 +14,7 @@ from ctxdbg.model import Labels, Missing, replace
 from ctxdbg.support.text.json import Json, as_dict, as_list, as_text, dicts, dig, first, unwrap
 
 DEPLOYMENT = ("service.name", "service.version", "deployment.environment", "deployment.environment.name")
-"""The attributes of a resource by which calls can be grouped."""
+"""The resource attributes by which calls can be grouped."""
 
 _CHAT_OPERATIONS = ("chat", "text_completion", "generate_content", "completion", "responses", "response")
 _OTHER_OPERATIONS = ("embeddings", "create_agent", "invoke_workflow")
@@ -42,18 +42,15 @@ _COUNTS = (_INPUT_TOKENS, _OUTPUT_TOKENS, _CACHE_READS, _CACHE_WRITES)
 
 
 def kind_of(attributes: Json) -> str:
-    """Return `llm`, `agent`, `tool`, or something else for the many spans that are none of these."""
+    """Return `llm`, `agent` or `tool`. Any other result means that the span is none of these."""
     if kind := first(attributes, "openinference.span.kind", "langsmith.span.kind"):
         return as_text(kind).lower()
     if operation := as_text(attributes.get("ai.operationId")):
-        return (
-            "llm"
-            if operation.endswith((".doGenerate", ".doStream"))
-            else operation.replace("ai.toolCall", "tool")
-        )
+        is_call = operation.endswith((".doGenerate", ".doStream"))
+        return "llm" if is_call else operation.replace("ai.toolCall", "tool")
     if operation := as_text(first(attributes, "gen_ai.operation.name", "llm.request.type")).lower():
         known = {"invoke_agent": "agent", "execute_tool": "tool"} | dict.fromkeys(_CHAT_OPERATIONS, "llm")
-        # Some libraries have a name of their own for a chat. Its model and its usage show what it is.
+        # Some libraries use a custom operation name. A span with a model and usage is still a call.
         signs = (["gen_ai.request.model"], _INPUT_TOKENS, _OUTPUT_TOKENS)
         is_call = all(first(attributes, *names) for names in signs)
         return known.get(operation, "llm" if is_call and operation not in _OTHER_OPERATIONS else operation)
@@ -62,15 +59,12 @@ def kind_of(attributes: Json) -> str:
     if "gen_ai.agent.name" in attributes and "gen_ai.request.model" not in attributes:
         return "agent"
     model = as_text(attributes.get("gen_ai.request.model"))
-    return (
-        "llm"
-        if (model and "embed" not in model) or first(attributes, *_INPUTS, "gen_ai.prompt.0.role")
-        else ""
-    )
+    is_call = (model and "embed" not in model) or first(attributes, *_INPUTS, "gen_ai.prompt.0.role")
+    return "llm" if is_call else ""
 
 
 def labels_in(attributes: Json, agent_span: str = "") -> Labels:
-    """`agent_span` is the span's name, if it is an agent's."""
+    """Read a span's labels. `agent_span` is the name of the span if it is an agent span."""
     metadata = {key: attributes[key] for key in DEPLOYMENT if key in attributes}
     metadata |= as_dict(unwrap(attributes.get("metadata")))
     for prefix in _METADATA_PREFIXES:
@@ -83,7 +77,7 @@ def labels_in(attributes: Json, agent_span: str = "") -> Labels:
         labels,
         session=as_text(first(attributes, *_SESSIONS)) or labels.session,
         user=as_text(first(attributes, "user.id", "enduser.id", "langfuse.user.id")) or labels.user,
-        # Under LangGraph, any node with "agent" in its name is logged as an agent.
+        # LangGraph's instrumentation logs any node with "agent" in its name as an agent.
         agent=labels.agent if labels.step else as_text(agent),
     )
 
@@ -120,7 +114,7 @@ def logged_in(attributes: Json) -> Logged:
 
 
 def remedy_for(attributes: Json, scope: str) -> str:
-    """Say how to switch message content on in the instrumentation that wrote this span."""
+    """Return how to make the library that wrote this span record message content."""
     if "openinference.span.kind" in attributes:
         return "Unset OPENINFERENCE_HIDE_INPUTS and the other OPENINFERENCE_HIDE_* variables."
     if "ai.operationId" in attributes:
@@ -147,7 +141,7 @@ def _under(attributes: Json, prefix: str) -> Json:
 
 
 def _input(attributes: Json) -> tuple[Any, Missing]:
-    """Prefer an input in one piece: SDKs drop attributes past a limit, by default the 128th."""
+    """Prefer an attribute with the whole input, because SDKs keep only 128 attributes by default."""
     whole = [unwrap(attributes[key]) for key in (*_INPUTS, "input.value") if attributes.get(key)]
     if structured := next(filter(plain_request, whole), None):
         return structured, Missing.NOTHING
@@ -164,7 +158,7 @@ def _output(attributes: Json) -> Any:
     if messages := flattened.messages(attributes, "llm.output_messages.", "gen_ai.completion.")[0]:
         return messages
     calls = [plain_call(call) for call in dicts(unwrap(attributes.get("ai.response.toolCalls")))]
-    # any-agent logs either the tool calls or the text under one name.
+    # any-agent logs either the tool calls or the text under the same name.
     calls += (
         plain_call({"name": call["tool.name"], "arguments": call.get("tool.args")})
         for call in dicts(unwrap(attributes.get("gen_ai.output")))

@@ -1,4 +1,4 @@
-"""Lists that were flattened into numbered attributes, such as `llm.input_messages.0.message.role`."""
+"""Reads lists that were flattened into numbered attributes, such as `llm.input_messages.0.message.role`."""
 
 from collections import defaultdict
 from typing import Any
@@ -19,7 +19,7 @@ _PART_TYPES = (
 
 
 def numbered(attributes: Json, prefix: str) -> dict[int, Json]:
-    """Return the fields of each `prefix.N.field`, by N as a number."""
+    """Collect the attributes `prefix.N.field` into a dict of fields for each N, sorted by N."""
     items: defaultdict[int, Json] = defaultdict(dict)
     for key, value in attributes.items():
         if key.startswith(prefix):
@@ -30,16 +30,16 @@ def numbered(attributes: Json, prefix: str) -> dict[int, Json]:
 
 
 def messages(attributes: Json, *prefixes: str) -> tuple[list[Json], bool]:
-    """Return the messages under the first prefix that has any, and whether none is missing among them."""
+    """Return the messages under the first prefix that has any, and True if their numbers have no gap."""
     items = next(filter(None, (numbered(attributes, prefix) for prefix in prefixes)), {})
-    found = [_message(_without_prefix(fields, "message.")) for fields in items.values()]
-    if not any(message["content"] or message["tool_calls"] for message in found):
-        return [], True  # with content off, some instrumentations still log the roles
-    return found, max(items) == len(items) - 1
+    parsed = [_message(_without_prefix(fields, "message.")) for fields in items.values()]
+    if not any(message["content"] or message["tool_calls"] for message in parsed):
+        return [], True  # With content recording off, some libraries still log the roles.
+    return parsed, max(items) == len(items) - 1
 
 
 def system_text(attributes: Json) -> Any:
-    """OpenInference puts instructions that were sent beside the input in front of its messages."""
+    """Return the system text. OpenInference logs separate instructions as the first message."""
     if attributes.get("llm.input_messages.0.message.role") == "system":
         return attributes.get("llm.input_messages.0.message.content")
     return None
@@ -78,7 +78,7 @@ def _call(fields: Json) -> Json:
 def _part(fields: Json) -> Json | None:
     if url := fields.get("image.image.url"):
         return {"type": "image_url", "image_url": {"url": url}}
-    # A call is listed among the contents for its place only, and again under `tool_calls`.
+    # A tool call is listed here only to mark its position. Its data is under `tool_calls`.
     return None if fields.get("type") == "tool_use" else {"type": "text"} | fields
 
 

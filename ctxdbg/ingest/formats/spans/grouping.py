@@ -1,7 +1,8 @@
-"""Decides where a trace id may stand in for a session id.
+"""Decides when a trace id can be used as a session id.
 
-An agent's run is one trace. But a chat starts a new trace for each user message, and a bare
-instrumentation one for each call: keeping those apart would hide all that is lost between them.
+An agent's run is usually one trace. But a chat starts a new trace for each user message, and simple
+instrumentation starts one for each call. If those became separate sessions, we could not see what is lost
+between them.
 """
 
 from collections import Counter, defaultdict
@@ -9,11 +10,11 @@ from collections.abc import Hashable, Iterator
 
 from ctxdbg.model import Block, Call, History, Kind, Role
 
-_UNMISTAKABLE_LENGTH = 80
+_UNIQUE_TEXT_LENGTH = 80
 
 
 def groups_of(calls: list[Call], traces: list[str]) -> list[str]:
-    """Return each call's `Labels.group`. The calls are in order of time, each with its trace id."""
+    """Return each call's `Labels.group`. The calls are in time order, and `traces` has their trace ids."""
     origins = _origins(calls, traces)
     sizes = Counter(traces)
     agents: defaultdict[str, set[str]] = defaultdict(set)
@@ -21,7 +22,7 @@ def groups_of(calls: list[Call], traces: list[str]) -> list[str]:
         agents[origins.get(trace, trace)].add(call.labels.agent)
 
     def group(trace: str) -> str:
-        if trace in origins:  # content alone would not keep an agent with those that it calls
+        if trace in origins:  # Linking by content alone would separate an agent from its sub-agents.
             return origins[trace] if len(agents[origins[trace]]) > 1 else ""
         return "" if origins and sizes[trace] == 1 else trace
 
@@ -29,27 +30,27 @@ def groups_of(calls: list[Call], traces: list[str]) -> list[str]:
 
 
 def _origins(calls: list[Call], traces: list[str]) -> dict[str, str]:
-    """Map each trace that continues another, or is continued, to the first trace of that conversation."""
+    """Map each trace of a conversation that spans several traces to the first of them."""
     origins: dict[str, str] = {}
-    makers: dict[Hashable, str] = {}
-    own: set[tuple[str, Hashable]] = set()
+    trace_by_key: dict[Hashable, str] = {}
+    published: set[tuple[str, Hashable]] = set()
     for call, trace in zip(calls, traces, strict=True):
         if call.labels.session:
             continue
-        for mark in () if trace in origins else _resent(call):
-            if (trace, mark) in own:
+        for key in () if trace in origins else _lookup_keys(call):
+            if (trace, key) in published:
                 break
-            if earlier := makers.get(mark):
+            if earlier := trace_by_key.get(key):
                 origins[trace] = origins.setdefault(earlier, earlier)
                 break
-        for mark in _made(call):
-            makers[mark] = trace
-            own.add((trace, mark))
+        for key in _published_keys(call):
+            trace_by_key[key] = trace
+            published.add((trace, key))
     return origins
 
 
-def _made(call: Call) -> Iterator[Hashable]:
-    """Yield the marks by which a later request can show that it continues this call."""
+def _published_keys(call: Call) -> Iterator[Hashable]:
+    """Yield the keys that a later request will have if it continues this call."""
     history = call.request.snapshot.history
     if call.reply.id:
         yield call.reply.id
@@ -58,7 +59,7 @@ def _made(call: Call) -> Iterator[Hashable]:
     yield from _exchanges(history, call.reply.blocks or ())
 
 
-def _resent(call: Call) -> Iterator[Hashable]:
+def _lookup_keys(call: Call) -> Iterator[Hashable]:
     yield call.request.continues
     for prefix in call.request.snapshot.history.prefixes():
         if prefix.last.role is Role.ASSISTANT:
@@ -67,9 +68,10 @@ def _resent(call: Call) -> Iterator[Hashable]:
 
 
 def _exchanges(history: History, answer: tuple[Block, ...]) -> Iterator[Hashable]:
-    """An answer with its question is known again after trimming, or under another system prompt."""
+    """Yield keys for a question and its answer. They still match after trimming or a new system prompt."""
     for block in answer:
         if block.kind in (Kind.TEXT, Kind.TOOL_CALL):
             yield history.last, block.text
-            if len(block.text) >= _UNMISTAKABLE_LENGTH:  # even if the question is resent without its context
+            # A long answer matches even if its question was changed.
+            if len(block.text) >= _UNIQUE_TEXT_LENGTH:
                 yield (block.text,)

@@ -1,4 +1,4 @@
-"""Makes a call of the pieces that a tracing tool logs of it."""
+"""Makes a call from the pieces that a tracing tool logs."""
 
 from typing import Any
 
@@ -14,7 +14,7 @@ from ctxdbg.support.text.json import TOO_DEEP, Json, as_dict, as_text, dig, firs
 from ctxdbg.support.text.regex import lazy_regex
 
 _HIDDEN = ("__REDACTED__", "redacted-by-litellm")
-# Tools log a client's whole configuration, so only these pass: the rest can hold keys, or ids that change.
+# Tools log a client's whole configuration. Keep only these settings: others can hold secrets or ids.
 _SETTINGS = (
     *("max_tokens", "max_completion_tokens", "max_output_tokens", "temperature", "top_p", "tool_choice"),
     *("parallel_tool_calls", "response_format", "text", "thinking", "reasoning", "reasoning_effort"),
@@ -37,11 +37,10 @@ _BODY = (
 )
 _JSON_OPENING = lazy_regex(r'(?:\[\s*+){1,2}\{\s*+"|\{\s*+"(?:messages|model|input|id|choices|generations)"')
 _FRAMEWORK_KEYS = ("langgraph_", "checkpoint_", "ls_", "lc_")
-_STOP_SPELLINGS = {"tool_call": "tool_calls", "tool-calls": "tool_calls"}
 
 
 class Logged(Struct):
-    """Input and output come in whatever shape the framework used. The rest fills in what they lack."""
+    """A call as a tracing tool logs it. `input` and `output` can have any shape; other fields fill gaps."""
 
     input: Any = None
     output: Any = None
@@ -58,7 +57,10 @@ class Logged(Struct):
 
 
 def log_call(source: Source, span: Span, logged: Logged) -> None:
-    """Make this span a model call. A fault is kept, not reported: a span around it may hold the input."""
+    """Make this span a model call.
+
+    An error is stored and not reported, as an outer span may have the input.
+    """
     span.call = Call(source.path, span.line, Request(Snapshot()))
     try:
         response = plain_reply(logged.output) or _answer(logged.output)
@@ -77,7 +79,7 @@ def log_call(source: Source, span: Span, logged: Logged) -> None:
         span.fault = str(error) if isinstance(error, RecordError) else TOO_DEEP
         return
     reply = _reply(call.reply, logged)
-    # Tools log the input of the Responses API as if it were a chat; the reply gives it away.
+    # Tools log the input of the Responses API as if it were a chat. Only the reply shows the real API.
     from_responses = reply.id.startswith("resp_") or dig(response, "object") == "response"
     request = replace(
         call.request,
@@ -92,7 +94,7 @@ def log_call(source: Source, span: Span, logged: Logged) -> None:
 def labels_of(metadata: Any) -> Labels:
     """Read the metadata that applications and LangGraph attach to a run."""
     known = as_dict(unwrap(metadata))
-    # The namespace is `node:task id` for each graph on the way down; the last is the running node.
+    # The namespace has a `node:task id` entry for each nested graph. The last is the running node.
     path = as_text(known.get("langgraph_checkpoint_ns")).split("|")[:-1]
     graphs = ["", "", *(name for step in path if not (name := step.partition(":")[0]).isdigit())]
     return Labels(
@@ -112,56 +114,63 @@ def _messages(logged: Any) -> tuple[Json, SpanDetail]:
         return body, SpanDetail.MESSAGES
     value = unwrap(logged)
     if _is_cut_off(value):
-        raise RecordError("the call's input is cut off; the tracing tool limits the length of a value")
+        raise RecordError(
+            "the call's input is cut off, because the tracing tool limits the length of a value"
+        )
     text = dig(value, "prompts", 0) or value
     if isinstance(text, str) and text.strip():
         return {"messages": transcript_messages(text)}, SpanDetail.TEXT
     if value and as_dict(value).keys().isdisjoint(_BODY):
-        raise RecordError("the call's input holds no messages")
+        raise RecordError("the call's input contains no messages")
     return {"messages": []}, SpanDetail.NONE
 
 
 def _is_cut_off(value: Any) -> bool:
-    """Say whether a value that did not parse began as a body or a list of messages."""
+    """True if an unparsed text starts like a request body or a list of messages."""
     return isinstance(value, str) and _JSON_OPENING.match(value) is not None
 
 
 def _has_content(request: Request) -> bool:
-    """With content off, tools still log each message's role, with no text or a placeholder."""
-    said = (block for message in reversed(request.snapshot.history) for block in message.blocks)
-    return any(block.text and block.text not in _HIDDEN for block in said if block.kind is not Kind.TOOL_CALL)
+    """With content recording off, tools still log each message's role, with no text or a placeholder."""
+    blocks = (block for message in reversed(request.snapshot.history) for block in message.blocks)
+    return any(
+        block.text and block.text not in _HIDDEN for block in blocks if block.kind is not Kind.TOOL_CALL
+    )
 
 
 def _answer(logged: Any) -> Json | None:
-    """Take an output of no known shape as what the model said: tools log structured answers parsed."""
+    """Treat an output of unknown shape as the model's answer. Tools log structured output already parsed."""
     if not unwrap(logged) or logged in _HIDDEN or _is_cut_off(unwrap(logged)):
         return None
     return {"role": "assistant", "content": as_text(logged)}
 
 
 def _completed(body: Json, logged: Logged, response: Json | None) -> Json:
-    echo = response if response and response.get("object") == "response" else {}  # it repeats the request
+    # This response repeats the request.
+    echo = response if response and response.get("object") == "response" else {}
     body = (as_dict(body.get("config")) if "contents" in body else {}) | body
-    whole = {key: unwrap(value) for key in _SETTINGS if (value := logged.settings.get(key)) not in (None, "")}
-    whole |= {key: value for key in _BODY if (value := body.get(key)) is not None}
-    whole["model"] = whole.get("model") or logged.model or logged.response_model
-    offered = (
-        whole.get("tools"),
+    request = {
+        key: unwrap(value) for key in _SETTINGS if (value := logged.settings.get(key)) not in (None, "")
+    }
+    request |= {key: value for key in _BODY if (value := body.get(key)) is not None}
+    request["model"] = request.get("model") or logged.model or logged.response_model
+    candidates = (
+        request.get("tools"),
         logged.tools,
         first(logged.settings, "tools", "functions"),
         echo.get("tools"),
     )
-    if tools := next(filter(None, map(plain_tools, offered)), None):
-        whole["tools"] = tools
+    if tools := next(filter(None, map(plain_tools, candidates)), None):
+        request["tools"] = tools
     instructions = logged.instructions or first(logged.settings, "instructions", "system_instruction")
-    key = "messages" if "messages" in whole else "input"
+    key = "messages" if "messages" in request else "input"
     if (
-        key in whole
-        and not _has_instructions(whole, key)
+        key in request
+        and not _has_instructions(request, key)
         and (text := instructions or echo.get("instructions"))
     ):
-        whole[key] = [{"role": "system", "content": text}, *whole[key]]
-    return whole
+        request[key] = [{"role": "system", "content": text}, *request[key]]
+    return request
 
 
 def _has_instructions(body: Json, key: str) -> bool:
@@ -172,7 +181,7 @@ def _reply(reply: Reply, logged: Logged) -> Reply:
     reason = reply.stop_reason or logged.stop_reason
     return replace(
         reply,
-        stop=read_stop(_STOP_SPELLINGS.get(reason, reason)),
+        stop=read_stop(reason),
         stop_reason=reason,
         id=reply.id or logged.response_id,
         model=reply.model or logged.response_model,

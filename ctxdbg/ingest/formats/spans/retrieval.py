@@ -1,4 +1,4 @@
-"""Marks the messages that consist of what a retriever's span says it found."""
+"""Marks a message as retrieval if it consists of documents that a retriever's span returned."""
 
 from bisect import bisect_right
 from collections import defaultdict
@@ -17,25 +17,25 @@ _LETTER = lazy_regex(r"[^\W\d_]")
 
 def documents_of(output: Any) -> tuple[str, ...]:
     """Return the texts in a retriever's output, as LangChain and LlamaIndex log it."""
-    found = unwrap(output)
+    parsed = unwrap(output)
     texts = []
-    for document in as_list(first(as_dict(found), "documents", "output") or found):
+    for document in as_list(first(as_dict(parsed), "documents", "output") or parsed):
         fields = as_dict(dig(document, "kwargs") or document)
         texts.append(first(fields, "page_content", "pageContent", "content", "text") or document)
     return tuple(text for text in texts if isinstance(text, str))
 
 
 def with_retrieval(calls: list[Call], traces: list[str], spans: Iterable[Span], store: Store) -> list[Call]:
-    found: defaultdict[str, list[tuple[float, str]]] = defaultdict(list)
+    retrieved: defaultdict[str, list[tuple[float, str]]] = defaultdict(list)
     for span in sorted(spans, key=lambda span: span.start or 0):
-        found[span.trace] += ((span.start or 0, text.strip()) for text in span.documents if text.strip())
-    if not any(found.values()):
+        retrieved[span.trace] += ((span.start or 0, text.strip()) for text in span.documents if text.strip())
+    if not any(retrieved.values()):
         return calls
     marker = _Marker(store)
     marked = []
     for call, trace in zip(calls, traces, strict=True):
-        end = bisect_right(found[trace], call.timestamp or 0, key=lambda document: document[0])
-        documents = [text for _, text in found[trace][max(0, end - _NEWEST_DOCUMENTS) : end]]
+        end = bisect_right(retrieved[trace], call.timestamp or 0, key=lambda document: document[0])
+        documents = [text for _, text in retrieved[trace][max(0, end - _NEWEST_DOCUMENTS) : end]]
         snapshot = call.request.snapshot
         snapshot = snapshot._replace(history=marker.history(snapshot.history, documents))
         marked.append(replace(call, request=replace(call.request, snapshot=snapshot)))
@@ -43,7 +43,7 @@ def with_retrieval(calls: list[Call], traces: list[str], spans: Iterable[Span], 
 
 
 class _Marker:
-    """Judges a text once, where it first appears, so that it is the same block on every turn."""
+    """Decides once for each text, where it first appears, so that it is the same block on every turn."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -65,14 +65,16 @@ class _Marker:
 
     def _block(self, block: Block, documents: list[str]) -> Block:
         if block not in self._blocks:
-            open_text = block.kind is Kind.TEXT and block.role is not Role.ASSISTANT and not block.partition
-            retrieved = open_text and _consists_of(block.text, documents)
+            is_candidate = (
+                block.kind is Kind.TEXT and block.role is not Role.ASSISTANT and not block.partition
+            )
+            retrieved = is_candidate and _consists_of(block.text, documents)
             self._blocks[block] = block._replace(partition=Partition.RETRIEVAL) if retrieved else block
         return self._blocks[block]
 
 
 def _consists_of(text: str, documents: list[str]) -> bool:
-    """Tags, numbers and labels such as `Source 1:` may stand between documents; a question may not."""
+    """True if the text has only documents, tags, numbers and labels such as `Source 1:`."""
     rest = text
     for document in sorted(documents, key=len, reverse=True):
         rest = rest.replace(document, "\n")

@@ -1,4 +1,4 @@
-"""A span, in terms that no tracing tool owns."""
+"""A span, in a form that is the same for all tracing tools."""
 
 from enum import IntEnum
 
@@ -8,7 +8,7 @@ from ctxdbg.model import Call, Labels
 
 
 class SpanDetail(IntEnum):
-    """How well a span holds a call's input."""
+    """How much of a call's input a span contains."""
 
     NONE = 0
     TEXT = 1
@@ -23,15 +23,15 @@ class Span(Struct, eq=False):
     start: float | None = None
     end: float | None = None
     labels: Labels = Labels()
-    """What this span itself says. The spans below it inherit that."""
+    """The labels from this span alone. Its child spans inherit them."""
     delegates: bool = False
-    """A tool or an agent: model calls below it are not the same call as one above it."""
+    """True for a tool or agent span. A model call below it is different from a model call above it."""
     documents: tuple[str, ...] = ()
-    """What a retriever found."""
+    """The documents that a retriever returned."""
     call: Call | None = None
     """Set for a model call, even if its input was not recorded."""
     detail: SpanDetail = SpanDetail.NONE
     fault: str = ""
-    """Why the input that was recorded cannot be read."""
+    """Why the recorded input cannot be read."""
     remedy: str = ""
-    """How to make this span's tool record message content."""
+    """How to make the tracing tool record message content."""

@@ -1,4 +1,4 @@
-"""Finds the model calls in a tree of spans, and what the spans around them say about each."""
+"""Finds the model calls in a tree of spans, and completes each with data from the spans around it."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -14,13 +14,13 @@ _Index = dict[tuple[str, str | int], Span]
 
 
 def calls_of(source: Source, spans: Iterable[Span]) -> list[Call]:
-    """Return one call for each model call, however many spans report it, in order of time."""
+    """Return the model calls in time order. A call that several spans report is returned once."""
     parents = _parents(spans)
-    found = _usable(source, _innermost(parents))
-    found.sort(key=lambda pair: (pair[0].start or 0, pair[0].line))
-    labels = _labels(parents, [span for span, _ in found])
-    traces = [span.trace for span, _ in found]
-    calls = [replace(call, labels=labels[span]) for span, call in found]
+    span_calls = _usable(source, _innermost(parents))
+    span_calls.sort(key=lambda pair: (pair[0].start or 0, pair[0].line))
+    labels = _labels(parents, [span for span, _ in span_calls])
+    traces = [span.trace for span, _ in span_calls]
+    calls = [replace(call, labels=labels[span]) for span, call in span_calls]
     groups = groups_of(calls, traces)
     calls = [
         replace(call, labels=replace(call.labels, group=group))
@@ -30,9 +30,9 @@ def calls_of(source: Source, spans: Iterable[Span]) -> list[Call]:
 
 
 def _parents(spans: Iterable[Span]) -> _Parents:
-    """Map each span to its parent, parents first. A span that was exported twice counts once."""
+    """Map each span to its parent, with parents listed first. A span that was exported twice counts once."""
     by_id: _Index = {(span.trace, span.id or position): span for position, span in enumerate(spans)}
-    _adopt_agents(by_id)
+    _reparent_agents(by_id)
     parents: _Parents = {}
     for span in by_id.values():
         path: _Parents = {}
@@ -45,8 +45,8 @@ def _parents(spans: Iterable[Span]) -> _Parents:
     return parents
 
 
-def _adopt_agents(by_id: _Index) -> None:
-    """OpenLLMetry logs an agent that runs as a tool beside its caller. Only its times show where it ran."""
+def _reparent_agents(by_id: _Index) -> None:
+    """Move an agent under the tool span in whose time it ran. OpenLLMetry logs it beside its caller."""
     latest_tools: dict[tuple[str, str], Span] = {}
     timed = (span for span in by_id.values() if span.delegates and span.start and span.end)
     for span in sorted(timed, key=lambda span: span.start or 0):
@@ -58,7 +58,7 @@ def _adopt_agents(by_id: _Index) -> None:
 
 
 def _innermost(parents: _Parents) -> list[Span]:
-    """Return the model spans with none below them, completed by those that wrap them alone."""
+    """Return the innermost model spans. Each is completed by an outer model span that wraps only it."""
     wrappers: _Parents = {}
     for span, parent in parents.items():
         wrappers[span] = None if not parent or span.delegates else parent if parent.call else wrappers[parent]
@@ -66,11 +66,11 @@ def _innermost(parents: _Parents) -> list[Span]:
     for span, wrapper in wrappers.items():
         if span.call and wrapper and wrapped[wrapper] == 1:
             _complete(span, wrapper)
-    return _without_twins([span for span in parents if span.call and span not in wrapped])
+    return _without_duplicates([span for span in parents if span.call and span not in wrapped])
 
 
-def _without_twins(spans: list[Span]) -> list[Span]:
-    """Two instrumentations can report one call side by side. The one that starts later is the inner."""
+def _without_duplicates(spans: list[Span]) -> list[Span]:
+    """Merge the spans of two libraries that report the same call. The later one is the inner span."""
     kept: dict[Span, None] = {}
     latest: dict[str, Span] = {}
     for span in sorted(spans, key=lambda span: span.start or 0):
@@ -84,17 +84,15 @@ def _without_twins(spans: list[Span]) -> list[Span]:
 
 
 def _complete(span: Span, outer: Span) -> None:
-    """Take from an outer report of the same call what the inner one lacks. Its counts come last."""
+    """Fill in what the inner span lacks from an outer span of the same call. The inner span's usage wins."""
     if not span.call or not outer.call:
         return
     request, reply, other = span.call.request, span.call.reply, outer.call
     if outer.detail > span.detail or reply.blocks is None:
         reply = replace(reply, blocks=reply.blocks if other.reply.blocks is None else other.reply.blocks)
     if outer.detail > span.detail:
-        request, span.detail = (
-            replace(other.request, model=request.model or other.request.model),
-            outer.detail,
-        )
+        request = replace(other.request, model=request.model or other.request.model)
+        span.detail = outer.detail
     if not request.snapshot.tools:
         request = replace(request, snapshot=request.snapshot._replace(tools=other.request.snapshot.tools))
     if reply.usage.input is None:
@@ -105,7 +103,7 @@ def _complete(span: Span, outer: Span) -> None:
 
 
 def _usable(source: Source, spans: list[Span]) -> list[tuple[Span, Call]]:
-    """A call without its messages still has a size and a cost, if it has usage."""
+    """Return the spans that have messages or usage. Usage alone still gives a call's size and cost."""
     usable = []
     for span in spans:
         if span.call and span.detail is not SpanDetail.NONE:
@@ -129,32 +127,35 @@ def _labels(parents: _Parents, callers: list[Span]) -> dict[Span, Labels]:
     sessions: defaultdict[str, set[str]] = defaultdict(set)
     labels: dict[Span, Labels] = {}
     for span, parent in parents.items():
-        own, above = span.labels, labels[parent] if parent else Labels()
+        current, inherited = span.labels, labels[parent] if parent else Labels()
         labels[span] = Labels(
-            session=own.session or above.session,
-            user=own.user or above.user,
-            agent=own.agent or above.agent,
-            step=own.step or above.step,
-            fields=tuple(dict(above.fields + own.fields).items()) if own.fields else above.fields,
+            session=current.session or inherited.session,
+            user=current.user or inherited.user,
+            agent=current.agent or inherited.agent,
+            step=current.step or inherited.step,
+            fields=tuple(dict(inherited.fields + current.fields).items())
+            if current.fields
+            else inherited.fields,
         )
-        if own.session and span.trace:
-            sessions[span.trace].add(own.session)
-    # Frameworks wrap a run in agent spans that call no model. Those are nobody's parent.
+        if current.session and span.trace:
+            sessions[span.trace].add(current.session)
+    # Frameworks wrap a run in agent spans that call no model. Don't use those as parent agents.
     working = {labels[span].agent for span in callers}
     for span, parent in parents.items():
-        own, above = labels[span], labels[parent] if parent else Labels()
-        delegated = own.agent != above.agent and above.agent in working
-        of_trace = next(iter(sessions[span.trace])) if len(sessions[span.trace]) == 1 else ""
+        current, inherited = labels[span], labels[parent] if parent else Labels()
+        delegated = current.agent != inherited.agent and inherited.agent in working
+        trace_session = next(iter(sessions[span.trace])) if len(sessions[span.trace]) == 1 else ""
         labels[span] = replace(
-            own,
-            session=own.session or of_trace,
-            parent_agent=span.labels.parent_agent or (above.agent if delegated else above.parent_agent),
+            current,
+            session=current.session or trace_session,
+            parent_agent=span.labels.parent_agent
+            or (inherited.agent if delegated else inherited.parent_agent),
         )
     return labels
 
 
 def _with_unlogged_tools(calls: list[Call]) -> list[Call]:
-    """A model that calls a tool was offered one. If no call shows any, the tool does not log them."""
+    """Mark the tools as missing if the model called a tool, but the log has no tool definitions."""
     unlogged = not any(call.request.snapshot.tools for call in calls) and any(map(_calls_tool, calls))
     return [
         replace(call, request=replace(call.request, missing=call.request.missing | Missing.TOOLS))

@@ -76,7 +76,7 @@ def test_a_file_outside_the_folder_is_not_followed():
     write_lines("other.json", [trajectory(TASK, DONE)])
     observation = {"results": [{"subagent_trajectory_ref": [{"trajectory_path": "../other.json"}]}]}
     (file,) = read(write_lines("t/run.json", [trajectory(TASK, DONE | {"observation": observation})])).files
-    assert "not beside this file" in file.notes[0]
+    assert "not in this folder" in file.notes[0]
 
 
 def test_an_embedded_sub_agent_is_a_thread_of_its_own():

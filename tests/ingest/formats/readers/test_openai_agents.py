@@ -23,7 +23,7 @@ def test_a_run_of_the_models_items_is_one_call_and_results_pair_by_order():
 
 def test_another_database_is_named_as_one():
     write_database("shop.db", orders=[{"id": 1}])
-    with pytest.raises(NoCallsError, match="an SQLite database of another kind"):
+    with pytest.raises(NoCallsError, match="an SQLite database with unknown tables"):
         read("shop.db")
 
 

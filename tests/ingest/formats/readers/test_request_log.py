@@ -44,7 +44,7 @@ def test_an_error_beside_the_request(error):
 def test_a_line_without_a_request_is_reported():
     trace = ctxdbg.load(write([{"request": BODY}, {"level": "info"}, {"request": {"messages": [7]}}]))
     assert [(entry.line, entry.reason) for entry in trace.skipped] == [
-        (2, "no model request in it (its keys: level)"),
+        (2, "the record has no model request (its keys: level)"),
         (3, "a message is 7, not an object"),
     ]
 

@@ -1,4 +1,4 @@
-"""Claude Code's session logs: a tree of records, from which each call's input is rebuilt."""
+"""Reads Claude Code's session logs. A log is a tree of records, from which we rebuild each call's input."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -6,9 +6,10 @@ from functools import partial
 from pathlib import Path
 
 from ctxdbg.ingest.formats.base import Format, Score, Source
+from ctxdbg.ingest.formats.paths import is_likely_companion
 from ctxdbg.ingest.formats.readers.claude_code.contexts import rebuild_calls
 from ctxdbg.ingest.formats.readers.claude_code.log import Log
-from ctxdbg.ingest.formats.readers.claude_code.subagents import is_subagent_file, subagent_files, with_tasks
+from ctxdbg.ingest.formats.readers.claude_code.subagents import subagent_files, with_tasks
 from ctxdbg.model import Call
 from ctxdbg.support.text.display import excerpt
 from ctxdbg.support.text.json import Json, dig
@@ -22,7 +23,7 @@ _BOOKKEEPING = (
 
 
 def score(sample: Sequence[Json]) -> Score:
-    if any(dig(record, "message", "parts") for record in sample):  # Qwen Code
+    if any(dig(record, "message", "parts") for record in sample):  # This is Qwen Code.
         return Score.NO
     if any(record.keys() >= {"uuid", "parentUuid", "sessionId", "type"} for record in sample):
         return Score.CERTAIN
@@ -39,23 +40,23 @@ def read(source: Source) -> Iterator[Call]:
         source.note(
             f"Every request in this Claude Code session failed, the first with: {excerpt(log.api_error, 90)}"
             if log.api_error
-            else "This Claude Code session holds no answer from a model."
+            else "This Claude Code session contains no answer from a model."
         )
     return rebuild_calls(log, source)
 
 
 def join(calls: list[Call]) -> list[Call]:
-    """Keep each call once. A sub-agent's own file is whole, where the main log has partial copies."""
+    """Keep each call once. Prefer a sub-agent's file, because the main log has only partial copies."""
     kept: dict[tuple[str, str, str], Call] = {}
     for call in calls:
         key = (call.labels.session, call.labels.agent, call.reply.id)
-        if key not in kept or is_subagent_file(Path(call.path)):
+        if key not in kept or is_likely_companion(call.path):
             kept[key] = call
     return with_tasks(_without_copies(list(kept.values())))
 
 
 def _without_copies(calls: list[Call]) -> list[Call]:
-    """A resumed or forked session copies the calls before it under its own id. The longest keeps them."""
+    """Remove the calls that a resumed or forked session copied. The longest session keeps them."""
     lengths = Counter(call.labels.session for call in calls)
     if len(lengths) < 2:
         return calls
@@ -65,4 +66,4 @@ def _without_copies(calls: list[Call]) -> list[Call]:
     return [call for call in calls if owners[call.reply.id, call.timestamp] == call.labels.session]
 
 
-FORMAT = Format("claude-code", "a Claude Code log", score, read, join, is_companion=is_subagent_file)
+FORMAT = Format("claude-code", "a Claude Code log", score, read, join)

@@ -1,4 +1,4 @@
-"""Attachments: what Claude Code adds to the conversation by itself, such as a hook's output or a file."""
+"""Reads attachments. Claude Code adds these to the conversation itself, such as a hook's output or a file."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from ctxdbg.ingest.formats.record_types import KnownTypes, texts_in
 from ctxdbg.model import Message, Partition, Role, SourceKind, TextSource
 from ctxdbg.support.text.json import Json, as_dict, as_text, dicts, dig
 
-# Where an attachment holds the text that was sent. Of any other type, all text is kept.
+# For each type, the path to the text that was sent. For any other type, all text is kept.
 _TEXTS = {
     "agent_listing_delta": ("addedLines",),
     "deferred_tools_delta": ("addedLines",),
@@ -28,11 +28,11 @@ _NOT_SENT = KnownTypes(
     "teammate_shutdown_batch *_record"
 )
 _ABOUT_TOOLS = ("agent_listing_delta", "deferred_tools_delta", "mcp_instructions_delta", "skill_listing")
-_HOOKS_THAT_SPEAK = ("SessionStart", "UserPromptSubmit")
+_HOOKS_SENT_TO_MODEL = ("SessionStart", "UserPromptSubmit")
 
 
 def read_attachment(record: Json) -> Message | None:
-    """Newer versions log the very text, as `rendered`. In older ones it lacks its wrapper."""
+    """Newer versions log the exact text as `rendered`. Older ones log it without the tags around it."""
     attachment = as_dict(record.get("attachment"))
     if "rendered" in record:
         contents = [piece.get("content") for piece in dicts(record["rendered"])]
@@ -57,7 +57,9 @@ def _source(attachment: Json) -> TextSource | None:
 
 def _text(attachment: Json) -> str:
     kind = as_text(attachment.get("type"))
-    if kind in _NOT_SENT or (kind == "hook_success" and attachment.get("hookEvent") not in _HOOKS_THAT_SPEAK):
+    if kind in _NOT_SENT or (
+        kind == "hook_success" and attachment.get("hookEvent") not in _HOOKS_SENT_TO_MODEL
+    ):
         return ""
     text: Any = dig(attachment, *_TEXTS[kind]) if kind in _TEXTS else texts_in(attachment)
     return "\n".join(map(as_text, text)) if isinstance(text, list) else as_text(text)

@@ -1,16 +1,18 @@
-"""Rebuilds each call's input by following the tree from its root, visiting every record once."""
+"""Rebuilds each call's input by following the tree of records from its root. Each record is visited once."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import reduce
-from typing import NamedTuple
 
-from ctxdbg.ingest.dialects import read_reply
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ctxdbg.ingest.dialects.replies import build_reply
 from ctxdbg.ingest.formats.base import Source
 from ctxdbg.ingest.formats.input_lines import lines_of
 from ctxdbg.ingest.formats.readers.claude_code.log import Log, LogEntry, Response, agent_name
-from ctxdbg.ingest.formats.transcript import PROMPT_AND_TOOLS
+from ctxdbg.ingest.formats.transcript import CLEARED_RESULT, PROMPT_AND_TOOLS
 from ctxdbg.model import (
     EMPTY_HISTORY,
     MAIN,
@@ -29,47 +31,44 @@ from ctxdbg.model import (
     Role,
     Snapshot,
     Store,
-    replace,
 )
-
-CLEARED = "[Old tool result content cleared]"
-"""What Claude Code sends in place of a result that it has dropped."""
+from ctxdbg.support.text.json import as_text
 
 
-class _Context(NamedTuple):
-    """What the model would see after a record."""
+class _Context(Struct, frozen=True):
+    """The context that the model would see after a record."""
 
     agent: str
     missing: Missing
     history: History = EMPTY_HISTORY
     unsent: History = EMPTY_HISTORY
-    """User records since the last answer. They are sent as one message."""
+    """The user records since the last answer. Claude Code sends them as one message."""
     answered: Response | None = None
     events: frozenset[Event] = frozenset()
     time: float = 0
     compaction: Compaction | None = None
     broken: bool = False
-    """A record since the last answer has lost its parent."""
+    """True if the parent of some record since the last answer is missing from the log."""
 
 
 def rebuild_calls(log: Log, source: Source) -> Iterator[Call]:
     contexts = _Contexts(source.store)
     latest: dict[tuple[str, str], Response] = {}
-    for response in sorted(log.responses.values(), key=lambda found: found.first.time or 0):
+    for response in sorted(log.responses.values(), key=lambda response: response.first.time or 0):
         first = response.first
         context = contexts.before(first)
         parent_agent = "" if context.agent == MAIN else MAIN
         session, agent = thread = log.session_of(first), context.agent
         labels = Labels(session, agent=agent, parent_agent=parent_agent, fields=response.fields)
         events = context.events
-        # Neither a summary nor a broken chain shows that the user went back.
+        # A different previous answer means a rewind, unless a compaction or a missing record explains it.
         if context.answered is not latest.get(thread) and not (
             context.broken or first.orphaned or Event.COMPACTED in events
         ):
             events |= {Event.BRANCHED}
         latest[thread] = response
-        reply = read_reply(response.body | {"id": response.id, "content": []}, source.store)
-        reply = replace(reply, blocks=source.store.blocks(response.blocks))
+        body, blocks = response.body | {"id": response.id}, source.store.blocks(response.blocks)
+        reply = build_reply(body, blocks, as_text(body.get("stop_reason")))
         tools, instructions, logged = response.prompt
         request = Request(
             Snapshot(tools, instructions, contexts.sent(context)),
@@ -79,7 +78,7 @@ def rebuild_calls(log: Log, source: Source) -> Iterator[Call]:
             rebuilt=True,
             client=Client.CLAUDE_CODE,
         )
-        # A request leaves when its last input is there; the response's own lines are written later.
+        # A request is sent when its last input arrives. The response's lines are written later.
         started = min(filter(None, (context.time, first.time)), default=None)
         latency = (response.ended - started) * 1000 if response.ended and started and context.time else None
         yield Call(
@@ -103,16 +102,16 @@ class _Contexts:
         self._lines: dict[Message, int] = {}
 
     def before(self, entry: LogEntry) -> _Context:
-        chain = {entry: None}  # an ordered set, because a broken log can hold a cycle
+        chain = {entry: None}  # This is an ordered set, because a damaged log can have a cycle.
         top = entry
         while top.parent and top.parent not in self._after and top.parent not in chain:
             top = top.parent
             chain[top] = None
         context = (top.parent and self._after.get(top.parent)) or _start(top)
         for ancestor in reversed(list(chain)[1:]):
-            context = self._step(_in_own_thread(context, ancestor), ancestor)
+            context = self._step(_switch_agent(context, ancestor), ancestor)
             context = self._after[ancestor] = self._resend(context, ancestor.preserved)
-        return _in_own_thread(context, entry)
+        return _switch_agent(context, entry)
 
     def sent(self, context: _Context) -> History:
         blocks = tuple(block for message in context.unsent for block in message.blocks)
@@ -125,16 +124,16 @@ class _Contexts:
     def _resend(self, context: _Context, preserved: list[LogEntry]) -> _Context:
         if not preserved:
             return context
-        resent = reduce(self._step, preserved, context._replace(answered=None))
+        resent = reduce(self._step, preserved, replace(context, answered=None))
         answered = resent.answered or context.answered
-        return resent._replace(answered=answered, events=context.events, compaction=context.compaction)
+        return replace(resent, answered=answered, events=context.events, compaction=context.compaction)
 
     def _step(self, context: _Context, entry: LogEntry) -> _Context:
         if entry.time and entry.time > context.time:
-            context = context._replace(time=entry.time)
+            context = replace(context, time=entry.time)
         if entry.orphaned:
-            context = context._replace(broken=True)
-        # A summary restarts the context too, in case the boundary before it was lost.
+            context = replace(context, broken=True)
+        # A summary also restarts the context, in case the boundary record before it is missing.
         if entry.compacts and not (entry.message and Event.COMPACTED in context.events):
             events = frozenset({Event.COMPACTED})
             context = _Context(
@@ -152,11 +151,11 @@ class _Contexts:
         if entry.message is None or (entry.response and entry.response is context.answered):
             return context
         if entry.response and context.answered and entry.response.first.line > context.answered.first.line:
-            return self._answer(context, entry.response)  # the line that asked for this result was lost
+            return self._answer(context, entry.response)  # The line with the tool call is missing.
         if entry.message.role is Role.ASSISTANT:
             return self._with_answer(context, entry.message)
         self._lines[entry.message] = entry.line
-        return context._replace(unsent=History(context.unsent, entry.message))
+        return replace(context, unsent=History(context.unsent, entry.message))
 
     def _answer(self, context: _Context, response: Response) -> _Context:
         context = self._with_answer(context, Message(Role.ASSISTANT, tuple(response.blocks)))
@@ -164,16 +163,17 @@ class _Contexts:
             if result.message:
                 self._lines[result.message] = result.line
                 time = max(context.time, result.time or 0)
-                context = context._replace(unsent=History(context.unsent, result.message), time=time)
-        return context._replace(answered=response, events=frozenset(), compaction=None, broken=False)
+                context = replace(context, unsent=History(context.unsent, result.message), time=time)
+        return replace(context, answered=response, events=frozenset(), compaction=None, broken=False)
 
     def _with_answer(self, context: _Context, answer: Message) -> _Context:
-        return context._replace(
-            history=self._store.extend(self.sent(context), [answer]), unsent=EMPTY_HISTORY
+        return replace(
+            context, history=self._store.extend(self.sent(context), [answer]), unsent=EMPTY_HISTORY
         )
 
     def _clear(self, context: _Context, call_ids: frozenset[str]) -> _Context:
-        return context._replace(
+        return replace(
+            context,
             history=self._without_results(context.history, call_ids),
             unsent=self._without_results(context.unsent, call_ids),
             events=context.events | {Event.TRIMMED},
@@ -182,12 +182,14 @@ class _Contexts:
     def _without_results(self, history: History, call_ids: frozenset[str]) -> History:
         kept, wanted = history, set(call_ids)
         for prefix in history.prefixes():
-            if found := {block.call_id for block in prefix.last.blocks if block.role is Role.TOOL} & wanted:
-                kept, wanted = prefix.before, wanted - found
+            if ids := {block.call_id for block in prefix.last.blocks if block.role is Role.TOOL} & wanted:
+                kept, wanted = prefix.before, wanted - ids
             if not wanted:
                 break
         later = history.since(len(kept))
-        return self._store.extend(kept, (m._replace(blocks=tuple(_cleared(m, call_ids))) for m in later))
+        return self._store.extend(
+            kept, (message._replace(blocks=tuple(_cleared(message, call_ids))) for message in later)
+        )
 
 
 def _start(root: LogEntry) -> _Context:
@@ -195,11 +197,11 @@ def _start(root: LogEntry) -> _Context:
     return _Context(root.agent or agent_name(root.uuid), missing)
 
 
-def _in_own_thread(context: _Context, entry: LogEntry) -> _Context:
-    """A sub-agent that is forked from a conversation keeps its history, but is a thread of its own."""
+def _switch_agent(context: _Context, entry: LogEntry) -> _Context:
+    """Switch to the entry's agent. A forked sub-agent keeps the history, but is a separate thread."""
     if entry.agent in ("", context.agent):
         return context
-    return context._replace(agent=entry.agent, answered=None)
+    return replace(context, agent=entry.agent, answered=None)
 
 
 def _cleared(message: Message, call_ids: frozenset[str]) -> Iterator[Block]:
@@ -207,4 +209,4 @@ def _cleared(message: Message, call_ids: frozenset[str]) -> Iterator[Block]:
         if block.role is not Role.TOOL or block.call_id not in call_ids:
             yield block
         elif block.kind is Kind.TOOL_RESULT:
-            yield block._replace(text=CLEARED)
+            yield block._replace(text=CLEARED_RESULT)

@@ -1,4 +1,4 @@
-"""Reads only the user's side of a log, up to its last line, in a fraction of the time that its calls take."""
+"""Reads only the user's messages from a log. This is much faster than rebuilding its calls."""
 
 from collections.abc import Iterable, Iterator
 
@@ -8,12 +8,12 @@ from ctxdbg.ingest.records import Record, open_lines, split_records
 from ctxdbg.model import Message, Store
 from ctxdbg.support.text.json import as_text, dig
 
-_READ = ("type", "uuid", "message", "attachment", "isMeta", "origin", "isCompactSummary")
+_KEPT_KEYS = ("type", "uuid", "message", "attachment", "isMeta", "origin", "isCompactSummary")
 
 
 def user_messages(path: str) -> list[Message]:
-    """Return those of the main thread in order, across compactions, without what was rewound."""
-    records = (one for one in split_records(open_lines(path)) if isinstance(one, Record))
+    """Return the main thread's user messages in order, across compactions, except rewound ones."""
+    records = (item for item in split_records(open_lines(path)) if isinstance(item, Record))
     entry = Log(Source(path, Store(), _on_last_branch(records))).newest()
     messages = []
     while entry:
@@ -23,19 +23,19 @@ def user_messages(path: str) -> list[Message]:
 
 
 def _on_last_branch(records: Iterable[Record]) -> Iterator[Record]:
-    """They come without their parents, so `Log` chains them in the order of the file."""
+    """Yield the user records on the last branch, without parent ids, so that `Log` keeps the file's order."""
     parents: dict[str, str] = {}
     inputs, last = [], ""
     for record in records:
         value, uuid = record.value, as_text(record.value.get("uuid"))
         if not uuid or uuid in parents or value.get("isSidechain") is True:
             continue
-        # A parent that is not there was compacted away or damaged: the line before stands in for it.
+        # If the parent is missing, because of a compaction or damage, use the previous line instead.
         parent = as_text(value.get("parentUuid") or value.get("logicalParentUuid"))
         parents[uuid] = parent if parent in parents or not (parent or value.get("subtype")) else last
         last = uuid
         if value.get("type") in ("user", "attachment"):
-            kept = {key: value[key] for key in _READ if key in value}
+            kept = {key: value[key] for key in _KEPT_KEYS if key in value}
             kept["toolUseResult"] = {"answers": dig(value, "toolUseResult", "answers")}
             inputs.append(Record(kept, record.line))
     branch = set()
@@ -44,7 +44,7 @@ def _on_last_branch(records: Iterable[Record]) -> Iterator[Record]:
         last = parents[last]
     for record in inputs:
         uuid = as_text(record.value["uuid"])
-        # The results of parallel calls hang beside the branch.
+        # The results of parallel tool calls are children of the branch, and not on it.
         is_result = dig(record.value, "message", "content", 0, "type") == "tool_result"
         if uuid in branch or (is_result and parents[uuid] in branch):
             yield record

@@ -1,4 +1,4 @@
-"""Indexes a log: its records as a tree, and the responses that are spread over them."""
+"""Indexes a log. It links the records into a tree, and collects each response from its lines."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from msgspec import Struct, field
 
 from ctxdbg.errors import RecordError
 from ctxdbg.ingest.dialects import read_message
+from ctxdbg.ingest.dialects.blocks import change_blocks
 from ctxdbg.ingest.dialects.content import read_content
 from ctxdbg.ingest.formats.base import Source
 from ctxdbg.ingest.formats.injected import Harness, as_answer, as_injected, as_summary
@@ -28,7 +29,7 @@ _HARNESS = Harness(
     ),
     typed_tags=("command-args", "bash-input"),
 )
-# Claude Code sends none of these. Of its `system` records it sends only a local command's output.
+# Claude Code never sends these to the model, except the `system` record with a local command's output.
 _IGNORED = KnownTypes(
     "system progress summary tag mode *-mode *-title last-prompt queue-operation file-history-* pr-link "
     "agent-* attribution-snapshot task-summary *-state *-latch bridge-session speculation-accept fork-* "
@@ -45,36 +46,36 @@ class Response(Struct, eq=False):
     first: LogEntry
     id: str
     body: Json
-    """That of the line with the fullest usage."""
+    """The message body from the line that has the most complete usage."""
     prompt: LoggedPrompt
     fields: tuple[tuple[str, str], ...]
     blocks: list[Block] = field(default_factory=list)
     ended: float | None = None
     results: dict[str, LogEntry] = field(default_factory=dict)
-    """The records that answer its tool calls, by call id. Parallel ones lie on different branches."""
+    """The records with its tool results, by call id. Parallel results are on different branches."""
 
 
 class LogEntry(Struct, eq=False):
-    """One record of the tree. Most hold nothing that the model saw, but chains run through them."""
+    """One record of the tree. Most records have nothing that the model saw, but they link the others."""
 
     line: int
     session: str
     agent: str
-    """Empty for a sub-agent that has no id, and is known only by the root of its chain."""
+    """Empty for a sub-agent without an id. Only the root of its chain identifies such an agent."""
     uuid: str
     time: float | None
     parent: LogEntry | None = None
     cut_off: bool = False
-    """What came before it is not in the file."""
+    """True if the records before it are not in the file."""
     orphaned: bool = False
-    """Its parent is not in the file, so `parent` is only a stand-in."""
+    """True if its parent is not in the file, so `parent` is only a guess."""
     message: Message | None = None
     response: Response | None = None
-    """The response that it is a line of, or whose tool call it answers."""
+    """The response that this record is a part of, or whose tool call it answers."""
     compacts: bool = False
     compaction: Compaction | None = None
     preserved: list[LogEntry] = field(default_factory=list)
-    """Earlier records that a compaction kept, and that are sent again after this one."""
+    """Earlier records that a compaction kept. They are sent again after this one."""
     cleared_results: frozenset[str] = frozenset()
 
 
@@ -86,13 +87,13 @@ class Log:
         self._entries: dict[str, LogEntry] = {}
         self._links: list[tuple[LogEntry, str, LogEntry | None]] = []
         self._latest: dict[tuple[str, str], LogEntry] = {}
-        self._last_said: dict[tuple[str, str], LogEntry] = {}
+        self._last_with_content: dict[tuple[str, str], LogEntry] = {}
         self._callers: dict[str, Response] = {}
-        self._unanswered: list[LogEntry] = []
+        self._unpaired: list[LogEntry] = []
         self._segments: list[Json] = []
         self._resumed_as: dict[str, str] = {}
         self._logs_rendered = False
-        """This version logs the text of each attachment that it sends."""
+        """True if this version of Claude Code logs the text of each attachment that it sends."""
         self._prompts = Prompts(source.store)
         self._fields: tuple[tuple[str, str], ...] = ()
         for record in source.records:
@@ -110,12 +111,12 @@ class Log:
         return [session for session, agent in self._latest if session and agent == MAIN]
 
     def newest(self) -> LogEntry | None:
-        """The last record of the main thread, which may come after the last call."""
+        """Return the last record of the main thread, which may come after the last call."""
         main = (entry for (_, agent), entry in self._latest.items() if agent == MAIN)
         return max(main, key=lambda entry: entry.line, default=None)
 
     def session_of(self, entry: LogEntry) -> str:
-        """A resumed session starts with records that carry the id of the one before it."""
+        """Return an entry's session. A resumed session starts with records that have the old session's id."""
         return self._resumed_as.get(entry.session, entry.session)
 
     def _add(self, record: Json, line: int) -> None:
@@ -133,10 +134,12 @@ class Log:
         self._latest[session, agent] = entry
         parent = record.get("parentUuid", before and before.uuid) or record.get("logicalParentUuid")
         if parent:
-            self._links.append((entry, as_text(parent), self._last_said.get((session, agent), before)))
+            self._links.append(
+                (entry, as_text(parent), self._last_with_content.get((session, agent), before))
+            )
         self._read_content(entry, record)
         if entry.message or entry.response or entry.compacts or entry.cleared_results:
-            self._last_said[session, agent] = entry
+            self._last_with_content[session, agent] = entry
         if dig(record, "data", "type") == "agent_progress" and (copy := dig(record, "data", "message")):
             agent_id = record["data"].get("agentId") or record.get("parentToolUseID")
             known = {"uuid": f"copy-{uuid}", "timestamp": record.get("timestamp")} | as_dict(copy)
@@ -156,9 +159,9 @@ class Log:
                 entry.cleared_results = frozenset(map(as_text, cleared))
             case "system", "local_command":
                 entry.message = _HARNESS.mark(read_message({"content": record.get("content")}))
-            case "attachment", "queued_command":  # It arrived while the agent was at work.
+            case "attachment", "queued_command":  # The message arrived while the agent was working.
                 queued = record["attachment"]
-                entry.message = _marked(read_message({"content": queued.get("prompt")}), queued)
+                entry.message = _mark_injected(read_message({"content": queued.get("prompt")}), queued)
             case "attachment", "prompt_snapshot":
                 self._prompts.add_snapshot(entry.agent, record)
             case "attachment", _:
@@ -181,23 +184,25 @@ class Log:
         elif dig(record, "toolUseResult", "answers"):
             entry.message = as_answer(message)
         else:
-            entry.message = _marked(message, record)
+            entry.message = _mark_injected(message, record)
         if not self._pair(entry):
-            self._unanswered.append(entry)
+            self._unpaired.append(entry)
 
     def _read_answer(self, entry: LogEntry, record: Json) -> None:
         body = _message_of(record)
         blocks = read_content(body["content"], Role.ASSISTANT)
-        if record.get("isApiErrorMessage") is True:  # shown to the user, never sent
+        if record.get("isApiErrorMessage") is True:  # The user sees this, but the model does not.
             self.api_error = self.api_error or " ".join(block.text for block in blocks)
             return
         if body.get("model") == "<synthetic>":
             entry.message = Message(Role.ASSISTANT, tuple(blocks))
             return
-        identity = as_text(body.get("id")) or as_text(record.get("requestId")) or entry.uuid
-        if (response := self.responses.get(key := (entry.session, entry.agent, identity))) is None:
-            prompt = self._prompts.behind(entry.agent, record)
-            response = self.responses[key] = Response(entry, identity, body, prompt, self._fields_of(record))
+        response_id = as_text(body.get("id")) or as_text(record.get("requestId")) or entry.uuid
+        if (response := self.responses.get(key := (entry.session, entry.agent, response_id))) is None:
+            prompt = self._prompts.for_answer(entry.agent, record)
+            response = self.responses[key] = Response(
+                entry, response_id, body, prompt, self._fields_of(record)
+            )
         else:
             response.body = max(body, response.body, key=_completeness)
         response.blocks += blocks
@@ -208,14 +213,14 @@ class Log:
                 self._callers[block.call_id] = response
 
     def _fields_of(self, record: Json) -> tuple[tuple[str, str], ...]:
-        """A sub-agent's copied records have none of their own."""
+        """Return the project, version and branch. A record without them reuses the previous values."""
         if "cwd" in record:
             fields = tuple((name, as_text(record[key])) for name, key in _FIELDS.items() if record.get(key))
             self._fields = self._fields if fields == self._fields else fields
         return self._fields
 
     def _pair(self, entry: LogEntry) -> bool:
-        """Give a tool result to the response that asked for it."""
+        """Attach a tool result to the response that called the tool. Return False if there is none."""
         for block in entry.message.blocks if entry.message else ():
             if block.kind is Kind.TOOL_RESULT and (caller := self._callers.get(block.call_id)):
                 caller.results.setdefault(block.call_id, entry)
@@ -224,24 +229,21 @@ class Log:
         return False
 
     def _replace_results(self, replacements: list[Json]) -> None:
-        """Claude Code logs a large result whole, and then the preview that it sends instead."""
+        """Replace large results with their previews.
+
+        Claude Code logs the whole result, but sends the preview.
+        """
         for replacement in replacements:
-            identity, preview = as_text(replacement.get("toolUseId")), as_text(replacement.get("replacement"))
-            caller = self._callers.get(identity)
-            if caller and (entry := caller.results.get(identity)) and entry.message:
-                blocks = (
-                    block._replace(text=preview)
-                    if block.kind is Kind.TOOL_RESULT and block.call_id == identity
-                    else block
-                    for block in entry.message.blocks
-                )
-                entry.message = entry.message._replace(blocks=tuple(blocks))
+            call_id, preview = as_text(replacement.get("toolUseId")), as_text(replacement.get("replacement"))
+            caller = self._callers.get(call_id)
+            if caller and (entry := caller.results.get(call_id)) and entry.message:
+                entry.message = _with_result_text(entry.message, call_id, preview)
 
     def _link(self) -> None:
-        for entry in self._unanswered:  # lines can be out of order
+        for entry in self._unpaired:  # Lines can be out of order.
             self._pair(entry)
         for entry, parent, before in self._links:
-            # Where a damaged line was the parent, the last thing said before it is the best stand-in.
+            # If the parent was on a damaged line, the last record with content is the best guess.
             entry.parent = self._entries.get(parent, before)
             entry.cut_off = entry.parent is None
             entry.orphaned = parent not in self._entries
@@ -254,7 +256,7 @@ class Log:
                 self._resumed_as.setdefault(entry.parent.session, self.session_of(entry))
 
     def _place_preserved(self) -> None:
-        """A compaction can keep the newest records. They stay where they are, with their old parents."""
+        """Link the records that a compaction kept. In the log, they still have their old parents."""
         anchors: dict[LogEntry, LogEntry] = {}
         for segment in self._segments:
             head, tail, anchor = (
@@ -270,6 +272,12 @@ class Log:
                 entry.parent = anchor
 
 
+def _with_result_text(message: Message, call_id: str, text: str) -> Message:
+    return change_blocks(
+        message, lambda block: block.kind is Kind.TOOL_RESULT and block.call_id == call_id, text=text
+    )
+
+
 def _chain(head: LogEntry, tail: LogEntry) -> list[LogEntry]:
     chain = [tail]
     while (parent := chain[-1].parent) and head.line <= parent.line < chain[-1].line:
@@ -277,16 +285,16 @@ def _chain(head: LogEntry, tail: LogEntry) -> list[LogEntry]:
     return chain[::-1]
 
 
-def _marked(message: Message, record: Json) -> Message:
-    """A plug-in, a task or another agent can write in the user's name, and the log then says so."""
+def _mark_injected(message: Message, record: Json) -> Message:
+    """Mark the text that the user did not type. The log says if a plug-in, task or agent wrote it."""
     by_user = dig(record, "origin", "kind") in (None, "human", "unclassified")
     by_user &= record.get("commandMode") != "task-notification" and record.get("isMeta") is not True
     return _HARNESS.mark(message) if by_user else as_injected(message)
 
 
-def agent_name(identity: str) -> str:
-    long_id = _LONG_ID.fullmatch(identity)
-    return identity and f"agent-{long_id[1] if long_id else identity}"
+def agent_name(agent_id: str) -> str:
+    long_id = _LONG_ID.fullmatch(agent_id)
+    return agent_id and f"agent-{long_id[1] if long_id else agent_id}"
 
 
 def _message_of(record: Json) -> Json:
@@ -297,7 +305,7 @@ def _message_of(record: Json) -> Json:
 
 
 def _completeness(body: Json) -> tuple[bool, int, bool]:
-    """Each line repeats the usage so far, so the fullest one counts and none are added up."""
+    """Rank the lines of a response. Each line has the usage so far, so we use the best one and never add."""
     usage = as_dict(body.get("usage"))
     has_input = any(map(usage.get, ("input_tokens", "cache_read_input_tokens", "iterations")))
     return has_input, as_count(usage.get("output_tokens")) or 0, bool(body.get("stop_reason"))

@@ -1,4 +1,4 @@
-"""The system prompt and the tools, which only newer versions of Claude Code log."""
+"""Reads the system prompt and the tools. Only newer versions of Claude Code log them."""
 
 from typing import Any, NamedTuple
 
@@ -14,7 +14,7 @@ class LoggedPrompt(NamedTuple):
     tools: tuple[Block, ...] = ()
     instructions: tuple[Block, ...] = ()
     logged: Missing = Missing.NOTHING
-    """The parts that the log holds after all."""
+    """Which parts the log contains, as flags to remove from `Request.missing`."""
 
 
 _UNKNOWN = LoggedPrompt()
@@ -28,7 +28,10 @@ class Prompts:
         self._snapshots: dict[str, LoggedPrompt] = {}
 
     def add_record(self, record: Json) -> None:
-        """A request names its shape, which is logged once."""
+        """Read a request or a shape.
+
+        A shape is a prompt with tools; it is logged once, and requests name it.
+        """
         shape = as_text(record.get("shapeHash"))
         if record["type"] == "api-request-shape":
             self._shapes[shape] = self._read(dig(record, "shape", "system"), dig(record, "shape", "tools"))
@@ -39,12 +42,14 @@ class Prompts:
         snapshot = as_dict(record.get("attachment"))
         self._snapshots[agent] = self._read(snapshot.get("systemPrompt"), snapshot.get("tools"))
 
-    def behind(self, agent: str, answer: Json) -> LoggedPrompt:
+    def for_answer(self, agent: str, answer: Json) -> LoggedPrompt:
         return self._requests.get(as_text(answer.get("requestRef"))) or self._snapshots.get(agent, _UNKNOWN)
 
     def _read(self, system: Any, tools: Any) -> LoggedPrompt:
-        instructions = [b for b in read_content(system, Role.SYSTEM) if not b.text.startswith(_NOT_PROMPT)]
-        # A deferred tool is seen only from where a search returns it.
+        instructions = [
+            block for block in read_content(system, Role.SYSTEM) if not block.text.startswith(_NOT_PROMPT)
+        ]
+        # The model sees a deferred tool only after a tool search returns it.
         definitions = read_tools([tool for tool in dicts(tools) if not tool.get("defer_loading")])
         logged = Missing.INSTRUCTIONS if instructions else Missing.NOTHING
         if definitions and len(definitions) == len(tools):

@@ -1,4 +1,4 @@
-"""Finds the files in which a session's sub-agents are logged, and what each was asked to do."""
+"""Finds the log files of a session's sub-agents, and the task that each sub-agent was given."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -7,43 +7,42 @@ from functools import lru_cache
 from pathlib import Path
 
 from ctxdbg.ingest.formats.file import first_records
+from ctxdbg.ingest.formats.paths import SUBAGENT_LOGS
 from ctxdbg.model import MAIN, Call, replace
 from ctxdbg.support.text.json import as_dict, as_text, structure
 
-_PATTERN = "agent-*.jsonl*"
 _SPAWNING_TOOLS = ("Task", "Agent")
 
 
-def is_subagent_file(path: Path) -> bool:
-    return path.match(_PATTERN)
-
-
 def subagent_files(main_log: Path, sessions: Collection[str]) -> list[Path]:
-    found: list[Path] = []
-    with suppress(OSError, ValueError):  # a session id need not be a name that the file system takes
+    files: list[Path] = []
+    with suppress(OSError, ValueError):  # A session id may not be a valid file name.
         if not sessions or not main_log.is_file():
             return []
         folder = main_log.parent
         siblings = _siblings(folder, folder.resolve(), folder.stat().st_mtime_ns)
         for session in sessions:
-            found += siblings.get(session, ())
+            files += siblings.get(session, ())
             if session == Path(session).name != "..":
-                found += sorted((folder / session / "subagents").rglob(_PATTERN))
-    return found
+                files += sorted((folder / session / "subagents").rglob(SUBAGENT_LOGS))
+    return files
 
 
 @lru_cache(maxsize=1)
 def _siblings(folder: Path, *_identity: object) -> dict[str, list[Path]]:
-    """Older versions keep the sub-agents of all sessions in one folder, so it is looked through once."""
+    """Group a folder's sub-agent logs by session. Older versions keep those of all sessions together."""
     by_session = defaultdict(list)
-    for file in sorted(folder.glob(_PATTERN)):
+    for file in sorted(folder.glob(SUBAGENT_LOGS)):
         session = next(filter(None, (record.get("sessionId") for record in first_records(file))), "")
         by_session[as_text(session)].append(file)
     return by_session
 
 
 def with_tasks(calls: list[Call]) -> list[Call]:
-    """A sub-agent opens with the prompt of the tool call that started it."""
+    """Label each sub-agent with its task.
+
+    Its first message is the prompt of the tool call that started it.
+    """
     spawns = (
         as_dict(structure(block.text))
         for call in calls

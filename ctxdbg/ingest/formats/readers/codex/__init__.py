@@ -1,4 +1,4 @@
-"""Codex's rollouts: the items of the Responses API as they came about, and usage events between them."""
+"""Reads Codex's logs (rollouts). They list the items of the Responses API, with usage events in between."""
 
 from collections.abc import Iterator, Sequence
 
@@ -21,12 +21,12 @@ def score(sample: Sequence[Json]) -> Score:
 def read(source: Source) -> list[Call]:
     calls = join([call for rollout in _rollouts(source) for call in rollout.finish()])
     if not calls:
-        source.note("This Codex session holds no answer from a model.")
+        source.note("This Codex session contains no answer from a model.")
     return calls
 
 
 def join(calls: list[Call]) -> list[Call]:
-    """Keep each call once. A fork replays its parent's calls, with the time of the fork."""
+    """Keep the earliest copy of each call. A fork repeats its parent's calls, with the time of the fork."""
     kept: dict[object, Call] = {}
     for call in calls:
         key = (
@@ -38,14 +38,14 @@ def join(calls: list[Call]) -> list[Call]:
 
 
 def _under_their_roots(calls: list[Call]) -> list[Call]:
-    """A sub-agent names only its parent, which may be a sub-agent too."""
+    """Move nested sub-agents into the root session. A sub-agent's log names only its direct parent."""
     subagents = {call.labels for call in calls if call.labels.parent_agent}
     by_suffix = {labels.agent[labels.agent.rfind("-") :]: labels for labels in subagents}
     parents = {child: parent for child in subagents if (parent := by_suffix.get(agent_suffix(child.session)))}
     moved = {}
     for child, parent in parents.items():
         top = parent
-        for _ in range(_DEEPEST):  # bounded, because logs may name parents in a circle
+        for _ in range(_DEEPEST):  # The loop is bounded, because the parents could form a cycle.
             top = parents.get(top, top)
         moved[child] = replace(child, session=top.session, parent_agent=parent.agent)
     return [replace(call, labels=moved[call.labels]) if call.labels in moved else call for call in calls]
@@ -57,7 +57,7 @@ def _rollouts(source: Source) -> Iterator[Rollout]:
         with source.skipping_faults(record.line):
             if record.value.get("type") == "session_meta" or _is_legacy_header(record.value):
                 header = as_dict(record.value.get("payload", record.value))
-                if not rollout.takes_in(header):
+                if not rollout.accepts_header(header):
                     yield rollout
                     rollout = Rollout(source, header)
             else:

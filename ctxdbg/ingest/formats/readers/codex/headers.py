@@ -1,4 +1,4 @@
-"""What a rollout's header says: whose session it is, and in which other rollout its history begins."""
+"""Reads a rollout's header: which session it belongs to, and which other rollout its history starts in."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -19,16 +19,16 @@ _MOST_BASES = 100
 
 
 def labels_of(source: Source, header: Json) -> Labels:
-    identity = as_text(header.get("id"))
+    thread_id = as_text(header.get("id"))
     fields = tuple((name, as_text(value)) for name, keys in _FIELDS.items() if (value := dig(header, *keys)))
     spawn = as_dict(dig(header, "source", "subagent", "thread_spawn"))
     if parent := as_text(spawn.get("parent_thread_id")):
         name = as_text(spawn.get("agent_nickname") or spawn.get("agent_role")) or "agent"
         task = as_text(spawn.get("agent_path")).rpartition("/")[2].replace("_", " ")
         return Labels(
-            parent, agent=name + agent_suffix(identity), parent_agent=MAIN, task=task, fields=fields
+            parent, agent=name + agent_suffix(thread_id), parent_agent=MAIN, task=task, fields=fields
         )
-    return replace(Labels(identity) if identity else RunNames(source).next(), agent=MAIN, fields=fields)
+    return replace(Labels(thread_id) if thread_id else RunNames(source).next(), agent=MAIN, fields=fields)
 
 
 def agent_suffix(thread_id: str) -> str:
@@ -36,15 +36,20 @@ def agent_suffix(thread_id: str) -> str:
 
 
 def application_tools(header: Json) -> list[Block]:
-    """Return the tools that the application around Codex adds. Codex's own are not logged."""
+    """Return the tools that the application around Codex adds. Codex does not log its built-in tools."""
     tools = (
         tool for entry in dicts(header.get("dynamic_tools")) for tool in dicts(entry.get("tools", [entry]))
     )
-    return read_tools([t | {"parameters": t.get("inputSchema")} for t in tools if not t.get("deferLoading")])
+    return read_tools(
+        [tool | {"parameters": tool.get("inputSchema")} for tool in tools if not tool.get("deferLoading")]
+    )
 
 
 def inherited_records(source: Source, header: Json) -> list[Record] | None:
-    """After a rewind, a new rollout points to the start of the old one. None if that cannot be read."""
+    """Return the records inherited from older rollouts, as after a rewind.
+
+    Return None if they are missing.
+    """
     records: list[Record] = []
     for _ in range(_MOST_BASES):
         if not (base := as_dict(header.get("history_base"))):
@@ -62,18 +67,16 @@ def inherited_records(source: Source, header: Json) -> list[Record] | None:
 
 
 def _start_of(file: Path, end: int) -> Iterator[Record]:
-    records = (
-        found for found in split_records(open_lines(str(file), None, None)) if isinstance(found, Record)
-    )
+    records = (item for item in split_records(open_lines(str(file))) if isinstance(item, Record))
     return takewhile(lambda record: (as_count(record.value.get("ordinal")) or 0) < end, records)
 
 
-def _rollout_named(identity: str, near: Path) -> list[Path]:
-    """A file is named for its thread, and after a rewind for its thread and then itself."""
+def _rollout_named(thread_id: str, near: Path) -> list[Path]:
+    """Find a thread's rollout. Its name ends with `-<id>`, or with `_<id>` if a rewind created it."""
     home = next((folder.parent for folder in near.parents if folder.name in _FOLDERS), None)
     elsewhere = (file for name in _FOLDERS if home for file in (home / name).rglob("rollout-*"))
     for files in (near.parent.glob("rollout-*"), elsewhere):
         for file in files:
-            if file != near and file.name.partition(".")[0].endswith((f"-{identity}", f"_{identity}")):
+            if file != near and file.name.partition(".")[0].endswith((f"-{thread_id}", f"_{thread_id}")):
                 return [file]
     return []

@@ -1,4 +1,4 @@
-"""Reads one item, with what only Codex's own wording tells: who wrote it, and whether a command failed."""
+"""Reads one item. Only Codex's wording shows who wrote a text, and whether a command failed."""
 
 import re
 
@@ -22,7 +22,7 @@ _FAILURE_OPENINGS = ("Script failed", "apply_patch verification failed", "failed
 
 
 def read_item(item: Json) -> Message:
-    if item.get("type") == "compaction_summary":  # its older name
+    if item.get("type") == "compaction_summary":  # This is the older name.
         item = item | {"type": "compaction"}
     message = read_message(item)
     text = text_of(message)
@@ -36,11 +36,13 @@ def read_item(item: Json) -> Message:
 
 
 def is_typed(message: Message) -> bool:
-    return any(b.role is Role.USER and b.kind is Kind.TEXT and not b.injected for b in message.blocks)
+    return any(
+        block.role is Role.USER and block.kind is Kind.TEXT and not block.injected for block in message.blocks
+    )
 
 
 def _split_ide_context(message: Message) -> Message:
-    """The editor extension puts the open files in front of what the user typed."""
+    """Split off the list of open files, which the editor extension puts before the user's text."""
     blocks = []
     for block in message.blocks:
         context, heading, typed = block.text.partition(_IDE_REQUEST)

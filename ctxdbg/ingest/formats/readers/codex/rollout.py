@@ -1,4 +1,4 @@
-"""Replays one session's records. A call is an unbroken run of the model's items."""
+"""Replays the records of one session. Consecutive items from the model (a run) make one call."""
 
 from contextlib import suppress
 from itertools import filterfalse
@@ -19,12 +19,12 @@ from ctxdbg.support.text.json import Json, as_count, as_dict, as_text, as_time, 
 
 _NO_USAGE = Reply()
 _TASK_LENGTH = 60
-# Whatever the model is told of these is logged again as an item.
+# If the model sees any content from these records, that content is also logged as an item.
 _IGNORED = KnownTypes(
     "world_state inter_agent_communication_metadata dynamic_tools_updated realtime_item id_allocation "
     "security_risk_score"
 )
-_SUBAGENTS = "Sub-agents have rollouts of their own, which are read with --codex or with their folder."
+_SUBAGENTS = "Sub-agents have separate log files. To read them too, use --codex or name their folder."
 
 
 class Rollout:
@@ -34,8 +34,7 @@ class Rollout:
         )
         transcript.tools = source.store.blocks(application_tools(header))
         if prompt := dig(header, "base_instructions", "text"):
-            transcript.instructions = source.store.blocks(read_message(as_text(prompt), Role.SYSTEM).blocks)
-            transcript.missing = Missing.TOOLS
+            transcript.instruct(as_text(prompt))
         if not header:
             transcript.missing |= Missing.HISTORY
         self._lineage = [as_text(header.get("id"))]
@@ -44,16 +43,16 @@ class Rollout:
         self._run: list[Message] = []
         self._run_line = 0
         self._run_ended: float | None = None
-        self._totals: set[str] = set()
+        self._seen_totals: set[str] = set()
         self._awaits_usage = False
-        self._early_usage = _NO_USAGE
+        self._pending_reply = _NO_USAGE
         self._has_usage_records = False
-        """Newer versions log each response's usage in a record, which the events then only repeat."""
+        """Newer versions log each response's usage as a record. The usage events then only repeat it."""
         self._extra_usage: list[tuple[int, Pass]] = []
-        self._own_from = as_count(header.get("subagent_history_start_ordinal")) or 0
+        self._first_new_ordinal = as_count(header.get("subagent_history_start_ordinal")) or 0
         self._inherited = False
-        """The records are another rollout's: they make history, and no calls."""
-        self._replaying = bool(self._forked_from) and not self._own_from
+        """True while reading records from another rollout. They add to the history, but are not calls."""
+        self._replaying = bool(self._forked_from) and not self._first_new_ordinal
         self._task = transcript.labels.task
         self._inherit(header)
 
@@ -62,26 +61,29 @@ class Rollout:
         records = inherited_records(transcript.source, header)
         if records is None:
             transcript.missing |= Missing.HISTORY
-            transcript.source.note("This session goes on from a rollout that was not found beside it.")
+            transcript.source.note("This session continues an earlier Codex log, which was not found.")
         elif records:
             self._inherited = True
             for record in records:
-                with suppress(RecordError):  # that rollout's own to report
+                with suppress(RecordError):  # It is reported when that rollout is read.
                     self._apply(record)
             self._end_run()
             is_rewind = dig(records[0].value, "payload", "id") == header.get("id")
             transcript.events = frozenset({Event.BRANCHED} if is_rewind else ())
 
-    def takes_in(self, header: Json) -> bool:
-        """Say whether a further header is this session's own, or part of the history that it forked from."""
-        identity = as_text(header.get("id"))
-        if identity and identity == self._forked_from:
-            self._lineage.append(identity)
+    def accepts_header(self, header: Json) -> bool:
+        """True if another header belongs to this session, or to a session that it was forked from."""
+        thread_id = as_text(header.get("id"))
+        if thread_id and thread_id == self._forked_from:
+            self._lineage.append(thread_id)
             self._forked_from = as_text(header.get("forked_from_id"))
-        return bool(identity) and identity in self._lineage
+        return bool(thread_id) and thread_id in self._lineage
 
     def apply(self, record: Record) -> None:
-        inherited = bool(self._own_from) and (as_count(record.value.get("ordinal")) or 0) < self._own_from
+        inherited = (
+            bool(self._first_new_ordinal)
+            and (as_count(record.value.get("ordinal")) or 0) < self._first_new_ordinal
+        )
         if self._inherited and not inherited:
             self._end_run()
         self._inherited = inherited
@@ -103,11 +105,11 @@ class Rollout:
             case "compacted", _:
                 self._compact(payload, record.line)
             case "token_usage_record", _:
-                self._count(payload.get("usage"), payload.get("thread_token_usage"))
+                self._add_usage(payload.get("usage"), payload.get("thread_token_usage"))
                 self._has_usage_records = True
             case "event_msg", _:
                 self._follow_event(payload)
-            case str(), _ if "payload" not in record.value:  # the oldest layout has no wrapper
+            case str(), _ if "payload" not in record.value:  # The oldest format has no wrapper.
                 self._add(record.value, record.line, time)
             case None, _ if "record_type" not in record.value:
                 raise RecordError("the record has no type")
@@ -115,13 +117,13 @@ class Rollout:
                 _IGNORED.check(self._transcript.source, record.line, wrapper, record.value)
 
     def _follow_event(self, event: Json) -> None:
-        """Events are for the screen, and are never sent. Only a few say something that the items don't."""
+        """Read an event. Events are for display and are never sent; only a few add any information."""
         match event.get("type"):
             case "token_count":
                 info = as_dict(event.get("info"))
                 self._note_window(info)
                 if not self._has_usage_records:
-                    self._count(info.get("last_token_usage"), info.get("total_token_usage"))
+                    self._add_usage(info.get("last_token_usage"), info.get("total_token_usage"))
             case "task_started":
                 self._start_task(event)
             case "task_complete":
@@ -157,14 +159,14 @@ class Rollout:
         self._end_run()
         self._transcript.add(message, time=time)
         if is_typed(message):
-            self._awaits_usage, self._early_usage = False, _NO_USAGE
+            self._awaits_usage, self._pending_reply = False, _NO_USAGE
             if not (self._task or self._replaying or self._inherited):
                 self._task = shorten(
                     text_of(message).strip().partition("\n")[0], _TASK_LENGTH, placeholder="…"
                 )
 
     def _repeats_prompt(self, message: Message) -> bool:
-        """Newer versions log the system prompt and the tools as items too, though they are sent only once."""
+        """True for an item that repeats the system prompt or tools. Newer versions log them twice."""
         if message.role is not Role.SYSTEM:
             return False
         return set(message.blocks) <= {*self._transcript.instructions, *self._transcript.tools}
@@ -174,13 +176,13 @@ class Rollout:
             self._transcript.add(*self._run)
             self._run = []
         elif self._run:
-            call = self._transcript.answer(self._run_line, self._run, self._early_usage, self._run_ended)
+            call = self._transcript.answer(self._run_line, self._run, self._pending_reply, self._run_ended)
             self._calls.append(call)
-            self._awaits_usage = self._early_usage is _NO_USAGE
-            self._run, self._early_usage = [], _NO_USAGE
+            self._awaits_usage = self._pending_reply is _NO_USAGE
+            self._run, self._pending_reply = [], _NO_USAGE
 
     def _start_task(self, details: Json) -> None:
-        """Ids rise with time, so a fork's own tasks are those that sort after it."""
+        """Ids increase with time, so a fork stops replaying at the first task whose id is after its own."""
         self._replaying &= as_text(details.get("turn_id")) < self._lineage[0]
         self._note_window(details)
 
@@ -188,57 +190,59 @@ class Rollout:
         self._transcript.window = as_count(details.get("model_context_window")) or self._transcript.window
 
     def _end_task(self) -> None:
-        """`/compact` is a task of its own, whereas Codex's own compaction is followed by an answer."""
+        """Mark a compaction at the end of a task as manual. An automatic one is followed by an answer."""
         self._end_run()
         if compaction := self._transcript.compaction:
             self._transcript.compaction = compaction._replace(automatic=False)
 
-    def _count(self, last: Any, total: Any) -> None:
-        """By version, usage comes before a call's items, after them or after their outputs. It repeats."""
+    def _add_usage(self, last: Any, total: Any) -> None:
+        """Attach usage to its call. It may be logged before or after the call's items, and more than once."""
         usage = read_usage(last)
-        # The running total names a call, also where a fork replays it.
+        # The running total identifies a call, even when a fork repeats it.
         so_far = read_usage(total or last)
-        identity = f"{self._lineage[-1]}:{so_far.input}+{so_far.output}"
-        if not usage.input or identity in self._totals:
+        call_id = f"{self._lineage[-1]}:{so_far.input}+{so_far.output}"
+        if not usage.input or call_id in self._seen_totals:
             return
-        self._totals.add(identity)
+        self._seen_totals.add(call_id)
         self._end_run()
         if self._inherited:
             return
         if self._awaits_usage:
             call = self._calls.pop()
-            reply = replace(call.reply, usage=usage, id=identity)
+            reply = replace(call.reply, usage=usage, id=call_id)
             request = replace(call.request, window=self._transcript.window)
             self._calls.append(replace(call, request=request, reply=reply))
             self._awaits_usage = False
         else:
-            self._early_usage = Reply(usage=usage, id=identity)
+            self._pending_reply = Reply(usage=usage, id=call_id)
 
     def _compact(self, payload: Json, line: int) -> None:
         self._end_run()
-        if self._early_usage is not _NO_USAGE:  # No items followed it, so it is that of the compaction.
-            self._extra_usage.append((line, Pass(self._early_usage.usage)))
+        # No items followed this usage, so it belongs to the compaction.
+        if self._pending_reply is not _NO_USAGE:
+            self._extra_usage.append((line, Pass(self._pending_reply.usage)))
         self._mark_summariser(as_text(payload.get("message")))
         kept = [
             read_item(item)
             for item in dicts(payload.get("replacement_history"))
             if item.get("type") != "ghost_snapshot"
         ]
-        if not kept:  # older versions log only the summary, and send the user's messages before it
+        if not kept:  # Older versions log only the summary, and send the user's messages before it.
             kept = [
-                m
-                for m in self._transcript.history
-                if m.role in (Role.SYSTEM, Role.USER) and not any(b.partition for b in m.blocks)
+                message
+                for message in self._transcript.history
+                if message.role in (Role.SYSTEM, Role.USER)
+                and not any(block.partition for block in message.blocks)
             ]
             kept.append(as_summary(read_message(as_text(payload.get("message")))))
         self._transcript.restart(filterfalse(self._repeats_prompt, kept), Event.COMPACTED)
         self._transcript.missing &= ~Missing.HISTORY
         size = self._calls[-1].reply.usage.input if self._calls else None
         self._transcript.compaction = Compaction(automatic=True, tokens_before=size)
-        self._awaits_usage, self._early_usage = False, _NO_USAGE
+        self._awaits_usage, self._pending_reply = False, _NO_USAGE
 
     def _mark_summariser(self, summary: str) -> None:
-        """Where Codex asks the model for a summary itself, it logs the reply just as it logs an answer."""
+        """Mark the last call if it wrote the summary. Codex logs that reply like a normal answer."""
         history = self._transcript.history
         if self._inherited or not self._calls or history.last.role is not Role.ASSISTANT:
             return

@@ -1,10 +1,10 @@
-"""OpenCode's sessions, from `opencode export` or from its database. A row's number stands in for its line."""
+"""Reads OpenCode's sessions from `opencode export` or its database. A row number is used as the line."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-from ctxdbg.ingest.formats.base import Format, Score, Source
+from ctxdbg.ingest.formats.base import Format, Score, Source, score_if_any
 from ctxdbg.ingest.formats.readers.opencode import version1, version2
 from ctxdbg.ingest.formats.record_types import KnownTypes
 from ctxdbg.ingest.formats.transcript import Transcript, coding_agent, members
@@ -17,22 +17,18 @@ _VERSION_1 = {"session", "message", "part"}
 _VERSION_2 = {"session_v2", "session_message"}
 _KNOWN_TABLES = KnownTypes(
     "session message part session_v2 session_message "
-    # These hold inputs that wait to be sent, and the events from which the messages were made.
+    # These contain queued inputs, and the events from which the messages were built.
     "session_input session_inbox session_pending session_entry event event_sequence "
-    # These hold only pieces of the system prompt, which is shown as not logged.
+    # These contain only pieces of the system prompt, which we report as not logged.
     "instruction_* session_context_epoch "
     "todo project* workspace* worktree permission* session_share *account* credential kv *migration*"
 )
 
 
-def score(sample: Sequence[Json]) -> Score:
-    for record in sample:
-        tables = set(map(as_text, as_list(record.get(TABLES))))
-        if tables >= _VERSION_1 or tables >= _VERSION_2:
-            return Score.CERTAIN
-        if dig(record, "messages", 0, "info", "role") and "info" in record:
-            return Score.CERTAIN
-    return Score.NO
+def _has_sessions(record: Json) -> bool:
+    tables = set(map(as_text, as_list(record.get(TABLES))))
+    is_export = "info" in record and bool(dig(record, "messages", 0, "info", "role"))
+    return tables >= _VERSION_1 or tables >= _VERSION_2 or is_export
 
 
 def read(source: Source) -> Iterator[Call]:
@@ -45,16 +41,16 @@ def read(source: Source) -> Iterator[Call]:
 
 
 def _from_database(source: Source, tables: set[str]) -> Iterator[Call]:
-    """An upgraded database has both versions' tables, and a session may be in both."""
+    """Read each session once. An upgraded database has the tables of both versions."""
     _KNOWN_TABLES.check_tables(source)
     sessions = {
-        identity: {"parent": parent, "title": title, "table": table}
+        row_id: {"parent": parent, "title": title, "table": table}
         for table in sorted(tables & {"session", "session_v2"})
-        for identity, parent, title in rows(source.path, f"select id, parent_id, title from {table}")
+        for row_id, parent, title in rows(source.path, f"select id, parent_id, title from {table}")
     }
     old = _last_written(source, "message") if tables >= _VERSION_1 else {}
     new = _last_written(source, "session_message") if "session_message" in tables else {}
-    # Version 1 has `session_message` too, but it lists no session in `session_v2`.
+    # Version 1 also has a `session_message` table, but it lists no sessions in `session_v2`.
     in_version_2 = {
         session
         for session, time in new.items()
@@ -78,10 +74,10 @@ def _old_messages(source: Source, superseded: set[Any]) -> Iterator[tuple[str, l
     wanted = (row for row in rows(source.path, query) if row[0] not in superseded)
     for session, session_rows in groupby(wanted, key=lambda row: row[0]):
         records = []
-        for (line, identity, info), parts in groupby(session_rows, key=lambda row: row[1:4]):
+        for (line, row_id, info), parts in groupby(session_rows, key=lambda row: row[1:4]):
             with source.skipping_faults(line):
                 known = [json_in(row[4]) for row in parts if row[4] is not None]
-                records.append(Record({"info": json_in(info) | {"id": identity}, "parts": known}, line))
+                records.append(Record({"info": json_in(info) | {"id": row_id}, "parts": known}, line))
         yield session, records
 
 
@@ -97,18 +93,18 @@ def _new_messages(source: Source, sessions: set[Any]) -> Iterator[tuple[str, lis
 
 
 def _transcript(source: Source, session: str, sessions: dict[str, Json]) -> Transcript:
-    """A sub-agent is a session with a parent."""
-    descent = [session]
-    while (parent := dig(sessions, descent[-1], "parent")) in sessions and parent not in descent:
-        descent.append(parent)
-    if len(descent) == 1:
+    """Start a session's transcript. A session that has a parent is a sub-agent."""
+    ancestry = [session]
+    while (parent := dig(sessions, ancestry[-1], "parent")) in sessions and parent not in ancestry:
+        ancestry.append(parent)
+    if len(ancestry) == 1:
         return coding_agent(source, session)
-    transcript = coding_agent(source, descent[-1], session)
-    above = as_text(descent[1]) if descent[2:] else MAIN
+    transcript = coding_agent(source, ancestry[-1], session)
+    parent_agent = as_text(ancestry[1]) if ancestry[2:] else MAIN
     transcript.labels = replace(
-        transcript.labels, parent_agent=above, task=as_text(sessions[session]["title"])
+        transcript.labels, parent_agent=parent_agent, task=as_text(sessions[session]["title"])
     )
     return transcript
 
 
-FORMAT = Format("opencode", "an OpenCode session", score, read)
+FORMAT = Format("opencode", "an OpenCode session", score_if_any(Score.CERTAIN, _has_sessions), read)

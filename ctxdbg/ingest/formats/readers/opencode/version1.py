@@ -1,4 +1,4 @@
-"""The messages of OpenCode 1: each has a list of typed parts."""
+"""Reads the messages of OpenCode 1. Each message has a list of typed parts."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -32,11 +32,11 @@ class SessionReader:
     def __init__(self, transcript: Transcript) -> None:
         self._transcript = transcript
         self._starts: dict[str, int] = {}
-        """Where in the history each message begins."""
+        """The position in the history at which each message begins, by its id."""
         self._clearings: defaultdict[float, set[str]] = defaultdict(set)
-        """The results that were replaced by a placeholder, by when."""
+        """For each time, the call ids of the results that were replaced by a placeholder at that time."""
         self._request: Json = {}
-        """The part that asked for a summary."""
+        """The part that requested a summary."""
 
     def read(self, records: Iterable[Record]) -> Iterator[Call]:
         for record in records:
@@ -59,37 +59,35 @@ class SessionReader:
             transcript.clear_results(lambda _, block: block.call_id in cleared)  # noqa: B023 - used at once
         before = transcript.history
         for step in _steps(parts):
-            reply, message = (
-                _reply(info, step),
-                answered(block for part in step for block in _model_blocks(part)),
-            )
+            reply = _reply(info, step)
+            message = answered(block for part in step for block in _model_blocks(part))
             if message.blocks or reply.usage.input or was_refused(reply):
                 yield transcript.answer(line, [message], reply, as_time(dig(info, "time", "completed")))
                 transcript.add(*(self._result(part) for part in step if part.get("type") == "tool"))
-        said = any(
+        has_answer = any(
             block.kind is not Kind.REASONING
-            for one in transcript.history.since(len(before))
-            for block in one.blocks
+            for added in transcript.history.since(len(before))
+            for block in added.blocks
         )
-        if not said or dig(info, "error", "name") not in (None, "MessageAbortedError"):
+        if not has_answer or dig(info, "error", "name") not in (None, "MessageAbortedError"):
             transcript.history = before
         elif info.get("summary") is True and not info.get("error"):
             self._compact(list(before), transcript.history.since(len(before)))
 
     def _result(self, part: Json) -> Message:
-        state, identity = as_dict(part.get("state")), as_text(part.get("callID"))
+        state, call_id = as_dict(part.get("state")), as_text(part.get("callID"))
         if cleared := as_time(dig(state, "time", "compacted")):
-            self._clearings[cleared].add(identity)
+            self._clearings[cleared].add(call_id)
         failed = state.get("status") != "completed"
         output = state.get("error", "[Tool execution was interrupted]") if failed else state.get("output")
-        result = returned(output, identity, part.get("tool"), failed=failed)
+        result = returned(output, call_id, part.get("tool"), failed=failed)
         media = [
-            _media(Role.TOOL, file)._replace(call_id=identity) for file in dicts(state.get("attachments"))
+            _media(Role.TOOL, file)._replace(call_id=call_id) for file in dicts(state.get("attachments"))
         ]
         return result._replace(blocks=(*result.blocks, *media))
 
     def _compact(self, before: list[Message], summary: list[Message]) -> None:
-        """The context starts anew at the request for a summary. A tail of what came before may follow."""
+        """Restart the context at the summary request. The newest earlier messages may follow the summary."""
         start = self._starts.get(as_text(self._request.get("tail_start_id")), len(before))
         kept = [*before[-1:], *map(as_summary, summary)]
         self._transcript.restart([*kept, *before[start:-1]], Event.COMPACTED)
@@ -98,10 +96,12 @@ class SessionReader:
 
 
 def _steps(parts: list[Json]) -> list[list[Json]]:
-    """Early versions keep a whole tool loop in one message."""
+    """Split a message into model calls. Early versions keep a whole tool loop in one message."""
     steps: list[list[Json]] = [[]]
     for part in parts:
-        if part.get("type") == "step-start" and any(one.get("type") == "step-finish" for one in steps[-1]):
+        if part.get("type") == "step-start" and any(
+            earlier.get("type") == "step-finish" for earlier in steps[-1]
+        ):
             steps.append([])
         steps[-1].append(part)
     return steps
@@ -111,7 +111,7 @@ def _reply(info: Json, step: list[Json]) -> Reply:
     end = next((part for part in step if part.get("type") == "step-finish"), info)
     tokens, cache = as_dict(end.get("tokens")), as_dict(dig(end, "tokens", "cache"))
     counts = (tokens.get("input"), cache.get("read"), cache.get("write"))
-    # Whether `output` includes the reasoning differs by version. The total tells.
+    # `output` includes the reasoning only in some versions, so calculate it from the total.
     output = max(total(tokens.get("output")), total(tokens.get("total")) - total(*counts))
     usage = usage_beside_cache(counts[0], output, *counts[1:])
     error = dig(info, "error", "data", "message") or dig(info, "error", "name")
@@ -124,7 +124,7 @@ def _user_blocks(part: Json) -> Sequence[Block]:
             message = Message(Role.USER, tuple(text_blocks(Role.USER, as_text(part.get("text")))))
             return (as_injected(message) if part.get("synthetic") else message).blocks
         case "file" if part.get("mime") not in TEXT_FILES:
-            return [_media(Role.USER, part)]  # those two follow as synthetic text
+            return [_media(Role.USER, part)]  # The content of a text file follows as a synthetic text part.
         case "compaction":
             return [Block(Kind.TEXT, Role.USER, _SUMMARY_QUESTION, origin=Origin.PROGRAM)]
     return []

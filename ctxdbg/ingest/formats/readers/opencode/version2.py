@@ -1,4 +1,4 @@
-"""The messages of OpenCode 2: one typed row each, with an answer's tool results inside it."""
+"""Reads the messages of OpenCode 2. Each is one typed row, and an answer contains its tool results."""
 
 import base64
 from collections.abc import Iterable, Iterator
@@ -61,7 +61,8 @@ def _follow(transcript: Transcript, row: Json, line: int) -> Iterator[Call]:
             transcript.restart([summary], Event.COMPACTED)
             transcript.compaction = Compaction(row.get("reason") != "manual")
             transcript.missing &= ~Missing.HISTORY
-            if row.get("providerContext"):  # The provider compacted, and only it can read the result.
+            # The provider did the compaction, and only it can read the result.
+            if row.get("providerContext"):
                 transcript.missing |= Missing.HISTORY
         case kind:
             _IGNORED.check(transcript.source, line, kind, row)

@@ -1,4 +1,4 @@
-"""OpenTelemetry spans, in any container and any of the vocabularies for model calls."""
+"""Reads OpenTelemetry spans, from any export format and with any of the attribute conventions."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -28,7 +28,7 @@ def read(source: Source) -> list[Call]:
 
 def _spans(source: Source) -> Iterator[Span]:
     logs: defaultdict[tuple[str, str], list[LogEvent]] = defaultdict(list)
-    waiting: list[RawSpan] = []  # their messages may be in log records, anywhere in the file
+    waiting: list[RawSpan] = []  # Their messages may be in log records, anywhere in the file.
     for record in source.records:
         with source.skipping_faults(record.line):
             for item in containers.contents(record):

@@ -34,7 +34,7 @@ _FAILED = ("2", "ERROR", "STATUS_CODE_ERROR", "StatusCode.ERROR")
 
 
 class LogEvent(NamedTuple):
-    """A span's event, or a log record that names a span."""
+    """A span's event, or a log record that refers to a span."""
 
     name: str
     fields: Json
@@ -65,7 +65,7 @@ def is_export(value: Json) -> bool:
 
 
 def is_bare(value: Json) -> bool:
-    """A single span or log record. A request log that notes its span's id is neither."""
+    """True for a single span or log record. False for a request log line that only mentions a span id."""
     if "request" in value or "span_attributes" in value:
         return False
     if "operationName" in value:
@@ -93,7 +93,7 @@ def contents(record: Record, scope: str = "", deployment: Json | None = None) ->
 
 
 def _unwrapped(value: Json) -> Json:
-    """The query APIs of Tempo and Jaeger put OTLP under a key."""
+    """Remove the wrapper that the query APIs of Tempo and Jaeger put around OTLP data."""
     return as_dict(value.get("result") if "result" in value else value.get("trace")) or value
 
 
@@ -166,7 +166,7 @@ def _attributes(raw: Any) -> Json:
 
 
 def _decoded(value: Any) -> Any:
-    """Return what an OTLP `AnyValue` holds; any other value as it is."""
+    """Return the value inside an OTLP `AnyValue`. Return any other value unchanged."""
     if not isinstance(value, dict) or len(value) != 1:
         return value
     ((kind, inner),) = value.items()

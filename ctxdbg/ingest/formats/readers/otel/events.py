@@ -1,4 +1,4 @@
-"""Messages that an instrumentation sends as events or log records, beside their span."""
+"""Reads the messages that a library sends as events or log records, and not in the span's attributes."""
 
 from typing import Any
 
@@ -15,7 +15,7 @@ _PART_KEYS = frozenset({"type", "text", "toolUse", "toolResult", "reasoningConte
 
 
 def as_attributes(events: list[LogEvent]) -> Json:
-    """Return the attributes that the span would have, had the content been put there."""
+    """Convert events into the attributes that the span would have if it contained the messages."""
     attributes: Json = {}
     inputs = [_message(_ROLES[event.name], event.fields) for event in events if event.name in _ROLES]
     if any(message["content"] for message in inputs):
