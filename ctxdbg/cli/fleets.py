@@ -16,7 +16,7 @@ from ctxdbg.ingest.formats.agent_logs import (
     project_codex_logs,
 )
 from ctxdbg.ingest.formats.load import trace_files
-from ctxdbg.ingest.formats.paths import Candidate, expand, ranked
+from ctxdbg.ingest.formats.paths import Candidate, expand, rank_files
 from ctxdbg.ingest.records.locations import STDIN, is_url
 from ctxdbg.pipeline.loading import Totals
 from ctxdbg.pipeline.results import InputResults, SessionResult
@@ -59,7 +59,7 @@ def open_results(
     """Scan the named traces and `agent_logs`, without holding them all in memory."""
     if paths or not agent_logs:
         paths, config = choose_trace(paths, config)
-    files = ranked([*expand(paths), *agent_logs]) if agent_logs else trace_files(paths)
+    files = rank_files([*expand(paths), *agent_logs]) if agent_logs else trace_files(paths)
     if cluster:
         require_extra("cluster", "--cluster")
         if STDIN in paths:

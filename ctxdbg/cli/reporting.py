@@ -11,7 +11,7 @@ from ctxdbg.cli.fleets import open_results
 from ctxdbg.cli.inputs import choose_trace, open_input
 from ctxdbg.config import Config
 from ctxdbg.errors import UsageError
-from ctxdbg.ingest.formats.export import addressed
+from ctxdbg.ingest.formats.export import labelled_call
 from ctxdbg.ingest.formats.load import trace_files
 from ctxdbg.ingest.formats.paths import size_of
 from ctxdbg.ingest.threads.selection import select_threads
@@ -143,7 +143,7 @@ def _redacted(analysis: Analysis, redactor: Redactor) -> Analysis:
     """Redact before anything is analysed, so that no finding quotes half a secret."""
     trace, config = analysis.trace, analysis.config
     calls = [
-        addressed(turn, inferred_too=True) for turn in sorted(trace.turns(), key=lambda turn: turn.order)
+        labelled_call(turn, inferred_too=True) for turn in sorted(trace.turns(), key=lambda turn: turn.order)
     ]
     calls, files, skipped, pins = redactor.redact((calls, trace.files, trace.skipped, config.pins))
     pins = tuple(replace(pin, spellings=()) for pin in pins)

@@ -9,7 +9,7 @@ from ctxdbg.errors import RecordError, UsageError
 from ctxdbg.experiments.rebuilding import rebuilt_body
 from ctxdbg.experiments.sendable import sendable
 from ctxdbg.ingest.dialects import read_request
-from ctxdbg.ingest.dialects.writers.choice import plain
+from ctxdbg.ingest.dialects.writers.choice import to_plain_data
 from ctxdbg.ingest.formats.file import FileCalls, stream_calls
 from ctxdbg.model import Api, Kind, Missing, Snapshot, Store, Turn
 from ctxdbg.support.text.display import enumerated
@@ -86,7 +86,7 @@ def _logged_body(analysis: Analysis, turn: Turn) -> Json | None:
 
     def keep(line: int, body: Json) -> None:
         if line == call.line and _is_wire_format(body, request.api):
-            bodies.append(plain(body))
+            bodies.append(to_plain_data(body))
 
     for _ in stream_calls(FileCalls(call.path), Store(), analysis.config.reading, on_body=keep):
         pass

@@ -7,10 +7,10 @@ from msgspec import Struct
 
 from ctxdbg.config.fields import ReadOptions
 from ctxdbg.errors import InputError, RecordError
-from ctxdbg.ingest.formats.file import early_format
+from ctxdbg.ingest.formats.file import detect_format
 from ctxdbg.ingest.formats.paths import Candidate
 from ctxdbg.ingest.records import Charset, open_lines
-from ctxdbg.ingest.records.locations import is_url, open_bytes, standing_in
+from ctxdbg.ingest.records.locations import is_url, open_bytes, reading_from_memory
 from ctxdbg.ingest.records.offsets import is_between_records, next_record, starts_as_json_lines
 from ctxdbg.model import replace
 
@@ -65,8 +65,8 @@ def chunks_of(file: Candidate, size: int, options: ReadOptions, *, streaming: bo
 
 
 def _as_sliced(whole: FileChunk, head: bytes | None = None) -> FileChunk | None:
-    with standing_in(whole.file.path, head):
-        format_ = early_format(whole.file.path)
+    with reading_from_memory(whole.file.path, head):
+        format_ = detect_format(whole.file.path)
     if format_ is None or not format_.sliceable or whole.options.input_format not in (None, format_.name):
         return None
     return replace(whole, sliced=True, options=replace(whole.options, input_format=format_.name))

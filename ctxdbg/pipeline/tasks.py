@@ -13,7 +13,7 @@ from ctxdbg.ingest.formats.file import FileCalls
 from ctxdbg.ingest.formats.load import read_with_companions
 from ctxdbg.ingest.formats.packing import unpack
 from ctxdbg.ingest.formats.paths import Candidate
-from ctxdbg.ingest.records.locations import standing_in
+from ctxdbg.ingest.records.locations import reading_from_memory
 from ctxdbg.ingest.threads import arrange
 from ctxdbg.model import Call, Skipped, Store, Trace, TraceFile, replace
 from ctxdbg.pipeline.cache import CacheEntry
@@ -66,7 +66,7 @@ def read_chunks(number: int, chunks: Sequence[FileChunk], job: Job) -> ChunkRead
     store, content = Store(), first.read()
     # A slice may well hold no call. The survey complains if the whole file has none.
     files = [file._replace(named=file.named and not first.sliced) for file in files]
-    with standing_in(first.file.path, content):
+    with reading_from_memory(first.file.path, content):
         loaded = read_with_companions(files, store, first.options)
     if first.warning:
         loaded.files = [replace(file, warnings=(*file.warnings, first.warning)) for file in loaded.files]

@@ -35,7 +35,7 @@ def command(
     from ctxdbg.cli.inputs import open_analysis
     from ctxdbg.cli.output import print_result, say
     from ctxdbg.cli.saving import save_trace
-    from ctxdbg.ingest.formats.export import addressed
+    from ctxdbg.ingest.formats.export import labelled_call
     from ctxdbg.ingest.threads import load_trace
     from ctxdbg.output.json.export import export_json
     from ctxdbg.output.terminal.export import print_export
@@ -45,7 +45,7 @@ def command(
     analysis = open_analysis(traces, config)
     source = analysis.trace
     chosen = _chosen_turns(source, turns, session, thread)
-    calls, replaced = list(map(addressed, chosen)), None
+    calls, replaced = list(map(labelled_call, chosen)), None
     if redacted:
         redactor = Redactor.for_secrets(config.redact.patterns)
         calls, replaced = redactor.redact(calls), redactor.replaced

@@ -90,7 +90,7 @@ def command(
     """
     from ctxdbg.cli.inputs import open_analysis
     from ctxdbg.cli.saving import save_trace
-    from ctxdbg.ingest.formats.export import addressed
+    from ctxdbg.ingest.formats.export import labelled_call
     from ctxdbg.ingest.threads.selection import select_threads
     from ctxdbg.output.json.document import print_json
     from ctxdbg.output.json.simulation import simulation_json
@@ -129,7 +129,7 @@ def command(
     simulation = simulate(analysis, threads)
     if output:
         turns = sorted(simulation.after.analysis.trace.turns(), key=lambda turn: turn.order)
-        save_trace(output, [addressed(turn, inferred_too=True) for turn in turns], analysis.trace)
+        save_trace(output, [labelled_call(turn, inferred_too=True) for turn in turns], analysis.trace)
     view = simulation_view(simulation)
     if as_json:
         print_json(simulation_json(view))

@@ -8,13 +8,13 @@ import xxhash
 
 from ctxdbg.ingest.dialects.content import server_summary_at
 from ctxdbg.ingest.dialects.messages import read_message
-from ctxdbg.ingest.records import Resent
+from ctxdbg.ingest.records import ResentMessages
 from ctxdbg.model import EMPTY_HISTORY, Block, History, Kind, Message, Role, Store
 from ctxdbg.support.text.json import as_dict, as_text, dicts, dig, dumps, first
 
 
 def read_history(entries: list[Any], store: Store) -> History:
-    done, history = entries.progress if isinstance(entries, Resent) else (0, EMPTY_HISTORY)
+    done, history = entries.progress if isinstance(entries, ResentMessages) else (0, EMPTY_HISTORY)
     has_temporary_message = False
     for position, entry in enumerate(entries[done:], done):
         message = _message(entry, store)
@@ -28,7 +28,7 @@ def read_history(entries: list[Any], store: Store) -> History:
             # Anthropic's compaction block replaces everything that the client sends before it.
             history, message = EMPTY_HISTORY, message._replace(blocks=message.blocks[summary_at:])
         history = store.extend(history, [message])
-    if isinstance(entries, Resent) and not has_temporary_message:
+    if isinstance(entries, ResentMessages) and not has_temporary_message:
         entries.progress = (len(entries), history)
     return history
 

@@ -23,7 +23,7 @@ from ctxdbg.model import (
 from ctxdbg.support.text.json import dig
 
 
-def as_the_model_saw(calls: Iterable[Call], store: Store) -> list[Call]:
+def apply_server_state(calls: Iterable[Call], store: Store) -> list[Call]:
     """Apply the server's changes to calls that are in time order. Exported calls already have them."""
     server = _Server(store)
     return [with_edits(server.resolve(call), store) for call in calls]

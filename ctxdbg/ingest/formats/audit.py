@@ -35,13 +35,13 @@ _SMALL_TOKENS = 200
 _FEWEST_STEPS = 4
 
 
-def mentions_messages(text: str) -> int:
+def count_messages(text: str) -> int:
     return len(_MESSAGE_ROLE.findall(text))
 
 
-def holds_calls(text: str) -> bool:
+def contains_calls(text: str) -> bool:
     """True if a text clearly contains model calls, and not just a prompt template or an example."""
-    patterns = (_CONTENT_KEY, _CALL_KEY) if mentions_messages(text) else (_PROMPT_KEY, _INPUT_TOKENS)
+    patterns = (_CONTENT_KEY, _CALL_KEY) if count_messages(text) else (_PROMPT_KEY, _INPUT_TOKENS)
     return all(pattern.search(text) for pattern in patterns)
 
 

@@ -69,5 +69,5 @@ def _status(path: Path) -> tuple[int, ...]:
 
 def _digest(path: Path) -> str:
     with suppress(OSError), path.open("rb") as file:
-        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()
     return ""

@@ -8,7 +8,12 @@ from typing import Any
 from ctxdbg.ingest.dialects import read_usage
 from ctxdbg.ingest.dialects.histories import read_once
 from ctxdbg.ingest.dialects.writers.chat import chat_tools
-from ctxdbg.ingest.formats.export_notes import member, noted_messages, read_noted_blocks, read_noted_history
+from ctxdbg.ingest.formats.export_notes import (
+    enum_member,
+    noted_messages,
+    read_noted_blocks,
+    read_noted_history,
+)
 from ctxdbg.model import (
     EMPTY_HISTORY,
     Api,
@@ -46,7 +51,7 @@ _SHARED_FIELDS = ("version", "service.name", "service.version", "deployment.envi
 """Only these fields of a log are exported. The others may contain private data, and are not context."""
 
 
-def addressed(turn: Turn, *, inferred_too: bool = False) -> Call:
+def labelled_call(turn: Turn, *, inferred_too: bool = False) -> Call:
     """Return a turn's call, labelled with its session and turn number so that an export keeps them.
 
     A session that was inferred is not labelled, because it can be inferred again. Pass `inferred_too` if the
@@ -101,7 +106,7 @@ def _find_earlier_line(history: History, number: int, first_written: dict[Histor
     return {"id": number, "messages": 0}
 
 
-def restored(call: Call, envelope: Json, messages: list[Any], store: Store, start: History) -> Call:
+def restore_call(call: Call, envelope: Json, messages: list[Any], store: Store, start: History) -> Call:
     """Add the messages and the `original` details to a call that was read from an exported line."""
     original = as_dict(envelope.get(ORIGINAL))
     history = read_noted_history(messages, store)
@@ -114,13 +119,13 @@ def restored(call: Call, envelope: Json, messages: list[Any], store: Store, star
     request = replace(
         call.request,
         snapshot=snapshot,
-        api=member(Api, original.get("api")) or Api.CHAT,
+        api=enum_member(Api, original.get("api")) or Api.CHAT,
         settings=as_dict(original.get("settings")) or call.request.settings,
         output_limit=as_count(original.get("output_limit")),
         continues="",  # The messages already include what the server added.
         conversation="",
         missing=Missing.NOTHING,  # The `unlogged` key lists what is missing.
-        client=member(Client, original.get("client")),
+        client=enum_member(Client, original.get("client")),
         window=as_count(original.get("window")),
         plain_system=tuple(filter(None, map(as_count, as_list(original.get("plain_system"))))),
         cache_marks=tuple(
@@ -140,7 +145,7 @@ def restored(call: Call, envelope: Json, messages: list[Any], store: Store, star
         speed=as_text(original.get("speed")),
         surcharged=original.get("surcharged") is True,
     )
-    reply = replace(call.reply, usage=usage, stop=member(Stop, original.get("stop")) or call.reply.stop)
+    reply = replace(call.reply, usage=usage, stop=enum_member(Stop, original.get("stop")) or call.reply.stop)
     if answer := dig(envelope, "response", "choices", 0, "message"):
         reply = replace(reply, blocks=read_once(answer, read_noted_blocks, store))
     fields = tuple((name, as_text(value)) for name, value in as_dict(original.get("fields")).items())

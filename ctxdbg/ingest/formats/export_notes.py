@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 from ctxdbg.ingest.dialects.histories import read_once
 from ctxdbg.ingest.dialects.messages import read_message, read_role
 from ctxdbg.ingest.dialects.writers.chat import chat_message, split_for_chat
-from ctxdbg.ingest.records import Resent
+from ctxdbg.ingest.records import ResentMessages
 from ctxdbg.model import (
     EMPTY_HISTORY,
     Block,
@@ -53,7 +53,7 @@ def noted_messages(message: Message) -> list[Json]:
 
 
 def read_noted_history(entries: list[Any], store: Store) -> History:
-    done, history = entries.progress if isinstance(entries, Resent) else (0, EMPTY_HISTORY)
+    done, history = entries.progress if isinstance(entries, ResentMessages) else (0, EMPTY_HISTORY)
     for entry in entries[done:]:
         blocks, fields = read_once(entry, read_noted_blocks, store), as_dict(entry)
         if dig(entry, _NOTE, "continues") and history:
@@ -63,7 +63,7 @@ def read_noted_history(entries: list[Any], store: Store) -> History:
             empty = tuple(at for at in as_list(dig(entry, _NOTE, "empty_parts")) if type(at) is int)
             message = Message(role, blocks, as_text(fields.get("name")), empty)
         history = store.extend(history, [message])
-    if isinstance(entries, Resent):
+    if isinstance(entries, ResentMessages):
         entries.progress = (len(entries), history)
     return history
 
@@ -118,7 +118,7 @@ def _differences(wanted: tuple[Block, ...], plain: tuple[Block, ...]) -> list[Js
 def _amended(block: Block, note: Json) -> Block:
     fields = _stored(block) | note
     return Block(
-        kind=member(Kind, fields["kind"]) or Kind.OTHER,
+        kind=enum_member(Kind, fields["kind"]) or Kind.OTHER,
         role=read_role(fields["role"]),
         text=as_text(fields["text"]),
         name=as_text(fields["name"]),
@@ -127,15 +127,16 @@ def _amended(block: Block, note: Json) -> Block:
         succeeded=fields["succeeded"] is True,
         server_side=fields["server_side"] is True,
         signature=as_text(fields["signature"]),
-        origin=member(Origin, fields["origin"]) or (Origin.PROGRAM if fields["injected"] is True else None),
+        origin=enum_member(Origin, fields["origin"])
+        or (Origin.PROGRAM if fields["injected"] is True else None),
         source=_source(as_dict(fields["source"])),
-        partition=member(Partition, fields["partition"]),
+        partition=enum_member(Partition, fields["partition"]),
         media=_media(note["media"]) if isinstance(note.get("media"), dict) else block.media,
     )
 
 
 def _source(raw: Json) -> TextSource | None:
-    kind = member(SourceKind, raw.get("kind"))
+    kind = enum_member(SourceKind, raw.get("kind"))
     return TextSource(kind, as_text(raw.get("name"))) if kind else None
 
 
@@ -144,5 +145,5 @@ def _media(raw: Json) -> Media:
     return Media(kind, digest, as_count(raw.get("width")), as_count(raw.get("height")), detail)
 
 
-def member(choices: type[E], value: Any) -> E | None:
+def enum_member(choices: type[E], value: Any) -> E | None:
     return next((choice for choice in choices if choice == value), None)

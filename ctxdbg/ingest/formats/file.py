@@ -13,9 +13,15 @@ from ctxdbg.errors import InputError, RecordError
 from ctxdbg.ingest.formats.audit import Audit
 from ctxdbg.ingest.formats.base import Format, Source
 from ctxdbg.ingest.formats.dependencies import Dependency, existing_files
-from ctxdbg.ingest.formats.recognition import SAMPLE_SIZES, Unknown, recognise, refuse_if_too_damaged, usable
+from ctxdbg.ingest.formats.recognition import (
+    SAMPLE_SIZES,
+    UnknownFormat,
+    recognise,
+    refuse_if_too_damaged,
+    scorable_records,
+)
 from ctxdbg.ingest.formats.registry import detect
-from ctxdbg.ingest.records import Charset, Damage, Progress, Record, open_lines, records_in
+from ctxdbg.ingest.records import BadRecord, Charset, Progress, Record, open_lines, split_file
 from ctxdbg.model import Call, Skipped, Store, TraceFile
 from ctxdbg.support.text.json import TOO_DEEP, Json
 
@@ -67,9 +73,9 @@ def stream_calls(
     # SQLite keeps its newest rows in a second file.
     source.find_files(partial(existing_files, Path(file.path), Path(f"{file.path}-wal")))
     charset = Charset(options.text_encoding)
-    records = records_in(file.path, open_lines(file.path, progress, only, charset), charset)
+    records = split_file(file.path, open_lines(file.path, progress, only, charset), charset)
     recognised = recognise(records, source, options)
-    if isinstance(recognised, Unknown):
+    if isinstance(recognised, UnknownFormat):
         file.looks_like, file.unread_log = recognised
         return
     file.format, file.looks_like = recognised.format.name, f"it was read as {recognised.format.title}"
@@ -87,7 +93,7 @@ def stream_calls(
     file.warnings += filter(None, [charset.warning])
 
 
-def joined(pieces: list[FileCalls]) -> FileCalls:
+def join_slices(pieces: list[FileCalls]) -> FileCalls:
     """Join the results from the slices of one file."""
     whole, *rest = pieces
     for piece in rest:
@@ -98,18 +104,18 @@ def joined(pieces: list[FileCalls]) -> FileCalls:
     return whole
 
 
-def _head(path: str) -> Iterator[Record | Damage]:
+def _head(path: str) -> Iterator[Record | BadRecord]:
     charset = Charset()
     with suppress(InputError):
-        yield from islice(records_in(path, open_lines(path, charset=charset), charset), HEAD_RECORDS)
+        yield from islice(split_file(path, open_lines(path, charset=charset), charset), HEAD_RECORDS)
 
 
 def first_records(path: str | Path) -> Iterator[Json]:
     """Yield the records at the start of a file, and nothing if it cannot be read."""
-    return (record.value for item in _head(str(path)) for record in usable([item]))
+    return (record.value for item in _head(str(path)) for record in scorable_records([item]))
 
 
-def early_format(path: str) -> Format | None:
+def detect_format(path: str) -> Format | None:
     """Detect the format from the first records, as `read_file` does on its first try."""
     sample = list(islice(first_records(path), SAMPLE_SIZES[0]))
     return detect(sample) if sample else None
@@ -117,4 +123,4 @@ def early_format(path: str) -> Format | None:
 
 def is_trace(path: str | Path) -> bool:
     """True if some reader recognises the file from its first records."""
-    return not isinstance(recognise(_head(str(path)), Source(str(path), Store()), BY_CONTENT), Unknown)
+    return not isinstance(recognise(_head(str(path)), Source(str(path), Store()), BY_CONTENT), UnknownFormat)

@@ -10,7 +10,7 @@ from ctxdbg.ingest.formats.load import LoadedCalls, read_with_companions
 from ctxdbg.ingest.formats.paths import expand
 from ctxdbg.ingest.formats.registry import format_named
 from ctxdbg.ingest.records import Progress, Record, split_records
-from ctxdbg.ingest.records.offsets import LineIndex, Stamp
+from ctxdbg.ingest.records.offsets import FileStamp, LineIndex
 from ctxdbg.model import Skipped, Store, replace
 
 
@@ -28,7 +28,7 @@ class Follower:
         """The logs that the last poll found truncated, rewritten or rotated."""
         self._options = options
         self._files: dict[str, FileCalls] = {}
-        self._stamps: dict[str, Stamp] = {}
+        self._stamps: dict[str, FileStamp] = {}
         self._indexes: dict[str, LineIndex] = {}
         self._replacing: set[str] = set()
 
@@ -51,15 +51,15 @@ class Follower:
         self.replaced, self._replacing = sorted(self._replacing), set()
         return reading
 
-    def _current_stamps(self, paths: list[str]) -> dict[str, Stamp]:
+    def _current_stamps(self, paths: list[str]) -> dict[str, FileStamp]:
         stamps = {}
         for path in paths:
             with suppress(OSError):  # Reading the file will report the error.
                 known = self._stamps.get(path)
-                stamps[path] = known if known and known.is_unchanged() else Stamp.of(path)
+                stamps[path] = known if known and known.is_unchanged() else FileStamp.of(path)
         return stamps
 
-    def _forget_changed(self, earlier: dict[str, Stamp], outdated: list[str]) -> None:
+    def _forget_changed(self, earlier: dict[str, FileStamp], outdated: list[str]) -> None:
         """Forget each changed file, unless its new lines can be appended to what was already read."""
         for path, file in list(self._files.items()):
             old, new = earlier.get(path), self._stamps.get(path)
@@ -72,7 +72,7 @@ class Follower:
             elif not (self._resumable(file) and self._resume(file)):
                 self._files.pop(path, None)
 
-    def _grew(self, earlier: Stamp) -> bool:
+    def _grew(self, earlier: FileStamp) -> bool:
         with suppress(OSError, KeyError):
             return self._stamps[earlier.path].grew_from(earlier)
         return False

@@ -67,7 +67,7 @@ def as_injected(
     return change_blocks(message, _is_user_text, origin=origin, source=source)
 
 
-def as_answer(message: Message) -> Message:
+def as_user_answer(message: Message) -> Message:
     """Mark a message's tool results as the user's answers to a question."""
     return change_blocks(message, lambda block: block.kind is Kind.TOOL_RESULT, origin=Origin.TYPED)
 

@@ -16,15 +16,15 @@ _NO_USAGE = Usage()
 _REFUSAL = lazy_regex(r"\b(?:400|413)\b|context|tokens|too long", re.IGNORECASE)
 
 
-def said(role: Role, content: Any) -> Message:
+def make_message(role: Role, content: Any) -> Message:
     return Message(role, tuple(read_content(content, role)))
 
 
-def answered(blocks: Iterable[Block]) -> Message:
+def make_answer(blocks: Iterable[Block]) -> Message:
     return Message(Role.ASSISTANT, tuple(blocks))
 
 
-def returned(content: Any, call_id: Any, name: Any = "", *, failed: bool = False) -> Message:
+def make_result(content: Any, call_id: Any, name: Any = "", *, failed: bool = False) -> Message:
     return Message(
         Role.TOOL, tuple(result_blocks(read_result_content(content), call_id, name, failed=failed))
     )
@@ -42,12 +42,12 @@ def usage_of(input_tokens: Any, output: Any, read: Any = None, write: Any = None
     return Usage(*map(as_count, (input_tokens, output, read, write)))  # type: ignore[arg-type]
 
 
-def usage_beside_cache(uncached: Any, output: Any, read: Any, write: Any) -> Usage:
+def usage_plus_cache(uncached: Any, output: Any, read: Any, write: Any) -> Usage:
     """Build usage from an input count that does not include the cache."""
-    return usage_of(total(uncached, read, write), output, read, write)
+    return usage_of(sum_counts(uncached, read, write), output, read, write)
 
 
-def total(*counts: Any) -> int:
+def sum_counts(*counts: Any) -> int:
     return sum(as_count(count) or 0 for count in counts)
 
 

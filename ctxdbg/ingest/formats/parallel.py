@@ -6,11 +6,11 @@ from functools import partial
 from ctxdbg.config.fields import ReadOptions
 from ctxdbg.errors import InputError
 from ctxdbg.ingest.formats.base import Format
-from ctxdbg.ingest.formats.file import FileCalls, early_format, joined, read_file, stream_calls
+from ctxdbg.ingest.formats.file import FileCalls, detect_format, join_slices, read_file, stream_calls
 from ctxdbg.ingest.formats.packing import pack, unpack
 from ctxdbg.ingest.formats.paths import Candidate
 from ctxdbg.ingest.formats.registry import all_formats
-from ctxdbg.ingest.records import Progress, slices
+from ctxdbg.ingest.records import Progress, split_into_slices
 from ctxdbg.ingest.records.locations import is_url, size_of_file
 from ctxdbg.model import Skipped, Store, replace
 from ctxdbg.support.workers import map_in_processes
@@ -50,13 +50,13 @@ def _read_in_slices(
     size = size_of_file(file.path)
     most = min(workers, size // SMALLEST_SLICE_BYTES)
     format_ = _sliceable_format(file, options) if most > 1 else None
-    if not format_ or len(pieces := slices(file.path, size, most)) < 2:
+    if not format_ or len(pieces := split_into_slices(file.path, size, most)) < 2:
         return _read(file, store, options, progress)
     first, *rest = pieces
     options = replace(options, input_format=format_.name)
     with map_in_processes(partial(_read_slice, file.path, options), rest, len(rest)) as results:
         start = read_file(file.path, store, options, progress, first)
-        return joined([start, *_gathered(results, list(map(len, rest)), store, progress)])
+        return join_slices([start, *_gathered(results, list(map(len, rest)), store, progress)])
 
 
 def _gathered(
@@ -69,7 +69,7 @@ def _gathered(
 
 
 def _sliceable_format(file: Candidate, options: ReadOptions) -> Format | None:
-    format_ = early_format(file.path) if file.named and not is_url(file.path) else None
+    format_ = detect_format(file.path) if file.named and not is_url(file.path) else None
     return format_ if format_ and format_.sliceable and options.input_format in (None, format_.name) else None
 
 

@@ -40,10 +40,10 @@ def expand(paths: Sequence[str]) -> list[Candidate]:
             candidates.append(Candidate(path, named=True))
         else:
             raise InputError(f"{path}: no such file or folder")
-    return ranked(candidates)
+    return rank_files(candidates)
 
 
-def ranked(candidates: Iterable[Candidate]) -> list[Candidate]:
+def rank_files(candidates: Iterable[Candidate]) -> list[Candidate]:
     distinct: dict[str, Candidate] = {}
     for candidate in sorted(
         candidates, key=lambda candidate: (_sort_key(candidate.path), not candidate.named)

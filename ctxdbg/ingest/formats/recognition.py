@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from ctxdbg.config.fields import FieldPaths, ReadOptions
 from ctxdbg.errors import InputError, RecordError
-from ctxdbg.ingest.formats.audit import holds_calls, mentions_messages, text_of_records
+from ctxdbg.ingest.formats.audit import contains_calls, count_messages, text_of_records
 from ctxdbg.ingest.formats.base import REQUEST_LOG, RESPONSE_KEYS, Format, Source
 from ctxdbg.ingest.formats.mapping import at_path, map_records
 from ctxdbg.ingest.formats.registry import detect, format_named
 from ctxdbg.ingest.formats.wrapped import find_log, unwrapped
-from ctxdbg.ingest.records import Damage, Record
+from ctxdbg.ingest.records import BadRecord, Record
 from ctxdbg.ingest.records.containers import MEMBERS, TABLES
 from ctxdbg.model import Skipped
 from ctxdbg.support.text.display import excerpt
@@ -24,34 +24,38 @@ MOST_DAMAGED_LINES = 100_000
 SAMPLE_SIZES = (20, 2_000)  # The larger sample finds calls among an application's other log lines.
 
 
-class Known(NamedTuple):
+class KnownFormat(NamedTuple):
     format: Format
     sample: list[Record]
     rest: Iterator[Record]
 
 
-class Unknown(NamedTuple):
+class UnknownFormat(NamedTuple):
     looks_like: str
-    holds_calls: bool
+    contains_calls: bool
 
 
-def recognise(items: Iterator[Record | Damage], source: Source, options: ReadOptions) -> Known | Unknown:
-    head: list[Record | Damage] = []
+def recognise(
+    items: Iterator[Record | BadRecord], source: Source, options: ReadOptions
+) -> KnownFormat | UnknownFormat:
+    head: list[Record | BadRecord] = []
     for size in SAMPLE_SIZES:
         _extend_sample(head, items, size)
-        if not (sample := usable(head)) and not (options.input_format and len(head) > len(_damage(head))):
+        if not (sample := scorable_records(head)) and not (
+            options.input_format and len(head) > len(_damage(head))
+        ):
             continue
         if format_ := _format_of(sample, options, source):
             return _start_reading(format_, chain(head, items), source, options.fields)
         if path := _path_of_inner_log(sample):
-            inner = usable(islice(unwrapped(sample, path), SAMPLE_SIZES[-1]))
+            inner = scorable_records(islice(unwrapped(sample, path), SAMPLE_SIZES[-1]))
             if format_ := _format_of(inner, options, source):
                 _note_inner_log(path, format_, inner, source)
                 return _start_reading(format_, unwrapped(chain(head, items), path), source, options.fields)
     return _describe_unknown(head, source)
 
 
-def usable(items: Iterable[Record | Damage]) -> list[Record]:
+def scorable_records(items: Iterable[Record | BadRecord]) -> list[Record]:
     """Return the records that are not nested too deeply to be scored. The reader reports the others."""
     records = []
     for record in items:
@@ -70,11 +74,11 @@ def refuse_if_too_damaged(skipped: list[Skipped]) -> None:
         )
 
 
-def _damage(items: Iterable[Record | Damage]) -> list[Damage]:
-    return [item for item in items if isinstance(item, Damage)]
+def _damage(items: Iterable[Record | BadRecord]) -> list[BadRecord]:
+    return [item for item in items if isinstance(item, BadRecord)]
 
 
-def _extend_sample(head: list[Record | Damage], items: Iterator[Record | Damage], wanted: int) -> None:
+def _extend_sample(head: list[Record | BadRecord], items: Iterator[Record | BadRecord], wanted: int) -> None:
     """Move items into `head` until it has `wanted` records."""
     records = len(head) - len(_damage(head))
     while records < wanted and len(head) - records <= MOST_DAMAGED_LINES and (item := next(items, None)):
@@ -92,17 +96,17 @@ def _format_of(sample: list[Record], options: ReadOptions, source: Source) -> Fo
 
 def _path_of_inner_log(sample: list[Record]) -> tuple[str, ...]:
     text = text_of_records(sample)
-    mentioned = mentions_messages(text)
+    mentioned = count_messages(text)
 
     def is_log(inner: list[Record]) -> bool:
         """The log must be the main content of the file, and not just an example or the last request."""
-        inner = usable(inner)
+        inner = scorable_records(inner)
         format_, inside = detect([record.value for record in inner]), text_of_records(inner)
-        if format_ is None or 2 * mentions_messages(inside) < mentioned:
+        if format_ is None or 2 * count_messages(inside) < mentioned:
             return False
-        return not format_.generic or (format_.name == REQUEST_LOG and holds_calls(inside))
+        return not format_.generic or (format_.name == REQUEST_LOG and contains_calls(inside))
 
-    return find_log(sample, is_log) if mentioned or holds_calls(text) else ()
+    return find_log(sample, is_log) if mentioned or contains_calls(text) else ()
 
 
 def _note_inner_log(path: tuple[str, ...], format_: Format, inner: list[Record], source: Source) -> None:
@@ -115,39 +119,41 @@ def _note_inner_log(path: tuple[str, ...], format_: Format, inner: list[Record],
 
 
 def _start_reading(
-    format_: Format, items: Iterator[Record | Damage], source: Source, paths: FieldPaths
-) -> Known:
-    head: list[Record | Damage] = []
+    format_: Format, items: Iterator[Record | BadRecord], source: Source, paths: FieldPaths
+) -> KnownFormat:
+    head: list[Record | BadRecord] = []
     _extend_sample(head, items, SAMPLE_SIZES[0])
     embedded = any(item.embedded for item in head if isinstance(item, Record))
     records = _good_records(chain(head, items), source, embedded=embedded)
     if format_.name == REQUEST_LOG and paths.given():
         records = map_records(records, source, paths)
-    return Known(format_, list(islice(records, SAMPLE_SIZES[0])), records)
+    return KnownFormat(format_, list(islice(records, SAMPLE_SIZES[0])), records)
 
 
-def _good_records(items: Iterable[Record | Damage], source: Source, *, embedded: bool) -> Iterator[Record]:
+def _good_records(items: Iterable[Record | BadRecord], source: Source, *, embedded: bool) -> Iterator[Record]:
     """Yield the records and report damaged lines. An unrelated line in another program's log is ignored."""
     for item in items:
         if isinstance(item, Record):
             yield item
-        elif not (embedded and item.text and not mentions_messages(item.text)):
+        elif not (embedded and item.text and not count_messages(item.text)):
             source.skip(item.line, item.reason)
             refuse_if_too_damaged(source.skipped)
 
 
-def _describe_unknown(head: list[Record | Damage], source: Source) -> Unknown:
-    sample, damage = usable(head), _damage(head)
+def _describe_unknown(head: list[Record | BadRecord], source: Source) -> UnknownFormat:
+    sample, damage = scorable_records(head), _damage(head)
     source.skipped += [Skipped(source.path, item.line, item.reason) for item in damage]
     text = "\n".join([text_of_records(sample), *(item.text for item in damage)])
-    if holds_calls(text):
-        return Unknown("it seems to be a log of model calls, in an unknown format", True)
+    if contains_calls(text):
+        return UnknownFormat("it seems to be a log of model calls, in an unknown format", True)
     refuse_if_too_damaged(source.skipped)
     if not sample:
-        return Unknown("it looks like plain text or broken JSON" if head else EMPTY, False)
+        return UnknownFormat("it looks like plain text or broken JSON" if head else EMPTY, False)
     if TABLES in sample[0].value:
-        return Unknown("it is an SQLite database with unknown tables", False)
+        return UnknownFormat("it is an SQLite database with unknown tables", False)
     if MEMBERS in sample[0].value:
-        return Unknown("it is a zip archive; unpack it first", False)
+        return UnknownFormat("it is a zip archive; unpack it first", False)
     keys = excerpt(", ".join(sample[0].value), 70) or "none"
-    return Unknown(f"it is JSON in an unknown format (line {sample[0].line} has the keys: {keys})", False)
+    return UnknownFormat(
+        f"it is JSON in an unknown format (line {sample[0].line} has the keys: {keys})", False
+    )

@@ -73,7 +73,7 @@ class Transcript(Struct):
             self.input_lines.update(lines_of(messages, self.source.line))
         self.time = max(filter(None, (self.time, time)), default=None)
 
-    def instruct(self, prompt: Any) -> None:
+    def set_prompt(self, prompt: Any) -> None:
         """Set the system prompt, if the log has one."""
         if prompt:
             self.instructions = self.source.store.blocks(read_content(prompt, Role.SYSTEM))
@@ -172,7 +172,7 @@ class RunNames:
         return Labels(group=name if self._uses[name] == 1 else f"{name}.{self._uses[name]}")
 
 
-def members(source: Source, record: Record, *keys: str) -> Iterator[Record]:
+def list_items(source: Source, record: Record, *keys: str) -> Iterator[Record]:
     """Yield the objects in a record's list, and report any item that is not an object."""
     items = dig(record.value, *keys)
     if items is not None and not isinstance(items, list):
@@ -183,7 +183,7 @@ def members(source: Source, record: Record, *keys: str) -> Iterator[Record]:
     return record.children(*keys)
 
 
-def keyword(record: Json, key: str, known: Collection[str]) -> str:
+def read_choice(record: Json, key: str, known: Collection[str]) -> str:
     """Return a field's value in lower case. Raise `RecordError` if it is not one of `known`."""
     word = as_text(record.get(key)).strip().lower()
     if word not in known:

@@ -7,14 +7,14 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 
-from ctxdbg.ingest.formats.audit import mentions_messages
+from ctxdbg.ingest.formats.audit import count_messages
 from ctxdbg.ingest.formats.base import TIME_KEYS
-from ctxdbg.ingest.records import Damage, Record, split_records
+from ctxdbg.ingest.records import BadRecord, Record, split_records
 from ctxdbg.model import replace
 from ctxdbg.support.text.display import excerpt
 from ctxdbg.support.text.json import as_text, first
 
-_Items = Iterable[Record | Damage]
+_Items = Iterable[Record | BadRecord]
 
 _DEEPEST = 4
 _MOST_FIELDS = 300
@@ -41,17 +41,17 @@ def find_log(sample: Sequence[Record], is_log: Callable[[list[Record]], bool]) -
     return ()
 
 
-def unwrapped(items: _Items, path: Sequence[str]) -> Iterator[Record | Damage]:
+def unwrapped(items: _Items, path: Sequence[str]) -> Iterator[Record | BadRecord]:
     """Yield the inner records. Each gets its wrapper's line, and also its time if it has none."""
     for key in path:
         items = _records_under(items, key)
     return iter(items)
 
 
-def _records_under(items: _Items, key: str) -> Iterator[Record | Damage]:
+def _records_under(items: _Items, key: str) -> Iterator[Record | BadRecord]:
     pieces: list[Record] = []
     for item in items:
-        if isinstance(item, Damage):
+        if isinstance(item, BadRecord):
             yield item
         elif isinstance(value := item.value.get(key), str):
             pieces.append(item)
@@ -61,8 +61,8 @@ def _records_under(items: _Items, key: str) -> Iterator[Record | Damage]:
         elif isinstance(value, dict | list):
             inner = [Record(value, item.line)] if isinstance(value, dict) else item.children(key)
             yield from (_as_embedded(record, item) for record in inner)
-        elif mentions_messages(as_text(item.value)):
-            yield Damage(item.line, f"it has messages, but not under {excerpt(key)} like other lines")
+        elif count_messages(as_text(item.value)):
+            yield BadRecord(item.line, f"it has messages, but not under {excerpt(key)} like other lines")
     yield from _in_text(pieces, key)
 
 
@@ -72,9 +72,9 @@ def _is_unfinished(opening: str, text: str, key: str) -> bool:
     return key == "log" and not text.endswith("\n") and len(text.encode()) >= _PIECE_BYTES
 
 
-def _in_text(pieces: list[Record], key: str) -> Iterator[Record | Damage]:
+def _in_text(pieces: list[Record], key: str) -> Iterator[Record | BadRecord]:
     text = "".join(piece.value[key] for piece in pieces)
-    if "{" in text or mentions_messages(text):
+    if "{" in text or count_messages(text):
         for item in split_records(iter(text.encode().splitlines(keepends=True))):
             line = pieces[0].line
             yield (

@@ -12,7 +12,7 @@ from typing import Any
 
 from ctxdbg.errors import InputError, RecordError
 from ctxdbg.ingest.records.charset import Charset
-from ctxdbg.ingest.records.record import Damage, Record
+from ctxdbg.ingest.records.record import BadRecord, Record
 from ctxdbg.ingest.records.streams import peek
 from ctxdbg.support.text.json import as_text, loads
 from ctxdbg.support.text.regex import lazy_regex
@@ -44,7 +44,7 @@ def peek_cassette(lines: Iterator[bytes]) -> tuple[bool, Iterator[bytes]]:
 
 def split_cassette(
     path: str, lines: Iterator[bytes], charset: Charset | None = None
-) -> Iterator[Record | Damage]:
+) -> Iterator[Record | BadRecord]:
     import yaml
 
     texts: list[str] = []
@@ -57,19 +57,19 @@ def split_cassette(
                 )
             texts.append(charset.decode(line))
     except RecordError as error:
-        yield Damage(len(texts) + 1, str(error))
+        yield BadRecord(len(texts) + 1, str(error))
     text = "".join(texts)
     events = yaml.parse(text, Loader=getattr(yaml, "CSafeLoader", yaml.SafeLoader))
     try:
         yield from _ValueBuilder(path, events).interactions()
     except yaml.MarkedYAMLError as error:
         # Don't use `str(error)`: it quotes the file, and the quote may contain an API key.
-        yield Damage(
+        yield BadRecord(
             error.problem_mark.line + 1 if error.problem_mark else 1, f"invalid YAML: {error.problem}"
         )
     except yaml.reader.ReaderError as error:
         number = text.encode().count(b"\n", 0, error.position) + 1
-        yield Damage(number, "invalid YAML: the line contains a control character")
+        yield BadRecord(number, "invalid YAML: the line contains a control character")
 
 
 class _ValueBuilder:
@@ -80,7 +80,7 @@ class _ValueBuilder:
         self._values = 0
         self._characters = 0
 
-    def interactions(self) -> Iterator[Record | Damage]:
+    def interactions(self) -> Iterator[Record | BadRecord]:
         for event in self._events:
             if _kind(event) != "MappingStart":
                 continue
@@ -91,12 +91,12 @@ class _ValueBuilder:
                 else:
                     self._value(start, 1)
 
-    def _record(self, start: Any) -> Record | Damage:
+    def _record(self, start: Any) -> Record | BadRecord:
         value, line = self._value(start, 2), start.start_mark.line + 1
         return (
             Record(value, line)
             if isinstance(value, dict)
-            else Damage(line, "this is not an HTTP interaction")
+            else BadRecord(line, "this is not an HTTP interaction")
         )
 
     def _members(self) -> Iterator[Any]:

@@ -21,16 +21,16 @@ MEMBERS = "zip_members"
 _SAMPLED_ROWS = 200
 
 
-def contents(binary: BinaryError, path: str) -> Record:
+def table_of_contents(binary: BinaryError, path: str) -> Record:
     """List the tables or members. Raise `binary` again for any other kind of file, and for a pipe."""
     if binary.media_type == "application/x-sqlite3" and Path(path).is_file():
-        return Record({TABLES: [name for (name,) in rows(path, "select name from sqlite_master")]}, 1)
+        return Record({TABLES: [name for (name,) in query_rows(path, "select name from sqlite_master")]}, 1)
     if binary.media_type == "application/zip" and Path(path).is_file():
-        return Record({MEMBERS: [name for name, _ in members(path, None)]}, 1)
+        return Record({MEMBERS: [name for name, _ in zip_members(path, None)]}, 1)
     raise binary
 
 
-def json_in(cell: Any) -> Json:
+def parse_object(cell: Any) -> Json:
     """Parse the JSON object in a database cell or in a member of an archive."""
     try:
         value = loads(cell) if isinstance(cell, str | bytes) else None
@@ -41,7 +41,7 @@ def json_in(cell: Any) -> Json:
     return value
 
 
-def rows(path: str, query: str) -> Iterator[Any]:
+def query_rows(path: str, query: str) -> Iterator[Any]:
     import sqlite3
 
     # SQLite creates files beside a database even to read it. `immutable` prevents that, but ignores the WAL.
@@ -57,14 +57,14 @@ def rows(path: str, query: str) -> Iterator[Any]:
 def table_names(path: str) -> list[str]:
     """List the tables, except SQLite's internal ones and virtual ones, which may need an extension."""
     query = "select name from sqlite_master where type = 'table' and rootpage and name not glob 'sqlite_*'"
-    return [name for (name,) in rows(path, query)]
+    return [name for (name,) in query_rows(path, query)]
 
 
 def sample_rows(path: str, table: str) -> list[Json]:
     """Return a table's first rows, with the JSON in their cells parsed."""
     name = '"' + table.replace('"', '""') + '"'
-    columns = [column[1] for column in rows(path, f"pragma table_xinfo({name})")]
-    sample = rows(path, f"select * from {name} limit {_SAMPLED_ROWS}")
+    columns = [column[1] for column in query_rows(path, f"pragma table_xinfo({name})")]
+    sample = query_rows(path, f"select * from {name} limit {_SAMPLED_ROWS}")
     return [dict(zip(columns, map(_parse_cell, row), strict=True)) for row in sample]
 
 
@@ -73,7 +73,7 @@ def _parse_cell(cell: Any) -> Any:
     return json_or_text(text) if isinstance(text, str) else text
 
 
-def members(path: str, folder: str | None) -> Iterator[tuple[str, bytes]]:
+def zip_members(path: str, folder: str | None) -> Iterator[tuple[str, bytes]]:
     """Yield the name and content of every member. The content is empty for a member outside `folder`."""
     if sys.version_info >= (3, 14):
         import zipfile

@@ -14,7 +14,7 @@ import orjson
 from ctxdbg.errors import RecordError
 from ctxdbg.ingest.records.charset import Charset
 from ctxdbg.ingest.records.prefix_cache import LineParser
-from ctxdbg.ingest.records.record import Damage, Record
+from ctxdbg.ingest.records.record import BadRecord, Record
 from ctxdbg.ingest.records.reprs import printed_objects
 from ctxdbg.ingest.records.streams import LONGEST_RECORD
 from ctxdbg.support.text.json import load_at
@@ -28,7 +28,7 @@ _PREFIXED_LINE = lazy_regex(rb'[^"]{0,500}?(?=\{")')
 _MOST_KEPT_CHARACTERS = 4_000
 
 
-def split_records(lines: Iterator[bytes], charset: Charset | None = None) -> Iterator[Record | Damage]:
+def split_records(lines: Iterator[bytes], charset: Charset | None = None) -> Iterator[Record | BadRecord]:
     source = _Lines(lines)
     parser, charset = LineParser(), charset or Charset()
     while (line := source.take()) is not None:
@@ -44,7 +44,7 @@ def split_records(lines: Iterator[bytes], charset: Charset | None = None) -> Ite
         else:
             yield from _Scanner(source, line, charset).scan()
     if source.read_error:
-        yield Damage(source.number + 1, source.read_error)
+        yield BadRecord(source.number + 1, source.read_error)
 
 
 class _Lines:
@@ -80,11 +80,11 @@ class _Scanner:
         self._source = source
         self._line = line
 
-    def scan(self) -> Iterator[Record | Damage]:
+    def scan(self) -> Iterator[Record | BadRecord]:
         try:
             text = self._decode(self._line)
         except RecordError as error:
-            yield Damage(self._source.number, str(error))
+            yield BadRecord(self._source.number, str(error))
             return
         at = _after_prefix(text, _skip_gap(text, 0))
         start, printed = printed_objects(text)
@@ -94,12 +94,12 @@ class _Scanner:
         while text[at : at + 1] not in ("", "\n"):
             number = self._source.number
             if text[at] != "{":
-                yield Damage(number, "not a JSON object", text[:_MOST_KEPT_CHARACTERS])
+                yield BadRecord(number, "not a JSON object", text[:_MOST_KEPT_CHARACTERS])
                 return
             try:
                 record, text, at = self._read_object(text, at)
             except ValueError as error:
-                yield Damage(number, _describe(error, number))
+                yield BadRecord(number, _describe(error, number))
                 self._skip_rest_of_object(text)
                 return
             yield record

@@ -24,7 +24,7 @@ def is_url(path: str) -> bool:
 
 
 @contextmanager
-def standing_in(path: str, content: bytes | None) -> Iterator[None]:
+def reading_from_memory(path: str, content: bytes | None) -> Iterator[None]:
     """Make `open_bytes(path)` return `content`, such as a part of the file or the data from a pipe."""
     token = _in_memory_file.set(None if content is None else (path, content))
     try:

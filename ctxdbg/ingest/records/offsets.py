@@ -18,7 +18,7 @@ _FIRST_SHARE = 0.9
 """The first slice is smaller, because the process that reads it must also collect the other slices."""
 
 
-class Stamp(NamedTuple):
+class FileStamp(NamedTuple):
     """The state of a file at one moment, with its first and last bytes."""
 
     path: str
@@ -45,7 +45,7 @@ class Stamp(NamedTuple):
         status = Path(self.path).stat()
         return (status.st_ino, status.st_size, status.st_mtime_ns) == (self.inode, self.size, self.modified)
 
-    def grew_from(self, earlier: "Stamp") -> bool:
+    def grew_from(self, earlier: "FileStamp") -> bool:
         """True if data was only appended. False if the file was truncated, rewritten or rotated."""
         if self.inode != earlier.inode or self.size <= earlier.size or not self.head.startswith(earlier.head):
             return False
@@ -59,12 +59,12 @@ class LineIndex:
 
     def __init__(self, path: str) -> None:
         self._path = path
-        self._stamp: Stamp | None = None
+        self._stamp: FileStamp | None = None
         self._lines_before_chunk = [0]
 
     def lines_from(self, number: int) -> Iterator[bytes]:
         try:
-            earlier, self._stamp = self._stamp, Stamp.of(self._path)
+            earlier, self._stamp = self._stamp, FileStamp.of(self._path)
             if earlier and earlier != self._stamp and not self._stamp.grew_from(earlier):
                 self._lines_before_chunk = [0]
             if self._stamp.is_plain_utf8:
@@ -88,7 +88,7 @@ class LineIndex:
             yield from islice(lines, number - 1 - self._lines_before_chunk[start], None)
 
 
-def slices(path: str, size: int, most: int) -> list[range]:
+def split_into_slices(path: str, size: int, most: int) -> list[range]:
     """Split a file into at most `most` byte ranges. Only a plain JSON Lines file can be split."""
     cuts = {0, size}
     with Path(path).open("rb") as file:

@@ -27,7 +27,7 @@ _FIRST_PAUSE_AFTER = 256
 _Key = tuple[int, bytes]
 
 
-class Resent(list[Any]):
+class ResentMessages(list[Any]):
     """A list of raw messages that starts with the messages of an earlier request."""
 
     progress: tuple[int, History] = (0, EMPTY_HISTORY)
@@ -37,7 +37,7 @@ class Resent(list[Any]):
 class _Prefix(NamedTuple):
     source: bytes
     """The items' JSON, without the brackets around them."""
-    items: Resent
+    items: ResentMessages
 
 
 class LineParser:
@@ -74,7 +74,7 @@ class LineParser:
         holder = _holder_of_placeholder(value, name)
         if holder is None:
             return None
-        items = holder[name] = Resent(known.items + added if known else added)
+        items = holder[name] = ResentMessages(known.items + added if known else added)
         if known:
             items.progress = known.items.progress
             self._misses = 0

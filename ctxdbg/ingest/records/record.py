@@ -14,7 +14,7 @@ _BETWEEN_VALUES = lazy_regex(r"[\s,:]*")
 
 
 @dataclass(frozen=True, slots=True)
-class Damage:
+class BadRecord:
     """A part of a file that could not be parsed as a JSON object."""
 
     line: int

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ctxdbg.errors import RecordError
 from ctxdbg.ingest.records.charset import Charset
-from ctxdbg.ingest.records.record import Damage, Record
+from ctxdbg.ingest.records.record import BadRecord, Record
 from ctxdbg.ingest.records.streams import LONGEST_RECORD
 from ctxdbg.support.text.regex import lazy_regex
 
@@ -20,7 +20,7 @@ class CsvHeader(NamedTuple):
     delimiter: str
 
 
-def header_in(head: list[bytes]) -> CsvHeader | None:
+def find_header(head: list[bytes]) -> CsvHeader | None:
     """Find the header. It is the row with the most names above the first row that has JSON in a cell."""
     cells = (at for at, line in enumerate(head) if at and _JSON_CELL.search(line))
     first_row = next(cells, 0)
@@ -32,7 +32,7 @@ def header_in(head: list[bytes]) -> CsvHeader | None:
     return None if at is None else CsvHeader(at, rows[at][1])
 
 
-def split_table(lines: Iterator[bytes], header: CsvHeader, charset: Charset) -> Iterator[Record | Damage]:
+def split_table(lines: Iterator[bytes], header: CsvHeader, charset: Charset) -> Iterator[Record | BadRecord]:
     import csv
 
     csv.field_size_limit(LONGEST_RECORD)
@@ -46,12 +46,12 @@ def split_table(lines: Iterator[bytes], header: CsvHeader, charset: Charset) -> 
         except StopIteration:
             return
         except (csv.Error, RecordError) as error:
-            yield Damage(line, f"invalid CSV: {error}")
+            yield BadRecord(line, f"invalid CSV: {error}")
             continue
         if not names:
             names = list(map(_column_key, row))
         elif any(row[len(names) :]):
-            yield Damage(line, f"the row has {len(row)} cells, but the header has {len(names)}")
+            yield BadRecord(line, f"the row has {len(row)} cells, but the header has {len(names)}")
         elif cells := {name: cell for name, cell in zip(names, row, strict=False) if cell.strip()}:
             yield Record(cells, line)
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
 from ctxdbg.config.fields import BY_CONTENT, ReadOptions
-from ctxdbg.ingest.dialects.server import as_the_model_saw
+from ctxdbg.ingest.dialects.server import apply_server_state
 from ctxdbg.ingest.formats import read_calls
 from ctxdbg.ingest.formats.load import LoadedCalls, no_calls
 from ctxdbg.ingest.records import Progress
@@ -51,7 +51,7 @@ def single_call_files(files: Iterable[TraceFile]) -> set[str]:
 
 def arrange(calls: Iterable[Call], store: Store, single_call_files: Collection[str] = ()) -> list[Session]:
     """Return the sessions in the order in which they began."""
-    in_order = as_the_model_saw(without_repeats(sorted(calls, key=lambda call: call.order)), store)
+    in_order = apply_server_state(without_repeats(sorted(calls, key=lambda call: call.order)), store)
     by_key: defaultdict[SessionKey, list[Call]] = defaultdict(list)
     for call, key in zip(in_order, session_keys(in_order, single_call_files), strict=True):
         by_key[key].append(call)

@@ -48,7 +48,7 @@ def test_calls_and_results(raw, expected):
     assert (found.call_id, found.kind, found.text, found.server_side, found.failed) == ("c", *expected)
 
 
-def test_geminis_steps_have_their_speakers():
+def test_gemini_steps_get_the_right_roles():
     text = [{"type": "text", "text": "hi"}]
     steps = [{"type": kind, "content": text} for kind in ("user_input", "model_output")] + text
     assert [block(step).role for step in steps] == ["user", "assistant", "user"]
@@ -136,7 +136,7 @@ def test_a_message_is_never_silently_empty():
     assert read_message(assistant(None) | {"annotations": ["x"]}).blocks == ()
 
 
-def test_a_call_with_only_usage_is_all_unlogged():
+def test_a_call_with_only_usage_has_its_whole_context_marked_as_missing():
     line = {"request": {"model": "gpt-4o", "messages": []}, "usage": {"prompt_tokens": 900}}
     analysis = analyse([line])
     (turn,) = turns_of(analysis)
@@ -154,5 +154,5 @@ def test_a_call_with_only_usage_is_all_unlogged():
         ("You are a shop's assistant, and no Claude Code.", None),
     ],
 )
-def test_the_prompt_names_the_client(prompt, client):
+def test_the_client_is_detected_from_the_system_prompt(prompt, client):
     assert read_request({"system": prompt, "messages": [user("hi")]}, Store()).client is client

@@ -118,5 +118,5 @@ def test_an_empty_answer_differs_from_an_unrecorded_one():
         ({"prompt_tokens": 0, "completion_tokens": 0}, Usage()),
     ],
 )
-def test_the_whole_input_by_the_shape_of_the_usage(raw, usage):
+def test_the_input_count_includes_the_cache_in_every_usage_shape(raw, usage):
     assert read_usage(raw) == usage

@@ -76,12 +76,12 @@ def test_data_that_a_tool_returned_is_not_taken_for_parts():
     assert result.text == '[{"type":"laptop","text":"light"}]'
 
 
-def test_the_object_that_gemini_needs_around_a_text_is_taken_off():
+def test_geminis_wrapper_around_a_text_result_is_removed():
     part = {"functionResponse": {"name": "stock", "response": {"result": "Request timed out"}}}
     assert blocks({"contents": [{"parts": [part]}]})[0].text == "Request timed out"
 
 
-def test_a_server_side_summary_stands_for_all_before_it():
+def test_a_server_side_summary_replaces_the_earlier_messages():
     summary = {"role": "assistant", "content": [{"type": "compaction", "content": "They chatted."}]}
     found = blocks(
         {"messages": [{"role": "user", "content": "old"}, summary, {"role": "user", "content": "new"}]}

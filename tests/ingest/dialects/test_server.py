@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from ctxdbg.ingest.formats.export import addressed, trace_lines
+from ctxdbg.ingest.formats.export import labelled_call, trace_lines
 from ctxdbg.ingest.threads import load_trace
 from ctxdbg.model import Missing
 from tests.builders import assistant, user, write
@@ -15,7 +15,7 @@ SUMMARY = {"type": "compaction", "id": "cmp_1", "encrypted_content": "AAAA"}
 def turns(*lines):
     """Whatever a test reads must read the same from its export."""
     found = list(load_trace([write(lines)]).turns())
-    Path("exported.jsonl").write_bytes(b"".join(trace_lines([addressed(turn) for turn in found])))
+    Path("exported.jsonl").write_bytes(b"".join(trace_lines([labelled_call(turn) for turn in found])))
     again = list(load_trace(["exported.jsonl"]).turns())
     assert list(map(outline, again)) == list(map(outline, found))
     return found
@@ -55,13 +55,13 @@ def test_a_conversation_is_one_session_with_its_history():
 
 
 @pytest.mark.parametrize("reference", [{"type": "item_reference", "id": "msg_2"}, {"id": "msg_2"}])
-def test_a_reference_is_the_item_that_it_names(reference):
+def test_an_item_reference_is_resolved(reference):
     first = responses([user("one")], said("thinking aloud"), said("the answer", "msg_2"))
     *_, last = turns(first, responses([user("one"), reference, user("two")], id="resp_2"))
     assert (seen(last), last.call.request.missing) == (["one", "the answer", "two"], Missing.NOTHING)
 
 
-def test_a_reference_to_an_unknown_item_hides_history():
+def test_an_unknown_item_reference_marks_the_history_as_missing():
     (turn,) = turns(responses([user("one"), {"type": "item_reference", "id": "msg_9"}, user("two")]))
     assert Missing.HISTORY in turn.call.request.missing
 
@@ -80,7 +80,7 @@ def test_a_compaction_in_a_stored_response_replaces_the_chain():
     assert seen(last) == ["AAAA", "Noted", "Which?"]
 
 
-def test_what_the_compact_endpoint_keeps_is_seen():
+def test_messages_kept_by_the_compact_endpoint_stay_in_the_context():
     kept = [user("locker 4471"), said("Noted"), SUMMARY]
     *_, last = turns(
         responses(kept[:2], *kept, url="/v1/responses/compact") | {"session_id": "s"},
@@ -89,7 +89,7 @@ def test_what_the_compact_endpoint_keeps_is_seen():
     assert seen(last) == ["locker 4471", "Noted", "AAAA", "Which?"]
 
 
-def test_no_answer_is_owed_to_a_queued_call_or_a_warm_up():
+def test_a_queued_call_or_a_warm_up_is_not_an_empty_answer():
     lines = (
         responses("a", status="queued", background=True),
         responses("b", prompt_cache_options={"prewarm": True}),
@@ -155,7 +155,7 @@ def test_thinking_that_the_server_cleared_is_not_seen():
     assert found == ["1", "ok", "2", "new", "ok", "3"]
 
 
-def test_what_a_client_keeps_ahead_of_a_summary_that_it_asked_for_is_seen():
+def test_messages_before_a_requested_summary_stay_in_the_context():
     *_, last = turns(
         responses([user("locker 4471"), said("Noted"), {"type": "compaction_trigger"}], SUMMARY),
         responses([user("locker 4471"), SUMMARY, user("Which?")], id="resp_2"),

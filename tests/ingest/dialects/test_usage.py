@@ -52,7 +52,7 @@ def test_reasoning_that_is_left_out_of_the_output(more, output):
     assert read_usage(CHAT | more).output == output
 
 
-def test_a_zero_at_the_top_gives_way_to_the_passes():
+def test_iterations_are_used_when_the_top_level_count_is_zero():
     usage = read_usage(dict.fromkeys(CLAUDE, 0) | {"iterations": [CLAUDE | {"type": "message"}]})
     assert (usage.input, usage.output, usage.passes) == (597, 30, ())
 

@@ -30,13 +30,13 @@ def test_a_message_whose_text_was_not_found_is_reported_once(message):
     assert "could not find the text" in reason
 
 
-def test_a_message_that_is_empty_is_no_loss():
+def test_an_empty_message_is_not_reported():
     empty = [say("user", ""), say("user", [{"type": "tool_result", "tool_use_id": "c1", "is_error": False}])]
     assert reasons(read_lines(BODY | {"messages": empty})) == []
 
 
 @pytest.mark.parametrize("record", [{"request": BODY | {"messages": []}}, UNAUTHORISED])
-def test_a_check_of_nothing_does_not_pass(record):
+def test_check_fails_when_there_is_nothing_to_check(record):
     with pytest.raises(InputError, match="nothing to check"):
         ctxdbg.check(write_lines("log", [record]), allow_skipped=True)
 

@@ -14,6 +14,6 @@ from tests.ingest.formats.span_files import chat, completion, read
         {"run_type": "llm", "trace_id": "t"},
     ],
 )
-def test_our_envelope_is_not_claimed_for_keys_that_other_formats_use(extra):
+def test_our_format_is_not_mistaken_for_another_with_the_same_keys(extra):
     envelope = {"request": {"model": "gpt-4o", "messages": chat("Hello")}, "response": completion()}
     assert read(envelope | extra).files[0].format == "request-log"

@@ -28,7 +28,7 @@ from ctxdbg.model import (
 from tests.ingest.formats.event_logs import read
 
 
-def test_what_chat_cannot_say_survives():
+def test_details_that_chat_cannot_express_survive_an_export():
     message = Message(Role.USER, (Block(Kind.TEXT, Role.USER, "hi"),), empty_parts=(1,))
     request = Request(Snapshot(history=Store().history([message])), Api.ANTHROPIC, "claude-opus-5")
     request = replace(request, client=Client.CODEX, window=9_000, plain_system=(1,))

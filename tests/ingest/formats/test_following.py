@@ -48,7 +48,7 @@ def test_an_idle_poll_gives_nothing_and_growth_is_read_from_the_end(monkeypatch)
 
 
 @pytest.mark.parametrize("indent", [None, 1])
-def test_a_half_written_record_is_waited_for_wherever_it_breaks_off(indent):
+def test_a_half_written_record_is_read_once_it_is_complete(indent):
     follower = following_from(RECORDS[:1])
     record = json.dumps(RECORDS[1] | {"note": "预算", "ok": True}, indent=indent, ensure_ascii=False).encode()
     for byte in record[:-1]:
@@ -76,7 +76,7 @@ def test_an_empty_file_is_waited_for():
 
 @pytest.mark.parametrize("rotated", [False, True])
 @pytest.mark.parametrize("turns", [1, 4])
-def test_a_replaced_file_is_read_anew(rotated, turns):
+def test_a_replaced_file_is_read_again(rotated, turns):
     follower = following_from(RECORDS[:2])
     if rotated:
         Path("trace.jsonl").rename("old")

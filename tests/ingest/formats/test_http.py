@@ -49,7 +49,7 @@ COMPRESSORS = (gzip.compress, brotli.compress, zstd.compress)
 @pytest.mark.parametrize(
     "content", [{"text": ANSWER}, ANSWER.encode(), *(compress(ANSWER.encode()) for compress in COMPRESSORS)]
 )
-def test_a_body_is_decoded_by_what_it_is(content):
+def test_compression_is_detected_from_the_body(content):
     (call,) = har(entry(content)).calls
     assert (texts(call), call.reply.blocks[0].text, call.timestamp, call.line) == (
         ["Hello"],
@@ -59,7 +59,7 @@ def test_a_body_is_decoded_by_what_it_is(content):
     )
 
 
-def test_other_traffic_is_passed_over_and_broken_calls_are_reported():
+def test_other_traffic_is_ignored_and_broken_calls_are_reported():
     reading = har(
         entry(b"\x89PNG", "https://example.com/logo.png", None, "GET"),
         entry({}, method="OPTIONS"),

@@ -20,17 +20,17 @@ def test_paths_go_through_text_lists_and_dotted_keys():
     assert reading.files[0].warnings == ()
 
 
-def test_a_path_that_leads_nowhere_is_named():
+def test_a_path_that_matches_no_record_gives_a_warning():
     (warning,) = read(RECORD, request="llm.sent", session="conv").files[0].warnings
     assert "fields.session is conv, but no record has it" in warning
 
 
-def test_other_logs_are_read_as_ever():
+def test_field_paths_do_not_affect_other_logs():
     reading = read({"request": BODY}, request="llm.sent", session="conv")
     assert (len(reading.calls), reading.files[0].warnings) == (1, ())
 
 
-def test_without_paths_the_requests_are_found_and_the_loss_is_named():
+def test_without_paths_the_requests_are_found_and_missing_replies_give_a_warning():
     (warning,) = read(RECORD).files[0].warnings
     assert "under llm.sent, but no replies" in warning
 

@@ -6,7 +6,7 @@ def messages(count):
     return [Message(Role.USER, (Block(Kind.TEXT, Role.USER, f"message {n}"),)) for n in range(count)]
 
 
-def test_a_long_history_arrives_as_the_stores_own():
+def test_an_unpacked_history_is_shared_with_the_store():
     packed, store = pack(Snapshot(history=Store().history(messages(5_000)))), Store()
     assert unpack(packed, store).history is store.history(messages(5_000))
 

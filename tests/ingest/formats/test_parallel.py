@@ -49,4 +49,4 @@ def test_a_large_log_reads_the_same_in_slices(monkeypatch, indent, ending, encod
     turns, skipped, done = together = reading(3)
     assert together == reading(1)
     assert (len(turns), len(skipped), done) == (30, 1, size)
-    assert len(parallel.slices("log.jsonl", size, 3)) == slices
+    assert len(parallel.split_into_slices("log.jsonl", size, 3)) == slices

@@ -52,7 +52,7 @@ def test_an_unknown_type(name, fields, holds):
     assert (len(reading.calls), reasons(reading)) == (1, [report] if holds else [])
 
 
-def test_a_type_that_is_passed_over_on_purpose_may_hold_text():
+def test_an_ignored_type_may_contain_text():
     title = {"type": "session_info", "name": "Fix the date parser"}
     assert read_lines(*pi.OPENING, title).skipped == []
 

@@ -42,7 +42,7 @@ def test_unicode_needs_no_warning(encoding):
     assert reading_of(line("预算 \ufffd").encode(encoding)) == (["预算 \ufffd"], "", [])
 
 
-def test_a_stray_byte_costs_its_line_and_does_not_change_the_encoding():
+def test_an_invalid_byte_skips_its_line_and_does_not_change_the_encoding():
     good = line("预算最多五千元").encode()
     assert reading_of(good.replace("元".encode(), b"\xff") + good) == (["预算最多五千元"], "", [1])
 
@@ -52,7 +52,7 @@ def test_a_given_encoding_is_used_and_what_does_not_fit_it_is_reported():
     assert reading_of(data, text_encoding="cp1250") == (["złoty"], "", [1])
 
 
-def test_a_given_encoding_that_cannot_be_right_is_named():
+def test_a_wrong_encoding_option_is_reported():
     with pytest.raises(InputError, match="the text is not valid utf-16"):
         reading_of(line("Go").encode(), text_encoding="utf-16")
 
@@ -62,7 +62,7 @@ def test_an_unknown_encoding_is_a_usage_error():
         ReadOptions(text_encoding="base64")
 
 
-def test_zstd_is_known_by_its_content():
+def test_zstd_is_detected_by_content():
     with xopen("log.zst", "wb", threads=0) as file:
         file.write(line("Go").encode())
     assert reading_of(Path("log.zst").read_bytes()) == (["Go"], "", [])

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ctxdbg.errors import InputError
-from ctxdbg.ingest.records import Damage, Record, open_lines, split_records, streams
+from ctxdbg.ingest.records import BadRecord, Record, open_lines, split_records, streams
 
 VALUES = [{"n": 1, "text": "预算最多五千元"}, {"n": 2, "list": [{"a": "}{"}]}, {"n": 3}]
 LINES = [json.dumps(value, ensure_ascii=False) for value in VALUES]
@@ -80,18 +80,18 @@ def test_a_damaged_line_is_reported_and_the_rest_is_read(bad, reason):
     assert reason in damage.reason
 
 
-def test_a_damaged_pretty_object_is_one_fault():
+def test_a_damaged_pretty_printed_object_is_reported_once():
     found = read(PRETTY.replace('"n": 2,', '"n": 2'))
-    assert [type(item) for item in found] == [Record, Damage, Record]
+    assert [type(item) for item in found] == [Record, BadRecord, Record]
     assert "line 7" in found[1].reason
 
 
-def test_a_trailing_comma_is_not_called_a_cut():
+def test_a_trailing_comma_is_not_reported_as_cut_off():
     (damage,) = read('{\n "n": 1,\n}\n')
     assert damage.reason.startswith("invalid JSON at line")
 
 
-def test_json_after_a_line_of_prose_is_no_table():
+def test_json_after_a_title_line_is_not_read_as_csv():
     assert read('Starting, please wait\n{"a": 1,"{\'b": 2}\n')[-1].value == {"a": 1, "{'b": 2}
 
 

@@ -33,7 +33,7 @@ def writer_for(request: Any, api: Api | None = None) -> BodyWriter:
         raise UsageError(f"the request is a {type(request).__name__}, not a mapping", _HINT)
     try:
         body = {
-            key: plain(value) if key in (*_CONVERSATION_KEYS, *_GEMINI_KEYS) else value
+            key: to_plain_data(value) if key in (*_CONVERSATION_KEYS, *_GEMINI_KEYS) else value
             for key, value in request.items()
         }
         parsed = read_request(body, Store(), api=api or _api_of(body))
@@ -42,18 +42,18 @@ def writer_for(request: Any, api: Api | None = None) -> BodyWriter:
         raise UsageError(f"the request cannot be read: {error}", _HINT) from None
 
 
-def plain(value: Any) -> Any:
+def to_plain_data(value: Any) -> Any:
     """Copy a value, and convert SDK objects to dicts. Applications often append those to their history."""
     if isinstance(value, Mapping):
-        return {key: plain(inner) for key, inner in value.items()}
+        return {key: to_plain_data(inner) for key, inner in value.items()}
     if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
+        return [to_plain_data(item) for item in value]
     if hasattr(value, "model_dump") and not isinstance(value, type):
         fields = type(value).model_fields
         local = getattr(value, "__api_exclude__", ())
         # Don't call `model_dump`: it copies values that are not data, such as a client or a tool function.
         return {
-            (fields[name].alias or name) if name in fields else name: plain(inner)
+            (fields[name].alias or name) if name in fields else name: to_plain_data(inner)
             for name, inner in value
             if inner is not None and name not in local
         }

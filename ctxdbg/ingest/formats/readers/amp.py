@@ -6,7 +6,7 @@ from ctxdbg.ingest.dialects import read_message
 from ctxdbg.ingest.formats.base import Format, Score, Source, score_if_any
 from ctxdbg.ingest.formats.conversations import read_conversation
 from ctxdbg.ingest.formats.logged_messages import reply_of, usage_of
-from ctxdbg.ingest.formats.transcript import coding_agent, members
+from ctxdbg.ingest.formats.transcript import coding_agent, list_items
 from ctxdbg.model import Call, Message, Reply
 from ctxdbg.support.text.json import Json, as_count, as_dict, as_text, dicts, dig, first
 
@@ -20,7 +20,7 @@ def _is_thread(record: Json) -> bool:
 def read(source: Source) -> Iterator[Call]:
     for record in source.records:
         transcript = coding_agent(source, record.value.get("id"))
-        entries = list(members(source, record, "messages"))
+        entries = list(list_items(source, record, "messages"))
         windows = (as_count(dig(entry.value, "usage", "maxInputTokens")) for entry in entries)
         transcript.window = max(filter(None, windows), default=None)
         yield from read_conversation(transcript, entries, _message, _reply)

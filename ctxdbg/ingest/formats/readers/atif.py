@@ -8,7 +8,7 @@ from ctxdbg.errors import RecordError
 from ctxdbg.ingest.dialects import read_message, read_usage
 from ctxdbg.ingest.formats.base import Format, Score, Source, score_if_any
 from ctxdbg.ingest.formats.injected import as_summary
-from ctxdbg.ingest.formats.transcript import RunNames, Transcript, as_tool_output, keyword, members
+from ctxdbg.ingest.formats.transcript import RunNames, Transcript, as_tool_output, list_items, read_choice
 from ctxdbg.ingest.records import Record
 from ctxdbg.model import MAIN, Call, Event, Labels, Message, Missing, Reply, Role, replace
 from ctxdbg.support.text.json import Json, as_count, as_dict, as_text, as_time, dicts, dig, first
@@ -44,7 +44,7 @@ def join(calls: list[Call]) -> list[Call]:
 
 def _trajectory(source: Source, run: Record, labels: Labels) -> Iterator[Call]:
     agent = as_dict(run.value.get("agent"))
-    steps = list(members(source, run, "steps"))
+    steps = list(list_items(source, run, "steps"))
     transcript = Transcript(source, labels, model=as_text(agent.get("model_name")))
     transcript.set_tools(agent.get("tool_definitions"))
     if not transcript.tools and any(step.value.get("tool_calls") for step in steps):
@@ -61,7 +61,7 @@ def _trajectory(source: Source, run: Record, labels: Labels) -> Iterator[Call]:
         run.value.get("continued_trajectory_ref"),
         "The run continues in another file, which is not in this folder.",
     )
-    for number, inner in enumerate(members(source, run, "subagent_trajectories"), start=1):
+    for number, inner in enumerate(list_items(source, run, "subagent_trajectories"), start=1):
         name = f"{as_text(dig(inner.value, 'agent', 'name')) or 'agent'}-{number}"
         name = name if labels.agent == MAIN else f"{labels.agent}/{name}"
         yield from _trajectory(source, inner, replace(labels, agent=name, parent_agent=labels.agent))
@@ -115,7 +115,7 @@ def _message(step: Json, results: list[Json]) -> Message:
     ]
     return read_message(
         {
-            "role": keyword(step, "source", ("system", "user", "agent")),
+            "role": read_choice(step, "source", ("system", "user", "agent")),
             "content": step.get("message"),
             "reasoning_content": step.get("reasoning_content"),
             "tool_calls": calls,

@@ -7,7 +7,7 @@ from ctxdbg.errors import RecordError
 from ctxdbg.ingest.dialects.messages import read_role
 from ctxdbg.ingest.formats.base import Format, Score, Source
 from ctxdbg.ingest.formats.conversations import read_conversation
-from ctxdbg.ingest.formats.transcript import Transcript, members
+from ctxdbg.ingest.formats.transcript import Transcript, list_items
 from ctxdbg.model import Call, Labels, Role
 from ctxdbg.support.text.json import Json, as_list, dig, first, unwrap
 
@@ -39,8 +39,8 @@ def read(source: Source) -> Iterator[Call]:
         with source.skipping_faults(row.line):
             transcript = Transcript(source, Labels(group=f"row{number}"))
             transcript.set_tools(unwrap(first(row.value, "tools", "functions")))
-            transcript.instruct(row.value.get("system"))
-            calls = list(read_conversation(transcript, members(source, row, "messages")))
+            transcript.set_prompt(row.value.get("system"))
+            calls = list(read_conversation(transcript, list_items(source, row, "messages")))
             if not calls:
                 raise RecordError("the conversation has no assistant message")
             yield from calls

@@ -11,7 +11,7 @@ from ctxdbg.ingest.formats.conversations import read_conversation
 from ctxdbg.ingest.formats.file import first_records
 from ctxdbg.ingest.formats.injected import Harness, as_summary
 from ctxdbg.ingest.formats.logged_messages import cut_middle, reply_of, usage_of
-from ctxdbg.ingest.formats.transcript import coding_agent, members
+from ctxdbg.ingest.formats.transcript import coding_agent, list_items
 from ctxdbg.model import Call, Event, Message, Reply
 from ctxdbg.support.text.json import Json, as_count, as_dict, as_text, dicts, dig
 
@@ -37,8 +37,8 @@ def read(source: Source) -> Iterator[Call]:
             source.note("This is Cline's compaction file. Open the session's messages.json, which uses it.")
             continue
         transcript = coding_agent(source, record.value.get("sessionId"))
-        transcript.instruct(record.value.get("system_prompt"))
-        stored = members(source, record, "messages")
+        transcript.set_prompt(record.value.get("system_prompt"))
+        stored = list_items(source, record, "messages")
         entries = [entry for entry in stored if dig(entry.value, "metadata", "displayOnly") is not True]
         compaction = _compaction_beside(source)
         cut = as_count(compaction.get(_COMPACTED)) or len(entries)

@@ -6,7 +6,7 @@ from itertools import dropwhile
 from ctxdbg.ingest.dialects.blocks import call_block, reasoning_block, text_blocks
 from ctxdbg.ingest.formats.base import Format, Score, Source, score_if_any
 from ctxdbg.ingest.formats.injected import Harness, as_injected, as_summary
-from ctxdbg.ingest.formats.logged_messages import answered, reply_of, returned, said, usage_of
+from ctxdbg.ingest.formats.logged_messages import make_answer, make_message, make_result, reply_of, usage_of
 from ctxdbg.ingest.formats.record_types import KnownTypes
 from ctxdbg.ingest.formats.transcript import Transcript, coding_agent
 from ctxdbg.model import Call, Compaction, Event, Message, Missing, Role, SourceKind, TextSource
@@ -77,7 +77,7 @@ class _Agent:
                 self._lasting, self._pending = [], {}
                 self._restart([], Event.TRIMMED)
                 if opening := as_text(data.get("initialMessage")):
-                    self._pending[opening] = as_injected(said(Role.USER, opening))
+                    self._pending[opening] = as_injected(make_message(Role.USER, opening))
             case _ if not event.get("ephemeral"):
                 self._add_input(event, data, line)
 
@@ -86,26 +86,30 @@ class _Agent:
         content = data.get("content")
         match event.get("type"):
             case "system.message":
-                transcript.instruct(content)
+                transcript.set_prompt(content)
             case "user.message":
                 self._pending.pop(as_text(data.get("source")), None)
                 self._pending.pop(as_text(content), None)
                 mark = _HARNESS.mark if self._is_prompt(data) else as_injected
-                transcript.add(mark(said(Role.USER, first(data, "transformedContent", "content"))), time=time)
+                transcript.add(
+                    mark(make_message(Role.USER, first(data, "transformedContent", "content"))), time=time
+                )
             case "system.notification":
-                transcript.add(as_injected(said(Role.USER, content)), time=time)
+                transcript.add(as_injected(make_message(Role.USER, content)), time=time)
             # A script's results skip the model.
             case "tool.execution_complete" if not data.get("programToolCallId"):
                 transcript.add(_result(data), time=time)
             case "skill.invoked":
                 skill = TextSource(SourceKind.SKILL, as_text(data.get("name")))
-                self._pending[f"skill-{skill.name}"] = as_injected(said(Role.USER, content), source=skill)
+                self._pending[f"skill-{skill.name}"] = as_injected(
+                    make_message(Role.USER, content), source=skill
+                )
             case "instruction.update":
-                update = self._pending[f"line {line}"] = said(Role.SYSTEM, content)
+                update = self._pending[f"line {line}"] = make_message(Role.SYSTEM, content)
                 if data.get("lifetime") != "turn":
                     self._lasting.append(update)
             case "session.mode_notice_delivered" if content and not data.get("instructionUpdatePersisted"):
-                self._pending[f"line {line}"] = as_injected(said(Role.USER, content))
+                self._pending[f"line {line}"] = as_injected(make_message(Role.USER, content))
             case kind:
                 _IGNORED.check(transcript.source, line, kind, event)
 
@@ -137,7 +141,7 @@ class _Agent:
             self._summarised = max(summarised - len(history) + len(self._transcript.history), 0)
 
     def _compact(self, data: Json) -> None:
-        transcript, summary = self._transcript, as_summary(said(Role.USER, data["summaryContent"]))
+        transcript, summary = self._transcript, as_summary(make_message(Role.USER, data["summaryContent"]))
         later = [] if self._summarised is None else transcript.history.since(self._summarised)
         self._restart([summary, *later], Event.COMPACTED)
         transcript.window = as_count(data.get("tokenLimit")) or transcript.window
@@ -147,14 +151,14 @@ class _Agent:
 def _result(data: Json) -> Message:
     output = dig(data, "result", "content") or dig(data, "error", "message") or data.get("error")
     if data.get("isUserRequested"):  # The user ran this tool, so there is no tool call to pair it with.
-        return as_injected(said(Role.USER, as_text(output)))
-    return returned(output, data.get("toolCallId"), failed=data.get("success") is False)
+        return as_injected(make_message(Role.USER, as_text(output)))
+    return make_result(output, data.get("toolCallId"), failed=data.get("success") is False)
 
 
 def _answer(data: Json) -> Message:
     thought = (data.get("reasoningText"), data.get("reasoningOpaque"))
     calls = dicts(data.get("toolRequests"))
-    return answered(
+    return make_answer(
         [
             *([reasoning_block("reasoning", *thought)] if any(thought) else []),
             *text_blocks(Role.ASSISTANT, as_text(data.get("content"))),

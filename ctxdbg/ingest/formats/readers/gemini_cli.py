@@ -15,8 +15,8 @@ from ctxdbg.ingest.formats.transcript import (
     RunNames,
     Transcript,
     as_failed,
-    keyword,
-    members,
+    list_items,
+    read_choice,
     text_of,
 )
 from ctxdbg.ingest.records import Record
@@ -84,7 +84,7 @@ def read(source: Source) -> Iterator[Call]:
             if labels != chat.transcript.labels:
                 yield from chat.calls.values()
                 chat = _Chat(source, labels)
-            for entry in members(source, record, "messages"):
+            for entry in list_items(source, record, "messages"):
                 with source.skipping_faults(entry.line):
                     chat.apply(entry)
     yield from chat.calls.values()
@@ -124,7 +124,7 @@ class _Chat:
             if self._drop_from(as_text(change["$rewindTo"])):
                 self.transcript.events |= {Event.BRANCHED}
         elif dig(change, "$set", "messages") is not None:
-            self._replace_all(members(self.transcript.source, record, "$set", "messages"))
+            self._replace_all(list_items(self.transcript.source, record, "$set", "messages"))
         elif "$patch" in change:
             self._patch(as_dict(change["$patch"]))
         elif "type" in change:
@@ -214,7 +214,7 @@ class _Chat:
 def _is_answer(raw: Json) -> bool:
     """True if a model wrote the message. The CLI also writes `gemini` messages, but they name no model."""
     made_by_cli = isinstance(raw.get("content"), list) and not (raw.get("model") or raw.get("tokens"))
-    return keyword(raw, "type", _TYPES) == "gemini" and not made_by_cli
+    return read_choice(raw, "type", _TYPES) == "gemini" and not made_by_cli
 
 
 def _updated(entry: _Entry, update: Json) -> _Entry:
@@ -233,7 +233,7 @@ def _entry_id(record: Record, position: int = 0) -> str:
 
 def _messages(raw: Json) -> list[Message]:
     """Return what an entry adds to the history. Its thoughts are only for display, and are not sent back."""
-    speaker = keyword(raw, "type", _TYPES)
+    speaker = read_choice(raw, "type", _TYPES)
     if speaker != "gemini":
         return [_user_message(raw)] if speaker == "user" else []
     content = read_message({"role": "model", "parts": raw.get("content")}).blocks

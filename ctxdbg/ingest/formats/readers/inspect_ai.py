@@ -5,10 +5,10 @@ from typing import Any
 
 from ctxdbg.ingest.dialects.usage import chat_usage
 from ctxdbg.ingest.formats.base import Format, Score, Source, read_exchange, score_if_any
-from ctxdbg.ingest.formats.logged_messages import total
-from ctxdbg.ingest.formats.transcript import members
+from ctxdbg.ingest.formats.logged_messages import sum_counts
+from ctxdbg.ingest.formats.transcript import list_items
 from ctxdbg.ingest.records import Record, containers
-from ctxdbg.ingest.records.containers import MEMBERS, json_in
+from ctxdbg.ingest.records.containers import MEMBERS, parse_object
 from ctxdbg.model import MAIN, Call, Labels, replace
 from ctxdbg.support.text.json import Json, as_count, as_dict, as_list, as_text, as_time, dicts, dig
 
@@ -26,16 +26,16 @@ def _is_eval_log(record: Json) -> bool:
 
 def read(source: Source) -> Iterator[Call]:
     for record in source.records:
-        for sample in _archived(source) if MEMBERS in record.value else members(source, record, "samples"):
+        for sample in _archived(source) if MEMBERS in record.value else list_items(source, record, "samples"):
             with source.skipping_faults(sample.line):
                 yield from _calls(source, sample)
 
 
 def _archived(source: Source) -> Iterator[Record]:
     """Yield the samples in an archive. A member's number is used as its line number."""
-    for number, (_, content) in enumerate(containers.members(source.path, "samples/"), start=1):
+    for number, (_, content) in enumerate(containers.zip_members(source.path, "samples/"), start=1):
         with source.skipping_faults(number):
-            yield from [Record(json_in(content), number)] if content else []
+            yield from [Record(parse_object(content), number)] if content else []
 
 
 def _calls(source: Source, sample: Record) -> Iterator[Call]:
@@ -129,9 +129,9 @@ def _response(output: Json) -> Json:
     usage = as_dict(output.get("usage"))
     cache = (usage.get("input_tokens_cache_read"), usage.get("input_tokens_cache_write"))
     # `input_tokens` includes the cache only for some providers and versions. The total shows which.
-    input_tokens = total(usage.get("input_tokens"), *cache)
-    if input_tokens + total(usage.get("output_tokens")) > total(usage.get("total_tokens")) > 0:
-        input_tokens = total(usage.get("input_tokens"))
+    input_tokens = sum_counts(usage.get("input_tokens"), *cache)
+    if input_tokens + sum_counts(usage.get("output_tokens")) > sum_counts(usage.get("total_tokens")) > 0:
+        input_tokens = sum_counts(usage.get("input_tokens"))
     choices = [
         {
             "message": _message(as_dict(choice.get("message"))),

@@ -27,7 +27,7 @@ def read(source: Source) -> Iterator[Call]:
         with source.skipping_faults(record.line):
             match entry.get("role"):
                 case "_system_prompt":
-                    transcript.instruct(entry.get("content"))
+                    transcript.set_prompt(entry.get("content"))
                 case "assistant":
                     yield transcript.answer(
                         record.line, [message_of(entry)], reply_of("", usage_of(tokens, None))

@@ -7,7 +7,7 @@ from pathlib import Path
 from ctxdbg.ingest.dialects import read_message, read_tools
 from ctxdbg.ingest.formats.base import Format, Score, Source, score_if_any
 from ctxdbg.ingest.formats.injected import as_injected, as_summary
-from ctxdbg.ingest.formats.logged_messages import reply_of, returned, said, usage_beside_cache
+from ctxdbg.ingest.formats.logged_messages import make_message, make_result, reply_of, usage_plus_cache
 from ctxdbg.ingest.formats.record_types import KnownTypes
 from ctxdbg.ingest.formats.transcript import Transcript, coding_agent
 from ctxdbg.model import MAIN, Call, Compaction, Event, Message, Missing, Reply, Role, Usage
@@ -103,7 +103,7 @@ class _Wire:
                 self._step["toolCalls"].append(event | {"id": event.get("toolCallId")})
             case "tool.result":
                 output, failed = dig(event, "result", "output"), dig(event, "result", "isError") is True
-                self._after_step.append(returned(output, event.get("toolCallId"), failed=failed))
+                self._after_step.append(make_result(output, event.get("toolCallId"), failed=failed))
             case "step.end":
                 reply = reply_of(
                     "", _usage(event), event.get("finishReason"), response_id=event.get("messageId")
@@ -115,7 +115,7 @@ class _Wire:
     def _configure(self, kind: str, record: Json, line: int) -> None:
         transcript = self._transcript
         if kind in ("config.update", "profile.bind") and "systemPrompt" in record:
-            transcript.instruct(record["systemPrompt"])
+            transcript.set_prompt(record["systemPrompt"])
         elif kind == "llm.tools_snapshot" and (tools := read_tools(record.get("tools"))):
             transcript.tools = transcript.source.store.blocks(tools)
             transcript.missing &= ~Missing.TOOLS
@@ -147,7 +147,7 @@ class _Wire:
 
 def _compacted(history: list[Message], record: Json) -> list[Message]:
     """Return the new history: the kept prompts, the summary, and the messages that it does not cover."""
-    summary = as_summary(said(Role.USER, first(record, "contextSummary", "summary")))
+    summary = as_summary(make_message(Role.USER, first(record, "contextSummary", "summary")))
     covered = as_count(record.get("compactedCount")) or len(history)
     if (kept := as_count(record.get("keptUserMessageCount"))) is None or record.get("legacyTail") is True:
         return [summary, *history[covered:]]
@@ -171,7 +171,7 @@ def _is_prompt(message: Message) -> bool:
 
 
 def _usage(record: Json) -> Usage:
-    return usage_beside_cache(*map(as_dict(record.get("usage")).get, _COUNTS))
+    return usage_plus_cache(*map(as_dict(record.get("usage")).get, _COUNTS))
 
 
 FORMAT = Format("kimi-code", "a Kimi Code log", score_if_any(Score.CERTAIN, _is_wire_record), read)

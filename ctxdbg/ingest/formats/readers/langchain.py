@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ctxdbg.ingest.dialects.langchain import is_message
 from ctxdbg.ingest.dialects.usage import chat_usage
 from ctxdbg.ingest.formats.base import Format, Score, Source
-from ctxdbg.ingest.formats.spans import Logged, Span, calls_of, labels_of, log_call
+from ctxdbg.ingest.formats.spans import LoggedCall, Span, attach_call, calls_of, labels_of
 from ctxdbg.ingest.records import Record
 from ctxdbg.model import Call
 from ctxdbg.support.text.json import Json, as_dict, as_text, as_time, dig, first
@@ -47,7 +47,7 @@ def _span(source: Source, record: Record) -> Span:
     )
     if kind == "llm" or (kind is None and _is_callback(row)):
         settings = metadata | as_dict(first(row | metadata, "invocation_params"))
-        logged = Logged(
+        logged = LoggedCall(
             input=first(row, "input", "messages"),
             output=_output(row),
             model=as_text(first(settings, "model", "model_name") or row.get("model")),
@@ -55,7 +55,7 @@ def _span(source: Source, record: Record) -> Span:
             usage=chat_usage(*map(metrics.get, _COUNTS)),
             error=row.get("error"),
         )
-        log_call(source, span, logged)
+        attach_call(source, span, logged)
     return span
 
 

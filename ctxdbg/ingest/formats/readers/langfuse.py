@@ -6,7 +6,7 @@ from typing import Any
 
 from ctxdbg.ingest.dialects.usage import chat_usage
 from ctxdbg.ingest.formats.base import Format, Score, Source, score_if_any
-from ctxdbg.ingest.formats.spans import Logged, Span, calls_of, labels_of, log_call
+from ctxdbg.ingest.formats.spans import LoggedCall, Span, attach_call, calls_of, labels_of
 from ctxdbg.ingest.formats.spans.attributes import labels_in, logged_in
 from ctxdbg.ingest.formats.spans.retrieval import documents_of
 from ctxdbg.ingest.records import Record
@@ -71,11 +71,11 @@ def _span(source: Source, record: Record, trace: Json) -> Span:
     )
     model = as_text(first(observation, "model", "providedModelName", "provided_model_name"))
     if kind == "GENERATION" and "embed" not in model:
-        log_call(source, span, _logged(observation, model, metadata, attributes))
+        attach_call(source, span, _logged(observation, model, metadata, attributes))
     return span
 
 
-def _logged(observation: Json, model: str, metadata: Json, attributes: Json) -> Logged:
+def _logged(observation: Json, model: str, metadata: Json, attributes: Json) -> LoggedCall:
     content = {f"{side}.value": observation[side] for side in ("input", "output") if observation.get(side)}
     logged = logged_in(attributes | content)
     logged.model = logged.model or model

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ctxdbg.ingest.dialects.langchain import plain_usage
 from ctxdbg.ingest.dialects.usage import chat_usage
 from ctxdbg.ingest.formats.base import Format, Score, Source, score_if_any
-from ctxdbg.ingest.formats.spans import Logged, Span, calls_of, labels_of, log_call
+from ctxdbg.ingest.formats.spans import LoggedCall, Span, attach_call, calls_of, labels_of
 from ctxdbg.ingest.formats.spans.retrieval import documents_of
 from ctxdbg.ingest.records import Record
 from ctxdbg.model import Call
@@ -56,7 +56,7 @@ def _span(source: Source, record: Record) -> Span:
         remedy=_REMEDY,
     )
     if kind == "llm":
-        logged = Logged(
+        logged = LoggedCall(
             input=run.get("inputs"),
             output=outputs["output"] if outputs.keys() == {"output"} else outputs,
             model=as_text(metadata.get("ls_model_name") or dig(extra, "invocation_params", "model")),
@@ -67,7 +67,7 @@ def _span(source: Source, record: Record) -> Span:
         )
         if logged.usage and "usage_metadata" in outputs:
             logged.output = {key: value for key, value in outputs.items() if key != "usage_metadata"}
-        log_call(source, span, logged)
+        attach_call(source, span, logged)
     return span
 
 

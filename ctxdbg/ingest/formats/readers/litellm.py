@@ -2,7 +2,7 @@
 
 from ctxdbg.ingest.dialects.usage import chat_usage
 from ctxdbg.ingest.formats.base import Format, Score, Source, score_if_any
-from ctxdbg.ingest.formats.spans import Logged, Span, calls_of, labels_of, log_call
+from ctxdbg.ingest.formats.spans import LoggedCall, Span, attach_call, calls_of, labels_of
 from ctxdbg.ingest.records import Record
 from ctxdbg.model import Call, replace
 from ctxdbg.support.text.json import Json, as_dict, as_text, as_time, dig, first, unwrap
@@ -44,7 +44,7 @@ def _span(source: Source, record: Record) -> Span:
         remedy=_REMEDY,
     )
     settings = as_dict(payload.get("model_parameters"))
-    logged = Logged(
+    logged = LoggedCall(
         input=unwrap(payload.get("messages")) or payload.get("proxy_server_request"),
         output=payload.get("response"),
         model=as_text(payload.get("model")),
@@ -60,7 +60,7 @@ def _span(source: Source, record: Record) -> Span:
             "type": dig(payload, "error_information", "error_class"),
             "status_code": dig(payload, "error_information", "error_code"),
         }
-    log_call(source, span, logged)
+    attach_call(source, span, logged)
     return span
 
 

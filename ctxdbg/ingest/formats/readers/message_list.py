@@ -7,7 +7,7 @@ from pathlib import Path
 from ctxdbg.ingest.dialects.messages import is_role, read_role
 from ctxdbg.ingest.formats.base import Format, Score, Source
 from ctxdbg.ingest.formats.conversations import is_item, read_conversation
-from ctxdbg.ingest.formats.transcript import PROMPT_AND_TOOLS, RunNames, Transcript, members
+from ctxdbg.ingest.formats.transcript import PROMPT_AND_TOOLS, RunNames, Transcript, list_items
 from ctxdbg.ingest.records import Record
 from ctxdbg.model import Call, Labels, Missing, Role
 from ctxdbg.support.text.display import excerpt
@@ -77,7 +77,7 @@ def _items_of(record: Json) -> list[Json]:
 
 def _in_order(source: Source, listing: Record) -> list[Record]:
     """Put the items in time order. The API lists the newest first by default, and does not say so."""
-    items = list(members(source, listing, "data"))
+    items = list(list_items(source, listing, "data"))
     if listing.value.get("has_more") is True:
         source.note("This is one page of a longer list of items, so part of the conversation is missing.")
     asked = {as_text(item.value.get("call_id")): item.value for item in reversed(items)}

@@ -12,7 +12,7 @@ from ctxdbg.ingest.formats.transcript import (
     as_failed,
     as_tool_output,
     calls_tools,
-    members,
+    list_items,
     text_of,
 )
 from ctxdbg.ingest.records import Record
@@ -44,7 +44,7 @@ def read(source: Source) -> Iterator[Call]:
         with source.skipping_faults(run.line):
             transcript = Transcript(source, names.next(as_text(run.value.get("instance_id"))))
             transcript.model = as_text(dig(run.value, "info", "config", "model", "model_name"))
-            yield from _calls(transcript, members(source, run, "messages"))
+            yield from _calls(transcript, list_items(source, run, "messages"))
     yield from _calls(Transcript(source, names.next()), bare)
 
 

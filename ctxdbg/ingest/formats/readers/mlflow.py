@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ctxdbg.ingest.dialects.usage import chat_usage
 from ctxdbg.ingest.formats.base import Format, Score, Source, score_if_any
 from ctxdbg.ingest.formats.readers.otel.containers import RawSpan, contents
-from ctxdbg.ingest.formats.spans import Logged, Span, calls_of, labels_of, log_call
+from ctxdbg.ingest.formats.spans import LoggedCall, Span, attach_call, calls_of, labels_of
 from ctxdbg.model import Call, replace
 from ctxdbg.support.text.json import Json, as_dict, as_text, dig, first, json_or_text
 
@@ -51,7 +51,7 @@ def _span(source: Source, raw: RawSpan, metadata: Json) -> Span:
     )
     if kind in ("CHAT_MODEL", "LLM"):
         inputs = known.get("spanInputs")
-        logged = Logged(
+        logged = LoggedCall(
             inputs,
             known.get("spanOutputs"),
             as_text(known.get("llm.model") or dig(known, "invocation_params", "model") or known.get("model")),
@@ -60,7 +60,7 @@ def _span(source: Source, raw: RawSpan, metadata: Json) -> Span:
             usage=chat_usage(*map(as_dict(known.get("chat.tokenUsage")).get, _COUNTS)),
             error=raw.error,
         )
-        log_call(source, span, logged)
+        attach_call(source, span, logged)
     return span
 
 

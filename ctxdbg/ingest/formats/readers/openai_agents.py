@@ -8,7 +8,7 @@ from ctxdbg.ingest.formats.conversations import read_conversation
 from ctxdbg.ingest.formats.record_types import KnownTypes
 from ctxdbg.ingest.formats.transcript import PROMPT_AND_TOOLS, Transcript
 from ctxdbg.ingest.records import Record
-from ctxdbg.ingest.records.containers import TABLES, json_in, rows, table_names
+from ctxdbg.ingest.records.containers import TABLES, parse_object, query_rows, table_names
 from ctxdbg.model import Api, Call, Event, Labels, replace
 from ctxdbg.support.text.json import Json, as_list, as_text
 
@@ -32,11 +32,11 @@ def read(source: Source) -> Iterator[Call]:
     _KNOWN_TABLES.check_tables(source)
     query = _BY_BRANCH if "message_structure" in table_names(source.path) else _BY_SESSION
     answers: set[int] = set()
-    for (session, branch), branch_rows in groupby(rows(source.path, query), key=lambda row: row[:2]):
+    for (session, branch), branch_rows in groupby(query_rows(source.path, query), key=lambda row: row[:2]):
         records = []
         for *_, line, item, time in branch_rows:
             with source.skipping_faults(line):
-                records.append(Record(json_in(item) | {"created_at": time}, line))
+                records.append(Record(parse_object(item) | {"created_at": time}, line))
         _pair_by_order([record.value for record in records])
         transcript = Transcript(source, Labels(as_text(session)), Api.RESPONSES, PROMPT_AND_TOOLS)
         # A branch shares its first rows with the branch that it was made from.

@@ -14,8 +14,8 @@ from ctxdbg.ingest.formats.transcript import (
     Transcript,
     as_failed,
     as_tool_output,
-    keyword,
-    members,
+    list_items,
+    read_choice,
 )
 from ctxdbg.ingest.records import Record
 from ctxdbg.model import Call, Client, Event, Message, Missing, Role
@@ -53,7 +53,7 @@ def read(source: Source) -> Iterator[Call]:
         with source.skipping_faults(record.line):
             transcript = Transcript(source, names.next(as_text(record.value.get("instance_id"))))
             limit = as_count(dig(record.value, "metadata", "llm_config", "max_message_chars"))
-            yield from _Run(transcript, list(members(source, record, "history")), limit).calls()
+            yield from _Run(transcript, list(list_items(source, record, "history")), limit).calls()
     yield from _Run(Transcript(source, names.next()), bare).calls()
 
 
@@ -98,7 +98,7 @@ class _Run:
             transcript.set_tools(args.get("tools"))
             transcript.missing = Missing.NOTHING if transcript.tools else Missing.TOOLS
             transcript.add(read_message({"role": "system", "content": args.get("content")}), time=time)
-        elif keyword(event, "source", ("agent", "user", "environment")) == "agent" and kind != "recall":
+        elif read_choice(event, "source", ("agent", "user", "environment")) == "agent" and kind != "recall":
             self._agent_actions.add(as_count(event.get("id")))
             yield from self._read_action(event, line, time)
         elif kind == "message":

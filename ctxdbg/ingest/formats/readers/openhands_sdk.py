@@ -7,7 +7,7 @@ from ctxdbg.ingest.dialects import read_message
 from ctxdbg.ingest.formats.base import Format, Score, Source, score_if_any
 from ctxdbg.ingest.formats.injected import as_injected, as_summary
 from ctxdbg.ingest.formats.record_types import KnownTypes
-from ctxdbg.ingest.formats.transcript import PROMPT_AND_TOOLS, RunNames, Transcript, members
+from ctxdbg.ingest.formats.transcript import PROMPT_AND_TOOLS, RunNames, Transcript, list_items
 from ctxdbg.ingest.records import Record
 from ctxdbg.model import Call, Client, Event, Message, Missing, Reply, Role
 from ctxdbg.support.text.json import Json, as_count, as_dict, as_list, as_text, as_time, dicts, dig, first
@@ -33,7 +33,7 @@ def read(source: Source) -> Iterator[Call]:
             continue
         for run in records:
             name = as_text(run.value.get("instance_id"))
-            yield from _Run(source, names, name).calls(members(source, run, "history"))
+            yield from _Run(source, names, name).calls(list_items(source, run, "history"))
 
 
 class _Run:

@@ -10,11 +10,11 @@ from ctxdbg.ingest.formats.base import Format, Score, Source
 from ctxdbg.ingest.formats.branches import Branches
 from ctxdbg.ingest.formats.injected import as_injected, as_summary
 from ctxdbg.ingest.formats.logged_messages import (
-    answered,
+    make_answer,
+    make_message,
+    make_result,
     reply_of,
-    returned,
-    said,
-    usage_beside_cache,
+    usage_plus_cache,
     was_refused,
 )
 from ctxdbg.ingest.formats.record_types import KnownTypes
@@ -123,7 +123,7 @@ class _Session:
         transcript, self._prompt = self._transcript, prompt
         transcript.instructions, transcript.missing = (), Missing.NOTHING if prompt else PROMPT_AND_TOOLS
         transcript.tools = transcript.source.store.blocks(prompt.tools if prompt else ())
-        transcript.instruct(prompt and prompt.text())
+        transcript.set_prompt(prompt and prompt.text())
 
     def _context_after(self, entry_id: str) -> list[Message]:
         """Rebuild the history by walking back along the branch, to the first entry that a compaction kept."""
@@ -133,7 +133,7 @@ class _Session:
         while entry_id in self._nodes and entry_id not in path and first_kept not in path:
             node = path[entry_id] = self._nodes[entry_id]
             if first_kept is None and _kind(node.logged) == "compaction":
-                summary = [as_summary(said(Role.USER, node.logged.get("summary")))]
+                summary = [as_summary(make_message(Role.USER, node.logged.get("summary")))]
                 first_kept = as_text(
                     node.logged.get("firstKeptEntryId") or node.logged.get("firstKeptEntryIndex")
                 )
@@ -165,25 +165,25 @@ def _messages(logged: Json) -> list[Message]:
     content = logged.get("content")
     match _kind(logged):
         case "user":
-            return [said(Role.USER, content)]
+            return [make_message(Role.USER, content)]
         case "assistant" if logged.get("stopReason") not in _NOT_RESENT:
             return [] if logged.get("model") in _OPENCLAW_COPIES else [_answer(logged)]
         case "toolResult":
             failed = logged.get("isError") is True
-            return [returned(content, logged.get("toolCallId"), logged.get("toolName"), failed=failed)]
+            return [make_result(content, logged.get("toolCallId"), logged.get("toolName"), failed=failed)]
         case "bashExecution" if not logged.get("excludeFromContext"):
             run = f"Ran `{as_text(logged.get('command'))}`\n{as_text(logged.get('output'))}"
-            return [as_injected(said(Role.USER, run))]
+            return [as_injected(make_message(Role.USER, run))]
         case "custom_message" | "branch_summary" | "custom" | "hookMessage" if content or "summary" in logged:
-            return [as_injected(said(Role.USER, content or logged["summary"]))]
+            return [as_injected(make_message(Role.USER, content or logged["summary"]))]
     return []
 
 
 def _answer(message: Json) -> Message:
     content = message.get("content")
     if not isinstance(content, list):
-        return said(Role.ASSISTANT, content)
-    return answered(block for part in dicts(content) for block in _blocks(part))
+        return make_message(Role.ASSISTANT, content)
+    return make_answer(block for part in dicts(content) for block in _blocks(part))
 
 
 def _blocks(part: Json) -> list[Block]:
@@ -196,7 +196,7 @@ def _blocks(part: Json) -> list[Block]:
 
 def _usage(logged: Json) -> Usage:
     counts = as_dict(logged.get("usage"))
-    usage = usage_beside_cache(*map(counts.get, ("input", "output", "cacheRead", "cacheWrite")))
+    usage = usage_plus_cache(*map(counts.get, ("input", "output", "cacheRead", "cacheWrite")))
     return replace(usage, cache_write_1h=as_count(counts.get("cacheWrite1h")))
 
 

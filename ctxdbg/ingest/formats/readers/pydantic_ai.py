@@ -7,7 +7,7 @@ from ctxdbg.ingest.dialects.blocks import call_block, reasoning_block
 from ctxdbg.ingest.dialects.content import read_content
 from ctxdbg.ingest.formats.base import Format, Score, Source, score_if_any
 from ctxdbg.ingest.formats.injected import as_injected, as_summary
-from ctxdbg.ingest.formats.logged_messages import answered, reply_of, returned, said, usage_of
+from ctxdbg.ingest.formats.logged_messages import make_answer, make_message, make_result, reply_of, usage_of
 from ctxdbg.ingest.formats.transcript import RunNames, Transcript
 from ctxdbg.model import Block, Call, Event, Message, Missing, Reply, Role
 from ctxdbg.support.text.json import Json, as_dict, as_list, as_text, as_time, dicts, dig, dumps, first
@@ -28,10 +28,10 @@ def read(source: Source) -> Iterator[Call]:
                 continue
             seen.add(text if time else "")
             if entry.get("kind") != "response":
-                transcript.instruct(entry.get("instructions"))
+                transcript.set_prompt(entry.get("instructions"))
                 transcript.add(*map(_sent, parts), time=time)
                 continue
-            answer = answered(block for part in parts for block in _blocks(part))
+            answer = make_answer(block for part in parts for block in _blocks(part))
             yield transcript.answer(record.line, [answer], _reply(entry), time)
             if any(part.get("part_kind") == "compaction" for part in parts):
                 transcript.restart([answer], Event.COMPACTED)
@@ -40,13 +40,13 @@ def read(source: Source) -> Iterator[Call]:
 def _sent(part: Json) -> Message:
     kind, content = part.get("part_kind"), part.get("content")
     if kind == "system-prompt":
-        return said(Role.SYSTEM, content)
+        return make_message(Role.SYSTEM, content)
     if kind == "user-prompt":
-        return said(Role.USER, list(map(_user_content, as_list(content))) or content)
+        return make_message(Role.USER, list(map(_user_content, as_list(content))) or content)
     if not part.get("tool_name"):
-        return as_injected(said(Role.USER, as_text(content)))
+        return as_injected(make_message(Role.USER, as_text(content)))
     failed = kind == "retry-prompt" or part.get("outcome") in ("failed", "denied")
-    return returned(content, part.get("tool_call_id"), part["tool_name"], failed=failed)
+    return make_result(content, part.get("tool_call_id"), part["tool_name"], failed=failed)
 
 
 def _user_content(item: Any) -> Any:
@@ -64,11 +64,11 @@ def _blocks(part: Json) -> Sequence[Block]:
         case "tool-call" | "builtin-tool-call" as kind:
             return [call_block(name, part.get("args"), call_id, server_side=kind != "tool-call")]
         case "builtin-tool-return":
-            return [block._replace(server_side=True) for block in returned(content, call_id, name).blocks]
+            return [block._replace(server_side=True) for block in make_result(content, call_id, name).blocks]
         case "thinking":
             return [reasoning_block("thinking", content, part.get("signature"))]
         case "compaction":
-            return as_summary(said(Role.ASSISTANT, content)).blocks
+            return as_summary(make_message(Role.ASSISTANT, content)).blocks
     return read_content(_user_content(content), Role.ASSISTANT)
 
 

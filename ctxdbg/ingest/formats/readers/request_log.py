@@ -8,7 +8,7 @@ from typing import Any
 
 from ctxdbg.errors import InputError, RecordError
 from ctxdbg.ingest.dialects import is_request, read_usage
-from ctxdbg.ingest.formats.audit import mentions_messages
+from ctxdbg.ingest.formats.audit import count_messages
 from ctxdbg.ingest.formats.base import (
     REQUEST_LOG,
     RESPONSE_KEYS,
@@ -19,7 +19,7 @@ from ctxdbg.ingest.formats.base import (
     read_exchange,
     short_values,
 )
-from ctxdbg.ingest.formats.export import EARLIER, ORIGINAL, UNLOGGED, VERSION, restored
+from ctxdbg.ingest.formats.export import EARLIER, ORIGINAL, UNLOGGED, VERSION, restore_call
 from ctxdbg.ingest.records import Record
 from ctxdbg.model import EMPTY_HISTORY, Call, Event, History, Labels, Missing, replace
 from ctxdbg.support.text.display import excerpt
@@ -76,7 +76,7 @@ def read(source: Source) -> Iterator[Call]:
         with source.skipping_faults(record.line):
             if body := _request_body(record.value) or _unlogged_request(record.value):
                 yield read_call(source, record, body)
-            elif not record.embedded or mentions_messages(as_text(record.value)):
+            elif not record.embedded or count_messages(as_text(record.value)):
                 keys = excerpt(", ".join(record.value)) or "none"
                 raise RecordError(f"the record has no model request (its keys: {keys})")
 
@@ -108,7 +108,7 @@ def read_call(source: Source, record: Record, body: Json, start: History = EMPTY
         latency_ms=as_number(first(envelope, "latency_ms", "duration_ms")),
     )
     if exported:
-        call = restored(call, envelope, as_list(body.get("messages")), source.store, start)
+        call = restore_call(call, envelope, as_list(body.get("messages")), source.store, start)
     return _with_provenance(call, envelope) if envelope.keys() & {"unlogged", "rebuilt", "events"} else call
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ctxdbg.ingest.formats.base import Format, Score, Source, score_if_any
 from ctxdbg.ingest.formats.conversations import read_conversation
-from ctxdbg.ingest.formats.transcript import Transcript, keyword, members
+from ctxdbg.ingest.formats.transcript import Transcript, list_items, read_choice
 from ctxdbg.ingest.records import Record
 from ctxdbg.model import Call, Labels
 from ctxdbg.support.text.json import Json, as_dict, as_list, dicts, dig, unwrap
@@ -26,15 +26,17 @@ def read(source: Source) -> Iterator[Call]:
         with source.skipping_faults(row.line):
             transcript = Transcript(source, Labels(group=f"row{number}"))
             transcript.set_tools(unwrap(row.value.get("tools")))
-            transcript.instruct(row.value.get("system"))
-            yield from read_conversation(transcript, list(_messages(members(source, row, "conversations"))))
+            transcript.set_prompt(row.value.get("system"))
+            yield from read_conversation(
+                transcript, list(_messages(list_items(source, row, "conversations")))
+            )
 
 
 def _messages(entries: Iterator[Record]) -> Iterator[Record]:
     """Yield chat messages. Tool calls have no ids, and one observation has the results of all of them."""
     calls: list[Json] = []
     for number, entry in enumerate(entries):
-        speaker, value = keyword(entry.value, "from", _ROLES), entry.value.get("value")
+        speaker, value = read_choice(entry.value, "from", _ROLES), entry.value.get("value")
         role, asked, calls = _ROLES[speaker], calls, []
         if speaker == "function_call" and (wanted := dicts(unwrap(value)) or dicts([unwrap(value)])):
             calls = [call | {"id": f"call-{number}-{at}"} for at, call in enumerate(wanted)]

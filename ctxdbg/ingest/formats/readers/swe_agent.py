@@ -8,7 +8,7 @@ from ctxdbg.errors import RecordError
 from ctxdbg.ingest.dialects import read_message
 from ctxdbg.ingest.formats.base import Format, Score, Source, score_if_any
 from ctxdbg.ingest.formats.injected import as_injected
-from ctxdbg.ingest.formats.transcript import RunNames, Transcript, as_tool_output, calls_tools, members
+from ctxdbg.ingest.formats.transcript import RunNames, Transcript, as_tool_output, calls_tools, list_items
 from ctxdbg.ingest.records import Record
 from ctxdbg.model import Call, History, Message, Missing, Role
 from ctxdbg.support.text.json import Json, as_text, dicts, dig, first, unwrap
@@ -37,14 +37,14 @@ def read(source: Source) -> Iterator[Call]:
 def _calls(transcript: Transcript, run: Record) -> Iterator[Call]:
     source = transcript.source
     answers: deque[_Answer] = deque()
-    for raw, message in _messages(entry.value for entry in members(source, run, "history")):
+    for raw, message in _messages(entry.value for entry in list_items(source, run, "history")):
         if message.role is Role.ASSISTANT and not raw.get("is_demo"):
             answers.append(_Answer(raw, message, transcript.history))
         if calls_tools(message):
             transcript.missing = Missing.TOOLS
         transcript.add(message)
     whole = transcript.history
-    for step in members(source, run, "trajectory"):
+    for step in list_items(source, run, "trajectory"):
         with source.skipping_faults(step.line):
             transcript.history = answers[0].seen if answers else whole
             if answers and _is_answer_of(step.value, answers[0].raw):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ctxdbg.errors import RecordError
 from ctxdbg.ingest.formats.base import Format, Score, Source, score_if_any
 from ctxdbg.ingest.formats.conversations import read_conversation
-from ctxdbg.ingest.formats.transcript import RunNames, Transcript, members
+from ctxdbg.ingest.formats.transcript import RunNames, Transcript, list_items
 from ctxdbg.model import Call, Missing
 from ctxdbg.support.text.json import Json, as_text
 
@@ -20,7 +20,7 @@ def read(source: Source) -> Iterator[Call]:
         with source.skipping_faults(run.line):
             name = f"task{as_text(run.value.get('task_id'))}-trial{as_text(run.value.get('trial')) or 0}"
             transcript = Transcript(source, names.next(name), missing=Missing.TOOLS)
-            calls = list(read_conversation(transcript, members(source, run, "traj")))
+            calls = list(read_conversation(transcript, list_items(source, run, "traj")))
             if not calls:
                 raise RecordError("the run has no assistant message")
             yield from calls

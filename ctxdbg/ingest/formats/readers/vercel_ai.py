@@ -10,8 +10,8 @@ from ctxdbg.ingest.dialects.usage import chat_usage
 from ctxdbg.ingest.formats.base import Format, Score, Source
 from ctxdbg.ingest.formats.conversations import read_conversation
 from ctxdbg.ingest.formats.logged_messages import reply_of, usage_of
-from ctxdbg.ingest.formats.spans import Logged, Span, calls_of, log_call
-from ctxdbg.ingest.formats.transcript import PROMPT_AND_TOOLS, RunNames, Transcript, members
+from ctxdbg.ingest.formats.spans import LoggedCall, Span, attach_call, calls_of
+from ctxdbg.ingest.formats.transcript import PROMPT_AND_TOOLS, RunNames, Transcript, list_items
 from ctxdbg.ingest.records import Record
 from ctxdbg.model import Call, Missing, Reply
 from ctxdbg.support.text.json import Json, as_dict, as_number, as_text, as_time, dicts, dig, first, unwrap
@@ -30,7 +30,7 @@ def read(source: Source) -> Iterator[Call]:
         with source.skipping_faults(record.line):
             if _is_devtools(record.value):
                 yield from calls_of(
-                    source, [_step(source, step) for step in members(source, record, "steps")]
+                    source, [_step(source, step) for step in list_items(source, record, "steps")]
                 )
             elif _is_generation(record.value):
                 yield from _generation(Transcript(source, names.next(), missing=Missing.TOOLS), record)
@@ -73,7 +73,7 @@ def _step(source: Source, record: Record) -> Span:
         *(part | {"type": "text"} for part in dicts(output.get("textParts"))),
         *dicts(output.get("toolCalls")),
     ]
-    logged = Logged(
+    logged = LoggedCall(
         sent if is_request(sent) else step.get("input"),
         [{"role": "assistant", "content": parts}] if output else None,
         as_text(step.get("model_id")),
@@ -81,7 +81,7 @@ def _step(source: Source, record: Record) -> Span:
         error=step.get("error"),
         stop_reason=_reason(output),
     )
-    log_call(source, span, logged)
+    attach_call(source, span, logged)
     return span
 
 
@@ -89,7 +89,7 @@ def _generation(transcript: Transcript, record: Record) -> Iterator[Call]:
     arguments, result = as_dict(record.value["input"]), record.value["output"]
     prompt = first(arguments, "messages", "prompt")
     earlier = dicts(prompt) or [{"role": "user", "content": prompt}]
-    transcript.instruct(first(arguments, "system", "instructions"))
+    transcript.set_prompt(first(arguments, "system", "instructions"))
     earlier_messages = _plain(Record(message, record.line) for message in earlier)
     transcript.add(*(read_message(message.value) for message in earlier_messages))
     model = dig(result, "response", "modelId") or dig(arguments, "model", "modelId")

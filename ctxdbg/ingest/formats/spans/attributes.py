@@ -9,7 +9,7 @@ from typing import Any
 from ctxdbg.ingest.dialects.frameworks import plain_call, plain_reply, plain_request
 from ctxdbg.ingest.dialects.usage import chat_usage
 from ctxdbg.ingest.formats.spans import flattened
-from ctxdbg.ingest.formats.spans.logged import Logged, labels_of
+from ctxdbg.ingest.formats.spans.logged import LoggedCall, labels_of
 from ctxdbg.model import Labels, Missing, replace
 from ctxdbg.support.text.json import Json, as_dict, as_list, as_text, dicts, dig, first, unwrap
 
@@ -87,7 +87,7 @@ def documents_in(attributes: Json) -> tuple[str, ...]:
     return tuple(as_text(document.get("document.content")) for document in documents)
 
 
-def logged_in(attributes: Json) -> Logged:
+def logged_in(attributes: Json) -> LoggedCall:
     settings = as_dict(unwrap(attributes.get("llm.invocation_parameters"))) | _under(
         attributes, "gen_ai.request."
     )
@@ -98,7 +98,7 @@ def logged_in(attributes: Json) -> Logged:
     )
     logged_input, missing = _input(attributes)
     system = flattened.system_text(attributes)
-    return Logged(
+    return LoggedCall(
         input=logged_input,
         output=_output(attributes),
         model=as_text(settings.get("model") or attributes.get("ai.model.id")),

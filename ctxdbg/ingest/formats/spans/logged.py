@@ -39,7 +39,7 @@ _JSON_OPENING = lazy_regex(r'(?:\[\s*+){1,2}\{\s*+"|\{\s*+"(?:messages|model|inp
 _FRAMEWORK_KEYS = ("langgraph_", "checkpoint_", "ls_", "lc_")
 
 
-class Logged(Struct):
+class LoggedCall(Struct):
     """A call as a tracing tool logs it. `input` and `output` can have any shape; other fields fill gaps."""
 
     input: Any = None
@@ -56,7 +56,7 @@ class Logged(Struct):
     missing: Missing = Missing.NOTHING
 
 
-def log_call(source: Source, span: Span, logged: Logged) -> None:
+def attach_call(source: Source, span: Span, logged: LoggedCall) -> None:
     """Make this span a model call.
 
     An error is stored and not reported, as an outer span may have the input.
@@ -145,7 +145,7 @@ def _answer(logged: Any) -> Json | None:
     return {"role": "assistant", "content": as_text(logged)}
 
 
-def _completed(body: Json, logged: Logged, response: Json | None) -> Json:
+def _completed(body: Json, logged: LoggedCall, response: Json | None) -> Json:
     # This response repeats the request.
     echo = response if response and response.get("object") == "response" else {}
     body = (as_dict(body.get("config")) if "contents" in body else {}) | body
@@ -177,7 +177,7 @@ def _has_instructions(body: Json, key: str) -> bool:
     return bool(first(body, "system", "instructions")) or dig(body, key, 0, "role") == "system"
 
 
-def _reply(reply: Reply, logged: Logged) -> Reply:
+def _reply(reply: Reply, logged: LoggedCall) -> Reply:
     reason = reply.stop_reason or logged.stop_reason
     return replace(
         reply,

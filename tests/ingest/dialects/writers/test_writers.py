@@ -48,7 +48,7 @@ def test_a_cache_point_moves_too():
 
 
 @pytest.mark.parametrize(("others", "expected"), [(0, [11, 13]), (3, [13])])
-def test_the_history_is_marked_ahead_of_moved_text_while_a_mark_is_free(others, expected):
+def test_a_cache_mark_is_added_before_moved_text_if_the_limit_allows(others, expected):
     body = APIS["anthropic"](TIMED, TALK, ["search"])
     body["system"] += [{"type": "text", "text": f"Rule {n}.", "cache_control": MARK} for n in range(others)]
     body["messages"][-1]["content"][0]["cache_control"] = MARK
@@ -101,7 +101,7 @@ def test_a_structured_result_stays_an_object():
         APIS["responses"](TIMED, TALK, ["search"]) | {"previous_response_id": "resp_1"},
     ],
 )
-def test_short_forms_and_a_history_on_the_server_come_back_equal(body):
+def test_short_forms_and_server_side_histories_are_written_back_unchanged(body):
     assert applied(body, recommended=True, keep_turns=1, batch=1) == body
 
 
@@ -131,7 +131,7 @@ def test_sdk_objects_are_taken_and_come_back_as_data():
 
 
 @pytest.mark.slow
-def test_googles_sdk_sends_what_is_made_of_its_own_objects():
+def test_googles_sdk_accepts_a_request_rewritten_from_its_objects():
     from google.genai import types
 
     def search(query: str) -> str:

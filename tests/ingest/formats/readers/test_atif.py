@@ -40,7 +40,7 @@ def test_an_observation_is_input_to_the_next_call():
     assert [block.call_id for block in blocks(second)[2:]] == ["c", "c"]
 
 
-def test_output_that_names_no_call_leaves_no_call_unanswered():
+def test_output_without_a_call_id_leaves_no_unpaired_call():
     acts = step("agent", "look", tool_calls=CALLS, observation={"results": [{"content": "a.py"}]})
     _, second = read_document(trajectory(TASK, acts, DONE)).calls
     assert (typed(second), results(second)) == (["fix"], [("a.py", False)])
@@ -59,7 +59,7 @@ def test_a_replace_boundary_restarts_the_context():
     )
 
 
-def test_a_continuation_is_read_too_and_its_copied_steps_are_no_calls():
+def test_a_continuation_is_read_too_and_its_copied_steps_are_not_calls():
     copied = [
         s | {"is_copied_context": True} for s in (TASK, step("user", "So far"), step("agent", "Any more?"))
     ]

@@ -71,7 +71,7 @@ def test_the_lines_of_one_response_are_one_call():
     assert call.request.missing == Missing.INSTRUCTIONS | Missing.TOOLS
 
 
-def test_parallel_results_on_other_branches_are_seen_and_are_no_rewind():
+def test_parallel_results_on_other_branches_are_read_and_are_not_a_rewind():
     first, second = read_lines(
         user("u", None, "hi"),
         answer("a", "u", use("t1"), id="m"),
@@ -144,7 +144,7 @@ def test_a_microcompaction_replaces_results_in_later_calls_only():
     assert calls[2].events == {Event.TRIMMED}
 
 
-def test_repeated_records_and_synthetic_answers_are_no_calls():
+def test_repeated_records_and_synthetic_answers_are_not_calls():
     calls = read_lines(
         *OPENING,
         *OPENING,
@@ -164,7 +164,7 @@ def test_a_session_of_errors_says_why_it_has_no_calls():
         )
 
 
-def test_only_what_the_user_typed_is_the_users():
+def test_injected_text_is_separated_from_typed_text():
     texts = [
         "<command-name>/fix</command-name>\n<command-args>under 5000</command-args>",
         "<local-command-stdout>\x1b[1mok</local-command-stdout>",
@@ -190,18 +190,18 @@ def test_an_image_is_not_kept_as_text():
 
 
 @pytest.mark.parametrize("damaged", ['{"type": "user", "uuid": "u2", "par', record("user", "u2", "a1")])
-def test_a_damaged_line_is_reported_and_the_chain_goes_on(damaged):
+def test_a_damaged_line_is_reported_and_the_chain_continues(damaged):
     reading = read_lines(*OPENING, damaged, answer("a2", "u2", "second"))
     assert [skipped.line for skipped in reading.skipped] == [3]
     assert (seen(reading.calls[1]), reading.calls[1].events) == (["one", "first"], set())
 
 
-def test_a_cycle_of_parents_ends():
+def test_a_cycle_of_parents_does_not_hang():
     (call,) = read_lines(user("u", "a", "hi"), answer("a", "u", "x")).calls
     assert seen(call) == ["hi"]
 
 
-def test_a_call_starts_when_its_last_input_is_there():
+def test_a_call_starts_at_the_time_of_its_last_input():
     (call,) = read_lines(
         user("u", None, "hi", timestamp="1970-01-01T00:01:00Z"),
         answer("a", "u", "x", timestamp="1970-01-01T00:01:02Z"),
@@ -260,7 +260,7 @@ SUMMARY = user("s", "b", "What happened so far", isCompactSummary=True)
 
 
 @pytest.mark.parametrize(("trigger", "automatic"), [("auto", True), ("manual", False)])
-def test_who_began_a_compaction(trigger, automatic):
+def test_a_compaction_is_automatic_or_manual(trigger, automatic):
     calls = read_lines(
         *OPENING,
         boundary("b", "a1", trigger=trigger, preTokens=170_000),
@@ -282,7 +282,7 @@ def test_who_began_a_compaction(trigger, automatic):
         [record("progress", "p", "a1"), boundary("b", "lost"), SUMMARY, answer("a3", "s", "third")],
     ],
 )
-def test_a_broken_chain_is_no_rewind(later):
+def test_a_missing_parent_is_not_a_rewind(later):
     log = write_lines("log.jsonl", [*OPENING, user("u2", "a1", "two"), answer("a2", "u2", "second"), *later])
     turns = list(load_trace([str(log)]).turns())
     assert [turn.previous for turn in turns] == [None, *turns[:2]]
@@ -315,7 +315,7 @@ def test_a_subagent_has_the_task_of_the_call_that_started_it():
         ({"attachment": {"type": "hook_success", "hookEvent": "PreToolUse", "content": "shown"}}, []),
     ],
 )
-def test_attachments_are_seen_once_and_are_not_the_users(fields, expected):
+def test_attachments_are_read_once_and_marked_as_injected(fields, expected):
     (call,) = read_lines(
         user("u", None, "hi"), record("attachment", "x", "u", **fields), answer("a", "x", "ok")
     ).calls

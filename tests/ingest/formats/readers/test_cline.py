@@ -33,7 +33,7 @@ def test_the_middle_of_a_long_result_is_not_sent(tool, is_sent):
     assert ("start" in text, "middle" in text, "end" in text) == (True, is_sent, True)
 
 
-def test_an_error_for_the_screen_is_no_call():
+def test_a_display_only_error_is_not_a_call():
     error = say("assistant", "Overloaded", metadata={"displayOnly": True})
     (call,) = read_document(session(say("user", "Go"), error, ANSWER)).calls
     assert seen(call) == ["Go"]

@@ -55,7 +55,7 @@ FIRST_TURN = [ASK, DONE, tokens(10, 10)]
         [tokens(10, 10), CALL, OUTPUT, tokens(20, 30), DONE],
     ],
 )
-def test_usage_finds_its_call_wherever_it_stands(records):
+def test_usage_is_attached_to_its_call_in_any_order(records):
     no_info = wrap("event_msg", {"type": "token_count", "info": None})
     calls = read_lines(meta(), ASK, no_info, *records).calls
     assert [call.reply.usage.input for call in calls] == [10, 20]
@@ -94,7 +94,7 @@ def test_an_older_compaction_keeps_the_users_messages():
     assert (seen(last), summaries(last)) == (["one", "So far"], ["So far"])
 
 
-def test_the_call_that_wrote_the_summary_is_no_turn_of_the_conversation():
+def test_the_summary_call_is_not_a_turn_of_the_conversation():
     summary = "The user asked for one thing, and it is done."
     compacted = wrap("compacted", {"message": f"Take over from here.\n{summary}"})
     lines = [meta(), *FIRST_TURN, message("assistant", summary), tokens(12, 22), compacted, ASK, DONE]
@@ -196,7 +196,7 @@ def test_the_stated_window_and_cache_writes():
 
 
 @pytest.mark.parametrize(("after", "automatic"), [([], True), ([event("task_complete"), ASK], False)])
-def test_a_compaction_that_ends_its_task_was_asked_for(after, automatic):
+def test_a_compaction_at_the_end_of_a_task_is_manual(after, automatic):
     calls = read_lines(meta(), *FIRST_TURN, wrap("compacted", {"message": "So far"}), *after, DONE).calls
     assert [call.compaction for call in calls] == [None, (automatic, 10)]
 
@@ -212,7 +212,7 @@ def rewound():
     return write_lines("sessions/21/rollout-2-s1_r2.jsonl", numbered(records, 8))
 
 
-def test_a_rewind_goes_on_from_the_start_of_the_old_rollout():
+def test_a_rewind_inherits_the_start_of_the_old_rollout():
     abandoned = [message("user", "two"), message("assistant", "abandoned"), tokens(20, 30)]
     write_lines("sessions/20/rollout-1-s1.jsonl", numbered([meta(), *FIRST_TURN, *abandoned]))
     (alone,) = read(rewound()).calls

@@ -29,7 +29,7 @@ def test_a_subagent_has_a_context_of_its_own():
     assert last.request.snapshot.instructions[0].text == "Be brief."
 
 
-def test_what_is_said_while_a_summary_is_written_stays():
+def test_messages_added_during_a_compaction_are_kept():
     (call,) = read_lines(
         *OPENING,
         event("session.compaction_start"),

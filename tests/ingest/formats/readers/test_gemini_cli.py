@@ -78,7 +78,7 @@ def test_a_rewind_drops_that_message_and_all_after_it():
     assert (len(calls), seen(calls[2]), calls[2].events) == (3, ["one", "1", "other"], {Event.BRANCHED})
 
 
-def test_compression_is_known_by_its_summary_and_its_messages_are_no_calls():
+def test_compression_is_detected_by_its_summary_and_adds_no_calls():
     summary = "<state_snapshot>So far</state_snapshot>"
     compressed = {"$set": {"messages": [user("s", summary), model("k", "Got it.")]}}
     _, last = read_lines(
@@ -114,7 +114,7 @@ def test_a_subagents_chat_comes_with_its_parents():
     ]
 
 
-def test_a_patch_removes_and_reorders_and_the_clis_own_answer_is_no_call():
+def test_a_patch_removes_and_reorders_and_a_cli_message_is_not_a_call():
     summary = "<state_snapshot>So far</state_snapshot>"
     *_, last = calls = read_lines(
         *(HEADER, user("a", "one"), model("b", "1"), user("c", "two"), model("d", "2")),

@@ -40,7 +40,7 @@ def test_the_input_includes_the_cache_once(logged):
     assert calls(model_event(usage))[0].reply.usage.input == 1000
 
 
-def test_a_grader_has_its_own_thread_and_a_cached_answer_is_no_call():
+def test_a_grader_has_its_own_thread_and_a_cached_answer_is_not_a_call():
     scorer = {"event": "span_begin", "id": "s", "type": "scorer", "name": "grade"}
     found = calls(model_event(), model_event(cache="read"), scorer, model_event(span_id="s"))
     assert [call.labels.agent for call in found] == ["main", "grade"]

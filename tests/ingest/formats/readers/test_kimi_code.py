@@ -35,7 +35,7 @@ def test_after_a_compaction_come_the_kept_prompts_and_then_the_summary():
     assert (summariser.reply.blocks, seen(last)) == (None, ["two", "So far"])
 
 
-def test_an_undo_takes_back_the_last_prompt():
+def test_an_undo_removes_the_last_prompt():
     undo = {"type": "context.undo", "count": 1}
     calls = read_lines(
         prompt("one"), *answer("1"), prompt("two"), *answer("2"), undo, prompt("3"), *answer("")

@@ -102,6 +102,6 @@ def test_braintrust_spans_count_only_model_calls():
     assert (seen(call), call.reply.usage.input, call.labels.group) == (LOOP, 100, "t1")
 
 
-def test_what_a_callback_is_given():
+def test_bare_callback_input_and_output():
     (call,) = read({"messages": [FORMS["dumpd"]], "response": RESULT, "session_id": "s1"}).calls
     assert (seen(call), call.reply.blocks[0].text, call.labels.session) == (LOOP, "Cold.", "s1")

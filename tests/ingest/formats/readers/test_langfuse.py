@@ -88,7 +88,7 @@ def test_a_response_supplies_the_instructions_and_tools_that_it_repeats():
     assert call.request.settings == {"top_p": 1}
 
 
-def test_vercels_tool_calls_are_spelled_as_they_are_resent():
+def test_vercel_tool_calls_match_their_resent_form():
     output = [{"toolCallId": "c1", "toolName": "weather", "input": '{"city": "Oslo"}'}]
     assert outline(calls(generation("a", chat("Weather?"), output=output))[0].reply.blocks) == [LOOP[2]]
 
@@ -112,6 +112,6 @@ def test_names_for_cached_input(details):
     assert call.reply.usage == Usage(100, 5, 90)
 
 
-def test_no_input_names_the_setting():
+def test_a_missing_input_gives_a_hint_about_the_setting():
     with pytest.raises(InputError, match="capture_input"):
         calls(generation("a", None))

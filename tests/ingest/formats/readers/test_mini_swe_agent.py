@@ -20,7 +20,7 @@ def test_usage_comes_from_extra_which_was_never_sent():
     assert (seen(second), results(second), second.timestamp) == (["fix", "{}", "cut"], [("cut", True)], 6)
 
 
-def test_in_a_bare_list_output_is_told_from_what_the_user_typed():
+def test_in_a_bare_list_tool_output_is_separated_from_typed_text():
     texts = [
         "fix",
         "<returncode>1</returncode>",

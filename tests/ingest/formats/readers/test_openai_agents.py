@@ -21,7 +21,7 @@ def test_a_run_of_the_models_items_is_one_call_and_results_pair_by_order():
     assert (len(reading.calls), [skipped.line for skipped in reading.skipped]) == (2, [7])
 
 
-def test_another_database_is_named_as_one():
+def test_an_unknown_database_gives_a_clear_error():
     write_database("shop.db", orders=[{"id": 1}])
     with pytest.raises(NoCallsError, match="an SQLite database with unknown tables"):
         read("shop.db")

@@ -279,7 +279,7 @@ def test_an_output_that_was_cut_off_is_not_taken_for_the_answer():
     assert (call.reply.blocks, call.reply.usage.input) == (None, 9)
 
 
-def test_a_response_id_tells_the_responses_api():
+def test_the_responses_api_is_detected_from_the_response_id():
     (call,) = read(span("a", asks("Hello") | {"gen_ai.response.id": "resp_1"})).calls
     assert call.request.api is Api.RESPONSES
 
@@ -298,7 +298,7 @@ def test_a_span_with_usage_and_no_messages_is_a_call():
     assert "content was not recorded" in reading.files[0].notes[0]
 
 
-def test_a_call_whose_messages_were_not_logged_is_no_restart():
+def test_a_call_without_logged_messages_is_not_a_restart():
     unlogged = {"gen_ai.operation.name": "chat", "gen_ai.usage.input_tokens": 900}
     analysis = analyse([span("a", asks("Hello")), span("b", unlogged)])
     first, second = turns_of(analysis)

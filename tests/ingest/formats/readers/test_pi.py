@@ -103,7 +103,7 @@ def test_usage_outside_an_answer_is_billed_with_the_call_before():
     ]
 
 
-def test_a_refusal_is_a_call_and_openclaws_copy_of_an_answer_is_none():
+def test_a_rejected_request_is_a_call_but_openclaws_copy_of_an_answer_is_not():
     refusal = answer("", usage={}, stopReason="error", errorMessage="400 prompt is too long")
     _, refused = read_lines(
         *OPENING, entry("c", "b", answer("1", model="delivery-mirror")), entry("d", "c", refusal)

@@ -28,7 +28,7 @@ def only_turn(line):
         {"session_id": "s", **BODY, **RESPONSE},
     ],
 )
-def test_the_obvious_spellings(line):
+def test_common_key_names_are_recognised(line):
     turn = only_turn(line)
     assert (turn.session.id, turn.model, turn.call.reply.usage.input) == ("s", "gpt-4o", 8)
     assert [block.text for block in (*turn.snapshot.blocks(), *turn.call.reply.blocks)] == ["Hi", "Hello"]
@@ -50,7 +50,7 @@ def test_a_line_without_a_request_is_reported():
 
 
 @pytest.mark.parametrize("key", ["model", "type", "role"])
-def test_a_record_that_is_nested_too_deeply_costs_only_itself(key):
+def test_a_record_that_is_nested_too_deeply_is_the_only_one_skipped(key):
     deep = json.loads('{"a":' * 300 + "1" + "}" * 300)
     trace = ctxdbg.load(write([{"input": "Hi", "messages": [{key: deep}], key: deep}, {"request": BODY}]))
     assert [turn.call.line for turn in trace.turns()] == [2]

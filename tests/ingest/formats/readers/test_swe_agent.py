@@ -16,7 +16,7 @@ def run(history, *steps):
 
 
 @pytest.mark.parametrize(("key", "outcome"), [("messages", [SUBMIT, output("diff")]), ("query", [])])
-def test_a_steps_own_messages_win_over_the_history(key, outcome):
+def test_a_steps_logged_input_is_preferred_to_the_history(key, outcome):
     sent = [TASK, ASKED, output("(7 lines omitted)"), *outcome]
     history = [TASK, ASKED, output("whole"), SUBMIT]
     first, second = run(history, {"action": "ls"}, {"action": "submit", key: sent})

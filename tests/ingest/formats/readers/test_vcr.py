@@ -65,14 +65,14 @@ def test_a_cassette_in_json():
     assert read({"interactions": [interaction("text")]}).files[0].format == "vcr"
 
 
-def test_damage_keeps_what_came_before_and_quotes_nothing():
+def test_invalid_yaml_keeps_earlier_calls_and_is_not_quoted():
     text = dumped("text")
     reading = cassette(text + "- request: {key: 'sk-secret")
     assert (len(reading.calls), reading.skipped[0].line) == (1, text.count("\n") + 1)
     assert "sk-secret" not in repr(reading)
 
 
-def test_tags_construct_nothing():
+def test_yaml_tags_do_not_construct_objects():
     reading = cassette(dumped("text") + "- request: !!python/object/apply:os.mkdir [made]\n")
     assert len(reading.calls) == 1
     assert not Path("made").exists()

@@ -33,7 +33,7 @@ def test_a_generation_gets_its_prompt_back_and_each_step_its_usage():
     ]
 
 
-def test_a_message_for_the_screen_is_split_at_its_steps():
+def test_a_ui_message_is_split_into_steps():
     step, text = {"type": "step-start"}, {"type": "text", "text": "Go"}
     tool = {"type": "tool-find", "toolCallId": "c1", "input": {}, "errorText": "no"}
     messages = [{"role": "user", "parts": [text]}, {"role": "assistant", "parts": [step, tool, step, text]}]

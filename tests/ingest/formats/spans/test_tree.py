@@ -113,7 +113,7 @@ def test_tools_that_are_called_but_never_logged_are_missing():
     assert read(span("b", asks("Later"))).calls[0].request.missing == Missing.NOTHING
 
 
-def test_a_resent_call_gets_back_the_id_that_its_result_names():
+def test_a_resent_tool_call_gets_the_id_from_its_result():
     messages = [
         {"role": "assistant", "parts": [{"type": "tool_call", "id": "fc_9", "name": "weather"}]},
         {"role": "tool", "parts": [{"type": "tool_call_response", "id": "call_1", "response": "3"}]},

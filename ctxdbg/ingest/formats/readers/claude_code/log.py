@@ -9,11 +9,11 @@ from ctxdbg.ingest.dialects import read_message
 from ctxdbg.ingest.dialects.blocks import change_blocks
 from ctxdbg.ingest.dialects.content import read_content
 from ctxdbg.ingest.formats.base import Source
-from ctxdbg.ingest.formats.injected import Harness, as_answer, as_injected, as_summary
+from ctxdbg.ingest.formats.injected import Harness, as_injected, as_summary, as_user_answer
 from ctxdbg.ingest.formats.readers.claude_code.attachments import read_attachment
 from ctxdbg.ingest.formats.readers.claude_code.prompts import LoggedPrompt, Prompts
 from ctxdbg.ingest.formats.record_types import KnownTypes
-from ctxdbg.ingest.formats.transcript import keyword
+from ctxdbg.ingest.formats.transcript import read_choice
 from ctxdbg.model import MAIN, Block, Compaction, Kind, Message, Role
 from ctxdbg.support.text.json import Json, as_count, as_dict, as_list, as_text, as_time, dicts, dig
 from ctxdbg.support.text.regex import lazy_regex
@@ -146,7 +146,9 @@ class Log:
             self._add(known | {"sessionId": session, "isSidechain": True, "agentId": agent_id}, line)
 
     def _read_content(self, entry: LogEntry, record: Json) -> None:
-        kind = keyword(record, "type", _SPEAKERS) if dig(record, "message", "role") else record.get("type")
+        kind = (
+            read_choice(record, "type", _SPEAKERS) if dig(record, "message", "role") else record.get("type")
+        )
         match kind, record.get("subtype") or dig(record, "attachment", "type"):
             case "assistant", _:
                 self._read_answer(entry, record)
@@ -182,7 +184,7 @@ class Log:
         if record.get("isCompactSummary") is True:
             entry.message, entry.compacts = as_summary(message), True
         elif dig(record, "toolUseResult", "answers"):
-            entry.message = as_answer(message)
+            entry.message = as_user_answer(message)
         else:
             entry.message = _mark_injected(message, record)
         if not self._pair(entry):

@@ -34,7 +34,7 @@ class Rollout:
         )
         transcript.tools = source.store.blocks(application_tools(header))
         if prompt := dig(header, "base_instructions", "text"):
-            transcript.instruct(as_text(prompt))
+            transcript.set_prompt(as_text(prompt))
         if not header:
             transcript.missing |= Missing.HISTORY
         self._lineage = [as_text(header.get("id"))]

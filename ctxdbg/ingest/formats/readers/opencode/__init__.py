@@ -7,9 +7,9 @@ from typing import Any
 from ctxdbg.ingest.formats.base import Format, Score, Source, score_if_any
 from ctxdbg.ingest.formats.readers.opencode import version1, version2
 from ctxdbg.ingest.formats.record_types import KnownTypes
-from ctxdbg.ingest.formats.transcript import Transcript, coding_agent, members
+from ctxdbg.ingest.formats.transcript import Transcript, coding_agent, list_items
 from ctxdbg.ingest.records import Record
-from ctxdbg.ingest.records.containers import TABLES, json_in, rows
+from ctxdbg.ingest.records.containers import TABLES, parse_object, query_rows
 from ctxdbg.model import MAIN, Call, replace
 from ctxdbg.support.text.json import Json, as_list, as_number, as_text, dig
 
@@ -37,7 +37,7 @@ def read(source: Source) -> Iterator[Call]:
             yield from _from_database(source, set(map(as_text, as_list(record.value[TABLES]))))
         else:
             transcript = coding_agent(source, dig(record.value, "info", "id"))
-            yield from version1.SessionReader(transcript).read(members(source, record, "messages"))
+            yield from version1.SessionReader(transcript).read(list_items(source, record, "messages"))
 
 
 def _from_database(source: Source, tables: set[str]) -> Iterator[Call]:
@@ -46,7 +46,7 @@ def _from_database(source: Source, tables: set[str]) -> Iterator[Call]:
     sessions = {
         row_id: {"parent": parent, "title": title, "table": table}
         for table in sorted(tables & {"session", "session_v2"})
-        for row_id, parent, title in rows(source.path, f"select id, parent_id, title from {table}")
+        for row_id, parent, title in query_rows(source.path, f"select id, parent_id, title from {table}")
     }
     old = _last_written(source, "message") if tables >= _VERSION_1 else {}
     new = _last_written(source, "session_message") if "session_message" in tables else {}
@@ -64,31 +64,31 @@ def _from_database(source: Source, tables: set[str]) -> Iterator[Call]:
 
 def _last_written(source: Source, table: str) -> dict[Any, float]:
     query = f"select session_id, max(time_created) from {table} group by session_id"
-    return {session: as_number(time) or 0 for session, time in rows(source.path, query)}
+    return {session: as_number(time) or 0 for session, time in query_rows(source.path, query)}
 
 
 def _old_messages(source: Source, superseded: set[Any]) -> Iterator[tuple[str, list[Record]]]:
     query = """select message.session_id, message.rowid, message.id, message.data, part.data
                from message left join part on part.message_id = message.id
                order by message.session_id, message.time_created, message.id, part.id"""
-    wanted = (row for row in rows(source.path, query) if row[0] not in superseded)
+    wanted = (row for row in query_rows(source.path, query) if row[0] not in superseded)
     for session, session_rows in groupby(wanted, key=lambda row: row[0]):
         records = []
         for (line, row_id, info), parts in groupby(session_rows, key=lambda row: row[1:4]):
             with source.skipping_faults(line):
-                known = [json_in(row[4]) for row in parts if row[4] is not None]
-                records.append(Record({"info": json_in(info) | {"id": row_id}, "parts": known}, line))
+                known = [parse_object(row[4]) for row in parts if row[4] is not None]
+                records.append(Record({"info": parse_object(info) | {"id": row_id}, "parts": known}, line))
         yield session, records
 
 
 def _new_messages(source: Source, sessions: set[Any]) -> Iterator[tuple[str, list[Record]]]:
     query = "select session_id, rowid, type, data from session_message order by session_id, seq"
-    wanted = (row for row in rows(source.path, query) if row[0] in sessions) if sessions else ()
+    wanted = (row for row in query_rows(source.path, query) if row[0] in sessions) if sessions else ()
     for session, session_rows in groupby(wanted, key=lambda row: row[0]):
         records = []
         for _, line, kind, data in session_rows:
             with source.skipping_faults(line):
-                records.append(Record(json_in(data) | {"type": kind}, line))
+                records.append(Record(parse_object(data) | {"type": kind}, line))
         yield session, records
 
 

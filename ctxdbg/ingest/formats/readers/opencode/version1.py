@@ -7,11 +7,11 @@ from ctxdbg.ingest.dialects.blocks import call_block, reasoning_block, text_bloc
 from ctxdbg.ingest.dialects.media import media_block
 from ctxdbg.ingest.formats.injected import as_injected, as_summary
 from ctxdbg.ingest.formats.logged_messages import (
-    answered,
+    make_answer,
+    make_result,
     reply_of,
-    returned,
-    total,
-    usage_beside_cache,
+    sum_counts,
+    usage_plus_cache,
     was_refused,
 )
 from ctxdbg.ingest.formats.record_types import KnownTypes
@@ -60,7 +60,7 @@ class SessionReader:
         before = transcript.history
         for step in _steps(parts):
             reply = _reply(info, step)
-            message = answered(block for part in step for block in _model_blocks(part))
+            message = make_answer(block for part in step for block in _model_blocks(part))
             if message.blocks or reply.usage.input or was_refused(reply):
                 yield transcript.answer(line, [message], reply, as_time(dig(info, "time", "completed")))
                 transcript.add(*(self._result(part) for part in step if part.get("type") == "tool"))
@@ -80,7 +80,7 @@ class SessionReader:
             self._clearings[cleared].add(call_id)
         failed = state.get("status") != "completed"
         output = state.get("error", "[Tool execution was interrupted]") if failed else state.get("output")
-        result = returned(output, call_id, part.get("tool"), failed=failed)
+        result = make_result(output, call_id, part.get("tool"), failed=failed)
         media = [
             _media(Role.TOOL, file)._replace(call_id=call_id) for file in dicts(state.get("attachments"))
         ]
@@ -112,8 +112,8 @@ def _reply(info: Json, step: list[Json]) -> Reply:
     tokens, cache = as_dict(end.get("tokens")), as_dict(dig(end, "tokens", "cache"))
     counts = (tokens.get("input"), cache.get("read"), cache.get("write"))
     # `output` includes the reasoning only in some versions, so calculate it from the total.
-    output = max(total(tokens.get("output")), total(tokens.get("total")) - total(*counts))
-    usage = usage_beside_cache(counts[0], output, *counts[1:])
+    output = max(sum_counts(tokens.get("output")), sum_counts(tokens.get("total")) - sum_counts(*counts))
+    usage = usage_plus_cache(counts[0], output, *counts[1:])
     error = dig(info, "error", "data", "message") or dig(info, "error", "name")
     return reply_of(info.get("modelID"), usage, end.get("reason") or info.get("finish"), error=error)
 

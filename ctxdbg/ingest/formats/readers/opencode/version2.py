@@ -9,12 +9,12 @@ from ctxdbg.ingest.dialects.blocks import call_block, reasoning_block
 from ctxdbg.ingest.dialects.content import read_content
 from ctxdbg.ingest.formats.injected import as_injected, as_summary
 from ctxdbg.ingest.formats.logged_messages import (
-    answered,
+    make_answer,
+    make_message,
+    make_result,
     reply_of,
-    returned,
-    said,
-    total,
-    usage_beside_cache,
+    sum_counts,
+    usage_plus_cache,
     was_refused,
 )
 from ctxdbg.ingest.formats.readers.opencode.version1 import TEXT_FILES
@@ -47,17 +47,20 @@ def _follow(transcript: Transcript, row: Json, line: int) -> Iterator[Call]:
         case "user":
             attached = [skill.get("text") for skill in dicts(row.get("skills"))]
             attached += map(_attached_file, dicts(row.get("files")))
-            blocks = said(Role.USER, row.get("text")).blocks + as_injected(said(Role.USER, attached)).blocks
+            blocks = (
+                make_message(Role.USER, row.get("text")).blocks
+                + as_injected(make_message(Role.USER, attached)).blocks
+            )
             transcript.add(Message(Role.USER, blocks))
         case "synthetic" | "skill":
-            transcript.add(as_injected(said(Role.USER, row.get("text"))))
+            transcript.add(as_injected(make_message(Role.USER, row.get("text"))))
         case "shell":
             run = f"Shell command: {as_text(row.get('command'))}\n\n{as_text(dig(row, 'output', 'output'))}"
-            transcript.add(as_injected(said(Role.USER, run)))
+            transcript.add(as_injected(make_message(Role.USER, run)))
         case "system":
-            transcript.add(said(Role.SYSTEM, row.get("text")))
+            transcript.add(make_message(Role.SYSTEM, row.get("text")))
         case "compaction" if row.get("status") in (None, "completed"):
-            summary = as_summary(said(Role.USER, [row.get("summary"), row.get("recent")]))
+            summary = as_summary(make_message(Role.USER, [row.get("summary"), row.get("recent")]))
             transcript.restart([summary], Event.COMPACTED)
             transcript.compaction = Compaction(row.get("reason") != "manual")
             transcript.missing &= ~Missing.HISTORY
@@ -70,7 +73,7 @@ def _follow(transcript: Transcript, row: Json, line: int) -> Iterator[Call]:
 
 def _answer(transcript: Transcript, row: Json, line: int) -> Iterator[Call]:
     parts = dicts(row.get("content"))
-    message, before = answered(block for part in parts for block in _blocks(part)), transcript.history
+    message, before = make_answer(block for part in parts for block in _blocks(part)), transcript.history
     error = None if dig(row, "error", "type") == "aborted" else row.get("error")
     reply = reply_of(dig(row, "model", "id"), _usage(row), row.get("finish"), error=error)
     if message.blocks or reply.usage.input or was_refused(reply):
@@ -95,7 +98,7 @@ def _result(part: Json) -> Message:
     if failed := state.get("status") != "completed":
         error = dig(state, "error", "message") or "Tool execution interrupted"
         content.insert(0, {"type": "text", "text": error})
-    return returned(content or state.get("structured"), part.get("id"), part.get("name"), failed=failed)
+    return make_result(content or state.get("structured"), part.get("id"), part.get("name"), failed=failed)
 
 
 def _attached_file(file: Json) -> Any:
@@ -114,5 +117,5 @@ def _media(file: Json) -> Json:
 
 def _usage(row: Json) -> Usage:
     tokens, cache = as_dict(row.get("tokens")), as_dict(dig(row, "tokens", "cache"))
-    output = total(tokens.get("output"), tokens.get("reasoning"))
-    return usage_beside_cache(tokens.get("input"), output, cache.get("read"), cache.get("write"))
+    output = sum_counts(tokens.get("output"), tokens.get("reasoning"))
+    return usage_plus_cache(tokens.get("input"), output, cache.get("read"), cache.get("write"))

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from ctxdbg.ingest.formats.base import Format, Score, Source
 from ctxdbg.ingest.formats.readers.otel import containers, events
 from ctxdbg.ingest.formats.readers.otel.containers import LogEvent, RawSpan
-from ctxdbg.ingest.formats.spans import Span, calls_of, log_call
+from ctxdbg.ingest.formats.spans import Span, attach_call, calls_of
 from ctxdbg.ingest.formats.spans.attributes import documents_in, kind_of, labels_in, logged_in, remedy_for
 from ctxdbg.ingest.formats.spans.span import SpanDetail
 from ctxdbg.model import Call
@@ -54,7 +54,7 @@ def _span(source: Source, raw: RawSpan, logs: list[LogEvent]) -> Span:
         logged = logged_in(events.as_attributes([*raw.events, *logs]) | attributes)
         logged.error = raw.error
         span.remedy = remedy_for(attributes, raw.scope)
-        log_call(source, span, logged)
+        attach_call(source, span, logged)
     return span
 
 
