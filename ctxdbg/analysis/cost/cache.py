@@ -6,7 +6,14 @@ from msgspec import Struct
 
 from ctxdbg.analysis.core import Analysis, memoized
 from ctxdbg.analysis.cost.cache_terms import HOUR, cache_terms
-from ctxdbg.analysis.cost.prefix import BreakCause, Divergence, Reuse, history_through, reuse, tokens_through
+from ctxdbg.analysis.cost.prefix import (
+    BreakCause,
+    PrefixDivergence,
+    Reuse,
+    history_through,
+    reuse,
+    tokens_through,
+)
 from ctxdbg.model import INSTRUCTIONS, TOOLS, Event, Missing, Partition, Thread, Turn, replace
 
 _MOSTLY = 0.5
@@ -21,7 +28,7 @@ class Break(Struct, frozen=True):
     """The earlier request whose cache entry went unused."""
     lost: int
     """The tokens that were sent before but were not read from the cache."""
-    divergence: Divergence | None = None
+    divergence: PrefixDivergence | None = None
 
 
 class CacheUse(Struct, frozen=True):
@@ -102,7 +109,7 @@ def _reshaped(analysis: Analysis, turn: Turn, shared: Reuse) -> Break | None:
                 BreakCause.RESHAPED,
                 source,
                 cacheable - cached,
-                Divergence(message, part, part, 0, ahead, ahead),
+                PrefixDivergence(message, part, part, 0, ahead, ahead),
             )
     return None
 

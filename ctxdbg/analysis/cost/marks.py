@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ctxdbg.analysis.core import Analysis, memoized
 from ctxdbg.analysis.cost.cache import cache_use, idle_seconds, lifetime, reported_cache_size
 from ctxdbg.analysis.cost.cache_terms import cache_terms
-from ctxdbg.analysis.cost.prefix import Divergence, reuse, tokens_through
+from ctxdbg.analysis.cost.prefix import PrefixDivergence, reuse, tokens_through
 from ctxdbg.model import TOOLS, Api, Turn
 from ctxdbg.support.text.regex import lazy_regex
 
@@ -55,7 +55,7 @@ def unmarked_prefix(analysis: Analysis, turn: Turn) -> Unmarked | None:
     return Unmarked(MarkFault.TOO_LATE if too_late else MarkFault.TOO_EARLY, use.cacheable - read)
 
 
-def _may_be_marked_before(analysis: Analysis, source: Turn, change: Divergence) -> bool:
+def _may_be_marked_before(analysis: Analysis, source: Turn, change: PrefixDivergence) -> bool:
     """Say whether a marker inside the changed message may come before the block that changed."""
     marks = source.call.request.cache_marks
     inside = any(mark.position == change.message and mark.mid_message for mark in marks)

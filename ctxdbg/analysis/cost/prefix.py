@@ -31,7 +31,7 @@ _EXCERPT_LENGTH = 80
 _MIN_PROMPT_SIMILARITY = 0.8
 
 
-class Divergence(NamedTuple):
+class PrefixDivergence(NamedTuple):
     """The first position at which the later request differs from the earlier one."""
 
     message: int
@@ -52,7 +52,7 @@ class Divergence(NamedTuple):
         return old[start : start + _EXCERPT_LENGTH], new[start : start + _EXCERPT_LENGTH]
 
 
-def divergence(analysis: Analysis, before: Turn, after: Turn) -> Divergence | None:
+def divergence(analysis: Analysis, before: Turn, after: Turn) -> PrefixDivergence | None:
     """Return None if the later request only appends to the earlier one."""
     for message, olds, news in _differing(before, after):
         old, new = ([part for block in blocks for part in analysis.parts(block)] for blocks in (olds, news))
@@ -67,7 +67,7 @@ def divergence(analysis: Analysis, before: Turn, after: Turn) -> Divergence | No
         offset = common_start(old_part.text, new_part.text) if old_part and new_part else 0
         if new_part and offset:
             tokens += analysis.tokens(new_part, after) * offset // len(new_part.text)
-        return Divergence(message, old_part, new_part, offset, tokens, whole_blocks)
+        return PrefixDivergence(message, old_part, new_part, offset, tokens, whole_blocks)
     return None
 
 
@@ -172,7 +172,7 @@ _BY_PARTITION = {
 class Reuse(Struct, frozen=True):
     source: Turn
     """The turn that this one continues. For a first turn, it is the first turn of another thread."""
-    divergence: Divergence | None = None
+    divergence: PrefixDivergence | None = None
     """None if the request only appends to the request of `source`."""
     cause: BreakCause | None = None
     shared_later: int = 0
@@ -205,18 +205,18 @@ def _reuse_in_thread(analysis: Analysis, turn: Turn, before: Turn) -> Reuse:
     return Reuse(before, change, cause, max(shared - change.tokens, 0))
 
 
-def _forced_divergence(analysis: Analysis, before: Turn, turn: Turn) -> Divergence | None:
+def _forced_divergence(analysis: Analysis, before: Turn, turn: Turn) -> PrefixDivergence | None:
     """A different model, or a change to a setting in the cache key, breaks the cache for the same text."""
     terms, old, new = cache_terms(turn), before.call.request.settings, turn.call.request.settings
     if before.model != turn.model and before.model and turn.model:
-        return Divergence(TOOLS, None, None)
+        return PrefixDivergence(TOOLS, None, None)
     if not old and not new:
         return None
     if any(old.get(key) != new.get(key) for key in terms.settings):
-        return Divergence(TOOLS, None, None)
+        return PrefixDivergence(TOOLS, None, None)
     if any(old.get(key) != new.get(key) for key in terms.message_settings):
         head = tokens_through(analysis, turn, INSTRUCTIONS)
-        return Divergence(0, None, None, tokens=head, whole_blocks=head)
+        return PrefixDivergence(0, None, None, tokens=head, whole_blocks=head)
     return None
 
 
@@ -224,7 +224,7 @@ def _tokens_removed_by_edit(analysis: Analysis, turn: Turn, old: Part, new: Part
     return round(analysis.tokens(old, turn) * (1 - surviving_share(old.text, new.text)))
 
 
-def _cause(before: Turn, turn: Turn, change: Divergence, events: frozenset[Event]) -> BreakCause:
+def _cause(before: Turn, turn: Turn, change: PrefixDivergence, events: frozenset[Event]) -> BreakCause:
     if change.message == TOOLS:
         reordered = set(before.snapshot.tools) == set(turn.snapshot.tools)
         return BreakCause.TOOL_ORDER if reordered else BreakCause.TOOLS

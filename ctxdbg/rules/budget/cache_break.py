@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.cost.cache import Break, cache_use, request_break
 from ctxdbg.analysis.cost.marks import MarkFault, Unmarked, unmarked_prefix
-from ctxdbg.analysis.cost.prefix import BreakCause, Divergence, surviving_share
+from ctxdbg.analysis.cost.prefix import BreakCause, PrefixDivergence, surviving_share
 from ctxdbg.model import Api, Event, Extent, Finding, Identity, Session, Severity, Turn, replace
 from ctxdbg.rules.base import Coverage, Rule, diff_command, setting
 from ctxdbg.rules.common import REBUILT, coverage, earliest
@@ -163,14 +163,14 @@ def _is_needless(turn: Turn, broken: Break) -> bool:
     return broken.cause is not BreakCause.SYSTEM or _is_edit(place)
 
 
-def _is_edit(place: Divergence) -> bool:
+def _is_edit(place: PrefixDivergence) -> bool:
     """Say whether a prompt was only edited. A completely different prompt is a hand-off."""
     if not (place.old and place.new) or place.old.partition is not place.new.partition:
         return False
     return surviving_share(place.old.text, place.new.text) >= _SAME_PROMPT
 
 
-def _difference(analysis: Analysis, turn: Turn, place: Divergence, cause: BreakCause) -> list[str]:
+def _difference(analysis: Analysis, turn: Turn, place: PrefixDivergence, cause: BreakCause) -> list[str]:
     if cause is BreakCause.RESHAPED:
         use = cache_use(analysis, turn)
         return [
