@@ -123,7 +123,7 @@ def test_a_conversation_reads_the_same_in_every_dialect(exchanges, keep, session
             (turn.session.id, turn.thread.name, turn.number, analysis.fingerprint(turn))
             for turn in turns_of(analysis)
         ]
-        readings.append(
-            (turns, sorted((f.rule, f.severity, f.turn.order) for f in run_rules(analysis).findings))
-        )
+        # Only two of the APIs have a flag for a failed result, which `tool-mismatch` checks.
+        findings = (f for f in run_rules(analysis).findings if f.rule != "tool-mismatch")
+        readings.append((turns, sorted((f.rule, f.severity, f.turn.order) for f in findings)))
     assert all(reading == readings[0] for reading in readings)
