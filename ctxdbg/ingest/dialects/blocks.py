@@ -1,6 +1,6 @@
 """Builds the blocks that are the same in every dialect."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from typing import Any
 
 from ctxdbg.model import Block, Kind, Message, Role
@@ -71,6 +71,17 @@ def unknown_block(role: Role, wire_type: str, raw: Json) -> Block:
 def change_blocks(message: Message, is_chosen: Callable[[Block], bool], **changes: Any) -> Message:
     """Return a copy of the message, with these fields changed in the chosen blocks."""
     blocks = (block._replace(**changes) if is_chosen(block) else block for block in message.blocks)
+    return message._replace(blocks=tuple(blocks))
+
+
+def replace_results(message: Message, call_ids: Container[str], placeholder: Callable[[str], str]) -> Message:
+    """Replace the text of these calls' results with `placeholder(text)`, and remove their media."""
+    blocks = []
+    for block in message.blocks:
+        if block.role is not Role.TOOL or block.call_id not in call_ids:
+            blocks.append(block)
+        elif block.kind is Kind.TOOL_RESULT:
+            blocks.append(block._replace(text=placeholder(block.text)))
     return message._replace(blocks=tuple(blocks))
 
 

@@ -1,7 +1,6 @@
 """Applies Anthropic's context editing. The client sends everything, and the reply says what was cleared."""
 
-from typing import Any
-
+from ctxdbg.ingest.dialects.blocks import change_blocks, replace_results
 from ctxdbg.model import Block, Call, Kind, Message, Role, Store, replace
 from ctxdbg.support.text.json import Json, as_count, as_list, as_text, dicts, dig
 
@@ -15,9 +14,7 @@ def with_edits(call: Call, store: Store) -> Call:
     requested = dicts(dig(call.request.settings, "context_management", "edits"))
     messages = list(call.request.snapshot.history)
     for edit in applied:
-        options = next(
-            (candidate for candidate in requested if candidate.get("type") == edit.get("type")), {}
-        )
+        options = next((item for item in requested if item.get("type") == edit.get("type")), {})
         if uses := as_count(edit.get("cleared_tool_uses")):
             messages = _without_results(messages, uses, options)
         if edit.get("cleared_thinking_turns"):
@@ -32,22 +29,13 @@ def _without_results(messages: list[Message], uses: int, options: Json) -> list[
     calls = (block for message in messages for block in message.blocks if block.kind is Kind.TOOL_CALL)
     cleared = set([call.call_id for call in calls if call.name not in excluded][:uses])
     inputs = options.get("clear_tool_inputs")
-    return [
-        message._replace(
-            blocks=tuple(
-                _cleared(block, inputs) if block.call_id in cleared else block
-                for block in message.blocks
-                if block.kind is not Kind.MEDIA or block.call_id not in cleared
-            )
-        )
-        for message in messages
-    ]
 
+    def loses_input(block: Block) -> bool:
+        is_cleared = block.kind is Kind.TOOL_CALL and block.call_id in cleared
+        return is_cleared and (inputs is True or block.name in as_list(inputs))
 
-def _cleared(block: Block, inputs: Any) -> Block:
-    if block.kind is Kind.TOOL_RESULT:
-        return block._replace(text=CLEARED)
-    return block._replace(text="{}") if inputs is True or block.name in as_list(inputs) else block
+    messages = [replace_results(message, cleared, lambda _: CLEARED) for message in messages]
+    return [change_blocks(message, loses_input, text="{}") for message in messages]
 
 
 def _without_thinking(messages: list[Message], kept_turns: int) -> list[Message]:
@@ -56,9 +44,8 @@ def _without_thinking(messages: list[Message], kept_turns: int) -> list[Message]
     for message in reversed(messages):
         kinds = {block.kind for block in message.blocks}
         if kept_turns <= 0:
-            message = message._replace(
-                blocks=tuple(block for block in message.blocks if block.kind is not Kind.REASONING)
-            )
+            blocks = (block for block in message.blocks if block.kind is not Kind.REASONING)
+            message = message._replace(blocks=tuple(blocks))
         has_reasoning |= Kind.REASONING in kinds
         if has_reasoning and message.role is Role.USER and Kind.TOOL_RESULT not in kinds:
             kept_turns, has_reasoning = kept_turns - 1, False

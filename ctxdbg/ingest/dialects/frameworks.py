@@ -169,13 +169,9 @@ def plain_reply(logged: Any) -> Json | None:
 
 
 def plain_tools(logged: Any) -> list[Json]:
-    tools = [as_dict(unwrap(tool)) for tool in as_list(unwrap(logged))]
+    tools = filter(None, (as_dict(unwrap(tool)) for tool in as_list(unwrap(logged))))
     # Vercel calls the schema `inputSchema`. Bedrock uses the same key, but one level deeper.
-    return [
-        tool | {"parameters": tool["inputSchema"]} if "inputSchema" in tool else tool
-        for tool in tools
-        if tool
-    ]
+    return [tool | {"parameters": tool["inputSchema"]} if "inputSchema" in tool else tool for tool in tools]
 
 
 def _plain(entry: Any) -> list[Any]:
@@ -208,11 +204,8 @@ def _is_answer(value: Json) -> bool:
 
 
 def _has_call(messages: list[Json]) -> bool:
-    return any(
-        part.get("type") in ("tool_call", "reasoning")
-        for message in messages
-        for part in dicts(message.get("parts"))
-    )
+    parts = (part for message in messages for part in dicts(message.get("parts")))
+    return any(part.get("type") in ("tool_call", "reasoning") for part in parts)
 
 
 def _is_responses_item(entry: Json) -> bool:
@@ -225,6 +218,5 @@ def _is_tool_definition(entry: Any) -> bool:
     if dig(entry, "role") != "tool" or entry.get("tool_call_id"):
         return False
     content = as_dict(entry.get("content"))
-    return bool(dig(content, "function", "name")) or (
-        "name" in content and bool(content.keys() & {"input_schema", "parameters"})
-    )
+    has_schema = "name" in content and bool(content.keys() & {"input_schema", "parameters"})
+    return has_schema or bool(dig(content, "function", "name"))

@@ -1,16 +1,20 @@
 """Reads a request's list of messages. Messages that were read before are taken from a cache."""
 
 from collections.abc import Callable
+from itertools import takewhile
 from typing import Any, cast
 
 import orjson
 import xxhash
 
+from ctxdbg.ingest.dialects.blocks import replace_results
 from ctxdbg.ingest.dialects.content import server_summary_at
 from ctxdbg.ingest.dialects.messages import read_message
 from ctxdbg.ingest.records import ResentMessages
 from ctxdbg.model import EMPTY_HISTORY, Block, History, Kind, Message, Role, Store
 from ctxdbg.support.text.json import as_dict, as_text, dicts, dig, dumps, first
+
+_SCRIPT_RESULT = "[A script received this result of {:,} characters]"
 
 
 def read_history(entries: list[Any], store: Store) -> History:
@@ -70,20 +74,9 @@ def _without_script_results(message: Message, entries: list[Any], position: int)
     }
     if not scripted:
         return message
-    blocks = (
-        block._replace(text=f"[A script received this result of {len(block.text):,} characters]")
-        if block.call_id in scripted
-        else block
-        for block in message.blocks
-        if block.kind is not Kind.MEDIA or block.call_id not in scripted
-    )
-    return message._replace(blocks=tuple(blocks))
+    return replace_results(message, scripted, lambda text: _SCRIPT_RESULT.format(len(text)))
 
 
 def _has_user_message_after(entry: Any, entries: list[Any]) -> bool:
-    for later in reversed(entries):
-        if later is entry:
-            break
-        if as_dict(later).get("role") == "user":
-            return True
-    return False
+    later = takewhile(lambda other: other is not entry, reversed(entries))
+    return any(dig(other, "role") == "user" for other in later)

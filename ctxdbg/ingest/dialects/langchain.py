@@ -19,9 +19,8 @@ _STOP_KEYS = ("finish_reason", "stop_reason", "stopReason", "finishReason", "don
 
 def is_message(raw: Json) -> bool:
     """True for a message that was written by `dumpd`, `messages_to_dict` or `model_dump`."""
-    return "additional_kwargs" in raw or (
-        _kind(raw) in _ROLES and bool(raw.keys() & {"content", "data", "kwargs"})
-    )
+    has_content = bool(raw.keys() & {"content", "data", "kwargs"})
+    return "additional_kwargs" in raw or (has_content and _kind(raw) in _ROLES)
 
 
 def plain_message(raw: Json) -> Json:
@@ -42,9 +41,8 @@ def plain_message(raw: Json) -> Json:
     if calls:
         message["tool_calls"] = calls
     if inline:
-        message["content"] = [
-            part for part in as_list(content) if as_dict(part).get("type") not in _CALL_PARTS
-        ]
+        parts = as_list(content)
+        message["content"] = [part for part in parts if as_dict(part).get("type") not in _CALL_PARTS]
     return message
 
 
@@ -69,12 +67,8 @@ def plain_usage(raw: Any) -> Json | None:
     """Convert LangChain's usage. Unlike Anthropic's, its `input_tokens` includes the cached tokens."""
     usage = as_dict(raw)
     cache = as_dict(usage.get("input_token_details"))
-    return chat_usage(
-        usage.get("input_tokens"),
-        usage.get("output_tokens"),
-        cache.get("cache_read"),
-        cache.get("cache_creation"),
-    )
+    cached = (cache.get("cache_read"), cache.get("cache_creation"))
+    return chat_usage(usage.get("input_tokens"), usage.get("output_tokens"), *cached)
 
 
 def _kind(raw: Json) -> str:

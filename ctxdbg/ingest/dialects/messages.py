@@ -65,10 +65,8 @@ def read_message(raw: Any, default_role: Role = Role.USER) -> Message:
         if (role is Role.TOOL or not blocks) and _has_unknown_content(raw):
             blocks.append(unknown_block(role, _UNREAD, raw))
     elif isinstance(content, list):
-        unread = (
-            part for part in dicts(content) if part.get("type") in _TEXT_PARTS and _has_unknown_content(part)
-        )
-        blocks += [unknown_block(role, _UNREAD, part) for part in unread]
+        texts = (part for part in dicts(content) if part.get("type") in _TEXT_PARTS)
+        blocks += [unknown_block(role, _UNREAD, part) for part in texts if _has_unknown_content(part)]
     if declared := _PARTITIONS.get(as_text(raw.get("partition")).lower()):
         blocks = [block._replace(partition=declared) for block in blocks]
     name = "" if role is Role.TOOL else as_text(raw.get("name"))
@@ -118,9 +116,8 @@ def _calls(raw: Json) -> list[Block]:
     blocks = []
     for call in dicts(raw.get("tool_calls")) or dicts([raw.get("function_call") or None]):
         function = as_dict(first(call, "function", "custom")) or call
-        block = call_block(
-            function.get("name"), first(function, "arguments", "args", "input"), call.get("id")
-        )
+        arguments = first(function, "arguments", "args", "input")
+        block = call_block(function.get("name"), arguments, call.get("id"))
         signature = as_text(dig(call, "extra_content", "google", "thought_signature"))
         blocks.append(block._replace(signature=signature) if signature else block)
     return blocks

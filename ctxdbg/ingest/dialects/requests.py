@@ -114,9 +114,8 @@ def _api_of_body(body: Json, entries: list[Any]) -> Api:
         return Api.ANTHROPIC
     if any(part["type"] in ("tool_use", "tool_result") for part in parts):
         return Api.ANTHROPIC
-    chat_only = dig(body, "tools", 0, "function") or any(
-        message.get("role") in ("system", "tool") for message in recent
-    )
+    has_chat_role = any(message.get("role") in ("system", "tool") for message in recent)
+    chat_only = has_chat_role or dig(body, "tools", 0, "function")
     return Api.ANTHROPIC if as_text(body.get("model")).startswith("claude") and not chat_only else Api.CHAT
 
 

@@ -40,9 +40,9 @@ def read_item(item: Json, default_role: Role = Role.USER) -> Message:
         return _call(item, wire_type)
     role = _FROM_CLIENT.get(wire_type, Role.ASSISTANT)
     block = unknown_block(role, wire_type, item)
-    return Message(
-        role, (block._replace(call_id=as_text(item.get("id"))) if wire_type == REFERENCE else block,)
-    )
+    if wire_type == REFERENCE:
+        block = block._replace(call_id=as_text(item.get("id")))
+    return Message(role, (block,))
 
 
 def _reasoning(item: Json, wire_type: str) -> Message:
@@ -57,9 +57,8 @@ def _agent_message(item: Json) -> Message:
     """Read a message between agents, whose names are paths. A parent's message counts as user input."""
     is_task = as_text(item.get("recipient")).startswith(f"{as_text(item.get('author'))}/")
     blocks = read_content(item.get("content"), Role.USER)
-    return Message(
-        Role.USER, tuple(block._replace(origin=None if is_task else Origin.MODEL) for block in blocks)
-    )
+    origin = None if is_task else Origin.MODEL
+    return Message(Role.USER, tuple(block._replace(origin=origin) for block in blocks))
 
 
 def _call(item: Json, wire_type: str) -> Message:
@@ -76,9 +75,7 @@ def _call(item: Json, wire_type: str) -> Message:
 
 
 def _result(item: Json, wire_type: str) -> Message:
-    builtin = wire_type == "program_output" or (
-        wire_type.endswith("_result") and wire_type != "function_result"
-    )
+    builtin = wire_type.endswith(("program_output", "_result")) and wire_type != "function_result"
     blocks = result_blocks(
         read_result_content(_payload(item, "output", "result")),
         first(item, "call_id", "id"),

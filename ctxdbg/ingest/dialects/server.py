@@ -93,10 +93,8 @@ class _Server:
             for message in added:
                 if message.blocks and message.blocks[0].name == REFERENCE:
                     item = self._items.get(message.blocks[0].call_id)
-                    message, is_complete = (
-                        Message(Role.ASSISTANT, item) if item else message,
-                        is_complete and bool(item),
-                    )
+                    message = Message(Role.ASSISTANT, item) if item else message
+                    is_complete = is_complete and bool(item)
                 at = server_summary_at(message.blocks)
                 if at is not None and self._replaces_history(message.blocks[at], history, request):
                     prompt = takewhile(lambda earlier: earlier.role is Role.SYSTEM, history)

@@ -25,6 +25,10 @@ _GEMINI_KEYS = frozenset(name for names in _GEMINI for name in names)
 _NO_USAGE = Usage()
 
 
+def sum_counts(*counts: Any) -> int:
+    return sum(as_count(count) or 0 for count in counts)
+
+
 def read_usage(raw: Any) -> Usage:
     usage = as_dict(raw)
     if usage.get("prompt_tokens") is not None:
@@ -46,10 +50,8 @@ def read_usage(raw: Any) -> Usage:
 
 
 def _read_including_cache(usage: Json, input_key: str, output_key: str) -> Usage:
-    input_details, output_details = (
-        as_dict(usage.get(f"{input_key}_details")),
-        as_dict(usage.get(f"{output_key}_details")),
-    )
+    input_details = as_dict(usage.get(f"{input_key}_details"))
+    output_details = as_dict(usage.get(f"{output_key}_details"))
     if (read := as_count(input_details.get("cached_tokens"))) is None:
         read = as_count(first(usage, *_CACHE_READS))
     if (write := as_count(input_details.get("cache_write_tokens"))) is None:
@@ -69,15 +71,13 @@ def _read_including_cache(usage: Json, input_key: str, output_key: str) -> Usage
 
 def _read_excluding_cache(usage: Json, keys: tuple[str, ...], **billing: Any) -> Usage:
     uncached, output, read, write = (as_count(usage.get(key)) for key in keys)
-    return Usage(
-        (uncached or 0) + (read or 0) + (write or 0), output, read, write, _one_hour_writes(usage), **billing
-    )
+    return Usage(sum_counts(uncached, read, write), output, read, write, _one_hour_writes(usage), **billing)
 
 
 def _one_hour_writes(usage: Json) -> int | None:
     if lifetimes := usage.get("cacheDetails"):
-        return sum(
-            as_count(entry.get("inputTokens")) or 0 for entry in dicts(lifetimes) if entry.get("ttl") == "1h"
+        return sum_counts(
+            *(entry.get("inputTokens") for entry in dicts(lifetimes) if entry.get("ttl") == "1h")
         )
     return as_count(dig(usage, "cache_creation", "ephemeral_1h_input_tokens"))
 
@@ -92,10 +92,10 @@ def _anthropic(usage: Json) -> Usage:
     if not (passes := dicts(usage.get("iterations"))):
         return _read_excluding_cache(usage, _ANTHROPIC, **billing)
     # The top-level counts add up only the passes that answer. The last of those gives the context size.
-    answer_passes = [step for step in passes if step.get("type") in _ANSWER_TYPES]
-    last = answer_passes[-1] if answer_passes else usage
-    output = as_count(usage.get("output_tokens")) or sum(
-        as_count(step.get("output_tokens")) or 0 for step in answer_passes
+    answers = [step for step in passes if step.get("type") in _ANSWER_TYPES]
+    last = answers[-1] if answers else usage
+    output = as_count(usage.get("output_tokens")) or sum_counts(
+        *(step.get("output_tokens") for step in answers)
     )
     others = tuple(_pass(step) for step in passes if step is not last)
     return _read_excluding_cache(last | {"output_tokens": output}, _ANTHROPIC, passes=others, **billing)
@@ -103,10 +103,8 @@ def _anthropic(usage: Json) -> Usage:
 
 def _pass(usage: Json) -> Pass:
     counts = _read_excluding_cache(usage, _ANTHROPIC)
-    return Pass(
-        replace(counts, output=0) if usage.get("type") in _ANSWER_TYPES else counts,
-        as_text(usage.get("model")),
-    )
+    billed = replace(counts, output=0) if usage.get("type") in _ANSWER_TYPES else counts
+    return Pass(billed, as_text(usage.get("model")))
 
 
 def _gemini(usage: Json) -> Usage:

@@ -42,16 +42,12 @@ def project_claude_logs(folder: Path) -> list[Path]:
 def project_codex_logs(folder: Path) -> list[Path]:
     """Like `project_claude_logs`, for Codex. The result includes the rollouts of sub-agents."""
     roots = _worktrees(folder)
-    return sorted(
-        log for log in all_codex_logs() if _is_inside(as_text(_codex_header(log).get("cwd")), roots)
-    )
+    started = ((log, as_text(_codex_header(log).get("cwd"))) for log in all_codex_logs())
+    return sorted(log for log, cwd in started if _is_inside(cwd, roots))
 
 
 def logs_of_session(folder: Path, id_start: str, *, claude: bool, codex: bool) -> list[Path]:
-    """Return the project's logs for the sessions whose id starts with `id_start`.
-
-    The id is in the file name.
-    """
+    """Return the project's logs for the sessions whose id starts with `id_start`."""
     logs = [log for log in (project_claude_logs(folder) if claude else ()) if log.name.startswith(id_start)]
     for log in project_codex_logs(folder) if codex else ():
         if f"-{id_start}" in log.name:
@@ -63,7 +59,10 @@ def newest_claude_log(folder: Path) -> Path:
     """Return the newest Claude Code log of this working folder that contains an answer."""
     projects = _claude_projects()
     names = [_NOT_ALPHANUMERIC.sub("-", path) for path in _absolute_paths(folder)]
-    logs = _newest_first(log for name in names for log in _session_logs(projects, _project_pattern(name)))
+    patterns = (
+        name[:_LONGEST_PROJECT_NAME] + "*" if name[_LONGEST_PROJECT_NAME:] else name for name in names
+    )
+    logs = _newest_first(log for pattern in patterns for log in _session_logs(projects, pattern))
     if (log_file := _choose_log(folder, logs)) is None:
         raise InputError(
             f"no Claude Code log for {folder}: looked in {projects / names[0]}",
@@ -115,7 +114,8 @@ def _choose_log(folder: Path, logs: list[Path]) -> Path | None:
     for log in logs:
         head = list(first_records(log))
         if _was_answered(head):
-            if _started_in(head, folder):
+            cwd = _first_folder(head)
+            if not cwd or _is_inside(cwd, _absolute_paths(folder)):
                 return log
             elsewhere = elsewhere or log
     return elsewhere
@@ -124,11 +124,6 @@ def _choose_log(folder: Path, logs: list[Path]) -> Path | None:
 def _was_answered(head: list[Json]) -> bool:
     """False for a file that has only titles, and for a session that was closed before any answer."""
     return len(head) == HEAD_RECORDS or any(record.get("type") == "assistant" for record in head)
-
-
-def _started_in(head: list[Json], folder: Path) -> bool:
-    started_in = _first_folder(head)
-    return not started_in or _is_inside(started_in, _absolute_paths(folder))
 
 
 def _first_folder(head: Iterable[Json]) -> str:
@@ -168,10 +163,6 @@ def _home(variable: str, default: str) -> Path:
 
 def _absolute_paths(folder: Path) -> list[str]:
     return list(dict.fromkeys((str(folder.resolve()), str(folder.absolute()))))
-
-
-def _project_pattern(name: str) -> str:
-    return name if len(name) <= _LONGEST_PROJECT_NAME else f"{name[:_LONGEST_PROJECT_NAME]}*"
 
 
 def _newest_first(logs: Iterable[Path]) -> list[Path]:

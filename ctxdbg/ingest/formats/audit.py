@@ -110,9 +110,8 @@ class Audit(Struct):
             return
         earlier, later = before.request.snapshot.history, call.request.snapshot.history
         # Subtract the answer's tokens too, because they may include hidden reasoning.
-        new_tokens = (
-            (call.reply.usage.input or 0) - (before.reply.usage.input or 0) - (before.reply.usage.output or 0)
-        )
+        usage, earlier_usage = call.reply.usage, before.reply.usage
+        new_tokens = (usage.input or 0) - (earlier_usage.input or 0) - (earlier_usage.output or 0)
         if new_tokens > _SMALL_TOKENS and later.shared_length(earlier) == len(earlier):
             added = later.since(len(earlier))
             if not any(block.media or block.server_side for message in added for block in message.blocks):
@@ -131,27 +130,17 @@ class Audit(Struct):
             self._report_misread(short[0][0], reason)
 
     def _compare_with_logged_counts(self, calls: list[Call]) -> None:
-        """Detect an unknown format that looks like a generic one.
-
-        It has token counts that we did not read.
-        """
+        """Detect an unknown format that looks like a generic one, by token counts that we did not read."""
         counts = set(map(int, _INPUT_TOKENS.findall(text_of_records(self.sample))))
         if not counts:
             return
-        snapshots = (call.request.snapshot for call in calls)
-        tokens_read = (
-            sum(len(block.text.encode()) for snapshot in snapshots for block in snapshot.blocks())
-            // _BYTES_PER_TOKEN
-        )
+        blocks = (block for call in calls for block in call.request.snapshot.blocks())
+        tokens_read = sum(len(block.text.encode()) for block in blocks) // _BYTES_PER_TOKEN
         if len(counts) > 2 * len(calls) and all("messages" in record.value for record in self.sample):
-            call_count = plural(len(calls), "call")
-            self._report_misread(
-                calls[0].line, f"it has {len(counts)} input token counts, but only {call_count}"
-            )
+            reason = f"it has {len(counts)} input token counts, but only {plural(len(calls), 'call')}"
+            self._report_misread(calls[0].line, reason)
         elif not self._has_usage and max(counts) > 4 * tokens_read + 10 * _SMALL_TOKENS:
-            reason = (
-                f"it records an input of {max(counts):,} tokens, but only about {tokens_read:,} were found"
-            )
+            reason = f"it reports {max(counts):,} input tokens, but only about {tokens_read:,} were found"
             self._report_misread(calls[0].line, reason)
 
     def _report_misread(self, line: int, reason: str) -> None:

@@ -151,6 +151,5 @@ def read_exchange(
     if source.on_body:
         source.on_body(line, request)
     url = clean_url(url)
-    return Call(
-        source.path, line, read_request(request, source.store, url), reply, labels, timestamp, latency_ms, url
-    )
+    sent = read_request(request, source.store, url)
+    return Call(source.path, line, sent, reply, labels, timestamp, latency_ms, url)

@@ -50,9 +50,8 @@ def read_conversation(
             continue
         for answer in [run] if transcript.api is Api.RESPONSES else [[entry] for entry in run]:
             messages = [message for _, message in answer]
-            yield transcript.answer(
-                answer[0][0].line, messages, reply(answer[-1][0].value), _time(answer[-1][0])
-            )
+            first_record, last_record = answer[0][0], answer[-1][0]
+            yield transcript.answer(first_record.line, messages, reply(last_record.value), _time(last_record))
 
 
 def _api(entries: list[Json]) -> Api:
@@ -73,6 +72,5 @@ def _is_tool_output(before: Message, message: Message) -> bool:
 
 
 def _time(record: Record) -> float | None:
-    return as_time(
-        first(record.value, "timestamp", "created_at", "ts") or dig(record.value, "usage", "timestamp")
-    )
+    entry = record.value
+    return as_time(first(entry, "timestamp", "created_at", "ts") or dig(entry, "usage", "timestamp"))

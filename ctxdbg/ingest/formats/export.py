@@ -78,7 +78,7 @@ def trace_lines(calls: Sequence[Call]) -> Iterator[bytes]:
             envelope, shared = envelope | {"ctxdbg": COMPACT_VERSION, EARLIER: earlier}, earlier["messages"]
         opening = [Message(Role.SYSTEM, snapshot.instructions)] if snapshot.instructions else []
         messages = b",".join(map(to_json, [*opening, *snapshot.history.since(shared)]))
-        rest = _without_empty({"model": call.request.model, "tools": tools_of(snapshot.tools)}) | _settings(
+        rest = _nonempty({"model": call.request.model, "tools": tools_of(snapshot.tools)}) | _settings(
             call.request
         )
         yield b'%s,"request":{"messages":[%s]%s,%s\n' % (
@@ -162,7 +162,7 @@ def _compaction(stored: Json) -> Compaction | None:
 def _envelope(call: Call) -> Json:
     labels, request = call.labels, call.request
     moment = None if call.timestamp is None else datetime.fromtimestamp(call.timestamp, UTC).isoformat()
-    return _without_empty(
+    return _nonempty(
         {
             "ctxdbg": VERSION,
             "session_id": labels.session,
@@ -186,7 +186,7 @@ def _envelope(call: Call) -> Json:
 def _settings(request: Request) -> Json:
     if request.api is Api.CHAT:
         return dict(request.settings)
-    return _without_empty({"max_completion_tokens": request.output_limit})
+    return _nonempty({"max_completion_tokens": request.output_limit})
 
 
 def _outcome(call: Call) -> Json:
@@ -204,48 +204,43 @@ def _outcome(call: Call) -> Json:
         "fields": {name: value for name, value in call.labels.fields if name in _SHARED_FIELDS},
         "task": call.labels.task,
         "compaction": call.compaction
-        and _without_empty(
+        and _nonempty(
             {"automatic": call.compaction.automatic, "tokens_before": call.compaction.tokens_before}
         ),
         "partial_output": usage.partial_output or None,
         "passes": [
-            _without_empty({"usage": _usage(billed.usage), "model": billed.model}) for billed in usage.passes
+            _nonempty({"usage": _usage(billed.usage), "model": billed.model}) for billed in usage.passes
         ],
         "tier": usage.tier,
         "speed": usage.speed,
         "surcharged": usage.surcharged or None,
     }
-    failure = error and {
-        "message": error.message,
-        **_without_empty({"type": error.type, "status": error.status}),
-    }
-    return _without_empty(
-        {"response": _response(call.reply), "error": failure, ORIGINAL: _without_empty(original)}
-    )
+    failure = error and {"message": error.message, **_nonempty({"type": error.type, "status": error.status})}
+    return _nonempty({"response": _response(call.reply), "error": failure, ORIGINAL: _nonempty(original)})
 
 
 def _response(reply: Reply) -> Json:
     message = None if reply.blocks is None else noted_messages(Message(Role.ASSISTANT, reply.blocks))[0]
-    choice = _without_empty({"message": message, "finish_reason": reply.stop_reason})
+    choice = _nonempty({"message": message, "finish_reason": reply.stop_reason})
     body = {
         "id": reply.id,
         "model": reply.model,
         "choices": choice and [choice],
         "usage": _usage(reply.usage),
     }
-    return _without_empty(body) | dict(reply.diagnostics)
+    return _nonempty(body) | dict(reply.diagnostics)
 
 
 def _usage(usage: Usage) -> Json:
-    details = _without_empty({"cached_tokens": usage.cache_read, "cache_write_tokens": usage.cache_write})
+    details = _nonempty({"cached_tokens": usage.cache_read, "cache_write_tokens": usage.cache_write})
     counts = {
         "prompt_tokens": usage.input,
         "completion_tokens": usage.output,
         "prompt_tokens_details": details,
-        "cache_creation": _without_empty({"ephemeral_1h_input_tokens": usage.cache_write_1h}),
+        "cache_creation": _nonempty({"ephemeral_1h_input_tokens": usage.cache_write_1h}),
     }
     # The `prompt_tokens` key tells the reader which API this is. It reads zero as "not reported".
-    return {"prompt_tokens": 0} | _without_empty(counts) if usage.input or usage.output else {}
+    return {"prompt_tokens": 0} | _nonempty(counts) if usage.input or usage.output else {}
 
 
 def _read_mark(mark: Json, snapshot: Snapshot) -> CacheMark:
@@ -256,7 +251,7 @@ def _read_mark(mark: Json, snapshot: Snapshot) -> CacheMark:
 
 def _written_mark(mark: CacheMark, snapshot: Snapshot) -> Json:
     matters = mark.mid_message or _has_several_blocks(snapshot, mark.position)
-    return _without_empty(mark._asdict() | {"mid_message": mark.mid_message if matters else None})
+    return _nonempty(mark._asdict() | {"mid_message": mark.mid_message if matters else None})
 
 
 def _has_several_blocks(snapshot: Snapshot, position: int) -> bool:
@@ -265,5 +260,5 @@ def _has_several_blocks(snapshot: Snapshot, position: int) -> bool:
     return any(len(message.blocks) > 1 for message in snapshot.history.since(position)[:1])
 
 
-def _without_empty(fields: Json) -> Json:
+def _nonempty(fields: Json) -> Json:
     return {key: value for key, value in fields.items() if value not in (None, "", [], {})}

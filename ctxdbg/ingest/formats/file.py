@@ -47,18 +47,6 @@ class FileCalls(Struct):
         return TraceFile(self.path, self.format, len(self.calls), tuple(self.notes), tuple(self.warnings))
 
 
-def read_file(
-    path: str,
-    store: Store,
-    options: ReadOptions,
-    progress: Progress | None = None,
-    only: range | None = None,
-) -> FileCalls:
-    file = FileCalls(path)
-    file.calls = list(stream_calls(file, store, options, progress, only))
-    return file
-
-
 def stream_calls(
     file: FileCalls,
     store: Store,
@@ -116,7 +104,7 @@ def first_records(path: str | Path) -> Iterator[Json]:
 
 
 def detect_format(path: str) -> Format | None:
-    """Detect the format from the first records, as `read_file` does on its first try."""
+    """Detect the format from the first records, as `stream_calls` does on its first try."""
     sample = list(islice(first_records(path), SAMPLE_SIZES[0]))
     return detect(sample) if sample else None
 

@@ -36,10 +36,8 @@ class Follower:
         """Return all calls of the trace. Return None if no file has changed, or there is no call yet."""
         files = expand(self.paths)
         companions = [str(path) for file in self._files.values() for path in file.companions]
-        earlier, self._stamps = (
-            self._stamps,
-            self._current_stamps([*(file.path for file in files), *companions]),
-        )
+        paths = [*(file.path for file in files), *companions]
+        earlier, self._stamps = self._stamps, self._current_stamps(paths)
         outdated = [path for path, file in self._files.items() if _has_new_companions(file)]
         if self._stamps == earlier and not outdated:
             return None
@@ -79,10 +77,8 @@ class Follower:
 
     def _resumable(self, file: FileCalls) -> bool:
         """True if each record is a whole call. Any other file must be read again from the start."""
-        plain = not (
-            file.warnings or file.notes or self._options.text_encoding or self._options.fields.given()
-        )
-        return plain and file.format == REQUEST_LOG
+        has_options = self._options.text_encoding or self._options.fields.given()
+        return file.format == REQUEST_LOG and not (file.warnings or file.notes or has_options)
 
     def _resume(self, file: FileCalls) -> bool:
         """Read again from the last call's line, so that a half-written record is completed."""

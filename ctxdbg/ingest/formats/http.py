@@ -1,6 +1,5 @@
 """Finds the model calls in captured HTTP traffic. It never reads a header, cookie or query string."""
 
-import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -14,9 +13,7 @@ from ctxdbg.model import Call, Labels, replace
 from ctxdbg.support.text.json import Json, as_dict, as_text, dig, unwrap
 from ctxdbg.support.text.regex import lazy_regex
 
-_NO_GENERATION = lazy_regex(
-    r"(count[-_]?tokens|input_tokens|tokenize|embeddings|moderations)/?$", re.IGNORECASE
-)
+_NO_GENERATION = lazy_regex(r"(?i)(count[-_]?tokens|input_tokens|tokenize|embeddings|moderations)/?$")
 _OTHER_METHODS = ("GET", "HEAD", "OPTIONS", "DELETE", "PUT", "PATCH", "CONNECT")
 _MODEL_IN_PATH = lazy_regex(r"/invoke(-with-response-stream)?$")
 _CLAUDE_CODE_SESSION = lazy_regex(r"_session_([0-9a-f-]{36})$")
@@ -71,9 +68,8 @@ def _model_request(capture: Capture, decoder: Decoder) -> Json | None:
         body = body["request"] | {"model": body.get("model")}
     if is_model_url and not is_request(body):
         raise RecordError("the request went to a model's API, but its body cannot be read")
-    return (
-        body if is_request(body) and (is_model_url or "model" in body or _MODEL_IN_PATH.search(url)) else None
-    )
+    names_model = is_model_url or "model" in body or _MODEL_IN_PATH.search(url)
+    return body if is_request(body) and names_model else None
 
 
 def _response(source: Source, capture: Capture, decoder: Decoder) -> Any:
@@ -89,9 +85,8 @@ def _without_query(call: Call, capture: Capture) -> Call:
     error, query = call.reply.error, as_text(capture.url).partition("?")[2]
     if not error or not query or query not in error.message:
         return call
-    return replace(
-        call, reply=replace(call.reply, error=replace(error, message=error.message.replace(query, "")))
-    )
+    error = replace(error, message=error.message.replace(query, ""))
+    return replace(call, reply=replace(call.reply, error=error))
 
 
 def _session(body: Json) -> str:

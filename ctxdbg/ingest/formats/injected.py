@@ -24,7 +24,7 @@ class Harness:
         return message._replace(blocks=tuple(part for block in message.blocks for part in self._split(block)))
 
     def _split(self, block: Block) -> list[Block]:
-        if not _is_user_text(block) or block.injected:
+        if not is_user_text(block) or block.injected:
             return [block]
         if block.text.lstrip().startswith(self._openings):
             return [block._replace(origin=Origin.PROGRAM)]
@@ -64,7 +64,7 @@ def as_injected(
     message: Message, origin: Origin = Origin.PROGRAM, source: TextSource | None = None
 ) -> Message:
     """Mark a message's text as not typed by the user. By default, the harness wrote it."""
-    return change_blocks(message, _is_user_text, origin=origin, source=source)
+    return change_blocks(message, is_user_text, origin=origin, source=source)
 
 
 def as_user_answer(message: Message) -> Message:
@@ -78,5 +78,5 @@ def as_summary(message: Message) -> Message:
     return change_blocks(message, lambda block: block.kind is Kind.TEXT, partition=Partition.SUMMARY)
 
 
-def _is_user_text(block: Block) -> bool:
+def is_user_text(block: Block) -> bool:
     return block.kind is Kind.TEXT and block.role is Role.USER

@@ -8,6 +8,8 @@ from ctxdbg.ingest.dialects import read_error
 from ctxdbg.ingest.dialects.blocks import result_blocks
 from ctxdbg.ingest.dialects.content import read_content, read_result_content
 from ctxdbg.ingest.dialects.replies import read_stop
+from ctxdbg.ingest.dialects.usage import sum_counts
+from ctxdbg.ingest.formats.injected import as_injected
 from ctxdbg.model import Block, Message, Reply, Role, Usage
 from ctxdbg.support.text.json import as_count, as_text
 from ctxdbg.support.text.regex import lazy_regex
@@ -20,14 +22,18 @@ def make_message(role: Role, content: Any) -> Message:
     return Message(role, tuple(read_content(content, role)))
 
 
+def make_injected(content: Any) -> Message:
+    """Make a user message that the harness wrote."""
+    return as_injected(make_message(Role.USER, content))
+
+
 def make_answer(blocks: Iterable[Block]) -> Message:
     return Message(Role.ASSISTANT, tuple(blocks))
 
 
 def make_result(content: Any, call_id: Any, name: Any = "", *, failed: bool = False) -> Message:
-    return Message(
-        Role.TOOL, tuple(result_blocks(read_result_content(content), call_id, name, failed=failed))
-    )
+    blocks = result_blocks(read_result_content(content), call_id, name, failed=failed)
+    return Message(Role.TOOL, tuple(blocks))
 
 
 def cut_middle(text: str, kept: int, marker: str) -> str:
@@ -45,10 +51,6 @@ def usage_of(input_tokens: Any, output: Any, read: Any = None, write: Any = None
 def usage_plus_cache(uncached: Any, output: Any, read: Any, write: Any) -> Usage:
     """Build usage from an input count that does not include the cache."""
     return usage_of(sum_counts(uncached, read, write), output, read, write)
-
-
-def sum_counts(*counts: Any) -> int:
-    return sum(as_count(count) or 0 for count in counts)
 
 
 def was_refused(reply: Reply) -> bool:

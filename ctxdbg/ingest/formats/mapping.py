@@ -21,9 +21,8 @@ def map_records(records: Iterator[Record], source: Source, paths: FieldPaths) ->
     # If no record has the request's path, the paths are meant for other files.
     if "request" not in unseen:
         unseen.pop("error", None)
-        source.warnings += [
-            f"fields.{name} is {path}, but no record has it." for name, path in unseen.items()
-        ]
+        for name, path in unseen.items():
+            source.warnings.append(f"fields.{name} is {path}, but no record has it.")
 
 
 def _map_record(record: Record, paths: FieldPaths) -> Record:

@@ -6,7 +6,7 @@ from functools import partial
 from ctxdbg.config.fields import ReadOptions
 from ctxdbg.errors import InputError
 from ctxdbg.ingest.formats.base import Format
-from ctxdbg.ingest.formats.file import FileCalls, detect_format, join_slices, read_file, stream_calls
+from ctxdbg.ingest.formats.file import FileCalls, detect_format, join_slices, stream_calls
 from ctxdbg.ingest.formats.packing import pack, unpack
 from ctxdbg.ingest.formats.paths import Candidate
 from ctxdbg.ingest.formats.registry import all_formats
@@ -54,8 +54,8 @@ def _read_in_slices(
         return _read(file, store, options, progress)
     first, *rest = pieces
     options = replace(options, input_format=format_.name)
-    with map_in_processes(partial(_read_slice, file.path, options), rest, len(rest)) as results:
-        start = read_file(file.path, store, options, progress, first)
+    with map_in_processes(partial(_read_batch, [file], options), rest, len(rest)) as results:
+        start = _read(file, store, options, progress, first)
         return join_slices([start, *_gathered(results, list(map(len, rest)), store, progress)])
 
 
@@ -73,10 +73,12 @@ def _sliceable_format(file: Candidate, options: ReadOptions) -> Format | None:
     return format_ if format_ and format_.sliceable and options.input_format in (None, format_.name) else None
 
 
-def _read(file: Candidate, store: Store, options: ReadOptions, progress: Progress | None) -> FileCalls:
+def _read(
+    file: Candidate, store: Store, options: ReadOptions, progress: Progress | None, only: range | None = None
+) -> FileCalls:
     result = FileCalls(file.path)
     try:
-        result.calls = list(stream_calls(result, store, options, progress))
+        result.calls = list(stream_calls(result, store, options, progress, only))
     except InputError as error:
         if file.named:
             raise
@@ -98,10 +100,6 @@ def _batches(
             batch, total = [], 0
 
 
-def _read_batch(batch: list[Candidate], options: ReadOptions) -> bytes:
+def _read_batch(batch: list[Candidate], options: ReadOptions, only: range | None = None) -> bytes:
     store = Store()
-    return pack([_read(file, store, options, None) for file in batch])
-
-
-def _read_slice(path: str, options: ReadOptions, only: range) -> bytes:
-    return pack([read_file(path, Store(), options, None, only)])
+    return pack([_read(file, store, options, None, only) for file in batch])

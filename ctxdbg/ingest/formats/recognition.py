@@ -113,9 +113,7 @@ def _note_inner_log(path: tuple[str, ...], format_: Format, inner: list[Record],
     place = excerpt(".".join(path))
     source.note(f"The calls were found under {place}.")
     if format_.name == REQUEST_LOG and all(record.value.keys().isdisjoint(RESPONSE_KEYS) for record in inner):
-        source.warnings.append(
-            f"requests were found under {place}, but no replies. Map them with [fields] in ctxdbg.toml."
-        )
+        source.warnings.append(f"the field {place} has no replies. Map them with [fields] in ctxdbg.toml.")
 
 
 def _start_reading(
@@ -154,6 +152,4 @@ def _describe_unknown(head: list[Record | BadRecord], source: Source) -> Unknown
     if MEMBERS in sample[0].value:
         return UnknownFormat("it is a zip archive; unpack it first", False)
     keys = excerpt(", ".join(sample[0].value), 70) or "none"
-    return UnknownFormat(
-        f"it is JSON in an unknown format (line {sample[0].line} has the keys: {keys})", False
-    )
+    return UnknownFormat(f"its JSON format is unknown (line {sample[0].line} has the keys: {keys})", False)

@@ -14,9 +14,7 @@ from ctxdbg.support.text.display import quote
 from ctxdbg.support.text.json import as_count, as_text
 from ctxdbg.support.text.regex import lazy_regex
 
-_TEXT_KEY = lazy_regex(
-    r"(?:content|(?<!con)text|prompt|summary|messages?|output|instructions)$", re.IGNORECASE
-)
+_TEXT_KEY = lazy_regex(r"(?i)(?:content|(?<!con)text|prompt|summary|messages?|output|instructions)$")
 _USAGE_KEY = lazy_regex(r"usage|tokens|token_?count", re.IGNORECASE)
 _SENTENCE = lazy_regex(r"[^\W\d]\W? \S{1,40} [^\W\d]|[\u3040-\u9fff]{4}")
 _PATH = lazy_regex(r"(?:[/~]|[A-Za-z]:\\|file:)[^\n]*")

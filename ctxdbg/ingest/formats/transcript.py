@@ -3,8 +3,9 @@
 from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import Struct, field
 
@@ -82,18 +83,16 @@ class Transcript(Struct):
     def set_tools(self, definitions: Any) -> None:
         self.tools = self.source.store.blocks(read_tools(definitions))
 
-    def clear_results(self, chosen: Callable[[int, Block], bool]) -> None:
-        """Replace tool results with a placeholder if `chosen(position of the message, block)` is true."""
+    def clear_results(self, is_chosen: Callable[[int, Block], bool]) -> None:
+        """Replace a tool result with a placeholder if `is_chosen(position of its message, block)`."""
 
-        def clear(at: int, message: Message) -> Message:
-            return change_blocks(
-                message,
-                lambda block: block.kind is Kind.TOOL_RESULT and chosen(at, block),
-                text=CLEARED_RESULT,
-            )
+        def is_cleared(at: int, block: Block) -> bool:
+            return block.kind is Kind.TOOL_RESULT and is_chosen(at, block)
 
         before = list(self.history)
-        after = [clear(at, message) for at, message in enumerate(before)]
+        after = [
+            change_blocks(old, partial(is_cleared, at), text=CLEARED_RESULT) for at, old in enumerate(before)
+        ]
         if after != before:
             self.restart(after, Event.TRIMMED)
 
@@ -148,12 +147,12 @@ def with_extra_usage(calls: list[Call], extra: Iterable[tuple[int, Pass]]) -> li
     passes: defaultdict[int, list[Pass]] = defaultdict(list)
     for line, billed in extra:
         passes[max(bisect(lines, line) - 1, 0)].append(billed)
-    return [
-        replace(call, reply=replace(call.reply, usage=replace(call.reply.usage, passes=tuple(passes[at]))))
-        if at in passes
-        else call
-        for at, call in enumerate(calls)
-    ]
+    calls = list(calls)
+    for at in passes if calls else ():
+        reply = calls[at].reply
+        usage = replace(reply.usage, passes=tuple(passes[at]))
+        calls[at] = replace(calls[at], reply=replace(reply, usage=usage))
+    return calls
 
 
 class RunNames:
@@ -170,6 +169,21 @@ class RunNames:
         name = name or self._file.strip("-") or "run"
         self._uses[name] += 1
         return Labels(group=name if self._uses[name] == 1 else f"{name}.{self._uses[name]}")
+
+
+def runs_in(source: Source, key: str) -> Iterator[tuple[Transcript, Json, list[Record]]]:
+    """Yield a new transcript, the record and the entries of each run. A run has its entries under `key`.
+
+    The records without that key are the entries of one more run.
+    """
+    names, bare = RunNames(source), []
+    for record in source.records:
+        if key in record.value:
+            labels = names.next(as_text(record.value.get("instance_id")))
+            yield Transcript(source, labels), record.value, list(list_items(source, record, key))
+        else:
+            bare.append(record)
+    yield Transcript(source, names.next()), {}, bare
 
 
 def list_items(source: Source, record: Record, *keys: str) -> Iterator[Record]:
@@ -208,3 +222,37 @@ def text_of(message: Message) -> str:
 
 def calls_tools(message: Message) -> bool:
     return any(block.kind is Kind.TOOL_CALL for block in message.blocks)
+
+
+class _BranchState(NamedTuple):
+    history: History
+    events: frozenset[Event]
+    answers: int
+    """The number of the last answer on the path to this entry."""
+
+
+class Branches:
+    """Follows a log in which each entry names its parent, so that the conversation can rewind and branch."""
+
+    def __init__(self, transcript: Transcript) -> None:
+        self.transcript = transcript
+        self._states = {"": _BranchState(transcript.history, frozenset(), 0)}
+        self._current = self._states[""]
+        self._answers = 0
+
+    def go_to(self, entry: dict[str, Any], key: str) -> None:
+        """Restore the conversation to its state after the entry's parent, if the parent is in the log."""
+        state = self._states.get(as_text(entry.get(key))) if key in entry else None
+        if state is not None and state is not self._current:
+            went_back = {Event.BRANCHED} if state.answers != self._answers else set()
+            self.transcript.history, self.transcript.events = state.history, state.events | went_back
+            self._current = state
+
+    def mark(self, entry_id: Any) -> None:
+        """Remember the state of the conversation after an entry."""
+        history, answers = self.transcript.history, self._current.answers
+        if history is not self._current.history and history.last.role is Role.ASSISTANT:
+            answers = self._answers = self._answers + 1
+        self._current = _BranchState(history, self.transcript.events, answers)
+        if entry_id:
+            self._states[as_text(entry_id)] = self._current

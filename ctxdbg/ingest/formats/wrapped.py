@@ -77,11 +77,10 @@ def _in_text(pieces: list[Record], key: str) -> Iterator[Record | BadRecord]:
     if "{" in text or count_messages(text):
         for item in split_records(iter(text.encode().splitlines(keepends=True))):
             line = pieces[0].line
-            yield (
-                _as_embedded(Record(item.value, line), pieces[0])
-                if isinstance(item, Record)
-                else replace(item, line=line)
-            )
+            if isinstance(item, Record):
+                yield _as_embedded(Record(item.value, line), pieces[0])
+            else:
+                yield replace(item, line=line)
 
 
 def _as_embedded(record: Record, holder: Record) -> Record:

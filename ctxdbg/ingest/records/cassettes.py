@@ -52,9 +52,7 @@ def split_cassette(
     try:
         for line in lines:
             if (size := size + len(line)) > LARGEST_CASSETTE:
-                raise InputError(
-                    f"{path}: the cassette is larger than the limit of {LARGEST_CASSETTE >> 20} MB"
-                )
+                raise InputError(f"{path}: the cassette exceeds the limit of {LARGEST_CASSETTE >> 20} MB")
             texts.append(charset.decode(line))
     except RecordError as error:
         yield BadRecord(len(texts) + 1, str(error))
@@ -64,9 +62,8 @@ def split_cassette(
         yield from _ValueBuilder(path, events).interactions()
     except yaml.MarkedYAMLError as error:
         # Don't use `str(error)`: it quotes the file, and the quote may contain an API key.
-        yield BadRecord(
-            error.problem_mark.line + 1 if error.problem_mark else 1, f"invalid YAML: {error.problem}"
-        )
+        number = error.problem_mark.line + 1 if error.problem_mark else 1
+        yield BadRecord(number, f"invalid YAML: {error.problem}")
     except yaml.reader.ReaderError as error:
         number = text.encode().count(b"\n", 0, error.position) + 1
         yield BadRecord(number, "invalid YAML: the line contains a control character")
@@ -93,11 +90,7 @@ class _ValueBuilder:
 
     def _record(self, start: Any) -> Record | BadRecord:
         value, line = self._value(start, 2), start.start_mark.line + 1
-        return (
-            Record(value, line)
-            if isinstance(value, dict)
-            else BadRecord(line, "this is not an HTTP interaction")
-        )
+        return Record(value, line) if isinstance(value, dict) else BadRecord(line, "not an HTTP interaction")
 
     def _members(self) -> Iterator[Any]:
         """Yield the first event of each member of the current list or mapping."""
@@ -106,13 +99,11 @@ class _ValueBuilder:
 
     def _value(self, event: Any, depth: int) -> Any:
         if depth > DEEPEST_NESTING:
-            raise self._input_error(
-                event, f"YAML is nested deeper than the limit of {DEEPEST_NESTING} levels"
-            )
+            raise self._error(event, f"YAML is nested deeper than the limit of {DEEPEST_NESTING} levels")
         kind, values, characters = _kind(event), self._values, self._characters
         if kind == "Alias":
             if event.anchor not in self._anchors:
-                raise self._input_error(event, "a YAML alias refers to an undefined anchor")
+                raise self._error(event, "a YAML alias refers to an undefined anchor")
             value, values, characters = self._anchors[event.anchor]
             self._count_size(event, values, characters)
             return value
@@ -139,11 +130,9 @@ class _ValueBuilder:
         self._characters += characters
         if self._values > MOST_VALUES or self._characters > LARGEST_CASSETTE:
             limit = f"{MOST_VALUES:,} values or {LARGEST_CASSETTE >> 20} MB"
-            raise self._input_error(
-                event, f"with its aliases expanded, the YAML exceeds the limit of {limit}"
-            )
+            raise self._error(event, f"with its aliases expanded, the YAML exceeds the limit of {limit}")
 
-    def _input_error(self, event: Any, reason: str) -> InputError:
+    def _error(self, event: Any, reason: str) -> InputError:
         return InputError(f"{self._path}:{event.start_mark.line + 1}: {reason}")
 
 

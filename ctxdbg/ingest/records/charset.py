@@ -25,9 +25,7 @@ class Charset(Struct):
             for text in codecs.iterdecode(chunks, name, _MARK_DAMAGE):
                 yield text.encode(errors="surrogateescape")
         except UnicodeError:  # such as UTF-16 without its byte-order mark
-            raise RecordError(
-                f"the text is not valid {name}; set its encoding with --text-encoding"
-            ) from None
+            raise RecordError(f"the text is not valid {name}; check --text-encoding") from None
 
     def decode(self, line: bytes) -> str:
         """Decode a line. This may detect the encoding, because the earlier lines may all have been ASCII."""

@@ -10,7 +10,7 @@ from ctxdbg.ingest.records.record import BadRecord, Record
 from ctxdbg.ingest.records.streams import BinaryError, peek
 from ctxdbg.ingest.records.tables import find_header, split_table
 
-_HEADER_SEARCH_LINES = 50
+_HEADER_LINES = 50
 
 
 def split_file(path: str, lines: Iterator[bytes], charset: Charset) -> Iterator[Record | BadRecord]:
@@ -20,9 +20,7 @@ def split_file(path: str, lines: Iterator[bytes], charset: Charset) -> Iterator[
         return iter([table_of_contents(binary, path)])
     if is_cassette:
         return split_cassette(path, lines, charset)
-    head, lines = peek(
-        lines, lambda head: len(head) > _HEADER_SEARCH_LINES or head[-1].startswith((b"{", b"["))
-    )
+    head, lines = peek(lines, lambda head: len(head) > _HEADER_LINES or head[-1].startswith((b"{", b"[")))
     if header := find_header(head):
         return split_table(lines, header, charset)
     return split_records(lines, charset)

@@ -47,9 +47,8 @@ def open_lines(
             skipped_lines = _skip_bytes(file, only.start) if only else 0
             yield from repeat(b"\n", skipped_lines)
             source = _ProgressReader(file, progress, len(only) if only else sys.maxsize)
-            stream = _converted_to_utf8(
-                path, _decompressed(path, io.BufferedReader(source, _CHUNK)), charset or Charset()
-            )
+            stream = _decompressed(path, io.BufferedReader(source, _CHUNK))
+            stream = _converted_to_utf8(path, stream, charset or Charset())
             for number, line in enumerate(
                 iter(lambda: stream.readline(LONGEST_RECORD), b""), skipped_lines + 1
             ):
@@ -131,10 +130,8 @@ def _decompress_within_limit(
 def _decompressed_chunks(archive: io.BufferedIOBase, packed: "io.BufferedReader[Any]") -> Iterator[bytes]:
     """Yield the decompressed data. Reads near the end are small, because a failed read loses its data."""
     while True:
-        size, chunk = (
-            _UNPACKED_CHUNK if len(packed.peek(1)) > _UNPACKED_CHUNK else _SMALL_READ_BYTES,
-            bytearray(),
-        )
+        size = _UNPACKED_CHUNK if len(packed.peek(1)) > _UNPACKED_CHUNK else _SMALL_READ_BYTES
+        chunk = bytearray()
         try:
             while len(chunk) < _UNPACKED_CHUNK and (piece := archive.read1(size)):
                 chunk += piece

@@ -32,7 +32,7 @@ def test_field_paths_do_not_affect_other_logs():
 
 def test_without_paths_the_requests_are_found_and_missing_replies_give_a_warning():
     (warning,) = read(RECORD).files[0].warnings
-    assert "under llm.sent, but no replies" in warning
+    assert "the field llm.sent has no replies" in warning
 
 
 def test_a_prompt_may_be_one_string():

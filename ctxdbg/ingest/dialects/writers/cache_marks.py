@@ -78,14 +78,11 @@ def _marked(entry: Any, mark: Json, style: MarkStyle) -> Json | None:
     """Return the entry with the mark on its last part, or None if the entry cannot have a mark."""
     content = as_dict(entry).get("content")
     if isinstance(content, str) and content:
-        part_type = (
-            "output_text" if entry["role"] == "assistant" and style.text_type != "text" else style.text_type
-        )
-        content = [{"type": part_type, "text": content}]
+        is_output = entry["role"] == "assistant" and style.text_type != "text"
+        content = [{"type": "output_text" if is_output else style.text_type, "text": content}]
     parts = as_list(content)
     takes_mark = parts and isinstance(parts[-1], dict) and parts[-1].get("type") in _MARKABLE_TYPES
     if not takes_mark or entry.keys() - _MARKABLE_KEYS:
         return None
-    return as_dict(entry) | {
-        "content": [*parts, mark] if style.is_separate_part else [*parts[:-1], parts[-1] | mark]
-    }
+    parts = [*parts, mark] if style.is_separate_part else [*parts[:-1], parts[-1] | mark]
+    return as_dict(entry) | {"content": parts}

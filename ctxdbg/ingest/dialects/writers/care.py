@@ -61,7 +61,7 @@ _ID_KEY = lazy_regex(r"(?:_id|[a-z]Id)s?$")
 def care_for(entries: Sequence[Any]) -> list[Care]:
     """Return the limits for each entry. The entries are plain data, in the shape of any API."""
     cares: list[Care] = []
-    position_by_id: dict[str, int] = {}
+    positions: dict[str, int] = {}
     care_by_id: dict[str, Care] = {}
     earliest_needed = []
     for position, entry in enumerate(entries):
@@ -71,19 +71,17 @@ def care_for(entries: Sequence[Any]) -> list[Care]:
             ids = {key: as_text(value) for key, value in fields if key in _PAIRING_KEYS and value}
             answered = [item_id for key, item_id in ids.items() if key != "id"]
             needed, references = _needs(part, fields)
-            targets = [position_by_id[name] for name in references if name in position_by_id]
+            targets = [positions[name] for name in references if name in positions]
             # A result inherits the limits of its call, unless the call's ids refer to nothing in the history.
             inherited = needed if targets or needed is not Care.VERBATIM else Care.NONE
             for item_id in answered:
                 needed |= care_by_id.get(item_id, Care.NONE)
             if needed:
-                earliest = min(
-                    [earliest, *targets, *(position_by_id.get(name, position) for name in answered)]
-                )
+                earliest = min([earliest, *targets, *(positions.get(name, position) for name in answered)])
             for item_id in ids.values():  # LangChain lists a call twice, and only one copy names its caller.
-                is_same_call = position_by_id.get(item_id) == position
+                is_same_call = positions.get(item_id) == position
                 care_by_id[item_id] = inherited | care_by_id[item_id] if is_same_call else inherited
-            position_by_id |= dict.fromkeys(ids.values(), position)
+            positions |= dict.fromkeys(ids.values(), position)
             care |= needed
         cares.append(care | Care.TEMPORARY if as_dict(entry).get("clear_at") not in (None, "never") else care)
         earliest_needed.append(earliest)

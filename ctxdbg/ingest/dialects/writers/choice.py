@@ -23,8 +23,8 @@ _WRITERS: dict[Api, type[BodyWriter]] = {
     Api.GEMINI: GeminiWriter,
     Api.BEDROCK: BedrockWriter,
 }
-_CONVERSATION_KEYS = ("messages", "input", "contents", "system", "tools", "config", "toolConfig")
-_GEMINI_KEYS = ("systemInstruction", "system_instruction")
+_CONTEXT_KEYS = {"messages", "input", "contents", "system", "tools", "config", "toolConfig"}
+_CONTEXT_KEYS |= {*GeminiWriter.instruction_keys}
 _HINT = "Policy.apply takes a request of OpenAI Chat or Responses, Anthropic, Gemini or Bedrock Converse."
 
 
@@ -33,8 +33,7 @@ def writer_for(request: Any, api: Api | None = None) -> BodyWriter:
         raise UsageError(f"the request is a {type(request).__name__}, not a mapping", _HINT)
     try:
         body = {
-            key: to_plain_data(value) if key in (*_CONVERSATION_KEYS, *_GEMINI_KEYS) else value
-            for key, value in request.items()
+            key: to_plain_data(value) if key in _CONTEXT_KEYS else value for key, value in request.items()
         }
         parsed = read_request(body, Store(), api=api or _api_of(body))
         return _WRITERS[parsed.api](body, parsed)

@@ -51,9 +51,8 @@ class BedrockWriter(BodyWriter):
         value = json_or_text(text) if any("json" in item for item in items) else text
         others = [item for item in items if item.keys().isdisjoint({"text", "json"})]
         fields = {key: inner for item in items if item not in others for key, inner in item.items()}
-        item = without(fields, "text", "json") | (
-            {"json": value} if isinstance(value, dict) else {"text": text}
-        )
+        item = {"json": value} if isinstance(value, dict) else {"text": text}
+        item = without(fields, "text", "json") | item
         return holder | {"toolResult": result | {"content": [item, *others]}}
 
     def with_tools(self, body: Json, tools: tuple[Block, ...]) -> Json:

@@ -8,6 +8,7 @@ from ctxdbg.errors import RecordError
 from ctxdbg.ingest.dialects import read_message, read_usage
 from ctxdbg.ingest.formats.base import Format, Score, Source, score_if_any
 from ctxdbg.ingest.formats.injected import as_summary
+from ctxdbg.ingest.formats.logged_messages import make_message
 from ctxdbg.ingest.formats.transcript import RunNames, Transcript, as_tool_output, list_items, read_choice
 from ctxdbg.ingest.records import Record
 from ctxdbg.model import MAIN, Call, Event, Labels, Message, Missing, Reply, Role, replace
@@ -37,9 +38,7 @@ def read(source: Source) -> Iterator[Call]:
 
 def join(calls: list[Call]) -> list[Call]:
     """Put the continuation files after the first file. By name, they would sort before it."""
-    return sorted(
-        calls, key=lambda call: int(match[1]) if (match := _CONTINUED_FILE.search(call.path)) else 0
-    )
+    return sorted(calls, key=lambda call: list(map(int, _CONTINUED_FILE.findall(call.path))))
 
 
 def _trajectory(source: Source, run: Record, labels: Labels) -> Iterator[Call]:
@@ -56,11 +55,8 @@ def _trajectory(source: Source, run: Record, labels: Labels) -> Iterator[Call]:
     for step in steps:
         with source.skipping_faults(step.line):
             yield from _step(transcript, step)
-    _add_companion(
-        source,
-        run.value.get("continued_trajectory_ref"),
-        "The run continues in another file, which is not in this folder.",
-    )
+    absent = "The run continues in another file, which is not in this folder."
+    _add_companion(source, run.value.get("continued_trajectory_ref"), absent)
     for number, inner in enumerate(list_items(source, run, "subagent_trajectories"), start=1):
         name = f"{as_text(dig(inner.value, 'agent', 'name')) or 'agent'}-{number}"
         name = name if labels.agent == MAIN else f"{labels.agent}/{name}"
@@ -76,11 +72,8 @@ def _step(transcript: Transcript, record: Record) -> Iterator[Call]:
             _add_companion(transcript.source, reference.get("trajectory_path"), absent)
     if dig(step, "extra", "context_management", "boundary") == "replace":
         prompt = takewhile(lambda message: message.role is Role.SYSTEM, transcript.history)
-        summaries = (
-            as_summary(read_message({"content": entry["content"]}))
-            for entry in results
-            if entry.get("content")
-        )
+        contents = filter(None, (result.get("content") for result in results))
+        summaries = (as_summary(make_message(Role.USER, content)) for content in contents)
         transcript.restart([*prompt, *summaries], Event.COMPACTED)
         return
     message = _message(step, results)

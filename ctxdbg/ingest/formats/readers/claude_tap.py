@@ -55,9 +55,8 @@ def _captures(record: Record) -> Iterator[Capture]:
         return
     # The record's bodies show only the connection's last call, and its duration covers all the calls.
     for body, events in zip_longest(sent, _replies(dicts(response.get("ws_events")))[: len(sent)]):
-        yield replace(
-            capture, request=body, response=events, latency_ms=None, error=None if events else capture.error
-        )
+        error = None if events else capture.error
+        yield replace(capture, request=body, response=events, latency_ms=None, error=error)
 
 
 def _replies(events: list[Json]) -> list[list[Json]]:
@@ -79,9 +78,8 @@ def _after_warm_up(body: Json, warm_ups: dict[str, Json]) -> Json:
     if not previous or previous not in warm_ups:
         return body
     warm_up = warm_ups[previous]
-    items = as_list(warm_up.get("input")) + (
-        as_list(body.get("input")) or list(filter(None, [body.get("input")]))
-    )
+    added = as_list(body.get("input")) or list(filter(None, [body.get("input")]))
+    items = as_list(warm_up.get("input")) + added
     return body | {"input": items, "previous_response_id": warm_up.get("previous_response_id")}
 
 

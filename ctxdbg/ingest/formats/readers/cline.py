@@ -69,9 +69,8 @@ def _as_sent(part: Json, tool_names: dict[str, Any]) -> Json:
         return {"type": "text", "text": f'<file_content path="{path}">\n{content}\n</file_content>'}
     if part.get("type") == "tool_result":
         is_read = tool_names.get(as_text(part.get("tool_use_id")), part.get("name")) in _READ_TOOLS
-        return part | {
-            "content": _shortened(part.get("content"), _LONGEST_FILE if is_read else _LONGEST_RESULT)
-        }
+        limit = _LONGEST_FILE if is_read else _LONGEST_RESULT
+        return part | {"content": _shortened(part.get("content"), limit)}
     return part
 
 

@@ -6,7 +6,14 @@ from itertools import dropwhile
 from ctxdbg.ingest.dialects.blocks import call_block, reasoning_block, text_blocks
 from ctxdbg.ingest.formats.base import Format, Score, Source, score_if_any
 from ctxdbg.ingest.formats.injected import Harness, as_injected, as_summary
-from ctxdbg.ingest.formats.logged_messages import make_answer, make_message, make_result, reply_of, usage_of
+from ctxdbg.ingest.formats.logged_messages import (
+    make_answer,
+    make_injected,
+    make_message,
+    make_result,
+    reply_of,
+    usage_of,
+)
 from ctxdbg.ingest.formats.record_types import KnownTypes
 from ctxdbg.ingest.formats.transcript import Transcript, coding_agent
 from ctxdbg.model import Call, Compaction, Event, Message, Missing, Role, SourceKind, TextSource
@@ -52,10 +59,7 @@ class _Agent:
         self._lasting: list[Message] = []
         """The instructions that are kept after a compaction."""
         self._pending: dict[str, Message] = {}
-        """Messages for the next request.
-
-        The key is the source or text of a user message that may repeat one.
-        """
+        """Messages for the next request, by the source or text of a user message that may repeat them."""
 
     def follow(self, event: Json, data: Json, line: int) -> Iterator[Call]:
         transcript, time = self._transcript, as_time(event.get("timestamp"))
@@ -77,7 +81,7 @@ class _Agent:
                 self._lasting, self._pending = [], {}
                 self._restart([], Event.TRIMMED)
                 if opening := as_text(data.get("initialMessage")):
-                    self._pending[opening] = as_injected(make_message(Role.USER, opening))
+                    self._pending[opening] = make_injected(opening)
             case _ if not event.get("ephemeral"):
                 self._add_input(event, data, line)
 
@@ -91,25 +95,23 @@ class _Agent:
                 self._pending.pop(as_text(data.get("source")), None)
                 self._pending.pop(as_text(content), None)
                 mark = _HARNESS.mark if self._is_prompt(data) else as_injected
-                transcript.add(
-                    mark(make_message(Role.USER, first(data, "transformedContent", "content"))), time=time
-                )
+                message = make_message(Role.USER, first(data, "transformedContent", "content"))
+                transcript.add(mark(message), time=time)
             case "system.notification":
-                transcript.add(as_injected(make_message(Role.USER, content)), time=time)
+                transcript.add(make_injected(content), time=time)
             # A script's results skip the model.
             case "tool.execution_complete" if not data.get("programToolCallId"):
                 transcript.add(_result(data), time=time)
             case "skill.invoked":
                 skill = TextSource(SourceKind.SKILL, as_text(data.get("name")))
-                self._pending[f"skill-{skill.name}"] = as_injected(
-                    make_message(Role.USER, content), source=skill
-                )
+                message = make_message(Role.USER, content)
+                self._pending[f"skill-{skill.name}"] = as_injected(message, source=skill)
             case "instruction.update":
                 update = self._pending[f"line {line}"] = make_message(Role.SYSTEM, content)
                 if data.get("lifetime") != "turn":
                     self._lasting.append(update)
             case "session.mode_notice_delivered" if content and not data.get("instructionUpdatePersisted"):
-                self._pending[f"line {line}"] = as_injected(make_message(Role.USER, content))
+                self._pending[f"line {line}"] = make_injected(content)
             case kind:
                 _IGNORED.check(transcript.source, line, kind, event)
 
@@ -127,10 +129,7 @@ class _Agent:
         self._summarised = None
 
     def _truncate(self, removed: int) -> None:
-        """Drop the oldest messages.
-
-        The log does not say which were removed, so mark the history as missing.
-        """
+        """Drop the oldest messages, and mark them as missing: the log does not say which were removed."""
         if not removed:
             return
         history, summarised = self._transcript.history, self._summarised
@@ -151,7 +150,7 @@ class _Agent:
 def _result(data: Json) -> Message:
     output = dig(data, "result", "content") or dig(data, "error", "message") or data.get("error")
     if data.get("isUserRequested"):  # The user ran this tool, so there is no tool call to pair it with.
-        return as_injected(make_message(Role.USER, as_text(output)))
+        return make_injected(as_text(output))
     return make_result(output, data.get("toolCallId"), failed=data.get("success") is False)
 
 

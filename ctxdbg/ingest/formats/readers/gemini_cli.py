@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -62,11 +63,8 @@ _USAGE_KEYS = {
 def score(sample: Sequence[Json]) -> Score:
     if any(record.keys() >= {"sessionId", "projectHash"} for record in sample):
         return Score.CERTAIN
-    return (
-        Score.LIKELY
-        if any(record.get("type") == "gemini" and "tokens" in record for record in sample)
-        else Score.NO
-    )
+    has_answer = any(record.get("type") == "gemini" and "tokens" in record for record in sample)
+    return Score.LIKELY if has_answer else Score.NO
 
 
 def read(source: Source) -> Iterator[Call]:
@@ -78,9 +76,8 @@ def read(source: Source) -> Iterator[Call]:
                 continue
             labels = _labels(record.value, Path(source.path))
             if labels.agent == MAIN:
-                source.companions += source.find_files(
-                    partial(_subagent_files, Path(source.path), labels.session)
-                )
+                finder = partial(_subagent_files, Path(source.path), labels.session)
+                source.companions += source.find_files(finder)
             if labels != chat.transcript.labels:
                 yield from chat.calls.values()
                 chat = _Chat(source, labels)
@@ -143,9 +140,8 @@ class _Chat:
             blocks = transcript.source.store.blocks(messages[0].blocks)
             reply = Reply(blocks, _usage(as_dict(raw.get("tokens"))), model=as_text(raw.get("model")))
             known = self.calls.get(entry_id)
-            self.calls[entry_id] = (
-                replace(known, reply=reply) if known else transcript.call(record.line, reply, time)
-            )
+            call = replace(known, reply=reply) if known else transcript.call(record.line, reply, time)
+            self.calls[entry_id] = call
         self._append(entry_id, raw, messages)
         for part in (raw, *dicts(raw.get("toolCalls"))):
             transcript.add(time=as_time(part.get("timestamp")))
@@ -154,9 +150,8 @@ class _Chat:
 
     def _patch(self, patch: Json) -> None:
         """Edit, remove and reorder messages. The history before the first affected message is unchanged."""
-        updates = {
-            as_text(update.get("id")): update for update in dicts([patch, *dicts(patch.get("updates"))])
-        }
+        changes = [patch, *dicts(patch.get("updates"))]
+        updates = {as_text(update.get("id")): update for update in changes}
         removed = set(map(as_text, as_list(patch.get("removeIds")))) & self._entries.keys()
         order = {as_text(entry_id): at for at, entry_id in enumerate(as_list(patch.get("orderIds")))}
         edited = {
@@ -183,9 +178,7 @@ class _Chat:
         for message in messages:
             if message is messages[0]:
                 fresh = (
-                    block
-                    for block in message.blocks
-                    if block.role is not Role.TOOL or block.call_id not in given
+                    new for new in message.blocks if new.role is not Role.TOOL or new.call_id not in given
                 )
                 message = message._replace(blocks=tuple(fresh))
             if message.blocks:
@@ -220,10 +213,8 @@ def _is_answer(raw: Json) -> bool:
 def _updated(entry: _Entry, update: Json) -> _Entry:
     changes = {as_text(call.get("id")): call for call in dicts(update.get("toolCalls"))}
     calls = [call | changes.get(as_text(call.get("id")), {}) for call in dicts(entry.logged.get("toolCalls"))]
-    logged = entry.logged | {
-        "content": update.get("content", entry.logged.get("content")),
-        "toolCalls": calls,
-    }
+    content = update.get("content", entry.logged.get("content"))
+    logged = entry.logged | {"content": content, "toolCalls": calls}
     return entry._replace(logged=logged, messages=_messages(logged))
 
 
@@ -249,13 +240,10 @@ def _user_message(raw: Json) -> Message:
     message = read_message({"parts": raw.get("content")})
     if text_of(message).rstrip().endswith("</state_snapshot>"):
         return as_summary(message)
-    blocks = list(_HARNESS.mark(message).blocks)
-    attached = next(
-        (at for at, block in enumerate(blocks) if block.text.strip() == _REFERENCED_FILES), len(blocks)
-    )
-    return message._replace(
-        blocks=(*blocks[:attached], *as_injected(Message(Role.USER, tuple(blocks[attached:]))).blocks)
-    )
+    blocks = _HARNESS.mark(message).blocks
+    typed = tuple(takewhile(lambda block: block.text.strip() != _REFERENCED_FILES, blocks))
+    attached = as_injected(Message(Role.USER, blocks[len(typed) :]))
+    return message._replace(blocks=typed + attached.blocks)
 
 
 def _result(call: Json) -> Message:
@@ -271,9 +259,8 @@ def _usage(tokens: Json) -> Usage:
 
 
 def _summaries(history: History) -> set[str]:
-    return {
-        block.text for message in history for block in message.blocks if block.partition is Partition.SUMMARY
-    }
+    blocks = (block for message in history for block in message.blocks)
+    return {block.text for block in blocks if block.partition is Partition.SUMMARY}
 
 
 FORMAT = Format("gemini-cli", "a Gemini CLI chat", score, read)

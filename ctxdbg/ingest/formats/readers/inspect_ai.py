@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ctxdbg.ingest.dialects.usage import chat_usage
+from ctxdbg.ingest.dialects.usage import chat_usage, sum_counts
 from ctxdbg.ingest.formats.base import Format, Score, Source, read_exchange, score_if_any
-from ctxdbg.ingest.formats.logged_messages import sum_counts
 from ctxdbg.ingest.formats.transcript import list_items
 from ctxdbg.ingest.records import Record, containers
 from ctxdbg.ingest.records.containers import MEMBERS, parse_object
@@ -17,11 +16,8 @@ _ATTACHMENT = "attachment://"
 
 def _is_eval_log(record: Json) -> bool:
     names = as_list(record.get(MEMBERS))
-    return (
-        record.keys() >= {"eval", "plan", "version"}
-        or "header.json" in names
-        or "_journal/start.json" in names
-    )
+    is_archive = "header.json" in names or "_journal/start.json" in names
+    return is_archive or record.keys() >= {"eval", "plan", "version"}
 
 
 def read(source: Source) -> Iterator[Call]:
@@ -76,17 +72,14 @@ def _model_events(holder: Record, labels: Labels) -> Iterator[tuple[Record, Labe
     for record in holder.children("events"):
         event = record.value
         above, in_tool = spans.get(as_text(event.get("parent_id") or event.get("span_id")), (labels, False))
-        child = replace(
-            above, agent=as_text(event.get("name") or event.get("function")), parent_agent=above.agent
-        )
+        name = as_text(event.get("name") or event.get("function"))
+        child = replace(above, agent=name, parent_agent=above.agent)
         match event.get("event"), event.get("type"):
             case "span_begin", kind:
                 is_separate = kind == "scorer" or (kind == "agent" and in_tool)
                 inner = replace(child, parent_agent="") if kind == "scorer" else child
-                spans[as_text(event.get("id"))] = (
-                    (inner if is_separate else above),
-                    in_tool or kind in ("tool", "handoff"),
-                )
+                in_tool = in_tool or kind in ("tool", "handoff")
+                spans[as_text(event.get("id"))] = (inner if is_separate else above, in_tool)
             case "step", "scorer":  # Older logs have steps instead of spans, and nest their events.
                 labels = replace(child, parent_agent="")
             case "model", _:
@@ -132,19 +125,15 @@ def _response(output: Json) -> Json:
     input_tokens = sum_counts(usage.get("input_tokens"), *cache)
     if input_tokens + sum_counts(usage.get("output_tokens")) > sum_counts(usage.get("total_tokens")) > 0:
         input_tokens = sum_counts(usage.get("input_tokens"))
-    choices = [
-        {
-            "message": _message(as_dict(choice.get("message"))),
-            "finish_reason": _reason(choice.get("stop_reason")),
-        }
-        for choice in dicts(output.get("choices"))[:1]
-    ]
+    choices = list(map(_choice, dicts(output.get("choices"))[:1]))
     counts = chat_usage(input_tokens, usage.get("output_tokens"), *cache)
     return {"model": output.get("model"), "choices": choices, "usage": counts}
 
 
-def _reason(stop: Any) -> Any:
-    return {"model_length": "model_context_window_exceeded", "unknown": None}.get(as_text(stop), stop)
+def _choice(choice: Json) -> Json:
+    stop = choice.get("stop_reason")
+    reason = {"model_length": "model_context_window_exceeded", "unknown": None}.get(as_text(stop), stop)
+    return {"message": _message(as_dict(choice.get("message"))), "finish_reason": reason}
 
 
 FORMAT = Format("inspect-ai", "an Inspect AI log", score_if_any(Score.CERTAIN, _is_eval_log), read)

@@ -29,9 +29,8 @@ def read(source: Source) -> Iterator[Call]:
                 case "_system_prompt":
                     transcript.set_prompt(entry.get("content"))
                 case "assistant":
-                    yield transcript.answer(
-                        record.line, [message_of(entry)], reply_of("", usage_of(tokens, None))
-                    )
+                    reply = reply_of("", usage_of(tokens, None))
+                    yield transcript.answer(record.line, [message_of(entry)], reply)
                 case "user" | "tool" | "system":
                     transcript.add(_HARNESS.mark(message_of(entry)))
                 case None if _is_displayed(entry):

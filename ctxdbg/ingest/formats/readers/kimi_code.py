@@ -51,9 +51,8 @@ def message_of(logged: Json) -> Message:
         else part
         for part in dicts(logged.get("content"))
     ]
-    return read_message(
-        {"tool_calls": logged.get("toolCalls")} | logged | ({"content": parts} if parts else {})
-    )
+    content = {"content": parts} if parts else {}
+    return read_message({"tool_calls": logged.get("toolCalls")} | logged | content)
 
 
 class _Wire:
@@ -105,9 +104,8 @@ class _Wire:
                 output, failed = dig(event, "result", "output"), dig(event, "result", "isError") is True
                 self._after_step.append(make_result(output, event.get("toolCallId"), failed=failed))
             case "step.end":
-                reply = reply_of(
-                    "", _usage(event), event.get("finishReason"), response_id=event.get("messageId")
-                )
+                stop, response_id = event.get("finishReason"), event.get("messageId")
+                reply = reply_of("", _usage(event), stop, response_id=response_id)
                 self._ended = line, reply, time
             case kind:
                 _IGNORED.check(self._transcript.source, line, kind, event)

@@ -12,9 +12,8 @@ from ctxdbg.support.text.json import Json
 
 
 def score(sample: Sequence[Json]) -> Score:
-    roles = [
-        plain_message(record)["role"] for record in sample if is_message(record) and "role" not in record
-    ]
+    messages = (record for record in sample if is_message(record) and "role" not in record)
+    roles = [plain_message(message)["role"] for message in messages]
     return Score.LIKELY if "user" in roles and len(roles) > len(sample) / 2 else Score.NO
 
 

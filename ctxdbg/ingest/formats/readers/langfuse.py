@@ -14,6 +14,7 @@ from ctxdbg.model import Call, replace
 from ctxdbg.support.text.json import Json, as_count, as_dict, as_text, as_time, dig, first, unwrap
 
 _TYPES = ("GENERATION", "SPAN", "EVENT", "AGENT", "TOOL", "CHAIN", "RETRIEVER", "EMBEDDING")
+_TRACE_KEYS = {"traceId", "trace_id", "parentObservationId"}
 _REMEDY = (
     "Export the observations with their input and output, and check that the application "
     "sets neither capture_input=False nor a mask function."
@@ -30,9 +31,7 @@ def read(source: Source) -> list[Call]:
 
 
 def _is_observation(value: Any) -> bool:
-    return dig(value, "type") in _TYPES and bool(
-        value.keys() & {"traceId", "trace_id", "parentObservationId"}
-    )
+    return dig(value, "type") in _TYPES and not _TRACE_KEYS.isdisjoint(value)
 
 
 def _spans(source: Source) -> Iterator[Span]:
@@ -79,9 +78,8 @@ def _logged(observation: Json, model: str, metadata: Json, attributes: Json) -> 
     content = {f"{side}.value": observation[side] for side in ("input", "output") if observation.get(side)}
     logged = logged_in(attributes | content)
     logged.model = logged.model or model
-    logged.settings = (
-        as_dict(unwrap(first(observation, "modelParameters", "model_parameters"))) | logged.settings
-    )
+    parameters = as_dict(unwrap(first(observation, "modelParameters", "model_parameters")))
+    logged.settings = parameters | logged.settings
     logged.tools = logged.tools or metadata.get("tools")
     logged.usage = _usage(observation) or logged.usage
     if observation.get("level") == "ERROR":
@@ -90,10 +88,7 @@ def _logged(observation: Json, model: str, metadata: Json, attributes: Json) -> 
 
 
 def _usage(observation: Json) -> Json | None:
-    """Langfuse splits the input into counts that add up.
-
-    Each framework names the cache counts differently.
-    """
+    """Langfuse splits the input into counts that add up. The cache counts' names differ by framework."""
     details = as_dict(unwrap(first(observation, "usageDetails", "usage_details", "usage")))
     counts = {
         name.lower(): count for name, value in details.items() if (count := as_count(value)) is not None

@@ -74,9 +74,8 @@ def _usage(row: Json) -> Json | None:
         return details | counts
     input_details = as_dict(first(details, "prompt_tokens_details", "input_tokens_details"))
     read = input_details.get("cached_tokens", details.get("cachedContentTokenCount"))
-    return chat_usage(
-        counts["input_tokens"], counts["output_tokens"], read, input_details.get("cache_write_tokens")
-    )
+    written = input_details.get("cache_write_tokens")
+    return chat_usage(counts["input_tokens"], counts["output_tokens"], read, written)
 
 
 def _with_fragments(row: Json, key: str) -> str:

@@ -54,9 +54,7 @@ def _readable(source: Source, records: list[Record]) -> list[Record]:
         return []
     for position, record in enumerate(records):
         if any(map(record.value.get, _ROO_CODE_MARKERS)):
-            source.skip(
-                record.line, f"from here on, Roo Code's file does not show what was sent; {_RECORD_HINT}"
-            )
+            source.skip(record.line, f"Roo Code does not log what it sent after this line; {_RECORD_HINT}")
             return records[:position]
     # Older Cline records what it left out in a separate file, but not which calls that applied to.
     if Path(source.path).name == "api_conversation_history.json" and source.file_beside(
@@ -85,9 +83,8 @@ def _in_order(source: Source, listing: Record) -> list[Record]:
     if asked:
         newest_first = all(as_text(item.get("type")).endswith("_output") for item in asked.values())
     else:
-        newest_first = (
-            items[0].value.get("role") == "assistant" and items[-1].value.get("role") != "assistant"
-        )
+        first_role, last_role = items[0].value.get("role"), items[-1].value.get("role")
+        newest_first = first_role == "assistant" and last_role != "assistant"
     return items[::-1] if newest_first else items
 
 

@@ -7,12 +7,11 @@ from ctxdbg.ingest.dialects.messages import read_role
 from ctxdbg.ingest.formats.base import Format, Score, Source
 from ctxdbg.ingest.formats.injected import as_injected
 from ctxdbg.ingest.formats.transcript import (
-    RunNames,
     Transcript,
     as_failed,
     as_tool_output,
     calls_tools,
-    list_items,
+    runs_in,
     text_of,
 )
 from ctxdbg.ingest.records import Record
@@ -27,25 +26,16 @@ _TYPED_OPENINGS = ("Interrupted by user", "The user added a new task", "Command 
 def score(sample: Sequence[Json]) -> Score:
     if any(as_text(record.get("trajectory_format")).startswith("mini-swe-agent") for record in sample):
         return Score.CERTAIN
-    contents = (
-        dig(record, "content", 0, "text") or record.get("content") for record in sample if "role" in record
-    )
+    messages = (record for record in sample if "role" in record)
+    contents = (dig(message, "content", 0, "text") or message.get("content") for message in messages)
     has_output = any(isinstance(text, str) and _RETURN_CODE.match(text) for text in contents)
     return Score.LIKELY if has_output else Score.NO
 
 
 def read(source: Source) -> Iterator[Call]:
-    names = RunNames(source)
-    bare: list[Record] = []
-    for run in source.records:
-        if "messages" not in run.value:
-            bare.append(run)
-            continue
-        with source.skipping_faults(run.line):
-            transcript = Transcript(source, names.next(as_text(run.value.get("instance_id"))))
-            transcript.model = as_text(dig(run.value, "info", "config", "model", "model_name"))
-            yield from _calls(transcript, list_items(source, run, "messages"))
-    yield from _calls(Transcript(source, names.next()), bare)
+    for transcript, run, entries in runs_in(source, "messages"):
+        transcript.model = as_text(dig(run, "info", "config", "model", "model_name"))
+        yield from _calls(transcript, entries)
 
 
 def _calls(transcript: Transcript, entries: Iterable[Record]) -> Iterator[Call]:
@@ -59,9 +49,8 @@ def _calls(transcript: Transcript, entries: Iterable[Record]) -> Iterator[Call]:
                 yield _answer(transcript, entry, time)
             elif raw.get("role") != "exit":
                 message = read_message(raw)
-                transcript.add(
-                    _feedback(message, extra, transcript.history.last) if started else message, time=time
-                )
+                message = _feedback(message, extra, transcript.history.last) if started else message
+                transcript.add(message, time=time)
 
 
 def _answer(transcript: Transcript, entry: Record, time: float | None) -> Call:

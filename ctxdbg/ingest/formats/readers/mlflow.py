@@ -28,9 +28,8 @@ def _spans(source: Source) -> Iterator[Span]:
         metadata = as_dict(first(as_dict(trace.value.get("info")), "trace_metadata", "request_metadata"))
         for record in trace.children("data", "spans"):
             with source.skipping_faults(record.line):
-                yield from (
-                    _span(source, raw, metadata) for raw in contents(record) if isinstance(raw, RawSpan)
-                )
+                spans = (item for item in contents(record) if isinstance(item, RawSpan))
+                yield from (_span(source, raw, metadata) for raw in spans)
 
 
 def _span(source: Source, raw: RawSpan, metadata: Json) -> Span:
@@ -39,9 +38,8 @@ def _span(source: Source, raw: RawSpan, metadata: Json) -> Span:
         for name, value in raw.attributes.items()
     }
     kind, labels = known.get("spanType"), labels_of(known.get("metadata"))
-    span = Span(
-        raw.line, raw.trace, raw.id, raw.parent, raw.start, raw.end, delegates=kind in ("AGENT", "TOOL")
-    )
+    span = Span(raw.line, raw.trace, raw.id, raw.parent, raw.start, raw.end)
+    span.delegates = kind in ("AGENT", "TOOL")
     span.labels = replace(
         labels,
         session=as_text(metadata.get("mlflow.trace.session")) or labels.session,

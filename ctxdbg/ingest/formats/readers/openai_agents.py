@@ -23,7 +23,7 @@ _KNOWN_TABLES = KnownTypes(
 )
 
 
-def _is_session_database(record: Json) -> bool:
+def _has_sessions(record: Json) -> bool:
     return "agent_messages" in as_list(record.get(TABLES))
 
 
@@ -59,8 +59,5 @@ def _pair_by_order(items: list[Json]) -> None:
 
 
 FORMAT = Format(
-    "openai-agents",
-    "sessions of the OpenAI Agents SDK",
-    score_if_any(Score.CERTAIN, _is_session_database),
-    read,
+    "openai-agents", "an OpenAI Agents SDK database", score_if_any(Score.CERTAIN, _has_sessions), read
 )

@@ -10,12 +10,11 @@ from ctxdbg.ingest.formats.logged_messages import cut_middle
 from ctxdbg.ingest.formats.record_types import KnownTypes
 from ctxdbg.ingest.formats.transcript import (
     PROMPT_AND_TOOLS,
-    RunNames,
     Transcript,
     as_failed,
     as_tool_output,
-    list_items,
     read_choice,
+    runs_in,
 )
 from ctxdbg.ingest.records import Record
 from ctxdbg.model import Call, Client, Event, Message, Missing, Role
@@ -44,23 +43,13 @@ def _has_events(record: Json) -> bool:
 
 
 def read(source: Source) -> Iterator[Call]:
-    names = RunNames(source)
-    bare: list[Record] = []
-    for record in source.records:
-        if "history" not in record.value:
-            bare.append(record)
-            continue
-        with source.skipping_faults(record.line):
-            transcript = Transcript(source, names.next(as_text(record.value.get("instance_id"))))
-            limit = as_count(dig(record.value, "metadata", "llm_config", "max_message_chars"))
-            yield from _Run(transcript, list(list_items(source, record, "history")), limit).calls()
-    yield from _Run(Transcript(source, names.next()), bare).calls()
+    for transcript, run, events in runs_in(source, "history"):
+        limit = as_count(dig(run, "metadata", "llm_config", "max_message_chars"))
+        yield from _Run(transcript, events, limit).calls()
 
 
 class _Run:
-    def __init__(
-        self, transcript: Transcript, events: list[Record], longest_output: int | None = None
-    ) -> None:
+    def __init__(self, transcript: Transcript, events: list[Record], longest_output: int | None) -> None:
         transcript.missing, transcript.client = PROMPT_AND_TOOLS, Client.OTHER
         self._transcript = transcript
         self._events = events
@@ -80,9 +69,8 @@ class _Run:
                     self._condense(as_dict(event.value.get("args")))
                     continue
                 yield from self._read(event.value, event.line)
-            self._kept += (
-                (as_count(event.value.get("id")), message) for message in transcript.history.since(known)
-            )
+            event_id = as_count(event.value.get("id"))
+            self._kept += ((event_id, message) for message in transcript.history.since(known))
 
     def _read(self, event: Json, line: int) -> Iterator[Call]:
         transcript, args = self._transcript, as_dict(event.get("args"))
@@ -102,9 +90,8 @@ class _Run:
             self._agent_actions.add(as_count(event.get("id")))
             yield from self._read_action(event, line, time)
         elif kind == "message":
-            transcript.add(
-                read_message({"content": args.get("content"), "images": args.get("image_urls")}), time=time
-            )
+            message = read_message({"content": args.get("content"), "images": args.get("image_urls")})
+            transcript.add(message, time=time)
         else:
             _IGNORED_ACTIONS.check(transcript.source, line, kind, event)
 
@@ -121,10 +108,8 @@ class _Run:
         answer: Json = {"role": "assistant", "content": first(args, "content", "thought")}
         if event["action"] != "message":
             arguments = {key: value for key, value in args.items() if key != "thought"}
-            answer |= {
-                "content": args.get("thought"),
-                "tool_calls": [{"name": event["action"], "args": arguments}],
-            }
+            call = {"name": event["action"], "args": arguments}
+            answer |= {"content": args.get("thought"), "tool_calls": [call]}
         if event["action"] == "message" or not self._logs_responses:
             yield transcript.answer(line, [read_message(answer)], time=time)
         else:
@@ -165,9 +150,8 @@ class _Run:
         if summary:
             at = forgotten.index(True) if True in forgotten else len(self._kept)
             self._kept.insert(at, (None, as_summary(read_message(summary))))
-        self._transcript.restart(
-            (message for _, message in self._kept), Event.COMPACTED if summary else Event.TRIMMED
-        )
+        messages = (message for _, message in self._kept)
+        self._transcript.restart(messages, Event.COMPACTED if summary else Event.TRIMMED)
 
 
 FORMAT = Format("openhands", "an OpenHands event log", score_if_any(Score.CERTAIN, _has_events), read)

@@ -7,7 +7,7 @@ from ctxdbg.ingest.dialects import read_message
 from ctxdbg.ingest.formats.base import Format, Score, Source, score_if_any
 from ctxdbg.ingest.formats.injected import as_injected, as_summary
 from ctxdbg.ingest.formats.record_types import KnownTypes
-from ctxdbg.ingest.formats.transcript import PROMPT_AND_TOOLS, RunNames, Transcript, list_items
+from ctxdbg.ingest.formats.transcript import PROMPT_AND_TOOLS, Transcript, runs_in
 from ctxdbg.ingest.records import Record
 from ctxdbg.model import Call, Client, Event, Message, Missing, Reply, Role
 from ctxdbg.support.text.json import Json, as_count, as_dict, as_list, as_text, as_time, dicts, dig, first
@@ -26,19 +26,14 @@ def _has_events(record: Json) -> bool:
 
 
 def read(source: Source) -> Iterator[Call]:
-    names = RunNames(source)
-    for whole_runs, records in groupby(source.records, lambda record: "history" in record.value):
-        if not whole_runs:
-            yield from _Run(source, names).calls(records)
-            continue
-        for run in records:
-            name = as_text(run.value.get("instance_id"))
-            yield from _Run(source, names, name).calls(list_items(source, run, "history"))
+    for transcript, _, events in runs_in(source, "history"):
+        yield from _Run(transcript).calls(events)
 
 
 class _Run:
-    def __init__(self, source: Source, names: RunNames, name: str = "") -> None:
-        self._transcript = Transcript(source, names.next(name), missing=PROMPT_AND_TOOLS, client=Client.OTHER)
+    def __init__(self, transcript: Transcript) -> None:
+        transcript.missing, transcript.client = PROMPT_AND_TOOLS, Client.OTHER
+        self._transcript = transcript
         self._kept: list[tuple[str, Message]] = []
         """The history, with each message's event id. A condensation uses these ids to say what to forget."""
 
@@ -58,9 +53,8 @@ class _Run:
             return
         if event["kind"] == "SystemPromptEvent":
             transcript.set_tools(event.get("tools"))
-            has_schemas = all(
-                "function" in tool for tool in dicts(event.get("tools"))
-            )  # Newer logs have none.
+            # Newer logs leave out the schemas.
+            has_schemas = all("function" in tool for tool in dicts(event.get("tools")))
             transcript.missing = Missing.NOTHING if has_schemas else Missing.TOOLS
         message, time = _message(events), as_time(event.get("timestamp"))
         self._kept.append((as_text(event.get("id")), message))
@@ -74,9 +68,8 @@ class _Run:
         forgotten = {"", *map(as_text, as_list(event.get("forgotten_event_ids")))}
         self._kept = [entry for entry in self._kept if entry[0] not in forgotten]
         if summary := as_text(event.get("summary")):
-            self._kept.insert(
-                as_count(event.get("summary_offset")) or 0, ("", as_summary(read_message(summary)))
-            )
+            at = as_count(event.get("summary_offset")) or 0
+            self._kept.insert(at, ("", as_summary(read_message(summary))))
         messages = (message for _, message in self._kept)
         self._transcript.restart(messages, Event.COMPACTED if summary else Event.TRIMMED)
 
@@ -93,9 +86,8 @@ def _message(events: list[Json]) -> Message:
     if event["kind"] == "ActionEvent":
         calls = [as_dict(action.get("tool_call")) for action in events]
         thoughts = {key: event.get(key) for key in ("reasoning_content", "thinking_blocks")}
-        return read_message(
-            {"role": "assistant", "content": event.get("thought"), "tool_calls": calls} | thoughts
-        )
+        answer = {"role": "assistant", "content": event.get("thought"), "tool_calls": calls}
+        return read_message(answer | thoughts)
     message = read_message(_result(event) if event["kind"] in _RESULTS else event.get("llm_message"))
     added = as_injected(read_message({"content": event.get("extended_content")}))
     return message._replace(blocks=message.blocks + added.blocks)
@@ -112,6 +104,4 @@ def _result(event: Json) -> Json:
     }
 
 
-FORMAT = Format(
-    "openhands-sdk", "the events of the OpenHands SDK", score_if_any(Score.CERTAIN, _has_events), read
-)
+FORMAT = Format("openhands-sdk", "an OpenHands SDK log", score_if_any(Score.CERTAIN, _has_events), read)

@@ -7,10 +7,10 @@ from ctxdbg.ingest.dialects import read_tools
 from ctxdbg.ingest.dialects.blocks import call_block, reasoning_block
 from ctxdbg.ingest.dialects.content import read_content
 from ctxdbg.ingest.formats.base import Format, Score, Source
-from ctxdbg.ingest.formats.branches import Branches
-from ctxdbg.ingest.formats.injected import as_injected, as_summary
+from ctxdbg.ingest.formats.injected import as_summary
 from ctxdbg.ingest.formats.logged_messages import (
     make_answer,
+    make_injected,
     make_message,
     make_result,
     reply_of,
@@ -18,7 +18,7 @@ from ctxdbg.ingest.formats.logged_messages import (
     was_refused,
 )
 from ctxdbg.ingest.formats.record_types import KnownTypes
-from ctxdbg.ingest.formats.transcript import PROMPT_AND_TOOLS, coding_agent, with_extra_usage
+from ctxdbg.ingest.formats.transcript import PROMPT_AND_TOOLS, Branches, coding_agent, with_extra_usage
 from ctxdbg.model import Block, Call, Event, Message, Missing, Pass, Reply, Role, Usage, replace
 from ctxdbg.support.text.json import Json, as_count, as_dict, as_text, as_time, dicts, dig
 
@@ -134,9 +134,8 @@ class _Session:
             node = path[entry_id] = self._nodes[entry_id]
             if first_kept is None and _kind(node.logged) == "compaction":
                 summary = [as_summary(make_message(Role.USER, node.logged.get("summary")))]
-                first_kept = as_text(
-                    node.logged.get("firstKeptEntryId") or node.logged.get("firstKeptEntryIndex")
-                )
+                logged = node.logged
+                first_kept = as_text(logged.get("firstKeptEntryId") or logged.get("firstKeptEntryIndex"))
                 after_summary = len(path)
             entry_id = node.parent
         # If the first kept entry is not on the branch, the compaction kept nothing.
@@ -173,9 +172,9 @@ def _messages(logged: Json) -> list[Message]:
             return [make_result(content, logged.get("toolCallId"), logged.get("toolName"), failed=failed)]
         case "bashExecution" if not logged.get("excludeFromContext"):
             run = f"Ran `{as_text(logged.get('command'))}`\n{as_text(logged.get('output'))}"
-            return [as_injected(make_message(Role.USER, run))]
+            return [make_injected(run)]
         case "custom_message" | "branch_summary" | "custom" | "hookMessage" if content or "summary" in logged:
-            return [as_injected(make_message(Role.USER, content or logged["summary"]))]
+            return [make_injected(content or logged["summary"])]
     return []
 
 

@@ -6,8 +6,15 @@ from typing import Any
 from ctxdbg.ingest.dialects.blocks import call_block, reasoning_block
 from ctxdbg.ingest.dialects.content import read_content
 from ctxdbg.ingest.formats.base import Format, Score, Source, score_if_any
-from ctxdbg.ingest.formats.injected import as_injected, as_summary
-from ctxdbg.ingest.formats.logged_messages import make_answer, make_message, make_result, reply_of, usage_of
+from ctxdbg.ingest.formats.injected import as_summary
+from ctxdbg.ingest.formats.logged_messages import (
+    make_answer,
+    make_injected,
+    make_message,
+    make_result,
+    reply_of,
+    usage_of,
+)
 from ctxdbg.ingest.formats.transcript import RunNames, Transcript
 from ctxdbg.model import Block, Call, Event, Message, Missing, Reply, Role
 from ctxdbg.support.text.json import Json, as_dict, as_list, as_text, as_time, dicts, dig, dumps, first
@@ -44,7 +51,7 @@ def _sent(part: Json) -> Message:
     if kind == "user-prompt":
         return make_message(Role.USER, list(map(_user_content, as_list(content))) or content)
     if not part.get("tool_name"):
-        return as_injected(make_message(Role.USER, as_text(content)))
+        return make_injected(as_text(content))
     failed = kind == "retry-prompt" or part.get("outcome") in ("failed", "denied")
     return make_result(content, part.get("tool_call_id"), part["tool_name"], failed=failed)
 
@@ -74,13 +81,11 @@ def _blocks(part: Json) -> Sequence[Block]:
 
 def _reply(response: Json) -> Reply:
     usage = as_dict(response.get("usage"))
-    counts = (
-        first(usage, "input_tokens", "request_tokens"),
-        first(usage, "output_tokens", "response_tokens"),
-    )
+    sent = first(usage, "input_tokens", "request_tokens")
+    output = first(usage, "output_tokens", "response_tokens")
     return reply_of(
         response.get("model_name"),
-        usage_of(*counts, usage.get("cache_read_tokens"), usage.get("cache_write_tokens")),
+        usage_of(sent, output, usage.get("cache_read_tokens"), usage.get("cache_write_tokens")),
         response.get("finish_reason"),
         response_id=first(response, "provider_response_id", "vendor_id"),
     )

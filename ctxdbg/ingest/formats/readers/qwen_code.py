@@ -4,11 +4,10 @@ from collections.abc import Iterator
 
 from ctxdbg.ingest.dialects import read_message, read_usage
 from ctxdbg.ingest.formats.base import Format, Score, Source, score_if_any
-from ctxdbg.ingest.formats.branches import Branches
 from ctxdbg.ingest.formats.injected import Harness, as_injected, as_summary
 from ctxdbg.ingest.formats.logged_messages import reply_of
 from ctxdbg.ingest.formats.record_types import KnownTypes
-from ctxdbg.ingest.formats.transcript import Transcript, coding_agent, text_of
+from ctxdbg.ingest.formats.transcript import Branches, Transcript, coding_agent, text_of
 from ctxdbg.model import Api, Call, Event, Message
 from ctxdbg.support.text.json import Json, as_count, as_text, as_time, dicts, dig
 
@@ -56,10 +55,9 @@ def _follow(transcript: Transcript, entry: Json, line: int) -> Iterator[Call]:
 
 def _after_compression(messages: list[Message]) -> list[Message]:
     at = next((at for at, message in enumerate(messages) if "<state_snapshot>" in text_of(message)), 0)
-    return [
-        as_summary(entry) if position == at else _HARNESS.mark(entry)
-        for position, entry in enumerate(messages)
-    ]
+    marked = list(map(_HARNESS.mark, messages))
+    marked[at] = as_summary(messages[at])
+    return marked
 
 
 FORMAT = Format("qwen-code", "a Qwen Code chat", score_if_any(Score.CERTAIN, _is_chat_record), read)

@@ -8,6 +8,7 @@ from typing import Any
 
 from ctxdbg.errors import InputError, RecordError
 from ctxdbg.ingest.dialects import is_request, read_usage
+from ctxdbg.ingest.dialects.blocks import without
 from ctxdbg.ingest.formats.audit import count_messages
 from ctxdbg.ingest.formats.base import (
     REQUEST_LOG,
@@ -121,9 +122,7 @@ def _request_body(envelope: Json) -> Json | None:
     arguments = as_dict(envelope.get("kwargs"))
     if isinstance(messages := unwrap(envelope.get("request")), list):
         arguments = arguments | {"messages": messages}
-    body = arguments | {
-        key: value for key, value in envelope.items() if key not in _NOT_SENT and key != "request"
-    }
+    body = arguments | without(envelope, *_NOT_SENT, "request")
     if isinstance(items := body.get("input"), list) and "instructions" not in body and _is_chat(items):
         body["messages"] = body.pop("input")
     return body if is_request(body) else None
@@ -143,9 +142,8 @@ def _is_chat(items: list[Any]) -> bool:
 
 
 def _response(envelope: Json) -> tuple[Any, int | None]:
-    response = (
-        envelope if "choices" in envelope else next(filter(None, map(envelope.get, RESPONSE_KEYS)), None)
-    )
+    logged = filter(None, map(envelope.get, RESPONSE_KEYS))
+    response = envelope if "choices" in envelope else next(logged, None)
     if response is None and envelope.get("response") == "":
         response = ""
     http = as_dict(response)

@@ -27,9 +27,8 @@ def read(source: Source) -> Iterator[Call]:
             transcript = Transcript(source, Labels(group=f"row{number}"))
             transcript.set_tools(unwrap(row.value.get("tools")))
             transcript.set_prompt(row.value.get("system"))
-            yield from read_conversation(
-                transcript, list(_messages(list_items(source, row, "conversations")))
-            )
+            messages = list(_messages(list_items(source, row, "conversations")))
+            yield from read_conversation(transcript, messages)
 
 
 def _messages(entries: Iterator[Record]) -> Iterator[Record]:

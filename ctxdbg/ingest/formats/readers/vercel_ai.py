@@ -29,9 +29,8 @@ def read(source: Source) -> Iterator[Call]:
     for record in source.records:
         with source.skipping_faults(record.line):
             if _is_devtools(record.value):
-                yield from calls_of(
-                    source, [_step(source, step) for step in list_items(source, record, "steps")]
-                )
+                steps = list_items(source, record, "steps")
+                yield from calls_of(source, [_step(source, step) for step in steps])
             elif _is_generation(record.value):
                 yield from _generation(Transcript(source, names.next(), missing=Missing.TOOLS), record)
             elif "role" in record.value:
@@ -104,9 +103,8 @@ def _generation(transcript: Transcript, record: Record) -> Iterator[Call]:
 
     def reply(_: Json) -> Reply:
         step = next(steps, {})
-        return reply_of(
-            dig(step, "response", "modelId") or model, usage_of(*_counts(step.get("usage"))), _reason(step)
-        )
+        usage = usage_of(*_counts(step.get("usage")))
+        return reply_of(dig(step, "response", "modelId") or model, usage, _reason(step))
 
     return read_conversation(transcript, messages, reply=reply)
 
@@ -121,10 +119,7 @@ def _plain(records: Iterable[Record]) -> list[Record]:
 
 
 def _steps(message: Json) -> Iterator[Json]:
-    """Split a UI message into steps.
-
-    It contains a whole tool loop, with each call and its result in one part.
-    """
+    """Split a UI message into steps. It has a whole tool loop, with each call and its result in one part."""
     if "parts" not in message:
         yield message
         return
@@ -133,11 +128,8 @@ def _steps(message: Json) -> Iterator[Json]:
     for part in [*_parts(message), {"type": "step-start"}]:
         kind = as_text(part.get("type"))
         if kind == "step-start":
-            yield from (
-                {"role": role, "content": parts}
-                for role, parts in ((message.get("role"), content), ("tool", results))
-                if parts
-            )
+            sides = ((message.get("role"), content), ("tool", results))
+            yield from ({"role": role, "content": parts} for role, parts in sides if parts)
             content, results = [], []
         elif kind.startswith(("tool-", "dynamic-tool")):
             use = {"toolName": kind.removeprefix("tool-")} | (as_dict(part.get("toolInvocation")) or part)
@@ -153,15 +145,10 @@ def _parts(message: Json) -> list[Json]:
 
 
 def _counts(logged: Any) -> tuple[Any, ...]:
-    """Return the input, output, cache read and cache write counts.
-
-    Versions 4, 5 and 6 name them differently.
-    """
+    """Return the input, output, cache read and cache write counts, as version 4, 5 or 6 names them."""
     usage = as_dict(logged)
-    sent, output = (
-        first(usage, "inputTokens", "promptTokens"),
-        first(usage, "outputTokens", "completionTokens"),
-    )
+    sent = first(usage, "inputTokens", "promptTokens")
+    output = first(usage, "outputTokens", "completionTokens")
     if isinstance(sent, dict):
         return sent.get("total"), dig(output, "total"), sent.get("cacheRead"), sent.get("cacheWrite")
     return sent, output, usage.get("cachedInputTokens"), dig(usage, "inputTokenDetails", "cacheWriteTokens")

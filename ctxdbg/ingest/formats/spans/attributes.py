@@ -88,9 +88,8 @@ def documents_in(attributes: Json) -> tuple[str, ...]:
 
 
 def logged_in(attributes: Json) -> LoggedCall:
-    settings = as_dict(unwrap(attributes.get("llm.invocation_parameters"))) | _under(
-        attributes, "gen_ai.request."
-    )
+    settings = as_dict(unwrap(attributes.get("llm.invocation_parameters")))
+    settings = settings | _under(attributes, "gen_ai.request.")
     if continued := settings.get("previous_response.id"):
         settings["previous_response_id"] = continued
     reason = unwrap(

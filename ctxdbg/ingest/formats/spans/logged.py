@@ -57,10 +57,7 @@ class LoggedCall(Struct):
 
 
 def attach_call(source: Source, span: Span, logged: LoggedCall) -> None:
-    """Make this span a model call.
-
-    An error is stored and not reported, as an outer span may have the input.
-    """
+    """Make this span a model call. An error is only stored, because an outer span may have the input."""
     span.call = Call(source.path, span.line, Request(Snapshot()))
     try:
         response = plain_reply(logged.output) or _answer(logged.output)
@@ -114,9 +111,7 @@ def _messages(logged: Any) -> tuple[Json, SpanDetail]:
         return body, SpanDetail.MESSAGES
     value = unwrap(logged)
     if _is_cut_off(value):
-        raise RecordError(
-            "the call's input is cut off, because the tracing tool limits the length of a value"
-        )
+        raise RecordError("the tracing tool cut off the call's input, because it was too long")
     text = dig(value, "prompts", 0) or value
     if isinstance(text, str) and text.strip():
         return {"messages": transcript_messages(text)}, SpanDetail.TEXT
@@ -133,9 +128,8 @@ def _is_cut_off(value: Any) -> bool:
 def _has_content(request: Request) -> bool:
     """With content recording off, tools still log each message's role, with no text or a placeholder."""
     blocks = (block for message in reversed(request.snapshot.history) for block in message.blocks)
-    return any(
-        block.text and block.text not in _HIDDEN for block in blocks if block.kind is not Kind.TOOL_CALL
-    )
+    texts = (block.text for block in blocks if block.kind is not Kind.TOOL_CALL)
+    return any(text and text not in _HIDDEN for text in texts)
 
 
 def _answer(logged: Any) -> Json | None:
@@ -149,17 +143,12 @@ def _completed(body: Json, logged: LoggedCall, response: Json | None) -> Json:
     # This response repeats the request.
     echo = response if response and response.get("object") == "response" else {}
     body = (as_dict(body.get("config")) if "contents" in body else {}) | body
-    request = {
-        key: unwrap(value) for key in _SETTINGS if (value := logged.settings.get(key)) not in (None, "")
-    }
+    settings = ((key, logged.settings.get(key)) for key in _SETTINGS)
+    request = {key: unwrap(value) for key, value in settings if value not in (None, "")}
     request |= {key: value for key in _BODY if (value := body.get(key)) is not None}
     request["model"] = request.get("model") or logged.model or logged.response_model
-    candidates = (
-        request.get("tools"),
-        logged.tools,
-        first(logged.settings, "tools", "functions"),
-        echo.get("tools"),
-    )
+    tools_setting = first(logged.settings, "tools", "functions")
+    candidates = (request.get("tools"), logged.tools, tools_setting, echo.get("tools"))
     if tools := next(filter(None, map(plain_tools, candidates)), None):
         request["tools"] = tools
     instructions = logged.instructions or first(logged.settings, "instructions", "system_instruction")

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ctxdbg.ingest.formats.spans.span import Span
-from ctxdbg.model import EMPTY_HISTORY, Block, Call, History, Kind, Partition, Role, Store, replace
+from ctxdbg.model import EMPTY_HISTORY, Block, Call, History, Kind, Message, Partition, Role, Store, replace
 from ctxdbg.support.text.json import as_dict, as_list, dig, first, unwrap
 from ctxdbg.support.text.regex import lazy_regex
 
@@ -51,24 +51,18 @@ class _Marker:
         self._blocks: dict[Block, Block] = {}
 
     def history(self, history: History, documents: list[str]) -> History:
-        new = []
-        while history not in self._histories:
-            new.append(history)
-            history = history.before
-        marked = self._histories[history]
-        for prefix in reversed(new):
-            blocks = tuple(self._block(block, documents) for block in prefix.last.blocks)
-            marked = self._histories[prefix] = self._store.extend(
-                marked, [prefix.last._replace(blocks=blocks)]
-            )
-        return marked
+        def extended(marked: History, _start: History, added: list[Message]) -> History:
+            for message in added:
+                blocks = tuple(self._block(block, documents) for block in message.blocks)
+                marked = self._store.extend(marked, [message._replace(blocks=blocks)])
+            return marked
+
+        return history.fold(self._histories, extended)
 
     def _block(self, block: Block, documents: list[str]) -> Block:
         if block not in self._blocks:
-            is_candidate = (
-                block.kind is Kind.TEXT and block.role is not Role.ASSISTANT and not block.partition
-            )
-            retrieved = is_candidate and _consists_of(block.text, documents)
+            is_input = block.kind is Kind.TEXT and block.role is not Role.ASSISTANT
+            retrieved = is_input and not block.partition and _consists_of(block.text, documents)
             self._blocks[block] = block._replace(partition=Partition.RETRIEVAL) if retrieved else block
         return self._blocks[block]
 

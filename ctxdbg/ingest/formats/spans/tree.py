@@ -115,9 +115,8 @@ def _usable(source: Source, spans: list[Span]) -> list[tuple[Span, Call]]:
             request = replace(
                 span.call.request, snapshot=Snapshot(), missing=~Missing.NOTHING, cache_marks=()
             )
-            usable.append(
-                (span, replace(span.call, request=request, reply=replace(span.call.reply, blocks=None)))
-            )
+            reply = replace(span.call.reply, blocks=None)
+            usable.append((span, replace(span.call, request=request, reply=reply)))
         else:
             source.skip(span.line, span.fault or "a model call was recorded without its messages")
     return usable

@@ -93,7 +93,7 @@ def test_limits(rest, reason):
 
 def test_size_limit(monkeypatch):
     monkeypatch.setattr(cassettes, "LARGEST_CASSETTE", 100)
-    with pytest.raises(InputError, match="larger than the limit"):
+    with pytest.raises(InputError, match="exceeds the limit"):
         cassette(dumped("text"))
 
 

@@ -33,9 +33,7 @@ def score(sample: Sequence[Json]) -> Score:
 
 def read(source: Source) -> Iterator[Call]:
     log = Log(source)
-    source.companions += source.find_files(
-        partial(subagent_files, Path(source.path), list(log.main_sessions()))
-    )
+    source.companions += source.find_files(partial(subagent_files, Path(source.path), log.main_sessions()))
     if not log.responses:
         source.note(
             f"Every request in this Claude Code session failed, the first with: {excerpt(log.api_error, 90)}"

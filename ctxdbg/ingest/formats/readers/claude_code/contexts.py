@@ -8,6 +8,7 @@ from functools import reduce
 from msgspec import Struct
 from msgspec.structs import replace
 
+from ctxdbg.ingest.dialects.blocks import replace_results
 from ctxdbg.ingest.dialects.replies import build_reply
 from ctxdbg.ingest.formats.base import Source
 from ctxdbg.ingest.formats.input_lines import lines_of
@@ -17,13 +18,11 @@ from ctxdbg.model import (
     EMPTY_HISTORY,
     MAIN,
     Api,
-    Block,
     Call,
     Client,
     Compaction,
     Event,
     History,
-    Kind,
     Labels,
     Message,
     Missing,
@@ -167,9 +166,8 @@ class _Contexts:
         return replace(context, answered=response, events=frozenset(), compaction=None, broken=False)
 
     def _with_answer(self, context: _Context, answer: Message) -> _Context:
-        return replace(
-            context, history=self._store.extend(self.sent(context), [answer]), unsent=EMPTY_HISTORY
-        )
+        history = self._store.extend(self.sent(context), [answer])
+        return replace(context, history=history, unsent=EMPTY_HISTORY)
 
     def _clear(self, context: _Context, call_ids: frozenset[str]) -> _Context:
         return replace(
@@ -187,9 +185,8 @@ class _Contexts:
             if not wanted:
                 break
         later = history.since(len(kept))
-        return self._store.extend(
-            kept, (message._replace(blocks=tuple(_cleared(message, call_ids))) for message in later)
-        )
+        cleared = (replace_results(message, call_ids, lambda _: CLEARED_RESULT) for message in later)
+        return self._store.extend(kept, cleared)
 
 
 def _start(root: LogEntry) -> _Context:
@@ -202,11 +199,3 @@ def _switch_agent(context: _Context, entry: LogEntry) -> _Context:
     if entry.agent in ("", context.agent):
         return context
     return replace(context, agent=entry.agent, answered=None)
-
-
-def _cleared(message: Message, call_ids: frozenset[str]) -> Iterator[Block]:
-    for block in message.blocks:
-        if block.role is not Role.TOOL or block.call_id not in call_ids:
-            yield block
-        elif block.kind is Kind.TOOL_RESULT:
-            yield block._replace(text=CLEARED_RESULT)

@@ -134,9 +134,8 @@ class Log:
         self._latest[session, agent] = entry
         parent = record.get("parentUuid", before and before.uuid) or record.get("logicalParentUuid")
         if parent:
-            self._links.append(
-                (entry, as_text(parent), self._last_with_content.get((session, agent), before))
-            )
+            guess = self._last_with_content.get((session, agent), before)
+            self._links.append((entry, as_text(parent), guess))
         self._read_content(entry, record)
         if entry.message or entry.response or entry.compacts or entry.cleared_results:
             self._last_with_content[session, agent] = entry
@@ -146,9 +145,8 @@ class Log:
             self._add(known | {"sessionId": session, "isSidechain": True, "agentId": agent_id}, line)
 
     def _read_content(self, entry: LogEntry, record: Json) -> None:
-        kind = (
-            read_choice(record, "type", _SPEAKERS) if dig(record, "message", "role") else record.get("type")
-        )
+        has_role = dig(record, "message", "role")
+        kind = read_choice(record, "type", _SPEAKERS) if has_role else record.get("type")
         match kind, record.get("subtype") or dig(record, "attachment", "type"):
             case "assistant", _:
                 self._read_answer(entry, record)
@@ -202,9 +200,8 @@ class Log:
         response_id = as_text(body.get("id")) or as_text(record.get("requestId")) or entry.uuid
         if (response := self.responses.get(key := (entry.session, entry.agent, response_id))) is None:
             prompt = self._prompts.for_answer(entry.agent, record)
-            response = self.responses[key] = Response(
-                entry, response_id, body, prompt, self._fields_of(record)
-            )
+            fields = self._fields_of(record)
+            response = self.responses[key] = Response(entry, response_id, body, prompt, fields)
         else:
             response.body = max(body, response.body, key=_completeness)
         response.blocks += blocks
@@ -231,10 +228,7 @@ class Log:
         return False
 
     def _replace_results(self, replacements: list[Json]) -> None:
-        """Replace large results with their previews.
-
-        Claude Code logs the whole result, but sends the preview.
-        """
+        """Replace large results with their previews. Claude Code logs the result, but sends the preview."""
         for replacement in replacements:
             call_id, preview = as_text(replacement.get("toolUseId")), as_text(replacement.get("replacement"))
             caller = self._callers.get(call_id)
@@ -250,9 +244,7 @@ class Log:
             entry.cut_off = entry.parent is None
             entry.orphaned = parent not in self._entries
             if entry.orphaned and before and not entry.compacts:
-                self._source.note(
-                    "A record's parent is not in the log, so the turns after it may lack a message."
-                )
+                self._source.note("A record's parent is missing, so later turns may lack a message.")
         for entry, _, _ in reversed(self._links):
             if entry.parent and entry.parent.session != entry.session:
                 self._resumed_as.setdefault(entry.parent.session, self.session_of(entry))

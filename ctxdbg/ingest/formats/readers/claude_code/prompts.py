@@ -28,10 +28,7 @@ class Prompts:
         self._snapshots: dict[str, LoggedPrompt] = {}
 
     def add_record(self, record: Json) -> None:
-        """Read a request or a shape.
-
-        A shape is a prompt with tools; it is logged once, and requests name it.
-        """
+        """Read a shape (a prompt with tools, logged once), or a request that refers to one."""
         shape = as_text(record.get("shapeHash"))
         if record["type"] == "api-request-shape":
             self._shapes[shape] = self._read(dig(record, "shape", "system"), dig(record, "shape", "tools"))
@@ -46,9 +43,8 @@ class Prompts:
         return self._requests.get(as_text(answer.get("requestRef"))) or self._snapshots.get(agent, _UNKNOWN)
 
     def _read(self, system: Any, tools: Any) -> LoggedPrompt:
-        instructions = [
-            block for block in read_content(system, Role.SYSTEM) if not block.text.startswith(_NOT_PROMPT)
-        ]
+        blocks = read_content(system, Role.SYSTEM)
+        instructions = [block for block in blocks if not block.text.startswith(_NOT_PROMPT)]
         # The model sees a deferred tool only after a tool search returns it.
         definitions = read_tools([tool for tool in dicts(tools) if not tool.get("defer_loading")])
         logged = Missing.INSTRUCTIONS if instructions else Missing.NOTHING

@@ -39,16 +39,9 @@ def _siblings(folder: Path, *_identity: object) -> dict[str, list[Path]]:
 
 
 def with_tasks(calls: list[Call]) -> list[Call]:
-    """Label each sub-agent with its task.
-
-    Its first message is the prompt of the tool call that started it.
-    """
-    spawns = (
-        as_dict(structure(block.text))
-        for call in calls
-        for block in call.reply.blocks or ()
-        if block.name in _SPAWNING_TOOLS
-    )
+    """Label each sub-agent with the task of the tool call whose prompt is its first message."""
+    blocks = (block for call in calls for block in call.reply.blocks or ())
+    spawns = (as_dict(structure(block.text)) for block in blocks if block.name in _SPAWNING_TOOLS)
     tasks = {as_text(spawn.get("prompt")).strip(): as_text(spawn.get("description")) for spawn in spawns}
     task_of: dict[tuple[str, str], str] = {}
     named = []

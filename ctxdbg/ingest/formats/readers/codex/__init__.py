@@ -29,9 +29,8 @@ def join(calls: list[Call]) -> list[Call]:
     """Keep the earliest copy of each call. A fork repeats its parent's calls, with the time of the fork."""
     kept: dict[object, Call] = {}
     for call in calls:
-        key = (
-            (call.reply.id, call.request.snapshot.history.last, call.reply.blocks) if call.reply.id else call
-        )
+        reply = call.reply
+        key = (reply.id, call.request.snapshot.history.last, reply.blocks) if reply.id else call
         if key not in kept or (call.timestamp or 0) < (kept[key].timestamp or 0):
             kept[key] = call
     return _under_their_roots(list(kept.values()))

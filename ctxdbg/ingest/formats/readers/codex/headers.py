@@ -25,9 +25,8 @@ def labels_of(source: Source, header: Json) -> Labels:
     if parent := as_text(spawn.get("parent_thread_id")):
         name = as_text(spawn.get("agent_nickname") or spawn.get("agent_role")) or "agent"
         task = as_text(spawn.get("agent_path")).rpartition("/")[2].replace("_", " ")
-        return Labels(
-            parent, agent=name + agent_suffix(thread_id), parent_agent=MAIN, task=task, fields=fields
-        )
+        agent = name + agent_suffix(thread_id)
+        return Labels(parent, agent=agent, parent_agent=MAIN, task=task, fields=fields)
     return replace(Labels(thread_id) if thread_id else RunNames(source).next(), agent=MAIN, fields=fields)
 
 
@@ -37,19 +36,14 @@ def agent_suffix(thread_id: str) -> str:
 
 def application_tools(header: Json) -> list[Block]:
     """Return the tools that the application around Codex adds. Codex does not log its built-in tools."""
-    tools = (
-        tool for entry in dicts(header.get("dynamic_tools")) for tool in dicts(entry.get("tools", [entry]))
-    )
-    return read_tools(
-        [tool | {"parameters": tool.get("inputSchema")} for tool in tools if not tool.get("deferLoading")]
-    )
+    groups = dicts(header.get("dynamic_tools"))
+    tools = (tool for group in groups for tool in dicts(group.get("tools", [group])))
+    loaded = (tool for tool in tools if not tool.get("deferLoading"))
+    return read_tools([tool | {"parameters": tool.get("inputSchema")} for tool in loaded])
 
 
 def inherited_records(source: Source, header: Json) -> list[Record] | None:
-    """Return the records inherited from older rollouts, as after a rewind.
-
-    Return None if they are missing.
-    """
+    """Return the records from older rollouts, as after a rewind, or None if they are missing."""
     records: list[Record] = []
     for _ in range(_MOST_BASES):
         if not (base := as_dict(header.get("history_base"))):

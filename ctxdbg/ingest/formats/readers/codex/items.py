@@ -3,9 +3,9 @@
 import re
 
 from ctxdbg.ingest.dialects import read_message
-from ctxdbg.ingest.formats.injected import Harness, as_summary
+from ctxdbg.ingest.formats.injected import Harness, as_summary, is_user_text
 from ctxdbg.ingest.formats.transcript import as_failed, text_of
-from ctxdbg.model import Kind, Message, Origin, Role
+from ctxdbg.model import Message, Origin, Role
 from ctxdbg.support.text.json import Json, as_number, dig, structure
 from ctxdbg.support.text.regex import lazy_regex
 
@@ -36,9 +36,7 @@ def read_item(item: Json) -> Message:
 
 
 def is_typed(message: Message) -> bool:
-    return any(
-        block.role is Role.USER and block.kind is Kind.TEXT and not block.injected for block in message.blocks
-    )
+    return any(is_user_text(block) and not block.injected for block in message.blocks)
 
 
 def _split_ide_context(message: Message) -> Message:

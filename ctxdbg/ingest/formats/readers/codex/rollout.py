@@ -80,10 +80,7 @@ class Rollout:
         return bool(thread_id) and thread_id in self._lineage
 
     def apply(self, record: Record) -> None:
-        inherited = (
-            bool(self._first_new_ordinal)
-            and (as_count(record.value.get("ordinal")) or 0) < self._first_new_ordinal
-        )
+        inherited = (as_count(record.value.get("ordinal")) or 0) < self._first_new_ordinal
         if self._inherited and not inherited:
             self._end_run()
         self._inherited = inherited
@@ -161,9 +158,8 @@ class Rollout:
         if is_typed(message):
             self._awaits_usage, self._pending_reply = False, _NO_USAGE
             if not (self._task or self._replaying or self._inherited):
-                self._task = shorten(
-                    text_of(message).strip().partition("\n")[0], _TASK_LENGTH, placeholder="…"
-                )
+                first_line = text_of(message).strip().partition("\n")[0]
+                self._task = shorten(first_line, _TASK_LENGTH, placeholder="…")
 
     def _repeats_prompt(self, message: Message) -> bool:
         """True for an item that repeats the system prompt or tools. Newer versions log them twice."""
@@ -222,18 +218,11 @@ class Rollout:
         if self._pending_reply is not _NO_USAGE:
             self._extra_usage.append((line, Pass(self._pending_reply.usage)))
         self._mark_summariser(as_text(payload.get("message")))
-        kept = [
-            read_item(item)
-            for item in dicts(payload.get("replacement_history"))
-            if item.get("type") != "ghost_snapshot"
-        ]
+        items = dicts(payload.get("replacement_history"))
+        kept = [read_item(item) for item in items if item.get("type") != "ghost_snapshot"]
         if not kept:  # Older versions log only the summary, and send the user's messages before it.
-            kept = [
-                message
-                for message in self._transcript.history
-                if message.role in (Role.SYSTEM, Role.USER)
-                and not any(block.partition for block in message.blocks)
-            ]
+            inputs = (old for old in self._transcript.history if old.role in (Role.SYSTEM, Role.USER))
+            kept = [message for message in inputs if not any(block.partition for block in message.blocks)]
             kept.append(as_summary(read_message(as_text(payload.get("message")))))
         self._transcript.restart(filterfalse(self._repeats_prompt, kept), Event.COMPACTED)
         self._transcript.missing &= ~Missing.HISTORY

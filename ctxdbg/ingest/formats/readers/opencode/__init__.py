@@ -101,9 +101,8 @@ def _transcript(source: Source, session: str, sessions: dict[str, Json]) -> Tran
         return coding_agent(source, session)
     transcript = coding_agent(source, ancestry[-1], session)
     parent_agent = as_text(ancestry[1]) if ancestry[2:] else MAIN
-    transcript.labels = replace(
-        transcript.labels, parent_agent=parent_agent, task=as_text(sessions[session]["title"])
-    )
+    task = as_text(sessions[session]["title"])
+    transcript.labels = replace(transcript.labels, parent_agent=parent_agent, task=task)
     return transcript
 
 

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from ctxdbg.ingest.dialects.blocks import call_block, reasoning_block, text_blocks
 from ctxdbg.ingest.dialects.media import media_block
+from ctxdbg.ingest.dialects.usage import sum_counts
 from ctxdbg.ingest.formats.injected import as_injected, as_summary
 from ctxdbg.ingest.formats.logged_messages import (
     make_answer,
     make_result,
     reply_of,
-    sum_counts,
     usage_plus_cache,
     was_refused,
 )
@@ -64,15 +64,12 @@ class SessionReader:
             if message.blocks or reply.usage.input or was_refused(reply):
                 yield transcript.answer(line, [message], reply, as_time(dig(info, "time", "completed")))
                 transcript.add(*(self._result(part) for part in step if part.get("type") == "tool"))
-        has_answer = any(
-            block.kind is not Kind.REASONING
-            for added in transcript.history.since(len(before))
-            for block in added.blocks
-        )
+        added = transcript.history.since(len(before))
+        has_answer = any(block.kind is not Kind.REASONING for message in added for block in message.blocks)
         if not has_answer or dig(info, "error", "name") not in (None, "MessageAbortedError"):
             transcript.history = before
         elif info.get("summary") is True and not info.get("error"):
-            self._compact(list(before), transcript.history.since(len(before)))
+            self._compact(list(before), added)
 
     def _result(self, part: Json) -> Message:
         state, call_id = as_dict(part.get("state")), as_text(part.get("callID"))
@@ -81,9 +78,8 @@ class SessionReader:
         failed = state.get("status") != "completed"
         output = state.get("error", "[Tool execution was interrupted]") if failed else state.get("output")
         result = make_result(output, call_id, part.get("tool"), failed=failed)
-        media = [
-            _media(Role.TOOL, file)._replace(call_id=call_id) for file in dicts(state.get("attachments"))
-        ]
+        files = dicts(state.get("attachments"))
+        media = [_media(Role.TOOL, file)._replace(call_id=call_id) for file in files]
         return result._replace(blocks=(*result.blocks, *media))
 
     def _compact(self, before: list[Message], summary: list[Message]) -> None:
@@ -135,11 +131,8 @@ def _model_blocks(part: Json) -> list[Block]:
         case "text":
             return text_blocks(Role.ASSISTANT, as_text(part.get("text")))
         case "reasoning":
-            return [
-                reasoning_block(
-                    "reasoning", part.get("text"), dig(part, "metadata", "anthropic", "signature")
-                )
-            ]
+            signature = dig(part, "metadata", "anthropic", "signature")
+            return [reasoning_block("reasoning", part.get("text"), signature)]
         case "tool":
             return [call_block(part.get("tool"), dig(part, "state", "input"), part.get("callID"))]
     return []

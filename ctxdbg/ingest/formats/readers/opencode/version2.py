@@ -7,13 +7,14 @@ from typing import Any
 from ctxdbg.errors import RecordError
 from ctxdbg.ingest.dialects.blocks import call_block, reasoning_block
 from ctxdbg.ingest.dialects.content import read_content
-from ctxdbg.ingest.formats.injected import as_injected, as_summary
+from ctxdbg.ingest.dialects.usage import sum_counts
+from ctxdbg.ingest.formats.injected import as_summary
 from ctxdbg.ingest.formats.logged_messages import (
     make_answer,
+    make_injected,
     make_message,
     make_result,
     reply_of,
-    sum_counts,
     usage_plus_cache,
     was_refused,
 )
@@ -47,16 +48,13 @@ def _follow(transcript: Transcript, row: Json, line: int) -> Iterator[Call]:
         case "user":
             attached = [skill.get("text") for skill in dicts(row.get("skills"))]
             attached += map(_attached_file, dicts(row.get("files")))
-            blocks = (
-                make_message(Role.USER, row.get("text")).blocks
-                + as_injected(make_message(Role.USER, attached)).blocks
-            )
+            blocks = make_message(Role.USER, row.get("text")).blocks + make_injected(attached).blocks
             transcript.add(Message(Role.USER, blocks))
         case "synthetic" | "skill":
-            transcript.add(as_injected(make_message(Role.USER, row.get("text"))))
+            transcript.add(make_injected(row.get("text")))
         case "shell":
             run = f"Shell command: {as_text(row.get('command'))}\n\n{as_text(dig(row, 'output', 'output'))}"
-            transcript.add(as_injected(make_message(Role.USER, run)))
+            transcript.add(make_injected(run))
         case "system":
             transcript.add(make_message(Role.SYSTEM, row.get("text")))
         case "compaction" if row.get("status") in (None, "completed"):

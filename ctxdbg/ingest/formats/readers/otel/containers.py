@@ -77,10 +77,8 @@ def contents(record: Record, scope: str = "", deployment: Json | None = None) ->
     value = record.value
     if resource := _attributes(dig(value, "resource", "attributes")):
         deployment = {key: resource[key] for key in DEPLOYMENT if key in resource}
-    scope = (
-        as_text(dig(first(value, "scope", "instrumentationLibrary", "instrumentation_scope"), "name"))
-        or scope
-    )
+    library = first(value, "scope", "instrumentationLibrary", "instrumentation_scope")
+    scope = as_text(dig(library, "name")) or scope
     if _span_id(value):
         is_log = "body" in value or value.keys() & {"event_name", "eventName", "observedTimeUnixNano"}
         yield _event(value) if is_log else _span(record, scope, deployment or {})
@@ -98,9 +96,8 @@ def _unwrapped(value: Json) -> Json:
 
 
 def _span_id(value: Json) -> str:
-    return as_text(
-        first(value, *_SPAN_IDS, "context.span_id") or first(as_dict(value.get("context")), *_SPAN_IDS)
-    )
+    context = as_dict(value.get("context"))
+    return as_text(first(value, *_SPAN_IDS, "context.span_id") or first(context, *_SPAN_IDS))
 
 
 def _trace_id(value: Json) -> str:

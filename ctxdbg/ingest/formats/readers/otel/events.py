@@ -26,9 +26,8 @@ def as_attributes(events: list[LogEvent]) -> Json:
         elif event.name == "gen_ai.choice":
             logged = unwrap(event.fields.get("message"))
             answer = _message("assistant", as_dict(logged) or {"content": event.fields.get("message")})
-            attributes["gen_ai.output.messages"] = [
-                answer | {"finish_reason": event.fields.get("finish_reason")}
-            ]
+            answer["finish_reason"] = event.fields.get("finish_reason")
+            attributes["gen_ai.output.messages"] = [answer]
     return attributes
 
 
