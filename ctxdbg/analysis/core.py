@@ -34,7 +34,17 @@ def memoized(compute: "Callable[Concatenate[Analysis, P], R]") -> "Callable[Conc
             result = results[key] = compute(analysis, *args, **kwargs)
         return result
 
-    return cached
+    @wraps(compute)
+    def cached_by_turn(analysis: "Analysis", /, turn: Turn) -> Any:
+        results = analysis.results[compute]
+        if (result := results.get(turn, _NOT_CACHED)) is _NOT_CACHED:
+            result = results[turn] = compute(analysis, turn)  # type: ignore[call-arg, arg-type]
+        return result
+
+    # Most calls pass only a turn, and a wrapper without `*args` is about twice as fast.
+    code = compute.__code__
+    takes_only_a_turn = code.co_varnames[1 : code.co_argcount + code.co_kwonlyargcount] == ("turn",)
+    return cached_by_turn if takes_only_a_turn else cached  # type: ignore[return-value]
 
 
 class OtherSessions(NamedTuple):

@@ -1,4 +1,4 @@
-"""Keeps scanned sessions between runs."""
+"""Caches scanned sessions between runs."""
 
 import io
 import os
@@ -21,7 +21,7 @@ from ctxdbg.support.disk_cache import DiskCache
 
 
 class CacheEntry:
-    """The place of one result. `inputs` names it, together with the settings and the installed code."""
+    """The cache slot of one result. Its key is made of `inputs`, the settings and the installed code."""
 
     def __init__(self, config: Config, inputs: Iterable[object], *, usable: bool = True) -> None:
         self._store = _store(config)
@@ -34,9 +34,8 @@ class CacheEntry:
             return None
         ignored, dependencies, result = pickle.loads(stored)
         has_every_rule = ignored <= self._ignored
-        return (
-            result if has_every_rule and all(dependency.is_current() for dependency in dependencies) else None
-        )
+        is_valid = has_every_rule and all(dependency.is_current() for dependency in dependencies)
+        return result if is_valid else None
 
     def keep(self, result: object, dependencies: Sequence[Dependency] = ()) -> None:
         if self._key:
@@ -52,13 +51,13 @@ def _store(config: Config) -> DiskCache:
 
 
 def _key(config: Config, inputs: Iterable[object]) -> str:
-    # Of the settings of `check`, only the choice of rules changes a scan. A scan with the rules that only
-    # give notes serves a report without them too, so those are no part of the key.
+    # Of the `check` settings, only the choice of rules affects a scan. Rules that only give notes are left
+    # out of the key, because a scan that ran them can also serve a report that ignores them.
     ignored = tuple(rule for rule in config.check.ignore if not rule_named(rule).only_notes)
     settings = replace(config, check=CheckSettings(select=config.check.select, ignore=ignored))
     pickled = io.BytesIO()
     pickler = pickle.Pickler(pickled)
-    pickler.fast = True  # Equal settings then give equal bytes, whichever objects they share.
+    pickler.fast = True  # Without the memo, equal settings always give equal bytes.
     pickler.dump(settings)
     digest = xxhash.xxh3_128(pickled.getvalue() + _installation())
     for part in inputs:
@@ -77,7 +76,7 @@ def _installation() -> bytes:
 
 
 def _source_times(folder: str) -> Iterator[int]:
-    """Every command pays for this walk, and pathlib would take five times as long over it."""
+    """Yield the modification time of each source file. `os.scandir` is five times as fast as pathlib."""
     for entry in os.scandir(folder):
         if entry.name.endswith(".py"):
             yield entry.stat().st_mtime_ns

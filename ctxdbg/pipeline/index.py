@@ -1,4 +1,4 @@
-"""Holds the scanned sessions of a large input on disk, and joins their evidence."""
+"""Stores the scanned sessions of a large input on disk, and joins their evidence."""
 
 import pickle
 import sqlite3
@@ -53,16 +53,17 @@ class SessionIndex:
         database.executescript(_SCHEMA)
 
     def add(self, sessions: Iterable[StoredSession], chunk: int | None = None) -> None:
-        execute, for_each = self._database.execute, self._database.executemany
+        execute, execute_many = self._database.execute, self._database.executemany
         for session in sessions:
             row = chunk, sortable(session.opening), pickle.dumps(session.outline), session.pickled
             number = execute("INSERT INTO sessions VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
             for rule, items, published_keys, lookup_keys in session.evidence:
                 execute("INSERT INTO evidence VALUES (?, ?, ?)", (number, rule, items))
                 published = ((rule, signed(key), sortable(turn), number) for key, turn in published_keys)
-                for_each("INSERT INTO published VALUES (?, ?, ?, ?)", published)
-                for_each(
-                    "INSERT INTO lookups VALUES (?, ?, ?)", ((rule, signed(k), number) for k in lookup_keys)
+                execute_many("INSERT INTO published VALUES (?, ?, ?, ?)", published)
+                execute_many(
+                    "INSERT INTO lookups VALUES (?, ?, ?)",
+                    ((rule, signed(key), number) for key in lookup_keys),
                 )
 
     def drop_chunk(self, chunk: int) -> None:
@@ -73,7 +74,7 @@ class SessionIndex:
         return [pickle.loads(outline) for (outline,) in rows]
 
     def joined_sessions(self, rules: Sequence[Rule[Any]]) -> Iterator[ScannedSession]:
-        """Yield each session by time, with the findings of the joined rules among its hits."""
+        """Yield the sessions by time, after adding the findings of the joined rules to their hits."""
         indexed = [rule for rule in rules if isinstance(rule, IndexedRule)]
         joined: defaultdict[SessionRef, list[Finding]] = defaultdict(list)
         for rule in rules:

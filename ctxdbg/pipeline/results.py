@@ -1,4 +1,4 @@
-"""The result of each session, once all sessions have been seen."""
+"""Builds the final result of each session, after all sessions have been scanned."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -34,14 +34,14 @@ class SessionResult(Struct, frozen=True):
     ref: SessionRef
     location: SessionLocation
     recording: str
-    """The first file of its recording. Files that a session runs through are one recording."""
+    """The first file of its recording. Files that share a session form one recording."""
     turns: list[TurnRow]
     """By time."""
     findings: list[Finding]
     """Not yet grouped with the same fault in other sessions."""
     silenced: int
     hits: Mapping[str, Sequence[Any]]
-    """What `findings` were made of, by rule id. `verdicts` groups these across sessions."""
+    """The hits behind `findings`, by rule id. `verdicts` groups them across sessions."""
     coverage: Mapping[str, Sequence[Coverage]]
     nothing_to_check: str
     record: SessionRecord | None
@@ -53,7 +53,7 @@ class InputResults(Struct):
     skipped: list[Skipped]
     repeated_calls: int
     sessions: Iterable[SessionResult]
-    """By the time of their first calls. For a large input they can be gone through only once."""
+    """In order of their first calls. For a large input, they can be iterated only once."""
 
 
 class SessionOutline(NamedTuple):
@@ -76,11 +76,9 @@ def finish(
     for session, name in zip(sessions, names, strict=True):
         ref, scan = session.ref._replace(id=name), session.scan
         label = session.start.label
-        if ref.identity is Identity.INFERRED or name not in (
-            label,
-            f"{Path(session.start.path).stem}/{label}",
-        ):
-            # It is numbered among other sessions, so only all the files give it this id.
+        has_stable_id = name in (label, f"{Path(session.start.path).stem}/{label}")
+        if ref.identity is Identity.INFERRED or not has_stable_id:
+            # Its id depends on the other sessions, so all files must be opened to get the same id.
             location = SessionLocation(all_files, name, alone=len(outlines) == 1)
         else:
             alone = all(sessions_in[path] == 1 for path in session.paths)
@@ -111,7 +109,7 @@ def in_session(turn: TurnRef, session: SessionRef) -> TurnRef:
 
 
 def _to_open(paths: Iterable[str]) -> tuple[str, ...]:
-    """A sub-agent's log is opened with the log of its session."""
+    """Leave out the logs of sub-agents, which are opened automatically with their session's log."""
     listed = tuple(paths)
     if len(listed) == 1:
         return listed

@@ -1,4 +1,4 @@
-"""A scanned session as it travels between processes, and as it waits in the cache or the index."""
+"""The pickled form of a scanned session, for other processes, the cache and the index."""
 
 import pickle
 from collections.abc import Iterable

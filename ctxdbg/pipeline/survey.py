@@ -1,4 +1,4 @@
-"""From files to results, for a command that needs no trace in memory."""
+"""Gets the results for some files without holding the whole trace in memory."""
 
 import sqlite3
 from collections import defaultdict
@@ -27,11 +27,11 @@ from ctxdbg.rules.engine import configured_rules
 from ctxdbg.support.workers import usable_cores
 
 BYTES_PER_WORKER = 2 << 20
-"""With less to do, a worker costs more to start than it saves."""
+"""For less input than this, starting a worker takes more time than it saves."""
 SMALL_INPUT_BYTES = 2 * BYTES_PER_WORKER
 
 Progress = Callable[[str, int, int, Totals], None]
-"""Is told the step, how much of it is done, how much there is, and what has been read so far."""
+"""Receives the name of the step, the amount done, the total amount, and the totals read so far."""
 
 
 @contextmanager
@@ -45,19 +45,18 @@ def survey(
     progress: Progress | None = None,
 ) -> Iterator[InputResults]:
     """The results are the same with any number of workers, on a cluster, and from the cache."""
-    configured_rules(config)  # This refuses a wrong setting early, and loads the rules once for all workers.
+    configured_rules(config)  # Fail early on a wrong setting, and load the rules once for all workers.
     sizes = {file: size_of_file(file.path) for file in files}
     # A named file without a size is a pipe, and may be large.
     has_pipe = any(file.named and not size for file, size in sizes.items())
     if sum(sizes.values()) < SMALL_INPUT_BYTES and not (has_pipe or cluster or (workers or 1) > 1):
-        known = cache_entry(files, config, for_baseline=for_baseline).recall()
-        yield (
-            results_from(known, config)
-            if known
-            else load_input(files, config).results(for_baseline=for_baseline)
-        )
+        cached = cache_entry(files, config, for_baseline=for_baseline).recall()
+        if cached:
+            yield results_from(cached, config)
+        else:
+            yield load_input(files, config).results(for_baseline=for_baseline)
         return
-    if workers is None:  # A local judge uses all cores by itself, and each worker would load its model.
+    if workers is None:  # A local judge uses all cores already, and each worker would load its model.
         useful_workers = sum(size or BYTES_PER_WORKER for size in sizes.values()) // BYTES_PER_WORKER
         workers = 1 if config.judge.use == LOCAL else min(usable_cores(), useful_workers)
     with scratch_database() as database:
@@ -84,14 +83,14 @@ class _BatchedRun:
         self._progress = progress
         self._chunks: list[FileChunk] = []
         self._readings: dict[int, ChunkRead] = {}
-        """By chunk, without what went into the database."""
+        """By chunk number. The data that went into the database is removed."""
         self._calls_to_scan: dict[int, int] = {}
         self._calls_scanned = self._bytes = self._bytes_read = 0
         self._totals = Totals()
 
     def read(self, runner: Runner, sizes: Mapping[Candidate, int]) -> None:
         self._bytes = sum(sizes.values())
-        # A sub-agent's log is read with its session's, and by itself only if no session claims it.
+        # Read a sub-agent's log with its session's log. Read it separately only if no session refers to it.
         for companions in (False, True):
             claimed = self._companions()
             files = (file for file in sizes if is_likely_companion(file.path) is companions)
@@ -125,9 +124,9 @@ class _BatchedRun:
 
     def _read_tasks(self, sizes: Mapping[Candidate, int], *, streaming: bool) -> Iterator[ReadTask]:
         for file, size in sizes.items():
-            if known := recall_logs(len(self._chunks), [file], self._job):
+            if cached := recall_logs(len(self._chunks), [file], self._job):
                 self._chunks.append(FileChunk(file, self._job.config.reading, size))
-                self._add(known)
+                self._add(cached)
                 continue
             for chunk in chunks_of(file, size, self._job.config.reading, streaming=streaming):
                 self._chunks.append(replace(chunk, content=None) if chunk.sliced else chunk)
@@ -164,7 +163,7 @@ class _BatchedRun:
         return {real_name(file.path) for reading in self._readings.values() for file in reading.files[1:]}
 
     def _drop_claimed_companions(self) -> None:
-        """Forget a file that was read by itself, and also as the companion of another."""
+        """Drop a file that was read separately and also as the companion of another file."""
         claimed = self._companions()
         for reading in self._in_order():
             if len(reading.files) == 1 and real_name(reading.files[0].path) in claimed:
@@ -174,7 +173,7 @@ class _BatchedRun:
         return [self._readings[number] for number in sorted(self._readings)]
 
     def _files(self) -> list[TraceFile]:
-        """Put the slices of each file together again."""
+        """Merge the slices of each file."""
         files: dict[str, TraceFile] = {}
         for file in (file for reading in self._in_order() for file in reading.files):
             if earlier := files.get(file.path):
@@ -197,8 +196,10 @@ class _BatchedRun:
         offsets, single = self._offsets(), single_call_files(self._files())
         samples: WindowSamples = {}
         for reading in self._in_order():
-            lead = offsets[reading.number].calls
-            add_samples(samples, {key: seen.moved_by(lead) for key, seen in reading.window_samples.items()})
+            earlier_calls = offsets[reading.number].calls
+            add_samples(
+                samples, {key: seen.moved_by(earlier_calls) for key, seen in reading.window_samples.items()}
+            )
         for batch in self._plan.batches(offsets):
             needed = [*batch.fragments, *batch.reference_fragments]
             readings = [self._readings[chunk] for chunk in sorted({address.chunk for address in needed})]

@@ -1,4 +1,4 @@
-"""The work that is handed out. A task may run anywhere, and gives the same result if it is run again."""
+"""The tasks that workers run. A task may run anywhere, and gives the same result if it is repeated."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -31,7 +31,7 @@ class Job(NamedTuple):
 
 
 class ChunkRead(Struct):
-    """What came of reading a chunk. A log of whole sessions is scanned at once; any other is cut up."""
+    """The result of reading a chunk. A log of whole sessions is scanned at once; others give fragments."""
 
     number: int
     files: list[TraceFile]
@@ -61,10 +61,10 @@ def read_chunks(number: int, chunks: Sequence[FileChunk], job: Job) -> ChunkRead
     """Read one chunk, or several whole files that belong together."""
     first, files = chunks[0], [chunk.file for chunk in chunks]
     entry = None if first.sliced else cache_entry(files, job.config, for_baseline=job.for_baseline)
-    if entry and (known := recall_logs(number, files, job)):
-        return known
+    if entry and (cached := recall_logs(number, files, job)):
+        return cached
     store, content = Store(), first.read()
-    # A slice may well hold no call. The survey complains if the whole file has none.
+    # A slice may have no calls. `survey` raises an error if the whole file has none.
     files = [file._replace(named=file.named and not first.sliced) for file in files]
     with reading_from_memory(first.file.path, content):
         loaded = read_with_companions(files, store, first.options)
@@ -83,8 +83,8 @@ def read_chunks(number: int, chunks: Sequence[FileChunk], job: Job) -> ChunkRead
 
 
 def recall_logs(number: int, files: Sequence[Candidate], job: Job) -> ChunkRead | None:
-    known = cache_entry(files, job.config, for_baseline=job.for_baseline).recall()
-    return _whole_sessions(number, known) if known and known.links is not None else None
+    cached = cache_entry(files, job.config, for_baseline=job.for_baseline).recall()
+    return _whole_sessions(number, cached) if cached and cached.links is not None else None
 
 
 def _whole_sessions(number: int, scanned: ScannedFiles) -> ChunkRead:
@@ -97,19 +97,16 @@ def scan_batch(
 ) -> list[StoredSession]:
     inputs = [job.for_baseline, batch, context, *(packed[address] for address in sorted(packed))]
     entry = CacheEntry(job.config, inputs)
-    if known := entry.recall():
-        return known  # type: ignore[no-any-return]
+    if cached := entry.recall():
+        return cached  # type: ignore[no-any-return]
     store = Store()
 
     def calls_at(address: Address) -> Iterator[Call]:
         offset = context.offsets[address.chunk]
         for call in unpack(packed[address], store):
-            moved = any(offset)
-            yield (
-                replace(call, line=call.line + offset.lines, order=call.order + offset.calls)
-                if moved
-                else call
-            )
+            if any(offset):
+                call = replace(call, line=call.line + offset.lines, order=call.order + offset.calls)
+            yield call
 
     calls = [call for address in batch.fragments for call in calls_at(address)]
     wanted = {order for references in batch.references.values() for order in references.orders}

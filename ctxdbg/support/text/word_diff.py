@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from ctxdbg.model import Op
 from ctxdbg.support.text.regex import lazy_regex
-from ctxdbg.support.text.similarity import common_start
+from ctxdbg.support.text.similarity import common_end, common_start
 
 _TOKEN = lazy_regex(r"[^\W\u3400-\u9fff]+|\s+|.", re.DOTALL)
 _WORD = lazy_regex(r"[^\W\u3400-\u9fff]*")
-_LONGEST_WORD = 200
+_MAX_WORD_LENGTH = 200
 _EXACT_UP_TO = 1_000
 _MAX_CHARACTERS = 20_000
 """Longer texts are compared line by line, because the matcher takes quadratic time."""
@@ -25,9 +25,9 @@ class WordSpan(NamedTuple):
 def word_diff(old: str, new: str) -> list[WordSpan]:
     """Compare two texts by word, and by character where they are Chinese."""
     head = common_start(old, new)
-    head -= _word_length(old[max(head - _LONGEST_WORD, 0) : head][::-1])
-    tail = common_start(old[head:][::-1], new[head:][::-1])
-    tail -= _word_length(old[len(old) - tail :][:_LONGEST_WORD])
+    head -= _word_length(old[max(head - _MAX_WORD_LENGTH, 0) : head][::-1])
+    tail = common_end(old[head:], new[head:])
+    tail -= _word_length(old[len(old) - tail :][:_MAX_WORD_LENGTH])
     spans, ending = [WordSpan(None, old[:head])], WordSpan(None, old[len(old) - tail :])
     old, new = old[head : len(old) - tail], new[head : len(new) - tail]
     by_word = len(old) + len(new) <= _MAX_CHARACTERS
