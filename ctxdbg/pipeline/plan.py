@@ -1,15 +1,22 @@
-"""Sorts the fragments of a large input into batches of whole sessions, in a temporary database."""
+"""Sorts the calls of a large input into batches of whole sessions, in a temporary database.
+
+The calls of each chunk are first split into fragments. The calls of a fragment may belong to one session.
+"""
 
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple
 
-from ctxdbg.analysis.references import Opening, References, choose_references
+from ctxdbg.analysis.references import Opening, References, choose_references, leading_calls, opening_of
+from ctxdbg.ingest.formats.packing import pack
+from ctxdbg.ingest.threads.membership import group_key, link_keys
+from ctxdbg.model import Call
 from ctxdbg.pipeline.database import signed, sortable
-from ctxdbg.pipeline.fragments import SessionFragment
+from ctxdbg.rules.grouping import grouped
 from ctxdbg.support.components import connected_components
+from ctxdbg.support.text.similarity import digest
 
 BATCH_CALLS = 500
 _BATCH_BYTES = 16 << 20
@@ -24,6 +31,29 @@ CREATE INDEX fragments_by_key ON fragments (key);
 _SHARED_LINKS = """
 SELECT * FROM {table} WHERE link IN (SELECT link FROM {table} GROUP BY link HAVING count() > 1) ORDER BY link
 """
+
+
+class SessionFragment(NamedTuple):
+    """The metadata of a fragment, for the plan. The runner stores its calls."""
+
+    key: int
+    """The digest of its `group_key`."""
+    first_order: int
+    calls: int
+    size: int
+    openings: list[tuple[int, Opening]]
+    """Its leading calls, each with a digest that identifies the agent across fragments."""
+    link_keys: set[int]
+
+
+def fragments_of(calls: Sequence[Call]) -> Iterator[tuple[SessionFragment, bytes]]:
+    """Yield each fragment with its packed calls."""
+    for members in grouped(sorted(calls, key=lambda call: call.order), group_key):
+        first, packed = members[0], pack(members)
+        openings = [(digest(str(key)), opening_of(call)) for key, call in leading_calls(members).items()]
+        links = {digest(key) for call in members for key in link_keys(call)}
+        key = digest(group_key(first))
+        yield SessionFragment(key, first.order, len(members), len(packed), openings, links), packed
 
 
 class Address(NamedTuple):

@@ -18,9 +18,8 @@ from ctxdbg.ingest.threads import arrange
 from ctxdbg.model import Call, Skipped, Store, Trace, TraceFile, replace
 from ctxdbg.pipeline.cache import CacheEntry
 from ctxdbg.pipeline.chunks import FileChunk
-from ctxdbg.pipeline.fragments import SessionFragment, fragments_of
 from ctxdbg.pipeline.loading import LoadedInput, ScannedFiles, Totals, cache_entry
-from ctxdbg.pipeline.plan import Address, Batch, ChunkOffset
+from ctxdbg.pipeline.plan import Address, Batch, ChunkOffset, SessionFragment, fragments_of
 from ctxdbg.pipeline.scanning import scan_sessions
 from ctxdbg.pipeline.stored import StoredSession, stored
 

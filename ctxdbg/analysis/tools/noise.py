@@ -9,7 +9,7 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 from ctxdbg.errors import RecordError
-from ctxdbg.support.text.json import Json, as_text, dumps, loads, structure, unescape
+from ctxdbg.support.text.json import UNICODE_ESCAPES, Json, as_text, dumps, loads, structure, unescape
 from ctxdbg.support.text.regex import lazy_regex
 
 
@@ -72,7 +72,6 @@ _LINES = {
     }.items()
 }
 
-_ESCAPES = lazy_regex(r"(?:\\u[0-9a-fA-F]{4})++")
 TERMINAL_CODE = lazy_regex(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)|[(][A-Z]|[=>78])")
 
 _CONTROL = lazy_regex(r"[\x00-\x06\x0e-\x1a\x1c-\x1f]")
@@ -127,7 +126,7 @@ class _Cleaner:
         self.removed: defaultdict[Noise, list[str]] = defaultdict(list)
 
     def result(self, text: str) -> str:
-        if "\\u" in text and (escapes := _ESCAPES.findall(text)):
+        if "\\u" in text and (escapes := UNICODE_ESCAPES.findall(text)):
             self.removed[Noise.ESCAPES] = escapes
         opening = text.lstrip()[:1]
         if opening in ("{", "[", '"') and _worth_parsing(text):

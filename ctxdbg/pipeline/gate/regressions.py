@@ -1,7 +1,7 @@
 """Compares recordings with their baseline."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict, deque
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from msgspec import Struct, field
@@ -9,7 +9,6 @@ from msgspec import Struct, field
 from ctxdbg.config.schema import CheckSettings
 from ctxdbg.model import Finding, Partition, SessionRef, Severity, replace
 from ctxdbg.pipeline.gate.baseline import Baseline, KnownFinding, RecordingProfile, known
-from ctxdbg.pipeline.gate.matching import Keys, match
 from ctxdbg.pipeline.gate.recordings import Checked, Recording
 from ctxdbg.pipeline.profiles import SessionProfile, ThreadProfile, ThreadRecord, text_hash
 from ctxdbg.pipeline.results import in_session
@@ -27,6 +26,9 @@ _MORE_TIMES, _MORE_SHARE = 2, 0.5
 """A model never acts the same way twice, so a known fault may happen this much more often."""
 _MIN_CALLS_SHARE = 0.75
 _SETUP = (Partition.SYSTEM, Partition.TOOLS)
+
+Keys = tuple[Hashable, ...]
+"""The keys that identify an item, the most reliable first. An empty key matches nothing."""
 
 
 class _Pair(NamedTuple):
@@ -48,7 +50,7 @@ class BaselineComparison(Struct):
 def compare_with(baseline: Baseline, checked: Checked) -> BaselineComparison:
     comparison = BaselineComparison()
     recordings = sorted(checked.recordings, key=lambda recording: recording.name)
-    positions = match(
+    positions = _match(
         [_file_keys(profile.file, profile.sessions) for profile in baseline.recordings],
         [_file_keys(recording.name, _session_profiles(recording)) for recording in recordings],
     )
@@ -68,6 +70,22 @@ def compare_with(baseline: Baseline, checked: Checked) -> BaselineComparison:
     return comparison
 
 
+def _match(olds: Sequence[Keys], news: Sequence[Keys]) -> list[int | None]:
+    """Return the position of the old item for each new one. Try each key in turn, and finally the order."""
+    matches: list[int | None] = [None] * len(news)
+    olds, news = ([(*keys, "in order") for keys in side] for side in (olds, news))
+    for depth in range(len(news[0]) if news else 0):
+        taken = set(matches)
+        free: defaultdict[Hashable, deque[int]] = defaultdict(deque)
+        for position, keys in enumerate(olds):
+            if keys[depth] and position not in taken:
+                free[keys[depth]].append(position)
+        for new_position, keys in enumerate(news):
+            if matches[new_position] is None and free[keys[depth]]:
+                matches[new_position] = free[keys[depth]].popleft()
+    return matches
+
+
 def _session_profiles(recording: Recording) -> list[SessionProfile]:
     return [record.profile for record in recording.records.values()]
 
@@ -82,10 +100,10 @@ def _thread_pairs(profile: RecordingProfile, recording: Recording) -> Iterator[_
     for entry in profile.threads:
         by_session[entry.session].append(entry)
     sides = profile.sessions or [SessionProfile()] * len(by_session), _session_profiles(recording)
-    positions = match(*([(session.id, session.opening) for session in side] for side in sides))
+    positions = _match(*([(session.id, session.opening) for session in side] for side in sides))
     for position, (ref, record) in zip(positions, recording.records.items(), strict=True):
         olds = [] if position is None else by_session[position]
-        matched = match(
+        matched = _match(
             [(old.name, old.opening) for old in olds],
             [(new.profile.name, new.profile.opening) for new in record.threads],
         )

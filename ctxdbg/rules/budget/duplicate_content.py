@@ -26,7 +26,7 @@ from ctxdbg.rules.common import run_name
 from ctxdbg.rules.grading import Control, Waste, carrying, control_over, load_of, uses_agent
 from ctxdbg.rules.grouping import Grouping, grouped, largest_first, total_tokens
 from ctxdbg.support.text.display import amount, quote
-from ctxdbg.support.text.repeats import escaped_copy
+from ctxdbg.support.text.garbling import escaped_copy
 
 _BY_PARAGRAPH = (Partition.SYSTEM, Partition.USER, Partition.CURRENT_INPUT)
 _SHORTEST_HIT = 300

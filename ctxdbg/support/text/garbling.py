@@ -1,11 +1,12 @@
-"""Finds text that a program garbled: unserialised objects, unfilled variables and encoding errors."""
+"""Finds text that a program garbled: raw objects, unfilled variables, bad encodings and escaped copies."""
 
 import re
 from collections.abc import Iterator
 from itertools import islice
 
+from ctxdbg.support.text.json import unescape
 from ctxdbg.support.text.regex import lazy_regex
-from ctxdbg.support.text.similarity import non_ascii
+from ctxdbg.support.text.similarity import common_end, common_start, non_ascii
 
 _OBJECT = lazy_regex(
     r"\[object (?:Object|Promise|Map|Set|Response|ReadableStream|AsyncGenerator)\]"
@@ -63,6 +64,10 @@ _CONTEXT_LENGTH = 200
 _SAMPLE_LENGTH = 12
 _MAX_SAMPLES = 200
 
+_ESCAPES_AND_SPACES = lazy_regex(r"\\+[ntr]|[\\\"\s]")
+_PROBE_LENGTH = 80
+_MIN_COPY_SHARE = 0.3
+
 
 def is_source_code(text: str) -> bool:
     """Return True for source code, whose strings and examples can look garbled on purpose."""
@@ -112,6 +117,26 @@ def broken_characters(text: str) -> list[str]:
         return []
     runs = re.finditer("[\ufffd\ud800-\udfff]+", text)
     return [text[max(run.start() - _SAMPLE_LENGTH, 0) : run.end()][: 2 * _SAMPLE_LENGTH] for run in runs]
+
+
+def escaped_copy(text: str) -> float:
+    """Return the share of a text that is an escaped copy of another part of it, or 0."""
+    if 4 * text.count("\\") <= text.count("\n"):  # A copy would have an escape for each of its lines.
+        return 0
+    eighth = len(text) // 8 + 1
+    escapes = [text.count("\\", start, start + eighth) for start in range(0, 8 * eighth, eighth)]
+    if max(escapes) <= 1.5 * min(escapes):  # The whole text is escaped in the same way.
+        return 0
+    bare = _ESCAPES_AND_SPACES.sub("", unescape(text))
+    for start in (len(bare) // 8, len(bare) // 4, len(bare) // 3):
+        again = bare.rfind(bare[start : start + _PROBE_LENGTH], start + _PROBE_LENGTH)
+        if again > 0:
+            ahead = common_start(bare[start:], bare[again:])
+            behind = common_end(bare[:start], bare[:again])
+            share = min(ahead + behind, again - start) / len(bare)
+            if share >= _MIN_COPY_SHARE:
+                return share
+    return 0
 
 
 def _outside_code(pattern: re.Pattern[str], text: str) -> Iterator[tuple[re.Match[str], str]]:

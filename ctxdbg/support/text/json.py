@@ -19,7 +19,7 @@ TOO_DEEP = f"JSON is nested too deeply (the limit is {_MAX_DEPTH} levels)"
 _MAX_REPR_LENGTH = 1_000_000
 _SURROGATE = lazy_regex("[\ud800-\udfff]")
 _SURROGATE_ESCAPE = lazy_regex(r"\\u[dD][89a-fA-F]")
-_UNICODE_ESCAPES = lazy_regex(r"(?:\\u[0-9a-fA-F]{4})+")
+UNICODE_ESCAPES = lazy_regex(r"(?:\\u[0-9a-fA-F]{4})+")
 _DECODER = json.JSONDecoder()
 
 
@@ -118,7 +118,7 @@ def unescape(text: str) -> str:
     r"""Decode the `\uXXXX` escapes in a text."""
     if "\\u" not in text:
         return text
-    return _UNICODE_ESCAPES.sub(lambda run: without_surrogates(json.loads(f'"{run[0]}"')), text)
+    return UNICODE_ESCAPES.sub(lambda run: without_surrogates(json.loads(f'"{run[0]}"')), text)
 
 
 def unwrap(value: Any) -> Any:
