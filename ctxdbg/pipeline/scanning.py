@@ -1,6 +1,7 @@
 """Runs the rules on each session of an analysis, and keeps only the small results."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain, pairwise, starmap
 from typing import Any
 
 from msgspec import Struct
@@ -43,11 +44,26 @@ class ScannedSession(Struct):
 def scan_sessions(
     analysis: Analysis, *, for_baseline: bool = False, workers: int = 1
 ) -> list[ScannedSession]:
-    rules = [rule for rule, _ in configured_rules(analysis.config)]
-    # A baseline needs the fact ledger, which would stay in the worker's process.
-    scans = run_scans(analysis, rules, 1 if for_baseline else workers)
-    sessions = zip(analysis.trace.sessions, scans, strict=True)
-    return [_scanned(analysis, session, scan, for_baseline) for session, scan in sessions]
+    """Return what is kept of each session. The result is the same with any number of workers."""
+    rules, sessions = [rule for rule, _ in configured_rules(analysis.config)], analysis.trace.sessions
+    if len(rules) > 1:
+        analysis.count_everything()
+
+    def scan_whole(positions: range) -> list[ScannedSession]:
+        batch = (sessions[position] for position in positions)
+        return [_scanned(analysis, s, scan_session(analysis, s, rules), for_baseline) for s in batch]
+
+    if not _is_worth_forking(analysis, workers):
+        return scan_whole(range(len(sessions)))
+    for turn in analysis.trace.turns():  # Do this before the fork, so that it is done only once.
+        analysis.size(turn)
+    batches = workers * _BATCHES_PER_WORKER
+    if len(sessions) < batches:
+        scans = zip(sessions, _scans_by_rule_group(analysis, rules, workers), strict=True)
+        return [_scanned(analysis, session, scan, for_baseline) for session, scan in scans]
+    edges = [len(sessions) * batch // batches for batch in range(batches + 1)]
+    with map_in_processes(scan_whole, list(starmap(range, pairwise(edges))), workers) as results:
+        return list(chain.from_iterable(results))
 
 
 def _scanned(analysis: Analysis, session: Session, scan: Scan, for_baseline: bool) -> ScannedSession:
@@ -64,26 +80,18 @@ def _scanned(analysis: Analysis, session: Session, scan: Scan, for_baseline: boo
     )
 
 
-def run_scans(analysis: Analysis, rules: Sequence[Rule[Any]], workers: int = 1) -> list[Scan]:
-    """Return a scan for each session. The result is the same with any number of workers."""
-    sessions = analysis.trace.sessions
-    if len(rules) > 1:
-        analysis.count_everything()
-    if not _is_worth_forking(analysis, workers):
-        return [scan_session(analysis, session, rules) for session in sessions]
-    for turn in analysis.trace.turns():  # Do this before the fork, so that it is done only once.
-        analysis.size(turn)
-    tasks = _tasks(len(sessions), rules, workers)
+def _scans_by_rule_group(analysis: Analysis, rules: Sequence[Rule[Any]], workers: int) -> list[Scan]:
+    """Divide the work on a few long sessions. The rules of a group share analyses, so they stay together."""
+    sessions, groups = analysis.trace.sessions, list(grouped(rules, lambda rule: rule.group))
 
-    def work(task: int) -> list[Scan]:
-        positions, chosen = tasks[task]
-        return [scan_session(analysis, sessions[position], chosen) for position in positions]
+    def scan_with(group: int) -> list[Scan]:
+        return [scan_session(analysis, session, groups[group]) for session in sessions]
 
     scans = [Scan() for _ in sessions]
-    with map_in_processes(work, range(len(tasks)), workers) as results:
-        for (positions, _), partial_scans in zip(tasks, results, strict=True):
-            for position, scan in zip(positions, partial_scans, strict=True):
-                scans[position].update(scan)
+    with map_in_processes(scan_with, range(len(groups)), workers) as results:
+        for partial_scans in results:
+            for scan, partial_scan in zip(scans, partial_scans, strict=True):
+                scan.update(partial_scan)
     return scans
 
 
@@ -102,13 +110,3 @@ def _is_worth_forking(analysis: Analysis, workers: int) -> bool:
     return (
         CAN_FORK and workers > 1 and turns >= WORTH_WORKERS_FROM_TURNS and analysis.config.judge.use != LOCAL
     )
-
-
-def _tasks(
-    sessions: int, rules: Sequence[Rule[Any]], workers: int
-) -> list[tuple[range, Sequence[Rule[Any]]]]:
-    """Divide the work by session. If there are few, divide it by rule group, as a group shares analyses."""
-    batches = workers * _BATCHES_PER_WORKER
-    if sessions >= batches:
-        return [(range(start, sessions, batches), rules) for start in range(batches)]
-    return [(range(sessions), group) for group in grouped(rules, lambda rule: rule.group)]

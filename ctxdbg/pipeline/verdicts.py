@@ -8,7 +8,7 @@ from ctxdbg.analysis import Analysis
 from ctxdbg.config import Config
 from ctxdbg.model import Finding, NotRun, Session, SessionRef, Turn, Verdict, replace
 from ctxdbg.pipeline.results import SessionResult, in_session
-from ctxdbg.pipeline.scanning import join_evidence, run_scans
+from ctxdbg.pipeline.scanning import join_evidence
 from ctxdbg.rules.base import Coverage
 from ctxdbg.rules.coverage import CoverageTally, not_run_in_any
 from ctxdbg.rules.engine import Configured, configured_rules, merge_hits, scan_session, worst_first
@@ -82,11 +82,10 @@ def run_rules(
     """
     configured = configured_rules(analysis.config, only)
     rules = [rule for rule, _ in configured]
-    if sessions is None:
-        refs = (session.ref for session in analysis.trace.sessions)
-        scans = dict(zip(refs, run_scans(analysis, rules), strict=True))
-    else:
-        scans = {session.ref: scan_session(analysis, session, rules) for session in sessions}
+    if sessions is None and len(rules) > 1:
+        analysis.count_everything()
+    chosen = analysis.trace.sessions if sessions is None else sessions
+    scans = {session.ref: scan_session(analysis, session, rules) for session in chosen}
     join_evidence(scans, rules)
     builder = VerdictBuilder(configured, analysis.config)
     for ref, scan in scans.items():

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import ctxdbg
-from ctxdbg.pipeline import scanning
+from ctxdbg.pipeline import loading, scanning, tasks
 from tests.builders import record, user, write
 from tests.fleet_builders import (
     MONDAY,
@@ -38,13 +38,14 @@ def stats(cli):
 @pytest.fixture
 def scanned(monkeypatch):
     """The sessions of each scan that is really made."""
-    scans, run_scans = [], scanning.run_scans
+    scans, scan_sessions = [], scanning.scan_sessions
 
-    def noting(analysis, *arguments):
+    def noting(analysis, **options):
         scans.append([session.id for session in analysis.trace.sessions])
-        return run_scans(analysis, *arguments)
+        return scan_sessions(analysis, **options)
 
-    monkeypatch.setattr(scanning, "run_scans", noting)
+    for module in (loading, tasks):
+        monkeypatch.setattr(module, "scan_sessions", noting)
     return scans
 
 
