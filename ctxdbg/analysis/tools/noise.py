@@ -198,8 +198,8 @@ class _Cleaner:
 
     def _blob(self, run: re.Match[str]) -> str:
         blob, start = run[0], run[0][:_MIN_BLOB_LENGTH]
-        mixed = sum(map(str.isupper, start)) > len(start) / 7 and not _BIOLOGICAL_SEQUENCE.fullmatch(blob)
-        if len(blob) < _MIN_BLOB_LENGTH or not mixed:
+        is_base64 = len(blob) >= _MIN_BLOB_LENGTH and sum(map(str.isupper, start)) > len(start) / 7
+        if not is_base64 or _BIOLOGICAL_SEQUENCE.fullmatch(blob):
             return blob
         return self._remove(Noise.BASE64, blob, f"[{len(blob):,} characters of base64]")
 

@@ -12,6 +12,7 @@ _TIME = (
 )
 _LABEL_END = r"""\\?["']?[ :=：]{1,3}\\?["']?"""
 _STAMP = lazy_regex(
+    r"(?=[cdefglqrstw请时耗查])"  # Every label starts with one of these. This test doubles the speed.
     rf"(?<![a-z0-9])(?:(?:{_ID}){_LABEL_END}[\w.:-]++|req_\w{{6,}}+|req(?:uest)? #?(?=[a-z-]*+\d)[\w-]++"
     rf"|(?:{_TIME}){_LABEL_END}\d(?:[\d.:/+TZ-]| \d)*+)",
     re.IGNORECASE | re.ASCII,
