@@ -11,8 +11,8 @@ from ctxdbg.ingest.dialects import read_message, read_tools
 from ctxdbg.ingest.dialects.blocks import without
 from ctxdbg.ingest.dialects.langchain import plain_message
 from ctxdbg.ingest.dialects.writers.base import Outgoing, Rewrite
-from ctxdbg.ingest.dialects.writers.care import care_for
 from ctxdbg.ingest.dialects.writers.parts import edited_content, with_text
+from ctxdbg.ingest.dialects.writers.protection import find_protections
 from ctxdbg.model import Kind, Message, Request, Role, Snapshot
 from ctxdbg.rewrite.policies.policy import Policy
 from ctxdbg.support.text.json import Json, as_text, dicts
@@ -28,7 +28,7 @@ class LangChainWriter:
         self._tools = {block: tool for tool in tools for block in read_tools(_definition(tool))}
         self.request = Request(Snapshot(tuple(self._tools)), model=model)
         self.messages = [_read(message) for message in messages]
-        self.care = care_for([_as_entry(message) for message in messages])
+        self.protections = find_protections([_as_entry(message) for message in messages])
         self.may_be_stored = may_be_stored
 
     def write(self, rewrite: Rewrite) -> tuple[list[BaseMessage], list[Any]]:

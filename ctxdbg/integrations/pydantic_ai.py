@@ -12,7 +12,7 @@ from pydantic_ai.models import ModelRequestContext
 from ctxdbg.ingest.dialects import read_tools
 from ctxdbg.ingest.dialects.blocks import call_block, reasoning_block
 from ctxdbg.ingest.dialects.writers.base import Outgoing, Rewrite
-from ctxdbg.ingest.dialects.writers.care import care_for
+from ctxdbg.ingest.dialects.writers.protection import find_protections
 from ctxdbg.model import Block, Kind, Message, Origin, Request, Role, Snapshot, replace
 from ctxdbg.rewrite.policies.policy import Policy
 from ctxdbg.support.text.json import Json
@@ -61,7 +61,7 @@ class PydanticWriter:
             {"role": "any", "content": [*map(_as_part, run[1], read.blocks)] if run else []}
             for run, read in zip(self._runs, self.messages, strict=True)
         )
-        self.care = care_for(list(entries))
+        self.protections = find_protections(list(entries))
         settings = context.model_settings or {}
         self.may_be_stored = any(map(settings.get, ("openai_previous_response_id", "openai_conversation_id")))
 
@@ -131,7 +131,7 @@ def _block(part: Any, message: wire.ModelMessage) -> Block:
 
 
 def _as_part(part: Any, block: Block) -> Json:
-    """Describe a part in the form that `care_for` reads."""
+    """Describe a part in the form that `find_protections` reads."""
     details = getattr(part, "provider_details", None) or {}
     caller = next((value for key, value in details.items() if key.endswith("caller")), None)
     is_known = block.kind is not Kind.OTHER and not getattr(part, "tool_kind", None)

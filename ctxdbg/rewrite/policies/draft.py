@@ -18,7 +18,7 @@ from ctxdbg.analysis.pairing import Pairing
 from ctxdbg.analysis.tools.errors import error_in
 from ctxdbg.analysis.tools.runs import UNNAMED
 from ctxdbg.config.policy import PolicySettings
-from ctxdbg.ingest.dialects.writers.care import Care
+from ctxdbg.ingest.dialects.writers.protection import Protection
 from ctxdbg.model import Block, Kind, Message, Partition
 from ctxdbg.rewrite.policies.entries import DraftEditor, DraftMessage, size
 from ctxdbg.rewrite.policies.layout import Layout
@@ -83,8 +83,8 @@ class Draft:
         clone._unread, clone._origins = self._unread.copy(), self._origins.copy()
         return clone
 
-    def add(self, message: Message, care: Care, editor: DraftEditor) -> None:
-        settings, entry = self._settings, editor.entry(message, self.length, care)
+    def add(self, message: Message, protection: Protection, editor: DraftEditor) -> None:
+        settings, entry = self._settings, editor.entry(message, self.length, protection)
         if entry.is_reply and not (self.entries and self.entries[-1].is_reply):
             self.compact_if_due(editor)  # as it was when the model was asked for this reply
             self.turns += 1
@@ -156,7 +156,9 @@ class Draft:
         }
         for position in range(max(len(self.entries) - len(unread), 0), len(self.entries)) if labelled else ():
             if (entry := self.entries[position]).origin in labelled:
-                self.entries[position] = entry._replace(is_input=True, care=entry.care | Care.VERBATIM)
+                self.entries[position] = entry._replace(
+                    is_input=True, protection=entry.protection | Protection.VERBATIM
+                )
         # Update the summary at once when a value changes, even though that breaks the cache.
         if self.terms.limits and self._memory.add(unread, self._origins, editor) and self.compaction:
             self._summary_message = None
@@ -214,7 +216,7 @@ class Draft:
         self._tokens, self._raw_turns = size(self.entries), len(compaction.reply_starts(kept))
         earlier, earlier_key = self._memory.carried, self.compaction.key if self.compaction else b""
         # A message that stays only because it is not understood is quoted too, to keep the user's order.
-        understood = [entry for entry in carried if Care.UNKNOWN not in entry.care]
+        understood = [entry for entry in carried if Protection.UNKNOWN not in entry.protection]
         self._memory.retire(removed, understood + kept, budget, editor)
         texts = (block.text for entry in removed for block in entry.message.blocks) if self._pins else ()
         pins = (pin for text in texts for pin in pinned_in(text, self._pins))

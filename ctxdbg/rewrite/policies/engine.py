@@ -8,7 +8,7 @@ from msgspec import Struct
 from ctxdbg.analysis.facts.match.pins import PinMatcher
 from ctxdbg.config import Pin
 from ctxdbg.config.policy import PolicySettings
-from ctxdbg.ingest.dialects.writers.care import Care
+from ctxdbg.ingest.dialects.writers.protection import Protection
 from ctxdbg.model import Block, Message, Partition, Request
 from ctxdbg.rewrite.policies.budget import default_budget
 from ctxdbg.rewrite.policies.draft import Draft, Terms
@@ -110,11 +110,11 @@ class Engine:
         return Limits(words, *limits)
 
 
-def head_of(messages: Iterable[tuple[Message, Care]], editor: DraftEditor) -> list[DraftMessage]:
+def head_of(messages: Iterable[tuple[Message, Protection]], editor: DraftEditor) -> list[DraftMessage]:
     """Return the messages that stand ahead of the conversation, such as the system prompt."""
     head = []
-    for message, care in messages:
-        entry = editor.entry(message, None, care)
+    for message, protection in messages:
+        entry = editor.entry(message, None, protection)
         if any(is_history(part) and not part.injected for part in entry.parts):
             break
         head.append(entry)

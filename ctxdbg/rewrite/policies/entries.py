@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from ctxdbg.analysis.parts import Splitter
-from ctxdbg.ingest.dialects.writers.care import Care
+from ctxdbg.ingest.dialects.writers.protection import Protection
 from ctxdbg.model import HISTORY, Block, Kind, Message, Part, Partition, Role
 from ctxdbg.support.text.similarity import common_start
 from ctxdbg.tokens.meter import Meter
@@ -23,11 +23,13 @@ class DraftMessage(NamedTuple):
     is_reply: bool
     is_input: bool
     """It holds something that the user gave."""
-    care: Care = Care.NONE
+    protection: Protection = Protection.NONE
 
     @property
     def is_frozen(self) -> bool:
-        return self.care is not Care.NONE and bool(self.care & (Care.UNKNOWN | Care.VERBATIM))
+        return self.protection is not Protection.NONE and bool(
+            self.protection & (Protection.UNKNOWN | Protection.VERBATIM)
+        )
 
     @property
     def is_question(self) -> bool:
@@ -57,9 +59,13 @@ class DraftEditor:
         result: T = self._results[key]
         return result
 
-    def entry(self, message: Message, origin: int | None, care: Care = Care.NONE) -> DraftMessage:
-        entry = DraftMessage(message, origin, *self.cached(self._examine, message), care)
-        is_unseen = care is not Care.NONE and Care.FOR_SCRIPT in care and not entry.is_reply
+    def entry(
+        self, message: Message, origin: int | None, protection: Protection = Protection.NONE
+    ) -> DraftMessage:
+        entry = DraftMessage(message, origin, *self.cached(self._examine, message), protection)
+        is_unseen = (
+            protection is not Protection.NONE and Protection.FOR_SCRIPT in protection and not entry.is_reply
+        )
         return entry._replace(tokens=0) if is_unseen else entry
 
     def written(self, text: str, role: Role = Role.USER) -> DraftMessage:
@@ -75,7 +81,9 @@ class DraftEditor:
         if entry.is_frozen and not even_if_frozen:
             return entry
         kept = {source: block for source, block in zip(entry.sources, blocks, strict=True) if block}
-        edited = self.entry(entry.message._replace(blocks=tuple(kept.values())), entry.origin, entry.care)
+        edited = self.entry(
+            entry.message._replace(blocks=tuple(kept.values())), entry.origin, entry.protection
+        )
         return edited._replace(sources=tuple(kept))
 
     def with_texts(self, entry: DraftMessage, texts: Iterable[str]) -> DraftMessage:

@@ -13,9 +13,9 @@ from ctxdbg.config import Config, load_config
 from ctxdbg.errors import UsageError
 from ctxdbg.ingest.dialects.content import COMPACTION
 from ctxdbg.ingest.dialects.writers.base import Outgoing, Rewrite, Writer
-from ctxdbg.ingest.dialects.writers.care import Care
 from ctxdbg.ingest.dialects.writers.chat import chat_messages
 from ctxdbg.ingest.dialects.writers.choice import writer_for
+from ctxdbg.ingest.dialects.writers.protection import Protection
 from ctxdbg.model import Message, Role, replace
 from ctxdbg.rewrite.policies.draft import Draft, Replacement
 from ctxdbg.rewrite.policies.engine import Engine, RequestPlan, Room, head_of
@@ -31,7 +31,7 @@ from ctxdbg.tokens.models import window_of
 
 T = TypeVar("T")
 Summarize = Callable[[list[Json]], str | Awaitable[str]]
-_Conversation = tuple[tuple[Message, Care], ...]
+_Conversation = tuple[tuple[Message, Protection], ...]
 
 _MAX_SUMMARIES = 4_096
 _MAX_DRAFTS = 256
@@ -120,7 +120,7 @@ class Policy:
             map(_compacts_on_server, messages)
         )
         room = Room(self._window(request.model), 0, server_held, writer.may_be_stored)
-        given = tuple(zip(messages, writer.care, strict=True))
+        given = tuple(zip(messages, writer.protections, strict=True))
         head = head_of(given, editor)
         plan = self._engine.plan(request, head, editor, room, append_only=binds_thinking(request, messages))
         return plan, self._draft(given[len(head) :], plan)
@@ -130,8 +130,8 @@ class Policy:
         ends = list(islice((n for n in range(len(body), 0, -1) if _may_end_draft(body, n)), _STARTS_TRIED))
         known = next(filter(None, (self._drafts.get((plan.terms, body[:end])) for end in ends)), None)
         draft = known.copy() if known else self._engine.new_draft(plan.terms)
-        for message, care in body[draft.length :]:
-            draft.add(message, care, plan.editor)
+        for message, protection in body[draft.length :]:
+            draft.add(message, protection, plan.editor)
             if draft.length in ends[:2]:
                 self._drafts.put((plan.terms, body[: draft.length]), draft.copy())
         if body and body[-1][0].role is not Role.ASSISTANT:

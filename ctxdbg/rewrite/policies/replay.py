@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ctxdbg.analysis import Analysis
 from ctxdbg.config.policy import PolicySettings
-from ctxdbg.ingest.dialects.writers.care import Care
+from ctxdbg.ingest.dialects.writers.protection import Protection
 from ctxdbg.model import (
     INSTRUCTIONS,
     CacheMark,
@@ -128,7 +128,7 @@ class Replay:
         head_length = 0
         for turn, growth in growth_of(self._thread, pasts, self._editor_of(self._thread.turns[0])).items():
             messages[growth.shared :] = growth.added
-            head = head_of(((message, _care(message)) for message in messages), self._editor_of(turn))
+            head = head_of(((message, _protection(message)) for message in messages), self._editor_of(turn))
             if len(head) == head_length <= growth.shared:
                 shared = growth.shared - head_length
             else:
@@ -160,7 +160,7 @@ class _Drafts:
                 saved.pop()
             draft = self._draft = saved[-1].copy() if saved else self._engine.new_draft(plan.terms)
         for message in body[draft.length :]:
-            draft.add(message, _care(message), plan.editor)
+            draft.add(message, _protection(message), plan.editor)
             if draft.length in self._returns:
                 self._saved.append(draft.copy())
         if body and body[-1].role is not Role.ASSISTANT:
@@ -185,9 +185,11 @@ class _Histories:
         return self._history
 
 
-def _care(message: Message) -> Care:
-    """A trace does not keep the provider's fields, so only a block of an unknown kind needs care."""
-    return Care.UNKNOWN if any(block.kind is Kind.OTHER for block in message.blocks) else Care.NONE
+def _protection(message: Message) -> Protection:
+    """A trace does not keep the provider's fields, so only a block of an unknown kind needs protection."""
+    return (
+        Protection.UNKNOWN if any(block.kind is Kind.OTHER for block in message.blocks) else Protection.NONE
+    )
 
 
 def _request(recorded: Request, arranged: Arranged, histories: _Histories) -> Request:

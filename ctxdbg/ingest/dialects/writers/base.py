@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol, TypeVar
 
-from ctxdbg.ingest.dialects.writers.care import Care
+from ctxdbg.ingest.dialects.writers.protection import Protection
 from ctxdbg.model import Block, Message, Request
 
 T_co = TypeVar("T_co", covariant=True)
@@ -43,7 +43,7 @@ class Writer(Protocol[T_co]):
         """The request's instructions and history."""
 
     @property
-    def care(self) -> Sequence[Care]:
+    def protections(self) -> Sequence[Protection]:
         """The limits on what a policy may do with each message."""
 
     @property

@@ -8,8 +8,8 @@ from ctxdbg.ingest.dialects.messages import read_message
 from ctxdbg.ingest.dialects.tools import read_tools
 from ctxdbg.ingest.dialects.writers.base import Edits, Outgoing, Rewrite
 from ctxdbg.ingest.dialects.writers.cache_marks import MarkStyle, with_marks_placed
-from ctxdbg.ingest.dialects.writers.care import care_for
 from ctxdbg.ingest.dialects.writers.parts import edited_content
+from ctxdbg.ingest.dialects.writers.protection import find_protections
 from ctxdbg.ingest.dialects.writers.tools import arranged_tools
 from ctxdbg.model import Block, Message, Request, Role, replace
 from ctxdbg.support.text.json import Json, dicts
@@ -33,7 +33,7 @@ class BodyWriter(ABC):
             instructions = {"role": "system", self.content_key: body[self._instruction_key]}
             self._entries = [instructions, *self._entries]
         self.messages = [self.read(entry) for entry in self._entries]
-        self.care = care_for(self._entries)
+        self.protections = find_protections(self._entries)
 
     def write(self, rewrite: Rewrite) -> Json:
         body = dict(self.body)

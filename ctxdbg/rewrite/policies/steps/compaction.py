@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from ctxdbg.ingest.dialects.writers.care import Care
+from ctxdbg.ingest.dialects.writers.protection import Protection
 from ctxdbg.model import Kind, Partition, Role
 from ctxdbg.rewrite.policies.entries import DraftEditor, DraftMessage, is_history, newest_input, size
 
@@ -48,7 +48,9 @@ def carried_over(
 ) -> list[DraftMessage]:
     """Return the application's instructions and memory, what is not understood, and the open question."""
     groups = [removed[start:end] for start, end in pairwise(sorted(_possible_cuts(removed)))]
-    staying = [entry for group in groups if any(Care.UNKNOWN in e.care for e in group) for entry in group]
+    staying = [
+        entry for group in groups if any(Protection.UNKNOWN in e.protection for e in group) for entry in group
+    ]
     opening = next((entry for entry in kept if entry.is_reply or entry.is_question), None)
     question = newest_input(removed)
     if question and not (opening and opening.is_question):
@@ -88,7 +90,9 @@ def _application_messages(
 def _from_application(entries: Iterator[DraftMessage]) -> Iterator[DraftMessage]:
     for entry in entries:
         is_evidence = any(part.partition is Partition.RETRIEVAL for part in entry.parts)
-        is_spent = Care.TEMPORARY in entry.care or (is_evidence and entry.message.role is not Role.SYSTEM)
+        is_spent = Protection.TEMPORARY in entry.protection or (
+            is_evidence and entry.message.role is not Role.SYSTEM
+        )
         if not (is_spent or any(map(is_history, entry.parts))):
             yield entry
 
@@ -115,7 +119,7 @@ def _possible_cuts(entries: list[DraftMessage]) -> set[int]:
         called_at |= {call.call_id: position for call in entry.blocks(Kind.TOOL_CALL)}
         needed = [called_at.get(result.call_id, position) for result in entry.blocks(Kind.TOOL_RESULT)]
         before = entries[position - 1]
-        follows = position and (Care.TIED in before.care or (before.is_reply and entry.is_reply))
+        follows = position and (Protection.TIED in before.protection or (before.is_reply and entry.is_reply))
         earliest_needed.append(min([position - 1 if follows else position, *needed]))
     cuts, earliest = {len(entries)}, len(entries)
     for position in reversed(range(len(entries))):

@@ -54,7 +54,7 @@ def remove_result(entries: list[DraftMessage], result: Block, editor: DraftEdito
     if at is None:
         return 0
     holder = entries[at]
-    if at and len(holder.message.blocks) == 1 and not holder.care and _is_lone_call(entries, at - 1):
+    if at and len(holder.message.blocks) == 1 and not holder.protection and _is_lone_call(entries, at - 1):
         del entries[at - 1 : at + 1]
         return 1
     blocks = (
@@ -67,7 +67,7 @@ def remove_result(entries: list[DraftMessage], result: Block, editor: DraftEdito
 def _is_lone_call(entries: list[DraftMessage], at: int) -> bool:
     """Reasoning and signatures may be needed back, and other calls still have their results."""
     reply = entries[at]
-    if reply.care or (at and entries[at - 1].is_reply) or len(reply.blocks(Kind.TOOL_CALL)) != 1:
+    if reply.protection or (at and entries[at - 1].is_reply) or len(reply.blocks(Kind.TOOL_CALL)) != 1:
         return False
     return not any(block.signature or block.kind is Kind.REASONING for block in reply.message.blocks)
 

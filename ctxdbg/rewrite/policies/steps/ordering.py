@@ -51,7 +51,7 @@ def without_time(head: list[DraftMessage], editor: DraftEditor) -> tuple[list[Dr
     staying, moving = [], []
     for entry in head:
         halves = [editor.cached(_split_off_time, part) for part in entry.parts]
-        moved = "" if entry.care else "".join(time for _, time in halves).strip()
+        moved = "" if entry.protection else "".join(time for _, time in halves).strip()
         if moved:
             entry = editor.with_texts(entry, (stable for stable, _ in halves))
             moving.append(moved)
@@ -73,7 +73,7 @@ def insert_time(
     else:
         moved = editor.written(f"<context>\n{time}\n</context>")
     anywhere = request.api is Api.RESPONSES or (request.api is Api.CHAT and _OPENAI.match(request.model))
-    if anywhere and entries and entries[-1].message.role is Role.TOOL and not entries[-1].care:
+    if anywhere and entries and entries[-1].message.role is Role.TOOL and not entries[-1].protection:
         at = len(entries)
     else:
         questions = (n for n in reversed(range(len(entries))) if entries[n].is_question)

@@ -19,7 +19,7 @@ def used_tools(
     if turns < _TRIAL_TURNS or not any(tool.name in called for tool in tools):
         return tools
     question = next(([entry] for entry in reversed(entries) if entry.is_question), [])
-    naming = [*question, *(entry for entry in entries if entry.care)]
+    naming = [*question, *(entry for entry in entries if entry.protection)]
     named = " ".join(part.text for entry in naming for part in entry.parts)
     named += dumps([request.settings.get(key) for key in _CHOICE_KEYS])
     return tuple(tool for tool in tools if tool.name in called or tool.name in named or tool.server_side)

@@ -12,7 +12,7 @@ from ctxdbg.support.text.json import Json, as_dict, as_text, dicts, dig
 from ctxdbg.support.text.regex import lazy_regex
 
 
-class Care(Flag):
+class Protection(Flag):
     """The limits on what a policy may do with one message."""
 
     NONE = 0
@@ -58,14 +58,14 @@ _PAIRING_KEYS = ("id", "call_id", "tool_call_id", "tool_use_id", "toolUseId")
 _ID_KEY = lazy_regex(r"(?:_id|[a-z]Id)s?$")
 
 
-def care_for(entries: Sequence[Any]) -> list[Care]:
+def find_protections(entries: Sequence[Any]) -> list[Protection]:
     """Return the limits for each entry. The entries are plain data, in the shape of any API."""
-    cares: list[Care] = []
+    protections: list[Protection] = []
     positions: dict[str, int] = {}
-    care_by_id: dict[str, Care] = {}
+    by_id: dict[str, Protection] = {}
     earliest_needed = []
     for position, entry in enumerate(entries):
-        care, earliest = Care.NONE, position
+        protection, earliest = Protection.NONE, position
         for part in _parts(entry):
             fields = list(_fields(part))
             ids = {key: as_text(value) for key, value in fields if key in _PAIRING_KEYS and value}
@@ -73,42 +73,46 @@ def care_for(entries: Sequence[Any]) -> list[Care]:
             needed, references = _needs(part, fields)
             targets = [positions[name] for name in references if name in positions]
             # A result inherits the limits of its call, unless the call's ids refer to nothing in the history.
-            inherited = needed if targets or needed is not Care.VERBATIM else Care.NONE
+            inherited = needed if targets or needed is not Protection.VERBATIM else Protection.NONE
             for item_id in answered:
-                needed |= care_by_id.get(item_id, Care.NONE)
+                needed |= by_id.get(item_id, Protection.NONE)
             if needed:
                 earliest = min([earliest, *targets, *(positions.get(name, position) for name in answered)])
             for item_id in ids.values():  # LangChain lists a call twice, and only one copy names its caller.
                 is_same_call = positions.get(item_id) == position
-                care_by_id[item_id] = inherited | care_by_id[item_id] if is_same_call else inherited
+                by_id[item_id] = inherited | by_id[item_id] if is_same_call else inherited
             positions |= dict.fromkeys(ids.values(), position)
-            care |= needed
-        cares.append(care | Care.TEMPORARY if as_dict(entry).get("clear_at") not in (None, "never") else care)
+            protection |= needed
+        protections.append(
+            protection | Protection.TEMPORARY
+            if as_dict(entry).get("clear_at") not in (None, "never")
+            else protection
+        )
         earliest_needed.append(earliest)
-    return _with_ties(cares, earliest_needed)
+    return _with_ties(protections, earliest_needed)
 
 
-def _needs(part: Json, fields: list[tuple[str, Any]]) -> tuple[Care, list[str]]:
+def _needs(part: Json, fields: list[tuple[str, Any]]) -> tuple[Protection, list[str]]:
     """Return the limits that come from the part itself, and the ids that it may refer to."""
     wire_type = as_text(part.get("type"))
     is_known = wire_type in _KNOWN_TYPES if wire_type else not _KNOWN_KEYS.isdisjoint(part)
     # A citation refers to a document by its position in the request, so such a document must stay.
     if not is_known or any(key == "citations" and dig(value, "enabled") for key, value in fields):
-        return Care.UNKNOWN, [text for _, value in fields for text in _strings(value)]
+        return Protection.UNKNOWN, [text for _, value in fields for text in _strings(value)]
     links = [value for key, value in fields if _ID_KEY.search(key) and key not in _PAIRING_KEYS and value]
-    care = Care.VERBATIM if links or part.get("citations") else Care.NONE
+    protection = Protection.VERBATIM if links or part.get("citations") else Protection.NONE
     if any(key == "caller" and dig(value, "type") not in (None, "direct") for key, value in fields):
-        care |= Care.VERBATIM | Care.FOR_SCRIPT
-    return care, list(_strings(links))
+        protection |= Protection.VERBATIM | Protection.FOR_SCRIPT
+    return protection, list(_strings(links))
 
 
-def _with_ties(cares: list[Care], earliest_needed: list[int]) -> list[Care]:
-    earliest = len(cares)
-    for position in reversed(range(len(cares))):
+def _with_ties(protections: list[Protection], earliest_needed: list[int]) -> list[Protection]:
+    earliest = len(protections)
+    for position in reversed(range(len(protections))):
         if earliest <= position:
-            cares[position] |= Care.TIED
+            protections[position] |= Protection.TIED
         earliest = min(earliest, earliest_needed[position])
-    return cares
+    return protections
 
 
 def _parts(holder: Any) -> Iterator[Json]:
