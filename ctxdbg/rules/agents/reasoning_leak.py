@@ -85,7 +85,7 @@ class ReasoningLeak(Rule[Finding]):
 
 def _leaks(analysis: Analysis, team: Team) -> Iterator[_Leak]:
     thoughts = _thoughts(analysis, team)
-    thinkers = {thought.turn.thread for thought in thoughts.values()}
+    thinking_turns = {thought.turn for thought in thoughts.values()}
 
     @cache
     def shared_with_thoughts(text: str) -> Shingled | None:
@@ -93,10 +93,11 @@ def _leaks(analysis: Analysis, team: Team) -> Iterator[_Leak]:
         return None if thoughts.keys().isdisjoint(shingled.hashes) else shingled
 
     for agent in team.agents:
-        if len(thinkers) <= (agent in thinkers):
+        earliest = min((turn.order for turn in thinking_turns if turn.thread is not agent), default=None)
+        if earliest is None:
             continue
         for seen in received(analysis, agent, Arrival.SETUP, Arrival.HANDED, Arrival.FETCHED):
-            if shingled := shared_with_thoughts(seen.part.text):
+            if seen.turn.order > earliest and (shingled := shared_with_thoughts(seen.part.text)):
                 yield from _leaks_in(analysis, seen, shingled, thoughts)
 
 
@@ -135,14 +136,19 @@ def _quoted_or_said(analysis: Analysis, agent: Thread) -> set[int]:
 def _leaks_in(
     analysis: Analysis, seen: Received, shingled: Shingled, thoughts: dict[int, _Thought]
 ) -> Iterator[_Leak]:
-    def is_private(shingle: int) -> bool:
-        if (thought := thoughts.get(shingle)) is None:
-            return False
-        turn = thought.turn
-        foreign = turn.thread is not seen.turn.thread and turn.order < seen.turn.order
-        return foreign and shingle not in _quoted_or_said(analysis, turn.thread)
-
-    for stretch in shingled.passages(map(is_private, shingled.hashes), _WIDTH):
+    foreign = {
+        shingle: thought
+        for shingle in thoughts.keys() & shingled.hashes
+        if (thought := thoughts[shingle]).turn.thread is not seen.turn.thread
+        and thought.turn.order < seen.turn.order
+    }
+    # Telling what is private means reading all that the thinker read. A few shared words are not worth it.
+    shortest = min((thought.length for thought in foreign.values()), default=_LEAST_WORDS)
+    longest = max(map(len, shingled.passages(map(foreign.__contains__, shingled.hashes), _WIDTH)), default=0)
+    if longest < _MOST_OF_IT * shortest and longest + _WIDTH <= _LEAST_WORDS:
+        return
+    private = {key for key in foreign if key not in _quoted_or_said(analysis, foreign[key].turn.thread)}
+    for stretch in shingled.passages(map(private.__contains__, shingled.hashes), _WIDTH):
         thought, text = thoughts[shingled.hashes[stretch.start]], shingled.wording(stretch)
         most_of_it = len(stretch) >= _MOST_OF_IT * thought.length and len(text) >= _LEAST_CHARACTERS
         if most_of_it or len(stretch) + _WIDTH > _LEAST_WORDS:

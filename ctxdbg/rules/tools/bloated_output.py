@@ -83,8 +83,8 @@ class BloatedOutput(Rule[Finding]):
         for thread in session.threads:
             seen = set()
             for run in tool_runs(analysis, thread):
-                key = (run.tool, analysis.fingerprints.part(run.result))
-                if analysis.tokens(run.result, run.turn) >= smallest and key not in seen:
+                is_large = analysis.tokens(run.result, run.turn) >= smallest
+                if is_large and (key := (run.tool, analysis.fingerprints.part(run.result))) not in seen:
                     seen.add(key)
                     result = _Result(run, load_of(analysis, run.turn, run.result))
                     if not self._is_noise(analysis, result):

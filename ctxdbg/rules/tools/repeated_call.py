@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
-import xxhash
-
 from ctxdbg.analysis import Analysis, memoized
 from ctxdbg.analysis.fingerprints import canonical
 from ctxdbg.analysis.tools.kinds import ToolKind, kind_of
@@ -15,12 +13,13 @@ from ctxdbg.model import Event, Finding, Identity, Partition, Session, Severity,
 from ctxdbg.rules.base import Rule, diff_command, setting, show_command
 from ctxdbg.rules.common import STUCK_AGENT
 from ctxdbg.rules.grading import Control, Waste, carrying, control_over, load_of, uses_agent
-from ctxdbg.rules.grouping import Grouping
+from ctxdbg.rules.grouping import Grouping, grouped
 from ctxdbg.rules.memory.history.exchanges import Gap, gaps, repeats_the_call
 from ctxdbg.rules.targets import target_of_run
 from ctxdbg.support.text.call_names import file_of
 from ctxdbg.support.text.display import plural, quote
 from ctxdbg.support.text.regex import lazy_regex
+from ctxdbg.support.text.similarity import digest
 from ctxdbg.support.text.volatile import without_stamps
 
 _LONGEST_CYCLE = 5
@@ -181,11 +180,12 @@ def _attempts(analysis: Analysis, thread: Thread) -> list[_Attempt]:
     ]
     made = Counter(call for _, call in runs)
     # Only the results of a call that was made again are ever compared.
+    outcomes = _outcomes(analysis, [(run, call) for run, call in runs if made[call] > 1])
     return [
         _Attempt(
             run,
             call,
-            (_result_fingerprint(run), *map(fingerprint, run.media)) if made[call] > 1 else (),
+            outcomes.get(id(run), ()),
             user_messages[run.turn],
             compactions[run.turn] if made[call] > 1 and _reads_file(run) else 0,
         )
@@ -197,11 +197,21 @@ def _reads_file(run: ToolRun) -> bool:
     return run.call is not None and bool(file_of(run.call))
 
 
-def _result_fingerprint(run: ToolRun) -> int:
-    """To a tool that tells the time, a timestamp is the answer."""
-    text = canonical(run.result.block.text).decode()
-    tells_time = any(map(_CLOCK.fullmatch, _words_of(run.tool)))
-    return xxhash.xxh3_64_intdigest((text if tells_time else without_stamps(text)).encode())
+def _outcomes(analysis: Analysis, runs: list[tuple[ToolRun, int]]) -> dict[int, tuple[int, ...]]:
+    """Map the `id` of each run to its outcome.
+
+    Removing stamps is slow and never removes a line, so it is done only for results with as many lines.
+    """
+    results = [(run, call, canonical(run.result.block.text).decode()) for run, call in runs]
+    outcomes = {}
+    for alike in grouped(results, lambda result: (result[1], result[2].count("\n"))):
+        differ = len({text for _, _, text in alike}) > 1
+        for run, _, text in alike:
+            # To a tool that tells the time, a timestamp is the answer.
+            tells_time = any(map(_CLOCK.fullmatch, _words_of(run.tool)))
+            compared = without_stamps(text) if differ and not tells_time else text
+            outcomes[id(run)] = (digest(compared), *map(analysis.fingerprints.block, run.media))
+    return outcomes
 
 
 def _repeats(analysis: Analysis, thread: Thread) -> Iterator[list[ToolRun]]:
