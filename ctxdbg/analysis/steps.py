@@ -7,13 +7,15 @@ from functools import cached_property
 from msgspec import Struct
 
 from ctxdbg.analysis.parts import Splitter
-from ctxdbg.ingest.threads.evidence import Setup, output_text
+from ctxdbg.ingest.threads.evidence import Setup, argument_texts, is_more_than_a_title, output_text
 from ctxdbg.model import HISTORY, Change, Event, Kind, Missing, Op, Part, Partition, Role, Turn
 from ctxdbg.support.text.quoting import quoted_share
 from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.sections import section_content
 from ctxdbg.support.text.similarity import containment, has_chinese, terms
 
+_MIN_SHARE_FROM_HISTORY = 0.3
+"""At least this share of a summary's words come from the history."""
 _SHORTENED_TO = 0.9
 _MAX_REWORDING_LOSS = 8
 """Replacing one word with another can shorten a text by this many characters."""
@@ -77,7 +79,11 @@ def describe(before: Turn | None, after: Turn, changes: list[Change], splitter: 
         return Step(before, after, tuple(changes), events)  # Its messages were not logged.
     if after.handed_from and after.handed_from is not before and not _keeps_answers(before, after):
         return Step(before, after, tuple(changes), events | {Event.RESTARTED})  # The agent got a new task.
-    replacement = _summarisers_text(after, splitter) or _replacement(before, after, changes)
+    replacement = (
+        _summarisers_text(after, splitter)
+        or _replacement(before, after, changes)
+        or _summary_in_call(before, after, changes)
+    )
     if replacement:
         events |= {Event.COMPACTED}
     elif Event.COMPACTED not in events:
@@ -95,13 +101,30 @@ def _summarisers_text(turn: Turn, splitter: Splitter) -> tuple[Part, ...]:
     if turn.summarised_by is None:
         return ()
     written = output_text(turn.summarised_by.call.reply)
-    parts = [
-        placed.part for placed in splitter.place_all(turn.snapshot) if placed.part.block.kind is Kind.TEXT
-    ]
+    kinds = (Kind.TEXT, Kind.TOOL_RESULT)
+    parts = [placed.part for placed in splitter.place_all(turn.snapshot) if placed.part.block.kind in kinds]
     summary_block = max(
         (part.block for part in parts), key=lambda block: quoted_share(written, block.text), default=None
     )
     return tuple(part for part in parts if part.block == summary_block and quoted_share(written, part.text))
+
+
+def _summary_in_call(before: Turn, after: Turn, changes: list[Change]) -> tuple[Part, ...]:
+    """A model may compact its history by calling a tool with a summary. That call is then all that stays."""
+    gone = [change.old.part for change in changes if change.op is Op.DROPPED and change.old]
+    written = max(argument_texts(before.call.reply), key=len, default="")
+    if (
+        sum(part.typed for part in gone) < 2
+        or not is_more_than_a_title(written)
+        or _keeps_answers(before, after)
+    ):
+        return ()
+    if containment(terms(written), terms(" ".join(part.text for part in gone))) < _MIN_SHARE_FROM_HISTORY:
+        return ()
+    arrived = (change.new.part for change in changes if change.new)
+    return tuple(
+        part for part in arrived if part.block.kind is Kind.TOOL_CALL and quoted_share(written, part.text)
+    )
 
 
 def _loses_history(change: Change) -> bool:

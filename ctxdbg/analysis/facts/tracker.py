@@ -68,7 +68,7 @@ class Tracker:
 
     def advance(self, step: Step) -> None:
         self._state.turn = self._sentences.state.turn = step.after
-        self._finder = Finder(self._analysis, self._current.dialogue.today)
+        self._finder = Finder(self._analysis, self._current.dialogue.today, self._context)
         gone = self._context.advance(step)
         removal = Removal(step, [*self._read_hand_off(step.after), *gone])
         user_spoke = self._read_messages(step)

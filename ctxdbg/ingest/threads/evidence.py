@@ -16,6 +16,7 @@ _OPENING_MESSAGES = 6
 _PROMPT_SAMPLE = 4_000
 _SAME_PROMPT = 0.7
 _SHORTEST_TASK = 12
+_LONGEST_TITLE = 80
 _SHORTEST_TEMPLATE_BYTES = 30
 _MEMORY = (Partition.SUMMARY, Partition.KEY_FACTS)
 
@@ -69,6 +70,11 @@ def output_text(reply: Reply) -> str:
     """Return what a helper wrote. With structured output, that is the arguments of a tool call."""
     calls = (block.text for block in reply.blocks or () if block.kind is Kind.TOOL_CALL)
     return reply_text(reply) or "\n".join(argument_texts(reply)) or "\n".join(calls)
+
+
+def is_more_than_a_title(reply: str) -> bool:
+    """Say whether a reply is prose, and not a title, a label or a JSON object."""
+    return len(reply.encode(errors="replace")) > _LONGEST_TITLE and structure(reply) is None
 
 
 def blocks_of(messages: Iterable[Message]) -> Iterator[Block]:

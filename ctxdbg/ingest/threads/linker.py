@@ -22,6 +22,7 @@ from ctxdbg.ingest.threads.placement import (
     forerunner,
     past_helper,
     place_by_quotes,
+    shorter_prompt,
     source_of_summary,
 )
 from ctxdbg.ingest.threads.quotes import Quotes
@@ -53,7 +54,7 @@ class Linker:
 
     For each call it tries the strongest evidence first:
 
-    1. The call repeats an earlier request (a retry), or extends its history.
+    1. The call repeats an earlier request (a retry), or extends its history or its prompt.
     2. It shares messages with a lineage, as it does after trimming.
     3. It quotes an earlier call inside its own text. `placement` then decides whether it continues that call,
        or starts a lineage that works for it.
@@ -111,6 +112,10 @@ class Linker:
 
     def _place(self, call: Call) -> Placement:
         place = past_helper(call, Placement(*self._predecessor(call)))
+        shorter = None if place.previous else shorter_prompt(call, self._most_recent())
+        # Without ids, the shorter prompt may be a template that another user's prompt opens with too.
+        if shorter and (self._one_session or holds_reply_of(shorter, call)):
+            place = Placement(shorter)
         if (place.doubtful or not place.previous) and (quoted := self._quotes.source_of(call)):
             place = place_by_quotes(call, quoted, place, self._most_recent() if self._one_session else None)
         if not place.previous and not place.host:

@@ -19,13 +19,14 @@ from ctxdbg.ingest.threads.evidence import (
     texts_of,
 )
 from ctxdbg.ingest.threads.links import Lineage, Link, Quoted, QuoteKind
-from ctxdbg.model import Call, Role
+from ctxdbg.model import Call, Role, Snapshot
 from ctxdbg.support.text.quoting import quoted_share
 from ctxdbg.support.text.similarity import terms
 
 _MOST_HOSTS = 4
 _MOST_FORERUNNERS = 2
 _SHORTEST_QUESTION = 30
+_SHORTEST_PROMPT = 24
 _LONGEST_LABEL = 200
 _CLUE_SAMPLE = 500
 _MOSTLY_THE_REPLY = 0.5
@@ -77,6 +78,26 @@ def place_by_quotes(
     # A reply that is pasted into the next prompt may start a new task, so that join is only a guess.
     is_sure = home is not lineage and _has_read(lineage, home)
     return Placement(home.tip, not is_sure, source=quoted)
+
+
+def shorter_prompt(call: Call, recent: Iterable[Lineage]) -> Link | None:
+    """Find the call whose whole prompt this one repeats, with more lines appended to its last message."""
+    snapshot = call.request.snapshot
+    if not (text := _last_text(snapshot)):
+        return None
+    for tip in (lineage.tip for lineage in recent if lineage.tip.history.before is snapshot.history.before):
+        start = _last_text(tip.call.request.snapshot).rstrip()
+        is_extended = (
+            len(start) >= _SHORTEST_PROMPT and text.startswith(start + "\n") and text.rstrip() != start
+        )
+        if is_extended and tip.setup.matches(Setup(snapshot)):
+            return tip
+    return None
+
+
+def _last_text(snapshot: Snapshot) -> str:
+    blocks = snapshot.history.last.blocks if snapshot.history else ()
+    return blocks[0].text if len(blocks) == 1 and blocks[0].role is Role.USER else ""
 
 
 def source_of_summary(call: Call, candidates: Iterable[Lineage]) -> Link | None:

@@ -3,7 +3,7 @@
 from ctxdbg.ingest.threads.borrowers import holds_reply_of
 from ctxdbg.ingest.threads.evidence import reply_text, texts_of
 from ctxdbg.ingest.threads.links import Lineage, QuoteKind
-from ctxdbg.model import CallRole, Role
+from ctxdbg.model import CallRole, Kind, Role
 
 _MOST_TEXTS_IN_A_TASK = 2
 """An agent with more user messages than a context and a task is in a chat, not in a pipeline."""
@@ -38,10 +38,23 @@ def main_and_sides(lineages: list[Lineage], conversation: Lineage) -> tuple[list
 def works_for_host(lineage: Lineage, conversation: Lineage) -> bool:
     """Say whether a lineage was given a task, or quotes another under a different prompt."""
     if lineage.source is None or lineage.has_task:
-        return lineage.has_task
+        return lineage.has_task and not _takes_over(lineage)
     return not lineage.resends_its_answers and (
         lineage.setup.is_bare or not lineage.setup.matches(conversation.setup)
     )
+
+
+def _takes_over(lineage: Lineage) -> bool:
+    """Say whether an agent started afresh from a summary that it wrote as a tool call.
+
+    A sub-agent with the same prompt looks alike, but its caller goes on once it has answered.
+    """
+    host = lineage.host
+    if host is None or host.tip.order > lineage.links[0].order or not host.grows:
+        return False
+    replies = (link.call.reply.blocks for link in lineage.links)
+    has_answered = any(reply and all(b.kind is not Kind.TOOL_CALL for b in reply) for reply in replies)
+    return has_answered and lineage.setup.matches(host.setup)
 
 
 def role_of_side(lineage: Lineage, conversation: Lineage) -> CallRole:

@@ -1,16 +1,19 @@
 """Follows the replies of helpers and sub-agents to the turns that use them, and so finds the summarisers."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
 from operator import itemgetter
 
 from ctxdbg.ingest.threads.evidence import (
     Setup,
     blocks_of,
     has_answers,
+    is_more_than_a_title,
     newest_input,
     opening_blocks,
     output_text,
+    reply_text,
     same_template,
     summary_in,
     text_length,
@@ -35,6 +38,7 @@ def follow_replies(session: Session) -> None:
         if turn.role is CallRole.HELPER or (turn.thread is not session.main and _ends_a_task(turn)):
             _follow(turn, _later(turn, steps))
     _mark_failed_summaries(turns)
+    _mark_lost_summaries(turns, steps)
     _mark_unused_summaries(turns)
 
 
@@ -96,6 +100,31 @@ def _mark_failed_summaries(turns: list[Turn]) -> None:
             history = step.snapshot.history
             if has_answers(history) and 2 * text_length(turn.snapshot.history) > text_length(history):
                 turn.events |= {Event.SUMMARISER}
+
+
+def _mark_lost_summaries(turns: list[Turn], steps: Sequence[Turn]) -> None:
+    """Find a summariser whose reply never arrives: whenever it runs, the messages that it read are dropped.
+
+    A helper that files memories in a store reads the history too, but it also runs when nothing is dropped.
+    """
+    unused: defaultdict[Hashable, list[Turn]] = defaultdict(list)
+    for turn in turns:
+        if (
+            turn.role is CallRole.HELPER
+            and not turn.used_in
+            and is_more_than_a_title(reply_text(turn.call.reply))
+        ):
+            unused[Setup(turn.snapshot).key].append(turn)
+    for helpers in unused.values():
+        if all(_has_read_what_goes(helper, _later(helper, steps)) for helper in helpers):
+            for helper in helpers:
+                helper.events |= {Event.SUMMARISER}
+
+
+def _has_read_what_goes(helper: Turn, later: list[Turn]) -> bool:
+    read = "\n".join(block.text for block in helper.snapshot.blocks())
+    gone = (block.text for turn in later[:1] for block in _dropped(turn) if block.role is Role.USER)
+    return sum(quoted_share(text, read) >= _MOST_OF_A_MESSAGE for text in gone) > 1
 
 
 def _mark_unused_summaries(turns: list[Turn]) -> None:
@@ -163,6 +192,8 @@ def _replaces_history(helper: Turn, receiver: Turn, holder: Block) -> bool:
     """
     if helper.role is CallRole.HELPER and _is_declared_summary(holder):
         return True
+    if helper.role is CallRole.HELPER and holder.kind is Kind.TOOL_RESULT:
+        return _has_read_what_goes(helper, [receiver])  # The model called a tool that compacts.
     if receiver.previous is None or holder.kind is not Kind.TEXT or not _dropped(receiver):
         return False
     if helper.role is CallRole.HELPER and summary_in([holder]):

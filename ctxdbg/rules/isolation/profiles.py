@@ -21,7 +21,7 @@ _SHORTEST_ENTRY = 16
 _BETWEEN_ENTRIES = lazy_regex(r"""\\n|[\n"。；;：|\[\]{}()<>（）§]|[.:!](?= |$)|(?<!\w)'|'(?!\w)""")
 _PERSONAL = lazy_regex(
     r"profile|memor(?:y|ies)|recall|remember|preferences?|persona\b|<human>|\bUSER\.md"
-    r"|about (?:the|this) (?:user|customer)|(?:user|customer)[ _-]?(?:info|facts|notes|context|details)"
+    r"|about (?:the|this) (?:user|customer)|(?:user|customer)[ _:.-]?(?:info|facts|notes|context|details)"
     r"|画像|记忆|偏好|档案|(?:用户|个人|客户)(?:信息|资料)|关于用户",
     re.IGNORECASE,
 )
@@ -41,6 +41,9 @@ _LABEL = lazy_regex(
     re.MULTILINE,
 )
 _OPENING_TAG = lazy_regex(r"<([\w-]{1,60})>")
+_JSON_FIELD = lazy_regex(
+    r'"(?P<key>[^"\n]{1,60})": ?(?=(?P<value>\[[^\]]{0,4000}|\{[^}]{0,4000}|"[^"]{0,4000}))'
+)
 _READS = lazy_regex(r"search|get|list|find|read|query|lookup|fetch|recall|retrieve|view", re.IGNORECASE)
 
 
@@ -90,7 +93,10 @@ def _is_for_everyone(call: Block) -> bool:
 
 
 def _personal_sections(part: Part) -> Iterator[str]:
-    """Yield the text under a label such as `User profile:`, up to the next label."""
+    """Yield the text under a label such as `User profile:`, up to the next label.
+
+    The label may also be a tag, or a key in a JSON object such as a session's state.
+    """
     if part.partition is Partition.KEY_FACTS:
         yield part.text
         return
@@ -101,6 +107,9 @@ def _personal_sections(part: Part) -> Iterator[str]:
             body, closed, _ = text[tag.end() :].partition(f"</{tag[1]}>")
             if closed and not _SHARED.search(body):
                 yield body
+    for field in _JSON_FIELD.finditer(text) if not part.typed and '":' in text else ():
+        if _PERSONAL.search(field["key"]) and not _SHARED.search(field["key"]):
+            yield field["value"]
     if not any(_is_personal(line[:_LONGEST_LABEL], role) for line in text.split("\n")):
         return
     start = None

@@ -200,7 +200,8 @@ def _reads_file(run: ToolRun) -> bool:
 def _outcomes(analysis: Analysis, runs: list[tuple[ToolRun, int]]) -> dict[int, tuple[int, ...]]:
     """Map the `id` of each run to its outcome.
 
-    Removing stamps is slow and never removes a line, so it is done only for results with as many lines.
+    Removing stamps is slow and never removes a line, so it is done only for results that have the
+    same number of lines.
     """
     results = [(run, call, canonical(run.result.block.text).decode()) for run, call in runs]
     outcomes = {}

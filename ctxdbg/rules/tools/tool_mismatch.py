@@ -198,7 +198,7 @@ def _error_in_envelope(result: Block) -> str | None:
     claims_success = (
         first(fields, "success", "ok") is True
         or first(fields, "isError", "is_error") is False
-        or first(fields, "status", "msg") in ("success", "ok")
+        or first(fields, "status", "msg") in ("success", "succeeded", "ok", "completed")
     )
     if not claims_success:
         return None

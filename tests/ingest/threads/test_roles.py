@@ -12,6 +12,7 @@ from tests.builders import (
     small_talk,
     system,
     tool_call,
+    tool_result,
     tool_use,
     turns_of,
     user,
@@ -230,3 +231,81 @@ def test_a_trimmers_marker_is_no_summary(marker):
     records = [*conversation([system(), *TALK]), record([system(), user(marker), *TALK[2:], user("Go on")])]
     analysis = analyse(records)
     assert analysis.events(turns_of(analysis)[-1]) == ["trimmed"]
+
+
+@pytest.mark.parametrize("session", ["s1", None])
+@pytest.mark.parametrize("kept", [[], TALK], ids=["compacted", "nothing dropped"])
+def test_a_helpers_reply_in_a_tool_result_is_a_summary_if_the_history_goes(session, kept):
+    call = tool_call("tidy_up")
+    records = [
+        *conversation([system(), *TALK, user("Go on"), call], session=session),
+        record([system("Write it down."), user(FLAT)], SUMMARY, session=session),
+        record([system(), *kept, user("Go on"), call, tool_result(call, SUMMARY)], session=session),
+    ]
+    analysis = analyse(records)
+    *_, helper, last = sorted(turns_of(analysis), key=lambda turn: turn.order)
+    assert helper.summariser == (not kept)
+    assert [part.text for part in analysis.step(last).replacement] == ([] if kept else [SUMMARY])
+
+
+@pytest.mark.parametrize("runs_each_turn", [False, True])
+def test_a_helper_that_runs_only_when_history_is_dropped_is_a_summariser(runs_each_turn):
+    notes = f"{SUMMARY} Delivery, payment and colour remain open until Friday."
+    first, *rest = conversation([system(), *TALK])
+    early = record([system("File this."), user(FLAT.rsplit("\n", 4)[0])], notes)
+    late = record([system("File this."), user(FLAT)], notes)
+    records = [first, *[early] * runs_each_turn, *rest, late, record([system(), *TALK[-2:], user("Go on")])]
+    subjects = [finding.subject for finding in findings("broken-history", records)]
+    assert subjects == ([] if runs_each_turn else ["unused summary"])
+
+
+@pytest.mark.parametrize(("kept", "losses"), [("They pay two hundred dollars a night at most.", 0), ("", 1)])
+def test_a_summary_in_a_tool_result_may_keep_a_limit_in_other_words(kept, losses):
+    call, summary = tool_call("tidy_up"), f"{SUMMARY} {kept}"
+    limit = [user("My budget is $200 per night, no more."), assistant("Understood.")]
+    records = [
+        *conversation([system(), *limit, *TALK, user("Go on"), call]),
+        record([system("Write it down."), user(FLAT)], summary),
+        record([system(), user("Go on"), call, tool_result(call, summary)]),
+    ]
+    assert [finding.severity for finding in findings("lost-fact", records)].count("error") == losses
+
+
+@pytest.mark.parametrize(
+    ("written", "event"),
+    [
+        (
+            "They asked about apples, bridges and candles. Their budget is two hundred dollars per night.",
+            "compacted",
+        ),
+        (
+            "Dear Sam, please find attached our quarterly figures, which Accounting signed off on Tuesday.",
+            "trimmed",
+        ),
+    ],
+)
+def test_a_model_may_write_its_summary_as_a_tool_call(written, event):
+    call = tool_call("hand_in", {"text": written})
+    limit = [user("My budget is $200 per night, no more."), assistant("Understood.")]
+    records = [
+        *conversation([system(), *limit, *TALK, user("Go on"), call]),
+        record([system(), user("Go on"), call, tool_result(call, "done")]),
+    ]
+    analysis = analyse(records)
+    assert analysis.step(turns_of(analysis)[-1]).events == {event}
+    assert ("error" in [loss.severity for loss in findings("lost-fact", records)]) == (event == "trimmed")
+    assert not findings("broken-history", records)
+    assert not findings("invented-fact", records)
+
+
+@pytest.mark.parametrize("caller_goes_on", [False, True])
+def test_an_agent_that_starts_afresh_from_its_tool_call_is_no_sub_agent(caller_goes_on):
+    call = tool_call("hand_in", {"text": SUMMARY})
+    history = [system(), user("My budget is $200 per night, no more."), assistant("Understood."), *TALK]
+    records = [
+        *conversation([*history, user("Go on"), call]),
+        record([system(), user(SUMMARY)], "Candles it is."),
+        *[record([*history, user("Go on"), call, tool_result(call, "Candles it is.")])] * caller_goes_on,
+    ]
+    assert len({turn.thread for turn in turns_of(analyse(records))}) == 1 + caller_goes_on
+    assert ("error" in [loss.severity for loss in findings("lost-fact", records)]) == (not caller_goes_on)

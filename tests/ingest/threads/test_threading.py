@@ -4,7 +4,18 @@ import pytest
 
 import ctxdbg
 from ctxdbg.model import Missing
-from tests.builders import assistant, conversation, record, small_talk, system, tool_use, user, write
+from tests.builders import (
+    analyse,
+    assistant,
+    conversation,
+    record,
+    small_talk,
+    system,
+    tool_use,
+    turns_of,
+    user,
+    write,
+)
 
 
 def arrangement(records):
@@ -259,3 +270,29 @@ def test_the_server_held_history_is_put_back_without_the_old_instructions():
     )
     assert (linked.number, [block.text for block in linked.snapshot.blocks()]) == (2, ["Hi", "Hello", "More"])
     assert unlinked.call.request.missing == Missing.HISTORY
+
+
+def growing(lines, **options):
+    """Each prompt is all the lines so far, without labels, and each reply is the next line."""
+    return [record([user("\n\n".join(lines[:n]))], lines[n], **options) for n in range(1, len(lines), 2)]
+
+
+@pytest.mark.parametrize("session", ["s1", None])
+def test_a_prompt_that_grows_by_unlabelled_text_is_one_thread(session):
+    lines = [message["content"] for message in small_talk(4)]
+    turns = turns_of(
+        analyse(growing(["Welcome to the shop, what would you like?", *lines[1:]], session=session))
+    )
+    assert [turn.previous for turn in turns] == [None, *turns[:-1]]
+    assert {(turn.role, turn.doubtful) for turn in turns} == {("conversation", False)}
+
+
+def test_two_prompts_that_grow_side_by_side_are_two_threads():
+    guest = [f"I would like to move flight number {n} by a day." for n in range(4)]
+    clerk = [f"Seat {n} is free on that later departure." for n in range(4)]
+    records = []
+    for n in range(1, 4):
+        records.append(record([user("\n\n".join(guest[:n]))], clerk[n - 1]))
+        records.append(record([user("\n\n".join(clerk[:n]))], guest[n]))
+    threads = {turn.thread for turn in turns_of(analyse(records))}
+    assert sorted([turn.call.line for turn in thread.turns] for thread in threads) == [[1, 3, 5], [2, 4, 6]]

@@ -40,6 +40,9 @@ def recalled(api, note, tool):
         "你对该用户的了解：\n- {}",
         "Notes from earlier conversations with the user: {}",
         "Key facts: ['{}']",
+        'Session state: {{"step": 2, "user:notes": ["{}"]}}',
+        '{{"run": {{"locale": "en-GB", "currency": "GBP", "channel": "mobile app", "flags": [], "experiment":'
+        ' "checkout-redesign-b", "step": 2, "profile": {{"health": "{}"}}}}}}',
     ],
 )
 def test_what_one_user_saved_is_anothers_profile(api, note, section):
@@ -83,3 +86,8 @@ def test_a_default_profile_that_the_model_copies_is_no_leak():
         shown("anthropic", default),
     ]
     assert not findings(RULE, lines)
+
+
+def test_a_shared_field_of_a_sessions_state_is_no_profile():
+    state = f'Session state: {{"user:notes": [], "team_memory": ["{NOTES[0]}"]}}'
+    assert not findings(RULE, [saves("gemini", NOTES[0]), shown("gemini", state)])

@@ -105,5 +105,7 @@ def test_the_error_may_be_in_any_field_of_the_envelope(error):
     assert with_result("gemini", {"ok": True, "error": error}) == ["warning"]
     assert with_result("gemini", {"status": "success", "result": {"error": error}}) == ["warning"]
     assert with_result("gemini", {"code": 0, "msg": "success", "data": error}) == ["warning"]
+    assert with_result("gemini", {"status": "completed", "output": error}) == ["warning"]
+    assert with_result("gemini", {"status": "completed", "output": "Order placed, no errors"}) == []
     assert with_result("gemini", {"ok": True, "error": None}) == []
     assert with_result("gemini", {"ok": True, "data": {"job": "nightly", "error": error}}) == []

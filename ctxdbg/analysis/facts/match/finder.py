@@ -3,7 +3,7 @@
 from datetime import date
 
 from ctxdbg.analysis.core import Analysis, memoized
-from ctxdbg.analysis.facts.context import is_prose
+from ctxdbg.analysis.facts.context import CurrentContext, is_prose
 from ctxdbg.analysis.facts.match.pins import PinMatcher
 from ctxdbg.analysis.facts.match.text import Reading
 from ctxdbg.analysis.facts.match.words import ECHOED
@@ -12,6 +12,7 @@ from ctxdbg.analysis.facts.values.dates import stated_today
 from ctxdbg.analysis.facts.values.scan import plain
 from ctxdbg.analysis.facts.values.value import FactKind
 from ctxdbg.model import Part, Partition
+from ctxdbg.model.facts import Home
 
 
 @memoized
@@ -22,14 +23,17 @@ def _prose(_: Analysis, text: str, system: bool, today: date | None) -> Reading:
 
 
 class Finder:
-    def __init__(self, analysis: Analysis, today: date | None = None) -> None:
+    def __init__(
+        self, analysis: Analysis, today: date | None = None, context: CurrentContext | None = None
+    ) -> None:
         self._analysis = analysis
         self._today = today
+        self._context = context
         self._other_readings: dict[str, Reading] = {}
         """Tool results and the like. These are large, so they are cached only while this finder lives."""
 
     def reading(self, part: Part) -> Reading:
-        if is_prose(part):
+        if self._is_prose(part):
             return _prose(self._analysis, part.text, part.partition is Partition.SYSTEM, self._today)
         if part.text not in self._other_readings:
             self._other_readings[part.text] = Reading(part.text, self._today)
@@ -37,7 +41,7 @@ class Finder:
 
     def holds(self, part: Part, statement: Statement) -> bool:
         reading = self.reading(part)
-        if not is_prose(part):
+        if not self._is_prose(part):
             return reading.quotes(statement)
         if statement.text != statement.value and reading.has_word(plain(statement.text).lower()):
             return True  # the whole clause is quoted, so the value need not be parsed
@@ -47,4 +51,10 @@ class Finder:
 
     def holds_pin(self, part: Part, matcher: PinMatcher) -> bool:
         reading = self.reading(part)
-        return matcher.offset_in(reading) is not None or (is_prose(part) and matcher.is_reworded_in(reading))
+        return matcher.offset_in(reading) is not None or (
+            self._is_prose(part) and matcher.is_reworded_in(reading)
+        )
+
+    def _is_prose(self, part: Part) -> bool:
+        """A summary is prose even where it arrives as a tool's result."""
+        return is_prose(part) or (self._context is not None and self._context.home(part) is Home.SUMMARY)

@@ -126,7 +126,9 @@ def _severity(thread: Thread, same_gaps: list[Gap]) -> Severity | None:
         )
     if kind is GapKind.EXCHANGE:
         in_a_row = not {gap.turn for gap in same_gaps}.isdisjoint(gap.before for gap in same_gaps)
-        return Severity.WARNING if in_a_row and thread.session.identity is Identity.RECORDED else None
+        # Without ids, these may be several users who were given the same first exchanges.
+        is_sure = thread.session.identity is Identity.RECORDED
+        return (Severity.WARNING if is_sure else Severity.NOTE) if in_a_row else None
     # One gap may be a user who interrupted, or a guardrail, unless the log shows no turn that went better.
     only_chance = sum(bool(answer_of(turn)) for turn in thread.turns[:-1]) == 1
     return Severity.WARNING if repeated or only_chance else Severity.NOTE

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from ctxdbg.analysis import Analysis
 from ctxdbg.analysis.steps import is_conversation
 from ctxdbg.analysis.tools.runs import ToolRun, arguments_of, tool_runs
-from ctxdbg.ingest.threads.evidence import argument_texts, has_answers
+from ctxdbg.ingest.threads.evidence import argument_texts, has_answers, is_more_than_a_title
 from ctxdbg.model import CallRole, Kind, Part, Partition, Role, Session, Severity, Thread, Turn
+from ctxdbg.rules.memory.history.exchanges import question_of
 from ctxdbg.rules.memory.history.fault import NEW_CHECK, HistoryFault
 from ctxdbg.rules.memory.history.wording import (
     answer_of,
@@ -34,11 +35,9 @@ _ARRIVED = 0.5
 """An output has arrived in some form if the request gained this share of its topics."""
 _SHORTEST_COPY = 24
 _SHORTEST_TASK = 12
-_LONGEST_TITLE = 80
 _BARE_LABEL = lazy_regex(r".{1,60}[:：]")
 _LAST_SLOT = lazy_regex(r"[:：]\s*([^\s:：][^\n:：]*)\Z")
 _EMPTY_VALUES = ("None", "null", "undefined", "[]", "{}", '""')
-_ASKS_FOR_A_SUMMARY = lazy_regex("summar|condense|compress|摘要|总结|压缩|概括", re.IGNORECASE)
 _MOST_STUB_TOPICS = 3
 _SAYS_WHERE_THE_REST_IS = lazy_regex(
     r"truncated|omitted|preview|(?:saved|written|stored) (?:to|in|at)|已截断|省略|已保存", re.I
@@ -153,29 +152,36 @@ def _in_prompt(analysis: Analysis, writer: Turn, later: list[Turn]) -> HistoryFa
                 return fault
     if writer.used_in or not answer_of(writer) or not later:
         return None
-    if _is_helper_call(writer) and (fault := _unused_summary(analysis, writer, later)):
+    if writer.summariser and (fault := _unused_summary(analysis, writer, later)):
         return fault
     return _empty_input(analysis, writer, later[0]) if later[0].thread is not writer.thread else None
 
 
 def _empty_input(analysis: Analysis, writer: Turn, reader: Turn) -> HistoryFault | None:
-    """Find a next agent that is given nothing, `None` or an object's address in place of the output."""
+    """Find a next agent that is given nothing, `None`, an object's address or the task for the output."""
     message, output = reader.snapshot.history.last, answer_of(writer)
     given = text_of(message.blocks)
     if message.role is not Role.USER or any(block.kind is not Kind.TEXT for block in message.blocks):
         return None
-    if not _ends_in_empty_slot(given, output) or has_answers(reader.snapshot.history):
+    is_empty = _ends_in_empty_slot(given, output)
+    if not is_empty and not _ends_in_task(given, question_of(analysis, writer), output):
         return None
-    if has_arrived(analysis, output, reader):
+    if has_answers(reader.snapshot.history) or has_arrived(analysis, output, reader):
         return None
     return HistoryFault(
         reader,
         f"missing output of {writer.thread.name}",
         f"{_name(writer)} answered {quote(output)}, but the next agent is given {_shown(given)}",
         "Check that the next step reads the output under the name that it was stored by.",
-        Severity.WARNING,
+        Severity.WARNING if is_empty else Severity.NOTE,  # Two agents may be meant to work on the same task.
         revision=NEW_CHECK,
     )
+
+
+def _ends_in_task(prompt: str, task: str, output: str) -> bool:
+    """A router's reply is short, and the agent that it chooses gets the task without a label."""
+    label = prompt.removesuffix(task).rstrip()
+    return label != prompt and label.endswith((":", "：")) and is_more_than_a_title(output)
 
 
 def _ends_in_empty_slot(prompt: str, output: str) -> bool:
@@ -196,11 +202,7 @@ def _works_on(reader: Turn, writer: Turn) -> bool:
     if not _is_helper_call(reader):
         return True
     has_ended = writer is writer.thread.turns[-1] and not any(map(answer_of, writer.lineage()[:-1]))
-    return has_ended and not reader.summariser and _is_more_than_a_title(answer_of(reader))
-
-
-def _is_more_than_a_title(reply: str) -> bool:
-    return len(reply.encode()) > _LONGEST_TITLE and structure(reply) is None
+    return has_ended and not reader.summariser and is_more_than_a_title(answer_of(reader))
 
 
 def _cut_output(
@@ -247,10 +249,6 @@ def _cut_output(
 
 def _unused_summary(analysis: Analysis, writer: Turn, later: list[Turn]) -> HistoryFault | None:
     summary, readers = answer_of(writer), [turn for turn in later if not _is_helper_call(turn)]
-    # A helper that files memories in a store reads the history too, and its reply need not come back.
-    asked = any(_ASKS_FOR_A_SUMMARY.search(block.text) for block in writer.snapshot.blocks())
-    if not writer.summariser and not (asked and _is_more_than_a_title(summary)):
-        return None
     if not readers or any(has_arrived(analysis, summary, reader) for reader in readers):
         return None
     step = analysis.step(readers[0])

@@ -255,3 +255,12 @@ def test_a_user_asks_what_they_just_said_but_a_translator_needs_no_history(told,
 
     assert severities("You are a friendly assistant.") == ["warning"]
     assert severities("Translate each message into French.") == []
+
+
+@pytest.mark.parametrize("talk", [ENGLISH, CHINESE], ids=["en", "zh"])
+def test_a_history_that_stopped_growing_is_a_note_without_ids(talk):
+    def without_ids(history_of):
+        return [line | {"session_id": None} for line in chat("openai-chat", talk, history_of)]
+
+    assert seen(without_ids(lambda pairs: saved(pairs[:1]))) == [("unsaved exchanges", "note", 3)]
+    assert not seen(without_ids(saved))

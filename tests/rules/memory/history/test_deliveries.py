@@ -179,3 +179,14 @@ def test_the_summary_that_was_written_replaces_the_history(stored, subjects):
     summary = [user(f"Summary: {stored}")] if stored else []
     last = record([system(), *summary, user("Which model should I buy?")], "The smaller one.")
     assert [subject for subject, _ in seen([*conversation([system(), *talk]), summariser, last])] == subjects
+
+
+@pytest.mark.parametrize("report", REPORTS, ids=["en", "zh"])
+def test_the_next_agent_is_given_the_task_in_place_of_the_output(report):
+    def stages(given):
+        research = record([system("You research."), user(TASK)], report, agent="researcher")
+        return [research, record([system("You write posts."), user(given)], POST, agent="writer")]
+
+    assert seen(stages(f"Write up these notes:\n{TASK}")) == [("missing output of researcher", "note")]
+    assert not seen(stages(f"Write up these notes:\n{report}"))
+    assert not seen(stages(TASK))
