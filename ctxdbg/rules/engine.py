@@ -62,11 +62,13 @@ def configured_rules(config: Config, only: Iterable[str] | None = None) -> list[
     rules = []
     for rule_id, rule_class in all_rules().items():
         table, where = dict(config.rules.get(rule_id, {})), f"rules.{rule_id}"
-        override = bind(_Override, {"severity": table.pop("severity")} if "severity" in table else {}, where)
+        severity = None
+        if "severity" in table:
+            severity = bind(_Override, {"severity": table.pop("severity")}, where).severity
         rule = bind(rule_class, table, where) if table else rule_class()
         asked = rule_class.runs_unasked(config) or rule_id in (*config.check.select, *(only or ()))
         if asked and config.check.selects(rule_id) and rule_id in wanted:
-            rules.append((rule, override.severity))
+            rules.append((rule, severity))
     return rules
 
 
