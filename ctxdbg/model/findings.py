@@ -98,7 +98,10 @@ class Finding:
     sentences: tuple[str, ...] = ()
     """The user's sentences that the finding is about."""
     revision: int = 1
-    """The revision of the rule that added this check. With an older baseline, the finding is only a note."""
+    """The revision of the rule that added this check. With an older baseline, the finding is only a note.
+
+    No baseline is older than revision 0.
+    """
     target: Target | None = None
     extent: Extent = field(default=Extent())
 

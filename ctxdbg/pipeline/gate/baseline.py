@@ -22,6 +22,10 @@ from ctxdbg.support.text.json import as_count, as_dict
 
 VERSION = 2
 
+GROWTH = "baseline-growth"
+GROWTH_REVISION = 1
+"""Raise this when a release counts the same text under another partition or thread."""
+
 _RULES_OF_VERSION_1 = """
     agent-budget bloated-output broadcast-context broken-history broken-tool-pair buried-fact cache-break
     compaction-thrash cut-off dropped-reasoning duplicate-content empty-completion growth-spike invented-fact
@@ -79,7 +83,7 @@ def write_baseline(path: str | Path, checked: Checked) -> Baseline:
     if Path(path).is_file() and is_trace(str(path)):
         raise UsageError(f"{path} is a trace, and ctxdbg never overwrites a trace", "Choose another name.")
     profiles = [_profile(recording) for recording in checked.recordings]
-    revisions = {rule.id: rule.revision for rule in all_rules().values()}
+    revisions = {rule.id: rule.revision for rule in all_rules().values()} | {GROWTH: GROWTH_REVISION}
     baseline = Baseline(VERSION, tuple(sorted(profiles, key=lambda profile: profile.file)), revisions)
     with replacing(path, inputs=(file.path for file in checked.files)) as output:
         output.write(json.dumps(to_builtins(baseline), indent=2, sort_keys=True).encode() + b"\n")

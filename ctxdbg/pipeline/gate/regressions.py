@@ -8,13 +8,20 @@ from msgspec import Struct, field
 
 from ctxdbg.config.schema import CheckSettings
 from ctxdbg.model import Finding, Partition, SessionRef, Severity, replace
-from ctxdbg.pipeline.gate.baseline import Baseline, KnownFinding, RecordingProfile, known
+from ctxdbg.pipeline.gate.baseline import (
+    GROWTH,
+    GROWTH_REVISION,
+    Baseline,
+    KnownFinding,
+    RecordingProfile,
+    known,
+)
 from ctxdbg.pipeline.gate.recordings import Checked, Recording
 from ctxdbg.pipeline.profiles import SessionProfile, ThreadProfile, ThreadRecord, text_hash
 from ctxdbg.pipeline.results import in_session
 from ctxdbg.support.text.display import amount, plural, quote
 
-GROWTH, FACT, SETUP, SHORT = "baseline-growth", "baseline-fact", "baseline-setup", "baseline-short"
+FACT, SETUP, SHORT = "baseline-fact", "baseline-setup", "baseline-short"
 MEANINGS = {
     GROWTH: (Severity.ERROR, "A partition's peak grew past its baseline."),
     FACT: (Severity.ERROR, "A fact that survived in the baseline no longer does."),
@@ -35,6 +42,8 @@ class _Pair(NamedTuple):
     session: SessionRef
     old: ThreadProfile
     new: ThreadRecord
+    session_growth: int
+    """How much the sum of all peaks in the session has grown."""
 
 
 class BaselineComparison(Struct):
@@ -54,17 +63,13 @@ def compare_with(baseline: Baseline, checked: Checked) -> BaselineComparison:
         [_file_keys(profile.file, profile.sessions) for profile in baseline.recordings],
         [_file_keys(recording.name, _session_profiles(recording)) for recording in recordings],
     )
-    regressions: list[Finding] = []
     for position, recording in zip(positions, recordings, strict=True):
         profile = RecordingProfile("") if position is None else baseline.recordings[position]
         _classify_findings(profile, recording, comparison)
-        regressions += _regressions(_thread_pairs(profile, recording), checked.config.check)
-        regressions += _shortfall(profile, recording)
+        comparison.new += _regressions(_thread_pairs(profile, recording), checked.config.check)
+        comparison.new += _shortfall(profile, recording)
     comparison.newer = [finding for finding in comparison.new if baseline.predates(finding)]
-    comparison.new = [
-        *(finding for finding in comparison.new if not baseline.predates(finding)),
-        *regressions,
-    ]
+    comparison.new = [finding for finding in comparison.new if not baseline.predates(finding)]
     matched = set(positions)
     comparison.unchecked = [old.file for index, old in enumerate(baseline.recordings) if index not in matched]
     return comparison
@@ -107,9 +112,14 @@ def _thread_pairs(profile: RecordingProfile, recording: Recording) -> Iterator[_
             [(old.name, old.opening) for old in olds],
             [(new.profile.name, new.profile.opening) for new in record.threads],
         )
+        growth = _sum_of_peaks(new.profile for new in record.threads) - _sum_of_peaks(olds)
         for index, new in zip(matched, record.threads, strict=True):
             if index is not None:
-                yield _Pair(ref, olds[index], new)
+                yield _Pair(ref, olds[index], new, growth)
+
+
+def _sum_of_peaks(threads: Iterable[ThreadProfile]) -> int:
+    return sum(sum(thread.peaks.values()) for thread in threads)
 
 
 def _classify_findings(
@@ -146,13 +156,13 @@ def _shortfall(profile: RecordingProfile, recording: Recording) -> Iterator[Find
         )
         fix = f"Check that the scenario ran to its end. {ACCEPT}"
         command = ("inspect", "--turn", str(last.number))
-        yield Finding(SHORT, Severity.NOTE, last, message, fix, "calls", command=command)
+        yield Finding(SHORT, Severity.NOTE, last, message, fix, "calls", command=command, revision=0)
 
 
 def _regressions(pairs: Iterable[_Pair], limits: CheckSettings) -> Iterator[Finding]:
     changed_setup: set[str] = set()
-    for session, old, new in pairs:
-        findings = [*_growth(old, new, limits), *_lost_facts(old, new)]
+    for session, old, new, session_growth in pairs:
+        findings = [*_growth(old, new, session_growth, limits), *_lost_facts(old, new)]
         findings += (finding for finding in _setup(old, new) if finding.subject not in changed_setup)
         changed_setup.update(finding.subject for finding in findings if finding.rule == SETUP)
         yield from (replace(finding, turn=in_session(finding.turn, session)) for finding in findings)
@@ -163,7 +173,9 @@ def _is_comparable(partition: Partition, old: ThreadProfile, new: ThreadRecord) 
     return not (new.rebuilt and partition in _SETUP and partition not in old.peaks)
 
 
-def _growth(old: ThreadProfile, new: ThreadRecord, limits: CheckSettings) -> Iterator[Finding]:
+def _growth(
+    old: ThreadProfile, new: ThreadRecord, session_growth: int, limits: CheckSettings
+) -> Iterator[Finding]:
     for partition, tokens in new.profile.peaks.items():
         before = old.peaks.get(partition, 0)
         allowed = max(limits.growth_tokens, before * limits.growth_percent / 100)
@@ -181,6 +193,8 @@ def _growth(old: ThreadProfile, new: ThreadRecord, limits: CheckSettings) -> Ite
                 partition,
                 tokens=tokens - before,
                 command=command,
+                # If the session is no larger, an older release may have counted this text elsewhere.
+                revision=0 if session_growth > allowed else GROWTH_REVISION,
             )
 
 
@@ -189,7 +203,9 @@ def _lost_facts(old: ThreadProfile, new: ThreadRecord) -> Iterator[Finding]:
     for fact in new.missing_facts:
         if text_hash(fact.value) in old.surviving_facts:
             message = f"{quote(fact.text)} survived in the baseline, and is now {fact.status}"
-            yield Finding(FACT, Severity.ERROR, fact.turn, message, fix, fact.value, command=fact.command)
+            yield Finding(
+                FACT, Severity.ERROR, fact.turn, message, fix, fact.value, command=fact.command, revision=0
+            )
 
 
 def _setup(old: ThreadProfile, new: ThreadRecord) -> Iterator[Finding]:
@@ -201,4 +217,4 @@ def _setup(old: ThreadProfile, new: ThreadRecord) -> Iterator[Finding]:
         if differs and _is_comparable(partition, old, new):
             message = f"the {name} has changed since the baseline"
             command = ("show", f"turn{turn.number}", "--partition", partition)
-            yield Finding(SETUP, Severity.NOTE, turn, message, ACCEPT, partition, command=command)
+            yield Finding(SETUP, Severity.NOTE, turn, message, ACCEPT, partition, command=command, revision=0)

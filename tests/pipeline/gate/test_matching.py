@@ -57,3 +57,23 @@ def test_ids_and_openings_are_stored_as_hashes(cli):
     stored = Path("baseline.json").read_text()
     assert "customer" not in stored
     assert "phone" not in stored
+
+
+@pytest.mark.parametrize(
+    ("is_older", "only_moved", "severity"),
+    [(True, True, "note"), (True, False, "error"), (False, True, "error")],
+)
+def test_an_older_baseline_forgives_text_that_now_counts_elsewhere(cli, is_older, only_moved, severity):
+    trace = write(conversation([system("Use tabs. " * 200), user("Hello")]))
+    cli("check", trace, "--write-baseline", "baseline.json")
+    stored = json.loads(Path("baseline.json").read_text())
+    peaks = stored["recordings"][0]["threads"][0]["peaks"]
+    peaks |= {"system": 0, "user": peaks["system"] if only_moved else 0}
+    if is_older:
+        del stored["rules"]["baseline-growth"]
+    Path("baseline.json").write_text(json.dumps(stored))
+    result = cli("check", trace, "--baseline", "baseline.json", "--json")
+    assert [(one["rule"], one["severity"]) for one in result.json["findings"]] == [
+        ("baseline-growth", severity)
+    ]
+    assert result.status == (severity == "error")
