@@ -2,8 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,7 +19,7 @@ from ctxdbg.pipeline.advice.instructions import (
 from ctxdbg.pipeline.advice.items import Advice, AdviceKind, Destination
 from ctxdbg.pipeline.advice.project import Occurrence, Project, count_sessions
 from ctxdbg.pipeline.results import SessionLocation
-from ctxdbg.rewrite.redaction.removal import strip_secrets
+from ctxdbg.rewrite.redaction.removal import secret_remover
 from ctxdbg.support.text.display import enumerated, excerpt, quote
 
 _EXAMPLES = 2
@@ -83,11 +82,13 @@ def advice_view(
     named = Counter(session.folder for session in project.sessions if session.folder).most_common(1)
     folders = [*(Path(folder) for folder, _ in named if _is_local(folder)), here] if here else []
     instructions = read_instructions(folders)
+    found = advice_for(project)
+    hide = secret_remover((text for advice in found for text in _texts(advice)), patterns)
     return AdviceView(
         len(project.sessions),
         project.total - len(project.sessions),
         sorted(session.id for session in project.sessions),
-        [_item(advice, instructions, patterns) for advice in advice_for(project)],
+        [_item(advice, instructions, hide) for advice in found],
     )
 
 
@@ -96,10 +97,11 @@ def _is_local(folder: str) -> bool:
     return Path(folder).is_absolute() and not folder.startswith(("//", "\\\\", "/\\", "\\/"))
 
 
-def _item(
-    advice: Advice, instructions: Sequence[InstructionLine], patterns: Sequence[re.Pattern[str]]
-) -> AdviceItem:
-    hide = partial(strip_secrets, patterns=patterns, source=advice.occurrences[0].text)
+def _texts(advice: Advice) -> list[str]:
+    return [*advice.subjects, advice.fix.text, *(example.text for example in _examples(advice.occurrences))]
+
+
+def _item(advice: Advice, instructions: Sequence[InstructionLine], hide: Callable[[str], str]) -> AdviceItem:
     occurrences = sorted(advice.occurrences, key=lambda occurrence: (occurrence.turn.order, occurrence.line))
     fix, paste_into, note = advice.fix.text, str(advice.fix.destination), ""
     if advice.fix.destination is Destination.INSTRUCTIONS:

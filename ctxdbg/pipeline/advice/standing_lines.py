@@ -26,6 +26,8 @@ _POINTS_BACK = lazy_regex(r"\b(?:it|this|these|those|them)\b|^\w+ that\b|[这那
 """Such a word means nothing outside its session."""
 _FILLER = lazy_regex(r" (?:for (?:that|this) )?please\b")
 _LABELLED_NAME = lazy_regex(r"\b([A-Z][a-z]+): ?([A-Z][a-z]+)\b")
+_PLAIN_OPENING = lazy_regex(r"[A-Za-z][a-z'’]*+(?:[ ,]|$)")
+"""Any other word keeps its case. It may be a file's name, or a secret that is recognised by its prefix."""
 _SAME_LINE = 0.7
 _ASIDE = 0.3
 """A word that fewer of the other requests hold than this share belongs to one task only."""
@@ -121,6 +123,6 @@ def _sentence(when: tuple[str, str] | None, text: str) -> str:
     text = _FILLER.sub("", text)
     if has_chinese(text):
         return f"{when[1]}：{text}。" if when else f"{text}。"
-    if when:
-        return f"{when[0]}, {text[0].lower()}{text[1:]}."
-    return f"{text[0].upper()}{text[1:]}."
+    if _PLAIN_OPENING.match(text):
+        text = (text[0].lower() if when else text[0].upper()) + text[1:]
+    return f"{when[0]}, {text}." if when else f"{text}."

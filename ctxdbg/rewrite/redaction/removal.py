@@ -1,16 +1,16 @@
-"""Removes the secrets from a short text that the user will paste. A stand-in would look like a real value."""
+"""Removes the secrets from short texts that the user will paste. A stand-in would look like a real value."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 
 from ctxdbg.rewrite.redaction.detection import find_secrets
+from ctxdbg.rewrite.redaction.texts import TextRedactor
 
 
-def strip_secrets(text: str, patterns: Sequence[re.Pattern[str]] = (), source: str = "") -> str:
-    """`source` is the text that `text` was cut from. It may have the label of a secret in `text`."""
-    secrets = {
-        whole[span.start : span.end] for whole in (text, source) for span in find_secrets(whole, patterns)
-    }
-    for secret in sorted(secrets, key=len, reverse=True):
-        text = re.sub(re.escape(secret), "<removed>", text, flags=re.IGNORECASE)
-    return text
+def secret_remover(sources: Iterable[str], patterns: Sequence[re.Pattern[str]]) -> Callable[[str], str]:
+    """One of the `sources` may have the label of a secret that another text holds bare."""
+    texts = TextRedactor(partial(find_secrets, patterns=patterns))
+    for source in sources:
+        texts.learn(source)
+    return lambda text: texts.remove(texts.learn(text))

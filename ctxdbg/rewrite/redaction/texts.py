@@ -64,10 +64,16 @@ class TextRedactor:
         """Redact a text that may already hold stand-ins, and leave those as they are."""
         return self._replaced(raw, self.stand_ins.issued)
 
+    def remove(self, raw: str) -> str:
+        view = Unescaped(raw)
+        return view.edited((start, end, "<removed>") for start, end, _ in self._secrets(raw, view.text))
+
+    def _secrets(self, raw: str, text: str) -> list[SecretSpan]:
+        return _disjoint([*self._spans[raw], *self._mentions(text), *self._cut_short(text)])
+
     def _replaced(self, raw: str, keep: Container[str]) -> str:
         view = Unescaped(raw)
-        spans = _disjoint([*self._spans[raw], *self._mentions(view.text), *self._cut_short(view.text)])
-        values = ((span, view.text[span.start : span.end]) for span in spans)
+        values = ((span, view.text[span.start : span.end]) for span in self._secrets(raw, view.text))
         return view.edited(
             (start, end, self.stand_ins.of(kind, value))
             for (start, end, kind), value in values

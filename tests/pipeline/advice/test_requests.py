@@ -162,3 +162,33 @@ def test_an_applications_users_correct_it_but_their_questions_are_its_job(cli):
     (item,) = cli("advise", write(records), "--json").json["advice"]
     assert "euros" in item["fix"]
     assert item["paste_into"] == "the system prompt"
+
+
+def test_a_password_that_one_item_labels_is_removed_from_the_others(cli):
+    chats = [
+        Chat(day)
+        .fail("PGPASSWORD=Tr0ubadorXq9 psql --frob", "psql: unrecognized option --frob")
+        .types("always use the staging login Tr0ubadorXq9")
+        for day in range(3)
+    ]
+    (request,) = advice(cli, chats, "request")
+    assert "staging login <removed>" in request["fix"]
+    assert "Tr0ubador" not in cli("advise", "logs", "--json").out
+
+
+def test_a_password_that_is_a_common_word_is_removed_only_at_its_label(cli):
+    (item,) = advice(cli, asking(*["always start the latest test server with DB_PASSWORD=test"] * 3))
+    assert "the latest test server with DB_PASSWORD=<removed>" in item["fix"]
+
+
+def test_a_secret_behind_an_escape_is_removed(cli):
+    chats = [
+        Chat(day).fail("deployctl --as anna%40shop.io", "deployctl: command not found") for day in range(3)
+    ]
+    assert "anna" not in str(advice(cli, chats))
+
+
+def test_a_secret_that_opens_the_line_is_removed(cli):
+    token = "ghp_" + "k7Qw2Zr9Lm4Xc8Vb1Nt6Ys3Hd5Fg0Jp2Ae7U"
+    (item,) = advice(cli, asking(*[f"no, {token} should always be used for staging"] * 3))
+    assert item["fix"] == "<removed> should always be used for staging."
