@@ -27,7 +27,7 @@ GROUPS = {
         "blame": "Test parts of a turn on a model, to find what causes a bad answer.",
     },
     "Stop a coding agent from repeating mistakes": {
-        "advise": "Show what keeps going wrong, and the line that would end it.",
+        "advise": "List repeated problems, with fixes for CLAUDE.md or AGENTS.md.",
         "remind": "Print the user's instructions that a compaction dropped.",
     },
     "Guard CI": {
@@ -35,14 +35,14 @@ GROUPS = {
         "explain": "List the rules, or explain one of them.",
         "simulate": "Try a context policy on a trace, and compare before and after.",
     },
-    "Watch a fleet": {
+    "Watch many sessions": {
         "stats": "Show which faults many sessions have, how often, and their cost.",
     },
     "Record and share": {
         "record": "Run a program and record its model calls.",
         "proxy": "Record the model calls of a program that you start yourself.",
         "export": "Write a session or some turns as a trace to share.",
-        "report": "Write one web page about a session or a fleet.",
+        "report": "Write one web page about one session or many.",
     },
 }
 COMMANDS = tuple(name for group in GROUPS.values() for name in group)

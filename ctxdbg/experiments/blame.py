@@ -30,7 +30,7 @@ from ctxdbg.support.text.json import Json, dumps, unescape
 
 _GUESSES = 5
 _LEAST_LIKENESS = 0.1
-"""As a share of the best guess's likeness. Passages below it share only a common word with the answer."""
+"""The lowest similarity to show, as a share of the best guess's. Below it, only a common word matches."""
 
 
 class BlamedText(NamedTuple):
@@ -118,7 +118,7 @@ class Investigation:
     def _for_the_user(self, conclusion: Conclusion) -> Conclusion:
         """Withdraw a verdict that the patterns cannot support, and give a length for the whole request."""
         if conclusion.diagnosis is Diagnosis.MODEL and not self._criteria.bad and self._passages:
-            # A question alone seldom gets the good answer, so that says nothing against the model.
+            # A question alone seldom gets the good answer, so this does not show a fault in the model.
             return Conclusion(Diagnosis.UNDECIDED, obstacle=Obstacle.NO_BAD_PATTERN)
         if conclusion.length is None:
             return conclusion

@@ -42,7 +42,7 @@ class Changed(NamedTuple):
     """What was changed, a line for each change."""
 
     def edited(self, body: Json, api: Api) -> "Changed":
-        """Take a body that the user wrote. It may not ask the server to act either."""
+        """Use a body that the user edited. Server-side tools are removed from it, as from a recorded body."""
         body, removed = sendable(body, api)
         left_out = f", but without {enumerated(removed, 5)}, which the server would act on" if removed else ""
         unchanged = ", which changes nothing" if body == self.body else ""

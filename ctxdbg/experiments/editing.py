@@ -76,7 +76,7 @@ class RequestEditor:
         return openings
 
     def _taking_turns(self, left: list[int], pinned: set[int]) -> Iterator[_Exchange | Role]:
-        """Yield the exchanges that stay, and the role of a filler where a gap would break the turns."""
+        """Yield the kept exchanges. Where a gap would stop roles from alternating, yield a filler's role."""
         last: _Exchange | None = None
         skipped: set[Role] = set()
         for exchange in [*self._exchanges, _Exchange([], Role.ASSISTANT, False)]:  # last, the coming answer
@@ -174,7 +174,7 @@ def _shortened(text: str, cut: Iterable[RequestPassage]) -> str:
 
 
 def _with_empty_arguments(value: Any, calls: Iterator[bool]) -> Any:
-    """Empty the arguments of the calls in one entry. `calls` says for each, in order, whether to."""
+    """Empty the arguments of the calls in one entry. `calls` is True for each call to empty."""
     if isinstance(value, list):
         return [_with_empty_arguments(item, calls) for item in value]
     if not isinstance(value, dict):

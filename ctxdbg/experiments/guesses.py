@@ -1,4 +1,4 @@
-"""Which passages look most like an answer. Likeness proves nothing; it only says where to look first."""
+"""Ranks passages by their similarity to an answer. This proves nothing: it says where to look first."""
 
 from collections import Counter
 from collections.abc import Sequence

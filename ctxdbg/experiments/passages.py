@@ -18,7 +18,7 @@ from ctxdbg.support.text.sentences import Span
 
 TOOL_KEYS = ("tools", "functions")
 _MOST_QUESTION_SENTENCES = 3
-"""A user's message of more sentences than this may hold the cause beside the question."""
+"""A user message with more sentences than this may contain both the question and the cause."""
 _MOST_RESTORED = 200
 _PROBE = "\0"
 """It is appended to every text, to see which texts a writer lets us change."""
@@ -127,7 +127,7 @@ class SplitRequest:
                 yield sections[0]._replace(text=text or f"[encrypted {block.name}]", tokens=whole.tokens)
 
     def _can_be_cut(self, block: Block, position: int) -> bool:
-        """Say whether the API lets us cut this block alone. Any other goes only with its exchange."""
+        """Say whether the API lets us cut this block alone. Others are cut with their whole exchange."""
         if block.kind is Kind.REASONING:
             answered = bool(self.user_texts) and position < self.user_texts[-1][0]
             return answered and self.writer.request.api is not Api.RESPONSES

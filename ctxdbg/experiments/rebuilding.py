@@ -10,7 +10,7 @@ from ctxdbg.support.text.json import Json, as_dict, dumps, structure
 
 OMITTED = "[omitted]"
 FILLERS = {Role.USER: "Hello.", Role.ASSISTANT: "OK."}
-"""What stands in for a message where an API needs the two sides to take turns."""
+"""The text of a filler message, for APIs in which user and assistant must alternate."""
 
 _SAMPLING = ("temperature", "top_p", "tool_choice")
 _SETTINGS = {
@@ -20,7 +20,7 @@ _SETTINGS = {
     Api.GEMINI: ("generationConfig", "safetySettings", "toolConfig"),
 }
 _NO_SIGNATURE = "skip_thought_signature_validator"
-"""Gemini takes this for a call that it did not sign."""
+"""Gemini accepts this signature on a call that it did not sign."""
 
 
 def rebuilt_body(recorded: Call, api: Api) -> Json:
@@ -50,7 +50,7 @@ def _message(role: Role, text: str) -> Message:
 
 
 def _paired(recorded: Call) -> Iterator[Message]:
-    """Yield messages that take turns, with exactly one result right after each call."""
+    """Yield messages whose roles alternate, with exactly one result right after each call."""
     pairing, results = Pairing(), dict[str, Block]()
     blocks: list[Block] = []
     for number, block in enumerate(recorded.request.snapshot.blocks()):

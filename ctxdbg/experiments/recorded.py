@@ -44,7 +44,7 @@ class RecordedCall(NamedTuple):
 
 
 def recorded_call(analysis: Analysis, turn: Turn, *, approximate: bool) -> RecordedCall:
-    """Take the body from the log where it is there as sent. Otherwise rebuild it from the snapshot."""
+    """Use the logged body if the log has it exactly as sent. Otherwise rebuild it from the snapshot."""
     request = turn.call.request
     api = Api.CHAT if request.api is Api.BEDROCK else request.api
     logged = _logged_body(analysis, turn)
@@ -104,7 +104,7 @@ def _texts(snapshot: Snapshot) -> str:
 
 
 def _is_wire_format(body: Json, api: Api) -> bool:
-    """Frameworks and SDKs also log requests in shapes of their own, which no server takes."""
+    """Frameworks and SDKs also log requests in their own formats, which no server accepts."""
     if api is Api.GEMINI:
         contents = as_list(body.get("contents"))
         return "config" not in body and all(dicts(dig(entry, "parts")) for entry in contents or [None])

@@ -1,4 +1,4 @@
-"""Makes a body ask for one plain answer, and for nothing that acts."""
+"""Changes a request body so that it asks for one plain answer, and has no side effects on the server."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ from ctxdbg.support.text.json import Json, as_dict, as_list, as_text, dicts, dig
 from ctxdbg.support.text.regex import lazy_regex
 
 _OUTPUT_LIMIT = 4096
-"""For Anthropic, which needs a limit, where the log has none."""
+"""The output limit to send to Anthropic, which requires one, if the log has none."""
 _DELIVERY = ("stream", "stream_options", "n", "best_of", "background")
 _CLIENT_OPTIONS = (
     *("api_base", "base_url", "api_version", "fallbacks", "user_config", "timeout", "max_retries"),

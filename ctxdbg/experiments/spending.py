@@ -15,7 +15,7 @@ _MESSAGE_TOKENS = 4
 
 
 class SpendingEstimate(NamedTuple):
-    """The most that so many calls would use, if each is as large as the largest and none is cached."""
+    """An upper limit on the spending. It assumes that every call is the largest, and none is cached."""
 
     calls: int
     input_tokens: int

@@ -8,7 +8,7 @@ from ctxdbg.support.text.sentences import Span, sentences
 
 _LONGEST = 280
 _IN_JSON = lazy_regex(r'\\n|[}\]"\'],')
-"""Where a line or a value ends in JSON that stands on one line."""
+"""Matches the end of a value, or an escaped line break, in single-line JSON."""
 _WEAKER_BREAKS = (lazy_regex(r"[;；]|[}\]],"), lazy_regex(r"[,，、]"), lazy_regex(r"\s"))
 _LIST_NUMBER = lazy_regex(r"\d{1,3}\.")
 

@@ -18,7 +18,7 @@ def input_filter(policy: Policy, model: str) -> Callable[[CallModelData[Any]], A
         writer = writer_for({"model": name, "instructions": given.instructions, "input": given.input})
         # The SDK may yet turn the items into chat messages, whose rules are the stricter ones.
         writer.request = replace(writer.request, api=Api.CHAT)
-        # A filter cannot see `previous_response_id`, and only chat completions surely have none.
+        # A filter cannot see `previous_response_id`, so only chat completions are known not to use it.
         writer.may_be_stored = not isinstance(data.agent.model, OpenAIChatCompletionsModel)
         body = await policy.rewrite_async(writer)
         return ModelInputData(input=body["input"], instructions=body.get("instructions"))

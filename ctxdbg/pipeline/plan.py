@@ -75,7 +75,7 @@ class Batch(NamedTuple):
     references: dict[int, References]
     """The keys are the `order` of the batch's leading calls."""
     reference_fragments: list[Address]
-    """The fragments of other batches that hold the calls that `references` points to."""
+    """Where to find the calls in `references`: these fragments belong to other batches."""
 
 
 class _Lead(NamedTuple):

@@ -133,7 +133,7 @@ def _urgency(rule: type[Rule[Any]] | None) -> int:
 
 def _with_severity(finding: Finding, rule: Rule[Any], severity: Severity | None) -> Finding:
     if rule.compares_turns and finding.turn.doubtful:
-        doubt = "The log has no session ids, and it is a guess that this turn continues the one before."
+        doubt = "The log has no session ids, so ctxdbg guessed that this turn continues the previous one."
         return replace(finding, severity=Severity.NOTE, evidence=(*finding.evidence, doubt))
     return replace(finding, severity=severity) if severity else finding
 

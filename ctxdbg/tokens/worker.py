@@ -55,7 +55,7 @@ def count(texts: list[str], encoding: str, threads: int) -> list[int]:
 
 
 def _disconnect() -> None:
-    """A forked worker counts by itself. If all workers shared the child, they would wait for each other."""
+    """A forked worker does its own counting. Sharing the counting process would make workers wait."""
     global _connection
     _connection = None
 

@@ -45,7 +45,7 @@ class AdviceExample(NamedTuple):
     location: SessionLocation
     client: Client | None
     is_buried: bool
-    """True if the first line of its message or result may not show it."""
+    """True if the example may be below the first line of its message or result."""
 
 
 class AdviceItem(NamedTuple):
@@ -54,7 +54,7 @@ class AdviceItem(NamedTuple):
     """Trace text in it stands between quotation marks, as in a finding."""
     fix: str
     paste_into: str
-    """Empty if the fix is a step to take, and no text to paste."""
+    """The file to paste the fix into. Empty if the fix is an action for the user."""
     note: str
     """What the instruction files already say about it."""
     sessions: int
@@ -70,7 +70,7 @@ class AdviceItem(NamedTuple):
 class AdviceView(Struct, frozen=True):
     sessions: int
     left_out: int
-    """The oldest sessions of a large fleet."""
+    """How many of the oldest sessions were left out, because there were too many."""
     session_ids: list[str]
     items: list[AdviceItem]
 
@@ -133,7 +133,7 @@ def _example(occurrence: Occurrence, text: str, kind: AdviceKind) -> AdviceExamp
 
 
 def _examples(best_first: Sequence[Occurrence]) -> list[Occurrence]:
-    """Take the best, and the best of another session, in other words if there are any."""
+    """Take the best example, and the best from another session. Prefer one with different wording."""
     first = best_first[0]
     others = [occurrence for occurrence in best_first if occurrence.session is not first.session]
     return [first, *sorted(others, key=lambda occurrence: occurrence.text == first.text)][:_EXAMPLES]

@@ -23,8 +23,9 @@ class ExportView(Struct, frozen=True):
     replaced: dict[Secret, int] | None
     """None where nothing was redacted."""
     lacking: list[Fault]
+    """The findings that disappear when these turns are read without the others."""
     added: list[Fault]
-    """The findings that disappear, and that appear, when these turns are read without the others."""
+    """The findings that appear only when these turns are read without the others."""
 
 
 def export_view(

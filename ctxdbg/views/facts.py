@@ -37,7 +37,7 @@ class FactView(Struct, frozen=True, eq=False):
     severity: Severity
     """How serious it is to lose this fact."""
     weight: float
-    """How likely a sentence is to still bind the agent. It is 0 for a value."""
+    """How likely a sentence is to be an instruction that still applies. It is 0 for a value."""
     doubt: str
     stated: TurnRef
     replaces: str | None

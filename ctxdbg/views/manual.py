@@ -16,7 +16,7 @@ _PARAGRAPH_BREAK = lazy_regex(r"\n\s*\n")
 class Setting(NamedTuple):
     name: str
     default: str
-    """As TOML spells it."""
+    """The value as it is written in TOML."""
     meaning: str
 
 

@@ -7,7 +7,7 @@ from msgspec import Struct
 from ctxdbg.rewrite.policies.reminders import Reminder
 
 _BYTES_IN_A_TOKEN = 3
-"""On the safe side for English and Chinese. Loading a vocabulary would take most of a hook's time."""
+"""A cautious estimate for English and Chinese. Loading a tokenizer would take most of a hook's time."""
 _FRAME_BYTES = 330
 _LINE_BYTES = 10
 

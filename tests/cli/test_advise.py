@@ -3,6 +3,7 @@ import os
 import re
 import shlex
 import subprocess
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,15 @@ REQUESTS = ("commit and update the changelog", "update the changelog please", "y
 RULE = "# Rules\n\n- Keep CHANGELOG.md current.\n"
 
 
+def printed_examples(lines):
+    """Return each example's text, with the arguments of the command below it."""
+    return [
+        (line.partition("example: ")[2].strip("“…”"), shlex.split(below.partition("$ ctxdbg")[2]))
+        for line, below in pairwise(lines)
+        if "example: " in line
+    ]
+
+
 def test_it_fits_one_screen_and_its_commands_open_the_examples(cli):
     chats = asking(*REQUESTS)
     for chat in chats:
@@ -23,10 +33,10 @@ def test_it_fits_one_screen_and_its_commands_open_the_examples(cli):
     assert len(lines) <= 24
     assert max(map(len, lines)) <= 80
     assert "last seen 2023-11-16" in lines[2]
-    examples = [line.partition("$ ctxdbg") for line in lines if "$ ctxdbg" in line]
-    assert len(examples) >= 6
-    for text, _, command in examples:
-        assert text.strip().rstrip("…") in cli(*shlex.split(command)).out
+    examples = printed_examples(lines)
+    assert len(examples) >= 4
+    for text, command in examples:
+        assert text in cli(*command).out
     assert cli("advise", "logs", "--all").out.count("$ ctxdbg") == 2 * 9
 
 
@@ -109,11 +119,11 @@ def test_claude_takes_this_folder_and_its_worktrees(cli, folders, tmp_path):
     assert result["sessions"] == 3
     for example in result["advice"][0]["examples"]:
         assert example["text"] in cli(*shlex.split(example["command"])[1:]).out
-    lines = cli("advise", "--claude").out.splitlines()
-    examples = [line.partition("$ ctxdbg") for line in lines if "--claude --session" in line]
-    assert len(examples) == 2
-    for text, _, command in examples:
-        assert text.strip().rstrip("…") in cli(*shlex.split(command)).out
+    examples = printed_examples(cli("advise", "--claude").out.splitlines())
+    assert len(examples) == 1
+    for text, command in examples:
+        assert "--claude" in command
+        assert text in cli(*command).out
 
 
 def test_codex_takes_this_folder_and_its_worktrees(cli, folders, tmp_path):
@@ -132,8 +142,8 @@ def test_codex_takes_this_folder_and_its_worktrees(cli, folders, tmp_path):
         write(stamped, tmp_path / f"codex/sessions/rollout-2026-s{day}.jsonl")
     (item,) = cli("advise", "--codex", "--json").json["advice"]
     assert [(o["session"], o["line"]) for o in item["occurrences"]] == [("s0", 4), ("s1", 4), ("s2", 4)]
-    assert "ctxdbg diff turn2 --full --codex --session s1" in cli("advise", "--codex").out
-    assert "command not found" in cli("diff", "turn2", "--full", "--codex", "--session", "s1").out
+    assert "ctxdbg diff turn2 --full --codex --session s2" in cli("advise", "--codex").out
+    assert "command not found" in cli("diff", "turn2", "--full", "--codex", "--session", "s2").out
 
 
 def test_stats_points_to_it_and_the_fleets_page_shows_it(cli):

@@ -120,7 +120,7 @@ def test_the_report_says_what_it_assumes_and_what_it_could_not_do(cli):
         conversation(messages, model="in-house", tools=[tool_definition("read"), tool_definition("mail")])
     )
     said = " ".join(cli("simulate", source, "--recommended", "--used-tools").out.split())
-    assert "replies are held as recorded, and the summary is extracted" in said
+    assert "replies are the recorded ones, and a summary only quotes" in said
     assert "cost with caching unknown unknown" in said
     assert "--compact-at did not run for in-house" in said
     assert "could not have made 1 recorded call" in said

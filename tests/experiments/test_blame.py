@@ -96,7 +96,7 @@ def test_a_search_that_the_server_broke_off_goes_on(blame, model):
     answer = model.answer
     model.answer = lambda sent: (400, {}) if len(model.received) == 3 else answer(sent)
     stopped = blame(trace())
-    assert (stopped.status, "goes on from here" in stopped.err) == (2, True)
+    assert (stopped.status, "again to continue" in stopped.err) == (2, True)
     assert blame(trace(), "--json").json["replayed"] == 2
 
 
@@ -111,7 +111,7 @@ def test_a_search_that_the_user_interrupted_goes_on(blame, model, monkeypatch):
     with monkeypatch.context() as patched:
         patched.setattr(Endpoint, "post", interrupt_the_third)
         stopped = blame(trace())
-    assert (stopped.status, "goes on from here" in stopped.err) == (130, True)
+    assert (stopped.status, "again to continue" in stopped.err) == (130, True)
     assert blame(trace(), "--json").json["replayed"] == 2
 
 

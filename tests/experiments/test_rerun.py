@@ -204,6 +204,6 @@ def test_each_suggested_experiment_belongs_to_a_rule():
 
 def test_a_lost_fact_prints_the_command_that_tests_it(cli, model, samples):
     shown = cli("inspect", samples / "shopping-en.jsonl").out
-    command = shown.partition("test it: ctxdbg ")[2].splitlines()[0].replace("URL", model.url)
+    command = shown.partition("fill in and run:\n      ctxdbg ")[2].splitlines()[0].replace("URL", model.url)
     assert cli(*command.split(), "--yes", "-n", 1).status == 0
     assert ["6000" in json.dumps(request.body) for request in model.received] == [False, True]

@@ -84,7 +84,7 @@ class Fact(ABC):
 
     @property
     def loss(self) -> Move | None:
-        """The move since which it has been absent, or None if it is not absent."""
+        """The move that took it out of the context, or None if it is still there."""
         if self.status not in (Status.LOST, Status.STALE):
             return None
         earlier = reversed(self.moves[: self.moves.index(self.last) + 1])
@@ -170,7 +170,7 @@ class SentenceFact(Fact):
     def __init__(self, statement: Statement, stated: Turn) -> None:
         super().__init__(statement, Standing.MENTION, stated)
         self.weight = weigh(statement.text)
-        """How likely it is to still bind the agent."""
+        """How likely it is to be an instruction that still applies."""
         self.requirements: Sequence[Requirement] = ()
         self.closest_line = ""
         """A line of the summary that resembles it, but not enough to keep it."""

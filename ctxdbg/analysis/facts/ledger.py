@@ -133,7 +133,9 @@ def ledger(analysis: Analysis, thread: Thread) -> Ledger:
             tracker = trackers[before].copy()
         else:
             tracker = trackers.pop(before)
-        if turn.role is not CallRole.HELPER:  # what a helper is not shown is not lost to the conversation
+        if (
+            turn.role is not CallRole.HELPER
+        ):  # A fact that a helper call lacks is not lost from the conversation.
             tracker.advance(analysis.step(turn) if before is turn.previous else analysis.diff(None, turn))
         if followers[turn]:
             trackers[turn] = tracker

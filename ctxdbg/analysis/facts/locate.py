@@ -100,7 +100,7 @@ def _buried(lister: Lister, tracked: Ledger, facts: list[Fact], turn: Turn) -> I
     ends = [located for located in prose if not in_the_middle([located.depth()])]
     finder = Finder(lister.analysis, today_at(turn))
     for fact in exposed:
-        # Most facts still stand where they were said, near one end, and then nothing else need be read.
+        # Most facts are still where they were said, near one end, and then nothing else need be read.
         holder = move.part if (move := tracked.move(fact, turn)) else None
         at_an_end = sorted((located.entry.part for located in ends), key=lambda part: part != holder)
         if not any(_holds(finder, part, fact) for part in at_an_end):

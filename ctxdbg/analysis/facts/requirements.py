@@ -13,11 +13,11 @@ from ctxdbg.support.text.regex import lazy_regex
 _BETWEEN_ITEMS = lazy_regex(" and |、")
 _WORDS_IN_AN_ITEM = range(2, 5)
 _BINDING_SHARE = 0.7
-"""A clause binds if it has this share of the weight of the sentence's most important clause."""
+"""A clause is required if it has this share of the weight of the sentence's most important clause."""
 
 
 def requirements_of(sentence: SentenceFact, values: Sequence[ValueFact]) -> list[Requirement]:
-    """Return the clauses that bind, without those that only introduce them or give a reason."""
+    """Return the required clauses, without those that only introduce them or give a reason."""
     text = sentence.text
     measures = [value for value in values if _is_measure(value.statement)]
     all_clauses = [text[start:end].strip() for start, end in clauses(text, (0, len(text)))]

@@ -166,7 +166,7 @@ class SentenceTracker:
             sentence.doubt = f"this may be the same in other words: {quote(match.line, 80)}"
 
     def _summary_has_unknown_rule(self, sentence: SentenceFact, search: _Search) -> bool:
-        """True if the summary states a rule that resembles no other sentence, and so may be this one."""
+        """True if the summary has a rule that matches no other sentence. It may be this one, reworded."""
         if not weight.is_firm(sentence.text):
             return False
         others = (other for other in self.state.latest(_MOST_RECHECKED) if other is not sentence)

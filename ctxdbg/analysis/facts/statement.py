@@ -27,7 +27,7 @@ class Mood(Enum):
     SUGGESTED = auto()
     """It is the next thing to try, as in "How about Friday?". That replaces a choice, but never a limit."""
     TENTATIVE = auto()
-    """It stands in a question, a refusal or a condition."""
+    """It appears in a question, a refusal or a condition."""
 
 
 class Statement(Struct, frozen=True):

@@ -49,7 +49,7 @@ class EndpointJudge:
     def _post(self, question: str) -> Json:
         if not self._may_send:
             raise JudgeError(
-                f"nothing was sent to the judge {self.name}, since only a configuration file names it",
+                f"nothing was sent to the judge {self.name}, because --judge was not given",
                 "To send it the user's sentences and the summaries, pass --judge URL.",
             )
         # No temperature and no response format: some models and servers refuse each.

@@ -34,13 +34,13 @@ class EntailmentModel:
         except Exception as error:  # The hub, the tokenizer and safetensors each have errors of their own.
             hint = "Name a model on the hub, or a folder that holds one with safetensors weights."
             if not may_download:
-                hint += " A configuration file alone downloads nothing: pass --judge local once."
+                hint += " To allow the download, pass --judge local once."
             reason = str(error).partition("\n")[0]
             raise JudgeError(f"the judge {name} could not be loaded: {reason}", hint) from None
         labels = {label.lower(): index for index, label in self._network.config.id2label.items()}
         if not labels.keys() >= set(Scores._fields):
             raise JudgeError(
-                f"{name} is no entailment model: it lacks the labels entailment and contradiction"
+                f"{name} is not an entailment model: it lacks the labels entailment and contradiction"
             )
         self._columns = [labels[label] for label in Scores._fields]
 

@@ -24,7 +24,7 @@ _KNOWN = (
     (
         "gemini",
         "GOOGLE_GEMINI_BASE_URL",
-        "Gemini CLI signs in as a gateway, unless security.auth.selectedType is saved in its settings.",
+        "Gemini CLI switches to gateway sign-in, unless its settings have security.auth.selectedType.",
     ),
 )
 

@@ -34,7 +34,9 @@ class Upstream(NamedTuple):
     def parse(cls, text: str) -> Self:
         url = http_url(text, "--upstream")
         if url.user or url.password or url.query_string:
-            raise UsageError("--upstream cannot hold a key or a query", "The program sends its own.")
+            raise UsageError(
+                "--upstream cannot hold a key or a query", "The proxy forwards those that the program sends."
+            )
         return cls(str(url.origin()), url.raw_path.rstrip("/"))
 
     def url_for(self, target: str) -> URL:

@@ -16,7 +16,8 @@ def command(
     good: experiments.Good = None,
     model: experiments.Model = None,
     max_calls: Annotated[
-        int, typer.Option("--max-calls", metavar="N", min=1, help="Send no more requests, retries included.")
+        int,
+        typer.Option("--max-calls", metavar="N", min=1, help="The most requests to send, including retries."),
     ] = 120,
     approximate: experiments.Approximate = False,
     yes: experiments.Yes = False,
@@ -54,7 +55,7 @@ def command(
     )
     call = call.with_model(model)
     if (recorded := recorded_answer(call, criteria)) and recorded.outcome not in (None, AnswerOutcome.BAD):
-        say(f"By these patterns, the recorded answer of turn {call.turn.number} is not bad.")
+        say(f"Your patterns do not mark the recorded answer of turn {call.turn.number} as bad.")
     investigation = Investigation(
         analysis, call, criteria, Spending(analysis, call, url or call.turn.call.url)
     )
@@ -66,7 +67,7 @@ def command(
                 result = investigation.search(client)
             except (KeyboardInterrupt, CallFailedError):
                 if client.usages and config.cache:
-                    say("The answers so far are kept. The same command goes on from here.")
+                    say("The answers so far are kept. Run the same command again to continue.")
                 raise
     else:
         result = investigation.guess(max_calls)

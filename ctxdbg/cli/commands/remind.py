@@ -18,10 +18,10 @@ def _remind(
     config: Config,
     traces: options.Traces,
     budget: Annotated[
-        int, typer.Option("--budget", metavar="TOKENS", min=150, help="Print at most about this much.")
+        int, typer.Option("--budget", metavar="TOKENS", min=150, help="Print at most about this many tokens.")
     ] = 1_500,
     hook: Annotated[
-        bool, typer.Option("--hook", help="Run as Claude Code's SessionStart hook, on its input.")
+        bool, typer.Option("--hook", help="Run as Claude Code's SessionStart hook: read its JSON from stdin.")
     ] = False,
     session: options.Session = None,
     thread: options.Thread = None,
@@ -44,7 +44,7 @@ def _remind(
         return
     sys.stdout.write(reminder_text(view))
     if view.left_out:
-        say(f"{plural(view.left_out, 'more sentence')} did not fit; --budget makes room.")
+        say(f"{plural(view.left_out, 'more sentence')} did not fit; raise --budget to see more.")
     elif not view.sentences:
         say(f"Nothing important that the user typed is missing at turn {last.number}.")
 

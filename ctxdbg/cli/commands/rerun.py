@@ -31,7 +31,7 @@ def command(
     ] = False,
     add: Annotated[
         list[str] | None,
-        typer.Option("--add", metavar="TEXT", help="Say this just before the question. Repeatable."),
+        typer.Option("--add", metavar="TEXT", help="Add this text just before the question. Repeatable."),
     ] = None,
     policy: Annotated[
         bool,
@@ -43,11 +43,13 @@ def command(
     good: experiments.Good = None,
     require: Annotated[
         str | None,
-        typer.Option("--require", metavar="RATE", help="Exit with 1 if fewer answers are good: 0.8 or 80%."),
+        typer.Option(
+            "--require", metavar="RATE", help="Exit with 1 if less than this share is good: 0.8 or 80%."
+        ),
     ] = None,
     max_calls: Annotated[
         int | None,
-        typer.Option("--max-calls", metavar="N", min=1, help="Send no more requests, retries included."),
+        typer.Option("--max-calls", metavar="N", min=1, help="The most requests to send, including retries."),
     ] = None,
     approximate: experiments.Approximate = False,
     yes: experiments.Yes = False,

@@ -28,7 +28,7 @@ def _number(name: str, unit: str, meaning: str, least: int = 0) -> Any:
 def command(
     config: Config,
     traces: options.Traces,
-    recommended: Annotated[bool | None, _switch("recommended", "Turn on a sound set of steps.")] = None,
+    recommended: Annotated[bool | None, _switch("recommended", "Turn on the recommended steps.")] = None,
     keep_fields: Annotated[
         list[str] | None,
         typer.Option(
@@ -39,10 +39,10 @@ def command(
         bool | None, _switch("strip-noise", "Strip ids, headers and markup from results.")
     ] = None,
     cap_results: Annotated[
-        int | None, _number("cap-results", "TOKENS", "Shorten longer tool results.")
+        int | None, _number("cap-results", "TOKENS", "Shorten each tool result to this many tokens.")
     ] = None,
     merge_failures: Annotated[
-        bool | None, _switch("merge-failures", "One line for repeated failures.")
+        bool | None, _switch("merge-failures", "Replace repeated failures with one line.")
     ] = None,
     drop_reasoning: Annotated[
         bool | None, _switch("drop-reasoning", "Drop earlier turns' reasoning.")
@@ -56,26 +56,36 @@ def command(
     ] = None,
     stable_first: Annotated[bool | None, _switch("stable-first", "Put what never changes first.")] = None,
     keep_turns: Annotated[
-        int | None, _number("keep-turns", "N", "Keep the last N model calls raw. A tool call is one too.")
+        int | None, _number("keep-turns", "N", "Keep the last N model calls, and summarise older ones.")
     ] = None,
     batch: Annotated[
-        int | None, _number("batch", "N", "Replace this many model calls at a time (10).", least=1)
+        int | None, _number("batch", "N", "Summarise this many model calls at a time. Default: 10.", least=1)
     ] = None,
     compact_at: Annotated[
         str | None,
-        typer.Option("--compact-at", metavar="SHARE", help="Compact at this share of the window: 70%."),
+        typer.Option(
+            "--compact-at", metavar="SHARE", help="Compact when the window is this full, such as 70%."
+        ),
     ] = None,
     reset_at: Annotated[
         str | None,
-        typer.Option("--reset-at", metavar="SHARE", help="Reset to a checkpoint at this share: 80%."),
+        typer.Option(
+            "--reset-at",
+            metavar="SHARE",
+            help="Restart from a checkpoint when the window is this full, such as 80%.",
+        ),
     ] = None,
     words_budget: Annotated[
         int | None,
-        _number("words-budget", "TOKENS", "Room for the user's own words (5% of the window, else 4000)."),
+        _number(
+            "words-budget",
+            "TOKENS",
+            "Tokens for the user's words in a summary. Default: 5% of the window, or 4000.",
+        ),
     ] = None,
     search: Annotated[
         bool,
-        typer.Option("--search", help="Try a grid of settings, and print the cheapest that loses nothing."),
+        typer.Option("--search", help="Try many settings, and print the cheapest that loses nothing."),
     ] = False,
     output: Annotated[
         str | None, typer.Option("--output", "-o", metavar="FILE", help="Write the rewritten trace.")

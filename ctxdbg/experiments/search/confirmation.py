@@ -33,7 +33,7 @@ Pairs = Iterator[tuple[Variant, Variant]]
 class Claim(NamedTuple):
     conclusion: Conclusion
     variants: Iterator[Variant]
-    """What the confirmation compares with the unchanged call. It never ends."""
+    """An endless series of variants, which the confirmation compares with the unchanged call."""
 
 
 def confirmed(claim: Claim, ask: Ask) -> Conclusion | None:

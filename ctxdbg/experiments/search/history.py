@@ -40,7 +40,7 @@ class SearchHistory:
     def goes_wrong(
         self, variants: Iterator[Variant], *, prior: float, doubt: float, least_calls: int = 0
     ) -> bool:
-        """Say whether the model goes wrong on these variants, which never end and should behave alike."""
+        """Say whether the model answers badly on an endless series of variants that should behave alike."""
         first = next(variants)
         bisection, used = Bisection([prior, 1 - prior], self._rates_without(first)), Counter[Variant]()
         for calls, variant in enumerate(islice(chain([first], variants), _MOST_CALLS)):

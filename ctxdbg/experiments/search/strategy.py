@@ -77,7 +77,7 @@ class _Attempt:
     def claim(self) -> Claim | None:
         present, missing = self._pieces.present, self._pieces.missing
         not_reproduced = Claim(Conclusion(Diagnosis.NOT_REPRODUCED), repeat(UNCHANGED))
-        # A lost instruction comes first. Cutting what it forbids would also cure, but that is not the fault.
+        # Test lost instructions first. Cutting what one forbids would also help, but is not the cause.
         if self._restoring_cures(prior=0.75, doubt=self._doubt):
             return self._claim_among(missing, Diagnosis.MISSING) if self._reproduces() else not_reproduced
         step = self._history.first_wrong(present, UNCHANGED, at_once=0.2, never=0.05, doubt=self._doubt)
@@ -167,7 +167,7 @@ class _Attempt:
         if not groups:
             holds = True
         elif self._history.contradictions > 1:
-            # This model answers at random, so its cure was no fixed flip that needs to be tried with edits.
+            # This model's answers vary, so it is enough that other edits leave the answer bad.
             holds = self._history.goes_wrong(edits, prior=0.8, doubt=self._doubt, least_calls=2)
         else:
             pairs = ((edit, edit | cure) for edit in edits)

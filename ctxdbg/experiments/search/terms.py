@@ -80,7 +80,7 @@ class Conclusion(Struct, frozen=True):
     causes: tuple[int, ...] = ()
     """The positions of pieces. The cure needs every one of them to be changed."""
     length: int | None = None
-    """For `LENGTH`: the tokens of pieces from which the answers go wrong."""
+    """For `LENGTH`: the total size of the pieces, in tokens, at which the answers start to go wrong."""
     before: AnswerTally | None = None
     """Fresh answers to the unchanged call."""
     after: AnswerTally | None = None

@@ -103,7 +103,7 @@ def _chat(events: list[Json]) -> Json:
 def _call_key(fragment: Json, calls: dict[str, Json]) -> str:
     if (key := first(fragment, "index", "id")) is not None:
         return as_text(key)
-    # Without an index or id, a name starts a new call, and any other fragment continues the last call.
+    # With no index or id, a fragment that has a name starts a new call. Others continue the last call.
     return f"call {len(calls)}" if dig(fragment, "function", "name") or not calls else next(reversed(calls))
 
 

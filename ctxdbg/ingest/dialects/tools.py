@@ -24,7 +24,7 @@ def read_tools(raw: Any) -> list[Block]:
 
 
 def loaded_tools(raw: Any, history: History) -> Any:
-    """Leave out the deferred tools that are not loaded yet. The model sees one after the history names it."""
+    """Leave out deferred tools. The model sees such a tool only after the history refers to it."""
     if not any(tool.get("defer_loading") for tool in dicts(raw)):
         return raw
     loaded = {name for message in history for block in message.blocks for name in _loaded_by(block)}

@@ -91,7 +91,7 @@ def _anthropic(usage: Json) -> Usage:
     }
     if not (passes := dicts(usage.get("iterations"))):
         return _read_excluding_cache(usage, _ANTHROPIC, **billing)
-    # The top-level counts add up only the passes that answer. The last of those gives the context size.
+    # One request can run the model several times. The last run that answers gives the context size.
     answers = [step for step in passes if step.get("type") in _ANSWER_TYPES]
     last = answers[-1] if answers else usage
     output = as_count(usage.get("output_tokens")) or sum_counts(

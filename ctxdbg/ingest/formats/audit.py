@@ -123,9 +123,8 @@ class Audit(Struct):
         tokens, size = sum(step[1] for step in self._steps), sum(step[2] for step in self._steps)
         if len(short) < max(_FEWEST_STEPS, len(self._steps) / 2) or tokens <= size:
             return
-        if (
-            size_of_file(self.source.path) > tokens * _BYTES_PER_TOKEN
-        ):  # Otherwise the text is not in the log.
+        # A smaller file cannot contain the text, so nothing was misread.
+        if size_of_file(self.source.path) > tokens * _BYTES_PER_TOKEN:
             reason = f"the input grows by {tokens:,} tokens, but only {size:,} bytes of messages were found"
             self._report_misread(short[0][0], reason)
 

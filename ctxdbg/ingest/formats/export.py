@@ -43,7 +43,7 @@ COMPACT_VERSION = 2
 EARLIER = "earlier"
 """In a compact export, this key says which earlier line contains a request's first messages."""
 MOST_BYTES_IN_FULL = 128 << 20
-"""The size of whole requests grows with the square of the turns. Above this size, the export is compact."""
+"""Above this size, use the compact export: whole requests grow with the square of the turn count."""
 UNLOGGED = {"instructions": Missing.INSTRUCTIONS, "tools": Missing.TOOLS, "history": Missing.HISTORY}
 ORIGINAL = "original"
 """This key contains the details of the original request that a chat body cannot express."""
@@ -98,7 +98,7 @@ def _bytes_in_full(calls: Sequence[Call], to_json: Callable[[Message], bytes]) -
 
 
 def _find_earlier_line(history: History, number: int, first_written: dict[History, int]) -> dict[str, int]:
-    """Find the longest prefix of the history that an earlier line has. Record the rest as this line's."""
+    """Find the longest prefix of the history that an earlier line has. Note that this line has the rest."""
     for prefix in history.prefixes():
         if prefix in first_written:
             return {"id": number, "from": first_written[prefix], "messages": len(prefix)}

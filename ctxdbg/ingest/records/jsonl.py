@@ -129,7 +129,7 @@ class _Scanner:
         return Record(value, number, text[start:end]), texts[used_lines], end - text.rfind("\n", 0, end) - 1
 
     def _read_more_lines(self, extra_lines: list[bytes], texts: list[str], size: int) -> bool:
-        """Read enough lines to make the text four times as long, so that parsing again stays linear."""
+        """Read enough lines to make the text four times as long, so that retries take linear time."""
         if size > LONGEST_RECORD:
             raise RecordError(f"a record is larger than the limit of {LONGEST_RECORD >> 20} MB")
         before, wanted = len(extra_lines), min(3 * size, LONGEST_RECORD + 1 - size)

@@ -114,5 +114,5 @@ def next_record(file: IO[bytes], offset: int) -> int:
 
 
 def is_between_records(before: bytes, line: bytes) -> bool:
-    """True if `line` must start a new record. Inside a JSON value, a comma would separate the two."""
+    """True if `line` starts a new record. Inside one JSON value, a comma would come before it."""
     return line.startswith(b'{"') and before.endswith((b"}\n", b"}\r\n"))

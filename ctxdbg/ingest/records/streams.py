@@ -15,7 +15,7 @@ LONGEST_RECORD = 256 << 20
 HIGHEST_EXPANSION = 5_000
 """A long session can compress about 2,000-fold, because it repeats itself. A zip bomb goes far higher."""
 HIGHEST_GZIP_EXPANSION = 400
-"""gzip's window is too small to see those repeats: logs compress up to 100-fold, and bombs 1,000-fold."""
+"""gzip has a lower limit, because it compresses logs only up to 100-fold, and zip bombs 1,000-fold."""
 
 Progress = Callable[[int], None]
 """A callback that receives the number of bytes read since its last call."""

@@ -127,7 +127,7 @@ def summary_in(blocks: Iterable[Block]) -> str | None:
 
 
 def opening_blocks(snapshot: Snapshot) -> Iterator[Block]:
-    """Yield the instructions and the first few messages, where prompts and summaries stand."""
+    """Yield the instructions and the first few messages, where prompts and summaries are."""
     yield from snapshot.instructions
     start = next((prefix for prefix in snapshot.history.prefixes() if len(prefix) <= _OPENING_MESSAGES), ())
     yield from blocks_of(start)

@@ -24,7 +24,7 @@ class _Offer(NamedTuple):
 
 
 class HandOffs:
-    """Is given calls in time order. A call of a transfer tool counts only once another agent takes over."""
+    """Takes calls in time order. A call of a transfer tool counts only once another agent takes over."""
 
     def __init__(self) -> None:
         self._open: deque[_Offer] = deque(maxlen=_MOST_OPEN)
@@ -55,7 +55,7 @@ def _addressee(call: Block) -> str:
 
 
 def _evidence(offer: _Offer, call: Call) -> int:
-    """Count the signs that this call takes up the offer."""
+    """Count the signs that this call comes from the agent that was asked to take over."""
     giver, snapshot = offer.giver.call, call.request.snapshot
     if call.labels.agent == giver.labels.agent and Setup(snapshot).resembles(Setup(giver.request.snapshot)):
         return 0

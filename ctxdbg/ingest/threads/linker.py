@@ -29,19 +29,19 @@ from ctxdbg.ingest.threads.quotes import Quotes
 from ctxdbg.model import Call, Event, History, Kind, Role
 
 _MOST_HOLDERS = 50
-"""A text that more conversations than this hold says nothing about any of them."""
+"""A text that appears in more conversations than this cannot identify one."""
 _RECENT = 64
 """How many conversations are tried where no index can help."""
 _FULL_WEIGHT_LENGTH = 120
-"""Bytes. A shared text weighs as much as it is long, up to this length."""
+"""Bytes. A shared text's weight is its length, up to this limit."""
 _LATEST_CALL_FACTOR = 4
 """A text of a conversation's latest call weighs this many times as much as an older one."""
 _SURE_WEIGHT = 16
-"""A join that weighs less is marked as doubtful."""
+"""A link with less weight than this is marked as doubtful."""
 _STRONG_WEIGHT = 64
 """This much overlap is more than a stock phrase."""
 _SHORTEST_RARE_QUESTION = 32
-"""Bytes. Many users open with the same shorter question."""
+"""Bytes. A first question shorter than this may come from many users."""
 _WRAPPED_LENGTHS = range(8, 2_001)
 _MOST_EXTRA_MESSAGES = 4
 """A call that goes back may add this many more messages than it abandons."""
@@ -50,7 +50,7 @@ _LONGEST_UNRECORDED_REWIND = 2
 
 
 class Linker:
-    """Is given calls in time order, and chains them into lineages.
+    """Takes calls in time order, and chains them into lineages.
 
     For each call it tries the strongest evidence first:
 
@@ -245,7 +245,7 @@ class Linker:
         return next((link for link in links if said.intersection(clues(link.call.reply.blocks or ()))), None)
 
     def _by_overlap(self, call: Call) -> tuple[Link, bool] | None:
-        """Find the lineage that shares the most clues with a call. The newest question is no clue."""
+        """Find the lineage that shares the most clues with a call. The newest question does not count."""
         snapshot = call.request.snapshot
         earlier = newest_input(snapshot.history).before
         seen = set(clues([*snapshot.instructions, *blocks_of(earlier)]))
@@ -272,7 +272,7 @@ class Linker:
         return best.tip, weights[best] < _SURE_WEIGHT or weights[best] - rival < 1
 
     def _by_wrapped_input(self, seen: set[str], setup: Setup) -> tuple[Link, bool] | None:
-        """Find a call that sent a question inside a template, where this history holds it bare."""
+        """Find a call that sent a question inside a template, which this history has without the template."""
         distinctive = [clue for clue in seen if len(clue) in _WRAPPED_LENGTHS][:_RECENT]
         for lineage in self._most_recent() if distinctive else ():
             asked = newest_input(lineage.tip.history).last

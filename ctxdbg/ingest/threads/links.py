@@ -84,7 +84,7 @@ class Lineage(Struct, eq=False):
     setup: Setup
     links: list[Link] = field(default_factory=list)
     host: Lineage | None = None
-    """The conversation that it works for, though it shares no history with it."""
+    """For a helper or a sub-agent: the conversation that it works for. They share no history."""
     source: Quoted | None = None
     """What its first call quotes, if that is how its host is known."""
     helpers: list[Link] = field(default_factory=list)

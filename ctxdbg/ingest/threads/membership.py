@@ -69,8 +69,8 @@ def link_keys(call: Call) -> Iterator[str]:
 def session_keys(calls: Sequence[Call], single_call_files: Collection[str]) -> Iterator[SessionKey]:
     """Yield a key for each call, in time order.
 
-    A unique id is one session in whichever file it stands. A plain id such as `s1` goes on in another file
-    too, unless its history starts afresh there. A program that writes one file per call is no such restart.
+    A unique id is one session in any file. A plain id such as `s1` goes on in another file
+    too, unless its history starts afresh there. A program that writes one file per call is not a restart.
     A new run starts a new session, unless it resumes the history of one that has a unique id.
     """
     keys: dict[tuple[str, str, str], SessionKey] = {}

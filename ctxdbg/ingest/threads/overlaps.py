@@ -18,7 +18,7 @@ def without_repeats(calls: Sequence[Call]) -> list[Call]:
 
 
 def _repeats(calls: Sequence[Call]) -> Iterator[Call]:
-    """Yield the copies among one sender's calls.
+    """Yield the duplicates among one sender's calls.
 
     A retry looks just like the call before it, so within one file only a unique reply id marks a copy.
     """
@@ -50,7 +50,7 @@ def _content(call: Call) -> Hashable:
 def _agree(calls: Sequence[Call], *paths: str) -> bool:
     """Say whether two files hold the same calls for the time that both cover.
 
-    Two test runs with a fixed clock and fixed ids may begin alike. They are no overlap if they then part.
+    Two test runs with a fixed clock and fixed ids may begin alike. They do not overlap if they differ later.
     """
     sides = [
         [(c.timestamp, c) for c in calls if c.path == path and c.timestamp is not None] for path in paths

@@ -6,7 +6,7 @@ from ctxdbg.ingest.threads.links import Lineage, QuoteKind
 from ctxdbg.model import CallRole, Kind, Role
 
 _MOST_TEXTS_IN_A_TASK = 2
-"""An agent with more user messages than a context and a task is in a chat, not in a pipeline."""
+"""A pipeline stage gets at most a context and a task. More user messages mean a chat."""
 
 
 def conversation_among(lineages: list[Lineage]) -> Lineage:
@@ -76,7 +76,7 @@ def _claim_to_be_conversation(lineage: Lineage) -> tuple[int, ...]:
         len(lineage.links),
         lineage.source is None,
         bool(snapshot.tools),
-        lineage.host is not None,  # a host that it does not quote is a helper that ran first, as for a title
+        lineage.host is not None,  # An unquoted host is a helper that ran first, such as a title call.
         len(snapshot.history),
     )
 

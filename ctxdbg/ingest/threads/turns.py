@@ -116,9 +116,9 @@ def _mark_aside(turn: Turn) -> None:
 
 
 def _mark_dead_ends(turn_of: dict[Link, Turn]) -> None:
-    """Mark the turns that the conversation went back past, as rewound or as asides.
+    """Mark the turns that the conversation abandoned, as rewound or as asides.
 
-    Two histories that an agent works on side by side are both alive.
+    Two histories that an agent works on side by side both stay active.
     """
     turns = list(turn_of.values())
     if not any(Event.BRANCHED in turn.events for turn in turns):

@@ -34,7 +34,7 @@ class Excerpts:
         return _shortened(text, limit) if self.shown else ""
 
     def sentence(self, message: str) -> str:
-        """Take a message of ours, in which any text from the trace is between quotation marks."""
+        """Prepare one of ctxdbg's messages for the page. Its trace text is between quotation marks."""
         return safe(message if self.shown else without_quotes(message))
 
     def store(self, text: str, priority: Priority) -> int | None:

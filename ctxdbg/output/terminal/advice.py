@@ -10,17 +10,17 @@ from rich.cells import cell_len
 from rich.console import Console
 
 from ctxdbg.model import Client
-from ctxdbg.output.terminal.page import Page, cell
+from ctxdbg.output.terminal.page import Page
 from ctxdbg.output.terminal.stats import command_in_session, when
 from ctxdbg.output.terminal.wording import command_line, dollars, short_amount
-from ctxdbg.support.text.display import excerpt, plural
+from ctxdbg.support.text.display import plural, quote
 from ctxdbg.support.text.similarity import common_start
 from ctxdbg.views.advice import AdviceExample, AdviceItem, AdviceView
 
 _SCREEN_LINES = 24
 _INDENT = "   "
 _SHORTEST_ID = 8
-_SHORTEST_EXAMPLE = 16
+_EXAMPLE_MARGIN = len(f"{_INDENT}example: “”")
 _MOST_SOLVED = 2
 _AGENT_FLAGS = {Client.CLAUDE_CODE: "--claude", Client.CODEX: "--codex"}
 
@@ -37,10 +37,10 @@ def print_advice(page: Page, view: AdviceView, reopening: Reopening | None, *, u
     recurring = [item for item in view.items if not item.clean_sessions]
     solved = [item for item in view.items if item.clean_sessions]
     newest = f" (the newest of {view.sessions + view.left_out:,})" if view.left_out else ""
-    count = plural(len(recurring), "thing recurs", "things recur") if recurring else "Nothing recurs"
+    count = plural(len(recurring), "repeated problem") if recurring else "No repeated problems"
     page.paragraph((f"{count} in {plural(view.sessions, 'session')}{newest}", "bold"))
     if not view.items:
-        page.paragraph(("A request or a failure counts once it is in three sessions.", "dim"))
+        page.paragraph(("A request or a failure is listed when it appears in three sessions.", "dim"))
     listed_solved = solved if unfold else solved[:_MOST_SOLVED]
     room = _SCREEN_LINES - page.lines - len(listed_solved) - 1
     shown = 0
@@ -49,7 +49,7 @@ def print_advice(page: Page, view: AdviceView, reopening: Reopening | None, *, u
         if height > room and shown and not unfold:
             break
         shown, room = shown + 1, room - height
-        _print_item(page, shown, item, reopening)
+        _print_item(page, shown, item, reopening, None if unfold else 1)
     for number, item in enumerate(recurring[shown : shown + max(room, 0)], shown + 1):
         facts = [plural(item.sessions, "session"), *([dollars(item.cost)] if item.cost else [])]
         page.row(f"{number:<2} ", (f"{', '.join(facts)}: ", "dim"), item.text)
@@ -97,17 +97,13 @@ def _height(page: Page, item: AdviceItem, reopening: Reopening | None) -> int:
     return sum(ceil(cell_len(line) / page.width) for line in output.getvalue().splitlines())
 
 
-def _print_item(page: Page, number: int, item: AdviceItem, reopening: Reopening | None) -> None:
+def _print_item(
+    page: Page, number: int, item: AdviceItem, reopening: Reopening | None, most_examples: int | None = 1
+) -> None:
     page.paragraph((item.text[0].upper() + item.text[1:], "bold"), lead=f"{number:<2} ", most_lines=2)
     where = f"Paste into {item.paste_into}:" if item.paste_into else ""
     page.paragraph(" ".join(filter(None, (f"{item_facts(item)}.", item.note, where))), lead=_INDENT)
     page.paragraph((item.fix, "green" if item.paste_into else ""), lead=_INDENT)
-    commands = [opening_command(example, reopening) for example in item.examples]
-    width = page.width - len(_INDENT) - max(map(len, commands)) - len(" $ ")
-    for example, command in zip(item.examples, commands, strict=True):
-        text = excerpt(example.text, page.width)
-        # A command that is too long for the line runs on into the next, which leaves the text more room.
-        fitted = cell(
-            (text, "dim"), width if width >= _SHORTEST_EXAMPLE else min(cell_len(text), page.width // 2)
-        )
-        page.line(_INDENT, fitted, (" $ ", "dim"), (command, "cyan"))
+    for example in item.examples[:most_examples]:
+        page.row((f"{_INDENT}example: {quote(example.text, page.width - _EXAMPLE_MARGIN)}", "dim"))
+        page.command(opening_command(example, reopening), f"{_INDENT}$ ")

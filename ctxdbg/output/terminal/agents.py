@@ -122,11 +122,11 @@ def _print_tax(page: Page, survey: Survey, unfold: bool) -> None:
     if survey.agents < 2:
         return
     if not survey.broadcasts:
-        page.heading("Context tax", "none: no two agents were given the same long text")
+        page.heading("Shared text", "none: no two agents were given the same long text")
         return
     total = amount(survey.tax, all(broadcast.exact for broadcast in survey.broadcasts))
     page.heading(
-        "Context tax", f"{total} tokens", (" of text given to several agents (copies × size)", "dim")
+        "Shared text", f"{total} tokens", (" of text given to several agents (copies × size)", "dim")
     )
     for shared in page.first(survey.broadcasts, None if unfold else _MOST_ITEMS, "text"):
         size, tax = amount(shared.tokens, shared.exact), amount(shared.tax, shared.exact)

@@ -18,14 +18,14 @@ _LONGEST_CAUSE = 400
 _ANSWER_LINES = 4
 _OUTCOME_STYLES = {AnswerOutcome.BAD: "red", AnswerOutcome.GOOD: "green", AnswerOutcome.NEITHER: "yellow"}
 _AFTER = {
-    Diagnosis.PRESENT: "with that cut",
-    Diagnosis.MISSING: "with that put back",
+    Diagnosis.PRESENT: "without that text",
+    Diagnosis.MISSING: "with that text put back",
     Diagnosis.LENGTH: "shortened",
     Diagnosis.MODEL: "the question alone",
 }
 _OBSTACLES = {
-    Obstacle.OUT_OF_CALLS: "the calls ran out. Run the same command again, and the search goes on from here.",
-    Obstacle.NOT_CONFIRMED: "no cause held up when it was tested.",
+    Obstacle.OUT_OF_CALLS: "the search reached --max-calls. Run the same command again to continue it.",
+    Obstacle.NOT_CONFIRMED: "the tests did not confirm any cause.",
     Obstacle.NO_GOOD_ANSWERS: "a change ended the bad answers, but it did not bring good ones. Check that"
     " --good matches a right answer, and that the output limit does not cut the answers off.",
     Obstacle.NO_BAD_PATTERN: "no change brought the good answer. Add --bad REGEX, which tells more than"
@@ -63,9 +63,7 @@ def conclusion_sentence(result: BlameResult) -> str:
             subject = "Either of these two" if count == 2 else f"Each of these {count}"
             return f"{subject} texts is enough to cause the bad answer."
         case Diagnosis.MISSING:
-            return (
-                "The user said this, and the context no longer has it. Putting it back cures the bad answer."
-            )
+            return "The user said this, and the context no longer has it. Putting it back fixes the answer."
         case Diagnosis.LENGTH:
             length = round(conclusion.length or 0, -1)
             return f"The length causes the bad answer, from about {length:,} tokens, whatever the text."
@@ -74,8 +72,10 @@ def conclusion_sentence(result: BlameResult) -> str:
         case Diagnosis.NOT_REPRODUCED:
             return "The bad answer does not reproduce."
         case Diagnosis.UNTESTED:
-            guesses = "These are only guesses: the passages most like" if count else "No passage is like"
-            return f"Nothing was sent. {guesses} the answer."
+            guesses = (
+                "These guesses are the passages most similar to" if count else "No passage is similar to"
+            )
+            return f"Nothing was sent to a model. {guesses} the answer."
     return f"Undecided: {_OBSTACLES[conclusion.obstacle or Obstacle.NOT_CONFIRMED]}"
 
 
@@ -90,13 +90,13 @@ def print_blame(page: Page, result: BlameResult, trace: TraceView, flags: Sequen
     page.line()
     sides = {"as recorded": conclusion.before, _AFTER.get(conclusion.diagnosis, ""): conclusion.after}
     if rows := [(side, _rate(tally, result.criteria)) for side, tally in sides.items() if tally]:
-        page.paragraph(("Fresh calls, made after the search", "bold"))
+        page.paragraph(("Checked with new calls after the search", "bold"))
         page.table(("", ""), rows, "<<")
         page.line()
     if result.estimate:
         for note in result.notes:
             page.paragraph((note, "yellow"))
-        page.paragraph(f"A real search takes {most_spent(result.estimate)}.")
+        page.paragraph(f"Testing on a model takes {most_spent(result.estimate)}.")
     else:
         resumed = (
             f" It also used {plural(result.replayed, 'answer')} of an interrupted search."
@@ -127,7 +127,7 @@ def print_rerun(page: Page, result: RerunResult) -> None:
     if result.recorded:
         _print_answer(page, result.recorded, "")
     else:
-        page.paragraph(("The log does not hold it.", "dim"), lead="  ")
+        page.paragraph(("The answer is not in the log.", "dim"), lead="  ")
     if result.before:
         _print_series(page, "Unchanged", result.before, result.criteria, ())
         if result.after and result.before.failure:

@@ -9,7 +9,7 @@ from ctxdbg.output.terminal.page import Page, Piece, cell, styled
 from ctxdbg.output.terminal.palette import PARTITION_COLOURS, SEVERITY_STYLES, severity_sign
 from ctxdbg.output.terminal.said import print_judge_failure, print_sentences
 from ctxdbg.output.terminal.wording import command_line, selectors, thread_title
-from ctxdbg.support.text.display import excerpt, plural, quote
+from ctxdbg.support.text.display import excerpt, plural, quote, without_outer_quotes
 from ctxdbg.views.facts import FactsView, FactView, LedgerTurn, LedgerView
 from ctxdbg.views.turns import TraceView
 
@@ -116,7 +116,8 @@ def _rows(ledger: LedgerView, *, with_mentions: bool) -> list[FactView]:
 
 
 def _label(fact: FactView) -> str:
-    return excerpt(fact.value if fact.standing is Standing.MENTION else fact.wording, 100)
+    text = fact.value if fact.standing is Standing.MENTION else fact.wording
+    return without_outer_quotes(excerpt(text, 100))
 
 
 def _print_ledger(page: Page, ledger: LedgerView, rows: list[FactView]) -> set[Home]:

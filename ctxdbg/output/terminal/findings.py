@@ -40,9 +40,14 @@ def print_findings(
     for finding in shown:
         print_finding(page, finding, trace, with_fix=whole or finding.fix not in explained, whole=whole)
         explained.add(finding.fix)
-    if folded := Counter(finding.rule for finding in findings) - Counter(finding.rule for finding in shown):
-        rest = listed((f"{count:,} {rule}" for rule, count in folded.items()), _MOST_COUNTED)
-        page.note(f"{'also ' if shown else ''}{rest}; --all shows them", "  ")
+    if folded := _count_kinds(findings) - _count_kinds(shown):
+        counts = (plural(count, kind) for kind, count in folded.items())
+        them = "them" if folded.total() > 1 else "it"
+        page.note(f"{'also ' if shown else ''}{listed(counts, _MOST_COUNTED)}; --all shows {them}", "  ")
+
+
+def _count_kinds(findings: Sequence[Finding]) -> Counter[str]:
+    return Counter(f"{finding.rule} {finding.severity}" for finding in findings)
 
 
 def _worst_of_each_rule(findings: Sequence[Finding], most: int) -> set[int]:
@@ -80,7 +85,8 @@ def print_finding(
         page.paragraph(finding.fix, lead=("    fix: ", "dim"))
     page.command(next_command(finding, trace), "    $ ")
     if with_fix and (experiment := experiment_command(finding, trace)):
-        page.command(experiment, "    test it: ")
+        page.note("to test whether this changed the answer, fill in and run:", "    ")
+        page.command(experiment, "      ")
 
 
 def print_not_run(page: Page, not_run: Mapping[str, NotRun], *, brief: bool = False) -> None:

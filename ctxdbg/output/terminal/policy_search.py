@@ -14,14 +14,16 @@ from ctxdbg.views.turns import TraceView
 def print_search(page: Page, search: GridSearch, trace: TraceView) -> None:
     print_what_was_read(page, trace)
     page.heading(
-        f"Tried {plural(search.tried, 'setting')}", ("no other beats these on cost, peak and losses", "dim")
+        f"Tried {plural(search.tried, 'setting')}",
+        ("these are the best for cost, peak size and losses", "dim"),
     )
     trials = [search.recorded, *(trial for trial in search.unbeaten if trial.settings)]
     header = ("", "history", "cap", "cost", "", "peak", "tokens", "lost")
     page.table(header, [_row(trial, search) for trial in trials], "<<>>>>>>", indent=0)
     if search.best is None:
         page.heading(
-            "Every setting loses something.", "Raise --words-budget; --recommended lists what is lost."
+            "Every setting loses something.",
+            "Raise --words-budget. To see what is lost, run with --recommended.",
         )
     elif search.best.settings is None:
         page.heading("The recording loses nothing, and no setting that was tried is cheaper.")
@@ -41,8 +43,8 @@ def configuration(settings: dict[str, Any]) -> str:
 def notes(search: GridSearch) -> list[str]:
     lines = [
         "keep_turns and batch count model calls, not the user's messages: each round of tool calls is one.",
-        "Lost counts the user's sentences and facts, but not tool results or answers. The replies are the "
-        "recorded ones, so try the policy on your model.",
+        "The lost column counts the user's sentences and facts, but not tool results or answers. "
+        "The replies are the recorded ones, so try the policy on your model.",
     ]
     if search.recorded.unpriced and not search.recorded.cost:
         lines.append("No call has a price, so tokens are compared instead; set one under [prices].")

@@ -38,7 +38,7 @@ def print_simulation(page: Page, view: SimulationView, *, output: str | None) ->
     if output:
         page.line("Wrote the rewritten trace: ", (command_line("inspect", output), "cyan"))
         if Partition.UNLOGGED in before.partitions:
-            page.paragraph(("It lacks the unlogged tokens, so its totals are lower than these.", "dim"))
+            page.paragraph(("Its totals are lower, because some text is not in the log.", "dim"))
 
 
 def _totals(before: Measures, after: Measures) -> list[list[Piece]]:
@@ -85,11 +85,11 @@ def change(before: float, after: float) -> Piece:
 
 def _print_savings(page: Page, view: SimulationView) -> None:
     if not view.steps:
-        page.heading("No step is on.", "Try --recommended, or see --help.")
+        page.heading("No policy was chosen, so nothing changes.", "Try --recommended, or see --help.")
         return
     exact = view.before.measures.exact
     rows = [[_flag(step), _saved(step.tokens, exact)] for step in view.steps]
-    page.heading("Tokens by step", ("each on top of those above it", "dim"))
+    page.heading("Tokens by step", ("each step is applied after those above it", "dim"))
     page.table((), rows, "<>")
 
 
@@ -126,7 +126,9 @@ def _print_lost_facts(page: Page, view: SimulationView) -> None:
 def _print_dropped(page: Page, view: SimulationView) -> None:
     if not (dropped := [said for said in view.after.lost_words if said.dropped]):
         return
-    page.heading("Dropped from the user's words", ("most important first; --words-budget makes room", "dim"))
+    page.heading(
+        "Dropped from the user's words", ("most important first; raise --words-budget to keep more", "dim")
+    )
     for said in dropped:
         where = turn_title(said.stated, view.trace)
         page.paragraph(said.text, (f"  from {where}", "dim"), lead=(f"  {said.weight:.2f}  ", "dim"))
@@ -157,11 +159,13 @@ def _kind(finding: Finding) -> tuple[Severity, str]:
 def notes(view: SimulationView) -> list[str]:
     before, after = view.before.measures, view.after.measures
     lines = [
-        "The model's replies are held as recorded, and the summary is extracted, not written by a model.",
-        "Both sides use ctxdbg's own counts and cache model, not the reported usage.",
+        "No model was called: the replies are the recorded ones, and a summary only quotes the history.",
+        "Before and after both use ctxdbg's token counts and cache estimates, not the provider's.",
     ]
     if Partition.UNLOGGED in before.partitions:
-        lines.append("What the log lacks (unlogged) counts on both sides, and no step can change it.")
+        lines.append(
+            "Tokens whose text is not in the log (unlogged) count before and after. No step changes them."
+        )
     if before.unpriced:
         lines.append(
             f"The cost leaves out {plural(before.unpriced, 'call')} with no price; set one under [prices]."
@@ -169,7 +173,7 @@ def notes(view: SimulationView) -> list[str]:
     if models := view.unknown_windows:
         lines.append(f"--compact-at did not run for {', '.join(models)}: pass --window.")
     if calls := view.spared_calls:
-        lines.append(f"The policy saves the application's {plural(calls, 'call')} for summaries.")
+        lines.append(f"With this policy, the application does not need its {plural(calls, 'summary call')}.")
     if after.cost > before.cost:
         lines.append("This policy costs more than the recording; --search looks for a cheaper one.")
     if calls := view.withheld_calls:

@@ -9,11 +9,12 @@ from pathlib import Path
 
 from rich.cells import cell_len
 
-from ctxdbg.model import Cost, Identity, TurnRef
+from ctxdbg.model import Cost, Identity, Partition, TurnRef
 from ctxdbg.output.terminal.findings import print_not_run
 from ctxdbg.output.terminal.page import Page, Piece, styled
 from ctxdbg.output.terminal.palette import SEVERITY_SIGNS, SEVERITY_STYLES, partition_name
 from ctxdbg.output.terminal.wording import (
+    UNLOGGED_MEANING,
     command_line,
     dollars,
     percent,
@@ -100,6 +101,8 @@ def _print_shares(page: Page, whole: Figures, most: int | None) -> None:
         styled(partition_name(name), " ", share(n)) for name, n in whole.partitions.most_common(most)
     )
     page.paragraph(styled(" · ").join(partitions), lead=("input  ", "dim"))
+    if Partition.UNLOGGED in dict(whole.partitions.most_common(most)):
+        page.note(UNLOGGED_MEANING, "       ")
     if tools := whole.tools.most_common(most and most - 1):
         results = (
             f"{excerpt(name, 30)} {short_amount(n, whole.exact_partitions)} ({share(n)})" for name, n in tools
@@ -119,7 +122,7 @@ def _print_rules(page: Page, view: StatsView, log_flags: Sequence[str], *, unfol
     priced = "cost" if any(rule.cost for rule in shown) else ""
     page.table(("", "sessions", "", "tokens", priced, trend) if shown else (), rows, "<>>>><")
     if len(rules) > len(shown):
-        rest = ", ".join(f"{rule.rule} {rule.sessions:,}" for rule in rules[len(shown) :])
+        rest = ", ".join(f"{rule.rule} ({plural(rule.sessions, 'session')})" for rule in rules[len(shown) :])
         page.note(f"also {rest}; --all shows them", "  ")
     if notes := view.whole.notes:
         counts = (f"{rule} ({plural(count, 'session')})" for rule, count in notes.most_common())
@@ -135,7 +138,7 @@ def _print_rules(page: Page, view: StatsView, log_flags: Sequence[str], *, unfol
         if view.groups and not unfold:
             page.line("  ", name, (" $ ", "dim"), (command, "cyan"))
         else:
-            page.row("  ", name, " ", rule.worst.finding.message)
+            page.paragraph(name, ": ", rule.worst.finding.message, lead="  ", most_lines=2)
             page.command(command)
 
 

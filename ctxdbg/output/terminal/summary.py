@@ -3,7 +3,14 @@
 from ctxdbg.model import Event, Partition, SourceTotal
 from ctxdbg.output.terminal.page import Page, Piece, styled
 from ctxdbg.output.terminal.palette import partition_name, swatch
-from ctxdbg.output.terminal.wording import cost_sentence, dollars, percent, preview, turn_title
+from ctxdbg.output.terminal.wording import (
+    UNLOGGED_MEANING,
+    cost_sentence,
+    dollars,
+    percent,
+    preview,
+    turn_title,
+)
 from ctxdbg.support.text.display import amount, excerpt, listed, plural
 from ctxdbg.views.contents import ContentsView, Occupant
 from ctxdbg.views.overview import SummaryView
@@ -15,7 +22,7 @@ _EVENT_NOUNS = {
     Event.COMPACTED: "compaction",
     Event.TRIMMED: "trim",
     Event.RESTARTED: "restart",
-    Event.SHRANK: "unlogged drop",
+    Event.SHRANK: "unexplained drop",
     Event.FAILED: "failed call",
 }
 
@@ -49,7 +56,7 @@ def _peak(view: SummaryView, trace: TraceView) -> str:
     if window is None:
         line += "; window size unknown (set --window)"
     elif window.compacts:
-        line += f"; the client compacts near {window.size:,}"
+        line += f"; the client compacts at about {window.size:,}"
     else:
         line += f", {percent(size.total, window.size, exact=size.exact)} of the {window.size:,} window"
     counts = [plural(view.events[event], noun) for event, noun in _EVENT_NOUNS.items() if view.events[event]]
@@ -75,6 +82,8 @@ def print_contents(page: Page, view: ContentsView, trace: TraceView, *, unfold: 
         for partition, tokens in sorted(view.partitions.items(), key=lambda pair: -pair[1])
         if unfold or tokens >= total * _LEAST_SHARE
     )
+    if view.partitions.get(Partition.UNLOGGED, 0) >= max(total * _LEAST_SHARE, 1):
+        page.note(UNLOGGED_MEANING, "  ")
     tools = view.tools if unfold else [t for t in view.tools[:_MOST_TOOLS] if t.share >= _LEAST_SHARE]
     page.flow(
         styled(

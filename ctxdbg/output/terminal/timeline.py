@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ctxdbg.model import Finding, Severity, TurnRef
 from ctxdbg.output.terminal.page import Page, Piece, cell, styled
 from ctxdbg.output.terminal.palette import bar, severity_sign
-from ctxdbg.output.terminal.wording import percent, signed, thread_title
+from ctxdbg.output.terminal.wording import event_meanings, percent, signed, thread_title
 from ctxdbg.support.text.display import amount, excerpt, plural, quote
 from ctxdbg.views.timeline import TimelineView
 from ctxdbg.views.turns import TurnView
@@ -20,7 +20,7 @@ def print_timeline(page: Page, view: TimelineView, findings: Sequence[Finding], 
     turns = [turn for turn in view.turns if turn.number in shown]
     folded = len(turns) < len(view.turns)
     count = plural(len(view.turns), "turn")
-    detail = [excerpt(view.task, 40), f"{len(turns)} of {count}; --all shows all" if folded else count]
+    detail = [excerpt(view.task, 40), f"{len(turns)} of {count}; --all shows the rest" if folded else count]
     page.heading(thread_title(view.thread), (" · ".join(filter(None, detail)), "dim"))
     worst: dict[TurnRef, Severity] = {}
     for finding in findings:
@@ -42,6 +42,8 @@ def print_timeline(page: Page, view: TimelineView, findings: Sequence[Finding], 
     columns["fingerprint"] = [(turn.fingerprint[:8], "dim") for turn in turns]
     columns[""] = [_landmark(view, turn, with_change=folded) for turn in turns]
     _print_columns(page, columns)
+    for meaning in event_meanings(event for turn in turns for event in turn.events):
+        page.note(meaning, "  ")
 
 
 def _print_columns(page: Page, columns: dict[str, list[Piece]]) -> None:

@@ -7,7 +7,7 @@ from ctxdbg.model import Entry, Finding, Missing
 from ctxdbg.output.terminal.findings import print_findings, tally
 from ctxdbg.output.terminal.page import Page, Piece
 from ctxdbg.output.terminal.palette import OP_SIGNS, OP_STYLES, bar, partition_name
-from ctxdbg.output.terminal.wording import block_title, origin, percent, thread_title
+from ctxdbg.output.terminal.wording import block_title, event_meanings, origin, percent, thread_title
 from ctxdbg.support.text.display import amount, plural
 from ctxdbg.views.snapshot import CapUse, SnapshotView
 from ctxdbg.views.turns import TraceView, TurnView
@@ -24,6 +24,8 @@ def print_turn_heading(page: Page, turn: TurnView) -> None:
     about = [thread_title(turn.ref.thread), turn.model, turn.step, origin(turn.ref), *turn.events]
     page.paragraph((f"turn {turn.number}", "bold"), "  ", " · ".join(filter(None, about)))
     page.paragraph(size_sentence(turn))
+    for meaning in event_meanings(turn.events):
+        page.note(meaning)
     if turn.missing:
         page.note(unlogged_sentence(turn))
 
@@ -112,7 +114,9 @@ def _print_blocks(page: Page, turn: TurnView, entries: list[Entry], *, unfold: b
         newest = entries[-_MOST_BLOCKS // 4 :]
         largest = heapq.nlargest(_MOST_BLOCKS - len(newest), entries[: -len(newest)], key=lambda e: e.tokens)
         shown = sorted(largest, key=lambda entry: entry.placed[:2]) + newest
-    folded = "" if shown is entries else f"; showing the {len(shown)} largest and newest, --all shows all"
+    folded = (
+        "" if shown is entries else f"; showing the {len(shown)} largest and newest, --all shows the rest"
+    )
     page.heading("Blocks", (plural(len(entries), "block") + folded, "dim"))
     exact = turn.exact_blocks
     rows: list[list[Piece]] = [

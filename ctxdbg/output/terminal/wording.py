@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from ctxdbg.model import MAIN, Api, Cost, Entry, Finding, Identity, Kind, Part, ThreadRef, TurnRef
+from ctxdbg.model import MAIN, Api, Cost, Entry, Event, Finding, Identity, Kind, Part, ThreadRef, TurnRef
 from ctxdbg.output.terminal.page import Piece, styled
 from ctxdbg.support.text.display import amount, excerpt, listed, plural
 from ctxdbg.support.text.json import unescape
@@ -28,6 +28,25 @@ EXPERIMENTS = {
     "unexecuted-call": _BLAME,
 }
 """For each rule whose findings may or may not explain a bad answer: the command that tests it."""
+
+_EVENT_MEANINGS = {
+    Event.COMPACTED: "a summary replaced the history",
+    Event.TRIMMED: "history was dropped or shortened, with no summary",
+    Event.RESTARTED: "the whole history was dropped, with no summary",
+    Event.SHRANK: "the input got smaller, and the log does not show what was dropped",
+    Event.FAILED: "the call returned an error",
+    Event.RETRIED: "the previous request was sent again",
+    Event.BRANCHED: "this turn continues an earlier turn, not the previous one",
+    Event.REWOUND: "the conversation later went back to before this turn",
+    Event.ASIDE: "a side call, such as for a title; the conversation does not use it",
+    Event.SUMMARISER: "this call wrote a summary of the history",
+    Event.HAND_OFF: "another agent passed the conversation to this one",
+}
+UNLOGGED_MEANING = "unlogged: tokens that the provider counted but the log does not show"
+
+
+def event_meanings(events: Iterable[Event]) -> list[str]:
+    return [f"{event}: {_EVENT_MEANINGS[event]}" for event in dict.fromkeys(events)]
 
 
 def signed(change: int) -> str:

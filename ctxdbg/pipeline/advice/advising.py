@@ -12,7 +12,7 @@ from ctxdbg.pipeline.advice.waste import recurring_waste
 _WORTH = {AdviceKind.REQUEST: 1.5, AdviceKind.FAILURE: 1.0, AdviceKind.WASTE: 0.6}
 """A request costs the user's own time, and an agent gets past most failures by itself."""
 _NEXT_OF_A_SORT = 0.2
-"""The second large file is less news than the first."""
+"""Each further item of one sort, such as a second large file, ranks lower."""
 _FEWEST_CLEAN_SESSIONS = 5
 _CHANCE = 0.01
 _MOST_ITEMS = 60

@@ -9,7 +9,7 @@ AT_THE_END = ("Before you finish a task", "每次完成任务之前")
 
 class Chore(NamedTuple):
     name: str
-    """It is worded as an instruction."""
+    """The name is worded as an instruction."""
     words: str
     """This pattern and the next two are for lower-case text."""
     files: str = ""

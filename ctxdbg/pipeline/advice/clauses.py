@@ -8,7 +8,7 @@ from ctxdbg.pipeline.advice.chores import AT_THE_END, Chore, chores_in
 from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.similarity import has_chinese
 
-# ", not" joins the two halves of a correction, so it is no break.
+# ", not" joins the two halves of a correction, so it does not end a clause.
 _BREAK = lazy_regex(
     r"[,;:]\s(?!not )|\s[-–—]\s|\s(?:and|then|but|so|because|since)\s|\s[(（]"
     r"|[，；：。！]|并且|然后|顺便|另外|但是|因为"
@@ -56,7 +56,7 @@ commit push main master checkout switch draft review agent worker spawn 提交 �
 """
 _VAGUE = frozenset(map(stem, word_set(_VAGUE_WORDS)))
 _WORKFLOW = frozenset(map(stem, word_set(_WORKFLOW_WORDS)))
-"""The words that drive the work. They count only in a correction, such as "never push to main"."""
+"""Everyday workflow words. They count only in a correction, such as "never push to main"."""
 _STEERS = frozenset(map(stem, word_set("pr prs ci branch merge rebase pull 合并 分支")))
 """A clause with such a word is about the workflow as a whole, such as "look at the PR comments"."""
 FEW_TERMS = 6

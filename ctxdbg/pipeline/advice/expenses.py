@@ -17,7 +17,7 @@ from ctxdbg.rules.targets import is_mcp, target_of_tool
 from ctxdbg.support.text.shell import file_shown, is_read_only, name_of
 
 _LARGE = {WasteKind.FILE: 8_000, WasteKind.COMMAND: 3_000, WasteKind.TOOL: 3_000}
-"""Tokens. Reading a file is ordinary work, so a file has to be larger."""
+"""The tokens from which a result counts as large. A file's limit is higher, as reading files is normal."""
 _FEWEST_CODE_TOKENS = 100
 
 

@@ -17,7 +17,7 @@ from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.shell import base_name, is_read_only, name_of
 
 _ORDINARY = (ErrorCause.CODE, ErrorCause.GIT_STATE, ErrorCause.NETWORK, ErrorCause.UNKNOWN)
-"""These come with the work, and no instruction would end them."""
+"""These failures are a normal part of the work, and no instruction would prevent them."""
 _IMPORTANCE = {ErrorCause.OTHER: 0.4, ErrorCause.MISSING_FILE: 0.5}
 """An error of an unknown kind may have several causes, and a missing file is soon found."""
 _IMPORTANCE_WITHOUT_FIX = 0.8
@@ -76,7 +76,7 @@ def recurring_failures(project: Project) -> Iterator[Advice]:
     while waiting := [(failure, keys) for failure, keys in waiting if keys]:
         sessions = _sessions_by_key((failure, keys[0]) for failure, keys in waiting)
         for failure, keys in waiting:
-            # Where modules are missing in one way, either one of them is the cause or that way is.
+            # If several modules are missing with the same error, the cause is one module or the shared error.
             needed = widest[keys[-1]] / 2 if keys[0].cause is ErrorCause.MISSING_MODULE else 0
             key = keys.pop(0)
             if sessions[key] >= max(FEWEST_SESSIONS, needed):
@@ -116,9 +116,9 @@ def _keys(session: ObservedSession, run: FailedRun) -> list[_Key]:
         case ErrorCause.USAGE:
             keys = [
                 _Key(cause, (name[:1], _refused_word(run) or template)),
-                _Key(cause, name[:1], "{} is called in ways that it refuses"),
+                _Key(cause, name[:1], "{} is called with arguments that it rejects"),
             ]
-            # A search pattern that is taken for a flag is a slip, not a wrong belief about the program.
+            # A search pattern that is taken for a flag is a typo, not a misunderstanding of the program.
             return keys[:1] if is_read_only(run.command) else keys
         case ErrorCause.MISSING_FILE:
             is_lost = _FAILED_CD.search(text) and not _ABSOLUTE.search(text)
@@ -148,7 +148,7 @@ def _without_arguments(template: str, run: FailedRun) -> str:
 
 
 def _keys_of_missing_file(session: ObservedSession, run: FailedRun) -> list[_Key]:
-    """A wrong guess is ordinary. The same wrong guess in many sessions is a belief about the project."""
+    """A wrong guess is ordinary. The same wrong guess in many sessions needs an instruction."""
     paths = _PATH.findall(run.error.text)
     named = [path for path in paths if any(path in word for word in run.command)]
     if kind_of(run.tool) is not ToolKind.SHELL:

@@ -1,4 +1,4 @@
-"""The little that `advise` keeps of a session."""
+"""The data that `advise` keeps for each session."""
 
 from collections.abc import Mapping
 from enum import Enum, auto

@@ -22,7 +22,7 @@ _MOST_SENTENCES = 12
 _LONGEST_MESSAGE = 20_000
 _LONGEST_SENTENCE = 400
 _MOST_KEPT = 300
-"""Of each kind of observation in one session."""
+"""The limit for each kind of observation in one session."""
 _MOST_EDITS = 6
 _RUNS_AFTER_FAILURE = 10
 _MOST_WORDS = 14

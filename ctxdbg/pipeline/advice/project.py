@@ -68,7 +68,7 @@ class Occurrence(NamedTuple):
     model: str
     line: int
     text: str
-    """What stands for it as an example. It is trace text, and may hold secrets."""
+    """The text to show as an example. It is trace text, and may hold secrets."""
     focus: str
     """The part of a long text at which an example starts."""
 

@@ -1,4 +1,4 @@
-"""Words the fix for a group of failures, from the commands that worked after them."""
+"""Writes the fix for a group of failures, from the commands that worked after them."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -20,12 +20,12 @@ _RISKY = lazy_regex(
     r"(?<![\w-])(?:rm|sudo|p?kill|killall|chmod|chown|curl|wget|dd|eval|--force\S*|--no-verify|--hard|--unsafe"
     r"|--dangerous\S*|git (?:clean|checkout|restore|stash))(?![\w-])"
 )
-"""Such a command may have got the agent past a failure once, but must not become a standing order."""
+"""A risky command may have avoided a failure once, but must not become a permanent instruction."""
 _SETS_UP = {"build", "install", "sync", "generate", "tidy", "ci"}
 _WRONG_CALLS = (ErrorCause.USAGE, ErrorCause.MISSING_COMMAND)
 _MOST_OF = 0.6
 _NO_REMEDY = Fix(
-    "No command got past it in two sessions. Fix the cause, or write down what to do instead.",
+    "No workaround succeeded in two or more sessions. Fix the cause, or write down what to do instead.",
     Destination.NOWHERE,
 )
 _IN_APPLICATION = Fix(
@@ -48,7 +48,7 @@ class _Remedy(NamedTuple):
 
     def fix(self, text: str, *also: str, unless: str = "\n") -> Fix:
         if not is_safe(self.words):
-            warning = f"{self} got past it, but is too risky for a standing order. Fix the cause."
+            warning = f"{self} avoided the error, but is too risky to run every time. Fix the cause."
             return Fix(warning, Destination.NOWHERE)
         wanted = (" ".join(self.words), *also)
         return Fix(

@@ -149,13 +149,13 @@ def _convincing(key: _Key, items: list[Asked]) -> list[Asked]:
     if key.chore:
         return items
     if len({item.clause.text for item in items}) == 1 and not _corrects(items[0]):
-        return []  # People vary their words, and a button does not.
+        return []  # Identical wording suggests a button or a script, because people vary their words.
     if key.evidence is not _Evidence.WORDS:
         return items
     about = [item for item in items if _is_about(key, item)]
     corrections = _sessions(item for item in about if _corrects(item))
     if not items[0].session.observed.client:
-        # What an application's users repeat, other than corrections, is its job.
+        # An application's users repeat requests because that is its purpose. Only corrections count.
         about = [item for item in about if item.clause.force > WONDERING and not item.message.is_first]
         if corrections < _MOSTLY * _sessions(items):
             return []

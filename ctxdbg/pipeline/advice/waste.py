@@ -26,10 +26,10 @@ _TITLES = {
     WasteKind.MODEL_SWITCH: "{} switches the model, which rebuilds SIZE tokens of cache",
 }
 _DOLLARS_LIKE_A_SESSION = 0.5
-"""For ranking: wasting this much is as bad as one session with a failure."""
+"""In the ranking, this many wasted dollars count as much as one session with a failure."""
 _TOKENS_LIKE_A_SESSION = 1_000_000
 _COSTLY = 1.0
-"""From this many dollars, two sessions are enough."""
+"""Waste that costs this many dollars is reported after only two sessions."""
 _PRINTS_PROGRESS = lazy_regex(r"test|lint|build|check|verify|install|commit|push|make|jest|tsc|\bci\b")
 _QUIET = lazy_regex(r"-q|--(?:quiet|silent|dots?|reporter|only-failures|limit|short|brief|oneline|tb)\b.*")
 _SMALLER = 0.25
@@ -52,7 +52,7 @@ def recurring_waste(project: Project) -> Iterator[Advice]:
 
 
 def _server_id(name: str) -> str:
-    """A client replaces the signs in a server's name when it names that server's tools."""
+    """A client replaces the punctuation in a server's name when it names that server's tools."""
     return re.sub(r"\W|_", "", name)
 
 

@@ -57,7 +57,7 @@ class Draft:
     def __init__(self, settings: PolicySettings, pins: Sequence[PinMatcher], terms: Terms) -> None:
         self._settings, self._pins, self.terms = settings, pins, terms
         self.entries: list[DraftMessage] = []
-        """The turns that are still raw."""
+        """The turns that have not been replaced by a summary."""
         self.compaction: Replacement | None = None
         self.length = 0
         self.turns = 0

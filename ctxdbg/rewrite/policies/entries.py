@@ -22,7 +22,7 @@ class DraftMessage(NamedTuple):
     tokens: int
     is_reply: bool
     is_input: bool
-    """It holds something that the user gave."""
+    """True if the message contains input from the user."""
     protection: Protection = Protection.NONE
 
     @property

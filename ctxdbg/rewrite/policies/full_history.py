@@ -1,6 +1,6 @@
 """Gives a recorded turn back the history that its application had already trimmed or summarised.
 
-A policy that replaces older turns takes the place of that trimming, so it has to see what it saw.
+A policy that replaces older turns takes the place of that trimming, so it needs the same full history.
 """
 
 from collections import Counter
@@ -27,7 +27,7 @@ class Past(NamedTuple):
     slots: list[list[Message] | None]
     """The conversation in order: a run of messages that were dropped, or None for one that is still sent."""
     summaries: frozenset[Part]
-    """The summaries that the application put in their place."""
+    """The summaries that the application put in place of the dropped messages."""
 
 
 def pasts_of(analysis: Analysis, thread: Thread, editor: DraftEditor) -> dict[Turn, Past]:

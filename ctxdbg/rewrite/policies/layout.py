@@ -1,4 +1,4 @@
-"""The steps that look at a whole request: they remove repeats, and keep the two roles taking turns."""
+"""The steps that look at a whole request: they remove repeats, and keep the two roles alternating."""
 
 from typing import NamedTuple
 
@@ -61,7 +61,7 @@ class Layout:
     def _add(self, entry: DraftMessage, position: int, *, is_newest_input: bool) -> None:
         state, role = self._states[-1], entry.message.role
         has_gap = state.has_gap or entry.origin != state.next_origin
-        # Bedrock and many chat templates insist on turns. Merging would alter the application's message.
+        # Bedrock and many chat templates need alternating roles. Merging would alter a message.
         if has_gap and role is Role.USER and state.speaker in (Role.USER, Role.TOOL):
             self._sent.append(self._editor.written(_FILLERS[Role.ASSISTANT], Role.ASSISTANT))
         elif has_gap and role is Role.ASSISTANT and state.speaker is Role.ASSISTANT:

@@ -1,4 +1,4 @@
-"""What outlives replaced turns: the user's words, the pins, and the last answers."""
+"""What is kept when turns are replaced: the user's words, the pins, and the last answers."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ class Carried(NamedTuple):
 
     utterances: tuple[Utterance, ...] = ()
     dropped: tuple[DroppedText, ...] = ()
-    """What the user gave, and the budget had no room for."""
+    """The user's passages that did not fit in the budget."""
     unquoted: tuple[str, ...] = ()
     """The rest of the user's messages: attachments, and text that someone else seems to have written.
 

@@ -49,7 +49,7 @@ class _ModelSummary(Struct):
 
 
 class Policy:
-    """Rewrites requests, as `ctxdbg simulate` does. One serves all conversations and threads."""
+    """Rewrites requests, as `ctxdbg simulate` does. One instance can serve all conversations."""
 
     def __init__(self, config: Config, summarize: Summarize | None = None) -> None:
         self._config = config
@@ -141,7 +141,7 @@ class Policy:
     def _to_summarize(
         self, plan: RequestPlan, draft: Draft, compaction: Replacement, summarize: Summarize
     ) -> list[Json]:
-        """The earlier summary holds the user's words and a model's, so it is no system message."""
+        """The earlier summary holds the user's words and a model's, so it must not be a system message."""
         written = self._summaries.get(_summary_key(plan, summarize, compaction.earlier_key))
         earlier = written.text if written else draft.earlier_summary()
         opening = [plan.editor.written(earlier)] if earlier else []

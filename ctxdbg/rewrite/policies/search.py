@@ -45,7 +45,7 @@ class GridSearch(Struct, frozen=True):
     unbeaten: list[Trial]
     """No other trial is as good in cost, peak and losses, and better in one. The cheapest is first."""
     best: Trial | None
-    """The cheapest that loses nothing, which may be the recording."""
+    """The cheapest trial that loses no fact or sentence. It may be the unchanged recording."""
 
 
 def search(analysis: Analysis, threads: Sequence[Thread], fixed: Set[str]) -> GridSearch:

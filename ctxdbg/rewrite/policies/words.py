@@ -30,7 +30,7 @@ _PASTED_SHARE = 0.5
 """Pasted text gets this share of the weight that it would have if the user had typed it."""
 _WORD = lazy_regex(r"\S+")
 _CUT_WORD = lazy_regex(r"(?<![!-~])[!-~]+\Z")
-"""Half of a number or an identifier would be a value that nobody gave."""
+"""Never cut inside a number or an identifier: half of it would be a wrong value."""
 
 
 class UserPassage(NamedTuple):
@@ -88,7 +88,7 @@ class UserWords:
         return list(dict.fromkeys(change[1] for note, change in changes if change and change[0] is not note))
 
     def _record_change(self, note: Note, sentence: str) -> bool:
-        """A number that merely follows another, as days or pages do, changes nothing."""
+        """A number that continues a sequence, such as the next day or page, does not replace a value."""
         if not (note.replaces and note.surely_replaces and (note.statement.force or note.statement.corrects)):
             return False
         if note not in self._first_values:
@@ -112,7 +112,7 @@ def attached(text: str, sentence_weight: float) -> UserPassage:
 def _passages(text: str) -> Sequence[UserPassage]:
     passages: list[UserPassage] = []
     done, weight = 0, 0.0
-    # A lone number or path is no sentence, but as a whole message it was typed.
+    # A message of one word, such as a number or a path, counts as typed although it is not a sentence.
     is_lone_value = len(text) <= _PASTE_END and len(text.split()) == 1
     typed = typed_sentences(text) or (text.split() if is_lone_value else [])
     for sentence, start, end in _located(typed, text):

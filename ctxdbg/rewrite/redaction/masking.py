@@ -110,7 +110,7 @@ def _label(pair: Json) -> str:
 
 
 def _are_schemas(properties: Any) -> bool:
-    """A tool's parameter that is called `password` or `headers` holds none."""
+    """In a tool's definition, a parameter named `password` or `headers` contains no secret."""
     return isinstance(properties, dict) and all(
         as_dict(schema).keys() & {"type", "description", "anyOf", "$ref"} for schema in properties.values()
     )

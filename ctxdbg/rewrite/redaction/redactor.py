@@ -116,7 +116,7 @@ class _Walker:
         return copied
 
     def _labelled_fields(self, value: Any) -> dict[str, Any]:
-        """Redact the fields in which a name says that a value is a secret."""
+        """Redact the values that are known to be secret from their field's name, such as a user id."""
         match value:
             case Labels():
                 user = self._rewrite(value.user, Secret.USER_ID)

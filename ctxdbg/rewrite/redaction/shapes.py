@@ -69,7 +69,7 @@ class Shape(NamedTuple):
 IS = r"""["'*\]]{0,3}(?: {0,3}(?:[:=：#]|=>|(?:就?是|为)[:：]?)| (?:is|was):?|\.:?)?[ \t*]{0,4}["'`“「]?"""
 """Matches the punctuation or the word "is" between a label and a number."""
 _LETTER = "A-Za-zÀ-ÖØ-ɏͰ-ӿ"
-"""Chinese is left out, because it puts no space before or after an address."""
+"""Chinese characters are left out: Chinese text has no space around an address."""
 EMAIL = (
     rf"(?<![{_LETTER}\d_.+-])(?:(?:[\w.]{{1,40}}[._])?[OoDd]')?[{_LETTER}\d_.+-]{{1,100}}+"
     rf"@(?:[{_LETTER}\d-]{{1,63}}+\.){{1,8}}[{_LETTER}]{{2,24}}"

@@ -77,7 +77,7 @@ class StandIns:
 
 
 def _spelled_like(value: str, characters: str) -> str:
-    """Give the characters a value's punctuation and letter case."""
+    """Format the new characters with the original value's punctuation and letter case."""
     new = iter(characters)
     spelled = [next(new).upper() if old.isupper() else next(new) if old.isalnum() else old for old in value]
     return "".join([*spelled, *new])

@@ -31,7 +31,7 @@ class BroadcastContext(Rule[Finding]):
     compares_turns = False
     grouping = Grouping()
 
-    tokens: int = setting(1_000, "shorter shared text is ignored")
+    tokens: int = setting(1_000, "shared text shorter than this is ignored")
     agents: int = setting(3, "the text must be in the prompts of at least this many agents")
 
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Waste]:

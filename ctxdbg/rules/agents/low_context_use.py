@@ -55,7 +55,7 @@ class LowContextUse(Rule[Finding]):
     grouping = Grouping()
 
     share: float = setting(0.3, "an agent that uses less than this share is reported")
-    tokens: int = setting(500, "shorter background is not checked")
+    tokens: int = setting(500, "background shorter than this is not checked")
 
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | Coverage]:
         team = several_agents(analysis, session)

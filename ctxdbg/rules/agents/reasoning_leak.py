@@ -26,7 +26,7 @@ _LEAST_CHARACTERS = 30
 class _Thought(NamedTuple):
     turn: Turn
     length: int
-    """In shingles."""
+    """The unit is shingles: overlapping runs of words."""
 
 
 class _Leak(NamedTuple):

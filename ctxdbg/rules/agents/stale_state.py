@@ -77,7 +77,7 @@ class _VersionTracker:
         self._places.setdefault(version, len(self._places))
         old = self._outdated[agent].pop(read.key, None)
         if old and (earlier := self.uses.get((agent, old))) and earlier.use in (Use.REFUSED, Use.GOES_ON):
-            del self.uses[agent, old]  # it caught up before the old value did any harm
+            del self.uses[agent, old]  # The agent read the new value before it used the old one.
         self._held[read.key][agent] = version
         if self._is_outdated(version, agent):  # a cache or a replica served it
             self._outdated[agent][read.key] = version
@@ -108,7 +108,7 @@ class _VersionTracker:
             if not self._is_outdated(held, action.agent):
                 continue
             old, new = self._words_of(held), self._words_of(self._latest[key][0])
-            if said & (new - old):  # it has heard of the new value in some other way
+            if said & (new - old):  # The agent has seen the new value elsewhere.
                 continue
             if _repeats(said, old - new):
                 self._record(action, Use.REPEATS, held)

@@ -175,7 +175,7 @@ def _difference(analysis: Analysis, turn: Turn, place: PrefixDivergence, cause: 
         use = cache_use(analysis, turn)
         return [
             f"messages[{place.message}] changed from blocks to a string",
-            f"the provider read {use.cached:,} of {amount(use.cacheable, False)} cacheable tokens",
+            f"the provider's cache had {use.cached:,} of {amount(use.cacheable, False)} cacheable tokens",
         ]
     if cause is BreakCause.TOOL_ORDER and place.old and place.new:
         return [f"{place.new.block.name} is now where {place.old.block.name} was"]

@@ -43,7 +43,7 @@ class CacheRebuild(Rule[Finding]):
     fix = "Keep a session on one provider, region and cache key, and ask for a longer cache lifetime."
     grouping = Grouping(largest_first)
 
-    share: float = setting(0.2, "rebuilds that take this share of the input cost are a warning")
+    share: float = setting(0.2, "warn when rebuilds take this share of the input cost")
 
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | Coverage]:
         if all(turn.call.reply.usage.cache_read is None for turn in session.turns_by_thread()):

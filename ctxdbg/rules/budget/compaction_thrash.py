@@ -34,7 +34,7 @@ class CompactionThrash(Rule[Finding]):
     grouping = Grouping(earliest_first)
 
     compactions: int = setting(3, "this many compactions close together are a warning")
-    turns: int = setting(10, "compactions within this many turns are close together")
+    turns: int = setting(10, "two compactions count as close if at most this many turns apart")
 
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding]:
         runs = [run for thread in session.threads for run in self._runs(analysis, thread)]

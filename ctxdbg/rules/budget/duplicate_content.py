@@ -80,7 +80,7 @@ class DuplicateContent(Rule[Finding]):
     compares_turns = False
     grouping = Grouping(largest_first, summary=_total_cost_of_copies, lasting=True)
 
-    tokens: int = setting(200, "shorter copies are ignored")
+    tokens: int = setting(200, "copies shorter than this are ignored")
 
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | Waste]:
         by_kind: defaultdict[str, list[_Copy]] = defaultdict(list)

@@ -19,6 +19,8 @@ from ctxdbg.model import (
     Role,
     Session,
     Severity,
+    SourceKind,
+    TextSource,
     Thread,
     Turn,
 )
@@ -159,6 +161,12 @@ def _largest_new_part(analysis: Analysis, turn: Turn) -> Part | None:
     return max(step.arrived, key=lambda p: (grown[p.partition], analysis.tokens(p, turn)), default=None)
 
 
+def _source_name(source: TextSource) -> str:
+    if source.kind is SourceKind.FILE:
+        return f"the file {quote(source.name)}"
+    return f"the {source.title.removesuffix(source.name)}{quote(source.name) if source.name else ''}"
+
+
 def _unlogged(analysis: Analysis, turn: Turn) -> int:
     return analysis.size(turn).partitions.get(Partition.UNLOGGED, 0)
 
@@ -181,7 +189,7 @@ def _hidden_cause(analysis: Analysis, turn: Turn) -> _HiddenCause | None:
         calls = f"{plural(len(hosted), 'call')} to the provider's own {listed(dict.fromkeys(hosted), 2)}"
         return _HiddenCause(
             f"these tokens came with {calls}",
-            "Hand such searches to a sub-agent, which reports back.",
+            "Let a sub-agent run such searches and report back.",
             Control.NONE,
         )
     pages = "Pass only the pages or the text that is needed."
@@ -245,9 +253,9 @@ def _fix(spike: _Spike) -> str:
     if _SUBAGENT_REPORT.match(part.text):
         return SUBAGENT_REPORT_FIX
     if part.source:
-        return f"Shorten {quote(part.source.title)}, which added this."
+        return f"This text comes from {_source_name(part.source)}. Make it shorter."
     if part.injected:
         return "Shorten the hook, skill or attachment that added this."
     if part.typed:
         return "Save a long paste to a file and name it, so that the agent reads only what it needs."
-    return "Hand wide reading to a sub-agent, or start a new session once this step is done."
+    return "Let a sub-agent read when there are many files, or start a new session once this step is done."

@@ -53,11 +53,11 @@ class Contents(Struct):
     """A session's texts, by how they came into it."""
 
     inputs: list[PartAtTurn] = field(default_factory=list)
-    """What we saw its user send."""
+    """The messages that the log shows this session's user sending."""
     queued: list[PartAtTurn] = field(default_factory=list)
     """Unanswered messages ahead of an input: the same user's, unless another is known to have sent them."""
     handed: list[PartAtTurn] = field(default_factory=list)
-    """History and memory that we did not see it produce."""
+    """History and memory that the log does not show this session producing."""
     sources: list[PartAtTurn] = field(default_factory=list)
     """Prompts, retrieved text, tool results and the model's own answers."""
 

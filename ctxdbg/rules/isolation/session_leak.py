@@ -36,7 +36,7 @@ _MOST_SUSPECTS = 2_000
 _ANSWER_COMPARED = 1_000
 _SAME_ANSWER = 0.8
 _DISTINCTIVE_PROFILE = 24
-"""Bytes. Two users may well share an entry that is shorter, such as `Prefers English`."""
+"""Bytes. Two users may share a shorter entry by chance, such as `Prefers English`."""
 
 
 class _Said(NamedTuple):
@@ -312,7 +312,7 @@ def _remembered(analysis: Analysis, session: Session, contents: Contents) -> Ite
     for (turn, part), entry in profile_entries(analysis, session):
         if entry.key not in seen and len(seen) < _MOST_SUSPECTS:
             seen.add(entry.key)
-            # A profile may stand in the user's message, so only earlier messages show that they typed it.
+            # A profile may be in the user's message, so only earlier messages show that they typed it.
             if not typed.holds(entry, turn.order - part.typed):
                 yield _Remembered(digest(f"written {entry.key}"), entry, turn.ref, BlockRef.of(part.block))
 

@@ -51,7 +51,7 @@ class OwnPattern(Rule[Finding]):
         holding = _turns_holding(analysis, thread, wanted)
         unseen = {turn for turn in turns if turn not in holding and _is_hidden(wanted, turn)}
         if unseen:
-            yield Coverage(len(unseen) < len(turns), "the log lacks a partition that a pattern is about")
+            yield Coverage(len(unseen) < len(turns), "a pattern checks a partition that is not in the log")
         elif turns:
             yield Coverage(True)
         breaches = [t for t in turns if t not in unseen and (t in holding) == (wanted.never is not None)]

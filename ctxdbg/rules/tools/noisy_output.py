@@ -59,7 +59,7 @@ class NoisyOutput(Rule[Finding]):
     compares_turns = False
     grouping = Grouping(largest_first, once_per_text=True)
 
-    least_tokens: int = setting(200, "smaller results are not checked")
+    least_tokens: int = setting(200, "results smaller than this are not checked")
     share: float = setting(0.33, "a result is noisy when this share of it is noise")
 
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Waste]:

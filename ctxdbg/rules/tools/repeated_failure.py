@@ -37,7 +37,7 @@ class RepeatedFailure(Rule[Finding]):
     fix = "Stop after two tries, and make the error message tell the model what to do instead."
     revision = 2
 
-    failures: int = setting(3, "this many failures with the same error are an error")
+    failures: int = setting(3, "report an error after this many failures with the same message")
     identical_failures: int = setting(2, "this many failures of an identical call are a warning")
 
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding]:

@@ -49,7 +49,7 @@ class RepeatedText(Rule[Finding]):
 
     times: int = setting(3, "this many nearly equal texts are a warning")
     similarity: float = setting(0.85, "texts are nearly equal when they share this much of their words")
-    least_tokens: int = setting(14, "shorter texts are ignored")
+    least_tokens: int = setting(14, "texts shorter than this are ignored")
 
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding | Coverage]:
         outputs = [list(_model_output(analysis, thread)) for thread in session.threads]

@@ -69,6 +69,9 @@ def _as_line(value: object) -> str:
 
 
 def _plain_values(arguments: dict[str, object]) -> str:
+    """A number gets its argument's name, because alone it says nothing."""
     return " ".join(
-        str(value)[:_MAX_LENGTH] for value in arguments.values() if type(value) in (str, int, float)
+        value[:_MAX_LENGTH] if isinstance(value, str) else f"{key}={value}"
+        for key, value in arguments.items()
+        if type(value) in (str, int, float)
     )

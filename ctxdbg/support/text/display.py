@@ -40,7 +40,13 @@ def excerpt(text: str, limit: int = 60) -> str:
 
 def quote(text: str, limit: int = 60) -> str:
     """Mark trace text inside a sentence of ours, so that `without_quotes` can take it out."""
-    return f"“{excerpt(text, limit).translate(_STRAIGHT_QUOTES)}”"
+    return f"“{without_outer_quotes(excerpt(text, limit)).translate(_STRAIGHT_QUOTES)}”"
+
+
+def without_outer_quotes(line: str) -> str:
+    """Remove the `"` at the ends of a sentence, unless it has others. Some clients quote each prompt."""
+    inner = line.removeprefix('"').removesuffix('"')
+    return inner if " " in inner and '"' not in inner else line
 
 
 def without_quotes(sentence: str) -> str:

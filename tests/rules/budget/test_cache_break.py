@@ -143,7 +143,7 @@ def test_a_system_message_that_turns_into_a_string_where_the_reads_stop():
     (finding,) = findings(RULE, resumed(str, 2_200))
     assert (finding.turn.number, finding.severity) == (2, "warning")
     assert finding.evidence[0] == "messages[1] changed from blocks to a string"
-    assert "read 2,200 of ~4,403" in finding.evidence[1]
+    assert "had 2,200 of ~4,403" in finding.evidence[1]
     assert not findings(RULE, resumed(str, 4_400))
     assert not findings(RULE, resumed(marked, 2_200))
 

@@ -21,7 +21,7 @@ def call(name, arguments):
         ("Grep", {"path": "/src", "pattern": "TODO"}, "Grep TODO"),
         ("editor", {"command": "view", "path": "/src/a.py"}, "editor a.py"),
         ("apply_patch", "*** Begin Patch\n*** Update File: src/a.py\n@@", "apply_patch a.py"),
-        ("get_weather", {"city": "杭州", "days": 3, "hourly": True}, "get_weather 杭州 3"),
+        ("get_weather", {"city": "杭州", "days": 3, "hourly": True}, "get_weather 杭州 days=3"),
         ("list_orders", {}, "list_orders"),
     ],
 )

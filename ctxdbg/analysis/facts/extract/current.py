@@ -63,7 +63,8 @@ class CurrentFacts:
         self._messages += 1
         self._messages_read.add(message)
         if (topic := requested_in(message)) and topic != self._topic:
-            # An answer to the last message may name the same thing anew, and so may a wish for others.
+            # A new topic starts a task, unless the user only asks for other options. The task includes the
+            # last message, because this one may answer it and name the same thing in other words.
             if self._topic and not asks_for_others(message):
                 self._task_since = max(self._task_since, self._messages - 1)
             self._topic = topic

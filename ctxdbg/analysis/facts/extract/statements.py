@@ -116,7 +116,7 @@ class _Message:
             subject=subject,
             nearby=self._things,
             third_person=cues.SOMEONE_ELSE.match(self._blanked, clause[0]) is not None,
-            # In "I want a better screen, so make it 6000", the screen is the reason and not the matter.
+            # In "I want a better screen, so make it 6000", the screen is the reason, not the subject.
             topic=topic if topic in subject or not self._corrects else "",
         )
         question = self._dialogue.question

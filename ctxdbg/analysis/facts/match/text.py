@@ -120,7 +120,7 @@ class Reading:
     def quotes(self, statement: Statement) -> bool:
         """True if this tool output or retrieved text holds a statement. Digits occur there by chance.
 
-        Only the surroundings of a literal hit are read, and a number must stand beside its subject.
+        Only the surroundings of a literal hit are read, and a number must be next to its subject.
         """
         for window in self._windows(statement):
             if statement.kind in (FactKind.PHRASE, FactKind.NAME, FactKind.IDENTIFIER):
@@ -151,7 +151,7 @@ class Reading:
         return any(map(self.has_word, spellings))
 
     def offset_of(self, statement: Statement) -> int:
-        """Return about where a statement that this text holds stands in it."""
+        """Return the approximate position of a statement in this text."""
         if copies := self._copies(statement):
             return copies[0].start
         best = max(self.sentences, key=lambda sentence: sentence.share(statement), default=None)

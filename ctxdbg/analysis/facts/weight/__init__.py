@@ -1,4 +1,4 @@
-"""How likely a sentence that the user typed is to still bind the agent. `scripts/weight` trains the model."""
+"""How likely a user's sentence is to be a lasting instruction. `scripts/weight` trains the model."""
 
 from functools import cache, lru_cache
 from pathlib import Path

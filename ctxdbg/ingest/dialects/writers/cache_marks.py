@@ -16,7 +16,7 @@ _MARKABLE_KEYS = {"role", "content", "type", "name", "tool_call_id", "tool_calls
 
 class MarkStyle(NamedTuple):
     text_type: str = "text"
-    """To carry a mark, a plain string becomes a part of this type."""
+    """A plain string cannot have a cache mark, so it is converted to a part of this type."""
     is_separate_part: bool = False
     """True if a mark is a separate part. Otherwise it is a key in a part."""
 

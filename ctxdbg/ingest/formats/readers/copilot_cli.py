@@ -59,7 +59,7 @@ class _Agent:
         self._lasting: list[Message] = []
         """The instructions that are kept after a compaction."""
         self._pending: dict[str, Message] = {}
-        """Messages for the next request, by the source or text of a user message that may repeat them."""
+        """Messages waiting for the next request. The key (a source or a text) detects a repeat of one."""
 
     def follow(self, event: Json, data: Json, line: int) -> Iterator[Call]:
         transcript, time = self._transcript, as_time(event.get("timestamp"))
@@ -99,7 +99,7 @@ class _Agent:
                 transcript.add(mark(message), time=time)
             case "system.notification":
                 transcript.add(make_injected(content), time=time)
-            # A script's results skip the model.
+            # The model never sees a script's results.
             case "tool.execution_complete" if not data.get("programToolCallId"):
                 transcript.add(_result(data), time=time)
             case "skill.invoked":

@@ -43,7 +43,7 @@ def with_retrieval(calls: list[Call], traces: list[str], spans: Iterable[Span], 
 
 
 class _Marker:
-    """Decides once for each text, where it first appears, so that it is the same block on every turn."""
+    """Classifies each text only on its first appearance, so that it is the same block on every turn."""
 
     def __init__(self, store: Store) -> None:
         self._store = store

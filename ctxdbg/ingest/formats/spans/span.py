@@ -25,7 +25,7 @@ class Span(Struct, eq=False):
     labels: Labels = Labels()
     """The labels from this span alone. Its child spans inherit them."""
     delegates: bool = False
-    """True for a tool or agent span. A model call below it is different from a model call above it."""
+    """True for a tool or agent span. Model spans above and below it are never the same call."""
     documents: tuple[str, ...] = ()
     """The documents that a retriever returned."""
     call: Call | None = None

@@ -46,7 +46,7 @@ def _parents(spans: Iterable[Span]) -> _Parents:
 
 
 def _reparent_agents(by_id: _Index) -> None:
-    """Move an agent under the tool span in whose time it ran. OpenLLMetry logs it beside its caller."""
+    """Make an agent a child of the tool span during which it ran. OpenLLMetry logs them as siblings."""
     latest_tools: dict[tuple[str, str], Span] = {}
     timed = (span for span in by_id.values() if span.delegates and span.start and span.end)
     for span in sorted(timed, key=lambda span: span.start or 0):

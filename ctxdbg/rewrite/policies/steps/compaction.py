@@ -12,7 +12,7 @@ KEPT_TURNS = 4
 """What a compaction by size keeps, unless `keep_turns` says otherwise."""
 
 _RENEWED = (Partition.KEY_FACTS, Partition.SUMMARY, Partition.RETRIEVAL)
-"""An application writes these anew as it goes, so only the newest of each is carried over."""
+"""An application keeps rewriting these, so only the newest of each is kept."""
 
 
 class Limits(NamedTuple):
@@ -112,7 +112,7 @@ def _with_input(entries: list[DraftMessage], start: int) -> int:
 
 
 def _possible_cuts(entries: list[DraftMessage]) -> set[int]:
-    """Return the positions that lie in no reply, between no call and its result, and across no reference."""
+    """Return where a cut is safe: it must not split a reply, a call and its result, or a reference."""
     called_at: dict[str, int] = {}
     earliest_needed = []
     for position, entry in enumerate(entries):

@@ -61,7 +61,7 @@ class _RetrievalBudget:
         """A chunk repeats another only in the same role: a system prompt's may be an instruction."""
 
     def take(self, part: Part) -> str:
-        """Return what of a section is new and has room."""
+        """Return the part of a section that is new and fits the limit."""
         text = part.text
         section = self._editor.cached(_section, text)
         chunks = [chunk for chunk in section.chunks if self._is_new(chunk, part.block.role)]

@@ -31,7 +31,7 @@ from ctxdbg.rules.memory.history.wording import answer_of
 from ctxdbg.support.text.display import quote
 
 _QUICKEST_PERSON = 1.0
-"""Nobody reads a reply and types the next message in fewer seconds."""
+"""A person needs at least this many seconds to read a reply and type the next message."""
 _SAVE_BOTH = "Append both the user's message and the reply to the history after every call."
 _SAVE_WHOLE = "Append the reply to the history as it came, with its text and all of its tool calls."
 _KEEP_THE_RUN = "When you trim the history, always keep the newest question and everything after it."

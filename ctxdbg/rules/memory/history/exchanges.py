@@ -31,7 +31,7 @@ _OPENING_LENGTH = 12
 
 
 class GapKind(StrEnum):
-    """What a request lacks of the exchange before it. The values are the subjects of findings."""
+    """Which part of the previous exchange is missing. The values are the subjects of findings."""
 
     HISTORY = "no history"
     RETRY = "retry"
@@ -63,7 +63,7 @@ class Gap(NamedTuple):
 @memoized
 def gaps(analysis: Analysis, thread: Thread) -> list[Gap]:
     if thread.turns[0].call.request.rebuilt:
-        return []  # An agent's log is its own record, so it cannot differ from it.
+        return []  # A rebuilt request is made from the recorded replies, so it cannot differ from them.
     turns = [turn for turn in thread.turns if turn.role is not CallRole.HELPER]
     continued = {turn.previous for turn in turns if Event.BRANCHED in turn.events}
     # A turn that a later branch goes back to belongs to another history, which runs beside this one.

@@ -32,13 +32,13 @@ class _Recorded(NamedTuple):
 
 def order_faults(analysis: Analysis, thread: Thread) -> Iterator[HistoryFault]:
     yield from filter(None, (_swapped(analysis, analysis.step(turn)) for turn in thread.turns))
-    # An agent's log is its own record, so it cannot differ from it.
+    # A rebuilt request is made from the recorded replies, so it cannot differ from them.
     if not thread.turns[0].call.request.rebuilt and (fault := _differs_from_recorded_order(analysis, thread)):
         yield fault
 
 
 def _differs_from_recorded_order(analysis: Analysis, thread: Thread) -> HistoryFault | None:
-    """Find the first history in which a message comes before the one that it followed."""
+    """Find the first history whose messages are not in the order in which they were recorded."""
     record: defaultdict[tuple[Role, str], list[_Recorded]] = defaultdict(list)
     for turn in thread.turns:
         if turn.role is CallRole.HELPER:

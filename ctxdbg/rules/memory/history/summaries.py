@@ -55,7 +55,7 @@ _LONG_IN_BLOCKS = 40
 _FEWEST_TOPICS = 12
 _MOSTLY = 0.4
 _BY_CHANCE = 0.1
-"""The share of its words that a text has in common with any other."""
+"""Even unrelated texts have this share of their words in common."""
 _LEAST_SUMMARISED = 0.4
 """A share of the previous turn's input. A client that clears old results first still summarises more."""
 _SOME_COUNT = lazy_regex("[1-9]")
@@ -153,7 +153,7 @@ def _only_the_end(analysis: Analysis, step: Step) -> HistoryFault | None:
 
 
 def _unrelated(analysis: Analysis, step: Step) -> HistoryFault | None:
-    """Find a summary that has next to no word in common with the conversation that it replaces."""
+    """Find a summary that has almost no words in common with the conversation that it replaces."""
     turn, writer = step.after, step.after.summarised_by
     parts = [part for part in step.replacement if part.partition is Partition.SUMMARY or writer]
     if not parts or not step.before or any(part.block.encrypted for part in parts):

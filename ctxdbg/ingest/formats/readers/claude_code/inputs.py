@@ -44,7 +44,7 @@ def _on_last_branch(records: Iterable[Record]) -> Iterator[Record]:
         last = parents[last]
     for record in inputs:
         uuid = as_text(record.value["uuid"])
-        # The results of parallel tool calls are children of the branch, and not on it.
+        # The results of parallel tool calls are on side branches of the tree.
         is_result = dig(record.value, "message", "content", 0, "type") == "tool_result"
         if uuid in branch or (is_result and parents[uuid] in branch):
             yield record

@@ -28,7 +28,7 @@ class Prompts:
         self._snapshots: dict[str, LoggedPrompt] = {}
 
     def add_record(self, record: Json) -> None:
-        """Read a shape (a prompt with tools, logged once), or a request that refers to one."""
+        """Read a "shape" record (a system prompt and tools, logged once), or a request that refers to one."""
         shape = as_text(record.get("shapeHash"))
         if record["type"] == "api-request-shape":
             self._shapes[shape] = self._read(dig(record, "shape", "system"), dig(record, "shape", "tools"))

@@ -65,7 +65,7 @@ class Rollout:
         elif records:
             self._inherited = True
             for record in records:
-                with suppress(RecordError):  # It is reported when that rollout is read.
+                with suppress(RecordError):  # The error is reported when the other rollout is read.
                     self._apply(record)
             self._end_run()
             is_rewind = dig(records[0].value, "payload", "id") == header.get("id")
@@ -110,7 +110,7 @@ class Rollout:
                 self._add(record.value, record.line, time)
             case None, _ if "record_type" not in record.value:
                 raise RecordError("the record has no type")
-            case _ if not self._inherited:  # The rollout that it came from reports it.
+            case _ if not self._inherited:  # An inherited record is reported with its own rollout.
                 _IGNORED.check(self._transcript.source, record.line, wrapper, record.value)
 
     def _follow_event(self, event: Json) -> None:
@@ -178,7 +178,7 @@ class Rollout:
             self._run, self._pending_reply = [], _NO_USAGE
 
     def _start_task(self, details: Json) -> None:
-        """Ids increase with time, so a fork stops replaying at the first task whose id is after its own."""
+        """Ids increase with time, so a fork's copied history ends at the first task newer than the fork."""
         self._replaying &= as_text(details.get("turn_id")) < self._lineage[0]
         self._note_window(details)
 
