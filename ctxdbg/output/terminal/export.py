@@ -32,7 +32,7 @@ def caveats(view: ExportView) -> list[str]:
     ]
     return [
         f"The findings on these turns depend on other turns: the export {', and '.join(changes)}."
-        " Widen --turns, or leave it out."
+        " Export more turns, or drop --turns."
     ]
 
 

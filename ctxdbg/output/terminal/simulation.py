@@ -36,7 +36,7 @@ def print_simulation(page: Page, view: SimulationView, *, output: str | None) ->
     for note in notes(view):
         page.paragraph((note, "dim"))
     if output:
-        page.line("Wrote the rewritten trace: ", (command_line("inspect", output), "cyan"))
+        page.line("Wrote the rewritten trace. To open it: ", (command_line("inspect", output), "cyan"))
         if Partition.UNLOGGED in before.partitions:
             page.paragraph(("Its totals are lower, because some text is not in the log.", "dim"))
 

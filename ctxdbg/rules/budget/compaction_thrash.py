@@ -33,8 +33,8 @@ class CompactionThrash(Rule[Finding]):
     fix = "Compact to about half the size that triggers a compaction, and limit what one turn may add."
     grouping = Grouping(earliest_first)
 
-    compactions: int = setting(3, "this many compactions close together are a warning")
-    turns: int = setting(10, "two compactions count as close if at most this many turns apart")
+    compactions: int = setting(3, "warn when this many compactions happen close together")
+    turns: int = setting(10, "those compactions must all be within this many turns")
 
     def scan(self, analysis: Analysis, session: Session) -> Iterator[Finding]:
         runs = [run for thread in session.threads for run in self._runs(analysis, thread)]
