@@ -35,6 +35,7 @@ from ctxdbg.support.text.json import (
     first,
     unwrap,
 )
+from ctxdbg.support.text.regex import lazy_regex
 
 _REQUEST_KEYS = (
     "request",
@@ -47,6 +48,7 @@ _REQUEST_KEYS = (
     "req",
     "json_data",
 )
+_OPENS_AN_OBJECT = lazy_regex(r"""[\s\[]*+\{\s*+["']""")
 _SESSION_KEYS = ("session_id", "conversation_id", "thread_id", "sessionId", "conversationId", "threadId")
 # If a record has the request's fields at its top level, these keys are not part of the request.
 _NOT_SENT = {*RESPONSE_KEYS, *_SESSION_KEYS, *TIME_KEYS, "choices", "usage", "kwargs", "error", "turn"}
@@ -75,7 +77,13 @@ def read(source: Source) -> Iterator[Call]:
     for record in source.records:
         refuse_if_newer(source, record, VERSION)
         with source.skipping_faults(record.line):
-            if body := _request_body(record.value) or _unlogged_request(record.value):
+            if body := _request_body(record.value):
+                yield read_call(source, record, body)
+            elif body := _unlogged_request(record.value):
+                if key := _broken_request_key(record.value):
+                    source.skip(
+                        record.line, f"“{key}” is cut short or invalid JSON, so only the reply was read"
+                    )
                 yield read_call(source, record, body)
             elif not record.embedded or count_messages(as_text(record.value)):
                 keys = excerpt(", ".join(record.value)) or "none"
@@ -135,6 +143,15 @@ def _unlogged_request(envelope: Json) -> Json | None:
     if usage.input is None or usage.output is None:
         return None
     return request | {"model": first(response | envelope | request, "model"), "messages": []}
+
+
+def _broken_request_key(envelope: Json) -> str:
+    """Loggers and spreadsheets cut long strings. A placeholder such as `[REDACTED]` is not damage."""
+    for key in _REQUEST_KEYS:
+        text = unwrap(envelope.get(key))
+        if isinstance(text, str) and _OPENS_AN_OBJECT.match(text):
+            return key
+    return ""
 
 
 def _is_chat(items: list[Any]) -> bool:

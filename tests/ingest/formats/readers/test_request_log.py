@@ -104,3 +104,13 @@ def test_version_1_as_it_was_first_released_still_opens():
         840,
     )
     assert call.reply.blocks[0].text == "Hello"
+
+
+@pytest.mark.parametrize(("logged", "lines"), [(json.dumps(BODY)[:40], [2]), ("[REDACTED]", [])])
+def test_a_request_that_is_cut_short_is_reported_and_its_usage_still_counts(cli, logged, lines):
+    response = RESPONSE | {"usage": {"prompt_tokens": 8, "completion_tokens": 2}}
+    trace = write([{"request": request, "response": response} for request in (BODY, logged)])
+    result = cli("check", trace, "--json")
+    assert [skipped["line"] for skipped in result.json["skipped"]] == lines
+    assert result.status == (3 if lines else 0)
+    assert cli("stats", trace, "--json").json["input_tokens"] == 16
