@@ -24,7 +24,7 @@ VERSION = 2
 
 GROWTH = "baseline-growth"
 GROWTH_REVISION = 1
-"""Raise this when a release counts the same text under another partition or thread."""
+"""Raise this when a release counts the same text under another partition, thread or session."""
 
 _RULES_OF_VERSION_1 = """
     agent-budget bloated-output broadcast-context broken-history broken-tool-pair buried-fact cache-break

@@ -42,8 +42,6 @@ class _Pair(NamedTuple):
     session: SessionRef
     old: ThreadProfile
     new: ThreadRecord
-    session_growth: int
-    """How much the sum of all peaks in the session has grown."""
 
 
 class BaselineComparison(Struct):
@@ -66,7 +64,7 @@ def compare_with(baseline: Baseline, checked: Checked) -> BaselineComparison:
     for position, recording in zip(positions, recordings, strict=True):
         profile = RecordingProfile("") if position is None else baseline.recordings[position]
         _classify_findings(profile, recording, comparison)
-        comparison.new += _regressions(_thread_pairs(profile, recording), checked.config.check)
+        comparison.new += _regressions(profile, recording, checked.config.check)
         comparison.new += _shortfall(profile, recording)
     comparison.newer = [finding for finding in comparison.new if baseline.predates(finding)]
     comparison.new = [finding for finding in comparison.new if not baseline.predates(finding)]
@@ -112,10 +110,9 @@ def _thread_pairs(profile: RecordingProfile, recording: Recording) -> Iterator[_
             [(old.name, old.opening) for old in olds],
             [(new.profile.name, new.profile.opening) for new in record.threads],
         )
-        growth = _sum_of_peaks(new.profile for new in record.threads) - _sum_of_peaks(olds)
         for index, new in zip(matched, record.threads, strict=True):
             if index is not None:
-                yield _Pair(ref, olds[index], new, growth)
+                yield _Pair(ref, olds[index], new)
 
 
 def _sum_of_peaks(threads: Iterable[ThreadProfile]) -> int:
@@ -159,10 +156,12 @@ def _shortfall(profile: RecordingProfile, recording: Recording) -> Iterator[Find
         yield Finding(SHORT, Severity.NOTE, last, message, fix, "calls", command=command, revision=0)
 
 
-def _regressions(pairs: Iterable[_Pair], limits: CheckSettings) -> Iterator[Finding]:
+def _regressions(profile: RecordingProfile, recording: Recording, limits: CheckSettings) -> Iterator[Finding]:
+    threads = (thread.profile for record in recording.records.values() for thread in record.threads)
+    total_growth = _sum_of_peaks(threads) - _sum_of_peaks(profile.threads)
     changed_setup: set[str] = set()
-    for session, old, new, session_growth in pairs:
-        findings = [*_growth(old, new, session_growth, limits), *_lost_facts(old, new)]
+    for session, old, new in _thread_pairs(profile, recording):
+        findings = [*_growth(old, new, total_growth, limits), *_lost_facts(old, new)]
         findings += (finding for finding in _setup(old, new) if finding.subject not in changed_setup)
         changed_setup.update(finding.subject for finding in findings if finding.rule == SETUP)
         yield from (replace(finding, turn=in_session(finding.turn, session)) for finding in findings)
@@ -174,7 +173,7 @@ def _is_comparable(partition: Partition, old: ThreadProfile, new: ThreadRecord) 
 
 
 def _growth(
-    old: ThreadProfile, new: ThreadRecord, session_growth: int, limits: CheckSettings
+    old: ThreadProfile, new: ThreadRecord, total_growth: int, limits: CheckSettings
 ) -> Iterator[Finding]:
     for partition, tokens in new.profile.peaks.items():
         before = old.peaks.get(partition, 0)
@@ -193,8 +192,8 @@ def _growth(
                 partition,
                 tokens=tokens - before,
                 command=command,
-                # If the session is no larger, an older release may have counted this text elsewhere.
-                revision=0 if session_growth > allowed else GROWTH_REVISION,
+                # If the recording is no larger, an older release may have counted this text elsewhere.
+                revision=0 if total_growth > allowed else GROWTH_REVISION,
             )
 
 

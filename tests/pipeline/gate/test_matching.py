@@ -29,7 +29,8 @@ def test_sessions_with_new_ids_match_by_how_they_open(cli):
     old = session("a1", "Compare laptops, run 12345", 600) + session("a2", "Find a phone", 10)
     new = session("b1", "Find a phone", 10) + session("b2", "Compare laptops, run 67890", 600)
     assert against(cli, old, new).status == 0
-    assert against(cli, old, new, version=1).status == 1
+    by_position = against(cli, old, new, version=1).json["findings"]
+    assert [(one["rule"], one["severity"]) for one in by_position] == [("baseline-growth", "note")]
 
 
 def test_growth_is_found_in_the_session_that_moved(cli):
@@ -77,3 +78,14 @@ def test_an_older_baseline_forgives_text_that_now_counts_elsewhere(cli, is_older
         ("baseline-growth", severity)
     ]
     assert result.status == (severity == "error")
+
+
+def test_an_older_baseline_forgives_growth_from_sessions_that_are_now_joined(cli):
+    split = session("a", "Laptops", 10) + session("b", "Phones", 600)
+    cli("check", write(split), "--write-baseline", "baseline.json")
+    stored = json.loads(Path("baseline.json").read_text())
+    del stored["rules"]["baseline-growth"]
+    Path("baseline.json").write_text(json.dumps(stored))
+    result = cli("check", write(session("a", "Laptops", 600)), "--baseline", "baseline.json", "--json")
+    assert result.status == 0
+    assert "baseline-growth" in [one["rule"] for one in result.json["findings"]]
