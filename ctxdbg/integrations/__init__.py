@@ -1,4 +1,4 @@
-"""A `Policy` in the place where each agent framework lets one rewrite what the model is sent.
+"""Connects a `Policy` to each agent framework's hook for rewriting a request.
 
 Each function imports its framework when it is called. The framework's own history stays whole.
 """

@@ -16,7 +16,7 @@ def input_filter(policy: Policy, model: str) -> Callable[[CallModelData[Any]], A
         given, configured = data.model_data, getattr(data.agent.model, "model", data.agent.model)
         name = configured if isinstance(configured, str) else model
         writer = writer_for({"model": name, "instructions": given.instructions, "input": given.input})
-        # The SDK may yet turn the items into chat messages, whose rules are the stricter ones.
+        # The SDK may later convert the items to chat messages, which have stricter rules.
         writer.request = replace(writer.request, api=Api.CHAT)
         # A filter cannot see `previous_response_id`, so only chat completions are known not to use it.
         writer.may_be_stored = not isinstance(data.agent.model, OpenAIChatCompletionsModel)

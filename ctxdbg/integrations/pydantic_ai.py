@@ -20,7 +20,7 @@ from ctxdbg.support.text.json import Json
 
 @dataclass
 class PolicyCapability(AbstractCapability[Any]):
-    """Not `ProcessHistory`: its result replaces the run's history, and a policy needs that whole."""
+    """Not `ProcessHistory`: its result replaces the run's history, and a policy needs the full history."""
 
     policy: Policy
 
@@ -125,7 +125,7 @@ def _block(part: Any, message: wire.ModelMessage) -> Block:
             )
         case wire.RetryPromptPart() | wire.RetryFeedbackPart():
             return Block(Kind.TEXT, Role.USER, str(part.content), origin=Origin.PROGRAM)
-    # What else a request holds is the framework's own, and as a system message it outlives its turn.
+    # Other parts belong to the framework. As system messages, they survive a compaction.
     role = Role.ASSISTANT if isinstance(message, wire.ModelResponse) else Role.SYSTEM
     return Block(Kind.OTHER, role, "", f"{part.part_kind} {getattr(part, 'record_id', '')}")
 

@@ -58,7 +58,7 @@ class Control(Enum):
     OWN = _Thresholds(0.02, sure_tokens=4_000)
     """It comes from their application, which will do the same in every session."""
     WASTED = _Thresholds(0.05, sure_tokens=4_000, agent_dollars=2 * REAL_MONEY)
-    """A model fetched what is of no use to it: a copy, or noise."""
+    """The model fetched something useless: a copy, or noise."""
     STEERED = _Thresholds(0.01, largest=4_000, tokens=20_000, agent_dollars=REAL_MONEY)
     """A coding agent's user can narrow it: a command, a hook, an MCP server."""
     NEEDED = _Thresholds(0.03, largest=10_000, tokens=150_000, agent_dollars=REAL_MONEY)
@@ -189,7 +189,7 @@ def uses_agent(turn: Turn) -> bool:
 
 
 def control_over(turn: Turn, in_agent: Control) -> Control:
-    """Return the reader's control over something on this turn, given what it is in a coding agent."""
+    """Return what the user can do about a cause. The given control applies only to a coding agent."""
     if not uses_agent(turn):
         return Control.OWN
     return in_agent if turn.thread is turn.session.main else Control.NONE

@@ -11,7 +11,7 @@ from ctxdbg.rules.base import Rule
 Evidence = TypeVar("Evidence")
 
 PUBLISHERS_NEEDED = 2
-"""The first session to publish a key is its source, and a second shows that the key is common."""
+"""The first session to publish a key is its source, and a second session shows that it is common."""
 
 
 @dataclass(frozen=True)

@@ -60,7 +60,7 @@ class FactView(Struct, frozen=True, eq=False):
 class LedgerTurn(NamedTuple):
     number: int
     place: int
-    """For `FactView.home`. It differs from the turn's position where the thread was rewound."""
+    """The argument for `FactView.home`. It equals the turn's position, unless the thread was rewound."""
 
 
 class LossView(NamedTuple):

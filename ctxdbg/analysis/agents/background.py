@@ -158,7 +158,7 @@ def _pieces(analysis: Analysis, team: Team) -> Iterator[Broadcast]:
     for group, given in copies.items():
         source, *others = given
         if any(source in team.ancestors(other) for other in others):
-            del given[source]  # The sender needed the text to pass it on, so its copy is not a tax.
+            del given[source]  # The sender needed the text to pass it on, so its copy is not counted.
         if len(given) > 1:
             # Repetitive text matches at any length, so only the shortest copy is certain to be in all agents.
             agent = min(given, key=lambda agent: sum(map(len, texts[group, agent])))

@@ -7,7 +7,7 @@ from ctxdbg.analysis.judges.base import Judge, JudgeError, Judgement
 from ctxdbg.support.disk_cache import DiskCache
 
 _BATCH = 25
-"""The most sentences in one question. Answers are stored after each, so a late failure loses few."""
+"""The most sentences in one request. Answers are stored after each request, so a failure loses few."""
 
 
 class CachedJudge:

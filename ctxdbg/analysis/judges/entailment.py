@@ -23,7 +23,7 @@ class EntailmentModel:
 
         logging.set_verbosity_error()
         logging.disable_progress_bar()
-        # A model is data: neither its own code nor a pickle is run.
+        # For safety, never run a model's custom code or load a pickle.
         options = {"local_files_only": not may_download, "trust_remote_code": False}
         try:
             self._tokenizer = AutoTokenizer.from_pretrained(name, **options)

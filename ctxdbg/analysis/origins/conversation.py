@@ -15,7 +15,7 @@ from ctxdbg.support.text.regex import lazy_regex
 from ctxdbg.support.text.sections import section_content
 
 _RECENT = 20
-"""How many earlier outputs and messages a copy is looked for in."""
+"""How many earlier outputs and messages are searched for the source of a copy."""
 _LONGEST_OUTPUT = 50_000
 _LABELLED = (Partition.RETRIEVAL, Partition.KEY_FACTS)
 _SHORT_PROSE = lazy_regex(r"[^\n\[\]{}<>|=]{1,300}")
@@ -156,5 +156,5 @@ def _seems_typed(section: Part, typed: list[Part]) -> bool:
     content = section_content(section.text)
     if not _SHORT_PROSE.fullmatch(content) or any(part.block != section.block for part in typed):
         return False
-    # The model answers something that the user said, so a section that stands alone is theirs.
+    # The model answers something that the user said, so a section on its own is the user's.
     return not typed or is_first_person(content)

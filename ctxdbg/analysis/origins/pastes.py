@@ -31,7 +31,7 @@ _LONGEST_OUTLINE = 1_000
 _EDGE = 600
 """How much of each end of a long text counts as typed."""
 _FEWEST_LIKELY = 3
-"""Where no line is surely output, it takes this many likely ones to make a paste."""
+"""If no line is certain to be output, a paste needs this many lines that probably are."""
 _LONGEST_REMARK = 2
 """How many lines a person may add right under a paste, without an empty line between."""
 _FENCE = lazy_regex(r'```|"""|^~~~', re.MULTILINE)
@@ -131,7 +131,7 @@ def _pieces(line: str, following: str, *, opens_message: bool) -> Iterator[tuple
     if is_output(line):
         yield line, _Look.MACHINE
     elif is_stack_frame(following) and (colon := _COLON.search(line, 0, output_start(line) or len(line))):
-        # The message of an error stands right above its frames, and may be in plain sentences.
+        # An error's message is right above its stack trace, and may be in plain sentences.
         lead = line[: colon.end()]
         yield lead, _Look.PERSON if opens_message else _look_of(lead)
         yield line[colon.end() :], _Look.MACHINE

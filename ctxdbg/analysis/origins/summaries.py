@@ -19,7 +19,7 @@ def summary_body(summary: Part, turn: Turn) -> str:
     if written and written in summary.text:
         return written
     lines = [line for line in summary.text.split("\n") if line.strip()]
-    # A program may use only part of the reply, such as what stands between two tags.
+    # A program may use only part of the reply, such as the text between two tags.
     copied = [number for number, line in enumerate(lines) if line.strip() in written]
     if any(len(lines[number]) >= _SHORTEST_COPIED_LINE for number in copied):
         return "\n".join(lines[copied[0] : copied[-1] + 1])

@@ -68,7 +68,7 @@ def share_templates(prompts: Sequence[str]) -> bool:
 
 @lru_cache(maxsize=256)
 def _phrases(message: str) -> frozenset[str]:
-    """Return the sentences and the labels. Short ones, such as "Thanks.", come again by chance."""
+    """Return the sentences and the labels. Short ones, such as "Thanks.", repeat by chance."""
     ends = message if len(message) <= 2 * _EDGE else f"{message[:_EDGE]}\n{message[-_EDGE:]}"
     return frozenset(
         phrase

@@ -9,7 +9,7 @@ from ctxdbg.analysis.steps import Step
 from ctxdbg.model import CallRole, Missing, Op, Origin, Part, Partition, Role, Thread
 
 _MOST_MESSAGES = 2
-"""More user messages than a context and a task are a history, even without the replies."""
+"""A prompt has at most a context and a task. More user messages are a history, even without replies."""
 
 
 @memoized

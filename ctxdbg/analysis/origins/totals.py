@@ -35,7 +35,7 @@ _SLASH_COMMAND = lazy_regex(r"<command-name>([^<\n]{1,120})<")
 
 
 def source_totals(analysis: Analysis, turns: Sequence[Turn]) -> list[SourceTotal]:
-    """Total these turns' requests by source, the most expensive first. Use is judged over their sessions."""
+    """Total the tokens by source, most expensive first. "Never used" refers to the whole session."""
     chosen = set(turns)
     largest: Counter[TextSource] = Counter()
     totals: Counter[TextSource] = Counter()

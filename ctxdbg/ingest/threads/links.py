@@ -92,7 +92,7 @@ class Lineage(Struct, eq=False):
 
     @property
     def has_task(self) -> bool:
-        """True if a tool call started it. A summariser may quote a waiting call too, among the replies."""
+        """True if a tool call started it. A summariser that quotes a tool call does not count."""
         if self.source is None or QuoteKind.TASK not in self.source.kinds:
             return False
         return QuoteKind.REPLY not in self.source.kinds or bool(self.links[0].call.request.snapshot.tools)

@@ -21,7 +21,7 @@ class Unescaped:
     def __init__(self, raw: str) -> None:
         self._raw = raw
         self._places: list[int] = []
-        """Where each escape's character stands in `text`."""
+        """The position in `text` of each decoded character."""
         self._saved = [0]
         """How much shorter `text` is than the raw text, after each escape."""
         text = _ESCAPE.sub(self._decode, raw)

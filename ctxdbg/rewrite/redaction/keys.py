@@ -1,4 +1,4 @@
-"""The shapes of keys, and the places in URLs, headers and commands where a password stands."""
+"""The shapes of keys, and the places in URLs, headers and commands that contain a password."""
 
 import re
 

@@ -9,7 +9,7 @@ from ctxdbg.rewrite.redaction.texts import TextRedactor
 
 
 def secret_remover(sources: Iterable[str], patterns: Sequence[re.Pattern[str]]) -> Callable[[str], str]:
-    """One of the `sources` may have the label of a secret that another text holds bare."""
+    """A secret may be labelled in one of the `sources`, and appear without its label in another text."""
     texts = TextRedactor(partial(find_secrets, patterns=patterns))
     for source in sources:
         texts.learn(source)

@@ -66,7 +66,7 @@ class StandIns:
             self.replaced[kind] += 1
             letters = "abcdef" if _HEX.fullmatch(value) else string.ascii_lowercase
             for attempt in count():
-                # Where all values of a short shape are taken, a longer one keeps them apart.
+                # If all stand-ins of this length are in use, make a longer one, so that each stays unique.
                 shape = value + "1" * (attempt // _TRIES)
                 new = "".join(self._random.choice(_alphabet(character, letters)) for character in shape)
                 if new != value and new not in self._taken:

@@ -14,7 +14,7 @@ from ctxdbg.support.text.regex import lazy_regex
 _WORD = lazy_regex(r"[A-Za-z0-9]++|[^\x00-\x7f]")
 _IDENTIFIER = lazy_regex(r"[A-Za-z0-9]++(?:[_-][A-Za-z0-9]++)*+")
 _DISTINCT = lazy_regex(r"(?=.{6})(?:\D*+\d){4}")
-"""With so many digits, an identifier is the same one in any letter case and with any hyphens."""
+"""An identifier with this many digits is matched whatever its letter case and hyphens."""
 _LONGEST_REMEMBERED = 300
 _SHORTEST_REMEMBERED_WORD = 6
 # These are replaced only after a label. Elsewhere they are nearly always ordinary words.
