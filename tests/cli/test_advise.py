@@ -120,7 +120,7 @@ def test_claude_takes_this_folder_and_its_worktrees(cli, folders, tmp_path):
     for example in result["advice"][0]["examples"]:
         assert example["text"] in cli(*shlex.split(example["command"])[1:]).out
     examples = printed_examples(cli("advise", "--claude").out.splitlines())
-    assert len(examples) == 1
+    assert len(examples) == 2
     for text, command in examples:
         assert "--claude" in command
         assert text in cli(*command).out

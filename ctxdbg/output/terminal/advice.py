@@ -49,7 +49,7 @@ def print_advice(page: Page, view: AdviceView, reopening: Reopening | None, *, u
         if height > room and shown and not unfold:
             break
         shown, room = shown + 1, room - height
-        _print_item(page, shown, item, reopening, None if unfold else 1)
+        _print_item(page, shown, item, reopening)
     for number, item in enumerate(recurring[shown : shown + max(room, 0)], shown + 1):
         facts = [plural(item.sessions, "session"), *([dollars(item.cost)] if item.cost else [])]
         page.row(f"{number:<2} ", (f"{', '.join(facts)}: ", "dim"), item.text)
@@ -97,13 +97,11 @@ def _height(page: Page, item: AdviceItem, reopening: Reopening | None) -> int:
     return sum(ceil(cell_len(line) / page.width) for line in output.getvalue().splitlines())
 
 
-def _print_item(
-    page: Page, number: int, item: AdviceItem, reopening: Reopening | None, most_examples: int | None = 1
-) -> None:
+def _print_item(page: Page, number: int, item: AdviceItem, reopening: Reopening | None) -> None:
     page.paragraph((item.text[0].upper() + item.text[1:], "bold"), lead=f"{number:<2} ", most_lines=2)
     where = f"Paste into {item.paste_into}:" if item.paste_into else ""
     page.paragraph(" ".join(filter(None, (f"{item_facts(item)}.", item.note, where))), lead=_INDENT)
     page.paragraph((item.fix, "green" if item.paste_into else ""), lead=_INDENT)
-    for example in item.examples[:most_examples]:
+    for example in item.examples:
         page.row((f"{_INDENT}example: {quote(example.text, page.width - _EXAMPLE_MARGIN)}", "dim"))
         page.command(opening_command(example, reopening), f"{_INDENT}$ ")
