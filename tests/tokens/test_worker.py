@@ -22,14 +22,15 @@ def test_counting_goes_on_when_the_child_has_died():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="workers are forked only there")
-def test_forked_workers_count_by_themselves_and_never_wait_for_each_other():
+def test_forked_workers_get_their_own_counts_and_load_no_vocabulary():
     program = """
 from ctxdbg.support.workers import map_in_processes
 worker.start('o200k_base')
+worker.count(['before the fork'], 'o200k_base', 1)
 def count(words):
     counts = {worker.count([' hello' * words], 'o200k_base', 1)[0] for _ in range(200)}
     return counts, 'toktok' in sys.modules
 with map_in_processes(count, [1, 2, 3], 3) as results:
     print(list(results))
 """
-    assert printed(program) == "[({1}, True), ({2}, True), ({3}, True)]\n"
+    assert printed(program) == "[({1}, False), ({2}, False), ({3}, False)]\n"
