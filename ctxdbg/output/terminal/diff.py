@@ -5,9 +5,9 @@ from heapq import nlargest
 from rich.text import Text
 
 from ctxdbg.model import HISTORY, Change, Entry, Event, Op, Partition
+from ctxdbg.output.terminal.fact_changes import print_fact_changes
 from ctxdbg.output.terminal.page import Page, Piece, styled
 from ctxdbg.output.terminal.palette import OP_SIGNS, OP_STYLES, partition_name
-from ctxdbg.output.terminal.said import print_fact_changes
 from ctxdbg.output.terminal.wording import preview, signed, thread_title
 from ctxdbg.support.text.display import amount, excerpt, plural
 from ctxdbg.support.text.json import unescape
