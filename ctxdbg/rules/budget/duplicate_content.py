@@ -86,7 +86,8 @@ class DuplicateContent(Rule[Finding]):
         by_kind: defaultdict[str, list[_Copy]] = defaultdict(list)
         for thread in session.threads:
             for copy in self._copies(analysis, thread):
-                by_kind[_kind_of(copy)].append(copy)
+                if not copy.turn.summariser:  # It quotes the conversation, whose copies are reported there.
+                    by_kind[_kind_of(copy)].append(copy)
             # Once may be a user who sent the same message again.
             if len(turns := list(filter(_ends_with_question_twice, thread.turns))) > 1:
                 yield self._doubled_questions(turns)

@@ -120,3 +120,12 @@ def test_the_newest_message_is_saved_and_then_appended_again():
     (found,) = findings(RULE, chat([2, 2, 2]))
     assert (found.subject, found.severity, found.revision) == ("newest message", "warning", 3)
     assert not findings(RULE, chat([1, 2, 1]))
+
+
+def test_a_summariser_is_not_blamed_for_the_copies_that_it_quotes():
+    talk, listing = small_talk(4), prose(260)
+    transcript = "\n\n".join([*(message["content"] for message in talk), listing, listing])
+    asking = record([user(f"Boil this down.\n{transcript}")], summary := prose(40, 2))
+    before = [*conversation([system(), *talk]), asking]
+    assert findings(RULE, before)
+    assert not findings(RULE, [*before, record([system(), user(f"Summary: {summary}"), user("Go on.")])])
