@@ -169,6 +169,14 @@ def test_each_dropped_sentence_is_listed_and_is_really_gone(cli):
     assert all(text in said for text in gone)
 
 
+def test_a_long_list_of_dropped_sentences_is_cut_and_says_where_the_rest_is(cli):
+    notes = [message for n in range(80) for message in (user(f"Parcel {n} came late."), assistant("Noted."))]
+    command = ["simulate", write(conversation(notes)), "--recommended", "--words-budget", 20]
+    dropped = cli(*command, "--json").json["dropped"]
+    assert len(dropped) > 50
+    assert f"and {len(dropped) - 40} more; --json lists them all" in cli(*command).out
+
+
 def test_requirements_that_no_rule_knows_are_kept(cli, shared):
     cli("simulate", shared / "cases/apps/policy-drops-requirements.jsonl", "--recommended", "-o", "out.jsonl")
     summary = requests_in("out.jsonl")[-1]["messages"][1]["content"]

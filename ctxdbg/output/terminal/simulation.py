@@ -12,6 +12,7 @@ from ctxdbg.support.text.display import amount, plural, quote
 from ctxdbg.views.simulation import Measures, Saving, SimulationView
 
 _MOST_LISTED = 4
+_MOST_DROPPED_LISTED = 40
 
 
 def print_simulation(page: Page, view: SimulationView, *, output: str | None) -> None:
@@ -129,9 +130,11 @@ def _print_dropped(page: Page, view: SimulationView) -> None:
     page.heading(
         "Dropped from the user's words", ("most important first; raise --words-budget to keep more", "dim")
     )
-    for said in dropped:
+    for said in dropped[:_MOST_DROPPED_LISTED]:
         where = turn_title(said.stated, view.trace)
         page.paragraph(said.text, (f"  from {where}", "dim"), lead=(f"  {said.weight:.2f}  ", "dim"))
+    if len(dropped) > _MOST_DROPPED_LISTED:
+        page.line((f"  and {len(dropped) - _MOST_DROPPED_LISTED:,} more; --json lists them all", "dim"))
 
 
 def _print_findings(page: Page, view: SimulationView) -> None:

@@ -89,6 +89,11 @@ class Reading:
         return values
 
     @cached_property
+    def single_forms(self) -> set[str]:
+        """Its values' forms, with each range split into its two ends."""
+        return {end for value in self.values for form in value.forms for end in form.split("~")}
+
+    @cached_property
     def sentences(self) -> list[Sentence]:
         return [_sentence(sentence) for sentence in _SENTENCE.findall(self.text)]
 
