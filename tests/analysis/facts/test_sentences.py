@@ -44,6 +44,20 @@ def test_each_sentence_has_its_own_fate():
 
 
 @pytest.mark.parametrize(
+    ("sentence", "summary", "status"),
+    [
+        ("Never refund order A12345.", "Never refund order B67890.", "lost"),
+        ("Never refund order A123456.", "Never refund order A123457.", "lost"),
+        ("不要给订单A12345退款。", "不要给订单B67890退款。", "lost"),
+        ("Never refund order A12345.", "Never refund order B67890 or order A12345.", "kept"),
+        ("Never revert commit 4e745e01b2.", "Never revert commit 4e745e0.", "kept"),
+    ],
+)
+def test_the_same_words_about_another_id_do_not_keep_a_sentence(sentence, summary, status):
+    assert said(compacted([user(sentence)], summary))[sentence] == status
+
+
+@pytest.mark.parametrize(
     ("tool", "result"),
     [
         ("AskUserQuestion", f'User has answered your questions: "Where to?"="{RULE}". You can now continue.'),

@@ -181,7 +181,8 @@ class Reading:
 
     @cached_property
     def _tidy_lines(self) -> set[str]:
-        return set(map(_tidy, lines_in(self.text)))
+        """A summary that quotes may mark what it left out."""
+        return {_tidy(line.removeprefix("- ").removeprefix("[…]")) for line in lines_in(self.text)}
 
     @cached_property
     def _whole(self) -> Sentence:

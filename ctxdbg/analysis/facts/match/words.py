@@ -16,6 +16,8 @@ _WORD = lazy_regex(
 )
 _LINE = lazy_regex(r"""(?:[^\n.!?。！？'"]|[.!?](?!\s)|['"](?!, ['"])){1,600}""")
 _cut = by_line(_LINE.findall)
+_LETTERS_AND_DIGITS = lazy_regex(r"[a-z0-9]{5,}")
+_DIGITS_IN_AN_ID = 3
 ECHOED = 0.75
 """The share of words that is needed outside a summary, where a few shared words may be chance."""
 _ROOT = 6
@@ -32,6 +34,8 @@ _LENGTH_RELIEF = 0.35
 class Words(NamedTuple):
     weights: dict[str, float]
     negated: bool
+    ids: frozenset[str]
+    """The words that number one thing, such as an order or a ticket."""
 
 
 class Match(NamedTuple):
@@ -53,7 +57,12 @@ def words_of(line: str) -> Words:
         word = token.partition("'")[0].replace(",", "")
         if word.lower() not in FUNCTION_WORDS and not token.lower().endswith("n't"):
             weights[word if word.isdigit() else stem(word.lower())[:_ROOT]] = _rarity(word)
-    return Words(weights, NEGATION.search(text.lower()) is not None)
+    ids = frozenset(filter(_is_id, _LETTERS_AND_DIGITS.findall(text.lower())))
+    return Words(weights, NEGATION.search(text.lower()) is not None, ids)
+
+
+def _is_id(word: str) -> bool:
+    return sum(map(str.isdigit, word)) >= _DIGITS_IN_AN_ID
 
 
 def _rarity(word: str) -> float:
@@ -97,10 +106,19 @@ class Lines:
                 shared[line] += worth
         for line in shared if wanted.negated else ():
             shared[line] *= 1 if words_of(line).negated or _is_free_of(sentence, line) else _WITHOUT_NEGATION
+        for line in list(shared) if wanted.ids else ():
+            if _has_only_other_ids(line, wanted.ids):
+                del shared[line]
         if not shared:
             return Match()
         line = max(shared, key=shared.__getitem__)
         return Match(shared[line] / whole, _ENOUGH / max(whole, 1) ** _LENGTH_RELIEF, line)
+
+
+def _has_only_other_ids(line: str, wanted: frozenset[str]) -> bool:
+    """The same words about another order restate nothing. A line may shorten an id, as git does."""
+    ids = words_of(line).ids
+    return bool(ids) and not any(one in other or other in one for one in ids for other in wanted)
 
 
 def _is_free_of(sentence: str, line: str) -> bool:
