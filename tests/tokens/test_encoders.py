@@ -72,12 +72,13 @@ def test_an_encoding_that_cannot_be_downloaded(monkeypatch):
 def test_the_usual_path_loads_nothing_slow_or_networked(samples):
     program = """
 import sys
+sys.addaudithook(lambda event, arguments: event.startswith("socket.") and print(event))
 from ctxdbg.model import Api
 from ctxdbg.tokens.meter import Meters
 from ctxdbg.tokens.models import window_of
 meter = Meters().of("gpt-4o", Api.CHAT)
 print(meter.text("hello world"), *(window_of(m, {}) for m in ("gpt-4o", "", "qwen3")))
-print({"tiktoken", "genai_prices", "socket"} & set(sys.modules))
+print({"tiktoken", "genai_prices", "ssl", "http.client"} & set(sys.modules))
 """
     run = subprocess.run([sys.executable, "-c", program], cwd=samples.parent, capture_output=True, text=True)
     assert (run.stdout, run.stderr) == ("2 128000 None None\nset()\n", "")
