@@ -137,29 +137,17 @@ def _unsourced(analysis: Analysis, turn: Turn, summary: Part, earlier: dict[Part
     whole = not turn.call.request.missing
     claims = {value.forms: value for value in reading.values if _is_claim(value, reading.text, whole)}
     suspects = list(claims.values())[:_MOST_VALUES]
-    for part in _likeliest_sources_first(earlier):
-        if not suspects:
-            return []
-        source = Reading(part.text, today) if part.partition is Partition.SYSTEM else finder.reading(part)
-        suspects = [value for value in suspects if not _is_in(source, value, is_prose(part))]
+    # Prose is small and is where most values come from, so it goes first.
+    for prose in (True, False):
+        for part in reversed(earlier):
+            if not suspects:
+                return []
+            if is_prose(part) is prose:
+                source = (
+                    Reading(part.text, today) if part.partition is Partition.SYSTEM else finder.reading(part)
+                )
+                suspects = [value for value in suspects if not _is_in(source, value, prose)]
     return [reading.text[value.start : value.end].strip() for value in suspects]
-
-
-def _likeliest_sources_first(earlier: dict[Part, None]) -> Iterator[Part]:
-    """Go back one summary at a time, so that each new summary does not search the whole history.
-
-    Between two summaries, prose goes first: it is small, and most values come from it.
-    """
-    bulky = []
-    for part in reversed(earlier):
-        if is_prose(part):
-            yield part
-        else:
-            bulky.append(part)
-        if part.partition is Partition.SUMMARY:
-            yield from bulky
-            bulky = []
-    yield from bulky
 
 
 def _is_claim(value: Value, text: str, whole: bool) -> bool:

@@ -91,7 +91,7 @@ class Reading:
     @cached_property
     def single_forms(self) -> set[str]:
         """Its values' forms, with each range split into its two ends."""
-        return {end for value in self.values for form in value.forms for end in form.split("~")}
+        return {end for form in self._by_form for end in form.split("~")}
 
     @cached_property
     def sentences(self) -> list[Sentence]:
